@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.22)
+project(tercet VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TERCET_TESTS "Build the tests and benchmarks" ON)
+option(TERCET_STRICT "Treat warnings as errors" OFF)
+set(TERCET_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+# Assertions stay on: they guard invariants outside the hot loops.
+set(CMAKE_C_FLAGS_RELEASE "-O3 -g1")
+set(CMAKE_CXX_FLAGS_RELEASE "-O3 -g1")
+set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
+set(CMAKE_CXX_FLAGS_DEBUG "-O1 -g")
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TERCET_VERSION="${PROJECT_VERSION}")
+# Fused multiply-adds would make results depend on the processor.
+add_compile_options(-ffp-contract=off)
+if(TERCET_SANITIZE)
+  add_compile_options(-fsanitize=${TERCET_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${TERCET_SANITIZE})
+endif()
+
+# Our own code gets these; generated code does not.
+set(TERCET_WARNINGS
+    -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla -Wwrite-strings
+    $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>
+    $<$<BOOL:${TERCET_STRICT}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+# tercet_layer(NAME DEPENDENCY...) makes the library tercet_NAME from the current folder.
+function(tercet_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c *.cc)
+  add_library(tercet_${name} STATIC ${sources})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${TERCET_WARNINGS}")
+  target_include_directories(tercet_${name} PUBLIC ${PROJECT_SOURCE_DIR}/core ${PROJECT_SOURCE_DIR})
+  target_link_libraries(tercet_${name} PUBLIC ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY TERCET_LAYERS tercet_${name})
+endfunction()
+
+# Each layer uses only those before it.
+foreach(layer proto core/base core/data core/sample core/functions core/formats core/sql core/plan
+              core/exec core/session core/net worker coordinator)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
+    add_subdirectory(${layer})
+  endif()
+endforeach()
+
+if(TERCET_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

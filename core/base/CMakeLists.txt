@@ -1,0 +1,1 @@
+tercet_layer(base tercet_proto Threads::Threads m)

@@ -1,0 +1,45 @@
+/* What every part of one running statement shares. Outlives all that is made with it. */
+#pragma once
+#include <stdatomic.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+
+typedef struct tc_zone tc_zone; /* data/zone.h */
+
+typedef struct {
+    _Atomic uint64_t rows_scanned, rows_skipped;
+    _Atomic uint64_t bytes_shuffled, bytes_spilled;
+    _Atomic uint64_t pages_read, pages_total;
+    _Atomic uint64_t retries;
+    _Atomic uint64_t bytes_read, bytes_to_read; /* progress of the scans */
+} tc_counters;
+
+/* Receives what the user should know although nothing failed. May be called from any thread. */
+typedef struct {
+    void (*say)(void *self, const char *message);
+    void *self;
+} tc_listener;
+
+typedef struct {
+    tc_memory *memory;
+    const tc_fs *fs;
+    unsigned threads;
+    const tc_zone *zone;          /* NULL is UTC */
+    int64_t now;                  /* microseconds since the epoch, fixed for the statement */
+    int64_t deadline;             /* on tc_clock_steady; 0 for none */
+    const atomic_bool *cancelled; /* may be NULL */
+    tc_listener listener;         /* `say` may be NULL */
+    tc_counters counters;
+} tc_context;
+
+/* TC_ERR_CANCELLED after an interrupt or the deadline. Call between batches. */
+TC_MUST_CHECK tc_status tc_context_check(const tc_context *context, tc_error *err);
+
+TC_PRINTF(2) void tc_context_notice(const tc_context *context, const char *format, ...);
+
+/* The size of one thread's largest working buffer: a small part of the budget. */
+size_t tc_context_work_bytes(const tc_context *context);
+
+/* `wanted` threads (0: one for each usable core), or fewer where the budget cannot feed them. */
+unsigned tc_threads_for(const tc_memory *memory, unsigned wanted);

@@ -1,0 +1,11 @@
+/* Intervals as text. */
+#pragma once
+#include "data/type.h"
+
+/* Reads '1 day 2 hours', '1.5 h', '1h30m', '01:30:00', '3 days ago' and ISO 8601's 'PT10M'.
+ * Fails on overflow and on fractions of a nanosecond. */
+bool tc_interval_parse(const char *text, size_t length, tc_interval *out);
+/* As PostgreSQL does: "1 year 2 mons 3 days 04:05:06.5". At most TC_PRINT_MAX bytes. */
+size_t tc_interval_print(const tc_interval *interval, char *out);
+/* For ordering: a month counts as 30 days and a day as 24 hours. */
+__int128_t tc_interval_nanos(const tc_interval *interval);

@@ -1,0 +1,59 @@
+/* Anything that a query can scan. Immutable while a statement runs. */
+#pragma once
+#include "data/source.h"
+
+/* Part `index` of `count`. The parts are contiguous and in order; {0, 1} is everything. */
+typedef struct {
+    uint32_t index, count;
+} tc_share;
+
+typedef struct {
+    const uint32_t *columns; /* distinct; the others are not converted */
+    size_t column_count;
+    const tc_schema *schema; /* of those columns */
+    tc_share share;
+    /* Only a few thousand rows spread evenly over the share, for estimates: quick, best effort,
+     * silent about bad rows, and not counted as scanned. */
+    bool is_probe;
+} tc_scan_request;
+
+/* Who can read a table's rows. */
+typedef enum {
+    TC_REACH_PRIVATE, /* this process: standard input */
+    TC_REACH_SHARED,  /* every worker: they split it */
+    TC_REACH_SHARDED, /* each worker its own part */
+} tc_reach;
+
+/* Which decoder reads a table's encoding. The numbers travel between processes. */
+typedef enum {
+    TC_TABLE_FILES,
+    TC_TABLE_SHARDS,
+} tc_table_kind;
+
+typedef struct tc_table tc_table;
+
+typedef struct {
+    /* Caller owns *out. The table and the request's arrays must outlive it. A scan of an
+     * unsettled table may fail with TC_ERR_RETYPE. */
+    tc_status (*scan)(const tc_table *table, tc_context *context, const tc_scan_request *request,
+                      tc_source **out, tc_error *err);
+    /* Reads every cell and makes the types final, which may replace the schema: plans made
+     * before are void. Called only while !is_settled. */
+    tc_status (*settle)(tc_table *table, tc_context *context, tc_error *err);
+    /* Appends what a worker needs to scan it. */
+    tc_status (*encode)(const tc_table *table, tc_text *out, tc_error *err);
+    /* Appends how a column is read, such as "day first", for DESCRIBE. May be NULL. */
+    void (*describe_column)(const tc_table *table, size_t column, tc_text *out);
+    void (*destroy)(tc_table *table);
+} tc_table_methods;
+
+/* First member of every concrete table. */
+struct tc_table {
+    const tc_table_methods *methods;
+    tc_table_kind kind;
+    const char *name; /* for EXPLAIN and messages */
+    tc_schema schema;
+    tc_reach reach;
+    bool is_settled; /* else the types were guessed from a sample */
+    uint64_t bytes;  /* an estimate of its size */
+};

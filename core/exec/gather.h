@@ -1,0 +1,21 @@
+/* The second half of partitioning: collects groups until the input ends, then hands each whole
+ * partition, in order, to the set function. Spills when the budget is short. */
+#pragma once
+#include "exec/grouper.h"
+
+typedef struct tc_gather tc_gather;
+
+/* For a set call. `lanes` threads may add at once. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_gather_create(tc_context *context, const tc_plan *node, unsigned lanes,
+                                         tc_gather **out, tc_error *err);
+/* Accepts NULL. */
+void tc_gather_destroy(tc_gather *gather);
+
+/* Copies the groups, whose hashes it does not need. Never waits for another lane's progress.
+ * `position` never changes the result, but where it follows the order of the input, input that
+ * is in time order is not sorted. */
+TC_MUST_CHECK tc_status tc_gather_add(tc_gather *gather, unsigned lane, uint64_t position,
+                                      const tc_groups *groups, tc_error *err);
+
+/* The function's output, in key order. Takes the gather, also on failure. */
+TC_MUST_CHECK tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err);

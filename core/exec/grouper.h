@@ -1,0 +1,35 @@
+/* The first half of partitioning: brings together the rows of one batch that share a key.
+ * In a cluster the shuffle stands between this and the gather. Single-threaded. */
+#pragma once
+#include "plan/plan.h"
+
+typedef struct {
+    tc_batch keys;          /* a row for each group */
+    const uint64_t *hashes; /* of the keys, the same in every process */
+    const uint32_t *sizes;  /* the rows in each group, at least 1 */
+    tc_batch rows;          /* the payload columns, group after group */
+} tc_groups;
+
+/* Sends each key to one of `count` destinations. */
+typedef struct {
+    uint32_t count;
+    uint32_t (*route)(const void *self, uint64_t hash); /* may be NULL if count is 1 */
+    const void *self;
+} tc_router;
+
+/* The types of a set call's groups, allocated in `arena`. */
+TC_MUST_CHECK tc_status tc_groups_schemas(const tc_plan *node, tc_arena *arena, tc_schema *keys,
+                                          tc_schema *rows, tc_error *err);
+
+typedef struct tc_grouper tc_grouper;
+
+/* For the input of a set call. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_grouper_create(tc_context *context, const tc_plan *node,
+                                          tc_router router, tc_grouper **out, tc_error *err);
+/* Accepts NULL. */
+void tc_grouper_destroy(tc_grouper *grouper);
+
+/* (*parts)[d] holds destination d's groups, maybe none. They are valid while `rows` is, and
+ * until the following call. Refuses NULL times. */
+TC_MUST_CHECK tc_status tc_grouper_split(tc_grouper *grouper, const tc_batch *rows,
+                                         const tc_groups **parts, tc_error *err);

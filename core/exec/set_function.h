@@ -1,0 +1,53 @@
+/* Running a table function with set semantics. */
+#pragma once
+#include "data/builder.h"
+#include "exec/spool.h"
+#include "plan/plan.h"
+
+/* One whole partition, in order. Its rows have the binding's payload columns; no time is NULL. */
+typedef struct {
+    const tc_batch *keys;
+    size_t key_row; /* this partition's row in `keys` */
+    uint64_t rows;  /* at least 1 */
+    /* Either all the rows at once, of any number... */
+    const tc_batch *whole;
+    /* ...or a stretch of a spool, whose first columns are the payload. */
+    const tc_spool *spool;
+    uint64_t first;
+    unsigned threads; /* how many the function may use on it */
+} tc_partition;
+
+typedef struct tc_set_runner tc_set_runner;
+
+/* First member of a function's state on one thread, which handles partition after partition. */
+struct tc_set_runner {
+    /* *partition stays valid until `fill` sets *done. */
+    tc_status (*start)(tc_set_runner *runner, const tc_partition *partition, tc_error *err);
+    /* Appends more of the partition's output, until `out` has `max_rows` rows or there is no
+     * more. By then it has let go of the partition's spool. */
+    tc_status (*fill)(tc_set_runner *runner, tc_builder *out, size_t max_rows, bool *done,
+                      tc_error *err);
+    void (*destroy)(tc_set_runner *runner);
+};
+
+typedef struct {
+    tc_set_signature signature;
+    /* Caller owns *out. */
+    tc_status (*create_runner)(tc_context *context, const tc_plan *node, tc_set_runner **out,
+                               tc_error *err);
+    /* May replace *input by a source that owns it and drops rows which cannot affect the result,
+     * whatever rows other fragments hold. On failure *input is unchanged. May be NULL. */
+    tc_status (*sieve)(tc_context *context, const tc_plan *node, tc_source **input, tc_error *err);
+} tc_set_function;
+
+/* The registry. Each entry is the signature of a tc_set_function. */
+extern const tc_set_signature *const tc_set_functions[];
+
+static inline const tc_set_function *tc_set_function_of(const tc_plan *node)
+{
+    return (const tc_set_function *)node->set.call.function;
+}
+
+/* The refusal of a NULL in the node's time column. */
+TC_MUST_CHECK tc_status tc_set_check_times(const tc_plan *node, const tc_vector *times, size_t rows,
+                                           tc_error *err);

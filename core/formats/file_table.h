@@ -1,0 +1,49 @@
+/* Text files as a table. */
+#pragma once
+#include "data/table.h"
+#include "data/value.h"
+
+typedef enum {
+    TC_FILES_BY_NAME, /* by each file's extension; CSV when it says nothing */
+    TC_FILES_CSV,
+    TC_FILES_JSON,
+} tc_file_format;
+
+typedef struct {
+    const char *const *patterns; /* paths or globs, in order; "-" is standard input */
+    size_t pattern_count;
+    tc_file_format format;
+    const tc_option *options; /* as given to read_csv */
+    size_t option_count;
+    const tc_schema *declared; /* matched to the header by name; NULL to infer */
+} tc_file_spec;
+
+/* Finds the files, notes their stamps and guesses the types from a sample. Standard input and
+ * pipes are spooled to a temporary file first, so that the table can be scanned again.
+ * Copies the spec. Caller owns *out, which holds on to context->memory and ->fs only. */
+TC_MUST_CHECK tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec,
+                                           tc_table **out, tc_error *err);
+
+/* Rebuilds a table from its `encode`. The bytes are not trusted. */
+TC_MUST_CHECK tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
+                                             tc_table **out, tc_error *err);
+
+/* Shards: files that only one process can read are surveyed there, and the surveys are combined
+ * into one table, whose types fit them all. */
+
+typedef struct {
+    const void *bytes;
+    size_t length;
+} tc_survey;
+
+/* Appends the files' names, stamps and kinds of cells, from a sample or from `every_cell`.
+ * Patterns that match nothing give an empty shard. */
+TC_MUST_CHECK tc_status tc_file_survey(tc_context *context, const tc_file_spec *spec,
+                                       bool every_cell, tc_text *out, tc_error *err);
+
+/* The spec's patterns are ignored, and no file is touched. The result is settled if every survey
+ * saw every cell; otherwise settle it by combining full surveys, not through its method.
+ * A scan must ask for share {i, count}, which is exactly the files of survey i. */
+TC_MUST_CHECK tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
+                                              const tc_survey *surveys, size_t count,
+                                              tc_table **out, tc_error *err);

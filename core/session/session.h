@@ -1,0 +1,54 @@
+/* Runs SQL statements in turn, and keeps what they define. Single-threaded. */
+#pragma once
+#include "data/value.h"
+#include "session/engine.h"
+
+/* All of it is borrowed, and must outlive the session. */
+typedef struct {
+    tc_memory *memory;
+    const tc_fs *fs;
+    unsigned threads;             /* 0: one for each core */
+    const tc_zone *zone;          /* until SET TIME ZONE */
+    int64_t timeout_ns;           /* for each statement; 0 for none */
+    const atomic_bool *cancelled; /* may be NULL */
+    tc_listener listener;
+    tc_engine *engine; /* NULL runs everything in this process */
+    /* For every file that is read, unless the statement gives the same option. */
+    const tc_option *file_options;
+    size_t file_option_count;
+} tc_session_settings;
+
+typedef struct tc_session tc_session;
+
+/* Caller owns *out. */
+TC_MUST_CHECK tc_status tc_session_create(const tc_session_settings *settings, tc_session **out,
+                                          tc_error *err);
+/* Accepts NULL. */
+void tc_session_destroy(tc_session *session);
+
+/* Names files as a table. A name given again gains another pattern. */
+TC_MUST_CHECK tc_status tc_session_add_files(tc_session *session, const char *name,
+                                             const char *pattern, tc_error *err);
+
+/* A statement's whole result, lent for the duration of the callback. */
+typedef struct {
+    tc_context *context;
+    tc_spool *rows;
+    const tc_plan *plan; /* NULL unless the statement is a query */
+    bool is_text;        /* one column of lines to show as they are: EXPLAIN */
+} tc_result;
+
+typedef tc_status (*tc_result_handler)(void *self, const tc_result *result, tc_error *err);
+
+/* Parses the whole script, then runs it up to the first failure. `handler` gets each result
+ * only once it is complete. An error at a place in the SQL has that line, with a mark under the
+ * spot, in err->place. */
+TC_MUST_CHECK tc_status tc_session_run(tc_session *session, const char *sql, size_t length,
+                                       tc_result_handler handler, void *self, tc_error *err);
+
+/* Totals over all statements so far, the running one included. May be read from any thread. */
+const tc_counters *tc_session_counters(const tc_session *session);
+
+/* Offers the keywords and the names of functions, types and tables, for completion. */
+void tc_session_list_names(const tc_session *session, void (*offer)(void *self, const char *name),
+                           void *self);

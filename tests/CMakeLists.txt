@@ -1,0 +1,19 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+get_property(layers GLOBAL PROPERTY TERCET_LAYERS)
+get_filename_component(shared_dir ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
+
+# tercet_test(NAME COMMAND...) runs from the project's root. Exit status 77 means skipped.
+function(tercet_test name)
+  add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set(environment TERCET_BUILD=${PROJECT_BINARY_DIR} TERCET_SHARED=${shared_dir}
+                  TERCET_SANITIZE=${TERCET_SANITIZE} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests
+                  PYTHONDONTWRITEBYTECODE=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
+                                          TIMEOUT 600)
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder ${folders})
+  get_filename_component(folder ${folder} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()
