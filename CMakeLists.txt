@@ -50,8 +50,8 @@ function(tercet_layer name)
 endfunction()
 
 # Each layer uses only those before it.
-foreach(layer proto core/base core/data core/sample core/functions core/formats core/sql core/plan
-              core/exec core/session core/net worker coordinator)
+foreach(layer proto core/base core/data core/sample core/functions core/formats core/output
+              core/sql core/plan core/exec core/session core/net worker coordinator)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})
   endif()

@@ -1,0 +1,237 @@
+#include "coordinator/cli/flags.h"
+
+#include <inttypes.h>
+
+#include "base/size.h"
+#include "data/calendar.h"
+#include "data/interval.h"
+#include "data/number.h"
+#include "data/zone.h"
+
+#define MOST_WORKERS 256
+#define MOST_THREADS 1024
+
+static void *member(const tc_flag *flag, tc_options *options)
+{
+    return (char *)options + flag->offset;
+}
+
+static tc_status refuse(const tc_flag *flag, const char *text, const char *wanted, tc_error *err)
+{
+    return tc_fail(err, TC_ERR_USAGE, "%s takes %s, not '%s'", flag->name, wanted, text);
+}
+
+static tc_status read_integer(const tc_flag *flag, const char *text, int64_t least, int64_t most,
+                              int64_t *out, tc_error *err)
+{
+    if (tc_parse_int64(text, strlen(text), out) && *out >= least && *out <= most)
+        return TC_OK;
+    if (most == INT64_MAX)
+        return tc_fail(err, TC_ERR_USAGE,
+                       "%s takes a whole number of at least %" PRId64 ", not '%s'", flag->name,
+                       least, text);
+    return tc_fail(err, TC_ERR_USAGE,
+                   "%s takes a whole number from %" PRId64 " to %" PRId64 ", not '%s'", flag->name,
+                   least, most, text);
+}
+
+static tc_status set_true(const tc_flag *flag, const char *text, tc_options *options, tc_error *err)
+{
+    (void)text, (void)err;
+    *(bool *)member(flag, options) = true;
+    return TC_OK;
+}
+
+static tc_status set_text(const tc_flag *flag, const char *text, tc_options *options, tc_error *err)
+{
+    if (!*text)
+        return tc_fail(err, TC_ERR_USAGE, "%s was given an empty value", flag->name);
+    *(const char **)member(flag, options) = text;
+    return TC_OK;
+}
+
+static tc_status add_word(const tc_flag *flag, const char *text, tc_options *options, tc_error *err)
+{
+    (void)err;
+    tc_words *words = member(flag, options);
+    words->items[words->count++] = text;
+    return TC_OK;
+}
+
+static tc_status add_table(const tc_flag *flag, const char *text, tc_options *options,
+                           tc_error *err)
+{
+    const char *sign = strchr(text, '=');
+    if (!sign || sign == text || !sign[1])
+        return refuse(flag, text, "NAME=GLOB, such as sensors='data/*.csv'", err);
+    return add_word(flag, text, options, err);
+}
+
+static tc_status set_format(const tc_flag *flag, const char *text, tc_options *options,
+                            tc_error *err)
+{
+    options->format = tc_output_format_named(text);
+    return options->format ? TC_OK : refuse(flag, text, flag->value, err);
+}
+
+static tc_status set_count(const tc_flag *flag, const char *text, tc_options *options,
+                           tc_error *err)
+{
+    unsigned *target = member(flag, options);
+    int64_t count;
+    TC_TRY(read_integer(flag, text, 1, target == &options->workers ? MOST_WORKERS : MOST_THREADS,
+                        &count, err));
+    *target = (unsigned)count;
+    return TC_OK;
+}
+
+static tc_status set_memory_limit(const tc_flag *flag, const char *text, tc_options *options,
+                                  tc_error *err)
+{
+    uint64_t bytes;
+    if (!tc_size_parse(text, &bytes) || bytes < 1024 * 1024)
+        return refuse(flag, text, "a size of at least 1MiB, such as 256MiB or 4GiB", err);
+    options->memory_limit = bytes;
+    return TC_OK;
+}
+
+static tc_status set_timeout(const tc_flag *flag, const char *text, tc_options *options,
+                             tc_error *err)
+{
+    const double longest = 1e18;
+    double nanos = 0;
+    tc_interval interval;
+    if (tc_parse_double(text, strlen(text), &nanos))
+        nanos *= TC_NANOS_PER_SECOND;
+    else if (tc_interval_parse(text, strlen(text), &interval))
+        nanos = (double)tc_interval_nanos(&interval);
+    if (!(nanos >= 1))
+        return refuse(flag, text, "a positive duration, such as 30s or 5m", err);
+    options->timeout_ns = (int64_t)TC_MIN(nanos, longest);
+    return TC_OK;
+}
+
+static tc_status set_zone(const tc_flag *flag, const char *text, tc_options *options, tc_error *err)
+{
+    if (!tc_zone_find(text, &options->zone))
+        return refuse(flag, text, "a zone such as Europe/Berlin, UTC or +05:30", err);
+    return TC_OK;
+}
+
+static tc_status add_file_option(const tc_flag *flag, tc_value value, tc_options *options,
+                                 tc_error *err)
+{
+    for (size_t i = 0; i < options->file_option_count; i++)
+        if (strcmp(options->file_options[i].name, flag->file_option) == 0)
+            return tc_fail(err, TC_ERR_USAGE, "%s contradicts an earlier flag", flag->name);
+    options->file_options[options->file_option_count++] = (tc_option){flag->file_option, value, 0};
+    return TC_OK;
+}
+
+static tc_status pass_text(const tc_flag *flag, const char *text, tc_options *options,
+                           tc_error *err)
+{
+    const tc_value value = {TC_TYPE(STRING), .as.string = tc_string_borrow(text, strlen(text))};
+    return add_file_option(flag, value, options, err);
+}
+
+static tc_status pass_count(const tc_flag *flag, const char *text, tc_options *options,
+                            tc_error *err)
+{
+    tc_value value = {.type = TC_TYPE(INT64)};
+    TC_TRY(read_integer(flag, text, 0, INT64_MAX, &value.as.int64, err));
+    return add_file_option(flag, value, options, err);
+}
+
+static tc_status pass_boolean(const tc_flag *flag, const char *text, tc_options *options,
+                              tc_error *err)
+{
+    (void)text;
+    const bool is_negated = strncmp(flag->name, "--no-", strlen("--no-")) == 0;
+    return add_file_option(flag, (tc_value){TC_TYPE(BOOLEAN), .as.boolean = !is_negated}, options,
+                           err);
+}
+
+#define STORE(setter, name) .set = (setter), .offset = offsetof(tc_options, name)
+#define PASS(setter, option) .set = (setter), .file_option = (option)
+
+const tc_flag tc_flags[] = {
+    {TC_FLAGS_SCRIPT, "--file", 'f', "FILE", "Read the SQL from a file.",
+     STORE(set_text, script_file)},
+    {TC_FLAGS_TABLES, "--table", 0, "NAME=GLOB", "Name files as a table. May be repeated.",
+     STORE(add_table, tables), .may_repeat = true},
+
+    {TC_FLAGS_OUTPUT, "--format", 0, "table|csv|json|jsonl",
+     "By default a table on a terminal, else CSV.", .set = set_format},
+    {TC_FLAGS_DESTINATION, "--output", 'o', "FILE",
+     "Write to a file, which appears whole or not at all. A name ending in .json or .jsonl "
+     "chooses that format.",
+     STORE(set_text, output_file)},
+    {TC_FLAGS_OUTPUT, "--spreadsheet", 0, NULL,
+     "Write CSV in which text beginning with = + - or @ is not read as a formula.",
+     STORE(set_true, writing.guard_formulas)},
+
+    {TC_FLAGS_READING, "--separator", 0, "CHAR", "The character between cells.",
+     PASS(pass_text, "separator")},
+    {TC_FLAGS_READING, "--decimal", 0, "CHAR", "The decimal mark: a point or a comma.",
+     PASS(pass_text, "decimal")},
+    {TC_FLAGS_READING, "--header", 0, NULL, "The first row holds the column names.",
+     PASS(pass_boolean, "header")},
+    {TC_FLAGS_READING, "--no-header", 0, NULL, "The first row is data.",
+     PASS(pass_boolean, "header")},
+    {TC_FLAGS_READING, "--skip", 0, "N", "Ignore the first N lines of each file.",
+     PASS(pass_count, "skip")},
+    {TC_FLAGS_READING, "--na", 0, "TEXT", "What stands for a missing value.",
+     PASS(pass_text, "na")},
+    {TC_FLAGS_READING, "--date-order", 0, "dmy|mdy|ymd", "How to read a date such as 01/02/03.",
+     PASS(pass_text, "date_order")},
+    {TC_FLAGS_READING, "--encoding", 0, "NAME", "The text encoding, such as latin1, if not UTF-8.",
+     PASS(pass_text, "encoding")},
+    {TC_FLAGS_READING, "--all-text", 0, NULL, "Read every column as text.",
+     PASS(pass_boolean, "all_text")},
+    {TC_FLAGS_READING, "--skip-bad-rows", 0, NULL, "Skip and count the rows that cannot be read.",
+     PASS(pass_boolean, "skip_bad_rows")},
+
+    {TC_FLAGS_RUNNING, "--time-zone", 0, "ZONE", "Such as Europe/Berlin or +05:30; by default UTC.",
+     .set = set_zone},
+    {TC_FLAGS_RUNNING, "--workers", 0, "N", "Start N local worker processes for this command.",
+     STORE(set_count, workers)},
+    {TC_FLAGS_CLUSTER_FILE, "--cluster", 0, "FILE", "Use the workers that a cluster file names.",
+     STORE(set_text, cluster_file)},
+    {TC_FLAGS_RUNNING, "--verify", 0, NULL,
+     "Also run the unsplit plan in one process, and compare every bit.", STORE(set_true, verify)},
+    {TC_FLAGS_RUNNING, "--threads", 0, "N", "Threads in each process; by default one a core.",
+     STORE(set_count, threads)},
+    {TC_FLAGS_RUNNING, "--memory-limit", 0, "SIZE",
+     "Memory for each process, such as 256MiB; by default half of the machine's.",
+     .set = set_memory_limit},
+    {TC_FLAGS_RUNNING, "--spill-dir", 0, "DIR",
+     "Where to keep what memory cannot hold; by default $TMPDIR, else /var/tmp.",
+     STORE(set_text, spill_dir)},
+    {TC_FLAGS_RUNNING, "--timeout", 0, "DURATION",
+     "Cancel a statement that takes longer, such as 30s or 5m.", .set = set_timeout},
+    {TC_FLAGS_RUNNING, "--stats", 0, NULL, "End standard error with a line of counters in JSON.",
+     STORE(set_true, stats)},
+
+    {TC_FLAGS_HELP, "--help", 'h', NULL, "Show this help.", STORE(set_true, wants_help)},
+    {0},
+};
+
+const char *tc_flag_group_title(tc_flag_group group)
+{
+    switch (group) {
+    case TC_FLAGS_SCRIPT:
+    case TC_FLAGS_TABLES:
+        return "Input";
+    case TC_FLAGS_OUTPUT:
+    case TC_FLAGS_DESTINATION:
+        return "Output";
+    case TC_FLAGS_READING:
+        return "Reading files (what is not given is detected)";
+    case TC_FLAGS_RUNNING:
+    case TC_FLAGS_CLUSTER_FILE:
+        return "Running";
+    default:
+        return "Other";
+    }
+}

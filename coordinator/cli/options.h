@@ -1,0 +1,32 @@
+/* What a command line says. Strings are borrowed from it. */
+#pragma once
+#include "data/value.h"
+#include "output/writer.h"
+
+typedef struct {
+    const char **items;
+    size_t count;
+} tc_words;
+
+/* Flags that were not given leave their members zero. */
+typedef struct {
+    tc_words operands;
+    bool wants_help;
+
+    const char *script_file;
+    tc_words tables; /* NAME=GLOB */
+
+    const tc_output_format *format;
+    const char *output_file, *plot_file;
+    tc_write_options writing;
+
+    unsigned workers, threads;
+    const char *cluster_file, *spill_dir;
+    size_t memory_limit;
+    int64_t timeout_ns;
+    const tc_zone *zone;
+    bool verify, stats;
+
+    tc_option *file_options;
+    size_t file_option_count;
+} tc_options;

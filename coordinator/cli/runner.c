@@ -1,0 +1,165 @@
+#include "coordinator/cli/runner.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "coordinator/cli/console.h"
+#include "coordinator/cli/signals.h"
+#include "coordinator/cli/stats.h"
+
+static tc_status check_options(const tc_options *options, tc_error *err)
+{
+    if (options->workers && options->cluster_file)
+        return tc_fail(err, TC_ERR_USAGE, "--workers and --cluster cannot be used together");
+    if (options->verify && !options->workers && !options->cluster_file) {
+        tc_error_set(err, TC_ERR_USAGE, "--verify has nothing to compare in a single process");
+        tc_error_hint(err, "add --workers N or --cluster FILE");
+        return TC_ERR_USAGE;
+    }
+    struct stat folder;
+    if (options->spill_dir && (stat(options->spill_dir, &folder) != 0 || !S_ISDIR(folder.st_mode)))
+        return tc_fail(err, TC_ERR_USAGE, "--spill-dir: '%s' is not a folder", options->spill_dir);
+    return TC_OK;
+}
+
+static tc_status open_output(tc_runner *runner, tc_error *err)
+{
+    const tc_options *options = runner->options;
+    const char *path = options->output_file;
+    const bool to_file = path && strcmp(path, "-") != 0;
+    const bool for_spreadsheet = options->writing.guard_formulas;
+
+    runner->format = options->format;
+    if (!runner->format && to_file)
+        runner->format = tc_output_format_of_path(path);
+    if (!runner->format)
+        runner->format = to_file || for_spreadsheet || !isatty(STDOUT_FILENO) ? &tc_format_csv
+                                                                              : &tc_format_table;
+    if (for_spreadsheet && runner->format != &tc_format_csv)
+        return tc_fail(err, TC_ERR_USAGE, "--spreadsheet is for CSV, but the format is %s",
+                       runner->format->name);
+    if (to_file)
+        return tc_file_open_draft(&runner->fs, path, &runner->output, err);
+    runner->output = (tc_file){.fs = &runner->fs, .fd = STDOUT_FILENO, .name = "standard output"};
+    return TC_OK;
+}
+
+static bool writes_to_file(const tc_runner *runner)
+{
+    return runner->output.fd != STDOUT_FILENO;
+}
+
+static tc_status open_cluster(tc_runner *runner, tc_error *err)
+{
+    const tc_options *options = runner->options;
+    if (!options->workers && !options->cluster_file)
+        return TC_OK;
+    const tc_cluster_settings settings = {.memory = runner->memory,
+                                          .cluster_file = options->cluster_file,
+                                          .local_workers = options->workers,
+                                          .verify = options->verify,
+                                          .threads = options->threads,
+                                          .memory_limit = options->memory_limit,
+                                          .spill_dir = options->spill_dir};
+    return tc_cluster_open(&settings, &runner->cluster, err);
+}
+
+static tc_status add_table(tc_runner *runner, const char *definition, tc_error *err)
+{
+    const size_t length = strcspn(definition, "=");
+    tc_arena arena = {.memory = runner->memory};
+    const char *name = tc_arena_string(&arena, definition, length, err);
+    const tc_status status =
+        name ? tc_session_add_files(runner->session, name, definition + length + 1, err)
+             : TC_ERR_MEMORY;
+    tc_arena_release(&arena);
+    return status;
+}
+
+static void say(void *self, const char *message)
+{
+    (void)self;
+    tc_console_say("%s", message);
+}
+
+tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_error *err)
+{
+    *runner = (tc_runner){
+        .options = options, .fs = {.spill_dir = options->spill_dir}, .output = TC_FILE_CLOSED};
+    TC_TRY(check_options(options, err));
+    TC_TRY(tc_memory_create(NULL, options->memory_limit, &runner->memory, err));
+    TC_TRY(open_output(runner, err));
+    const atomic_bool *cancelled = tc_signals_watch();
+    TC_TRY(open_cluster(runner, err));
+
+    const tc_session_settings settings = {
+        .memory = runner->memory,
+        .fs = &runner->fs,
+        .threads = options->threads,
+        .zone = options->zone,
+        .timeout_ns = options->timeout_ns,
+        .cancelled = cancelled,
+        .listener = {.say = say},
+        .engine = runner->cluster ? tc_cluster_engine(runner->cluster) : NULL,
+        .file_options = options->file_options,
+        .file_option_count = options->file_option_count};
+    TC_TRY(tc_session_create(&settings, &runner->session, err));
+    for (size_t i = 0; i < options->tables.count; i++)
+        TC_TRY(add_table(runner, options->tables.items[i], err));
+    return TC_OK;
+}
+
+static tc_status open_spool(void *self, tc_source **out, tc_error *err)
+{
+    return tc_spool_open(self, 0, tc_spool_rows(self), false, out, err);
+}
+
+tc_rows tc_result_rows(const tc_result *result)
+{
+    return (tc_rows){tc_spool_schema(result->rows), open_spool, result->rows};
+}
+
+static tc_status write_result(void *self, const tc_result *result, tc_error *err)
+{
+    tc_runner *runner = self;
+    const tc_output_format *format = runner->format;
+    const bool is_json = format == &tc_format_json || format == &tc_format_jsonl;
+    const tc_rows rows = tc_result_rows(result);
+
+    /* Even through a pipe, the rows may be bound for the terminal that shows the bar. */
+    if (!writes_to_file(runner))
+        tc_console_stop_progress();
+    if (runner->results++ > 0 && format == &tc_format_table)
+        TC_TRY(tc_file_write(&runner->output, -1, "\n", 1, err));
+    TC_TRY(tc_write_rows(result->context, &rows,
+                         result->is_text && !is_json ? &tc_format_lines : format,
+                         runner->options->writing, &runner->output, err));
+    tc_console_start_progress(tc_session_counters(runner->session));
+    return TC_OK;
+}
+
+tc_status tc_runner_run(tc_runner *runner, const char *sql, size_t length, tc_error *err)
+{
+    runner->results = 0;
+    tc_console_start_progress(tc_session_counters(runner->session));
+    const tc_status status =
+        tc_session_run(runner->session, sql, length, write_result, runner, err);
+    tc_console_stop_progress();
+    return status;
+}
+
+tc_status tc_runner_finish(tc_runner *runner, tc_status status, tc_error *err)
+{
+    if (writes_to_file(runner)) {
+        if (status == TC_OK)
+            status = tc_file_publish(&runner->output, err);
+        tc_file_close(&runner->output);
+    }
+    if (runner->session && runner->options->stats)
+        tc_stats_keep(tc_session_counters(runner->session), runner->cluster);
+    tc_session_destroy(runner->session);
+    tc_cluster_close(runner->cluster);
+    tc_memory_destroy(runner->memory);
+    return status;
+}

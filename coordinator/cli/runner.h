@@ -1,0 +1,39 @@
+/* A session set up as the flags say, and the place where its results go. */
+#pragma once
+#include "coordinator/cli/options.h"
+#include "coordinator/cluster.h"
+#include "session/session.h"
+
+typedef struct {
+    const tc_options *options;
+    tc_memory *memory;
+    tc_fs fs;
+    tc_cluster *cluster; /* NULL when standalone */
+    tc_session *session;
+    const tc_output_format *format;
+    tc_file output;
+    size_t results; /* written so far */
+} tc_runner;
+
+/* The runner must not move. Finish it whether or not this succeeds. */
+TC_MUST_CHECK tc_status tc_runner_start(tc_runner *runner, const tc_options *options,
+                                        tc_error *err);
+
+/* Runs a script and writes its results. */
+TC_MUST_CHECK tc_status tc_runner_run(tc_runner *runner, const char *sql, size_t length,
+                                      tc_error *err);
+
+/* Given the command's status so far, publishes its files or drops them, and frees everything.
+ * Returns the final status. */
+TC_MUST_CHECK tc_status tc_runner_finish(tc_runner *runner, tc_status status, tc_error *err);
+
+/* The rows of a result, which must outlive them. */
+tc_rows tc_result_rows(const tc_result *result);
+
+#ifdef TERCET_NO_CLUSTER
+#define tc_cluster_open(settings, out, err) \
+    ((void)(settings), tc_fail(err, TC_ERR_USAGE, "this build has no cluster"))
+#define tc_cluster_close(cluster) ((void)0)
+#define tc_cluster_engine(cluster) NULL
+#define tc_cluster_totals(cluster, count) NULL
+#endif

@@ -1,0 +1,65 @@
+#include "coordinator/cli/signals.h"
+
+#include <signal.h>
+#include <stddef.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+/* timeout(1) signals the process and then its group, which is still one request. */
+#define SAME_REQUEST_NS 200000000
+
+static atomic_bool cancelled, pipe_closed;
+static atomic_int received;
+static _Atomic int64_t received_at;
+
+static void die_by(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void on_signal(int number)
+{
+    if (number == SIGPIPE) {
+        pipe_closed = true;
+    } else if (!cancelled) {
+        received_at = tc_clock_steady();
+        received = number;
+        cancelled = true;
+    } else if (tc_clock_steady() - received_at > SAME_REQUEST_NS) {
+        die_by(number);
+    }
+}
+
+const atomic_bool *tc_signals_watch(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGPIPE};
+    /* Without SA_RESTART, so that a wait for input ends too. */
+    const struct sigaction action = {.sa_handler = on_signal};
+    for (size_t i = 0; i < TC_COUNT(numbers); i++)
+        sigaction(numbers[i], &action, NULL);
+    /* A file size limit is then an error like a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    return &cancelled;
+}
+
+bool tc_signals_resume(void)
+{
+    if (pipe_closed || received == SIGTERM)
+        return false;
+    received = 0;
+    cancelled = false;
+    return true;
+}
+
+bool tc_signals_pipe_closed(void)
+{
+    return pipe_closed;
+}
+
+void tc_signals_pass_on(void)
+{
+    if (received || pipe_closed)
+        die_by(received ? received : SIGPIPE);
+}

@@ -1,0 +1,59 @@
+#include "coordinator/cli/stats.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/isa.h"
+#include "coordinator/cli/console.h"
+#include "coordinator/cli/runner.h"
+
+static char *line;
+
+static void print_name(const char *name, FILE *out)
+{
+    for (const unsigned char *c = (const unsigned char *)name; *c; c++)
+        fprintf(out, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+}
+
+void tc_stats_keep(const tc_counters *counters, const tc_cluster *cluster)
+{
+    size_t length;
+    FILE *out = open_memstream(&line, &length);
+    if (!out)
+        return;
+    const struct {
+        const char *name;
+        uint64_t value;
+    } totals[] = {
+        {"rows_scanned", counters->rows_scanned},
+        {"rows_skipped", counters->rows_skipped},
+        {"bytes_shuffled", counters->bytes_shuffled},
+        {"bytes_spilled", counters->bytes_spilled},
+        {"pages_read", counters->pages_read},
+        {"pages_total", counters->pages_total},
+        {"retries", counters->retries},
+    };
+    for (size_t i = 0; i < TC_COUNT(totals); i++)
+        fprintf(out, "%s\"%s\": %" PRIu64, i ? ", " : "{", totals[i].name, totals[i].value);
+    fprintf(out, ", \"isa\": \"%s\", \"workers\": [", tc_isa_name(tc_isa_active()));
+
+    size_t count = 0;
+    const tc_worker_totals *workers = cluster ? tc_cluster_totals(cluster, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        fprintf(out, "%s{\"name\": \"", i ? ", " : "");
+        print_name(workers[i].name, out);
+        fprintf(out, "\", \"rows_sent\": %" PRIu64 ", \"rows_received\": %" PRIu64 "}",
+                workers[i].rows_sent, workers[i].rows_received);
+    }
+    fputs("]}", out);
+    fclose(out);
+}
+
+void tc_stats_print(void)
+{
+    if (line)
+        tc_console_say("%s", line);
+    free(line);
+    line = NULL;
+}

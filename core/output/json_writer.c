@@ -1,0 +1,173 @@
+/* JSON and JSON Lines: an object a row. What JSON has no number for, such as NaN, is a string. */
+#include <math.h>
+#include <utf8proc.h>
+
+#include "data/key_table.h"
+#include "output/writer.h"
+
+static void add_escape(unsigned char byte, tc_text *out)
+{
+    static const char *const short_forms[128] = {
+        ['"'] = "\\\"", ['\\'] = "\\\\", ['\n'] = "\\n", ['\r'] = "\\r", ['\t'] = "\\t"};
+    if (byte >= 0x80)
+        tc_text_add(out, "\\ufffd");
+    else if (short_forms[byte])
+        tc_text_add(out, short_forms[byte]);
+    else
+        tc_text_printf(out, "\\u%04x", byte);
+}
+
+/* The bytes of the first character, or 0 if it must be escaped. */
+static size_t literal_length(const unsigned char *text, size_t length)
+{
+    if (*text < 0x80)
+        return *text >= ' ' && *text != '"' && *text != '\\' && *text != 0x7f;
+    utf8proc_int32_t code;
+    const utf8proc_ssize_t size = utf8proc_iterate(text, (utf8proc_ssize_t)length, &code);
+    return size > 0 ? (size_t)size : 0;
+}
+
+static void add_string(const char *text, size_t length, tc_text *out)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t written = 0;
+    tc_text_append(out, "\"", 1);
+    for (size_t i = 0; i < length;) {
+        const size_t size = literal_length(bytes + i, length - i);
+        if (size == 0) {
+            tc_text_append(out, text + written, i - written);
+            add_escape(bytes[i], out);
+            written = ++i;
+        }
+        i += size;
+    }
+    tc_text_append(out, text + written, length - written);
+    tc_text_append(out, "\"", 1);
+}
+
+static bool is_bare(tc_type type, const void *value)
+{
+    switch (type.id) {
+    case TC_TYPE_REAL:
+        return isfinite(*(const float *)value);
+    case TC_TYPE_DOUBLE:
+        return isfinite(*(const double *)value);
+    default:
+        return type.id == TC_TYPE_BOOLEAN || tc_type_is_number(type);
+    }
+}
+
+static void add_value(const tc_vector *column, size_t row, const tc_zone *zone, tc_text *out)
+{
+    const void *value = tc_vector_at(column, row);
+    if (tc_vector_is_null(column, row)) {
+        tc_text_add(out, "null");
+    } else if (column->type.id == TC_TYPE_STRING) {
+        add_string(tc_string_bytes(value), tc_string_length(value), out);
+    } else {
+        char text[TC_PRINT_MAX];
+        const size_t length = tc_type_of(column->type)->print(column->type, value, zone, text);
+        if (is_bare(column->type, value))
+            tc_text_append(out, text, length);
+        else
+            add_string(text, length, out);
+    }
+}
+
+static tc_status note_name(tc_key_table *names, const char *name, bool *is_new, tc_error *err)
+{
+    tc_string string = tc_string_borrow(name, strlen(name));
+    tc_vector column = {TC_TYPE(STRING), &string, NULL};
+    const size_t known = tc_key_table_keys(names)->rows;
+    uint32_t id = 0;
+    TC_TRY(tc_key_table_add(names, &(tc_batch){1, 1, &column}, &id, err));
+    *is_new = id == known;
+    return TC_OK;
+}
+
+/* Readers keep only one member of a name, so a repeated name gains its column's number. */
+static tc_status make_key(tc_layout *layout, tc_key_table *names, size_t column, bool is_unique,
+                          const char **key, tc_error *err)
+{
+    tc_text name = {.memory = layout->arena.memory}, text = name;
+    tc_text_add(&name, layout->schema->fields[column].name);
+    tc_status status = tc_text_check(&name, err);
+    while (status == TC_OK && !is_unique) {
+        tc_text_printf(&name, "_%zu", column + 1);
+        status = tc_text_check(&name, err);
+        if (status == TC_OK)
+            status = note_name(names, name.data, &is_unique, err);
+    }
+    if (status == TC_OK) {
+        tc_text_add(&text, column ? "," : "");
+        add_string(name.data ? name.data : "", name.length, &text);
+        tc_text_add(&text, ":");
+        status = tc_text_check(&text, err);
+    }
+    if (status == TC_OK) {
+        *key = tc_arena_string(&layout->arena, text.data, text.length, err);
+        status = *key ? TC_OK : TC_ERR_MEMORY;
+    }
+    tc_text_release(&name);
+    tc_text_release(&text);
+    return status;
+}
+
+/* The layout's state is the text that comes before each column's value. */
+static tc_status make_keys(tc_layout *layout, tc_context *context, const tc_rows *rows,
+                           tc_text *out, tc_error *err)
+{
+    (void)out;
+    const size_t width = rows->schema->count;
+    const char **keys = tc_arena_alloc(&layout->arena, width, sizeof *keys, err);
+    bool *is_first = keys ? tc_arena_alloc(&layout->arena, width, sizeof *is_first, err) : NULL;
+    if (!is_first)
+        return TC_ERR_MEMORY;
+    layout->state = keys;
+
+    const tc_field field = {"name", TC_TYPE(STRING)};
+    const tc_schema schema = {1, &field};
+    tc_key_table *names = NULL;
+    tc_status status = tc_key_table_create(context->memory, &schema, &names, err);
+    for (size_t i = 0; i < width && status == TC_OK; i++)
+        status = note_name(names, rows->schema->fields[i].name, &is_first[i], err);
+    for (size_t i = 0; i < width && status == TC_OK; i++)
+        status = make_key(layout, names, i, is_first[i], &keys[i], err);
+    tc_key_table_destroy(names);
+    return status;
+}
+
+static void add_members(const tc_layout *layout, const tc_batch *batch, size_t row, tc_text *out)
+{
+    const char *const *keys = layout->state;
+    for (size_t i = 0; i < batch->width; i++) {
+        tc_text_add(out, keys[i]);
+        add_value(&batch->columns[i], row, layout->zone, out);
+    }
+}
+
+static void add_line(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+                     tc_text *out)
+{
+    (void)is_first;
+    tc_text_add(out, "{");
+    add_members(layout, batch, row, out);
+    tc_text_add(out, "}\n");
+}
+
+static void add_element(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+                        tc_text *out)
+{
+    tc_text_add(out, is_first ? "[\n{" : ",\n{");
+    add_members(layout, batch, row, out);
+    tc_text_add(out, "}");
+}
+
+static void end_array(const tc_layout *layout, uint64_t row_count, tc_text *out)
+{
+    (void)layout;
+    tc_text_add(out, row_count ? "\n]\n" : "[]\n");
+}
+
+const tc_output_format tc_format_json = {"json", {"json"}, make_keys, add_element, end_array};
+const tc_output_format tc_format_jsonl = {"jsonl", {"jsonl", "ndjson"}, make_keys, add_line, NULL};

@@ -1,0 +1,16 @@
+/* A finished result, which can be read as often as needed. */
+#pragma once
+#include "data/source.h"
+
+typedef struct {
+    const tc_schema *schema;
+    /* A source whose positions count its batches from 0. Caller owns *out. */
+    tc_status (*open)(void *self, tc_source **out, tc_error *err);
+    void *self;
+} tc_rows;
+
+typedef tc_status (*tc_rows_visitor)(void *self, const tc_batch *batch, tc_error *err);
+
+/* Shows `visit` every batch in order, on this thread. */
+TC_MUST_CHECK tc_status tc_rows_visit(tc_context *context, const tc_rows *rows,
+                                      tc_rows_visitor visit, void *self, tc_error *err);

@@ -1,0 +1,142 @@
+#include "output/writer.h"
+
+#include <pthread.h>
+#include <strings.h>
+
+#include "base/parallel.h"
+
+const tc_output_format *const tc_output_formats[] = {
+    &tc_format_table, &tc_format_csv, &tc_format_json, &tc_format_jsonl, NULL,
+};
+
+const tc_output_format *tc_output_format_named(const char *name)
+{
+    const tc_output_format *const *format = tc_output_formats;
+    while (*format && strcasecmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
+const tc_output_format *tc_output_format_of_path(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    for (const tc_output_format *const *format = tc_output_formats; dot && *format; format++)
+        for (size_t i = 0; i < TC_COUNT((*format)->extensions); i++)
+            if ((*format)->extensions[i] && strcasecmp((*format)->extensions[i], dot + 1) == 0)
+                return *format;
+    return NULL;
+}
+
+/* Each lane formats a batch, then waits until all earlier ones are written. */
+typedef struct {
+    tc_context *context;
+    const tc_output_format *format;
+    const tc_layout *layout;
+    tc_source *source;
+    const tc_file *file;
+    _Atomic uint64_t row_count;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    uint64_t turn; /* the position that may write */
+    bool is_abandoned;
+} relay;
+
+/* False if another lane has failed, so that the turn will never come. */
+static bool await_turn(relay *job, uint64_t position)
+{
+    pthread_mutex_lock(&job->lock);
+    while (job->turn != position && !job->is_abandoned)
+        pthread_cond_wait(&job->changed, &job->lock);
+    const bool may_write = !job->is_abandoned;
+    pthread_mutex_unlock(&job->lock);
+    return may_write;
+}
+
+static void end_turn(relay *job, bool failed)
+{
+    pthread_mutex_lock(&job->lock);
+    job->turn++;
+    job->is_abandoned |= failed;
+    pthread_cond_broadcast(&job->changed);
+    pthread_mutex_unlock(&job->lock);
+}
+
+static tc_status flush(const tc_file *file, tc_text *text, tc_error *err)
+{
+    TC_TRY(tc_text_check(text, err));
+    TC_TRY(tc_file_write(file, -1, text->data, text->length, err));
+    tc_text_clear(text);
+    return TC_OK;
+}
+
+/* A batch whose text outgrows the buffer is written in pieces, all within its one turn. */
+static tc_status write_batch(relay *job, const tc_batch *batch, uint64_t position, tc_text *text,
+                             bool *abandoned, tc_error *err)
+{
+    const size_t limit = tc_context_work_bytes(job->context);
+    for (size_t row = 0; row < batch->rows;) {
+        for (; row < batch->rows && text->length < limit; row++)
+            job->format->row(job->layout, batch, row, position == 0 && row == 0, text);
+        *abandoned = !await_turn(job, position);
+        if (*abandoned)
+            return TC_OK;
+        TC_TRY(tc_context_check(job->context, err));
+        TC_TRY(flush(job->file, text, err));
+    }
+    job->row_count += batch->rows;
+    end_turn(job, false);
+    return TC_OK;
+}
+
+static tc_status run_lane(void *self, unsigned lane, tc_error *err)
+{
+    (void)lane;
+    relay *job = self;
+    tc_text text = {.memory = job->context->memory};
+    tc_cursor *cursor = NULL;
+    tc_status status = job->source->open_cursor(job->source, &cursor, err);
+    for (bool abandoned = false; status == TC_OK && !abandoned;) {
+        const tc_batch *batch = NULL;
+        status = cursor->next(cursor, &batch, err);
+        if (status != TC_OK || !batch)
+            break;
+        status = write_batch(job, batch, cursor->position, &text, &abandoned, err);
+    }
+    if (status != TC_OK)
+        end_turn(job, true);
+    tc_cursor_destroy(cursor);
+    tc_text_release(&text);
+    return status;
+}
+
+tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_output_format *format,
+                        tc_write_options options, const tc_file *file, tc_error *err)
+{
+    tc_layout layout = {rows->schema, context->zone, options, {.memory = context->memory}, NULL};
+    tc_text text = {.memory = context->memory};
+    relay job = {.context = context,
+                 .format = format,
+                 .layout = &layout,
+                 .file = file,
+                 .lock = PTHREAD_MUTEX_INITIALIZER,
+                 .changed = PTHREAD_COND_INITIALIZER};
+
+    tc_status status = format->begin ? format->begin(&layout, context, rows, &text, err) : TC_OK;
+    if (status == TC_OK)
+        status = rows->open(rows->self, &job.source, err);
+    if (status == TC_OK)
+        status = flush(file, &text, err);
+    if (status == TC_OK) {
+        const uint64_t lanes = TC_MIN(context->threads, job.source->position_limit);
+        status = tc_parallel(context->memory, (unsigned)TC_MAX(lanes, 1), run_lane, &job, err);
+    }
+    if (status == TC_OK && format->end) {
+        format->end(&layout, job.row_count, &text);
+        status = flush(file, &text, err);
+    }
+    tc_source_destroy(job.source);
+    tc_text_release(&text);
+    tc_arena_release(&layout.arena);
+    return status;
+}

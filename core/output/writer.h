@@ -1,0 +1,48 @@
+/* Writing a result as text. */
+#pragma once
+#include "output/rows.h"
+
+typedef struct tc_layout tc_layout;
+
+typedef struct {
+    /* For CSV: text that a spreadsheet would run as a formula gets an apostrophe before it. */
+    bool guard_formulas;
+} tc_write_options;
+
+/* One result's layout: made by a format, then shared by the writing threads. */
+struct tc_layout {
+    const tc_schema *schema;
+    const tc_zone *zone;
+    tc_write_options options;
+    tc_arena arena;
+    void *state; /* the format's own, in `arena` */
+};
+
+typedef struct {
+    const char *name;
+    const char *extensions[2];
+    /* Appends what comes before the rows, and may read them to prepare the layout. May be NULL. */
+    tc_status (*begin)(tc_layout *layout, tc_context *context, const tc_rows *rows, tc_text *out,
+                       tc_error *err);
+    /* Appends one row. Called from several threads. */
+    void (*row)(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+                tc_text *out);
+    /* Appends what follows the rows. May be NULL. */
+    void (*end)(const tc_layout *layout, uint64_t row_count, tc_text *out);
+} tc_output_format;
+
+extern const tc_output_format tc_format_table, tc_format_csv, tc_format_json, tc_format_jsonl;
+/* The first column alone, a line a row, without a header. */
+extern const tc_output_format tc_format_lines;
+
+/* Those that users choose from. Ends with NULL. */
+extern const tc_output_format *const tc_output_formats[];
+
+/* Both return NULL if there is none. */
+const tc_output_format *tc_output_format_named(const char *name);
+const tc_output_format *tc_output_format_of_path(const char *path);
+
+/* Formats on all the context's threads, and writes in order at the file's current offset. */
+TC_MUST_CHECK tc_status tc_write_rows(tc_context *context, const tc_rows *rows,
+                                      const tc_output_format *format, tc_write_options options,
+                                      const tc_file *file, tc_error *err);
