@@ -189,6 +189,10 @@ const tc_flag tc_flags[] = {
      PASS(pass_text, "encoding")},
     {TC_FLAGS_READING, "--all-text", 0, NULL, "Read every column as text.",
      PASS(pass_boolean, "all_text")},
+    {TC_FLAGS_READING, "--text-columns", 0, "A,B", "Read these columns as text.",
+     PASS(pass_text, "text_columns")},
+    {TC_FLAGS_READING, "--pad-rows", 0, NULL, "Read the cells that a short row lacks as NULL.",
+     PASS(pass_boolean, "pad_rows")},
     {TC_FLAGS_READING, "--skip-bad-rows", 0, NULL, "Skip and count the rows that cannot be read.",
      PASS(pass_boolean, "skip_bad_rows")},
 

@@ -1,0 +1,284 @@
+#include "formats/blocks.h"
+
+#include <pthread.h>
+
+#include "formats/staging.h"
+
+/* Small enough that a block, its index and its columns stay in a core's own cache. */
+#define BLOCK_BYTES (384 * 1024)
+/* Read beyond a cut, in the hope that the last record ends there. */
+#define OVERHANG_BYTES 1024
+
+/* Offsets without a file count the rows' bytes of all inputs, end to end. */
+struct tc_blocks {
+    tc_context *context;
+    tc_block_plan plan;
+    tc_input *inputs; /* the share's own copies */
+    size_t input_count;
+    tc_staging *staging;
+    uint64_t begin, end;
+    uint64_t count;
+
+    pthread_mutex_t lock;
+    uint64_t claimed; /* blocks */
+    uint64_t at;      /* where the last of them ended */
+    size_t input;     /* which held it */
+    uint64_t input_begin;
+
+    pthread_cond_t turn_changed;
+    uint64_t turn; /* the block that begins in `state` */
+    tc_csv_state state;
+    tc_error failure; /* of a block that could not hand the state on */
+};
+
+typedef struct {
+    uint64_t begin, end; /* in the input */
+    bool must_look_back;
+    bool ends_input; /* for this share */
+} cut;
+
+size_t tc_block_bytes(const tc_context *context)
+{
+    return TC_MIN(BLOCK_BYTES, tc_context_work_bytes(context));
+}
+
+static uint64_t part_of(uint64_t whole, uint64_t index, uint64_t count)
+{
+    return (uint64_t)((__uint128_t)whole * index / count);
+}
+
+static tc_status choose_inputs(tc_blocks *blocks, tc_error *err)
+{
+    const tc_block_plan *plan = &blocks->plan;
+    uint64_t total = 0;
+    for (size_t i = 0; i < plan->input_count; i++)
+        total += tc_input_row_bytes(&plan->inputs[i]);
+    blocks->begin = blocks->at = part_of(total, plan->share.index, plan->share.count);
+    blocks->end = part_of(total, plan->share.index + UINT64_C(1), plan->share.count);
+    blocks->inputs = tc_alloc(blocks->context->memory, plan->input_count, sizeof(tc_input), err);
+    if (!blocks->inputs)
+        return TC_ERR_MEMORY;
+    uint64_t at = 0;
+    for (size_t i = 0; i < plan->input_count; i++) {
+        const uint64_t next = at + tc_input_row_bytes(&plan->inputs[i]);
+        const uint64_t begin = TC_MAX(at, blocks->begin), end = TC_MIN(next, blocks->end);
+        if (begin < end) {
+            if (blocks->input_count == 0)
+                blocks->input_begin = at;
+            blocks->inputs[blocks->input_count++] = plan->inputs[i];
+            blocks->count += (end - begin - 1) / plan->block_bytes + 1;
+        }
+        at = next;
+    }
+    return TC_OK;
+}
+
+tc_status tc_blocks_open(tc_context *context, const tc_block_plan *plan, tc_blocks **out,
+                         tc_error *err)
+{
+    tc_blocks *blocks = *out = tc_alloc(context->memory, 1, sizeof *blocks, err);
+    if (!blocks)
+        return TC_ERR_MEMORY;
+    *blocks = (tc_blocks){.context = context,
+                          .plan = *plan,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .turn_changed = PTHREAD_COND_INITIALIZER};
+    tc_status status = choose_inputs(blocks, err);
+    if (status == TC_OK)
+        status = tc_inputs_restage(context, plan->options, blocks->inputs, blocks->input_count,
+                                   &blocks->staging, err);
+    if (status != TC_OK) {
+        tc_blocks_destroy(blocks);
+        *out = NULL;
+        return status;
+    }
+    if (plan->spots && tc_blocks_bytes(blocks) > plan->spots * plan->block_bytes)
+        blocks->count = plan->spots;
+    else
+        blocks->plan.spots = 0;
+    return TC_OK;
+}
+
+void tc_blocks_destroy(tc_blocks *blocks)
+{
+    if (!blocks)
+        return;
+    pthread_cond_destroy(&blocks->turn_changed);
+    pthread_mutex_destroy(&blocks->lock);
+    tc_staging_destroy(blocks->staging);
+    tc_free(blocks->inputs);
+    tc_free(blocks);
+}
+
+uint64_t tc_blocks_count(const tc_blocks *blocks)
+{
+    return blocks->count;
+}
+
+uint64_t tc_blocks_bytes(const tc_blocks *blocks)
+{
+    return blocks->end - blocks->begin;
+}
+
+void tc_block_init(tc_block *block, const tc_context *context)
+{
+    *block = (tc_block){.reader = {.fs = context->fs, .file = TC_FILE_CLOSED}};
+}
+
+void tc_block_release(tc_block *block)
+{
+    tc_input_reader_close(&block->reader);
+    tc_free(block->text);
+    block->text = NULL;
+}
+
+void tc_block_place(tc_block *block, size_t at, const char *column, tc_error *err)
+{
+    tc_input_place(&block->reader, block->input, block->offset + at - 1, column, err);
+}
+
+/* With the lock held, and blocks left. */
+static cut claim(tc_blocks *blocks, tc_block *block)
+{
+    const tc_block_plan *plan = &blocks->plan;
+    block->position = blocks->claimed++;
+    if (plan->spots > 1)
+        blocks->at = blocks->begin + part_of(tc_blocks_bytes(blocks) - plan->block_bytes,
+                                             block->position, plan->spots - 1);
+    while (blocks->at >= blocks->input_begin + tc_input_row_bytes(&blocks->inputs[blocks->input]))
+        blocks->input_begin += tc_input_row_bytes(&blocks->inputs[blocks->input++]);
+    block->input = &blocks->inputs[blocks->input];
+
+    const uint64_t begin = block->input->layout.start + (blocks->at - blocks->input_begin);
+    const uint64_t left = TC_MIN(block->input->size - begin, blocks->end - blocks->at);
+    block->claimed = TC_MIN(left, plan->block_bytes);
+    blocks->at += block->claimed;
+    return (cut){begin, begin + block->claimed, plan->spots || block->position == 0,
+                 block->claimed == left};
+}
+
+/* Reads `length` bytes of the input, from block->offset + at - 1, to text[at]. */
+static tc_status read_to(tc_blocks *blocks, tc_block *block, size_t at, size_t length,
+                         tc_error *err)
+{
+    const size_t usual = blocks->plan.block_bytes + OVERHANG_BYTES + 2;
+    TC_TRY(tc_grow(blocks->context->memory, &block->text, &block->capacity,
+                   TC_MAX(usual, at + length + 1), 1, err));
+    return tc_input_read(&block->reader, block->input, block->offset + at - 1, block->text + at,
+                         length, err);
+}
+
+/* Follows every state that an earlier byte might be in, from further and further back, until
+ * they agree. A state that makes a record too long is out: were it the true one, the block that
+ * owns the record would fail. */
+static tc_status look_back(tc_blocks *blocks, tc_block *block, uint64_t from, tc_csv_state *state,
+                           tc_error *err)
+{
+    const tc_file_layout *layout = &block->input->layout;
+    tc_csv_passage passage = tc_csv_pass(layout->dialect, "", 0);
+    size_t step = OVERHANG_BYTES;
+    for (block->offset = from; block->offset > layout->start; step = blocks->plan.block_bytes) {
+        TC_TRY(tc_context_check(blocks->context, err));
+        const size_t length = TC_MIN(step, block->offset - layout->start);
+        block->offset -= length;
+        TC_TRY(read_to(blocks, block, 1, length, err));
+        const tc_csv_passage earlier = tc_csv_pass(layout->dialect, block->text + 1, length);
+        passage = tc_csv_join(&earlier, &passage);
+        if (tc_csv_converges(&passage, from - block->offset > TC_MAX_RECORD_BYTES, state))
+            return TC_OK;
+    }
+    *state = passage.after[TC_CSV_START];
+    return TC_OK;
+}
+
+/* Takes the state from the block before unless it is known, and leaves the next block its own.
+ * The wait is short, since that block is already being read. */
+static tc_status hand_on(tc_blocks *blocks, const tc_block *block, tc_status status,
+                         const tc_csv_passage *passage, bool is_known, tc_csv_state *state,
+                         tc_error *err)
+{
+    pthread_mutex_lock(&blocks->lock);
+    while (blocks->turn != block->position)
+        pthread_cond_wait(&blocks->turn_changed, &blocks->lock);
+    if (blocks->failure.status != TC_OK) {
+        *err = blocks->failure;
+        status = err->status;
+    } else if (status != TC_OK) {
+        blocks->failure = *err;
+    } else {
+        if (!is_known)
+            *state = blocks->state;
+        blocks->state = passage->after[*state];
+    }
+    blocks->turn++;
+    pthread_cond_broadcast(&blocks->turn_changed);
+    pthread_mutex_unlock(&blocks->lock);
+    return status;
+}
+
+/* Reads on from the cut at text[at], where `loaded` ends what has been read, to a newline. */
+static tc_status finish_record(tc_blocks *blocks, tc_block *block, size_t at, size_t loaded,
+                               tc_csv_state state, tc_error *err)
+{
+    const tc_dialect dialect = block->input->layout.dialect;
+    const uint64_t limit =
+        TC_MIN(block->input->size - block->offset + 1, at + TC_MAX_RECORD_BYTES + 1);
+    for (;;) {
+        at += tc_csv_record_end(dialect, block->text + at, loaded - at, &state);
+        if (at < loaded || loaded == limit)
+            break;
+        const size_t more = TC_MIN(limit - loaded, 16 * OVERHANG_BYTES);
+        TC_TRY(read_to(blocks, block, loaded, more, err));
+        loaded += more;
+    }
+    block->text[at] = dialect.newline;
+    block->end = at + 1;
+    return TC_OK;
+}
+
+static tc_status load(tc_blocks *blocks, tc_block *block, cut part, tc_error *err)
+{
+    const tc_file_layout *layout = &block->input->layout;
+    const bool is_first = part.begin == layout->start;
+    const size_t length = TC_MIN(block->claimed + OVERHANG_BYTES, block->input->size - part.begin);
+    tc_csv_state state = TC_CSV_START;
+    tc_csv_passage passage = {0};
+    tc_status status = TC_OK;
+    if (part.must_look_back && !blocks->plan.is_rough)
+        status = look_back(blocks, block, part.begin, &state, err);
+    if (part.ends_input) /* open it again, to see whether another file has taken its path */
+        tc_input_reader_close(&block->reader);
+    block->offset = part.begin;
+    if (status == TC_OK)
+        status = read_to(blocks, block, 1, length, err);
+    if (status == TC_OK)
+        passage = tc_csv_pass(layout->dialect, block->text + 1, block->claimed);
+    TC_TRY(hand_on(blocks, block, status, &passage, is_first || part.must_look_back, &state, err));
+
+    const tc_csv_state at_cut = passage.after[state];
+    block->text[0] = layout->dialect.newline;
+    block->begin = block->end = 1;
+    if (!is_first) {
+        const size_t rest =
+            tc_csv_record_end(layout->dialect, block->text + 1, block->claimed, &state);
+        if (rest == block->claimed)
+            return TC_OK;
+        block->begin += rest + 1;
+    }
+    return finish_record(blocks, block, 1 + block->claimed, 1 + length, at_cut, err);
+}
+
+tc_status tc_blocks_next(tc_blocks *blocks, tc_block *block, tc_error *err)
+{
+    cut part = {0};
+    block->input = NULL;
+    block->begin = block->end = block->claimed = 0;
+    pthread_mutex_lock(&blocks->lock);
+    if (blocks->claimed < blocks->count)
+        part = claim(blocks, block);
+    pthread_mutex_unlock(&blocks->lock);
+    if (block->input)
+        return load(blocks, block, part, err);
+    tc_input_reader_close(&block->reader);
+    return TC_OK;
+}

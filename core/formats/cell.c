@@ -1,0 +1,133 @@
+#include "formats/cell.h"
+
+#include <strings.h>
+
+#include "formats/csv_syntax.h"
+#include "formats/spelled_number.h"
+#include "formats/spelled_time.h"
+
+#define SHOWN_BYTES 60
+
+static const char *const usual_markers[] = {"NA", "N/A", "#N/A", "NULL"};
+
+tc_cell tc_cell_trim(tc_cell cell)
+{
+    while (cell.length > 0 && tc_csv_is_blank(cell.text[cell.length - 1]))
+        cell.length--;
+    for (; cell.length > 0 && tc_csv_is_blank(cell.text[0]); cell.length--)
+        cell.text++;
+    return cell;
+}
+
+tc_cell tc_cell_from(const char *bytes, size_t length)
+{
+    size_t spaces = 0;
+    while (spaces < length && bytes[spaces] == ' ')
+        spaces++;
+    const tc_cell cell = tc_cell_trim((tc_cell){bytes + spaces, length - spaces, false});
+    if (cell.length >= 2 && bytes[spaces] == '"' && cell.text[cell.length - 1] == '"')
+        return (tc_cell){cell.text + 1, cell.length - 2, true};
+    return cell;
+}
+
+size_t tc_cell_unescape(tc_cell cell, char *out)
+{
+    size_t length = 0;
+    for (size_t at = 0; at < cell.length; at++) {
+        out[length++] = cell.text[at];
+        at += cell.is_quoted && cell.text[at] == '"';
+    }
+    return length;
+}
+
+bool tc_cell_is_utf8(tc_cell cell)
+{
+    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
+    const uint8_t *bytes = (const uint8_t *)cell.text, *end = bytes + cell.length;
+    while (bytes < end) {
+        uint32_t code = *bytes++;
+        if (code < 0x80)
+            continue;
+        const int following = (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
+        if (following == 0 || following > end - bytes)
+            return false;
+        code &= 0x7fU >> following;
+        for (int i = 0; i < following; i++) {
+            if ((*bytes & 0xc0) != 0x80)
+                return false;
+            code = code << 6 | (*bytes++ & 0x3fU);
+        }
+        if (code < least[following] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+            return false;
+    }
+    return true;
+}
+
+int tc_cell_shown(tc_cell cell)
+{
+    size_t length = TC_MIN(cell.length, SHOWN_BYTES);
+    while (length > 0 && length < cell.length && (cell.text[length] & 0xc0) == 0x80)
+        length--;
+    return (int)length;
+}
+
+static bool spells(tc_cell cell, const char *word)
+{
+    return (cell.text[0] | 0x20) == (word[0] | 0x20) && strlen(word) == cell.length &&
+           !strncasecmp(cell.text, word, cell.length);
+}
+
+bool tc_cell_is_missing(tc_cell cell, const tc_word_list *markers)
+{
+    if (cell.length == 0)
+        return true;
+    for (size_t i = 0; i < TC_COUNT(usual_markers); i++)
+        if (spells(cell, usual_markers[i]))
+            return true;
+    for (size_t i = 0; i < markers->count; i++)
+        if (spells(cell, markers->items[i]))
+            return true;
+    return false;
+}
+
+tc_cell_kind tc_cell_classify(tc_cell cell, const tc_word_list *markers, tc_spelled_time *time)
+{
+    if (tc_cell_is_missing(cell, markers))
+        return cell.length == 0 ? TC_CELL_EMPTY : TC_CELL_MARKER;
+    const tc_cell_kind number = tc_number_kind(cell);
+    if (number != TC_CELL_WORD)
+        return number;
+    if (tc_spelled_time_parse(cell, time))
+        return TC_CELL_TIME;
+    if (tc_spelled_clock_parse(cell, time))
+        return TC_CELL_CLOCK;
+    return spells(cell, "true") || spells(cell, "false") ? TC_CELL_BOOLEAN : TC_CELL_WORD;
+}
+
+bool tc_markers_look_like_values(const tc_word_list *markers)
+{
+    for (size_t i = 0; i < markers->count; i++)
+        if (strpbrk(markers->items[i], "0123456789"))
+            return true;
+    return false;
+}
+
+static void doubt(tc_word_filter *filter, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t head = 0;
+        memcpy(&head, words[i], strnlen(words[i], sizeof head));
+        filter->is_doubtful[tc_word_filter_slot(head)] = true;
+    }
+}
+
+void tc_word_filter_init(tc_word_filter *filter, const tc_word_list *markers)
+{
+    static const char *const others[] = {"true", "false", "nan", "inf", TC_MINUS_SIGN};
+    memset(filter, 0, sizeof *filter);
+    doubt(filter, others, TC_COUNT(others));
+    doubt(filter, usual_markers, TC_COUNT(usual_markers));
+    doubt(filter, markers->items, markers->count);
+    doubt(filter, tc_month_names, TC_COUNT(tc_month_names));
+    doubt(filter, tc_weekday_names, TC_COUNT(tc_weekday_names));
+}

@@ -1,0 +1,29 @@
+/* How many cells of each kind a column has. Counts add up in any order, so the types that follow
+ * from them cannot depend on where a cell is, or on who read it. */
+#pragma once
+#include "formats/blocks.h"
+#include "formats/cell.h"
+
+/* After the kinds come counts among the times and clocks. The numbers travel between processes. */
+enum {
+    TC_TALLY_CLOCK = TC_CELL_KINDS,
+    TC_TALLY_OFFSET,
+    TC_TALLY_NANOS,
+    TC_TALLY_NEEDS_ORDER,
+    TC_TALLY_YEAR_MAY_LEAD,
+    TC_TALLY_FITS_ORDER, /* one for each order, among those that need it */
+    TC_TALLIES = TC_TALLY_FITS_ORDER + TC_ORDER_UNKNOWN,
+};
+
+typedef struct {
+    uint64_t counts[TC_TALLIES];
+} tc_census;
+
+void tc_census_add(tc_census *census, const tc_census *more);
+/* The cells of a set of kinds. */
+uint64_t tc_census_sum(const tc_census *census, unsigned kinds);
+
+/* Counts the cells in the plan's blocks, replacing out[0, width). Malformed rows are left for a
+ * scan to report. */
+TC_MUST_CHECK tc_status tc_census_take(tc_context *context, const tc_block_plan *plan,
+                                       tc_census *out, size_t width, tc_error *err);

@@ -1,0 +1,27 @@
+/* Turns one column of a grid into values. */
+#pragma once
+#include "data/builder.h"
+#include "formats/reading.h"
+#include "formats/records.h"
+
+typedef struct {
+    const tc_grid *grid;
+    size_t column; /* of the table */
+    const tc_reading *reading;
+    const tc_word_list *markers;
+    const tc_zone *zone;
+    tc_builder *out; /* has room for the rows. Long strings may borrow from the grid */
+    size_t out_column;
+    /* If not NULL, a cell that does not fit becomes NULL, and its row's flag is set. */
+    uint8_t *bad_rows;
+} tc_conversion;
+
+/* *converted is the number of rows before the first cell that does not fit. */
+TC_MUST_CHECK tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err);
+
+/* Whether the converted text might not be what a guess took it for. */
+bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filter);
+
+/* Describes the cell at which tc_convert stopped. The caller sets the place. */
+TC_MUST_CHECK tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
+                                       tc_error *err);

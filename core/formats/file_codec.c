@@ -1,0 +1,287 @@
+/* Tables of files between processes, and the surveys of shards. */
+#include "base/message.h"
+#include "base/names.h"
+#include "data/value_codec.h"
+#include "formats/file_set.h"
+#include "proto/files.pb-c.h"
+
+static Tercet__FileInput input_message(const tc_input *input, const tc_input *previous)
+{
+    const tc_file_layout *layout = &input->layout;
+    Tercet__FileInput message = TERCET__FILE_INPUT__INIT;
+    message.path = (char *)input->path;
+    message.file_size = input->stamp.size;
+    message.modified_ns = input->stamp.modified_ns;
+    message.fingerprint = input->fingerprint;
+    message.is_staged = input->is_staged;
+    message.is_json = input->is_json;
+    message.is_json_array = input->is_json_array;
+    message.text_size = input->size;
+    message.separator = (uint8_t)layout->dialect.separator;
+    message.newline = (uint8_t)layout->dialect.newline;
+    message.start = layout->start;
+    message.width = layout->width;
+    message.stride = layout->stride;
+    message.has_names = layout->names && layout->width > 0;
+    if (message.has_names && !(previous && previous->layout.names == layout->names)) {
+        message.names = (char **)layout->names;
+        message.n_names = layout->width;
+    }
+    return message;
+}
+
+static tc_status fill_options(const tc_file_set *set, tc_arena *arena, Tercet__FileTable *out,
+                              tc_error *err)
+{
+    Tercet__FileOption *options = tc_arena_alloc(arena, set->given_count, sizeof *options, err);
+    out->options = tc_arena_alloc(arena, set->given_count, sizeof *out->options, err);
+    if (!options || !out->options)
+        return TC_ERR_MEMORY;
+    out->n_options = set->given_count;
+    for (size_t i = 0; i < set->given_count; i++) {
+        tercet__file_option__init(out->options[i] = &options[i]);
+        options[i].name = (char *)set->given[i].name;
+        TC_TRY(tc_value_to_message(&set->given[i].value, arena, &options[i].value, err));
+    }
+    return TC_OK;
+}
+
+static tc_status fill_message(const tc_file_set *set, tc_arena *arena, Tercet__FileTable *out,
+                              tc_error *err)
+{
+    const tc_table *table = &set->table;
+    if (table->reach == TC_REACH_PRIVATE)
+        return tc_fail(err, TC_ERR_QUERY, "%s can be read only by the process that opened it",
+                       table->name);
+    TC_TRY(fill_options(set, arena, out, err));
+    if (set->is_declared) {
+        TC_TRY(tc_schema_to_message(&table->schema, arena, &out->declared, err));
+        out->n_declared = table->schema.count;
+    }
+    Tercet__FileInput *inputs = tc_arena_alloc(arena, set->input_count, sizeof *inputs, err);
+    out->inputs = tc_arena_alloc(arena, set->input_count, sizeof *out->inputs, err);
+    if (!inputs || !out->inputs)
+        return TC_ERR_MEMORY;
+    out->n_inputs = set->input_count;
+    for (size_t i = 0; i < set->input_count; i++) {
+        inputs[i] = input_message(&set->inputs[i], i > 0 ? &set->inputs[i - 1] : NULL);
+        out->inputs[i] = &inputs[i];
+    }
+    out->name = (char *)table->name;
+    out->shard_ends = set->shard_ends;
+    out->n_shard_ends = set->shard_count;
+    out->census = (uint64_t *)set->census;
+    out->n_census = table->schema.count * TC_TALLIES;
+    out->is_settled = table->is_settled;
+    return TC_OK;
+}
+
+tc_status tc_file_set_encode(const tc_table *table, tc_text *out, tc_error *err)
+{
+    const tc_file_set *set = (const tc_file_set *)table;
+    tc_arena arena = {.memory = out->memory};
+    Tercet__FileTable message = TERCET__FILE_TABLE__INIT;
+    tc_status status = fill_message(set, &arena, &message, err);
+    if (status == TC_OK) {
+        tc_message_pack(&message.base, out);
+        status = tc_text_check(out, err);
+    }
+    tc_arena_release(&arena);
+    return status;
+}
+
+static tc_status fail_malformed(tc_error *err)
+{
+    return tc_fail(err, TC_ERR_DATA, "the description of a table of files is malformed");
+}
+
+static bool is_sound_delimiter(uint32_t byte)
+{
+    return byte > 0 && byte < 0x80 && byte != '"';
+}
+
+static bool is_sound(const Tercet__FileInput *input, const tc_input *previous)
+{
+    const bool has_all_names = input->n_names > 0 ? input->n_names == input->width
+                                                  : previous && previous->layout.names &&
+                                                        previous->layout.width == input->width;
+    return is_sound_delimiter(input->separator) && is_sound_delimiter(input->newline) &&
+           input->separator != input->newline && input->newline != ' ' &&
+           input->text_size < UINT64_C(1) << 48 && input->start <= input->text_size &&
+           (input->width > 0 || input->start == input->text_size) &&
+           input->width <= TC_MAX_COLUMNS && input->width <= input->stride &&
+           input->stride <= TC_MAX_ROW_CELLS && (!input->has_names || has_all_names);
+}
+
+/* Appends to the set's inputs, which have room. They borrow from the message. */
+static tc_status add_inputs(tc_file_set *set, const Tercet__FileTable *message, tc_error *err)
+{
+    const tc_input *previous = NULL;
+    for (size_t i = 0; i < message->n_inputs; i++) {
+        const Tercet__FileInput *from = message->inputs[i];
+        if (!is_sound(from, previous))
+            return fail_malformed(err);
+        tc_input *input = &set->inputs[set->input_count++];
+        *input = (tc_input){.path = from->path,
+                            .stamp = {from->file_size, from->modified_ns},
+                            .fingerprint = from->fingerprint,
+                            .is_staged = from->is_staged,
+                            .is_json = from->is_json,
+                            .is_json_array = from->is_json_array,
+                            .size = from->text_size,
+                            .layout = {.dialect = {(char)from->separator, (char)from->newline},
+                                       .start = from->start,
+                                       .width = from->width,
+                                       .stride = from->stride}};
+        if (from->has_names)
+            input->layout.names = from->n_names > 0 || !previous ? (const char *const *)from->names
+                                                                 : previous->layout.names;
+        previous = input;
+    }
+    return TC_OK;
+}
+
+static tc_status create_from(const Tercet__FileTable *message, tc_arena *arena, tc_file_set **out,
+                             tc_error *err)
+{
+    tc_option *options = tc_arena_alloc(arena, message->n_options, sizeof *options, err);
+    if (!options)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < message->n_options; i++) {
+        options[i].name = message->options[i]->name;
+        TC_TRY(tc_value_from_message(message->options[i]->value, &options[i].value, err));
+    }
+    tc_schema declared;
+    TC_TRY(tc_schema_from_message(message->declared, message->n_declared, arena, &declared, err));
+    return tc_file_set_create(arena->memory, options, message->n_options,
+                              declared.count > 0 ? &declared : NULL, out, err);
+}
+
+static void mark_sharded(tc_file_set *set, uint64_t *ends, size_t count)
+{
+    set->shard_ends = ends;
+    set->shard_count = count;
+    set->table.kind = TC_TABLE_SHARDS;
+    set->table.reach = TC_REACH_SHARDED;
+}
+
+static tc_status decode(const void *bytes, size_t length, tc_arena *arena, tc_file_set **out,
+                        tc_error *err)
+{
+    Tercet__FileTable *message;
+    TC_TRY(tc_message_unpack(&tercet__file_table__descriptor, bytes, length, arena, &message, err));
+    TC_TRY(create_from(message, arena, out, err));
+    tc_file_set *set = *out;
+    set->table.name = message->name;
+    if (!(set->inputs = tc_arena_alloc(arena, message->n_inputs, sizeof *set->inputs, err)))
+        return TC_ERR_MEMORY;
+    TC_TRY(add_inputs(set, message, err));
+    TC_TRY(tc_file_set_match(set, err));
+    for (size_t i = 0; i < message->n_shard_ends; i++)
+        if (message->shard_ends[i] >
+            (i + 1 < message->n_shard_ends ? message->shard_ends[i + 1] : set->input_count))
+            return fail_malformed(err);
+    if (message->n_shard_ends > 0)
+        mark_sharded(set, message->shard_ends, message->n_shard_ends);
+    if (message->n_census != set->table.schema.count * TC_TALLIES)
+        return fail_malformed(err);
+    if (message->n_census > 0)
+        memcpy(set->census, message->census, message->n_census * sizeof *message->census);
+    tc_file_set_decide(set, message->is_settled);
+    return TC_OK;
+}
+
+/* Gives the set the messages that it borrows from, or after a failure frees both. */
+static tc_status finish(tc_status status, tc_file_set *set, tc_arena *messages, tc_table **out)
+{
+    *out = NULL;
+    if (status == TC_OK && set) {
+        set->messages = *messages;
+        *out = &set->table;
+    } else {
+        tc_file_set_destroy(set);
+        tc_arena_release(messages);
+    }
+    return status;
+}
+
+tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
+                               tc_table **out, tc_error *err)
+{
+    tc_arena arena = {.memory = context->memory};
+    tc_file_set *set = NULL;
+    const tc_status status = decode(bytes, length, &arena, &set, err);
+    return finish(status, set, &arena, out);
+}
+
+tc_status tc_file_survey(tc_context *context, const tc_file_spec *spec, bool every_cell,
+                         tc_text *out, tc_error *err)
+{
+    tc_file_set *set;
+    TC_TRY(tc_file_set_open(context, spec, true, every_cell, &set, err));
+    const tc_status status = tc_file_set_encode(&set->table, out, err);
+    tc_file_set_destroy(set);
+    return status;
+}
+
+/* A shard may have the columns in another order. */
+static tc_status add_census(tc_file_set *set, const tc_survey *survey, tc_error *err)
+{
+    tc_arena arena = {.memory = set->arena.memory};
+    tc_file_set *shard = NULL;
+    tc_status status = decode(survey->bytes, survey->length, &arena, &shard, err);
+    for (uint32_t i = 0; status == TC_OK && i < shard->table.schema.count; i++) {
+        uint32_t column = i;
+        if (shard->has_header && !(i < set->table.schema.count &&
+                                   tc_names_match(set->fields[i].name, shard->fields[i].name)))
+            status = tc_schema_find(&set->table.schema, shard->fields[i].name, &column, err);
+        if (status == TC_OK && column < set->table.schema.count)
+            tc_census_add(&set->census[column], &shard->census[i]);
+    }
+    tc_file_set_destroy(shard);
+    tc_arena_release(&arena);
+    return status;
+}
+
+static tc_status combine(tc_file_set *set, const tc_survey *surveys, size_t count, tc_arena *arena,
+                         tc_error *err)
+{
+    Tercet__FileTable **messages = tc_arena_alloc(arena, count, sizeof *messages, err);
+    uint64_t *ends = tc_arena_alloc(arena, count, sizeof *ends, err);
+    if (!messages || !ends)
+        return TC_ERR_MEMORY;
+    size_t total = 0;
+    bool saw_every_cell = true;
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(tc_message_unpack(&tercet__file_table__descriptor, surveys[i].bytes,
+                                 surveys[i].length, arena, &messages[i], err));
+        ends[i] = total += messages[i]->n_inputs;
+        saw_every_cell &= messages[i]->is_settled != 0;
+        set->table.name = messages[0]->name;
+    }
+    if (!(set->inputs = tc_arena_alloc(arena, total, sizeof *set->inputs, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        TC_TRY(add_inputs(set, messages[i], err));
+    TC_TRY(tc_file_set_match(set, err));
+    if (set->table.schema.count == 0)
+        return tc_fail(err, TC_ERR_DATA, "no shard of %s has a header or a row", set->table.name);
+    for (size_t i = 0; i < count; i++)
+        TC_TRY(add_census(set, &surveys[i], err));
+    mark_sharded(set, ends, count);
+    tc_file_set_decide(set, saw_every_cell);
+    return TC_OK;
+}
+
+tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
+                                const tc_survey *surveys, size_t count, tc_table **out,
+                                tc_error *err)
+{
+    tc_arena arena = {.memory = context->memory};
+    tc_file_set *set;
+    tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,
+                                          spec->declared, &set, err);
+    if (status == TC_OK)
+        status = combine(set, surveys, count, &arena, err);
+    return finish(status, set, &arena, out);
+}

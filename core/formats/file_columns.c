@@ -1,0 +1,164 @@
+/* The columns of a table of several files, and where each file has them. */
+#include "base/names.h"
+#include "formats/file_set.h"
+#include "formats/layout.h"
+
+/* Looks at `likely` first, which spares a search when files agree. */
+static uint32_t find_name(const char *const *names, size_t count, const char *name, size_t likely)
+{
+    if (likely < count && tc_names_match(names[likely], name))
+        return (uint32_t)likely;
+    for (uint32_t i = 0; i < count; i++)
+        if (tc_names_match(names[i], name))
+            return i;
+    return TC_NO_CELL;
+}
+
+/* The file that names the columns: the first with a header, else the first with rows. */
+static const tc_input *find_model(const tc_file_set *set)
+{
+    const tc_input *model = NULL;
+    for (size_t i = 0; i < set->input_count; i++) {
+        const tc_input *input = &set->inputs[i];
+        if (input->layout.width > 0 && input->layout.names)
+            return input;
+        if (input->layout.width > 0 && !model)
+            model = input;
+    }
+    return model;
+}
+
+/* JSON leaves out what it has no value for, so every file's keys count. */
+static tc_status add_keys(const tc_file_set *set, const char **names, size_t *count, tc_error *err)
+{
+    for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
+        for (size_t i = 0; input->is_json && input->layout.names && i < input->layout.width; i++) {
+            if (find_name(names, *count, input->layout.names[i], i) != TC_NO_CELL)
+                continue;
+            if (*count == TC_MAX_COLUMNS)
+                return tc_fail_many_columns(input->path, err);
+            names[(*count)++] = input->layout.names[i];
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status name_columns(tc_file_set *set, const tc_input *model, tc_error *err)
+{
+    size_t count = model->layout.width;
+    const char **names =
+        tc_arena_alloc(&set->arena, model->is_json ? TC_MAX_COLUMNS : count, sizeof *names, err);
+    if (!names)
+        return TC_ERR_MEMORY;
+    if (model->layout.names)
+        memcpy(names, model->layout.names, count * sizeof *names);
+    else
+        TC_TRY(tc_names_make_distinct(names, count, &set->arena, err));
+    if (model->is_json)
+        TC_TRY(add_keys(set, names, &count, err));
+    if (!(set->fields = tc_arena_alloc(&set->arena, count, sizeof *set->fields, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        set->fields[i].name = names[i];
+    set->table.schema = (tc_schema){count, set->fields};
+    return TC_OK;
+}
+
+static tc_status fail_absent(const tc_input *input, const char *name, tc_error *err)
+{
+    tc_suggestion suggestion = {.wanted = name};
+    for (size_t i = 0; i < input->layout.width; i++)
+        tc_suggestion_offer(&suggestion, input->layout.names[i]);
+    tc_error_set(err, TC_ERR_DATA, "%s has no column \"%s\"", input->path, name);
+    if (!tc_suggestion_hint(&suggestion, err))
+        tc_error_hint(err, "every file of a table must have all its columns, in any order");
+    return TC_ERR_DATA;
+}
+
+static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *model,
+                             tc_error *err)
+{
+    const tc_file_layout *layout = &input->layout;
+    const size_t width = set->table.schema.count;
+    uint32_t *cells = tc_arena_alloc(&set->arena, width, sizeof *cells, err);
+    if (!(input->cells = cells))
+        return TC_ERR_MEMORY;
+    size_t found = 0;
+    for (uint32_t i = 0; i < width; i++) {
+        const char *name = set->fields[i].name;
+        if (layout->names)
+            cells[i] = find_name(layout->names, layout->width, name, i);
+        else
+            cells[i] = i < layout->width ? i : TC_NO_CELL;
+        if (cells[i] == TC_NO_CELL && layout->names && layout->width > 0 && !input->is_json)
+            return fail_absent(input, name, err);
+        found += cells[i] != TC_NO_CELL;
+    }
+    if (layout->width == 0 ||
+        (layout->names ? set->is_declared || found == layout->width : layout->width == width))
+        return TC_OK;
+    tc_error_set(err, TC_ERR_DATA, "%s has %u column%s%s, but %s has %zu", input->path,
+                 layout->width, layout->width == 1 ? "" : "s",
+                 layout->names ? "" : " and no header",
+                 set->is_declared || !model ? "the table" : model->path, width);
+    tc_error_hint(
+        err, "name the columns to read, which every header must have, with CREATE EXTERNAL TABLE");
+    return TC_ERR_DATA;
+}
+
+static tc_status check_text_columns(const tc_file_set *set, tc_error *err)
+{
+    const tc_word_list *names = &set->options.text_columns;
+    for (size_t i = 0; set->table.schema.count > 0 && i < names->count; i++) {
+        uint32_t column;
+        const tc_status status = tc_schema_find(&set->table.schema, names->items[i], &column, err);
+        if (status != TC_OK) {
+            tc_error_wrap(err, "option text_columns");
+            return status;
+        }
+    }
+    return TC_OK;
+}
+
+tc_status tc_file_set_match(tc_file_set *set, tc_error *err)
+{
+    const tc_input *model = find_model(set);
+    set->has_header = model && model->layout.names;
+    if (model && !set->is_declared)
+        TC_TRY(name_columns(set, model, err));
+    TC_TRY(check_text_columns(set, err));
+    for (size_t i = 0; i < set->input_count; i++) {
+        tc_input *input = &set->inputs[i];
+        set->table.bytes += input->size;
+        if (input->is_stream)
+            set->table.reach = TC_REACH_PRIVATE;
+        if (i > 0 && input->layout.names == input[-1].layout.names &&
+            input->layout.width == input[-1].layout.width)
+            input->cells = input[-1].cells;
+        else
+            TC_TRY(match_input(set, input, model, err));
+    }
+    const size_t width = set->table.schema.count;
+    set->census = tc_arena_alloc(&set->arena, width, sizeof *set->census, err);
+    set->readings = tc_arena_alloc(&set->arena, width, sizeof *set->readings, err);
+    return set->census && set->readings ? TC_OK : TC_ERR_MEMORY;
+}
+
+void tc_file_set_decide(tc_file_set *set, bool saw_every_cell)
+{
+    const tc_input *model = find_model(set);
+    tc_evidence evidence = {.options = &set->options,
+                            .has_header = set->has_header,
+                            .is_declared = set->is_declared,
+                            .width = set->table.schema.count,
+                            .fields = set->fields,
+                            .census = set->census};
+    if (model)
+        evidence.separator = model->layout.dialect.separator;
+    tc_readings_decide(&evidence, set->readings);
+    /* Declared types are no guess, but more cells may show how to read them. */
+    bool is_certain = set->is_declared || set->options.all_text;
+    for (size_t i = 0; i < evidence.width; i++)
+        is_certain &= !tc_reading_is_ambiguous(&set->readings[i], &set->census[i]);
+    set->table.is_settled = saw_every_cell || is_certain;
+}

@@ -1,0 +1,267 @@
+/* A table of files as a source of batches. A position is a block. */
+#include "formats/convert.h"
+#include "formats/file_set.h"
+
+#define PROBE_SPOTS 64
+#define PROBE_SPOT_BYTES 4096
+
+typedef struct {
+    tc_source source;
+    tc_context *context;
+    const tc_file_set *set;
+    bool is_probe, skips_bad_rows;
+    tc_blocks *blocks;
+    /* The wanted columns. When bad rows are skipped, the others in which a cell can be bad follow,
+     * so that every query sees the same rows. */
+    uint32_t *columns;
+    size_t wanted;
+    tc_schema converted;
+    tc_word_filter filter;
+    tc_arena arena;
+} scan;
+
+typedef struct {
+    tc_cursor cursor;
+    scan *scan;
+    tc_records records;
+    tc_builder rows, good_rows;
+    tc_batch result;
+    uint8_t *bad_rows;
+    uint32_t *picks;
+} cursor;
+
+static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
+{
+    const scan *all = self->scan;
+    /* While the types are a guess, a cell that does not fit may be the guess's fault. */
+    const bool may_skip = all->is_probe || (all->skips_bad_rows && all->set->table.is_settled);
+    return (tc_conversion){.grid = grid,
+                           .column = all->columns[i],
+                           .reading = &all->set->readings[all->columns[i]],
+                           .markers = &all->set->options.na,
+                           .zone = all->context->zone,
+                           .out = &self->rows,
+                           .out_column = i,
+                           .bad_rows = may_skip ? self->bad_rows : NULL};
+}
+
+static tc_status fail_retype(const scan *all, tc_error *err)
+{
+    return tc_fail(err, TC_ERR_RETYPE, "the types guessed for %s do not fit all its cells",
+                   all->set->table.name);
+}
+
+static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t row, tc_error *err)
+{
+    const tc_conversion job = conversion_of(self, grid, i);
+    if (!self->scan->set->table.is_settled && job.reading->type.id != TC_TYPE_STRING)
+        return fail_retype(self->scan, err);
+    const char *name = self->scan->converted.fields[i].name;
+    const tc_status status = tc_fail_misfit(&job, row, name, err);
+    const uint32_t before = grid->marks[row * grid->stride + grid->input->cells[job.column]];
+    tc_block_place(&self->records.block, (size_t)before + 1, name, err);
+    return status;
+}
+
+/* Of several cells that do not fit, reports the one in the first row. */
+static tc_status convert_columns(cursor *self, tc_grid *grid, tc_error *err)
+{
+    const scan *all = self->scan;
+    size_t misfit = SIZE_MAX;
+    for (size_t i = 0; i < all->converted.count; i++) {
+        const tc_conversion job = conversion_of(self, grid, i);
+        size_t converted;
+        TC_TRY(tc_convert(&job, &converted, err));
+        if (converted < grid->rows) {
+            grid->rows = converted;
+            misfit = i;
+        }
+        if (all->source.is_provisional && tc_convert_doubts_text(&job, &all->filter))
+            return fail_retype(all, err);
+    }
+    return misfit == SIZE_MAX || all->is_probe ? TC_OK
+                                               : fail_cell(self, grid, misfit, grid->rows, err);
+}
+
+static tc_status make_batch(cursor *self, tc_grid *grid, tc_error *err)
+{
+    tc_builder_clear(&self->rows);
+    TC_TRY(tc_builder_reserve(&self->rows, grid->rows, err));
+    if (self->bad_rows)
+        memset(self->bad_rows, 0, grid->rows);
+    TC_TRY(convert_columns(self, grid, err));
+    self->rows.batch.rows = grid->rows;
+    self->result = self->rows.batch;
+    if (self->bad_rows && memchr(self->bad_rows, 1, grid->rows)) {
+        size_t count = 0;
+        for (uint32_t row = 0; row < grid->rows; row++)
+            if (!self->bad_rows[row])
+                self->picks[count++] = row;
+        self->records.rows_skipped += grid->rows - count;
+        TC_TRY(tc_builder_select(&self->good_rows, &self->rows.batch, self->picks, count, err));
+        self->result = self->good_rows.batch;
+    }
+    self->result.width = self->scan->wanted;
+    return TC_OK;
+}
+
+static void count_progress(cursor *self)
+{
+    tc_counters *counters = &self->scan->context->counters;
+    if (!self->scan->is_probe) {
+        counters->rows_scanned += self->result.rows;
+        counters->rows_skipped += self->records.rows_skipped;
+        counters->bytes_read += self->records.bytes_read;
+    }
+    self->records.rows_skipped = self->records.bytes_read = 0;
+}
+
+static tc_status next(tc_cursor *base, const tc_batch **rows, tc_error *err)
+{
+    cursor *self = (cursor *)base;
+    *rows = NULL;
+    for (self->result.rows = 0; self->result.rows == 0;) {
+        tc_grid grid;
+        const tc_status status = tc_records_next(&self->records, &grid, err);
+        base->position = self->records.block.position;
+        TC_TRY(status);
+        if (grid.rows == 0)
+            break;
+        TC_TRY(make_batch(self, &grid, err));
+    }
+    count_progress(self);
+    if (self->result.rows > 0)
+        *rows = &self->result;
+    return TC_OK;
+}
+
+static void destroy_cursor(tc_cursor *base)
+{
+    cursor *self = (cursor *)base;
+    tc_records_release(&self->records);
+    tc_builder_release(&self->rows);
+    tc_builder_release(&self->good_rows);
+    tc_free(self->bad_rows);
+    tc_free(self->picks);
+    tc_free(self);
+}
+
+static tc_status init_cursor(cursor *self, scan *all, tc_error *err)
+{
+    tc_memory *memory = all->context->memory;
+    const size_t most_rows = tc_schema_batch_rows(&all->converted, all->context);
+    self->cursor = (tc_cursor){.next = next, .destroy = destroy_cursor};
+    self->scan = all;
+    tc_records_init(&self->records, all->context, all->blocks, &all->set->options, most_rows);
+    TC_TRY(tc_builder_init(&self->rows, memory, &all->converted, err));
+    if (all->is_probe)
+        self->records.bad_rows = TC_BAD_ROWS_IGNORE;
+    else if (!all->skips_bad_rows)
+        return TC_OK;
+    TC_TRY(tc_builder_init(&self->good_rows, memory, &all->converted, err));
+    self->bad_rows = tc_alloc(memory, most_rows, sizeof *self->bad_rows, err);
+    self->picks = tc_alloc(memory, most_rows, sizeof *self->picks, err);
+    return self->bad_rows && self->picks ? TC_OK : TC_ERR_MEMORY;
+}
+
+static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
+{
+    scan *all = (scan *)source;
+    *out = NULL;
+    cursor *self = tc_alloc_zeroed(all->context->memory, 1, sizeof *self, err);
+    if (!self)
+        return TC_ERR_MEMORY;
+    const tc_status status = init_cursor(self, all, err);
+    if (status == TC_OK)
+        *out = &self->cursor;
+    else
+        destroy_cursor(&self->cursor);
+    return status;
+}
+
+static void destroy_scan(tc_source *source)
+{
+    scan *self = (scan *)source;
+    tc_blocks_destroy(self->blocks);
+    tc_arena_release(&self->arena);
+    tc_free(self);
+}
+
+static tc_status choose_columns(scan *self, const tc_scan_request *request, tc_error *err)
+{
+    const tc_table *table = &self->set->table;
+    bool *is_wanted = tc_arena_alloc(&self->arena, table->schema.count, sizeof *is_wanted, err);
+    self->columns = tc_arena_alloc(&self->arena, table->schema.count, sizeof *self->columns, err);
+    if (!is_wanted || !self->columns)
+        return TC_ERR_MEMORY;
+    size_t count = 0;
+    for (; count < request->column_count; count++) {
+        self->columns[count] = request->columns[count];
+        is_wanted[request->columns[count]] = true;
+    }
+    for (uint32_t i = 0; self->skips_bad_rows && i < table->schema.count; i++)
+        if (!is_wanted[i] && table->schema.fields[i].type.id != TC_TYPE_STRING)
+            self->columns[count++] = i;
+    return tc_schema_pick(&table->schema, self->columns, count, &self->arena, &self->converted,
+                          err);
+}
+
+static tc_status open_blocks(scan *self, tc_share share, tc_error *err)
+{
+    const tc_file_set *set = self->set;
+    tc_block_plan plan = {.inputs = set->inputs,
+                          .input_count = set->input_count,
+                          .options = &set->options,
+                          .share = share,
+                          .block_bytes =
+                              self->is_probe ? PROBE_SPOT_BYTES : tc_block_bytes(self->context),
+                          .spots = self->is_probe ? PROBE_SPOTS : 0,
+                          .is_rough = self->is_probe};
+    if (share.index >= share.count || (set->shard_count > 0 && share.count != set->shard_count))
+        return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", set->table.name, share.index,
+                       share.count);
+    if (set->shard_count > 0) {
+        const size_t first = share.index > 0 ? set->shard_ends[share.index - 1] : 0;
+        plan.inputs += first;
+        plan.input_count = set->shard_ends[share.index] - first;
+        plan.share = (tc_share){0, 1};
+    }
+    return tc_blocks_open(self->context, &plan, &self->blocks, err);
+}
+
+tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
+                           const tc_scan_request *request, tc_source **out, tc_error *err)
+{
+    const tc_file_set *set = (const tc_file_set *)table;
+    *out = NULL;
+    scan *self = tc_alloc(context->memory, 1, sizeof *self, err);
+    if (!self)
+        return TC_ERR_MEMORY;
+    *self = (scan){
+        .source = {.open_cursor = open_cursor, .destroy = destroy_scan, .schema = request->schema},
+        .context = context,
+        .set = set,
+        .is_probe = request->is_probe,
+        .skips_bad_rows = set->options.skip_bad_rows && !request->is_probe,
+        .wanted = request->column_count,
+        .arena.memory = context->memory};
+    tc_status status = choose_columns(self, request, err);
+    if (status == TC_OK)
+        status = open_blocks(self, request->share, err);
+    if (status != TC_OK) {
+        destroy_scan(&self->source);
+        return status;
+    }
+    tc_word_filter_init(&self->filter, &set->options.na);
+    self->source.position_limit = tc_blocks_count(self->blocks) + 1;
+    self->source.is_provisional = !table->is_settled && !self->is_probe;
+    if (!self->is_probe)
+        context->counters.bytes_to_read += tc_blocks_bytes(self->blocks);
+    for (size_t i = 0; !self->is_probe && request->share.index == 0 && i < self->wanted; i++) {
+        const uint32_t column = self->columns[i];
+        tc_reading_announce(&set->readings[column], &set->census[column], set->fields[column].name,
+                            context);
+    }
+    *out = &self->source;
+    return TC_OK;
+}

@@ -1,0 +1,47 @@
+/* What a table of files is made of. Private to this layer. */
+#pragma once
+#include "formats/reading.h"
+#include "formats/staging.h"
+
+typedef struct {
+    tc_table table;
+    tc_arena arena;
+    tc_arena messages; /* that it was decoded from */
+    tc_option *given;  /* the options as they came, to be sent on */
+    size_t given_count;
+    tc_read_options options;
+
+    tc_input *inputs;
+    size_t input_count;
+    tc_staging *staging;
+    uint64_t *shard_ends; /* of a sharded table: where each shard's inputs end */
+    size_t shard_count;
+
+    bool is_declared;
+    bool has_header;
+    tc_field *fields;
+    tc_census *census;
+    tc_reading *readings;
+} tc_file_set;
+
+/* The steps of making one, in order. Caller owns *out, also after a failure. */
+TC_MUST_CHECK tc_status tc_file_set_create(tc_memory *memory, const tc_option *options,
+                                           size_t count, const tc_schema *declared,
+                                           tc_file_set **out, tc_error *err);
+/* Once it has inputs: names the columns, finds each in each file, and makes room for a census. */
+TC_MUST_CHECK tc_status tc_file_set_match(tc_file_set *set, tc_error *err);
+/* Once it has a census: decides the types. */
+void tc_file_set_decide(tc_file_set *set, bool saw_every_cell);
+
+/* All of them at once. `may_be_empty` allows patterns that match nothing. */
+TC_MUST_CHECK tc_status tc_file_set_open(tc_context *context, const tc_file_spec *spec,
+                                         bool may_be_empty, bool every_cell, tc_file_set **out,
+                                         tc_error *err);
+/* Accepts NULL. */
+void tc_file_set_destroy(tc_file_set *set);
+
+/* Its methods as a table. */
+TC_MUST_CHECK tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
+                                         const tc_scan_request *request, tc_source **out,
+                                         tc_error *err);
+TC_MUST_CHECK tc_status tc_file_set_encode(const tc_table *table, tc_text *out, tc_error *err);

@@ -1,0 +1,212 @@
+#include "formats/file_table.h"
+
+#include <inttypes.h>
+
+#include "formats/file_set.h"
+
+/* The sample: everything, or this many blocks from the first row to the last. */
+#define SAMPLE_SPOTS 5
+#define SAMPLE_SPOT_BYTES (64 * 1024)
+#define WHOLE_SAMPLE_BYTES (1024 * 1024)
+
+static tc_status take_census(tc_file_set *set, tc_context *context, bool every_cell, tc_error *err)
+{
+    tc_block_plan plan = {.inputs = set->inputs,
+                          .input_count = set->input_count,
+                          .options = &set->options,
+                          .share = {0, 1},
+                          .block_bytes = tc_block_bytes(context)};
+    if (!every_cell) {
+        plan.block_bytes = SAMPLE_SPOT_BYTES;
+        plan.spots = SAMPLE_SPOTS;
+    }
+    TC_TRY(tc_census_take(context, &plan, set->census, set->table.schema.count, err));
+    tc_file_set_decide(set, every_cell);
+    return TC_OK;
+}
+
+static tc_status settle(tc_table *table, tc_context *context, tc_error *err)
+{
+    if (table->kind == TC_TABLE_SHARDS)
+        return tc_fail(err, TC_ERR_QUERY, "the shards of %s must be surveyed where they are",
+                       table->name);
+    return take_census((tc_file_set *)table, context, true, err);
+}
+
+static void describe_column(const tc_table *table, size_t column, tc_text *out)
+{
+    const tc_file_set *set = (const tc_file_set *)table;
+    tc_reading_describe(&set->readings[column], &set->census[column], &table->schema, out);
+}
+
+void tc_file_set_destroy(tc_file_set *set)
+{
+    if (!set)
+        return;
+    tc_staging_destroy(set->staging);
+    tc_arena_release(&set->arena);
+    tc_arena_release(&set->messages);
+    tc_free(set);
+}
+
+static void destroy(tc_table *table)
+{
+    tc_file_set_destroy((tc_file_set *)table);
+}
+
+static const tc_table_methods methods = {tc_file_set_scan, settle, tc_file_set_encode,
+                                         describe_column, destroy};
+
+static const char *copy_name(tc_file_set *set, const char *name, tc_error *err)
+{
+    return tc_arena_string(&set->arena, name, strlen(name), err);
+}
+
+static tc_status copy_options(tc_file_set *set, const tc_option *options, size_t count,
+                              tc_error *err)
+{
+    TC_TRY(tc_read_options_parse(options, count, &set->arena, &set->options, err));
+    if (!(set->given = tc_arena_alloc(&set->arena, count, sizeof *set->given, err)))
+        return TC_ERR_MEMORY;
+    set->given_count = count;
+    for (size_t i = 0; i < count; i++) {
+        tc_option *copy = &set->given[i];
+        *copy = options[i];
+        if (!(copy->name = copy_name(set, copy->name, err)))
+            return TC_ERR_MEMORY;
+        tc_string *text = &copy->value.as.string;
+        if (copy->value.type.id == TC_TYPE_STRING && !tc_string_is_inline(text) &&
+            !(text->large.bytes =
+                  tc_arena_string(&set->arena, text->large.bytes, text->large.length, err)))
+            return TC_ERR_MEMORY;
+    }
+    return TC_OK;
+}
+
+tc_status tc_file_set_create(tc_memory *memory, const tc_option *options, size_t count,
+                             const tc_schema *declared, tc_file_set **out, tc_error *err)
+{
+    tc_file_set *set = *out = tc_alloc(memory, 1, sizeof *set, err);
+    if (!set)
+        return TC_ERR_MEMORY;
+    *set = (tc_file_set){.table = {.methods = &methods, .name = "files", .reach = TC_REACH_SHARED},
+                         .arena.memory = memory,
+                         .is_declared = declared != NULL};
+    TC_TRY(copy_options(set, options, count, err));
+    if (!declared)
+        return TC_OK;
+    if (!(set->fields = tc_arena_alloc(&set->arena, declared->count, sizeof *set->fields, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < declared->count; i++) {
+        set->fields[i].type = declared->fields[i].type;
+        if (!(set->fields[i].name = copy_name(set, declared->fields[i].name, err)))
+            return TC_ERR_MEMORY;
+    }
+    set->table.schema = (tc_schema){declared->count, set->fields};
+    return TC_OK;
+}
+
+typedef struct {
+    const char **paths;
+    size_t count;
+} matches;
+
+static tc_status match_pattern(tc_file_set *set, const tc_fs *fs, const char *pattern,
+                               bool may_be_empty, matches *out, tc_error *err)
+{
+    static const char *standard_input[] = {"-"};
+    *out = (matches){standard_input, 1};
+    if (strcmp(pattern, "-") != 0)
+        TC_TRY(tc_file_glob(fs, pattern, &set->arena, &out->paths, &out->count, err));
+    if (out->count > 0 || may_be_empty)
+        return TC_OK;
+    if (strpbrk(pattern, "*?["))
+        return tc_fail(err, TC_ERR_IO, "no file matches %s", pattern);
+    /* Opening it tells why it is not there. */
+    tc_file file = TC_FILE_CLOSED;
+    TC_TRY(tc_file_open(fs, pattern, &file, err));
+    tc_file_close(&file);
+    return tc_fail(err, TC_ERR_IO, "no file matches %s", pattern);
+}
+
+static tc_status list_inputs(tc_file_set *set, const tc_fs *fs, const tc_file_spec *spec,
+                             bool may_be_empty, tc_error *err)
+{
+    matches *found = tc_arena_alloc(&set->arena, spec->pattern_count, sizeof *found, err);
+    if (!found ||
+        (spec->pattern_count > 0 && !(set->table.name = copy_name(set, spec->patterns[0], err))))
+        return TC_ERR_MEMORY;
+    if (!strcmp(set->table.name, "-"))
+        set->table.name = "standard input";
+    size_t total = 0;
+    for (size_t i = 0; i < spec->pattern_count; i++) {
+        TC_TRY(match_pattern(set, fs, spec->patterns[i], may_be_empty, &found[i], err));
+        total += found[i].count;
+    }
+    if (!(set->inputs = tc_arena_alloc(&set->arena, total, sizeof *set->inputs, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < spec->pattern_count; i++)
+        for (size_t j = 0; j < found[i].count; j++)
+            set->inputs[set->input_count++].path = found[i].paths[j];
+    return TC_OK;
+}
+
+/* Once for the table, since the files of a glob are usually alike. */
+static void announce_layout(const tc_file_set *set, const tc_context *context)
+{
+    bool told_titles = false, told_header = set->options.knows_header;
+    for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
+        const uint64_t titles = input->layout.title_lines;
+        if (titles > 0 && !told_titles) {
+            tc_context_notice(context,
+                              "%s: passed over %" PRIu64
+                              " line%s above the header; skip => N or --skip N says how many",
+                              input->path, titles, titles == 1 ? "" : "s");
+            told_titles = true;
+        }
+        if (input->layout.width > 0 && !input->layout.names && !told_header) {
+            tc_context_notice(context,
+                              "%s: the first line is read as a row; if it is a header, give header "
+                              "=> true or --header",
+                              input->path);
+            told_header = true;
+        }
+    }
+}
+
+static tc_status fill(tc_file_set *set, tc_context *context, const tc_file_spec *spec,
+                      bool may_be_empty, bool every_cell, tc_error *err)
+{
+    TC_TRY(list_inputs(set, context->fs, spec, may_be_empty, err));
+    TC_TRY(tc_inputs_open(context, &set->options, spec->format, set->inputs, set->input_count,
+                          &set->staging, err));
+    TC_TRY(tc_file_set_match(set, err));
+    if (set->table.schema.count == 0 && !may_be_empty)
+        return tc_fail(err, TC_ERR_DATA, "%s is empty: it has no header and no rows",
+                       set->table.name);
+    announce_layout(set, context);
+    return take_census(set, context, every_cell || set->table.bytes <= WHOLE_SAMPLE_BYTES, err);
+}
+
+tc_status tc_file_set_open(tc_context *context, const tc_file_spec *spec, bool may_be_empty,
+                           bool every_cell, tc_file_set **out, tc_error *err)
+{
+    tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,
+                                          spec->declared, out, err);
+    if (status == TC_OK)
+        status = fill(*out, context, spec, may_be_empty, every_cell, err);
+    if (status != TC_OK) {
+        tc_file_set_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
+                             tc_error *err)
+{
+    tc_file_set *set;
+    const tc_status status = tc_file_set_open(context, spec, false, false, &set, err);
+    *out = (tc_table *)set;
+    return status;
+}

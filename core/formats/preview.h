@@ -1,0 +1,34 @@
+/* The first lines of a file, split into cells, and the dialect that splits them best. */
+#pragma once
+#include "formats/cell.h"
+#include "formats/csv_syntax.h"
+
+#define TC_PREVIEW_LINES 200
+
+/* A record that is not empty. */
+typedef struct {
+    size_t begin, end;
+    uint32_t cells;
+    uint32_t used; /* up to the last cell that is not empty */
+    bool is_comment;
+    bool precedes_gap;
+} tc_line;
+
+typedef struct {
+    const char *text;
+    size_t length;
+    bool is_whole; /* else the last record may be cut off, and is left out */
+    tc_dialect dialect;
+    /* Of several comments in a row only the last is here. */
+    tc_line lines[TC_PREVIEW_LINES];
+    size_t count;
+    uint32_t usual_cells; /* the commonest number outside comments */
+    size_t usual_count;   /* how many lines have it */
+} tc_preview;
+
+/* The byte that ends the first line. */
+char tc_preview_newline(const char *text, size_t length);
+/* Fills the lines, given the text and the newline. Chooses the separator if it is 0. */
+void tc_preview_split(tc_preview *preview);
+/* Steps through a line's cells; start with *at = line->begin. */
+bool tc_preview_next_cell(const tc_preview *preview, const tc_line *line, size_t *at, tc_cell *out);

@@ -1,0 +1,32 @@
+/* The options of read_csv and read_json. */
+#pragma once
+#include "data/value.h"
+
+/* In dates that are all digits and do not begin with a four-digit year. */
+typedef enum {
+    TC_ORDER_DMY,
+    TC_ORDER_MDY,
+    TC_ORDER_YMD,
+    TC_ORDER_UNKNOWN,
+} tc_date_order;
+
+typedef struct {
+    size_t count;
+    const char **items;
+} tc_word_list;
+
+typedef struct {
+    char separator, decimal; /* 0: as the file shows */
+    bool knows_header, has_header;
+    bool knows_skip;
+    uint64_t skip;
+    tc_word_list na; /* beside the usual markers */
+    tc_date_order date_order;
+    const char *encoding; /* NULL: UTF-8 */
+    tc_word_list text_columns;
+    bool all_text, pad_rows, skip_bad_rows;
+} tc_read_options;
+
+/* Texts are copied to `arena`. */
+TC_MUST_CHECK tc_status tc_read_options_parse(const tc_option *options, size_t count,
+                                              tc_arena *arena, tc_read_options *out, tc_error *err);

@@ -1,0 +1,42 @@
+/* How a column's cells become values, as its census decides. */
+#pragma once
+#include "formats/census.h"
+
+/* Why a column is text. */
+typedef enum {
+    TC_TEXT_BY_REQUEST, /* or it is not text */
+    TC_TEXT_WORDS,      /* most cells are words */
+    TC_TEXT_IDS,        /* whole numbers, some with leading zeros or too long for INT64 */
+    TC_TEXT_CLOCKS,
+} tc_text_cause;
+
+typedef struct {
+    tc_type type;
+    unsigned kinds; /* of the cells that fit, beside missing ones */
+    char decimal;   /* 0 while nothing shows which */
+    tc_date_order order;
+    bool is_declared; /* then a time may be finer than the type, or have an offset that it lacks */
+    uint32_t clock;   /* the column that has this one's time of day, or TC_NO_CELL */
+    tc_text_cause text_cause;
+} tc_reading;
+
+typedef struct {
+    const tc_read_options *options;
+    char separator;
+    bool has_header;
+    bool is_declared;
+    size_t width;
+    tc_field *fields; /* get their types, unless they are declared */
+    const tc_census *census;
+} tc_evidence;
+
+void tc_readings_decide(const tc_evidence *evidence, tc_reading *out);
+
+/* Whether some of the counted cells can be read in two ways. */
+bool tc_reading_is_ambiguous(const tc_reading *reading, const tc_census *census);
+/* Appends what is worth knowing about it, if anything. */
+void tc_reading_describe(const tc_reading *reading, const tc_census *census,
+                         const tc_schema *schema, tc_text *out);
+/* Tells the user of a choice that they may not expect. */
+void tc_reading_announce(const tc_reading *reading, const tc_census *census, const char *name,
+                         const tc_context *context);

@@ -1,0 +1,39 @@
+/* One step of staging: reads a range of a file, and appends what it makes of it to another. */
+#pragma once
+#include "formats/input.h"
+
+#define TC_STAGE_BYTES (128 * 1024)
+
+typedef struct {
+    tc_context *context;
+    const char *name;
+    const tc_file *from;
+    uint64_t at, end; /* what is still to be read */
+    tc_text in;
+    size_t used; /* of `in` */
+    const tc_file *to;
+    uint64_t written; /* the end of `to` */
+    tc_text out;
+} tc_stage;
+
+/* Drops the used input, and reads at least as much again as is left, unless the range ends. */
+TC_MUST_CHECK tc_status tc_stage_fill(tc_stage *stage, tc_error *err);
+/* Writes the output once there is enough of it, or with `all` in any case. */
+TC_MUST_CHECK tc_status tc_stage_flush(tc_stage *stage, bool all, tc_error *err);
+
+static inline size_t tc_stage_available(const tc_stage *stage)
+{
+    return stage->in.length - stage->used;
+}
+
+static inline bool tc_stage_is_done(const tc_stage *stage)
+{
+    return stage->at == stage->end && tc_stage_available(stage) == 0;
+}
+
+TC_MUST_CHECK tc_status tc_stage_gunzip(tc_stage *stage, tc_error *err);
+TC_MUST_CHECK tc_status tc_stage_unzstd(tc_stage *stage, tc_error *err);
+TC_MUST_CHECK tc_status tc_stage_recode(tc_stage *stage, const char *encoding, tc_error *err);
+/* Makes a row of each JSON object, and sets the input's layout, with names in `arena`. */
+TC_MUST_CHECK tc_status tc_stage_json(tc_stage *stage, const tc_read_options *options,
+                                      tc_arena *arena, tc_input *input, tc_error *err);

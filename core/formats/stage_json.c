@@ -1,0 +1,240 @@
+/* JSON Lines and arrays of objects as delimited text. A key's column is its place among all keys
+ * in the order that they first appear, so early rows may be short. */
+#include <inttypes.h>
+#include <jansson.h>
+
+#include "data/number.h"
+#include "formats/layout.h"
+#include "formats/stage.h"
+
+/* Not a line feed, which strings may hold: rows can then be counted as the source's lines. */
+#define ROW_END "\x1e"
+/* A malformed row, which a scan skips and counts. */
+#define BAD_ROW "\"\"?"
+
+typedef struct {
+    tc_stage *stage;
+    bool skips_bad_rows, is_array;
+    json_t *columns; /* from key to number */
+    json_t **cells;
+    uint64_t line;
+    bool is_in_row; /* the last one has not been ended */
+} converter;
+
+static tc_status fail(const converter *self, tc_status status, const char *cause, tc_error *err)
+{
+    tc_error_set(err, status, "could not read the JSON: %s", cause);
+    tc_error_place(err, "%s, line %" PRIu64, self->stage->name, self->line);
+    tc_error_hint(err, "the file must hold one object on each line, or one array of objects");
+    return status;
+}
+
+static void end_row(converter *self)
+{
+    tc_text_add(&self->stage->out, ROW_END);
+    self->is_in_row = false;
+}
+
+static void consume(converter *self, size_t length)
+{
+    const char *text = self->stage->in.data + self->stage->used;
+    for (size_t i = 0; i < length; i++) {
+        self->line += text[i] == '\n';
+        if (text[i] == '\n' && !self->is_array)
+            end_row(self);
+    }
+    self->stage->used += length;
+}
+
+/* Goes to the next byte that is not blank, or with `to_newline` to the line's end.
+ * *next is that byte, or -1 at the end of the input. */
+static tc_status advance(converter *self, bool to_newline, int *next, tc_error *err)
+{
+    tc_stage *stage = self->stage;
+    while (!tc_stage_is_done(stage)) {
+        if (tc_stage_available(stage) == 0) {
+            TC_TRY(tc_stage_flush(stage, false, err));
+            TC_TRY(tc_stage_fill(stage, err));
+        }
+        const char byte = stage->in.data[stage->used];
+        *next = (unsigned char)byte;
+        if (to_newline ? byte == '\n' : !tc_csv_is_blank(byte))
+            return TC_OK;
+        consume(self, 1);
+    }
+    *next = -1;
+    return TC_OK;
+}
+
+/* Appends as the inside of a quoted cell. */
+static int add_escaped(const char *bytes, size_t length, void *out)
+{
+    for (size_t i = 0; i < length; i++)
+        tc_text_append(out, bytes[i] == '"' ? "\"\"" : bytes + i, bytes[i] == '"' ? 2 : 1);
+    return 0;
+}
+
+static void add_cell(const json_t *value, tc_text *out)
+{
+    char number[TC_PRINT_MAX] = "";
+    if (json_is_string(value)) {
+        tc_text_add_quoted(out, json_string_value(value), json_string_length(value), '"');
+    } else if (json_is_integer(value)) {
+        tc_text_append(out, number, tc_print_int64(json_integer_value(value), number));
+    } else if (json_is_real(value)) {
+        tc_text_append(out, number, tc_print_double(json_real_value(value), number));
+        tc_text_add(out, strpbrk(number, ".e") ? "" : ".0");
+    } else if (json_is_boolean(value)) {
+        tc_text_add(out, json_is_true(value) ? "true" : "false");
+    } else if (value && !json_is_null(value)) {
+        tc_text_add(out, "\"");
+        out->failed |= json_dump_callback(value, add_escaped, out, JSON_COMPACT) != 0;
+        tc_text_add(out, "\"");
+    }
+}
+
+static tc_status add_row(converter *self, json_t *object, tc_error *err)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        const json_t *known = json_object_get(self->columns, key);
+        const size_t column =
+            known ? (size_t)json_integer_value(known) : json_object_size(self->columns);
+        if (column == TC_MAX_COLUMNS)
+            return tc_fail_many_columns(self->stage->name, err);
+        if (!known && json_object_set_new(self->columns, key, json_integer((json_int_t)column)))
+            return tc_fail(err, TC_ERR_MEMORY, "out of memory");
+        self->cells[column] = value;
+    }
+    for (size_t column = 0; column < json_object_size(self->columns); column++) {
+        tc_text_append(&self->stage->out, ",", column > 0);
+        add_cell(self->cells[column], &self->stage->out);
+        self->cells[column] = NULL;
+    }
+    return tc_stage_flush(self->stage, false, err);
+}
+
+/* *out is NULL for malformed text. problem->position is the number of bytes read. */
+static tc_status parse(converter *self, json_t **out, json_error_t *problem, tc_error *err)
+{
+    const size_t longest_escape = 12;
+    tc_stage *stage = self->stage;
+    for (;;) {
+        const size_t length = TC_MIN(tc_stage_available(stage), TC_MAX_RECORD_BYTES);
+        *out =
+            json_loadb(stage->in.data + stage->used, length,
+                       JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, problem);
+        if (*out || (size_t)problem->position + longest_escape < length)
+            return TC_OK;
+        if (length == TC_MAX_RECORD_BYTES)
+            return fail(self, TC_ERR_LIMIT, "an object is longer than the limit for a row", err);
+        if (stage->at == stage->end)
+            return TC_OK;
+        TC_TRY(tc_stage_fill(stage, err));
+    }
+}
+
+static tc_status convert_object(converter *self, int next, tc_error *err)
+{
+    json_t *object = NULL;
+    json_error_t problem = {.text = "expected an object"};
+    if (next == '{')
+        TC_TRY(parse(self, &object, &problem, err));
+    if (self->is_in_row)
+        end_row(self);
+    self->is_in_row = true;
+    if (object) {
+        const tc_status status = add_row(self, object, err);
+        json_decref(object);
+        consume(self, (size_t)problem.position);
+        return status;
+    }
+    if (json_error_code(&problem) == json_error_invalid_utf8) {
+        const tc_status status = tc_fail_encoding(err);
+        tc_error_place(err, "%s, line %" PRIu64, self->stage->name, self->line);
+        return status;
+    }
+    if (self->is_array || !self->skips_bad_rows)
+        return fail(self, TC_ERR_DATA, problem.text, err);
+    tc_text_add(&self->stage->out, BAD_ROW);
+    return advance(self, true, &next, err);
+}
+
+static tc_status convert_array(converter *self, tc_error *err)
+{
+    int next;
+    consume(self, 1);
+    TC_TRY(advance(self, false, &next, err));
+    for (bool has_more = next != ']'; has_more;) {
+        TC_TRY(convert_object(self, next, err));
+        TC_TRY(advance(self, false, &next, err));
+        if ((has_more = next == ',')) {
+            consume(self, 1);
+            TC_TRY(advance(self, false, &next, err));
+        }
+    }
+    if (next != ']')
+        return fail(self, TC_ERR_DATA, "expected a comma or the end of the array", err);
+    consume(self, 1);
+    TC_TRY(advance(self, false, &next, err));
+    return next < 0 ? TC_OK : fail(self, TC_ERR_DATA, "text follows the array", err);
+}
+
+static tc_status convert_all(converter *self, tc_error *err)
+{
+    int next;
+    TC_TRY(tc_stage_fill(self->stage, err));
+    self->stage->used = tc_byte_order_mark(self->stage->in.data, self->stage->in.length);
+    TC_TRY(advance(self, false, &next, err));
+    if ((self->is_array = next == '[')) {
+        tc_text_clear(&self->stage->out);
+        return convert_array(self, err);
+    }
+    while (next >= 0) {
+        TC_TRY(convert_object(self, next, err));
+        TC_TRY(advance(self, false, &next, err));
+    }
+    return TC_OK;
+}
+
+static tc_status describe(const converter *self, tc_arena *arena, tc_file_layout *layout,
+                          tc_error *err)
+{
+    const uint32_t width = (uint32_t)json_object_size(self->columns);
+    const char **names = tc_arena_alloc(arena, width, sizeof *names, err);
+    if (!names)
+        return TC_ERR_MEMORY;
+    const char *key;
+    json_t *number;
+    json_object_foreach(self->columns, key, number)
+    {
+        if (!(names[json_integer_value(number)] = tc_arena_string(arena, key, strlen(key), err)))
+            return TC_ERR_MEMORY;
+    }
+    *layout = (tc_file_layout){
+        .dialect = {',', ROW_END[0]}, .width = width, .stride = width, .names = names};
+    return tc_names_make_distinct(names, width, arena, err);
+}
+
+tc_status tc_stage_json(tc_stage *stage, const tc_read_options *options, tc_arena *arena,
+                        tc_input *input, tc_error *err)
+{
+    converter self = {.stage = stage, .skips_bad_rows = options->skip_bad_rows, .line = 1};
+    self.cells = tc_alloc_zeroed(stage->context->memory, TC_MAX_COLUMNS, sizeof *self.cells, err);
+    if (!self.cells)
+        return TC_ERR_MEMORY;
+    self.columns = json_object();
+    tc_status status = TC_ERR_MEMORY;
+    if (self.columns)
+        status = convert_all(&self, err);
+    else
+        tc_error_set(err, status, "out of memory");
+    if (status == TC_OK)
+        status = describe(&self, arena, &input->layout, err);
+    input->is_json_array = self.is_array;
+    json_decref(self.columns);
+    tc_free(self.cells);
+    return status;
+}

@@ -1,0 +1,295 @@
+#include "formats/staging.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "formats/layout.h"
+#include "formats/stage.h"
+
+#define CANCEL_CHECK_MS 100
+
+typedef struct {
+    tc_file spool;
+    uint64_t size;
+    tc_arena arena;
+} lane_store;
+
+struct tc_staging {
+    unsigned lanes;
+    lane_store stores[];
+};
+
+typedef struct {
+    tc_context *context;
+    const tc_read_options *options;
+    tc_file_format format;
+    bool is_restaging;
+    tc_input *inputs;
+    size_t count;
+    tc_staging *staging;
+} opening;
+
+/* An input on its way through the steps. Its bytes are in `file` until it has a spool. */
+typedef struct {
+    const opening *all;
+    lane_store *store;
+    tc_input *input;
+    tc_file file;
+} opener;
+
+typedef enum {
+    STEP_COPY,
+    STEP_GUNZIP,
+    STEP_UNZSTD,
+    STEP_RECODE,
+    STEP_JSON,
+} step;
+
+static tc_status copy_stream(tc_stage *stage, tc_error *err)
+{
+    for (;;) {
+        TC_TRY(tc_context_check(stage->context, err));
+        struct pollfd source = {.fd = stage->from->fd, .events = POLLIN};
+        if (poll(&source, 1, CANCEL_CHECK_MS) <= 0)
+            continue;
+        char *room = tc_text_reserve(&stage->out, TC_STAGE_BYTES);
+        TC_TRY(tc_text_check(&stage->out, err));
+        const ssize_t length = read(source.fd, room, TC_STAGE_BYTES);
+        if (length == 0)
+            return TC_OK;
+        if (length < 0 && errno != EINTR && errno != EAGAIN)
+            return tc_fail_errno(err, "could not read %s", stage->name);
+        tc_text_commit(&stage->out, (size_t)TC_MAX(length, 0));
+        TC_TRY(tc_stage_flush(stage, false, err));
+    }
+}
+
+static tc_status run_step(opener *self, step which, tc_stage *stage, tc_error *err)
+{
+    switch (which) {
+    case STEP_COPY:
+        return copy_stream(stage, err);
+    case STEP_GUNZIP:
+        return tc_stage_gunzip(stage, err);
+    case STEP_UNZSTD:
+        return tc_stage_unzstd(stage, err);
+    case STEP_RECODE:
+        return tc_stage_recode(stage, self->all->options->encoding, err);
+    default:
+        return tc_stage_json(stage, self->all->options, &self->store->arena, self->input, err);
+    }
+}
+
+static tc_status take_step(opener *self, step which, tc_error *err)
+{
+    tc_context *context = self->all->context;
+    lane_store *store = self->store;
+    tc_input *input = self->input;
+    if (store->spool.fd < 0)
+        TC_TRY(tc_file_open_temporary(context->fs, &store->spool, err));
+    tc_stage stage = {.context = context,
+                      .name = input->path,
+                      .from = input->spool ? input->spool : &self->file,
+                      .at = input->spool_offset,
+                      .end = input->spool_offset + input->size,
+                      .in.memory = context->memory,
+                      .to = &store->spool,
+                      .written = store->size,
+                      .out.memory = context->memory};
+    tc_status status = run_step(self, which, &stage, err);
+    if (status == TC_OK)
+        status = tc_stage_flush(&stage, true, err);
+    tc_text_release(&stage.in);
+    tc_text_release(&stage.out);
+    input->is_staged = true;
+    input->spool = &store->spool;
+    input->spool_offset = store->size;
+    input->size = stage.written - store->size;
+    store->size = stage.written;
+    return status;
+}
+
+typedef struct {
+    char bytes[64]; /* ends with NUL */
+} head;
+
+static tc_status read_head(const opener *self, head *out, tc_error *err)
+{
+    const tc_input *input = self->input;
+    *out = (head){""};
+    return tc_file_read(input->spool ? input->spool : &self->file, input->spool_offset, out->bytes,
+                        TC_MIN(input->size, sizeof out->bytes - 1), err);
+}
+
+static bool has_extension(const char *path, size_t *length, const char *extension)
+{
+    const size_t size = strlen(extension);
+    const bool found = *length > size && !strncasecmp(path + *length - size, extension, size);
+    *length -= found ? size : 0;
+    return found;
+}
+
+static bool is_json(const char *path, const head *start)
+{
+    size_t length = strlen(path);
+    (void)(has_extension(path, &length, ".gz") || has_extension(path, &length, ".zst"));
+    if (has_extension(path, &length, ".json") || has_extension(path, &length, ".jsonl") ||
+        has_extension(path, &length, ".ndjson"))
+        return true;
+    /* Standard input has no name to go by. */
+    const char *text = start->bytes + tc_byte_order_mark(start->bytes, sizeof start->bytes);
+    text += strspn(text, "[ \t\r\n");
+    return !has_extension(path, &length, ".csv") && text[0] == '{' &&
+           text[1 + strspn(text + 1, " \t\r\n")] == '"';
+}
+
+static tc_status refuse_binary(const char *path, const head *start, tc_error *err)
+{
+    static const char *const formats[][2] = {
+        {"PK\x03\x04", "a zip archive or an Excel workbook"},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook"},
+        {"PAR1\x15", "a Parquet file"},
+        {"\xfd\x37zXZ", "compressed with xz"},
+        {"BZh91AY&SY", "compressed with bzip2"},
+    };
+    for (size_t i = 0; i < TC_COUNT(formats); i++) {
+        if (!strncmp(start->bytes, formats[i][0], strlen(formats[i][0]))) {
+            tc_error_set(err, TC_ERR_DATA, "%s is %s", path, formats[i][1]);
+            tc_error_hint(err, "save it as CSV or JSON, plain or compressed with gzip or zstd");
+            return TC_ERR_DATA;
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status stage_input(opener *self, tc_error *err)
+{
+    const opening *all = self->all;
+    tc_input *input = self->input;
+    head start;
+    input->size = input->stamp.size;
+    if (input->is_stream)
+        TC_TRY(take_step(self, STEP_COPY, err));
+    TC_TRY(read_head(self, &start, err));
+    TC_TRY(refuse_binary(input->path, &start, err));
+    if (!memcmp(start.bytes, "\x1f\x8b", 2))
+        TC_TRY(take_step(self, STEP_GUNZIP, err));
+    else if (!memcmp(start.bytes, "\x28\xb5\x2f\xfd", 4) ||
+             !memcmp(start.bytes, "\x50\x2a\x4d\x18", 4))
+        TC_TRY(take_step(self, STEP_UNZSTD, err));
+    if (all->options->encoding)
+        TC_TRY(take_step(self, STEP_RECODE, err));
+    TC_TRY(read_head(self, &start, err));
+    if (!all->is_restaging)
+        input->is_json = all->format == TC_FILES_BY_NAME ? is_json(input->path, &start)
+                                                         : all->format == TC_FILES_JSON;
+    if (input->is_json)
+        TC_TRY(take_step(self, STEP_JSON, err));
+    return input->is_stream ? TC_OK : tc_input_check(input, &self->file, err);
+}
+
+static tc_status restage_input(opener *self, tc_error *err)
+{
+    tc_input *input = self->input;
+    const tc_input before = *input;
+    if (!input->is_staged || input->spool)
+        return TC_OK;
+    TC_TRY(tc_file_open(self->all->context->fs, input->path, &self->file, err));
+    TC_TRY(tc_input_check(input, &self->file, err));
+    TC_TRY(stage_input(self, err));
+    input->layout = before.layout;
+    return input->size == before.size ? TC_OK : tc_input_fail_changed(input, err);
+}
+
+static tc_status open_file(opener *self, tc_error *err)
+{
+    const tc_fs *fs = self->all->context->fs;
+    tc_input *input = self->input;
+    if (strcmp(input->path, "-") != 0)
+        return tc_file_open(fs, input->path, &self->file, err);
+    if (fs->confined)
+        return tc_fail(err, TC_ERR_DENIED, "standard input cannot be read here");
+    input->path = "standard input";
+    self->file = (tc_file){.fs = fs, .fd = dup(STDIN_FILENO), .name = input->path};
+    return self->file.fd >= 0 ? TC_OK : tc_fail_errno(err, "could not read standard input");
+}
+
+static tc_status open_input(opener *self, const tc_input *previous, tc_error *err)
+{
+    const opening *all = self->all;
+    tc_input *input = self->input;
+    TC_TRY(open_file(self, err));
+    input->is_stream = !self->file.is_regular;
+    if (!input->is_stream)
+        TC_TRY(tc_input_stamp(input, &self->file, err));
+    TC_TRY(stage_input(self, err));
+    if (!input->is_json)
+        TC_TRY(tc_file_layout_find(all->context, all->options, previous ? &previous->layout : NULL,
+                                   &self->store->arena, input, err));
+    if (input->layout.width == 0)
+        input->layout.start = input->size;
+    return TC_OK;
+}
+
+/* Each lane has a run of inputs, so the lowest lane's failure is the first input's. */
+static tc_status open_lane(void *argument, unsigned lane, tc_error *err)
+{
+    const opening *all = argument;
+    const size_t first = all->count * lane / all->staging->lanes;
+    const size_t end = all->count * (lane + 1) / all->staging->lanes;
+    for (size_t i = first; i < end; i++) {
+        TC_TRY(tc_context_check(all->context, err));
+        opener self = {all, &all->staging->stores[lane], &all->inputs[i], TC_FILE_CLOSED};
+        const tc_status status = all->is_restaging
+                                     ? restage_input(&self, err)
+                                     : open_input(&self, i > first ? self.input - 1 : NULL, err);
+        tc_file_close(&self.file);
+        TC_TRY(status);
+    }
+    return TC_OK;
+}
+
+static tc_status open_all(opening all, size_t jobs, tc_staging **out, tc_error *err)
+{
+    tc_memory *memory = all.context->memory;
+    const unsigned lanes = (unsigned)TC_MIN(all.context->threads, jobs);
+    *out = NULL;
+    if (lanes == 0)
+        return TC_OK;
+    all.staging = *out = tc_alloc(memory, 1, sizeof(tc_staging) + lanes * sizeof(lane_store), err);
+    if (!all.staging)
+        return TC_ERR_MEMORY;
+    all.staging->lanes = lanes;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        all.staging->stores[lane] = (lane_store){.spool = TC_FILE_CLOSED, .arena.memory = memory};
+    return tc_parallel(memory, lanes, open_lane, &all, err);
+}
+
+tc_status tc_inputs_open(tc_context *context, const tc_read_options *options, tc_file_format format,
+                         tc_input *inputs, size_t count, tc_staging **out, tc_error *err)
+{
+    return open_all((opening){context, options, format, false, inputs, count, NULL}, count, out,
+                    err);
+}
+
+tc_status tc_inputs_restage(tc_context *context, const tc_read_options *options, tc_input *inputs,
+                            size_t count, tc_staging **out, tc_error *err)
+{
+    size_t jobs = 0;
+    for (size_t i = 0; i < count; i++)
+        jobs += inputs[i].is_staged && !inputs[i].spool;
+    return open_all((opening){context, options, TC_FILES_BY_NAME, true, inputs, count, NULL}, jobs,
+                    out, err);
+}
+
+void tc_staging_destroy(tc_staging *staging)
+{
+    for (unsigned lane = 0; staging && lane < staging->lanes; lane++) {
+        tc_file_close(&staging->stores[lane].spool);
+        tc_arena_release(&staging->stores[lane].arena);
+    }
+    tc_free(staging);
+}
