@@ -3,6 +3,7 @@ project(tercet VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TERCET_TESTS "Build the tests and benchmarks" ON)
 option(TERCET_STRICT "Treat warnings as errors" OFF)
+option(TERCET_FUZZ "Build the libFuzzer programs; needs clang" OFF)
 set(TERCET_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,7 +25,12 @@ set(CMAKE_CXX_FLAGS_DEBUG "-O1 -g")
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TERCET_VERSION="${PROJECT_VERSION}")
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-ffp-contract=off)
+if(TERCET_FUZZ)
+  set(TERCET_SANITIZE address,undefined)
+  add_compile_options(-fsanitize=fuzzer-no-link -O1)
+endif()
 if(TERCET_SANITIZE)
+  add_compile_definitions(TERCET_SANITIZED)
   add_compile_options(-fsanitize=${TERCET_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TERCET_SANITIZE})

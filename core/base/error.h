@@ -47,8 +47,8 @@ TC_PRINTF(2) void tc_error_set_errno(tc_error *err, const char *format, ...);
 
 /* Macros, so that static analysis sees that the result is never TC_OK. `status` is evaluated
  * twice. */
-#define tc_fail(err, status, ...) (tc_error_set(err, status, __VA_ARGS__), (status))
-#define tc_fail_errno(err, ...) (tc_error_set_errno(err, __VA_ARGS__), TC_ERR_IO)
+#define tc_fail(err, status, ...) (tc_error_set(err, status, __VA_ARGS__), (tc_status)(status))
+#define tc_fail_errno(err, ...) (tc_error_set_errno(err, __VA_ARGS__), (tc_status)TC_ERR_IO)
 
 /* Returns early on failure. Only for functions that hold nothing which needs releasing. */
 #define TC_TRY(call)                    \

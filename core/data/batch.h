@@ -50,9 +50,33 @@ static inline tc_vector tc_vector_from(const tc_vector *vector, size_t first)
 /* In the type's order, NULL last. */
 int tc_vector_compare(const tc_vector *a, size_t a_row, const tc_vector *b, size_t b_row);
 
+/* Runs a statement in which WIDTH is `width`, as a constant for the usual widths, so that a memcpy
+ * of one value compiles to a move. */
+#define TC_BY_WIDTH(width, statement)     \
+    do {                                  \
+        TC_IF_WIDTH(width, 8, statement)  \
+        TC_IF_WIDTH(width, 16, statement) \
+        TC_IF_WIDTH(width, 4, statement)  \
+        TC_IF_WIDTH(width, 1, statement)  \
+        const size_t WIDTH = (width);     \
+        statement;                        \
+    } while (0)
+#define TC_IF_WIDTH(width, bytes, statement) \
+    if ((width) == (bytes)) {                \
+        const size_t WIDTH = (bytes);        \
+        statement;                           \
+        break;                               \
+    }
+
 /* Copies `count` values of `width` bytes: out[i] = values[rows[i]]. */
 void tc_values_pick(const void *values, size_t width, const uint32_t *rows, size_t count,
                     void *out);
+
+/* Sets `count` values of `width` bytes to *value. */
+void tc_values_fill(const void *value, size_t width, size_t count, void *out);
+/* Makes the long ones among these strings borrow from `arena` instead. */
+TC_MUST_CHECK tc_status tc_strings_keep(tc_string *strings, size_t count, tc_arena *arena,
+                                        tc_error *err);
 
 /* Points *out, whose `columns` has room, at some of the batch's rows. */
 void tc_batch_slice(const tc_batch *batch, size_t first, size_t count, tc_batch *out);

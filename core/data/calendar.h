@@ -46,3 +46,6 @@ bool tc_moment_store(const tc_moment *moment, tc_type type, const tc_zone *zone,
 /* The parse and print entries of the type table. */
 bool tc_time_parse(tc_type type, const char *text, size_t length, const tc_zone *zone, void *out);
 size_t tc_time_print(tc_type type, const void *value, const tc_zone *zone, char *out);
+
+/* Writes a fraction of a second, such as ".25", or nothing for 0. Returns the end. */
+char *tc_fraction_print(uint32_t nanos, char *out);

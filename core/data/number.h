@@ -11,6 +11,7 @@ bool tc_parse_double(const char *text, size_t length, double *out);
 bool tc_parse_float(const char *text, size_t length, float *out);
 
 size_t tc_print_int64(int64_t value, char *out);
-/* The shortest digits that read back exactly, with an exponent only below 1e-4 and from 1e15. */
+/* The shortest digits that read back exactly, with an exponent only below 1e-4 and from 1e15
+ * (from 1e6 for a float), as in PostgreSQL. */
 size_t tc_print_double(double value, char *out);
 size_t tc_print_float(float value, char *out);

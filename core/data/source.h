@@ -39,7 +39,7 @@ typedef struct {
     /* Setting *enough ends the lane. */
     tc_status (*take)(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
                       bool *enough, tc_error *err);
-    /* Called on the lane's thread after its last batch. May be NULL. */
+    /* Called on the thread of each lane that ran, after its last batch. May be NULL. */
     tc_status (*finish)(void *self, unsigned lane, tc_error *err);
     void *self;
 } tc_sink;

@@ -56,3 +56,15 @@ static inline bool tc_string_equal(const tc_string *a, const tc_string *b)
     return a->words[1] == b->words[1] ||
            (!tc_string_is_inline(a) && !memcmp(a->large.bytes, b->large.bytes, a->large.length));
 }
+
+/* The eight bytes from `offset`, zeros past the end, as a number that orders as they do. */
+static inline uint64_t tc_string_word(const tc_string *string, size_t offset)
+{
+    const size_t length = tc_string_length(string);
+    uint64_t word = 0;
+    if (offset + 8 <= (length > TC_STRING_INLINE ? length : TC_STRING_INLINE))
+        memcpy(&word, tc_string_bytes(string) + offset, 8);
+    else if (offset < length)
+        memcpy(&word, tc_string_bytes(string) + offset, length - offset);
+    return __builtin_bswap64(word);
+}

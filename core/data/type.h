@@ -85,3 +85,20 @@ TC_MUST_CHECK tc_status tc_type_find(const char *name, tc_type *out, tc_error *e
 /* A type as one number, for messages. Unpacking refuses a number that names none. */
 uint32_t tc_type_pack(tc_type type);
 TC_MUST_CHECK tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err);
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied as little-endian");
+
+/* A signed integer of 1, 2, 4 or 8 bytes. */
+static inline int64_t tc_integer_load(const void *value, size_t width)
+{
+    switch (width) {
+    case 1:
+        return *(const int8_t *)value;
+    case 2:
+        return *(const int16_t *)value;
+    case 4:
+        return *(const int32_t *)value;
+    default:
+        return *(const int64_t *)value;
+    }
+}

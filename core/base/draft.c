@@ -1,0 +1,91 @@
+/* Files that appear whole or not at all: written without a name, then renamed into place. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+
+typedef struct {
+    char path[PATH_MAX]; /* through links, so that they survive */
+    char folder[PATH_MAX];
+} target;
+
+static void find_target(const char *path, target *out)
+{
+    char copy[PATH_MAX];
+    if (!realpath(path, out->path))
+        snprintf(out->path, sizeof out->path, "%s", path);
+    memcpy(copy, out->path, sizeof copy);
+    snprintf(out->folder, sizeof out->folder, "%s", dirname(copy));
+}
+
+static bool is_stream(const char *path)
+{
+    struct stat facts;
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
+}
+
+tc_status tc_file_open_draft(const tc_fs *fs, const char *path, tc_file *out, tc_error *err)
+{
+    *out = (tc_file){.fs = fs, .name = path, .is_regular = !is_stream(path)};
+    if (out->is_regular) {
+        target place;
+        find_target(path, &place);
+        out->fd = open(place.folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    } else {
+        out->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    }
+    /* Network file systems have no unnamed files: draft elsewhere, and copy when publishing. */
+    if (out->fd < 0 && errno == EOPNOTSUPP)
+        TC_TRY(tc_file_open_temporary(fs, out, err));
+    out->name = path;
+    return out->fd >= 0 ? TC_OK : tc_fail_errno(err, "cannot write '%s'", path);
+}
+
+static bool copy_to(const tc_file *draft, const char *path)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return false;
+    off_t offset = 0;
+    ssize_t sent;
+    while ((sent = sendfile(fd, draft->fd, &offset, INT_MAX / 2)) > 0)
+        continue;
+    const bool is_whole = sent == 0 && fsync(fd) == 0;
+    return close(fd) == 0 && is_whole;
+}
+
+tc_status tc_file_publish(const tc_file *draft, tc_error *err)
+{
+    if (!draft->is_regular)
+        return TC_OK;
+    TC_TRY(tc_file_sync(draft, err));
+
+    target place;
+    char link[32], beside[PATH_MAX + 64];
+    find_target(draft->name, &place);
+    snprintf(link, sizeof link, "/proc/self/fd/%d", draft->fd);
+    snprintf(beside, sizeof beside, "%s/.tercet-%d-%lld", place.folder, (int)getpid(),
+             (long long)tc_clock_steady());
+
+    struct stat old;
+    const bool is_named =
+        linkat(AT_FDCWD, link, AT_FDCWD, beside, AT_SYMLINK_FOLLOW) == 0 || copy_to(draft, beside);
+    /* Some file systems have no modes, which is no reason to fail. */
+    if (is_named && stat(place.path, &old) == 0)
+        (void)chmod(beside, old.st_mode & 0777);
+    if (is_named && rename(beside, place.path) == 0)
+        return TC_OK;
+    tc_error_set_errno(err, "cannot write '%s'", draft->name);
+    unlink(beside);
+    return TC_ERR_IO;
+}

@@ -1,0 +1,7 @@
+/* How much of the machine this process may use. */
+#pragma once
+#include <stdint.h>
+
+/* The least of the physical memory and the limits of the process's cgroups, in bytes. */
+uint64_t tc_machine_memory(void);
+unsigned tc_machine_cores(void);

@@ -1,0 +1,225 @@
+#include "data/type.h"
+
+#include <math.h>
+#include <strings.h>
+
+#include "base/names.h"
+#include "data/calendar.h"
+#include "data/interval.h"
+#include "data/number.h"
+
+#define SIGN_BIT (UINT64_C(1) << 63)
+#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline uint64_t rank_of_integer(int64_t value)
+{
+    return (uint64_t)value ^ SIGN_BIT;
+}
+
+static inline uint64_t rank_of_float(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return isnan(value) ? UINT64_MAX : bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+}
+
+/* The compare and rank entries of a type whose ranks are exact. */
+#define DEFINE_ORDER(name, c_type, rank_of)                                         \
+    static int compare_##name(const void *a, const void *b)                         \
+    {                                                                               \
+        return THREE_WAY(rank_of(*(const c_type *)a), rank_of(*(const c_type *)b)); \
+    }                                                                               \
+    static void rank_##name(const void *values, size_t count, uint64_t *ranks)      \
+    {                                                                               \
+        for (size_t i = 0; i < count; i++)                                          \
+            ranks[i] = rank_of(((const c_type *)values)[i]);                        \
+    }
+
+DEFINE_ORDER(int8, int8_t, rank_of_integer)
+DEFINE_ORDER(int16, int16_t, rank_of_integer)
+DEFINE_ORDER(int32, int32_t, rank_of_integer)
+DEFINE_ORDER(int64, int64_t, rank_of_integer)
+DEFINE_ORDER(real, float, rank_of_float)
+DEFINE_ORDER(double, double, rank_of_float)
+
+static int compare_string(const void *a, const void *b)
+{
+    const uint32_t a_length = tc_string_length(a), b_length = tc_string_length(b);
+    const int order = memcmp(tc_string_bytes(a), tc_string_bytes(b), TC_MIN(a_length, b_length));
+    return order != 0 ? order : THREE_WAY(a_length, b_length);
+}
+
+static void rank_string(const void *values, size_t count, uint64_t *ranks)
+{
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = tc_string_word((const tc_string *)values + i, 0);
+}
+
+/* '1 day' and '24 hours' are as long, yet differ: the fields keep the order total. */
+static int compare_interval(const void *left, const void *right)
+{
+    const tc_interval *a = left, *b = right;
+    const int order = THREE_WAY(tc_interval_nanos(a), tc_interval_nanos(b));
+    if (order != 0)
+        return order;
+    return a->months != b->months ? THREE_WAY(a->months, b->months) : THREE_WAY(a->days, b->days);
+}
+
+static void rank_interval(const void *values, size_t count, uint64_t *ranks)
+{
+    for (size_t i = 0; i < count; i++)
+        ranks[i] =
+            rank_of_integer((int64_t)(tc_interval_nanos((const tc_interval *)values + i) >> 24));
+}
+
+/* Most types need neither their own description nor a zone. */
+#define PARSER(name)                                                                        \
+    static bool name(__attribute__((unused)) tc_type type, const char *text, size_t length, \
+                     __attribute__((unused)) const tc_zone *zone, void *out)
+#define PRINTER(name)                                                           \
+    static size_t name(__attribute__((unused)) tc_type type, const void *value, \
+                       __attribute__((unused)) const tc_zone *zone, char *out)
+
+PARSER(parse_boolean)
+{
+    static const char *const words[] = {"false", "true", "f", "t", "no",  "yes",
+                                        "n",     "y",    "0", "1", "off", "on"};
+    for (size_t i = 0; i < TC_COUNT(words); i++) {
+        if (strlen(words[i]) == length && strncasecmp(text, words[i], length) == 0) {
+            *(uint8_t *)out = (uint8_t)(i % 2);
+            return type.id == TC_TYPE_BOOLEAN;
+        }
+    }
+    return false;
+}
+
+PRINTER(print_boolean)
+{
+    const bool is_true = *(const uint8_t *)value;
+    const size_t length = is_true ? 4 : 5;
+    memcpy(out, is_true ? "true" : "false", length);
+    return length;
+}
+
+PARSER(parse_integer)
+{
+    const size_t width = tc_type_of(type)->width;
+    int64_t value;
+    if (!tc_parse_int64(text, length, &value))
+        return false;
+    memcpy(out, &value, width);
+    return tc_integer_load(out, width) == value;
+}
+
+PRINTER(print_integer)
+{
+    return tc_print_int64(tc_integer_load(value, tc_type_of(type)->width), out);
+}
+
+PARSER(parse_float)
+{
+    return type.id == TC_TYPE_REAL ? tc_parse_float(text, length, out)
+                                   : tc_parse_double(text, length, out);
+}
+
+PRINTER(print_float)
+{
+    return type.id == TC_TYPE_REAL ? tc_print_float(*(const float *)value, out)
+                                   : tc_print_double(*(const double *)value, out);
+}
+
+PARSER(parse_string)
+{
+    *(tc_string *)out = tc_string_borrow(text, length);
+    return true;
+}
+
+PARSER(parse_interval)
+{
+    return tc_interval_parse(text, length, out);
+}
+
+PRINTER(print_interval)
+{
+    return tc_interval_print(value, out);
+}
+
+#define EXACT(bytes, order) \
+    .width = (bytes), .compare = compare_##order, .rank = rank_##order, .has_exact_ranks = true
+#define INEXACT(bytes, order) .width = (bytes), .compare = compare_##order, .rank = rank_##order
+#define BOOLEAN_TEXT .parse = parse_boolean, .print = print_boolean
+#define INTEGER .family = TC_FAMILY_INTEGER, .parse = parse_integer, .print = print_integer
+#define FLOAT .family = TC_FAMILY_FLOAT, .parse = parse_float, .print = print_float
+#define TIME .family = TC_FAMILY_TIME, .parse = tc_time_parse, .print = tc_time_print
+
+/* As in PostgreSQL, the name INT8 counts bytes. */
+const tc_type_info tc_types[TC_TYPE_COUNT] = {
+    [TC_TYPE_NULL] = {"NULL", EXACT(1, int8), .family = TC_FAMILY_NULL, BOOLEAN_TEXT},
+    [TC_TYPE_BOOLEAN] =
+        {"BOOLEAN", {"BOOL"}, EXACT(1, int8), .family = TC_FAMILY_BOOLEAN, BOOLEAN_TEXT},
+    [TC_TYPE_INT8] = {"TINYINT", {"INT1"}, EXACT(1, int8), INTEGER},
+    [TC_TYPE_INT16] = {"SMALLINT", {"INT16", "INT2"}, EXACT(2, int16), INTEGER},
+    [TC_TYPE_INT32] = {"INTEGER", {"INT", "INT32", "INT4"}, EXACT(4, int32), INTEGER},
+    [TC_TYPE_INT64] = {"BIGINT", {"INT64", "INT8"}, EXACT(8, int64), INTEGER},
+    [TC_TYPE_REAL] = {"REAL", {"FLOAT4"}, EXACT(4, real), FLOAT},
+    [TC_TYPE_DOUBLE] = {"DOUBLE", {"DOUBLE PRECISION", "FLOAT", "FLOAT8"}, EXACT(8, double), FLOAT},
+    [TC_TYPE_STRING] = {"STRING",
+                        {"TEXT", "VARCHAR", "CHARACTER VARYING"},
+                        INEXACT(16, string),
+                        .family = TC_FAMILY_STRING,
+                        .parse = parse_string},
+    [TC_TYPE_DATE] = {"DATE", EXACT(4, int32), TIME},
+    [TC_TYPE_TIMESTAMP] = {"TIMESTAMP",
+                           {"TIMESTAMP WITHOUT TIME ZONE", "DATETIME"},
+                           EXACT(8, int64),
+                           TIME},
+    [TC_TYPE_TIMESTAMPTZ] = {"TIMESTAMPTZ", {"TIMESTAMP WITH TIME ZONE"}, EXACT(8, int64), TIME},
+    [TC_TYPE_TIMESTAMP_NS] = {"TIMESTAMP_NS", EXACT(8, int64), TIME},
+    [TC_TYPE_INTERVAL] = {"INTERVAL", INEXACT(16, interval), .family = TC_FAMILY_INTERVAL,
+                          .parse = parse_interval, .print = print_interval},
+};
+
+const char *tc_type_name(tc_type type)
+{
+    return tc_type_of(type)->name;
+}
+
+bool tc_type_is_number(tc_type type)
+{
+    const tc_family family = tc_type_of(type)->family;
+    return family == TC_FAMILY_INTEGER || family == TC_FAMILY_FLOAT;
+}
+
+tc_status tc_type_find(const char *name, tc_type *out, tc_error *err)
+{
+    tc_suggestion suggestion = {.wanted = name};
+    for (tc_type_id id = TC_TYPE_BOOLEAN; id < TC_TYPE_COUNT; id++) {
+        const tc_type_info *info = &tc_types[id];
+        for (size_t i = 0; i <= TC_COUNT(info->aliases); i++) {
+            const char *known = i == 0 ? info->name : info->aliases[i - 1];
+            if (!known)
+                break;
+            if (tc_names_match(name, known)) {
+                *out = (tc_type){.id = id};
+                return TC_OK;
+            }
+            tc_suggestion_offer(&suggestion, known);
+        }
+    }
+    tc_error_set(err, TC_ERR_QUERY, "unknown type \"%s\"", name);
+    tc_suggestion_hint(&suggestion, err);
+    return TC_ERR_QUERY;
+}
+
+uint32_t tc_type_pack(tc_type type)
+{
+    return type.id;
+}
+
+tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err)
+{
+    if (packed >= TC_TYPE_COUNT)
+        return tc_fail(err, TC_ERR_DATA, "unknown type number %u", packed);
+    *out = (tc_type){.id = (tc_type_id)packed};
+    return TC_OK;
+}

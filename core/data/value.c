@@ -1,0 +1,36 @@
+#include "data/value.h"
+
+tc_value tc_value_at(const tc_vector *vector, size_t row)
+{
+    tc_value value;
+    memset(&value, 0, sizeof value);
+    value.type = vector->type;
+    value.is_null = tc_vector_is_null(vector, row);
+    memcpy(&value.as, tc_vector_at(vector, row), tc_type_of(vector->type)->width);
+    return value;
+}
+
+tc_vector tc_value_vector(const tc_value *value)
+{
+    return (tc_vector){value->type, (void *)&value->as,
+                       value->is_null ? (uint8_t *)&value->is_null : NULL};
+}
+
+int64_t tc_value_integer(const tc_value *value)
+{
+    return tc_integer_load(&value->as, tc_type_of(value->type)->width);
+}
+
+void tc_value_print(const tc_value *value, const tc_zone *zone, tc_text *out)
+{
+    if (value->is_null) {
+        tc_text_add(out, "NULL");
+    } else if (value->type.id == TC_TYPE_STRING) {
+        tc_text_append(out, tc_string_bytes(&value->as.string),
+                       tc_string_length(&value->as.string));
+    } else {
+        char text[TC_PRINT_MAX];
+        tc_text_append(out, text,
+                       tc_type_of(value->type)->print(value->type, &value->as, zone, text));
+    }
+}

@@ -1,0 +1,104 @@
+#include <cctz/time_zone.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+
+extern "C" {
+#include "data/zone.h"
+}
+
+struct tc_zone {
+    std::string name;
+    cctz::time_zone rules;
+};
+
+namespace
+{
+
+const cctz::civil_second epoch(1970, 1, 1, 0, 0, 0);
+
+std::optional<tc_zone> load_offset(const std::string &name)
+{
+    const char *text = name.c_str();
+    if (strncasecmp(text, "UTC", 3) == 0 || strncasecmp(text, "GMT", 3) == 0)
+        text += 3;
+    int32_t offset;
+    if (!tc_offset_parse(text, strlen(text), &offset))
+        return std::nullopt;
+    return tc_zone{name, cctz::fixed_time_zone(cctz::seconds(offset))};
+}
+
+/* Looks the name up among the database's files, so that it can never be a path to elsewhere. */
+std::optional<tc_zone> load_named(const std::string &name)
+{
+    const char *setting = std::getenv("TZDIR");
+    const std::filesystem::path database = setting && *setting ? setting : "/usr/share/zoneinfo";
+    std::filesystem::path found;
+    for (const std::filesystem::path &part : std::filesystem::path(name)) {
+        const std::filesystem::directory_iterator entries(database / found);
+        const auto entry = std::find_if(begin(entries), end(entries), [&](const auto &candidate) {
+            return strcasecmp(candidate.path().filename().c_str(), part.c_str()) == 0;
+        });
+        if (entry == end(entries))
+            return std::nullopt;
+        found /= entry->path().filename();
+    }
+    tc_zone zone{found.string(), {}};
+    /* The machine's own zone would differ between workers. */
+    if (found.empty() || zone.name == "localtime" || !cctz::load_time_zone(zone.name, &zone.rules))
+        return std::nullopt;
+    return zone;
+}
+
+} // namespace
+
+bool tc_zone_find(const char *name, const tc_zone **out)
+try {
+    static std::mutex lock;
+    static auto *const zones = new std::map<std::string, tc_zone>;
+
+    *out = nullptr;
+    if (strcasecmp(name, "UTC") == 0 || strcasecmp(name, "GMT") == 0 || strcasecmp(name, "Z") == 0)
+        return true;
+    if (strnlen(name, 64) == 64)
+        return false;
+    const std::lock_guard<std::mutex> held(lock);
+    auto known = zones->find(name);
+    if (known == zones->end()) {
+        std::optional<tc_zone> zone = load_offset(name);
+        if (!zone && !(zone = load_named(name)))
+            return false;
+        known = zones->try_emplace(zone->name, *zone).first;
+    }
+    *out = &known->second;
+    return true;
+} catch (const std::exception &) {
+    return false;
+}
+
+const char *tc_zone_name(const tc_zone *zone)
+{
+    return zone ? zone->name.c_str() : "UTC";
+}
+
+int32_t tc_zone_offset_at(const tc_zone *zone, int64_t instant)
+{
+    if (!zone)
+        return 0;
+    return zone->rules.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(instant))).offset;
+}
+
+int32_t tc_zone_offset_of_wall(const tc_zone *zone, int64_t wall)
+{
+    if (!zone)
+        return 0;
+    const cctz::time_zone::civil_lookup found = zone->rules.lookup(epoch + wall);
+    return int32_t(wall - std::max(found.pre, found.post).time_since_epoch().count());
+}
