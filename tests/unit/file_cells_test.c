@@ -1,0 +1,171 @@
+/* The spellings of cells, and that the fast parsers agree with the general ones. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "data/number.h"
+#include "formats/fast_number.h"
+#include "formats/fast_time.h"
+#include "formats/spelled_number.h"
+#include "harness.h"
+
+#define ROOM 160
+
+static const tc_word_list no_markers;
+
+static tc_cell cell_of(const char *text)
+{
+    return (tc_cell){text, strlen(text), false};
+}
+
+static uint64_t bits_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+TEST(cells_have_their_kinds)
+{
+    static const char *const examples[TC_CELL_KINDS][16] = {
+        [TC_CELL_MARKER] = {"NA", "n/a", "#N/A", "null"},
+        [TC_CELL_WORD] = {"-", ".", "1,", "1e", "0x10", "1.2.10", "12,34,5", "555 123 456",
+                          "2026-02-30", "13/13/2026", "25:00", "2026-01-01 13:00 PM", "May",
+                          "1 2 2026"},
+        [TC_CELL_BOOLEAN] = {"true", "FALSE"},
+        [TC_CELL_CLOCK] = {"11:34", "1:02:03.5 pm", "12:00:00Z"},
+        [TC_CELL_TIME] = {"2026-01-31", "1/31/26", "31 Jan 2026", "20260131T120000Z"},
+        [TC_CELL_INTEGER] = {"0", "-12", "+7", "-9223372036854775808", "1'234"},
+        [TC_CELL_DIGITS] = {"007", "9223372036854775808"},
+        [TC_CELL_FLOAT] = {"1e3", "NaN", "-inf", "Infinity"},
+        [TC_CELL_POINT] = {"1.5", ".5", "5.", "0.123", "1234.567", "1,234.5", "1.234e5", "1 234.5"},
+        [TC_CELL_POINT_WHOLE] = {"4,787,699", "12,34,567"},
+        [TC_CELL_COMMA] = {"1,5", "0,123", "1.234,5", "1,5E-3", "1.234,567"},
+        [TC_CELL_COMMA_WHOLE] = {"1.234.567"},
+        [TC_CELL_EITHER_POINT] = {"1.234", "-123.456"},
+        [TC_CELL_EITHER_COMMA] = {"1,234"},
+    };
+    for (unsigned kind = 0; kind < TC_CELL_KINDS; kind++) {
+        for (const char *const *text = examples[kind]; *text; text++) {
+            tc_spelled_time time;
+            if (tc_cell_classify(cell_of(*text), &no_markers, &time) != kind)
+                test_stop(*text, __FILE__, __LINE__);
+        }
+    }
+}
+
+TEST(only_well_formed_utf8_passes)
+{
+    REQUIRE(tc_cell_is_utf8(cell_of("a\xc2\xb0\xe2\x84\x83\xf4\x8f\xbf\xbf")));
+    static const char *const bad[] = {"\xb0",
+                                      "\xc2",
+                                      "\xc0\x80",
+                                      "\xe9t\xe9",
+                                      "\xed\xa0\x80",
+                                      "\xf4\x90\x80\x80",
+                                      "\xf8\x90\x80\x80"};
+    for (size_t i = 0; i < TC_COUNT(bad); i++)
+        REQUIRE(!tc_cell_is_utf8(cell_of(bad[i])));
+}
+
+static void make_number(uint64_t *seed, char *text)
+{
+    const size_t length = 1 + test_random_below(seed, 25);
+    const size_t zeros = test_random_below(seed, 4) ? 0 : test_random_below(seed, 7);
+    for (size_t i = 0; i < ROOM; i++)
+        text[i] = (char)('0' + (i < zeros ? 0 : test_random_below(seed, 10)));
+    if (test_random_below(seed, 4))
+        text[test_random_below(seed, zeros ? 2 : length)] = '.';
+    if (!test_random_below(seed, 4))
+        text[0] = '-';
+    if (!test_random_below(seed, 8))
+        text[test_random_below(seed, length)] = (char)(1 + test_random_below(seed, 255));
+    text[length] = 0;
+}
+
+static bool check_number(const char *text)
+{
+    const tc_cell cell = cell_of(text);
+    const tc_cell_kind kind = tc_number_kind(cell);
+    tc_cell_kind fast_kind;
+    int64_t integer;
+    double real;
+    char *end;
+    if (tc_fast_number_kind(text, cell.length, &fast_kind) && fast_kind != kind)
+        test_stop(text, __FILE__, __LINE__);
+    if (tc_fast_integer(text, cell.length, &integer) &&
+        (kind != TC_CELL_INTEGER || integer != strtoll(text, NULL, 10)))
+        test_stop(text, __FILE__, __LINE__);
+    const bool is_fast = tc_fast_double(text, cell.length, '.', &real);
+    if (is_fast && (bits_of(real) != bits_of(strtod(text, &end)) || *end || kind == TC_CELL_WORD))
+        test_stop(text, __FILE__, __LINE__);
+    return is_fast;
+}
+
+TEST(fast_numbers_equal_the_c_library_s)
+{
+    const size_t rounds = 200000;
+    uint64_t seed = 1;
+    size_t fast = 0;
+    char text[ROOM];
+    for (size_t i = 0; i < rounds; i++) {
+        make_number(&seed, text);
+        fast += check_number(text);
+    }
+    REQUIRE(fast > rounds / 2);
+}
+
+TEST(numbers_halfway_between_doubles_round_to_even)
+{
+    static const char *const fractions[] = {"", ".0", ".5", ".25", ".49", ".51", ".125"};
+    uint64_t seed = 2;
+    char text[ROOM] = "";
+    for (size_t i = 0; i < 50000; i++) {
+        snprintf(text, sizeof text, "%" PRIu64 "%s",
+                 test_random(&seed) >> test_random_below(&seed, 15),
+                 fractions[i % TC_COUNT(fractions)]);
+        check_number(text);
+    }
+}
+
+static bool read_slowly(const char *text, tc_spelled_time *time, int64_t *seconds)
+{
+    tc_moment moment;
+    if (!tc_spelled_time_parse(cell_of(text), time) ||
+        !tc_spelled_time_resolve(time, TC_ORDER_DMY, &moment))
+        return false;
+    *seconds = moment.seconds - moment.offset;
+    return true;
+}
+
+TEST(spellings_of_one_instant_agree_and_so_does_the_fast_parser)
+{
+    static const char *const spellings[] = {
+        "2026-02-01 13:05:00",       "2026-02-01T13:05",        "2026-02-01T13:05:00.000Z",
+        "2026-02-01 18:35:00+05:30", "2026-02-01 08:05:00 -05", "2026/2/1 13:05:00 UTC",
+        "01.02.2026, 13:05:00,0",    "1/2/26 01:05:00 PM",      "01-Feb-26 1:05pm",
+        "February 1, 2026 13:05",    "20260201T130500Z",        "Sun, 01 Feb 2026 13:05:00 GMT",
+        "01/Feb/2026:14:05:00 +0100"};
+    uint64_t seed = 3;
+    size_t fast = 0;
+    for (size_t i = 0; i < 10000 * TC_COUNT(spellings); i++) {
+        char text[ROOM] = "";
+        snprintf(text, sizeof text, "%s", spellings[i % TC_COUNT(spellings)]);
+        tc_spelled_time time;
+        int64_t seconds, nanos;
+        if (!read_slowly(text, &time, &seconds) || seconds != 1769951100)
+            test_stop(text, __FILE__, __LINE__);
+        tc_time_shape shape;
+        tc_time_shape_learn(&shape, cell_of(text), &time, seconds, true);
+        for (uint64_t changes = test_random_below(&seed, 4); changes > 0; changes--)
+            text[test_random_below(&seed, strlen(text) + 1)] =
+                "0123456789012369:.-T"[test_random_below(&seed, 21)];
+        if (!tc_fast_time(&shape, text, strlen(text), &nanos))
+            continue;
+        fast++;
+        if (!read_slowly(text, &time, &seconds) ||
+            nanos != seconds * TC_NANOS_PER_SECOND + time.clock.nanos)
+            test_stop(text, __FILE__, __LINE__);
+    }
+    REQUIRE(fast > 20000);
+}
