@@ -35,6 +35,17 @@ void tc_context_notice(const tc_context *context, const char *format, ...)
     context->listener.say(context->listener.self, harmless.message);
 }
 
+tc_context tc_context_apart(const tc_context *context)
+{
+    return (tc_context){.memory = context->memory,
+                        .fs = context->fs,
+                        .threads = context->threads,
+                        .zone = context->zone,
+                        .now = context->now,
+                        .deadline = context->deadline,
+                        .cancelled = context->cancelled};
+}
+
 size_t tc_context_work_bytes(const tc_context *context)
 {
     const size_t share = tc_memory_limit(context->memory) / 16 / TC_MAX(context->threads, 1);

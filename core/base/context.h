@@ -38,6 +38,9 @@ TC_MUST_CHECK tc_status tc_context_check(const tc_context *context, tc_error *er
 
 TC_PRINTF(2) void tc_context_notice(const tc_context *context, const char *format, ...);
 
+/* The same statement, for work on the side: it counts from zero and has no listener. */
+tc_context tc_context_apart(const tc_context *context);
+
 /* The size of one thread's largest working buffer: a small part of the budget. */
 size_t tc_context_work_bytes(const tc_context *context);
 

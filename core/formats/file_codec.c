@@ -3,6 +3,7 @@
 #include "base/names.h"
 #include "data/value_codec.h"
 #include "formats/file_set.h"
+#include "formats/option_codec.h"
 #include "proto/files.pb-c.h"
 
 static Tercet__FileInput input_message(const tc_input *input, const tc_input *previous)
@@ -30,22 +31,6 @@ static Tercet__FileInput input_message(const tc_input *input, const tc_input *pr
     return message;
 }
 
-static tc_status fill_options(const tc_file_set *set, tc_arena *arena, Tercet__FileTable *out,
-                              tc_error *err)
-{
-    Tercet__FileOption *options = tc_arena_alloc(arena, set->given_count, sizeof *options, err);
-    out->options = tc_arena_alloc(arena, set->given_count, sizeof *out->options, err);
-    if (!options || !out->options)
-        return TC_ERR_MEMORY;
-    out->n_options = set->given_count;
-    for (size_t i = 0; i < set->given_count; i++) {
-        tercet__file_option__init(out->options[i] = &options[i]);
-        options[i].name = (char *)set->given[i].name;
-        TC_TRY(tc_value_to_message(&set->given[i].value, arena, &options[i].value, err));
-    }
-    return TC_OK;
-}
-
 static tc_status fill_message(const tc_file_set *set, tc_arena *arena, Tercet__FileTable *out,
                               tc_error *err)
 {
@@ -53,7 +38,8 @@ static tc_status fill_message(const tc_file_set *set, tc_arena *arena, Tercet__F
     if (table->reach == TC_REACH_PRIVATE)
         return tc_fail(err, TC_ERR_QUERY, "%s can be read only by the process that opened it",
                        table->name);
-    TC_TRY(fill_options(set, arena, out, err));
+    TC_TRY(tc_options_to_message(set->given, set->given_count, arena, &out->options, err));
+    out->n_options = set->given_count;
     if (set->is_declared) {
         TC_TRY(tc_schema_to_message(&table->schema, arena, &out->declared, err));
         out->n_declared = table->schema.count;
@@ -144,13 +130,8 @@ static tc_status add_inputs(tc_file_set *set, const Tercet__FileTable *message, 
 static tc_status create_from(const Tercet__FileTable *message, tc_arena *arena, tc_file_set **out,
                              tc_error *err)
 {
-    tc_option *options = tc_arena_alloc(arena, message->n_options, sizeof *options, err);
-    if (!options)
-        return TC_ERR_MEMORY;
-    for (size_t i = 0; i < message->n_options; i++) {
-        options[i].name = message->options[i]->name;
-        TC_TRY(tc_value_from_message(message->options[i]->value, &options[i].value, err));
-    }
+    const tc_option *options;
+    TC_TRY(tc_options_from_message(message->options, message->n_options, arena, &options, err));
     tc_schema declared;
     TC_TRY(tc_schema_from_message(message->declared, message->n_declared, arena, &declared, err));
     return tc_file_set_create(arena->memory, options, message->n_options,

@@ -1,0 +1,30 @@
+/* What parcels hold: batches or groups, one after another, each with its position. */
+#pragma once
+#include "data/builder.h"
+#include "exec/grouper.h"
+#include "net/parcel.h"
+
+/* Both append to `out`; check it afterwards. */
+void tc_parcel_put_batch(tc_text *out, uint64_t position, const tc_batch *rows);
+void tc_parcel_put_groups(tc_text *out, uint64_t position, const tc_groups *groups);
+
+/* Room to decode into, kept between parcels. Single-threaded. */
+typedef struct {
+    tc_builder rows, keys, sizes;
+    bool has_groups;
+} tc_unpacker;
+
+/* For groups, or for plain batches if `keys` is NULL. Release is safe after a failure, and on a
+ * zeroed unpacker. */
+TC_MUST_CHECK tc_status tc_unpacker_init(tc_unpacker *unpacker, tc_memory *memory,
+                                         const tc_schema *keys, const tc_schema *rows,
+                                         tc_error *err);
+void tc_unpacker_release(tc_unpacker *unpacker);
+
+/* Of a plain batch, only groups->rows is set. Groups come without hashes. */
+typedef tc_status (*tc_unpacked)(void *self, uint64_t position, const tc_groups *groups,
+                                 tc_error *err);
+
+/* Lends each item to `take`. The bytes are not trusted. */
+TC_MUST_CHECK tc_status tc_unpack(tc_unpacker *unpacker, const tc_parcel *parcel, tc_unpacked take,
+                                  void *self, tc_error *err);

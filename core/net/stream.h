@@ -1,0 +1,53 @@
+/* The two ends of a stream of parcels, as state machines without I/O.
+ *
+ * The receiver grants credit in bytes, so a slow one holds its sender back. Every message of the
+ * sender carries the totals of those before it, so the receiver ignores a repeat and notices a
+ * loss. Credits are totals too, and are sent again with each heartbeat. */
+#pragma once
+#include "net/wire.h"
+
+typedef struct {
+    uint64_t parcels, rows, bytes;
+} tc_stream_totals;
+
+/* One stream's part of what a process may have in flight in one direction. */
+uint64_t tc_stream_window(const tc_memory *memory, size_t streams);
+
+/* The sending end. Start with {.own_window = bytes}. */
+typedef struct {
+    uint64_t own_window;
+    uint64_t window, consumed; /* from the receiver; no window before its first credit */
+    tc_stream_totals sent;
+    bool has_ended;
+} tc_outlet;
+
+void tc_outlet_grant(tc_outlet *outlet, const Tercet__Credit *credit);
+/* Any credit admits a parcel, so one that is larger than the window still passes. */
+bool tc_outlet_has_credit(const tc_outlet *outlet);
+/* Counts the parcel as sent, and returns its header. */
+Tercet__Flow tc_outlet_send(tc_outlet *outlet, const tc_parcel *parcel);
+/* The header of a message without a parcel. */
+Tercet__Flow tc_outlet_totals(const tc_outlet *outlet);
+
+/* The receiving end. Start with {.window = bytes, .heard_at = now}. */
+typedef struct {
+    uint64_t window;
+    int64_t heard_at;
+    tc_stream_totals received;
+    uint64_t consumed, announced;
+    bool has_ended; /* and every parcel has arrived */
+} tc_inlet;
+
+typedef enum {
+    TC_ARRIVAL_NOTHING, /* totals that agree, or a repeat */
+    TC_ARRIVAL_PARCEL,  /* the next one; its `rows` is set */
+    TC_ARRIVAL_BROKEN,  /* something was lost, or the sender broke the rules */
+} tc_arrival;
+
+/* `parcel` may be NULL. */
+tc_arrival tc_inlet_receive(tc_inlet *inlet, const Tercet__Flow *flow, tc_parcel *parcel,
+                            int64_t now);
+/* Frees a parcel's part of the window. Returns whether a credit is now worth sending. */
+bool tc_inlet_consume(tc_inlet *inlet, const tc_parcel *parcel);
+Tercet__Credit tc_inlet_credit(tc_inlet *inlet, uint32_t receiver, bool wants_totals);
+bool tc_inlet_is_silent(const tc_inlet *inlet, int64_t now, uint32_t timeout_ms);
