@@ -1,0 +1,1 @@
+tercet_layer(worker tercet_net tercet_formats)

@@ -1,0 +1,149 @@
+/* A shuffle stage: the reducer's role, around the fragment's. */
+#include "worker/shuffle.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "worker/packer.h"
+
+#define MAX_RECEIVERS 8
+
+/* A thread that moves other fragments' parcels into the gather. */
+typedef struct {
+    tc_shuffle *shuffle;
+    unsigned lane;
+    tc_unpacker unpacker;
+    pthread_t thread;
+    bool is_running;
+} receiver;
+
+static tc_status gather_groups(void *self, uint64_t position, const tc_groups *groups,
+                               tc_error *err)
+{
+    receiver *r = self;
+    /* The function relies on what the sender's grouper has checked. */
+    const tc_vector *times = &groups->rows.columns[0];
+    if (times->nulls && memchr(times->nulls, 1, groups->rows.rows))
+        return tc_fail(err, TC_ERR_CLUSTER, "a worker sent rows without a time");
+    r->shuffle->rows_received += groups->rows.rows;
+    return tc_gather_add(r->shuffle->gather, r->lane, position, groups, err);
+}
+
+static void *receive(void *self)
+{
+    receiver *r = self;
+    tc_crew *crew = r->shuffle->crew;
+    tc_task *task = crew->task;
+    tc_crew_lock(crew);
+    while (!task->must_stop && task->failed_rank == TC_NO_RANK && !tc_task_has_all_input(task)) {
+        tc_parcel *parcel = tc_task_take(task);
+        if (!parcel) {
+            tc_crew_wait(crew);
+            continue;
+        }
+        tc_crew_unlock(crew);
+        tc_error error;
+        const tc_status status = tc_unpack(&r->unpacker, parcel, gather_groups, r, &error);
+        tc_crew_lock(crew);
+        tc_task_consume(task, parcel);
+        if (status != TC_OK)
+            tc_task_fail(task, &error, TC_NO_RANK);
+    }
+    tc_crew_unlock(crew);
+    return NULL;
+}
+
+static tc_status start_receiver(receiver *r, tc_error *err)
+{
+    tc_crew *crew = r->shuffle->crew;
+    tc_schema keys, rows;
+    TC_TRY(tc_groups_schemas(r->shuffle->call, &crew->arena, &keys, &rows, err));
+    TC_TRY(tc_unpacker_init(&r->unpacker, crew->context.memory, &keys, &rows, err));
+    errno = pthread_create(&r->thread, NULL, receive, r);
+    r->is_running = errno == 0;
+    return r->is_running ? TC_OK : tc_fail_errno(err, "cannot start a thread");
+}
+
+/* Returns when this fragment has ended, and a reducer has what all the others sent. */
+static tc_status exchange(tc_shuffle *shuffle, unsigned receiver_count, tc_error *err)
+{
+    tc_crew *crew = shuffle->crew;
+    receiver receivers[MAX_RECEIVERS] = {0};
+    tc_status status = TC_OK;
+    for (unsigned i = 0; i < receiver_count && status == TC_OK; i++) {
+        receivers[i] = (receiver){.shuffle = shuffle, .lane = crew->context.threads + i};
+        status = start_receiver(&receivers[i], err);
+    }
+    if (status == TC_OK)
+        status = tc_fragment_run(shuffle, err);
+    if (status != TC_OK)
+        tc_crew_fail(crew, err, TC_NO_RANK);
+    for (unsigned i = 0; i < receiver_count; i++) {
+        if (receivers[i].is_running)
+            pthread_join(receivers[i].thread, NULL);
+        tc_unpacker_release(&receivers[i].unpacker);
+    }
+    crew->task->outcome.rows_sent = shuffle->rows_sent;
+    crew->task->outcome.rows_received = shuffle->rows_received;
+    return status;
+}
+
+static tc_status substitute_gather(void *self, const tc_plan *node, tc_source **out, tc_error *err)
+{
+    tc_shuffle *shuffle = self;
+    if (node != shuffle->call)
+        return TC_OK;
+    tc_gather *gather = shuffle->gather;
+    shuffle->gather = NULL;
+    return tc_gather_finish(gather, out, err);
+}
+
+static tc_status reduce(tc_shuffle *shuffle, tc_error *err)
+{
+    tc_crew *crew = shuffle->crew;
+    tc_crew_lock(crew);
+    const bool is_wanted = !crew->task->must_stop && crew->task->failed_rank == TC_NO_RANK;
+    tc_crew_unlock(crew);
+    if (!is_wanted)
+        return TC_OK;
+
+    tc_task_log(crew->task, "reducing");
+    const int64_t began = tc_clock_steady();
+    const tc_execution how = {.substitute = substitute_gather, .self = shuffle};
+    tc_source *source;
+    TC_TRY(tc_execute_open(&crew->context, crew->plan, &how, &source, err));
+    const tc_status status = tc_packer_return_rows(crew, source, 0, err);
+    tc_source_destroy(source);
+    crew->task->outcome.reduce_ns = tc_clock_steady() - began;
+    return status;
+}
+
+static tc_status run_as_reducer(tc_shuffle *shuffle, tc_error *err)
+{
+    tc_context *context = &shuffle->crew->context;
+    /* Gathering a row costs a small part of what scanning it does. */
+    const unsigned receivers = TC_MIN((context->threads + 3) / 4, MAX_RECEIVERS);
+    TC_TRY(tc_gather_create(context, shuffle->call, context->threads + receivers, &shuffle->gather,
+                            err));
+    tc_status status = exchange(shuffle, receivers, err);
+    if (status == TC_OK)
+        status = reduce(shuffle, err);
+    tc_gather_destroy(shuffle->gather);
+    return status;
+}
+
+tc_status tc_shuffle_run(tc_crew *crew, tc_error *err)
+{
+    TC_TRY(tc_crew_decode_plan(crew, err));
+    tc_shuffle shuffle = {.crew = crew, .call = crew->plan};
+    while (shuffle.call->kind == TC_PLAN_FILTER || shuffle.call->kind == TC_PLAN_PROJECT)
+        shuffle.call = shuffle.call->inputs[0];
+    if (shuffle.call->kind != TC_PLAN_SET_CALL)
+        return tc_fail(err, TC_ERR_CLUSTER, "the plan of a shuffle has no table function");
+    if (crew->start->wants_weights)
+        TC_TRY(tc_fragment_weigh(&shuffle, err));
+    TC_TRY(tc_crew_await_go(crew, err));
+    if (crew->start->members[crew->start->member]->is_reducer)
+        return run_as_reducer(&shuffle, err);
+    return exchange(&shuffle, 0, err);
+}

@@ -1,0 +1,325 @@
+#include "worker/task.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void tc_task_log(const tc_task *task, const char *format, ...)
+{
+    const tc_listener *log = &task->port->log;
+    if (!log->say)
+        return;
+    const Tercet__Work *work = task->start->work;
+    char line[768];
+    const int used = snprintf(
+        line, sizeof line, "query %016" PRIx64 " stage %u (%s) attempt %u: ", task->attempt.query,
+        work->stage, tc_stage_kind_name(work->kind), task->attempt.attempt);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line + used, sizeof line - (size_t)used, format, arguments);
+    va_end(arguments);
+    log->say(log->self, line);
+}
+
+static void wake(tc_task *task)
+{
+    task->port->wake_crew(task->port->self, task);
+}
+
+static void stop(tc_task *task)
+{
+    task->must_stop = true;
+    wake(task);
+}
+
+static bool is_settled(const tc_task *task)
+{
+    return task->state >= TERCET__TASK_STATE__DONE || task->is_dismissed;
+}
+
+/* Whether parcels still matter. */
+static bool is_streaming(const tc_task *task)
+{
+    return task->state == TERCET__TASK_STATE__RUNNING && !task->must_stop &&
+           task->failed_rank == TC_NO_RANK;
+}
+
+static void report(tc_task *task, Tercet__TaskState seen)
+{
+    Tercet__Report body = TERCET__REPORT__INIT;
+    body.state = task->state;
+    if (task->counters) {
+        body.bytes_read = task->counters->bytes_read;
+        body.bytes_to_read = task->counters->bytes_to_read;
+    }
+    if (seen < task->state) {
+        body.weights = task->state == TERCET__TASK_STATE__READY ? &task->weights : NULL;
+        body.outcome = task->state == TERCET__TASK_STATE__DONE ? &task->outcome : NULL;
+        body.failure = task->state > TERCET__TASK_STATE__DONE ? &task->failure : NULL;
+    }
+    Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_REPORT);
+    envelope.report = &body;
+    task->port->answer(task->port->self, TC_CHANNEL_CONTROL, &task->coordinator, &envelope, NULL);
+}
+
+static void enter(tc_task *task, Tercet__TaskState state)
+{
+    task->state = state;
+    report(task, TERCET__TASK_STATE__UNKNOWN);
+}
+
+/* task->failure is set. */
+static void give_up(tc_task *task, Tercet__TaskState state)
+{
+    tc_task_log(task, "failed: %s", task->error.message);
+    stop(task);
+    enter(task, state);
+}
+
+static void break_stream(tc_task *task, uint32_t sender, bool is_silent)
+{
+    tc_error_set(&task->error, TC_ERR_CLUSTER,
+                 is_silent ? "worker %s cannot reach worker %s" : "worker %s lost rows from %s",
+                 task->start->members[task->start->member]->name,
+                 task->start->members[sender]->name);
+    task->failure = tc_failure_from_error(&task->error);
+    task->failure.has_silent_member = is_silent;
+    task->failure.silent_member = sender;
+    give_up(task, TERCET__TASK_STATE__BROKEN);
+}
+
+static void send_credit(tc_task *task, tc_task_streams *streams, bool wants_totals)
+{
+    Tercet__Credit credit = tc_inlet_credit(&streams->inlet, task->start->member, wants_totals);
+    Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_CREDIT);
+    envelope.credit = &credit;
+    task->port->ask(task->port->self, streams->worker, &envelope);
+}
+
+static void send_flow(tc_task *task, tc_task_streams *streams, tc_parcel *parcel)
+{
+    Tercet__Flow flow =
+        parcel ? tc_outlet_send(&streams->outlet, parcel) : tc_outlet_totals(&streams->outlet);
+    Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_FLOW);
+    envelope.flow = &flow;
+    task->port->answer(task->port->self, TC_CHANNEL_SHUFFLE, &streams->receiver, &envelope, parcel);
+}
+
+static void end_stream(tc_task *task, tc_task_streams *streams)
+{
+    if (!streams->sends || !is_streaming(task))
+        return;
+    streams->outlet.has_ended = true;
+    if (streams->outlet.window > 0) /* else the first credit will tell where to */
+        send_flow(task, streams, NULL);
+}
+
+static bool are_reducers(const tc_task *task, ProtobufCBinaryData members)
+{
+    for (size_t i = 0; i < members.len; i++)
+        if (members.data[i] >= task->start->n_members ||
+            !task->start->members[members.data[i]]->is_reducer)
+            return false;
+    return true;
+}
+
+static tc_status keep_routing(tc_task *task, const Tercet__Routing *routing, tc_error *err)
+{
+    if (task->start->work->kind != TERCET__STAGE_KIND__SHUFFLE)
+        return TC_OK;
+    if (!routing || routing->slots.len == 0 ||
+        routing->heavy_reducers.len != routing->n_heavy_keys ||
+        !are_reducers(task, routing->slots) || !are_reducers(task, routing->heavy_reducers))
+        return tc_fail(err, TC_ERR_CLUSTER, "the coordinator sent a malformed routing");
+    return tc_wire_copy(&routing->base, &task->arena, &task->routing, err);
+}
+
+static void go(tc_task *task, const Tercet__Routing *routing, int64_t now)
+{
+    tc_error error;
+    if (keep_routing(task, routing, &error) != TC_OK) {
+        tc_task_fail(task, &error, TC_NO_RANK);
+        return;
+    }
+    task->state = TERCET__TASK_STATE__RUNNING;
+    for (size_t i = 0; i < task->start->n_members; i++)
+        if (task->streams[i].receives) {
+            task->streams[i].inlet.heard_at = now;
+            send_credit(task, &task->streams[i], false);
+        }
+    wake(task);
+}
+
+void tc_task_on_steer(tc_task *task, const Tercet__Steer *steer, const tc_peer *from, int64_t now)
+{
+    task->coordinator = *from;
+    task->heard_at = now;
+    if (steer->go && task->state == TERCET__TASK_STATE__READY)
+        go(task, steer->routing, now);
+    if (steer->has_failed_rank && steer->failed_rank < task->failed_rank) {
+        task->failed_rank = steer->failed_rank;
+        if (task->rank != TC_NO_RANK && task->rank > task->failed_rank)
+            task->must_stop = true;
+        wake(task);
+    }
+    report(task, steer->seen);
+}
+
+void tc_task_on_credit(tc_task *task, const Tercet__Credit *credit, const tc_peer *from)
+{
+    if (credit->receiver > tc_task_coordinator(task) || !task->streams[credit->receiver].sends)
+        return;
+    tc_task_streams *streams = &task->streams[credit->receiver];
+    const bool is_first = streams->outlet.window == 0;
+    const bool was_held = !tc_outlet_has_credit(&streams->outlet);
+    streams->receiver = *from;
+    tc_outlet_grant(&streams->outlet, credit);
+    if (credit->wants_totals || (is_first && streams->outlet.has_ended))
+        send_flow(task, streams, NULL);
+    if (was_held)
+        wake(task);
+}
+
+void tc_task_on_flow(tc_task *task, uint32_t worker, const Tercet__Flow *flow, tc_parcel *parcel,
+                     int64_t now)
+{
+    uint32_t sender = 0;
+    while (sender < task->start->n_members &&
+           !(task->streams[sender].receives && task->streams[sender].worker == worker))
+        sender++;
+    if (sender == task->start->n_members || !is_streaming(task)) {
+        tc_parcel_destroy(parcel);
+        return;
+    }
+    tc_inlet *inlet = &task->streams[sender].inlet;
+    const tc_arrival arrival = tc_inlet_receive(inlet, flow, parcel, now);
+    if (arrival == TC_ARRIVAL_PARCEL) {
+        parcel->sender = sender;
+        parcel->next = NULL;
+        *task->inbox_end = parcel;
+        task->inbox_end = &parcel->next;
+    } else {
+        tc_parcel_destroy(parcel);
+    }
+    if (arrival == TC_ARRIVAL_BROKEN)
+        break_stream(task, sender, false);
+    else if (arrival == TC_ARRIVAL_PARCEL || inlet->has_ended)
+        wake(task);
+}
+
+void tc_task_on_time(tc_task *task, int64_t now)
+{
+    const uint32_t timeout_ms = task->start->timeout_ms;
+    if (now < task->beat_at)
+        return;
+    task->beat_at = now + tc_beat_ns(timeout_ms);
+    if (now - task->heard_at > timeout_ms * TC_NANOS_PER_MS)
+        tc_task_dismiss(task, "its coordinator has gone");
+    for (uint32_t i = 0; i < task->start->n_members && is_streaming(task); i++) {
+        tc_task_streams *streams = &task->streams[i];
+        if (!streams->receives || streams->inlet.has_ended)
+            continue;
+        if (tc_inlet_is_silent(&streams->inlet, now, timeout_ms))
+            break_stream(task, i, true);
+        else
+            send_credit(task, streams, true);
+    }
+}
+
+void tc_task_dismiss(tc_task *task, const char *reason)
+{
+    if (!is_settled(task))
+        tc_task_log(task, "dropped: %s", reason);
+    task->is_dismissed = true;
+    stop(task);
+}
+
+void tc_task_ready(tc_task *task)
+{
+    if (!is_settled(task))
+        enter(task, TERCET__TASK_STATE__READY);
+}
+
+bool tc_task_begin_piece(tc_task *task, uint32_t rank)
+{
+    task->rank = rank;
+    return !task->must_stop && rank < task->failed_rank;
+}
+
+bool tc_task_can_send(const tc_task *task, uint32_t receiver)
+{
+    return !is_streaming(task) || tc_outlet_has_credit(&task->streams[receiver].outlet);
+}
+
+void tc_task_send(tc_task *task, uint32_t receiver, tc_parcel *parcel)
+{
+    if (!is_streaming(task)) {
+        tc_parcel_destroy(parcel);
+        return;
+    }
+    if (receiver == tc_task_coordinator(task)) {
+        task->outcome.rows_returned += parcel->rows;
+        task->outcome.bytes_returned += parcel->length;
+    } else {
+        task->outcome.bytes_shuffled += parcel->length;
+    }
+    send_flow(task, &task->streams[receiver], parcel);
+}
+
+void tc_task_end_shuffle(tc_task *task)
+{
+    for (size_t i = 0; i < task->start->n_members; i++)
+        end_stream(task, &task->streams[i]);
+}
+
+tc_parcel *tc_task_take(tc_task *task)
+{
+    tc_parcel *parcel = task->inbox;
+    if (parcel)
+        task->inbox = parcel->next;
+    if (!task->inbox)
+        task->inbox_end = &task->inbox;
+    return parcel;
+}
+
+void tc_task_consume(tc_task *task, tc_parcel *parcel)
+{
+    tc_task_streams *streams = &task->streams[parcel->sender];
+    if (tc_inlet_consume(&streams->inlet, parcel) && is_streaming(task))
+        send_credit(task, streams, false);
+    tc_parcel_destroy(parcel);
+}
+
+bool tc_task_has_all_input(const tc_task *task)
+{
+    for (size_t i = 0; i < task->start->n_members; i++)
+        if (task->streams[i].receives && !task->streams[i].inlet.has_ended)
+            return false;
+    return !task->inbox;
+}
+
+void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank)
+{
+    if (task->must_stop || is_settled(task))
+        return;
+    task->error = *error;
+    task->failure = tc_failure_from_error(&task->error);
+    task->failure.has_rank = rank != TC_NO_RANK;
+    task->failure.rank = rank;
+    give_up(task, TERCET__TASK_STATE__FAILED);
+}
+
+void tc_task_end(tc_task *task)
+{
+    task->crew_has_ended = true;
+    if (is_settled(task))
+        return;
+    end_stream(task, &task->streams[tc_task_coordinator(task)]);
+    if (task->failed_rank == TC_NO_RANK)
+        tc_task_log(task, "done: %" PRIu64 " rows sent, %" PRIu64 " received, %" PRIu64 " returned",
+                    task->outcome.rows_sent, task->outcome.rows_received,
+                    task->outcome.rows_returned);
+    else
+        tc_task_log(task, "dropped: another worker failed");
+    enter(task, TERCET__TASK_STATE__DONE);
+}

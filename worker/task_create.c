@@ -1,0 +1,121 @@
+/* Checking a Start, and setting a task up from it. */
+#include "worker/task.h"
+
+static bool pieces_are_valid(const Tercet__Start *start)
+{
+    if (start->members[start->member]->is_fragment != (start->n_pieces > 0) ||
+        start->n_pieces > TC_MAX_BRANCHES)
+        return false;
+    for (size_t i = 0; i < start->n_pieces; i++) {
+        const Tercet__Piece *piece = start->pieces[i];
+        if (piece->index >= piece->count || piece->count > TC_MAX_WORKERS ||
+            piece->rank >= TC_MAX_BRANCHES * TC_MAX_WORKERS)
+            return false;
+    }
+    return true;
+}
+
+static bool is_valid(const Tercet__Start *start)
+{
+    if (start->n_members > TC_MAX_WORKERS || start->member >= start->n_members ||
+        start->timeout_ms < TC_MIN_TIMEOUT_MS || start->timeout_ms > TC_MAX_TIMEOUT_MS)
+        return false;
+    const bool is_shuffle = start->work->kind == TERCET__STAGE_KIND__SHUFFLE;
+    for (size_t i = 0; i < start->n_members; i++)
+        if (start->members[i]->is_reducer && !is_shuffle)
+            return false;
+    return pieces_are_valid(start);
+}
+
+static tc_status plan_streams(tc_task *task, int64_t now, tc_error *err)
+{
+    const Tercet__Start *start = task->start;
+    const Tercet__Member *self = start->members[start->member];
+    tc_task_streams *streams =
+        tc_arena_alloc(&task->arena, start->n_members + 1, sizeof *streams, err);
+    if (!streams)
+        return TC_ERR_MEMORY;
+    task->streams = streams;
+
+    const uint64_t window = tc_stream_window(task->memory, start->n_members);
+    size_t inlets = 0;
+    for (size_t i = 0; i <= start->n_members; i++) {
+        streams[i].outlet = (tc_outlet){.own_window = window};
+        streams[i].inlet = (tc_inlet){.window = window, .heard_at = now};
+        if (i == start->n_members) {
+            streams[i].sends = tc_member_returns_rows(self, start->work->kind);
+        } else if (i != start->member) {
+            streams[i].sends = self->is_fragment && start->members[i]->is_reducer;
+            streams[i].receives = self->is_reducer && start->members[i]->is_fragment;
+        }
+        if (streams[i].receives)
+            TC_TRY(task->port->find_worker(task->port->self, start->members[i]->name,
+                                           &streams[i].worker, err));
+        inlets += streams[i].receives;
+    }
+    /* What arrives lies in the network's buffers, so it is paid for in advance. */
+    TC_TRY(tc_memory_charge(task->memory, inlets * window, err));
+    task->charged = inlets * window;
+    return TC_OK;
+}
+
+static void free_task(tc_task *task)
+{
+    tc_memory *memory = task->memory;
+    if (memory)
+        tc_memory_refund(memory, task->charged);
+    tc_arena_release(&task->arena);
+    tc_free(task);
+    tc_memory_destroy(memory);
+}
+
+static tc_status set_up(tc_task *task, tc_memory *memory, const Tercet__Start *start, int64_t now,
+                        tc_error *err)
+{
+    TC_TRY(tc_memory_create(memory, 0, &task->memory, err));
+    task->arena.memory = task->memory;
+    TC_TRY(tc_wire_copy(&start->base, &task->arena, &task->start, err));
+    TC_TRY(plan_streams(task, now, err));
+    return task->port->start_crew(task->port->self, task, err);
+}
+
+tc_status tc_task_create(const tc_task_port *port, tc_memory *memory, tc_attempt attempt,
+                         const Tercet__Start *start, const tc_peer *from, int64_t now,
+                         tc_task **out, tc_error *err)
+{
+    *out = NULL;
+    if (!is_valid(start))
+        return tc_fail(err, TC_ERR_CLUSTER, "the coordinator sent a malformed task");
+    tc_task *task = tc_alloc(memory, 1, sizeof *task, err);
+    if (!task)
+        return TC_ERR_MEMORY;
+    *task = (tc_task){
+        .port = port,
+        .attempt = attempt,
+        .state = TERCET__TASK_STATE__PREPARING,
+        .failed_rank = TC_NO_RANK,
+        .weights = TERCET__WEIGHTS__INIT,
+        .outcome = TERCET__OUTCOME__INIT,
+        .coordinator = *from,
+        .inbox_end = &task->inbox,
+        .rank = TC_NO_RANK,
+        .heard_at = now,
+        .beat_at = now + tc_beat_ns(start->timeout_ms),
+    };
+    const tc_status status = set_up(task, memory, start, now, err);
+    if (status != TC_OK) {
+        free_task(task);
+        return status;
+    }
+    tc_task_log(task, "started");
+    *out = task;
+    return TC_OK;
+}
+
+void tc_task_destroy(tc_task *task)
+{
+    task->port->destroy_crew(task->port->self, task);
+    for (tc_parcel *parcel; (parcel = tc_task_take(task));)
+        tc_parcel_destroy(parcel);
+    free_task(task);
+}
