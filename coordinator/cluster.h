@@ -7,6 +7,9 @@ typedef struct {
     const char *cluster_file; /* use running workers... */
     unsigned local_workers;   /* ...or start this many, until the cluster is closed */
     bool verify;
+    /* How shards are read. Borrowed until the cluster is closed. */
+    const tc_option *file_options;
+    size_t file_option_count;
     /* For workers that are started; 0 and NULL leave their defaults. */
     unsigned threads;
     size_t memory_limit;

@@ -59,6 +59,8 @@ static tc_status open_cluster(tc_runner *runner, tc_error *err)
                                           .cluster_file = options->cluster_file,
                                           .local_workers = options->workers,
                                           .verify = options->verify,
+                                          .file_options = options->file_options,
+                                          .file_option_count = options->file_option_count,
                                           .threads = options->threads,
                                           .memory_limit = options->memory_limit,
                                           .spill_dir = options->spill_dir};

@@ -1,0 +1,11 @@
+/* Which worker does what in an attempt at a stage, given those that are lost. */
+#pragma once
+#include "coordinator/scheduler.h"
+
+/* Fails, naming the worker and the shard, if the stage cannot run without the lost workers. */
+TC_MUST_CHECK tc_status tc_assignment_check(const tc_scheduler_settings *stage, tc_error *err);
+
+/* Fills `pieces`, which has room for one of each branch, and returns their number. */
+size_t tc_assignment_pieces(const tc_scheduler_settings *stage, uint32_t worker,
+                            Tercet__Piece *pieces);
+bool tc_assignment_reduces(const tc_scheduler_settings *stage, uint32_t worker);

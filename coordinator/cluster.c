@@ -1,0 +1,176 @@
+#include "coordinator/cluster.h"
+
+#include "base/names.h"
+#include "coordinator/explain.h"
+#include "coordinator/local_workers.h"
+#include "coordinator/shard_table.h"
+#include "coordinator/verify.h"
+#include "exec/execute.h"
+
+struct tc_cluster {
+    tc_engine engine;
+    bool verifies;
+    tc_file_spec reading; /* of shards */
+    tc_arena arena;
+    tc_cluster_file file;
+    tc_local_workers local;
+    tc_fleet fleet;
+    tc_worker_totals totals[TC_MAX_WORKERS];
+    /* The last run's records and stages. */
+    tc_arena run_arena;
+    tc_query query;
+    tc_splitter splitter;
+};
+
+/* *out stays NULL if the node is not a stage. */
+static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, tc_spool **out, tc_error *err)
+{
+    const tc_stage *stage;
+    TC_TRY(tc_splitter_offer(&cluster->splitter, node, &stage, err));
+    return stage ? tc_query_run(&cluster->query, stage, out, err) : TC_OK;
+}
+
+static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err)
+{
+    tc_cluster *cluster = self;
+    const tc_stage *stage;
+    TC_TRY(tc_splitter_offer(&cluster->splitter, node, &stage, err));
+    if (!stage)
+        return TC_OK;
+    tc_spool *rows;
+    const tc_status status = tc_query_run(&cluster->query, stage, &rows, err);
+    if (status == TC_OK)
+        return tc_spool_open(rows, 0, tc_spool_rows(rows), true, out, err);
+    /* The bad row may lie beyond the LIMIT. Reading in order tells, and soon ends either way. */
+    if (status == TC_ERR_DATA && stage->stops_early && !tc_stage_has_shards(stage))
+        return tc_execute_open(cluster->query.context, node, NULL, out, err);
+    return status;
+}
+
+static void add_totals(tc_cluster *cluster)
+{
+    for (const tc_stage_record *record = cluster->query.records; record; record = record->next)
+        for (size_t i = 0; i < cluster->file.worker_count; i++)
+            if (record->outcomes[i]) {
+                cluster->totals[i].rows_sent += record->outcomes[i]->rows_sent;
+                cluster->totals[i].rows_received += record->outcomes[i]->rows_received;
+            }
+}
+
+static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan, tc_spool **out,
+                     tc_error *err)
+{
+    tc_cluster *cluster = (tc_cluster *)engine;
+    *out = NULL;
+    tc_arena_release(&cluster->run_arena);
+    cluster->splitter = (tc_splitter){.arena = &cluster->run_arena};
+    TC_TRY(tc_query_begin(&cluster->query, &cluster->fleet, context, &cluster->run_arena, err));
+    TC_TRY(run_stage(cluster, plan, out, err));
+    if (!*out)
+        TC_TRY(tc_execute(context, plan, &(tc_execution){.substitute = substitute, .self = cluster},
+                          out, err));
+    add_totals(cluster);
+    const tc_status status = cluster->verifies ? tc_verify(context, plan, *out, err) : TC_OK;
+    if (status != TC_OK) {
+        tc_spool_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+static tc_status explain(tc_engine *engine, tc_context *context, const tc_plan *plan, bool analyze,
+                         tc_text *out, tc_error *err)
+{
+    const tc_cluster *cluster = (tc_cluster *)engine;
+    return tc_explain_stages(&cluster->fleet, context, plan,
+                             analyze ? cluster->query.records : NULL, out, err);
+}
+
+static tc_status open_table(tc_engine *engine, tc_context *context, const char *name,
+                            tc_table **out, tc_error *err)
+{
+    tc_cluster *cluster = (tc_cluster *)engine;
+    return tc_shard_table_open(&cluster->fleet, context, name, &cluster->reading, out, err);
+}
+
+static tc_status list_tables(tc_cluster *cluster, tc_error *err)
+{
+    const tc_cluster_file *file = &cluster->file;
+    size_t room = 0, count = 0;
+    for (size_t i = 0; i < file->worker_count; i++)
+        room += file->workers[i].shard_count;
+    const char **names = tc_arena_alloc(&cluster->arena, room, sizeof *names, err);
+    if (!names)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < file->worker_count; i++)
+        for (size_t j = 0; j < file->workers[i].shard_count; j++) {
+            names[count] = file->workers[i].shards[j].table;
+            size_t first = 0;
+            while (!tc_names_match(names[first], names[count]))
+                first++;
+            count += first == count;
+        }
+    cluster->engine.table_names = names;
+    cluster->engine.table_count = count;
+    return TC_OK;
+}
+
+static tc_status connect_workers(tc_cluster *cluster, const tc_cluster_settings *settings,
+                                 tc_error *err)
+{
+    tc_access access;
+    if (settings->cluster_file) {
+        TC_TRY(tc_cluster_file_load(settings->cluster_file, &cluster->arena, &cluster->file, err));
+        TC_TRY(tc_cluster_file_access(&cluster->file, NULL, &access, err));
+    } else {
+        TC_TRY(tc_local_workers_start(&cluster->local, settings, &cluster->arena, &cluster->file,
+                                      &access, err));
+    }
+    for (size_t i = 0; i < cluster->file.worker_count; i++)
+        cluster->totals[i].name = cluster->file.workers[i].name;
+    TC_TRY(list_tables(cluster, err));
+    return tc_fleet_open(&cluster->fleet, &cluster->file, &access, err);
+}
+
+tc_status tc_cluster_open(const tc_cluster_settings *settings, tc_cluster **out, tc_error *err)
+{
+    *out = NULL;
+    tc_cluster *cluster = tc_alloc_zeroed(settings->memory, 1, sizeof *cluster, err);
+    if (!cluster)
+        return TC_ERR_MEMORY;
+    cluster->engine = (tc_engine){.run = run, .explain = explain, .open_table = open_table};
+    cluster->verifies = settings->verify;
+    cluster->reading = (tc_file_spec){.options = settings->file_options,
+                                      .option_count = settings->file_option_count};
+    cluster->arena.memory = cluster->run_arena.memory = settings->memory;
+    const tc_status status = connect_workers(cluster, settings, err);
+    if (status == TC_OK)
+        *out = cluster;
+    else
+        tc_cluster_close(cluster);
+    return status;
+}
+
+void tc_cluster_close(tc_cluster *cluster)
+{
+    if (!cluster)
+        return;
+    for (size_t i = 0; i < cluster->local.count; i++)
+        tc_local_workers_dismiss(&cluster->local, i, cluster->fleet.workers[i].is_lost);
+    tc_fleet_close(&cluster->fleet);
+    tc_local_workers_stop(&cluster->local);
+    tc_arena_release(&cluster->run_arena);
+    tc_arena_release(&cluster->arena);
+    tc_free(cluster);
+}
+
+tc_engine *tc_cluster_engine(tc_cluster *cluster)
+{
+    return &cluster->engine;
+}
+
+const tc_worker_totals *tc_cluster_totals(const tc_cluster *cluster, size_t *count)
+{
+    *count = cluster->file.worker_count;
+    return cluster->totals;
+}

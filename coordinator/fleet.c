@@ -1,0 +1,114 @@
+#include "coordinator/fleet.h"
+
+/* For a worker that was started at the same time as the query. */
+#define STARTING_GRACE_NS (500 * TC_NANOS_PER_MS)
+/* For the last Dismiss to leave. */
+#define LINGER_MS 200
+/* From one link in a row, so that rows cannot keep heartbeats waiting. */
+#define MAIL_PER_TURN 16
+
+tc_status tc_fleet_open(tc_fleet *fleet, const tc_cluster_file *file, const tc_access *access,
+                        tc_error *err)
+{
+    fleet->file = file;
+    TC_TRY(tc_network_create(access, &fleet->network, err));
+    for (size_t i = 0; i < file->worker_count; i++) {
+        const tc_worker_spec *spec = &file->workers[i];
+        fleet->workers[i] = (tc_standing){
+            .name = spec->name, .is_fragment = spec->is_fragment, .is_reducer = spec->is_reducer};
+        for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++)
+            TC_TRY(tc_link_connect(fleet->network, &spec->addresses[channel], &spec->public_key,
+                                   channel == TC_CHANNEL_CONTROL,
+                                   &fleet->contacts[i].links[channel], err));
+    }
+    return TC_OK;
+}
+
+void tc_fleet_close(tc_fleet *fleet)
+{
+    for (size_t i = 0; fleet->network && i < fleet->file->worker_count; i++)
+        if (fleet->contacts[i].state == TC_CONTACT_UP && !fleet->workers[i].is_lost)
+            tc_link_linger(fleet->contacts[i].links[TC_CHANNEL_CONTROL], LINGER_MS);
+    tc_network_destroy(fleet->network);
+    fleet->network = NULL;
+}
+
+void tc_fleet_send(tc_fleet *fleet, uint32_t worker, tc_channel channel,
+                   const Tercet__Envelope *envelope)
+{
+    tc_link_send(fleet->contacts[worker].links[channel], NULL, envelope, NULL);
+}
+
+static tc_contact_state state_after(tc_contact_state state, tc_link_event event)
+{
+    switch (event) {
+    case TC_LINK_UP:
+        return TC_CONTACT_UP;
+    case TC_LINK_REFUSED:
+        return TC_CONTACT_REFUSED;
+    case TC_LINK_DOWN:
+        if (state == TC_CONTACT_UP)
+            return TC_CONTACT_CLOSED;
+        return state <= TC_CONTACT_ABSENT ? TC_CONTACT_SHUNNED : state;
+    default:
+        return state == TC_CONTACT_PENDING ? TC_CONTACT_ABSENT : state;
+    }
+}
+
+static void read_events(tc_fleet *fleet, uint32_t worker)
+{
+    tc_contact *contact = &fleet->contacts[worker];
+    for (tc_link_event event; (event = tc_link_next_event(contact->links[TC_CHANNEL_CONTROL]));) {
+        const tc_contact_state state = state_after(contact->state, event);
+        if (state != contact->state)
+            contact->since = tc_network_now(fleet->network);
+        contact->state = state;
+    }
+}
+
+static bool read_link(tc_link *link, uint32_t worker, tc_fleet_reader take, void *self)
+{
+    tc_mail mail;
+    for (int i = 0; i < MAIL_PER_TURN; i++) {
+        if (!tc_link_receive(link, &mail))
+            return false;
+        if (mail.envelope)
+            take(self, worker, mail.envelope, mail.parcel);
+        tc_parcel_destroy(mail.parcel);
+    }
+    return true;
+}
+
+bool tc_fleet_read(tc_fleet *fleet, tc_fleet_reader take, void *self)
+{
+    bool has_more = false;
+    for (uint32_t i = 0; i < fleet->file->worker_count; i++) {
+        read_events(fleet, i);
+        for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++)
+            has_more |= read_link(fleet->contacts[i].links[channel], i, take, self);
+    }
+    return has_more;
+}
+
+tc_status tc_fleet_check(tc_fleet *fleet, uint32_t worker, tc_error *err)
+{
+    const tc_contact *contact = &fleet->contacts[worker];
+    if (contact->state <= TC_CONTACT_UP)
+        return TC_OK;
+    const tc_address_text at =
+        tc_address_print(&fleet->file->workers[worker].addresses[TC_CHANNEL_CONTROL]);
+    if (contact->state == TC_CONTACT_CLOSED)
+        return tc_fail(err, TC_ERR_CLUSTER, "closed its connection");
+    if (contact->state == TC_CONTACT_REFUSED) {
+        tc_error_set(err, TC_ERR_DENIED, "at %s refused the connection over its keys", at.text);
+        tc_error_hint(err,
+                      "the coordinator and the worker need the same keys in their cluster files");
+        return TC_ERR_DENIED;
+    }
+    if (tc_network_now(fleet->network) - contact->since < STARTING_GRACE_NS)
+        return TC_OK;
+    if (contact->state == TC_CONTACT_ABSENT)
+        return tc_fail(err, TC_ERR_CLUSTER, "cannot be reached at %s", at.text);
+    return tc_fail(err, TC_ERR_CLUSTER, "at %s refused the connection (do the keys differ?)",
+                   at.text);
+}

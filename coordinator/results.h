@@ -1,0 +1,24 @@
+/* The rows that a stage's workers return, kept until the stage has succeeded. */
+#pragma once
+#include "coordinator/stage.h"
+#include "exec/spool.h"
+#include "net/row_codec.h"
+
+typedef struct {
+    tc_context *context;
+    const tc_stage *stage;
+    tc_unpacker unpacker;
+    /* One for each reducer. Fragments share the first, in which positions order their rows. */
+    tc_spool *spools[TC_MAX_WORKERS];
+} tc_results;
+
+/* Release is safe after a failure. */
+TC_MUST_CHECK tc_status tc_results_init(tc_results *results, tc_context *context,
+                                        const tc_stage *stage, tc_error *err);
+void tc_results_release(tc_results *results);
+
+TC_MUST_CHECK tc_status tc_results_add(tc_results *results, uint32_t worker,
+                                       const tc_parcel *parcel, tc_error *err);
+void tc_results_clear(tc_results *results);
+/* Caller owns *out, a sealed spool with every row in order. */
+TC_MUST_CHECK tc_status tc_results_finish(tc_results *results, tc_spool **out, tc_error *err);

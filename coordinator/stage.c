@@ -1,0 +1,211 @@
+#include "coordinator/stage.h"
+
+#include "coordinator/shard_table.h"
+#include "functions/expr.h"
+
+static bool is_row_wise(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT;
+}
+
+/* The number of its scans if the node is a pipeline that workers can run, else 0. */
+static size_t count_branches(const tc_plan *node)
+{
+    while (is_row_wise(node))
+        node = node->inputs[0];
+    if (node->kind == TC_PLAN_SCAN)
+        return node->scan.table->reach != TC_REACH_PRIVATE;
+    size_t total = 0;
+    for (size_t i = 0; node->kind == TC_PLAN_UNION && i < node->input_count; i++) {
+        const size_t count = count_branches(node->inputs[i]);
+        total += count;
+        if (count == 0 || total > TC_MAX_BRANCHES)
+            return 0;
+    }
+    return total;
+}
+
+/* Puts a copy of `node` on top of *plan. */
+static tc_status stack(tc_arena *arena, const tc_plan *node, const tc_plan **plan, tc_error *err)
+{
+    struct {
+        tc_plan node;
+        const tc_plan *input;
+    } *made = tc_arena_alloc(arena, 1, sizeof *made, err);
+    if (!made)
+        return TC_ERR_MEMORY;
+    made->node = *node;
+    made->input = *plan;
+    made->node.inputs = &made->input;
+    made->node.input_count = 1;
+    *plan = &made->node;
+    return TC_OK;
+}
+
+typedef struct {
+    tc_arena *arena;
+    const tc_plan **plans;
+    tc_branch *branches;
+    size_t count;
+} branch_list;
+
+/* Moves filters and projections below unions. Each branch can then be split on its own, whoever
+ * holds its table, and its rows keep their place in the union's order. */
+static tc_status list_branches(branch_list *list, const tc_plan *node, tc_error *err)
+{
+    const size_t first = list->count;
+    if (node->kind == TC_PLAN_SCAN) {
+        const tc_table *table = node->scan.table;
+        list->plans[first] = node;
+        list->branches[first] = table->reach == TC_REACH_SHARDED
+                                    ? tc_shard_table_branch(table)
+                                    : (tc_branch){.table = table->name, .bytes = table->bytes};
+        list->count++;
+        return TC_OK;
+    }
+    for (size_t i = 0; i < node->input_count; i++)
+        TC_TRY(list_branches(list, node->inputs[i], err));
+    for (size_t i = first; is_row_wise(node) && i < list->count; i++)
+        TC_TRY(stack(list->arena, node, &list->plans[i], err));
+    return TC_OK;
+}
+
+static tc_status limit_branch(const tc_splitter *splitter, const tc_plan **branch, tc_error *err)
+{
+    const tc_plan *limit = splitter->limit;
+    if (splitter->sort)
+        TC_TRY(stack(splitter->arena, splitter->sort, branch, err));
+    const tc_plan first_rows = {.kind = TC_PLAN_LIMIT,
+                                .schema = (*branch)->schema,
+                                .limit = {0, limit->limit.offset + limit->limit.count}};
+    return stack(splitter->arena, &first_rows, branch, err);
+}
+
+static tc_status plan_pipeline(const tc_splitter *splitter, const tc_plan *pipeline,
+                               tc_stage *stage, tc_error *err)
+{
+    tc_arena *arena = splitter->arena;
+    const size_t count = count_branches(pipeline);
+    branch_list list = {.arena = arena,
+                        .plans = tc_arena_alloc(arena, count, sizeof *list.plans, err),
+                        .branches = tc_arena_alloc(arena, count, sizeof *list.branches, err)};
+    tc_plan *all = tc_arena_alloc(arena, 1, sizeof *all, err);
+    if (!list.plans || !list.branches || !all)
+        return TC_ERR_MEMORY;
+    TC_TRY(list_branches(&list, pipeline, err));
+    for (size_t i = 0; pipeline == splitter->limited && i < count; i++)
+        TC_TRY(limit_branch(splitter, &list.plans[i], err));
+    *all = (tc_plan){.kind = TC_PLAN_UNION,
+                     .schema = pipeline->schema,
+                     .inputs = list.plans,
+                     .input_count = count};
+    stage->plan = count > 1 ? all : list.plans[0];
+    stage->branches = list.branches;
+    stage->branch_count = count;
+    stage->stops_early = pipeline == splitter->limited && !splitter->sort;
+    return TC_OK;
+}
+
+/* Where a partition key of the set call below stands in the node's output, if it does. */
+static bool find_key(const tc_plan *node, size_t key, uint32_t *column)
+{
+    if (node->kind == TC_PLAN_SET_CALL) {
+        *column = node->set.binding.key_outputs[key];
+        return true;
+    }
+    if (!find_key(node->inputs[0], key, column))
+        return false;
+    if (node->kind == TC_PLAN_FILTER)
+        return true;
+    for (uint32_t i = 0; i < node->schema.count; i++) {
+        const tc_expr *expr = node->project.expressions[i];
+        if (expr->kind == TC_EXPR_COLUMN && expr->column == *column) {
+            *column = i;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The set call that reducers can run with all that lies between it and `node`, or NULL. */
+static const tc_plan *find_call(const tc_plan *node)
+{
+    const tc_plan *call = node;
+    while (is_row_wise(call))
+        call = call->inputs[0];
+    if (call->kind != TC_PLAN_SET_CALL || count_branches(call->inputs[0]) == 0)
+        return NULL;
+    uint32_t column;
+    for (size_t key = 0; key < call->set.call.key_count; key++)
+        if (!find_key(node, key, &column))
+            return NULL;
+    return call;
+}
+
+static tc_status plan_reducers(const tc_splitter *splitter, const tc_plan *node, tc_stage *stage,
+                               tc_error *err)
+{
+    if (node->kind == TC_PLAN_SET_CALL)
+        TC_TRY(plan_pipeline(splitter, node->inputs[0], stage, err));
+    else
+        TC_TRY(plan_reducers(splitter, node->inputs[0], stage, err));
+    TC_TRY(stack(splitter->arena, node, &stage->plan, err));
+    if (node->kind == TC_PLAN_SET_CALL)
+        stage->call = stage->plan;
+    return TC_OK;
+}
+
+static tc_status plan_shuffle(const tc_splitter *splitter, const tc_plan *node, const tc_plan *call,
+                              tc_stage *stage, tc_error *err)
+{
+    const size_t count = call->set.call.key_count;
+    tc_sort_key *keys = tc_arena_alloc(splitter->arena, count, sizeof *keys, err);
+    if (!keys)
+        return TC_ERR_MEMORY;
+    for (size_t key = 0; key < count; key++)
+        find_key(node, key, &keys[key].column);
+    stage->kind = TERCET__STAGE_KIND__SHUFFLE;
+    stage->ordering = (tc_ordering){count, keys};
+    return plan_reducers(splitter, node, stage, err);
+}
+
+static void note_limit(tc_splitter *splitter, const tc_plan *limit)
+{
+    const tc_plan *below = limit->inputs[0], *sort = NULL;
+    while (below->kind == TC_PLAN_PROJECT && count_branches(below) == 0)
+        below = below->inputs[0];
+    if (below->kind == TC_PLAN_SORT) {
+        sort = below;
+        below = sort->inputs[0];
+    }
+    if (limit->limit.count < TC_NO_LIMIT - limit->limit.offset && count_branches(below) > 0)
+        *splitter = (tc_splitter){splitter->arena, below, limit, sort};
+}
+
+tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node, const tc_stage **out,
+                            tc_error *err)
+{
+    *out = NULL;
+    if (node->kind == TC_PLAN_LIMIT)
+        note_limit(splitter, node);
+    const tc_plan *call = find_call(node);
+    if (!call && count_branches(node) == 0)
+        return TC_OK;
+    tc_stage *stage = tc_arena_alloc(splitter->arena, 1, sizeof *stage, err);
+    if (!stage)
+        return TC_ERR_MEMORY;
+    *stage = (tc_stage){.kind = TERCET__STAGE_KIND__COLLECT, .schema = &node->schema};
+    TC_TRY(call ? plan_shuffle(splitter, node, call, stage, err)
+                : plan_pipeline(splitter, node, stage, err));
+    splitter->limited = NULL;
+    *out = stage;
+    return TC_OK;
+}
+
+bool tc_stage_has_shards(const tc_stage *stage)
+{
+    for (size_t i = 0; i < stage->branch_count; i++)
+        if (stage->branches[i].holder_count > 0)
+            return true;
+    return false;
+}

@@ -1,0 +1,32 @@
+/* Finds the parts of a plan that workers can run. */
+#pragma once
+#include "coordinator/scheduler.h"
+#include "plan/plan.h"
+
+typedef struct {
+    Tercet__StageKind kind;
+    const tc_schema *schema; /* of the node that it stands for */
+    /* What the workers run. It scans through one branch, or one union of branches; a branch has
+     * one scan and no union. */
+    const tc_plan *plan;
+    const tc_branch *branches;
+    size_t branch_count;
+    /* A shuffle's set call within `plan`, and the order that its reducers' rows are merged in. */
+    const tc_plan *call;
+    tc_ordering ordering;
+    /* A LIMIT ends the scan, so one process may never reach rows that the workers do. */
+    bool stops_early;
+} tc_stage;
+
+/* Start with {.arena = arena}. Offer it nodes from the top down, but none below a stage. */
+typedef struct {
+    tc_arena *arena;
+    /* A LIMIT, perhaps over a sort, that each fragment of a coming stage may apply too. */
+    const tc_plan *limited, *limit, *sort;
+} tc_splitter;
+
+/* *out is NULL if the node runs in the coordinator. Allocates in the splitter's arena. */
+TC_MUST_CHECK tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node,
+                                          const tc_stage **out, tc_error *err);
+
+bool tc_stage_has_shards(const tc_stage *stage);
