@@ -55,8 +55,9 @@ static tc_status load_cairo(cairo_api *cairo, tc_error *err)
 static cairo_status_t write_bytes(void *self, const unsigned char *bytes, unsigned length)
 {
     tc_canvas *canvas = self;
-    const bool is_written = canvas->file && canvas->failure.status == TC_OK &&
-                            tc_file_write(canvas->file, -1, bytes, length, &canvas->failure) == TC_OK;
+    const bool is_written =
+        canvas->file && canvas->failure.status == TC_OK &&
+        tc_file_write(canvas->file, -1, bytes, length, &canvas->failure) == TC_OK;
     return is_written ? CAIRO_STATUS_SUCCESS : CAIRO_STATUS_WRITE_ERROR;
 }
 

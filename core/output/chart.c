@@ -102,14 +102,6 @@ static tc_status add_lines(gatherer *job, size_t row, tc_error *err)
     return TC_OK;
 }
 
-static long double number_at(const tc_vector *column, size_t row)
-{
-    const tc_value value = tc_value_at(column, row);
-    if (tc_type_of(value.type)->family != TC_FAMILY_FLOAT)
-        return (long double)tc_value_integer(&value);
-    return value.type.id == TC_TYPE_REAL ? value.as.real : value.as.float64;
-}
-
 static void measure_point(tc_chart *chart, tc_line *line, long double time, double value)
 {
     line->is_unordered |= time < line->latest;
@@ -174,7 +166,7 @@ static bool marks_gap(gatherer *job, const tc_batch *batch, size_t row)
     const tc_plot_spec *spec = job->spec;
     if (!spec->has_gaps)
         return false;
-    const long double time = number_at(&batch->columns[spec->columns[0].time], row);
+    const long double time = tc_number_at(&batch->columns[spec->columns[0].time], row);
     const long double distance = time - job->previous_time;
     job->previous_time = time;
     for (size_t i = 0; i < spec->column_count; i++)
@@ -193,11 +185,11 @@ static tc_status take_row(gatherer *job, const tc_batch *batch, size_t row, tc_e
     for (size_t i = 0; i < job->spec->column_count; i++) {
         const tc_vector *times = &batch->columns[job->spec->columns[i].time];
         const tc_vector *values = &batch->columns[job->spec->columns[i].value];
-        const long double time = number_at(times, row);
+        const long double time = tc_number_at(times, row);
         if (tc_vector_is_null(times, row) || !isfinite(time) ||
             (tc_vector_is_null(values, row) && !is_gap))
             continue;
-        const double value = is_gap ? NAN : (double)number_at(values, row);
+        const double value = is_gap ? NAN : (double)tc_number_at(values, row);
         if (job->keeps_points) {
             TC_TRY(keep_point(chart, &chart->lines[first_line + i], time, value, err));
             chart->undrawable += !is_gap && !isfinite(value);

@@ -38,7 +38,7 @@ typedef struct {
     size_t quantity_count, quantity_capacity;
     const char **partitions; /* their names */
     size_t partition_count, partition_capacity;
-    /* A long double holds any 64-bit time exactly. first > last while there is none. */
+    /* The times at the ends of the axis; first > last while there is none. */
     long double first, last;
     uint64_t undrawable; /* NaNs and infinities */
     tc_arena names;

@@ -35,9 +35,9 @@ static void add_guarded(const char *text, size_t length, tc_text *out)
     tc_text_add(out, "\"");
 }
 
-static void add_text(const tc_layout *layout, const char *text, size_t length, tc_text *out)
+static void add_text(const tc_printer *printer, const char *text, size_t length, tc_text *out)
 {
-    if (layout->options.guard_formulas &&
+    if (printer->options.guard_formulas &&
         (looks_like_formula(text, length) || memchr(text, ';', length)))
         add_guarded(text, length, out);
     else if (needs_quotes(text, length))
@@ -46,27 +46,27 @@ static void add_text(const tc_layout *layout, const char *text, size_t length, t
         tc_text_append(out, text, length);
 }
 
-static tc_status begin(tc_layout *layout, tc_context *context, const tc_rows *rows, tc_text *out,
+static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *rows, tc_text *out,
                        tc_error *err)
 {
     (void)context;
     for (size_t i = 0; i < rows->schema->count; i++) {
         const char *name = rows->schema->fields[i].name;
         tc_text_add(out, i ? "," : "");
-        add_text(layout, name, strlen(name), out);
+        add_text(printer, name, strlen(name), out);
     }
     tc_text_add(out, "\n");
     return tc_text_check(out, err);
 }
 
-static bool is_plain(const tc_layout *layout, const tc_string *string)
+static bool is_plain(const tc_printer *printer, const tc_string *string)
 {
-    return tc_string_length(string) < TC_PRINT_MAX && !layout->options.guard_formulas &&
+    return tc_string_length(string) < TC_PRINT_MAX && !printer->options.guard_formulas &&
            !needs_quotes(tc_string_bytes(string), tc_string_length(string));
 }
 
 /* Reserves room for the rest of the row at once; only unusual text leaves that path. */
-static void add_row(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                     tc_text *out)
 {
     (void)is_first;
@@ -82,13 +82,13 @@ static void add_row(const tc_layout *layout, const tc_batch *batch, size_t row, 
         const tc_type_info *type = tc_type_of(column->type);
         const void *value = tc_vector_at(column, row);
         if (type->family != TC_FAMILY_STRING) {
-            used += type->print(column->type, value, layout->zone, start + used);
-        } else if (is_plain(layout, value)) {
+            used += type->print(column->type, value, printer->zone, start + used);
+        } else if (is_plain(printer, value)) {
             memcpy(start + used, tc_string_bytes(value), tc_string_length(value));
             used += tc_string_length(value);
         } else {
             tc_text_commit(out, used);
-            add_text(layout, tc_string_bytes(value), tc_string_length(value), out);
+            add_text(printer, tc_string_bytes(value), tc_string_length(value), out);
             start = tc_text_reserve(out, room);
             used = 0;
         }

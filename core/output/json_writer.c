@@ -86,11 +86,11 @@ static tc_status note_name(tc_key_table *names, const char *name, bool *is_new, 
 }
 
 /* Readers keep only one member of a name, so a repeated name gains its column's number. */
-static tc_status make_key(tc_layout *layout, tc_key_table *names, size_t column, bool is_unique,
+static tc_status make_key(tc_printer *printer, tc_key_table *names, size_t column, bool is_unique,
                           const char **key, tc_error *err)
 {
-    tc_text name = {.memory = layout->arena.memory}, text = name;
-    tc_text_add(&name, layout->schema->fields[column].name);
+    tc_text name = {.memory = printer->arena.memory}, text = name;
+    tc_text_add(&name, printer->schema->fields[column].name);
     tc_status status = tc_text_check(&name, err);
     while (status == TC_OK && !is_unique) {
         tc_text_printf(&name, "_%zu", column + 1);
@@ -105,7 +105,7 @@ static tc_status make_key(tc_layout *layout, tc_key_table *names, size_t column,
         status = tc_text_check(&text, err);
     }
     if (status == TC_OK) {
-        *key = tc_arena_string(&layout->arena, text.data, text.length, err);
+        *key = tc_arena_string(&printer->arena, text.data, text.length, err);
         status = *key ? TC_OK : TC_ERR_MEMORY;
     }
     tc_text_release(&name);
@@ -113,17 +113,17 @@ static tc_status make_key(tc_layout *layout, tc_key_table *names, size_t column,
     return status;
 }
 
-/* The layout's state is the text that comes before each column's value. */
-static tc_status make_keys(tc_layout *layout, tc_context *context, const tc_rows *rows,
+/* The printer's state is the text that comes before each column's value. */
+static tc_status make_keys(tc_printer *printer, tc_context *context, const tc_rows *rows,
                            tc_text *out, tc_error *err)
 {
     (void)out;
     const size_t width = rows->schema->count;
-    const char **keys = tc_arena_alloc(&layout->arena, width, sizeof *keys, err);
-    bool *is_first = keys ? tc_arena_alloc(&layout->arena, width, sizeof *is_first, err) : NULL;
+    const char **keys = tc_arena_alloc(&printer->arena, width, sizeof *keys, err);
+    bool *is_first = keys ? tc_arena_alloc(&printer->arena, width, sizeof *is_first, err) : NULL;
     if (!is_first)
         return TC_ERR_MEMORY;
-    layout->state = keys;
+    printer->state = keys;
 
     const tc_field field = {"name", TC_TYPE(STRING)};
     const tc_schema schema = {1, &field};
@@ -132,40 +132,40 @@ static tc_status make_keys(tc_layout *layout, tc_context *context, const tc_rows
     for (size_t i = 0; i < width && status == TC_OK; i++)
         status = note_name(names, rows->schema->fields[i].name, &is_first[i], err);
     for (size_t i = 0; i < width && status == TC_OK; i++)
-        status = make_key(layout, names, i, is_first[i], &keys[i], err);
+        status = make_key(printer, names, i, is_first[i], &keys[i], err);
     tc_key_table_destroy(names);
     return status;
 }
 
-static void add_members(const tc_layout *layout, const tc_batch *batch, size_t row, tc_text *out)
+static void add_members(const tc_printer *printer, const tc_batch *batch, size_t row, tc_text *out)
 {
-    const char *const *keys = layout->state;
+    const char *const *keys = printer->state;
     for (size_t i = 0; i < batch->width; i++) {
         tc_text_add(out, keys[i]);
-        add_value(&batch->columns[i], row, layout->zone, out);
+        add_value(&batch->columns[i], row, printer->zone, out);
     }
 }
 
-static void add_line(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+static void add_line(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                      tc_text *out)
 {
     (void)is_first;
     tc_text_add(out, "{");
-    add_members(layout, batch, row, out);
+    add_members(printer, batch, row, out);
     tc_text_add(out, "}\n");
 }
 
-static void add_element(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+static void add_element(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                         tc_text *out)
 {
     tc_text_add(out, is_first ? "[\n{" : ",\n{");
-    add_members(layout, batch, row, out);
+    add_members(printer, batch, row, out);
     tc_text_add(out, "}");
 }
 
-static void end_array(const tc_layout *layout, uint64_t row_count, tc_text *out)
+static void end_array(const tc_printer *printer, uint64_t row_count, tc_text *out)
 {
-    (void)layout;
+    (void)printer;
     tc_text_add(out, row_count ? "\n]\n" : "[]\n");
 }
 

@@ -12,8 +12,8 @@
 #define PAGE_WIDTH 900.0
 #define MARGIN 20.0
 #define TITLE_HEIGHT 58.0
-#define ROW_HEIGHT 17.0      /* of the legend and the notes */
-#define HEADING_HEIGHT 27.0  /* above each panel */
+#define ROW_HEIGHT 17.0     /* of the legend and the notes */
+#define HEADING_HEIGHT 27.0 /* above each panel */
 #define TIME_AXIS_HEIGHT 58.0
 #define SWATCH_WIDTH 21.0
 #define ENTRY_GAP 16.0
@@ -84,7 +84,8 @@ static void plan_notes(page *p)
     if (p->left_out) {
         snprintf(p->notes[p->note_count++], sizeof p->notes[0], "Not drawn: %zu more column%s",
                  p->left_out, p->left_out == 1 ? "" : "s");
-        tc_context_notice(p->context, "the plot has room for %d panels, and leaves out %zu column%s",
+        tc_context_notice(p->context,
+                          "the plot has room for %d panels, and leaves out %zu column%s",
                           TC_PLOT_MOST_PANELS, p->left_out, p->left_out == 1 ? "" : "s");
     }
 }
@@ -270,8 +271,8 @@ static void draw_time_axis(const page *p, double top)
         draw_tick_label(p, is_crowded ? "" : ticks[i].context, ticks[i].at, top + 29);
     }
     char caption[320];
-    snprintf(caption, sizeof caption, p->is_zoned ? "%.200s (%s)" : "%.200s%.0s", p->spec->time_name,
-             tc_zone_name(p->context->zone));
+    snprintf(caption, sizeof caption, p->is_zoned ? "%.200s (%s)" : "%.200s%.0s",
+             p->spec->time_name, tc_zone_name(p->context->zone));
     const bool has_context = p->times.count && ticks[0].context[0];
     tc_canvas_text(p->canvas, caption, note_font, x_of(p, 0.5), top + (has_context ? 45 : 37), 0.5);
 }

@@ -1,5 +1,7 @@
 #include "output/rows.h"
 
+#include "data/value.h"
+
 tc_status tc_rows_visit(tc_context *context, const tc_rows *rows, tc_rows_visitor visit, void *self,
                         tc_error *err)
 {
@@ -20,4 +22,12 @@ tc_status tc_rows_visit(tc_context *context, const tc_rows *rows, tc_rows_visito
     tc_cursor_destroy(cursor);
     tc_source_destroy(source);
     return status;
+}
+
+long double tc_number_at(const tc_vector *column, size_t row)
+{
+    const tc_value value = tc_value_at(column, row);
+    if (tc_type_of(value.type)->family != TC_FAMILY_FLOAT)
+        return (long double)tc_value_integer(&value);
+    return value.type.id == TC_TYPE_REAL ? value.as.real : value.as.float64;
 }

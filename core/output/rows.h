@@ -14,3 +14,6 @@ typedef tc_status (*tc_rows_visitor)(void *self, const tc_batch *batch, tc_error
 /* Shows `visit` every batch in order, on this thread. */
 TC_MUST_CHECK tc_status tc_rows_visit(tc_context *context, const tc_rows *rows,
                                       tc_rows_visitor visit, void *self, tc_error *err);
+
+/* A number or a time, in its own units. A long double holds any 64-bit integer exactly. */
+long double tc_number_at(const tc_vector *column, size_t row);

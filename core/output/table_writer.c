@@ -14,7 +14,7 @@ typedef struct {
     char room[TC_PRINT_MAX];
 } cell;
 
-static void read_cell(const tc_layout *layout, const tc_vector *column, size_t row, cell *out)
+static void read_cell(const tc_printer *printer, const tc_vector *column, size_t row, cell *out)
 {
     const void *value = tc_vector_at(column, row);
     out->bytes = out->room;
@@ -25,7 +25,8 @@ static void read_cell(const tc_layout *layout, const tc_vector *column, size_t r
         out->bytes = tc_string_bytes(value);
         out->length = tc_string_length(value);
     } else {
-        out->length = tc_type_of(column->type)->print(column->type, value, layout->zone, out->room);
+        out->length =
+            tc_type_of(column->type)->print(column->type, value, printer->zone, out->room);
     }
 }
 
@@ -38,12 +39,12 @@ static void widen(size_t *width, const char *text, size_t length)
 static tc_status measure(void *self, const tc_batch *batch, tc_error *err)
 {
     (void)err;
-    const tc_layout *layout = self;
-    size_t *widths = layout->state;
+    const tc_printer *printer = self;
+    size_t *widths = printer->state;
     for (size_t i = 0; i < batch->width; i++) {
         for (size_t row = 0; row < batch->rows; row++) {
             cell text;
-            read_cell(layout, &batch->columns[i], row, &text);
+            read_cell(printer, &batch->columns[i], row, &text);
             widen(&widths[i], text.bytes, text.length);
         }
     }
@@ -59,33 +60,33 @@ static void repeat(char character, size_t count, tc_text *out)
     }
 }
 
-static void add_cell(const tc_layout *layout, size_t column, const char *text, size_t length,
+static void add_cell(const tc_printer *printer, size_t column, const char *text, size_t length,
                      tc_text *out)
 {
-    const size_t wanted = ((const size_t *)layout->state)[column];
+    const size_t wanted = ((const size_t *)printer->state)[column];
     const size_t width = tc_display(text, length, NULL);
     const size_t padding = wanted - TC_MIN(width, wanted);
-    const bool to_right = tc_type_is_number(layout->schema->fields[column].type);
-    const bool is_last = column + 1 == layout->schema->count;
+    const bool to_right = tc_type_is_number(printer->schema->fields[column].type);
+    const bool is_last = column + 1 == printer->schema->count;
     tc_text_add(out, column ? " | " : " ");
     repeat(' ', to_right ? padding : 0, out);
     tc_display(text, length, out);
     repeat(' ', to_right || is_last ? 0 : padding, out);
 }
 
-static tc_status begin(tc_layout *layout, tc_context *context, const tc_rows *rows, tc_text *out,
+static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *rows, tc_text *out,
                        tc_error *err)
 {
     const tc_field *fields = rows->schema->fields;
     const size_t count = rows->schema->count;
-    size_t *widths = layout->state = tc_arena_alloc(&layout->arena, count, sizeof *widths, err);
+    size_t *widths = printer->state = tc_arena_alloc(&printer->arena, count, sizeof *widths, err);
     if (!widths)
         return TC_ERR_MEMORY;
-    TC_TRY(tc_rows_visit(context, rows, measure, layout, err));
+    TC_TRY(tc_rows_visit(context, rows, measure, printer, err));
 
     for (size_t i = 0; i < count; i++) {
         widen(&widths[i], fields[i].name, strlen(fields[i].name));
-        add_cell(layout, i, fields[i].name, strlen(fields[i].name), out);
+        add_cell(printer, i, fields[i].name, strlen(fields[i].name), out);
     }
     tc_text_add(out, "\n");
     for (size_t i = 0; i < count; i++) {
@@ -96,32 +97,32 @@ static tc_status begin(tc_layout *layout, tc_context *context, const tc_rows *ro
     return TC_OK;
 }
 
-static void add_row(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                     tc_text *out)
 {
     (void)is_first;
     for (size_t i = 0; i < batch->width; i++) {
         cell text;
-        read_cell(layout, &batch->columns[i], row, &text);
-        add_cell(layout, i, text.bytes, text.length, out);
+        read_cell(printer, &batch->columns[i], row, &text);
+        add_cell(printer, i, text.bytes, text.length, out);
     }
     tc_text_add(out, "\n");
 }
 
-static void end(const tc_layout *layout, uint64_t row_count, tc_text *out)
+static void end(const tc_printer *printer, uint64_t row_count, tc_text *out)
 {
-    (void)layout;
+    (void)printer;
     tc_text_printf(out, "(%" PRIu64 " row%s)\n", row_count, row_count == 1 ? "" : "s");
 }
 
 const tc_output_format tc_format_table = {"table", {NULL}, begin, add_row, end};
 
-static void add_line(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+static void add_line(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                      tc_text *out)
 {
     (void)is_first;
     cell text;
-    read_cell(layout, &batch->columns[0], row, &text);
+    read_cell(printer, &batch->columns[0], row, &text);
     tc_display(text.bytes, text.length, out);
     tc_text_add(out, "\n");
 }

@@ -81,11 +81,11 @@ typedef struct {
 
 static time_step time_step_from(long double least)
 {
-    static const int64_t fixed[] = {
-        SECOND,     2 * SECOND, 5 * SECOND,  10 * SECOND, 15 * SECOND, 30 * SECOND, MINUTE,
-        2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR,        2 * HOUR,
-        3 * HOUR,   6 * HOUR,   12 * HOUR,   DAY,         2 * DAY,     4 * DAY,     7 * DAY,
-        14 * DAY};
+    static const int64_t fixed[] = {SECOND,      2 * SECOND,  5 * SECOND, 10 * SECOND, 15 * SECOND,
+                                    30 * SECOND, MINUTE,      2 * MINUTE, 5 * MINUTE,  10 * MINUTE,
+                                    15 * MINUTE, 30 * MINUTE, HOUR,       2 * HOUR,    3 * HOUR,
+                                    6 * HOUR,    12 * HOUR,   DAY,        2 * DAY,     4 * DAY,
+                                    7 * DAY,     14 * DAY};
     static const int64_t months[] = {1, 2, 3, 6, 12};
     if (least <= SECOND)
         return (time_step){.nanos = llroundl(step_size(round_step_from(least)))};
@@ -126,7 +126,8 @@ static __int128_t round_time(time_step step, __int128_t index)
     if (step.nanos)
         return index * step.nanos + FIRST_MONDAY;
     const int64_t month = (int64_t)index * step.months;
-    const tc_date date = {(int32_t)tc_floor_div(month, 12), (int32_t)tc_floor_mod(month, 12) + 1, 1};
+    const tc_date date = {(int32_t)tc_floor_div(month, 12), (int32_t)tc_floor_mod(month, 12) + 1,
+                          1};
     return (__int128_t)tc_date_to_days(date) * DAY;
 }
 

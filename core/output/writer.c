@@ -31,7 +31,7 @@ const tc_output_format *tc_output_format_of_path(const char *path)
 typedef struct {
     tc_context *context;
     const tc_output_format *format;
-    const tc_layout *layout;
+    const tc_printer *printer;
     tc_source *source;
     const tc_file *file;
     _Atomic uint64_t row_count;
@@ -77,7 +77,7 @@ static tc_status write_batch(relay *job, const tc_batch *batch, uint64_t positio
     const size_t limit = tc_context_work_bytes(job->context);
     for (size_t row = 0; row < batch->rows;) {
         for (; row < batch->rows && text->length < limit; row++)
-            job->format->row(job->layout, batch, row, position == 0 && row == 0, text);
+            job->format->row(job->printer, batch, row, position == 0 && row == 0, text);
         *abandoned = !await_turn(job, position);
         if (*abandoned)
             return TC_OK;
@@ -113,16 +113,16 @@ static tc_status run_lane(void *self, unsigned lane, tc_error *err)
 tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_output_format *format,
                         tc_write_options options, const tc_file *file, tc_error *err)
 {
-    tc_layout layout = {rows->schema, context->zone, options, {.memory = context->memory}, NULL};
+    tc_printer printer = {rows->schema, context->zone, options, {.memory = context->memory}, NULL};
     tc_text text = {.memory = context->memory};
     relay job = {.context = context,
                  .format = format,
-                 .layout = &layout,
+                 .printer = &printer,
                  .file = file,
                  .lock = PTHREAD_MUTEX_INITIALIZER,
                  .changed = PTHREAD_COND_INITIALIZER};
 
-    tc_status status = format->begin ? format->begin(&layout, context, rows, &text, err) : TC_OK;
+    tc_status status = format->begin ? format->begin(&printer, context, rows, &text, err) : TC_OK;
     if (status == TC_OK)
         status = rows->open(rows->self, &job.source, err);
     if (status == TC_OK)
@@ -132,11 +132,11 @@ tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_outpu
         status = tc_parallel(context->memory, (unsigned)TC_MAX(lanes, 1), run_lane, &job, err);
     }
     if (status == TC_OK && format->end) {
-        format->end(&layout, job.row_count, &text);
+        format->end(&printer, job.row_count, &text);
         status = flush(file, &text, err);
     }
     tc_source_destroy(job.source);
     tc_text_release(&text);
-    tc_arena_release(&layout.arena);
+    tc_arena_release(&printer.arena);
     return status;
 }

@@ -2,15 +2,15 @@
 #pragma once
 #include "output/rows.h"
 
-typedef struct tc_layout tc_layout;
+typedef struct tc_printer tc_printer;
 
 typedef struct {
     /* For CSV: text that a spreadsheet would run as a formula gets an apostrophe before it. */
     bool guard_formulas;
 } tc_write_options;
 
-/* One result's layout: made by a format, then shared by the writing threads. */
-struct tc_layout {
+/* How one result is written: prepared by a format, then shared by the writing threads. */
+struct tc_printer {
     const tc_schema *schema;
     const tc_zone *zone;
     tc_write_options options;
@@ -21,14 +21,14 @@ struct tc_layout {
 typedef struct {
     const char *name;
     const char *extensions[2];
-    /* Appends what comes before the rows, and may read them to prepare the layout. May be NULL. */
-    tc_status (*begin)(tc_layout *layout, tc_context *context, const tc_rows *rows, tc_text *out,
+    /* Appends what comes before the rows, and may read them to prepare the printer. May be NULL. */
+    tc_status (*begin)(tc_printer *printer, tc_context *context, const tc_rows *rows, tc_text *out,
                        tc_error *err);
     /* Appends one row. Called from several threads. */
-    void (*row)(const tc_layout *layout, const tc_batch *batch, size_t row, bool is_first,
+    void (*row)(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                 tc_text *out);
     /* Appends what follows the rows. May be NULL. */
-    void (*end)(const tc_layout *layout, uint64_t row_count, tc_text *out);
+    void (*end)(const tc_printer *printer, uint64_t row_count, tc_text *out);
 } tc_output_format;
 
 extern const tc_output_format tc_format_table, tc_format_csv, tc_format_json, tc_format_jsonl;
