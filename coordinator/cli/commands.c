@@ -1,8 +1,7 @@
 #include "coordinator/cli/command.h"
 
-extern const tc_command tc_query_command;
+extern const tc_command tc_lttb_command, tc_m4_command, tc_query_command, tc_shell_command;
 
 const tc_command *const tc_commands[] = {
-    &tc_query_command,
-    NULL,
+    &tc_lttb_command, &tc_m4_command, &tc_query_command, &tc_shell_command, NULL,
 };

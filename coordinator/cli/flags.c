@@ -85,6 +85,26 @@ static tc_status set_count(const tc_flag *flag, const char *text, tc_options *op
     return TC_OK;
 }
 
+static tc_status set_points(const tc_flag *flag, const char *text, tc_options *options,
+                            tc_error *err)
+{
+    return read_integer(flag, text, 3, INT64_MAX, &options->points, err);
+}
+
+static tc_status set_width(const tc_flag *flag, const char *text, tc_options *options,
+                           tc_error *err)
+{
+    return read_integer(flag, text, 1, INT64_MAX, &options->width, err);
+}
+
+static tc_status set_plot(const tc_flag *flag, const char *text, tc_options *options, tc_error *err)
+{
+    options->plot_file = text;
+    if (!tc_picture_format_of_path(text, &options->plot_format))
+        return refuse(flag, text, "a name that ends in .png or .svg", err);
+    return TC_OK;
+}
+
 static tc_status set_memory_limit(const tc_flag *flag, const char *text, tc_options *options,
                                   tc_error *err)
 {
@@ -161,12 +181,33 @@ const tc_flag tc_flags[] = {
     {TC_FLAGS_TABLES, "--table", 0, "NAME=GLOB", "Name files as a table. May be repeated.",
      STORE(add_table, tables), .may_repeat = true},
 
+    {TC_FLAGS_LTTB, "--points", 'n', "N", "Points to keep of each column; by default 1000.",
+     .set = set_points},
+    {TC_FLAGS_M4, "--width", 'w', "PIXELS", "The width of the chart; by default 1200.",
+     .set = set_width},
+    {TC_FLAGS_SAMPLING, "--time", 0, "COLUMN", "The time column; by default it is found.",
+     STORE(set_text, time_column)},
+    {TC_FLAGS_SAMPLING, "--by", 0, "COLUMNS",
+     "Sample each value of these columns on its own. Commas separate names.", STORE(add_word, by),
+     .may_repeat = true},
+    {TC_FLAGS_SAMPLING, "--columns", 0, "COLUMNS",
+     "Keep only these, beside the time and --by columns.", STORE(add_word, columns),
+     .may_repeat = true},
+    {TC_FLAGS_SAMPLING, "--from", 0, "TIME", "Leave out the rows before this time.",
+     STORE(set_text, from)},
+    {TC_FLAGS_SAMPLING, "--to", 0, "TIME", "Leave out the rows at and after this time.",
+     STORE(set_text, to)},
+    {TC_FLAGS_SAMPLING, "--gap", 0, "DURATION",
+     "Break the line where rows are further apart than this, such as 10m.", STORE(set_text, gap)},
+
     {TC_FLAGS_OUTPUT, "--format", 0, "table|csv|json|jsonl",
      "By default a table on a terminal, else CSV.", .set = set_format},
     {TC_FLAGS_DESTINATION, "--output", 'o', "FILE",
      "Write to a file, which appears whole or not at all. A name ending in .json or .jsonl "
      "chooses that format.",
      STORE(set_text, output_file)},
+    {TC_FLAGS_DESTINATION, "--plot", 0, "FILE",
+     "Draw the result as a .png or .svg file. A terminal then shows no rows.", .set = set_plot},
     {TC_FLAGS_OUTPUT, "--spreadsheet", 0, NULL,
      "Write CSV in which text beginning with = + - or @ is not read as a formula.",
      STORE(set_true, writing.guard_formulas)},
@@ -181,16 +222,16 @@ const tc_flag tc_flags[] = {
      PASS(pass_boolean, "header")},
     {TC_FLAGS_READING, "--skip", 0, "N", "Ignore the first N lines of each file.",
      PASS(pass_count, "skip")},
-    {TC_FLAGS_READING, "--na", 0, "TEXT", "What stands for a missing value.",
+    {TC_FLAGS_READING, "--na", 0, "WORDS", "More markers of a missing value, separated by commas.",
      PASS(pass_text, "na")},
     {TC_FLAGS_READING, "--date-order", 0, "dmy|mdy|ymd", "How to read a date such as 01/02/03.",
      PASS(pass_text, "date_order")},
     {TC_FLAGS_READING, "--encoding", 0, "NAME", "The text encoding, such as latin1, if not UTF-8.",
      PASS(pass_text, "encoding")},
+    {TC_FLAGS_READING, "--text-columns", 0, "COLUMNS", "Read these columns as text.",
+     PASS(pass_text, "text_columns")},
     {TC_FLAGS_READING, "--all-text", 0, NULL, "Read every column as text.",
      PASS(pass_boolean, "all_text")},
-    {TC_FLAGS_READING, "--text-columns", 0, "A,B", "Read these columns as text.",
-     PASS(pass_text, "text_columns")},
     {TC_FLAGS_READING, "--pad-rows", 0, NULL, "Read the cells that a short row lacks as NULL.",
      PASS(pass_boolean, "pad_rows")},
     {TC_FLAGS_READING, "--skip-bad-rows", 0, NULL, "Skip and count the rows that cannot be read.",
@@ -227,6 +268,10 @@ const char *tc_flag_group_title(tc_flag_group group)
     case TC_FLAGS_SCRIPT:
     case TC_FLAGS_TABLES:
         return "Input";
+    case TC_FLAGS_LTTB:
+    case TC_FLAGS_M4:
+    case TC_FLAGS_SAMPLING:
+        return "Sampling";
     case TC_FLAGS_OUTPUT:
     case TC_FLAGS_DESTINATION:
         return "Output";

@@ -12,6 +12,9 @@ typedef enum {
     TC_FLAGS_RUNNING = 1 << 5,
     TC_FLAGS_CLUSTER_FILE = 1 << 6,
     TC_FLAGS_HELP = 1 << 7,
+    TC_FLAGS_LTTB = 1 << 8,
+    TC_FLAGS_M4 = 1 << 9,
+    TC_FLAGS_SAMPLING = 1 << 10,
     /* What every command that runs SQL takes. */
     TC_FLAGS_SESSION =
         TC_FLAGS_OUTPUT | TC_FLAGS_READING | TC_FLAGS_RUNNING | TC_FLAGS_CLUSTER_FILE,

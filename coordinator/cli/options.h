@@ -1,6 +1,7 @@
 /* What a command line says. Strings are borrowed from it. */
 #pragma once
 #include "data/value.h"
+#include "output/plot.h"
 #include "output/writer.h"
 
 typedef struct {
@@ -16,8 +17,13 @@ typedef struct {
     const char *script_file;
     tc_words tables; /* NAME=GLOB */
 
+    int64_t points, width;
+    const char *time_column, *from, *to, *gap;
+    tc_words by, columns; /* each a list with commas */
+
     const tc_output_format *format;
     const char *output_file, *plot_file;
+    tc_picture_format plot_format;
     tc_write_options writing;
 
     unsigned workers, threads;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "coordinator/cli/console.h"
+#include "coordinator/cli/result_plot.h"
 #include "coordinator/cli/signals.h"
 #include "coordinator/cli/stats.h"
 
@@ -15,6 +16,15 @@ static tc_status check_options(const tc_options *options, tc_error *err)
     if (options->verify && !options->workers && !options->cluster_file) {
         tc_error_set(err, TC_ERR_USAGE, "--verify has nothing to compare in a single process");
         tc_error_hint(err, "add --workers N or --cluster FILE");
+        return TC_ERR_USAGE;
+    }
+    if (options->plot_file && options->output_file &&
+        strcmp(options->plot_file, options->output_file) == 0)
+        return tc_fail(err, TC_ERR_USAGE, "-o and --plot name the same file");
+    tc_picture_format picture;
+    if (options->output_file && tc_picture_format_of_path(options->output_file, &picture)) {
+        tc_error_set(err, TC_ERR_USAGE, "-o writes rows, not pictures");
+        tc_error_hint(err, "use --plot %s", options->output_file);
         return TC_ERR_USAGE;
     }
     struct stat folder;
@@ -39,6 +49,10 @@ static tc_status open_output(tc_runner *runner, tc_error *err)
     if (for_spreadsheet && runner->format != &tc_format_csv)
         return tc_fail(err, TC_ERR_USAGE, "--spreadsheet is for CSV, but the format is %s",
                        runner->format->name);
+    runner->hides_rows =
+        options->plot_file && !path && !options->format && runner->format == &tc_format_table;
+    if (options->plot_file)
+        TC_TRY(tc_file_open_draft(&runner->fs, options->plot_file, &runner->picture, err));
     if (to_file)
         return tc_file_open_draft(&runner->fs, path, &runner->output, err);
     runner->output = (tc_file){.fs = &runner->fs, .fd = STDOUT_FILENO, .name = "standard output"};
@@ -87,8 +101,10 @@ static void say(void *self, const char *message)
 
 tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_error *err)
 {
-    *runner = (tc_runner){
-        .options = options, .fs = {.spill_dir = options->spill_dir}, .output = TC_FILE_CLOSED};
+    *runner = (tc_runner){.options = options,
+                          .fs = {.spill_dir = options->spill_dir},
+                          .output = TC_FILE_CLOSED,
+                          .picture = TC_FILE_CLOSED};
     TC_TRY(check_options(options, err));
     TC_TRY(tc_memory_create(NULL, options->memory_limit, &runner->memory, err));
     TC_TRY(open_output(runner, err));
@@ -122,9 +138,18 @@ tc_rows tc_result_rows(const tc_result *result)
     return (tc_rows){tc_spool_schema(result->rows), open_spool, result->rows};
 }
 
-static tc_status write_result(void *self, const tc_result *result, tc_error *err)
+static tc_status draw_result(tc_runner *runner, const tc_result *result, tc_error *err)
 {
-    tc_runner *runner = self;
+    if (runner->is_drawn)
+        return tc_fail(err, TC_ERR_QUERY, "--plot draws one result, but there is a second query");
+    runner->is_drawn = true;
+    const tc_rows rows = tc_result_rows(result);
+    return tc_result_plot(result->context, result->plan, &rows, runner->epoch_unit,
+                          runner->options->plot_format, &runner->picture, err);
+}
+
+static tc_status write_result(tc_runner *runner, const tc_result *result, tc_error *err)
+{
     const tc_output_format *format = runner->format;
     const bool is_json = format == &tc_format_json || format == &tc_format_jsonl;
     const tc_rows rows = tc_result_rows(result);
@@ -141,23 +166,47 @@ static tc_status write_result(void *self, const tc_result *result, tc_error *err
     return TC_OK;
 }
 
+static tc_status take_result(void *self, const tc_result *result, tc_error *err)
+{
+    tc_runner *runner = self;
+    const bool draws = runner->options->plot_file && result->plan && !result->is_text;
+    if (runner->observe)
+        runner->observe(runner->observer, result);
+    if (draws)
+        TC_TRY(draw_result(runner, result, err));
+    return draws && runner->hides_rows ? TC_OK : write_result(runner, result, err);
+}
+
 tc_status tc_runner_run(tc_runner *runner, const char *sql, size_t length, tc_error *err)
 {
     runner->results = 0;
     tc_console_start_progress(tc_session_counters(runner->session));
-    const tc_status status =
-        tc_session_run(runner->session, sql, length, write_result, runner, err);
+    const tc_status status = tc_session_run(runner->session, sql, length, take_result, runner, err);
     tc_console_stop_progress();
     return status;
 }
 
+static tc_status publish(const tc_runner *runner, tc_error *err)
+{
+    const char *plot_file = runner->options->plot_file;
+    if (plot_file && !runner->is_drawn)
+        return tc_fail(err, TC_ERR_QUERY, "--plot has nothing to draw: no statement is a query");
+    if (writes_to_file(runner))
+        TC_TRY(tc_file_publish(&runner->output, err));
+    if (plot_file)
+        TC_TRY(tc_file_publish(&runner->picture, err));
+    if (runner->hides_rows)
+        tc_console_say("drew %s", plot_file);
+    return TC_OK;
+}
+
 tc_status tc_runner_finish(tc_runner *runner, tc_status status, tc_error *err)
 {
-    if (writes_to_file(runner)) {
-        if (status == TC_OK)
-            status = tc_file_publish(&runner->output, err);
+    if (status == TC_OK)
+        status = publish(runner, err);
+    if (writes_to_file(runner))
         tc_file_close(&runner->output);
-    }
+    tc_file_close(&runner->picture);
     if (runner->session && runner->options->stats)
         tc_stats_keep(tc_session_counters(runner->session), runner->cluster);
     tc_session_destroy(runner->session);

@@ -12,7 +12,16 @@ typedef struct {
     tc_session *session;
     const tc_output_format *format;
     tc_file output;
+    bool hides_rows;
     size_t results; /* written so far */
+
+    tc_file picture;
+    bool is_drawn;
+    int64_t epoch_unit; /* as in tc_plot_spec; a command may set it */
+
+    /* Sees each result before it is written. A command may set it. */
+    void (*observe)(void *observer, const tc_result *result);
+    void *observer;
 } tc_runner;
 
 /* The runner must not move. Finish it whether or not this succeeds. */

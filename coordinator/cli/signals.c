@@ -44,6 +44,11 @@ const atomic_bool *tc_signals_watch(void)
     return &cancelled;
 }
 
+bool tc_signals_received(void)
+{
+    return cancelled;
+}
+
 bool tc_signals_resume(void)
 {
     if (pipe_closed || received == SIGTERM)

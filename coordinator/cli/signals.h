@@ -7,6 +7,8 @@
 /* For commands that watch the flag which it returns. */
 const atomic_bool *tc_signals_watch(void);
 
+bool tc_signals_received(void);
+
 /* Lets work go on after Ctrl-C. False if another signal asks the process to end. */
 bool tc_signals_resume(void);
 

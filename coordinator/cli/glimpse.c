@@ -1,0 +1,145 @@
+#include "coordinator/cli/glimpse.h"
+
+#include <math.h>
+
+#include "data/key_table.h"
+#include "output/rows.h"
+
+static tc_status keep_batch(void *self, const tc_batch *batch, tc_error *err)
+{
+    tc_builder *rows = self;
+    const size_t count = TC_MIN(batch->rows, TC_BATCH_ROWS - rows->batch.rows);
+    return tc_builder_append(rows, batch, 0, count, err);
+}
+
+typedef struct {
+    tc_context *context;
+    const tc_table *table;
+    tc_scan_request request;
+} probe;
+
+static tc_status open_probe(void *self, tc_source **out, tc_error *err)
+{
+    const probe *job = self;
+    return job->table->methods->scan(job->table, job->context, &job->request, out, err);
+}
+
+tc_status tc_glimpse_take(tc_glimpse *glimpse, tc_context *context, const tc_table *table,
+                          tc_error *err)
+{
+    *glimpse = (tc_glimpse){.arena.memory = context->memory};
+    const size_t width = table->schema.count;
+    tc_field *fields = tc_arena_alloc(&glimpse->arena, width, sizeof *fields, err);
+    uint32_t *columns = tc_arena_alloc(&glimpse->arena, width, sizeof *columns, err);
+    if (!fields || !columns)
+        return TC_ERR_MEMORY;
+    for (uint32_t i = 0; i < width; i++) {
+        const tc_field *field = &table->schema.fields[i];
+        const char *name = tc_arena_string(&glimpse->arena, field->name, strlen(field->name), err);
+        if (!name)
+            return TC_ERR_MEMORY;
+        fields[i] = (tc_field){name, field->type};
+        columns[i] = i;
+    }
+    glimpse->schema = (tc_schema){width, fields};
+    TC_TRY(tc_builder_init(&glimpse->rows, context->memory, &glimpse->schema, err));
+    probe job = {context, table, {columns, width, &glimpse->schema, {0, 1}, .is_probe = true}};
+    const tc_rows rows = {&glimpse->schema, open_probe, &job};
+    return tc_rows_visit(context, &rows, keep_batch, &glimpse->rows, err);
+}
+
+void tc_glimpse_release(tc_glimpse *glimpse)
+{
+    tc_builder_release(&glimpse->rows);
+    tc_arena_release(&glimpse->arena);
+}
+
+/* Of one column, or of two together. */
+static tc_status count_distinct(const tc_glimpse *glimpse, const uint32_t *columns, size_t count,
+                                size_t *out, tc_error *err)
+{
+    tc_field fields[2];
+    tc_vector vectors[2];
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = glimpse->schema.fields[columns[i]];
+        vectors[i] = glimpse->rows.batch.columns[columns[i]];
+    }
+    const tc_schema schema = {count, fields};
+    const tc_batch keys = {glimpse->rows.batch.rows, count, vectors};
+    tc_key_table *table = NULL;
+    uint32_t *ids = tc_alloc(glimpse->arena.memory, keys.rows, sizeof *ids, err);
+    tc_status status =
+        ids ? tc_key_table_create(glimpse->arena.memory, &schema, &table, err) : TC_ERR_MEMORY;
+    if (status == TC_OK)
+        status = tc_key_table_add(table, &keys, ids, err);
+    *out = status == TC_OK ? tc_key_table_keys(table)->rows : 0;
+    tc_key_table_destroy(table);
+    tc_free(ids);
+    return status;
+}
+
+static long double span_of(const tc_vector *times, size_t first, size_t end)
+{
+    long double low = INFINITY, high = -INFINITY;
+    for (size_t row = first; row < end; row++) {
+        if (!tc_vector_is_null(times, row)) {
+            low = fminl(low, tc_number_at(times, row));
+            high = fmaxl(high, tc_number_at(times, row));
+        }
+    }
+    return fmaxl(high - low, 0);
+}
+
+/* Where series follow one another, scattered rows seldom share a time. But then each value has
+ * one stretch of the file, and the stretches cover the same period. */
+static bool stretches_overlap(const tc_batch *rows, uint32_t time, uint32_t column, size_t values)
+{
+    const tc_vector *times = &rows->columns[time], *labels = &rows->columns[column];
+    long double covered = 0;
+    size_t stretches = 0;
+    for (size_t first = 0, end = 1; end <= rows->rows; end++) {
+        if (end == rows->rows || tc_vector_compare(labels, first, labels, end) != 0) {
+            covered += span_of(times, first, end);
+            stretches++;
+            first = end;
+        }
+    }
+    return stretches == values && covered > 1.5L * span_of(times, 0, rows->rows);
+}
+
+static tc_status tells_apart(const tc_glimpse *glimpse, uint32_t time, size_t times,
+                             uint32_t column, bool *out, tc_error *err)
+{
+    const size_t rows = glimpse->rows.batch.rows, repeats = rows - times;
+    size_t values, pairs;
+    TC_TRY(count_distinct(glimpse, &column, 1, &values, err));
+    TC_TRY(count_distinct(glimpse, (uint32_t[]){time, column}, 2, &pairs, err));
+    /* Readings differ at one time too, but there are far more of them than of series. */
+    const bool is_text = glimpse->schema.fields[column].type.id == TC_TYPE_STRING;
+    const bool is_label = values <= (is_text ? rows / 2 : rows / times + 1);
+    const bool explains_repeats = repeats >= (rows + 9) / 10 && rows - pairs <= repeats / 10;
+    *out = (is_label && explains_repeats) ||
+           stretches_overlap(&glimpse->rows.batch, time, column, values);
+    return TC_OK;
+}
+
+tc_status tc_glimpse_find_series(const tc_glimpse *glimpse, uint32_t time, const char **out,
+                                 tc_error *err)
+{
+    static const tc_family preferred[] = {TC_FAMILY_STRING, TC_FAMILY_INTEGER};
+    *out = NULL;
+    if (glimpse->rows.batch.rows == 0)
+        return TC_OK;
+    size_t times;
+    TC_TRY(count_distinct(glimpse, &time, 1, &times, err));
+    for (size_t round = 0; round < TC_COUNT(preferred); round++) {
+        for (uint32_t i = 0; i < glimpse->schema.count && !*out; i++) {
+            const tc_field *field = &glimpse->schema.fields[i];
+            bool is_found = false;
+            if (i != time && tc_type_of(field->type)->family == preferred[round])
+                TC_TRY(tells_apart(glimpse, time, times, i, &is_found, err));
+            *out = is_found ? field->name : NULL;
+        }
+    }
+    return TC_OK;
+}

@@ -1,0 +1,20 @@
+/* A table's columns and a few thousand of its rows, in their order. */
+#pragma once
+#include "data/builder.h"
+#include "data/table.h"
+
+typedef struct {
+    tc_arena arena;
+    tc_schema schema;
+    tc_builder rows;
+} tc_glimpse;
+
+/* Release the glimpse whether or not this succeeds. */
+TC_MUST_CHECK tc_status tc_glimpse_take(tc_glimpse *glimpse, tc_context *context,
+                                        const tc_table *table, tc_error *err);
+void tc_glimpse_release(tc_glimpse *glimpse);
+
+/* Looks for a column that tells several series apart, because times repeat across its values.
+ * *out is its name, or NULL. */
+TC_MUST_CHECK tc_status tc_glimpse_find_series(const tc_glimpse *glimpse, uint32_t time,
+                                               const char **out, tc_error *err);

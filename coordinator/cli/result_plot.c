@@ -1,0 +1,261 @@
+#include "coordinator/cli/result_plot.h"
+
+#include <strings.h>
+
+#include "data/interval.h"
+#include "functions/expr.h"
+
+/* A computed column takes the highest role among the columns that it reads. */
+typedef enum {
+    ROLE_NONE,
+    ROLE_KEY,
+    ROLE_SERIES,
+    ROLE_WINDOW_START,
+    ROLE_TIME,
+    ROLE_VALUE,
+} role_kind;
+
+typedef struct {
+    role_kind kind;
+    size_t pair; /* ties a value to its time */
+} role;
+
+typedef struct {
+    tc_arena arena;
+    const tc_plan *sampler; /* NULL unless the rows come from one */
+    size_t participants;
+    role *roles;
+    tc_plot_spec spec;
+} reading;
+
+static const tc_value *argument_of(const tc_plan *sampler, const char *name)
+{
+    const tc_set_call *call = &sampler->set.call;
+    for (size_t i = 0; i < call->function->parameter_count; i++)
+        if (strcasecmp(call->function->parameters[i], name) == 0 && call->arguments[i].is_given)
+            return &call->arguments[i].value;
+    return NULL;
+}
+
+static bool has_layout(const tc_plan *sampler, const char *name)
+{
+    const tc_value *layout = argument_of(sampler, "LAYOUT");
+    return layout && tc_string_length(&layout->as.string) == strlen(name) &&
+           strncasecmp(tc_string_bytes(&layout->as.string), name, strlen(name)) == 0;
+}
+
+static void read_sampler(reading *self, const tc_plan *node, role *roles)
+{
+    const tc_set_binding *binding = &node->set.binding;
+    const size_t width = node->schema.count;
+    if (has_layout(node, "rows")) {
+        for (size_t i = 0; i < width; i++)
+            roles[i].kind = tc_type_is_number(node->schema.fields[i].type) ? ROLE_VALUE : ROLE_NONE;
+        roles[binding->payload[0]].kind = ROLE_TIME;
+    } else if (has_layout(node, "long")) {
+        roles[width - 3].kind = ROLE_SERIES;
+        roles[width - 2].kind = ROLE_TIME;
+        roles[width - 1].kind = ROLE_VALUE;
+    } else {
+        roles[0].kind = ROLE_WINDOW_START;
+        for (size_t pair = 1; pair < binding->payload_count; pair++) {
+            roles[width - 2 * pair] = (role){ROLE_TIME, pair};
+            roles[width - 2 * pair + 1] = (role){ROLE_VALUE, pair};
+        }
+    }
+    for (size_t i = 0; i < node->set.call.key_count; i++)
+        roles[binding->key_outputs[i]].kind = ROLE_KEY;
+    self->sampler = node;
+    for (size_t i = 0; i < width; i++)
+        self->participants += roles[i].kind == ROLE_VALUE;
+}
+
+static tc_status read_projection(reading *self, const tc_plan *node, role *roles, tc_error *err)
+{
+    const size_t input_width = node->inputs[0]->schema.count;
+    bool *used = tc_arena_alloc(&self->arena, input_width, sizeof *used, err);
+    if (!used)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < node->schema.count; i++) {
+        memset(used, 0, input_width * sizeof *used);
+        tc_expr_mark_columns(node->project.expressions[i], used);
+        for (size_t j = 0; j < input_width; j++)
+            if (used[j] && self->roles[j].kind > roles[i].kind)
+                roles[i] = self->roles[j];
+    }
+    return TC_OK;
+}
+
+/* Leaves the roles of the node's columns in self->roles. */
+static tc_status read_node(reading *self, const tc_plan *node, tc_error *err)
+{
+    while (node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_SORT ||
+           node->kind == TC_PLAN_LIMIT)
+        node = node->inputs[0];
+    role *roles = tc_arena_alloc(&self->arena, node->schema.count, sizeof *roles, err);
+    if (!roles)
+        return TC_ERR_MEMORY;
+    if (node->kind == TC_PLAN_SET_CALL) {
+        read_sampler(self, node, roles);
+    } else if (node->kind == TC_PLAN_PROJECT) {
+        TC_TRY(read_node(self, node->inputs[0], err));
+        TC_TRY(read_projection(self, node, roles, err));
+    }
+    self->roles = roles;
+    return TC_OK;
+}
+
+static bool is_time(tc_type type)
+{
+    return tc_type_of(type)->family == TC_FAMILY_TIME;
+}
+
+/* For rows that no sampler made. */
+static void guess_roles(const tc_schema *schema, role *roles)
+{
+    size_t time = schema->count;
+    for (size_t i = schema->count; i-- > 0;) {
+        const tc_type type = schema->fields[i].type;
+        const bool found_time = time < schema->count && is_time(schema->fields[time].type);
+        if (is_time(type) || (tc_type_is_number(type) && !found_time))
+            time = i;
+        if (type.id == TC_TYPE_STRING)
+            roles[i].kind = ROLE_KEY;
+        else if (tc_type_is_number(type))
+            roles[i].kind = ROLE_VALUE;
+    }
+    if (time < schema->count)
+        roles[time].kind = ROLE_TIME;
+}
+
+/* The value's own time, else its window's start; the schema's count if the result has neither. */
+static uint32_t time_of(const tc_schema *schema, const role *roles, size_t pair)
+{
+    uint32_t found = (uint32_t)schema->count;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (!is_time(schema->fields[i].type) && !tc_type_is_number(schema->fields[i].type))
+            continue;
+        if (roles[i].kind == ROLE_TIME && roles[i].pair == pair)
+            return i;
+        found = roles[i].kind == ROLE_WINDOW_START ? i : found;
+    }
+    return found;
+}
+
+static tc_status refuse(const char *lack, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_QUERY, "--plot cannot draw this result: it has %s", lack);
+    tc_error_hint(err, "select a time column and at least one column of numbers");
+    return TC_ERR_QUERY;
+}
+
+static tc_status choose_columns(reading *self, const tc_schema *schema, tc_error *err)
+{
+    tc_plot_spec *spec = &self->spec;
+    tc_plot_column *columns = tc_arena_alloc(&self->arena, schema->count, sizeof *columns, err);
+    if (!(spec->columns = columns))
+        return TC_ERR_MEMORY;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (self->roles[i].kind != ROLE_VALUE || !tc_type_is_number(schema->fields[i].type))
+            continue;
+        const uint32_t time = time_of(schema, self->roles, self->roles[i].pair);
+        if (time == schema->count)
+            return refuse("values without their times", err);
+        columns[spec->column_count++] = (tc_plot_column){time, i};
+        if (!tc_type_equal(schema->fields[time].type, schema->fields[columns[0].time].type))
+            return refuse("times of several types", err);
+    }
+    return spec->column_count ? TC_OK : refuse("no numbers beside a time", err);
+}
+
+static tc_status choose_keys(reading *self, const tc_schema *schema, tc_error *err)
+{
+    tc_plot_spec *spec = &self->spec;
+    uint32_t *keys = tc_arena_alloc(&self->arena, schema->count, sizeof *keys, err);
+    if (!(spec->keys = keys))
+        return TC_ERR_MEMORY;
+    for (role_kind kind = ROLE_KEY; kind <= ROLE_SERIES; kind++) {
+        for (uint32_t i = 0; i < schema->count; i++) {
+            if (self->roles[i].kind == kind) {
+                keys[spec->key_count++] = i;
+                spec->is_long = kind == ROLE_SERIES && spec->column_count == 1;
+            }
+        }
+    }
+    return TC_OK;
+}
+
+/* Where only some participants are shown, a row without a value may be another one's pick, and
+ * only its distance from the row before tells it from a gap. */
+static void choose_gaps(reading *self, const tc_schema *schema)
+{
+    tc_plot_spec *spec = &self->spec;
+    const tc_value *gap = self->sampler ? argument_of(self->sampler, "GAP") : NULL;
+    spec->has_gaps = gap || !self->sampler;
+    if (!gap || spec->column_count >= self->participants)
+        return;
+    const tc_type type = schema->fields[spec->columns[0].time].type;
+    if (gap->type.id == TC_TYPE_INTERVAL)
+        spec->gap = (int64_t)(tc_interval_nanos(&gap->as.interval) / tc_plot_time_unit(type));
+    else
+        spec->gap = tc_value_integer(gap);
+}
+
+static const char *title_of(const tc_plan *node)
+{
+    while (node->input_count == 1)
+        node = node->inputs[0];
+    if (node->kind != TC_PLAN_SCAN)
+        return "Query result";
+    const char *path = node->scan.table->name, *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static void describe_sampling(const tc_plan *sampler, tc_text *out)
+{
+    const tc_set_call *call = &sampler->set.call;
+    tc_text_printf(out, "Sampled by %s, ", call->function->name);
+    call->function->explain(&sampler->set.binding, out);
+    for (size_t i = 0; i < call->key_count; i++)
+        tc_text_printf(out, i ? ", %s" : ", for each %s", call->input->fields[call->keys[i]].name);
+}
+
+static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
+{
+    const tc_schema *schema = &plan->schema;
+    TC_TRY(read_node(self, plan, err));
+    if (!self->sampler)
+        guess_roles(schema, self->roles);
+    TC_TRY(choose_columns(self, schema, err));
+    TC_TRY(choose_keys(self, schema, err));
+    choose_gaps(self, schema);
+
+    const uint32_t time = self->spec.columns[0].time;
+    self->spec.title = title_of(plan);
+    self->spec.time_name = schema->fields[time].name;
+    /* "temp_time" would misname an axis that other columns share. */
+    if (self->sampler && self->roles[time].pair > 0) {
+        const tc_schema *input = self->sampler->set.call.input;
+        self->spec.time_name = input->fields[self->sampler->set.binding.payload[0]].name;
+    }
+    return TC_OK;
+}
+
+tc_status tc_result_plot(tc_context *context, const tc_plan *plan, const tc_rows *rows,
+                         int64_t epoch_unit, tc_picture_format format, const tc_file *file,
+                         tc_error *err)
+{
+    reading self = {.arena.memory = context->memory, .spec.epoch_unit = epoch_unit};
+    tc_text subtitle = {.memory = context->memory};
+    tc_status status = read_plan(&self, plan, err);
+    if (status == TC_OK && self.sampler) {
+        describe_sampling(self.sampler, &subtitle);
+        status = tc_text_check(&subtitle, err);
+    }
+    self.spec.subtitle = subtitle.data ? subtitle.data : "";
+    if (status == TC_OK)
+        status = tc_plot(context, rows, &self.spec, format, file, err);
+    tc_text_release(&subtitle);
+    tc_arena_release(&self.arena);
+    return status;
+}

@@ -1,0 +1,32 @@
+/* What `tercet lttb` and `tercet m4` make of their flags and a file's columns, and its SQL. */
+#pragma once
+#include "coordinator/cli/options.h"
+#include "coordinator/cli/time_column.h"
+
+/* The name under which the SQL reads the files. */
+#define TC_SAMPLING_TABLE "input"
+
+typedef enum {
+    TC_COLUMN_LEFT_OUT,
+    TC_COLUMN_TIME,
+    TC_COLUMN_KEY,
+    TC_COLUMN_SAMPLED,
+    TC_COLUMN_CARRIED, /* comes out with the picked rows */
+} tc_column_use;
+
+typedef struct {
+    const tc_options *options;
+    const char *function; /* LTTB or M4 */
+    const char *argument; /* N or WIDTH */
+    int64_t amount;
+    const tc_schema *schema;
+    tc_time_column time;
+    tc_column_use *uses; /* one for each column */
+} tc_sampling;
+
+/* Sets the schema, the time and the uses, which last as long as the glimpse. */
+TC_MUST_CHECK tc_status tc_sampling_choose_columns(tc_sampling *sampling, tc_glimpse *glimpse,
+                                                   tc_error *err);
+
+TC_MUST_CHECK tc_status tc_sampling_write_sql(const tc_sampling *sampling, tc_text *sql,
+                                              tc_error *err);

@@ -1,0 +1,28 @@
+/* Finding a table's time column, and what its numbers mean. */
+#pragma once
+#include "coordinator/cli/glimpse.h"
+
+typedef struct {
+    uint32_t column;
+    const tc_field *field;
+    /* The rest is for a column of numbers. */
+    int64_t unit; /* the nanoseconds in one; 0 if unknown */
+    bool is_epoch;
+    /* Fractions are sampled as whole multiples of 1 / scale. */
+    int64_t scale;
+} tc_time_column;
+
+/* Takes the column called `name`, or with NULL the most likely one. */
+TC_MUST_CHECK tc_status tc_time_column_find(const tc_glimpse *glimpse, const char *name,
+                                            tc_time_column *out, tc_error *err);
+
+/* Such as "seconds since 1970". */
+void tc_time_column_describe(const tc_time_column *time, tc_text *out);
+
+/* These append, as SQL, what a flag says. A bound compares with the column itself, and a gap is
+ * in the units that are sampled. */
+TC_MUST_CHECK tc_status tc_time_column_bound(const tc_time_column *time, const char *flag,
+                                             const char *text, const tc_zone *zone, tc_text *out,
+                                             tc_error *err);
+TC_MUST_CHECK tc_status tc_time_column_gap(const tc_time_column *time, const char *text,
+                                           tc_text *out, tc_error *err);
