@@ -1,0 +1,7 @@
+#include "exec/sampling.h"
+
+const tc_set_signature *const tc_set_functions[] = {
+    &tc_lttb_function.signature,
+    &tc_m4_function.signature,
+    NULL,
+};

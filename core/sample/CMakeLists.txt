@@ -1,0 +1,1 @@
+tercet_layer(sample tercet_data)

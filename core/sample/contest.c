@@ -1,0 +1,126 @@
+/* The first round of a contest, in doubles. It nearly always leaves one point clearly ahead. */
+#include "sample/estimate.h"
+
+typedef struct {
+    tc_leaders areas;
+    tc_point leader;
+} standings;
+
+static double farthest_value(const tc_summary *box, double level)
+{
+    return TC_MAX(box->high - level, level - box->low);
+}
+
+/* Only an INT64 column has values that doubles cannot hold. */
+static double blur_of(const tc_contest *contest)
+{
+    if (contest->series->span.values.type.id != TC_TYPE_INT64)
+        return 0;
+    const double own = farthest_value(&contest->bucket->summary, 0);
+    const double ahead = farthest_value(&contest->ahead->summary, 0);
+    const double largest = TC_MAX(TC_MAX(own, ahead), fabs(contest->anchor->value));
+    return largest < 0x1p53 ? 0 : largest * 0x1p-53;
+}
+
+static void start_estimate(const tc_contest *contest, tc_estimate *out)
+{
+    const tc_summary *own = &contest->bucket->summary, *ahead = &contest->ahead->summary;
+    const tc_point *anchor = contest->anchor;
+    out->time_sum = (__int128_t)ahead->time_sum +
+                    ((__int128_t)ahead->first_time - anchor->time) * (int64_t)ahead->count;
+    out->run = tc_wide_to_double(out->time_sum);
+    out->level = anchor->value;
+    out->anchor_time = anchor->time;
+    out->height = farthest_value(own, anchor->value);
+    const double first = fabs(tc_estimate_elapsed(out, own->first_time));
+    const double last = fabs(tc_estimate_elapsed(out, own->last_time));
+    out->reach = TC_MAX(first, last);
+    out->blur = blur_of(contest);
+    out->floor = 0;
+
+    const double lift = (double)(int64_t)ahead->count * (ahead->base - anchor->value);
+    const double rise = ahead->sum + lift;
+    tc_estimate_set_rise(out, rise, ahead->slack + 2 * fabs(lift) + fabs(rise), ahead->count);
+}
+
+static size_t index_in(double tagged_area)
+{
+    uint64_t bits;
+    memcpy(&bits, &tagged_area, sizeof bits);
+    return bits % TC_POINTS_MAX;
+}
+
+static tc_status race_part(const tc_contest *contest, const tc_block *part, tc_estimate *estimate,
+                           standings *so_far, tc_error *err)
+{
+    tc_piece piece;
+    for (uint64_t row = part->first; row < part->end; row = piece.end) {
+        TC_TRY(tc_piece_read(&piece, contest->series, row, part->end, part->is_dense, err));
+        if (piece.points.count == 0)
+            continue;
+        const tc_area_form form = tc_estimate_form(estimate, &piece.points);
+        const tc_leaders found = contest->kernel->find_leaders(&piece.points, &form);
+        if (found.best > so_far->areas.best) {
+            so_far->areas = (tc_leaders){found.best, TC_MAX(found.second, so_far->areas.best)};
+            so_far->leader = tc_piece_point(&piece, index_in(found.best));
+        } else {
+            so_far->areas.second = TC_MAX(so_far->areas.second, found.best);
+        }
+    }
+    tc_estimate_raise_floor(estimate, so_far->areas.best);
+    return TC_OK;
+}
+
+static const tc_block *most_promising_part(const tc_contest *contest, const tc_estimate *estimate)
+{
+    const tc_block *best = contest->parts;
+    double largest = -1;
+    for (size_t i = 0; i < contest->part_count; i++) {
+        const tc_block *part = &contest->parts[i];
+        const double bound = part->summary.count ? tc_estimate_box(estimate, &part->summary) : -1;
+        if (bound > largest) {
+            largest = bound;
+            best = part;
+        }
+    }
+    return best;
+}
+
+static tc_status race(const tc_contest *contest, tc_estimate *estimate, standings *out,
+                      tc_error *err)
+{
+    if (contest->part_count == 1)
+        return race_part(contest, contest->parts, estimate, out, err);
+    const tc_block *favourite = most_promising_part(contest, estimate);
+    TC_TRY(race_part(contest, favourite, estimate, out, err));
+    /* The favourite's areas are all lost in the error, as on a ramp: leave it to the next round. */
+    if (tc_estimate_threshold(estimate) <= 0)
+        return TC_OK;
+    for (const tc_block *part = contest->parts; part < contest->parts + contest->part_count; part++)
+        if (part != favourite && part->summary.count > 0 &&
+            tc_estimate_box(estimate, &part->summary) >= tc_estimate_threshold(estimate))
+            TC_TRY(race_part(contest, part, estimate, out, err));
+    return TC_OK;
+}
+
+tc_status tc_contest_decide(const tc_contest *contest, tc_point *out, tc_error *err)
+{
+    if (contest->bucket->summary.count == 1)
+        return tc_block_first_point(contest->bucket, contest->series, out, err);
+    tc_estimate estimate;
+    start_estimate(contest, &estimate);
+    const bool is_level = estimate.height == 0 && estimate.blur == 0 &&
+                          farthest_value(&contest->ahead->summary, estimate.level) == 0;
+    if (is_level)
+        return tc_block_first_point(contest->bucket, contest->series, out, err);
+
+    if (tc_estimate_is_usable(&estimate)) {
+        standings result = {.areas = {0, 0}};
+        TC_TRY(race(contest, &estimate, &result, err));
+        if (result.areas.second < tc_estimate_threshold(&estimate)) {
+            *out = result.leader;
+            return TC_OK;
+        }
+    }
+    return tc_contest_settle(contest, &estimate, out, err);
+}

@@ -1,0 +1,19 @@
+/* LTTB's one decision: which point of a bucket makes the largest triangle with the anchor and the
+ * mean of the points ahead. The answer is that of exact arithmetic; docs/exactness.md has the
+ * argument. With t and v measured from the anchor, and St and Sv their sums over the points ahead,
+ * a point's area is |St * v - Sv * t|. */
+#pragma once
+#include "sample/piece.h"
+
+typedef struct {
+    const tc_kernel *kernel;
+    tc_series *series;
+    const tc_point *anchor;
+    const tc_block *bucket, *ahead; /* both have finite points */
+    /* The bucket in consecutive parts, whose boxes let most of them go unread. */
+    const tc_block *parts;
+    size_t part_count;
+} tc_contest;
+
+/* The earliest of the best finite points. *out may be the anchor. */
+TC_MUST_CHECK tc_status tc_contest_decide(const tc_contest *contest, tc_point *out, tc_error *err);

@@ -1,0 +1,134 @@
+#include "sample/piece.h"
+
+#include <math.h>
+
+/* How many rows lie within TC_POINTS_DURATION of the first. */
+static size_t rows_within_reach(const int64_t *times, size_t rows)
+{
+    if ((uint64_t)times[rows - 1] - (uint64_t)times[0] < TC_POINTS_DURATION)
+        return rows;
+    size_t near = 1;
+    while ((uint64_t)times[near] - (uint64_t)times[0] < TC_POINTS_DURATION)
+        near++;
+    return near;
+}
+
+/* Moves the finite points to the front of the rooms, which may be where they come from. */
+static void keep_finite(tc_piece *piece, const uint8_t *nulls)
+{
+    const tc_points all = piece->points;
+    size_t kept = 0;
+    for (size_t i = 0; i < all.count; i++) {
+        const double value = all.values[i];
+        piece->time_room[kept] = all.times[i];
+        piece->value_room[kept] = value;
+        piece->offsets[kept] = (uint16_t)i;
+        kept += (size_t)((isfinite(value) != 0) & !(nulls && nulls[i]));
+    }
+    piece->points = (tc_points){piece->time_room, piece->value_room, kept};
+    piece->is_dense = false;
+}
+
+tc_status tc_piece_read(tc_piece *piece, tc_series *series, uint64_t first, uint64_t end,
+                        bool is_finite, tc_error *err)
+{
+    TC_TRY(tc_series_seek(series, first, err));
+    const tc_span *span = &series->span;
+    const tc_vector times = tc_vector_from(&span->times, first - span->first);
+    const tc_vector values = tc_vector_from(&span->values, first - span->first);
+    size_t rows = TC_MIN(TC_MIN(end, span->end) - first, TC_POINTS_MAX);
+
+    piece->points.times = tc_integers_of(&times, rows, piece->time_room);
+    rows = rows_within_reach(piece->points.times, rows);
+    piece->points.values = tc_doubles_of(&values, rows, piece->value_room);
+    piece->points.count = rows;
+    piece->first = first;
+    piece->end = first + rows;
+    piece->is_dense = true;
+    piece->integers = values.type.id == TC_TYPE_INT64 ? values.values : NULL;
+    if (!is_finite || (values.nulls && memchr(values.nulls, 1, rows)))
+        keep_finite(piece, values.nulls);
+    return TC_OK;
+}
+
+static void merge_summaries(tc_summary *into, const tc_summary *later)
+{
+    if (later->count == 0)
+        return;
+    if (into->count == 0) {
+        *into = *later;
+        return;
+    }
+    const uint64_t delay = (uint64_t)later->first_time - (uint64_t)into->first_time;
+    into->time_sum += later->time_sum + (__uint128_t)delay * later->count;
+    into->count += later->count;
+    into->last_time = later->last_time;
+    into->low = TC_MIN(into->low, later->low);
+    into->high = TC_MAX(into->high, later->high);
+    into->sum += later->sum + (double)later->count * (later->base - into->base);
+    /* Four roundings, none of a number above count * (high - low). */
+    into->slack += later->slack + 4 * (double)into->count * (into->high - into->low);
+}
+
+void tc_block_extend(tc_block *block, const tc_block *next)
+{
+    block->end = next->end;
+    block->is_dense &= next->is_dense;
+    merge_summaries(&block->summary, &next->summary);
+}
+
+static void summarize_piece(const tc_kernel *kernel, const tc_piece *piece, tc_summary *out)
+{
+    out->count = 0;
+    if (piece->points.count > 0)
+        kernel->summarize(&piece->points, out);
+}
+
+tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel, tc_series *series,
+                             tc_error *err)
+{
+    tc_piece piece;
+    tc_summary later;
+    block->is_dense = true;
+    block->summary.count = 0;
+    for (uint64_t row = block->first; row < block->end; row = piece.end) {
+        tc_summary *part = row == block->first ? &block->summary : &later;
+        TC_TRY(tc_piece_read(&piece, series, row, block->end, true, err));
+        summarize_piece(kernel, &piece, part);
+        if (!piece.is_dense) {
+            block->is_dense = false;
+        } else if (!isfinite(part->sum)) {
+            block->is_dense = false;
+            keep_finite(&piece, NULL);
+            summarize_piece(kernel, &piece, part);
+        }
+        if (part == &later)
+            merge_summaries(&block->summary, &later);
+    }
+    return TC_OK;
+}
+
+tc_status tc_block_first_point(const tc_block *block, tc_series *series, tc_point *out,
+                               tc_error *err)
+{
+    tc_piece piece;
+    const uint64_t end = block->is_dense ? block->first + 1 : block->end;
+    piece.end = block->first;
+    do
+        TC_TRY(tc_piece_read(&piece, series, piece.end, end, block->is_dense, err));
+    while (piece.points.count == 0);
+    *out = tc_piece_point(&piece, 0);
+    return TC_OK;
+}
+
+tc_status tc_block_last_point(const tc_block *block, tc_series *series, tc_point *out,
+                              tc_error *err)
+{
+    tc_piece piece;
+    piece.first = block->end;
+    do
+        TC_TRY(tc_piece_read(&piece, series, piece.first - 1, piece.first, false, err));
+    while (piece.points.count == 0);
+    *out = tc_piece_point(&piece, 0);
+    return TC_OK;
+}

@@ -1,0 +1,53 @@
+/* A numeric series as the kernels want it: a few hundred finite points at a time, as doubles. */
+#pragma once
+#include "sample/kernel.h"
+#include "sample/series.h"
+
+/* Valid until the series moves to another span. */
+typedef struct {
+    tc_points points;        /* may be none */
+    uint64_t first, end;     /* the rows that they come from */
+    bool is_dense;           /* else `offsets` gives their rows, from `first` */
+    const int64_t *integers; /* an INT64 column from row `first`, which doubles may round */
+    int64_t time_room[TC_POINTS_MAX];
+    double value_room[TC_POINTS_MAX];
+    uint16_t offsets[TC_POINTS_MAX];
+} tc_piece;
+
+typedef struct {
+    uint64_t row;
+    int64_t time;
+    double value;
+    int64_t integer; /* the unrounded value in an INT64 column */
+} tc_point;
+
+/* Reads on from row `first`, but not to `end`. With `is_finite`, takes it on trust that no value
+ * is NaN or infinite, which leaves doubles where they lie. */
+TC_MUST_CHECK tc_status tc_piece_read(tc_piece *piece, tc_series *series, uint64_t first,
+                                      uint64_t end, bool is_finite, tc_error *err);
+
+static inline tc_point tc_piece_point(const tc_piece *piece, size_t index)
+{
+    const size_t offset = piece->is_dense ? index : piece->offsets[index];
+    return (tc_point){piece->first + offset, piece->points.times[index],
+                      piece->points.values[index], piece->integers ? piece->integers[offset] : 0};
+}
+
+/* The finite points of the rows [first, end). */
+typedef struct {
+    uint64_t first, end;
+    bool is_dense; /* every row is known to be one */
+    tc_summary summary;
+} tc_block;
+
+/* Sets the rest of a block from its `first` and `end`. */
+TC_MUST_CHECK tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel,
+                                           tc_series *series, tc_error *err);
+/* Extends a block by the one that follows it. */
+void tc_block_extend(tc_block *block, const tc_block *next);
+
+/* The first or the last finite point of a block that has any. */
+TC_MUST_CHECK tc_status tc_block_first_point(const tc_block *block, tc_series *series,
+                                             tc_point *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_block_last_point(const tc_block *block, tc_series *series, tc_point *out,
+                                            tc_error *err);

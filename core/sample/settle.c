@@ -1,0 +1,246 @@
+/* The second round of a contest. Sv is summed exactly, which sharpens the estimate, and the points
+ * that it still cannot rule out are compared exactly: as 128-bit multiples of one unit where the
+ * numbers allow, and otherwise as exact sums, which hold anything. */
+#include "data/exact_sum.h"
+#include "sample/estimate.h"
+
+#define MAX_UNIT_BITS 100 /* the kernel's limits for sum_units */
+#define MAX_UNIT_EXPONENT 900
+
+typedef struct {
+    const tc_contest *contest;
+    tc_estimate *estimate;
+    bool has_winner;
+    tc_point winner;
+    /* Whole numbers of units of 2^exponent. They wrap, but every area fits. */
+    struct {
+        bool suffice;
+        int exponent;
+        __uint128_t level, rise, best;
+    } units;
+    struct {
+        tc_exact_sum rise, best;
+    } sums;
+} settlement;
+
+static tc_dyadic exact_value(const settlement *self, const tc_point *point)
+{
+    return self->estimate->blur > 0 ? (tc_dyadic){point->integer, 0} : tc_dyadic_of(point->value);
+}
+
+/* False if the value is no whole number of units. */
+static inline bool to_units(tc_dyadic value, int exponent, __uint128_t *out)
+{
+    const int shift = value.exponent - exponent;
+    if (shift >= 0) {
+        *out = (__uint128_t)value.mantissa << shift;
+        return true;
+    }
+    const int dropped = TC_MIN(-shift, 63);
+    *out = (__uint128_t)(value.mantissa >> dropped);
+    return (uint64_t)value.mantissa << (64 - dropped) == 0 && (-shift < 64 || value.mantissa == 0);
+}
+
+/* Both give a number of bits b such that |value| < 2^b. */
+static int integer_bits(uint64_t value)
+{
+    return 64 - __builtin_clzll(value | 1);
+}
+
+static int double_bits(double value)
+{
+    return isfinite(value) ? tc_dyadic_of(value).exponent + DBL_MANT_DIG : DBL_MAX_EXP + 1;
+}
+
+/* The finest unit in which no area reaches 2^127. */
+static int finest_exponent(const settlement *self)
+{
+    const tc_summary *own = &self->contest->bucket->summary,
+                     *ahead = &self->contest->ahead->summary;
+    const tc_point *anchor = self->contest->anchor;
+    const double low = TC_MIN(TC_MIN(own->low, ahead->low), anchor->value);
+    const double high = TC_MAX(TC_MAX(own->high, ahead->high), anchor->value);
+    const int64_t first = TC_MIN(TC_MIN(own->first_time, ahead->first_time), anchor->time);
+    const int64_t last = TC_MAX(TC_MAX(own->last_time, ahead->last_time), anchor->time);
+
+    /* An area is at most 2 * count * (last - first) * (high - low). */
+    const int area_bits = 1 + integer_bits(ahead->count) +
+                          integer_bits(tc_time_distance(first, last)) +
+                          double_bits(high - low + 4 * self->estimate->blur);
+    const int value_bits = double_bits(TC_MAX(high, -low));
+    return TC_MAX(TC_MAX(area_bits - 127, value_bits - MAX_UNIT_BITS), TC_LEAST_EXPONENT);
+}
+
+static bool add_units(const settlement *self, const tc_piece *piece, __uint128_t *sum)
+{
+    if (self->estimate->blur == 0)
+        return piece->points.count == 0 ||
+               self->contest->kernel->sum_units(&piece->points, self->units.exponent, sum);
+    for (size_t i = 0; i < piece->points.count; i++) {
+        __uint128_t units;
+        if (!to_units((tc_dyadic){tc_piece_point(piece, i).integer, 0}, self->units.exponent,
+                      &units))
+            return false;
+        *sum += units;
+    }
+    return true;
+}
+
+static tc_status sum_rise_in_units(settlement *self, tc_error *err)
+{
+    const tc_block *ahead = self->contest->ahead;
+    const int exponent = self->units.exponent = finest_exponent(self);
+    self->units.suffice =
+        exponent <= MAX_UNIT_EXPONENT &&
+        to_units(exact_value(self, self->contest->anchor), exponent, &self->units.level);
+    tc_piece piece;
+    __uint128_t sum = 0;
+    for (uint64_t row = ahead->first; row < ahead->end && self->units.suffice; row = piece.end) {
+        TC_TRY(tc_piece_read(&piece, self->contest->series, row, ahead->end, ahead->is_dense, err));
+        self->units.suffice = add_units(self, &piece, &sum);
+    }
+    if (self->units.suffice) {
+        self->units.rise = sum - self->units.level * ahead->summary.count;
+        const double rise = ldexp(tc_wide_to_double((__int128_t)self->units.rise), exponent);
+        tc_estimate_set_rise(self->estimate, rise, 2 * fabs(rise), ahead->summary.count);
+    }
+    return TC_OK;
+}
+
+/* Adds `factor` times a point's value. */
+static void add_value(const settlement *self, tc_exact_sum *sum, const tc_point *point,
+                      __int128_t factor)
+{
+    tc_exact_sum value = {0};
+    tc_exact_sum_add_dyadic(&value, exact_value(self, point));
+    tc_exact_sum_add_multiple(sum, &value, factor);
+}
+
+static tc_status sum_rise_in_full(settlement *self, tc_error *err)
+{
+    const tc_block *ahead = self->contest->ahead;
+    tc_piece piece;
+    self->sums.rise = (tc_exact_sum){0};
+    for (uint64_t row = ahead->first; row < ahead->end; row = piece.end) {
+        TC_TRY(tc_piece_read(&piece, self->contest->series, row, ahead->end, ahead->is_dense, err));
+        for (size_t i = 0; i < piece.points.count; i++) {
+            const tc_point point = tc_piece_point(&piece, i);
+            tc_exact_sum_add_dyadic(&self->sums.rise, exact_value(self, &point));
+        }
+    }
+    add_value(self, &self->sums.rise, self->contest->anchor, -(__int128_t)ahead->summary.count);
+    const double rise = tc_exact_sum_round(&self->sums.rise);
+    tc_estimate_set_rise(self->estimate, rise, fabs(rise), ahead->summary.count);
+    return TC_OK;
+}
+
+static void judge_in_units(settlement *self, const tc_piece *piece, const uint16_t *contenders,
+                           size_t count)
+{
+    const __uint128_t run = (__uint128_t)self->estimate->time_sum, rise = self->units.rise;
+    const int64_t start = piece->points.times[0];
+    const __uint128_t offset =
+        run * self->units.level +
+        rise * (__uint128_t)((__int128_t)start - self->estimate->anchor_time);
+    __int128_t best = self->has_winner ? (__int128_t)self->units.best : -1;
+    size_t best_at = count;
+    for (size_t i = 0; i < count; i++) {
+        const tc_point point = tc_piece_point(piece, contenders[i]);
+        __uint128_t value;
+        if (!to_units(exact_value(self, &point), self->units.exponent, &value)) {
+            self->units.suffice = false;
+            return;
+        }
+        const __int128_t area =
+            (__int128_t)(run * value - rise * (uint64_t)(point.time - start) - offset);
+        if (area > best || -area > best) {
+            best = area < 0 ? -area : area;
+            best_at = i;
+        }
+    }
+    if (best_at < count) {
+        self->units.best = (__uint128_t)best;
+        self->winner = tc_piece_point(piece, contenders[best_at]);
+        self->has_winner = true;
+    }
+}
+
+static void judge_in_full(settlement *self, const tc_piece *piece, const uint16_t *contenders,
+                          size_t count)
+{
+    const tc_point *anchor = self->contest->anchor;
+    for (size_t i = 0; i < count; i++) {
+        const tc_point point = tc_piece_point(piece, contenders[i]);
+        tc_exact_sum area = {0};
+        add_value(self, &area, &point, self->estimate->time_sum);
+        add_value(self, &area, anchor, -self->estimate->time_sum);
+        tc_exact_sum_add_multiple(&area, &self->sums.rise, (__int128_t)anchor->time - point.time);
+        if (!self->has_winner || tc_exact_sum_compare_sizes(&area, &self->sums.best) > 0) {
+            self->sums.best = area;
+            self->winner = point;
+            self->has_winner = true;
+        }
+    }
+}
+
+/* A point on the line between its neighbours never beats both, and ties only if the earlier one
+ * does too. Thinning those out leaves only the corners of flat lines, steps and even ramps. */
+static size_t list_contenders(const settlement *self, const tc_points *points, uint16_t *out)
+{
+    const tc_kernel *kernel = self->contest->kernel;
+    tc_estimate *estimate = self->estimate;
+    const bool thin = estimate->blur == 0;
+    if (!tc_estimate_is_usable(estimate))
+        return kernel->list_contenders(points, &(tc_area_form){0}, 0, thin, out);
+    const tc_area_form form = tc_estimate_form(estimate, points);
+    tc_estimate_raise_floor(estimate, kernel->find_leaders(points, &form).best);
+    return kernel->list_contenders(points, &form, tc_estimate_threshold(estimate), thin, out);
+}
+
+static bool may_hold_winner(const tc_estimate *estimate, const tc_block *part)
+{
+    return part->summary.count > 0 &&
+           (!tc_estimate_is_usable(estimate) ||
+            tc_estimate_box(estimate, &part->summary) >= tc_estimate_threshold(estimate));
+}
+
+/* Visits the contenders in row order. In units, gives up as soon as those do not suffice. */
+static tc_status judge(settlement *self, bool in_units, tc_error *err)
+{
+    const tc_contest *contest = self->contest;
+    tc_piece piece;
+    uint16_t contenders[TC_POINTS_MAX];
+    self->has_winner = false;
+    for (const tc_block *part = contest->parts; part < contest->parts + contest->part_count;
+         part++) {
+        if (!may_hold_winner(self->estimate, part))
+            continue;
+        for (uint64_t row = part->first; row < part->end; row = piece.end) {
+            TC_TRY(tc_piece_read(&piece, contest->series, row, part->end, part->is_dense, err));
+            if (piece.points.count == 0)
+                continue;
+            const size_t count = list_contenders(self, &piece.points, contenders);
+            (in_units ? judge_in_units : judge_in_full)(self, &piece, contenders, count);
+            if (in_units && !self->units.suffice)
+                return TC_OK;
+        }
+    }
+    return TC_OK;
+}
+
+tc_status tc_contest_settle(const tc_contest *contest, tc_estimate *estimate, tc_point *out,
+                            tc_error *err)
+{
+    settlement self; /* large, so each tier sets only its own part */
+    self.contest = contest;
+    self.estimate = estimate;
+    TC_TRY(sum_rise_in_units(&self, err));
+    if (self.units.suffice)
+        TC_TRY(judge(&self, true, err));
+    if (!self.units.suffice) {
+        TC_TRY(sum_rise_in_full(&self, err));
+        TC_TRY(judge(&self, false, err));
+    }
+    *out = self.winner;
+    return TC_OK;
+}
