@@ -1,177 +1,19 @@
-/* Each type has a tight loop for cells in their plainest spelling, which stops at any other. That
- * cell goes through the general parsers, and the loop starts again after it. */
+/* The general parsers, for the cells that quick.c leaves. */
 #include "formats/convert.h"
 
-#include "formats/fast_number.h"
-#include "formats/fast_time.h"
+#include "formats/quick.h"
 #include "formats/spelled_number.h"
 
 /* Room for a date and a time of day from two cells, and for loads beyond them. */
 #define JOINED_BYTES 96
+/* The first run is short: it shows how the column is spelled, which the vectors need to know. */
+#define FIRST_RUN_CELLS 4
 
 typedef enum {
     CELL_FITS,
     CELL_IS_BAD,
     CELL_IS_AMBIGUOUS,
 } outcome;
-
-typedef struct {
-    const tc_conversion *job;
-    const char *text;
-    const uint32_t *marks; /* of the first row's cell */
-    size_t stride, rows;
-    void *values;
-    char decimal;
-    tc_time_shape shape;
-} column;
-
-typedef struct {
-    const char *text;
-    size_t length;
-} span;
-
-/* With `is_dressed`, without a space before it, a CR after it and quotes around it. The length of
- * a cell that has nothing else may wrap below zero. */
-TC_INLINE span span_at(const char *text, const uint32_t *marks, bool is_dressed)
-{
-    size_t begin = (size_t)marks[0] + 1, end = marks[1];
-    if (is_dressed) {
-        begin += text[begin] == ' ';
-        end -= text[end - 1] == '\r';
-        const size_t quotes = (text[begin] == '"') & (text[end - 1] == '"');
-        begin += quotes;
-        end -= quotes;
-    }
-    return (span){text + begin, end - begin};
-}
-
-TC_INLINE size_t run_doubles(column *self, size_t row, bool is_dressed)
-{
-    const column in = *self;
-    double *out = in.values;
-    for (const uint32_t *marks = in.marks + row * in.stride; row < in.rows;
-         row++, marks += in.stride) {
-        const span cell = span_at(in.text, marks, is_dressed);
-        if (!tc_fast_double(cell.text, cell.length, in.decimal, &out[row]))
-            break;
-    }
-    return row;
-}
-
-TC_INLINE size_t run_integers(column *self, size_t row, bool is_dressed)
-{
-    const column in = *self;
-    int64_t *out = in.values;
-    for (const uint32_t *marks = in.marks + row * in.stride; row < in.rows;
-         row++, marks += in.stride) {
-        const span cell = span_at(in.text, marks, is_dressed);
-        if (!tc_fast_integer(cell.text, cell.length, &out[row]))
-            break;
-    }
-    return row;
-}
-
-TC_INLINE size_t run_timestamps(column *self, size_t row, bool is_dressed)
-{
-    const column in = *self;
-    int64_t *out = in.values;
-    for (const uint32_t *marks = in.marks + row * in.stride; row < in.rows;
-         row++, marks += in.stride) {
-        const span cell = span_at(in.text, marks, is_dressed);
-        if (!tc_fast_time(&self->shape, cell.text, cell.length, &out[row]))
-            break;
-    }
-    return row;
-}
-
-TC_INLINE size_t run_dates(column *self, size_t row, bool is_dressed)
-{
-    for (int64_t micros; row < self->rows; row++) {
-        const span cell = span_at(self->text, self->marks + row * self->stride, is_dressed);
-        if (!tc_fast_time(&self->shape, cell.text, cell.length, &micros))
-            break;
-        ((int32_t *)self->values)[row] = (int32_t)tc_floor_div(micros, TC_MICROS_PER_DAY);
-    }
-    return row;
-}
-
-TC_INLINE size_t run_strings(column *self, size_t row, bool is_dressed)
-{
-    const column in = *self;
-    const tc_grid *grid = in.job->grid;
-    const bool must_inspect = grid->has_doubled_quotes || !grid->is_ascii;
-    tc_string *out = in.values;
-    for (const uint32_t *marks = in.marks + row * in.stride; row < in.rows;
-         row++, marks += in.stride) {
-        const span cell = span_at(in.text, marks, is_dressed);
-        /* Blanks and quotes are all below '#'. */
-        if (cell.length - 1 >= TC_MAX_RECORD_BYTES || (uint8_t)cell.text[0] < '#' ||
-            (uint8_t)cell.text[cell.length - 1] < '#')
-            break;
-        if (must_inspect && (memchr(cell.text, '"', cell.length) ||
-                             !tc_cell_is_utf8((tc_cell){cell.text, cell.length, false})))
-            break;
-        const uint64_t head = tc_load_word(cell.text) & tc_first_bytes(cell.length);
-        const uint64_t tail =
-            tc_load_word(cell.text + 4) & tc_first_bytes(TC_MAX(cell.length, 4) - 4);
-        out[row].words[0] = cell.length | head << 32;
-        out[row].words[1] = cell.length <= TC_STRING_INLINE ? tail : (uintptr_t)cell.text;
-    }
-    return row;
-}
-
-/* Converts the cells from `row` on, and returns the first row that it could not. */
-typedef size_t (*runner)(column *self, size_t row, bool is_dressed);
-
-TC_INLINE size_t run_type(column *self, size_t row, bool is_dressed)
-{
-    switch (self->job->reading->type.id) {
-    case TC_TYPE_DOUBLE:
-        return run_doubles(self, row, is_dressed);
-    case TC_TYPE_INT64:
-        return run_integers(self, row, is_dressed);
-    case TC_TYPE_TIMESTAMP:
-    case TC_TYPE_TIMESTAMPTZ:
-    case TC_TYPE_TIMESTAMP_NS:
-        return run_timestamps(self, row, is_dressed);
-    case TC_TYPE_DATE:
-        return run_dates(self, row, is_dressed);
-    case TC_TYPE_STRING:
-        return run_strings(self, row, is_dressed);
-    default:
-        return row;
-    }
-}
-
-static size_t run_portable(column *self, size_t row, bool is_dressed)
-{
-    return is_dressed ? run_type(self, row, true) : run_type(self, row, false);
-}
-
-#ifdef __x86_64__
-/* The same, with the shifts and bit counts that came with AVX2. */
-TC_TARGET_AVX2 static size_t run_avx2(column *self, size_t row, bool is_dressed)
-{
-    return is_dressed ? run_type(self, row, true) : run_type(self, row, false);
-}
-#endif
-
-static runner choose_runner(const tc_conversion *job)
-{
-    const tc_reading *reading = job->reading;
-    const unsigned plain =
-        reading->type.id == TC_TYPE_DOUBLE ? TC_KIND(EITHER_POINT) : TC_KIND(INTEGER);
-    if (reading->type.id != TC_TYPE_STRING && tc_markers_look_like_values(job->markers))
-        return NULL;
-    if (reading->clock != TC_NO_CELL ||
-        (tc_type_is_number(reading->type) && !(reading->kinds & plain)))
-        return NULL;
-#ifdef __x86_64__
-    if (tc_isa_active() >= TC_ISA_AVX2)
-        return run_avx2;
-#endif
-    return run_portable;
-}
 
 static outcome read_number(const tc_reading *reading, tc_cell cell, void *out)
 {
@@ -193,11 +35,11 @@ static bool is_coarse_enough(tc_type type, const tc_spelled_time *time)
             (type.id != TC_TYPE_DATE || !time->clock.has_clock));
 }
 
-static outcome read_time(column *self, tc_cell cell, void *out)
+static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell cell, void *out)
 {
-    const tc_reading *reading = self->job->reading;
+    const tc_reading *reading = job->reading;
     const tc_type type = reading->type;
-    const tc_zone *zone = self->job->zone;
+    const tc_zone *zone = job->zone;
     tc_spelled_time time;
     tc_moment moment;
     if (!tc_spelled_time_parse(cell, &time))
@@ -211,7 +53,7 @@ static outcome read_time(column *self, tc_cell cell, void *out)
         return CELL_IS_BAD;
     /* Where the session's zone plays a part, the next cell may have another offset. */
     if (!zone || moment.has_offset == (type.id == TC_TYPE_TIMESTAMPTZ))
-        tc_time_shape_learn(&self->shape, cell, &time, moment.seconds - moment.offset,
+        tc_time_shape_learn(shape, cell, &time, moment.seconds - moment.offset,
                             type.id == TC_TYPE_TIMESTAMP_NS);
     return CELL_FITS;
 }
@@ -219,6 +61,11 @@ static outcome read_time(column *self, tc_cell cell, void *out)
 static tc_cell cell_of(const tc_conversion *job, size_t row, size_t table_column)
 {
     return tc_grid_cell(job->grid, row, job->grid->input->cells[table_column]);
+}
+
+static void *place_of(const tc_conversion *job, size_t row)
+{
+    return tc_vector_at(&job->out->batch.columns[job->out_column], row);
 }
 
 /* A date with its time of day, in `joined`; or the one of the two that is missing. */
@@ -239,12 +86,11 @@ static tc_cell join_clock(const tc_conversion *job, size_t row, tc_cell date, ch
     return (tc_cell){joined, date_length + 1 + clock_length, false};
 }
 
-static outcome read_value(column *self, size_t row)
+static outcome read_value(const tc_conversion *job, tc_time_shape *shape, size_t row)
 {
-    const tc_conversion *job = self->job;
     const tc_reading *reading = job->reading;
     const tc_type_info *type = tc_type_of(reading->type);
-    void *out = (char *)self->values + row * type->width;
+    void *out = place_of(job, row);
     char joined[JOINED_BYTES + TC_PADDING];
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
     if (reading->clock != TC_NO_CELL)
@@ -253,10 +99,10 @@ static outcome read_value(column *self, size_t row)
         tc_builder_put_null(job->out, job->out_column, row);
         return CELL_FITS;
     }
-    if (reading->clock != TC_NO_CELL && tc_fast_time(&self->shape, cell.text, cell.length, out))
+    if (reading->clock != TC_NO_CELL && tc_fast_time(shape, cell.text, cell.length, out))
         return CELL_FITS;
     if (type->family == TC_FAMILY_TIME)
-        return read_time(self, cell, out);
+        return read_time(job, shape, cell, out);
     if (tc_type_is_number(reading->type))
         return read_number(reading, cell, out);
     tc_spelled_time time;
@@ -267,9 +113,8 @@ static outcome read_value(column *self, size_t row)
                                                                               : CELL_IS_BAD;
 }
 
-static tc_status read_string(column *self, size_t row, bool *fits, tc_error *err)
+static tc_status read_string(const tc_conversion *job, size_t row, bool *fits, tc_error *err)
 {
-    const tc_conversion *job = self->job;
     tc_cell cell = cell_of(job, row, job->column);
     *fits = job->grid->is_ascii || tc_cell_is_utf8(cell);
     if (cell.length == 0 && !cell.is_quoted) {
@@ -282,26 +127,23 @@ static tc_status read_string(column *self, size_t row, bool *fits, tc_error *err
             return TC_ERR_MEMORY;
         cell = (tc_cell){copy, tc_cell_unescape(cell, copy), false};
     }
-    ((tc_string *)self->values)[row] = tc_string_borrow(cell.text, cell.length);
+    *(tc_string *)place_of(job, row) = tc_string_borrow(cell.text, cell.length);
     return TC_OK;
 }
 
-static column column_of(const tc_conversion *job)
+static tc_status read_cell(const tc_conversion *job, tc_time_shape *shape, size_t row, bool *fits,
+                           tc_error *err)
 {
-    const tc_grid *grid = job->grid;
-    return (column){.job = job,
-                    .text = grid->text,
-                    .marks = grid->marks + grid->input->cells[job->column],
-                    .stride = grid->stride,
-                    .rows = grid->rows,
-                    .values = job->out->batch.columns[job->out_column].values,
-                    .decimal = job->reading->decimal == ',' ? ',' : '.'};
-}
-
-static bool is_dressed_at(const column *self, size_t row)
-{
-    const uint32_t *marks = self->marks + row * self->stride;
-    return span_at(self->text, marks, true).length != span_at(self->text, marks, false).length;
+    if (job->reading->type.id == TC_TYPE_STRING)
+        return read_string(job, row, fits, err);
+    const outcome result = read_value(job, shape, row);
+    *fits = result == CELL_FITS;
+    if (result == CELL_IS_BAD && job->bad_rows) {
+        tc_builder_put_null(job->out, job->out_column, row);
+        job->bad_rows[row] = 1;
+        *fits = true;
+    }
+    return TC_OK;
 }
 
 tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err)
@@ -312,25 +154,19 @@ tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err)
             tc_builder_put_null(job->out, job->out_column, row);
         return TC_OK;
     }
-    column self = column_of(job);
-    const runner run = choose_runner(job);
-    bool is_dressed = false;
-    for (size_t row = 0; (row = run ? run(&self, row, is_dressed) : row) < self.rows; row++) {
-        is_dressed = is_dressed || is_dressed_at(&self, row);
-        bool fits;
-        if (job->reading->type.id == TC_TYPE_STRING) {
-            TC_TRY(read_string(&self, row, &fits, err));
-        } else {
-            const outcome result = read_value(&self, row);
-            fits = result == CELL_FITS || (result == CELL_IS_BAD && job->bad_rows);
-            if (result == CELL_IS_BAD && job->bad_rows) {
-                tc_builder_put_null(job->out, job->out_column, row);
-                job->bad_rows[row] = 1;
+    tc_quick quick;
+    tc_quick_init(&quick, job);
+    for (size_t first = 0, count; first < job->grid->rows; first += count) {
+        count = TC_MIN(job->grid->rows - first, first == 0 ? FIRST_RUN_CELLS : TC_RUN_CELLS);
+        uint64_t left = tc_quick_begin(&quick, first, count);
+        for (; (left = tc_quick_resume(&quick, left)); left &= left - 1) {
+            const size_t row = first + (size_t)__builtin_ctzll(left);
+            bool fits;
+            TC_TRY(read_cell(job, &quick.shape, row, &fits, err));
+            if (!fits) {
+                *converted = row;
+                return TC_OK;
             }
-        }
-        if (!fits) {
-            *converted = row;
-            break;
         }
     }
     return TC_OK;
@@ -418,8 +254,8 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
         return tc_fail_encoding(err);
     if (reading->clock != TC_NO_CELL)
         cell = join_clock(job, row, cell, joined);
-    column self = column_of(job);
-    if (read_value(&self, row) == CELL_IS_AMBIGUOUS)
+    tc_time_shape shape = {0};
+    if (read_value(job, &shape, row) == CELL_IS_AMBIGUOUS)
         return fail_ambiguous(cell, is_number, err);
 
     tc_spelled_time time;

@@ -10,6 +10,7 @@ typedef struct {
     const tc_reading *reading;
     const tc_word_list *markers;
     const tc_zone *zone;
+    tc_isa isa;
     tc_builder *out; /* has room for the rows. Long strings may borrow from the grid */
     size_t out_column;
     /* If not NULL, a cell that does not fit becomes NULL, and its row's flag is set. */

@@ -9,6 +9,8 @@
 #include <immintrin.h>
 #endif
 
+#define MARKS_AT_ONCE 6
+
 typedef struct {
     uint64_t separators, newlines, quotes, non_ascii;
 } chunk;
@@ -16,17 +18,17 @@ typedef struct {
 typedef struct {
     tc_dialect dialect;
     const char *text;
-    uint64_t inside; /* all ones if the last chunk ended inside quotes */
-    uint64_t closed; /* 1 if it ended with a closing quote */
+    uint64_t inside;    /* all ones if the last chunk ended inside quotes */
+    uint64_t closed;    /* 1 if it ended with a closing quote */
+    uint64_t delimited; /* 1 if it ended with a delimiter, in quotes or not */
     tc_csv_index index;
 } indexer;
 
-TC_INLINE uint64_t running_xor(uint64_t bits)
-{
-    for (unsigned shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
+/* The steps that differ between instruction sets. */
+typedef chunk (*chunk_reader)(const char *bytes, tc_dialect dialect);
+typedef uint64_t (*xor_runner)(uint64_t bits);
+/* May write up to 80 entries, of which those for the set bits count. */
+typedef void (*mark_writer)(uint64_t bits, uint32_t base, uint32_t *out);
 
 static bool starts_cell(tc_dialect dialect, const char *byte)
 {
@@ -59,13 +61,14 @@ static uint64_t special_quotes(tc_dialect dialect, const char *bytes, uint64_t q
 }
 
 /* The bytes of the chunk at `at` that lie inside quotes. */
-TC_INLINE uint64_t follow_quotes(indexer *self, size_t at, uint64_t quotes, uint64_t delimiters)
+TC_INLINE uint64_t follow_quotes(indexer *self, xor_runner running_xor, size_t at, uint64_t quotes,
+                                 uint64_t delimiters)
 {
     const char *bytes = self->text + at;
     uint64_t inside = running_xor(quotes) ^ self->inside;
-    const uint64_t may_open = (delimiters | (quotes & ~inside)) << 1 | self->closed |
-                              tc_csv_is_delimiter(self->dialect, bytes[-1]);
-    if (quotes & inside & ~may_open) {
+    const uint64_t may_open =
+        (delimiters | (quotes & ~inside)) << 1 | self->closed | self->delimited;
+    if (__builtin_expect((quotes & inside & ~may_open) != 0, 0)) {
         quotes = special_quotes(self->dialect, bytes, quotes, self->inside, self->closed);
         inside = running_xor(quotes) ^ self->inside;
     }
@@ -83,15 +86,11 @@ TC_INLINE uint64_t follow_quotes(indexer *self, size_t at, uint64_t quotes, uint
     return inside;
 }
 
-typedef chunk (*chunk_reader)(const char *bytes, tc_dialect dialect);
-/* May write up to 80 entries, of which those for the set bits count. */
-typedef void (*mark_writer)(uint64_t bits, uint32_t base, uint32_t *out);
-
-TC_INLINE tc_csv_index index_with(chunk_reader read, mark_writer write, tc_dialect dialect,
-                                  const char *text, size_t begin, size_t end, uint32_t *marks,
-                                  size_t wanted)
+TC_INLINE tc_csv_index index_with(chunk_reader read, xor_runner running_xor, mark_writer write,
+                                  tc_dialect dialect, const char *text, size_t begin, size_t end,
+                                  uint32_t *marks, size_t wanted)
 {
-    indexer self = {.dialect = dialect, .text = text, .index.flaw = SIZE_MAX};
+    indexer self = {.dialect = dialect, .text = text, .delimited = 1, .index.flaw = SIZE_MAX};
     uint64_t non_ascii = 0;
     for (size_t at = begin; at < end && self.index.count < wanted; at += 64) {
         chunk bits = read(text + at, dialect);
@@ -103,10 +102,11 @@ TC_INLINE tc_csv_index index_with(chunk_reader read, mark_writer write, tc_diale
             bits.non_ascii &= valid;
         }
         if (bits.quotes | self.inside | self.closed) {
-            delimiters &= ~follow_quotes(&self, at, bits.quotes, delimiters);
+            delimiters &= ~follow_quotes(&self, running_xor, at, bits.quotes, delimiters);
             if (self.index.flaw != SIZE_MAX)
                 wanted = 0;
         }
+        self.delimited = (bits.separators | bits.newlines) >> 63;
         non_ascii |= bits.non_ascii;
         write(delimiters, (uint32_t)at, marks + self.index.count);
         self.index.count += (size_t)__builtin_popcountll(delimiters);
@@ -116,37 +116,58 @@ TC_INLINE tc_csv_index index_with(chunk_reader read, mark_writer write, tc_diale
     return self.index;
 }
 
-/* The top bits of a word's bytes, side by side. */
-TC_INLINE uint64_t top_bits(uint64_t word)
-{
-    return (word & TC_BYTES(0x80)) * UINT64_C(0x0002040810204081) >> 56;
-}
+/* The compiler's own vectors, which every processor has in some form. */
+typedef int8_t sixteen_bytes __attribute__((vector_size(16)));
+typedef uint64_t two_words __attribute__((vector_size(16)));
 
-TC_INLINE uint64_t equal_bits(uint64_t word, char byte)
+/* Swaps the rows and columns of 8 by 8 bits. */
+TC_INLINE uint64_t transpose(uint64_t bits)
 {
-    const uint64_t other = word ^ TC_BYTES((uint8_t)byte);
-    return top_bits(~(((other & TC_BYTES(0x7f)) + TC_BYTES(0x7f)) | other));
-}
-
-TC_INLINE chunk read_portable(const char *bytes, tc_dialect dialect)
-{
-    chunk bits = {0};
-    for (unsigned at = 0; at < 64; at += 8) {
-        const uint64_t word = tc_load_word(bytes + at);
-        bits.separators |= equal_bits(word, dialect.separator) << at;
-        bits.newlines |= equal_bits(word, dialect.newline) << at;
-        bits.quotes |= equal_bits(word, '"') << at;
-        bits.non_ascii |= top_bits(word) << at;
+    static const uint64_t corners[] = {UINT64_C(0x00aa00aa00aa00aa), UINT64_C(0x0000cccc0000cccc),
+                                       UINT64_C(0x00000000f0f0f0f0)};
+    for (unsigned i = 0; i < 3; i++) {
+        const uint64_t swapped = (bits ^ bits >> (7 << i)) & corners[i];
+        bits ^= swapped ^ swapped << (7 << i);
     }
     return bits;
 }
 
-/* Eight at a time whatever their number, which spares most of the mispredicted branches. */
+/* Word w of the chunk gives bit w of each byte, which a transposition puts in order. */
+TC_INLINE chunk read_portable(const char *bytes, tc_dialect dialect)
+{
+    two_words separators = {0}, newlines = {0}, quotes = {0}, non_ascii = {0};
+    for (size_t i = 0; i < 4; i++) {
+        sixteen_bytes part;
+        memcpy(&part, bytes + 16 * i, sizeof part);
+        const two_words bit = {TC_BYTES(1) << 2 * i, TC_BYTES(2) << 2 * i};
+        separators |= (two_words)(part == (int8_t)dialect.separator) & bit;
+        newlines |= (two_words)(part == (int8_t)dialect.newline) & bit;
+        quotes |= (two_words)(part == '"') & bit;
+        non_ascii |= (two_words)(part < 0) & bit;
+    }
+    chunk bits = {transpose(separators[0] | separators[1]), transpose(newlines[0] | newlines[1]),
+                  quotes[0] | quotes[1], non_ascii[0] | non_ascii[1]};
+    if (bits.quotes | bits.non_ascii) {
+        bits.quotes = transpose(bits.quotes);
+        bits.non_ascii = transpose(bits.non_ascii);
+    }
+    return bits;
+}
+
+TC_INLINE uint64_t xor_portable(uint64_t bits)
+{
+    for (unsigned shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+/* Several at a time whatever their number, which spares most of the mispredicted branches. The
+ * stores are volatile because packing them into a vector is slower. */
 TC_INLINE void write_portable(uint64_t bits, uint32_t base, uint32_t *out)
 {
     do {
-        for (unsigned i = 0; i < 8; i++, bits &= bits - 1)
-            *(volatile uint32_t *)out++ = /* volatile: packing them into a vector is slower */
+        for (unsigned i = 0; i < MARKS_AT_ONCE; i++, bits &= bits - 1)
+            *(volatile uint32_t *)out++ =
                 base + (uint32_t)__builtin_ctzll(bits | UINT64_C(1) << 63);
     } while (bits);
 }
@@ -172,10 +193,25 @@ TC_TARGET_AVX2 TC_INLINE chunk read_avx2(const char *bytes, tc_dialect dialect)
                    top_bits_avx2(low, high)};
 }
 
+/* A carry-less product with all ones. */
+TC_TARGET_AVX2 TC_INLINE uint64_t xor_avx2(uint64_t bits)
+{
+    return (uint64_t)_mm_cvtsi128_si64(
+        _mm_clmulepi64_si128(_mm_cvtsi64_si128((long long)bits), _mm_set1_epi8(-1), 0));
+}
+
+TC_TARGET_AVX2 TC_INLINE void write_avx2(uint64_t bits, uint32_t base, uint32_t *out)
+{
+    do {
+        for (unsigned i = 0; i < MARKS_AT_ONCE; i++, bits &= bits - 1)
+            *(volatile uint32_t *)out++ = base + (uint32_t)_tzcnt_u64(bits);
+    } while (bits);
+}
+
 TC_TARGET_AVX2 static tc_csv_index index_avx2(tc_dialect dialect, const char *text, size_t begin,
                                               size_t end, uint32_t *marks, size_t wanted)
 {
-    return index_with(read_avx2, write_portable, dialect, text, begin, end, marks, wanted);
+    return index_with(read_avx2, xor_avx2, write_avx2, dialect, text, begin, end, marks, wanted);
 }
 
 TC_TARGET_AVX512 TC_INLINE chunk read_avx512(const char *bytes, tc_dialect dialect)
@@ -202,7 +238,8 @@ TC_TARGET_AVX512 static tc_csv_index index_avx512(tc_dialect dialect, const char
                                                   size_t begin, size_t end, uint32_t *marks,
                                                   size_t wanted)
 {
-    return index_with(read_avx512, write_avx512, dialect, text, begin, end, marks, wanted);
+    return index_with(read_avx512, xor_avx2, write_avx512, dialect, text, begin, end, marks,
+                      wanted);
 }
 #endif
 
@@ -217,5 +254,6 @@ tc_csv_index tc_csv_index_text(tc_isa isa, tc_dialect dialect, const char *text,
 #else
     (void)isa;
 #endif
-    return index_with(read_portable, write_portable, dialect, text, begin, end, marks, wanted);
+    return index_with(read_portable, xor_portable, write_portable, dialect, text, begin, end, marks,
+                      wanted);
 }

@@ -1,9 +1,6 @@
 #include "formats/fast_time.h"
 
 #define ISO_DATE_BYTES 10
-/* Years in which every time fits every timestamp type. */
-#define FIRST_YEAR 1700
-#define LAST_YEAR 2250
 
 static bool read_iso_date(const char *text, tc_date *out)
 {
@@ -15,7 +12,7 @@ static bool read_iso_date(const char *text, tc_date *out)
     *out =
         (tc_date){(int32_t)((pairs & 0xff) * 100 + (pairs >> 16 & 0xff)),
                   (int32_t)(pairs >> 40 & 0xff), (int32_t)((day >> 48 & 0xff) * 10 + (day >> 56))};
-    return out->year >= FIRST_YEAR && out->year <= LAST_YEAR && out->month >= 1 &&
+    return out->year >= TC_SHAPE_FIRST_YEAR && out->year <= TC_SHAPE_LAST_YEAR && out->month >= 1 &&
            out->month <= 12 && out->day >= 1 &&
            (out->day <= 28 || out->day <= tc_days_in_month(out->year, out->month));
 }
@@ -36,8 +33,8 @@ void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_spelled_ti
     const int64_t seconds_per_year = 365 * TC_SECONDS_PER_DAY;
     *shape = (tc_time_shape){0};
     if (date_length == 0 || date_length > sizeof shape->date || suffix_length > 8 ||
-        midnight < (FIRST_YEAR - 1970) * seconds_per_year ||
-        midnight > (LAST_YEAR - 1970) * seconds_per_year)
+        midnight < (TC_SHAPE_FIRST_YEAR - 1970) * seconds_per_year ||
+        midnight > (TC_SHAPE_LAST_YEAR - 1970) * seconds_per_year)
         return;
     tc_date date;
     shape->date_length = date_length;

@@ -5,6 +5,9 @@
 #include "formats/swar.h"
 
 #define TC_SHAPE_DATE_WORDS 3
+/* Years in which every time fits every timestamp type. */
+#define TC_SHAPE_FIRST_YEAR 1700
+#define TC_SHAPE_LAST_YEAR 2250
 
 /* All zero matches nothing. */
 typedef struct {

@@ -40,6 +40,7 @@ static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
                            .reading = &all->set->readings[all->columns[i]],
                            .markers = &all->set->options.na,
                            .zone = all->context->zone,
+                           .isa = self->records.isa,
                            .out = &self->rows,
                            .out_column = i,
                            .bad_rows = may_skip ? self->bad_rows : NULL};

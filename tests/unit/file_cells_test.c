@@ -2,8 +2,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
+#include "base/isa.h"
 #include "data/number.h"
+#include "formats/cell_run.h"
 #include "formats/fast_number.h"
 #include "formats/fast_time.h"
 #include "formats/spelled_number.h"
@@ -68,9 +71,9 @@ TEST(only_well_formed_utf8_passes)
         REQUIRE(!tc_cell_is_utf8(cell_of(bad[i])));
 }
 
-static void make_number(uint64_t *seed, char *text)
+static void make_number(uint64_t *seed, size_t longest, char *text)
 {
-    const size_t length = 1 + test_random_below(seed, 25);
+    const size_t length = 1 + test_random_below(seed, longest);
     const size_t zeros = test_random_below(seed, 4) ? 0 : test_random_below(seed, 7);
     for (size_t i = 0; i < ROOM; i++)
         text[i] = (char)('0' + (i < zeros ? 0 : test_random_below(seed, 10)));
@@ -80,6 +83,8 @@ static void make_number(uint64_t *seed, char *text)
         text[0] = '-';
     if (!test_random_below(seed, 8))
         text[test_random_below(seed, length)] = (char)(1 + test_random_below(seed, 255));
+    if (!test_random_below(seed, 16))
+        text[test_random_below(seed, length)] = test_random_below(seed, 2) ? '.' : '-';
     text[length] = 0;
 }
 
@@ -109,23 +114,31 @@ TEST(fast_numbers_equal_the_c_library_s)
     size_t fast = 0;
     char text[ROOM];
     for (size_t i = 0; i < rounds; i++) {
-        make_number(&seed, text);
+        make_number(&seed, 25, text);
         fast += check_number(text);
     }
     REQUIRE(fast > rounds / 2);
 }
 
-TEST(numbers_halfway_between_doubles_round_to_even)
+static void make_near_halfway(uint64_t *seed, char *text)
 {
     static const char *const fractions[] = {"", ".0", ".5", ".25", ".49", ".51", ".125"};
+    const uint64_t whole = test_random(seed);
+    const uint64_t shift = test_random_below(seed, 15);
+    snprintf(text, ROOM, "%" PRIu64 "%s", whole >> shift,
+             fractions[test_random_below(seed, TC_COUNT(fractions))]);
+}
+
+TEST(numbers_halfway_between_doubles_round_to_even)
+{
     uint64_t seed = 2;
     char text[ROOM] = "";
+    size_t fast = 0;
     for (size_t i = 0; i < 50000; i++) {
-        snprintf(text, sizeof text, "%" PRIu64 "%s",
-                 test_random(&seed) >> test_random_below(&seed, 15),
-                 fractions[i % TC_COUNT(fractions)]);
-        check_number(text);
+        make_near_halfway(&seed, text);
+        fast += check_number(text);
     }
+    REQUIRE(fast > 10000);
 }
 
 static bool read_slowly(const char *text, tc_spelled_time *time, int64_t *seconds)
@@ -169,3 +182,163 @@ TEST(spellings_of_one_instant_agree_and_so_does_the_fast_parser)
     }
     REQUIRE(fast > 20000);
 }
+
+#ifdef __x86_64__
+/* Cells, and the same side by side as the vectors take them. */
+typedef struct {
+    char cells[TC_RUN_CELLS][ROOM];
+    char text[(TC_RUN_CELLS + 2) * ROOM];
+    uint32_t marks[TC_RUN_CELLS + 1];
+    uint64_t out[2 * TC_RUN_CELLS];
+} column;
+
+static tc_cell_run run_of(column *self)
+{
+    memset(self->text, '7', sizeof self->text);
+    self->marks[0] = ROOM;
+    for (size_t i = 0; i < TC_RUN_CELLS; i++) {
+        const size_t length = strlen(self->cells[i]);
+        memcpy(self->text + self->marks[i] + 1, self->cells[i], length);
+        self->marks[i + 1] = self->marks[i] + 1 + (uint32_t)length;
+        self->text[self->marks[i + 1]] = ",-.0"[i % 4];
+    }
+    return (tc_cell_run){self->text, self->marks, 1, TC_RUN_CELLS, self->out};
+}
+
+static bool lacks_vectors(void)
+{
+    if (tc_isa_active() < TC_ISA_AVX2)
+        puts("skipped: no AVX2");
+    return tc_isa_active() < TC_ISA_AVX2;
+}
+
+static size_t check_vector_numbers(column *self)
+{
+    const tc_cell_run run = run_of(self);
+    for (uint64_t set = tc_run_integers_avx2(&run); set; set &= set - 1) {
+        const char *text = self->cells[__builtin_ctzll(set)];
+        if (tc_number_kind(cell_of(text)) != TC_CELL_INTEGER ||
+            (int64_t)self->out[__builtin_ctzll(set)] != strtoll(text, NULL, 10))
+            test_stop(text, __FILE__, __LINE__);
+    }
+    size_t converted = 0;
+    for (uint64_t set = tc_run_doubles_avx2(&run, '.'); set; set &= set - 1, converted++) {
+        const char *text = self->cells[__builtin_ctzll(set)];
+        char *end;
+        if (self->out[__builtin_ctzll(set)] != bits_of(strtod(text, &end)) || *end || end == text)
+            test_stop(text, __FILE__, __LINE__);
+    }
+    return converted;
+}
+
+TEST(vectors_of_numbers_equal_the_c_library_s)
+{
+    const size_t rounds = 8000;
+    static column self;
+    uint64_t seed = 4;
+    size_t converted = 0;
+    if (lacks_vectors())
+        return;
+    for (size_t round = 0; round < rounds; round++) {
+        for (size_t i = 0; i < TC_RUN_CELLS; i++) {
+            make_number(&seed, 1 + round % 26, self.cells[i]);
+            if (round % 7 == 0)
+                make_near_halfway(&seed, self.cells[i]);
+        }
+        converted += check_vector_numbers(&self);
+    }
+    REQUIRE(converted > rounds * TC_RUN_CELLS / 2);
+}
+
+typedef struct {
+    const char *date; /* NULL: in ISO's form */
+    const char *divider;
+    int clock_length;
+    const char *suffix;
+} form;
+
+static size_t print_time(const form *model, time_t second, char *text)
+{
+    struct tm parts;
+    char date[16], clock[16];
+    REQUIRE(gmtime_r(&second, &parts) && strftime(date, sizeof date, "%F", &parts) &&
+            strftime(clock, sizeof clock, "%T", &parts));
+    return (size_t)snprintf(text, ROOM, "%s%s%.*s", model->date ? model->date : date,
+                            model->divider, model->clock_length, clock);
+}
+
+static void make_time(uint64_t *seed, const form *model, char *text)
+{
+    size_t length = print_time(
+        model, (time_t)test_random_below(seed, UINT64_C(20000000000)) - 9000000000, text);
+    for (uint64_t i = 0, extra = test_random_below(seed, 2) * test_random_below(seed, 12);
+         i < extra; i++)
+        text[length++] = ".0123456789"[i == 0 ? 0 : 1 + test_random_below(seed, 10)];
+    length += (size_t)snprintf(text + length, ROOM - length, "%s", model->suffix);
+    if (!test_random_below(seed, 3))
+        text[test_random_below(seed, length)] = "0123456789012369:.-T"[test_random_below(seed, 21)];
+}
+
+static size_t check_vector_times(column *self, const char *first, bool has_nanos)
+{
+    tc_spelled_time time;
+    tc_time_shape shape;
+    int64_t seconds;
+    REQUIRE(read_slowly(first, &time, &seconds));
+    tc_time_shape_learn(&shape, cell_of(first), &time, seconds, has_nanos);
+    const tc_cell_run run = run_of(self);
+    size_t converted = 0;
+    for (uint64_t set = tc_run_times_avx2(&run, &shape); set; set &= set - 1, converted++) {
+        const char *text = self->cells[__builtin_ctzll(set)];
+        if (!read_slowly(text, &time, &seconds) || (time.has_nanos && !has_nanos) ||
+            (int64_t)self->out[__builtin_ctzll(set)] !=
+                (seconds * TC_NANOS_PER_SECOND + time.clock.nanos) / (has_nanos ? 1 : 1000))
+            test_stop(text, __FILE__, __LINE__);
+    }
+    return converted;
+}
+
+TEST(vectors_of_times_equal_the_general_parser_s)
+{
+    static const form forms[] = {{NULL, " ", 8, ""},       {NULL, "T", 8, "Z"},
+                                 {NULL, " ", 5, ""},       {NULL, "", 0, ""},
+                                 {NULL, " ", 8, "-07:30"}, {"1969-12-31", " ", 8, " UTC"},
+                                 {"1.2.2026", " ", 8, ""}, {"1 Feb 2026", ", ", 5, "+01"}};
+    const size_t rounds = 400;
+    static column self;
+    uint64_t seed = 5;
+    if (lacks_vectors())
+        return;
+    for (const form *model = forms; model < forms + TC_COUNT(forms); model++) {
+        char first[ROOM] = "";
+        const size_t length = print_time(model, 1769951100, first);
+        snprintf(first + length, ROOM - length, "%s", model->suffix);
+        size_t converted = 0;
+        for (size_t round = 0; round < rounds; round++) {
+            for (size_t i = 0; i < TC_RUN_CELLS; i++)
+                make_time(&seed, model, self.cells[i]);
+            converted += check_vector_times(&self, first, round % 2);
+        }
+        REQUIRE(converted > rounds * TC_RUN_CELLS / 4);
+    }
+}
+
+TEST(vectors_of_strings_are_well_formed)
+{
+    static column self;
+    if (lacks_vectors())
+        return;
+    for (size_t i = 0; i < TC_RUN_CELLS; i++)
+        snprintf(self.cells[i], ROOM, "%s%.*s%s", i == 40 ? " " : "", (int)i % 27,
+                 "abcdefghijklmnopqrstuvwxyz", i == 41 ? "\t" : "");
+    const tc_cell_run run = run_of(&self);
+    const uint64_t converted = tc_run_strings_avx2(&run);
+    for (size_t i = 0; i < TC_RUN_CELLS; i++) {
+        const tc_string expected =
+            tc_string_borrow(self.text + self.marks[i] + 1, strlen(self.cells[i]));
+        REQUIRE((converted >> i & 1) == (i % 27 != 0 && i != 40 && i != 41));
+        REQUIRE(!(converted >> i & 1) ||
+                !memcmp(self.out + 2 * i, expected.words, sizeof expected.words));
+    }
+}
+#endif

@@ -1,0 +1,193 @@
+#include "formats/quick.h"
+
+#include "data/number.h"
+#include "formats/fast_number.h"
+#include "formats/spelled_number.h"
+
+static const uint32_t *grid_marks(const tc_quick *quick, size_t row)
+{
+    const tc_grid *grid = quick->job->grid;
+    return grid->marks + row * grid->stride + grid->input->cells[quick->job->column];
+}
+
+TC_INLINE void undress(const char *text, const uint32_t *marks, uint32_t *out)
+{
+    size_t before = marks[0], end = marks[1];
+    /* Branches, since the cells of a column are dressed alike. */
+    if (__builtin_expect(text[before + 1] == ' ', 0) && before + 1 < end)
+        before++;
+    if (text[end - 1] == '\r' && before + 1 < end)
+        end--;
+    if (text[before + 1] == '"' && text[end - 1] == '"' && before + 2 < end) {
+        before++;
+        end--;
+    }
+    out[0] = (uint32_t)before;
+    out[1] = (uint32_t)end;
+}
+
+static void undress_run(tc_quick *quick)
+{
+    const tc_cell_run run = quick->run;
+    for (size_t i = 0; i < run.count; i++)
+        undress(run.text, run.marks + i * run.stride, quick->bare_marks + 2 * i);
+    quick->is_dressed = true;
+    quick->run.marks = quick->bare_marks;
+    quick->run.stride = 2;
+}
+
+void tc_quick_init(tc_quick *quick, const tc_conversion *job)
+{
+    const tc_reading *reading = job->reading;
+    const unsigned plain =
+        reading->type.id == TC_TYPE_DOUBLE ? TC_KIND(EITHER_POINT) : TC_KIND(INTEGER);
+    quick->job = job;
+    quick->type = reading->type.id;
+    quick->is_possible =
+        quick->type == TC_TYPE_STRING ||
+        (!tc_markers_look_like_values(job->markers) && reading->clock == TC_NO_CELL &&
+         (!tc_type_is_number(reading->type) || reading->kinds & plain));
+    quick->must_inspect = job->grid->has_doubled_quotes || !job->grid->is_ascii;
+    quick->shape = (tc_time_shape){0};
+    quick->is_dressed = false;
+}
+
+static uint64_t convert_vectors(const tc_quick *quick)
+{
+#ifdef __x86_64__
+    if (!quick->is_possible || quick->job->isa < TC_ISA_AVX2)
+        return 0;
+    switch (quick->type) {
+    case TC_TYPE_DOUBLE:
+        return tc_run_doubles_avx2(&quick->run, quick->job->reading->decimal);
+    case TC_TYPE_INT64:
+        return tc_run_integers_avx2(&quick->run);
+    case TC_TYPE_TIMESTAMP:
+    case TC_TYPE_TIMESTAMPTZ:
+    case TC_TYPE_TIMESTAMP_NS:
+        return tc_run_times_avx2(&quick->run, &quick->shape);
+    case TC_TYPE_STRING:
+        return quick->must_inspect ? 0 : tc_run_strings_avx2(&quick->run);
+    default:
+        break;
+    }
+#endif
+    (void)quick;
+    return 0;
+}
+
+uint64_t tc_quick_begin(tc_quick *quick, size_t first_row, size_t count)
+{
+    const tc_conversion *job = quick->job;
+    quick->first_row = first_row;
+    quick->run =
+        (tc_cell_run){job->grid->text, grid_marks(quick, first_row), job->grid->stride, count,
+                      tc_vector_at(&job->out->batch.columns[job->out_column], first_row)};
+    if (quick->is_dressed)
+        undress_run(quick);
+    return UINT64_MAX >> (TC_RUN_CELLS - count) & ~convert_vectors(quick);
+}
+
+TC_INLINE bool read_string(const char *text, size_t length, bool must_inspect, tc_string *out)
+{
+    /* Blanks and quotes are no higher than '"'. */
+    if (length - 1 >= TC_MAX_RECORD_BYTES || (uint8_t)text[0] <= '"' ||
+        (uint8_t)text[length - 1] <= '"')
+        return false;
+    if (must_inspect &&
+        (memchr(text, '"', length) || !tc_cell_is_utf8((tc_cell){text, length, false})))
+        return false;
+    const uint64_t head = tc_load_word(text) & tc_first_bytes(length);
+    const uint64_t tail = tc_load_word(text + 4) & tc_first_bytes(TC_MAX(length, 4) - 4);
+    out->words[0] = length | head << 32;
+    out->words[1] = length <= TC_STRING_INLINE ? tail : (uintptr_t)text;
+    return true;
+}
+
+/* With an exponent or very many digits. */
+static bool read_scientific(const char *text, size_t length, double *out)
+{
+    return length - 1 < TC_MAX_NUMBER_BYTES && (uint8_t)(text[length - 1] - '0') <= 9 &&
+           tc_parse_double(text, length, out);
+}
+
+TC_INLINE bool read_date(tc_time_shape *shape, const char *text, size_t length, int32_t *out)
+{
+    int64_t micros;
+    if (!tc_fast_time(shape, text, length, &micros))
+        return false;
+    *out = (int32_t)tc_floor_div(micros, TC_MICROS_PER_DAY);
+    return true;
+}
+
+TC_INLINE bool read_cell(tc_quick *quick, tc_type_id type, char decimal, const char *text,
+                         size_t length, void *out, size_t i)
+{
+    switch (type) {
+    case TC_TYPE_DOUBLE:
+        return tc_fast_double(text, length, decimal, (double *)out + i) ||
+               (decimal == '.' && read_scientific(text, length, (double *)out + i));
+    case TC_TYPE_INT64:
+        return tc_fast_integer(text, length, (int64_t *)out + i);
+    case TC_TYPE_TIMESTAMP:
+        return tc_fast_time(&quick->shape, text, length, (int64_t *)out + i);
+    case TC_TYPE_DATE:
+        return read_date(&quick->shape, text, length, (int32_t *)out + i);
+    default:
+        return read_string(text, length, quick->must_inspect, (tc_string *)out + i);
+    }
+}
+
+TC_INLINE uint64_t read_cells(tc_quick *quick, tc_type_id type, uint64_t cells)
+{
+    const tc_conversion *job = quick->job;
+    const tc_cell_run run = quick->run;
+    const char decimal = job->reading->decimal == ',' ? ',' : '.';
+    for (; cells; cells &= cells - 1) {
+        const size_t i = (size_t)__builtin_ctzll(cells);
+        const uint32_t *marks = run.marks + i * run.stride;
+        const char *text = run.text + marks[0] + 1;
+        const size_t length = (size_t)marks[1] - marks[0] - 1;
+        if (type != TC_TYPE_STRING && (length == 0 || (length == 2 && !memcmp(text, "NA", 2))))
+            tc_builder_put_null(job->out, job->out_column, quick->first_row + i);
+        else if (!read_cell(quick, type, decimal, text, length, run.out, i))
+            break;
+    }
+    return cells;
+}
+
+static uint64_t read_typed_cells(tc_quick *quick, uint64_t cells)
+{
+    switch (quick->type) {
+    case TC_TYPE_DOUBLE:
+        return read_cells(quick, TC_TYPE_DOUBLE, cells);
+    case TC_TYPE_INT64:
+        return read_cells(quick, TC_TYPE_INT64, cells);
+    case TC_TYPE_TIMESTAMP:
+    case TC_TYPE_TIMESTAMPTZ:
+    case TC_TYPE_TIMESTAMP_NS:
+        return read_cells(quick, TC_TYPE_TIMESTAMP, cells);
+    case TC_TYPE_DATE:
+        return read_cells(quick, TC_TYPE_DATE, cells);
+    case TC_TYPE_STRING:
+        return read_cells(quick, TC_TYPE_STRING, cells);
+    default:
+        return cells;
+    }
+}
+
+uint64_t tc_quick_resume(tc_quick *quick, uint64_t cells)
+{
+    if (!cells || !quick->is_possible)
+        return cells;
+    cells = read_typed_cells(quick, cells);
+    if (!cells || quick->is_dressed)
+        return cells;
+    uint32_t bare[2];
+    const uint32_t *marks = grid_marks(quick, quick->first_row + (size_t)__builtin_ctzll(cells));
+    undress(quick->run.text, marks, bare);
+    if (bare[0] == marks[0] && bare[1] == marks[1])
+        return cells;
+    undress_run(quick);
+    return read_typed_cells(quick, cells);
+}

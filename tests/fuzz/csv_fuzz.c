@@ -1,0 +1,125 @@
+/* Any bytes as a table. The first byte chooses the options, and the rest is the file. A table must
+ * give the same rows or the same error whole and in shares, and with and without the quick parsers.
+ */
+#include <assert.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "formats/file_table.h"
+#include "fuzz.h"
+
+#define BUDGET (16 << 20)
+#define SHARES 3
+
+typedef struct {
+    tc_text rows;
+    tc_error error;
+} outcome;
+
+static tc_option flag(const char *name, bool is_set)
+{
+    return (tc_option){name, {TC_TYPE(BOOLEAN), .as.boolean = is_set}, 0};
+}
+
+static tc_option word(const char *name, const char *text)
+{
+    return (tc_option){
+        name, {TC_TYPE(STRING), .as.string = tc_string_borrow(text, strlen(text))}, 0};
+}
+
+static size_t choose_options(uint8_t choices, tc_option *out)
+{
+    const tc_option all[] = {flag("skip_bad_rows", true), flag("pad_rows", true),
+                             word("date_order", "dmy"),   word("decimal", ","),
+                             flag("header", false),       word("separator", " "),
+                             flag("all_text", true),      word("encoding", "utf-16le")};
+    size_t count = 0;
+    for (size_t i = 0; i < TC_COUNT(all); i++)
+        if (choices >> i & 1)
+            out[count++] = all[i];
+    return count;
+}
+
+static tc_status print_rows(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
+                            bool *enough, tc_error *err)
+{
+    (void)lane, (void)position;
+    for (size_t i = 0; i < rows->rows * rows->width; i++) {
+        const tc_value value = tc_value_at(&rows->columns[i % rows->width], i / rows->width);
+        tc_value_print(&value, NULL, self);
+        tc_text_add(self, value.is_null ? ";" : ",");
+    }
+    *enough = false;
+    return tc_text_check(self, err);
+}
+
+static tc_status scan(tc_context *context, const tc_table *table, tc_share share, outcome *out)
+{
+    uint32_t columns[TC_MAX_COLUMNS];
+    for (uint32_t i = 0; i < table->schema.count; i++)
+        columns[i] = i;
+    const tc_scan_request request = {columns, table->schema.count, &table->schema, share, false};
+    tc_source *source;
+    TC_TRY(table->methods->scan(table, context, &request, &source, &out->error));
+    const tc_status status =
+        tc_source_drain(context, source, (tc_sink){print_rows, NULL, &out->rows}, &out->error);
+    tc_source_destroy(source);
+    return status;
+}
+
+static tc_status read_file(tc_context *context, const tc_file_spec *spec, uint32_t shares,
+                           outcome *out)
+{
+    tc_table *table;
+    TC_TRY(tc_file_table_open(context, spec, &table, &out->error));
+    tc_status status =
+        table->is_settled ? TC_OK : table->methods->settle(table, context, &out->error);
+    for (uint32_t share = 0; status == TC_OK && share < shares; share++)
+        status = scan(context, table, (tc_share){share, shares}, out);
+    table->methods->destroy(table);
+    return status;
+}
+
+static void compare_readings(tc_context *context, const char *path, uint8_t choices)
+{
+    tc_option options[9];
+    tc_file_spec spec = {&path, 1, TC_FILES_BY_NAME, options, choose_options(choices, options),
+                         NULL};
+    outcome whole = {.rows.memory = context->memory}, parts = whole;
+    const tc_status status = read_file(context, &spec, 1, &whole);
+    /* A marker with a digit turns the quick parsers off. */
+    options[spec.option_count++] = word("na", "0-a-marker-that-no-cell-spells");
+    const tc_status other = read_file(context, &spec, SHARES, &parts);
+    if (status != TC_ERR_MEMORY && other != TC_ERR_MEMORY) {
+        assert(status == other && status != TC_ERR_RETYPE);
+        if (status == TC_OK)
+            assert(whole.rows.length == parts.rows.length &&
+                   (whole.rows.length == 0 ||
+                    !memcmp(whole.rows.data, parts.rows.data, whole.rows.length)));
+        else
+            assert(!strcmp(whole.error.message, parts.error.message) &&
+                   !strcmp(whole.error.place, parts.error.place));
+    }
+    tc_text_release(&whole.rows);
+    tc_text_release(&parts.rows);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const tc_fs fs = {0};
+    tc_context context = {.fs = &fs, .threads = 1};
+    tc_error error;
+    if (size == 0 || tc_memory_create(NULL, BUDGET, &context.memory, &error) != TC_OK)
+        return 0;
+    const int fd = memfd_create("input", 0);
+    const ssize_t written = write(fd, data + 1, size - 1);
+    assert(written == (ssize_t)size - 1);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", fd);
+    compare_readings(&context, path, data[0]);
+    close(fd);
+    assert(tc_memory_used(context.memory) == 0);
+    tc_memory_destroy(context.memory);
+    return 0;
+}
