@@ -48,3 +48,6 @@ typedef struct {
  * Of several failures, reports the one at the lowest position. */
 TC_MUST_CHECK tc_status tc_source_drain(tc_context *context, tc_source *source, tc_sink sink,
                                         tc_error *err);
+/* The same on fewer threads. */
+TC_MUST_CHECK tc_status tc_source_drain_on(tc_context *context, unsigned threads, tc_source *source,
+                                           tc_sink sink, tc_error *err);
