@@ -9,7 +9,7 @@ typedef struct {
     uint64_t first, count;
 } tc_run;
 
-/* Equal rows keep the order of their runs. Copies `runs`; the spools, the schema and the
+/* Equal rows of one run keep their order. Copies `runs`; the spools, the schema and the
  * ordering must outlive *out. Holds a batch of each run in memory. */
 TC_MUST_CHECK tc_status tc_merge_open(tc_context *context, const tc_schema *schema,
                                       tc_ordering ordering, const tc_run *runs, size_t count,

@@ -11,6 +11,10 @@ TC_MUST_CHECK tc_status tc_spool_create(tc_context *context, const tc_schema *sc
 /* Accepts NULL. */
 void tc_spool_destroy(tc_spool *spool);
 
+/* Stores what is appended from now on in batches of about this size, which is what a reader
+ * holds at once. */
+void tc_spool_set_batch_bytes(tc_spool *spool, size_t bytes);
+
 /* Copies any number of rows. */
 TC_MUST_CHECK tc_status tc_spool_append(tc_spool *spool, uint64_t position, const tc_batch *rows,
                                         tc_error *err);

@@ -1,0 +1,170 @@
+#include "exec/execute.h"
+
+#include "exec/gather.h"
+#include "exec/operators.h"
+#include "exec/set_function.h"
+#include "exec/transform.h"
+
+static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
+                           uint64_t wanted, tc_source **out, tc_error *err);
+
+static tc_status open_one_row(tc_context *context, const tc_plan *node, const tc_execution *how,
+                              tc_source **out, tc_error *err)
+{
+    tc_spool *spool;
+    TC_TRY(tc_spool_create(context, &node->schema, &spool, err));
+    const tc_batch row = {.rows = how->share.index == 0};
+    const tc_status status = tc_spool_append_view(spool, 0, &row, err);
+    if (status != TC_OK) {
+        tc_spool_destroy(spool);
+        return status;
+    }
+    tc_spool_seal(spool);
+    return tc_spool_open(spool, 0, row.rows, true, out, err);
+}
+
+static tc_status open_scan(tc_context *context, const tc_plan *node, const tc_execution *how,
+                           tc_source **out, tc_error *err)
+{
+    const tc_scan_request request = {
+        .columns = node->scan.columns,
+        .column_count = node->schema.count,
+        .schema = &node->schema,
+        .share = how->share.count > 0 ? how->share : (tc_share){0, 1},
+        .is_probe = how->is_probe,
+    };
+    return node->scan.table->methods->scan(node->scan.table, context, &request, out, err);
+}
+
+static tc_status open_union(tc_context *context, const tc_plan *node, const tc_execution *how,
+                            tc_source **out, tc_error *err)
+{
+    tc_source **inputs = tc_alloc_zeroed(context->memory, node->input_count, sizeof *inputs, err);
+    if (!inputs)
+        return TC_ERR_MEMORY;
+    tc_status status = TC_OK;
+    size_t opened = 0;
+    while (opened < node->input_count && status == TC_OK) {
+        status = open_node(context, node->inputs[opened], how, TC_NO_LIMIT, &inputs[opened], err);
+        opened += status == TC_OK;
+    }
+    if (status == TC_OK)
+        status = tc_union_open(context, node, inputs, out, err);
+    else
+        while (opened > 0)
+            tc_source_destroy(inputs[--opened]);
+    tc_free(inputs);
+    return status;
+}
+
+typedef struct {
+    tc_context *context;
+    const tc_plan *node;
+    tc_gather *gather;
+    tc_grouper **groupers; /* by lane */
+} gathering;
+
+static tc_status gather_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
+                              bool *enough, tc_error *err)
+{
+    const gathering *job = self;
+    const tc_groups *groups;
+    *enough = false;
+    if (!job->groupers[lane])
+        TC_TRY(tc_grouper_create(job->context, job->node, (tc_router){.count = 1},
+                                 &job->groupers[lane], err));
+    TC_TRY(tc_grouper_split(job->groupers[lane], rows, &groups, err));
+    return tc_gather_add(job->gather, lane, position, groups, err);
+}
+
+static tc_status open_set_call(tc_context *context, const tc_plan *node, const tc_execution *how,
+                               tc_source **out, tc_error *err)
+{
+    tc_source *input;
+    TC_TRY(tc_execute_open_set_input(context, node, how, &input, err));
+    gathering job = {context, node, NULL, NULL};
+    job.groupers = tc_alloc_zeroed(context->memory, context->threads, sizeof *job.groupers, err);
+    tc_status status = job.groupers
+                           ? tc_gather_create(context, node, context->threads, &job.gather, err)
+                           : TC_ERR_MEMORY;
+    if (status == TC_OK)
+        status = tc_source_drain(context, input, (tc_sink){gather_batch, NULL, &job}, err);
+    tc_source_destroy(input);
+    for (unsigned i = 0; job.groupers && i < context->threads; i++)
+        tc_grouper_destroy(job.groupers[i]);
+    tc_free(job.groupers);
+    if (status == TC_OK)
+        return tc_gather_finish(job.gather, out, err);
+    tc_gather_destroy(job.gather);
+    return status;
+}
+
+/* Only the node's first `wanted` rows will be looked at. */
+static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
+                           uint64_t wanted, tc_source **out, tc_error *err)
+{
+    *out = NULL;
+    if (how->substitute)
+        TC_TRY(how->substitute(how->self, node, out, err));
+    if (*out)
+        return TC_OK;
+
+    tc_source *input;
+    switch (node->kind) {
+    case TC_PLAN_ONE_ROW:
+        return open_one_row(context, node, how, out, err);
+    case TC_PLAN_SCAN:
+        return open_scan(context, node, how, out, err);
+    case TC_PLAN_UNION:
+        return open_union(context, node, how, out, err);
+    case TC_PLAN_SET_CALL:
+        return open_set_call(context, node, how, out, err);
+    case TC_PLAN_FILTER:
+        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+        return tc_filter_open(context, node, input, out, err);
+    case TC_PLAN_PROJECT:
+        TC_TRY(open_node(context, node->inputs[0], how, wanted, &input, err));
+        return tc_project_open(context, node, input, out, err);
+    case TC_PLAN_SORT:
+        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+        return tc_sort_open(context, node, wanted, input, out, err);
+    case TC_PLAN_LIMIT:
+        TC_TRY(open_node(context, node->inputs[0], how, tc_limit_reach(node), &input, err));
+        return tc_limit_open(context, node, input, out, err);
+    }
+    return tc_fail(err, TC_ERR_QUERY, "unknown kind of plan node");
+}
+
+tc_status tc_execute_open(tc_context *context, const tc_plan *plan, const tc_execution *how,
+                          tc_source **out, tc_error *err)
+{
+    static const tc_execution plainly;
+    return open_node(context, plan, how ? how : &plainly, TC_NO_LIMIT, out, err);
+}
+
+tc_status tc_execute_open_set_input(tc_context *context, const tc_plan *node,
+                                    const tc_execution *how, tc_source **out, tc_error *err)
+{
+    TC_TRY(tc_execute_open(context, node->inputs[0], how, out, err));
+    const tc_set_function *function = tc_set_function_of(node);
+    const tc_status status = function->sieve ? function->sieve(context, node, out, err) : TC_OK;
+    if (status != TC_OK) {
+        tc_source_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+tc_status tc_execute(tc_context *context, const tc_plan *plan, const tc_execution *how,
+                     tc_spool **out, tc_error *err)
+{
+    tc_source *source;
+    tc_spool *spool;
+    *out = NULL;
+    TC_TRY(tc_execute_open(context, plan, how, &source, err));
+    const tc_status status = tc_spool_collect(context, source, &spool, err);
+    tc_source_destroy(source);
+    if (status == TC_OK)
+        *out = spool;
+    return status;
+}

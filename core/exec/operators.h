@@ -1,0 +1,17 @@
+/* The operators that only move rows. All take their inputs, also on failure. Caller owns *out. */
+#pragma once
+#include "plan/plan.h"
+
+/* Stable. Rows after the first `wanted` may be left out. Reads its whole input. */
+TC_MUST_CHECK tc_status tc_sort_open(tc_context *context, const tc_plan *node, uint64_t wanted,
+                                     tc_source *input, tc_source **out, tc_error *err);
+
+/* Reads as much of its input as it needs. */
+TC_MUST_CHECK tc_status tc_limit_open(tc_context *context, const tc_plan *node, tc_source *input,
+                                      tc_source **out, tc_error *err);
+/* The rows that a limit looks at: its offset and its count. */
+uint64_t tc_limit_reach(const tc_plan *node);
+
+/* Copies the array, which has a source for each of the node's inputs. */
+TC_MUST_CHECK tc_status tc_union_open(tc_context *context, const tc_plan *node, tc_source **inputs,
+                                      tc_source **out, tc_error *err);
