@@ -221,4 +221,5 @@ const tc_set_function tc_m4_function = {
                   .bind = bind,
                   .explain = tc_sampling_explain},
     .create_runner = create_runner,
+    .sieve = tc_m4_sieve,
 };

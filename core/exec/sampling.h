@@ -45,3 +45,7 @@ TC_MUST_CHECK tc_status tc_wide_runner_create(tc_context *context, const tc_plan
                                               tc_set_runner **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_chart_runner_create(tc_context *context, const tc_plan *node,
                                                tc_set_runner **out, tc_error *err);
+
+/* M4's tc_set_function.sieve. */
+TC_MUST_CHECK tc_status tc_m4_sieve(tc_context *context, const tc_plan *node, tc_source **input,
+                                    tc_error *err);
