@@ -5,7 +5,7 @@
 #include "formats/staging.h"
 
 /* Small enough that a block, its index and its columns stay in a core's own cache. */
-#define BLOCK_BYTES (384 * 1024)
+#define BLOCK_BYTES ((size_t)256 * 1024)
 /* Read beyond a cut, in the hope that the last record ends there. */
 #define OVERHANG_BYTES 1024
 

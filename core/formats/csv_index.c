@@ -12,15 +12,15 @@
 #define MARKS_AT_ONCE 6
 
 typedef struct {
-    uint64_t separators, newlines, quotes, non_ascii;
+    uint64_t delimiters, newlines, quotes, non_ascii;
+    bool is_plain; /* the last two are empty; found apart, since often nothing more is asked */
 } chunk;
 
 typedef struct {
     tc_dialect dialect;
     const char *text;
-    uint64_t inside;    /* all ones if the last chunk ended inside quotes */
-    uint64_t closed;    /* 1 if it ended with a closing quote */
-    uint64_t delimited; /* 1 if it ended with a delimiter, in quotes or not */
+    uint64_t inside; /* all ones if the last chunk ended inside quotes */
+    uint64_t closed; /* 1 if it ended with a closing quote */
     tc_csv_index index;
 } indexer;
 
@@ -66,8 +66,8 @@ TC_INLINE uint64_t follow_quotes(indexer *self, xor_runner running_xor, size_t a
 {
     const char *bytes = self->text + at;
     uint64_t inside = running_xor(quotes) ^ self->inside;
-    const uint64_t may_open =
-        (delimiters | (quotes & ~inside)) << 1 | self->closed | self->delimited;
+    const uint64_t may_open = (delimiters | (quotes & ~inside)) << 1 | self->closed |
+                              tc_csv_is_delimiter(self->dialect, bytes[-1]);
     if (__builtin_expect((quotes & inside & ~may_open) != 0, 0)) {
         quotes = special_quotes(self->dialect, bytes, quotes, self->inside, self->closed);
         inside = running_xor(quotes) ^ self->inside;
@@ -86,33 +86,55 @@ TC_INLINE uint64_t follow_quotes(indexer *self, xor_runner running_xor, size_t a
     return inside;
 }
 
+/* Passes the chunks from `at` that have neither quotes nor bytes beyond ASCII, up to `stop`. */
+TC_INLINE size_t index_plain(chunk_reader read, mark_writer write, indexer *self, size_t at,
+                             size_t stop, uint32_t *marks, size_t wanted)
+{
+    const tc_dialect dialect = self->dialect;
+    const char *text = self->text;
+    uint32_t *out = marks + self->index.count, *const full = marks + wanted;
+    size_t newlines = 0;
+    for (; at < stop && out < full; at += 64) {
+        const chunk bits = read(text + at, dialect);
+        if (!bits.is_plain)
+            break;
+        write(bits.delimiters, (uint32_t)at, out);
+        out += __builtin_popcountll(bits.delimiters);
+        newlines += (size_t)__builtin_popcountll(bits.newlines);
+    }
+    self->index.count = (size_t)(out - marks);
+    self->index.newlines += newlines;
+    return at;
+}
+
 TC_INLINE tc_csv_index index_with(chunk_reader read, xor_runner running_xor, mark_writer write,
                                   tc_dialect dialect, const char *text, size_t begin, size_t end,
                                   uint32_t *marks, size_t wanted)
 {
-    indexer self = {.dialect = dialect, .text = text, .delimited = 1, .index.flaw = SIZE_MAX};
-    uint64_t non_ascii = 0;
+    indexer self = {
+        .dialect = dialect, .text = text, .index = {.flaw = SIZE_MAX, .is_ascii = true}};
     for (size_t at = begin; at < end && self.index.count < wanted; at += 64) {
         chunk bits = read(text + at, dialect);
-        uint64_t delimiters = bits.separators | bits.newlines;
+        if (bits.is_plain && !(self.inside | self.closed) && end - at > 64) {
+            at = index_plain(read, write, &self, at, end - 64, marks, wanted) - 64;
+            continue;
+        }
         if (__builtin_expect(end - at < 64, 0)) {
             const uint64_t valid = (UINT64_C(1) << (end - at)) - 1;
-            delimiters &= valid;
+            bits.delimiters &= valid;
             bits.quotes &= valid;
             bits.non_ascii &= valid;
         }
         if (bits.quotes | self.inside | self.closed) {
-            delimiters &= ~follow_quotes(&self, running_xor, at, bits.quotes, delimiters);
+            bits.delimiters &= ~follow_quotes(&self, running_xor, at, bits.quotes, bits.delimiters);
             if (self.index.flaw != SIZE_MAX)
                 wanted = 0;
         }
-        self.delimited = (bits.separators | bits.newlines) >> 63;
-        non_ascii |= bits.non_ascii;
-        write(delimiters, (uint32_t)at, marks + self.index.count);
-        self.index.count += (size_t)__builtin_popcountll(delimiters);
-        self.index.newlines += (size_t)__builtin_popcountll(delimiters & bits.newlines);
+        write(bits.delimiters, (uint32_t)at, marks + self.index.count);
+        self.index.count += (size_t)__builtin_popcountll(bits.delimiters);
+        self.index.newlines += (size_t)__builtin_popcountll(bits.delimiters & bits.newlines);
+        self.index.is_ascii &= bits.non_ascii == 0;
     }
-    self.index.is_ascii = non_ascii == 0;
     return self.index;
 }
 
@@ -145,13 +167,10 @@ TC_INLINE chunk read_portable(const char *bytes, tc_dialect dialect)
         quotes |= (two_words)(part == '"') & bit;
         non_ascii |= (two_words)(part < 0) & bit;
     }
-    chunk bits = {transpose(separators[0] | separators[1]), transpose(newlines[0] | newlines[1]),
-                  quotes[0] | quotes[1], non_ascii[0] | non_ascii[1]};
-    if (bits.quotes | bits.non_ascii) {
-        bits.quotes = transpose(bits.quotes);
-        bits.non_ascii = transpose(bits.non_ascii);
-    }
-    return bits;
+    const two_words delimiters = separators | newlines, others = quotes | non_ascii;
+    return (chunk){transpose(delimiters[0] | delimiters[1]), transpose(newlines[0] | newlines[1]),
+                   transpose(quotes[0] | quotes[1]), transpose(non_ascii[0] | non_ascii[1]),
+                   !(others[0] | others[1])};
 }
 
 TC_INLINE uint64_t xor_portable(uint64_t bits)
@@ -178,19 +197,23 @@ TC_TARGET_AVX2 TC_INLINE uint64_t top_bits_avx2(__m256i low, __m256i high)
     return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
 }
 
-TC_TARGET_AVX2 TC_INLINE uint64_t equal_bits_avx2(__m256i low, __m256i high, char byte)
+TC_TARGET_AVX2 TC_INLINE __m256i equal_avx2(__m256i bytes, char byte)
 {
-    const __m256i wanted = _mm256_set1_epi8(byte);
-    return top_bits_avx2(_mm256_cmpeq_epi8(low, wanted), _mm256_cmpeq_epi8(high, wanted));
+    return _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte));
 }
 
 TC_TARGET_AVX2 TC_INLINE chunk read_avx2(const char *bytes, tc_dialect dialect)
 {
     const __m256i low = _mm256_loadu_si256((const void *)bytes);
     const __m256i high = _mm256_loadu_si256((const void *)(bytes + 32));
-    return (chunk){equal_bits_avx2(low, high, dialect.separator),
-                   equal_bits_avx2(low, high, dialect.newline), equal_bits_avx2(low, high, '"'),
-                   top_bits_avx2(low, high)};
+    const __m256i newlines[] = {equal_avx2(low, dialect.newline),
+                                equal_avx2(high, dialect.newline)};
+    const __m256i quotes[] = {equal_avx2(low, '"'), equal_avx2(high, '"')};
+    return (chunk){top_bits_avx2(equal_avx2(low, dialect.separator) | newlines[0],
+                                 equal_avx2(high, dialect.separator) | newlines[1]),
+                   top_bits_avx2(newlines[0], newlines[1]), top_bits_avx2(quotes[0], quotes[1]),
+                   top_bits_avx2(low, high),
+                   !_mm256_movemask_epi8(low | high | quotes[0] | quotes[1])};
 }
 
 /* A carry-less product with all ones. */
@@ -217,9 +240,11 @@ TC_TARGET_AVX2 static tc_csv_index index_avx2(tc_dialect dialect, const char *te
 TC_TARGET_AVX512 TC_INLINE chunk read_avx512(const char *bytes, tc_dialect dialect)
 {
     const __m512i all = _mm512_loadu_si512(bytes);
-    return (chunk){_mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(dialect.separator)),
-                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(dialect.newline)),
-                   _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8('"')), _mm512_movepi8_mask(all)};
+    const uint64_t newlines = _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(dialect.newline));
+    const uint64_t quotes = _mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8('"'));
+    const uint64_t non_ascii = _mm512_movepi8_mask(all);
+    return (chunk){_mm512_cmpeq_epi8_mask(all, _mm512_set1_epi8(dialect.separator)) | newlines,
+                   newlines, quotes, non_ascii, !(quotes | non_ascii)};
 }
 
 TC_TARGET_AVX512 TC_INLINE void write_avx512(uint64_t bits, uint32_t base, uint32_t *out)

@@ -103,5 +103,5 @@ TC_LANE_INLINE uint64_t tc_lanes_set(tc_lanes holds)
 
 TC_LANE_INLINE void tc_lanes_store(void *out, size_t first_word, tc_lanes lanes)
 {
-    _mm256_storeu_si256((void *)((uint64_t *)out + first_word), lanes);
+    _mm256_storeu_si256((void *)((char *)out + 8 * first_word), lanes);
 }

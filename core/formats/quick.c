@@ -13,8 +13,7 @@ static const uint32_t *grid_marks(const tc_quick *quick, size_t row)
 TC_INLINE void undress(const char *text, const uint32_t *marks, uint32_t *out)
 {
     size_t before = marks[0], end = marks[1];
-    /* Branches, since the cells of a column are dressed alike. */
-    if (__builtin_expect(text[before + 1] == ' ', 0) && before + 1 < end)
+    if (text[before + 1] == ' ' && before + 1 < end)
         before++;
     if (text[end - 1] == '\r' && before + 1 < end)
         end--;
@@ -29,7 +28,12 @@ TC_INLINE void undress(const char *text, const uint32_t *marks, uint32_t *out)
 static void undress_run(tc_quick *quick)
 {
     const tc_cell_run run = quick->run;
-    for (size_t i = 0; i < run.count; i++)
+    size_t i = 0;
+#ifdef __x86_64__
+    if (quick->job->isa >= TC_ISA_AVX2)
+        i = tc_run_undress_avx2(&run, quick->bare_marks);
+#endif
+    for (; i < run.count; i++)
         undress(run.text, run.marks + i * run.stride, quick->bare_marks + 2 * i);
     quick->is_dressed = true;
     quick->run.marks = quick->bare_marks;
@@ -43,10 +47,10 @@ void tc_quick_init(tc_quick *quick, const tc_conversion *job)
         reading->type.id == TC_TYPE_DOUBLE ? TC_KIND(EITHER_POINT) : TC_KIND(INTEGER);
     quick->job = job;
     quick->type = reading->type.id;
-    quick->is_possible =
-        quick->type == TC_TYPE_STRING ||
-        (!tc_markers_look_like_values(job->markers) && reading->clock == TC_NO_CELL &&
-         (!tc_type_is_number(reading->type) || reading->kinds & plain));
+    quick->is_possible = reading->clock == TC_NO_CELL &&
+                         (!tc_type_is_number(reading->type) || reading->kinds & plain);
+    quick->has_value_markers =
+        quick->type != TC_TYPE_STRING && tc_markers_look_like_values(job->markers);
     quick->must_inspect = job->grid->has_doubled_quotes || !job->grid->is_ascii;
     quick->shape = (tc_time_shape){0};
     quick->is_dressed = false;
@@ -76,6 +80,29 @@ static uint64_t convert_vectors(const tc_quick *quick)
     return 0;
 }
 
+/* The cells of the run that begin as a marker does and are as long. */
+static uint64_t find_markers(const tc_quick *quick)
+{
+    const tc_cell_run *run = &quick->run;
+    const tc_word_list *markers = quick->job->markers;
+    uint64_t found = 0;
+    for (size_t m = 0; quick->has_value_markers && m < markers->count; m++) {
+        const char *marker = markers->items[m];
+        const size_t length = strlen(marker);
+        /* Letter case does not count. */
+        const uint64_t mask = tc_first_bytes(length) & ~TC_BYTES(0x20);
+        uint64_t head = 0;
+        memcpy(&head, marker, TC_MIN(length, sizeof head));
+        for (size_t i = 0; i < run->count; i++) {
+            const uint32_t *marks = run->marks + i * run->stride;
+            const uint64_t differences = ((tc_load_word(run->text + marks[0] + 1) ^ head) & mask) |
+                                         (marks[1] - marks[0] - 1 - length);
+            found |= (uint64_t)(differences == 0) << i;
+        }
+    }
+    return found;
+}
+
 uint64_t tc_quick_begin(tc_quick *quick, size_t first_row, size_t count)
 {
     const tc_conversion *job = quick->job;
@@ -85,7 +112,8 @@ uint64_t tc_quick_begin(tc_quick *quick, size_t first_row, size_t count)
                       tc_vector_at(&job->out->batch.columns[job->out_column], first_row)};
     if (quick->is_dressed)
         undress_run(quick);
-    return UINT64_MAX >> (TC_RUN_CELLS - count) & ~convert_vectors(quick);
+    quick->markers = find_markers(quick);
+    return (UINT64_MAX >> (TC_RUN_CELLS - count) & ~convert_vectors(quick)) | quick->markers;
 }
 
 TC_INLINE bool read_string(const char *text, size_t length, bool must_inspect, tc_string *out)
@@ -150,7 +178,8 @@ TC_INLINE uint64_t read_cells(tc_quick *quick, tc_type_id type, uint64_t cells)
         const size_t length = (size_t)marks[1] - marks[0] - 1;
         if (type != TC_TYPE_STRING && (length == 0 || (length == 2 && !memcmp(text, "NA", 2))))
             tc_builder_put_null(job->out, job->out_column, quick->first_row + i);
-        else if (!read_cell(quick, type, decimal, text, length, run.out, i))
+        else if (quick->markers >> i & 1 ||
+                 !read_cell(quick, type, decimal, text, length, run.out, i))
             break;
     }
     return cells;
@@ -189,5 +218,6 @@ uint64_t tc_quick_resume(tc_quick *quick, uint64_t cells)
     if (bare[0] == marks[0] && bare[1] == marks[1])
         return cells;
     undress_run(quick);
+    quick->markers = find_markers(quick);
     return read_typed_cells(quick, cells);
 }

@@ -8,11 +8,13 @@ typedef struct {
     const tc_conversion *job;
     tc_type_id type;
     bool is_possible;
-    bool must_inspect; /* strings, for doubled quotes and bad UTF-8 */
+    bool has_value_markers; /* such as -9999 */
+    bool must_inspect;      /* strings, for doubled quotes and bad UTF-8 */
     tc_time_shape shape;
 
     size_t first_row;
     tc_cell_run run;
+    uint64_t markers; /* the cells that may be markers that look like values */
     /* Some cells have a space before them, quotes around them or a CR after them. The run then has
      * marks of its own, which leave those out. */
     bool is_dressed;

@@ -30,4 +30,24 @@ TC_TARGET_AVX2 uint64_t tc_run_strings_avx2(const tc_cell_run *run)
     }
     return converted;
 }
+
+TC_TARGET_AVX2 size_t tc_run_undress_avx2(const tc_cell_run *run, uint32_t *out)
+{
+    const tc_cell_run own = *run;
+    size_t at = 0;
+    for (; own.marks[0] >= 4 && at + TC_LANES <= own.count; at += TC_LANES) {
+        const tc_lane_cells cells = tc_lanes_find(&own, at);
+        const tc_lanes head = tc_lanes_load(cells.starts, 0), tail = tc_lanes_load(cells.ends, -2);
+        /* A comparison that holds is -1. */
+        const tc_lanes space = ((head & 0xff) == ' ') & (cells.lengths > 0);
+        const tc_lanes cr = ((tail & 0xff00) == '\r' << 8) & (cells.lengths + space > 0);
+        const tc_lanes first = _mm256_srlv_epi64(head, space & 8),
+                       last = _mm256_srlv_epi64(tail, ~cr & 8);
+        const tc_lanes quotes =
+            ((first & 0xff) == '"') & ((last & 0xff) == '"') & (cells.lengths + space + cr > 1);
+        const tc_lanes end = cells.offsets + cells.lengths + cr + quotes;
+        tc_lanes_store(out, at, (cells.offsets - 1 - space - quotes) | tc_lanes_up(end, 32));
+    }
+    return at;
+}
 #endif

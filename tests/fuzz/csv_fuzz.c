@@ -88,7 +88,7 @@ static void compare_readings(tc_context *context, const char *path, uint8_t choi
                          NULL};
     outcome whole = {.rows.memory = context->memory}, parts = whole;
     const tc_status status = read_file(context, &spec, 1, &whole);
-    /* A marker with a digit turns the quick parsers off. */
+    /* A marker with a digit turns the census's quick parsers off. */
     options[spec.option_count++] = word("na", "0-a-marker-that-no-cell-spells");
     const tc_status other = read_file(context, &spec, SHARES, &parts);
     if (status != TC_ERR_MEMORY && other != TC_ERR_MEMORY) {
