@@ -43,13 +43,6 @@ static void start_estimate(const tc_contest *contest, tc_estimate *out)
     tc_estimate_set_rise(out, rise, ahead->slack + 2 * fabs(lift) + fabs(rise), ahead->count);
 }
 
-static size_t index_in(double tagged_area)
-{
-    uint64_t bits;
-    memcpy(&bits, &tagged_area, sizeof bits);
-    return bits % TC_POINTS_MAX;
-}
-
 static tc_status race_part(const tc_contest *contest, const tc_block *part, tc_estimate *estimate,
                            standings *so_far, tc_error *err)
 {
@@ -62,7 +55,7 @@ static tc_status race_part(const tc_contest *contest, const tc_block *part, tc_e
         const tc_leaders found = contest->kernel->find_leaders(&piece.points, &form);
         if (found.best > so_far->areas.best) {
             so_far->areas = (tc_leaders){found.best, TC_MAX(found.second, so_far->areas.best)};
-            so_far->leader = tc_piece_point(&piece, index_in(found.best));
+            so_far->leader = tc_piece_point(&piece, tc_leader_index(found.best));
         } else {
             so_far->areas.second = TC_MAX(so_far->areas.second, found.best);
         }

@@ -2,6 +2,7 @@
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/isa.h"
 
@@ -37,6 +38,13 @@ typedef struct {
 typedef struct {
     double best, second;
 } tc_leaders;
+
+static inline size_t tc_leader_index(double best)
+{
+    uint64_t bits;
+    memcpy(&bits, &best, sizeof bits);
+    return bits % TC_POINTS_MAX;
+}
 
 /* The earliest of the lowest and of the highest keys. */
 typedef struct {

@@ -165,8 +165,9 @@ TARGET static tc_leaders find_leaders(const tc_points *points, const tc_area_for
     return (tc_leaders){best[0], second[0]};
 }
 
-/* The points whose value is exactly halfway between their neighbours', and which are either level
- * with them or halfway in time too. A sum is exact if taking away either term leaves the other. */
+/* The points whose value is exactly halfway between their neighbours', and which are either halfway
+ * in time too, or level with them and earlier than the next. A sum is exact if taking away either
+ * term leaves the other. */
 INLINE unsigned straight_lanes(const tc_points *points, size_t at, size_t count)
 {
     const reals before = (reals)load(points->values + at - 1, count);
@@ -177,10 +178,10 @@ INLINE unsigned straight_lanes(const tc_points *points, size_t at, size_t count)
     if (!halfway)
         return 0;
     const words now = load(points->times + at, count);
-    const words uneven =
-        load(points->times + at - 1, count) + load(points->times + at + 1, count) - now - now;
+    const words since = now - load(points->times + at - 1, count);
+    const words until = load(points->times + at + 1, count) - now;
     return halfway & equal_bits(both - before, after) & equal_bits(both - after, before) &
-           (equal_bits(before, after) | zero_bits(uneven));
+           (zero_bits(until - since) | (equal_bits(before, after) & ~zero_bits(until)));
 }
 
 INLINE unsigned contending_lanes(const area_lanes *form, const tc_points *points, size_t at,

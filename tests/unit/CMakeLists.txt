@@ -1,4 +1,5 @@
 pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # Each NAME_test.c is a program; the other files are shared by all of them.
@@ -8,7 +9,7 @@ list(REMOVE_ITEM support ${tests})
 
 add_library(tercet_test_support STATIC ${support})
 target_compile_options(tercet_test_support PUBLIC ${TERCET_WARNINGS})
-target_link_libraries(tercet_test_support PUBLIC ${layers} PkgConfig::CUNIT)
+target_link_libraries(tercet_test_support PUBLIC ${layers} PkgConfig::CUNIT PkgConfig::GMP)
 
 foreach(source ${tests})
   get_filename_component(name ${source} NAME_WE)

@@ -1,0 +1,3 @@
+add_executable(bench-kernel kernel.c)
+target_compile_options(bench-kernel PRIVATE ${TERCET_WARNINGS})
+target_link_libraries(bench-kernel tercet_sample)
