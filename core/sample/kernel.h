@@ -61,6 +61,8 @@ typedef struct {
      * quick test can tell. Returns how many. */
     size_t (*list_contenders)(const tc_points *points, const tc_area_form *form, double threshold,
                               bool thin, uint16_t *out);
+    /* Whether the points advance by equal steps, exactly, as far as a quick test can tell. */
+    bool (*is_even_ramp)(const tc_points *points);
     /* Adds the values to *sum in units of 2^exponent, where -1074 <= exponent <= 900 and each is
      * below 2^100 units. False if one is no whole number of units. */
     bool (*sum_units)(const tc_points *points, int exponent, __uint128_t *sum);

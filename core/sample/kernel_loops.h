@@ -220,6 +220,34 @@ TARGET static size_t list_contenders(const tc_points *points, const tc_area_form
     return listed;
 }
 
+INLINE words steps_at(const void *cells, size_t at, size_t count)
+{
+    return load((const uint64_t *)cells + at + 1, count) -
+           load((const uint64_t *)cells + at, count);
+}
+
+/* Between two powers of two, a double's bits grow in step with its value. */
+TARGET static bool is_even_ramp(const tc_points *points)
+{
+    const size_t steps = points->count - 1;
+    if (steps == 0)
+        return true;
+    const uint64_t time_step = steps_at(points->times, 0, 1)[0];
+    const uint64_t value_step = steps_at(points->values, 0, 1)[0];
+    const uint64_t first = load(points->values, 1)[0], last = load(points->values + steps, 1)[0];
+    if ((first ^ last) >> 52 != 0 ||
+        (__int128_t)(int64_t)value_step * steps != (int64_t)(last - first))
+        return false;
+    words uneven = {0};
+    size_t i = 0;
+    for (; i + LANES <= steps; i += LANES)
+        uneven |= (steps_at(points->times, i, LANES) ^ time_step) |
+                  (steps_at(points->values, i, LANES) ^ value_step);
+    uneven |= lanes_below(steps - i) & ((steps_at(points->times, i, steps - i) ^ time_step) |
+                                        (steps_at(points->values, i, steps - i) ^ value_step));
+    return zero_bits(uneven) == (1U << LANES) - 1;
+}
+
 /* 1.5 * 2^52 units. Adding a value below 2^51 units rounds it to whole units, whose number then
  * stands in the low bits of the sum. */
 INLINE reals rounder(int exponent)
@@ -325,6 +353,7 @@ const tc_kernel KERNEL = {
     .summarize = summarize,
     .find_leaders = find_leaders,
     .list_contenders = list_contenders,
+    .is_even_ramp = is_even_ramp,
     .sum_units = sum_units,
     .find_extreme_doubles = find_extreme_doubles,
     .find_extreme_ranks = find_extreme_ranks,

@@ -1,6 +1,6 @@
 /* The second round of a contest. Sv is summed exactly, which sharpens the estimate, and the points
- * that it still cannot rule out are compared exactly: as 128-bit multiples of one unit where the
- * numbers allow, and otherwise as exact sums, which hold anything. */
+ * that it still cannot rule out are compared exactly: as 64-bit or 128-bit multiples of one unit
+ * where the numbers allow, and otherwise as exact sums, which hold anything. */
 #include "data/exact_sum.h"
 #include "sample/estimate.h"
 
@@ -18,6 +18,11 @@ typedef struct {
         int exponent;
         __uint128_t level, rise, best;
     } units;
+    /* A larger unit, 2^shift of those, of which every value is a whole number below 2^63. */
+    struct {
+        double scale; /* 1 / unit; 0 if there is no such unit */
+        int shift;
+    } words;
     struct {
         tc_exact_sum rise, best;
     } sums;
@@ -52,14 +57,22 @@ static int double_bits(double value)
     return isfinite(value) ? tc_dyadic_of(value).exponent + DBL_MANT_DIG : DBL_MAX_EXP + 1;
 }
 
+/* Of all the values in the contest. */
+static void find_range(const tc_contest *contest, double *low, double *high)
+{
+    const tc_summary *own = &contest->bucket->summary, *ahead = &contest->ahead->summary;
+    *low = TC_MIN(TC_MIN(own->low, ahead->low), contest->anchor->value);
+    *high = TC_MAX(TC_MAX(own->high, ahead->high), contest->anchor->value);
+}
+
 /* The finest unit in which no area reaches 2^127. */
 static int finest_exponent(const settlement *self)
 {
     const tc_summary *own = &self->contest->bucket->summary,
                      *ahead = &self->contest->ahead->summary;
     const tc_point *anchor = self->contest->anchor;
-    const double low = TC_MIN(TC_MIN(own->low, ahead->low), anchor->value);
-    const double high = TC_MAX(TC_MAX(own->high, ahead->high), anchor->value);
+    double low, high;
+    find_range(self->contest, &low, &high);
     const int64_t first = TC_MIN(TC_MIN(own->first_time, ahead->first_time), anchor->time);
     const int64_t last = TC_MAX(TC_MAX(own->last_time, ahead->last_time), anchor->time);
 
@@ -69,6 +82,19 @@ static int finest_exponent(const settlement *self)
                           double_bits(high - low + 4 * self->estimate->blur);
     const int value_bits = double_bits(TC_MAX(high, -low));
     return TC_MAX(TC_MAX(area_bits - 127, value_bits - MAX_UNIT_BITS), TC_LEAST_EXPONENT);
+}
+
+/* Doubles of one sign are all whole multiples of the smallest one's last bit. */
+static void choose_word_unit(settlement *self)
+{
+    double low, high;
+    find_range(self->contest, &low, &high);
+    const double least = low > 0 ? low : -high, most = low > 0 ? high : -low;
+    const int exponent = tc_dyadic_of(least).exponent;
+    self->words.shift = exponent - self->units.exponent;
+    const bool exists = least > 0 && self->estimate->blur == 0 && self->words.shift >= 0 &&
+                        exponent >= DBL_MIN_EXP && double_bits(most) - exponent <= 63;
+    self->words.scale = exists ? ldexp(1, -exponent) : 0;
 }
 
 static bool add_units(const settlement *self, const tc_piece *piece, __uint128_t *sum)
@@ -103,6 +129,7 @@ static tc_status sum_rise_in_units(settlement *self, tc_error *err)
         self->units.rise = sum - self->units.level * ahead->summary.count;
         const double rise = ldexp(tc_wide_to_double((__int128_t)self->units.rise), exponent);
         tc_estimate_set_rise(self->estimate, rise, 2 * fabs(rise), ahead->summary.count);
+        choose_word_unit(self);
     }
     return TC_OK;
 }
@@ -134,6 +161,39 @@ static tc_status sum_rise_in_full(settlement *self, tc_error *err)
     return TC_OK;
 }
 
+static void offer_in_units(settlement *self, const tc_piece *piece, size_t index, __uint128_t area)
+{
+    if (self->has_winner && area <= self->units.best)
+        return;
+    self->units.best = area;
+    self->winner = tc_piece_point(piece, index);
+    self->has_winner = true;
+}
+
+/* On a ramp the terms of an area are huge but nearly cancel. Where the areas are known to be below
+ * 2^63, the terms may wrap, and it is quicker to try every point than to list contenders. */
+static void judge_in_words(settlement *self, const tc_piece *piece)
+{
+    const tc_points points = piece->points;
+    const double scale = self->words.scale;
+    const uint64_t run = (uint64_t)self->estimate->time_sum;
+    const uint64_t rise = (uint64_t)((__int128_t)self->units.rise >> self->words.shift);
+    const uint64_t offset = run * (uint64_t)(int64_t)(self->estimate->level * scale) -
+                            rise * (uint64_t)self->estimate->anchor_time;
+    uint64_t best = 0;
+    size_t best_at = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < points.count; i++) {
+        const uint64_t value = (uint64_t)(int64_t)(points.values[i] * scale);
+        const uint64_t area = run * value - rise * (uint64_t)points.times[i] - offset;
+        if (__builtin_expect(area + best > 2 * best, 0)) {
+            best = (int64_t)area < 0 ? -area : area;
+            best_at = i;
+        }
+    }
+    offer_in_units(self, piece, best_at, (__uint128_t)best << self->words.shift);
+}
+
 static void judge_in_units(settlement *self, const tc_piece *piece, const uint16_t *contenders,
                            size_t count)
 {
@@ -142,8 +202,6 @@ static void judge_in_units(settlement *self, const tc_piece *piece, const uint16
     const __uint128_t offset =
         run * self->units.level +
         rise * (__uint128_t)((__int128_t)start - self->estimate->anchor_time);
-    __int128_t best = self->has_winner ? (__int128_t)self->units.best : -1;
-    size_t best_at = count;
     for (size_t i = 0; i < count; i++) {
         const tc_point point = tc_piece_point(piece, contenders[i]);
         __uint128_t value;
@@ -153,15 +211,7 @@ static void judge_in_units(settlement *self, const tc_piece *piece, const uint16
         }
         const __int128_t area =
             (__int128_t)(run * value - rise * (uint64_t)(point.time - start) - offset);
-        if (area > best || -area > best) {
-            best = area < 0 ? -area : area;
-            best_at = i;
-        }
-    }
-    if (best_at < count) {
-        self->units.best = (__uint128_t)best;
-        self->winner = tc_piece_point(piece, contenders[best_at]);
-        self->has_winner = true;
+        offer_in_units(self, piece, contenders[i], (__uint128_t)(area < 0 ? -area : area));
     }
 }
 
@@ -185,16 +235,33 @@ static void judge_in_full(settlement *self, const tc_piece *piece, const uint16_
 
 /* A point on the line between its neighbours never beats both, and ties only if the earlier one
  * does too. Thinning those out leaves only the corners of flat lines, steps and even ramps. */
-static size_t list_contenders(const settlement *self, const tc_points *points, uint16_t *out)
+static void judge_piece(settlement *self, const tc_piece *piece, bool in_units)
 {
     const tc_kernel *kernel = self->contest->kernel;
     tc_estimate *estimate = self->estimate;
-    const bool thin = estimate->blur == 0;
-    if (!tc_estimate_is_usable(estimate))
-        return kernel->list_contenders(points, &(tc_area_form){0}, 0, thin, out);
-    const tc_area_form form = tc_estimate_form(estimate, points);
-    tc_estimate_raise_floor(estimate, kernel->find_leaders(points, &form).best);
-    return kernel->list_contenders(points, &form, tc_estimate_threshold(estimate), thin, out);
+    uint16_t contenders[TC_POINTS_MAX];
+    if (estimate->blur == 0 && kernel->is_even_ramp(&piece->points)) {
+        contenders[0] = 0;
+        contenders[1] = (uint16_t)(piece->points.count - 1);
+        (in_units ? judge_in_units : judge_in_full)(self, piece, contenders, 2);
+        return;
+    }
+    tc_area_form form = {0};
+    double threshold = 0;
+    if (tc_estimate_is_usable(estimate)) {
+        form = tc_estimate_form(estimate, &piece->points);
+        const double best = kernel->find_leaders(&piece->points, &form).best;
+        tc_estimate_raise_floor(estimate, best);
+        threshold = tc_estimate_threshold(estimate);
+        if (in_units && self->words.scale > 0 &&
+            (best + estimate->error) * self->words.scale < 0x1p62) {
+            judge_in_words(self, piece);
+            return;
+        }
+    }
+    const size_t count =
+        kernel->list_contenders(&piece->points, &form, threshold, estimate->blur == 0, contenders);
+    (in_units ? judge_in_units : judge_in_full)(self, piece, contenders, count);
 }
 
 static bool may_hold_winner(const tc_estimate *estimate, const tc_block *part)
@@ -209,7 +276,6 @@ static tc_status judge(settlement *self, bool in_units, tc_error *err)
 {
     const tc_contest *contest = self->contest;
     tc_piece piece;
-    uint16_t contenders[TC_POINTS_MAX];
     self->has_winner = false;
     for (const tc_block *part = contest->parts; part < contest->parts + contest->part_count;
          part++) {
@@ -217,10 +283,8 @@ static tc_status judge(settlement *self, bool in_units, tc_error *err)
             continue;
         for (uint64_t row = part->first; row < part->end; row = piece.end) {
             TC_TRY(tc_piece_read(&piece, contest->series, row, part->end, part->is_dense, err));
-            if (piece.points.count == 0)
-                continue;
-            const size_t count = list_contenders(self, &piece.points, contenders);
-            (in_units ? judge_in_units : judge_in_full)(self, &piece, contenders, count);
+            if (piece.points.count > 0)
+                judge_piece(self, &piece, in_units);
             if (in_units && !self->units.suffice)
                 return TC_OK;
         }
