@@ -35,6 +35,12 @@ static tc_status inspect(tc_file *file, tc_error *err)
 tc_status tc_file_open(const tc_fs *fs, const char *path, tc_file *out, tc_error *err)
 {
     *out = (tc_file){.fs = fs, .fd = -1, .name = path};
+    char joined[PATH_MAX];
+    if (fs->directory && path[0] != '/') {
+        if (snprintf(joined, sizeof joined, "%s/%s", fs->directory, path) >= (int)sizeof joined)
+            return tc_fail(err, TC_ERR_IO, "the path of '%s' is too long", path);
+        path = joined;
+    }
     TC_TRY(tc_roots_check_path(fs, path, err));
     /* A server must not wait for the writer of a pipe. */
     out->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | (fs->confined ? O_NONBLOCK : 0));

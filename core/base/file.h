@@ -10,6 +10,7 @@ struct tc_fs {
     ssize_t (*write)(const tc_fs *fs, int fd, const void *bytes, size_t length, int64_t offset);
     int (*sync)(const tc_fs *fs, int fd);
     const char *spill_dir; /* NULL: $TMPDIR, else /var/tmp, which unlike /tmp is not in memory */
+    const char *directory; /* where tc_file_open starts a relative path; NULL: the current one */
     bool confined;         /* reads must lie under one of `roots` */
     const char *const *roots;
     size_t root_count;
