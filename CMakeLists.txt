@@ -56,12 +56,16 @@ function(tercet_layer name)
 endfunction()
 
 # Each layer uses only those before it.
-foreach(layer proto core/base core/data core/sample core/functions core/formats core/output
-              core/sql core/plan core/exec core/session core/net worker coordinator)
+set(TERCET_LAYER_FOLDERS
+    proto core/base core/data core/sample core/functions core/formats core/output core/sql
+    core/plan core/exec core/session core/net worker coordinator)
+foreach(layer ${TERCET_LAYER_FOLDERS})
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})
   endif()
 endforeach()
+
+add_subdirectory(deploy)
 
 if(TERCET_TESTS)
   enable_testing()
