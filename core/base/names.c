@@ -44,6 +44,14 @@ bool tc_names_match(const char *a, const char *b)
     return !*a && !*b;
 }
 
+uint32_t tc_name_hash(const char *name)
+{
+    uint32_t hash = 0;
+    while (*name)
+        hash = (hash ^ next_folded(&name)) * 16777619U;
+    return hash;
+}
+
 typedef struct {
     wint_t letters[LONGEST_SUGGESTED];
     size_t length;

@@ -4,6 +4,8 @@
 
 /* Equal in any letter case, in any script. Both are UTF-8. */
 bool tc_names_match(const char *a, const char *b);
+/* Equal for names that match. */
+uint32_t tc_name_hash(const char *name);
 
 /* Start with {.wanted = name}, and offer every candidate. */
 typedef struct {

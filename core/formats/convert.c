@@ -211,17 +211,27 @@ bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filt
     return others > 0 && others >= agreeing;
 }
 
+/* The text for a list in an option, if it can stand there as it is. */
+static tc_cell as_option(tc_cell cell)
+{
+    const bool is_plain =
+        (size_t)tc_cell_shown(cell) == cell.length && !memchr(cell.text, '\'', cell.length) &&
+        !memchr(cell.text, '"', cell.length) && !memchr(cell.text, ',', cell.length);
+    return is_plain ? cell : (tc_cell){"...", 3, false};
+}
+
 static void hint_fixes(tc_cell cell, const char *name, bool is_declared, tc_error *err)
 {
-    const int shown = tc_cell_shown(cell);
     const char *skip = "leave such rows out with skip_bad_rows => true or --skip-bad-rows";
+    const tc_cell marker = as_option(cell),
+                  column = as_option((tc_cell){name, strlen(name), false});
     if (is_declared)
         tc_error_hint(err, "correct the cell or the column's type, or %s", skip);
     else
         tc_error_hint(err,
                       "%s; read this cell as NULL with na => '%.*s' or --na; or read the column as "
-                      "text with text_columns => '%.60s' or --text-columns",
-                      skip, shown, cell.text, name);
+                      "text with text_columns => '%.*s' or --text-columns",
+                      skip, (int)marker.length, marker.text, (int)column.length, column.text);
 }
 
 static tc_status fail_ambiguous(tc_cell cell, bool is_number, tc_error *err)

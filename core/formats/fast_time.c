@@ -46,6 +46,8 @@ void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_spelled_ti
     shape->is_iso =
         date_length == ISO_DATE_BYTES + (size_t)has_clock && read_iso_date(cell.text, &date);
     shape->clock_length = !has_clock ? 0 : time->has_seconds ? 8 : 5;
+    shape->clock_at = date_length - time->has_short_hour;
+    shape->clock_mask = tc_first_bytes(shape->clock_length) & ~tc_first_bytes(time->has_short_hour);
     shape->hours = time->hours;
     shape->suffix_length = suffix_length;
     shape->suffix_mask = tc_first_bytes(suffix_length);

@@ -16,7 +16,9 @@ typedef struct {
     int64_t midnight; /* in seconds, less the offset */
     int32_t offset;
     bool is_iso;
-    size_t clock_length; /* 0, 5 or 8 */
+    /* An hour of one digit begins a byte early, and the mask leaves that byte out. */
+    size_t clock_at, clock_length; /* 0, 5 or 8 */
+    uint64_t clock_mask;
     tc_hours hours;
     size_t suffix_length;
     uint64_t suffix, suffix_mask;
@@ -33,8 +35,7 @@ bool tc_time_shape_move(tc_time_shape *shape, const char *text);
 TC_INLINE bool tc_fast_clock(const tc_time_shape *shape, const char *text, uint64_t *seconds)
 {
     const uint64_t colons = UINT64_C(0x0000ff0000ff0000);
-    const uint64_t digits =
-        (tc_load_word(text) ^ tc_load_word("00:00:00")) & tc_first_bytes(shape->clock_length);
+    const uint64_t digits = (tc_load_word(text) ^ tc_load_word("00:00:00")) & shape->clock_mask;
     const uint64_t pairs = digits * 10 + (digits >> 8);
     uint64_t hour = pairs & 0xff;
     const uint64_t minute = pairs >> 24 & 0xff, second = pairs >> 48 & 0xff;
@@ -52,7 +53,7 @@ TC_INLINE bool tc_fast_clock(const tc_time_shape *shape, const char *text, uint6
 /* False says nothing about the cell. `length` may have wrapped below zero. */
 TC_INLINE bool tc_fast_time(tc_time_shape *shape, const char *text, size_t length, int64_t *ticks)
 {
-    const size_t fixed = shape->date_length + shape->clock_length;
+    const size_t fixed = shape->clock_at + shape->clock_length;
     const size_t extra = length - fixed - shape->suffix_length; /* the fraction with its point */
     const size_t fraction_digits = extra - (extra > 1);
     if (shape->date_length == 0 || fraction_digits > shape->most_fraction ||
@@ -63,7 +64,7 @@ TC_INLINE bool tc_fast_time(tc_time_shape *shape, const char *text, size_t lengt
     for (size_t i = 0; i < TC_SHAPE_DATE_WORDS; i++)
         differences |= (tc_load_word(text + 8 * i) & shape->date_masks[i]) ^ shape->date[i];
     if ((differences && !tc_time_shape_move(shape, text)) ||
-        !tc_fast_clock(shape, text + shape->date_length, &seconds))
+        !tc_fast_clock(shape, text + shape->clock_at, &seconds))
         return false;
     if (extra > 0 && (shape->clock_length < 8 || text[fixed] != '.' ||
                       !tc_read_digits(text + fixed + 1, fraction_digits, &fraction)))

@@ -2,17 +2,7 @@
 #include "base/names.h"
 #include "formats/file_set.h"
 #include "formats/layout.h"
-
-/* Looks at `likely` first, which spares a search when files agree. */
-static uint32_t find_name(const char *const *names, size_t count, const char *name, size_t likely)
-{
-    if (likely < count && tc_names_match(names[likely], name))
-        return (uint32_t)likely;
-    for (uint32_t i = 0; i < count; i++)
-        if (tc_names_match(names[i], name))
-            return i;
-    return TC_NO_CELL;
-}
+#include "formats/name_list.h"
 
 /* The file that names the columns: the first with a header, else the first with rows. */
 static const tc_input *find_model(const tc_file_set *set)
@@ -29,38 +19,68 @@ static const tc_input *find_model(const tc_file_set *set)
 }
 
 /* JSON leaves out what it has no value for, so every file's keys count. */
-static tc_status add_keys(const tc_file_set *set, const char **names, size_t *count, tc_error *err)
+static tc_status add_keys(const tc_file_set *set, tc_name_list *list, tc_error *err)
 {
     for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
         for (size_t i = 0; input->is_json && input->layout.names && i < input->layout.width; i++) {
-            if (find_name(names, *count, input->layout.names[i], i) != TC_NO_CELL)
+            if (tc_name_list_find(list, input->layout.names[i]) != TC_NO_CELL)
                 continue;
-            if (*count == TC_MAX_COLUMNS)
+            if (list->count == TC_MAX_COLUMNS)
                 return tc_fail_many_columns(input->path, err);
-            names[(*count)++] = input->layout.names[i];
+            tc_name_list_add(list, input->layout.names[i]);
         }
     }
     return TC_OK;
 }
 
+static tc_status make_fields(tc_file_set *set, const tc_input *model, tc_name_list *list,
+                             tc_error *err)
+{
+    if (!model->layout.names) {
+        while (list->count < model->layout.width)
+            tc_name_list_add(list, "");
+        TC_TRY(tc_names_make_distinct(list->names, list->count, &set->arena, err));
+    } else if (model->is_json) {
+        TC_TRY(add_keys(set, list, err));
+    }
+    if (!(set->fields = tc_arena_alloc(&set->arena, list->count, sizeof *set->fields, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < list->count; i++)
+        set->fields[i].name = list->names[i];
+    set->table.schema = (tc_schema){list->count, set->fields};
+    return TC_OK;
+}
+
+static tc_name_list *list_names(const tc_file_set *set, const tc_file_layout *layout, tc_error *err)
+{
+    return tc_name_list_create(set->arena.memory, layout->names, layout->names ? layout->width : 0,
+                               err);
+}
+
 static tc_status name_columns(tc_file_set *set, const tc_input *model, tc_error *err)
 {
-    size_t count = model->layout.width;
-    const char **names =
-        tc_arena_alloc(&set->arena, model->is_json ? TC_MAX_COLUMNS : count, sizeof *names, err);
-    if (!names)
+    tc_name_list *list = list_names(set, &model->layout, err);
+    const tc_status status = list ? make_fields(set, model, list, err) : TC_ERR_MEMORY;
+    tc_free(list);
+    return status;
+}
+
+/* Where each of the table's columns is: by its name, or without a header by its place. */
+static tc_status find_cells(tc_file_set *set, tc_input *input, tc_error *err)
+{
+    const tc_file_layout *layout = &input->layout;
+    uint32_t *cells = tc_arena_alloc(&set->arena, set->table.schema.count, sizeof *cells, err);
+    tc_name_list *list = cells ? list_names(set, layout, err) : NULL;
+    if (!list)
         return TC_ERR_MEMORY;
-    if (model->layout.names)
-        memcpy(names, model->layout.names, count * sizeof *names);
-    else
-        TC_TRY(tc_names_make_distinct(names, count, &set->arena, err));
-    if (model->is_json)
-        TC_TRY(add_keys(set, names, &count, err));
-    if (!(set->fields = tc_arena_alloc(&set->arena, count, sizeof *set->fields, err)))
-        return TC_ERR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        set->fields[i].name = names[i];
-    set->table.schema = (tc_schema){count, set->fields};
+    for (uint32_t i = 0; i < set->table.schema.count; i++) {
+        if (layout->names)
+            cells[i] = tc_name_list_find(list, set->fields[i].name);
+        else
+            cells[i] = i < layout->width ? i : TC_NO_CELL;
+    }
+    tc_free(list);
+    input->cells = cells;
     return TC_OK;
 }
 
@@ -80,19 +100,13 @@ static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *
 {
     const tc_file_layout *layout = &input->layout;
     const size_t width = set->table.schema.count;
-    uint32_t *cells = tc_arena_alloc(&set->arena, width, sizeof *cells, err);
-    if (!(input->cells = cells))
-        return TC_ERR_MEMORY;
+    TC_TRY(find_cells(set, input, err));
     size_t found = 0;
-    for (uint32_t i = 0; i < width; i++) {
-        const char *name = set->fields[i].name;
-        if (layout->names)
-            cells[i] = find_name(layout->names, layout->width, name, i);
-        else
-            cells[i] = i < layout->width ? i : TC_NO_CELL;
-        if (cells[i] == TC_NO_CELL && layout->names && layout->width > 0 && !input->is_json)
-            return fail_absent(input, name, err);
-        found += cells[i] != TC_NO_CELL;
+    for (size_t i = 0; i < width; i++) {
+        if (input->cells[i] != TC_NO_CELL)
+            found++;
+        else if (layout->names && layout->width > 0 && !input->is_json)
+            return fail_absent(input, set->fields[i].name, err);
     }
     if (layout->width == 0 ||
         (layout->names ? set->is_declared || found == layout->width : layout->width == width))

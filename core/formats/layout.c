@@ -1,9 +1,7 @@
 #include "formats/layout.h"
 
-#include <stdio.h>
-
-#include "base/names.h"
 #include "formats/header.h"
+#include "formats/name_list.h"
 
 #define FIRST_READ_BYTES 16384
 /* Read further while there are fewer lines than this, up to the limit. */
@@ -23,39 +21,6 @@ tc_status tc_fail_many_columns(const char *path, tc_error *err)
 {
     return tc_fail(err, TC_ERR_LIMIT, "%s has more than the limit of %d columns", path,
                    TC_MAX_COLUMNS);
-}
-
-static bool is_taken(const char *name, const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (names[i] && tc_names_match(name, names[i]))
-            return true;
-    return false;
-}
-
-tc_status tc_names_make_distinct(const char **names, size_t count, tc_arena *arena, tc_error *err)
-{
-    const char *last_stem = "";
-    size_t last_number = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *stem = names[i] && names[i][0] ? names[i] : NULL;
-        if (stem && !is_taken(stem, names, i))
-            continue;
-        const size_t size = (stem ? strlen(stem) : 0) + 32;
-        char *name = tc_arena_take(arena, size, 1, err);
-        if (!name)
-            return TC_ERR_MEMORY;
-        size_t number = !stem ? i : strcmp(stem, last_stem) ? 1 : last_number;
-        for (unsigned tries = 0; tries == 0 || is_taken(name, names, count); tries++) {
-            /* After a few tries, jump to numbers that no other column will try. */
-            number = tries == 8 ? (i + 1) * 10000 : number + 1;
-            snprintf(name, size, "%s%s%zu", stem ? stem : "", stem ? "_" : "column", number);
-        }
-        last_stem = stem ? stem : "";
-        last_number = number;
-        names[i] = name;
-    }
-    return TC_OK;
 }
 
 static tc_status load(finder *self, size_t wanted, tc_error *err)

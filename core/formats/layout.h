@@ -8,9 +8,6 @@ TC_MUST_CHECK tc_status tc_file_layout_find(tc_context *context, const tc_read_o
                                             const tc_file_layout *previous, tc_arena *arena,
                                             tc_input *input, tc_error *err);
 
-/* Calls an empty or NULL name column3, by its place, and a repeated one temp_2. */
-TC_MUST_CHECK tc_status tc_names_make_distinct(const char **names, size_t count, tc_arena *arena,
-                                               tc_error *err);
 TC_MUST_CHECK tc_status tc_fail_many_columns(const char *path, tc_error *err);
 
 /* The length of UTF-8's mark at the start of the text, or 0. */

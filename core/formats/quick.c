@@ -40,17 +40,39 @@ static void undress_run(tc_quick *quick)
     quick->run.stride = 2;
 }
 
+static tc_quick_form form_of(tc_type type)
+{
+    switch (type.id) {
+    case TC_TYPE_BOOLEAN:
+        return TC_QUICK_BOOLEANS;
+    case TC_TYPE_INT64:
+        return TC_QUICK_INTEGERS;
+    case TC_TYPE_DOUBLE:
+        return TC_QUICK_DOUBLES;
+    case TC_TYPE_DATE:
+        return TC_QUICK_DATES;
+    case TC_TYPE_TIMESTAMP:
+    case TC_TYPE_TIMESTAMPTZ:
+    case TC_TYPE_TIMESTAMP_NS:
+        return TC_QUICK_TIMES;
+    case TC_TYPE_STRING:
+        return TC_QUICK_STRINGS;
+    default:
+        return TC_QUICK_NULLS;
+    }
+}
+
 void tc_quick_init(tc_quick *quick, const tc_conversion *job)
 {
     const tc_reading *reading = job->reading;
     const unsigned plain =
         reading->type.id == TC_TYPE_DOUBLE ? TC_KIND(EITHER_POINT) : TC_KIND(INTEGER);
     quick->job = job;
-    quick->type = reading->type.id;
-    quick->is_possible = reading->clock == TC_NO_CELL &&
-                         (!tc_type_is_number(reading->type) || reading->kinds & plain);
+    const bool is_plain = reading->clock == TC_NO_CELL &&
+                          (!tc_type_is_number(reading->type) || reading->kinds & plain);
+    quick->form = is_plain ? form_of(reading->type) : TC_QUICK_NULLS;
     quick->has_value_markers =
-        quick->type != TC_TYPE_STRING && tc_markers_look_like_values(job->markers);
+        quick->form != TC_QUICK_STRINGS && tc_markers_look_like_values(job->markers);
     quick->must_inspect = job->grid->has_doubled_quotes || !job->grid->is_ascii;
     quick->shape = (tc_time_shape){0};
     quick->is_dressed = false;
@@ -59,18 +81,16 @@ void tc_quick_init(tc_quick *quick, const tc_conversion *job)
 static uint64_t convert_vectors(const tc_quick *quick)
 {
 #ifdef __x86_64__
-    if (!quick->is_possible || quick->job->isa < TC_ISA_AVX2)
+    if (quick->job->isa < TC_ISA_AVX2)
         return 0;
-    switch (quick->type) {
-    case TC_TYPE_DOUBLE:
+    switch (quick->form) {
+    case TC_QUICK_DOUBLES:
         return tc_run_doubles_avx2(&quick->run, quick->job->reading->decimal);
-    case TC_TYPE_INT64:
+    case TC_QUICK_INTEGERS:
         return tc_run_integers_avx2(&quick->run);
-    case TC_TYPE_TIMESTAMP:
-    case TC_TYPE_TIMESTAMPTZ:
-    case TC_TYPE_TIMESTAMP_NS:
+    case TC_QUICK_TIMES:
         return tc_run_times_avx2(&quick->run, &quick->shape);
-    case TC_TYPE_STRING:
+    case TC_QUICK_STRINGS:
         return quick->must_inspect ? 0 : tc_run_strings_avx2(&quick->run);
     default:
         break;
@@ -139,6 +159,13 @@ static bool read_scientific(const char *text, size_t length, double *out)
            tc_parse_double(text, length, out);
 }
 
+TC_INLINE bool read_boolean(const char *text, size_t length, bool *out)
+{
+    const uint64_t lower = (tc_load_word(text) | TC_BYTES(0x20)) & tc_first_bytes(length);
+    *out = length == 4;
+    return lower == tc_load_word(*out ? "true\0\0\0" : "false\0\0");
+}
+
 TC_INLINE bool read_date(tc_time_shape *shape, const char *text, size_t length, int32_t *out)
 {
     int64_t micros;
@@ -148,25 +175,29 @@ TC_INLINE bool read_date(tc_time_shape *shape, const char *text, size_t length, 
     return true;
 }
 
-TC_INLINE bool read_cell(tc_quick *quick, tc_type_id type, char decimal, const char *text,
+TC_INLINE bool read_cell(tc_quick *quick, tc_quick_form form, char decimal, const char *text,
                          size_t length, void *out, size_t i)
 {
-    switch (type) {
-    case TC_TYPE_DOUBLE:
+    switch (form) {
+    case TC_QUICK_DOUBLES:
         return tc_fast_double(text, length, decimal, (double *)out + i) ||
                (decimal == '.' && read_scientific(text, length, (double *)out + i));
-    case TC_TYPE_INT64:
+    case TC_QUICK_INTEGERS:
         return tc_fast_integer(text, length, (int64_t *)out + i);
-    case TC_TYPE_TIMESTAMP:
+    case TC_QUICK_TIMES:
         return tc_fast_time(&quick->shape, text, length, (int64_t *)out + i);
-    case TC_TYPE_DATE:
+    case TC_QUICK_DATES:
         return read_date(&quick->shape, text, length, (int32_t *)out + i);
-    default:
+    case TC_QUICK_BOOLEANS:
+        return read_boolean(text, length, (bool *)out + i);
+    case TC_QUICK_STRINGS:
         return read_string(text, length, quick->must_inspect, (tc_string *)out + i);
+    default:
+        return false;
     }
 }
 
-TC_INLINE uint64_t read_cells(tc_quick *quick, tc_type_id type, uint64_t cells)
+TC_INLINE uint64_t read_cells(tc_quick *quick, tc_quick_form form, uint64_t cells)
 {
     const tc_conversion *job = quick->job;
     const tc_cell_run run = quick->run;
@@ -176,10 +207,10 @@ TC_INLINE uint64_t read_cells(tc_quick *quick, tc_type_id type, uint64_t cells)
         const uint32_t *marks = run.marks + i * run.stride;
         const char *text = run.text + marks[0] + 1;
         const size_t length = (size_t)marks[1] - marks[0] - 1;
-        if (type != TC_TYPE_STRING && (length == 0 || (length == 2 && !memcmp(text, "NA", 2))))
+        if (form != TC_QUICK_STRINGS && (length == 0 || (length == 2 && !memcmp(text, "NA", 2))))
             tc_builder_put_null(job->out, job->out_column, quick->first_row + i);
         else if (quick->markers >> i & 1 ||
-                 !read_cell(quick, type, decimal, text, length, run.out, i))
+                 !read_cell(quick, form, decimal, text, length, run.out, i))
             break;
     }
     return cells;
@@ -187,27 +218,27 @@ TC_INLINE uint64_t read_cells(tc_quick *quick, tc_type_id type, uint64_t cells)
 
 static uint64_t read_typed_cells(tc_quick *quick, uint64_t cells)
 {
-    switch (quick->type) {
-    case TC_TYPE_DOUBLE:
-        return read_cells(quick, TC_TYPE_DOUBLE, cells);
-    case TC_TYPE_INT64:
-        return read_cells(quick, TC_TYPE_INT64, cells);
-    case TC_TYPE_TIMESTAMP:
-    case TC_TYPE_TIMESTAMPTZ:
-    case TC_TYPE_TIMESTAMP_NS:
-        return read_cells(quick, TC_TYPE_TIMESTAMP, cells);
-    case TC_TYPE_DATE:
-        return read_cells(quick, TC_TYPE_DATE, cells);
-    case TC_TYPE_STRING:
-        return read_cells(quick, TC_TYPE_STRING, cells);
+    switch (quick->form) {
+    case TC_QUICK_DOUBLES:
+        return read_cells(quick, TC_QUICK_DOUBLES, cells);
+    case TC_QUICK_INTEGERS:
+        return read_cells(quick, TC_QUICK_INTEGERS, cells);
+    case TC_QUICK_TIMES:
+        return read_cells(quick, TC_QUICK_TIMES, cells);
+    case TC_QUICK_DATES:
+        return read_cells(quick, TC_QUICK_DATES, cells);
+    case TC_QUICK_STRINGS:
+        return read_cells(quick, TC_QUICK_STRINGS, cells);
+    case TC_QUICK_BOOLEANS:
+        return read_cells(quick, TC_QUICK_BOOLEANS, cells);
     default:
-        return cells;
+        return read_cells(quick, TC_QUICK_NULLS, cells);
     }
 }
 
 uint64_t tc_quick_resume(tc_quick *quick, uint64_t cells)
 {
-    if (!cells || !quick->is_possible)
+    if (!cells)
         return cells;
     cells = read_typed_cells(quick, cells);
     if (!cells || quick->is_dressed)

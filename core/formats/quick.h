@@ -4,10 +4,19 @@
 #include "formats/cell_run.h"
 #include "formats/convert.h"
 
+typedef enum {
+    TC_QUICK_NULLS, /* only those */
+    TC_QUICK_BOOLEANS,
+    TC_QUICK_INTEGERS,
+    TC_QUICK_DOUBLES,
+    TC_QUICK_DATES,
+    TC_QUICK_TIMES,
+    TC_QUICK_STRINGS,
+} tc_quick_form;
+
 typedef struct {
     const tc_conversion *job;
-    tc_type_id type;
-    bool is_possible;
+    tc_quick_form form;
     bool has_value_markers; /* such as -9999 */
     bool must_inspect;      /* strings, for doubled quotes and bad UTF-8 */
     tc_time_shape shape;

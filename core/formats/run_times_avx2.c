@@ -82,7 +82,7 @@ TC_LANE_INLINE tc_lanes fraction_ticks(const tc_lane_cells *cells, const tc_time
               (length > longest);
     if (!has_nanos)
         return tc_lanes_digits_value(tc_lanes_up(digits, 8));
-    const tc_lanes last = (tc_lanes_load(cells->starts, (ptrdiff_t)shape->date_length + 16) ^
+    const tc_lanes last = (tc_lanes_load(cells->starts, (ptrdiff_t)shape->clock_at + 16) ^
                            tc_lanes_of(TC_BYTES('0'))) &
                           ~tc_lanes_bytes_from(length - 8);
     *flaws |= tc_lanes_excess(last, TC_BYTES(9));
@@ -93,15 +93,14 @@ TC_LANE_INLINE tc_lanes fraction_ticks(const tc_lane_cells *cells, const tc_time
 TC_LANE_INLINE uint64_t run_times(tc_cell_run run, const tc_time_shape *shape, bool has_nanos)
 {
     const uint32_t ticks_per_second = has_nanos ? TC_NANOS_PER_SECOND : 1000000;
-    const uint64_t clock_mask = tc_first_bytes(shape->clock_length);
-    const size_t fixed = shape->date_length + shape->clock_length + shape->suffix_length;
+    const size_t fixed = shape->clock_at + shape->clock_length + shape->suffix_length;
     uint64_t converted = 0;
     for (size_t at = 0; at + TC_LANES <= run.count; at += TC_LANES) {
         const tc_lane_cells cells = tc_lanes_find(&run, at);
         tc_lanes flaws = tc_lanes_of(0), clock[2];
-        tc_lanes_load_two(cells.starts, (ptrdiff_t)shape->date_length, clock);
+        tc_lanes_load_two(cells.starts, (ptrdiff_t)shape->clock_at, clock);
         const tc_lanes in_day =
-            tc_lanes_times(clock_seconds(clock[0], clock_mask, &flaws), ticks_per_second) +
+            tc_lanes_times(clock_seconds(clock[0], shape->clock_mask, &flaws), ticks_per_second) +
             fraction_ticks(&cells, shape, clock[1], cells.lengths - tc_lanes_of(fixed), has_nanos,
                            &flaws);
         if (shape->suffix_length > 0)

@@ -233,7 +233,8 @@ static bool take_clock(reader *in, bool may_be_compact, tc_spelled_time *out)
     out->has_seconds = has_colons ? take(in, ':') : is_digit(peek(in));
     if (out->has_seconds && !(take_pair(in, &second) && take_fraction(in, out)))
         return false;
-    out->clock_at = has_colons && hour.digits == 2 ? start : 0;
+    out->clock_at = has_colons ? start : 0;
+    out->has_short_hour = hour.digits == 1;
     out->suffix_at = (size_t)(in->at - in->start);
     out->hours = take_half_of_day(in);
     if (out->hours != TC_HOURS_24) {

@@ -22,7 +22,7 @@ struct tc_spelled_time {
     /* The shape, by which a reader can take the next cell faster. */
     size_t clock_at;  /* where hh:mm begins; 0 if it has another form */
     size_t suffix_at; /* where AM, PM or the offset begins, with the space before it */
-    bool has_seconds;
+    bool has_short_hour, has_seconds;
     tc_hours hours;
 };
 

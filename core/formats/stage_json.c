@@ -5,6 +5,7 @@
 
 #include "data/number.h"
 #include "formats/layout.h"
+#include "formats/name_list.h"
 #include "formats/stage.h"
 
 /* Not a line feed, which strings may hold: rows can then be counted as the source's lines. */

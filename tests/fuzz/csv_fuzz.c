@@ -1,6 +1,5 @@
-/* Any bytes as a table. The first byte chooses the options, and the rest is the file. A table must
- * give the same rows or the same error whole and in shares, and with and without the quick parsers.
- */
+/* Any bytes as a table. The first byte chooses the options, and the rest is the file. It must give
+ * the same rows or the same error whole and in shares, whichever parsers take its census. */
 #include <assert.h>
 #include <stdio.h>
 #include <sys/mman.h>

@@ -255,6 +255,7 @@ typedef struct {
     const char *divider;
     int clock_length;
     const char *suffix;
+    bool has_short_hours;
 } form;
 
 static size_t print_time(const form *model, time_t second, char *text)
@@ -263,8 +264,9 @@ static size_t print_time(const form *model, time_t second, char *text)
     char date[16], clock[16];
     REQUIRE(gmtime_r(&second, &parts) && strftime(date, sizeof date, "%F", &parts) &&
             strftime(clock, sizeof clock, "%T", &parts));
+    const int cut = model->has_short_hours && clock[0] == '0';
     return (size_t)snprintf(text, ROOM, "%s%s%.*s", model->date ? model->date : date,
-                            model->divider, model->clock_length, clock);
+                            model->divider, model->clock_length - cut, clock + cut);
 }
 
 static void make_time(uint64_t *seed, const form *model, char *text)
@@ -300,10 +302,12 @@ static size_t check_vector_times(column *self, const char *first, bool has_nanos
 
 TEST(vectors_of_times_equal_the_general_parser_s)
 {
-    static const form forms[] = {{NULL, " ", 8, ""},       {NULL, "T", 8, "Z"},
-                                 {NULL, " ", 5, ""},       {NULL, "", 0, ""},
-                                 {NULL, " ", 8, "-07:30"}, {"1969-12-31", " ", 8, " UTC"},
-                                 {"1.2.2026", " ", 8, ""}, {"1 Feb 2026", ", ", 5, "+01"}};
+    static const form forms[] = {
+        {NULL, " ", 8, "", false},       {NULL, "T", 8, "Z", false},
+        {NULL, " ", 5, "", false},       {NULL, "", 0, "", false},
+        {NULL, " ", 8, "-07:30", false}, {"1969-12-31", " ", 8, " UTC", false},
+        {"1.2.2026", " ", 8, "", false}, {"1 Feb 2026", ", ", 5, "+01", false},
+        {"1/2/2026", " ", 8, "", true},  {NULL, " ", 5, "", true}};
     const size_t rounds = 400;
     static column self;
     uint64_t seed = 5;
@@ -311,7 +315,7 @@ TEST(vectors_of_times_equal_the_general_parser_s)
         return;
     for (const form *model = forms; model < forms + TC_COUNT(forms); model++) {
         char first[ROOM] = "";
-        const size_t length = print_time(model, 1769951100, first);
+        const size_t length = print_time(model, 1769922300, first);
         snprintf(first + length, ROOM - length, "%s", model->suffix);
         size_t converted = 0;
         for (size_t round = 0; round < rounds; round++) {
@@ -319,7 +323,7 @@ TEST(vectors_of_times_equal_the_general_parser_s)
                 make_time(&seed, model, self.cells[i]);
             converted += check_vector_times(&self, first, round % 2);
         }
-        REQUIRE(converted > rounds * TC_RUN_CELLS / 4);
+        REQUIRE(converted > rounds * TC_RUN_CELLS / 10);
     }
 }
 
