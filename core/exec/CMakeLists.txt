@@ -1,6 +1,1 @@
-tercet_layer(exec tercet_data)
-foreach(layer sample functions plan)
-  if(TARGET tercet_${layer})
-    target_link_libraries(tercet_exec PUBLIC tercet_${layer})
-  endif()
-endforeach()
+tercet_layer(exec tercet_sample tercet_plan)

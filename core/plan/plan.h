@@ -25,6 +25,7 @@ struct tc_plan {
     tc_schema schema;
     const tc_plan *const *inputs;
     size_t input_count;
+    uint32_t depth, weight; /* kept by plan/nodes.h, to bound the tree */
     union {
         struct {
             const tc_table *table;

@@ -16,6 +16,8 @@ typedef struct {
     /* For every file that is read, unless the statement gives the same option. */
     const tc_option *file_options;
     size_t file_option_count;
+    /* Files are examined once for the whole session, and not afresh by each statement. */
+    bool keeps_files_open;
 } tc_session_settings;
 
 typedef struct tc_session tc_session;

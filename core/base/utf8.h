@@ -1,0 +1,38 @@
+/* Stepping through text that is known to be UTF-8. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+
+static inline bool tc_utf8_continues(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+/* The length of the longest start that has whole characters and at most `most` bytes. */
+static inline size_t tc_utf8_prefix(const char *text, size_t length, size_t most)
+{
+    if (length <= most)
+        return length;
+    while (most > 0 && tc_utf8_continues(text[most]))
+        most--;
+    return most;
+}
+
+static inline size_t tc_utf8_count(const char *text, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += !tc_utf8_continues(text[i]);
+    return count;
+}
+
+/* The bytes of the first `count` characters, or of all if there are fewer. */
+static inline size_t tc_utf8_skip(const char *text, size_t length, size_t count)
+{
+    size_t at = 0;
+    for (; count > 0 && at < length; count--)
+        do
+            at++;
+        while (at < length && tc_utf8_continues(text[at]));
+    return at;
+}

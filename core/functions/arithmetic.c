@@ -1,0 +1,108 @@
+/* Operators on numbers. As in PostgreSQL a result that its type cannot hold is an error; unlike
+ * there, a float divided by zero is an infinity or NaN. */
+#include <math.h>
+
+#include "functions/rowwise.h"
+
+enum {
+    ABSOLUTE = 'a'
+}; /* the other variants are the operators' signs */
+
+TC_ROWWISE(integer_binary)
+{
+    const int64_t a = tc_integer_argument(call, 0, row), b = tc_integer_argument(call, 1, row);
+    int64_t result = 0;
+    bool overflows = false;
+    if (call->variant == '+')
+        overflows = __builtin_add_overflow(a, b, &result);
+    else if (call->variant == '-')
+        overflows = __builtin_sub_overflow(a, b, &result);
+    else if (call->variant == '*')
+        overflows = __builtin_mul_overflow(a, b, &result);
+    else if (b == 0)
+        return tc_fail(err, TC_ERR_DATA, "division by zero");
+    else if (b != -1)
+        result = call->variant == '/' ? a / b : a % b;
+    else if (call->variant == '/') /* the processor traps on the lowest integer over -1 */
+        overflows = __builtin_sub_overflow(0, a, &result);
+    if (overflows)
+        return tc_fail_range(call->expr->type, err);
+    return tc_integer_result(call, row, result, err);
+}
+
+static bool divides_safely(const tc_expr *const *arguments)
+{
+    return arguments[1]->kind == TC_EXPR_CONSTANT && tc_value_integer(arguments[1]->constant) > 0;
+}
+
+TC_ROWWISE(integer_unary)
+{
+    int64_t value = tc_integer_argument(call, 0, row);
+    const bool negates = call->variant == '-' || (call->variant == ABSOLUTE && value < 0);
+    if (negates && __builtin_sub_overflow(0, value, &value))
+        return tc_fail_range(call->expr->type, err);
+    return tc_integer_result(call, row, value, err);
+}
+
+/* A double has digits enough that rounding its result again gives the right REAL. */
+TC_ROWWISE(float_binary)
+{
+    const double a = tc_float_argument(call, 0, row), b = tc_float_argument(call, 1, row);
+    const int sign = call->variant;
+    const double result = tc_float_result(call, row,
+                                          sign == '+'   ? a + b
+                                          : sign == '-' ? a - b
+                                          : sign == '*' ? a * b
+                                          : sign == '/' ? a / b
+                                                        : fmod(a, b));
+    const bool is_lost = isinf(result) || (result == 0 && (sign == '*' || sign == '/'));
+    if (is_lost && isfinite(a) && isfinite(b) && a != 0 && b != 0)
+        return tc_fail_range(call->expr->type, err);
+    return TC_OK;
+}
+
+TC_ROWWISE(float_unary)
+{
+    const double value = tc_float_argument(call, 0, row);
+    tc_float_result(call, row,
+                    call->variant == '-'   ? -value
+                    : call->variant == '+' ? value
+                                           : fabs(value));
+    return TC_OK;
+}
+
+#define BINARY(name, type, kernel, sign, is_safe)                                                  \
+    {                                                                                              \
+        name, TC_TYPE_##type, {TC_TYPE_##type, TC_TYPE_##type}, TC_CAN_FAIL, kernel, sign, is_safe \
+    }
+#define FOR_NUMBERS(name, sign, is_safe)                    \
+    BINARY(name, INT64, integer_binary, sign, is_safe),     \
+        BINARY(name, INT32, integer_binary, sign, is_safe), \
+        BINARY(name, INT16, integer_binary, sign, is_safe), \
+        BINARY(name, INT8, integer_binary, sign, is_safe),  \
+        BINARY(name, DOUBLE, float_binary, sign, NULL),     \
+        BINARY(name, REAL, float_binary, sign, NULL)
+
+#define UNARY(name, type, flags, kernel, sign)                            \
+    {                                                                     \
+        name, TC_TYPE_##type, {TC_TYPE_##type}, flags, kernel, sign, NULL \
+    }
+#define FOR_A_NUMBER(name, sign)                              \
+    UNARY(name, INT64, TC_CAN_FAIL, integer_unary, sign),     \
+        UNARY(name, INT32, TC_CAN_FAIL, integer_unary, sign), \
+        UNARY(name, INT16, TC_CAN_FAIL, integer_unary, sign), \
+        UNARY(name, INT8, TC_CAN_FAIL, integer_unary, sign),  \
+        UNARY(name, DOUBLE, 0, float_unary, sign), UNARY(name, REAL, 0, float_unary, sign)
+
+const tc_function tc_arithmetic_functions[] = {
+    FOR_NUMBERS("+", '+', NULL),
+    FOR_NUMBERS("-", '-', NULL),
+    FOR_NUMBERS("*", '*', NULL),
+    FOR_NUMBERS("/", '/', divides_safely),
+    FOR_NUMBERS("%", '%', divides_safely),
+    FOR_NUMBERS("mod", '%', divides_safely),
+    FOR_A_NUMBER("+", '+'),
+    FOR_A_NUMBER("-", '-'),
+    FOR_A_NUMBER("abs", ABSOLUTE),
+    {0},
+};

@@ -1,0 +1,129 @@
+/* The casts. */
+#include <ctype.h>
+#include <math.h>
+
+#include "functions/coerce.h"
+#include "functions/moment.h"
+
+/* Every row is NULL already. */
+static tc_status from_null(const tc_call *call, tc_error *err)
+{
+    (void)err;
+    memset(call->skip, 1, call->rows);
+    return TC_OK;
+}
+
+TC_ROWWISE(integer_to_integer)
+{
+    return tc_integer_result(call, row, tc_integer_argument(call, 0, row), err);
+}
+
+TC_ROWWISE(integer_to_boolean)
+{
+    TC_RESULT(call, uint8_t, row) = tc_integer_argument(call, 0, row) != 0;
+    return TC_OK;
+}
+
+TC_ROWWISE(integer_to_float)
+{
+    const int64_t value = tc_integer_argument(call, 0, row);
+    /* Going to a REAL through a double would round twice. */
+    tc_float_result(call, row,
+                    call->expr->type.id == TC_TYPE_REAL ? (double)(float)value : (double)value);
+    return TC_OK;
+}
+
+TC_ROWWISE(float_to_integer)
+{
+    const double value = rint(tc_float_argument(call, 0, row));
+    if (!(value >= -0x1p63 && value < 0x1p63))
+        return tc_fail_range(call->expr->type, err);
+    return tc_integer_result(call, row, (int64_t)value, err);
+}
+
+TC_ROWWISE(float_to_float)
+{
+    const double value = tc_float_argument(call, 0, row);
+    const double result = tc_float_result(call, row, value);
+    if ((isinf(result) && !isinf(value)) || (result == 0 && value != 0))
+        return tc_fail_range(call->expr->type, err);
+    return TC_OK;
+}
+
+TC_ROWWISE(time_to_time)
+{
+    return tc_moment_result(call, row, tc_moment_argument(call, 0, row), err);
+}
+
+TC_ROWWISE(from_text)
+{
+    const tc_span given = tc_text_argument(call, 0, row);
+    const char *start = given.bytes, *end = start + given.length;
+    while (start < end && isspace((unsigned char)*start))
+        start++;
+    while (start < end && isspace((unsigned char)end[-1]))
+        end--;
+    const tc_vector out = {call->expr->type, call->out, NULL};
+    const tc_type_info *info = tc_type_of(out.type);
+    if (info->parse(out.type, start, (size_t)(end - start), call->context->zone,
+                    tc_vector_at(&out, row)))
+        return TC_OK;
+    tc_error_set(err, TC_ERR_DATA, "'%.*s' is not a valid %s", tc_span_shown(given), given.bytes,
+                 info->name);
+    if (info->family == TC_FAMILY_TIME)
+        tc_error_hint(err, "write times as in '2026-01-31' or '2026-01-31 14:30:00'");
+    return TC_ERR_DATA;
+}
+
+TC_ROWWISE(to_text)
+{
+    const tc_operand *operand = &call->operands[0];
+    const tc_type type = operand->vector.type;
+    char text[TC_PRINT_MAX];
+    const size_t length = tc_type_of(type)->print(
+        type, tc_vector_at(&operand->vector, row & operand->row_mask), call->context->zone, text);
+    tc_string *result = &TC_RESULT(call, tc_string, row);
+    *result = tc_string_borrow(text, length);
+    return tc_strings_keep(result, 1, call->strings, err);
+}
+
+#define ANY_FAMILY (-1)
+#define CAST(from, to, function, narrowing_flags)                    \
+    {                                                                \
+        from, to, {"CAST", .kernel = (function)},                    \
+        {                                                            \
+            "CAST", .flags = (narrowing_flags), .kernel = (function) \
+        }                                                            \
+    }
+
+/* The first that fits is taken. */
+static const struct {
+    int from, to;
+    tc_function widening, narrowing;
+} casts[] = {
+    CAST(TC_FAMILY_NULL, ANY_FAMILY, from_null, 0),
+    CAST(TC_FAMILY_STRING, ANY_FAMILY, from_text, TC_CAN_FAIL),
+    CAST(ANY_FAMILY, TC_FAMILY_STRING, to_text, 0),
+    CAST(TC_FAMILY_BOOLEAN, TC_FAMILY_INTEGER, integer_to_integer, 0),
+    CAST(TC_FAMILY_INTEGER, TC_FAMILY_BOOLEAN, integer_to_boolean, 0),
+    CAST(TC_FAMILY_INTEGER, TC_FAMILY_INTEGER, integer_to_integer, TC_CAN_FAIL),
+    CAST(TC_FAMILY_INTEGER, TC_FAMILY_FLOAT, integer_to_float, 0),
+    CAST(TC_FAMILY_FLOAT, TC_FAMILY_INTEGER, float_to_integer, TC_CAN_FAIL),
+    CAST(TC_FAMILY_FLOAT, TC_FAMILY_FLOAT, float_to_float, TC_CAN_FAIL),
+    CAST(TC_FAMILY_TIME, TC_FAMILY_TIME, time_to_time, TC_CAN_FAIL),
+};
+
+static bool is_of(tc_type type, int family)
+{
+    return family == ANY_FAMILY || (int)tc_type_of(type)->family == family;
+}
+
+const tc_function *tc_cast_find(tc_type from, tc_type to)
+{
+    /* A finer time type has a shorter range, so only numbers widen safely. */
+    const bool widens = tc_type_is_number(from) && tc_widening_cost(from, to) >= 0;
+    for (size_t i = 0; i < TC_COUNT(casts) && to.id != TC_TYPE_NULL; i++)
+        if (is_of(from, casts[i].from) && is_of(to, casts[i].to))
+            return widens ? &casts[i].widening : &casts[i].narrowing;
+    return NULL;
+}

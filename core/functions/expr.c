@@ -1,0 +1,320 @@
+#include "functions/expr.h"
+
+#include <stdlib.h>
+
+#include "functions/coerce.h"
+#include "functions/compare.h"
+#include "functions/evaluator.h"
+
+/* Ends a constructor whose error is already described. */
+static const tc_expr *failed(tc_expr_maker maker)
+{
+    if (!maker.err->sql_position)
+        maker.err->sql_position = maker.sql_position;
+    return NULL;
+}
+
+static tc_expr *new_node(tc_expr_maker maker, tc_expr_kind kind, tc_type type)
+{
+    tc_expr *node = tc_arena_alloc(maker.arena, 1, sizeof *node, maker.err);
+    if (node)
+        *node = (tc_expr){kind, type, maker.sql_position, .terms = 1, .depth = 1};
+    return node;
+}
+
+/* A copy for the caller to change and a node to keep. */
+static const tc_expr **copy_arguments(tc_expr_maker maker, const tc_expr *const *arguments,
+                                      size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!arguments[i])
+            return NULL;
+    const tc_expr **copy = tc_arena_alloc(maker.arena, TC_MAX(count, 1), sizeof *copy, maker.err);
+    for (size_t i = 0; copy && i < count; i++)
+        copy[i] = arguments[i];
+    return copy;
+}
+
+const tc_expr *tc_expr_column(tc_expr_maker maker, uint32_t column, tc_type type)
+{
+    tc_expr *node = new_node(maker, TC_EXPR_COLUMN, type);
+    if (node) {
+        node->column = column;
+        node->has_columns = true;
+    }
+    return node;
+}
+
+static tc_expr *new_constant(tc_expr_maker maker, const tc_value *value)
+{
+    tc_value *copy = tc_arena_alloc(maker.arena, 1, sizeof *copy, maker.err);
+    tc_expr *node = copy ? new_node(maker, TC_EXPR_CONSTANT, value->type) : NULL;
+    if (!node)
+        return NULL;
+    *copy = *value;
+    node->constant = copy;
+    tc_string *string = &copy->as.string;
+    if (value->type.id == TC_TYPE_STRING && !tc_string_is_inline(string)) {
+        string->large.bytes =
+            tc_arena_string(maker.arena, string->large.bytes, string->large.length, maker.err);
+        if (!string->large.bytes)
+            return NULL;
+        /* Text weighs by its length, since each use is copied into a worker's plan. */
+        node->terms += string->large.length / 256;
+    }
+    return node;
+}
+
+const tc_expr *tc_expr_constant(tc_expr_maker maker, const tc_value *value)
+{
+    return new_constant(maker, value);
+}
+
+const tc_expr *tc_expr_untyped(tc_expr_maker maker, const char *text)
+{
+    const tc_value value = {TC_TYPE(STRING), .as.string = tc_string_borrow(text, strlen(text))};
+    tc_expr *node = new_constant(maker, &value);
+    if (node)
+        node->is_untyped = true;
+    return node;
+}
+
+/* Unless `must_succeed`, a value that cannot be computed leaves the node as it is. */
+static const tc_expr *fold(tc_expr_maker maker, const tc_expr *node, bool must_succeed)
+{
+    tc_arena scratch = {.memory = maker.arena->memory};
+    tc_value value;
+    const tc_status status = tc_evaluate_constant(maker.context, node, &scratch, &value, maker.err);
+    if (status == TC_OK)
+        node = tc_expr_constant(maker, &value);
+    else if (status != TC_ERR_DATA || must_succeed)
+        node = NULL;
+    tc_arena_release(&scratch);
+    return node;
+}
+
+static const tc_expr *refuse_size(tc_expr_maker maker, bool is_deep)
+{
+    if (is_deep)
+        tc_error_set(maker.err, TC_ERR_LIMIT, "an expression is nested more than %d deep",
+                     TC_MAX_EXPR_DEPTH);
+    else
+        tc_error_set(maker.err, TC_ERR_LIMIT, "an expression has more than %d terms",
+                     TC_MAX_EXPR_TERMS);
+    return failed(maker);
+}
+
+/* Keeps `arguments`, whose types are already right. */
+static const tc_expr *assemble(tc_expr_maker maker, tc_expr_kind kind, tc_type type,
+                               const tc_function *function, const tc_expr *const *arguments,
+                               size_t count)
+{
+    tc_expr *node = new_node(maker, kind, type);
+    if (!node)
+        return NULL;
+    bool all_constant = true;
+    for (size_t i = 0; i < count; i++) {
+        const tc_expr *argument = arguments[i];
+        if (!argument)
+            return NULL;
+        node->terms += argument->terms;
+        node->depth = (uint16_t)TC_MAX(node->depth, argument->depth + 1);
+        node->can_fail |= argument->can_fail;
+        node->has_columns |= argument->has_columns;
+        all_constant &= argument->kind == TC_EXPR_CONSTANT;
+        if (node->terms > TC_MAX_EXPR_TERMS || node->depth > TC_MAX_EXPR_DEPTH)
+            return refuse_size(maker, node->depth > TC_MAX_EXPR_DEPTH);
+    }
+    node->arguments = arguments;
+    node->argument_count = (uint32_t)count;
+    node->function = function;
+    if (function && (function->flags & TC_CAN_FAIL))
+        node->can_fail |= !function->is_safe || !function->is_safe(arguments);
+    /* A literal that is not of its type is wrong whether or not a row reaches it. */
+    return all_constant ? fold(maker, node, kind == TC_EXPR_CAST && arguments[0]->is_untyped)
+                        : node;
+}
+
+const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type type)
+{
+    if (!value)
+        return NULL;
+    if (value->is_untyped)
+        maker.sql_position = value->sql_position;
+    if (tc_type_equal(value->type, type))
+        return value->is_untyped ? tc_expr_constant(maker, value->constant) : value;
+    const tc_function *cast = tc_cast_find(value->type, type);
+    if (!cast) {
+        tc_error_set(maker.err, TC_ERR_QUERY, "cannot cast %s to %s", tc_type_name(value->type),
+                     tc_type_name(type));
+        if (tc_type_is_number(value->type) && tc_type_of(type)->family == TC_FAMILY_TIME)
+            tc_error_hint(maker.err, "use to_timestamp for seconds, or epoch_ms for milliseconds");
+        return failed(maker);
+    }
+    const tc_expr **arguments = copy_arguments(maker, &value, 1);
+    return arguments ? assemble(maker, TC_EXPR_CAST, type, cast, arguments, 1) : NULL;
+}
+
+static const tc_expr *call_overload(tc_expr_maker maker, const char *name,
+                                    const tc_expr *const *given, size_t count)
+{
+    const tc_expr **arguments = copy_arguments(maker, given, count);
+    if (!arguments)
+        return NULL;
+    const tc_function *function;
+    tc_type types[TC_MAX_PARAMETERS] = {0};
+    if (tc_function_resolve(name, arguments, count, &function, types, maker.err) != TC_OK)
+        return failed(maker);
+    for (size_t i = 0; i < count; i++)
+        if (!(arguments[i] = tc_expr_cast(maker, arguments[i], types[i])))
+            return NULL;
+    const tc_type result =
+        function->result == TC_ANY_SAME ? types[0] : (tc_type){.id = (tc_type_id)function->result};
+    return assemble(maker, TC_EXPR_CALL, result, function, arguments, count);
+}
+
+const tc_expr *tc_expr_binary(tc_expr_maker maker, const char *name, const tc_expr *left,
+                              const tc_expr *right)
+{
+    return call_overload(maker, name, (const tc_expr *[]){left, right}, 2);
+}
+
+/* Casts arguments[first], and every `step`th after it, and the last, to the type they share. */
+static bool unify(tc_expr_maker maker, const tc_expr **arguments, size_t count, size_t first,
+                  size_t step, const char *place)
+{
+    tc_unifier unifier = {0};
+    for (size_t i = 0; i < count; i++)
+        if ((i % step == first || i + 1 == count) &&
+            tc_unifier_require(&unifier, arguments[i], place, maker.err) != TC_OK)
+            return false;
+    for (size_t i = 0; i < count; i++)
+        if ((i % step == first || i + 1 == count) &&
+            !(arguments[i] = tc_expr_cast(maker, arguments[i], tc_unifier_result(&unifier))))
+            return false;
+    return true;
+}
+
+const tc_expr *tc_expr_call(tc_expr_maker maker, const char *name, const tc_expr *const *arguments,
+                            size_t count)
+{
+    const tc_expr **copy = copy_arguments(maker, arguments, count);
+    const tc_function *function;
+    if (!copy)
+        return NULL;
+    if (tc_function_find(name, &function, maker.err) != TC_OK)
+        return failed(maker);
+    if (!(function->flags & TC_CHAINS) || count == 0)
+        return call_overload(maker, name, copy, count);
+    if (!unify(maker, copy, count, 0, 1, function->name))
+        return NULL;
+    const tc_expr *result = copy[0];
+    for (size_t i = 1; i < count; i++)
+        result = tc_expr_binary(maker, name, result, copy[i]);
+    return result;
+}
+
+const tc_expr *tc_expr_condition(tc_expr_maker maker, const tc_expr *value, const char *place)
+{
+    if (!value || value->type.id == TC_TYPE_BOOLEAN || tc_expr_is_open(value))
+        return tc_expr_cast(maker, value, TC_TYPE(BOOLEAN));
+    tc_error_set(maker.err, TC_ERR_QUERY, "%s needs a BOOLEAN, not %s", place,
+                 tc_type_name(value->type));
+    maker.err->sql_position = value->sql_position;
+    return failed(maker);
+}
+
+static const tc_expr *make_logic(tc_expr_maker maker, tc_expr_kind kind, const tc_expr **arguments,
+                                 size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!(arguments[i] =
+                  tc_expr_condition(maker, arguments[i], kind == TC_EXPR_AND ? "AND" : "OR")))
+            return NULL;
+    return count == 1 ? arguments[0]
+                      : assemble(maker, kind, TC_TYPE(BOOLEAN), NULL, arguments, count);
+}
+
+static int compare_constants(const void *left, const void *right)
+{
+    const tc_value *a = (*(const tc_expr *const *)left)->constant;
+    const tc_value *b = (*(const tc_expr *const *)right)->constant;
+    if (a->is_null || b->is_null)
+        return a->is_null - b->is_null;
+    return tc_compare_values(a->type, &a->as, &b->as);
+}
+
+/* A list of constants is searched; any other becomes a chain of equalities. */
+static const tc_expr *make_in(tc_expr_maker maker, const tc_expr **arguments, size_t count)
+{
+    tc_unifier unifier = {0};
+    bool is_searchable = true;
+    for (size_t i = 0; i < count; i++)
+        is_searchable &= tc_unifier_add(&unifier, arguments[i]);
+    for (size_t i = 1; i < count && is_searchable; i++) {
+        const tc_expr *item = tc_expr_cast(maker, arguments[i], tc_unifier_result(&unifier));
+        if (!item)
+            return NULL;
+        is_searchable = item->kind == TC_EXPR_CONSTANT;
+        if (is_searchable)
+            arguments[i] = item;
+    }
+    if (is_searchable) {
+        arguments[0] = tc_expr_cast(maker, arguments[0], tc_unifier_result(&unifier));
+        qsort(arguments + 1, count - 1, sizeof *arguments, compare_constants);
+        return assemble(maker, TC_EXPR_IN, TC_TYPE(BOOLEAN), NULL, arguments, count);
+    }
+    for (size_t i = 1; i < count; i++)
+        if (!(arguments[i] = tc_expr_binary(maker, "=", arguments[0], arguments[i])))
+            return NULL;
+    return make_logic(maker, TC_EXPR_OR, arguments + 1, count - 1);
+}
+
+const tc_expr *tc_expr_form(tc_expr_maker maker, tc_expr_kind kind, const tc_expr *const *arguments,
+                            size_t count)
+{
+    if (count < (kind == TC_EXPR_IN ? 2 : 1) || (kind == TC_EXPR_CASE && count % 2 == 0)) {
+        tc_error_set(maker.err, TC_ERR_QUERY, "an argument is missing");
+        return failed(maker);
+    }
+    const tc_expr **copy = copy_arguments(maker, arguments, count);
+    if (!copy)
+        return NULL;
+    if (kind == TC_EXPR_IN)
+        return make_in(maker, copy, count);
+    if (kind == TC_EXPR_AND || kind == TC_EXPR_OR)
+        return make_logic(maker, kind, copy, count);
+
+    const bool is_case = kind == TC_EXPR_CASE;
+    for (size_t i = 0; is_case && i + 1 < count; i += 2)
+        if (!(copy[i] = tc_expr_condition(maker, copy[i], "WHEN")))
+            return NULL;
+    if (!unify(maker, copy, count, is_case, is_case ? 2 : 1, is_case ? "CASE" : "coalesce"))
+        return NULL;
+    return assemble(maker, kind, copy[count - 1]->type, NULL, copy, count);
+}
+
+const tc_expr *tc_expr_substitute(tc_expr_maker maker, const tc_expr *expr,
+                                  const tc_expr *const *columns)
+{
+    if (!expr || !expr->has_columns)
+        return expr;
+    if (expr->kind == TC_EXPR_COLUMN)
+        return columns[expr->column];
+    const tc_expr **arguments = copy_arguments(maker, expr->arguments, expr->argument_count);
+    if (!arguments)
+        return NULL;
+    for (size_t i = 0; i < expr->argument_count; i++)
+        if (!(arguments[i] = tc_expr_substitute(maker, arguments[i], columns)))
+            return NULL;
+    maker.sql_position = expr->sql_position;
+    return assemble(maker, expr->kind, expr->type, expr->function, arguments, expr->argument_count);
+}
+
+void tc_expr_mark_columns(const tc_expr *expr, bool *used)
+{
+    if (expr->kind == TC_EXPR_COLUMN)
+        used[expr->column] = true;
+    for (size_t i = 0; expr->has_columns && i < expr->argument_count; i++)
+        tc_expr_mark_columns(expr->arguments[i], used);
+}

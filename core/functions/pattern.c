@@ -1,0 +1,83 @@
+/* LIKE and ILIKE. */
+#include <utf8proc.h>
+
+#include "functions/rowwise.h"
+
+#define RETRIES_BETWEEN_CHECKS 4096
+
+typedef struct {
+    const char *at, *end;
+} reader;
+
+static inline int32_t next_character(reader *in, bool folds)
+{
+    utf8proc_int32_t character = (unsigned char)*in->at;
+    utf8proc_ssize_t size = 1;
+    if (character >= 0x80)
+        size = utf8proc_iterate((const uint8_t *)in->at, in->end - in->at, &character);
+    in->at += TC_MAX(size, 1);
+    return folds ? utf8proc_tolower(character) : character;
+}
+
+/* Takes one character from each. */
+static inline bool match_one(reader *text, reader *pattern, bool folds)
+{
+    const bool is_wildcard = *pattern->at == '_';
+    pattern->at += *pattern->at == '\\';
+    const int32_t wanted = next_character(pattern, folds);
+    return next_character(text, folds) == wanted || is_wildcard;
+}
+
+static bool ends_in_escape(tc_span pattern)
+{
+    size_t escapes = 0;
+    while (escapes < pattern.length && pattern.bytes[pattern.length - 1 - escapes] == '\\')
+        escapes++;
+    return escapes % 2;
+}
+
+/* Only the latest % ever has to take more, so there is no recursion. */
+TC_ROWWISE(like)
+{
+    const tc_span value = tc_text_argument(call, 0, row), shape = tc_text_argument(call, 1, row);
+    if (ends_in_escape(shape))
+        return tc_fail(err, TC_ERR_DATA, "a LIKE pattern cannot end with a lone backslash");
+    reader text = {value.bytes, value.bytes + value.length}, retry_text = text;
+    reader pattern = {shape.bytes, shape.bytes + shape.length};
+    const char *retry_pattern = NULL;
+    for (size_t retries = 0;;) {
+        if (pattern.at < pattern.end && *pattern.at == '%') {
+            retry_pattern = ++pattern.at;
+            retry_text = text;
+        } else if (text.at == text.end || retry_pattern == pattern.end) {
+            TC_RESULT(call, uint8_t, row) = pattern.at == pattern.end;
+            return TC_OK;
+        } else if (pattern.at == pattern.end || !match_one(&text, &pattern, call->variant)) {
+            if (!retry_pattern) {
+                TC_RESULT(call, uint8_t, row) = false;
+                return TC_OK;
+            }
+            if (++retries % RETRIES_BETWEEN_CHECKS == 0)
+                TC_TRY(tc_context_check(call->context, err));
+            next_character(&retry_text, false);
+            text = retry_text;
+            pattern.at = retry_pattern;
+        }
+    }
+}
+
+static bool is_whole_pattern(const tc_expr *const *arguments)
+{
+    if (arguments[1]->kind != TC_EXPR_CONSTANT)
+        return false;
+    const tc_string *pattern = &arguments[1]->constant->as.string;
+    return !ends_in_escape((tc_span){tc_string_bytes(pattern), tc_string_length(pattern)});
+}
+
+#define TEXT TC_TYPE_STRING
+
+const tc_function tc_pattern_functions[] = {
+    {"LIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, false, is_whole_pattern},
+    {"ILIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, true, is_whole_pattern},
+    {0},
+};

@@ -1,0 +1,191 @@
+/* Finding a function by its name and its arguments' types. */
+#include <limits.h>
+#include <stdio.h>
+#include <strings.h>
+
+#include "base/names.h"
+#include "functions/coerce.h"
+
+/* Known by name only, so that their refusal is clear. */
+#define AGGREGATE(word)                        \
+    {                                          \
+        .name = (word), .flags = TC_AGGREGATES \
+    }
+static const tc_function aggregates[] = {
+    AGGREGATE("count"),  AGGREGATE("sum"),      AGGREGATE("avg"),       AGGREGATE("min"),
+    AGGREGATE("max"),    AGGREGATE("stddev"),   AGGREGATE("first"),     AGGREGATE("last"),
+    AGGREGATE("median"), AGGREGATE("variance"), AGGREGATE("array_agg"), {0},
+};
+
+static const tc_function *const families[] = {
+    tc_comparison_functions, tc_arithmetic_functions, tc_math_functions,
+    tc_text_functions,       tc_pattern_functions,    tc_time_arithmetic_functions,
+    tc_time_functions,       tc_time_field_functions, aggregates,
+};
+
+/* Walks all overloads. Start with {0}. */
+typedef struct {
+    size_t family, index;
+} walk;
+
+/* The next overload of `name`, or of any function if that is NULL. */
+static const tc_function *next_overload(walk *at, const char *name)
+{
+    while (at->family < TC_COUNT(families)) {
+        const tc_function *function = &families[at->family][at->index++];
+        if (!function->name)
+            *at = (walk){at->family + 1, 0};
+        else if (!name || ((function->name[0] | ' ') == (name[0] | ' ') &&
+                           strcasecmp(function->name, name) == 0))
+            return function;
+    }
+    return NULL;
+}
+
+bool tc_function_is_operator(const tc_function *function)
+{
+    return function->name[0] < 'a' || function->name[0] > 'z';
+}
+
+void tc_function_list_names(void (*offer)(void *self, const char *name), void *self)
+{
+    walk at = {0};
+    for (const tc_function *function; (function = next_overload(&at, NULL));)
+        if (function->kernel && !tc_function_is_operator(function))
+            offer(self, function->name);
+    offer(self, "coalesce");
+    offer(self, "nullif");
+}
+
+static void offer_suggestion(void *suggestion, const char *name)
+{
+    tc_suggestion_offer(suggestion, name);
+}
+
+tc_status tc_function_find(const char *name, const tc_function **out, tc_error *err)
+{
+    *out = next_overload(&(walk){0}, name);
+    if (*out && ((*out)->flags & TC_AGGREGATES))
+        return tc_fail(err, TC_ERR_QUERY, "the aggregate function %s is not supported yet",
+                       (*out)->name);
+    if (*out)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_QUERY, "no function is named \"%s\"", name);
+    tc_suggestion suggestion = {.wanted = name};
+    tc_function_list_names(offer_suggestion, &suggestion);
+    tc_suggestion_hint(&suggestion, err);
+    return TC_ERR_QUERY;
+}
+
+static size_t arity(const tc_function *function)
+{
+    size_t count = 0;
+    while (count < TC_MAX_PARAMETERS && function->parameters[count])
+        count++;
+    return count;
+}
+
+/* As in PostgreSQL, an open value would first be like its neighbour, then text, then a double. */
+static int open_cost(tc_type wanted, const tc_expr *neighbour)
+{
+    if (!tc_expr_is_open(neighbour) && tc_type_equal(neighbour->type, wanted))
+        return 0;
+    return wanted.id == TC_TYPE_STRING ? 1 : wanted.id == TC_TYPE_DOUBLE ? 2 : 3;
+}
+
+/* The cost of calling the overload, or INT_MAX if the arguments do not fit. */
+static int fit(const tc_function *function, const tc_expr *const *arguments, size_t count,
+               tc_type *types)
+{
+    enum {
+        WIDENING = 10,
+        PRINTING = 20
+    };
+    if (arity(function) != count)
+        return INT_MAX;
+    tc_unifier same = {0};
+    for (size_t i = 0; i < count; i++)
+        if (function->parameters[i] == TC_ANY_SAME && !tc_unifier_add(&same, arguments[i]))
+            return INT_MAX;
+
+    int total = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int parameter = function->parameters[i];
+        types[i] = parameter == TC_ANY_SAME      ? tc_unifier_result(&same)
+                   : parameter == TC_ANY_AS_TEXT ? TC_TYPE(STRING)
+                                                 : (tc_type){.id = (tc_type_id)parameter};
+        const int cost =
+            parameter == TC_ANY_AS_TEXT ? PRINTING : tc_widening_cost(arguments[i]->type, types[i]);
+        if (tc_expr_is_open(arguments[i]))
+            total += open_cost(types[i], arguments[count - 1 - i]);
+        else if (cost < 0)
+            return INT_MAX;
+        else
+            total += cost * WIDENING;
+    }
+    return total;
+}
+
+typedef struct {
+    char text[320];
+    size_t length;
+} phrase;
+
+static void say(phrase *out, const char *before, const char *word)
+{
+    const int written =
+        snprintf(out->text + out->length, sizeof out->text - out->length, "%s%s", before, word);
+    out->length = TC_MIN(out->length + (size_t)written, sizeof out->text - 1);
+}
+
+static phrase list_overloads(const char *name)
+{
+    phrase out = {0};
+    walk at = {0};
+    for (const tc_function *function; (function = next_overload(&at, name));) {
+        say(&out, out.length ? " or " : "", "(");
+        for (size_t i = 0; i < arity(function); i++) {
+            const int parameter = function->parameters[i];
+            say(&out, i ? ", " : "", parameter < TC_TYPE_COUNT ? tc_types[parameter].name : "any");
+        }
+        say(&out, ")", function->flags & TC_CHAINS ? " and more, all of one type" : "");
+    }
+    return out;
+}
+
+static tc_status refuse(const tc_function *function, const tc_expr *const *arguments, size_t count,
+                        tc_error *err)
+{
+    const bool is_operator = tc_function_is_operator(function);
+    phrase given = {0};
+    for (size_t i = 0; i < count; i++)
+        say(&given, !i ? "" : is_operator ? " and " : ", ", tc_type_name(arguments[i]->type));
+    if (is_operator) {
+        tc_error_set(err, TC_ERR_QUERY, "the operator %s does not take %s", function->name,
+                     given.text);
+        tc_error_hint(err, "convert a value with CAST(x AS type) or x::type");
+    } else {
+        tc_error_set(err, TC_ERR_QUERY, "%s does not take (%s)", function->name, given.text);
+        tc_error_hint(err, "it takes %s", list_overloads(function->name).text);
+    }
+    return TC_ERR_QUERY;
+}
+
+tc_status tc_function_resolve(const char *name, const tc_expr *const *arguments, size_t count,
+                              const tc_function **out, tc_type types[TC_MAX_PARAMETERS],
+                              tc_error *err)
+{
+    TC_TRY(tc_function_find(name, out, err));
+    int lowest = INT_MAX;
+    walk at = {0};
+    for (const tc_function *function; lowest > 0 && (function = next_overload(&at, name));) {
+        tc_type wanted[TC_MAX_PARAMETERS] = {0};
+        const int cost = fit(function, arguments, count, wanted);
+        if (cost < lowest) {
+            lowest = cost;
+            *out = function;
+            memcpy(types, wanted, sizeof wanted);
+        }
+    }
+    return lowest < INT_MAX ? TC_OK : refuse(*out, arguments, count, err);
+}

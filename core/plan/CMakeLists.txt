@@ -1,0 +1,1 @@
+tercet_layer(plan tercet_sql tercet_formats)

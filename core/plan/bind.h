@@ -1,0 +1,42 @@
+/* Syntax trees to plans: resolves names, checks types and folds constants. */
+#pragma once
+#include "formats/file_table.h"
+#include "plan/plan.h"
+#include "sql/syntax.h"
+
+/* The tables that it hands out stay its own, and outlive the plan. */
+typedef struct {
+    /* *out is NULL if there is none of that name. */
+    tc_status (*find_table)(void *self, const char *name, const tc_table **out, tc_error *err);
+    tc_status (*open_files)(void *self, const tc_file_spec *spec, const tc_table **out,
+                            tc_error *err);
+    void (*list_tables)(const void *self, void (*offer)(void *to, const char *name), void *to);
+    void *self;
+    tc_set_signatures functions;
+} tc_catalog;
+
+/* For one statement. Results are allocated in `arena`, and borrow from the syntax tree. */
+typedef struct {
+    const tc_context *context;
+    const tc_catalog *catalog;
+    tc_arena *arena;
+    tc_error *err;
+    /* After a failure: whether it might not have happened had the columns other types. */
+    bool blames_types;
+
+    const struct tc_definition *definitions; /* the WITH queries in scope */
+    unsigned expression_depth, query_depth;
+    uint64_t columns_made;
+} tc_binder;
+
+/* The plan of a query or any other relation, before pushdown. NULL on failure. */
+const tc_plan *tc_bind_relation(tc_binder *binder, const tc_syntax *relation);
+
+/* From `first` on: the paths, then options as ARGUMENTs. */
+TC_MUST_CHECK tc_status tc_bind_files(tc_binder *binder, const tc_syntax *first, size_t count,
+                                      tc_file_spec *out);
+/* A list of COLUMNs. */
+TC_MUST_CHECK tc_status tc_bind_declared(tc_binder *binder, tc_syntax_list columns, tc_schema *out);
+
+/* Refuses the name of a table, with a suggestion. */
+TC_MUST_CHECK tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name);

@@ -1,0 +1,209 @@
+/* Binds expressions. */
+#include <strings.h>
+
+#include "base/names.h"
+#include "data/number.h"
+#include "functions/evaluator.h"
+#include "plan/binder.h"
+
+static const tc_expr *make_null(tc_expr_maker maker)
+{
+    return tc_expr_constant(maker, &(tc_value){TC_TYPE(NULL), .is_null = true});
+}
+
+/* The narrowest of INTEGER, BIGINT and DOUBLE. */
+static const tc_expr *bind_number(tc_binder *binder, const tc_syntax *node)
+{
+    tc_value value = {.type = TC_TYPE(DOUBLE)};
+    int64_t whole;
+    if (!tc_parse_int64(node->text, strlen(node->text), &whole)) {
+        if (!tc_parse_double(node->text, strlen(node->text), &value.as.float64))
+            return tc_refuse(binder, node, "the number %.60s is out of range", node->text);
+    } else if (whole == (int32_t)whole) {
+        value = (tc_value){TC_TYPE(INT32), .as.int32 = (int32_t)whole};
+    } else {
+        value = (tc_value){TC_TYPE(INT64), .as.int64 = whole};
+    }
+    return tc_expr_constant(tc_maker_at(binder, node), &value);
+}
+
+tc_status tc_bind_qualifier(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    if (!node->qualifier || (scope->name && tc_names_match(node->qualifier, scope->name)))
+        return TC_OK;
+    const tc_status status =
+        tc_refuse_status(binder, node, "there is no table \"%s\" in FROM", node->qualifier);
+    if (scope->name)
+        tc_error_hint(binder->err, "here the table is called \"%s\"", scope->name);
+    else
+        tc_error_hint(binder->err, "a name that holds a dot goes in double quotes");
+    return status;
+}
+
+static const tc_expr *bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    if (!scope->schema) {
+        (void)tc_refuse(binder, node, "%s must be a constant, not the name \"%s\"", scope->name,
+                        node->text);
+        tc_error_hint(binder->err, "text goes in single quotes: '%s'", node->text);
+        return NULL;
+    }
+    uint32_t column;
+    if (tc_bind_qualifier(binder, scope, node) != TC_OK ||
+        tc_schema_find(scope->schema, node->text, &column, binder->err) != TC_OK)
+        return tc_bind_failed(binder, node);
+    return tc_expr_column(tc_maker_at(binder, node), column, scope->schema->fields[column].type);
+}
+
+/* The value, pairs of a match and a result, then the ELSE. */
+static const tc_expr *make_simple_case(tc_expr_maker maker, const tc_expr **parts, size_t count)
+{
+    for (size_t i = 1; i + 1 < count; i += 2)
+        if (!(parts[i] = tc_expr_binary(maker, "=", parts[0], parts[i])))
+            return NULL;
+    return tc_expr_form(maker, TC_EXPR_CASE, parts + 1, count - 1);
+}
+
+static const tc_expr *make_between(tc_expr_maker maker, const tc_expr *const *parts)
+{
+    const tc_expr *low = tc_expr_binary(maker, ">=", parts[0], parts[1]);
+    const tc_expr *high = low ? tc_expr_binary(maker, "<=", parts[0], parts[2]) : NULL;
+    return tc_expr_form(maker, TC_EXPR_AND, (const tc_expr *[]){low, high}, 2);
+}
+
+static const tc_expr *make_nullif(tc_expr_maker maker, const tc_expr *const *parts)
+{
+    const tc_expr *equal = tc_expr_binary(maker, "=", parts[0], parts[1]);
+    const tc_expr *null = equal ? make_null(maker) : NULL;
+    return tc_expr_form(maker, TC_EXPR_CASE, (const tc_expr *[]){equal, null, parts[0]}, 3);
+}
+
+static bool calls(const tc_syntax *node, const char *name)
+{
+    return node->kind == TC_SYNTAX_CALL && strcasecmp(node->text, name) == 0;
+}
+
+static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const tc_expr **parts,
+                              tc_type cast_type)
+{
+    const size_t count = node->operands.count;
+    switch (node->kind) {
+    case TC_SYNTAX_CAST:
+        return tc_expr_cast(maker, parts[0], cast_type);
+    case TC_SYNTAX_AND:
+        return tc_expr_form(maker, TC_EXPR_AND, parts, count);
+    case TC_SYNTAX_OR:
+        return tc_expr_form(maker, TC_EXPR_OR, parts, count);
+    case TC_SYNTAX_IN:
+        return tc_expr_form(maker, TC_EXPR_IN, parts, count);
+    case TC_SYNTAX_CASE:
+        return tc_expr_form(maker, TC_EXPR_CASE, parts, count);
+    case TC_SYNTAX_SIMPLE_CASE:
+        return make_simple_case(maker, parts, count);
+    case TC_SYNTAX_BETWEEN:
+        return make_between(maker, parts);
+    default:
+        return calls(node, "coalesce") ? tc_expr_form(maker, TC_EXPR_COALESCE, parts, count)
+               : calls(node, "nullif") ? make_nullif(maker, parts)
+                                       : tc_expr_call(maker, node->text, parts, count);
+    }
+}
+
+/* Before the arguments, so that count(*) is refused as an aggregate and not for its star. */
+static tc_status check_function(tc_binder *binder, const tc_syntax *call)
+{
+    const tc_function *function;
+    if (calls(call, "nullif") && call->operands.count != 2)
+        return tc_refuse_status(binder, call, "nullif takes two arguments");
+    if (tc_set_signature_find(binder->catalog->functions, call->text) || calls(call, "read_csv") ||
+        calls(call, "read_json"))
+        return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
+                                call->text, call->text);
+    if (calls(call, "nullif") || calls(call, "coalesce"))
+        return TC_OK;
+    return tc_function_find(call->text, &function, binder->err);
+}
+
+static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
+                                     const tc_syntax *node)
+{
+    tc_type type = {0};
+    if ((node->kind == TC_SYNTAX_CAST && tc_type_find(node->text, &type, binder->err) != TC_OK) ||
+        (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
+        return tc_bind_failed(binder, node);
+    const tc_expr **parts = tc_bind_array(binder, node->operands.count, const tc_expr *);
+    if (!parts)
+        return NULL;
+    bool has_columns = false;
+    size_t count = 0;
+    for (const tc_syntax *operand = node->operands.first; operand; operand = operand->next) {
+        const tc_expr *part = parts[count++] = tc_bind_expression(binder, scope, operand);
+        if (!part)
+            return NULL;
+        has_columns |= part->has_columns;
+    }
+    const tc_expr *result = compose(tc_maker_at(binder, node), node, parts, type);
+    binder->blames_types = !result && has_columns;
+    return result ? result : tc_bind_failed(binder, node);
+}
+
+static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    switch (node->kind) {
+    case TC_SYNTAX_NULL:
+        return make_null(tc_maker_at(binder, node));
+    case TC_SYNTAX_NUMBER:
+        return bind_number(binder, node);
+    case TC_SYNTAX_STRING:
+        return tc_expr_untyped(tc_maker_at(binder, node), node->text);
+    case TC_SYNTAX_NAME:
+        return bind_column(binder, scope, node);
+    case TC_SYNTAX_STAR:
+        return tc_refuse(binder, node, "* cannot be an argument here");
+    case TC_SYNTAX_ARGUMENT:
+        return tc_refuse(
+            binder, node,
+            "only table functions take =>, PARTITION BY or ORDER BY in their arguments");
+    case TC_SYNTAX_QUERY:
+    case TC_SYNTAX_TABLE:
+        return tc_refuse(binder, node, "a subquery in an expression is not supported yet");
+    default:
+        return bind_composite(binder, scope, node);
+    }
+}
+
+const tc_expr *tc_bind_expression(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    if (tc_context_check(binder->context, binder->err) != TC_OK)
+        return NULL;
+    if (binder->expression_depth >= TC_MAX_EXPR_DEPTH) {
+        tc_error_set(binder->err, TC_ERR_LIMIT, "an expression is nested more than %d deep",
+                     TC_MAX_EXPR_DEPTH);
+        return tc_bind_failed(binder, node);
+    }
+    binder->expression_depth++;
+    const tc_expr *result = bind_node(binder, scope, node);
+    binder->expression_depth--;
+    return result;
+}
+
+const tc_expr *tc_bind_condition(tc_binder *binder, const tc_scope *scope, const tc_syntax *node,
+                                 const char *place)
+{
+    const tc_expr *value = tc_bind_expression(binder, scope, node);
+    const tc_expr *condition = tc_expr_condition(tc_maker_at(binder, node), value, place);
+    binder->blames_types |= value && !condition && value->has_columns;
+    return condition;
+}
+
+tc_status tc_bind_constant(tc_binder *binder, const tc_syntax *node, const char *place,
+                           tc_value *out)
+{
+    const tc_expr *expr = tc_bind_expression(binder, &(tc_scope){NULL, place}, node);
+    const tc_status status =
+        expr ? tc_evaluate_constant(binder->context, expr, binder->arena, out, binder->err)
+             : binder->err->status;
+    if (status == TC_ERR_DATA)
+        tc_error_wrap(binder->err, "%s", place);
+    return status;
+}

@@ -1,0 +1,59 @@
+/* What the parts of the binder share. Those that return a pointer return NULL on failure. */
+#pragma once
+#include "plan/bind.h"
+#include "plan/nodes.h"
+
+typedef struct tc_definition tc_definition;
+struct tc_definition {
+    const char *name;
+    const tc_plan *plan;
+    const tc_definition *earlier;
+    size_t count; /* with the earlier ones */
+};
+
+/* The columns that an expression may name. */
+typedef struct {
+    const tc_schema *schema; /* NULL where there must be a constant */
+    const char *name;        /* the table's or its alias, or the place that needs the constant */
+} tc_scope;
+
+static inline tc_expr_maker tc_maker_at(const tc_binder *binder, const tc_syntax *at)
+{
+    return (tc_expr_maker){binder->context, binder->arena, binder->err, at->position};
+}
+
+/* Gives the error that place, unless it has one. Returns NULL. */
+static inline const void *tc_bind_failed(const tc_binder *binder, const tc_syntax *at)
+{
+    if (!binder->err->sql_position)
+        binder->err->sql_position = at->position;
+    return NULL;
+}
+
+/* Each sets TC_ERR_QUERY at a node. The first gives NULL, and the second the status. */
+#define tc_refuse(binder, at, ...)                           \
+    (tc_error_set((binder)->err, TC_ERR_QUERY, __VA_ARGS__), \
+     (binder)->err->sql_position = (at)->position, NULL)
+#define tc_refuse_status(binder, at, ...) \
+    ((void)tc_refuse(binder, at, __VA_ARGS__), (tc_status)TC_ERR_QUERY)
+
+#define tc_bind_array(binder, count, type) \
+    ((type *)tc_arena_alloc((binder)->arena, count, sizeof(type), (binder)->err))
+
+const tc_expr *tc_bind_expression(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
+const tc_expr *tc_bind_condition(tc_binder *binder, const tc_scope *scope, const tc_syntax *node,
+                                 const char *place);
+/* `place`, such as "LIMIT", is for errors. */
+TC_MUST_CHECK tc_status tc_bind_constant(tc_binder *binder, const tc_syntax *node,
+                                         const char *place, tc_value *out);
+/* Checks the qualifier of a NAME or a STAR. */
+TC_MUST_CHECK tc_status tc_bind_qualifier(tc_binder *binder, const tc_scope *scope,
+                                          const tc_syntax *node);
+
+const tc_plan *tc_bind_query(tc_binder *binder, const tc_syntax *node);
+/* The rows of a UNION or of VALUES, without their clauses. */
+const tc_plan *tc_bind_union(tc_binder *binder, const tc_syntax *node);
+const tc_plan *tc_bind_set_call(tc_binder *binder, const tc_set_signature *function,
+                                const tc_syntax *call);
+/* Counts columns that a short text stands for, such as those of a star, against a limit. */
+TC_MUST_CHECK tc_status tc_bind_count_columns(tc_binder *binder, const tc_syntax *at, size_t count);

@@ -1,0 +1,95 @@
+/* Plan nodes as text. */
+#include <inttypes.h>
+
+#include "functions/expr.h"
+#include "plan/plan.h"
+
+static void explain_scan(const tc_plan *node, tc_text *out)
+{
+    tc_text_printf(out, "Scan %s: %s", node->scan.table->name,
+                   node->schema.count ? "" : "no columns");
+    for (size_t i = 0; i < node->schema.count; i++)
+        tc_text_printf(out, "%s%s", i ? ", " : "", node->schema.fields[i].name);
+}
+
+static void explain_project(const tc_context *context, const tc_plan *node, tc_text *out)
+{
+    const tc_schema *input = &node->inputs[0]->schema;
+    tc_text_add(out, node->schema.count ? "Project " : "Project no columns");
+    for (size_t i = 0; i < node->schema.count; i++) {
+        const tc_expr *expr = node->project.expressions[i];
+        const char *name = node->schema.fields[i].name;
+        tc_text_add(out, i ? ", " : "");
+        tc_expr_print(expr, input, context->zone, out);
+        if (expr->kind != TC_EXPR_COLUMN || strcmp(name, input->fields[expr->column].name) != 0)
+            tc_text_printf(out, " AS %s", name);
+    }
+}
+
+static void explain_set_call(const tc_plan *node, tc_text *out)
+{
+    const tc_set_call *call = &node->set.call;
+    tc_text_printf(out, "%s ", call->function->name);
+    call->function->explain(&node->set.binding, out);
+    for (size_t i = 0; i < call->key_count; i++)
+        tc_text_printf(out, "%s%s", i ? ", " : " PARTITION BY ",
+                       call->input->fields[call->keys[i]].name);
+    tc_text_printf(out, " ORDER BY %s", call->input->fields[node->set.binding.payload[0]].name);
+}
+
+static void explain_sort(const tc_plan *node, tc_text *out)
+{
+    for (size_t i = 0; i < node->sort.ordering.count; i++) {
+        const tc_sort_key key = node->sort.ordering.keys[i];
+        tc_text_printf(out, "%s%s%s", i ? ", " : "Sort by ", node->schema.fields[key.column].name,
+                       key.descending ? " DESC" : "");
+        if (key.nulls_first != key.descending)
+            tc_text_add(out, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
+    }
+}
+
+static void explain_limit(const tc_plan *node, tc_text *out)
+{
+    if (node->limit.count == TC_NO_LIMIT)
+        tc_text_add(out, "Limit ALL");
+    else
+        tc_text_printf(out, "Limit %" PRIu64, node->limit.count);
+    if (node->limit.offset > 0)
+        tc_text_printf(out, " OFFSET %" PRIu64, node->limit.offset);
+}
+
+void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_text *out)
+{
+    const size_t start = out->length;
+    switch (node->kind) {
+    case TC_PLAN_ONE_ROW:
+        tc_text_add(out, "One row");
+        break;
+    case TC_PLAN_SCAN:
+        explain_scan(node, out);
+        break;
+    case TC_PLAN_FILTER:
+        tc_text_add(out, "Filter ");
+        tc_expr_print(node->filter.predicate, &node->schema, context->zone, out);
+        break;
+    case TC_PLAN_PROJECT:
+        explain_project(context, node, out);
+        break;
+    case TC_PLAN_UNION:
+        tc_text_add(out, "Union all");
+        break;
+    case TC_PLAN_SET_CALL:
+        explain_set_call(node, out);
+        break;
+    case TC_PLAN_SORT:
+        explain_sort(node, out);
+        break;
+    case TC_PLAN_LIMIT:
+        explain_limit(node, out);
+        break;
+    }
+    /* A name or a string must not break the line. */
+    for (size_t i = start; i < out->length; i++)
+        if ((unsigned char)out->data[i] < ' ')
+            out->data[i] = '?';
+}

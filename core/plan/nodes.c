@@ -1,0 +1,192 @@
+#include "plan/nodes.h"
+
+#include "base/names.h"
+
+#define NODE_WEIGHT 8
+
+static const tc_plan *refuse_limit(tc_expr_maker maker, const char *what, int limit)
+{
+    tc_error_set(maker.err, TC_ERR_LIMIT, "the query has more than %d %s", limit, what);
+    maker.err->sql_position = maker.sql_position;
+    return NULL;
+}
+
+/* The binder never causes this. */
+static const tc_plan *refuse_malformed(tc_expr_maker maker, const char *what)
+{
+    tc_error_set(maker.err, TC_ERR_DATA, "malformed plan: %s", what);
+    return NULL;
+}
+
+static const tc_plan *finish(tc_expr_maker maker, tc_plan node, uint64_t terms)
+{
+    uint64_t weight = NODE_WEIGHT + node.schema.count + terms;
+    node.depth = 1;
+    for (size_t i = 0; i < node.input_count; i++) {
+        weight += node.inputs[i]->weight;
+        node.depth = TC_MAX(node.depth, node.inputs[i]->depth + 1);
+    }
+    if (node.schema.count > TC_MAX_COLUMNS)
+        return refuse_limit(maker, "columns", TC_MAX_COLUMNS);
+    if (node.depth > TC_MAX_PLAN_DEPTH)
+        return refuse_limit(maker, "steps nested in one another", TC_MAX_PLAN_DEPTH);
+    if (weight > TC_MAX_PLAN_WEIGHT)
+        return refuse_limit(maker, "terms, counting each use of a WITH query", TC_MAX_PLAN_WEIGHT);
+    node.weight = (uint32_t)weight;
+    tc_plan *kept = tc_arena_alloc(maker.arena, 1, sizeof *kept, maker.err);
+    if (kept)
+        *kept = node;
+    return kept;
+}
+
+static const tc_plan *finish_over(tc_expr_maker maker, const tc_plan *input, tc_plan node,
+                                  uint64_t terms)
+{
+    const tc_plan **inputs = tc_arena_alloc(maker.arena, 1, sizeof *inputs, maker.err);
+    if (!inputs)
+        return NULL;
+    inputs[0] = input;
+    node.inputs = inputs;
+    node.input_count = 1;
+    return finish(maker, node, terms);
+}
+
+static bool are_distinct_columns(const tc_schema *schema, const uint32_t *columns, size_t count)
+{
+    bool seen[TC_MAX_COLUMNS] = {false};
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i] >= TC_MIN(schema->count, TC_MAX_COLUMNS) || seen[columns[i]])
+            return false;
+        seen[columns[i]] = true;
+    }
+    return true;
+}
+
+const tc_plan *tc_plan_one_row(tc_expr_maker maker)
+{
+    return finish(maker, (tc_plan){.kind = TC_PLAN_ONE_ROW}, 0);
+}
+
+const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const uint32_t *columns,
+                            size_t count)
+{
+    if (!are_distinct_columns(&table->schema, columns, count))
+        return refuse_malformed(maker, "a scan's columns");
+    tc_plan node = {.kind = TC_PLAN_SCAN, .scan = {table, columns}};
+    if (tc_schema_pick(&table->schema, columns, count, maker.arena, &node.schema, maker.err) !=
+        TC_OK)
+        return NULL;
+    return finish(maker, node, 0);
+}
+
+const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const tc_expr *predicate)
+{
+    if (!input || !predicate)
+        return NULL;
+    if (predicate->type.id != TC_TYPE_BOOLEAN)
+        return refuse_malformed(maker, "a filter's type");
+    const tc_plan node = {TC_PLAN_FILTER, input->schema, .filter = {predicate}};
+    return finish_over(maker, input, node, predicate->terms);
+}
+
+const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const tc_field *fields,
+                               const tc_expr *const *expressions, size_t count)
+{
+    if (!input || !expressions)
+        return NULL;
+    tc_field *typed = tc_arena_alloc(maker.arena, count, sizeof *typed, maker.err);
+    if (!typed)
+        return NULL;
+    uint64_t terms = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!expressions[i])
+            return NULL;
+        typed[i] = (tc_field){fields[i].name, expressions[i]->type};
+        terms += expressions[i]->terms;
+    }
+    const tc_plan node = {TC_PLAN_PROJECT, {count, typed}, .project = {expressions}};
+    return finish_over(maker, input, node, terms);
+}
+
+const tc_plan *tc_plan_union(tc_expr_maker maker, const tc_plan *const *inputs, size_t count)
+{
+    if (count == 0)
+        return refuse_malformed(maker, "an empty union");
+    for (size_t i = 0; i < count; i++) {
+        if (!inputs[i])
+            return NULL;
+        if (!tc_schema_has_types(&inputs[i]->schema, &inputs[0]->schema))
+            return refuse_malformed(maker, "a union's types");
+    }
+    const tc_plan node = {TC_PLAN_UNION, inputs[0]->schema, inputs, .input_count = count};
+    return finish(maker, node, 0);
+}
+
+const tc_plan *tc_plan_set_call(tc_expr_maker maker, const tc_plan *input, tc_set_call call)
+{
+    if (!input)
+        return NULL;
+    if (!are_distinct_columns(&input->schema, call.keys, call.key_count))
+        return refuse_malformed(maker, "the partition keys");
+    /* In the arena, so that the binding may point into it. */
+    tc_set_call *kept = tc_arena_alloc(maker.arena, 1, sizeof *kept, maker.err);
+    if (!kept)
+        return NULL;
+    *kept = call;
+    kept->input = &input->schema;
+    tc_plan node = {.kind = TC_PLAN_SET_CALL, .set.call = *kept};
+    if (call.function->bind(maker.context, kept, maker.arena, &node.set.binding, maker.err) !=
+        TC_OK)
+        return NULL;
+    node.schema = node.set.binding.output;
+    return finish_over(maker, input, node, 0);
+}
+
+const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_ordering ordering)
+{
+    if (!input)
+        return NULL;
+    if (ordering.count > TC_MAX_COLUMNS)
+        return refuse_limit(maker, "keys in an ORDER BY", TC_MAX_COLUMNS);
+    bool is_valid = ordering.count > 0;
+    for (size_t i = 0; i < ordering.count; i++)
+        is_valid &= ordering.keys[i].column < input->schema.count;
+    if (!is_valid)
+        return refuse_malformed(maker, "the sort keys");
+    const tc_plan node = {TC_PLAN_SORT, input->schema, .sort = {ordering}};
+    return finish_over(maker, input, node, ordering.count);
+}
+
+const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t offset,
+                             uint64_t count)
+{
+    if (!input)
+        return NULL;
+    const tc_plan node = {TC_PLAN_LIMIT, input->schema, .limit = {offset, count}};
+    return finish_over(maker, input, node, 0);
+}
+
+const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema)
+{
+    const tc_expr **columns =
+        tc_arena_alloc(maker.arena, schema->count, sizeof *columns, maker.err);
+    for (uint32_t i = 0; columns && i < schema->count; i++)
+        if (!(columns[i] = tc_expr_column(maker, i, schema->fields[i].type)))
+            return NULL;
+    return columns;
+}
+
+bool tc_schema_has_types(const tc_schema *schema, const tc_schema *other)
+{
+    bool is_same = schema->count == other->count;
+    for (size_t i = 0; is_same && i < schema->count; i++)
+        is_same = tc_type_equal(schema->fields[i].type, other->fields[i].type);
+    return is_same;
+}
+
+const tc_set_signature *tc_set_signature_find(tc_set_signatures functions, const char *name)
+{
+    while (*functions && !tc_names_match((*functions)->name, name))
+        functions++;
+    return *functions;
+}

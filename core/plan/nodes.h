@@ -1,0 +1,32 @@
+/* The constructors of plan nodes. They check sizes, indexes and types, so a tree made with them is
+ * safe to walk and to run. As with expressions, each returns NULL on failure, described in
+ * *maker.err, and also when handed NULL. Arrays are kept, not copied. */
+#pragma once
+#include "functions/expr.h"
+#include "plan/plan.h"
+
+#define TC_MAX_PLAN_DEPTH 500
+/* Nodes, columns and terms, counting a shared subtree once for each use. */
+#define TC_MAX_PLAN_WEIGHT 1000000
+
+const tc_plan *tc_plan_one_row(tc_expr_maker maker);
+const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const uint32_t *columns,
+                            size_t count);
+const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const tc_expr *predicate);
+/* Takes only the names from `fields`. */
+const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const tc_field *fields,
+                               const tc_expr *const *expressions, size_t count);
+/* The columns are named as in the first input. */
+const tc_plan *tc_plan_union(tc_expr_maker maker, const tc_plan *const *inputs, size_t count);
+/* Binds the call, whose `input` it fills in. */
+const tc_plan *tc_plan_set_call(tc_expr_maker maker, const tc_plan *input, tc_set_call call);
+const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_ordering ordering);
+const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t offset,
+                             uint64_t count);
+
+/* A reference to each of the schema's columns, in an array that the caller may change. */
+const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema);
+/* Whether both have the same types in the same order, whatever the names. */
+bool tc_schema_has_types(const tc_schema *schema, const tc_schema *other);
+/* NULL if there is none of that name. */
+const tc_set_signature *tc_set_signature_find(tc_set_signatures functions, const char *name);

@@ -1,0 +1,316 @@
+/* One pass from the top. Each node is told which of its columns are needed and which conditions
+ * its rows must meet, and is rebuilt to give exactly those columns, in their order.
+ *
+ * A condition never overtakes an earlier one that may be guarding it against an error. */
+#include "plan/pushdown.h"
+
+#include "plan/select.h"
+
+typedef struct {
+    const tc_expr **items; /* in the order of evaluation */
+    size_t count;
+} conditions;
+
+typedef struct {
+    tc_expr_maker maker;
+    /* The terms that may still be moved or copied. It bounds both the work and the growth of the
+     * plan; once it is spent, conditions stay where they are. */
+    uint64_t allowance;
+} pusher;
+
+#define new_array(self, count, type) \
+    ((type *)tc_arena_alloc((self)->maker.arena, count, sizeof(type), (self)->maker.err))
+
+static const tc_plan *rebuild(pusher *self, const tc_plan *node, const bool *needed,
+                              conditions pending);
+
+static bool spend(pusher *self, uint64_t terms)
+{
+    const bool can_afford = terms <= self->allowance;
+    self->allowance -= can_afford ? terms : 0;
+    return can_afford;
+}
+
+static bool *copy_flags(pusher *self, const bool *flags, size_t count)
+{
+    bool *copy = new_array(self, count, bool);
+    return copy ? memcpy(copy, flags, count) : NULL;
+}
+
+/* For each of the schema's columns that is present, a reference to its place among those. */
+static const tc_expr **renumber(pusher *self, const tc_schema *schema, const bool *present)
+{
+    const tc_expr **columns = new_array(self, schema->count, const tc_expr *);
+    for (uint32_t i = 0, place = 0; columns && i < schema->count; i++)
+        if (present[i] &&
+            !(columns[i] = tc_expr_column(self->maker, place++, schema->fields[i].type)))
+            return NULL;
+    return columns;
+}
+
+/* The needed ones of the expressions, after substituting `columns`; or of `columns` themselves. */
+static const tc_plan *pick(pusher *self, const tc_plan *input, const tc_schema *schema,
+                           const bool *needed, const tc_expr *const *expressions,
+                           const tc_expr *const *columns)
+{
+    tc_field *fields = input && columns ? new_array(self, schema->count, tc_field) : NULL;
+    const tc_expr **picked = fields ? new_array(self, schema->count, const tc_expr *) : NULL;
+    if (!picked)
+        return NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < schema->count; i++) {
+        if (!needed[i])
+            continue;
+        fields[count] = schema->fields[i];
+        picked[count] =
+            expressions ? tc_expr_substitute(self->maker, expressions[i], columns) : columns[i];
+        if (!picked[count++])
+            return NULL;
+    }
+    return tc_plan_select(self->maker, input, fields, picked, count);
+}
+
+static size_t count_conjuncts(const tc_expr *expr)
+{
+    size_t count = expr->kind != TC_EXPR_AND;
+    for (size_t i = 0; expr->kind == TC_EXPR_AND && i < expr->argument_count; i++)
+        count += count_conjuncts(expr->arguments[i]);
+    return count;
+}
+
+static void add_conjuncts(const tc_expr *expr, conditions *out)
+{
+    const bool is_true = expr->kind == TC_EXPR_CONSTANT && expr->constant->as.boolean;
+    if (expr->kind != TC_EXPR_AND && !is_true)
+        out->items[out->count++] = expr;
+    for (size_t i = 0; expr->kind == TC_EXPR_AND && i < expr->argument_count; i++)
+        add_conjuncts(expr->arguments[i], out);
+}
+
+/* How a node passes conditions on: each of its columns in terms of its input, NULL where a
+ * condition on it must stay. */
+typedef struct {
+    const tc_expr *const *columns;
+    bool takes_failing;
+    size_t copies;
+} passage;
+
+/* A function's keys mean the same before and after it, unless equal ones can look different, as
+ * -0 and 0 do. It may drop a partition, on which a failing condition would never have run. */
+static tc_status find_key_passage(pusher *self, const tc_plan *node, passage *out)
+{
+    const tc_set_call *call = &node->set.call;
+    const tc_expr **columns = new_array(self, node->schema.count, const tc_expr *);
+    if (!columns)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < call->key_count; i++) {
+        const tc_type type = call->input->fields[call->keys[i]].type;
+        const tc_family family = tc_type_of(type)->family;
+        if (family != TC_FAMILY_FLOAT && family != TC_FAMILY_INTERVAL &&
+            !(columns[node->set.binding.key_outputs[i]] =
+                  tc_expr_column(self->maker, call->keys[i], type)))
+            return TC_ERR_MEMORY;
+    }
+    *out = (passage){columns, false, 1};
+    return TC_OK;
+}
+
+static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
+{
+    *out = (passage){NULL, true, node->input_count};
+    if (node->kind == TC_PLAN_SET_CALL)
+        return find_key_passage(self, node, out);
+    if (node->kind == TC_PLAN_PROJECT)
+        out->columns = node->project.expressions;
+    else if (node->kind == TC_PLAN_UNION || node->kind == TC_PLAN_SORT ||
+             node->kind == TC_PLAN_FILTER)
+        return (out->columns = tc_plan_columns(self->maker, &node->schema)) ? TC_OK : TC_ERR_MEMORY;
+    return TC_OK;
+}
+
+/* The terms that it would have below the node. False if it cannot go there. */
+static bool measure(const tc_expr *expr, const passage *way, size_t depth, uint64_t *terms)
+{
+    if (expr->kind == TC_EXPR_COLUMN) {
+        const tc_expr *below = way->columns[expr->column];
+        *terms += below ? below->terms : 0;
+        return below && depth + below->depth < TC_MAX_EXPR_DEPTH;
+    }
+    *terms += expr->has_columns ? 1 : expr->terms;
+    for (size_t i = 0; expr->has_columns && i < expr->argument_count; i++)
+        if (!measure(expr->arguments[i], way, depth + 1, terms))
+            return false;
+    return true;
+}
+
+static tc_status divide(pusher *self, const tc_plan *node, conditions pending, conditions *passed,
+                        conditions *kept)
+{
+    passage way = {0};
+    if (pending.count > 0)
+        TC_TRY(find_passage(self, node, &way));
+    if (!(passed->items = new_array(self, pending.count, const tc_expr *)) ||
+        !(kept->items = new_array(self, pending.count, const tc_expr *)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < pending.count; i++) {
+        const tc_expr *condition = pending.items[i];
+        uint64_t terms = 0;
+        const bool may_pass =
+            way.columns && (!condition->can_fail || (way.takes_failing && !kept->count));
+        if (!may_pass || !measure(condition, &way, 0, &terms) || !spend(self, terms * way.copies))
+            kept->items[kept->count++] = condition;
+        else if (!(passed->items[passed->count++] =
+                       tc_expr_substitute(self->maker, condition, way.columns)))
+            return self->maker.err->status;
+    }
+    return TC_OK;
+}
+
+static const tc_plan *rebuild_scan(pusher *self, const tc_plan *node, const bool *used)
+{
+    uint32_t *columns = new_array(self, node->schema.count, uint32_t);
+    if (!columns)
+        return NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < node->schema.count; i++)
+        if (used[i])
+            columns[count++] = node->scan.columns[i];
+    return tc_plan_scan(self->maker, node->scan.table, columns, count);
+}
+
+static const tc_plan *rebuild_filter(pusher *self, const tc_plan *node, const bool *used,
+                                     conditions passed)
+{
+    const tc_expr *predicate = node->filter.predicate;
+    conditions all = {new_array(self, count_conjuncts(predicate) + passed.count, const tc_expr *),
+                      0};
+    if (!all.items)
+        return NULL;
+    add_conjuncts(predicate, &all);
+    for (size_t i = 0; i < passed.count; i++)
+        all.items[all.count++] = passed.items[i];
+    return rebuild(self, node->inputs[0], used, all);
+}
+
+static const tc_plan *rebuild_project(pusher *self, const tc_plan *node, const bool *used,
+                                      conditions passed)
+{
+    const tc_schema *below = &node->inputs[0]->schema;
+    bool *read = new_array(self, below->count, bool);
+    if (!read)
+        return NULL;
+    for (size_t i = 0; i < node->schema.count; i++)
+        if (used[i])
+            tc_expr_mark_columns(node->project.expressions[i], read);
+    const tc_plan *input = rebuild(self, node->inputs[0], read, passed);
+    return pick(self, input, &node->schema, used, node->project.expressions,
+                input ? renumber(self, below, read) : NULL);
+}
+
+static const tc_plan *rebuild_union(pusher *self, const tc_plan *node, const bool *used,
+                                    conditions passed)
+{
+    const tc_plan **inputs = new_array(self, node->input_count, const tc_plan *);
+    for (size_t i = 0; i < node->input_count; i++)
+        if (!inputs || !(inputs[i] = rebuild(self, node->inputs[i], used, passed)))
+            return NULL;
+    return node->input_count == 1 ? inputs[0]
+                                  : tc_plan_union(self->maker, inputs, node->input_count);
+}
+
+/* Every input column takes part, whichever outputs are read. */
+static const tc_plan *rebuild_set_call(pusher *self, const tc_plan *node, bool *used,
+                                       conditions passed)
+{
+    const size_t count = node->inputs[0]->schema.count;
+    bool *all = new_array(self, count, bool);
+    if (!all)
+        return NULL;
+    memset(used, true, node->schema.count);
+    const tc_plan *input = rebuild(self, node->inputs[0], memset(all, true, count), passed);
+    return tc_plan_set_call(self->maker, input, node->set.call);
+}
+
+static const tc_plan *rebuild_sort(pusher *self, const tc_plan *node, bool *used, conditions passed)
+{
+    const tc_ordering ordering = node->sort.ordering;
+    for (size_t i = 0; i < ordering.count; i++)
+        used[ordering.keys[i].column] = true;
+    const tc_expr **columns = renumber(self, &node->schema, used);
+    tc_sort_key *keys = columns ? new_array(self, ordering.count, tc_sort_key) : NULL;
+    if (!keys)
+        return NULL;
+    for (size_t i = 0; i < ordering.count; i++) {
+        keys[i] = ordering.keys[i];
+        keys[i].column = columns[keys[i].column]->column;
+    }
+    return tc_plan_sort(self->maker, rebuild(self, node->inputs[0], used, passed),
+                        (tc_ordering){ordering.count, keys});
+}
+
+/* Gives the `used` columns, to which it may add. */
+static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used, conditions passed)
+{
+    switch (node->kind) {
+    case TC_PLAN_ONE_ROW:
+        break;
+    case TC_PLAN_SCAN:
+        return rebuild_scan(self, node, used);
+    case TC_PLAN_FILTER:
+        return rebuild_filter(self, node, used, passed);
+    case TC_PLAN_PROJECT:
+        return rebuild_project(self, node, used, passed);
+    case TC_PLAN_UNION:
+        return rebuild_union(self, node, used, passed);
+    case TC_PLAN_SET_CALL:
+        return rebuild_set_call(self, node, used, passed);
+    case TC_PLAN_SORT:
+        return rebuild_sort(self, node, used, passed);
+    case TC_PLAN_LIMIT:
+        return tc_plan_limit(self->maker, rebuild(self, node->inputs[0], used, passed),
+                             node->limit.offset, node->limit.count);
+    }
+    return tc_plan_one_row(self->maker);
+}
+
+/* One filter, unless the conditions together would pass the limit on an expression's terms. */
+static const tc_plan *add_filters(pusher *self, const tc_plan *plan, conditions kept,
+                                  const tc_expr *const *columns)
+{
+    for (size_t first = 0, end; plan && first < kept.count; first = end) {
+        uint64_t terms = 1 + kept.items[first]->terms;
+        for (end = first + 1;
+             end < kept.count && (terms += kept.items[end]->terms) <= TC_MAX_EXPR_TERMS;)
+            end++;
+        const tc_expr *all =
+            tc_expr_form(self->maker, TC_EXPR_AND, kept.items + first, end - first);
+        plan = tc_plan_filter(self->maker, plan, tc_expr_substitute(self->maker, all, columns));
+    }
+    return plan;
+}
+
+static const tc_plan *rebuild(pusher *self, const tc_plan *node, const bool *needed,
+                              conditions pending)
+{
+    conditions passed = {0}, kept = {0};
+    bool *used = copy_flags(self, needed, node->schema.count);
+    if (!used || divide(self, node, pending, &passed, &kept) != TC_OK)
+        return NULL;
+    for (size_t i = 0; i < kept.count; i++)
+        tc_expr_mark_columns(kept.items[i], used);
+    const tc_plan *plan = rebuild_node(self, node, used, passed);
+    if (!plan || (kept.count == 0 && memcmp(used, needed, node->schema.count) == 0))
+        return plan;
+    const tc_expr **columns = renumber(self, &node->schema, used);
+    if (!columns)
+        return NULL;
+    return pick(self, add_filters(self, plan, kept, columns), &node->schema, needed, NULL, columns);
+}
+
+const tc_plan *tc_plan_push_down(tc_expr_maker maker, const tc_plan *plan)
+{
+    pusher self = {maker, TC_MAX_EXPR_TERMS};
+    bool *all = new_array(&self, plan->schema.count, bool);
+    return all ? rebuild(&self, plan, memset(all, true, plan->schema.count), (conditions){0})
+               : NULL;
+}

@@ -1,0 +1,8 @@
+/* Projections that cost no more than they must. */
+#pragma once
+#include "plan/nodes.h"
+
+/* As tc_plan_project, but one that only picks columns disappears into a scan or a projection below
+ * it, and so does such a one below any other. */
+const tc_plan *tc_plan_select(tc_expr_maker maker, const tc_plan *input, const tc_field *fields,
+                              const tc_expr **expressions, size_t count);

@@ -1,0 +1,1 @@
+tercet_layer(session tercet_exec tercet_plan)

@@ -1,0 +1,17 @@
+/* Results that are only text, such as those of DESCRIBE and EXPLAIN. */
+#pragma once
+#include "session/session.h"
+
+/* Start with the context and a schema of STRINGs. As with tc_text, a failure sticks. */
+typedef struct {
+    tc_context *context;
+    const tc_schema *schema;
+    bool is_text;
+    tc_text cells; /* each ends with a NUL */
+} tc_listing;
+
+/* Cells fill the rows from left to right. An empty one is NULL. */
+void tc_listing_add(tc_listing *listing, const char *text, size_t length);
+/* Hands the rows to `handler`, and releases the listing. */
+TC_MUST_CHECK tc_status tc_listing_finish(tc_listing *listing, tc_result_handler handler,
+                                          void *self, tc_error *err);

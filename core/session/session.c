@@ -1,0 +1,95 @@
+#include "session/session.h"
+
+#include "base/clock.h"
+#include "exec/set_function.h"
+#include "functions/function.h"
+#include "session/statement.h"
+#include "sql/parse.h"
+
+struct tc_session {
+    tc_session_settings settings;
+    tc_context context;
+    tc_tables tables;
+};
+
+tc_status tc_session_create(const tc_session_settings *settings, tc_session **out, tc_error *err)
+{
+    tc_session *session = *out = tc_alloc(settings->memory, 1, sizeof *session, err);
+    if (!session)
+        return TC_ERR_MEMORY;
+    *session = (tc_session){
+        .settings = *settings,
+        .context = {.memory = settings->memory,
+                    .fs = settings->fs,
+                    .threads = tc_threads_for(settings->memory, settings->threads),
+                    .zone = settings->zone,
+                    .cancelled = settings->cancelled,
+                    .listener = settings->listener},
+        .tables = {.settings = &session->settings, .context = &session->context},
+    };
+    return TC_OK;
+}
+
+void tc_session_destroy(tc_session *session)
+{
+    if (session)
+        tc_tables_release(&session->tables);
+    tc_free(session);
+}
+
+tc_status tc_session_add_files(tc_session *session, const char *name, const char *pattern,
+                               tc_error *err)
+{
+    return tc_tables_add_pattern(&session->tables, name, pattern, err);
+}
+
+static tc_status run_statement(tc_session *session, const tc_statement *statement,
+                               tc_result_handler handler, void *self, tc_error *err)
+{
+    const int64_t timeout = session->settings.timeout_ns;
+    session->context.now = tc_clock_wall();
+    if (timeout == 0 ||
+        __builtin_add_overflow(tc_clock_steady(), timeout, &session->context.deadline))
+        session->context.deadline = 0;
+    TC_TRY(tc_context_check(&session->context, err));
+    const tc_status status = tc_statement_run(&session->tables, statement, handler, self, err);
+    tc_tables_end_statement(&session->tables);
+    return status;
+}
+
+tc_status tc_session_run(tc_session *session, const char *sql, size_t length,
+                         tc_result_handler handler, void *self, tc_error *err)
+{
+    tc_arena arena = {.memory = session->context.memory};
+    const tc_statement *statement;
+    tc_status status = tc_sql_parse(sql, length, &arena, &statement, err);
+    for (; status == TC_OK && statement; statement = statement->next)
+        status = run_statement(session, statement, handler, self, err);
+    if (status != TC_OK && status != TC_ERR_CANCELLED && status != TC_ERR_MEMORY)
+        tc_sql_locate_error(sql, length, err);
+    tc_arena_release(&arena);
+    return status;
+}
+
+const tc_counters *tc_session_counters(const tc_session *session)
+{
+    return &session->context.counters;
+}
+
+void tc_session_list_names(const tc_session *session, void (*offer)(void *self, const char *name),
+                           void *self)
+{
+    static const char *const others[] = {"read_csv", "read_json", "DESCRIPTOR", "DATA"};
+    tc_sql_list_keywords(offer, self);
+    tc_function_list_names(offer, self);
+    for (size_t i = 0; i < TC_COUNT(others); i++)
+        offer(self, others[i]);
+    for (tc_set_signatures function = tc_set_functions; *function; function++) {
+        offer(self, (*function)->name);
+        for (size_t i = 0; i < (*function)->parameter_count; i++)
+            offer(self, (*function)->parameters[i]);
+    }
+    for (tc_type_id type = TC_TYPE_BOOLEAN; type < TC_TYPE_COUNT; type++)
+        offer(self, tc_types[type].name);
+    tc_tables_list(&session->tables, offer, self);
+}

@@ -1,0 +1,244 @@
+#include "session/statement.h"
+
+#include <inttypes.h>
+
+#include "data/zone.h"
+#include "exec/execute.h"
+#include "formats/read_options.h"
+#include "plan/pushdown.h"
+#include "session/explain.h"
+#include "session/listing.h"
+
+#define TEXT_FIELD(name)   \
+    {                      \
+        name,              \
+        {                  \
+            TC_TYPE_STRING \
+        }                  \
+    }
+
+/* One try at a statement. */
+typedef struct {
+    tc_tables *tables;
+    tc_context *context;
+    tc_engine *engine;
+    const tc_statement *statement;
+    tc_binder binder;
+    tc_result_handler handler;
+    void *handler_self;
+    bool doubts_types; /* it failed, but might not with the tables' final types */
+} attempt;
+
+static tc_status make_plan(attempt *run, const tc_plan **out, tc_error *err)
+{
+    const tc_syntax *query = run->statement->subject;
+    *out = tc_bind_relation(&run->binder, query);
+    run->doubts_types = !*out && run->binder.blames_types &&
+                        (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA);
+    if (*out)
+        *out = tc_plan_push_down(
+            (tc_expr_maker){run->context, run->binder.arena, err, query->position}, *out);
+    return *out ? TC_OK : err->status;
+}
+
+/* An expression can fail on a guessed type too, as when integers overflow that are really floats.
+ */
+static tc_status note_outcome(attempt *run, tc_status status, const tc_error *err)
+{
+    run->doubts_types = status == TC_ERR_RETYPE || (status == TC_ERR_DATA && err->sql_position);
+    return status;
+}
+
+static tc_status execute(attempt *run, const tc_plan *plan, tc_spool **out, tc_error *err)
+{
+    tc_spool *rows = NULL;
+    const tc_status status = run->engine
+                                 ? run->engine->run(run->engine, run->context, plan, &rows, err)
+                                 : tc_execute(run->context, plan, NULL, &rows, err);
+    *out = status == TC_OK ? rows : NULL;
+    return note_outcome(run, status, err);
+}
+
+static tc_status run_query(attempt *run, tc_error *err)
+{
+    tc_result result = {.context = run->context};
+    TC_TRY(make_plan(run, &result.plan, err));
+    TC_TRY(execute(run, result.plan, &result.rows, err));
+    const tc_status status = run->handler(run->handler_self, &result, err);
+    tc_spool_destroy(result.rows);
+    return status;
+}
+
+static tc_status write_stages(attempt *run, tc_text *out, tc_error *err)
+{
+    const bool analyze = run->statement->kind == TC_STATEMENT_EXPLAIN_ANALYZE;
+    const tc_plan *plan;
+    TC_TRY(make_plan(run, &plan, err));
+    if (!run->engine)
+        return note_outcome(run, tc_explain_here(run->context, plan, analyze, out, err), err);
+    if (analyze) {
+        tc_spool *rows;
+        TC_TRY(execute(run, plan, &rows, err));
+        tc_spool_destroy(rows);
+    }
+    return run->engine->explain(run->engine, run->context, plan, analyze, out, err);
+}
+
+static tc_status explain(attempt *run, tc_error *err)
+{
+    static const tc_field fields[] = {TEXT_FIELD("plan")};
+    tc_listing listing = {run->context, &(tc_schema){TC_COUNT(fields), fields}, .is_text = true};
+    tc_text text = {.memory = run->context->memory};
+    const tc_status status = write_stages(run, &text, err);
+    for (size_t at = 0; status == TC_OK && at < text.length;) {
+        const size_t length = strcspn(text.data + at, "\n");
+        tc_listing_add(&listing, text.data + at, length);
+        at += length + 1;
+    }
+    tc_text_release(&text);
+    return status == TC_OK ? tc_listing_finish(&listing, run->handler, run->handler_self, err)
+                           : status;
+}
+
+/* Shows the final types, so it reads every cell. */
+static tc_status describe(attempt *run, tc_error *err)
+{
+    static const tc_field fields[] = {TEXT_FIELD("column"), TEXT_FIELD("type"),
+                                      TEXT_FIELD("read_as")};
+    const tc_plan *plan;
+    bool was_guessed;
+    TC_TRY(make_plan(run, &plan, err));
+    TC_TRY(tc_tables_settle(run->tables, &was_guessed, err));
+    if (was_guessed)
+        TC_TRY(make_plan(run, &plan, err));
+
+    tc_listing listing = {run->context, .schema = &(tc_schema){TC_COUNT(fields), fields}};
+    tc_text note = {.memory = run->context->memory};
+    for (size_t i = 0; i < plan->schema.count; i++) {
+        const tc_table *table = plan->kind == TC_PLAN_SCAN ? plan->scan.table : NULL;
+        tc_text_clear(&note);
+        if (table && table->methods->describe_column)
+            table->methods->describe_column(table, plan->scan.columns[i], &note);
+        tc_listing_add(&listing, plan->schema.fields[i].name, SIZE_MAX);
+        tc_listing_add(&listing, tc_type_name(plan->schema.fields[i].type), SIZE_MAX);
+        tc_listing_add(&listing, note.data, note.length);
+        listing.cells.failed |= note.failed;
+    }
+    tc_text_release(&note);
+    return tc_listing_finish(&listing, run->handler, run->handler_self, err);
+}
+
+static void list_name(void *listing, const char *name)
+{
+    tc_listing_add(listing, name, SIZE_MAX);
+}
+
+static tc_status show_tables(attempt *run, tc_error *err)
+{
+    static const tc_field fields[] = {TEXT_FIELD("name")};
+    tc_listing listing = {run->context, .schema = &(tc_schema){TC_COUNT(fields), fields}};
+    tc_tables_list(run->tables, list_name, &listing);
+    return tc_listing_finish(&listing, run->handler, run->handler_self, err);
+}
+
+/* The files are not opened until a query reads them. */
+static tc_status create_external_table(attempt *run, tc_error *err)
+{
+    const tc_statement *statement = run->statement;
+    const char *name = statement->subject->text;
+    tc_file_spec spec;
+    tc_schema declared;
+    tc_read_options checked;
+    TC_TRY(tc_bind_declared(&run->binder, statement->columns, &declared));
+    TC_TRY(tc_bind_files(&run->binder, statement->files.first, statement->files.count, &spec));
+    TC_TRY(
+        tc_read_options_parse(spec.options, spec.option_count, run->binder.arena, &checked, err));
+    spec.declared = declared.count > 0 ? &declared : NULL;
+    if (!tc_tables_find(run->tables, name))
+        return tc_tables_define(run->tables, name, &spec, err);
+    if (statement->is_conditional)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_QUERY, "table \"%s\" already exists", name);
+    tc_error_hint(err, "DROP TABLE forgets it, and leaves its files alone");
+    err->sql_position = statement->subject->position;
+    return TC_ERR_QUERY;
+}
+
+static tc_status drop_table(attempt *run)
+{
+    const tc_syntax *name = run->statement->subject;
+    if (!tc_tables_find(run->tables, name->text) && !run->statement->is_conditional)
+        return tc_bind_refuse_table(&run->binder, name);
+    tc_tables_drop(run->tables, name->text);
+    return TC_OK;
+}
+
+static tc_status set_time_zone(attempt *run, tc_error *err)
+{
+    const tc_syntax *name = run->statement->subject;
+    const tc_zone *zone = run->tables->settings->zone;
+    if (name && !tc_zone_find(name->text, &zone)) {
+        tc_error_set(err, TC_ERR_QUERY, "unknown time zone '%s'", name->text);
+        tc_error_hint(err,
+                      "use a name such as 'Europe/Berlin' or 'UTC', or an offset such as '+05:30'");
+        err->sql_position = name->position;
+        return TC_ERR_QUERY;
+    }
+    run->context->zone = zone;
+    return TC_OK;
+}
+
+static tc_status dispatch(attempt *run, tc_error *err)
+{
+    switch (run->statement->kind) {
+    case TC_STATEMENT_QUERY:
+        break;
+    case TC_STATEMENT_EXPLAIN:
+    case TC_STATEMENT_EXPLAIN_ANALYZE:
+        return explain(run, err);
+    case TC_STATEMENT_DESCRIBE:
+        return describe(run, err);
+    case TC_STATEMENT_CREATE_EXTERNAL_TABLE:
+        return create_external_table(run, err);
+    case TC_STATEMENT_DROP_TABLE:
+        return drop_table(run);
+    case TC_STATEMENT_SHOW_TABLES:
+        return show_tables(run, err);
+    case TC_STATEMENT_SET_TIME_ZONE:
+        return set_time_zone(run, err);
+    }
+    return run_query(run, err);
+}
+
+tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
+                           tc_result_handler handler, void *self, tc_error *err)
+{
+    tc_context *context = tables->context;
+    tc_counters *counters = &context->counters;
+    const uint64_t scanned = counters->rows_scanned, skipped = counters->rows_skipped;
+    const tc_catalog catalog = tc_tables_catalog(tables);
+    tc_status status;
+    for (bool again = true; again;) {
+        tc_arena arena = {.memory = context->memory};
+        attempt run = {tables,
+                       context,
+                       tables->settings->engine,
+                       statement,
+                       {context, &catalog, &arena, .err = err},
+                       handler,
+                       self,
+                       false};
+        /* Rows count once, however often they are read. */
+        counters->rows_scanned = scanned;
+        counters->rows_skipped = skipped;
+        status = dispatch(&run, err);
+        tc_arena_release(&arena);
+        again = false;
+        if (status != TC_OK && run.doubts_types)
+            TC_TRY(tc_tables_settle(tables, &again, err));
+    }
+    const uint64_t count = counters->rows_skipped - skipped;
+    if (status == TC_OK && count > 0)
+        tc_context_notice(context, "skipped %" PRIu64 " bad row%s", count, count == 1 ? "" : "s");
+    return status;
+}

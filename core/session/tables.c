@@ -1,0 +1,211 @@
+#include "session/tables.h"
+
+#include "base/names.h"
+#include "exec/set_function.h"
+#include "session/file_spec.h"
+
+/* Each of these lives in its own arena. */
+
+struct tc_named_files {
+    tc_arena arena;
+    const char *name;
+    tc_file_spec spec;
+    size_t pattern_room; /* once patterns were added */
+    tc_named_files *next;
+};
+
+struct tc_open_table {
+    tc_arena arena;
+    const char *shard_name; /* else it is the files of `spec` */
+    tc_file_spec spec;
+    tc_table *table;
+    bool is_in_use; /* by the current statement */
+    tc_open_table *next;
+};
+
+static void release(tc_arena arena)
+{
+    tc_arena_release(&arena);
+}
+
+static tc_named_files **find_link(tc_named_files **link, const char *name)
+{
+    while (*link && !tc_names_match((*link)->name, name))
+        link = &(*link)->next;
+    return link;
+}
+
+const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name)
+{
+    tc_named_files *first = tables->names;
+    const tc_named_files *found = *find_link(&first, name);
+    return found ? &found->spec : NULL;
+}
+
+void tc_tables_drop(tc_tables *tables, const char *name)
+{
+    tc_named_files **link = find_link(&tables->names, name), *dropped = *link;
+    if (dropped) {
+        *link = dropped->next;
+        release(dropped->arena);
+    }
+}
+
+tc_status tc_tables_define(tc_tables *tables, const char *name, const tc_file_spec *spec,
+                           tc_error *err)
+{
+    tc_arena arena = {.memory = tables->context->memory};
+    tc_named_files *added = tc_arena_alloc(&arena, 1, sizeof *added, err);
+    if (!added || !(added->name = tc_arena_string(&arena, name, strlen(name), err)) ||
+        tc_file_spec_copy(spec, &arena, &added->spec, err) != TC_OK) {
+        release(arena);
+        return TC_ERR_MEMORY;
+    }
+    added->arena = arena;
+    *find_link(&tables->names, name) = added;
+    return TC_OK;
+}
+
+tc_status tc_tables_add_pattern(tc_tables *tables, const char *name, const char *pattern,
+                                tc_error *err)
+{
+    tc_named_files *named = *find_link(&tables->names, name);
+    if (!named)
+        return tc_tables_define(tables, name, &(tc_file_spec){&pattern, .pattern_count = 1}, err);
+    const size_t count = named->spec.pattern_count;
+    const char **patterns = (const char **)named->spec.patterns;
+    if (count >= named->pattern_room) {
+        if (!(patterns = tc_arena_alloc(&named->arena, 2 * count, sizeof *patterns, err)))
+            return TC_ERR_MEMORY;
+        for (size_t i = 0; i < count; i++)
+            patterns[i] = named->spec.patterns[i];
+        named->spec.patterns = patterns;
+        named->pattern_room = 2 * count;
+    }
+    if (!(patterns[count] = tc_arena_string(&named->arena, pattern, strlen(pattern), err)))
+        return TC_ERR_MEMORY;
+    named->spec.pattern_count++;
+    return TC_OK;
+}
+
+void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name), void *to)
+{
+    for (const tc_named_files *at = tables->names; at; at = at->next)
+        offer(to, at->name);
+    const tc_engine *engine = tables->settings->engine;
+    for (size_t i = 0; engine && i < engine->table_count; i++)
+        if (!tc_tables_find(tables, engine->table_names[i]))
+            offer(to, engine->table_names[i]);
+}
+
+static tc_status open_entry(tc_tables *tables, const char *shard_name, const tc_file_spec *spec,
+                            tc_arena *arena, tc_open_table *entry, tc_error *err)
+{
+    const tc_session_settings *settings = tables->settings;
+    if (shard_name) {
+        if (!(entry->shard_name = tc_arena_string(arena, shard_name, strlen(shard_name), err)))
+            return TC_ERR_MEMORY;
+        return settings->engine->open_table(settings->engine, tables->context, entry->shard_name,
+                                            &entry->table, err);
+    }
+    tc_file_spec complete = *spec;
+    TC_TRY(tc_file_spec_copy(spec, arena, &entry->spec, err));
+    TC_TRY(tc_file_spec_add_defaults(&complete, settings->file_options, settings->file_option_count,
+                                     arena, err));
+    return tc_file_table_open(tables->context, &complete, &entry->table, err);
+}
+
+/* The workers' table of that name, or without a name the files. */
+static tc_status use_table(tc_tables *tables, const char *shard_name, const tc_file_spec *spec,
+                           const tc_table **out, tc_error *err)
+{
+    *out = NULL;
+    for (tc_open_table *at = tables->open; at; at = at->next) {
+        if (shard_name ? at->shard_name && tc_names_match(at->shard_name, shard_name)
+                       : !at->shard_name && tc_file_spec_equal(&at->spec, spec)) {
+            at->is_in_use = true;
+            *out = at->table;
+            return TC_OK;
+        }
+    }
+    tc_arena arena = {.memory = tables->context->memory};
+    tc_open_table *entry = tc_arena_alloc(&arena, 1, sizeof *entry, err);
+    const tc_status status =
+        entry ? open_entry(tables, shard_name, spec, &arena, entry, err) : TC_ERR_MEMORY;
+    if (status != TC_OK || !entry->table) {
+        release(arena);
+        return status;
+    }
+    entry->arena = arena;
+    entry->is_in_use = true;
+    entry->next = tables->open;
+    tables->open = entry;
+    *out = entry->table;
+    return TC_OK;
+}
+
+static tc_status open_files(void *self, const tc_file_spec *spec, const tc_table **out,
+                            tc_error *err)
+{
+    return use_table(self, NULL, spec, out, err);
+}
+
+static tc_status find_table(void *self, const char *name, const tc_table **out, tc_error *err)
+{
+    tc_tables *tables = self;
+    const tc_file_spec *spec = tc_tables_find(tables, name);
+    *out = NULL;
+    if (spec)
+        return use_table(tables, NULL, spec, out, err);
+    return tables->settings->engine ? use_table(tables, name, NULL, out, err) : TC_OK;
+}
+
+static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)
+{
+    tc_tables_list(self, offer, to);
+}
+
+tc_catalog tc_tables_catalog(tc_tables *tables)
+{
+    return (tc_catalog){find_table, open_files, list_tables, tables, tc_set_functions};
+}
+
+tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err)
+{
+    *any = false;
+    for (const tc_open_table *at = tables->open; at; at = at->next) {
+        if (at->is_in_use && !at->table->is_settled) {
+            *any = true;
+            TC_TRY(at->table->methods->settle(at->table, tables->context, err));
+        }
+    }
+    return TC_OK;
+}
+
+static void close_tables(tc_tables *tables, bool all)
+{
+    for (tc_open_table **link = &tables->open; *link;) {
+        tc_open_table *entry = *link;
+        entry->is_in_use = false;
+        if (!all &&
+            (tables->settings->keeps_files_open || entry->table->reach == TC_REACH_PRIVATE)) {
+            link = &entry->next;
+            continue;
+        }
+        *link = entry->next;
+        entry->table->methods->destroy(entry->table);
+        release(entry->arena);
+    }
+}
+
+void tc_tables_end_statement(tc_tables *tables)
+{
+    close_tables(tables, false);
+}
+
+void tc_tables_release(tc_tables *tables)
+{
+    close_tables(tables, true);
+    while (tables->names)
+        tc_tables_drop(tables, tables->names->name);
+}

@@ -1,0 +1,37 @@
+/* A session's tables: the names that stand for files, and the tables that are open. */
+#pragma once
+#include "plan/bind.h"
+#include "session/session.h"
+
+typedef struct tc_named_files tc_named_files;
+typedef struct tc_open_table tc_open_table;
+
+/* Start with the first two members. */
+typedef struct {
+    const tc_session_settings *settings;
+    tc_context *context;
+    tc_named_files *names;
+    tc_open_table *open;
+} tc_tables;
+
+void tc_tables_release(tc_tables *tables);
+
+/* Opens tables when first asked for. They last until tc_tables_end_statement. */
+tc_catalog tc_tables_catalog(tc_tables *tables);
+/* Closes those that the next statement can open afresh. Standard input is not among them. */
+void tc_tables_end_statement(tc_tables *tables);
+/* Makes the types of the statement's tables final, which voids its plan. *any is whether some
+ * were not. */
+TC_MUST_CHECK tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err);
+
+/* NULL if the name stands for no files. */
+const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name);
+/* Copies both. The name must be new. */
+TC_MUST_CHECK tc_status tc_tables_define(tc_tables *tables, const char *name,
+                                         const tc_file_spec *spec, tc_error *err);
+/* Defines the name if it is new. */
+TC_MUST_CHECK tc_status tc_tables_add_pattern(tc_tables *tables, const char *name,
+                                              const char *pattern, tc_error *err);
+void tc_tables_drop(tc_tables *tables, const char *name);
+/* The workers' tables too. */
+void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name), void *to);

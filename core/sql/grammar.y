@@ -1,0 +1,374 @@
+/* The grammar. Its tokens come from tokens.c, and its actions are in syntax.c. */
+%require "3.6"
+%define api.pure full
+%define api.prefix {tc_grammar_}
+%define api.token.prefix {TOKEN_}
+%define api.value.type union
+%define api.location.type {int32_t}
+%define parse.error custom
+%define parse.lac full
+%locations
+%param {tc_parser *parser}
+%expect 0
+
+%code requires {
+#include "sql/parser.h"
+
+typedef struct {
+    tc_syntax *count, *offset;
+} tc_limit_syntax;
+}
+
+%code provides {
+int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser);
+}
+
+%code {
+#include <stdio.h>
+#include <string.h>
+
+/* A fixed stack, which bounds nesting and needs no allocation. */
+#define YYINITDEPTH 4096
+#define YYMAXDEPTH YYINITDEPTH
+#define YYLLOC_DEFAULT(position, parts, count) ((position) = YYRHSLOC(parts, (count) ? 1 : 0))
+
+#define NONE ((tc_syntax_list){0})
+#define ONE(a) tc_syntax_append(NONE, a)
+#define TWO(a, b) tc_syntax_append(ONE(a), b)
+#define THREE(a, b, c) tc_syntax_append(TWO(a, b), c)
+#define SET(result, made) do { if (!((result) = (made))) YYABORT; } while (0)
+#define MAKE(result, kind, position, text, operands) \
+    SET(result, tc_syntax_make(parser, TC_SYNTAX_##kind, position, text, operands))
+#define QUERY(result, position, ...) \
+    SET(result, tc_syntax_query(parser, position, (tc_query){__VA_ARGS__}))
+#define FINISH(result, query, ...) tc_syntax_add_clauses((result) = (query), (tc_query){__VA_ARGS__})
+#define STATEMENT(...) \
+    do { if (!tc_syntax_statement(parser, (tc_statement){__VA_ARGS__})) YYABORT; } while (0)
+#define NOT_IF(negated, result) SET(result, tc_syntax_not_if(parser, negated, result))
+#define REFUSE(position, feature) do { \
+    tc_parser_fail(parser, TC_ERR_QUERY, position, feature " is not supported yet"); YYABORT; \
+} while (0)
+
+/* Syntax errors go to yyreport_syntax_error, so this hears only of a full stack. */
+static void yyerror(const int32_t *position, tc_parser *parser, const char *message)
+{
+    (void)message;
+    tc_parser_fail(parser, TC_ERR_LIMIT, *position, "the SQL is nested too deeply");
+}
+}
+
+%token YYEOF 0 "the end"
+%token <const char *> NAME "a name" STRING "a string" NUMBER "a number"
+%token <const char *> DURATION "a duration" TIMESTAMP "a timestamp" UNIT "a unit"
+%token <const char *> LONG_TYPE "a type" NILADIC "CURRENT_DATE" TRIM_SIDE "BOTH"
+%token ARROW "=>" CAST_SIGN "::" CONCAT "||" LESS_EQUAL "<=" GREATER_EQUAL ">=" NOT_EQUAL "<>"
+
+/* Words that are also names. The last two kinds need AS to be an alias. */
+%token <const char *> DESCRIBE EXPLAIN LOCATION END OFFSET ASC DESC
+%token <const char *> CLAUSE_WORD "a word"
+
+%token ALL AND AS BETWEEN CASE CAST DEFAULT ELSE EXTRACT FALSE FOR FROM ILIKE IN IS LIKE LIMIT NOT
+%token NULL OR SELECT SUBSTRING TABLE THEN TRIM TRUE VALUES WHEN WHERE WITH RESERVED
+%token AT_TIME_ZONE "AT TIME ZONE" CREATE_EXTERNAL_TABLE "CREATE EXTERNAL TABLE"
+%token DISTINCT_FROM "DISTINCT FROM" DROP_TABLE "DROP TABLE" EXPLAIN_ANALYZE "EXPLAIN ANALYZE"
+%token IF_EXISTS "IF EXISTS" IF_NOT_EXISTS "IF NOT EXISTS" NOT_BETWEEN "NOT BETWEEN"
+%token NOT_ILIKE "NOT ILIKE" NOT_IN "NOT IN" NOT_LIKE "NOT LIKE" NULLS_FIRST "NULLS FIRST"
+%token NULLS_LAST "NULLS LAST" ORDER_BY "ORDER BY" PARTITION_BY "PARTITION BY"
+%token SET_TIME_ZONE "SET TIME ZONE" SHOW_TABLES "SHOW TABLES" UNION_ALL "UNION ALL"
+
+%type <const char *> name bare_alias type type_name comparison
+%type <bool> if_exists if_not_exists not between in descending
+%type <tc_nulls_order> nulls
+%type <tc_limit_syntax> limits some_limits
+%type <tc_syntax *> query bare_query subquery union_term union select definition item from where
+%type <tc_syntax *> relation plain_relation table call argument argument_order sort_key limit row
+%type <tc_syntax *> expr value case_else named string column option zone
+%type <tc_syntax_list> with definitions items order_by sort_keys rows exprs names new_names whens
+%type <tc_syntax_list> arguments partition_by columns column_list strings options option_list
+
+%left OR
+%left AND
+%precedence NOT
+%nonassoc IS DISTINCT_FROM
+%nonassoc '<' '>' '=' "<=" ">=" "<>"
+%precedence BETWEEN NOT_BETWEEN IN NOT_IN LIKE NOT_LIKE ILIKE NOT_ILIKE
+%left "||"
+%left '+' '-'
+%left '*' '/' '%'
+%left '^'
+%left AT_TIME_ZONE
+%precedence SIGN
+%precedence ')'
+%precedence "::"
+
+%%
+
+script: statement | script ';' statement
+
+statement:
+  %empty
+| query                 { STATEMENT(TC_STATEMENT_QUERY, $1); }
+| EXPLAIN query         { STATEMENT(TC_STATEMENT_EXPLAIN, $2); }
+| EXPLAIN_ANALYZE query { STATEMENT(TC_STATEMENT_EXPLAIN_ANALYZE, $2); }
+| DESCRIBE query        { STATEMENT(TC_STATEMENT_DESCRIBE, $2); }
+| DESCRIBE plain_relation { STATEMENT(TC_STATEMENT_DESCRIBE, $2); }
+| CREATE_EXTERNAL_TABLE if_not_exists named columns LOCATION strings options
+    { STATEMENT(TC_STATEMENT_CREATE_EXTERNAL_TABLE, $3, $2, $4, tc_syntax_join($6, $7)); }
+| DROP_TABLE if_exists named { STATEMENT(TC_STATEMENT_DROP_TABLE, $3, $2); }
+| SHOW_TABLES           { STATEMENT(TC_STATEMENT_SHOW_TABLES); }
+| SET_TIME_ZONE zone    { STATEMENT(TC_STATEMENT_SET_TIME_ZONE, $2); }
+
+if_exists: %empty { $$ = false; } | IF_EXISTS { $$ = true; }
+if_not_exists: %empty { $$ = false; } | IF_NOT_EXISTS { $$ = true; }
+zone: string | named | DEFAULT { $$ = NULL; }
+
+columns: %empty { $$ = NONE; } | '(' column_list ')' { $$ = $2; }
+column_list: column { $$ = ONE($1); } | column_list ',' column { $$ = tc_syntax_append($1, $3); }
+column: name type { MAKE($$, NAME, @2, $2, NONE); MAKE($$, COLUMN, @1, $1, ONE($$)); }
+strings: string { $$ = ONE($1); } | strings ',' string { $$ = tc_syntax_append($1, $3); }
+options: %empty { $$ = NONE; } | WITH '(' option_list ')' { $$ = $3; }
+option_list: option { $$ = ONE($1); } | option_list ',' option { $$ = tc_syntax_append($1, $3); }
+option: name "=>" expr { MAKE($$, ARGUMENT, @1, $1, ONE($3)); }
+
+/* Queries. Parentheses around a whole query always belong to `subquery`, so that ((SELECT 1))
+ * has one reading where an expression may stand too. */
+
+query: bare_query | subquery
+
+subquery: '(' bare_query ')' { $$ = $2; } | '(' subquery ')' { $$ = $2; }
+
+bare_query:
+  union
+| union_term order_by limits
+    { FINISH($$, $1, .order_by = $2, .limit = $3.count, .offset = $3.offset); }
+| union_term some_limits { FINISH($$, $1, .limit = $2.count, .offset = $2.offset); }
+| with union_term order_by limits
+    { FINISH($$, $2, .with = $1, .order_by = $3, .limit = $4.count, .offset = $4.offset); }
+| with union_term limits { FINISH($$, $2, .with = $1, .limit = $3.count, .offset = $3.offset); }
+
+union_term: union | subquery { QUERY($$, @1, TC_QUERY_UNION, .items = ONE($1)); }
+
+union:
+  select
+| union_term UNION_ALL select   { SET($$, tc_syntax_union(parser, $1, $3)); }
+| union_term UNION_ALL subquery { SET($$, tc_syntax_union(parser, $1, $3)); }
+
+select:
+  SELECT items from where { QUERY($$, @1, TC_QUERY_SELECT, .items = $2, .from = $3, .where = $4); }
+| VALUES rows             { QUERY($$, @1, TC_QUERY_VALUES, .items = $2); }
+
+with: WITH definitions { $$ = $2; }
+definitions:
+  definition                 { $$ = ONE($1); }
+| definitions ',' definition { $$ = tc_syntax_append($1, $3); }
+definition: name new_names AS subquery { MAKE($$, ALIAS, @1, $1, tc_syntax_join(ONE($4), $2)); }
+
+rows: row { $$ = ONE($1); } | rows ',' row { $$ = tc_syntax_append($1, $3); }
+row: '(' exprs ')' { MAKE($$, ROW, @1, NULL, $2); }
+
+items: item { $$ = ONE($1); } | items ',' item { $$ = tc_syntax_append($1, $3); }
+item:
+  expr
+| expr AS name    { MAKE($$, ALIAS, @1, $3, ONE($1)); }
+| expr bare_alias { MAKE($$, ALIAS, @1, $2, ONE($1)); }
+| '*'             { MAKE($$, STAR, @1, NULL, NONE); }
+| name '.' '*'    { MAKE($$, STAR, @1, NULL, NONE); $$->qualifier = $1; }
+
+from:
+  %empty                             { $$ = NULL; }
+| FROM relation                      { $$ = $2; }
+| FROM relation AS name new_names    { MAKE($$, ALIAS, @4, $4, tc_syntax_join(ONE($2), $5)); }
+| FROM relation bare_alias new_names { MAKE($$, ALIAS, @3, $3, tc_syntax_join(ONE($2), $4)); }
+
+where: %empty { $$ = NULL; } | WHERE expr { $$ = $2; }
+
+relation: plain_relation | subquery
+plain_relation: named | string | call | table
+table:
+  TABLE '(' relation ')'   { MAKE($$, TABLE, @1, NULL, ONE($3)); }
+| TABLE '(' bare_query ')' { MAKE($$, TABLE, @1, NULL, ONE($3)); }
+
+order_by: ORDER_BY sort_keys { $$ = $2; }
+sort_keys: sort_key { $$ = ONE($1); } | sort_keys ',' sort_key { $$ = tc_syntax_append($1, $3); }
+sort_key: expr descending nulls
+    { MAKE($$, SORT_KEY, @1, NULL, ONE($1)); $$->sort.descending = $2; $$->sort.nulls = $3; }
+descending: %empty { $$ = false; } | ASC { $$ = false; } | DESC { $$ = true; }
+nulls:
+  %empty      { $$ = TC_NULLS_DEFAULT; }
+| NULLS_FIRST { $$ = TC_NULLS_FIRST; }
+| NULLS_LAST  { $$ = TC_NULLS_LAST; }
+
+limits: %empty { $$ = (tc_limit_syntax){0}; } | some_limits
+some_limits:
+  limit             { $$ = (tc_limit_syntax){$1, NULL}; }
+| limit OFFSET expr { $$ = (tc_limit_syntax){$1, $3}; }
+| OFFSET expr       { $$ = (tc_limit_syntax){NULL, $2}; }
+| OFFSET expr limit { $$ = (tc_limit_syntax){$3, $2}; }
+limit: LIMIT expr { $$ = $2; } | LIMIT ALL { $$ = NULL; }
+
+/* Calls. Scalar and table functions share one form, and the binder tells them apart. It also
+ * takes the `b` of PARTITION BY a, b, which is read here as another argument. */
+
+call:
+  name '(' ')'           { MAKE($$, CALL, @1, $1, NONE); }
+| name '(' arguments ')' { MAKE($$, CALL, @1, $1, $3); }
+| name '(' '*' ')'       { MAKE($$, STAR, @3, NULL, NONE); MAKE($$, CALL, @1, $1, ONE($$)); }
+
+arguments: argument { $$ = ONE($1); } | arguments ',' argument { $$ = tc_syntax_append($1, $3); }
+argument:
+  expr partition_by argument_order {
+    $$ = $1;
+    if ($2.count || $3) {
+        MAKE($$, ARGUMENT, @1, NULL, ONE($1));
+        $$->argument.partition_by = $2.first;
+        $$->argument.order_by = $3;
+    }
+  }
+| option partition_by argument_order
+    { $$ = $1; $$->argument.partition_by = $2.first; $$->argument.order_by = $3; }
+
+partition_by:
+  %empty                     { $$ = NONE; }
+| PARTITION_BY named         { $$ = ONE($2); }
+| PARTITION_BY '(' names ')' { $$ = $3; }
+argument_order: %empty { $$ = NULL; } | ORDER_BY sort_key { $$ = $2; }
+
+/* Expressions, with PostgreSQL's precedence. A `value` is one without conditions outside
+ * parentheses, so that the AND of BETWEEN is its own. */
+
+exprs: expr { $$ = ONE($1); } | exprs ',' expr { $$ = tc_syntax_append($1, $3); }
+
+expr:
+  value
+| expr OR expr                   { SET($$, tc_syntax_chain(parser, TC_SYNTAX_OR, $1, $3)); }
+| expr AND expr                  { SET($$, tc_syntax_chain(parser, TC_SYNTAX_AND, $1, $3)); }
+| NOT expr                       { MAKE($$, OPERATOR, @1, "NOT", ONE($2)); }
+| expr comparison expr %prec '=' { MAKE($$, OPERATOR, @2, $2, TWO($1, $3)); }
+| expr IS not NULL               { MAKE($$, OPERATOR, @2, "IS NULL", ONE($1)); NOT_IF($3, $$); }
+| expr IS not TRUE               { MAKE($$, OPERATOR, @2, "IS TRUE", ONE($1)); NOT_IF($3, $$); }
+| expr IS not FALSE              { MAKE($$, OPERATOR, @2, "IS FALSE", ONE($1)); NOT_IF($3, $$); }
+| expr IS not DISTINCT_FROM expr
+    { MAKE($$, OPERATOR, @2, "IS DISTINCT FROM", TWO($1, $5)); NOT_IF($3, $$); }
+| expr between value AND value { MAKE($$, BETWEEN, @2, NULL, THREE($1, $3, $5)); NOT_IF($2, $$); }
+| expr in '(' exprs ')' { MAKE($$, IN, @2, NULL, tc_syntax_join(ONE($1), $4)); NOT_IF($2, $$); }
+| expr in subquery      { REFUSE(@3, "a subquery in an expression"); }
+| expr LIKE value       { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); }
+| expr ILIKE value      { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); }
+| expr NOT_LIKE value   { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); NOT_IF(true, $$); }
+| expr NOT_ILIKE value  { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); NOT_IF(true, $$); }
+
+not: %empty { $$ = false; } | NOT { $$ = true; }
+between: BETWEEN { $$ = false; } | NOT_BETWEEN { $$ = true; }
+in: IN { $$ = false; } | NOT_IN { $$ = true; }
+comparison:
+  '=' { $$ = "="; } | "<>" { $$ = "<>"; }
+| '<' { $$ = "<"; } | "<=" { $$ = "<="; }
+| '>' { $$ = ">"; } | ">=" { $$ = ">="; }
+
+value:
+  named | string | call | table
+| subquery %prec SIGN
+| name '.' name            { MAKE($$, NAME, @1, $3, NONE); $$->qualifier = $1; }
+| NULL                     { MAKE($$, NULL, @1, NULL, NONE); }
+| NUMBER                   { MAKE($$, NUMBER, @1, $1, NONE); }
+| TRUE                     { SET($$, tc_syntax_literal(parser, @1, "boolean", "true")); }
+| FALSE                    { SET($$, tc_syntax_literal(parser, @1, "boolean", "false")); }
+| DURATION                 { SET($$, tc_syntax_literal(parser, @1, "interval", $1)); }
+| TIMESTAMP                { SET($$, tc_syntax_literal(parser, @1, NULL, $1)); }
+| type_name string         { MAKE($$, CAST, @1, $1, ONE($2)); }
+| type_name STRING UNIT    { SET($$, tc_syntax_interval(parser, @1, $2, $3)); }
+| NILADIC                  { MAKE($$, CALL, @1, $1, NONE); }
+| '(' expr ')'             { $$ = $2; }
+| value "::" type          { MAKE($$, CAST, @2, $3, ONE($1)); }
+| CAST '(' expr AS type ')' { MAKE($$, CAST, @1, $5, ONE($3)); }
+| '+' value %prec SIGN     { MAKE($$, OPERATOR, @1, "+", ONE($2)); }
+| '-' value %prec SIGN     { SET($$, tc_syntax_negate(parser, @1, $2)); }
+| value '+' value          { MAKE($$, OPERATOR, @2, "+", TWO($1, $3)); }
+| value '-' value          { MAKE($$, OPERATOR, @2, "-", TWO($1, $3)); }
+| value '*' value          { MAKE($$, OPERATOR, @2, "*", TWO($1, $3)); }
+| value '/' value          { MAKE($$, OPERATOR, @2, "/", TWO($1, $3)); }
+| value '%' value          { MAKE($$, OPERATOR, @2, "%", TWO($1, $3)); }
+| value '^' value          { MAKE($$, OPERATOR, @2, "power", TWO($1, $3)); }
+| value "||" value         { MAKE($$, OPERATOR, @2, "||", TWO($1, $3)); }
+| value AT_TIME_ZONE value { MAKE($$, CALL, @2, "timezone", TWO($3, $1)); }
+| CASE whens case_else END { MAKE($$, CASE, @1, NULL, tc_syntax_append($2, $3)); }
+| CASE expr whens case_else END
+    { MAKE($$, SIMPLE_CASE, @1, NULL, tc_syntax_append(tc_syntax_join(ONE($2), $3), $4)); }
+| EXTRACT '(' name FROM expr ')'
+    { MAKE($$, STRING, @3, $3, NONE); MAKE($$, CALL, @1, "extract", TWO($$, $5)); }
+| EXTRACT '(' string FROM expr ')' { MAKE($$, CALL, @1, "extract", TWO($3, $5)); }
+| SUBSTRING '(' exprs ')'          { MAKE($$, CALL, @1, "substring", $3); }
+| SUBSTRING '(' expr FROM expr ')' { MAKE($$, CALL, @1, "substring", TWO($3, $5)); }
+| SUBSTRING '(' expr FROM expr FOR expr ')' { MAKE($$, CALL, @1, "substring", THREE($3, $5, $7)); }
+| SUBSTRING '(' expr FOR expr ')'
+    { MAKE($$, NUMBER, @4, "1", NONE); MAKE($$, CALL, @1, "substring", THREE($3, $$, $5)); }
+| TRIM '(' exprs ')'                    { MAKE($$, CALL, @1, "btrim", $3); }
+| TRIM '(' expr FROM expr ')'           { MAKE($$, CALL, @1, "btrim", TWO($5, $3)); }
+| TRIM '(' TRIM_SIDE expr ')'           { MAKE($$, CALL, @1, $3, ONE($4)); }
+| TRIM '(' TRIM_SIDE FROM expr ')'      { MAKE($$, CALL, @1, $3, ONE($5)); }
+| TRIM '(' TRIM_SIDE expr FROM expr ')' { MAKE($$, CALL, @1, $3, TWO($6, $4)); }
+
+whens:
+  WHEN expr THEN expr       { $$ = TWO($2, $4); }
+| whens WHEN expr THEN expr { $$ = tc_syntax_join($1, TWO($3, $5)); }
+case_else: %empty { MAKE($$, NULL, @$, NULL, NONE); } | ELSE expr { $$ = $2; }
+
+/* Names. */
+
+type: type_name | type_name '(' { REFUSE(@1, "a type with a length or precision"); }
+type_name: NAME | LONG_TYPE
+
+string: STRING { MAKE($$, STRING, @1, $1, NONE); }
+named: name { MAKE($$, NAME, @1, $1, NONE); }
+names: named { $$ = ONE($1); } | names ',' named { $$ = tc_syntax_append($1, $3); }
+new_names: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; }
+
+bare_alias: NAME | DESCRIBE | EXPLAIN | LOCATION
+name: bare_alias | END | OFFSET | ASC | DESC | CLAUSE_WORD
+
+%%
+
+/* The tokens of a whole family are reported as one: "an expression", "a name", "an operator". */
+static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
+{
+    yysymbol_kind_t symbols[YYNTOKENS];
+    bool allowed[YYNTOKENS] = {false};
+    const int symbol_count = yypcontext_expected_tokens(context, symbols, YYNTOKENS);
+    for (int i = 0; i < symbol_count; i++)
+        allowed[symbols[i]] = true;
+
+    static const struct {
+        const char *name;
+        yysymbol_kind_t telltale;
+        const char *members;
+    } families[] = {
+        {"an expression", YYSYMBOL_CASE,
+         "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
+         "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
+         "TABLE|TRIM|'('|'+'|'-'|"},
+        {"a name", YYSYMBOL_CLAUSE_WORD,
+         "|a name|a word|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|"},
+        {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
+        {"an alias", YYSYMBOL_NAME, "|a name|AS|DESCRIBE|EXPLAIN|LOCATION|"},
+        {"an operator", YYSYMBOL_CONCAT,
+         "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
+         "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|"},
+    };
+    const char *expected[YYNTOKENS];
+    size_t count = 0;
+    for (size_t f = 0; f < TC_COUNT(families); f++) {
+        if (!allowed[families[f].telltale])
+            continue;
+        expected[count++] = families[f].name;
+        for (int i = 0; i < symbol_count; i++) {
+            char member[32];
+            snprintf(member, sizeof member, "|%s|", yysymbol_name(symbols[i]));
+            allowed[symbols[i]] &= !strstr(families[f].members, member);
+        }
+    }
+    for (int i = 0; i < symbol_count; i++)
+        if (allowed[symbols[i]])
+            expected[count++] = yysymbol_name(symbols[i]);
+    tc_parser_reject(parser, expected, count);
+    return 0;
+}

@@ -1,0 +1,174 @@
+/* The keywords. Most are phrases, whose words stay free for use as names. */
+#include <string.h>
+#include <strings.h>
+
+#include "sql/grammar.h"
+
+#define WORD(name)                \
+    {                             \
+#name, TOKEN_##name, NULL \
+    }
+/* A word of SQL that we do not take yet: still a name, but refused by name where it is not one. */
+#define LATER(words, feature)             \
+    {                                     \
+        words, TOKEN_CLAUSE_WORD, feature \
+    }
+
+/* Of two entries that start alike, the longer comes first. */
+static const tc_keyword keywords[] = {
+    WORD(ALL),
+    WORD(AND),
+    WORD(AS),
+    WORD(ASC),
+    WORD(BETWEEN),
+    WORD(CASE),
+    WORD(DEFAULT),
+    WORD(DESC),
+    WORD(DESCRIBE),
+    WORD(ELSE),
+    WORD(END),
+    WORD(FALSE),
+    WORD(FOR),
+    WORD(FROM),
+    WORD(ILIKE),
+    WORD(IN),
+    WORD(IS),
+    WORD(LIKE),
+    WORD(LIMIT),
+    WORD(LOCATION),
+    WORD(NULL),
+    WORD(OFFSET),
+    WORD(OR),
+    WORD(SELECT),
+    WORD(THEN),
+    WORD(TRUE),
+    WORD(WHEN),
+    WORD(WHERE),
+    {"AT TIME ZONE", TOKEN_AT_TIME_ZONE, NULL},
+    {"CAST (", TOKEN_CAST, NULL},
+    {"CREATE EXTERNAL TABLE", TOKEN_CREATE_EXTERNAL_TABLE, NULL},
+    {"CURRENT_DATE", TOKEN_NILADIC, NULL},
+    {"CURRENT_TIMESTAMP", TOKEN_NILADIC, NULL},
+    {"DISTINCT FROM", TOKEN_DISTINCT_FROM, NULL},
+    {"DROP TABLE", TOKEN_DROP_TABLE, NULL},
+    {"EXPLAIN ANALYZE", TOKEN_EXPLAIN_ANALYZE, NULL},
+    WORD(EXPLAIN),
+    {"EXTRACT (", TOKEN_EXTRACT, NULL},
+    {"IF EXISTS", TOKEN_IF_EXISTS, NULL},
+    {"IF NOT EXISTS", TOKEN_IF_NOT_EXISTS, NULL},
+    {"NOT BETWEEN", TOKEN_NOT_BETWEEN, NULL},
+    {"NOT ILIKE", TOKEN_NOT_ILIKE, NULL},
+    {"NOT IN", TOKEN_NOT_IN, NULL},
+    {"NOT LIKE", TOKEN_NOT_LIKE, NULL},
+    WORD(NOT),
+    {"NULLS FIRST", TOKEN_NULLS_FIRST, NULL},
+    {"NULLS LAST", TOKEN_NULLS_LAST, NULL},
+    {"ORDER BY", TOKEN_ORDER_BY, NULL},
+    {"ORDER", TOKEN_CLAUSE_WORD, NULL},
+    {"PARTITION BY", TOKEN_PARTITION_BY, NULL},
+    {"SET TIME ZONE", TOKEN_SET_TIME_ZONE, NULL},
+    {"SHOW TABLES", TOKEN_SHOW_TABLES, NULL},
+    {"SUBSTRING (", TOKEN_SUBSTRING, NULL},
+    {"TABLE (", TOKEN_TABLE, NULL},
+    {"TRIM (", TOKEN_TRIM, NULL},
+    {"BOTH", TOKEN_TRIM_SIDE, NULL},
+    {"LEADING", TOKEN_TRIM_SIDE, NULL},
+    {"TRAILING", TOKEN_TRIM_SIDE, NULL},
+    {"UNION ALL", TOKEN_UNION_ALL, NULL},
+    {"VALUES (", TOKEN_VALUES, NULL},
+    {"WITH RECURSIVE", TOKEN_RESERVED, "WITH RECURSIVE"},
+    WORD(WITH),
+
+    {"CHARACTER VARYING", TOKEN_LONG_TYPE, NULL},
+    {"DOUBLE PRECISION", TOKEN_LONG_TYPE, NULL},
+    {"TIMESTAMP WITH TIME ZONE", TOKEN_LONG_TYPE, NULL},
+    {"TIMESTAMP WITHOUT TIME ZONE", TOKEN_LONG_TYPE, NULL},
+
+    {"CREATE TABLE", TOKEN_RESERVED, "CREATE TABLE without EXTERNAL"},
+    {"CREATE VIEW", TOKEN_RESERVED, "CREATE VIEW"},
+    {"DISTINCT", TOKEN_RESERVED, "DISTINCT"},
+    {"UNION", TOKEN_RESERVED, "UNION without ALL"},
+    LATER("ALTER", "ALTER"),
+    LATER("BEGIN", "BEGIN"),
+    LATER("COMMIT", "COMMIT"),
+    LATER("COPY", "COPY"),
+    LATER("CREATE", "CREATE other than CREATE EXTERNAL TABLE"),
+    LATER("CROSS", "JOIN"),
+    LATER("DELETE", "DELETE"),
+    LATER("DROP", "DROP other than DROP TABLE"),
+    LATER("ESCAPE", "ESCAPE"),
+    LATER("EXCEPT", "EXCEPT"),
+    LATER("FETCH", "FETCH"),
+    LATER("FILTER (", "FILTER"),
+    LATER("FULL", "JOIN"),
+    LATER("GROUP", "GROUP BY"),
+    LATER("HAVING", "HAVING"),
+    LATER("INNER", "JOIN"),
+    LATER("INSERT", "INSERT"),
+    LATER("INTERSECT", "INTERSECT"),
+    LATER("JOIN", "JOIN"),
+    LATER("LEFT", "JOIN"),
+    LATER("NATURAL", "JOIN"),
+    LATER("OVER", "a window function (OVER)"),
+    LATER("RIGHT", "JOIN"),
+    LATER("ROLLBACK", "ROLLBACK"),
+    LATER("SET", "SET other than SET TIME ZONE"),
+    LATER("SHOW", "SHOW other than SHOW TABLES"),
+    LATER("UPDATE", "UPDATE"),
+    LATER("WINDOW", "a window function (WINDOW)"),
+};
+
+static bool spells(const tc_lexeme *lexeme, const char *word, size_t length)
+{
+    return (size_t)(lexeme->end - lexeme->start) == length &&
+           strncasecmp(lexeme->start, word, length) == 0;
+}
+
+bool tc_lexeme_is(const tc_lexeme *lexeme, const char *word)
+{
+    return spells(lexeme, word, strlen(word));
+}
+
+/* Where the phrase ends if it starts with `lexeme`, else NULL. */
+static const char *match_phrase(const char *words, tc_lexeme lexeme)
+{
+    for (const char *end = NULL;; lexeme = tc_lex(end)) {
+        const size_t length = strcspn(words, " ");
+        if (!spells(&lexeme, words, length))
+            return NULL;
+        if (words[0] != '(')
+            end = lexeme.end;
+        if (!words[length])
+            return end;
+        words += length + 1;
+    }
+}
+
+const tc_keyword *tc_keyword_match(tc_lexeme *word)
+{
+    const int initial = word->start[0] & ~('a' - 'A');
+    for (size_t i = 0; i < TC_COUNT(keywords); i++) {
+        const char *end =
+            keywords[i].words[0] == initial ? match_phrase(keywords[i].words, *word) : NULL;
+        if (end) {
+            word->end = end;
+            return &keywords[i];
+        }
+    }
+    return NULL;
+}
+
+void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *self)
+{
+    for (size_t i = 0; i < TC_COUNT(keywords); i++) {
+        if (keywords[i].missing)
+            continue;
+        for (const char *words = keywords[i].words; *words && *words != '(';) {
+            char word[24] = "";
+            const size_t length = strcspn(words, " ");
+            memcpy(word, words, length);
+            offer(self, word);
+            words += length + (words[length] == ' ');
+        }
+    }
+}

@@ -1,0 +1,151 @@
+/* The parser's entry, and its errors. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <utf8proc.h>
+
+#include "base/names.h"
+#include "base/size.h"
+#include "base/utf8.h"
+#include "sql/grammar.h"
+
+void tc_parser_fail(tc_parser *parser, tc_status status, int32_t position, const char *format, ...)
+{
+    char message[sizeof parser->err->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    tc_error_set(parser->err, status, "%s", message);
+    parser->err->sql_position = position;
+    parser->failed = true;
+}
+
+static int32_t position_of(const tc_parser *parser, const char *place)
+{
+    return (int32_t)(place - parser->sql) + 1;
+}
+
+typedef struct {
+    char text[48];
+} excerpt;
+
+static excerpt excerpt_of(const tc_lexeme *lexeme)
+{
+    excerpt out = {""};
+    const size_t length = (size_t)(lexeme->end - lexeme->start);
+    memcpy(out.text, lexeme->start, tc_utf8_prefix(lexeme->start, length, sizeof out.text - 1));
+    return out;
+}
+
+static bool expects(const char *const *expected, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(expected[i], name) == 0)
+            return true;
+    return false;
+}
+
+/* The feature that we lack, if the newest token begins one. */
+static const char *missing_feature(const tc_parser *parser, const char *const *expected,
+                                   size_t count)
+{
+    const tc_token *token = &parser->recent[0];
+    if (tc_lexeme_is(&token->lexeme, ",") && expects(expected, count, "WHERE"))
+        return "a JOIN of several tables";
+    return token->keyword ? token->keyword->missing : NULL;
+}
+
+/* A misspelt keyword may have passed as an alias, so the word before is a suspect too. */
+static bool suggest_keyword(const tc_parser *parser, const char *const *expected, size_t count)
+{
+    for (size_t age = 0; age < 2; age++) {
+        const tc_token *token = &parser->recent[age];
+        if (token->lexeme.kind != TC_LEXEME_WORD || token->keyword)
+            continue;
+        const excerpt word = excerpt_of(&token->lexeme);
+        tc_suggestion suggestion = {.wanted = word.text};
+        for (size_t i = 0; i < count && strlen(word.text) > 3; i++)
+            if (expected[i][0] >= 'A' && expected[i][0] <= 'Z')
+                tc_suggestion_offer(&suggestion, expected[i]);
+        if (tc_suggestion_hint(&suggestion, parser->err))
+            return true;
+    }
+    return false;
+}
+
+static void hint_at_cause(const tc_parser *parser, const char *const *expected, size_t count)
+{
+    const tc_token *token = &parser->recent[0];
+    const bool wants_name =
+        expects(expected, count, "a name") || expects(expected, count, "an expression");
+    if (token->keyword && wants_name && !strchr(token->keyword->words, ' '))
+        tc_error_hint(parser->err, "%s is a keyword; as a name it needs double quotes",
+                      token->keyword->words);
+    else if (tc_lexeme_is(&token->lexeme, "ORDER"))
+        tc_error_hint(parser->err, "write ORDER BY");
+    else if (!suggest_keyword(parser, expected, count) && expects(expected, count, "WHERE") &&
+             (tc_lexeme_is(&token->lexeme, ".") || tc_lexeme_is(&token->lexeme, "/")))
+        tc_error_hint(parser->err, "a file's path goes in single quotes");
+}
+
+void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t count)
+{
+    const tc_lexeme *lexeme = &parser->recent[0].lexeme;
+    const bool is_end = lexeme->kind == TC_LEXEME_END;
+    const int32_t position =
+        position_of(parser, is_end ? parser->recent[1].lexeme.end : lexeme->start);
+    const char *missing = missing_feature(parser, expected, count);
+    if (missing) {
+        tc_parser_fail(parser, TC_ERR_QUERY, position, "%s is not supported yet", missing);
+        return;
+    }
+
+    char list[320] = "";
+    for (size_t i = 0, used = 0; i < count && used < sizeof list; i++) {
+        const char *before = i == 0 ? ": expected " : i + 1 < count ? ", " : " or ";
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", before, expected[i]);
+    }
+    if (is_end)
+        tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error at the end%s", list);
+    else
+        tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error at \"%s\"%s",
+                       excerpt_of(lexeme).text, list);
+    hint_at_cause(parser, expected, count);
+}
+
+/* Up to the first NUL or malformed character. */
+static size_t readable_length(const char *text, size_t length)
+{
+    for (size_t at = 0;;) {
+        utf8proc_int32_t character;
+        const utf8proc_ssize_t size =
+            utf8proc_iterate((const uint8_t *)text + at, (ptrdiff_t)(length - at), &character);
+        if (size <= 0 || character == 0)
+            return at;
+        at += (size_t)size;
+    }
+}
+
+tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena, const tc_statement **out,
+                       tc_error *err)
+{
+    *out = NULL;
+    if (length > TC_MAX_SQL_BYTES)
+        return tc_fail(err, TC_ERR_LIMIT, "the SQL is longer than the limit of %s",
+                       tc_size_print(TC_MAX_SQL_BYTES).text);
+    const char *text = tc_arena_string(arena, sql, length, err);
+    if (!text)
+        return TC_ERR_MEMORY;
+
+    tc_parser parser = {.sql = text, .arena = arena, .err = err};
+    parser.recent[0].lexeme.start = parser.recent[0].lexeme.end = text;
+    const size_t valid = readable_length(text, length);
+    if (valid < length)
+        tc_parser_fail(&parser, TC_ERR_SYNTAX, position_of(&parser, text + valid),
+                       text[valid] ? "the SQL is not valid UTF-8" : "the SQL holds a NUL byte");
+    if (parser.failed || tc_grammar_parse(&parser) != 0)
+        return err->status;
+    *out = parser.first;
+    return TC_OK;
+}

@@ -1,0 +1,16 @@
+/* SQL text to syntax trees. Reentrant. */
+#pragma once
+#include "base/arena.h"
+#include "sql/syntax.h"
+
+#define TC_MAX_SQL_BYTES ((size_t)4 << 20)
+
+/* *out is the first statement, or NULL if the text has none. Allocates in `arena`. */
+TC_MUST_CHECK tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena,
+                                     const tc_statement **out, tc_error *err);
+
+/* Unless err->place is taken, fills it with the line of err->sql_position and a mark under the
+ * spot. */
+void tc_sql_locate_error(const char *sql, size_t length, tc_error *err);
+
+void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *self);

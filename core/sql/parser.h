@@ -1,0 +1,81 @@
+/* What the lexer, the grammar and their helpers share. Private to this layer. */
+#pragma once
+#include "sql/parse.h"
+
+typedef enum {
+    TC_LEXEME_END,
+    TC_LEXEME_WORD,
+    TC_LEXEME_QUOTED_NAME,
+    TC_LEXEME_STRING,
+    TC_LEXEME_NUMBER,
+    TC_LEXEME_DURATION,
+    TC_LEXEME_TIMESTAMP,
+    TC_LEXEME_SYMBOL,
+    TC_LEXEME_FAULT,
+} tc_lexeme_kind;
+
+typedef struct {
+    tc_lexeme_kind kind;
+    const char *start, *end;
+    int token;                /* of a SYMBOL */
+    const char *fault, *hint; /* of a FAULT */
+} tc_lexeme;
+
+/* The next lexeme after spaces and comments, in a text that ends with NUL. */
+tc_lexeme tc_lex(const char *cursor);
+
+/* One or more words that make one token. */
+typedef struct {
+    const char *words; /* one space apart; a final "(" must follow, but is a token of its own */
+    int token;
+    const char *missing; /* the feature that it begins, if we lack that */
+} tc_keyword;
+
+/* The keyword that starts with *word, which is then stretched over all of it; or NULL. */
+const tc_keyword *tc_keyword_match(tc_lexeme *word);
+/* Whether the lexeme is the given word or symbol, in any letter case. */
+bool tc_lexeme_is(const tc_lexeme *lexeme, const char *word);
+
+typedef struct {
+    tc_lexeme lexeme;
+    const tc_keyword *keyword; /* may be NULL */
+} tc_token;
+
+typedef struct {
+    const char *sql; /* ends with NUL */
+    tc_arena *arena;
+    tc_error *err;
+    bool failed;
+    tc_token recent[3]; /* the newest first */
+    const tc_statement *first;
+    tc_statement *last;
+} tc_parser;
+
+/* Notes the failure; a hint may follow. */
+TC_PRINTF(4)
+void tc_parser_fail(tc_parser *parser, tc_status status, int32_t position, const char *format, ...);
+/* Reports that the newest token fits nowhere. */
+void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t count);
+
+/* The grammar's actions. Each returns NULL on failure. */
+tc_syntax *tc_syntax_make(tc_parser *parser, tc_syntax_kind kind, int32_t position,
+                          const char *text, tc_syntax_list operands);
+/* A cast of a string. Without a type it is a bare timestamp, whose digits decide. */
+tc_syntax *tc_syntax_literal(tc_parser *parser, int32_t position, const char *type,
+                             const char *text);
+tc_syntax *tc_syntax_interval(tc_parser *parser, int32_t position, const char *count,
+                              const char *unit);
+tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *operand);
+tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *condition);
+/* These two add to `left` if it is of that kind already, so that long chains stay shallow. */
+tc_syntax *tc_syntax_chain(tc_parser *parser, tc_syntax_kind kind, tc_syntax *left,
+                           tc_syntax *right);
+tc_syntax *tc_syntax_union(tc_parser *parser, tc_syntax *left, tc_syntax *right);
+tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query query);
+/* Adds the WITH, ORDER BY, LIMIT and OFFSET of `clauses`. */
+void tc_syntax_add_clauses(tc_syntax *query, tc_query clauses);
+tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement);
+
+/* Both return the longer list. A NULL item adds nothing. */
+tc_syntax_list tc_syntax_append(tc_syntax_list list, tc_syntax *item);
+tc_syntax_list tc_syntax_join(tc_syntax_list front, tc_syntax_list back);

@@ -1,0 +1,147 @@
+/* Builds the syntax tree for the grammar. */
+#include <stdio.h>
+#include <string.h>
+
+#include "data/calendar.h"
+#include "sql/parser.h"
+
+static void *allocate(tc_parser *parser, size_t size)
+{
+    void *block = tc_arena_alloc(parser->arena, 1, size, parser->err);
+    parser->failed |= !block;
+    return block;
+}
+
+static const char *concatenate(tc_parser *parser, const char *a, const char *between, const char *b)
+{
+    const size_t size = strlen(a) + strlen(between) + strlen(b) + 1;
+    char *text = allocate(parser, size);
+    if (text)
+        snprintf(text, size, "%s%s%s", a, between, b);
+    return text;
+}
+
+tc_syntax_list tc_syntax_join(tc_syntax_list front, tc_syntax_list back)
+{
+    if (!front.count || !back.count)
+        return front.count ? front : back;
+    front.last->next = back.first;
+    return (tc_syntax_list){front.first, back.last, front.count + back.count};
+}
+
+static tc_syntax_list list_of(tc_syntax *item)
+{
+    return (tc_syntax_list){item, item, item != NULL};
+}
+
+tc_syntax_list tc_syntax_append(tc_syntax_list list, tc_syntax *item)
+{
+    return tc_syntax_join(list, list_of(item));
+}
+
+tc_syntax *tc_syntax_make(tc_parser *parser, tc_syntax_kind kind, int32_t position,
+                          const char *text, tc_syntax_list operands)
+{
+    tc_syntax *node = allocate(parser, sizeof *node);
+    if (node) {
+        node->kind = kind;
+        node->position = position;
+        node->text = text;
+        node->operands = operands;
+    }
+    return node;
+}
+
+static const char *type_of_bare_timestamp(const char *text)
+{
+    tc_moment moment;
+    if (!tc_moment_parse(text, strlen(text), &moment))
+        return "timestamp"; /* whose cast will say what is wrong */
+    return moment.has_offset ? "timestamptz" : moment.nanos % 1000 ? "timestamp_ns" : "timestamp";
+}
+
+tc_syntax *tc_syntax_literal(tc_parser *parser, int32_t position, const char *type,
+                             const char *text)
+{
+    tc_syntax *string = tc_syntax_make(parser, TC_SYNTAX_STRING, position, text, list_of(NULL));
+    if (!string)
+        return NULL;
+    return tc_syntax_make(parser, TC_SYNTAX_CAST, position,
+                          type ? type : type_of_bare_timestamp(text), list_of(string));
+}
+
+tc_syntax *tc_syntax_interval(tc_parser *parser, int32_t position, const char *count,
+                              const char *unit)
+{
+    const char *text = concatenate(parser, count, " ", unit);
+    return text ? tc_syntax_literal(parser, position, "interval", text) : NULL;
+}
+
+/* The sign becomes part of a number, since the lowest integer has no positive twin. */
+tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *operand)
+{
+    if (operand->kind != TC_SYNTAX_NUMBER || operand->text[0] == '-')
+        return tc_syntax_make(parser, TC_SYNTAX_OPERATOR, position, "-", list_of(operand));
+    operand->position = position;
+    operand->text = concatenate(parser, "-", "", operand->text);
+    return operand->text ? operand : NULL;
+}
+
+tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *condition)
+{
+    if (!negated)
+        return condition;
+    return tc_syntax_make(parser, TC_SYNTAX_OPERATOR, condition->position, "NOT",
+                          list_of(condition));
+}
+
+tc_syntax *tc_syntax_chain(tc_parser *parser, tc_syntax_kind kind, tc_syntax *left,
+                           tc_syntax *right)
+{
+    if (left->kind != kind)
+        left = tc_syntax_make(parser, kind, left->position, NULL, list_of(left));
+    if (left)
+        left->operands = tc_syntax_append(left->operands, right);
+    return left;
+}
+
+tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query query)
+{
+    tc_syntax *node = tc_syntax_make(parser, TC_SYNTAX_QUERY, position, NULL, list_of(NULL));
+    if (!node || !(node->query = allocate(parser, sizeof query)))
+        return NULL;
+    *node->query = query;
+    return node;
+}
+
+/* `left` has no clauses yet: a query that has is in parentheses, and so inside another node. */
+tc_syntax *tc_syntax_union(tc_parser *parser, tc_syntax *left, tc_syntax *right)
+{
+    if (left->query->kind != TC_QUERY_UNION)
+        left = tc_syntax_query(parser, left->position,
+                               (tc_query){.kind = TC_QUERY_UNION, .items = list_of(left)});
+    if (left)
+        left->query->items = tc_syntax_append(left->query->items, right);
+    return left;
+}
+
+void tc_syntax_add_clauses(tc_syntax *query, tc_query clauses)
+{
+    query->query->with = clauses.with;
+    query->query->order_by = clauses.order_by;
+    query->query->limit = clauses.limit;
+    query->query->offset = clauses.offset;
+}
+
+tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement)
+{
+    tc_statement *added = allocate(parser, sizeof *added);
+    if (!added)
+        return NULL;
+    *added = statement;
+    if (parser->last)
+        parser->last->next = added;
+    else
+        parser->first = added;
+    return parser->last = added;
+}

@@ -1,0 +1,100 @@
+/* The syntax tree: statements as they were written, allocated in an arena. Positions are as in
+ * tc_error. The parser does not bound the tree's depth, so whoever walks it must. */
+#pragma once
+#include "base/error.h"
+
+typedef struct tc_syntax tc_syntax;
+typedef struct tc_query tc_query;
+
+typedef struct {
+    tc_syntax *first, *last;
+    size_t count;
+} tc_syntax_list;
+
+/* The comments give `text`, then the operands. */
+typedef enum {
+    TC_SYNTAX_NULL,
+    TC_SYNTAX_NUMBER,      /* the digits */
+    TC_SYNTAX_STRING,      /* the content */
+    TC_SYNTAX_NAME,        /* a column or a table, maybe with a qualifier */
+    TC_SYNTAX_STAR,        /* maybe with a qualifier */
+    TC_SYNTAX_CAST,        /* the type; the value. Typed literals are casts of strings */
+    TC_SYNTAX_OPERATOR,    /* its name in the registry of functions; the operands */
+    TC_SYNTAX_CALL,        /* the function; the arguments, bare or each in an ARGUMENT */
+    TC_SYNTAX_ARGUMENT,    /* the parameter or NULL; the value */
+    TC_SYNTAX_AND,         /* two or more conditions */
+    TC_SYNTAX_OR,          /* two or more conditions */
+    TC_SYNTAX_CASE,        /* pairs of a condition and a result, then the ELSE */
+    TC_SYNTAX_SIMPLE_CASE, /* a value, pairs of a match and a result, then the ELSE */
+    TC_SYNTAX_IN,          /* a value, then the list */
+    TC_SYNTAX_BETWEEN,     /* a value, the low end, the high end */
+    TC_SYNTAX_QUERY,       /* see `query` */
+    TC_SYNTAX_TABLE,       /* TABLE(...): the relation */
+    TC_SYNTAX_ALIAS,       /* the new name; what it names, then any new names of its columns */
+    TC_SYNTAX_SORT_KEY,    /* the value */
+    TC_SYNTAX_ROW,         /* the values */
+    TC_SYNTAX_COLUMN,      /* a declared column's name; its type, as a NAME */
+} tc_syntax_kind;
+
+typedef enum {
+    TC_NULLS_DEFAULT,
+    TC_NULLS_FIRST,
+    TC_NULLS_LAST,
+} tc_nulls_order;
+
+struct tc_syntax {
+    tc_syntax_kind kind;
+    int32_t position;
+    const char *text;
+    tc_syntax_list operands;
+    tc_syntax *next; /* in the one list that holds it */
+    union {
+        const char *qualifier; /* NAME, STAR */
+        tc_query *query;       /* QUERY */
+        struct {
+            const tc_syntax *partition_by; /* the first of a list of NAMEs */
+            const tc_syntax *order_by;     /* a SORT_KEY */
+        } argument;
+        struct {
+            bool descending;
+            tc_nulls_order nulls;
+        } sort;
+    };
+};
+
+typedef enum {
+    TC_QUERY_SELECT, /* `items` are expressions, STARs and ALIASes */
+    TC_QUERY_VALUES, /* `items` are ROWs */
+    TC_QUERY_UNION,  /* `items` are QUERYs; just one for a query in parentheses */
+} tc_query_kind;
+
+struct tc_query {
+    tc_query_kind kind;
+    tc_syntax_list with; /* ALIASes of QUERYs */
+    tc_syntax_list items;
+    const tc_syntax *from; /* a relation: a NAME, STRING, CALL, QUERY or TABLE, maybe in an ALIAS */
+    const tc_syntax *where;
+    tc_syntax_list order_by;
+    const tc_syntax *limit, *offset;
+};
+
+typedef enum {
+    TC_STATEMENT_QUERY,
+    TC_STATEMENT_EXPLAIN,
+    TC_STATEMENT_EXPLAIN_ANALYZE,
+    TC_STATEMENT_DESCRIBE,
+    TC_STATEMENT_CREATE_EXTERNAL_TABLE,
+    TC_STATEMENT_DROP_TABLE,
+    TC_STATEMENT_SHOW_TABLES,
+    TC_STATEMENT_SET_TIME_ZONE,
+} tc_statement_kind;
+
+typedef struct tc_statement tc_statement;
+struct tc_statement {
+    tc_statement_kind kind;
+    const tc_syntax *subject; /* a relation, a table's NAME, or a zone (NULL for DEFAULT) */
+    bool is_conditional;      /* IF EXISTS, IF NOT EXISTS */
+    tc_syntax_list columns;   /* COLUMNs */
+    tc_syntax_list files;     /* STRINGs, then the options as ARGUMENTs */
+    tc_statement *next;
+};

@@ -1,0 +1,111 @@
+/* Feeds the grammar: turns lexemes into tokens with their values. */
+#include <ctype.h>
+#include <string.h>
+
+#include "sql/grammar.h"
+
+static char *copy_text(tc_parser *parser, const char *start, const char *end)
+{
+    char *copy = tc_arena_string(parser->arena, start, (size_t)(end - start), parser->err);
+    parser->failed |= !copy;
+    return copy;
+}
+
+/* What lies between the quotes, with doubled ones made single. */
+static const char *unquote(tc_parser *parser, const tc_lexeme *lexeme)
+{
+    char *text = copy_text(parser, lexeme->start + 1, lexeme->end - 1);
+    if (!text)
+        return NULL;
+    char *to = text;
+    for (const char *from = text; *from; from += 1 + (*from == lexeme->start[0]))
+        *to++ = *from;
+    *to = '\0';
+    return text;
+}
+
+static const char *lower_case(tc_parser *parser, const char *words)
+{
+    char *text = copy_text(parser, words, words + strlen(words));
+    for (char *letter = text; letter && *letter; letter++)
+        *letter = (char)tolower(*letter);
+    return text;
+}
+
+/* The DAY of INTERVAL '1' DAY, which anywhere else is a name. */
+static bool is_interval_unit(const tc_parser *parser)
+{
+    static const char *const units[] = {"year",   "years",   "month",  "months", "week",
+                                        "weeks",  "day",     "days",   "hour",   "hours",
+                                        "minute", "minutes", "second", "seconds"};
+    if (parser->recent[1].lexeme.kind != TC_LEXEME_STRING ||
+        !tc_lexeme_is(&parser->recent[2].lexeme, "interval"))
+        return false;
+    for (size_t i = 0; i < TC_COUNT(units); i++)
+        if (tc_lexeme_is(&parser->recent[0].lexeme, units[i]))
+            return true;
+    return false;
+}
+
+static int read_word(tc_parser *parser, const char **text)
+{
+    tc_token *word = &parser->recent[0];
+    /* After a dot every word is a column's name. */
+    if (!tc_lexeme_is(&parser->recent[1].lexeme, "."))
+        word->keyword = tc_keyword_match(&word->lexeme);
+    const int token = word->keyword              ? word->keyword->token
+                      : is_interval_unit(parser) ? TOKEN_UNIT
+                                                 : TOKEN_NAME;
+    if (token == TOKEN_LONG_TYPE || token == TOKEN_NILADIC)
+        *text = lower_case(parser, word->keyword->words);
+    else if (token == TOKEN_TRIM_SIDE)
+        *text = tc_lexeme_is(&word->lexeme, "both")      ? "btrim"
+                : tc_lexeme_is(&word->lexeme, "leading") ? "ltrim"
+                                                         : "rtrim";
+    else
+        *text = copy_text(parser, word->lexeme.start, word->lexeme.end);
+    return token;
+}
+
+static int read_token(tc_parser *parser, int32_t position, const char **text)
+{
+    const tc_lexeme *lexeme = &parser->recent[0].lexeme;
+    switch (lexeme->kind) {
+    case TC_LEXEME_END:
+        return TOKEN_YYEOF;
+    case TC_LEXEME_SYMBOL:
+        return lexeme->token;
+    case TC_LEXEME_WORD:
+        return read_word(parser, text);
+    case TC_LEXEME_QUOTED_NAME:
+    case TC_LEXEME_STRING:
+        *text = unquote(parser, lexeme);
+        return lexeme->kind == TC_LEXEME_STRING ? TOKEN_STRING : TOKEN_NAME;
+    case TC_LEXEME_NUMBER:
+    case TC_LEXEME_DURATION:
+    case TC_LEXEME_TIMESTAMP:
+        *text = copy_text(parser, lexeme->start, lexeme->end);
+        return lexeme->kind == TC_LEXEME_NUMBER     ? TOKEN_NUMBER
+               : lexeme->kind == TC_LEXEME_DURATION ? TOKEN_DURATION
+                                                    : TOKEN_TIMESTAMP;
+    case TC_LEXEME_FAULT:
+        break;
+    }
+    tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error: %s", lexeme->fault);
+    if (lexeme->hint)
+        tc_error_hint(parser->err, "%s", lexeme->hint);
+    return TOKEN_TC_GRAMMAR_error;
+}
+
+int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser)
+{
+    tc_token *recent = parser->recent;
+    memmove(recent + 1, recent, sizeof parser->recent - sizeof *recent);
+    recent[0] = (tc_token){.lexeme = tc_lex(recent[1].lexeme.end)};
+    /* The end is marked right after the last token, not after a closing newline or comment. */
+    const bool is_end = recent[0].lexeme.kind == TC_LEXEME_END;
+    *position =
+        (int32_t)((is_end ? recent[1].lexeme.end : recent[0].lexeme.start) - parser->sql) + 1;
+    const int token = read_token(parser, *position, &value->TOKEN_NAME);
+    return parser->failed ? TOKEN_TC_GRAMMAR_error : token;
+}
