@@ -1,1 +1,2 @@
+tercet_layer(coordinator tercet_net tercet_session)
 add_subdirectory(cli)

@@ -4,6 +4,9 @@
 #include "net/cluster_file.h"
 #include "net/link.h"
 
+/* The longest wait, because an interrupt may reach another thread, and then does not end it. */
+#define TC_FLEET_NAP_NS (50 * TC_NANOS_PER_MS)
+
 typedef enum {
     TC_CONTACT_PENDING,
     TC_CONTACT_UP,

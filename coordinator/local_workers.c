@@ -19,7 +19,7 @@
 #define EXIT_GRACE_NS (2000 * TC_NANOS_PER_MS)
 #define MIN_DEFAULT_MEMORY ((size_t)16 << 20)
 
-static tc_status find_program(char *path, tc_error *err)
+tc_status tc_worker_program_find(char *path, tc_error *err)
 {
     const ssize_t length = readlink("/proc/self/exe", path, PATH_MAX - sizeof PROGRAM);
     char *slash = length > 0 ? memrchr(path, '/', (size_t)length) : NULL;
@@ -116,15 +116,13 @@ static tc_status start_worker(tc_local_worker *worker, char *program, const Terc
     return status;
 }
 
-/* What is not set for each process is divided among them, since they share one machine. */
-static void set_resources(const tc_cluster_settings *settings, Tercet__Launch *launch)
+tc_allowance tc_local_workers_allowance(const tc_cluster_settings *settings)
 {
     const unsigned count = settings->local_workers;
     const unsigned cores = tc_threads_for(settings->memory, 0);
     const size_t memory = TC_MAX(tc_memory_limit(settings->memory) / count, MIN_DEFAULT_MEMORY);
-    launch->threads = settings->threads ? settings->threads : (cores + count - 1) / count;
-    launch->memory_limit = settings->memory_limit ? settings->memory_limit : memory;
-    launch->spill_dir = (char *)settings->spill_dir;
+    return (tc_allowance){settings->threads ? settings->threads : (cores + count - 1) / count,
+                          settings->memory_limit ? settings->memory_limit : memory};
 }
 
 tc_status tc_local_workers_start(tc_local_workers *local, const tc_cluster_settings *settings,
@@ -136,7 +134,7 @@ tc_status tc_local_workers_start(tc_local_workers *local, const tc_cluster_setti
         return tc_fail(err, TC_ERR_USAGE, "--workers takes a number from 1 to %d",
                        TC_MAX_LOCAL_WORKERS);
     char program[PATH_MAX];
-    TC_TRY(find_program(program, err));
+    TC_TRY(tc_worker_program_find(program, err));
     TC_TRY(make_secret(access, err));
     tc_worker_spec *specs = tc_arena_alloc(arena, count, sizeof *specs, err);
     if (!specs)
@@ -150,7 +148,10 @@ tc_status tc_local_workers_start(tc_local_workers *local, const tc_cluster_setti
     launch.names = names;
     launch.shuffle_addresses = addresses;
     launch.n_names = launch.n_shuffle_addresses = count;
-    set_resources(settings, &launch);
+    const tc_allowance allowance = tc_local_workers_allowance(settings);
+    launch.threads = allowance.threads;
+    launch.memory_limit = allowance.memory_limit;
+    launch.spill_dir = (char *)settings->spill_dir;
     for (size_t i = 0; i < count; i++)
         TC_TRY(add_worker(local, arena, &specs[i], &launch, err));
     for (; launch.member < count; launch.member++)

@@ -18,6 +18,17 @@ typedef struct {
     size_t count;
 } tc_local_workers;
 
+/* The path of the tercet-worker that lies beside this program. `path` has PATH_MAX bytes. */
+TC_MUST_CHECK tc_status tc_worker_program_find(char *path, tc_error *err);
+
+typedef struct {
+    unsigned threads;
+    size_t memory_limit;
+} tc_allowance;
+
+/* What each may use: as the settings say, or else an equal part of the machine. */
+tc_allowance tc_local_workers_allowance(const tc_cluster_settings *settings);
+
 /* Does not wait for them: their ports take connections at once. Describes them in *file, which
  * is allocated in `arena`. `local` starts zeroed, and must be stopped after a failure too. */
 TC_MUST_CHECK tc_status tc_local_workers_start(tc_local_workers *local,

@@ -1,5 +1,8 @@
 #include "coordinator/query.h"
 
+#include <limits.h>
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/size.h"
 #include "coordinator/results.h"
@@ -7,8 +10,6 @@
 #include "formats/option_codec.h"
 #include "plan/plan_codec.h"
 
-/* An interrupt may reach another thread, and then does not end the wait. */
-#define CANCEL_CHECK_NS (50 * TC_NANOS_PER_MS)
 /* Leaves room in an envelope for the rest of a Start. */
 #define MAX_PLAN_BYTES (TC_MAX_ENVELOPE_BYTES - ((size_t)64 << 10))
 
@@ -70,9 +71,7 @@ static void welcome_back(tc_fleet *fleet)
 {
     while (tc_fleet_read(fleet, note_sign_of_life, fleet))
         continue;
-    Tercet__Empty nothing = TERCET__EMPTY__INIT;
-    Tercet__Envelope question = tc_envelope((tc_attempt){0}, TERCET__ENVELOPE__BODY_ASK_STATUS);
-    question.ask_status = &nothing;
+    const Tercet__Envelope question = tc_status_question((tc_attempt){0});
     for (uint32_t i = 0; i < fleet->file->worker_count; i++)
         if (fleet->workers[i].is_lost)
             tc_fleet_send(fleet, i, TC_CHANNEL_CONTROL, &question);
@@ -124,7 +123,7 @@ static tc_status drive(stage_run *run, tc_error *err)
         show_progress(run);
         if (!has_more && !scheduler->is_finished)
             tc_network_wait(fleet->network, NULL, 0,
-                            TC_MAX(TC_MIN(scheduler->beat_at - now, CANCEL_CHECK_NS), 0));
+                            TC_MAX(TC_MIN(scheduler->beat_at - now, TC_FLEET_NAP_NS), 0));
     }
     if (scheduler->error.status != TC_OK)
         *err = scheduler->error;
@@ -178,16 +177,18 @@ static tc_status add_record(tc_query *query, const tc_scheduler *scheduler, int6
     return TC_OK;
 }
 
-static tc_status run_work(tc_query *query, Tercet__Work *work, const tc_stage *stage,
+static tc_status run_work(tc_query *query, Tercet__Work work, const tc_stage *stage,
                           tc_results *results, tc_error *err)
 {
     tc_fleet *fleet = query->fleet;
     const int64_t began = tc_clock_steady();
-    work->kind = stage->kind;
-    work->stage = ++query->stage_count;
-    work->zone = (char *)tc_zone_name(query->context->zone);
-    work->has_now = true;
-    work->now = query->context->now;
+    char directory[PATH_MAX];
+    work.directory = getcwd(directory, sizeof directory);
+    work.kind = stage->kind;
+    work.stage = ++query->stage_count;
+    work.zone = (char *)tc_zone_name(query->context->zone);
+    work.has_now = true;
+    work.now = query->context->now;
 
     stage_run run = {.query = query, .results = results};
     const tc_scheduler_settings settings = {
@@ -197,7 +198,7 @@ static tc_status run_work(tc_query *query, Tercet__Work *work, const tc_stage *s
         .worker_count = fleet->file->worker_count,
         .timeout_ms = fleet->file->timeout_ms,
         .attempt = &query->attempt,
-        .work = work,
+        .work = &work,
         .branches = stage->branches,
         .branch_count = stage->branch_count,
         .has_keys = stage->ordering.count > 0,
@@ -237,7 +238,7 @@ tc_status tc_query_run(tc_query *query, const tc_stage *stage, tc_spool **out, t
     if (status == TC_OK)
         status = encode_plan(stage, &plan, &work, err);
     if (status == TC_OK)
-        status = run_work(query, &work, stage, &results, err);
+        status = run_work(query, work, stage, &results, err);
     if (status == TC_OK)
         status = tc_results_finish(&results, out, err);
     tc_results_release(&results);
@@ -257,5 +258,5 @@ tc_status tc_query_survey(tc_query *query, const tc_branch *shards, const tc_fil
     work.n_file_options = reading->option_count;
     TC_TRY(tc_options_to_message(reading->options, reading->option_count, query->arena,
                                  &work.file_options, err));
-    return run_work(query, &work, &stage, NULL, err);
+    return run_work(query, work, &stage, NULL, err);
 }

@@ -193,8 +193,9 @@ tc_status tc_crew_start(tc_site *site, tc_task *task, tc_error *err)
         .site = site,
         .task = task,
         .start = task->start,
+        .fs = *site->fs,
         .context = {.memory = task->memory,
-                    .fs = site->fs,
+                    .fs = &crew->fs,
                     .threads = site->threads,
                     .now = task->start->work->now,
                     .cancelled = &task->must_stop,
@@ -204,6 +205,7 @@ tc_status tc_crew_start(tc_site *site, tc_task *task, tc_error *err)
         .arena = {.memory = task->memory},
         .notices = {.memory = task->memory},
     };
+    crew->fs.directory = task->start->work->directory;
     const tc_status status = launch(crew, err);
     if (status != TC_OK)
         free_crew(crew);

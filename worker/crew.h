@@ -22,6 +22,7 @@ typedef struct {
     tc_site *site;
     tc_task *task;
     const Tercet__Start *start;
+    tc_fs fs;
     tc_context context;
     const tc_plan *plan;
     tc_text survey;

@@ -59,7 +59,6 @@ static tc_status add_task(const request *asked, const Tercet__Start *start, tc_e
     TC_TRY(tc_task_create(dispatcher->port, dispatcher->memory, asked->attempt, start, asked->from,
                           asked->now, &dispatcher->tasks[dispatcher->task_count], err));
     dispatcher->task_count++;
-    dispatcher->tasks_started++;
     return TC_OK;
 }
 
@@ -83,7 +82,6 @@ static void answer_status(const request *asked)
     status.memory_used = tc_memory_used(dispatcher->memory);
     status.memory_limit = tc_memory_limit(dispatcher->memory);
     status.tasks_running = (uint32_t)dispatcher->task_count;
-    status.tasks_started = dispatcher->tasks_started;
     Tercet__Envelope envelope = tc_envelope(asked->attempt, TERCET__ENVELOPE__BODY_STATUS);
     envelope.status = &status;
     answer(asked, &envelope);
@@ -106,9 +104,6 @@ static void on_control(const request *asked, const Tercet__Envelope *envelope, t
         if (task)
             tc_task_dismiss(task, "cancelled");
         break;
-    case TERCET__ENVELOPE__BODY_ASK_STATUS:
-        answer_status(asked);
-        break;
     default:
         break;
     }
@@ -127,7 +122,9 @@ void tc_dispatcher_on_request(tc_dispatcher *dispatcher, tc_channel channel, con
         return;
     }
     tc_task *task = find_task(dispatcher, envelope);
-    if (channel == TC_CHANNEL_CONTROL)
+    if (envelope->body_case == TERCET__ENVELOPE__BODY_ASK_STATUS)
+        answer_status(&asked);
+    else if (channel == TC_CHANNEL_CONTROL)
         on_control(&asked, envelope, task);
     else if (task && envelope->body_case == TERCET__ENVELOPE__BODY_CREDIT)
         tc_task_on_credit(task, envelope->credit, from);

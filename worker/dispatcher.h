@@ -14,7 +14,6 @@ typedef struct {
 
     tc_task *tasks[TC_MAX_TASKS];
     size_t task_count;
-    uint64_t tasks_started;
 } tc_dispatcher;
 
 /* A message that came to one of the worker's listeners. `now` counts from the worker's start. */

@@ -34,9 +34,7 @@ static tc_status folders_of_shards(const tc_worker_spec *spec, tc_arena *arena, 
 
 static tc_status listen_on(tc_worker_setup *setup, tc_channel channel, tc_error *err)
 {
-    tc_address address = setup->spec->addresses[channel];
-    if (setup->spec->listen)
-        snprintf(address.host, sizeof address.host, "%s", setup->spec->listen);
+    tc_address address = tc_worker_spec_listens_on(setup->spec, channel);
     const bool loopback_only = !setup->cluster.has_keys && !setup->cluster.is_insecure;
     const tc_status status =
         tc_address_listen(&address, loopback_only, &setup->listeners[channel], err);

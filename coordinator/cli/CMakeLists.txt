@@ -1,7 +1,3 @@
-if(NOT TARGET tercet_session)
-  return()
-endif()
-
 include(GNUInstallDirs)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
@@ -9,12 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(tercet_cli STATIC ${sources})
 target_compile_options(tercet_cli PUBLIC ${TERCET_WARNINGS})
-target_link_libraries(tercet_cli PUBLIC tercet_session tercet_output PkgConfig::EDIT)
-if(TARGET tercet_coordinator)
-  target_link_libraries(tercet_cli PUBLIC tercet_coordinator)
-else()
-  target_compile_definitions(tercet_cli PRIVATE TERCET_NO_CLUSTER)
-endif()
+target_link_libraries(tercet_cli PUBLIC tercet_coordinator tercet_output PkgConfig::EDIT)
 
 add_executable(tercet main.c)
 target_link_libraries(tercet tercet_cli)

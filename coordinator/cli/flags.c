@@ -7,8 +7,8 @@
 #include "data/interval.h"
 #include "data/number.h"
 #include "data/zone.h"
+#include "net/launch.h"
 
-#define MOST_WORKERS 256
 #define MOST_THREADS 1024
 
 static void *member(const tc_flag *flag, tc_options *options)
@@ -79,8 +79,9 @@ static tc_status set_count(const tc_flag *flag, const char *text, tc_options *op
 {
     unsigned *target = member(flag, options);
     int64_t count;
-    TC_TRY(read_integer(flag, text, 1, target == &options->workers ? MOST_WORKERS : MOST_THREADS,
-                        &count, err));
+    TC_TRY(read_integer(flag, text, 1,
+                        target == &options->workers ? TC_MAX_LOCAL_WORKERS : MOST_THREADS, &count,
+                        err));
     *target = (unsigned)count;
     return TC_OK;
 }
@@ -245,12 +246,12 @@ const tc_flag tc_flags[] = {
      STORE(set_text, cluster_file)},
     {TC_FLAGS_RUNNING, "--verify", 0, NULL,
      "Also run the unsplit plan in one process, and compare every bit.", STORE(set_true, verify)},
-    {TC_FLAGS_RUNNING, "--threads", 0, "N", "Threads in each process; by default one a core.",
+    {TC_FLAGS_RESOURCES, "--threads", 0, "N", "Threads in each process; by default one a core.",
      STORE(set_count, threads)},
-    {TC_FLAGS_RUNNING, "--memory-limit", 0, "SIZE",
+    {TC_FLAGS_RESOURCES, "--memory-limit", 0, "SIZE",
      "Memory for each process, such as 256MiB; by default half of the machine's.",
      .set = set_memory_limit},
-    {TC_FLAGS_RUNNING, "--spill-dir", 0, "DIR",
+    {TC_FLAGS_RESOURCES, "--spill-dir", 0, "DIR",
      "Where to keep what memory cannot hold; by default $TMPDIR, else /var/tmp.",
      STORE(set_text, spill_dir)},
     {TC_FLAGS_RUNNING, "--timeout", 0, "DURATION",
@@ -278,6 +279,7 @@ const char *tc_flag_group_title(tc_flag_group group)
     case TC_FLAGS_READING:
         return "Reading files (what is not given is detected)";
     case TC_FLAGS_RUNNING:
+    case TC_FLAGS_RESOURCES:
     case TC_FLAGS_CLUSTER_FILE:
         return "Running";
     default:

@@ -15,9 +15,10 @@ typedef enum {
     TC_FLAGS_LTTB = 1 << 8,
     TC_FLAGS_M4 = 1 << 9,
     TC_FLAGS_SAMPLING = 1 << 10,
+    TC_FLAGS_RESOURCES = 1 << 11,
     /* What every command that runs SQL takes. */
-    TC_FLAGS_SESSION =
-        TC_FLAGS_OUTPUT | TC_FLAGS_READING | TC_FLAGS_RUNNING | TC_FLAGS_CLUSTER_FILE,
+    TC_FLAGS_SESSION = TC_FLAGS_OUTPUT | TC_FLAGS_READING | TC_FLAGS_RUNNING |
+                       TC_FLAGS_CLUSTER_FILE | TC_FLAGS_RESOURCES,
 } tc_flag_group;
 
 typedef struct tc_flag tc_flag;

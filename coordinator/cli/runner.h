@@ -38,11 +38,3 @@ TC_MUST_CHECK tc_status tc_runner_finish(tc_runner *runner, tc_status status, tc
 
 /* The rows of a result, which must outlive them. */
 tc_rows tc_result_rows(const tc_result *result);
-
-#ifdef TERCET_NO_CLUSTER
-#define tc_cluster_open(settings, out, err) \
-    ((void)(settings), tc_fail(err, TC_ERR_USAGE, "this build has no cluster"))
-#define tc_cluster_close(cluster) ((void)0)
-#define tc_cluster_engine(cluster) NULL
-#define tc_cluster_totals(cluster, count) NULL
-#endif

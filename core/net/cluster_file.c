@@ -3,6 +3,7 @@
 
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,6 +68,14 @@ tc_status tc_cluster_file_find(const tc_cluster_file *file, const char *name, ui
     return TC_ERR_USAGE;
 }
 
+tc_address tc_worker_spec_listens_on(const tc_worker_spec *worker, tc_channel channel)
+{
+    tc_address address = worker->addresses[channel];
+    if (worker->listen)
+        snprintf(address.host, sizeof address.host, "%s", worker->listen);
+    return address;
+}
+
 const tc_shard_spec *tc_worker_spec_shard(const tc_worker_spec *worker, const char *table)
 {
     for (size_t i = 0; i < worker->shard_count; i++)
@@ -91,6 +100,8 @@ tc_status tc_cluster_file_access(const tc_cluster_file *file, const tc_worker_sp
     if (worker ? tc_key_is_among(own, &worker->public_key, 1)
                : tc_key_is_among(own, file->coordinator_keys, file->coordinator_key_count))
         return TC_OK;
-    return tc_fail(err, TC_ERR_DENIED, "the secret key in %s does not fit the public_key of %s",
-                   path, who);
+    tc_error_set(err, TC_ERR_DENIED, "the secret key in %s does not fit the public_key of %s", path,
+                 who);
+    tc_error_hint(err, "its public key is '%s'", tc_key_print(own).text);
+    return TC_ERR_DENIED;
 }

@@ -52,6 +52,8 @@ TC_MUST_CHECK tc_status tc_cluster_file_parse(const char *name, const char *fold
 /* Fails with the near name. */
 TC_MUST_CHECK tc_status tc_cluster_file_find(const tc_cluster_file *file, const char *name,
                                              uint32_t *out, tc_error *err);
+/* The channel's address, with the `listen` host if there is one. */
+tc_address tc_worker_spec_listens_on(const tc_worker_spec *worker, tc_channel channel);
 /* NULL if the worker holds no shard of that table. */
 const tc_shard_spec *tc_worker_spec_shard(const tc_worker_spec *worker, const char *table);
 

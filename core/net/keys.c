@@ -1,5 +1,6 @@
 #include "net/keys.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,9 +8,18 @@
 
 #include "base/file.h"
 
+static const tc_fs anywhere = {0};
+
 bool tc_key_parse(const char *text, tc_key *out)
 {
     return strlen(text) == TC_KEY_TEXT && zmq_z85_decode(out->bytes, text);
+}
+
+tc_key_text tc_key_print(const tc_key *key)
+{
+    tc_key_text out;
+    zmq_z85_encode(out.text, key->bytes, sizeof key->bytes);
+    return out;
 }
 
 bool tc_secrets_equal(const void *a, const void *b, size_t length)
@@ -56,11 +66,37 @@ static tc_status read_pair(const tc_file *file, tc_key_pair *out, tc_error *err)
 
 tc_status tc_key_pair_load(const char *path, tc_key_pair *out, tc_error *err)
 {
-    static const tc_fs anywhere = {0};
     tc_file file;
     TC_TRY(tc_file_open(&anywhere, path, &file, err));
     const tc_status status = read_pair(&file, out, err);
     tc_file_close(&file);
+    return status;
+}
+
+static tc_status write_pair(const tc_file *file, tc_key *public_key, tc_error *err)
+{
+    tc_key_text public_text, line;
+    if (zmq_curve_keypair(public_text.text, line.text) != 0 ||
+        !tc_key_parse(public_text.text, public_key))
+        return tc_fail_errno(err, "cannot make a key");
+    line.text[TC_KEY_TEXT] = '\n';
+    const tc_status status = tc_file_write(file, 0, line.text, sizeof line.text, err);
+    explicit_bzero(&line, sizeof line);
+    return status == TC_OK ? tc_file_sync(file, err) : status;
+}
+
+tc_status tc_key_pair_create(const char *path, tc_key *public_key, tc_error *err)
+{
+    tc_file file = {.fs = &anywhere,
+                    .name = path,
+                    .is_regular = true,
+                    .fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+    if (file.fd < 0)
+        return tc_fail_errno(err, "cannot create %s", path);
+    const tc_status status = write_pair(&file, public_key, err);
+    tc_file_close(&file);
+    if (status != TC_OK)
+        unlink(path);
     return status;
 }
 

@@ -15,12 +15,21 @@ typedef struct {
 
 /* From TC_KEY_TEXT characters of Z85. */
 bool tc_key_parse(const char *text, tc_key *out);
+typedef struct {
+    char text[TC_KEY_TEXT + 1];
+} tc_key_text;
+
+tc_key_text tc_key_print(const tc_key *key);
+
 /* Takes the same time whichever bytes differ. */
 bool tc_secrets_equal(const void *a, const void *b, size_t length);
 bool tc_key_is_among(const tc_key *key, const tc_key *keys, size_t count);
 
 /* Reads a file of one line, the secret key, and refuses one that every user can read. */
 TC_MUST_CHECK tc_status tc_key_pair_load(const char *path, tc_key_pair *out, tc_error *err);
+
+/* Writes a new secret key to a file that does not exist yet. */
+TC_MUST_CHECK tc_status tc_key_pair_create(const char *path, tc_key *public_key, tc_error *err);
 
 /* From the system's generator. At most 256 bytes. */
 TC_MUST_CHECK tc_status tc_random_fill(void *bytes, size_t length, tc_error *err);

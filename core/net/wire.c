@@ -15,6 +15,14 @@ Tercet__Envelope tc_envelope(tc_attempt attempt, Tercet__Envelope__BodyCase body
     return envelope;
 }
 
+Tercet__Envelope tc_status_question(tc_attempt attempt)
+{
+    static Tercet__Empty nothing = TERCET__EMPTY__INIT;
+    Tercet__Envelope question = tc_envelope(attempt, TERCET__ENVELOPE__BODY_ASK_STATUS);
+    question.ask_status = &nothing;
+    return question;
+}
+
 bool tc_envelope_is_for(const Tercet__Envelope *envelope, tc_attempt attempt)
 {
     return envelope->query == attempt.query && envelope->attempt == attempt.attempt;

@@ -48,6 +48,8 @@ typedef struct {
 
 /* Of this protocol; the caller sets the body that `body_case` names. */
 Tercet__Envelope tc_envelope(tc_attempt attempt, Tercet__Envelope__BodyCase body_case);
+/* A whole envelope, which a worker answers on either channel. */
+Tercet__Envelope tc_status_question(tc_attempt attempt);
 bool tc_envelope_is_for(const Tercet__Envelope *envelope, tc_attempt attempt);
 
 /* *out is allocated in `arena`. A message of another protocol keeps only its version. */

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -10,6 +11,7 @@
 #include "data/number.h"
 #include "exec/set_function.h"
 #include "net/launch.h"
+#include "worker/probe.h"
 #include "worker/server.h"
 
 #define MAX_THREADS 1024
@@ -25,6 +27,7 @@ static const char help[] =
     "  --threads N          for each query; by default one for each core\n"
     "  --memory-limit SIZE  for all queries together, such as 4GiB; by default half of the memory\n"
     "  --spill-dir DIR      for what does not fit; by default $TMPDIR, or else /var/tmp\n"
+    "  --check              start nothing, but exit with 0 if that worker answers on this machine\n"
     "  --version\n"
     "  --help\n"
     "\n"
@@ -35,12 +38,13 @@ typedef struct {
     const char *config, *name, *spill_dir;
     int64_t threads;
     uint64_t memory_limit;
-    bool is_attached;
+    bool is_attached, wants_check;
     const char *reply; /* to print instead of serving */
 } flags;
 
 static tc_status take_flag(int letter, const char *written, flags *out, tc_error *err)
 {
+    struct stat folder;
     switch (letter) {
     case 'c':
         out->config = optarg;
@@ -50,6 +54,11 @@ static tc_status take_flag(int letter, const char *written, flags *out, tc_error
         return TC_OK;
     case 's':
         out->spill_dir = optarg;
+        if (stat(optarg, &folder) == 0 && S_ISDIR(folder.st_mode))
+            return TC_OK;
+        return tc_fail(err, TC_ERR_USAGE, "--spill-dir: '%s' is not a folder", optarg);
+    case 'k':
+        out->wants_check = true;
         return TC_OK;
     case 'a':
         out->is_attached = true;
@@ -83,6 +92,7 @@ static tc_status read_flags(int argc, char **argv, flags *out, tc_error *err)
         {"memory-limit", required_argument, NULL, 'm'},
         {"spill-dir", required_argument, NULL, 's'},
         {&TC_LAUNCH_FLAG[2], no_argument, NULL, 'a'},
+        {"check", no_argument, NULL, 'k'},
         {"version", no_argument, NULL, 'v'},
         {"help", no_argument, NULL, 'h'},
         {0},
@@ -91,7 +101,7 @@ static tc_status read_flags(int argc, char **argv, flags *out, tc_error *err)
         TC_TRY(take_flag(letter, argv[optind - 1], out, err));
     if (optind < argc)
         return tc_fail(err, TC_ERR_USAGE, "unexpected argument %s", argv[optind]);
-    if (!out->reply && !out->is_attached && !(out->config && out->name))
+    if (!out->reply && (!out->is_attached || out->wants_check) && !(out->config && out->name))
         return tc_fail(err, TC_ERR_USAGE, "both --config and --name are needed");
     return TC_OK;
 }
@@ -157,7 +167,9 @@ static tc_status run(int argc, char **argv, tc_error *err)
     }
     tc_arena arena = {0};
     TC_TRY(tc_memory_create(NULL, 0, &arena.memory, err));
-    const tc_status status = serve(&given, &arena, err);
+    const tc_status status = given.wants_check
+                                 ? tc_worker_probe(given.config, given.name, &arena, err)
+                                 : serve(&given, &arena, err);
     tc_arena_release(&arena);
     tc_memory_destroy(arena.memory);
     return status;

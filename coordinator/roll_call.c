@@ -1,0 +1,102 @@
+#include "coordinator/roll_call.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    tc_fleet *fleet;
+    tc_arena *arena;
+    tc_presence *presences;
+    bool has_answered[TC_MAX_WORKERS][TC_CHANNEL_COUNT];
+} roll_call;
+
+/* The attempt's number tells the answers on the two channels apart. */
+static void ask(roll_call *call, uint32_t worker)
+{
+    for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++) {
+        const Tercet__Envelope question = tc_status_question((tc_attempt){.attempt = channel});
+        tc_fleet_send(call->fleet, worker, channel, &question);
+    }
+}
+
+static bool is_settled(const tc_presence *presence)
+{
+    return presence->status || presence->trouble.status != TC_OK;
+}
+
+static tc_status hear(roll_call *call, uint32_t worker, const Tercet__Envelope *envelope,
+                      tc_error *trouble)
+{
+    const char *name = call->fleet->workers[worker].name;
+    char sender[96];
+    snprintf(sender, sizeof sender, "worker %s", name);
+    TC_TRY(tc_envelope_check_version(envelope, sender, trouble));
+    if (envelope->body_case != TERCET__ENVELOPE__BODY_STATUS ||
+        envelope->attempt >= TC_CHANNEL_COUNT)
+        return TC_OK;
+    if (strcmp(envelope->status->name, name) != 0)
+        return tc_fail(trouble, TC_ERR_CLUSTER, "%s: its address is answered by %s", sender,
+                       envelope->status->name);
+    bool *has_answered = call->has_answered[worker];
+    has_answered[envelope->attempt] = true;
+    if (!has_answered[TC_CHANNEL_CONTROL] || !has_answered[TC_CHANNEL_SHUFFLE])
+        return TC_OK;
+    Tercet__Envelope *kept;
+    TC_TRY(tc_wire_copy(&envelope->base, call->arena, &kept, trouble));
+    call->presences[worker].status = kept->status;
+    call->presences[worker].release = kept->release ? kept->release : "";
+    return TC_OK;
+}
+
+static void take_answer(void *self, uint32_t worker, const Tercet__Envelope *envelope,
+                        tc_parcel *parcel)
+{
+    (void)parcel;
+    roll_call *call = self;
+    tc_error trouble;
+    if (!is_settled(&call->presences[worker]) && hear(call, worker, envelope, &trouble) != TC_OK)
+        call->presences[worker].trouble = trouble;
+}
+
+/* Returns whether the worker may still answer. */
+static bool awaits(roll_call *call, uint32_t worker, bool is_late)
+{
+    tc_presence *presence = &call->presences[worker];
+    if (is_settled(presence))
+        return false;
+    tc_error trouble;
+    if (tc_fleet_check(call->fleet, worker, &trouble) == TC_OK) {
+        if (!is_late)
+            return true;
+        tc_error_set(&trouble, TC_ERR_CLUSTER, "does not answer%s",
+                     call->has_answered[worker][TC_CHANNEL_CONTROL] ? " at its shuffle address"
+                                                                    : "");
+    }
+    tc_error_set(&presence->trouble, trouble.status, "worker %s %s",
+                 call->fleet->workers[worker].name, trouble.message);
+    tc_error_hint(&presence->trouble, "%s", trouble.hint);
+    return false;
+}
+
+tc_status tc_roll_call(const tc_context *context, tc_fleet *fleet, tc_arena *arena,
+                       tc_presence *out, tc_error *err)
+{
+    roll_call call = {.fleet = fleet, .arena = arena, .presences = out};
+    const int64_t late = tc_network_now(fleet->network) + fleet->file->timeout_ms * TC_NANOS_PER_MS;
+    for (uint32_t i = 0; i < fleet->file->worker_count; i++) {
+        out[i] = (tc_presence){0};
+        ask(&call, i);
+    }
+    for (;;) {
+        TC_TRY(tc_context_check(context, err));
+        const bool has_more = tc_fleet_read(fleet, take_answer, &call);
+        const bool is_late = tc_network_now(fleet->network) > late;
+        bool is_waiting = false;
+        for (uint32_t i = 0; i < fleet->file->worker_count; i++)
+            is_waiting |= awaits(&call, i, is_late);
+        if (!is_waiting)
+            return TC_OK;
+        if (!has_more)
+            tc_network_wait(fleet->network, NULL, 0, TC_FLEET_NAP_NS);
+    }
+}

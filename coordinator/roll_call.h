@@ -1,0 +1,15 @@
+/* Asks every worker of a cluster how it is. */
+#pragma once
+#include "base/context.h"
+#include "coordinator/fleet.h"
+
+typedef struct {
+    const Tercet__Status *status; /* NULL unless it answered at both its addresses */
+    const char *release;          /* with the status */
+    tc_error trouble;             /* else why not */
+} tc_presence;
+
+/* Fills one presence for each worker, allocating in `arena`. Waits for a silent worker as long as
+ * a query would. */
+TC_MUST_CHECK tc_status tc_roll_call(const tc_context *context, tc_fleet *fleet, tc_arena *arena,
+                                     tc_presence *out, tc_error *err);
