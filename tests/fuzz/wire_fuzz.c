@@ -1,0 +1,242 @@
+/* Hands any messages to a worker's state machine and to a coordinator's, and decodes any parcel.
+ *
+ * The input is a series of steps: a byte that picks the step, a byte for the payload's length, and
+ * the payload. The plans inside messages have a target of their own. */
+#include <assert.h>
+
+#include "coordinator/scheduler.h"
+#include "fuzz.h"
+#include "net/row_codec.h"
+#include "worker/dispatcher.h"
+
+#define WORKERS 2
+
+typedef enum {
+    STEP_CONTROL, /* an envelope for the worker's listeners */
+    STEP_SHUFFLE,
+    STEP_ANSWER, /* an envelope from another worker */
+    STEP_REPORT, /* an envelope for the coordinator */
+    STEP_PARCEL, /* the parcel that goes with the next envelope */
+    STEP_WORK,   /* the crews do something, and time passes */
+    STEP_COUNT,
+} step;
+
+typedef struct {
+    tc_memory *memory;
+    int64_t now;
+    tc_dispatcher dispatcher;
+    tc_scheduler scheduler;
+    tc_unpacker batches, groups;
+    tc_parcel *parcel;
+} bench;
+
+static tc_error error;
+
+static void check_sent(const Tercet__Envelope *envelope)
+{
+    assert(protobuf_c_message_check(&envelope->base));
+}
+
+static void answer(void *self, tc_channel channel, const tc_peer *to,
+                   const Tercet__Envelope *envelope, tc_parcel *parcel)
+{
+    (void)self, (void)channel, (void)to;
+    check_sent(envelope);
+    tc_parcel_destroy(parcel);
+}
+
+static tc_status find_worker(void *self, const char *name, uint32_t *out, tc_error *err)
+{
+    (void)self;
+    *out = (uint8_t)name[0] % WORKERS;
+    return name[0] ? TC_OK : tc_fail(err, TC_ERR_CLUSTER, "no such worker");
+}
+
+static void ask(void *self, uint32_t worker, const Tercet__Envelope *envelope)
+{
+    (void)self;
+    assert(worker < WORKERS);
+    check_sent(envelope);
+}
+
+static tc_status start_crew(void *self, tc_task *task, tc_error *err)
+{
+    (void)self, (void)task, (void)err;
+    return TC_OK;
+}
+
+static void leave_crew(void *self, tc_task *task)
+{
+    (void)self, (void)task;
+}
+
+static void hear_log(void *self, const char *message)
+{
+    (void)self;
+    assert(!strchr(message, '\n'));
+}
+
+static void send_order(void *self, uint32_t worker, tc_channel channel,
+                       const Tercet__Envelope *envelope)
+{
+    (void)channel;
+    ask(self, worker, envelope);
+}
+
+static tc_status read_rows(void *self, uint64_t position, const tc_groups *groups, tc_error *err)
+{
+    (void)position;
+    tc_arena arena = {.memory = self};
+    tc_batch copy;
+    tc_status status = tc_batch_copy(&groups->rows, &arena, &copy, err);
+    if (status == TC_OK)
+        status = tc_batch_copy(&groups->keys, &arena, &copy, err);
+    tc_arena_release(&arena);
+    return status;
+}
+
+static tc_status keep_rows(void *self, uint32_t worker, const tc_parcel *parcel, tc_error *err)
+{
+    (void)worker;
+    bench *b = self;
+    return tc_unpack(&b->batches, parcel, read_rows, b->memory, err);
+}
+
+static void rerun(void *self, const tc_standing *lost)
+{
+    (void)self, (void)lost;
+}
+
+static tc_parcel *make_parcel(bench *b, const uint8_t *bytes, size_t length)
+{
+    tc_text text = {.memory = b->memory};
+    tc_parcel *parcel;
+    tc_text_append(&text, bytes, length);
+    if (tc_parcel_from_text(&text, 1, &parcel, &error) != TC_OK)
+        tc_text_release(&text);
+    return parcel;
+}
+
+/* As a real crew would, which trusts the routing to name reducers. */
+static void send_row(bench *b, tc_task *task, uint64_t key)
+{
+    const Tercet__Member *self = task->start->members[task->start->member];
+    const uint32_t receiver =
+        task->routing ? tc_routing_find(task->routing, key) : tc_task_coordinator(task);
+    if (!self->is_fragment || receiver == task->start->member)
+        return;
+    assert(!task->routing || task->streams[receiver].sends);
+    tc_parcel *parcel =
+        tc_task_can_send(task, receiver) ? make_parcel(b, (const uint8_t *)"row", 3) : NULL;
+    if (parcel)
+        tc_task_send(task, receiver, parcel);
+}
+
+static void work(bench *b, tc_task *task, uint8_t choice)
+{
+    if (task->must_stop) {
+        tc_task_end(task);
+    } else if (task->state == TERCET__TASK_STATE__PREPARING) {
+        tc_task_ready(task);
+    } else if (task->state == TERCET__TASK_STATE__RUNNING) {
+        for (tc_parcel *parcel; (parcel = tc_task_take(task)); tc_task_consume(task, parcel))
+            if (tc_unpack(&b->groups, parcel, read_rows, b->memory, &error) != TC_OK)
+                tc_task_fail(task, &error, TC_NO_RANK);
+        send_row(b, task, choice * UINT64_C(0x0101010101010101));
+        if (choice & 1)
+            tc_task_end_shuffle(task);
+        if (choice & 1 && tc_task_has_all_input(task))
+            tc_task_end(task);
+    }
+}
+
+static void pass_time(bench *b, uint8_t choice)
+{
+    for (size_t i = 0; i < b->dispatcher.task_count; i++)
+        if (!b->dispatcher.tasks[i]->crew_has_ended)
+            work(b, b->dispatcher.tasks[i], choice);
+    b->now += (choice >> 1) * (10 * TC_NANOS_PER_MS);
+    tc_dispatcher_on_time(&b->dispatcher, b->now);
+    tc_scheduler_on_time(&b->scheduler, b->now);
+}
+
+static void deliver(bench *b, step kind, uint8_t sender, const Tercet__Envelope *envelope)
+{
+    tc_parcel *parcel = b->parcel;
+    b->parcel = NULL;
+    if (kind == STEP_ANSWER) {
+        tc_dispatcher_on_answer(&b->dispatcher, sender, envelope, parcel, b->now);
+        return;
+    }
+    if (kind == STEP_REPORT)
+        tc_scheduler_on_message(&b->scheduler, sender, envelope, parcel, b->now);
+    else
+        tc_dispatcher_on_request(&b->dispatcher, (tc_channel)kind, &(tc_peer){1, {sender}},
+                                 envelope, b->now);
+    tc_parcel_destroy(parcel);
+}
+
+static void take_step(bench *b, uint8_t pick, const uint8_t *payload, size_t length)
+{
+    const step kind = pick % STEP_COUNT;
+    tc_arena arena = {.memory = b->memory};
+    Tercet__Envelope *envelope;
+    if (kind == STEP_PARCEL) {
+        tc_parcel_destroy(b->parcel);
+        b->parcel = make_parcel(b, payload, length);
+    } else if (kind == STEP_WORK) {
+        pass_time(b, length ? payload[0] : 0);
+    } else if (tc_envelope_unpack(payload, length, &arena, &envelope, &error) == TC_OK) {
+        deliver(b, kind, pick / STEP_COUNT % WORKERS, envelope);
+    }
+    tc_arena_release(&arena);
+}
+
+static void take_steps(bench *b, const uint8_t *data, size_t size)
+{
+    const tc_task_port port = {answer,     find_worker,      ask, start_crew, leave_crew,
+                               leave_crew, {hear_log, NULL}, b};
+    tc_standing workers[WORKERS] = {{.name = "b", .is_fragment = true, .is_reducer = true},
+                                    {.name = "a", .is_fragment = true, .is_reducer = true}};
+    Tercet__Work stage = TERCET__WORK__INIT;
+    stage.kind = TERCET__STAGE_KIND__SHUFFLE;
+    const tc_scheduler_settings settings = {.memory = b->memory,
+                                            .port = {send_order, keep_rows, rerun, b},
+                                            .workers = workers,
+                                            .worker_count = WORKERS,
+                                            .timeout_ms = 2000,
+                                            .attempt = &(tc_attempt){0},
+                                            .work = &stage,
+                                            .branches = &(tc_branch){.table = "t"},
+                                            .branch_count = 1,
+                                            .has_keys = true};
+    b->dispatcher = (tc_dispatcher){.port = &port, .memory = b->memory, .name = "a"};
+    tc_scheduler_start(&b->scheduler, &settings, 0);
+
+    for (size_t at = 0; at + 2 <= size; at += 2u + data[at + 1])
+        take_step(b, data[at], data + at + 2, TC_MIN(data[at + 1], size - at - 2));
+
+    tc_scheduler_release(&b->scheduler);
+    tc_dispatcher_dismiss_all(&b->dispatcher, "the end");
+    pass_time(b, 0);
+    assert(b->dispatcher.task_count == 0);
+    tc_parcel_destroy(b->parcel);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static const tc_field fields[] = {
+        {"s", {TC_TYPE_STRING}}, {"b", {TC_TYPE_BOOLEAN}}, {"x", {TC_TYPE_DOUBLE}}};
+    const tc_schema keys = {1, fields}, rows = {TC_COUNT(fields), fields};
+    static bench b;
+    b = (bench){0};
+    if (tc_memory_create(NULL, 16 << 20, &b.memory, &error) != TC_OK)
+        return 0;
+    if (tc_unpacker_init(&b.batches, b.memory, NULL, &rows, &error) == TC_OK &&
+        tc_unpacker_init(&b.groups, b.memory, &keys, &rows, &error) == TC_OK)
+        take_steps(&b, data, size);
+    tc_unpacker_release(&b.batches);
+    tc_unpacker_release(&b.groups);
+    tc_memory_destroy(b.memory);
+    return 0;
+}
