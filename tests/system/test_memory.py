@@ -53,7 +53,7 @@ class Spilling(ClusterTest):
 
     def test_m4_over_time_windows_keeps_only_window_state(self):
         self.make(3, "shuffled")
-        self.assertEqual(self.spilled(f"SELECT * FROM M4({DEVICES}, SIZE => 10m)"), 0)
+        self.assertEqual(self.spilled(f"SELECT * FROM M4({DEVICES}, SIZE => 2h)"), 0)
 
     def has_spill_file(self, process):
         self.assertIsNone(process.poll())
