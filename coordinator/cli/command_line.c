@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/names.h"
+#include "formats/read_options.h"
 
 typedef struct {
     const tc_flag *flag;
@@ -131,7 +132,21 @@ static tc_status refuse_flag(const tc_command *command, const char *word, tc_err
     return TC_ERR_USAGE;
 }
 
-static tc_status apply_flags(const splitter *line, tc_command_line *out, tc_error *err)
+/* The reader would refuse it only on opening a file, and under its name in SQL. */
+static tc_status check_file_option(const tc_flag *flag, const tc_options *options, tc_arena *arena,
+                                   tc_error *err)
+{
+    tc_read_options parsed;
+    const tc_option *newest = &options->file_options[options->file_option_count - 1];
+    const tc_status status = tc_read_options_parse(newest, 1, arena, &parsed, err);
+    if (status != TC_ERR_QUERY)
+        return status;
+    tc_error_wrap(err, "%s", flag->name);
+    return err->status = TC_ERR_USAGE;
+}
+
+static tc_status apply_flags(const splitter *line, tc_arena *arena, tc_command_line *out,
+                             tc_error *err)
 {
     const tc_command *command = out->command;
     for (size_t i = 0; i < line->flag_count; i++) {
@@ -143,6 +158,8 @@ static tc_status apply_flags(const splitter *line, tc_command_line *out, tc_erro
             if (line->flags[earlier].flag == flag)
                 return tc_fail(err, TC_ERR_USAGE, "%s is given twice", flag->name);
         TC_TRY(flag->set(flag, line->flags[i].value, &out->options, err));
+        if (flag->file_option)
+            TC_TRY(check_file_option(flag, &out->options, arena, err));
     }
     return TC_OK;
 }
@@ -193,5 +210,5 @@ tc_status tc_command_line_parse(size_t count, const char *const *words, tc_arena
     if (operands->count > out->command->most_operands)
         return tc_fail(err, TC_ERR_USAGE, "unexpected argument '%s'",
                        operands->items[out->command->most_operands]);
-    return apply_flags(&line, out, err);
+    return apply_flags(&line, arena, out, err);
 }

@@ -1,8 +1,8 @@
 #include "coordinator/cli/result_plot.h"
 
-#include <strings.h>
+#include <inttypes.h>
 
-#include "data/interval.h"
+#include "exec/sampling.h"
 #include "functions/expr.h"
 
 /* A computed column takes the highest role among the columns that it reads. */
@@ -23,36 +23,20 @@ typedef struct {
 typedef struct {
     tc_arena arena;
     const tc_plan *sampler; /* NULL unless the rows come from one */
-    size_t participants;
     role *roles;
     tc_plot_spec spec;
 } reading;
-
-static const tc_value *argument_of(const tc_plan *sampler, const char *name)
-{
-    const tc_set_call *call = &sampler->set.call;
-    for (size_t i = 0; i < call->function->parameter_count; i++)
-        if (strcasecmp(call->function->parameters[i], name) == 0 && call->arguments[i].is_given)
-            return &call->arguments[i].value;
-    return NULL;
-}
-
-static bool has_layout(const tc_plan *sampler, const char *name)
-{
-    const tc_value *layout = argument_of(sampler, "LAYOUT");
-    return layout && tc_string_length(&layout->as.string) == strlen(name) &&
-           strncasecmp(tc_string_bytes(&layout->as.string), name, strlen(name)) == 0;
-}
 
 static void read_sampler(reading *self, const tc_plan *node, role *roles)
 {
     const tc_set_binding *binding = &node->set.binding;
     const size_t width = node->schema.count;
-    if (has_layout(node, "rows")) {
+    const tc_layout_kind layout = tc_sampling_of(node)->layout;
+    if (layout == TC_LAYOUT_ROWS) {
         for (size_t i = 0; i < width; i++)
             roles[i].kind = tc_type_is_number(node->schema.fields[i].type) ? ROLE_VALUE : ROLE_NONE;
         roles[binding->payload[0]].kind = ROLE_TIME;
-    } else if (has_layout(node, "long")) {
+    } else if (layout == TC_LAYOUT_LONG) {
         roles[width - 3].kind = ROLE_SERIES;
         roles[width - 2].kind = ROLE_TIME;
         roles[width - 1].kind = ROLE_VALUE;
@@ -66,8 +50,6 @@ static void read_sampler(reading *self, const tc_plan *node, role *roles)
     for (size_t i = 0; i < node->set.call.key_count; i++)
         roles[binding->key_outputs[i]].kind = ROLE_KEY;
     self->sampler = node;
-    for (size_t i = 0; i < width; i++)
-        self->participants += roles[i].kind == ROLE_VALUE;
 }
 
 static tc_status read_projection(reading *self, const tc_plan *node, role *roles, tc_error *err)
@@ -187,18 +169,13 @@ static tc_status choose_keys(reading *self, const tc_schema *schema, tc_error *e
 
 /* Where only some participants are shown, a row without a value may be another one's pick, and
  * only its distance from the row before tells it from a gap. */
-static void choose_gaps(reading *self, const tc_schema *schema)
+static void choose_gaps(reading *self)
 {
-    tc_plot_spec *spec = &self->spec;
-    const tc_value *gap = self->sampler ? argument_of(self->sampler, "GAP") : NULL;
-    spec->has_gaps = gap || !self->sampler;
-    if (!gap || spec->column_count >= self->participants)
-        return;
-    const tc_type type = schema->fields[spec->columns[0].time].type;
-    if (gap->type.id == TC_TYPE_INTERVAL)
-        spec->gap = (int64_t)(tc_interval_nanos(&gap->as.interval) / tc_plot_time_unit(type));
-    else
-        spec->gap = tc_value_integer(gap);
+    const tc_sampling *sampling = self->sampler ? tc_sampling_of(self->sampler) : NULL;
+    self->spec.has_gaps = !sampling || sampling->gap > 0;
+    if (sampling && sampling->layout == TC_LAYOUT_ROWS &&
+        self->spec.column_count < sampling->participant_count)
+        self->spec.gap = sampling->gap;
 }
 
 static const char *title_of(const tc_plan *node)
@@ -214,10 +191,13 @@ static const char *title_of(const tc_plan *node)
 static void describe_sampling(const tc_plan *sampler, tc_text *out)
 {
     const tc_set_call *call = &sampler->set.call;
-    tc_text_printf(out, "Sampled by %s, ", call->function->name);
-    call->function->explain(&sampler->set.binding, out);
+    const tc_windows *windows = &tc_sampling_of(sampler)->windows;
+    tc_text_printf(out, "Sampled by %s", call->function->name);
+    if (windows->cut != TC_CUT_TIME && windows->cut != TC_CUT_ROWS)
+        tc_text_printf(out, " to %" PRId64 " %s", windows->count,
+                       windows->cut == TC_CUT_TARGET ? "points" : "pixels");
     for (size_t i = 0; i < call->key_count; i++)
-        tc_text_printf(out, i ? ", %s" : ", for each %s", call->input->fields[call->keys[i]].name);
+        tc_text_printf(out, i ? ", %s" : " for each %s", call->input->fields[call->keys[i]].name);
 }
 
 static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
@@ -228,7 +208,7 @@ static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
         guess_roles(schema, self->roles);
     TC_TRY(choose_columns(self, schema, err));
     TC_TRY(choose_keys(self, schema, err));
-    choose_gaps(self, schema);
+    choose_gaps(self);
 
     const uint32_t time = self->spec.columns[0].time;
     self->spec.title = title_of(plan);

@@ -99,9 +99,11 @@ static void say(void *self, const char *message)
     tc_console_say("%s", message);
 }
 
-tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_error *err)
+tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_lookout *lookout,
+                          tc_error *err)
 {
     *runner = (tc_runner){.options = options,
+                          .lookout = lookout,
                           .fs = {.spill_dir = options->spill_dir},
                           .output = TC_FILE_CLOSED,
                           .picture = TC_FILE_CLOSED};
@@ -111,17 +113,19 @@ tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_error
     const atomic_bool *cancelled = tc_signals_watch();
     TC_TRY(open_cluster(runner, err));
 
-    const tc_session_settings settings = {
-        .memory = runner->memory,
-        .fs = &runner->fs,
-        .threads = options->threads,
-        .zone = options->zone,
-        .timeout_ns = options->timeout_ns,
-        .cancelled = cancelled,
-        .listener = {.say = say},
-        .engine = runner->cluster ? tc_cluster_engine(runner->cluster) : NULL,
-        .file_options = options->file_options,
-        .file_option_count = options->file_option_count};
+    tc_engine *engine = runner->cluster ? tc_cluster_engine(runner->cluster) : NULL;
+    const tc_session_settings settings = {.memory = runner->memory,
+                                          .fs = &runner->fs,
+                                          .threads = options->threads,
+                                          .zone = options->zone,
+                                          .timeout_ns = options->timeout_ns,
+                                          .cancelled = cancelled,
+                                          .listener = {.say = say},
+                                          .engine =
+                                              lookout ? tc_lookout_init(lookout, engine) : engine,
+                                          .keeps_files_open = lookout != NULL,
+                                          .file_options = options->file_options,
+                                          .file_option_count = options->file_option_count};
     TC_TRY(tc_session_create(&settings, &runner->session, err));
     for (size_t i = 0; i < options->tables.count; i++)
         TC_TRY(add_table(runner, options->tables.items[i], err));

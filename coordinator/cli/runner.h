@@ -1,5 +1,6 @@
 /* A session set up as the flags say, and the place where its results go. */
 #pragma once
+#include "coordinator/cli/lookout.h"
 #include "coordinator/cli/options.h"
 #include "coordinator/cluster.h"
 #include "session/session.h"
@@ -9,6 +10,7 @@ typedef struct {
     tc_memory *memory;
     tc_fs fs;
     tc_cluster *cluster; /* NULL when standalone */
+    tc_lookout *lookout; /* may be NULL */
     tc_session *session;
     const tc_output_format *format;
     tc_file output;
@@ -24,9 +26,10 @@ typedef struct {
     void *observer;
 } tc_runner;
 
-/* The runner must not move. Finish it whether or not this succeeds. */
+/* The runner must not move. Finish it whether or not this succeeds. Given room for a
+ * lookout, the session has that for its engine, and opens each file only once. */
 TC_MUST_CHECK tc_status tc_runner_start(tc_runner *runner, const tc_options *options,
-                                        tc_error *err);
+                                        tc_lookout *lookout, tc_error *err);
 
 /* Runs a script and writes its results. */
 TC_MUST_CHECK tc_status tc_runner_run(tc_runner *runner, const char *sql, size_t length,

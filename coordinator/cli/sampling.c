@@ -4,8 +4,8 @@
 
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/console.h"
+#include "coordinator/cli/recipe.h"
 #include "coordinator/cli/runner.h"
-#include "coordinator/cli/sampling_sql.h"
 #include "output/display.h"
 
 #define DEFAULT_POINTS 1000
@@ -41,14 +41,14 @@ static void add_name(const char *name, tc_text *out)
     tc_text_add(out, "\"");
 }
 
-static void list_columns(const tc_sampling *sampling, tc_column_use use, const char *heading,
+static void list_columns(const tc_recipe *recipe, tc_column_use use, const char *heading,
                          tc_text *out)
 {
     size_t count = 0;
-    for (size_t i = 0; i < sampling->schema->count; i++) {
-        if (sampling->uses[i] == use && count++ < MOST_NAMES_LISTED) {
+    for (size_t i = 0; i < recipe->schema->count; i++) {
+        if (recipe->uses[i] == use && count++ < MOST_NAMES_LISTED) {
             tc_text_add(out, count == 1 ? heading : ", ");
-            add_name(sampling->schema->fields[i].name, out);
+            add_name(recipe->schema->fields[i].name, out);
         }
     }
     if (count > MOST_NAMES_LISTED)
@@ -70,18 +70,18 @@ static void add_shell_word(const char *name, tc_text *out)
     tc_text_add(out, quote);
 }
 
-static tc_status announce(const tc_sampling *sampling, const tc_glimpse *glimpse, tc_error *err)
+static tc_status announce(const tc_recipe *recipe, const tc_glimpse *glimpse, tc_error *err)
 {
     const char *series = NULL;
-    if (sampling->options->by.count == 0)
-        TC_TRY(tc_glimpse_find_series(glimpse, sampling->time.column, &series, err));
+    if (recipe->options->by.count == 0)
+        TC_TRY(tc_glimpse_find_series(glimpse, recipe->time.column, &series, err));
     tc_text text = {.memory = glimpse->arena.memory};
-    list_columns(sampling, TC_COLUMN_TIME, "time: ", &text);
+    list_columns(recipe, TC_COLUMN_TIME, "time: ", &text);
     tc_text_add(&text, " (");
-    tc_time_column_describe(&sampling->time, &text);
+    tc_time_column_describe(&recipe->time, &text);
     tc_text_add(&text, ")");
-    list_columns(sampling, TC_COLUMN_KEY, "\nby: ", &text);
-    list_columns(sampling, TC_COLUMN_SAMPLED, "\nsampling: ", &text);
+    list_columns(recipe, TC_COLUMN_KEY, "\nby: ", &text);
+    list_columns(recipe, TC_COLUMN_SAMPLED, "\nsampling: ", &text);
     if (series) {
         tc_text_add(&text, "\nhint: times repeat across the values of ");
         add_name(series, &text);
@@ -99,41 +99,42 @@ static tc_status add_files(tc_runner *runner, tc_error *err)
 {
     const tc_words files = runner->options->operands;
     for (size_t i = 0; i < TC_MAX(files.count, 1); i++)
-        TC_TRY(tc_session_add_files(runner->session, TC_SAMPLING_TABLE,
+        TC_TRY(tc_session_add_files(runner->session, TC_RECIPE_TABLE,
                                     files.count ? files.items[i] : "-", err));
     return TC_OK;
 }
 
-static tc_status take_glimpse(void *self, const tc_result *result, tc_error *err)
+static void warn_if_empty(void *unused, const tc_result *result)
 {
-    const tc_plan *node = result->plan;
-    while (node->kind != TC_PLAN_SCAN)
-        node = node->inputs[0];
-    return tc_glimpse_take(self, result->context, node->scan.table, err);
+    (void)unused;
+    if (tc_spool_rows(result->rows) == 0)
+        tc_console_say("no row with a value lies in the range of --from and --to");
 }
 
-static tc_status sample_files(tc_runner *runner, tc_sampling *sampling, tc_glimpse *glimpse,
+static tc_status sample_files(tc_runner *runner, tc_recipe *recipe, tc_glimpse *glimpse,
                               tc_text *sql, tc_error *err)
 {
-    static const char look[] = "SELECT * FROM \"" TC_SAMPLING_TABLE "\" LIMIT 0";
     TC_TRY(add_files(runner, err));
-    TC_TRY(tc_session_run(runner->session, look, strlen(look), take_glimpse, glimpse, err));
-    TC_TRY(tc_sampling_choose_columns(sampling, glimpse, err));
-    TC_TRY(tc_sampling_write_sql(sampling, sql, err));
-    TC_TRY(announce(sampling, glimpse, err));
-    runner->epoch_unit = sampling->time.is_epoch ? sampling->time.unit : 0;
+    TC_TRY(tc_lookout_look(runner->lookout, runner->session,
+                           "SELECT * FROM \"" TC_RECIPE_TABLE "\"", glimpse, err));
+    TC_TRY(tc_recipe_choose_columns(recipe, glimpse, err));
+    TC_TRY(tc_recipe_write_sql(recipe, sql, err));
+    TC_TRY(announce(recipe, glimpse, err));
+    runner->observe = runner->options->from || runner->options->to ? warn_if_empty : NULL;
+    runner->epoch_unit = recipe->time.is_epoch ? recipe->time.unit : 0;
     return tc_runner_run(runner, sql->data, sql->length, err);
 }
 
-static tc_status run(tc_sampling sampling, tc_error *err)
+static tc_status run(tc_recipe recipe, tc_error *err)
 {
-    TC_TRY(check_files(sampling.options, err));
+    TC_TRY(check_files(recipe.options, err));
+    tc_lookout lookout;
     tc_runner runner;
     tc_glimpse glimpse = {0};
-    tc_status status = tc_runner_start(&runner, sampling.options, err);
+    tc_status status = tc_runner_start(&runner, recipe.options, &lookout, err);
     tc_text sql = {.memory = runner.memory};
     if (status == TC_OK)
-        status = sample_files(&runner, &sampling, &glimpse, &sql, err);
+        status = sample_files(&runner, &recipe, &glimpse, &sql, err);
     /* The user never saw the SQL. */
     if (status != TC_OK && err->sql_position)
         err->place[0] = '\0';
@@ -145,13 +146,13 @@ static tc_status run(tc_sampling sampling, tc_error *err)
 static tc_status run_lttb(const tc_options *options, tc_error *err)
 {
     const int64_t points = options->points ? options->points : DEFAULT_POINTS;
-    return run((tc_sampling){options, "LTTB", "N", .amount = points}, err);
+    return run((tc_recipe){options, "LTTB", "N", .amount = points}, err);
 }
 
 static tc_status run_m4(const tc_options *options, tc_error *err)
 {
     const int64_t width = options->width ? options->width : DEFAULT_WIDTH;
-    return run((tc_sampling){options, "M4", "WIDTH", .amount = width}, err);
+    return run((tc_recipe){options, "M4", "WIDTH", .amount = width}, err);
 }
 
 #define SHARED_FLAGS (TC_FLAGS_SAMPLING | TC_FLAGS_SESSION | TC_FLAGS_DESTINATION)

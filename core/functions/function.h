@@ -32,7 +32,7 @@ typedef struct {
     tc_arena *strings; /* for new text; a result may also borrow from a long operand */
 } tc_call;
 
-typedef tc_status (*tc_kernel)(const tc_call *call, tc_error *err);
+typedef tc_status (*tc_function_kernel)(const tc_call *call, tc_error *err);
 
 /* Beside the type ids, a parameter may be one of these. */
 enum {
@@ -52,7 +52,7 @@ struct tc_function {
     int result;
     int parameters[TC_MAX_PARAMETERS]; /* ends at the first 0 */
     unsigned flags;
-    tc_kernel kernel;
+    tc_function_kernel kernel;
     int variant; /* tells apart the functions that share a kernel */
     /* Whether these arguments rule out failure, despite TC_CAN_FAIL. May be NULL. */
     bool (*is_safe)(const tc_expr *const *arguments);

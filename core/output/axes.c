@@ -69,7 +69,7 @@ void tc_value_axis_choose(tc_range values, size_t most_ticks, tc_value_axis *out
     while (out->ticks.count < 3 && ++most_ticks <= TC_MOST_TICKS);
 }
 
-int64_t tc_plot_time_unit(tc_type type)
+static int64_t nanos_per_unit(tc_type type)
 {
     if (type.id == TC_TYPE_DATE)
         return TC_NANOS_PER_DAY;
@@ -80,7 +80,7 @@ bool tc_time_axis_choose(const tc_chart *chart, tc_type type, int64_t epoch_unit
                          const tc_zone *zone, size_t most_ticks, tc_ticks *out)
 {
     const tc_family family = tc_type_of(type)->family;
-    const int64_t unit = family == TC_FAMILY_TIME ? tc_plot_time_unit(type) : epoch_unit;
+    const int64_t unit = family == TC_FAMILY_TIME ? nanos_per_unit(type) : epoch_unit;
     const bool is_instant = type.id == TC_TYPE_TIMESTAMPTZ || (family != TC_FAMILY_TIME && unit);
     const bool is_lone = chart->first == chart->last;
     out->count = 0;

@@ -36,9 +36,6 @@ typedef struct {
 /* By the extension; false if it is neither. */
 bool tc_picture_format_of_path(const char *path, tc_picture_format *out);
 
-/* The nanoseconds in one unit of a time type. */
-int64_t tc_plot_time_unit(tc_type type);
-
 /* The rows may come in any order. */
 TC_MUST_CHECK tc_status tc_plot(tc_context *context, const tc_rows *rows, const tc_plot_spec *spec,
                                 tc_picture_format format, const tc_file *file, tc_error *err);

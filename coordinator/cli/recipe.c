@@ -1,4 +1,4 @@
-#include "coordinator/cli/sampling_sql.h"
+#include "coordinator/cli/recipe.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -24,27 +24,27 @@ static tc_status take_name(const tc_schema *schema, char **list, uint32_t *colum
     }
 }
 
-static tc_status mark_list(tc_sampling *sampling, char *list, bool as_keys, tc_error *err)
+static tc_status mark_list(tc_recipe *recipe, char *list, bool as_keys, tc_error *err)
 {
     do {
         uint32_t column;
-        TC_TRY(take_name(sampling->schema, &list, &column, err));
-        tc_column_use *use = &sampling->uses[column];
+        TC_TRY(take_name(recipe->schema, &list, &column, err));
+        tc_column_use *use = &recipe->uses[column];
         if (as_keys && *use == TC_COLUMN_TIME)
             return tc_fail(err, TC_ERR_QUERY, "\"%s\" is the time column",
-                           sampling->schema->fields[column].name);
+                           recipe->schema->fields[column].name);
         if (*use == TC_COLUMN_LEFT_OUT)
             *use = as_keys ? TC_COLUMN_KEY : TC_COLUMN_CARRIED;
     } while (*list);
     return TC_OK;
 }
 
-static tc_status mark_named(tc_sampling *sampling, tc_words lists, bool as_keys, tc_arena *arena,
+static tc_status mark_named(tc_recipe *recipe, tc_words lists, bool as_keys, tc_arena *arena,
                             tc_error *err)
 {
     for (size_t i = 0; i < lists.count; i++) {
         char *list = tc_arena_string(arena, lists.items[i], strlen(lists.items[i]), err);
-        const tc_status status = list ? mark_list(sampling, list, as_keys, err) : TC_ERR_MEMORY;
+        const tc_status status = list ? mark_list(recipe, list, as_keys, err) : TC_ERR_MEMORY;
         if (status != TC_OK) {
             tc_error_wrap(err, as_keys ? "--by" : "--columns");
             return status;
@@ -53,17 +53,17 @@ static tc_status mark_named(tc_sampling *sampling, tc_words lists, bool as_keys,
     return TC_OK;
 }
 
-tc_status tc_sampling_choose_columns(tc_sampling *sampling, tc_glimpse *glimpse, tc_error *err)
+tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse, tc_error *err)
 {
-    const tc_options *options = sampling->options;
-    const tc_schema *schema = sampling->schema = &glimpse->schema;
-    TC_TRY(tc_time_column_find(glimpse, options->time_column, &sampling->time, err));
+    const tc_options *options = recipe->options;
+    const tc_schema *schema = recipe->schema = &glimpse->schema;
+    TC_TRY(tc_time_column_find(glimpse, options->time_column, &recipe->time, err));
     tc_column_use *uses = tc_arena_alloc(&glimpse->arena, schema->count, sizeof *uses, err);
-    if (!(sampling->uses = uses))
+    if (!(recipe->uses = uses))
         return TC_ERR_MEMORY;
-    uses[sampling->time.column] = TC_COLUMN_TIME;
-    TC_TRY(mark_named(sampling, options->by, true, &glimpse->arena, err));
-    TC_TRY(mark_named(sampling, options->columns, false, &glimpse->arena, err));
+    uses[recipe->time.column] = TC_COLUMN_TIME;
+    TC_TRY(mark_named(recipe, options->by, true, &glimpse->arena, err));
+    TC_TRY(mark_named(recipe, options->columns, false, &glimpse->arena, err));
 
     bool has_numbers = false;
     for (size_t i = 0; i < schema->count; i++) {
@@ -88,9 +88,9 @@ static void add_name(const char *name, tc_text *sql)
 
 /* A float cannot be a TIMECOL. Its multiple is sampled in its place, and it rides along as text,
  * so that it comes out exactly as it went in. */
-static bool is_fractional(const tc_sampling *sampling)
+static bool is_fractional(const tc_recipe *recipe)
 {
-    return tc_type_of(sampling->time.field->type)->family == TC_FAMILY_FLOAT;
+    return tc_type_of(recipe->time.field->type)->family == TC_FAMILY_FLOAT;
 }
 
 typedef struct {
@@ -110,46 +110,46 @@ static spare_name name_ticks(const tc_schema *schema)
     return name;
 }
 
-static void add_restored_time(const tc_sampling *sampling, tc_text *sql)
+static void add_restored_time(const tc_recipe *recipe, tc_text *sql)
 {
     tc_text_add(sql, "coalesce(CAST(");
-    add_name(sampling->time.field->name, sql);
-    tc_text_printf(sql, " AS DOUBLE), %s / %" PRId64 ".0) AS ", name_ticks(sampling->schema).text,
-                   sampling->time.scale);
-    add_name(sampling->time.field->name, sql);
+    add_name(recipe->time.field->name, sql);
+    tc_text_printf(sql, " AS DOUBLE), %s / %" PRId64 ".0) AS ", name_ticks(recipe->schema).text,
+                   recipe->time.scale);
+    add_name(recipe->time.field->name, sql);
 }
 
-static void add_columns(const tc_sampling *sampling,
-                        void (*add_time)(const tc_sampling *, tc_text *), tc_text *sql)
+static void add_columns(const tc_recipe *recipe, void (*add_time)(const tc_recipe *, tc_text *),
+                        tc_text *sql)
 {
     const char *separator = "";
-    for (size_t i = 0; i < sampling->schema->count; i++) {
-        if (sampling->uses[i] == TC_COLUMN_LEFT_OUT)
+    for (size_t i = 0; i < recipe->schema->count; i++) {
+        if (recipe->uses[i] == TC_COLUMN_LEFT_OUT)
             continue;
         tc_text_add(sql, separator);
-        if (sampling->uses[i] == TC_COLUMN_TIME && is_fractional(sampling))
-            add_time(sampling, sql);
+        if (recipe->uses[i] == TC_COLUMN_TIME && is_fractional(recipe))
+            add_time(recipe, sql);
         else
-            add_name(sampling->schema->fields[i].name, sql);
+            add_name(recipe->schema->fields[i].name, sql);
         separator = ", ";
     }
 }
 
-static void add_split_time(const tc_sampling *sampling, tc_text *sql)
+static void add_split_time(const tc_recipe *recipe, tc_text *sql)
 {
-    const char *name = sampling->time.field->name;
+    const char *name = recipe->time.field->name;
     tc_text_add(sql, "CAST(");
     add_name(name, sql);
-    tc_text_printf(sql, " * %" PRId64 " AS BIGINT) AS %s, CAST(", sampling->time.scale,
-                   name_ticks(sampling->schema).text);
+    tc_text_printf(sql, " * %" PRId64 " AS BIGINT) AS %s, CAST(", recipe->time.scale,
+                   name_ticks(recipe->schema).text);
     add_name(name, sql);
     tc_text_add(sql, " AS TEXT) AS ");
     add_name(name, sql);
 }
 
-static tc_status add_filter(const tc_sampling *sampling, tc_text *sql, tc_error *err)
+static tc_status add_filter(const tc_recipe *recipe, tc_text *sql, tc_error *err)
 {
-    const tc_options *options = sampling->options;
+    const tc_options *options = recipe->options;
     const struct {
         const char *flag, *text, *comparison;
     } bounds[] = {{"--from", options->from, " >= "}, {"--to", options->to, " < "}};
@@ -157,63 +157,62 @@ static tc_status add_filter(const tc_sampling *sampling, tc_text *sql, tc_error 
         if (!bounds[i].text)
             continue;
         tc_text_add(sql, i > 0 && options->from ? " AND " : " WHERE ");
-        add_name(sampling->time.field->name, sql);
+        add_name(recipe->time.field->name, sql);
         tc_text_add(sql, bounds[i].comparison);
-        TC_TRY(tc_time_column_bound(&sampling->time, bounds[i].flag, bounds[i].text, options->zone,
+        TC_TRY(tc_time_column_bound(&recipe->time, bounds[i].flag, bounds[i].text, options->zone,
                                     sql, err));
     }
     return TC_OK;
 }
 
-static tc_status add_data(const tc_sampling *sampling, tc_text *sql, tc_error *err)
+static tc_status add_data(const tc_recipe *recipe, tc_text *sql, tc_error *err)
 {
-    const tc_options *options = sampling->options;
-    const bool lists_columns = options->columns.count || is_fractional(sampling);
+    const tc_options *options = recipe->options;
+    const bool lists_columns = options->columns.count || is_fractional(recipe);
     if (!lists_columns && !options->from && !options->to) {
-        add_name(TC_SAMPLING_TABLE, sql);
+        add_name(TC_RECIPE_TABLE, sql);
         return TC_OK;
     }
     tc_text_add(sql, "(SELECT ");
     if (lists_columns)
-        add_columns(sampling, add_split_time, sql);
+        add_columns(recipe, add_split_time, sql);
     tc_text_add(sql, lists_columns ? " FROM " : "* FROM ");
-    add_name(TC_SAMPLING_TABLE, sql);
-    TC_TRY(add_filter(sampling, sql, err));
+    add_name(TC_RECIPE_TABLE, sql);
+    TC_TRY(add_filter(recipe, sql, err));
     tc_text_add(sql, ")");
     return TC_OK;
 }
 
-static void add_keys(const tc_sampling *sampling, tc_text *sql)
+static void add_keys(const tc_recipe *recipe, tc_text *sql)
 {
     size_t count = 0;
-    for (size_t i = 0; i < sampling->schema->count; i++) {
-        if (sampling->uses[i] == TC_COLUMN_KEY) {
+    for (size_t i = 0; i < recipe->schema->count; i++) {
+        if (recipe->uses[i] == TC_COLUMN_KEY) {
             tc_text_add(sql, count++ ? ", " : " PARTITION BY (");
-            add_name(sampling->schema->fields[i].name, sql);
+            add_name(recipe->schema->fields[i].name, sql);
         }
     }
     tc_text_add(sql, count ? ")" : "");
 }
 
-tc_status tc_sampling_write_sql(const tc_sampling *sampling, tc_text *sql, tc_error *err)
+tc_status tc_recipe_write_sql(const tc_recipe *recipe, tc_text *sql, tc_error *err)
 {
-    tc_text_add(sql, is_fractional(sampling) ? "SELECT " : "SELECT *");
-    if (is_fractional(sampling))
-        add_columns(sampling, add_restored_time, sql);
-    tc_text_printf(sql, " FROM %s(DATA => ", sampling->function);
-    TC_TRY(add_data(sampling, sql, err));
-    add_keys(sampling, sql);
+    tc_text_add(sql, is_fractional(recipe) ? "SELECT " : "SELECT *");
+    if (is_fractional(recipe))
+        add_columns(recipe, add_restored_time, sql);
+    tc_text_printf(sql, " FROM %s(DATA => ", recipe->function);
+    TC_TRY(add_data(recipe, sql, err));
+    add_keys(recipe, sql);
 
     tc_text_add(sql, ", TIMECOL => DESCRIPTOR(");
-    if (is_fractional(sampling))
-        tc_text_add(sql, name_ticks(sampling->schema).text);
+    if (is_fractional(recipe))
+        tc_text_add(sql, name_ticks(recipe->schema).text);
     else
-        add_name(sampling->time.field->name, sql);
-    tc_text_printf(sql, "), %s => %" PRId64 ", LAYOUT => 'rows'", sampling->argument,
-                   sampling->amount);
-    if (sampling->options->gap) {
+        add_name(recipe->time.field->name, sql);
+    tc_text_printf(sql, "), %s => %" PRId64 ", LAYOUT => 'rows'", recipe->argument, recipe->amount);
+    if (recipe->options->gap) {
         tc_text_add(sql, ", GAP => ");
-        TC_TRY(tc_time_column_gap(&sampling->time, sampling->options->gap, sql, err));
+        TC_TRY(tc_time_column_gap(&recipe->time, recipe->options->gap, sql, err));
     }
     tc_text_add(sql, ")");
     return tc_text_check(sql, err);

@@ -4,7 +4,7 @@
 #include "coordinator/cli/time_column.h"
 
 /* The name under which the SQL reads the files. */
-#define TC_SAMPLING_TABLE "input"
+#define TC_RECIPE_TABLE "input"
 
 typedef enum {
     TC_COLUMN_LEFT_OUT,
@@ -22,11 +22,10 @@ typedef struct {
     const tc_schema *schema;
     tc_time_column time;
     tc_column_use *uses; /* one for each column */
-} tc_sampling;
+} tc_recipe;
 
 /* Sets the schema, the time and the uses, which last as long as the glimpse. */
-TC_MUST_CHECK tc_status tc_sampling_choose_columns(tc_sampling *sampling, tc_glimpse *glimpse,
-                                                   tc_error *err);
+TC_MUST_CHECK tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse,
+                                                 tc_error *err);
 
-TC_MUST_CHECK tc_status tc_sampling_write_sql(const tc_sampling *sampling, tc_text *sql,
-                                              tc_error *err);
+TC_MUST_CHECK tc_status tc_recipe_write_sql(const tc_recipe *recipe, tc_text *sql, tc_error *err);

@@ -1,0 +1,50 @@
+#include "coordinator/cli/lookout.h"
+
+#include "coordinator/cli/console.h"
+#include "exec/execute.h"
+
+static tc_status look(tc_glimpse *glimpse, tc_context *context, const tc_plan *plan, tc_spool **out,
+                      tc_error *err)
+{
+    const tc_plan *scan = plan;
+    while (scan->kind != TC_PLAN_SCAN)
+        scan = scan->inputs[0];
+    tc_glimpse_release(glimpse); /* of an earlier try, whose types did not hold */
+    TC_TRY(tc_glimpse_take(glimpse, context, scan->scan.table, err));
+    TC_TRY(tc_spool_create(context, &plan->schema, out, err));
+    tc_spool_seal(*out);
+    return TC_OK;
+}
+
+static tc_status run(tc_engine *base, tc_context *context, const tc_plan *plan, tc_spool **out,
+                     tc_error *err)
+{
+    const tc_lookout *self = (tc_lookout *)base;
+    if (self->glimpse)
+        return look(self->glimpse, context, plan, out, err);
+    return self->engine ? self->engine->run(self->engine, context, plan, out, err)
+                        : tc_execute(context, plan, NULL, out, err);
+}
+
+tc_engine *tc_lookout_init(tc_lookout *lookout, tc_engine *engine)
+{
+    *lookout = (tc_lookout){.base.run = run, .engine = engine};
+    return &lookout->base;
+}
+
+static tc_status ignore(void *self, const tc_result *result, tc_error *err)
+{
+    (void)self, (void)result, (void)err;
+    return TC_OK;
+}
+
+tc_status tc_lookout_look(tc_lookout *lookout, tc_session *session, const char *sql,
+                          tc_glimpse *glimpse, tc_error *err)
+{
+    lookout->glimpse = glimpse;
+    tc_console_start_progress(tc_session_counters(session));
+    const tc_status status = tc_session_run(session, sql, strlen(sql), ignore, NULL, err);
+    tc_console_stop_progress();
+    lookout->glimpse = NULL;
+    return status;
+}

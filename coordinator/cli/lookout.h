@@ -1,0 +1,18 @@
+/* An engine that lets a command see a table before it chooses its query. Even LIMIT 0 would read
+ * the whole table, to make sure of its types. Not for EXPLAIN, or for the workers' own tables. */
+#pragma once
+#include "coordinator/cli/glimpse.h"
+#include "session/session.h"
+
+typedef struct {
+    tc_engine base;
+    tc_engine *engine;   /* runs the queries; NULL for this process */
+    tc_glimpse *glimpse; /* while looking */
+} tc_lookout;
+
+tc_engine *tc_lookout_init(tc_lookout *lookout, tc_engine *engine);
+
+/* Takes a glimpse of the table that `sql` reads, without running it. The session has the lookout
+ * for its engine. */
+TC_MUST_CHECK tc_status tc_lookout_look(tc_lookout *lookout, tc_session *session, const char *sql,
+                                        tc_glimpse *glimpse, tc_error *err);
