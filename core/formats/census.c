@@ -53,7 +53,7 @@ static void count_column(const taker *self, const tc_grid *grid, size_t column, 
 {
     /* Times of one shape count alike, and are counted together. */
     tc_time_shape shape = {0};
-    tc_spelled_time model = {0}, time;
+    tc_spelled_time model = {0}, time = {0};
     uint64_t alike = 0;
     for (size_t row = 0; row < grid->rows; row++) {
         tc_cell cell = tc_grid_cell(grid, row, column);

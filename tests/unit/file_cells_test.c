@@ -253,8 +253,8 @@ TEST(vectors_of_numbers_equal_the_c_library_s)
 typedef struct {
     const char *date; /* NULL: in ISO's form */
     const char *divider;
-    int clock_length;
     const char *suffix;
+    int clock_length;
     bool has_short_hours;
 } form;
 
@@ -303,11 +303,11 @@ static size_t check_vector_times(column *self, const char *first, bool has_nanos
 TEST(vectors_of_times_equal_the_general_parser_s)
 {
     static const form forms[] = {
-        {NULL, " ", 8, "", false},       {NULL, "T", 8, "Z", false},
-        {NULL, " ", 5, "", false},       {NULL, "", 0, "", false},
-        {NULL, " ", 8, "-07:30", false}, {"1969-12-31", " ", 8, " UTC", false},
-        {"1.2.2026", " ", 8, "", false}, {"1 Feb 2026", ", ", 5, "+01", false},
-        {"1/2/2026", " ", 8, "", true},  {NULL, " ", 5, "", true}};
+        {NULL, " ", "", 8, false},       {NULL, "T", "Z", 8, false},
+        {NULL, " ", "", 5, false},       {NULL, "", "", 0, false},
+        {NULL, " ", "-07:30", 8, false}, {"1969-12-31", " ", " UTC", 8, false},
+        {"1.2.2026", " ", "", 8, false}, {"1 Feb 2026", ", ", "+01", 5, false},
+        {"1/2/2026", " ", "", 8, true},  {NULL, " ", "", 5, true}};
     const size_t rounds = 400;
     static column self;
     uint64_t seed = 5;
