@@ -5,7 +5,7 @@
 
 extern const tc_set_function tc_lttb_function, tc_m4_function;
 
-#define TC_MAX_WINDOWS_PER_ROW 10000
+#define TC_MAX_WINDOWS_PER_ROW 1000000
 
 typedef enum {
     TC_LAYOUT_WIDE, /* a time and a value for each participant, side by side */

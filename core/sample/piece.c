@@ -95,13 +95,11 @@ tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel, tc_series
         tc_summary *part = row == block->first ? &block->summary : &later;
         TC_TRY(tc_piece_read(&piece, series, row, block->end, true, err));
         summarize_piece(kernel, &piece, part);
-        if (!piece.is_dense) {
-            block->is_dense = false;
-        } else if (!isfinite(part->sum)) {
-            block->is_dense = false;
+        if (piece.is_dense && part->count > 0 && !isfinite(part->sum)) {
             keep_finite(&piece, NULL);
             summarize_piece(kernel, &piece, part);
         }
+        block->is_dense &= piece.is_dense;
         if (part == &later)
             merge_summaries(&block->summary, &later);
     }

@@ -1,6 +1,8 @@
 /* The second round of a contest. Sv is summed exactly, which sharpens the estimate, and the points
  * that it still cannot rule out are compared exactly: as 64-bit or 128-bit multiples of one unit
  * where the numbers allow, and otherwise as exact sums, which hold anything. */
+#include <assert.h>
+
 #include "data/exact_sum.h"
 #include "sample/estimate.h"
 
@@ -38,6 +40,7 @@ static inline bool to_units(tc_dyadic value, int exponent, __uint128_t *out)
 {
     const int shift = value.exponent - exponent;
     if (shift >= 0) {
+        assert(shift < MAX_UNIT_BITS);
         *out = (__uint128_t)value.mantissa << shift;
         return true;
     }
