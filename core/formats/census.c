@@ -39,7 +39,13 @@ uint64_t tc_census_sum(const tc_census *census, unsigned kinds)
 static void count_times(tc_census *census, const tc_spelled_time *time, uint64_t cells)
 {
     uint64_t *counts = census->counts;
-    counts[time->orders ? TC_CELL_TIME : TC_CELL_CLOCK] += cells;
+    if (!time->orders) {
+        counts[TC_CELL_CLOCK] += cells;
+        counts[TC_TALLY_CLOCK_OFFSET] += time->clock.has_offset * cells;
+        counts[TC_TALLY_CLOCK_NANOS] += time->has_nanos * cells;
+        return;
+    }
+    counts[TC_CELL_TIME] += cells;
     counts[TC_TALLY_CLOCK] += time->clock.has_clock * cells;
     counts[TC_TALLY_OFFSET] += time->clock.has_offset * cells;
     counts[TC_TALLY_NANOS] += time->has_nanos * cells;

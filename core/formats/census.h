@@ -4,7 +4,8 @@
 #include "formats/blocks.h"
 #include "formats/cell.h"
 
-/* After the kinds come counts among the times and clocks. The numbers travel between processes. */
+/* After the kinds come counts among the times, then the clocks. The numbers travel between
+ * processes. */
 enum {
     TC_TALLY_CLOCK = TC_CELL_KINDS,
     TC_TALLY_OFFSET,
@@ -12,7 +13,9 @@ enum {
     TC_TALLY_NEEDS_ORDER,
     TC_TALLY_YEAR_MAY_LEAD,
     TC_TALLY_FITS_ORDER, /* one for each order, among those that need it */
-    TC_TALLIES = TC_TALLY_FITS_ORDER + TC_ORDER_UNKNOWN,
+    TC_TALLY_CLOCK_OFFSET = TC_TALLY_FITS_ORDER + TC_ORDER_UNKNOWN,
+    TC_TALLY_CLOCK_NANOS,
+    TC_TALLIES,
 };
 
 typedef struct {

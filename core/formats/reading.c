@@ -91,13 +91,14 @@ static tc_date_order choose_order(const tc_census *census)
     return fits[TC_ORDER_DMY] == best ? TC_ORDER_DMY : TC_ORDER_MDY;
 }
 
-static tc_type time_type(const tc_census *census)
+/* From the counts of the cells that have each. */
+static tc_type time_type(uint64_t clocks, uint64_t offsets, uint64_t nanos)
 {
-    if (census->counts[TC_TALLY_NANOS] > 0)
+    if (nanos > 0)
         return TC_TYPE(TIMESTAMP_NS);
-    if (census->counts[TC_TALLY_OFFSET] > 0)
+    if (offsets > 0)
         return TC_TYPE(TIMESTAMPTZ);
-    return census->counts[TC_TALLY_CLOCK] > 0 ? TC_TYPE(TIMESTAMP) : TC_TYPE(DATE);
+    return clocks > 0 ? TC_TYPE(TIMESTAMP) : TC_TYPE(DATE);
 }
 
 static void infer_type(const tc_census *census, tc_reading *reading)
@@ -109,7 +110,8 @@ static void infer_type(const tc_census *census, tc_reading *reading)
         reading->type = TC_TYPE(DOUBLE);
         reading->kinds = 0;
     } else if (is_mostly(census, TC_KIND(TIME))) {
-        reading->type = time_type(census);
+        reading->type = time_type(census->counts[TC_TALLY_CLOCK], census->counts[TC_TALLY_OFFSET],
+                                  census->counts[TC_TALLY_NANOS]);
         reading->kinds = TC_KIND(TIME);
     } else if (census->counts[TC_CELL_BOOLEAN] == values) {
         reading->type = TC_TYPE(BOOLEAN);
@@ -157,7 +159,9 @@ static void join_clock(const tc_evidence *evidence, tc_reading *readings, size_t
         (evidence->has_header && !is_time_of_day(evidence->fields[clock].name)) ||
         (clock < date && clock > 0 && readings[clock - 1].clock == clock))
         return;
-    readings[date].type = time_type(&evidence->census[clock]);
+    const uint64_t *counts = evidence->census[clock].counts;
+    readings[date].type = time_type(counts[TC_CELL_CLOCK], counts[TC_TALLY_CLOCK_OFFSET],
+                                    counts[TC_TALLY_CLOCK_NANOS]);
     readings[date].clock = (uint32_t)clock;
 }
 
