@@ -22,7 +22,7 @@ static bool cells_match(const tc_vector *a, size_t a_row, const tc_vector *b, si
 {
     if (tc_vector_is_null(a, a_row) || tc_vector_is_null(b, b_row))
         return tc_vector_is_null(a, a_row) == tc_vector_is_null(b, b_row);
-    if (a->type.id == TC_TYPE_STRING)
+    if (tc_type_is_variable(a->type))
         return tc_string_equal(tc_vector_at(a, a_row), tc_vector_at(b, b_row));
     return memcmp(tc_vector_at(a, a_row), tc_vector_at(b, b_row), tc_type_of(a->type)->width) == 0;
 }

@@ -22,16 +22,16 @@ enum {
 };
 
 static const tc_field fields[COLUMNS] = {
-    [WORKER] = {"worker", {TC_TYPE_STRING}},
-    [STATE] = {"state", {TC_TYPE_STRING}},
-    [ADDRESS] = {"address", {TC_TYPE_STRING}},
-    [ROLES] = {"roles", {TC_TYPE_STRING}},
-    [RELEASE] = {"release", {TC_TYPE_STRING}},
-    [UPTIME] = {"uptime_s", {TC_TYPE_INT64}},
-    [THREADS] = {"threads", {TC_TYPE_INT64}},
-    [MEMORY_USED] = {"memory_used", {TC_TYPE_INT64}},
-    [MEMORY_LIMIT] = {"memory_limit", {TC_TYPE_INT64}},
-    [TASKS] = {"queries", {TC_TYPE_INT64}},
+    [WORKER] = {"worker", {.id = TC_TYPE_STRING}},
+    [STATE] = {"state", {.id = TC_TYPE_STRING}},
+    [ADDRESS] = {"address", {.id = TC_TYPE_STRING}},
+    [ROLES] = {"roles", {.id = TC_TYPE_STRING}},
+    [RELEASE] = {"release", {.id = TC_TYPE_STRING}},
+    [UPTIME] = {"uptime_s", {.id = TC_TYPE_INT64}},
+    [THREADS] = {"threads", {.id = TC_TYPE_INT64}},
+    [MEMORY_USED] = {"memory_used", {.id = TC_TYPE_INT64}},
+    [MEMORY_LIMIT] = {"memory_limit", {.id = TC_TYPE_INT64}},
+    [TASKS] = {"queries", {.id = TC_TYPE_INT64}},
 };
 static const tc_schema schema = {COLUMNS, fields};
 

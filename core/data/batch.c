@@ -66,7 +66,7 @@ size_t tc_batch_bytes(const tc_batch *batch)
     for (size_t i = 0; i < batch->width; i++) {
         const tc_vector *column = &batch->columns[i];
         bytes += batch->rows * (tc_type_of(column->type)->width + (column->nulls != NULL));
-        if (column->type.id != TC_TYPE_STRING)
+        if (!tc_type_is_variable(column->type))
             continue;
         const tc_string *strings = column->values;
         for (size_t row = 0; row < batch->rows; row++)
@@ -99,7 +99,7 @@ tc_status tc_batch_copy(const tc_batch *batch, tc_arena *arena, tc_batch *out, t
             copy_bytes(column->values, rows * tc_type_of(column->type)->width, arena, err);
         if (!column->values)
             return TC_ERR_MEMORY;
-        if (column->type.id == TC_TYPE_STRING)
+        if (tc_type_is_variable(column->type))
             TC_TRY(tc_strings_keep(column->values, rows, arena, err));
     }
     *out = (tc_batch){rows, batch->width, columns};

@@ -37,7 +37,7 @@ void tc_vector_encode(const tc_vector *vector, size_t rows, tc_text *out)
     tc_text_append(out, &flags, 1);
     if (has_nulls)
         tc_text_append(out, vector->nulls, written);
-    if (vector->type.id == TC_TYPE_STRING)
+    if (tc_type_is_variable(vector->type))
         encode_strings(vector->values, written, out);
     else
         tc_text_append(out, vector->values, written * width);
@@ -118,7 +118,7 @@ static bool decode_vector(input *in, size_t rows, tc_builder *out, size_t column
     for (size_t i = 0; vector->nulls && i < written; i++)
         if (vector->nulls[i])
             memset(tc_vector_at(vector, i), 0, width);
-    if (vector->type.id == TC_TYPE_STRING && !attach_strings(in, vector->values, written))
+    if (tc_type_is_variable(vector->type) && !attach_strings(in, vector->values, written))
         return false;
     if (vector->type.id == TC_TYPE_BOOLEAN && !are_booleans(vector->values, written))
         return false;

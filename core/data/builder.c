@@ -125,7 +125,7 @@ static tc_status keep_strings(tc_builder *builder, size_t column, size_t row, si
                               tc_error *err)
 {
     const tc_vector *vector = &builder->batch.columns[column];
-    if (vector->type.id != TC_TYPE_STRING)
+    if (!tc_type_is_variable(vector->type))
         return TC_OK;
     return tc_strings_keep(tc_vector_at(vector, row), count, &builder->strings, err);
 }

@@ -101,7 +101,7 @@ static inline void hash_plain(const char *values, size_t width, size_t count, ui
 static void hash_column(const tc_vector *column, size_t count, uint64_t *hashes)
 {
     const tc_type_info *type = tc_type_of(column->type);
-    if (type->family == TC_FAMILY_STRING) {
+    if (type->is_variable) {
         const tc_string *strings = column->values;
         for (size_t i = 0; i < count; i++)
             hashes[i] = mix(hashes[i], strings[i].words[0],
@@ -124,7 +124,7 @@ static bool same_key(const tc_batch *a, size_t a_row, const tc_batch *b, size_t 
         const tc_vector *x = &a->columns[i], *y = &b->columns[i];
         const tc_type_info *type = tc_type_of(x->type);
         const void *left = tc_vector_at(x, a_row), *right = tc_vector_at(y, b_row);
-        const bool is_same = type->family == TC_FAMILY_STRING ? tc_string_equal(left, right)
+        const bool is_same = type->is_variable ? tc_string_equal(left, right)
                              : type->family == TC_FAMILY_FLOAT
                                  ? float_word(x, a_row) == float_word(y, b_row)
                                  : memcmp(left, right, type->width) == 0;

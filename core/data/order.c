@@ -7,7 +7,6 @@
 #include "data/rank_sort.h"
 
 #define CHUNK 256
-#define WIDEST_VALUE 32
 #define FEW_ROWS 6
 /* Strings that agree for this long are compared whole, which bounds the recursion. */
 #define RANKED_STRING_BYTES 64
@@ -105,9 +104,9 @@ __attribute__((noinline)) static void rank_rows(stretch ties, size_t string_offs
                 tc_string_word(&strings[ties.order[i]], string_offset) ^ flip, ties.order[i]};
         return;
     }
-    _Alignas(16) char values[CHUNK * WIDEST_VALUE];
+    _Alignas(16) char values[CHUNK * TC_WIDEST_VALUE];
     uint64_t ranks[CHUNK];
-    assert(type->width <= WIDEST_VALUE);
+    assert(type->width <= TC_WIDEST_VALUE);
     for (size_t first = 0; first < ties.count; first += CHUNK) {
         const size_t count = TC_MIN(CHUNK, ties.count - first);
         tc_values_pick(column->values, type->width, ties.order + first, count, values);

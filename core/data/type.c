@@ -3,9 +3,12 @@
 #include <math.h>
 #include <strings.h>
 
-#include "base/names.h"
+#include "data/array.h"
 #include "data/calendar.h"
+#include "data/decimal.h"
+#include "data/identifier.h"
 #include "data/interval.h"
+#include "data/jsonb.h"
 #include "data/number.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
@@ -39,6 +42,7 @@ DEFINE_ORDER(int8, int8_t, rank_of_integer)
 DEFINE_ORDER(int16, int16_t, rank_of_integer)
 DEFINE_ORDER(int32, int32_t, rank_of_integer)
 DEFINE_ORDER(int64, int64_t, rank_of_integer)
+DEFINE_ORDER(uint32, uint32_t, rank_of_integer)
 DEFINE_ORDER(real, float, rank_of_float)
 DEFINE_ORDER(double, double, rank_of_float)
 
@@ -128,10 +132,13 @@ PRINTER(print_float)
                                    : tc_print_double(*(const double *)value, out);
 }
 
-PARSER(parse_string)
+static tc_status read_string(tc_type type, const char *text, size_t length, const tc_zone *zone,
+                             tc_arena *arena, tc_string *out, tc_error *err)
 {
-    *(tc_string *)out = tc_string_borrow(text, length);
-    return true;
+    (void)zone;
+    (void)arena;
+    *out = tc_string_borrow(text, length);
+    return length <= TC_MAX_VALUE_BYTES ? TC_OK : tc_fail_value_size(type, err);
 }
 
 PARSER(parse_interval)
@@ -147,6 +154,11 @@ PRINTER(print_interval)
 #define EXACT(bytes, order) \
     .width = (bytes), .compare = compare_##order, .rank = rank_##order, .has_exact_ranks = true
 #define INEXACT(bytes, order) .width = (bytes), .compare = compare_##order, .rank = rank_##order
+#define WIDE(bytes, order) .width = (bytes), .compare = tc_compare_##order, .rank = tc_rank_##order
+#define BYTES INEXACT(16, string), .is_variable = true
+#define DECIMAL .family = TC_FAMILY_DECIMAL, .parse = tc_decimal_parse, .print = tc_decimal_print
+#define IDENTIFIER(text) \
+    .family = TC_FAMILY_IDENTIFIER, .parse = tc_##text##_parse, .print = tc_##text##_print
 #define BOOLEAN_TEXT .parse = parse_boolean, .print = print_boolean
 #define INTEGER .family = TC_FAMILY_INTEGER, .parse = parse_integer, .print = print_integer
 #define FLOAT .family = TC_FAMILY_FLOAT, .parse = parse_float, .print = print_float
@@ -165,9 +177,9 @@ const tc_type_info tc_types[TC_TYPE_COUNT] = {
     [TC_TYPE_DOUBLE] = {"DOUBLE", {"DOUBLE PRECISION", "FLOAT", "FLOAT8"}, EXACT(8, double), FLOAT},
     [TC_TYPE_STRING] = {"STRING",
                         {"TEXT", "VARCHAR", "CHARACTER VARYING"},
-                        INEXACT(16, string),
+                        BYTES,
                         .family = TC_FAMILY_STRING,
-                        .parse = parse_string},
+                        .read = read_string},
     [TC_TYPE_DATE] = {"DATE", EXACT(4, int32), TIME},
     [TC_TYPE_TIMESTAMP] = {"TIMESTAMP",
                            {"TIMESTAMP WITHOUT TIME ZONE", "DATETIME"},
@@ -177,49 +189,20 @@ const tc_type_info tc_types[TC_TYPE_COUNT] = {
     [TC_TYPE_TIMESTAMP_NS] = {"TIMESTAMP_NS", EXACT(8, int64), TIME},
     [TC_TYPE_INTERVAL] = {"INTERVAL", INEXACT(16, interval), .family = TC_FAMILY_INTERVAL,
                           .parse = parse_interval, .print = print_interval},
+    [TC_TYPE_INT128] = {"LARGEINT", {"INT128"}, WIDE(16, int128), DECIMAL},
+    [TC_TYPE_DECIMAL32] = {"DECIMAL", {"NUMERIC"}, EXACT(4, int32), DECIMAL},
+    [TC_TYPE_DECIMAL64] = {"DECIMAL", EXACT(8, int64), DECIMAL},
+    [TC_TYPE_DECIMAL128] = {"DECIMAL", WIDE(16, int128), DECIMAL},
+    [TC_TYPE_DECIMAL256] = {"DECIMAL", WIDE(32, int256), DECIMAL},
+    [TC_TYPE_IPV4] = {"IPV4", EXACT(4, uint32), IDENTIFIER(ip)},
+    [TC_TYPE_IPV6] = {"IPV6", WIDE(16, uint128), IDENTIFIER(ip)},
+    [TC_TYPE_UUID] = {"UUID", WIDE(16, uint128), IDENTIFIER(uuid)},
+    [TC_TYPE_ARRAY] = {"ARRAY", WIDE(16, array), .is_variable = true, .family = TC_FAMILY_ARRAY,
+                       .read = tc_array_read, .write = tc_array_write},
+    [TC_TYPE_JSONB] = {"JSONB", BYTES, .family = TC_FAMILY_JSON, .read = tc_jsonb_read},
 };
-
-const char *tc_type_name(tc_type type)
-{
-    return tc_type_of(type)->name;
-}
 
 bool tc_type_is_number(tc_type type)
 {
-    const tc_family family = tc_type_of(type)->family;
-    return family == TC_FAMILY_INTEGER || family == TC_FAMILY_FLOAT;
-}
-
-tc_status tc_type_find(const char *name, tc_type *out, tc_error *err)
-{
-    tc_suggestion suggestion = {.wanted = name};
-    for (tc_type_id id = TC_TYPE_BOOLEAN; id < TC_TYPE_COUNT; id++) {
-        const tc_type_info *info = &tc_types[id];
-        for (size_t i = 0; i <= TC_COUNT(info->aliases); i++) {
-            const char *known = i == 0 ? info->name : info->aliases[i - 1];
-            if (!known)
-                break;
-            if (tc_names_match(name, known)) {
-                *out = (tc_type){.id = id};
-                return TC_OK;
-            }
-            tc_suggestion_offer(&suggestion, known);
-        }
-    }
-    tc_error_set(err, TC_ERR_QUERY, "unknown type \"%s\"", name);
-    tc_suggestion_hint(&suggestion, err);
-    return TC_ERR_QUERY;
-}
-
-uint32_t tc_type_pack(tc_type type)
-{
-    return type.id;
-}
-
-tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err)
-{
-    if (packed >= TC_TYPE_COUNT)
-        return tc_fail(err, TC_ERR_DATA, "unknown type number %u", packed);
-    *out = (tc_type){.id = (tc_type_id)packed};
-    return TC_OK;
+    return tc_type_is_exact(type) || tc_type_of(type)->family == TC_FAMILY_FLOAT;
 }

@@ -1,9 +1,11 @@
 /* The table of SQL types: width, order, parsing and printing. */
 #pragma once
+#include "base/arena.h"
 #include "base/context.h"
+#include "base/text.h"
 #include "data/string.h"
 
-/* The numbers travel between processes: append only. */
+/* The numbers are stored, and travel between processes: append only. */
 typedef enum {
     TC_TYPE_NULL,         /* an untyped NULL; one byte */
     TC_TYPE_BOOLEAN,      /* uint8_t, 0 or 1 */
@@ -19,12 +21,24 @@ typedef enum {
     TC_TYPE_TIMESTAMPTZ,  /* int64_t microseconds since the epoch */
     TC_TYPE_TIMESTAMP_NS, /* int64_t nanoseconds on a wall clock */
     TC_TYPE_INTERVAL,     /* tc_interval */
+    TC_TYPE_INT128,       /* data/decimal.h, as are the next four */
+    TC_TYPE_DECIMAL32,
+    TC_TYPE_DECIMAL64,
+    TC_TYPE_DECIMAL128,
+    TC_TYPE_DECIMAL256,
+    TC_TYPE_IPV4, /* data/identifier.h, as are the next two */
+    TC_TYPE_IPV6,
+    TC_TYPE_UUID,
+    TC_TYPE_ARRAY, /* tc_string; data/array.h */
+    TC_TYPE_JSONB, /* tc_string; data/jsonb.h */
     TC_TYPE_COUNT,
 } tc_type_id;
 
-/* A struct, so that a type can gain parameters. */
+/* Parameters that a type lacks are 0. */
 typedef struct {
     tc_type_id id;
+    uint8_t precision, scale; /* of a DECIMAL, or of an array's elements */
+    uint16_t element;         /* the tc_type_id of an array's elements */
 } tc_type;
 
 #define TC_TYPE(name) ((tc_type){.id = TC_TYPE_##name})
@@ -32,11 +46,15 @@ typedef struct {
 typedef enum {
     TC_FAMILY_NULL,
     TC_FAMILY_BOOLEAN,
-    TC_FAMILY_INTEGER,
+    TC_FAMILY_INTEGER, /* up to 8 bytes */
     TC_FAMILY_FLOAT,
     TC_FAMILY_STRING,
     TC_FAMILY_TIME, /* DATE and the timestamps */
     TC_FAMILY_INTERVAL,
+    TC_FAMILY_DECIMAL,    /* the DECIMALs and LARGEINT */
+    TC_FAMILY_IDENTIFIER, /* IPV4, IPV6 and UUID */
+    TC_FAMILY_ARRAY,
+    TC_FAMILY_JSON,
 } tc_family;
 
 typedef struct {
@@ -45,11 +63,17 @@ typedef struct {
 } tc_interval;
 
 #define TC_PRINT_MAX 96
+#define TC_WIDEST_VALUE 32
+/* Of a variable-length value. */
+#define TC_MAX_VALUE_BYTES ((size_t)1 << 30)
 
 typedef struct {
     const char *name;
     const char *aliases[4];
     size_t width;
+    /* Its cells are tc_strings, and equal values have equal bytes. Those may come from a file or
+     * another process, so whatever interprets them checks lengths. */
+    bool is_variable;
     tc_family family;
     /* A total order: -0.0 below 0.0, all NaNs equal and above everything, text by bytes. */
     int (*compare)(const void *a, const void *b);
@@ -57,11 +81,16 @@ typedef struct {
      * equal ranks mean equal values. */
     void (*rank)(const void *values, size_t count, uint64_t *ranks);
     bool has_exact_ranks;
-    /* Reads SQL's spelling, without surrounding spaces; false if malformed or out of range.
-     * A STRING borrows the text. */
+
+    /* A type of fixed width has these two; so that any type will do, call tc_type_parse and
+     * tc_type_print instead. The first reads SQL's spelling, without surrounding spaces, and is
+     * false if that is malformed or out of range. The second writes at most TC_PRINT_MAX bytes. */
     bool (*parse)(tc_type type, const char *text, size_t length, const tc_zone *zone, void *out);
-    /* Writes at most TC_PRINT_MAX bytes, without a NUL. NULL for STRING. */
     size_t (*print)(tc_type type, const void *value, const tc_zone *zone, char *out);
+    /* A variable-length type has these instead, and no `write` if its bytes are its text. */
+    tc_status (*read)(tc_type type, const char *text, size_t length, const tc_zone *zone,
+                      tc_arena *arena, tc_string *out, tc_error *err);
+    void (*write)(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out);
 } tc_type_info;
 
 extern const tc_type_info tc_types[TC_TYPE_COUNT];
@@ -73,18 +102,58 @@ static inline const tc_type_info *tc_type_of(tc_type type)
 
 static inline bool tc_type_equal(tc_type a, tc_type b)
 {
-    return a.id == b.id;
+    return a.id == b.id && a.precision == b.precision && a.scale == b.scale &&
+           a.element == b.element;
 }
 
+static inline bool tc_type_is_variable(tc_type type)
+{
+    return tc_type_of(type)->is_variable;
+}
+
+/* With its parameters, as in DECIMAL(9,2)[]. Valid for good. */
 const char *tc_type_name(tc_type type);
+/* An integer, a decimal or a float. */
 bool tc_type_is_number(tc_type type);
 
-/* By name or alias in any case, words one space apart. An unknown name gets a suggestion. */
+/* By name or alias in any case, words one space apart; parameters as tc_type_name has them. An
+ * unknown name gets a suggestion. */
 TC_MUST_CHECK tc_status tc_type_find(const char *name, tc_type *out, tc_error *err);
 
-/* A type as one number, for messages. Unpacking refuses a number that names none. */
+/* A type as one number, which is stored: from the low byte up, its id, precision, scale and
+ * element. Unpacking refuses a number that names none. */
 uint32_t tc_type_pack(tc_type type);
 TC_MUST_CHECK tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err);
+
+/* Reads SQL's spelling of any type into a cell; TC_ERR_DATA if it is none. A STRING borrows the
+ * text. Other types ignore white space around it, and put what they borrow into `arena`. */
+TC_MUST_CHECK tc_status tc_type_parse(tc_type type, const char *text, size_t length,
+                                      const tc_zone *zone, tc_arena *arena, void *out,
+                                      tc_error *err);
+/* Appends the spelling of any type's cell. */
+void tc_type_print(tc_type type, const void *value, const tc_zone *zone, tc_text *out);
+
+/* The same for callers that go on to quote or measure it. It borrows the cell, and allocates only
+ * for a type that has `write`. */
+typedef struct {
+    const char *bytes;
+    size_t length;
+    char room[TC_PRINT_MAX];
+    tc_text grown;
+} tc_spelling;
+
+void tc_spell(tc_spelling *out, tc_type type, const void *value, const tc_zone *zone,
+              tc_memory *memory);
+/* False if the text was cut short for lack of memory. */
+bool tc_spelling_release(tc_spelling *spelling);
+
+/* For those who make variable-length values. The first copies the bytes into a cell, unless they
+ * are too many or their text has failed. `why` may be NULL. */
+TC_MUST_CHECK tc_status tc_type_keep(tc_type type, const tc_text *bytes, tc_arena *arena,
+                                     tc_string *out, tc_error *err);
+tc_status tc_fail_spelling(tc_type type, const char *text, size_t length, const char *why,
+                           tc_error *err);
+tc_status tc_fail_value_size(tc_type type, tc_error *err);
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "values are copied as little-endian");
 

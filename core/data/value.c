@@ -23,14 +23,8 @@ int64_t tc_value_integer(const tc_value *value)
 
 void tc_value_print(const tc_value *value, const tc_zone *zone, tc_text *out)
 {
-    if (value->is_null) {
+    if (value->is_null)
         tc_text_add(out, "NULL");
-    } else if (value->type.id == TC_TYPE_STRING) {
-        tc_text_append(out, tc_string_bytes(&value->as.string),
-                       tc_string_length(&value->as.string));
-    } else {
-        char text[TC_PRINT_MAX];
-        tc_text_append(out, text,
-                       tc_type_of(value->type)->print(value->type, &value->as, zone, text));
-    }
+    else
+        tc_type_print(value->type, &value->as, zone, out);
 }

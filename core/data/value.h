@@ -14,8 +14,9 @@ typedef struct {
         int64_t int64; /* also the timestamps */
         float real;
         double float64;
-        tc_string string;
+        tc_string string; /* any variable-length type */
         tc_interval interval;
+        uint8_t bytes[TC_WIDEST_VALUE];
     } as;
 } tc_value;
 

@@ -40,7 +40,7 @@ tc_status tc_value_to_message(const tc_value *value, tc_arena *arena, Tercet__Va
     tercet__value__init(message);
     message->type = tc_type_pack(value->type);
     message->has_content = !value->is_null;
-    if (value->type.id == TC_TYPE_STRING)
+    if (tc_type_is_variable(value->type))
         message->content = (ProtobufCBinaryData){tc_string_length(&value->as.string),
                                                  (uint8_t *)tc_string_bytes(&value->as.string)};
     else
@@ -57,7 +57,7 @@ tc_status tc_value_from_message(const Tercet__Value *message, tc_value *out, tc_
     out->is_null = !message->has_content;
     if (out->is_null)
         return TC_OK;
-    if (out->type.id == TC_TYPE_STRING) {
+    if (tc_type_is_variable(out->type)) {
         out->as.string = tc_string_borrow((const char *)content.data, content.len);
         return TC_OK;
     }

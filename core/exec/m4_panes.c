@@ -68,7 +68,8 @@ size_t tc_m4_panes_row_bytes(const tc_plan *node)
 
 static tc_status create_parts(tc_m4_panes *self, size_t step, tc_error *err)
 {
-    static const tc_field slot_fields[] = {{"key", {TC_TYPE_INT32}}, {"pane", {TC_TYPE_INT64}}};
+    static const tc_field slot_fields[] = {{"key", {.id = TC_TYPE_INT32}},
+                                           {"pane", {.id = TC_TYPE_INT64}}};
     static const tc_schema slot_schema = {TC_COUNT(slot_fields), slot_fields};
     const tc_set_call *call = &self->node->set.call;
     tc_arena *arena = &self->arena;

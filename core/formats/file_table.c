@@ -75,7 +75,7 @@ static tc_status copy_options(tc_file_set *set, const tc_option *options, size_t
         if (!(copy->name = copy_name(set, copy->name, err)))
             return TC_ERR_MEMORY;
         tc_string *text = &copy->value.as.string;
-        if (copy->value.type.id == TC_TYPE_STRING && !tc_string_is_inline(text) &&
+        if (tc_type_is_variable(copy->value.type) && !tc_string_is_inline(text) &&
             !(text->large.bytes =
                   tc_arena_string(&set->arena, text->large.bytes, text->large.length, err)))
             return TC_ERR_MEMORY;

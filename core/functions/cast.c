@@ -1,5 +1,4 @@
 /* The casts. */
-#include <ctype.h>
 #include <math.h>
 
 #include "functions/coerce.h"
@@ -58,33 +57,23 @@ TC_ROWWISE(time_to_time)
 TC_ROWWISE(from_text)
 {
     const tc_span given = tc_text_argument(call, 0, row);
-    const char *start = given.bytes, *end = start + given.length;
-    while (start < end && isspace((unsigned char)*start))
-        start++;
-    while (start < end && isspace((unsigned char)end[-1]))
-        end--;
-    const tc_vector out = {call->expr->type, call->out, NULL};
-    const tc_type_info *info = tc_type_of(out.type);
-    if (info->parse(out.type, start, (size_t)(end - start), call->context->zone,
-                    tc_vector_at(&out, row)))
-        return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "'%.*s' is not a valid %s", tc_span_shown(given), given.bytes,
-                 info->name);
-    if (info->family == TC_FAMILY_TIME)
-        tc_error_hint(err, "write times as in '2026-01-31' or '2026-01-31 14:30:00'");
-    return TC_ERR_DATA;
+    return tc_type_parse(call->expr->type, given.bytes, given.length, call->context->zone,
+                         call->strings, tc_cell_result(call, row), err);
 }
 
 TC_ROWWISE(to_text)
 {
-    const tc_operand *operand = &call->operands[0];
-    const tc_type type = operand->vector.type;
-    char text[TC_PRINT_MAX];
-    const size_t length = tc_type_of(type)->print(
-        type, tc_vector_at(&operand->vector, row & operand->row_mask), call->context->zone, text);
+    tc_spelling text;
+    tc_spell(&text, call->operands[0].vector.type, tc_cell_argument(call, 0, row),
+             call->context->zone, call->strings->memory);
     tc_string *result = &TC_RESULT(call, tc_string, row);
-    *result = tc_string_borrow(text, length);
-    return tc_strings_keep(result, 1, call->strings, err);
+    *result = tc_string_borrow(text.bytes, text.length);
+    tc_status status = tc_text_check(&text.grown, err);
+    if (status == TC_OK)
+        status = text.length <= TC_MAX_VALUE_BYTES ? tc_strings_keep(result, 1, call->strings, err)
+                                                   : tc_fail_value_size(TC_TYPE(STRING), err);
+    tc_spelling_release(&text);
+    return status;
 }
 
 #define ANY_FAMILY (-1)

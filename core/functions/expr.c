@@ -54,7 +54,7 @@ static tc_expr *new_constant(tc_expr_maker maker, const tc_value *value)
     *copy = *value;
     node->constant = copy;
     tc_string *string = &copy->as.string;
-    if (value->type.id == TC_TYPE_STRING && !tc_string_is_inline(string)) {
+    if (tc_type_is_variable(value->type) && !tc_string_is_inline(string)) {
         string->large.bytes =
             tc_arena_string(maker.arena, string->large.bytes, string->large.length, maker.err);
         if (!string->large.bytes)

@@ -19,6 +19,17 @@
 
 #define TC_RESULT(call, type, row) (((type *)(call)->out)[row])
 
+/* An argument and the result, of any type. */
+static inline const void *tc_cell_argument(const tc_call *call, size_t index, size_t row)
+{
+    return tc_vector_at(&call->operands[index].vector, row & call->operands[index].row_mask);
+}
+
+static inline void *tc_cell_result(const tc_call *call, size_t row)
+{
+    return (char *)call->out + row * tc_type_of(call->expr->type)->width;
+}
+
 /* An argument of any integer type, or a BOOLEAN. */
 static inline int64_t tc_integer_argument(const tc_call *call, size_t index, size_t row)
 {

@@ -46,6 +46,15 @@ static void add_text(const tc_printer *printer, const char *text, size_t length,
         tc_text_append(out, text, length);
 }
 
+static void add_variable(const tc_printer *printer, tc_type type, const tc_string *cell,
+                         tc_text *out)
+{
+    tc_spelling text;
+    tc_spell(&text, type, cell, printer->zone, out->memory);
+    add_text(printer, text.bytes, text.length, out);
+    out->failed |= !tc_spelling_release(&text);
+}
+
 static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *rows, tc_text *out,
                        tc_error *err)
 {
@@ -81,14 +90,14 @@ static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row
             continue;
         const tc_type_info *type = tc_type_of(column->type);
         const void *value = tc_vector_at(column, row);
-        if (type->family != TC_FAMILY_STRING) {
+        if (!type->is_variable) {
             used += type->print(column->type, value, printer->zone, start + used);
-        } else if (is_plain(printer, value)) {
+        } else if (!type->write && is_plain(printer, value)) {
             memcpy(start + used, tc_string_bytes(value), tc_string_length(value));
             used += tc_string_length(value);
         } else {
             tc_text_commit(out, used);
-            add_text(printer, tc_string_bytes(value), tc_string_length(value), out);
+            add_variable(printer, column->type, value, out);
             start = tc_text_reserve(out, room);
             used = 0;
         }

@@ -2,7 +2,9 @@
 #include <math.h>
 #include <utf8proc.h>
 
+#include "data/array.h"
 #include "data/key_table.h"
+#include "data/value.h"
 #include "output/writer.h"
 
 static void add_escape(unsigned char byte, tc_text *out)
@@ -53,25 +55,45 @@ static bool is_bare(tc_type type, const void *value)
     case TC_TYPE_DOUBLE:
         return isfinite(*(const double *)value);
     default:
-        return type.id == TC_TYPE_BOOLEAN || tc_type_is_number(type);
+        return type.id == TC_TYPE_BOOLEAN || type.id == TC_TYPE_JSONB || tc_type_is_number(type);
+    }
+}
+
+static void add_cell(tc_type type, const void *value, const tc_zone *zone, tc_text *out);
+
+static void add_array(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out)
+{
+    const tc_array array = tc_array_open(type, cell);
+    tc_text_add(out, "[");
+    for (size_t i = 0; i < array.count; i++) {
+        tc_value element;
+        const bool has_value = tc_array_get(&array, i, &element.as);
+        tc_text_add(out, i > 0 ? "," : "");
+        add_cell(tc_element_type(type), has_value ? &element.as : NULL, zone, out);
+    }
+    tc_text_add(out, "]");
+}
+
+static void add_cell(tc_type type, const void *value, const tc_zone *zone, tc_text *out)
+{
+    if (!value) {
+        tc_text_add(out, "null");
+    } else if (is_bare(type, value)) {
+        tc_type_print(type, value, zone, out);
+    } else if (type.id == TC_TYPE_ARRAY) {
+        add_array(type, value, zone, out);
+    } else {
+        tc_spelling text;
+        tc_spell(&text, type, value, zone, out->memory);
+        add_string(text.bytes, text.length, out);
+        out->failed |= !tc_spelling_release(&text);
     }
 }
 
 static void add_value(const tc_vector *column, size_t row, const tc_zone *zone, tc_text *out)
 {
-    const void *value = tc_vector_at(column, row);
-    if (tc_vector_is_null(column, row)) {
-        tc_text_add(out, "null");
-    } else if (column->type.id == TC_TYPE_STRING) {
-        add_string(tc_string_bytes(value), tc_string_length(value), out);
-    } else {
-        char text[TC_PRINT_MAX];
-        const size_t length = tc_type_of(column->type)->print(column->type, value, zone, text);
-        if (is_bare(column->type, value))
-            tc_text_append(out, text, length);
-        else
-            add_string(text, length, out);
-    }
+    add_cell(column->type, tc_vector_is_null(column, row) ? NULL : tc_vector_at(column, row), zone,
+             out);
 }
 
 static tc_status note_name(tc_key_table *names, const char *name, bool *is_new, tc_error *err)

@@ -8,26 +8,14 @@
 /* A longer cell is written whole, but does not widen every other row. */
 #define WIDEST_COLUMN 120
 
-typedef struct {
-    const char *bytes;
-    size_t length;
-    char room[TC_PRINT_MAX];
-} cell;
-
-static void read_cell(const tc_printer *printer, const tc_vector *column, size_t row, cell *out)
+static void read_cell(const tc_printer *printer, const tc_vector *column, size_t row,
+                      tc_spelling *out)
 {
-    const void *value = tc_vector_at(column, row);
-    out->bytes = out->room;
-    if (tc_vector_is_null(column, row)) {
-        out->bytes = "NULL";
-        out->length = strlen(out->bytes);
-    } else if (column->type.id == TC_TYPE_STRING) {
-        out->bytes = tc_string_bytes(value);
-        out->length = tc_string_length(value);
-    } else {
-        out->length =
-            tc_type_of(column->type)->print(column->type, value, printer->zone, out->room);
-    }
+    if (tc_vector_is_null(column, row))
+        *out = (tc_spelling){.bytes = "NULL", .length = strlen("NULL")};
+    else
+        tc_spell(out, column->type, tc_vector_at(column, row), printer->zone,
+                 printer->arena.memory);
 }
 
 static void widen(size_t *width, const char *text, size_t length)
@@ -38,14 +26,16 @@ static void widen(size_t *width, const char *text, size_t length)
 
 static tc_status measure(void *self, const tc_batch *batch, tc_error *err)
 {
-    (void)err;
     const tc_printer *printer = self;
     size_t *widths = printer->state;
     for (size_t i = 0; i < batch->width; i++) {
         for (size_t row = 0; row < batch->rows; row++) {
-            cell text;
+            tc_spelling text;
             read_cell(printer, &batch->columns[i], row, &text);
             widen(&widths[i], text.bytes, text.length);
+            const tc_status status = tc_text_check(&text.grown, err);
+            tc_spelling_release(&text);
+            TC_TRY(status);
         }
     }
     return TC_OK;
@@ -102,9 +92,10 @@ static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row
 {
     (void)is_first;
     for (size_t i = 0; i < batch->width; i++) {
-        cell text;
+        tc_spelling text;
         read_cell(printer, &batch->columns[i], row, &text);
         add_cell(printer, i, text.bytes, text.length, out);
+        out->failed |= !tc_spelling_release(&text);
     }
     tc_text_add(out, "\n");
 }
@@ -121,9 +112,10 @@ static void add_line(const tc_printer *printer, const tc_batch *batch, size_t ro
                      tc_text *out)
 {
     (void)is_first;
-    cell text;
+    tc_spelling text;
     read_cell(printer, &batch->columns[0], row, &text);
     tc_display(text.bytes, text.length, out);
+    out->failed |= !tc_spelling_release(&text);
     tc_text_add(out, "\n");
 }
 

@@ -91,7 +91,7 @@ static tc_status challenge(champion *self, const tc_span *span, uint64_t first, 
     self->is_set = true;
     self->value = tc_value_at(&span->values, *self->row - span->first);
     tc_string *string = &self->value.as.string;
-    if (type->family != TC_FAMILY_STRING || tc_string_is_inline(string))
+    if (!type->is_variable || tc_string_is_inline(string))
         return TC_OK;
     tc_text_clear(&self->bytes);
     tc_text_append(&self->bytes, tc_string_bytes(string), tc_string_length(string));

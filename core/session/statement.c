@@ -9,12 +9,12 @@
 #include "session/explain.h"
 #include "session/listing.h"
 
-#define TEXT_FIELD(name)   \
-    {                      \
-        name,              \
-        {                  \
-            TC_TYPE_STRING \
-        }                  \
+#define TEXT_FIELD(name)         \
+    {                            \
+        name,                    \
+        {                        \
+            .id = TC_TYPE_STRING \
+        }                        \
     }
 
 /* One try at a statement. */

@@ -225,8 +225,9 @@ static void take_steps(bench *b, const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const tc_field fields[] = {
-        {"s", {TC_TYPE_STRING}}, {"b", {TC_TYPE_BOOLEAN}}, {"x", {TC_TYPE_DOUBLE}}};
+    static const tc_field fields[] = {{"s", {.id = TC_TYPE_STRING}},
+                                      {"b", {.id = TC_TYPE_BOOLEAN}},
+                                      {"x", {.id = TC_TYPE_DOUBLE}}};
     const tc_schema keys = {1, fields}, rows = {TC_COUNT(fields), fields};
     static bench b;
     b = (bench){0};

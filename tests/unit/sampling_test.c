@@ -11,10 +11,10 @@
 #define MAX_ARGUMENTS 8
 
 static const tc_field fields[] = {
-    {"time", {TC_TYPE_TIMESTAMP}},
-    {"level", {TC_TYPE_DOUBLE}},
-    {"count", {TC_TYPE_INT32}},
-    {"note", {TC_TYPE_STRING}},
+    {"time", {.id = TC_TYPE_TIMESTAMP}},
+    {"level", {.id = TC_TYPE_DOUBLE}},
+    {"count", {.id = TC_TYPE_INT32}},
+    {"note", {.id = TC_TYPE_STRING}},
 };
 static const char *const notes[] = {"", "ok", "a long note, the first", "a long note, the second"};
 
