@@ -113,7 +113,11 @@ static tc_status take_command(tc_words *operands, const tc_command **out, tc_err
         tc_suggestion_offer(suggestion, (*command)->name);
     }
     tc_error_set(err, TC_ERR_USAGE, "unknown command '%s'", word.wanted);
-    if (!tc_suggestion_hint(&word, err) && !tc_suggestion_hint(&words, err))
+    if (strchr(word.wanted, ' '))
+        tc_error_hint(err, "to run SQL: tercet query 'SQL'");
+    else if (strpbrk(word.wanted, "./"))
+        tc_error_hint(err, "to sample a file: tercet lttb %s", word.wanted);
+    else if (!tc_suggestion_hint(&word, err) && !tc_suggestion_hint(&words, err))
         tc_error_hint(err, "`tercet --help` lists the commands");
     return TC_ERR_USAGE;
 }
@@ -200,15 +204,21 @@ tc_status tc_command_line_parse(size_t count, const char *const *words, tc_arena
     const tc_status found = operands->count ? take_command(operands, &out->command, err) : TC_OK;
     if (line.unknown)
         return refuse_flag(out->command, line.unknown, err);
-    if (found != TC_OK || options->wants_help || out->wants_version)
+    if (options->wants_help)
+        return TC_OK;
+    if (found != TC_OK || out->wants_version)
         return found;
     if (!out->command) {
         tc_error_set(err, TC_ERR_USAGE, "no command was given");
         tc_error_hint(err, "`tercet --help` lists the commands");
         return TC_ERR_USAGE;
     }
-    if (operands->count > out->command->most_operands)
-        return tc_fail(err, TC_ERR_USAGE, "unexpected argument '%s'",
-                       operands->items[out->command->most_operands]);
+    if (operands->count > out->command->most_operands) {
+        tc_error_set(err, TC_ERR_USAGE, "unexpected argument '%s'",
+                     operands->items[out->command->most_operands]);
+        if (out->command->flag_groups & TC_FLAGS_SCRIPT)
+            tc_error_hint(err, "put the SQL in quotes, as one argument");
+        return TC_ERR_USAGE;
+    }
     return apply_flags(&line, arena, out, err);
 }

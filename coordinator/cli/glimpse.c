@@ -54,6 +54,16 @@ void tc_glimpse_release(tc_glimpse *glimpse)
     tc_arena_release(&glimpse->arena);
 }
 
+void tc_glimpse_list_columns(const tc_glimpse *glimpse, tc_error *err)
+{
+    tc_error_place(err, "the columns are");
+    for (size_t i = 0; i < glimpse->schema.count; i++) {
+        const tc_field *field = &glimpse->schema.fields[i];
+        tc_error_place(err, "%s%s \"%s\" (%s)", err->place, i ? "," : "", field->name,
+                       tc_type_name(field->type));
+    }
+}
+
 /* Of one column, or of two together. */
 static tc_status count_distinct(const tc_glimpse *glimpse, const uint32_t *columns, size_t count,
                                 size_t *out, tc_error *err)

@@ -14,6 +14,9 @@ TC_MUST_CHECK tc_status tc_glimpse_take(tc_glimpse *glimpse, tc_context *context
                                         const tc_table *table, tc_error *err);
 void tc_glimpse_release(tc_glimpse *glimpse);
 
+/* Makes the list of the columns and their types the place of an error. */
+void tc_glimpse_list_columns(const tc_glimpse *glimpse, tc_error *err);
+
 /* Looks for a column that tells several series apart, because times repeat across its values.
  * *out is its name, or NULL. */
 TC_MUST_CHECK tc_status tc_glimpse_find_series(const tc_glimpse *glimpse, uint32_t time,

@@ -77,7 +77,7 @@ tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse, tc_er
         return TC_OK;
     tc_error_set(err, TC_ERR_DATA, "there is no column of numbers to sample%s",
                  options->columns.count ? " among --columns" : "");
-    tc_error_hint(err, "tercet query \"DESCRIBE 'FILE'\" shows how the columns are read");
+    tc_glimpse_list_columns(glimpse, err);
     return TC_ERR_DATA;
 }
 
@@ -153,10 +153,18 @@ static tc_status add_filter(const tc_recipe *recipe, tc_text *sql, tc_error *err
     const struct {
         const char *flag, *text, *comparison;
     } bounds[] = {{"--from", options->from, " >= "}, {"--to", options->to, " < "}};
+    const char *joint = " WHERE ";
+    if (recipe->skips_timeless) {
+        tc_text_add(sql, joint);
+        add_name(recipe->time.field->name, sql);
+        tc_text_add(sql, " IS NOT NULL");
+        joint = " AND ";
+    }
     for (size_t i = 0; i < TC_COUNT(bounds); i++) {
         if (!bounds[i].text)
             continue;
-        tc_text_add(sql, i > 0 && options->from ? " AND " : " WHERE ");
+        tc_text_add(sql, joint);
+        joint = " AND ";
         add_name(recipe->time.field->name, sql);
         tc_text_add(sql, bounds[i].comparison);
         TC_TRY(tc_time_column_bound(&recipe->time, bounds[i].flag, bounds[i].text, options->zone,
@@ -169,7 +177,7 @@ static tc_status add_data(const tc_recipe *recipe, tc_text *sql, tc_error *err)
 {
     const tc_options *options = recipe->options;
     const bool lists_columns = options->columns.count || is_fractional(recipe);
-    if (!lists_columns && !options->from && !options->to) {
+    if (!lists_columns && !options->from && !options->to && !recipe->skips_timeless) {
         add_name(TC_RECIPE_TABLE, sql);
         return TC_OK;
     }
@@ -215,5 +223,13 @@ tc_status tc_recipe_write_sql(const tc_recipe *recipe, tc_text *sql, tc_error *e
         TC_TRY(tc_time_column_gap(&recipe->time, recipe->options->gap, sql, err));
     }
     tc_text_add(sql, ")");
+    return tc_text_check(sql, err);
+}
+
+tc_status tc_recipe_write_timeless(const tc_recipe *recipe, tc_text *sql, tc_error *err)
+{
+    tc_text_add(sql, "SELECT true FROM \"" TC_RECIPE_TABLE "\" WHERE ");
+    add_name(recipe->time.field->name, sql);
+    tc_text_add(sql, " IS NULL");
     return tc_text_check(sql, err);
 }

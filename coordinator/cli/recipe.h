@@ -21,6 +21,7 @@ typedef struct {
     int64_t amount;
     const tc_schema *schema;
     tc_time_column time;
+    bool skips_timeless; /* rows whose time is NULL */
     tc_column_use *uses; /* one for each column */
 } tc_recipe;
 
@@ -28,4 +29,7 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse,
                                                  tc_error *err);
 
+/* A query that gives a row for each that has no time. */
+TC_MUST_CHECK tc_status tc_recipe_write_timeless(const tc_recipe *recipe, tc_text *sql,
+                                                 tc_error *err);
 TC_MUST_CHECK tc_status tc_recipe_write_sql(const tc_recipe *recipe, tc_text *sql, tc_error *err);

@@ -211,7 +211,6 @@ static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
     choose_gaps(self);
 
     const uint32_t time = self->spec.columns[0].time;
-    self->spec.title = title_of(plan);
     self->spec.time_name = schema->fields[time].name;
     /* "temp_time" would misname an axis that other columns share. */
     if (self->sampler && self->roles[time].pair > 0) {
@@ -222,16 +221,17 @@ static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
 }
 
 tc_status tc_result_plot(tc_context *context, const tc_plan *plan, const tc_rows *rows,
-                         int64_t epoch_unit, tc_picture_format format, const tc_file *file,
+                         tc_plot_hints hints, tc_picture_format format, const tc_file *file,
                          tc_error *err)
 {
-    reading self = {.arena.memory = context->memory, .spec.epoch_unit = epoch_unit};
+    reading self = {.arena.memory = context->memory, .spec.epoch_unit = hints.epoch_unit};
     tc_text subtitle = {.memory = context->memory};
     tc_status status = read_plan(&self, plan, err);
     if (status == TC_OK && self.sampler) {
         describe_sampling(self.sampler, &subtitle);
         status = tc_text_check(&subtitle, err);
     }
+    self.spec.title = hints.title ? hints.title : title_of(plan);
     self.spec.subtitle = subtitle.data ? subtitle.data : "";
     if (status == TC_OK)
         status = tc_plot(context, rows, &self.spec, format, file, err);

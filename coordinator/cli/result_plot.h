@@ -3,8 +3,13 @@
 #include "output/plot.h"
 #include "plan/plan.h"
 
-/* `epoch_unit` is as in tc_plot_spec. */
+/* What a command may know beyond the plan. */
+typedef struct {
+    const char *title;  /* NULL for the table's name */
+    int64_t epoch_unit; /* as in tc_plot_spec */
+} tc_plot_hints;
+
 TC_MUST_CHECK tc_status tc_result_plot(tc_context *context, const tc_plan *plan,
-                                       const tc_rows *rows, int64_t epoch_unit,
+                                       const tc_rows *rows, tc_plot_hints hints,
                                        tc_picture_format format, const tc_file *file,
                                        tc_error *err);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "coordinator/cli/console.h"
-#include "coordinator/cli/result_plot.h"
 #include "coordinator/cli/signals.h"
 #include "coordinator/cli/stats.h"
 
@@ -95,15 +94,15 @@ static tc_status add_table(tc_runner *runner, const char *definition, tc_error *
 
 static void say(void *self, const char *message)
 {
-    (void)self;
-    tc_console_say("%s", message);
+    const tc_runner *runner = self;
+    if (!runner->hides_notices)
+        tc_console_say("%s", message);
 }
 
 tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_lookout *lookout,
                           tc_error *err)
 {
     *runner = (tc_runner){.options = options,
-                          .lookout = lookout,
                           .fs = {.spill_dir = options->spill_dir},
                           .output = TC_FILE_CLOSED,
                           .picture = TC_FILE_CLOSED};
@@ -120,7 +119,7 @@ tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_looko
                                           .zone = options->zone,
                                           .timeout_ns = options->timeout_ns,
                                           .cancelled = cancelled,
-                                          .listener = {.say = say},
+                                          .listener = {say, runner},
                                           .engine =
                                               lookout ? tc_lookout_init(lookout, engine) : engine,
                                           .keeps_files_open = lookout != NULL,
@@ -146,10 +145,11 @@ static tc_status draw_result(tc_runner *runner, const tc_result *result, tc_erro
 {
     if (runner->is_drawn)
         return tc_fail(err, TC_ERR_QUERY, "--plot draws one result, but there is a second query");
-    runner->is_drawn = true;
     const tc_rows rows = tc_result_rows(result);
-    return tc_result_plot(result->context, result->plan, &rows, runner->epoch_unit,
-                          runner->options->plot_format, &runner->picture, err);
+    TC_TRY(tc_result_plot(result->context, result->plan, &rows, runner->plot_hints,
+                          runner->options->plot_format, &runner->picture, err));
+    runner->is_drawn = true;
+    return TC_OK;
 }
 
 static tc_status write_result(tc_runner *runner, const tc_result *result, tc_error *err)
@@ -208,6 +208,8 @@ tc_status tc_runner_finish(tc_runner *runner, tc_status status, tc_error *err)
 {
     if (status == TC_OK)
         status = publish(runner, err);
+    else if (runner->is_drawn && tc_signals_pipe_closed()) /* only the rows were not wanted */
+        status = tc_file_publish(&runner->picture, err) == TC_OK ? status : err->status;
     if (writes_to_file(runner))
         tc_file_close(&runner->output);
     tc_file_close(&runner->picture);

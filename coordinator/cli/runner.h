@@ -2,6 +2,7 @@
 #pragma once
 #include "coordinator/cli/lookout.h"
 #include "coordinator/cli/options.h"
+#include "coordinator/cli/result_plot.h"
 #include "coordinator/cluster.h"
 #include "session/session.h"
 
@@ -10,16 +11,15 @@ typedef struct {
     tc_memory *memory;
     tc_fs fs;
     tc_cluster *cluster; /* NULL when standalone */
-    tc_lookout *lookout; /* may be NULL */
     tc_session *session;
     const tc_output_format *format;
     tc_file output;
-    bool hides_rows;
+    bool hides_rows, hides_notices;
     size_t results; /* written so far */
 
     tc_file picture;
     bool is_drawn;
-    int64_t epoch_unit; /* as in tc_plot_spec; a command may set it */
+    tc_plot_hints plot_hints; /* a command may set them */
 
     /* Sees each result before it is written. A command may set it. */
     void (*observe)(void *observer, const tc_result *result);

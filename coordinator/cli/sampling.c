@@ -1,17 +1,16 @@
 /* tercet lttb and tercet m4: look at the files, say what was taken, and run the SQL for it. */
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "coordinator/cli/announcement.h"
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/console.h"
-#include "coordinator/cli/recipe.h"
 #include "coordinator/cli/runner.h"
-#include "output/display.h"
 
 #define DEFAULT_POINTS 1000
 #define DEFAULT_WIDTH 1200
-#define MOST_NAMES_LISTED 12
-#define WIDEST_NAME 60
 
 static bool is_same_file(const char *a, const char *b)
 {
@@ -34,113 +33,142 @@ static tc_status check_files(const tc_options *options, tc_error *err)
     return TC_OK;
 }
 
-static void add_name(const char *name, tc_text *out)
-{
-    tc_text_add(out, "\"");
-    tc_display_within(name, strlen(name), WIDEST_NAME, out);
-    tc_text_add(out, "\"");
-}
+typedef struct {
+    tc_recipe recipe;
+    tc_lookout lookout;
+    tc_runner runner;
+    tc_glimpse glimpse;
+    tc_text sql, announcement;
+    char title[32];
+} job;
 
-static void list_columns(const tc_recipe *recipe, tc_column_use use, const char *heading,
-                         tc_text *out)
+static tc_status look(job *self, tc_error *err)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < recipe->schema->count; i++) {
-        if (recipe->uses[i] == use && count++ < MOST_NAMES_LISTED) {
-            tc_text_add(out, count == 1 ? heading : ", ");
-            add_name(recipe->schema->fields[i].name, out);
-        }
-    }
-    if (count > MOST_NAMES_LISTED)
-        tc_text_printf(out, " and %zu more", count - MOST_NAMES_LISTED);
-}
-
-/* The name as one word for a shell. */
-static void add_shell_word(const char *name, tc_text *out)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
-    const char *quote = name[strspn(name, plain)] ? "'" : "";
-    tc_text_add(out, quote);
-    while (*name) {
-        const size_t length = strcspn(name, "'");
-        tc_display(name, length, out);
-        tc_text_add(out, name[length] ? "'\\''" : "");
-        name += length + (name[length] != '\0');
-    }
-    tc_text_add(out, quote);
-}
-
-static tc_status announce(const tc_recipe *recipe, const tc_glimpse *glimpse, tc_error *err)
-{
-    const char *series = NULL;
-    if (recipe->options->by.count == 0)
-        TC_TRY(tc_glimpse_find_series(glimpse, recipe->time.column, &series, err));
-    tc_text text = {.memory = glimpse->arena.memory};
-    list_columns(recipe, TC_COLUMN_TIME, "time: ", &text);
-    tc_text_add(&text, " (");
-    tc_time_column_describe(&recipe->time, &text);
-    tc_text_add(&text, ")");
-    list_columns(recipe, TC_COLUMN_KEY, "\nby: ", &text);
-    list_columns(recipe, TC_COLUMN_SAMPLED, "\nsampling: ", &text);
-    if (series) {
-        tc_text_add(&text, "\nhint: times repeat across the values of ");
-        add_name(series, &text);
-        tc_text_add(&text, "; to sample each on its own, add --by ");
-        add_shell_word(series, &text);
-    }
-    const tc_status status = tc_text_check(&text, err);
-    if (status == TC_OK)
-        tc_console_say("%s", text.data);
-    tc_text_release(&text);
-    return status;
-}
-
-static tc_status add_files(tc_runner *runner, tc_error *err)
-{
-    const tc_words files = runner->options->operands;
+    tc_session *session = self->runner.session;
+    const tc_words files = self->recipe.options->operands;
     for (size_t i = 0; i < TC_MAX(files.count, 1); i++)
-        TC_TRY(tc_session_add_files(runner->session, TC_RECIPE_TABLE,
-                                    files.count ? files.items[i] : "-", err));
-    return TC_OK;
+        TC_TRY(tc_session_add_files(session, TC_RECIPE_TABLE, files.count ? files.items[i] : "-",
+                                    err));
+    TC_TRY(tc_lookout_look(&self->lookout, session, "SELECT * FROM \"" TC_RECIPE_TABLE "\"",
+                           &self->glimpse, err));
+    TC_TRY(tc_recipe_choose_columns(&self->recipe, &self->glimpse, err));
+
+    const tc_time_column *time = &self->recipe.time;
+    snprintf(self->title, sizeof self->title, "%zu files", files.count);
+    self->runner.plot_hints =
+        (tc_plot_hints){files.count > 1 ? self->title : NULL, time->is_epoch ? time->unit : 0};
+    return tc_announcement_write(&self->recipe, &self->glimpse, &self->announcement, err);
 }
 
-static void warn_if_empty(void *unused, const tc_result *result)
+static void announce(job *self)
 {
-    (void)unused;
-    if (tc_spool_rows(result->rows) == 0)
+    if (self->announcement.length > 0)
+        tc_console_say("%s", self->announcement.data);
+    tc_text_clear(&self->announcement);
+}
+
+/* The announcement waits for the result, so that an error comes first; and it follows a table,
+ * which would push it off the screen. */
+static void observe(void *observer, const tc_result *result)
+{
+    job *self = observer;
+    const tc_options *options = self->recipe.options;
+    if (self->runner.format != &tc_format_table)
+        announce(self);
+    if (tc_spool_rows(result->rows) == 0 && (options->from || options->to))
         tc_console_say("no row with a value lies in the range of --from and --to");
 }
 
-static tc_status sample_files(tc_runner *runner, tc_recipe *recipe, tc_glimpse *glimpse,
-                              tc_text *sql, tc_error *err)
+static tc_status run_recipe(job *self, tc_error *err)
 {
-    TC_TRY(add_files(runner, err));
-    TC_TRY(tc_lookout_look(runner->lookout, runner->session,
-                           "SELECT * FROM \"" TC_RECIPE_TABLE "\"", glimpse, err));
-    TC_TRY(tc_recipe_choose_columns(recipe, glimpse, err));
-    TC_TRY(tc_recipe_write_sql(recipe, sql, err));
-    TC_TRY(announce(recipe, glimpse, err));
-    runner->observe = runner->options->from || runner->options->to ? warn_if_empty : NULL;
-    runner->epoch_unit = recipe->time.is_epoch ? recipe->time.unit : 0;
-    return tc_runner_run(runner, sql->data, sql->length, err);
+    tc_text_clear(&self->sql);
+    TC_TRY(tc_recipe_write_sql(&self->recipe, &self->sql, err));
+    return tc_runner_run(&self->runner, self->sql.data, self->sql.length, err);
+}
+
+static tc_status count_rows(void *count, const tc_result *result, tc_error *err)
+{
+    (void)err;
+    *(uint64_t *)count = tc_spool_rows(result->rows);
+    return TC_OK;
+}
+
+/* 0 also if the files cannot be read. */
+static uint64_t count_timeless(job *self)
+{
+    uint64_t count = 0;
+    tc_error ignored;
+    tc_text_clear(&self->sql);
+    self->runner.hides_notices = true;
+    const bool is_counted =
+        tc_recipe_write_timeless(&self->recipe, &self->sql, &ignored) == TC_OK &&
+        tc_session_run(self->runner.session, self->sql.data, self->sql.length, count_rows, &count,
+                       &ignored) == TC_OK;
+    self->runner.hides_notices = false;
+    return is_counted ? count : 0;
+}
+
+static bool skips_bad_rows(const tc_options *options)
+{
+    for (size_t i = 0; i < options->file_option_count; i++)
+        if (strcmp(options->file_options[i].name, "skip_bad_rows") == 0)
+            return true;
+    return false;
+}
+
+/* After bad data that the reader did not place in a file: perhaps rows without a time. They are
+ * counted only now, because it takes another scan. */
+static tc_status deal_with_timeless(job *self, tc_error *err)
+{
+    const uint64_t count = count_timeless(self);
+    const char *name = self->recipe.time.field->name, *plural = count == 1 ? "" : "s";
+    if (count == 0)
+        return err->status;
+    if (!skips_bad_rows(self->recipe.options)) {
+        tc_error_set(err, TC_ERR_DATA, "the time column \"%s\" is empty in %" PRIu64 " row%s", name,
+                     count, plural);
+        tc_error_hint(err,
+                      "leave such rows out with --skip-bad-rows, or choose a column with --time");
+        return TC_ERR_DATA;
+    }
+    self->recipe.skips_timeless = true;
+    TC_TRY(run_recipe(self, err));
+    tc_console_say("skipped %" PRIu64 " row%s without a time", count, plural);
+    return TC_OK;
+}
+
+static tc_status sample(job *self, tc_error *err)
+{
+    TC_TRY(look(self, err));
+    self->runner.observe = observe;
+    self->runner.observer = self;
+    tc_status status = run_recipe(self, err);
+    if (status == TC_ERR_DATA && !err->place[0])
+        status = deal_with_timeless(self, err);
+    /* Making whole numbers of fractional times is all that the SQL computes. */
+    if (status == TC_ERR_DATA && err->sql_position)
+        return tc_fail(err, TC_ERR_DATA, "the time column \"%s\" holds NaN or too large a number",
+                       self->recipe.time.field->name);
+    if (status == TC_OK)
+        announce(self);
+    return status;
 }
 
 static tc_status run(tc_recipe recipe, tc_error *err)
 {
     TC_TRY(check_files(recipe.options, err));
-    tc_lookout lookout;
-    tc_runner runner;
-    tc_glimpse glimpse = {0};
-    tc_status status = tc_runner_start(&runner, recipe.options, &lookout, err);
-    tc_text sql = {.memory = runner.memory};
+    job self = {.recipe = recipe};
+    tc_status status = tc_runner_start(&self.runner, recipe.options, &self.lookout, err);
+    self.sql.memory = self.announcement.memory = self.runner.memory;
     if (status == TC_OK)
-        status = sample_files(&runner, &recipe, &glimpse, &sql, err);
+        status = sample(&self, err);
     /* The user never saw the SQL. */
     if (status != TC_OK && err->sql_position)
         err->place[0] = '\0';
-    tc_text_release(&sql);
-    tc_glimpse_release(&glimpse);
-    return tc_runner_finish(&runner, status, err);
+    tc_text_release(&self.sql);
+    tc_text_release(&self.announcement);
+    tc_glimpse_release(&self.glimpse);
+    return tc_runner_finish(&self.runner, status, err);
 }
 
 static tc_status run_lttb(const tc_options *options, tc_error *err)

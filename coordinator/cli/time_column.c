@@ -108,7 +108,7 @@ static bool runs_one_way(profile values)
 static int64_t scale_for(profile values, bool is_epoch)
 {
     const long double largest = fmaxl(fabsl(values.low), fabsl(values.high));
-    int64_t scale = largest < 1e-3L ? INT64_C(1000000000000000) : 1000000000;
+    int64_t scale = INT64_C(1000000000000000);
     while (scale > 1 && largest * scale > (is_epoch ? 4.5e15L : 1e15L))
         scale /= 10;
     return scale;
@@ -190,7 +190,8 @@ static tc_status guess(const tc_glimpse *glimpse, uint32_t *column, tc_error *er
     if (best != NO_EVIDENCE)
         return TC_OK;
     tc_error_set(err, TC_ERR_DATA, "no column looks like a time");
-    tc_error_hint(err, "name it with --time; tercet query \"DESCRIBE 'FILE'\" lists the columns");
+    tc_glimpse_list_columns(glimpse, err);
+    tc_error_hint(err, "name one that holds dates, timestamps or numbers with --time");
     return TC_ERR_DATA;
 }
 
@@ -300,7 +301,8 @@ tc_status tc_time_column_bound(const tc_time_column *time, const char *flag, con
 
 static tc_status add_gap_count(long double count, const char *text, tc_text *out, tc_error *err)
 {
-    if (!(count >= 0.5L && count < 9e18L) || fabsl(count - roundl(count)) > count * 1e-12L)
+    count = count > 9e18L ? 9e18L : count;
+    if (!(count >= 0.5L) || fabsl(count - roundl(count)) > count * 1e-12L)
         return tc_fail(
             err, TC_ERR_USAGE,
             "--gap must be a positive, whole number of the time column's units, not '%s'", text);

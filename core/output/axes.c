@@ -35,6 +35,8 @@ size_t tc_panels_arrange(const tc_chart *chart, tc_panel panels[TC_PLOT_MOST_PAN
     panels[0] = empty;
     for (uint32_t quantity = 0; quantity < chart->quantity_count; quantity++) {
         const tc_range range = chart->quantities[quantity].range;
+        if (range.low > range.high)
+            continue;
         size_t i = chart->partition_count > 1 ? count : 0;
         while (i < count && !fits(chart, &panels[i], range))
             i++;

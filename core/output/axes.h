@@ -12,7 +12,8 @@ typedef struct {
 } tc_panel;
 
 /* Quantities of one scale share a panel, unless colours are needed for partitions. Returns how
- * many panels there are, at least 1; *left_out counts the quantities that found no room. */
+ * many panels there are, at least 1; *left_out counts the quantities that found no room. Those
+ * without values get none. */
 size_t tc_panels_arrange(const tc_chart *chart, tc_panel panels[TC_PLOT_MOST_PANELS],
                          size_t *left_out);
 

@@ -168,7 +168,9 @@ double tc_canvas_measure(tc_canvas *canvas, const char *text, tc_font font)
     const size_t length = strlen(text), cells = tc_display(text, length, NULL);
     cairo_text_extents_t extents;
     for (size_t limit = TC_MIN(cells, LONGEST_TEXT);; limit--) {
-        tc_text_clear(&canvas->text);
+        /* A failure must stick until tc_canvas_finish. */
+        if (!canvas->text.failed)
+            tc_text_clear(&canvas->text);
         tc_display_within(text, length, limit, &canvas->text);
         cairo->text_extents(canvas->page, canvas->text.data, &extents);
         if (font.longest == 0 || extents.x_advance <= font.longest || limit <= 1)

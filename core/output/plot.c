@@ -47,7 +47,7 @@ typedef struct {
     double panel_height, left, right;
     size_t coloured; /* partitions that have a colour and a name in the legend */
     size_t legend_rows, legend_columns;
-    char notes[2][96];
+    char notes[3][96];
     size_t note_count;
     tc_ticks times;
     bool is_zoned;
@@ -81,6 +81,12 @@ static void plan_notes(page *p)
         snprintf(p->notes[p->note_count++], sizeof p->notes[0],
                  "Not drawn: %" PRIu64 " NaN or infinite value%s", p->chart.undrawable,
                  p->chart.undrawable == 1 ? "" : "s");
+    size_t empty = 0;
+    for (size_t i = 0; i < p->chart.quantity_count; i++)
+        empty += p->chart.quantities[i].range.low > p->chart.quantities[i].range.high;
+    if (empty > 0 && empty < p->chart.quantity_count)
+        snprintf(p->notes[p->note_count++], sizeof p->notes[0],
+                 "Not drawn: %zu column%s without values", empty, empty == 1 ? "" : "s");
     if (p->left_out) {
         snprintf(p->notes[p->note_count++], sizeof p->notes[0], "Not drawn: %zu more column%s",
                  p->left_out, p->left_out == 1 ? "" : "s");

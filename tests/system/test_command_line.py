@@ -62,6 +62,8 @@ class Usage(CommandTest):
     def test_wrong_usage_is_status_2_and_names_the_cause(self):
         for line, cause in [
             ([], "no command"),
+            (["data.csv"], "tercet lttb data.csv"),
+            (["SELECT 1"], "tercet query"),
             (["qery"], "query"),
             (["query", "--formt", "csv"], "--format"),
             (["query", "--format", "xml"], "xml"),
@@ -180,10 +182,11 @@ class Destinations(CommandTest):
 
     def test_a_closed_pipe_ends_it_quietly(self):
         self.write_numbers(100_000)
-        child = self.start("query", "SELECT * FROM 'numbers.csv'")
+        child = self.start("query", "SELECT * FROM 'numbers.csv'", "--plot", "a.svg")
         self.assertEqual(child.stdout.readline(), b"n,half\n")
         child.stdout.close()
         self.assertEqual((child.stderr.read(), child.wait()), (b"", -signal.SIGPIPE))
+        self.assertTrue((self.folder / "a.svg").exists())
 
 
 class Stopping(CommandTest):

@@ -115,6 +115,16 @@ class TimeColumn(SamplingTest):
                             "500ms")
         self.assertEqual(found, [["0.2", "2"], ["0.3", "3"], ["0.8", ""], ["2.5", "4"]])
 
+    def test_rows_without_a_time_can_be_skipped_and_are_counted(self):
+        rows = self.sample("t,v\n1,1\n,2\n3,4,5\n4,6\n,7\n", "lttb", "--skip-bad-rows")
+        self.assertEqual(rows, [["1", "1"], ["4", "6"]])
+        self.assertEqual(self.said.splitlines()[2:],
+                         ["skipped 1 bad row", "skipped 2 rows without a time"])
+
+    def test_close_fractions_keep_their_order(self):
+        rows = self.sample("t,v\n1e-10,1\n2e-10,0\n1.5,2\n", "lttb", "--gap", "400d")
+        self.assertEqual(rows, [["1e-10", "1"], ["2e-10", "0"], ["1.5", "2"]])
+
     def test_an_empty_range_is_pointed_out(self):
         self.assertEqual(self.sample("t,v\n1,1\n", "lttb", "--from", 2), [])
         self.assertIn("--from", self.said)
@@ -131,7 +141,8 @@ class TimeColumn(SamplingTest):
             ("time,v\nnoon,1\ndusk,2\n", "", 1, "noon"),
             ("time,note\n2026-01-01,a\n", "", 1, "no column of numbers"),
             ("time,v\n01/02/2026,1\n03/02/2026,2\n", "", 1, "--date-order"),
-            ("time,v\n2026-01-01,1\n,2\n", "", 1, "time"),
+            ("time,v\n2026-01-01,1\n,2\n", "", 1, "--skip-bad-rows"),
+            ("t,v\n0.5,1\nNaN,2\n", "", 1, "NaN"),
             (good, "--time tme", 1, '"time"'),
             (good, "--by nte", 1, '"note"'),
             (good, "--by time", 1, "time column"),
@@ -143,6 +154,7 @@ class TimeColumn(SamplingTest):
             with self.subTest(content=content, flags=flags):
                 self.write("in.csv", content)
                 said = self.refuse("lttb", "in.csv", *flags.split(), status=status)
+                self.assertTrue(said.startswith("error: "), said)
                 self.assertIn(cause, said)
                 self.assertNotIn("SELECT", said)
 
@@ -295,4 +307,4 @@ class RealFiles(TercetTest):
 
     def test_a_bad_row_is_refused_by_its_line(self):
         said = self.refuse("lttb", SHARED / "data" / "tesla_descending.csv", "-n", 500)
-        self.assertRegex(said, r"(?s)line 2\b.*--skip-bad-rows")
+        self.assertRegex(said, r"(?s)^error: .*line 2\b.*--skip-bad-rows")

@@ -69,7 +69,7 @@ static void print_flag(const tc_flag *flag, FILE *out)
 
 void tc_man_page_print(FILE *out)
 {
-    fputs(".TH TERCET 1 \"\" \"Tercet " TERCET_VERSION "\"\n.nh\n.ad l\n.SH NAME\n", out);
+    fputs(".TH TERCET 1 \"\" \"Tercet " TERCET_VERSION "\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\n", out);
     fprintf(out, "tercet \\- %s\n.SH SYNOPSIS\n", tc_help_summary);
     for (const tc_command *const *command = tc_commands; *command; command++) {
         fprintf(out, "%s.B tercet %s\n", command == tc_commands ? "" : ".br\n", (*command)->name);

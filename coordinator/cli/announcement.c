@@ -1,0 +1,63 @@
+#include "coordinator/cli/announcement.h"
+
+#include "output/display.h"
+
+#define MOST_NAMES_LISTED 12
+#define WIDEST_NAME 60
+
+static void add_name(const char *name, tc_text *out)
+{
+    tc_text_add(out, "\"");
+    tc_display_within(name, strlen(name), WIDEST_NAME, out);
+    tc_text_add(out, "\"");
+}
+
+static void list_columns(const tc_recipe *recipe, tc_column_use use, const char *heading,
+                         tc_text *out)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < recipe->schema->count; i++) {
+        if (recipe->uses[i] == use && count++ < MOST_NAMES_LISTED) {
+            tc_text_add(out, count == 1 ? heading : ", ");
+            add_name(recipe->schema->fields[i].name, out);
+        }
+    }
+    if (count > MOST_NAMES_LISTED)
+        tc_text_printf(out, " and %zu more", count - MOST_NAMES_LISTED);
+}
+
+/* The name as one word for a shell. */
+static void add_shell_word(const char *name, tc_text *out)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    const char *quote = name[strspn(name, plain)] ? "'" : "";
+    tc_text_add(out, quote);
+    while (*name) {
+        const size_t length = strcspn(name, "'");
+        tc_display(name, length, out);
+        tc_text_add(out, name[length] ? "'\\''" : "");
+        name += length + (name[length] != '\0');
+    }
+    tc_text_add(out, quote);
+}
+
+tc_status tc_announcement_write(const tc_recipe *recipe, const tc_glimpse *glimpse, tc_text *out,
+                                tc_error *err)
+{
+    const char *series = NULL;
+    if (recipe->options->by.count == 0)
+        TC_TRY(tc_glimpse_find_series(glimpse, recipe->time.column, &series, err));
+    list_columns(recipe, TC_COLUMN_TIME, "time: ", out);
+    tc_text_add(out, " (");
+    tc_time_column_describe(&recipe->time, out);
+    tc_text_add(out, ")");
+    list_columns(recipe, TC_COLUMN_KEY, "\nby: ", out);
+    list_columns(recipe, TC_COLUMN_SAMPLED, "\nsampling: ", out);
+    if (series) {
+        tc_text_add(out, "\nhint: times repeat across the values of ");
+        add_name(series, out);
+        tc_text_add(out, "; to sample each on its own, add --by ");
+        add_shell_word(series, out);
+    }
+    return tc_text_check(out, err);
+}

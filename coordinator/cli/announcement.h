@@ -1,0 +1,7 @@
+/* What `tercet lttb` and `tercet m4` say of the columns that they took. */
+#pragma once
+#include "coordinator/cli/recipe.h"
+
+/* Appends a few lines, the last without a newline. */
+TC_MUST_CHECK tc_status tc_announcement_write(const tc_recipe *recipe, const tc_glimpse *glimpse,
+                                              tc_text *out, tc_error *err);
