@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "data/interval.h"
 #include "functions/moment.h"
 
 /* A comparison is the set of outcomes that make it true. */
@@ -32,6 +33,8 @@ int tc_compare_values(tc_type type, const void *a, const void *b)
 {
     if ((type.id == TC_TYPE_DOUBLE && *(const double *)a == *(const double *)b) ||
         (type.id == TC_TYPE_REAL && *(const float *)a == *(const float *)b))
+        return 0;
+    if (type.id == TC_TYPE_INTERVAL && tc_interval_nanos(a) == tc_interval_nanos(b))
         return 0;
     return tc_type_of(type)->compare(a, b);
 }

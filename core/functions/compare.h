@@ -1,4 +1,5 @@
-/* SQL's comparison, which differs from the types' total order only in that -0 equals 0. */
+/* SQL's comparison, which differs from the types' total order only in that -0 equals 0, and
+ * intervals of one length are equal. */
 #pragma once
 #include "functions/expr.h"
 

@@ -5,6 +5,7 @@
 #include "functions/rowwise.h"
 
 #define LONGEST_RESULT ((size_t)64 << 20)
+#define SHARP_S 0xDF /* has no capital in PostgreSQL, but has in utf8proc */
 
 enum {
     LEFT = 1,
@@ -83,7 +84,8 @@ TC_ROWWISE(change_case)
             utf8proc_iterate((const uint8_t *)text.bytes, (ptrdiff_t)text.length, &letter);
         if (size < 0)
             return tc_fail(err, TC_ERR_DATA, "the text is not valid UTF-8");
-        letter = call->variant == UPPER ? utf8proc_toupper(letter) : utf8proc_tolower(letter);
+        if (letter != SHARP_S)
+            letter = call->variant == UPPER ? utf8proc_toupper(letter) : utf8proc_tolower(letter);
         end += utf8proc_encode_char(letter, (uint8_t *)end);
         text = after(text, (size_t)size);
     }

@@ -86,7 +86,7 @@ const tc_plan *tc_bind_union(tc_binder *binder, const tc_syntax *node)
         if ((is_values ? bind_row : bind_branch)(binder, item, next) != TC_OK)
             return NULL;
         if (next->count != branches->count)
-            return tc_refuse(binder, item, "the first part of %s has %zu columns, but this has %zu",
+            return tc_refuse(binder, item, "the parts of %s differ in their columns: %zu, then %zu",
                              place, branches->count, next->count);
     }
 

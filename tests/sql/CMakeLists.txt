@@ -1,0 +1,4 @@
+foreach(mode Standalone OneThread SmallMemory Workers)
+  string(TOLOWER ${mode} name)
+  tercet_test(sql.${name} ${Python3_EXECUTABLE} -m unittest -v sql.test_cases.${mode})
+endforeach()
