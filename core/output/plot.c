@@ -20,7 +20,7 @@
 
 #define INK 0x22262b
 #define MUTED 0x5f6770
-#define CROWD 0xaab0b7 /* lines beyond the palette */
+#define CROWD 0x8f979f /* lines beyond the palette */
 
 static const uint32_t palette[] = {
     0x2369bd, 0xe8770e, 0x23965a, 0xcf3a3f, 0x8459b8, 0x8a5a3c, 0xd95fa8,
@@ -216,7 +216,7 @@ static void draw_line(const page *p, const tc_line *line, const tc_value_axis *a
 static tc_pen pen_for(const page *p, const tc_panel *panel, const tc_line *line, size_t place)
 {
     if (line->partition >= p->coloured)
-        return (tc_pen){CROWD, 0.6, 0.5};
+        return (tc_pen){CROWD, 0.6, 0.6};
     const bool is_shared = panel->count > 1 || p->chart.partition_count > 1;
     return (tc_pen){palette[line->partition + place], line->count > 1500 ? 0.8 : 1.15,
                     is_shared ? 0.85 : 1};
