@@ -1,28 +1,11 @@
 #include "exec/m4_panes.h"
 
 #include "data/key_table.h"
+#include "exec/m4_champions.h"
 #include "exec/sampling.h"
 
-/* A row is named by its number among those held, or with FRESH in the batch being added. */
-#define FRESH (UINT32_C(1) << 31)
-#define NO_ROW (FRESH - 1)
 /* What a key and a pane take in their tables, at most. */
 #define TABLE_ENTRY_BYTES 128
-
-enum {
-    FIRST,
-    LAST,
-    LOW,
-    HIGH,
-    TITLES
-};
-
-/* Of one participant in one pane. */
-typedef struct {
-    int64_t first_time, last_time;
-    uint64_t low_rank, high_rank;
-    uint32_t rows[TITLES];
-} champions;
 
 /* The pane in which a partition's last row lay, while one batch is added. */
 typedef struct {
@@ -44,7 +27,7 @@ struct tc_m4_panes {
     tc_key_table *keys;
     tc_key_table *slots; /* numbers the pairs of a key's number and a pane */
     tc_builder held, spare;
-    champions *champions; /* by slot, then by participant */
+    tc_champions *champions; /* by slot, then by participant */
     size_t slot_count, champion_capacity;
     recent_pane *recent; /* by key */
     size_t key_count, recent_capacity;
@@ -56,14 +39,15 @@ struct tc_m4_panes {
     tc_batch fresh_keys;
     uint32_t *visit_of_row, *visit_keys, *visit_slots;
     int64_t *visit_panes, *time_room;
-    uint64_t *ranks;
+    tc_champions **visit_champions;
+    uint64_t *rank_room;
     size_t visit_count;
 };
 
 size_t tc_m4_panes_row_bytes(const tc_plan *node)
 {
     return 2 * tc_schema_row_bytes(node->set.call.input) + TABLE_ENTRY_BYTES +
-           tc_sampling_of(node)->participant_count * sizeof(champions);
+           tc_sampling_of(node)->participant_count * sizeof(tc_champions);
 }
 
 static tc_status create_parts(tc_m4_panes *self, size_t step, tc_error *err)
@@ -89,7 +73,8 @@ static tc_status create_parts(tc_m4_panes *self, size_t step, tc_error *err)
         (self->visit_slots = tc_arena_alloc(arena, step, sizeof(uint32_t), err)) &&
         (self->visit_panes = tc_arena_alloc(arena, step, sizeof(int64_t), err)) &&
         (self->time_room = tc_arena_alloc(arena, step, sizeof(int64_t), err)) &&
-        (self->ranks = tc_arena_alloc(arena, step, sizeof(uint64_t), err));
+        (self->visit_champions = tc_arena_alloc(arena, step, sizeof(tc_champions *), err)) &&
+        (self->rank_room = tc_arena_alloc(arena, step, sizeof(uint64_t), err));
     return has_room ? TC_OK : TC_ERR_MEMORY;
 }
 
@@ -144,7 +129,7 @@ size_t tc_m4_panes_bytes(const tc_m4_panes *panes)
     /* The tables by their contents, since clearing keeps their room. */
     return tc_builder_bytes(&panes->held) + tc_batch_bytes(tc_key_table_keys(panes->keys)) +
            (panes->key_count + panes->slot_count) * TABLE_ENTRY_BYTES / 2 +
-           panes->slot_count * panes->sampling->participant_count * sizeof(champions);
+           panes->slot_count * panes->sampling->participant_count * sizeof(tc_champions);
 }
 
 /* Leaves each row's key in visit_of_row. */
@@ -201,124 +186,32 @@ static tc_status find_slots(tc_m4_panes *self, tc_error *err)
     for (; self->slot_count < slots->rows; self->slot_count++) {
         TC_TRY(tc_sampling_check_edges(self->node, panes[self->slot_count], err));
         for (size_t i = 0; i < width; i++)
-            self->champions[self->slot_count * width + i] =
-                (champions){.last_time = INT64_MAX, .rows = {NO_ROW, NO_ROW, NO_ROW, NO_ROW}};
+            self->champions[self->slot_count * width + i] = tc_no_champions;
     }
+    for (size_t i = 0; i < self->visit_count; i++)
+        self->visit_champions[i] = self->champions + self->visit_slots[i] * width;
     return TC_OK;
-}
-
-/* Compares a fresh row with a champion in some columns of the payload. */
-static int compare(const tc_m4_panes *self, size_t first, size_t end, uint32_t row, uint32_t rival)
-{
-    const tc_batch *home = rival & FRESH ? self->fresh : &self->held.batch;
-    int order = 0;
-    for (size_t i = first; i < end && order == 0; i++) {
-        const uint32_t column = self->node->set.binding.payload[i];
-        order = tc_vector_compare(&self->fresh->columns[column], row, &home->columns[column],
-                                  rival & ~FRESH);
-    }
-    return order;
-}
-
-/* In the partition's order. Of two equal rows, the fresh one is the later. */
-static bool precedes(const tc_m4_panes *self, uint32_t row, uint32_t rival)
-{
-    return compare(self, 0, self->node->set.binding.payload_count, row, rival) < 0;
-}
-
-/* For a row of the same rank as the lowest (direction -1) or the highest (1). */
-static bool wins_tie(const tc_m4_panes *self, size_t participant, int direction, uint32_t row,
-                     uint32_t rival)
-{
-    const int order = direction * compare(self, participant + 1, participant + 2, row, rival);
-    return order != 0 ? order > 0 : precedes(self, row, rival);
-}
-
-static void challenge(const tc_m4_panes *self, size_t participant, champions *own, uint32_t row,
-                      int64_t time)
-{
-    const uint64_t rank = self->ranks[row];
-    const uint32_t name = row | FRESH;
-    uint32_t *rows = own->rows;
-    if (rows[FIRST] == NO_ROW) {
-        *own = (champions){time, time, rank, rank, {name, name, name, name}};
-        return;
-    }
-    if (time < own->first_time || (time == own->first_time && precedes(self, row, rows[FIRST]))) {
-        own->first_time = time;
-        rows[FIRST] = name;
-    }
-    if (time > own->last_time || (time == own->last_time && !precedes(self, row, rows[LAST]))) {
-        own->last_time = time;
-        rows[LAST] = name;
-    }
-    if (rank < own->low_rank ||
-        (rank == own->low_rank && wins_tie(self, participant, -1, row, rows[LOW]))) {
-        own->low_rank = rank;
-        rows[LOW] = name;
-    }
-    if (rank > own->high_rank ||
-        (rank == own->high_rank && wins_tie(self, participant, 1, row, rows[HIGH]))) {
-        own->high_rank = rank;
-        rows[HIGH] = name;
-    }
-}
-
-/* The usual case: a row later than all the others, which loses every tie. New extremes come at
- * random, so masks stand in for branches. */
-static inline void extend(champions *own, uint32_t name, int64_t time, uint64_t rank)
-{
-    const uint32_t is_low = -(uint32_t)(rank < own->low_rank);
-    const uint32_t is_high = -(uint32_t)(rank > own->high_rank);
-    own->last_time = time;
-    own->low_rank = TC_MIN(rank, own->low_rank);
-    own->high_rank = TC_MAX(rank, own->high_rank);
-    own->rows[LAST] = name;
-    own->rows[LOW] ^= (own->rows[LOW] ^ name) & is_low;
-    own->rows[HIGH] ^= (own->rows[HIGH] ^ name) & is_high;
-}
-
-static void hold_contest(tc_m4_panes *self, size_t participant, const int64_t *times)
-{
-    const tc_vector values = self->fresh->columns[self->node->set.binding.payload[participant + 1]];
-    const uint32_t rows = (uint32_t)self->fresh->rows;
-    const bool has_exact_ranks = tc_type_of(values.type)->has_exact_ranks;
-    tc_type_of(values.type)->rank(values.values, rows, self->ranks);
-
-    const size_t width = self->sampling->participant_count;
-    const uint32_t *visit_of_row = self->visit_of_row, *visit_slots = self->visit_slots;
-    const uint64_t *ranks = self->ranks;
-    champions *all = self->champions + participant;
-    for (uint32_t row = 0; row < rows; row++) {
-        if (tc_vector_is_null(&values, row))
-            continue;
-        champions *own = &all[visit_slots[visit_of_row[row]] * width];
-        if (__builtin_expect(times[row] > own->last_time && has_exact_ranks, 1))
-            extend(own, row | FRESH, times[row], ranks[row]);
-        else
-            challenge(self, participant, own, row, times[row]);
-    }
 }
 
 /* Some rows that are to be held, and the slots whose champions may be among them. */
 typedef struct {
     const tc_batch *from;
-    uint32_t flag;         /* FRESH or 0, as in their names */
+    uint32_t flag;         /* TC_FRESH_ROW or 0, as in their names */
     const uint32_t *slots; /* NULL for all */
     size_t slot_count;
 } transfer;
 
 /* Marks the champions among the rows, or gives them their new names, counted from `base`. */
-static void visit_champions(tc_m4_panes *self, const transfer *move, bool rename, uint32_t base)
+static void trace_champions(tc_m4_panes *self, const transfer *move, bool rename, uint32_t base)
 {
     const size_t width = self->sampling->participant_count;
     for (size_t i = 0; i < move->slot_count; i++) {
-        champions *slot = self->champions + (move->slots ? move->slots[i] : i) * width;
-        for (size_t j = 0; j < width * TITLES; j++) {
-            uint32_t *name = &slot[j / TITLES].rows[j % TITLES];
-            if (*name == NO_ROW || (*name & FRESH) != move->flag)
+        tc_champions *slot = self->champions + (move->slots ? move->slots[i] : i) * width;
+        for (size_t j = 0; j < width * TC_CHAMPION_TITLES; j++) {
+            uint32_t *name = &slot[j / TC_CHAMPION_TITLES].rows[j % TC_CHAMPION_TITLES];
+            if (*name == TC_NO_CHAMPION || (*name & TC_FRESH_ROW) != move->flag)
                 continue;
-            row_marks *marks = &self->marks[(*name & ~FRESH) / 64];
+            row_marks *marks = &self->marks[(*name & ~TC_FRESH_ROW) / 64];
             const uint64_t bit = UINT64_C(1) << *name % 64;
             if (rename)
                 *name =
@@ -336,7 +229,7 @@ static tc_status append_champions(tc_m4_panes *self, const transfer *move, tc_bu
     TC_TRY(tc_grow(self->arena.memory, &self->marks, &self->mark_capacity, words,
                    sizeof *self->marks, err));
     memset(self->marks, 0, words * sizeof *self->marks);
-    visit_champions(self, move, false, 0);
+    trace_champions(self, move, false, 0);
 
     const uint32_t base = (uint32_t)to->batch.rows;
     uint32_t picks[1024], count = 0, total = 0;
@@ -350,7 +243,7 @@ static tc_status append_champions(tc_m4_panes *self, const transfer *move, tc_bu
             count = 0;
         }
     }
-    visit_champions(self, move, true, base);
+    trace_champions(self, move, true, base);
     return TC_OK;
 }
 
@@ -363,9 +256,16 @@ tc_status tc_m4_panes_add(tc_m4_panes *panes, const tc_batch *rows, tc_error *er
     TC_TRY(find_keys(panes, err));
     find_visits(panes, times);
     TC_TRY(find_slots(panes, err));
+    const tc_challengers challengers = {.binding = &panes->node->set.binding,
+                                        .rows = rows,
+                                        .times = times,
+                                        .visit_of_row = panes->visit_of_row,
+                                        .visit_champions = panes->visit_champions,
+                                        .held = &panes->held.batch,
+                                        .rank_room = panes->rank_room};
     for (size_t i = 0; i < panes->sampling->participant_count; i++)
-        hold_contest(panes, i, times);
-    const transfer move = {rows, FRESH, panes->visit_slots, panes->visit_count};
+        tc_champions_challenge(&challengers, i);
+    const transfer move = {rows, TC_FRESH_ROW, panes->visit_slots, panes->visit_count};
     return append_champions(panes, &move, &panes->held, err);
 }
 
