@@ -2,8 +2,8 @@
 
 #include "base/size.h"
 
-/* Large enough that the cost of a message is small, and small enough to stay in the cache. */
-#define FULL_BYTES ((size_t)192 << 10)
+/* Large enough that the cost of a message is small, and small enough to come from malloc. */
+#define FULL_BYTES ((size_t)448 << 10)
 
 tc_packer tc_packer_make(tc_crew *crew, uint32_t receiver, size_t peers)
 {
@@ -40,18 +40,22 @@ tc_status tc_packer_flush(tc_packer *packer, tc_error *err)
     return TC_OK;
 }
 
-static tc_status count_rows(tc_packer *packer, size_t rows, tc_error *err)
+/* Sends what is there if `bytes` more would not fit, because growing the buffer would copy it. */
+static tc_status make_room(tc_packer *packer, size_t bytes, tc_error *err)
 {
-    TC_TRY(tc_text_check(&packer->bytes, err));
-    packer->rows += rows;
-    return packer->bytes.length >= packer->full_bytes ? tc_packer_flush(packer, err) : TC_OK;
+    if (packer->bytes.length + bytes >= packer->bytes.capacity)
+        TC_TRY(tc_packer_flush(packer, err));
+    tc_text_reserve(&packer->bytes, packer->rows ? bytes : TC_MAX(bytes, packer->full_bytes));
+    return tc_text_check(&packer->bytes, err);
 }
 
 tc_status tc_packer_add_groups(tc_packer *packer, uint64_t position, const tc_groups *groups,
                                tc_error *err)
 {
+    TC_TRY(make_room(packer, tc_parcel_groups_bound(groups), err));
     tc_parcel_put_groups(&packer->bytes, position, groups);
-    return count_rows(packer, groups->rows.rows, err);
+    packer->rows += groups->rows.rows;
+    return tc_text_check(&packer->bytes, err);
 }
 
 typedef struct {
@@ -63,9 +67,12 @@ static tc_status return_batch(void *self, unsigned lane, uint64_t position, cons
                               bool *enough, tc_error *err)
 {
     const returner *r = self;
+    tc_packer *packer = &r->lanes[lane];
     *enough = false;
-    tc_parcel_put_batch(&r->lanes[lane].bytes, tc_ranked_position(r->rank, position), rows);
-    return count_rows(&r->lanes[lane], rows->rows, err);
+    TC_TRY(make_room(packer, tc_parcel_batch_bound(rows), err));
+    tc_parcel_put_batch(&packer->bytes, tc_ranked_position(r->rank, position), rows);
+    packer->rows += rows->rows;
+    return tc_text_check(&packer->bytes, err);
 }
 
 static tc_status return_rest(void *self, unsigned lane, tc_error *err)

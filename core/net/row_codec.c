@@ -4,6 +4,20 @@
 
 #include "data/batch_codec.h"
 
+/* Above what a position, and the heads of the batches in an item, add to their columns. */
+#define ITEM_HEAD_BYTES 32
+
+size_t tc_parcel_batch_bound(const tc_batch *rows)
+{
+    return ITEM_HEAD_BYTES + rows->width + tc_batch_bytes(rows);
+}
+
+size_t tc_parcel_groups_bound(const tc_groups *groups)
+{
+    return tc_parcel_batch_bound(&groups->keys) + groups->keys.rows * sizeof *groups->sizes +
+           tc_parcel_batch_bound(&groups->rows);
+}
+
 void tc_parcel_put_batch(tc_text *out, uint64_t position, const tc_batch *rows)
 {
     tc_text_append(out, &position, sizeof position);

@@ -4,6 +4,10 @@
 #include "exec/grouper.h"
 #include "net/parcel.h"
 
+/* At least as many bytes as the item will take. */
+size_t tc_parcel_batch_bound(const tc_batch *rows);
+size_t tc_parcel_groups_bound(const tc_groups *groups);
+
 /* Both append to `out`; check it afterwards. */
 void tc_parcel_put_batch(tc_text *out, uint64_t position, const tc_batch *rows);
 void tc_parcel_put_groups(tc_text *out, uint64_t position, const tc_groups *groups);

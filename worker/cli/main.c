@@ -1,5 +1,6 @@
 /* tercet-worker: its flags, its signals and its log. */
 #include <getopt.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
@@ -134,6 +135,14 @@ static tc_status catch_signals(bool is_attached, int *fd, tc_error *err)
     return *fd < 0 ? tc_fail_errno(err, "cannot watch for signals") : TC_OK;
 }
 
+/* Parcels, ours and ZeroMQ's, are freed about as fast as they are made. Left to itself, malloc
+ * would return their pages to the kernel each time. */
+static void keep_freed_parcels(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+}
+
 static tc_status serve(const flags *given, tc_arena *arena, tc_error *err)
 {
     int stop_fds[] = {-1, TC_LAUNCH_LIFELINE_FD};
@@ -141,6 +150,7 @@ static tc_status serve(const flags *given, tc_arena *arena, tc_error *err)
     tc_worker_settings settings = {.functions = tc_set_functions,
                                    .stop_fds = stop_fds,
                                    .stop_fd_count = given->is_attached ? 2 : 1};
+    keep_freed_parcels();
     tc_worker_setup setup;
     if (given->is_attached) {
         TC_TRY(tc_worker_setup_from_launch(arena, &setup, err));
