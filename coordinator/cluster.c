@@ -17,6 +17,7 @@ struct tc_cluster {
     tc_fleet fleet;
     tc_worker_totals totals[TC_MAX_WORKERS];
     /* The last run's records and stages. */
+    const tc_plan *plan;
     tc_arena run_arena;
     tc_query query;
     tc_splitter splitter;
@@ -41,8 +42,9 @@ static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc
     const tc_status status = tc_query_run(&cluster->query, stage, &rows, err);
     if (status == TC_OK)
         return tc_spool_open(rows, 0, tc_spool_rows(rows), true, out, err);
-    /* The bad row may lie beyond the LIMIT. Reading in order tells, and soon ends either way. */
-    if (status == TC_ERR_DATA && stage->stops_early && !tc_stage_has_shards(stage))
+    /* The bad row may lie beyond a LIMIT, which only reading in order can tell. */
+    const bool is_inevitable = stage->call && cluster->query.has_failed_scan;
+    if (status == TC_ERR_DATA && !is_inevitable && tc_plan_may_cut_short(cluster->plan, node))
         return tc_execute_open(cluster->query.context, node, NULL, out, err);
     return status;
 }
@@ -62,6 +64,7 @@ static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan
 {
     tc_cluster *cluster = (tc_cluster *)engine;
     *out = NULL;
+    cluster->plan = plan;
     tc_arena_release(&cluster->run_arena);
     cluster->splitter = (tc_splitter){.arena = &cluster->run_arena};
     TC_TRY(tc_query_begin(&cluster->query, &cluster->fleet, context, &cluster->run_arena, err));

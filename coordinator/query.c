@@ -208,6 +208,7 @@ static tc_status run_work(tc_query *query, Tercet__Work work, const tc_stage *st
     tc_status status = drive(&run, err);
     if (status == TC_OK)
         status = add_record(query, &run.scheduler, began, err);
+    query->has_failed_scan = run.scheduler.failed_rank != TC_NO_RANK;
     tc_scheduler_release(&run.scheduler);
     return status;
 }

@@ -25,6 +25,7 @@ typedef struct {
     tc_attempt attempt;
     uint32_t stage_count;
     tc_stage_record *records, *last_record;
+    bool has_failed_scan; /* the last stage failed at a fragment's row */
 } tc_query;
 
 TC_MUST_CHECK tc_status tc_query_begin(tc_query *query, tc_fleet *fleet, tc_context *context,

@@ -102,7 +102,6 @@ static tc_status plan_pipeline(const tc_splitter *splitter, const tc_plan *pipel
     stage->plan = count > 1 ? all : list.plans[0];
     stage->branches = list.branches;
     stage->branch_count = count;
-    stage->stops_early = pipeline == splitter->limited && !splitter->sort;
     return TC_OK;
 }
 
@@ -202,10 +201,21 @@ tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node, const tc
     return TC_OK;
 }
 
-bool tc_stage_has_shards(const tc_stage *stage)
+static bool is_cut_short(const tc_plan *plan, const tc_plan *node, bool is_limited)
 {
-    for (size_t i = 0; i < stage->branch_count; i++)
-        if (stage->branches[i].holder_count > 0)
+    if (plan == node && is_limited)
+        return true;
+    if (plan->kind == TC_PLAN_LIMIT)
+        is_limited = true;
+    else if (plan->kind != TC_PLAN_UNION && !is_row_wise(plan))
+        is_limited = false;
+    for (size_t i = 0; i < plan->input_count; i++)
+        if (is_cut_short(plan->inputs[i], node, is_limited))
             return true;
     return false;
+}
+
+bool tc_plan_may_cut_short(const tc_plan *plan, const tc_plan *node)
+{
+    return is_cut_short(plan, node, false);
 }

@@ -14,8 +14,6 @@ typedef struct {
     /* A shuffle's set call within `plan`, and the order that its reducers' rows are merged in. */
     const tc_plan *call;
     tc_ordering ordering;
-    /* A LIMIT ends the scan, so one process may never reach rows that the workers do. */
-    bool stops_early;
 } tc_stage;
 
 /* Start with {.arena = arena}. Offer it nodes from the top down, but none below a stage. */
@@ -29,4 +27,5 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node,
                                           const tc_stage **out, tc_error *err);
 
-bool tc_stage_has_shards(const tc_stage *stage);
+/* Whether a LIMIT in `plan` may keep one process from reading all the rows of `node`. */
+bool tc_plan_may_cut_short(const tc_plan *plan, const tc_plan *node);

@@ -170,7 +170,6 @@ static tc_status open_listeners(server *s, tc_error *err)
 static tc_status open_server(server *s, tc_error *err)
 {
     const tc_worker_setup *setup = s->setup;
-    TC_TRY(tc_memory_create(NULL, setup->memory_limit, &s->site.memory, err));
     s->site.threads = tc_threads_for(s->site.memory, setup->threads);
     s->dispatcher = (tc_dispatcher){.port = &s->port,
                                     .memory = s->site.memory,
@@ -196,6 +195,7 @@ tc_status tc_worker_serve(const tc_worker_setup *setup, const tc_worker_settings
                .roots = setup->roots.items,
                .root_count = setup->roots.count},
         .site = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                 .memory = settings->memory,
                  .spec = setup->spec,
                  .fs = &s.fs,
                  .functions = settings->functions},
@@ -208,6 +208,5 @@ tc_status tc_worker_serve(const tc_worker_setup *setup, const tc_worker_settings
     }
     tc_network_destroy(s.site.network);
     tc_free(s.shuffle_keys);
-    tc_memory_destroy(s.site.memory);
     return status;
 }

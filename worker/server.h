@@ -5,6 +5,7 @@
 #include "worker/setup.h"
 
 typedef struct {
+    tc_memory *memory; /* which all queries share */
     tc_set_signatures functions;
     tc_listener log; /* `say` may be NULL */
     /* The worker stops when one of these is readable. */

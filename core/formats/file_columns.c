@@ -134,6 +134,13 @@ static tc_status check_text_columns(const tc_file_set *set, tc_error *err)
     return TC_OK;
 }
 
+/* To another process, such a path means another file. */
+static bool names_own_descriptor(const char *path)
+{
+    return strcmp(path, "/dev/stdin") == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
+           strncmp(path, "/proc/self/", 11) == 0;
+}
+
 tc_status tc_file_set_match(tc_file_set *set, tc_error *err)
 {
     const tc_input *model = find_model(set);
@@ -144,7 +151,7 @@ tc_status tc_file_set_match(tc_file_set *set, tc_error *err)
     for (size_t i = 0; i < set->input_count; i++) {
         tc_input *input = &set->inputs[i];
         set->table.bytes += input->size;
-        if (input->is_stream)
+        if (input->is_stream || names_own_descriptor(input->path))
             set->table.reach = TC_REACH_PRIVATE;
         if (i > 0 && input->layout.names == input[-1].layout.names &&
             input->layout.width == input[-1].layout.width)

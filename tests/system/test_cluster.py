@@ -1,5 +1,6 @@
 """Queries on real workers give what one process gives: rows, errors, notices and counts."""
 
+import gzip
 import re
 
 import support
@@ -59,6 +60,27 @@ class SharedFiles(Agreement):
         data = "(SELECT * FROM '-' UNION ALL SELECT * FROM 'b.csv')"
         done = self.agree(sampled(data), "--workers", 2, stdin=HEADER + "".join(self.rows))
         self.assertEqual(sum(w["rows_sent"] for w in support.stats_of(done)["workers"]), 500)
+
+    def test_a_path_to_a_descriptor_stays_in_the_coordinator(self):
+        query = self.begin("query", "--workers", 2, sampled("'/dev/stdin'"),
+                           wrapper=["sh", "-c", 'exec "$@" < a.csv', "sh"])
+        self.assertEqual(self.end(query).stdout, self.succeed("query", sampled("'a.csv'")).stdout)
+
+    def test_compressed_and_json_files_are_split_too(self):
+        self.write("a.csv.gz", gzip.compress((self.folder / "a.csv").read_bytes()))
+        self.succeed("query", "-o", "a.jsonl", "SELECT * FROM 'a.csv'")
+        for path in ["'a.csv.gz'", "'a.jsonl'"]:
+            self.agree(sampled(path), "--workers", 3, alone=sampled("'a.csv'"))
+
+    def test_an_error_beyond_a_limit_is_not_met(self):
+        self.write("long.csv", HEADER + "".join(readings(90000)))
+        late = "SELECT 1 / (time - 89000) AS x FROM 'long.csv'"
+        every_row = lttb("'long.csv'", 90000)
+        for sql in [f"{late} LIMIT 2", f"SELECT * FROM ({late} UNION ALL SELECT 2) LIMIT 2",
+                    f"SELECT 1 / CASE device WHEN 'd6' THEN 0 ELSE 1 END FROM {every_row} LIMIT 2"]:
+            with self.subTest(sql):
+                self.agree(sql, "--workers", 2, both=["--threads", 1])
+        self.agree_on_error(f"{late} ORDER BY x LIMIT 2", "--workers", 2)
 
     def test_roles_may_be_apart(self):
         roles = [{"roles": [role]} for role in ["fragment", "reducer", "fragment", "reducer"]]

@@ -102,8 +102,8 @@ static tc_status serve(const char *config, const char *name, tc_arena *arena, tc
 
     tc_worker_setup setup;
     TC_TRY(tc_worker_setup_from_file(config, name, arena, &setup, err));
-    return tc_worker_serve(&setup, &(tc_worker_settings){registry, {log_line, NULL}, &stop_fd, 1},
-                           err);
+    return tc_worker_serve(
+        &setup, &(tc_worker_settings){arena->memory, registry, {log_line, NULL}, &stop_fd, 1}, err);
 }
 
 int main(int argc, char **argv)

@@ -161,7 +161,10 @@ static tc_status serve(const flags *given, tc_arena *arena, tc_error *err)
         setup.spill_dir = given->spill_dir;
         settings.log = (tc_listener){log_line, (void *)given->name};
     }
-    return tc_worker_serve(&setup, &settings, err);
+    TC_TRY(tc_memory_create(NULL, setup.memory_limit, &settings.memory, err));
+    const tc_status status = tc_worker_serve(&setup, &settings, err);
+    tc_memory_destroy(settings.memory);
+    return status;
 }
 
 static tc_status run(int argc, char **argv, tc_error *err)
