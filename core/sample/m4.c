@@ -3,6 +3,8 @@
 #include "data/value.h"
 #include "sample/sampler.h"
 
+#define MAX_GROUP 256 /* overlapping windows that share one reading of their rows */
+
 typedef struct {
     uint64_t low_row, high_row;
     int64_t low_key, high_key;
@@ -38,28 +40,39 @@ static tc_extremes extremes_of(const tc_kernel *kernel, const tc_vector *values,
     return kernel->find_extreme_doubles(filled, count);
 }
 
-/* For the types whose ranks say all about their order. */
-static tc_status find_by_rank(const tc_kernel *kernel, tc_series *series, const tc_window *window,
-                              extremes *out, tc_error *err)
+/* Any key replaces these, except the very highest and lowest, which then are at `first` too. */
+static extremes no_extremes(uint64_t first)
 {
-    *out = (extremes){window->first, window->first, INT64_MAX, INT64_MIN};
-    for (uint64_t row = window->first; row < window->end;) {
-        TC_TRY(tc_series_seek(series, row, err));
-        const tc_span *span = &series->span;
+    return (extremes){first, first, INT64_MAX, INT64_MIN};
+}
+
+static void merge(extremes *into, extremes later)
+{
+    if (later.low_key < into->low_key) {
+        into->low_key = later.low_key;
+        into->low_row = later.low_row;
+    }
+    if (later.high_key > into->high_key) {
+        into->high_key = later.high_key;
+        into->high_row = later.high_row;
+    }
+}
+
+/* Merges in the rows [row, end), for a type whose ranks say all about its order. */
+static tc_status extend_by_rank(const tc_workbench *bench, uint64_t row, uint64_t end,
+                                extremes *into, tc_error *err)
+{
+    tc_series *series = bench->lanes[0];
+    const tc_span *span = &series->span;
+    while (row < end) {
+        TC_TRY(tc_series_find_point(series, row, end, 0, &row, err));
+        if (row == end)
+            break;
         const tc_vector values = tc_vector_from(&span->values, row - span->first);
-        const size_t count = TC_MIN(TC_MIN(window->end, span->end) - row, TC_POINTS_MAX);
-        const tc_extremes found = extremes_of(kernel, &values, count);
-        if (found.low < out->low_key) {
-            out->low_key = found.low;
-            out->low_row = row + found.low_at;
-        }
-        if (found.high > out->high_key) {
-            out->high_key = found.high;
-            out->high_row = row + found.high_at;
-        }
+        const size_t count = TC_MIN(TC_MIN(end, span->end) - row, TC_POINTS_MAX);
+        const tc_extremes found = extremes_of(bench->kernel, &values, count);
+        merge(into, (extremes){row + found.low_at, row + found.high_at, found.low, found.high});
         row += count;
-        if (row < window->end)
-            TC_TRY(tc_series_find_point(series, row, window->end, 0, &row, err));
     }
     return TC_OK;
 }
@@ -120,36 +133,91 @@ static tc_status find_by_comparing(tc_memory *memory, tc_series *series, const t
     return status;
 }
 
-static tc_status sample_window(const tc_workbench *bench, const tc_window *window, tc_picks *out,
-                               tc_error *err)
+static void emit(const tc_window *window, const extremes *found, uint64_t last, tc_picks *out)
 {
-    tc_series *series = bench->lanes[0];
-    extremes found;
-    uint64_t last;
-    TC_TRY(tc_workbench_check(bench, window, err));
-    if (tc_type_of(series->span.values.type)->has_exact_ranks)
-        TC_TRY(find_by_rank(bench->kernel, series, window, &found, err));
-    else
-        TC_TRY(find_by_comparing(bench->context->memory, series, window, &found, err));
-    TC_TRY(tc_series_find_last_point(series, window->first, window->end, &last, err));
-
-    const uint64_t rows[TC_PICKS_STEP] = {window->first, TC_MIN(found.low_row, found.high_row),
-                                          TC_MAX(found.low_row, found.high_row), last};
+    const uint64_t rows[TC_PICKS_STEP] = {window->first, TC_MIN(found->low_row, found->high_row),
+                                          TC_MAX(found->low_row, found->high_row), last};
     for (size_t i = 0; i < TC_COUNT(rows); i++) {
         out->items[out->count] = (tc_pick){window->label, rows[i]};
         out->count += i == 0 || rows[i] != rows[i - 1];
+    }
+}
+
+static tc_status sample_by_comparing(const tc_workbench *bench, const tc_window *window,
+                                     tc_picks *out, tc_error *err)
+{
+    extremes found;
+    uint64_t last;
+    TC_TRY(find_by_comparing(bench->context->memory, bench->lanes[0], window, &found, err));
+    TC_TRY(tc_series_find_last_point(bench->lanes[0], window->first, window->end, &last, err));
+    emit(window, &found, last, out);
+    return TC_OK;
+}
+
+/* The windows all start before the first one ends. Cut there, their heads grow backward and their
+ * tails forward, so each row is read once for them all (M. van Herk's running extremes). */
+static tc_status sample_by_rank(const tc_workbench *bench, const tc_window *windows, size_t count,
+                                tc_picks *out, tc_error *err)
+{
+    const uint64_t cut = windows[0].end;
+    extremes heads[MAX_GROUP], tail = no_extremes(cut);
+    for (size_t i = count; i-- > 0;) {
+        const bool is_shortest = i + 1 == count;
+        heads[i] = no_extremes(windows[i].first);
+        TC_TRY(extend_by_rank(bench, windows[i].first, is_shortest ? cut : windows[i + 1].first,
+                              &heads[i], err));
+        if (!is_shortest)
+            merge(&heads[i], heads[i + 1]);
+    }
+    uint64_t last = windows[0].first;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t from = i > 0 ? windows[i - 1].end : last, end = windows[i].end;
+        uint64_t newest;
+        TC_TRY(extend_by_rank(bench, TC_MAX(from, cut), end, &tail, err));
+        TC_TRY(tc_series_find_last_point(bench->lanes[0], from, end, &newest, err));
+        last = newest < end ? newest : last;
+        merge(&heads[i], tail);
+        emit(&windows[i], &heads[i], last, out);
+    }
+    return TC_OK;
+}
+
+/* Adds the following windows that overlap the first, up to `most` in all. */
+static tc_status take_group(tc_walk *walk, tc_series *series, tc_window *group, size_t most,
+                            size_t *count, tc_error *err)
+{
+    for (*count = 1; *count < most && tc_windows_overlap(walk->windows); ++*count) {
+        tc_walk ahead = *walk;
+        tc_window *next = &group[*count];
+        TC_TRY(tc_walk_next(&ahead, series, next, err));
+        if (next->first >= group[0].end || next->first == next->end)
+            break;
+        *walk = ahead;
     }
     return TC_OK;
 }
 
 static tc_status resume(tc_sampler *sampler, tc_workbench *bench, tc_picks *out, tc_error *err)
 {
+    tc_series *series = bench->lanes[0];
+    tc_window group[MAX_GROUP];
     while (!sampler->is_done && out->capacity - out->count >= TC_PICKS_STEP) {
-        tc_window window;
-        TC_TRY(tc_walk_next(&sampler->walk, bench->lanes[0], &window, err));
-        sampler->is_done = window.first == window.end;
-        if (!sampler->is_done)
-            TC_TRY(sample_window(bench, &window, out, err));
+        TC_TRY(tc_walk_next(&sampler->walk, series, group, err));
+        sampler->is_done = group[0].first == group[0].end;
+        if (sampler->is_done)
+            break;
+        TC_TRY(tc_workbench_check(bench, group, err));
+        if (!tc_type_of(series->span.values.type)->has_exact_ranks) {
+            TC_TRY(sample_by_comparing(bench, group, out, err));
+            continue;
+        }
+        const size_t room = (out->capacity - out->count) / TC_PICKS_STEP;
+        size_t count;
+        TC_TRY(take_group(&sampler->walk, series, group, TC_MIN(room, MAX_GROUP), &count, err));
+        TC_TRY(sample_by_rank(bench, group, count, out, err));
+        /* What room is left would go to ever smaller groups. */
+        if (count > 1 && count == room)
+            break;
     }
     sampler->lowest_row = sampler->walk.row;
     return TC_OK;

@@ -15,7 +15,7 @@ typedef struct {
     size_t count, capacity;
 } tc_picks;
 
-/* A sampler may stop with this much room left, less one. */
+/* A sampler needs this much room to go on. */
 #define TC_PICKS_STEP 4
 
 /* What samplers work with during a call, and may share between calls. Single-threaded. Set the
@@ -59,7 +59,7 @@ typedef struct {
     /* *windows must outlive the sampler. */
     tc_status (*start)(tc_sampler *sampler, const tc_windows *windows, tc_series *series,
                        tc_error *err);
-    /* Appends picks until the sampler is done or `out` is nearly full. */
+    /* Appends some more picks, unless the sampler is done. */
     tc_status (*resume)(tc_sampler *sampler, tc_workbench *bench, tc_picks *out, tc_error *err);
 } tc_sampling_method;
 

@@ -50,7 +50,7 @@ TC_MUST_CHECK static inline tc_status tc_series_time(tc_series *series, uint64_t
 
 /* These search the rows [first, end), and give `end` where there is no such row. */
 
-/* The point that follows `skipped` others. */
+/* The point that follows `skipped` others. If there is one, the span then holds it. */
 TC_MUST_CHECK tc_status tc_series_find_point(tc_series *series, uint64_t first, uint64_t end,
                                              uint64_t skipped, uint64_t *out, tc_error *err);
 TC_MUST_CHECK tc_status tc_series_find_last_point(tc_series *series, uint64_t first, uint64_t end,

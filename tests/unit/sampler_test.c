@@ -439,6 +439,8 @@ static tc_windows make_windows(tc_cut cut, int64_t bucket)
     const int64_t step = cut == TC_CUT_TIME ? (data.times[rows - 1] - data.times[0]) / rows / 4 : 1;
     windows.size = bucket * TC_MAX(step, 1);
     windows.slide = below(2) ? windows.size : windows.size / 4 + 1 + below(windows.size * 3 / 2);
+    if (rows < 100 && below(4) == 0)
+        windows.slide = windows.size / 30 + 1;
     if (cut == TC_CUT_TIME)
         windows.origin = below(INT64_C(1) << 60) - (INT64_C(1) << 59);
     return windows;
