@@ -182,8 +182,8 @@ static tc_status fill(tc_file_set *set, tc_context *context, const tc_file_spec 
                           &set->staging, err));
     TC_TRY(tc_file_set_match(set, err));
     if (set->table.schema.count == 0 && !may_be_empty)
-        return tc_fail(err, TC_ERR_DATA, "%s is empty: it has no header and no rows",
-                       set->table.name);
+        return tc_fail(err, TC_ERR_DATA, "%s is empty%s: it has no header and no rows",
+                       set->table.name, set->options.skip > 0 ? " after the skipped lines" : "");
     announce_layout(set, context);
     return take_census(set, context, every_cell || set->table.bytes <= WHOLE_SAMPLE_BYTES, err);
 }

@@ -109,10 +109,13 @@ static tc_status fail_cell_count(const tc_block *block, size_t length, tc_error 
         at += tc_csv_cell_end(layout->dialect, text + at, length - at) + 1;
     tc_error_set(err, TC_ERR_DATA, "the row has %zu cell%s, but the %s has %u", cells,
                  cells == 1 ? "" : "s", layout->names ? "header" : "table", layout->width);
+    const char *fix = "put quotes around a cell that holds the separator";
+    if (cells < layout->width)
+        fix = "read the missing cells as NULL with pad_rows => true or --pad-rows";
+    else if (layout->width == 1)
+        fix = "for one column with decimal commas, give separator => ';' or --separator ';'";
     tc_error_hint(err, "%s; or leave such rows out with skip_bad_rows => true or --skip-bad-rows",
-                  cells < layout->width
-                      ? "read the missing cells as NULL with pad_rows => true or --pad-rows"
-                      : "put quotes around a cell that holds the separator");
+                  fix);
     return TC_ERR_DATA;
 }
 

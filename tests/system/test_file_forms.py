@@ -97,6 +97,11 @@ class Dialects(FormTest):
         self.assertEqual(self.read(content, "decimal => ','", "v"), [["v"], ["1.234"], ["12.5"]])
         self.assertEqual(self.read(content, "decimal => '.'", "v"), [["v"], ["1234"], ["12500"]])
 
+    def test_one_column_of_decimal_commas_needs_the_separator(self):
+        for content in ["v\n1,5\n2,25\n", "v\n1,5\n2,25\n3\n"]:
+            self.assert_refused(content, "separator => ';'")
+            self.assertEqual(self.read(content, "separator => ';'")[1:3], [["1.5"], ["2.25"]])
+
     def test_missing_and_non_finite_values(self):
         cells = ["1.5", "NA", "N/A", "null", "", '""', "NaN", "inf", "-Infinity"]
         content = "t,v,note\n" + "".join(f"{i},{cell},NA\n" for i, cell in enumerate(cells))
