@@ -54,7 +54,7 @@ tc_status tc_file_open(const tc_fs *fs, const char *path, tc_file *out, tc_error
 
 static const char temporary_name[] = "a temporary file";
 
-static const char *spill_dir(const tc_fs *fs)
+const char *tc_fs_spill_dir(const tc_fs *fs)
 {
     const char *usual = getenv("TMPDIR");
     return fs->spill_dir ? fs->spill_dir : usual && *usual ? usual : "/var/tmp";
@@ -63,18 +63,18 @@ static const char *spill_dir(const tc_fs *fs)
 tc_status tc_file_open_temporary(const tc_fs *fs, tc_file *out, tc_error *err)
 {
     *out = (tc_file){.fs = fs, .name = temporary_name, .is_regular = true};
-    out->fd = open(spill_dir(fs), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    out->fd = open(tc_fs_spill_dir(fs), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     if (out->fd < 0 && errno == EOPNOTSUPP) {
         /* Network file systems have no unnamed files. */
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/tercet-XXXXXX", spill_dir(fs));
+        snprintf(path, sizeof path, "%s/tercet-XXXXXX", tc_fs_spill_dir(fs));
         out->fd = mkostemp(path, O_CLOEXEC);
         if (out->fd >= 0)
             unlink(path);
     }
     if (out->fd >= 0)
         return TC_OK;
-    tc_error_set_errno(err, "cannot make a temporary file in '%s'", spill_dir(fs));
+    tc_error_set_errno(err, "cannot make a temporary file in '%s'", tc_fs_spill_dir(fs));
     tc_error_hint(err, "name a writable folder with --spill-dir");
     return TC_ERR_IO;
 }
@@ -113,7 +113,7 @@ static tc_status write_failed(const tc_file *file, tc_error *err)
 {
     const int cause = errno;
     if (file->name == temporary_name) {
-        tc_error_set_errno(err, "cannot write a temporary file in '%s'", spill_dir(file->fs));
+        tc_error_set_errno(err, "cannot write a temporary file in '%s'", tc_fs_spill_dir(file->fs));
         tc_error_hint(err, "free space there, name another folder with --spill-dir, or raise "
                            "--memory-limit");
     } else {

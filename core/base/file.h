@@ -16,6 +16,8 @@ struct tc_fs {
     size_t root_count;
 };
 
+const char *tc_fs_spill_dir(const tc_fs *fs);
+
 /* Tells whether a path still names the bytes it did. Has no inode or device, which differ between
  * machines that mount one folder. */
 typedef struct {

@@ -1,5 +1,6 @@
 /* Anything that a query can scan. Immutable while a statement runs. */
 #pragma once
+#include "data/condition.h"
 #include "data/source.h"
 
 /* Part `index` of `count`. The parts are contiguous and in order; {0, 1} is everything. */
@@ -15,6 +16,9 @@ typedef struct {
     /* Only a few thousand rows spread evenly over the share, for estimates: quick, best effort,
      * silent about bad rows, and not counted as scanned. */
     bool is_probe;
+    /* Rows for which this is not true may be left out. May be NULL, else outlives the scan.
+     * All shares of a scan must be given the same. */
+    const tc_condition *condition;
 } tc_scan_request;
 
 /* Who can read a table's rows. */
@@ -28,6 +32,7 @@ typedef enum {
 typedef enum {
     TC_TABLE_FILES,
     TC_TABLE_SHARDS,
+    TC_TABLE_STORED,
 } tc_table_kind;
 
 typedef struct tc_table tc_table;

@@ -1,0 +1,36 @@
+/* Edits to any number of tables, which take effect together or not at all. Segments are written at
+ * once, but nothing sees them before the commit, and no other writer waits for them. */
+#pragma once
+#include "store/snapshot.h"
+
+typedef struct tc_change tc_change;
+
+/* New segments get zone maps in `encoding`. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_change_begin(tc_database *database, tc_context *context,
+                                        tc_bounds_encoding encoding, tc_change **out,
+                                        tc_error *err);
+/* Without a commit, the files that it wrote are left to tc_database_collect. Accepts NULL. */
+void tc_change_destroy(tc_change *change);
+
+/* After a failure of any of these, only destroy is allowed. */
+
+/* *id names the table for tc_change_load. */
+TC_MUST_CHECK tc_status tc_change_create_table(tc_change *change, const tc_definition *definition,
+                                               uint64_t *id, tc_error *err);
+TC_MUST_CHECK tc_status tc_change_drop_table(tc_change *change, const tc_stored_table *table,
+                                             tc_error *err);
+
+/* Appends the rows of a source, which stays the caller's. If they replace segments, `replaces` is
+ * the snapshot that had those, and they will stand before whatever was loaded since; else NULL. */
+TC_MUST_CHECK tc_status tc_change_load(tc_change *change, uint64_t id,
+                                       const tc_definition *definition, tc_source *rows,
+                                       const tc_snapshot *replaces, tc_error *err);
+TC_MUST_CHECK tc_status tc_change_drop_segment(tc_change *change, const tc_stored_table *table,
+                                               const tc_segment_entry *segment, tc_error *err);
+
+/* The rows loaded so far. */
+uint64_t tc_change_rows(const tc_change *change);
+
+/* Durable once it returns. Fails with TC_ERR_QUERY if another change has meanwhile taken a new
+ * table's name, or dropped a table or segment that this one edits. */
+TC_MUST_CHECK tc_status tc_change_commit(tc_change *change, tc_error *err);

@@ -1,0 +1,23 @@
+/* A folder of stored tables, which any number of processes may read and write at once. A handle
+ * and all that is made from it are single-threaded; open one for each session. */
+#pragma once
+#include "base/context.h"
+
+typedef struct tc_database tc_database;
+
+/* Makes the folder if it is new. Without one, the database is temporary: it ends when it is closed.
+ * Caller owns *out, which holds on to context->memory and to what context->fs points at. */
+TC_MUST_CHECK tc_status tc_database_open(const tc_context *context, const char *folder,
+                                         tc_database **out, tc_error *err);
+/* After its snapshots and changes. Accepts NULL. */
+void tc_database_close(tc_database *database);
+
+/* Deletes the segments that no snapshot can see any more, and those of loads that never committed.
+ * Call it after a change, once this handle's own snapshots have ended. What it cannot delete now
+ * waits for the next call. */
+TC_MUST_CHECK tc_status tc_database_collect(tc_database *database, const tc_context *context,
+                                            tc_error *err);
+
+/* Has SQLite check the structure of the catalog. */
+TC_MUST_CHECK tc_status tc_database_check(tc_database *database, const tc_context *context,
+                                          tc_error *err);

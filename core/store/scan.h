@@ -1,0 +1,13 @@
+/* The rows of a stored table, segment after segment, less the pages that a condition rules out. */
+#pragma once
+#include "store/stored_table.h"
+
+/* A table's `scan`. The shares divide the pages of the segments that are left. */
+TC_MUST_CHECK tc_status tc_stored_scan(const tc_stored_table *table, tc_context *context,
+                                       const tc_scan_request *request, tc_source **out,
+                                       tc_error *err);
+
+/* Every column of some of the table's segments, given by their indexes. */
+TC_MUST_CHECK tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
+                                                const size_t *segments, size_t count,
+                                                tc_source **out, tc_error *err);

@@ -1,0 +1,21 @@
+/* A database as it was at one moment. While the snapshot lasts, none of its segments is deleted. */
+#pragma once
+#include "store/database.h"
+#include "store/stored_table.h"
+
+typedef struct tc_snapshot tc_snapshot;
+
+/* Caller owns *out, which the context must outlive. */
+TC_MUST_CHECK tc_status tc_snapshot_take(tc_database *database, const tc_context *context,
+                                         tc_snapshot **out, tc_error *err);
+/* Also destroys its tables. Accepts NULL. */
+void tc_snapshot_release(tc_snapshot *snapshot);
+
+/* The number of commits that it sees. */
+int64_t tc_snapshot_generation(const tc_snapshot *snapshot);
+
+/* The tables' names in byte order; NULL past the last. */
+const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index);
+/* By name in any letter case; *out is NULL if there is none. The snapshot keeps the table. */
+TC_MUST_CHECK tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name,
+                                          tc_stored_table **out, tc_error *err);

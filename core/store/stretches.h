@@ -1,0 +1,25 @@
+/* Where each key's rows lie in a sorted segment, without reading its pages.
+ *
+ * A stretch is a longest run of rows that agree in the first few columns of the segment's order.
+ * That order tells -0.0 from 0.0, so they are two stretches, side by side. */
+#pragma once
+#include "store/segment.h"
+#include "store/segment_writer.h"
+
+/* A segment lists its stretches if they have this many rows on average, or are as few. */
+#define TC_STRETCH_ROWS 32
+
+typedef struct {
+    tc_builder keys;  /* a row for each stretch, with the first columns of the order */
+    uint32_t *starts; /* the first row of each, then the segment's number of rows */
+} tc_stretches;
+
+/* For 1 to all of the order's columns. There are no keys if the stretches are too short to be
+ * listed. Release *out, also after a failure. */
+TC_MUST_CHECK tc_status tc_stretches_read(tc_segment_reader *reader, const tc_segment *segment,
+                                          size_t key_count, tc_stretches *out, tc_error *err);
+void tc_stretches_release(tc_stretches *stretches);
+
+/* The section for the keys up to `column`. */
+TC_MUST_CHECK tc_status tc_stretches_make(const tc_segment_draft *draft, uint32_t column,
+                                          tc_text *out, tc_error *err);
