@@ -42,8 +42,8 @@ static tc_status prepare_keys(tc_arranger *arranger, const tc_schema *schema, tc
     return tc_key_table_create(arranger->memory, &(tc_schema){count, fields}, &arranger->keys, err);
 }
 
-tc_status tc_arranger_create(tc_memory *memory, const tc_definition *definition, tc_arranger **out,
-                             tc_error *err)
+tc_status tc_arranger_create(tc_memory *memory, const tc_table_definition *definition,
+                             tc_arranger **out, tc_error *err)
 {
     tc_arranger *arranger = *out = tc_alloc(memory, 1, sizeof *arranger, err);
     if (!arranger)

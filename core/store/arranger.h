@@ -8,7 +8,7 @@ typedef struct tc_arranger tc_arranger;
 #define TC_ARRANGER_BYTES_PER_ROW (TC_ORDER_BYTES_PER_ROW + 2 * sizeof(uint32_t))
 
 /* Caller owns *out. */
-TC_MUST_CHECK tc_status tc_arranger_create(tc_memory *memory, const tc_definition *definition,
+TC_MUST_CHECK tc_status tc_arranger_create(tc_memory *memory, const tc_table_definition *definition,
                                            tc_arranger **out, tc_error *err);
 /* Accepts NULL. */
 void tc_arranger_destroy(tc_arranger *arranger);

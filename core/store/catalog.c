@@ -25,12 +25,12 @@ static const char *const creation[] = {
     ("PRAGMA user_version = " TEXT_OF(TC_FORMAT_VERSION)),
 };
 
-static const char *name_of(const tc_catalog *catalog)
+static const char *name_of(const tc_catalog_file *catalog)
 {
     return catalog->path ? catalog->path : "the catalog";
 }
 
-tc_status tc_catalog_blame(const tc_catalog *catalog, tc_status status, tc_error *err)
+tc_status tc_catalog_blame(const tc_catalog_file *catalog, tc_status status, tc_error *err)
 {
     if (status == TC_ERR_DATA) {
         tc_error_wrap(err, "cannot use '%s'", name_of(catalog));
@@ -40,7 +40,7 @@ tc_status tc_catalog_blame(const tc_catalog *catalog, tc_status status, tc_error
     return status;
 }
 
-static tc_status report(const tc_catalog *catalog, int code, tc_error *err)
+static tc_status report(const tc_catalog_file *catalog, int code, tc_error *err)
 {
     const char *cause = catalog->sqlite ? sqlite3_errmsg(catalog->sqlite) : sqlite3_errstr(code);
     switch (code) {
@@ -61,7 +61,7 @@ static tc_status report(const tc_catalog *catalog, int code, tc_error *err)
 
 static int wait_for_lock(void *self, int attempts)
 {
-    tc_catalog *catalog = self;
+    tc_catalog_file *catalog = self;
     tc_error ignored;
     if (attempts == 0)
         catalog->waits_since = tc_clock_steady();
@@ -78,7 +78,7 @@ static int bind(sqlite3_stmt *prepared, int index, const tc_catalog_parameter *v
                        : sqlite3_bind_int64(prepared, index, value->integer);
 }
 
-tc_status tc_catalog_run(tc_catalog *catalog, const tc_context *context,
+tc_status tc_catalog_run(tc_catalog_file *catalog, const tc_context *context,
                          tc_catalog_statement statement, tc_error *err)
 {
     sqlite3_stmt *prepared;
@@ -105,7 +105,7 @@ static tc_status take_number(void *out, sqlite3_stmt *row, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_catalog_number(tc_catalog *catalog, const tc_context *context,
+tc_status tc_catalog_number(tc_catalog_file *catalog, const tc_context *context,
                             tc_catalog_statement statement, int64_t *out, tc_error *err)
 {
     statement.take_row = take_number;
@@ -113,13 +113,13 @@ tc_status tc_catalog_number(tc_catalog *catalog, const tc_context *context,
     return tc_catalog_run(catalog, context, statement, err);
 }
 
-static tc_status run_plain(tc_catalog *catalog, const tc_context *context, const char *sql,
+static tc_status run_plain(tc_catalog_file *catalog, const tc_context *context, const char *sql,
                            tc_error *err)
 {
     return tc_catalog_run(catalog, context, (tc_catalog_statement){.sql = sql}, err);
 }
 
-tc_status tc_catalog_transact(tc_catalog *catalog, const tc_context *context, bool writes,
+tc_status tc_catalog_transact(tc_catalog_file *catalog, const tc_context *context, bool writes,
                               tc_status (*work)(void *, tc_error *), void *self, tc_error *err)
 {
     TC_TRY(run_plain(catalog, context, writes ? "BEGIN IMMEDIATE" : "BEGIN", err));
@@ -131,7 +131,7 @@ tc_status tc_catalog_transact(tc_catalog *catalog, const tc_context *context, bo
     return status;
 }
 
-tc_status tc_catalog_generation(tc_catalog *catalog, const tc_context *context, int64_t *out,
+tc_status tc_catalog_generation(tc_catalog_file *catalog, const tc_context *context, int64_t *out,
                                 tc_error *err)
 {
     *out = -1;
@@ -142,7 +142,7 @@ tc_status tc_catalog_generation(tc_catalog *catalog, const tc_context *context, 
 }
 
 typedef struct {
-    tc_catalog *catalog;
+    tc_catalog_file *catalog;
     const tc_context *context;
     bool creates, is_empty;
 } opening;
@@ -176,10 +176,10 @@ static tc_status inspect(void *self, tc_error *err)
 }
 
 /* The journal is SQLite's plain one: a write-ahead log would need readers to write. */
-tc_status tc_catalog_open(tc_catalog *catalog, const tc_context *context, const char *path,
+tc_status tc_catalog_open(tc_catalog_file *catalog, const tc_context *context, const char *path,
                           bool may_create, tc_error *err)
 {
-    *catalog = (tc_catalog){.path = path, .context = context};
+    *catalog = (tc_catalog_file){.path = path, .context = context};
     const int flags = SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0);
     const int code = sqlite3_open_v2(path ? path : ":memory:", &catalog->sqlite, flags, NULL);
     if (code != SQLITE_OK)
@@ -198,7 +198,7 @@ tc_status tc_catalog_open(tc_catalog *catalog, const tc_context *context, const 
     return job.is_empty ? tc_catalog_transact(catalog, context, true, inspect, &job, err) : TC_OK;
 }
 
-void tc_catalog_close(tc_catalog *catalog)
+void tc_catalog_close(tc_catalog_file *catalog)
 {
     sqlite3_close(catalog->sqlite);
     catalog->sqlite = NULL;

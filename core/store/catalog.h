@@ -10,13 +10,13 @@ typedef struct {
     const char *path;          /* borrowed; NULL in memory */
     const tc_context *context; /* of the running call, which may be cancelled while it waits */
     int64_t waits_since;
-} tc_catalog;
+} tc_catalog_file;
 
 /* Makes the file if it is new and `may_create`. The catalog must not move afterwards. Close is
  * safe after a failure. */
-TC_MUST_CHECK tc_status tc_catalog_open(tc_catalog *catalog, const tc_context *context,
+TC_MUST_CHECK tc_status tc_catalog_open(tc_catalog_file *catalog, const tc_context *context,
                                         const char *path, bool may_create, tc_error *err);
-void tc_catalog_close(tc_catalog *catalog);
+void tc_catalog_close(tc_catalog_file *catalog);
 
 typedef struct {
     int64_t integer;
@@ -32,21 +32,21 @@ typedef struct {
     void *self;
 } tc_catalog_statement;
 
-TC_MUST_CHECK tc_status tc_catalog_run(tc_catalog *catalog, const tc_context *context,
+TC_MUST_CHECK tc_status tc_catalog_run(tc_catalog_file *catalog, const tc_context *context,
                                        tc_catalog_statement statement, tc_error *err);
 /* Leaves *out as it is, unless there is a row: then it is the first column. */
-TC_MUST_CHECK tc_status tc_catalog_number(tc_catalog *catalog, const tc_context *context,
+TC_MUST_CHECK tc_status tc_catalog_number(tc_catalog_file *catalog, const tc_context *context,
                                           tc_catalog_statement statement, int64_t *out,
                                           tc_error *err);
 
 /* Runs `work` in a transaction, which commits if it succeeds. */
-TC_MUST_CHECK tc_status tc_catalog_transact(tc_catalog *catalog, const tc_context *context,
+TC_MUST_CHECK tc_status tc_catalog_transact(tc_catalog_file *catalog, const tc_context *context,
                                             bool writes, tc_status (*work)(void *, tc_error *),
                                             void *self, tc_error *err);
 
 /* The number of commits so far. */
-TC_MUST_CHECK tc_status tc_catalog_generation(tc_catalog *catalog, const tc_context *context,
+TC_MUST_CHECK tc_status tc_catalog_generation(tc_catalog_file *catalog, const tc_context *context,
                                               int64_t *out, tc_error *err);
 
 /* Adds the file's name to a TC_ERR_DATA. Returns `status`. */
-tc_status tc_catalog_blame(const tc_catalog *catalog, tc_status status, tc_error *err);
+tc_status tc_catalog_blame(const tc_catalog_file *catalog, tc_status status, tc_error *err);

@@ -81,8 +81,8 @@ static tc_status add_edit(tc_change *change, tc_edit edit, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_change_create_table(tc_change *change, const tc_definition *definition, uint64_t *id,
-                                 tc_error *err)
+tc_status tc_change_create_table(tc_change *change, const tc_table_definition *definition,
+                                 uint64_t *id, tc_error *err)
 {
     tc_text message = {.memory = change->context->memory};
     TC_TRY(draw_id(id, err));
@@ -194,7 +194,7 @@ static int compare_numbers(const void *left, const void *right)
     return a->segment.number < b->segment.number ? -1 : a->segment.number > b->segment.number;
 }
 
-tc_status tc_change_load(tc_change *change, uint64_t id, const tc_definition *definition,
+tc_status tc_change_load(tc_change *change, uint64_t id, const tc_table_definition *definition,
                          tc_source *rows, const tc_snapshot *replaces, tc_error *err)
 {
     const size_t first = change->edit_count;

@@ -15,15 +15,16 @@ void tc_change_destroy(tc_change *change);
 /* After a failure of any of these, only destroy is allowed. */
 
 /* *id names the table for tc_change_load. */
-TC_MUST_CHECK tc_status tc_change_create_table(tc_change *change, const tc_definition *definition,
-                                               uint64_t *id, tc_error *err);
+TC_MUST_CHECK tc_status tc_change_create_table(tc_change *change,
+                                               const tc_table_definition *definition, uint64_t *id,
+                                               tc_error *err);
 TC_MUST_CHECK tc_status tc_change_drop_table(tc_change *change, const tc_stored_table *table,
                                              tc_error *err);
 
 /* Appends the rows of a source, which stays the caller's. If they replace segments, `replaces` is
  * the snapshot that had those, and they will stand before whatever was loaded since; else NULL. */
 TC_MUST_CHECK tc_status tc_change_load(tc_change *change, uint64_t id,
-                                       const tc_definition *definition, tc_source *rows,
+                                       const tc_table_definition *definition, tc_source *rows,
                                        const tc_snapshot *replaces, tc_error *err);
 TC_MUST_CHECK tc_status tc_change_drop_segment(tc_change *change, const tc_stored_table *table,
                                                const tc_segment_entry *segment, tc_error *err);

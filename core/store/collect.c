@@ -82,7 +82,7 @@ static tc_status forget_if_unseen(void *self, sqlite3_stmt *row, tc_error *err)
 static tc_status forget(void *self, tc_error *err)
 {
     const collection *job = self;
-    tc_catalog *catalog = &job->database->catalog;
+    tc_catalog_file *catalog = &job->database->catalog;
     for (size_t i = 0; i < job->deleted_count; i++) {
         const tc_catalog_statement statement = {"DELETE FROM segments WHERE id = ?",
                                                 .parameters = {{.integer = job->deleted[i]}}};
@@ -95,7 +95,7 @@ static tc_status forget(void *self, tc_error *err)
 
 static tc_status collect(collection *job, tc_error *err)
 {
-    tc_catalog *catalog = &job->database->catalog;
+    tc_catalog_file *catalog = &job->database->catalog;
     const tc_catalog_statement segments = {
         "SELECT id, file, born, died FROM segments WHERE died IS NOT NULL",
         .take_row = delete_if_unseen, .self = job};

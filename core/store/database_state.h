@@ -9,7 +9,7 @@ struct tc_database {
     tc_fs fs; /* not confined: the operator chose the folder, and no statement names its files */
     bool is_temporary;
     tc_file presence; /* a temporary database's claim on its folder */
-    tc_catalog catalog;
+    tc_catalog_file catalog;
     /* These leave room for a file's name. */
     char folder[PATH_MAX - 128];
     char catalog_path[PATH_MAX - 64], claims_path[PATH_MAX - 64];

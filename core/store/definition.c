@@ -66,7 +66,7 @@ static Tercet__PartitionLevel level_to_message(const tc_partition_level *level)
     return message;
 }
 
-static tc_status encode(const tc_definition *definition, tc_arena *arena, tc_text *out,
+static tc_status encode(const tc_table_definition *definition, tc_arena *arena, tc_text *out,
                         tc_error *err)
 {
     Tercet__TableDefinition message = TERCET__TABLE_DEFINITION__INIT;
@@ -92,7 +92,7 @@ static tc_status encode(const tc_definition *definition, tc_arena *arena, tc_tex
     return tc_text_check(out, err);
 }
 
-tc_status tc_definition_encode(const tc_definition *definition, tc_text *out, tc_error *err)
+tc_status tc_definition_encode(const tc_table_definition *definition, tc_text *out, tc_error *err)
 {
     tc_arena arena = {.memory = out->memory};
     const tc_status status = encode(definition, &arena, out, err);
@@ -123,12 +123,12 @@ static tc_status level_from_message(const Tercet__PartitionLevel *message, const
 }
 
 tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena,
-                               tc_definition *out, tc_error *err)
+                               tc_table_definition *out, tc_error *err)
 {
     const Tercet__TableDefinition *message;
     TC_TRY(tc_message_unpack(&tercet__table_definition__descriptor, bytes, length, arena, &message,
                              err));
-    *out = (tc_definition){
+    *out = (tc_table_definition){
         .name = message->name,
         .not_null = message->not_null,
         .not_null_count = message->n_not_null,

@@ -25,16 +25,16 @@ typedef struct {
     uint32_t shard_count; /* 1 for RANDOMLY */
     tc_partition_level levels[TC_MAX_PARTITION_LEVELS];
     size_t level_count;
-} tc_definition;
+} tc_table_definition;
 
 bool tc_type_can_partition(tc_type type);
 
 /* Appends a TableDefinition message. */
-TC_MUST_CHECK tc_status tc_definition_encode(const tc_definition *definition, tc_text *out,
+TC_MUST_CHECK tc_status tc_definition_encode(const tc_table_definition *definition, tc_text *out,
                                              tc_error *err);
 /* The bytes are not trusted. Allocates in `arena`. */
 TC_MUST_CHECK tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena,
-                                             tc_definition *out, tc_error *err);
+                                             tc_table_definition *out, tc_error *err);
 
 /* Both allocate in `arena`. */
 TC_MUST_CHECK tc_status tc_ordering_to_message(tc_ordering order, tc_arena *arena,

@@ -4,7 +4,7 @@
 #include "store/format.h"
 
 typedef struct {
-    tc_catalog *catalog;
+    tc_catalog_file *catalog;
     const tc_context *context;
     const tc_edit *edits;
     size_t count;
@@ -96,7 +96,7 @@ static tc_status apply(void *self, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_edits_commit(tc_catalog *catalog, const tc_context *context, const tc_edit *edits,
+tc_status tc_edits_commit(tc_catalog_file *catalog, const tc_context *context, const tc_edit *edits,
                           size_t count, tc_error *err)
 {
     commit job = {catalog, context, edits, count, 0};

@@ -21,5 +21,5 @@ typedef struct {
 } tc_edit;
 
 /* Makes them one new generation. */
-TC_MUST_CHECK tc_status tc_edits_commit(tc_catalog *catalog, const tc_context *context,
+TC_MUST_CHECK tc_status tc_edits_commit(tc_catalog_file *catalog, const tc_context *context,
                                         const tc_edit *edits, size_t count, tc_error *err);

@@ -40,8 +40,9 @@ static tc_status decode_summaries(const tc_schema *schema, const Tercet__Segment
     return TC_OK;
 }
 
-tc_status tc_segment_entry_decode(const tc_definition *definition, const void *bytes, size_t length,
-                                  tc_arena *arena, tc_segment_entry *out, tc_error *err)
+tc_status tc_segment_entry_decode(const tc_table_definition *definition, const void *bytes,
+                                  size_t length, tc_arena *arena, tc_segment_entry *out,
+                                  tc_error *err)
 {
     const Tercet__SegmentEntry *message;
     TC_TRY(
@@ -67,7 +68,8 @@ tc_status tc_segment_entry_decode(const tc_definition *definition, const void *b
     return decode_summaries(&definition->schema, message, arena, out, err);
 }
 
-tc_status tc_segment_entry_encode(const tc_definition *definition, const tc_segment_entry *entry,
+tc_status tc_segment_entry_encode(const tc_table_definition *definition,
+                                  const tc_segment_entry *entry,
                                   const Tercet__SegmentFooter *footer, tc_arena *arena,
                                   tc_text *out, tc_error *err)
 {

@@ -34,13 +34,13 @@ typedef struct {
 } tc_segment_entry;
 
 /* The bytes are not trusted. Allocates in `arena`. */
-TC_MUST_CHECK tc_status tc_segment_entry_decode(const tc_definition *definition, const void *bytes,
-                                                size_t length, tc_arena *arena,
+TC_MUST_CHECK tc_status tc_segment_entry_decode(const tc_table_definition *definition,
+                                                const void *bytes, size_t length, tc_arena *arena,
                                                 tc_segment_entry *out, tc_error *err);
 
 /* Appends the SegmentEntry of a file with this footer. Of *entry it reads the id, the place, the
  * size and the checksum. */
-TC_MUST_CHECK tc_status tc_segment_entry_encode(const tc_definition *definition,
+TC_MUST_CHECK tc_status tc_segment_entry_encode(const tc_table_definition *definition,
                                                 const tc_segment_entry *entry,
                                                 const Tercet__SegmentFooter *footer,
                                                 tc_arena *arena, tc_text *out, tc_error *err);

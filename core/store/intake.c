@@ -15,8 +15,8 @@ typedef struct tc_intake_scratch {
     tc_vector columns[]; /* of the step's rows */
 } scratch;
 
-tc_status tc_intake_init(tc_intake *intake, tc_memory *memory, const tc_definition *definition,
-                         size_t expected_rows, tc_error *err)
+tc_status tc_intake_init(tc_intake *intake, tc_memory *memory,
+                         const tc_table_definition *definition, size_t expected_rows, tc_error *err)
 {
     tc_field numbers[TC_MAX_PARTITION_LEVELS];
     for (size_t i = 0; i < TC_COUNT(numbers); i++)
@@ -39,7 +39,7 @@ void tc_intake_release(tc_intake *intake)
     *intake = (tc_intake){0};
 }
 
-static tc_status check_not_null(const tc_definition *definition, const tc_batch *rows,
+static tc_status check_not_null(const tc_table_definition *definition, const tc_batch *rows,
                                 tc_error *err)
 {
     for (size_t i = 0; i < definition->not_null_count; i++) {
@@ -52,7 +52,7 @@ static tc_status check_not_null(const tc_definition *definition, const tc_batch 
     return TC_OK;
 }
 
-static void find_shards(const tc_definition *definition, const tc_batch *rows, scratch *work)
+static void find_shards(const tc_table_definition *definition, const tc_batch *rows, scratch *work)
 {
     memset(work->hashes, 0, rows->rows * sizeof *work->hashes);
     for (size_t i = 0; i < definition->distribution_count; i++)
@@ -64,7 +64,7 @@ static void find_shards(const tc_definition *definition, const tc_batch *rows, s
 /* Numbers the rows' partitions in intake->partitions. */
 static tc_status find_partitions(tc_intake *intake, const tc_batch *rows, tc_error *err)
 {
-    const tc_definition *definition = intake->definition;
+    const tc_table_definition *definition = intake->definition;
     scratch *work = intake->scratch;
     tc_vector numbers[TC_MAX_PARTITION_LEVELS];
     bool is_one = true;

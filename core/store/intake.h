@@ -12,7 +12,7 @@ typedef struct {
 } tc_intake_run;
 
 typedef struct {
-    const tc_definition *definition;
+    const tc_table_definition *definition;
     size_t expected_rows; /* room for these is taken at once, when the load proves large */
     tc_builder rows;
     tc_intake_run *runs; /* in the order of the rows */
@@ -23,7 +23,7 @@ typedef struct {
 
 /* The intake must not move afterwards. Release is safe after a failure, and when zeroed. */
 TC_MUST_CHECK tc_status tc_intake_init(tc_intake *intake, tc_memory *memory,
-                                       const tc_definition *definition, size_t expected_rows,
+                                       const tc_table_definition *definition, size_t expected_rows,
                                        tc_error *err);
 void tc_intake_release(tc_intake *intake);
 

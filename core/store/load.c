@@ -210,7 +210,7 @@ static tc_status write_round(load *job, uint64_t complete, tc_error *err)
  * and writing about as much again. */
 static tc_status run(load *job, tc_source *source, tc_error *err)
 {
-    const tc_definition *definition = job->target->definition;
+    const tc_table_definition *definition = job->target->definition;
     tc_memory *memory = job->context->memory;
     const size_t row_bytes = tc_schema_row_bytes(&definition->schema);
     const size_t share = tc_memory_limit(memory) / 8 / job->lane_count;

@@ -7,7 +7,7 @@
 #define TC_MAX_LOAD_PARTITIONS 10000
 
 typedef struct {
-    const tc_definition *definition;
+    const tc_table_definition *definition;
     tc_bounds_encoding encoding;
     /* Gets each segment, on any thread. The numbers count from 0 in the order of a scan, in which
      * the rows of one place keep the source's order from segment to segment. */

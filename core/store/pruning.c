@@ -143,8 +143,8 @@ static const tc_condition *find_list(const tc_condition *condition, uint32_t col
 
 /* Adds the shard of every key that the lists allow, from the key's column `index` on. False if a
  * column has no list, or once the keys are too many to be worth it. */
-static bool add_shards(const tc_definition *definition, const tc_condition *condition, size_t index,
-                       uint64_t hash, size_t *allowance, tc_shard_set *shards)
+static bool add_shards(const tc_table_definition *definition, const tc_condition *condition,
+                       size_t index, uint64_t hash, size_t *allowance, tc_shard_set *shards)
 {
     if (index == definition->distribution_count) {
         const uint32_t shard = tc_shard_of(hash, definition->shard_count);
@@ -162,7 +162,7 @@ static bool add_shards(const tc_definition *definition, const tc_condition *cond
     return list != NULL;
 }
 
-tc_shard_set tc_shards_to_read(const tc_definition *definition, const tc_condition *condition)
+tc_shard_set tc_shards_to_read(const tc_table_definition *definition, const tc_condition *condition)
 {
     tc_shard_set shards = {{0}};
     size_t allowance = 4 * (size_t)definition->shard_count;

@@ -19,7 +19,8 @@ static inline bool tc_shard_set_has(const tc_shard_set *set, uint32_t shard)
 }
 
 /* The shards where the condition may be true. */
-tc_shard_set tc_shards_to_read(const tc_definition *definition, const tc_condition *condition);
+tc_shard_set tc_shards_to_read(const tc_table_definition *definition,
+                               const tc_condition *condition);
 
 unsigned tc_segment_verdict(const tc_segment_entry *entry, const tc_condition *condition);
 

@@ -148,7 +148,7 @@ static tc_status put_footer(writer *out, tc_segment_entry *entry, tc_error *err)
 
 static tc_status put_segment(writer *out, tc_segment_id id, tc_text *encoded, tc_error *err)
 {
-    const tc_definition *definition = out->draft->definition;
+    const tc_table_definition *definition = out->draft->definition;
     Tercet__SegmentFooter *footer = &out->footer;
     tercet__segment_footer__init(footer);
     footer->rows = (uint32_t)out->draft->rows->rows;

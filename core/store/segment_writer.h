@@ -3,7 +3,7 @@
 #include "store/entry.h"
 
 typedef struct {
-    const tc_definition *definition;
+    const tc_table_definition *definition;
     const tc_batch *rows; /* 1 to TC_MAX_SEGMENT_ROWS, of one place and in the table's order */
     tc_place place;
     tc_bounds_encoding encoding;

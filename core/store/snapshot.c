@@ -48,7 +48,7 @@ static tc_status list_table(void *self, sqlite3_stmt *row, tc_error *err)
 static tc_status list_tables(void *self, tc_error *err)
 {
     tc_snapshot *snapshot = self;
-    tc_catalog *catalog = &snapshot->database->catalog;
+    tc_catalog_file *catalog = &snapshot->database->catalog;
     TC_TRY(tc_catalog_generation(catalog, snapshot->context, &snapshot->generation, err));
     const tc_catalog_statement list = {
         "SELECT name, id, digest FROM tables WHERE died IS NULL ORDER BY name",
@@ -134,7 +134,7 @@ static tc_status take_message(void *self, sqlite3_stmt *row, tc_error *err)
 static tc_status read_table(table_reading *reading, const listed_table *listed, tc_error *err)
 {
     const tc_snapshot *snapshot = reading->snapshot;
-    tc_catalog *catalog = &snapshot->database->catalog;
+    tc_catalog_file *catalog = &snapshot->database->catalog;
     tc_catalog_statement read = {"SELECT definition, checksum FROM tables WHERE id = ?2",
                                  {{.integer = snapshot->generation}, {.integer = listed->id}},
                                  take_message,

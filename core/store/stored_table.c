@@ -41,7 +41,7 @@ static void add_role(tc_text *out, size_t start, const char *role)
 
 static void describe_column(const tc_table *table, size_t column, tc_text *out)
 {
-    const tc_definition *definition = &((const tc_stored_table *)table)->definition;
+    const tc_table_definition *definition = &((const tc_stored_table *)table)->definition;
     const size_t start = out->length;
     for (size_t i = 0; i < definition->not_null_count; i++)
         if (definition->not_null[i] == column)

@@ -8,7 +8,7 @@ typedef struct {
     tc_table table;
     tc_arena arena;
     uint64_t id; /* in the catalog; 0 once it has travelled */
-    tc_definition definition;
+    tc_table_definition definition;
     tc_fs fs;
     const char *folder;         /* of the segment files */
     tc_segment_entry *segments; /* in the order of a scan */

@@ -107,7 +107,7 @@ static void describe_zone(listing_cursor *cursor, tc_zone_map map, tc_value *row
 
 static tc_status add_row(listing_cursor *cursor, tc_zone_map map, tc_error *err)
 {
-    const tc_definition *definition = &cursor->scan->stored->definition;
+    const tc_table_definition *definition = &cursor->scan->stored->definition;
     const tc_segment_entry *entry = &cursor->scan->stored->segments[cursor->index];
     const tc_segment_name file = tc_segment_name_of(entry->id);
     const char *name = definition->schema.fields[cursor->column].name;
