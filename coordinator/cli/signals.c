@@ -2,12 +2,15 @@
 
 #include <signal.h>
 #include <stddef.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 
 /* timeout(1) signals the process and then its group, which is still one request. */
 #define SAME_REQUEST_NS 200000000
+/* A wait for input that began just after the signal is interrupted by an alarm instead. */
+#define NUDGE_SECONDS 1
 
 static atomic_bool cancelled, pipe_closed;
 static atomic_int received;
@@ -23,10 +26,13 @@ static void on_signal(int number)
 {
     if (number == SIGPIPE) {
         pipe_closed = true;
+    } else if (number == SIGALRM) {
+        alarm(cancelled ? NUDGE_SECONDS : 0);
     } else if (!cancelled) {
         received_at = tc_clock_steady();
         received = number;
         cancelled = true;
+        alarm(NUDGE_SECONDS);
     } else if (tc_clock_steady() - received_at > SAME_REQUEST_NS) {
         die_by(number);
     }
@@ -34,7 +40,7 @@ static void on_signal(int number)
 
 const atomic_bool *tc_signals_watch(void)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGPIPE};
+    static const int numbers[] = {SIGINT, SIGTERM, SIGPIPE, SIGALRM};
     /* Without SA_RESTART, so that a wait for input ends too. */
     const struct sigaction action = {.sa_handler = on_signal};
     for (size_t i = 0; i < TC_COUNT(numbers); i++)
@@ -55,6 +61,7 @@ bool tc_signals_resume(void)
         return false;
     received = 0;
     cancelled = false;
+    alarm(0);
     return true;
 }
 

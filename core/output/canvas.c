@@ -28,6 +28,23 @@ typedef struct {
     CAIRO_FUNCTIONS(DECLARE)
 } cairo_api;
 
+#ifdef TERCET_SANITIZED
+/* Fontconfig keeps pointers as offsets, which the leak checker cannot follow. */
+// NOLINTBEGIN(bugprone-reserved-identifier)
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libfontconfig\n";
+}
+
+__attribute__((visibility("default"))) const char *__lsan_default_options(void);
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+// NOLINTEND(bugprone-reserved-identifier)
+#endif
+
 struct tc_canvas {
     cairo_api cairo;
     cairo_surface_t *surface;

@@ -6,7 +6,6 @@ import re
 import resource
 import signal
 import subprocess
-import time
 
 from support import BUILD, TERCET, TercetTest, run, stats_of
 
@@ -200,7 +199,6 @@ class Stopping(CommandTest):
     def test_a_signal_ends_it_without_a_file(self):
         for number in signal.SIGINT, signal.SIGTERM:
             child = self.start_waiting()
-            time.sleep(0.05)
             child.send_signal(number)
             self.assertEqual((child.wait(60), os.listdir(self.folder)), (-number, []))
 

@@ -6,8 +6,9 @@
 #include "output/plot.h"
 #include "output/writer.h"
 
-static const tc_field fields[] = {
-    {"time", {TC_TYPE_TIMESTAMP}}, {"v", {TC_TYPE_STRING}}, {"v", {TC_TYPE_DOUBLE}}};
+static const tc_field fields[] = {{"time", {.id = TC_TYPE_TIMESTAMP}},
+                                  {"v", {.id = TC_TYPE_STRING}},
+                                  {"v", {.id = TC_TYPE_DOUBLE}}};
 static const tc_schema schema = {TC_COUNT(fields), fields};
 
 static tc_spool *make_rows(void)
