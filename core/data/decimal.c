@@ -27,6 +27,15 @@ unsigned tc_whole_digits(tc_type type)
                                     : by_width[tc_type_of(type)->width];
 }
 
+bool tc_exact_type_holds(tc_type wide, tc_type narrow)
+{
+    if (!tc_type_is_decimal(wide) && !tc_type_is_decimal(narrow))
+        return tc_type_of(wide)->width >= tc_type_of(narrow)->width;
+    /* An integer type has only some of the numbers with its most digits. */
+    return wide.scale >= narrow.scale &&
+           tc_whole_digits(wide) >= tc_whole_digits(narrow) + !tc_type_is_decimal(wide);
+}
+
 static bool has_at_most(const tc_wide *value, unsigned digits)
 {
     if (value->size <= 1 && digits > WORD_DIGITS + 1)
@@ -59,14 +68,29 @@ double tc_decimal_to_double(tc_type type, const void *value)
     return result;
 }
 
-float tc_decimal_to_real(tc_type type, const void *value)
+bool tc_decimal_to_real(tc_type type, const void *value, float *out)
 {
     char text[TC_PRINT_MAX];
-    float result;
-    if (tc_parse_float(text, tc_decimal_print(type, value, NULL, text), &result))
-        return result;
-    const double size = fabs(tc_decimal_to_double(type, value));
-    return copysignf(size > 1 ? INFINITY : 0, text[0] == '-' ? -1 : 1);
+    return tc_parse_float(text, tc_decimal_print(type, value, NULL, text), out);
+}
+
+double tc_unscaled_to_double(const void *value, size_t width)
+{
+    int64_t words[TC_WIDEST_VALUE / sizeof(int64_t)];
+    memcpy(words, value, width);
+    bool is_small = true;
+    for (size_t i = 1; i < width / sizeof *words; i++)
+        is_small &= words[i] == words[0] >> 63;
+    if (is_small)
+        return (double)words[0];
+    /* Two limbs have at least 65 bits, so their lowest can stand for all that lies below. */
+    tc_wide number;
+    tc_wide_load(&number, value, width);
+    const size_t base = TC_MAX(number.size, 2) - 2;
+    __uint128_t top = (__uint128_t)number.limbs[base + 1] << 64 | number.limbs[base];
+    for (size_t i = 0; i < base; i++)
+        top |= number.limbs[i] != 0;
+    return ldexp(number.is_negative ? -(double)top : (double)top, 64 * (int)base);
 }
 
 static const char *skip_digits(const char *at, const char *end)

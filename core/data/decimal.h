@@ -24,6 +24,8 @@ static inline bool tc_type_is_exact(tc_type type)
 
 /* The most digits that a value of an exact type has before the point. */
 unsigned tc_whole_digits(tc_type type);
+/* Whether every value of one exact type is also one of the other. */
+bool tc_exact_type_holds(tc_type wide, tc_type narrow);
 
 /* A signed integer of up to 16 bytes. */
 static inline __int128_t tc_int128_load(const void *value, size_t width)
@@ -38,9 +40,11 @@ static inline __int128_t tc_int128_load(const void *value, size_t width)
 /* Stores a number that has the scale of the exact type; false if it is out of range. */
 bool tc_decimal_store(tc_type type, const tc_wide *unscaled, void *out);
 
-/* The float nearest to a value of an exact type. A REAL may be infinite. */
+/* The float nearest to a value of an exact type. The second is false if it is out of range. */
 double tc_decimal_to_double(tc_type type, const void *value);
-float tc_decimal_to_real(tc_type type, const void *value);
+bool tc_decimal_to_real(tc_type type, const void *value, float *out);
+/* The double nearest to a signed integer of 16 or 32 bytes. */
+double tc_unscaled_to_double(const void *value, size_t width);
 
 /* A number as it was written, such as -012.50e3. */
 typedef struct {

@@ -82,3 +82,9 @@ size_t tc_print_float(float value, char *out)
 {
     return print_float(value, 1e6F, out);
 }
+
+size_t tc_print_digits(double value, int digits, char *out)
+{
+    const auto format = std::chars_format::scientific;
+    return size_t(std::to_chars(out, out + longest_number, value, format, digits - 1).ptr - out);
+}

@@ -15,3 +15,5 @@ size_t tc_print_int64(int64_t value, char *out);
  * (from 1e6 for a float), as in PostgreSQL. */
 size_t tc_print_double(double value, char *out);
 size_t tc_print_float(float value, char *out);
+/* Rounded to 1 to 17 significant digits, with an exponent. */
+size_t tc_print_digits(double value, int digits, char *out);

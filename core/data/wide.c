@@ -166,6 +166,8 @@ void tc_wide_remainder(tc_wide *out, const tc_wide *a, const tc_wide *b)
 
 void tc_wide_shift_decimal(tc_wide *value, int places, tc_rounding rounding)
 {
+    if (places == 0)
+        return;
     tc_wide divisor;
     tc_wide_set(&divisor, 1);
     for (int left = abs(places); left > 0; left -= LIMB_DIGITS)

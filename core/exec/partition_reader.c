@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "data/decimal.h"
+
 #define COPY_ROWS 256
 
 static bool holds(const tc_stored_batch *stored, uint64_t row)
@@ -98,7 +100,9 @@ static void put_widened(tc_builder *out, uint32_t target, size_t at, const tc_ve
     for (size_t i = 0; i < count; i++) {
         const tc_vector cell = tc_vector_from(from, picks[i]);
         double room;
-        ((double *)to->values)[at + i] = *tc_doubles_of(&cell, 1, &room);
+        ((double *)to->values)[at + i] = tc_type_is_decimal(cell.type)
+                                             ? tc_decimal_to_double(cell.type, cell.values)
+                                             : *tc_doubles_of(&cell, 1, &room);
     }
     if (to->nulls)
         memset(to->nulls + at, 0, count);

@@ -1,6 +1,7 @@
 /* The general parsers, for the cells that quick.c leaves. */
 #include "formats/convert.h"
 
+#include "data/jsonb.h"
 #include "formats/quick.h"
 #include "formats/spelled_number.h"
 
@@ -131,12 +132,54 @@ static tc_status read_string(const tc_conversion *job, size_t row, bool *fits, t
     return TC_OK;
 }
 
+/* An array may also be spelled as in JSON, which is how a JSON file has it. */
+static tc_status parse_variable(const tc_conversion *job, tc_cell cell, tc_arena *scratch,
+                                tc_string *out, tc_error *err)
+{
+    const tc_type type = job->reading->type;
+    if (cell.is_quoted) {
+        char *copy = tc_arena_take(scratch, cell.length, 1, err);
+        if (!copy)
+            return TC_ERR_MEMORY;
+        cell = (tc_cell){copy, tc_cell_unescape(cell, copy), false};
+    }
+    if (type.id != TC_TYPE_ARRAY || cell.text[0] != '[')
+        return tc_type_parse(type, cell.text, cell.length, job->zone, &job->out->strings, out, err);
+    tc_string json;
+    TC_TRY(tc_type_parse(TC_TYPE(JSONB), cell.text, cell.length, job->zone, scratch, &json, err));
+    return tc_jsonb_convert(&json, type, job->zone, &job->out->strings, out, err);
+}
+
+/* For the variable-length types other than STRING. TC_ERR_DATA says why the cell is bad. */
+static tc_status read_variable(const tc_conversion *job, size_t row, tc_error *err)
+{
+    const tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
+    if (tc_cell_is_missing(cell, job->markers)) {
+        tc_builder_put_null(job->out, job->out_column, row);
+        return TC_OK;
+    }
+    if (!job->grid->is_ascii && !tc_cell_is_utf8(cell))
+        return tc_fail_encoding(err);
+    tc_arena scratch = {.memory = job->out->strings.memory};
+    const tc_status status = parse_variable(job, cell, &scratch, place_of(job, row), err);
+    tc_arena_release(&scratch);
+    return status;
+}
+
 static tc_status read_cell(const tc_conversion *job, tc_time_shape *shape, size_t row, bool *fits,
                            tc_error *err)
 {
     if (job->reading->type.id == TC_TYPE_STRING)
         return read_string(job, row, fits, err);
-    const outcome result = read_value(job, shape, row);
+    outcome result = CELL_FITS;
+    if (tc_type_is_variable(job->reading->type)) {
+        const tc_status status = read_variable(job, row, err);
+        if (status != TC_OK && status != TC_ERR_DATA)
+            return status;
+        result = status == TC_OK ? CELL_FITS : CELL_IS_BAD;
+    } else {
+        result = read_value(job, shape, row);
+    }
     *fits = result == CELL_FITS;
     if (result == CELL_IS_BAD && job->bad_rows) {
         tc_builder_put_null(job->out, job->out_column, row);
@@ -262,6 +305,12 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
     if (!tc_cell_is_utf8(cell))
         return tc_fail_encoding(err);
+    if (tc_type_is_variable(reading->type)) {
+        const tc_status status = read_variable(job, row, err);
+        if (status != TC_OK)
+            tc_error_wrap(err, "in column \"%s\"", name);
+        return status != TC_OK ? status : tc_fail_encoding(err);
+    }
     if (reading->clock != TC_NO_CELL)
         cell = join_clock(job, row, cell, joined);
     tc_time_shape shape = {0};

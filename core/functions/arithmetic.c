@@ -71,9 +71,10 @@ TC_ROWWISE(float_unary)
     return TC_OK;
 }
 
-#define BINARY(name, type, kernel, sign, is_safe)                                                  \
-    {                                                                                              \
-        name, TC_TYPE_##type, {TC_TYPE_##type, TC_TYPE_##type}, TC_CAN_FAIL, kernel, sign, is_safe \
+#define BINARY(name, type, kernel, sign, is_safe)                                          \
+    {                                                                                      \
+        name, TC_TYPE_##type, {TC_TYPE_##type, TC_TYPE_##type}, TC_CAN_FAIL, kernel, sign, \
+            is_safe, NULL                                                                  \
     }
 #define FOR_NUMBERS(name, sign, is_safe)                    \
     BINARY(name, INT64, integer_binary, sign, is_safe),     \
@@ -83,9 +84,9 @@ TC_ROWWISE(float_unary)
         BINARY(name, DOUBLE, float_binary, sign, NULL),     \
         BINARY(name, REAL, float_binary, sign, NULL)
 
-#define UNARY(name, type, flags, kernel, sign)                            \
-    {                                                                     \
-        name, TC_TYPE_##type, {TC_TYPE_##type}, flags, kernel, sign, NULL \
+#define UNARY(name, type, flags, kernel, sign)                                   \
+    {                                                                            \
+        name, TC_TYPE_##type, {TC_TYPE_##type}, flags, kernel, .variant = (sign) \
     }
 #define FOR_A_NUMBER(name, sign)                              \
     UNARY(name, INT64, TC_CAN_FAIL, integer_unary, sign),     \

@@ -1,6 +1,8 @@
 /* The casts. */
 #include <math.h>
 
+#include "data/array.h"
+#include "functions/casts.h"
 #include "functions/coerce.h"
 #include "functions/moment.h"
 
@@ -100,6 +102,17 @@ static const struct {
     CAST(TC_FAMILY_FLOAT, TC_FAMILY_INTEGER, float_to_integer, TC_CAN_FAIL),
     CAST(TC_FAMILY_FLOAT, TC_FAMILY_FLOAT, float_to_float, TC_CAN_FAIL),
     CAST(TC_FAMILY_TIME, TC_FAMILY_TIME, time_to_time, TC_CAN_FAIL),
+    CAST(TC_FAMILY_INTEGER, TC_FAMILY_DECIMAL, tc_cast_exact_to_exact, TC_CAN_FAIL),
+    CAST(TC_FAMILY_DECIMAL, TC_FAMILY_INTEGER, tc_cast_exact_to_exact, TC_CAN_FAIL),
+    CAST(TC_FAMILY_DECIMAL, TC_FAMILY_DECIMAL, tc_cast_exact_to_exact, TC_CAN_FAIL),
+    CAST(TC_FAMILY_FLOAT, TC_FAMILY_DECIMAL, tc_cast_float_to_decimal, TC_CAN_FAIL),
+    CAST(TC_FAMILY_DECIMAL, TC_FAMILY_FLOAT, tc_cast_decimal_to_float, TC_CAN_FAIL),
+    CAST(TC_FAMILY_ARRAY, TC_FAMILY_ARRAY, tc_cast_array_to_array, TC_CAN_FAIL),
+    CAST(TC_FAMILY_JSON, TC_FAMILY_BOOLEAN, tc_cast_from_jsonb, TC_CAN_FAIL),
+    CAST(TC_FAMILY_JSON, TC_FAMILY_INTEGER, tc_cast_from_jsonb, TC_CAN_FAIL),
+    CAST(TC_FAMILY_JSON, TC_FAMILY_DECIMAL, tc_cast_from_jsonb, TC_CAN_FAIL),
+    CAST(TC_FAMILY_JSON, TC_FAMILY_FLOAT, tc_cast_from_jsonb, TC_CAN_FAIL),
+    CAST(TC_FAMILY_JSON, TC_FAMILY_ARRAY, tc_cast_from_jsonb, TC_CAN_FAIL),
 };
 
 static bool is_of(tc_type type, int family)
@@ -109,6 +122,9 @@ static bool is_of(tc_type type, int family)
 
 const tc_function *tc_cast_find(tc_type from, tc_type to)
 {
+    if (from.id == TC_TYPE_ARRAY && to.id == TC_TYPE_ARRAY &&
+        !tc_cast_find(tc_element_type(from), tc_element_type(to)))
+        return NULL;
     /* A finer time type has a shorter range, so only numbers widen safely. */
     const bool widens = tc_type_is_number(from) && tc_widening_cost(from, to) >= 0;
     for (size_t i = 0; i < TC_COUNT(casts) && to.id != TC_TYPE_NULL; i++)

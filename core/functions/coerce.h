@@ -15,6 +15,9 @@ int tc_widening_cost(tc_type from, tc_type to);
 typedef struct {
     tc_type type; /* NULL while only open values were seen */
     bool has_untyped;
+    /* With a decimal among them and no float but literals, they share a decimal. */
+    bool has_decimal, has_large_integer, has_float;
+    unsigned whole_digits, scale;
 } tc_unifier;
 
 /* False, changing nothing, if the value does not fit the earlier ones. */
@@ -23,6 +26,8 @@ bool tc_unifier_add(tc_unifier *unifier, const tc_expr *value);
 TC_MUST_CHECK tc_status tc_unifier_require(tc_unifier *unifier, const tc_expr *value,
                                            const char *place, tc_error *err);
 tc_type tc_unifier_result(const tc_unifier *unifier);
+/* Whether that is a DECIMAL with too few digits for some values of their own types. */
+bool tc_unifier_narrows(const tc_unifier *unifier);
 
 /* NULL if there is no such cast. */
 const tc_function *tc_cast_find(tc_type from, tc_type to);

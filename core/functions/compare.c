@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "data/interval.h"
+#include "data/wide.h"
 #include "functions/moment.h"
 
 /* A comparison is the set of outcomes that make it true. */
@@ -84,9 +85,11 @@ static bool compare_quickly(int outcomes, const tc_operand *a, const tc_operand 
     switch (a->vector.type.id) {
     case TC_TYPE_INT32:
     case TC_TYPE_DATE:
+    case TC_TYPE_DECIMAL32:
         compare_int32(left, right, !mask, outcome, invert, rows, out);
         return true;
     case TC_TYPE_INT64:
+    case TC_TYPE_DECIMAL64:
     case TC_TYPE_TIMESTAMP:
     case TC_TYPE_TIMESTAMPTZ:
     case TC_TYPE_TIMESTAMP_NS:
@@ -150,6 +153,20 @@ static tc_status compare_mixed_times(const tc_call *call, tc_error *err)
         const __int128_t b = instant_at(call, 1, row, is_zoned);
         out[row] = (outcome_of((a > b) - (a < b)) & call->variant) != 0;
     }
+    return TC_OK;
+}
+
+/* Two decimals whose digits together are more than any one type has. */
+TC_ROWWISE(compare_mixed_decimals)
+{
+    tc_wide sides[2];
+    for (size_t i = 0; i < 2; i++) {
+        tc_wide_load(&sides[i], tc_cell_argument(call, i, row),
+                     tc_type_of(call->operands[i].vector.type)->width);
+        tc_wide_shift_decimal(&sides[i], call->operands[1 - i].vector.type.scale, TC_ROUND_NEAREST);
+    }
+    TC_RESULT(call, uint8_t, row) =
+        (outcome_of(tc_wide_compare(&sides[0], &sides[1])) & call->variant) != 0;
     return TC_OK;
 }
 
@@ -254,6 +271,12 @@ static tc_status choose(const tc_call *call, tc_error *err)
     }
 #define COMPARISON(name, outcomes)                                    \
     {name, BOOLEAN, {SAME, SAME}, 0, compare, .variant = (outcomes)}, \
+        {name,                                                        \
+         BOOLEAN,                                                     \
+         {TC_ANY_DECIMAL, TC_ANY_DECIMAL},                            \
+         0,                                                           \
+         compare_mixed_decimals,                                      \
+         .variant = (outcomes)},                                      \
         MIXED(name, outcomes, TIMESTAMP_NS, TIMESTAMP),               \
         MIXED(name, outcomes, TIMESTAMP, TIMESTAMP_NS),               \
         MIXED(name, outcomes, TIMESTAMP_NS, TIMESTAMPTZ),             \

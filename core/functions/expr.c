@@ -4,6 +4,7 @@
 
 #include "functions/coerce.h"
 #include "functions/compare.h"
+#include "functions/decimal_type.h"
 #include "functions/evaluator.h"
 
 /* Ends a constructor whose error is already described. */
@@ -79,6 +80,23 @@ const tc_expr *tc_expr_untyped(tc_expr_maker maker, const char *text)
     return node;
 }
 
+const tc_expr *tc_expr_number(tc_expr_maker maker, const char *text)
+{
+    static const tc_type_id candidates[] = {TC_TYPE_INT32, TC_TYPE_INT64, TC_TYPE_INT128,
+                                            TC_TYPE_DOUBLE};
+    for (size_t i = 0; i < TC_COUNT(candidates); i++) {
+        tc_value value = {.type.id = candidates[i], .as.bytes = {0}};
+        if (!tc_type_of(value.type)->parse(value.type, text, strlen(text), NULL, &value.as))
+            continue;
+        tc_expr *node = new_constant(maker, &value);
+        if (node && value.type.id == TC_TYPE_DOUBLE)
+            node->numeral = text;
+        return node;
+    }
+    tc_error_set(maker.err, TC_ERR_QUERY, "the number %.60s is out of range", text);
+    return failed(maker);
+}
+
 /* Unless `must_succeed`, a value that cannot be computed leaves the node as it is. */
 static const tc_expr *fold(tc_expr_maker maker, const tc_expr *node, bool must_succeed)
 {
@@ -141,8 +159,16 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
         return NULL;
     if (value->is_untyped)
         maker.sql_position = value->sql_position;
+    /* A literal keeps the digits that its DOUBLE has lost. */
+    if (value->numeral && tc_type_of(type)->family == TC_FAMILY_DECIMAL)
+        value =
+            tc_expr_cast(maker, tc_expr_untyped(maker, value->numeral),
+                         tc_type_is_decimal(type) ? type : tc_decimal_type(TC_MAX_PRECISION, 0));
+    if (!value)
+        return NULL;
     if (tc_type_equal(value->type, type))
-        return value->is_untyped ? tc_expr_constant(maker, value->constant) : value;
+        return value->is_untyped || value->numeral ? tc_expr_constant(maker, value->constant)
+                                                   : value;
     const tc_function *cast = tc_cast_find(value->type, type);
     if (!cast) {
         tc_error_set(maker.err, TC_ERR_QUERY, "cannot cast %s to %s", tc_type_name(value->type),
@@ -153,6 +179,17 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
     }
     const tc_expr **arguments = copy_arguments(maker, &value, 1);
     return arguments ? assemble(maker, TC_EXPR_CAST, type, cast, arguments, 1) : NULL;
+}
+
+static const tc_expr *assemble_call(tc_expr_maker maker, const tc_function *function,
+                                    const tc_expr *const *arguments, size_t count)
+{
+    tc_type result = {.id = (tc_type_id)function->result};
+    if (function->result == TC_ANY_SAME && count > 0)
+        result = arguments[0]->type;
+    if (function->result_type && function->result_type(arguments, &result, maker.err) != TC_OK)
+        return failed(maker);
+    return assemble(maker, TC_EXPR_CALL, result, function, arguments, count);
 }
 
 static const tc_expr *call_overload(tc_expr_maker maker, const char *name,
@@ -168,9 +205,7 @@ static const tc_expr *call_overload(tc_expr_maker maker, const char *name,
     for (size_t i = 0; i < count; i++)
         if (!(arguments[i] = tc_expr_cast(maker, arguments[i], types[i])))
             return NULL;
-    const tc_type result =
-        function->result == TC_ANY_SAME ? types[0] : (tc_type){.id = (tc_type_id)function->result};
-    return assemble(maker, TC_EXPR_CALL, result, function, arguments, count);
+    return assemble_call(maker, function, arguments, count);
 }
 
 const tc_expr *tc_expr_binary(tc_expr_maker maker, const char *name, const tc_expr *left,
@@ -204,10 +239,12 @@ const tc_expr *tc_expr_call(tc_expr_maker maker, const char *name, const tc_expr
         return NULL;
     if (tc_function_find(name, &function, maker.err) != TC_OK)
         return failed(maker);
-    if (!(function->flags & TC_CHAINS) || count == 0)
+    if (!(function->flags & (TC_CHAINS | TC_VARIADIC)) || count == 0)
         return call_overload(maker, name, copy, count);
     if (!unify(maker, copy, count, 0, 1, function->name))
         return NULL;
+    if (function->flags & TC_VARIADIC)
+        return assemble_call(maker, function, copy, count);
     const tc_expr *result = copy[0];
     for (size_t i = 1; i < count; i++)
         result = tc_expr_binary(maker, name, result, copy[i]);
@@ -250,7 +287,7 @@ static const tc_expr *make_in(tc_expr_maker maker, const tc_expr **arguments, si
     tc_unifier unifier = {0};
     bool is_searchable = true;
     for (size_t i = 0; i < count; i++)
-        is_searchable &= tc_unifier_add(&unifier, arguments[i]);
+        is_searchable &= tc_unifier_add(&unifier, arguments[i]) && !tc_unifier_narrows(&unifier);
     for (size_t i = 1; i < count && is_searchable; i++) {
         const tc_expr *item = tc_expr_cast(maker, arguments[i], tc_unifier_result(&unifier));
         if (!item)

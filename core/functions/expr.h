@@ -26,9 +26,10 @@ struct tc_expr {
     int32_t sql_position;
     uint32_t terms;
     uint16_t depth;
-    bool can_fail;    /* it or any part, on some row */
-    bool has_columns; /* else it has one value for all rows */
-    bool is_untyped;  /* a string literal, which takes the type that its place asks for */
+    bool can_fail;       /* it or any part, on some row */
+    bool has_columns;    /* else it has one value for all rows */
+    bool is_untyped;     /* a string literal, which takes the type that its place asks for */
+    const char *numeral; /* a DOUBLE literal as written, for when it meets a decimal; else NULL */
     uint32_t argument_count;
     const tc_expr *const *arguments;
     union {
@@ -52,6 +53,8 @@ const tc_expr *tc_expr_column(tc_expr_maker maker, uint32_t column, tc_type type
 /* Copies a long string. */
 const tc_expr *tc_expr_constant(tc_expr_maker maker, const tc_value *value);
 const tc_expr *tc_expr_untyped(tc_expr_maker maker, const char *text);
+/* A literal: the narrowest of INTEGER, BIGINT, LARGEINT and DOUBLE. Borrows the text. */
+const tc_expr *tc_expr_number(tc_expr_maker maker, const char *text);
 const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type type);
 /* These copy the array. */
 const tc_expr *tc_expr_call(tc_expr_maker maker, const char *name, const tc_expr *const *arguments,

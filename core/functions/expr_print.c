@@ -22,6 +22,12 @@ static void print_constant(const printer *to, const tc_value *value)
         tc_text_printf(to->out, "%s '", tc_type_name(value->type));
         tc_value_print(value, to->zone, to->out);
         tc_text_add(to->out, "'");
+    } else if (!value->is_null && family != TC_FAMILY_BOOLEAN && !tc_type_is_number(value->type)) {
+        tc_spelling text;
+        tc_spell(&text, value->type, &value->as, to->zone, to->out->memory);
+        tc_text_add_quoted(to->out, text.bytes, text.length, '\'');
+        tc_text_printf(to->out, "::%s", tc_type_name(value->type));
+        to->out->failed |= !tc_spelling_release(&text);
     } else {
         tc_value_print(value, to->zone, to->out);
     }
@@ -55,6 +61,17 @@ static void print_call(const printer *to, const char *name, const tc_expr *expr,
     tc_text_printf(to->out, "%s(", name);
     print_list(to, expr, first, ", ");
     tc_text_add(to->out, ")");
+}
+
+/* ARRAY[a, b] or a[i]. */
+static void print_brackets(const printer *to, const tc_expr *expr)
+{
+    const bool is_subscript = expr->function->name[0] == '[';
+    if (is_subscript)
+        print_operand(to, expr->arguments[0]);
+    tc_text_add(to->out, is_subscript ? "[" : "ARRAY[");
+    print_list(to, expr, is_subscript, ", ");
+    tc_text_add(to->out, "]");
 }
 
 static void print_operator(const printer *to, const tc_expr *expr)
@@ -94,7 +111,9 @@ static void print(const printer *to, const tc_expr *expr)
         print_constant(to, expr->constant);
         break;
     case TC_EXPR_CALL:
-        if (tc_function_is_operator(expr->function))
+        if (strchr(expr->function->name, '['))
+            print_brackets(to, expr);
+        else if (tc_function_is_operator(expr->function))
             print_operator(to, expr);
         else
             print_call(to, expr->function->name, expr, 0);

@@ -38,6 +38,8 @@ typedef tc_status (*tc_function_kernel)(const tc_call *call, tc_error *err);
 enum {
     TC_ANY_SAME = TC_TYPE_COUNT, /* the type that all such arguments share; also as a result */
     TC_ANY_AS_TEXT,              /* anything, cast to STRING */
+    TC_ANY_DECIMAL, /* a DECIMAL, or beside one any exact number or literal, made a DECIMAL */
+    TC_ANY_ARRAY,
 };
 
 enum {
@@ -45,6 +47,7 @@ enum {
     TC_SEES_NULLS = 2, /* a NULL argument does not make the result NULL */
     TC_CHAINS = 4,     /* f(a, b, c) is f(f(a, b), c) */
     TC_AGGREGATES = 8, /* over many rows, and so without a kernel */
+    TC_VARIADIC = 64,  /* takes one or more arguments, of the type that they share */
 };
 
 struct tc_function {
@@ -56,12 +59,17 @@ struct tc_function {
     int variant; /* tells apart the functions that share a kernel */
     /* Whether these arguments rule out failure, despite TC_CAN_FAIL. May be NULL. */
     bool (*is_safe)(const tc_expr *const *arguments);
+    /* In place of `result`, where that follows from the converted arguments. May refuse them. */
+    tc_status (*result_type)(const tc_expr *const *arguments, tc_type *out, tc_error *err);
 };
 
 /* The families, each ending with an entry that has no name. */
 extern const tc_function tc_comparison_functions[], tc_arithmetic_functions[], tc_math_functions[],
     tc_text_functions[], tc_pattern_functions[], tc_time_arithmetic_functions[],
     tc_time_functions[], tc_time_field_functions[];
+extern const tc_function tc_decimal_functions[], tc_array_functions[], tc_jsonb_functions[];
+
+#define TC_ARRAY_CONSTRUCTOR "ARRAY[...]"
 
 /* Chooses the overload that needs the cheapest conversions, and gives the types that the arguments
  * must take. */

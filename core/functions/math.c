@@ -76,7 +76,7 @@ TC_ROWWISE(power)
 
 #define DOUBLE TC_TYPE_DOUBLE
 #define ROUNDING(name, direction)                                  \
-    {name, DOUBLE, {DOUBLE}, 0, to_whole, direction, NULL},        \
+    {name, DOUBLE, {DOUBLE}, 0, to_whole, .variant = (direction)}, \
     {                                                              \
         name, TC_TYPE_INT64, {TC_TYPE_INT64}, .kernel = keep_whole \
     }

@@ -77,7 +77,7 @@ static bool is_whole_pattern(const tc_expr *const *arguments)
 #define TEXT TC_TYPE_STRING
 
 const tc_function tc_pattern_functions[] = {
-    {"LIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, false, is_whole_pattern},
-    {"ILIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, true, is_whole_pattern},
+    {"LIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, false, .is_safe = is_whole_pattern},
+    {"ILIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, true, .is_safe = is_whole_pattern},
     {0},
 };

@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "functions/coerce.h"
+#include "functions/decimal_type.h"
 
 /* Known by name only, so that their refusal is clear. */
 #define AGGREGATE(word)                        \
@@ -20,7 +21,8 @@ static const tc_function aggregates[] = {
 static const tc_function *const families[] = {
     tc_comparison_functions, tc_arithmetic_functions, tc_math_functions,
     tc_text_functions,       tc_pattern_functions,    tc_time_arithmetic_functions,
-    tc_time_functions,       tc_time_field_functions, aggregates,
+    tc_time_functions,       tc_time_field_functions, tc_decimal_functions,
+    tc_array_functions,      tc_jsonb_functions,      aggregates,
 };
 
 /* Walks all overloads. Start with {0}. */
@@ -93,14 +95,58 @@ static int open_cost(tc_type wanted, const tc_expr *neighbour)
     return wanted.id == TC_TYPE_STRING ? 1 : wanted.id == TC_TYPE_DOUBLE ? 2 : 3;
 }
 
+enum {
+    WIDENING = 10,
+    PRINTING = 20,
+    TO_DECIMAL = 4, /* less than to DOUBLE */
+    NARROWING = 100
+};
+
+static bool meets_decimal(const tc_function *function, const tc_expr *const *arguments,
+                          size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (function->parameters[i] == TC_ANY_DECIMAL &&
+            tc_type_of(arguments[i]->type)->family == TC_FAMILY_DECIMAL)
+            return true;
+    return false;
+}
+
+/* Gives the type that an argument takes, and the cost of that; negative if it does not fit. */
+static int convert(const tc_function *function, int parameter, const tc_expr *argument,
+                   const tc_unifier *same, tc_type *type)
+{
+    switch (parameter) {
+    case TC_ANY_SAME:
+        *type = tc_unifier_result(same);
+        if (tc_type_of(*type)->family == TC_FAMILY_DECIMAL)
+            return tc_unifier_narrows(same) ? NARROWING : 0;
+        return tc_widening_cost(argument->type, *type);
+    case TC_ANY_AS_TEXT:
+        *type = TC_TYPE(STRING);
+        /* PostgreSQL joins arrays and JSONB with ||, which must not come to mean their text. */
+        return tc_function_is_operator(function) &&
+                       (argument->type.id == TC_TYPE_ARRAY || argument->type.id == TC_TYPE_JSONB)
+                   ? -1
+                   : PRINTING;
+    case TC_ANY_DECIMAL:
+        *type = tc_decimal_type(1, 0);
+        if (!tc_expr_decimal_type(argument, type))
+            return argument->type.id == TC_TYPE_NULL ? 0 : -1;
+        return tc_type_is_decimal(argument->type) || argument->numeral ? 0 : TO_DECIMAL;
+    case TC_ANY_ARRAY:
+        *type = argument->type;
+        return type->id == TC_TYPE_ARRAY ? 0 : -1;
+    default:
+        *type = (tc_type){.id = (tc_type_id)parameter};
+        return tc_widening_cost(argument->type, *type);
+    }
+}
+
 /* The cost of calling the overload, or INT_MAX if the arguments do not fit. */
 static int fit(const tc_function *function, const tc_expr *const *arguments, size_t count,
                tc_type *types)
 {
-    enum {
-        WIDENING = 10,
-        PRINTING = 20
-    };
     if (arity(function) != count)
         return INT_MAX;
     tc_unifier same = {0};
@@ -111,12 +157,11 @@ static int fit(const tc_function *function, const tc_expr *const *arguments, siz
     int total = 0;
     for (size_t i = 0; i < count; i++) {
         const int parameter = function->parameters[i];
-        types[i] = parameter == TC_ANY_SAME      ? tc_unifier_result(&same)
-                   : parameter == TC_ANY_AS_TEXT ? TC_TYPE(STRING)
-                                                 : (tc_type){.id = (tc_type_id)parameter};
-        const int cost =
-            parameter == TC_ANY_AS_TEXT ? PRINTING : tc_widening_cost(arguments[i]->type, types[i]);
-        if (tc_expr_is_open(arguments[i]))
+        if (parameter == TC_ANY_DECIMAL && !meets_decimal(function, arguments, count))
+            return INT_MAX;
+        const int cost = convert(function, parameter, arguments[i], &same, &types[i]);
+        const bool takes_open = parameter != TC_ANY_ARRAY && parameter != TC_ANY_DECIMAL;
+        if (tc_expr_is_open(arguments[i]) && (takes_open || cost >= 0))
             total += open_cost(types[i], arguments[count - 1 - i]);
         else if (cost < 0)
             return INT_MAX;
@@ -146,7 +191,11 @@ static phrase list_overloads(const char *name)
         say(&out, out.length ? " or " : "", "(");
         for (size_t i = 0; i < arity(function); i++) {
             const int parameter = function->parameters[i];
-            say(&out, i ? ", " : "", parameter < TC_TYPE_COUNT ? tc_types[parameter].name : "any");
+            say(&out, i ? ", " : "",
+                parameter < TC_TYPE_COUNT     ? tc_types[parameter].name
+                : parameter == TC_ANY_DECIMAL ? "DECIMAL"
+                : parameter == TC_ANY_ARRAY   ? "an array"
+                                              : "any");
         }
         say(&out, ")", function->flags & TC_CHAINS ? " and more, all of one type" : "");
     }

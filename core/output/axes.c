@@ -84,6 +84,7 @@ bool tc_time_axis_choose(const tc_chart *chart, tc_type type, int64_t epoch_unit
     const tc_family family = tc_type_of(type)->family;
     const int64_t unit = family == TC_FAMILY_TIME ? nanos_per_unit(type) : epoch_unit;
     const bool is_instant = type.id == TC_TYPE_TIMESTAMPTZ || (family != TC_FAMILY_TIME && unit);
+    const bool is_whole = family != TC_FAMILY_FLOAT && type.scale == 0;
     const bool is_lone = chart->first == chart->last;
     out->count = 0;
     if (chart->first > chart->last)
@@ -93,14 +94,13 @@ bool tc_time_axis_choose(const tc_chart *chart, tc_type type, int64_t epoch_unit
     const long double farthest = TC_MAX(fabsl(chart->first), fabsl(chart->last)) * unit;
     if (unit == 0 || farthest > 1e6L * 366 * TC_NANOS_PER_DAY) {
         const long double reach = is_lone ? TC_MAX(1, fabsl(chart->first) * 1e-9L) : 0;
-        tc_number_ticks(chart->first - reach, chart->last + reach, family != TC_FAMILY_FLOAT,
-                        most_ticks, out);
+        tc_number_ticks(chart->first - reach, chart->last + reach, is_whole, most_ticks, out);
         return false;
     }
     const __int128_t low = (__int128_t)(chart->first * unit),
                      high = (__int128_t)(chart->last * unit);
     const int64_t reach = low == high ? TC_MAX(unit, 60 * TC_NANOS_PER_SECOND) : 0;
-    tc_time_ticks(low - reach, high + reach, family == TC_FAMILY_FLOAT ? 1 : unit,
-                  is_instant ? zone : NULL, most_ticks, out);
+    tc_time_ticks(low - reach, high + reach, is_whole ? unit : 1, is_instant ? zone : NULL,
+                  most_ticks, out);
     return is_instant;
 }

@@ -1,5 +1,6 @@
 #include "output/rows.h"
 
+#include "data/decimal.h"
 #include "data/value.h"
 
 tc_status tc_rows_visit(tc_context *context, const tc_rows *rows, tc_rows_visitor visit, void *self,
@@ -27,6 +28,8 @@ tc_status tc_rows_visit(tc_context *context, const tc_rows *rows, tc_rows_visito
 long double tc_number_at(const tc_vector *column, size_t row)
 {
     const tc_value value = tc_value_at(column, row);
+    if (tc_type_of(value.type)->family == TC_FAMILY_DECIMAL)
+        return tc_decimal_to_double(value.type, &value.as);
     if (tc_type_of(value.type)->family != TC_FAMILY_FLOAT)
         return (long double)tc_value_integer(&value);
     return value.type.id == TC_TYPE_REAL ? value.as.real : value.as.float64;

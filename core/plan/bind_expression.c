@@ -2,29 +2,14 @@
 #include <strings.h>
 
 #include "base/names.h"
-#include "data/number.h"
+#include "data/array.h"
+#include "functions/decimal_type.h"
 #include "functions/evaluator.h"
 #include "plan/binder.h"
 
 static const tc_expr *make_null(tc_expr_maker maker)
 {
     return tc_expr_constant(maker, &(tc_value){TC_TYPE(NULL), .is_null = true});
-}
-
-/* The narrowest of INTEGER, BIGINT and DOUBLE. */
-static const tc_expr *bind_number(tc_binder *binder, const tc_syntax *node)
-{
-    tc_value value = {.type = TC_TYPE(DOUBLE)};
-    int64_t whole;
-    if (!tc_parse_int64(node->text, strlen(node->text), &whole)) {
-        if (!tc_parse_double(node->text, strlen(node->text), &value.as.float64))
-            return tc_refuse(binder, node, "the number %.60s is out of range", node->text);
-    } else if (whole == (int32_t)whole) {
-        value = (tc_value){TC_TYPE(INT32), .as.int32 = (int32_t)whole};
-    } else {
-        value = (tc_value){TC_TYPE(INT64), .as.int64 = whole};
-    }
-    return tc_expr_constant(tc_maker_at(binder, node), &value);
 }
 
 tc_status tc_bind_qualifier(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
@@ -89,6 +74,9 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     const size_t count = node->operands.count;
     switch (node->kind) {
     case TC_SYNTAX_CAST:
+        /* A DECIMAL without parameters keeps the digits of what is exact already. */
+        if (tc_type_is_decimal(cast_type) && !strchr(node->text, '('))
+            tc_expr_decimal_type(parts[0], &cast_type);
         return tc_expr_cast(maker, parts[0], cast_type);
     case TC_SYNTAX_AND:
         return tc_expr_form(maker, TC_EXPR_AND, parts, count);
@@ -124,6 +112,27 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
     return tc_function_find(call->text, &function, binder->err);
 }
 
+static bool constructs_array(const tc_syntax *node)
+{
+    return tc_syntax_is_operator(node, TC_ARRAY_CONSTRUCTOR);
+}
+
+/* ARRAY[...]::type[] casts each element, so they need not share a type, and there may be none. */
+static const tc_expr *bind_typed_array(tc_binder *binder, const tc_scope *scope,
+                                       const tc_syntax *node, tc_type type)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    if (node->operands.count == 0)
+        return tc_expr_cast(maker, tc_expr_untyped(maker, "{}"), type);
+    const tc_expr **parts = tc_bind_array(binder, node->operands.count, const tc_expr *);
+    size_t count = 0;
+    for (const tc_syntax *element = node->operands.first; parts && element; element = element->next)
+        if (!(parts[count++] = tc_expr_cast(maker, tc_bind_expression(binder, scope, element),
+                                            tc_element_type(type))))
+            return NULL;
+    return parts ? tc_expr_call(maker, node->text, parts, count) : NULL;
+}
+
 static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
                                      const tc_syntax *node)
 {
@@ -131,6 +140,10 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     if ((node->kind == TC_SYNTAX_CAST && tc_type_find(node->text, &type, binder->err) != TC_OK) ||
         (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
         return tc_bind_failed(binder, node);
+    if (type.id == TC_TYPE_ARRAY && constructs_array(node->operands.first))
+        return bind_typed_array(binder, scope, node->operands.first, type);
+    if (constructs_array(node) && node->operands.count == 0)
+        return tc_refuse(binder, node, "an empty array needs a type, as in ARRAY[]::INTEGER[]");
     const tc_expr **parts = tc_bind_array(binder, node->operands.count, const tc_expr *);
     if (!parts)
         return NULL;
@@ -153,7 +166,7 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
     case TC_SYNTAX_NULL:
         return make_null(tc_maker_at(binder, node));
     case TC_SYNTAX_NUMBER:
-        return bind_number(binder, node);
+        return tc_expr_number(tc_maker_at(binder, node), node->text);
     case TC_SYNTAX_STRING:
         return tc_expr_untyped(tc_maker_at(binder, node), node->text);
     case TC_SYNTAX_NAME:

@@ -40,8 +40,10 @@ static const char *name_of(const tc_scope *scope, const tc_syntax *item)
     const char *fallback = "?column?";
     if (item->kind == TC_SYNTAX_CAST)
         fallback = item->text;
-    while (item->kind == TC_SYNTAX_CAST)
+    while (item->kind == TC_SYNTAX_CAST || tc_syntax_is_operator(item, "[]"))
         item = item->operands.first;
+    if (tc_syntax_is_operator(item, TC_ARRAY_CONSTRUCTOR))
+        return "array";
     uint32_t column;
     tc_error unused;
     switch (item->kind) {

@@ -11,10 +11,9 @@ static double farthest_value(const tc_summary *box, double level)
     return TC_MAX(box->high - level, level - box->low);
 }
 
-/* Only an INT64 column has values that doubles cannot hold. */
 static double blur_of(const tc_contest *contest)
 {
-    if (contest->series->span.values.type.id != TC_TYPE_INT64)
+    if (!tc_outgrows_doubles(contest->series->span.values.type))
         return 0;
     const double own = farthest_value(&contest->bucket->summary, 0);
     const double ahead = farthest_value(&contest->ahead->summary, 0);
@@ -115,5 +114,7 @@ tc_status tc_contest_decide(const tc_contest *contest, tc_point *out, tc_error *
             return TC_OK;
         }
     }
+    if (estimate.blur > 0 && tc_type_of(contest->series->span.values.type)->width > sizeof(int64_t))
+        return tc_contest_settle_wide(contest, &estimate, out, err);
     return tc_contest_settle(contest, &estimate, out, err);
 }

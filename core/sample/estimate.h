@@ -98,3 +98,7 @@ static inline double tc_estimate_box(const tc_estimate *estimate, const tc_summa
 /* Decides a contest that its estimate could not, in exact arithmetic. */
 TC_MUST_CHECK tc_status tc_contest_settle(const tc_contest *contest, tc_estimate *estimate,
                                           tc_point *out, tc_error *err);
+/* The same for integers of more than 8 bytes. */
+TC_MUST_CHECK tc_status tc_contest_settle_wide(const tc_contest *contest,
+                                               const tc_estimate *estimate, tc_point *out,
+                                               tc_error *err);

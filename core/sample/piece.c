@@ -45,7 +45,7 @@ tc_status tc_piece_read(tc_piece *piece, tc_series *series, uint64_t first, uint
     piece->first = first;
     piece->end = first + rows;
     piece->is_dense = true;
-    piece->integers = values.type.id == TC_TYPE_INT64 ? values.values : NULL;
+    piece->integers = tc_outgrows_doubles(values.type) ? values : (tc_vector){0};
     if (!is_finite || (values.nulls && memchr(values.nulls, 1, rows)))
         keep_finite(piece, values.nulls);
     return TC_OK;

@@ -5,10 +5,10 @@
 
 /* Valid until the series moves to another span. */
 typedef struct {
-    tc_points points;        /* may be none */
-    uint64_t first, end;     /* the rows that they come from */
-    bool is_dense;           /* else `offsets` gives their rows, from `first` */
-    const int64_t *integers; /* an INT64 column from row `first`, which doubles may round */
+    tc_points points;    /* may be none */
+    uint64_t first, end; /* the rows that they come from */
+    bool is_dense;       /* else `offsets` gives their rows, from `first` */
+    tc_vector integers;  /* the column from row `first`, if doubles may round it; else no values */
     int64_t time_room[TC_POINTS_MAX];
     double value_room[TC_POINTS_MAX];
     uint16_t offsets[TC_POINTS_MAX];
@@ -18,7 +18,10 @@ typedef struct {
     uint64_t row;
     int64_t time;
     double value;
-    int64_t integer; /* the unrounded value in an INT64 column */
+    union { /* the unrounded value, in such a column */
+        int64_t integer;
+        uint8_t cell[TC_WIDEST_VALUE];
+    };
 } tc_point;
 
 /* Reads on from row `first`, but not to `end`. With `is_finite`, takes it on trust that no value
@@ -29,8 +32,13 @@ TC_MUST_CHECK tc_status tc_piece_read(tc_piece *piece, tc_series *series, uint64
 static inline tc_point tc_piece_point(const tc_piece *piece, size_t index)
 {
     const size_t offset = piece->is_dense ? index : piece->offsets[index];
-    return (tc_point){piece->first + offset, piece->points.times[index],
-                      piece->points.values[index], piece->integers ? piece->integers[offset] : 0};
+    tc_point point = {.row = piece->first + offset,
+                      .time = piece->points.times[index],
+                      .value = piece->points.values[index]};
+    if (piece->integers.values)
+        TC_BY_WIDTH(tc_type_of(piece->integers.type)->width,
+                    memcpy(point.cell, tc_vector_at(&piece->integers, offset), WIDTH));
+    return point;
 }
 
 /* The finite points of the rows [first, end). */

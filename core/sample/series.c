@@ -1,5 +1,7 @@
 #include "sample/series.h"
 
+#include "data/decimal.h"
+
 #define STRIDE 64 /* NULL flags that are counted at once */
 
 const int64_t *tc_integers_of(const tc_vector *vector, size_t count, int64_t *room)
@@ -28,12 +30,21 @@ const double *tc_doubles_of(const tc_vector *vector, size_t count, double *room)
             room[i] = ((const float *)vector->values)[i];
         break;
     case TC_TYPE_INT64:
+    case TC_TYPE_DECIMAL64:
         for (size_t i = 0; i < count; i++)
             room[i] = (double)((const int64_t *)vector->values)[i];
         break;
     case TC_TYPE_INT32:
+    case TC_TYPE_DECIMAL32:
         for (size_t i = 0; i < count; i++)
             room[i] = ((const int32_t *)vector->values)[i];
+        break;
+    case TC_TYPE_INT128:
+    case TC_TYPE_DECIMAL128:
+    case TC_TYPE_DECIMAL256:
+        for (size_t i = 0; i < count; i++)
+            room[i] =
+                tc_unscaled_to_double(tc_vector_at(vector, i), tc_type_of(vector->type)->width);
         break;
     default:
         for (size_t i = 0; i < count; i++)

@@ -35,9 +35,15 @@ static inline int64_t tc_integer_at(const tc_vector *vector, size_t row)
     return tc_integer_load((const char *)vector->values + row * width, width);
 }
 
+/* Whether a number type has integers, or unscaled decimals, that doubles cannot hold. */
+static inline bool tc_outgrows_doubles(tc_type type)
+{
+    return type.id != TC_TYPE_DOUBLE && tc_type_of(type)->width >= sizeof(int64_t);
+}
+
 /* The first `count` cells of an integer or time type: in place, or else widened into `room`. */
 const int64_t *tc_integers_of(const tc_vector *vector, size_t count, int64_t *room);
-/* The same for a number type. Integers beyond 2^53 are rounded. */
+/* The same for a number type. Decimals come unscaled. Integers beyond 2^53 are rounded. */
 const double *tc_doubles_of(const tc_vector *vector, size_t count, double *room);
 
 TC_MUST_CHECK static inline tc_status tc_series_time(tc_series *series, uint64_t row, int64_t *out,

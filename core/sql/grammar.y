@@ -62,6 +62,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token <const char *> DURATION "a duration" TIMESTAMP "a timestamp" UNIT "a unit"
 %token <const char *> LONG_TYPE "a type" NILADIC "CURRENT_DATE" TRIM_SIDE "BOTH"
 %token ARROW "=>" CAST_SIGN "::" CONCAT "||" LESS_EQUAL "<=" GREATER_EQUAL ">=" NOT_EQUAL "<>"
+%token PART "->" PART_TEXT "->>" ARRAY "ARRAY["
 
 /* Words that are also names. The last two kinds need AS to be an alias. */
 %token <const char *> DESCRIBE EXPLAIN LOCATION END OFFSET ASC DESC
@@ -76,7 +77,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token NULLS_LAST "NULLS LAST" ORDER_BY "ORDER BY" PARTITION_BY "PARTITION BY"
 %token SET_TIME_ZONE "SET TIME ZONE" SHOW_TABLES "SHOW TABLES" UNION_ALL "UNION ALL"
 
-%type <const char *> name bare_alias type type_name comparison
+%type <const char *> name bare_alias type plain_type type_name comparison
 %type <bool> if_exists if_not_exists not between in descending
 %type <tc_nulls_order> nulls
 %type <tc_limit_syntax> limits some_limits
@@ -92,14 +93,14 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %nonassoc IS DISTINCT_FROM
 %nonassoc '<' '>' '=' "<=" ">=" "<>"
 %precedence BETWEEN NOT_BETWEEN IN NOT_IN LIKE NOT_LIKE ILIKE NOT_ILIKE
-%left "||"
+%left "||" "->" "->>"
 %left '+' '-'
 %left '*' '/' '%'
 %left '^'
 %left AT_TIME_ZONE
 %precedence SIGN
 %precedence ')'
-%precedence "::"
+%precedence "::" '['
 
 %%
 
@@ -279,7 +280,7 @@ value:
 | type_name STRING UNIT    { SET($$, tc_syntax_interval(parser, @1, $2, $3)); }
 | NILADIC                  { MAKE($$, CALL, @1, $1, NONE); }
 | '(' expr ')'             { $$ = $2; }
-| value "::" type          { MAKE($$, CAST, @2, $3, ONE($1)); }
+| value "::" type %prec ')' { MAKE($$, CAST, @2, $3, ONE($1)); }
 | CAST '(' expr AS type ')' { MAKE($$, CAST, @1, $5, ONE($3)); }
 | '+' value %prec SIGN     { MAKE($$, OPERATOR, @1, "+", ONE($2)); }
 | '-' value %prec SIGN     { SET($$, tc_syntax_negate(parser, @1, $2)); }
@@ -290,6 +291,11 @@ value:
 | value '%' value          { MAKE($$, OPERATOR, @2, "%", TWO($1, $3)); }
 | value '^' value          { MAKE($$, OPERATOR, @2, "power", TWO($1, $3)); }
 | value "||" value         { MAKE($$, OPERATOR, @2, "||", TWO($1, $3)); }
+| value "->" value         { MAKE($$, OPERATOR, @2, "->", TWO($1, $3)); }
+| value "->>" value        { MAKE($$, OPERATOR, @2, "->>", TWO($1, $3)); }
+| value '[' expr ']'       { MAKE($$, OPERATOR, @2, "[]", TWO($1, $3)); }
+| ARRAY exprs ']'          { MAKE($$, OPERATOR, @1, "ARRAY[...]", $2); }
+| ARRAY ']'                { MAKE($$, OPERATOR, @1, "ARRAY[...]", NONE); }
 | value AT_TIME_ZONE value { MAKE($$, CALL, @2, "timezone", TWO($3, $1)); }
 | CASE whens case_else END { MAKE($$, CASE, @1, NULL, tc_syntax_append($2, $3)); }
 | CASE expr whens case_else END
@@ -315,7 +321,11 @@ case_else: %empty { MAKE($$, NULL, @$, NULL, NONE); } | ELSE expr { $$ = $2; }
 
 /* Names. */
 
-type: type_name | type_name '(' { REFUSE(@1, "a type with a length or precision"); }
+type: plain_type | type '[' ']' { SET($$, tc_syntax_print(parser, "%.70s[]", $1)); }
+plain_type:
+  type_name
+| type_name '(' NUMBER ')'            { SET($$, tc_syntax_print(parser, "%s(%s)", $1, $3)); }
+| type_name '(' NUMBER ',' NUMBER ')' { SET($$, tc_syntax_print(parser, "%s(%s,%s)", $1, $3, $5)); }
 type_name: NAME | LONG_TYPE
 
 string: STRING { MAKE($$, STRING, @1, $1, NONE); }
@@ -345,14 +355,14 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
         {"an expression", YYSYMBOL_CASE,
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
-         "TABLE|TRIM|'('|'+'|'-'|"},
+         "TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
          "|a name|a word|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
         {"an alias", YYSYMBOL_NAME, "|a name|AS|DESCRIBE|EXPLAIN|LOCATION|"},
         {"an operator", YYSYMBOL_CONCAT,
          "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
-         "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|"},
+         "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"},
     };
     const char *expected[YYNTOKENS];
     size_t count = 0;

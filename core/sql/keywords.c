@@ -44,6 +44,7 @@ static const tc_keyword keywords[] = {
     WORD(TRUE),
     WORD(WHEN),
     WORD(WHERE),
+    {"ARRAY [", TOKEN_ARRAY, NULL},
     {"AT TIME ZONE", TOKEN_AT_TIME_ZONE, NULL},
     {"CAST (", TOKEN_CAST, NULL},
     {"CREATE EXTERNAL TABLE", TOKEN_CREATE_EXTERNAL_TABLE, NULL},
@@ -163,7 +164,7 @@ void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *sel
     for (size_t i = 0; i < TC_COUNT(keywords); i++) {
         if (keywords[i].missing)
             continue;
-        for (const char *words = keywords[i].words; *words && *words != '(';) {
+        for (const char *words = keywords[i].words; *words && !strchr("([", *words);) {
             char word[24] = "";
             const size_t length = strcspn(words, " ");
             memcpy(word, words, length);

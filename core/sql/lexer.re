@@ -80,6 +80,9 @@ tc_lexeme tc_lex(const char *cursor)
         "=>" { SYMBOL(TOKEN_ARROW); }
         "::" { SYMBOL(TOKEN_CAST_SIGN); }
         "||" { SYMBOL(TOKEN_CONCAT); }
+        "->" { SYMBOL(TOKEN_PART); }
+        "->>" { SYMBOL(TOKEN_PART_TEXT); }
+        "[" | "]" { SYMBOL(*start); }
         "<=" { SYMBOL(TOKEN_LESS_EQUAL); }
         ">=" { SYMBOL(TOKEN_GREATER_EQUAL); }
         "<>" | "!=" { SYMBOL(TOKEN_NOT_EQUAL); }

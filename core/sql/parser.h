@@ -60,6 +60,7 @@ void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t cou
 /* The grammar's actions. Each returns NULL on failure. */
 tc_syntax *tc_syntax_make(tc_parser *parser, tc_syntax_kind kind, int32_t position,
                           const char *text, tc_syntax_list operands);
+TC_PRINTF(2) const char *tc_syntax_print(tc_parser *parser, const char *format, ...);
 /* A cast of a string. Without a type it is a bare timestamp, whose digits decide. */
 tc_syntax *tc_syntax_literal(tc_parser *parser, int32_t position, const char *type,
                              const char *text);

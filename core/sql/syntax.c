@@ -1,4 +1,5 @@
 /* Builds the syntax tree for the grammar. */
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -12,12 +13,17 @@ static void *allocate(tc_parser *parser, size_t size)
     return block;
 }
 
-static const char *concatenate(tc_parser *parser, const char *a, const char *between, const char *b)
+const char *tc_syntax_print(tc_parser *parser, const char *format, ...)
 {
-    const size_t size = strlen(a) + strlen(between) + strlen(b) + 1;
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
     char *text = allocate(parser, size);
+    va_start(arguments, format);
     if (text)
-        snprintf(text, size, "%s%s%s", a, between, b);
+        vsnprintf(text, size, format, arguments);
+    va_end(arguments);
     return text;
 }
 
@@ -73,7 +79,7 @@ tc_syntax *tc_syntax_literal(tc_parser *parser, int32_t position, const char *ty
 tc_syntax *tc_syntax_interval(tc_parser *parser, int32_t position, const char *count,
                               const char *unit)
 {
-    const char *text = concatenate(parser, count, " ", unit);
+    const char *text = tc_syntax_print(parser, "%s %s", count, unit);
     return text ? tc_syntax_literal(parser, position, "interval", text) : NULL;
 }
 
@@ -83,7 +89,7 @@ tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *oper
     if (operand->kind != TC_SYNTAX_NUMBER || operand->text[0] == '-')
         return tc_syntax_make(parser, TC_SYNTAX_OPERATOR, position, "-", list_of(operand));
     operand->position = position;
-    operand->text = concatenate(parser, "-", "", operand->text);
+    operand->text = tc_syntax_print(parser, "-%s", operand->text);
     return operand->text ? operand : NULL;
 }
 

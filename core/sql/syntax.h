@@ -1,6 +1,8 @@
 /* The syntax tree: statements as they were written, allocated in an arena. Positions are as in
  * tc_error. The parser does not bound the tree's depth, so whoever walks it must. */
 #pragma once
+#include <string.h>
+
 #include "base/error.h"
 
 typedef struct tc_syntax tc_syntax;
@@ -61,6 +63,11 @@ struct tc_syntax {
         } sort;
     };
 };
+
+static inline bool tc_syntax_is_operator(const tc_syntax *node, const char *name)
+{
+    return node->kind == TC_SYNTAX_OPERATOR && strcmp(node->text, name) == 0;
+}
 
 typedef enum {
     TC_QUERY_SELECT, /* `items` are expressions, STARs and ALIASes */

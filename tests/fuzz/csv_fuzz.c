@@ -58,7 +58,8 @@ static tc_status scan(tc_context *context, const tc_table *table, tc_share share
     uint32_t columns[TC_MAX_COLUMNS];
     for (uint32_t i = 0; i < table->schema.count; i++)
         columns[i] = i;
-    const tc_scan_request request = {columns, table->schema.count, &table->schema, share, false};
+    const tc_scan_request request = {columns, table->schema.count, &table->schema, share, false,
+                                     NULL};
     tc_source *source;
     TC_TRY(table->methods->scan(table, context, &request, &source, &out->error));
     const tc_status status =

@@ -45,7 +45,8 @@ static tc_status print_rows(tc_source *source, tc_text *out)
 static tc_status scan(const tc_table *table, tc_share share, bool is_probe, const char *expected)
 {
     static const uint32_t columns[MOST_COLUMNS] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const tc_scan_request request = {columns, table->schema.count, &table->schema, share, is_probe};
+    const tc_scan_request request = {columns, table->schema.count, &table->schema, share, is_probe,
+                                     NULL};
     tc_text text = {.memory = test_context->memory};
     tc_source *source;
     TC_TRY(table->methods->scan(table, test_context, &request, &source, &test_error));

@@ -1,0 +1,85 @@
+/* The second round of a contest among values of 16 or 32 bytes that doubles cannot hold. A
+ * decimal's scale multiplies all areas alike, so the unscaled integers decide. */
+#include "data/wide.h"
+#include "sample/estimate.h"
+
+typedef struct {
+    const tc_contest *contest;
+    const tc_estimate *estimate;
+    size_t width;
+    tc_wide level, run, rise, best;
+    bool has_winner;
+    tc_point winner;
+} settlement;
+
+static void load_height(const settlement *self, const tc_point *point, tc_wide *out)
+{
+    tc_wide_load(out, point->cell, self->width);
+    tc_wide_subtract(out, out, &self->level);
+}
+
+static tc_status sum_rise(settlement *self, tc_error *err)
+{
+    const tc_block *ahead = self->contest->ahead;
+    tc_piece piece;
+    for (uint64_t row = ahead->first; row < ahead->end; row = piece.end) {
+        TC_TRY(tc_piece_read(&piece, self->contest->series, row, ahead->end, true, err));
+        for (size_t i = 0; i < piece.points.count; i++) {
+            const tc_point point = tc_piece_point(&piece, i);
+            tc_wide height;
+            load_height(self, &point, &height);
+            tc_wide_add(&self->rise, &self->rise, &height);
+        }
+    }
+    return TC_OK;
+}
+
+static void offer(settlement *self, const tc_point *point)
+{
+    tc_wide area, drift;
+    load_height(self, point, &area);
+    tc_wide_multiply(&area, &area, &self->run);
+    tc_wide_set(&drift, (__int128_t)point->time - self->estimate->anchor_time);
+    tc_wide_multiply(&drift, &drift, &self->rise);
+    tc_wide_subtract(&area, &area, &drift);
+    if (self->has_winner && tc_wide_compare_sizes(&area, &self->best) <= 0)
+        return;
+    self->best = area;
+    self->winner = *point;
+    self->has_winner = true;
+}
+
+static void judge_piece(settlement *self, const tc_piece *piece)
+{
+    const bool is_usable = tc_estimate_is_usable(self->estimate);
+    const tc_area_form form =
+        is_usable ? tc_estimate_form(self->estimate, &piece->points) : (tc_area_form){0};
+    uint16_t contenders[TC_POINTS_MAX];
+    const size_t count = self->contest->kernel->list_contenders(
+        &piece->points, &form, is_usable ? tc_estimate_threshold(self->estimate) : 0, false,
+        contenders);
+    for (size_t i = 0; i < count; i++) {
+        const tc_point point = tc_piece_point(piece, contenders[i]);
+        offer(self, &point);
+    }
+}
+
+tc_status tc_contest_settle_wide(const tc_contest *contest, const tc_estimate *estimate,
+                                 tc_point *out, tc_error *err)
+{
+    const tc_block *bucket = contest->bucket;
+    settlement self = {.contest = contest,
+                       .estimate = estimate,
+                       .width = tc_type_of(contest->series->span.values.type)->width};
+    tc_wide_load(&self.level, contest->anchor->cell, self.width);
+    tc_wide_set(&self.run, estimate->time_sum);
+    TC_TRY(sum_rise(&self, err));
+    tc_piece piece;
+    for (uint64_t row = bucket->first; row < bucket->end; row = piece.end) {
+        TC_TRY(tc_piece_read(&piece, contest->series, row, bucket->end, true, err));
+        if (piece.points.count > 0)
+            judge_piece(&self, &piece);
+    }
+    *out = self.winner;
+    return TC_OK;
+}
