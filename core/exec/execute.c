@@ -1,5 +1,6 @@
 #include "exec/execute.h"
 
+#include "exec/aggregator.h"
 #include "exec/gather.h"
 #include "exec/operators.h"
 #include "exec/set_function.h"
@@ -125,6 +126,9 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
     case TC_PLAN_PROJECT:
         TC_TRY(open_node(context, node->inputs[0], how, wanted, &input, err));
         return tc_project_open(context, node, input, out, err);
+    case TC_PLAN_AGGREGATE:
+        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+        return tc_aggregate_open(context, node, input, out, err);
     case TC_PLAN_SORT:
         TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
         return tc_sort_open(context, node, wanted, input, out, err);

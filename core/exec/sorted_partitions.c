@@ -3,12 +3,7 @@
 #include <pthread.h>
 
 #include "exec/gather_state.h"
-
-/* Finds where keys change. Single-threaded. */
-typedef struct {
-    tc_spool_reader *reader; /* of the key columns */
-    tc_builder key;
-} key_finder;
+#include "exec/key_finder.h"
 
 typedef struct {
     tc_partitions base;
@@ -16,7 +11,7 @@ typedef struct {
     tc_spool *spool;
     uint32_t *key_columns;
     pthread_mutex_t lock; /* guards the rest */
-    key_finder finder;
+    tc_key_finder finder;
     uint64_t next_row;
 } sorted_partitions;
 
@@ -24,51 +19,18 @@ typedef struct {
     tc_partition_cursor base;
     sorted_partitions *all;
     uint64_t next, end; /* the rows left at this position */
-    key_finder finder;
+    tc_key_finder finder;
     tc_spool_reader *reader;
     tc_partition partition;
     tc_batch whole;
     tc_vector columns[];
 } sorted_cursor;
 
-static tc_status finder_init(key_finder *finder, const sorted_partitions *all, tc_error *err)
+static tc_status finder_init(tc_key_finder *finder, const sorted_partitions *all, tc_error *err)
 {
     const tc_gather *gather = all->gather;
-    TC_TRY(tc_builder_init(&finder->key, gather->context->memory, &gather->keys, err));
-    return tc_spool_reader_create(all->spool, all->key_columns, gather->keys.count, &finder->reader,
-                                  err);
-}
-
-static void finder_release(key_finder *finder)
-{
-    tc_spool_reader_destroy(finder->reader);
-    tc_builder_release(&finder->key);
-}
-
-/* Leaves the key of `row` in the finder, and finds the end of its partition, at most `limit`. */
-static tc_status find_end(key_finder *finder, tc_ordering ordering, uint64_t row, uint64_t limit,
-                          uint64_t *end, tc_error *err)
-{
-    const tc_batch *keys;
-    uint64_t first;
-    TC_TRY(tc_spool_read(finder->reader, row, &keys, &first, err));
-    tc_builder_clear(&finder->key);
-    TC_TRY(tc_builder_append(&finder->key, keys, row - first, 1, err));
-
-    /* Doubles the step until it passes the end, then halves what is left. */
-    uint64_t inside = ordering.count > 0 ? row : limit - 1;
-    for (uint64_t step = 1; limit - inside > 1;) {
-        const uint64_t probe = inside + TC_MIN(step, (limit - inside) / 2);
-        TC_TRY(tc_spool_read(finder->reader, probe, &keys, &first, err));
-        if (tc_rows_compare(ordering, &finder->key.batch, 0, keys, probe - first) == 0) {
-            inside = probe;
-            step *= 2;
-        } else {
-            limit = probe;
-        }
-    }
-    *end = limit;
-    return TC_OK;
+    return tc_key_finder_init(finder, gather->context->memory, all->spool, &gather->keys,
+                              all->key_columns, err);
 }
 
 static tc_status claim_rows(sorted_cursor *cursor, tc_error *err)
@@ -82,7 +44,8 @@ static tc_status claim_rows(sorted_cursor *cursor, tc_error *err)
         cursor->base.position = all->next_row;
         const uint64_t last = TC_MIN(all->next_row + TC_PARTITION_TASK_ROWS, total) - 1;
         all->next_row = total;
-        status = find_end(&all->finder, all->gather->key_order, last, total, &all->next_row, err);
+        status = tc_key_finder_find_end(&all->finder, all->gather->key_order, last, total,
+                                        &all->next_row, err);
     }
     cursor->end = all->next_row;
     pthread_mutex_unlock(&all->lock);
@@ -101,7 +64,8 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
         return TC_OK;
 
     const uint64_t first = cursor->next;
-    TC_TRY(find_end(&cursor->finder, gather->key_order, first, cursor->end, &cursor->next, err));
+    TC_TRY(tc_key_finder_find_end(&cursor->finder, gather->key_order, first, cursor->end,
+                                  &cursor->next, err));
     const uint64_t rows = cursor->next - first;
     cursor->partition = (tc_partition){
         .keys = &cursor->finder.key.batch,
@@ -127,7 +91,7 @@ static void destroy_cursor(tc_partition_cursor *base)
 {
     sorted_cursor *cursor = (sorted_cursor *)base;
     tc_spool_reader_destroy(cursor->reader);
-    finder_release(&cursor->finder);
+    tc_key_finder_release(&cursor->finder);
     tc_free(cursor);
 }
 
@@ -153,7 +117,7 @@ static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_
 static void destroy_partitions(tc_partitions *base)
 {
     sorted_partitions *all = (sorted_partitions *)base;
-    finder_release(&all->finder);
+    tc_key_finder_release(&all->finder);
     tc_spool_destroy(all->spool);
     tc_gather_destroy(all->gather);
     tc_free(all);

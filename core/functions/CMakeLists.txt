@@ -1,2 +1,6 @@
 pkg_check_modules(UNICODE REQUIRED IMPORTED_TARGET libutf8proc)
 tercet_layer(functions tercet_data PkgConfig::UNICODE)
+
+file(GLOB aggregates CONFIGURE_DEPENDS aggregate/*.c)
+target_sources(tercet_functions PRIVATE ${aggregates})
+set_source_files_properties(${aggregates} PROPERTIES COMPILE_OPTIONS "${TERCET_WARNINGS}")

@@ -344,8 +344,30 @@ const tc_expr *tc_expr_substitute(tc_expr_maker maker, const tc_expr *expr,
     for (size_t i = 0; i < expr->argument_count; i++)
         if (!(arguments[i] = tc_expr_substitute(maker, arguments[i], columns)))
             return NULL;
+    return tc_expr_reapply(maker, expr, arguments);
+}
+
+const tc_expr *tc_expr_reapply(tc_expr_maker maker, const tc_expr *expr,
+                               const tc_expr *const *arguments)
+{
     maker.sql_position = expr->sql_position;
     return assemble(maker, expr->kind, expr->type, expr->function, arguments, expr->argument_count);
+}
+
+bool tc_expr_equal(const tc_expr *a, const tc_expr *b)
+{
+    if (a->kind != b->kind || a->terms != b->terms || a->argument_count != b->argument_count ||
+        !tc_type_equal(a->type, b->type))
+        return false;
+    if (a->kind == TC_EXPR_COLUMN)
+        return a->column == b->column;
+    if (a->kind == TC_EXPR_CONSTANT)
+        return a->constant->is_null == b->constant->is_null &&
+               tc_type_of(a->type)->compare(&a->constant->as, &b->constant->as) == 0;
+    bool is_equal = a->function == b->function;
+    for (size_t i = 0; is_equal && i < a->argument_count; i++)
+        is_equal = tc_expr_equal(a->arguments[i], b->arguments[i]);
+    return is_equal;
 }
 
 void tc_expr_mark_columns(const tc_expr *expr, bool *used)

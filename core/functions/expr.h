@@ -69,7 +69,12 @@ const tc_expr *tc_expr_condition(tc_expr_maker maker, const tc_expr *value, cons
 /* Replaces column i by columns[i]. */
 const tc_expr *tc_expr_substitute(tc_expr_maker maker, const tc_expr *expr,
                                   const tc_expr *const *columns);
+/* The same operation on other arguments of the same types. Keeps the array. */
+const tc_expr *tc_expr_reapply(tc_expr_maker maker, const tc_expr *expr,
+                               const tc_expr *const *arguments);
 
+/* Whether both are written alike, and so always have the same value. */
+bool tc_expr_equal(const tc_expr *a, const tc_expr *b);
 /* Sets used[i] for each column i that it reads. */
 void tc_expr_mark_columns(const tc_expr *expr, bool *used);
 /* Appends it as SQL, with long lists cut short. */

@@ -46,7 +46,6 @@ enum {
     TC_CAN_FAIL = 1,   /* on some values */
     TC_SEES_NULLS = 2, /* a NULL argument does not make the result NULL */
     TC_CHAINS = 4,     /* f(a, b, c) is f(f(a, b), c) */
-    TC_AGGREGATES = 8, /* over many rows, and so without a kernel */
     TC_VARIADIC = 64,  /* takes one or more arguments, of the type that they share */
 };
 

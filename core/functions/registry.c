@@ -4,25 +4,15 @@
 #include <strings.h>
 
 #include "base/names.h"
+#include "functions/aggregate/aggregate.h"
 #include "functions/coerce.h"
 #include "functions/decimal_type.h"
-
-/* Known by name only, so that their refusal is clear. */
-#define AGGREGATE(word)                        \
-    {                                          \
-        .name = (word), .flags = TC_AGGREGATES \
-    }
-static const tc_function aggregates[] = {
-    AGGREGATE("count"),  AGGREGATE("sum"),      AGGREGATE("avg"),       AGGREGATE("min"),
-    AGGREGATE("max"),    AGGREGATE("stddev"),   AGGREGATE("first"),     AGGREGATE("last"),
-    AGGREGATE("median"), AGGREGATE("variance"), AGGREGATE("array_agg"), {0},
-};
 
 static const tc_function *const families[] = {
     tc_comparison_functions, tc_arithmetic_functions, tc_math_functions,
     tc_text_functions,       tc_pattern_functions,    tc_time_arithmetic_functions,
     tc_time_functions,       tc_time_field_functions, tc_decimal_functions,
-    tc_array_functions,      tc_jsonb_functions,      aggregates,
+    tc_array_functions,      tc_jsonb_functions,
 };
 
 /* Walks all overloads. Start with {0}. */
@@ -53,10 +43,12 @@ void tc_function_list_names(void (*offer)(void *self, const char *name), void *s
 {
     walk at = {0};
     for (const tc_function *function; (function = next_overload(&at, NULL));)
-        if (function->kernel && !tc_function_is_operator(function))
+        if (!tc_function_is_operator(function))
             offer(self, function->name);
     offer(self, "coalesce");
     offer(self, "nullif");
+    offer(self, "grouping");
+    tc_aggregate_list_names(offer, self);
 }
 
 static void offer_suggestion(void *suggestion, const char *name)
@@ -67,9 +59,6 @@ static void offer_suggestion(void *suggestion, const char *name)
 tc_status tc_function_find(const char *name, const tc_function **out, tc_error *err)
 {
     *out = next_overload(&(walk){0}, name);
-    if (*out && ((*out)->flags & TC_AGGREGATES))
-        return tc_fail(err, TC_ERR_QUERY, "the aggregate function %s is not supported yet",
-                       (*out)->name);
     if (*out)
         return TC_OK;
     tc_error_set(err, TC_ERR_QUERY, "no function is named \"%s\"", name);

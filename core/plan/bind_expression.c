@@ -5,7 +5,7 @@
 #include "data/array.h"
 #include "functions/decimal_type.h"
 #include "functions/evaluator.h"
-#include "plan/binder.h"
+#include "plan/bind_aggregate.h"
 
 static const tc_expr *make_null(tc_expr_maker maker)
 {
@@ -97,7 +97,7 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     }
 }
 
-/* Before the arguments, so that count(*) is refused as an aggregate and not for its star. */
+/* Before the arguments, so that a misspelt count(*) is refused for its name and not its star. */
 static tc_status check_function(tc_binder *binder, const tc_syntax *call)
 {
     const tc_function *function;
@@ -173,6 +173,11 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
         return bind_column(binder, scope, node);
     case TC_SYNTAX_STAR:
         return tc_refuse(binder, node, "* cannot be an argument here");
+    case TC_SYNTAX_CALL:
+        return tc_is_aggregate_call(node) ? tc_bind_aggregate(binder, scope, node)
+                                          : bind_composite(binder, scope, node);
+    case TC_SYNTAX_SORT_KEY:
+        return tc_refuse(binder, node, "ASC and DESC belong after ORDER BY");
     case TC_SYNTAX_ARGUMENT:
         return tc_refuse(
             binder, node,
@@ -212,7 +217,7 @@ const tc_expr *tc_bind_condition(tc_binder *binder, const tc_scope *scope, const
 tc_status tc_bind_constant(tc_binder *binder, const tc_syntax *node, const char *place,
                            tc_value *out)
 {
-    const tc_expr *expr = tc_bind_expression(binder, &(tc_scope){NULL, place}, node);
+    const tc_expr *expr = tc_bind_expression(binder, &(tc_scope){.name = place}, node);
     const tc_status status =
         expr ? tc_evaluate_constant(binder->context, expr, binder->arena, out, binder->err)
              : binder->err->status;

@@ -1,16 +1,8 @@
 /* Binds a query's clauses: WITH, the select list, WHERE, ORDER BY and LIMIT. */
 #include "base/names.h"
-#include "plan/binder.h"
+#include "plan/bind_aggregate.h"
 
 #define MAX_DEFINITIONS 1000
-
-/* The visible columns, then those that only ORDER BY needs. */
-typedef struct {
-    tc_scope scope;
-    tc_field *fields;
-    const tc_expr **expressions;
-    size_t count, visible;
-} select_list;
 
 static tc_status bind_with(tc_binder *binder, tc_syntax_list definitions)
 {
@@ -62,7 +54,7 @@ static const char *name_of(const tc_scope *scope, const tc_syntax *item)
     }
 }
 
-static tc_status add_item(tc_binder *binder, select_list *list, const char *name,
+static tc_status add_item(tc_binder *binder, tc_select_list *list, const char *name,
                           const tc_expr *expr)
 {
     list->fields[list->count].name = name;
@@ -70,7 +62,7 @@ static tc_status add_item(tc_binder *binder, select_list *list, const char *name
     return expr ? TC_OK : binder->err->status;
 }
 
-static tc_status add_star(tc_binder *binder, select_list *list, const tc_syntax *star)
+static tc_status add_star(tc_binder *binder, tc_select_list *list, const tc_syntax *star)
 {
     const tc_schema *input = list->scope.schema;
     TC_TRY(tc_bind_qualifier(binder, &list->scope, star));
@@ -83,7 +75,7 @@ static tc_status add_star(tc_binder *binder, select_list *list, const tc_syntax 
 }
 
 static tc_status bind_items(tc_binder *binder, const tc_syntax *first, size_t hidden,
-                            select_list *list)
+                            tc_select_list *list)
 {
     size_t count = 0;
     for (const tc_syntax *item = first; item; item = item->next)
@@ -108,63 +100,67 @@ static tc_status bind_items(tc_binder *binder, const tc_syntax *first, size_t hi
     return TC_OK;
 }
 
-static bool is_same_column(const tc_expr *a, const tc_expr *b)
-{
-    return a->kind == TC_EXPR_COLUMN && b->kind == TC_EXPR_COLUMN && a->column == b->column;
-}
-
 /* As spelled, else in any letter case. *out stays as it is if no output has the name. */
-static tc_status find_output(tc_binder *binder, const select_list *list, const tc_syntax *name,
-                             size_t *out)
+static tc_status find_output(tc_binder *binder, const tc_select_list *list, const tc_syntax *name,
+                             const char *clause, size_t *out)
 {
     for (int any_case = 0; any_case < 2 && *out == list->count; any_case++) {
         for (size_t i = 0; i < list->visible; i++) {
             const char *own = list->fields[i].name;
             if (any_case ? !tc_names_match(own, name->text) : strcmp(own, name->text) != 0)
                 continue;
-            if (*out < list->count &&
-                !is_same_column(list->expressions[*out], list->expressions[i]))
-                return tc_refuse_status(binder, name, "ORDER BY \"%s\" is ambiguous", name->text);
+            if (*out < list->count && !tc_expr_equal(list->expressions[*out], list->expressions[i]))
+                return tc_refuse_status(binder, name, "%s \"%s\" is ambiguous", clause, name->text);
             *out = i;
         }
     }
     return TC_OK;
 }
 
-static tc_status find_ordinal(tc_binder *binder, const select_list *list, const tc_syntax *node,
-                              size_t *out)
+static tc_status find_ordinal(tc_binder *binder, const tc_select_list *list, const tc_syntax *node,
+                              const char *clause, size_t *out)
 {
     tc_value value;
-    TC_TRY(tc_bind_constant(binder, node, "ORDER BY", &value));
+    TC_TRY(tc_bind_constant(binder, node, clause, &value));
     if (value.type.id == TC_TYPE_INT32 && value.as.int32 >= 1 &&
         (size_t)value.as.int32 <= list->visible) {
         *out = (size_t)value.as.int32 - 1;
         return TC_OK;
     }
-    const tc_status status = tc_refuse_status(
-        binder, node, "a constant in ORDER BY must be a column's number, from 1 to %zu",
-        list->visible);
+    const tc_status status =
+        tc_refuse_status(binder, node, "a constant in %s must be a column's number, from 1 to %zu",
+                         clause, list->visible);
     if (node->kind == TC_SYNTAX_STRING)
         tc_error_hint(binder->err, "a column's name goes in double quotes, or in none");
     return status;
 }
 
-/* An output's number or name, else an expression over the input. */
-static tc_status bind_sort_column(tc_binder *binder, select_list *list, const tc_syntax *node,
-                                  size_t *out)
+tc_status tc_bind_output(tc_binder *binder, const tc_select_list *list, const tc_syntax *node,
+                         const char *clause, size_t *out)
 {
     *out = list->count;
     if (node->kind == TC_SYNTAX_NUMBER || node->kind == TC_SYNTAX_STRING)
-        return find_ordinal(binder, list, node, out);
-    if (node->kind == TC_SYNTAX_NAME && !node->qualifier)
-        TC_TRY(find_output(binder, list, node, out));
+        return find_ordinal(binder, list, node, clause, out);
+    return node->kind == TC_SYNTAX_NAME && !node->qualifier
+               ? find_output(binder, list, node, clause, out)
+               : TC_OK;
+}
+
+/* An output's number or name, else an expression over the input. */
+static tc_status bind_sort_column(tc_binder *binder, tc_select_list *list, const tc_syntax *node,
+                                  size_t *out)
+{
+    TC_TRY(tc_bind_output(binder, list, node, "ORDER BY", out));
     if (*out < list->count)
         return TC_OK;
     const tc_expr *expr = tc_bind_expression(binder, &list->scope, node);
+    for (*out = 0; expr && *out < list->count; ++*out)
+        if (tc_expr_equal(expr, list->expressions[*out]))
+            return TC_OK;
     return add_item(binder, list, expr ? name_of(&list->scope, node) : NULL, expr);
 }
 
-static tc_status bind_ordering(tc_binder *binder, select_list *list, tc_syntax_list order_by,
+static tc_status bind_ordering(tc_binder *binder, tc_select_list *list, tc_syntax_list order_by,
                                tc_ordering *out)
 {
     tc_sort_key *keys = tc_bind_array(binder, order_by.count, tc_sort_key);
@@ -175,10 +171,7 @@ static tc_status bind_ordering(tc_binder *binder, select_list *list, tc_syntax_l
         size_t column;
         TC_TRY(tc_context_check(binder->context, binder->err));
         TC_TRY(bind_sort_column(binder, list, key->operands.first, &column));
-        const bool nulls_first = key->sort.nulls == TC_NULLS_DEFAULT
-                                     ? key->sort.descending
-                                     : key->sort.nulls == TC_NULLS_FIRST;
-        keys[out->count++] = (tc_sort_key){(uint32_t)column, key->sort.descending, nulls_first};
+        keys[out->count++] = tc_sort_key_of(key, (uint32_t)column);
     }
     return TC_OK;
 }
@@ -210,7 +203,8 @@ static const tc_plan *bind_source(tc_binder *binder, const tc_syntax *node, tc_s
         return NULL;
     while (from && from->kind == TC_SYNTAX_TABLE)
         from = from->operands.first;
-    *scope = (tc_scope){&plan->schema, from && from->kind != TC_SYNTAX_STRING ? from->text : NULL};
+    *scope = (tc_scope){&plan->schema,
+                        .name = from && from->kind != TC_SYNTAX_STRING ? from->text : NULL};
     if (!query->where)
         return plan;
     return tc_plan_filter(tc_maker_at(binder, query->where), plan,
@@ -223,18 +217,23 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const tc_syntax star = {.kind = TC_SYNTAX_STAR, .position = node->position};
     const bool is_select = query->kind == TC_QUERY_SELECT;
-    select_list list = {0};
+    tc_select_list list = {0};
     const tc_plan *plan = bind_source(binder, node, &list.scope);
     if (!plan)
         return NULL;
 
+    tc_aggregates aggregates = {0};
+    list.scope.aggregates = is_select ? &aggregates : NULL;
     tc_ordering ordering = {0};
     if (is_select || query->order_by.count > 0) {
         if (bind_items(binder, is_select ? query->items.first : &star, query->order_by.count,
                        &list) != TC_OK ||
             bind_ordering(binder, &list, query->order_by, &ordering) != TC_OK)
             return NULL;
+        plan = tc_bind_groups(binder, node, plan, &list);
         plan = tc_plan_project(maker, plan, list.fields, list.expressions, list.count);
+        if (query->is_distinct)
+            plan = tc_bind_distinct(binder, node, plan, &list);
     }
     if (ordering.count > 0)
         plan = tc_plan_sort(maker, plan, ordering);

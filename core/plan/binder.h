@@ -15,11 +15,33 @@ struct tc_definition {
 typedef struct {
     const tc_schema *schema; /* NULL where there must be a constant */
     const char *name;        /* the table's or its alias, or the place that needs the constant */
+    struct tc_aggregates *aggregates; /* collects them; NULL where none may be called */
 } tc_scope;
+
+/* The visible columns, then those that only ORDER BY needs. */
+typedef struct {
+    tc_scope scope;
+    tc_field *fields;
+    const tc_expr **expressions;
+    size_t count, visible;
+} tc_select_list;
+
+/* The visible column that a number or a bare name stands for in a clause such as "ORDER BY";
+ * list->count if there is none. */
+TC_MUST_CHECK tc_status tc_bind_output(tc_binder *binder, const tc_select_list *list,
+                                       const tc_syntax *node, const char *clause, size_t *out);
 
 static inline tc_expr_maker tc_maker_at(const tc_binder *binder, const tc_syntax *at)
 {
     return (tc_expr_maker){binder->context, binder->arena, binder->err, at->position};
+}
+
+static inline tc_sort_key tc_sort_key_of(const tc_syntax *key, uint32_t column)
+{
+    const tc_nulls_order nulls = key->sort.nulls;
+    return (tc_sort_key){column, key->sort.descending,
+                         nulls == TC_NULLS_DEFAULT ? key->sort.descending
+                                                   : nulls == TC_NULLS_FIRST};
 }
 
 /* Gives the error that place, unless it has one. Returns NULL. */

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "functions/expr.h"
-#include "plan/plan.h"
+#include "plan/aggregate.h"
 
 static void explain_scan(const tc_plan *node, tc_text *out)
 {
@@ -83,6 +83,9 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_tex
         break;
     case TC_PLAN_SORT:
         explain_sort(node, out);
+        break;
+    case TC_PLAN_AGGREGATE:
+        tc_aggregate_explain(node, out);
         break;
     case TC_PLAN_LIMIT:
         explain_limit(node, out);

@@ -39,8 +39,7 @@ static const tc_plan *finish(tc_expr_maker maker, tc_plan node, uint64_t terms)
     return kept;
 }
 
-static const tc_plan *finish_over(tc_expr_maker maker, const tc_plan *input, tc_plan node,
-                                  uint64_t terms)
+const tc_plan *tc_plan_over(tc_expr_maker maker, const tc_plan *input, tc_plan node, uint64_t terms)
 {
     const tc_plan **inputs = tc_arena_alloc(maker.arena, 1, sizeof *inputs, maker.err);
     if (!inputs)
@@ -86,7 +85,7 @@ const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const t
     if (predicate->type.id != TC_TYPE_BOOLEAN)
         return refuse_malformed(maker, "a filter's type");
     const tc_plan node = {TC_PLAN_FILTER, input->schema, .filter = {predicate}};
-    return finish_over(maker, input, node, predicate->terms);
+    return tc_plan_over(maker, input, node, predicate->terms);
 }
 
 const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const tc_field *fields,
@@ -105,7 +104,7 @@ const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const 
         terms += expressions[i]->terms;
     }
     const tc_plan node = {TC_PLAN_PROJECT, {count, typed}, .project = {expressions}};
-    return finish_over(maker, input, node, terms);
+    return tc_plan_over(maker, input, node, terms);
 }
 
 const tc_plan *tc_plan_union(tc_expr_maker maker, const tc_plan *const *inputs, size_t count)
@@ -139,7 +138,7 @@ const tc_plan *tc_plan_set_call(tc_expr_maker maker, const tc_plan *input, tc_se
         TC_OK)
         return NULL;
     node.schema = node.set.binding.output;
-    return finish_over(maker, input, node, 0);
+    return tc_plan_over(maker, input, node, 0);
 }
 
 const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_ordering ordering)
@@ -154,7 +153,7 @@ const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_orderi
     if (!is_valid)
         return refuse_malformed(maker, "the sort keys");
     const tc_plan node = {TC_PLAN_SORT, input->schema, .sort = {ordering}};
-    return finish_over(maker, input, node, ordering.count);
+    return tc_plan_over(maker, input, node, ordering.count);
 }
 
 const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t offset,
@@ -163,7 +162,7 @@ const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t
     if (!input)
         return NULL;
     const tc_plan node = {TC_PLAN_LIMIT, input->schema, .limit = {offset, count}};
-    return finish_over(maker, input, node, 0);
+    return tc_plan_over(maker, input, node, 0);
 }
 
 const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema)

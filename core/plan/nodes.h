@@ -24,6 +24,11 @@ const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_orderi
 const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t offset,
                              uint64_t count);
 
+/* For constructors in other files: keeps a checked node that has one input, and `terms` of weight.
+ */
+const tc_plan *tc_plan_over(tc_expr_maker maker, const tc_plan *input, tc_plan node,
+                            uint64_t terms);
+
 /* A reference to each of the schema's columns, in an array that the caller may change. */
 const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema);
 /* Whether both have the same types in the same order, whatever the names. */

@@ -2,6 +2,7 @@
 #pragma once
 #include "data/order.h"
 #include "data/table.h"
+#include "functions/aggregate/aggregation.h"
 #include "plan/set_call.h"
 
 typedef struct tc_expr tc_expr; /* functions/expr.h */
@@ -15,6 +16,7 @@ typedef enum {
     TC_PLAN_SET_CALL,
     TC_PLAN_SORT,
     TC_PLAN_LIMIT,
+    TC_PLAN_AGGREGATE, /* gives its groups in key order */
 } tc_plan_kind;
 
 #define TC_NO_LIMIT UINT64_MAX
@@ -47,6 +49,7 @@ struct tc_plan {
         struct {
             uint64_t offset, count;
         } limit;
+        tc_aggregation aggregate;
     };
 };
 

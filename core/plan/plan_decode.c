@@ -1,6 +1,7 @@
 /* Rebuilds a plan with the constructors that the binder uses, so it passes the same checks. */
 #include "base/message.h"
 #include "data/value_codec.h"
+#include "plan/aggregate_codec.h"
 #include "plan/nodes.h"
 #include "plan/plan_codec.h"
 #include "proto/plan.pb-c.h"
@@ -140,6 +141,8 @@ static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *n
         return tc_plan_project(self->maker, input, schema->fields, expressions, schema->count);
     case TC_PLAN_SET_CALL:
         return decode_set_call(self, node, input);
+    case TC_PLAN_AGGREGATE:
+        return tc_aggregate_from_message(self->maker, node->aggregation, input);
     case TC_PLAN_SORT:
         return decode_sort(self, node, input);
     case TC_PLAN_LIMIT:

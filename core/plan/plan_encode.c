@@ -1,6 +1,7 @@
 #include "base/message.h"
 #include "data/value_codec.h"
 #include "functions/expr.h"
+#include "plan/aggregate_codec.h"
 #include "plan/plan_codec.h"
 #include "proto/plan.pb-c.h"
 
@@ -142,6 +143,9 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         return add_expressions(self, plan->project.expressions, plan->schema.count, node);
     case TC_PLAN_SET_CALL:
         return add_set_call(self, &plan->set.call, node);
+    case TC_PLAN_AGGREGATE:
+        return tc_aggregation_to_message(&plan->aggregate, &self->arena, &node->aggregation,
+                                         self->err);
     case TC_PLAN_SORT:
         return add_sort(self, plan->sort.ordering, node);
     case TC_PLAN_LIMIT:

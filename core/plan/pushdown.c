@@ -4,6 +4,7 @@
  * A condition never overtakes an earlier one that may be guarding it against an error. */
 #include "plan/pushdown.h"
 
+#include "plan/aggregate.h"
 #include "plan/select.h"
 
 typedef struct {
@@ -95,20 +96,22 @@ typedef struct {
     size_t copies;
 } passage;
 
-/* A function's keys mean the same before and after it, unless equal ones can look different, as
- * -0 and 0 do. It may drop a partition, on which a failing condition would never have run. */
+/* A node's keys mean the same before and after it, unless equal ones can look different, as -0 and
+ * 0 do. A function may drop a partition, on which a failing condition would never have run. */
 static tc_status find_key_passage(pusher *self, const tc_plan *node, passage *out)
 {
-    const tc_set_call *call = &node->set.call;
+    const bool is_call = node->kind == TC_PLAN_SET_CALL;
+    const size_t count = is_call ? node->set.call.key_count : node->aggregate.key_count;
     const tc_expr **columns = new_array(self, node->schema.count, const tc_expr *);
     if (!columns)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < call->key_count; i++) {
-        const tc_type type = call->input->fields[call->keys[i]].type;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t below = is_call ? node->set.call.keys[i] : i;
+        const tc_type type = node->inputs[0]->schema.fields[below].type;
         const tc_family family = tc_type_of(type)->family;
         if (family != TC_FAMILY_FLOAT && family != TC_FAMILY_INTERVAL &&
-            !(columns[node->set.binding.key_outputs[i]] =
-                  tc_expr_column(self->maker, call->keys[i], type)))
+            !(columns[is_call ? node->set.binding.key_outputs[i] : i] =
+                  tc_expr_column(self->maker, below, type)))
             return TC_ERR_MEMORY;
     }
     *out = (passage){columns, false, 1};
@@ -118,7 +121,10 @@ static tc_status find_key_passage(pusher *self, const tc_plan *node, passage *ou
 static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
 {
     *out = (passage){NULL, true, node->input_count};
-    if (node->kind == TC_PLAN_SET_CALL)
+    /* A total has its row even if no input is left. */
+    if (node->kind == TC_PLAN_SET_CALL ||
+        (node->kind == TC_PLAN_AGGREGATE && node->aggregate.key_count > 0 &&
+         node->aggregate.set_count == 0))
         return find_key_passage(self, node, out);
     if (node->kind == TC_PLAN_PROJECT)
         out->columns = node->project.expressions;
@@ -231,6 +237,21 @@ static const tc_plan *rebuild_set_call(pusher *self, const tc_plan *node, bool *
     return tc_plan_set_call(self->maker, input, node->set.call);
 }
 
+static const tc_plan *rebuild_aggregate(pusher *self, const tc_plan *node, bool *used,
+                                        conditions passed)
+{
+    const tc_schema *below = &node->inputs[0]->schema;
+    bool *read = new_array(self, below->count, bool);
+    if (!read)
+        return NULL;
+    tc_aggregate_mark_columns(node, used, read);
+    const tc_plan *input = rebuild(self, node->inputs[0], read, passed);
+    const tc_expr **columns = input ? renumber(self, below, read) : NULL;
+    return columns ? tc_plan_unfold_distinct(
+                         self->maker, tc_aggregate_narrow(self->maker, node, used, input, columns))
+                   : NULL;
+}
+
 static const tc_plan *rebuild_sort(pusher *self, const tc_plan *node, bool *used, conditions passed)
 {
     const tc_ordering ordering = node->sort.ordering;
@@ -264,6 +285,8 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
         return rebuild_union(self, node, used, passed);
     case TC_PLAN_SET_CALL:
         return rebuild_set_call(self, node, used, passed);
+    case TC_PLAN_AGGREGATE:
+        return rebuild_aggregate(self, node, used, passed);
     case TC_PLAN_SORT:
         return rebuild_sort(self, node, used, passed);
     case TC_PLAN_LIMIT:

@@ -29,7 +29,9 @@ static void add_reading(const explainer *self, const tc_meter *meter)
 static void add_stage(explainer *self, const tc_plan *node, const tc_meter *meter, unsigned depth)
 {
     tc_text_printf(self->out, "%*sStage %u: %s", (int)(2 * depth), "", ++self->stage_count,
-                   node->kind == TC_PLAN_SORT ? "collect" : "gather");
+                   node->kind == TC_PLAN_SORT        ? "collect"
+                   : node->kind == TC_PLAN_AGGREGATE ? "group"
+                                                     : "gather");
     for (size_t i = 0; node->kind == TC_PLAN_SET_CALL && i < node->set.call.key_count; i++)
         tc_text_printf(self->out, "%s%s", i ? ", " : " by ",
                        node->set.call.input->fields[node->set.call.keys[i]].name);
@@ -50,7 +52,8 @@ static void add_node(explainer *self, const tc_plan *node, unsigned depth)
     tc_plan_explain_node(self->context, node, self->out);
     add_reading(self, meter);
     tc_text_add(self->out, "\n");
-    if (node->kind == TC_PLAN_SET_CALL || node->kind == TC_PLAN_SORT)
+    if (node->kind == TC_PLAN_SET_CALL || node->kind == TC_PLAN_SORT ||
+        node->kind == TC_PLAN_AGGREGATE)
         add_stage(self, node, meter, depth++);
     for (size_t i = 0; i < node->input_count; i++)
         add_node(self, node->inputs[i], depth);

@@ -76,7 +76,11 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token NOT_ILIKE "NOT ILIKE" NOT_IN "NOT IN" NOT_LIKE "NOT LIKE" NULLS_FIRST "NULLS FIRST"
 %token NULLS_LAST "NULLS LAST" ORDER_BY "ORDER BY" PARTITION_BY "PARTITION BY"
 %token SET_TIME_ZONE "SET TIME ZONE" SHOW_TABLES "SHOW TABLES" UNION_ALL "UNION ALL"
+%token DISTINCT FILTER GROUP_BY "GROUP BY" GROUPING_SETS "GROUPING SETS" ROLLUP CUBE HAVING
 
+%type <bool> distinct
+%type <tc_syntax *> group_item having
+%type <tc_syntax_list> group_by group_items
 %type <const char *> name bare_alias type plain_type type_name comparison
 %type <bool> if_exists if_not_exists not between in descending
 %type <tc_nulls_order> nulls
@@ -155,8 +159,28 @@ union:
 | union_term UNION_ALL subquery { SET($$, tc_syntax_union(parser, $1, $3)); }
 
 select:
-  SELECT items from where { QUERY($$, @1, TC_QUERY_SELECT, .items = $2, .from = $3, .where = $4); }
-| VALUES rows             { QUERY($$, @1, TC_QUERY_VALUES, .items = $2); }
+  SELECT distinct items from where group_by having {
+    QUERY($$, @1, TC_QUERY_SELECT, .is_distinct = $2, .items = $3, .from = $4, .where = $5,
+          .group_by = $6, .having = $7);
+  }
+| VALUES rows { QUERY($$, @1, TC_QUERY_VALUES, .items = $2); }
+
+distinct: %empty { $$ = false; } | DISTINCT { $$ = true; }
+having: %empty { $$ = NULL; } | HAVING expr { $$ = $2; }
+group_by:
+  %empty               { $$ = NONE; }
+| GROUP_BY group_items { $$ = $2; }
+| GROUP_BY ALL         { MAKE($$.first, STAR, @2, NULL, NONE); $$ = ONE($$.first); }
+group_items:
+  group_item                 { $$ = ONE($1); }
+| group_items ',' group_item { $$ = tc_syntax_append($1, $3); }
+group_item:
+  expr
+| '(' ')'                           { MAKE($$, ROW, @1, NULL, NONE); }
+| '(' expr ',' exprs ')'            { MAKE($$, ROW, @1, NULL, tc_syntax_join(ONE($2), $4)); }
+| ROLLUP '(' group_items ')'        { MAKE($$, ROLLUP, @1, "ROLLUP", $3); }
+| CUBE '(' group_items ')'          { MAKE($$, CUBE, @1, "CUBE", $3); }
+| GROUPING_SETS '(' group_items ')' { MAKE($$, GROUPING_SETS, @1, "GROUPING SETS", $3); }
 
 with: WITH definitions { $$ = $2; }
 definitions:
@@ -213,6 +237,7 @@ limit: LIMIT expr { $$ = $2; } | LIMIT ALL { $$ = NULL; }
 call:
   name '(' ')'           { MAKE($$, CALL, @1, $1, NONE); }
 | name '(' arguments ')' { MAKE($$, CALL, @1, $1, $3); }
+| name '(' DISTINCT arguments ')' { MAKE($$, CALL, @1, $1, $4); $$->call.is_distinct = true; }
 | name '(' '*' ')'       { MAKE($$, STAR, @3, NULL, NONE); MAKE($$, CALL, @1, $1, ONE($$)); }
 
 arguments: argument { $$ = ONE($1); } | arguments ',' argument { $$ = tc_syntax_append($1, $3); }
@@ -225,6 +250,9 @@ argument:
         $$->argument.order_by = $3;
     }
   }
+| expr DESC nulls /* a later key of an aggregate's ORDER BY, as is the next */
+    { MAKE($$, SORT_KEY, @1, NULL, ONE($1)); $$->sort.descending = true; $$->sort.nulls = $3; }
+| expr ASC nulls { MAKE($$, SORT_KEY, @1, NULL, ONE($1)); $$->sort.nulls = $3; }
 | option partition_by argument_order
     { $$ = $1; $$->argument.partition_by = $2.first; $$->argument.order_by = $3; }
 
@@ -269,6 +297,7 @@ comparison:
 value:
   named | string | call | table
 | subquery %prec SIGN
+| call FILTER '(' WHERE expr ')' { $$ = $1; $$->call.filter = $5; }
 | name '.' name            { MAKE($$, NAME, @1, $3, NONE); $$->qualifier = $1; }
 | NULL                     { MAKE($$, NULL, @1, NULL, NONE); }
 | NUMBER                   { MAKE($$, NUMBER, @1, $1, NONE); }
@@ -355,14 +384,15 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
         {"an expression", YYSYMBOL_CASE,
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
-         "TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
+         "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
          "|a name|a word|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
         {"an alias", YYSYMBOL_NAME, "|a name|AS|DESCRIBE|EXPLAIN|LOCATION|"},
         {"an operator", YYSYMBOL_CONCAT,
          "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
-         "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"},
+         "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"
+         "FILTER|"},
     };
     const char *expected[YYNTOKENS];
     size_t count = 0;

@@ -36,6 +36,9 @@ typedef enum {
     TC_SYNTAX_SORT_KEY,    /* the value */
     TC_SYNTAX_ROW,         /* the values */
     TC_SYNTAX_COLUMN,      /* a declared column's name; its type, as a NAME */
+    TC_SYNTAX_ROLLUP,      /* expressions and ROWs, as has the next */
+    TC_SYNTAX_CUBE,
+    TC_SYNTAX_GROUPING_SETS, /* any items of a GROUP BY */
 } tc_syntax_kind;
 
 typedef enum {
@@ -57,6 +60,10 @@ struct tc_syntax {
             const tc_syntax *partition_by; /* the first of a list of NAMEs */
             const tc_syntax *order_by;     /* a SORT_KEY */
         } argument;
+        struct {
+            bool is_distinct;
+            const tc_syntax *filter;
+        } call;
         struct {
             bool descending;
             tc_nulls_order nulls;
@@ -81,6 +88,9 @@ struct tc_query {
     tc_syntax_list items;
     const tc_syntax *from; /* a relation: a NAME, STRING, CALL, QUERY or TABLE, maybe in an ALIAS */
     const tc_syntax *where;
+    tc_syntax_list group_by; /* expressions, ROWs, ROLLUPs, CUBEs, GROUPING_SETS; a STAR for ALL */
+    const tc_syntax *having;
+    bool is_distinct;
     tc_syntax_list order_by;
     const tc_syntax *limit, *offset;
 };

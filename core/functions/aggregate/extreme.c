@@ -1,0 +1,176 @@
+/* min, max, first and last: the row whose last argument, and then whose first, is least or
+ * greatest. The byte form is the last argument as a value, and unless that is NULL or the only one,
+ * the first. */
+#include <math.h>
+
+#include "functions/aggregate/state.h"
+
+typedef struct {
+    _Alignas(16) char value[TC_WIDEST_VALUE];
+    char *room; /* for a long string */
+    uint32_t capacity;
+    uint8_t is_null;
+} cell;
+
+/* A call with one argument ends before the second cell. */
+typedef struct {
+    uint64_t rank; /* of the last argument, turned so that higher is better */
+    bool is_set;
+    cell cells[2];
+} extreme;
+
+static tc_vector cell_vector(const cell *held, tc_type type)
+{
+    return (tc_vector){type, (void *)held->value, (uint8_t *)&held->is_null};
+}
+
+static tc_status keep(cell *held, const tc_vector *vector, size_t row, tc_arena *heap,
+                      tc_error *err)
+{
+    const tc_type_info *type = tc_type_of(vector->type);
+    const void *value = tc_vector_at(vector, row);
+    held->is_null = tc_vector_is_null(vector, row);
+    if (!type->is_variable || tc_string_is_inline(value)) {
+        TC_BY_WIDTH(type->width, memcpy(held->value, value, WIDTH));
+        return TC_OK;
+    }
+    const uint32_t length = tc_string_length(value);
+    if (length > held->capacity) {
+        const uint32_t capacity = TC_MAX(length, 2 * held->capacity);
+        char *room = tc_arena_take(heap, capacity, 1, err);
+        if (!room)
+            return TC_ERR_MEMORY;
+        held->room = room;
+        held->capacity = capacity;
+    }
+    const tc_string kept =
+        tc_string_borrow(memcpy(held->room, tc_string_bytes(value), length), length);
+    memcpy(held->value, &kept, sizeof kept);
+    return TC_OK;
+}
+
+static bool seeks_least(const tc_aggregate_call *call)
+{
+    return call->kind->tag == TC_STATE_LEAST;
+}
+
+static bool wins_tie(const tc_aggregate_call *call, const extreme *state,
+                     const tc_vector *arguments, size_t row)
+{
+    int order = 0;
+    for (size_t i = call->argument_count; order == 0 && i-- > 0;) {
+        const tc_vector held = cell_vector(&state->cells[i], call->types[i]);
+        order = tc_vector_compare(&arguments[i], row, &held, 0);
+    }
+    return seeks_least(call) ? order < 0 : order > 0;
+}
+
+/* Rows mostly come in time order, so going from the better end finds few new winners. */
+static tc_status update_extreme(const tc_update *given, tc_error *err)
+{
+    const tc_update update = *given;
+    const tc_aggregate_call *call = update.call;
+    const size_t last = call->argument_count - 1;
+    const tc_type_info *type = tc_type_of(call->types[last]);
+    const bool ties_are_equal = last == 0 && type->has_exact_ranks;
+    const uint64_t turn = seeks_least(call) ? UINT64_MAX : 0;
+    uint64_t ranks[TC_UPDATE_ROWS];
+    type->rank(update.arguments[last].values, update.rows, ranks);
+    for (size_t i = 0; i < update.rows; i++) {
+        const size_t row = turn ? i : update.rows - 1 - i;
+        const uint64_t rank = ranks[row] ^ turn;
+        extreme *state = tc_update_state(&update, row);
+        if (rank < state->rank ||
+            (rank == state->rank && state->is_set &&
+             (ties_are_equal || !wins_tie(call, state, update.arguments, row))))
+            continue;
+        for (size_t a = 0; a <= last; a++)
+            TC_TRY(keep(&state->cells[a], &update.arguments[a], row, update.heap, err));
+        state->rank = rank;
+        state->is_set = true;
+    }
+    return TC_OK;
+}
+
+static void save_extreme(const tc_aggregate_call *call, const void *self, tc_text *out)
+{
+    const extreme *state = self;
+    if (!state->is_set)
+        tc_state_put_number(out, 0);
+    for (size_t i = call->argument_count; state->is_set && i-- > 0;) {
+        const tc_vector held = cell_vector(&state->cells[i], call->types[i]);
+        tc_state_put_value(out, &held, 0);
+    }
+}
+
+static tc_status merge_extreme(const tc_aggregate_call *call, void *state, tc_state_reader *in,
+                               tc_arena *heap, tc_error *err)
+{
+    tc_value values[2];
+    tc_vector arguments[2];
+    for (size_t i = call->argument_count; i-- > 0;) {
+        values[i] = tc_state_take_value(in, call->types[i]);
+        arguments[i] = tc_value_vector(&values[i]);
+        if (values[i].is_null && i + 1 == call->argument_count)
+            return TC_OK;
+    }
+    return update_extreme(&(tc_update){call, arguments, 1, &(uint32_t){0}, state, 0, heap}, err);
+}
+
+static bool resolve_extreme(tc_aggregate_call *call, size_t argument_count)
+{
+#define KIND(tag, size)                                                          \
+    {                                                                            \
+        TC_STATE_##tag, size, false, update_extreme, save_extreme, merge_extreme \
+    }
+    static const tc_state_kind kinds[2][2] = {
+        {KIND(LEAST, offsetof(extreme, cells[1])), KIND(LEAST, sizeof(extreme))},
+        {KIND(GREATEST, offsetof(extreme, cells[1])), KIND(GREATEST, sizeof(extreme))},
+    };
+    if (call->argument_count != argument_count)
+        return false;
+    call->kind = &kinds[call->function->variant][argument_count - 1];
+    call->result = call->types[0];
+    return true;
+}
+
+static bool resolve_by_value(tc_aggregate_call *call)
+{
+    return resolve_extreme(call, 1);
+}
+
+static bool resolve_by_time(tc_aggregate_call *call)
+{
+    return resolve_extreme(call, 2);
+}
+
+static bool resolve_boolean(tc_aggregate_call *call)
+{
+    return resolve_extreme(call, 1) && call->types[0].id == TC_TYPE_BOOLEAN;
+}
+
+static tc_status finish_extreme(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+                                tc_value *out, tc_error *err)
+{
+    (void)scratch, (void)err;
+    const extreme *state = self;
+    const tc_vector held = cell_vector(&state->cells[0], call->result);
+    if (state->is_set)
+        *out = tc_value_at(&held, 0);
+    /* NaNs tie, so any of them may have been kept. */
+    if (out->type.id == TC_TYPE_DOUBLE && isnan(out->as.float64))
+        out->as.float64 = NAN;
+    if (out->type.id == TC_TYPE_REAL && isnan(out->as.real))
+        out->as.real = NAN;
+    return TC_OK;
+}
+
+const tc_aggregate tc_extreme_aggregates[] = {
+    {"min", "one value", resolve_by_value, finish_extreme, .variant = 0},
+    {"max", "one value", resolve_by_value, finish_extreme, .variant = 1},
+    {"first", "a value and a time", resolve_by_time, finish_extreme, .variant = 0},
+    {"last", "a value and a time", resolve_by_time, finish_extreme, .variant = 1},
+    {"bool_and", "a BOOLEAN", resolve_boolean, finish_extreme, .variant = 0},
+    {"bool_or", "a BOOLEAN", resolve_boolean, finish_extreme, .variant = 1},
+    {0},
+};

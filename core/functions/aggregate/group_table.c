@@ -1,0 +1,345 @@
+#include "functions/aggregate/group_table.h"
+
+#include "data/key_table.h"
+#include "functions/aggregate/state.h"
+
+#define STATE_ALIGNMENT 16
+/* Beyond this, states are fetched ahead of their updates. */
+#define CACHED_BYTES ((size_t)256 << 10)
+
+/* Where a call's state lies among a group's. */
+typedef struct {
+    const tc_state_kind *kind;
+    size_t offset;
+    bool is_borrowed; /* an earlier call keeps the same state, as sum(x) does for avg(x) */
+} place;
+
+struct tc_group_table {
+    const tc_aggregation *aggregation;
+    tc_key_table *keys;
+    place *places; /* by call */
+    char *states;  /* by group */
+    size_t stride, count, capacity;
+    tc_arena heap, arena;
+
+    /* For the rows in hand. */
+    tc_batch row_keys;
+    uint32_t groups[TC_UPDATE_ROWS], picks[TC_UPDATE_ROWS], picked_groups[TC_UPDATE_ROWS];
+    int32_t set_numbers[TC_UPDATE_ROWS];
+    uint8_t all_null[TC_UPDATE_ROWS];
+    char *zeros;  /* values for the keys that a set lacks */
+    char *picked; /* values and NULL flags of the arguments, for the rows that a call takes */
+};
+
+static bool have_same_state(const tc_aggregate_call *a, const tc_aggregate_call *b)
+{
+    bool is_same = a->kind == b->kind && a->is_distinct == b->is_distinct &&
+                   a->filter == b->filter && a->argument_count == b->argument_count;
+    for (size_t i = 0; is_same && i < a->argument_count; i++)
+        is_same = a->arguments[i].column == b->arguments[i].column &&
+                  a->arguments[i].descending == b->arguments[i].descending &&
+                  tc_type_equal(a->types[i], b->types[i]);
+    return is_same;
+}
+
+/* Returns the most bytes that the arguments of one call take in a row. */
+static size_t place_states(tc_group_table *table)
+{
+    const tc_aggregate_call *calls = table->aggregation->calls;
+    size_t widest = 0;
+    for (size_t i = 0; i < table->aggregation->call_count; i++) {
+        size_t owner = 0, width = 0;
+        while (!have_same_state(&calls[owner], &calls[i]))
+            owner++;
+        const tc_state_kind *kind = calls[i].is_distinct ? &tc_set_state : calls[i].kind;
+        table->places[i] =
+            (place){kind, owner < i ? table->places[owner].offset : table->stride, owner < i};
+        if (owner == i)
+            table->stride += (kind->size + STATE_ALIGNMENT - 1) / STATE_ALIGNMENT * STATE_ALIGNMENT;
+        for (size_t a = 0; a < calls[i].argument_count; a++)
+            width += tc_type_of(calls[i].types[a])->width + 1;
+        widest = TC_MAX(widest, width);
+    }
+    return widest;
+}
+
+static tc_status prepare(tc_group_table *table, const tc_schema *output, tc_error *err)
+{
+    const tc_aggregation *aggregation = table->aggregation;
+    tc_arena *arena = &table->arena;
+    const size_t width = tc_aggregation_key_width(aggregation);
+    const size_t zeros = aggregation->set_count ? TC_WIDEST_VALUE : 0;
+    table->row_keys.width = width;
+    memset(table->all_null, 1, sizeof table->all_null);
+    if (!(table->row_keys.columns = tc_arena_alloc(arena, width, sizeof(tc_vector), err)) ||
+        !(table->places = tc_arena_alloc(arena, aggregation->call_count, sizeof(place), err)) ||
+        !(table->zeros = tc_arena_alloc(arena, TC_UPDATE_ROWS, zeros, err)) ||
+        !(table->picked = tc_arena_alloc(arena, TC_UPDATE_ROWS, place_states(table), err)))
+        return TC_ERR_MEMORY;
+    return tc_key_table_create(arena->memory, &(tc_schema){width, output->fields}, &table->keys,
+                               err);
+}
+
+tc_status tc_group_table_create(tc_memory *memory, const tc_aggregation *aggregation,
+                                const tc_schema *output, tc_group_table **out, tc_error *err)
+{
+    tc_group_table *table = *out = tc_alloc_zeroed(memory, 1, sizeof *table, err);
+    if (!table)
+        return TC_ERR_MEMORY;
+    table->aggregation = aggregation;
+    table->heap.memory = table->arena.memory = memory;
+    const tc_status status = prepare(table, output, err);
+    if (status != TC_OK) {
+        tc_group_table_destroy(table);
+        *out = NULL;
+    }
+    return status;
+}
+
+void tc_group_table_destroy(tc_group_table *table)
+{
+    if (!table)
+        return;
+    tc_key_table_destroy(table->keys);
+    tc_free(table->states);
+    tc_arena_release(&table->heap);
+    tc_arena_release(&table->arena);
+    tc_free(table);
+}
+
+void tc_group_table_clear(tc_group_table *table)
+{
+    tc_key_table_clear(table->keys);
+    tc_arena_clear(&table->heap);
+    table->count = 0;
+}
+
+/* Sets the groups of the keys in hand, adding the new ones. */
+static tc_status find_groups(tc_group_table *table, size_t rows, tc_error *err)
+{
+    const size_t stride = table->stride;
+    table->row_keys.rows = rows;
+    TC_TRY(tc_key_table_add(table->keys, &table->row_keys, table->groups, err));
+    const size_t count = tc_key_table_keys(table->keys)->rows;
+    TC_TRY(tc_grow(table->arena.memory, &table->states, &table->capacity, count, stride, err));
+    memset(table->states + table->count * stride, 0, (count - table->count) * stride);
+    table->count = count;
+    for (size_t row = 0; count * stride > CACHED_BYTES && row < rows; row++) {
+        __builtin_prefetch(table->states + table->groups[row] * stride, 1);
+        __builtin_prefetch(table->states + (table->groups[row] + 1) * stride - 1, 1);
+    }
+    return TC_OK;
+}
+
+/* Narrows the update to the rows that the filter and the NULL flags, either may be NULL, let in. */
+static void pick_rows(tc_group_table *table, const uint8_t *filter, const uint8_t *nulls,
+                      tc_vector *arguments, tc_update *update)
+{
+    size_t count = 0;
+    for (uint32_t row = 0; row < update->rows; row++) {
+        table->picks[count] = row;
+        count += (!filter || filter[row]) && !(nulls && nulls[row]);
+    }
+    if (count == update->rows)
+        return;
+    tc_values_pick(table->groups, sizeof(uint32_t), table->picks, count, table->picked_groups);
+    update->groups = table->picked_groups;
+    update->rows = count;
+    char *room = table->picked;
+    for (tc_vector *vector = arguments; vector < arguments + update->call->argument_count;
+         vector++) {
+        const size_t width = tc_type_of(vector->type)->width;
+        tc_values_pick(vector->values, width, table->picks, count, room);
+        vector->values = room;
+        room += TC_UPDATE_ROWS * width;
+        if (vector->nulls) {
+            tc_values_pick(vector->nulls, 1, table->picks, count, room);
+            vector->nulls = (uint8_t *)room;
+        }
+        room += TC_UPDATE_ROWS;
+    }
+}
+
+static tc_status update_call(tc_group_table *table, size_t number, const tc_batch *rows,
+                             size_t first, tc_error *err)
+{
+    const tc_aggregate_call *call = &table->aggregation->calls[number];
+    const place *own = &table->places[number];
+    tc_vector arguments[TC_MAX_AGGREGATE_ARGUMENTS];
+    const uint8_t *nulls = NULL, *filter = NULL;
+    for (size_t i = 0; i < call->argument_count; i++) {
+        arguments[i] = tc_vector_from(&rows->columns[call->arguments[i].column], first);
+        nulls = own->kind->takes_nulls ? NULL : arguments[i].nulls;
+    }
+    if (call->filter != TC_NO_FILTER)
+        filter = tc_vector_at(&rows->columns[call->filter], first);
+    tc_update update = {call,
+                        arguments,
+                        table->row_keys.rows,
+                        table->groups,
+                        table->states + own->offset,
+                        table->stride,
+                        &table->heap};
+    if (filter || nulls)
+        pick_rows(table, filter, nulls, arguments, &update);
+    return own->kind->update(&update, err);
+}
+
+/* Puts in hand the keys of `count` rows as a set sees them. Only a total may be without `rows`. */
+static void view_keys(tc_group_table *table, size_t set, const tc_batch *rows, size_t first,
+                      size_t count)
+{
+    const tc_aggregation *aggregation = table->aggregation;
+    const tc_vector *known = tc_key_table_keys(table->keys)->columns;
+    tc_vector *keys = table->row_keys.columns;
+    for (size_t i = 0; i < aggregation->key_count; i++)
+        keys[i] = rows && (aggregation->set_count == 0 || aggregation->sets[set].keys >> i & 1)
+                      ? tc_vector_from(&rows->columns[i], first)
+                      : (tc_vector){known[i].type, table->zeros, table->all_null};
+    if (aggregation->set_count == 0)
+        return;
+    tc_values_fill(&(int32_t){(int32_t)set}, sizeof(int32_t), count, table->set_numbers);
+    keys[aggregation->key_count] = (tc_vector){TC_TYPE(INT32), table->set_numbers, NULL};
+}
+
+static tc_status add_to_set(tc_group_table *table, size_t set, const tc_batch *rows, size_t first,
+                            tc_error *err)
+{
+    const tc_aggregation *aggregation = table->aggregation;
+    const size_t count = TC_MIN(rows->rows - first, TC_UPDATE_ROWS);
+    view_keys(table, set, rows, first, count);
+    TC_TRY(find_groups(table, count, err));
+    if (aggregation->set_count > 0 && aggregation->sets[set].skips_calls)
+        return TC_OK;
+    for (size_t i = 0; i < aggregation->call_count; i++)
+        if (!table->places[i].is_borrowed)
+            TC_TRY(update_call(table, i, rows, first, err));
+    return TC_OK;
+}
+
+tc_status tc_group_table_add(tc_group_table *table, const tc_batch *rows, tc_error *err)
+{
+    for (size_t first = 0; first < rows->rows; first += TC_UPDATE_ROWS)
+        for (size_t set = 0; set < TC_MAX(table->aggregation->set_count, 1); set++)
+            TC_TRY(add_to_set(table, set, rows, first, err));
+    return TC_OK;
+}
+
+tc_status tc_group_table_add_totals(tc_group_table *table, tc_error *err)
+{
+    const tc_aggregation *aggregation = table->aggregation;
+    for (size_t set = 0; set < TC_MAX(aggregation->set_count, 1); set++) {
+        if (aggregation->set_count ? aggregation->sets[set].keys != 0 : aggregation->key_count > 0)
+            continue;
+        view_keys(table, set, NULL, 0, 1);
+        TC_TRY(find_groups(table, 1, err));
+    }
+    return TC_OK;
+}
+
+static tc_status merge_call(tc_group_table *table, size_t number, const tc_string *forms,
+                            tc_error *err)
+{
+    const tc_aggregate_call *call = &table->aggregation->calls[number];
+    const place *own = &table->places[number];
+    for (size_t row = 0; row < table->row_keys.rows; row++) {
+        const uint8_t *bytes = (const uint8_t *)tc_string_bytes(&forms[row]);
+        tc_state_reader in = {bytes, bytes + tc_string_length(&forms[row]), false};
+        char *state = table->states + table->groups[row] * table->stride + own->offset;
+        in.failed = tc_state_take_number(&in) != own->kind->tag;
+        if (!in.failed)
+            TC_TRY(own->kind->merge(call, state, &in, &table->heap, err));
+        if (in.failed || in.at != in.end)
+            return tc_fail(err, TC_ERR_DATA, "malformed state of %s", call->function->name);
+    }
+    return TC_OK;
+}
+
+tc_status tc_group_table_merge(tc_group_table *table, const tc_batch *rows, tc_error *err)
+{
+    const size_t width = table->row_keys.width;
+    for (size_t first = 0; first < rows->rows; first += TC_UPDATE_ROWS) {
+        for (size_t i = 0; i < width; i++)
+            table->row_keys.columns[i] = tc_vector_from(&rows->columns[i], first);
+        TC_TRY(find_groups(table, TC_MIN(rows->rows - first, TC_UPDATE_ROWS), err));
+        for (size_t i = 0; i < table->aggregation->call_count; i++)
+            if (!table->places[i].is_borrowed)
+                TC_TRY(merge_call(table, i, tc_vector_at(&rows->columns[width + i], first), err));
+    }
+    return TC_OK;
+}
+
+typedef struct {
+    const tc_group_table *table;
+    const uint32_t *groups;
+    size_t count;
+    tc_builder *out;
+    tc_text form;
+    tc_arena scratch;
+} writer;
+
+static const void *state_of(const writer *self, size_t call, size_t row)
+{
+    const tc_group_table *table = self->table;
+    return table->states + self->groups[row] * table->stride + table->places[call].offset;
+}
+
+static tc_status write_states(writer *self, size_t number, tc_error *err)
+{
+    const tc_state_kind *kind = self->table->places[number].kind;
+    const tc_vector *column = &self->out->batch.columns[self->table->row_keys.width + number];
+    tc_string *forms = tc_vector_at(column, self->out->batch.rows);
+    for (size_t row = 0; row < self->count; row++) {
+        tc_text_clear(&self->form);
+        tc_state_put_number(&self->form, kind->tag);
+        kind->save(&self->table->aggregation->calls[number], state_of(self, number, row),
+                   &self->form);
+        TC_TRY(tc_type_keep(TC_STATE_TYPE, &self->form, &self->out->strings, &forms[row], err));
+    }
+    return TC_OK;
+}
+
+static tc_status write_results(writer *self, size_t number, tc_error *err)
+{
+    const tc_aggregate_call *call = &self->table->aggregation->calls[number];
+    for (size_t row = 0; row < self->count; row++) {
+        tc_value value = {call->result, true, .as.bytes = {0}};
+        TC_TRY((call->is_distinct ? tc_set_state_finish : call->function->finish)(
+            call, state_of(self, number, row), &self->scratch, &value, err));
+        const tc_vector result = tc_value_vector(&value);
+        TC_TRY(tc_builder_put(self->out, self->table->row_keys.width + number,
+                              self->out->batch.rows + row, &result, NULL, 1, err));
+        tc_arena_clear(&self->scratch);
+    }
+    return TC_OK;
+}
+
+tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *groups, size_t count,
+                               bool as_states, tc_builder *out, tc_error *err)
+{
+    const tc_batch *keys = tc_group_table_keys(table);
+    TC_TRY(tc_builder_reserve(out, out->batch.rows + count, err));
+    for (size_t i = 0; i < keys->width; i++)
+        TC_TRY(tc_builder_put(out, i, out->batch.rows, &keys->columns[i], groups, count, err));
+
+    tc_memory *memory = table->arena.memory;
+    writer self = {table, groups, count, out, {.memory = memory}, {.memory = memory}};
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < table->aggregation->call_count && status == TC_OK; i++)
+        status = as_states ? write_states(&self, i, err) : write_results(&self, i, err);
+    tc_text_release(&self.form);
+    tc_arena_release(&self.scratch);
+    if (status == TC_OK)
+        out->batch.rows += count;
+    return status;
+}
+
+const tc_batch *tc_group_table_keys(const tc_group_table *table)
+{
+    return tc_key_table_keys(table->keys);
+}
+
+size_t tc_group_table_bytes(const tc_group_table *table)
+{
+    return tc_key_table_bytes(table->keys) + table->count * table->stride + table->heap.bytes;
+}

@@ -1,0 +1,277 @@
+/* sum, avg and the variances: exact sums, rounded once.
+ *
+ * The byte form is the number of values, a number whose bits tell of NaN (1), Infinity (2) and
+ * -Infinity (4), the tally of the finite values, and for a variance that of their squares.
+ * Decimals count without their point. */
+#include <math.h>
+
+#include "data/decimal.h"
+#include "data/exact_sum.h"
+#include "functions/aggregate/tally.h"
+
+enum {
+    HAS_NAN = 1,
+    HAS_INFINITY = 2,
+    HAS_MINUS_INFINITY = 4,
+    HAS_ALL = 7,
+};
+
+enum {
+    OF_SAMPLE = 1,
+    AS_ROOT = 2,
+};
+
+/* The kind without squares ends before them. */
+typedef struct {
+    int64_t count;
+    uint64_t non_finite;
+    tc_tally sum;
+    tc_tally squares[2]; /* of their low and their high halves */
+} moments;
+
+static inline tc_status add_term(moments *state, bool has_squares, int64_t value, int exponent,
+                                 int bits, tc_arena *heap, tc_error *err)
+{
+    TC_TRY(tc_tally_add(&state->sum, value, exponent, heap, err));
+    if (!has_squares)
+        return TC_OK;
+    const __int128_t square = (__int128_t)value * value;
+    const uint64_t low = (uint64_t)square << (64 - bits) >> (64 - bits);
+    TC_TRY(tc_tally_add(&state->squares[0], low, 2 * exponent, heap, err));
+    return tc_tally_add(&state->squares[1], (int64_t)(square >> bits), 2 * exponent + bits, heap,
+                        err);
+}
+
+static inline tc_status add_doubles(tc_update update, bool has_squares, tc_error *err)
+{
+    const double *values = update.arguments[0].values;
+    for (size_t row = 0; row < update.rows; row++) {
+        moments *state = tc_update_state(&update, row);
+        const double value = values[row];
+        state->count++;
+        if (!isfinite(value)) {
+            state->non_finite |= isnan(value) ? HAS_NAN
+                                 : value > 0  ? HAS_INFINITY
+                                              : HAS_MINUS_INFINITY;
+            continue;
+        }
+        const tc_dyadic term = tc_dyadic_of(value);
+        TC_TRY(add_term(state, has_squares, term.mantissa, term.exponent, 53, update.heap, err));
+    }
+    return TC_OK;
+}
+
+static tc_status add_long_integer(moments *state, bool has_squares, const void *value, size_t width,
+                                  tc_arena *heap, tc_error *err)
+{
+    if (!has_squares && width == sizeof(__int128_t))
+        return tc_tally_add_any(&state->sum, tc_int128_load(value, width), 0, heap, err);
+    tc_wide wide;
+    tc_big term, square;
+    tc_wide_load(&wide, value, width);
+    tc_big_from_wide(&term, &wide);
+    TC_TRY(tc_tally_add_big(&state->sum, &term, heap, err));
+    if (!has_squares)
+        return TC_OK;
+    tc_big_multiply(&square, &term, &term);
+    return tc_tally_add_big(&state->squares[0], &square, heap, err);
+}
+
+/* Whether a value of any width lies in its first eight bytes. */
+static inline bool is_short(const char *value, size_t width)
+{
+    for (size_t at = 8; at < width; at += 8)
+        if (tc_integer_load(value + at, 8) != tc_integer_load(value, 8) >> 63)
+            return false;
+    return true;
+}
+
+static inline tc_status add_integers(tc_update update, bool has_squares, size_t width,
+                                     tc_error *err)
+{
+    const char *value = update.arguments[0].values;
+    for (size_t row = 0; row < update.rows; row++, value += width) {
+        moments *state = tc_update_state(&update, row);
+        state->count++;
+        TC_TRY(is_short(value, width)
+                   ? add_term(state, has_squares, tc_integer_load(value, width), 0, 64, update.heap,
+                              err)
+                   : add_long_integer(state, has_squares, value, width, update.heap, err));
+    }
+    return TC_OK;
+}
+
+static tc_status update_sum(const tc_update *update, tc_error *err)
+{
+    const tc_type type = update->arguments[0].type;
+    const size_t width = tc_type_of(type)->width;
+    return type.id == TC_TYPE_DOUBLE  ? add_doubles(*update, false, err)
+           : width == sizeof(int64_t) ? add_integers(*update, false, sizeof(int64_t), err)
+                                      : add_integers(*update, false, width, err);
+}
+
+static tc_status update_squares(const tc_update *update, tc_error *err)
+{
+    const tc_type type = update->arguments[0].type;
+    return type.id == TC_TYPE_DOUBLE ? add_doubles(*update, true, err)
+                                     : add_integers(*update, true, tc_type_of(type)->width, err);
+}
+
+static void save_moments(const tc_aggregate_call *call, const void *self, tc_text *out)
+{
+    const moments *state = self;
+    tc_state_put_number(out, (uint64_t)state->count);
+    tc_state_put_number(out, state->non_finite);
+    tc_tally_save(&state->sum, 1, out);
+    if (call->kind->tag == TC_STATE_SQUARES)
+        tc_tally_save(state->squares, TC_COUNT(state->squares), out);
+}
+
+static tc_status merge_moments(const tc_aggregate_call *call, void *self, tc_state_reader *in,
+                               tc_arena *heap, tc_error *err)
+{
+    moments *state = self;
+    tc_state_take_count(in, &state->count);
+    state->non_finite |= tc_state_take_number(in);
+    in->failed |= state->non_finite > HAS_ALL;
+    TC_TRY(tc_tally_merge(&state->sum, in, heap, err));
+    return call->kind->tag == TC_STATE_SQUARES ? tc_tally_merge(state->squares, in, heap, err)
+                                               : TC_OK;
+}
+
+static const tc_state_kind sum_kind = {
+    TC_STATE_SUM, offsetof(moments, squares), false, update_sum, save_moments, merge_moments};
+static const tc_state_kind squares_kind = {TC_STATE_SQUARES, sizeof(moments), false,
+                                           update_squares,   save_moments,    merge_moments};
+
+static bool resolve_average(tc_aggregate_call *call)
+{
+    if (call->argument_count != 1)
+        return false;
+    if (call->types[0].id == TC_TYPE_REAL || call->types[0].id == TC_TYPE_NULL)
+        call->types[0] = TC_TYPE(DOUBLE);
+    call->kind = &sum_kind;
+    call->result = TC_TYPE(DOUBLE);
+    return tc_type_is_number(call->types[0]);
+}
+
+static bool resolve_variance(tc_aggregate_call *call)
+{
+    const bool fits = resolve_average(call);
+    call->kind = &squares_kind;
+    return fits;
+}
+
+/* As in PostgreSQL, the sum of BIGINTs is a decimal, so sum(total) / sum(n) keeps its fraction. */
+static bool resolve_sum(tc_aggregate_call *call)
+{
+    if (!resolve_average(call))
+        return false;
+    const tc_type type = call->types[0];
+    if (type.id == TC_TYPE_INT128)
+        call->result = type;
+    else if (type.id == TC_TYPE_INT64 || tc_type_is_decimal(type))
+        call->result =
+            tc_decimal_type(type.id == TC_TYPE_DECIMAL256 ? TC_MAX_PRECISION : 38, type.scale);
+    else if (type.id != TC_TYPE_DOUBLE)
+        call->result = TC_TYPE(INT64);
+    return true;
+}
+
+/* a * b * 10^places */
+static void make_divisor(int64_t a, int64_t b, int places, tc_big *out)
+{
+    tc_wide wide;
+    tc_wide_set(&wide, (__int128_t)a * b);
+    if (places > 0)
+        tc_wide_shift_decimal(&wide, places, TC_ROUND_NEAREST);
+    tc_big_from_wide(out, &wide);
+}
+
+static double divide_sum(const moments *state, int64_t count, int places)
+{
+    if (state->non_finite)
+        return state->non_finite == HAS_INFINITY         ? (double)INFINITY
+               : state->non_finite == HAS_MINUS_INFINITY ? -(double)INFINITY
+                                                         : (double)NAN;
+    tc_big sum, divisor;
+    tc_tally_total(&state->sum, 1, &sum);
+    make_divisor(count, 1, places, &divisor);
+    return tc_big_quotient(&sum, &divisor);
+}
+
+static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+                            tc_value *out, tc_error *err)
+{
+    (void)scratch;
+    const moments *state = self;
+    out->is_null = state->count == 0;
+    if (out->is_null)
+        return TC_OK;
+    if (call->result.id == TC_TYPE_DOUBLE) {
+        out->as.float64 = divide_sum(state, 1, 0);
+        return TC_OK;
+    }
+    tc_big sum;
+    tc_wide whole;
+    tc_tally_total(&state->sum, 1, &sum);
+    if (tc_big_to_wide(&sum, &whole) && tc_decimal_store(call->result, &whole, &out->as))
+        return TC_OK;
+    tc_error_set(err, TC_ERR_DATA, "a sum is out of the range of %s", tc_type_name(call->result));
+    tc_error_hint(err, "cast its argument to a wider DECIMAL, or to DOUBLE");
+    return TC_ERR_DATA;
+}
+
+static tc_status finish_average(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+                                tc_value *out, tc_error *err)
+{
+    (void)scratch, (void)err;
+    const moments *state = self;
+    out->is_null = state->count == 0;
+    if (!out->is_null)
+        out->as.float64 = divide_sum(state, state->count, call->types[0].scale);
+    return TC_OK;
+}
+
+/* (n * the sum of squares - the square of the sum) / (n * (n - 1)), or n * n for a population. */
+static tc_status finish_variance(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+                                 tc_value *out, tc_error *err)
+{
+    (void)scratch, (void)err;
+    const moments *state = self;
+    const int variant = call->function->variant;
+    const int64_t freedom = state->count - (variant & OF_SAMPLE);
+    out->is_null = freedom <= 0;
+    if (out->is_null)
+        return TC_OK;
+    tc_big sum, factor, spread, square;
+    tc_tally_total(state->squares, TC_COUNT(state->squares), &sum);
+    tc_big_set(&factor, state->count, 0);
+    tc_big_multiply(&spread, &sum, &factor);
+    tc_tally_total(&state->sum, 1, &sum);
+    tc_big_multiply(&square, &sum, &sum);
+    square.is_negative = square.size > 0;
+    tc_big_add(&spread, &square);
+    make_divisor(state->count, freedom, 2 * call->types[0].scale, &factor);
+    out->as.float64 = state->non_finite   ? (double)NAN
+                      : variant & AS_ROOT ? tc_big_root_of_quotient(&spread, &factor)
+                                          : tc_big_quotient(&spread, &factor);
+    return TC_OK;
+}
+
+#define VARIANCE(name, flags)                                                   \
+    {                                                                           \
+        name, "a number", resolve_variance, finish_variance, .variant = (flags) \
+    }
+
+const tc_aggregate tc_sum_aggregates[] = {
+    {"sum", "a number", resolve_sum, .finish = finish_sum},
+    {"avg", "a number", resolve_average, .finish = finish_average},
+    VARIANCE("variance", OF_SAMPLE),
+    VARIANCE("var_samp", OF_SAMPLE),
+    VARIANCE("var_pop", 0),
+    VARIANCE("stddev", OF_SAMPLE | AS_ROOT),
+    VARIANCE("stddev_samp", OF_SAMPLE | AS_ROOT),
+    VARIANCE("stddev_pop", AS_ROOT),
+    {0},
+};

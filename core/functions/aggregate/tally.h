@@ -1,0 +1,42 @@
+/* An exact sum in 32 bytes. Start with {0}.
+ *
+ * The terms of one sum are usually of like size, and then they fit one 128-bit integer with a
+ * binary exponent. Only when they do not is that integer moved to a long one on the heap.
+ *
+ * The byte form is of a magnitude times 256^scale: the number 2 * its length + 1 if it is negative,
+ * and unless that is 0, the number 2 * scale (-2 * scale - 1 for a negative one) and the magnitude,
+ * low byte first. */
+#pragma once
+#include "functions/aggregate/big.h"
+#include "functions/aggregate/state.h"
+
+typedef struct {
+    __int128_t near; /* times 2^exponent */
+    tc_big *far;     /* may be NULL */
+    int exponent;
+} tc_tally;
+
+/* Each adds value * 2^exponent. Only memory can fail. */
+TC_MUST_CHECK tc_status tc_tally_add_any(tc_tally *tally, __int128_t value, int exponent,
+                                         tc_arena *heap, tc_error *err);
+TC_MUST_CHECK tc_status tc_tally_add_big(tc_tally *tally, const tc_big *value, tc_arena *heap,
+                                         tc_error *err);
+
+/* For a value of at most 64 bits. */
+TC_MUST_CHECK static inline tc_status tc_tally_add(tc_tally *tally, __int128_t value, int exponent,
+                                                   tc_arena *heap, tc_error *err)
+{
+    const unsigned shift = value ? (unsigned)(exponent - tally->exponent) : 0;
+    __int128_t sum;
+    if (shift >= 63 || __builtin_add_overflow(tally->near, value * (INT64_C(1) << shift), &sum))
+        return tc_tally_add_any(tally, value, exponent, heap, err);
+    tally->near = sum;
+    return TC_OK;
+}
+
+/* These two take the sum of `count` tallies. */
+void tc_tally_total(const tc_tally *tallies, size_t count, tc_big *out);
+void tc_tally_save(const tc_tally *tallies, size_t count, tc_text *out);
+
+TC_MUST_CHECK tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_arena *heap,
+                                       tc_error *err);
