@@ -4,6 +4,7 @@
 
 #include "base/size.h"
 #include "coordinator/assignment.h"
+#include "exec/grouper.h"
 
 typedef struct {
     const tc_fleet *fleet;
@@ -55,9 +56,10 @@ static void add_workers(const explainer *e, bool are_reducers)
 
 static void add_keys(const explainer *e)
 {
-    const tc_set_call *call = &e->stage->call->set.call;
-    for (size_t i = 0; i < call->key_count; i++)
-        tc_text_printf(e->out, "%s%s", i ? ", " : " by ", call->input->fields[call->keys[i]].name);
+    const tc_plan *call = e->stage->call;
+    for (size_t i = 0; i < tc_groups_key_count(call); i++)
+        tc_text_printf(e->out, "%s%s", i ? ", " : " by ",
+                       call->schema.fields[tc_groups_key_output(call, i)].name);
 }
 
 static void add_outcome(const explainer *e, const Tercet__Outcome *outcome, bool is_reducer)
@@ -100,7 +102,7 @@ static void add_workers_plan(const explainer *e, const tc_plan *node, unsigned d
     add_node(e, node, depth++);
     if (node == e->stage->call) {
         indent(e, depth++);
-        tc_text_add(e->out, node->set.call.key_count ? "Shuffle" : "Shuffle to one reducer");
+        tc_text_add(e->out, tc_groups_key_count(node) ? "Shuffle" : "Shuffle to one reducer");
         add_keys(e);
         add_workers(e, false);
         tc_text_add(e->out, "\n");

@@ -1,11 +1,17 @@
 #include "coordinator/stage.h"
 
 #include "coordinator/shard_table.h"
-#include "functions/expr.h"
+#include "exec/grouper.h"
+#include "plan/aggregate.h"
 
 static bool is_row_wise(const tc_plan *node)
 {
     return node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT;
+}
+
+static bool is_reduced(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_SET_CALL || node->kind == TC_PLAN_AGGREGATE;
 }
 
 /* The number of its scans if the node is a pipeline that workers can run, else 0. */
@@ -105,11 +111,11 @@ static tc_status plan_pipeline(const tc_splitter *splitter, const tc_plan *pipel
     return TC_OK;
 }
 
-/* Where a partition key of the set call below stands in the node's output, if it does. */
+/* Where a partition key of the reduced node below stands in the node's output, if it does. */
 static bool find_key(const tc_plan *node, size_t key, uint32_t *column)
 {
-    if (node->kind == TC_PLAN_SET_CALL) {
-        *column = node->set.binding.key_outputs[key];
+    if (is_reduced(node)) {
+        *column = tc_groups_key_output(node, key);
         return true;
     }
     if (!find_key(node->inputs[0], key, column))
@@ -126,28 +132,51 @@ static bool find_key(const tc_plan *node, size_t key, uint32_t *column)
     return false;
 }
 
-/* The set call that reducers can run with all that lies between it and `node`, or NULL. */
+/* The node that reducers can run with all that lies between it and `node`, or NULL. */
 static const tc_plan *find_call(const tc_plan *node)
 {
     const tc_plan *call = node;
     while (is_row_wise(call))
         call = call->inputs[0];
-    if (call->kind != TC_PLAN_SET_CALL || count_branches(call->inputs[0]) == 0)
+    if (!is_reduced(call) || count_branches(call->inputs[0]) == 0)
         return NULL;
     uint32_t column;
-    for (size_t key = 0; key < call->set.call.key_count; key++)
+    for (size_t key = 0; key < tc_groups_key_count(call); key++)
         if (!find_key(node, key, &column))
             return NULL;
     return call;
 }
 
+/* Ends each branch with a partial step, and merges their states in a step above them all. */
+static tc_status split_aggregate(tc_arena *arena, const tc_plan *node, tc_stage *stage,
+                                 tc_error *err)
+{
+    const tc_expr_maker maker = {.arena = arena, .err = err};
+    const size_t count = stage->branch_count;
+    tc_aggregation partial = node->aggregate;
+    partial.gives_states = true;
+    const tc_plan **branches = tc_arena_alloc(arena, count, sizeof *branches, err);
+    if (!branches)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        if (!(branches[i] = tc_plan_aggregate(
+                  maker, count > 1 ? stage->plan->inputs[i] : stage->plan, partial)))
+            return err->status;
+    stage->call = stage->plan =
+        tc_plan_aggregate(maker, count > 1 ? tc_plan_union(maker, branches, count) : branches[0],
+                          tc_aggregation_next_step(&partial, node->aggregate.gives_states));
+    return stage->plan ? TC_OK : err->status;
+}
+
 static tc_status plan_reducers(const tc_splitter *splitter, const tc_plan *node, tc_stage *stage,
                                tc_error *err)
 {
-    if (node->kind == TC_PLAN_SET_CALL)
+    if (is_reduced(node))
         TC_TRY(plan_pipeline(splitter, node->inputs[0], stage, err));
     else
         TC_TRY(plan_reducers(splitter, node->inputs[0], stage, err));
+    if (node->kind == TC_PLAN_AGGREGATE)
+        return split_aggregate(splitter->arena, node, stage, err);
     TC_TRY(stack(splitter->arena, node, &stage->plan, err));
     if (node->kind == TC_PLAN_SET_CALL)
         stage->call = stage->plan;
@@ -157,7 +186,7 @@ static tc_status plan_reducers(const tc_splitter *splitter, const tc_plan *node,
 static tc_status plan_shuffle(const tc_splitter *splitter, const tc_plan *node, const tc_plan *call,
                               tc_stage *stage, tc_error *err)
 {
-    const size_t count = call->set.call.key_count;
+    const size_t count = tc_groups_key_count(call);
     tc_sort_key *keys = tc_arena_alloc(splitter->arena, count, sizeof *keys, err);
     if (!keys)
         return TC_ERR_MEMORY;

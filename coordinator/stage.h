@@ -11,7 +11,8 @@ typedef struct {
     const tc_plan *plan;
     const tc_branch *branches;
     size_t branch_count;
-    /* A shuffle's set call within `plan`, and the order that its reducers' rows are merged in. */
+    /* A shuffle's set call or final aggregate within `plan`, and the order that its reducers' rows
+     * are merged in. */
     const tc_plan *call;
     tc_ordering ordering;
 } tc_stage;

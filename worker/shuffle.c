@@ -22,8 +22,9 @@ static tc_status gather_groups(void *self, uint64_t position, const tc_groups *g
 {
     receiver *r = self;
     /* The function relies on what the sender's grouper has checked. */
-    const tc_vector *times = &groups->rows.columns[0];
-    if (times->nulls && memchr(times->nulls, 1, groups->rows.rows))
+    const tc_vector *times = groups->rows.columns;
+    if (r->shuffle->call->kind == TC_PLAN_SET_CALL && times->nulls &&
+        memchr(times->nulls, 1, groups->rows.rows))
         return tc_fail(err, TC_ERR_CLUSTER, "a worker sent rows without a time");
     r->shuffle->rows_received += groups->rows.rows;
     return tc_gather_add(r->shuffle->gather, r->lane, position, groups, err);
@@ -138,8 +139,9 @@ tc_status tc_shuffle_run(tc_crew *crew, tc_error *err)
     tc_shuffle shuffle = {.crew = crew, .call = crew->plan};
     while (shuffle.call->kind == TC_PLAN_FILTER || shuffle.call->kind == TC_PLAN_PROJECT)
         shuffle.call = shuffle.call->inputs[0];
-    if (shuffle.call->kind != TC_PLAN_SET_CALL)
-        return tc_fail(err, TC_ERR_CLUSTER, "the plan of a shuffle has no table function");
+    if (shuffle.call->kind != TC_PLAN_SET_CALL &&
+        (shuffle.call->kind != TC_PLAN_AGGREGATE || !shuffle.call->aggregate.takes_states))
+        return tc_fail(err, TC_ERR_CLUSTER, "the plan of a shuffle has nothing to reduce");
     if (crew->start->wants_weights)
         TC_TRY(tc_fragment_weigh(&shuffle, err));
     TC_TRY(tc_crew_await_go(crew, err));

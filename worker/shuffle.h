@@ -5,7 +5,7 @@
 
 typedef struct {
     tc_crew *crew;
-    const tc_plan *call; /* the set call, somewhere down the plan */
+    const tc_plan *call; /* the set call or final aggregate, somewhere down the plan */
     /* NULL unless this is a reducer. Its first lanes are the fragment's; the others take what
      * arrives, and never wait for a send, so workers with both roles cannot deadlock. */
     tc_gather *gather;

@@ -150,6 +150,8 @@ tc_status tc_execute_open_set_input(tc_context *context, const tc_plan *node,
                                     const tc_execution *how, tc_source **out, tc_error *err)
 {
     TC_TRY(tc_execute_open(context, node->inputs[0], how, out, err));
+    if (node->kind != TC_PLAN_SET_CALL)
+        return TC_OK;
     const tc_set_function *function = tc_set_function_of(node);
     const tc_status status = function->sieve ? function->sieve(context, node, out, err) : TC_OK;
     if (status != TC_OK) {

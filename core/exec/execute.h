@@ -17,7 +17,7 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_execute_open(tc_context *context, const tc_plan *plan,
                                         const tc_execution *how, tc_source **out, tc_error *err);
 
-/* The input of a set call, less the rows that the function can do without: what a fragment
+/* The input of a node, less the rows that a set function can do without: what a fragment
  * groups and shuffles. */
 TC_MUST_CHECK tc_status tc_execute_open_set_input(tc_context *context, const tc_plan *node,
                                                   const tc_execution *how, tc_source **out,

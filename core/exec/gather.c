@@ -45,6 +45,9 @@ static tc_status prepare(tc_gather *gather, tc_error *err)
         if (!lane->columns || !lane->picks)
             return TC_ERR_MEMORY;
     }
+    if (gather->node->kind == TC_PLAN_AGGREGATE)
+        return tc_aggregator_create(gather->context, gather->node, gather->lane_count,
+                                    &gather->aggregator, err);
     return tc_sorter_create(gather->context, &gather->keyed, gather->keyed_order,
                             gather->lane_count, TC_NO_LIMIT, &gather->sorter, err);
 }
@@ -83,6 +86,7 @@ void tc_gather_destroy(tc_gather *gather)
     if (!gather)
         return;
     tc_sorter_destroy(gather->sorter);
+    tc_aggregator_destroy(gather->aggregator);
     for (unsigned i = 0; i < gather->lane_count; i++) {
         release_held(&gather->lanes[i]);
         tc_builder_release(&gather->lanes[i].row_keys);
@@ -114,16 +118,18 @@ static tc_status hold(tc_gather_lane *lane, uint64_t position, const tc_groups *
 }
 
 /* The lane's picks give each row's key. */
-static tc_status sort_rows(tc_gather *gather, unsigned number, const tc_batch *keys,
-                           const tc_batch *rows, tc_error *err)
+static tc_status pass_on(tc_gather *gather, unsigned number, const tc_batch *keys,
+                         const tc_batch *rows, tc_error *err)
 {
     tc_gather_lane *lane = &gather->lanes[number];
     TC_TRY(tc_builder_select(&lane->row_keys, keys, lane->picks, rows->rows, err));
-    memcpy(lane->columns, rows->columns, rows->width * sizeof(tc_vector));
-    memcpy(lane->columns + rows->width, lane->row_keys.batch.columns,
-           keys->width * sizeof(tc_vector));
+    const tc_batch *front = gather->aggregator ? &lane->row_keys.batch : rows;
+    const tc_batch *back = gather->aggregator ? rows : &lane->row_keys.batch;
+    memcpy(lane->columns, front->columns, front->width * sizeof(tc_vector));
+    memcpy(lane->columns + front->width, back->columns, back->width * sizeof(tc_vector));
     const tc_batch keyed = {rows->rows, gather->keyed.count, lane->columns};
-    return tc_sorter_add(gather->sorter, number, &keyed, err);
+    return gather->aggregator ? tc_aggregator_add(gather->aggregator, number, &keyed, err)
+                              : tc_sorter_add(gather->sorter, number, &keyed, err);
 }
 
 static tc_status sort_held(void *self, unsigned number, tc_error *err)
@@ -135,7 +141,7 @@ static tc_status sort_held(void *self, unsigned number, tc_error *err)
         for (size_t i = 0, row = 0; i < block->group_count; row += block->sizes[i++])
             tc_values_fill(&block->ids[i], sizeof(uint32_t), block->sizes[i], lane->picks + row);
         TC_TRY(tc_context_check(gather->context, err));
-        TC_TRY(sort_rows(gather, number, tc_key_table_keys(lane->keys), &block->rows, err));
+        TC_TRY(pass_on(gather, number, tc_key_table_keys(lane->keys), &block->rows, err));
     }
     release_held(lane);
     return TC_OK;
@@ -156,14 +162,14 @@ tc_status tc_gather_add(tc_gather *gather, unsigned number, uint64_t position,
     assert(number < gather->lane_count && groups->rows.rows <= TC_BATCH_ROWS);
     if (groups->rows.rows == 0)
         return TC_OK;
-    if (!gather->is_spilling && can_hold(gather, lane, groups))
+    if (!gather->aggregator && !gather->is_spilling && can_hold(gather, lane, groups))
         return hold(lane, position, groups, err);
 
     gather->is_spilling = true;
     TC_TRY(sort_held(gather, number, err));
     for (uint32_t i = 0, row = 0; i < groups->keys.rows; row += groups->sizes[i++])
         tc_values_fill(&i, sizeof i, groups->sizes[i], lane->picks + row);
-    return sort_rows(gather, number, &groups->keys, &groups->rows, err);
+    return pass_on(gather, number, &groups->keys, &groups->rows, err);
 }
 
 tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err)
@@ -172,6 +178,12 @@ tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err)
     const tc_plan *node = gather->node;
     tc_partitions *partitions;
     *out = NULL;
+    if (gather->aggregator) {
+        tc_aggregator *aggregator = gather->aggregator;
+        gather->aggregator = NULL;
+        tc_gather_destroy(gather);
+        return tc_aggregator_finish(aggregator, out, err);
+    }
     if (gather->is_spilling) {
         const tc_status status =
             tc_parallel(context->memory, gather->lane_count, sort_held, gather, err);

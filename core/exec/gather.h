@@ -1,11 +1,12 @@
 /* The second half of partitioning: collects groups until the input ends, then hands each whole
- * partition, in order, to the set function. Spills when the budget is short. */
+ * partition, in order, to the set function. Spills when the budget is short. The states of an
+ * aggregation go to an aggregator instead. */
 #pragma once
 #include "exec/grouper.h"
 
 typedef struct tc_gather tc_gather;
 
-/* For a set call. `lanes` threads may add at once. Caller owns *out. */
+/* For the nodes that a grouper takes. `lanes` threads may add at once. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_gather_create(tc_context *context, const tc_plan *node, unsigned lanes,
                                          tc_gather **out, tc_error *err);
 /* Accepts NULL. */

@@ -1,6 +1,7 @@
 /* What a gather has collected, for the two ways of reading it back. */
 #pragma once
 #include "data/key_table.h"
+#include "exec/aggregator.h"
 #include "exec/gather.h"
 #include "exec/partitions.h"
 #include "exec/sorter.h"
@@ -40,6 +41,7 @@ struct tc_gather {
     /* Once the budget is short, every lane hands its rows to the sorter instead of holding them. */
     atomic_bool is_spilling;
     tc_sorter *sorter;
+    tc_aggregator *aggregator; /* for an aggregate node, in place of all that */
 
     unsigned lane_count;
     tc_gather_lane lanes[];

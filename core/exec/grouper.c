@@ -24,6 +24,12 @@ struct tc_grouper {
 tc_status tc_groups_schemas(const tc_plan *node, tc_arena *arena, tc_schema *keys, tc_schema *rows,
                             tc_error *err)
 {
+    if (node->kind == TC_PLAN_AGGREGATE) {
+        const tc_schema *input = &node->inputs[0]->schema;
+        *keys = (tc_schema){node->aggregate.key_count, input->fields};
+        *rows = (tc_schema){input->count - keys->count, input->fields + keys->count};
+        return TC_OK;
+    }
     const tc_set_call *call = &node->set.call;
     const tc_set_binding *binding = &node->set.binding;
     TC_TRY(tc_schema_pick(call->input, call->keys, call->key_count, arena, keys, err));
@@ -109,6 +115,22 @@ static void view_columns(const tc_batch *input, const uint32_t *columns, tc_batc
     view->rows = input->rows;
 }
 
+static tc_status view_input(tc_grouper *grouper, const tc_batch *input, tc_error *err)
+{
+    const tc_plan *node = grouper->node;
+    if (node->kind == TC_PLAN_AGGREGATE) {
+        grouper->keys.columns = input->columns;
+        grouper->rows.columns = input->columns + grouper->keys.width;
+        grouper->keys.rows = grouper->rows.rows = input->rows;
+        return TC_OK;
+    }
+    view_columns(input, node->set.call.keys, &grouper->keys);
+    view_columns(input, node->set.binding.payload, &grouper->rows);
+    TC_TRY(tc_set_check_times(node, &grouper->rows.columns[0], input->rows, err));
+    grouper->rows.columns[0].nulls = NULL;
+    return TC_OK;
+}
+
 /* Lays the groups out by destination. Leaves each part with its numbers of groups and rows, and
  * next_rows with each key's first row. */
 static void lay_out_groups(tc_grouper *grouper, size_t key_count, size_t rows)
@@ -146,12 +168,8 @@ static void lay_out_groups(tc_grouper *grouper, size_t key_count, size_t rows)
 tc_status tc_grouper_split(tc_grouper *grouper, const tc_batch *input, const tc_groups **parts,
                            tc_error *err)
 {
-    const tc_plan *node = grouper->node;
     const tc_batch *rows = &grouper->rows;
-    view_columns(input, node->set.call.keys, &grouper->keys);
-    view_columns(input, node->set.binding.payload, &grouper->rows);
-    TC_TRY(tc_set_check_times(node, &rows->columns[0], rows->rows, err));
-    grouper->rows.columns[0].nulls = NULL;
+    TC_TRY(view_input(grouper, input, err));
     TC_TRY(reserve(grouper, TC_MAX(input->rows, 1), err));
     tc_key_table_clear(grouper->table);
     TC_TRY(tc_key_table_add(grouper->table, &grouper->keys, grouper->ids, err));

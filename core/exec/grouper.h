@@ -17,13 +17,28 @@ typedef struct {
     const void *self;
 } tc_router;
 
-/* The types of a set call's groups, allocated in `arena`. */
+/* What follows is for a set call, or for an aggregation that takes states: those are its payload.
+ */
+
+static inline size_t tc_groups_key_count(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_SET_CALL ? node->set.call.key_count
+                                          : tc_aggregation_key_width(&node->aggregate);
+}
+
+/* Where a key stands in the node's output. */
+static inline uint32_t tc_groups_key_output(const tc_plan *node, size_t key)
+{
+    return node->kind == TC_PLAN_SET_CALL ? node->set.binding.key_outputs[key] : (uint32_t)key;
+}
+
+/* The types of the node's groups, allocated in `arena`. */
 TC_MUST_CHECK tc_status tc_groups_schemas(const tc_plan *node, tc_arena *arena, tc_schema *keys,
                                           tc_schema *rows, tc_error *err);
 
 typedef struct tc_grouper tc_grouper;
 
-/* For the input of a set call. Caller owns *out. */
+/* For the node's input. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_grouper_create(tc_context *context, const tc_plan *node,
                                           tc_router router, tc_grouper **out, tc_error *err);
 /* Accepts NULL. */

@@ -18,7 +18,7 @@ static tc_status bind_row(tc_binder *binder, const tc_syntax *row, branch *out)
     if (!out->input ||
         !(out->columns = tc_bind_array(binder, row->operands.count, const tc_expr *)))
         return TC_ERR_MEMORY;
-    const tc_scope scope = {NULL, "each of VALUES"};
+    const tc_scope scope = {.name = "each of VALUES"};
     for (const tc_syntax *value = row->operands.first; value; value = value->next)
         if (!(out->columns[out->count++] = tc_bind_expression(binder, &scope, value)))
             return binder->err->status;
