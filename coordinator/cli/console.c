@@ -22,7 +22,7 @@ static struct {
     pthread_cond_t stopped;
     pthread_t thread;
     const tc_counters *counters; /* NULL while no bar runs */
-    uint64_t read_before, total_before, rows_before;
+    uint64_t read_before, total_before;
     bool is_drawn;
 } bar = {.lock = PTHREAD_MUTEX_INITIALIZER, .stopped = PTHREAD_COND_INITIALIZER};
 
@@ -61,7 +61,6 @@ static void describe_progress(int64_t elapsed_ns, char *line, size_t size)
 {
     const uint64_t done = bar.counters->bytes_read - bar.read_before;
     const uint64_t total = bar.counters->bytes_to_read - bar.total_before;
-    const double millions = (double)(bar.counters->rows_scanned - bar.rows_before) / 1e6;
     const double seconds = (double)elapsed_ns / 1e9;
     const bool is_reading = done < total;
 
@@ -73,8 +72,8 @@ static void describe_progress(int64_t elapsed_ns, char *line, size_t size)
         cells[i] = (is_reading ? i < share * BAR_CELLS : abs(i - sweep) < 2) ? '#' : '.';
 
     if (is_reading)
-        snprintf(line, size, "[%s] %2d%% of %s, %.1f million rows, %.0f s", cells,
-                 (int)(share * 100), tc_size_print(total).text, millions, seconds);
+        snprintf(line, size, "[%s] %2d%% of %s, %.0f s", cells, (int)(share * 100),
+                 tc_size_print(total).text, seconds);
     else
         snprintf(line, size, "[%s] working, %.0f s", cells, seconds);
 }
@@ -125,7 +124,6 @@ void tc_console_start_progress(const tc_counters *counters)
     if (!bar.counters) {
         bar.read_before = counters->bytes_read;
         bar.total_before = counters->bytes_to_read;
-        bar.rows_before = counters->rows_scanned;
         if (pthread_create(&bar.thread, NULL, animate, NULL) == 0)
             bar.counters = counters;
     }

@@ -118,7 +118,8 @@ tc_status tc_editor_open(tc_editor *editor, const tc_completer *completer, tc_er
     el_set(line, EL_SIGNAL, 1);
     el_set(line, EL_PROMPT, prompt);
     el_set(line, EL_HIST, history, editor->history);
-    el_set(line, EL_ADDFN, "complete", "Complete a name or a path", complete);
+    /* The narrow call would leak its copies of the two strings. */
+    el_wset(line, EL_ADDFN, L"complete", L"Complete a name or a path", complete);
     static const char *const keys[][2] = {
         {"^I", "complete"},
         {"^R", "em-inc-search-prev"},

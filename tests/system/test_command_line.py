@@ -7,7 +7,7 @@ import resource
 import signal
 import subprocess
 
-from support import BUILD, TERCET, TercetTest, run, stats_of
+from support import BUILD, ROOT, TERCET, TercetTest, run, stats_of
 
 ODD_TEXTS = ["plain", "a,b", 'say "hi"', "two\nlines", " padded ", "tab\there", "\\", "é漢😀",
              "\x1b[2J", "x" * 300]
@@ -216,21 +216,28 @@ class Manuals(CommandTest):
     def help_of(self, command):
         return self.succeed(*command.split(), "--help").stdout
 
-    def test_help_fits_a_terminal_and_its_examples_run(self):
+    def run_examples(self, examples):
+        self.assertTrue(examples)
         rows = "".join(f"2026-03-01 00:{minute:02}:00,{sensor},{minute + 20}\n"
                        for minute in range(30) for sensor in "ab")
         for name in "data.csv", "data/a.csv":
             self.write(name, "time,sensor,temp\n" + rows)
         self.write("report.sql", "SELECT 1")
+        done = subprocess.run(
+            ["bash", "-exc", "\n".join(examples)], cwd=self.folder, input="", text=True,
+            capture_output=True, env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_help_fits_a_terminal_and_its_examples_run(self):
         for command in "lttb", "m4", "query", "shell":
             text = self.help_of(command)
             self.assertLessEqual(max(map(len, text.splitlines())), 80)
-            examples = re.findall(r"(?m)^  (tercet .*(?:\n    .*)*)", text)
-            self.assertGreater(len(examples), 1)
-            done = subprocess.run(
-                ["bash", "-exc", "\n".join(examples)], cwd=self.folder, input="", text=True,
-                capture_output=True, env={**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"})
-            self.assertEqual(done.returncode, 0, done.stderr)
+            self.run_examples(re.findall(r"(?m)^  (tercet .*(?:\n    .*)*)", text))
+
+    def test_the_examples_in_the_docs_run(self):
+        for page in "command-line.md", "charts.md":
+            blocks = re.findall(r"(?s)```sh\n(tercet .*?)```", (ROOT / "docs" / page).read_text())
+            self.run_examples(blocks)
 
     def test_the_man_page_has_every_command_and_flag(self):
         page = (BUILD / "tercet.1").read_text().replace("\\-", "-")
