@@ -4,7 +4,7 @@ import math
 import re
 from datetime import datetime, timedelta
 
-from support import ROOT, TercetTest
+from support import ROOT, TercetTest, stats_of
 
 WORKERS = ("--workers", "3", "--verify")
 
@@ -229,6 +229,23 @@ class Forms(SamplingTest):
         self.series([1])
         sql = "EXPLAIN SELECT * FROM M4('t.csv', 'time', 90m, 1d)"
         self.assertIn("SIZE 01:30:00, SLIDE 1 day", self.succeed("query", sql).stdout)
+
+
+class Sifting(SamplingTest):
+    def test_m4_over_time_windows_shuffles_only_what_it_may_pick(self):
+        self.table("time,k,v", [(t // 10, t % 10, t * t % 1009) for t in range(40_000)])
+        sql = "SELECT * FROM M4('t.csv' PARTITION BY k, 'time', {})"
+        by_time, by_count = (
+            self.succeed("query", "--workers", "2", "--stats", sql.format(size))
+            for size in ("400s", "400")
+        )
+        self.assertEqual(
+            [line.split(",")[-3:] for line in by_time.stdout.splitlines()],
+            [line.split(",")[-3:] for line in by_count.stdout.splitlines()],
+        )
+        self.assertLess(
+            20 * stats_of(by_time)["bytes_shuffled"], stats_of(by_count)["bytes_shuffled"]
+        )
 
 
 class Refusals(SamplingTest):
