@@ -1,11 +1,15 @@
 #include "coordinator/fleet.h"
 
+#include "base/clock.h"
+
 /* For a worker that was started at the same time as the query. */
 #define STARTING_GRACE_NS (500 * TC_NANOS_PER_MS)
 /* For the last Dismiss to leave. */
 #define LINGER_MS 200
-/* From one link in a row, so that rows cannot keep heartbeats waiting. */
+/* From one control link in a row. */
 #define MAIL_PER_TURN 16
+/* For rows in one turn, so that a slow disk cannot keep heartbeats waiting. */
+#define TURN_NS (10 * TC_NANOS_PER_MS)
 
 tc_status tc_fleet_open(tc_fleet *fleet, const tc_cluster_file *file, const tc_access *access,
                         tc_error *err)
@@ -66,26 +70,41 @@ static void read_events(tc_fleet *fleet, uint32_t worker)
     }
 }
 
-static bool read_link(tc_link *link, uint32_t worker, tc_fleet_reader take, void *self)
+static bool read_one(tc_fleet *fleet, uint32_t worker, tc_channel channel, tc_fleet_reader take,
+                     void *self)
 {
     tc_mail mail;
-    for (int i = 0; i < MAIL_PER_TURN; i++) {
-        if (!tc_link_receive(link, &mail))
-            return false;
-        if (mail.envelope)
-            take(self, worker, mail.envelope, mail.parcel);
-        tc_parcel_destroy(mail.parcel);
-    }
+    if (!tc_link_receive(fleet->contacts[worker].links[channel], &mail))
+        return false;
+    if (mail.envelope)
+        take(self, worker, mail.envelope, mail.parcel);
+    tc_parcel_destroy(mail.parcel);
     return true;
+}
+
+/* A message from each worker in turn, going on from where the last turn ended. */
+static bool read_rows(tc_fleet *fleet, tc_fleet_reader take, void *self)
+{
+    const int64_t end = tc_clock_steady() + TURN_NS;
+    const uint32_t count = (uint32_t)fleet->file->worker_count;
+    for (uint32_t quiet = 0; quiet < count;) {
+        fleet->last_read = (fleet->last_read + 1) % count;
+        quiet = read_one(fleet, fleet->last_read, TC_CHANNEL_SHUFFLE, take, self) ? 0 : quiet + 1;
+        if (quiet == 0 && tc_clock_steady() > end)
+            return true;
+    }
+    return false;
 }
 
 bool tc_fleet_read(tc_fleet *fleet, tc_fleet_reader take, void *self)
 {
-    bool has_more = false;
+    bool has_more = read_rows(fleet, take, self);
     for (uint32_t i = 0; i < fleet->file->worker_count; i++) {
         read_events(fleet, i);
-        for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++)
-            has_more |= read_link(fleet->contacts[i].links[channel], i, take, self);
+        int count = 0;
+        while (count < MAIL_PER_TURN && read_one(fleet, i, TC_CHANNEL_CONTROL, take, self))
+            count++;
+        has_more |= count == MAIL_PER_TURN;
     }
     return has_more;
 }

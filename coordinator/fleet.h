@@ -27,6 +27,7 @@ typedef struct {
     tc_network *network;
     tc_contact contacts[TC_MAX_WORKERS];
     tc_standing workers[TC_MAX_WORKERS];
+    uint32_t last_read; /* of the shuffle links */
 } tc_fleet;
 
 /* Starts connecting. `file` must outlive the fleet. Close is safe after a failure, and on a

@@ -7,7 +7,8 @@ function(tercet_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set(environment TERCET_BUILD=${PROJECT_BINARY_DIR} TERCET_SHARED=${shared_dir}
                   TERCET_SANITIZE=${TERCET_SANITIZE} PYTHONPATH=${PROJECT_SOURCE_DIR}/tests
-                  PYTHONDONTWRITEBYTECODE=1)
+                  PYTHONDONTWRITEBYTECODE=1
+                  TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/tsan-suppressions.txt)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
                                           TIMEOUT 600)
 endfunction()

@@ -130,9 +130,15 @@ tc_link_event tc_link_next_event(tc_link *link)
     }
 }
 
+/* ZeroMQ's queue orders the sending of a parcel before its end. This tells the race
+ * detector so, which does not see inside ZeroMQ. */
+static atomic_uint handover;
+
+/* On ZeroMQ's thread. */
 static void drop_sent_parcel(void *bytes, void *parcel)
 {
     (void)bytes;
+    atomic_fetch_add(&handover, 1);
     tc_parcel_destroy(parcel);
 }
 
@@ -156,6 +162,7 @@ void tc_link_send(tc_link *link, const tc_peer *to, const Tercet__Envelope *enve
         send_frames(link, to, NULL);
     } else if (zmq_msg_init_data(&frame, (void *)parcel->bytes, parcel->length, drop_sent_parcel,
                                  parcel) == 0) {
+        atomic_fetch_add(&handover, 1);
         send_frames(link, to, &frame);
         zmq_msg_close(&frame);
     } else {

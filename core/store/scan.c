@@ -229,7 +229,7 @@ static void divide(stored_scan *scan, tc_share share)
 tc_status tc_stored_scan(const tc_stored_table *table, tc_context *context,
                          const tc_scan_request *request, tc_source **out, tc_error *err)
 {
-    static const tc_condition opaque = {TC_CONDITION_OPAQUE};
+    static const tc_condition opaque = {.kind = TC_CONDITION_OPAQUE};
     stored_scan *scan = create_scan(table, context, request->schema, table->segment_count, err);
     if (!scan)
         return TC_ERR_MEMORY;
