@@ -7,16 +7,16 @@ typedef struct {
     tc_context *context;
     const tc_plan *node;
     tc_source *input;
-    tc_arena arena;
-    tc_program program;
-    tc_schema built; /* what a cursor makes: a filter's rows, or a projection's computed columns */
 } transform;
 
 typedef struct {
     tc_cursor base;
     const transform *source;
     tc_cursor *input;
+    tc_arena arena;
+    tc_program program; /* the cursor's, so that a long union's idle inputs stay small */
     tc_evaluator *evaluator;
+    tc_schema built_schema; /* of a filter's rows, or of a projection's computed columns */
     tc_builder built;
 
     uint32_t *picks; /* of a filter */
@@ -68,10 +68,10 @@ static tc_status next_projected(tc_cursor *cursor, const tc_batch **rows, tc_err
     if (!self->pending)
         return TC_OK;
     const size_t count = TC_MIN(self->pending->rows - self->done,
-                                tc_schema_batch_rows(&source->built, source->context));
+                                tc_schema_batch_rows(&self->built_schema, source->context));
     tc_batch_slice(self->pending, self->done, count, &self->slice);
     self->done += count;
-    if (source->built.count > 0)
+    if (self->built_schema.count > 0)
         TC_TRY(tc_evaluator_run(self->evaluator, &self->slice, &self->built, err));
 
     for (size_t i = 0, computed = 0; i < self->output.width; i++) {
@@ -91,17 +91,47 @@ static void destroy_cursor(tc_cursor *cursor)
     tc_cursor_destroy(self->input);
     tc_evaluator_destroy(self->evaluator);
     tc_builder_release(&self->built);
+    tc_arena_release(&self->arena);
     tc_free(self->picks);
     tc_free(self);
+}
+
+static tc_status compile_filter(transform_cursor *self, tc_error *err)
+{
+    self->built_schema = self->source->node->schema;
+    return tc_program_compile_filter(self->source->node->filter.predicate, &self->arena,
+                                     &self->program, err);
+}
+
+static tc_status compile_projection(transform_cursor *self, tc_error *err)
+{
+    const tc_plan *node = self->source->node;
+    const size_t width = node->schema.count;
+    const tc_expr **computed = tc_arena_alloc(&self->arena, width, sizeof *computed, err);
+    tc_field *fields = computed ? tc_arena_alloc(&self->arena, width, sizeof *fields, err) : NULL;
+    if (!fields)
+        return TC_ERR_MEMORY;
+    size_t count = 0;
+    for (size_t i = 0; i < width; i++) {
+        if (node->project.expressions[i]->kind != TC_EXPR_COLUMN) {
+            fields[count] = node->schema.fields[i];
+            computed[count++] = node->project.expressions[i];
+        }
+    }
+    self->built_schema = (tc_schema){count, fields};
+    return tc_program_compile(computed, count, &self->arena, &self->program, err);
 }
 
 static tc_status start_cursor(transform_cursor *self, tc_error *err)
 {
     const transform *source = self->source;
-    TC_TRY(tc_builder_init(&self->built, source->context->memory, &source->built, err));
-    if (source->program.step_count > 0)
-        TC_TRY(tc_evaluator_create(source->context, &source->program, TC_BATCH_ROWS,
-                                   &self->evaluator, err));
+    self->arena.memory = source->context->memory;
+    TC_TRY(source->node->kind == TC_PLAN_FILTER ? compile_filter(self, err)
+                                                : compile_projection(self, err));
+    TC_TRY(tc_builder_init(&self->built, source->context->memory, &self->built_schema, err));
+    if (self->program.step_count > 0)
+        TC_TRY(tc_evaluator_create(source->context, &self->program, TC_BATCH_ROWS, &self->evaluator,
+                                   err));
     tc_cursor *input;
     TC_TRY(source->input->open_cursor(source->input, &input, err));
     self->input = input;
@@ -135,39 +165,11 @@ static void destroy_source(tc_source *base)
 {
     transform *self = (transform *)base;
     tc_source_destroy(self->input);
-    tc_arena_release(&self->arena);
     tc_free(self);
 }
 
-static tc_status compile_filter(transform *self, tc_error *err)
-{
-    self->built = self->node->schema;
-    return tc_program_compile_filter(self->node->filter.predicate, &self->arena, &self->program,
-                                     err);
-}
-
-static tc_status compile_projection(transform *self, tc_error *err)
-{
-    const tc_plan *node = self->node;
-    const size_t width = node->schema.count;
-    const tc_expr **computed = tc_arena_alloc(&self->arena, width, sizeof *computed, err);
-    tc_field *fields = computed ? tc_arena_alloc(&self->arena, width, sizeof *fields, err) : NULL;
-    if (!fields)
-        return TC_ERR_MEMORY;
-    size_t count = 0;
-    for (size_t i = 0; i < width; i++) {
-        if (node->project.expressions[i]->kind != TC_EXPR_COLUMN) {
-            fields[count] = node->schema.fields[i];
-            computed[count++] = node->project.expressions[i];
-        }
-    }
-    self->built = (tc_schema){count, fields};
-    return tc_program_compile(computed, count, &self->arena, &self->program, err);
-}
-
 static tc_status open_transform(tc_context *context, const tc_plan *node, tc_source *input,
-                                tc_status (*compile)(transform *, tc_error *), tc_source **out,
-                                tc_error *err)
+                                tc_source **out, tc_error *err)
 {
     *out = NULL;
     transform *self = tc_alloc(context->memory, 1, sizeof *self, err);
@@ -179,24 +181,19 @@ static tc_status open_transform(tc_context *context, const tc_plan *node, tc_sou
         {open_cursor, destroy_source, &node->schema, input->position_limit, input->is_provisional},
         context,
         node,
-        input,
-        .arena.memory = context->memory};
-    const tc_status status = compile(self, err);
-    if (status == TC_OK)
-        *out = &self->base;
-    else
-        destroy_source(&self->base);
-    return status;
+        input};
+    *out = &self->base;
+    return TC_OK;
 }
 
 tc_status tc_filter_open(tc_context *context, const tc_plan *node, tc_source *input,
                          tc_source **out, tc_error *err)
 {
-    return open_transform(context, node, input, compile_filter, out, err);
+    return open_transform(context, node, input, out, err);
 }
 
 tc_status tc_project_open(tc_context *context, const tc_plan *node, tc_source *input,
                           tc_source **out, tc_error *err)
 {
-    return open_transform(context, node, input, compile_projection, out, err);
+    return open_transform(context, node, input, out, err);
 }

@@ -61,6 +61,44 @@ TC_ROWWISE(float_binary)
     return TC_OK;
 }
 
+static inline void operate(int sign, const double *a, size_t a_step, const double *b, size_t b_step,
+                           size_t rows, double *restrict out)
+{
+    for (size_t row = 0; row < rows; row++) {
+        const double x = a[row * a_step], y = b[row * b_step];
+        out[row] = sign == '+' ? x + y : sign == '-' ? x - y : sign == '*' ? x * y : x / y;
+    }
+}
+
+/* Spells out each case, so that the compiler vectorises each. */
+#define OPERATE(sign)                                          \
+    (!a_varies   ? operate(sign, a, 0, b, b_varies, rows, out) \
+     : !b_varies ? operate(sign, a, 1, b, 0, rows, out)        \
+                 : operate(sign, a, 1, b, 1, rows, out))
+
+/* Computes every row at once, and looks closer only at results that may have left the range. */
+static tc_status double_binary(const tc_call *call, tc_error *err)
+{
+    const double *a = call->operands[0].vector.values, *b = call->operands[1].vector.values;
+    const bool a_varies = call->operands[0].row_mask, b_varies = call->operands[1].row_mask;
+    const size_t rows = call->rows;
+    double *out = call->out;
+    if (call->variant == '%')
+        return float_binary(call, err);
+    if (call->variant == '+')
+        OPERATE('+');
+    else if (call->variant == '-')
+        OPERATE('-');
+    else if (call->variant == '*')
+        OPERATE('*');
+    else
+        OPERATE('/');
+    for (size_t row = 0; row < rows; row++)
+        if (!isnormal(out[row]) && !call->skip[row])
+            TC_TRY(float_binary_row(call, row, err));
+    return TC_OK;
+}
+
 TC_ROWWISE(float_unary)
 {
     const double value = tc_float_argument(call, 0, row);
@@ -81,7 +119,7 @@ TC_ROWWISE(float_unary)
         BINARY(name, INT32, integer_binary, sign, is_safe), \
         BINARY(name, INT16, integer_binary, sign, is_safe), \
         BINARY(name, INT8, integer_binary, sign, is_safe),  \
-        BINARY(name, DOUBLE, float_binary, sign, NULL),     \
+        BINARY(name, DOUBLE, double_binary, sign, NULL),    \
         BINARY(name, REAL, float_binary, sign, NULL)
 
 #define UNARY(name, type, flags, kernel, sign)                                   \

@@ -37,7 +37,7 @@ static bool ends_in_escape(tc_span pattern)
 }
 
 /* Only the latest % ever has to take more, so there is no recursion. */
-TC_ROWWISE(like)
+TC_ROWWISE(match)
 {
     const tc_span value = tc_text_argument(call, 0, row), shape = tc_text_argument(call, 1, row);
     if (ends_in_escape(shape))
@@ -66,6 +66,33 @@ TC_ROWWISE(like)
     }
 }
 
+static bool is_literal(tc_span text)
+{
+    return !memchr(text.bytes, '%', text.length) && !memchr(text.bytes, '_', text.length) &&
+           !memchr(text.bytes, '\\', text.length);
+}
+
+/* The usual constant patterns, with % at most at their ends, are plain searches. */
+static tc_status like(const tc_call *call, tc_error *err)
+{
+    tc_span part = tc_text_argument(call, 1, 0);
+    const bool opens = part.length > 0 && part.bytes[0] == '%';
+    part = (tc_span){part.bytes + opens, part.length - opens};
+    const bool closes = part.length > 0 && part.bytes[part.length - 1] == '%';
+    part.length -= closes;
+    if (call->operands[1].row_mask || !(opens || closes) || !is_literal(part))
+        return match(call, err);
+    for (size_t row = 0; row < call->rows; row++) {
+        const tc_span text = tc_text_argument(call, 0, row);
+        TC_RESULT(call, uint8_t, row) =
+            text.length >= part.length &&
+            (opens && closes ? memmem(text.bytes, text.length, part.bytes, part.length) != NULL
+                             : !memcmp(text.bytes + (opens ? text.length - part.length : 0),
+                                       part.bytes, part.length));
+    }
+    return TC_OK;
+}
+
 static bool is_whole_pattern(const tc_expr *const *arguments)
 {
     if (arguments[1]->kind != TC_EXPR_CONSTANT)
@@ -78,6 +105,6 @@ static bool is_whole_pattern(const tc_expr *const *arguments)
 
 const tc_function tc_pattern_functions[] = {
     {"LIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, false, .is_safe = is_whole_pattern},
-    {"ILIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, true, .is_safe = is_whole_pattern},
+    {"ILIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, match, true, .is_safe = is_whole_pattern},
     {0},
 };

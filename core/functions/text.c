@@ -78,8 +78,15 @@ TC_ROWWISE(change_case)
     char *room = tc_arena_take(call->strings, text.length * 2, 1, err), *end = room;
     if (!room)
         return TC_ERR_MEMORY;
+    const char first_changed = call->variant == UPPER ? 'a' : 'A';
     while (text.length > 0) {
-        utf8proc_int32_t letter;
+        utf8proc_int32_t letter = (unsigned char)text.bytes[0];
+        if (letter < 0x80) {
+            const bool changes = letter >= first_changed && letter < first_changed + 26;
+            *end++ = (char)(changes ? letter ^ ('a' - 'A') : letter);
+            text = after(text, 1);
+            continue;
+        }
         const utf8proc_ssize_t size =
             utf8proc_iterate((const uint8_t *)text.bytes, (ptrdiff_t)text.length, &letter);
         if (size < 0)

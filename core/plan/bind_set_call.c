@@ -160,7 +160,17 @@ static tc_status check_order(tc_binder *binder, const tc_plan *node, const tc_sy
                             node->set.call.function->name, input->fields[time].name);
 }
 
-/* A refusal that stays the same when every column has another type is not about types. */
+/* What a guessed type may turn out to be. A column that looked empty passes for text. */
+static tc_type widest(tc_type guess, tc_type for_text)
+{
+    const tc_family family = tc_type_of(guess)->family;
+    return family == TC_FAMILY_STRING    ? for_text
+           : family == TC_FAMILY_INTEGER ? TC_TYPE(DOUBLE)
+           : family == TC_FAMILY_TIME    ? TC_TYPE(TIMESTAMP_NS)
+                                         : guess;
+}
+
+/* A refusal that stays the same with wider types need not wait for every cell to be read. */
 static bool depends_on_types(tc_binder *binder, const tc_schema *input, tc_set_call call)
 {
     tc_error other;
@@ -169,14 +179,13 @@ static bool depends_on_types(tc_binder *binder, const tc_schema *input, tc_set_c
     if (!fields)
         return true;
     call.input = &(tc_schema){input->count, fields};
-    const tc_type trials[] = {TC_TYPE(TIMESTAMP), TC_TYPE(INT64), TC_TYPE(INTERVAL)};
-    for (size_t trial = 0; trial < TC_COUNT(trials); trial++) {
-        bool differs = true;
+    const tc_type for_text[] = {TC_TYPE(DOUBLE), TC_TYPE(TIMESTAMP_NS)};
+    for (size_t trial = 0; trial < TC_COUNT(for_text); trial++) {
         for (size_t i = 0; i < input->count; i++)
-            fields[i] = (tc_field){input->fields[i].name, trials[trial]};
-        if (call.function->bind(binder->context, &call, binder->arena, &binding, &other) != TC_OK)
-            differs = strcmp(other.message, binder->err->message) != 0;
-        if (differs)
+            fields[i] =
+                (tc_field){input->fields[i].name, widest(input->fields[i].type, for_text[trial])};
+        if (call.function->bind(binder->context, &call, binder->arena, &binding, &other) == TC_OK ||
+            strcmp(other.message, binder->err->message) != 0)
             return true;
     }
     return false;

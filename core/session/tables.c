@@ -157,7 +157,7 @@ static tc_status find_table(void *self, const char *name, const tc_table **out, 
     *out = NULL;
     if (spec)
         return use_table(tables, NULL, spec, out, err);
-    return tables->settings->engine ? use_table(tables, name, NULL, out, err) : TC_OK;
+    return tables->settings->engine ? use_table(tables, name, &(tc_file_spec){0}, out, err) : TC_OK;
 }
 
 static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)

@@ -39,6 +39,13 @@ class GuessedTypes(support.TercetTest):
             rows = self.query("SELECT id FROM 't.csv' WHERE v = '2.5'", *flags)
             self.assertEqual(rows, [["id"], ["123457"]])
 
+    def test_a_sampler_is_bound_again_for_a_column_that_looked_empty(self):
+        lines = [f"{row},\n" for row in range(self.ROWS * 2)]
+        lines[223_457] = "223457,2.5\n"
+        self.write("t.csv", "id,v\n" + "".join(lines))
+        rows = self.query("SELECT v_time, v FROM LTTB('t.csv', 'id', 3)")
+        self.assertEqual(rows[1:], [["223457", "2.5"]])
+
     def test_an_error_of_the_guessed_type_is_not_reported(self):
         for flags in MODES:
             rows = self.query("SELECT 1 / v AS q FROM 't.csv' WHERE id = 0", *flags)
