@@ -154,7 +154,9 @@ static tc_status parse_variable(const tc_conversion *job, tc_cell cell, tc_arena
 static tc_status read_variable(const tc_conversion *job, size_t row, tc_error *err)
 {
     const tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
-    if (tc_cell_is_missing(cell, job->markers)) {
+    const bool is_json_null = job->reading->type.id == TC_TYPE_JSONB && cell.length == 4 &&
+                              memcmp(cell.text, "null", cell.length) == 0;
+    if (!is_json_null && tc_cell_is_missing(cell, job->markers)) {
         tc_builder_put_null(job->out, job->out_column, row);
         return TC_OK;
     }

@@ -121,6 +121,9 @@ TEST(each_allocation_may_fail)
         "PARTITION BY device, TIMECOL => 'time', SIZE => 10s)",
         "WITH u AS (SELECT * FROM t UNION ALL SELECT * FROM t WHERE device LIKE '%1') "
         "SELECT * FROM LTTB(DATA => u, TIMECOL => 'time', SIZE => 7, LAYOUT => 'rows', GAP => 2s)",
+        "SELECT ARRAY[device, NULL]::text::text[], ARRAY[value]::decimal(40,1)[], "
+        "('{\"k\": [\"a\\n long text here\", ' || value || ']}')::jsonb -> 'k' AS j, "
+        "('[' || value || ', null]')::jsonb::int[] FROM t WHERE value < 9",
         "EXPLAIN SELECT CASE WHEN value IN (1.5, 2.5) THEN device || '!' END FROM t",
     };
     write_readings(READINGS);
