@@ -35,8 +35,9 @@ def fits(value, precision, scale):
 def values_of(rng, shape, count):
     precision, scale = shape
     most = 10 ** precision - 1
-    edges = [0, 1, 5, most, most // 2 + 1] + [2 ** bits + step for bits in (31, 53, 63, 64, 127, 128)
-                                              for step in (-1, 0) if 2 ** bits < most]
+    edges = [0, 1, 5, most, most // 2 + 1]
+    edges += [2 ** bits + step for bits in (31, 53, 63, 64, 127, 128) for step in (-1, 0)
+              if 2 ** bits < most]
     return [Fraction(rng.choice((-1, 1)) * (rng.choice(edges) if rng.random() < 0.4 else
                                             rng.randrange(10 ** rng.randint(1, precision))),
                      10 ** scale) for _ in range(count)]
@@ -132,7 +133,8 @@ class Decimals(support.TercetTest):
             return "".join(self.rng.choices("00459", k=self.rng.randint(0, most)))
 
         texts = [f"{self.rng.choice(('', '+', '-'))}{digits(30)}.{digits(50)}5"
-                 f"{self.rng.choice(('', 'e0', 'E-3', 'e+7', 'e-60', 'e-999'))}" for _ in range(500)]
+                 f"{self.rng.choice(('', 'e0', 'E-3', 'e+7', 'e-60', 'e-999'))}"
+                 for _ in range(500)]
         self.assertEqual(self.select("a::decimal(76,30)", ["STRING"], [[text] for text in texts]),
                          [[spell(Decimal(text), 30)] for text in texts])
 

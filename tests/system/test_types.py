@@ -144,14 +144,14 @@ class Types(support.TercetTest):
         for kind, table, cells in self.each_type(400):
             texts = sorted(cell for cell in cells if cell[1])
             places = {text: place for place, (_, text) in enumerate(texts)}
-            windows = model.m4_by([(time, places.get(text)) for time, (_, text) in enumerate(cells)],
-                                  25, 25, None)
+            points = [(time, places.get(text)) for time, (_, text) in enumerate(cells)]
+            windows = model.m4_by(points, 25, 25, None)
             expected = [[cells[time][1]] for picks in windows.values() for time, _ in picks]
             with self.subTest(kind):
                 self.check_modes(f"{table} SELECT v FROM M4(DATA => t, TIMECOL => 'time', "
                                  "SIZE => 25)", expected)
-                self.check_modes(f"{table} SELECT v FROM M4(DATA => (SELECT epoch_ms(time) AS time, "
-                                 "v FROM t), TIMECOL => 'time', SIZE => 25ms)", expected)
+                self.check_modes(f"{table} SELECT v FROM M4(DATA => (SELECT epoch_ms(time) AS at, "
+                                 "v FROM t), TIMECOL => 'at', SIZE => 25ms)", expected)
 
     def test_lttb_sees_the_last_digit(self):
         """Doubles cannot tell most of these points apart."""
@@ -238,7 +238,8 @@ class Types(support.TercetTest):
         for name, value in (("exact", "v"), ("float", "v::double AS v")):
             self.succeed("query", "--plot", f"{name}.png",
                          f"{table} SELECT time, {value} FROM t ORDER BY time")
-        self.assertEqual(*((self.folder / f"{name}.png").read_bytes() for name in ("exact", "float")))
+        self.assertEqual((self.folder / "exact.png").read_bytes(),
+                         (self.folder / "float.png").read_bytes())
         self.assertEqual(
             self.query(f"{table} SELECT value FROM M4(DATA => (SELECT time, v, 7 AS w FROM t "
                        "WHERE time = 2), TIMECOL => 'time', SIZE => 1, LAYOUT => 'long')")[1:],
