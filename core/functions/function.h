@@ -4,6 +4,8 @@
 
 typedef struct tc_expr tc_expr;
 typedef struct tc_function tc_function;
+typedef struct tc_candidate_request tc_candidate_request; /* functions/candidates.h */
+struct tc_candidate_index;
 
 #define TC_MAX_PARAMETERS 6
 /* No kernel gets more rows at once, so its vectors stay in the first-level cache. */
@@ -60,6 +62,9 @@ struct tc_function {
     bool (*is_safe)(const tc_expr *const *arguments);
     /* In place of `result`, where that follows from the converted arguments. May refuse them. */
     tc_status (*result_type)(const tc_expr *const *arguments, tc_type *out, tc_error *err);
+    /* For joins on a predicate of two arguments. Caller owns *out. May be NULL. */
+    tc_status (*build_index)(const tc_candidate_request *request, struct tc_candidate_index **out,
+                             tc_error *err);
 };
 
 /* The families, each ending with an entry that has no name. */
