@@ -41,7 +41,7 @@ static bool has_at_most(const tc_wide *value, unsigned digits)
     if (value->size <= 1 && digits > WORD_DIGITS + 1)
         return true;
     tc_wide bound;
-    tc_wide_set(&bound, tc_powers_of_ten[TC_MIN(digits, INT128_DIGITS)]);
+    tc_wide_set(&bound, tc_wide_tens[TC_MIN(digits, INT128_DIGITS)]);
     if (digits > INT128_DIGITS)
         tc_wide_shift_decimal(&bound, (int)digits - INT128_DIGITS, TC_ROUND_NEAREST);
     return tc_wide_compare_sizes(value, &bound) < 0;
@@ -60,7 +60,7 @@ double tc_decimal_to_double(tc_type type, const void *value)
     if (width <= sizeof(__int128_t) && type.scale <= WORD_DIGITS) {
         const __int128_t unscaled = tc_int128_load(value, width);
         if (unscaled > -(INT64_C(1) << 53) && unscaled < INT64_C(1) << 53)
-            return (double)(int64_t)unscaled / (double)(int64_t)tc_powers_of_ten[type.scale];
+            return (double)(int64_t)unscaled / (double)(int64_t)tc_wide_tens[type.scale];
     }
     char text[TC_PRINT_MAX];
     double result = 0;
@@ -176,7 +176,7 @@ bool tc_decimal_parse(tc_type type, const char *text, size_t length, const tc_zo
     tc_wide_set(&value, take_digits(&numeral, TC_MIN(kept, WORD_DIGITS)));
     for (int64_t left = kept - WORD_DIGITS; left > 0; left -= WORD_DIGITS) {
         const int64_t count = TC_MIN(left, WORD_DIGITS);
-        tc_wide_extend(&value, (uint64_t)tc_powers_of_ten[count], take_digits(&numeral, count));
+        tc_wide_extend(&value, (uint64_t)tc_wide_tens[count], take_digits(&numeral, count));
     }
     if (kept >= 0 && tc_numeral_take(&numeral) >= 5)
         tc_wide_extend(&value, 1, 1);

@@ -16,8 +16,8 @@ _Static_assert(GMP_NUMB_BITS == 64, "limbs are 64-bit words");
 #define TEN_POWERS(first) TEN_FROM(first), (first)*1000000000
 #define E10 ((__int128_t)10000000000)
 
-const __int128_t tc_powers_of_ten[39] = {TEN_POWERS((__int128_t)1), TEN_POWERS(E10),
-                                         TEN_POWERS(E10 *E10), TEN_FROM(E10 *E10 *E10)};
+const __int128_t tc_wide_tens[39] = {TEN_POWERS((__int128_t)1), TEN_POWERS(E10),
+                                     TEN_POWERS(E10 *E10), TEN_FROM(E10 *E10 *E10)};
 
 static void finish(tc_wide *value, size_t size, bool is_negative)
 {
@@ -172,7 +172,7 @@ void tc_wide_shift_decimal(tc_wide *value, int places, tc_rounding rounding)
     tc_wide_set(&divisor, 1);
     for (int left = abs(places); left > 0; left -= LIMB_DIGITS)
         tc_wide_extend(places < 0 ? &divisor : value,
-                       (uint64_t)tc_powers_of_ten[TC_MIN(left, LIMB_DIGITS)], 0);
+                       (uint64_t)tc_wide_tens[TC_MIN(left, LIMB_DIGITS)], 0);
     if (places < 0)
         tc_wide_divide(value, value, &divisor, rounding);
 }

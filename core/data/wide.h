@@ -51,4 +51,4 @@ void tc_wide_extend(tc_wide *value, uint64_t factor, uint64_t term);
 size_t tc_wide_digits(const tc_wide *value, char out[TC_WIDE_DIGITS + 1]);
 
 /* 10^exponent, for an exponent up to 38. */
-extern const __int128_t tc_powers_of_ten[39];
+extern const __int128_t tc_wide_tens[39];

@@ -90,6 +90,30 @@ TC_INLINE bool tc_fast_double(const char *text, size_t length, char mark, double
     return true;
 }
 
+/* Sets values[index] of a DECIMAL of up to 16 bytes, if that takes no rounding. */
+TC_INLINE bool tc_fast_decimal(const char *text, size_t length, char mark, tc_type type,
+                               void *values, size_t index)
+{
+    const bool is_negative = text[0] == '-';
+    text += is_negative;
+    length -= is_negative;
+    uint64_t digits;
+    size_t scale;
+    if (length - 1 >= 24 || text[length - 1] == mark ||
+        !(length <= 8 ? tc_read_short_decimal(text, length, mark, &digits, &scale)
+                      : tc_read_long_decimal(text, length, mark, &digits, &scale)))
+        return false;
+    const size_t zeros = type.scale - scale; /* wraps where there are too many places */
+    if (zeros >= TC_FAST_DIGITS ||
+        digits >= tc_powers_of_ten[TC_MIN(type.precision - zeros, TC_FAST_DIGITS - 1)])
+        return false;
+    const __int128_t size = (__int128_t)digits * tc_powers_of_ten[zeros];
+    const __int128_t value = is_negative ? -size : size;
+    TC_BY_WIDTH(tc_type_of(type)->width,
+                memcpy((char *)values + index * WIDTH, &value, TC_MIN(WIDTH, sizeof value)));
+    return true;
+}
+
 TC_INLINE bool tc_fast_number_kind(const char *text, size_t length, tc_cell_kind *out)
 {
     const bool is_negative = text[0] == '-';

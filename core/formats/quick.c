@@ -49,6 +49,10 @@ static tc_quick_form form_of(tc_type type)
         return TC_QUICK_INTEGERS;
     case TC_TYPE_DOUBLE:
         return TC_QUICK_DOUBLES;
+    case TC_TYPE_DECIMAL32:
+    case TC_TYPE_DECIMAL64:
+    case TC_TYPE_DECIMAL128:
+        return TC_QUICK_DECIMALS;
     case TC_TYPE_DATE:
         return TC_QUICK_DATES;
     case TC_TYPE_TIMESTAMP:
@@ -65,8 +69,9 @@ static tc_quick_form form_of(tc_type type)
 void tc_quick_init(tc_quick *quick, const tc_conversion *job)
 {
     const tc_reading *reading = job->reading;
-    const unsigned plain =
-        reading->type.id == TC_TYPE_DOUBLE ? TC_KIND(EITHER_POINT) : TC_KIND(INTEGER);
+    const unsigned plain = reading->type.id == TC_TYPE_DOUBLE || reading->type.precision
+                               ? TC_KIND(EITHER_POINT)
+                               : TC_KIND(INTEGER);
     quick->job = job;
     const bool is_plain = reading->clock == TC_NO_CELL &&
                           (!tc_type_is_number(reading->type) || reading->kinds & plain);
@@ -184,6 +189,8 @@ TC_INLINE bool read_cell(tc_quick *quick, tc_quick_form form, char decimal, cons
                (decimal == '.' && read_scientific(text, length, (double *)out + i));
     case TC_QUICK_INTEGERS:
         return tc_fast_integer(text, length, (int64_t *)out + i);
+    case TC_QUICK_DECIMALS:
+        return tc_fast_decimal(text, length, decimal, quick->job->reading->type, out, i);
     case TC_QUICK_TIMES:
         return tc_fast_time(&quick->shape, text, length, (int64_t *)out + i);
     case TC_QUICK_DATES:
@@ -223,6 +230,8 @@ static uint64_t read_typed_cells(tc_quick *quick, uint64_t cells)
         return read_cells(quick, TC_QUICK_DOUBLES, cells);
     case TC_QUICK_INTEGERS:
         return read_cells(quick, TC_QUICK_INTEGERS, cells);
+    case TC_QUICK_DECIMALS:
+        return read_cells(quick, TC_QUICK_DECIMALS, cells);
     case TC_QUICK_TIMES:
         return read_cells(quick, TC_QUICK_TIMES, cells);
     case TC_QUICK_DATES:

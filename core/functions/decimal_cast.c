@@ -33,7 +33,7 @@ tc_status tc_cast_exact_to_exact(const tc_call *call, tc_error *err)
     const size_t from_width = tc_type_of(from)->width, width = tc_type_of(to)->width;
     if (width > sizeof(__int128_t) || !tc_exact_type_holds(to, from))
         return exact_to_exact(call, err);
-    const __uint128_t unit = (__uint128_t)tc_powers_of_ten[to.scale - from.scale];
+    const __uint128_t unit = (__uint128_t)tc_wide_tens[to.scale - from.scale];
     const char *values = call->operands[0].vector.values;
     const size_t step = from_width & call->operands[0].row_mask;
     char *out = call->out;

@@ -66,10 +66,9 @@ static tc_status sum_or_product(const tc_call *call, tc_error *err)
     const tc_operand left = call->operands[0], right = call->operands[1];
     const size_t left_width = tc_type_of(left.vector.type)->width;
     const size_t right_width = tc_type_of(right.vector.type)->width;
-    const __uint128_t left_unit =
-        (__uint128_t)tc_powers_of_ten[type.scale - left.vector.type.scale];
+    const __uint128_t left_unit = (__uint128_t)tc_wide_tens[type.scale - left.vector.type.scale];
     const __uint128_t right_unit =
-        (__uint128_t)(tc_powers_of_ten[type.scale - right.vector.type.scale] *
+        (__uint128_t)(tc_wide_tens[type.scale - right.vector.type.scale] *
                       (call->variant == '-' ? -1 : 1));
     const bool multiplies = call->variant == '*';
     char *out = call->out;

@@ -6,7 +6,8 @@
 enum {
     NEAREST,
     DOWN,
-    UP
+    UP,
+    TO_ZERO
 };
 
 TC_ROWWISE(to_whole)
@@ -14,7 +15,8 @@ TC_ROWWISE(to_whole)
     const double value = TC_ARGUMENT(call, 0, double, row);
     TC_RESULT(call, double, row) = call->variant == NEAREST ? rint(value)
                                    : call->variant == DOWN  ? floor(value)
-                                                            : ceil(value);
+                                   : call->variant == UP    ? ceil(value)
+                                                            : trunc(value);
     return TC_OK;
 }
 
@@ -86,6 +88,7 @@ const tc_function tc_math_functions[] = {
     ROUNDING("floor", DOWN),
     ROUNDING("ceil", UP),
     ROUNDING("ceiling", UP),
+    ROUNDING("trunc", TO_ZERO),
     {"round", DOUBLE, {DOUBLE, TC_TYPE_INT64}, TC_CAN_FAIL, .kernel = round_to_places},
     {"sqrt", DOUBLE, {DOUBLE}, TC_CAN_FAIL, .kernel = square_root},
     {"ln", DOUBLE, {DOUBLE}, TC_CAN_FAIL, .kernel = logarithm},

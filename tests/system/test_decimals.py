@@ -138,6 +138,18 @@ class Decimals(support.TercetTest):
         self.assertEqual(self.select("a::decimal(76,30)", ["STRING"], [[text] for text in texts]),
                          [[spell(Decimal(text), 30)] for text in texts])
 
+    def test_cells_are_rounded_with_either_decimal_mark(self):
+        for shape in [(4, 2), (9, 0), (18, 6), (38, 10), (38, 25)]:
+            texts = [spell(value, scale) for scale in range(12)
+                     for value in values_of(self.rng, (min(shape[0], 20) + scale, scale), 40)]
+            for mark in ".,":
+                self.write("t.csv", "a;b\n" + "".join(f"{a.replace('.', mark)};\n" for a in texts))
+                table = (f"CREATE EXTERNAL TABLE t (a {name_of(shape)}) LOCATION 't.csv' "
+                         f"WITH (decimal => '{mark}', skip_bad_rows => true)")
+                self.assertEqual(
+                    self.query(f"{table}; SELECT a FROM t")[1:],
+                    [[spell(Decimal(a), shape[1])] for a in texts if fits(Decimal(a), *shape)])
+
     def test_large_integers_use_all_their_bits(self):
         values = [-LARGE, LARGE - 1, -1, 1] * 10
         values += [int(value) for value in values_of(self.rng, (38, 0), 200)]
