@@ -100,7 +100,7 @@ static void add_node(const explainer *e, const tc_plan *node, unsigned depth)
 static void add_workers_plan(const explainer *e, const tc_plan *node, unsigned depth)
 {
     add_node(e, node, depth++);
-    if (node == e->stage->call) {
+    if (e->stage->call && node == e->stage->call) {
         indent(e, depth++);
         tc_text_add(e->out, tc_groups_key_count(node) ? "Shuffle" : "Shuffle to one reducer");
         add_keys(e);

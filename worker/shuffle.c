@@ -11,9 +11,9 @@
 /* A thread that moves other fragments' parcels into the gather. */
 typedef struct {
     tc_shuffle *shuffle;
-    unsigned lane;
     tc_unpacker unpacker;
     pthread_t thread;
+    unsigned lane;
     bool is_running;
 } receiver;
 
