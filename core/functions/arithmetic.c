@@ -109,10 +109,10 @@ TC_ROWWISE(float_unary)
     return TC_OK;
 }
 
-#define BINARY(name, type, kernel, sign, is_safe)                                          \
+#define BINARY(name, type, kernel, sign, safe)                                             \
     {                                                                                      \
         name, TC_TYPE_##type, {TC_TYPE_##type, TC_TYPE_##type}, TC_CAN_FAIL, kernel, sign, \
-            is_safe, NULL                                                                  \
+            .is_safe = (safe)                                                              \
     }
 #define FOR_NUMBERS(name, sign, is_safe)                    \
     BINARY(name, INT64, integer_binary, sign, is_safe),     \
