@@ -181,6 +181,8 @@ const tc_flag tc_flags[] = {
      STORE(set_text, script_file)},
     {TC_FLAGS_TABLES, "--table", 0, "NAME=GLOB", "Name files as a table. May be repeated.",
      STORE(add_table, tables), .may_repeat = true},
+    {TC_FLAGS_TABLES, "--db", 0, "DIR", "Keep stored tables in this folder, which is made if new.",
+     STORE(set_text, database)},
 
     {TC_FLAGS_LTTB, "--points", 'n', "N", "Points to keep of each column; by default 1000.",
      .set = set_points},

@@ -7,7 +7,8 @@ typedef enum {
     TC_CONDITION_AND,
     TC_CONDITION_OR,
     TC_CONDITION_NOT,
-    /* Of a column. The comparisons are SQL's: both zeros are equal, and NULL gives NULL. */
+    /* Of a column. The comparisons are SQL's: both zeros are equal, as are intervals of one length,
+     * and NULL gives NULL. */
     TC_CONDITION_IS_NULL,
     TC_CONDITION_BELOW,
     TC_CONDITION_ABOVE,

@@ -33,6 +33,7 @@ static tc_status open_scan(tc_context *context, const tc_plan *node, const tc_ex
         .schema = &node->schema,
         .share = how->share.count > 0 ? how->share : (tc_share){0, 1},
         .is_probe = how->is_probe,
+        .condition = node->scan.condition,
     };
     return node->scan.table->methods->scan(node->scan.table, context, &request, out, err);
 }

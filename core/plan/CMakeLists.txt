@@ -1,1 +1,1 @@
-tercet_layer(plan tercet_sql tercet_formats)
+tercet_layer(plan tercet_sql tercet_formats tercet_store)

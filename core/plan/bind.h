@@ -13,6 +13,8 @@ typedef struct {
     void (*list_tables)(const void *self, void (*offer)(void *to, const char *name), void *to);
     void *self;
     tc_set_signatures functions;
+    /* *out is NULL if no stored table has that name. */
+    tc_status (*list_zone_maps)(void *self, const char *name, const tc_table **out, tc_error *err);
 } tc_catalog;
 
 /* For one statement. Results are allocated in `arena`, and borrow from the syntax tree. */

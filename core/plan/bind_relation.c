@@ -134,6 +134,20 @@ static const tc_plan *bind_files(tc_binder *binder, const tc_syntax *node, tc_fi
     return scan_all(binder, node, table);
 }
 
+static const tc_plan *bind_zone_maps(tc_binder *binder, const tc_syntax *call)
+{
+    const tc_syntax *name = call->operands.first;
+    const tc_table *table;
+    if (call->operands.count != 1 ||
+        (name->kind != TC_SYNTAX_STRING && name->kind != TC_SYNTAX_NAME))
+        return tc_refuse(binder, call, "zone_maps takes the name of a stored table");
+    if (binder->catalog->list_zone_maps(binder->catalog->self, name->text, &table, binder->err) !=
+        TC_OK)
+        return tc_bind_failed(binder, name);
+    return table ? scan_all(binder, call, table)
+                 : tc_refuse(binder, name, "there is no stored table \"%s\"", name->text);
+}
+
 static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
 {
     static const char *const readers[] = {
@@ -142,7 +156,10 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
         tc_set_signature_find(binder->catalog->functions, call->text);
     if (function)
         return tc_bind_set_call(binder, function, call);
+    if (strcasecmp(call->text, "zone_maps") == 0)
+        return bind_zone_maps(binder, call);
     tc_suggestion suggestion = {.wanted = call->text};
+    tc_suggestion_offer(&suggestion, "zone_maps");
     for (tc_file_format format = TC_FILES_CSV; format <= TC_FILES_JSON; format++) {
         if (strcasecmp(call->text, readers[format]) == 0)
             return bind_files(binder, call, format);

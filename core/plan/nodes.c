@@ -1,5 +1,7 @@
 #include "plan/nodes.h"
 
+#include "plan/scan_condition.h"
+
 #include "base/names.h"
 
 #define NODE_WEIGHT 8
@@ -78,12 +80,26 @@ const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const ui
     return finish(maker, node, 0);
 }
 
+static const tc_plan *inform_scan(tc_expr_maker maker, const tc_plan *scan,
+                                  const tc_expr *predicate)
+{
+    tc_plan *informed = tc_arena_alloc(maker.arena, 1, sizeof *informed, maker.err);
+    if (!informed)
+        return NULL;
+    *informed = *scan;
+    informed->scan.condition = tc_scan_condition(maker, scan, predicate);
+    return informed->scan.condition ? informed : NULL;
+}
+
 const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const tc_expr *predicate)
 {
     if (!input || !predicate)
         return NULL;
     if (predicate->type.id != TC_TYPE_BOOLEAN)
         return refuse_malformed(maker, "a filter's type");
+    if (input->kind == TC_PLAN_SCAN && input->scan.table->kind == TC_TABLE_STORED &&
+        !(input = inform_scan(maker, input, predicate)))
+        return NULL;
     const tc_plan node = {TC_PLAN_FILTER, input->schema, .filter = {predicate}};
     return tc_plan_over(maker, input, node, predicate->terms);
 }

@@ -32,6 +32,8 @@ struct tc_plan {
         struct {
             const tc_table *table;
             const uint32_t *columns; /* one for each field of the schema */
+            /* What the filter just above lets the table skip; may be NULL. */
+            const tc_condition *condition;
         } scan;
         struct {
             const tc_expr *predicate;

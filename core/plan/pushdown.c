@@ -6,6 +6,7 @@
 
 #include "plan/aggregate.h"
 #include "plan/select.h"
+#include "plan/totals.h"
 
 typedef struct {
     const tc_expr **items; /* in the order of evaluation */
@@ -286,7 +287,7 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
     case TC_PLAN_SET_CALL:
         return rebuild_set_call(self, node, used, passed);
     case TC_PLAN_AGGREGATE:
-        return rebuild_aggregate(self, node, used, passed);
+        return tc_plan_fold_totals(self->maker, rebuild_aggregate(self, node, used, passed));
     case TC_PLAN_SORT:
         return rebuild_sort(self, node, used, passed);
     case TC_PLAN_LIMIT:

@@ -25,9 +25,19 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
                     .zone = settings->zone,
                     .cancelled = settings->cancelled,
                     .listener = settings->listener},
-        .tables = {.settings = &session->settings, .context = &session->context},
+        .tables = {.settings = &session->settings,
+                   .context = &session->context,
+                   .store.context = &session->context},
     };
-    return TC_OK;
+    const tc_status status = settings->database
+                                 ? tc_database_open(&session->context, settings->database,
+                                                    &session->tables.store.database, err)
+                                 : TC_OK;
+    if (status != TC_OK) {
+        tc_session_destroy(session);
+        *out = NULL;
+    }
+    return status;
 }
 
 void tc_session_destroy(tc_session *session)
@@ -52,6 +62,7 @@ static tc_status run_statement(tc_session *session, const tc_statement *statemen
         __builtin_add_overflow(tc_clock_steady(), timeout, &session->context.deadline))
         session->context.deadline = 0;
     TC_TRY(tc_context_check(&session->context, err));
+    TC_TRY(tc_store_begin_statement(&session->tables.store, err));
     const tc_status status = tc_statement_run(&session->tables, statement, handler, self, err);
     tc_tables_end_statement(&session->tables);
     return status;
@@ -79,7 +90,8 @@ const tc_counters *tc_session_counters(const tc_session *session)
 void tc_session_list_names(const tc_session *session, void (*offer)(void *self, const char *name),
                            void *self)
 {
-    static const char *const others[] = {"read_csv", "read_json", "DESCRIPTOR", "DATA"};
+    static const char *const others[] = {"read_csv", "read_json", "zone_maps", "DESCRIPTOR",
+                                         "DATA"};
     tc_sql_list_keywords(offer, self);
     tc_function_list_names(offer, self);
     for (size_t i = 0; i < TC_COUNT(others); i++)

@@ -18,6 +18,8 @@ typedef struct {
     size_t file_option_count;
     /* Files are examined once for the whole session, and not afresh by each statement. */
     bool keeps_files_open;
+    /* The folder of the stored tables, made if new. Without one they last for the session. */
+    const char *database;
 } tc_session_settings;
 
 typedef struct tc_session tc_session;

@@ -6,6 +6,7 @@
 #include "exec/execute.h"
 #include "formats/read_options.h"
 #include "plan/pushdown.h"
+#include "session/attempt.h"
 #include "session/explain.h"
 #include "session/listing.h"
 
@@ -17,74 +18,68 @@
         }                        \
     }
 
-/* One try at a statement. */
-typedef struct {
-    tc_tables *tables;
-    tc_context *context;
-    tc_engine *engine;
-    const tc_statement *statement;
-    tc_binder binder;
-    tc_result_handler handler;
-    void *handler_self;
-    bool doubts_types; /* it failed, but might not with the tables' final types */
-} attempt;
-
-static tc_status make_plan(attempt *run, const tc_plan **out, tc_error *err)
+tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relation, const tc_plan **out,
+                          tc_error *err)
 {
-    const tc_syntax *query = run->statement->subject;
-    *out = tc_bind_relation(&run->binder, query);
+    *out = tc_bind_relation(&run->binder, relation);
     run->doubts_types = !*out && run->binder.blames_types &&
                         (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA);
-    if (*out)
-        *out = tc_plan_push_down(
-            (tc_expr_maker){run->context, run->binder.arena, err, query->position}, *out);
+    return *out ? TC_OK : err->status;
+}
+
+static tc_status make_plan(tc_attempt *run, const tc_plan **out, tc_error *err)
+{
+    const tc_syntax *query = run->statement->subject;
+    TC_TRY(tc_attempt_bind(run, query, out, err));
+    *out = tc_plan_push_down((tc_expr_maker){run->context, run->binder.arena, err, query->position},
+                             *out);
     return *out ? TC_OK : err->status;
 }
 
 /* An expression can fail on a guessed type too, as when integers overflow that are really floats.
  */
-static tc_status note_outcome(attempt *run, tc_status status, const tc_error *err)
+tc_status tc_attempt_note(tc_attempt *run, tc_status status, const tc_error *err)
 {
     run->doubts_types = status == TC_ERR_RETYPE || (status == TC_ERR_DATA && err->sql_position);
     return status;
 }
 
-static tc_status execute(attempt *run, const tc_plan *plan, tc_spool **out, tc_error *err)
+tc_status tc_attempt_execute(tc_attempt *run, const tc_plan *plan, tc_spool **out, tc_error *err)
 {
     tc_spool *rows = NULL;
     const tc_status status = run->engine
                                  ? run->engine->run(run->engine, run->context, plan, &rows, err)
                                  : tc_execute(run->context, plan, NULL, &rows, err);
     *out = status == TC_OK ? rows : NULL;
-    return note_outcome(run, status, err);
+    return tc_attempt_note(run, status, err);
 }
 
-static tc_status run_query(attempt *run, tc_error *err)
+static tc_status run_query(tc_attempt *run, tc_error *err)
 {
     tc_result result = {.context = run->context};
     TC_TRY(make_plan(run, &result.plan, err));
-    TC_TRY(execute(run, result.plan, &result.rows, err));
+    TC_TRY(tc_attempt_execute(run, result.plan, &result.rows, err));
     const tc_status status = run->handler(run->handler_self, &result, err);
     tc_spool_destroy(result.rows);
     return status;
 }
 
-static tc_status write_stages(attempt *run, tc_text *out, tc_error *err)
+static tc_status write_stages(tc_attempt *run, tc_text *out, tc_error *err)
 {
     const bool analyze = run->statement->kind == TC_STATEMENT_EXPLAIN_ANALYZE;
     const tc_plan *plan;
     TC_TRY(make_plan(run, &plan, err));
     if (!run->engine)
-        return note_outcome(run, tc_explain_here(run->context, plan, analyze, out, err), err);
+        return tc_attempt_note(run, tc_explain_here(run->context, plan, analyze, out, err), err);
     if (analyze) {
         tc_spool *rows;
-        TC_TRY(execute(run, plan, &rows, err));
+        TC_TRY(tc_attempt_execute(run, plan, &rows, err));
         tc_spool_destroy(rows);
     }
     return run->engine->explain(run->engine, run->context, plan, analyze, out, err);
 }
 
-static tc_status explain(attempt *run, tc_error *err)
+static tc_status explain(tc_attempt *run, tc_error *err)
 {
     static const tc_field fields[] = {TEXT_FIELD("plan")};
     tc_listing listing = {run->context, &(tc_schema){TC_COUNT(fields), fields}, .is_text = true};
@@ -101,7 +96,7 @@ static tc_status explain(attempt *run, tc_error *err)
 }
 
 /* Shows the final types, so it reads every cell. */
-static tc_status describe(attempt *run, tc_error *err)
+static tc_status describe(tc_attempt *run, tc_error *err)
 {
     static const tc_field fields[] = {TEXT_FIELD("column"), TEXT_FIELD("type"),
                                       TEXT_FIELD("read_as")};
@@ -133,7 +128,7 @@ static void list_name(void *listing, const char *name)
     tc_listing_add(listing, name, SIZE_MAX);
 }
 
-static tc_status show_tables(attempt *run, tc_error *err)
+static tc_status show_tables(tc_attempt *run, tc_error *err)
 {
     static const tc_field fields[] = {TEXT_FIELD("name")};
     tc_listing listing = {run->context, .schema = &(tc_schema){TC_COUNT(fields), fields}};
@@ -142,7 +137,7 @@ static tc_status show_tables(attempt *run, tc_error *err)
 }
 
 /* The files are not opened until a query reads them. */
-static tc_status create_external_table(attempt *run, tc_error *err)
+static tc_status create_external_table(tc_attempt *run, tc_error *err)
 {
     const tc_statement *statement = run->statement;
     const char *name = statement->subject->text;
@@ -154,26 +149,12 @@ static tc_status create_external_table(attempt *run, tc_error *err)
     TC_TRY(
         tc_read_options_parse(spec.options, spec.option_count, run->binder.arena, &checked, err));
     spec.declared = declared.count > 0 ? &declared : NULL;
-    if (!tc_tables_find(run->tables, name))
-        return tc_tables_define(run->tables, name, &spec, err);
-    if (statement->is_conditional)
-        return TC_OK;
-    tc_error_set(err, TC_ERR_QUERY, "table \"%s\" already exists", name);
-    tc_error_hint(err, "DROP TABLE forgets it, and leaves its files alone");
-    err->sql_position = statement->subject->position;
-    return TC_ERR_QUERY;
+    bool is_free;
+    TC_TRY(tc_attempt_claim_name(run, &is_free, err));
+    return is_free ? tc_tables_define(run->tables, name, &spec, err) : TC_OK;
 }
 
-static tc_status drop_table(attempt *run)
-{
-    const tc_syntax *name = run->statement->subject;
-    if (!tc_tables_find(run->tables, name->text) && !run->statement->is_conditional)
-        return tc_bind_refuse_table(&run->binder, name);
-    tc_tables_drop(run->tables, name->text);
-    return TC_OK;
-}
-
-static tc_status set_time_zone(attempt *run, tc_error *err)
+static tc_status set_time_zone(tc_attempt *run, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
     const tc_zone *zone = run->tables->settings->zone;
@@ -188,7 +169,7 @@ static tc_status set_time_zone(attempt *run, tc_error *err)
     return TC_OK;
 }
 
-static tc_status dispatch(attempt *run, tc_error *err)
+static tc_status dispatch(tc_attempt *run, tc_error *err)
 {
     switch (run->statement->kind) {
     case TC_STATEMENT_QUERY:
@@ -201,11 +182,27 @@ static tc_status dispatch(attempt *run, tc_error *err)
     case TC_STATEMENT_CREATE_EXTERNAL_TABLE:
         return create_external_table(run, err);
     case TC_STATEMENT_DROP_TABLE:
-        return drop_table(run);
+        return tc_run_drop_table(run, err);
     case TC_STATEMENT_SHOW_TABLES:
         return show_tables(run, err);
     case TC_STATEMENT_SET_TIME_ZONE:
         return set_time_zone(run, err);
+    case TC_STATEMENT_SET:
+        return tc_run_set(run, err);
+    case TC_STATEMENT_CREATE_TABLE:
+        return tc_run_create_table(run, err);
+    case TC_STATEMENT_INSERT:
+        return tc_run_insert(run, err);
+    case TC_STATEMENT_COPY_FROM:
+        return tc_run_copy_from(run, err);
+    case TC_STATEMENT_COPY_TO:
+        return tc_run_copy_to(run, err);
+    case TC_STATEMENT_DROP_PARTITIONS:
+        return tc_run_drop_partitions(run, err);
+    case TC_STATEMENT_OPTIMIZE_TABLE:
+        return tc_run_optimize_table(run, err);
+    case TC_STATEMENT_CHECK_TABLE:
+        return tc_run_check_table(run, err);
     }
     return run_query(run, err);
 }
@@ -220,14 +217,14 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
     tc_status status;
     for (bool again = true; again;) {
         tc_arena arena = {.memory = context->memory};
-        attempt run = {tables,
-                       context,
-                       tables->settings->engine,
-                       statement,
-                       {context, &catalog, &arena, .err = err},
-                       handler,
-                       self,
-                       false};
+        tc_attempt run = {tables,
+                          context,
+                          tables->settings->engine,
+                          statement,
+                          {context, &catalog, &arena, .err = err},
+                          handler,
+                          self,
+                          false};
         /* Rows count once, however often they are read. */
         counters->rows_scanned = scanned;
         counters->rows_skipped = skipped;

@@ -92,6 +92,7 @@ void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char 
 {
     for (const tc_named_files *at = tables->names; at; at = at->next)
         offer(to, at->name);
+    tc_store_list(&tables->store, offer, to);
     const tc_engine *engine = tables->settings->engine;
     for (size_t i = 0; engine && i < engine->table_count; i++)
         if (!tc_tables_find(tables, engine->table_names[i]))
@@ -157,7 +158,21 @@ static tc_status find_table(void *self, const char *name, const tc_table **out, 
     *out = NULL;
     if (spec)
         return use_table(tables, NULL, spec, out, err);
-    return tables->settings->engine ? use_table(tables, name, &(tc_file_spec){0}, out, err) : TC_OK;
+    const tc_stored_table *stored;
+    TC_TRY(tc_store_find(&tables->store, name, &stored, err));
+    *out = stored ? &stored->table : NULL;
+    return !stored && tables->settings->engine
+               ? use_table(tables, name, &(tc_file_spec){0}, out, err)
+               : TC_OK;
+}
+
+static tc_status list_zone_maps(void *self, const char *name, const tc_table **out, tc_error *err)
+{
+    tc_store *store = &((tc_tables *)self)->store;
+    const tc_stored_table *stored;
+    *out = NULL;
+    TC_TRY(tc_store_find(store, name, &stored, err));
+    return stored ? tc_store_list_zone_maps(store, stored, out, err) : TC_OK;
 }
 
 static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)
@@ -167,7 +182,8 @@ static void list_tables(const void *self, void (*offer)(void *to, const char *na
 
 tc_catalog tc_tables_catalog(tc_tables *tables)
 {
-    return (tc_catalog){find_table, open_files, list_tables, tables, tc_set_functions};
+    return (tc_catalog){find_table, open_files,       list_tables,
+                        tables,     tc_set_functions, .list_zone_maps = list_zone_maps};
 }
 
 tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err)
@@ -201,11 +217,13 @@ static void close_tables(tc_tables *tables, bool all)
 void tc_tables_end_statement(tc_tables *tables)
 {
     close_tables(tables, false);
+    tc_store_end_statement(&tables->store);
 }
 
 void tc_tables_release(tc_tables *tables)
 {
     close_tables(tables, true);
+    tc_store_release(&tables->store);
     while (tables->names)
         tc_tables_drop(tables, tables->names->name);
 }

@@ -2,14 +2,16 @@
 #pragma once
 #include "plan/bind.h"
 #include "session/session.h"
+#include "session/store.h"
 
 typedef struct tc_named_files tc_named_files;
 typedef struct tc_open_table tc_open_table;
 
-/* Start with the first two members. */
+/* Start with the first three members. */
 typedef struct {
     const tc_session_settings *settings;
     tc_context *context;
+    tc_store store;
     tc_named_files *names;
     tc_open_table *open;
 } tc_tables;
@@ -33,5 +35,5 @@ TC_MUST_CHECK tc_status tc_tables_define(tc_tables *tables, const char *name,
 TC_MUST_CHECK tc_status tc_tables_add_pattern(tc_tables *tables, const char *name,
                                               const char *pattern, tc_error *err);
 void tc_tables_drop(tc_tables *tables, const char *name);
-/* The workers' tables too. */
+/* Stored tables and the workers' too. */
 void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name), void *to);

@@ -26,6 +26,7 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
 %code {
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 /* A fixed stack, which bounds nesting and needs no allocation. */
 #define YYINITDEPTH 4096
@@ -44,6 +45,11 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
 #define FINISH(result, query, ...) tc_syntax_add_clauses((result) = (query), (tc_query){__VA_ARGS__})
 #define STATEMENT(...) \
     do { if (!tc_syntax_statement(parser, (tc_statement){__VA_ARGS__})) YYABORT; } while (0)
+/* A word that is a keyword only in this place. */
+#define EXPECT(word, text, position) do { if (strcasecmp(text, word) != 0) { \
+    tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error at \"%s\": expected " word, text); \
+    YYABORT; \
+} } while (0)
 #define NOT_IF(negated, result) SET(result, tc_syntax_not_if(parser, negated, result))
 #define REFUSE(position, feature) do { \
     tc_parser_fail(parser, TC_ERR_QUERY, position, feature " is not supported yet"); YYABORT; \
@@ -65,7 +71,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token PART "->" PART_TEXT "->>" ARRAY "ARRAY["
 
 /* Words that are also names. The last two kinds need AS to be an alias. */
-%token <const char *> DESCRIBE EXPLAIN LOCATION END OFFSET ASC DESC
+%token <const char *> COPY SET DESCRIBE EXPLAIN LOCATION END OFFSET ASC DESC
 %token <const char *> CLAUSE_WORD "a word"
 
 %token ALL AND AS BETWEEN CASE CAST DEFAULT ELSE EXTRACT FALSE FOR FROM ILIKE IN IS LIKE LIMIT NOT
@@ -80,7 +86,13 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 
 %type <bool> distinct
 %type <tc_syntax *> group_item having
-%type <tc_syntax_list> group_by group_items
+%type <tc_syntax_list> group_by group_items%token ALTER_TABLE "ALTER TABLE" CHECK_TABLE "CHECK TABLE" CREATE_TABLE "CREATE TABLE"
+%token DISTRIBUTED_BY "DISTRIBUTED BY" DISTRIBUTED_RANDOMLY "DISTRIBUTED RANDOMLY"
+%token DROP_PARTITIONS_BEFORE "DROP PARTITIONS BEFORE" INSERT_INTO "INSERT INTO"
+%token OPTIMIZE_TABLE "OPTIMIZE TABLE"
+
+%type <tc_syntax *> table_column table_clause as_query shards setting word copy_option
+%type <tc_syntax_list> table_columns table_column_list table_clauses copy_options copy_option_list
 %type <const char *> name bare_alias type plain_type type_name comparison
 %type <bool> if_exists if_not_exists not between in descending
 %type <tc_nulls_order> nulls
@@ -122,6 +134,22 @@ statement:
 | DROP_TABLE if_exists named { STATEMENT(TC_STATEMENT_DROP_TABLE, $3, $2); }
 | SHOW_TABLES           { STATEMENT(TC_STATEMENT_SHOW_TABLES); }
 | SET_TIME_ZONE zone    { STATEMENT(TC_STATEMENT_SET_TIME_ZONE, $2); }
+| SET named setting_sign setting { STATEMENT(TC_STATEMENT_SET, $2, .source = $4); }
+| CREATE_TABLE if_not_exists named table_columns table_clauses as_query
+    { STATEMENT(TC_STATEMENT_CREATE_TABLE, $3, $2, $4, .clauses = $5, .source = $6); }
+| INSERT_INTO named query { STATEMENT(TC_STATEMENT_INSERT, $2, .source = $3); }
+| INSERT_INTO named '(' names ')' query
+    { STATEMENT(TC_STATEMENT_INSERT, $2, .columns = $4, .source = $6); }
+| COPY named new_names FROM strings copy_options
+    { STATEMENT(TC_STATEMENT_COPY_FROM, $2, .columns = $3, .files = tc_syntax_join($5, $6)); }
+| COPY named new_names to string copy_options
+    { STATEMENT(TC_STATEMENT_COPY_TO, $2, .columns = $3, .files = tc_syntax_join(ONE($5), $6)); }
+| COPY subquery to string copy_options
+    { STATEMENT(TC_STATEMENT_COPY_TO, $2, .files = tc_syntax_join(ONE($4), $5)); }
+| ALTER_TABLE named DROP_PARTITIONS_BEFORE expr
+    { STATEMENT(TC_STATEMENT_DROP_PARTITIONS, $2, .source = $4); }
+| OPTIMIZE_TABLE named  { STATEMENT(TC_STATEMENT_OPTIMIZE_TABLE, $2); }
+| CHECK_TABLE named     { STATEMENT(TC_STATEMENT_CHECK_TABLE, $2); }
 
 if_exists: %empty { $$ = false; } | IF_EXISTS { $$ = true; }
 if_not_exists: %empty { $$ = false; } | IF_NOT_EXISTS { $$ = true; }
@@ -134,6 +162,56 @@ strings: string { $$ = ONE($1); } | strings ',' string { $$ = tc_syntax_append($
 options: %empty { $$ = NONE; } | WITH '(' option_list ')' { $$ = $3; }
 option_list: option { $$ = ONE($1); } | option_list ',' option { $$ = tc_syntax_append($1, $3); }
 option: name "=>" expr { MAKE($$, ARGUMENT, @1, $1, ONE($3)); }
+
+/* Stored tables. */
+
+table_columns: %empty { $$ = NONE; } | '(' table_column_list ')' { $$ = $2; }
+table_column_list:
+  table_column                       { $$ = ONE($1); }
+| table_column_list ',' table_column { $$ = tc_syntax_append($1, $3); }
+table_column:
+  column
+| column NULL
+| column NOT NULL
+    { MAKE($$, NULL, @2, NULL, NONE); $1->operands = tc_syntax_append($1->operands, $$); $$ = $1; }
+
+table_clauses: %empty { $$ = NONE; } | table_clauses table_clause { $$ = tc_syntax_append($1, $2); }
+table_clause:
+  DISTRIBUTED_RANDOMLY { MAKE($$, CLAUSE, @1, "DISTRIBUTED", NONE); }
+| DISTRIBUTED_BY '(' names ')' shards
+    { MAKE($$, ROW, @3, NULL, $3); MAKE($$, CLAUSE, @1, "DISTRIBUTED", TWO($$, $5)); }
+| PARTITION_BY range '(' named ')' every '(' expr ')'
+    { MAKE($$, ROW, @4, NULL, ONE($4)); MAKE($$, CLAUSE, @1, "PARTITION BY", TWO($$, $8)); }
+| ORDER_BY '(' sort_keys ')' { MAKE($$, CLAUSE, @1, "ORDER BY", $3); }
+shards:
+  %empty      { $$ = NULL; }
+| NAME NUMBER { EXPECT("SHARDS", $1, @1); MAKE($$, NUMBER, @2, $2, NONE); }
+as_query: %empty { $$ = NULL; } | AS query { $$ = $2; }
+
+range: NAME { EXPECT("RANGE", $1, @1); }
+every: NAME { EXPECT("EVERY", $1, @1); }
+to: NAME { EXPECT("TO", $1, @1); }
+
+setting_sign: '=' | to
+setting: word | DEFAULT { $$ = NULL; }
+word:
+  string
+| name   { MAKE($$, STRING, @1, $1, NONE); }
+| NUMBER { MAKE($$, NUMBER, @1, $1, NONE); }
+| TRUE   { MAKE($$, STRING, @1, "true", NONE); }
+| FALSE  { MAKE($$, STRING, @1, "false", NONE); }
+
+copy_options:
+  %empty                        { $$ = NONE; }
+| '(' copy_option_list ')'      { $$ = $2; }
+| WITH '(' copy_option_list ')' { $$ = $3; }
+copy_option_list:
+  copy_option                      { $$ = ONE($1); }
+| copy_option_list ',' copy_option { $$ = tc_syntax_append($1, $3); }
+copy_option:
+  option
+| name      { SET($$, tc_syntax_copy_option(parser, @1, $1, NULL)); }
+| name word { SET($$, tc_syntax_copy_option(parser, @1, $1, $2)); }
 
 /* Queries. Parentheses around a whole query always belong to `subquery`, so that ((SELECT 1))
  * has one reading where an expression may stand too. */
@@ -362,7 +440,7 @@ named: name { MAKE($$, NAME, @1, $1, NONE); }
 names: named { $$ = ONE($1); } | names ',' named { $$ = tc_syntax_append($1, $3); }
 new_names: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; }
 
-bare_alias: NAME | DESCRIBE | EXPLAIN | LOCATION
+bare_alias: NAME | COPY | SET | DESCRIBE | EXPLAIN | LOCATION
 name: bare_alias | END | OFFSET | ASC | DESC | CLAUSE_WORD
 
 %%
@@ -383,12 +461,13 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
     } families[] = {
         {"an expression", YYSYMBOL_CASE,
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
+         "COPY|SET|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
          "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
-         "|a name|a word|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|"},
+         "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
-        {"an alias", YYSYMBOL_NAME, "|a name|AS|DESCRIBE|EXPLAIN|LOCATION|"},
+        {"an alias", YYSYMBOL_NAME, "|a name|AS|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|"},
         {"an operator", YYSYMBOL_CONCAT,
          "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
          "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"

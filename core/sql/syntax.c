@@ -2,6 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "data/calendar.h"
 #include "sql/parser.h"
@@ -137,6 +138,15 @@ void tc_syntax_add_clauses(tc_syntax *query, tc_query clauses)
     query->query->order_by = clauses.order_by;
     query->query->limit = clauses.limit;
     query->query->offset = clauses.offset;
+}
+
+tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char *name,
+                                 tc_syntax *value)
+{
+    if (!value || strcasecmp(name, "header") == 0)
+        value = tc_syntax_literal(parser, position, "boolean", value ? value->text : "true");
+    return value ? tc_syntax_make(parser, TC_SYNTAX_ARGUMENT, position, name, list_of(value))
+                 : NULL;
 }
 
 tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement)

@@ -35,8 +35,10 @@ typedef enum {
     TC_SYNTAX_ALIAS,       /* the new name; what it names, then any new names of its columns */
     TC_SYNTAX_SORT_KEY,    /* the value */
     TC_SYNTAX_ROW,         /* the values */
-    TC_SYNTAX_COLUMN,      /* a declared column's name; its type, as a NAME */
-    TC_SYNTAX_ROLLUP,      /* expressions and ROWs, as has the next */
+    TC_SYNTAX_COLUMN, /* a declared column's name; its type as a NAME, then NULL for NOT NULL */
+    TC_SYNTAX_CLAUSE, /* of CREATE TABLE: its first words; its columns in a ROW and a value, or
+                         SORT_KEYs */
+    TC_SYNTAX_ROLLUP, /* expressions and ROWs, as has the next */
     TC_SYNTAX_CUBE,
     TC_SYNTAX_GROUPING_SETS, /* any items of a GROUP BY */
 } tc_syntax_kind;
@@ -104,6 +106,14 @@ typedef enum {
     TC_STATEMENT_DROP_TABLE,
     TC_STATEMENT_SHOW_TABLES,
     TC_STATEMENT_SET_TIME_ZONE,
+    TC_STATEMENT_SET,
+    TC_STATEMENT_CREATE_TABLE,
+    TC_STATEMENT_INSERT,
+    TC_STATEMENT_COPY_FROM,
+    TC_STATEMENT_COPY_TO,
+    TC_STATEMENT_DROP_PARTITIONS,
+    TC_STATEMENT_OPTIMIZE_TABLE,
+    TC_STATEMENT_CHECK_TABLE,
 } tc_statement_kind;
 
 typedef struct tc_statement tc_statement;
@@ -111,7 +121,9 @@ struct tc_statement {
     tc_statement_kind kind;
     const tc_syntax *subject; /* a relation, a table's NAME, or a zone (NULL for DEFAULT) */
     bool is_conditional;      /* IF EXISTS, IF NOT EXISTS */
-    tc_syntax_list columns;   /* COLUMNs */
+    tc_syntax_list columns;   /* COLUMNs where they are declared, else NAMEs */
     tc_syntax_list files;     /* STRINGs, then the options as ARGUMENTs */
+    tc_syntax_list clauses;
+    const tc_syntax *source; /* the query of its rows, or the value of SET or BEFORE */
     tc_statement *next;
 };

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "data/calendar.h"
+#include "data/interval.h"
 
 #define EPOCH_YEAR 1970
 #define NAN_BITS UINT64_C(0x7ff8000000000000)
@@ -95,16 +96,19 @@ void tc_shard_hash(const tc_vector *column, size_t rows, uint64_t *hashes)
     for (size_t row = 0; row < rows; row++) {
         const void *bytes = (const char *)column->values + row * type->width;
         size_t length = type->width;
-        uint64_t bits;
+        __int128_t number;
         if (tc_vector_is_null(column, row)) {
             length = 0;
         } else if (has_strings) {
             length = tc_string_length(bytes);
             bytes = tc_string_bytes(bytes);
         } else if (type->family == TC_FAMILY_FLOAT) {
-            bits = float_bits(column, row);
-            bytes = &bits;
-            length = sizeof bits;
+            number = float_bits(column, row);
+            bytes = &number;
+            length = sizeof(double);
+        } else if (type->family == TC_FAMILY_INTERVAL) {
+            number = tc_interval_nanos(bytes);
+            bytes = &number;
         }
         hashes[row] = XXH3_64bits_withSeed(bytes, length, hashes[row]);
     }

@@ -1,5 +1,7 @@
 #include "store/pruning.h"
 
+#include "data/interval.h"
+
 #define ANY_RESULT (TC_MAY_BE_TRUE | TC_MAY_BE_FALSE | TC_MAY_BE_NULL)
 #define PAGES_AT_ONCE 64
 
@@ -39,6 +41,9 @@ static int compare(const void *bound, const tc_value *value)
 {
     if ((value->type.id == TC_TYPE_DOUBLE && *(const double *)bound == value->as.float64) ||
         (value->type.id == TC_TYPE_REAL && *(const float *)bound == value->as.real))
+        return 0;
+    if (value->type.id == TC_TYPE_INTERVAL &&
+        tc_interval_nanos(bound) == tc_interval_nanos(&value->as.interval))
         return 0;
     return tc_type_of(value->type)->compare(bound, &value->as);
 }

@@ -1,0 +1,49 @@
+/* One try at a statement, and the statements that have files of their own. */
+#pragma once
+#include "session/tables.h"
+
+typedef struct {
+    tc_tables *tables;
+    tc_context *context;
+    tc_engine *engine;
+    const tc_statement *statement;
+    tc_binder binder;
+    tc_result_handler handler;
+    void *handler_self;
+    bool doubts_types; /* it failed, but might not with the tables' final types */
+} tc_attempt;
+
+/* The plan of a relation, before pushdown. */
+TC_MUST_CHECK tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relation,
+                                        const tc_plan **out, tc_error *err);
+/* Runs a plan wherever the session's plans run. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_attempt_execute(tc_attempt *run, const tc_plan *plan, tc_spool **out,
+                                           tc_error *err);
+/* For the status of running a plan in any other way. Returns it. */
+tc_status tc_attempt_note(tc_attempt *run, tc_status status, const tc_error *err);
+
+/* The stored table that the statement names. */
+TC_MUST_CHECK tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out,
+                                               tc_error *err);
+/* For a CREATE: *is_free unless a table has the name, which without IF NOT EXISTS is an error. */
+TC_MUST_CHECK tc_status tc_attempt_claim_name(tc_attempt *run, bool *is_free, tc_error *err);
+
+/* insert.c */
+TC_MUST_CHECK tc_status tc_run_create_table(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_insert(tc_attempt *run, tc_error *err);
+/* Loads a plan's rows into the statement's columns of the table, or into all. */
+TC_MUST_CHECK tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table,
+                                       const tc_plan *rows, tc_error *err);
+
+/* copy.c */
+TC_MUST_CHECK tc_status tc_run_copy_from(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_copy_to(tc_attempt *run, tc_error *err);
+
+/* upkeep.c */
+TC_MUST_CHECK tc_status tc_run_drop_table(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_drop_partitions(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_check_table(tc_attempt *run, tc_error *err);
+
+/* settings.c */
+TC_MUST_CHECK tc_status tc_run_set(tc_attempt *run, tc_error *err);

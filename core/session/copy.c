@@ -1,0 +1,152 @@
+/* COPY FROM and COPY TO. */
+#include <strings.h>
+
+#include "base/roots.h"
+#include "output/writer.h"
+#include "plan/bind_definition.h"
+#include "plan/binder.h"
+#include "plan/pushdown.h"
+#include "plan/select.h"
+#include "session/attempt.h"
+
+static tc_status refuse_option(const tc_option *option, const char *why, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_QUERY, "%s %s", option->name, why);
+    err->sql_position = option->sql_position;
+    return TC_ERR_QUERY;
+}
+
+/* Takes FORMAT out of the options, and gives PostgreSQL's DELIMITER our name for it. *format is
+ * NULL if none is given. */
+static tc_status bind_files(tc_attempt *run, tc_file_spec *spec, const tc_output_format **format,
+                            tc_error *err)
+{
+    const tc_syntax_list files = run->statement->files;
+    TC_TRY(tc_bind_files(&run->binder, files.first, files.count, spec));
+    tc_option *options = (tc_option *)spec->options;
+    const size_t count = spec->option_count;
+    *format = NULL;
+    spec->option_count = 0;
+    for (tc_option *option = options; option < options + count; option++) {
+        char name[8] = "";
+        if (strcasecmp(option->name, "delimiter") == 0)
+            option->name = "separator";
+        if (strcasecmp(option->name, "format") != 0) {
+            options[spec->option_count++] = *option;
+            continue;
+        }
+        const tc_string *given = &option->value.as.string;
+        if (option->value.type.id == TC_TYPE_STRING && tc_string_length(given) < sizeof name)
+            memcpy(name, tc_string_bytes(given), tc_string_length(given));
+        *format = tc_output_format_named(name);
+        if (!*format || *format == &tc_format_table)
+            return refuse_option(option, "must be csv, json or jsonl", err);
+    }
+    return TC_OK;
+}
+
+/* The statement's columns of the schema, or all. */
+static tc_status find_columns(tc_attempt *run, const tc_schema *schema, uint32_t **columns,
+                              tc_schema *picked, tc_error *err)
+{
+    const tc_syntax_list names = run->statement->columns;
+    *columns = NULL;
+    *picked = *schema;
+    if (names.count == 0)
+        return TC_OK;
+    TC_TRY(tc_bind_column_list(&run->binder, schema, names, columns));
+    return tc_schema_pick(schema, *columns, names.count, run->binder.arena, picked, err);
+}
+
+tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
+{
+    const tc_catalog *catalog = run->binder.catalog;
+    const tc_stored_table *table;
+    const tc_output_format *format;
+    const tc_table *files;
+    tc_file_spec spec;
+    tc_schema declared;
+    uint32_t *columns;
+    TC_TRY(tc_attempt_find_stored(run, &table, err));
+    TC_TRY(find_columns(run, &table->table.schema, &columns, &declared, err));
+    TC_TRY(bind_files(run, &spec, &format, err));
+    spec.declared = &declared;
+    spec.format = !format                    ? TC_FILES_BY_NAME
+                  : format == &tc_format_csv ? TC_FILES_CSV
+                                             : TC_FILES_JSON;
+    TC_TRY(catalog->open_files(catalog->self, &spec, &files, err));
+
+    if (!(columns = tc_bind_array(&run->binder, declared.count, uint32_t)))
+        return TC_ERR_MEMORY;
+    for (uint32_t i = 0; i < declared.count; i++)
+        columns[i] = i;
+    const tc_plan *scan = tc_plan_scan(tc_maker_at(&run->binder, run->statement->subject), files,
+                                       columns, declared.count);
+    return scan ? tc_insert_plan(run, table, scan, err) : err->status;
+}
+
+static tc_status plan_export(tc_attempt *run, const tc_plan **out, tc_error *err)
+{
+    const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
+    const tc_plan *plan;
+    tc_schema picked;
+    uint32_t *columns;
+    TC_TRY(tc_attempt_bind(run, run->statement->subject, &plan, err));
+    TC_TRY(find_columns(run, &plan->schema, &columns, &picked, err));
+    if (columns) {
+        const tc_expr **values = tc_bind_array(&run->binder, picked.count, const tc_expr *);
+        for (size_t i = 0; i < picked.count; i++)
+            if (!values || !(values[i] = tc_expr_column(maker, columns[i], picked.fields[i].type)))
+                return TC_ERR_MEMORY;
+        plan = tc_plan_select(maker, plan, picked.fields, values, picked.count);
+    }
+    *out = plan ? tc_plan_push_down(maker, plan) : NULL;
+    return *out ? TC_OK : err->status;
+}
+
+static tc_status check_export_options(const tc_file_spec *spec, tc_error *err)
+{
+    for (const tc_option *option = spec->options; option < spec->options + spec->option_count;
+         option++)
+        if (strcasecmp(option->name, "header") != 0 || option->value.type.id != TC_TYPE_BOOLEAN ||
+            !option->value.as.boolean)
+            return refuse_option(
+                option, "does not fit COPY TO, which takes only FORMAT and HEADER true", err);
+    return TC_OK;
+}
+
+static tc_status open_spool(void *spool, tc_source **out, tc_error *err)
+{
+    return tc_spool_open(spool, 0, tc_spool_rows(spool), false, out, err);
+}
+
+static tc_status export_to(tc_attempt *run, const tc_plan *plan, const tc_output_format *format,
+                           const tc_file *draft, tc_error *err)
+{
+    tc_spool *spool;
+    TC_TRY(tc_attempt_execute(run, plan, &spool, err));
+    const tc_rows rows = {tc_spool_schema(spool), open_spool, spool};
+    const tc_status status =
+        tc_write_rows(run->context, &rows, format, (tc_write_options){0}, draft, err);
+    tc_spool_destroy(spool);
+    return status == TC_OK ? tc_file_publish(draft, err) : status;
+}
+
+tc_status tc_run_copy_to(tc_attempt *run, tc_error *err)
+{
+    const tc_output_format *format;
+    const tc_plan *plan;
+    tc_file_spec spec;
+    tc_file draft;
+    TC_TRY(bind_files(run, &spec, &format, err));
+    TC_TRY(check_export_options(&spec, err));
+    TC_TRY(plan_export(run, &plan, err));
+    const char *path = strcmp(spec.patterns[0], "-") == 0 ? "/dev/stdout" : spec.patterns[0];
+    if (!format)
+        format = tc_output_format_of_path(path);
+    TC_TRY(tc_roots_check_path(run->context->fs, path, err));
+    TC_TRY(tc_file_open_draft(run->context->fs, path, &draft, err));
+    const tc_status status = export_to(run, plan, format ? format : &tc_format_csv, &draft, err);
+    tc_file_close(&draft);
+    return status;
+}

@@ -1,0 +1,94 @@
+#include "session/store.h"
+
+#include "store/zone_listing.h"
+
+void tc_store_release(tc_store *store)
+{
+    tc_free(store->listings);
+    tc_database_close(store->database);
+}
+
+tc_status tc_store_begin_statement(tc_store *store, tc_error *err)
+{
+    return store->database
+               ? tc_snapshot_take(store->database, store->context, &store->snapshot, err)
+               : TC_OK;
+}
+
+/* Tidies up even after an interrupt. The statement's outcome stands, whatever that meets. */
+static void collect(const tc_store *store)
+{
+    tc_context context = tc_context_apart(store->context);
+    tc_error error;
+    context.cancelled = NULL;
+    context.deadline = 0;
+    if (tc_database_collect(store->database, &context, &error) != TC_OK)
+        tc_context_notice(store->context, "unused files are left for later: %s", error.message);
+}
+
+void tc_store_end_statement(tc_store *store)
+{
+    while (store->listing_count > 0) {
+        tc_table *listing = store->listings[--store->listing_count];
+        listing->methods->destroy(listing);
+    }
+    tc_snapshot_release(store->snapshot);
+    store->snapshot = NULL;
+    if (store->has_changed)
+        collect(store);
+    store->has_changed = false;
+}
+
+tc_status tc_store_find(tc_store *store, const char *name, const tc_stored_table **out,
+                        tc_error *err)
+{
+    tc_stored_table *table = NULL;
+    if (store->snapshot)
+        TC_TRY(tc_snapshot_table(store->snapshot, name, &table, err));
+    if (table)
+        table->prunes = !store->disables_pruning;
+    *out = table;
+    return TC_OK;
+}
+
+tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
+                                  const tc_table **out, tc_error *err)
+{
+    tc_memory *memory = store->context->memory;
+    TC_TRY(tc_grow(memory, &store->listings, &store->listing_capacity, store->listing_count + 1,
+                   sizeof *store->listings, err));
+    TC_TRY(tc_zone_listing_open(memory, table, &store->listings[store->listing_count], err));
+    *out = store->listings[store->listing_count++];
+    return TC_OK;
+}
+
+void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to)
+{
+    tc_snapshot *snapshot = store->snapshot;
+    tc_error ignored;
+    if (!snapshot && (!store->database || tc_snapshot_take(store->database, store->context,
+                                                           &snapshot, &ignored) != TC_OK))
+        return;
+    for (size_t i = 0; tc_snapshot_name(snapshot, i); i++)
+        offer(to, tc_snapshot_name(snapshot, i));
+    if (snapshot != store->snapshot)
+        tc_snapshot_release(snapshot);
+}
+
+tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err)
+{
+    if (!store->database)
+        TC_TRY(tc_database_open(store->context, NULL, &store->database, err));
+    store->has_changed = true;
+    return tc_change_begin(store->database, store->context,
+                           store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY,
+                           out, err);
+}
+
+tc_status tc_store_end_change(tc_change *change, tc_status status, tc_error *err)
+{
+    if (status == TC_OK)
+        status = tc_change_commit(change, err);
+    tc_change_destroy(change);
+    return status;
+}

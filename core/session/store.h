@@ -1,0 +1,34 @@
+/* A session's database: its settings, and the snapshot that the running statement reads. */
+#pragma once
+#include "store/change.h"
+
+/* Start with the context, and zero the rest. */
+typedef struct {
+    tc_context *context;
+    tc_database *database; /* without a folder, NULL until a table is made */
+    tc_snapshot *snapshot; /* during a statement, if there is a database */
+    bool has_changed;      /* or tried to, in this statement */
+    tc_table **listings;   /* of zone maps, in this statement */
+    size_t listing_count, listing_capacity;
+
+    bool disables_binary_zone_maps, disables_pruning;
+} tc_store;
+
+void tc_store_release(tc_store *store);
+
+TC_MUST_CHECK tc_status tc_store_begin_statement(tc_store *store, tc_error *err);
+/* Also after a failure. The statement's tables end with it. */
+void tc_store_end_statement(tc_store *store);
+
+/* *out is NULL if there is no table of that name. */
+TC_MUST_CHECK tc_status tc_store_find(tc_store *store, const char *name,
+                                      const tc_stored_table **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
+                                                const tc_table **out, tc_error *err);
+/* Between statements it offers nothing if the catalog cannot be read. */
+void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to);
+
+/* Caller owns *out. */
+TC_MUST_CHECK tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err);
+/* Commits the change if `status` is TC_OK, and destroys it. */
+TC_MUST_CHECK tc_status tc_store_end_change(tc_change *change, tc_status status, tc_error *err);
