@@ -6,6 +6,7 @@
 #include "data/array.h"
 #include "data/calendar.h"
 #include "data/decimal.h"
+#include "data/hll.h"
 #include "data/identifier.h"
 #include "data/interval.h"
 #include "data/jsonb.h"
@@ -200,6 +201,10 @@ const tc_type_info tc_types[TC_TYPE_COUNT] = {
     [TC_TYPE_ARRAY] = {"ARRAY", WIDE(16, array), .is_variable = true, .family = TC_FAMILY_ARRAY,
                        .read = tc_array_read, .write = tc_array_write},
     [TC_TYPE_JSONB] = {"JSONB", BYTES, .family = TC_FAMILY_JSON, .read = tc_jsonb_read},
+    [TC_TYPE_HLL] = {"HLL", BYTES, .family = TC_FAMILY_SKETCH, .read = tc_hll_read,
+                     .write = tc_hll_write},
+    [TC_TYPE_HLL_HASHVAL] = {"HLL_HASHVAL", EXACT(8, int64), .family = TC_FAMILY_SKETCH,
+                             .parse = parse_integer, .print = print_integer},
 };
 
 bool tc_type_is_number(tc_type type)

@@ -29,8 +29,10 @@ typedef enum {
     TC_TYPE_IPV4, /* data/identifier.h, as are the next two */
     TC_TYPE_IPV6,
     TC_TYPE_UUID,
-    TC_TYPE_ARRAY, /* tc_string; data/array.h */
-    TC_TYPE_JSONB, /* tc_string; data/jsonb.h */
+    TC_TYPE_ARRAY,       /* tc_string; data/array.h */
+    TC_TYPE_JSONB,       /* tc_string; data/jsonb.h */
+    TC_TYPE_HLL,         /* tc_string; data/hll.h */
+    TC_TYPE_HLL_HASHVAL, /* int64_t */
     TC_TYPE_COUNT,
 } tc_type_id;
 
@@ -55,6 +57,7 @@ typedef enum {
     TC_FAMILY_IDENTIFIER, /* IPV4, IPV6 and UUID */
     TC_FAMILY_ARRAY,
     TC_FAMILY_JSON,
+    TC_FAMILY_SKETCH, /* HLL and its hashes */
 } tc_family;
 
 typedef struct {

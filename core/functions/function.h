@@ -72,6 +72,7 @@ extern const tc_function tc_comparison_functions[], tc_arithmetic_functions[], t
     tc_text_functions[], tc_pattern_functions[], tc_time_arithmetic_functions[],
     tc_time_functions[], tc_time_field_functions[];
 extern const tc_function tc_decimal_functions[], tc_array_functions[], tc_jsonb_functions[];
+extern const tc_function tc_hll_functions[], tc_time_bucket_functions[];
 
 #define TC_ARRAY_CONSTRUCTOR "ARRAY[...]"
 

@@ -1,4 +1,4 @@
-/* Rounding, roots, powers and logarithms. */
+/* Rounding, roots, powers, logarithms and angles. */
 #include <math.h>
 
 #include "functions/rowwise.h"
@@ -58,7 +58,7 @@ TC_ROWWISE(logarithm)
     if (value <= 0)
         return tc_fail(err, TC_ERR_DATA, "cannot take the logarithm of %s",
                        value < 0 ? "a negative number" : "zero");
-    TC_RESULT(call, double, row) = log(value);
+    TC_RESULT(call, double, row) = call->variant == 10 ? log10(value) : log(value);
     return TC_OK;
 }
 
@@ -76,6 +76,66 @@ TC_ROWWISE(power)
     return TC_OK;
 }
 
+static double sign_of(double value)
+{
+    return (value > 0) - (value < 0);
+}
+
+static double to_radians(double degrees)
+{
+    return degrees * (M_PI / 180);
+}
+
+static double to_degrees(double radians)
+{
+    return radians / (M_PI / 180);
+}
+
+/* Refuses a result that is not finite when the argument is, and NaN for an infinite one. */
+static inline tc_status apply(const tc_call *call, size_t row, double (*function)(double),
+                              tc_error *err)
+{
+    const double value = TC_ARGUMENT(call, 0, double, row);
+    const double result = TC_RESULT(call, double, row) = function(value);
+    if (isnan(result) ? !isnan(value) : isinf(result) && !isinf(value))
+        return tc_fail(err, TC_ERR_DATA, "%s(%g) is out of range", call->expr->function->name,
+                       value);
+    return TC_OK;
+}
+
+#define APPLYING(function)                      \
+    TC_ROWWISE(apply_##function)                \
+    {                                           \
+        return apply(call, row, function, err); \
+    }
+APPLYING(exp)
+APPLYING(sign_of)
+APPLYING(sin)
+APPLYING(cos)
+APPLYING(tan)
+APPLYING(asin)
+APPLYING(acos)
+APPLYING(atan)
+APPLYING(to_radians)
+APPLYING(to_degrees)
+
+TC_ROWWISE(angle_of)
+{
+    TC_RESULT(call, double, row) =
+        atan2(TC_ARGUMENT(call, 0, double, row), TC_ARGUMENT(call, 1, double, row));
+    return TC_OK;
+}
+
+TC_ROWWISE(pi)
+{
+    TC_RESULT(call, double, row) = M_PI;
+    return TC_OK;
+}
+
+#define UNARY(name, function, flags)                              \
+    {                                                             \
+        name, DOUBLE, {DOUBLE}, flags, .kernel = apply_##function \
+    }
 #define DOUBLE TC_TYPE_DOUBLE
 #define ROUNDING(name, direction)                                  \
     {name, DOUBLE, {DOUBLE}, 0, to_whole, .variant = (direction)}, \
@@ -93,5 +153,19 @@ const tc_function tc_math_functions[] = {
     {"sqrt", DOUBLE, {DOUBLE}, TC_CAN_FAIL, .kernel = square_root},
     {"ln", DOUBLE, {DOUBLE}, TC_CAN_FAIL, .kernel = logarithm},
     {"power", DOUBLE, {DOUBLE, DOUBLE}, TC_CAN_FAIL, .kernel = power},
+    {"log", DOUBLE, {DOUBLE}, TC_CAN_FAIL, logarithm, .variant = 10},
+    {"log10", DOUBLE, {DOUBLE}, TC_CAN_FAIL, logarithm, .variant = 10},
+    UNARY("exp", exp, TC_CAN_FAIL),
+    UNARY("sign", sign_of, 0),
+    UNARY("sin", sin, TC_CAN_FAIL),
+    UNARY("cos", cos, TC_CAN_FAIL),
+    UNARY("tan", tan, TC_CAN_FAIL),
+    UNARY("asin", asin, TC_CAN_FAIL),
+    UNARY("acos", acos, TC_CAN_FAIL),
+    UNARY("atan", atan, 0),
+    UNARY("radians", to_radians, 0),
+    UNARY("degrees", to_degrees, TC_CAN_FAIL),
+    {"atan2", DOUBLE, {DOUBLE, DOUBLE}, .kernel = angle_of},
+    {"pi", DOUBLE, .kernel = pi},
     {0},
 };

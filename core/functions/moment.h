@@ -38,3 +38,7 @@ static inline tc_status tc_moment_result(const tc_call *call, size_t row, tc_mom
                ? TC_OK
                : tc_fail_range(out.type, err);
 }
+
+/* The zone that a text argument names. */
+TC_MUST_CHECK tc_status tc_zone_argument(const tc_call *call, size_t index, size_t row,
+                                         const tc_zone **out, tc_error *err);

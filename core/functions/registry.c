@@ -9,10 +9,11 @@
 #include "functions/decimal_type.h"
 
 static const tc_function *const families[] = {
-    tc_comparison_functions, tc_arithmetic_functions, tc_math_functions,
-    tc_text_functions,       tc_pattern_functions,    tc_time_arithmetic_functions,
-    tc_time_functions,       tc_time_field_functions, tc_decimal_functions,
-    tc_array_functions,      tc_jsonb_functions,
+    tc_comparison_functions,  tc_arithmetic_functions, tc_math_functions,
+    tc_text_functions,        tc_pattern_functions,    tc_time_arithmetic_functions,
+    tc_time_functions,        tc_time_field_functions, tc_decimal_functions,
+    tc_array_functions,       tc_jsonb_functions,      tc_hll_functions,
+    tc_time_bucket_functions,
 };
 
 /* Walks all overloads. Start with {0}. */
@@ -47,6 +48,7 @@ void tc_function_list_names(void (*offer)(void *self, const char *name), void *s
             offer(self, function->name);
     offer(self, "coalesce");
     offer(self, "nullif");
+    offer(self, "date");
     offer(self, "grouping");
     tc_aggregate_list_names(offer, self);
 }

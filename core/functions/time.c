@@ -78,8 +78,10 @@ TC_ROWWISE(today)
     return tc_moment_result(call, row, (tc_moment){.seconds = wall}, err);
 }
 
-static tc_status find_zone(tc_span name, const tc_zone **out, tc_error *err)
+tc_status tc_zone_argument(const tc_call *call, size_t index, size_t row, const tc_zone **out,
+                           tc_error *err)
 {
+    const tc_span name = tc_text_argument(call, index, row);
     char text[64];
     if (tc_span_copy(name, text, sizeof text) && tc_zone_find(text, out))
         return TC_OK;
@@ -100,7 +102,7 @@ static tc_status at_time_zone(const tc_call *call, tc_error *err)
             continue;
         const tc_string *name = &TC_ARGUMENT(call, 0, tc_string, row);
         if (!known || !tc_string_equal(known, name))
-            TC_TRY(find_zone(tc_text_argument(call, 0, row), &zone, err));
+            TC_TRY(tc_zone_argument(call, 0, row, &zone, err));
         known = name;
         const tc_moment moment = tc_moment_argument(call, 1, row);
         if (!tc_moment_store(&moment, out.type, zone, tc_vector_at(&out, row)))

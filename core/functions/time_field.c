@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "functions/moment.h"
+#include "functions/time_bucket.h"
 
 typedef enum {
     YEAR,
@@ -186,6 +187,15 @@ static tc_status extract(const tc_call *call, tc_error *err)
 
 static tc_status date_trunc(const tc_call *call, tc_error *err)
 {
+    const tc_type_id type = call->expr->type.id;
+    field which;
+    /* Without a zone's changes, days and their parts are even steps. */
+    if (!call->operands[0].row_mask && (type != TC_TYPE_TIMESTAMPTZ || !call->context->zone) &&
+        find_field(tc_text_argument(call, 0, 0), DOW, &which, err) == TC_OK && which >= DAY) {
+        const int64_t nanos = which == DAY ? TC_NANOS_PER_DAY : nanos_in[which];
+        return tc_floor_timestamps(call, type == TC_TYPE_TIMESTAMP_NS ? nanos : nanos / 1000, 0,
+                                   err);
+    }
     return for_each_row(call, DOW, truncate_time, err);
 }
 

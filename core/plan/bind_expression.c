@@ -91,6 +91,8 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     case TC_SYNTAX_BETWEEN:
         return make_between(maker, parts);
     default:
+        if (calls(node, "date"))
+            return tc_expr_cast(maker, parts[0], TC_TYPE(DATE));
         return calls(node, "coalesce") ? tc_expr_form(maker, TC_EXPR_COALESCE, parts, count)
                : calls(node, "nullif") ? make_nullif(maker, parts)
                                        : tc_expr_call(maker, node->text, parts, count);
@@ -103,11 +105,13 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
     const tc_function *function;
     if (calls(call, "nullif") && call->operands.count != 2)
         return tc_refuse_status(binder, call, "nullif takes two arguments");
+    if (calls(call, "date") && call->operands.count != 1)
+        return tc_refuse_status(binder, call, "date takes one argument");
     if (tc_set_signature_find(binder->catalog->functions, call->text) || calls(call, "read_csv") ||
         calls(call, "read_json"))
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
                                 call->text, call->text);
-    if (calls(call, "nullif") || calls(call, "coalesce"))
+    if (calls(call, "nullif") || calls(call, "coalesce") || calls(call, "date"))
         return TC_OK;
     return tc_function_find(call->text, &function, binder->err);
 }

@@ -39,7 +39,7 @@ struct tc_aggregate {
 
 /* The families, each ending with an entry that has no name. */
 extern const tc_aggregate tc_count_aggregates[], tc_sum_aggregates[], tc_extreme_aggregates[],
-    tc_list_aggregates[];
+    tc_list_aggregates[], tc_sketch_aggregates[];
 
 /* In any letter case; NULL if there is none. */
 const tc_aggregate *tc_aggregate_find(const char *name);

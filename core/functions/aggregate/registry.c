@@ -3,10 +3,8 @@
 #include "functions/aggregate/aggregate.h"
 
 static const tc_aggregate *const families[] = {
-    tc_count_aggregates,
-    tc_sum_aggregates,
-    tc_extreme_aggregates,
-    tc_list_aggregates,
+    tc_count_aggregates, tc_sum_aggregates,    tc_extreme_aggregates,
+    tc_list_aggregates,  tc_sketch_aggregates,
 };
 
 const tc_aggregate *tc_aggregate_find(const char *name)

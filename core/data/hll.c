@@ -1,0 +1,208 @@
+/* Building sketches. Adding only appends to a list; it is sorted when it might have many repeats,
+ * and at the end. */
+#include "data/hll_form.h"
+
+#define FIRST_CAPACITY 16
+#define GROWTH 4
+/* After a list turned out to have few repeats, it may grow this much before the next look. */
+#define PATIENCE 64
+#define MOST_BUCKET_BITS 12
+
+/* Hashes are even, so after a counting sort by their top bits few are out of place. Writes the
+ * distinct ones to `out`, and returns their number. */
+static uint32_t sort_entries(const uint32_t *entries, uint32_t count, uint32_t *out)
+{
+    if (count == 0)
+        return 0;
+    const int bits = TC_MIN(33 - __builtin_clz(count), MOST_BUCKET_BITS), shift = 32 - bits;
+    uint16_t starts[1 << MOST_BUCKET_BITS];
+    memset(starts, 0, sizeof *starts << bits);
+    for (uint32_t i = 0; i < count; i++)
+        starts[entries[i] >> shift]++;
+    for (uint32_t bucket = 0, total = 0; bucket < UINT32_C(1) << bits; bucket++) {
+        const uint32_t size = starts[bucket];
+        starts[bucket] = (uint16_t)total;
+        total += size;
+    }
+    for (uint32_t i = 0; i < count; i++)
+        out[starts[entries[i] >> shift]++] = entries[i];
+
+    uint32_t kept = 1;
+    for (uint32_t i = 1; i < count; i++) {
+        const uint32_t entry = out[i];
+        uint32_t at = kept;
+        while (at > 0 && out[at - 1] > entry)
+            at--;
+        if (at > 0 && out[at - 1] == entry)
+            continue;
+        for (uint32_t moved = entry; at <= kept; at++) {
+            const uint32_t next = out[at];
+            out[at] = moved;
+            moved = next;
+        }
+        kept++;
+    }
+    return kept;
+}
+
+static void raise_all(uint8_t *registers, unsigned precision, const void *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        tc_hll_raise(registers, precision, tc_hll_entry_at(entries, i));
+}
+
+/* The rank that a register stands for, when the low bits of its index join the ranked ones. */
+static uint8_t lower_rank(uint32_t index, uint8_t rank, unsigned bits)
+{
+    const uint32_t low = index & ((UINT32_C(1) << bits) - 1);
+    return (uint8_t)(rank == 0 ? 0 : low ? bits + (unsigned)__builtin_clz(low) - 31 : bits + rank);
+}
+
+/* `to` may be `from`, if it is not to be kept. */
+static void fold_registers(uint8_t *to, bool keeps, unsigned precision, const uint8_t *from,
+                           unsigned bits)
+{
+    for (uint32_t i = 0; i < UINT32_C(1) << precision; i++) {
+        uint8_t highest = keeps ? to[i] : 0;
+        for (uint32_t index = i << bits; index < (i + 1) << bits; index++)
+            highest = TC_MAX(highest, lower_rank(index, from[index], bits));
+        to[i] = highest;
+    }
+}
+
+void tc_hll_limit_precision(tc_hll *sketch, unsigned precision)
+{
+    if (sketch->precision != 0 && sketch->precision <= precision)
+        return;
+    if (sketch->has_registers)
+        fold_registers(sketch->room, false, precision, sketch->room, sketch->precision - precision);
+    sketch->precision = (uint8_t)precision;
+}
+
+static tc_status take_registers(tc_hll *sketch, tc_arena *arena, tc_error *err)
+{
+    uint8_t *registers = tc_arena_alloc(arena, (size_t)1 << sketch->precision, 1, err);
+    if (!registers)
+        return TC_ERR_MEMORY;
+    raise_all(registers, sketch->precision, sketch->room, sketch->count);
+    sketch->room = registers;
+    sketch->has_registers = true;
+    return TC_OK;
+}
+
+static tc_status drop_repeats(tc_hll *sketch, tc_memory *memory, tc_error *err)
+{
+    uint32_t *sorted = tc_alloc(memory, sketch->count, sizeof *sorted, err);
+    if (!sorted)
+        return TC_ERR_MEMORY;
+    sketch->count = sort_entries(sketch->room, sketch->count, sorted);
+    memcpy(sketch->room, sorted, sketch->count * sizeof *sorted);
+    tc_free(sorted);
+    return TC_OK;
+}
+
+static tc_status grow_list(tc_hll *sketch, uint32_t capacity, tc_arena *arena, tc_error *err)
+{
+    void *room = tc_arena_take(arena, capacity * TC_HLL_ENTRY_BYTES, TC_HLL_ENTRY_BYTES, err);
+    if (!room)
+        return TC_ERR_MEMORY;
+    sketch->room =
+        sketch->count ? memcpy(room, sketch->room, sketch->count * TC_HLL_ENTRY_BYTES) : room;
+    sketch->capacity = capacity;
+    return TC_OK;
+}
+
+/* Leaves it with registers, or with room for one entry and if possible for all the `wanted`. */
+static tc_status reserve(tc_hll *sketch, uint32_t wanted, tc_arena *arena, tc_error *err)
+{
+    const uint32_t longest = tc_hll_longest_list(sketch->precision), capacity = sketch->capacity;
+    const bool is_largest = capacity >= 2 * longest;
+    if (sketch->count > 0 && (is_largest || (wanted == 1 && capacity >= sketch->next_tidying))) {
+        TC_TRY(drop_repeats(sketch, arena->memory, err));
+        if (sketch->count > longest)
+            return take_registers(sketch, arena, err);
+        if (sketch->count <= capacity / 2)
+            return TC_OK;
+        sketch->next_tidying = capacity * (sketch->count > capacity / 8 * 7 ? PATIENCE : 1);
+    }
+    const uint32_t grown = TC_MAX(TC_MAX(GROWTH * capacity, FIRST_CAPACITY), 2 * wanted);
+    return is_largest ? TC_OK : grow_list(sketch, TC_MIN(grown, 2 * longest), arena, err);
+}
+
+tc_status tc_hll_make_room(tc_hll *sketch, tc_arena *arena, tc_error *err)
+{
+    return reserve(sketch, 1, arena, err);
+}
+
+static tc_status merge_list(tc_hll *sketch, tc_hll_form list, tc_arena *arena, tc_error *err)
+{
+    while (list.count > 0 && !sketch->has_registers) {
+        if (sketch->count == sketch->capacity) {
+            TC_TRY(reserve(sketch, (uint32_t)list.count, arena, err));
+            continue;
+        }
+        const size_t count = TC_MIN(list.count, sketch->capacity - sketch->count);
+        memcpy((uint32_t *)sketch->room + sketch->count, list.bytes, count * TC_HLL_ENTRY_BYTES);
+        sketch->count += (uint32_t)count;
+        list.bytes += count * TC_HLL_ENTRY_BYTES;
+        list.count -= count;
+    }
+    raise_all(sketch->room, sketch->precision, list.bytes, list.count);
+    return TC_OK;
+}
+
+tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length, tc_arena *arena,
+                       tc_error *err)
+{
+    tc_hll_form other;
+    TC_TRY(tc_hll_open(bytes, length, &other, err));
+    tc_hll_limit_precision(sketch, other.precision);
+    if (!other.has_registers)
+        return merge_list(sketch, other, arena, err);
+    if (!sketch->has_registers)
+        TC_TRY(take_registers(sketch, arena, err));
+    uint8_t *registers = sketch->room;
+    if (other.precision > sketch->precision)
+        fold_registers(registers, true, sketch->precision, other.bytes,
+                       other.precision - sketch->precision);
+    else
+        for (size_t i = 0, count = other.count; i < count; i++)
+            registers[i] = TC_MAX(registers[i], other.bytes[i]);
+    return TC_OK;
+}
+
+static size_t content_bytes(const tc_hll *sketch)
+{
+    return sketch->has_registers ? (size_t)1 << sketch->precision
+                                 : sketch->count * TC_HLL_ENTRY_BYTES;
+}
+
+void tc_hll_draft(const tc_hll *sketch, tc_text *out)
+{
+    const uint8_t header[] = {TC_HLL_VERSION, sketch->precision, sketch->has_registers};
+    tc_text_append(out, header, sizeof header);
+    if (content_bytes(sketch) > 0)
+        tc_text_append(out, sketch->room, content_bytes(sketch));
+}
+
+tc_status tc_hll_finish(const tc_hll *sketch, tc_arena *arena, tc_string *out, tc_error *err)
+{
+    /* The header ends where the entries are aligned. */
+    uint32_t *room = tc_arena_take(arena, sizeof *room + content_bytes(sketch), sizeof *room, err);
+    if (!room)
+        return TC_ERR_MEMORY;
+    tc_hll tidy = *sketch;
+    tidy.room = room + 1;
+    if (tidy.has_registers)
+        memcpy(tidy.room, sketch->room, content_bytes(sketch));
+    else
+        tidy.count = sort_entries(sketch->room, sketch->count, tidy.room);
+    if (!tidy.has_registers && tidy.count > tc_hll_longest_list(tidy.precision)) {
+        TC_TRY(take_registers(&tidy, arena, err));
+        return tc_hll_finish(&tidy, arena, out, err);
+    }
+    const uint8_t header[] = {TC_HLL_VERSION, tidy.precision, tidy.has_registers};
+    *out = tc_string_borrow(memcpy((char *)tidy.room - sizeof header, header, sizeof header),
+                            sizeof header + content_bytes(&tidy));
+    return TC_OK;
+}

@@ -1,0 +1,82 @@
+/* HyperLogLog sketches, which estimate how many distinct hashes they were given.
+ *
+ * An HLL value is stored, so its layout is fixed. It depends only on the set of hashes and the
+ * precision p, whatever the order of adding and merging:
+ *
+ *     1 byte    the version, 1
+ *     1 byte    p, from 4 to 16
+ *     1 byte    0 for a list, 1 for registers
+ *     a list        up to 2^p / 8 distinct entries of 4 bytes, little-endian, in rising order
+ *     registers     2^p bytes, once there are more entries than that
+ *
+ * An entry is a hash's top 26 bits, then in 6 bits the rank of the other 38: the place of their
+ * first 1, counting from 1. It holds all that any precision needs (Heule, Nunkesser and Hall,
+ * "HyperLogLog in Practice"). A register is the highest rank of the bits after the top p, among the
+ * hashes whose top p bits are its index. Sketches of different precision merge at the lower one. */
+#pragma once
+#include "data/type.h"
+
+#define TC_HLL_LEAST_PRECISION 4
+#define TC_HLL_GREATEST_PRECISION 16
+/* A standard error of 1.04 / sqrt(2^14), which is 0.81%. */
+#define TC_HLL_PRECISION 14
+
+/* A sketch being built. Start with {0}. Its memory comes from the arena that the calls are given.
+ */
+typedef struct {
+    void *room;               /* registers, or entries in no order and with repeats */
+    uint32_t count, capacity; /* of the entries */
+    uint32_t next_tidying;    /* the capacity from which it is worth looking for repeats */
+    uint8_t precision;        /* 0 until one is set */
+    bool has_registers;
+} tc_hll;
+
+/* Sets the precision, unless it has a lower one. Must precede adding. */
+void tc_hll_limit_precision(tc_hll *sketch, unsigned precision);
+
+static inline uint32_t tc_hll_entry(uint64_t hash)
+{
+    return (uint32_t)(hash >> 38 << 6) + (uint32_t)__builtin_clzll(hash << 26 | 1 << 25) + 1;
+}
+
+static inline void tc_hll_raise(uint8_t *registers, unsigned precision, uint32_t entry)
+{
+    const uint32_t rest = entry >> 6 << 6 << precision;
+    const uint32_t rank = rest ? (uint32_t)__builtin_clz(rest) + 1 : 26 - precision + (entry & 63);
+    uint8_t *held = &registers[entry >> (32 - precision)];
+    *held = (uint8_t)TC_MAX(*held, rank);
+}
+
+/* Leaves it with registers, or with room for an entry. */
+TC_MUST_CHECK tc_status tc_hll_make_room(tc_hll *sketch, tc_arena *arena, tc_error *err);
+
+TC_MUST_CHECK static inline tc_status tc_hll_add(tc_hll *sketch, uint64_t hash, tc_arena *arena,
+                                                 tc_error *err)
+{
+    if (!sketch->has_registers && sketch->count == sketch->capacity)
+        TC_TRY(tc_hll_make_room(sketch, arena, err));
+    if (sketch->has_registers)
+        tc_hll_raise(sketch->room, sketch->precision, tc_hll_entry(hash));
+    else
+        ((uint32_t *)sketch->room)[sketch->count++] = tc_hll_entry(hash);
+    return TC_OK;
+}
+
+/* Adds a value or a draft. The bytes are not trusted: TC_ERR_DATA if they are neither. */
+TC_MUST_CHECK tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length,
+                                     tc_arena *arena, tc_error *err);
+
+/* Appends a draft: a value, but that its list may be in any order, with repeats, and
+ * longer. The precision must be set. */
+void tc_hll_draft(const tc_hll *sketch, tc_text *out);
+/* The value, in `arena`. The precision must be set. */
+TC_MUST_CHECK tc_status tc_hll_finish(const tc_hll *sketch, tc_arena *arena, tc_string *out,
+                                      tc_error *err);
+
+/* Of a value; a whole number. */
+TC_MUST_CHECK tc_status tc_hll_estimate(const tc_string *value, double *out, tc_error *err);
+
+/* For the table of types. The text is \x and the bytes in hexadecimal. */
+tc_status tc_hll_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
+                      tc_arena *arena, tc_string *out, tc_error *err);
+void tc_hll_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out);
