@@ -75,16 +75,23 @@ class Bench:
     def rows(self, full_size):
         return int(full_size * self.options.scale)
 
-    def sensors(self, rows, devices, shape="plain"):
-        path = self.folder / f"sensors-{rows}-{devices}-{shape}.csv"
+    def generated(self, name, program, *arguments):
+        path = self.folder / name
         if not path.exists():
             draft = path.with_suffix(".draft")
             with draft.open("wb") as file:
-                subprocess.run([support.BUILD / "tercet-sensors", str(rows), str(devices), shape],
-                               stdout=file, check=True)
+                subprocess.run([support.BUILD / program, *map(str, arguments)], stdout=file,
+                               check=True)
                 os.fsync(file.fileno())
             draft.rename(path)
         return path
+
+    def sensors(self, rows, devices, shape="plain"):
+        return self.generated(f"sensors-{rows}-{devices}-{shape}.csv", "tercet-sensors", rows,
+                              devices, shape)
+
+    def events(self, rows):
+        return self.generated(f"events-{rows}.csv", "bench-events", rows)
 
     def peer(self, program):
         peers = self.options.peers
