@@ -158,7 +158,7 @@ static tc_status apply_flags(const splitter *line, tc_arena *arena, tc_command_l
         if (!tc_command_takes(command, flag))
             return tc_fail(err, TC_ERR_USAGE, "`tercet %s` does not take %s", command->name,
                            flag->name);
-        for (size_t earlier = 0; earlier < i && !flag->may_repeat; earlier++)
+        for (size_t earlier = 0; earlier < i && !tc_flag_may_repeat(flag); earlier++)
             if (line->flags[earlier].flag == flag)
                 return tc_fail(err, TC_ERR_USAGE, "%s is given twice", flag->name);
         TC_TRY(flag->set(flag, line->flags[i].value, &out->options, err));

@@ -29,19 +29,20 @@ typedef tc_status (*tc_flag_setter)(const tc_flag *flag, const char *text, tc_op
 
 struct tc_flag {
     tc_flag_group group;
-    const char *name; /* with its dashes */
     char letter;      /* may be 0 */
+    const char *name; /* with its dashes */
     /* What it takes, or NULL. Completion knows FILE, DIR and choices such as a|b. */
     const char *value;
     const char *help;
     tc_flag_setter set;
     size_t offset;           /* of the member of tc_options, for the setters that need one... */
     const char *file_option; /* ...or the reader's option */
-    bool may_repeat;
 };
 
 /* In the order of --help. Ends with a NULL name. */
 extern const tc_flag tc_flags[];
+
+bool tc_flag_may_repeat(const tc_flag *flag);
 
 /* The heading that a group has in --help. */
 const char *tc_flag_group_title(tc_flag_group group);

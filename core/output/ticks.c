@@ -1,5 +1,6 @@
 #include "output/ticks.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -101,6 +102,7 @@ static time_step time_step_from(long double least)
 
 static __int128_t floor_div(__int128_t value, int64_t divisor)
 {
+    assert(divisor > 0);
     return value / divisor - (value % divisor < 0);
 }
 
