@@ -68,7 +68,7 @@ class Postgres:
             owner.update(user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[])
         subprocess.run(
             [PROGRAMS / "initdb", "-D", "data", "-U", "tercet", "-A", "trust", "-E", "UTF8"]
-            + ["--locale=C", "--no-sync"],
+            + ["--locale=C", "--lc-ctype=C.UTF-8", "--no-sync"],
             check=True, stdout=subprocess.DEVNULL, **owner,
         )
         settings = {**self.settings, "listen_addresses": "", "unix_socket_directories": self.folder}
