@@ -3,7 +3,6 @@
 #include "data/hll_form.h"
 
 #define FIRST_CAPACITY 16
-#define GROWTH 4
 /* After a list turned out to have few repeats, it may grow this much before the next look. */
 #define PATIENCE 64
 #define MOST_BUCKET_BITS 12
@@ -79,12 +78,13 @@ void tc_hll_limit_precision(tc_hll *sketch, unsigned precision)
     sketch->precision = (uint8_t)precision;
 }
 
-static tc_status take_registers(tc_hll *sketch, tc_arena *arena, tc_error *err)
+static tc_status take_registers(tc_hll *sketch, tc_pool *pool, tc_error *err)
 {
-    uint8_t *registers = tc_arena_alloc(arena, (size_t)1 << sketch->precision, 1, err);
+    uint8_t *registers = tc_arena_alloc(&pool->arena, (size_t)1 << sketch->precision, 1, err);
     if (!registers)
         return TC_ERR_MEMORY;
     raise_all(registers, sketch->precision, sketch->room, sketch->count);
+    tc_pool_give(pool, sketch->room, sketch->capacity * TC_HLL_ENTRY_BYTES);
     sketch->room = registers;
     sketch->has_registers = true;
     return TC_OK;
@@ -101,44 +101,47 @@ static tc_status drop_repeats(tc_hll *sketch, tc_memory *memory, tc_error *err)
     return TC_OK;
 }
 
-static tc_status grow_list(tc_hll *sketch, uint32_t capacity, tc_arena *arena, tc_error *err)
+static tc_status grow_list(tc_hll *sketch, uint32_t entries, tc_pool *pool, tc_error *err)
 {
-    void *room = tc_arena_take(arena, capacity * TC_HLL_ENTRY_BYTES, TC_HLL_ENTRY_BYTES, err);
+    const size_t size = tc_pool_fit(entries * TC_HLL_ENTRY_BYTES);
+    void *room = tc_pool_take(pool, size, err);
     if (!room)
         return TC_ERR_MEMORY;
-    sketch->room =
-        sketch->count ? memcpy(room, sketch->room, sketch->count * TC_HLL_ENTRY_BYTES) : room;
-    sketch->capacity = capacity;
+    if (sketch->count > 0)
+        memcpy(room, sketch->room, sketch->count * TC_HLL_ENTRY_BYTES);
+    tc_pool_give(pool, sketch->room, sketch->capacity * TC_HLL_ENTRY_BYTES);
+    sketch->room = room;
+    sketch->capacity = (uint32_t)(size / TC_HLL_ENTRY_BYTES);
     return TC_OK;
 }
 
 /* Leaves it with registers, or with room for one entry and if possible for all the `wanted`. */
-static tc_status reserve(tc_hll *sketch, uint32_t wanted, tc_arena *arena, tc_error *err)
+static tc_status reserve(tc_hll *sketch, uint32_t wanted, tc_pool *pool, tc_error *err)
 {
     const uint32_t longest = tc_hll_longest_list(sketch->precision), capacity = sketch->capacity;
     const bool is_largest = capacity >= 2 * longest;
     if (sketch->count > 0 && (is_largest || (wanted == 1 && capacity >= sketch->next_tidying))) {
-        TC_TRY(drop_repeats(sketch, arena->memory, err));
+        TC_TRY(drop_repeats(sketch, pool->arena.memory, err));
         if (sketch->count > longest)
-            return take_registers(sketch, arena, err);
+            return take_registers(sketch, pool, err);
         if (sketch->count <= capacity / 2)
             return TC_OK;
         sketch->next_tidying = capacity * (sketch->count > capacity / 8 * 7 ? PATIENCE : 1);
     }
-    const uint32_t grown = TC_MAX(TC_MAX(GROWTH * capacity, FIRST_CAPACITY), 2 * wanted);
-    return is_largest ? TC_OK : grow_list(sketch, TC_MIN(grown, 2 * longest), arena, err);
+    const uint32_t grown = TC_MAX(capacity + wanted, FIRST_CAPACITY);
+    return is_largest ? TC_OK : grow_list(sketch, TC_MIN(grown, 2 * longest), pool, err);
 }
 
-tc_status tc_hll_make_room(tc_hll *sketch, tc_arena *arena, tc_error *err)
+tc_status tc_hll_make_room(tc_hll *sketch, tc_pool *pool, tc_error *err)
 {
-    return reserve(sketch, 1, arena, err);
+    return reserve(sketch, 1, pool, err);
 }
 
-static tc_status merge_list(tc_hll *sketch, tc_hll_form list, tc_arena *arena, tc_error *err)
+static tc_status merge_list(tc_hll *sketch, tc_hll_form list, tc_pool *pool, tc_error *err)
 {
     while (list.count > 0 && !sketch->has_registers) {
         if (sketch->count == sketch->capacity) {
-            TC_TRY(reserve(sketch, (uint32_t)list.count, arena, err));
+            TC_TRY(reserve(sketch, (uint32_t)list.count, pool, err));
             continue;
         }
         const size_t count = TC_MIN(list.count, sketch->capacity - sketch->count);
@@ -151,16 +154,16 @@ static tc_status merge_list(tc_hll *sketch, tc_hll_form list, tc_arena *arena, t
     return TC_OK;
 }
 
-tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length, tc_arena *arena,
+tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length, tc_pool *pool,
                        tc_error *err)
 {
     tc_hll_form other;
     TC_TRY(tc_hll_open(bytes, length, &other, err));
     tc_hll_limit_precision(sketch, other.precision);
     if (!other.has_registers)
-        return merge_list(sketch, other, arena, err);
+        return merge_list(sketch, other, pool, err);
     if (!sketch->has_registers)
-        TC_TRY(take_registers(sketch, arena, err));
+        TC_TRY(take_registers(sketch, pool, err));
     uint8_t *registers = sketch->room;
     if (other.precision > sketch->precision)
         fold_registers(registers, true, sketch->precision, other.bytes,
@@ -198,8 +201,13 @@ tc_status tc_hll_finish(const tc_hll *sketch, tc_arena *arena, tc_string *out, t
     else
         tidy.count = sort_entries(sketch->room, sketch->count, tidy.room);
     if (!tidy.has_registers && tidy.count > tc_hll_longest_list(tidy.precision)) {
-        TC_TRY(take_registers(&tidy, arena, err));
-        return tc_hll_finish(&tidy, arena, out, err);
+        uint8_t *registers =
+            tc_arena_alloc(arena, 1, TC_HLL_HEADER_BYTES + ((size_t)1 << tidy.precision), err);
+        if (!registers)
+            return TC_ERR_MEMORY;
+        raise_all(registers + TC_HLL_HEADER_BYTES, tidy.precision, tidy.room, tidy.count);
+        tidy.room = registers + TC_HLL_HEADER_BYTES;
+        tidy.has_registers = true;
     }
     const uint8_t header[] = {TC_HLL_VERSION, tidy.precision, tidy.has_registers};
     *out = tc_string_borrow(memcpy((char *)tidy.room - sizeof header, header, sizeof header),

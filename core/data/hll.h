@@ -14,6 +14,7 @@
  * "HyperLogLog in Practice"). A register is the highest rank of the bits after the top p, among the
  * hashes whose top p bits are its index. Sketches of different precision merge at the lower one. */
 #pragma once
+#include "base/pool.h"
 #include "data/type.h"
 
 #define TC_HLL_LEAST_PRECISION 4
@@ -21,7 +22,7 @@
 /* A standard error of 1.04 / sqrt(2^14), which is 0.81%. */
 #define TC_HLL_PRECISION 14
 
-/* A sketch being built. Start with {0}. Its memory comes from the arena that the calls are given.
+/* A sketch being built. Start with {0}. Its memory comes from the pool that the calls are given.
  */
 typedef struct {
     void *room;               /* registers, or entries in no order and with repeats */
@@ -48,13 +49,13 @@ static inline void tc_hll_raise(uint8_t *registers, unsigned precision, uint32_t
 }
 
 /* Leaves it with registers, or with room for an entry. */
-TC_MUST_CHECK tc_status tc_hll_make_room(tc_hll *sketch, tc_arena *arena, tc_error *err);
+TC_MUST_CHECK tc_status tc_hll_make_room(tc_hll *sketch, tc_pool *pool, tc_error *err);
 
-TC_MUST_CHECK static inline tc_status tc_hll_add(tc_hll *sketch, uint64_t hash, tc_arena *arena,
+TC_MUST_CHECK static inline tc_status tc_hll_add(tc_hll *sketch, uint64_t hash, tc_pool *pool,
                                                  tc_error *err)
 {
     if (!sketch->has_registers && sketch->count == sketch->capacity)
-        TC_TRY(tc_hll_make_room(sketch, arena, err));
+        TC_TRY(tc_hll_make_room(sketch, pool, err));
     if (sketch->has_registers)
         tc_hll_raise(sketch->room, sketch->precision, tc_hll_entry(hash));
     else
@@ -64,7 +65,7 @@ TC_MUST_CHECK static inline tc_status tc_hll_add(tc_hll *sketch, uint64_t hash, 
 
 /* Adds a value or a draft. The bytes are not trusted: TC_ERR_DATA if they are neither. */
 TC_MUST_CHECK tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length,
-                                     tc_arena *arena, tc_error *err);
+                                     tc_pool *pool, tc_error *err);
 
 /* Appends a draft: a value, but that its list may be in any order, with repeats, and
  * longer. The precision must be set. */

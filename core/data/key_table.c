@@ -226,6 +226,55 @@ static inline size_t find_known(const tc_key_table *table, const char *values, s
     return miss_count;
 }
 
+/* Marks the rows whose cell in this column may differ from that of their key. */
+static inline void mark_unlike_cells(const char *known, const char *values, size_t width,
+                                     const uint32_t *ids, size_t count, uint8_t *differs)
+{
+    for (size_t i = 0; i < count; i++)
+        differs[i] |= memcmp(known + ids[i] * width, values + i * width, width) != 0;
+}
+
+static void mark_unlike(const tc_vector *known, const tc_vector *column, const uint32_t *ids,
+                        size_t count, uint8_t *differs)
+{
+    const tc_string *known_strings = known->values, *strings = column->values;
+    if (tc_type_is_variable(column->type))
+        for (size_t i = 0; i < count; i++)
+            differs[i] |= !tc_string_equal(&known_strings[ids[i]], &strings[i]);
+    else
+        TC_BY_WIDTH(tc_type_of(column->type)->width,
+                    mark_unlike_cells(known->values, column->values, WIDTH, ids, count, differs));
+    for (size_t i = 0; (known->nulls || column->nulls) && i < count; i++)
+        differs[i] |= tc_vector_is_null(known, ids[i]) != tc_vector_is_null(column, i);
+}
+
+/* As find_known, for any columns: guesses each row's key by its tag, then checks column by column.
+ * The table has a key. */
+static size_t find_likely(const tc_key_table *table, const tc_batch *keys, size_t first,
+                          const uint64_t *hashes, size_t count, uint32_t *ids, uint16_t *missed)
+{
+    const slot *slots = table->slots;
+    const unsigned slot_bits = table->slot_bits;
+    const size_t mask = ((size_t)1 << slot_bits) - 1;
+    uint8_t differs[CHUNK] = {0};
+    for (size_t i = 0; i < count; i++) {
+        size_t at = home_of(hashes[i], slot_bits);
+        while (slots[at].tag != (uint32_t)hashes[i] && slots[at].number != 0)
+            at = (at + 1) & mask;
+        ids[i] = slots[at].number - (slots[at].number != 0);
+    }
+    for (size_t i = 0; i < keys->width; i++) {
+        const tc_vector column = tc_vector_from(&keys->columns[i], first);
+        mark_unlike(&table->keys.batch.columns[i], &column, ids, count, differs);
+    }
+    size_t miss_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        missed[miss_count] = (uint16_t)i;
+        miss_count += differs[i];
+    }
+    return miss_count;
+}
+
 static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t first, size_t count,
                            uint32_t *ids, tc_error *err)
 {
@@ -244,6 +293,8 @@ static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t fir
         const char *values = tc_vector_at(&keys->columns[0], first);
         TC_BY_WIDTH(tc_type_of(keys->columns[0].type)->width,
                     miss_count = find_known(table, values, WIDTH, hashes, count, ids, missed));
+    } else if (table->keys.batch.rows > 0) {
+        miss_count = find_likely(table, keys, first, hashes, count, ids, missed);
     } else {
         for (size_t i = 0; i < count; i++)
             missed[i] = (uint16_t)i;

@@ -79,7 +79,7 @@ TC_ROWWISE(empty)
 }
 
 /* Of sketches and hashes. */
-static tc_status unite_row(const tc_call *call, size_t row, tc_arena *scratch, tc_error *err)
+static tc_status unite_row(const tc_call *call, size_t row, tc_pool *scratch, tc_error *err)
 {
     tc_hll sketch = {0};
     for (size_t i = 0; i < call->expr->argument_count; i++) {
@@ -91,19 +91,19 @@ static tc_status unite_row(const tc_call *call, size_t row, tc_arena *scratch, t
         }
     }
     tc_string *result = &TC_RESULT(call, tc_string, row);
-    TC_TRY(tc_hll_finish(&sketch, scratch, result, err));
+    TC_TRY(tc_hll_finish(&sketch, &scratch->arena, result, err));
     return tc_strings_keep(result, 1, call->strings, err);
 }
 
 static tc_status unite(const tc_call *call, tc_error *err)
 {
-    tc_arena scratch = {.memory = call->strings->memory};
+    tc_pool scratch = {.arena.memory = call->strings->memory};
     tc_status status = TC_OK;
     for (size_t row = 0; row < call->rows && status == TC_OK; row++) {
-        tc_arena_clear(&scratch);
+        tc_pool_clear(&scratch);
         status = call->skip[row] ? TC_OK : unite_row(call, row, &scratch, err);
     }
-    tc_arena_release(&scratch);
+    tc_arena_release(&scratch.arena);
     return status;
 }
 

@@ -1,5 +1,6 @@
 /* The registry of aggregate functions. */
 #pragma once
+#include "base/pool.h"
 #include "data/order.h"
 #include "data/value.h"
 
@@ -31,7 +32,7 @@ struct tc_aggregate {
     bool (*resolve)(tc_aggregate_call *call);
     /* *out starts as a NULL of the result's type. What it borrows lies in the state or `scratch`.
      */
-    tc_status (*finish)(const tc_aggregate_call *call, const void *state, tc_arena *scratch,
+    tc_status (*finish)(const tc_aggregate_call *call, const void *state, tc_pool *scratch,
                         tc_value *out, tc_error *err);
     int variant;    /* tells apart the functions that share code */
     bool has_order; /* it takes an ORDER BY */

@@ -17,7 +17,7 @@ static void save_count(const tc_aggregate_call *call, const void *state, tc_text
 }
 
 static tc_status merge_count(const tc_aggregate_call *call, void *state, tc_state_reader *in,
-                             tc_arena *heap, tc_error *err)
+                             tc_pool *heap, tc_error *err)
 {
     (void)call, (void)heap, (void)err;
     tc_state_take_count(in, state);
@@ -33,7 +33,7 @@ static bool resolve_count(tc_aggregate_call *call)
     return call->argument_count <= 1;
 }
 
-static tc_status finish_count(const tc_aggregate_call *call, const void *state, tc_arena *scratch,
+static tc_status finish_count(const tc_aggregate_call *call, const void *state, tc_pool *scratch,
                               tc_value *out, tc_error *err)
 {
     (void)call, (void)scratch, (void)err;

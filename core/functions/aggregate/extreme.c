@@ -24,8 +24,7 @@ static tc_vector cell_vector(const cell *held, tc_type type)
     return (tc_vector){type, (void *)held->value, (uint8_t *)&held->is_null};
 }
 
-static tc_status keep(cell *held, const tc_vector *vector, size_t row, tc_arena *heap,
-                      tc_error *err)
+static tc_status keep(cell *held, const tc_vector *vector, size_t row, tc_pool *heap, tc_error *err)
 {
     const tc_type_info *type = tc_type_of(vector->type);
     const void *value = tc_vector_at(vector, row);
@@ -36,10 +35,11 @@ static tc_status keep(cell *held, const tc_vector *vector, size_t row, tc_arena 
     }
     const uint32_t length = tc_string_length(value);
     if (length > held->capacity) {
-        const uint32_t capacity = TC_MAX(length, 2 * held->capacity);
-        char *room = tc_arena_take(heap, capacity, 1, err);
+        const uint32_t capacity = (uint32_t)tc_pool_fit(length);
+        char *room = tc_pool_take(heap, capacity, err);
         if (!room)
             return TC_ERR_MEMORY;
+        tc_pool_give(heap, held->room, held->capacity);
         held->room = room;
         held->capacity = capacity;
     }
@@ -104,7 +104,7 @@ static void save_extreme(const tc_aggregate_call *call, const void *self, tc_tex
 }
 
 static tc_status merge_extreme(const tc_aggregate_call *call, void *state, tc_state_reader *in,
-                               tc_arena *heap, tc_error *err)
+                               tc_pool *heap, tc_error *err)
 {
     tc_value values[2];
     tc_vector arguments[2];
@@ -149,7 +149,7 @@ static bool resolve_boolean(tc_aggregate_call *call)
     return resolve_extreme(call, 1) && call->types[0].id == TC_TYPE_BOOLEAN;
 }
 
-static tc_status finish_extreme(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+static tc_status finish_extreme(const tc_aggregate_call *call, const void *self, tc_pool *scratch,
                                 tc_value *out, tc_error *err)
 {
     (void)scratch, (void)err;

@@ -20,7 +20,8 @@ struct tc_group_table {
     place *places; /* by call */
     char *states;  /* by group */
     size_t stride, count, capacity;
-    tc_arena heap, arena;
+    tc_pool heap;
+    tc_arena arena;
 
     /* For the rows in hand. */
     tc_batch row_keys;
@@ -87,7 +88,7 @@ tc_status tc_group_table_create(tc_memory *memory, const tc_aggregation *aggrega
     if (!table)
         return TC_ERR_MEMORY;
     table->aggregation = aggregation;
-    table->heap.memory = table->arena.memory = memory;
+    table->heap.arena.memory = table->arena.memory = memory;
     const tc_status status = prepare(table, output, err);
     if (status != TC_OK) {
         tc_group_table_destroy(table);
@@ -102,7 +103,7 @@ void tc_group_table_destroy(tc_group_table *table)
         return;
     tc_key_table_destroy(table->keys);
     tc_free(table->states);
-    tc_arena_release(&table->heap);
+    tc_arena_release(&table->heap.arena);
     tc_arena_release(&table->arena);
     tc_free(table);
 }
@@ -110,7 +111,7 @@ void tc_group_table_destroy(tc_group_table *table)
 void tc_group_table_clear(tc_group_table *table)
 {
     tc_key_table_clear(table->keys);
-    tc_arena_clear(&table->heap);
+    tc_pool_clear(&table->heap);
     table->count = 0;
 }
 
@@ -275,7 +276,7 @@ typedef struct {
     size_t count;
     tc_builder *out;
     tc_text form;
-    tc_arena scratch;
+    tc_pool scratch;
 } writer;
 
 static const void *state_of(const writer *self, size_t call, size_t row)
@@ -309,7 +310,7 @@ static tc_status write_results(writer *self, size_t number, tc_error *err)
         const tc_vector result = tc_value_vector(&value);
         TC_TRY(tc_builder_put(self->out, self->table->row_keys.width + number,
                               self->out->batch.rows + row, &result, NULL, 1, err));
-        tc_arena_clear(&self->scratch);
+        tc_pool_clear(&self->scratch);
     }
     return TC_OK;
 }
@@ -323,12 +324,12 @@ tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *grou
         TC_TRY(tc_builder_put(out, i, out->batch.rows, &keys->columns[i], groups, count, err));
 
     tc_memory *memory = table->arena.memory;
-    writer self = {table, groups, count, out, {.memory = memory}, {.memory = memory}};
+    writer self = {table, groups, count, out, {.memory = memory}, {.arena.memory = memory}};
     tc_status status = TC_OK;
     for (size_t i = 0; i < table->aggregation->call_count && status == TC_OK; i++)
         status = as_states ? write_states(&self, i, err) : write_results(&self, i, err);
     tc_text_release(&self.form);
-    tc_arena_release(&self.scratch);
+    tc_arena_release(&self.scratch.arena);
     if (status == TC_OK)
         out->batch.rows += count;
     return status;
@@ -341,5 +342,5 @@ const tc_batch *tc_group_table_keys(const tc_group_table *table)
 
 size_t tc_group_table_bytes(const tc_group_table *table)
 {
-    return tc_key_table_bytes(table->keys) + table->count * table->stride + table->heap.bytes;
+    return tc_key_table_bytes(table->keys) + table->count * table->stride + table->heap.arena.bytes;
 }

@@ -103,7 +103,7 @@ static tc_status drop_repeats(const tc_aggregate_call *call, list *state, tc_mem
 }
 
 static tc_status append(const tc_aggregate_call *call, list *state, const void *bytes,
-                        size_t length, tc_arena *heap, tc_error *err)
+                        size_t length, tc_pool *heap, tc_error *err)
 {
     if (length == 0)
         return TC_OK;
@@ -111,23 +111,26 @@ static tc_status append(const tc_aggregate_call *call, list *state, const void *
         return tc_fail(err, TC_ERR_LIMIT, "%s holds more than 1 GiB for one group",
                        call->function->name);
     if (state->length + length > state->capacity) {
-        const size_t capacity = TC_MAX(state->length + length, 2 * state->capacity);
-        char *room = tc_arena_take(heap, capacity, 1, err);
+        const size_t capacity = tc_pool_fit(state->length + length);
+        char *room = tc_pool_take(heap, capacity, err);
         if (!room)
             return TC_ERR_MEMORY;
-        state->bytes = state->length ? memcpy(room, state->bytes, state->length) : room;
+        if (state->length > 0)
+            memcpy(room, state->bytes, state->length);
+        tc_pool_give(heap, state->bytes, state->capacity);
+        state->bytes = room;
         state->capacity = capacity;
     }
     memcpy(state->bytes + state->length, bytes, length);
     state->length += length;
     return call->is_distinct && state->length > 2 * state->distinct_length + LEAST_GROWTH
-               ? drop_repeats(call, state, heap->memory, err)
+               ? drop_repeats(call, state, heap->arena.memory, err)
                : TC_OK;
 }
 
 static tc_status update_list(const tc_update *update, tc_error *err)
 {
-    tc_text bytes = {.memory = update->heap->memory};
+    tc_text bytes = {.memory = update->heap->arena.memory};
     tc_status status = TC_OK;
     for (size_t row = 0; row < update->rows && status == TC_OK; row++) {
         tc_text_clear(&bytes);
@@ -150,7 +153,7 @@ static void save_list(const tc_aggregate_call *call, const void *self, tc_text *
 }
 
 static tc_status merge_list(const tc_aggregate_call *call, void *state, tc_state_reader *in,
-                            tc_arena *heap, tc_error *err)
+                            tc_pool *heap, tc_error *err)
 {
     const uint8_t *start = in->at;
     while (in->at < in->end && !in->failed)
@@ -165,11 +168,11 @@ const tc_state_kind tc_set_state = {TC_STATE_SET, sizeof(list), true,
                                     update_list,  save_list,    merge_list};
 
 /* Gives a new state of the function's own kind each value but NULL. */
-static tc_status finish_over(const tc_aggregate_call *call, const tc_batch *rows, tc_arena *scratch,
+static tc_status finish_over(const tc_aggregate_call *call, const tc_batch *rows, tc_pool *scratch,
                              tc_value *out, tc_error *err)
 {
     static const uint32_t groups[TC_UPDATE_ROWS];
-    char *state = tc_arena_alloc(scratch, 1, call->kind->size, err);
+    char *state = tc_arena_alloc(&scratch->arena, 1, call->kind->size, err);
     if (!state)
         return TC_ERR_MEMORY;
     const size_t count =
@@ -183,17 +186,17 @@ static tc_status finish_over(const tc_aggregate_call *call, const tc_batch *rows
     return call->function->finish(call, state, scratch, out, err);
 }
 
-tc_status tc_set_state_finish(const tc_aggregate_call *call, const void *state, tc_arena *scratch,
+tc_status tc_set_state_finish(const tc_aggregate_call *call, const void *state, tc_pool *scratch,
                               tc_value *out, tc_error *err)
 {
     sorted_list sorted = {0};
-    tc_status status = sort_list(call, state, scratch->memory, &sorted, err);
+    tc_status status = sort_list(call, state, scratch->arena.memory, &sorted, err);
     const tc_batch *rows = &sorted.picked.batch;
     if (status == TC_OK && call->kind != &list_state) {
         status = finish_over(call, rows, scratch, out, err);
     } else if (status == TC_OK && rows->rows > 0) {
         out->is_null = false;
-        status = tc_array_make(rows->columns, rows->rows, scratch, &out->as.string, err);
+        status = tc_array_make(rows->columns, rows->rows, &scratch->arena, &out->as.string, err);
     }
     release_sorted(&sorted);
     return status;

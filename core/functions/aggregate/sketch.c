@@ -51,7 +51,7 @@ static void save_sketch(const tc_aggregate_call *call, const void *state, tc_tex
 }
 
 static tc_status merge_sketch(const tc_aggregate_call *call, void *state, tc_state_reader *in,
-                              tc_arena *heap, tc_error *err)
+                              tc_pool *heap, tc_error *err)
 {
     (void)call;
     const size_t length = (size_t)(in->end - in->at);
@@ -86,16 +86,16 @@ static bool resolve_uniting(tc_aggregate_call *call)
     return true;
 }
 
-static tc_status finish_sketch(const tc_aggregate_call *call, const void *state, tc_arena *scratch,
+static tc_status finish_sketch(const tc_aggregate_call *call, const void *state, tc_pool *scratch,
                                tc_value *out, tc_error *err)
 {
     (void)call;
     out->is_null = ((const tc_hll *)state)->precision == 0;
-    return out->is_null ? TC_OK : tc_hll_finish(state, scratch, &out->as.string, err);
+    return out->is_null ? TC_OK : tc_hll_finish(state, &scratch->arena, &out->as.string, err);
 }
 
-static tc_status finish_estimate(const tc_aggregate_call *call, const void *state,
-                                 tc_arena *scratch, tc_value *out, tc_error *err)
+static tc_status finish_estimate(const tc_aggregate_call *call, const void *state, tc_pool *scratch,
+                                 tc_value *out, tc_error *err)
 {
     tc_value sketch;
     double estimate = 0;

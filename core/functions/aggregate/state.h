@@ -34,7 +34,7 @@ typedef struct {
     const uint32_t *groups; /* by row */
     char *states;           /* the first group's */
     size_t stride;
-    tc_arena *heap; /* for what the states point to */
+    tc_pool *heap; /* for what the states point to */
 } tc_update;
 
 static inline void *tc_update_state(const tc_update *update, size_t row)
@@ -57,7 +57,7 @@ struct tc_state_kind {
     void (*save)(const tc_aggregate_call *call, const void *state, tc_text *out);
     /* Adds a byte form. Marks the reader as failed if that is malformed. */
     tc_status (*merge)(const tc_aggregate_call *call, void *state, tc_state_reader *in,
-                       tc_arena *heap, tc_error *err);
+                       tc_pool *heap, tc_error *err);
 };
 
 void tc_state_put_number(tc_text *out, uint64_t number);
@@ -75,4 +75,4 @@ tc_value tc_state_take_value(tc_state_reader *in, tc_type type);
 extern const tc_state_kind tc_set_state;
 /* The function's result for such a state. */
 TC_MUST_CHECK tc_status tc_set_state_finish(const tc_aggregate_call *call, const void *state,
-                                            tc_arena *scratch, tc_value *out, tc_error *err);
+                                            tc_pool *scratch, tc_value *out, tc_error *err);

@@ -30,7 +30,7 @@ typedef struct {
 } moments;
 
 static inline tc_status add_term(moments *state, bool has_squares, int64_t value, int exponent,
-                                 int bits, tc_arena *heap, tc_error *err)
+                                 int bits, tc_pool *heap, tc_error *err)
 {
     TC_TRY(tc_tally_add(&state->sum, value, exponent, heap, err));
     if (!has_squares)
@@ -62,7 +62,7 @@ static inline tc_status add_doubles(tc_update update, bool has_squares, tc_error
 }
 
 static tc_status add_long_integer(moments *state, bool has_squares, const void *value, size_t width,
-                                  tc_arena *heap, tc_error *err)
+                                  tc_pool *heap, tc_error *err)
 {
     if (!has_squares && width == sizeof(__int128_t))
         return tc_tally_add_any(&state->sum, tc_int128_load(value, width), 0, heap, err);
@@ -128,7 +128,7 @@ static void save_moments(const tc_aggregate_call *call, const void *self, tc_tex
 }
 
 static tc_status merge_moments(const tc_aggregate_call *call, void *self, tc_state_reader *in,
-                               tc_arena *heap, tc_error *err)
+                               tc_pool *heap, tc_error *err)
 {
     moments *state = self;
     tc_state_take_count(in, &state->count);
@@ -200,7 +200,7 @@ static double divide_sum(const moments *state, int64_t count, int places)
     return tc_big_quotient(&sum, &divisor);
 }
 
-static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_pool *scratch,
                             tc_value *out, tc_error *err)
 {
     (void)scratch;
@@ -222,7 +222,7 @@ static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_
     return TC_ERR_DATA;
 }
 
-static tc_status finish_average(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+static tc_status finish_average(const tc_aggregate_call *call, const void *self, tc_pool *scratch,
                                 tc_value *out, tc_error *err)
 {
     (void)scratch, (void)err;
@@ -234,7 +234,7 @@ static tc_status finish_average(const tc_aggregate_call *call, const void *self,
 }
 
 /* (n * the sum of squares - the square of the sum) / (n * (n - 1)), or n * n for a population. */
-static tc_status finish_variance(const tc_aggregate_call *call, const void *self, tc_arena *scratch,
+static tc_status finish_variance(const tc_aggregate_call *call, const void *self, tc_pool *scratch,
                                  tc_value *out, tc_error *err)
 {
     (void)scratch, (void)err;

@@ -31,15 +31,15 @@ static bool add_at(tc_tally *tally, __int128_t value, int exponent, int common)
     return true;
 }
 
-tc_status tc_tally_add_big(tc_tally *tally, const tc_big *value, tc_arena *heap, tc_error *err)
+tc_status tc_tally_add_big(tc_tally *tally, const tc_big *value, tc_pool *heap, tc_error *err)
 {
-    if (!tally->far && !(tally->far = tc_arena_alloc(heap, 1, sizeof *tally->far, err)))
+    if (!tally->far && !(tally->far = tc_arena_alloc(&heap->arena, 1, sizeof *tally->far, err)))
         return TC_ERR_MEMORY;
     tc_big_add(tally->far, value);
     return TC_OK;
 }
 
-tc_status tc_tally_add_any(tc_tally *tally, __int128_t value, int exponent, tc_arena *heap,
+tc_status tc_tally_add_any(tc_tally *tally, __int128_t value, int exponent, tc_pool *heap,
                            tc_error *err)
 {
     if (value == 0)
@@ -86,7 +86,7 @@ void tc_tally_save(const tc_tally *tallies, size_t count, tc_text *out)
     tc_text_append(out, (const char *)total.limbs + first, length);
 }
 
-tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_arena *heap, tc_error *err)
+tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_pool *heap, tc_error *err)
 {
     const uint64_t head = tc_state_take_number(in), length = head / 2;
     if (head == 0)

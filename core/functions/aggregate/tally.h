@@ -18,13 +18,13 @@ typedef struct {
 
 /* Each adds value * 2^exponent. Only memory can fail. */
 TC_MUST_CHECK tc_status tc_tally_add_any(tc_tally *tally, __int128_t value, int exponent,
-                                         tc_arena *heap, tc_error *err);
-TC_MUST_CHECK tc_status tc_tally_add_big(tc_tally *tally, const tc_big *value, tc_arena *heap,
+                                         tc_pool *heap, tc_error *err);
+TC_MUST_CHECK tc_status tc_tally_add_big(tc_tally *tally, const tc_big *value, tc_pool *heap,
                                          tc_error *err);
 
 /* For a value of at most 64 bits. */
 TC_MUST_CHECK static inline tc_status tc_tally_add(tc_tally *tally, __int128_t value, int exponent,
-                                                   tc_arena *heap, tc_error *err)
+                                                   tc_pool *heap, tc_error *err)
 {
     const unsigned shift = value ? (unsigned)(exponent - tally->exponent) : 0;
     __int128_t sum;
@@ -38,5 +38,5 @@ TC_MUST_CHECK static inline tc_status tc_tally_add(tc_tally *tally, __int128_t v
 void tc_tally_total(const tc_tally *tallies, size_t count, tc_big *out);
 void tc_tally_save(const tc_tally *tallies, size_t count, tc_text *out);
 
-TC_MUST_CHECK tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_arena *heap,
+TC_MUST_CHECK tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_pool *heap,
                                        tc_error *err);
