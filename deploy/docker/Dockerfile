@@ -6,14 +6,16 @@ RUN apt-get update \
 WORKDIR /src
 COPY . .
 RUN cmake -B build -DTERCET_TESTS=OFF && cmake --build build --parallel "$(nproc)"
-# The packages of the libraries that the programs load.
-RUN readelf -d build/tercet build/tercet-worker | sed -n 's|.*(NEEDED).*\[\(.*\)\]|*/\1|p' \
+# The packages of the libraries that the programs are linked with.
+RUN readelf -d build/tercet build/tercet-worker \
+  | sed -n "s|.*(NEEDED).*\[\(.*\)\]|*/$(gcc -print-multiarch)/\1|p" \
   | xargs dpkg -S | sed 's/: .*//' | sort -u > /tmp/libraries.txt
 
 FROM debian:12-slim
 COPY --from=build /tmp/libraries.txt /tmp/
 RUN apt-get update \
- && xargs apt-get install -y --no-install-recommends tzdata < /tmp/libraries.txt \
+ && xargs apt-get install -y --no-install-recommends tzdata libcairo2 fonts-dejavu-core \
+    < /tmp/libraries.txt \
  && rm -r /var/lib/apt/lists/* /tmp/libraries.txt
 COPY --from=build /src/build/tercet /src/build/tercet-worker /usr/local/bin/
 USER 10001:10001
