@@ -57,6 +57,42 @@ std::optional<tc_zone> load_named(const std::string &name)
     return zone;
 }
 
+int32_t look_up_instant(const tc_zone *zone, int64_t instant)
+{
+    return zone->rules.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(instant))).offset;
+}
+
+int32_t look_up_wall(const tc_zone *zone, int64_t wall)
+{
+    const cctz::time_zone::civil_lookup found = zone->rules.lookup(epoch + wall);
+    return int32_t(wall - std::max(found.pre, found.post).time_since_epoch().count());
+}
+
+/* Neighbouring rows mostly fall in one stretch of 2^12 seconds. No zone changes its clocks twice
+ * in so short a time, so a stretch whose ends agree has one offset throughout. */
+template <int32_t (*look_up)(const tc_zone *, int64_t)>
+int32_t look_up_cached(const tc_zone *zone, int64_t seconds)
+{
+    constexpr int64_t within = (1 << 12) - 1;
+    thread_local struct {
+        const tc_zone *zone;
+        int64_t start;
+        int32_t offset;
+        bool is_known, is_even;
+    } last;
+
+    const int64_t start = seconds & ~within;
+    if (zone != last.zone || start != last.start) {
+        /* Scattered times would pay for ends that they never use again. */
+        last = {zone, start, 0, false, false};
+    } else if (!last.is_known) {
+        last.offset = look_up(zone, start);
+        last.is_even = last.offset == look_up(zone, start | within);
+        last.is_known = true;
+    }
+    return last.is_even ? last.offset : look_up(zone, seconds);
+}
+
 } // namespace
 
 bool tc_zone_find(const char *name, const tc_zone **out)
@@ -90,15 +126,10 @@ const char *tc_zone_name(const tc_zone *zone)
 
 int32_t tc_zone_offset_at(const tc_zone *zone, int64_t instant)
 {
-    if (!zone)
-        return 0;
-    return zone->rules.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(instant))).offset;
+    return zone ? look_up_cached<look_up_instant>(zone, instant) : 0;
 }
 
 int32_t tc_zone_offset_of_wall(const tc_zone *zone, int64_t wall)
 {
-    if (!zone)
-        return 0;
-    const cctz::time_zone::civil_lookup found = zone->rules.lookup(epoch + wall);
-    return int32_t(wall - std::max(found.pre, found.post).time_since_epoch().count());
+    return zone ? look_up_cached<look_up_wall>(zone, wall) : 0;
 }

@@ -62,6 +62,20 @@ TEST(a_skipped_or_repeated_hour_is_placed_as_in_postgresql)
     CU_ASSERT(!tc_zone_find("../../../etc/localtime", &berlin));
 }
 
+TEST(the_offset_changes_on_the_very_second)
+{
+    const tc_zone *berlin;
+    REQUIRE(tc_zone_find("Europe/Berlin", &berlin));
+    const int64_t change = tc_date_to_days((tc_date){2026, 3, 29}) * TC_SECONDS_PER_DAY + 3600;
+    size_t wrong = 0;
+    for (int64_t instant = change - 10000; instant < change + 10000; instant++) {
+        const int32_t expected = instant < change ? 3600 : 7200;
+        wrong += tc_zone_offset_at(berlin, instant) != expected ||
+                 tc_zone_offset_of_wall(berlin, instant + expected) != expected;
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+}
+
 TEST(intervals_read_and_print_as_in_postgresql)
 {
     static const char *const cases[][2] = {
