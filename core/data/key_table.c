@@ -63,8 +63,7 @@ void tc_key_table_clear(tc_key_table *table)
 
 static inline uint64_t fold(uint64_t a, uint64_t b)
 {
-    const __uint128_t product = (__uint128_t)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    return a * b ^ (uint64_t)((__uint128_t)a * b >> 64);
 }
 
 static inline uint64_t mix(uint64_t hash, uint64_t low, uint64_t high)
@@ -259,6 +258,7 @@ static size_t find_likely(const tc_key_table *table, const tc_batch *keys, size_
     uint8_t differs[CHUNK] = {0};
     for (size_t i = 0; i < count; i++) {
         size_t at = home_of(hashes[i], slot_bits);
+        at = (at + (slots[at].tag != (uint32_t)hashes[i])) & mask; /* too common for a branch */
         while (slots[at].tag != (uint32_t)hashes[i] && slots[at].number != 0)
             at = (at + 1) & mask;
         ids[i] = slots[at].number - (slots[at].number != 0);

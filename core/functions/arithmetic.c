@@ -76,6 +76,18 @@ static inline void operate(int sign, const double *a, size_t a_step, const doubl
      : !b_varies ? operate(sign, a, 1, b, 0, rows, out)        \
                  : operate(sign, a, 1, b, 1, rows, out))
 
+/* Adding 1 to an exponent of all zeros or all ones leaves its other ten bits 0. */
+static bool are_normal(const double *values, size_t count)
+{
+    uint64_t signs = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        signs |= ((bits + (UINT64_C(1) << 52)) & UINT64_C(0x3ff) << 53) - 1;
+    }
+    return signs >> 63 == 0;
+}
+
 /* Computes every row at once, and looks closer only at results that may have left the range. */
 static tc_status double_binary(const tc_call *call, tc_error *err)
 {
@@ -93,6 +105,8 @@ static tc_status double_binary(const tc_call *call, tc_error *err)
         OPERATE('*');
     else
         OPERATE('/');
+    if (are_normal(out, rows))
+        return TC_OK;
     for (size_t row = 0; row < rows; row++)
         if (!isnormal(out[row]) && !call->skip[row])
             TC_TRY(float_binary_row(call, row, err));

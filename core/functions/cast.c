@@ -34,12 +34,41 @@ TC_ROWWISE(integer_to_float)
     return TC_OK;
 }
 
-TC_ROWWISE(float_to_integer)
+TC_ROWWISE(any_float_to_integer)
 {
     const double value = rint(tc_float_argument(call, 0, row));
     if (!(value >= -0x1p63 && value < 0x1p63))
         return tc_fail_range(call->expr->type, err);
     return tc_integer_result(call, row, (int64_t)value, err);
+}
+
+/* Adding 1.5 * 2^52 rounds a small double, and leaves the integer in its low bits. False unless all
+ * fit in 32 bits. */
+static inline bool round_small(const double *values, size_t count, size_t width, void *restrict out)
+{
+    uint64_t excess = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t whole;
+        memcpy(&whole, &(double){values[i] + 0x1.8p52}, sizeof whole);
+        whole -= UINT64_C(0x4338) << 48;
+        excess |= whole + (UINT64_C(1) << 31);
+        if (width == sizeof(uint32_t))
+            ((uint32_t *)out)[i] = (uint32_t)whole;
+        else
+            ((uint64_t *)out)[i] = whole;
+    }
+    return excess >> 32 == 0;
+}
+
+static tc_status float_to_integer(const tc_call *call, tc_error *err)
+{
+    const tc_vector *from = &call->operands[0].vector;
+    const size_t width = tc_type_of(call->expr->type)->width;
+    const bool is_plain =
+        from->type.id == TC_TYPE_DOUBLE && call->operands[0].row_mask && width >= sizeof(int32_t);
+    return is_plain && round_small(from->values, call->rows, width, call->out)
+               ? TC_OK
+               : any_float_to_integer(call, err);
 }
 
 TC_ROWWISE(float_to_float)

@@ -1,6 +1,7 @@
 /* Rounding, roots, powers, logarithms and angles. */
 #include <math.h>
 
+#include "base/isa.h"
 #include "functions/rowwise.h"
 
 enum {
@@ -10,13 +11,35 @@ enum {
     TO_ZERO
 };
 
-TC_ROWWISE(to_whole)
+__attribute__((always_inline)) static inline void round_rows(tc_call call)
 {
-    const double value = TC_ARGUMENT(call, 0, double, row);
-    TC_RESULT(call, double, row) = call->variant == NEAREST ? rint(value)
-                                   : call->variant == DOWN  ? floor(value)
-                                   : call->variant == UP    ? ceil(value)
-                                                            : trunc(value);
+    for (size_t row = 0; row < call.rows; row++) {
+        const double value = TC_ARGUMENT(&call, 0, double, row);
+        TC_RESULT(&call, double, row) = call.variant == NEAREST ? rint(value)
+                                        : call.variant == DOWN  ? floor(value)
+                                        : call.variant == UP    ? ceil(value)
+                                                                : trunc(value);
+    }
+}
+
+#ifdef __x86_64__
+/* Older processors have no instruction for it. */
+TC_TARGET_AVX2 static void round_rows_avx2(const tc_call *call)
+{
+    round_rows(*call);
+}
+#endif
+
+static tc_status to_whole(const tc_call *call, tc_error *err)
+{
+    (void)err;
+#ifdef __x86_64__
+    if (tc_isa_active() >= TC_ISA_AVX2) {
+        round_rows_avx2(call);
+        return TC_OK;
+    }
+#endif
+    round_rows(*call);
     return TC_OK;
 }
 
