@@ -74,10 +74,10 @@ typedef struct {
     const char *name;
     const char *aliases[4];
     size_t width;
+    tc_family family;
     /* Its cells are tc_strings, and equal values have equal bytes. Those may come from a file or
      * another process, so whatever interprets them checks lengths. */
     bool is_variable;
-    tc_family family;
     /* A total order: -0.0 below 0.0, all NaNs equal and above everything, text by bytes. */
     int (*compare)(const void *a, const void *b);
     /* Maps values to integers whose order never contradicts `compare`. With `has_exact_ranks`,

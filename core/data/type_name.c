@@ -97,13 +97,13 @@ tc_status tc_type_find(const char *name, tc_type *out, tc_error *err)
 {
     const char *brackets = strstr(name, "[]");
     const size_t length = brackets ? (size_t)(brackets - name) : strlen(name);
-    char scalar[LONGEST_NAME] = "";
+    char scalar[LONGEST_NAME];
     if (length >= sizeof scalar)
         return find_plain(name, out, err);
     if (brackets && brackets[2])
         return tc_fail(err, TC_ERR_QUERY, "there is no type %s: arrays have only one dimension",
                        name);
-    memcpy(scalar, name, length);
+    snprintf(scalar, sizeof scalar, "%.*s", (int)length, name);
     TC_TRY(find_scalar(scalar, out, err));
     if (brackets)
         *out = tc_array_type(*out);
