@@ -29,7 +29,7 @@ void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *con
 void tc_partition_reader_close(tc_partition_reader *reader);
 
 /* Brings the columns [column, end) into view; the first gives the series its values. They are
- * either one column, or start at 1. */
+ * either one column, which may be the time, or start at 1. */
 void tc_partition_reader_focus(tc_partition_reader *reader, uint32_t column, uint32_t end);
 
 /* A column in view, from the first row of the series' span. */

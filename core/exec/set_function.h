@@ -30,6 +30,16 @@ struct tc_set_runner {
     void (*destroy)(tc_set_runner *runner);
 };
 
+/* A partition's last `rows` rows or, where that is 0, those within `period` of its last time. */
+typedef struct {
+    int64_t rows, period;
+} tc_tail;
+
+static inline int64_t tc_tail_start(tc_tail tail, int64_t last_time)
+{
+    return last_time < INT64_MIN + tail.period ? INT64_MIN : last_time - tail.period;
+}
+
 typedef struct {
     tc_set_signature signature;
     /* Caller owns *out. */
@@ -38,6 +48,8 @@ typedef struct {
     /* May replace *input by a source that owns it and drops rows which cannot affect the result,
      * whatever rows other fragments hold. On failure *input is unchanged. May be NULL. */
     tc_status (*sieve)(tc_context *context, const tc_plan *node, tc_source **input, tc_error *err);
+    /* The rows that the result depends on. NULL for a function that needs them all. */
+    tc_tail (*tail)(const tc_plan *node);
 } tc_set_function;
 
 /* The registry. Each entry is the signature of a tc_set_function. */

@@ -1,7 +1,9 @@
+#include "exec/most_recent.h"
 #include "exec/sampling.h"
 
 const tc_set_signature *const tc_set_functions[] = {
     &tc_lttb_function.signature,
     &tc_m4_function.signature,
+    &tc_most_recent_function.signature,
     NULL,
 };

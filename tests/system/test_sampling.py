@@ -357,9 +357,10 @@ class Refusals(SamplingTest):
 
 class Manual(TercetTest):
     def test_the_examples_give_what_the_page_shows(self):
-        page = (ROOT / "docs" / "sampling.md").read_text()
-        table, *blocks = re.findall(r"```(?:csv|sql)\n(.*?)```", page, re.DOTALL)
-        self.write("readings.csv", table)
-        self.assertTrue(blocks)
-        for sql, output in zip(blocks[::2], blocks[1::2], strict=True):
-            self.assertEqual(self.succeed("query", sql).stdout, output)
+        for name in "sampling.md", "most-recent.md":
+            page = (ROOT / "docs" / name).read_text()
+            table, *blocks = re.findall(r"```(?:csv|sql)\n(.*?)```", page, re.DOTALL)
+            self.write("readings.csv", table)
+            self.assertTrue(blocks)
+            for sql, output in zip(blocks[::2], blocks[1::2], strict=True):
+                self.assertEqual(self.succeed("query", sql).stdout, output)
