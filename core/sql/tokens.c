@@ -47,12 +47,25 @@ static bool is_interval_unit(const tc_parser *parser)
     return false;
 }
 
+/* Elsewhere these words may name a table that a list of columns follows. */
+static bool is_in_place(const tc_parser *parser, int token)
+{
+    const tc_token *before = &parser->recent[1];
+    if (token == TOKEN_FILTER)
+        return tc_lexeme_is(&before->lexeme, ")");
+    return (token != TOKEN_ROLLUP && token != TOKEN_CUBE) || tc_lexeme_is(&before->lexeme, ",") ||
+           tc_lexeme_is(&before->lexeme, "(") ||
+           (before->keyword && before->keyword->token == TOKEN_GROUP_BY);
+}
+
 static int read_word(tc_parser *parser, const char **text)
 {
     tc_token *word = &parser->recent[0];
     /* After a dot every word is a column's name. */
     if (!tc_lexeme_is(&parser->recent[1].lexeme, "."))
         word->keyword = tc_keyword_match(&word->lexeme);
+    if (word->keyword && !is_in_place(parser, word->keyword->token))
+        word->keyword = NULL;
     const int token = word->keyword              ? word->keyword->token
                       : is_interval_unit(parser) ? TOKEN_UNIT
                                                  : TOKEN_NAME;

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import struct
 from fractions import Fraction
 
@@ -137,9 +138,50 @@ class Sketches(Tables):
                 f"SELECT k, hll_union(h, hll_empty(9)) AS h FROM ({united('part')})"],
         }
         for precision, queries in ways.items():
-            direct = self.query(f"{sql} SELECT k, hll_add_agg(x, {precision}) AS h FROM t GROUP BY k")
+            direct = self.query(f"{sql} SELECT k, hll_add_agg(x, {precision}) h FROM t GROUP BY k")
             self.assertEqual(len(direct[1][1]), len("\\x") + 2 * (3 + 3 * 4))
             self.assertTrue(self.query(sql + ";".join(queries), *WORKERS) == direct * len(queries))
+
+
+class Rollups(Tables):
+    def test_windows_of_a_rollup_loaded_day_by_day_equal_those_of_the_details(self):
+        rng = random.Random(4)
+        rows = [(f"2026-01-0{rng.randint(1, 3)} {rng.randrange(24):02}:{rng.randrange(60):02}:00",
+                 rng.choice(["dr5r", "dr5x", "dr72"]), rng.randrange(9000), rng.randrange(-99, 99))
+                for _ in range(20_000)]
+        table = self.table(["time TIMESTAMP", "cell TEXT", "visitor BIGINT", "v INT"], rows)
+        database = ("--db", "db")
+        self.query(table + "CREATE TABLE details AS SELECT * FROM t;"
+                   "CREATE TABLE rollup (hour TIMESTAMP, cell TEXT, n BIGINT, total BIGINT, "
+                   "low INT, visitors HLL) PARTITION BY RANGE (hour) EVERY (1d)", *database)
+        for day, flags in (1, ()), (2, WORKERS), (3, TIGHT):
+            self.query("INSERT INTO rollup SELECT date_trunc('hour', time), cell, count(*), "
+                       "sum(v), min(v), hll_add_agg(visitor) FROM details "
+                       f"WHERE date(time) = '2026-01-0{day}' GROUP BY 1, 2", *database, *flags)
+
+        def windows(items, source, time):
+            return ";".join(
+                f"SELECT left(cell, 3), {items} FROM {source} WHERE {time} >= '2026-01-{start}:00' "
+                f"AND {time} < '2026-01-{end}:00' GROUP BY ROLLUP(1)"
+                for start, end in [("01 23", "02 01"), ("01 05", "03 17"), ("03 00", "03 01")])
+
+        details = self.query(windows("count(*) n, sum(v) total, min(v) low, avg(v) mean, "
+                                     "hll_add_agg(visitor) h", "details", "time"), *database)
+        again = windows("sum(n) n, sum(total) total, min(low) low, sum(total)::float / sum(n) mean,"
+                        "hll_union_agg(visitors) h", "rollup", "hour")
+        self.assertEqual(len(details), 12)
+        for flags in (), WORKERS:
+            self.assertTrue(self.query(again, *database, *flags) == details)
+
+
+class Manual(support.TercetTest):
+    def test_the_examples_run(self):
+        text = (support.ROOT / "docs/aggregates.md").read_text(encoding="utf-8")
+        examples = re.findall(r"(?s)```sql\n(.*?)```", text)
+        self.assertTrue(examples)
+        for sql in examples:
+            printed = self.succeed("query", stdin=sql).stdout
+            self.assertEqual(printed.splitlines(), re.findall(r"(?m)^-- (.*)", sql))
 
 
 class WithSamplers(Tables):

@@ -124,6 +124,8 @@ TEST(each_allocation_may_fail)
         "SELECT ARRAY[device, NULL]::text::text[], ARRAY[value]::decimal(40,1)[], "
         "('{\"k\": [\"a\\n long text here\", ' || value || ']}')::jsonb -> 'k' AS j, "
         "('[' || value || ', null]')::jsonb::int[] FROM t WHERE value < 9",
+        "SELECT device, grouping(device), count(DISTINCT value), stddev(value ^ 30), max(device), "
+        "array_agg(value), hll_add_agg(time) FILTER (WHERE value > 9) FROM t GROUP BY CUBE(1)",
         "EXPLAIN SELECT CASE WHEN value IN (1.5, 2.5) THEN device || '!' END FROM t",
     };
     write_readings(READINGS);
@@ -154,6 +156,9 @@ TEST(each_allocation_may_fail_while_spilling)
     tc_memory *parent, *memory = short_budget(&parent);
     write_readings(50 * READINGS);
     fail_each_allocation(memory, 2, sample_sql);
+    fail_each_allocation(memory, 2,
+                         "SELECT time, device, min(device), max(device), first(device, value), "
+                         "last(device, value), variance(value) FROM t GROUP BY ALL");
     release_budget(memory, parent);
 }
 
