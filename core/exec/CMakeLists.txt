@@ -1,1 +1,1 @@
-tercet_layer(exec tercet_sample tercet_plan)
+tercet_layer(exec tercet_sample tercet_plan tercet_store)

@@ -3,7 +3,7 @@
 #include "exec/aggregator.h"
 #include "exec/gather.h"
 #include "exec/operators.h"
-#include "exec/set_function.h"
+#include "exec/partitions.h"
 #include "exec/transform.h"
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
@@ -82,6 +82,12 @@ static tc_status gather_batch(void *self, unsigned lane, uint64_t position, cons
 static tc_status open_set_call(tc_context *context, const tc_plan *node, const tc_execution *how,
                                tc_source **out, tc_error *err)
 {
+    tc_partitions *stored = NULL;
+    if (how->share.count <= 1 && !how->is_probe)
+        TC_TRY(tc_stored_partitions_open(context, node, &stored, err));
+    if (stored)
+        return tc_reduce_open(context, node, stored, out, err);
+
     tc_source *input;
     TC_TRY(tc_execute_open_set_input(context, node, how, &input, err));
     gathering job = {context, node, NULL, NULL};

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "data/decimal.h"
+#include "exec/tile_reader.h"
 
 #define COPY_ROWS 256
 
@@ -43,6 +44,23 @@ static tc_status load(tc_series *series, uint64_t row, tc_error *err)
     return TC_OK;
 }
 
+static tc_status load_tile(tc_series *series, uint64_t row, tc_error *err)
+{
+    tc_partition_reader *self = (tc_partition_reader *)series;
+    TC_TRY(tc_tile_reader_load(self->partition->tiles, row, self->column, self->end, &self->tile,
+                               err));
+    series->span =
+        (tc_span){self->tile->first, self->tile->end, tc_partition_reader_column(self, 0),
+                  tc_partition_reader_column(self, self->column)};
+    return TC_OK;
+}
+
+static tc_status survey(tc_series *series, uint64_t row, tc_tile_view *out, tc_error *err)
+{
+    const tc_partition_reader *self = (tc_partition_reader *)series;
+    return tc_tile_reader_survey(self->partition->tiles, row, self->column, out, err);
+}
+
 void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *context,
                               const tc_partition *partition)
 {
@@ -50,7 +68,8 @@ void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *con
     reader->context = context;
     reader->partition = partition;
     reader->column = reader->end = 0;
-    reader->series.load = load;
+    reader->series.load = partition->tiles ? load_tile : load;
+    reader->series.survey = partition->tiles ? survey : NULL;
     reader->series.rows = partition->rows;
 }
 
@@ -77,7 +96,8 @@ void tc_partition_reader_focus(tc_partition_reader *reader, uint32_t column, uin
         return;
     }
     tc_partition_reader_close(reader);
-    const tc_field *fields = tc_spool_schema(partition->spool)->fields;
+    const tc_field *fields = partition->tiles ? tc_tile_reader_schema(partition->tiles)->fields
+                                              : tc_spool_schema(partition->spool)->fields;
     reader->series.span =
         (tc_span){.times.type = fields[0].type, .values.type = fields[column].type};
 }
@@ -87,6 +107,8 @@ tc_vector tc_partition_reader_column(const tc_partition_reader *reader, uint32_t
     const tc_partition *partition = reader->partition;
     if (partition->whole)
         return partition->whole->columns[column];
+    if (partition->tiles)
+        return tc_vector_from(&reader->tile->pages.batch.columns[column], reader->tile->skipped);
     const tc_stored_batch *stored = &reader->recent[0];
     return tc_vector_from(&stored->rows->columns[column == 0 ? 0 : column - reader->column + 1],
                           partition->first + reader->series.span.first - stored->first);

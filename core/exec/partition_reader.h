@@ -1,5 +1,5 @@
-/* Shows a partition as a series, whether it lies in memory or in a spool. Single-threaded.
- * Start zeroed. Columns are numbered as in the payload. */
+/* Shows a partition as a series, whether it lies in memory, in a spool or in a stored table.
+ * Single-threaded. Start zeroed. Columns are numbered as in the payload. */
 #pragma once
 #include "exec/set_function.h"
 #include "sample/series.h"
@@ -20,6 +20,7 @@ typedef struct {
     uint32_t column, end; /* in view are the time and [column, end) */
     /* The last two, newest first: a window that straddles batches is read back and forth. */
     tc_stored_batch recent[2];
+    const struct tc_loaded_tile *tile;
 } tc_partition_reader;
 
 /* *partition must stay valid until the reader is closed. */

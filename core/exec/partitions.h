@@ -32,6 +32,11 @@ static inline unsigned tc_partition_threads(const tc_context *context, uint64_t 
     return (unsigned)TC_MAX((rows * context->threads + total / 2) / total, 1);
 }
 
+/* The partitions of a set call whose input is a stored table, read only as far as the function
+ * looks at them. Leaves *out NULL where the input must be scanned instead. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_stored_partitions_open(tc_context *context, const tc_plan *node,
+                                                  tc_partitions **out, tc_error *err);
+
 /* The output of a set call over the partitions. Takes them, also on failure. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_reduce_open(tc_context *context, const tc_plan *node,
                                        tc_partitions *partitions, tc_source **out, tc_error *err);

@@ -73,6 +73,26 @@ static bool has_value(const chart_runner *self, const tc_partition_reader *reade
     return false;
 }
 
+/* Moves *row over the tiles that are known to end no gap, and keeps the last row with a value. */
+static tc_status pass_tiles(const chart_runner *self, tc_series *series, uint64_t *row,
+                            uint64_t *before, int64_t *before_time, tc_error *err)
+{
+    const uint64_t limit = (uint64_t)self->run.sampling->gap;
+    for (tc_tile_view view; *row < series->rows; *row = view.end) {
+        TC_TRY(tc_series_survey(series, *row, series->rows, &view, err));
+        if (view.digest && view.digest->points == 0 && self->end == self->first + 1)
+            continue;
+        if (!view.digest || view.digest->points < view.tile->rows ||
+            view.tile->largest_step > limit ||
+            (*before != TC_NO_ROW &&
+             (uint64_t)view.tile->first_time - (uint64_t)*before_time > limit))
+            break;
+        *before = view.end - 1;
+        *before_time = view.tile->last_time;
+    }
+    return TC_OK;
+}
+
 /* Finds the first gap from `row` on, and adds the rows at its sides to the picks. */
 static tc_status find_gap(chart_runner *self, uint64_t row, tc_error *err)
 {
@@ -85,6 +105,10 @@ static tc_status find_gap(chart_runner *self, uint64_t row, tc_error *err)
     uint64_t before = TC_NO_ROW;
     int64_t before_time = 0;
     for (; row < reader->series.rows; row++) {
+        if (row >= span->end || row < span->first)
+            TC_TRY(pass_tiles(self, &reader->series, &row, &before, &before_time, err));
+        if (row == reader->series.rows)
+            break;
         TC_TRY(tc_series_seek(&reader->series, row, err));
         if (!has_value(self, reader, row - span->first))
             continue;

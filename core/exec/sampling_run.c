@@ -1,5 +1,7 @@
 #include "exec/sampling_run.h"
 
+#include "exec/tile_reader.h"
+
 #define MIN_PICKS (4 * TC_PICKS_STEP)
 
 static tc_status create_participants(tc_sampling_run *run, tc_error *err)
@@ -14,7 +16,9 @@ static tc_status create_participants(tc_sampling_run *run, tc_error *err)
     if (!picks)
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < count; i++)
-        run->participants[i].picks = (tc_picks){picks + i * capacity, 0, capacity};
+        run->participants[i] =
+            (tc_participant){.picks = {picks + i * capacity, 0, capacity}, .pace = MIN_PICKS};
+    run->pick_room = capacity;
     return TC_OK;
 }
 
@@ -93,6 +97,22 @@ void tc_sampling_run_finish(tc_sampling_run *run)
     run->bench.lane_count = 0;
 }
 
+/* Picks so few at once that their tiles are still at hand when they are written. */
+static tc_status resume_paced(tc_sampling_run *run, tc_participant *participant, tc_error *err)
+{
+    const tc_tile_reader *tiles = run->partition->tiles;
+    tc_picks *picks = &participant->picks;
+    const uint64_t before = tc_tile_reader_loads(tiles);
+    picks->capacity = TC_MAX(participant->pace, 2 * picks->count);
+    TC_TRY(run->sampling->method->resume(&participant->sampler, &run->bench, picks, err));
+    const uint64_t used = (tc_tile_reader_loads(tiles) - before) * run->sampling->participant_count;
+    if (used > tc_tile_reader_capacity(tiles) / 2)
+        participant->pace = TC_MAX(participant->pace / 2, MIN_PICKS);
+    else if (used < tc_tile_reader_capacity(tiles) / 4 && !participant->sampler.is_done)
+        participant->pace = TC_MIN(participant->pace * 2, run->pick_room);
+    return TC_OK;
+}
+
 tc_status tc_sampling_run_refill(tc_sampling_run *run, size_t index, tc_error *err)
 {
     tc_participant *participant = &run->participants[index];
@@ -108,6 +128,8 @@ tc_status tc_sampling_run_refill(tc_sampling_run *run, size_t index, tc_error *e
     }
     for (unsigned i = 0; i < run->bench.lane_count; i++)
         tc_partition_reader_focus(&run->readers[i], (uint32_t)index + 1, (uint32_t)index + 2);
+    if (run->partition->tiles)
+        return resume_paced(run, participant, err);
     return run->sampling->method->resume(&participant->sampler, &run->bench, picks, err);
 }
 

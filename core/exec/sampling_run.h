@@ -11,6 +11,7 @@ typedef struct {
     tc_sampler sampler;
     tc_picks picks;
     size_t taken; /* the picks before this have been used */
+    size_t pace;  /* on a stored table, how many to pick at once */
 } tc_participant;
 
 /* First member of a layout's runner. */
@@ -23,6 +24,7 @@ typedef struct {
     tc_workbench bench;
     tc_partition_reader *readers; /* one for each thread; the first is the runner's own */
     tc_participant *participants;
+    size_t pick_room; /* of each */
 } tc_sampling_run;
 
 /* For a zeroed run. Release is safe after a failure. */

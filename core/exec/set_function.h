@@ -4,6 +4,8 @@
 #include "exec/spool.h"
 #include "plan/plan.h"
 
+typedef struct tc_tile_reader tc_tile_reader; /* exec/tile_reader.h */
+
 /* One whole partition, in order. Its rows have the binding's payload columns; no time is NULL. */
 typedef struct {
     const tc_batch *keys;
@@ -11,9 +13,11 @@ typedef struct {
     uint64_t rows;  /* at least 1 */
     /* Either all the rows at once, of any number... */
     const tc_batch *whole;
-    /* ...or a stretch of a spool, whose first columns are the payload. */
+    /* ...or a stretch of a spool, whose first columns are the payload... */
     const tc_spool *spool;
     uint64_t first;
+    /* ...or the pages of a stored table, for one thread. */
+    tc_tile_reader *tiles;
     unsigned threads; /* how many the function may use on it */
 } tc_partition;
 

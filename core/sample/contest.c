@@ -78,9 +78,51 @@ static const tc_block *most_promising_part(const tc_contest *contest, const tc_e
     return best;
 }
 
+static tc_status race_view(const tc_contest *contest, const tc_tile_view *view,
+                           tc_estimate *estimate, standings *so_far, tc_error *err)
+{
+    const tc_block rows = {
+        .first = view->first, .end = view->end, .is_dense = contest->bucket->is_dense};
+    return race_part(contest, &rows, estimate, so_far, err);
+}
+
+/* Reads the rows that have no digest, then the most promising tile, then any that can still win. */
+static tc_status race_tiles(const tc_contest *contest, tc_estimate *estimate, standings *out,
+                            tc_error *err)
+{
+    const tc_block *bucket = contest->bucket;
+    tc_tile_view view, favourite = {0};
+    tc_leaders bounds = {-1, -1};
+    for (uint64_t row = bucket->first; row < bucket->end; row = view.end) {
+        TC_TRY(tc_series_survey(contest->series, row, bucket->end, &view, err));
+        if (!view.digest) {
+            TC_TRY(race_view(contest, &view, estimate, out, err));
+            continue;
+        }
+        const double bound = tc_estimate_tile(estimate, &view, bounds.second);
+        bounds.second = TC_MAX(bounds.second, TC_MIN(bound, bounds.best));
+        if (bound > bounds.best) {
+            bounds.best = bound;
+            favourite = view;
+        }
+    }
+    if (bounds.best >= tc_estimate_threshold(estimate))
+        TC_TRY(race_view(contest, &favourite, estimate, out, err));
+    if (tc_estimate_threshold(estimate) <= 0 || bounds.second < tc_estimate_threshold(estimate))
+        return TC_OK;
+    for (uint64_t row = bucket->first; row < bucket->end; row = view.end) {
+        TC_TRY(tc_series_survey(contest->series, row, bucket->end, &view, err));
+        if (view.digest && view.tile != favourite.tile && tc_estimate_admits(estimate, &view))
+            TC_TRY(race_view(contest, &view, estimate, out, err));
+    }
+    return TC_OK;
+}
+
 static tc_status race(const tc_contest *contest, tc_estimate *estimate, standings *out,
                       tc_error *err)
 {
+    if (contest->series->survey)
+        return race_tiles(contest, estimate, out, err);
     if (contest->part_count == 1)
         return race_part(contest, contest->parts, estimate, out, err);
     const tc_block *favourite = most_promising_part(contest, estimate);

@@ -24,7 +24,7 @@ typedef struct {
     uint64_t count;       /* nothing else is set while this is 0 */
     int64_t first_time, last_time;
     double low, high;
-    double base;  /* the first value */
+    double base;  /* one of the values */
     double sum;   /* of v - base, rounded; not finite if a value is not */
     double slack; /* `sum` is within slack * 2^-53 of the truth */
 } tc_summary;

@@ -57,10 +57,10 @@ static tc_status reserve_round(lttb_round *self, tc_memory *memory, size_t bucke
     return TC_OK;
 }
 
-static void add_bucket(lttb_round *self, const tc_window *window)
+static void add_bucket(lttb_round *self, const tc_window *window, uint64_t most_parts)
 {
     const uint64_t pieces = (window->end - window->first - 1) / TC_POINTS_MAX + 1;
-    const uint64_t part_rows = ((pieces - 1) / MAX_PARTS + 1) * TC_POINTS_MAX;
+    const uint64_t part_rows = ((pieces - 1) / most_parts + 1) * TC_POINTS_MAX;
     bucket *added = &self->buckets[self->bucket_count++];
     added->window = *window;
     added->parts = self->parts + self->part_count;
@@ -104,7 +104,8 @@ static tc_status run_lone_round(lttb_round *self, const tc_workbench *bench,
                                 const tc_window *window, tc_error *err)
 {
     TC_TRY(reserve_round(self, bench->context->memory, 1, MAX_PARTS, err));
-    add_bucket(self, window);
+    /* Tiles serve as parts. */
+    add_bucket(self, window, bench->lanes[0]->survey ? 1 : MAX_PARTS);
     for (size_t i = 0; i < self->part_count; i++)
         TC_TRY(tc_block_summarize(&self->parts[i], bench->kernel, bench->lanes[0], err));
     merge_parts(self->buckets);
@@ -119,7 +120,7 @@ static tc_status run_shared_round(lttb_round *self, const tc_workbench *bench, t
     TC_TRY(reserve_round(self, bench->context->memory, most, SHARED_ROUND_PARTS, err));
     uint64_t rows = 0;
     while (!is_empty(&window)) {
-        add_bucket(self, &window);
+        add_bucket(self, &window, MAX_PARTS);
         rows += window.end - window.first;
         if (self->bucket_count == most || self->part_count + MAX_PARTS > SHARED_ROUND_PARTS)
             break;

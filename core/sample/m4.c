@@ -1,5 +1,7 @@
 /* M4 (U. Jugel and others, "M4: A Visualization-Oriented Time Series Data Aggregation", 2014): the
  * first, last, lowest and highest point of each window. */
+#include <math.h>
+
 #include "data/value.h"
 #include "sample/sampler.h"
 
@@ -59,8 +61,8 @@ static void merge(extremes *into, extremes later)
 }
 
 /* Merges in the rows [row, end), for a type whose ranks say all about its order. */
-static tc_status extend_by_rank(const tc_workbench *bench, uint64_t row, uint64_t end,
-                                extremes *into, tc_error *err)
+static tc_status read_extremes(const tc_workbench *bench, uint64_t row, uint64_t end,
+                               extremes *into, tc_error *err)
 {
     tc_series *series = bench->lanes[0];
     const tc_span *span = &series->span;
@@ -73,6 +75,51 @@ static tc_status extend_by_rank(const tc_workbench *bench, uint64_t row, uint64_
         const tc_extremes found = extremes_of(bench->kernel, &values, count);
         merge(into, (extremes){row + found.low_at, row + found.high_at, found.low, found.high});
         row += count;
+    }
+    return TC_OK;
+}
+
+/* Rises with the order of doubles, given that a NaN is positive. */
+static int64_t key_of(double value)
+{
+    int64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+/* Of a tile with points. Both rows are its first. */
+static extremes extremes_of_tile(const tc_tile_view *view)
+{
+    const tc_digest *digest = view->digest;
+    const double low = digest->flags & TC_DIGEST_HAS_NEGATIVE_INF   ? -INFINITY
+                       : digest->finite > 0                         ? digest->low
+                       : digest->flags & TC_DIGEST_HAS_POSITIVE_INF ? INFINITY
+                                                                    : NAN;
+    const double high = digest->flags & TC_DIGEST_HAS_NAN            ? NAN
+                        : digest->flags & TC_DIGEST_HAS_POSITIVE_INF ? INFINITY
+                        : digest->finite > 0                         ? digest->high
+                                                                     : -INFINITY;
+    return (extremes){view->first, view->first, key_of(low), key_of(high)};
+}
+
+/* The same, but of the tiles with digests it reads only the lowest and the highest. */
+static tc_status extend_by_rank(const tc_workbench *bench, uint64_t first, uint64_t end,
+                                extremes *into, tc_error *err)
+{
+    tc_series *series = bench->lanes[0];
+    if (!series->survey || end <= first + TC_POINTS_MAX)
+        return read_extremes(bench, first, end, into, err);
+    extremes chosen = no_extremes(end);
+    tc_tile_view view;
+    for (uint64_t row = first; row < end; row = view.end) {
+        TC_TRY(tc_series_survey(series, row, end, &view, err));
+        if (view.digest && view.digest->points > 0)
+            merge(&chosen, extremes_of_tile(&view));
+    }
+    for (uint64_t row = first; row < end; row = view.end) {
+        TC_TRY(tc_series_survey(series, row, end, &view, err));
+        if (!view.digest || row == chosen.low_row || row == chosen.high_row)
+            TC_TRY(read_extremes(bench, row, view.end, into, err));
     }
     return TC_OK;
 }

@@ -84,8 +84,8 @@ static void summarize_piece(const tc_kernel *kernel, const tc_piece *piece, tc_s
         kernel->summarize(&piece->points, out);
 }
 
-tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel, tc_series *series,
-                             tc_error *err)
+static tc_status read_and_summarize(tc_block *block, const tc_kernel *kernel, tc_series *series,
+                                    tc_error *err)
 {
     tc_piece piece;
     tc_summary later;
@@ -102,6 +102,28 @@ tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel, tc_series
         block->is_dense &= piece.is_dense;
         if (part == &later)
             merge_summaries(&block->summary, &later);
+    }
+    return TC_OK;
+}
+
+tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel, tc_series *series,
+                             tc_error *err)
+{
+    if (!series->survey)
+        return read_and_summarize(block, kernel, series, err);
+    const uint64_t end = block->end;
+    *block = (tc_block){.first = block->first, .end = block->first, .is_dense = true};
+    while (block->end < end) {
+        tc_tile_view view;
+        TC_TRY(tc_series_survey(series, block->end, end, &view, err));
+        tc_block next = {.first = view.first, .end = view.end};
+        if (view.digest) {
+            next.is_dense = view.digest->finite == view.tile->rows;
+            next.summary = tc_summary_of_tile(&view);
+        } else {
+            TC_TRY(read_and_summarize(&next, kernel, series, err));
+        }
+        tc_block_extend(block, &next);
     }
     return TC_OK;
 }

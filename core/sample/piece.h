@@ -48,6 +48,21 @@ typedef struct {
     tc_summary summary;
 } tc_block;
 
+/* Of a tile with a digest. Its box may be wider in time than its finite points. */
+static inline tc_summary tc_summary_of_tile(const tc_tile_view *view)
+{
+    const tc_digest *digest = view->digest;
+    return (tc_summary){.time_sum = digest->time_sum,
+                        .count = digest->finite,
+                        .first_time = view->tile->first_time,
+                        .last_time = view->tile->last_time,
+                        .low = digest->low,
+                        .high = digest->high,
+                        .base = digest->low,
+                        .sum = digest->sum,
+                        .slack = digest->sum};
+}
+
 /* Sets the rest of a block from its `first` and `end`. */
 TC_MUST_CHECK tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel,
                                            tc_series *series, tc_error *err);

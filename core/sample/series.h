@@ -2,6 +2,7 @@
  * not NULL is a point. Single-threaded. */
 #pragma once
 #include "data/batch.h"
+#include "sample/tile.h"
 
 /* Rows [first, end). Both vectors start at row `first`. */
 typedef struct {
@@ -14,6 +15,9 @@ typedef struct tc_series tc_series;
 struct tc_series {
     /* Replaces `span` by one that holds `row`. May be NULL if `span` holds every row. */
     tc_status (*load)(tc_series *series, uint64_t row, tc_error *err);
+    /* Describes the span that `load` would give, without reading it. NULL for a series that has no
+     * tiles. */
+    tc_status (*survey)(tc_series *series, uint64_t row, tc_tile_view *out, tc_error *err);
     uint64_t rows;
     tc_span span; /* may start empty */
 };
@@ -24,6 +28,23 @@ TC_MUST_CHECK static inline tc_status tc_series_seek(tc_series *series, uint64_t
     if (__builtin_expect(row >= series->span.first && row < series->span.end, 1))
         return TC_OK;
     return series->load(series, row, err);
+}
+
+/* Some rows from `row` on, and before `end`: a whole tile if one starts there and fits. */
+TC_MUST_CHECK static inline tc_status
+tc_series_survey(tc_series *series, uint64_t row, uint64_t end, tc_tile_view *out, tc_error *err)
+{
+    *out = (tc_tile_view){.first = row, .end = end};
+    if (__builtin_expect(!series->survey, 1))
+        return TC_OK;
+    if (row > series->span.first && row < series->span.end) {
+        out->end = TC_MIN(series->span.end, end);
+        return TC_OK;
+    }
+    TC_TRY(series->survey(series, row, out, err));
+    if (out->first != row || out->end > end)
+        *out = (tc_tile_view){.first = row, .end = TC_MIN(out->end, end)};
+    return TC_OK;
 }
 
 /* A cell of an integer or time type. */

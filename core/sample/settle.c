@@ -115,6 +115,18 @@ static bool add_units(const settlement *self, const tc_piece *piece, __uint128_t
     return true;
 }
 
+static bool add_digest_units(const settlement *self, const tc_digest *digest, __uint128_t *sum)
+{
+    const double terms[] = {digest->low, digest->sum, digest->rest};
+    for (size_t i = 0; i < TC_COUNT(terms); i++) {
+        __uint128_t units;
+        if (!to_units(tc_dyadic_of(terms[i]), self->units.exponent, &units))
+            return false;
+        *sum += i == 0 ? units * digest->finite : units;
+    }
+    return true;
+}
+
 static tc_status sum_rise_in_units(settlement *self, tc_error *err)
 {
     const tc_block *ahead = self->contest->ahead;
@@ -125,6 +137,13 @@ static tc_status sum_rise_in_units(settlement *self, tc_error *err)
     tc_piece piece;
     __uint128_t sum = 0;
     for (uint64_t row = ahead->first; row < ahead->end && self->units.suffice; row = piece.end) {
+        tc_tile_view view;
+        TC_TRY(tc_series_survey(self->contest->series, row, ahead->end, &view, err));
+        if (view.digest) {
+            self->units.suffice = add_digest_units(self, view.digest, &sum);
+            piece.end = view.end;
+            continue;
+        }
         TC_TRY(tc_piece_read(&piece, self->contest->series, row, ahead->end, ahead->is_dense, err));
         self->units.suffice = add_units(self, &piece, &sum);
     }
@@ -146,12 +165,28 @@ static void add_value(const settlement *self, tc_exact_sum *sum, const tc_point 
     tc_exact_sum_add_multiple(sum, &value, factor);
 }
 
+static void add_digest(tc_exact_sum *sum, const tc_digest *digest)
+{
+    tc_exact_sum low = {0};
+    tc_exact_sum_add(&low, digest->low);
+    tc_exact_sum_add_multiple(sum, &low, digest->finite);
+    tc_exact_sum_add(sum, digest->sum);
+    tc_exact_sum_add(sum, digest->rest);
+}
+
 static tc_status sum_rise_in_full(settlement *self, tc_error *err)
 {
     const tc_block *ahead = self->contest->ahead;
     tc_piece piece;
     self->sums.rise = (tc_exact_sum){0};
     for (uint64_t row = ahead->first; row < ahead->end; row = piece.end) {
+        tc_tile_view view;
+        TC_TRY(tc_series_survey(self->contest->series, row, ahead->end, &view, err));
+        if (view.digest) {
+            add_digest(&self->sums.rise, view.digest);
+            piece.end = view.end;
+            continue;
+        }
         TC_TRY(tc_piece_read(&piece, self->contest->series, row, ahead->end, ahead->is_dense, err));
         for (size_t i = 0; i < piece.points.count; i++) {
             const tc_point point = tc_piece_point(&piece, i);
@@ -285,6 +320,11 @@ static tc_status judge(settlement *self, bool in_units, tc_error *err)
         if (!may_hold_winner(self->estimate, part))
             continue;
         for (uint64_t row = part->first; row < part->end; row = piece.end) {
+            tc_tile_view view;
+            TC_TRY(tc_series_survey(contest->series, row, part->end, &view, err));
+            piece.end = view.end;
+            if (!tc_estimate_admits(self->estimate, &view))
+                continue;
             TC_TRY(tc_piece_read(&piece, contest->series, row, part->end, part->is_dense, err));
             if (piece.points.count > 0)
                 judge_piece(self, &piece, in_units);

@@ -9,6 +9,7 @@ static const struct {
     size_t is_off;
 } switches[] = {
     {"enable_binary_zone_map", offsetof(tc_store, disables_binary_zone_maps)},
+    {"enable_page_statistics", offsetof(tc_store, disables_page_statistics)},
     {"enable_pruning", offsetof(tc_store, disables_pruning)},
 };
 

@@ -45,8 +45,10 @@ tc_status tc_store_find(tc_store *store, const char *name, const tc_stored_table
     tc_stored_table *table = NULL;
     if (store->snapshot)
         TC_TRY(tc_snapshot_table(store->snapshot, name, &table, err));
-    if (table)
+    if (table) {
         table->prunes = !store->disables_pruning;
+        table->uses_statistics = !store->disables_page_statistics;
+    }
     *out = table;
     return TC_OK;
 }

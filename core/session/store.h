@@ -11,7 +11,7 @@ typedef struct {
     tc_table **listings;   /* of zone maps, in this statement */
     size_t listing_count, listing_capacity;
 
-    bool disables_binary_zone_maps, disables_pruning;
+    bool disables_binary_zone_maps, disables_page_statistics, disables_pruning;
 } tc_store;
 
 void tc_store_release(tc_store *store);

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "store/stretches.h"
+#include "store/tiles.h"
 
 typedef struct {
     const tc_stored_table *table;
@@ -97,7 +98,7 @@ static tc_status check_segment(inspection *look, const tc_segment_entry *entry, 
             TC_TRY(tc_segment_read_section(&look->reader, look->segment, i,
                                            column->sections[s]->kind, NULL, &bytes, err));
     }
-    return TC_OK;
+    return tc_tiling_check(&look->reader, look->segment, err);
 }
 
 static void note_damage(checking *job, size_t index, const tc_error *damage)

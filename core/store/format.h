@@ -22,6 +22,8 @@ typedef enum {
     TC_SECTION_PAGE_INDEX = 1,
     TC_SECTION_ZONE_MAPS = 2,
     TC_SECTION_STRETCHES = 3,
+    TC_SECTION_TILES = 4,
+    TC_SECTION_DIGESTS = 5,
 } tc_section_kind;
 
 static inline uint64_t tc_checksum(const void *bytes, size_t length)

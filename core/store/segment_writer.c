@@ -4,6 +4,7 @@
 #include "store/format.h"
 #include "store/page.h"
 #include "store/stretches.h"
+#include "store/tiles.h"
 
 #define LARGEST_WRITE ((size_t)256 << 10)
 
@@ -16,7 +17,7 @@ static const struct {
     {TC_SECTION_STRETCHES, tc_stretches_make},
 };
 
-#define MAX_SECTIONS (2 + TC_COUNT(optional_sections))
+#define MAX_SECTIONS (3 + TC_COUNT(optional_sections))
 
 typedef struct {
     Tercet__SegmentColumn message;
@@ -32,6 +33,7 @@ typedef struct {
     uint64_t written;
     tc_text pending; /* follows what is written */
     tc_text section, summary;
+    tc_tiling tiling;
 } writer;
 
 static uint64_t offset_of(const writer *out)
@@ -128,7 +130,8 @@ static tc_status put_column(writer *out, uint32_t index, tc_error *err)
         TC_TRY(optional_sections[i].make(out->draft, index, &out->section, err));
         TC_TRY(put_section(out, column, optional_sections[i].kind, err));
     }
-    return TC_OK;
+    const tc_section_kind kind = tc_tiling_encode(&out->tiling, out->draft, index, &out->section);
+    return put_section(out, column, kind, err);
 }
 
 static tc_status put_footer(writer *out, tc_segment_entry *entry, tc_error *err)
@@ -159,6 +162,7 @@ static tc_status put_segment(writer *out, tc_segment_id id, tc_text *encoded, tc
     if (!footer->columns)
         return TC_ERR_MEMORY;
     TC_TRY(tc_ordering_to_message(definition->order, &out->arena, &footer->order, err));
+    TC_TRY(tc_tiling_make(out->context->memory, out->draft, &out->tiling, err));
     for (uint32_t i = 0; i < footer->n_columns; i++)
         TC_TRY(put_column(out, i, err));
     tc_segment_entry entry = {.id = id, .place = out->draft->place};
@@ -177,6 +181,7 @@ tc_status tc_segment_write(const tc_context *context, const tc_segment_draft *dr
     tc_text_release(&out.pending);
     tc_text_release(&out.section);
     tc_text_release(&out.summary);
+    tc_free(out.tiling.tiles);
     tc_arena_release(&out.arena);
     return status;
 }

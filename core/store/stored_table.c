@@ -24,6 +24,7 @@ static tc_status encode(const tc_table *base, tc_text *out, tc_error *err)
         message.definition = (ProtobufCBinaryData){definition.length, (uint8_t *)definition.data};
         message.folder = (char *)table->folder;
         message.prunes = table->prunes;
+        message.uses_statistics = table->uses_statistics;
         for (; message.n_segments < table->segment_count; message.n_segments++)
             message.segments[message.n_segments] = table->segments[message.n_segments].message;
         tc_message_pack(&message.base, out);
@@ -82,7 +83,8 @@ tc_status tc_stored_table_create(tc_memory *memory, const tc_fs *fs, const char 
     tc_stored_table *table = tc_alloc(memory, 1, sizeof *table, err);
     if (!table)
         return TC_ERR_MEMORY;
-    *table = (tc_stored_table){.arena.memory = memory, .fs = *fs, .prunes = true};
+    *table = (tc_stored_table){
+        .arena.memory = memory, .fs = *fs, .prunes = true, .uses_statistics = true};
     table->folder = tc_arena_string(&table->arena, folder, strlen(folder), err);
     const tc_status status = table->folder ? tc_definition_decode(definition, length, &table->arena,
                                                                   &table->definition, err)
@@ -139,10 +141,12 @@ tc_status tc_stored_table_decode(tc_context *context, const void *bytes, size_t 
     for (size_t i = 0; status == TC_OK && i < message->n_segments; i++)
         status =
             tc_stored_table_add(table, message->segments[i].data, message->segments[i].len, err);
-    if (status == TC_OK)
+    if (status == TC_OK) {
         table->prunes = message->prunes;
-    else
+        table->uses_statistics = message->uses_statistics;
+    } else {
         tc_stored_table_destroy(table);
+    }
     tc_arena_release(&arena);
     *out = status == TC_OK ? &table->table : NULL;
     return status;

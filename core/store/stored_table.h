@@ -13,7 +13,8 @@ typedef struct {
     const char *folder;         /* of the segment files */
     tc_segment_entry *segments; /* in the order of a scan */
     size_t segment_count, segment_capacity;
-    bool prunes; /* whether zone maps and shards may stand in for reading */
+    bool prunes;          /* whether zone maps and shards may stand in for reading */
+    bool uses_statistics; /* and whether tiles and digests may, for a set function */
 } tc_stored_table;
 
 /* NULL for any other table. */

@@ -2,8 +2,8 @@
 
 #include "store/bytes.h"
 
-/* The first row after `start` with another key: gallops, then bisects. */
-static size_t end_of_stretch(tc_ordering keys, const tc_batch *rows, size_t start)
+/* Gallops, then bisects. */
+size_t tc_stretch_end(tc_ordering keys, const tc_batch *rows, size_t start)
 {
     size_t same = start, other = start + 1;
     while (other < rows->rows && tc_rows_compare(keys, rows, start, rows, other) == 0) {
@@ -56,7 +56,7 @@ tc_status tc_stretches_make(const tc_segment_draft *draft, uint32_t column, tc_t
     if (!starts)
         return TC_ERR_MEMORY;
     size_t row = 0;
-    for (; row < rows->rows && count < most; row = end_of_stretch(keys, rows, row))
+    for (; row < rows->rows && count < most; row = tc_stretch_end(keys, rows, row))
         starts[count++] = (uint32_t)row;
     tc_status status = TC_OK;
     if (row == rows->rows) {

@@ -20,6 +20,9 @@ TC_MUST_CHECK tc_status tc_stretches_read(tc_segment_reader *reader, const tc_se
                                           size_t key_count, tc_stretches *out, tc_error *err);
 void tc_stretches_release(tc_stretches *stretches);
 
+/* The first row after `start` with another key. */
+size_t tc_stretch_end(tc_ordering keys, const tc_batch *rows, size_t start);
+
 /* The section for the keys up to `column`. */
 TC_MUST_CHECK tc_status tc_stretches_make(const tc_segment_draft *draft, uint32_t column,
                                           tc_text *out, tc_error *err);

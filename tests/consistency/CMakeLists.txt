@@ -1,4 +1,5 @@
 tercet_test(consistency ${Python3_EXECUTABLE} -m unittest -v consistency.test_modes)
+tercet_test(consistency.stored ${Python3_EXECUTABLE} -m unittest -v consistency.test_stored)
 
 # The outside cases, where they are present.
 function(conformance_test name isa)

@@ -1,0 +1,25 @@
+/* The input of a set call that is just some columns of a stored table, perhaps filtered. */
+#pragma once
+#include "plan/plan.h"
+#include "store/stored_table.h"
+
+typedef struct {
+    const tc_stored_table *table;
+    const tc_plan *scan;
+    const uint32_t *keys, *payload; /* the call's, as columns of the table */
+    const tc_condition *condition;
+    int64_t first_time, last_time; /* the range that the condition sets; may be empty */
+} tc_stored_input;
+
+/* Leaves out->table NULL for any other input. Allocates in `arena`. */
+TC_MUST_CHECK tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena,
+                                             tc_stored_input *out, tc_error *err);
+
+typedef enum {
+    TC_KEEPS_NONE,
+    TC_KEEPS_SOME,  /* or it cannot be told */
+    TC_KEEPS_RANGE, /* exactly those in the range of time */
+} tc_keeping;
+
+/* Which rows the filter keeps, of those with times that the entry's zone maps describe. */
+tc_keeping tc_stored_input_keeps(const tc_stored_input *input, const tc_segment_entry *entry);

@@ -1,0 +1,53 @@
+/* The partitions of a set call over a stored table, found without reading it: each is a list of
+ * strands. Only the rows that are not stored in order are read here, and sorted into a spool. */
+#pragma once
+#include <pthread.h>
+
+#include "data/key_table.h"
+#include "exec/spool.h"
+#include "exec/stored_input.h"
+#include "store/tiles.h"
+
+typedef struct {
+    tc_segment *segment;
+    tc_tiling tiling;
+    const tc_digest *_Atomic *digests; /* by payload column; NULL until they are first needed */
+} tc_tiled_segment;
+
+/* Rows of one partition that lie together and in time order. */
+typedef struct {
+    tc_tiled_segment *home; /* NULL for the spool */
+    uint64_t first, rows;   /* there */
+    uint64_t place;         /* of the first in the partition */
+    int64_t first_time, last_time;
+    uint32_t key;
+} tc_strand;
+
+typedef struct {
+    tc_strand *items;
+    size_t count, capacity;
+} tc_strand_list;
+
+/* Start with `context` and `node`, and zero the rest. */
+typedef struct {
+    tc_context *context;
+    const tc_plan *node;
+    tc_stored_input input;
+    tc_schema payload;
+    tc_key_table *keys;
+    tc_strand_list list; /* by the key's number, then by time; no two of a key share a time */
+    tc_spool *spool;     /* may be NULL */
+    tc_tiled_segment *segments;
+    size_t segment_count;
+    pthread_mutex_t lock; /* guards the arena once they are found */
+    tc_arena arena;
+} tc_strands;
+
+/* Leaves *found false where a scan is the only way or the better one. Release them in any case. */
+TC_MUST_CHECK tc_status tc_strands_find(tc_strands *strands, bool *found, tc_error *err);
+void tc_strands_release(tc_strands *strands);
+
+/* A payload column's digests, or NULL if it has none. Thread-safe. */
+TC_MUST_CHECK tc_status tc_strands_digests(tc_strands *strands, tc_segment_reader *reader,
+                                           tc_tiled_segment *home, uint32_t column,
+                                           const tc_digest **out, tc_error *err);

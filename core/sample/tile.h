@@ -1,0 +1,46 @@
+/* What a stored series tells about its rows without their being read. Both records are stored as
+ * they are laid out: see docs/format.md. */
+#pragma once
+#include <stdint.h>
+
+#define TC_TILE_MAX_ROWS 4096
+
+/* About a page of one series' rows. No time lies in two tiles, so however rows of one time are
+ * ordered, a tile holds the same ones. */
+typedef struct {
+    int64_t first_time, last_time;
+    uint64_t largest_step; /* between neighbouring times */
+    uint32_t first_row;    /* in its segment */
+    uint16_t rows;
+    uint16_t has_repeats; /* of a time */
+} tc_tile;
+
+enum {
+    TC_DIGEST_IS_KNOWN = 1, /* else the rest is zero, and the tile must be read */
+    TC_DIGEST_HAS_NAN = 2,
+    TC_DIGEST_HAS_POSITIVE_INF = 4,
+    TC_DIGEST_HAS_NEGATIVE_INF = 8,
+};
+
+#define TC_BAND_UNIT 0x1p-29
+
+/* One column's values in a tile. What follows `finite` is about the finite ones. */
+typedef struct {
+    uint32_t flags;
+    uint32_t points, finite;
+    /* With time and value both scaled so that their box is the unit square,
+     * below < y - tilt * x < above, with half a TC_BAND_UNIT to spare. All 0 for no band. */
+    int32_t tilt, below, above;
+    uint64_t time_sum; /* of t - first_time */
+    double low, high;  /* -0.0 is below 0.0 */
+    double sum, rest;  /* the sum of v - low, rounded, and exactly what that lacks */
+} tc_digest;
+
+_Static_assert(sizeof(tc_tile) == 32 && sizeof(tc_digest) == 64, "stored as they are laid out");
+
+/* The rows [first, end) of a series. They are a whole tile if `tile` is set. */
+typedef struct {
+    uint64_t first, end;
+    const tc_tile *tile;
+    const tc_digest *digest; /* NULL unless it is known */
+} tc_tile_view;
