@@ -1,6 +1,8 @@
 #include "coordinator/cluster.h"
 
 #include "base/names.h"
+#include "base/size.h"
+#include "coordinator/dimensions.h"
 #include "coordinator/explain.h"
 #include "coordinator/local_workers.h"
 #include "coordinator/shard_table.h"
@@ -23,12 +25,29 @@ struct tc_cluster {
     tc_splitter splitter;
 };
 
-/* *out stays NULL if the node is not a stage. */
-static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, tc_spool **out, tc_error *err)
+static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err);
+
+/* Runs the stage that stands for `node`. */
+static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, const tc_stage *stage,
+                           tc_spool **out, tc_error *err)
 {
-    const tc_stage *stage;
-    TC_TRY(tc_splitter_offer(&cluster->splitter, node, &stage, err));
-    return stage ? tc_query_run(&cluster->query, stage, out, err) : TC_OK;
+    tc_context *context = cluster->query.context;
+    const tc_execution how = {.substitute = substitute, .self = cluster};
+    tc_text dimensions = {.memory = context->memory};
+    bool fit;
+    cluster->query.has_failed_scan = false;
+    tc_status status = tc_dimensions_compute(context, stage, &how, &dimensions, &fit, err);
+    if (status == TC_OK && fit)
+        status = tc_query_run(&cluster->query, stage, out, err);
+    tc_text_release(&dimensions);
+    if (status != TC_OK || fit)
+        return status;
+    tc_context_notice(context,
+                      "the joined tables are over the %s that can be sent to workers, so the "
+                      "coordinator runs the join",
+                      tc_size_print(TC_MAX_SENT_BYTES).text);
+    cluster->query.stage_count++;
+    return tc_execute(context, node, NULL, out, err);
 }
 
 static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err)
@@ -39,7 +58,7 @@ static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc
     if (!stage)
         return TC_OK;
     tc_spool *rows;
-    const tc_status status = tc_query_run(&cluster->query, stage, &rows, err);
+    const tc_status status = run_stage(cluster, node, stage, &rows, err);
     if (status == TC_OK)
         return tc_spool_open(rows, 0, tc_spool_rows(rows), true, out, err);
     /* The bad row may lie beyond a LIMIT, which only reading in order can tell. */
@@ -68,8 +87,11 @@ static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan
     tc_arena_release(&cluster->run_arena);
     cluster->splitter = (tc_splitter){.arena = &cluster->run_arena};
     TC_TRY(tc_query_begin(&cluster->query, &cluster->fleet, context, &cluster->run_arena, err));
-    TC_TRY(run_stage(cluster, plan, out, err));
-    if (!*out)
+    const tc_stage *stage;
+    TC_TRY(tc_splitter_offer(&cluster->splitter, plan, &stage, err));
+    if (stage)
+        TC_TRY(run_stage(cluster, plan, stage, out, err));
+    else
         TC_TRY(tc_execute(context, plan, &(tc_execution){.substitute = substitute, .self = cluster},
                           out, err));
     add_totals(cluster);

@@ -136,8 +136,15 @@ static void add_stage(explainer *e, unsigned depth)
 
 static tc_status add_plan(explainer *e, const tc_plan *node, unsigned depth, tc_error *err)
 {
-    TC_TRY(tc_splitter_offer(&e->splitter, node, &e->stage, err));
-    if (e->stage) {
+    const tc_stage *stage;
+    TC_TRY(tc_splitter_offer(&e->splitter, node, &stage, err));
+    for (const tc_sent_rows *sent = stage ? stage->dimensions : NULL; sent; sent = sent->next) {
+        indent(e, depth);
+        tc_text_add(e->out, "Send to the fragments of the stage below\n");
+        TC_TRY(add_plan(e, sent->join->inputs[1], depth + 1, err));
+    }
+    if (stage) {
+        e->stage = stage;
         add_stage(e, depth);
         return TC_OK;
     }

@@ -9,6 +9,12 @@ static bool is_row_wise(const tc_plan *node)
     return node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT;
 }
 
+/* Its rows follow from those of its first input, each on its own and in their order. */
+static bool is_streamed(const tc_plan *node)
+{
+    return is_row_wise(node) || node->kind == TC_PLAN_JOIN || node->kind == TC_PLAN_EXPAND;
+}
+
 static bool is_reduced(const tc_plan *node)
 {
     return node->kind == TC_PLAN_SET_CALL || node->kind == TC_PLAN_AGGREGATE;
@@ -17,7 +23,7 @@ static bool is_reduced(const tc_plan *node)
 /* The number of its scans if the node is a pipeline that workers can run, else 0. */
 static size_t count_branches(const tc_plan *node)
 {
-    while (is_row_wise(node))
+    while (is_streamed(node))
         node = node->inputs[0];
     if (node->kind == TC_PLAN_SCAN)
         return node->scan.table->reach != TC_REACH_PRIVATE;
@@ -36,14 +42,15 @@ static tc_status stack(tc_arena *arena, const tc_plan *node, const tc_plan **pla
 {
     struct {
         tc_plan node;
-        const tc_plan *input;
+        const tc_plan *inputs[2];
     } *made = tc_arena_alloc(arena, 1, sizeof *made, err);
     if (!made)
         return TC_ERR_MEMORY;
     made->node = *node;
-    made->input = *plan;
-    made->node.inputs = &made->input;
-    made->node.input_count = 1;
+    made->inputs[0] = *plan;
+    made->inputs[1] = node->input_count == 2 ? node->inputs[1] : NULL;
+    made->node.inputs = made->inputs;
+    made->node.input_count = made->inputs[1] ? 2 : 1;
     *plan = &made->node;
     return TC_OK;
 }
@@ -53,9 +60,27 @@ typedef struct {
     const tc_plan **plans;
     tc_branch *branches;
     size_t count;
+    tc_sent_rows **last_dimension; /* where the next one goes */
 } branch_list;
 
-/* Moves filters and projections below unions. Each branch can then be split on its own, whoever
+/* Puts the join on the branches from `first` on. */
+static tc_status stack_join(branch_list *list, const tc_plan *join, size_t first, tc_error *err)
+{
+    tc_sent_rows *sent = tc_arena_alloc(list->arena, 1, sizeof *sent, err);
+    if (!sent)
+        return TC_ERR_MEMORY;
+    *sent = (tc_sent_rows){
+        join, {.kind = TC_PLAN_ROWS, .schema = join->inputs[1]->schema}, list->count - first, NULL};
+    *list->last_dimension = sent;
+    list->last_dimension = &sent->next;
+    tc_plan sending = *join;
+    sending.inputs = (const tc_plan *[]){NULL, &sent->rows};
+    for (size_t i = first; i < list->count; i++)
+        TC_TRY(stack(list->arena, &sending, &list->plans[i], err));
+    return TC_OK;
+}
+
+/* Moves the streamed steps below unions. Each branch can then be split on its own, whoever
  * holds its table, and its rows keep their place in the union's order. */
 static tc_status list_branches(branch_list *list, const tc_plan *node, tc_error *err)
 {
@@ -69,9 +94,13 @@ static tc_status list_branches(branch_list *list, const tc_plan *node, tc_error 
         list->count++;
         return TC_OK;
     }
+    if (node->kind == TC_PLAN_JOIN) {
+        TC_TRY(list_branches(list, node->inputs[0], err));
+        return stack_join(list, node, first, err);
+    }
     for (size_t i = 0; i < node->input_count; i++)
         TC_TRY(list_branches(list, node->inputs[i], err));
-    for (size_t i = first; is_row_wise(node) && i < list->count; i++)
+    for (size_t i = first; is_streamed(node) && i < list->count; i++)
         TC_TRY(stack(list->arena, node, &list->plans[i], err));
     return TC_OK;
 }
@@ -93,6 +122,7 @@ static tc_status plan_pipeline(const tc_splitter *splitter, const tc_plan *pipel
     tc_arena *arena = splitter->arena;
     const size_t count = count_branches(pipeline);
     branch_list list = {.arena = arena,
+                        .last_dimension = &stage->dimensions,
                         .plans = tc_arena_alloc(arena, count, sizeof *list.plans, err),
                         .branches = tc_arena_alloc(arena, count, sizeof *list.branches, err)};
     tc_plan *all = tc_arena_alloc(arena, 1, sizeof *all, err);
@@ -236,10 +266,11 @@ static bool is_cut_short(const tc_plan *plan, const tc_plan *node, bool is_limit
         return true;
     if (plan->kind == TC_PLAN_LIMIT)
         is_limited = true;
-    else if (plan->kind != TC_PLAN_UNION && !is_row_wise(plan))
+    else if (plan->kind != TC_PLAN_UNION && !is_streamed(plan))
         is_limited = false;
     for (size_t i = 0; i < plan->input_count; i++)
-        if (is_cut_short(plan->inputs[i], node, is_limited))
+        if (is_cut_short(plan->inputs[i], node,
+                         is_limited && (i == 0 || plan->kind != TC_PLAN_JOIN)))
             return true;
     return false;
 }

@@ -3,6 +3,16 @@
 #include "coordinator/scheduler.h"
 #include "plan/plan.h"
 
+/* A join that the fragments run. The coordinator computes its dimension and fills in `rows`, which
+ * stands for that in the stage's plan. */
+typedef struct tc_sent_rows tc_sent_rows;
+struct tc_sent_rows {
+    const tc_plan *join;
+    tc_plan rows;
+    size_t uses; /* the branches that have it */
+    tc_sent_rows *next;
+};
+
 typedef struct {
     Tercet__StageKind kind;
     const tc_schema *schema; /* of the node that it stands for */
@@ -15,6 +25,7 @@ typedef struct {
      * are merged in. */
     const tc_plan *call;
     tc_ordering ordering;
+    tc_sent_rows *dimensions;
 } tc_stage;
 
 /* Start with {.arena = arena}. Offer it nodes from the top down, but none below a stage. */

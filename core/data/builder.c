@@ -102,8 +102,8 @@ void tc_builder_put_null(tc_builder *builder, size_t column, size_t row)
     memset(tc_vector_at(vector, row), 0, width_of(vector));
 }
 
-static void put_borrowed(tc_builder *builder, size_t column, size_t row, const tc_vector *from,
-                         const uint32_t *picks, size_t count)
+void tc_builder_put_borrowed(tc_builder *builder, size_t column, size_t row, const tc_vector *from,
+                             const uint32_t *picks, size_t count)
 {
     const tc_vector *to = &builder->batch.columns[column];
     if (count == 0)
@@ -133,7 +133,7 @@ static tc_status keep_strings(tc_builder *builder, size_t column, size_t row, si
 tc_status tc_builder_put(tc_builder *builder, size_t column, size_t row, const tc_vector *from,
                          const uint32_t *picks, size_t count, tc_error *err)
 {
-    put_borrowed(builder, column, row, from, picks, count);
+    tc_builder_put_borrowed(builder, column, row, from, picks, count);
     return keep_strings(builder, column, row, count, err);
 }
 
@@ -189,7 +189,7 @@ tc_status tc_builder_select(tc_builder *builder, const tc_batch *rows, const uin
     tc_builder_clear(builder);
     TC_TRY(tc_builder_reserve(builder, count, err));
     for (size_t i = 0; i < builder->batch.width; i++)
-        put_borrowed(builder, i, 0, &rows->columns[i], picks, count);
+        tc_builder_put_borrowed(builder, i, 0, &rows->columns[i], picks, count);
     builder->batch.rows = count;
     return TC_OK;
 }

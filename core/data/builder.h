@@ -40,6 +40,9 @@ void tc_builder_put_null(tc_builder *builder, size_t column, size_t row);
 TC_MUST_CHECK tc_status tc_builder_put(tc_builder *builder, size_t column, size_t row,
                                        const tc_vector *from, const uint32_t *picks, size_t count,
                                        tc_error *err);
+/* The same, but long strings stay borrowed. */
+void tc_builder_put_borrowed(tc_builder *builder, size_t column, size_t row, const tc_vector *from,
+                             const uint32_t *picks, size_t count);
 /* Copies from[from_row] to `count` rows. */
 TC_MUST_CHECK tc_status tc_builder_fill(tc_builder *builder, size_t column, size_t row,
                                         const tc_vector *from, size_t from_row, size_t count,

@@ -188,16 +188,26 @@ static tc_status keep_key(tc_key_table *table, const tc_batch *keys, size_t row,
     return TC_OK;
 }
 
-static tc_status find_or_add(tc_key_table *table, const tc_batch *keys, size_t row, uint64_t hash,
-                             uint32_t *id, tc_error *err)
+/* The key's slot, or the free one where it belongs. */
+static inline size_t find_slot(const tc_key_table *table, const tc_batch *keys, size_t row,
+                               uint64_t hash)
 {
     const size_t mask = ((size_t)1 << table->slot_bits) - 1;
     size_t at = home_of(hash, table->slot_bits);
-    for (; table->slots[at].number != 0; at = (at + 1) & mask) {
-        *id = table->slots[at].number - 1;
-        if (table->slots[at].tag == (uint32_t)hash && same_key(keys, row, &table->keys.batch, *id))
-            return TC_OK;
-    }
+    while (table->slots[at].number != 0 &&
+           (table->slots[at].tag != (uint32_t)hash ||
+            !same_key(keys, row, &table->keys.batch, table->slots[at].number - 1)))
+        at = (at + 1) & mask;
+    return at;
+}
+
+static tc_status find_or_add(tc_key_table *table, const tc_batch *keys, size_t row, uint64_t hash,
+                             uint32_t *id, tc_error *err)
+{
+    const size_t at = find_slot(table, keys, row, hash);
+    *id = table->slots[at].number - 1;
+    if (*id != TC_NO_KEY)
+        return TC_OK;
     *id = (uint32_t)table->keys.batch.rows;
     TC_TRY(keep_key(table, keys, row, err));
     table->hashes[*id] = hash;
@@ -275,11 +285,10 @@ static size_t find_likely(const tc_key_table *table, const tc_batch *keys, size_
     return miss_count;
 }
 
-static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t first, size_t count,
-                           uint32_t *ids, tc_error *err)
+/* Hashes the rows into zeroed room, and then does as find_known. */
+static inline size_t start_chunk(const tc_key_table *table, const tc_batch *keys, size_t first,
+                                 size_t count, uint64_t *hashes, uint32_t *ids, uint16_t *missed)
 {
-    TC_TRY(reserve(table, count, err));
-    uint64_t hashes[CHUNK] = {0};
     for (size_t i = 0; i < keys->width; i++) {
         const tc_vector column = tc_vector_from(&keys->columns[i], first);
         hash_column(&column, count, hashes);
@@ -287,7 +296,6 @@ static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t fir
     for (size_t i = 0; table->slot_bits >= PREFETCH_FROM_BITS && i < count; i++)
         __builtin_prefetch(&table->slots[home_of(hashes[i], table->slot_bits)]);
 
-    uint16_t missed[CHUNK];
     size_t miss_count = count;
     if (keys->width == 1 && !keys->columns[0].nulls && !table->keys.batch.columns[0].nulls) {
         const char *values = tc_vector_at(&keys->columns[0], first);
@@ -299,6 +307,30 @@ static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t fir
         for (size_t i = 0; i < count; i++)
             missed[i] = (uint16_t)i;
     }
+    return miss_count;
+}
+
+void tc_key_table_find(const tc_key_table *table, const tc_batch *keys, uint32_t *ids)
+{
+    for (size_t first = 0; first < keys->rows; first += CHUNK, ids += CHUNK) {
+        uint64_t hashes[CHUNK] = {0};
+        uint16_t missed[CHUNK];
+        const size_t miss_count =
+            start_chunk(table, keys, first, TC_MIN(CHUNK, keys->rows - first), hashes, ids, missed);
+        for (size_t i = 0; i < miss_count; i++)
+            ids[missed[i]] =
+                table->slots[find_slot(table, keys, first + missed[i], hashes[missed[i]])].number -
+                1;
+    }
+}
+
+static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t first, size_t count,
+                           uint32_t *ids, tc_error *err)
+{
+    TC_TRY(reserve(table, count, err));
+    uint64_t hashes[CHUNK] = {0};
+    uint16_t missed[CHUNK];
+    const size_t miss_count = start_chunk(table, keys, first, count, hashes, ids, missed);
     for (size_t i = 0; i < miss_count; i++)
         TC_TRY(
             find_or_add(table, keys, first + missed[i], hashes[missed[i]], &ids[missed[i]], err));

@@ -18,6 +18,10 @@ void tc_key_table_clear(tc_key_table *table);
 TC_MUST_CHECK tc_status tc_key_table_add(tc_key_table *table, const tc_batch *keys, uint32_t *ids,
                                          tc_error *err);
 
+#define TC_NO_KEY UINT32_MAX
+/* The same for at least one column, but a new key is TC_NO_KEY. Threads may do this at once. */
+void tc_key_table_find(const tc_key_table *table, const tc_batch *keys, uint32_t *ids);
+
 /* The keys and their hashes by number, until the next change. A key has the same hash in every
  * process. */
 const tc_batch *tc_key_table_keys(const tc_key_table *table);

@@ -2,6 +2,7 @@
 
 #include "exec/aggregator.h"
 #include "exec/gather.h"
+#include "exec/join.h"
 #include "exec/operators.h"
 #include "exec/partitions.h"
 #include "exec/transform.h"
@@ -56,6 +57,20 @@ static tc_status open_union(tc_context *context, const tc_plan *node, const tc_e
         while (opened > 0)
             tc_source_destroy(inputs[--opened]);
     tc_free(inputs);
+    return status;
+}
+
+static tc_status open_join(tc_context *context, const tc_plan *node, const tc_execution *how,
+                           tc_source **out, tc_error *err)
+{
+    tc_source *input, *dimension;
+    TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+    const tc_execution whole = {.substitute = how->substitute, .self = how->self};
+    const tc_status status =
+        open_node(context, node->inputs[1], &whole, TC_NO_LIMIT, &dimension, err);
+    if (status == TC_OK)
+        return tc_join_open(context, node, input, dimension, out, err);
+    tc_source_destroy(input);
     return status;
 }
 
@@ -127,6 +142,13 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return open_union(context, node, how, out, err);
     case TC_PLAN_SET_CALL:
         return open_set_call(context, node, how, out, err);
+    case TC_PLAN_ROWS:
+        return tc_rows_open(context, node, out, err);
+    case TC_PLAN_JOIN:
+        return open_join(context, node, how, out, err);
+    case TC_PLAN_EXPAND:
+        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+        return tc_expand_open(context, node, input, out, err);
     case TC_PLAN_FILTER:
         TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
         return tc_filter_open(context, node, input, out, err);

@@ -1,6 +1,7 @@
 /* Rows kept for later: in memory while the budget allows, then in a temporary file.
  * Filled from any threads, sealed, then read from any threads. */
 #pragma once
+#include "data/builder.h"
 #include "data/source.h"
 
 typedef struct tc_spool tc_spool;
@@ -30,6 +31,9 @@ TC_MUST_CHECK tc_status tc_spool_collect(tc_context *context, tc_source *source,
 
 const tc_schema *tc_spool_schema(const tc_spool *spool);
 uint64_t tc_spool_rows(const tc_spool *spool);
+
+/* Appends all rows to *out. */
+TC_MUST_CHECK tc_status tc_spool_copy(const tc_spool *spool, tc_builder *out, tc_error *err);
 
 /* Rows [first, first + count) as a source whose positions count its batches from 0, one batch
  * each. With `owns`, the source destroys the spool, also on failure. */

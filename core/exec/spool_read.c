@@ -226,3 +226,19 @@ tc_status tc_spool_open(tc_spool *spool, uint64_t first, uint64_t count, bool ow
     *out = &source->base;
     return TC_OK;
 }
+
+tc_status tc_spool_copy(const tc_spool *spool, tc_builder *out, tc_error *err)
+{
+    tc_spool_reader *reader;
+    TC_TRY(tc_spool_reader_create(spool, NULL, 0, &reader, err));
+    tc_status status = TC_OK;
+    for (uint64_t row = 0, first; status == TC_OK && row < tc_spool_rows(spool);) {
+        const tc_batch *rows;
+        if ((status = tc_spool_read(reader, row, &rows, &first, err)) != TC_OK)
+            break;
+        status = tc_builder_append(out, rows, 0, rows->rows, err);
+        row += rows->rows;
+    }
+    tc_spool_reader_destroy(reader);
+    return status;
+}

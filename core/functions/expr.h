@@ -28,6 +28,7 @@ struct tc_expr {
     uint16_t depth;
     bool can_fail;       /* it or any part, on some row */
     bool has_columns;    /* else it has one value for all rows */
+    bool has_lookup;     /* it or any part is a TC_LOOKS_UP call, and so counts as having columns */
     bool is_untyped;     /* a string literal, which takes the type that its place asks for */
     const char *numeral; /* a DOUBLE literal as written, for when it meets a decimal; else NULL */
     uint32_t argument_count;

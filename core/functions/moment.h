@@ -42,3 +42,7 @@ static inline tc_status tc_moment_result(const tc_call *call, size_t row, tc_mom
 /* The zone that a text argument names. */
 TC_MUST_CHECK tc_status tc_zone_argument(const tc_call *call, size_t index, size_t row,
                                          const tc_zone **out, tc_error *err);
+
+/* Adds sign * step. Months and days move the wall clock; the rest is time that passes. False if the
+ * result is beyond every time type. */
+bool tc_moment_advance(tc_moment *moment, tc_interval step, int64_t sign, const tc_zone *zone);

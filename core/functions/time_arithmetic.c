@@ -40,23 +40,28 @@ static bool add_months(tc_moment *moment, int64_t months)
     return date.year > -LARGEST_YEAR && date.year < LARGEST_YEAR;
 }
 
-/* Months and days move the wall clock; the rest is time that passes. */
+bool tc_moment_advance(tc_moment *moment, tc_interval step, int64_t sign, const tc_zone *zone)
+{
+    if (step.months && !add_months(moment, sign * step.months))
+        return false;
+    moment->seconds += sign * step.days * TC_SECONDS_PER_DAY;
+    if (moment->has_offset && (step.months || step.days))
+        moment->offset = tc_zone_offset_of_wall(zone, moment->seconds);
+    const int64_t nanos = moment->nanos + sign * (step.nanos % TC_NANOS_PER_SECOND);
+    moment->seconds +=
+        sign * (step.nanos / TC_NANOS_PER_SECOND) + tc_floor_div(nanos, TC_NANOS_PER_SECOND);
+    moment->nanos = (int32_t)tc_floor_mod(nanos, TC_NANOS_PER_SECOND);
+    return true;
+}
+
 TC_ROWWISE(add_interval)
 {
     const size_t time = main_operand(call);
     const tc_interval step = TC_ARGUMENT(call, !time, tc_interval, row);
-    const int64_t sign = call->variant;
     tc_moment moment = tc_moment_argument(call, time, row);
-    if (step.months && !add_months(&moment, sign * step.months))
-        return tc_fail_range(call->expr->type, err);
-    moment.seconds += sign * step.days * TC_SECONDS_PER_DAY;
-    if (moment.has_offset && (step.months || step.days))
-        moment.offset = tc_zone_offset_of_wall(call->context->zone, moment.seconds);
-    const int64_t nanos = moment.nanos + sign * (step.nanos % TC_NANOS_PER_SECOND);
-    moment.seconds +=
-        sign * (step.nanos / TC_NANOS_PER_SECOND) + tc_floor_div(nanos, TC_NANOS_PER_SECOND);
-    moment.nanos = (int32_t)tc_floor_mod(nanos, TC_NANOS_PER_SECOND);
-    return tc_moment_result(call, row, moment, err);
+    return tc_moment_advance(&moment, step, call->variant, call->context->zone)
+               ? tc_moment_result(call, row, moment, err)
+               : tc_fail_range(call->expr->type, err);
 }
 
 static tc_status give_interval(const tc_call *call, size_t row, int64_t months, int64_t days,

@@ -18,18 +18,24 @@ typedef struct {
 } tc_catalog;
 
 /* For one statement. Results are allocated in `arena`, and borrow from the syntax tree. */
-typedef struct {
+typedef struct tc_binder tc_binder;
+struct tc_binder {
     const tc_context *context;
     const tc_catalog *catalog;
     tc_arena *arena;
     tc_error *err;
+    /* Runs a subquery's plan, which is before pushdown. Allocates its rows in `arena`. */
+    tc_status (*run)(void *self, const tc_plan *plan, tc_batch *out, tc_error *err);
+    void *self;
     /* After a failure: whether it might not have happened had the columns other types. */
     bool blames_types;
 
     const struct tc_definition *definitions; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
     uint64_t columns_made;
-} tc_binder;
+    const struct tc_scope *outer; /* around the subquery in hand; may be NULL */
+    bool names_outer;             /* the failure was a name of that scope */
+};
 
 /* The plan of a query or any other relation, before pushdown. NULL on failure. */
 const tc_plan *tc_bind_relation(tc_binder *binder, const tc_syntax *relation);

@@ -12,34 +12,6 @@ static const tc_expr *make_null(tc_expr_maker maker)
     return tc_expr_constant(maker, &(tc_value){TC_TYPE(NULL), .is_null = true});
 }
 
-tc_status tc_bind_qualifier(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
-{
-    if (!node->qualifier || (scope->name && tc_names_match(node->qualifier, scope->name)))
-        return TC_OK;
-    const tc_status status =
-        tc_refuse_status(binder, node, "there is no table \"%s\" in FROM", node->qualifier);
-    if (scope->name)
-        tc_error_hint(binder->err, "here the table is called \"%s\"", scope->name);
-    else
-        tc_error_hint(binder->err, "a name that holds a dot goes in double quotes");
-    return status;
-}
-
-static const tc_expr *bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
-{
-    if (!scope->schema) {
-        (void)tc_refuse(binder, node, "%s must be a constant, not the name \"%s\"", scope->name,
-                        node->text);
-        tc_error_hint(binder->err, "text goes in single quotes: '%s'", node->text);
-        return NULL;
-    }
-    uint32_t column;
-    if (tc_bind_qualifier(binder, scope, node) != TC_OK ||
-        tc_schema_find(scope->schema, node->text, &column, binder->err) != TC_OK)
-        return tc_bind_failed(binder, node);
-    return tc_expr_column(tc_maker_at(binder, node), column, scope->schema->fields[column].type);
-}
-
 /* The value, pairs of a match and a result, then the ELSE. */
 static const tc_expr *make_simple_case(tc_expr_maker maker, const tc_expr **parts, size_t count)
 {
@@ -107,6 +79,10 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
         return tc_refuse_status(binder, call, "nullif takes two arguments");
     if (calls(call, "date") && call->operands.count != 1)
         return tc_refuse_status(binder, call, "date takes one argument");
+    if (tc_expander_find(call->text))
+        return tc_refuse_status(binder, call,
+                                "%s gives rows, so it belongs in FROM: write FROM t, %s(...)",
+                                call->text, call->text);
     if (tc_set_signature_find(binder->catalog->functions, call->text) || calls(call, "read_csv") ||
         calls(call, "read_json"))
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
@@ -174,7 +150,7 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
     case TC_SYNTAX_STRING:
         return tc_expr_untyped(tc_maker_at(binder, node), node->text);
     case TC_SYNTAX_NAME:
-        return bind_column(binder, scope, node);
+        return tc_bind_column(binder, scope, node);
     case TC_SYNTAX_STAR:
         return tc_refuse(binder, node, "* cannot be an argument here");
     case TC_SYNTAX_CALL:
@@ -187,8 +163,11 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
             binder, node,
             "only table functions take =>, PARTITION BY or ORDER BY in their arguments");
     case TC_SYNTAX_QUERY:
+        return tc_bind_value_query(binder, scope, node, "subquery", TC_JOIN_SINGLE);
+    case TC_SYNTAX_IN_QUERY:
+        return tc_bind_in_query(binder, scope, node);
     case TC_SYNTAX_TABLE:
-        return tc_refuse(binder, node, "a subquery in an expression is not supported yet");
+        return tc_refuse(binder, node, "TABLE(...) belongs in FROM");
     default:
         return bind_composite(binder, scope, node);
     }

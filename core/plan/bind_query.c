@@ -26,6 +26,21 @@ static tc_status bind_with(tc_binder *binder, tc_syntax_list definitions)
     return TC_OK;
 }
 
+/* The name as its column has it. */
+static const char *spell(const tc_scope *scope, const tc_syntax *name)
+{
+    const char *found = name->text;
+    for (size_t i = 0; i < scope->schema->count; i++) {
+        const char *own = scope->schema->fields[i].name;
+        if (!tc_scope_shows(scope, name->qualifier, i))
+            continue;
+        if (strcmp(own, name->text) == 0)
+            return own;
+        found = tc_names_match(own, name->text) ? own : found;
+    }
+    return found;
+}
+
 /* As PostgreSQL names them, except that a column keeps its own letter case. */
 static const char *name_of(const tc_scope *scope, const tc_syntax *item)
 {
@@ -36,13 +51,15 @@ static const char *name_of(const tc_scope *scope, const tc_syntax *item)
         item = item->operands.first;
     if (tc_syntax_is_operator(item, TC_ARRAY_CONSTRUCTOR))
         return "array";
-    uint32_t column;
-    tc_error unused;
     switch (item->kind) {
     case TC_SYNTAX_NAME:
-        return tc_schema_find(scope->schema, item->text, &column, &unused) == TC_OK
-                   ? scope->schema->fields[column].name
-                   : item->text;
+        return spell(scope, item);
+    case TC_SYNTAX_QUERY:
+        item = item->query->items.first;
+        return item->kind == TC_SYNTAX_NAME || item->kind == TC_SYNTAX_ALIAS ||
+                       item->kind == TC_SYNTAX_CALL
+                   ? item->text
+                   : fallback;
     case TC_SYNTAX_ALIAS:
     case TC_SYNTAX_CALL:
         return item->text;
@@ -69,8 +86,9 @@ static tc_status add_star(tc_binder *binder, tc_select_list *list, const tc_synt
     if (input->count == 0)
         return tc_refuse_status(binder, star, "SELECT * needs a FROM");
     for (uint32_t i = 0; i < input->count; i++)
-        TC_TRY(add_item(binder, list, input->fields[i].name,
-                        tc_expr_column(tc_maker_at(binder, star), i, input->fields[i].type)));
+        if (tc_scope_shows(&list->scope, star->qualifier, i))
+            TC_TRY(add_item(binder, list, input->fields[i].name,
+                            tc_expr_column(tc_maker_at(binder, star), i, input->fields[i].type)));
     return TC_OK;
 }
 
@@ -195,17 +213,12 @@ static tc_status bind_row_count(tc_binder *binder, const tc_syntax *node, const 
 static const tc_plan *bind_source(tc_binder *binder, const tc_syntax *node, tc_scope *scope)
 {
     const tc_query *query = node->query;
-    const tc_syntax *from = query->from;
-    const tc_plan *plan = query->kind != TC_QUERY_SELECT ? tc_bind_union(binder, node)
-                          : from                         ? tc_bind_relation(binder, from)
-                                 : tc_plan_one_row(tc_maker_at(binder, node));
-    if (!plan)
-        return NULL;
-    while (from && from->kind == TC_SYNTAX_TABLE)
-        from = from->operands.first;
-    *scope = (tc_scope){&plan->schema,
-                        .name = from && from->kind != TC_SYNTAX_STRING ? from->text : NULL};
-    if (!query->where)
+    const bool is_select = query->kind == TC_QUERY_SELECT;
+    const tc_plan *plan =
+        is_select ? tc_bind_from(binder, node, scope) : tc_bind_union(binder, node);
+    if (plan && !is_select)
+        *scope = (tc_scope){.schema = &plan->schema};
+    if (!plan || !query->where)
         return plan;
     return tc_plan_filter(tc_maker_at(binder, query->where), plan,
                           tc_bind_condition(binder, scope, query->where, "WHERE"));

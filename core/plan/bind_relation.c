@@ -156,6 +156,11 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
         tc_set_signature_find(binder->catalog->functions, call->text);
     if (function)
         return tc_bind_set_call(binder, function, call);
+    if (tc_expander_find(call->text)) {
+        const tc_plan *row = tc_plan_one_row(tc_maker_at(binder, call));
+        const tc_scope scope = {.name = "with no table before it, an argument"};
+        return row ? tc_bind_expansion(binder, row, &scope, call, false) : NULL;
+    }
     if (strcasecmp(call->text, "zone_maps") == 0)
         return bind_zone_maps(binder, call);
     tc_suggestion suggestion = {.wanted = call->text};
@@ -165,6 +170,8 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
             return bind_files(binder, call, format);
         tc_suggestion_offer(&suggestion, readers[format]);
     }
+    for (const tc_expander *at = tc_expanders; at->name; at++)
+        tc_suggestion_offer(&suggestion, at->name);
     for (tc_set_signatures at = binder->catalog->functions; *at; at++)
         tc_suggestion_offer(&suggestion, (*at)->name);
     (void)tc_refuse(binder, call, "unknown table function \"%s\"", call->text);
@@ -172,25 +179,33 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
     return NULL;
 }
 
-/* The new names of the columns, if there are any, follow the relation. */
-static const tc_plan *bind_alias(tc_binder *binder, const tc_syntax *alias)
+/* The new names follow the relation. Without them, an expander's only column takes the alias. */
+const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t first,
+                              const tc_syntax *alias)
 {
-    const tc_plan *input = tc_bind_relation(binder, alias->operands.first);
-    const size_t renamed = alias->operands.count - 1;
-    if (!input || renamed == 0)
+    const tc_syntax *relation = alias->operands.first, *name = relation->next;
+    const size_t renamed = alias->operands.count - 1, count = input->schema.count;
+    if (!name && !(count == first + 1 && relation->kind == TC_SYNTAX_CALL &&
+                   tc_expander_find(relation->text)))
         return input;
-    const size_t count = input->schema.count;
-    if (renamed > count)
+    if (renamed > count - first)
         return tc_refuse(binder, alias, "\"%s\" is given %zu column names, but has only %zu",
-                         alias->text, renamed, count);
+                         alias->text, renamed, count - first);
     tc_field *fields = tc_bind_array(binder, count, tc_field);
     if (!fields || tc_bind_count_columns(binder, alias, count) != TC_OK)
         return NULL;
-    const tc_syntax *name = alias->operands.first->next;
-    for (size_t i = 0; i < count; i++, name = name ? name->next : NULL)
-        fields[i].name = name ? name->text : input->schema.fields[i].name;
+    memcpy(fields, input->schema.fields, count * sizeof *fields);
+    fields[first].name = alias->text;
+    for (size_t i = first; name; name = name->next)
+        fields[i++].name = name->text;
     const tc_expr_maker maker = tc_maker_at(binder, alias);
     return tc_plan_project(maker, input, fields, tc_plan_columns(maker, &input->schema), count);
+}
+
+static const tc_plan *bind_alias(tc_binder *binder, const tc_syntax *alias)
+{
+    const tc_plan *input = tc_bind_relation(binder, alias->operands.first);
+    return input ? tc_bind_rename(binder, input, 0, alias) : NULL;
 }
 
 static const tc_plan *bind_node(tc_binder *binder, const tc_syntax *node)

@@ -11,11 +11,28 @@ struct tc_definition {
     size_t count; /* with the earlier ones */
 };
 
-/* The columns that an expression may name. */
+/* Where a column of a join comes from. */
 typedef struct {
+    const char *table; /* may be NULL */
+    bool is_merged;    /* by USING: only a qualified name still means it */
+} tc_origin;
+
+#define TC_MAX_CAPTURES 64
+
+/* The outer values that a subquery names. */
+typedef struct {
+    const tc_expr *values[TC_MAX_CAPTURES];
+    size_t count;
+} tc_captures;
+
+/* The columns that an expression may name. */
+typedef struct tc_scope {
     const tc_schema *schema; /* NULL where there must be a constant */
     const char *name;        /* the table's or its alias, or the place that needs the constant */
     struct tc_aggregates *aggregates; /* collects them; NULL where none may be called */
+    const tc_origin *origins; /* one for each column of a join, in place of `name`; else NULL */
+    size_t first;             /* of a join's columns; those before are out of sight */
+    tc_captures *captures;    /* NULL where no outer column may be named */
 } tc_scope;
 
 /* The visible columns, then those that only ORDER BY needs. */
@@ -71,6 +88,26 @@ TC_MUST_CHECK tc_status tc_bind_constant(tc_binder *binder, const tc_syntax *nod
 /* Checks the qualifier of a NAME or a STAR. */
 TC_MUST_CHECK tc_status tc_bind_qualifier(tc_binder *binder, const tc_scope *scope,
                                           const tc_syntax *node);
+
+/* Whether the column may be named with that qualifier, which may be NULL. */
+bool tc_scope_shows(const tc_scope *scope, const char *qualifier, size_t column);
+TC_MUST_CHECK tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope,
+                                      const tc_syntax *name, uint32_t *out);
+const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *name);
+
+/* A query as one value. Of several rows, `kind` takes the FIRST, or refuses them as not SINGLE. */
+const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
+                                   const char *name, tc_join_kind kind);
+const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
+
+/* The rows of a SELECT's FROM. */
+const tc_plan *tc_bind_from(tc_binder *binder, const tc_syntax *query, tc_scope *scope);
+/* A call of an expander, whose arguments are over the input. */
+const tc_plan *tc_bind_expansion(tc_binder *binder, const tc_plan *input, const tc_scope *scope,
+                                 const tc_syntax *call, bool is_outer);
+/* Gives the columns from `first` on the names that an ALIAS has for them. */
+const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t first,
+                              const tc_syntax *alias);
 
 const tc_plan *tc_bind_query(tc_binder *binder, const tc_syntax *node);
 /* The rows of a UNION or of VALUES, without their clauses. */

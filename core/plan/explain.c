@@ -3,6 +3,7 @@
 
 #include "functions/expr.h"
 #include "plan/aggregate.h"
+#include "plan/join.h"
 
 static void explain_scan(const tc_plan *node, tc_text *out)
 {
@@ -86,6 +87,11 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_tex
         break;
     case TC_PLAN_AGGREGATE:
         tc_aggregate_explain(node, out);
+        break;
+    case TC_PLAN_JOIN:
+    case TC_PLAN_EXPAND:
+    case TC_PLAN_ROWS:
+        tc_join_explain(context, node, out);
         break;
     case TC_PLAN_LIMIT:
         explain_limit(node, out);

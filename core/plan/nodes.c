@@ -1,5 +1,6 @@
 #include "plan/nodes.h"
 
+#include "plan/lookup.h"
 #include "plan/scan_condition.h"
 
 #include "base/names.h"
@@ -20,7 +21,7 @@ static const tc_plan *refuse_malformed(tc_expr_maker maker, const char *what)
     return NULL;
 }
 
-static const tc_plan *finish(tc_expr_maker maker, tc_plan node, uint64_t terms)
+const tc_plan *tc_plan_keep(tc_expr_maker maker, tc_plan node, uint64_t terms)
 {
     uint64_t weight = NODE_WEIGHT + node.schema.count + terms;
     node.depth = 1;
@@ -49,7 +50,7 @@ const tc_plan *tc_plan_over(tc_expr_maker maker, const tc_plan *input, tc_plan n
     inputs[0] = input;
     node.inputs = inputs;
     node.input_count = 1;
-    return finish(maker, node, terms);
+    return tc_plan_keep(maker, node, terms);
 }
 
 static bool are_distinct_columns(const tc_schema *schema, const uint32_t *columns, size_t count)
@@ -65,7 +66,7 @@ static bool are_distinct_columns(const tc_schema *schema, const uint32_t *column
 
 const tc_plan *tc_plan_one_row(tc_expr_maker maker)
 {
-    return finish(maker, (tc_plan){.kind = TC_PLAN_ONE_ROW}, 0);
+    return tc_plan_keep(maker, (tc_plan){.kind = TC_PLAN_ONE_ROW}, 0);
 }
 
 const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const uint32_t *columns,
@@ -77,7 +78,7 @@ const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const ui
     if (tc_schema_pick(&table->schema, columns, count, maker.arena, &node.schema, maker.err) !=
         TC_OK)
         return NULL;
-    return finish(maker, node, 0);
+    return tc_plan_keep(maker, node, 0);
 }
 
 static const tc_plan *inform_scan(tc_expr_maker maker, const tc_plan *scan,
@@ -97,6 +98,8 @@ const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const t
         return NULL;
     if (predicate->type.id != TC_TYPE_BOOLEAN)
         return refuse_malformed(maker, "a filter's type");
+    if (predicate->has_lookup)
+        return tc_plan_filter_by_lookup(maker, input, predicate);
     if (input->kind == TC_PLAN_SCAN && input->scan.table->kind == TC_TABLE_STORED &&
         !(input = inform_scan(maker, input, predicate)))
         return NULL;
@@ -116,6 +119,8 @@ const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const 
     for (size_t i = 0; i < count; i++) {
         if (!expressions[i])
             return NULL;
+        if (expressions[i]->has_lookup)
+            return tc_plan_project_lookups(maker, input, fields, expressions, count);
         typed[i] = (tc_field){fields[i].name, expressions[i]->type};
         terms += expressions[i]->terms;
     }
@@ -134,7 +139,7 @@ const tc_plan *tc_plan_union(tc_expr_maker maker, const tc_plan *const *inputs, 
             return refuse_malformed(maker, "a union's types");
     }
     const tc_plan node = {TC_PLAN_UNION, inputs[0]->schema, inputs, .input_count = count};
-    return finish(maker, node, 0);
+    return tc_plan_keep(maker, node, 0);
 }
 
 const tc_plan *tc_plan_set_call(tc_expr_maker maker, const tc_plan *input, tc_set_call call)

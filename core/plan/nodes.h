@@ -29,6 +29,9 @@ const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t
 const tc_plan *tc_plan_over(tc_expr_maker maker, const tc_plan *input, tc_plan node,
                             uint64_t terms);
 
+/* The same for one that has its inputs already. */
+const tc_plan *tc_plan_keep(tc_expr_maker maker, tc_plan node, uint64_t terms);
+
 /* A reference to each of the schema's columns, in an array that the caller may change. */
 const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema);
 /* Whether both have the same types in the same order, whatever the names. */

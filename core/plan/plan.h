@@ -3,9 +3,8 @@
 #include "data/order.h"
 #include "data/table.h"
 #include "functions/aggregate/aggregation.h"
+#include "functions/expander.h"
 #include "plan/set_call.h"
-
-typedef struct tc_expr tc_expr; /* functions/expr.h */
 
 typedef enum {
     TC_PLAN_ONE_ROW, /* a row without columns, for SELECT without FROM */
@@ -17,7 +16,36 @@ typedef enum {
     TC_PLAN_SORT,
     TC_PLAN_LIMIT,
     TC_PLAN_AGGREGATE, /* gives its groups in key order */
+    TC_PLAN_JOIN,      /* plan/join.h, as are the next two */
+    TC_PLAN_EXPAND,
+    TC_PLAN_ROWS, /* a join's dimension as it travels to the workers */
 } tc_plan_kind;
+
+/* The numbers travel between processes. All but the first keep a row without a match, beside NULLs.
+ */
+typedef enum {
+    TC_JOIN_INNER,
+    TC_JOIN_LEFT,
+    TC_JOIN_FIRST,  /* takes only a row's first match */
+    TC_JOIN_SINGLE, /* fails at a row's second match */
+} tc_join_kind;
+
+typedef struct {
+    tc_join_kind kind;
+    int32_t sql_position;
+    const tc_expr *condition;
+    /* The condition taken apart. Each probe, over the input, must equal its key, over the
+     * dimension; or, if there is an `indexed` call, the one pair must make that true. The rest is
+     * `residual`, over both, which may be NULL. */
+    const tc_expr *const *probes, *const *keys;
+    size_t key_count;
+    const tc_expr *indexed;
+    unsigned indexed_argument;
+    const tc_expr *residual;
+} tc_join;
+
+/* The error of a subquery that stands for one value. */
+tc_status tc_fail_several_rows(int32_t sql_position, tc_error *err);
 
 #define TC_NO_LIMIT UINT64_MAX
 
@@ -52,6 +80,17 @@ struct tc_plan {
             uint64_t offset, count;
         } limit;
         tc_aggregation aggregate;
+        const tc_join *join;
+        struct {
+            const tc_expander *function;
+            size_t kept;   /* the input's columns before the arguments */
+            bool is_outer; /* a row of which the function makes none stays, beside NULLs */
+            int32_t sql_position;
+        } expand;
+        struct {
+            const void *bytes;
+            size_t length;
+        } rows;
     };
 };
 

@@ -2,7 +2,7 @@
 #include "base/message.h"
 #include "data/value_codec.h"
 #include "plan/aggregate_codec.h"
-#include "plan/nodes.h"
+#include "plan/join.h"
 #include "plan/plan_codec.h"
 #include "proto/plan.pb-c.h"
 
@@ -128,6 +128,25 @@ static const tc_plan *decode_union(const decoder *self, const tc_plan *const *in
     return kept ? tc_plan_union(self->maker, kept, count) : NULL;
 }
 
+static tc_expr_maker maker_at(const decoder *self, const Tercet__PlanNode *node)
+{
+    tc_expr_maker maker = self->maker;
+    maker.sql_position = node->sql_position;
+    return maker;
+}
+
+/* The caller refuses the node if the condition was read over other columns than the join has. */
+static const tc_plan *decode_join(const decoder *self, const Tercet__PlanNode *node,
+                                  const tc_schema *schema, const tc_plan *const *inputs)
+{
+    if (schema->count != inputs[0]->schema.count + inputs[1]->schema.count ||
+        node->join_kind > TC_JOIN_SINGLE)
+        return malformed(self, "a join");
+    const tc_expr **condition = decode_expressions(self, node, schema, 1);
+    return tc_plan_join(maker_at(self, node), (tc_join_kind)node->join_kind, inputs[0], inputs[1],
+                        condition ? *condition : NULL);
+}
+
 static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *node,
                                   const tc_schema *schema, const tc_plan *input)
 {
@@ -145,6 +164,10 @@ static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *n
         return tc_aggregate_from_message(self->maker, node->aggregation, input);
     case TC_PLAN_SORT:
         return decode_sort(self, node, input);
+    case TC_PLAN_EXPAND:
+        return tc_plan_expand(maker_at(self, node), input,
+                              node->function ? tc_expander_find(node->function) : NULL, node->count,
+                              node->is_outer != 0);
     case TC_PLAN_LIMIT:
         return tc_plan_limit(self->maker, input, node->offset, node->count);
     default:
@@ -166,6 +189,10 @@ static const tc_plan *decode_node(const decoder *self, const Tercet__PlanNode *n
         plan = decode_over(self, node, &schema, inputs[0]);
     else if (node->input_count == 0 && node->kind == TC_PLAN_SCAN)
         plan = decode_scan(self, node);
+    else if (node->input_count == 2 && node->kind == TC_PLAN_JOIN)
+        plan = decode_join(self, node, &schema, inputs);
+    else if (node->input_count == 0 && node->kind == TC_PLAN_ROWS)
+        plan = tc_plan_rows(self->maker, schema, node->rows.data, node->rows.len);
     else if (node->input_count == 0 && node->kind == TC_PLAN_ONE_ROW)
         plan = tc_plan_one_row(self->maker);
     else

@@ -148,6 +148,22 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
                                          self->err);
     case TC_PLAN_SORT:
         return add_sort(self, plan->sort.ordering, node);
+    case TC_PLAN_JOIN:
+        node->has_join_kind = node->has_sql_position = true;
+        node->join_kind = plan->join->kind;
+        node->sql_position = plan->join->sql_position;
+        return add_expressions(self, &plan->join->condition, 1, node);
+    case TC_PLAN_EXPAND:
+        node->has_is_outer = node->has_count = node->has_sql_position = true;
+        node->function = (char *)plan->expand.function->name;
+        node->count = plan->inputs[0]->schema.count - plan->expand.kept;
+        node->is_outer = plan->expand.is_outer;
+        node->sql_position = plan->expand.sql_position;
+        break;
+    case TC_PLAN_ROWS:
+        node->has_rows = true;
+        node->rows = (ProtobufCBinaryData){plan->rows.length, (uint8_t *)plan->rows.bytes};
+        break;
     case TC_PLAN_LIMIT:
         node->has_offset = node->has_count = true;
         node->offset = plan->limit.offset;

@@ -5,13 +5,11 @@
 #include "plan/pushdown.h"
 
 #include "plan/aggregate.h"
+#include "plan/join.h"
 #include "plan/select.h"
 #include "plan/totals.h"
 
-typedef struct {
-    const tc_expr **items; /* in the order of evaluation */
-    size_t count;
-} conditions;
+typedef tc_conjuncts conditions;
 
 typedef struct {
     tc_expr_maker maker;
@@ -72,23 +70,6 @@ static const tc_plan *pick(pusher *self, const tc_plan *input, const tc_schema *
     return tc_plan_select(self->maker, input, fields, picked, count);
 }
 
-static size_t count_conjuncts(const tc_expr *expr)
-{
-    size_t count = expr->kind != TC_EXPR_AND;
-    for (size_t i = 0; expr->kind == TC_EXPR_AND && i < expr->argument_count; i++)
-        count += count_conjuncts(expr->arguments[i]);
-    return count;
-}
-
-static void add_conjuncts(const tc_expr *expr, conditions *out)
-{
-    const bool is_true = expr->kind == TC_EXPR_CONSTANT && expr->constant->as.boolean;
-    if (expr->kind != TC_EXPR_AND && !is_true)
-        out->items[out->count++] = expr;
-    for (size_t i = 0; expr->kind == TC_EXPR_AND && i < expr->argument_count; i++)
-        add_conjuncts(expr->arguments[i], out);
-}
-
 /* How a node passes conditions on: each of its columns in terms of its input, NULL where a
  * condition on it must stay. */
 typedef struct {
@@ -119,6 +100,21 @@ static tc_status find_key_passage(pusher *self, const tc_plan *node, passage *ou
     return TC_OK;
 }
 
+/* An inner join takes every condition, to add it to its own. The others pass on those that read
+ * only the input. An expansion may drop a row, on which a failing one would never have run. */
+static tc_status find_pairing_passage(pusher *self, const tc_plan *node, passage *out)
+{
+    const bool is_join = node->kind == TC_PLAN_JOIN;
+    const size_t open = !is_join                            ? node->expand.kept
+                        : node->join->kind == TC_JOIN_INNER ? node->schema.count
+                                                            : node->inputs[0]->schema.count;
+    const tc_expr **columns = tc_plan_columns(self->maker, &node->schema);
+    for (size_t i = open; columns && i < node->schema.count; i++)
+        columns[i] = NULL;
+    *out = (passage){columns, is_join, 1};
+    return columns ? TC_OK : TC_ERR_MEMORY;
+}
+
 static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
 {
     *out = (passage){NULL, true, node->input_count};
@@ -127,6 +123,8 @@ static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
         (node->kind == TC_PLAN_AGGREGATE && node->aggregate.key_count > 0 &&
          node->aggregate.set_count == 0))
         return find_key_passage(self, node, out);
+    if (node->kind == TC_PLAN_JOIN || node->kind == TC_PLAN_EXPAND)
+        return find_pairing_passage(self, node, out);
     if (node->kind == TC_PLAN_PROJECT)
         out->columns = node->project.expressions;
     else if (node->kind == TC_PLAN_UNION || node->kind == TC_PLAN_SORT ||
@@ -188,15 +186,10 @@ static const tc_plan *rebuild_scan(pusher *self, const tc_plan *node, const bool
 static const tc_plan *rebuild_filter(pusher *self, const tc_plan *node, const bool *used,
                                      conditions passed)
 {
-    const tc_expr *predicate = node->filter.predicate;
-    conditions all = {new_array(self, count_conjuncts(predicate) + passed.count, const tc_expr *),
-                      0};
-    if (!all.items)
-        return NULL;
-    add_conjuncts(predicate, &all);
-    for (size_t i = 0; i < passed.count; i++)
-        all.items[all.count++] = passed.items[i];
-    return rebuild(self, node->inputs[0], used, all);
+    conditions all;
+    return tc_conjuncts_of(self->maker, node->filter.predicate, passed, &all) == TC_OK
+               ? rebuild(self, node->inputs[0], used, all)
+               : NULL;
 }
 
 static const tc_plan *rebuild_project(pusher *self, const tc_plan *node, const bool *used,
@@ -270,12 +263,84 @@ static const tc_plan *rebuild_sort(pusher *self, const tc_plan *node, bool *used
                         (tc_ordering){ordering.count, keys});
 }
 
+/* Moves each of *own that reads one side into sides[0] or sides[1], over that side's columns. An
+ * outer join keeps its input's rows whatever its condition says. */
+static tc_status share_out(pusher *self, const tc_plan *node, conditions *own, conditions *sides)
+{
+    const size_t width = node->inputs[0]->schema.count, count = own->count;
+    const bool is_inner = node->join->kind == TC_JOIN_INNER;
+    if (!(sides[1].items = new_array(self, count, const tc_expr *)) ||
+        (is_inner && !(sides[0].items = new_array(self, count, const tc_expr *))))
+        return TC_ERR_MEMORY;
+    own->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const tc_expr *condition = own->items[i];
+        const unsigned reads = tc_join_sides(condition, width);
+        if (reads == TC_READS_BOTH || (reads == TC_READS_INPUT && !is_inner) ||
+            (condition->can_fail && own->count > 0))
+            own->items[own->count++] = condition;
+        else if (reads != TC_READS_DIMENSION && is_inner)
+            sides[0].items[sides[0].count++] = condition;
+        else if (!(sides[1].items[sides[1].count++] =
+                       tc_join_over_dimension(self->maker, condition, width)))
+            return self->maker.err->status;
+    }
+    return TC_OK;
+}
+
+static const tc_plan *rebuild_join(pusher *self, const tc_plan *node, bool *used, conditions passed)
+{
+    const tc_join *join = node->join;
+    const conditions none = {0};
+    const bool is_inner = join->kind == TC_JOIN_INNER;
+    conditions own, sides[2] = {is_inner ? none : passed, none};
+    if (tc_conjuncts_of(self->maker, join->condition, is_inner ? passed : none, &own) != TC_OK ||
+        share_out(self, node, &own, sides) != TC_OK)
+        return NULL;
+    for (size_t i = 0; i < own.count; i++)
+        tc_expr_mark_columns(own.items[i], used);
+    const tc_plan *input = rebuild(self, node->inputs[0], used, sides[0]);
+    const tc_plan *dimension =
+        input ? rebuild(self, node->inputs[1], used + node->inputs[0]->schema.count, sides[1])
+              : NULL;
+    const tc_expr **columns = dimension ? renumber(self, &node->schema, used) : NULL;
+    if (!columns)
+        return NULL;
+    tc_expr_maker maker = self->maker;
+    maker.sql_position = join->sql_position;
+    return tc_plan_join(maker, join->kind, input, dimension,
+                        tc_expr_substitute(maker, tc_conjuncts_join(maker, own), columns));
+}
+
+/* Every argument takes part, whichever results are read. */
+static const tc_plan *rebuild_expand(pusher *self, const tc_plan *node, bool *used,
+                                     conditions passed)
+{
+    const size_t kept = node->expand.kept, count = node->inputs[0]->schema.count;
+    bool *read = new_array(self, count, bool);
+    if (!read)
+        return NULL;
+    memset(used + kept, true, node->schema.count - kept);
+    memcpy(memset(read, true, count), used, kept);
+    tc_expr_maker maker = self->maker;
+    maker.sql_position = node->expand.sql_position;
+    return tc_plan_expand(maker, rebuild(self, node->inputs[0], read, passed),
+                          node->expand.function, count - kept, node->expand.is_outer);
+}
+
 /* Gives the `used` columns, to which it may add. */
 static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used, conditions passed)
 {
     switch (node->kind) {
     case TC_PLAN_ONE_ROW:
         break;
+    case TC_PLAN_ROWS:
+        memset(used, true, node->schema.count);
+        return tc_plan_rows(self->maker, node->schema, node->rows.bytes, node->rows.length);
+    case TC_PLAN_JOIN:
+        return rebuild_join(self, node, used, passed);
+    case TC_PLAN_EXPAND:
+        return rebuild_expand(self, node, used, passed);
     case TC_PLAN_SCAN:
         return rebuild_scan(self, node, used);
     case TC_PLAN_FILTER:

@@ -96,6 +96,8 @@ void tc_session_list_names(const tc_session *session, void (*offer)(void *self, 
     tc_function_list_names(offer, self);
     for (size_t i = 0; i < TC_COUNT(others); i++)
         offer(self, others[i]);
+    for (const tc_expander *function = tc_expanders; function->name; function++)
+        offer(self, function->name);
     for (tc_set_signatures function = tc_set_functions; *function; function++) {
         offer(self, (*function)->name);
         for (size_t i = 0; i < (*function)->parameter_count; i++)

@@ -22,8 +22,8 @@ tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relation, const tc_p
                           tc_error *err)
 {
     *out = tc_bind_relation(&run->binder, relation);
-    run->doubts_types = !*out && run->binder.blames_types &&
-                        (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA);
+    run->doubts_types |= !*out && run->binder.blames_types &&
+                         (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA);
     return *out ? TC_OK : err->status;
 }
 
@@ -52,6 +52,24 @@ tc_status tc_attempt_execute(tc_attempt *run, const tc_plan *plan, tc_spool **ou
                                  : tc_execute(run->context, plan, NULL, &rows, err);
     *out = status == TC_OK ? rows : NULL;
     return tc_attempt_note(run, status, err);
+}
+
+static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc_error *err)
+{
+    tc_attempt *run = self;
+    tc_spool *spool;
+    tc_builder rows;
+    if (!(plan = tc_plan_push_down((tc_expr_maker){run->context, run->binder.arena, err, 0}, plan)))
+        return err->status;
+    TC_TRY(tc_attempt_execute(run, plan, &spool, err));
+    tc_status status = tc_builder_init(&rows, run->context->memory, &plan->schema, err);
+    if (status == TC_OK)
+        status = tc_spool_copy(spool, &rows, err);
+    if (status == TC_OK)
+        status = tc_batch_copy(&rows.batch, run->binder.arena, out, err);
+    tc_builder_release(&rows);
+    tc_spool_destroy(spool);
+    return status;
 }
 
 static tc_status run_query(tc_attempt *run, tc_error *err)
@@ -217,14 +235,15 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
     tc_status status;
     for (bool again = true; again;) {
         tc_arena arena = {.memory = context->memory};
-        tc_attempt run = {tables,
-                          context,
-                          tables->settings->engine,
-                          statement,
-                          {context, &catalog, &arena, .err = err},
-                          handler,
-                          self,
-                          false};
+        tc_attempt run = {
+            tables,
+            context,
+            tables->settings->engine,
+            statement,
+            {context, &catalog, &arena, .err = err, .run = run_subquery, .self = &run},
+            handler,
+            self,
+            false};
         /* Rows count once, however often they are read. */
         counters->rows_scanned = scanned;
         counters->rows_skipped = skipped;

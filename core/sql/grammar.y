@@ -84,7 +84,12 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token SET_TIME_ZONE "SET TIME ZONE" SHOW_TABLES "SHOW TABLES" UNION_ALL "UNION ALL"
 %token DISTINCT FILTER GROUP_BY "GROUP BY" GROUPING_SETS "GROUPING SETS" ROLLUP CUBE HAVING
 
-%type <bool> distinct
+%token <const char *> JOIN NATURAL ON
+%token CROSS_JOIN "CROSS JOIN" LEFT_JOIN "LEFT JOIN" LATERAL USING
+
+%type <bool> distinct join_kind
+%type <tc_syntax *> join join_condition joined aliased
+%type <tc_syntax_list> joins
 %type <tc_syntax *> group_item having
 %type <tc_syntax_list> group_by group_items%token ALTER_TABLE "ALTER TABLE" CHECK_TABLE "CHECK TABLE" CREATE_TABLE "CREATE TABLE"
 %token DISTRIBUTED_BY "DISTRIBUTED BY" DISTRIBUTED_RANDOMLY "DISTRIBUTED RANDOMLY"
@@ -277,11 +282,27 @@ item:
 | '*'             { MAKE($$, STAR, @1, NULL, NONE); }
 | name '.' '*'    { MAKE($$, STAR, @1, NULL, NONE); $$->qualifier = $1; }
 
-from:
-  %empty                             { $$ = NULL; }
-| FROM relation                      { $$ = $2; }
-| FROM relation AS name new_names    { MAKE($$, ALIAS, @4, $4, tc_syntax_join(ONE($2), $5)); }
-| FROM relation bare_alias new_names { MAKE($$, ALIAS, @3, $3, tc_syntax_join(ONE($2), $4)); }
+from: %empty { $$ = NULL; } | FROM joins { $$ = $2.first; }
+joins: aliased { $$ = ONE($1); } | joins join { $$ = tc_syntax_append($1, $2); }
+join:
+  ',' joined        { MAKE($$, JOIN, @1, NULL, ONE($2)); $$->join.follows_comma = true; }
+| CROSS_JOIN joined { MAKE($$, JOIN, @1, NULL, ONE($2)); }
+| join_kind joined join_condition { MAKE($$, JOIN, @1, NULL, TWO($2, $3)); $$->join.is_left = $1; }
+| NATURAL join_kind joined
+    { MAKE($$, JOIN, @1, NULL, ONE($3)); $$->join.is_left = $2; $$->join.is_natural = true; }
+join_kind: JOIN { $$ = false; } | LEFT_JOIN { $$ = true; }
+join_condition: ON expr { $$ = $2; } | USING '(' names ')' { MAKE($$, ROW, @1, NULL, $3); }
+joined:
+  aliased
+| LATERAL aliased {
+    if (($2->kind == TC_SYNTAX_ALIAS ? $2->operands.first : $2)->kind != TC_SYNTAX_CALL)
+        REFUSE(@1, "LATERAL before anything but a function");
+    $$ = $2;
+  }
+aliased:
+  relation
+| relation AS name new_names    { MAKE($$, ALIAS, @3, $3, tc_syntax_join(ONE($1), $4)); }
+| relation bare_alias new_names { MAKE($$, ALIAS, @2, $2, tc_syntax_join(ONE($1), $3)); }
 
 where: %empty { $$ = NULL; } | WHERE expr { $$ = $2; }
 
@@ -358,7 +379,7 @@ expr:
     { MAKE($$, OPERATOR, @2, "IS DISTINCT FROM", TWO($1, $5)); NOT_IF($3, $$); }
 | expr between value AND value { MAKE($$, BETWEEN, @2, NULL, THREE($1, $3, $5)); NOT_IF($2, $$); }
 | expr in '(' exprs ')' { MAKE($$, IN, @2, NULL, tc_syntax_join(ONE($1), $4)); NOT_IF($2, $$); }
-| expr in subquery      { REFUSE(@3, "a subquery in an expression"); }
+| expr in subquery      { MAKE($$, IN_QUERY, @2, NULL, TWO($1, $3)); NOT_IF($2, $$); }
 | expr LIKE value       { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); }
 | expr ILIKE value      { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); }
 | expr NOT_LIKE value   { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); NOT_IF(true, $$); }
@@ -441,7 +462,7 @@ names: named { $$ = ONE($1); } | names ',' named { $$ = tc_syntax_append($1, $3)
 new_names: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; }
 
 bare_alias: NAME | COPY | SET | DESCRIBE | EXPLAIN | LOCATION
-name: bare_alias | END | OFFSET | ASC | DESC | CLAUSE_WORD
+name: bare_alias | END | OFFSET | ASC | DESC | JOIN | NATURAL | ON | CLAUSE_WORD
 
 %%
 
@@ -462,10 +483,10 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
         {"an expression", YYSYMBOL_CASE,
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
          "COPY|SET|"
-         "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
+         "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
          "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
-         "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|"},
+         "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
         {"an alias", YYSYMBOL_NAME, "|a name|AS|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|"},
         {"an operator", YYSYMBOL_CONCAT,

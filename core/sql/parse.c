@@ -46,16 +46,6 @@ static bool expects(const char *const *expected, size_t count, const char *name)
     return false;
 }
 
-/* The feature that we lack, if the newest token begins one. */
-static const char *missing_feature(const tc_parser *parser, const char *const *expected,
-                                   size_t count)
-{
-    const tc_token *token = &parser->recent[0];
-    if (tc_lexeme_is(&token->lexeme, ",") && expects(expected, count, "WHERE"))
-        return "a JOIN of several tables";
-    return token->keyword ? token->keyword->missing : NULL;
-}
-
 /* A misspelt keyword may have passed as an alias, so the word before is a suspect too. */
 static bool suggest_keyword(const tc_parser *parser, const char *const *expected, size_t count)
 {
@@ -95,7 +85,7 @@ void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t cou
     const bool is_end = lexeme->kind == TC_LEXEME_END;
     const int32_t position =
         position_of(parser, is_end ? parser->recent[1].lexeme.end : lexeme->start);
-    const char *missing = missing_feature(parser, expected, count);
+    const char *missing = parser->recent[0].keyword ? parser->recent[0].keyword->missing : NULL;
     if (missing) {
         tc_parser_fail(parser, TC_ERR_QUERY, position, "%s is not supported yet", missing);
         return;

@@ -29,6 +29,8 @@ typedef enum {
     TC_SYNTAX_CASE,        /* pairs of a condition and a result, then the ELSE */
     TC_SYNTAX_SIMPLE_CASE, /* a value, pairs of a match and a result, then the ELSE */
     TC_SYNTAX_IN,          /* a value, then the list */
+    TC_SYNTAX_IN_QUERY,    /* a value, then a QUERY */
+    TC_SYNTAX_JOIN,        /* a relation, then any condition, or the NAMEs of USING in a ROW */
     TC_SYNTAX_BETWEEN,     /* a value, the low end, the high end */
     TC_SYNTAX_QUERY,       /* see `query` */
     TC_SYNTAX_TABLE,       /* TABLE(...): the relation */
@@ -70,6 +72,9 @@ struct tc_syntax {
             bool descending;
             tc_nulls_order nulls;
         } sort;
+        struct {
+            bool is_left, is_natural, follows_comma;
+        } join;
     };
 };
 
@@ -88,7 +93,8 @@ struct tc_query {
     tc_query_kind kind;
     tc_syntax_list with; /* ALIASes of QUERYs */
     tc_syntax_list items;
-    const tc_syntax *from; /* a relation: a NAME, STRING, CALL, QUERY or TABLE, maybe in an ALIAS */
+    /* A relation: a NAME, STRING, CALL, QUERY or TABLE, maybe in an ALIAS. JOINs may follow it. */
+    const tc_syntax *from;
     const tc_syntax *where;
     tc_syntax_list group_by; /* expressions, ROWs, ROLLUPs, CUBEs, GROUPING_SETS; a STAR for ALL */
     const tc_syntax *having;

@@ -1,0 +1,37 @@
+/* Functions that make any number of rows from one row's values, such as unnest. */
+#pragma once
+#include "data/builder.h"
+#include "data/jsonb.h"
+#include "functions/expr.h"
+
+/* One row's expansion, which may take several calls. Zero `progress` for each new row. */
+typedef struct {
+    const tc_context *context;
+    const tc_vector *arguments;
+    size_t argument_count, row;
+    tc_builder *out; /* of the results. Long strings may borrow from the arguments */
+    struct {
+        uint64_t made;
+        bool has_ended;
+        union {
+            int64_t next;
+            tc_jsonb_walk walk;
+        };
+    } progress;
+} tc_expansion;
+
+typedef struct {
+    const char *name;
+    /* Gives the types that the arguments must take, and the results, which have room for
+     * count + 1. */
+    tc_status (*resolve)(const tc_expr *const *arguments, size_t count, tc_type *types,
+                         tc_field *results, size_t *result_count, tc_error *err);
+    /* Appends rows to job->out, which has room for `limit`, until it is full or the row ends. */
+    tc_status (*expand)(tc_expansion *job, size_t limit, tc_error *err);
+} tc_expander;
+
+/* Ends with an entry that has no name. */
+extern const tc_expander tc_expanders[];
+
+/* NULL if there is none of that name. */
+const tc_expander *tc_expander_find(const char *name);

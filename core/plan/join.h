@@ -1,0 +1,42 @@
+/* Joins and expansions: the nodes that pair each input row with any number of others, and keep the
+ * input's order. The constructors work as those of plan/nodes.h do. */
+#pragma once
+#include "plan/nodes.h"
+
+/* The input's columns, then the dimension's. The condition is over all of them. */
+const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_plan *input,
+                            const tc_plan *dimension, const tc_expr *condition);
+
+/* The input's last `argument_count` columns are the arguments, and give way to the results. They
+ * must need no cast. */
+const tc_plan *tc_plan_expand(tc_expr_maker maker, const tc_plan *input,
+                              const tc_expander *function, size_t argument_count, bool is_outer);
+
+/* Batches as tc_batch_encode writes them. They are checked when they are read. */
+const tc_plan *tc_plan_rows(tc_expr_maker maker, tc_schema schema, const void *bytes,
+                            size_t length);
+
+/* Conditions that must all hold, in the order of evaluation. */
+typedef struct {
+    const tc_expr **items;
+    size_t count;
+} tc_conjuncts;
+
+/* The operands of the expression's ANDs, then those of `more`, in a new array. */
+TC_MUST_CHECK tc_status tc_conjuncts_of(tc_expr_maker maker, const tc_expr *expr, tc_conjuncts more,
+                                        tc_conjuncts *out);
+/* TRUE if there are none. */
+const tc_expr *tc_conjuncts_join(tc_expr_maker maker, tc_conjuncts all);
+
+/* Which side of a join an expression reads: a set of these. */
+enum {
+    TC_READS_INPUT = 1,
+    TC_READS_DIMENSION = 2,
+    TC_READS_BOTH = 3
+};
+unsigned tc_join_sides(const tc_expr *expr, size_t input_width);
+/* An expression that reads only the dimension, in terms of the dimension's own columns. */
+const tc_expr *tc_join_over_dimension(tc_expr_maker maker, const tc_expr *expr, size_t input_width);
+
+/* For all three kinds of node. */
+void tc_join_explain(const tc_context *context, const tc_plan *node, tc_text *out);

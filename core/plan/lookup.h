@@ -1,0 +1,24 @@
+/* A value that is looked up in a table for each row: a subquery that names outer columns, or a call
+ * of an SQL function. It is an expression like any other, a call whose arguments are the outer
+ * values, until a filter or a projection is made of it. There it becomes a join. */
+#pragma once
+#include "plan/join.h"
+
+/* The expressions are over the table's columns, then the arguments. */
+typedef struct {
+    const char *name;
+    tc_join_kind kind; /* FIRST or SINGLE */
+    const tc_plan *table;
+    const tc_expr *condition, *result;
+} tc_lookup;
+
+/* Keeps the array. */
+const tc_expr *tc_expr_lookup(tc_expr_maker maker, tc_lookup lookup,
+                              const tc_expr *const *arguments, size_t count);
+
+/* For plan/nodes.c, where an expression `has_lookup`. */
+const tc_plan *tc_plan_filter_by_lookup(tc_expr_maker maker, const tc_plan *input,
+                                        const tc_expr *predicate);
+const tc_plan *tc_plan_project_lookups(tc_expr_maker maker, const tc_plan *input,
+                                       const tc_field *fields, const tc_expr *const *expressions,
+                                       size_t count);
