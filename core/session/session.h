@@ -3,6 +3,8 @@
 #include "data/value.h"
 #include "session/engine.h"
 
+typedef struct tc_live tc_live; /* session/live.h */
+
 /* All of it is borrowed, and must outlive the session. */
 typedef struct {
     tc_memory *memory;
@@ -20,6 +22,10 @@ typedef struct {
     bool keeps_files_open;
     /* The folder of the stored tables, made if new. Without one they last for the session. */
     const char *database;
+    tc_live *live; /* NULL for a session that is alone in its process */
+    /* The ZeroMQ addresses at which transforms may publish. */
+    const char *const *publish_addresses;
+    size_t publish_address_count;
 } tc_session_settings;
 
 typedef struct tc_session tc_session;
