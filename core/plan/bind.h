@@ -3,6 +3,7 @@
 #include "formats/file_table.h"
 #include "plan/plan.h"
 #include "sql/syntax.h"
+#include "store/declaration.h"
 
 /* The tables that it hands out stay its own, and outlive the plan. */
 typedef struct {
@@ -15,6 +16,9 @@ typedef struct {
     tc_set_signatures functions;
     /* *out is NULL if no stored table has that name. */
     tc_status (*list_zone_maps)(void *self, const char *name, const tc_table **out, tc_error *err);
+    /* NULL if there is none. It outlives the plan. */
+    const tc_declaration *(*find_declared)(const void *self, tc_declaration_kind kind,
+                                           const char *name);
 } tc_catalog;
 
 /* For one statement. Results are allocated in `arena`, and borrow from the syntax tree. */
@@ -33,8 +37,9 @@ struct tc_binder {
     const struct tc_definition *definitions; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
     uint64_t columns_made;
-    const struct tc_scope *outer; /* around the subquery in hand; may be NULL */
-    bool names_outer;             /* the failure was a name of that scope */
+    struct tc_bound_declaration *declarations; /* the views and functions so far */
+    const struct tc_scope *outer;              /* around the subquery in hand; may be NULL */
+    bool names_outer;                          /* the failure was a name of that scope */
 };
 
 /* The plan of a query or any other relation, before pushdown. NULL on failure. */

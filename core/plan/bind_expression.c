@@ -6,6 +6,7 @@
 #include "functions/decimal_type.h"
 #include "functions/evaluator.h"
 #include "plan/bind_aggregate.h"
+#include "plan/bind_declaration.h"
 
 static const tc_expr *make_null(tc_expr_maker maker)
 {
@@ -140,6 +141,16 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     return result ? result : tc_bind_failed(binder, node);
 }
 
+static const tc_expr *bind_call(tc_binder *binder, const tc_scope *scope, const tc_syntax *call)
+{
+    if (tc_is_aggregate_call(call))
+        return tc_bind_aggregate(binder, scope, call);
+    const tc_declaration *function =
+        tc_bind_find_declared(binder, TC_DECLARED_FUNCTION, call->text);
+    return function ? tc_bind_function_call(binder, scope, function, call)
+                    : bind_composite(binder, scope, call);
+}
+
 static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
 {
     switch (node->kind) {
@@ -154,8 +165,7 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
     case TC_SYNTAX_STAR:
         return tc_refuse(binder, node, "* cannot be an argument here");
     case TC_SYNTAX_CALL:
-        return tc_is_aggregate_call(node) ? tc_bind_aggregate(binder, scope, node)
-                                          : bind_composite(binder, scope, node);
+        return bind_call(binder, scope, node);
     case TC_SYNTAX_SORT_KEY:
         return tc_refuse(binder, node, "ASC and DESC belong after ORDER BY");
     case TC_SYNTAX_ARGUMENT:

@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "base/names.h"
-#include "plan/binder.h"
+#include "plan/bind_declaration.h"
 
 #define MAX_QUERY_DEPTH 200
 
@@ -35,6 +35,10 @@ static void offer(void *suggestion, const char *name)
 
 tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name)
 {
+    if (tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text))
+        return tc_refuse_status(binder, name,
+                                "\"%s\" is a view: it can only be read, and DROP VIEW drops it",
+                                name->text);
     const tc_status status = tc_refuse_status(binder, name, "unknown table \"%s\"", name->text);
     tc_suggestion suggestion = {.wanted = name->text};
     for (const tc_definition *at = binder->definitions; at; at = at->earlier)
@@ -56,10 +60,14 @@ static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
             return at->plan;
     const tc_table *table;
     if (binder->catalog->find_table(binder->catalog->self, name->text, &table, binder->err) !=
-            TC_OK ||
-        (!table && tc_bind_refuse_table(binder, name) != TC_OK))
+        TC_OK)
         return tc_bind_failed(binder, name);
-    return table ? scan_all(binder, name, table) : NULL;
+    if (table)
+        return scan_all(binder, name, table);
+    const tc_declaration *view = tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text);
+    if (view)
+        return tc_bind_view(binder, view, name);
+    return tc_bind_refuse_table(binder, name) == TC_OK ? NULL : tc_bind_failed(binder, name);
 }
 
 static tc_status bind_path(tc_binder *binder, const tc_syntax *node, const char **out)

@@ -47,3 +47,7 @@ TC_MUST_CHECK tc_status tc_run_check_table(tc_attempt *run, tc_error *err);
 
 /* settings.c */
 TC_MUST_CHECK tc_status tc_run_set(tc_attempt *run, tc_error *err);
+
+/* declare.c */
+TC_MUST_CHECK tc_status tc_run_declare(tc_attempt *run, tc_declaration_kind kind, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_undeclare(tc_attempt *run, tc_declaration_kind kind, tc_error *err);

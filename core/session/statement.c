@@ -205,6 +205,14 @@ static tc_status dispatch(tc_attempt *run, tc_error *err)
         return show_tables(run, err);
     case TC_STATEMENT_SET_TIME_ZONE:
         return set_time_zone(run, err);
+    case TC_STATEMENT_CREATE_VIEW:
+        return tc_run_declare(run, TC_DECLARED_VIEW, err);
+    case TC_STATEMENT_CREATE_FUNCTION:
+        return tc_run_declare(run, TC_DECLARED_FUNCTION, err);
+    case TC_STATEMENT_DROP_VIEW:
+        return tc_run_undeclare(run, TC_DECLARED_VIEW, err);
+    case TC_STATEMENT_DROP_FUNCTION:
+        return tc_run_undeclare(run, TC_DECLARED_FUNCTION, err);
     case TC_STATEMENT_SET:
         return tc_run_set(run, err);
     case TC_STATEMENT_CREATE_TABLE:

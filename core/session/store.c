@@ -73,6 +73,10 @@ void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *na
         return;
     for (size_t i = 0; tc_snapshot_name(snapshot, i); i++)
         offer(to, tc_snapshot_name(snapshot, i));
+    const tc_declaration *declared;
+    for (size_t i = 0; (declared = tc_snapshot_declaration(snapshot, i)); i++)
+        if (declared->kind == TC_DECLARED_VIEW)
+            offer(to, declared->name);
     if (snapshot != store->snapshot)
         tc_snapshot_release(snapshot);
 }

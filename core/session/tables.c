@@ -180,10 +180,26 @@ static void list_tables(const void *self, void (*offer)(void *to, const char *na
     tc_tables_list(self, offer, to);
 }
 
+static const tc_declaration *find_declared(const void *self, tc_declaration_kind kind,
+                                           const char *name)
+{
+    const tc_snapshot *snapshot = ((const tc_tables *)self)->store.snapshot;
+    const tc_declaration *found;
+    for (size_t i = 0; snapshot && (found = tc_snapshot_declaration(snapshot, i)); i++)
+        if (found->kind == kind && tc_names_match(found->name, name))
+            return found;
+    return NULL;
+}
+
 tc_catalog tc_tables_catalog(tc_tables *tables)
 {
-    return (tc_catalog){find_table, open_files,       list_tables,
-                        tables,     tc_set_functions, .list_zone_maps = list_zone_maps};
+    return (tc_catalog){find_table,
+                        open_files,
+                        list_tables,
+                        tables,
+                        tc_set_functions,
+                        .list_zone_maps = list_zone_maps,
+                        .find_declared = find_declared};
 }
 
 tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err)

@@ -84,6 +84,13 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token SET_TIME_ZONE "SET TIME ZONE" SHOW_TABLES "SHOW TABLES" UNION_ALL "UNION ALL"
 %token DISTINCT FILTER GROUP_BY "GROUP BY" GROUPING_SETS "GROUPING SETS" ROLLUP CUBE HAVING
 
+%token CREATE_VIEW "CREATE VIEW" REPLACE_VIEW "CREATE OR REPLACE VIEW" DROP_VIEW "DROP VIEW"
+%token CREATE_FUNCTION "CREATE FUNCTION" REPLACE_FUNCTION "CREATE OR REPLACE FUNCTION"
+%token DROP_FUNCTION "DROP FUNCTION"
+%type <bool> create_view create_function
+%type <tc_syntax *> returns
+%type <tc_syntax_list> parameters function_words
+
 %token <const char *> JOIN NATURAL ON
 %token CROSS_JOIN "CROSS JOIN" LEFT_JOIN "LEFT JOIN" LATERAL USING
 
@@ -137,6 +144,7 @@ statement:
 | CREATE_EXTERNAL_TABLE if_not_exists named columns LOCATION strings options
     { STATEMENT(TC_STATEMENT_CREATE_EXTERNAL_TABLE, $3, $2, $4, tc_syntax_join($6, $7)); }
 | DROP_TABLE if_exists named { STATEMENT(TC_STATEMENT_DROP_TABLE, $3, $2); }
+| declaration
 | SHOW_TABLES           { STATEMENT(TC_STATEMENT_SHOW_TABLES); }
 | SET_TIME_ZONE zone    { STATEMENT(TC_STATEMENT_SET_TIME_ZONE, $2); }
 | SET named setting_sign setting { STATEMENT(TC_STATEMENT_SET, $2, .source = $4); }
@@ -167,6 +175,36 @@ strings: string { $$ = ONE($1); } | strings ',' string { $$ = tc_syntax_append($
 options: %empty { $$ = NONE; } | WITH '(' option_list ')' { $$ = $3; }
 option_list: option { $$ = ONE($1); } | option_list ',' option { $$ = tc_syntax_append($1, $3); }
 option: name "=>" expr { MAKE($$, ARGUMENT, @1, $1, ONE($3)); }
+
+/* Views and functions. Each CREATE is reduced only on seeing the token after it. */
+
+declaration:
+  create_view named new_names AS query {
+    tc_syntax *alias;
+    const char *sql;
+    MAKE(alias, ALIAS, @2, $2->text, tc_syntax_join(ONE($5), $3));
+    SET(sql, tc_syntax_text_from(parser, @1));
+    STATEMENT(TC_STATEMENT_CREATE_VIEW, $2, .source = alias, .replaces = $1, .sql = sql);
+  }
+| create_function named parameters returns function_words {
+    const char *sql;
+    SET(sql, tc_syntax_text_from(parser, @1));
+    STATEMENT(TC_STATEMENT_CREATE_FUNCTION, $2, .columns = $3, .source = $4, .clauses = $5,
+              .replaces = $1, .sql = sql);
+  }
+| DROP_VIEW if_exists named               { STATEMENT(TC_STATEMENT_DROP_VIEW, $3, $2); }
+| DROP_FUNCTION if_exists named signature { STATEMENT(TC_STATEMENT_DROP_FUNCTION, $3, $2); }
+
+create_view: CREATE_VIEW { $$ = false; } | REPLACE_VIEW { $$ = true; }
+create_function: CREATE_FUNCTION { $$ = false; } | REPLACE_FUNCTION { $$ = true; }
+parameters: '(' ')' { $$ = NONE; } | '(' column_list ')' { $$ = $2; }
+returns: NAME type { EXPECT("RETURNS", $1, @1); MAKE($$, NAME, @2, $2, NONE); }
+function_words:
+  %empty                   { $$ = NONE; }
+| function_words named     { $$ = tc_syntax_append($1, $2); }
+| function_words AS string { $$ = tc_syntax_append($1, $3); }
+signature: %empty | '(' ')' | '(' types ')'
+types: type | types ',' type
 
 /* Stored tables. */
 

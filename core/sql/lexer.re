@@ -1,4 +1,6 @@
 /* Splits SQL into lexemes. Keywords are found later, in keywords.c. */
+#include <string.h>
+
 #include "sql/grammar.h"
 
 /* Block comments nest. Returns what follows the comment, or NULL if it never ends. */
@@ -13,6 +15,15 @@ static const char *skip_comment(const char *cursor)
             depth--, cursor++;
     }
     return cursor;
+}
+
+/* Returns what follows the next copy of the tag that ends at `cursor`, or NULL if there is none. */
+static const char *skip_to_tag(const char *tag, const char *cursor)
+{
+    const size_t length = (size_t)(cursor - tag);
+    while ((cursor = strchr(cursor, '$')) && strncmp(cursor, tag, length) != 0)
+        cursor++;
+    return cursor ? cursor + length : NULL;
 }
 
 #define LEXEME(name) return (tc_lexeme){TC_LEXEME_##name, start, cursor, 0, NULL, NULL}
@@ -63,6 +74,13 @@ tc_lexeme tc_lex(const char *cursor)
         open_name { FAULT("this quoted name never ends", NULL); }
         open_string ['] { LEXEME(STRING); }
         open_string { FAULT("this string never ends", "write a quote inside a string as ''"); }
+        "$" (letter (letter | digit)*)? "$" {
+            if (!(cursor = skip_to_tag(start, cursor))) {
+                cursor = start + strlen(start);
+                FAULT("this string never ends", "end it with the same dollar signs that begin it");
+            }
+            LEXEME(DOLLAR_STRING);
+        }
 
         number { LEXEME(NUMBER); }
         (digit+ ("." digit+)? unit)+ { LEXEME(DURATION); }

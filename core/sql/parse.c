@@ -17,7 +17,7 @@ void tc_parser_fail(tc_parser *parser, tc_status status, int32_t position, const
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     tc_error_set(parser->err, status, "%s", message);
-    parser->err->sql_position = position;
+    parser->err->sql_position = parser->fixed_position ? parser->fixed_position : position;
     parser->failed = true;
 }
 
@@ -117,8 +117,8 @@ static size_t readable_length(const char *text, size_t length)
     }
 }
 
-tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena, const tc_statement **out,
-                       tc_error *err)
+static tc_status parse(const char *sql, size_t length, int32_t position, tc_arena *arena,
+                       const tc_statement **out, tc_error *err)
 {
     *out = NULL;
     if (length > TC_MAX_SQL_BYTES)
@@ -128,7 +128,7 @@ tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena, const tc
     if (!text)
         return TC_ERR_MEMORY;
 
-    tc_parser parser = {.sql = text, .arena = arena, .err = err};
+    tc_parser parser = {.sql = text, .arena = arena, .err = err, .fixed_position = position};
     parser.recent[0].lexeme.start = parser.recent[0].lexeme.end = text;
     const size_t valid = readable_length(text, length);
     if (valid < length)
@@ -138,4 +138,16 @@ tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena, const tc
         return err->status;
     *out = parser.first;
     return TC_OK;
+}
+
+tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena, const tc_statement **out,
+                       tc_error *err)
+{
+    return parse(sql, length, 0, arena, out, err);
+}
+
+tc_status tc_sql_parse_at(const char *sql, int32_t position, tc_arena *arena,
+                          const tc_statement **out, tc_error *err)
+{
+    return parse(sql, strlen(sql), position, arena, out, err);
 }

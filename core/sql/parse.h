@@ -9,6 +9,11 @@
 TC_MUST_CHECK tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena,
                                      const tc_statement **out, tc_error *err);
 
+/* For a text that stands behind one place in the user's, such as a view's: all of its nodes and its
+ * errors get that position. */
+TC_MUST_CHECK tc_status tc_sql_parse_at(const char *sql, int32_t position, tc_arena *arena,
+                                        const tc_statement **out, tc_error *err);
+
 /* Unless err->place is taken, fills it with the line of err->sql_position and a mark under the
  * spot. */
 void tc_sql_locate_error(const char *sql, size_t length, tc_error *err);

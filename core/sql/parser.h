@@ -7,6 +7,7 @@ typedef enum {
     TC_LEXEME_WORD,
     TC_LEXEME_QUOTED_NAME,
     TC_LEXEME_STRING,
+    TC_LEXEME_DOLLAR_STRING, /* $tag$...$tag$ */
     TC_LEXEME_NUMBER,
     TC_LEXEME_DURATION,
     TC_LEXEME_TIMESTAMP,
@@ -46,7 +47,8 @@ typedef struct {
     tc_arena *arena;
     tc_error *err;
     bool failed;
-    tc_token recent[3]; /* the newest first */
+    int32_t fixed_position; /* of every node and error, unless 0 */
+    tc_token recent[3];     /* the newest first */
     const tc_statement *first;
     tc_statement *last;
 } tc_parser;
@@ -78,6 +80,8 @@ void tc_syntax_add_clauses(tc_syntax *query, tc_query clauses);
 /* PostgreSQL's spelling of an option, such as HEADER or FORMAT csv. `value` may be NULL. */
 tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char *name,
                                  tc_syntax *value);
+/* The text from `position` up to the newest token, which ends the statement. */
+const char *tc_syntax_text_from(tc_parser *parser, int32_t position);
 tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement);
 
 /* Both return the longer list. A NULL item adds nothing. */

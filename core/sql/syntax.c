@@ -52,7 +52,7 @@ tc_syntax *tc_syntax_make(tc_parser *parser, tc_syntax_kind kind, int32_t positi
     tc_syntax *node = allocate(parser, sizeof *node);
     if (node) {
         node->kind = kind;
-        node->position = position;
+        node->position = parser->fixed_position ? parser->fixed_position : position;
         node->text = text;
         node->operands = operands;
     }
@@ -89,7 +89,7 @@ tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *oper
 {
     if (operand->kind != TC_SYNTAX_NUMBER || operand->text[0] == '-')
         return tc_syntax_make(parser, TC_SYNTAX_OPERATOR, position, "-", list_of(operand));
-    operand->position = position;
+    operand->position = parser->fixed_position ? parser->fixed_position : position;
     operand->text = tc_syntax_print(parser, "-%s", operand->text);
     return operand->text ? operand : NULL;
 }
@@ -147,6 +147,12 @@ tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char
         value = tc_syntax_literal(parser, position, "boolean", value ? value->text : "true");
     return value ? tc_syntax_make(parser, TC_SYNTAX_ARGUMENT, position, name, list_of(value))
                  : NULL;
+}
+
+const char *tc_syntax_text_from(tc_parser *parser, int32_t position)
+{
+    const char *start = parser->sql + position - 1;
+    return tc_syntax_print(parser, "%.*s", (int)(parser->recent[1].lexeme.end - start), start);
 }
 
 tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement)

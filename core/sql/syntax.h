@@ -120,6 +120,11 @@ typedef enum {
     TC_STATEMENT_DROP_PARTITIONS,
     TC_STATEMENT_OPTIMIZE_TABLE,
     TC_STATEMENT_CHECK_TABLE,
+    TC_STATEMENT_CREATE_VIEW, /* `source` is its query, in an ALIAS */
+    /* `source` is its type as a NAME, and `clauses` the NAMEs and the STRING that follow */
+    TC_STATEMENT_CREATE_FUNCTION,
+    TC_STATEMENT_DROP_VIEW,
+    TC_STATEMENT_DROP_FUNCTION,
 } tc_statement_kind;
 
 typedef struct tc_statement tc_statement;
@@ -131,5 +136,7 @@ struct tc_statement {
     tc_syntax_list files;     /* STRINGs, then the options as ARGUMENTs */
     tc_syntax_list clauses;
     const tc_syntax *source; /* the query of its rows, or the value of SET or BEFORE */
+    bool replaces;           /* OR REPLACE */
+    const char *sql;         /* its own text, if the catalog keeps that */
     tc_statement *next;
 };

@@ -94,6 +94,11 @@ static int read_token(tc_parser *parser, int32_t position, const char **text)
     case TC_LEXEME_STRING:
         *text = unquote(parser, lexeme);
         return lexeme->kind == TC_LEXEME_STRING ? TOKEN_STRING : TOKEN_NAME;
+    case TC_LEXEME_DOLLAR_STRING: {
+        const size_t tag = strcspn(lexeme->start + 1, "$") + 2;
+        *text = copy_text(parser, lexeme->start + tag, lexeme->end - tag);
+        return TOKEN_STRING;
+    }
     case TC_LEXEME_NUMBER:
     case TC_LEXEME_DURATION:
     case TC_LEXEME_TIMESTAMP:

@@ -19,6 +19,8 @@ static const char *const creation[] = {
     ("CREATE TABLE segments (id INTEGER PRIMARY KEY AUTOINCREMENT, table_id INTEGER NOT NULL, "
      "file TEXT NOT NULL UNIQUE, rank INTEGER NOT NULL, entry BLOB NOT NULL, "
      "checksum INTEGER NOT NULL, born INTEGER NOT NULL, died INTEGER)"),
+    ("CREATE TABLE declarations (kind INTEGER NOT NULL, name TEXT NOT NULL, sql BLOB NOT NULL, "
+     "checksum INTEGER NOT NULL)"),
     "CREATE INDEX segments_in_order ON segments (table_id, rank)",
     "CREATE INDEX dead_segments ON segments (died) WHERE died IS NOT NULL",
     ("PRAGMA application_id = " TEXT_OF(APPLICATION_ID)),

@@ -102,6 +102,22 @@ tc_status tc_change_drop_table(tc_change *change, const tc_stored_table *table, 
                     (tc_edit){TC_EDIT_DROP_TABLE, table->id, .table_name = table->table.name}, err);
 }
 
+static tc_edit edit_of(tc_edit_kind kind, const tc_declaration *declaration)
+{
+    return (tc_edit){kind, declaration->kind, declaration->name, .message = declaration->sql,
+                     .length = strlen(declaration->sql)};
+}
+
+tc_status tc_change_declare(tc_change *change, const tc_declaration *declaration, tc_error *err)
+{
+    return add_edit(change, edit_of(TC_EDIT_DECLARE, declaration), err);
+}
+
+tc_status tc_change_undeclare(tc_change *change, const tc_declaration *declaration, tc_error *err)
+{
+    return add_edit(change, edit_of(TC_EDIT_UNDECLARE, declaration), err);
+}
+
 tc_status tc_change_drop_segment(tc_change *change, const tc_stored_table *table,
                                  const tc_segment_entry *segment, tc_error *err)
 {

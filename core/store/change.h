@@ -21,6 +21,12 @@ TC_MUST_CHECK tc_status tc_change_create_table(tc_change *change,
 TC_MUST_CHECK tc_status tc_change_drop_table(tc_change *change, const tc_stored_table *table,
                                              tc_error *err);
 
+TC_MUST_CHECK tc_status tc_change_declare(tc_change *change, const tc_declaration *declaration,
+                                          tc_error *err);
+/* For one of a snapshot's. */
+TC_MUST_CHECK tc_status tc_change_undeclare(tc_change *change, const tc_declaration *declaration,
+                                            tc_error *err);
+
 /* Appends the rows of a source, which stays the caller's. If they replace segments, `replaces` is
  * the snapshot that had those, and they will stand before whatever was loaded since; else NULL. */
 TC_MUST_CHECK tc_status tc_change_load(tc_change *change, uint64_t id,

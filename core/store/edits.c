@@ -43,16 +43,38 @@ static tc_status refuse_same_name(void *wanted, sqlite3_stmt *row, tc_error *err
 {
     const char *name = (const char *)sqlite3_column_text(row, 0);
     if (name && tc_names_match(name, wanted))
-        return tc_fail(err, TC_ERR_QUERY, "table \"%s\" already exists", name);
+        return tc_fail(err, TC_ERR_QUERY, "%s \"%s\" already exists",
+                       sqlite3_column_int(row, 1) ? "table" : "function", name);
     return TC_OK;
+}
+
+/* Tables count as views here. */
+static tc_status claim_name(const commit *job, const tc_edit *edit, uint64_t kind, tc_error *err)
+{
+    const tc_catalog_statement names = {
+        "SELECT name, ?1 = ?2 FROM declarations WHERE kind = ?1 "
+        "UNION ALL SELECT name, 1 FROM tables WHERE died IS NULL AND ?1 = ?2",
+        {{.integer = (int64_t)kind}, {.integer = TC_DECLARED_VIEW}},
+        refuse_same_name,
+        (void *)edit->table_name};
+    return tc_catalog_run(job->catalog, job->context, names, err);
+}
+
+/* A snapshot copies all declarations at once, so the old ones need not be kept for it. */
+static tc_status edit_declaration(const commit *job, const tc_edit *edit, tc_error *err)
+{
+    if (edit->kind == TC_EDIT_UNDECLARE)
+        return update(job, edit, edit->table_name,
+                      "DELETE FROM declarations WHERE kind = ?2 AND checksum = ?4 AND name = ?5",
+                      err);
+    TC_TRY(claim_name(job, edit, edit->table, err));
+    return run(job, edit, edit->table_name, "INSERT INTO declarations VALUES (?2, ?5, ?3, ?4)",
+               err);
 }
 
 static tc_status create_table(const commit *job, const tc_edit *edit, tc_error *err)
 {
-    const tc_catalog_statement names = {"SELECT name FROM tables WHERE died IS NULL",
-                                        .take_row = refuse_same_name,
-                                        .self = (void *)edit->table_name};
-    TC_TRY(tc_catalog_run(job->catalog, job->context, names, err));
+    TC_TRY(claim_name(job, edit, TC_DECLARED_VIEW, err));
     return run(job, edit, edit->table_name,
                "INSERT INTO tables (id, name, definition, checksum, digest, born) "
                "VALUES (?2, ?5, ?3, ?4, ?4, ?1)",
@@ -92,7 +114,9 @@ static tc_status apply(void *self, tc_error *err)
     for (const tc_edit *edit = job->edits; edit < job->edits + job->count; edit++)
         TC_TRY(edit->kind == TC_EDIT_CREATE_TABLE ? create_table(job, edit, err)
                : edit->kind == TC_EDIT_DROP_TABLE ? drop_table(job, edit, err)
-                                                  : edit_segment(job, edit, err));
+               : edit->kind == TC_EDIT_DECLARE || edit->kind == TC_EDIT_UNDECLARE
+                   ? edit_declaration(job, edit, err)
+                   : edit_segment(job, edit, err));
     return TC_OK;
 }
 

@@ -1,6 +1,7 @@
 /* The steps of a change, as the catalog records them. Private to this layer. */
 #pragma once
 #include "store/database_state.h"
+#include "store/declaration.h"
 #include "store/entry.h"
 
 typedef enum {
@@ -8,6 +9,9 @@ typedef enum {
     TC_EDIT_DROP_TABLE,
     TC_EDIT_ADD_SEGMENT,
     TC_EDIT_DROP_SEGMENT,
+    TC_EDIT_DECLARE, /* `table` is the declaration's kind, and `message` its text, as for the next
+                      */
+    TC_EDIT_UNDECLARE,
 } tc_edit_kind;
 
 typedef struct {

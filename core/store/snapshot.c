@@ -22,6 +22,8 @@ struct tc_snapshot {
     tc_arena names;
     listed_table *tables;
     size_t table_count, table_capacity;
+    tc_declaration *declarations;
+    size_t declaration_count, declaration_capacity;
 };
 
 static tc_status damaged(const tc_snapshot *snapshot, const char *what, tc_error *err)
@@ -45,11 +47,33 @@ static tc_status list_table(void *self, sqlite3_stmt *row, tc_error *err)
     return TC_OK;
 }
 
+static tc_status list_declaration(void *self, sqlite3_stmt *row, tc_error *err)
+{
+    tc_snapshot *snapshot = self;
+    const char *name = (const char *)sqlite3_column_text(row, 1),
+               *sql = sqlite3_column_blob(row, 2);
+    const size_t length = (size_t)sqlite3_column_bytes(row, 2);
+    if (!name || !sql || tc_checksum(sql, length) != (uint64_t)sqlite3_column_int64(row, 3))
+        return damaged(snapshot, "a view or a function fails its checksum", err);
+    TC_TRY(tc_grow(snapshot->names.memory, &snapshot->declarations, &snapshot->declaration_capacity,
+                   snapshot->declaration_count + 1, sizeof *snapshot->declarations, err));
+    if (!(name = tc_arena_string(&snapshot->names, name, strlen(name), err)) ||
+        !(sql = tc_arena_string(&snapshot->names, sql, length, err)))
+        return TC_ERR_MEMORY;
+    snapshot->declarations[snapshot->declaration_count++] =
+        (tc_declaration){(tc_declaration_kind)sqlite3_column_int(row, 0), name, sql};
+    return TC_OK;
+}
+
 static tc_status list_tables(void *self, tc_error *err)
 {
     tc_snapshot *snapshot = self;
     tc_catalog_file *catalog = &snapshot->database->catalog;
     TC_TRY(tc_catalog_generation(catalog, snapshot->context, &snapshot->generation, err));
+    const tc_catalog_statement declarations = {
+        "SELECT kind, name, sql, checksum FROM declarations ORDER BY name",
+        .take_row = list_declaration, .self = snapshot};
+    TC_TRY(tc_catalog_run(catalog, snapshot->context, declarations, err));
     const tc_catalog_statement list = {
         "SELECT name, id, digest FROM tables WHERE died IS NULL ORDER BY name",
         .take_row = list_table, .self = snapshot};
@@ -93,6 +117,7 @@ void tc_snapshot_release(tc_snapshot *snapshot)
     tc_file_close(&snapshot->claim);
     tc_arena_release(&snapshot->names);
     tc_free(snapshot->tables);
+    tc_free(snapshot->declarations);
     tc_free(snapshot);
 }
 
@@ -104,6 +129,11 @@ int64_t tc_snapshot_generation(const tc_snapshot *snapshot)
 const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index)
 {
     return index < snapshot->table_count ? snapshot->tables[index].name : NULL;
+}
+
+const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_t index)
+{
+    return index < snapshot->declaration_count ? &snapshot->declarations[index] : NULL;
 }
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* A database as it was at one moment. While the snapshot lasts, none of its segments is deleted. */
 #pragma once
 #include "store/database.h"
+#include "store/declaration.h"
 #include "store/stored_table.h"
 
 typedef struct tc_snapshot tc_snapshot;
@@ -16,6 +17,8 @@ int64_t tc_snapshot_generation(const tc_snapshot *snapshot);
 
 /* The tables' names in byte order; NULL past the last. */
 const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index);
+/* The same for views and functions. */
+const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_t index);
 /* By name in any letter case; *out is NULL if there is none. The snapshot keeps the table. */
 TC_MUST_CHECK tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name,
                                           tc_stored_table **out, tc_error *err);

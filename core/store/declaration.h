@@ -1,0 +1,14 @@
+/* What the catalog keeps as the text of the statement that created it. */
+#pragma once
+
+/* The numbers are stored: append only. Readers pass over those they do not know. */
+typedef enum {
+    TC_DECLARED_VIEW = 1, /* shares its names with the tables */
+    TC_DECLARED_FUNCTION,
+} tc_declaration_kind;
+
+typedef struct {
+    tc_declaration_kind kind;
+    const char *name;
+    const char *sql;
+} tc_declaration;
