@@ -168,8 +168,11 @@ static tc_status reserve(tc_key_table *table, size_t extra, tc_error *err)
     tc_free(table->slots);
     table->slots = slots;
     table->slot_bits++;
-    for (size_t number = 0; number < count; number++)
+    for (size_t number = 0; number < count; number++) {
+        __builtin_prefetch(
+            &slots[home_of(table->hashes[TC_MIN(number + 16, count - 1)], table->slot_bits)], 1);
         place(table, number);
+    }
     return TC_OK;
 }
 
@@ -177,8 +180,12 @@ static tc_status keep_key(tc_key_table *table, const tc_batch *keys, size_t row,
 {
     const size_t number = table->keys.batch.rows;
     for (size_t i = 0; i < keys->width; i++) {
-        TC_TRY(tc_builder_fill(&table->keys, i, number, &keys->columns[i], row, 1, err));
-        const tc_vector *column = &table->keys.batch.columns[i];
+        const tc_vector *column = &table->keys.batch.columns[i], *from = &keys->columns[i];
+        if (tc_vector_is_null(from, row) || tc_type_is_variable(from->type))
+            TC_TRY(tc_builder_fill(&table->keys, i, number, from, row, 1, err));
+        else
+            TC_BY_WIDTH(tc_type_of(from->type)->width,
+                        memcpy(tc_vector_at(column, number), tc_vector_at(from, row), WIDTH));
         if (column->type.id == TC_TYPE_DOUBLE)
             ((double *)column->values)[number] = canonical(((double *)column->values)[number]);
         if (column->type.id == TC_TYPE_REAL)
@@ -215,8 +222,8 @@ static tc_status find_or_add(tc_key_table *table, const tc_batch *keys, size_t r
     return TC_OK;
 }
 
-/* The usual case: one column without NULLs, whose key is known, lies in its home slot and has the
- * same bytes. Returns the number of other rows, and lists them in `missed`. */
+/* The usual case: a small table of one column without NULLs, whose key is known, lies in its home
+ * slot and has the same bytes. Returns the number of other rows, and lists them in `missed`. */
 static inline size_t find_known(const tc_key_table *table, const char *values, size_t width,
                                 const uint64_t *hashes, size_t count, uint32_t *ids,
                                 uint16_t *missed)
@@ -297,7 +304,8 @@ static inline size_t start_chunk(const tc_key_table *table, const tc_batch *keys
         __builtin_prefetch(&table->slots[home_of(hashes[i], table->slot_bits)]);
 
     size_t miss_count = count;
-    if (keys->width == 1 && !keys->columns[0].nulls && !table->keys.batch.columns[0].nulls) {
+    if (keys->width == 1 && table->slot_bits < PREFETCH_FROM_BITS && !keys->columns[0].nulls &&
+        !table->keys.batch.columns[0].nulls) {
         const char *values = tc_vector_at(&keys->columns[0], first);
         TC_BY_WIDTH(tc_type_of(keys->columns[0].type)->width,
                     miss_count = find_known(table, values, WIDTH, hashes, count, ids, missed));

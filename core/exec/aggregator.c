@@ -3,6 +3,7 @@
 
 /* A table doubles, and is sorted at the end. */
 #define TABLE_HEADROOM 2
+#define SURE_PART 12
 /* Merged groups stay in the cache until they are written. */
 #define LARGEST_STEP_BYTES ((size_t)512 << 10)
 /* The groups that may appear between two looks at the budget. */
@@ -119,11 +120,11 @@ static tc_status open_table(tc_aggregator *self, tc_aggregator_lane *lane, tc_er
                                                &self->states, &lane->table, err);
 }
 
-/* However short the budget is, a lane keeps a table of a working buffer's size. */
+/* However short the budget is, the tables keep a part of it: spilled rows may fill the rest. */
 static bool must_spill(const tc_aggregator *self, const tc_group_table *table)
 {
     const size_t bytes = tc_group_table_bytes(table);
-    return bytes > tc_context_work_bytes(self->context) / 2 &&
+    return bytes > tc_memory_limit(self->context->memory) / SURE_PART / self->lane_count &&
            !tc_memory_can_hold(self->context->memory, TABLE_HEADROOM * bytes * self->lane_count);
 }
 

@@ -115,6 +115,17 @@ void tc_group_table_clear(tc_group_table *table)
     table->count = 0;
 }
 
+/* Not a function of its own, which gcc would drop as having no effect. */
+__attribute__((always_inline)) static inline void
+prefetch_states(const tc_group_table *table, const uint32_t *groups, size_t count)
+{
+    const size_t stride = table->stride;
+    for (size_t i = 0; table->count * stride > CACHED_BYTES && i < count; i++) {
+        __builtin_prefetch(table->states + groups[i] * stride);
+        __builtin_prefetch(table->states + (groups[i] + 1) * stride - 1);
+    }
+}
+
 /* Sets the groups of the keys in hand, adding the new ones. */
 static tc_status find_groups(tc_group_table *table, size_t rows, tc_error *err)
 {
@@ -125,10 +136,7 @@ static tc_status find_groups(tc_group_table *table, size_t rows, tc_error *err)
     TC_TRY(tc_grow(table->arena.memory, &table->states, &table->capacity, count, stride, err));
     memset(table->states + table->count * stride, 0, (count - table->count) * stride);
     table->count = count;
-    for (size_t row = 0; count * stride > CACHED_BYTES && row < rows; row++) {
-        __builtin_prefetch(table->states + table->groups[row] * stride, 1);
-        __builtin_prefetch(table->states + (table->groups[row] + 1) * stride - 1, 1);
-    }
+    prefetch_states(table, table->groups, rows);
     return TC_OK;
 }
 
@@ -323,6 +331,7 @@ tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *grou
     for (size_t i = 0; i < keys->width; i++)
         TC_TRY(tc_builder_put(out, i, out->batch.rows, &keys->columns[i], groups, count, err));
 
+    prefetch_states(table, groups, count);
     tc_memory *memory = table->arena.memory;
     writer self = {table, groups, count, out, {.memory = memory}, {.arena.memory = memory}};
     tc_status status = TC_OK;
