@@ -9,3 +9,7 @@ TC_MUST_CHECK tc_status tc_assignment_check(const tc_scheduler_settings *stage, 
 size_t tc_assignment_pieces(const tc_scheduler_settings *stage, uint32_t worker,
                             Tercet__Piece *pieces);
 bool tc_assignment_reduces(const tc_scheduler_settings *stage, uint32_t worker);
+
+/* Fills `shards`, which has room for TC_MAX_SHARDS, with those that the worker alone reads, and
+ * returns their number: 0 unless the stage keeps shards apart. */
+size_t tc_assignment_shards(const tc_scheduler_settings *stage, uint32_t worker, uint32_t *shards);

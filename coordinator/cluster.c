@@ -85,7 +85,8 @@ static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan
     *out = NULL;
     cluster->plan = plan;
     tc_arena_release(&cluster->run_arena);
-    cluster->splitter = (tc_splitter){.arena = &cluster->run_arena};
+    cluster->splitter = (tc_splitter){.arena = &cluster->run_arena,
+                                      .fragment_count = tc_fleet_fragment_count(&cluster->fleet)};
     TC_TRY(tc_query_begin(&cluster->query, &cluster->fleet, context, &cluster->run_arena, err));
     const tc_stage *stage;
     TC_TRY(tc_splitter_offer(&cluster->splitter, plan, &stage, err));
@@ -164,6 +165,7 @@ tc_status tc_cluster_open(const tc_cluster_settings *settings, tc_cluster **out,
     if (!cluster)
         return TC_ERR_MEMORY;
     cluster->engine = (tc_engine){.run = run, .explain = explain, .open_table = open_table};
+    cluster->engine.is_remote = settings->cluster_file != NULL;
     cluster->verifies = settings->verify;
     cluster->reading = (tc_file_spec){.options = settings->file_options,
                                       .option_count = settings->file_option_count};

@@ -56,7 +56,9 @@ static void add_workers(const explainer *e, bool are_reducers)
 
 static void add_keys(const explainer *e)
 {
-    const tc_plan *call = e->stage->call;
+    const tc_plan *call = e->stage->call ? e->stage->call : e->stage->plan;
+    while (call->kind != TC_PLAN_SET_CALL && call->kind != TC_PLAN_AGGREGATE)
+        call = call->inputs[0];
     for (size_t i = 0; i < tc_groups_key_count(call); i++)
         tc_text_printf(e->out, "%s%s", i ? ", " : " by ",
                        call->schema.fields[tc_groups_key_output(call, i)].name);
@@ -115,16 +117,18 @@ static void add_workers_plan(const explainer *e, const tc_plan *node, unsigned d
 static void add_stage(explainer *e, unsigned depth)
 {
     const bool is_shuffle = e->stage->call != NULL;
+    const bool is_merged = is_shuffle || e->stage->branches->keeps_shards_apart;
     e->stage_count++;
     e->record = e->records;
     while (e->record && e->record->number != e->stage_count)
         e->record = e->record->next;
 
     indent(e, depth);
-    tc_text_printf(e->out, "Stage %u: %s", e->stage_count, is_shuffle ? "merge" : "collect");
-    if (is_shuffle)
+    tc_text_printf(e->out, "Stage %u: %s", e->stage_count, is_merged ? "merge" : "collect");
+    if (is_merged)
         add_keys(e);
     add_workers(e, is_shuffle);
+    tc_text_add(e->out, e->stage->skips_shuffle ? " without a shuffle" : "");
     if (e->record)
         tc_text_printf(e->out, " (%" PRIu64 " rows, %.1f ms, %u attempt%s)", e->record->rows,
                        milliseconds(e->record->elapsed_ns), e->record->attempts,
@@ -161,7 +165,7 @@ tc_status tc_explain_stages(const tc_fleet *fleet, const tc_context *context, co
     explainer e = {.fleet = fleet,
                    .context = context,
                    .records = records,
-                   .splitter = {.arena = &arena},
+                   .splitter = {.arena = &arena, .fragment_count = tc_fleet_fragment_count(fleet)},
                    .out = out};
     const tc_status status = add_plan(&e, plan, 0, err);
     tc_arena_release(&arena);

@@ -131,3 +131,11 @@ tc_status tc_fleet_check(tc_fleet *fleet, uint32_t worker, tc_error *err)
     return tc_fail(err, TC_ERR_CLUSTER, "at %s refused the connection (do the keys differ?)",
                    at.text);
 }
+
+size_t tc_fleet_fragment_count(const tc_fleet *fleet)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < fleet->file->worker_count; i++)
+        count += fleet->workers[i].is_fragment;
+    return count;
+}

@@ -48,3 +48,6 @@ bool tc_fleet_read(tc_fleet *fleet, tc_fleet_reader take, void *self);
 /* What its link shows of a worker, as of the last read: TC_ERR_DENIED if it refuses our keys, and
  * TC_ERR_CLUSTER if it is gone. The message is to follow "worker NAME ". */
 TC_MUST_CHECK tc_status tc_fleet_check(tc_fleet *fleet, uint32_t worker, tc_error *err);
+
+/* Lost or not. */
+size_t tc_fleet_fragment_count(const tc_fleet *fleet);

@@ -221,7 +221,8 @@ static tc_status encode_plan(const tc_stage *stage, tc_text *bytes, Tercet__Work
     if (bytes->length > MAX_PLAN_BYTES) {
         tc_error_set(err, TC_ERR_LIMIT, "the plan takes %s, but a message may take only %s",
                      tc_size_print(bytes->length).text, tc_size_print(TC_MAX_ENVELOPE_BYTES).text);
-        tc_error_hint(err, "read fewer files in one query");
+        tc_error_hint(err, "read fewer files or segments in one query: filter a stored table by "
+                           "its keys, or merge its segments with OPTIMIZE TABLE");
         return TC_ERR_LIMIT;
     }
     work->has_plan = true;
@@ -242,6 +243,8 @@ tc_status tc_query_run(tc_query *query, const tc_stage *stage, tc_spool **out, t
         status = run_work(query, work, stage, &results, err);
     if (status == TC_OK)
         status = tc_results_finish(&results, out, err);
+    for (size_t i = 0; status == TC_OK && i < stage->branch_count; i++)
+        query->context->counters.pages_total += stage->branches[i].pages_pruned;
     tc_results_release(&results);
     tc_text_release(&plan);
     return status;

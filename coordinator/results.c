@@ -31,7 +31,8 @@ static tc_status append(void *spool, uint64_t position, const tc_groups *item, t
 tc_status tc_results_add(tc_results *results, uint32_t worker, const tc_parcel *parcel,
                          tc_error *err)
 {
-    tc_spool **spool = &results->spools[results->stage->call ? worker : 0];
+    const bool is_merged = results->stage->call || results->stage->skips_shuffle;
+    tc_spool **spool = &results->spools[is_merged ? worker : 0];
     if (!*spool)
         TC_TRY(tc_spool_create(results->context, results->stage->schema, spool, err));
     return tc_unpack(&results->unpacker, parcel, append, *spool, err);

@@ -8,7 +8,7 @@ typedef struct {
     tc_context *context;
     const tc_stage *stage;
     tc_unpacker unpacker;
-    /* One for each reducer. Fragments share the first, in which positions order their rows. */
+    /* One for each worker if they are merged. Else all share the first, ordered by positions. */
     tc_spool *spools[TC_MAX_WORKERS];
 } tc_results;
 

@@ -94,6 +94,9 @@ static void send_start(tc_scheduler *s, uint32_t worker)
     for (size_t i = 0; i < start.n_pieces; i++)
         piece_list[i] = &pieces[i];
     start.pieces = piece_list;
+    uint32_t shards[TC_MAX_SHARDS];
+    start.shards = shards;
+    start.n_shards = tc_assignment_shards(&s->settings, worker, shards);
     start.work = (Tercet__Work *)s->settings.work;
     start.members = members;
     start.n_members = s->settings.worker_count;

@@ -6,6 +6,7 @@
 #pragma once
 #include "net/routing.h"
 #include "net/stream.h"
+#include "store/pruning.h"
 
 /* What is known of a worker. Lasts from stage to stage. */
 typedef struct {
@@ -27,6 +28,12 @@ typedef struct {
     /* Of its shards, in order. None if every worker sees the table. */
     const tc_holder *holders;
     size_t holder_count;
+    /* Of a stored table. Unless shard_count is 0, only the workers that `shards` go to are called.
+     */
+    uint32_t shard_count;
+    tc_shard_set shards;
+    bool keeps_shards_apart; /* each reads its own shards, and not an even share of them all */
+    uint64_t pages_pruned;   /* in the segments that the plan leaves out */
 } tc_branch;
 
 /* What the scheduler does to the world. None of these may call back. */

@@ -15,7 +15,8 @@ typedef struct {
 tc_branch tc_shard_table_branch(const tc_table *table)
 {
     const shard_table *shards = (const shard_table *)table;
-    return (tc_branch){table->name, table->bytes, shards->holders, shards->holder_count};
+    return (tc_branch){table->name, table->bytes, shards->holders,
+                       .holder_count = shards->holder_count};
 }
 
 static void destroy_files(tc_table *files)

@@ -1,6 +1,7 @@
 #include "coordinator/stage.h"
 
 #include "coordinator/shard_table.h"
+#include "coordinator/stored_branch.h"
 #include "exec/grouper.h"
 #include "plan/aggregate.h"
 
@@ -87,6 +88,11 @@ static tc_status list_branches(branch_list *list, const tc_plan *node, tc_error 
     const size_t first = list->count;
     if (node->kind == TC_PLAN_SCAN) {
         const tc_table *table = node->scan.table;
+        if (table->kind == TC_TABLE_STORED) {
+            list->count++;
+            return tc_stored_branch(node, TC_SPREAD_SHARES, list->arena, &list->plans[first],
+                                    &list->branches[first], err);
+        }
         list->plans[first] = node;
         list->branches[first] = table->reach == TC_REACH_SHARDED
                                     ? tc_shard_table_branch(table)
@@ -162,13 +168,14 @@ static bool find_key(const tc_plan *node, size_t key, uint32_t *column)
     return false;
 }
 
-/* The node that reducers can run with all that lies between it and `node`, or NULL. */
-static const tc_plan *find_call(const tc_plan *node)
+/* The first node from the top that is not row-wise, if that is reduced and its keys reach `node`.
+ */
+static const tc_plan *find_reduced(const tc_plan *node)
 {
     const tc_plan *call = node;
     while (is_row_wise(call))
         call = call->inputs[0];
-    if (!is_reduced(call) || count_branches(call->inputs[0]) == 0)
+    if (!is_reduced(call))
         return NULL;
     uint32_t column;
     for (size_t key = 0; key < tc_groups_key_count(call); key++)
@@ -213,8 +220,24 @@ static tc_status plan_reducers(const tc_splitter *splitter, const tc_plan *node,
     return TC_OK;
 }
 
-static tc_status plan_shuffle(const tc_splitter *splitter, const tc_plan *node, const tc_plan *call,
-                              tc_stage *stage, tc_error *err)
+/* The node and all below it, as they are, over the segments that may match. */
+static tc_status plan_unshuffled(tc_arena *arena, const tc_plan *node, tc_spread spread,
+                                 tc_stage *stage, tc_error *err)
+{
+    if (node->kind != TC_PLAN_SCAN) {
+        TC_TRY(plan_unshuffled(arena, node->inputs[0], spread, stage, err));
+        return stack(arena, node, &stage->plan, err);
+    }
+    tc_branch *branch = tc_arena_alloc(arena, 1, sizeof *branch, err);
+    stage->branches = branch;
+    stage->branch_count = 1;
+    stage->skips_shuffle = true;
+    return branch ? tc_stored_branch(node, spread, arena, &stage->plan, branch, err)
+                  : TC_ERR_MEMORY;
+}
+
+static tc_status plan_merge(const tc_splitter *splitter, const tc_plan *node, const tc_plan *call,
+                            tc_spread spread, tc_stage *stage, tc_error *err)
 {
     const size_t count = tc_groups_key_count(call);
     tc_sort_key *keys = tc_arena_alloc(splitter->arena, count, sizeof *keys, err);
@@ -222,8 +245,10 @@ static tc_status plan_shuffle(const tc_splitter *splitter, const tc_plan *node, 
         return TC_ERR_MEMORY;
     for (size_t key = 0; key < count; key++)
         find_key(node, key, &keys[key].column);
-    stage->kind = TERCET__STAGE_KIND__SHUFFLE;
     stage->ordering = (tc_ordering){count, keys};
+    if (spread != TC_SPREAD_SHARES)
+        return plan_unshuffled(splitter->arena, node, spread, stage, err);
+    stage->kind = TERCET__STAGE_KIND__SHUFFLE;
     return plan_reducers(splitter, node, stage, err);
 }
 
@@ -237,7 +262,7 @@ static void note_limit(tc_splitter *splitter, const tc_plan *limit)
         below = sort->inputs[0];
     }
     if (limit->limit.count < TC_NO_LIMIT - limit->limit.offset && count_branches(below) > 0)
-        *splitter = (tc_splitter){splitter->arena, below, limit, sort};
+        *splitter = (tc_splitter){splitter->arena, splitter->fragment_count, below, limit, sort};
 }
 
 tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node, const tc_stage **out,
@@ -246,14 +271,17 @@ tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node, const tc
     *out = NULL;
     if (node->kind == TC_PLAN_LIMIT)
         note_limit(splitter, node);
-    const tc_plan *call = find_call(node);
+    const tc_plan *call = find_reduced(node);
+    const tc_spread spread = tc_spread_without_shuffle(node, splitter->fragment_count);
+    if (call && spread == TC_SPREAD_SHARES && count_branches(call->inputs[0]) == 0)
+        call = NULL;
     if (!call && count_branches(node) == 0)
         return TC_OK;
     tc_stage *stage = tc_arena_alloc(splitter->arena, 1, sizeof *stage, err);
     if (!stage)
         return TC_ERR_MEMORY;
     *stage = (tc_stage){.kind = TERCET__STAGE_KIND__COLLECT, .schema = &node->schema};
-    TC_TRY(call ? plan_shuffle(splitter, node, call, stage, err)
+    TC_TRY(call ? plan_merge(splitter, node, call, spread, stage, err)
                 : plan_pipeline(splitter, node, stage, err));
     splitter->limited = NULL;
     *out = stage;

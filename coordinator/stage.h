@@ -25,12 +25,16 @@ typedef struct {
      * are merged in. */
     const tc_plan *call;
     tc_ordering ordering;
+    /* A collect stage whose fragments run whole set calls or aggregations. Their rows are merged
+     * too. */
+    bool skips_shuffle;
     tc_sent_rows *dimensions;
 } tc_stage;
 
-/* Start with {.arena = arena}. Offer it nodes from the top down, but none below a stage. */
+/* Start with the first two members. Offer it nodes from the top down, but none below a stage. */
 typedef struct {
     tc_arena *arena;
+    size_t fragment_count;
     /* A LIMIT, perhaps over a sort, that each fragment of a coming stage may apply too. */
     const tc_plan *limited, *limit, *sort;
 } tc_splitter;

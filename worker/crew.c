@@ -6,6 +6,7 @@
 #include "data/zone.h"
 #include "formats/file_table.h"
 #include "plan/plan_codec.h"
+#include "store/stored_table.h"
 
 #define MAX_NOTICES 64
 
@@ -65,12 +66,12 @@ static tc_status decode_table(void *self, tc_table_kind kind, const void *bytes,
                               const tc_table **out, tc_error *err)
 {
     tc_crew *crew = self;
-    if (kind != TC_TABLE_FILES && kind != TC_TABLE_SHARDS)
-        return tc_fail(err, TC_ERR_CLUSTER, "the plan has an unknown kind of table");
     TC_TRY(tc_grow(crew->context.memory, &crew->tables, &crew->table_capacity,
                    crew->table_count + 1, sizeof *crew->tables, err));
-    TC_TRY(
-        tc_file_table_decode(&crew->context, bytes, length, &crew->tables[crew->table_count], err));
+    tc_table **table = &crew->tables[crew->table_count];
+    TC_TRY(kind == TC_TABLE_STORED
+               ? tc_stored_table_decode(&crew->context, bytes, length, table, err)
+               : tc_file_table_decode(&crew->context, bytes, length, table, err));
     *out = crew->tables[crew->table_count++];
     return TC_OK;
 }

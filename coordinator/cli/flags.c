@@ -183,6 +183,8 @@ const tc_flag tc_flags[] = {
      STORE(add_table, tables)},
     {TC_FLAGS_TABLES, 0, "--db", "DIR", "Keep stored tables in this folder, which is made if new.",
      STORE(set_text, database)},
+    {TC_FLAGS_TABLES, 0, "--segment-dir", "DIR", "Keep the data of --db here, for workers to read.",
+     STORE(set_text, segment_dir)},
 
     {TC_FLAGS_LTTB, 'n', "--points", "N", "Points to keep of each column; by default 1000.",
      .set = set_points},

@@ -15,7 +15,7 @@ typedef struct {
     bool wants_help;
 
     const char *script_file;
-    const char *database;
+    const char *database, *segment_dir;
     tc_words tables; /* NAME=GLOB */
 
     int64_t points, width;

@@ -123,6 +123,7 @@ tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_looko
                                           .engine =
                                               lookout ? tc_lookout_init(lookout, engine) : engine,
                                           .database = options->database,
+                                          .segment_dir = options->segment_dir,
                                           .keeps_files_open = lookout != NULL,
                                           .file_options = options->file_options,
                                           .file_option_count = options->file_option_count};

@@ -70,7 +70,7 @@ static const tc_plan *decode_scan(const decoder *self, const Tercet__PlanNode *n
     if (node->table >= self->message->n_tables)
         return malformed(self, "a table's number");
     const Tercet__PlanTable *table = self->message->tables[node->table];
-    if (table->kind > TC_TABLE_SHARDS)
+    if (table->kind > TC_TABLE_STORED)
         return malformed(self, "a table's kind");
     const tc_table **decoded = &self->tables[node->table];
     if (!*decoded && self->resolver->decode_table(self->resolver->self, (tc_table_kind)table->kind,

@@ -20,4 +20,5 @@ struct tc_engine {
                             tc_table **out, tc_error *err);
     const char *const *table_names;
     size_t table_count;
+    bool is_remote; /* its workers may not see this process's temporary files */
 };

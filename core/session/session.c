@@ -12,6 +12,19 @@ struct tc_session {
     tc_tables tables;
 };
 
+static tc_status open_store(tc_store *store, const tc_session_settings *settings, tc_error *err)
+{
+    if (!settings->database) {
+        store->is_private = settings->engine && settings->engine->is_remote;
+        return settings->segment_dir ? tc_fail(err, TC_ERR_USAGE, "--segment-dir needs --db")
+                                     : TC_OK;
+    }
+    TC_TRY(tc_database_open(store->context, settings->database, &store->database, err));
+    return settings->segment_dir
+               ? tc_database_place_segments(store->database, settings->segment_dir, err)
+               : TC_OK;
+}
+
 tc_status tc_session_create(const tc_session_settings *settings, tc_session **out, tc_error *err)
 {
     tc_session *session = *out = tc_alloc(settings->memory, 1, sizeof *session, err);
@@ -29,10 +42,7 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
                    .context = &session->context,
                    .store.context = &session->context},
     };
-    const tc_status status = settings->database
-                                 ? tc_database_open(&session->context, settings->database,
-                                                    &session->tables.store.database, err)
-                                 : TC_OK;
+    const tc_status status = open_store(&session->tables.store, settings, err);
     if (status != TC_OK) {
         tc_session_destroy(session);
         *out = NULL;

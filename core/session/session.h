@@ -22,7 +22,8 @@ typedef struct {
     bool keeps_files_open;
     /* The folder of the stored tables, made if new. Without one they last for the session. */
     const char *database;
-    tc_live *live; /* NULL for a session that is alone in its process */
+    const char *segment_dir; /* where `database` keeps its segments; NULL leaves that as it is */
+    tc_live *live;           /* NULL for a session that is alone in its process */
     /* The ZeroMQ addresses at which transforms may publish. */
     const char *const *publish_addresses;
     size_t publish_address_count;

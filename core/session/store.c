@@ -48,6 +48,7 @@ tc_status tc_store_find(tc_store *store, const char *name, const tc_stored_table
     if (table) {
         table->prunes = !store->disables_pruning;
         table->uses_statistics = !store->disables_page_statistics;
+        table->table.reach = store->is_private ? TC_REACH_PRIVATE : TC_REACH_SHARED;
     }
     *out = table;
     return TC_OK;

@@ -7,6 +7,7 @@ typedef struct {
     tc_context *context;
     tc_database *database; /* without a folder, NULL until a table is made */
     tc_snapshot *snapshot; /* during a statement, if there is a database */
+    bool is_private;       /* workers cannot read its segments */
     bool has_changed;      /* or tried to, in this statement */
     tc_table **listings;   /* of zone maps, in this statement */
     size_t listing_count, listing_capacity;

@@ -50,6 +50,18 @@ tc_status tc_database_sync_folder(const tc_database *database, const char *folde
     return status;
 }
 
+/* Workers may see the folder of the segments, but not the database's link to it. */
+static tc_status follow_segments_link(tc_database *database, tc_error *err)
+{
+    char full[PATH_MAX];
+    if (!realpath(database->segments, full))
+        return TC_OK; /* whoever needs the folder makes it, or reports it */
+    if (strlen(full) >= sizeof database->segments)
+        return tc_fail(err, TC_ERR_LIMIT, "the path of the segments' folder is too long");
+    memcpy(database->segments, full, strlen(full) + 1);
+    return TC_OK;
+}
+
 /* By its full path, which stays right in another process or working folder. */
 static tc_status set_paths(tc_database *database, const char *folder, tc_error *err)
 {
@@ -68,7 +80,7 @@ static tc_status set_paths(tc_database *database, const char *folder, tc_error *
     snprintf(database->claims_path, sizeof database->claims_path, "%.*s/claims", most, kept);
     snprintf(database->segments, sizeof database->segments, "%.*s/segments", most, kept);
     snprintf(database->loads, sizeof database->loads, "%.*s/loads", most, kept);
-    return TC_OK;
+    return follow_segments_link(database, err);
 }
 
 static tc_status note_presence(void *has_any, const char *name, tc_error *err)
@@ -163,6 +175,33 @@ tc_status tc_database_open(const tc_context *context, const char *folder, tc_dat
         *out = NULL;
     }
     return status;
+}
+
+static tc_status link_segments(tc_database *database, const char *folder, tc_error *err)
+{
+    char full[PATH_MAX], parent[PATH_MAX + 8];
+    if ((mkdir(folder, 0777) != 0 && errno != EEXIST) || !realpath(folder, full))
+        return tc_fail_errno(err, "cannot make the folder '%s'", folder);
+    snprintf(parent, sizeof parent, "%s/..", full);
+    TC_TRY(tc_database_sync_folder(database, parent, err));
+    if (symlink(full, database->segments) != 0 && errno != EEXIST)
+        return tc_fail_errno(err, "cannot make the link '%s'", database->segments);
+    return tc_database_sync_folder(database, database->folder, err);
+}
+
+tc_status tc_database_place_segments(tc_database *database, const char *folder, tc_error *err)
+{
+    char full[PATH_MAX];
+    struct stat facts;
+    if (lstat(database->segments, &facts) != 0)
+        TC_TRY(link_segments(database, folder, err));
+    TC_TRY(follow_segments_link(database, err));
+    if (realpath(folder, full) && strcmp(full, database->segments) == 0)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_IO, "the database keeps its segments in '%s', not in '%s'",
+                 database->segments, folder);
+    tc_error_hint(err, "to change that, move the files and remove '%s/segments'", database->folder);
+    return TC_ERR_IO;
 }
 
 void tc_database_close(tc_database *database)

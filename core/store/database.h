@@ -12,6 +12,11 @@ TC_MUST_CHECK tc_status tc_database_open(const tc_context *context, const char *
 /* After its snapshots and changes. Accepts NULL. */
 void tc_database_close(tc_database *database);
 
+/* Has a lasting database keep its segments in `folder` from now on, which is made if new. Fails if
+ * they are kept elsewhere. Call it before the first snapshot. */
+TC_MUST_CHECK tc_status tc_database_place_segments(tc_database *database, const char *folder,
+                                                   tc_error *err);
+
 /* Deletes the segments that no snapshot can see any more, and those of loads that never committed.
  * Call it after a change, once this handle's own snapshots have ended. What it cannot delete now
  * waits for the next call. */

@@ -153,7 +153,7 @@ static bool add_shards(const tc_table_definition *definition, const tc_condition
 {
     if (index == definition->distribution_count) {
         const uint32_t shard = tc_shard_of(hash, definition->shard_count);
-        shards->words[shard / 64] |= UINT64_C(1) << shard % 64;
+        tc_shard_set_add(shards, shard);
         return --*allowance > 0;
     }
     const tc_condition *list = find_list(condition, definition->distribution[index]);
@@ -183,4 +183,28 @@ tc_shard_set tc_shards_to_read(const tc_table_definition *definition, const tc_c
                 is_or ? shards.words[w] | part.words[w] : shards.words[w] & part.words[w];
     }
     return shards;
+}
+
+static void keep_segments(tc_stored_table *table, const tc_shard_set *shards,
+                          const tc_condition *condition)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < table->segment_count; i++) {
+        const tc_segment_entry *entry = &table->segments[i];
+        if (tc_shard_set_has(shards, entry->place.shard) &&
+            (!condition || (tc_segment_verdict(entry, condition) & TC_MAY_BE_TRUE)))
+            table->segments[kept++] = *entry;
+    }
+    table->segment_count = kept;
+}
+
+void tc_keep_shards(tc_stored_table *table, const tc_shard_set *shards)
+{
+    keep_segments(table, shards, NULL);
+}
+
+void tc_keep_matching_segments(tc_stored_table *table, const tc_condition *condition)
+{
+    const tc_shard_set shards = tc_shards_to_read(&table->definition, condition);
+    keep_segments(table, &shards, condition);
 }

@@ -98,7 +98,7 @@ tc_status tc_stored_table_create(tc_memory *memory, const tc_fs *fs, const char 
         .kind = TC_TABLE_STORED,
         .name = table->definition.name,
         .schema = table->definition.schema,
-        .reach = TC_REACH_PRIVATE,
+        .reach = TC_REACH_SHARED,
         .is_settled = true,
     };
     *out = table;
