@@ -43,8 +43,8 @@ size_t tc_jsonb_count(const tc_string *cell);
 TC_MUST_CHECK tc_status tc_jsonb_text(const tc_string *cell, tc_arena *arena, tc_string *out,
                                       tc_error *err);
 
-/* A number as a number type, true or false as a BOOLEAN, or an array as an array type, made in
- * `arena`. TC_ERR_DATA for any other pair. */
+/* A number as a number type, true or false as a BOOLEAN, an object as a GEOMETRY, or an array as an
+ * array type, made in `arena`. TC_ERR_DATA for any other pair. */
 TC_MUST_CHECK tc_status tc_jsonb_convert(const tc_string *cell, tc_type type, const tc_zone *zone,
                                          tc_arena *arena, void *out, tc_error *err);
 

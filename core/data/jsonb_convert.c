@@ -65,6 +65,7 @@ tc_status tc_jsonb_convert(const tc_string *cell, tc_type type, const tc_zone *z
     if (kind == TC_JSON_NUMBER && tc_type_is_exact(type) && !tc_type_is_decimal(type))
         return round_to_integer(cell, type, out, err);
     if ((kind == TC_JSON_NUMBER && tc_type_is_number(type)) ||
+        (kind == TC_JSON_OBJECT && type.id == TC_TYPE_GEOMETRY) ||
         (kind == TC_JSON_BOOLEAN && type.id == TC_TYPE_BOOLEAN))
         return tc_type_parse(type, tc_string_bytes(cell), tc_string_length(cell), zone, arena, out,
                              err);

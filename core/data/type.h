@@ -33,6 +33,7 @@ typedef enum {
     TC_TYPE_JSONB,       /* tc_string; data/jsonb.h */
     TC_TYPE_HLL,         /* tc_string; data/hll.h */
     TC_TYPE_HLL_HASHVAL, /* int64_t */
+    TC_TYPE_GEOMETRY,    /* tc_string; data/geometry/geometry.h */
     TC_TYPE_COUNT,
 } tc_type_id;
 
@@ -58,6 +59,7 @@ typedef enum {
     TC_FAMILY_ARRAY,
     TC_FAMILY_JSON,
     TC_FAMILY_SKETCH, /* HLL and its hashes */
+    TC_FAMILY_GEOMETRY,
 } tc_family;
 
 typedef struct {

@@ -142,6 +142,7 @@ static const struct {
     CAST(TC_FAMILY_JSON, TC_FAMILY_DECIMAL, tc_cast_from_jsonb, TC_CAN_FAIL),
     CAST(TC_FAMILY_JSON, TC_FAMILY_FLOAT, tc_cast_from_jsonb, TC_CAN_FAIL),
     CAST(TC_FAMILY_JSON, TC_FAMILY_ARRAY, tc_cast_from_jsonb, TC_CAN_FAIL),
+    CAST(TC_FAMILY_JSON, TC_FAMILY_GEOMETRY, tc_cast_from_jsonb, TC_CAN_FAIL),
 };
 
 static bool is_of(tc_type type, int family)

@@ -74,6 +74,8 @@ extern const tc_function tc_comparison_functions[], tc_arithmetic_functions[], t
     tc_time_functions[], tc_time_field_functions[];
 extern const tc_function tc_decimal_functions[], tc_array_functions[], tc_jsonb_functions[];
 extern const tc_function tc_hll_functions[], tc_time_bucket_functions[];
+extern const tc_function tc_geometry_functions[], tc_geohash_functions[],
+    tc_spatial_relation_functions[];
 
 #define TC_ARRAY_CONSTRUCTOR "ARRAY[...]"
 

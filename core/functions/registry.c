@@ -9,11 +9,14 @@
 #include "functions/decimal_type.h"
 
 static const tc_function *const families[] = {
-    tc_comparison_functions,  tc_arithmetic_functions, tc_math_functions,
-    tc_text_functions,        tc_pattern_functions,    tc_time_arithmetic_functions,
-    tc_time_functions,        tc_time_field_functions, tc_decimal_functions,
-    tc_array_functions,       tc_jsonb_functions,      tc_hll_functions,
-    tc_time_bucket_functions,
+    tc_comparison_functions,  tc_arithmetic_functions,
+    tc_math_functions,        tc_text_functions,
+    tc_pattern_functions,     tc_time_arithmetic_functions,
+    tc_time_functions,        tc_time_field_functions,
+    tc_decimal_functions,     tc_array_functions,
+    tc_jsonb_functions,       tc_hll_functions,
+    tc_time_bucket_functions, tc_geometry_functions,
+    tc_geohash_functions,     tc_spatial_relation_functions,
 };
 
 /* Walks all overloads. Start with {0}. */

@@ -68,6 +68,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token <const char *> DURATION "a duration" TIMESTAMP "a timestamp" UNIT "a unit"
 %token <const char *> LONG_TYPE "a type" NILADIC "CURRENT_DATE" TRIM_SIDE "BOTH"
 %token ARROW "=>" CAST_SIGN "::" CONCAT "||" LESS_EQUAL "<=" GREATER_EQUAL ">=" NOT_EQUAL "<>"
+%token BOXES_MEET "&&" DISTANCE "<->"
 %token PART "->" PART_TEXT "->>" ARRAY "ARRAY["
 
 /* Words that are also names. The last two kinds need AS to be an alias. */
@@ -121,7 +122,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %nonassoc IS DISTINCT_FROM
 %nonassoc '<' '>' '=' "<=" ">=" "<>"
 %precedence BETWEEN NOT_BETWEEN IN NOT_IN LIKE NOT_LIKE ILIKE NOT_ILIKE
-%left "||" "->" "->>"
+%left "||" "->" "->>" "&&" "<->"
 %left '+' '-'
 %left '*' '/' '%'
 %left '^'
@@ -457,6 +458,8 @@ value:
 | value '%' value          { MAKE($$, OPERATOR, @2, "%", TWO($1, $3)); }
 | value '^' value          { MAKE($$, OPERATOR, @2, "power", TWO($1, $3)); }
 | value "||" value         { MAKE($$, OPERATOR, @2, "||", TWO($1, $3)); }
+| value "&&" value         { MAKE($$, OPERATOR, @2, "&&", TWO($1, $3)); }
+| value "<->" value        { MAKE($$, OPERATOR, @2, "<->", TWO($1, $3)); }
 | value "->" value         { MAKE($$, OPERATOR, @2, "->", TWO($1, $3)); }
 | value "->>" value        { MAKE($$, OPERATOR, @2, "->>", TWO($1, $3)); }
 | value '[' expr ']'       { MAKE($$, OPERATOR, @2, "[]", TWO($1, $3)); }
@@ -530,7 +533,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
         {"an operator", YYSYMBOL_CONCAT,
          "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
          "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"
-         "FILTER|"},
+         "&&|<->|FILTER|"},
     };
     const char *expected[YYNTOKENS];
     size_t count = 0;

@@ -98,6 +98,8 @@ tc_lexeme tc_lex(const char *cursor)
         "=>" { SYMBOL(TOKEN_ARROW); }
         "::" { SYMBOL(TOKEN_CAST_SIGN); }
         "||" { SYMBOL(TOKEN_CONCAT); }
+        "&&" { SYMBOL(TOKEN_BOXES_MEET); }
+        "<->" { SYMBOL(TOKEN_DISTANCE); }
         "->" { SYMBOL(TOKEN_PART); }
         "->>" { SYMBOL(TOKEN_PART_TEXT); }
         "[" | "]" { SYMBOL(*start); }

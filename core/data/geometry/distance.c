@@ -1,0 +1,59 @@
+#include "data/geometry/distance.h"
+
+/* The mean radius of WGS 84 in metres, as PostGIS has it. */
+#define EARTH_RADIUS 6371008.771415059
+#define RADIANS (M_PI / 180)
+/* Far above what rounding does to a distance: in metres on the sphere, as a share on the plane. */
+#define SPHERE_SLACK 1e-4
+#define PLANE_SLACK 1e-12
+
+double tc_plane_distance(tc_point a, tc_point b)
+{
+    return hypot(a.x - b.x, a.y - b.y);
+}
+
+/* Vincenty's form, which is well conditioned both nearby and at the antipode. */
+double tc_sphere_distance(tc_point a, tc_point b)
+{
+    const double turn = (b.x - a.x) * RADIANS;
+    const double sin_a = sin(a.y * RADIANS), cos_a = cos(a.y * RADIANS);
+    const double sin_b = sin(b.y * RADIANS), cos_b = cos(b.y * RADIANS);
+    const double east = cos_b * sin(turn), along = cos_b * cos(turn);
+    const double north = cos_a * sin_b - sin_a * along;
+    const double metres =
+        EARTH_RADIUS * atan2(sqrt(east * east + north * north), sin_a * sin_b + cos_a * along);
+    /* As in PostGIS, rounding makes it 0 between two names of one place, such as a pole's. */
+    return rint(metres * 1e8) / 1e8;
+}
+
+static double clamp(double value, double low, double high)
+{
+    return TC_MAX(low, TC_MIN(value, high));
+}
+
+double tc_plane_distance_to_box(tc_point point, tc_box box)
+{
+    const tc_point nearest = {clamp(point.x, box.low.x, box.high.x),
+                              clamp(point.y, box.low.y, box.high.y)};
+    return tc_plane_distance(point, nearest) * (1 - PLANE_SLACK);
+}
+
+double tc_sphere_distance_to_box(tc_point point, tc_box box)
+{
+    if (!tc_point_is_on_earth(box.low) || !tc_point_is_on_earth(box.high))
+        return 0;
+    /* On every parallel the nearest place has the same longitude, so one meridian holds it. */
+    double x = point.x;
+    if (x < box.low.x || x > box.high.x)
+        x = fabs(remainder(x - box.low.x, 360)) < fabs(remainder(x - box.high.x, 360)) ? box.low.x
+                                                                                       : box.high.x;
+    /* Along that meridian it is the foot of the perpendicular, or else one of the ends. */
+    const double foot =
+        atan2(sin(point.y * RADIANS), cos(point.y * RADIANS) * cos((x - point.x) * RADIANS));
+    const double latitudes[] = {clamp(foot / RADIANS, box.low.y, box.high.y), box.low.y,
+                                box.high.y};
+    double least = INFINITY;
+    for (size_t i = 0; i < TC_COUNT(latitudes); i++)
+        least = fmin(least, tc_sphere_distance(point, (tc_point){x, latitudes[i]}));
+    return fmax(least - SPHERE_SLACK, 0);
+}

@@ -1,0 +1,17 @@
+/* A polygon or several, prepared for asking where points lie. Its edges are sorted into bands of
+ * equal height, so a point meets only those of its own band. Immutable. */
+#pragma once
+#include "data/geometry/geometry.h"
+
+typedef struct tc_area tc_area;
+
+typedef enum {
+    TC_OUTSIDE,
+    TC_ON_BORDER,
+    TC_INSIDE,
+} tc_whereabouts;
+
+/* Allocated in `arena`. *out is NULL if the value is not made of polygons alone. */
+TC_MUST_CHECK tc_status tc_area_prepare(const tc_string *value, tc_arena *arena,
+                                        const tc_area **out, tc_error *err);
+tc_whereabouts tc_area_locate(const tc_area *area, tc_point point);
