@@ -37,7 +37,7 @@ size_t tc_tiling_find(const tc_tiling *tiling, uint64_t row);
  * TC_PAGE_ROWS. */
 TC_MUST_CHECK tc_status tc_tile_reserve(const tc_segment *segment, const tc_tile *tile,
                                         tc_builder *out, tc_error *err);
-/* Decodes those pages of the table's `column`. Times are checked against the tile. */
+/* Fills in the tile's rows of the table's `column`. Evenly spaced times need no page. */
 TC_MUST_CHECK tc_status tc_tile_read(tc_segment_reader *reader, tc_segment *segment,
                                      const tc_tiling *tiling, const tc_tile *tile, uint32_t column,
                                      tc_builder *out, size_t out_column, tc_error *err);

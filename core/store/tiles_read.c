@@ -4,6 +4,7 @@
 #include "store/bytes.h"
 #include "store/digest.h"
 #include "store/tiles.h"
+#include "store/vectorized.h"
 
 tc_status tc_tiling_damaged(const tc_segment_reader *reader, tc_error *err)
 {
@@ -91,14 +92,34 @@ tc_status tc_tile_reserve(const tc_segment *segment, const tc_tile *tile, tc_bui
     return TC_OK;
 }
 
+/* No step is larger than the largest, so if they add up to its multiple, they are all equal. */
+static bool has_even_steps(const tc_tile *tile)
+{
+    return (__uint128_t)tile->largest_step * (tile->rows - 1U) ==
+           (uint64_t)tile->last_time - (uint64_t)tile->first_time;
+}
+
+TC_VECTORIZED(count_times, (const tc_tile *tile, uint64_t *restrict out), (tile, out))
+{
+    const uint64_t step = tile->largest_step;
+    uint64_t time = (uint64_t)tile->first_time;
+    for (size_t i = 0, rows = tile->rows; i < rows; i++, time += step)
+        out[i] = time;
+}
+
 tc_status tc_tile_read(tc_segment_reader *reader, tc_segment *segment, const tc_tiling *tiling,
                        const tc_tile *tile, uint32_t column, tc_builder *out, size_t out_column,
                        tc_error *err)
 {
-    TC_TRY(tc_segment_read_pages(reader, segment, column, tile->first_row / TC_PAGE_ROWS,
-                                 tc_pages_for(out->batch.rows), out, out_column, 0, err));
     const tc_vector *cells = &out->batch.columns[out_column];
     const size_t first = tile->first_row % TC_PAGE_ROWS;
+    if (column == tiling->time_column && tc_type_of(cells->type)->width == sizeof(int64_t) &&
+        has_even_steps(tile)) {
+        count_times(tile, tc_vector_at(cells, first));
+        return TC_OK;
+    }
+    TC_TRY(tc_segment_read_pages(reader, segment, column, tile->first_row / TC_PAGE_ROWS,
+                                 tc_pages_for(out->batch.rows), out, out_column, 0, err));
     return column != tiling->time_column ||
                    (tc_integer_at(cells, first) == tile->first_time &&
                     tc_integer_at(cells, first + tile->rows - 1) == tile->last_time)
@@ -136,8 +157,9 @@ static tc_status check_tile(audit *self, size_t number, tc_error *err)
     TC_TRY(tc_tile_reserve(self->segment, tile, &self->pages, err));
     for (uint32_t i = 0; i < pages->width; i++)
         if (i == tiling->time_column || self->digests[i])
-            TC_TRY(
-                tc_tile_read(self->reader, self->segment, tiling, tile, i, &self->pages, i, err));
+            TC_TRY(tc_segment_read_pages(self->reader, self->segment, i,
+                                         tile->first_row / TC_PAGE_ROWS, tc_pages_for(pages->rows),
+                                         &self->pages, i, 0, err));
 
     const tc_vector times = tc_vector_from(&pages->columns[tiling->time_column], first);
     tc_tile found = *tile;

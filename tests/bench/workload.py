@@ -35,11 +35,12 @@ def duckdb_csv(path):
             "time: 'TIMESTAMP', device: 'VARCHAR', temperature: 'DOUBLE', pressure: 'DOUBLE'})")
 
 
-def duckdb_m4(table, rows, devices):
+def duckdb_m4(table, rows, devices, keys=("device",)):
     where, width = m4_range(rows, devices)
     corners = ", ".join(f"{end}({by}), arg_{end}({other}, {by})"
                         for by, other in (("time", "temperature"), ("temperature", "time"))
                         for end in ("min", "max"))
     window = f"(epoch_us(time) - epoch_us(TIMESTAMP '{START}')) // {width}"
-    return (f"COPY (SELECT device, {window}, {corners} FROM {table} {where} "
-            "GROUP BY 1, 2 ORDER BY 1, 2) TO '/dev/stdout' (FORMAT csv)")
+    groups = ", ".join([*keys, window])
+    return (f"COPY (SELECT {groups}, {corners} FROM {table} {where} "
+            f"GROUP BY {groups} ORDER BY {groups}) TO '/dev/stdout' (FORMAT csv)")
