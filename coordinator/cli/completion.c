@@ -25,8 +25,23 @@ static const char *close_block_comment(const char *c, const char *end)
     return NULL;
 }
 
+/* $tag$...$tag$, or just the dollar sign if it opens nothing. */
+static const char *close_dollar_string(const char *c, const char *end)
+{
+    size_t tag = 1;
+    while (c + tag < end && (isalpha((unsigned char)c[tag]) || c[tag] == '_' ||
+                             (tag > 1 && isdigit((unsigned char)c[tag]))))
+        tag++;
+    if (c + tag == end || c[tag++] != '$')
+        return c;
+    const char *closing = memmem(c + tag, (size_t)(end - c) - tag, c, tag);
+    return closing ? closing + tag - 1 : NULL;
+}
+
 static const char *close_element(const char *c, const char *end)
 {
+    if (*c == '$')
+        return close_dollar_string(c, end);
     if (starts(c, end, "/*"))
         return close_block_comment(c, end);
     if (starts(c, end, "--"))

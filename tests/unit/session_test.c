@@ -7,11 +7,14 @@
 #include "plan/plan_codec.h"
 #include "scratch_file.h"
 
-#define EVERY_STEP                                                                                 \
-    "WITH a AS (SELECT time, upper(k) || ' and some long text' AS k, "                             \
-    "  CASE WHEN v IN (1, 2) THEN coalesce(v, 0) * 1.5 ELSE -v END AS v FROM t WHERE k LIKE '_') " \
-    "SELECT k, v FROM LTTB(DATA => (SELECT * FROM a UNION ALL SELECT * FROM a WHERE v > 1) "       \
-    "  PARTITION BY k, TIMECOL => DESCRIPTOR(time), N => 3) WHERE k > 'A' AND v <> 3 "             \
+#define EVERY_STEP                                                                           \
+    "WITH a AS (SELECT time, upper(k) || ' and some long text' AS k, "                       \
+    "  CASE WHEN v IN (1, 2) THEN coalesce(v, 0) * 1.5 ELSE -v END AS v FROM t "             \
+    "  LEFT JOIN (VALUES ('a', 1), ('c', 2)) d (k, w) USING (k), unnest(ARRAY[v]) x "        \
+    "  WHERE k LIKE '_' AND x > (SELECT 0) AND "                                             \
+    "  (SELECT key FROM jsonb_each('{\"a\": 9}') WHERE value::int > x) = 'a') "              \
+    "SELECT k, v FROM LTTB(DATA => (SELECT * FROM a UNION ALL SELECT * FROM a WHERE v > 1) " \
+    "  PARTITION BY k, TIMECOL => DESCRIPTOR(time), N => 3) WHERE k > 'A' AND v <> 3 "       \
     "UNION ALL VALUES ('z', 7) ORDER BY v DESC LIMIT 4 OFFSET 1"
 
 static const char expected_rows[] =
@@ -105,10 +108,12 @@ static tc_status send_plan(void *total, const tc_result *result, tc_error *err)
 
 TEST(each_failed_allocation_gives_an_error_and_no_leak)
 {
-    static const char script[] =
-        EVERY_STEP "; EXPLAIN ANALYZE " EVERY_STEP "; DESCRIBE t; SET TIME ZONE 'UTC';"
-                   "CREATE EXTERNAL TABLE u (x INT) LOCATION 'u.csv' WITH (na => 'not available');"
-                   "SHOW TABLES; DROP TABLE u";
+    static const char script[] = EVERY_STEP
+        "; EXPLAIN ANALYZE " EVERY_STEP "; DESCRIBE t; SET TIME ZONE 'UTC';"
+        "CREATE EXTERNAL TABLE u (x INT) LOCATION 'u.csv' WITH (na => 'not available');"
+        "CREATE VIEW w AS SELECT * FROM generate_series(1, 3) g WHERE g IN (SELECT 2);"
+        "CREATE FUNCTION f(x INT) RETURNS INT AS 'SELECT g FROM w WHERE g = x' LANGUAGE sql STRICT;"
+        "DESCRIBE SELECT f(2); DROP VIEW w; SHOW TABLES; DROP TABLE u";
     uint64_t expected = 0;
     REQUIRE_OK(run_script(script, send_plan, &expected));
     int64_t failures = 0;
