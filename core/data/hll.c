@@ -5,6 +5,7 @@
 #define FIRST_CAPACITY 16
 /* After a list turned out to have few repeats, it may grow this much before the next look. */
 #define PATIENCE 64
+#define CHUNK 256
 #define MOST_BUCKET_BITS 12
 
 /* Hashes are even, so after a counting sort by their top bits few are out of place. Writes the
@@ -46,8 +47,17 @@ static uint32_t sort_entries(const uint32_t *entries, uint32_t count, uint32_t *
 
 static void raise_all(uint8_t *registers, unsigned precision, const void *entries, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        tc_hll_raise(registers, precision, tc_hll_entry_at(entries, i));
+    for (size_t first = 0; first < count; first += CHUNK) {
+        const size_t size = TC_MIN(count - first, CHUNK);
+        uint32_t indexes[CHUNK], ranks[CHUNK];
+        for (size_t i = 0; i < size; i++) {
+            const uint32_t entry = tc_hll_entry_at(entries, first + i);
+            indexes[i] = entry >> (32 - precision);
+            ranks[i] = tc_hll_rank(entry, precision);
+        }
+        for (size_t i = 0; i < size; i++)
+            tc_hll_raise(registers, indexes[i], ranks[i]);
+    }
 }
 
 /* The rank that a register stands for, when the low bits of its index join the ranked ones. */

@@ -40,12 +40,21 @@ static inline uint32_t tc_hll_entry(uint64_t hash)
     return (uint32_t)(hash >> 38 << 6) + (uint32_t)__builtin_clzll(hash << 26 | 1 << 25) + 1;
 }
 
-static inline void tc_hll_raise(uint8_t *registers, unsigned precision, uint32_t entry)
+/* A float's exponent finds the first 1, which unlike counting zeros vectorises everywhere. */
+static inline uint32_t tc_hll_rank(uint32_t entry, unsigned precision)
 {
-    const uint32_t rest = entry >> 6 << 6 << precision;
-    const uint32_t rank = rest ? (uint32_t)__builtin_clz(rest) + 1 : 26 - precision + (entry & 63);
-    uint8_t *held = &registers[entry >> (32 - precision)];
-    *held = (uint8_t)TC_MAX(*held, rank);
+    const uint32_t width = 26 - precision, rest = entry >> 6 & ((UINT32_C(1) << width) - 1);
+    uint32_t bits;
+    memcpy(&bits, &(float){(float)(int32_t)rest}, sizeof bits);
+    const uint32_t has_one = -(uint32_t)(rest != 0);
+    return width + (((127 - (bits >> 23)) & has_one) | (entry & 63 & ~has_one));
+}
+
+/* Without the branch that compilers make of a maximum: it could not be predicted. */
+static inline void tc_hll_raise(uint8_t *registers, uint32_t index, uint32_t rank)
+{
+    const uint32_t held = registers[index], is_lower = -((held - rank) >> 31);
+    registers[index] = (uint8_t)(held ^ ((held ^ rank) & is_lower));
 }
 
 /* Leaves it with registers, or with room for an entry. */
@@ -56,10 +65,12 @@ TC_MUST_CHECK static inline tc_status tc_hll_add(tc_hll *sketch, uint64_t hash, 
 {
     if (!sketch->has_registers && sketch->count == sketch->capacity)
         TC_TRY(tc_hll_make_room(sketch, pool, err));
+    const uint32_t entry = tc_hll_entry(hash);
     if (sketch->has_registers)
-        tc_hll_raise(sketch->room, sketch->precision, tc_hll_entry(hash));
+        tc_hll_raise(sketch->room, entry >> (32 - sketch->precision),
+                     tc_hll_rank(entry, sketch->precision));
     else
-        ((uint32_t *)sketch->room)[sketch->count++] = tc_hll_entry(hash);
+        ((uint32_t *)sketch->room)[sketch->count++] = entry;
     return TC_OK;
 }
 

@@ -80,16 +80,18 @@ def sliding_windows(bench):
     sums = ("count(*) AS n, max(date_trunc('hour', time)) AS latest, round(avg(value), 6) AS mean",
             "sum(n) AS n, max(hour) AS latest, round(sum(total) / sum(n), 6) AS mean")
     users = ("hll_add_agg(user_id)", "hll_union_agg(users)")
-    for name, has_users in ("counts and sums", False), ("with distinct users", True):
+    for name, has_users in ("counts and sums", False), ("and users", True):
         contenders = []
         for side, (table, time, x, y) in enumerate([("events", "time", CELL_X, CELL_Y),
                                                     ("hourly", "hour", "cell_x", "cell_y")]):
             items = sums[side] + has_users * f", hll_cardinality({users[side]}) AS users"
-            contenders.append(tercet(
-                table, f"SELECT {x} / 8 AS x, {y} / 8 AS y, {items} FROM {table} WHERE {time} >= "
-                f"'2026-01-01 06:00' AND {time} < '2026-01-01 18:00' GROUP BY 1, 2", *database))
+            windows = [f"SELECT {x} / 8 AS x, {y} / 8 AS y, {items} FROM {table} "
+                       f"WHERE {time} >= '2026-01-01 {start:02}:00' "
+                       f"AND {time} < '2026-01-01 {start + 6:02}:00' GROUP BY 1, 2"
+                       for start in range(0, 18, 2)]
+            contenders.append(tercet(table, ";".join(windows), *database))
         bench.race(*contenders, same_output=contenders)
-        yield ratio(f"12-hour pivot, {name}: details / rollup", *contenders, at_least=30)
+        yield ratio(f"Nine 6-hour pivots, {name}: details / rollup", *contenders, at_least=30)
 
 
 BENCHMARKS = [rollup_from_csv, rollup_from_table, sliding_windows]
