@@ -63,12 +63,13 @@ tc_keeping tc_stored_input_keeps(const tc_stored_input *input, const tc_segment_
                                                 : keeps(input->condition, input->payload[0], entry);
 }
 
-static bool only_picks(const tc_plan *node)
+/* The order of its input is nothing to a set function. */
+static bool only_rearranges(const tc_plan *node)
 {
     for (size_t i = 0; node->kind == TC_PLAN_PROJECT && i < node->schema.count; i++)
         if (node->project.expressions[i]->kind != TC_EXPR_COLUMN)
             return false;
-    return node->kind == TC_PLAN_PROJECT;
+    return node->kind == TC_PLAN_PROJECT || node->kind == TC_PLAN_SORT;
 }
 
 static const uint32_t *trace(const tc_plan *input, const uint32_t *columns, size_t count,
@@ -91,7 +92,7 @@ tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena, tc_stored_i
 {
     static const tc_condition always = {.kind = TC_CONDITION_AND};
     const tc_plan *input = node->inputs[0], *top = input;
-    while (only_picks(top))
+    while (only_rearranges(top))
         top = top->inputs[0];
     const tc_plan *scan = top->kind == TC_PLAN_FILTER ? top->inputs[0] : top;
     *out = (tc_stored_input){

@@ -13,21 +13,19 @@ static bool is_of(const tc_table_definition *definition, uint32_t column, tc_fam
     return type->family == family && type->width <= sizeof(int64_t);
 }
 
-/* Times come before integers, and among either the order's last before the table's first. */
-static bool choose_time(const tc_table_definition *definition, tc_tiling *out)
+/* The last column of that family in the order, or else the table's first. */
+static bool choose_time(const tc_table_definition *definition, tc_family family, tc_tiling *out)
 {
-    const tc_family families[] = {TC_FAMILY_TIME, TC_FAMILY_INTEGER};
     const tc_ordering order = definition->order;
-    for (size_t i = 0; i < TC_COUNT(families); i++) {
-        for (out->key_count = order.count; out->key_count-- > 0;)
-            if (is_of(definition, out->time_column = order.keys[out->key_count].column,
-                      families[i]))
-                return true;
-        out->key_count = order.count;
-        for (out->time_column = 0; out->time_column < definition->schema.count; out->time_column++)
-            if (is_of(definition, out->time_column, families[i]))
-                return true;
+    for (out->key_count = order.count; out->key_count-- > 0;) {
+        out->time_column = order.keys[out->key_count].column;
+        if (is_of(definition, out->time_column, family))
+            return true;
     }
+    out->key_count = order.count;
+    for (out->time_column = 0; out->time_column < definition->schema.count; out->time_column++)
+        if (is_of(definition, out->time_column, family))
+            return true;
     return false;
 }
 
@@ -51,29 +49,36 @@ static bool cut_series(const tc_vector *times, size_t row, size_t end, tc_tiling
     return true;
 }
 
+static bool cut_segment(const tc_segment_draft *draft, tc_tiling *out)
+{
+    const tc_batch *rows = draft->rows;
+    const tc_vector *times = &rows->columns[out->time_column];
+    const tc_ordering keys = {out->key_count, draft->definition->order.keys};
+    if (times->nulls && memchr(times->nulls, 1, rows->rows))
+        return false;
+    for (size_t row = 0, end, series = 1; row < rows->rows; row = end, series++) {
+        end = tc_stretch_end(keys, rows, row);
+        if (series > rows->rows / LEAST_SERIES_ROWS || !cut_series(times, row, end, out))
+            return false;
+    }
+    return true;
+}
+
 tc_status tc_tiling_make(tc_memory *memory, const tc_segment_draft *draft, tc_tiling *out,
                          tc_error *err)
 {
-    const tc_batch *rows = draft->rows;
+    const tc_family families[] = {TC_FAMILY_TIME, TC_FAMILY_INTEGER};
+    const size_t rows = draft->rows->rows;
     *out = (tc_tiling){0};
-    if (rows->rows < TC_PAGE_ROWS || !choose_time(draft->definition, out))
+    if (rows < TC_PAGE_ROWS)
         return TC_OK;
-    const tc_vector *times = &rows->columns[out->time_column];
-    if (times->nulls && memchr(times->nulls, 1, rows->rows))
-        return TC_OK;
-
-    size_t allowed = rows->rows / LEAST_SERIES_ROWS;
-    out->tiles = tc_alloc(memory, tc_pages_for(rows->rows) + allowed, sizeof *out->tiles, err);
+    out->tiles =
+        tc_alloc(memory, tc_pages_for(rows) + rows / LEAST_SERIES_ROWS, sizeof *out->tiles, err);
     if (!out->tiles)
         return TC_ERR_MEMORY;
-    const tc_ordering keys = {out->key_count, draft->definition->order.keys};
-    for (size_t row = 0, end; row < rows->rows; row = end) {
-        end = tc_stretch_end(keys, rows, row);
-        if (allowed-- == 0 || !cut_series(times, row, end, out)) {
+    for (size_t i = 0; i < TC_COUNT(families) && out->count == 0; i++)
+        if (choose_time(draft->definition, families[i], out) && !cut_segment(draft, out))
             out->count = 0;
-            break;
-        }
-    }
     return TC_OK;
 }
 

@@ -43,8 +43,8 @@ def our_import(csv, path):
 
 
 def peer_import(bench, csv, path, columns="*", order=""):
-    return bench.duckdb(f"CREATE TABLE t AS SELECT {columns} FROM {workload.duckdb_csv(csv)} {order}",
-                        path, prepare=lambda: remove(path))
+    sql = f"CREATE TABLE t AS SELECT {columns} FROM {workload.duckdb_csv(csv)} {order}"
+    return bench.duckdb(sql, path, prepare=lambda: remove(path))
 
 
 def our_sensors(bench, rows):
@@ -72,8 +72,9 @@ def pages_read(title, sql, database, at_most):
     done = subprocess.run([support.TERCET, "query", "--stats", "--db", database, sql], check=True,
                           stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     stats = json.loads(done.stderr.splitlines()[-1])
-    return report(f"{title}: percent of the pages", 100 * stats["pages_read"] / stats["pages_total"],
-                  f"{stats['pages_read']} of {stats['pages_total']}", at_most=at_most)
+    read, total = stats["pages_read"], stats["pages_total"]
+    return report(f"{title}: percent of the pages", 100 * read / total, f"{read} of {total}",
+                  at_most=at_most)
 
 
 def store_import(bench):
