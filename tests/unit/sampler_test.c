@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "harness.h"
+#include "store/digest.h"
 
 #ifdef TERCET_SANITIZED
 #define ROUNDS(full) ((full) / 6)
@@ -394,13 +395,49 @@ static tc_status load_copy(tc_series *series, uint64_t row, tc_error *err)
     return TC_OK;
 }
 
-static bool agrees(const tc_sampling_method *method, const tc_windows *windows, tc_isa isa)
+static tc_tile tiles[MAX_ROWS];
+static tc_digest digests[MAX_ROWS];
+
+/* Makes each span a tile. */
+static void make_tiles(size_t span_rows)
+{
+    const tc_vector all_times = {TC_TYPE(INT64), data.times, NULL};
+    const tc_vector all_values = {data.type, (void *)data.cells,
+                                  data.has_nulls ? data.nulls : NULL};
+    for (size_t i = 0, first = 0; first < data.rows; i++, first += span_rows) {
+        const tc_vector times = tc_vector_from(&all_times, first);
+        const tc_vector values = tc_vector_from(&all_values, first);
+        tiles[i].rows = (uint16_t)TC_MIN(span_rows, data.rows - first);
+        CU_ASSERT(tc_tile_measure(&tiles[i], &times));
+        digests[i] = tc_digest_of(&tiles[i], &times, &values);
+    }
+}
+
+static tc_status survey_tile(tc_series *series, uint64_t row, tc_tile_view *out, tc_error *err)
+{
+    if (row >= data.rows)
+        return tc_fail(err, TC_ERR_DATA, "surveyed past the end");
+    const size_t step = ((copying_series *)series)->span_rows, i = row / step;
+    *out = (tc_tile_view){i * step, i * step + tiles[i].rows, &tiles[i],
+                          digests[i].flags & TC_DIGEST_IS_KNOWN ? &digests[i] : NULL};
+    return TC_OK;
+}
+
+static bool agrees(const tc_sampling_method *method, const tc_windows *windows, tc_isa isa,
+                   bool is_tiled)
 {
     copying_series readers[LANES];
     tc_series *lanes[LANES];
-    const size_t span_rows = below(2) ? data.rows : (size_t)below((int64_t)data.rows) / 8 + 1;
+    size_t span_rows = below(2) ? data.rows : (size_t)below((int64_t)data.rows) / 8 + 1;
+    if (is_tiled) {
+        const int64_t longest = TC_MIN((int64_t)data.rows / 8 + 2, TC_TILE_MAX_ROWS);
+        span_rows = (size_t)below(below(longest) + 1) + 1;
+        make_tiles(span_rows);
+    }
     for (size_t i = 0; i < LANES; i++) {
         readers[i] = (copying_series){{.load = load_copy, .rows = data.rows}, span_rows};
+        readers[i].series.survey = is_tiled ? survey_tile : NULL;
+        readers[i].series.span.values.type = data.type;
         lanes[i] = &readers[i].series;
     }
     tc_workbench bench = {.context = test_context,
@@ -458,7 +495,9 @@ static void check_rounds(const tc_sampling_method *method, uint64_t rounds, int6
         const tc_windows windows = make_windows(cuts[round % 3], below(4) ? bucket : least_bucket);
         (method == &tc_lttb ? model_lttb : model_m4)(&windows);
         for (tc_isa isa = TC_ISA_SCALAR; isa <= tc_isa_active(); isa++) {
-            const bool is_right = agrees(method, &windows, isa);
+            const bool is_right =
+                agrees(method, &windows, isa, false) &&
+                (isa != round % (tc_isa_active() + 1U) || agrees(method, &windows, isa, true));
             if (!is_right)
                 printf("round %d differs under %s\n", (int)round, tc_isa_name(isa));
             REQUIRE(is_right);
@@ -502,7 +541,7 @@ TEST(lttb_spans_all_of_time)
         const tc_windows windows = {.cut = TC_CUT_TARGET, .count = 3 + below(8), .scale = 1};
         model_lttb(&windows);
         for (tc_isa isa = TC_ISA_SCALAR; isa <= tc_isa_active(); isa++)
-            REQUIRE(agrees(&tc_lttb, &windows, isa));
+            REQUIRE(agrees(&tc_lttb, &windows, isa, below(2)));
         seed = round + 1;
     }
 }
