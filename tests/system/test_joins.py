@@ -1,5 +1,6 @@
 """Joins and subqueries: against PostgreSQL, on large input, and at their limits."""
 
+import itertools
 import random
 import re
 
@@ -166,7 +167,8 @@ class ManyRows(support.TercetTest):
 
     def test_fragments_join_and_aggregate_their_own_rows(self):
         sql = """SELECT name = 'five' AS five, count(*) FROM 'e.csv' e
-                 JOIN (SELECT k, min(name) AS name FROM 'd.csv' GROUP BY k) d USING (k) GROUP BY 1"""
+                 JOIN (SELECT k, min(name) AS name FROM 'd.csv' GROUP BY k) d USING (k)
+                 GROUP BY 1"""
         plan = self.succeed("query", "--workers", 2, "EXPLAIN ANALYZE " + sql).stdout
         self.assertRegex(plan, r"(?s)Send to the fragments.*Stage 1: merge by k .*Stage 2: .*"
                                r"scanned \d+ rows, sent [12] .*Join by hash.*Rows from the coord")
@@ -182,6 +184,37 @@ class ManyRows(support.TercetTest):
                 self.assertEqual(self.query(sql, *flags), [["x"], ["2.5"]])
 
 
+class Regions(support.TercetTest):
+    def test_get_id_takes_the_first_box_and_a_join_the_exact_shapes(self):
+        """The regions are overlapping right triangles. No point lies on an edge."""
+        rng = random.Random(8)
+        regions = [(rng.randrange(60), rng.randrange(60), rng.randrange(1, 20)) for _ in range(80)]
+        points = [(rng.randrange(80) + 0.25, rng.randrange(80) + 0.5) for _ in range(3000)]
+        self.write("p.csv", to_csv("n,x,y", [(n, *point) for n, point in enumerate(points)]))
+        shapes = "".join(f"({i}, 'POLYGON(({x} {y}, {x + size} {y}, {x} {y + size}, {x} {y}))'), "
+                         for i, (x, y, size) in enumerate(regions))
+        setup = f"""CREATE TABLE "table" (ID int, bb geometry);
+            INSERT INTO "table" VALUES {shapes} (-1, NULL);
+            create or replace function get_id(pos geometry) returns int as
+            $$
+              select id from table where bb && pos limit 1;
+            $$
+             language sql strict immutable;"""
+        sql = """SELECT n, get_id(ST_Point(x, y)), id
+                 FROM 'p.csv' LEFT JOIN table ON ST_Contains(bb, ST_Point(x, y))"""
+        expected = []
+        for n, (px, py) in enumerate(points):
+            boxes = [(i, px - x + py - y < size) for i, (x, y, size) in enumerate(regions)
+                     if x < px < x + size and y < py < y + size]
+            expected += [(n, boxes[0][0] if boxes else None, inside)
+                         for inside in [i for i, is_inside in boxes if is_inside] or [None]]
+        for flags in MODES:
+            printed = self.succeed("query", *flags, setup + sql).stdout
+            self.assertTrue(printed == to_csv("n,get_id,ID", expected), flags)
+        self.assertRegex(self.succeed("query", f"{setup} EXPLAIN {sql}").stdout,
+                         r"Look up the first row by index.*\n(.*\n)* *Left join by index")
+
+
 class Limits(support.TercetTest):
     def test_what_cannot_be_sent_is_joined_by_the_coordinator(self):
         self.write("e.csv", "k\n7\n1999999\n0\n")
@@ -191,7 +224,8 @@ class Limits(support.TercetTest):
         self.assertIn("so the coordinator runs the join", done.stderr)
 
     def test_what_is_past_a_limit_is_refused(self):
-        views = "".join(f"CREATE VIEW v{i + 1} AS SELECT a.x FROM v{i} a, v{i} b;" for i in range(30))
+        views = "".join(f"CREATE VIEW v{i + 1} AS SELECT a.x FROM v{i} a, v{i} b;"
+                        for i in range(30))
         for sql, cause in (
             ("SELECT 1 FROM (SELECT 1) a, generate_series(1, 10000000000000) g WHERE g > 0",
              "holds in memory is larger than"),
@@ -218,8 +252,8 @@ class Kept(support.TercetTest):
 
 class Manual(support.TercetTest):
     def test_the_examples_print_what_their_comments_say(self):
-        text = (support.ROOT / "docs/joins.md").read_text(encoding="utf-8")
-        sql = "".join(re.findall(r"(?s)```sql\n(.*?)```", text))
-        for flags in ((), WORKERS):
+        for page, flags in itertools.product(("joins.md", "pivots.md"), ((), WORKERS)):
+            text = (support.ROOT / "docs" / page).read_text(encoding="utf-8")
+            sql = "".join(re.findall(r"(?s)```sql\n(.*?)```", text))
             printed = self.succeed("query", *flags, stdin=sql).stdout
             self.assertEqual(printed.splitlines(), re.findall(r"(?m)^-- (.*)", sql))
