@@ -91,11 +91,21 @@ static const tc_expr *countable_column(const translator *self, const tc_expr *ex
                : NULL;
 }
 
-static __int128_t greatest_key(tc_type type)
+/* The type's values, in their order, as integers. */
+static void find_keys(tc_type type, __int128_t *least, __int128_t *greatest)
 {
     const size_t unused_bits = 8 * (sizeof(__int128_t) - tc_type_of(type)->width);
-    return type.id == TC_TYPE_REAL ? REAL_NAN_KEY
-                                   : (__int128_t)(~(__uint128_t)0 >> unused_bits >> 1);
+    *greatest = (__int128_t)(~(__uint128_t)0 >> unused_bits >> 1);
+    *least = ~*greatest;
+    if (type.id == TC_TYPE_REAL) {
+        *least = REAL_LEAST_KEY;
+        *greatest = REAL_NAN_KEY;
+    } else if (type.precision > 0) {
+        *greatest = 0;
+        for (unsigned digit = 0; digit < type.precision; digit++)
+            *greatest = *greatest * 10 + 9;
+        *least = -*greatest;
+    }
 }
 
 static tc_value value_of_key(tc_type type, __int128_t key)
@@ -135,8 +145,9 @@ static tc_status bisect(translator *self, const comparison *test, int least_orde
                         tc_condition *out)
 {
     const tc_type type = test->column->type;
-    __int128_t high = greatest_key(type), low = type.id == TC_TYPE_REAL ? REAL_LEAST_KEY : ~high;
+    __int128_t low, high;
     int order = 0;
+    find_keys(type, &low, &high);
     self->bisections++;
     while (low < high) {
         const __int128_t middle = (low & high) + ((low ^ high) >> 1);

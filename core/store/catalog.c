@@ -45,6 +45,12 @@ tc_status tc_catalog_blame(const tc_catalog_file *catalog, tc_status status, tc_
 static tc_status report(const tc_catalog_file *catalog, int code, tc_error *err)
 {
     const char *cause = catalog->sqlite ? sqlite3_errmsg(catalog->sqlite) : sqlite3_errstr(code);
+    /* The last step of a commit, which by then everybody can see. */
+    if (code == SQLITE_IOERR && sqlite3_extended_errcode(catalog->sqlite) == SQLITE_IOERR_DIR_FSYNC)
+        return tc_fail(
+            err, TC_ERR_IO,
+            "the change was made, but a power cut may undo it: cannot sync the folder of '%s'",
+            name_of(catalog));
     switch (code) {
     case SQLITE_BUSY:
         TC_TRY(tc_context_check(catalog->context, err));
@@ -179,10 +185,10 @@ static tc_status inspect(void *self, tc_error *err)
 
 /* The journal is SQLite's plain one: a write-ahead log would need readers to write. */
 tc_status tc_catalog_open(tc_catalog_file *catalog, const tc_context *context, const char *path,
-                          bool may_create, tc_error *err)
+                          tc_error *err)
 {
     *catalog = (tc_catalog_file){.path = path, .context = context};
-    const int flags = SQLITE_OPEN_READWRITE | (may_create ? SQLITE_OPEN_CREATE : 0);
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
     const int code = sqlite3_open_v2(path ? path : ":memory:", &catalog->sqlite, flags, NULL);
     if (code != SQLITE_OK)
         return report(catalog, code, err);
@@ -194,8 +200,6 @@ tc_status tc_catalog_open(tc_catalog_file *catalog, const tc_context *context, c
 
     opening job = {catalog, context, false, false};
     TC_TRY(tc_catalog_transact(catalog, context, false, inspect, &job, err));
-    if (job.is_empty && !may_create)
-        return tc_catalog_blame(catalog, tc_fail(err, TC_ERR_DATA, "it is empty"), err);
     job.creates = true;
     return job.is_empty ? tc_catalog_transact(catalog, context, true, inspect, &job, err) : TC_OK;
 }

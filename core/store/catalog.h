@@ -12,10 +12,10 @@ typedef struct {
     int64_t waits_since;
 } tc_catalog_file;
 
-/* Makes the file if it is new and `may_create`. The catalog must not move afterwards. Close is
+/* Makes the file if it is new. The catalog must not move afterwards. Close is
  * safe after a failure. */
 TC_MUST_CHECK tc_status tc_catalog_open(tc_catalog_file *catalog, const tc_context *context,
-                                        const char *path, bool may_create, tc_error *err);
+                                        const char *path, tc_error *err);
 void tc_catalog_close(tc_catalog_file *catalog);
 
 typedef struct {

@@ -65,6 +65,9 @@ static tc_status delete_if_unseen(void *self, sqlite3_stmt *row, tc_error *err)
         return TC_OK;
     TC_TRY(tc_grow(job->context->memory, &job->deleted, &job->deleted_capacity,
                    job->deleted_count + 1, sizeof *job->deleted, err));
+    /* The commit that dropped it may have failed to become durable. */
+    if (job->deleted_count == 0)
+        TC_TRY(tc_database_sync_folder(job->database, job->database->folder, err));
     job->deleted[job->deleted_count++] = sqlite3_column_int64(row, 0);
     return delete_file(job->database->segments, name, err);
 }

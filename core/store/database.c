@@ -85,9 +85,9 @@ static tc_status set_paths(tc_database *database, const char *folder, tc_error *
 
 static tc_status note_presence(void *has_any, const char *name, tc_error *err)
 {
-    (void)name;
+    (void)name, (void)err;
     *(bool *)has_any = true;
-    return tc_fail(err, TC_ERR_CANCELLED, "one is enough");
+    return TC_OK;
 }
 
 /* An empty catalog beside segments would hide that the real one is lost. */
@@ -103,10 +103,18 @@ static tc_status open_lasting(tc_database *database, const tc_context *context, 
         snprintf(parent, sizeof parent, "%s/..", database->folder);
         TC_TRY(tc_database_sync_folder(database, parent, err));
     }
+    struct stat facts;
     bool has_segments = false;
-    const tc_status listed = tc_folder_list(database->segments, note_presence, &has_segments, err);
-    TC_TRY(has_segments ? TC_OK : listed);
-    return tc_catalog_open(&database->catalog, context, database->catalog_path, !has_segments, err);
+    if (stat(database->catalog_path, &facts) != 0 || facts.st_size == 0)
+        TC_TRY(tc_folder_list(database->segments, note_presence, &has_segments, err));
+    /* Another process may have made both just now. */
+    if (has_segments && (stat(database->catalog_path, &facts) != 0 || facts.st_size == 0)) {
+        tc_error_set(err, TC_ERR_DATA, "'%s' is missing or empty, but there are segments",
+                     database->catalog_path);
+        tc_error_hint(err, "restore the database from a backup");
+        return TC_ERR_DATA;
+    }
+    return tc_catalog_open(&database->catalog, context, database->catalog_path, err);
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
@@ -156,7 +164,7 @@ static tc_status open_temporary(tc_database *database, const tc_context *context
     TC_TRY(tc_claim_take(path, 0, 1, &database->presence, err));
     database->presence.name = database->folder;
     TC_TRY(tc_folder_list(parent, remove_if_abandoned, (void *)parent, err));
-    return tc_catalog_open(&database->catalog, context, NULL, true, err);
+    return tc_catalog_open(&database->catalog, context, NULL, err);
 }
 
 tc_status tc_database_open(const tc_context *context, const char *folder, tc_database **out,

@@ -54,9 +54,10 @@ void tc_partition_numbers(const tc_partition_level *level, const tc_vector *valu
                           int64_t *out)
 {
     const size_t width = tc_type_of(values->type)->width;
+    const char *cells = values->values;
     int64_t number = 0, first = 1, last = 0; /* the partition of the row before */
     for (size_t row = 0; row < rows; row++) {
-        const int64_t value = tc_integer_load((const char *)values->values + row * width, width);
+        const int64_t value = tc_integer_load(cells + row * width, width);
         if (value < first || value > last) {
             number = number_of(level, values->type, value);
             const __int128_t start = start_of(level, values->type, number);
@@ -64,8 +65,10 @@ void tc_partition_numbers(const tc_partition_level *level, const tc_vector *valu
             first = (int64_t)TC_MAX(start, INT64_MIN);
             last = (int64_t)TC_MIN(end - 1, INT64_MAX);
         }
-        out[row] = tc_vector_is_null(values, row) ? 0 : number;
+        out[row] = number;
     }
+    for (size_t row = 0; values->nulls && row < rows; row++)
+        out[row] = values->nulls[row] ? 0 : out[row];
 }
 
 tc_value tc_partition_start(const tc_partition_level *level, tc_type type, tc_partition_id id)

@@ -96,6 +96,10 @@ static extent measure(const tc_vector *values, size_t rows)
     extent zone = empty_extent(values->type);
     if (measure_quickly(values, rows, &zone))
         return zone;
+    /* A sorted key fills most of its pages with one value. */
+    if (!values->nulls &&
+        memcmp(values->values, tc_vector_at(values, 1), (rows - 1) * type->width) == 0)
+        rows = 1;
     const bool is_bounded = !type->is_variable || values->type.id == TC_TYPE_STRING;
     uint64_t ranks[TC_PAGE_ROWS];
     size_t low = rows, high = rows;

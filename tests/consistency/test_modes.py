@@ -55,6 +55,22 @@ class Modes(ClusterTest):
                                          (alone.returncode, alone.stdout), spread.stderr)
                         self.assertTrue(alone.returncode == 0 or len(case.rows) < 50, alone.stderr)
 
+    def test_stored_tables_agree_with_the_model(self):
+        for seed in range(3000, 3000 + SEEDS // 2):
+            with self.subTest(seed=seed):
+                case = Case(seed, most_rows=3000 if seed % 5 == 0 else 600)
+                keys = ", ".join(case.keys)
+                layout = ["", f"ORDER BY ({', '.join([*case.keys, 'time'])})",
+                          f"DISTRIBUTED BY ({keys or 'time'}) SHARDS 3 ORDER BY (time)"][seed % 3]
+                self.declare(case, seed, 1 + seed % 4)
+                loads = "".join(f"COPY t FROM '{seed}/{i}.csv';" for i in range(1 + seed % 4))
+                database = ("--db", f"{seed}.db")
+                create = f"CREATE TABLE t ({case.columns}) {layout}; {loads}"
+                stored = self.output(create + case.query("t"), *database)
+                self.check_against_model(case, stored)
+                for before in ("SET enable_pruning = off;", "OPTIMIZE TABLE t;"):
+                    self.assertEqual(self.output(before + case.query("t"), *database), stored)
+
     def test_spilling_changes_no_bit(self):
         spills = 0
         for seed in range(2000, 2000 + SEEDS // 10):

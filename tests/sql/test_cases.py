@@ -12,6 +12,7 @@ A file is a series of blocks with empty lines between them. A block's first line
 A row that is one NULL is written <null>.
 """
 
+import re
 from pathlib import Path
 
 import support
@@ -47,13 +48,16 @@ class Cases:
         """Plans do not depend on the mode, and sanitizers make each process slow to start."""
         return not self.flags or kind == "query" or (kind == "error" and not support.SANITIZED)
 
+    def prepare(self, setup):
+        return setup
+
     def run_file(self, path):
         setup = ""
         for line, head, body in read_blocks(path):
             if head.startswith("file "):
                 self.write(head.split()[1], body + "\n")
             elif head == "setup":
-                setup += body + ";\n"
+                setup += self.prepare(body) + ";\n"
             elif self.runs(head):
                 sql, _, expected = body.partition("\n----\n")
                 with self.subTest(f"{path.name}:{line}"):
@@ -78,3 +82,28 @@ class SmallMemory(Cases, support.TercetTest):
 
 class Workers(Cases, support.TercetTest):
     flags = ("--workers", 2, "--verify")
+
+
+class Stored(Cases, support.TercetTest):
+    """The external table of each setup becomes a stored one, in several segments."""
+
+    settings = ""
+
+    def runs(self, kind):
+        return kind == "query"
+
+    def store(self, found):
+        name, files = found[1], f"{self.settings} CREATE EXTERNAL TABLE files {found[2]};"
+        self.query(f"""{files} CREATE TABLE {name} AS SELECT * FROM files LIMIT 2;
+                       INSERT INTO {name} SELECT * FROM files LIMIT 1 OFFSET 2;
+                       INSERT INTO {name} SELECT * FROM files LIMIT 2 OFFSET 3;
+                       INSERT INTO {name} SELECT * FROM files OFFSET 5""", "--db", "db")
+        self.flags = ("--db", "db")
+        return self.settings
+
+    def prepare(self, setup):
+        return re.sub(r"CREATE EXTERNAL TABLE (\w+) (.*?)(?=;\n|\Z)", self.store, setup, flags=re.S)
+
+
+class StoredWithoutPruning(Stored):
+    settings = "SET enable_pruning = off; SET enable_binary_zone_map = off;"
