@@ -2,6 +2,9 @@
 
 #include "base/size.h"
 
+#define PLACES_PER_ROW 4
+#define SPARE_PLACES 16384
+
 typedef struct {
     const tc_join *join;
     tc_spool *spool;
@@ -62,85 +65,155 @@ static tc_status load_rows(tc_dimension *self, tc_context *context, tc_source *s
     return status;
 }
 
-static bool has_null(const tc_batch *keys, size_t row)
-{
-    bool found = false;
-    for (size_t i = 0; i < keys->width; i++)
-        found |= tc_vector_is_null(&keys->columns[i], row);
-    return found;
-}
-
-/* What computing the keys of all rows needs for a while. */
-typedef struct {
-    tc_program program;
-    tc_evaluator *evaluator;
-    tc_builder keys;
-    uint32_t *numbers; /* by row; TC_NO_KEY for a key with a NULL, which equals nothing */
-} keying;
-
-static tc_status compute_keys(tc_dimension *self, keying *job, tc_error *err)
+static tc_status compute_keys(tc_dimension *self, tc_error *err)
 {
     const tc_batch *rows = &self->rows.batch;
+    tc_memory *memory = self->context->memory;
     tc_batch slice = {.columns = tc_arena_alloc(&self->arena, rows->width, sizeof(tc_vector), err)};
     if (!slice.columns)
         return TC_ERR_MEMORY;
-    TC_TRY(tc_program_compile(self->join->keys, self->join->key_count, &self->arena, &job->program,
-                              err));
-    TC_TRY(tc_builder_init(&job->keys, self->context->memory, &self->key_schema, err));
-    TC_TRY(tc_evaluator_create(self->context, &job->program, TC_KERNEL_ROWS, &job->evaluator, err));
-    for (size_t first = 0; first < rows->rows; first += slice.rows) {
+    tc_program program;
+    tc_evaluator *evaluator;
+    tc_builder part;
+    TC_TRY(tc_builder_init(&self->keys, memory, &self->key_schema, err));
+    TC_TRY(tc_builder_reserve(&self->keys, rows->rows, err));
+    TC_TRY(
+        tc_program_compile(self->join->keys, self->join->key_count, &self->arena, &program, err));
+    TC_TRY(tc_evaluator_create(self->context, &program, TC_KERNEL_ROWS, &evaluator, err));
+    tc_status status = tc_builder_init(&part, memory, &self->key_schema, err);
+    for (size_t first = 0; status == TC_OK && first < rows->rows; first += slice.rows) {
         tc_batch_slice(rows, first, TC_MIN(rows->rows - first, TC_KERNEL_ROWS), &slice);
-        const tc_batch *keys = &job->keys.batch;
-        TC_TRY(tc_context_check(self->context, err));
-        TC_TRY(tc_evaluator_run(job->evaluator, &slice, &job->keys, err));
-        TC_TRY(job->numbers ? tc_key_table_add(self->numbers, keys, job->numbers + first, err)
-                            : tc_builder_append(&self->indexed, keys, 0, keys->rows, err));
-        for (size_t row = 0; job->numbers && row < keys->rows; row++)
-            if (has_null(keys, row))
-                job->numbers[first + row] = TC_NO_KEY;
+        if ((status = tc_context_check(self->context, err)) == TC_OK &&
+            (status = tc_evaluator_run(evaluator, &slice, &part, err)) == TC_OK)
+            status = tc_builder_append(&self->keys, &part.batch, 0, slice.rows, err);
     }
-    return TC_OK;
+    tc_builder_release(&part);
+    tc_evaluator_destroy(evaluator);
+    return status;
 }
 
-static tc_status build_index(tc_dimension *self, keying *job, tc_error *err)
+static tc_status build_index(tc_dimension *self, tc_error *err)
 {
     const tc_function *predicate = self->join->indexed->function;
-    TC_TRY(tc_builder_init(&self->indexed, self->context->memory, &self->key_schema, err));
-    TC_TRY(compute_keys(self, job, err));
     const tc_candidate_request request = {self->context, predicate->variant,
-                                          self->join->indexed_argument, self->indexed.batch.columns,
-                                          self->indexed.batch.rows};
+                                          self->join->indexed_argument, self->keys.batch.columns,
+                                          self->keys.batch.rows};
     tc_candidate_index *index;
     TC_TRY(predicate->build_index(&request, &index, err));
     self->index = index;
     return TC_OK;
 }
 
-/* A counting sort, so the rows of one key keep their order. */
-static tc_status build_hash(tc_dimension *self, keying *job, tc_error *err)
+/* Sets `lowest` and `number_count` if a table with a place for every integer would be small. */
+static bool find_narrow_range(tc_dimension *self)
 {
-    const size_t rows = self->rows.batch.rows;
-    tc_memory *memory = self->context->memory;
-    if (!(job->numbers = tc_alloc_zeroed(memory, rows, sizeof *job->numbers, err)))
-        return TC_ERR_MEMORY;
-    size_t key_count = 1;
-    if (self->join->key_count > 0) {
-        TC_TRY(tc_key_table_create(memory, &self->key_schema, &self->numbers, err));
-        TC_TRY(compute_keys(self, job, err));
-        key_count = tc_key_table_keys(self->numbers)->rows;
+    const tc_batch *keys = &self->keys.batch;
+    const tc_type_info *type = tc_type_of(keys->columns->type);
+    if (keys->width > 1 || type->family != TC_FAMILY_INTEGER)
+        return false;
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (size_t row = 0; row < keys->rows; row++) {
+        if (tc_vector_is_null(keys->columns, row))
+            continue;
+        const int64_t key = tc_integer_load(tc_vector_at(keys->columns, row), type->width);
+        low = TC_MIN(low, key);
+        high = TC_MAX(high, key);
     }
-    if (!(self->starts = tc_arena_alloc(&self->arena, key_count + 2, sizeof(uint32_t), err)) ||
-        !(self->members = tc_arena_alloc(&self->arena, rows, sizeof(uint32_t), err)))
-        return TC_ERR_MEMORY;
-    for (size_t row = 0; row < rows; row++)
-        if (job->numbers[row] != TC_NO_KEY)
-            self->starts[job->numbers[row] + 2]++;
-    for (size_t key = 0; key < key_count; key++)
-        self->starts[key + 2] += self->starts[key + 1];
-    for (uint32_t row = 0; row < rows; row++)
-        if (job->numbers[row] != TC_NO_KEY)
-            self->members[self->starts[job->numbers[row] + 1]++] = row;
+    if (low > high || (uint64_t)high - (uint64_t)low > PLACES_PER_ROW * keys->rows + SPARE_PLACES)
+        return false;
+    self->lowest = low;
+    self->number_count = (size_t)(high - low) + 1;
+    return true;
+}
+
+static inline void subtract_lowest(const tc_dimension *self, const char *values, size_t width,
+                                   size_t rows, uint32_t *restrict numbers)
+{
+    for (size_t row = 0; row < rows; row++) {
+        const uint64_t number =
+            (uint64_t)tc_integer_load(values + row * width, width) - (uint64_t)self->lowest;
+        numbers[row] = (uint32_t)TC_MIN(number, self->number_count);
+    }
+}
+
+/* A key with a NULL equals nothing. */
+static void pass_over_nulls(const tc_dimension *self, const tc_batch *keys, uint32_t *numbers)
+{
+    for (const tc_vector *key = keys->columns; key < keys->columns + keys->width; key++)
+        for (size_t row = 0; key->nulls && row < keys->rows; row++)
+            numbers[row] = key->nulls[row] ? (uint32_t)self->number_count : numbers[row];
+}
+
+void tc_dimension_number(const tc_dimension *dimension, const tc_batch *keys, uint32_t *numbers)
+{
+    if (dimension->numbers) {
+        tc_key_table_find(dimension->numbers, keys, numbers);
+        for (size_t row = 0; row < keys->rows; row++)
+            numbers[row] = TC_MIN(numbers[row], (uint32_t)dimension->number_count);
+    } else {
+        TC_BY_WIDTH(tc_type_of(keys->columns->type)->width,
+                    subtract_lowest(dimension, keys->columns->values, WIDTH, keys->rows, numbers));
+    }
+    pass_over_nulls(dimension, keys, numbers);
+}
+
+/* `numbers` is zeroed. */
+static tc_status number_rows(tc_dimension *self, uint32_t *numbers, tc_error *err)
+{
+    const tc_batch *keys = &self->keys.batch;
+    self->number_count = 1;
+    if (self->join->key_count == 0)
+        return TC_OK;
+    if (find_narrow_range(self)) {
+        tc_dimension_number(self, keys, numbers);
+        return TC_OK;
+    }
+    TC_TRY(tc_key_table_create(self->context->memory, &self->key_schema, &self->numbers, err));
+    TC_TRY(tc_key_table_add(self->numbers, keys, numbers, err));
+    self->number_count = tc_key_table_keys(self->numbers)->rows;
+    pass_over_nulls(self, keys, numbers);
     return TC_OK;
+}
+
+static tc_status list_members(tc_dimension *self, const uint32_t *numbers, tc_error *err)
+{
+    const size_t rows = self->rows.batch.rows, count = self->number_count;
+    uint32_t *places = tc_arena_alloc(&self->arena, count + 3, sizeof *places, err);
+    if (!places)
+        return TC_ERR_MEMORY;
+    bool has_repeats = false;
+    for (size_t row = 0; row < rows; row++)
+        if (numbers[row] < count)
+            has_repeats |= places[numbers[row] + 2]++ > 0;
+    if (!has_repeats) {
+        self->members = memset(places, 0xff, (count + 1) * sizeof *places);
+        for (uint32_t row = 0; row < rows; row++)
+            self->members[numbers[row]] = row;
+        self->members[count] = TC_NO_KEY;
+        return TC_OK;
+    }
+    /* A counting sort, so the rows of one key keep their order. */
+    self->starts = places;
+    if (!(self->members = tc_arena_alloc(&self->arena, rows, sizeof *self->members, err)))
+        return TC_ERR_MEMORY;
+    for (size_t number = 0; number < count; number++)
+        places[number + 2] += places[number + 1];
+    for (uint32_t row = 0; row < rows; row++)
+        if (numbers[row] < count)
+            self->members[places[numbers[row] + 1]++] = row;
+    return TC_OK;
+}
+
+static tc_status group_rows(tc_dimension *self, tc_error *err)
+{
+    uint32_t *numbers =
+        tc_alloc_zeroed(self->context->memory, self->rows.batch.rows, sizeof *numbers, err);
+    tc_status status = numbers ? number_rows(self, numbers, err) : TC_ERR_MEMORY;
+    tc_builder_release(&self->keys);
+    if (status == TC_OK)
+        status = list_members(self, numbers, err);
+    tc_free(numbers);
+    return status;
 }
 
 static tc_status prepare_search(tc_dimension *self, tc_error *err)
@@ -153,12 +226,9 @@ static tc_status prepare_search(tc_dimension *self, tc_error *err)
         fields[i].type = join->keys[i]->type;
     self->key_schema = (tc_schema){join->key_count, fields};
     TC_TRY(tc_program_compile(join->probes, join->key_count, &self->arena, &self->probes, err));
-    keying job = {0};
-    const tc_status status = (join->indexed ? build_index : build_hash)(self, &job, err);
-    tc_evaluator_destroy(job.evaluator);
-    tc_builder_release(&job.keys);
-    tc_free(job.numbers);
-    return status;
+    if (join->key_count > 0)
+        TC_TRY(compute_keys(self, err));
+    return join->indexed ? build_index(self, err) : group_rows(self, err);
 }
 
 tc_status tc_dimension_create(tc_context *context, const tc_join *join, tc_source *rows,
@@ -185,7 +255,7 @@ void tc_dimension_destroy(tc_dimension *dimension)
         return;
     if (dimension->index)
         dimension->index->destroy(dimension->index);
-    tc_builder_release(&dimension->indexed);
+    tc_builder_release(&dimension->keys);
     tc_key_table_destroy(dimension->numbers);
     tc_builder_release(&dimension->rows);
     tc_arena_release(&dimension->arena);

@@ -22,12 +22,17 @@ typedef struct {
     tc_schema key_schema;
     tc_program probes;
 
-    /* By hash: key k has the rows members[starts[k]] up to members[starts[k + 1]]. Without keys,
-     * all rows have the same. */
+    tc_builder keys; /* by row; kept only for an index */
+
+    /* Keys are numbered by hash, or if they are integers in a narrow range from the lowest on.
+     * Without keys all rows have the number 0. */
     tc_key_table *numbers;
+    int64_t lowest;
+    size_t number_count; /* also the number of any key that no row has */
+    /* Number n has the rows from members[starts[n]] up to members[starts[n + 1]]. If none has two,
+     * `starts` is NULL and its row is members[n], or TC_NO_KEY. */
     uint32_t *starts, *members;
-    /* Or by the predicate's index. */
-    tc_builder indexed;
+    /* In place of the numbers, for a predicate that supplies one. */
     tc_candidate_index *index;
 } tc_dimension;
 
@@ -36,3 +41,6 @@ TC_MUST_CHECK tc_status tc_dimension_create(tc_context *context, const tc_join *
                                             tc_source *rows, tc_dimension **out, tc_error *err);
 /* Accepts NULL. */
 void tc_dimension_destroy(tc_dimension *dimension);
+
+/* The number of each row's key. */
+void tc_dimension_number(const tc_dimension *dimension, const tc_batch *keys, uint32_t *numbers);

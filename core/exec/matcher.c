@@ -78,7 +78,7 @@ tc_status tc_matcher_start(tc_matcher *matcher, const tc_batch *input, tc_error 
         return TC_OK;
     TC_TRY(make_room(matcher, input->rows, err));
     if (matcher->evaluator)
-        tc_key_table_find(matcher->dimension->numbers, &matcher->probes.batch, matcher->scratch);
+        tc_dimension_number(matcher->dimension, &matcher->probes.batch, matcher->scratch);
     else
         memset(matcher->scratch, 0, input->rows * sizeof *matcher->scratch);
     return TC_OK;
@@ -105,10 +105,33 @@ static tc_status search_index(tc_matcher *self, size_t row, const uint32_t **fou
     return TC_OK;
 }
 
+/* Where no key has two rows. It does not branch, so the reads of a large table overlap. */
+static void match_once(tc_matcher *self, size_t limit, tc_pairs *out)
+{
+    const uint32_t *members = self->dimension->members, *numbers = self->scratch;
+    uint32_t *inputs = out->inputs, *matches = out->matches;
+    const size_t end = TC_MIN(self->rows, self->row + limit);
+    size_t count = 0;
+    for (size_t row = self->row; row < end; row++)
+        matches[row - self->row] = members[numbers[row]];
+    for (size_t row = self->row; row < end; row++) {
+        inputs[count] = (uint32_t)row;
+        matches[count] = matches[row - self->row];
+        count += matches[count] != TC_NO_KEY;
+    }
+    out->count = count;
+    self->row = end;
+}
+
 tc_status tc_matcher_next(tc_matcher *matcher, size_t limit, bool first_only, tc_pairs *out,
                           size_t *done, tc_error *err)
 {
     const uint32_t *starts = matcher->dimension->starts, *members = matcher->dimension->members;
+    if (!matcher->probe && !starts) {
+        match_once(matcher, limit, out);
+        *done = matcher->row;
+        return TC_OK;
+    }
     const uint32_t *found = matcher->left;
     uint32_t *inputs = out->inputs, *matches = out->matches;
     size_t row = matcher->row, left = matcher->left_count, count = 0;
@@ -123,7 +146,7 @@ tc_status tc_matcher_next(tc_matcher *matcher, size_t limit, bool first_only, tc
             TC_TRY(search_index(matcher, row, &matcher->left, &matcher->left_count, err));
             found = matcher->left;
             left = matcher->left_count;
-        } else if (matcher->scratch[row] != TC_NO_KEY) {
+        } else {
             const uint32_t *range = starts + matcher->scratch[row];
             found = members + range[0];
             left = range[1] - range[0];
