@@ -66,6 +66,8 @@ static bool copy_to(const tc_file *draft, const char *path)
 
 tc_status tc_file_publish(const tc_file *draft, tc_error *err)
 {
+    if (draft->remote)
+        return draft->remote->publish(draft, err);
     if (!draft->is_regular)
         return TC_OK;
     TC_TRY(tc_file_sync(draft, err));

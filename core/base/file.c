@@ -83,12 +83,17 @@ void tc_file_close(tc_file *file)
 {
     if (file->fd >= 0)
         close(file->fd);
+    if (file->remote)
+        file->remote->close(file->remote);
     file->fd = -1;
+    file->remote = NULL;
 }
 
 tc_status tc_file_read(const tc_file *file, uint64_t offset, void *bytes, size_t length,
                        tc_error *err)
 {
+    if (file->remote && file->remote->read)
+        return file->remote->read(file->remote, offset, bytes, length, err);
     for (size_t done = 0; done < length;) {
         const ssize_t got =
             pread(file->fd, (char *)bytes + done, length - done, (off_t)(offset + done));

@@ -25,13 +25,24 @@ typedef struct {
     int64_t modified_ns;
 } tc_file_stamp;
 
+typedef struct tc_remote tc_remote;
+
 typedef struct {
     const tc_fs *fs;
     int fd;              /* -1 when closed */
     const char *name;    /* for messages; borrowed */
     bool is_regular;     /* else a pipe or a device, whose stamp means nothing */
     tc_file_stamp stamp; /* when opened */
+    tc_remote *remote;   /* owned; NULL for a file of this machine */
 } tc_file;
+
+/* What a file in a store does in its own way; see objects/location.h. */
+struct tc_remote {
+    /* NULL reads the descriptor. */
+    tc_status (*read)(tc_remote *self, uint64_t offset, void *bytes, size_t length, tc_error *err);
+    tc_status (*publish)(const tc_file *draft, tc_error *err);
+    void (*close)(tc_remote *self);
+};
 
 #define TC_FILE_CLOSED ((tc_file){.fd = -1})
 

@@ -2,7 +2,9 @@
 
 #include <pthread.h>
 
+#include "formats/read_ahead.h"
 #include "formats/staging.h"
+#include "objects/location.h"
 
 /* Small enough that a block, its index and its columns stay in a core's own cache. */
 #define BLOCK_BYTES ((size_t)256 * 1024)
@@ -16,6 +18,9 @@ struct tc_blocks {
     tc_input *inputs; /* the share's own copies */
     size_t input_count;
     tc_staging *staging;
+    tc_span *spans; /* of the objects that are read in place */
+    size_t span_count, span_capacity;
+    tc_read_ahead *ahead;
     uint64_t begin, end;
     uint64_t count;
 
@@ -47,6 +52,22 @@ static uint64_t part_of(uint64_t whole, uint64_t index, uint64_t count)
     return (uint64_t)((__uint128_t)whole * index / count);
 }
 
+static bool is_downloaded(const tc_input *input)
+{
+    return !input->is_staged && tc_location_is_object(input->path);
+}
+
+/* `begin` and `end` count from the first row. */
+static tc_status add_span(tc_blocks *blocks, const tc_input *input, uint64_t begin, uint64_t end,
+                          tc_error *err)
+{
+    TC_TRY(tc_grow(blocks->context->memory, &blocks->spans, &blocks->span_capacity,
+                   blocks->span_count + 1, sizeof *blocks->spans, err));
+    blocks->spans[blocks->span_count++] =
+        (tc_span){input, input->layout.start + begin, input->layout.start + end, blocks->count};
+    return TC_OK;
+}
+
 static tc_status choose_inputs(tc_blocks *blocks, tc_error *err)
 {
     const tc_block_plan *plan = &blocks->plan;
@@ -65,7 +86,10 @@ static tc_status choose_inputs(tc_blocks *blocks, tc_error *err)
         if (begin < end) {
             if (blocks->input_count == 0)
                 blocks->input_begin = at;
-            blocks->inputs[blocks->input_count++] = plan->inputs[i];
+            tc_input *input = &blocks->inputs[blocks->input_count++];
+            *input = plan->inputs[i];
+            if (!plan->spots && is_downloaded(input))
+                TC_TRY(add_span(blocks, input, begin - at, end - at, err));
             blocks->count += (end - begin - 1) / plan->block_bytes + 1;
         }
         at = next;
@@ -87,6 +111,9 @@ tc_status tc_blocks_open(tc_context *context, const tc_block_plan *plan, tc_bloc
     if (status == TC_OK)
         status = tc_inputs_restage(context, plan->options, blocks->inputs, blocks->input_count,
                                    &blocks->staging, err);
+    if (status == TC_OK && blocks->span_count > 0)
+        status = tc_read_ahead_start(context, blocks->spans, blocks->span_count, plan->block_bytes,
+                                     &blocks->ahead, err);
     if (status != TC_OK) {
         tc_blocks_destroy(blocks);
         *out = NULL;
@@ -103,6 +130,8 @@ void tc_blocks_destroy(tc_blocks *blocks)
 {
     if (!blocks)
         return;
+    tc_read_ahead_destroy(blocks->ahead);
+    tc_free(blocks->spans);
     pthread_cond_destroy(&blocks->turn_changed);
     pthread_mutex_destroy(&blocks->lock);
     tc_staging_destroy(blocks->staging);
@@ -122,7 +151,7 @@ uint64_t tc_blocks_bytes(const tc_blocks *blocks)
 
 void tc_block_init(tc_block *block, const tc_context *context)
 {
-    *block = (tc_block){.reader = {.fs = context->fs, .file = TC_FILE_CLOSED}};
+    *block = (tc_block){.reader = {.context = context, .file = TC_FILE_CLOSED}};
 }
 
 void tc_block_release(tc_block *block)
@@ -166,6 +195,12 @@ static tc_status read_to(tc_blocks *blocks, tc_block *block, size_t at, size_t l
                    TC_MAX(usual, at + length + 1), 1, err));
     return tc_input_read(&block->reader, block->input, block->offset + at - 1, block->text + at,
                          length, err);
+}
+
+static tc_status take_downloaded(tc_blocks *blocks, tc_block *block, size_t length, tc_error *err)
+{
+    TC_TRY(tc_grow(blocks->context->memory, &block->text, &block->capacity, length + 2, 1, err));
+    return tc_read_ahead_take(blocks->ahead, block->position, block->text + 1, length, err);
 }
 
 /* Follows every state that an earlier byte might be in, from further and further back, until
@@ -240,7 +275,9 @@ static tc_status load(tc_blocks *blocks, tc_block *block, cut part, tc_error *er
 {
     const tc_file_layout *layout = &block->input->layout;
     const bool is_first = part.begin == layout->start;
-    const size_t length = TC_MIN(block->claimed + OVERHANG_BYTES, block->input->size - part.begin);
+    const bool is_ahead = blocks->ahead && is_downloaded(block->input);
+    const size_t overhang = is_ahead ? TC_READ_AHEAD_OVERHANG : OVERHANG_BYTES;
+    const size_t length = TC_MIN(block->claimed + overhang, block->input->size - part.begin);
     tc_csv_state state = TC_CSV_START;
     tc_csv_passage passage = {0};
     tc_status status = TC_OK;
@@ -250,7 +287,10 @@ static tc_status load(tc_blocks *blocks, tc_block *block, cut part, tc_error *er
         tc_input_reader_close(&block->reader);
     block->offset = part.begin;
     if (status == TC_OK)
-        status = read_to(blocks, block, 1, length, err);
+        status = is_ahead ? take_downloaded(blocks, block, length, err)
+                          : read_to(blocks, block, 1, length, err);
+    if (status != TC_OK && blocks->ahead)
+        tc_read_ahead_abandon(blocks->ahead, err);
     if (status == TC_OK)
         passage = tc_csv_pass(layout->dialect, block->text + 1, block->claimed);
     TC_TRY(hand_on(blocks, block, status, &passage, is_first || part.must_look_back, &state, err));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/file_set.h"
+#include "objects/location.h"
 
 /* The sample: everything, or this many blocks from the first row to the last. */
 #define SAMPLE_SPOTS 5
@@ -111,25 +112,25 @@ typedef struct {
     size_t count;
 } matches;
 
-static tc_status match_pattern(tc_file_set *set, const tc_fs *fs, const char *pattern,
+static tc_status match_pattern(tc_file_set *set, const tc_context *context, const char *pattern,
                                bool may_be_empty, matches *out, tc_error *err)
 {
     static const char *standard_input[] = {"-"};
     *out = (matches){standard_input, 1};
     if (strcmp(pattern, "-") != 0)
-        TC_TRY(tc_file_glob(fs, pattern, &set->arena, &out->paths, &out->count, err));
+        TC_TRY(tc_location_glob(context, pattern, &set->arena, &out->paths, &out->count, err));
     if (out->count > 0 || may_be_empty)
         return TC_OK;
-    if (strpbrk(pattern, "*?["))
+    if (strpbrk(pattern, "*?[") || tc_location_is_object(pattern))
         return tc_fail(err, TC_ERR_IO, "no file matches %s", pattern);
     /* Opening it tells why it is not there. */
     tc_file file = TC_FILE_CLOSED;
-    TC_TRY(tc_file_open(fs, pattern, &file, err));
+    TC_TRY(tc_file_open(context->fs, pattern, &file, err));
     tc_file_close(&file);
     return tc_fail(err, TC_ERR_IO, "no file matches %s", pattern);
 }
 
-static tc_status list_inputs(tc_file_set *set, const tc_fs *fs, const tc_file_spec *spec,
+static tc_status list_inputs(tc_file_set *set, const tc_context *context, const tc_file_spec *spec,
                              bool may_be_empty, tc_error *err)
 {
     matches *found = tc_arena_alloc(&set->arena, spec->pattern_count, sizeof *found, err);
@@ -140,7 +141,7 @@ static tc_status list_inputs(tc_file_set *set, const tc_fs *fs, const tc_file_sp
         set->table.name = "standard input";
     size_t total = 0;
     for (size_t i = 0; i < spec->pattern_count; i++) {
-        TC_TRY(match_pattern(set, fs, spec->patterns[i], may_be_empty, &found[i], err));
+        TC_TRY(match_pattern(set, context, spec->patterns[i], may_be_empty, &found[i], err));
         total += found[i].count;
     }
     if (!(set->inputs = tc_arena_alloc(&set->arena, total, sizeof *set->inputs, err)))
@@ -177,7 +178,7 @@ static void announce_layout(const tc_file_set *set, const tc_context *context)
 static tc_status fill(tc_file_set *set, tc_context *context, const tc_file_spec *spec,
                       bool may_be_empty, bool every_cell, tc_error *err)
 {
-    TC_TRY(list_inputs(set, context->fs, spec, may_be_empty, err));
+    TC_TRY(list_inputs(set, context, spec, may_be_empty, err));
     TC_TRY(tc_inputs_open(context, &set->options, spec->format, set->inputs, set->input_count,
                           &set->staging, err));
     TC_TRY(tc_file_set_match(set, err));

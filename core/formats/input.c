@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/size.h"
+#include "objects/location.h"
 
 #define FINGERPRINT_BYTES 4096
 #define COUNTING_BYTES 32768
@@ -35,9 +36,11 @@ tc_status tc_input_stamp(tc_input *input, const tc_file *file, tc_error *err)
 {
     struct stat facts;
     fingerprint ends;
+    input->stamp = file->stamp;
+    if (file->remote)
+        return TC_OK;
     TC_TRY(examine(file, &facts, err));
     TC_TRY(take_fingerprint(file, file->stamp.size, &ends, err));
-    input->stamp = file->stamp;
     input->inode = facts.st_ino;
     input->fingerprint = ends.hash;
     return TC_OK;
@@ -53,6 +56,8 @@ tc_status tc_input_fail_changed(const tc_input *input, tc_error *err)
 
 tc_status tc_input_check(const tc_input *input, const tc_file *file, tc_error *err)
 {
+    if (file->remote) /* each of its reads checks */
+        return TC_OK;
     struct stat facts;
     TC_TRY(examine(file, &facts, err));
     const uint64_t size = (uint64_t)facts.st_size;
@@ -82,7 +87,7 @@ tc_status tc_input_read(tc_input_reader *reader, const tc_input *input, uint64_t
         return tc_file_read(input->spool, input->spool_offset + offset, bytes, length, err);
     if (reader->input != input) {
         tc_input_reader_close(reader);
-        TC_TRY(tc_file_open(reader->fs, input->path, &reader->file, err));
+        TC_TRY(tc_location_open(reader->context, input->path, &input->stamp, &reader->file, err));
         reader->input = input;
     }
     const tc_status status = tc_file_read(&reader->file, offset, bytes, length, err);

@@ -46,9 +46,9 @@ TC_MUST_CHECK tc_status tc_input_stamp(tc_input *input, const tc_file *file, tc_
 TC_MUST_CHECK tc_status tc_input_check(const tc_input *input, const tc_file *file, tc_error *err);
 TC_MUST_CHECK tc_status tc_input_fail_changed(const tc_input *input, tc_error *err);
 
-/* Keeps one input open at a time. Start with {.fs = fs, .file = TC_FILE_CLOSED}. */
+/* Keeps one input open at a time. Start with {.context = context, .file = TC_FILE_CLOSED}. */
 typedef struct {
-    const tc_fs *fs;
+    const tc_context *context;
     const tc_input *input;
     tc_file file;
 } tc_input_reader;

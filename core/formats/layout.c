@@ -199,7 +199,7 @@ tc_status tc_file_layout_find(tc_context *context, const tc_read_options *option
 {
     finder self = {.options = options,
                    .input = input,
-                   .reader = {.fs = context->fs, .file = TC_FILE_CLOSED},
+                   .reader = {.context = context, .file = TC_FILE_CLOSED},
                    .text.memory = context->memory};
     const tc_status status = find(&self, previous, arena, err);
     tc_input_reader_close(&self.reader);

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "formats/layout.h"
 #include "formats/stage.h"
+#include "objects/location.h"
 
 #define CANCEL_CHECK_MS 100
 
@@ -197,7 +198,7 @@ static tc_status restage_input(opener *self, tc_error *err)
     const tc_input before = *input;
     if (!input->is_staged || input->spool)
         return TC_OK;
-    TC_TRY(tc_file_open(self->all->context->fs, input->path, &self->file, err));
+    TC_TRY(tc_location_open(self->all->context, input->path, &input->stamp, &self->file, err));
     TC_TRY(tc_input_check(input, &self->file, err));
     TC_TRY(stage_input(self, err));
     input->layout = before.layout;
@@ -209,7 +210,7 @@ static tc_status open_file(opener *self, tc_error *err)
     const tc_fs *fs = self->all->context->fs;
     tc_input *input = self->input;
     if (strcmp(input->path, "-") != 0)
-        return tc_file_open(fs, input->path, &self->file, err);
+        return tc_location_open(self->all->context, input->path, NULL, &self->file, err);
     if (fs->confined)
         return tc_fail(err, TC_ERR_DENIED, "standard input cannot be read here");
     input->path = "standard input";
@@ -255,7 +256,10 @@ static tc_status open_lane(void *argument, unsigned lane, tc_error *err)
 static tc_status open_all(opening all, size_t jobs, tc_staging **out, tc_error *err)
 {
     tc_memory *memory = all.context->memory;
-    const unsigned lanes = (unsigned)TC_MIN(all.context->threads, jobs);
+    /* Opening an object is mostly waiting, so it takes more lanes than cores, if memory allows. */
+    const bool waits = jobs > 0 && tc_location_is_object(all.inputs[0].path);
+    const unsigned waiters = waits ? tc_threads_for(memory, 64) / 4 : 0;
+    const unsigned lanes = (unsigned)TC_MIN(TC_MAX(all.context->threads, waiters), jobs);
     *out = NULL;
     if (lanes == 0)
         return TC_OK;

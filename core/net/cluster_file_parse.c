@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "data/interval.h"
 #include "net/yaml_tree.h"
+#include "objects/location.h"
 
 #define MAX_NAME 63
 
@@ -74,7 +75,7 @@ static tc_status read_path(const parser *p, const tc_yaml *node, const char **ou
 {
     TC_TRY(expect_text(p, node));
     *out = node->text;
-    if (node->text[0] == '/')
+    if (node->text[0] == '/' || tc_location_is_object(node->text))
         return TC_OK;
     const size_t size = strlen(p->folder) + strlen(node->text) + 2;
     char *joined = tc_arena_take(p->arena, size, 1, p->err);

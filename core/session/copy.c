@@ -1,7 +1,7 @@
 /* COPY FROM and COPY TO. */
 #include <strings.h>
 
-#include "base/roots.h"
+#include "objects/location.h"
 #include "output/writer.h"
 #include "plan/bind_definition.h"
 #include "plan/binder.h"
@@ -144,8 +144,7 @@ tc_status tc_run_copy_to(tc_attempt *run, tc_error *err)
     const char *path = strcmp(spec.patterns[0], "-") == 0 ? "/dev/stdout" : spec.patterns[0];
     if (!format)
         format = tc_output_format_of_path(path);
-    TC_TRY(tc_roots_check_path(run->context->fs, path, err));
-    TC_TRY(tc_file_open_draft(run->context->fs, path, &draft, err));
+    TC_TRY(tc_location_open_draft(run->context, path, &draft, err));
     const tc_status status = export_to(run, plan, format ? format : &tc_format_csv, &draft, err);
     tc_file_close(&draft);
     return status;

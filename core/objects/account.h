@@ -1,0 +1,13 @@
+/* Where the store is and who we are to it. Only the process's own variables and AWS files say so:
+ * no statement or plan can. None of it may appear in a message. */
+#pragma once
+#include "base/arena.h"
+
+/* Each is NULL when it is not set, except the region. */
+typedef struct {
+    const char *key_id, *secret, *token;
+    const char *region, *endpoint, *certificates;
+} tc_account;
+
+/* Reads the files anew, so that a running worker follows keys that are rotated. */
+TC_MUST_CHECK tc_status tc_account_load(tc_arena *arena, tc_account *out, tc_error *err);

@@ -1,0 +1,139 @@
+"""s3:// against a store that fails, stalls, pages badly and changes under the query."""
+
+import itertools
+import os
+import signal
+import threading
+from unittest import mock
+
+import s3_support
+from cluster_support import PATIENCE, ClusterTest
+from s3_support import page, refusal
+
+ROWS = 20000
+TEXT = ("id,note\n" + "".join(f'{i},"{"x" * 99}"\n' for i in range(ROWS))).encode()
+SUM = "SELECT sum(id) FROM 's3://lake/a.csv'"
+EXPORT = "COPY (SELECT * FROM 'wide.csv') TO 's3://lake/out.csv'"
+
+
+def is_scan(request):
+    """Requests for the header and the sample are shorter."""
+    return request.last - request.first > 300000
+
+
+class ObjectFaults(ClusterTest):
+    def setUp(self):
+        super().setUp()
+        self.store = self.enterContext(s3_support.Mock())
+        self.enterContext(mock.patch.dict(os.environ, self.store.env))
+        self.store.objects["a.csv"] = TEXT
+
+    def assert_sum(self, *flags):
+        self.assertEqual(self.query(SUM, *flags)[1], [str(sum(range(ROWS)))])
+
+    def write_wide(self):
+        return self.write("wide.csv", "note\n" + f"{'x' * 999}\n" * 17000).read_bytes()
+
+    def test_passing_faults_are_retried(self):
+        def cut_short(request):
+            status, body, headers = request.usual()
+            return status, body[:len(body) // 2], {**headers, "Content-Length": len(body)}
+        faults = [lambda _: refusal(503, "SlowDown"), cut_short, lambda _: refusal(429, "")]
+        self.store.fault = lambda request: is_scan(request) and faults and faults.pop()(request)
+        self.assert_sum()
+        self.assertEqual(faults, [])
+
+    def test_retries_end(self):
+        for answer, message, count in [
+            (refusal(500, "InternalError"), "tried 6 times: .*HTTP 500 InternalError", 6),
+            (refusal(403, "AccessDenied"), "refused the access key", 1),
+            (refusal(301, "PermanentRedirect", **{"x-amz-bucket-region": "eu-west-1"}),
+             "set AWS_REGION to eu-west-1", 1),
+            ((200, TEXT, {}), "more than was asked for", 1),
+            ((206, TEXT[5:9], {"Content-Range": "bytes 5-8/99"}), "wrong range", 1),
+        ]:
+            self.store.requests.clear()
+            self.store.fault = lambda _: answer
+            error = self.refuse("query", SUM)
+            self.assertRegex(error, message)
+            self.assertNotIn(s3_support.KEY_ID, error)
+            self.assertEqual(len(self.store.requests), count)
+
+    def test_long_ranges_are_read_side_by_side(self):
+        together, scans = threading.Barrier(2), itertools.count()
+
+        def meet(request):
+            if is_scan(request) and next(scans) < 2:
+                together.wait(PATIENCE)
+        self.store.fault = meet
+        self.assert_sum("--threads", 1, "--memory-limit", "128MB")
+        self.assertFalse(together.broken)
+        self.assertIn(next(scans), (2, 3))
+
+    def test_a_replaced_object_is_an_error(self):
+        for successor, flags in itertools.product(
+                (TEXT.replace(b"1", b"2"), TEXT + b"1,x\n", b"", None), ((), ("--workers", 2))):
+            def replace(request):
+                if is_scan(request):
+                    self.store.objects["a.csv"] = successor
+            self.store.objects["a.csv"] = TEXT
+            self.store.fault = replace
+            self.assertIn("s3://lake/a.csv changed while", self.refuse("query", *flags, SUM))
+
+    def test_a_bad_row_has_its_line(self):
+        self.store.objects["a.csv"] = TEXT.replace(b'"', b"") + b"1,2,3\n"
+        self.assertIn(f"s3://lake/a.csv, line {ROWS + 2}", self.refuse("query", SUM))
+        self.assertLess(len(self.store.requests), 35)
+
+    def test_a_stalled_store_does_not_hold_up_an_interrupt_or_a_timeout(self):
+        stalled, over = threading.Event(), threading.Event()
+        self.addCleanup(over.set)
+
+        def stall(request):
+            if is_scan(request):
+                stalled.set()
+                over.wait()
+        self.store.fault = stall
+        process = self.begin("query", SUM)
+        self.assertTrue(stalled.wait(PATIENCE))
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(self.end(process, -signal.SIGINT).stdout, "")
+        self.store.fault = lambda _: over.wait() and None
+        self.assertIn("timeout", self.refuse("query", "--timeout", "200ms", SUM))
+
+    def test_pages(self):
+        keys = [f"p/{i} &<+%41.csv" for i in range(10)]
+        self.store.objects.update({key: f"n\n{i}\n".encode() for i, key in enumerate(keys)})
+        sql = "SELECT * FROM 's3://lake/p/*'"
+        rows = [["n"], *([str(i)] for i in range(10))]
+        self.assertEqual(self.query(sql), rows)
+
+        pages = [page(keys[4:], "a"), (200, page(keys)[1][:90], {}), page([], "b"),
+                 refusal(503, "SlowDown"), page(["p/", *keys[:6]])]
+        self.store.fault = lambda request: not request.key and pages.pop(0)
+        self.assertEqual(self.query(sql), rows)
+
+        for tokens in [""], ["a"], ["a", "b", "c"]:
+            circle = itertools.cycle(tokens)
+            self.store.fault = lambda _: page(keys, next(circle))
+            self.assertIn("pages lead to no end", self.refuse("query", sql))
+
+    def test_every_step_of_an_upload_is_retried(self):
+        text, seen = self.write_wide(), set()
+
+        def fail_once(request):
+            if request.path not in seen:
+                seen.add(request.path)
+                return refusal(200 if request.command == "POST" else 500, "InternalError")
+        self.store.fault = fail_once
+        self.query(EXPORT)
+        self.assertTrue(self.store.objects["out.csv"] == text)
+        self.assertEqual(len(seen), 4)
+
+    def test_a_failed_upload_leaves_nothing(self):
+        self.write_wide()
+        self.store.fault = lambda request: (
+            request.command == "POST" and request.body and refusal(403, "AccessDenied"))
+        self.assertIn("cannot write 's3://lake/out.csv'", self.refuse("query", EXPORT))
+        self.assertEqual(self.store.requests[-1], ("DELETE", "out.csv", {"uploadId": "a+b/c"}))
+        self.assertEqual((list(self.store.objects), self.store.parts), (["a.csv"], {}))
