@@ -1,4 +1,6 @@
 /* Binds the items of GROUP BY, and multiplies out its grouping sets. */
+#include <assert.h>
+
 #include "plan/bind_aggregate.h"
 
 typedef struct {
@@ -157,6 +159,7 @@ tc_status tc_bind_grouping(tc_binder *binder, const tc_select_list *list, tc_syn
         if (!own.masks)
             return TC_ERR_MEMORY;
         TC_TRY(add_sets(&self, item, &own));
+        assert(own.count > 0 && period >= own.count);
         period /= own.count;
         for (size_t i = 0; i < total; i++)
             sets[i].keys |= own.masks[i / period % own.count];

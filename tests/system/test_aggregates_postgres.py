@@ -47,6 +47,7 @@ def make_aggregate(rng):
     text = rng.choice([
         "count(*)", f"count({distinct}{value})", f"{rng.choice(['min', 'max'])}({value})",
         f"{rng.choice(STATISTICS)}({distinct}{number})", f"sum({distinct}{number})",
+        "sum(small * INTERVAL '1 month 2 days 7 minutes')",
         f"{rng.choice(['bool_and', 'bool_or'])}(flag)",
         rng.choice([f"array_agg({listed} ORDER BY ts DESC, id DESC)",
                     f"array_agg(DISTINCT {listed})"]),

@@ -107,7 +107,7 @@ static tc_status merge_extreme(const tc_aggregate_call *call, void *state, tc_st
                                tc_pool *heap, tc_error *err)
 {
     tc_value values[2];
-    tc_vector arguments[2];
+    tc_vector arguments[2] = {0};
     for (size_t i = call->argument_count; i-- > 0;) {
         values[i] = tc_state_take_value(in, call->types[i]);
         arguments[i] = tc_value_vector(&values[i]);
@@ -146,6 +146,8 @@ static bool resolve_by_time(tc_aggregate_call *call)
 
 static bool resolve_boolean(tc_aggregate_call *call)
 {
+    if (call->argument_count == 1 && call->types[0].id == TC_TYPE_NULL)
+        call->types[0] = TC_TYPE(BOOLEAN);
     return resolve_extreme(call, 1) && call->types[0].id == TC_TYPE_BOOLEAN;
 }
 

@@ -21,6 +21,7 @@ typedef enum {
     TC_STATE_LIST,
     TC_STATE_SET,
     TC_STATE_SKETCH,
+    TC_STATE_INTERVALS,
 } tc_state_tag;
 
 /* No update has more rows. */

@@ -7,6 +7,7 @@
 
 #include "data/decimal.h"
 #include "data/exact_sum.h"
+#include "functions/aggregate/intervals.h"
 #include "functions/aggregate/tally.h"
 
 enum {
@@ -150,14 +151,15 @@ static bool resolve_average(tc_aggregate_call *call)
         return false;
     if (call->types[0].id == TC_TYPE_REAL || call->types[0].id == TC_TYPE_NULL)
         call->types[0] = TC_TYPE(DOUBLE);
-    call->kind = &sum_kind;
-    call->result = TC_TYPE(DOUBLE);
-    return tc_type_is_number(call->types[0]);
+    const bool is_interval = call->types[0].id == TC_TYPE_INTERVAL;
+    call->kind = is_interval ? &tc_intervals_state : &sum_kind;
+    call->result = is_interval ? TC_TYPE(INTERVAL) : TC_TYPE(DOUBLE);
+    return is_interval || tc_type_is_number(call->types[0]);
 }
 
 static bool resolve_variance(tc_aggregate_call *call)
 {
-    const bool fits = resolve_average(call);
+    const bool fits = resolve_average(call) && call->kind == &sum_kind;
     call->kind = &squares_kind;
     return fits;
 }
@@ -173,7 +175,7 @@ static bool resolve_sum(tc_aggregate_call *call)
     else if (type.id == TC_TYPE_INT64 || tc_type_is_decimal(type))
         call->result =
             tc_decimal_type(type.id == TC_TYPE_DECIMAL256 ? TC_MAX_PRECISION : 38, type.scale);
-    else if (type.id != TC_TYPE_DOUBLE)
+    else if (tc_type_is_exact(type))
         call->result = TC_TYPE(INT64);
     return true;
 }
@@ -204,6 +206,8 @@ static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_
                             tc_value *out, tc_error *err)
 {
     (void)scratch;
+    if (call->kind == &tc_intervals_state)
+        return tc_intervals_finish(self, false, out, err);
     const moments *state = self;
     out->is_null = state->count == 0;
     if (out->is_null)
@@ -225,7 +229,9 @@ static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_
 static tc_status finish_average(const tc_aggregate_call *call, const void *self, tc_pool *scratch,
                                 tc_value *out, tc_error *err)
 {
-    (void)scratch, (void)err;
+    (void)scratch;
+    if (call->kind == &tc_intervals_state)
+        return tc_intervals_finish(self, true, out, err);
     const moments *state = self;
     out->is_null = state->count == 0;
     if (!out->is_null)
@@ -265,8 +271,8 @@ static tc_status finish_variance(const tc_aggregate_call *call, const void *self
     }
 
 const tc_aggregate tc_sum_aggregates[] = {
-    {"sum", "a number", resolve_sum, .finish = finish_sum},
-    {"avg", "a number", resolve_average, .finish = finish_average},
+    {"sum", "a number or an INTERVAL", resolve_sum, .finish = finish_sum},
+    {"avg", "a number or an INTERVAL", resolve_average, .finish = finish_average},
     VARIANCE("variance", OF_SAMPLE),
     VARIANCE("var_samp", OF_SAMPLE),
     VARIANCE("var_pop", 0),
