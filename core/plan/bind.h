@@ -38,8 +38,8 @@ struct tc_binder {
     unsigned expression_depth, query_depth;
     uint64_t columns_made;
     struct tc_bound_declaration *declarations; /* the views and functions so far */
-    const struct tc_scope *outer;              /* around the subquery in hand; may be NULL */
-    bool names_outer;                          /* the failure was a name of that scope */
+    const struct tc_outer *outer;              /* NULL outside subqueries */
+    bool names_outer; /* the failure was a name of the nearest outer scope */
 };
 
 /* The plan of a query or any other relation, before pushdown. NULL on failure. */

@@ -111,7 +111,7 @@ static const bound *bind_statement(tc_binder *binder, tc_declaration_kind kind,
     *added = (bound){kind, statement->subject->text, .earlier = binder->declarations};
     binder->declarations = added;
     const tc_definition *definitions = binder->definitions;
-    const tc_scope *outer = binder->outer;
+    const tc_outer *outer = binder->outer;
     binder->definitions = NULL;
     binder->outer = NULL;
     if (kind == TC_DECLARED_VIEW)
@@ -179,5 +179,12 @@ const tc_expr *tc_bind_function_call(tc_binder *binder, const tc_scope *scope,
             !(arguments[i] = tc_expr_cast(maker, tc_bind_expression(binder, scope, argument),
                                           made->parameters.fields[i].type)))
             return NULL;
-    return tc_expr_substitute(maker, made->body, arguments);
+    const tc_expr *value = tc_expr_substitute(maker, made->body, arguments);
+    if (!value || !value->has_lookup || scope->schema)
+        return value;
+    /* This place needs a constant. */
+    const tc_plan *row =
+        tc_plan_project(maker, tc_plan_one_row(maker), &(tc_field){.name = made->name},
+                        (const tc_expr *[]){value}, 1);
+    return row ? tc_bind_value_of(binder, call, row, TC_JOIN_FIRST) : NULL;
 }

@@ -22,19 +22,19 @@ static tc_status fetch(tc_binder *binder, const tc_syntax *query, const tc_plan 
     return plan ? binder->run(binder->self, plan, out, binder->err) : binder->err->status;
 }
 
-static const tc_expr *compute(tc_binder *binder, const tc_syntax *query, const tc_plan *plan,
-                              tc_join_kind kind)
+const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan,
+                                tc_join_kind kind)
 {
     tc_batch rows;
-    if (fetch(binder, query, plan, kind == TC_JOIN_FIRST ? 1 : 2, &rows) != TC_OK)
+    if (fetch(binder, at, plan, kind == TC_JOIN_FIRST ? 1 : 2, &rows) != TC_OK)
         return NULL;
     if (rows.rows > 1) {
-        (void)tc_fail_several_rows(query->position, binder->err);
+        (void)tc_fail_several_rows(at->position, binder->err);
         return NULL;
     }
     const tc_value value = rows.rows ? tc_value_at(rows.columns, 0)
                                      : (tc_value){plan->schema.fields->type, .is_null = true};
-    return tc_expr_constant(tc_maker_at(binder, query), &value);
+    return tc_expr_constant(tc_maker_at(binder, at), &value);
 }
 
 static bool is_lookup(const tc_query *query)
@@ -82,7 +82,6 @@ static const tc_plan *bind_order(tc_binder *binder, const tc_syntax *node, const
     return tc_plan_project(maker, sorted, fields, columns, width);
 }
 
-/* Leaves the error that an outer name has caused as it is, unless the query can be a lookup. */
 static const tc_expr *bind_lookup(tc_binder *binder, const tc_syntax *node, const char *name,
                                   tc_join_kind kind)
 {
@@ -117,16 +116,16 @@ static const tc_expr *bind_lookup(tc_binder *binder, const tc_syntax *node, cons
 const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
                                    const char *name, tc_join_kind kind)
 {
-    const tc_scope *outer = binder->outer;
-    binder->outer = scope;
+    const tc_outer outer = {scope, binder->outer};
+    binder->outer = &outer;
     binder->names_outer = false;
     const tc_plan *plan = bind_one_column(binder, query);
     const tc_expr *value = NULL;
     if (plan)
-        value = compute(binder, query, plan, kind);
+        value = tc_bind_value_of(binder, query, plan, kind);
     else if (binder->names_outer && is_lookup(query->query))
         value = bind_lookup(binder, query, name, kind);
-    binder->outer = outer;
+    binder->outer = outer.further;
     binder->names_outer = false;
     return value;
 }
@@ -136,10 +135,11 @@ const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const 
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const tc_syntax *query = node->operands.last;
     const tc_expr *value = tc_bind_expression(binder, scope, node->operands.first);
-    const tc_scope *outer = binder->outer;
-    binder->outer = scope;
+    const tc_outer outer = {scope, binder->outer};
+    binder->outer = &outer;
     const tc_plan *plan = value ? bind_one_column(binder, query) : NULL;
-    binder->outer = outer;
+    binder->outer = outer.further;
+    binder->names_outer = false;
     tc_batch rows;
     if (!plan ||
         fetch(binder, query, tc_plan_aggregate(maker, plan, (tc_aggregation){.key_count = 1}),

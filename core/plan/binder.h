@@ -35,6 +35,12 @@ typedef struct tc_scope {
     tc_captures *captures;    /* NULL where no outer column may be named */
 } tc_scope;
 
+/* The scopes around a subquery, the nearest first. */
+typedef struct tc_outer {
+    const tc_scope *scope;
+    const struct tc_outer *further;
+} tc_outer;
+
 /* The visible columns, then those that only ORDER BY needs. */
 typedef struct {
     tc_scope scope;
@@ -98,6 +104,9 @@ const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc
 /* A query as one value. Of several rows, `kind` takes the FIRST, or refuses them as not SINGLE. */
 const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
                                    const char *name, tc_join_kind kind);
+/* Runs a plan of one column now, for the same as a constant. */
+const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan,
+                                tc_join_kind kind);
 const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
 
 /* The rows of a SELECT's FROM. */

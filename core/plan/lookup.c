@@ -10,10 +10,10 @@ typedef struct {
     tc_lookup lookup;
 } lookup_function;
 
-/* Reached only where no plan is made of the expression, as in a LIMIT. */
+/* Reached only where no plan is made of the expression. */
 static tc_status refuse(const tc_call *call, tc_error *err)
 {
-    return tc_fail(err, TC_ERR_QUERY, "%s reads a table, so it cannot stand for a constant",
+    return tc_fail(err, TC_ERR_QUERY, "%s reads a table, so it cannot be used here",
                    call->expr->function->name);
 }
 

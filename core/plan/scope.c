@@ -74,7 +74,7 @@ tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope, const tc_synta
 static const tc_expr *capture(tc_binder *binder, const tc_scope *scope, const tc_syntax *name)
 {
     tc_captures *captures = scope->captures;
-    const tc_expr *value = tc_bind_column(binder, binder->outer, name);
+    const tc_expr *value = tc_bind_column(binder, binder->outer->scope, name);
     if (!value)
         return NULL;
     size_t number = 0;
@@ -103,8 +103,15 @@ static const tc_expr *refuse_outer(tc_binder *binder, const tc_syntax *name)
 
 const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *name)
 {
-    if (binder->outer && scope != binder->outer && !knows(scope, name) &&
-        knows(binder->outer, name))
+    const tc_outer *outer = binder->outer && !knows(scope, name) ? binder->outer : NULL;
+    while (outer && !knows(outer->scope, name))
+        outer = outer->further;
+    if (outer && outer != binder->outer)
+        return tc_refuse(
+            binder, name,
+            "\"%s\" comes from more than one query further out, which is not supported",
+            name->text);
+    if (outer)
         return scope->captures ? capture(binder, scope, name) : refuse_outer(binder, name);
     if (!scope->schema) {
         (void)tc_refuse(binder, name, "%s must be a constant, not the name \"%s\"", scope->name,

@@ -132,6 +132,7 @@ static tc_status bind_values(tc_attempt *run, const destination *to, tc_arena *s
         }
         TC_TRY(tc_builder_append_values(out, values, err));
         tc_arena_clear(scratch);
+        binder.declarations = run->binder.declarations;
     }
     return TC_OK;
 }
