@@ -88,8 +88,9 @@ typedef struct {
 /* What to ask for, to get the start of a read that the buffer lacks. */
 static range choose_range(const reader *self, uint64_t offset, size_t length)
 {
-    const size_t most =
-        TC_MIN(MOST_BUFFER_BYTES, tc_memory_limit(self->context->memory) / BUFFERS_IN_BUDGET);
+    const size_t affordable = TC_MIN(tc_memory_limit(self->context->memory) / BUFFERS_IN_BUDGET,
+                                     tc_context_work_bytes(self->context));
+    const size_t most = TC_MIN(MOST_BUFFER_BYTES, affordable);
     const size_t grown = TC_MAX(TC_MIN(GROWTH * self->stride, most), LEAST_BUFFER_BYTES);
     const uint64_t end = offset + length, last_begin = self->next - self->stride;
     if (offset < last_begin && end >= last_begin && length < grown)

@@ -101,6 +101,16 @@ class ObjectFaults(ClusterTest):
         self.store.fault = lambda _: over.wait() and None
         self.assertIn("timeout", self.refuse("query", "--timeout", "200ms", SUM))
 
+    def test_a_session_token_is_sent_and_signed(self):
+        seen = []
+        self.store.fault = lambda request: seen.append(request.headers)
+        self.query(SUM, env={"AWS_SESSION_TOKEN": "to/ken+=="})
+        signed = {name: seen[0][name] for name in
+                  ("host", "x-amz-content-sha256", "x-amz-date", "x-amz-security-token")}
+        self.assertEqual(signed["x-amz-security-token"], "to/ken+==")
+        self.assertEqual(seen[0]["authorization"],
+                         s3_support.signature("GET", "/lake/a.csv", signed))
+
     def test_pages(self):
         keys = [f"p/{i} &<+%41.csv" for i in range(10)]
         self.store.objects.update({key: f"n\n{i}\n".encode() for i, key in enumerate(keys)})

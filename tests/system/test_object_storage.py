@@ -121,7 +121,8 @@ class ObjectStorage(ClusterTest):
         self.assertEqual(self.query("SELECT count(*) FROM t", *cluster.flags, env=no_key)[1],
                          ["500"])
         for key, message in ("opened/a.csv", "outside the roots"), ("open/../opened/a.csv", "'..'"):
-            self.assertIn(message, self.refuse("query", *cluster.flags, sampled(f"'s3://lake/{key}'")))
+            sql = sampled(f"'s3://lake/{key}'")
+            self.assertIn(message, self.refuse("query", *cluster.flags, sql))
         with mock.patch.dict(os.environ, AWS_SECRET_ACCESS_KEY="wrong"):
             other = self.new_cluster([{"roots": ["s3://lake"]}], name="other.yaml").start()
         self.assertIn("refused the access key",
