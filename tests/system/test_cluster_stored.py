@@ -103,8 +103,18 @@ class Stored(ClusterTest):
         alone = self.succeed("query", sql).stdout
         (self.folder / "kept.csv").unlink()
         self.assertEqual(self.succeed("query", "--workers", 2, "--verify", sql).stdout, alone)
-        done = self.succeed("query", "--workers", 2, f"{self.loading('keyed')} EXPLAIN {sampled('keyed')}")
-        self.assertIn("w1, w2 without a shuffle", done.stdout)
+        sql = f"{self.loading('keyed')} EXPLAIN {sampled('keyed')}"
+        self.assertIn("w1, w2 without a shuffle", self.succeed("query", "--workers", 2, sql).stdout)
+
+    def test_workers_use_page_statistics(self):
+        self.query(f"""CREATE TABLE t {COLUMNS} DISTRIBUTED BY (device) ORDER BY (device, time);
+                       INSERT INTO t SELECT i, (i % 4)::text, sin(i / 9e4)
+                       FROM generate_series(1, 400000) AS g(i)""", *DB)
+        latest = "SELECT * FROM MOST_RECENT(DATA => t PARTITION BY device, TIMECOL => 'time', "
+        for sql in (sampled("t", 4), latest + "ROWS => 3)"):
+            alone, spread = self.assert_as_alone(sql, "--workers", 2)
+            self.assertEqual(spread["pages_read"], alone["pages_read"])
+            self.assertLess(spread["pages_read"], spread["pages_total"] / 4)
 
     def test_workers_read_only_the_segments_and_only_under_their_roots(self):
         self.query(self.loading("keyed"), *DB, "--segment-dir", "shared")
@@ -126,7 +136,8 @@ class Stored(ClusterTest):
                              [str(sum(range(ROWS)))])
         self.query("DROP TABLE single", *DB)
         self.assertEqual(list((self.folder / "shared").iterdir()), [])
-        self.assertIn("needs --db", self.refuse("query", "--segment-dir", "x", "SELECT 1", status=2))
+        message = self.refuse("query", "--segment-dir", "shared", "SELECT 1", status=2)
+        self.assertIn("needs --db", message)
 
     def test_a_damaged_segment_is_named(self):
         self.query(self.loading("keyed"), *DB)
@@ -148,13 +159,15 @@ class Stored(ClusterTest):
         done = self.end(query)
         alone = self.succeed("query", *DB, "--stats", sql)
         self.assertTrue(done.stdout == alone.stdout)
-        self.assertEqual(support.stats_of(done)["retries"], 1)
-        self.assertEqual(support.stats_of(done)["pages_total"], support.stats_of(alone)["pages_total"])
+        stats = support.stats_of(done)
+        self.assertEqual((stats["retries"], stats["pages_total"]),
+                         (1, support.stats_of(alone)["pages_total"]))
 
     def test_a_plan_lists_only_the_segments_that_may_match(self):
         self.write("b.csv", "time\n" + "".join(f"{time}\n" for time in range(180)))
         wide = ", ".join(f"'{'x' * 500}' AS c{i}" for i in range(100))
-        sql = f"""CREATE TABLE t PARTITION BY RANGE (time) EVERY (1) AS SELECT time, {wide} FROM 'b.csv';
+        sql = f"""CREATE TABLE t PARTITION BY RANGE (time) EVERY (1)
+                  AS SELECT time, {wide} FROM 'b.csv';
                   SELECT time FROM t WHERE time = 77; SELECT time FROM t"""
         done = support.run("query", "--workers", 1, sql, cwd=self.folder)
         self.assertEqual((done.returncode, done.stdout.split()[-1:]), (1, ["77"]), done.stderr)
