@@ -88,6 +88,7 @@ class Stored(Cases, support.TercetTest):
     """The external table of each setup becomes a stored one, in several segments."""
 
     settings = ""
+    engine = ()
 
     def runs(self, kind):
         return kind == "query"
@@ -98,7 +99,7 @@ class Stored(Cases, support.TercetTest):
                        INSERT INTO {name} SELECT * FROM files LIMIT 1 OFFSET 2;
                        INSERT INTO {name} SELECT * FROM files LIMIT 2 OFFSET 3;
                        INSERT INTO {name} SELECT * FROM files OFFSET 5""", "--db", "db")
-        self.flags = ("--db", "db")
+        self.flags = ("--db", "db", *self.engine)
         return self.settings
 
     def prepare(self, setup):
@@ -107,3 +108,11 @@ class Stored(Cases, support.TercetTest):
 
 class StoredWithoutPruning(Stored):
     settings = "SET enable_pruning = off; SET enable_binary_zone_map = off;"
+
+
+class StoredOnWorkers(Stored):
+    engine = Workers.flags
+
+    def runs(self, kind):
+        """Without a stored table, a block would be that of Workers again."""
+        return kind == "query" and bool(self.flags)
