@@ -250,7 +250,10 @@ void sim_run(const sim_plan *plan, sim_world *world)
     }
     tc_branch branches[SIM_BRANCHES];
     for (size_t i = 0; i < SIM_BRANCHES; i++)
-        branches[i] = (tc_branch){"sensors", 1, holders, plan->is_sharded[i] ? holder_count : 0};
+        branches[i] = (tc_branch){.table = "sensors",
+                                  .bytes = 1,
+                                  .holders = holders,
+                                  .holder_count = plan->is_sharded[i] ? holder_count : 0};
     Tercet__Work work = TERCET__WORK__INIT;
     work.kind = plan->kind;
     tc_attempt attempt = {.query = plan->seed};
