@@ -17,6 +17,7 @@ static Tercet__FileInput input_message(const tc_input *input, const tc_input *pr
     message.is_staged = input->is_staged;
     message.is_json = input->is_json;
     message.is_json_array = input->is_json_array;
+    message.has_has_features = message.has_features = input->has_features;
     message.text_size = input->size;
     message.separator = (uint8_t)layout->dialect.separator;
     message.newline = (uint8_t)layout->dialect.newline;
@@ -114,6 +115,7 @@ static tc_status add_inputs(tc_file_set *set, const Tercet__FileTable *message, 
                             .is_staged = from->is_staged,
                             .is_json = from->is_json,
                             .is_json_array = from->is_json_array,
+                            .has_features = from->has_features,
                             .size = from->text_size,
                             .layout = {.dialect = {(char)from->separator, (char)from->newline},
                                        .start = from->start,

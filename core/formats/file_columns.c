@@ -176,6 +176,8 @@ void tc_file_set_decide(tc_file_set *set, bool saw_every_cell)
                             .census = set->census};
     if (model)
         evidence.separator = model->layout.dialect.separator;
+    for (size_t i = 0; i < set->input_count; i++)
+        evidence.has_features |= set->inputs[i].has_features;
     tc_readings_decide(&evidence, set->readings);
     /* Declared types are no guess, but more cells may show how to read them. */
     bool is_certain = set->is_declared || set->options.all_text;

@@ -1,6 +1,7 @@
 #include "formats/reading.h"
 
 #include "base/names.h"
+#include "formats/geojson.h"
 
 #define POINT_KINDS (TC_KIND(POINT) | TC_KIND(POINT_WHOLE))
 #define PLAIN_KINDS (TC_KIND(INTEGER) | TC_KIND(DIGITS) | TC_KIND(FLOAT))
@@ -180,6 +181,8 @@ static tc_reading decide(const tc_evidence *evidence, size_t column, char common
         reading.is_declared = true;
     else if (wants_text(options, evidence->fields[column].name))
         reading.type = TC_TYPE(STRING);
+    else if (evidence->has_features && !strcmp(evidence->fields[column].name, TC_GEOMETRY_COLUMN))
+        reading.type = TC_TYPE(GEOMETRY);
     else
         infer_type(census, &reading);
     return reading;

@@ -24,6 +24,7 @@ typedef struct {
     const tc_read_options *options;
     char separator;
     bool has_header;
+    bool has_features; /* of GeoJSON */
     bool is_declared;
     size_t width;
     tc_field *fields; /* get their types, unless they are declared */

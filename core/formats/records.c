@@ -84,7 +84,7 @@ static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *gri
         const size_t cells = (size_t)(end - row);
         if (*end > index->flaw || *end - *row - 1 > TC_MAX_RECORD_BYTES || cells > TC_MAX_ROW_CELLS)
             break;
-        if (!is_empty(block, *row, *end, false)) {
+        if (block->input->is_json ? *end > *row + 1 : !is_empty(block, *row, *end, false)) {
             if (cells < width ? pads : is_empty(block, row[width], *end, true)) {
                 uint32_t *out = records->regrouped + grid->rows++ * grid->stride;
                 for (size_t i = 0; i <= width; i++)

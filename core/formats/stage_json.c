@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "data/number.h"
+#include "formats/geojson.h"
 #include "formats/layout.h"
 #include "formats/name_list.h"
 #include "formats/stage.h"
@@ -12,10 +13,12 @@
 #define ROW_END "\x1e"
 /* A malformed row, which a scan skips and counts. */
 #define BAD_ROW "\"\"?"
+/* A row that would have no bytes, and so pass for a blank line. */
+#define NULL_ROW " "
 
 typedef struct {
     tc_stage *stage;
-    bool skips_bad_rows, is_array;
+    bool skips_bad_rows, is_array, is_collection, has_features;
     json_t *columns; /* from key to number */
     json_t **cells;
     uint64_t line;
@@ -26,7 +29,8 @@ static tc_status fail(const converter *self, tc_status status, const char *cause
 {
     tc_error_set(err, status, "could not read the JSON: %s", cause);
     tc_error_place(err, "%s, line %" PRIu64, self->stage->name, self->line);
-    tc_error_hint(err, "the file must hold one object on each line, or one array of objects");
+    tc_error_hint(err, "the file must hold one object on each line, one array of objects, or one "
+                       "FeatureCollection");
     return status;
 }
 
@@ -109,12 +113,25 @@ static tc_status add_row(converter *self, json_t *object, tc_error *err)
             return tc_fail(err, TC_ERR_MEMORY, "out of memory");
         self->cells[column] = value;
     }
+    const size_t start = self->stage->out.length;
     for (size_t column = 0; column < json_object_size(self->columns); column++) {
         tc_text_append(&self->stage->out, ",", column > 0);
         add_cell(self->cells[column], &self->stage->out);
         self->cells[column] = NULL;
     }
+    if (self->stage->out.length == start)
+        tc_text_add(&self->stage->out, NULL_ROW);
     return tc_stage_flush(self->stage, false, err);
+}
+
+static tc_status add_feature(converter *self, json_t *feature, tc_error *err)
+{
+    json_t *row = tc_feature_flatten(feature);
+    const tc_status status =
+        row ? add_row(self, row, err) : tc_fail(err, TC_ERR_MEMORY, "out of memory");
+    json_decref(row);
+    self->has_features = true;
+    return status;
 }
 
 /* *out is NULL for malformed text. problem->position is the number of bytes read. */
@@ -147,7 +164,8 @@ static tc_status convert_object(converter *self, int next, tc_error *err)
         end_row(self);
     self->is_in_row = true;
     if (object) {
-        const tc_status status = add_row(self, object, err);
+        const tc_status status = tc_json_is_feature(object) ? add_feature(self, object, err)
+                                                            : add_row(self, object, err);
         json_decref(object);
         consume(self, (size_t)problem.position);
         return status;
@@ -161,6 +179,15 @@ static tc_status convert_object(converter *self, int next, tc_error *err)
         return fail(self, TC_ERR_DATA, problem.text, err);
     tc_text_add(&self->stage->out, BAD_ROW);
     return advance(self, true, &next, err);
+}
+
+static tc_status end_collection(converter *self, tc_error *err)
+{
+    tc_stage *stage = self->stage;
+    TC_TRY(tc_stage_fill(stage, err));
+    return stage->at == stage->end && tc_features_may_end_with(stage->in.data, stage->in.length)
+               ? TC_OK
+               : fail(self, TC_ERR_DATA, "expected the end of the FeatureCollection", err);
 }
 
 static tc_status convert_array(converter *self, tc_error *err)
@@ -179,6 +206,8 @@ static tc_status convert_array(converter *self, tc_error *err)
     if (next != ']')
         return fail(self, TC_ERR_DATA, "expected a comma or the end of the array", err);
     consume(self, 1);
+    if (self->is_collection)
+        return end_collection(self, err);
     TC_TRY(advance(self, false, &next, err));
     return next < 0 ? TC_OK : fail(self, TC_ERR_DATA, "text follows the array", err);
 }
@@ -189,7 +218,11 @@ static tc_status convert_all(converter *self, tc_error *err)
     TC_TRY(tc_stage_fill(self->stage, err));
     self->stage->used = tc_byte_order_mark(self->stage->in.data, self->stage->in.length);
     TC_TRY(advance(self, false, &next, err));
-    if ((self->is_array = next == '[')) {
+    const size_t features = tc_features_offset(self->stage->in.data + self->stage->used,
+                                               tc_stage_available(self->stage));
+    self->is_collection = features > 0;
+    if ((self->is_array = next == '[' || self->is_collection)) {
+        consume(self, features);
         tc_text_clear(&self->stage->out);
         return convert_array(self, err);
     }
@@ -235,6 +268,7 @@ tc_status tc_stage_json(tc_stage *stage, const tc_read_options *options, tc_aren
     if (status == TC_OK)
         status = describe(&self, arena, &input->layout, err);
     input->is_json_array = self.is_array;
+    input->has_features = self.has_features;
     json_decref(self.columns);
     tc_free(self.cells);
     return status;

@@ -138,7 +138,7 @@ static bool is_json(const char *path, const head *start)
     size_t length = strlen(path);
     (void)(has_extension(path, &length, ".gz") || has_extension(path, &length, ".zst"));
     if (has_extension(path, &length, ".json") || has_extension(path, &length, ".jsonl") ||
-        has_extension(path, &length, ".ndjson"))
+        has_extension(path, &length, ".ndjson") || has_extension(path, &length, ".geojson"))
         return true;
     /* Standard input has no name to go by. */
     const char *text = start->bytes + tc_byte_order_mark(start->bytes, sizeof start->bytes);

@@ -245,6 +245,10 @@ class Containers(FormTest):
         self.assertEqual(self.query("SELECT * FROM 't.jsonl'"),
                          [["a", "b"], ["1", ""], ["", '{"c":[1]}']])
 
+    def test_an_object_of_nulls_is_a_row_and_a_blank_line_is_not(self):
+        self.write("t.jsonl", '{}\n\n{"a": null}\n{"a": 1, "b": 2}\n \r\n{"b": null}\n')
+        self.assertEqual(self.query("SELECT count(*), count(a) FROM 't.jsonl'")[1], ["4", "1"])
+
     def test_other_encodings_are_named(self):
         for encoding in ["windows-1252", "utf-16"]:
             with self.subTest(encoding):
