@@ -206,7 +206,8 @@ const tc_type_info tc_types[TC_TYPE_COUNT] = {
                      .write = tc_hll_write},
     [TC_TYPE_HLL_HASHVAL] = {"HLL_HASHVAL", EXACT(8, int64), .family = TC_FAMILY_SKETCH,
                              .parse = parse_integer, .print = print_integer},
-    [TC_TYPE_GEOMETRY] = {"GEOMETRY", BYTES, .family = TC_FAMILY_GEOMETRY, .read = tc_geometry_read,
+    [TC_TYPE_GEOMETRY] = {"GEOMETRY", WIDE(16, geometry), .is_variable = true,
+                          .family = TC_FAMILY_GEOMETRY, .read = tc_geometry_read,
                           .write = tc_geometry_write},
 };
 

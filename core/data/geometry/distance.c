@@ -1,19 +1,31 @@
 #include "data/geometry/distance.h"
 
+#include <float.h>
+
 /* The mean radius of WGS 84 in metres, as PostGIS has it. */
 #define EARTH_RADIUS 6371008.771415059
 #define RADIANS (M_PI / 180)
-/* Far above what rounding does to a distance: in metres on the sphere, as a share on the plane. */
+/* Far above what rounding does to a distance: in metres on the sphere, on the plane as a share
+ * of the coordinates. */
 #define SPHERE_SLACK 1e-4
 #define PLANE_SLACK 1e-12
 
-double tc_plane_distance(tc_point a, tc_point b)
+tc_status tc_check_on_earth(tc_position point, tc_error *err)
+{
+    if (tc_point_is_on_earth(point))
+        return TC_OK;
+    tc_fail_point(point, "are not on the Earth", err);
+    tc_error_hint(err, "longitude comes first, from -180 to 180; then latitude, from -90 to 90");
+    return TC_ERR_DATA;
+}
+
+double tc_plane_distance(tc_position a, tc_position b)
 {
     return hypot(a.x - b.x, a.y - b.y);
 }
 
 /* Vincenty's form, which is well conditioned both nearby and at the antipode. */
-double tc_sphere_distance(tc_point a, tc_point b)
+double tc_sphere_distance(tc_position a, tc_position b)
 {
     const double turn = (b.x - a.x) * RADIANS;
     const double sin_a = sin(a.y * RADIANS), cos_a = cos(a.y * RADIANS);
@@ -31,14 +43,16 @@ static double clamp(double value, double low, double high)
     return TC_MAX(low, TC_MIN(value, high));
 }
 
-double tc_plane_distance_to_box(tc_point point, tc_box box)
+double tc_plane_distance_of_boxes(tc_box a, tc_box b)
 {
-    const tc_point nearest = {clamp(point.x, box.low.x, box.high.x),
-                              clamp(point.y, box.low.y, box.high.y)};
-    return tc_plane_distance(point, nearest) * (1 - PLANE_SLACK);
+    const tc_box both = tc_box_union(a, b);
+    const double size = fmax(fmax(-both.low.x, both.high.x), fmax(-both.low.y, both.high.y));
+    const double gap = hypot(fmax(fmax(a.low.x - b.high.x, b.low.x - a.high.x), 0),
+                             fmax(fmax(a.low.y - b.high.y, b.low.y - a.high.y), 0));
+    return fmax(fmin(gap, DBL_MAX) - size * PLANE_SLACK, 0);
 }
 
-double tc_sphere_distance_to_box(tc_point point, tc_box box)
+double tc_sphere_distance_to_box(tc_position point, tc_box box)
 {
     if (!tc_point_is_on_earth(box.low) || !tc_point_is_on_earth(box.high))
         return 0;
@@ -54,6 +68,6 @@ double tc_sphere_distance_to_box(tc_point point, tc_box box)
                                 box.high.y};
     double least = INFINITY;
     for (size_t i = 0; i < TC_COUNT(latitudes); i++)
-        least = fmin(least, tc_sphere_distance(point, (tc_point){x, latitudes[i]}));
+        least = fmin(least, tc_sphere_distance(point, (tc_position){x, latitudes[i]}));
     return fmax(least - SPHERE_SLACK, 0);
 }

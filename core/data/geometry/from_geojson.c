@@ -22,7 +22,7 @@ static const char *read_position(const tc_string *array, bool may_be_empty, tc_t
         if (count < TC_COUNT(numbers))
             numbers[count] = number;
     }
-    tc_wkb_add_point(out, (tc_point){numbers[0], numbers[1]});
+    tc_wkb_add_point(out, (tc_position){numbers[0], numbers[1]});
     return count >= 2 || (count == 0 && may_be_empty) ? NULL : "a position needs two numbers";
 }
 

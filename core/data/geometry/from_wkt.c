@@ -48,7 +48,7 @@ static bool accept_number(reader *self, double *out)
 
 static const char *read_point(reader *self)
 {
-    tc_point point;
+    tc_position point;
     if (!accept_number(self, &point.x) || !accept_number(self, &point.y))
         return "expected two finite numbers with a space between them";
     tc_wkb_add_point(self->out, point);
@@ -78,7 +78,7 @@ static const char *read_body(reader *self, tc_shape shape, unsigned depth)
     const size_t count = is_point ? 0 : tc_wkb_add_count(self->out);
     if (accept(self, "EMPTY")) {
         if (is_point)
-            tc_wkb_add_point(self->out, (tc_point){NAN, NAN});
+            tc_wkb_add_point(self->out, (tc_position){NAN, NAN});
         return NULL;
     }
     if (!accept(self, "("))

@@ -9,19 +9,19 @@ static double middle(tc_box cell, size_t bit)
     return bit % 2 ? (cell.low.y + cell.high.y) / 2 : (cell.low.x + cell.high.x) / 2;
 }
 
-static double coordinate(tc_point point, size_t bit)
+static double coordinate(tc_position point, size_t bit)
 {
     return bit % 2 ? point.y : point.x;
 }
 
 static tc_box halve(tc_box cell, size_t bit, bool is_upper)
 {
-    tc_point *corner = is_upper ? &cell.low : &cell.high;
+    tc_position *corner = is_upper ? &cell.low : &cell.high;
     *(bit % 2 ? &corner->y : &corner->x) = middle(cell, bit);
     return cell;
 }
 
-void tc_geohash_write(tc_point point, size_t length, char *out)
+void tc_geohash_write(tc_position point, size_t length, char *out)
 {
     tc_box cell = TC_WHOLE_EARTH;
     unsigned letter = 0;

@@ -7,7 +7,7 @@
 #define TC_LONGEST_GEOHASH 20
 #define TC_WHOLE_EARTH ((tc_box){{-180, -90}, {180, 90}})
 
-void tc_geohash_write(tc_point point, size_t length, char *out);
+void tc_geohash_write(tc_position point, size_t length, char *out);
 /* The length of the longest one whose cell holds the box inside its borders. */
 size_t tc_geohash_length_for(tc_box box);
 /* The part of a cell that the letter at `index` names, given as its place in the alphabet. */
@@ -30,8 +30,16 @@ static inline uint64_t tc_geohash_axis(double value, double reach)
     return (bits | bits << 1) & UINT64_C(0x5555555555555555);
 }
 
-/* The first twelve letters' 60 bits. */
-static inline uint64_t tc_geohash_bits(tc_point point)
+/* A geohash of 1 to TC_STRING_INLINE letters as a number, and that number as its letters. */
+static inline uint64_t tc_geohash_number(tc_position point, size_t length)
 {
-    return tc_geohash_axis(point.x, 180) << 1 | tc_geohash_axis(point.y, 90);
+    return (tc_geohash_axis(point.x, 180) << 1 | tc_geohash_axis(point.y, 90)) >> (60 - 5 * length);
+}
+
+static inline void tc_geohash_spell(uint64_t number, size_t length, tc_string *out)
+{
+    *out = (tc_string){.words = {length, 0}};
+#pragma GCC unroll 12
+    for (size_t i = 0; i < TC_STRING_INLINE && i < length; i++, number >>= 5)
+        out->small.bytes[length - 1 - i] = TC_GEOHASH_LETTERS[number & 31];
 }

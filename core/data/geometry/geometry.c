@@ -1,8 +1,10 @@
 #include <float.h>
 #include <inttypes.h>
 
+#include "data/geometry/geohash.h"
 #include "data/geometry/wkb.h"
 #include "data/jsonb.h"
+#include "data/number.h"
 
 #define DAMAGED "its bytes are damaged"
 
@@ -25,13 +27,13 @@ tc_box tc_box_coarse(tc_box box)
                                            {-real_below(-box.high.x), -real_below(-box.high.y)}};
 }
 
-tc_paths tc_paths_open(const tc_string *cell)
+tc_path_walk tc_paths_open(const tc_string *cell)
 {
-    return (tc_paths){.at = tc_string_bytes(cell),
-                      .end = tc_string_bytes(cell) + tc_string_length(cell)};
+    return (tc_path_walk){.at = tc_string_bytes(cell),
+                          .end = tc_string_bytes(cell) + tc_string_length(cell)};
 }
 
-bool tc_paths_next(tc_paths *self)
+bool tc_paths_next(tc_path_walk *self)
 {
     self->is_hole = self->rings_left > 0;
     while (self->rings_left == 0) {
@@ -50,17 +52,17 @@ bool tc_paths_next(tc_paths *self)
 
 tc_shape tc_geometry_shape(const tc_string *cell)
 {
-    tc_paths bytes = tc_paths_open(cell);
+    tc_path_walk bytes = tc_paths_open(cell);
     return tc_wkb_shape(&bytes.at, bytes.end);
 }
 
 tc_box tc_geometry_box(const tc_string *cell)
 {
-    tc_point point;
+    tc_position point;
     if (tc_geometry_point(cell, &point))
         return (tc_box){point, point};
     tc_box box = TC_EMPTY_BOX;
-    for (tc_paths paths = tc_paths_open(cell); tc_paths_next(&paths);) {
+    for (tc_path_walk paths = tc_paths_open(cell); tc_paths_next(&paths);) {
         for (size_t i = 0; i < paths.count; i++) {
             point = tc_point_at(paths.points, i);
             box = tc_box_union((tc_box){point, point}, box);
@@ -82,7 +84,7 @@ static const char *path_flaw(const char **at, const char *end, tc_shape owner)
         return owner == TC_SHAPE_LINE && count == 1 ? "a line needs at least 2 points" : NULL;
     if (count < 4)
         return "a polygon's ring needs at least 4 points, the last one equal to the first";
-    const tc_point first = tc_point_at(points, 0), last = tc_point_at(points, count - 1);
+    const tc_position first = tc_point_at(points, 0), last = tc_point_at(points, count - 1);
     return first.x == last.x && first.y == last.y ? NULL
                                                   : "a polygon's ring must end where it starts";
 }
@@ -106,7 +108,7 @@ static const char *shape_flaw(const char **at, const char *end, tc_shape wanted,
 
 const char *tc_geometry_flaw(const tc_string *cell)
 {
-    tc_paths bytes = tc_paths_open(cell);
+    tc_path_walk bytes = tc_paths_open(cell);
     const char *flaw = shape_flaw(&bytes.at, bytes.end, TC_SHAPE_ANY, 0);
     return flaw || bytes.at == bytes.end ? flaw : DAMAGED;
 }
@@ -116,10 +118,10 @@ void tc_wkb_add_shape(tc_text *out, tc_shape shape)
     tc_text_append(out, (char[TC_SHAPE_HEADER_BYTES]){1, (char)shape}, TC_SHAPE_HEADER_BYTES);
 }
 
-void tc_wkb_add_point(tc_text *out, tc_point point)
+void tc_wkb_add_point(tc_text *out, tc_position point)
 {
-    const tc_point plain = {isnan(point.x) ? (double)NAN : point.x + 0.0,
-                            isnan(point.y) ? (double)NAN : point.y + 0.0};
+    const tc_position plain = {isnan(point.x) ? (double)NAN : point.x + 0.0,
+                               isnan(point.y) ? (double)NAN : point.y + 0.0};
     tc_text_append(out, &plain, sizeof plain);
 }
 
@@ -142,7 +144,7 @@ void tc_wkb_raise_count(tc_text *out, size_t place)
 
 tc_status tc_geometry_of_box(tc_box box, tc_arena *arena, tc_string *out, tc_error *err)
 {
-    const tc_point corners[] = {
+    const tc_position corners[] = {
         box.low, {box.low.x, box.high.y}, box.high, {box.high.x, box.low.y}, box.low};
     tc_text bytes = {.memory = arena->memory};
     tc_wkb_add_shape(&bytes, TC_SHAPE_POLYGON);
@@ -152,6 +154,39 @@ tc_status tc_geometry_of_box(tc_box box, tc_arena *arena, tc_string *out, tc_err
     const tc_status status = tc_type_keep(TC_TYPE(GEOMETRY), &bytes, arena, out, err);
     tc_text_release(&bytes);
     return status;
+}
+
+static uint64_t rank_of(const tc_string *cell)
+{
+    tc_position point;
+    if (!tc_geometry_point(cell, &point)) {
+        tc_path_walk paths = tc_paths_open(cell);
+        if (!tc_paths_next(&paths) || paths.count == 0)
+            return 0;
+        point = tc_point_at(paths.points, 0);
+    }
+    point = (tc_position){TC_MIN(TC_MAX(point.x, -180), 180), TC_MIN(TC_MAX(point.y, -90), 90)};
+    return tc_geohash_number(point, TC_STRING_INLINE);
+}
+
+int tc_compare_geometry(const void *a, const void *b)
+{
+    const uint64_t left = rank_of(a), right = rank_of(b);
+    return left != right ? (left > right) - (left < right) : tc_types[TC_TYPE_STRING].compare(a, b);
+}
+
+void tc_rank_geometry(const void *values, size_t count, uint64_t *ranks)
+{
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = rank_of((const tc_string *)values + i);
+}
+
+tc_status tc_fail_point(tc_position point, const char *why, tc_error *err)
+{
+    char x[TC_PRINT_MAX] = "", y[TC_PRINT_MAX] = "";
+    tc_print_double(point.x, x);
+    tc_print_double(point.y, y);
+    return tc_fail(err, TC_ERR_DATA, "the coordinates (%s, %s) %s", x, y, why);
 }
 
 tc_status tc_geometry_check_srid(int64_t srid, tc_error *err)

@@ -83,7 +83,7 @@ static void say(const writer *self, const char *wkt, const char *json)
 
 static void write_point(writer *self)
 {
-    const tc_point point = tc_point_at(self->at, 0);
+    const tc_position point = tc_point_at(self->at, 0);
     self->at += sizeof point;
     say(self, "", "[");
     write_number(self, point.x);
@@ -101,7 +101,7 @@ static void write_body(writer *self, tc_shape shape, bool follows_name)
     if (!is_point)
         tc_wkb_count(&self->at, self->end, &count);
     if (count == 0) {
-        self->at += is_point ? sizeof(tc_point) : 0;
+        self->at += is_point ? sizeof(tc_position) : 0;
         say(self, follows_name ? " EMPTY" : "EMPTY", "[]");
         return;
     }
@@ -135,7 +135,7 @@ static void write_geometry(writer *self)
 /* The check comes first, so that the steps above need none. */
 static void write_value(const tc_string *cell, bool is_json, unsigned decimals, tc_text *out)
 {
-    const tc_paths bytes = tc_paths_open(cell);
+    const tc_path_walk bytes = tc_paths_open(cell);
     writer self = {bytes.at, bytes.end, is_json, (int)TC_MIN(decimals, ALL_DECIMALS), out};
     if (tc_geometry_flaw(cell))
         say(&self, "DAMAGED", "null");

@@ -29,17 +29,17 @@ static inline bool tc_wkb_path(const char **at, const char *end, bool is_point, 
 {
     *count = 1;
     if ((!is_point && !tc_wkb_count(at, end, count)) ||
-        *count > (size_t)(end - *at) / sizeof(tc_point))
+        *count > (size_t)(end - *at) / sizeof(tc_position))
         return false;
     *points = *at;
-    *at += *count * sizeof(tc_point);
+    *at += *count * sizeof(tc_position);
     if (is_point && isnan(tc_point_at(*points, 0).x) && isnan(tc_point_at(*points, 0).y))
         *count = 0;
     return true;
 }
 
 void tc_wkb_add_shape(tc_text *out, tc_shape shape);
-void tc_wkb_add_point(tc_text *out, tc_point point);
+void tc_wkb_add_point(tc_text *out, tc_position point);
 /* A count is written as 0, and raised through the place that this returns. */
 size_t tc_wkb_add_count(tc_text *out);
 void tc_wkb_raise_count(tc_text *out, size_t place);

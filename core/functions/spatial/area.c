@@ -4,7 +4,7 @@
 #define BANDS_PER_EDGE 3
 
 typedef struct {
-    tc_point from, to;
+    tc_position from, to;
     uint32_t ring, shell; /* the numbers of its ring, and of its polygon's outer ring */
 } edge;
 
@@ -28,7 +28,7 @@ static void choose_bands(tc_area *self, const tc_string *value)
 {
     const double height = self->box.high.y - self->box.low.y;
     double edges = 0, climb = 0;
-    for (tc_paths paths = tc_paths_open(value); tc_paths_next(&paths);)
+    for (tc_path_walk paths = tc_paths_open(value); tc_paths_next(&paths);)
         for (size_t i = 1; i < paths.count; i++, edges++)
             climb += fabs(tc_point_at(paths.points, i).y - tc_point_at(paths.points, i - 1).y);
     const double bands = floor(edges * fmin(1, (BANDS_PER_EDGE - 1) * height / climb));
@@ -41,7 +41,7 @@ static void choose_bands(tc_area *self, const tc_string *value)
 static void deal_edges(tc_area *self, const tc_string *value)
 {
     edge next = {0};
-    for (tc_paths paths = tc_paths_open(value); tc_paths_next(&paths); next.ring++) {
+    for (tc_path_walk paths = tc_paths_open(value); tc_paths_next(&paths); next.ring++) {
         next.shell = paths.is_hole ? next.shell : next.ring;
         for (size_t i = 1; i < paths.count; i++) {
             next.from = tc_point_at(paths.points, i - 1);
@@ -88,13 +88,13 @@ tc_status tc_area_prepare(const tc_string *value, tc_arena *arena, const tc_area
 }
 
 /* By the winding number of the ring at *next, which moves past that ring's edges. */
-static inline tc_whereabouts locate_in_ring(const edge **next, const edge *end, tc_point point)
+static inline tc_whereabouts locate_in_ring(const edge **next, const edge *end, tc_position point)
 {
     const edge *at = *next;
     int winding = 0;
     bool is_on_border = false;
     for (const uint32_t ring = at->ring; at < end && at->ring == ring; at++) {
-        const tc_point from = at->from, to = at->to;
+        const tc_position from = at->from, to = at->to;
         const double side =
             (to.x - from.x) * (point.y - from.y) - (point.x - from.x) * (to.y - from.y);
         const bool starts_below = from.y <= point.y, ends_below = to.y <= point.y;
@@ -108,7 +108,7 @@ static inline tc_whereabouts locate_in_ring(const edge **next, const edge *end, 
     return is_on_border ? TC_ON_BORDER : winding ? TC_INSIDE : TC_OUTSIDE;
 }
 
-tc_whereabouts tc_area_locate(const tc_area *area, tc_point point)
+tc_whereabouts tc_area_locate(const tc_area *area, tc_position point)
 {
     if (!tc_boxes_meet(area->box, (tc_box){point, point}))
         return TC_OUTSIDE;

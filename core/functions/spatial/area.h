@@ -14,4 +14,4 @@ typedef enum {
 /* Allocated in `arena`. *out is NULL if the value is not made of polygons alone. */
 TC_MUST_CHECK tc_status tc_area_prepare(const tc_string *value, tc_arena *arena,
                                         const tc_area **out, tc_error *err);
-tc_whereabouts tc_area_locate(const tc_area *area, tc_point point);
+tc_whereabouts tc_area_locate(const tc_area *area, tc_position point);

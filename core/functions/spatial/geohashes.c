@@ -26,9 +26,7 @@ static tc_status encode_any(const tc_call *call, size_t row, int64_t length, tc_
         return refuse_length(length, TC_LONGEST_GEOHASH, err);
     const size_t used = length > 0 ? (size_t)length : tc_geohash_length_for(box);
     char letters[TC_LONGEST_GEOHASH];
-    tc_geohash_write((tc_point){box.low.x + (box.high.x - box.low.x) / 2,
-                                box.low.y + (box.high.y - box.low.y) / 2},
-                     used, letters);
+    tc_geohash_write(tc_box_middle(box), used, letters);
     TC_RESULT(call, tc_string, row) = tc_string_borrow(letters, used);
     return tc_strings_keep(tc_cell_result(call, row), 1, call->strings, err);
 }
@@ -36,17 +34,13 @@ static tc_status encode_any(const tc_call *call, size_t row, int64_t length, tc_
 TC_ROWWISE(encode)
 {
     const int64_t length = call->variant ? TC_ARGUMENT(call, 1, int64_t, row) : 0;
-    tc_point point;
+    tc_position point;
     if (length < 1 || length > TC_STRING_INLINE ||
         !tc_geometry_point(tc_geometry_argument(call, 0, row), &point) ||
         !tc_point_is_on_earth(point))
         return encode_any(call, row, length, err);
-    tc_string *result = &TC_RESULT(call, tc_string, row);
-    *result = (tc_string){.words = {(uint64_t)length, 0}};
-    const uint64_t bits = tc_geohash_bits(point);
-#pragma GCC unroll 12
-    for (int64_t i = 0; i < TC_STRING_INLINE && i < length; i++)
-        result->small.bytes[i] = TC_GEOHASH_LETTERS[bits >> (55 - 5 * i) & 31];
+    tc_geohash_spell(tc_geohash_number(point, (size_t)length), (size_t)length,
+                     &TC_RESULT(call, tc_string, row));
     return TC_OK;
 }
 
@@ -68,14 +62,12 @@ TC_ROWWISE(decode)
     if (call->variant == TO_CELL)
         return tc_geometry_of_box(cell, call->strings, result, err);
     char room[TC_POINT_BYTES];
-    *result = tc_geometry_of_point((tc_point){cell.low.x + (cell.high.x - cell.low.x) / 2,
-                                              cell.low.y + (cell.high.y - cell.low.y) / 2},
-                                   room);
+    *result = tc_geometry_of_point(tc_box_middle(cell), room);
     return tc_strings_keep(result, 1, call->strings, err);
 }
 
 typedef struct {
-    tc_point centre;
+    tc_position centre;
     double metres;
     size_t length;
     char letters[TC_STRING_INLINE];

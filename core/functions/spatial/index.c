@@ -109,10 +109,10 @@ static tc_status open_probe(tc_candidate_index *base, tc_candidate_probe **out, 
     return TC_OK;
 }
 
-static tc_point middle(const entry *of)
+static tc_position middle(const entry *of)
 {
     const tc_box box = of->figure.box;
-    return (tc_point){box.low.x / 2 + box.high.x / 2, box.low.y / 2 + box.high.y / 2};
+    return (tc_position){box.low.x / 2 + box.high.x / 2, box.low.y / 2 + box.high.y / 2};
 }
 
 static int by_x(const void *a, const void *b)

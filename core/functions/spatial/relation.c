@@ -1,12 +1,6 @@
 /* The predicates, and the functions that may need GEOS. */
 #include "functions/spatial/relation.h"
 
-static bool box_holds(tc_box outer, tc_box inner)
-{
-    return outer.low.x <= inner.low.x && outer.low.y <= inner.low.y &&
-           inner.high.x <= outer.high.x && inner.high.y <= outer.high.y;
-}
-
 tc_status tc_figures_relate(tc_spatial_relation relation, tc_figure *a, tc_figure *b, tc_geos *geos,
                             bool *out, tc_error *err)
 {
@@ -25,7 +19,7 @@ tc_status tc_figures_relate(tc_spatial_relation relation, tc_figure *a, tc_figur
                (relation == TC_CONTAINS ? TC_INSIDE : TC_ON_BORDER);
         return TC_OK;
     }
-    if (relation != TC_INTERSECTS && !box_holds(a->box, b->box))
+    if (relation != TC_INTERSECTS && !tc_box_holds(a->box, b->box))
         return TC_OK;
     return tc_geos_relate(geos, relation, a->value, b->value, out, err);
 }
@@ -72,7 +66,7 @@ static tc_status measure_row(const tc_call *call, size_t row, tc_geos *geos, tc_
     if (call->variant == IS_VALID)
         return tc_geos_is_valid(geos, a, tc_cell_result(call, row), err);
     const tc_string *b = tc_geometry_argument(call, 1, row);
-    tc_point from, to;
+    tc_position from, to;
     double distance = NAN;
     if (tc_geometry_point(a, &from) && tc_geometry_point(b, &to))
         distance = tc_plane_distance(from, to);

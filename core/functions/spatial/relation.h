@@ -16,7 +16,7 @@ typedef struct {
 static inline tc_figure tc_figure_of(const tc_string *value, tc_spatial_relation relation,
                                      tc_arena *arena)
 {
-    tc_point point;
+    tc_position point;
     const bool is_point = tc_geometry_point(value, &point);
     const tc_box box = is_point ? (tc_box){point, point} : tc_geometry_box(value);
     return (tc_figure){value, relation == TC_BOXES_MEET ? tc_box_coarse(box) : box, is_point, NULL,

@@ -18,8 +18,6 @@ static inline const tc_string *tc_geometry_argument(const tc_call *call, size_t 
     return &TC_ARGUMENT(call, index, tc_string, row);
 }
 
-/* Refuses a point that is not on the Earth. */
-TC_MUST_CHECK tc_status tc_check_on_earth(tc_point point, tc_error *err);
 /* For a function that takes nothing but points. *is_empty is set for an empty geometry. */
 TC_MUST_CHECK tc_status tc_point_argument(const tc_call *call, size_t index, size_t row,
-                                          tc_point *out, bool *is_empty, tc_error *err);
+                                          tc_position *out, bool *is_empty, tc_error *err);

@@ -1,41 +1,22 @@
 /* Making geometries, and taking them apart. */
 #include "functions/spatial/spatial.h"
 
-#include "data/number.h"
-
 #define WKT_DECIMALS 15
 #define GEOJSON_DECIMALS 9
 
-static tc_status refuse_point(tc_point point, const char *why, tc_error *err)
-{
-    char x[TC_PRINT_MAX] = "", y[TC_PRINT_MAX] = "";
-    tc_print_double(point.x, x);
-    tc_print_double(point.y, y);
-    return tc_fail(err, TC_ERR_DATA, "the coordinates (%s, %s) %s", x, y, why);
-}
-
-static inline tc_status check_finite(tc_point point, tc_error *err)
+static inline tc_status check_finite(tc_position point, tc_error *err)
 {
     return isfinite(point.x) && isfinite(point.y) ? TC_OK
-                                                  : refuse_point(point, "are not finite", err);
+                                                  : tc_fail_point(point, "are not finite", err);
 }
 
-tc_status tc_check_on_earth(tc_point point, tc_error *err)
-{
-    if (tc_point_is_on_earth(point))
-        return TC_OK;
-    refuse_point(point, "are not on the Earth", err);
-    tc_error_hint(err, "longitude comes first, from -180 to 180; then latitude, from -90 to 90");
-    return TC_ERR_DATA;
-}
-
-tc_status tc_point_argument(const tc_call *call, size_t index, size_t row, tc_point *out,
+tc_status tc_point_argument(const tc_call *call, size_t index, size_t row, tc_position *out,
                             bool *is_empty, tc_error *err)
 {
     const tc_string *value = tc_geometry_argument(call, index, row);
     if (tc_geometry_point(value, out))
         return TC_OK;
-    *out = (tc_point){0, 0};
+    *out = (tc_position){0, 0};
     *is_empty = true;
     if (tc_box_is_empty(tc_geometry_box(value)))
         return TC_OK;
@@ -51,10 +32,10 @@ static tc_status check_srid(const tc_call *call, size_t count, size_t row, tc_er
                : TC_OK;
 }
 
-static inline tc_point coordinates(const tc_call *call, size_t first, size_t row)
+static inline tc_position coordinates(const tc_call *call, size_t first, size_t row)
 {
-    return (tc_point){TC_ARGUMENT(call, first, double, row),
-                      TC_ARGUMENT(call, first + 1, double, row)};
+    return (tc_position){TC_ARGUMENT(call, first, double, row),
+                         TC_ARGUMENT(call, first + 1, double, row)};
 }
 
 static tc_status make_point(const tc_call *call, tc_error *err)
@@ -66,7 +47,7 @@ static tc_status make_point(const tc_call *call, tc_error *err)
     const tc_call own = {.operands = operands, .rows = call->rows, .out = call->out};
     bool is_plain = call->expr->argument_count == 2;
     for (size_t row = 0; row < own.rows; row++) {
-        const tc_point point = coordinates(&own, 0, row);
+        const tc_position point = coordinates(&own, 0, row);
         TC_RESULT(&own, tc_string, row) = tc_geometry_of_point(point, room + row * TC_POINT_BYTES);
         is_plain &= fabs(point.x) + fabs(point.y) < INFINITY;
     }
@@ -149,7 +130,7 @@ enum {
 
 TC_ROWWISE(coordinate)
 {
-    tc_point point;
+    tc_position point;
     bool is_empty = false;
     if (!tc_geometry_point(tc_geometry_argument(call, 0, row), &point))
         TC_TRY(tc_point_argument(call, 0, row, &point, &is_empty, err));
@@ -169,7 +150,7 @@ TC_ROWWISE(bound)
 
 TC_ROWWISE(sphere_distance)
 {
-    tc_point points[2];
+    tc_position points[2];
     bool is_empty = false;
     for (size_t i = 0; i < TC_COUNT(points); i++) {
         TC_TRY(tc_point_argument(call, i, row, &points[i], &is_empty, err));

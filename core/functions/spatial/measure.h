@@ -1,0 +1,7 @@
+/* Which calls a table's bounding boxes can judge. */
+#pragma once
+#include "data/geometry/measure.h"
+#include "functions/expr.h"
+
+/* If the expression is a measure of a column, that column; else NULL. */
+const tc_expr *tc_expr_measure(const tc_expr *expr, tc_measure *out);
