@@ -22,4 +22,6 @@ struct tc_condition {
     size_t count;    /* of the parts or the values */
     const tc_condition *parts;
     const tc_value *values; /* of the column's type, rising, none NULL */
+    /* If not NULL, this of the column is what is compared, and the values have its type. */
+    const struct tc_measure *measure;
 };

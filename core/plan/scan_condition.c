@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "functions/compare.h"
+#include "functions/spatial/measure.h"
 
 #define MOST_BISECTIONS 512
 #define REAL_LEAST_KEY (~INT32_C(0x7f800000))
@@ -39,15 +40,34 @@ static tc_status negate(translator *self, tc_condition *condition)
     return TC_OK;
 }
 
-static tc_status make_test(translator *self, tc_condition_kind kind, const tc_expr *column,
+/* Whether a test can be of this: a column, or a measure of one. */
+static bool is_subject(const tc_expr *expr)
+{
+    return expr->kind == TC_EXPR_COLUMN || tc_expr_measure(expr, &(tc_measure){0});
+}
+
+static tc_status set_subject(translator *self, const tc_expr *subject, tc_condition *test)
+{
+    if (subject->kind != TC_EXPR_COLUMN) {
+        tc_measure *measure =
+            tc_arena_alloc(self->maker.arena, 1, sizeof *measure, self->maker.err);
+        if (!(test->measure = measure))
+            return TC_ERR_MEMORY;
+        subject = tc_expr_measure(subject, measure);
+    }
+    test->column = self->scan->scan.columns[subject->column];
+    return TC_OK;
+}
+
+static tc_status make_test(translator *self, tc_condition_kind kind, const tc_expr *subject,
                            tc_value value, tc_condition *out)
 {
     tc_value *kept = tc_arena_alloc(self->maker.arena, 1, sizeof *kept, self->maker.err);
     if (!kept)
         return TC_ERR_MEMORY;
     *kept = value;
-    *out = (tc_condition){kind, self->scan->scan.columns[column->column], 1, .values = kept};
-    return TC_OK;
+    *out = (tc_condition){kind, .count = 1, .values = kept};
+    return set_subject(self, subject, out);
 }
 
 static bool is_value(const tc_expr *expr)
@@ -177,12 +197,42 @@ static tc_status invert_equality(translator *self, const comparison *test, tc_co
     return negate(self, &ends[0]);
 }
 
+/* A match lies between the prefix, and that followed by a byte that UTF-8 lacks. */
+static tc_status require_prefix(translator *self, const tc_expr *subject, const char *text,
+                                size_t length, tc_condition *out)
+{
+    char *start = tc_arena_string(self->maker.arena, text, length, self->maker.err);
+    tc_condition *parts = start ? branch(self, TC_CONDITION_AND, 3, out) : NULL;
+    if (!parts)
+        return TC_ERR_MEMORY;
+    start[length] = '\xff';
+    for (size_t i = 0; i < 2; i++)
+        TC_TRY(
+            make_test(self, TC_CONDITION_BELOW, subject,
+                      (tc_value){TC_TYPE(STRING), .as.string = tc_string_borrow(start, length + i)},
+                      &parts[i]));
+    return negate(self, &parts[0]);
+}
+
+/* Whether it gives the start of a subject's text. */
+static bool takes_prefix(const tc_expr *expr)
+{
+    const bool is_part = is_call(expr, "substring") || is_call(expr, "substr");
+    return (is_call(expr, "left") || (is_part && is_value(expr->arguments[1]) &&
+                                      expr->arguments[1]->type.id == TC_TYPE_INT64 &&
+                                      expr->arguments[1]->constant->as.int64 == 1)) &&
+           is_subject(expr->arguments[0]);
+}
+
 /* `kind` is BELOW, ABOVE or IN, of one value. */
 static tc_status compare(translator *self, tc_condition_kind kind, const tc_expr *subject,
                          const tc_value *limit, tc_condition *out)
 {
-    if (subject->kind == TC_EXPR_COLUMN)
+    if (is_subject(subject))
         return make_test(self, kind, subject, *limit, out);
+    if (kind == TC_CONDITION_IN && takes_prefix(subject))
+        return require_prefix(self, subject->arguments[0], tc_string_bytes(&limit->as.string),
+                              tc_string_length(&limit->as.string), out);
     const comparison test = {subject, countable_column(self, subject), limit};
     __int128_t key;
     if (!test.column || self->bisections >= MOST_BISECTIONS)
@@ -199,7 +249,7 @@ static tc_status translate_list(translator *self, const tc_expr *expr, tc_condit
     const size_t count = expr->argument_count - 1;
     if (count == 0 || !is_value(list[count - 1]))
         return TC_OK;
-    if (subject->kind != TC_EXPR_COLUMN) {
+    if (!is_subject(subject)) {
         tc_condition *parts = branch(self, TC_CONDITION_OR, count, out);
         for (size_t i = 0; parts && i < count; i++)
             TC_TRY(compare(self, TC_CONDITION_IN, subject, list[i]->constant, &parts[i]));
@@ -208,30 +258,18 @@ static tc_status translate_list(translator *self, const tc_expr *expr, tc_condit
     tc_value *values = tc_arena_alloc(self->maker.arena, count, sizeof *values, self->maker.err);
     for (size_t i = 0; values && i < count; i++)
         values[i] = *list[i]->constant;
-    *out = (tc_condition){TC_CONDITION_IN, self->scan->scan.columns[subject->column], count,
-                          .values = values};
-    return values ? TC_OK : TC_ERR_MEMORY;
+    *out = (tc_condition){TC_CONDITION_IN, .count = count, .values = values};
+    return values ? set_subject(self, subject, out) : TC_ERR_MEMORY;
 }
 
-/* A match lies between the pattern's fixed start, and that followed by a byte that UTF-8 lacks. */
-static tc_status translate_like(translator *self, const tc_expr *column, const tc_string *pattern,
+static tc_status translate_like(translator *self, const tc_expr *subject, const tc_string *pattern,
                                 tc_condition *out)
 {
     const char *text = tc_string_bytes(pattern);
     size_t length = 0;
     while (length < tc_string_length(pattern) && !strchr("%_\\", text[length]))
         length++;
-    char *start = tc_arena_string(self->maker.arena, text, length, self->maker.err);
-    tc_condition *parts = start ? branch(self, TC_CONDITION_AND, 3, out) : NULL;
-    if (!parts)
-        return TC_ERR_MEMORY;
-    start[length] = '\xff';
-    for (size_t i = 0; i < 2; i++)
-        TC_TRY(
-            make_test(self, TC_CONDITION_BELOW, column,
-                      (tc_value){TC_TYPE(STRING), .as.string = tc_string_borrow(start, length + i)},
-                      &parts[i]));
-    return negate(self, &parts[0]);
+    return require_prefix(self, subject, text, length, out);
 }
 
 static tc_status translate_operator(translator *self, const tc_expr *expr, tc_condition *out)
@@ -252,7 +290,7 @@ static tc_status translate_operator(translator *self, const tc_expr *expr, tc_co
     const tc_expr *subject = expr->arguments[is_mirrored], *limit = expr->arguments[!is_mirrored];
     if (!is_value(limit) || !tc_type_equal(subject->type, limit->type))
         return TC_OK;
-    if (is_call(expr, "LIKE") && !is_mirrored && subject->kind == TC_EXPR_COLUMN)
+    if (is_call(expr, "LIKE") && !is_mirrored && is_subject(subject))
         return translate_like(self, subject, &limit->constant->as.string, out);
     for (size_t i = 0; i < TC_COUNT(operators); i++) {
         if (!is_call(expr, operators[i].name))
@@ -283,7 +321,7 @@ static tc_status translate(translator *self, const tc_expr *expr, tc_condition *
         return translate_parts(self, TC_CONDITION_NOT, expr, out);
     if (expr->kind == TC_EXPR_IN)
         return translate_list(self, expr, out);
-    if (expr->kind == TC_EXPR_COLUMN)
+    if (is_subject(expr))
         return make_test(self, TC_CONDITION_IN, expr,
                          (tc_value){TC_TYPE(BOOLEAN), .as.boolean = true}, out);
     if (is_value(expr))

@@ -28,6 +28,8 @@ static bool covers(tc_zone_map map, const tc_vector *values, size_t row)
     const void *value = tc_vector_at(values, row);
     if (tc_vector_is_null(values, row))
         return map.flags & TC_ZONE_HAS_NULL;
+    if (map.flags & TC_ZONE_HAS_BOX)
+        return tc_box_holds(tc_zone_map_box(map), tc_geometry_box(tc_vector_at(values, row)));
     if (!tc_zone_map_has_bounds(map))
         return map.flags & TC_ZONE_HAS_NOT_NULL;
     return type->compare(map.min, value) <= 0 && type->compare(value, map.max) <= 0;

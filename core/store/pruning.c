@@ -1,5 +1,6 @@
 #include "store/pruning.h"
 
+#include "data/geometry/measure.h"
 #include "data/interval.h"
 
 #define ANY_RESULT (TC_MAY_BE_TRUE | TC_MAY_BE_FALSE | TC_MAY_BE_NULL)
@@ -70,8 +71,26 @@ static unsigned judge_list(const tc_condition *test, tc_zone_map map)
                       compare(map.min, least) != 0 || compare(map.max, least) != 0);
 }
 
+static unsigned judge(const tc_condition *test, tc_zone_map map);
+
+/* The measure of an empty geometry may be NULL or false, and the box does not tell of those. */
+static unsigned judge_measure(const tc_condition *test, tc_zone_map map)
+{
+    tc_value least, greatest;
+    if (!(map.flags & TC_ZONE_HAS_NOT_NULL))
+        return TC_MAY_BE_NULL;
+    if (!(map.flags & TC_ZONE_HAS_BOX) ||
+        !tc_measure_bounds(test->measure, tc_zone_map_box(map), &least, &greatest))
+        return ANY_RESULT;
+    const tc_condition plain = {test->kind, .count = test->count, .values = test->values};
+    return judge(&plain,
+                 (tc_zone_map){TC_ZONE_HAS_NULL | TC_ZONE_HAS_NOT_NULL, &least.as, &greatest.as});
+}
+
 static unsigned judge(const tc_condition *test, tc_zone_map map)
 {
+    if (test->measure)
+        return judge_measure(test, map);
     const bool has_null = map.flags & TC_ZONE_HAS_NULL;
     const bool has_values = map.flags & TC_ZONE_HAS_NOT_NULL;
     const unsigned of_nulls = has_null ? TC_MAY_BE_NULL : 0;
@@ -114,7 +133,8 @@ static tc_status judge_pages(tc_segment_reader *reader, tc_segment *segment,
         return TC_OK;
     }
     const unsigned whole = tc_segment_verdict(tc_segment_entry_of(segment), condition);
-    if (condition->kind == TC_CONDITION_OPAQUE || (whole & (whole - 1)) == 0) {
+    if (condition->kind == TC_CONDITION_OPAQUE || (whole & (whole - 1)) == 0 ||
+        (condition->measure && (whole | TC_MAY_BE_NULL) != ANY_RESULT)) {
         memset(verdicts, (int)whole, count);
         return TC_OK;
     }
@@ -138,7 +158,7 @@ tc_status tc_page_verdicts(tc_segment_reader *reader, tc_segment *segment,
 /* The list that must hold the column's value wherever the condition is true, or NULL. */
 static const tc_condition *find_list(const tc_condition *condition, uint32_t column)
 {
-    if (condition->kind == TC_CONDITION_IN && condition->column == column)
+    if (condition->kind == TC_CONDITION_IN && condition->column == column && !condition->measure)
         return condition;
     const tc_condition *list = NULL;
     for (size_t i = 0; condition->kind == TC_CONDITION_AND && !list && i < condition->count; i++)

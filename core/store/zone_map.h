@@ -1,5 +1,6 @@
 /* Zone maps: the bounds of a page or of a segment's column. */
 #pragma once
+#include "data/geometry/geometry.h"
 #include "data/value.h"
 
 #define TC_ZONE_STRING_BYTES 512
@@ -18,6 +19,7 @@ enum {
     TC_ZONE_HAS_NEGATIVE_INF = 16,
     TC_ZONE_HAS_NAN = 32,
     TC_ZONE_IS_BINARY = 64,
+    TC_ZONE_HAS_BOX = 128,
 };
 
 /* A zone map as it is read. If it has bounds, every value that is not NULL lies between them in
@@ -31,6 +33,14 @@ typedef struct {
 static inline bool tc_zone_map_has_bounds(tc_zone_map map)
 {
     return (map.flags & (TC_ZONE_HAS_NOT_NULL | TC_ZONE_PASS_ALL)) == TC_ZONE_HAS_NOT_NULL;
+}
+
+/* With TC_ZONE_HAS_BOX: a box around all its geometries. They have no bounds, so `min` holds it. */
+static inline tc_box tc_zone_map_box(tc_zone_map map)
+{
+    tc_box box;
+    memcpy(&box, tc_string_bytes(map.min), sizeof box);
+    return box;
 }
 
 /* The zone maps of a column's pages, as arrays. */

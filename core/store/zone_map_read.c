@@ -17,7 +17,8 @@ enum {
     FIELD_MAX,
     FIELD_FIRST_FLAG,
     FIELD_HAS_NAN = 8,
-    FIELD_ENCODING
+    FIELD_ENCODING,
+    FIELD_BOX
 };
 
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 } field;
 
 typedef struct {
-    field min, max;
+    field min, max, box;
     unsigned flags, stated; /* bit i is field FIELD_FIRST_FLAG + i */
     uint64_t encoding;
 } message;
@@ -51,6 +52,8 @@ static bool parse_message(tc_bytes in, message *out)
     *out = (message){.min.bytes = in.next, .max.bytes = in.next};
     while (in.next < in.end && !in.failed) {
         const field next = take_field(&in);
+        if (next.number == FIELD_BOX)
+            out->box = next;
         if (next.number > FIELD_ENCODING)
             continue;
         if (next.number == 0 || (next.number < FIELD_FIRST_FLAG) != (next.bytes != NULL))
@@ -135,6 +138,11 @@ static tc_status decode(tc_type type, tc_bytes in, unsigned *flags, void *min, v
     if (map.encoding != TC_BOUNDS_TEXT)
         TC_TRY(check_encoding(type, &map, has_bounds, err));
     *flags = map.flags | (map.encoding == TC_BOUNDS_BINARY ? TC_ZONE_IS_BINARY : 0);
+    if (type.id == TC_TYPE_GEOMETRY && !has_bounds && map.box.bytes &&
+        map.box.value == sizeof(tc_box)) {
+        *flags |= TC_ZONE_HAS_BOX;
+        *(tc_string *)min = tc_string_borrow((const char *)map.box.bytes, sizeof(tc_box));
+    }
     if (!has_bounds)
         return TC_OK;
 

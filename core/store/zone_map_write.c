@@ -14,12 +14,13 @@
 typedef struct {
     unsigned flags;
     tc_value min, max;
+    tc_box box;
 } extent;
 
 static extent empty_extent(tc_type type)
 {
     const tc_value none = {.type = type, .is_null = true};
-    return (extent){0, none, none};
+    return (extent){0, none, none, TC_EMPTY_BOX};
 }
 
 static void widen(extent *zone, const tc_value *min, const tc_value *max)
@@ -101,9 +102,12 @@ static extent measure(const tc_vector *values, size_t rows)
         memcmp(values->values, tc_vector_at(values, 1), (rows - 1) * type->width) == 0)
         rows = 1;
     const bool is_bounded = !type->is_variable || values->type.id == TC_TYPE_STRING;
+    for (size_t row = 0; values->type.id == TC_TYPE_GEOMETRY && row < rows; row++)
+        zone.box = tc_box_union(tc_geometry_box(tc_vector_at(values, row)), zone.box);
     uint64_t ranks[TC_PAGE_ROWS];
     size_t low = rows, high = rows;
-    type->rank(values->values, rows, ranks);
+    if (is_bounded)
+        type->rank(values->values, rows, ranks);
     for (size_t row = 0; row < rows; row++) {
         const bool is_null = tc_vector_is_null(values, row);
         const unsigned oddity = type->family == TC_FAMILY_FLOAT ? oddity_of(values, row) : 0;
@@ -176,6 +180,8 @@ static void put_zone(const extent *zone, tc_bounds_encoding encoding, bool is_el
     map.max = has_bounds ? spell(&zone->max, is_binary, &high) : map.min;
     if (map.max.len == TC_ZONE_STRING_BYTES)
         round_up(map.max);
+    map.has_box = !tc_box_is_empty(zone->box);
+    map.box = (ProtobufCBinaryData){sizeof zone->box, (uint8_t *)&zone->box};
 
     if (is_element) {
         uint8_t head[1 + TC_VARINT_MAX] = {PAGES_FIELD_TAG};
@@ -194,6 +200,7 @@ void tc_zone_maps_encode(const tc_vector *values, size_t rows, tc_bounds_encodin
         const extent zone = measure(&page, TC_MIN(TC_PAGE_ROWS, rows - first));
         put_zone(&zone, encoding, true, pages);
         all.flags |= zone.flags;
+        all.box = tc_box_union(all.box, zone.box);
         if (!zone.min.is_null)
             widen(&all, &zone.min, &zone.max);
     }
