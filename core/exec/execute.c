@@ -3,6 +3,7 @@
 #include "exec/aggregator.h"
 #include "exec/gather.h"
 #include "exec/join.h"
+#include "exec/nearest.h"
 #include "exec/operators.h"
 #include "exec/partitions.h"
 #include "exec/transform.h"
@@ -71,6 +72,24 @@ static tc_status open_join(tc_context *context, const tc_plan *node, const tc_ex
     if (status == TC_OK)
         return tc_join_open(context, node, input, dimension, out, err);
     tc_source_destroy(input);
+    return status;
+}
+
+/* A substitute knows the nodes by their addresses, so it must not be shown copies. */
+static tc_status open_sort(tc_context *context, const tc_plan *node, const tc_execution *how,
+                           uint64_t wanted, tc_source **out, tc_error *err)
+{
+    tc_arena arena = {.memory = context->memory};
+    const tc_plan *below = node->inputs[0];
+    tc_source *input;
+    tc_status status = how->substitute || how->is_probe
+                           ? TC_OK
+                           : tc_nearest_narrow(context, node, wanted, &arena, &below, err);
+    if (status == TC_OK)
+        status = open_node(context, below, how, TC_NO_LIMIT, &input, err);
+    if (status == TC_OK)
+        status = tc_sort_open(context, node, wanted, input, out, err);
+    tc_arena_release(&arena);
     return status;
 }
 
@@ -159,8 +178,7 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
         return tc_aggregate_open(context, node, input, out, err);
     case TC_PLAN_SORT:
-        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
-        return tc_sort_open(context, node, wanted, input, out, err);
+        return open_sort(context, node, how, wanted, out, err);
     case TC_PLAN_LIMIT:
         TC_TRY(open_node(context, node->inputs[0], how, tc_limit_reach(node), &input, err));
         return tc_limit_open(context, node, input, out, err);
