@@ -1,9 +1,13 @@
 #include "plan/bind_definition.h"
 
+#include <strings.h>
+
 #include "data/calendar.h"
 #include "data/interval.h"
 #include "functions/evaluator.h"
+#include "plan/bind_partitions.h"
 #include "plan/binder.h"
+#include "store/partitioning.h"
 
 /* 1970 began on a Thursday. */
 #define FIRST_MONDAY 4
@@ -107,27 +111,53 @@ static tc_status bind_period(tc_binder *binder, const tc_syntax *every, tc_type 
     return TC_OK;
 }
 
-static tc_status bind_partitions(tc_binder *binder, const tc_syntax *clause,
-                                 tc_table_definition *out)
+static tc_status bind_steps(tc_binder *binder, const tc_syntax *every, const char *name,
+                            tc_type type, tc_partition_level *level)
 {
-    const tc_syntax *key = clause->operands.first, *every = key->next;
-    tc_partition_level *level = &out->levels[out->level_count++];
-    uint32_t *column;
-    TC_TRY(tc_bind_column_list(binder, &out->schema, key->operands, &column));
-    const tc_type type = out->schema.fields[level->column = *column].type;
     if (!tc_type_can_partition(type))
-        return tc_refuse_status(binder, key,
+        return tc_refuse_status(binder, every,
                                 "PARTITION BY RANGE needs a date, a timestamp or an integer up to "
                                 "BIGINT, but \"%s\" is %s",
-                                key->operands.first->text, tc_type_name(type));
+                                name, tc_type_name(type));
     if (tc_type_of(type)->family == TC_FAMILY_TIME)
         return bind_period(binder, every, type, level);
     tc_value step;
     TC_TRY(tc_bind_constant(binder, every, "EVERY", &step));
     if (tc_type_of(step.type)->family != TC_FAMILY_INTEGER || tc_value_integer(&step) <= 0)
         return tc_refuse_status(binder, every, "EVERY must be a positive integer, as \"%s\" is %s",
-                                key->operands.first->text, tc_type_name(type));
+                                name, tc_type_name(type));
     level->step = tc_value_integer(&step);
+    return TC_OK;
+}
+
+/* `node` is RANGE or LIST of a key, which a step or a list of partitions may follow. */
+static tc_status bind_level(tc_binder *binder, const tc_syntax *node, tc_table_definition *out)
+{
+    const tc_syntax *key = node->operands.first, *how = key->next;
+    const bool is_range = strcasecmp(node->text, "RANGE") == 0;
+    tc_partition_level *level = &out->levels[out->level_count++];
+    if (!is_range && strcasecmp(node->text, "LIST") != 0)
+        return tc_refuse_status(binder, node, "partitions go by RANGE or LIST, not %s", node->text);
+    TC_TRY(tc_bind_partition_key(binder, key, &out->schema, level));
+    const tc_field *column = &out->schema.fields[level->column];
+    if (!how && level->geohash_length)
+        return TC_OK;
+    if (!how || how->next || (how->kind != TC_SYNTAX_CLAUSE && !is_range))
+        return tc_refuse_status(binder, node, "%s",
+                                is_range
+                                    ? "RANGE needs either EVERY (step) or one list of partitions"
+                                    : "LIST needs one list of partitions");
+    return how->kind == TC_SYNTAX_CLAUSE
+               ? tc_bind_partition_list(binder, how, is_range,
+                                        tc_partition_key_type(level, &out->schema), level)
+               : bind_steps(binder, how, column->name, column->type, level);
+}
+
+static tc_status bind_partitions(tc_binder *binder, const tc_syntax *clause,
+                                 tc_table_definition *out)
+{
+    for (const tc_syntax *level = clause->operands.first; level; level = level->next)
+        TC_TRY(bind_level(binder, level, out));
     return TC_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "plan/binder.h"
 #include "session/attempt.h"
 #include "store/check.h"
+#include "store/partitioning.h"
 #include "store/scan.h"
 
 tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out, tc_error *err)
@@ -54,12 +55,17 @@ static tc_status find_first_kept(tc_attempt *run, const tc_stored_table *table, 
         tc_error_hint(err, "a table gets them from PARTITION BY RANGE in CREATE TABLE");
         return TC_ERR_QUERY;
     }
+    if (level->geohash_length)
+        return tc_refuse_status(&run->binder, limit, "BEFORE does not apply to geohashes");
     TC_TRY(tc_bind_assigned(&run->binder, limit, "BEFORE",
                             table->table.schema.fields[level->column].type, &value));
     if (value.is_null)
         return tc_refuse_status(&run->binder, limit, "BEFORE cannot be NULL");
     const tc_vector vector = tc_value_vector(&value);
-    tc_partition_numbers(level, &vector, 1, out);
+    if (level->ranges)
+        *out = tc_partition_first_reaching(level, &value);
+    else
+        tc_partition_numbers(level, &vector, 1, out);
     return TC_OK;
 }
 

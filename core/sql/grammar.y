@@ -50,6 +50,10 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
     tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error at \"%s\": expected " word, text); \
     YYABORT; \
 } } while (0)
+#define EXTEND(node, operand) do { \
+    tc_syntax *extended = (node); \
+    extended->operands = tc_syntax_append(extended->operands, operand); \
+} while (0)
 #define NOT_IF(negated, result) SET(result, tc_syntax_not_if(parser, negated, result))
 #define REFUSE(position, feature) do { \
     tc_parser_fail(parser, TC_ERR_QUERY, position, feature " is not supported yet"); YYABORT; \
@@ -104,6 +108,9 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token DROP_PARTITIONS_BEFORE "DROP PARTITIONS BEFORE" INSERT_INTO "INSERT INTO"
 %token OPTIMIZE_TABLE "OPTIMIZE TABLE"
 
+%token SUBPARTITION_BY "SUBPARTITION BY" SUBPARTITION_TEMPLATE "SUBPARTITION TEMPLATE"
+%type <tc_syntax *> level partitions template partition_list partition partition_word
+%type <tc_syntax_list> partition_rows
 %type <tc_syntax *> table_column table_clause as_query shards setting word copy_option
 %type <tc_syntax_list> table_columns table_column_list table_clauses copy_options copy_option_list
 %type <const char *> name bare_alias type plain_type type_name comparison
@@ -224,15 +231,39 @@ table_clause:
   DISTRIBUTED_RANDOMLY { MAKE($$, CLAUSE, @1, "DISTRIBUTED", NONE); }
 | DISTRIBUTED_BY '(' names ')' shards
     { MAKE($$, ROW, @3, NULL, $3); MAKE($$, CLAUSE, @1, "DISTRIBUTED", TWO($$, $5)); }
-| PARTITION_BY range '(' named ')' every '(' expr ')'
-    { MAKE($$, ROW, @4, NULL, ONE($4)); MAKE($$, CLAUSE, @1, "PARTITION BY", TWO($$, $8)); }
+| PARTITION_BY level partitions
+    { EXTEND($2, $3); MAKE($$, CLAUSE, @1, "PARTITION BY", ONE($2)); }
+| PARTITION_BY level partitions SUBPARTITION_BY level template partitions {
+    EXTEND($2, $3);
+    EXTEND($5, $6);
+    EXTEND($2->operands.count == 1 ? $2 : $5, $7);
+    MAKE($$, CLAUSE, @1, "PARTITION BY", TWO($2, $5));
+  }
 | ORDER_BY '(' sort_keys ')' { MAKE($$, CLAUSE, @1, "ORDER BY", $3); }
 shards:
   %empty      { $$ = NULL; }
 | NAME NUMBER { EXPECT("SHARDS", $1, @1); MAKE($$, NUMBER, @2, $2, NONE); }
 as_query: %empty { $$ = NULL; } | AS query { $$ = $2; }
 
-range: NAME { EXPECT("RANGE", $1, @1); }
+/* Few of a partition's words are keywords, so the binder makes sense of them. */
+level:
+  NAME '(' expr ')'                    { MAKE($$, CLAUSE, @1, $1, ONE($3)); }
+| NAME '(' expr ')' every '(' expr ')' { MAKE($$, CLAUSE, @1, $1, TWO($3, $7)); }
+partitions: %empty { $$ = NULL; } | partition_list
+template: %empty { $$ = NULL; } | SUBPARTITION_TEMPLATE partition_list { $$ = $2; }
+partition_list: '(' partition_rows ')' { MAKE($$, CLAUSE, @1, "PARTITIONS", $2); }
+partition_rows:
+  partition                    { $$ = ONE($1); }
+| partition_rows ',' partition { $$ = tc_syntax_append($1, $3); }
+partition:
+  partition_word           { MAKE($$, ROW, @1, NULL, ONE($1)); }
+| partition partition_word { EXTEND($$ = $1, $2); }
+partition_word:
+  named
+| DEFAULT           { MAKE($$, NAME, @1, "DEFAULT", NONE); }
+| name '(' expr ')' { MAKE($$, CALL, @1, $1, ONE($3)); }
+| VALUES '(' exprs ')' { MAKE($$, CALL, @1, "VALUES", $3); }
+
 every: NAME { EXPECT("EVERY", $1, @1); }
 to: NAME { EXPECT("TO", $1, @1); }
 

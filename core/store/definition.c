@@ -2,9 +2,11 @@
 
 #include "base/message.h"
 #include "data/value_codec.h"
-#include "proto/catalog.pb-c.h"
+#include "store/partitioning.h"
 
 #define LEVEL_OF_EQUAL_STEPS 1
+#define LEVEL_OF_RANGES 2
+#define LEVEL_OF_CELLS 3
 #define HASH_CHAINED_XXH3 1
 
 bool tc_type_can_partition(tc_type type)
@@ -57,7 +59,11 @@ tc_status tc_ordering_from_message(Tercet__SortColumn *const *columns, size_t co
 static Tercet__PartitionLevel level_to_message(const tc_partition_level *level)
 {
     Tercet__PartitionLevel message = TERCET__PARTITION_LEVEL__INIT;
-    message.kind = LEVEL_OF_EQUAL_STEPS;
+    message.kind = level->step     ? LEVEL_OF_EQUAL_STEPS
+                   : level->ranges ? LEVEL_OF_RANGES
+                                   : LEVEL_OF_CELLS;
+    message.has_geohash_length = level->geohash_length > 0;
+    message.geohash_length = level->geohash_length;
     message.has_column = message.has_step = message.has_counts_months = message.has_origin = true;
     message.column = level->column;
     message.step = level->step;
@@ -75,6 +81,7 @@ static tc_status encode(const tc_table_definition *definition, tc_arena *arena, 
     TC_TRY(tc_ordering_to_message(definition->order, arena, &message.order, err));
     for (size_t i = 0; i < definition->level_count; i++) {
         levels[i] = level_to_message(&definition->levels[i]);
+        TC_TRY(tc_partition_ranges_to_message(&definition->levels[i], arena, &levels[i], err));
         level_list[i] = &levels[i];
     }
     message.name = (char *)definition->name;
@@ -108,18 +115,27 @@ static tc_status refuse_unknown(const char *what, tc_error *err)
 }
 
 static tc_status level_from_message(const Tercet__PartitionLevel *message, const tc_schema *schema,
-                                    tc_partition_level *out, tc_error *err)
+                                    tc_arena *arena, tc_partition_level *out, tc_error *err)
 {
-    if (message->kind != LEVEL_OF_EQUAL_STEPS)
+    if (message->kind < LEVEL_OF_EQUAL_STEPS || message->kind > LEVEL_OF_CELLS)
         return refuse_unknown("a kind of partitions", err);
     TC_TRY(check_columns(&message->column, 1, schema, err));
     const tc_type type = schema->fields[message->column].type;
-    if (message->step <= 0 || !tc_type_can_partition(type) ||
-        (message->counts_months && tc_type_of(type)->family != TC_FAMILY_TIME))
-        return tc_fail(err, TC_ERR_DATA, "the table's partitions are malformed");
     *out = (tc_partition_level){message->column, message->step, message->origin,
-                                message->counts_months};
-    return TC_OK;
+                                message->counts_months, .geohash_length = message->geohash_length};
+    const bool key_is_sound =
+        out->geohash_length ? type.id == TC_TYPE_GEOMETRY && out->geohash_length <= TC_STRING_INLINE
+                            : message->kind != LEVEL_OF_CELLS;
+    const bool step_is_sound =
+        message->kind != LEVEL_OF_EQUAL_STEPS
+            ? out->step == 0
+            : out->step > 0 && tc_type_can_partition(type) &&
+                  (!out->counts_months || tc_type_of(type)->family == TC_FAMILY_TIME);
+    if (!key_is_sound || !step_is_sound)
+        return tc_fail(err, TC_ERR_DATA, "the table's partitions are malformed");
+    return message->kind == LEVEL_OF_RANGES
+               ? tc_partition_ranges_from_message(message, schema, arena, out, err)
+               : TC_OK;
 }
 
 tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena,
@@ -146,7 +162,7 @@ tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena
     TC_TRY(check_columns(out->not_null, out->not_null_count, &out->schema, err));
     TC_TRY(check_columns(out->distribution, out->distribution_count, &out->schema, err));
     for (size_t i = 0; i < out->level_count; i++)
-        TC_TRY(level_from_message(message->levels[i], &out->schema, &out->levels[i], err));
+        TC_TRY(level_from_message(message->levels[i], &out->schema, arena, &out->levels[i], err));
     return tc_ordering_from_message(message->order, message->n_order, &out->schema, arena,
                                     &out->order, err);
 }

@@ -1,17 +1,34 @@
 /* What CREATE TABLE says about a stored table. It never changes afterwards. */
 #pragma once
 #include "data/order.h"
+#include "data/value.h"
 #include "proto/segment.pb-c.h"
 
 #define TC_MAX_SHARDS 1024
 #define TC_DEFAULT_SHARDS 16
 #define TC_MAX_PARTITION_LEVELS 2
 
-/* Partition n of a level holds the values from origin + n * step up to the next one. */
+/* The place just before or after a value. With NULL, before or after all values. */
 typedef struct {
-    uint32_t column; /* a time, or an integer of up to 64 bits */
+    tc_value value;
+    bool is_after;
+} tc_border;
+
+typedef struct {
+    tc_border start, end;
+    int64_t number; /* of its partition; they are numbered in the order of their first ranges */
+} tc_partition_range;
+
+/* Partition n of a level holds the values from origin + n * step up to the next one. Without a
+ * step it holds the ranges that are listed for it, or else the geohash whose number is n. */
+typedef struct {
+    uint32_t column; /* with a step: a time, or an integer of up to 64 bits */
     int64_t step, origin;
-    bool counts_months; /* since 1970, in UTC; else the column's own unit */
+    bool counts_months;               /* since 1970, in UTC; else the column's own unit */
+    uint32_t geohash_length;          /* if not 0, the values are the column's geohashes */
+    const tc_partition_range *ranges; /* rising, and apart; NULL if there is no list */
+    size_t range_count;
+    bool has_default; /* which takes NULL and what is not listed */
 } tc_partition_level;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "store/intake.h"
 
 #include "store/counting_sort.h"
+#include "store/partitioning.h"
 
 #define STEP_ROWS 8192
 #define SMALL_LOAD_ROWS 65536
@@ -9,6 +10,7 @@ _Static_assert(STEP_ROWS >= TC_MAX_SHARDS, "`ends` has room for every shard");
 
 typedef struct tc_intake_scratch {
     int64_t numbers[TC_MAX_PARTITION_LEVELS][STEP_ROWS];
+    uint8_t nulls[TC_MAX_PARTITION_LEVELS][STEP_ROWS];
     uint64_t hashes[STEP_ROWS];
     uint32_t shards[STEP_ROWS], partition_ids[STEP_ROWS], ends[STEP_ROWS];
     uint32_t by_shard[STEP_ROWS], by_place[STEP_ROWS];
@@ -70,10 +72,12 @@ static tc_status find_partitions(tc_intake *intake, const tc_batch *rows, tc_err
     bool is_one = true;
     for (size_t i = 0; i < definition->level_count; i++) {
         const tc_vector *values = &rows->columns[definition->levels[i].column];
-        tc_partition_numbers(&definition->levels[i], values, rows->rows, work->numbers[i]);
-        numbers[i] = (tc_vector){TC_TYPE(INT64), work->numbers[i], values->nulls};
-        is_one &= !values->nulls && memcmp(work->numbers[i], work->numbers[i] + 1,
-                                           (rows->rows - 1) * sizeof(int64_t)) == 0;
+        TC_TRY(tc_partitions_assign(definition, &definition->levels[i], values, rows->rows,
+                                    work->numbers[i], work->nulls[i], err));
+        uint8_t *nulls = memchr(work->nulls[i], 1, rows->rows) ? work->nulls[i] : NULL;
+        numbers[i] = (tc_vector){TC_TYPE(INT64), work->numbers[i], nulls};
+        is_one &= !nulls && memcmp(work->numbers[i], work->numbers[i] + 1,
+                                   (rows->rows - 1) * sizeof(int64_t)) == 0;
     }
     const tc_batch keys = {is_one ? 1 : rows->rows, definition->level_count, numbers};
     memset(work->partition_ids, 0, rows->rows * sizeof *work->partition_ids);

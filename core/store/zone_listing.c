@@ -1,5 +1,6 @@
 #include "store/zone_listing.h"
 
+#include "store/partitioning.h"
 #include "store/segment.h"
 
 #define BATCH_ROWS 256
@@ -98,6 +99,12 @@ static void describe_zone(listing_cursor *cursor, tc_zone_map map, tc_value *row
         min = tc_value_at(&(tc_vector){type, (void *)map.min, NULL}, 0);
         max = tc_value_at(&(tc_vector){type, (void *)map.max, NULL}, 0);
     }
+    char corners[2][TC_POINT_BYTES];
+    if (map.flags & TC_ZONE_HAS_BOX) {
+        const tc_box box = tc_zone_map_box(map);
+        min = (tc_value){type, .as.string = tc_geometry_of_point(box.low, corners[0])};
+        max = (tc_value){type, .as.string = tc_geometry_of_point(box.high, corners[1])};
+    }
     row[ENCODING] = text_value(encoding, strlen(encoding));
     row[MIN] = spell(cursor, &min, &cursor->texts[0]);
     row[MAX] = spell(cursor, &max, &cursor->texts[1]);
@@ -114,9 +121,8 @@ static tc_status add_row(listing_cursor *cursor, tc_zone_map map, tc_error *err)
     const size_t page = cursor->zone - 1;
     tc_value start = {.is_null = true}, row[WIDTH], picked[WIDTH];
     if (definition->level_count > 0)
-        start = tc_partition_start(definition->levels,
-                                   definition->schema.fields[definition->levels->column].type,
-                                   entry->place.partitions[0]);
+        start = tc_partition_first_value(definition->levels, &definition->schema,
+                                         entry->place.partitions[0]);
     row[SEGMENT] = text_value(file.text, strlen(file.text));
     row[PARTITION] = spell(cursor, &start, &cursor->texts[2]);
     row[SHARD] = count_value(entry->place.shard, definition->distribution_count == 0);
