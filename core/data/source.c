@@ -64,16 +64,31 @@ static tc_status drain_lane(void *self, unsigned lane, tc_error *unused)
     return TC_OK;
 }
 
-tc_status tc_source_drain_on(tc_context *context, unsigned threads, tc_source *source, tc_sink sink,
-                             tc_error *err)
+static tc_status drain_all(tc_context *context, unsigned threads, tc_source *source, tc_sink sink,
+                           uint64_t *failed_at, tc_error *err)
 {
     drain run = {context, source, sink, PTHREAD_MUTEX_INITIALIZER, UINT64_MAX, TC_OK, err};
     const uint64_t lanes = TC_MIN(threads, source->position_limit);
+    *failed_at = 0;
     TC_TRY(tc_parallel(context->memory, (unsigned)TC_MAX(lanes, 1), drain_lane, &run, err));
+    *failed_at = run.failed_at;
     return run.status;
 }
 
 tc_status tc_source_drain(tc_context *context, tc_source *source, tc_sink sink, tc_error *err)
 {
     return tc_source_drain_on(context, context->threads, source, sink, err);
+}
+
+tc_status tc_source_drain_on(tc_context *context, unsigned threads, tc_source *source, tc_sink sink,
+                             tc_error *err)
+{
+    uint64_t failed_at;
+    return drain_all(context, threads, source, sink, &failed_at, err);
+}
+
+tc_status tc_source_drain_until_failure(tc_context *context, tc_source *source, tc_sink sink,
+                                        uint64_t *failed_at, tc_error *err)
+{
+    return drain_all(context, context->threads, source, sink, failed_at, err);
 }

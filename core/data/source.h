@@ -51,3 +51,7 @@ TC_MUST_CHECK tc_status tc_source_drain(tc_context *context, tc_source *source, 
 /* The same on fewer threads. */
 TC_MUST_CHECK tc_status tc_source_drain_on(tc_context *context, unsigned threads, tc_source *source,
                                            tc_sink sink, tc_error *err);
+/* The same, and tells the position of a failure. The sink has had all rows before that failure. */
+TC_MUST_CHECK tc_status tc_source_drain_until_failure(tc_context *context, tc_source *source,
+                                                      tc_sink sink, uint64_t *failed_at,
+                                                      tc_error *err);

@@ -32,6 +32,18 @@ static tc_status keep_batch(void *self, unsigned lane, uint64_t position, const 
     return tc_spool_append(limit->spool, position, &kept, err);
 }
 
+/* A bad value that one thread would not have reached is no failure on several either. */
+static tc_status keep_rows(tc_context *context, tc_source *input, limiting *limit, tc_error *err)
+{
+    uint64_t failed_at;
+    const tc_status status = tc_source_drain_until_failure(
+        context, input, (tc_sink){keep_batch, NULL, limit}, &failed_at, err);
+    const bool is_past_limit = (status == TC_ERR_DATA || status == TC_ERR_QUERY) &&
+                               !limit->must_read_all &&
+                               tc_spool_rows_through(limit->spool, failed_at) >= limit->reach;
+    return is_past_limit ? TC_OK : status;
+}
+
 tc_status tc_limit_open(tc_context *context, const tc_plan *node, tc_source *input, tc_source **out,
                         tc_error *err)
 {
@@ -40,7 +52,7 @@ tc_status tc_limit_open(tc_context *context, const tc_plan *node, tc_source *inp
     tc_status status =
         limit.kept ? tc_spool_create(context, &node->schema, &limit.spool, err) : TC_ERR_MEMORY;
     if (status == TC_OK)
-        status = tc_source_drain(context, input, (tc_sink){keep_batch, NULL, &limit}, err);
+        status = keep_rows(context, input, &limit, err);
     tc_source_destroy(input);
     tc_free(limit.kept);
     if (status != TC_OK) {

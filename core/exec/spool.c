@@ -196,3 +196,11 @@ uint64_t tc_spool_rows(const tc_spool *spool)
 {
     return spool->rows;
 }
+
+uint64_t tc_spool_rows_through(const tc_spool *spool, uint64_t last)
+{
+    uint64_t rows = 0;
+    for (size_t i = 0; i < spool->count; i++)
+        rows += spool->batches[i].position <= last ? spool->batches[i].rows : 0;
+    return rows;
+}

@@ -31,6 +31,8 @@ TC_MUST_CHECK tc_status tc_spool_collect(tc_context *context, tc_source *source,
 
 const tc_schema *tc_spool_schema(const tc_spool *spool);
 uint64_t tc_spool_rows(const tc_spool *spool);
+/* Of the rows whose position is at most `last`. */
+uint64_t tc_spool_rows_through(const tc_spool *spool, uint64_t last);
 
 /* Appends all rows to *out. */
 TC_MUST_CHECK tc_status tc_spool_copy(const tc_spool *spool, tc_builder *out, tc_error *err);

@@ -86,6 +86,14 @@ class ManyRows(support.TercetTest):
         for flags in (*MODES, ("--memory-limit", "16MiB")):
             self.assertTrue(self.query(sql, *flags)[1:] == expected, flags)
 
+    def test_a_bad_value_past_the_limit_fails_on_no_number_of_threads(self):
+        sql = ("SELECT count(*) FROM "
+               "(SELECT 1 / (200000 - g) AS q FROM generate_series(1, 900000) g LIMIT {}) "
+               "WHERE q >= 0")
+        for threads in 1, 2, 8:
+            self.assertEqual(self.query(sql.format(190000), "--threads", threads)[1], ["190000"])
+            self.assertIn("by zero", self.refuse("query", "--threads", threads, sql.format(200000)))
+
     def test_explain_analyze_counts_each_step(self):
         self.write("t.csv", "t,v\n" + "".join(f"{t},{t % 10}\n" for t in range(1000)))
         sql = "EXPLAIN ANALYZE SELECT * FROM LTTB((SELECT * FROM 't.csv' WHERE v < 3), 't', 7)"
