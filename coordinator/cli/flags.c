@@ -181,10 +181,24 @@ const tc_flag tc_flags[] = {
      STORE(set_text, script_file)},
     {TC_FLAGS_TABLES, 0, "--table", "NAME=GLOB", "Name files as a table. May be repeated.",
      STORE(add_table, tables)},
-    {TC_FLAGS_TABLES, 0, "--db", "DIR", "Keep stored tables in this folder, which is made if new.",
-     STORE(set_text, database)},
-    {TC_FLAGS_TABLES, 0, "--segment-dir", "DIR", "Keep the data of --db here, for workers to read.",
-     STORE(set_text, segment_dir)},
+    {TC_FLAGS_DATABASE, 0, "--db", "DIR",
+     "Keep stored tables in this folder, which is made if new.", STORE(set_text, database)},
+    {TC_FLAGS_DATABASE, 0, "--segment-dir", "DIR",
+     "Keep the data of --db here, for workers to read.", STORE(set_text, segment_dir)},
+
+    {TC_FLAGS_SERVING, 0, "--pg", "HOST:PORT",
+     "Speak PostgreSQL's protocol here. Port 0 takes a free one.", STORE(set_text, pg_address)},
+    {TC_FLAGS_SERVING, 0, "--password-file", "FILE",
+     "The password of --pg, which is required beyond loopback.", STORE(set_text, password_file)},
+    {TC_FLAGS_SERVING, 0, "--tls-cert", "FILE", "Require TLS, with this chain of PEM certificates.",
+     STORE(set_text, tls_certificate)},
+    {TC_FLAGS_SERVING, 0, "--tls-key", "FILE", "The private key of --tls-cert.",
+     STORE(set_text, tls_key)},
+    {TC_FLAGS_SERVING, 0, "--root", "DIR",
+     "Let clients read and write files under this folder or s3:// prefix. May be repeated.",
+     STORE(add_word, roots)},
+    {TC_FLAGS_SERVING, 0, "--max-connections", "N", "Clients at once; by default 100.",
+     STORE(set_count, max_connections)},
 
     {TC_FLAGS_LTTB, 'n', "--points", "N", "Points to keep of each column; by default 1000.",
      .set = set_points},
@@ -240,8 +254,8 @@ const tc_flag tc_flags[] = {
     {TC_FLAGS_READING, 0, "--skip-bad-rows", NULL, "Skip and count the rows that cannot be read.",
      PASS(pass_boolean, "skip_bad_rows")},
 
-    {TC_FLAGS_RUNNING, 0, "--time-zone", "ZONE", "Such as Europe/Berlin or +05:30; by default UTC.",
-     .set = set_zone},
+    {TC_FLAGS_STATEMENTS, 0, "--time-zone", "ZONE",
+     "Such as Europe/Berlin or +05:30; by default UTC.", .set = set_zone},
     {TC_FLAGS_RUNNING, 0, "--workers", "N", "Start N local worker processes for this command.",
      STORE(set_count, workers)},
     {TC_FLAGS_CLUSTER_FILE, 0, "--cluster", "FILE", "Use the workers that a cluster file names.",
@@ -256,7 +270,7 @@ const tc_flag tc_flags[] = {
     {TC_FLAGS_RESOURCES, 0, "--spill-dir", "DIR",
      "Where to keep what memory cannot hold; by default $TMPDIR, else /var/tmp.",
      STORE(set_text, spill_dir)},
-    {TC_FLAGS_RUNNING, 0, "--timeout", "DURATION",
+    {TC_FLAGS_STATEMENTS, 0, "--timeout", "DURATION",
      "Cancel a statement that takes longer, such as 30s or 5m.", .set = set_timeout},
     {TC_FLAGS_RUNNING, 0, "--stats", NULL, "End standard error with a line of counters in JSON.",
      STORE(set_true, stats)},
@@ -275,7 +289,10 @@ const char *tc_flag_group_title(tc_flag_group group)
     switch (group) {
     case TC_FLAGS_SCRIPT:
     case TC_FLAGS_TABLES:
+    case TC_FLAGS_DATABASE:
         return "Input";
+    case TC_FLAGS_SERVING:
+        return "Serving";
     case TC_FLAGS_LTTB:
     case TC_FLAGS_M4:
     case TC_FLAGS_SAMPLING:
@@ -286,6 +303,7 @@ const char *tc_flag_group_title(tc_flag_group group)
     case TC_FLAGS_READING:
         return "Reading files (what is not given is detected)";
     case TC_FLAGS_RUNNING:
+    case TC_FLAGS_STATEMENTS:
     case TC_FLAGS_RESOURCES:
     case TC_FLAGS_CLUSTER_FILE:
         return "Running";

@@ -16,8 +16,11 @@ typedef enum {
     TC_FLAGS_M4 = 1 << 9,
     TC_FLAGS_SAMPLING = 1 << 10,
     TC_FLAGS_RESOURCES = 1 << 11,
+    TC_FLAGS_DATABASE = 1 << 12,
+    TC_FLAGS_STATEMENTS = 1 << 13,
+    TC_FLAGS_SERVING = 1 << 14,
     /* What every command that runs SQL takes. */
-    TC_FLAGS_SESSION = TC_FLAGS_OUTPUT | TC_FLAGS_READING | TC_FLAGS_RUNNING |
+    TC_FLAGS_SESSION = TC_FLAGS_OUTPUT | TC_FLAGS_READING | TC_FLAGS_RUNNING | TC_FLAGS_STATEMENTS |
                        TC_FLAGS_CLUSTER_FILE | TC_FLAGS_RESOURCES,
 } tc_flag_group;
 

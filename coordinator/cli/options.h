@@ -18,6 +18,10 @@ typedef struct {
     const char *database, *segment_dir;
     tc_words tables; /* NAME=GLOB */
 
+    const char *pg_address, *password_file, *tls_certificate, *tls_key;
+    tc_words roots;
+    unsigned max_connections;
+
     int64_t points, width;
     const char *time_column, *from, *to, *gap;
     tc_words by, columns; /* each a list with commas */

@@ -83,7 +83,8 @@ const tc_command tc_query_command = {
                  {"See how a file is read", "tercet query \"DESCRIBE 'data.csv'\""},
                  {"Run a script and save its result as JSON",
                   "tercet query -f report.sql -o report.json"}},
-    .flag_groups = TC_FLAGS_SCRIPT | TC_FLAGS_TABLES | TC_FLAGS_SESSION | TC_FLAGS_DESTINATION,
+    .flag_groups = TC_FLAGS_SCRIPT | TC_FLAGS_TABLES | TC_FLAGS_DATABASE | TC_FLAGS_SESSION |
+                   TC_FLAGS_DESTINATION,
     .most_operands = 1,
     .run = run,
 };

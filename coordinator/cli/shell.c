@@ -118,6 +118,6 @@ const tc_command tc_shell_command = {
     .examples = {{"Explore a folder of files as one table",
                   "tercet shell --table sensors='data/*.csv'"},
                  {"Show times on a local clock", "tercet shell --time-zone Europe/Berlin"}},
-    .flag_groups = TC_FLAGS_TABLES | TC_FLAGS_SESSION,
+    .flag_groups = TC_FLAGS_TABLES | TC_FLAGS_DATABASE | TC_FLAGS_SESSION,
     .run = run,
 };

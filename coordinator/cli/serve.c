@@ -1,0 +1,48 @@
+/* tercet serve */
+#include "coordinator/cli/command.h"
+#include "coordinator/cli/serving.h"
+#include "coordinator/server/door.h"
+
+static tc_status check_options(const tc_options *options, tc_error *err)
+{
+    if (!options->database)
+        return tc_fail(err, TC_ERR_USAGE, "`tercet serve` needs --db DIR");
+    return TC_OK;
+}
+
+static tc_status serve(tc_server *server, const tc_options *options, tc_error *err)
+{
+    const tc_tls_files tls = {options->tls_certificate, options->tls_key};
+    const tc_status status = tc_tls_files_check(server, tls, err);
+    if (status == TC_OK)
+        tc_serving_wait();
+    tc_server_stop(server);
+    return status;
+}
+
+static tc_status run(const tc_options *options, tc_error *err)
+{
+    const tc_server_settings settings = tc_serving_settings(options);
+    tc_server *server;
+    TC_TRY(check_options(options, err));
+    tc_serving_prepare();
+    TC_TRY(tc_server_open(&settings, &server, err));
+    const tc_status status = serve(server, options, err);
+    tc_server_close(server);
+    return status;
+}
+
+const tc_command tc_serve_command = {
+    .name = "serve",
+    .operands = "--db DIR [FLAGS]",
+    .summary = "Serve a database to many clients",
+    .description = "Serves a database until Ctrl-C or SIGTERM. With --pg it speaks PostgreSQL's "
+                   "protocol, for psql, psycopg, JDBC and Grafana.",
+    .examples = {{"Serve this machine", "tercet serve --db sensors.db --pg 127.0.0.1:5432"},
+                 {"Serve the network, and let clients read one folder",
+                  "tercet serve --db sensors.db --pg 0.0.0.0:5432 --root /srv/data\n"
+                  "--password-file password --tls-cert cert.pem --tls-key key.pem"}},
+    .flag_groups = TC_FLAGS_DATABASE | TC_FLAGS_SERVING | TC_FLAGS_STATEMENTS |
+                   TC_FLAGS_CLUSTER_FILE | TC_FLAGS_RESOURCES,
+    .run = run,
+};

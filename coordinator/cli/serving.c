@@ -1,0 +1,57 @@
+#include "coordinator/cli/serving.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "coordinator/cli/console.h"
+
+static void say(void *self, const char *message)
+{
+    (void)self;
+    tc_console_say("%s", message);
+}
+
+tc_server_settings tc_serving_settings(const tc_options *options)
+{
+    return (tc_server_settings){.database = options->database,
+                                .segment_dir = options->segment_dir,
+                                .spill_dir = options->spill_dir,
+                                .cluster_file = options->cluster_file,
+                                .memory_limit = options->memory_limit,
+                                .threads = options->threads,
+                                .timeout_ns = options->timeout_ns,
+                                .zone = options->zone,
+                                .max_clients = options->max_connections,
+                                .roots = options->roots.items,
+                                .root_count = options->roots.count,
+                                .log = {say, NULL}};
+}
+
+static sigset_t stop_signals(void)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    return signals;
+}
+
+void tc_serving_prepare(void)
+{
+    const sigset_t signals = stop_signals();
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* Each client holds several descriptors, and the usual soft limit is only 1024. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+void tc_serving_wait(void)
+{
+    const sigset_t signals = stop_signals();
+    int received;
+    sigwait(&signals, &received);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+}

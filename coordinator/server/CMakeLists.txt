@@ -1,0 +1,1 @@
+tercet_layer(server tercet_coordinator)
