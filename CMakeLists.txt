@@ -58,7 +58,7 @@ endfunction()
 # Each layer uses only those before it.
 set(TERCET_LAYER_FOLDERS
     proto core/base core/objects core/data core/sample core/functions core/formats core/store core/output core/sql
-    core/plan core/exec core/session core/net worker coordinator)
+    core/plan core/exec core/stream core/session core/net worker coordinator)
 foreach(layer ${TERCET_LAYER_FOLDERS})
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})

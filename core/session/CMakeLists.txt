@@ -1,1 +1,1 @@
-tercet_layer(session tercet_exec tercet_plan tercet_output)
+tercet_layer(session tercet_stream tercet_plan)

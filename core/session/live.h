@@ -1,5 +1,5 @@
 /* The streams, views and log of one database, as all the sessions of a server share them. A thread
- * of its own expires rows and moves logged rows into tables. Thread-safe. */
+ * of its own expires rows. Thread-safe. */
 #pragma once
 #include "session/session.h"
 

@@ -231,6 +231,35 @@ uint64_t tc_change_rows(const tc_change *change)
     return change->rows;
 }
 
+uint64_t tc_change_id(const tc_change *change)
+{
+    return change->load;
+}
+
+tc_status tc_change_open_loaded(const tc_change *change, uint64_t id,
+                                const tc_table_definition *definition, tc_stored_table **out,
+                                tc_error *err)
+{
+    const tc_database *database = change->database;
+    tc_text message = {.memory = change->context->memory};
+    *out = NULL;
+    tc_status status = tc_definition_encode(definition, &message, err);
+    if (status == TC_OK)
+        status = tc_stored_table_create(message.memory, &database->fs, database->segments,
+                                        message.data, message.length, out, err);
+    tc_text_release(&message);
+    for (size_t i = 0; status == TC_OK && i < change->edit_count; i++) {
+        const tc_edit *edit = &change->edits[i];
+        if (edit->kind == TC_EDIT_ADD_SEGMENT && edit->table == id)
+            status = tc_stored_table_add(*out, edit->message, edit->length, err);
+    }
+    if (status != TC_OK) {
+        tc_stored_table_destroy(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
 tc_status tc_change_commit(tc_change *change, tc_error *err)
 {
     tc_database *database = change->database;

@@ -38,6 +38,13 @@ TC_MUST_CHECK tc_status tc_change_drop_segment(tc_change *change, const tc_store
 /* The rows loaded so far. */
 uint64_t tc_change_rows(const tc_change *change);
 
+/* Names the change's segments, and is never 0. */
+uint64_t tc_change_id(const tc_change *change);
+/* The rows that it has loaded into a table, as a table. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_change_open_loaded(const tc_change *change, uint64_t id,
+                                              const tc_table_definition *definition,
+                                              tc_stored_table **out, tc_error *err);
+
 /* Durable once it returns. Fails with TC_ERR_QUERY if another change has meanwhile taken a new
  * table's name, or dropped a table or segment that this one edits. */
 TC_MUST_CHECK tc_status tc_change_commit(tc_change *change, tc_error *err);

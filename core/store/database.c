@@ -11,6 +11,7 @@
 
 #include "store/claim.h"
 #include "store/database_state.h"
+#include "store/entry.h"
 
 #define TEMPORARY_PREFIX "tercet-tables-"
 /* A younger temporary folder may be one whose maker has yet to claim it. */
@@ -221,6 +222,24 @@ void tc_database_close(tc_database *database)
         remove_folder(database->folder);
     tc_file_close(&database->presence);
     tc_free(database);
+}
+
+tc_status tc_database_generation(tc_database *database, const tc_context *context, int64_t *out,
+                                 tc_error *err)
+{
+    return tc_catalog_generation(&database->catalog, context, out, err);
+}
+
+tc_status tc_database_has_load(tc_database *database, const tc_context *context, uint64_t id,
+                               bool *out, tc_error *err)
+{
+    const tc_segment_name first = tc_segment_name_of((tc_segment_id){id, 0});
+    const tc_catalog_statement find = {"SELECT 1 FROM segments WHERE file = ?",
+                                       .parameters = {{.text = first.text}}};
+    int64_t is_listed = false;
+    TC_TRY(tc_catalog_number(&database->catalog, context, find, &is_listed, err));
+    *out = is_listed;
+    return TC_OK;
 }
 
 static tc_status expect_ok(void *catalog, sqlite3_stmt *row, tc_error *err)

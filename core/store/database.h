@@ -23,6 +23,13 @@ TC_MUST_CHECK tc_status tc_database_place_segments(tc_database *database, const 
 TC_MUST_CHECK tc_status tc_database_collect(tc_database *database, const tc_context *context,
                                             tc_error *err);
 
+/* The number of commits so far. */
+TC_MUST_CHECK tc_status tc_database_generation(tc_database *database, const tc_context *context,
+                                               int64_t *out, tc_error *err);
+/* Whether a change with this id has committed segments, of which none has been dropped since. */
+TC_MUST_CHECK tc_status tc_database_has_load(tc_database *database, const tc_context *context,
+                                             uint64_t id, bool *out, tc_error *err);
+
 /* Has SQLite check the structure of the catalog. */
 TC_MUST_CHECK tc_status tc_database_check(tc_database *database, const tc_context *context,
                                           tc_error *err);

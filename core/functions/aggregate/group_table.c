@@ -344,6 +344,16 @@ tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *grou
     return status;
 }
 
+void tc_group_table_find(const tc_group_table *table, const tc_batch *rows, uint32_t *groups)
+{
+    const tc_batch keys = {rows->rows, table->row_keys.width, rows->columns};
+    if (keys.width > 0)
+        tc_key_table_find(table->keys, &keys, groups);
+    else
+        tc_values_fill(&(uint32_t){table->count ? 0 : TC_NO_KEY}, sizeof *groups, keys.rows,
+                       groups);
+}
+
 const tc_batch *tc_group_table_keys(const tc_group_table *table)
 {
     return tc_key_table_keys(table->keys);

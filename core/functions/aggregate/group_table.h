@@ -30,6 +30,10 @@ TC_MUST_CHECK tc_status tc_group_table_write(const tc_group_table *table, const 
                                              size_t count, bool as_states, tc_builder *out,
                                              tc_error *err);
 
+/* Sets groups[i] to the group of row i's keys, or to TC_NO_KEY (data/key_table.h). The rows may
+ * have further columns. */
+void tc_group_table_find(const tc_group_table *table, const tc_batch *rows, uint32_t *groups);
+
 /* By group, until the next change. */
 const tc_batch *tc_group_table_keys(const tc_group_table *table);
 size_t tc_group_table_bytes(const tc_group_table *table);

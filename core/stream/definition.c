@@ -1,0 +1,159 @@
+#include "stream/definition.h"
+
+#include "base/message.h"
+#include "base/names.h"
+#include "data/value_codec.h"
+#include "plan/aggregate_codec.h"
+
+#define GROUPS_AT_ONCE 256
+
+const char *tc_live_kind_name(uint32_t kind)
+{
+    static const char *const names[] = {"stream", "transform", "continuous view", "function"};
+    return names[kind];
+}
+
+bool tc_names_hold(char *const *names, size_t count, const char *name)
+{
+    for (size_t i = 0; i < count; i++)
+        if (tc_names_match(names[i], name))
+            return true;
+    return false;
+}
+
+static tc_status malformed(tc_error *err)
+{
+    return tc_fail(err, TC_ERR_DATA, "malformed definition");
+}
+
+static tc_status prepare_view(tc_live_definition *view, tc_error *err)
+{
+    const Tercet__StreamDefinition *stored = view->stored;
+    tc_arena *arena = &view->arena;
+    tc_schema keys;
+    if (!stored->aggregation || !stored->aggregation->takes_states ||
+        !stored->aggregation->gives_states || stored->n_column_calls != stored->n_columns ||
+        stored->window < 0 || stored->ttl < 0 || (stored->window && stored->step <= 0) ||
+        ((stored->window || stored->ttl) && !stored->time_column))
+        return malformed(err);
+    const size_t calls = stored->aggregation->n_calls;
+    for (size_t i = 0; i < stored->n_columns; i++)
+        if (stored->column_calls[i] >= (int64_t)calls)
+            return malformed(err);
+    TC_TRY(tc_schema_from_message(stored->keys, stored->n_keys, arena, &keys, err));
+    if (stored->window && (keys.count == 0 || keys.fields[0].type.id != TC_TYPE_INT64))
+        return malformed(err);
+    tc_field *fields = tc_arena_alloc(arena, keys.count + calls, sizeof *fields, err);
+    tc_plan *states = fields ? tc_arena_alloc(arena, 1, sizeof *states, err) : NULL;
+    if (!states)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < keys.count + calls; i++)
+        fields[i] = i < keys.count ? keys.fields[i] : (tc_field){"state", TC_STATE_TYPE};
+    states->schema = (tc_schema){keys.count + calls, fields};
+    const tc_context context = {.memory = arena->memory};
+    view->merging = tc_aggregate_from_message((tc_expr_maker){&context, arena, err, 0},
+                                              stored->aggregation, states);
+    return view->merging ? tc_group_table_create(arena->memory, &view->merging->aggregate,
+                                                 &view->merging->schema, &view->groups, err)
+                         : err->status;
+}
+
+static tc_status decode(tc_live_definition *self, const void *bytes, size_t length, tc_error *err)
+{
+    TC_TRY(tc_message_unpack(&tercet__stream_definition__descriptor, bytes, length, &self->arena,
+                             (void *)&self->stored, err));
+    const Tercet__StreamDefinition *stored = self->stored;
+    const bool reads = stored->kind == TC_LIVE_TRANSFORM || stored->kind == TC_LIVE_VIEW;
+    if (stored->kind > TC_LIVE_FUNCTION || reads != (stored->source != NULL))
+        return malformed(err);
+    TC_TRY(tc_schema_from_message(stored->columns, stored->n_columns, &self->arena, &self->columns,
+                                  err));
+    return stored->kind == TC_LIVE_VIEW ? prepare_view(self, err) : TC_OK;
+}
+
+tc_status tc_live_definition_create(tc_memory *memory, const void *bytes, size_t length,
+                                    tc_live_definition **out, tc_error *err)
+{
+    tc_live_definition *self = *out = tc_alloc(memory, 1, sizeof *self, err);
+    if (!self)
+        return TC_ERR_MEMORY;
+    *self = (tc_live_definition){.arena.memory = memory, .is_active = true};
+    const tc_status status = decode(self, bytes, length, err);
+    if (status != TC_OK) {
+        tc_live_definition_destroy(self);
+        *out = NULL;
+    }
+    return status;
+}
+
+void tc_live_definition_destroy(tc_live_definition *definition)
+{
+    if (!definition)
+        return;
+    tc_group_table_destroy(definition->groups);
+    tc_arena_release(&definition->arena);
+    tc_free(definition);
+}
+
+tc_status tc_groups_visit(const tc_group_table *table, const tc_schema *schema,
+                          const uint32_t *groups, size_t count, tc_memory *memory,
+                          tc_status (*take)(void *, const tc_batch *, tc_error *), void *self,
+                          tc_error *err)
+{
+    tc_builder states;
+    uint32_t part[GROUPS_AT_ONCE];
+    tc_status status = tc_builder_init(&states, memory, schema, err);
+    for (size_t first = 0; status == TC_OK && first < count; first += GROUPS_AT_ONCE) {
+        const size_t size = TC_MIN(count - first, GROUPS_AT_ONCE);
+        for (size_t i = 0; i < size; i++)
+            part[i] = groups ? groups[first + i] : (uint32_t)(first + i);
+        tc_builder_clear(&states);
+        status = tc_group_table_write(table, part, size, true, &states, err);
+        if (status == TC_OK)
+            status = take(self, &states.batch, err);
+    }
+    tc_builder_release(&states);
+    return status;
+}
+
+static tc_status merge_into(void *table, const tc_batch *states, tc_error *err)
+{
+    return tc_group_table_merge(table, states, err);
+}
+
+/* Lists in `kept` the groups that are not among `removed`. */
+static size_t keep_others(const uint32_t *removed, size_t removed_count, uint32_t *kept,
+                          size_t total)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < removed_count; i++)
+        if (removed[i] < total)
+            kept[removed[i]] = true;
+    for (uint32_t i = 0; i < total; i++)
+        if (!kept[i])
+            kept[count++] = i;
+    return count;
+}
+
+/* A table's groups cannot leave it, so the others move to a new one. */
+tc_status tc_view_remove(tc_live_definition *view, const tc_batch *keys, tc_error *err)
+{
+    tc_memory *memory = view->arena.memory;
+    const size_t total = tc_group_table_keys(view->groups)->rows;
+    uint32_t *kept = tc_alloc_zeroed(memory, total + keys->rows, sizeof *kept, err);
+    if (!kept)
+        return TC_ERR_MEMORY;
+    tc_group_table_find(view->groups, keys, kept + total);
+    const size_t count = keep_others(kept + total, keys->rows, kept, total);
+    tc_group_table *fresh;
+    const tc_schema *schema = &view->merging->schema;
+    tc_status status =
+        tc_group_table_create(memory, &view->merging->aggregate, schema, &fresh, err);
+    if (status == TC_OK)
+        status = tc_groups_visit(view->groups, schema, kept, count, memory, merge_into, fresh, err);
+    tc_group_table_destroy(status == TC_OK ? view->groups : fresh);
+    if (status == TC_OK)
+        view->groups = fresh;
+    tc_free(kept);
+    return status;
+}

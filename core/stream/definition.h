@@ -1,0 +1,52 @@
+/* A stream, transform, continuous view or output function, and a view's states. */
+#pragma once
+#include "functions/aggregate/group_table.h"
+#include "plan/plan.h"
+#include "proto/stream.pb-c.h"
+
+#define TC_ARRIVAL_COLUMN "arrival_timestamp"
+
+/* The numbers are stored: append only. */
+typedef enum {
+    TC_LIVE_STREAM,
+    TC_LIVE_TRANSFORM,
+    TC_LIVE_VIEW,
+    TC_LIVE_FUNCTION, /* these have names of their own */
+} tc_live_kind;
+
+const char *tc_live_kind_name(uint32_t kind);
+
+typedef struct {
+    tc_arena arena;
+    Tercet__StreamDefinition *stored;
+    tc_schema columns;
+    bool is_active;
+    uint64_t version; /* the hub's, at its last change */
+    unsigned depth;   /* the longest chain of definitions that feeds it */
+
+    /* Of a view. */
+    const tc_plan *merging; /* an aggregate node, whose schema is the keys and the states */
+    tc_group_table *groups;
+    int64_t next_expiry; /* on the steady clock */
+} tc_live_definition;
+
+/* From a StreamDefinition message, which is not trusted. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_live_definition_create(tc_memory *memory, const void *bytes,
+                                                  size_t length, tc_live_definition **out,
+                                                  tc_error *err);
+/* Accepts NULL. */
+void tc_live_definition_destroy(tc_live_definition *definition);
+
+bool tc_names_hold(char *const *names, size_t count, const char *name);
+
+/* Writes the listed groups, or the first `count` without a list, a few at a time: their keys and
+ * their states, as in `schema`. */
+TC_MUST_CHECK tc_status tc_groups_visit(const tc_group_table *table, const tc_schema *schema,
+                                        const uint32_t *groups, size_t count, tc_memory *memory,
+                                        tc_status (*take)(void *self, const tc_batch *states,
+                                                          tc_error *err),
+                                        void *self, tc_error *err);
+
+/* Drops the view's groups that have these keys. */
+TC_MUST_CHECK tc_status tc_view_remove(tc_live_definition *view, const tc_batch *keys,
+                                       tc_error *err);

@@ -1,0 +1,167 @@
+#include "stream/publisher.h"
+
+#include <pthread.h>
+#include <zmq.h>
+
+#include "output/writer.h"
+
+/* For each subscriber; one that falls further behind misses rows. */
+#define QUEUED_ROWS 65536
+#define LINGER_MILLISECONDS 1000
+#define LONGEST_SUBSCRIPTION 4096
+
+struct tc_publisher {
+    void *zmq;
+    const char *const *addresses;
+    size_t count;
+    pthread_mutex_t mutex;
+    pthread_cond_t advanced;
+    uint64_t queued, turn; /* only the holder of the turn uses the sockets */
+    void *sockets[];
+};
+
+/* A PUB socket asks for no credentials. */
+static bool is_local(const char *address)
+{
+    static const char *const starts[] = {"tcp://127.", "ipc://"};
+    for (size_t i = 0; i < TC_COUNT(starts); i++)
+        if (strncmp(address, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
+}
+
+static tc_status bind_socket(void *zmq, const char *address, void **out, tc_error *err)
+{
+    if (!is_local(address)) {
+        tc_error_set(err, TC_ERR_USAGE, "cannot publish at '%s': anybody could subscribe", address);
+        tc_error_hint(err, "use tcp://127.0.0.1:PORT or ipc://PATH");
+        return TC_ERR_USAGE;
+    }
+    const int queued = QUEUED_ROWS, linger = LINGER_MILLISECONDS;
+    const int64_t longest = LONGEST_SUBSCRIPTION;
+    if (zmq && (*out = zmq_socket(zmq, ZMQ_PUB)) &&
+        zmq_setsockopt(*out, ZMQ_SNDHWM, &queued, sizeof queued) == 0 &&
+        zmq_setsockopt(*out, ZMQ_LINGER, &linger, sizeof linger) == 0 &&
+        zmq_setsockopt(*out, ZMQ_MAXMSGSIZE, &longest, sizeof longest) == 0 &&
+        zmq_bind(*out, address) == 0)
+        return TC_OK;
+    return tc_fail(err, TC_ERR_IO, "cannot publish at '%s': %s", address, zmq_strerror(errno));
+}
+
+tc_status tc_publisher_open(tc_memory *memory, const char *const *addresses, size_t count,
+                            tc_publisher **out, tc_error *err)
+{
+    *out = NULL;
+    if (count == 0)
+        return TC_OK;
+    tc_publisher *self = tc_alloc_zeroed(memory, 1, sizeof *self + count * sizeof(void *), err);
+    if (!self)
+        return TC_ERR_MEMORY;
+    *self = (tc_publisher){zmq_ctx_new(), addresses, count, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                           .advanced = PTHREAD_COND_INITIALIZER};
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < count; i++)
+        status = bind_socket(self->zmq, addresses[i], &self->sockets[i], err);
+    if (status == TC_OK)
+        *out = self;
+    else
+        tc_publisher_close(self);
+    return status;
+}
+
+void tc_publisher_close(tc_publisher *publisher)
+{
+    if (!publisher)
+        return;
+    for (size_t i = 0; i < publisher->count && publisher->sockets[i]; i++)
+        zmq_close(publisher->sockets[i]);
+    while (publisher->zmq && zmq_ctx_term(publisher->zmq) != 0 && errno == EINTR)
+        continue;
+    tc_free(publisher);
+}
+
+static void *find_socket(const tc_publisher *publisher, const char *address)
+{
+    for (size_t i = 0; publisher && i < publisher->count; i++)
+        if (strcmp(publisher->addresses[i], address) == 0)
+            return publisher->sockets[i];
+    return NULL;
+}
+
+bool tc_publisher_allows(const tc_publisher *publisher, const char *address)
+{
+    return find_socket(publisher, address) != NULL;
+}
+
+uint64_t tc_publisher_queue(tc_publisher *publisher)
+{
+    pthread_mutex_lock(&publisher->mutex);
+    const uint64_t place = publisher->queued++;
+    pthread_mutex_unlock(&publisher->mutex);
+    return place;
+}
+
+typedef struct {
+    void *socket;
+    const char *topic;
+    tc_printer printer;
+    tc_text line;
+} sending;
+
+static bool send_frame(void *socket, const char *bytes, size_t length, int flags)
+{
+    while (zmq_send(socket, bytes, length, flags) < 0)
+        if (errno != EINTR)
+            return false;
+    return true;
+}
+
+static tc_status send_batch(void *job, const tc_batch *rows, tc_error *err)
+{
+    sending *self = job;
+    for (size_t row = 0; row < rows->rows; row++) {
+        tc_text_clear(&self->line);
+        tc_format_jsonl.row(&self->printer, rows, row, true, &self->line);
+        TC_TRY(tc_text_check(&self->line, err));
+        if (!send_frame(self->socket, self->topic, strlen(self->topic), ZMQ_SNDMORE) ||
+            !send_frame(self->socket, self->line.data, self->line.length - 1, 0))
+            return tc_fail(err, TC_ERR_IO, "%s", zmq_strerror(errno));
+    }
+    return TC_OK;
+}
+
+static tc_status open_spool(void *spool, tc_source **out, tc_error *err)
+{
+    return tc_spool_open(spool, 0, tc_spool_rows(spool), false, out, err);
+}
+
+static void send_rows(const tc_publisher *publisher, tc_context *context,
+                      const tc_publication *item)
+{
+    const tc_rows rows = {tc_spool_schema(item->rows), open_spool, item->rows};
+    sending job = {find_socket(publisher, item->address), item->topic,
+                   .printer = {rows.schema, context->zone, .arena.memory = context->memory},
+                   .line.memory = context->memory};
+    tc_error error;
+    if (tc_format_jsonl.begin(&job.printer, context, &rows, &job.line, &error) != TC_OK ||
+        tc_rows_visit(context, &rows, send_batch, &job, &error) != TC_OK)
+        tc_context_notice(context, "not all rows of \"%s\" were published: %s", item->topic,
+                          error.message);
+    tc_text_release(&job.line);
+    tc_arena_release(&job.printer.arena);
+}
+
+void tc_publisher_send(tc_publisher *publisher, uint64_t place, tc_context *context,
+                       const tc_publication *list)
+{
+    pthread_mutex_lock(&publisher->mutex);
+    while (publisher->turn != place)
+        pthread_cond_wait(&publisher->advanced, &publisher->mutex);
+    pthread_mutex_unlock(&publisher->mutex);
+    for (; list; list = list->next)
+        send_rows(publisher, context, list);
+    pthread_mutex_lock(&publisher->mutex);
+    publisher->turn++;
+    pthread_cond_broadcast(&publisher->advanced);
+    pthread_mutex_unlock(&publisher->mutex);
+}
