@@ -18,7 +18,8 @@ static tc_isa best_supported(void)
         !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("pclmul"))
         return TC_ISA_SCALAR;
     if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512dq") ||
-        !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vl"))
+        !__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vl") ||
+        !__builtin_cpu_supports("avx512vbmi2"))
         return TC_ISA_AVX2;
     return TC_ISA_AVX512;
 #else

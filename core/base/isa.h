@@ -5,14 +5,14 @@
 typedef enum {
     TC_ISA_SCALAR,
     TC_ISA_AVX2,
-    TC_ISA_AVX512,
+    TC_ISA_AVX512, /* with VBMI2: Ice Lake, Zen 4 and later */
 } tc_isa;
 
 #ifdef __x86_64__
 #define TC_TARGET_AVX2 __attribute__((target("avx2,fma,bmi,bmi2,lzcnt,popcnt,pclmul")))
 #define TC_TARGET_AVX512                                                                     \
     __attribute__((target("avx2,fma,bmi,bmi2,lzcnt,popcnt,pclmul,avx512f,avx512dq,avx512bw," \
-                          "avx512vl")))
+                          "avx512vl,avx512vbmi2")))
 #endif
 
 /* The processor's best, capped by TERCET_ISA. */

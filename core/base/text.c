@@ -33,7 +33,9 @@ void tc_text_commit(tc_text *text, size_t length)
 void tc_text_append(tc_text *text, const void *bytes, size_t length)
 {
     char *room = tc_text_reserve(text, length);
-    if (room && length > 0)
+    if (!room)
+        return;
+    if (length > 0)
         memcpy(room, bytes, length);
     tc_text_commit(text, length);
 }

@@ -5,6 +5,8 @@
 
 /* Shorter pieces are not worth a spool's entry each. */
 #define SHORTEST_VIEW_ROWS 64
+#define PIECES_AHEAD 4
+#define MOST_PREFETCHED_BYTES 1024
 
 typedef struct {
     tc_partitions base;
@@ -35,14 +37,29 @@ typedef struct {
     tc_sorter *sorter;
 } piece_list;
 
+static inline const char *piece_values(const piece_list *list, const tc_piece *piece, size_t column,
+                                       size_t width)
+{
+    return (const char *)list->blocks[piece->block]->rows.columns[column].values +
+           piece->first * width;
+}
+
+/* The pieces lie too far apart, and are too short, for the processor to fetch them ahead itself. */
 static inline void join_values(const piece_list *list, size_t column, size_t width, char *out)
 {
-    for (const tc_piece *piece = list->pieces; piece < list->pieces + list->count; piece++) {
-        const char *values = list->blocks[piece->block]->rows.columns[column].values;
+    const tc_piece *const end = list->pieces + list->count;
+    for (const tc_piece *piece = list->pieces; piece < end; piece++) {
+        if (end - piece > PIECES_AHEAD) {
+            const char *later = piece_values(list, piece + PIECES_AHEAD, column, width);
+            const size_t bytes = TC_MIN(piece[PIECES_AHEAD].count * width, MOST_PREFETCHED_BYTES);
+            for (size_t at = 0; at < bytes; at += 64)
+                __builtin_prefetch(later + at);
+            __builtin_prefetch(later + bytes - 1);
+        }
         if (piece->count == 1)
-            memcpy(out, values + piece->first * width, width);
+            memcpy(out, piece_values(list, piece, column, width), width);
         else
-            memcpy(out, values + piece->first * width, piece->count * width);
+            memcpy(out, piece_values(list, piece, column, width), piece->count * width);
         out += piece->count * width;
     }
 }

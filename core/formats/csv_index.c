@@ -249,14 +249,17 @@ TC_TARGET_AVX512 TC_INLINE chunk read_avx512(const char *bytes, tc_dialect diale
 
 TC_TARGET_AVX512 TC_INLINE void write_avx512(uint64_t bits, uint32_t base, uint32_t *out)
 {
-    __m512i offsets =
-        _mm512_add_epi32(_mm512_set1_epi32((int)base),
-                         _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
-    for (unsigned i = 0; i < 4; i++, bits >>= 16) {
-        _mm512_storeu_si512(out, _mm512_mask_compress_epi32(offsets, (__mmask16)bits, offsets));
-        out += __builtin_popcountll(bits & 0xffff);
-        offsets = _mm512_add_epi32(offsets, _mm512_set1_epi32(16));
-    }
+    const __m512i places = _mm512_set_epi64(
+        0x3f3e3d3c3b3a3938, 0x3736353433323130, 0x2f2e2d2c2b2a2928, 0x2726252423222120,
+        0x1f1e1d1c1b1a1918, 0x1716151413121110, 0x0f0e0d0c0b0a0908, 0x0706050403020100);
+    const uint32_t *end = out + __builtin_popcountll(bits);
+    __m512i packed = _mm512_mask_compress_epi8(places, bits, places);
+    do {
+        _mm512_storeu_si512(out,
+                            _mm512_add_epi32(_mm512_cvtepu8_epi32(_mm512_castsi512_si128(packed)),
+                                             _mm512_set1_epi32((int)base)));
+        packed = _mm512_alignr_epi32(packed, packed, 4);
+    } while ((out += 16) < end);
 }
 
 TC_TARGET_AVX512 static tc_csv_index index_avx512(tc_dialect dialect, const char *text,
