@@ -2,11 +2,17 @@
 
 /* A tall edge is in many bands. There are fewer bands where edges would average more than this. */
 #define BANDS_PER_EDGE 3
+#define COLUMNS 32
 
 typedef struct {
     tc_position from, to;
     uint32_t ring, shell; /* the numbers of its ring, and of its polygon's outer ring */
 } edge;
+
+/* A bit for each column of a band. Where no edge comes, all points lie alike. */
+typedef struct {
+    uint32_t is_clear, is_inside;
+} shading;
 
 struct tc_area {
     tc_box box;
@@ -14,6 +20,8 @@ struct tc_area {
     double bands_per_unit;
     size_t *starts; /* of each band's edges, which keep the order of their rings */
     edge *edges;
+    double columns_per_unit;
+    shading *shades; /* of each band, or NULL */
 };
 
 /* Never falls as y rises. */
@@ -22,6 +30,12 @@ static inline size_t band_of(const tc_area *self, double y)
     const double band = (y - self->box.low.y) * self->bands_per_unit;
     return band >= 0 && band < (double)self->band_count ? (size_t)(int64_t)band
                                                         : self->band_count - 1;
+}
+
+static inline unsigned column_of(const tc_area *self, double x)
+{
+    const double column = (x - self->box.low.x) * self->columns_per_unit;
+    return column >= 0 && column < COLUMNS ? (unsigned)column : COLUMNS - 1;
 }
 
 static void choose_bands(tc_area *self, const tc_string *value)
@@ -57,8 +71,7 @@ static void deal_edges(tc_area *self, const tc_string *value)
     }
 }
 
-tc_status tc_area_prepare(const tc_string *value, tc_arena *arena, const tc_area **out,
-                          tc_error *err)
+tc_status tc_area_prepare(const tc_string *value, tc_arena *arena, tc_area **out, tc_error *err)
 {
     const tc_shape shape = tc_geometry_shape(value);
     *out = NULL;
@@ -108,11 +121,8 @@ static inline tc_whereabouts locate_in_ring(const edge **next, const edge *end, 
     return is_on_border ? TC_ON_BORDER : winding ? TC_INSIDE : TC_OUTSIDE;
 }
 
-tc_whereabouts tc_area_locate(const tc_area *area, tc_position point)
+static tc_whereabouts locate_in_band(const tc_area *area, size_t band, tc_position point)
 {
-    if (!tc_boxes_meet(area->box, (tc_box){point, point}))
-        return TC_OUTSIDE;
-    const size_t band = band_of(area, point.y);
     const edge *at = area->edges + area->starts[band], *end = area->edges + area->starts[band + 1];
     while (at < end) {
         const uint32_t shell = at->shell;
@@ -126,4 +136,56 @@ tc_whereabouts tc_area_locate(const tc_area *area, tc_position point)
             return found;
     }
     return TC_OUTSIDE;
+}
+
+tc_whereabouts tc_area_locate(const tc_area *area, tc_position point)
+{
+    if (!tc_boxes_meet(area->box, (tc_box){point, point}))
+        return TC_OUTSIDE;
+    const size_t band = band_of(area, point.y);
+    const unsigned column = column_of(area, point.x);
+    if (area->shades && area->shades[band].is_clear >> column & 1)
+        return area->shades[band].is_inside >> column & 1 ? TC_INSIDE : TC_OUTSIDE;
+    return locate_in_band(area, band, point);
+}
+
+static uint32_t columns_with_edges(const tc_area *self, size_t band)
+{
+    uint64_t columns = 0;
+    for (size_t i = self->starts[band]; i < self->starts[band + 1]; i++) {
+        const unsigned a = column_of(self, self->edges[i].from.x);
+        const unsigned b = column_of(self, self->edges[i].to.x);
+        columns |= (UINT64_C(2) << TC_MAX(a, b)) - (UINT64_C(1) << TC_MIN(a, b));
+    }
+    return (uint32_t)columns;
+}
+
+/* One point tells of a whole run of clear columns, unless rounding has put it elsewhere. */
+static shading shade_band(const tc_area *self, size_t band)
+{
+    shading shade = {0};
+    for (uint32_t rest = ~columns_with_edges(self, band), run; rest; rest ^= run) {
+        const unsigned column = (unsigned)__builtin_ctz(rest);
+        const tc_position point = {self->box.low.x + (column + 0.5) / self->columns_per_unit,
+                                   self->box.low.y + ((double)band + 0.5) / self->bands_per_unit};
+        run = rest & ~(rest + (UINT32_C(1) << column));
+        if (!tc_box_holds(self->box, (tc_box){point, point}) || band_of(self, point.y) != band ||
+            column_of(self, point.x) != column)
+            continue;
+        shade.is_clear |= run;
+        shade.is_inside |= locate_in_band(self, band, point) == TC_INSIDE ? run : 0;
+    }
+    return shade;
+}
+
+tc_status tc_area_shade(tc_area *area, tc_arena *arena, tc_error *err)
+{
+    const double width = area->box.high.x - area->box.low.x;
+    if (area->bands_per_unit == 0 || !isnormal(width) || !isnormal(COLUMNS / width))
+        return TC_OK;
+    area->columns_per_unit = COLUMNS / width;
+    area->shades = tc_arena_alloc(arena, area->band_count, sizeof *area->shades, err);
+    for (size_t band = 0; area->shades && band < area->band_count; band++)
+        area->shades[band] = shade_band(area, band);
+    return area->shades ? TC_OK : TC_ERR_MEMORY;
 }

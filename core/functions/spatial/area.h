@@ -1,5 +1,5 @@
 /* A polygon or several, prepared for asking where points lie. Its edges are sorted into bands of
- * equal height, so a point meets only those of its own band. Immutable. */
+ * equal height, so a point meets only those of its own band. Threads may share it. */
 #pragma once
 #include "data/geometry/geometry.h"
 
@@ -12,6 +12,8 @@ typedef enum {
 } tc_whereabouts;
 
 /* Allocated in `arena`. *out is NULL if the value is not made of polygons alone. */
-TC_MUST_CHECK tc_status tc_area_prepare(const tc_string *value, tc_arena *arena,
-                                        const tc_area **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_area_prepare(const tc_string *value, tc_arena *arena, tc_area **out,
+                                        tc_error *err);
+/* For an area that many points will meet: works out ahead where those far from an edge lie. */
+TC_MUST_CHECK tc_status tc_area_shade(tc_area *area, tc_arena *arena, tc_error *err);
 tc_whereabouts tc_area_locate(const tc_area *area, tc_position point);

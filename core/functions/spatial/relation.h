@@ -9,8 +9,8 @@ typedef struct {
     const tc_string *value;
     tc_box box; /* coarse, for TC_BOXES_MEET */
     bool is_point;
-    const tc_area *area; /* NULL until a point falls into the box of polygons */
-    tc_arena *arena;     /* for that; NULL if `area` is final */
+    tc_area *area;   /* NULL until a point falls into the box of polygons */
+    tc_arena *arena; /* for that; NULL if `area` is final */
 } tc_figure;
 
 static inline tc_figure tc_figure_of(const tc_string *value, tc_spatial_relation relation,
