@@ -99,6 +99,28 @@ TC_ROWWISE(power)
     return TC_OK;
 }
 
+/* Counts from 1. What lies before the first end is in 0, and from the second on in count + 1. */
+TC_ROWWISE(width_bucket)
+{
+    const double value = TC_ARGUMENT(call, 0, double, row);
+    const double first = TC_ARGUMENT(call, 1, double, row);
+    const double last = TC_ARGUMENT(call, 2, double, row);
+    const int64_t count = TC_ARGUMENT(call, 3, int64_t, row);
+    if (count < 1 || count >= INT32_MAX)
+        return tc_fail(err, TC_ERR_DATA, "width_bucket takes from 1 to %d buckets", INT32_MAX - 1);
+    if (isnan(value) || !isfinite(last - first) || first == last)
+        return tc_fail(err, TC_ERR_DATA,
+                       "width_bucket needs a number, and two finite ends that differ");
+    const bool rises = first < last;
+    double passed = fmin((double)count * ((value - first) / (last - first)), (double)count - 1);
+    if (rises ? value < first : value > first)
+        passed = -1;
+    else if (rises ? value >= last : value <= last)
+        passed = (double)count;
+    TC_RESULT(call, int32_t, row) = (int32_t)passed + 1;
+    return TC_OK;
+}
+
 static double sign_of(double value)
 {
     return (value > 0) - (value < 0);
@@ -132,6 +154,7 @@ static inline tc_status apply(const tc_call *call, size_t row, double (*function
         return apply(call, row, function, err); \
     }
 APPLYING(exp)
+APPLYING(cbrt)
 APPLYING(sign_of)
 APPLYING(sin)
 APPLYING(cos)
@@ -176,6 +199,13 @@ const tc_function tc_math_functions[] = {
     {"sqrt", DOUBLE, {DOUBLE}, TC_CAN_FAIL, .kernel = square_root},
     {"ln", DOUBLE, {DOUBLE}, TC_CAN_FAIL, .kernel = logarithm},
     {"power", DOUBLE, {DOUBLE, DOUBLE}, TC_CAN_FAIL, .kernel = power},
+    {"pow", DOUBLE, {DOUBLE, DOUBLE}, TC_CAN_FAIL, .kernel = power},
+    {"width_bucket",
+     TC_TYPE_INT32,
+     {DOUBLE, DOUBLE, DOUBLE, TC_TYPE_INT64},
+     TC_CAN_FAIL,
+     .kernel = width_bucket},
+    UNARY("cbrt", cbrt, 0),
     {"log", DOUBLE, {DOUBLE}, TC_CAN_FAIL, logarithm, .variant = 10},
     {"log10", DOUBLE, {DOUBLE}, TC_CAN_FAIL, logarithm, .variant = 10},
     UNARY("exp", exp, TC_CAN_FAIL),

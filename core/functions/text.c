@@ -71,6 +71,69 @@ TC_ROWWISE(length_of)
     return TC_OK;
 }
 
+TC_ROWWISE(byte_count)
+{
+    TC_RESULT(call, int32_t, row) = (int32_t)tc_text_argument(call, 0, row).length;
+    return TC_OK;
+}
+
+/* Writes the pattern again and again, until there are `length` bytes. */
+static void fill(char *out, size_t length, tc_span pattern)
+{
+    for (size_t at = 0; at < length; at += pattern.length)
+        memcpy(out + at, pattern.bytes, TC_MIN(pattern.length, length - at));
+}
+
+/* A count that is sure to pass the limit is lowered, so that sizes cannot overflow. */
+static size_t count_argument(const tc_call *call, size_t row)
+{
+    const int64_t count = TC_ARGUMENT(call, 1, int64_t, row);
+    return TC_MIN((size_t)TC_MAX(count, 0), UINT32_MAX);
+}
+
+TC_ROWWISE(repeat)
+{
+    const tc_span text = tc_text_argument(call, 0, row);
+    const size_t length = text.length * count_argument(call, row);
+    char *room;
+    TC_TRY(make_room(call, length, &room, err));
+    fill(room, length, text);
+    return give(call, row, (tc_span){room, length});
+}
+
+/* A text that is too long loses its end, whichever side is padded. */
+TC_ROWWISE(pad)
+{
+    tc_span text = tc_text_argument(call, 0, row);
+    const tc_span filler =
+        call->expr->argument_count > 2 ? tc_text_argument(call, 2, row) : (tc_span){" ", 1};
+    const size_t wanted = count_argument(call, row);
+    text.length = bytes_of(text, (int64_t)wanted);
+    const size_t missing = wanted - tc_utf8_count(text.bytes, text.length);
+    const size_t each = tc_utf8_count(filler.bytes, filler.length);
+    const size_t added =
+        each ? missing / each * filler.length + bytes_of(filler, (int64_t)(missing % each)) : 0;
+    char *room;
+    TC_TRY(make_room(call, text.length + added, &room, err));
+    memcpy(call->variant == LEFT ? room + added : room, text.bytes, text.length);
+    fill(call->variant == LEFT ? room : room + text.length, added, filler);
+    return give(call, row, (tc_span){room, text.length + added});
+}
+
+TC_ROWWISE(reverse)
+{
+    tc_span text = tc_text_argument(call, 0, row);
+    const size_t length = text.length;
+    char *room;
+    TC_TRY(make_room(call, length, &room, err));
+    while (text.length > 0) {
+        const size_t size = bytes_of(text, 1);
+        memcpy(room + text.length - size, text.bytes, size);
+        text = after(text, size);
+    }
+    return give(call, row, (tc_span){room, length});
+}
+
 TC_ROWWISE(change_case)
 {
     tc_span text = tc_text_argument(call, 0, row);
@@ -215,6 +278,14 @@ const tc_function tc_text_functions[] = {
     {"||", TEXT, {TEXT, TC_ANY_AS_TEXT}, .kernel = concatenate},
     {"||", TEXT, {TC_ANY_AS_TEXT, TEXT}, .kernel = concatenate},
     {"length", TC_TYPE_INT32, {TEXT}, .kernel = length_of},
+    {"char_length", TC_TYPE_INT32, {TEXT}, .kernel = length_of},
+    {"octet_length", TC_TYPE_INT32, {TEXT}, .kernel = byte_count},
+    {"repeat", TEXT, {TEXT, NUMBER}, TC_CAN_FAIL, .kernel = repeat},
+    {"lpad", TEXT, {TEXT, NUMBER}, TC_CAN_FAIL, pad, .variant = LEFT},
+    {"lpad", TEXT, {TEXT, NUMBER, TEXT}, TC_CAN_FAIL, pad, .variant = LEFT},
+    {"rpad", TEXT, {TEXT, NUMBER}, TC_CAN_FAIL, pad, .variant = RIGHT},
+    {"rpad", TEXT, {TEXT, NUMBER, TEXT}, TC_CAN_FAIL, pad, .variant = RIGHT},
+    {"reverse", TEXT, {TEXT}, .kernel = reverse},
     {"lower", TEXT, {TEXT}, 0, change_case, .variant = LOWER},
     {"upper", TEXT, {TEXT}, 0, change_case, .variant = UPPER},
     TRIM("btrim", LEFT | RIGHT),

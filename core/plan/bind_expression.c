@@ -36,6 +36,19 @@ static const tc_expr *make_nullif(tc_expr_maker maker, const tc_expr *const *par
     return tc_expr_form(maker, TC_EXPR_CASE, (const tc_expr *[]){equal, null, parts[0]}, 3);
 }
 
+/* Unlike ||, it passes over NULLs. */
+static const tc_expr *make_concat(tc_expr_maker maker, const tc_expr *const *parts, size_t count)
+{
+    const tc_expr *empty = tc_expr_constant(maker, &(tc_value){.type = TC_TYPE(STRING)});
+    const tc_expr *result = empty;
+    for (size_t i = 0; result && i < count; i++) {
+        const tc_expr *choices[] = {tc_expr_cast(maker, parts[i], TC_TYPE(STRING)), empty};
+        const tc_expr *text = tc_expr_form(maker, TC_EXPR_COALESCE, choices, 2);
+        result = i == 0 ? text : tc_expr_binary(maker, "||", result, text);
+    }
+    return result;
+}
+
 static bool calls(const tc_syntax *node, const char *name)
 {
     return node->kind == TC_SYNTAX_CALL && strcasecmp(node->text, name) == 0;
@@ -66,6 +79,8 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     default:
         if (calls(node, "date"))
             return tc_expr_cast(maker, parts[0], TC_TYPE(DATE));
+        if (calls(node, "concat"))
+            return make_concat(maker, parts, count);
         return calls(node, "coalesce") ? tc_expr_form(maker, TC_EXPR_COALESCE, parts, count)
                : calls(node, "nullif") ? make_nullif(maker, parts)
                                        : tc_expr_call(maker, node->text, parts, count);
@@ -88,7 +103,8 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
         calls(call, "read_json"))
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
                                 call->text, call->text);
-    if (calls(call, "nullif") || calls(call, "coalesce") || calls(call, "date"))
+    if (calls(call, "nullif") || calls(call, "coalesce") || calls(call, "date") ||
+        calls(call, "concat"))
         return TC_OK;
     return tc_function_find(call->text, &function, binder->err);
 }

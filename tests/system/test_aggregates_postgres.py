@@ -11,11 +11,14 @@ QUERIES = 30 if support.SANITIZED else 250
 COLUMNS = ("id INT, small INT, word TEXT, flag BOOLEAN, x DOUBLE PRECISION, price DECIMAL(9,2), "
            "big BIGINT, ts TIMESTAMP")
 NUMBERS = ["small", "x", "price", "big", "small * 3 - 1", "abs(x)", "length(word)",
-           "coalesce(small, 7)", "nullif(small, 2)", "trunc(x)", "sign(x)"]
-OTHERS = ["word", "ts", "date(ts)", "upper(word)"]
+           "coalesce(small, 7)", "nullif(small, 2)", "trunc(x)", "sign(x)",
+           "octet_length(word) - char_length(word)", "width_bucket(x, 300, -212, 16)"]
+OTHERS = ["word", "ts", "date(ts)", "upper(word)", "concat(word, '-', small)", "reverse(word)",
+          "lpad(word, small + 2, 'äb')", "rpad(word, 3) || repeat(word, small)"]
 KEYS = ["small", "word", "flag", "small % 2", "id / 100", "date(ts)", "date_trunc('hour', ts)",
         "date_trunc('month', ts)", "date_bin('7 hours', ts, TIMESTAMP '2026-01-01 00:10')",
-        "extract(dow FROM ts)", "x > 0", "left(word, 1)", "floor(x / 200) + 9", "price"]
+        "extract(dow FROM ts)", "x > 0", "left(word, 1)", "floor(x / 200) + 9", "price",
+        "width_bucket(x, -256, 256, 4)"]
 CONDITIONS = ["flag", "x > 100", "small IS NULL", "id < 0", "word LIKE 'a%'", "price < 0",
               "ts >= '2026-02-01'", "small IN (1, 2)"]
 STATISTICS = ["sum", "avg", "stddev", "stddev_pop", "variance", "var_pop"]
@@ -89,7 +92,7 @@ def make_query(rng):
 
 
 def agree(ours, theirs):
-    if ours == {"t": "true", "f": "false"}.get(theirs, theirs):
+    if ours == {"t": "true", "f": "false"}.get(theirs, theirs) or {ours, theirs} == {"0", "-0"}:
         return True
     try:
         if "." not in theirs and "e" not in ours + theirs:
