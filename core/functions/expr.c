@@ -1,5 +1,7 @@
 #include "functions/expr.h"
 
+#include <strings.h>
+
 #include <stdlib.h>
 
 #include "functions/coerce.h"
@@ -155,14 +157,34 @@ static const tc_expr *assemble(tc_expr_maker maker, tc_expr_kind kind, tc_type t
                         : node;
 }
 
+/* For the words that PostgreSQL takes as times; else the literal itself. */
+static const tc_expr *read_time_word(tc_expr_maker maker, const tc_expr *literal)
+{
+    static const char *const words[] = {"yesterday", "today", "tomorrow", "now"};
+    const tc_string *text = &literal->constant->as.string;
+    for (int32_t i = 0; i < (int32_t)TC_COUNT(words); i++) {
+        if (tc_string_length(text) != strlen(words[i]) ||
+            strncasecmp(tc_string_bytes(text), words[i], strlen(words[i])) != 0)
+            continue;
+        if (strcmp(words[i], "now") == 0)
+            return tc_expr_call(maker, "now", NULL, 0);
+        const tc_value days = {TC_TYPE(INT32), .as.int32 = i - 1};
+        return tc_expr_binary(maker, "+", tc_expr_call(maker, "current_date", NULL, 0),
+                              tc_expr_constant(maker, &days));
+    }
+    return literal;
+}
+
 const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type type)
 {
     if (!value)
         return NULL;
     if (value->is_untyped)
         maker.sql_position = value->sql_position;
+    if (value->is_untyped && tc_type_of(type)->family == TC_FAMILY_TIME)
+        value = read_time_word(maker, value);
     /* A literal keeps the digits that its DOUBLE has lost. */
-    if (value->numeral && tc_type_of(type)->family == TC_FAMILY_DECIMAL)
+    if (value && value->numeral && tc_type_of(type)->family == TC_FAMILY_DECIMAL)
         value =
             tc_expr_cast(maker, tc_expr_untyped(maker, value->numeral),
                          tc_type_is_decimal(type) ? type : tc_decimal_type(TC_MAX_PRECISION, 0));

@@ -5,6 +5,8 @@
 #include "sql/syntax.h"
 #include "store/declaration.h"
 
+typedef struct tc_binder tc_binder;
+
 /* The tables that it hands out stay its own, and outlive the plan. */
 typedef struct {
     /* *out is NULL if there is none of that name. */
@@ -19,10 +21,13 @@ typedef struct {
     /* NULL if there is none. It outlives the plan. */
     const tc_declaration *(*find_declared)(const void *self, tc_declaration_kind kind,
                                            const char *name);
+    /* Is offered each NAME and CALL in FROM first, for streams and all that goes with them. *out is
+     * NULL if it means nothing there. May be NULL. */
+    tc_status (*bind_live)(void *self, tc_binder *binder, const tc_syntax *relation,
+                           const tc_plan **out);
 } tc_catalog;
 
 /* For one statement. Results are allocated in `arena`, and borrow from the syntax tree. */
-typedef struct tc_binder tc_binder;
 struct tc_binder {
     const tc_context *context;
     const tc_catalog *catalog;
@@ -37,6 +42,7 @@ struct tc_binder {
     const struct tc_definition *definitions; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
     uint64_t columns_made;
+    const struct tc_hidden_column *hidden;     /* plan/hidden.h */
     struct tc_bound_declaration *declarations; /* the views and functions so far */
     const struct tc_outer *outer;              /* NULL outside subqueries */
     bool names_outer; /* the failure was a name of the nearest outer scope */

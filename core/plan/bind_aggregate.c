@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#include "plan/hidden.h"
+
 #define MAX_GROUPING_ARGUMENTS 31
 
 static bool is_grouping(const tc_syntax *call)
@@ -10,9 +12,14 @@ static bool is_grouping(const tc_syntax *call)
     return strcasecmp(call->text, "grouping") == 0;
 }
 
+static bool is_combine(const tc_syntax *call)
+{
+    return strcasecmp(call->text, "combine") == 0;
+}
+
 bool tc_is_aggregate_call(const tc_syntax *call)
 {
-    return call->call.is_distinct || call->call.filter || is_grouping(call) ||
+    return call->call.is_distinct || call->call.filter || is_grouping(call) || is_combine(call) ||
            tc_aggregate_find(call->text);
 }
 
@@ -36,6 +43,11 @@ static tc_status add_arguments(tc_binder *binder, const tc_scope *scope, tc_aggr
 {
     const tc_syntax *node = use->syntax->operands.first;
     const tc_aggregate *function = use->call.function;
+    if (is_combine(use->syntax)) {
+        use->call.types[use->call.argument_count++] = TC_STATE_TYPE;
+        use->arguments[0] = tc_bind_states(binder, scope, use->syntax, &use->call.function);
+        return use->arguments[0] ? TC_OK : binder->err->status;
+    }
     if (node && node->kind == TC_SYNTAX_STAR && function == tc_aggregate_find("count"))
         return TC_OK;
     if (!node)
@@ -85,7 +97,7 @@ static tc_status bind_use(tc_binder *binder, tc_scope scope, const tc_syntax *no
     *use = (tc_aggregate_use){{tc_aggregate_find(node->text), .is_distinct = node->call.is_distinct,
                                .result = TC_TYPE(INT32)},
                               .syntax = node};
-    if (!use->call.function && (node->call.is_distinct || node->call.filter)) {
+    if (!use->call.function && !is_combine(node) && (node->call.is_distinct || node->call.filter)) {
         const tc_function *scalar;
         if (!is_grouping(node))
             TC_TRY(tc_function_find(node->text, &scalar, binder->err));

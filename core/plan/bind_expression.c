@@ -178,6 +178,8 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
         return tc_expr_untyped(tc_maker_at(binder, node), node->text);
     case TC_SYNTAX_NAME:
         return tc_bind_column(binder, scope, node);
+    case TC_SYNTAX_FIELD:
+        return tc_bind_column(binder, scope, node->operands.first);
     case TC_SYNTAX_STAR:
         return tc_refuse(binder, node, "* cannot be an argument here");
     case TC_SYNTAX_CALL:

@@ -234,7 +234,7 @@ static tc_status add_join(chain *self, const tc_syntax *join)
     const tc_expr_maker maker = tc_maker_at(binder, join);
     const tc_syntax *relation = join->operands.first, *on = relation->next;
     const tc_syntax *lateral = find_lateral(relation);
-    const tc_plan *left = self->plan, *right = lateral ? NULL : tc_bind_relation(binder, relation);
+    const tc_plan *left = self->plan, *right = lateral ? NULL : tc_bind_from_item(binder, relation);
     TC_TRY(extend(self, lateral ? bind_lateral(self, join, lateral) : pair_all(maker, left, right),
                   relation));
     if (join->join.follows_comma)
@@ -265,7 +265,7 @@ const tc_plan *tc_bind_from(tc_binder *binder, const tc_syntax *query, tc_scope 
 {
     const tc_syntax *from = query->query->from;
     const tc_plan *first =
-        from ? tc_bind_relation(binder, from) : tc_plan_one_row(tc_maker_at(binder, query));
+        from ? tc_bind_from_item(binder, from) : tc_plan_one_row(tc_maker_at(binder, query));
     if (!first)
         return NULL;
     *scope = (tc_scope){&first->schema, .name = name_of(from)};

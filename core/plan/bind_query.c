@@ -1,6 +1,7 @@
 /* Binds a query's clauses: WITH, the select list, WHERE, ORDER BY and LIMIT. */
 #include "base/names.h"
 #include "plan/bind_aggregate.h"
+#include "plan/hidden.h"
 
 #define MAX_DEFINITIONS 1000
 
@@ -62,6 +63,7 @@ static const char *name_of(const tc_scope *scope, const tc_syntax *item)
                    : fallback;
     case TC_SYNTAX_ALIAS:
     case TC_SYNTAX_CALL:
+    case TC_SYNTAX_FIELD:
         return item->text;
     case TC_SYNTAX_CASE:
     case TC_SYNTAX_SIMPLE_CASE:
@@ -86,7 +88,8 @@ static tc_status add_star(tc_binder *binder, tc_select_list *list, const tc_synt
     if (input->count == 0)
         return tc_refuse_status(binder, star, "SELECT * needs a FROM");
     for (uint32_t i = 0; i < input->count; i++)
-        if (tc_scope_shows(&list->scope, star->qualifier, i))
+        if (tc_scope_shows(&list->scope, star->qualifier, i) &&
+            !tc_bind_find_hidden(binder, &input->fields[i]))
             TC_TRY(add_item(binder, list, input->fields[i].name,
                             tc_expr_column(tc_maker_at(binder, star), i, input->fields[i].type)));
     return TC_OK;

@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "plan/bind_declaration.h"
+#include "plan/hidden.h"
 
 #define MAX_QUERY_DEPTH 200
 
@@ -50,14 +51,28 @@ tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name)
     return status;
 }
 
+/* Also true, with NULL, on failure. */
+static bool is_live(tc_binder *binder, const tc_syntax *relation, const tc_plan **out)
+{
+    const tc_catalog *catalog = binder->catalog;
+    *out = NULL;
+    if (!catalog->bind_live || catalog->bind_live(catalog->self, binder, relation, out) == TC_OK)
+        return *out != NULL;
+    *out = tc_bind_failed(binder, relation);
+    return true;
+}
+
 static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
 {
+    const tc_plan *live;
+    for (const tc_definition *at = binder->definitions; at && !name->qualifier; at = at->earlier)
+        if (tc_names_match(at->name, name->text))
+            return at->plan;
+    if (is_live(binder, name, &live))
+        return live;
     if (name->qualifier)
         return tc_refuse(binder, name, "a file's path goes in single quotes: '%s.%s'",
                          name->qualifier, name->text);
-    for (const tc_definition *at = binder->definitions; at; at = at->earlier)
-        if (tc_names_match(at->name, name->text))
-            return at->plan;
     const tc_table *table;
     if (binder->catalog->find_table(binder->catalog->self, name->text, &table, binder->err) !=
         TC_OK)
@@ -160,6 +175,9 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
 {
     static const char *const readers[] = {
         [TC_FILES_CSV] = "read_csv", [TC_FILES_JSON] = "read_json"};
+    const tc_plan *live;
+    if (is_live(binder, call, &live))
+        return live;
     const tc_set_signature *function =
         tc_set_signature_find(binder->catalog->functions, call->text);
     if (function)
@@ -212,7 +230,11 @@ const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t fi
 
 static const tc_plan *bind_alias(tc_binder *binder, const tc_syntax *alias)
 {
-    const tc_plan *input = tc_bind_relation(binder, alias->operands.first);
+    const tc_plan *input = tc_bind_from_item(binder, alias->operands.first);
+    const size_t renamed = alias->operands.count - 1;
+    if (input && renamed > 0 && renamed <= input->schema.count &&
+        tc_bind_find_hidden(binder, &input->schema.fields[renamed - 1]))
+        input = tc_bind_drop_hidden(binder, alias, input);
     return input ? tc_bind_rename(binder, input, 0, alias) : NULL;
 }
 
@@ -236,7 +258,7 @@ static const tc_plan *bind_node(tc_binder *binder, const tc_syntax *node)
     }
 }
 
-const tc_plan *tc_bind_relation(tc_binder *binder, const tc_syntax *relation)
+const tc_plan *tc_bind_from_item(tc_binder *binder, const tc_syntax *relation)
 {
     if (tc_context_check(binder->context, binder->err) != TC_OK)
         return NULL;
@@ -250,4 +272,9 @@ const tc_plan *tc_bind_relation(tc_binder *binder, const tc_syntax *relation)
     const tc_plan *plan = bind_node(binder, relation);
     binder->query_depth -= step;
     return plan;
+}
+
+const tc_plan *tc_bind_relation(tc_binder *binder, const tc_syntax *relation)
+{
+    return tc_bind_drop_hidden(binder, relation, tc_bind_from_item(binder, relation));
 }

@@ -109,6 +109,8 @@ const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc
                                 tc_join_kind kind);
 const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
 
+/* As tc_bind_relation, but with any hidden columns. */
+const tc_plan *tc_bind_from_item(tc_binder *binder, const tc_syntax *relation);
 /* The rows of a SELECT's FROM. */
 const tc_plan *tc_bind_from(tc_binder *binder, const tc_syntax *query, tc_scope *scope);
 /* A call of an expander, whose arguments are over the input. */

@@ -1,6 +1,6 @@
 /* Finds what a name stands for among the columns of one or more tables. */
 #include "base/names.h"
-#include "plan/binder.h"
+#include "plan/hidden.h"
 
 bool tc_scope_shows(const tc_scope *scope, const char *qualifier, size_t column)
 {
@@ -122,5 +122,8 @@ const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc
     uint32_t column;
     if (tc_scope_find(binder, scope, name, &column) != TC_OK)
         return tc_bind_failed(binder, name);
+    const tc_hidden_column *hidden = tc_bind_find_hidden(binder, &scope->schema->fields[column]);
+    if (hidden && hidden->combiner)
+        return tc_refuse(binder, name, "only combine reads an aggregate's state");
     return tc_expr_column(tc_maker_at(binder, name), column, scope->schema->fields[column].type);
 }

@@ -47,3 +47,25 @@ const tc_plan *tc_plan_select(tc_expr_maker maker, const tc_plan *input, const t
         return pick_from_scan(maker, input, expressions, count);
     return tc_plan_project(maker, input, fields, expressions, count);
 }
+
+const tc_plan *tc_plan_fit(tc_expr_maker maker, const tc_plan *input, const tc_expr *const *given,
+                           const uint32_t *columns, size_t count, const tc_schema *schema)
+{
+    const tc_expr **fitted =
+        input && given ? tc_arena_alloc(maker.arena, schema->count, sizeof *fitted, maker.err)
+                       : NULL;
+    if (!fitted)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        fitted[columns ? columns[i] : i] = given[i];
+    for (size_t i = 0; i < schema->count; i++) {
+        const tc_value null = {schema->fields[i].type, .is_null = true};
+        fitted[i] =
+            fitted[i] ? tc_expr_cast(maker, fitted[i], null.type) : tc_expr_constant(maker, &null);
+        if (!fitted[i]) {
+            tc_error_wrap(maker.err, "column \"%s\"", schema->fields[i].name);
+            return NULL;
+        }
+    }
+    return tc_plan_select(maker, input, schema->fields, fitted, schema->count);
+}

@@ -6,7 +6,8 @@
 
 static bool is_built_in(const tc_attempt *run, const char *name)
 {
-    static const char *const forms[] = {"coalesce", "nullif", "date", "grouping"};
+    static const char *const forms[] = {"coalesce", "nullif",  "date",
+                                        "grouping", "combine", "output_of"};
     const tc_function *function;
     tc_error unknown;
     for (size_t i = 0; i < TC_COUNT(forms); i++)
@@ -36,6 +37,8 @@ tc_status tc_run_declare(tc_attempt *run, tc_declaration_kind kind, tc_error *er
 {
     const tc_statement *statement = run->statement;
     const tc_declaration *old = tc_bind_find_declared(&run->binder, kind, statement->subject->text);
+    if (kind == TC_DECLARED_VIEW && (statement->is_continuous || statement->clauses.count > 0))
+        return tc_fail(err, TC_ERR_QUERY, "continuous views are not supported yet");
     TC_TRY(check_name(run, kind, old, err));
     tc_status status = tc_bind_check_declared(&run->binder, kind, statement);
     run->doubts_types |= status == TC_ERR_QUERY && run->binder.blames_types;

@@ -61,26 +61,10 @@ static tc_status commit_spool(tc_attempt *run, const destination *to, tc_spool *
 static const tc_plan *fit(tc_attempt *run, const destination *to, const tc_plan *rows,
                           tc_error *err)
 {
-    const tc_schema *schema = &to->definition->schema;
     const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
-    const tc_expr **given = tc_plan_columns(maker, &rows->schema);
-    const tc_expr **fitted =
-        given ? tc_bind_array(&run->binder, schema->count, const tc_expr *) : NULL;
-    if (!fitted)
-        return NULL;
-    for (size_t i = 0; i < to->count; i++)
-        fitted[column_of(to, i)] = given[i];
-    for (size_t i = 0; i < schema->count; i++) {
-        const tc_value null = {schema->fields[i].type, .is_null = true};
-        fitted[i] =
-            fitted[i] ? tc_expr_cast(maker, fitted[i], null.type) : tc_expr_constant(maker, &null);
-        if (!fitted[i]) {
-            tc_error_wrap(err, "column \"%s\"", schema->fields[i].name);
-            run->doubts_types = err->status == TC_ERR_QUERY;
-            return NULL;
-        }
-    }
-    rows = tc_plan_select(maker, rows, schema->fields, fitted, schema->count);
+    rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), to->columns, to->count,
+                       &to->definition->schema);
+    run->doubts_types = !rows && err->status == TC_ERR_QUERY;
     return rows ? tc_plan_push_down(maker, rows) : NULL;
 }
 

@@ -213,6 +213,11 @@ static tc_status dispatch(tc_attempt *run, tc_error *err)
         return tc_run_undeclare(run, TC_DECLARED_VIEW, err);
     case TC_STATEMENT_DROP_FUNCTION:
         return tc_run_undeclare(run, TC_DECLARED_FUNCTION, err);
+    case TC_STATEMENT_CREATE_STREAM:
+    case TC_STATEMENT_DROP_STREAM:
+    case TC_STATEMENT_ACTIVATE:
+    case TC_STATEMENT_DEACTIVATE:
+        return tc_fail(err, TC_ERR_QUERY, "streams are not supported yet");
     case TC_STATEMENT_SET:
         return tc_run_set(run, err);
     case TC_STATEMENT_CREATE_TABLE:

@@ -96,6 +96,13 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %type <tc_syntax *> returns
 %type <tc_syntax_list> parameters function_words
 
+%token CREATE_STREAM "CREATE STREAM" CREATE_FOREIGN_TABLE "CREATE FOREIGN TABLE"
+%token DROP_STREAM "DROP STREAM" CREATE_CONTINUOUS_VIEW "CREATE CONTINUOUS VIEW" ACTIVATE DEACTIVATE
+%type <bool> cascade
+%type <const char *> qualified_name
+%type <tc_syntax *> view_option view_query
+%type <tc_syntax_list> view_options view_option_list
+
 %token <const char *> JOIN NATURAL ON
 %token CROSS_JOIN "CROSS JOIN" LEFT_JOIN "LEFT JOIN" LATERAL USING
 
@@ -151,8 +158,9 @@ statement:
 | DESCRIBE plain_relation { STATEMENT(TC_STATEMENT_DESCRIBE, $2); }
 | CREATE_EXTERNAL_TABLE if_not_exists named columns LOCATION strings options
     { STATEMENT(TC_STATEMENT_CREATE_EXTERNAL_TABLE, $3, $2, $4, tc_syntax_join($6, $7)); }
-| DROP_TABLE if_exists named { STATEMENT(TC_STATEMENT_DROP_TABLE, $3, $2); }
+| DROP_TABLE if_exists named cascade { STATEMENT(TC_STATEMENT_DROP_TABLE, $3, $2, .cascades = $4); }
 | declaration
+| stream_statement
 | SHOW_TABLES           { STATEMENT(TC_STATEMENT_SHOW_TABLES); }
 | SET_TIME_ZONE zone    { STATEMENT(TC_STATEMENT_SET_TIME_ZONE, $2); }
 | SET named setting_sign setting { STATEMENT(TC_STATEMENT_SET, $2, .source = $4); }
@@ -187,12 +195,18 @@ option: name "=>" expr { MAKE($$, ARGUMENT, @1, $1, ONE($3)); }
 /* Views and functions. Each CREATE is reduced only on seeing the token after it. */
 
 declaration:
-  create_view named new_names AS query {
-    tc_syntax *alias;
+  create_view named new_names view_options view_query {
     const char *sql;
-    MAKE(alias, ALIAS, @2, $2->text, tc_syntax_join(ONE($5), $3));
+    MAKE($5, ALIAS, @2, $2->text, tc_syntax_join(ONE($5), $3));
     SET(sql, tc_syntax_text_from(parser, @1));
-    STATEMENT(TC_STATEMENT_CREATE_VIEW, $2, .source = alias, .replaces = $1, .sql = sql);
+    STATEMENT(TC_STATEMENT_CREATE_VIEW, $2, .clauses = $4, .source = $5, .replaces = $1, .sql = sql);
+  }
+| CREATE_CONTINUOUS_VIEW named new_names view_options view_query {
+    const char *sql;
+    MAKE($5, ALIAS, @2, $2->text, tc_syntax_join(ONE($5), $3));
+    SET(sql, tc_syntax_text_from(parser, @1));
+    STATEMENT(TC_STATEMENT_CREATE_VIEW, $2, .clauses = $4, .source = $5, .is_continuous = true,
+              .sql = sql);
   }
 | create_function named parameters returns function_words {
     const char *sql;
@@ -200,8 +214,9 @@ declaration:
     STATEMENT(TC_STATEMENT_CREATE_FUNCTION, $2, .columns = $3, .source = $4, .clauses = $5,
               .replaces = $1, .sql = sql);
   }
-| DROP_VIEW if_exists named               { STATEMENT(TC_STATEMENT_DROP_VIEW, $3, $2); }
-| DROP_FUNCTION if_exists named signature { STATEMENT(TC_STATEMENT_DROP_FUNCTION, $3, $2); }
+| DROP_VIEW if_exists named cascade { STATEMENT(TC_STATEMENT_DROP_VIEW, $3, $2, .cascades = $4); }
+| DROP_FUNCTION if_exists named signature cascade
+    { STATEMENT(TC_STATEMENT_DROP_FUNCTION, $3, $2, .cascades = $5); }
 
 create_view: CREATE_VIEW { $$ = false; } | REPLACE_VIEW { $$ = true; }
 create_function: CREATE_FUNCTION { $$ = false; } | REPLACE_FUNCTION { $$ = true; }
@@ -213,6 +228,30 @@ function_words:
 | function_words AS string { $$ = tc_syntax_append($1, $3); }
 signature: %empty | '(' ')' | '(' types ')'
 types: type | types ',' type
+
+view_options: %empty { $$ = NONE; } | WITH '(' view_option_list ')' { $$ = $3; }
+view_option_list:
+  view_option                      { $$ = ONE($1); }
+| view_option_list ',' view_option { $$ = tc_syntax_append($1, $3); }
+view_option: name '=' value { MAKE($$, ARGUMENT, @1, $1, ONE($3)); }
+view_query: AS query { $$ = $2; }
+cascade:
+  %empty { $$ = false; }
+| NAME   { if (($$ = strcasecmp($1, "RESTRICT") != 0)) EXPECT("CASCADE", $1, @1); }
+
+/* Streams. */
+
+stream_statement:
+  CREATE_STREAM if_not_exists named '(' column_list ')'
+    { STATEMENT(TC_STATEMENT_CREATE_STREAM, $3, $2, $5); }
+| CREATE_FOREIGN_TABLE if_not_exists named '(' column_list ')' NAME NAME {
+    EXPECT("SERVER", $7, @7);
+    EXPECT("pipelinedb", $8, @8);
+    STATEMENT(TC_STATEMENT_CREATE_STREAM, $3, $2, $5);
+  }
+| DROP_STREAM if_exists named cascade { STATEMENT(TC_STATEMENT_DROP_STREAM, $3, $2, .cascades = $4); }
+| ACTIVATE named   { STATEMENT(TC_STATEMENT_ACTIVATE, $2); }
+| DEACTIVATE named { STATEMENT(TC_STATEMENT_DEACTIVATE, $2); }
 
 /* Stored tables. */
 
@@ -377,7 +416,9 @@ aliased:
 where: %empty { $$ = NULL; } | WHERE expr { $$ = $2; }
 
 relation: plain_relation | subquery
-plain_relation: named | string | call | table
+plain_relation:
+  named | string | call | table
+| name '.' name { MAKE($$, NAME, @1, $3, NONE); $$->qualifier = $1; }
 table:
   TABLE '(' relation ')'   { MAKE($$, TABLE, @1, NULL, ONE($3)); }
 | TABLE '(' bare_query ')' { MAKE($$, TABLE, @1, NULL, ONE($3)); }
@@ -406,8 +447,12 @@ limit: LIMIT expr { $$ = $2; } | LIMIT ALL { $$ = NULL; }
 call:
   name '(' ')'           { MAKE($$, CALL, @1, $1, NONE); }
 | name '(' arguments ')' { MAKE($$, CALL, @1, $1, $3); }
+| qualified_name '(' ')'           { MAKE($$, CALL, @1, $1, NONE); }
+| qualified_name '(' arguments ')' { MAKE($$, CALL, @1, $1, $3); }
 | name '(' DISTINCT arguments ')' { MAKE($$, CALL, @1, $1, $4); $$->call.is_distinct = true; }
 | name '(' '*' ')'       { MAKE($$, STAR, @3, NULL, NONE); MAKE($$, CALL, @1, $1, ONE($$)); }
+
+qualified_name: name '.' name { SET($$, tc_syntax_print(parser, "%s.%s", $1, $3)); }
 
 arguments: argument { $$ = ONE($1); } | arguments ',' argument { $$ = tc_syntax_append($1, $3); }
 argument:
@@ -478,6 +523,7 @@ value:
 | type_name STRING UNIT    { SET($$, tc_syntax_interval(parser, @1, $2, $3)); }
 | NILADIC                  { MAKE($$, CALL, @1, $1, NONE); }
 | '(' expr ')'             { $$ = $2; }
+| '(' expr ')' '.' name    { SET($$, tc_syntax_field(parser, $2, $5)); }
 | value "::" type %prec ')' { MAKE($$, CAST, @2, $3, ONE($1)); }
 | CAST '(' expr AS type ')' { MAKE($$, CAST, @1, $5, ONE($3)); }
 | '+' value %prec SIGN     { MAKE($$, OPERATOR, @1, "+", ONE($2)); }

@@ -69,6 +69,7 @@ tc_syntax *tc_syntax_literal(tc_parser *parser, int32_t position, const char *ty
 tc_syntax *tc_syntax_interval(tc_parser *parser, int32_t position, const char *count,
                               const char *unit);
 tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *operand);
+tc_syntax *tc_syntax_field(tc_parser *parser, tc_syntax *record, const char *name);
 tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *condition);
 /* These two add to `left` if it is of that kind already, so that long chains stay shallow. */
 tc_syntax *tc_syntax_chain(tc_parser *parser, tc_syntax_kind kind, tc_syntax *left,

@@ -94,6 +94,19 @@ tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *oper
     return operand->text ? operand : NULL;
 }
 
+tc_syntax *tc_syntax_field(tc_parser *parser, tc_syntax *record, const char *name)
+{
+    if (record->kind != TC_SYNTAX_NAME) {
+        tc_parser_fail(parser, TC_ERR_QUERY, record->position,
+                       "only the old, new and delta of an output stream have fields");
+        return NULL;
+    }
+    record->text = tc_syntax_print(parser, "%s.%s", record->text, name);
+    return record->text
+               ? tc_syntax_make(parser, TC_SYNTAX_FIELD, record->position, name, list_of(record))
+               : NULL;
+}
+
 tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *condition)
 {
     if (!negated)

@@ -43,6 +43,7 @@ typedef enum {
     TC_SYNTAX_ROLLUP, /* expressions and ROWs, as has the next */
     TC_SYNTAX_CUBE,
     TC_SYNTAX_GROUPING_SETS, /* any items of a GROUP BY */
+    TC_SYNTAX_FIELD,         /* of a record: its name; a NAME whose text is "record.field" */
 } tc_syntax_kind;
 
 typedef enum {
@@ -120,11 +121,16 @@ typedef enum {
     TC_STATEMENT_DROP_PARTITIONS,
     TC_STATEMENT_OPTIMIZE_TABLE,
     TC_STATEMENT_CHECK_TABLE,
-    TC_STATEMENT_CREATE_VIEW, /* `source` is its query, in an ALIAS */
+    /* `source` is its query, in an ALIAS, and `clauses` its options as ARGUMENTs */
+    TC_STATEMENT_CREATE_VIEW,
     /* `source` is its type as a NAME, and `clauses` the NAMEs and the STRING that follow */
     TC_STATEMENT_CREATE_FUNCTION,
     TC_STATEMENT_DROP_VIEW,
     TC_STATEMENT_DROP_FUNCTION,
+    TC_STATEMENT_CREATE_STREAM,
+    TC_STATEMENT_DROP_STREAM,
+    TC_STATEMENT_ACTIVATE,
+    TC_STATEMENT_DEACTIVATE,
 } tc_statement_kind;
 
 typedef struct tc_statement tc_statement;
@@ -137,6 +143,8 @@ struct tc_statement {
     tc_syntax_list clauses;
     const tc_syntax *source; /* the query of its rows, or the value of SET or BEFORE */
     bool replaces;           /* OR REPLACE */
-    const char *sql;         /* its own text, if the catalog keeps that */
+    bool is_continuous;      /* CREATE CONTINUOUS VIEW */
+    bool cascades;
+    const char *sql; /* its own text, if the catalog keeps that */
     tc_statement *next;
 };

@@ -51,6 +51,8 @@ static bool is_interval_unit(const tc_parser *parser)
 static bool is_in_place(const tc_parser *parser, int token)
 {
     const tc_token *before = &parser->recent[1];
+    if (token == TOKEN_ACTIVATE || token == TOKEN_DEACTIVATE)
+        return before->lexeme.kind == TC_LEXEME_END || tc_lexeme_is(&before->lexeme, ";");
     if (token == TOKEN_FILTER)
         return tc_lexeme_is(&before->lexeme, ")");
     return (token != TOKEN_ROLLUP && token != TOKEN_CUBE) || tc_lexeme_is(&before->lexeme, ",") ||
