@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(tercet VERSION 0.1.0 LANGUAGES C CXX)
+project(tercet VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Time-series SQL engine with exact LTTB and M4 downsampling")
 
 option(TERCET_TESTS "Build the tests and benchmarks" ON)
 option(TERCET_STRICT "Treat warnings as errors" OFF)
@@ -42,6 +43,7 @@ set(TERCET_WARNINGS
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes -Wmissing-prototypes>
     $<$<BOOL:${TERCET_STRICT}>:-Werror>)
 
+include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -58,7 +60,7 @@ endfunction()
 # Each layer uses only those before it.
 set(TERCET_LAYER_FOLDERS
     proto core/base core/objects core/data core/sample core/functions core/formats core/store core/output core/sql
-    core/plan core/exec core/stream core/session core/net worker coordinator)
+    core/plan core/exec core/stream core/session core/net core/api worker coordinator)
 foreach(layer ${TERCET_LAYER_FOLDERS})
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})

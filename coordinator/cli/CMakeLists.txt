@@ -1,4 +1,3 @@
-include(GNUInstallDirs)
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -1,3 +1,4 @@
+#include <assert.h>
 #include <stdlib.h>
 
 #include "data/batch_codec.h"
@@ -135,6 +136,7 @@ static tc_status hold_view(tc_spool *spool, uint64_t position, const tc_batch *r
     if (!view.columns)
         return TC_ERR_MEMORY;
     tc_batch_slice(rows, 0, rows->rows, &view);
+    spool->has_views = true;
     return list_batch(spool, (tc_spool_batch){position, 0, view.columns, 0, rows->rows}, err);
 }
 
@@ -185,6 +187,19 @@ tc_status tc_spool_collect(tc_context *context, tc_source *source, tc_spool **ou
         *out = NULL;
     }
     return status;
+}
+
+tc_status tc_spool_move(tc_spool *spool, tc_context *context, const tc_schema *schema,
+                        tc_spool **out, tc_error *err)
+{
+    assert(!spool->has_views);
+    TC_TRY(tc_spool_create(context, schema, out, err));
+    const tc_spool empty = **out;
+    **out = *spool;
+    (*out)->context = context;
+    (*out)->schema = schema;
+    *spool = empty;
+    return TC_OK;
 }
 
 const tc_schema *tc_spool_schema(const tc_spool *spool)

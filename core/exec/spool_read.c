@@ -135,6 +135,11 @@ tc_status tc_spool_read(tc_spool_reader *reader, uint64_t row, const tc_batch **
     return TC_OK;
 }
 
+bool tc_spool_lends_in_place(const tc_spool_reader *reader)
+{
+    return reader->loaded && reader->loaded->columns;
+}
+
 typedef struct {
     tc_source base;
     tc_spool *spool;

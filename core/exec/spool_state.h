@@ -5,7 +5,7 @@
 #pragma once
 #include <pthread.h>
 
-#include "exec/spool.h"
+#include "exec/spool_move.h"
 
 typedef struct {
     uint64_t position;
@@ -27,4 +27,5 @@ struct tc_spool {
     tc_arena arena;
     tc_file file;
     uint64_t file_bytes;
+    bool has_views;
 };

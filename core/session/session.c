@@ -63,6 +63,12 @@ tc_status tc_session_add_files(tc_session *session, const char *name, const char
     return tc_tables_add_pattern(&session->tables, name, pattern, err);
 }
 
+tc_status tc_session_set_table(tc_session *session, const char *name, tc_table *table,
+                               tc_error *err)
+{
+    return tc_tables_set(&session->tables, name, table, err);
+}
+
 static tc_status run_statement(tc_session *session, const tc_statement *statement,
                                tc_result_handler handler, void *self, tc_error *err)
 {

@@ -11,6 +11,7 @@ struct tc_named_files {
     const char *name;
     tc_file_spec spec;
     size_t pattern_room; /* once patterns were added */
+    tc_table *table;     /* owned; in place of files */
     tc_named_files *next;
 };
 
@@ -47,6 +48,8 @@ void tc_tables_drop(tc_tables *tables, const char *name)
     tc_named_files **link = find_link(&tables->names, name), *dropped = *link;
     if (dropped) {
         *link = dropped->next;
+        if (dropped->table)
+            dropped->table->methods->destroy(dropped->table);
         release(dropped->arena);
     }
 }
@@ -86,6 +89,20 @@ tc_status tc_tables_add_pattern(tc_tables *tables, const char *name, const char 
         return TC_ERR_MEMORY;
     named->spec.pattern_count++;
     return TC_OK;
+}
+
+tc_status tc_tables_set(tc_tables *tables, const char *name, tc_table *table, tc_error *err)
+{
+    tc_tables_drop(tables, name);
+    if (!table)
+        return TC_OK;
+    const tc_status status = tc_tables_define(tables, name, &(tc_file_spec){0}, err);
+    tc_named_files *added = *find_link(&tables->names, name);
+    if (added)
+        added->table = table;
+    else
+        table->methods->destroy(table);
+    return status;
 }
 
 void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name), void *to)
@@ -154,10 +171,10 @@ static tc_status open_files(void *self, const tc_file_spec *spec, const tc_table
 static tc_status find_table(void *self, const char *name, const tc_table **out, tc_error *err)
 {
     tc_tables *tables = self;
-    const tc_file_spec *spec = tc_tables_find(tables, name);
-    *out = NULL;
-    if (spec)
-        return use_table(tables, NULL, spec, out, err);
+    const tc_named_files *named = *find_link(&tables->names, name);
+    *out = named ? named->table : NULL;
+    if (named)
+        return named->table ? TC_OK : use_table(tables, NULL, &named->spec, out, err);
     const tc_stored_table *stored;
     TC_TRY(tc_store_find(&tables->store, name, &stored, err));
     *out = stored ? &stored->table : NULL;

@@ -34,6 +34,9 @@ TC_MUST_CHECK tc_status tc_tables_define(tc_tables *tables, const char *name,
 /* Defines the name if it is new. */
 TC_MUST_CHECK tc_status tc_tables_add_pattern(tc_tables *tables, const char *name,
                                               const char *pattern, tc_error *err);
+/* As tc_session_set_table. Such a name stands for files, but has no patterns. */
+TC_MUST_CHECK tc_status tc_tables_set(tc_tables *tables, const char *name, tc_table *table,
+                                      tc_error *err);
 void tc_tables_drop(tc_tables *tables, const char *name);
 /* Stored tables and the workers' too. */
 void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name), void *to);

@@ -13,9 +13,10 @@ tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out, t
 {
     const tc_syntax *name = run->statement->subject;
     *out = NULL;
-    if (tc_tables_find(run->tables, name->text)) {
-        (void)tc_refuse(&run->binder, name, "\"%s\" stands for files, and is not a stored table",
-                        name->text);
+    const tc_file_spec *spec = tc_tables_find(run->tables, name->text);
+    if (spec) {
+        (void)tc_refuse(&run->binder, name, "\"%s\" stands for %s, and is not a stored table",
+                        name->text, spec->pattern_count > 0 ? "files" : "registered rows");
         tc_error_hint(err, "CREATE TABLE ... AS SELECT stores a copy");
         return TC_ERR_QUERY;
     }

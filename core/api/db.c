@@ -1,0 +1,146 @@
+#include "api/db.h"
+
+#include "api/arrow_table.h"
+#include "api/call.h"
+#include "api/result.h"
+#include "api/settings.h"
+
+const char *tercet_version(void)
+{
+    return TERCET_VERSION;
+}
+
+static void keep_notice(void *self, const char *message)
+{
+    tercet_db *db = self;
+    pthread_mutex_lock(&db->lock);
+    tc_text_printf(&db->notices, "%s\n", message);
+    pthread_mutex_unlock(&db->lock);
+}
+
+static tc_status open_db(const char *folder, const char *const *settings, tercet_db **out,
+                         tc_error *err)
+{
+    tc_api_settings chosen;
+    tc_home *home;
+    TC_NEEDS(out, err);
+    *out = NULL;
+    TC_TRY(tc_api_settings_parse(settings, &chosen, err));
+    TC_TRY(tc_home_create(chosen.memory_limit, chosen.spill_dir, &home, err));
+    const size_t path_bytes = folder ? strlen(folder) + 1 : 0;
+    tercet_db *db = tc_alloc(home->memory, 1, sizeof *db + path_bytes, err);
+    if (!db) {
+        tc_shared_drop(&home->shared);
+        return TC_ERR_MEMORY;
+    }
+    *db = (tercet_db){home, .lock = PTHREAD_MUTEX_INITIALIZER, .notices.memory = home->memory};
+    const tc_session_settings session = {
+        .memory = home->memory,
+        .fs = &home->fs,
+        .threads = chosen.threads,
+        .cancelled = &db->is_interrupted,
+        .listener = {keep_notice, db},
+        .database = folder ? memcpy(db->folder, folder, path_bytes) : NULL,
+    };
+    const tc_status status = tc_session_create(&session, &db->session, err);
+    if (status == TC_OK)
+        *out = db;
+    else
+        tercet_close(db);
+    return status;
+}
+
+tercet_status tercet_open(const char *folder, const char *const *settings, tercet_db **out,
+                          tercet_error *error)
+{
+    tc_api_call call;
+    tc_api_begin(&call);
+    return tc_api_end(&call, open_db(folder, settings, out, &call.err), error);
+}
+
+void tercet_close(tercet_db *db)
+{
+    if (!db)
+        return;
+    tc_home *home = db->home;
+    tc_session_destroy(db->session);
+    tc_text_release(&db->notices);
+    tc_free(db);
+    tc_shared_drop(&home->shared);
+}
+
+typedef struct {
+    tc_home *home;
+    struct ArrowArrayStream *out;
+} destination;
+
+static void release_stream(struct ArrowArrayStream *stream)
+{
+    if (stream && stream->release)
+        stream->release(stream);
+}
+
+static tc_status take_result(void *self, const tc_result *result, tc_error *err)
+{
+    const destination *to = self;
+    release_stream(to->out);
+    return to->out ? tc_result_stream_open(to->home, result, to->out, err) : TC_OK;
+}
+
+static tc_status query(tercet_db *db, const char *sql, struct ArrowArrayStream *out, tc_error *err)
+{
+    TC_NEEDS(db, err);
+    TC_NEEDS(sql, err);
+    db->is_interrupted = false;
+    tc_text_release(&db->notices);
+    db->notices = (tc_text){.memory = db->home->memory};
+    TC_TRY(tc_session_run(db->session, sql, strlen(sql), take_result, &(destination){db->home, out},
+                          err));
+    TC_TRY(tc_text_check(&db->notices, err));
+    return out && !out->release ? tc_result_stream_open(db->home, NULL, out, err) : TC_OK;
+}
+
+tercet_status tercet_query(tercet_db *db, const char *sql, struct ArrowArrayStream *out,
+                           tercet_error *error)
+{
+    tc_api_call call;
+    tc_api_begin(&call);
+    if (out)
+        *out = (struct ArrowArrayStream){0};
+    const tc_status status = query(db, sql, out, &call.err);
+    if (status != TC_OK)
+        release_stream(out);
+    return tc_api_end(&call, status, error);
+}
+
+const char *tercet_notices(const tercet_db *db)
+{
+    return db && db->notices.data ? db->notices.data : "";
+}
+
+void tercet_interrupt(tercet_db *db)
+{
+    if (db)
+        db->is_interrupted = true;
+}
+
+static tc_status register_stream(tercet_db *db, const char *name, struct ArrowArrayStream *stream,
+                                 tc_error *err)
+{
+    tc_table *table = NULL;
+    TC_NEEDS(db, err);
+    TC_NEEDS(name, err);
+    if (stream)
+        TC_TRY(tc_arrow_table_open(db->home->memory, name, stream, &table, err));
+    return tc_session_set_table(db->session, name, table, err);
+}
+
+/* The stream's callbacks are the host's code, so this leaves its floating-point modes alone. */
+tercet_status tercet_register(tercet_db *db, const char *name, struct ArrowArrayStream *stream,
+                              tercet_error *error)
+{
+    tc_error err;
+    const tc_status status = register_stream(db, name, stream, &err);
+    release_stream(stream);
+    return tc_api_report(status, &err, error);
+}

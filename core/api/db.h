@@ -1,0 +1,16 @@
+/* What a tercet_db is. */
+#pragma once
+#include <pthread.h>
+
+#include "api/home.h"
+#include "api/tercet.h"
+#include "session/session.h"
+
+struct tercet_db {
+    tc_home *home;
+    tc_session *session;
+    atomic_bool is_interrupted;
+    pthread_mutex_t lock; /* guards `notices` while a query runs */
+    tc_text notices;
+    char folder[];
+};

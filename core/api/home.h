@@ -1,0 +1,18 @@
+/* The budgets of a tercet_db, which its results may outlive. */
+#pragma once
+#include "api/shared.h"
+#include "base/file.h"
+
+typedef struct {
+    tc_shared shared;
+    tc_memory *memory;
+    /* For what is made only to be handed out. The host decides how much of that it keeps, so this
+     * has no limit. */
+    tc_memory *handed_out;
+    tc_fs fs;
+    char spill_dir[];
+} tc_home;
+
+/* Caller holds *out. `spill_dir` may be NULL. */
+TC_MUST_CHECK tc_status tc_home_create(size_t memory_limit, const char *spill_dir, tc_home **out,
+                                       tc_error *err);

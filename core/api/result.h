@@ -1,0 +1,10 @@
+/* A statement's result as an Arrow stream. */
+#pragma once
+#include "api/home.h"
+#include "api/tercet.h"
+#include "session/session.h"
+
+/* Takes the rows away from `result`; NULL stands for one without columns. Caller releases *out,
+ * which a failure leaves as it is. */
+TC_MUST_CHECK tc_status tc_result_stream_open(tc_home *home, const tc_result *result,
+                                              struct ArrowArrayStream *out, tc_error *err);

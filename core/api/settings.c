@@ -1,0 +1,65 @@
+#include "api/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/size.h"
+
+#define MOST_THREADS 1024
+
+static bool set_threads(const char *value, tc_api_settings *out)
+{
+    char *end;
+    const long threads = strtol(value, &end, 10);
+    out->threads = (unsigned)threads;
+    return !*end && threads >= 1 && threads <= MOST_THREADS;
+}
+
+static bool set_memory_limit(const char *value, tc_api_settings *out)
+{
+    uint64_t bytes = 0;
+    const bool is_size = tc_size_parse(value, &bytes);
+    out->memory_limit = (size_t)bytes;
+    return is_size && bytes > 0;
+}
+
+static bool set_spill_dir(const char *value, tc_api_settings *out)
+{
+    struct stat folder;
+    out->spill_dir = value;
+    return stat(value, &folder) == 0 && S_ISDIR(folder.st_mode);
+}
+
+static const struct {
+    const char *name, *expected;
+    bool (*set)(const char *value, tc_api_settings *out);
+} settings[] = {
+    {"threads", "a number from 1 to 1024", set_threads},
+    {"memory-limit", "a size such as 256MiB", set_memory_limit},
+    {"spill-dir", "a folder", set_spill_dir},
+};
+
+static tc_status parse_one(const char *text, tc_api_settings *out, tc_error *err)
+{
+    for (size_t i = 0; i < TC_COUNT(settings); i++) {
+        const size_t length = strlen(settings[i].name);
+        if (strncmp(text, settings[i].name, length) != 0 || text[length] != '=')
+            continue;
+        const char *value = text + length + 1;
+        return settings[i].set(value, out) ? TC_OK
+                                           : tc_fail(err, TC_ERR_USAGE, "%s must be %s, not '%s'",
+                                                     settings[i].name, settings[i].expected, value);
+    }
+    tc_error_set(err, TC_ERR_USAGE, "unknown setting '%s'", text);
+    tc_error_hint(err, "there are threads=N, memory-limit=SIZE and spill-dir=FOLDER");
+    return TC_ERR_USAGE;
+}
+
+tc_status tc_api_settings_parse(const char *const *list, tc_api_settings *out, tc_error *err)
+{
+    *out = (tc_api_settings){0};
+    for (; list && *list; list++)
+        TC_TRY(parse_one(*list, out, err));
+    return TC_OK;
+}
