@@ -3,16 +3,20 @@
 #include <assert.h>
 #include <lz4.h>
 
+#include "data/geometry/geometry.h"
 #include "store/codecs.h"
 
 #define SMALLEST_COMPRESSED 128
 #define LZ4_BEST_RATIO 255
+/* Points that come this often on average, as those of fixed sensors do, stay in a dictionary. */
+#define POINT_REPEATS 4
 
 /* The first byte: a codec and flags. */
 enum {
     CODEC_WORDS,
     CODEC_DECIMALS,
     CODEC_STRINGS,
+    CODEC_POINTS,
     CODEC_MASK = 0x0f,
     HAS_NULLS = 0x10,
     IS_LZ4 = 0x20,
@@ -58,19 +62,56 @@ static void decode_words(tc_bytes *in, size_t width, size_t count, char *values)
     }
 }
 
+static uint8_t *encode_floats(const void *values, size_t width, size_t count, uint8_t *head,
+                              uint8_t *out)
+{
+    uint8_t *end = tc_decimals_encode(values, width, count, out);
+    *head |= end ? CODEC_DECIMALS : CODEC_WORDS;
+    return end ? end : encode_words(values, width, count, out);
+}
+
+/* NULL, with nothing written, unless all are points. */
+static uint8_t *encode_points(const tc_string *values, size_t count, uint8_t *out)
+{
+    double axes[2][TC_PAGE_ROWS];
+    for (size_t i = 0; i < count; i++) {
+        tc_position point;
+        char room[TC_POINT_BYTES];
+        if (!tc_geometry_point(&values[i], &point))
+            return NULL;
+        const tc_string rebuilt = tc_geometry_of_point(point, room);
+        if (!tc_string_equal(&values[i], &rebuilt))
+            return NULL;
+        axes[0][i] = point.x;
+        axes[1][i] = point.y;
+    }
+    for (size_t axis = 0; axis < TC_COUNT(axes); axis++) {
+        *out = 0;
+        out = encode_floats(axes[axis], sizeof(double), count, out, out + 1);
+    }
+    return out;
+}
+
+static bool has_repeats(const uint8_t *strings, const uint8_t *end, size_t count)
+{
+    tc_bytes in = tc_bytes_of(strings, (size_t)(end - strings));
+    return tc_bytes_varint(&in) * POINT_REPEATS <= count;
+}
+
 static uint8_t *encode_values(tc_type type, const void *values, size_t count, uint8_t *head,
                               uint8_t *out)
 {
     const tc_type_info *info = tc_type_of(type);
-    if (tc_type_is_variable(type)) {
-        *head |= CODEC_STRINGS;
-        return tc_strings_encode(values, count, out);
-    }
-    uint8_t *end = info->family == TC_FAMILY_FLOAT
-                       ? tc_decimals_encode(values, info->width, count, out)
-                       : NULL;
-    *head |= end ? CODEC_DECIMALS : CODEC_WORDS;
-    return end ? end : encode_words(values, info->width, count, out);
+    if (info->family == TC_FAMILY_FLOAT)
+        return encode_floats(values, info->width, count, head, out);
+    if (!tc_type_is_variable(type))
+        return encode_words(values, info->width, count, out);
+    uint8_t *end = tc_strings_encode(values, count, out);
+    uint8_t *end_as_points = type.id == TC_TYPE_GEOMETRY && !has_repeats(out, end, count)
+                                 ? encode_points(values, count, out)
+                                 : NULL;
+    *head |= end_as_points ? CODEC_POINTS : CODEC_STRINGS;
+    return end_as_points ? end_as_points : end;
 }
 
 static uint8_t *encode_with_nulls(const tc_vector *values, size_t rows, uint8_t *head)
@@ -143,6 +184,16 @@ static void decode_values(tc_bytes *in, unsigned codec, tc_type type, size_t cou
         in->failed = true;
 }
 
+/* The values borrow from `room`, which has TC_POINT_BYTES for each. */
+static void decode_points(tc_bytes *in, size_t count, char *room, tc_string *out)
+{
+    double axes[2][TC_PAGE_ROWS];
+    for (size_t axis = 0; axis < TC_COUNT(axes) && !in->failed; axis++)
+        decode_values(in, (unsigned)tc_bytes_varint(in), TC_TYPE(DOUBLE), count, axes[axis]);
+    for (size_t i = 0; i < count && !in->failed; i++, room += TC_POINT_BYTES)
+        out[i] = tc_geometry_of_point((tc_position){axes[0][i], axes[1][i]}, room);
+}
+
 /* Moves the first `count` values back to the rows that are not NULL. */
 static inline void spread(char *values, size_t width, const uint8_t *nulls, size_t rows,
                           size_t count)
@@ -155,7 +206,8 @@ static inline void spread(char *values, size_t width, const uint8_t *nulls, size
     }
 }
 
-static void decode_body(tc_bytes *in, unsigned head, size_t rows, const tc_vector *out)
+static void decode_body(tc_bytes *in, unsigned head, size_t rows, char *points,
+                        const tc_vector *out)
 {
     size_t count = rows;
     if (head & HAS_NULLS) {
@@ -165,7 +217,9 @@ static void decode_body(tc_bytes *in, unsigned head, size_t rows, const tc_vecto
     } else if (out->nulls) {
         memset(out->nulls, 0, rows);
     }
-    if (count > 0)
+    if (count > 0 && points)
+        decode_points(in, count, points, out->values);
+    else if (count > 0)
         decode_values(in, head & CODEC_MASK, out->type, count, out->values);
     if (count < rows && !in->failed)
         TC_BY_WIDTH(tc_type_of(out->type)->width,
@@ -193,21 +247,25 @@ tc_status tc_page_decode(const void *bytes, size_t length, size_t rows, tc_build
                          size_t column, size_t row, tc_error *err)
 {
     tc_bytes in = tc_bytes_of(bytes, length);
-    char *expanded = NULL;
+    char *expanded = NULL, *points = NULL;
     const uint64_t head = tc_bytes_varint(&in);
     in.failed |= head > (CODEC_MASK | HAS_NULLS | IS_LZ4) || length > TC_PAGE_MAX_BYTES;
+    if ((head & CODEC_MASK) == CODEC_POINTS &&
+        out->batch.columns[column].type.id == TC_TYPE_GEOMETRY &&
+        !(points = tc_arena_take(&out->strings, rows * TC_POINT_BYTES, 1, err)))
+        return TC_ERR_MEMORY;
     if (!in.failed && (head & IS_LZ4))
         TC_TRY(expand(out->strings.memory, &in, &expanded, err));
     if (head & HAS_NULLS)
         tc_builder_nulls(out, column);
     const tc_vector values = tc_vector_from(&out->batch.columns[column], row);
     if (!in.failed)
-        decode_body(&in, (unsigned)head, rows, &values);
+        decode_body(&in, (unsigned)head, rows, points, &values);
 
     tc_status status = TC_OK;
     if (in.failed || in.next != in.end)
         status = tc_fail(err, TC_ERR_DATA, "a page is malformed");
-    else if (tc_type_is_variable(values.type))
+    else if (tc_type_is_variable(values.type) && !points)
         status = tc_strings_keep(values.values, rows, &out->strings, err);
     tc_free(expanded);
     return status;

@@ -5,6 +5,7 @@
 
 #include "base/message.h"
 #include "data/decimal.h"
+#include "data/geometry/geometry.h"
 #include "harness.h"
 #include "proto/segment.pb-c.h"
 #include "random_rows.h"
@@ -87,6 +88,33 @@ static void make_floats(uint64_t *seed, size_t width, size_t rows, char *cells)
         const float real = (float)value;
         memcpy(cells + row * width, width == sizeof real ? (const void *)&real : &value, width);
     }
+}
+
+TEST(points_take_the_room_of_their_digits_and_less_if_they_repeat)
+{
+    static char rooms[TC_PAGE_ROWS][TC_POINT_BYTES];
+    tc_string points[TC_PAGE_ROWS];
+    uint8_t nulls[TC_PAGE_ROWS] = {0};
+    const tc_vector values = {TC_TYPE(GEOMETRY), points, nulls};
+    uint64_t seed = 1;
+    for (size_t row = 0; row < TC_PAGE_ROWS; row++)
+        points[row] =
+            tc_geometry_of_point((tc_position){(double)test_random_below(&seed, 1 << 20) / 1e6,
+                                               -(double)test_random_below(&seed, 1 << 20) / 1e6},
+                                 rooms[row]);
+    CU_ASSERT(round_trip(&values, TC_PAGE_ROWS, &seed) < 6 * TC_PAGE_ROWS);
+    for (size_t row = 0; row < TC_PAGE_ROWS; row++)
+        points[row] = tc_geometry_of_point((tc_position){sqrt((double)row), 1}, rooms[row]);
+    nulls[7] = 1;
+    points[7] = (tc_string){0};
+    for (size_t rows = 1; rows <= TC_PAGE_ROWS; rows += 33)
+        round_trip(&values, rows, &seed);
+    points[8] = tc_string_borrow("no point", 8);
+    round_trip(&values, TC_PAGE_ROWS, &seed);
+    for (size_t row = 9; row < TC_PAGE_ROWS; row++)
+        points[row] = points[test_random_below(&seed, 7)];
+    points[8] = points[0];
+    CU_ASSERT(round_trip(&values, TC_PAGE_ROWS, &seed) < TC_PAGE_ROWS);
 }
 
 TEST(values_of_fixed_width_come_back_bit_for_bit)
