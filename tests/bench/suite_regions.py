@@ -27,8 +27,9 @@ def districts():
         (x, y), (u, v) = corners[a], corners[b]
         shares = [step / EDGE_POINTS for step in range(1, EDGE_POINTS)]
         sways = [rng.uniform(-0.3, 0.3) * share * (1 - share) for share in shares]
-        return [(x, y), *((x + (u - x) * share - (v - y) * sway, y + (v - y) * share + (u - x) * sway)
-                          for share, sway in zip(shares, sways)), (u, v)]
+        between = [(x + (u - x) * share - (v - y) * sway, y + (v - y) * share + (u - x) * sway)
+                   for share, sway in zip(shares, sways)]
+        return [(x, y), *between, (u, v)]
 
     east = {(i, j): border((i, j), (i + 1, j)) for i, j in corners if i < SIDE}
     north = {(i, j): border((i, j), (i, j + 1)) for i, j in corners if j < SIDE}
@@ -39,8 +40,8 @@ def districts():
 def load_tercet(bench, events, shapes):
     folder, file = bench.folder / "regions", bench.folder / "regions.geojson"
     shutil.rmtree(folder, ignore_errors=True)
-    file.write_text(json.dumps({"type": "FeatureCollection", "features": [
-        {"type": "Feature", "id": number, "geometry": shape} for number, shape in enumerate(shapes)]}))
+    features = [{"type": "Feature", "id": i, "geometry": shape} for i, shape in enumerate(shapes)]
+    file.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
     load = tercet("load", f"CREATE TABLE regions AS SELECT * FROM '{file}'; CREATE TABLE events AS "
                   f"SELECT time, ST_Point(lon, lat) AS pos, user_id, value FROM '{events}'",
                   "--db", folder)
@@ -57,7 +58,7 @@ def load_postgis(postgres, events, shapes):
         CREATE EXTENSION postgis;
         CREATE TABLE regions (id int, geometry geometry);
         INSERT INTO regions VALUES {rows};
-        CREATE TEMP TABLE loaded (time timestamp, lon float, lat float, user_id bigint, value float);
+        CREATE TEMP TABLE loaded (time timestamp, lon float, lat float, user_id int8, value float);
         \\copy loaded FROM '{events}' CSV HEADER
         CREATE UNLOGGED TABLE events AS
             SELECT time, ST_Point(lon, lat) AS pos, user_id, value FROM loaded;
@@ -73,9 +74,9 @@ def region_join(bench):
     ours = tercet("Tercet", JOIN, "--db", load_tercet(bench, events, shapes))
     # The regions are too few for the planner to share them among workers unless it is told to.
     with postgres_support.Postgres(
-            shared_buffers="2GB", work_mem="256MB", maintenance_work_mem="1GB", random_page_cost=1.1,
+            shared_buffers="2GB", work_mem="256MB", maintenance_work_mem="1GB",
             max_parallel_workers_per_gather=bench.options.cores - 1, min_parallel_table_scan_size=0,
-            parallel_setup_cost=0) as postgres:
+            parallel_setup_cost=0, random_page_cost=1.1) as postgres:
         load_postgis(postgres, events, shapes)
         peer = Contender("PostGIS", [*postgres.command, "-c", JOIN])
         bench.race(ours, peer, same_output=(ours, peer))

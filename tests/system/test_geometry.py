@@ -30,7 +30,8 @@ def polygon(rng, x, y):
     shell = [(x + dx * reach, y + dy * reach)
              for dx, dy in directions for reach in [rng.choice([1.5, 2, 3])]]
     hole = [(x - 1, y), (x, y + 1), (x + 1, y), (x, y - 1)]
-    return "(" + ", ".join(path(ring + ring[:1]) for ring in [shell, hole][:rng.randint(1, 2)]) + ")"
+    rings = [shell, hole][:rng.randint(1, 2)]
+    return "(" + ", ".join(path(ring + ring[:1]) for ring in rings) + ")"
 
 
 def shape(rng):
@@ -70,9 +71,11 @@ class PostGIS(support.TercetTest):
     def table(self, name, columns, rows):
         """Loads it into PostGIS, and returns the statement that gives it to Tercet."""
         file = self.folder / f"{name}.csv"
+        header = [column.split()[0] for column in columns.split(", ")]
         with file.open("w", newline="") as out:
-            csv.writer(out).writerows([[column.split()[0] for column in columns.split(", ")], *rows])
-        self.postgres.run(f"CREATE TABLE {name} ({columns});\n\\copy {name} FROM '{file}' CSV HEADER")
+            csv.writer(out).writerows([header, *rows])
+        self.postgres.run(f"CREATE TABLE {name} ({columns});\n"
+                          f"\\copy {name} FROM '{file}' CSV HEADER")
         return f"CREATE EXTERNAL TABLE {name} ({columns}) LOCATION '{file}';"
 
     def agree(self, setup, sql, *flags, tolerance=0.0):
@@ -93,7 +96,8 @@ class PostGIS(support.TercetTest):
         setup = self.table("pairs", "id INT, a GEOMETRY, b GEOMETRY",
                            [(i, shape(rng), shape(rng)) for i in range(4 * ROWS)])
         constant = f"'POLYGON{polygon(rng, 4, 4)}'::geometry"
-        tests = [each.format(*pair) for each in PREDICATES for pair in [("a", "b"), (constant, "b")]]
+        tests = [each.format(*pair) for each in PREDICATES
+                 for pair in [("a", "b"), (constant, "b")]]
         self.agree(setup, f"""
             SELECT ST_AsText(a), ST_AsText(b), {', '.join(tests)}, ST_DWithin(a, b, 1.01),
                 ST_AsBinary(a), ST_AsGeoJSON(a), ST_GeometryType(a), ST_IsValid(a),
@@ -107,8 +111,9 @@ class PostGIS(support.TercetTest):
 
     def test_joins(self):
         rng = random.Random(2)
-        setup = "".join(self.table(name, "id INT, g GEOMETRY", [(i, shape(rng)) for i in range(rows)])
-                        for name, rows in [("facts", ROWS // 2), ("zones", 60)])
+        setup = "".join(
+            self.table(name, "id INT, g GEOMETRY", [(i, shape(rng)) for i in range(rows)])
+            for name, rows in [("facts", ROWS // 2), ("zones", 60)])
         tests = [each.format(*pair) for each in PREDICATES
                  for pair in [("f.g", "z.g"), ("z.g", "f.g")]]
         self.agree(setup, " UNION ALL ".join(
@@ -134,7 +139,8 @@ class PostGIS(support.TercetTest):
 
     def test_other_forms_of_wkb(self):
         rng = random.Random(4)
-        shapes = [shape(rng) or "GEOMETRYCOLLECTION(POINT(1 2), LINESTRING EMPTY)" for _ in range(60)]
+        shapes = [shape(rng) or "GEOMETRYCOLLECTION(POINT(1 2), LINESTRING EMPTY)"
+                  for _ in range(60)]
         values = ", ".join(f"('SRID=4326;{each}'::geometry)" for each in shapes)
         rows = self.postgres.query(f"SELECT g, ST_AsBinary(g, 'XDR') AS big, ST_AsEWKT(g) AS e, "
                                    f"ST_AsText(g) AS text FROM (VALUES {values}) AS t (g)")
@@ -206,7 +212,7 @@ class GeoJSON(support.TercetTest):
 
     def test_features_are_rows(self):
         expected = [["id", "name", "n", "properties.geometry", "geometry", "ST_XMax"],
-                    ["7", 'a "b"', "1", "x", "POINT(0.30000000000000004 -2)", "0.30000000000000004"],
+                    ["7", 'a "b"', "1", "x", "POINT(0.30000000000000004 -2)", repr(0.1 + 0.2)],
                     [""] * 6,
                     ["", "", "2.5", "", "GEOMETRYCOLLECTION(LINESTRING(0 0,1 1e-20))", "1"]]
         for name, content in {
@@ -221,7 +227,8 @@ class GeoJSON(support.TercetTest):
                                             f"ST_XMax(geometry) FROM '{name}'"), expected)
 
     def test_collection_longer_than_a_row_on_workers(self):
-        self.write("many.geojson", json.dumps({**self.COLLECTION, "features": self.FEATURES * 6000}))
+        self.write("many.geojson",
+                   json.dumps({**self.COLLECTION, "features": self.FEATURES * 6000}))
         self.assertEqual(self.query("SELECT count(*), max(ST_XMax(geometry)) FROM 'many.geojson'",
                                     "--workers", 2)[1], ["18000", "1"])
 

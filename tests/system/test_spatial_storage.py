@@ -39,7 +39,8 @@ class Pruning(support.TercetTest):
     def test_searches_skip_pages(self):
         for test in [
             "pos && ST_MakeEnvelope(10, 40, 14, 43) AND time < '2026-01-02'",
-            "ST_Contains('POLYGON((0 0, 9 0, 0 9, 0 0))', pos) OR ST_DWithin(pos, 'POINT(99 9)', 2)",
+            "ST_Contains('POLYGON((0 0, 9 0, 0 9, 0 0))', pos) "
+            "OR ST_DWithin(pos, 'POINT(99 9)', 2)",
             "ST_X(pos) BETWEEN 3 AND 4 AND ST_Y(pos) > 80",
             "ST_GeoHash(pos, 2) IN ('u0', 'zz')",
             "ST_GeoHash(pos, 8) LIKE 'dr%'",
@@ -106,16 +107,18 @@ class Partitions(support.TercetTest):
 
     def test_months_and_a_list(self):
         self.assertEqual(
-            self.groups("day DATE, kind TEXT", """PARTITION BY RANGE (day) SUBPARTITION BY LIST (kind)
-                            SUBPARTITION TEMPLATE (SUBPARTITION ends VALUES ('a', 'z'), VALUES ('m'),
-                                                   DEFAULT SUBPARTITION rest)
-                            (START (DATE '2026-01-31') END ('2026-05-01') EVERY (INTERVAL '1 month'))""",
+            self.groups("day DATE, kind TEXT", """
+                PARTITION BY RANGE (day) SUBPARTITION BY LIST (kind)
+                SUBPARTITION TEMPLATE (SUBPARTITION ends VALUES ('a', 'z'), VALUES ('m'),
+                                       DEFAULT SUBPARTITION rest)
+                (START (DATE '2026-01-31') END ('2026-05-01') EVERY (INTERVAL '1 month'))""",
                         ["'2026-01-31', 'a'", "'2026-02-27', 'z'", "'2026-02-27', 'm'",
                          "'2026-02-28', 'b'", "'2026-03-30', NULL", "'2026-03-31', 'b'"]),
             [(0, 1), (2, 2), (3, 4), (5, 5)])
 
     def test_geohashes(self):
-        values = [f"1, ST_PointFromGeoHash('{cell}')" for cell in ["000", "00z", "dr5", "u00", "zzz"]]
+        values = [f"1, ST_PointFromGeoHash('{cell}')"
+                  for cell in ["000", "00z", "dr5", "u00", "zzz"]]
         first = "PARTITION BY LIST (n) (VALUES (1)) SUBPARTITION BY RANGE (ST_GeoHash(pos, 2))"
         self.assertEqual(self.groups("n INT, pos GEOMETRY", first, values + ["1, NULL"]),
                          [(0, 1), (2, 2), (3, 3), (4, 4), (5, 5)])
