@@ -112,6 +112,7 @@ static const struct {
     {"text_columns", TC_FAMILY_STRING, "a list such as 'id,zip'", set_text_columns, 0},
     {FLAG(all_text)},
     {FLAG(pad_rows)},
+    {FLAG(keep_empty_rows)},
     {FLAG(skip_bad_rows)},
 };
 
@@ -122,8 +123,9 @@ static tc_status refuse_name(const char *name, tc_error *err)
         tc_suggestion_offer(&suggestion, known[i].name);
     tc_error_set(err, TC_ERR_QUERY, "unknown option \"%s\"", name);
     if (!tc_suggestion_hint(&suggestion, err))
-        tc_error_hint(err, "the options are separator, decimal, header, skip, na, date_order, "
-                           "encoding, text_columns, all_text, pad_rows and skip_bad_rows");
+        tc_error_hint(
+            err, "the options are separator, decimal, header, skip, na, date_order, "
+                 "encoding, text_columns, all_text, pad_rows, keep_empty_rows and skip_bad_rows");
     return TC_ERR_QUERY;
 }
 

@@ -24,7 +24,7 @@ typedef struct {
     tc_date_order date_order;
     const char *encoding; /* NULL: UTF-8 */
     tc_word_list text_columns;
-    bool all_text, pad_rows, skip_bad_rows;
+    bool all_text, pad_rows, keep_empty_rows, skip_bad_rows;
 } tc_read_options;
 
 /* Texts are copied to `arena`. */

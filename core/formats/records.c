@@ -11,6 +11,7 @@ void tc_records_init(tc_records *records, tc_context *context, tc_blocks *blocks
                      .isa = tc_isa_active(),
                      .most_rows = most_rows,
                      .pads_rows = options->pad_rows,
+                     .keeps_empty_rows = options->keep_empty_rows,
                      .bad_rows = options->skip_bad_rows ? TC_BAD_ROWS_SKIP : TC_BAD_ROWS_FAIL};
     tc_block_init(&records->block, context);
 }
@@ -67,6 +68,18 @@ static size_t count_regular_rows(const tc_records *records, const tc_csv_index *
     return text[*last] == newline ? rows : 0;
 }
 
+/* Whether the record between two marks is neither a row nor a mistake. */
+static bool is_ignored(const tc_records *records, const uint32_t *row, const uint32_t *end)
+{
+    const tc_input *input = records->block.input;
+    if (input->is_json)
+        return *end == *row + 1;
+    if (records->block.offset + *row >= input->size) /* after the last line's end */
+        return true;
+    return !(records->keeps_empty_rows && end - row >= input->layout.width) &&
+           is_empty(&records->block, *row, *end, false);
+}
+
 /* Copies the marks of the good rows to a grid of their own, up to a row that must be reported. */
 static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *grid)
 {
@@ -84,7 +97,7 @@ static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *gri
         const size_t cells = (size_t)(end - row);
         if (*end > index->flaw || *end - *row - 1 > TC_MAX_RECORD_BYTES || cells > TC_MAX_ROW_CELLS)
             break;
-        if (block->input->is_json ? *end > *row + 1 : !is_empty(block, *row, *end, false)) {
+        if (!is_ignored(records, row, end)) {
             if (cells < width ? pads : is_empty(block, row[width], *end, true)) {
                 uint32_t *out = records->regrouped + grid->rows++ * grid->stride;
                 for (size_t i = 0; i <= width; i++)

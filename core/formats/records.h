@@ -31,7 +31,7 @@ typedef struct {
     tc_blocks *blocks;
     tc_isa isa;
     size_t most_rows; /* in a grid */
-    bool pads_rows;
+    bool pads_rows, keeps_empty_rows;
     tc_bad_rows bad_rows;
     /* Running totals, which the caller may reset. */
     uint64_t bytes_read, rows_skipped;

@@ -58,6 +58,23 @@ static tc_status find_columns(tc_attempt *run, const tc_schema *schema, uint32_t
     return tc_schema_pick(schema, *columns, names.count, run->binder.arena, picked, err);
 }
 
+/* What COPY TO wrote must come back whole, with its rows of NULLs. */
+static tc_status keep_empty_rows_by_default(tc_attempt *run, tc_file_spec *spec)
+{
+    const tc_option keep = {"keep_empty_rows", .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
+    tc_option *options = tc_bind_array(&run->binder, spec->option_count + 1, tc_option);
+    if (!options)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < spec->option_count; i++) {
+        if (strcasecmp(spec->options[i].name, keep.name) == 0)
+            return TC_OK;
+        options[i] = spec->options[i];
+    }
+    options[spec->option_count++] = keep;
+    spec->options = options;
+    return TC_OK;
+}
+
 tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
 {
     const tc_catalog *catalog = run->binder.catalog;
@@ -70,6 +87,7 @@ tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
     TC_TRY(tc_attempt_find_stored(run, &table, err));
     TC_TRY(find_columns(run, &table->table.schema, &columns, &declared, err));
     TC_TRY(bind_files(run, &spec, &format, err));
+    TC_TRY(keep_empty_rows_by_default(run, &spec));
     spec.declared = &declared;
     spec.format = !format                    ? TC_FILES_BY_NAME
                   : format == &tc_format_csv ? TC_FILES_CSV

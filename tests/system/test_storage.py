@@ -53,6 +53,22 @@ class Storage(support.TercetTest):
                          ["t", str(len(self.segments())), str(len(lines)),
                           str(sum(path.stat().st_size for path in self.segments()))])
 
+    def test_an_export_comes_back_whole_with_its_rows_of_nulls(self):
+        self.sql("CREATE TABLE t (a INT, b TEXT); "
+                 "INSERT INTO t VALUES (NULL, NULL), (1, ''), (NULL, 'x'), (NULL, NULL)")
+        for columns in "a", "b", "a, b":
+            for file in "t.csv", "t.json":
+                with self.subTest(columns=columns, file=file):
+                    self.assertEqual(
+                        self.sql(f"COPY t ({columns}) TO '{file}'; DROP TABLE IF EXISTS u; "
+                                 "CREATE TABLE u (a INT, b TEXT); "
+                                 f"COPY u ({columns}) FROM '{file}'; SELECT {columns} FROM u"),
+                        self.sql(f"SELECT {columns} FROM t"))
+        self.write("more.csv", "a,b\r\n,\r\n\r\n2,y\r\n")
+        self.assertEqual(
+            self.sql("COPY t FROM 'more.csv' WITH (keep_empty_rows => false); "
+                     "COPY t FROM 'more.csv'; SELECT count(*) FROM t", "--workers", 2)[1], ["7"])
+
     def test_a_late_row_of_another_type_or_a_bad_one_leaves_nothing_behind(self):
         lines = self.write_sensors(200_000)
         lines[150_001] = "0.5,x,1"
