@@ -83,8 +83,9 @@ static tc_status settle(tc_table *table, tc_context *context, tc_error *err)
 static tc_status scan(const tc_table *table, tc_context *context, const tc_scan_request *request,
                       tc_source **out, tc_error *err)
 {
-    const tc_plan node = {
-        .kind = TC_PLAN_SCAN, .schema = *request->schema, .scan = {table, request->columns}};
+    const tc_plan node = {.kind = TC_PLAN_SCAN,
+                          .schema = *request->schema,
+                          .scan = {.table = table, .columns = request->columns}};
     const tc_branch branch = tc_shard_table_branch(table);
     const tc_stage stage = {.kind = TERCET__STAGE_KIND__COLLECT,
                             .schema = request->schema,

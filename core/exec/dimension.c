@@ -18,7 +18,8 @@ static tc_status keep_batch(void *self, unsigned lane, uint64_t position, const 
     (void)lane;
     collection *job = self;
     *enough = false;
-    if ((job->bytes += tc_batch_bytes(rows) + rows->rows * sizeof(uint32_t)) <= job->limit)
+    const size_t bytes = tc_batch_bytes(rows) + rows->rows * sizeof(uint32_t);
+    if (atomic_fetch_add(&job->bytes, bytes) + bytes <= job->limit)
         return tc_spool_append(job->spool, position, rows, err);
     tc_error_set(err, TC_ERR_LIMIT, "the table that this join holds in memory is larger than %s",
                  tc_size_print(job->limit).text);

@@ -227,7 +227,7 @@ tc_status tc_strands_find(tc_strands *strands, bool *found, tc_error *err)
     if (!table || !table->uses_statistics || table->segment_count == 0)
         return TC_OK;
 
-    finder self = {.search = {strands, tc_segment_reader_of(context, table)}};
+    finder self = {.search = {.strands = strands, .reader = tc_segment_reader_of(context, table)}};
     const uint64_t pages_before = context->counters.pages_total;
     const tc_status status = find(&self, err);
     *found = status == TC_OK && !self.search.gives_up;

@@ -74,7 +74,7 @@ const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const ui
 {
     if (!are_distinct_columns(&table->schema, columns, count))
         return refuse_malformed(maker, "a scan's columns");
-    tc_plan node = {.kind = TC_PLAN_SCAN, .scan = {table, columns}};
+    tc_plan node = {.kind = TC_PLAN_SCAN, .scan = {.table = table, .columns = columns}};
     if (tc_schema_pick(&table->schema, columns, count, maker.arena, &node.schema, maker.err) !=
         TC_OK)
         return NULL;

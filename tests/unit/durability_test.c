@@ -210,7 +210,7 @@ static outcome kill_writer(const char *sql, long step)
         answer ignored;
         fault.is_armed = fault.kills = true;
         fault.steps = step;
-        _exit(try_sql(sql, &ignored));
+        _exit((int)try_sql(sql, &ignored));
     }
     REQUIRE(child > 0 && waitpid(child, &status, 0) == child);
     REQUIRE(WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL : WEXITSTATUS(status) == TC_OK);
