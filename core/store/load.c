@@ -11,6 +11,10 @@
 
 #define LARGEST_INTAKE ((size_t)96 << 20)
 #define LARGEST_SEGMENT_ROWS ((size_t)1 << 21)
+/* A page is read whole. So that it stays small in any order of the rows, a segment ends once the
+ * bytes by which its values exceed the first size add up to the second. */
+#define LIGHT_VALUE_BYTES ((size_t)4 << 10)
+#define MOST_EXCESS_BYTES ((size_t)2 << 20)
 
 typedef struct {
     tc_cursor *cursor; /* NULL once it has ended */
@@ -122,6 +126,33 @@ static tc_status gather_runs(load *job, uint64_t complete, tc_error *err)
     return TC_OK;
 }
 
+static size_t excess_bytes(const tc_batch *rows, size_t row)
+{
+    size_t bytes = 0;
+    for (const tc_vector *column = rows->columns; column < rows->columns + rows->width; column++)
+        if (tc_type_is_variable(column->type))
+            bytes += TC_MAX(tc_string_length(tc_vector_at(column, row)), LIGHT_VALUE_BYTES) -
+                     LIGHT_VALUE_BYTES;
+    return bytes;
+}
+
+/* How many of its first rows one segment can take. */
+static size_t light_rows(const load *job, cut part)
+{
+    size_t held = 0, excess = 0, count = 0;
+    for (const load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++)
+        held += lane->intake.rows.strings.bytes;
+    if (held <= MOST_EXCESS_BYTES)
+        return part.rows;
+    const tc_intake_run *run = &job->runs[part.run];
+    for (size_t at = part.skipped; count < part.rows && excess < MOST_EXCESS_BYTES; count++, at++) {
+        for (; at == run->count; at = 0)
+            run++;
+        excess += excess_bytes(run->rows, run->first + at);
+    }
+    return count;
+}
+
 /* Into segments of about one size, whose pages are full but for the very last. */
 static tc_status cut_place(load *job, size_t run, size_t rows, tc_error *err)
 {
@@ -133,7 +164,9 @@ static tc_status cut_place(load *job, size_t run, size_t rows, tc_error *err)
             skipped -= job->runs[run].count;
         TC_TRY(tc_grow(job->context->memory, &job->cuts, &job->cut_capacity, job->cut_count + 1,
                        sizeof *job->cuts, err));
-        const cut next = job->cuts[job->cut_count++] = (cut){run, skipped, TC_MIN(size, rows)};
+        cut next = {run, skipped, TC_MIN(size, rows)};
+        next.rows = light_rows(job, next);
+        job->cuts[job->cut_count++] = next;
         skipped += next.rows;
         rows -= next.rows;
     }

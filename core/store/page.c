@@ -131,13 +131,14 @@ static uint8_t *encode_with_nulls(const tc_vector *values, size_t rows, uint8_t 
     return encode_values(values->type, present, count, head, out);
 }
 
-/* Returns the page's new length. Its body is followed by as much room again. */
-static size_t compress(uint8_t *head, size_t length)
+/* Returns the page's new length. Its body is followed by as much room again. It stays as it is
+ * unless that saves one part in `parts`. */
+static size_t compress(uint8_t *head, size_t length, size_t parts)
 {
     const size_t body = length - 1;
     char *spare = (char *)head + length;
     const int packed =
-        LZ4_compress_default((const char *)head + 1, spare, (int)body, (int)(body - body / 8));
+        LZ4_compress_default((const char *)head + 1, spare, (int)body, (int)(body - body / parts));
     if (packed <= 0)
         return length;
     *head |= IS_LZ4;
@@ -163,9 +164,10 @@ tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_text *out, tc_
                              ? encode_with_nulls(values, rows, head)
                              : encode_values(values->type, values->values, rows, head, head + 1);
     size_t length = (size_t)(end - head);
-    /* Tightly packed numbers have no repeats for LZ4 to find. */
+    /* Tightly packed numbers have no repeats for LZ4 to find. Those of full sketches are so
+     * short that expanding them takes longer than all else that a query does. */
     if (length >= SMALLEST_COMPRESSED && (has_strings || length > rows * sizeof(uint32_t)))
-        length = compress(head, length);
+        length = compress(head, length, values->type.id == TC_TYPE_HLL ? 2 : 8);
     tc_text_commit(out, length);
     return TC_OK;
 }

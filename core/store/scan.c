@@ -5,6 +5,7 @@
 #define TASK_PAGES 64
 /* Small enough for a batch of a few columns to stay in the second-level cache. */
 #define BATCH_PAGES 8
+#define BATCH_BYTES ((size_t)1 << 20)
 #define PROBE_PAGES 64
 #define PROBE_ROWS_PER_PAGE 64
 
@@ -96,7 +97,8 @@ static size_t pages_per_batch(const scan_cursor *cursor, size_t last_page_bytes)
 {
     const tc_segment_entry *entry = cursor->stint->entry;
     const size_t page_bytes = TC_MAX(last_page_bytes, entry->bytes / tc_pages_for(entry->rows));
-    const size_t affordable = tc_context_work_bytes(cursor->scan->context) / 2 / (page_bytes + 1);
+    const size_t affordable =
+        TC_MIN(tc_context_work_bytes(cursor->scan->context) / 2, BATCH_BYTES) / (page_bytes + 1);
     return TC_MAX(TC_MIN(affordable, cursor->scan->batch_pages), 1);
 }
 

@@ -53,6 +53,13 @@ class Storage(support.TercetTest):
                          ["t", str(len(self.segments())), str(len(lines)),
                           str(sum(path.stat().st_size for path in self.segments()))])
 
+    def test_large_values_make_pages_that_a_small_budget_can_read(self):
+        self.sql("CREATE TABLE t ORDER BY (text) AS "
+                 "SELECT repeat(i || ' ', 4000 * (i % 2)) AS text FROM generate_series(1, 2400) AS i")
+        self.assertEqual(
+            self.sql("SELECT count(*), sum(length(text)) FROM t", "--memory-limit", "16MiB")[1],
+            ["2400", str(sum(4000 * len(f"{i} ") for i in range(1, 2400, 2)))])
+
     def test_an_export_comes_back_whole_with_its_rows_of_nulls(self):
         self.sql("CREATE TABLE t (a INT, b TEXT); "
                  "INSERT INTO t VALUES (NULL, NULL), (1, ''), (NULL, 'x'), (NULL, NULL)")
