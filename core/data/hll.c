@@ -2,11 +2,14 @@
  * and at the end. */
 #include "data/hll_form.h"
 
+#include "base/isa.h"
+
 #define FIRST_CAPACITY 16
 /* After a list turned out to have few repeats, it may grow this much before the next look. */
 #define PATIENCE 64
 #define CHUNK 256
 #define MOST_BUCKET_BITS 12
+#define SEEN_BITS 16
 
 /* Hashes are even, so after a counting sort by their top bits few are out of place. Writes the
  * distinct ones to `out`, and returns their number. */
@@ -45,7 +48,24 @@ static uint32_t sort_entries(const uint32_t *entries, uint32_t count, uint32_t *
     return kept;
 }
 
-static void raise_all(uint8_t *registers, unsigned precision, const void *entries, size_t count)
+/* Entries that differ in their top bits differ, and those are counted without sorting. */
+static bool is_surely_too_long(const tc_hll *sketch)
+{
+    const uint32_t *entries = sketch->room, longest = tc_hll_longest_list(sketch->precision);
+    if (sketch->count <= longest)
+        return false;
+    uint64_t seen[(1 << SEEN_BITS) / 64] = {0};
+    uint32_t distinct = 0;
+    for (uint32_t i = 0; i < sketch->count && distinct <= longest; i++) {
+        const uint32_t top = entries[i] >> (32 - SEEN_BITS);
+        distinct += !(seen[top / 64] >> top % 64 & 1);
+        seen[top / 64] |= UINT64_C(1) << top % 64;
+    }
+    return distinct > longest;
+}
+
+__attribute__((always_inline)) static inline void raise_each(uint8_t *registers, unsigned precision,
+                                                             const void *entries, size_t count)
 {
     for (size_t first = 0; first < count; first += CHUNK) {
         const size_t size = TC_MIN(count - first, CHUNK);
@@ -58,6 +78,25 @@ static void raise_all(uint8_t *registers, unsigned precision, const void *entrie
         for (size_t i = 0; i < size; i++)
             tc_hll_raise(registers, indexes[i], ranks[i]);
     }
+}
+
+#ifdef __x86_64__
+TC_TARGET_AVX2 static void raise_all_avx2(uint8_t *registers, unsigned precision,
+                                          const void *entries, size_t count)
+{
+    raise_each(registers, precision, entries, count);
+}
+#endif
+
+static void raise_all(uint8_t *registers, unsigned precision, const void *entries, size_t count)
+{
+#ifdef __x86_64__
+    if (tc_isa_active() >= TC_ISA_AVX2) {
+        raise_all_avx2(registers, precision, entries, count);
+        return;
+    }
+#endif
+    raise_each(registers, precision, entries, count);
 }
 
 /* The rank that a register stands for, when the low bits of its index join the ranked ones. */
@@ -77,6 +116,12 @@ static void fold_registers(uint8_t *to, bool keeps, unsigned precision, const ui
             highest = TC_MAX(highest, lower_rank(index, from[index], bits));
         to[i] = highest;
     }
+}
+
+static void unite_registers(uint8_t *restrict to, const uint8_t *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = TC_MAX(to[i], from[i]);
 }
 
 void tc_hll_limit_precision(tc_hll *sketch, unsigned precision)
@@ -131,7 +176,8 @@ static tc_status reserve(tc_hll *sketch, uint32_t wanted, tc_pool *pool, tc_erro
     const uint32_t longest = tc_hll_longest_list(sketch->precision), capacity = sketch->capacity;
     const bool is_largest = capacity >= 2 * longest;
     if (sketch->count > 0 && (is_largest || (wanted == 1 && capacity >= sketch->next_tidying))) {
-        TC_TRY(drop_repeats(sketch, pool->arena.memory, err));
+        if (!is_surely_too_long(sketch))
+            TC_TRY(drop_repeats(sketch, pool->arena.memory, err));
         if (sketch->count > longest)
             return take_registers(sketch, pool, err);
         if (sketch->count <= capacity / 2)
@@ -174,13 +220,11 @@ tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length, tc_pool
         return merge_list(sketch, other, pool, err);
     if (!sketch->has_registers)
         TC_TRY(take_registers(sketch, pool, err));
-    uint8_t *registers = sketch->room;
     if (other.precision > sketch->precision)
-        fold_registers(registers, true, sketch->precision, other.bytes,
+        fold_registers(sketch->room, true, sketch->precision, other.bytes,
                        other.precision - sketch->precision);
     else
-        for (size_t i = 0, count = other.count; i < count; i++)
-            registers[i] = TC_MAX(registers[i], other.bytes[i]);
+        unite_registers(sketch->room, other.bytes, other.count);
     return TC_OK;
 }
 
@@ -206,7 +250,7 @@ tc_status tc_hll_finish(const tc_hll *sketch, tc_arena *arena, tc_string *out, t
         return TC_ERR_MEMORY;
     tc_hll tidy = *sketch;
     tidy.room = room + 1;
-    if (tidy.has_registers)
+    if (tidy.has_registers || is_surely_too_long(sketch))
         memcpy(tidy.room, sketch->room, content_bytes(sketch));
     else
         tidy.count = sort_entries(sketch->room, sketch->count, tidy.room);

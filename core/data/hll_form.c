@@ -78,9 +78,13 @@ static double estimate_registers(const tc_hll_form *form)
 {
     const double size = (double)form->count, ln_2 = 0.6931471805599453;
     const unsigned highest = highest_rank(form->precision);
-    uint32_t counts[64] = {0};
-    for (size_t i = 0; i < form->count; i++)
-        counts[form->bytes[i]]++;
+    /* Neighbours are often equal, and in one table each would wait for the last. */
+    uint32_t tables[4][64] = {{0}}, counts[64];
+    for (size_t i = 0; i < form->count; i += 4)
+        for (size_t k = 0; k < 4; k++)
+            tables[k][form->bytes[i + k]]++;
+    for (size_t rank = 0; rank < TC_COUNT(counts); rank++)
+        counts[rank] = tables[0][rank] + tables[1][rank] + tables[2][rank] + tables[3][rank];
     double sum = size * tau(1 - counts[highest] / size);
     for (unsigned rank = highest - 1; rank > 0; rank--)
         sum = (sum + counts[rank]) / 2;

@@ -13,6 +13,9 @@ COLUMNS = {"time": "TIMESTAMP", "lon": "DOUBLE", "lat": "DOUBLE", "user_id": "BI
 # The cells of a geohash of five letters, which both engines can compute.
 CELL_X = "floor((lon + 180) / 360 * 8192)::INTEGER"
 CELL_Y = "floor((lat + 90) / 180 * 4096)::INTEGER"
+# An area is 8 by 8 cells.
+AREAS = ("SELECT hour, cell_x / 8 AS x, cell_y / 8 AS y, sum(n) AS n, sum(total) AS total, "
+         "hll_union_agg(users) AS users FROM hourly GROUP BY 1, 2, 3")
 
 
 def rollup(table, users="approx_count_distinct(user_id)"):
@@ -37,12 +40,13 @@ def output_of(contender):
 
 
 def load(bench):
-    """The flags of a new database with the tables `events` and `hourly`."""
+    """The flags of a new database with `events`, and its hourly rollups by cell and by area."""
     folder = bench.folder / "pivots"
     shutil.rmtree(folder, ignore_errors=True)
     output_of(tercet("load", f"CREATE TABLE events AS SELECT * FROM "
                      f"'{bench.events(bench.rows(ROWS))}'; CREATE TABLE hourly AS "
-                     f"{rollup('events', 'hll_add_agg(user_id)')}", "--db", folder))
+                     f"{rollup('events', 'hll_add_agg(user_id)')}; CREATE TABLE areas "
+                     f"PARTITION BY RANGE (hour) EVERY (1h) AS {AREAS}", "--db", folder))
     return "--db", folder
 
 
@@ -80,12 +84,17 @@ def sliding_windows(bench):
     sums = ("count(*) AS n, max(date_trunc('hour', time)) AS latest, round(avg(value), 6) AS mean",
             "sum(n) AS n, max(hour) AS latest, round(sum(total) / sum(n), 6) AS mean")
     users = ("hll_add_agg(user_id)", "hll_union_agg(users)")
-    for name, has_users in ("counts and sums", False), ("and users", True):
+    details = ("events", "time", f"{CELL_X} / 8", f"{CELL_Y} / 8")
+    cells = ("hourly", "hour", "cell_x / 8", "cell_y / 8")
+    areas = ("areas", "hour", "x", "y")
+    # Users hardly repeat within an hour and a cell, so those sketches are as large as the details.
+    for name, has_users, rolled_up in [("sums, by cell", False, cells),
+                                       ("and users, by cell", True, cells),
+                                       ("and users, by area", True, areas)]:
         contenders = []
-        for side, (table, time, x, y) in enumerate([("events", "time", CELL_X, CELL_Y),
-                                                    ("hourly", "hour", "cell_x", "cell_y")]):
+        for side, (table, time, x, y) in enumerate([details, rolled_up]):
             items = sums[side] + has_users * f", hll_cardinality({users[side]}) AS users"
-            windows = [f"SELECT {x} / 8 AS x, {y} / 8 AS y, {items} FROM {table} "
+            windows = [f"SELECT {x} AS x, {y} AS y, {items} FROM {table} "
                        f"WHERE {time} >= '2026-01-01 {start:02}:00' "
                        f"AND {time} < '2026-01-01 {start + 6:02}:00' GROUP BY 1, 2"
                        for start in range(0, 18, 2)]
