@@ -70,6 +70,15 @@ class Installed(support.TercetTest):
                                 env={"PYTHONPATH": f"{self.prefix}/lib/python3/dist-packages"}),
                          "[0, 2, 4]\n")
 
+    def test_the_manuals_variables_lead_to_everything(self):
+        _, _, install, variables, _ = blocks("install.md", "sh")
+        (self.folder / "build").symlink_to(support.BUILD)
+        uses = f"""tercet --version; man -w tercet; pkg-config --modversion tercet
+                   {sys.executable} -c 'import tercet; print(tercet.__version__)'"""
+        printed = output("bash", "-ec", install + variables + uses, cwd=self.folder,
+                         env={"HOME": str(self.folder), "PATH": os.environ["PATH"]})
+        self.assertRegex(printed, r"\ntercet (.*)\n.*/\.local/share/man/man1/tercet.1\n\1\n\1\n$")
+
     def test_the_deb_has_its_files_and_dependencies(self):
         output("cpack", "--config", support.BUILD / "CPackConfig.cmake", "-B", self.folder)
         deb, = self.folder.glob("tercet_*.deb")
