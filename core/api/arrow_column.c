@@ -9,7 +9,7 @@
 
 static bool bit_at(const uint8_t *bits, int64_t index)
 {
-    return bits[index / 8] >> index % 8 & 1;
+    return bits[index >> 3] >> (index & 7) & 1;
 }
 
 static const uint8_t *validity_of(const struct ArrowArray *array)
@@ -149,7 +149,11 @@ static tc_status borrow_text(const char *bytes, size_t length, tc_string *out, t
         return tc_fail_value_size(TC_TYPE(STRING), err);
     if (!tc_cell_is_utf8((tc_cell){bytes, length, false}))
         return tc_fail(err, TC_ERR_DATA, "the text is not UTF-8");
-    *out = tc_string_borrow(bytes, length);
+    /* In place: a short string that is put together elsewhere stalls on its way here. */
+    if (length > TC_STRING_INLINE)
+        *out = tc_string_borrow(bytes, length);
+    else
+        memcpy(out->small.bytes, bytes, out->small.length = (uint32_t)length);
     return TC_OK;
 }
 
@@ -211,12 +215,19 @@ static tc_status read_list(const cell *from, tc_string *out, tc_error *err)
 
 static tc_status read_cell(const cell *from, void *out, uint8_t *is_null, tc_error *err);
 
+/* Negative if the dictionary has no such entry. */
+static int64_t entry_at(const cell *from, int64_t ahead)
+{
+    const int64_t index = from->column->has_unsigned_indexes ? (int64_t)unsigned_at(from, ahead)
+                                                             : signed_at(from, ahead);
+    return index < from->array->dictionary->length ? index : -1;
+}
+
 static tc_status read_entry(const cell *from, void *out, uint8_t *is_null, tc_error *err)
 {
     const struct ArrowArray *entries = from->array->dictionary;
-    const int64_t index =
-        from->column->has_unsigned_indexes ? (int64_t)unsigned_at(from, 0) : signed_at(from, 0);
-    if (index < 0 || index >= entries->length)
+    const int64_t index = entry_at(from, 0);
+    if (index < 0)
         return fail_malformed("a dictionary index", err);
     return read_cell(&(cell){from->column->inner, entries, entries->offset + index, from->arena},
                      out, is_null, err);
@@ -274,12 +285,62 @@ static tc_status read_cell(const cell *from, void *out, uint8_t *is_null, tc_err
     return TC_OK;
 }
 
+/* `nulls` is zero before. */
+static void copy_plain(const cell *from, size_t count, char *values, uint8_t *nulls)
+{
+    const uint8_t *validity = validity_of(from->array);
+    const size_t width = from->column->width;
+    memcpy(values, bytes_of(from), count * width);
+    for (size_t i = 0; validity && i < count; i++)
+        if ((nulls[i] = !bit_at(validity, from->slot + (int64_t)i)))
+            TC_BY_WIDTH(width, memset(values + i * WIDTH, 0, WIDTH));
+}
+
+static tc_status read_cells(cell from, size_t count, char *values, uint8_t *nulls, size_t *done,
+                            tc_error *err)
+{
+    const size_t width = tc_type_of(from.column->type)->width;
+    for (*done = 0; *done < count; ++*done, from.slot++)
+        TC_TRY(read_cell(&from, values + *done * width, &nulls[*done], err));
+    return TC_OK;
+}
+
+/* Converts each entry of a small dictionary once. Any fault is left for read_cells, which knows
+ * whether a row meets it. */
+static tc_status look_up(const cell *from, size_t count, char *values, uint8_t *nulls, size_t *done,
+                         tc_error *err)
+{
+    const struct ArrowArray *dictionary = from->array->dictionary;
+    const uint8_t *validity = validity_of(from->array);
+    const size_t width = tc_type_of(from->column->type)->width;
+    if (dictionary->length == 0 || (size_t)dictionary->length > count)
+        return read_cells(*from, count, values, nulls, done, err);
+    tc_vector entries;
+    const tc_status status =
+        tc_arrow_column_read(from->column->inner, dictionary, 0, (size_t)dictionary->length,
+                             from->arena, &entries, &(size_t){0}, err);
+    if (status != TC_OK)
+        return status == TC_ERR_MEMORY ? status
+                                       : read_cells(*from, count, values, nulls, done, err);
+    for (size_t i = 0; i < count; i++) {
+        if ((nulls[i] = validity && !bit_at(validity, from->slot + (int64_t)i)))
+            continue;
+        const int64_t index = entry_at(from, (int64_t)i);
+        if (index < 0)
+            return read_cells(*from, count, values, nulls, done, err);
+        nulls[i] = tc_vector_is_null(&entries, (size_t)index);
+        TC_BY_WIDTH(width, memcpy(values + i * WIDTH,
+                                  (const char *)entries.values + (size_t)index * WIDTH, WIDTH));
+    }
+    return TC_OK;
+}
+
 tc_status tc_arrow_column_read(const tc_arrow_column *column, const struct ArrowArray *array,
                                int64_t first, size_t count, tc_arena *arena, tc_vector *out,
                                size_t *done, tc_error *err)
 {
     const size_t width = tc_type_of(column->type)->width;
-    cell from = {column, array, array->offset + first, arena};
+    const cell from = {column, array, array->offset + first, arena};
     *done = 0;
     /* Arrow leaves anything under a NULL, whereas we need zeros there. */
     if (column->layout == TC_ARROW_PLAIN &&
@@ -292,13 +353,12 @@ tc_status tc_arrow_column_read(const tc_arrow_column *column, const struct Arrow
     if (!values)
         return TC_ERR_MEMORY;
     uint8_t *nulls = (uint8_t *)values + count * width;
-    for (size_t i = 0; i < count; i++, from.slot++) {
-        const tc_status status = read_cell(&from, values + i * width, &nulls[i], err);
-        if (status != TC_OK) {
-            *done = i;
-            return status;
-        }
-    }
+    if (column->layout == TC_ARROW_PLAIN)
+        copy_plain(&from, count, values, nulls);
+    else if (column->layout == TC_ARROW_DICTIONARY)
+        TC_TRY(look_up(&from, count, values, nulls, done, err));
+    else
+        TC_TRY(read_cells(from, count, values, nulls, done, err));
     *out = (tc_vector){column->type, values, memchr(nulls, 1, count) ? nulls : NULL};
     return TC_OK;
 }

@@ -224,6 +224,8 @@ TEST(reads_each_layout)
     expect_column(COLUMN("c", "vu", 2, NULL, views, words, (int64_t[]){19}), "hi|the boiler room");
     expect_column(with_dictionary(COLUMN("c", "c", 3, NULL, (int8_t[]){2, 1, 0}), &text),
                   "the boiler room|NULL|hall");
+    column half_bad = COLUMN("c", "u", 2, NULL, (int32_t[]){0, 1, 2}, "a\xff");
+    expect_column(with_dictionary(COLUMN("c", "s", 2, NULL, (int16_t[2]){0}), &half_bad), "a|a");
     expect_column(with_items(COLUMN("c", "+l", 2, NULL, (int32_t[]){0, 0, 3}), &text, room),
                   "{}|{hall,NULL,\"the boiler room\"}");
     expect_column(with_items(COLUMN("c", "+w:1", 2, NULL), &text, room), "{hall}|{NULL}");
@@ -263,6 +265,8 @@ TEST(refuses_what_it_cannot_read)
     refuse_column(COLUMN("c", "u", 2, NULL, (int32_t[]){0, 1, 2}, "a\xc3"), "not UTF-8");
     refuse_column(COLUMN("c", "vu", 2, NULL, (uint32_t[8]){15, 0, 1}, words, longs), "string view");
     refuse_column(with_dictionary(COLUMN("c", "c", 2, NULL, (int8_t[]){0, 3}), &text), "index");
+    column two = COLUMN("c", "l", 2, NULL, longs);
+    refuse_column(with_dictionary(COLUMN("c", "c", 2, NULL, (int8_t[]){0, -1}), &two), "row 2");
     refuse_column(with_items(COLUMN("c", "+l", 2, NULL, (int32_t[]){0, 1, 4}), &text, room),
                   "an offset");
     refuse_column(with_items(COLUMN("c", "+w:2", 2, NULL), &text, room), "does not match");
