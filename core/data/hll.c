@@ -10,6 +10,7 @@
 #define CHUNK 256
 #define MOST_BUCKET_BITS 12
 #define SEEN_BITS 16
+#define MOST_SLOT_BITS 13
 
 /* Hashes are even, so after a counting sort by their top bits few are out of place. Writes the
  * distinct ones to `out`, and returns their number. */
@@ -232,6 +233,26 @@ static size_t content_bytes(const tc_hll *sketch)
 {
     return sketch->has_registers ? (size_t)1 << sketch->precision
                                  : sketch->count * TC_HLL_ENTRY_BYTES;
+}
+
+bool tc_hll_count_list(const tc_hll *sketch, uint32_t *out)
+{
+    if (sketch->has_registers || sketch->count > tc_hll_longest_list(sketch->precision) ||
+        sketch->count > (1 << MOST_SLOT_BITS) / 4)
+        return false;
+    const uint32_t *entries = sketch->room;
+    const int bits = TC_MIN(35 - __builtin_clz(sketch->count | 1), MOST_SLOT_BITS);
+    uint32_t slots[1 << MOST_SLOT_BITS], distinct = 0; /* no entry is 0 */
+    memset(slots, 0, sizeof *slots << bits);
+    for (uint32_t i = 0; i < sketch->count; i++) {
+        uint32_t at = entries[i] >> (32 - bits);
+        while (slots[at] != 0 && slots[at] != entries[i])
+            at = (at + 1) & ((UINT32_C(1) << bits) - 1);
+        distinct += slots[at] == 0;
+        slots[at] = entries[i];
+    }
+    *out = distinct;
+    return true;
 }
 
 void tc_hll_draft(const tc_hll *sketch, tc_text *out)

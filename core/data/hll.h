@@ -78,6 +78,10 @@ TC_MUST_CHECK static inline tc_status tc_hll_add(tc_hll *sketch, uint64_t hash, 
 TC_MUST_CHECK tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length,
                                      tc_pool *pool, tc_error *err);
 
+/* The estimate of a short list, which is quicker than making its value. False for other sketches.
+ */
+bool tc_hll_count_list(const tc_hll *sketch, uint32_t *out);
+
 /* Appends a draft: a value, but that its list may be in any order, with repeats, and
  * longer. The precision must be set. */
 void tc_hll_draft(const tc_hll *sketch, tc_text *out);

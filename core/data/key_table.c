@@ -6,6 +6,7 @@
 #define CHUNK 256 /* rows hashed ahead of their lookups, so that cache misses overlap */
 #define FIRST_SLOT_BITS 10
 #define PREFETCH_FROM_BITS 15
+#define CACHED_SLOTS ((size_t)1 << 18)
 #define MAX_KEYS (UINT32_MAX / 4)
 
 #define NULL_WORD UINT64_C(0x6a09e667f3bcc909)
@@ -159,7 +160,9 @@ static tc_status reserve(tc_key_table *table, size_t extra, tc_error *err)
                    sizeof *table->hashes, err));
     /* A small table stays sparse: it fits the cache anyway, and a collision costs a misprediction.
      */
-    const size_t wanted_slots = TC_MAX(needed * 2, TC_MIN(count * 32, (size_t)1 << 13));
+    const size_t cached = TC_MIN(CACHED_SLOTS, tc_memory_limit(table->memory) / 256 / sizeof(slot));
+    const size_t wanted_slots =
+        TC_MAX(TC_MAX(needed * 2, TC_MIN(count * 4, cached)), TC_MIN(count * 32, (size_t)1 << 13));
     if (wanted_slots <= (size_t)1 << table->slot_bits)
         return TC_OK;
     slot *slots = tc_alloc_zeroed(table->memory, (size_t)2 << table->slot_bits, sizeof *slots, err);

@@ -2,6 +2,7 @@
  * there, a float divided by zero is an infinity or NaN. */
 #include <math.h>
 
+#include "base/isa.h"
 #include "functions/rowwise.h"
 
 enum {
@@ -77,7 +78,7 @@ static inline void operate(int sign, const double *a, size_t a_step, const doubl
                  : operate(sign, a, 1, b, 1, rows, out))
 
 /* Adding 1 to an exponent of all zeros or all ones leaves its other ten bits 0. */
-static bool are_normal(const double *values, size_t count)
+static inline bool are_normal(const double *values, size_t count)
 {
     uint64_t signs = 0;
     for (size_t i = 0; i < count; i++) {
@@ -88,15 +89,13 @@ static bool are_normal(const double *values, size_t count)
     return signs >> 63 == 0;
 }
 
-/* Computes every row at once, and looks closer only at results that may have left the range. */
-static tc_status double_binary(const tc_call *call, tc_error *err)
+/* Returns whether all results are normal numbers. */
+__attribute__((always_inline)) static inline bool operate_on_doubles(const tc_call *call)
 {
     const double *a = call->operands[0].vector.values, *b = call->operands[1].vector.values;
     const bool a_varies = call->operands[0].row_mask, b_varies = call->operands[1].row_mask;
     const size_t rows = call->rows;
     double *out = call->out;
-    if (call->variant == '%')
-        return float_binary(call, err);
     if (call->variant == '+')
         OPERATE('+');
     else if (call->variant == '-')
@@ -105,9 +104,34 @@ static tc_status double_binary(const tc_call *call, tc_error *err)
         OPERATE('*');
     else
         OPERATE('/');
-    if (are_normal(out, rows))
+    return are_normal(out, rows);
+}
+
+#ifdef __x86_64__
+TC_TARGET_AVX2 static bool operate_on_doubles_avx2(const tc_call *call)
+{
+    return operate_on_doubles(call);
+}
+#endif
+
+static bool operate_on_all(const tc_call *call)
+{
+#ifdef __x86_64__
+    if (tc_isa_active() >= TC_ISA_AVX2)
+        return operate_on_doubles_avx2(call);
+#endif
+    return operate_on_doubles(call);
+}
+
+/* Computes every row at once, and looks closer only at results that may have left the range. */
+static tc_status double_binary(const tc_call *call, tc_error *err)
+{
+    const double *out = call->out;
+    if (call->variant == '%')
+        return float_binary(call, err);
+    if (operate_on_all(call))
         return TC_OK;
-    for (size_t row = 0; row < rows; row++)
+    for (size_t row = 0; row < call->rows; row++)
         if (!isnormal(out[row]) && !call->skip[row])
             TC_TRY(float_binary_row(call, row, err));
     return TC_OK;

@@ -55,7 +55,8 @@ class Storage(support.TercetTest):
 
     def test_large_values_make_pages_that_a_small_budget_can_read(self):
         self.sql("CREATE TABLE t ORDER BY (text) AS "
-                 "SELECT repeat(i || ' ', 4000 * (i % 2)) AS text FROM generate_series(1, 2400) AS i")
+                 "SELECT repeat(i || ' ', 4000 * (i % 2)) AS text "
+                 "FROM generate_series(1, 2400) AS i")
         self.assertEqual(
             self.sql("SELECT count(*), sum(length(text)) FROM t", "--memory-limit", "16MiB")[1],
             ["2400", str(sum(4000 * len(f"{i} ") for i in range(1, 2400, 2)))])

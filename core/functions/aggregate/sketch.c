@@ -97,11 +97,16 @@ static tc_status finish_sketch(const tc_aggregate_call *call, const void *state,
 static tc_status finish_estimate(const tc_aggregate_call *call, const void *state, tc_pool *scratch,
                                  tc_value *out, tc_error *err)
 {
-    tc_value sketch;
-    double estimate = 0;
-    TC_TRY(finish_sketch(call, state, scratch, &sketch, err));
-    if (!sketch.is_null)
-        TC_TRY(tc_hll_estimate(&sketch.as.string, &estimate, err));
+    (void)call;
+    tc_string value;
+    uint32_t count;
+    double estimate;
+    if (tc_hll_count_list(state, &count)) {
+        estimate = count;
+    } else {
+        TC_TRY(tc_hll_finish(state, &scratch->arena, &value, err));
+        TC_TRY(tc_hll_estimate(&value, &estimate, err));
+    }
     out->is_null = false;
     out->as.int64 = (int64_t)estimate;
     return TC_OK;
