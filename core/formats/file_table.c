@@ -211,3 +211,46 @@ tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec, tc_t
     *out = (tc_table *)set;
     return status;
 }
+
+static tc_status fill_received(tc_file_set *set, tc_context *context, tc_file_format format,
+                               const tc_received_text *text, tc_error *err)
+{
+    const uint32_t width = (uint32_t)set->table.schema.count;
+    if (!(set->inputs = tc_arena_alloc(&set->arena, 1, sizeof *set->inputs, err)))
+        return TC_ERR_MEMORY;
+    set->table.name = text->name;
+    set->options.keep_empty_rows = true;
+    set->inputs[set->input_count++] = (tc_input){.path = text->name,
+                                                 .is_stream = true,
+                                                 .is_staged = true,
+                                                 .spool = text->file,
+                                                 .size = text->size,
+                                                 .lines_before = text->lines_before};
+    if (!text->separator) {
+        TC_TRY(tc_inputs_open(context, &set->options, format, set->inputs, 1, &set->staging, err));
+        TC_TRY(tc_file_set_match(set, err));
+        TC_TRY(take_census(set, context, false, err));
+        return set->table.is_settled ? TC_OK : take_census(set, context, true, err);
+    }
+    set->inputs->layout =
+        (tc_file_layout){{text->separator, '\n'}, .width = width, .stride = width};
+    if (!set->options.decimal)
+        set->options.decimal = '.';
+    TC_TRY(tc_file_set_match(set, err));
+    tc_file_set_decide(set, true);
+    return TC_OK;
+}
+
+tc_status tc_file_table_open_received(tc_context *context, const tc_file_spec *spec,
+                                      const tc_received_text *text, tc_table **out, tc_error *err)
+{
+    tc_file_set *set;
+    tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,
+                                          spec->declared, &set, err);
+    if (status == TC_OK)
+        status = fill_received(set, context, spec->format, text, err);
+    if (status != TC_OK)
+        tc_file_set_destroy(set);
+    *out = status == TC_OK ? &set->table : NULL;
+    return status;
+}

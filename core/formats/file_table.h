@@ -24,6 +24,23 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec,
                                            tc_table **out, tc_error *err);
 
+/* Text that came from a client, and lies in a temporary file. */
+typedef struct {
+    const char *name;
+    const tc_file *file;
+    uint64_t size;
+    uint64_t lines_before; /* for the places of errors */
+    /* Unless 0, nothing is detected: each line is a row of the declared columns, with this between
+     * its cells. */
+    char separator;
+} tc_received_text;
+
+/* The spec's patterns are ignored, and it must declare the columns. The name and the file must
+ * outlive *out, which the caller owns, and which is settled. */
+TC_MUST_CHECK tc_status tc_file_table_open_received(tc_context *context, const tc_file_spec *spec,
+                                                    const tc_received_text *text, tc_table **out,
+                                                    tc_error *err);
+
 /* Rebuilds a table from its `encode`. The bytes are not trusted. */
 TC_MUST_CHECK tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
                                              tc_table **out, tc_error *err);

@@ -100,7 +100,7 @@ static bool find_line(tc_input_reader *reader, const tc_input *input, uint64_t o
 {
     char bytes[COUNTING_BYTES];
     tc_error ignored;
-    *line = 1;
+    *line = input->lines_before + 1;
     for (uint64_t at = 0; at < offset; at += sizeof bytes) {
         const size_t length = TC_MIN(sizeof bytes, offset - at);
         if (tc_input_read(reader, input, at, bytes, length, &ignored) != TC_OK)

@@ -30,7 +30,8 @@ typedef struct {
     bool has_features;    /* of GeoJSON */
     const tc_file *spool; /* NULL until it is staged in this process */
     uint64_t spool_offset;
-    uint64_t size; /* of the text */
+    uint64_t size;         /* of the text */
+    uint64_t lines_before; /* if it is a piece of a longer one */
 
     tc_file_layout layout;
     const uint32_t *cells; /* where each of the table's columns is in a row */

@@ -171,8 +171,9 @@ static tc_status stage_input(opener *self, tc_error *err)
     const opening *all = self->all;
     tc_input *input = self->input;
     head start;
-    input->size = input->stamp.size;
-    if (input->is_stream)
+    if (!input->spool)
+        input->size = input->stamp.size;
+    if (input->is_stream && !input->spool)
         TC_TRY(take_step(self, STEP_COPY, err));
     TC_TRY(read_head(self, &start, err));
     TC_TRY(refuse_binary(input->path, &start, err));
@@ -222,7 +223,8 @@ static tc_status open_input(opener *self, const tc_input *previous, tc_error *er
 {
     const opening *all = self->all;
     tc_input *input = self->input;
-    TC_TRY(open_file(self, err));
+    if (!input->spool)
+        TC_TRY(open_file(self, err));
     input->is_stream = !self->file.is_regular;
     if (!input->is_stream)
         TC_TRY(tc_input_stamp(input, &self->file, err));

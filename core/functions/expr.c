@@ -82,6 +82,19 @@ const tc_expr *tc_expr_untyped(tc_expr_maker maker, const char *text)
     return node;
 }
 
+const tc_expr *tc_expr_parameter(tc_expr_maker maker, const char *text, tc_type *wanted_type)
+{
+    tc_value value = {TC_TYPE(NULL), .is_null = true};
+    if (text)
+        value = (tc_value){TC_TYPE(STRING), .as.string = tc_string_borrow(text, strlen(text))};
+    tc_expr *node = new_constant(maker, &value);
+    if (node) {
+        node->is_untyped = text != NULL;
+        node->wanted_type = wanted_type;
+    }
+    return node;
+}
+
 const tc_expr *tc_expr_number(tc_expr_maker maker, const char *text)
 {
     static const tc_type_id candidates[] = {TC_TYPE_INT32, TC_TYPE_INT64, TC_TYPE_INT128,
@@ -179,6 +192,8 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
 {
     if (!value)
         return NULL;
+    if (value->wanted_type && value->wanted_type->id == TC_TYPE_NULL)
+        *value->wanted_type = type;
     if (value->is_untyped)
         maker.sql_position = value->sql_position;
     if (value->is_untyped && tc_type_of(type)->family == TC_FAMILY_TIME)

@@ -31,6 +31,7 @@ struct tc_expr {
     bool has_lookup;     /* it or any part is a TC_LOOKS_UP call, and so counts as having columns */
     bool is_untyped;     /* a string literal, which takes the type that its place asks for */
     const char *numeral; /* a DOUBLE literal as written, for when it meets a decimal; else NULL */
+    tc_type *wanted_type; /* of a parameter without a type: its first cast is noted there */
     uint32_t argument_count;
     const tc_expr *const *arguments;
     union {
@@ -54,6 +55,8 @@ const tc_expr *tc_expr_column(tc_expr_maker maker, uint32_t column, tc_type type
 /* Copies a long string. */
 const tc_expr *tc_expr_constant(tc_expr_maker maker, const tc_value *value);
 const tc_expr *tc_expr_untyped(tc_expr_maker maker, const char *text);
+/* An untyped string, or without a text NULL. `wanted_type` may be NULL. */
+const tc_expr *tc_expr_parameter(tc_expr_maker maker, const char *text, tc_type *wanted_type);
 /* A literal: the narrowest of INTEGER, BIGINT, LARGEINT and DOUBLE. Borrows the text. */
 const tc_expr *tc_expr_number(tc_expr_maker maker, const char *text);
 const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type type);

@@ -1,6 +1,7 @@
 /* Syntax trees to plans: resolves names, checks types and folds constants. */
 #pragma once
 #include "formats/file_table.h"
+#include "plan/parameter.h"
 #include "plan/plan.h"
 #include "sql/syntax.h"
 #include "store/declaration.h"
@@ -38,6 +39,9 @@ struct tc_binder {
     void *self;
     /* After a failure: whether it might not have happened had the columns other types. */
     bool blames_types;
+    const tc_parameter *parameters;
+    size_t parameter_count;
+    tc_type *wanted_types; /* gets what the places of the parameters ask for; may be NULL */
 
     const struct tc_definition *definitions; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;

@@ -167,6 +167,28 @@ static const tc_expr *bind_call(tc_binder *binder, const tc_scope *scope, const 
                     : bind_composite(binder, scope, call);
 }
 
+static const tc_expr *bind_parameter(tc_binder *binder, const tc_syntax *node)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    if (node->parameter >= binder->parameter_count)
+        return tc_refuse(binder, node, "there is no parameter $%s", node->text);
+    const tc_parameter *given = &binder->parameters[node->parameter];
+    tc_value value = {given->type, .is_null = !given->text};
+    if (value.type.id == TC_TYPE_NULL)
+        return tc_expr_parameter(maker, given->text,
+                                 binder->wanted_types ? &binder->wanted_types[node->parameter]
+                                                      : NULL);
+    const size_t length = given->text ? strlen(given->text) : 0;
+    tc_numeral numeral;
+    if (tc_type_is_decimal(value.type) && given->text &&
+        tc_numeral_read(given->text, length, &numeral))
+        tc_numeral_type(&numeral, &value.type);
+    if (given->text && tc_type_parse(value.type, given->text, length, binder->context->zone,
+                                     binder->arena, &value.as, binder->err) != TC_OK)
+        return tc_bind_failed(binder, node);
+    return tc_expr_constant(maker, &value);
+}
+
 static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
 {
     switch (node->kind) {
@@ -176,6 +198,8 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
         return tc_expr_number(tc_maker_at(binder, node), node->text);
     case TC_SYNTAX_STRING:
         return tc_expr_untyped(tc_maker_at(binder, node), node->text);
+    case TC_SYNTAX_PARAMETER:
+        return bind_parameter(binder, node);
     case TC_SYNTAX_NAME:
         return tc_bind_column(binder, scope, node);
     case TC_SYNTAX_FIELD:

@@ -1,6 +1,7 @@
 /* Binds a query's clauses: WITH, the select list, WHERE, ORDER BY and LIMIT. */
 #include "base/names.h"
 #include "plan/bind_aggregate.h"
+#include "plan/bind_definition.h"
 #include "plan/hidden.h"
 
 #define MAX_DEFINITIONS 1000
@@ -202,7 +203,9 @@ static tc_status bind_row_count(tc_binder *binder, const tc_syntax *node, const 
                                 uint64_t *out)
 {
     tc_value value = {.is_null = true};
-    if (node)
+    if (node && node->kind == TC_SYNTAX_PARAMETER)
+        TC_TRY(tc_bind_assigned(binder, node, place, TC_TYPE(INT64), &value));
+    else if (node)
         TC_TRY(tc_bind_constant(binder, node, place, &value));
     if (!node || value.is_null)
         return TC_OK;

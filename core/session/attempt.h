@@ -1,5 +1,6 @@
 /* One try at a statement, and the statements that have files of their own. */
 #pragma once
+#include "session/request.h"
 #include "session/tables.h"
 
 typedef struct {
@@ -10,7 +11,9 @@ typedef struct {
     tc_binder binder;
     tc_result_handler handler;
     void *handler_self;
-    bool doubts_types; /* it failed, but might not with the tables' final types */
+    bool doubts_types;   /* it failed, but might not with the tables' final types */
+    const tc_feed *feed; /* may be NULL */
+    uint64_t row_count;  /* for the client; whoever returns or commits rows sets it */
 } tc_attempt;
 
 /* The plan of a relation, before pushdown. */
@@ -38,15 +41,22 @@ TC_MUST_CHECK tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *t
 /* copy.c */
 TC_MUST_CHECK tc_status tc_run_copy_from(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_copy_to(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_copy_out(tc_attempt *run, tc_error *err);
+/* The columns that an INSERT or a COPY fills, of its stream or of *table, which else is NULL. */
+TC_MUST_CHECK tc_status tc_attempt_find_filled(tc_attempt *run, const tc_stored_table **table,
+                                               tc_schema *out, tc_error *err);
+/* Of all its columns. NULL on failure. */
+const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena *arena);
+
+/* copy_in.c */
+TC_MUST_CHECK tc_status tc_run_copy_in(tc_attempt *run, tc_error *err);
 
 /* upkeep.c */
 TC_MUST_CHECK tc_status tc_run_drop_table(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_drop_partitions(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err);
+extern const tc_schema tc_check_table_schema;
 TC_MUST_CHECK tc_status tc_run_check_table(tc_attempt *run, tc_error *err);
-
-/* settings.c */
-TC_MUST_CHECK tc_status tc_run_set(tc_attempt *run, tc_error *err);
 
 /* declare.c */
 TC_MUST_CHECK tc_status tc_run_declare(tc_attempt *run, tc_declaration_kind kind, tc_error *err);

@@ -8,6 +8,7 @@
 #include "plan/pushdown.h"
 #include "plan/select.h"
 #include "session/attempt.h"
+#include "session/copy_format.h"
 
 static tc_status refuse_option(const tc_option *option, const char *why, tc_error *err)
 {
@@ -75,6 +76,24 @@ static tc_status keep_empty_rows_by_default(tc_attempt *run, tc_file_spec *spec)
     return TC_OK;
 }
 
+tc_status tc_attempt_find_filled(tc_attempt *run, const tc_stored_table **table, tc_schema *out,
+                                 tc_error *err)
+{
+    uint32_t *columns;
+    TC_TRY(tc_attempt_find_stored(run, table, err));
+    return find_columns(run, &(*table)->table.schema, &columns, out, err);
+}
+
+const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena *arena)
+{
+    tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
+    uint32_t *columns = tc_arena_alloc(arena, table->schema.count, sizeof *columns, maker.err);
+    maker.arena = arena;
+    for (uint32_t i = 0; columns && i < table->schema.count; i++)
+        columns[i] = i;
+    return columns ? tc_plan_scan(maker, table, columns, table->schema.count) : NULL;
+}
+
 tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
 {
     const tc_catalog *catalog = run->binder.catalog;
@@ -83,9 +102,7 @@ tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
     const tc_table *files;
     tc_file_spec spec;
     tc_schema declared;
-    uint32_t *columns;
-    TC_TRY(tc_attempt_find_stored(run, &table, err));
-    TC_TRY(find_columns(run, &table->table.schema, &columns, &declared, err));
+    TC_TRY(tc_attempt_find_filled(run, &table, &declared, err));
     TC_TRY(bind_files(run, &spec, &format, err));
     TC_TRY(keep_empty_rows_by_default(run, &spec));
     spec.declared = &declared;
@@ -93,13 +110,7 @@ tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
                   : format == &tc_format_csv ? TC_FILES_CSV
                                              : TC_FILES_JSON;
     TC_TRY(catalog->open_files(catalog->self, &spec, &files, err));
-
-    if (!(columns = tc_bind_array(&run->binder, declared.count, uint32_t)))
-        return TC_ERR_MEMORY;
-    for (uint32_t i = 0; i < declared.count; i++)
-        columns[i] = i;
-    const tc_plan *scan = tc_plan_scan(tc_maker_at(&run->binder, run->statement->subject), files,
-                                       columns, declared.count);
+    const tc_plan *scan = tc_attempt_scan(run, files, run->binder.arena);
     return scan ? tc_insert_plan(run, table, scan, err) : err->status;
 }
 
@@ -146,6 +157,7 @@ static tc_status export_to(tc_attempt *run, const tc_plan *plan, const tc_output
     const tc_rows rows = {tc_spool_schema(spool), open_spool, spool};
     const tc_status status =
         tc_write_rows(run->context, &rows, format, (tc_write_options){0}, draft, err);
+    run->row_count = tc_spool_rows(spool);
     tc_spool_destroy(spool);
     return status == TC_OK ? tc_file_publish(draft, err) : status;
 }
@@ -165,5 +177,18 @@ tc_status tc_run_copy_to(tc_attempt *run, tc_error *err)
     TC_TRY(tc_location_open_draft(run->context, path, &draft, err));
     const tc_status status = export_to(run, plan, format ? format : &tc_format_csv, &draft, err);
     tc_file_close(&draft);
+    return status;
+}
+
+tc_status tc_run_copy_out(tc_attempt *run, tc_error *err)
+{
+    tc_copy_format format;
+    tc_result result = {.context = run->context, .copy = &format};
+    TC_TRY(tc_copy_format_bind(&run->binder, run->statement->files, TC_COPY_WRITES, &format, NULL));
+    TC_TRY(plan_export(run, &result.plan, err));
+    TC_TRY(tc_attempt_execute(run, result.plan, &result.rows, err));
+    run->row_count = tc_spool_rows(result.rows);
+    const tc_status status = run->handler(run->handler_self, &result, err);
+    tc_spool_destroy(result.rows);
     return status;
 }

@@ -45,6 +45,8 @@ static tc_status commit_rows(tc_attempt *run, const destination *to, tc_source *
     if (status == TC_OK && rows)
         status =
             tc_attempt_note(run, tc_change_load(change, id, to->definition, rows, NULL, err), err);
+    if (status == TC_OK)
+        run->row_count = tc_change_rows(change);
     tc_source_destroy(rows);
     return tc_store_end_change(change, status, err);
 }

@@ -1,6 +1,7 @@
 /* Statements one at a time, as a server runs them: parsed once, with parameters, and with rows that
  * come from the client. */
 #pragma once
+#include "plan/parameter.h"
 #include "session/session.h"
 #include "sql/syntax.h"
 
@@ -16,14 +17,6 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_script_parse(tc_memory *memory, const char *sql, size_t length,
                                         tc_script *out, tc_error *err);
 void tc_script_release(tc_script *script);
-
-/* The value of $1, $2 and so on. */
-typedef struct tc_parameter {
-    /* NULL lets its place decide, as for a string literal. A DECIMAL takes the digits that the text
-     * has. */
-    tc_type type;
-    const char *text; /* in SQL's spelling, and UTF-8; NULL for NULL */
-} tc_parameter;
 
 /* The input of COPY FROM STDIN. Its methods are called on the session's thread. */
 typedef struct {
@@ -73,6 +66,9 @@ TC_MUST_CHECK tc_status tc_session_describe(tc_session *session, const tc_script
                                             const tc_request *request, bool knows_values,
                                             tc_arena *arena, tc_description *out, tc_error *err);
 
+/* With its names, in `arena`. NULL on failure. */
+const tc_schema *tc_schema_copy(const tc_schema *schema, tc_arena *arena, tc_error *err);
+
 typedef enum {
     TC_TRANSACTION_NONE, /* each statement commits by itself */
     TC_TRANSACTION_OPEN,
@@ -87,6 +83,9 @@ void tc_session_fail_transaction(tc_session *session);
  */
 TC_MUST_CHECK tc_status tc_session_set(tc_session *session, const char *name, const char *value,
                                        tc_error *err);
+
+/* Makes the settings as they are now the defaults, which RESET returns to. */
+void tc_session_keep_settings(tc_session *session);
 
 typedef struct {
     char text[72];

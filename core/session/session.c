@@ -1,16 +1,9 @@
 #include "session/session.h"
 
-#include "base/clock.h"
 #include "exec/set_function.h"
 #include "functions/function.h"
-#include "session/statement.h"
+#include "session/session_state.h"
 #include "sql/parse.h"
-
-struct tc_session {
-    tc_session_settings settings;
-    tc_context context;
-    tc_tables tables;
-};
 
 static tc_status open_store(tc_store *store, const tc_session_settings *settings, tc_error *err)
 {
@@ -42,6 +35,7 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
                    .context = &session->context,
                    .store.context = &session->context},
     };
+    session->preferences = session->defaults = (tc_preferences){.zone = settings->zone};
     const tc_status status = open_store(&session->tables.store, settings, err);
     if (status != TC_OK) {
         tc_session_destroy(session);
@@ -69,32 +63,18 @@ tc_status tc_session_set_table(tc_session *session, const char *name, tc_table *
     return tc_tables_set(&session->tables, name, table, err);
 }
 
-static tc_status run_statement(tc_session *session, const tc_statement *statement,
-                               tc_result_handler handler, void *self, tc_error *err)
-{
-    const int64_t timeout = session->settings.timeout_ns;
-    session->context.now = tc_clock_wall();
-    if (timeout == 0 ||
-        __builtin_add_overflow(tc_clock_steady(), timeout, &session->context.deadline))
-        session->context.deadline = 0;
-    TC_TRY(tc_context_check(&session->context, err));
-    TC_TRY(tc_store_begin_statement(&session->tables.store, err));
-    const tc_status status = tc_statement_run(&session->tables, statement, handler, self, err);
-    tc_tables_end_statement(&session->tables);
-    return status;
-}
-
 tc_status tc_session_run(tc_session *session, const char *sql, size_t length,
                          tc_result_handler handler, void *self, tc_error *err)
 {
-    tc_arena arena = {.memory = session->context.memory};
-    const tc_statement *statement;
-    tc_status status = tc_sql_parse(sql, length, &arena, &statement, err);
-    for (; status == TC_OK && statement; statement = statement->next)
-        status = run_statement(session, statement, handler, self, err);
-    if (status != TC_OK && status != TC_ERR_CANCELLED && status != TC_ERR_MEMORY)
-        tc_sql_locate_error(sql, length, err);
-    tc_arena_release(&arena);
+    const tc_request request = {.handler = handler, .self = self};
+    tc_outcome outcome;
+    tc_script script;
+    tc_status status = tc_script_parse(session->context.memory, sql, length, &script, err);
+    if (status != TC_OK)
+        tc_session_fail_transaction(session);
+    for (const tc_statement *at = script.first; status == TC_OK && at; at = at->next)
+        status = tc_session_execute(session, &script, at, &request, &outcome, err);
+    tc_script_release(&script);
     return status;
 }
 

@@ -50,8 +50,9 @@ TC_MUST_CHECK tc_status tc_session_set_table(tc_session *session, const char *na
 typedef struct {
     tc_context *context;
     tc_spool *rows;
-    const tc_plan *plan; /* NULL unless the statement is a query */
-    bool is_text;        /* one column of lines to show as they are: EXPLAIN */
+    const tc_plan *plan;               /* NULL unless the statement is a query */
+    bool is_text;                      /* one column of lines to show as they are: EXPLAIN */
+    const struct tc_copy_format *copy; /* NULL unless it is COPY TO STDOUT */
 } tc_result;
 
 typedef tc_status (*tc_result_handler)(void *self, const tc_result *result, tc_error *err);

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "data/zone.h"
 #include "exec/execute.h"
 #include "formats/read_options.h"
+#include "plan/bind_definition.h"
 #include "plan/pushdown.h"
 #include "session/attempt.h"
 #include "session/explain.h"
@@ -17,6 +17,13 @@
             .id = TC_TYPE_STRING \
         }                        \
     }
+
+static const tc_field plan_fields[] = {TEXT_FIELD("plan")}, name_fields[] = {TEXT_FIELD("name")},
+                      column_fields[] = {TEXT_FIELD("column"), TEXT_FIELD("type"),
+                                         TEXT_FIELD("read_as")};
+static const tc_schema plan_schema = {TC_COUNT(plan_fields), plan_fields},
+                       name_schema = {TC_COUNT(name_fields), name_fields},
+                       column_schema = {TC_COUNT(column_fields), column_fields};
 
 tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relation, const tc_plan **out,
                           tc_error *err)
@@ -77,6 +84,7 @@ static tc_status run_query(tc_attempt *run, tc_error *err)
     tc_result result = {.context = run->context};
     TC_TRY(make_plan(run, &result.plan, err));
     TC_TRY(tc_attempt_execute(run, result.plan, &result.rows, err));
+    run->row_count = tc_spool_rows(result.rows);
     const tc_status status = run->handler(run->handler_self, &result, err);
     tc_spool_destroy(result.rows);
     return status;
@@ -99,8 +107,7 @@ static tc_status write_stages(tc_attempt *run, tc_text *out, tc_error *err)
 
 static tc_status explain(tc_attempt *run, tc_error *err)
 {
-    static const tc_field fields[] = {TEXT_FIELD("plan")};
-    tc_listing listing = {run->context, &(tc_schema){TC_COUNT(fields), fields}, .is_text = true};
+    tc_listing listing = {run->context, &plan_schema, .is_text = true};
     tc_text text = {.memory = run->context->memory};
     const tc_status status = write_stages(run, &text, err);
     for (size_t at = 0; status == TC_OK && at < text.length;) {
@@ -116,8 +123,6 @@ static tc_status explain(tc_attempt *run, tc_error *err)
 /* Shows the final types, so it reads every cell. */
 static tc_status describe(tc_attempt *run, tc_error *err)
 {
-    static const tc_field fields[] = {TEXT_FIELD("column"), TEXT_FIELD("type"),
-                                      TEXT_FIELD("read_as")};
     const tc_plan *plan;
     bool was_guessed;
     TC_TRY(make_plan(run, &plan, err));
@@ -125,7 +130,7 @@ static tc_status describe(tc_attempt *run, tc_error *err)
     if (was_guessed)
         TC_TRY(make_plan(run, &plan, err));
 
-    tc_listing listing = {run->context, .schema = &(tc_schema){TC_COUNT(fields), fields}};
+    tc_listing listing = {run->context, .schema = &column_schema};
     tc_text note = {.memory = run->context->memory};
     for (size_t i = 0; i < plan->schema.count; i++) {
         const tc_table *table = plan->kind == TC_PLAN_SCAN ? plan->scan.table : NULL;
@@ -148,8 +153,7 @@ static void list_name(void *listing, const char *name)
 
 static tc_status show_tables(tc_attempt *run, tc_error *err)
 {
-    static const tc_field fields[] = {TEXT_FIELD("name")};
-    tc_listing listing = {run->context, .schema = &(tc_schema){TC_COUNT(fields), fields}};
+    tc_listing listing = {run->context, .schema = &name_schema};
     tc_tables_list(run->tables, list_name, &listing);
     return tc_listing_finish(&listing, run->handler, run->handler_self, err);
 }
@@ -172,26 +176,11 @@ static tc_status create_external_table(tc_attempt *run, tc_error *err)
     return is_free ? tc_tables_define(run->tables, name, &spec, err) : TC_OK;
 }
 
-static tc_status set_time_zone(tc_attempt *run, tc_error *err)
-{
-    const tc_syntax *name = run->statement->subject;
-    const tc_zone *zone = run->tables->settings->zone;
-    if (name && !tc_zone_find(name->text, &zone)) {
-        tc_error_set(err, TC_ERR_QUERY, "unknown time zone '%s'", name->text);
-        tc_error_hint(err,
-                      "use a name such as 'Europe/Berlin' or 'UTC', or an offset such as '+05:30'");
-        err->sql_position = name->position;
-        return TC_ERR_QUERY;
-    }
-    run->context->zone = zone;
-    return TC_OK;
-}
-
 static tc_status dispatch(tc_attempt *run, tc_error *err)
 {
     switch (run->statement->kind) {
     case TC_STATEMENT_QUERY:
-        break;
+        return run_query(run, err);
     case TC_STATEMENT_EXPLAIN:
     case TC_STATEMENT_EXPLAIN_ANALYZE:
         return explain(run, err);
@@ -203,8 +192,6 @@ static tc_status dispatch(tc_attempt *run, tc_error *err)
         return tc_run_drop_table(run, err);
     case TC_STATEMENT_SHOW_TABLES:
         return show_tables(run, err);
-    case TC_STATEMENT_SET_TIME_ZONE:
-        return set_time_zone(run, err);
     case TC_STATEMENT_CREATE_VIEW:
         return tc_run_declare(run, TC_DECLARED_VIEW, err);
     case TC_STATEMENT_CREATE_FUNCTION:
@@ -218,8 +205,6 @@ static tc_status dispatch(tc_attempt *run, tc_error *err)
     case TC_STATEMENT_ACTIVATE:
     case TC_STATEMENT_DEACTIVATE:
         return tc_fail(err, TC_ERR_QUERY, "streams are not supported yet");
-    case TC_STATEMENT_SET:
-        return tc_run_set(run, err);
     case TC_STATEMENT_CREATE_TABLE:
         return tc_run_create_table(run, err);
     case TC_STATEMENT_INSERT:
@@ -228,18 +213,39 @@ static tc_status dispatch(tc_attempt *run, tc_error *err)
         return tc_run_copy_from(run, err);
     case TC_STATEMENT_COPY_TO:
         return tc_run_copy_to(run, err);
+    case TC_STATEMENT_COPY_IN:
+        return tc_run_copy_in(run, err);
+    case TC_STATEMENT_COPY_OUT:
+        return tc_run_copy_out(run, err);
     case TC_STATEMENT_DROP_PARTITIONS:
         return tc_run_drop_partitions(run, err);
     case TC_STATEMENT_OPTIMIZE_TABLE:
         return tc_run_optimize_table(run, err);
     case TC_STATEMENT_CHECK_TABLE:
         return tc_run_check_table(run, err);
+    default:
+        return tc_fail(err, TC_ERR_QUERY, "this statement needs a session");
     }
-    return run_query(run, err);
+}
+
+static void start_attempt(tc_attempt *run, tc_tables *tables, const tc_catalog *catalog,
+                          const tc_statement *statement, const tc_request *request, tc_arena *arena,
+                          tc_error *err)
+{
+    *run = (tc_attempt){.tables = tables,
+                        .context = tables->context,
+                        .engine = tables->settings->engine,
+                        .statement = statement,
+                        .binder = {tables->context, catalog, arena, .err = err, .run = run_subquery,
+                                   .self = run, .parameters = request->parameters,
+                                   .parameter_count = request->parameter_count},
+                        .handler = request->handler,
+                        .handler_self = request->self,
+                        .feed = request->feed};
 }
 
 tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
-                           tc_result_handler handler, void *self, tc_error *err)
+                           const tc_request *request, uint64_t *row_count, tc_error *err)
 {
     tc_context *context = tables->context;
     tc_counters *counters = &context->counters;
@@ -248,19 +254,13 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
     tc_status status;
     for (bool again = true; again;) {
         tc_arena arena = {.memory = context->memory};
-        tc_attempt run = {
-            tables,
-            context,
-            tables->settings->engine,
-            statement,
-            {context, &catalog, &arena, .err = err, .run = run_subquery, .self = &run},
-            handler,
-            self,
-            false};
+        tc_attempt run;
+        start_attempt(&run, tables, &catalog, statement, request, &arena, err);
         /* Rows count once, however often they are read. */
         counters->rows_scanned = scanned;
         counters->rows_skipped = skipped;
         status = dispatch(&run, err);
+        *row_count = run.row_count;
         tc_arena_release(&arena);
         again = false;
         if (status != TC_OK && run.doubts_types)
@@ -269,5 +269,75 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
     const uint64_t count = counters->rows_skipped - skipped;
     if (status == TC_OK && count > 0)
         tc_context_notice(context, "skipped %" PRIu64 " bad row%s", count, count == 1 ? "" : "s");
+    return status;
+}
+
+/* Only so that its parameters meet their columns. */
+static tc_status bind_inserted(tc_attempt *run, tc_error *err)
+{
+    const tc_query *query = run->statement->source->query;
+    const tc_stored_table *table;
+    const tc_plan *plan;
+    tc_schema columns;
+    tc_value value;
+    TC_TRY(tc_attempt_find_filled(run, &table, &columns, err));
+    if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
+        return tc_attempt_bind(run, run->statement->source, &plan, err);
+    for (const tc_syntax *row = query->items.first; row; row = row->next) {
+        const tc_syntax *cell = row->operands.first;
+        for (size_t i = 0; cell && i < columns.count; i++, cell = cell->next)
+            TC_TRY(tc_bind_assigned(&run->binder, cell, "each of VALUES", columns.fields[i].type,
+                                    &value));
+    }
+    return TC_OK;
+}
+
+/* A copy, since the names may belong to the statement's tables. */
+static tc_status describe_query(tc_attempt *run, tc_arena *arena, const tc_schema **out,
+                                tc_error *err)
+{
+    const tc_plan *plan;
+    TC_TRY(tc_attempt_bind(run, run->statement->subject, &plan, err));
+    return (*out = tc_schema_copy(&plan->schema, arena, err)) ? TC_OK : TC_ERR_MEMORY;
+}
+
+static tc_status describe_statement(tc_attempt *run, tc_arena *arena, const tc_schema **out,
+                                    tc_error *err)
+{
+    const bool has_parameters = run->statement->parameter_count > 0;
+    const tc_plan *plan;
+    *out = NULL;
+    switch (run->statement->kind) {
+    case TC_STATEMENT_QUERY:
+        return describe_query(run, arena, out, err);
+    case TC_STATEMENT_INSERT:
+        return has_parameters ? bind_inserted(run, err) : TC_OK;
+    case TC_STATEMENT_EXPLAIN:
+    case TC_STATEMENT_EXPLAIN_ANALYZE:
+    case TC_STATEMENT_DESCRIBE:
+        *out = run->statement->kind == TC_STATEMENT_DESCRIBE ? &column_schema : &plan_schema;
+        return has_parameters ? tc_attempt_bind(run, run->statement->subject, &plan, err) : TC_OK;
+    case TC_STATEMENT_SHOW_TABLES:
+        *out = &name_schema;
+        return TC_OK;
+    case TC_STATEMENT_CHECK_TABLE:
+        *out = &tc_check_table_schema;
+        return TC_OK;
+    default:
+        return TC_OK;
+    }
+}
+
+tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement,
+                                const tc_request *request, tc_type *wanted_types, tc_arena *arena,
+                                const tc_schema **out, tc_error *err)
+{
+    const tc_catalog catalog = tc_tables_catalog(tables);
+    tc_arena scratch = {.memory = tables->context->memory};
+    tc_attempt run;
+    start_attempt(&run, tables, &catalog, statement, request, &scratch, err);
+    run.binder.wanted_types = wanted_types;
+    const tc_status status = describe_statement(&run, arena, out, err);
+    tc_arena_release(&scratch);
     return status;
 }

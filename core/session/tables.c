@@ -54,6 +54,12 @@ void tc_tables_drop(tc_tables *tables, const char *name)
     }
 }
 
+void tc_tables_drop_all(tc_tables *tables)
+{
+    while (tables->names)
+        tc_tables_drop(tables, tables->names->name);
+}
+
 tc_status tc_tables_define(tc_tables *tables, const char *name, const tc_file_spec *spec,
                            tc_error *err)
 {
@@ -257,6 +263,5 @@ void tc_tables_release(tc_tables *tables)
 {
     close_tables(tables, true);
     tc_store_release(&tables->store);
-    while (tables->names)
-        tc_tables_drop(tables, tables->names->name);
+    tc_tables_drop_all(tables);
 }

@@ -137,13 +137,16 @@ tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err)
     return tc_store_end_change(change, status, err);
 }
 
+static const tc_field check_fields[] = {{"table_name", {.id = TC_TYPE_STRING}},
+                                        {"segments", {.id = TC_TYPE_INT64}},
+                                        {"row_count", {.id = TC_TYPE_INT64}},
+                                        {"bytes", {.id = TC_TYPE_INT64}}};
+const tc_schema tc_check_table_schema = {TC_COUNT(check_fields), check_fields};
+
 tc_status tc_run_check_table(tc_attempt *run, tc_error *err)
 {
-    static const tc_field fields[] = {{"table_name", {.id = TC_TYPE_STRING}},
-                                      {"segments", {.id = TC_TYPE_INT64}},
-                                      {"row_count", {.id = TC_TYPE_INT64}},
-                                      {"bytes", {.id = TC_TYPE_INT64}}};
-    static const tc_schema schema = {TC_COUNT(fields), fields};
+    const tc_schema *schema = &tc_check_table_schema;
+    const tc_field *fields = schema->fields;
     const tc_stored_table *table;
     TC_TRY(tc_attempt_find_stored(run, &table, err));
     TC_TRY(tc_database_check(run->tables->store.database, run->context, err));
@@ -158,8 +161,8 @@ tc_status tc_run_check_table(tc_attempt *run, tc_error *err)
                            {fields[2].type, &rows, NULL},
                            {fields[3].type, &bytes, NULL}};
     tc_result result = {.context = run->context};
-    TC_TRY(tc_spool_create(run->context, &schema, &result.rows, err));
-    tc_status status = tc_spool_append(result.rows, 0, &(tc_batch){1, schema.count, columns}, err);
+    TC_TRY(tc_spool_create(run->context, schema, &result.rows, err));
+    tc_status status = tc_spool_append(result.rows, 0, &(tc_batch){1, schema->count, columns}, err);
     tc_spool_seal(result.rows);
     if (status == TC_OK)
         status = run->handler(run->handler_self, &result, err);

@@ -130,6 +130,15 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %type <tc_syntax_list> with definitions items order_by sort_keys rows exprs names new_names whens
 %type <tc_syntax_list> arguments partition_by columns column_list strings options option_list
 
+%token <const char *> PARAMETER "a parameter"
+/* Keywords only where a statement begins; tokens.c knows the first and the last. */
+%token BEGIN COMMIT ROLLBACK SET_TRANSACTION "SET TRANSACTION" SHOW RESET DISCARD DEALLOCATE
+%token SET_TRANSACTIONS "SET SESSION CHARACTERISTICS" UNAVAILABLE
+%type <tc_statement_kind> control
+%type <tc_syntax *> bare_option
+%type <tc_syntax_list> control_words setting_words bare_options
+%type <const char *> copy_option_name
+
 %left OR
 %left AND
 %precedence NOT
@@ -175,6 +184,12 @@ statement:
     { STATEMENT(TC_STATEMENT_COPY_TO, $2, .columns = $3, .files = tc_syntax_join(ONE($5), $6)); }
 | COPY subquery to string copy_options
     { STATEMENT(TC_STATEMENT_COPY_TO, $2, .files = tc_syntax_join(ONE($4), $5)); }
+| COPY named new_names FROM stdin copy_options
+    { STATEMENT(TC_STATEMENT_COPY_IN, $2, .columns = $3, .files = $6); }
+| COPY named new_names to stdout copy_options
+    { STATEMENT(TC_STATEMENT_COPY_OUT, $2, .columns = $3, .files = $6); }
+| COPY subquery to stdout copy_options { STATEMENT(TC_STATEMENT_COPY_OUT, $2, .files = $5); }
+| session_statement
 | ALTER_TABLE named DROP_PARTITIONS_BEFORE expr
     { STATEMENT(TC_STATEMENT_DROP_PARTITIONS, $2, .source = $4); }
 | OPTIMIZE_TABLE named  { STATEMENT(TC_STATEMENT_OPTIMIZE_TABLE, $2); }
@@ -191,6 +206,36 @@ strings: string { $$ = ONE($1); } | strings ',' string { $$ = tc_syntax_append($
 options: %empty { $$ = NONE; } | WITH '(' option_list ')' { $$ = $3; }
 option_list: option { $$ = ONE($1); } | option_list ',' option { $$ = tc_syntax_append($1, $3); }
 option: name "=>" expr { MAKE($$, ARGUMENT, @1, $1, ONE($3)); }
+
+/* Statements about the session, which reads their words itself. */
+
+session_statement:
+  control control_words {
+    tc_syntax *words;
+    SET(words, tc_syntax_joined(parser, TC_SYNTAX_NAME, @1, $2, " "));
+    STATEMENT($1, words);
+  }
+| RESET control_words {
+    tc_syntax *words;
+    SET(words, tc_syntax_joined(parser, TC_SYNTAX_NAME, @1, $2, " "));
+    STATEMENT(TC_STATEMENT_SET, words);
+  }
+control:
+  BEGIN            { $$ = TC_STATEMENT_BEGIN; }
+| COMMIT           { $$ = TC_STATEMENT_COMMIT; }
+| END              { $$ = TC_STATEMENT_COMMIT; }
+| ROLLBACK         { $$ = TC_STATEMENT_ROLLBACK; }
+| SET_TRANSACTION  { $$ = TC_STATEMENT_SET_TRANSACTION; }
+| SET_TRANSACTIONS { $$ = TC_STATEMENT_SET_TRANSACTIONS; }
+| SHOW             { $$ = TC_STATEMENT_SHOW; }
+| DISCARD          { $$ = TC_STATEMENT_DISCARD; }
+| DEALLOCATE       { $$ = TC_STATEMENT_DEALLOCATE; }
+control_words:
+  %empty              { $$ = NONE; }
+| control_words named { $$ = tc_syntax_append($1, $2); }
+| control_words ','
+| control_words ALL   { MAKE($$.first, NAME, @2, "ALL", NONE); $$ = tc_syntax_append($1, $$.first); }
+| control_words NOT   { MAKE($$.first, NAME, @2, "NOT", NONE); $$ = tc_syntax_append($1, $$.first); }
 
 /* Views and functions. Each CREATE is reduced only on seeing the token after it. */
 
@@ -305,9 +350,14 @@ partition_word:
 
 every: NAME { EXPECT("EVERY", $1, @1); }
 to: NAME { EXPECT("TO", $1, @1); }
+stdin: NAME { EXPECT("STDIN", $1, @1); }
+stdout: NAME { EXPECT("STDOUT", $1, @1); }
 
 setting_sign: '=' | to
-setting: word | DEFAULT { $$ = NULL; }
+setting:
+  setting_words { SET($$, tc_syntax_joined(parser, TC_SYNTAX_STRING, @1, $1, ", ")); }
+| DEFAULT       { $$ = NULL; }
+setting_words: word { $$ = ONE($1); } | setting_words ',' word { $$ = tc_syntax_append($1, $3); }
 word:
   string
 | name   { MAKE($$, STRING, @1, $1, NONE); }
@@ -319,13 +369,21 @@ copy_options:
   %empty                        { $$ = NONE; }
 | '(' copy_option_list ')'      { $$ = $2; }
 | WITH '(' copy_option_list ')' { $$ = $3; }
+| bare_options
+| WITH bare_options             { $$ = $2; }
+bare_options: bare_option { $$ = ONE($1); } | bare_options bare_option { $$ = tc_syntax_append($1, $2); }
+bare_option:
+  copy_option_name           { SET($$, tc_syntax_copy_option(parser, @1, $1, NULL)); }
+| copy_option_name string    { SET($$, tc_syntax_copy_option(parser, @1, $1, $2)); }
+| copy_option_name AS string { SET($$, tc_syntax_copy_option(parser, @1, $1, $3)); }
+copy_option_name: name | NULL { $$ = "null"; }
 copy_option_list:
   copy_option                      { $$ = ONE($1); }
 | copy_option_list ',' copy_option { $$ = tc_syntax_append($1, $3); }
 copy_option:
   option
-| name      { SET($$, tc_syntax_copy_option(parser, @1, $1, NULL)); }
-| name word { SET($$, tc_syntax_copy_option(parser, @1, $1, $2)); }
+| copy_option_name      { SET($$, tc_syntax_copy_option(parser, @1, $1, NULL)); }
+| copy_option_name word { SET($$, tc_syntax_copy_option(parser, @1, $1, $2)); }
 
 /* Queries. Parentheses around a whole query always belong to `subquery`, so that ((SELECT 1))
  * has one reading where an expression may stand too. */
@@ -515,6 +573,7 @@ value:
 | name '.' name            { MAKE($$, NAME, @1, $3, NONE); $$->qualifier = $1; }
 | NULL                     { MAKE($$, NULL, @1, NULL, NONE); }
 | NUMBER                   { MAKE($$, NUMBER, @1, $1, NONE); }
+| PARAMETER                { SET($$, tc_syntax_parameter(parser, @1, $1)); }
 | TRUE                     { SET($$, tc_syntax_literal(parser, @1, "boolean", "true")); }
 | FALSE                    { SET($$, tc_syntax_literal(parser, @1, "boolean", "false")); }
 | DURATION                 { SET($$, tc_syntax_literal(parser, @1, "interval", $1)); }
@@ -600,7 +659,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
     } families[] = {
         {"an expression", YYSYMBOL_CASE,
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
-         "COPY|SET|"
+         "COPY|SET|a parameter|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
          "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,

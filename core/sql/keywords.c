@@ -1,4 +1,5 @@
 /* The keywords. Most are phrases, whose words stay free for use as names. */
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -100,7 +101,28 @@ static const tc_keyword keywords[] = {
     {"INSERT INTO", TOKEN_INSERT_INTO, NULL},
     {"OPTIMIZE TABLE", TOKEN_OPTIMIZE_TABLE, NULL},
     WORD(COPY),
+
+    {"ABORT", TOKEN_ROLLBACK, NULL},
+    {"SET SESSION CHARACTERISTICS AS TRANSACTION", TOKEN_SET_TRANSACTIONS, NULL},
+    {"SET SESSION TIME ZONE", TOKEN_SET_TIME_ZONE, NULL},
+    {"SET SESSION", TOKEN_SET, NULL},
+    {"SET TRANSACTION", TOKEN_SET_TRANSACTION, NULL},
+    {"START TRANSACTION", TOKEN_BEGIN, NULL},
+    {"DECLARE", TOKEN_UNAVAILABLE, "DECLARE CURSOR"},
+    {"LISTEN", TOKEN_UNAVAILABLE, "LISTEN"},
+    {"PREPARE", TOKEN_UNAVAILABLE, "PREPARE in SQL"},
+    {"RELEASE", TOKEN_UNAVAILABLE, "SAVEPOINT"},
+    {"ROLLBACK TO", TOKEN_UNAVAILABLE, "SAVEPOINT"},
+    {"SAVEPOINT", TOKEN_UNAVAILABLE, "SAVEPOINT"},
+    {"SET LOCAL", TOKEN_UNAVAILABLE, "SET LOCAL"},
+    WORD(BEGIN),
+    WORD(COMMIT),
+    WORD(DEALLOCATE),
+    WORD(DISCARD),
+    WORD(RESET),
+    WORD(ROLLBACK),
     WORD(SET),
+    WORD(SHOW),
 
     {"CREATE FUNCTION", TOKEN_CREATE_FUNCTION, NULL},
     {"CREATE OR REPLACE FUNCTION", TOKEN_REPLACE_FUNCTION, NULL},
@@ -136,8 +158,6 @@ static const tc_keyword keywords[] = {
     {"EXISTS (", TOKEN_RESERVED, "EXISTS"},
     {"UNION", TOKEN_RESERVED, "UNION without ALL"},
     LATER("ALTER", "ALTER other than ALTER TABLE"),
-    LATER("BEGIN", "BEGIN"),
-    LATER("COMMIT", "COMMIT"),
     LATER("CREATE", "CREATE other than CREATE TABLE, STREAM, VIEW or FUNCTION"),
     LATER("DELETE", "DELETE"),
     LATER("DROP", "DROP other than DROP TABLE, STREAM, VIEW or FUNCTION"),
@@ -148,8 +168,6 @@ static const tc_keyword keywords[] = {
     LATER("INTERSECT", "INTERSECT"),
     LATER("OVER", "a window function (OVER)"),
     LATER("RIGHT", "RIGHT JOIN"),
-    LATER("ROLLBACK", "ROLLBACK"),
-    LATER("SHOW", "SHOW other than SHOW TABLES"),
     LATER("UPDATE", "UPDATE"),
     LATER("WINDOW", "a window function (WINDOW)"),
 };
@@ -192,6 +210,33 @@ const tc_keyword *tc_keyword_match(tc_lexeme *word)
         }
     }
     return NULL;
+}
+
+static bool is_one_of(const tc_lexeme *lexeme, const char *const *words)
+{
+    while (*words && !tc_lexeme_is(lexeme, *words))
+        words++;
+    return *words != NULL;
+}
+
+void tc_sql_name_command(const char *sql, const tc_statement *statement, char *out, size_t size)
+{
+    static const char *const unnamed[] = {"OR", "REPLACE", "EXTERNAL", "CONTINUOUS", NULL};
+    static const char *const leading[] = {"ALTER",   "CHECK",    "CREATE", "DISCARD", "DROP",
+                                          "FOREIGN", "OPTIMIZE", "START",  NULL};
+    size_t used = 0;
+    for (tc_lexeme word = tc_lex(sql + statement->position - 1); word.kind == TC_LEXEME_WORD;
+         word = tc_lex(word.end)) {
+        if (is_one_of(&word, unnamed))
+            continue;
+        if (used > 0 && used + 1 < size)
+            out[used++] = ' ';
+        for (const char *letter = word.start; letter < word.end && used + 1 < size; letter++)
+            out[used++] = (char)toupper(*letter);
+        if (!is_one_of(&word, leading))
+            break;
+    }
+    out[used] = '\0';
 }
 
 void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *self)

@@ -74,6 +74,8 @@ tc_lexeme tc_lex(const char *cursor)
         open_name { FAULT("this quoted name never ends", NULL); }
         open_string ['] { LEXEME(STRING); }
         open_string { FAULT("this string never ends", "write a quote inside a string as ''"); }
+        [eE] ['] (any \ ['\\] | "''" | [\\] any)* ['] { LEXEME(ESCAPE_STRING); }
+        "$" digit+ { LEXEME(PARAMETER); }
         "$" (letter (letter | digit)*)? "$" {
             if (!(cursor = skip_to_tag(start, cursor))) {
                 cursor = start + strlen(start);

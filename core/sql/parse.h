@@ -4,6 +4,7 @@
 #include "sql/syntax.h"
 
 #define TC_MAX_SQL_BYTES ((size_t)4 << 20)
+#define TC_MAX_SQL_PARAMETERS 65535
 
 /* *out is the first statement, or NULL if the text has none. Allocates in `arena`. */
 TC_MUST_CHECK tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *arena,
@@ -17,5 +18,8 @@ TC_MUST_CHECK tc_status tc_sql_parse_at(const char *sql, int32_t position, tc_ar
 /* Unless err->place is taken, fills it with the line of err->sql_position and a mark under the
  * spot. */
 void tc_sql_locate_error(const char *sql, size_t length, tc_error *err);
+
+/* The words that name a statement, in capitals, such as "CREATE TABLE". */
+void tc_sql_name_command(const char *sql, const tc_statement *statement, char *out, size_t size);
 
 void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *self);

@@ -8,6 +8,8 @@ typedef enum {
     TC_LEXEME_QUOTED_NAME,
     TC_LEXEME_STRING,
     TC_LEXEME_DOLLAR_STRING, /* $tag$...$tag$ */
+    TC_LEXEME_ESCAPE_STRING, /* E'...' */
+    TC_LEXEME_PARAMETER,
     TC_LEXEME_NUMBER,
     TC_LEXEME_DURATION,
     TC_LEXEME_TIMESTAMP,
@@ -49,6 +51,8 @@ typedef struct {
     bool failed;
     int32_t fixed_position; /* of every node and error, unless 0 */
     tc_token recent[3];     /* the newest first */
+    int32_t statement_position;
+    size_t parameter_count; /* of the statement in hand */
     const tc_statement *first;
     tc_statement *last;
 } tc_parser;
@@ -68,6 +72,10 @@ tc_syntax *tc_syntax_literal(tc_parser *parser, int32_t position, const char *ty
                              const char *text);
 tc_syntax *tc_syntax_interval(tc_parser *parser, int32_t position, const char *count,
                               const char *unit);
+tc_syntax *tc_syntax_parameter(tc_parser *parser, int32_t position, const char *digits);
+/* One NAME or STRING with the texts of all. */
+tc_syntax *tc_syntax_joined(tc_parser *parser, tc_syntax_kind kind, int32_t position,
+                            tc_syntax_list words, const char *between);
 tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *operand);
 tc_syntax *tc_syntax_field(tc_parser *parser, tc_syntax *record, const char *name);
 tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *condition);

@@ -1,6 +1,7 @@
 /* Builds the syntax tree for the grammar. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -84,6 +85,43 @@ tc_syntax *tc_syntax_interval(tc_parser *parser, int32_t position, const char *c
     return text ? tc_syntax_literal(parser, position, "interval", text) : NULL;
 }
 
+static void refuse_kept_parameter(tc_parser *parser, int32_t position)
+{
+    tc_parser_fail(parser, TC_ERR_QUERY, position,
+                   "a definition that is kept cannot have a parameter such as $1");
+}
+
+tc_syntax *tc_syntax_parameter(tc_parser *parser, int32_t position, const char *digits)
+{
+    const size_t number = strtoul(digits, NULL, 10);
+    if (number < 1 || number > TC_MAX_SQL_PARAMETERS)
+        tc_parser_fail(parser, TC_ERR_SYNTAX, position, "parameters are $1 to $%d",
+                       TC_MAX_SQL_PARAMETERS);
+    else if (parser->fixed_position)
+        refuse_kept_parameter(parser, position);
+    tc_syntax *node = parser->failed ? NULL
+                                     : tc_syntax_make(parser, TC_SYNTAX_PARAMETER, position, digits,
+                                                      list_of(NULL));
+    if (node)
+        node->parameter = number - 1;
+    parser->parameter_count = TC_MAX(parser->parameter_count, number);
+    return node;
+}
+
+tc_syntax *tc_syntax_joined(tc_parser *parser, tc_syntax_kind kind, int32_t position,
+                            tc_syntax_list words, const char *between)
+{
+    size_t size = 1;
+    for (const tc_syntax *word = words.first; word; word = word->next)
+        size += strlen(word->text) + strlen(between);
+    char *text = allocate(parser, size), *end = text;
+    for (const tc_syntax *word = words.first; text && word; word = word->next)
+        end = stpcpy(stpcpy(end, word->text), word->next ? between : "");
+    return text ? tc_syntax_make(parser, kind, words.first ? words.first->position : position, text,
+                                 list_of(NULL))
+                : NULL;
+}
+
 /* The sign becomes part of a number, since the lowest integer has no positive twin. */
 tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *operand)
 {
@@ -156,8 +194,12 @@ void tc_syntax_add_clauses(tc_syntax *query, tc_query clauses)
 tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char *name,
                                  tc_syntax *value)
 {
-    if (!value || strcasecmp(name, "header") == 0)
+    if (!value && (strcasecmp(name, "csv") == 0 || strcasecmp(name, "binary") == 0)) {
+        value = tc_syntax_make(parser, TC_SYNTAX_STRING, position, name, list_of(NULL));
+        name = "format";
+    } else if (!value || strcasecmp(name, "header") == 0) {
         value = tc_syntax_literal(parser, position, "boolean", value ? value->text : "true");
+    }
     return value ? tc_syntax_make(parser, TC_SYNTAX_ARGUMENT, position, name, list_of(value))
                  : NULL;
 }
@@ -173,7 +215,13 @@ tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement)
     tc_statement *added = allocate(parser, sizeof *added);
     if (!added)
         return NULL;
+    if (statement.sql && parser->parameter_count > 0) {
+        refuse_kept_parameter(parser, parser->statement_position);
+        return NULL;
+    }
     *added = statement;
+    added->position = parser->statement_position;
+    added->parameter_count = parser->parameter_count;
     if (parser->last)
         parser->last->next = added;
     else

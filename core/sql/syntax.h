@@ -18,6 +18,7 @@ typedef enum {
     TC_SYNTAX_NULL,
     TC_SYNTAX_NUMBER,      /* the digits */
     TC_SYNTAX_STRING,      /* the content */
+    TC_SYNTAX_PARAMETER,   /* see `parameter` */
     TC_SYNTAX_NAME,        /* a column or a table, maybe with a qualifier */
     TC_SYNTAX_STAR,        /* maybe with a qualifier */
     TC_SYNTAX_CAST,        /* the type; the value. Typed literals are casts of strings */
@@ -61,6 +62,7 @@ struct tc_syntax {
     union {
         const char *qualifier; /* NAME, STAR */
         tc_query *query;       /* QUERY */
+        size_t parameter;      /* 0 for $1 */
         struct {
             const tc_syntax *partition_by; /* the first of a list of NAMEs */
             const tc_syntax *order_by;     /* a SORT_KEY */
@@ -113,7 +115,18 @@ typedef enum {
     TC_STATEMENT_DROP_TABLE,
     TC_STATEMENT_SHOW_TABLES,
     TC_STATEMENT_SET_TIME_ZONE,
-    TC_STATEMENT_SET,
+    TC_STATEMENT_SET,     /* also RESET; `source` is NULL for the default */
+    TC_STATEMENT_COPY_IN, /* FROM STDIN; `files` has only options, as in the next */
+    TC_STATEMENT_COPY_OUT,
+    /* From here to DEALLOCATE, `subject` is a NAME with the words that follow, one space apart. */
+    TC_STATEMENT_BEGIN,
+    TC_STATEMENT_COMMIT,
+    TC_STATEMENT_ROLLBACK,
+    TC_STATEMENT_SET_TRANSACTION,
+    TC_STATEMENT_SET_TRANSACTIONS, /* SET SESSION CHARACTERISTICS */
+    TC_STATEMENT_SHOW,
+    TC_STATEMENT_DISCARD,
+    TC_STATEMENT_DEALLOCATE,
     TC_STATEMENT_CREATE_TABLE,
     TC_STATEMENT_INSERT,
     TC_STATEMENT_COPY_FROM,
@@ -146,5 +159,7 @@ struct tc_statement {
     bool is_continuous;      /* CREATE CONTINUOUS VIEW */
     bool cascades;
     const char *sql; /* its own text, if the catalog keeps that */
+    int32_t position;
+    size_t parameter_count; /* the highest n of its $n */
     tc_statement *next;
 };

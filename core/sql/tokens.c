@@ -24,6 +24,31 @@ static const char *unquote(tc_parser *parser, const tc_lexeme *lexeme)
     return text;
 }
 
+/* Escapes by number are refused, since they could make text that is not UTF-8. */
+static const char *unescape(tc_parser *parser, const tc_lexeme *lexeme, int32_t position)
+{
+    static const char letters[] = "bfnrt";
+    char *text = copy_text(parser, lexeme->start + 2, lexeme->end - 1), *to = text;
+    for (const char *from = text; from && *from; from++) {
+        const bool is_escape = *from == '\\';
+        from += is_escape || *from == '\'';
+        if (is_escape && strchr("01234567xuU", *from))
+            tc_parser_fail(parser, TC_ERR_QUERY, position, "the escape \\%c is not supported",
+                           *from);
+        const char *letter = is_escape ? strchr(letters, *from) : NULL;
+        *to++ = *(letter ? &"\b\f\n\r\t"[letter - letters] : from);
+    }
+    if (text)
+        *to = '\0';
+    return text;
+}
+
+static bool is_at_start(const tc_parser *parser)
+{
+    const tc_lexeme *before = &parser->recent[1].lexeme;
+    return before->kind == TC_LEXEME_END || tc_lexeme_is(before, ";");
+}
+
 static const char *lower_case(tc_parser *parser, const char *words)
 {
     char *text = copy_text(parser, words, words + strlen(words));
@@ -53,6 +78,8 @@ static bool is_in_place(const tc_parser *parser, int token)
     const tc_token *before = &parser->recent[1];
     if (token == TOKEN_ACTIVATE || token == TOKEN_DEACTIVATE)
         return before->lexeme.kind == TC_LEXEME_END || tc_lexeme_is(&before->lexeme, ";");
+    if (token >= TOKEN_BEGIN && token <= TOKEN_UNAVAILABLE)
+        return is_at_start(parser);
     if (token == TOKEN_FILTER)
         return tc_lexeme_is(&before->lexeme, ")");
     return (token != TOKEN_ROLLUP && token != TOKEN_CUBE) || tc_lexeme_is(&before->lexeme, ",") ||
@@ -64,10 +91,11 @@ static int read_word(tc_parser *parser, const char **text)
 {
     tc_token *word = &parser->recent[0];
     /* After a dot every word is a column's name. */
+    const tc_token plain = *word;
     if (!tc_lexeme_is(&parser->recent[1].lexeme, "."))
         word->keyword = tc_keyword_match(&word->lexeme);
     if (word->keyword && !is_in_place(parser, word->keyword->token))
-        word->keyword = NULL;
+        *word = plain;
     const int token = word->keyword              ? word->keyword->token
                       : is_interval_unit(parser) ? TOKEN_UNIT
                                                  : TOKEN_NAME;
@@ -101,6 +129,12 @@ static int read_token(tc_parser *parser, int32_t position, const char **text)
         *text = copy_text(parser, lexeme->start + tag, lexeme->end - tag);
         return TOKEN_STRING;
     }
+    case TC_LEXEME_ESCAPE_STRING:
+        *text = unescape(parser, lexeme, position);
+        return TOKEN_STRING;
+    case TC_LEXEME_PARAMETER:
+        *text = copy_text(parser, lexeme->start + 1, lexeme->end);
+        return TOKEN_PARAMETER;
     case TC_LEXEME_NUMBER:
     case TC_LEXEME_DURATION:
     case TC_LEXEME_TIMESTAMP:
@@ -126,6 +160,10 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
     const bool is_end = recent[0].lexeme.kind == TC_LEXEME_END;
     *position =
         (int32_t)((is_end ? recent[1].lexeme.end : recent[0].lexeme.start) - parser->sql) + 1;
+    if (is_at_start(parser)) {
+        parser->statement_position = *position;
+        parser->parameter_count = 0;
+    }
     const int token = read_token(parser, *position, &value->TOKEN_NAME);
     return parser->failed ? TOKEN_TC_GRAMMAR_error : token;
 }

@@ -1,0 +1,29 @@
+/* The options of COPY FROM STDIN and COPY TO STDOUT, which are PostgreSQL's. */
+#pragma once
+#include "plan/bind.h"
+
+typedef enum {
+    TC_COPY_TEXT,
+    TC_COPY_CSV,
+    TC_COPY_BINARY,
+    TC_COPY_JSON,
+    TC_COPY_JSON_LINES,
+} tc_copy_kind;
+
+typedef struct tc_copy_format {
+    tc_copy_kind kind;
+    char delimiter, quote, escape;
+    const char *null;
+    bool has_header;
+} tc_copy_format;
+
+typedef enum {
+    TC_COPY_WRITES,
+    TC_COPY_READS,
+    TC_COPY_READS_LIKE_FILE, /* as in tc_feed */
+} tc_copy_use;
+
+/* The options that are the file reader's go to *reader, which is NULL for writing. */
+TC_MUST_CHECK tc_status tc_copy_format_bind(tc_binder *binder, tc_syntax_list options,
+                                            tc_copy_use use, tc_copy_format *out,
+                                            tc_file_spec *reader);

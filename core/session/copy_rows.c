@@ -1,0 +1,181 @@
+#include "session/copy_rows.h"
+
+#include <ctype.h>
+
+/* Whether the reader takes these rows just as PostgreSQL does: they have no quote, no escape, no
+ * blank that it would trim, and no empty cell that is not NULL. Without branches, for vectors. */
+static bool are_plain(const tc_copy_format *format, const uint8_t *bytes, size_t length)
+{
+    const uint8_t delimiter = (uint8_t)format->delimiter, quote = (uint8_t)format->quote;
+    const uint8_t minds_empty = format->null[0] != '\0';
+    uint8_t odd = bytes[0] <= ' ' || bytes[0] == delimiter;
+    for (size_t i = 1; i < length; i++) {
+        const uint8_t a = bytes[i - 1], b = bytes[i];
+        const uint8_t a_ends = (a == delimiter) | (a == '\n'),
+                      b_ends = (b == delimiter) | (b == '\n');
+        odd |= (uint8_t)((a == '"') | (a == quote) | (a == '\\'));
+        odd |= (uint8_t)((a_ends & b_ends & minds_empty) |
+                         ((a_ends ^ b_ends) & ((a_ends ? b : a) <= ' ')));
+    }
+    return !odd && (!minds_empty || strchr(format->null, '\\') ||
+                    !memmem(bytes, length, format->null, strlen(format->null)));
+}
+
+typedef struct {
+    const tc_copy_format *format;
+    const char *at, *end;
+    char *to;
+} cursor;
+
+static bool ends_cell(const cursor *row)
+{
+    const char *at = row->at;
+    return at == row->end || *at == row->format->delimiter || *at == '\n' ||
+           (*at == '\r' && (at + 1 == row->end || at[1] == '\n'));
+}
+
+static void put(cursor *row, char byte)
+{
+    *row->to++ = byte;
+    if (byte == '"')
+        *row->to++ = byte;
+}
+
+static char take_number(cursor *row, unsigned base, int most_digits)
+{
+    unsigned value = 0;
+    for (; most_digits-- > 0 && row->at < row->end; row->at++) {
+        const unsigned char digit = (unsigned char)*row->at;
+        if (base == 8 ? digit < '0' || digit > '7' : !isxdigit(digit))
+            break;
+        value = value * base + (unsigned)(digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10);
+    }
+    return (char)value;
+}
+
+/* What follows a backslash. */
+static char take_escape(cursor *row)
+{
+    static const char letters[] = "btnvfr";
+    if (*row->at >= '0' && *row->at <= '7')
+        return take_number(row, 8, 3);
+    const char byte = *row->at++, *letter = memchr(letters, byte, strlen(letters));
+    if (byte == 'x' && row->at < row->end && isxdigit((unsigned char)*row->at))
+        return take_number(row, 16, 2);
+    return (char)(letter ? '\b' + (letter - letters) : byte);
+}
+
+static void take_text_cell(cursor *row)
+{
+    while (!ends_cell(row)) {
+        const char byte = *row->at++;
+        put(row, (char)(byte == '\\' && row->at < row->end ? take_escape(row) : byte));
+    }
+}
+
+/* False if the input ends inside quotes, which may open anywhere. */
+static bool take_csv_cell(cursor *row)
+{
+    const char quote = row->format->quote, escape = row->format->escape;
+    bool is_quoted = false;
+    while (is_quoted ? row->at < row->end : !ends_cell(row)) {
+        const char byte = *row->at++;
+        if (is_quoted && byte == escape && row->at < row->end &&
+            (*row->at == quote || *row->at == escape))
+            put(row, *row->at++);
+        else if (byte == quote)
+            is_quoted = !is_quoted;
+        else
+            put(row, byte);
+    }
+    return !is_quoted;
+}
+
+/* The reader is quickest on cells without quotes, so they stay only where they are needed. */
+static void close_cell(cursor *row, char *opening)
+{
+    const size_t length = (size_t)(row->to - opening) - 1;
+    bool needs_quotes =
+        length == 0 || (uint8_t)opening[1] <= ' ' || (uint8_t)opening[length] <= ' ';
+    for (size_t i = 1; i <= length; i++)
+        needs_quotes |=
+            opening[i] == '"' || opening[i] == '\n' || opening[i] == row->format->delimiter;
+    if (needs_quotes) {
+        *opening = *row->to++ = '"';
+    } else {
+        memmove(opening, opening + 1, length);
+        row->to--;
+    }
+}
+
+static bool take_row(cursor *row, bool is_last)
+{
+    const tc_copy_format *format = row->format;
+    const size_t null_length = strlen(format->null);
+    for (;; *row->to++ = *row->at++) {
+        const char *start = row->at;
+        char *opening = row->to++;
+        if (format->kind != TC_COPY_CSV)
+            take_text_cell(row);
+        else if (!take_csv_cell(row))
+            return false;
+        if ((size_t)(row->at - start) == null_length &&
+            memcmp(start, format->null, null_length) == 0)
+            row->to = opening;
+        else
+            close_cell(row, opening);
+        if (row->at == row->end || *row->at != format->delimiter)
+            break;
+    }
+    row->at += row->at < row->end && *row->at == '\r';
+    *row->to++ = '\n';
+    if (row->at == row->end)
+        return is_last;
+    row->at++;
+    return true;
+}
+
+static bool is_end_marker(const cursor *row, bool is_last)
+{
+    const size_t left = (size_t)(row->end - row->at);
+    return left >= 2 && row->at[0] == '\\' && row->at[1] == '.' &&
+           (left == 2 ? is_last : row->at[2] == '\n' || row->at[2] == '\r');
+}
+
+tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes, size_t length,
+                               bool is_last, tc_text *scratch, tc_rewritten_rows *out,
+                               tc_error *err)
+{
+    const char *last_break = memrchr(bytes, '\n', length);
+    const size_t whole = last_break ? (size_t)(last_break - bytes) + 1 : 0;
+    *out = (tc_rewritten_rows){whole, bytes, whole, false};
+    if ((!is_last || whole == length) &&
+        (whole == 0 || are_plain(format, (const uint8_t *)bytes, whole)))
+        return TC_OK;
+
+    /* The worst is an empty cell, whose one byte becomes three. */
+    tc_text_clear(scratch);
+    char *room = tc_text_reserve(scratch, 3 * length + 4);
+    TC_TRY(tc_text_check(scratch, err));
+    cursor done = {format, bytes, bytes + length, room};
+    for (cursor row = done; done.at < done.end; done = row)
+        if ((out->has_ended = is_end_marker(&row, is_last)) || !take_row(&row, is_last))
+            break;
+    out->used = (size_t)(done.at - bytes);
+    out->bytes = room;
+    out->length = (size_t)(done.to - room);
+    if (is_last && !out->has_ended && out->used < length)
+        return tc_fail(err, TC_ERR_DATA, "a quote in the COPY data is never closed");
+    return TC_OK;
+}
+
+size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_t length)
+{
+    bool is_quoted = false;
+    for (size_t i = 0; i < length; i++) {
+        is_quoted ^= format->kind == TC_COPY_CSV && bytes[i] == format->quote;
+        if (bytes[i] == '\n' && !is_quoted)
+            return i + 1;
+    }
+    return 0;
+}

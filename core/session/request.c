@@ -1,0 +1,209 @@
+#include "session/request.h"
+
+#include "base/clock.h"
+#include "session/session_state.h"
+#include "session/statement.h"
+#include "sql/parse.h"
+
+static tc_status locate(const char *sql, size_t length, tc_status status, tc_error *err)
+{
+    if (status != TC_OK && status != TC_ERR_CANCELLED && status != TC_ERR_MEMORY)
+        tc_sql_locate_error(sql, length, err);
+    return status;
+}
+
+tc_status tc_script_parse(tc_memory *memory, const char *sql, size_t length, tc_script *out,
+                          tc_error *err)
+{
+    *out = (tc_script){.arena.memory = memory, .length = length};
+    TC_TRY(locate(sql, length, tc_sql_parse(sql, length, &out->arena, &out->first, err), err));
+    return (out->sql = tc_arena_string(&out->arena, sql, length, err)) ? TC_OK : TC_ERR_MEMORY;
+}
+
+void tc_script_release(tc_script *script)
+{
+    tc_arena_release(&script->arena);
+    script->first = NULL;
+}
+
+const tc_schema *tc_schema_copy(const tc_schema *schema, tc_arena *arena, tc_error *err)
+{
+    tc_schema *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
+    tc_field *fields = copy ? tc_arena_alloc(arena, schema->count, sizeof *fields, err) : NULL;
+    if (!fields)
+        return NULL;
+    for (size_t i = 0; i < schema->count; i++) {
+        const char *name = schema->fields[i].name;
+        fields[i] =
+            (tc_field){tc_arena_string(arena, name, strlen(name), err), schema->fields[i].type};
+        if (!fields[i].name)
+            return NULL;
+    }
+    *copy = (tc_schema){schema->count, fields};
+    return copy;
+}
+
+/* A client may shorten the operator's timeout, but not lengthen it. */
+static tc_status begin_statement(tc_session *session, const tc_statement *statement, tc_error *err)
+{
+    const tc_preferences *preferences = &session->preferences;
+    tc_context *context = &session->context;
+    tc_store *store = &session->tables.store;
+    int64_t timeout = session->settings.timeout_ns;
+    if (preferences->timeout_ns && (!timeout || preferences->timeout_ns < timeout))
+        timeout = preferences->timeout_ns;
+    if (timeout == 0 || __builtin_add_overflow(tc_clock_steady(), timeout, &context->deadline))
+        context->deadline = 0;
+    context->now = tc_clock_wall();
+    context->zone = preferences->zone;
+    store->disables_binary_zone_maps = preferences->disables_binary_zone_maps;
+    store->disables_page_statistics = preferences->disables_page_statistics;
+    store->disables_pruning = preferences->disables_pruning;
+    TC_TRY(tc_context_check(context, err));
+    return tc_transaction_admit(session, statement, err);
+}
+
+static tc_status run_on_tables(tc_session *session, const tc_statement *statement,
+                               const tc_request *request, uint64_t *row_count, tc_error *err)
+{
+    TC_TRY(tc_store_begin_statement(&session->tables.store, err));
+    const tc_status status = tc_statement_run(&session->tables, statement, request, row_count, err);
+    tc_tables_end_statement(&session->tables);
+    return status;
+}
+
+static tc_status run(tc_session *session, const tc_statement *statement, const tc_request *request,
+                     uint64_t *row_count, tc_error *err)
+{
+    TC_TRY(begin_statement(session, statement, err));
+    switch (statement->kind) {
+    case TC_STATEMENT_SET:
+    case TC_STATEMENT_SET_TIME_ZONE:
+        return tc_run_set(session, statement, err);
+    case TC_STATEMENT_SHOW:
+        return tc_run_show(session, statement, request, err);
+    case TC_STATEMENT_DISCARD:
+        return tc_run_discard(session, statement, err);
+    case TC_STATEMENT_BEGIN:
+    case TC_STATEMENT_SET_TRANSACTION:
+    case TC_STATEMENT_SET_TRANSACTIONS:
+        return tc_run_begin(session, statement, err);
+    case TC_STATEMENT_COMMIT:
+    case TC_STATEMENT_ROLLBACK:
+        return tc_run_end(session, statement, err);
+    case TC_STATEMENT_DEALLOCATE: /* prepared statements are kept by whoever prepared them */
+        return TC_OK;
+    default:
+        return run_on_tables(session, statement, request, row_count, err);
+    }
+}
+
+static tc_outcome name_outcome(const tc_session *session, const tc_script *script,
+                               const tc_statement *statement)
+{
+    tc_outcome outcome = {"", false, 0};
+    switch (statement->kind) {
+    case TC_STATEMENT_QUERY:
+        return (tc_outcome){"SELECT", true, 0};
+    case TC_STATEMENT_INSERT:
+        return (tc_outcome){"INSERT", true, 0};
+    case TC_STATEMENT_COPY_FROM:
+    case TC_STATEMENT_COPY_TO:
+    case TC_STATEMENT_COPY_IN:
+    case TC_STATEMENT_COPY_OUT:
+        return (tc_outcome){"COPY", true, 0};
+    case TC_STATEMENT_COMMIT:
+        if (session->transaction.state != TC_TRANSACTION_FAILED)
+            return (tc_outcome){"COMMIT", false, 0};
+        return (tc_outcome){"ROLLBACK", false, 0};
+    case TC_STATEMENT_ROLLBACK:
+        return (tc_outcome){"ROLLBACK", false, 0};
+    default:
+        if (statement->kind == TC_STATEMENT_CREATE_TABLE && statement->source)
+            return (tc_outcome){"SELECT", true, 0};
+        tc_sql_name_command(script->sql, statement, outcome.command, sizeof outcome.command);
+        return outcome;
+    }
+}
+
+static tc_status end_statement(tc_session *session, const tc_script *script, tc_status status,
+                               tc_error *err)
+{
+    if (status != TC_OK)
+        tc_session_fail_transaction(session);
+    return locate(script->sql, script->length, status, err);
+}
+
+tc_status tc_session_execute(tc_session *session, const tc_script *script,
+                             const tc_statement *statement, const tc_request *request,
+                             tc_outcome *outcome, tc_error *err)
+{
+    *outcome = name_outcome(session, script, statement);
+    return end_statement(session, script, run(session, statement, request, &outcome->rows, err),
+                         err);
+}
+
+/* Most places take NULL for a value that is not known yet. Those that do not are counts, such as a
+ * set function's N. */
+static tc_status describe_unknown(tc_tables *tables, const tc_statement *statement,
+                                  tc_request request, tc_type *types, tc_arena *arena,
+                                  const tc_schema **out, tc_error *err)
+{
+    tc_parameter *stand_ins =
+        tc_arena_alloc(arena, request.parameter_count, sizeof *stand_ins, err);
+    if (!stand_ins)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < request.parameter_count; i++)
+        stand_ins[i].type = request.parameters[i].type;
+    request.parameters = stand_ins;
+    const tc_status status =
+        tc_statement_describe(tables, statement, &request, types, arena, out, err);
+    if (status != TC_ERR_QUERY || request.parameter_count == 0)
+        return status;
+    for (size_t i = 0; i < request.parameter_count; i++) {
+        stand_ins[i].type = types[i] = types[i].id == TC_TYPE_NULL ? TC_TYPE(INT64) : types[i];
+        stand_ins[i].text = tc_type_of(types[i])->family == TC_FAMILY_INTEGER ? "100" : NULL;
+    }
+    tc_error second;
+    return tc_statement_describe(tables, statement, &request, types, arena, out, &second) == TC_OK
+               ? TC_OK
+               : status;
+}
+
+static tc_status describe(tc_session *session, const tc_statement *statement,
+                          const tc_request *request, bool knows_values, tc_type *types,
+                          tc_arena *arena, const tc_schema **out, tc_error *err)
+{
+    tc_tables *tables = &session->tables;
+    TC_TRY(begin_statement(session, statement, err));
+    if (statement->kind == TC_STATEMENT_SHOW) {
+        tc_field column;
+        TC_TRY(tc_show_column(statement, &column, err));
+        return (*out = tc_schema_copy(&(tc_schema){1, &column}, arena, err)) ? TC_OK
+                                                                             : TC_ERR_MEMORY;
+    }
+    TC_TRY(tc_store_begin_statement(&tables->store, err));
+    const tc_status status =
+        knows_values ? tc_statement_describe(tables, statement, request, types, arena, out, err)
+                     : describe_unknown(tables, statement, *request, types, arena, out, err);
+    tc_tables_end_statement(tables);
+    return status;
+}
+
+tc_status tc_session_describe(tc_session *session, const tc_script *script,
+                              const tc_statement *statement, const tc_request *request,
+                              bool knows_values, tc_arena *arena, tc_description *out,
+                              tc_error *err)
+{
+    tc_type *types = tc_arena_alloc(arena, request->parameter_count, sizeof *types, err);
+    if (!types)
+        return end_statement(session, script, TC_ERR_MEMORY, err);
+    for (size_t i = 0; i < request->parameter_count; i++)
+        types[i] = request->parameters[i].type;
+    *out = (tc_description){.parameter_types = types};
+    const tc_status status =
+        describe(session, statement, request, knows_values, types, arena, &out->columns, err);
+    for (size_t i = 0; i < request->parameter_count; i++)
+        types[i] = types[i].id == TC_TYPE_NULL ? TC_TYPE(STRING) : types[i];
+    return end_statement(session, script, status, err);
+}
