@@ -1,22 +1,29 @@
 /* tercet serve */
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/serving.h"
-#include "coordinator/server/door.h"
+#include "coordinator/server/pg/pg.h"
 
 static tc_status check_options(const tc_options *options, tc_error *err)
 {
     if (!options->database)
         return tc_fail(err, TC_ERR_USAGE, "`tercet serve` needs --db DIR");
+    if (!options->pg_address)
+        return tc_fail(err, TC_ERR_USAGE, "`tercet serve` needs --pg HOST:PORT");
     return TC_OK;
 }
 
 static tc_status serve(tc_server *server, const tc_options *options, tc_error *err)
 {
     const tc_tls_files tls = {options->tls_certificate, options->tls_key};
-    const tc_status status = tc_tls_files_check(server, tls, err);
+    const tc_pg_settings pg_settings = {options->pg_address, options->password_file, tls};
+    tc_pg_service *pg = NULL;
+    tc_status status = tc_tls_files_check(server, tls, err);
+    if (status == TC_OK && options->pg_address)
+        status = tc_pg_start(server, &pg_settings, &pg, err);
     if (status == TC_OK)
         tc_serving_wait();
     tc_server_stop(server);
+    tc_pg_stop(pg);
     return status;
 }
 

@@ -1,1 +1,2 @@
 tercet_layer(server tercet_coordinator)
+add_subdirectory(pg)

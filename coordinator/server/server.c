@@ -8,6 +8,7 @@
 #include "base/roots.h"
 #include "coordinator/cluster.h"
 #include "objects/location.h"
+#include "session/live.h"
 
 struct tc_server {
     tc_server_settings settings;
@@ -46,10 +47,13 @@ static tc_status check_folders(const tc_server_settings *settings, tc_error *err
     return settings->spill_dir ? check_folder("--spill-dir", settings->spill_dir, err) : TC_OK;
 }
 
-/* A first client makes the database, and shows now what would otherwise fail each of them. */
+/* A first client shows now what would otherwise fail each of them. */
 static tc_status prepare(tc_server *server, tc_error *err)
 {
     tc_client *client;
+    tc_live *live;
+    TC_TRY(tc_live_open(&server->sessions, &live, err));
+    server->sessions.live = live;
     TC_TRY(tc_client_open(server, server->settings.log, &client, err));
     tc_client_close(client);
     return TC_OK;
@@ -112,6 +116,7 @@ void tc_server_close(tc_server *server)
     if (!server)
         return;
     tc_memory *memory = server->memory;
+    tc_live_close(server->sessions.live);
     tc_free(server);
     tc_memory_destroy(memory);
 }

@@ -1,0 +1,212 @@
+/* A connection's life: each message in turn, and the simple query protocol. */
+#include <strings.h>
+
+#include "coordinator/server/pg/catalog.h"
+#include "coordinator/server/pg/copy_feed.h"
+#include "coordinator/server/pg/portal.h"
+#include "coordinator/server/pg/reply.h"
+#include "coordinator/server/pg/rows.h"
+
+static tc_status deallocate(tc_pg_connection *connection, const tc_statement *statement,
+                            tc_outcome *outcome, tc_error *err)
+{
+    const char *name = statement->subject->text;
+    tc_pg_prepared *prepared;
+    if (strncasecmp(name, "PREPARE ", strlen("PREPARE ")) == 0)
+        name += strlen("PREPARE ");
+    if (strcmp(name, "ALL") == 0) {
+        /* psycopg forgets its statements on seeing this tag. */
+        if (statement->kind == TC_STATEMENT_DEALLOCATE)
+            *outcome = (tc_outcome){.command = "DEALLOCATE ALL"};
+        name = NULL;
+    } else {
+        TC_TRY(tc_pg_prepared_find(connection, name, &prepared, err));
+    }
+    tc_pg_prepared_close(connection, name);
+    return TC_OK;
+}
+
+tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
+                        const tc_statement *statement, tc_request request, tc_outcome *outcome,
+                        tc_error *err)
+{
+    tc_pg_copy_feed copy;
+    tc_pg_copy_feed_init(&copy, &connection->socket, connection->memory);
+    request.feed = &copy.feed;
+    const tc_status status =
+        tc_session_execute(connection->session, script, statement, &request, outcome, err);
+    tc_pg_copy_feed_release(&copy);
+    tc_pg_reply_notices(connection);
+    connection->may_have_new_settings |= !outcome->counts_rows;
+    if (status == TC_OK &&
+        (statement->kind == TC_STATEMENT_DEALLOCATE || statement->kind == TC_STATEMENT_DISCARD))
+        return deallocate(connection, statement, outcome, err);
+    return status;
+}
+
+/* If the socket is finished, the error is its last word, which the caller sends. */
+static tc_status report(tc_pg_connection *connection, const tc_error *err, const char *sql)
+{
+    if (connection->socket.is_finished || tc_server_is_stopping(connection->entrance->server))
+        return err->status;
+    tc_session_fail_transaction(connection->session);
+    tc_pg_reply_error(connection, err, sql, false);
+    return TC_OK;
+}
+
+static tc_status become_ready(tc_pg_connection *connection, tc_error *err)
+{
+    connection->skips_to_sync = false;
+    if (tc_session_transaction(connection->session) != TC_TRANSACTION_OPEN)
+        tc_pg_portal_close(connection, NULL);
+    tc_pg_reply_ready(connection);
+    return tc_pg_flush(&connection->socket, err);
+}
+
+static tc_status send_result(void *self, const tc_result *result, tc_error *err)
+{
+    tc_pg_socket *socket = self;
+    const tc_pg_formats text = {0};
+    if (result->copy)
+        return tc_pg_send_copy(socket, result, err);
+    tc_pg_describe_rows(&socket->out, tc_spool_schema(result->rows), text);
+    return tc_pg_send_rows(socket, result, text, 0, tc_spool_rows(result->rows), err);
+}
+
+static tc_status run_script(tc_pg_connection *connection, const tc_script *script, tc_error *err)
+{
+    const tc_request request = {.handler = send_result, .self = &connection->socket};
+    if (!script->first)
+        tc_pg_put_empty_message(&connection->socket.out, 'I');
+    for (const tc_statement *statement = script->first; statement; statement = statement->next) {
+        tc_outcome outcome;
+        TC_TRY(tc_pg_execute(connection, script, statement, request, &outcome, err));
+        tc_pg_reply_complete(connection, &outcome);
+        TC_TRY(tc_pg_flush_if_full(&connection->socket, err));
+    }
+    return TC_OK;
+}
+
+static tc_status run_query(tc_pg_connection *connection, const char *sql, tc_error *err)
+{
+    tc_script script;
+    bool is_answer;
+    tc_pg_portal_close(connection, "");
+    tc_pg_prepared_close(connection, "");
+    tc_status status = tc_pg_parse_sql(connection, sql, &script, &is_answer, err);
+    if (status == TC_OK) {
+        sql = script.sql; /* a COPY reads on, which ends the message */
+        status = run_script(connection, &script, err);
+    }
+    if (status != TC_OK)
+        status = report(connection, err, is_answer ? NULL : sql);
+    tc_script_release(&script);
+    return status == TC_OK ? become_ready(connection, err) : status;
+}
+
+static const char *own_sql(const tc_pg_prepared *prepared)
+{
+    return prepared->catalog_query ? NULL : prepared->script.sql;
+}
+
+/* Sets *sql to the text that an error's position is in. */
+static tc_status take_extended(tc_pg_connection *connection, const tc_pg_message *message,
+                               const char **sql, tc_error *err)
+{
+    tc_pg_prepared *prepared;
+    tc_pg_portal *portal;
+    *sql = message->text;
+    if (message->type == TC_PG_PARSE)
+        return tc_pg_parse(connection, message, err);
+    if (message->type == TC_PG_BIND)
+        return tc_pg_bind(connection, message, err);
+    if (message->type == TC_PG_CLOSE) {
+        if (message->portal)
+            tc_pg_portal_close(connection, message->portal);
+        else
+            tc_pg_prepared_close(connection, message->statement);
+        tc_pg_put_empty_message(&connection->socket.out, '3');
+        return TC_OK;
+    }
+    if (!message->portal) {
+        TC_TRY(tc_pg_prepared_find(connection, message->statement, &prepared, err));
+        *sql = own_sql(prepared);
+        return tc_pg_describe_prepared(connection, prepared, err);
+    }
+    TC_TRY(tc_pg_portal_find(connection, message->portal, &portal, err));
+    *sql = own_sql(tc_pg_portal_statement(portal));
+    return message->type == TC_PG_DESCRIBE
+               ? tc_pg_describe_portal(connection, portal, err)
+               : tc_pg_run_portal(connection, portal, message->most_rows, err);
+}
+
+/* A failure ends the connection. */
+static tc_status take_message(tc_pg_connection *connection, const tc_pg_message *message,
+                              tc_error *err)
+{
+    const char *sql;
+    switch (message->type) {
+    case TC_PG_QUERY:
+        return run_query(connection, message->text, err);
+    case TC_PG_SYNC:
+        return become_ready(connection, err);
+    case TC_PG_FLUSH:
+        return tc_pg_flush(&connection->socket, err);
+    case TC_PG_COPY_DATA: /* the rest of a COPY that has failed */
+    case TC_PG_COPY_DONE:
+    case TC_PG_COPY_FAIL:
+        return TC_OK;
+    case TC_PG_FUNCTION_CALL:
+        tc_error_set(err, TC_ERR_QUERY, "calling a function by its id is not supported");
+        TC_TRY(report(connection, err, NULL));
+        return become_ready(connection, err);
+    case TC_PG_PASSWORD:
+        return tc_pg_fail_protocol(err, "no password was asked for");
+    default:
+        connection->skips_to_sync = take_extended(connection, message, &sql, err) != TC_OK;
+        return connection->skips_to_sync ? report(connection, err, sql)
+                                         : tc_pg_flush_if_full(&connection->socket, err);
+    }
+}
+
+static tc_status converse(tc_pg_connection *connection, tc_error *err)
+{
+    for (bool was_idle = true;;) {
+        tc_pg_message message;
+        TC_TRY(tc_pg_read(&connection->socket, -1, &message, err));
+        /* A cancel request that came between statements is for none. */
+        if (was_idle)
+            tc_client_resume(connection->client);
+        if (message.type == TC_PG_TERMINATE || connection->is_abandoned)
+            return TC_OK;
+        was_idle = !strchr("BCDEHP", (int)message.type);
+        if (!connection->skips_to_sync || message.type == TC_PG_SYNC)
+            TC_TRY(take_message(connection, &message, err));
+    }
+}
+
+void tc_pg_connection_run(tc_pg_connection *connection)
+{
+    tc_error err;
+    tc_status status = tc_pg_log_in(connection, &err);
+    if (status == TC_OK && connection->client)
+        status = converse(connection, &err);
+
+    /* Before the last word, so that a client which hears it finds its place free. */
+    tc_pg_portal_close(connection, NULL);
+    tc_pg_prepared_close(connection, NULL);
+    pthread_mutex_lock(&connection->lock);
+    tc_client *client = connection->client;
+    connection->client = NULL;
+    pthread_mutex_unlock(&connection->lock);
+    tc_client_close(client);
+
+    if (status != TC_OK) {
+        if (status == TC_ERR_CANCELLED && tc_server_is_stopping(connection->entrance->server))
+            tc_error_set(&err, status, "the server is shutting down");
+        tc_pg_reply_error(connection, &err, NULL, true);
+        tc_pg_say_last(&connection->socket);
+    }
+    tc_text_release(&connection->notices);
+    tc_pg_socket_release(&connection->socket);
+}

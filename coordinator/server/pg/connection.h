@@ -1,0 +1,64 @@
+/* One client's connection, and what the files that serve it share. All of it belongs to the
+ * connection's thread, unless a comment says otherwise. */
+#pragma once
+#include <pthread.h>
+
+#include "coordinator/server/pg/pg.h"
+#include "coordinator/server/pg/scram.h"
+#include "coordinator/server/pg/socket.h"
+#include "session/request.h"
+
+/* How clients get in. It does not change while they are served. */
+typedef struct {
+    tc_server *server;
+    SSL_CTX *tls; /* NULL for none */
+    bool has_password;
+    tc_scram_verifier verifier;
+    /* For a cancel request, which comes on a connection of its own. */
+    void (*cancel)(void *self, uint32_t process, uint32_t key);
+    void *self;
+} tc_pg_entrance;
+
+typedef struct tc_pg_prepared tc_pg_prepared;
+typedef struct tc_pg_portal tc_pg_portal;
+
+#define TC_PG_REPORTED_SETTINGS 10
+
+typedef struct {
+    const tc_pg_entrance *entrance;
+    uint32_t process, key; /* what a cancel request must name */
+    char peer[64];
+    tc_pg_socket socket;
+    atomic_bool is_abandoned; /* by its client; set by the service's thread */
+
+    pthread_mutex_t lock; /* for other threads' use of `client`, and for `notices` */
+    tc_client *client;    /* NULL until it has logged in */
+    tc_text notices;      /* messages that wait for a place between others */
+
+    tc_session *session;
+    tc_memory *memory;
+    char user[64], database[64];
+    tc_setting_text reported[TC_PG_REPORTED_SETTINGS];
+    bool may_have_new_settings;
+    bool skips_to_sync; /* after an error in the extended protocol */
+
+    tc_pg_prepared *prepared;
+    tc_pg_portal *portals;
+    size_t prepared_count, portal_count;
+} tc_pg_connection;
+
+/* connection.c */
+
+/* Serves it to its end, and frees all that it made. */
+void tc_pg_connection_run(tc_pg_connection *connection);
+
+/* Runs a statement, with the client's COPY data as its input. Sends all but its result, which goes
+ * to the request's handler, and its completion. */
+TC_MUST_CHECK tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
+                                      const tc_statement *statement, tc_request request,
+                                      tc_outcome *outcome, tc_error *err);
+
+/* login.c */
+
+/* Leaves `client` NULL for a connection that only cancels. */
+TC_MUST_CHECK tc_status tc_pg_log_in(tc_pg_connection *connection, tc_error *err);

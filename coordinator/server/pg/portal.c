@@ -1,0 +1,275 @@
+#include "coordinator/server/pg/portal.h"
+
+#include "coordinator/server/pg/decode.h"
+#include "coordinator/server/pg/reply.h"
+#include "coordinator/server/pg/rows.h"
+#include "coordinator/server/pg/types.h"
+#include "formats/cell.h"
+
+struct tc_pg_portal {
+    tc_arena arena;
+    const char *name;
+    tc_pg_connection *connection;
+    tc_pg_prepared *prepared;
+    tc_parameter *parameters;
+    tc_pg_formats formats;
+    bool owes_description;
+    bool has_run;
+    uint64_t most_rows; /* for the Execute in hand */
+    tc_outcome outcome;
+
+    tc_context context;
+    tc_spool *kept; /* all rows, if they did not fit in the first Execute */
+    uint64_t sent;
+    tc_pg_portal *next;
+};
+
+static void destroy(tc_pg_portal *portal)
+{
+    tc_arena arena = portal->arena;
+    tc_spool_destroy(portal->kept);
+    tc_pg_prepared_release(portal->prepared);
+    tc_arena_release(&arena);
+}
+
+static tc_pg_portal **find_link(tc_pg_connection *connection, const char *name)
+{
+    tc_pg_portal **link = &connection->portals;
+    while (*link && name && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+void tc_pg_portal_close(tc_pg_connection *connection, const char *name)
+{
+    for (tc_pg_portal **link; *(link = find_link(connection, name));) {
+        tc_pg_portal *closed = *link;
+        *link = closed->next;
+        connection->portal_count--;
+        destroy(closed);
+    }
+}
+
+tc_status tc_pg_portal_find(tc_pg_connection *connection, const char *name, tc_pg_portal **out,
+                            tc_error *err)
+{
+    *out = *find_link(connection, name);
+    return *out ? TC_OK : tc_fail(err, TC_ERR_QUERY, "there is no portal \"%s\"", name);
+}
+
+const tc_pg_prepared *tc_pg_portal_statement(const tc_pg_portal *portal)
+{
+    return portal->prepared;
+}
+
+static tc_status take_value(tc_pg_portal *portal, size_t index, tc_pg_bytes value, bool is_binary,
+                            tc_text *scratch, tc_error *err)
+{
+    tc_pg_prepared *prepared = portal->prepared;
+    if (is_binary) {
+        if (prepared->oids[index] == TC_PG_UNSPECIFIED)
+            TC_TRY(tc_pg_prepared_infer(portal->connection, prepared, err));
+        tc_text_clear(scratch);
+        TC_TRY(tc_pg_decode(prepared->oids[index], value, scratch, err));
+        value = tc_pg_bytes_of(scratch->data ? scratch->data : "", scratch->length);
+    }
+    const size_t length = tc_pg_left(&value);
+    if (memchr(value.at, 0, length) || !tc_cell_is_utf8((tc_cell){value.at, length, false}))
+        return tc_fail(err, TC_ERR_DATA, "the text of $%zu is not UTF-8, or holds a NUL",
+                       index + 1);
+    return (portal->parameters[index].text = tc_arena_string(&portal->arena, value.at, length, err))
+               ? TC_OK
+               : TC_ERR_MEMORY;
+}
+
+static tc_status fill(tc_pg_portal *portal, const tc_pg_message *message, tc_error *err)
+{
+    tc_arena *arena = &portal->arena;
+    const tc_pg_formats formats = message->result_formats;
+    if (message->count != portal->prepared->parameter_count)
+        return tc_pg_fail_protocol(err, "the statement has %zu parameters, but was given %zu",
+                                   portal->prepared->parameter_count, message->count);
+    portal->formats.count = formats.count;
+    if (!(portal->name = tc_arena_string(arena, message->portal, strlen(message->portal), err)) ||
+        !(portal->formats.codes = tc_arena_string(arena, formats.codes, 2 * formats.count, err)) ||
+        !(portal->parameters =
+              tc_arena_alloc(arena, message->count, sizeof *portal->parameters, err)))
+        return TC_ERR_MEMORY;
+    tc_text scratch = {.memory = arena->memory};
+    tc_status status = TC_OK;
+    tc_pg_bytes values = message->data, value;
+    for (size_t i = 0; i < message->count && status == TC_OK; i++) {
+        portal->parameters[i] = portal->prepared->declared[i];
+        if (tc_pg_take_value(&values, &value))
+            status = take_value(portal, i, value, tc_pg_is_binary(message->value_formats, i),
+                                &scratch, err);
+    }
+    tc_text_release(&scratch);
+    return status;
+}
+
+tc_status tc_pg_bind(tc_pg_connection *connection, const tc_pg_message *message, tc_error *err)
+{
+    tc_pg_prepared *prepared;
+    if (!*message->portal)
+        tc_pg_portal_close(connection, "");
+    else if (*find_link(connection, message->portal))
+        return tc_fail(err, TC_ERR_QUERY, "portal \"%s\" already exists", message->portal);
+    if (connection->portal_count == TC_PG_MAX_PORTALS)
+        return tc_fail(err, TC_ERR_LIMIT, "a connection can have at most %d portals",
+                       TC_PG_MAX_PORTALS);
+    TC_TRY(tc_pg_prepared_find(connection, message->statement, &prepared, err));
+    tc_arena arena = {.memory = connection->memory};
+    tc_pg_portal *portal = tc_arena_alloc(&arena, 1, sizeof *portal, err);
+    if (!portal)
+        return TC_ERR_MEMORY;
+    *portal = (tc_pg_portal){.arena = arena,
+                             .connection = connection,
+                             .prepared = prepared,
+                             .next = connection->portals};
+    prepared->users++;
+    const tc_status status = fill(portal, message, err);
+    if (status != TC_OK) {
+        destroy(portal);
+        return status;
+    }
+    connection->portals = portal;
+    connection->portal_count++;
+    tc_pg_put_empty_message(&connection->socket.out, '2');
+    return TC_OK;
+}
+
+static tc_status check_formats(const tc_pg_portal *portal, const tc_schema *columns, tc_error *err)
+{
+    if (columns && portal->formats.count > 1 && portal->formats.count != columns->count)
+        return tc_pg_fail_protocol(err, "the result has %zu columns, but was given %zu formats",
+                                   columns->count, portal->formats.count);
+    return TC_OK;
+}
+
+static tc_status tell(tc_pg_portal *portal, const tc_schema *columns, tc_error *err)
+{
+    TC_TRY(check_formats(portal, columns, err));
+    tc_pg_prepared_tell(portal->connection, portal->prepared, columns, portal->formats);
+    portal->owes_description = false;
+    return TC_OK;
+}
+
+static tc_request request_of(tc_pg_portal *portal, tc_result_handler handler)
+{
+    return (tc_request){portal->parameters, portal->prepared->parameter_count, handler, portal,
+                        NULL};
+}
+
+tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_pg_portal *portal, tc_error *err)
+{
+    const tc_script *script = &portal->prepared->script;
+    const tc_statement *statement = script->first;
+    if (portal->kept)
+        return tell(portal, tc_spool_schema(portal->kept), err);
+    if (!statement || statement->kind == TC_STATEMENT_INSERT)
+        return tell(portal, NULL, err);
+    /* A query that runs next is described by its result, which saves binding it twice, and is right
+     * even where a file's types turn out otherwise than guessed. */
+    tc_pg_message next;
+    portal->owes_description = statement->kind == TC_STATEMENT_QUERY && !portal->has_run &&
+                               tc_pg_peek(&connection->socket, &next) &&
+                               next.type == TC_PG_EXECUTE && strcmp(next.portal, portal->name) == 0;
+    if (portal->owes_description)
+        return TC_OK;
+    const tc_request request = request_of(portal, NULL);
+    tc_arena arena = {.memory = connection->memory};
+    tc_description description;
+    tc_status status = tc_session_describe(connection->session, script, statement, &request, true,
+                                           &arena, &description, err);
+    if (status == TC_OK)
+        status = tell(portal, description.columns, err);
+    tc_arena_release(&arena);
+    return status;
+}
+
+/* A copy, since the result ends with its statement. */
+static tc_status keep_rows(tc_pg_portal *portal, const tc_result *result, tc_error *err)
+{
+    const tc_schema *columns = tc_schema_copy(tc_spool_schema(result->rows), &portal->arena, err);
+    tc_spool_reader *reader;
+    if (!columns)
+        return TC_ERR_MEMORY;
+    portal->context = tc_context_apart(result->context);
+    portal->context.deadline = 0;
+    TC_TRY(tc_spool_create(&portal->context, columns, &portal->kept, err));
+    TC_TRY(tc_spool_reader_create(result->rows, NULL, 0, &reader, err));
+    tc_status status = TC_OK;
+    for (uint64_t row = 0, first; status == TC_OK && row < tc_spool_rows(result->rows);) {
+        const tc_batch *batch;
+        if ((status = tc_spool_read(reader, row, &batch, &first, err)) != TC_OK)
+            break;
+        status = tc_spool_append(portal->kept, 0, batch, err);
+        row += batch->rows;
+    }
+    tc_spool_reader_destroy(reader);
+    tc_spool_seal(portal->kept);
+    return status;
+}
+
+static tc_status take_result(void *self, const tc_result *result, tc_error *err)
+{
+    tc_pg_portal *portal = self;
+    tc_pg_socket *socket = &portal->connection->socket;
+    const tc_schema *columns = tc_spool_schema(result->rows);
+    const uint64_t count = tc_spool_rows(result->rows);
+    if (result->copy)
+        return tc_pg_send_copy(socket, result, err);
+    if (portal->owes_description)
+        TC_TRY(tell(portal, columns, err));
+    TC_TRY(tc_pg_prepared_check(portal->prepared, columns, err));
+    TC_TRY(check_formats(portal, columns, err));
+    return count > portal->most_rows
+               ? keep_rows(portal, result, err)
+               : tc_pg_send_rows(socket, result, portal->formats, 0, count, err);
+}
+
+static tc_status run_statement(tc_pg_portal *portal, tc_error *err)
+{
+    const tc_script *script = &portal->prepared->script;
+    portal->has_run = true;
+    TC_TRY(tc_pg_execute(portal->connection, script, script->first, request_of(portal, take_result),
+                         &portal->outcome, err));
+    return portal->owes_description ? tell(portal, NULL, err) : TC_OK;
+}
+
+tc_status tc_pg_run_portal(tc_pg_connection *connection, tc_pg_portal *portal, uint64_t most_rows,
+                           tc_error *err)
+{
+    tc_text *out = &connection->socket.out;
+    if (!portal->prepared->script.first) {
+        tc_pg_put_empty_message(out, 'I');
+        return TC_OK;
+    }
+    portal->most_rows = most_rows ? most_rows : UINT64_MAX;
+    portal->outcome.rows = 0;
+    if (!portal->has_run) {
+        const tc_status status = run_statement(portal, err);
+        /* Whatever it kept is not the whole result. */
+        portal->has_run = status == TC_OK;
+        if (status != TC_OK) {
+            tc_spool_destroy(portal->kept);
+            portal->kept = NULL;
+            return status;
+        }
+    }
+    if (portal->kept) {
+        const tc_result rest = {.context = &portal->context, .rows = portal->kept};
+        const uint64_t left = tc_spool_rows(portal->kept) - portal->sent;
+        portal->outcome.rows = TC_MIN(left, portal->most_rows);
+        TC_TRY(tc_pg_send_rows(&connection->socket, &rest, portal->formats, portal->sent,
+                               portal->outcome.rows, err));
+        portal->sent += portal->outcome.rows;
+        if (portal->outcome.rows < left) {
+            tc_pg_put_empty_message(out, 's');
+            return TC_OK;
+        }
+    }
+    tc_pg_reply_complete(connection, &portal->outcome);
+    return TC_OK;
+}

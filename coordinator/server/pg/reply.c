@@ -1,0 +1,122 @@
+#include "coordinator/server/pg/reply.h"
+
+#include <inttypes.h>
+
+#include "base/utf8.h"
+#include "coordinator/server/pg/sqlstate.h"
+
+static void put_field(tc_text *out, char code, const char *text)
+{
+    if (!*text)
+        return;
+    tc_text_append(out, &code, 1);
+    tc_pg_put_string(out, text);
+}
+
+static size_t begin_report(tc_text *out, char type, const char *severity, const char *sqlstate,
+                           const char *message)
+{
+    const size_t begun = tc_pg_begin_message(out, type);
+    put_field(out, 'S', severity);
+    put_field(out, 'V', severity);
+    put_field(out, 'C', sqlstate);
+    put_field(out, 'M', message);
+    return begun;
+}
+
+static void end_report(tc_text *out, size_t begun)
+{
+    tc_pg_put_string(out, "");
+    tc_pg_end_message(out, begun);
+}
+
+void tc_pg_keep_notice(void *connection, const char *message)
+{
+    tc_pg_connection *self = connection;
+    pthread_mutex_lock(&self->lock);
+    end_report(&self->notices, begin_report(&self->notices, 'N', "NOTICE", "00000", message));
+    pthread_mutex_unlock(&self->lock);
+}
+
+void tc_pg_reply_notices(tc_pg_connection *connection)
+{
+    tc_text *notices = &connection->notices;
+    pthread_mutex_lock(&connection->lock);
+    if (notices->length > 0 && !notices->failed)
+        tc_text_append(&connection->socket.out, notices->data, notices->length);
+    tc_text_release(notices);
+    pthread_mutex_unlock(&connection->lock);
+}
+
+void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const char *sql,
+                       bool is_fatal)
+{
+    tc_text *out = &connection->socket.out;
+    const char *sqlstate = tc_pg_sqlstate(err);
+    tc_pg_reply_notices(connection);
+    const size_t begun =
+        begin_report(out, 'E', is_fatal ? "FATAL" : "ERROR", sqlstate, err->message);
+    put_field(out, 'H', err->hint);
+    /* Clients mark the place in the SQL themselves, and count it in characters. */
+    if (!err->sql_position || strncmp(err->place, "line ", strlen("line ")) != 0)
+        put_field(out, 'W', err->place);
+    if (sql && err->sql_position > 0) {
+        tc_text_printf(out, "P%zu",
+                       tc_utf8_count(sql, strnlen(sql, (size_t)err->sql_position - 1)) + 1);
+        tc_pg_put_string(out, "");
+    }
+    /* By this name of PostgreSQL's own routine, JDBC knows to prepare the statement again. */
+    if (strcmp(err->message, TC_PG_STALE_STATEMENT) == 0)
+        put_field(out, 'R', "RevalidateCachedQuery");
+    end_report(out, begun);
+}
+
+void tc_pg_reply_complete(tc_pg_connection *connection, const tc_outcome *outcome)
+{
+    tc_text *out = &connection->socket.out;
+    const size_t begun = tc_pg_begin_message(out, 'C');
+    tc_text_add(out, outcome->command);
+    if (outcome->counts_rows)
+        tc_text_printf(out, "%s %" PRIu64, strcmp(outcome->command, "INSERT") == 0 ? " 0" : "",
+                       outcome->rows);
+    tc_pg_put_string(out, "");
+    tc_pg_end_message(out, begun);
+}
+
+static void report_settings(tc_pg_connection *connection)
+{
+    static const char *const names[TC_PG_REPORTED_SETTINGS] = {"application_name",
+                                                               "client_encoding",
+                                                               "DateStyle",
+                                                               "default_transaction_read_only",
+                                                               "integer_datetimes",
+                                                               "IntervalStyle",
+                                                               "server_encoding",
+                                                               "server_version",
+                                                               "standard_conforming_strings",
+                                                               "TimeZone"};
+    tc_text *out = &connection->socket.out;
+    for (size_t i = 0; i < TC_COUNT(names); i++) {
+        const tc_setting_text value = tc_session_show(connection->session, names[i]);
+        if (strcmp(value.text, connection->reported[i].text) == 0)
+            continue;
+        connection->reported[i] = value;
+        const size_t begun = tc_pg_begin_message(out, 'S');
+        tc_pg_put_string(out, names[i]);
+        tc_pg_put_string(out, value.text);
+        tc_pg_end_message(out, begun);
+    }
+    connection->may_have_new_settings = false;
+}
+
+void tc_pg_reply_ready(tc_pg_connection *connection)
+{
+    static const char states[] = {
+        [TC_TRANSACTION_NONE] = 'I', [TC_TRANSACTION_OPEN] = 'T', [TC_TRANSACTION_FAILED] = 'E'};
+    tc_text *out = &connection->socket.out;
+    if (connection->may_have_new_settings)
+        report_settings(connection);
+    const size_t begun = tc_pg_begin_message(out, 'Z');
+    tc_text_append(out, &states[tc_session_transaction(connection->session)], 1);
+    tc_pg_end_message(out, begun);
+}
