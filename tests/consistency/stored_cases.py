@@ -46,6 +46,9 @@ class StoredCase(Case):
     def definition(self):
         order = f"ORDER BY ({', '.join([*self.keys, 'time'])})"
         clauses = [order, order, f"PARTITION BY RANGE (time) EVERY (INTERVAL '15 s') {order}"]
+        clauses.append("PARTITION BY RANGE (time) EVERY (20s) SUBPARTITION BY RANGE (time) (START "
+                       f"('{EPOCH}') EXCLUSIVE END ('1970-01-01 00:00:09') EVERY (5s), "
+                       f"START ('1970-01-01 00:00:14'), DEFAULT SUBPARTITION rest) {order}")
         clauses.append(f"DISTRIBUTED BY (k0) {order}" if self.keys else "")
         return f"CREATE TABLE t ({self.columns}) {self.chance.choice(clauses)}"
 

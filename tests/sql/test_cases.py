@@ -107,7 +107,8 @@ class Stored(Cases, support.TercetTest):
 
 
 class StoredWithoutPruning(Stored):
-    settings = "SET enable_pruning = off; SET enable_binary_zone_map = off;"
+    settings = ("SET enable_pruning = off; SET enable_page_statistics = off; "
+                "SET enable_binary_zone_map = off;")
 
 
 class StoredOnWorkers(Stored):
