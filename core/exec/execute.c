@@ -6,6 +6,7 @@
 #include "exec/nearest.h"
 #include "exec/operators.h"
 #include "exec/partitions.h"
+#include "exec/stored_count.h"
 #include "exec/transform.h"
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
@@ -73,6 +74,18 @@ static tc_status open_join(tc_context *context, const tc_plan *node, const tc_ex
         return tc_join_open(context, node, input, dimension, out, err);
     tc_source_destroy(input);
     return status;
+}
+
+static tc_status open_aggregate(tc_context *context, const tc_plan *node, const tc_execution *how,
+                                tc_source **out, tc_error *err)
+{
+    tc_source *input;
+    if (!how->substitute && how->share.count <= 1 && !how->is_probe)
+        TC_TRY(tc_stored_count_open(context, node, out, err));
+    if (*out)
+        return TC_OK;
+    TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+    return tc_aggregate_open(context, node, input, out, err);
 }
 
 /* A substitute knows the nodes by their addresses, so it must not be shown copies. */
@@ -175,8 +188,7 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         TC_TRY(open_node(context, node->inputs[0], how, wanted, &input, err));
         return tc_project_open(context, node, input, out, err);
     case TC_PLAN_AGGREGATE:
-        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
-        return tc_aggregate_open(context, node, input, out, err);
+        return open_aggregate(context, node, how, out, err);
     case TC_PLAN_SORT:
         return open_sort(context, node, how, wanted, out, err);
     case TC_PLAN_LIMIT:

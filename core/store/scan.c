@@ -22,6 +22,7 @@ typedef struct {
     const tc_stored_table *table;
     const uint32_t *columns;       /* NULL for all */
     const tc_condition *condition; /* NULL if nothing is pruned */
+    tc_tally *tally;               /* may be NULL */
     bool is_probe;
     size_t batch_pages;
     _Atomic uint64_t next_task;
@@ -42,6 +43,26 @@ typedef struct {
     tc_batch piece; /* of `rows`, where a page is more than a batch should hold */
     size_t given;   /* of `rows` */
 } scan_cursor;
+
+static tc_status tally_pages(scan_cursor *cursor, tc_error *err)
+{
+    tc_tally *tally = cursor->scan->tally;
+    const tc_condition is_null = {TC_CONDITION_IS_NULL, .column = tally->column};
+    const size_t count = cursor->end - cursor->first;
+    uint8_t nulls[TASK_PAGES];
+    memset(nulls, TC_MAY_BE_FALSE, sizeof nulls);
+    if (tally->has_column)
+        TC_TRY(tc_page_verdicts(&cursor->reader, cursor->segment, &is_null, cursor->first, count,
+                                nulls, err));
+    for (size_t i = 0; i < count; i++) {
+        if (cursor->verdicts[i] != TC_MAY_BE_TRUE || nulls[i] != TC_MAY_BE_FALSE)
+            continue;
+        const size_t first_row = (cursor->first + i) * TC_PAGE_ROWS;
+        tally->rows += TC_MIN(cursor->stint->entry->rows - first_row, TC_PAGE_ROWS);
+        cursor->verdicts[i] = TC_MAY_BE_FALSE;
+    }
+    return TC_OK;
+}
 
 static tc_status claim_task(scan_cursor *cursor, bool *found, tc_error *err)
 {
@@ -67,6 +88,8 @@ static tc_status claim_task(scan_cursor *cursor, bool *found, tc_error *err)
     if (scan->condition)
         TC_TRY(tc_page_verdicts(&cursor->reader, cursor->segment, scan->condition, cursor->first,
                                 cursor->end - cursor->first, cursor->verdicts, err));
+    if (scan->condition && scan->tally)
+        TC_TRY(tally_pages(cursor, err));
     cursor->reader.context->counters.bytes_read += (cursor->end - cursor->first) *
                                                    cursor->stint->entry->bytes /
                                                    tc_pages_for(cursor->stint->entry->rows);
@@ -231,20 +254,33 @@ static void divide(stored_scan *scan, tc_share share)
 tc_status tc_stored_scan(const tc_stored_table *table, tc_context *context,
                          const tc_scan_request *request, tc_source **out, tc_error *err)
 {
+    return tc_stored_scan_tallying(table, context, request, NULL, out, err);
+}
+
+tc_status tc_stored_scan_tallying(const tc_stored_table *table, tc_context *context,
+                                  const tc_scan_request *request, tc_tally *tally, tc_source **out,
+                                  tc_error *err)
+{
     static const tc_condition opaque = {.kind = TC_CONDITION_OPAQUE};
     stored_scan *scan = create_scan(table, context, request->schema, table->segment_count, err);
     if (!scan)
         return TC_ERR_MEMORY;
     scan->columns = request->columns;
     scan->condition = table->prunes ? request->condition : NULL;
+    scan->tally = tally;
     scan->is_probe = request->is_probe;
 
     const tc_condition *condition = scan->condition ? scan->condition : &opaque;
     const tc_shard_set shards = tc_shards_to_read(&table->definition, condition);
     for (size_t i = 0; i < table->segment_count; i++) {
         const tc_segment_entry *entry = &table->segments[i];
-        if (tc_shard_set_has(&shards, entry->place.shard) &&
-            (tc_segment_verdict(entry, condition) & TC_MAY_BE_TRUE))
+        const unsigned verdict = tc_shard_set_has(&shards, entry->place.shard)
+                                     ? tc_segment_verdict(entry, condition)
+                                     : TC_MAY_BE_FALSE;
+        if (tally && verdict == TC_MAY_BE_TRUE)
+            tally->rows +=
+                entry->rows - (tally->has_column ? entry->columns[tally->column].null_count : 0);
+        else if (verdict & TC_MAY_BE_TRUE)
             scan->stints[scan->stint_count++].entry = entry;
     }
     const tc_share share = request->share;

@@ -7,6 +7,19 @@ TC_MUST_CHECK tc_status tc_stored_scan(const tc_stored_table *table, tc_context 
                                        const tc_scan_request *request, tc_source **out,
                                        tc_error *err);
 
+/* Counts rows, or those that have a value in one column of the table. */
+typedef struct {
+    bool has_column;
+    uint32_t column;
+    _Atomic uint64_t rows;
+} tc_tally;
+
+/* A scan of the whole table that also leaves out what the condition surely keeps, where it can add
+ * that to the tally without reading it. The tally must outlive the scan. */
+TC_MUST_CHECK tc_status tc_stored_scan_tallying(const tc_stored_table *table, tc_context *context,
+                                                const tc_scan_request *request, tc_tally *tally,
+                                                tc_source **out, tc_error *err);
+
 /* Every column of some of the table's segments, given by their indexes. */
 TC_MUST_CHECK tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
                                                 const size_t *segments, size_t count,

@@ -85,7 +85,7 @@ class Types(Stored):
         self.assertEqual(self.pages("SELECT min(c), max(c), count(c) FROM t")[:2], ([totals], 0))
         for wanted in (values[0], values[-1], values[2500]):
             holding = {i // PAGE for i, value in enumerate(values) if value == wanted}
-            self.assertEqual(self.pages(f"SELECT count(*) FROM t WHERE c = '{wanted}'"),
+            self.assertEqual(self.pages(f"SELECT sum(1) FROM t WHERE c = '{wanted}'"),
                              ([[str(values.count(wanted))]], len(holding), 4))
 
     def test_nineteen_types_round_trip_their_extremes_and_prune(self):
@@ -195,7 +195,7 @@ class Pruning(Stored):
                 ("time < TIMESTAMPTZ '2026-01-01 02:00+01'", 60, 1), ("time IS NULL", 0, 0),
                 ("k = 5000", 1, 1), ("k < 2.5 OR k IN (14000, 14001)", 5, 2)]:
             with self.subTest(where):
-                query = f"SELECT count(*) FROM t WHERE {where}"
+                query = f"SELECT coalesce(sum(1), 0) FROM t WHERE {where}"  # count reads fewer
                 self.assertEqual(self.pages(query), ([[str(rows)]], pages, 20))
                 self.assertEqual(self.pages("SET enable_pruning = off;" + query),
                                  ([[str(rows)]], 20, 20))
