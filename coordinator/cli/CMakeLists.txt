@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(tercet_cli STATIC ${sources})
 target_compile_options(tercet_cli PUBLIC ${TERCET_WARNINGS})
-target_link_libraries(tercet_cli PUBLIC tercet_server tercet_pg tercet_output PkgConfig::EDIT)
+target_link_libraries(tercet_cli PUBLIC tercet_pg tercet_http tercet_output PkgConfig::EDIT)
 
 add_executable(tercet main.c)
 target_link_libraries(tercet tercet_cli)

@@ -41,17 +41,23 @@ static void add_shell_word(const char *name, tc_text *out)
     tc_text_add(out, quote);
 }
 
+tc_status tc_announcement_write_roles(const tc_recipe *recipe, tc_text *out, tc_error *err)
+{
+    list_columns(recipe, TC_COLUMN_TIME, "time: ", out);
+    tc_text_add(out, " (");
+    tc_time_column_describe(&recipe->time, out);
+    tc_text_add(out, ")");
+    list_columns(recipe, TC_COLUMN_KEY, "\nby: ", out);
+    return tc_text_check(out, err);
+}
+
 tc_status tc_announcement_write(const tc_recipe *recipe, const tc_glimpse *glimpse, tc_text *out,
                                 tc_error *err)
 {
     const char *series = NULL;
     if (recipe->options->by.count == 0)
         TC_TRY(tc_glimpse_find_series(glimpse, recipe->time.column, &series, err));
-    list_columns(recipe, TC_COLUMN_TIME, "time: ", out);
-    tc_text_add(out, " (");
-    tc_time_column_describe(&recipe->time, out);
-    tc_text_add(out, ")");
-    list_columns(recipe, TC_COLUMN_KEY, "\nby: ", out);
+    TC_TRY(tc_announcement_write_roles(recipe, out, err));
     list_columns(recipe, TC_COLUMN_SAMPLED, "\nsampling: ", out);
     if (series) {
         tc_text_add(out, "\nhint: times repeat across the values of ");

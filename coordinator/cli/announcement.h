@@ -5,3 +5,6 @@
 /* Appends a few lines, the last without a newline. */
 TC_MUST_CHECK tc_status tc_announcement_write(const tc_recipe *recipe, const tc_glimpse *glimpse,
                                               tc_text *out, tc_error *err);
+/* Only the time and the --by columns. */
+TC_MUST_CHECK tc_status tc_announcement_write_roles(const tc_recipe *recipe, tc_text *out,
+                                                    tc_error *err);

@@ -190,6 +190,11 @@ const tc_flag tc_flags[] = {
      "Speak PostgreSQL's protocol here. Port 0 takes a free one.", STORE(set_text, pg_address)},
     {TC_FLAGS_SERVING, 0, "--password-file", "FILE",
      "The password of --pg, which is required beyond loopback.", STORE(set_text, password_file)},
+    {TC_FLAGS_HTTP, 0, "--http", "HOST:PORT",
+     "Serve the HTTP API and the page here. Port 0 takes a free one.",
+     STORE(set_text, http_address)},
+    {TC_FLAGS_HTTP, 0, "--token-file", "FILE",
+     "The token of --http, which is required beyond loopback.", STORE(set_text, token_file)},
     {TC_FLAGS_SERVING, 0, "--tls-cert", "FILE", "Require TLS, with this chain of PEM certificates.",
      STORE(set_text, tls_certificate)},
     {TC_FLAGS_SERVING, 0, "--tls-key", "FILE", "The private key of --tls-cert.",
@@ -204,9 +209,9 @@ const tc_flag tc_flags[] = {
      .set = set_points},
     {TC_FLAGS_M4, 'w', "--width", "PIXELS", "The width of the chart; by default 1200.",
      .set = set_width},
-    {TC_FLAGS_SAMPLING, 0, "--time", "COLUMN", "The time column; by default it is found.",
+    {TC_FLAGS_SERIES, 0, "--time", "COLUMN", "The time column; by default it is found.",
      STORE(set_text, time_column)},
-    {TC_FLAGS_SAMPLING, 0, "--by", "COLUMNS",
+    {TC_FLAGS_SERIES, 0, "--by", "COLUMNS",
      "Sample each value of these columns on its own. Commas separate names.", STORE(add_word, by)},
     {TC_FLAGS_SAMPLING, 0, "--columns", "COLUMNS",
      "Keep only these, beside the time and --by columns.", STORE(add_word, columns)},
@@ -291,10 +296,12 @@ const char *tc_flag_group_title(tc_flag_group group)
     case TC_FLAGS_TABLES:
     case TC_FLAGS_DATABASE:
         return "Input";
+    case TC_FLAGS_HTTP:
     case TC_FLAGS_SERVING:
         return "Serving";
     case TC_FLAGS_LTTB:
     case TC_FLAGS_M4:
+    case TC_FLAGS_SERIES:
     case TC_FLAGS_SAMPLING:
         return "Sampling";
     case TC_FLAGS_OUTPUT:

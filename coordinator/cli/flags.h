@@ -19,6 +19,8 @@ typedef enum {
     TC_FLAGS_DATABASE = 1 << 12,
     TC_FLAGS_STATEMENTS = 1 << 13,
     TC_FLAGS_SERVING = 1 << 14,
+    TC_FLAGS_HTTP = 1 << 16,
+    TC_FLAGS_SERIES = 1 << 17,
     /* What every command that runs SQL takes. */
     TC_FLAGS_SESSION = TC_FLAGS_OUTPUT | TC_FLAGS_READING | TC_FLAGS_RUNNING | TC_FLAGS_STATEMENTS |
                        TC_FLAGS_CLUSTER_FILE | TC_FLAGS_RESOURCES,

@@ -19,6 +19,7 @@ typedef struct {
     tc_words tables; /* NAME=GLOB */
 
     const char *pg_address, *password_file, *tls_certificate, *tls_key;
+    const char *http_address, *token_file;
     tc_words roots;
     unsigned max_connections;
 

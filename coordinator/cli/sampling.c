@@ -183,7 +183,7 @@ static tc_status run_m4(const tc_options *options, tc_error *err)
     return run((tc_recipe){options, "M4", "WIDTH", .amount = width}, err);
 }
 
-#define SHARED_FLAGS (TC_FLAGS_SAMPLING | TC_FLAGS_SESSION | TC_FLAGS_DESTINATION)
+#define SHARED_FLAGS (TC_FLAGS_SERIES | TC_FLAGS_SAMPLING | TC_FLAGS_SESSION | TC_FLAGS_DESTINATION)
 #define SHARED_DESCRIPTION                                                                    \
     "\nFinds the time column, samples every column of numbers, and prints the rows that any " \
     "of them picked, in the file's own columns. Files are CSV or JSON, plain or compressed; " \

@@ -1,2 +1,3 @@
 tercet_layer(server tercet_coordinator)
 add_subdirectory(pg)
+add_subdirectory(http)

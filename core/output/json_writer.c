@@ -5,6 +5,7 @@
 #include "data/array.h"
 #include "data/key_table.h"
 #include "data/value.h"
+#include "output/json.h"
 #include "output/writer.h"
 
 static void add_escape(unsigned char byte, tc_text *out)
@@ -29,7 +30,7 @@ static size_t literal_length(const unsigned char *text, size_t length)
     return size > 0 ? (size_t)size : 0;
 }
 
-static void add_string(const char *text, size_t length, tc_text *out)
+void tc_json_add_string(const char *text, size_t length, tc_text *out)
 {
     const unsigned char *bytes = (const unsigned char *)text;
     size_t written = 0;
@@ -47,7 +48,7 @@ static void add_string(const char *text, size_t length, tc_text *out)
     tc_text_append(out, "\"", 1);
 }
 
-static bool is_bare(tc_type type, const void *value)
+static bool is_bare(tc_type type, const void *value, bool is_portable)
 {
     switch (type.id) {
     case TC_TYPE_REAL:
@@ -55,13 +56,18 @@ static bool is_bare(tc_type type, const void *value)
     case TC_TYPE_DOUBLE:
         return isfinite(*(const double *)value);
     default:
+        if (is_portable &&
+            (tc_type_of(type)->width > sizeof(int32_t) || type.id == TC_TYPE_DECIMAL32))
+            return false;
         return type.id == TC_TYPE_BOOLEAN || type.id == TC_TYPE_JSONB || tc_type_is_number(type);
     }
 }
 
-static void add_cell(tc_type type, const void *value, const tc_zone *zone, tc_text *out);
+static void add_cell(tc_type type, const void *value, const tc_zone *zone, bool is_portable,
+                     tc_text *out);
 
-static void add_array(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out)
+static void add_array(tc_type type, const tc_string *cell, const tc_zone *zone, bool is_portable,
+                      tc_text *out)
 {
     const tc_array array = tc_array_open(type, cell);
     tc_text_add(out, "[");
@@ -69,31 +75,36 @@ static void add_array(tc_type type, const tc_string *cell, const tc_zone *zone, 
         tc_value element;
         const bool has_value = tc_array_get(&array, i, &element.as);
         tc_text_add(out, i > 0 ? "," : "");
-        add_cell(tc_element_type(type), has_value ? &element.as : NULL, zone, out);
+        add_cell(tc_element_type(type), has_value ? &element.as : NULL, zone, is_portable, out);
     }
     tc_text_add(out, "]");
 }
 
-static void add_cell(tc_type type, const void *value, const tc_zone *zone, tc_text *out)
+static void add_cell(tc_type type, const void *value, const tc_zone *zone, bool is_portable,
+                     tc_text *out)
 {
     if (!value) {
         tc_text_add(out, "null");
-    } else if (is_bare(type, value)) {
+    } else if (is_bare(type, value, is_portable)) {
         tc_type_print(type, value, zone, out);
     } else if (type.id == TC_TYPE_ARRAY) {
-        add_array(type, value, zone, out);
+        add_array(type, value, zone, is_portable, out);
     } else {
         tc_spelling text;
         tc_spell(&text, type, value, zone, out->memory);
-        add_string(text.bytes, text.length, out);
+        tc_json_add_string(text.bytes, text.length, out);
         out->failed |= !tc_spelling_release(&text);
     }
 }
 
-static void add_value(const tc_vector *column, size_t row, const tc_zone *zone, tc_text *out)
+static const void *value_at(const tc_vector *column, size_t row)
 {
-    add_cell(column->type, tc_vector_is_null(column, row) ? NULL : tc_vector_at(column, row), zone,
-             out);
+    return tc_vector_is_null(column, row) ? NULL : tc_vector_at(column, row);
+}
+
+void tc_json_add_portable(const tc_vector *column, size_t row, const tc_zone *zone, tc_text *out)
+{
+    add_cell(column->type, value_at(column, row), zone, true, out);
 }
 
 static tc_status note_name(tc_key_table *names, const char *name, bool *is_new, tc_error *err)
@@ -122,7 +133,7 @@ static tc_status make_key(tc_printer *printer, tc_key_table *names, size_t colum
     }
     if (status == TC_OK) {
         tc_text_add(&text, column ? "," : "");
-        add_string(name.data ? name.data : "", name.length, &text);
+        tc_json_add_string(name.data ? name.data : "", name.length, &text);
         tc_text_add(&text, ":");
         status = tc_text_check(&text, err);
     }
@@ -164,7 +175,8 @@ static void add_members(const tc_printer *printer, const tc_batch *batch, size_t
     const char *const *keys = printer->state;
     for (size_t i = 0; i < batch->width; i++) {
         tc_text_add(out, keys[i]);
-        add_value(&batch->columns[i], row, printer->zone, out);
+        add_cell(batch->columns[i].type, value_at(&batch->columns[i], row), printer->zone, false,
+                 out);
     }
 }
 

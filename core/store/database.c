@@ -213,6 +213,11 @@ tc_status tc_database_place_segments(tc_database *database, const char *folder, 
     return TC_ERR_IO;
 }
 
+const char *tc_database_folder(const tc_database *database)
+{
+    return database->folder;
+}
+
 void tc_database_close(tc_database *database)
 {
     if (!database)

@@ -12,6 +12,8 @@ TC_MUST_CHECK tc_status tc_database_open(const tc_context *context, const char *
 /* After its snapshots and changes. Accepts NULL. */
 void tc_database_close(tc_database *database);
 
+const char *tc_database_folder(const tc_database *database);
+
 /* Has a lasting database keep its segments in `folder` from now on, which is made if new. Fails if
  * they are kept elsewhere. Call it before the first snapshot. */
 TC_MUST_CHECK tc_status tc_database_place_segments(tc_database *database, const char *folder,

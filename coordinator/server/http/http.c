@@ -1,0 +1,265 @@
+/* The listener, and the way of a request from its headers to its route. */
+#include "coordinator/server/http/http.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/size.h"
+#include "coordinator/server/http/guard.h"
+
+/* Browsers keep idle connections, and a busy server should still tell of its health. */
+#define SPARE_CONNECTIONS 64U
+#define CONNECTION_BYTES ((size_t)128 * 1024)
+#define LONGEST_PEM (1024 * 1024)
+/* A response cannot start in the middle of a body. Of one that proves too long we hear this much
+ * more, so as to say why, before we hang up. */
+#define PATIENCE_BYTES (16 * 1024 * 1024)
+
+struct tc_http {
+    tc_server *server;
+    struct MHD_Daemon *daemon;
+    tc_secret token; /* may be empty */
+    tc_text certificate, key;
+    char url[sizeof(tc_address_text) + 16];
+    tc_metrics metrics;
+};
+
+static const tc_route *const routes[] = {&tc_query_route,   &tc_rows_route,  &tc_health_route,
+                                         &tc_metrics_route, &tc_index_route, &tc_page_route};
+
+static void find_route(tc_exchange *exchange, const char *path)
+{
+    for (size_t i = 0; i < TC_COUNT(routes); i++) {
+        const size_t length = strcspn(routes[i]->path, "*");
+        if (strncmp(path, routes[i]->path, length) == 0 &&
+            (path[length] != '\0') == (routes[i]->path[length] == '*')) {
+            exchange->route = routes[i];
+            exchange->rest = path + length;
+        }
+    }
+}
+
+static enum MHD_Result check_parameter(void *self, enum MHD_ValueKind kind, const char *name,
+                                       const char *value)
+{
+    (void)kind;
+    tc_exchange *exchange = self;
+    const char *const *known = exchange->route->parameters;
+    while (*known && strcmp(*known, name) != 0)
+        known++;
+    if (!*known || !value)
+        tc_error_set(&exchange->failure, TC_ERR_USAGE, "the parameter '%.60s' %s", name,
+                     *known ? "needs a value" : "is unknown");
+    return MHD_YES;
+}
+
+static tc_status refuse_length(tc_exchange *exchange, tc_error *err)
+{
+    return tc_exchange_fail(exchange, MHD_HTTP_CONTENT_TOO_LARGE, err,
+                            "the body is longer than the limit of %s",
+                            tc_size_print(exchange->route->longest_body).text);
+}
+
+/* Decides from the headers alone whether the body is worth hearing. */
+static tc_status admit(const tc_http *http, tc_exchange *exchange, const char *method,
+                       tc_error *err)
+{
+    const tc_route *route = exchange->route;
+    const char *length = tc_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    TC_TRY(tc_guard_site(exchange, http->token.text[0], err));
+    if (!route)
+        return tc_exchange_fail(exchange, MHD_HTTP_NOT_FOUND, err, "there is no such path");
+    if (route->needs_token && http->token.text[0])
+        TC_TRY(tc_guard_token(exchange, http->token.text, err));
+    if (strcmp(strcmp(method, "HEAD") == 0 ? "GET" : method, route->method) != 0)
+        return tc_exchange_fail(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, err, "this path takes %s",
+                                route->method);
+    if (length && strtoull(length, NULL, 10) > route->longest_body)
+        return refuse_length(exchange, err);
+    return TC_OK;
+}
+
+static void begin(tc_exchange *exchange)
+{
+    const tc_route *route = exchange->route;
+    tc_error *failure = &exchange->failure;
+    if (route->parameters)
+        tc_mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
+                                     exchange);
+    if (failure->status != TC_OK || !route->begin)
+        return;
+    exchange->state =
+        tc_alloc_zeroed(tc_server_memory(exchange->server), 1, route->state_size, failure);
+    if (exchange->state)
+        failure->status = route->begin(exchange, failure);
+}
+
+static bool take(tc_exchange *exchange, const char *bytes, size_t length)
+{
+    const tc_route *route = exchange->route;
+    tc_error *failure = &exchange->failure;
+    exchange->received += length;
+    if (failure->status == TC_OK)
+        failure->status = exchange->received > route->longest_body
+                              ? refuse_length(exchange, failure)
+                              : route->take(exchange, bytes, length, failure);
+    return exchange->received <= route->longest_body + PATIENCE_BYTES;
+}
+
+/* Called for the headers, for each piece of the body, and at its end. MHD_NO hangs up. */
+static enum MHD_Result handle(void *self, struct MHD_Connection *connection, const char *path,
+                              const char *method, const char *version, const char *body,
+                              size_t *length, void **slot)
+{
+    tc_http *http = self;
+    tc_exchange *exchange = *slot;
+    if (!exchange) {
+        tc_error ignored;
+        exchange = *slot = tc_alloc(tc_server_memory(http->server), 1, sizeof *exchange, &ignored);
+        if (!exchange)
+            return MHD_NO;
+        *exchange = (tc_exchange){.server = http->server,
+                                  .metrics = &http->metrics,
+                                  .connection = connection,
+                                  .has_chunks = strcmp(version, MHD_HTTP_VERSION_1_0) != 0,
+                                  .started = tc_clock_steady()};
+        find_route(exchange, path);
+        if (admit(http, exchange, method, &exchange->failure) != TC_OK)
+            return tc_exchange_send_failure(exchange) ? MHD_YES : MHD_NO;
+        begin(exchange);
+        return MHD_YES;
+    }
+    if (*length > 0) {
+        const bool goes_on = take(exchange, body, *length);
+        *length = 0;
+        return goes_on ? MHD_YES : MHD_NO;
+    }
+    const bool is_answered = exchange->failure.status == TC_OK &&
+                             exchange->route->answer(exchange, &exchange->failure) == TC_OK;
+    return is_answered || tc_exchange_send_failure(exchange) ? MHD_YES : MHD_NO;
+}
+
+static void complete(void *self, struct MHD_Connection *connection, void **slot,
+                     enum MHD_RequestTerminationCode ending)
+{
+    (void)connection;
+    tc_http *http = self;
+    tc_exchange *exchange = *slot;
+    if (!exchange)
+        return;
+    if (exchange->state)
+        exchange->route->release(exchange);
+    tc_metrics_count(&http->metrics, exchange->route ? exchange->route->id : TC_ROUTE_OTHER,
+                     ending == MHD_REQUEST_TERMINATED_COMPLETED_OK ? exchange->code : 0,
+                     tc_clock_steady() - exchange->started);
+    tc_free(exchange->state);
+    tc_free(exchange);
+    *slot = NULL;
+}
+
+static tc_status read_pem(const char *path, tc_text *out, tc_error *err)
+{
+    const tc_fs anywhere = {0};
+    tc_file file;
+    TC_TRY(tc_file_open(&anywhere, path, &file, err));
+    const size_t size = TC_MIN(file.stamp.size, LONGEST_PEM);
+    char *room = tc_text_reserve(out, size);
+    const tc_status status =
+        room ? tc_file_read(&file, 0, room, size, err) : tc_text_check(out, err);
+    if (status == TC_OK)
+        tc_text_commit(out, size);
+    tc_file_close(&file);
+    return status;
+}
+
+static tc_status listen_at(const tc_http_settings *settings, tc_address *address, int *fd,
+                           tc_error *err)
+{
+    TC_TRY(tc_mhd_load(err));
+    TC_TRY(tc_door_parse("--http", settings->address, address, err));
+    return tc_door_listen(address, settings->token_file, "--token-file", fd, err);
+}
+
+tc_status tc_http_check(const tc_http_settings *settings, tc_error *err)
+{
+    tc_address address;
+    int fd;
+    TC_TRY(listen_at(settings, &address, &fd, err));
+    close(fd);
+    return TC_OK;
+}
+
+static tc_status start(tc_http *http, const tc_http_settings *settings, tc_error *err)
+{
+    const bool has_tls = settings->tls.key;
+    if (settings->token_file)
+        TC_TRY(
+            tc_secret_load(http->server, "--token-file", settings->token_file, &http->token, err));
+    if (has_tls) {
+        TC_TRY(read_pem(settings->tls.certificate, &http->certificate, err));
+        TC_TRY(read_pem(settings->tls.key, &http->key, err));
+    }
+    tc_address address;
+    int fd;
+    TC_TRY(listen_at(settings, &address, &fd, err));
+    snprintf(http->url, sizeof http->url, "http%s://%s/", has_tls ? "s" : "",
+             tc_door_print(&address).text);
+
+    const struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, tc_server_max_clients(http->server) + SPARE_CONNECTIONS,
+         NULL},
+        {MHD_OPTION_CONNECTION_TIMEOUT, TC_HTTP_IDLE_SECONDS, NULL},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
+        {has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, http->certificate.data},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, http->key.data},
+        {MHD_OPTION_END, 0, NULL},
+    };
+    const unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
+                           MHD_USE_ITC | (has_tls ? MHD_USE_TLS : 0);
+    /* The socket is the library's from here on, even if it fails. */
+    http->daemon =
+        tc_mhd.start_daemon(flags, 0, NULL, NULL, handle, http, MHD_OPTION_NOTIFY_COMPLETED,
+                            complete, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    if (http->daemon)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_USAGE, "cannot serve %s", http->url);
+    if (has_tls)
+        tc_error_hint(err, "--tls-cert and --tls-key must be a matching pair of PEM files");
+    return TC_ERR_USAGE;
+}
+
+tc_status tc_http_open(tc_server *server, const tc_http_settings *settings, tc_http **out,
+                       tc_error *err)
+{
+    tc_memory *memory = tc_server_memory(server);
+    tc_http *http = *out = tc_alloc_zeroed(memory, 1, sizeof *http, err);
+    if (!http)
+        return TC_ERR_MEMORY;
+    http->server = server;
+    http->certificate.memory = http->key.memory = memory;
+    const tc_status status = start(http, settings, err);
+    if (status != TC_OK) {
+        tc_http_close(http);
+        *out = NULL;
+    }
+    return status;
+}
+
+const char *tc_http_url(const tc_http *http)
+{
+    return http->url;
+}
+
+void tc_http_close(tc_http *http)
+{
+    if (!http)
+        return;
+    if (http->daemon)
+        tc_mhd.stop_daemon(http->daemon);
+    tc_text_release(&http->certificate);
+    tc_text_release(&http->key);
+    tc_free(http);
+}

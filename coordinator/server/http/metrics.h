@@ -1,0 +1,31 @@
+/* What GET /metrics tells. Start with zeros. Thread-safe. */
+#pragma once
+#include <stdint.h>
+
+/* The usual code in logs for a client that did not wait for its answer. */
+#define TC_HTTP_CLIENT_LEFT 499
+#define TC_DURATION_BUCKETS 7
+
+typedef enum {
+    TC_ROUTE_QUERY,
+    TC_ROUTE_ROWS,
+    TC_ROUTE_OTHER,
+    TC_ROUTE_COUNT
+} tc_route_id;
+
+typedef enum {
+    TC_ENDING_OK,
+    TC_ENDING_REFUSED,
+    TC_ENDING_FAILED,
+    TC_ENDING_CUT,
+    TC_ENDING_COUNT,
+} tc_ending;
+
+typedef struct {
+    _Atomic uint64_t requests[TC_ROUTE_COUNT][TC_ENDING_COUNT];
+    _Atomic uint64_t queries_within[TC_DURATION_BUCKETS], query_ns;
+    _Atomic uint64_t rows_sent, rows_received, rows_scanned, pages_read;
+} tc_metrics;
+
+/* `code` is 0 if the response was not sent whole. */
+void tc_metrics_count(tc_metrics *metrics, tc_route_id route, unsigned code, int64_t elapsed_ns);

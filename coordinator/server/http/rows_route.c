@@ -1,0 +1,141 @@
+/* POST /v1/tables/NAME: a COPY that reads the body as it arrives. */
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "coordinator/server/http/job.h"
+#include "session/request.h"
+
+#define LONGEST_BODY (UINT64_C(1) << 30)
+
+typedef struct {
+    tc_job job;
+    tc_text sql;
+    atomic_bool is_whole; /* else the end of the job's stream means that the body was cut */
+    tc_outcome outcome;
+    char piece[64 * 1024];
+} upload;
+
+static const char *format_of(const char *type)
+{
+    static const char *const formats[][2] = {
+        {"text/csv", "csv"}, {"application/jsonl", "jsonl"}, {"application/x-ndjson", "jsonl"}};
+    for (size_t i = 0; type && i < TC_COUNT(formats); i++) {
+        const size_t length = strlen(formats[i][0]);
+        if (strcspn(type, "; ") == length && strncasecmp(type, formats[i][0], length) == 0)
+            return formats[i][1];
+    }
+    return NULL;
+}
+
+static tc_status read_body(void *context, int wait_ms, const char **bytes, size_t *length,
+                           bool *has_ended, tc_error *err)
+{
+    upload *self = context;
+    struct pollfd body = {self->job.far.fd, POLLIN, 0};
+    *bytes = self->piece;
+    *length = 0;
+    *has_ended = false;
+    if (poll(&body, 1, wait_ms) <= 0)
+        return TC_OK;
+    const long got = TEMP_FAILURE_RETRY(read(body.fd, self->piece, sizeof self->piece));
+    if (got < 0 || (got == 0 && !self->is_whole))
+        return tc_fail(err, TC_ERR_CANCELLED, "the body was cut short");
+    *length = (size_t)got;
+    *has_ended = got == 0;
+    return TC_OK;
+}
+
+static tc_status copy(tc_job *job, tc_error *err)
+{
+    upload *self = (upload *)job;
+    const tc_feed feed = {.read = read_body, .self = self, .is_like_file = true};
+    tc_script script;
+    tc_status status = tc_script_parse(tc_client_memory(job->client), self->sql.data,
+                                       self->sql.length, &script, err);
+    if (status == TC_OK)
+        status = tc_session_execute(tc_client_session(job->client), &script, script.first,
+                                    &(tc_request){.feed = &feed}, &self->outcome, err);
+    tc_script_release(&script);
+    /* The client never saw the SQL. */
+    if (status != TC_OK && err->sql_position)
+        err->place[0] = '\0';
+    return status;
+}
+
+static tc_status begin(tc_exchange *exchange, tc_error *err)
+{
+    upload *self = exchange->state;
+    const char *format = format_of(tc_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE));
+    if (!format)
+        return tc_exchange_fail(exchange, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
+                                "Content-Type must be text/csv or application/jsonl");
+    if (tc_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING))
+        return tc_exchange_fail(exchange, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
+                                "the body cannot have a Content-Encoding");
+    self->sql.memory = tc_server_memory(exchange->server);
+    tc_text_add(&self->sql, "COPY ");
+    tc_text_add_quoted(&self->sql, exchange->rest, strlen(exchange->rest), '"');
+    tc_text_printf(&self->sql, " FROM STDIN WITH (FORMAT %s)", format);
+    TC_TRY(tc_text_check(&self->sql, err));
+    return tc_job_start(&self->job, exchange, copy, err);
+}
+
+/* Ends the job's input, and waits for it. */
+static tc_status finish(tc_exchange *exchange, tc_error *err)
+{
+    upload *self = exchange->state;
+    tc_exchange_set_waiting(exchange, true);
+    const tc_status status = tc_job_finish(&self->job, err);
+    tc_exchange_set_waiting(exchange, false);
+    tc_job_release(&self->job, exchange->metrics);
+    return status;
+}
+
+static tc_status take(tc_exchange *exchange, const char *bytes, size_t length, tc_error *err)
+{
+    upload *self = exchange->state;
+    tc_exchange_set_waiting(exchange, true);
+    const tc_status status = tc_file_write(&self->job.near, -1, bytes, length, err);
+    tc_exchange_set_waiting(exchange, false);
+    /* If the COPY has stopped reading, its own error says why. */
+    if (status != TC_OK)
+        TC_TRY(finish(exchange, err));
+    return status;
+}
+
+static tc_status answer(tc_exchange *exchange, tc_error *err)
+{
+    upload *self = exchange->state;
+    self->is_whole = true;
+    TC_TRY(finish(exchange, err));
+    exchange->metrics->rows_received += self->outcome.rows;
+    tc_text body = {.memory = self->sql.memory};
+    tc_text_printf(&body, "{\"rows\":%" PRIu64 "}\n", self->outcome.rows);
+    return tc_exchange_send_text(exchange, TC_JSON_TYPE, &body, err);
+}
+
+static void release(tc_exchange *exchange)
+{
+    upload *self = exchange->state;
+    tc_job_release(&self->job, exchange->metrics);
+    tc_text_release(&self->sql);
+}
+
+static const char *const parameters[] = {NULL};
+
+const tc_route tc_rows_route = {
+    .method = "POST",
+    .path = "/v1/tables/*",
+    .id = TC_ROUTE_ROWS,
+    .needs_token = true,
+    .parameters = parameters,
+    .longest_body = LONGEST_BODY,
+    .state_size = sizeof(upload),
+    .begin = begin,
+    .take = take,
+    .answer = answer,
+    .release = release,
+};
