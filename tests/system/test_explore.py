@@ -18,6 +18,7 @@ from pathlib import Path
 import support
 from browser_support import (BACKSPACE, CONTROL, DOWN, ENTER, ESCAPE, LEFT, RIGHT, SHIFT, Browser,
                              needs_browser)
+from cluster_support import Cluster
 from http_support import Server, wait_for
 
 TAG = '<img src=x onerror="document.title=1">'
@@ -293,6 +294,14 @@ class Page(support.TercetTest):
                              [[start, start + 1, end, end + 1], [19_999, 80_001, end, end + 1]])
             # Any one scan of the view would read two pages for each 1,024 rows.
             self.assertLess(self.server.metric("http_pages_read_total") - before, total / 1024)
+
+    def test_the_shards_of_workers_are_a_table(self):
+        shards = [{"tables": {"s": str(self.write(f"{part}.csv", "time,v\n" + "".join(
+            f"{time},{time % 7}\n" for time in range(part, 100, 2))))}} for part in range(2)]
+        with Cluster(self.folder, shards).start() as cluster, \
+                Server("explore", *cluster.flags) as server:
+            self.visit(server, **{"from": 10, "to": 19})
+            self.assertEqual(self.settle(), (10, 10))
 
     def test_the_page_asks_for_the_token(self):
         self.write("data.csv", "time,v\n1,2\n2,3\n")

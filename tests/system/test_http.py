@@ -206,7 +206,10 @@ class Access(HttpTest):
         for command in "serve", "explore":
             self.assertIn("--token-file", self.refuse(command, "--db", "db", "--http", "0.0.0.0:0",
                                                       status=2))
-        server = self.serve("--token-file", self.write("token", "open-sesame\n"))
+        token = self.write("token", "open-sesame\n")
+        self.assertIn("--token-file", self.refuse("serve", "--db", "db", "--pg", 0, "--http", 0,
+                                                  "--password-file", token, status=2))
+        server = self.serve("--token-file", token)
         for given in "", "Bearer ", "Bearer open", "Bearer open-sesameopen-sesame", "open-sesame":
             response = server.post("SELECT 1", {"Authorization": given} if given else {})
             self.error_of(response, 401)
