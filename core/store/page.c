@@ -189,10 +189,10 @@ static void decode_values(tc_bytes *in, unsigned codec, tc_type type, size_t cou
 /* The values borrow from `room`, which has TC_POINT_BYTES for each. */
 static void decode_points(tc_bytes *in, size_t count, char *room, tc_string *out)
 {
-    double axes[2][TC_PAGE_ROWS];
+    double axes[2][TC_PAGE_ROWS] = {{0}};
     for (size_t axis = 0; axis < TC_COUNT(axes) && !in->failed; axis++)
         decode_values(in, (unsigned)tc_bytes_varint(in), TC_TYPE(DOUBLE), count, axes[axis]);
-    for (size_t i = 0; i < count && !in->failed; i++, room += TC_POINT_BYTES)
+    for (size_t i = 0; i < count; i++, room += TC_POINT_BYTES)
         out[i] = tc_geometry_of_point((tc_position){axes[0][i], axes[1][i]}, room);
 }
 
