@@ -3,10 +3,12 @@
 
 #include "base/names.h"
 #include "data/array.h"
+#include "functions/coerce.h"
 #include "functions/decimal_type.h"
 #include "functions/evaluator.h"
 #include "plan/bind_aggregate.h"
 #include "plan/bind_declaration.h"
+#include "plan/bind_row_calls.h"
 
 static const tc_expr *make_null(tc_expr_maker maker)
 {
@@ -130,10 +132,57 @@ static const tc_expr *bind_typed_array(tc_binder *binder, const tc_scope *scope,
     return parts ? tc_expr_call(maker, node->text, parts, count) : NULL;
 }
 
+static bool is_equal_to_any(const tc_syntax *node)
+{
+    return tc_syntax_is_operator(node, "=") && calls(node->operands.last, "any") &&
+           node->operands.last->operands.count == 1;
+}
+
+/* As an IN, so that stored tables can skip by it. */
+static const tc_expr *bind_equal_to_any(tc_binder *binder, const tc_scope *scope,
+                                        const tc_syntax *node)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    const tc_syntax *list = node->operands.last->operands.first;
+    const tc_expr *value = tc_bind_expression(binder, scope, node->operands.first);
+    const tc_expr *array = value ? tc_bind_expression(binder, scope, list) : NULL;
+    if (array && tc_expr_is_open(array) && value->type.id != TC_TYPE_NULL &&
+        value->type.id != TC_TYPE_ARRAY)
+        array = tc_expr_cast(maker, array, tc_array_type(value->type));
+    if (!array)
+        return NULL;
+    if (array->type.id != TC_TYPE_ARRAY || array->has_columns) {
+        (void)tc_refuse(binder, list, "ANY takes an array that is the same for all rows");
+        tc_error_hint(binder->err, "use IN (SELECT ...) for a query, and unnest for a column");
+        return NULL;
+    }
+    tc_value whole;
+    if (tc_evaluate_constant(binder->context, array, binder->arena, &whole, binder->err) != TC_OK)
+        return NULL;
+    const tc_array elements = tc_array_open(whole.type, &whole.as.string);
+    if (elements.count == 0)
+        return tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .is_null = whole.is_null});
+    const tc_expr **parts = tc_bind_array(binder, elements.count + 1, const tc_expr *);
+    if (!parts)
+        return NULL;
+    parts[0] = value;
+    for (size_t i = 0; i < elements.count; i++) {
+        tc_value element = {.type = tc_element_type(whole.type)};
+        element.is_null = !tc_array_get(&elements, i, &element.as);
+        if (!(parts[i + 1] = tc_expr_constant(maker, &element)))
+            return NULL;
+    }
+    const tc_expr *result = tc_expr_form(maker, TC_EXPR_IN, parts, elements.count + 1);
+    binder->blames_types = !result;
+    return result;
+}
+
 static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
                                      const tc_syntax *node)
 {
     tc_type type = {0};
+    if (is_equal_to_any(node))
+        return bind_equal_to_any(binder, scope, node);
     if ((node->kind == TC_SYNTAX_CAST && tc_type_find(node->text, &type, binder->err) != TC_OK) ||
         (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
         return tc_bind_failed(binder, node);
@@ -159,6 +208,10 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
 
 static const tc_expr *bind_call(tc_binder *binder, const tc_scope *scope, const tc_syntax *call)
 {
+    uint32_t column;
+    if (scope->schema && tc_scope_find_row_call(scope, call, &column))
+        return tc_expr_column(tc_maker_at(binder, call), column,
+                              scope->schema->fields[column].type);
     if (tc_is_aggregate_call(call))
         return tc_bind_aggregate(binder, scope, call);
     const tc_declaration *function =

@@ -2,6 +2,7 @@
 #include "base/names.h"
 #include "plan/bind_aggregate.h"
 #include "plan/bind_definition.h"
+#include "plan/bind_row_calls.h"
 #include "plan/hidden.h"
 
 #define MAX_DEFINITIONS 1000
@@ -238,6 +239,8 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
     const bool is_select = query->kind == TC_QUERY_SELECT;
     tc_select_list list = {0};
     const tc_plan *plan = bind_source(binder, node, &list.scope);
+    if (plan && is_select)
+        plan = tc_bind_row_calls(binder, query, plan, &list.scope);
     if (!plan)
         return NULL;
 

@@ -33,6 +33,8 @@ typedef struct tc_scope {
     const tc_origin *origins; /* one for each column of a join, in place of `name`; else NULL */
     size_t first;             /* of a join's columns; those before are out of sight */
     tc_captures *captures;    /* NULL where no outer column may be named */
+    const struct tc_row_calls
+        *row_calls; /* of a select list, which are its last columns; or NULL */
 } tc_scope;
 
 /* The scopes around a subquery, the nearest first. */
