@@ -38,7 +38,8 @@ static void read_as_cell(tc_type type, const tc_string *cell, tc_arena *arena)
         assert(status != TC_OK || tc_string_length(&text) <= tc_string_length(&part));
     }
     const tc_status status = tc_jsonb_convert(cell, type, NULL, arena, &part, &error);
-    assert(status != TC_OK || tc_array_open(type, &part).count == tc_jsonb_count(cell));
+    assert(status != TC_OK || type.id != TC_TYPE_ARRAY ||
+           tc_array_open(type, &part).count == tc_jsonb_count(cell));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

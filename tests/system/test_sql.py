@@ -154,7 +154,7 @@ class Limits(support.TercetTest):
              "1000 WITH"),
             (f"WITH q AS ({wide}) SELECT 1" + " UNION ALL SELECT 1 FROM (SELECT * FROM q)" * 9000,
              "1000000 columns"),
-            ("SELECT " + "replace(" * 9 + "'a'" + ", 'a', 'aaaaaaaaaa')" * 9, "limit of 64"),
+            ("SELECT replace(replace('a'" + f", 'a', '{'a' * 10_000}')" * 2, "limit of 64"),
         ):
             with self.subTest(cause):
                 self.assertIn(cause, self.refuse("query", stdin=sql))
