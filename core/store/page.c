@@ -245,8 +245,8 @@ static tc_status expand(tc_memory *memory, tc_bytes *in, char **block, tc_error 
     return TC_OK;
 }
 
-tc_status tc_page_decode(const void *bytes, size_t length, size_t rows, tc_builder *out,
-                         size_t column, size_t row, tc_error *err)
+static tc_status decode(const void *bytes, size_t length, bool may_borrow, size_t rows,
+                        tc_builder *out, size_t column, size_t row, tc_error *err)
 {
     tc_bytes in = tc_bytes_of(bytes, length);
     char *expanded = NULL, *points = NULL;
@@ -267,8 +267,20 @@ tc_status tc_page_decode(const void *bytes, size_t length, size_t rows, tc_build
     tc_status status = TC_OK;
     if (in.failed || in.next != in.end)
         status = tc_fail(err, TC_ERR_DATA, "a page is malformed");
-    else if (tc_type_is_variable(values.type) && !points)
+    else if (tc_type_is_variable(values.type) && !points && (expanded || !may_borrow))
         status = tc_strings_keep(values.values, rows, &out->strings, err);
     tc_free(expanded);
     return status;
+}
+
+tc_status tc_page_decode(const void *bytes, size_t length, size_t rows, tc_builder *out,
+                         size_t column, size_t row, tc_error *err)
+{
+    return decode(bytes, length, false, rows, out, column, row, err);
+}
+
+tc_status tc_page_decode_kept(const void *bytes, size_t length, size_t rows, tc_builder *out,
+                              size_t column, size_t row, tc_error *err)
+{
+    return decode(bytes, length, true, rows, out, column, row, err);
 }

@@ -19,3 +19,7 @@ TC_MUST_CHECK tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_
  */
 TC_MUST_CHECK tc_status tc_page_decode(const void *bytes, size_t length, size_t rows,
                                        tc_builder *out, size_t column, size_t row, tc_error *err);
+/* The same for bytes that lie among the builder's strings, so that long strings can stay there. */
+TC_MUST_CHECK tc_status tc_page_decode_kept(const void *bytes, size_t length, size_t rows,
+                                            tc_builder *out, size_t column, size_t row,
+                                            tc_error *err);

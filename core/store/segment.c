@@ -81,6 +81,14 @@ static tc_status fetch(tc_segment_reader *reader, uint64_t offset, size_t length
     return tc_file_read(&reader->file, offset, room, length, err);
 }
 
+static tc_status fetch_to_keep(tc_segment_reader *reader, uint64_t offset, size_t length,
+                               tc_arena *arena, const char **out, tc_error *err)
+{
+    char *room = tc_arena_take(arena, length, 1, err);
+    *out = room;
+    return room ? tc_file_read(&reader->file, offset, room, length, err) : TC_ERR_MEMORY;
+}
+
 static tc_status check_trailer(const tc_segment_reader *reader, const tc_segment_trailer *trailer,
                                tc_error *err)
 {
@@ -305,7 +313,13 @@ tc_status tc_segment_read_pages(tc_segment_reader *reader, tc_segment *segment, 
     TC_TRY(turn_to(reader, segment->entry, err));
     TC_TRY(find_offsets(reader, segment, column, &offsets, err));
     for (size_t page = first, fetched = first; page < end; page++, out_row += TC_PAGE_ROWS) {
-        if (page == fetched) {
+        /* Only long strings make a page so large, and they are read to where they stay. */
+        const bool is_large = offsets[page + 1] - offsets[page] > LARGEST_READ;
+        if (is_large) {
+            fetched++;
+            TC_TRY(fetch_to_keep(reader, offsets[page], offsets[fetched] - offsets[page],
+                                 &out->strings, &bytes, err));
+        } else if (page == fetched) {
             while (++fetched < end && offsets[fetched + 1] - offsets[page] <= LARGEST_READ)
                 continue;
             TC_TRY(fetch(reader, offsets[page], offsets[fetched] - offsets[page], &bytes, err));
@@ -316,8 +330,9 @@ tc_status tc_segment_read_pages(tc_segment_reader *reader, tc_segment *segment, 
             return DAMAGED(reader, err, "page %zu of column \"%s\" fails its checksum", page,
                            name_of(reader, column));
         const size_t page_rows = TC_MIN(TC_PAGE_ROWS, rows - page * TC_PAGE_ROWS);
-        TC_TRY(tc_segment_blame(
-            reader, tc_page_decode(bytes, length, page_rows, out, out_column, out_row, err), err));
+        const tc_status status = (is_large ? tc_page_decode_kept : tc_page_decode)(
+            bytes, length, page_rows, out, out_column, out_row, err);
+        TC_TRY(tc_segment_blame(reader, status, err));
         bytes += length + sizeof(uint64_t);
     }
     reader->context->counters.pages_read += count;

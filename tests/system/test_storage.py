@@ -60,6 +60,10 @@ class Storage(support.TercetTest):
         self.assertEqual(
             self.sql("SELECT count(*), sum(length(text)) FROM t", "--memory-limit", "16MiB")[1],
             ["2400", str(sum(4000 * len(f"{i} ") for i in range(1, 2400, 2)))])
+        sketches = ("SELECT i % 300 AS k, hll_add_agg(i) AS h FROM generate_series(1, 300000) AS i "
+                    "GROUP BY k")
+        self.assertTrue(self.sql(f"CREATE TABLE u AS {sketches}; SELECT * FROM u")
+                        == self.sql(sketches))
 
     def test_an_export_comes_back_whole_with_its_rows_of_nulls(self):
         self.sql("CREATE TABLE t (a INT, b TEXT); "
