@@ -1,5 +1,6 @@
 /* The tercet program. */
 #include <fcntl.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -58,9 +59,18 @@ static int exit_status(tc_status status)
     }
 }
 
+/* A short query would otherwise spend a fifth of its time getting back from the kernel the pages
+ * that the last one freed. */
+static void keep_freed_pages(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
 int main(int argc, char **argv)
 {
     reserve_standard_streams();
+    keep_freed_pages();
     tc_error err = {0};
     tc_arena arena = {0};
     tc_command_line line = {0};
