@@ -1,6 +1,8 @@
 /* Plain numbers, eight digits at a time. Each function gives what the general parser would, or
  * false, which says nothing about the cell. `length` may have wrapped below zero. */
 #pragma once
+#include <float.h>
+
 #include "formats/cell.h"
 #include "formats/swar.h"
 
@@ -87,6 +89,32 @@ TC_INLINE bool tc_fast_double(const char *text, size_t length, char mark, double
     memcpy(&bits, &value, sizeof bits);
     bits |= (uint64_t)is_negative << 63;
     memcpy(out, &bits, sizeof bits);
+    return true;
+}
+
+/* Rounding twice errs only where the double lies halfway between two floats. No plain number is
+ * too small or too large for a normal float. */
+TC_INLINE bool tc_fast_real(const char *text, size_t length, char mark, float *out)
+{
+    const uint64_t half = UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG - 1);
+    double value;
+    uint64_t bits;
+    if (!tc_fast_double(text, length, mark, &value))
+        return false;
+    memcpy(&bits, &value, sizeof bits);
+    *out = (float)value;
+    return bits % (2 * half) != half;
+}
+
+/* Sets values[index] of an integer type of `width` bytes, fewer than 8. */
+TC_INLINE bool tc_fast_narrow_integer(const char *text, size_t length, size_t width, void *values,
+                                      size_t index)
+{
+    const int64_t bound = INT64_C(1) << (8 * width - 1);
+    int64_t value;
+    if (!tc_fast_integer(text, length, &value) || value < -bound || value >= bound)
+        return false;
+    TC_BY_WIDTH(width, memcpy((char *)values + index * WIDTH, &value, TC_MIN(WIDTH, sizeof value)));
     return true;
 }
 

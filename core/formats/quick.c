@@ -47,6 +47,12 @@ static tc_quick_form form_of(tc_type type)
         return TC_QUICK_BOOLEANS;
     case TC_TYPE_INT64:
         return TC_QUICK_INTEGERS;
+    case TC_TYPE_INT8:
+    case TC_TYPE_INT16:
+    case TC_TYPE_INT32:
+        return TC_QUICK_NARROW_INTEGERS;
+    case TC_TYPE_REAL:
+        return TC_QUICK_REALS;
     case TC_TYPE_DOUBLE:
         return TC_QUICK_DOUBLES;
     case TC_TYPE_DECIMAL32:
@@ -69,9 +75,10 @@ static tc_quick_form form_of(tc_type type)
 void tc_quick_init(tc_quick *quick, const tc_conversion *job)
 {
     const tc_reading *reading = job->reading;
-    const unsigned plain = reading->type.id == TC_TYPE_DOUBLE || reading->type.precision
-                               ? TC_KIND(EITHER_POINT)
-                               : TC_KIND(INTEGER);
+    const unsigned plain =
+        tc_type_of(reading->type)->family == TC_FAMILY_FLOAT || reading->type.precision
+            ? TC_KIND(EITHER_POINT)
+            : TC_KIND(INTEGER);
     quick->job = job;
     const bool is_plain = reading->clock == TC_NO_CELL &&
                           (!tc_type_is_number(reading->type) || reading->kinds & plain);
@@ -189,6 +196,11 @@ TC_INLINE bool read_cell(tc_quick *quick, tc_quick_form form, char decimal, cons
                (decimal == '.' && read_scientific(text, length, (double *)out + i));
     case TC_QUICK_INTEGERS:
         return tc_fast_integer(text, length, (int64_t *)out + i);
+    case TC_QUICK_NARROW_INTEGERS:
+        return tc_fast_narrow_integer(text, length, tc_type_of(quick->job->reading->type)->width,
+                                      out, i);
+    case TC_QUICK_REALS:
+        return tc_fast_real(text, length, decimal, (float *)out + i);
     case TC_QUICK_DECIMALS:
         return tc_fast_decimal(text, length, decimal, quick->job->reading->type, out, i);
     case TC_QUICK_TIMES:
@@ -230,6 +242,10 @@ static uint64_t read_typed_cells(tc_quick *quick, uint64_t cells)
         return read_cells(quick, TC_QUICK_DOUBLES, cells);
     case TC_QUICK_INTEGERS:
         return read_cells(quick, TC_QUICK_INTEGERS, cells);
+    case TC_QUICK_NARROW_INTEGERS:
+        return read_cells(quick, TC_QUICK_NARROW_INTEGERS, cells);
+    case TC_QUICK_REALS:
+        return read_cells(quick, TC_QUICK_REALS, cells);
     case TC_QUICK_DECIMALS:
         return read_cells(quick, TC_QUICK_DECIMALS, cells);
     case TC_QUICK_TIMES:

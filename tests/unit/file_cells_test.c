@@ -101,6 +101,14 @@ static bool check_number(const char *text)
     if (tc_fast_integer(text, cell.length, &integer) &&
         (kind != TC_CELL_INTEGER || integer != strtoll(text, NULL, 10)))
         test_stop(text, __FILE__, __LINE__);
+    int16_t narrow;
+    if (tc_fast_narrow_integer(text, cell.length, sizeof narrow, &narrow, 0) &&
+        (kind != TC_CELL_INTEGER || narrow != strtoll(text, NULL, 10)))
+        test_stop(text, __FILE__, __LINE__);
+    float single;
+    if (tc_fast_real(text, cell.length, '.', &single) &&
+        bits_of(single) != bits_of(strtof(text, NULL)))
+        test_stop(text, __FILE__, __LINE__);
     const bool is_fast = tc_fast_double(text, cell.length, '.', &real);
     if (is_fast && (bits_of(real) != bits_of(strtod(text, &end)) || *end || kind == TC_CELL_WORD))
         test_stop(text, __FILE__, __LINE__);
@@ -139,6 +147,16 @@ TEST(numbers_halfway_between_doubles_round_to_even)
         fast += check_number(text);
     }
     REQUIRE(fast > 10000);
+}
+
+TEST(a_real_is_rounded_once)
+{
+    /* As a double, this is 2^24 + 1, which would round down to the even float. */
+    char text[ROOM] = "16777217.0000000001";
+    float single;
+    REQUIRE(check_number(text));
+    REQUIRE(!tc_fast_real(text, strlen(text), '.', &single));
+    REQUIRE(tc_fast_real(text, strlen("1677721"), '.', &single) && single == 1677721);
 }
 
 static bool read_slowly(const char *text, tc_spelled_time *time, int64_t *seconds)
