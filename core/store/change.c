@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "store/claim.h"
 #include "store/edits.h"
 #include "store/load.h"
@@ -229,6 +230,20 @@ tc_status tc_change_load(tc_change *change, uint64_t id, const tc_table_definiti
 uint64_t tc_change_rows(const tc_change *change)
 {
     return change->rows;
+}
+
+unsigned tc_change_effects(const tc_change *change, const char *table)
+{
+    unsigned effects = 0;
+    for (size_t i = 0; i < change->edit_count; i++) {
+        const tc_edit_kind kind = change->edits[i].kind;
+        if (!tc_names_match(change->edits[i].table_name, table))
+            continue;
+        effects |= kind == TC_EDIT_ADD_SEGMENT ? TC_CHANGE_LOADS : 0;
+        effects |=
+            kind == TC_EDIT_DROP_SEGMENT || kind == TC_EDIT_DROP_TABLE ? TC_CHANGE_REMOVES : 0;
+    }
+    return effects;
 }
 
 uint64_t tc_change_id(const tc_change *change)

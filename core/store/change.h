@@ -38,6 +38,14 @@ TC_MUST_CHECK tc_status tc_change_drop_segment(tc_change *change, const tc_store
 /* The rows loaded so far. */
 uint64_t tc_change_rows(const tc_change *change);
 
+enum {
+    TC_CHANGE_LOADS = 1,
+    TC_CHANGE_REMOVES = 2, /* segments, or the table */
+};
+
+/* What it does to the table of that name: a set of the above. */
+unsigned tc_change_effects(const tc_change *change, const char *table);
+
 /* Names the change's segments, and is never 0. */
 uint64_t tc_change_id(const tc_change *change);
 /* The rows that it has loaded into a table, as a table. Caller owns *out. */

@@ -22,6 +22,7 @@ typedef struct {
     tc_schema columns;
     bool is_active;
     uint64_t version; /* the hub's, at its last change */
+    bool is_marked;   /* for walks over the graph */
     unsigned depth;   /* the longest chain of definitions that feeds it */
 
     /* Of a view. */

@@ -128,10 +128,17 @@ tc_live_definition *tc_hub_find_reader(const tc_hub *hub, const char *name)
 {
     for (size_t i = 0; i < hub->count; i++) {
         const char *source = hub->definitions[i]->stored->source;
-        if (source && tc_names_match(source, name))
+        if (source && hub->definitions[i]->is_active && tc_names_match(source, name))
             return hub->definitions[i];
     }
     return NULL;
+}
+
+void tc_hub_list(const tc_hub *hub, void (*offer)(void *to, const char *name), void *to)
+{
+    for (size_t i = 0; i < hub->count; i++)
+        if (hub->definitions[i]->stored->kind != TC_LIVE_FUNCTION)
+            offer(to, hub->definitions[i]->stored->name);
 }
 
 static tc_status check_record(const tc_hub *hub, const tc_text *record, tc_error *err)
@@ -177,6 +184,10 @@ tc_status tc_hub_commit_with(tc_hub *hub, tc_text *record, tc_change *change, tc
     TC_TRY(check_record(hub, record, err));
     if (tc_record_is_empty(record))
         return tc_change_commit(change, err);
+    if (tc_change_rows(change) == 0) {
+        TC_TRY(tc_change_commit(change, err));
+        return tc_hub_commit(hub, record, err);
+    }
     tc_text own = {.memory = record->memory};
     tc_status status = prepare(hub, record, tc_change_id(change), &own, err);
     if (status == TC_OK)

@@ -65,8 +65,11 @@ static inline bool tc_hub_is_writable(const tc_hub *hub)
 tc_live_definition *tc_hub_find(const tc_hub *hub, const char *name);
 tc_live_definition *tc_hub_find_function(const tc_hub *hub, const char *name);
 tc_backlog *tc_hub_find_backlog(const tc_hub *hub, const char *name);
-/* A definition whose source has this name. */
+/* The first active definition whose source has this name. */
 tc_live_definition *tc_hub_find_reader(const tc_hub *hub, const char *name);
+
+/* Offers the names of the streams, transforms and views. */
+void tc_hub_list(const tc_hub *hub, void (*offer)(void *to, const char *name), void *to);
 
 /* The steps of a record. The numbers are stored: append only. */
 typedef enum {
@@ -83,7 +86,6 @@ typedef enum {
     TC_STEP_PREPARE, /* the id of a change, then steps that count only if the catalog commits it */
     TC_STEP_CONFIRM,
     TC_STEP_CANCEL,
-    TC_STEP_SET_TTL, /* the ttl, then the column's name with its NUL */
 } tc_record_step;
 
 /* A step's content is what is appended to the record between these two. */
@@ -99,7 +101,7 @@ TC_MUST_CHECK tc_status tc_step_add_table(tc_text *record, const tc_stored_table
 
 /* Applies the record and appends it to the log. After a failure, only leaving is allowed. */
 TC_MUST_CHECK tc_status tc_hub_commit(tc_hub *hub, tc_text *record, tc_error *err);
-/* The same, together with a change that has loaded rows: both take effect, or neither. */
+/* The same, together with a change. If that has loaded rows, both take effect or neither. */
 TC_MUST_CHECK tc_status tc_hub_commit_with(tc_hub *hub, tc_text *record, tc_change *change,
                                            tc_error *err);
 /* The same for a record of one step. */

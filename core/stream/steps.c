@@ -162,19 +162,6 @@ static tc_status remove_groups(tc_hub *hub, step given, tc_live_definition *view
     return status;
 }
 
-static tc_status set_ttl(tc_live_definition *view, step given, tc_error *err)
-{
-    const size_t head = sizeof view->stored->ttl;
-    if (!view || !view->groups || given.length <= head)
-        return malformed(err);
-    memcpy(&view->stored->ttl, given.bytes, head);
-    view->stored->has_ttl = true;
-    view->stored->time_column =
-        tc_arena_string(&view->arena, given.bytes + head, given.length - head, err);
-    view->next_expiry = 0;
-    return view->stored->time_column ? TC_OK : TC_ERR_MEMORY;
-}
-
 /* Nothing is pending for a reader that could not log its own finding. */
 tc_status tc_hub_decide(tc_hub *hub, bool is_committed, tc_error *err)
 {
@@ -231,8 +218,6 @@ static tc_status apply_step(tc_hub *hub, step given, tc_error *err)
     case TC_STEP_CONFIRM:
     case TC_STEP_CANCEL:
         return tc_hub_decide(hub, given.kind == TC_STEP_CONFIRM, err);
-    case TC_STEP_SET_TTL:
-        return set_ttl(named, given, err);
     }
     return malformed(err);
 }

@@ -1,0 +1,10 @@
+/* The statements that define streams, transforms, continuous views and output functions. */
+#pragma once
+#include "stream/flow.h"
+
+/* Checks and commits a CREATE STREAM, VIEW or FUNCTION, in the scene's time zone. One that follows
+ * a table gets its tail in the same commit. */
+TC_MUST_CHECK tc_status tc_live_create(tc_flow *flow, const tc_statement *statement);
+
+/* The rows with which a follower starts, for an inlet that has been bound. */
+const tc_plan *tc_bind_tail(tc_scene *scene, const tc_inlet *inlet);

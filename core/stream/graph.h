@@ -1,0 +1,27 @@
+/* How the definitions feed and need one another. For those inside the hub. */
+#pragma once
+#include "stream/hub.h"
+
+/* Bounds the nesting of views that read views. */
+#define TC_MAX_LIVE_DEPTH 100
+
+/* The streams and tables into which a definition's output function inserts. */
+typedef struct {
+    char *const *names;
+    size_t count;
+} tc_targets;
+
+tc_targets tc_targets_of(const tc_hub *hub, const Tercet__StreamDefinition *definition);
+
+/* Puts each definition after all that feed it. */
+void tc_hub_order(tc_hub *hub);
+
+/* Refuses a transform whose rows would come back to its source, if it had these targets. */
+TC_MUST_CHECK tc_status tc_hub_check_cycle(tc_hub *hub, const Tercet__StreamDefinition *transform,
+                                           tc_targets targets, tc_error *err);
+
+/* Before something is dropped: refuses that if a transform or a view needs it, or with `cascades`
+ * adds steps that drop those, and all that need them in turn. */
+TC_MUST_CHECK tc_status tc_hub_release(tc_hub *hub, const tc_context *context, const char *name,
+                                       bool is_function, bool cascades, tc_text *record,
+                                       tc_error *err);

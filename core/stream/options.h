@@ -1,0 +1,8 @@
+/* The WITH (...) of a transform or a continuous view. */
+#pragma once
+#include "stream/scene.h"
+
+/* Sets the kind, the output function, the window and the ttl, allocating in the scene. The step
+ * suits a view that aggregates. */
+TC_MUST_CHECK tc_status tc_read_view_options(tc_scene *scene, const tc_statement *statement,
+                                             Tercet__StreamDefinition *out);

@@ -1,0 +1,48 @@
+/* Binds the query of a transform or a continuous view. That happens afresh for each statement that
+ * feeds it, so now() and the joined tables are that statement's. Both leave the scene in the
+ * definition's time zone. */
+#pragma once
+#include "stream/scene.h"
+
+/* A fresh tree of the definition's CREATE statement, which the caller may change. */
+tc_statement *tc_definition_parse(tc_scene *scene, const Tercet__StreamDefinition *stored);
+
+/* The plan of a transform's rows. */
+const tc_plan *tc_transform_bind(tc_scene *scene, const Tercet__StreamDefinition *stored,
+                                 tc_inlet *inlet);
+/* The same for any relation, in the scene's time zone. */
+const tc_plan *tc_continuous_bind(tc_scene *scene, const tc_syntax *relation, tc_inlet *inlet);
+
+/* A view as an aggregation. One without aggregates groups by all its columns, and counts. */
+typedef struct {
+    const tc_plan *partial;   /* gives the keys and states of the inlet's rows */
+    const tc_plan *unstepped; /* the same without the step of a window among its keys */
+    bool is_grouped, has_step;
+    tc_schema columns;
+    const tc_expr *const *values; /* of the columns, over the latter's keys and its results */
+    int32_t *column_calls;        /* the call that each column shows, or -1 */
+} tc_view_shape;
+
+/* It needs only the definition's text and zone, its window, and with that `is_grouped`. */
+TC_MUST_CHECK tc_status tc_view_bind(tc_scene *scene, const Tercet__StreamDefinition *stored,
+                                     tc_inlet *inlet, tc_view_shape *out);
+/* The same for an existing view, whose states must still fit. */
+TC_MUST_CHECK tc_status tc_view_bind_again(tc_scene *scene, const tc_live_definition *view,
+                                           tc_inlet *inlet, tc_view_shape *out);
+
+/* The condition `column > clock_timestamp() - interval` in a query's WHERE; NULL if it has none. */
+tc_syntax *tc_find_window_condition(const tc_query *query);
+
+/* Refuses, by name, a clause that cannot run a few rows at a time. `what` is such as "transform".
+ */
+TC_MUST_CHECK tc_status tc_check_clauses(const tc_syntax *query, bool may_group, const char *what,
+                                         tc_error *err);
+/* The same for the steps between the inlet and a plan. */
+TC_MUST_CHECK tc_status tc_check_steps(const tc_plan *plan, const tc_inlet *inlet, const char *what,
+                                       tc_error *err);
+
+/* For a query whose columns are no longer those that it was created with. */
+tc_status tc_fail_changed_types(tc_error *err);
+/* Names the definition in an error of its query. Returns `status`. */
+tc_status tc_blame_definition(const Tercet__StreamDefinition *stored, tc_status status,
+                              tc_error *err);
