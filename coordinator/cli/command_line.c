@@ -172,7 +172,7 @@ static tc_status apply_flags(const splitter *line, tc_arena *arena, tc_command_l
 static tc_status make_lists(splitter *line, tc_arena *arena, tc_options *options, tc_error *err)
 {
     tc_words *const lists[] = {&options->operands, &options->tables, &options->by,
-                               &options->columns, &options->roots};
+                               &options->columns,  &options->roots,  &options->publish_addresses};
     for (size_t i = 0; i < TC_COUNT(lists); i++) {
         lists[i]->items = tc_arena_alloc(arena, line->count, sizeof *lists[i]->items, err);
         if (!lists[i]->items)

@@ -179,12 +179,17 @@ static tc_status pass_boolean(const tc_flag *flag, const char *text, tc_options 
 const tc_flag tc_flags[] = {
     {TC_FLAGS_SCRIPT, 'f', "--file", "FILE", "Read the SQL from a file.",
      STORE(set_text, script_file)},
+    {TC_FLAGS_SCRIPT, 0, "--follow", NULL,
+     "Go on printing the last query's rows as its table grows.", STORE(set_true, follows)},
     {TC_FLAGS_TABLES, 0, "--table", "NAME=GLOB", "Name files as a table. May be repeated.",
      STORE(add_table, tables)},
     {TC_FLAGS_DATABASE, 0, "--db", "DIR",
      "Keep stored tables in this folder, which is made if new.", STORE(set_text, database)},
     {TC_FLAGS_DATABASE, 0, "--segment-dir", "DIR",
      "Keep the data of --db here, for workers to read.", STORE(set_text, segment_dir)},
+    {TC_FLAGS_DATABASE, 0, "--publish", "ADDRESS",
+     "Let transforms publish at this ZeroMQ address. May be repeated.",
+     STORE(add_word, publish_addresses)},
 
     {TC_FLAGS_SERVING, 0, "--pg", "HOST:PORT",
      "Speak PostgreSQL's protocol here. Port 0 takes a free one.", STORE(set_text, pg_address)},

@@ -16,6 +16,8 @@ typedef struct {
 
     const char *script_file;
     const char *database, *segment_dir;
+    tc_words publish_addresses;
+    bool follows;
     tc_words tables; /* NAME=GLOB */
 
     const char *pg_address, *password_file, *tls_certificate, *tls_key;

@@ -21,6 +21,13 @@ static tc_status check_options(const tc_options *options, tc_error *err)
     if (options->plot_file && options->output_file &&
         strcmp(options->plot_file, options->output_file) == 0)
         return tc_fail(err, TC_ERR_USAGE, "-o and --plot name the same file");
+    if (options->follows && (options->output_file || options->plot_file || options->workers ||
+                             options->cluster_file || !options->database))
+        return tc_fail(err, TC_ERR_USAGE,
+                       "--follow needs --db, and takes no -o, --plot, --workers or --cluster");
+    if (options->follows &&
+        (options->format == &tc_format_table || options->format == &tc_format_json))
+        return tc_fail(err, TC_ERR_USAGE, "--follow writes csv or jsonl, which need no end");
     tc_picture_format picture;
     if (options->output_file && tc_picture_format_of_path(options->output_file, &picture)) {
         tc_error_set(err, TC_ERR_USAGE, "-o writes rows, not pictures");
@@ -54,8 +61,9 @@ static tc_status open_output(tc_runner *runner, tc_error *err)
     if (!runner->format && to_file)
         runner->format = tc_output_format_of_path(path);
     if (!runner->format)
-        runner->format = to_file || for_spreadsheet || !isatty(STDOUT_FILENO) ? &tc_format_csv
-                                                                              : &tc_format_table;
+        runner->format = to_file || for_spreadsheet || options->follows || !isatty(STDOUT_FILENO)
+                             ? &tc_format_csv
+                             : &tc_format_table;
     if (for_spreadsheet && runner->format != &tc_format_csv)
         return tc_fail(err, TC_ERR_USAGE, "--spreadsheet is for CSV, but the format is %s",
                        runner->format->name);
@@ -135,6 +143,9 @@ tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_looko
                                               lookout ? tc_lookout_init(lookout, engine) : engine,
                                           .database = options->database,
                                           .segment_dir = options->segment_dir,
+                                          .publish_addresses = options->publish_addresses.items,
+                                          .publish_address_count = options->publish_addresses.count,
+                                          .follows = options->follows,
                                           .keeps_files_open = lookout != NULL,
                                           .file_options = options->file_options,
                                           .file_option_count = options->file_option_count};
@@ -170,6 +181,8 @@ static tc_status write_result(tc_runner *runner, const tc_result *result, tc_err
     const tc_output_format *format = runner->format;
     const bool is_json = format == &tc_format_json || format == &tc_format_jsonl;
     const tc_rows rows = tc_result_rows(result);
+    tc_write_options writing = runner->options->writing;
+    writing.continues = result->continues;
 
     /* Even through a pipe, the rows may be bound for the terminal that shows the bar. */
     if (!writes_to_file(runner))
@@ -177,9 +190,10 @@ static tc_status write_result(tc_runner *runner, const tc_result *result, tc_err
     if (runner->results++ > 0 && format == &tc_format_table)
         TC_TRY(tc_file_write(&runner->output, -1, "\n", 1, err));
     TC_TRY(tc_write_rows(result->context, &rows,
-                         result->is_text && !is_json ? &tc_format_lines : format,
-                         runner->options->writing, &runner->output, err));
-    tc_console_start_progress(tc_session_counters(runner->session));
+                         result->is_text && !is_json ? &tc_format_lines : format, writing,
+                         &runner->output, err));
+    if (!runner->options->follows)
+        tc_console_start_progress(tc_session_counters(runner->session));
     return TC_OK;
 }
 

@@ -24,6 +24,8 @@ tc_server_settings tc_serving_settings(const tc_options *options)
                                 .max_clients = options->max_connections,
                                 .roots = options->roots.items,
                                 .root_count = options->roots.count,
+                                .publish_addresses = options->publish_addresses.items,
+                                .publish_address_count = options->publish_addresses.count,
                                 .log = {say, NULL}};
 }
 

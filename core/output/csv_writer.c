@@ -59,6 +59,8 @@ static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *
                        tc_error *err)
 {
     (void)context;
+    if (printer->options.continues)
+        return TC_OK;
     for (size_t i = 0; i < rows->schema->count; i++) {
         const char *name = rows->schema->fields[i].name;
         tc_text_add(out, i ? "," : "");

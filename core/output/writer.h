@@ -7,6 +7,7 @@ typedef struct tc_printer tc_printer;
 typedef struct {
     /* For CSV: text that a spreadsheet would run as a formula gets an apostrophe before it. */
     bool guard_formulas;
+    bool continues; /* for CSV: the header is written already */
 } tc_write_options;
 
 /* How one result is written: prepared by a format, then shared by the writing threads. */

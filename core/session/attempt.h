@@ -34,7 +34,8 @@ TC_MUST_CHECK tc_status tc_attempt_claim_name(tc_attempt *run, bool *is_free, tc
 /* insert.c */
 TC_MUST_CHECK tc_status tc_run_create_table(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_insert(tc_attempt *run, tc_error *err);
-/* Loads a plan's rows into the statement's columns of the table, or into all. */
+/* Loads a plan's rows into the statement's columns of the table, or into all. Without a table it
+ * copies them into the statement's stream, and adds to the count of rows. */
 TC_MUST_CHECK tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table,
                                        const tc_plan *rows, tc_error *err);
 

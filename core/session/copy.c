@@ -7,8 +7,8 @@
 #include "plan/binder.h"
 #include "plan/pushdown.h"
 #include "plan/select.h"
-#include "session/attempt.h"
 #include "session/copy_format.h"
+#include "session/stream_copy.h"
 
 static tc_status refuse_option(const tc_option *option, const char *why, tc_error *err)
 {
@@ -80,6 +80,12 @@ tc_status tc_attempt_find_filled(tc_attempt *run, const tc_stored_table **table,
                                  tc_error *err)
 {
     uint32_t *columns;
+    const tc_schema *stream;
+    *table = NULL;
+    TC_TRY(tc_attempt_find_stream(run, &stream, err));
+    if (stream)
+        return find_columns(run, stream, &columns, out, err);
+    TC_TRY(tc_store_begin_statement(&run->tables->store, err));
     TC_TRY(tc_attempt_find_stored(run, table, err));
     return find_columns(run, &(*table)->table.schema, &columns, out, err);
 }
@@ -111,7 +117,10 @@ tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
                                              : TC_FILES_JSON;
     TC_TRY(catalog->open_files(catalog->self, &spec, &files, err));
     const tc_plan *scan = tc_attempt_scan(run, files, run->binder.arena);
-    return scan ? tc_insert_plan(run, table, scan, err) : err->status;
+    const tc_status status = scan ? tc_insert_plan(run, table, scan, err) : err->status;
+    if (status != TC_OK && !table)
+        tc_stream_copy_blame(run->row_count, err);
+    return status;
 }
 
 static tc_status plan_export(tc_attempt *run, const tc_plan **out, tc_error *err)

@@ -2,8 +2,8 @@
  * threads: once at the end for a table, and piece by piece for a stream. */
 #include "base/clock.h"
 #include "formats/input.h"
-#include "session/attempt.h"
 #include "session/copy_rows.h"
+#include "session/stream_copy.h"
 
 #define WAIT_MS 100
 #define CHUNK_BYTES ((size_t)256 << 10)
@@ -197,6 +197,8 @@ tc_status tc_run_copy_in(tc_attempt *run, tc_error *err)
     self.awaits_header = self.format.has_header || (is_named_csv && !self.table);
 
     const tc_status status = receive(&self, err);
+    if (status != TC_OK && !self.table)
+        tc_stream_copy_blame(run->row_count, err);
     tc_file_close(&self.file);
     tc_text_release(&self.pending);
     tc_text_release(&self.scratch);

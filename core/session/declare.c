@@ -2,7 +2,7 @@
 #include <strings.h>
 
 #include "plan/bind_declaration.h"
-#include "session/attempt.h"
+#include "session/streams.h"
 
 static bool is_built_in(const tc_attempt *run, const char *name)
 {
@@ -37,10 +37,10 @@ tc_status tc_run_declare(tc_attempt *run, tc_declaration_kind kind, tc_error *er
 {
     const tc_statement *statement = run->statement;
     const tc_declaration *old = tc_bind_find_declared(&run->binder, kind, statement->subject->text);
-    if (kind == TC_DECLARED_VIEW && (statement->is_continuous || statement->clauses.count > 0))
-        return tc_fail(err, TC_ERR_QUERY, "continuous views are not supported yet");
     TC_TRY(check_name(run, kind, old, err));
     tc_status status = tc_bind_check_declared(&run->binder, kind, statement);
+    if (status != TC_OK && kind == TC_DECLARED_VIEW && run->tables->store.glance.met_stream)
+        return tc_run_create_live(run, err);
     run->doubts_types |= status == TC_ERR_QUERY && run->binder.blames_types;
     TC_TRY(status);
 
@@ -64,6 +64,7 @@ tc_status tc_run_undeclare(tc_attempt *run, tc_declaration_kind kind, tc_error *
         return tc_refuse_status(&run->binder, name, "there is no %s \"%s\" to drop",
                                 kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
     tc_change *change;
+    TC_TRY(tc_attempt_release_name(run, err));
     TC_TRY(tc_store_begin_change(&run->tables->store, &change, err));
     return tc_store_end_change(change, tc_change_undeclare(change, old, err), err);
 }

@@ -6,7 +6,12 @@
 #include "plan/binder.h"
 #include "plan/pushdown.h"
 #include "plan/select.h"
-#include "session/attempt.h"
+#include "session/statement.h"
+#include "session/stream_copy.h"
+#include "session/streams.h"
+
+/* Up to so many VALUES go through the log, and make no segment of their own. */
+#define MOST_LOGGED_ROWS 1024
 
 /* Where the columns of the incoming rows go. */
 typedef struct {
@@ -14,6 +19,7 @@ typedef struct {
     const tc_table_definition *definition;
     uint32_t *columns; /* NULL for all in turn */
     size_t count;
+    bool is_logged;
 } destination;
 
 static uint32_t column_of(const destination *to, size_t index)
@@ -48,12 +54,19 @@ static tc_status commit_rows(tc_attempt *run, const destination *to, tc_source *
     if (status == TC_OK)
         run->row_count = tc_change_rows(change);
     tc_source_destroy(rows);
-    return tc_store_end_change(change, status, err);
+    return tc_store_end_table_change(&run->tables->store, change, status, err);
 }
 
 static tc_status commit_spool(tc_attempt *run, const destination *to, tc_spool *spool,
                               tc_error *err)
 {
+    if (to->is_logged) {
+        const tc_insertion insertion = {to->definition->name, spool};
+        const tc_status status = tc_store_commit(&run->tables->store, &insertion, 1, NULL, err);
+        run->row_count = tc_spool_rows(spool);
+        tc_spool_destroy(spool);
+        return status;
+    }
     tc_source *rows;
     TC_TRY(tc_spool_open(spool, 0, tc_spool_rows(spool), true, &rows, err));
     return commit_rows(run, to, rows, err);
@@ -78,7 +91,7 @@ static tc_status load_plan(tc_attempt *run, const destination *to, const tc_plan
         check_count(run, to, source ? source : run->statement->subject, plan->schema.count, err));
     if (!(plan = fit(run, to, plan, err)))
         return err->status;
-    if (run->engine) {
+    if (run->engine || to->is_logged) {
         tc_spool *spool;
         TC_TRY(tc_attempt_execute(run, plan, &spool, err));
         return commit_spool(run, to, spool, err);
@@ -93,6 +106,34 @@ static bool is_bare_values(const tc_syntax *source)
     const tc_query *query = source->query;
     return query->kind == TC_QUERY_VALUES && query->with.count == 0 && query->order_by.count == 0 &&
            !query->limit && !query->offset;
+}
+
+static bool is_small(const tc_syntax *source)
+{
+    return is_bare_values(source) && source->query->items.count <= MOST_LOGGED_ROWS;
+}
+
+/* Whether it has no subquery, and calls only built-in functions. A deep tree is given up on. */
+static bool is_plain(const tc_syntax *node, unsigned depth)
+{
+    const tc_function *function;
+    tc_error unknown;
+    bool is = node->kind != TC_SYNTAX_QUERY && depth < TC_MAX_EXPR_DEPTH &&
+              (node->kind != TC_SYNTAX_CALL ||
+               tc_function_find(node->text, &function, &unknown) == TC_OK);
+    for (const tc_syntax *part = node->operands.first; is && part; part = part->next)
+        is = is_plain(part, depth + 1);
+    return is;
+}
+
+bool tc_statement_needs_snapshot(const tc_statement *statement)
+{
+    if (statement->kind != TC_STATEMENT_INSERT || !is_small(statement->source))
+        return true;
+    const tc_syntax *row = statement->source->query->items.first;
+    while (row && is_plain(row, 0))
+        row = row->next;
+    return row != NULL;
 }
 
 /* Each value takes its column's type directly, and no row becomes a step of a plan. */
@@ -152,13 +193,14 @@ static tc_status load_source(tc_attempt *run, const destination *to, tc_error *e
     return load_plan(run, to, plan, err);
 }
 
-static tc_status find_destination(tc_attempt *run, const tc_stored_table *table, destination *out)
+static tc_status find_destination(tc_attempt *run, uint64_t id,
+                                  const tc_table_definition *definition, destination *out)
 {
     const tc_syntax_list names = run->statement->columns;
-    *out = (destination){table->id, &table->definition, NULL,
-                         names.count ? names.count : table->table.schema.count};
+    *out = (destination){id, definition,
+                         .count = names.count ? names.count : definition->schema.count};
     return names.count
-               ? tc_bind_column_list(&run->binder, &table->table.schema, names, &out->columns)
+               ? tc_bind_column_list(&run->binder, &definition->schema, names, &out->columns)
                : TC_OK;
 }
 
@@ -166,16 +208,34 @@ tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table, const tc
                          tc_error *err)
 {
     destination to;
-    TC_TRY(find_destination(run, table, &to));
+    if (!table)
+        return tc_stream_copy(run, rows, &run->row_count, err);
+    TC_TRY(find_destination(run, table->id, &table->definition, &to));
     return load_plan(run, &to, rows, err);
 }
 
+/* A temporary database syncs nothing, so its segments are cheap enough. Logged rows get binary zone
+ * maps. */
 tc_status tc_run_insert(tc_attempt *run, tc_error *err)
 {
-    const tc_stored_table *table;
+    const bool suits_log = run->tables->settings->database &&
+                           !run->tables->store.disables_binary_zone_maps &&
+                           is_small(run->statement->source);
+    tc_table_definition logged = {.name = run->statement->subject->text};
+    const tc_schema *columns;
     destination to;
-    TC_TRY(tc_attempt_find_stored(run, &table, err));
-    TC_TRY(find_destination(run, table, &to));
+    bool is_stream;
+    TC_TRY(tc_attempt_find_logged(run, &columns, &is_stream, err));
+    if (is_stream || (columns && suits_log)) {
+        logged.schema = *columns;
+        TC_TRY(find_destination(run, 0, &logged, &to));
+    } else {
+        const tc_stored_table *table;
+        TC_TRY(tc_store_begin_statement(&run->tables->store, err));
+        TC_TRY(tc_attempt_find_stored(run, &table, err));
+        TC_TRY(find_destination(run, table->id, &table->definition, &to));
+    }
+    to.is_logged = is_stream || suits_log;
     return load_source(run, &to, err);
 }
 
@@ -249,7 +309,7 @@ tc_status tc_run_create_table(tc_attempt *run, tc_error *err)
                                 "CREATE TABLE needs a list of columns, or AS and a query");
     }
     TC_TRY(tc_bind_definition(&run->binder, statement, &schema, &definition));
-    const destination to = {0, &definition, NULL, schema.count};
+    const destination to = {0, &definition, .count = schema.count};
     return plan                ? load_plan(run, &to, plan, err)
            : statement->source ? load_source(run, &to, err)
                                : commit_rows(run, &to, NULL, err);

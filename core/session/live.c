@@ -1,22 +1,81 @@
 #include "session/live.h"
 
-#include "stream/hub.h"
+#include <time.h>
+
+#include "base/clock.h"
+#include "data/calendar.h"
+#include "stream/expiry.h"
+
+#define TICK_MICROS 250000
 
 struct tc_live {
+    tc_context context;
     tc_database *database;
     tc_hub *hub;
+    pthread_t thread;
+    bool has_thread;
+    pthread_mutex_t mutex;
+    pthread_cond_t closing;
+    atomic_bool is_closing;
 };
+
+/* False once it is closing. */
+static bool await_tick(tc_live *live)
+{
+    const int64_t until = tc_clock_wall() + TICK_MICROS;
+    const struct timespec time = {until / TC_MICROS_PER_SECOND,
+                                  until % TC_MICROS_PER_SECOND * 1000};
+    pthread_mutex_lock(&live->mutex);
+    while (!live->is_closing && pthread_cond_timedwait(&live->closing, &live->mutex, &time) == 0)
+        continue;
+    pthread_mutex_unlock(&live->mutex);
+    return !live->is_closing;
+}
+
+static void *tend(void *self)
+{
+    tc_live *live = self;
+    for (tc_status earlier = TC_OK; await_tick(live);) {
+        tc_error error;
+        tc_status status =
+            tc_hub_enter_and_expire(live->hub, &live->context, live->database, &error);
+        if (status == TC_OK)
+            status = tc_hub_leave(live->hub, TC_OK, &error);
+        if (status != earlier && status != TC_OK && status != TC_ERR_CANCELLED)
+            tc_context_notice(&live->context, "cannot tend the continuous views: %s",
+                              error.message);
+        earlier = status;
+    }
+    return NULL;
+}
+
+/* The log is read at once, so that damage to it is met before any client is. */
+static tc_status start(tc_live *live, const tc_session_settings *settings, tc_error *err)
+{
+    TC_TRY(tc_database_open(&live->context, settings->database, &live->database, err));
+    if (settings->segment_dir)
+        TC_TRY(tc_database_place_segments(live->database, settings->segment_dir, err));
+    TC_TRY(tc_hub_open(&live->context, settings->database, settings->publish_addresses,
+                       settings->publish_address_count, &live->hub, err));
+    TC_TRY(tc_hub_enter(live->hub, &live->context, live->database, err));
+    tc_hub_leave_at_once(live->hub);
+    live->has_thread = pthread_create(&live->thread, NULL, tend, live) == 0;
+    return live->has_thread ? TC_OK : tc_fail(err, TC_ERR_MEMORY, "cannot start a thread");
+}
 
 tc_status tc_live_open(const tc_session_settings *settings, tc_live **out, tc_error *err)
 {
-    const tc_context context = {settings->memory, settings->fs, .threads = 1};
-    tc_live *live = *out = tc_alloc_zeroed(settings->memory, 1, sizeof *live, err);
+    tc_live *live = *out = tc_alloc(settings->memory, 1, sizeof *live, err);
     if (!live)
         return TC_ERR_MEMORY;
-    tc_status status = tc_database_open(&context, settings->database, &live->database, err);
-    if (status == TC_OK)
-        status = tc_hub_open(&context, settings->database, settings->publish_addresses,
-                             settings->publish_address_count, &live->hub, err);
+    *live = (tc_live){.context = {.memory = settings->memory,
+                                  .fs = settings->fs,
+                                  .threads = tc_threads_for(settings->memory, settings->threads),
+                                  .cancelled = &live->is_closing,
+                                  .listener = settings->listener},
+                      .mutex = PTHREAD_MUTEX_INITIALIZER,
+                      .closing = PTHREAD_COND_INITIALIZER};
+    const tc_status status = start(live, settings, err);
     if (status != TC_OK) {
         tc_live_close(live);
         *out = NULL;
@@ -28,7 +87,18 @@ void tc_live_close(tc_live *live)
 {
     if (!live)
         return;
+    pthread_mutex_lock(&live->mutex);
+    live->is_closing = true;
+    pthread_cond_signal(&live->closing);
+    pthread_mutex_unlock(&live->mutex);
+    if (live->has_thread)
+        pthread_join(live->thread, NULL);
     tc_hub_close(live->hub);
     tc_database_close(live->database);
     tc_free(live);
+}
+
+tc_hub *tc_live_hub(const tc_live *live)
+{
+    return live->hub;
 }

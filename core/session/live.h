@@ -11,3 +11,6 @@ TC_MUST_CHECK tc_status tc_live_open(const tc_session_settings *settings, tc_liv
                                      tc_error *err);
 /* After its sessions. Accepts NULL. */
 void tc_live_close(tc_live *live);
+
+/* For the sessions. */
+struct tc_hub *tc_live_hub(const tc_live *live);

@@ -66,7 +66,8 @@ static tc_status begin_statement(tc_session *session, const tc_statement *statem
 static tc_status run_on_tables(tc_session *session, const tc_statement *statement,
                                const tc_request *request, uint64_t *row_count, tc_error *err)
 {
-    TC_TRY(tc_store_begin_statement(&session->tables.store, err));
+    if (tc_statement_needs_snapshot(statement))
+        TC_TRY(tc_store_begin_statement(&session->tables.store, err));
     const tc_status status = tc_statement_run(&session->tables, statement, request, row_count, err);
     tc_tables_end_statement(&session->tables);
     return status;
@@ -182,7 +183,8 @@ static tc_status describe(tc_session *session, const tc_statement *statement,
         return (*out = tc_schema_copy(&(tc_schema){1, &column}, arena, err)) ? TC_OK
                                                                              : TC_ERR_MEMORY;
     }
-    TC_TRY(tc_store_begin_statement(&tables->store, err));
+    if (tc_statement_needs_snapshot(statement))
+        TC_TRY(tc_store_begin_statement(&tables->store, err));
     const tc_status status =
         knows_values ? tc_statement_describe(tables, statement, request, types, arena, out, err)
                      : describe_unknown(tables, statement, *request, types, arena, out, err);

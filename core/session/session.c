@@ -2,8 +2,10 @@
 
 #include "exec/set_function.h"
 #include "functions/function.h"
+#include "session/live.h"
 #include "session/session_state.h"
 #include "sql/parse.h"
+#include "stream/hub.h"
 
 static tc_status open_store(tc_store *store, const tc_session_settings *settings, tc_error *err)
 {
@@ -16,6 +18,16 @@ static tc_status open_store(tc_store *store, const tc_session_settings *settings
     return settings->segment_dir
                ? tc_database_place_segments(store->database, settings->segment_dir, err)
                : TC_OK;
+}
+
+static tc_status open_hub(tc_store *store, const tc_session_settings *settings, tc_error *err)
+{
+    store->owns_hub = !settings->live;
+    if (store->owns_hub)
+        return tc_hub_open(store->context, settings->database, settings->publish_addresses,
+                           settings->publish_address_count, &store->hub, err);
+    store->hub = tc_live_hub(settings->live);
+    return TC_OK;
 }
 
 tc_status tc_session_create(const tc_session_settings *settings, tc_session **out, tc_error *err)
@@ -36,7 +48,9 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
                    .store.context = &session->context},
     };
     session->preferences = session->defaults = (tc_preferences){.zone = settings->zone};
-    const tc_status status = open_store(&session->tables.store, settings, err);
+    tc_status status = open_store(&session->tables.store, settings, err);
+    if (status == TC_OK)
+        status = open_hub(&session->tables.store, settings, err);
     if (status != TC_OK) {
         tc_session_destroy(session);
         *out = NULL;

@@ -27,6 +27,8 @@ typedef struct {
     /* The ZeroMQ addresses at which transforms may publish. */
     const char *const *publish_addresses;
     size_t publish_address_count;
+    /* A script's last statement is a query over MOST_RECENT, and goes on with each new row. */
+    bool follows;
 } tc_session_settings;
 
 typedef struct tc_session tc_session;
@@ -53,6 +55,7 @@ typedef struct {
     const tc_plan *plan;               /* NULL unless the statement is a query */
     bool is_text;                      /* one column of lines to show as they are: EXPLAIN */
     const struct tc_copy_format *copy; /* NULL unless it is COPY TO STDOUT */
+    bool continues;                    /* more rows of a followed query */
 } tc_result;
 
 typedef tc_status (*tc_result_handler)(void *self, const tc_result *result, tc_error *err);

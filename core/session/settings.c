@@ -54,6 +54,7 @@ static const setting settings[] = {
     {"server_version", .values = {"15.0 (Tercet " TERCET_VERSION ")"}},
     {"server_version_num", .values = {"150000"}},
     {"standard_conforming_strings", .values = {"on"}},
+    {"stream_insert_level", .values = {"sync_commit", "sync_receive", "async"}},
     {"synchronous_commit", .values = {"on", "off"}},
     {"transaction_isolation", .values = {"read committed"}},
 };

@@ -9,6 +9,7 @@
 #include "session/attempt.h"
 #include "session/explain.h"
 #include "session/listing.h"
+#include "session/streams.h"
 
 #define TEXT_FIELD(name)         \
     {                            \
@@ -125,6 +126,7 @@ static tc_status describe(tc_attempt *run, tc_error *err)
 {
     const tc_plan *plan;
     bool was_guessed;
+    run->tables->store.glance.only_describes = true;
     TC_TRY(make_plan(run, &plan, err));
     TC_TRY(tc_tables_settle(run->tables, &was_guessed, err));
     if (was_guessed)
@@ -178,6 +180,10 @@ static tc_status create_external_table(tc_attempt *run, tc_error *err)
 
 static tc_status dispatch(tc_attempt *run, tc_error *err)
 {
+    bool is_done;
+    TC_TRY(tc_run_live_statement(run, &is_done, err));
+    if (is_done)
+        return TC_OK;
     switch (run->statement->kind) {
     case TC_STATEMENT_QUERY:
         return run_query(run, err);
@@ -204,7 +210,7 @@ static tc_status dispatch(tc_attempt *run, tc_error *err)
     case TC_STATEMENT_DROP_STREAM:
     case TC_STATEMENT_ACTIVATE:
     case TC_STATEMENT_DEACTIVATE:
-        return tc_fail(err, TC_ERR_QUERY, "streams are not supported yet");
+        return TC_OK; /* done above */
     case TC_STATEMENT_CREATE_TABLE:
         return tc_run_create_table(run, err);
     case TC_STATEMENT_INSERT:
@@ -262,8 +268,10 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
         status = dispatch(&run, err);
         *row_count = run.row_count;
         tc_arena_release(&arena);
-        again = false;
-        if (status != TC_OK && run.doubts_types)
+        again = status != TC_OK && tables->store.glance.is_outdated;
+        if (again)
+            TC_TRY(tc_glance_renew(&tables->store, err));
+        else if (status != TC_OK && run.doubts_types)
             TC_TRY(tc_tables_settle(tables, &again, err));
     }
     const uint64_t count = counters->rows_skipped - skipped;
@@ -333,11 +341,15 @@ tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement
                                 const tc_schema **out, tc_error *err)
 {
     const tc_catalog catalog = tc_tables_catalog(tables);
-    tc_arena scratch = {.memory = tables->context->memory};
-    tc_attempt run;
-    start_attempt(&run, tables, &catalog, statement, request, &scratch, err);
-    run.binder.wanted_types = wanted_types;
-    const tc_status status = describe_statement(&run, arena, out, err);
-    tc_arena_release(&scratch);
-    return status;
+    for (;;) {
+        tc_arena scratch = {.memory = tables->context->memory};
+        tc_attempt run;
+        start_attempt(&run, tables, &catalog, statement, request, &scratch, err);
+        run.binder.wanted_types = wanted_types;
+        const tc_status status = describe_statement(&run, arena, out, err);
+        tc_arena_release(&scratch);
+        if (status == TC_OK || !tables->store.glance.is_outdated)
+            return status;
+        TC_TRY(tc_glance_renew(&tables->store, err));
+    }
 }

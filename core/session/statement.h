@@ -13,3 +13,6 @@ TC_MUST_CHECK tc_status tc_statement_describe(tc_tables *tables, const tc_statem
                                               const tc_request *request, tc_type *wanted_types,
                                               tc_arena *arena, const tc_schema **out,
                                               tc_error *err);
+
+/* insert.c: false for a small INSERT of plain values, which takes one only if it turns out to. */
+bool tc_statement_needs_snapshot(const tc_statement *statement);

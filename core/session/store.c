@@ -1,16 +1,19 @@
 #include "session/store.h"
 
 #include "store/zone_listing.h"
+#include "stream/hub.h"
 
 void tc_store_release(tc_store *store)
 {
     tc_free(store->listings);
+    if (store->owns_hub)
+        tc_hub_close(store->hub);
     tc_database_close(store->database);
 }
 
 tc_status tc_store_begin_statement(tc_store *store, tc_error *err)
 {
-    return store->database
+    return store->database && !store->snapshot
                ? tc_snapshot_take(store->database, store->context, &store->snapshot, err)
                : TC_OK;
 }
@@ -26,7 +29,7 @@ static void collect(const tc_store *store)
         tc_context_notice(store->context, "unused files are left for later: %s", error.message);
 }
 
-void tc_store_end_statement(tc_store *store)
+static void release_snapshot(tc_store *store)
 {
     while (store->listing_count > 0) {
         tc_table *listing = store->listings[--store->listing_count];
@@ -34,6 +37,18 @@ void tc_store_end_statement(tc_store *store)
     }
     tc_snapshot_release(store->snapshot);
     store->snapshot = NULL;
+}
+
+tc_status tc_store_renew_snapshot(tc_store *store, tc_error *err)
+{
+    release_snapshot(store);
+    return tc_store_begin_statement(store, err);
+}
+
+void tc_store_end_statement(tc_store *store)
+{
+    tc_glance_release(&store->glance);
+    release_snapshot(store);
     if (store->has_changed)
         collect(store);
     store->has_changed = false;
@@ -65,7 +80,7 @@ tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
     return TC_OK;
 }
 
-void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to)
+static void list_stored(const tc_store *store, void (*offer)(void *to, const char *name), void *to)
 {
     tc_snapshot *snapshot = store->snapshot;
     tc_error ignored;
@@ -80,6 +95,16 @@ void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *na
             offer(to, declared->name);
     if (snapshot != store->snapshot)
         tc_snapshot_release(snapshot);
+}
+
+void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to)
+{
+    tc_error ignored;
+    list_stored(store, offer, to);
+    if (tc_hub_enter(store->hub, store->context, store->database, &ignored) != TC_OK)
+        return;
+    tc_hub_list(store->hub, offer, to);
+    tc_hub_leave_at_once(store->hub);
 }
 
 tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err)

@@ -1,10 +1,14 @@
 /* A session's database: its settings, and the snapshot that the running statement reads. */
 #pragma once
+#include "session/glance.h"
 #include "store/change.h"
 
 /* Start with the context, and zero the rest. */
-typedef struct {
+struct tc_store {
     tc_context *context;
+    struct tc_hub *hub; /* the log */
+    bool owns_hub;
+    tc_glance glance;      /* during a statement */
     tc_database *database; /* without a folder, NULL until a table is made */
     tc_snapshot *snapshot; /* during a statement, if there is a database */
     bool is_private;       /* workers cannot read its segments */
@@ -13,11 +17,14 @@ typedef struct {
     size_t listing_count, listing_capacity;
 
     bool disables_binary_zone_maps, disables_page_statistics, disables_pruning;
-} tc_store;
+};
 
 void tc_store_release(tc_store *store);
 
+/* Takes the snapshot, unless the statement has it already. */
 TC_MUST_CHECK tc_status tc_store_begin_statement(tc_store *store, tc_error *err);
+/* Takes a newer one. The statement's tables end. */
+TC_MUST_CHECK tc_status tc_store_renew_snapshot(tc_store *store, tc_error *err);
 /* Also after a failure. The statement's tables end with it. */
 void tc_store_end_statement(tc_store *store);
 

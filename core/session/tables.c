@@ -194,6 +194,7 @@ static tc_status list_zone_maps(void *self, const char *name, const tc_table **o
     tc_store *store = &((tc_tables *)self)->store;
     const tc_stored_table *stored;
     *out = NULL;
+    TC_TRY(tc_glance_at_segments(store, name, err));
     TC_TRY(tc_store_find(store, name, &stored, err));
     return stored ? tc_store_list_zone_maps(store, stored, out, err) : TC_OK;
 }
@@ -214,6 +215,17 @@ static const tc_declaration *find_declared(const void *self, tc_declaration_kind
     return NULL;
 }
 
+/* Workers can read only segments. */
+static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relation,
+                           const tc_plan **out)
+{
+    tc_tables *tables = self;
+    if (relation->kind == TC_SYNTAX_NAME && !relation->qualifier &&
+        tc_tables_find(tables, relation->text))
+        return TC_OK;
+    return tc_glance_bind(&tables->store, tables->settings->engine != NULL, binder, relation, out);
+}
+
 tc_catalog tc_tables_catalog(tc_tables *tables)
 {
     return (tc_catalog){find_table,
@@ -222,7 +234,8 @@ tc_catalog tc_tables_catalog(tc_tables *tables)
                         tables,
                         tc_set_functions,
                         .list_zone_maps = list_zone_maps,
-                        .find_declared = find_declared};
+                        .find_declared = find_declared,
+                        .bind_live = bind_live};
 }
 
 tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err)

@@ -4,7 +4,7 @@
 #include "exec/operators.h"
 #include "plan/bind_definition.h"
 #include "plan/binder.h"
-#include "session/attempt.h"
+#include "session/streams.h"
 #include "store/check.h"
 #include "store/partitioning.h"
 #include "store/scan.h"
@@ -27,6 +27,13 @@ tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out, t
     return TC_ERR_QUERY;
 }
 
+/* With all its rows in segments. */
+static tc_status find_whole(tc_attempt *run, const tc_stored_table **out, tc_error *err)
+{
+    TC_TRY(tc_glance_at_segments(&run->tables->store, run->statement->subject->text, err));
+    return tc_attempt_find_stored(run, out, err);
+}
+
 tc_status tc_run_drop_table(tc_attempt *run, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
@@ -39,8 +46,10 @@ tc_status tc_run_drop_table(tc_attempt *run, tc_error *err)
     TC_TRY(tc_store_find(&run->tables->store, name->text, &table, err));
     if (!table)
         return run->statement->is_conditional ? TC_OK : tc_bind_refuse_table(&run->binder, name);
+    TC_TRY(tc_attempt_release_name(run, err));
     TC_TRY(tc_store_begin_change(&run->tables->store, &change, err));
-    return tc_store_end_change(change, tc_change_drop_table(change, table, err), err);
+    return tc_store_end_table_change(&run->tables->store, change,
+                                     tc_change_drop_table(change, table, err), err);
 }
 
 /* The number of the partition that holds the statement's value. */
@@ -75,7 +84,7 @@ tc_status tc_run_drop_partitions(tc_attempt *run, tc_error *err)
     const tc_stored_table *table;
     int64_t first_kept;
     tc_change *change;
-    TC_TRY(tc_attempt_find_stored(run, &table, err));
+    TC_TRY(find_whole(run, &table, err));
     TC_TRY(find_first_kept(run, table, &first_kept, err));
     TC_TRY(tc_store_begin_change(&run->tables->store, &change, err));
     tc_status status = TC_OK;
@@ -84,7 +93,7 @@ tc_status tc_run_drop_partitions(tc_attempt *run, tc_error *err)
         if (!partition.is_null && partition.number < first_kept)
             status = tc_change_drop_segment(change, table, &table->segments[i], err);
     }
-    return tc_store_end_change(change, status, err);
+    return tc_store_end_table_change(&run->tables->store, change, status, err);
 }
 
 static int compare_places(const void *left, const void *right, void *table)
@@ -117,7 +126,7 @@ tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err)
 {
     const tc_stored_table *table;
     tc_change *change;
-    TC_TRY(tc_attempt_find_stored(run, &table, err));
+    TC_TRY(find_whole(run, &table, err));
     const size_t count = table->segment_count;
     size_t *order = tc_bind_array(&run->binder, count, size_t);
     if (!order)
@@ -148,7 +157,7 @@ tc_status tc_run_check_table(tc_attempt *run, tc_error *err)
     const tc_schema *schema = &tc_check_table_schema;
     const tc_field *fields = schema->fields;
     const tc_stored_table *table;
-    TC_TRY(tc_attempt_find_stored(run, &table, err));
+    TC_TRY(find_whole(run, &table, err));
     TC_TRY(tc_database_check(run->tables->store.database, run->context, err));
     TC_TRY(tc_stored_table_check(table, run->context, err));
 

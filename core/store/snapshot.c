@@ -199,3 +199,34 @@ tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name, tc_stored_t
     }
     return TC_OK;
 }
+
+tc_status tc_snapshot_claim_later(const tc_snapshot *snapshot, tc_file *out, tc_error *err)
+{
+    return tc_claim_take(snapshot->database->claims_path, snapshot->generation, TC_FIRST_LOAD_CLAIM,
+                         out, err);
+}
+
+/* A segment that replaces others has their earlier rank. */
+tc_status tc_snapshot_loaded_since(const tc_snapshot *snapshot, const tc_stored_table *table,
+                                   int64_t generation, tc_stored_table **out, tc_error *err)
+{
+    tc_catalog_file *catalog = &snapshot->database->catalog;
+    table_reading reading = {.snapshot = snapshot};
+    tc_catalog_statement read = {"SELECT definition, checksum FROM tables WHERE id = ?1",
+                                 {{.integer = (int64_t)table->id},
+                                  {.integer = generation},
+                                  {.integer = snapshot->generation}},
+                                 take_message,
+                                 &reading};
+    tc_status status = tc_catalog_run(catalog, snapshot->context, read, err);
+    if (status == TC_OK && !reading.table)
+        status = damaged(snapshot, "a table's definition is missing", err);
+    read.sql = "SELECT entry, checksum FROM segments WHERE table_id = ?1 AND rank > ?2 AND "
+               "rank <= ?3 AND rank = born ORDER BY rank, id";
+    if (status == TC_OK)
+        status = tc_catalog_run(catalog, snapshot->context, read, err);
+    if (status != TC_OK)
+        tc_stored_table_destroy(reading.table);
+    *out = status == TC_OK ? reading.table : NULL;
+    return status;
+}

@@ -22,3 +22,12 @@ const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_
 /* By name in any letter case; *out is NULL if there is none. The snapshot keeps the table. */
 TC_MUST_CHECK tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name,
                                           tc_stored_table **out, tc_error *err);
+
+/* For following a table. The first keeps the segments of this and all later generations, until *out
+ * is closed. The second needs such a claim from `generation` on: it gives the rows that were loaded
+ * into one of the snapshot's tables since then, as they were loaded. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_snapshot_claim_later(const tc_snapshot *snapshot, tc_file *out,
+                                                tc_error *err);
+TC_MUST_CHECK tc_status tc_snapshot_loaded_since(const tc_snapshot *snapshot,
+                                                 const tc_stored_table *table, int64_t generation,
+                                                 tc_stored_table **out, tc_error *err);

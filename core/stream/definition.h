@@ -38,6 +38,11 @@ TC_MUST_CHECK tc_status tc_live_definition_create(tc_memory *memory, const void 
 /* Accepts NULL. */
 void tc_live_definition_destroy(tc_live_definition *definition);
 
+/* A deep copy, or NULL. With `adds_arrival` the arrival time is one more column, unless another has
+ * that name. */
+const tc_schema *tc_columns_copy(const tc_schema *schema, bool adds_arrival, tc_arena *arena,
+                                 tc_error *err);
+
 bool tc_names_hold(char *const *names, size_t count, const char *name);
 
 /* Writes the listed groups, or the first `count` without a list, a few at a time: their keys and

@@ -263,7 +263,7 @@ typedef struct {
 static tc_status add_states(void *job, const tc_batch *states, tc_error *err)
 {
     const merging *self = job;
-    TC_TRY(tc_step_add_rows(self->record, TC_STEP_MERGE, self->name, states, err));
+    TC_TRY(tc_step_add_rows(self->record, TC_STEP_STATES, self->name, states, err));
     return self->copy ? tc_spool_append(self->copy, 0, states, err) : TC_OK;
 }
 

@@ -21,7 +21,7 @@ struct tc_backlog {
     tc_backlog *next;
 };
 
-typedef struct {
+typedef struct tc_hub {
     tc_memory *memory;
     pthread_mutex_t mutex;
     tc_log log;
@@ -78,7 +78,7 @@ typedef enum {
     TC_STEP_DROP_FUNCTION,
     TC_STEP_ACTIVATE,
     TC_STEP_DEACTIVATE,
-    TC_STEP_MERGE,   /* batches of a view's keys and states */
+    TC_STEP_STATES,  /* batches of a view's keys and states */
     TC_STEP_REMOVE,  /* batches of a view's keys */
     TC_STEP_TABLE,   /* starts a backlog: the table's id, the time, and its TableDefinition */
     TC_STEP_ROWS,    /* batches for a backlog */

@@ -73,19 +73,7 @@ char *tc_scene_string(tc_scene *scene, const char *text)
 
 const tc_schema *tc_scene_schema(tc_scene *scene, const tc_schema *schema, bool adds_arrival)
 {
-    tc_schema *copy = tc_scene_array(scene, 1, tc_schema);
-    tc_field *fields = copy ? tc_scene_array(scene, schema->count + 1, tc_field) : NULL;
-    if (!fields)
-        return NULL;
-    for (size_t i = 0; i < schema->count; i++) {
-        fields[i].type = schema->fields[i].type;
-        if (!(fields[i].name = tc_scene_string(scene, schema->fields[i].name)))
-            return NULL;
-        adds_arrival &= !tc_names_match(fields[i].name, TC_ARRIVAL_COLUMN);
-    }
-    fields[schema->count] = (tc_field){TC_ARRIVAL_COLUMN, TC_TYPE(TIMESTAMPTZ)};
-    *copy = (tc_schema){schema->count + adds_arrival, fields};
-    return copy;
+    return tc_columns_copy(schema, adds_arrival, &scene->arena, scene->err);
 }
 
 tc_spool *tc_scene_copy_backlog(tc_scene *scene, const tc_backlog *backlog, size_t first)
@@ -305,9 +293,7 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
     tc_scene *scene = self;
     const tc_inlet *inlet = scene->inlet;
     if (relation->kind == TC_SYNTAX_NAME)
-        return relation->qualifier && strcasecmp(relation->qualifier, "public") != 0
-                   ? TC_OK
-                   : bind_name(scene, binder, relation->text, out);
+        return relation->qualifier ? TC_OK : bind_name(scene, binder, relation->text, out);
     if (strcasecmp(relation->text, "output_of") == 0)
         return bind_output(scene, binder, relation, out);
     return inlet && inlet->follows && !inlet->source &&

@@ -55,8 +55,7 @@ TC_MUST_CHECK tc_status tc_scene_take_snapshot(tc_scene *scene);
 /* *out is NULL if there is none. It lacks the logged rows. */
 TC_MUST_CHECK tc_status tc_scene_table(tc_scene *scene, const char *name, tc_stored_table **out);
 
-/* Copies, which outlast the visit to the hub. With `adds_arrival`, the last column is the arrival
- * time, unless another has that name. */
+/* Copies, which outlast the visit to the hub. The second is as tc_columns_copy. */
 char *tc_scene_string(tc_scene *scene, const char *text);
 const tc_schema *tc_scene_schema(tc_scene *scene, const tc_schema *schema, bool adds_arrival);
 

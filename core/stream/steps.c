@@ -192,7 +192,7 @@ static tc_status apply_step(tc_hub *hub, step given, tc_error *err)
             break;
         named->is_active = given.kind == TC_STEP_ACTIVATE;
         return TC_OK;
-    case TC_STEP_MERGE:
+    case TC_STEP_STATES:
     case TC_STEP_REMOVE:
         if (!named || !named->groups)
             break;
@@ -256,7 +256,7 @@ static tc_status put_record(checkpoint *self, tc_error *err)
 static tc_status put_states(void *writer, const tc_batch *states, tc_error *err)
 {
     checkpoint *self = writer;
-    TC_TRY(tc_step_add_rows(&self->record, TC_STEP_MERGE, self->name, states, err));
+    TC_TRY(tc_step_add_rows(&self->record, TC_STEP_STATES, self->name, states, err));
     return put_record(self, err);
 }
 

@@ -269,7 +269,7 @@ tc_status tc_view_copy_make(tc_scene *scene, const tc_live_definition *view, tc_
 static const tc_plan *scan_states(tc_expr_maker maker, const char *name, const tc_view_shape *shape,
                                   tc_spool *states, const bool *flags, size_t flag_count)
 {
-    const tc_expr *constants[FACETS];
+    const tc_expr *constants[FACETS] = {0};
     for (size_t i = 0; i < flag_count; i++)
         constants[i] =
             tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .as.boolean = flags[i]});

@@ -18,9 +18,9 @@
 #define TABLE                                                                   \
     "CREATE TABLE t (n BIGINT, k STRING, v DOUBLE) DISTRIBUTED BY (k) SHARDS 2" \
     " PARTITION BY RANGE (n) EVERY (10) ORDER BY (k, n);"
-#define ROWS                                                              \
-    "INSERT INTO t VALUES (1, 'a', 0.5), (12, 'a long name here', NULL);" \
-    "INSERT INTO t VALUES (2, 'a', 1.5);"
+#define ROWS                                                                          \
+    "INSERT INTO t SELECT 1, 'a', 0.5 UNION ALL SELECT 12, 'a long name here', NULL;" \
+    "INSERT INTO t SELECT 2, 'a', 1.5;"
 
 /* These stand in for the C library's, for SQLite too. Steps count down to the fault. */
 static struct {
@@ -164,7 +164,7 @@ static const struct {
     const char *before, *statement;
 } writes[] = {
     {"SHOW TABLES", "CREATE TABLE t AS SELECT 1 AS n"},
-    {TABLE ROWS, "INSERT INTO t VALUES (3, 'b', 1), (4, 'c', 2), (25, NULL, 3)"},
+    {TABLE ROWS, "INSERT INTO t SELECT * FROM (VALUES (3, 'b', 1), (4, 'c', 2), (25, NULL, 3)) v"},
     {TABLE ROWS, "OPTIMIZE TABLE t"},
     {TABLE ROWS, "ALTER TABLE t DROP PARTITIONS BEFORE 10"},
     {TABLE ROWS, "DROP TABLE t"},

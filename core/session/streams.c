@@ -1,0 +1,218 @@
+#include "session/streams.h"
+
+#include <strings.h>
+
+#include "base/names.h"
+#include "stream/backlog.h"
+#include "stream/create.h"
+#include "stream/expiry.h"
+#include "stream/graph.h"
+
+static tc_status refuse_taken(tc_attempt *run, tc_error *err)
+{
+    const tc_syntax *name = run->statement->subject;
+    (void)tc_refuse(&run->binder, name, "table \"%s\" already exists", name->text);
+    tc_error_hint(err, "DROP TABLE forgets it, and leaves its files alone");
+    return TC_ERR_QUERY;
+}
+
+tc_status tc_run_create_live(tc_attempt *run, tc_error *err)
+{
+    tc_store *store = &run->tables->store;
+    tc_flow flow;
+    if (run->statement->kind != TC_STATEMENT_CREATE_FUNCTION &&
+        tc_tables_find(run->tables, run->statement->subject->text))
+        return refuse_taken(run, err);
+    TC_TRY(tc_hub_enter(store->hub, run->context, store->database, err));
+    tc_flow_begin(&flow, store->hub, store->database, run->context, err);
+    const tc_status status = tc_hub_leave(store->hub, tc_live_create(&flow, run->statement), err);
+    tc_flow_end(&flow, status);
+    return status;
+}
+
+static tc_status refuse_kind(tc_attempt *run, const tc_live_definition *named, const char *wanted,
+                             tc_error *err)
+{
+    const uint32_t kind = named->stored->kind;
+    (void)tc_refuse(&run->binder, run->statement->subject, "\"%s\" is a %s, not %s",
+                    named->stored->name, tc_live_kind_name(kind), wanted);
+    if (run->statement->kind != TC_STATEMENT_INSERT &&
+        run->statement->kind != TC_STATEMENT_COPY_FROM)
+        tc_error_hint(err, "DROP %s drops it", kind == TC_LIVE_STREAM ? "STREAM" : "VIEW");
+    return TC_ERR_QUERY;
+}
+
+/* `own` is the definition of that name, if it is to go too. */
+static tc_status drop_with_users(tc_attempt *run, tc_hub *hub, const tc_live_definition *own,
+                                 tc_error *err)
+{
+    const tc_statement *statement = run->statement;
+    const bool is_function = statement->kind == TC_STATEMENT_DROP_FUNCTION;
+    tc_text record = {.memory = run->context->memory};
+    tc_record_start(&record);
+    tc_status status = tc_hub_release(hub, run->context, statement->subject->text, is_function,
+                                      statement->cascades, &record, err);
+    if (own)
+        tc_step_add(&record, is_function ? TC_STEP_DROP_FUNCTION : TC_STEP_DROP, own->stored->name,
+                    NULL, 0);
+    if (status == TC_OK)
+        status = tc_hub_commit(hub, &record, err);
+    tc_text_release(&record);
+    return status;
+}
+
+tc_status tc_attempt_release_name(tc_attempt *run, tc_error *err)
+{
+    const tc_store *store = &run->tables->store;
+    TC_TRY(tc_hub_enter(store->hub, run->context, store->database, err));
+    return tc_hub_leave(store->hub, drop_with_users(run, store->hub, NULL, err), err);
+}
+
+static tc_status drop(tc_attempt *run, tc_hub *hub, bool *is_done, tc_error *err)
+{
+    const tc_statement *statement = run->statement;
+    const tc_syntax *name = statement->subject;
+    const tc_live_definition *named = statement->kind == TC_STATEMENT_DROP_FUNCTION
+                                          ? tc_hub_find_function(hub, name->text)
+                                          : tc_hub_find(hub, name->text);
+    const bool wants_stream = statement->kind == TC_STATEMENT_DROP_STREAM;
+    *is_done = named || wants_stream;
+    if (!named)
+        return wants_stream && !statement->is_conditional
+                   ? tc_refuse_status(&run->binder, name, "there is no stream \"%s\" to drop",
+                                      name->text)
+                   : TC_OK;
+    if (statement->kind == TC_STATEMENT_DROP_TABLE)
+        return refuse_kind(run, named, "a table", err);
+    if (wants_stream != (named->stored->kind == TC_LIVE_STREAM))
+        return refuse_kind(run, named, wants_stream ? "a stream" : "a view", err);
+    return drop_with_users(run, hub, named, err);
+}
+
+static tc_status set_active(tc_attempt *run, tc_hub *hub, tc_error *err)
+{
+    const tc_syntax *name = run->statement->subject;
+    const tc_live_definition *named = tc_hub_find(hub, name->text);
+    if (!named || named->stored->kind == TC_LIVE_STREAM)
+        return tc_refuse_status(&run->binder, name,
+                                "there is no transform or continuous view \"%s\"", name->text);
+    const bool activates = run->statement->kind == TC_STATEMENT_ACTIVATE;
+    return tc_hub_commit_step(hub, activates ? TC_STEP_ACTIVATE : TC_STEP_DEACTIVATE, name->text,
+                              NULL, 0, err);
+}
+
+tc_status tc_run_live_statement(tc_attempt *run, bool *is_done, tc_error *err)
+{
+    const tc_statement *statement = run->statement;
+    const tc_store *store = &run->tables->store;
+    *is_done = true;
+    if (run->tables->settings->follows && !statement->next)
+        return tc_run_follow(run, err);
+    switch (statement->kind) {
+    case TC_STATEMENT_CREATE_STREAM:
+        return tc_run_create_live(run, err);
+    case TC_STATEMENT_CREATE_VIEW:
+        *is_done = statement->is_continuous || statement->clauses.count > 0;
+        return *is_done ? tc_run_create_live(run, err) : TC_OK;
+    case TC_STATEMENT_CREATE_FUNCTION:
+        *is_done = strcasecmp(statement->source->text, "trigger") == 0;
+        return *is_done ? tc_run_create_live(run, err) : TC_OK;
+    case TC_STATEMENT_ACTIVATE:
+    case TC_STATEMENT_DEACTIVATE:
+        TC_TRY(tc_hub_enter(store->hub, run->context, store->database, err));
+        return tc_hub_leave(store->hub, set_active(run, store->hub, err), err);
+    case TC_STATEMENT_DROP_TABLE:
+    case TC_STATEMENT_DROP_STREAM:
+    case TC_STATEMENT_DROP_VIEW:
+    case TC_STATEMENT_DROP_FUNCTION:
+        if (statement->kind == TC_STATEMENT_DROP_TABLE &&
+            tc_tables_find(run->tables, statement->subject->text))
+            break;
+        TC_TRY(tc_hub_enter(store->hub, run->context, store->database, err));
+        return tc_hub_leave(store->hub, drop(run, store->hub, is_done, err), err);
+    default:
+        break;
+    }
+    *is_done = false;
+    return TC_OK;
+}
+
+static bool lists_arrival(const tc_statement *statement)
+{
+    const tc_syntax *column = statement->columns.first;
+    while (column && !tc_names_match(column->text, TC_ARRIVAL_COLUMN))
+        column = column->next;
+    return column != NULL;
+}
+
+static tc_status copy_columns(tc_attempt *run, const tc_hub *hub, const tc_schema **out,
+                              bool *is_stream, tc_error *err)
+{
+    const char *name = run->statement->subject->text;
+    const tc_live_definition *named = tc_hub_find(hub, name);
+    const tc_backlog *backlog = tc_hub_find_backlog(hub, name);
+    if (named && named->stored->kind != TC_LIVE_STREAM)
+        return refuse_kind(run, named, "a table or a stream", err);
+    if (!named && !backlog)
+        return TC_OK;
+    *is_stream = named != NULL;
+    *out = tc_columns_copy(named ? &named->columns : &backlog->definition.schema,
+                           named && lists_arrival(run->statement), run->binder.arena, err);
+    return *out ? TC_OK : TC_ERR_MEMORY;
+}
+
+tc_status tc_attempt_find_logged(tc_attempt *run, const tc_schema **out, bool *is_stream,
+                                 tc_error *err)
+{
+    const tc_store *store = &run->tables->store;
+    *out = NULL;
+    *is_stream = false;
+    if (tc_tables_find(run->tables, run->statement->subject->text))
+        return TC_OK;
+    TC_TRY(tc_hub_enter(store->hub, run->context, store->database, err));
+    const tc_status status = copy_columns(run, store->hub, out, is_stream, err);
+    tc_hub_leave_at_once(store->hub);
+    return status;
+}
+
+/* A table's logged rows go before those of a load, and must not outlast the table. */
+static bool must_move_backlogs(const tc_hub *hub, const tc_change *change)
+{
+    bool must = tc_backlogs_are_due(hub);
+    for (const tc_backlog *at = hub->backlogs; change && at; at = at->next)
+        must |= tc_change_effects(change, at->definition.name) != 0;
+    return must;
+}
+
+static tc_status commit_inside(tc_store *store, tc_flow *flow, const tc_insertion *insertions,
+                               size_t count, tc_change *change, tc_error *err)
+{
+    if (must_move_backlogs(store->hub, change)) {
+        store->has_changed = true;
+        TC_TRY(tc_backlogs_move(store->hub, store->context, store->database, err));
+    }
+    for (size_t i = 0; i < count; i++)
+        TC_TRY(tc_flow_insert(flow, insertions[i].name, insertions[i].rows));
+    return tc_flow_commit(flow, change);
+}
+
+tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions, size_t count,
+                          tc_change *change, tc_error *err)
+{
+    tc_flow flow;
+    TC_TRY(tc_hub_enter_and_expire(store->hub, store->context, store->database, err));
+    tc_flow_begin(&flow, store->hub, store->database, store->context, err);
+    tc_status status = commit_inside(store, &flow, insertions, count, change, err);
+    status = tc_hub_leave(store->hub, status, err);
+    tc_flow_end(&flow, status);
+    return status;
+}
+
+tc_status tc_store_end_table_change(tc_store *store, tc_change *change, tc_status status,
+                                    tc_error *err)
+{
+    if (status == TC_OK)
+        status = tc_store_commit(store, NULL, 0, change, err);
+    tc_change_destroy(change);
+    return status;
+}

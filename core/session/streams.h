@@ -1,0 +1,36 @@
+/* The statements that go through the log: those about streams, transforms, continuous views and
+ * output functions, and small inserts. */
+#pragma once
+#include "session/attempt.h"
+
+/* Runs the statement if it creates, drops, pauses or follows such a thing, and sets *is_done. */
+TC_MUST_CHECK tc_status tc_run_live_statement(tc_attempt *run, bool *is_done, tc_error *err);
+/* Also for a CREATE VIEW that has turned out to read a stream. */
+TC_MUST_CHECK tc_status tc_run_create_live(tc_attempt *run, tc_error *err);
+/* Before a table, a plain view or an SQL function is dropped: refuses that if a transform or a
+ * continuous view needs it, or with CASCADE drops those. */
+TC_MUST_CHECK tc_status tc_attempt_release_name(tc_attempt *run, tc_error *err);
+
+/* The columns of the stream that the statement names, or of its table if that has logged rows; else
+ * NULL. This needs no snapshot. */
+TC_MUST_CHECK tc_status tc_attempt_find_logged(tc_attempt *run, const tc_schema **out,
+                                               bool *is_stream, tc_error *err);
+
+/* Rows for a stream or a table, with its types, in a sealed spool. */
+typedef struct {
+    const char *name;
+    tc_spool *rows;
+} tc_insertion;
+
+/* Commits the insertions and the change, which may be NULL, together with all that their rows do to
+ * transforms and views. Durable once it returns. */
+TC_MUST_CHECK tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions,
+                                        size_t count, tc_change *change, tc_error *err);
+/* As tc_store_end_change, for one that adds rows to a table or removes them. */
+TC_MUST_CHECK tc_status tc_store_end_table_change(tc_store *store, tc_change *change,
+                                                  tc_status status, tc_error *err);
+
+/* follow.c: gives the query's result again for each arrival of rows, until it fails or is
+ * cancelled.
+ */
+TC_MUST_CHECK tc_status tc_run_follow(tc_attempt *run, tc_error *err);

@@ -1,0 +1,8 @@
+/* pipelinedb.streams, pipelinedb.transforms and pipelinedb.views. */
+#pragma once
+#include "plan/binder.h"
+#include "stream/hub.h"
+
+/* Inside the hub. The rows are copied into the binder's arena. NULL on failure. */
+const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_hub *hub,
+                                         const tc_syntax *name);
