@@ -151,7 +151,7 @@ class Storage(support.TercetTest):
             resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
         self.write_sensors(200_000)
-        self.sql(SENSORS + "INSERT INTO t VALUES (1, 'a', 1)")
+        self.sql(SENSORS + "INSERT INTO t SELECT 1, 'a', 1")
         before = self.segments()
         writer = self.start("query", "--db", "db", "COPY t FROM 'a.csv'", stderr=subprocess.PIPE,
                             preexec_fn=limit_files)
