@@ -88,5 +88,12 @@ class Installed(support.TercetTest):
                      "share/doc/tercet/copyright", "lib/python3/dist-packages/tercet/py.typed"):
             self.assertIn(f" ./usr/{path}\n", listing)
         depends = output("dpkg-deb", "--field", deb, "Depends")
-        for package in "libzmq5", "libsqlite3-0", "libcairo2", "libcurl4", "tzdata":
-            self.assertRegex(depends, rf"\b{package}\b")
+        self.assertIn("tzdata", depends)
+        # Those that it is linked with, and those that it loads on first use.
+        libraries = set(re.findall(rb"\b(lib[\w+-]+\.so\.\d+)\0", support.TERCET.read_bytes()))
+        self.assertLessEqual({b"libzmq.so.5", b"libcairo.so.2"}, libraries)
+        owners = output("dpkg", "--search", *(f"*/{name.decode()}" for name in libraries))
+        named = set(re.findall(r"(?:^|, )([^ ,\n]+?)(?:t64)?(?=[ ,\n])", depends))
+        for name in libraries:
+            packages = re.findall(rf"(?m)^([^:]+?)(?:t64)?:.*/{re.escape(name.decode())}$", owners)
+            self.assertTrue(named.intersection(packages), name)
