@@ -178,6 +178,19 @@ class Rows(HttpTest):
         wait_for(lambda: self.server.metric("clients") == 0)
         self.assertEqual(self.stored(), [])
 
+    def test_a_stream_shows_rows_while_the_body_is_open(self):
+        self.server.rows("CREATE STREAM s (n BIGINT);"
+                         "CREATE CONTINUOUS VIEW total AS SELECT sum(n) FROM s")
+        for headers, pieces, total in ((CSV, ["n\n1\n2\n", "3\n"], 3),
+                                       (JSONL, ['{"n": 1}\n{"n": 2}\n', '{"n": 3}'], 9)):
+            connection = self.start_chunks(self.server, "/v1/tables/s", headers)
+            self.send_chunk(connection, pieces[0])
+            wait_for(lambda: self.server.rows("SELECT * FROM total") == [[str(total)]], 20)
+            self.send_chunk(connection, pieces[1])
+            self.send_chunk(connection, "")
+            self.assertEqual(connection.getresponse().read(), b'{"rows":3}\n')
+        self.assertEqual(self.server.rows("SELECT * FROM total"), [["12"]])
+
     def test_the_table_and_the_type_must_be_known(self):
         response = self.server.request("POST", "/v1/tables/none", "n\n" + "1\n" * 500_000, CSV)
         self.assertIn("none", self.error_of(response, 400)["message"])
