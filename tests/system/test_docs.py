@@ -107,8 +107,8 @@ class Manual(ClusterTest):
 
     def test_format(self):
         values, spelled = re.search(r"The doubles (.*) are (`.*`):", page("format.md")).groups()
-        self.query("CREATE TABLE t (x DOUBLE); INSERT INTO t VALUES "
-                   + ", ".join(f"({value})" for value in values.split(",")), "--db", "db")
+        self.query("CREATE TABLE t (x DOUBLE); COPY t FROM '-'", "--db", "db",
+                   stdin="x\n" + values.replace(", ", "\n"))
         segment, = (self.folder / "db/segments").glob("*.seg")
         wanted = bytes.fromhex(spelled.replace("`", ""))
         self.assertEqual(segment.read_bytes()[:len(wanted)].hex(" "), wanted.hex(" "))

@@ -90,7 +90,7 @@ class Installed(support.TercetTest):
         depends = output("dpkg-deb", "--field", deb, "Depends")
         self.assertIn("tzdata", depends)
         # Those that it is linked with, and those that it loads on first use.
-        libraries = set(re.findall(rb"\b(lib[\w+-]+\.so\.\d+)\0", support.TERCET.read_bytes()))
+        libraries = set(re.findall(rb"(lib[\w+-]+\.so\.\d+)\0", support.TERCET.read_bytes()))
         self.assertLessEqual({b"libzmq.so.5", b"libcairo.so.2"}, libraries)
         owners = output("dpkg", "--search", *(f"*/{name.decode()}" for name in libraries))
         named = set(re.findall(r"(?:^|, )([^ ,\n]+?)(?:t64)?(?=[ ,\n])", depends))
