@@ -5,8 +5,10 @@ import os
 import shutil
 import statistics
 import subprocess
+import tempfile
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Callable
 
 import support
@@ -109,14 +111,13 @@ class Bench:
 
     def race(self, *contenders, same_output=()):
         """Runs them in turn, round after round. The first round only warms the cache."""
-        outputs = {id(each): self.folder / f"output-{i}" for i, each in enumerate(contenders)}
-        for round_number in range(self.options.runs + 1):
-            for contender in contenders:
-                seconds = contender.run(outputs[id(contender)], self.environment)
-                if round_number > 0:
-                    contender.seconds.append(seconds)
-        for a, b in zip(same_output, same_output[1:]):
-            if not filecmp.cmp(outputs[id(a)], outputs[id(b)], shallow=False):
-                raise OSError(f"{a.label} and {b.label} gave different results")
-        for output in outputs.values():
-            output.unlink()
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            outputs = {id(each): Path(folder, str(i)) for i, each in enumerate(contenders)}
+            for round_number in range(self.options.runs + 1):
+                for contender in contenders:
+                    seconds = contender.run(outputs[id(contender)], self.environment)
+                    if round_number > 0:
+                        contender.seconds.append(seconds)
+            for a, b in zip(same_output, same_output[1:]):
+                if not filecmp.cmp(outputs[id(a)], outputs[id(b)], shallow=False):
+                    raise OSError(f"{a.label} and {b.label} gave different results")

@@ -12,7 +12,8 @@ import polars as pl
 def read(path):
     """Gives Polars the types and the time format, which is its quickest way to read."""
     with open(path) as file:
-        has_epochs = "-" not in file.readlines(200)[1].split(",")[0]
+        file.readline()
+        has_epochs = "-" not in file.readline().split(",")[0]
     types = {"time": pl.Int64 if has_epochs else pl.String, "device": pl.Categorical,
              "temperature": pl.Float64}
     time = pl.col("time")
