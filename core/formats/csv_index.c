@@ -115,7 +115,7 @@ TC_INLINE tc_csv_index index_with(chunk_reader read, xor_runner running_xor, mar
         .dialect = dialect, .text = text, .index = {.flaw = SIZE_MAX, .is_ascii = true}};
     for (size_t at = begin; at < end && self.index.count < wanted; at += 64) {
         chunk bits = read(text + at, dialect);
-        if (bits.is_plain && !(self.inside | self.closed) && end - at > 64) {
+        if (end - at > 64 && bits.is_plain && !(self.inside | self.closed)) {
             at = index_plain(read, write, &self, at, end - 64, marks, wanted) - 64;
             continue;
         }
