@@ -32,7 +32,7 @@ if(TERCET_FUZZ)
 endif()
 if(TERCET_SANITIZE)
   add_compile_definitions(TERCET_SANITIZED)
-  add_compile_options(-fsanitize=${TERCET_SANITIZE} -fno-sanitize-recover=all
+  add_compile_options(-fsanitize=${TERCET_SANITIZE} -fno-sanitize-recover=all -g1
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${TERCET_SANITIZE})
 endif()

@@ -2,6 +2,12 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 get_property(layers GLOBAL PROPERTY TERCET_LAYERS)
 get_filename_component(shared_dir ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
 
+# The tests in which threads share the most, for ThreadSanitizer.
+set(threaded_tests
+    consistency consistency.stored sql.workers
+    system.cluster system.cluster_stored system.file_scans system.http system.object_faults
+    unit.api unit.cluster_fault unit.file_split unit.load unit.sampling unit.spill)
+
 # tercet_test(NAME COMMAND...) runs from the project's root. Exit status 77 means skipped.
 function(tercet_test name)
   add_test(NAME ${name} COMMAND ${ARGN} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -11,6 +17,9 @@ function(tercet_test name)
                   TSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/tsan-suppressions.txt)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77
                                           TIMEOUT 600)
+  if(name IN_LIST threaded_tests)
+    set_tests_properties(${name} PROPERTIES LABELS threaded)
+  endif()
 endfunction()
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
