@@ -254,3 +254,8 @@ tc_status tc_file_table_open_received(tc_context *context, const tc_file_spec *s
     *out = status == TC_OK ? &set->table : NULL;
     return status;
 }
+
+const tc_input *tc_file_table_first_input(const tc_table *table)
+{
+    return ((const tc_file_set *)table)->inputs;
+}

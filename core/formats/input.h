@@ -42,6 +42,9 @@ static inline uint64_t tc_input_row_bytes(const tc_input *input)
     return input->size - input->layout.start;
 }
 
+/* Of a table of files that has any. */
+const tc_input *tc_file_table_first_input(const tc_table *table);
+
 /* Notes what the newly opened file is like, so that changes to it can be told. */
 TC_MUST_CHECK tc_status tc_input_stamp(tc_input *input, const tc_file *file, tc_error *err);
 /* Fails if the file is no longer the one that was stamped. Lines added at its end are allowed. */

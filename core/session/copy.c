@@ -100,12 +100,23 @@ const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena 
     return columns ? tc_plan_scan(maker, table, columns, table->schema.count) : NULL;
 }
 
-tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
+static tc_status load_files(tc_attempt *run, const tc_stored_table *table, const tc_file_spec *spec,
+                            tc_error *err)
 {
     const tc_catalog *catalog = run->binder.catalog;
+    const tc_table *files;
+    if (!table && !run->context->fs->confined && spec->pattern_count == 1 &&
+        strcmp(spec->patterns[0], "-") == 0)
+        return tc_stream_copy_input(run, spec, err);
+    TC_TRY(catalog->open_files(catalog->self, spec, &files, err));
+    const tc_plan *scan = tc_attempt_scan(run, files, run->binder.arena);
+    return scan ? tc_insert_plan(run, table, scan, err) : err->status;
+}
+
+tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
+{
     const tc_stored_table *table;
     const tc_output_format *format;
-    const tc_table *files;
     tc_file_spec spec;
     tc_schema declared;
     TC_TRY(tc_attempt_find_filled(run, &table, &declared, err));
@@ -115,9 +126,7 @@ tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
     spec.format = !format                    ? TC_FILES_BY_NAME
                   : format == &tc_format_csv ? TC_FILES_CSV
                                              : TC_FILES_JSON;
-    TC_TRY(catalog->open_files(catalog->self, &spec, &files, err));
-    const tc_plan *scan = tc_attempt_scan(run, files, run->binder.arena);
-    const tc_status status = scan ? tc_insert_plan(run, table, scan, err) : err->status;
+    const tc_status status = load_files(run, table, &spec, err);
     if (status != TC_OK && !table)
         tc_stream_copy_blame(run->row_count, err);
     return status;

@@ -12,5 +12,9 @@ TC_MUST_CHECK tc_status tc_attempt_find_stream(tc_attempt *run, const tc_schema 
  * whatever has arrived, a few times a second; it keeps nothing in the binder's arena. */
 TC_MUST_CHECK tc_status tc_stream_copy(tc_attempt *run, const tc_plan *rows, uint64_t *committed,
                                        tc_error *err);
+/* stream_pipe.c: the same for the rows of standard input, as they arrive. Adds to the attempt's
+ * count of rows. */
+TC_MUST_CHECK tc_status tc_stream_copy_input(tc_attempt *run, const tc_file_spec *spec,
+                                             tc_error *err);
 /* Call once if such a COPY fails in any way: adds the rows that stay to the error. */
 void tc_stream_copy_blame(uint64_t committed, tc_error *err);
