@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -170,6 +171,23 @@ static tc_status keep_paths(const char *const *found, size_t count, tc_arena *ar
     return TC_OK;
 }
 
+/* A pattern can lead out of the roots after its first wildcard, and must not learn even the names
+ * there. A link that leads out from within stays, to be refused when it is opened. */
+static size_t drop_hidden(const tc_fs *fs, char **paths, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        tc_error refusal;
+        char *path = paths[i], folder[PATH_MAX];
+        snprintf(folder, sizeof folder, "%s", path);
+        if (tc_roots_check_path(fs, dirname(folder), &refusal) == TC_OK) {
+            paths[i] = paths[kept];
+            paths[kept++] = path;
+        }
+    }
+    return kept;
+}
+
 static int stop_unless_missing(const char *path, int cause)
 {
     (void)path;
@@ -187,10 +205,11 @@ tc_status tc_file_glob(const tc_fs *fs, const char *pattern, tc_arena *arena, co
     glob_t found = {0};
     const int result = glob(pattern, GLOB_NOSORT | GLOB_MARK | GLOB_BRACE | GLOB_TILDE,
                             stop_unless_missing, &found);
-    const tc_status status = result == 0 || result == GLOB_NOMATCH
-                                 ? keep_paths((const char *const *)found.gl_pathv, found.gl_pathc,
-                                              arena, paths, count, err)
-                                 : tc_fail_errno(err, "cannot list the files of '%s'", pattern);
+    const size_t allowed = result == 0 ? drop_hidden(fs, found.gl_pathv, found.gl_pathc) : 0;
+    const tc_status status =
+        result == 0 || result == GLOB_NOMATCH
+            ? keep_paths((const char *const *)found.gl_pathv, allowed, arena, paths, count, err)
+            : tc_fail_errno(err, "cannot list the files of '%s'", pattern);
     globfree(&found);
     return status;
 }

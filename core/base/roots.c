@@ -22,7 +22,9 @@ static bool is_under_a_root(const tc_fs *fs, const char *real)
 static tc_status refuse(const char *path, tc_error *err)
 {
     tc_error_set(err, TC_ERR_DENIED, "'%s' is outside the roots that may be read", path);
-    tc_error_hint(err, "add its folder to the worker's roots in the cluster file");
+    tc_error_hint(
+        err,
+        "the operator can add its folder with --root, or to a worker's roots in the cluster file");
     return TC_ERR_DENIED;
 }
 

@@ -128,7 +128,11 @@ bool tc_moment_parse(const char *text, size_t length, tc_moment *out)
     *out = (tc_moment){.seconds = days * TC_SECONDS_PER_DAY};
     if (in.at == in.end)
         return true;
-    if (!(accept(&in, ' ') || accept(&in, 'T') || accept(&in, 't')) || !read_clock(&in, out))
+    if (!(accept(&in, ' ') || accept(&in, 'T') || accept(&in, 't')))
+        return false;
+    /* JDBC writes an offset right after a date. */
+    const bool is_date = in.at < in.end && in.at[-1] == ' ' && (*in.at == '+' || *in.at == '-');
+    if (!is_date && !read_clock(&in, out))
         return false;
     if (in.at == in.end)
         return true;

@@ -106,7 +106,7 @@ static tc_status run_query(tc_pg_connection *connection, const char *sql, tc_err
 
 static const char *own_sql(const tc_pg_prepared *prepared)
 {
-    return prepared->catalog_query ? NULL : prepared->script.sql;
+    return prepared->is_answer ? NULL : prepared->script.sql;
 }
 
 /* Sets *sql to the text that an error's position is in. */

@@ -36,8 +36,8 @@ static tc_status fill(tc_pg_connection *connection, const tc_pg_message *message
                       tc_pg_prepared *prepared, tc_error *err)
 {
     tc_arena *arena = &prepared->arena;
-    bool is_answer;
-    TC_TRY(tc_pg_parse_sql(connection, message->text, &prepared->script, &is_answer, err));
+    TC_TRY(
+        tc_pg_parse_sql(connection, message->text, &prepared->script, &prepared->is_answer, err));
     const tc_statement *statement = prepared->script.first;
     if (statement && statement->next)
         return tc_fail(err, TC_ERR_SYNTAX, "only one statement at a time can be prepared");
@@ -45,8 +45,6 @@ static tc_status fill(tc_pg_connection *connection, const tc_pg_message *message
         TC_MAX(message->count, statement ? statement->parameter_count : 0);
     if (!(prepared->name =
               tc_arena_string(arena, message->statement, strlen(message->statement), err)) ||
-        (is_answer && !(prepared->catalog_query =
-                            tc_arena_string(arena, message->text, strlen(message->text), err))) ||
         !(prepared->oids = tc_arena_alloc(arena, count, sizeof *prepared->oids, err)) ||
         !(prepared->declared = tc_arena_alloc(arena, count, sizeof *prepared->declared, err)))
         return TC_ERR_MEMORY;
@@ -88,19 +86,8 @@ tc_status tc_pg_parse(tc_pg_connection *connection, const tc_pg_message *message
 tc_status tc_pg_prepared_find(tc_pg_connection *connection, const char *name, tc_pg_prepared **out,
                               tc_error *err)
 {
-    tc_pg_prepared *prepared = *out = *find_link(connection, name);
-    if (!prepared)
-        return tc_fail(err, TC_ERR_QUERY, "there is no prepared statement \"%s\"", name);
-    if (!prepared->catalog_query)
-        return TC_OK;
-    tc_script script;
-    bool is_answer;
-    const tc_status status =
-        tc_pg_parse_sql(connection, prepared->catalog_query, &script, &is_answer, err);
-    tc_script_release(status == TC_OK ? &prepared->script : &script);
-    if (status == TC_OK)
-        prepared->script = script;
-    return status;
+    *out = *find_link(connection, name);
+    return *out ? TC_OK : tc_fail(err, TC_ERR_QUERY, "there is no prepared statement \"%s\"", name);
 }
 
 static tc_status describe(tc_pg_connection *connection, tc_pg_prepared *prepared, tc_arena *arena,

@@ -9,7 +9,7 @@ struct tc_pg_prepared {
     tc_arena arena;
     const char *name;
     tc_script script;
-    const char *catalog_query; /* its own text, if the script is an answer that may grow stale */
+    bool is_answer; /* the script is not the text that the client sent */
     size_t parameter_count;
     uint32_t *oids;         /* as declared, or once it is described as its places ask */
     tc_parameter *declared; /* only the types */
@@ -24,7 +24,6 @@ TC_MUST_CHECK tc_status tc_pg_parse(tc_pg_connection *connection, const tc_pg_me
 TC_MUST_CHECK tc_status tc_pg_describe_prepared(tc_pg_connection *connection,
                                                 tc_pg_prepared *prepared, tc_error *err);
 
-/* Also brings it up to date. */
 TC_MUST_CHECK tc_status tc_pg_prepared_find(tc_pg_connection *connection, const char *name,
                                             tc_pg_prepared **out, tc_error *err);
 /* Fills in the type ids that were not declared. */

@@ -18,6 +18,7 @@ static const struct {
     {TC_ERR_QUERY, "unknown type *", "42704"},
     {TC_ERR_QUERY, "unknown time zone *", "22023"},
     {TC_ERR_QUERY, "no function *", "42883"},
+    {TC_ERR_QUERY, "* does not take *", "42883"},
     {TC_ERR_QUERY, "there is no function *", "42883"},
     {TC_ERR_QUERY, "there is no parameter *", "42P02"},
     {TC_ERR_QUERY, "there is no prepared statement *", "26000"},

@@ -41,7 +41,7 @@ typedef enum {
 typedef struct {
     tc_pg_oid oid;
     uint32_t array_oid;
-    const char *name, *sql_name;
+    const char *name;
     int16_t size;   /* -1 if it varies */
     tc_type_id own; /* of a parameter; NULL lets its place decide */
 } tc_pg_type;
