@@ -86,10 +86,20 @@ static bool loads_in_pieces(const intake *self)
     return !self->table && self->format.kind != TC_COPY_JSON;
 }
 
+/* psql sends this line after data in a script, whatever its format. No JSON ends so. */
+static void drop_end_marker(tc_text *pending)
+{
+    static const char marker[] = "\\.\n";
+    if (pending->length >= strlen(marker) && strcmp(pending->data + pending->length - strlen(marker), marker) == 0)
+        pending->length -= strlen(marker);
+}
+
 /* Moves the whole rows that have arrived to the file. */
 static tc_status take_rows(intake *self, bool is_last, tc_error *err)
 {
     tc_text *pending = &self->pending;
+    if (self->format.kind >= TC_COPY_JSON)
+        drop_end_marker(pending);
     if (self->awaits_header)
         TC_TRY(take_header(self, is_last, err));
     if (!self->awaits_header) {
