@@ -1,5 +1,6 @@
 /* Rows kept for later: in memory while the budget allows, then in a temporary file.
- * Filled from any threads, sealed, then read from any threads. */
+ * Filled from any threads, sealed, then read from any threads. When reading ends, this may repeat.
+ */
 #pragma once
 #include "data/builder.h"
 #include "data/source.h"

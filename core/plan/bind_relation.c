@@ -68,6 +68,15 @@ static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
     for (const tc_definition *at = binder->definitions; at && !name->qualifier; at = at->earlier)
         if (tc_names_match(at->name, name->text))
             return at->plan;
+    /* PostgreSQL's tools write the one schema that there is. */
+    if (name->qualifier && tc_names_match(name->qualifier, "public")) {
+        tc_syntax *plain = tc_bind_array(binder, 1, tc_syntax);
+        if (!plain)
+            return NULL;
+        *plain = *name;
+        plain->qualifier = NULL;
+        name = plain;
+    }
     if (is_live(binder, name, &live))
         return live;
     if (name->qualifier)

@@ -127,7 +127,7 @@ tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
                   : format == &tc_format_csv ? TC_FILES_CSV
                                              : TC_FILES_JSON;
     const tc_status status = load_files(run, table, &spec, err);
-    if (status != TC_OK && !table)
+    if (status != TC_OK && !table && !run->tables->store.deferred)
         tc_stream_copy_blame(run->row_count, err);
     return status;
 }

@@ -90,7 +90,8 @@ static bool loads_in_pieces(const intake *self)
 static void drop_end_marker(tc_text *pending)
 {
     static const char marker[] = "\\.\n";
-    if (pending->length >= strlen(marker) && strcmp(pending->data + pending->length - strlen(marker), marker) == 0)
+    if (pending->length >= strlen(marker) &&
+        strcmp(pending->data + pending->length - strlen(marker), marker) == 0)
         pending->length -= strlen(marker);
 }
 
@@ -207,7 +208,7 @@ tc_status tc_run_copy_in(tc_attempt *run, tc_error *err)
     self.awaits_header = self.format.has_header || (is_named_csv && !self.table);
 
     const tc_status status = receive(&self, err);
-    if (status != TC_OK && !self.table)
+    if (status != TC_OK && !self.table && !run->tables->store.deferred)
         tc_stream_copy_blame(run->row_count, err);
     tc_file_close(&self.file);
     tc_text_release(&self.pending);

@@ -10,9 +10,6 @@
 #include "session/stream_copy.h"
 #include "session/streams.h"
 
-/* Up to so many VALUES go through the log, and make no segment of their own. */
-#define MOST_LOGGED_ROWS 1024
-
 /* Where the columns of the incoming rows go. */
 typedef struct {
     uint64_t id; /* 0 for a table that is yet to be made */
@@ -110,7 +107,7 @@ static bool is_bare_values(const tc_syntax *source)
 
 static bool is_small(const tc_syntax *source)
 {
-    return is_bare_values(source) && source->query->items.count <= MOST_LOGGED_ROWS;
+    return is_bare_values(source) && source->query->items.count <= TC_MOST_LOGGED_ROWS;
 }
 
 /* Whether it has no subquery, and calls only built-in functions. A deep tree is given up on. */
@@ -211,6 +208,7 @@ tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table, const tc
     if (!table)
         return tc_stream_copy(run, rows, &run->row_count, err);
     TC_TRY(find_destination(run, table->id, &table->definition, &to));
+    to.is_logged = run->tables->store.deferred != NULL;
     return load_plan(run, &to, rows, err);
 }
 
@@ -235,7 +233,7 @@ tc_status tc_run_insert(tc_attempt *run, tc_error *err)
         TC_TRY(tc_attempt_find_stored(run, &table, err));
         TC_TRY(find_destination(run, table->id, &table->definition, &to));
     }
-    to.is_logged = is_stream || suits_log;
+    to.is_logged = is_stream || suits_log || run->tables->store.deferred;
     return load_source(run, &to, err);
 }
 

@@ -4,6 +4,7 @@
 #include "session/session_state.h"
 #include "session/statement.h"
 #include "sql/parse.h"
+#include "stream/definition.h"
 
 static tc_status locate(const char *sql, size_t length, tc_status status, tc_error *err)
 {
@@ -24,23 +25,6 @@ void tc_script_release(tc_script *script)
 {
     tc_arena_release(&script->arena);
     script->first = NULL;
-}
-
-const tc_schema *tc_schema_copy(const tc_schema *schema, tc_arena *arena, tc_error *err)
-{
-    tc_schema *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
-    tc_field *fields = copy ? tc_arena_alloc(arena, schema->count, sizeof *fields, err) : NULL;
-    if (!fields)
-        return NULL;
-    for (size_t i = 0; i < schema->count; i++) {
-        const char *name = schema->fields[i].name;
-        fields[i] =
-            (tc_field){tc_arena_string(arena, name, strlen(name), err), schema->fields[i].type};
-        if (!fields[i].name)
-            return NULL;
-    }
-    *copy = (tc_schema){schema->count, fields};
-    return copy;
 }
 
 /* A client may shorten the operator's timeout, but not lengthen it. */
@@ -180,8 +164,9 @@ static tc_status describe(tc_session *session, const tc_statement *statement,
     if (statement->kind == TC_STATEMENT_SHOW) {
         tc_field column;
         TC_TRY(tc_show_column(statement, &column, err));
-        return (*out = tc_schema_copy(&(tc_schema){1, &column}, arena, err)) ? TC_OK
-                                                                             : TC_ERR_MEMORY;
+        return (*out = tc_columns_copy(&(tc_schema){1, &column}, false, arena, err))
+                   ? TC_OK
+                   : TC_ERR_MEMORY;
     }
     if (tc_statement_needs_snapshot(statement))
         TC_TRY(tc_store_begin_statement(&tables->store, err));

@@ -66,9 +66,6 @@ TC_MUST_CHECK tc_status tc_session_describe(tc_session *session, const tc_script
                                             const tc_request *request, bool knows_values,
                                             tc_arena *arena, tc_description *out, tc_error *err);
 
-/* With its names, in `arena`. NULL on failure. */
-const tc_schema *tc_schema_copy(const tc_schema *schema, tc_arena *arena, tc_error *err);
-
 typedef enum {
     TC_TRANSACTION_NONE, /* each statement commits by itself */
     TC_TRANSACTION_OPEN,

@@ -60,8 +60,12 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
 
 void tc_session_destroy(tc_session *session)
 {
-    if (session)
-        tc_tables_release(&session->tables);
+    if (!session)
+        return;
+    if (session->transaction.rows.first)
+        tc_context_notice(&session->context, "the open transaction is rolled back");
+    tc_deferred_release(&session->transaction.rows);
+    tc_tables_release(&session->tables);
     tc_free(session);
 }
 

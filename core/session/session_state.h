@@ -1,7 +1,6 @@
 /* The inside of a session, and the statements that are about the session itself. */
 #pragma once
-#include "session/request.h"
-#include "session/tables.h"
+#include "session/deferred.h"
 
 /* All that SET changes. */
 typedef struct {
@@ -16,6 +15,7 @@ typedef struct {
     tc_transaction_state state;
     bool is_read_only;
     tc_preferences before;
+    tc_deferred rows;
 } tc_transaction;
 
 struct tc_session {

@@ -10,6 +10,7 @@
 #include "session/explain.h"
 #include "session/listing.h"
 #include "session/streams.h"
+#include "stream/definition.h"
 
 #define TEXT_FIELD(name)         \
     {                            \
@@ -306,7 +307,7 @@ static tc_status describe_query(tc_attempt *run, tc_arena *arena, const tc_schem
 {
     const tc_plan *plan;
     TC_TRY(tc_attempt_bind(run, run->statement->subject, &plan, err));
-    return (*out = tc_schema_copy(&plan->schema, arena, err)) ? TC_OK : TC_ERR_MEMORY;
+    return (*out = tc_columns_copy(&plan->schema, false, arena, err)) ? TC_OK : TC_ERR_MEMORY;
 }
 
 static tc_status describe_statement(tc_attempt *run, tc_arena *arena, const tc_schema **out,

@@ -3,11 +3,14 @@
 #include "session/glance.h"
 #include "store/change.h"
 
+typedef struct tc_deferred tc_deferred; /* session/deferred.h */
+
 /* Start with the context, and zero the rest. */
 struct tc_store {
     tc_context *context;
     struct tc_hub *hub; /* the log */
     bool owns_hub;
+    tc_deferred *deferred; /* where inserted rows go while a transaction is open; else NULL */
     tc_glance glance;      /* during a statement */
     tc_database *database; /* without a folder, NULL until a table is made */
     tc_snapshot *snapshot; /* during a statement, if there is a database */

@@ -1,8 +1,10 @@
 #include "session/streams.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #include "base/names.h"
+#include "session/deferred.h"
 #include "stream/backlog.h"
 #include "stream/create.h"
 #include "stream/expiry.h"
@@ -200,6 +202,9 @@ tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions, size_
                           tc_change *change, tc_error *err)
 {
     tc_flow flow;
+    assert(!(store->deferred && change));
+    if (store->deferred)
+        return tc_deferred_add(store->deferred, store->context, insertions, count, err);
     TC_TRY(tc_hub_enter_and_expire(store->hub, store->context, store->database, err));
     tc_flow_begin(&flow, store->hub, store->database, store->context, err);
     tc_status status = commit_inside(store, &flow, insertions, count, change, err);

@@ -16,6 +16,9 @@ TC_MUST_CHECK tc_status tc_attempt_release_name(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_attempt_find_logged(tc_attempt *run, const tc_schema **out,
                                                bool *is_stream, tc_error *err);
 
+/* Up to so many rows for a table go through the log, and make no segment of their own. */
+#define TC_MOST_LOGGED_ROWS 1024
+
 /* Rows for a stream or a table, with its types, in a sealed spool. */
 typedef struct {
     const char *name;
@@ -23,7 +26,7 @@ typedef struct {
 } tc_insertion;
 
 /* Commits the insertions and the change, which may be NULL, together with all that their rows do to
- * transforms and views. Durable once it returns. */
+ * transforms and views. Durable once it returns, unless the store defers the rows. */
 TC_MUST_CHECK tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions,
                                         size_t count, tc_change *change, tc_error *err);
 /* As tc_store_end_change, for one that adds rows to a table or removes them. */

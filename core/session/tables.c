@@ -2,7 +2,9 @@
 
 #include "base/names.h"
 #include "exec/set_function.h"
+#include "session/deferred.h"
 #include "session/file_spec.h"
+#include "session/information.h"
 
 /* Each of these lives in its own arena. */
 
@@ -220,10 +222,16 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
                            const tc_plan **out)
 {
     tc_tables *tables = self;
-    if (relation->kind == TC_SYNTAX_NAME && !relation->qualifier &&
-        tc_tables_find(tables, relation->text))
+    const bool is_name = relation->kind == TC_SYNTAX_NAME && !relation->qualifier;
+    if (is_name && tc_tables_find(tables, relation->text))
         return TC_OK;
-    return tc_glance_bind(&tables->store, tables->settings->engine != NULL, binder, relation, out);
+    if (relation->kind == TC_SYNTAX_NAME && !is_name &&
+        tc_names_match(relation->qualifier, "information_schema"))
+        return tc_bind_information(tables, binder, relation, out);
+    TC_TRY(tc_glance_bind(&tables->store, tables->settings->engine != NULL, binder, relation, out));
+    return is_name && tables->store.deferred
+               ? tc_deferred_bind(&tables->store, binder, relation, out)
+               : TC_OK;
 }
 
 tc_catalog tc_tables_catalog(tc_tables *tables)

@@ -14,6 +14,7 @@ typedef struct {
     tc_store store;
     tc_named_files *names;
     tc_open_table *open;
+    bool lists_columns; /* information_schema is binding a relation */
 } tc_tables;
 
 void tc_tables_release(tc_tables *tables);

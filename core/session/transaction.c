@@ -55,7 +55,8 @@ tc_status tc_transaction_admit(const tc_session *session, const tc_statement *st
         return TC_OK;
     if (is_open ? transaction->is_read_only : session->preferences.is_read_only)
         return tc_fail(err, TC_ERR_QUERY, "a read-only transaction cannot change anything");
-    if (!is_open)
+    if (!is_open || kind == TC_STATEMENT_INSERT || kind == TC_STATEMENT_COPY_FROM ||
+        kind == TC_STATEMENT_COPY_IN)
         return TC_OK;
     tc_error_set(err, TC_ERR_QUERY,
                  "this statement cannot be rolled back, so it cannot run inside a transaction");
@@ -121,19 +122,32 @@ tc_status tc_run_begin(tc_session *session, const tc_statement *statement, tc_er
         *transaction = (tc_transaction){.state = TC_TRANSACTION_OPEN,
                                         .is_read_only = is_read_only,
                                         .before = session->preferences};
+    session->tables.store.deferred =
+        transaction->state == TC_TRANSACTION_OPEN ? &transaction->rows : NULL;
     return TC_OK;
 }
 
+/* A commit that fails ends the transaction too. */
 tc_status tc_run_end(tc_session *session, const tc_statement *statement, tc_error *err)
 {
     tc_transaction *transaction = &session->transaction;
+    tc_store *store = &session->tables.store;
     if (*after_noise(statement))
         return refuse_words(statement, after_noise(statement), err);
-    if (transaction->state == TC_TRANSACTION_NONE)
+    if (transaction->state == TC_TRANSACTION_NONE) {
         tc_context_notice(&session->context, "there is no transaction in progress");
-    else if (statement->kind == TC_STATEMENT_ROLLBACK ||
-             transaction->state == TC_TRANSACTION_FAILED)
+        return TC_OK;
+    }
+    const bool commits =
+        statement->kind == TC_STATEMENT_COMMIT && transaction->state == TC_TRANSACTION_OPEN;
+    const bool prefers_log = session->settings.database && !store->disables_binary_zone_maps;
+    store->deferred = NULL;
+    const tc_status status =
+        commits ? tc_deferred_commit(&transaction->rows, store, prefers_log, err) : TC_OK;
+    tc_tables_end_statement(&session->tables);
+    tc_deferred_release(&transaction->rows);
+    if (!commits || status != TC_OK)
         session->preferences = transaction->before;
     transaction->state = TC_TRANSACTION_NONE;
-    return TC_OK;
+    return status;
 }

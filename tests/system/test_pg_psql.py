@@ -123,8 +123,8 @@ class Psql(support.TercetTest):
             ('\\d "a$\'.\\b"', ["odd,integer,,,"]),
             ("\\d v", ["m,integer,,,"]),
             ("\\d+ counted", ["count,bigint,,,,plain,"]),
-            ("\\d s", ["x,integer,,,,"]),
-            ("\\d+ s", ["x,integer,,,,,plain,,"]),
+            ("\\d s", ["x,integer,,,,", "arrival_timestamp,timestamptz,,,,"]),
+            ("\\d+ s", ["x,integer,,,,,plain,,", "arrival_timestamp,timestamptz,,,,,plain,,"]),
             ("\\l", ["tercet,UTF8"]),
             ("\\dn", ["public"]),
             ("CREATE EXTERNAL TABLE log LOCATION 'log.csv'; \\d log", ["n,bigint,,,"]),
@@ -134,6 +134,14 @@ class Psql(support.TercetTest):
                 self.assertEqual(self.server.run(command, "-t").splitlines(), expected)
         self.assertEqual(len(self.server.run("\\d", "-t").splitlines()), 6)
         self.assertIn("catalog is not supported", self.server.psql("\\du").stderr)
+
+    def test_the_information_schema_bears_broken_and_circular_views(self):
+        self.assertEqual(self.server.run("""
+            CREATE TABLE t (a INT); CREATE VIEW broken AS SELECT a FROM t; DROP TABLE t;
+            CREATE VIEW names AS SELECT table_name, column_name FROM information_schema.columns;
+            SELECT table_name, column_name FROM information_schema.columns;
+            SELECT * FROM information_schema.tables""", "-t").splitlines(),
+            ["names,table_name", "names,column_name", "public,broken,VIEW", "public,names,VIEW"])
 
     def test_notices_reach_the_client(self):
         done = self.server.psql(

@@ -306,17 +306,43 @@ class Transactions(Served):
 
     def test_a_commit_that_fails_adds_nothing(self):
         self.add_rows()
-        self.db.execute("DROP TABLE t; CREATE TABLE t (a INT NOT NULL, b TEXT)")
+        self.open.execute("INSERT INTO u VALUES (1)")
+        self.db.execute("DROP TABLE u; CREATE TABLE u (a TEXT)")
         self.assertRaises(errors.SerializationFailure, self.open.commit)
-        self.assertEqual(self.open.execute("SELECT * FROM t").fetchall(), [])
+        self.open.execute("INSERT INTO u SELECT 'x' FROM generate_series(1, 5000)")
+        self.open.execute("INSERT INTO t VALUES (NULL, '')")
+        self.assertRaises(errors.NotNullViolation, self.open.commit)
+        self.assertEqual(self.rows("SELECT b FROM t UNION ALL SELECT a FROM u"), [])
+
+    def test_a_transaction_reads_its_own_rows(self):
+        self.db.execute("INSERT INTO u VALUES (1)")
+        for count in 2, 4, 8:
+            self.open.execute("INSERT INTO u SELECT a + (SELECT max(a) FROM u) FROM u")
+            self.assertEqual(self.open.execute("SELECT a FROM public.u").fetchall(),
+                             [(n + 1,) for n in range(count)])
+        self.assertEqual(self.rows("SELECT a FROM u"), [(1,)])
+
+    def test_tables_and_streams_commit_together(self):
+        self.db.execute("CREATE STREAM s (a INT); CREATE VIEW v WITH (action=materialize) AS "
+                        "SELECT count(*) AS n FROM s")
+        totals = ("SELECT count(*) FROM t UNION ALL SELECT count(*) FROM u UNION ALL "
+                  "SELECT coalesce(sum(n), 0)::bigint FROM v")
+        self.add_rows()
+        self.open.execute("INSERT INTO u SELECT * FROM generate_series(1, 50000)")
+        self.open.execute("INSERT INTO s VALUES (1)")
+        with self.open.cursor().copy("COPY s FROM STDIN") as copy:
+            copy.write("2\n" * 2000)
+        self.assertEqual(self.rows(totals), [(0,), (0,), (0,)])
+        self.open.commit()
+        self.server.kill()
+        self.assertEqual(self.query(totals, "--db", "db")[1:], [["3"], ["50000"], ["2001"]])
 
     def test_what_could_not_be_kept_is_refused(self):
         for query, kind in [
             ("DROP TABLE u", errors.ActiveSqlTransaction),
             ("CREATE TABLE v (a INT)", errors.ActiveSqlTransaction),
             ("COPY u TO 'u.csv'", errors.ActiveSqlTransaction),
-            ("SELECT * FROM t", errors.ActiveSqlTransaction),
-            ("INSERT INTO u VALUES (1)", errors.ActiveSqlTransaction),
+            ("CREATE STREAM s (a INT)", errors.ActiveSqlTransaction),
             ("SAVEPOINT s", errors.FeatureNotSupported),
             ("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", errors.FeatureNotSupported),
             ("SET TRANSACTION READ ONLY; INSERT INTO t VALUES (1, '')", errors.ReadOnlySqlTransaction),

@@ -1,0 +1,137 @@
+#include "session/deferred.h"
+
+#include "base/names.h"
+#include "plan/binder.h"
+#include "stream/definition.h"
+#include "stream/rows_table.h"
+
+typedef struct tc_deferred_rows {
+    tc_arena arena;
+    tc_insertion insertion;
+    struct tc_deferred_rows *next;
+} waiting;
+
+void tc_deferred_release(tc_deferred *deferred)
+{
+    while (deferred->first) {
+        waiting ended = *deferred->first;
+        deferred->first = ended.next;
+        tc_spool_destroy(ended.insertion.rows);
+        tc_arena_release(&ended.arena);
+    }
+}
+
+/* One name can have several: rows for a stream come with or without their arrival times. */
+static tc_status find_spool(tc_deferred *deferred, tc_context *context, const char *name,
+                            const tc_schema *columns, tc_spool **out, tc_error *err)
+{
+    waiting **link = &deferred->first;
+    while (*link && !(tc_names_match((*link)->insertion.name, name) &&
+                      tc_schema_has_types(tc_spool_schema((*link)->insertion.rows), columns)))
+        link = &(*link)->next;
+    if (!*link) {
+        tc_arena arena = {.memory = context->memory};
+        waiting *added = *link = tc_arena_alloc(&arena, 1, sizeof *added, err);
+        if (!added)
+            return TC_ERR_MEMORY;
+        added->arena = arena;
+        if (!(added->insertion.name = tc_arena_string(&added->arena, name, strlen(name), err)) ||
+            !(columns = tc_columns_copy(columns, false, &added->arena, err)))
+            return TC_ERR_MEMORY;
+        TC_TRY(tc_spool_create(context, columns, &added->insertion.rows, err));
+    }
+    *out = (*link)->insertion.rows;
+    return TC_OK;
+}
+
+static tc_status append(void *spool, const tc_batch *rows, tc_error *err)
+{
+    return tc_spool_append(spool, 0, rows, err);
+}
+
+tc_status tc_deferred_add(tc_deferred *deferred, tc_context *context,
+                          const tc_insertion *insertions, size_t count, tc_error *err)
+{
+    for (const tc_insertion *given = insertions; given < insertions + count; given++) {
+        tc_spool *kept;
+        TC_TRY(
+            find_spool(deferred, context, given->name, tc_spool_schema(given->rows), &kept, err));
+        TC_TRY(tc_spool_visit(context, given->rows, append, kept, err));
+    }
+    return TC_OK;
+}
+
+/* *out is NULL if the rows are not for a stored table. */
+static tc_status find_table(tc_store *store, const tc_insertion *insertion,
+                            const tc_stored_table **out, tc_error *err)
+{
+    TC_TRY(tc_store_begin_statement(store, err));
+    TC_TRY(tc_store_find(store, insertion->name, out, err));
+    if (*out && !tc_schema_has_types(tc_spool_schema(insertion->rows), &(*out)->table.schema))
+        return tc_fail(err, TC_ERR_QUERY, "another statement dropped \"%s\" meanwhile",
+                       insertion->name);
+    return TC_OK;
+}
+
+tc_status tc_deferred_bind(tc_store *store, tc_binder *binder, const tc_syntax *name,
+                           const tc_plan **plan)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, name);
+    for (const waiting *at = store->deferred->first; at; at = at->next) {
+        const tc_stored_table *table = NULL;
+        if (tc_names_match(at->insertion.name, name->text))
+            TC_TRY(find_table(store, &at->insertion, &table, maker.err));
+        if (!table)
+            continue;
+        tc_spool_seal(at->insertion.rows);
+        const tc_plan **parts = tc_bind_array(binder, 2, const tc_plan *);
+        if (!parts || !(parts[0] = *plan ? *plan : tc_plan_scan_all(maker, &table->table)) ||
+            !(parts[1] = tc_plan_scan_spool(maker, "the transaction", at->insertion.rows)) ||
+            !(*plan = tc_plan_union(maker, parts, 2)))
+            return maker.err->status;
+    }
+    return TC_OK;
+}
+
+/* Into segments of *change, which begins with the first. Clears *is_loaded for a stream. */
+static tc_status load(tc_store *store, const tc_insertion *insertion, tc_change **change,
+                      bool *is_loaded, tc_error *err)
+{
+    const tc_stored_table *table;
+    tc_source *rows;
+    TC_TRY(find_table(store, insertion, &table, err));
+    if (!(*is_loaded = table != NULL))
+        return TC_OK;
+    if (!*change)
+        TC_TRY(tc_store_begin_change(store, change, err));
+    TC_TRY(tc_spool_open(insertion->rows, 0, tc_spool_rows(insertion->rows), false, &rows, err));
+    const tc_status status =
+        tc_change_load(*change, table->id, &table->definition, rows, NULL, err);
+    tc_source_destroy(rows);
+    return status;
+}
+
+tc_status tc_deferred_commit(tc_deferred *deferred, tc_store *store, bool prefers_log,
+                             tc_error *err)
+{
+    tc_insertion *logged = NULL;
+    size_t count = 0, capacity = 0;
+    tc_change *change = NULL;
+    tc_status status = TC_OK;
+    for (const waiting *at = deferred->first; at && status == TC_OK; at = at->next) {
+        bool is_loaded = false;
+        tc_spool_seal(at->insertion.rows);
+        if (!prefers_log || tc_spool_rows(at->insertion.rows) > TC_MOST_LOGGED_ROWS)
+            status = load(store, &at->insertion, &change, &is_loaded, err);
+        if (status == TC_OK)
+            status =
+                tc_grow(store->context->memory, &logged, &capacity, count + 1, sizeof *logged, err);
+        if (status == TC_OK && !is_loaded)
+            logged[count++] = at->insertion;
+    }
+    if (status == TC_OK && deferred->first)
+        status = tc_store_commit(store, logged, count, change, err);
+    tc_change_destroy(change);
+    tc_free(logged);
+    return status;
+}
