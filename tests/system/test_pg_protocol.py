@@ -10,7 +10,8 @@ from cluster_support import wait_until
 from pg_support import Client, fields, message
 
 NUMBERS = "generate_series(1, 5000)"
-ENDLESS = f"SELECT count(*) FROM {NUMBERS} a, {NUMBERS} b, {NUMBERS} c, {NUMBERS} d WHERE a + b + c + d < 0"
+ENDLESS = (f"SELECT count(*) FROM {NUMBERS} a, {NUMBERS} b, {NUMBERS} c, {NUMBERS} d "
+           "WHERE a + b + c + d < 0")
 LARGE = f"SELECT repeat('x', 4000) || n FROM {NUMBERS} n"
 NONE = struct.pack(">h", 0)
 
@@ -70,12 +71,14 @@ class Messages(Served):
         self.assertEqual(cell(self.client.query("SELECT count(*) FROM t")), "1")
 
     def test_a_binary_value_without_a_type_takes_its_places(self):
-        self.assertEqual(cell(self.exchange(
-            parse("SELECT 1::bigint + $1"), bind(struct.pack(">q", 41), binary=True), execute())), "42")
+        values = bind(struct.pack(">q", 41), binary=True)
+        answers = self.exchange(parse("SELECT 1::bigint + $1"), values, execute())
+        self.assertEqual(cell(answers), "42")
 
     def test_nothing_is_a_statement_too(self):
         self.assertEqual(kinds(self.client.query("-- ping")), "I")
-        self.assertEqual(kinds(self.exchange(parse(";"), message("D", "S"), bind(), execute())), "1tn2I")
+        answers = self.exchange(parse(";"), message("D", "S"), bind(), execute())
+        self.assertEqual(kinds(answers), "1tn2I")
 
     def test_bytes_may_arrive_one_by_one(self):
         for byte in message("Q", "SELECT 'whole'"):
@@ -120,7 +123,8 @@ class Messages(Served):
                 self.assertEqual(code(client.until_ready()), "08P01")
         newer = self.connect(logs_in=False)
         newer.greet("_pq_.future", "1", version=3 << 16 | 2)
-        self.assertEqual(newer.until_ready()[0], ("v", struct.pack(">ii", 3 << 16, 1) + b"_pq_.future\0"))
+        self.assertEqual(newer.until_ready()[0],
+                         ("v", struct.pack(">ii", 3 << 16, 1) + b"_pq_.future\0"))
 
 
 class Neighbours(Served):
@@ -134,7 +138,8 @@ class Neighbours(Served):
     def test_many_write_at_once(self):
         def write(number):
             with Client(self.server) as client:
-                return [kinds(client.query(f"INSERT INTO t VALUES ({number * 4 + n})")) for n in range(4)]
+                return [kinds(client.query(f"INSERT INTO t VALUES ({number * 4 + n})"))
+                        for n in range(4)]
 
         self.client.query("CREATE TABLE t (n INT)")
         with ThreadPoolExecutor(16) as pool:
@@ -171,7 +176,8 @@ class Neighbours(Served):
                 refused = self.connect(logs_in=False)
                 refused.greet()
                 self.assertEqual(code(refused.until_ready()), "53300")
-                client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                abruptly = struct.pack("ii", 1, 0)
+                client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, abruptly)
         self.assertEqual(cell(self.admit_last().query("SELECT count(*) FROM t")), "0")
 
     def admit_last(self):

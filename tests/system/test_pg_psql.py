@@ -54,7 +54,8 @@ class Manual(support.TercetTest):
         self.assertEqual([row[0] for row in rows], sorted(row[0] for row in rows))
         self.assertEqual(
             {(time[:16], device, int(value)) for time, device, value in rows},
-            {(f"2026-01-01 00:0{minute}", device, value) for minute, device, values in self.minutes()
+            {(f"2026-01-01 00:0{minute}", device, value)
+             for minute, device, values in self.minutes()
              for value in (values[0], values[-1], min(values), max(values))},
         )
 
@@ -67,15 +68,16 @@ class Manual(support.TercetTest):
         )
 
     def test_grafana_finds_the_version_the_tables_and_their_columns(self):
-        self.assertEqual(self.server.run("""
+        printed = self.server.run("""
             SELECT current_setting('server_version_num')::int/100 as version;
             SELECT extversion FROM pg_extension WHERE extname = 'timescaledb';
             select quote_ident(table_name) as "table" from information_schema.tables
                 where quote_ident(table_schema) not in ('information_schema', 'pg_catalog');
             select quote_ident(column_name) as "column", data_type as "type"
                 from information_schema.columns where quote_ident(table_name) = '"sensors"';
-            """, "-tA", "-P", "format=unaligned"),
-            '1500\n"sensors"\n"time"|timestamptz\n"device"|string\n"temperature"|double\n')
+            """, "-tA")
+        self.assertEqual(
+            printed, '1500\n"sensors"\n"time"|timestamptz\n"device"|string\n"temperature"|double\n')
 
 
 @pg_support.needs_psql
@@ -136,12 +138,13 @@ class Psql(support.TercetTest):
         self.assertIn("catalog is not supported", self.server.psql("\\du").stderr)
 
     def test_the_information_schema_bears_broken_and_circular_views(self):
-        self.assertEqual(self.server.run("""
+        printed = self.server.run("""
             CREATE TABLE t (a INT); CREATE VIEW broken AS SELECT a FROM t; DROP TABLE t;
             CREATE VIEW names AS SELECT table_name, column_name FROM information_schema.columns;
             SELECT table_name, column_name FROM information_schema.columns;
-            SELECT * FROM information_schema.tables""", "-t").splitlines(),
-            ["names,table_name", "names,column_name", "public,broken,VIEW", "public,names,VIEW"])
+            SELECT * FROM information_schema.tables""", "-t")
+        self.assertEqual(printed.splitlines(), [
+            "names,table_name", "names,column_name", "public,broken,VIEW", "public,names,VIEW"])
 
     def test_notices_reach_the_client(self):
         done = self.server.psql(
@@ -184,7 +187,8 @@ class Psql(support.TercetTest):
         with Cluster(self.folder, 2).start() as cluster:
             with pg_support.Server(self.folder / "other", *cluster.flags) as server:
                 self.assertEqual(server.run(script), self.server.run(script))
-                self.assertIn("w2", server.run("EXPLAIN ANALYZE SELECT max(temperature + 1) FROM t"))
+                plan = server.run("EXPLAIN ANALYZE SELECT max(temperature + 1) FROM t")
+                self.assertIn("w2", plan)
 
 
 @postgres_support.needs_postgres
@@ -252,7 +256,8 @@ class Access(support.TercetTest):
         self.write("password", "ﬁne\u00a0one\r\nnot this\n")
         with pg_support.Server(self.folder, "--password-file", "password") as server:
             for password in "ﬁne\u00a0one", "fine one":
-                self.assertEqual(server.run("SELECT 1", "-t", conninfo=f"password='{password}'"), "1\n")
+                printed = server.run("SELECT 1", "-t", conninfo=f"password='{password}'")
+                self.assertEqual(printed, "1\n")
             self.assertIn("password authentication failed",
                           server.psql("SELECT 1", conninfo="password=fine").stderr)
             self.assertIn("no password supplied", server.psql("SELECT 1").stderr)
@@ -262,12 +267,15 @@ class Access(support.TercetTest):
         self.write("password", "secret")
         secure = "password=secret sslmode=verify-full sslrootcert=cert.pem channel_binding=require"
         rows = "".join(f"{n}\n" for n in range(60000))
-        with pg_support.Server(self.folder, "--password-file", "password", *self.make_certificate()) as server:
+        flags = "--password-file", "password", *self.make_certificate()
+        with pg_support.Server(self.folder, *flags) as server:
             self.assertEqual(server.run(
                 f"CREATE TABLE t (n INT); COPY t FROM STDIN;\n{rows}\\.\nCOPY t TO STDOUT;",
                 conninfo=secure), rows)
-            self.assertEqual(server.run("SELECT 1", "-t", conninfo="password=secret channel_binding=disable"), "1\n")
-            self.assertIn("requires TLS", server.psql("", conninfo="password=secret sslmode=disable").stderr)
+            unbound = "password=secret channel_binding=disable"
+            self.assertEqual(server.run("SELECT 1", "-t", conninfo=unbound), "1\n")
+            self.assertIn("requires TLS",
+                          server.psql("", conninfo="password=secret sslmode=disable").stderr)
             with pg_support.Client(server, logs_in=False) as client:
                 client.socket.sendall(pg_support.message("", (80877103).to_bytes(4, "big")) + b"Q")
                 self.assertIn("plain bytes follow", pg_support.fields(client.read()[1])["M"])
@@ -279,7 +287,8 @@ class Access(support.TercetTest):
         self.assertIn("without --password-file", self.refuse_to_serve(address="0.0.0.0:0"))
         self.assertIn("HOST:PORT", self.refuse_to_serve(address="localhost"))
         self.assertIn("first line", self.refuse_to_serve("--password-file", "empty"))
-        self.assertIn("clients could read", self.refuse_to_serve("--password-file", "data/password", "--root", "data"))
+        self.assertIn("clients could read",
+                      self.refuse_to_serve("--password-file", "data/password", "--root", "data"))
         self.assertIn("clients could read", self.refuse_to_serve(*tls, "--root", "."))
         self.assertIn("together", self.refuse_to_serve(*tls[:2]))
         self.assertIn("--tls-key: cannot use", self.refuse_to_serve(*tls[:3], "empty"))
@@ -297,8 +306,9 @@ class Access(support.TercetTest):
                                         "SELECT * FROM 'data/out.csv'"), "n\n1\n")
             for statement in ["SELECT * FROM 'hidden.csv'", "SELECT * FROM 'data/../hidden.csv'",
                               "SELECT * FROM 'data/l*.csv'", "SELECT * FROM 's3://lake/a.csv'",
-                              "COPY (SELECT 3) TO 'hidden.csv'", "COPY (SELECT 3) TO 'data/link.csv'",
-                              "COPY (SELECT 3) TO 'data/../new.csv'", "COPY (SELECT 3) TO '-'"]:
+                              "COPY (SELECT 3) TO 'hidden.csv'", "COPY (SELECT 3) TO '-'",
+                              "COPY (SELECT 3) TO 'data/link.csv'",
+                              "COPY (SELECT 3) TO 'data/../new.csv'"]:
                 with self.subTest(statement):
                     self.assertIn("outside the roots", server.psql(statement).stderr)
             self.assertIn("standard input cannot be read", server.psql("SELECT * FROM '-'").stderr)

@@ -81,7 +81,8 @@ class Types(Served):
             for binary in (False, True):
                 cursor = self.db.execute(f"SELECT * FROM {table} ORDER BY i", binary=binary)
                 self.assertEqual(cursor.fetchall(), [row for row in expected for _ in "tb"])
-                self.assertEqual(cursor.description[1].type_code, self.db.adapters.types.get_oid(name))
+                self.assertEqual(cursor.description[1].type_code,
+                                 self.db.adapters.types.get_oid(name))
 
     def test_values_are_copied_in_and_out_as_text_and_as_binary(self):
         for table, name, sent, expected in self.each_sample():
@@ -345,7 +346,8 @@ class Transactions(Served):
             ("CREATE STREAM s (a INT)", errors.ActiveSqlTransaction),
             ("SAVEPOINT s", errors.FeatureNotSupported),
             ("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", errors.FeatureNotSupported),
-            ("SET TRANSACTION READ ONLY; INSERT INTO t VALUES (1, '')", errors.ReadOnlySqlTransaction),
+            ("SET TRANSACTION READ ONLY; INSERT INTO t VALUES (1, '')",
+             errors.ReadOnlySqlTransaction),
         ]:
             with self.subTest(query):
                 self.open.execute("INSERT INTO t VALUES (1, 'x'); SELECT * FROM u")
