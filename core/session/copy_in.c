@@ -4,6 +4,7 @@
 #include "formats/input.h"
 #include "session/copy_rows.h"
 #include "session/stream_copy.h"
+#include "store/vectorized.h"
 
 #define WAIT_MS 100
 #define CHUNK_BYTES ((size_t)256 << 10)
@@ -27,14 +28,25 @@ typedef struct {
     uint64_t lines, lines_before;
 } intake;
 
+/* In runs so short that a byte holds their count. */
+TC_VECTORIZED(count_lines, (const char *bytes, size_t length, uint64_t *total),
+              (bytes, length, total))
+{
+    const size_t run = 224;
+    for (size_t at = 0; at < length; at += run) {
+        uint8_t count = 0;
+        for (size_t i = at; i < TC_MIN(at + run, length); i++)
+            count = (uint8_t)(count + (bytes[i] == '\n'));
+        *total += count;
+    }
+}
+
 static tc_status store(intake *self, const char *bytes, size_t length, tc_error *err)
 {
     TC_TRY(tc_file_write(&self->file, (int64_t)self->size, bytes, length, err));
     self->size += length;
-    uint32_t lines = 0;
-    for (size_t i = 0; !self->table && i < length; i++)
-        lines += bytes[i] == '\n';
-    self->lines += lines;
+    if (!self->table)
+        count_lines(bytes, length, &self->lines);
     return TC_OK;
 }
 

@@ -2,9 +2,13 @@
 
 #include <ctype.h>
 
-/* Whether the reader takes these rows just as PostgreSQL does: they have no quote, no escape, no
- * blank that it would trim, and no empty cell that is not NULL. Without branches, for vectors. */
-static bool are_plain(const tc_copy_format *format, const uint8_t *bytes, size_t length)
+#include "store/vectorized.h"
+
+/* What the reader would take otherwise than PostgreSQL does: a quote, an escape, a blank that it
+ * trims, or an empty cell that is not NULL. */
+TC_VECTORIZED(find_oddity,
+              (const tc_copy_format *format, const uint8_t *bytes, size_t length, bool *out),
+              (format, bytes, length, out))
 {
     const uint8_t delimiter = (uint8_t)format->delimiter, quote = (uint8_t)format->quote;
     const uint8_t minds_empty = format->null[0] != '\0';
@@ -17,8 +21,15 @@ static bool are_plain(const tc_copy_format *format, const uint8_t *bytes, size_t
         odd |= (uint8_t)((a_ends & b_ends & minds_empty) |
                          ((a_ends ^ b_ends) & ((a_ends ? b : a) <= ' ')));
     }
-    return !odd && (!minds_empty || strchr(format->null, '\\') ||
-                    !memmem(bytes, length, format->null, strlen(format->null)));
+    *out = odd;
+}
+
+static bool are_plain(const tc_copy_format *format, const uint8_t *bytes, size_t length)
+{
+    bool is_odd;
+    find_oddity(format, bytes, length, &is_odd);
+    return !is_odd && (!format->null[0] || strchr(format->null, '\\') ||
+                       !memmem(bytes, length, format->null, strlen(format->null)));
 }
 
 typedef struct {

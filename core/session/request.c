@@ -28,7 +28,7 @@ void tc_script_release(tc_script *script)
 }
 
 /* A client may shorten the operator's timeout, but not lengthen it. */
-static tc_status begin_statement(tc_session *session, const tc_statement *statement, tc_error *err)
+static void prepare_context(tc_session *session)
 {
     const tc_preferences *preferences = &session->preferences;
     tc_context *context = &session->context;
@@ -43,7 +43,12 @@ static tc_status begin_statement(tc_session *session, const tc_statement *statem
     store->disables_binary_zone_maps = preferences->disables_binary_zone_maps;
     store->disables_page_statistics = preferences->disables_page_statistics;
     store->disables_pruning = preferences->disables_pruning;
-    TC_TRY(tc_context_check(context, err));
+}
+
+static tc_status begin_statement(tc_session *session, const tc_statement *statement, tc_error *err)
+{
+    prepare_context(session);
+    TC_TRY(tc_context_check(&session->context, err));
     return tc_transaction_admit(session, statement, err);
 }
 
@@ -61,6 +66,7 @@ static tc_status run(tc_session *session, const tc_statement *statement, const t
                      uint64_t *row_count, tc_error *err)
 {
     TC_TRY(begin_statement(session, statement, err));
+    TC_TRY(tc_transaction_place(session, statement, request->is_batched, err));
     switch (statement->kind) {
     case TC_STATEMENT_SET:
     case TC_STATEMENT_SET_TIME_ZONE:
@@ -126,6 +132,14 @@ tc_status tc_session_execute(tc_session *session, const tc_script *script,
     *outcome = name_outcome(session, script, statement);
     return end_statement(session, script, run(session, statement, request, &outcome->rows, err),
                          err);
+}
+
+tc_status tc_session_end_batch(tc_session *session, tc_error *err)
+{
+    if (!session->transaction.is_batch)
+        return TC_OK;
+    prepare_context(session);
+    return tc_transaction_commit_rows(session, err);
 }
 
 /* Most places take NULL for a value that is not known yet. Those that do not are counts, such as a

@@ -41,6 +41,9 @@ typedef struct {
     tc_result_handler handler; /* as in tc_session_run */
     void *self;
     const tc_feed *feed; /* NULL refuses COPY FROM STDIN */
+    /* More statements may follow before tc_session_end_batch. Outside a transaction, a run of plain
+     * INSERT ... VALUES then commits as one, there or before any other statement. */
+    bool is_batched;
 } tc_request;
 
 typedef struct {
@@ -53,6 +56,8 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_session_execute(tc_session *session, const tc_script *script,
                                            const tc_statement *statement, const tc_request *request,
                                            tc_outcome *outcome, tc_error *err);
+
+TC_MUST_CHECK tc_status tc_session_end_batch(tc_session *session, tc_error *err);
 
 typedef struct {
     const tc_schema *columns;       /* NULL if the statement returns no rows */
@@ -73,7 +78,7 @@ typedef enum {
 } tc_transaction_state;
 
 tc_transaction_state tc_session_transaction(const tc_session *session);
-/* For an error that the session did not see. Does nothing outside a transaction. */
+/* For an error that the session did not see. A batch is rolled back at once. */
 void tc_session_fail_transaction(tc_session *session);
 
 /* As SET; a NULL value is the default. TC_ERR_QUERY for an unknown name or a value it cannot take.

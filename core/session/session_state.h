@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     tc_transaction_state state;
+    bool is_batch; /* it has rows although its state is NONE */
     bool is_read_only;
     tc_preferences before;
     tc_deferred rows;
@@ -40,6 +41,11 @@ TC_MUST_CHECK tc_status tc_show_column(const tc_statement *statement, tc_field *
 /* Refuses a statement that the transaction could not take back, or is in no state to run. */
 TC_MUST_CHECK tc_status tc_transaction_admit(const tc_session *session,
                                              const tc_statement *statement, tc_error *err);
+/* Before a statement runs: has it begin or join a batch, or commits the batch. */
+TC_MUST_CHECK tc_status tc_transaction_place(tc_session *session, const tc_statement *statement,
+                                             bool is_batched, tc_error *err);
+/* Of a transaction or a batch. Either way, no rows wait afterwards. */
+TC_MUST_CHECK tc_status tc_transaction_commit_rows(tc_session *session, tc_error *err);
 /* BEGIN, and the two statements that set the modes of transactions. */
 TC_MUST_CHECK tc_status tc_run_begin(tc_session *session, const tc_statement *statement,
                                      tc_error *err);

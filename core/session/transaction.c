@@ -3,14 +3,49 @@
 #include <strings.h>
 
 #include "session/session_state.h"
+#include "session/statement.h"
 
 tc_transaction_state tc_session_transaction(const tc_session *session)
 {
     return session->transaction.state;
 }
 
+static void drop_rows(tc_session *session)
+{
+    session->tables.store.deferred = NULL;
+    session->transaction.is_batch = false;
+    tc_deferred_release(&session->transaction.rows);
+}
+
+tc_status tc_transaction_commit_rows(tc_session *session, tc_error *err)
+{
+    tc_store *store = &session->tables.store;
+    const bool prefers_log = session->settings.database && !store->disables_binary_zone_maps;
+    store->deferred = NULL;
+    const tc_status status =
+        tc_deferred_commit(&session->transaction.rows, store, prefers_log, err);
+    tc_tables_end_statement(&session->tables);
+    drop_rows(session);
+    return status;
+}
+
+/* Only statements that read nothing join, since continuous views lack a batch's rows. */
+tc_status tc_transaction_place(tc_session *session, const tc_statement *statement, bool is_batched,
+                               tc_error *err)
+{
+    tc_transaction *transaction = &session->transaction;
+    if (transaction->state != TC_TRANSACTION_NONE || !(is_batched || transaction->is_batch))
+        return TC_OK;
+    if (tc_statement_needs_snapshot(statement))
+        return transaction->is_batch ? tc_transaction_commit_rows(session, err) : TC_OK;
+    transaction->is_batch = true;
+    session->tables.store.deferred = &transaction->rows;
+    return TC_OK;
+}
+
 void tc_session_fail_transaction(tc_session *session)
 {
+    drop_rows(session);
     if (session->transaction.state == TC_TRANSACTION_OPEN)
         session->transaction.state = TC_TRANSACTION_FAILED;
 }
@@ -131,7 +166,6 @@ tc_status tc_run_begin(tc_session *session, const tc_statement *statement, tc_er
 tc_status tc_run_end(tc_session *session, const tc_statement *statement, tc_error *err)
 {
     tc_transaction *transaction = &session->transaction;
-    tc_store *store = &session->tables.store;
     if (*after_noise(statement))
         return refuse_words(statement, after_noise(statement), err);
     if (transaction->state == TC_TRANSACTION_NONE) {
@@ -140,12 +174,8 @@ tc_status tc_run_end(tc_session *session, const tc_statement *statement, tc_erro
     }
     const bool commits =
         statement->kind == TC_STATEMENT_COMMIT && transaction->state == TC_TRANSACTION_OPEN;
-    const bool prefers_log = session->settings.database && !store->disables_binary_zone_maps;
-    store->deferred = NULL;
-    const tc_status status =
-        commits ? tc_deferred_commit(&transaction->rows, store, prefers_log, err) : TC_OK;
-    tc_tables_end_statement(&session->tables);
-    tc_deferred_release(&transaction->rows);
+    const tc_status status = commits ? tc_transaction_commit_rows(session, err) : TC_OK;
+    drop_rows(session);
     if (!commits || status != TC_OK)
         session->preferences = transaction->before;
     transaction->state = TC_TRANSACTION_NONE;

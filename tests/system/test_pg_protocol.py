@@ -70,6 +70,21 @@ class Messages(Served):
         self.exchange(parse("INSERT INTO t VALUES (1)"), bind(), execute(), execute())
         self.assertEqual(cell(self.client.query("SELECT count(*) FROM t")), "1")
 
+    def test_an_open_copy_into_a_stream_commits_its_whole_rows(self):
+        self.client.query("CREATE STREAM s (n INT, note TEXT); "
+                          "CREATE VIEW v AS SELECT sum(n) AS total FROM s")
+        writer = self.connect()
+        writer.send("Q", "COPY s FROM STDIN CSV HEADER")
+        self.assertEqual(writer.read()[0], "G")
+        for part, total in (b'n,note\n1,a\n2,"open\n', "1"), (b'quote"\n4,b\n8', "7"):
+            writer.send("d", part)
+            wait_until(lambda: cell(self.client.query(
+                "SELECT coalesce(max(total), 0) FROM v")) == total, "the rows")
+        writer.send("d", b"x,c\n")
+        error = fields(dict(writer.until_ready())["E"])
+        self.assertRegex(error["M"], "3 rows committed")
+        self.assertRegex(error["W"], "line 6")
+
     def test_a_binary_value_without_a_type_takes_its_places(self):
         values = bind(struct.pack(">q", 41), binary=True)
         answers = self.exchange(parse("SELECT 1::bigint + $1"), values, execute())

@@ -215,12 +215,21 @@ class Errors(Served):
             with self.subTest(query), self.assertRaises(kind):
                 self.db.execute(query, [value])
 
-    def test_a_pipeline_skips_what_follows_an_error(self):
+    def test_a_batch_commits_whole_or_not_at_all(self):
+        self.db.execute("CREATE TABLE t (a INT NOT NULL)")
+        insert = "INSERT INTO t VALUES (6 / %s::int)"
+        for bad, kind in (0, errors.DivisionByZero), (None, errors.NotNullViolation):
+            self.assertRaises(kind, self.db.cursor().executemany, insert, [[1], [bad], [2]])
+        self.db.cursor().executemany(insert, [[3], [6]])
+        self.assertEqual(self.connect().execute("SELECT * FROM t").fetchall(), [(2,), (1,)])
+
+    def test_a_pipeline_reads_its_rows_and_keeps_what_it_committed(self):
         self.db.execute("CREATE TABLE t (a INT)")
         with self.assertRaises(errors.DivisionByZero), self.db.pipeline():
-            for divisor in (1, 0, 2):
-                self.db.execute("INSERT INTO t VALUES (6 / %s)", [divisor])
-        self.assertEqual(self.rows("SELECT * FROM t"), [(6,)])
+            self.db.execute("INSERT INTO t VALUES (%s)", [1])
+            self.db.execute("INSERT INTO t SELECT a + 1 FROM t")
+            self.db.execute("SELECT 1 / %s", [0])
+        self.assertEqual(self.rows("SELECT * FROM t"), [(1,), (2,)])
 
     def test_a_failed_copy_loads_nothing(self):
         self.db.execute("CREATE TABLE t (a INT)")

@@ -56,6 +56,8 @@ static tc_status report(tc_pg_connection *connection, const tc_error *err, const
 
 static tc_status become_ready(tc_pg_connection *connection, tc_error *err)
 {
+    if (tc_session_end_batch(connection->session, err) != TC_OK)
+        TC_TRY(report(connection, err, NULL));
     connection->skips_to_sync = false;
     if (tc_session_transaction(connection->session) != TC_TRANSACTION_OPEN)
         tc_pg_portal_close(connection, NULL);
@@ -195,6 +197,7 @@ void tc_pg_connection_run(tc_pg_connection *connection)
     /* Before the last word, so that a client which hears it finds its place free. */
     tc_pg_portal_close(connection, NULL);
     tc_pg_prepared_close(connection, NULL);
+    tc_text_release(&connection->socket.in);
     pthread_mutex_lock(&connection->lock);
     tc_client *client = connection->client;
     connection->client = NULL;

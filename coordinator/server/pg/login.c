@@ -180,6 +180,7 @@ static tc_status open_client(tc_pg_connection *connection, tc_error *err)
     pthread_mutex_unlock(&connection->lock);
     connection->session = tc_client_session(client);
     connection->memory = tc_client_memory(client);
+    connection->socket.in.memory = connection->memory;
     connection->socket.deadline = 0;
     connection->socket.most_bytes = TC_PG_MAX_MESSAGE_BYTES;
     connection->may_have_new_settings = true;

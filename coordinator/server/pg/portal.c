@@ -158,8 +158,13 @@ static tc_status tell(tc_pg_portal *portal, const tc_schema *columns, tc_error *
 
 static tc_request request_of(tc_pg_portal *portal, tc_result_handler handler)
 {
-    return (tc_request){portal->parameters, portal->prepared->parameter_count, handler, portal,
-                        NULL};
+    tc_pg_message next;
+    const bool is_last = tc_pg_peek(&portal->connection->socket, &next) && next.type == TC_PG_SYNC;
+    return (tc_request){.parameters = portal->parameters,
+                        .parameter_count = portal->prepared->parameter_count,
+                        .handler = handler,
+                        .self = portal,
+                        .is_batched = !is_last};
 }
 
 tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_pg_portal *portal, tc_error *err)
