@@ -2,12 +2,14 @@
 
 #include "base/names.h"
 #include "plan/binder.h"
+#include "store/intake.h"
 #include "stream/definition.h"
 #include "stream/rows_table.h"
 
 typedef struct tc_deferred_rows {
     tc_arena arena;
     tc_insertion insertion;
+    tc_table_definition checks; /* so that a NULL fails its own statement, and not the commit */
     struct tc_deferred_rows *next;
 } waiting;
 
@@ -21,46 +23,6 @@ void tc_deferred_release(tc_deferred *deferred)
     }
 }
 
-/* One name can have several: rows for a stream come with or without their arrival times. */
-static tc_status find_spool(tc_deferred *deferred, tc_context *context, const char *name,
-                            const tc_schema *columns, tc_spool **out, tc_error *err)
-{
-    waiting **link = &deferred->first;
-    while (*link && !(tc_names_match((*link)->insertion.name, name) &&
-                      tc_schema_has_types(tc_spool_schema((*link)->insertion.rows), columns)))
-        link = &(*link)->next;
-    if (!*link) {
-        tc_arena arena = {.memory = context->memory};
-        waiting *added = *link = tc_arena_alloc(&arena, 1, sizeof *added, err);
-        if (!added)
-            return TC_ERR_MEMORY;
-        added->arena = arena;
-        if (!(added->insertion.name = tc_arena_string(&added->arena, name, strlen(name), err)) ||
-            !(columns = tc_columns_copy(columns, false, &added->arena, err)))
-            return TC_ERR_MEMORY;
-        TC_TRY(tc_spool_create(context, columns, &added->insertion.rows, err));
-    }
-    *out = (*link)->insertion.rows;
-    return TC_OK;
-}
-
-static tc_status append(void *spool, const tc_batch *rows, tc_error *err)
-{
-    return tc_spool_append(spool, 0, rows, err);
-}
-
-tc_status tc_deferred_add(tc_deferred *deferred, tc_context *context,
-                          const tc_insertion *insertions, size_t count, tc_error *err)
-{
-    for (const tc_insertion *given = insertions; given < insertions + count; given++) {
-        tc_spool *kept;
-        TC_TRY(
-            find_spool(deferred, context, given->name, tc_spool_schema(given->rows), &kept, err));
-        TC_TRY(tc_spool_visit(context, given->rows, append, kept, err));
-    }
-    return TC_OK;
-}
-
 /* *out is NULL if the rows are not for a stored table. */
 static tc_status find_table(tc_store *store, const tc_insertion *insertion,
                             const tc_stored_table **out, tc_error *err)
@@ -70,6 +32,57 @@ static tc_status find_table(tc_store *store, const tc_insertion *insertion,
     if (*out && !tc_schema_has_types(tc_spool_schema(insertion->rows), &(*out)->table.schema))
         return tc_fail(err, TC_ERR_QUERY, "another statement dropped \"%s\" meanwhile",
                        insertion->name);
+    return TC_OK;
+}
+
+static tc_status fill(waiting *added, tc_store *store, const tc_insertion *given, tc_error *err)
+{
+    const tc_stored_table *table;
+    TC_TRY(find_table(store, given, &table, err));
+    const size_t count = table ? table->definition.not_null_count : 0;
+    const char *name = tc_arena_string(&added->arena, given->name, strlen(given->name), err);
+    const tc_schema *columns =
+        tc_columns_copy(tc_spool_schema(given->rows), false, &added->arena, err);
+    uint32_t *not_null = tc_arena_alloc(&added->arena, count, sizeof *not_null, err);
+    if (!name || !columns || !not_null)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        not_null[i] = table->definition.not_null[i];
+    added->checks = (tc_table_definition){name, *columns, not_null, .not_null_count = count};
+    added->insertion.name = name;
+    return tc_spool_create(store->context, columns, &added->insertion.rows, err);
+}
+
+/* One name can have several: rows for a stream come with or without their arrival times. */
+static bool takes(const waiting *kept, const tc_insertion *given)
+{
+    return tc_names_match(kept->insertion.name, given->name) &&
+           tc_schema_has_types(&kept->checks.schema, tc_spool_schema(given->rows));
+}
+
+static tc_status append(void *self, const tc_batch *rows, tc_error *err)
+{
+    const waiting *kept = self;
+    TC_TRY(tc_check_not_null(&kept->checks, rows, err));
+    return tc_spool_append(kept->insertion.rows, 0, rows, err);
+}
+
+tc_status tc_deferred_add(tc_store *store, const tc_insertion *insertions, size_t count,
+                          tc_error *err)
+{
+    for (const tc_insertion *given = insertions; given < insertions + count; given++) {
+        waiting **link = &store->deferred->first;
+        while (*link && !takes(*link, given))
+            link = &(*link)->next;
+        if (!*link) {
+            tc_arena arena = {.memory = store->context->memory};
+            if (!(*link = tc_arena_alloc(&arena, 1, sizeof **link, err)))
+                return TC_ERR_MEMORY;
+            (*link)->arena = arena;
+            TC_TRY(fill(*link, store, given, err));
+        }
+        TC_TRY(tc_spool_visit(store->context, given->rows, append, *link, err));
+    }
     return TC_OK;
 }
 

@@ -7,10 +7,9 @@ struct tc_deferred {
     struct tc_deferred_rows *first;
 };
 
-/* Copies the rows. The context must outlive them. After a failure, only release is allowed. */
-TC_MUST_CHECK tc_status tc_deferred_add(tc_deferred *deferred, tc_context *context,
-                                        const tc_insertion *insertions, size_t count,
-                                        tc_error *err);
+/* Copies the rows to the store's `deferred`. After a failure, only release is allowed. */
+TC_MUST_CHECK tc_status tc_deferred_add(tc_store *store, const tc_insertion *insertions,
+                                        size_t count, tc_error *err);
 /* Adds a stored table's waiting rows to *plan, which has its other rows, or is NULL for its scan.
  */
 TC_MUST_CHECK tc_status tc_deferred_bind(tc_store *store, tc_binder *binder, const tc_syntax *name,

@@ -204,7 +204,7 @@ tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions, size_
     tc_flow flow;
     assert(!(store->deferred && change));
     if (store->deferred)
-        return tc_deferred_add(store->deferred, store->context, insertions, count, err);
+        return tc_deferred_add(store, insertions, count, err);
     TC_TRY(tc_hub_enter_and_expire(store->hub, store->context, store->database, err));
     tc_flow_begin(&flow, store->hub, store->database, store->context, err);
     tc_status status = commit_inside(store, &flow, insertions, count, change, err);

@@ -41,8 +41,8 @@ void tc_intake_release(tc_intake *intake)
     *intake = (tc_intake){0};
 }
 
-static tc_status check_not_null(const tc_table_definition *definition, const tc_batch *rows,
-                                tc_error *err)
+tc_status tc_check_not_null(const tc_table_definition *definition, const tc_batch *rows,
+                            tc_error *err)
 {
     for (size_t i = 0; i < definition->not_null_count; i++) {
         const uint8_t *nulls = rows->columns[definition->not_null[i]].nulls;
@@ -141,7 +141,7 @@ static tc_status add_step(tc_intake *intake, uint64_t position, const tc_batch *
 tc_status tc_intake_add(tc_intake *intake, uint64_t position, const tc_batch *rows, tc_error *err)
 {
     const size_t needed = intake->rows.batch.rows + rows->rows;
-    TC_TRY(check_not_null(intake->definition, rows, err));
+    TC_TRY(tc_check_not_null(intake->definition, rows, err));
     if (needed > TC_MIN(SMALL_LOAD_ROWS, intake->expected_rows / 8))
         TC_TRY(tc_builder_reserve(&intake->rows, intake->expected_rows, err));
     tc_batch step = {.width = rows->width, .columns = intake->scratch->columns};

@@ -36,3 +36,7 @@ size_t tc_intake_bytes(const tc_intake *intake);
 size_t tc_intake_runs_through(const tc_intake *intake, uint64_t position);
 /* Forgets the first runs. */
 TC_MUST_CHECK tc_status tc_intake_drop(tc_intake *intake, size_t runs, tc_error *err);
+
+/* Uses only the definition's name, schema and NOT NULL columns. */
+TC_MUST_CHECK tc_status tc_check_not_null(const tc_table_definition *definition,
+                                          const tc_batch *rows, tc_error *err);

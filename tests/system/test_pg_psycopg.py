@@ -320,8 +320,9 @@ class Transactions(Served):
         self.db.execute("DROP TABLE u; CREATE TABLE u (a TEXT)")
         self.assertRaises(errors.SerializationFailure, self.open.commit)
         self.open.execute("INSERT INTO u SELECT 'x' FROM generate_series(1, 5000)")
-        self.open.execute("INSERT INTO t VALUES (NULL, '')")
-        self.assertRaises(errors.NotNullViolation, self.open.commit)
+        self.db.execute("CREATE STREAM s (a INT); CREATE VIEW v AS SELECT sum(1 / a) FROM s")
+        self.open.execute("INSERT INTO s VALUES (0)")
+        self.assertRaises(errors.DivisionByZero, self.open.commit)
         self.assertEqual(self.rows("SELECT b FROM t UNION ALL SELECT a FROM u"), [])
 
     def test_a_transaction_reads_its_own_rows(self):
