@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/ascii.h"
 #include "base/clock.h"
 #include "base/message.h"
 
@@ -34,8 +35,7 @@ static tc_status make_secret(tc_access *access, tc_error *err)
     uint8_t bytes[TC_KEY_BYTES];
     TC_TRY(tc_random_fill(bytes, sizeof bytes, err));
     *access = (tc_access){.kind = TC_ACCESS_SECRET};
-    for (size_t i = 0; i < sizeof bytes; i++)
-        snprintf(&access->secret[2 * i], 3, "%02x", bytes[i]);
+    tc_hex_write(bytes, sizeof bytes, access->secret);
     return TC_OK;
 }
 

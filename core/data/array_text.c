@@ -1,13 +1,9 @@
 /* Arrays as PostgreSQL spells them. */
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "data/array.h"
 #include "data/value.h"
-
-static bool is_space(char character)
-{
-    return character == ' ' || (character >= '\t' && character <= '\r');
-}
 
 static bool is_null_word(const char *text, size_t length)
 {
@@ -25,7 +21,7 @@ typedef struct {
 /* Skips white space, and then `wanted` if it is next. */
 static bool take(reader *self, char wanted)
 {
-    while (self->at < self->end && is_space(*self->at))
+    while (self->at < self->end && tc_ascii_is_space(*self->at))
         self->at++;
     if (self->at == self->end || *self->at != wanted)
         return false;
@@ -58,7 +54,7 @@ static tc_status read_word(reader *self, bool *is_bare, tc_error *err)
         self->at += is_escaped;
         *is_bare &= !is_escaped;
         tc_text_append(&self->word, self->at, 1);
-        if (is_quoted || is_escaped || !is_space(*self->at))
+        if (is_quoted || is_escaped || !tc_ascii_is_space(*self->at))
             kept = self->word.length;
     }
     self->word.length = kept;
@@ -122,7 +118,7 @@ tc_status tc_array_read(tc_type type, const char *text, size_t length, const tc_
 static bool needs_quotes(const char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++)
-        if (is_space(text[i]) || (text[i] && strchr("{},\"\\", text[i])))
+        if (tc_ascii_is_space(text[i]) || (text[i] && strchr("{},\"\\", text[i])))
             return true;
     return length == 0 || is_null_word(text, length);
 }

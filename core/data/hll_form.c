@@ -1,8 +1,9 @@
 /* Reading the bytes of sketches: checking, estimating, and their text. */
 #include "data/hll_form.h"
 
-#include <ctype.h>
 #include <math.h>
+
+#include "base/ascii.h"
 
 #define HIGHEST_ENTRY_RANK 39
 
@@ -108,8 +109,6 @@ static bool is_tidy(const tc_hll_form *form)
     return form->has_registers || form->count <= tc_hll_longest_list(form->precision);
 }
 
-static const char digits[] = "0123456789abcdef";
-
 tc_status tc_hll_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
                       tc_arena *arena, tc_string *out, tc_error *err)
 {
@@ -121,11 +120,11 @@ tc_status tc_hll_read(tc_type type, const char *text, size_t length, const tc_zo
     uint8_t *bytes = tc_arena_alloc(arena, count, 1, err);
     if (!bytes)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < 2 * count; i++) {
-        const char *digit = memchr(digits, tolower((unsigned char)text[2 + i]), sizeof digits - 1);
-        if (!digit)
+    for (size_t i = 0; i < count; i++) {
+        const int byte = tc_hex_byte(text + 2 + 2 * i);
+        if (byte < 0)
             return tc_fail_spelling(type, text, length, how, err);
-        bytes[i / 2] = (uint8_t)(bytes[i / 2] << 4 | (digit - digits));
+        bytes[i] = (uint8_t)byte;
     }
     tc_hll_form form;
     TC_TRY(tc_hll_open(bytes, count, &form, err));
@@ -136,15 +135,5 @@ tc_status tc_hll_read(tc_type type, const char *text, size_t length, const tc_zo
 void tc_hll_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out)
 {
     (void)type, (void)zone;
-    const uint8_t *bytes = (const uint8_t *)tc_string_bytes(cell);
-    const size_t count = tc_string_length(cell);
-    tc_text_add(out, "\\x");
-    char *room = tc_text_reserve(out, 2 * count);
-    if (!room)
-        return;
-    for (size_t i = 0; i < count; i++) {
-        room[2 * i] = digits[bytes[i] >> 4];
-        room[2 * i + 1] = digits[bytes[i] & 15];
-    }
-    tc_text_commit(out, 2 * count);
+    tc_hex_append(tc_string_bytes(cell), tc_string_length(cell), out);
 }

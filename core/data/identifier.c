@@ -2,6 +2,8 @@
 
 #include <arpa/inet.h>
 
+#include "base/ascii.h"
+
 #define UUID_DIGITS 32
 
 static void reverse(const void *bytes, size_t width, void *out)
@@ -44,14 +46,6 @@ static __uint128_t load(const void *value)
     return number;
 }
 
-static int hex_digit(char character)
-{
-    const int letter = character | ' ';
-    if (character >= '0' && character <= '9')
-        return character - '0';
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
-}
-
 /* As in PostgreSQL, braces may surround it and a hyphen may follow any four digits. */
 bool tc_uuid_parse(tc_type type, const char *text, size_t length, const tc_zone *zone, void *out)
 {
@@ -63,7 +57,7 @@ bool tc_uuid_parse(tc_type type, const char *text, size_t length, const tc_zone 
     for (int i = 0; i < UUID_DIGITS; i++) {
         if (i > 0 && i % 4 == 0 && at < end && *at == '-')
             at++;
-        const int digit = at < end ? hex_digit(*at++) : -1;
+        const int digit = at < end ? tc_hex_value(*at++) : -1;
         if (digit < 0)
             return false;
         number = number << 4 | (unsigned)digit;
@@ -76,12 +70,11 @@ size_t tc_uuid_print(tc_type type, const void *value, const tc_zone *zone, char 
 {
     (void)type;
     (void)zone;
-    __uint128_t number = load(value);
     char *at = out;
-    for (int i = 0; i < UUID_DIGITS; i++, number <<= 4) {
+    for (int i = 0; i < UUID_DIGITS; i += 2, at += 2) {
         if (i >= 8 && i <= 20 && i % 4 == 0)
             *at++ = '-';
-        *at++ = "0123456789abcdef"[number >> 124];
+        tc_hex_write((const uint8_t *)value + (UUID_DIGITS - 2 - i) / 2, 1, at);
     }
     return (size_t)(at - out);
 }

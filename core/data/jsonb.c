@@ -1,6 +1,6 @@
 #include "data/jsonb.h"
 
-#include <stdlib.h>
+#include "base/ascii.h"
 
 tc_json_kind tc_jsonb_kind(const tc_string *cell)
 {
@@ -88,9 +88,8 @@ static char take_character(characters *text)
     const char letter = *text->at++;
     if (letter != 'u' || text->end - text->at < 4)
         return meanings[(uint8_t)letter];
-    const char digits[] = {text->at[2], text->at[3], '\0'};
     text->at += 4;
-    return (char)strtol(digits, NULL, 16);
+    return (char)tc_hex_byte(text->at - 2);
 }
 
 static bool spells(const tc_string *string, const char *wanted, size_t length)

@@ -1,4 +1,5 @@
 /* Values of any type to and from text. */
+#include "base/ascii.h"
 #include "base/utf8.h"
 #include "data/batch.h"
 #include "data/decimal.h"
@@ -31,19 +32,14 @@ static tc_status refuse(tc_type type, const char *text, size_t length, tc_error 
     return status;
 }
 
-static bool is_space(char character)
-{
-    return character == ' ' || (character >= '\t' && character <= '\r');
-}
-
 tc_status tc_type_parse(tc_type type, const char *text, size_t length, const tc_zone *zone,
                         tc_arena *arena, void *out, tc_error *err)
 {
     const tc_type_info *info = tc_type_of(type);
     const char *start = text, *end = text + length;
-    while (type.id != TC_TYPE_STRING && start < end && is_space(*start))
+    while (type.id != TC_TYPE_STRING && start < end && tc_ascii_is_space(*start))
         start++;
-    while (type.id != TC_TYPE_STRING && start < end && is_space(end[-1]))
+    while (type.id != TC_TYPE_STRING && start < end && tc_ascii_is_space(end[-1]))
         end--;
     if (info->read)
         return info->read(type, start, (size_t)(end - start), zone, arena, out, err);

@@ -1,9 +1,9 @@
 /* The objects that match a pattern. */
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/ascii.h"
 #include "objects/request.h"
 #include "objects/xml.h"
 
@@ -41,8 +41,9 @@ static void unescape(tc_text *text)
 {
     char *to = text->data;
     for (const char *at = text->data; *at; at++) {
-        if (*at == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-            *to++ = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
+        const int byte = *at == '%' ? tc_hex_byte(at + 1) : -1;
+        if (byte >= 0) {
+            *to++ = (char)byte;
             at += 2;
         } else {
             *to++ = (char)(*at == '+' ? ' ' : *at);

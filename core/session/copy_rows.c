@@ -1,6 +1,6 @@
 #include "session/copy_rows.h"
 
-#include <ctype.h>
+#include "base/ascii.h"
 
 #include "store/vectorized.h"
 
@@ -52,14 +52,14 @@ static void put(cursor *row, char byte)
         *row->to++ = byte;
 }
 
-static char take_number(cursor *row, unsigned base, int most_digits)
+static char take_number(cursor *row, int base, int most_digits)
 {
-    unsigned value = 0;
+    int value = 0;
     for (; most_digits-- > 0 && row->at < row->end; row->at++) {
-        const unsigned char digit = (unsigned char)*row->at;
-        if (base == 8 ? digit < '0' || digit > '7' : !isxdigit(digit))
+        const int digit = tc_hex_value(*row->at);
+        if (digit < 0 || digit >= base)
             break;
-        value = value * base + (unsigned)(digit <= '9' ? digit - '0' : (digit | 0x20) - 'a' + 10);
+        value = value * base + digit;
     }
     return (char)value;
 }
@@ -71,7 +71,7 @@ static char take_escape(cursor *row)
     if (*row->at >= '0' && *row->at <= '7')
         return take_number(row, 8, 3);
     const char byte = *row->at++, *letter = memchr(letters, byte, strlen(letters));
-    if (byte == 'x' && row->at < row->end && isxdigit((unsigned char)*row->at))
+    if (byte == 'x' && row->at < row->end && tc_hex_value(*row->at) >= 0)
         return take_number(row, 16, 2);
     return (char)(letter ? '\b' + (letter - letters) : byte);
 }

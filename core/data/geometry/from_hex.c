@@ -1,6 +1,5 @@
 /* Reads well-known binary in hexadecimal: in either byte order, and with PostGIS's SRID. */
-#include <ctype.h>
-
+#include "base/ascii.h"
 #include "data/geometry/wkb.h"
 
 #define HAS_SRID UINT32_C(0x20000000)
@@ -24,12 +23,13 @@ static uint64_t read_number(reader *self, unsigned bytes)
 {
     uint64_t number = 0;
     for (unsigned i = 0; i < 2 * bytes; i++, self->at++) {
-        if (self->at == self->end || !isxdigit((unsigned char)*self->at)) {
+        const int digit = self->at < self->end ? tc_hex_value(*self->at) : -1;
+        if (digit < 0) {
             refuse(self,
                    self->at == self->end ? "it ends too soon" : "expected hexadecimal digits");
             return 0;
         }
-        number = number << 4 | (uint64_t)((*self->at & 15) + (*self->at > '9' ? 9 : 0));
+        number = number << 4 | (uint64_t)digit;
     }
     return self->is_big_endian ? number : __builtin_bswap64(number) >> (64 - 8 * bytes);
 }

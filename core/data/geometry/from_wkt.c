@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
+#include "base/ascii.h"
 #include "data/geometry/wkb.h"
 #include "data/number.h"
 
@@ -20,10 +21,10 @@ static bool is_sign(char character)
 /* The length of the next sign, word or number, which starts at self->at. 0 at the end. */
 static size_t peek(reader *self)
 {
-    while (self->at < self->end && isspace((unsigned char)*self->at))
+    while (self->at < self->end && tc_ascii_is_space(*self->at))
         self->at++;
     const char *after = self->at;
-    while (after < self->end && !is_sign(*after) && !isspace((unsigned char)*after))
+    while (after < self->end && !is_sign(*after) && !tc_ascii_is_space(*after))
         after++;
     return after > self->at ? (size_t)(after - self->at) : after < self->end;
 }

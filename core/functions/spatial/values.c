@@ -1,4 +1,5 @@
 /* Making geometries, and taking them apart. */
+#include "base/ascii.h"
 #include "functions/spatial/spatial.h"
 
 #define WKT_DECIMALS 15
@@ -90,16 +91,6 @@ enum {
     AS_TYPE
 };
 
-static void write_hex(tc_span bytes, tc_text *out)
-{
-    tc_text_add(out, "\\x");
-    for (size_t i = 0; i < bytes.length; i++) {
-        const char *digits = "0123456789abcdef";
-        const uint8_t byte = (uint8_t)bytes.bytes[i];
-        tc_text_append(out, (char[]){digits[byte >> 4], digits[byte & 15]}, 2);
-    }
-}
-
 TC_ROWWISE(to_text)
 {
     const tc_string *value = tc_geometry_argument(call, 0, row);
@@ -112,7 +103,7 @@ TC_ROWWISE(to_text)
     else if (call->variant == AS_GEOJSON)
         tc_geometry_write_geojson(value, (unsigned)decimals, &text);
     else if (call->variant == AS_WKB)
-        write_hex(tc_text_argument(call, 0, row), &text);
+        tc_hex_append(tc_string_bytes(value), tc_string_length(value), &text);
     else
         tc_text_printf(&text, "ST_%s", tc_shape_names[tc_geometry_shape(value)]);
     const tc_status status =
