@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/utf8.h"
+
 #define MOST_REMEMBERED_BYTES (64 * 1024)
 
 static bool starts(const char *c, const char *end, const char *pair)
@@ -125,7 +127,7 @@ static void offer(void *self, const char *name)
            (job->quote ? name[shared] == matches->common[shared]
                        : !strncasecmp(name, matches->common, shared + 1)))
         shared++;
-    while (shared > matches->typed && (matches->common[shared] & 0xc0) == 0x80)
+    while (shared > matches->typed && tc_utf8_continues(matches->common[shared]))
         shared--;
     matches->common[shared] = '\0';
 }

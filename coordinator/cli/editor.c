@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/utf8.h"
 #include "output/display.h"
 
 #define HISTORY_ENTRIES 1000
@@ -39,14 +40,6 @@ static void list_matches(EditLine *line, const tc_matches *matches)
     fputs(matches->count > TC_MOST_MATCHES ? "...\n" : "\n", stderr);
 }
 
-static int count_characters(const char *text, size_t length)
-{
-    int count = 0;
-    for (size_t i = 0; i < length; i++)
-        count += (text[i] & 0xc0) != 0x80;
-    return count;
-}
-
 static unsigned char apply_matches(EditLine *line, const tc_matches *matches, const char *end)
 {
     if (matches->count == 0)
@@ -55,7 +48,7 @@ static unsigned char apply_matches(EditLine *line, const tc_matches *matches, co
         list_matches(line, matches);
         return CC_REDISPLAY;
     }
-    el_deletestr(line, count_characters(end - matches->typed, matches->typed));
+    el_deletestr(line, (int)tc_utf8_count(end - matches->typed, matches->typed));
     el_insertstr(line, matches->common);
     return CC_REFRESH;
 }

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/names.h"
+#include "base/utf8.h"
 #include "coordinator/cli/announcement.h"
 #include "coordinator/cli/console.h"
 #include "coordinator/cli/runner.h"
@@ -47,9 +48,7 @@ static bool have_same_names(const tc_schema *a, const tc_schema *b)
 
 static void cut_name(char *name, size_t length)
 {
-    while (length > 0 && (name[length] & 0xc0) == 0x80)
-        length--;
-    name[length] = '\0';
+    name[tc_utf8_prefix(name, strlen(name), length)] = '\0';
 }
 
 /* The file's name up to its first dot or wildcard. */

@@ -1,9 +1,9 @@
 #include <math.h>
 
 #include "api/arrow_layout.h"
+#include "base/utf8.h"
 #include "data/array.h"
 #include "data/decimal.h"
-#include "formats/cell.h"
 
 #define VIEW_FIRST_DATA_BUFFER 2
 
@@ -147,7 +147,7 @@ static tc_status borrow_text(const char *bytes, size_t length, tc_string *out, t
 {
     if (length > TC_MAX_VALUE_BYTES)
         return tc_fail_value_size(TC_TYPE(STRING), err);
-    if (!tc_cell_is_utf8((tc_cell){bytes, length, false}))
+    if (!tc_utf8_is_valid(bytes, length))
         return tc_fail(err, TC_ERR_DATA, "the text is not UTF-8");
     /* In place: a short string that is put together elsewhere stalls on its way here. */
     if (length > TC_STRING_INLINE)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "api/arrow_column.h"
-#include "formats/cell.h"
+#include "base/utf8.h"
 
 typedef struct {
     tc_table base;
@@ -137,7 +137,7 @@ static void destroy_table(tc_table *base)
 static tc_status copy_name(arrow_table *table, const char *name, const char **out, tc_error *err)
 {
     const size_t length = strlen(name);
-    if (!tc_cell_is_utf8((tc_cell){name, length, false}))
+    if (!tc_utf8_is_valid(name, length))
         return tc_fail(err, TC_ERR_DATA, "a name is not UTF-8");
     return (*out = tc_arena_string(&table->arena, name, length, err)) ? TC_OK : TC_ERR_MEMORY;
 }

@@ -5,11 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/utf8.h"
+
 /* Drops a last character that truncation may have cut in two. */
 static void end_on_character(char *text)
 {
     size_t end = strlen(text);
-    while (end > 0 && ((unsigned char)text[end - 1] & 0xC0) == 0x80)
+    while (end > 0 && tc_utf8_continues(text[end - 1]))
         end--;
     if (end > 0 && (unsigned char)text[end - 1] >= 0xC0)
         end--;

@@ -1,7 +1,15 @@
-/* Stepping through text that is known to be UTF-8. */
+/* Checking that text is UTF-8, and stepping through text that is. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+
+/* The bytes before the first malformed character. */
+size_t tc_utf8_valid_length(const char *text, size_t length);
+
+static inline bool tc_utf8_is_valid(const char *text, size_t length)
+{
+    return tc_utf8_valid_length(text, length) == length;
+}
 
 static inline bool tc_utf8_continues(char byte)
 {

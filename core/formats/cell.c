@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "base/utf8.h"
 #include "formats/csv_syntax.h"
 #include "formats/spelled_number.h"
 #include "formats/spelled_time.h"
@@ -40,35 +41,9 @@ size_t tc_cell_unescape(tc_cell cell, char *out)
     return length;
 }
 
-bool tc_cell_is_utf8(tc_cell cell)
-{
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const uint8_t *bytes = (const uint8_t *)cell.text, *end = bytes + cell.length;
-    while (bytes < end) {
-        uint32_t code = *bytes++;
-        if (code < 0x80)
-            continue;
-        const int following = (code >= 0xc0) + (code >= 0xe0) + (code >= 0xf0);
-        if (following == 0 || following > end - bytes)
-            return false;
-        code &= 0x7fU >> following;
-        for (int i = 0; i < following; i++) {
-            if ((*bytes & 0xc0) != 0x80)
-                return false;
-            code = code << 6 | (*bytes++ & 0x3fU);
-        }
-        if (code < least[following] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
-            return false;
-    }
-    return true;
-}
-
 int tc_cell_shown(tc_cell cell)
 {
-    size_t length = TC_MIN(cell.length, SHOWN_BYTES);
-    while (length > 0 && length < cell.length && (cell.text[length] & 0xc0) == 0x80)
-        length--;
-    return (int)length;
+    return (int)tc_utf8_prefix(cell.text, cell.length, SHOWN_BYTES);
 }
 
 static bool spells(tc_cell cell, const char *word)

@@ -38,7 +38,6 @@ tc_cell tc_cell_from(const char *bytes, size_t length);
 tc_cell tc_cell_trim(tc_cell cell);
 /* Copies the text with single quotes for doubled ones, and returns its length. */
 size_t tc_cell_unescape(tc_cell cell, char *out);
-bool tc_cell_is_utf8(tc_cell cell);
 /* The length to show in a message, which ends at a whole character. */
 int tc_cell_shown(tc_cell cell);
 

@@ -1,6 +1,7 @@
 /* The general parsers, for the cells that quick.c leaves. */
 #include "formats/convert.h"
 
+#include "base/utf8.h"
 #include "data/jsonb.h"
 #include "formats/quick.h"
 #include "formats/spelled_number.h"
@@ -117,7 +118,7 @@ static outcome read_value(const tc_conversion *job, tc_time_shape *shape, size_t
 static tc_status read_string(const tc_conversion *job, size_t row, bool *fits, tc_error *err)
 {
     tc_cell cell = cell_of(job, row, job->column);
-    *fits = job->grid->is_ascii || tc_cell_is_utf8(cell);
+    *fits = job->grid->is_ascii || tc_utf8_is_valid(cell.text, cell.length);
     if (cell.length == 0 && !cell.is_quoted) {
         tc_builder_put_null(job->out, job->out_column, row);
         return TC_OK;
@@ -160,7 +161,7 @@ static tc_status read_variable(const tc_conversion *job, size_t row, tc_error *e
         tc_builder_put_null(job->out, job->out_column, row);
         return TC_OK;
     }
-    if (!job->grid->is_ascii && !tc_cell_is_utf8(cell))
+    if (!job->grid->is_ascii && !tc_utf8_is_valid(cell.text, cell.length))
         return tc_fail_encoding(err);
     tc_arena scratch = {.memory = job->out->strings.memory};
     const tc_status status = parse_variable(job, cell, &scratch, place_of(job, row), err);
@@ -305,7 +306,7 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     const bool is_number = tc_type_is_number(reading->type);
     char joined[JOINED_BYTES];
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
-    if (!tc_cell_is_utf8(cell))
+    if (!tc_utf8_is_valid(cell.text, cell.length))
         return tc_fail_encoding(err);
     if (tc_type_is_variable(reading->type)) {
         const tc_status status = read_variable(job, row, err);

@@ -1,5 +1,6 @@
 #include "formats/layout.h"
 
+#include "base/utf8.h"
 #include "formats/header.h"
 #include "formats/name_list.h"
 
@@ -107,7 +108,7 @@ static tc_status read_names(finder *self, const tc_line *header, tc_arena *arena
     tc_cell cell;
     size_t at = header->begin;
     for (size_t i = 0; i < width && tc_preview_next_cell(&self->preview, header, &at, &cell); i++) {
-        if (!tc_cell_is_utf8(cell) || memchr(cell.text, 0, cell.length))
+        if (!tc_utf8_is_valid(cell.text, cell.length) || memchr(cell.text, 0, cell.length))
             return tc_fail_encoding(err);
         const char *raw = cell.text + strspn(cell.text, " ");
         if (!cell.is_quoted && cell.length > 0 && raw[0] == '"')

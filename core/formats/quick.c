@@ -1,5 +1,6 @@
 #include "formats/quick.h"
 
+#include "base/utf8.h"
 #include "data/number.h"
 #include "formats/fast_number.h"
 #include "formats/spelled_number.h"
@@ -154,8 +155,7 @@ TC_INLINE bool read_string(const char *text, size_t length, bool must_inspect, t
     if (length - 1 >= TC_MAX_RECORD_BYTES || (uint8_t)text[0] <= '"' ||
         (uint8_t)text[length - 1] <= '"')
         return false;
-    if (must_inspect &&
-        (memchr(text, '"', length) || !tc_cell_is_utf8((tc_cell){text, length, false})))
+    if (must_inspect && (memchr(text, '"', length) || !tc_utf8_is_valid(text, length)))
         return false;
     const uint64_t head = tc_load_word(text) & tc_first_bytes(length);
     const uint64_t tail = tc_load_word(text + 4) & tc_first_bytes(TC_MAX(length, 4) - 4);

@@ -2,7 +2,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <utf8proc.h>
 
 #include "base/names.h"
 #include "base/size.h"
@@ -104,19 +103,6 @@ void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t cou
     hint_at_cause(parser, expected, count);
 }
 
-/* Up to the first NUL or malformed character. */
-static size_t readable_length(const char *text, size_t length)
-{
-    for (size_t at = 0;;) {
-        utf8proc_int32_t character;
-        const utf8proc_ssize_t size =
-            utf8proc_iterate((const uint8_t *)text + at, (ptrdiff_t)(length - at), &character);
-        if (size <= 0 || character == 0)
-            return at;
-        at += (size_t)size;
-    }
-}
-
 static tc_status parse(const char *sql, size_t length, int32_t position, tc_arena *arena,
                        const tc_statement **out, tc_error *err)
 {
@@ -130,7 +116,7 @@ static tc_status parse(const char *sql, size_t length, int32_t position, tc_aren
 
     tc_parser parser = {.sql = text, .arena = arena, .err = err, .fixed_position = position};
     parser.recent[0].lexeme.start = parser.recent[0].lexeme.end = text;
-    const size_t valid = readable_length(text, length);
+    const size_t valid = tc_utf8_valid_length(text, strlen(text));
     if (valid < length)
         tc_parser_fail(&parser, TC_ERR_SYNTAX, position_of(&parser, text + valid),
                        text[valid] ? "the SQL is not valid UTF-8" : "the SQL holds a NUL byte");

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "base/isa.h"
+#include "base/utf8.h"
 #include "data/number.h"
 #include "formats/cell_run.h"
 #include "formats/fast_number.h"
@@ -59,7 +60,9 @@ TEST(cells_have_their_kinds)
 
 TEST(only_well_formed_utf8_passes)
 {
-    REQUIRE(tc_cell_is_utf8(cell_of("a\xc2\xb0\xe2\x84\x83\xf4\x8f\xbf\xbf")));
+    const char *good = "a\xc2\xb0\xe2\x84\x83\xf4\x8f\xbf\xbf";
+    REQUIRE(tc_utf8_is_valid(good, strlen(good)));
+    REQUIRE(tc_utf8_valid_length(good, strlen(good) - 1) == 6);
     static const char *const bad[] = {"\xb0",
                                       "\xc2",
                                       "\xc0\x80",
@@ -68,7 +71,7 @@ TEST(only_well_formed_utf8_passes)
                                       "\xf4\x90\x80\x80",
                                       "\xf8\x90\x80\x80"};
     for (size_t i = 0; i < TC_COUNT(bad); i++)
-        REQUIRE(!tc_cell_is_utf8(cell_of(bad[i])));
+        REQUIRE(tc_utf8_valid_length(bad[i], strlen(bad[i])) == 0);
 }
 
 static void make_number(uint64_t *seed, size_t longest, char *text)

@@ -1,10 +1,10 @@
 #include "coordinator/server/pg/portal.h"
 
+#include "base/utf8.h"
 #include "coordinator/server/pg/decode.h"
 #include "coordinator/server/pg/reply.h"
 #include "coordinator/server/pg/rows.h"
 #include "coordinator/server/pg/types.h"
-#include "formats/cell.h"
 #include "stream/definition.h"
 
 struct tc_pg_portal {
@@ -75,7 +75,7 @@ static tc_status take_value(tc_pg_portal *portal, size_t index, tc_pg_bytes valu
         value = tc_pg_bytes_of(scratch->data ? scratch->data : "", scratch->length);
     }
     const size_t length = tc_pg_left(&value);
-    if (memchr(value.at, 0, length) || !tc_cell_is_utf8((tc_cell){value.at, length, false}))
+    if (memchr(value.at, 0, length) || !tc_utf8_is_valid(value.at, length))
         return tc_fail(err, TC_ERR_DATA, "the text of $%zu is not UTF-8, or holds a NUL",
                        index + 1);
     return (portal->parameters[index].text = tc_arena_string(&portal->arena, value.at, length, err))
