@@ -2,14 +2,13 @@
 
 #include <inttypes.h>
 
+#include "base/machine.h"
 #include "base/size.h"
 #include "data/calendar.h"
 #include "data/interval.h"
 #include "data/number.h"
 #include "data/zone.h"
 #include "net/launch.h"
-
-#define MOST_THREADS 1024
 
 static void *member(const tc_flag *flag, tc_options *options)
 {
@@ -80,7 +79,7 @@ static tc_status set_count(const tc_flag *flag, const char *text, tc_options *op
     unsigned *target = member(flag, options);
     int64_t count;
     TC_TRY(read_integer(flag, text, 1,
-                        target == &options->workers ? TC_MAX_LOCAL_WORKERS : MOST_THREADS, &count,
+                        target == &options->workers ? TC_MAX_LOCAL_WORKERS : TC_MAX_THREADS, &count,
                         err));
     *target = (unsigned)count;
     return TC_OK;

@@ -1,19 +1,18 @@
 #include "api/settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/machine.h"
 #include "base/size.h"
-
-#define MOST_THREADS 1024
+#include "data/number.h"
 
 static bool set_threads(const char *value, tc_api_settings *out)
 {
-    char *end;
-    const long threads = strtol(value, &end, 10);
+    int64_t threads = 0;
+    const bool is_number = tc_parse_int64(value, strlen(value), &threads);
     out->threads = (unsigned)threads;
-    return !*end && threads >= 1 && threads <= MOST_THREADS;
+    return is_number && threads >= 1 && threads <= TC_MAX_THREADS;
 }
 
 static bool set_memory_limit(const char *value, tc_api_settings *out)

@@ -2,6 +2,8 @@
 #pragma once
 #include <stdint.h>
 
+#define TC_NANOS_PER_MS INT64_C(1000000)
+
 /* Nanoseconds from an arbitrary start; never steps back. */
 int64_t tc_clock_steady(void);
 /* Microseconds since the epoch. */

@@ -2,6 +2,9 @@
 #pragma once
 #include <stdint.h>
 
+/* That a user may ask for. */
+#define TC_MAX_THREADS 1024
+
 /* The least of the physical memory and the limits of the process's cgroups, in bytes. */
 uint64_t tc_machine_memory(void);
 unsigned tc_machine_cores(void);

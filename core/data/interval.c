@@ -86,7 +86,7 @@ static bool add(reading *in, amount number, const unit *of)
 {
     const __int128_t digits = number.is_negative ? -number.digits : number.digits;
     const __int128_t months = digits * of->size.months;
-    const __int128_t days = digits * of->size.days + months % number.scale * 30;
+    const __int128_t days = digits * of->size.days + months % number.scale * TC_DAYS_PER_MONTH;
     const __int128_t nanos = digits * of->size.nanos + days % number.scale * TC_NANOS_PER_DAY;
     in->months += months / number.scale;
     in->days += days / number.scale;
@@ -211,6 +211,6 @@ size_t tc_interval_print(const tc_interval *interval, char *out)
 
 __int128_t tc_interval_nanos(const tc_interval *interval)
 {
-    const int64_t days = (int64_t)interval->months * 30 + interval->days;
+    const int64_t days = (int64_t)interval->months * TC_DAYS_PER_MONTH + interval->days;
     return (__int128_t)days * TC_NANOS_PER_DAY + interval->nanos;
 }

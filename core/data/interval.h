@@ -2,6 +2,9 @@
 #pragma once
 #include "data/type.h"
 
+/* Where a month must be a number of days, as in PostgreSQL. */
+#define TC_DAYS_PER_MONTH 30
+
 /* Reads '1 day 2 hours', '1.5 h', '1h30m', '01:30:00', '3 days ago' and ISO 8601's 'PT10M'.
  * Fails on overflow and on fractions of a nanosecond. */
 bool tc_interval_parse(const char *text, size_t length, tc_interval *out);

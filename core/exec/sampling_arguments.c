@@ -2,12 +2,11 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "data/calendar.h"
 #include "data/interval.h"
 #include "exec/sampling.h"
 #include "exec/set_arguments.h"
-
-#define NANOS_PER_MILLI 1000000
 
 static const char *const layout_names[] = {[TC_LAYOUT_LONG] = "long", [TC_LAYOUT_ROWS] = "rows"};
 
@@ -83,7 +82,7 @@ static tc_status read_origin(const tc_context *context, tc_named_argument given,
                              int64_t *out, tc_error *err)
 {
     if (tc_argument_family(given) == TC_FAMILY_INTEGER)
-        return to_units(given, (__int128_t)tc_value_integer(given.value) * NANOS_PER_MILLI, type,
+        return to_units(given, (__int128_t)tc_value_integer(given.value) * TC_NANOS_PER_MS, type,
                         out, err);
     tc_moment moment;
     if (!moment_of(given.value, &moment))

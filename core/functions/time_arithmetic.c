@@ -1,9 +1,9 @@
 /* Operators on dates, timestamps and intervals. A variant is the sign of the second operand. */
 #include <math.h>
 
+#include "data/interval.h"
 #include "functions/moment.h"
 
-#define DAYS_PER_MONTH 30
 #define LARGEST_YEAR 6000000 /* beyond every time type */
 
 /* Which operand has the result's type; addition and multiplication take them in either order. */
@@ -112,7 +112,7 @@ TC_ROWWISE(scale_interval)
     if (!(fabs(months) < 0x1p31 && fabs(days) < 0x1p31 && fabs(nanos) < 0x1p63))
         return tc_fail_range(call->expr->type, err);
 
-    const double carried = rint((months - trunc(months)) * DAYS_PER_MONTH * 1e6) / 1e6;
+    const double carried = rint((months - trunc(months)) * TC_DAYS_PER_MONTH * 1e6) / 1e6;
     const double day_part = days - trunc(days) + carried - trunc(carried);
     const int64_t micros = llrint(day_part * (double)TC_MICROS_PER_DAY);
     /* A whole factor is exact, even beyond a double's digits. */

@@ -1,6 +1,7 @@
 /* The messages of proto/cluster.proto as bytes, and their limits. No I/O. */
 #pragma once
 #include "base/arena.h"
+#include "base/clock.h"
 #include "net/parcel.h"
 #include "proto/cluster.pb-c.h"
 
@@ -15,7 +16,6 @@
 #define TC_RANK_SHIFT 48
 #define TC_NO_RANK UINT32_MAX
 
-#define TC_NANOS_PER_MS INT64_C(1000000)
 #define TC_MIN_TIMEOUT_MS 500
 #define TC_DEFAULT_TIMEOUT_MS 6000
 #define TC_MAX_TIMEOUT_MS 3600000

@@ -15,7 +15,7 @@ typedef struct {
 
 static double milliseconds(int64_t nanos)
 {
-    return (double)nanos / 1e6;
+    return (double)nanos / TC_NANOS_PER_MS;
 }
 
 static void add_reading(const explainer *self, const tc_meter *meter)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/names.h"
 #include "base/utf8.h"
 #include "data/interval.h"
@@ -10,8 +11,6 @@
 #include "data/zone.h"
 #include "session/listing.h"
 #include "session/session_state.h"
-
-#define NANOS_PER_MS 1000000
 
 typedef enum {
     FIXED,
@@ -105,7 +104,7 @@ static tc_status set_timeout(const char *value, int64_t *out, tc_error *err)
     int64_t milliseconds;
     tc_interval interval;
     if (tc_parse_int64(value, strlen(value), &milliseconds))
-        nanos = (__int128_t)milliseconds * NANOS_PER_MS;
+        nanos = (__int128_t)milliseconds * TC_NANOS_PER_MS;
     else if (tc_interval_parse(value, strlen(value), &interval))
         nanos = tc_interval_nanos(&interval);
     if (nanos < 0 || nanos > INT64_MAX)
@@ -177,8 +176,8 @@ tc_setting_text tc_session_show(const tc_session *session, const char *name)
     if (which->kind == SWITCH || which->kind == INVERSE_SWITCH)
         text = *(const bool *)member != (which->kind == INVERSE_SWITCH) ? "on" : "off";
     if (which->kind == TIMEOUT)
-        snprintf(out.text, sizeof out.text, "%" PRId64 "%s", preferences->timeout_ns / NANOS_PER_MS,
-                 preferences->timeout_ns ? "ms" : "");
+        snprintf(out.text, sizeof out.text, "%" PRId64 "%s",
+                 preferences->timeout_ns / TC_NANOS_PER_MS, preferences->timeout_ns ? "ms" : "");
     else
         strncat(out.text, text, sizeof out.text - 1);
     return out;

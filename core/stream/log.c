@@ -39,7 +39,7 @@ static uint32_t seal_of(const record_header *header, uint64_t offset)
 
 static bool is_sealed(const record_header *header, uint64_t offset)
 {
-    return header->length > 0 && header->length <= TC_MAX_RECORD_BYTES &&
+    return header->length > 0 && header->length <= TC_MAX_LOG_RECORD_BYTES &&
            header->seal == seal_of(header, offset);
 }
 
@@ -287,7 +287,7 @@ tc_status tc_log_append(tc_log *log, tc_text *record, tc_error *err)
     size_t length;
     TC_TRY(tc_text_check(record, err));
     const char *content = tc_record_content(record, &length);
-    if (length > TC_MAX_RECORD_BYTES)
+    if (length > TC_MAX_LOG_RECORD_BYTES)
         return tc_fail(err, TC_ERR_LIMIT, "one statement cannot add more than 1 GiB to the log");
     if (log->file.fd < 0)
         TC_TRY(tc_log_checkpoint(log, NULL, NULL, err));

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define TC_MAX_RECORD_BYTES ((size_t)1 << 30)
+#define TC_MAX_LOG_RECORD_BYTES ((size_t)1 << 30)
 
 typedef struct {
     tc_fs fs;

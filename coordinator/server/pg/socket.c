@@ -11,7 +11,6 @@
 #define BUFFER_BYTES ((size_t)64 << 10)
 /* A buffer that one long message made larger than this is given back. */
 #define KEPT_BYTES (4 * BUFFER_BYTES)
-#define NANOS_PER_MS 1000000
 #define LAST_WORD_NS INT64_C(1000000000)
 
 void tc_pg_socket_release(tc_pg_socket *socket)
@@ -41,7 +40,7 @@ static tc_status await(const tc_pg_socket *socket, short events, int64_t until, 
     struct pollfd watched[] = {{socket->fd, events, 0}, {socket->stop_fd, POLLIN, 0}};
     const int64_t end = socket->deadline ? socket->deadline : until;
     const int64_t wait_ms =
-        end ? TC_MAX((end - tc_clock_steady() + NANOS_PER_MS - 1) / NANOS_PER_MS, 0) : -1;
+        end ? TC_MAX((end - tc_clock_steady() + TC_NANOS_PER_MS - 1) / TC_NANOS_PER_MS, 0) : -1;
     const int count = poll(watched, TC_COUNT(watched), (int)TC_MIN(wait_ms, INT_MAX));
     *is_ready = count != 0;
     if (count < 0 && errno != EINTR)
@@ -171,7 +170,7 @@ tc_status tc_pg_read(tc_pg_socket *socket, int wait_ms, tc_pg_message *out, tc_e
             return TC_OK;
         }
         if (wait_ms >= 0 && !until)
-            until = tc_clock_steady() + (int64_t)wait_ms * NANOS_PER_MS;
+            until = tc_clock_steady() + (int64_t)wait_ms * TC_NANOS_PER_MS;
         TC_TRY(finish(socket, receive(socket, until, &has_more, err)));
     }
     *out = (tc_pg_message){0};

@@ -3,8 +3,7 @@
 #include "functions/aggregate/intervals.h"
 
 #include "data/calendar.h"
-
-#define DAYS_PER_MONTH 30
+#include "data/interval.h"
 
 enum {
     MONTHS,
@@ -70,7 +69,7 @@ tc_status tc_intervals_finish(const void *self, bool averages, tc_value *out, tc
     if (out->is_null)
         return TC_OK;
     const __int128_t count = averages ? state->count : 1, months = state->sums[MONTHS] / count;
-    const __int128_t month_rest = state->sums[MONTHS] % count * DAYS_PER_MONTH;
+    const __int128_t month_rest = state->sums[MONTHS] % count * TC_DAYS_PER_MONTH;
     const __int128_t day_rest = state->sums[DAYS] % count + month_rest % count;
     const __int128_t days = state->sums[DAYS] / count + month_rest / count + day_rest / count;
     __int128_t nanos = state->sums[NANOS] + day_rest % count * TC_NANOS_PER_DAY;
