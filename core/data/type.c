@@ -156,11 +156,10 @@ PRINTER(print_interval)
 #define EXACT(bytes, order) \
     .width = (bytes), .compare = compare_##order, .rank = rank_##order, .has_exact_ranks = true
 #define INEXACT(bytes, order) .width = (bytes), .compare = compare_##order, .rank = rank_##order
-#define WIDE(bytes, order) .width = (bytes), .compare = tc_compare_##order, .rank = tc_rank_##order
+#define WIDE(bytes, comparer, ranker) .width = (bytes), .compare = (comparer), .rank = (ranker)
 #define BYTES INEXACT(16, string), .is_variable = true
 #define DECIMAL .family = TC_FAMILY_DECIMAL, .parse = tc_decimal_parse, .print = tc_decimal_print
-#define IDENTIFIER(text) \
-    .family = TC_FAMILY_IDENTIFIER, .parse = tc_##text##_parse, .print = tc_##text##_print
+#define IP .family = TC_FAMILY_IDENTIFIER, .parse = tc_ip_parse, .print = tc_ip_print
 #define BOOLEAN_TEXT .parse = parse_boolean, .print = print_boolean
 #define INTEGER .family = TC_FAMILY_INTEGER, .parse = parse_integer, .print = print_integer
 #define FLOAT .family = TC_FAMILY_FLOAT, .parse = parse_float, .print = print_float
@@ -191,24 +190,29 @@ const tc_type_info tc_types[TC_TYPE_COUNT] = {
     [TC_TYPE_TIMESTAMP_NS] = {"TIMESTAMP_NS", EXACT(8, int64), TIME},
     [TC_TYPE_INTERVAL] = {"INTERVAL", INEXACT(16, interval), .family = TC_FAMILY_INTERVAL,
                           .parse = parse_interval, .print = print_interval},
-    [TC_TYPE_INT128] = {"LARGEINT", {"INT128"}, WIDE(16, int128), DECIMAL},
+    [TC_TYPE_INT128] = {"LARGEINT",
+                        {"INT128"},
+                        WIDE(16, tc_compare_int128, tc_rank_int128),
+                        DECIMAL},
     [TC_TYPE_DECIMAL32] = {"DECIMAL", {"NUMERIC"}, EXACT(4, int32), DECIMAL},
     [TC_TYPE_DECIMAL64] = {"DECIMAL", EXACT(8, int64), DECIMAL},
-    [TC_TYPE_DECIMAL128] = {"DECIMAL", WIDE(16, int128), DECIMAL},
-    [TC_TYPE_DECIMAL256] = {"DECIMAL", WIDE(32, int256), DECIMAL},
-    [TC_TYPE_IPV4] = {"IPV4", EXACT(4, uint32), IDENTIFIER(ip)},
-    [TC_TYPE_IPV6] = {"IPV6", WIDE(16, uint128), IDENTIFIER(ip)},
-    [TC_TYPE_UUID] = {"UUID", WIDE(16, uint128), IDENTIFIER(uuid)},
-    [TC_TYPE_ARRAY] = {"ARRAY", WIDE(16, array), .is_variable = true, .family = TC_FAMILY_ARRAY,
-                       .read = tc_array_read, .write = tc_array_write},
+    [TC_TYPE_DECIMAL128] = {"DECIMAL", WIDE(16, tc_compare_int128, tc_rank_int128), DECIMAL},
+    [TC_TYPE_DECIMAL256] = {"DECIMAL", WIDE(32, tc_compare_int256, tc_rank_int256), DECIMAL},
+    [TC_TYPE_IPV4] = {"IPV4", EXACT(4, uint32), IP},
+    [TC_TYPE_IPV6] = {"IPV6", WIDE(16, tc_compare_uint128, tc_rank_uint128), IP},
+    [TC_TYPE_UUID] = {"UUID", WIDE(16, tc_compare_uint128, tc_rank_uint128),
+                      .family = TC_FAMILY_IDENTIFIER, .parse = tc_uuid_parse,
+                      .print = tc_uuid_print},
+    [TC_TYPE_ARRAY] = {"ARRAY", WIDE(16, tc_compare_array, tc_rank_array), .is_variable = true,
+                       .family = TC_FAMILY_ARRAY, .read = tc_array_read, .write = tc_array_write},
     [TC_TYPE_JSONB] = {"JSONB", BYTES, .family = TC_FAMILY_JSON, .read = tc_jsonb_read},
     [TC_TYPE_HLL] = {"HLL", BYTES, .family = TC_FAMILY_SKETCH, .read = tc_hll_read,
                      .write = tc_hll_write},
     [TC_TYPE_HLL_HASHVAL] = {"HLL_HASHVAL", EXACT(8, int64), .family = TC_FAMILY_SKETCH,
                              .parse = parse_integer, .print = print_integer},
-    [TC_TYPE_GEOMETRY] = {"GEOMETRY", WIDE(16, geometry), .is_variable = true,
-                          .family = TC_FAMILY_GEOMETRY, .read = tc_geometry_read,
-                          .write = tc_geometry_write},
+    [TC_TYPE_GEOMETRY] = {"GEOMETRY", WIDE(16, tc_compare_geometry, tc_rank_geometry),
+                          .is_variable = true, .family = TC_FAMILY_GEOMETRY,
+                          .read = tc_geometry_read, .write = tc_geometry_write},
 };
 
 bool tc_type_is_number(tc_type type)
