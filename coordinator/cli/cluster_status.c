@@ -75,16 +75,12 @@ static tc_status write_batch(tc_context *context, const tc_options *options, con
 {
     const tc_output_format *usual = isatty(STDOUT_FILENO) ? &tc_format_table : &tc_format_csv;
     const tc_file output = {.fs = context->fs, .fd = STDOUT_FILENO, .name = "standard output"};
-    tc_result result = {.context = context};
-    TC_TRY(tc_spool_create(context, &schema, &result.rows, err));
-    tc_status status = tc_spool_append_view(result.rows, 0, batch, err);
-    if (status == TC_OK) {
-        tc_spool_seal(result.rows);
-        const tc_rows rows = tc_result_rows(&result);
-        status = tc_write_rows(context, &rows, options->format ? options->format : usual,
-                               options->writing, &output, err);
-    }
-    tc_spool_destroy(result.rows);
+    tc_spool *spool;
+    TC_TRY(tc_spool_of_batch(context, &schema, batch, &spool, err));
+    const tc_rows rows = tc_spool_as_rows(spool);
+    const tc_status status = tc_write_rows(
+        context, &rows, options->format ? options->format : usual, options->writing, &output, err);
+    tc_spool_destroy(spool);
     return status;
 }
 

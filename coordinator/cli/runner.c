@@ -155,21 +155,11 @@ tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_looko
     return TC_OK;
 }
 
-static tc_status open_spool(void *self, tc_source **out, tc_error *err)
-{
-    return tc_spool_open(self, 0, tc_spool_rows(self), false, out, err);
-}
-
-tc_rows tc_result_rows(const tc_result *result)
-{
-    return (tc_rows){tc_spool_schema(result->rows), open_spool, result->rows};
-}
-
 static tc_status draw_result(tc_runner *runner, const tc_result *result, tc_error *err)
 {
     if (runner->is_drawn)
         return tc_fail(err, TC_ERR_QUERY, "--plot draws one result, but there is a second query");
-    const tc_rows rows = tc_result_rows(result);
+    const tc_rows rows = tc_spool_as_rows(result->rows);
     TC_TRY(tc_result_plot(result->context, result->plan, &rows, runner->plot_hints,
                           runner->options->plot_format, &runner->picture, err));
     runner->is_drawn = true;
@@ -180,7 +170,7 @@ static tc_status write_result(tc_runner *runner, const tc_result *result, tc_err
 {
     const tc_output_format *format = runner->format;
     const bool is_json = format == &tc_format_json || format == &tc_format_jsonl;
-    const tc_rows rows = tc_result_rows(result);
+    const tc_rows rows = tc_spool_as_rows(result->rows);
     tc_write_options writing = runner->options->writing;
     writing.continues = result->continues;
 

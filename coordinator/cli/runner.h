@@ -38,6 +38,3 @@ TC_MUST_CHECK tc_status tc_runner_run(tc_runner *runner, const char *sql, size_t
 /* Given the command's status so far, publishes its files or drops them, and frees everything.
  * Returns the final status. */
 TC_MUST_CHECK tc_status tc_runner_finish(tc_runner *runner, tc_status status, tc_error *err);
-
-/* The rows of a result, which must outlive them. */
-tc_rows tc_result_rows(const tc_result *result);

@@ -1,13 +1,12 @@
 #include "exec/execute.h"
 
+#include "data/batch_codec.h"
 #include "exec/aggregator.h"
 #include "exec/gather.h"
-#include "exec/join.h"
 #include "exec/nearest.h"
 #include "exec/operators.h"
 #include "exec/partitions.h"
 #include "exec/stored_count.h"
-#include "exec/transform.h"
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
                            uint64_t wanted, tc_source **out, tc_error *err);
@@ -25,6 +24,27 @@ static tc_status open_one_row(tc_context *context, const tc_plan *node, const tc
     }
     tc_spool_seal(spool);
     return tc_spool_open(spool, 0, row.rows, true, out, err);
+}
+
+static tc_status open_rows(tc_context *context, const tc_plan *node, tc_source **out, tc_error *err)
+{
+    tc_spool *spool;
+    tc_builder batch;
+    TC_TRY(tc_spool_create(context, &node->schema, &spool, err));
+    tc_status status = tc_builder_init(&batch, context->memory, &node->schema, err);
+    for (size_t at = 0, used = 0; status == TC_OK && at < node->rows.length; at += used) {
+        status = tc_batch_decode((const char *)node->rows.bytes + at, node->rows.length - at,
+                                 &batch, &used, err);
+        if (status == TC_OK)
+            status = tc_spool_append(spool, 0, &batch.batch, err);
+    }
+    tc_builder_release(&batch);
+    if (status != TC_OK) {
+        tc_spool_destroy(spool);
+        return status;
+    }
+    tc_spool_seal(spool);
+    return tc_spool_open(spool, 0, tc_spool_rows(spool), true, out, err);
 }
 
 static tc_status open_scan(tc_context *context, const tc_plan *node, const tc_execution *how,
@@ -175,7 +195,7 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
     case TC_PLAN_SET_CALL:
         return open_set_call(context, node, how, out, err);
     case TC_PLAN_ROWS:
-        return tc_rows_open(context, node, out, err);
+        return open_rows(context, node, out, err);
     case TC_PLAN_JOIN:
         return open_join(context, node, how, out, err);
     case TC_PLAN_EXPAND:
@@ -183,10 +203,10 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return tc_expand_open(context, node, input, out, err);
     case TC_PLAN_FILTER:
         TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
-        return tc_filter_open(context, node, input, out, err);
+        return tc_transform_open(context, node, input, out, err);
     case TC_PLAN_PROJECT:
         TC_TRY(open_node(context, node->inputs[0], how, wanted, &input, err));
-        return tc_project_open(context, node, input, out, err);
+        return tc_transform_open(context, node, input, out, err);
     case TC_PLAN_AGGREGATE:
         return open_aggregate(context, node, how, out, err);
     case TC_PLAN_SORT:

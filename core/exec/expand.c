@@ -1,5 +1,5 @@
 /* Repeats each row beside every row that a function makes of it. */
-#include "exec/join.h"
+#include "exec/operators.h"
 #include "functions/expander.h"
 
 typedef struct {

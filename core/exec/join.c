@@ -1,9 +1,7 @@
 /* Joins a batch in steps: some candidate pairs, less those that the condition refuses, plus the
  * unmatched rows of an outer join. */
-#include "exec/join.h"
-
-#include "data/batch_codec.h"
 #include "exec/matcher.h"
+#include "exec/operators.h"
 
 typedef struct {
     tc_source base;
@@ -243,25 +241,4 @@ tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *inpu
     else
         destroy_source(&self->base);
     return status;
-}
-
-tc_status tc_rows_open(tc_context *context, const tc_plan *node, tc_source **out, tc_error *err)
-{
-    tc_spool *spool;
-    tc_builder batch;
-    TC_TRY(tc_spool_create(context, &node->schema, &spool, err));
-    tc_status status = tc_builder_init(&batch, context->memory, &node->schema, err);
-    for (size_t at = 0, used = 0; status == TC_OK && at < node->rows.length; at += used) {
-        status = tc_batch_decode((const char *)node->rows.bytes + at, node->rows.length - at,
-                                 &batch, &used, err);
-        if (status == TC_OK)
-            status = tc_spool_append(spool, 0, &batch.batch, err);
-    }
-    tc_builder_release(&batch);
-    if (status != TC_OK) {
-        tc_spool_destroy(spool);
-        return status;
-    }
-    tc_spool_seal(spool);
-    return tc_spool_open(spool, 0, tc_spool_rows(spool), true, out, err);
 }

@@ -1,6 +1,17 @@
-/* The operators that only move rows. All take their inputs, also on failure. Caller owns *out. */
+/* The operators that need no interface of their own. All take their inputs, also on failure. Caller
+ * owns *out. */
 #pragma once
 #include "plan/plan.h"
+
+/* For a filter or a projection. */
+TC_MUST_CHECK tc_status tc_transform_open(tc_context *context, const tc_plan *node,
+                                          tc_source *input, tc_source **out, tc_error *err);
+
+/* Reads the whole dimension. */
+TC_MUST_CHECK tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *input,
+                                     tc_source *dimension, tc_source **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_expand_open(tc_context *context, const tc_plan *node, tc_source *input,
+                                       tc_source **out, tc_error *err);
 
 /* Stable. Rows after the first `wanted` may be left out. Reads its whole input. */
 TC_MUST_CHECK tc_status tc_sort_open(tc_context *context, const tc_plan *node, uint64_t wanted,

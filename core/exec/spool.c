@@ -202,6 +202,22 @@ tc_status tc_spool_move(tc_spool *spool, tc_context *context, const tc_schema *s
     return TC_OK;
 }
 
+tc_status tc_spool_of_batch(tc_context *context, const tc_schema *schema, const tc_batch *rows,
+                            tc_spool **out, tc_error *err)
+{
+    tc_spool *spool;
+    *out = NULL;
+    TC_TRY(tc_spool_create(context, schema, &spool, err));
+    const tc_status status = tc_spool_append(spool, 0, rows, err);
+    if (status != TC_OK) {
+        tc_spool_destroy(spool);
+        return status;
+    }
+    tc_spool_seal(spool);
+    *out = spool;
+    return TC_OK;
+}
+
 const tc_schema *tc_spool_schema(const tc_spool *spool)
 {
     return spool->schema;

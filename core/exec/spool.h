@@ -4,6 +4,7 @@
 #pragma once
 #include "data/builder.h"
 #include "data/source.h"
+#include "output/rows.h"
 
 typedef struct tc_spool tc_spool;
 
@@ -26,6 +27,9 @@ TC_MUST_CHECK tc_status tc_spool_append_view(tc_spool *spool, uint64_t position,
 /* Orders the rows by position, and within one position as they were appended. */
 void tc_spool_seal(tc_spool *spool);
 
+/* A new, sealed spool with a copy of the rows. Caller owns *out, which is NULL on failure. */
+TC_MUST_CHECK tc_status tc_spool_of_batch(tc_context *context, const tc_schema *schema,
+                                          const tc_batch *rows, tc_spool **out, tc_error *err);
 /* Drains `source` into a new, sealed spool. The source stays the caller's. */
 TC_MUST_CHECK tc_status tc_spool_collect(tc_context *context, tc_source *source, tc_spool **out,
                                          tc_error *err);
@@ -42,6 +46,9 @@ TC_MUST_CHECK tc_status tc_spool_copy(const tc_spool *spool, tc_builder *out, tc
  * each. With `owns`, the source destroys the spool, also on failure. */
 TC_MUST_CHECK tc_status tc_spool_open(tc_spool *spool, uint64_t first, uint64_t count, bool owns,
                                       tc_source **out, tc_error *err);
+
+/* All its rows, for a writer. Borrows the spool. */
+tc_rows tc_spool_as_rows(tc_spool *spool);
 
 /* Reads by row number, quickest when moving forward. Single-threaded. */
 typedef struct tc_spool_reader tc_spool_reader;

@@ -232,6 +232,16 @@ tc_status tc_spool_open(tc_spool *spool, uint64_t first, uint64_t count, bool ow
     return TC_OK;
 }
 
+static tc_status open_whole(void *spool, tc_source **out, tc_error *err)
+{
+    return tc_spool_open(spool, 0, tc_spool_rows(spool), false, out, err);
+}
+
+tc_rows tc_spool_as_rows(tc_spool *spool)
+{
+    return (tc_rows){spool->schema, open_whole, spool};
+}
+
 tc_status tc_spool_copy(const tc_spool *spool, tc_builder *out, tc_error *err)
 {
     tc_spool_reader *reader;

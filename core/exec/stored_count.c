@@ -1,7 +1,7 @@
 #include "exec/stored_count.h"
 
+#include "exec/operators.h"
 #include "exec/spool.h"
-#include "exec/transform.h"
 #include "functions/expr.h"
 #include "store/scan.h"
 
@@ -66,7 +66,7 @@ static tc_status count(tc_context *context, counting *self, tc_error *err)
     tc_source *doubtful, *kept;
     TC_TRY(tc_stored_scan_tallying(tc_stored_table_of(scan->scan.table), context, &request,
                                    &self->tally, &doubtful, err));
-    TC_TRY(tc_filter_open(context, self->filter, doubtful, &kept, err));
+    TC_TRY(tc_transform_open(context, self->filter, doubtful, &kept, err));
     const tc_status status =
         tc_source_drain(context, kept, (tc_sink){count_batch, NULL, self}, err);
     tc_source_destroy(kept);
@@ -84,12 +84,6 @@ tc_status tc_stored_count_open(tc_context *context, const tc_plan *node, tc_sour
     TC_TRY(count(context, &self, err));
     int64_t total = (int64_t)self.tally.rows;
     tc_vector column = {TC_TYPE(INT64), &total, NULL};
-    TC_TRY(tc_spool_create(context, &node->schema, &spool, err));
-    const tc_status status = tc_spool_append(spool, 0, &(tc_batch){1, 1, &column}, err);
-    if (status != TC_OK) {
-        tc_spool_destroy(spool);
-        return status;
-    }
-    tc_spool_seal(spool);
+    TC_TRY(tc_spool_of_batch(context, &node->schema, &(tc_batch){1, 1, &column}, &spool, err));
     return tc_spool_open(spool, 0, 1, true, out, err);
 }

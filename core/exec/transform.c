@@ -1,5 +1,5 @@
-#include "exec/transform.h"
-
+/* Filters and projections: the operators that evaluate expressions, a batch at a time. */
+#include "exec/operators.h"
 #include "functions/evaluator.h"
 
 typedef struct {
@@ -168,8 +168,8 @@ static void destroy_source(tc_source *base)
     tc_free(self);
 }
 
-static tc_status open_transform(tc_context *context, const tc_plan *node, tc_source *input,
-                                tc_source **out, tc_error *err)
+tc_status tc_transform_open(tc_context *context, const tc_plan *node, tc_source *input,
+                            tc_source **out, tc_error *err)
 {
     *out = NULL;
     transform *self = tc_alloc(context->memory, 1, sizeof *self, err);
@@ -184,16 +184,4 @@ static tc_status open_transform(tc_context *context, const tc_plan *node, tc_sou
         input};
     *out = &self->base;
     return TC_OK;
-}
-
-tc_status tc_filter_open(tc_context *context, const tc_plan *node, tc_source *input,
-                         tc_source **out, tc_error *err)
-{
-    return open_transform(context, node, input, out, err);
-}
-
-tc_status tc_project_open(tc_context *context, const tc_plan *node, tc_source *input,
-                          tc_source **out, tc_error *err)
-{
-    return open_transform(context, node, input, out, err);
 }

@@ -162,17 +162,12 @@ static tc_status check_export_options(const tc_file_spec *spec, tc_error *err)
     return TC_OK;
 }
 
-static tc_status open_spool(void *spool, tc_source **out, tc_error *err)
-{
-    return tc_spool_open(spool, 0, tc_spool_rows(spool), false, out, err);
-}
-
 static tc_status export_to(tc_attempt *run, const tc_plan *plan, const tc_output_format *format,
                            const tc_file *draft, tc_error *err)
 {
     tc_spool *spool;
     TC_TRY(tc_attempt_execute(run, plan, &spool, err));
-    const tc_rows rows = {tc_spool_schema(spool), open_spool, spool};
+    const tc_rows rows = tc_spool_as_rows(spool);
     const tc_status status =
         tc_write_rows(run->context, &rows, format, (tc_write_options){0}, draft, err);
     run->row_count = tc_spool_rows(spool);

@@ -35,13 +35,10 @@ tc_status tc_listing_finish(tc_listing *listing, tc_result_handler handler, void
     tc_result result = {.context = listing->context, .is_text = listing->is_text};
     tc_status status = build_rows(listing, &rows, err);
     if (status == TC_OK)
-        status = tc_spool_create(listing->context, listing->schema, &result.rows, err);
+        status =
+            tc_spool_of_batch(listing->context, listing->schema, &rows.batch, &result.rows, err);
     if (status == TC_OK)
-        status = tc_spool_append(result.rows, 0, &rows.batch, err);
-    if (status == TC_OK) {
-        tc_spool_seal(result.rows);
         status = handler(self, &result, err);
-    }
     tc_spool_destroy(result.rows);
     tc_builder_release(&rows);
     tc_text_release(&listing->cells);

@@ -170,11 +170,9 @@ tc_status tc_run_check_table(tc_attempt *run, tc_error *err)
                            {fields[2].type, &rows, NULL},
                            {fields[3].type, &bytes, NULL}};
     tc_result result = {.context = run->context};
-    TC_TRY(tc_spool_create(run->context, schema, &result.rows, err));
-    tc_status status = tc_spool_append(result.rows, 0, &(tc_batch){1, schema->count, columns}, err);
-    tc_spool_seal(result.rows);
-    if (status == TC_OK)
-        status = run->handler(run->handler_self, &result, err);
+    const tc_batch row = {1, schema->count, columns};
+    TC_TRY(tc_spool_of_batch(run->context, schema, &row, &result.rows, err));
+    const tc_status status = run->handler(run->handler_self, &result, err);
     tc_spool_destroy(result.rows);
     return status;
 }

@@ -130,15 +130,10 @@ static tc_status send_batch(void *job, const tc_batch *rows, tc_error *err)
     return TC_OK;
 }
 
-static tc_status open_spool(void *spool, tc_source **out, tc_error *err)
-{
-    return tc_spool_open(spool, 0, tc_spool_rows(spool), false, out, err);
-}
-
 static void send_rows(const tc_publisher *publisher, tc_context *context,
                       const tc_publication *item)
 {
-    const tc_rows rows = {tc_spool_schema(item->rows), open_spool, item->rows};
+    const tc_rows rows = tc_spool_as_rows(item->rows);
     sending job = {find_socket(publisher, item->address), item->topic,
                    .printer = {rows.schema, context->zone, .arena.memory = context->memory},
                    .line.memory = context->memory};

@@ -27,16 +27,11 @@ static ssize_t write_or_fail(const tc_fs *fs, int fd, const void *bytes, size_t 
     return offset < 0 ? write(fd, bytes, length) : pwrite(fd, bytes, length, offset);
 }
 
-static tc_status open_spool(void *spool, tc_source **out, tc_error *err)
-{
-    return tc_spool_open(spool, 0, tc_spool_rows(spool), false, out, err);
-}
-
 static tc_status write_result(void *path, const tc_result *result, tc_error *err)
 {
     tc_file file;
     TC_TRY(tc_file_open_draft(result->context->fs, path, &file, err));
-    const tc_rows rows = {tc_spool_schema(result->rows), open_spool, result->rows};
+    const tc_rows rows = tc_spool_as_rows(result->rows);
     tc_status status =
         tc_write_rows(result->context, &rows, &tc_format_csv, (tc_write_options){0}, &file, err);
     if (status == TC_OK)
