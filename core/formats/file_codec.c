@@ -15,7 +15,7 @@ static Tercet__FileInput input_message(const tc_input *input, const tc_input *pr
     message.modified_ns = input->stamp.modified_ns;
     message.fingerprint = input->fingerprint;
     message.is_staged = input->is_staged;
-    message.is_json = input->is_json;
+    message.format = input->format;
     message.is_json_array = input->is_json_array;
     message.has_has_features = message.has_features = input->has_features;
     message.text_size = input->size;
@@ -97,7 +97,8 @@ static bool is_sound(const Tercet__FileInput *input, const tc_input *previous)
            input->text_size < UINT64_C(1) << 48 && input->start <= input->text_size &&
            (input->width > 0 || input->start == input->text_size) &&
            input->width <= TC_MAX_COLUMNS && input->width <= input->stride &&
-           input->stride <= TC_MAX_ROW_CELLS && (!input->has_names || has_all_names);
+           input->stride <= TC_MAX_ROW_CELLS && input->format < TC_FILES_COUNT &&
+           (!input->has_names || has_all_names);
 }
 
 /* Appends to the set's inputs, which have room. They borrow from the message. */
@@ -113,7 +114,7 @@ static tc_status add_inputs(tc_file_set *set, const Tercet__FileTable *message, 
                             .stamp = {from->file_size, from->modified_ns},
                             .fingerprint = from->fingerprint,
                             .is_staged = from->is_staged,
-                            .is_json = from->is_json,
+                            .format = (tc_file_format)from->format,
                             .is_json_array = from->is_json_array,
                             .has_features = from->has_features,
                             .size = from->text_size,

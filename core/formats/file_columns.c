@@ -1,5 +1,6 @@
 /* The columns of a table of several files, and where each file has them. */
 #include "base/names.h"
+#include "formats/file_formats.h"
 #include "formats/file_set.h"
 #include "formats/layout.h"
 #include "formats/name_list.h"
@@ -22,7 +23,8 @@ static const tc_input *find_model(const tc_file_set *set)
 static tc_status add_keys(const tc_file_set *set, tc_name_list *list, tc_error *err)
 {
     for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
-        for (size_t i = 0; input->is_json && input->layout.names && i < input->layout.width; i++) {
+        for (size_t i = 0;
+             !tc_input_is_delimited(input) && input->layout.names && i < input->layout.width; i++) {
             if (tc_name_list_find(list, input->layout.names[i]) != TC_NO_CELL)
                 continue;
             if (list->count == TC_MAX_COLUMNS)
@@ -40,7 +42,7 @@ static tc_status make_fields(tc_file_set *set, const tc_input *model, tc_name_li
         while (list->count < model->layout.width)
             tc_name_list_add(list, "");
         TC_TRY(tc_names_make_distinct(list->names, list->count, &set->arena, err));
-    } else if (model->is_json) {
+    } else if (!tc_input_is_delimited(model)) {
         TC_TRY(add_keys(set, list, err));
     }
     if (!(set->fields = tc_arena_alloc(&set->arena, list->count, sizeof *set->fields, err)))
@@ -105,7 +107,7 @@ static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *
     for (size_t i = 0; i < width; i++) {
         if (input->cells[i] != TC_NO_CELL)
             found++;
-        else if (layout->names && layout->width > 0 && !input->is_json)
+        else if (layout->names && layout->width > 0 && tc_input_is_delimited(input))
             return fail_absent(input, set->fields[i].name, err);
     }
     if (layout->width == 0 ||

@@ -26,7 +26,8 @@ typedef struct {
     uint64_t fingerprint; /* of the bytes at both ends */
     uint64_t inode;       /* 0 if another process opened it */
 
-    bool is_staged, is_json, is_json_array;
+    tc_file_format format;
+    bool is_staged, is_json_array;
     bool has_features;    /* of GeoJSON */
     const tc_file *spool; /* NULL until it is staged in this process */
     uint64_t spool_offset;

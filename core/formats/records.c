@@ -1,6 +1,7 @@
 #include "formats/records.h"
 
 #include "formats/csv_index.h"
+#include "formats/file_formats.h"
 
 void tc_records_init(tc_records *records, tc_context *context, tc_blocks *blocks,
                      const tc_read_options *options, size_t most_rows)
@@ -72,7 +73,7 @@ static size_t count_regular_rows(const tc_records *records, const tc_csv_index *
 static bool is_ignored(const tc_records *records, const uint32_t *row, const uint32_t *end)
 {
     const tc_input *input = records->block.input;
-    if (input->is_json)
+    if (!tc_input_is_delimited(input))
         return *end == *row + 1;
     if (records->block.offset + *row >= input->size) /* after the last line's end */
         return true;
@@ -85,7 +86,7 @@ static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *gri
 {
     tc_block *block = &records->block;
     const size_t width = block->input->layout.width;
-    const bool pads = records->pads_rows || block->input->is_json;
+    const bool pads = records->pads_rows || !tc_input_is_delimited(block->input);
     const size_t most_rows = TC_MIN(records->most_rows, records->regrouped_capacity / (width + 1));
     const uint32_t *row = records->marks;
     grid->marks = records->regrouped;

@@ -34,6 +34,8 @@ static inline bool tc_stage_is_done(const tc_stage *stage)
 TC_MUST_CHECK tc_status tc_stage_gunzip(tc_stage *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_stage_unzstd(tc_stage *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_stage_recode(tc_stage *stage, const char *encoding, tc_error *err);
-/* Makes a row of each JSON object, and sets the input's layout, with names in `arena`. */
+
+/* For the table in formats/file_formats.h. */
+bool tc_starts_as_json(const char *start);
 TC_MUST_CHECK tc_status tc_stage_json(tc_stage *stage, const tc_read_options *options,
                                       tc_arena *arena, tc_input *input, tc_error *err);

@@ -252,6 +252,12 @@ static tc_status describe(const converter *self, tc_arena *arena, tc_file_layout
     return tc_names_make_distinct(names, width, arena, err);
 }
 
+bool tc_starts_as_json(const char *start)
+{
+    start += strspn(start, "[ \t\r\n");
+    return start[0] == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"';
+}
+
 tc_status tc_stage_json(tc_stage *stage, const tc_read_options *options, tc_arena *arena,
                         tc_input *input, tc_error *err)
 {

@@ -2,12 +2,11 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/parallel.h"
+#include "formats/file_formats.h"
 #include "formats/layout.h"
-#include "formats/stage.h"
 #include "objects/location.h"
 
 #define CANCEL_CHECK_MS 100
@@ -46,7 +45,7 @@ typedef enum {
     STEP_GUNZIP,
     STEP_UNZSTD,
     STEP_RECODE,
-    STEP_JSON,
+    STEP_FORMAT,
 } step;
 
 static tc_status copy_stream(tc_stage *stage, tc_error *err)
@@ -80,7 +79,8 @@ static tc_status run_step(opener *self, step which, tc_stage *stage, tc_error *e
     case STEP_RECODE:
         return tc_stage_recode(stage, self->all->options->encoding, err);
     default:
-        return tc_stage_json(stage, self->all->options, &self->store->arena, self->input, err);
+        return tc_file_formats[self->input->format].stage(stage, self->all->options,
+                                                          &self->store->arena, self->input, err);
     }
 }
 
@@ -125,47 +125,6 @@ static tc_status read_head(const opener *self, head *out, tc_error *err)
                         TC_MIN(input->size, sizeof out->bytes - 1), err);
 }
 
-static bool has_extension(const char *path, size_t *length, const char *extension)
-{
-    const size_t size = strlen(extension);
-    const bool found = *length > size && !strncasecmp(path + *length - size, extension, size);
-    *length -= found ? size : 0;
-    return found;
-}
-
-static bool is_json(const char *path, const head *start)
-{
-    size_t length = strlen(path);
-    (void)(has_extension(path, &length, ".gz") || has_extension(path, &length, ".zst"));
-    if (has_extension(path, &length, ".json") || has_extension(path, &length, ".jsonl") ||
-        has_extension(path, &length, ".ndjson") || has_extension(path, &length, ".geojson"))
-        return true;
-    /* Standard input has no name to go by. */
-    const char *text = start->bytes + tc_byte_order_mark(start->bytes, sizeof start->bytes);
-    text += strspn(text, "[ \t\r\n");
-    return !has_extension(path, &length, ".csv") && text[0] == '{' &&
-           text[1 + strspn(text + 1, " \t\r\n")] == '"';
-}
-
-static tc_status refuse_binary(const char *path, const head *start, tc_error *err)
-{
-    static const char *const formats[][2] = {
-        {"PK\x03\x04", "a zip archive or an Excel workbook"},
-        {"\xd0\xcf\x11\xe0", "an Excel workbook"},
-        {"PAR1\x15", "a Parquet file"},
-        {"\xfd\x37zXZ", "compressed with xz"},
-        {"BZh91AY&SY", "compressed with bzip2"},
-    };
-    for (size_t i = 0; i < TC_COUNT(formats); i++) {
-        if (!strncmp(start->bytes, formats[i][0], strlen(formats[i][0]))) {
-            tc_error_set(err, TC_ERR_DATA, "%s is %s", path, formats[i][1]);
-            tc_error_hint(err, "save it as CSV or JSON, plain or compressed with gzip or zstd");
-            return TC_ERR_DATA;
-        }
-    }
-    return TC_OK;
-}
-
 static tc_status stage_input(opener *self, tc_error *err)
 {
     const opening *all = self->all;
@@ -176,7 +135,7 @@ static tc_status stage_input(opener *self, tc_error *err)
     if (input->is_stream && !input->spool)
         TC_TRY(take_step(self, STEP_COPY, err));
     TC_TRY(read_head(self, &start, err));
-    TC_TRY(refuse_binary(input->path, &start, err));
+    TC_TRY(tc_file_format_check(input->path, start.bytes, err));
     if (!memcmp(start.bytes, "\x1f\x8b", 2))
         TC_TRY(take_step(self, STEP_GUNZIP, err));
     else if (!memcmp(start.bytes, "\x28\xb5\x2f\xfd", 4) ||
@@ -186,10 +145,11 @@ static tc_status stage_input(opener *self, tc_error *err)
         TC_TRY(take_step(self, STEP_RECODE, err));
     TC_TRY(read_head(self, &start, err));
     if (!all->is_restaging)
-        input->is_json = all->format == TC_FILES_BY_NAME ? is_json(input->path, &start)
-                                                         : all->format == TC_FILES_JSON;
-    if (input->is_json)
-        TC_TRY(take_step(self, STEP_JSON, err));
+        input->format = all->format == TC_FILES_BY_NAME
+                            ? tc_file_format_guess(input->path, start.bytes)
+                            : all->format;
+    if (!tc_input_is_delimited(input))
+        TC_TRY(take_step(self, STEP_FORMAT, err));
     return input->is_stream ? TC_OK : tc_input_check(input, &self->file, err);
 }
 
@@ -229,7 +189,7 @@ static tc_status open_input(opener *self, const tc_input *previous, tc_error *er
     if (!input->is_stream)
         TC_TRY(tc_input_stamp(input, &self->file, err));
     TC_TRY(stage_input(self, err));
-    if (!input->is_json)
+    if (tc_input_is_delimited(input))
         TC_TRY(tc_file_layout_find(all->context, all->options, previous ? &previous->layout : NULL,
                                    &self->store->arena, input, err));
     if (input->layout.width == 0)

@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "data/array.h"
+#include "formats/file_formats.h"
 #include "functions/coerce.h"
 #include "functions/decimal_type.h"
 #include "functions/evaluator.h"
@@ -101,8 +102,8 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
         return tc_refuse_status(binder, call,
                                 "%s gives rows, so it belongs in FROM: write FROM t, %s(...)",
                                 call->text, call->text);
-    if (tc_set_signature_find(binder->catalog->functions, call->text) || calls(call, "read_csv") ||
-        calls(call, "read_json"))
+    if (tc_set_signature_find(binder->catalog->functions, call->text) ||
+        tc_file_format_of_reader(call->text) != TC_FILES_BY_NAME)
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
                                 call->text, call->text);
     if (calls(call, "nullif") || calls(call, "coalesce") || calls(call, "date") ||

@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "base/names.h"
+#include "formats/file_formats.h"
 #include "plan/bind_declaration.h"
 #include "plan/hidden.h"
 
@@ -182,8 +183,6 @@ static const tc_plan *bind_zone_maps(tc_binder *binder, const tc_syntax *call)
 
 static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
 {
-    static const char *const readers[] = {
-        [TC_FILES_CSV] = "read_csv", [TC_FILES_JSON] = "read_json"};
     const tc_plan *live;
     if (is_live(binder, call, &live))
         return live;
@@ -196,15 +195,15 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
         const tc_scope scope = {.name = "with no table before it, an argument"};
         return row ? tc_bind_expansion(binder, row, &scope, call, false) : NULL;
     }
+    const tc_file_format named = tc_file_format_of_reader(call->text);
+    if (named != TC_FILES_BY_NAME)
+        return bind_files(binder, call, named);
     if (strcasecmp(call->text, "zone_maps") == 0)
         return bind_zone_maps(binder, call);
     tc_suggestion suggestion = {.wanted = call->text};
     tc_suggestion_offer(&suggestion, "zone_maps");
-    for (tc_file_format format = TC_FILES_CSV; format <= TC_FILES_JSON; format++) {
-        if (strcasecmp(call->text, readers[format]) == 0)
-            return bind_files(binder, call, format);
-        tc_suggestion_offer(&suggestion, readers[format]);
-    }
+    for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
+        tc_suggestion_offer(&suggestion, tc_file_formats[format].reader);
     for (const tc_expander *at = tc_expanders; at->name; at++)
         tc_suggestion_offer(&suggestion, at->name);
     for (tc_set_signatures at = binder->catalog->functions; *at; at++)

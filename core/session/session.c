@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include "exec/set_function.h"
+#include "formats/file_formats.h"
 #include "functions/function.h"
 #include "session/live.h"
 #include "session/session_state.h"
@@ -104,12 +105,13 @@ const tc_counters *tc_session_counters(const tc_session *session)
 void tc_session_list_names(const tc_session *session, void (*offer)(void *self, const char *name),
                            void *self)
 {
-    static const char *const others[] = {"read_csv", "read_json", "zone_maps", "DESCRIPTOR",
-                                         "DATA"};
+    static const char *const others[] = {"zone_maps", "DESCRIPTOR", "DATA"};
     tc_sql_list_keywords(offer, self);
     tc_function_list_names(offer, self);
     for (size_t i = 0; i < TC_COUNT(others); i++)
         offer(self, others[i]);
+    for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
+        offer(self, tc_file_formats[format].reader);
     for (const tc_expander *function = tc_expanders; function->name; function++)
         offer(self, function->name);
     for (tc_set_signatures function = tc_set_functions; *function; function++) {

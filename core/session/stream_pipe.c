@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "formats/file_formats.h"
 #include "formats/input.h"
 #include "session/file_spec.h"
 #include "session/stream_copy.h"
@@ -90,7 +91,7 @@ static tc_status keep_layout(pipe_reader *self, const tc_table *table, tc_error 
     const tc_input *input = tc_file_table_first_input(table);
     const tc_file_layout *layout = &input->layout;
     self->knows_layout = true;
-    if (input->is_json)
+    if (!tc_input_is_delimited(input))
         return TC_OK;
     self->separator = layout->dialect.separator;
     self->header_size = !input->is_staged ? layout->start

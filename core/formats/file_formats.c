@@ -1,0 +1,67 @@
+#include "formats/file_formats.h"
+
+#include <strings.h>
+
+#include "formats/layout.h"
+
+const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
+    [TC_FILES_CSV] = {"read_csv", {".csv"}, NULL, NULL},
+    [TC_FILES_JSON] = {"read_json",
+                       {".json", ".jsonl", ".ndjson", ".geojson"},
+                       tc_starts_as_json,
+                       tc_stage_json},
+};
+
+tc_file_format tc_file_format_of_reader(const char *name)
+{
+    for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
+        if (strcasecmp(name, tc_file_formats[format].reader) == 0)
+            return format;
+    return TC_FILES_BY_NAME;
+}
+
+/* Takes it off *length if it is there. */
+static bool has_extension(const char *path, size_t *length, const char *extension)
+{
+    const size_t size = strlen(extension);
+    const bool found = *length > size && !strncasecmp(path + *length - size, extension, size);
+    *length -= found ? size : 0;
+    return found;
+}
+
+tc_file_format tc_file_format_guess(const char *path, const char *start)
+{
+    size_t length = strlen(path);
+    (void)(has_extension(path, &length, ".gz") || has_extension(path, &length, ".zst"));
+    for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++) {
+        const tc_file_format_info *info = &tc_file_formats[format];
+        for (size_t i = 0; i < TC_COUNT(info->extensions) && info->extensions[i]; i++)
+            if (has_extension(path, &length, info->extensions[i]))
+                return format;
+    }
+    /* Standard input has no name to go by. */
+    start += tc_byte_order_mark(start, strlen(start));
+    for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
+        if (tc_file_formats[format].recognises && tc_file_formats[format].recognises(start))
+            return format;
+    return TC_FILES_CSV;
+}
+
+tc_status tc_file_format_check(const char *path, const char *start, tc_error *err)
+{
+    static const char *const formats[][2] = {
+        {"PK\x03\x04", "a zip archive or an Excel workbook"},
+        {"\xd0\xcf\x11\xe0", "an Excel workbook"},
+        {"PAR1\x15", "a Parquet file"},
+        {"\xfd\x37zXZ", "compressed with xz"},
+        {"BZh91AY&SY", "compressed with bzip2"},
+    };
+    for (size_t i = 0; i < TC_COUNT(formats); i++) {
+        if (!strncmp(start, formats[i][0], strlen(formats[i][0]))) {
+            tc_error_set(err, TC_ERR_DATA, "%s is %s", path, formats[i][1]);
+            tc_error_hint(err, "save it as CSV or JSON, plain or compressed with gzip or zstd");
+            return TC_ERR_DATA;
+        }
+    }
+    return TC_OK;
+}
