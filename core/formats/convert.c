@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "data/jsonb.h"
+#include "data/zone.h"
 #include "formats/quick.h"
 #include "formats/spelled_number.h"
 
@@ -15,6 +16,7 @@ typedef enum {
     CELL_FITS,
     CELL_IS_BAD,
     CELL_IS_AMBIGUOUS,
+    CELL_LOSES_OFFSET,
 } outcome;
 
 static outcome read_number(const tc_reading *reading, tc_cell cell, void *out)
@@ -37,6 +39,14 @@ static bool is_coarse_enough(tc_type type, const tc_spelled_time *time)
             (type.id != TC_TYPE_DATE || !time->clock.has_clock));
 }
 
+/* Whether the zone's clock shows this instant's time again later. */
+static bool is_repeated(const tc_moment *moment, const tc_zone *zone)
+{
+    const int64_t instant = moment->seconds - moment->offset;
+    const int32_t offset = tc_zone_offset_at(zone, instant);
+    return tc_zone_offset_of_wall(zone, instant + offset) != offset;
+}
+
 static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell cell, void *out)
 {
     const tc_reading *reading = job->reading;
@@ -53,6 +63,9 @@ static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell
     if (!(reading->is_declared || is_coarse_enough(type, &time)) ||
         !tc_moment_store(&moment, type, zone, out))
         return CELL_IS_BAD;
+    if (zone && moment.has_offset && type.id == TC_TYPE_TIMESTAMP_NS && !reading->is_declared &&
+        is_repeated(&moment, zone))
+        return CELL_LOSES_OFFSET;
     /* Where the session's zone plays a part, the next cell may have another offset. */
     if (!zone || moment.has_offset == (type.id == TC_TYPE_TIMESTAMPTZ))
         tc_time_shape_learn(shape, cell, &time, moment.seconds - moment.offset,
@@ -298,6 +311,17 @@ static tc_status fail_ambiguous(tc_cell cell, bool is_number, tc_error *err)
     return TC_ERR_DATA;
 }
 
+static tc_status fail_lost_offset(tc_cell cell, const tc_zone *zone, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_DATA,
+                 "\"%.*s\" lies in an hour that clocks in %s repeat, and times with nanoseconds "
+                 "keep no offset",
+                 tc_cell_shown(cell), cell.text, tc_zone_name(zone));
+    tc_error_hint(err, "read the file in the time zone UTC, or declare the column TIMESTAMPTZ, "
+                       "which keeps microseconds");
+    return TC_ERR_DATA;
+}
+
 tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name, tc_error *err)
 {
     static const char *const dates[] = {"a date with the day first", "a date with the month first",
@@ -317,8 +341,11 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     if (reading->clock != TC_NO_CELL)
         cell = join_clock(job, row, cell, joined);
     tc_time_shape shape = {0};
-    if (read_value(job, &shape, row) == CELL_IS_AMBIGUOUS)
+    const outcome result = read_value(job, &shape, row);
+    if (result == CELL_IS_AMBIGUOUS)
         return fail_ambiguous(cell, is_number, err);
+    if (result == CELL_LOSES_OFFSET)
+        return fail_lost_offset(cell, job->zone, err);
 
     tc_spelled_time time;
     const tc_cell_kind kind = tc_cell_classify(cell, job->markers, &time);

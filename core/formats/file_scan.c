@@ -261,7 +261,7 @@ tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
     for (size_t i = 0; !self->is_probe && request->share.index == 0 && i < self->wanted; i++) {
         const uint32_t column = self->columns[i];
         tc_reading_announce(&set->readings[column], &set->census[column], set->fields[column].name,
-                            context);
+                            &set->table.schema, context);
     }
     *out = &self->source;
     return TC_OK;

@@ -241,10 +241,14 @@ void tc_reading_describe(const tc_reading *reading, const tc_census *census,
 }
 
 void tc_reading_announce(const tc_reading *reading, const tc_census *census, const char *name,
-                         const tc_context *context)
+                         const tc_schema *schema, const tc_context *context)
 {
     const uint64_t numbers = tc_census_sum(census, TC_NUMBER_KINDS | TC_KIND(TIME));
     const uint64_t *fits = &census->counts[TC_TALLY_FITS_ORDER];
+    if (reading->clock != TC_NO_CELL)
+        tc_context_notice(
+            context, "column \"%s\" takes its time of day from \"%s\", and is NULL where that is",
+            name, schema->fields[reading->clock].name);
     if (reading->text_cause == TC_TEXT_IDS)
         tc_context_notice(context,
                           "column \"%s\" is read as text: its numbers have leading zeros or are "

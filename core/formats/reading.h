@@ -40,4 +40,4 @@ void tc_reading_describe(const tc_reading *reading, const tc_census *census,
                          const tc_schema *schema, tc_text *out);
 /* Tells the user of a choice that they may not expect. */
 void tc_reading_announce(const tc_reading *reading, const tc_census *census, const char *name,
-                         const tc_context *context);
+                         const tc_schema *schema, const tc_context *context);

@@ -98,6 +98,8 @@ static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
 static tc_status bind_path(tc_binder *binder, const tc_syntax *node, const char **out)
 {
     tc_value path;
+    if (tc_syntax_is_operator(node, "="))
+        return tc_refuse_status(binder, node, "an option is given with =>, as in header => true");
     TC_TRY(tc_bind_constant(binder, node, "a file's path", &path));
     if (path.is_null || path.type.id != TC_TYPE_STRING || tc_string_length(&path.as.string) == 0)
         return tc_refuse_status(binder, node, "expected a file's path in single quotes");

@@ -200,6 +200,14 @@ class Times(FormTest):
         times = ["2026-01-01 00:00:00.5", "2026-01-01 00:00:00.123456789"]
         self.assertEqual(self.read("t\n" + "\n".join(times))[1:], [[t] for t in times])
 
+    def test_nanoseconds_with_offsets_are_not_reordered_by_a_clock_change(self):
+        self.write("t.csv", "t\n2021-10-31T02:30:00.123456789+02:00\n2021-10-31T02:10+01:00\n")
+        sql = "SELECT * FROM 't.csv' ORDER BY t"
+        self.assertEqual(self.query(sql)[1:],
+                         [["2021-10-31 00:30:00.123456789"], ["2021-10-31 01:10:00"]])
+        said = self.refuse("query", "--time-zone", "Europe/Berlin", "--skip-bad-rows", sql)
+        self.assertRegex(said, "(?s)repeat.*line 2.*UTC")
+
     def test_epoch_times_stay_numbers(self):
         rows = [["1767225600", "1767225600123456789", "1767225600.25"]]
         self.assertEqual(self.read("s,ns,fraction\n" + ",".join(rows[0]))[1:], rows)
@@ -302,5 +310,6 @@ class BadRows(FormTest):
         self.assertEqual(self.read("a,b\n1,2\n2,3\n3,x\n", columns="a")[1:], [["1"], ["2"], ["3"]])
 
     def test_a_wrong_option_is_refused(self):
+        self.assert_refused("a\n1\n", "header => true", options="header = true")
         self.assert_refused(table(), "separator", options="seperator => ';'")
         self.assert_refused(table(), "'dmy'", options="date_order => 'day'")
