@@ -45,6 +45,11 @@ static tc_status combine(shard_table *shards, tc_context *context, const tc_stag
         const ProtobufCBinaryData *bytes = &record->outcomes[shards->holders[i].worker]->survey;
         surveys[i] = (tc_survey){bytes->data, bytes->len};
         TC_TRY(measure(context, shards->reading, &surveys[i], &shards->holders[i].bytes, err));
+        /* It may be a disk that is not mounted, or a mistyped pattern. */
+        if (shards->holders[i].bytes == 0 && !shards->files)
+            tc_context_notice(context, "worker %s has no files of %s, or only empty ones",
+                              shards->fleet->file->workers[shards->holders[i].worker].name,
+                              shards->table.name);
     }
     tc_table *files;
     const tc_status status =

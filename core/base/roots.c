@@ -19,8 +19,16 @@ static bool is_under_a_root(const tc_fs *fs, const char *real)
     return false;
 }
 
-static tc_status refuse(const char *path, tc_error *err)
+static tc_status refuse(const tc_fs *fs, const char *path, tc_error *err)
 {
+    for (size_t i = 0; i < fs->root_count; i++) {
+        const size_t length = strlen(fs->roots[i]);
+        char real[PATH_MAX];
+        if (strncmp(path, fs->roots[i], length) == 0 && path[length] == '/' &&
+            fs->roots[i][0] == '/' && !realpath(fs->roots[i], real))
+            return tc_fail(err, TC_ERR_DENIED, "the root '%s' is missing or cannot be entered",
+                           fs->roots[i]);
+    }
     tc_error_set(err, TC_ERR_DENIED, "'%s' is outside the roots that may be read", path);
     tc_error_hint(
         err,
@@ -34,11 +42,11 @@ tc_status tc_roots_check_path(const tc_fs *fs, const char *path, tc_error *err)
         return TC_OK;
     char copy[PATH_MAX], real[PATH_MAX];
     if (snprintf(copy, sizeof copy, "%s", path) >= (int)sizeof copy)
-        return refuse(path, err);
+        return refuse(fs, path, err);
     for (char *ancestor = copy; !realpath(ancestor, real); ancestor = dirname(ancestor))
         if (strcmp(ancestor, ".") == 0 || strcmp(ancestor, "/") == 0)
-            return refuse(path, err);
-    return is_under_a_root(fs, real) ? TC_OK : refuse(path, err);
+            return refuse(fs, path, err);
+    return is_under_a_root(fs, real) ? TC_OK : refuse(fs, path, err);
 }
 
 tc_status tc_roots_check_file(const tc_file *file, tc_error *err)
@@ -47,6 +55,7 @@ tc_status tc_roots_check_file(const tc_file *file, tc_error *err)
         return TC_OK;
     char link[32], real[PATH_MAX];
     snprintf(link, sizeof link, "/proc/self/fd/%d", file->fd);
-    return realpath(link, real) && is_under_a_root(file->fs, real) ? TC_OK
-                                                                   : refuse(file->name, err);
+    return realpath(link, real) && is_under_a_root(file->fs, real)
+               ? TC_OK
+               : refuse(file->fs, file->name, err);
 }
