@@ -51,6 +51,35 @@ tc_status tc_announcement_write_roles(const tc_recipe *recipe, tc_text *out, tc_
     return tc_text_check(out, err);
 }
 
+static void add_hint(const char *name, const char *remark, tc_text *out)
+{
+    tc_text_add(out, "\nhint: ");
+    add_name(name, out);
+    tc_text_printf(out, " %s", remark);
+}
+
+/* About the columns that may not be taken for what their owner means. */
+static void add_doubts(const tc_recipe *recipe, const tc_glimpse *glimpse, tc_text *out)
+{
+    const tc_field *time = recipe->time.field;
+    if (recipe->time.might_count_days)
+        add_hint(time->name, "may hold a spreadsheet's day numbers; if so, call it \"date\"", out);
+    size_t hints = 0;
+    for (uint32_t i = 0; i < recipe->schema->count && hints < MOST_NAMES_LISTED; i++) {
+        const char *remark = NULL;
+        if (recipe->uses[i] != TC_COLUMN_CARRIED)
+            continue;
+        if (tc_glimpse_holds_amounts(glimpse, i))
+            remark = TC_AMOUNTS_ARE_TEXT;
+        else if (time->type.id == TC_TYPE_DATE && tc_glimpse_holds_clocks(glimpse, i))
+            remark =
+                "holds times of day; to add them, put it beside the dates and call it \"time\"";
+        if (remark)
+            add_hint(recipe->schema->fields[i].name, remark, out);
+        hints += remark != NULL;
+    }
+}
+
 tc_status tc_announcement_write(const tc_recipe *recipe, const tc_glimpse *glimpse, tc_text *out,
                                 tc_error *err)
 {
@@ -59,6 +88,7 @@ tc_status tc_announcement_write(const tc_recipe *recipe, const tc_glimpse *glimp
         TC_TRY(tc_glimpse_find_series(glimpse, recipe->time.column, &series, err));
     TC_TRY(tc_announcement_write_roles(recipe, out, err));
     list_columns(recipe, TC_COLUMN_SAMPLED, "\nsampling: ", out);
+    add_doubts(recipe, glimpse, out);
     if (series) {
         tc_text_add(out, "\nhint: times repeat across the values of ");
         add_name(series, out);

@@ -11,6 +11,7 @@
 #include "coordinator/cli/runner.h"
 #include "data/calendar.h"
 #include "output/display.h"
+#include "sql/parse.h"
 
 #define LONGEST_STEM 60
 
@@ -144,8 +145,12 @@ static tc_status choose_columns(loading *self, group *files, tc_recipe *recipe, 
 static void add_column(const tc_recipe *recipe, size_t column, tc_text *sql)
 {
     const tc_field *field = &recipe->schema->fields[column];
-    if (recipe->uses && recipe->uses[column] == TC_COLUMN_TIME && recipe->time.is_epoch &&
-        tc_type_of(field->type)->family == TC_FAMILY_FLOAT) {
+    const bool is_time = recipe->uses && recipe->uses[column] == TC_COLUMN_TIME;
+    if (is_time && recipe->time.notation) {
+        tc_time_column_add_value(&recipe->time, sql);
+        tc_text_add(sql, " AS ");
+    } else if (is_time && recipe->time.is_epoch &&
+               tc_type_of(field->type)->family == TC_FAMILY_FLOAT) {
         tc_text_add(sql, "to_timestamp(");
         add_name(field->name, sql);
         tc_text_printf(sql, " / %" PRId64 ") AS ", TC_NANOS_PER_SECOND / recipe->time.unit);
@@ -220,9 +225,8 @@ static tc_status load_all(loading *self, tc_error *err)
         status = add_operand(self, operands.items[i], i, err);
     for (size_t i = 0; i < self->group_count && status == TC_OK; i++)
         status = load_group(self, &self->groups[i], err);
-    /* The user never saw the SQL. */
-    if (status != TC_OK && err->sql_position)
-        err->place[0] = '\0';
+    if (status != TC_OK)
+        tc_sql_hide_from_error(err);
     for (size_t i = 0; self->groups && i < operands.count; i++)
         tc_glimpse_release(&self->groups[i].glimpse);
     tc_free(self->groups);

@@ -1,9 +1,14 @@
 #include "coordinator/cli/glimpse.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "data/key_table.h"
+#include "formats/spelled_number.h"
+#include "formats/spelled_time.h"
 #include "output/rows.h"
+
+#define LONGEST_UNIT 8
 
 static tc_status keep_batch(void *self, const tc_batch *batch, tc_error *err)
 {
@@ -62,6 +67,69 @@ void tc_glimpse_list_columns(const tc_glimpse *glimpse, tc_error *err)
         tc_error_place(err, "%s%s \"%s\" (%s)", err->place, i ? "," : "", field->name,
                        tc_type_name(field->type));
     }
+}
+
+static bool is_mostly(const tc_glimpse *glimpse, uint32_t column, bool (*fits)(tc_cell))
+{
+    const tc_vector *values = &glimpse->rows.batch.columns[column];
+    size_t count = 0, fitting = 0;
+    for (size_t row = 0; values->type.id == TC_TYPE_STRING && row < glimpse->rows.batch.rows;
+         row++) {
+        const tc_string *text = tc_vector_at(values, row);
+        if (tc_vector_is_null(values, row) || tc_string_length(text) == 0)
+            continue;
+        count++;
+        fitting += fits((tc_cell){tc_string_bytes(text), tc_string_length(text), false});
+    }
+    return 2 * fitting > count;
+}
+
+static bool is_clock(tc_cell cell)
+{
+    tc_spelled_time time;
+    return tc_spelled_clock_parse(cell, &time);
+}
+
+/* Letters in front make a name, such as A12. */
+static bool is_amount(tc_cell cell)
+{
+    size_t first = 0, end = cell.length;
+    while (first < end && !isalnum((unsigned char)cell.text[first]))
+        first++;
+    while (end > first && !isdigit((unsigned char)cell.text[end - 1]))
+        end--;
+    const size_t unit = cell.length - (end - first);
+    return end > first && unit > 0 && unit <= LONGEST_UNIT && !strchr("[{#", cell.text[0]) &&
+           tc_number_kind((tc_cell){cell.text + first, end - first, false}) != TC_CELL_WORD;
+}
+
+static bool is_list(tc_cell cell)
+{
+    return cell.text[0] == '[' && cell.text[cell.length - 1] == ']';
+}
+
+bool tc_glimpse_holds_clocks(const tc_glimpse *glimpse, uint32_t column)
+{
+    return is_mostly(glimpse, column, is_clock);
+}
+
+bool tc_glimpse_holds_amounts(const tc_glimpse *glimpse, uint32_t column)
+{
+    return is_mostly(glimpse, column, is_amount);
+}
+
+void tc_glimpse_hint_shape(const tc_glimpse *glimpse, tc_error *err)
+{
+    const tc_schema *schema = &glimpse->schema;
+    if (schema->count == 1 && schema->fields[0].type.id == TC_TYPE_STRING)
+        tc_error_hint(err, "if a character other than comma, semicolon, tab or bar lies between "
+                           "the cells, name it, as in --separator ' '");
+    for (uint32_t i = 0; i < schema->count && glimpse->rows.batch.rows == 1; i++)
+        if (is_mostly(glimpse, i, is_list))
+            tc_error_hint(err,
+                          "the file is one row, and \"%s\" holds a list; JSON must have an object "
+                          "for each row, on lines of their own or in one array at the top",
+                          schema->fields[i].name);
 }
 
 /* Of one column, or of two together. */

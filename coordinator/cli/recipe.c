@@ -78,6 +78,9 @@ tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse, tc_er
     tc_error_set(err, TC_ERR_DATA, "there is no column of numbers to sample%s",
                  options->columns.count ? " among --columns" : "");
     tc_glimpse_list_columns(glimpse, err);
+    for (uint32_t i = 0; i < schema->count; i++)
+        if (uses[i] == TC_COLUMN_CARRIED && tc_glimpse_holds_amounts(glimpse, i))
+            tc_error_hint(err, "\"%s\" " TC_AMOUNTS_ARE_TEXT, schema->fields[i].name);
     return TC_ERR_DATA;
 }
 
@@ -90,7 +93,7 @@ static void add_name(const char *name, tc_text *sql)
  * so that it comes out exactly as it went in. */
 static bool is_fractional(const tc_recipe *recipe)
 {
-    return tc_type_of(recipe->time.field->type)->family == TC_FAMILY_FLOAT;
+    return tc_type_of(recipe->time.type)->family == TC_FAMILY_FLOAT;
 }
 
 typedef struct {
@@ -119,6 +122,13 @@ static void add_restored_time(const tc_recipe *recipe, tc_text *sql)
     add_name(recipe->time.field->name, sql);
 }
 
+static void add_plain_time(const tc_recipe *recipe, tc_text *sql)
+{
+    tc_time_column_add_value(&recipe->time, sql);
+    tc_text_add(sql, " AS ");
+    add_name(recipe->time.field->name, sql);
+}
+
 static void add_columns(const tc_recipe *recipe, void (*add_time)(const tc_recipe *, tc_text *),
                         tc_text *sql)
 {
@@ -127,7 +137,7 @@ static void add_columns(const tc_recipe *recipe, void (*add_time)(const tc_recip
         if (recipe->uses[i] == TC_COLUMN_LEFT_OUT)
             continue;
         tc_text_add(sql, separator);
-        if (recipe->uses[i] == TC_COLUMN_TIME && is_fractional(recipe))
+        if (recipe->uses[i] == TC_COLUMN_TIME)
             add_time(recipe, sql);
         else
             add_name(recipe->schema->fields[i].name, sql);
@@ -165,7 +175,7 @@ static tc_status add_filter(const tc_recipe *recipe, tc_text *sql, tc_error *err
             continue;
         tc_text_add(sql, joint);
         joint = " AND ";
-        add_name(recipe->time.field->name, sql);
+        tc_time_column_add_value(&recipe->time, sql);
         tc_text_add(sql, bounds[i].comparison);
         TC_TRY(tc_time_column_bound(&recipe->time, bounds[i].flag, bounds[i].text, options->zone,
                                     sql, err));
@@ -176,14 +186,15 @@ static tc_status add_filter(const tc_recipe *recipe, tc_text *sql, tc_error *err
 static tc_status add_data(const tc_recipe *recipe, tc_text *sql, tc_error *err)
 {
     const tc_options *options = recipe->options;
-    const bool lists_columns = options->columns.count || is_fractional(recipe);
+    const bool lists_columns =
+        options->columns.count || is_fractional(recipe) || recipe->time.notation;
     if (!lists_columns && !options->from && !options->to && !recipe->skips_timeless) {
         add_name(TC_RECIPE_TABLE, sql);
         return TC_OK;
     }
     tc_text_add(sql, "(SELECT ");
     if (lists_columns)
-        add_columns(recipe, add_split_time, sql);
+        add_columns(recipe, is_fractional(recipe) ? add_split_time : add_plain_time, sql);
     tc_text_add(sql, lists_columns ? " FROM " : "* FROM ");
     add_name(TC_RECIPE_TABLE, sql);
     TC_TRY(add_filter(recipe, sql, err));

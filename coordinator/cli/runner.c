@@ -1,6 +1,7 @@
 #include "coordinator/cli/runner.h"
 
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +9,18 @@
 #include "coordinator/cli/signals.h"
 #include "coordinator/cli/stats.h"
 #include "objects/location.h"
+
+/* The end of a name that promises a format which is not written, or NULL. */
+static const char *foreign_extension(const char *path)
+{
+    static const char *const extensions[] = {".gz",  ".zst", ".zip",  ".bz2",    ".xz",
+                                             ".tsv", ".xls", ".xlsx", ".parquet"};
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    for (size_t i = 0; extension && i < TC_COUNT(extensions); i++)
+        if (strcasecmp(extension, extensions[i]) == 0)
+            return extension;
+    return NULL;
+}
 
 static tc_status check_options(const tc_options *options, tc_error *err)
 {
@@ -32,6 +45,12 @@ static tc_status check_options(const tc_options *options, tc_error *err)
     if (options->output_file && tc_picture_format_of_path(options->output_file, &picture)) {
         tc_error_set(err, TC_ERR_USAGE, "-o writes rows, not pictures");
         tc_error_hint(err, "use --plot %s", options->output_file);
+        return TC_ERR_USAGE;
+    }
+    const char *extension = foreign_extension(options->output_file);
+    if (extension && !options->format) {
+        tc_error_set(err, TC_ERR_USAGE, "-o does not write %s files", extension);
+        tc_error_hint(err, "end the name in .csv, .json or .jsonl, or name one with --format");
         return TC_ERR_USAGE;
     }
     struct stat folder;

@@ -1,4 +1,5 @@
 /* tercet lttb and tercet m4: look at the files, say what was taken, and run the SQL for it. */
+#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/console.h"
 #include "coordinator/cli/runner.h"
+#include "sql/parse.h"
 
 #define DEFAULT_POINTS 1000
 #define DEFAULT_WIDTH 1200
@@ -19,6 +21,17 @@ static bool is_same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+static bool names_file(const char *operand, const char *path)
+{
+    glob_t found = {0};
+    bool is_named = is_same_file(strcmp(operand, "-") == 0 ? "/dev/stdin" : operand, path);
+    if (glob(operand, GLOB_NOSORT, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            is_named |= is_same_file(found.gl_pathv[i], path);
+    globfree(&found);
+    return is_named;
+}
+
 static tc_status check_files(const tc_options *options, tc_error *err)
 {
     if (options->operands.count == 0 && isatty(STDIN_FILENO)) {
@@ -26,10 +39,11 @@ static tc_status check_files(const tc_options *options, tc_error *err)
         tc_error_hint(err, "name a CSV or JSON file, or pipe one in");
         return TC_ERR_USAGE;
     }
-    for (size_t i = 0; i < options->operands.count && options->output_file; i++)
-        if (is_same_file(options->operands.items[i], options->output_file))
+    const tc_words files = options->operands;
+    for (size_t i = 0; i < TC_MAX(files.count, 1) && options->output_file; i++)
+        if (names_file(files.count ? files.items[i] : "-", options->output_file))
             return tc_fail(err, TC_ERR_USAGE, "-o would replace the input %s by its sample",
-                           options->operands.items[i]);
+                           options->output_file);
     return TC_OK;
 }
 
@@ -75,8 +89,9 @@ static void observe(void *observer, const tc_result *result)
     const tc_options *options = self->recipe.options;
     if (self->runner.format != &tc_format_table)
         announce(self);
-    if (tc_spool_rows(result->rows) == 0 && (options->from || options->to))
-        tc_console_say("no row with a value lies in the range of --from and --to");
+    if (tc_spool_rows(result->rows) == 0)
+        tc_console_say("no row has a value to sample%s",
+                       options->from || options->to ? " in the range of --from and --to" : "");
 }
 
 static tc_status run_recipe(job *self, tc_error *err)
@@ -145,10 +160,14 @@ static tc_status sample(job *self, tc_error *err)
     tc_status status = run_recipe(self, err);
     if (status == TC_ERR_DATA && !err->place[0])
         status = deal_with_timeless(self, err);
-    /* Making whole numbers of fractional times is all that the SQL computes. */
-    if (status == TC_ERR_DATA && err->sql_position)
+    /* The time is all that the SQL computes. */
+    const tc_time_column *time = &self->recipe.time;
+    if (status == TC_ERR_DATA && err->sql_position && time->notation)
+        tc_error_wrap(err, "the time column \"%s\" is read as %s", time->field->name,
+                      time->notation->description);
+    else if (status == TC_ERR_DATA && err->sql_position)
         return tc_fail(err, TC_ERR_DATA, "the time column \"%s\" holds NaN or too large a number",
-                       self->recipe.time.field->name);
+                       time->field->name);
     if (status == TC_OK)
         announce(self);
     return status;
@@ -162,9 +181,8 @@ static tc_status run(tc_recipe recipe, tc_error *err)
     self.sql.memory = self.announcement.memory = self.runner.memory;
     if (status == TC_OK)
         status = sample(&self, err);
-    /* The user never saw the SQL. */
-    if (status != TC_OK && err->sql_position)
-        err->place[0] = '\0';
+    if (status != TC_OK)
+        tc_sql_hide_from_error(err);
     tc_text_release(&self.sql);
     tc_text_release(&self.announcement);
     tc_glimpse_release(&self.glimpse);

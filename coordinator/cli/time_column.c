@@ -28,16 +28,20 @@ static const struct {
 
 static const char time_words[] = " t ts time timestamp stamp datetime date epoch unix unixtime utc "
                                  "elapsed uptime zeit temps tiempo tempo 时间 時間 время ";
+static const char date_words[] = " date datetime timestamp datum fecha 日期 日付 дата ";
 
 typedef struct {
     bool mentions_time; /* as "event_time" does */
     bool is_only_time;  /* as "Time (ms)" is */
+    bool mentions_date;
     int64_t unit;
 } name_reading;
 
 static void read_word(const char *word, name_reading *reading)
 {
-    bool is_known = strstr(time_words, word);
+    const bool is_date = strstr(date_words, word);
+    bool is_known = is_date || strstr(time_words, word);
+    reading->mentions_date |= is_date;
     for (size_t i = 0; i < TC_COUNT(units); i++) {
         if (strstr(units[i].spellings, word)) {
             reading->unit = units[i].nanos;
@@ -116,12 +120,20 @@ static int64_t scale_for(profile values, bool is_epoch)
 
 static tc_time_column interpret(const tc_glimpse *glimpse, uint32_t column)
 {
-    tc_time_column time = {column, &glimpse->schema.fields[column], 0, false, 1};
-    if (!tc_type_is_number(time.field->type))
+    const tc_field *field = &glimpse->schema.fields[column];
+    const tc_vector *cells = &glimpse->rows.batch.columns[column];
+    const size_t rows = glimpse->rows.batch.rows;
+    const name_reading name = read_name(field->name);
+    tc_time_column time = {column, field, .type = field->type, .scale = 1};
+    if (!name.unit || !tc_type_is_number(field->type))
+        time.notation = tc_time_notation_find(cells, rows, name.mentions_date);
+    if (time.notation)
+        time.type = (tc_type){.id = time.notation->gives};
+    if (!tc_type_is_number(time.type))
         return time;
-    const profile values =
-        profile_of(&glimpse->rows.batch.columns[column], glimpse->rows.batch.rows);
-    time.unit = read_name(time.field->name).unit;
+    const profile values = profile_of(cells, rows);
+    time.unit = name.unit;
+    time.might_count_days = !name.unit && tc_time_notation_find(cells, rows, true);
     for (size_t i = 0; i < EPOCH_UNITS && values.count; i++) {
         if ((!time.unit || time.unit == units[i].nanos) &&
             values.low * units[i].nanos >= EARLIEST_EPOCH &&
@@ -156,6 +168,9 @@ static evidence weigh(const tc_glimpse *glimpse, uint32_t column)
     const tc_field *field = &glimpse->schema.fields[column];
     const name_reading name = read_name(field->name);
     const bool is_time = tc_type_of(field->type)->family == TC_FAMILY_TIME;
+    const tc_time_column time = interpret(glimpse, column);
+    if (time.notation && !tc_type_is_number(field->type))
+        return name.is_only_time ? NAMED : EPOCH_AND_STEADY;
     if (!is_time && !tc_type_is_number(field->type))
         return name.is_only_time && !name.unit ? NAMED_BUT_TEXT : NO_EVIDENCE;
 
@@ -165,7 +180,7 @@ static evidence weigh(const tc_glimpse *glimpse, uint32_t column)
         return TIMES_WITH_NULLS;
     if (is_time)
         return field->type.id == TC_TYPE_DATE ? DATES : TIMESTAMPS;
-    const bool is_epoch = interpret(glimpse, column).is_epoch, is_steady = runs_one_way(values);
+    const bool is_epoch = time.is_epoch || time.notation, is_steady = runs_one_way(values);
     if (is_epoch && name.mentions_time)
         return NAMED_EPOCH;
     if (name.is_only_time && (is_steady || column == 0 || strlen(field->name) > 3))
@@ -192,6 +207,7 @@ static tc_status guess(const tc_glimpse *glimpse, uint32_t *column, tc_error *er
     tc_error_set(err, TC_ERR_DATA, "no column looks like a time");
     tc_glimpse_list_columns(glimpse, err);
     tc_error_hint(err, "name one that holds dates, timestamps or numbers with --time");
+    tc_glimpse_hint_shape(glimpse, err);
     return TC_ERR_DATA;
 }
 
@@ -210,6 +226,10 @@ static tc_status refuse_type(const tc_glimpse *glimpse, uint32_t column, tc_erro
     tc_error_set(err, TC_ERR_DATA, "the time column \"%s\" holds %s values such as '%.60s'",
                  field->name, tc_type_name(field->type), text.data ? text.data : "");
     tc_error_hint(err, "it must hold dates, timestamps or numbers; --time chooses another column");
+    if (tc_glimpse_holds_clocks(glimpse, column))
+        tc_error_hint(err, "times of day need a column of dates, unless they are on the 24-hour "
+                           "clock and in order within one day; --time chooses another column");
+    tc_glimpse_hint_shape(glimpse, err);
     tc_text_release(&text);
     return TC_ERR_DATA;
 }
@@ -220,20 +240,30 @@ tc_status tc_time_column_find(const tc_glimpse *glimpse, const char *name, tc_ti
     uint32_t column = 0;
     TC_TRY(name ? tc_schema_find(&glimpse->schema, name, &column, err)
                 : guess(glimpse, &column, err));
-    const tc_type type = glimpse->schema.fields[column].type;
-    if (!tc_type_is_number(type) && tc_type_of(type)->family != TC_FAMILY_TIME)
-        return refuse_type(glimpse, column, err);
     *out = interpret(glimpse, column);
+    if (!tc_type_is_number(out->type) && tc_type_of(out->type)->family != TC_FAMILY_TIME)
+        return refuse_type(glimpse, column, err);
     return TC_OK;
 }
 
 void tc_time_column_describe(const tc_time_column *time, tc_text *out)
 {
     const char *meaning =
-        tc_type_is_number(time->field->type) ? "plain numbers" : tc_type_name(time->field->type);
+        tc_type_is_number(time->type) ? "plain numbers" : tc_type_name(time->type);
+    if (time->notation)
+        meaning = time->notation->description;
     for (size_t i = 0; i < TC_COUNT(units); i++)
         meaning = units[i].nanos == time->unit ? units[i].name : meaning;
     tc_text_printf(out, "%s%s", meaning, time->is_epoch ? " since 1970" : "");
+}
+
+void tc_time_column_add_value(const tc_time_column *time, tc_text *out)
+{
+    const char *name = time->field->name;
+    if (time->notation)
+        tc_time_notation_add_sql(time->notation, name, out);
+    else
+        tc_text_add_quoted(out, name, strlen(name), '"');
 }
 
 static void add_double(double value, tc_text *out)
@@ -283,7 +313,7 @@ static bool add_timestamp(tc_type type, const tc_moment *moment, const tc_zone *
 tc_status tc_time_column_bound(const tc_time_column *time, const char *flag, const char *text,
                                const tc_zone *zone, tc_text *out, tc_error *err)
 {
-    const bool is_number = tc_type_is_number(time->field->type);
+    const bool is_number = tc_type_is_number(time->type);
     if (is_number && add_number(text, out))
         return TC_OK;
     if (is_number && !time->is_epoch)
@@ -292,7 +322,7 @@ tc_status tc_time_column_bound(const tc_time_column *time, const char *flag, con
     tc_moment moment;
     if (tc_moment_parse(text, strlen(text), &moment) &&
         (is_number ? add_epoch(time, &moment, zone, out)
-                   : add_timestamp(time->field->type, &moment, zone, out)))
+                   : add_timestamp(time->type, &moment, zone, out)))
         return TC_OK;
     return tc_fail(err, TC_ERR_USAGE,
                    "%s takes a time such as 2026-03-01 or '2026-03-01 14:30', not '%s'", flag,
@@ -313,7 +343,7 @@ static tc_status add_gap_count(long double count, const char *text, tc_text *out
 tc_status tc_time_column_gap(const tc_time_column *time, const char *text, tc_text *out,
                              tc_error *err)
 {
-    const bool is_number = tc_type_is_number(time->field->type);
+    const bool is_number = tc_type_is_number(time->type);
     double count;
     tc_interval interval;
     const bool is_bare = tc_parse_double(text, strlen(text), &count);

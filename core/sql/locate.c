@@ -54,3 +54,10 @@ void tc_sql_locate_error(const char *sql, size_t length, tc_error *err)
     snprintf(err->place, sizeof err->place, "%s%s%s%s\n%*s^", label, before, after,
              last < end ? "..." : "", column, "");
 }
+
+void tc_sql_hide_from_error(tc_error *err)
+{
+    /* No other place has a second line. */
+    if (strchr(err->place, '\n'))
+        err->place[0] = '\0';
+}

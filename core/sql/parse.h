@@ -18,6 +18,8 @@ TC_MUST_CHECK tc_status tc_sql_parse_at(const char *sql, int32_t position, tc_ar
 /* Unless err->place is taken, fills it with the line of err->sql_position and a mark under the
  * spot. */
 void tc_sql_locate_error(const char *sql, size_t length, tc_error *err);
+/* For SQL that the user never saw. A place in a file stays. */
+void tc_sql_hide_from_error(tc_error *err);
 
 /* The words that name a statement, in capitals, such as "CREATE TABLE". */
 void tc_sql_name_command(const char *sql, const tc_statement *statement, char *out, size_t size);

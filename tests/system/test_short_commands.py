@@ -100,6 +100,60 @@ class TimeColumn(SamplingTest):
                 self.assertEqual(found, [rows[i] for i in SPIKE_PICKS])
                 self.assertEqual(self.said, f'time: "{name}" ({meaning})\nsampling: "v"\n')
 
+    def test_other_notations_become_times(self):
+        days = [datetime(2025, 12, 28) + timedelta(days=i) for i in range(8)]
+        times = [datetime(2026, 1, 31, 20) + timedelta(minutes=90 * i) for i in range(8)]
+        hours = [day + timedelta(hours=23) for day in days]
+        months = [datetime(2025 + (8 + i) // 12, (8 + i) % 12 + 1, 1) for i in range(8)]
+        clocks = [datetime(1970, 1, 1, 9, 59, 57) + timedelta(seconds=i) for i in range(8)]
+
+        def serial(time):
+            return f"{(time - datetime(1899, 12, 30)) / timedelta(days=1):.15g}"
+
+        for name, values, spell, meaning in [
+            ("day", days, "{:%Y%m%d}".format, "YYYYMMDD"),
+            ("time", hours, "{:%Y%m%d%H}".format, "YYYYMMDDhh"),
+            ("time", times, "{:%Y%m%d%H%M}".format, "YYYYMMDDhhmm"),
+            ("ts", times, "{:%Y%m%d%H%M%S}".format, "YYYYMMDDhhmmss"),
+            ("Date", days, serial, "spreadsheet"),
+            ("Timestamp", times, serial, "spreadsheet"),
+            ("month", months, "{:%Y-%m}".format, "months"),
+            ("when", clocks, lambda t: f"{t.hour}:{t:%M:%S}", "times of day"),
+        ]:
+            with self.subTest(meaning=meaning):
+                content = lines("v," + name, zip(SPIKE, map(spell, values)))
+                shown = [str(t.date() if values in (days, months) else t) for t in values]
+                self.assertEqual(self.sample(content, "lttb", "-n", 4),
+                                 [[str(SPIKE[i]), shown[i]] for i in SPIKE_PICKS])
+                self.assertIn(meaning, self.said)
+                found = self.sample(content, "m4", "--from", shown[2], "--to", shown[5])
+                self.assertEqual([time for _, time in found], shown[2:5])
+
+    def test_what_is_not_taken_as_meant_is_pointed_out(self):
+        for content, hint in [
+            ("t,v,price\n1,1,$4.40\n2,2,$4.50\n", '"price" is text'),
+            ("t,v,load\n1,1,12.5 %\n2,2,-3 %\n", '"load" is text'),
+            ("time,v\n46023.25,1\n46023.5,2\n", "day numbers"),
+            ("date,v,start\n2026-01-01,1,10:00\n2026-01-02,2,11:00\n", '"start" holds times'),
+            ("date,time,v\n2026-01-01,10:00,1\n", 'time of day from "time"'),
+            ("t,v\n1,\n2,\n", "no row has a value"),
+        ]:
+            with self.subTest(content=content):
+                self.sample(content, "lttb")
+                self.assertIn(hint, self.said)
+        self.sample("t,v,room\n1,1,A12\n2,2,B7\n", "lttb")
+        self.assertNotIn("hint", self.said)
+
+    def test_an_error_in_a_header_names_its_file(self):
+        self.write("a.csv", "t,v\n1,2\n")
+        self.write("b.csv", b"t,v \xb0C\n2,2\n")
+        self.assertIn("b.csv, line 1", self.refuse("lttb", "a.csv", "b.csv"))
+
+    def test_a_pattern_does_not_hide_that_the_output_is_an_input(self):
+        path = self.write("a.csv", lines("t,v", enumerate(SPIKE)))
+        self.refuse("lttb", "*.csv", "-n", 3, "-o", "a.csv", status=2)
+        self.assertEqual(path.read_text(), lines("t,v", enumerate(SPIKE)))
+
     def test_date_and_time_in_two_columns(self):
         rows = [("31.01.2026", f"10:00:0{i}", v) for i, v in enumerate(SPIKE)]
         found = self.sample(lines("Date,Time,v", rows), "lttb", "-n", 4)
@@ -143,6 +197,11 @@ class TimeColumn(SamplingTest):
             ("time,v\n01/02/2026,1\n03/02/2026,2\n", "", 1, "--date-order"),
             ("time,v\n2026-01-01,1\n,2\n", "", 1, "--skip-bad-rows"),
             ("t,v\n0.5,1\nNaN,2\n", "", 1, "NaN"),
+            ("time,v\n23:59,1\n00:00,2\n00:01,3\n", "", 1, "column of dates"),
+            ("t,v\n1,$4.40\n", "", 1, "units"),
+            ("t v\n1 2.5\n", "", 1, "--separator"),
+            (good, "-o out.csv.gz", 2, ".gz"),
+            (good, "-o out.XLSX", 2, ".XLSX"),
             (good, "--time tme", 1, '"time"'),
             (good, "--by nte", 1, '"note"'),
             (good, "--by time", 1, "time column"),

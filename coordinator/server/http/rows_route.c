@@ -7,6 +7,7 @@
 
 #include "coordinator/server/http/job.h"
 #include "session/request.h"
+#include "sql/parse.h"
 
 #define LONGEST_BODY (UINT64_C(1) << 30)
 
@@ -59,9 +60,8 @@ static tc_status copy(tc_job *job, tc_error *err)
         status = tc_session_execute(tc_client_session(job->client), &script, script.first,
                                     &(tc_request){.feed = &feed}, &self->outcome, err);
     tc_script_release(&script);
-    /* The client never saw the SQL. */
-    if (status != TC_OK && err->sql_position)
-        err->place[0] = '\0';
+    if (status != TC_OK)
+        tc_sql_hide_from_error(err);
     return status;
 }
 
