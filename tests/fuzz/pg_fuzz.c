@@ -25,7 +25,7 @@ static void require(bool condition)
 static void decode_values(peer *self, tc_pg_message *message)
 {
     const size_t choice = (uint8_t)message->portal[0];
-    size_t type_count = 0;
+    size_t type_count = 1;
     while (tc_pg_types[type_count].name)
         type_count++;
     for (size_t i = 0; i < message->count; i++) {

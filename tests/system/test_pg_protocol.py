@@ -143,7 +143,7 @@ class Messages(Served):
 
 
 class Neighbours(Served):
-    flags = "--max-connections", 18, "--memory-limit", "64MiB"
+    flags = "--max-connections", 18, "--memory-limit", "64MiB", "--threads", 8
 
     def cancel(self, key):
         with Client(self.server, logs_in=False) as client:

@@ -251,7 +251,8 @@ tc_status tc_pg_decode_rows(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_te
                                        : take_header(decoder, &rest, err));
     }
     pending->length = tc_pg_left(&rest);
-    memmove(pending->data, rest.at, pending->length + 1);
+    if (rest.at != pending->data)
+        memmove(pending->data, rest.at, pending->length + 1);
     if (pending->length > TC_MAX_RECORD_BYTES)
         return tc_fail(err, TC_ERR_LIMIT, "a row is longer than the limit of %zu MiB",
                        TC_MAX_RECORD_BYTES >> 20);
