@@ -4,6 +4,7 @@
 
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/runner.h"
+#include "session/request.h"
 
 /* Above the parser's own limit, so that an endless input is refused too. */
 #define LONGEST_SCRIPT (64 * 1024 * 1024)
@@ -66,6 +67,10 @@ static tc_status run(const tc_options *options, tc_error *err)
     if (status == TC_OK)
         status = sql && strcmp(sql, "-") != 0 ? tc_runner_run(&runner, sql, strlen(sql), err)
                                               : run_script(&runner, err);
+    if (status == TC_OK && tc_session_transaction(runner.session) != TC_TRANSACTION_NONE) {
+        status = tc_fail(err, TC_ERR_QUERY, "the transaction was left open, and is rolled back");
+        tc_error_hint(err, "end it with COMMIT");
+    }
     return tc_runner_finish(&runner, status, err);
 }
 

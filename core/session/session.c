@@ -63,8 +63,6 @@ void tc_session_destroy(tc_session *session)
 {
     if (!session)
         return;
-    if (session->transaction.rows.first)
-        tc_context_notice(&session->context, "the open transaction is rolled back");
     tc_deferred_release(&session->transaction.rows);
     tc_tables_release(&session->tables);
     tc_free(session);

@@ -151,11 +151,26 @@ static int read_token(tc_parser *parser, int32_t position, const char **text)
     return TOKEN_TC_GRAMMAR_error;
 }
 
+/* The "public." that PostgreSQL's tools write before the name that a statement makes or fills. */
+static tc_lexeme skip_schema(const tc_parser *parser, tc_lexeme lexeme)
+{
+    const tc_keyword *before = parser->recent[1].keyword;
+    if (!before || !tc_lexeme_is(&lexeme, "public"))
+        return lexeme;
+    const bool is_first =
+        parser->recent[1].lexeme.start == parser->sql + parser->statement_position - 1;
+    const bool names_subject = before->token == TOKEN_IF_EXISTS ||
+                               before->token == TOKEN_IF_NOT_EXISTS ||
+                               (is_first && before->token != TOKEN_SELECT);
+    const tc_lexeme dot = tc_lex(lexeme.end);
+    return names_subject && tc_lexeme_is(&dot, ".") ? tc_lex(dot.end) : lexeme;
+}
+
 int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser)
 {
     tc_token *recent = parser->recent;
     memmove(recent + 1, recent, sizeof parser->recent - sizeof *recent);
-    recent[0] = (tc_token){.lexeme = tc_lex(recent[1].lexeme.end)};
+    recent[0] = (tc_token){.lexeme = skip_schema(parser, tc_lex(recent[1].lexeme.end))};
     /* The end is marked right after the last token, not after a closing newline or comment. */
     const bool is_end = recent[0].lexeme.kind == TC_LEXEME_END;
     *position =

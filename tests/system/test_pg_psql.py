@@ -91,7 +91,8 @@ class Psql(support.TercetTest):
             ("CREATE TABLE t (a INT)", "CREATE TABLE"),
             ("INSERT INTO t VALUES (1), (2)", "INSERT 0 2"),
             ("insert into t select a + 2 from t where a > 1", "INSERT 0 1"),
-            ("CREATE TABLE u AS SELECT * FROM t", "SELECT 3"),
+            ("INSERT INTO public.t SELECT public.a FROM public.t public LIMIT 0", "INSERT 0 0"),
+            ("CREATE TABLE IF NOT EXISTS public.u AS SELECT * FROM t", "SELECT 3"),
             ("COPY t TO 't.csv'", "COPY 3"),
             ("COPY t FROM 't.csv'", "COPY 3"),
             ("create or replace view v as select 1", "CREATE VIEW"),
@@ -145,6 +146,12 @@ class Psql(support.TercetTest):
             SELECT * FROM information_schema.tables""", "-t")
         self.assertEqual(printed.splitlines(), [
             "names,table_name", "names,column_name", "public,broken,VIEW", "public,names,VIEW"])
+
+    def test_a_command_line_script_must_end_its_transaction(self):
+        self.server.run("CREATE TABLE t (a INT)")
+        script = "BEGIN; INSERT INTO t VALUES (1); COMMIT; BEGIN; INSERT INTO t VALUES (2)"
+        self.assertIn("left open", self.refuse("query", "--db", "db", script))
+        self.assertEqual(self.server.run("SELECT * FROM t"), "a\n1\n")
 
     def test_notices_reach_the_client(self):
         done = self.server.psql(
