@@ -70,7 +70,7 @@ static char take_escape(cursor *row)
     static const char letters[] = "btnvfr";
     if (*row->at >= '0' && *row->at <= '7')
         return take_number(row, 8, 3);
-    const char byte = *row->at++, *letter = memchr(letters, byte, strlen(letters));
+    const char byte = *row->at++, *letter = byte ? strchr(letters, byte) : NULL;
     if (byte == 'x' && row->at < row->end && tc_hex_value(*row->at) >= 0)
         return take_number(row, 16, 2);
     return (char)(letter ? '\b' + (letter - letters) : byte);
