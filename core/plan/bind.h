@@ -39,6 +39,7 @@ struct tc_binder {
     void *self;
     /* After a failure: whether it might not have happened had the columns other types. */
     bool blames_types;
+    bool combines; /* the statement has a combine(), which workers cannot run */
     const tc_parameter *parameters;
     size_t parameter_count;
     tc_type *wanted_types; /* gets what the places of the parameters ask for; may be NULL */

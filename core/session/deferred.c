@@ -30,8 +30,7 @@ static tc_status find_table(tc_store *store, const tc_insertion *insertion,
     TC_TRY(tc_store_begin_statement(store, err));
     TC_TRY(tc_store_find(store, insertion->name, out, err));
     if (*out && !tc_schema_has_types(tc_spool_schema(insertion->rows), &(*out)->table.schema))
-        return tc_fail(err, TC_ERR_QUERY, "another statement dropped \"%s\" meanwhile",
-                       insertion->name);
+        return tc_fail_dropped(insertion->name, err);
     return TC_OK;
 }
 

@@ -212,28 +212,66 @@ tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table, const tc
     return load_plan(run, &to, rows, err);
 }
 
+static tc_status insert_logged(tc_attempt *run, const tc_schema *columns, tc_error *err)
+{
+    const tc_table_definition logged = {run->statement->subject->text, .schema = *columns};
+    destination to;
+    TC_TRY(find_destination(run, 0, &logged, &to));
+    to.is_logged = true;
+    return load_source(run, &to, err);
+}
+
+static tc_status remember_target(tc_attempt *run, const tc_schema *columns, tc_error *err)
+{
+    tc_store *store = &run->tables->store;
+    tc_arena *arena = &store->last_insert.arena;
+    const char *name = run->statement->subject->text;
+    tc_arena_release(arena);
+    arena->memory = run->context->memory;
+    store->last_insert.columns = tc_columns_copy(columns, false, arena, err);
+    store->last_insert.name =
+        store->last_insert.columns ? tc_arena_string(arena, name, strlen(name), err) : NULL;
+    return store->last_insert.name ? TC_OK : TC_ERR_MEMORY;
+}
+
+/* Takes the columns to be what they were, which the commit checks. False after a failure that may
+ * come from their having changed. */
+static bool insert_as_before(tc_attempt *run, tc_status *status, tc_error *err)
+{
+    tc_store *store = &run->tables->store;
+    const char *name = run->statement->subject->text;
+    if (!store->last_insert.name || !tc_names_match(store->last_insert.name, name) ||
+        tc_tables_find(run->tables, name) || tc_statement_needs_snapshot(run->statement))
+        return false;
+    *status = insert_logged(run, store->last_insert.columns, err);
+    return *status != TC_ERR_QUERY && *status != TC_ERR_DATA;
+}
+
 /* A temporary database syncs nothing, so its segments are cheap enough. Logged rows get binary zone
  * maps. */
 tc_status tc_run_insert(tc_attempt *run, tc_error *err)
 {
-    const bool suits_log = run->tables->settings->database &&
-                           !run->tables->store.disables_binary_zone_maps &&
+    tc_store *store = &run->tables->store;
+    const bool suits_log = run->tables->settings->database && !store->disables_binary_zone_maps &&
                            is_small(run->statement->source);
-    tc_table_definition logged = {.name = run->statement->subject->text};
+    const tc_stored_table *table = NULL;
     const tc_schema *columns;
-    destination to;
+    tc_status status;
     bool is_stream;
+    if (suits_log && !store->deferred && insert_as_before(run, &status, err))
+        return status;
     TC_TRY(tc_attempt_find_logged(run, &columns, &is_stream, err));
-    if (is_stream || (columns && suits_log)) {
-        logged.schema = *columns;
-        TC_TRY(find_destination(run, 0, &logged, &to));
-    } else {
-        const tc_stored_table *table;
-        TC_TRY(tc_store_begin_statement(&run->tables->store, err));
+    if (!is_stream && !(columns && suits_log)) {
+        TC_TRY(tc_store_begin_statement(store, err));
         TC_TRY(tc_attempt_find_stored(run, &table, err));
-        TC_TRY(find_destination(run, table->id, &table->definition, &to));
+        columns = &table->table.schema;
     }
-    to.is_logged = is_stream || suits_log || run->tables->store.deferred;
+    if (suits_log)
+        TC_TRY(remember_target(run, columns, err));
+    if (!table || suits_log || store->deferred)
+        return insert_logged(run, columns, err);
+    destination to;
+    TC_TRY(find_destination(run, table->id, &table->definition, &to));
     return load_source(run, &to, err);
 }
 

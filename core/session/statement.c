@@ -56,7 +56,7 @@ tc_status tc_attempt_note(tc_attempt *run, tc_status status, const tc_error *err
 tc_status tc_attempt_execute(tc_attempt *run, const tc_plan *plan, tc_spool **out, tc_error *err)
 {
     tc_spool *rows = NULL;
-    const tc_status status = run->engine
+    const tc_status status = run->engine && !run->binder.combines
                                  ? run->engine->run(run->engine, run->context, plan, &rows, err)
                                  : tc_execute(run->context, plan, NULL, &rows, err);
     *out = status == TC_OK ? rows : NULL;
@@ -97,7 +97,7 @@ static tc_status write_stages(tc_attempt *run, tc_text *out, tc_error *err)
     const bool analyze = run->statement->kind == TC_STATEMENT_EXPLAIN_ANALYZE;
     const tc_plan *plan;
     TC_TRY(make_plan(run, &plan, err));
-    if (!run->engine)
+    if (!run->engine || run->binder.combines)
         return tc_attempt_note(run, tc_explain_here(run->context, plan, analyze, out, err), err);
     if (analyze) {
         tc_spool *rows;

@@ -6,6 +6,7 @@
 void tc_store_release(tc_store *store)
 {
     tc_free(store->listings);
+    tc_arena_release(&store->last_insert.arena);
     if (store->owns_hub)
         tc_hub_close(store->hub);
     tc_database_close(store->database);

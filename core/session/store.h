@@ -11,6 +11,12 @@ struct tc_store {
     struct tc_hub *hub; /* the log */
     bool owns_hub;
     tc_deferred *deferred; /* where inserted rows go while a transaction is open; else NULL */
+    /* The target of the last small INSERT, which the next is likely to have too. */
+    struct {
+        tc_arena arena;
+        const char *name; /* NULL if there is none */
+        const tc_schema *columns;
+    } last_insert;
     tc_glance glance;      /* during a statement */
     tc_database *database; /* without a folder, NULL until a table is made */
     tc_snapshot *snapshot; /* during a statement, if there is a database */

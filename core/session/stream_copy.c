@@ -147,8 +147,7 @@ static tc_status copy_plan(tc_attempt *run, const tc_plan *rows, uint64_t *commi
     uint32_t *columns = NULL;
     TC_TRY(tc_attempt_find_stream(run, &schema, err));
     if (!schema || (statement->columns.count == 0 && schema->count != rows->schema.count))
-        return tc_fail(err, TC_ERR_QUERY, "another statement dropped \"%s\" meanwhile",
-                       statement->subject->text);
+        return tc_fail_dropped(statement->subject->text, err);
     if (statement->columns.count > 0)
         TC_TRY(tc_bind_column_list(&run->binder, schema, statement->columns, &columns));
     rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), columns,

@@ -5,9 +5,7 @@
 
 #include "base/names.h"
 #include "session/deferred.h"
-#include "stream/backlog.h"
 #include "stream/create.h"
-#include "stream/expiry.h"
 #include "stream/graph.h"
 
 static tc_status refuse_taken(tc_attempt *run, tc_error *err)
@@ -177,40 +175,13 @@ tc_status tc_attempt_find_logged(tc_attempt *run, const tc_schema **out, bool *i
     return status;
 }
 
-/* A table's logged rows go before those of a load, and must not outlast the table. */
-static bool must_move_backlogs(const tc_hub *hub, const tc_change *change)
-{
-    bool must = tc_backlogs_are_due(hub);
-    for (const tc_backlog *at = hub->backlogs; change && at; at = at->next)
-        must |= tc_change_effects(change, at->definition.name) != 0;
-    return must;
-}
-
-static tc_status commit_inside(tc_store *store, tc_flow *flow, const tc_insertion *insertions,
-                               size_t count, tc_change *change, tc_error *err)
-{
-    if (must_move_backlogs(store->hub, change)) {
-        store->has_changed = true;
-        TC_TRY(tc_backlogs_move(store->hub, store->context, store->database, err));
-    }
-    for (size_t i = 0; i < count; i++)
-        TC_TRY(tc_flow_insert(flow, insertions[i].name, insertions[i].rows));
-    return tc_flow_commit(flow, change);
-}
-
 tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions, size_t count,
                           tc_change *change, tc_error *err)
 {
-    tc_flow flow;
     assert(!(store->deferred && change));
-    if (store->deferred)
-        return tc_deferred_add(store, insertions, count, err);
-    TC_TRY(tc_hub_enter_and_expire(store->hub, store->context, store->database, err));
-    tc_flow_begin(&flow, store->hub, store->database, store->context, err);
-    tc_status status = commit_inside(store, &flow, insertions, count, change, err);
-    status = tc_hub_leave(store->hub, status, err);
-    tc_flow_end(&flow, status);
-    return status;
+    return store->deferred ? tc_deferred_add(store, insertions, count, err)
+                           : tc_commit(store->hub, store->context, store->database, insertions,
+                                       count, change, err);
 }
 
 tc_status tc_store_end_table_change(tc_store *store, tc_change *change, tc_status status,

@@ -2,6 +2,7 @@
  * output functions, and small inserts. */
 #pragma once
 #include "session/attempt.h"
+#include "stream/commit.h"
 
 /* Runs the statement if it creates, drops, pauses or follows such a thing, and sets *is_done. */
 TC_MUST_CHECK tc_status tc_run_live_statement(tc_attempt *run, bool *is_done, tc_error *err);
@@ -15,15 +16,6 @@ TC_MUST_CHECK tc_status tc_attempt_release_name(tc_attempt *run, tc_error *err);
  * NULL. This needs no snapshot. */
 TC_MUST_CHECK tc_status tc_attempt_find_logged(tc_attempt *run, const tc_schema **out,
                                                bool *is_stream, tc_error *err);
-
-/* Up to so many rows for a table go through the log, and make no segment of their own. */
-#define TC_MOST_LOGGED_ROWS 1024
-
-/* Rows for a stream or a table, with its types, in a sealed spool. */
-typedef struct {
-    const char *name;
-    tc_spool *rows;
-} tc_insertion;
 
 /* Commits the insertions and the change, which may be NULL, together with all that their rows do to
  * transforms and views. Durable once it returns, unless the store defers the rows. */

@@ -57,7 +57,11 @@ tc_status tc_backlogs_move(tc_hub *hub, tc_context *context, tc_database *databa
 {
     if (!hub->backlogs)
         return TC_OK;
-    const tc_status status = move(hub, context, database, UINT32_MAX, err);
-    return status == TC_ERR_LIMIT ? move(hub, context, database, TC_MAX_LOAD_PARTITIONS, err)
-                                  : status;
+    tc_status status = move(hub, context, database, UINT32_MAX, err);
+    if (status == TC_ERR_LIMIT)
+        status = move(hub, context, database, TC_MAX_LOAD_PARTITIONS, err);
+    /* For the files of moves that failed or were killed; what stays goes another time. */
+    tc_error ignored;
+    (void)!tc_database_collect(database, context, &ignored);
+    return status;
 }

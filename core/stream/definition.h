@@ -43,6 +43,9 @@ void tc_live_definition_destroy(tc_live_definition *definition);
 const tc_schema *tc_columns_copy(const tc_schema *schema, bool adds_arrival, tc_arena *arena,
                                  tc_error *err);
 
+/* For rows whose stream or table is no longer the one that they were made for. */
+tc_status tc_fail_dropped(const char *name, tc_error *err);
+
 bool tc_names_hold(char *const *names, size_t count, const char *name);
 
 /* Writes the listed groups, or the first `count` without a list, a few at a time: their keys and

@@ -199,8 +199,7 @@ tc_status tc_flow_insert(tc_flow *flow, const char *name, tc_spool *rows)
         return offer_stamped(flow, stream, rows);
     if (table && tc_schema_has_types(given, &table->schema))
         return tc_spool_rows(rows) > 0 ? insert_into_table(flow, table, rows) : TC_OK;
-    return tc_fail(flow->scene.err, TC_ERR_QUERY, "another statement dropped \"%s\" meanwhile",
-                   name);
+    return tc_fail_dropped(name, flow->scene.err);
 }
 
 static tc_status run_transform(tc_flow *flow, const tc_live_definition *transform, tc_inlet *inlet)

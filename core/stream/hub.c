@@ -15,7 +15,8 @@ tc_status tc_hub_open(const tc_context *context, const char *folder, const char 
     tc_hub *hub = *out = tc_alloc(memory, 1, sizeof *hub, err);
     if (!hub)
         return TC_ERR_MEMORY;
-    *hub = (tc_hub){memory, .mutex = PTHREAD_MUTEX_INITIALIZER, .pending.memory = memory};
+    *hub = (tc_hub){memory, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                    .queue.mutex = PTHREAD_MUTEX_INITIALIZER, .pending.memory = memory};
     tc_status status = tc_log_open(&hub->log, context->fs, folder, err);
     if (status == TC_OK)
         status = tc_publisher_open(memory, addresses, address_count, &hub->publisher, err);

@@ -33,6 +33,13 @@ typedef struct tc_hub {
     size_t count, capacity;
     bool is_ordered;
 
+    /* The small inserts that wait to be committed together, by commit.c. */
+    struct {
+        pthread_mutex_t mutex;
+        struct tc_small_insert *first;
+        bool has_leader;
+    } queue;
+
     tc_backlog *backlogs;
     /* The content of a TC_STEP_PREPARE whose writer ended before it could tell the outcome. */
     tc_text pending;
