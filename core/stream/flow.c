@@ -49,6 +49,7 @@ void tc_flow_end(tc_flow *flow, tc_status status)
     tc_context *context = &flow->scene.context;
     context->cancelled = NULL;
     context->deadline = 0;
+    context->zone = NULL;
     if (flow->has_place)
         tc_publisher_send(flow->scene.hub->publisher, flow->place, context,
                           status == TC_OK ? flow->publications : NULL);

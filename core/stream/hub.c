@@ -71,8 +71,10 @@ tc_status tc_hub_enter(tc_hub *hub, const tc_context *context, tc_database *data
     tc_status status = tc_log_lock(&hub->log, err);
     if (status == TC_OK) {
         status = tc_log_catch_up(&hub->log, hub->is_stale, reader, err);
-        if (status == TC_OK && hub->pending.length > 0)
-            status = settle(hub, context, database, err);
+        hub->is_stale = status != TC_OK;
+    }
+    if (status == TC_OK && hub->pending.length > 0) {
+        status = settle(hub, context, database, err);
         hub->is_stale = status != TC_OK;
     }
     if (status != TC_OK)
