@@ -22,12 +22,13 @@ static bool is_under_a_root(const tc_fs *fs, const char *real)
 static tc_status refuse(const tc_fs *fs, const char *path, tc_error *err)
 {
     for (size_t i = 0; i < fs->root_count; i++) {
-        const size_t length = strlen(fs->roots[i]);
+        const char *root = fs->roots[i];
+        const size_t length = strlen(root);
         char real[PATH_MAX];
-        if (strncmp(path, fs->roots[i], length) == 0 && path[length] == '/' &&
-            fs->roots[i][0] == '/' && !realpath(fs->roots[i], real))
+        if (root[0] == '/' && strncmp(path, root, length) == 0 &&
+            (root[length - 1] == '/' || path[length] == '/') && !realpath(root, real))
             return tc_fail(err, TC_ERR_DENIED, "the root '%s' is missing or cannot be entered",
-                           fs->roots[i]);
+                           root);
     }
     tc_error_set(err, TC_ERR_DENIED, "'%s' is outside the roots that may be read", path);
     tc_error_hint(

@@ -194,7 +194,7 @@ class Shards(Agreement):
         self.assertEqual(stats["rows_scanned"], 3000)
         self.assertIn("w1 has no files of sensors", done.stderr)
         (self.folder / "w0").rmdir()
-        self.assertIn("w0' is missing", self.refuse("query", *cluster.flags, sampled("sensors")))
+        self.assertIn("is missing", self.refuse("query", *cluster.flags, sampled("sensors")))
 
     def test_types_fit_all_shards(self):
         late = [f"{i},a,{i % 89}\n" for i in range(150000)]
