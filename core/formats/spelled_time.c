@@ -101,6 +101,9 @@ static bool take_part(reader *in, part *out)
     *out = take_number(in, 4);
     if (out->digits == 0)
         out->value = take_name(in, tc_month_names, TC_COUNT(tc_month_names));
+    else if (out->digits <= 2 && is_letter(peek(in)))
+        (void)(take_word(in, "st") || take_word(in, "nd") || take_word(in, "rd") ||
+               take_word(in, "th"));
     return out->digits > 0 || out->value > 0;
 }
 
@@ -150,11 +153,33 @@ static bool set_dates(const part *parts, char divider, tc_spelled_time *out)
     return out->orders != 0;
 }
 
-/* 20260131, which is a date only before a T. */
+/* 20260131, which is a date only before a time of day. */
 static bool take_compact_date(reader *in, part year, tc_spelled_time *out)
 {
     const part month = take_number(in, 2), day = take_number(in, 2);
-    return day.digits == 2 && peek(in) == 'T' && set_date(year, month, day, out);
+    return day.digits == 2 && (peek(in) == 'T' || peek(in) == ' ') &&
+           set_date(year, month, day, out);
+}
+
+/* What follows the year in 2026年1月31日. */
+static bool take_asian_date(reader *in, part year, tc_spelled_time *out)
+{
+    const part month = take_number(in, 2);
+    if (month.digits == 0 || !take_word(in, "月"))
+        return false;
+    const part day = take_number(in, 2);
+    return take_word(in, "日") && set_date(year, month, day, out);
+}
+
+/* 26-Jan-01 begins with the day, unless the order is known to be the other. */
+static bool set_named_date(const part *parts, tc_spelled_time *out)
+{
+    tc_date other;
+    if (!set_date(parts[2], parts[1], parts[0], out))
+        return false;
+    if (make_date(parts[0], parts[1], parts[2], &other))
+        out->dates[TC_ORDER_YMD] = other;
+    return true;
 }
 
 static bool take_date(reader *in, tc_spelled_time *out)
@@ -166,6 +191,8 @@ static bool take_date(reader *in, tc_spelled_time *out)
         return false;
     if (parts[0].digits == 4 && is_digit(peek(in)))
         return take_compact_date(in, parts[0], out);
+    if (parts[0].digits == 4 && take_word(in, "年"))
+        return take_asian_date(in, parts[0], out);
     const char divider = take_divider(in);
     if (!divider || !take_part(in, &parts[1]))
         return false;
@@ -179,20 +206,21 @@ static bool take_date(reader *in, tc_spelled_time *out)
     if (parts[0].digits == 4)
         return set_date(parts[0], parts[1], parts[2], out);
     if (parts[1].digits == 0)
-        return set_date(parts[2], parts[1], parts[0], out);
+        return set_named_date(parts, out);
     return set_dates(parts, divider, out);
 }
 
 static bool take_fraction(reader *in, tc_spelled_time *out)
 {
-    if (!take(in, '.') && !take(in, ','))
+    const bool has_colon = take(in, ':'); /* before anything but milliseconds, it counts frames */
+    if (!has_colon && !take(in, '.') && !take(in, ','))
         return true;
     const part fraction = take_number(in, 9);
     while (is_digit(peek(in)))
         in->at++;
     out->clock.nanos = fraction.value * (int32_t)tc_powers_of_ten[9 - fraction.digits];
     out->has_nanos = fraction.digits > 6;
-    return fraction.digits > 0;
+    return has_colon ? fraction.digits == 3 : fraction.digits > 0;
 }
 
 static bool take_offset(reader *in, tc_moment *clock)
@@ -208,6 +236,7 @@ static bool take_offset(reader *in, tc_moment *clock)
         return false;
     if (take(in, ':') && !take_pair(in, &seconds))
         return false;
+    (void)take_word(in, " utc"); /* as Go adds */
     clock->has_offset = true;
     clock->offset = (hours.value * 3600 + minutes * 60 + seconds) * (is_west ? -1 : 1);
     return hours.digits > 0 && hours.value <= 15 && minutes < 60 && seconds < 60;
@@ -251,7 +280,28 @@ static bool take_clock(reader *in, bool may_be_compact, tc_spelled_time *out)
            in->at == in->end;
 }
 
-bool tc_spelled_time_parse(tc_cell cell, tc_spelled_time *out)
+/* C's form, with the year last: Sat Jan 31 14:30:00 2026. */
+static bool parse_ctime(tc_cell cell, tc_spelled_time *out)
+{
+    const size_t year_digits = 4;
+    if (cell.length <= year_digits || cell.text[cell.length - year_digits - 1] != ' ')
+        return false;
+    const char *end = cell.text + cell.length;
+    reader in = {cell.text, cell.text, end - year_digits - 1},
+           tail = {cell.text, end - year_digits, end};
+    const part year = take_number(&tail, year_digits);
+    part month, day;
+    *out = (tc_spelled_time){0};
+    const bool fits = year.digits == year_digits &&
+                      take_name(&in, tc_weekday_names, TC_COUNT(tc_weekday_names)) &&
+                      take_spaces(&in) && take_part(&in, &month) && month.digits == 0 &&
+                      take_spaces(&in) && take_part(&in, &day) && take_spaces(&in) &&
+                      set_date(year, month, day, out) && take_clock(&in, false, out);
+    out->clock_at = 0;
+    return fits;
+}
+
+static bool parse_date_first(tc_cell cell, tc_spelled_time *out)
 {
     reader in = {cell.text, cell.text, cell.text + cell.length};
     *out = (tc_spelled_time){0};
@@ -262,7 +312,15 @@ bool tc_spelled_time_parse(tc_cell cell, tc_spelled_time *out)
     if (take_word(&in, "t"))
         return take_clock(&in, true, out);
     const bool has_mark = take(&in, ',') || take(&in, ':') || take(&in, '_');
-    return (take_spaces(&in) || has_mark) && take_clock(&in, false, out);
+    const bool has_spaces = take_spaces(&in);
+    if (has_spaces && (take_word(&in, "at") || take(&in, '@')))
+        take_spaces(&in);
+    return (has_spaces || has_mark) && take_clock(&in, false, out);
+}
+
+bool tc_spelled_time_parse(tc_cell cell, tc_spelled_time *out)
+{
+    return parse_date_first(cell, out) || parse_ctime(cell, out);
 }
 
 bool tc_spelled_time_resolve(const tc_spelled_time *time, tc_date_order order, tc_moment *out)

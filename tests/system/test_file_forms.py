@@ -174,9 +174,23 @@ class Times(FormTest):
                 "%Y.%m.%d %H:%M:%S", "%d.%m.%Y %H:%M:%S", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %H:%M:%S",
                 "%-m/%-d/%Y %-I:%M:%S %p", "%m/%d/%y %I:%M:%S %p", "%d.%m.%y %H:%M:%S",
                 "%d-%b-%Y %H:%M:%S", "%B %-d, %Y %H:%M:%S", "%a, %d %b %Y %H:%M:%S",
-                "%Y%m%dT%H%M%S",
+                "%Y%m%dT%H%M%S", "%Y%m%d %H:%M:%S", "%Y年%-m月%-d日 %H:%M:%S",
+                "%Y-%m-%d %H:%M:%S:000", "%b %-d, %Y at %-I:%M:%S %p", "%b %-d, %Y @ %H:%M:%S.000",
+                "%B %-dth, %Y %H:%M:%S", "%a %b %e %H:%M:%S %Y",
             ]
         })
+
+    def test_more_spellings_keep_their_fractions_and_zones(self):
+        for cell, options, expected in [
+            ("2026-01-31 10:00:00:125", "", "2026-01-31 10:00:00.125"),
+            ("2026-01-31 10:00:00:12", "", "2026-01-31 10:00:00:12"),
+            ("2026-01-31 10:00:00 +0000 UTC", "", "2026-01-31 10:00:00+00:00"),
+            ("Sat Jan 31 10:00:00 UTC 2026", "", "2026-01-31 10:00:00+00:00"),
+            ("26-Jan-01", "", "2001-01-26"),
+            ("26-Jan-01", "date_order => 'ymd'", "2026-01-01"),
+        ]:
+            with self.subTest(cell=cell):
+                self.assertEqual(self.read("t\n" + f"{cell}\n" * 9, options)[1:], [[expected]] * 9)
 
     def test_offsets_may_change_within_a_file(self):
         def local(t):
