@@ -3,14 +3,16 @@
 #include "coordinator/cli/console.h"
 #include "exec/execute.h"
 
-static tc_status look(tc_glimpse *glimpse, tc_context *context, const tc_plan *plan, tc_spool **out,
-                      tc_error *err)
+static tc_status look(const tc_lookout *self, tc_context *context, const tc_plan *plan,
+                      tc_spool **out, tc_error *err)
 {
     const tc_plan *scan = plan;
     while (scan->kind != TC_PLAN_SCAN)
         scan = scan->inputs[0];
-    tc_glimpse_release(glimpse); /* of an earlier try, whose types did not hold */
-    TC_TRY(tc_glimpse_take(glimpse, context, scan->scan.table, err));
+    if (self->doubts_types && !scan->scan.table->is_settled)
+        return tc_fail(err, TC_ERR_RETYPE, "the guessed types are in doubt");
+    tc_glimpse_release(self->glimpse); /* of an earlier try, whose types did not hold */
+    TC_TRY(tc_glimpse_take(self->glimpse, context, scan->scan.table, err));
     TC_TRY(tc_spool_create(context, &plan->schema, out, err));
     tc_spool_seal(*out);
     return TC_OK;
@@ -19,11 +21,20 @@ static tc_status look(tc_glimpse *glimpse, tc_context *context, const tc_plan *p
 static tc_status run(tc_engine *base, tc_context *context, const tc_plan *plan, tc_spool **out,
                      tc_error *err)
 {
-    const tc_lookout *self = (tc_lookout *)base;
+    tc_lookout *self = (tc_lookout *)base;
     if (self->glimpse)
-        return look(self->glimpse, context, plan, out, err);
-    return self->engine ? self->engine->run(self->engine, context, plan, out, err)
-                        : tc_execute(context, plan, NULL, out, err);
+        return look(self, context, plan, out, err);
+    tc_counters *counters = &context->counters;
+    const uint64_t scanned = counters->rows_scanned, skipped = counters->rows_skipped;
+    const tc_status status = self->engine ? self->engine->run(self->engine, context, plan, out, err)
+                                          : tc_execute(context, plan, NULL, out, err);
+    if (!self->guards_types ||
+        !(status == TC_ERR_RETYPE || (status == TC_ERR_DATA && err->sql_position)))
+        return status;
+    counters->rows_scanned = scanned;
+    counters->rows_skipped = skipped;
+    self->doubts_types = true;
+    return tc_fail(err, TC_ERR_QUERY, "the guessed types do not fit all the cells");
 }
 
 tc_engine *tc_lookout_init(tc_lookout *lookout, tc_engine *engine)

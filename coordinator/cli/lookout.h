@@ -8,6 +8,10 @@ typedef struct {
     tc_engine base;
     tc_engine *engine;   /* runs the queries; NULL for this process */
     tc_glimpse *glimpse; /* while looking */
+    /* A query that was chosen by guessed types must be chosen again if they do not hold. So with
+     * `guards_types` it fails instead of being retried, and `doubts_types` is set. While that is
+     * set, a look settles the types first. */
+    bool guards_types, doubts_types;
 } tc_lookout;
 
 tc_engine *tc_lookout_init(tc_lookout *lookout, tc_engine *engine);

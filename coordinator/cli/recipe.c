@@ -78,6 +78,7 @@ tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse, tc_er
     tc_error_set(err, TC_ERR_DATA, "there is no column of numbers to sample%s",
                  options->columns.count ? " among --columns" : "");
     tc_glimpse_list_columns(glimpse, err);
+    tc_error_hint(err, "tercet query \"DESCRIBE 'FILE'\" shows how each column is read");
     for (uint32_t i = 0; i < schema->count; i++)
         if (uses[i] == TC_COLUMN_CARRIED && tc_glimpse_holds_amounts(glimpse, i))
             tc_error_hint(err, "\"%s\" " TC_AMOUNTS_ARE_TEXT, schema->fields[i].name);

@@ -58,14 +58,13 @@ typedef struct {
 
 static tc_status look(job *self, tc_error *err)
 {
-    tc_session *session = self->runner.session;
     const tc_words files = self->recipe.options->operands;
-    for (size_t i = 0; i < TC_MAX(files.count, 1); i++)
-        TC_TRY(tc_session_add_files(session, TC_RECIPE_TABLE, files.count ? files.items[i] : "-",
-                                    err));
-    TC_TRY(tc_lookout_look(&self->lookout, session, "SELECT * FROM \"" TC_RECIPE_TABLE "\"",
-                           &self->glimpse, err));
-    TC_TRY(tc_recipe_choose_columns(&self->recipe, &self->glimpse, err));
+    tc_text_clear(&self->announcement);
+    TC_TRY(tc_lookout_look(&self->lookout, self->runner.session,
+                           "SELECT * FROM \"" TC_RECIPE_TABLE "\"", &self->glimpse, err));
+    const tc_status status = tc_recipe_choose_columns(&self->recipe, &self->glimpse, err);
+    self->lookout.doubts_types |= status == TC_ERR_DATA;
+    TC_TRY(status);
 
     const tc_time_column *time = &self->recipe.time;
     snprintf(self->title, sizeof self->title, "%zu files", files.count);
@@ -152,11 +151,9 @@ static tc_status deal_with_timeless(job *self, tc_error *err)
     return TC_OK;
 }
 
-static tc_status sample(job *self, tc_error *err)
+static tc_status look_and_run(job *self, tc_error *err)
 {
     TC_TRY(look(self, err));
-    self->runner.observe = observe;
-    self->runner.observer = self;
     tc_status status = run_recipe(self, err);
     if (status == TC_ERR_DATA && !err->place[0])
         status = deal_with_timeless(self, err);
@@ -171,6 +168,22 @@ static tc_status sample(job *self, tc_error *err)
     if (status == TC_OK)
         announce(self);
     return status;
+}
+
+static tc_status sample(job *self, tc_error *err)
+{
+    const tc_words files = self->recipe.options->operands;
+    for (size_t i = 0; i < TC_MAX(files.count, 1); i++)
+        TC_TRY(tc_session_add_files(self->runner.session, TC_RECIPE_TABLE,
+                                    files.count ? files.items[i] : "-", err));
+    self->runner.observe = observe;
+    self->runner.observer = self;
+    self->lookout.guards_types = true;
+    const tc_status status = look_and_run(self, err);
+    if (status == TC_OK || !self->lookout.doubts_types)
+        return status;
+    self->lookout.guards_types = self->recipe.skips_timeless = false;
+    return look_and_run(self, err);
 }
 
 static tc_status run(tc_recipe recipe, tc_error *err)

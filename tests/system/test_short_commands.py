@@ -183,6 +183,16 @@ class TimeColumn(SamplingTest):
         self.assertEqual(self.sample("t,v\n1,1\n", "lttb", "--from", 2), [])
         self.assertIn("--from", self.said)
 
+    def test_a_late_cell_changes_what_is_taken(self):
+        rows = [(t, 0, "") for t in range(150000)]
+        rows[101234] = (101234.5, 9, "peak")
+        for flags in [], ["--workers", 2, "--verify"]:
+            found = self.sample(lines("t,v,note", rows), "lttb", "-n", 3, "--stats", *flags)
+            self.assertEqual(found,
+                             [["0", "0", ""], ["101234.5", "9", "peak"], ["149999", "0", ""]])
+            self.assertIn('time: "t" (seconds)\nsampling: "v"\n', self.said)
+            self.assertIn('"rows_scanned": 150000,', self.said)
+
     def test_time_chooses_another_column(self):
         content = lines("time,depth,v", [(clock(i), 7 - i, v) for i, v in enumerate(SPIKE)])
         found = self.sample(content, "lttb", "--time", "DEPTH")
@@ -199,6 +209,7 @@ class TimeColumn(SamplingTest):
             ("t,v\n0.5,1\nNaN,2\n", "", 1, "NaN"),
             ("time,v\n23:59,1\n00:00,2\n00:01,3\n", "", 1, "column of dates"),
             ("t,v\n1,$4.40\n", "", 1, "units"),
+            ("t,v\n1,007\n", "", 1, "DESCRIBE"),
             ("t v\n1 2.5\n", "", 1, "--separator"),
             (good, "-o out.csv.gz", 2, ".gz"),
             (good, "-o out.XLSX", 2, ".XLSX"),
