@@ -242,11 +242,6 @@ tc_memory *tc_client_memory(const tc_client *client)
     return client->memory;
 }
 
-const tc_fs *tc_client_fs(const tc_client *client)
-{
-    return &client->server->fs;
-}
-
 void tc_client_cancel(tc_client *client)
 {
     client->cancelled = true;

@@ -52,7 +52,6 @@ void tc_client_close(tc_client *client);
 tc_session *tc_client_session(const tc_client *client);
 /* Free what comes from it before closing the client. */
 tc_memory *tc_client_memory(const tc_client *client);
-const tc_fs *tc_client_fs(const tc_client *client);
 
 /* From any thread: its statements fail with TC_ERR_CANCELLED until tc_client_resume. */
 void tc_client_cancel(tc_client *client);

@@ -21,7 +21,8 @@ static tc_status inspect(tc_file *file, tc_error *err)
         return tc_fail_errno(err, "cannot read '%s'", file->name);
     if (S_ISDIR(facts.st_mode)) {
         tc_error_set(err, TC_ERR_IO, "'%s' is a folder", file->name);
-        tc_error_hint(err, "name its files with a pattern, such as '%s/*.csv'", file->name);
+        tc_error_hint(err, "name a file; for a table, a pattern such as '%s/*.csv' will also do",
+                      file->name);
         return TC_ERR_IO;
     }
     file->is_regular = S_ISREG(facts.st_mode);

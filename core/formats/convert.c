@@ -279,13 +279,15 @@ static tc_cell as_option(tc_cell cell)
     return is_plain ? cell : (tc_cell){"...", 3, false};
 }
 
-static void hint_fixes(tc_cell cell, const char *name, bool is_declared, tc_error *err)
+static void hint_fixes(tc_cell cell, const char *name, const tc_reading *reading, tc_error *err)
 {
     const char *skip = "leave such rows out with skip_bad_rows => true or --skip-bad-rows";
     const tc_cell marker = as_option(cell),
                   column = as_option((tc_cell){name, strlen(name), false});
-    if (is_declared)
+    if (reading->is_declared)
         tc_error_hint(err, "correct the cell or the column's type, or %s", skip);
+    else if (reading->clock != TC_NO_CELL) /* no marker matches two cells that are joined */
+        tc_error_hint(err, "correct the date or the time beside it, or %s", skip);
     else
         tc_error_hint(err,
                       "%s; read this cell as NULL with na => '%.*s' or --na; or read the column as "
@@ -363,6 +365,6 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     tc_error_set(err, TC_ERR_DATA, "\"%.*s\" in column \"%s\" is not %s%s", tc_cell_shown(cell),
                  cell.text, name, expected ? "" : "a valid ",
                  expected ? expected : tc_type_name(reading->type));
-    hint_fixes(cell, name, reading->is_declared, err);
+    hint_fixes(cell, name, reading, err);
     return TC_ERR_DATA;
 }

@@ -17,8 +17,8 @@ static tc_status refuse_option(const tc_option *option, const char *why, tc_erro
     return TC_ERR_QUERY;
 }
 
-/* Takes FORMAT out of the options, and gives PostgreSQL's DELIMITER our name for it. *format is
- * NULL if none is given. */
+/* Takes FORMAT out of the options, and gives PostgreSQL's DELIMITER the reader's name for it.
+ * *format is NULL if none is given. */
 static tc_status bind_files(tc_attempt *run, tc_file_spec *spec, const tc_output_format **format,
                             tc_error *err)
 {
@@ -30,7 +30,8 @@ static tc_status bind_files(tc_attempt *run, tc_file_spec *spec, const tc_output
     spec->option_count = 0;
     for (tc_option *option = options; option < options + count; option++) {
         char name[8] = "";
-        if (strcasecmp(option->name, "delimiter") == 0)
+        if (run->statement->kind == TC_STATEMENT_COPY_FROM &&
+            strcasecmp(option->name, "delimiter") == 0)
             option->name = "separator";
         if (strcasecmp(option->name, "format") != 0) {
             options[spec->option_count++] = *option;
