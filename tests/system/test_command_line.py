@@ -83,6 +83,15 @@ class Usage(CommandTest):
             (["query", "--header", "--no-header"], "--no-header"),
             (["query", "--plot", "a.gif"], ".png"),
             (["query", "-o", "a.png"], "--plot"),
+            (["query", "-o", ""], "empty value"),
+            (["query", "-o", "a.svg", "--plot", "a.svg"], "the same file"),
+            (["query", "--follow"], "needs --db"),
+            (["query", "--follow", "--db", "db", "--format", "json"], "csv or jsonl"),
+            (["query", "--cluster", "/dev/null", "SELECT 1"], "not a plain file"),
+            (["serve", "--db", "db"], "--pg HOST:PORT or --http HOST:PORT"),
+            (["serve", "--db", "db", "--pg", "127.0.0.1:port"], "takes HOST:PORT"),
+            (["serve", "--db", "db", "--http", "0", "--root", "absent"], "not a folder"),
+            (["serve", "--db", "db", "--http", "0", "--token-file", "/dev/null"], "first line"),
             (["query", "SELECT 1", "SELECT 2"], "SELECT 2"),
             (["query", "SELECT 1", "-f", "a.sql"], "both"),
             (["lttb", "a.csv", "-n", "2"], "at least 3"),
@@ -91,6 +100,28 @@ class Usage(CommandTest):
             with self.subTest(line):
                 self.assertIn(cause, self.refuse(*line, status=2))
         self.assertIn("TERCET_ISA", self.refuse("query", status=2, env={"TERCET_ISA": "mmx"}))
+
+    def test_a_message_holds_whole_characters_and_no_controls(self):
+        for name in "é" * 400, "x" + "é" * 400:
+            self.assertNotIn("\ufffd", self.refuse("query", f'SELECT "{name}"'))
+        self.assertNotIn("\x9b", self.refuse("query", 'SELECT "a\x9b2J"'))
+
+    def test_a_query_past_a_limit_names_it(self):
+        def listed(form, count):
+            return ", ".join(form.format(i) for i in range(count))
+
+        self.write("t.csv", "t,v\n1,2\n")
+        for sql, limit in [
+            (f"SELECT {listed('1', 4097)}", "4096 columns"),
+            (f"SELECT grouping({listed('v', 32)}) FROM 't.csv' GROUP BY v", "at most 31"),
+            (f"SELECT array_agg(v ORDER BY {listed('v + {}', 64)}) FROM 't.csv'", "more than 64"),
+            (f"SELECT 1 FROM 't.csv' GROUP BY GROUPING SETS ((), ({listed('v + {}', 65)}))",
+             "64 keys"),
+            (f"SELECT * FROM LTTB((SELECT t, {listed('v AS c{}', 2048)} FROM 't.csv'), 't', 3)",
+             "4097 columns"),
+        ]:
+            with self.subTest(limit):
+                self.assertIn(limit, self.refuse("query", sql))
 
     def test_stats_are_the_last_line_even_after_an_error(self):
         self.write_numbers(100)

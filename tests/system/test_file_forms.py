@@ -210,6 +210,13 @@ class Times(FormTest):
         content = table(time=lambda t: t.strftime("%d/%m/%Y,%H:%M:%S"), header=["date"] + HEADER)
         self.assertEqual(self.read(content, columns="date, site, load, count")[1:], CLEAN[1:])
 
+    def test_a_date_or_its_time_may_be_missing_or_wrong(self):
+        start = "date,time\n2026-01-01,10:00:00\n"
+        self.assertEqual(self.read(start + ",11:00:00\n2026-01-03,\n", columns="date")[1:],
+                         [["2026-01-01 10:00:00"], [""], [""]])
+        self.assertIn("time of day", self.query("DESCRIBE 't.csv'")[1][2])
+        self.assert_refused(start + "2026-02-30,11:00:00\n", "line 3", "the time beside it")
+
     def test_digits_finer_than_microseconds_are_kept(self):
         times = ["2026-01-01 00:00:00.5", "2026-01-01 00:00:00.123456789"]
         self.assertEqual(self.read("t\n" + "\n".join(times))[1:], [[t] for t in times])
@@ -278,6 +285,47 @@ class Containers(FormTest):
                 self.assert_refused(content, "UTF-8", "encoding =>")
                 self.assertEqual(self.read(content, f"encoding => '{encoding}'"), CLEAN)
 
+    def test_characters_that_straddle_the_converter_s_buffer(self):
+        content = ("ab\n" + "温\n" * 100_000).encode("shift_jis")
+        options = "encoding => 'shift_jis'"
+        self.assertEqual(self.read(content, options, "count(*), min(ab), max(ab)")[1],
+                         ["100000", "温", "温"])
+        self.assert_refused(content[:-2], "not in the encoding", "line 100001", options=options)
+
+    def test_the_keys_of_every_json_file_count(self):
+        self.write("1.json", '{"a": 1}' + " " * 300_000)
+        self.write("2.json", '{"b": 2}')
+        self.assertEqual(self.query("SELECT * FROM '*.json'"), [["a", "b"], ["1", ""], ["", "2"]])
+        self.write("3.json", json.dumps({f"k{i}": i for i in range(4095)}))
+        self.assertIn("limit of 4096 columns", self.refuse("query", "SELECT * FROM '*.json'"))
+
+    def test_what_cannot_be_read_is_named(self):
+        too_long = "x" * (3 << 20)
+        for name, content, cause in [
+            ("t.csv", "\n\n", "t.csv is empty"),
+            ("t.csv", f"a,{too_long}\n1,2\n", "limit of 2 MiB\n  t.csv, line 1"),
+            ("t.csv", b"a,\xe9\n1,2\n", "not UTF-8\n  t.csv, line 1"),
+            ("t.csv", 'a,"b"c\n1,2\n', "closing quote\n  t.csv, line 1"),
+            ("t.csv", ("1," * 17000 + "1\n") * 2, "limit of 4096 columns"),
+            ("t.zst", zstd(b"")[:4] + b"\xff" * 40, "damaged zstd file"),
+            ("t.json", '[{"a": 1}\n{"a": 2}]', "end of the array\n  t.json, line 2"),
+            ("t.json", b'{"a": "\xe9"}', "not UTF-8\n  t.json, line 1"),
+            ("t.json", json.dumps({"a": too_long}), "longer than the limit"),
+            ("t.json", json.dumps(dict.fromkeys(range(4097))), "limit of 4096 columns"),
+        ]:
+            with self.subTest(cause):
+                self.write(name, content)
+                self.assertIn(cause, self.refuse("query", f"SELECT * FROM '{name}'"))
+
+    def test_folders_are_not_files(self):
+        self.write("d/a.csv", "a\n1\n")
+        self.write("d/b.csv/c.csv", "a\n2\n")
+        (self.folder / "loop").symlink_to("loop")
+        self.assertEqual(self.query("SELECT * FROM 'd/*.csv'"), [["a"], ["1"]])
+        for path, cause in [("d", "'d/*.csv'"), ("absent.csv", "cannot open 'absent.csv'"),
+                            ("d/a.csv/*", "no file matches"), ("loop/*", "cannot list")]:
+            self.assertIn(cause, self.refuse("query", f"SELECT * FROM '{path}'"))
+
     def test_a_workbook_is_called_one(self):
         self.assert_refused(b"PK\x03\x04" + bytes(40), "workbook")
 
@@ -300,6 +348,13 @@ class BadRows(FormTest):
                     done = self.succeed("query", "--skip-bad-rows", "SELECT site FROM 't.csv'")
                     self.assertEqual(parse_csv(done.stdout), [row[1:2] for row in CLEAN])
                     self.assertRegex(done.stderr, r"(?i)skipped 1 ")
+
+    def test_workers_say_once_what_one_process_says(self):
+        self.write("t.csv", "a\n007\n008\n")
+        sql = "SELECT * FROM 't.csv'"
+        said = self.succeed("query", sql).stderr
+        self.assertIn("read as text", said)
+        self.assertEqual(self.succeed("query", "--workers", 2, sql).stderr, said)
 
     def test_a_skipped_cell_does_not_shape_the_type(self):
         content = "day\n11:34Z\n2026-01-01\n2026-01-02\n"

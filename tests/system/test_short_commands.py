@@ -219,6 +219,9 @@ class TimeColumn(SamplingTest):
             (good, "--columns note", 1, "--columns"),
             (good, "--from yesterday", 2, "--from"),
             (good, "--gap 10", 2, "--gap"),
+            ("time,v\n1,1\n2,2\n", "--from 2026-01-01", 2, "--from takes a number"),
+            ("time,v\n1,1\n2,2\n", "--gap 1h", 2, "--gap takes a number"),
+            ("time,v\n1,1\n2,2\n", "--gap 0.3", 2, "whole number"),
             (good, "-o in.csv", 2, "input"),
         ]:
             with self.subTest(content=content, flags=flags):

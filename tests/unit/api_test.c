@@ -270,6 +270,24 @@ TEST(refuses_what_it_cannot_read)
     refuse_column(with_items(COLUMN("c", "+l", 2, NULL, (int32_t[]){0, 1, 4}), &text, room),
                   "an offset");
     refuse_column(with_items(COLUMN("c", "+w:2", 2, NULL), &text, room), "does not match");
+    refuse_column(COLUMN("c", NULL, 2, NULL, longs), "malformed");
+    refuse_column(with_dictionary(COLUMN("c", "g", 2, NULL, longs), &text), "not integers");
+    void *inner_room[2];
+    column list = with_items(COLUMN("c", "+l", 2, NULL, (int32_t[]){0, 1, 2}), &text, inner_room);
+    refuse_column(with_items(COLUMN("c", "+l", 2, NULL, (int32_t[]){0, 1, 2}), &list, room),
+                  "a list of lists");
+}
+
+TEST(refuses_a_stream_without_columns_or_a_released_one)
+{
+    tercet_db *db = open_with(NULL);
+    producer none = produce(NULL, 0, 0, 0);
+    CU_ASSERT(offer(db, "t", &none) != TERCET_OK && strstr(error.message, "columns, not 0"));
+    CU_ASSERT_EQUAL(none.on_loan, 0);
+    struct ArrowArrayStream released = {0};
+    CU_ASSERT(
+        failed_with(tercet_register(db, "t", &released, &error), TERCET_ERROR_USAGE, "released"));
+    tercet_close(db);
 }
 
 TEST(gives_arrays_back_when_their_name_ends)
