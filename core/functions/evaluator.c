@@ -43,7 +43,7 @@ tc_status tc_evaluator_create(const tc_context *context, const tc_program *progr
 
     self->operands = tc_arena_alloc(&self->storage, count, sizeof *self->operands, err);
     self->buffers = tc_arena_alloc(&self->storage, count, sizeof *self->buffers, err);
-    char *values = tc_arena_alloc(&self->storage, count * rows, WIDEST_VALUE, err);
+    char *values = tc_arena_take(&self->storage, count * rows * WIDEST_VALUE, 16, err);
     uint8_t *flags = tc_arena_alloc(&self->storage, count * rows, 2, err);
     if (!self->operands || !self->buffers || !values || !flags) {
         tc_evaluator_destroy(self);

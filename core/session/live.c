@@ -1,9 +1,5 @@
 #include "session/live.h"
 
-#include <time.h>
-
-#include "base/clock.h"
-#include "data/calendar.h"
 #include "stream/expiry.h"
 
 #define TICK_MICROS 250000
@@ -22,9 +18,7 @@ struct tc_live {
 /* False once it is closing. */
 static bool await_tick(tc_live *live)
 {
-    const int64_t until = tc_clock_wall() + TICK_MICROS;
-    const struct timespec time = {until / TC_MICROS_PER_SECOND,
-                                  until % TC_MICROS_PER_SECOND * 1000};
+    const struct timespec time = tc_hub_time_after(TICK_MICROS);
     pthread_mutex_lock(&live->mutex);
     while (!live->is_closing && pthread_cond_timedwait(&live->closing, &live->mutex, &time) == 0)
         continue;

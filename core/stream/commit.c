@@ -1,30 +1,28 @@
 #include "stream/commit.h"
 
-#include <time.h>
+#include <semaphore.h>
 
 #include "base/clock.h"
 #include "base/names.h"
-#include "data/calendar.h"
 #include "stream/backlog.h"
 #include "stream/expiry.h"
 #include "stream/flow.h"
 
 #define PATIENCE_MICROS 50000
+#define LONGEST_GATHERING_MICROS 2000
 
 typedef enum {
-    WAITING,
     LEADING, /* its thread commits all that wait */
-    TAKEN,
     COMMITTED,
     ALONE, /* its group failed, perhaps through another's fault */
-} progress;
+} outcome;
 
-/* On the stack of its thread. The queue's mutex guards `next` and `state`. */
+/* On the stack of its thread. The queue's mutex guards it while it waits there. */
 typedef struct tc_small_insert {
     tc_insertion insertion;
     struct tc_small_insert *next;
-    progress state;
-    pthread_cond_t changed;
+    outcome state;
+    sem_t woken;   /* posted once, when it is to lead or is done */
     bool is_added; /* to the flow; for the leader */
 } small_insert;
 
@@ -99,8 +97,6 @@ static small_insert *take_queue(tc_hub *hub)
     pthread_mutex_lock(&hub->queue.mutex);
     small_insert *group = hub->queue.first;
     hub->queue.first = NULL;
-    for (small_insert *at = group; at; at = at->next)
-        at->state = TAKEN;
     pthread_mutex_unlock(&hub->queue.mutex);
     return group;
 }
@@ -133,8 +129,7 @@ static tc_status commit(tc_hub *hub, tc_context *context, tc_database *database,
     return status;
 }
 
-/* The next three are for the holder of the queue's mutex. */
-
+/* For the holder of the queue's mutex. Gives the end of the queue if it is not there. */
 static small_insert **find_link(tc_hub *hub, const small_insert *wanted)
 {
     small_insert **link = &hub->queue.first;
@@ -143,27 +138,56 @@ static small_insert **find_link(tc_hub *hub, const small_insert *wanted)
     return link;
 }
 
-static void set_state(small_insert *insert, progress state)
+/* The insert may be gone as soon as it is woken. */
+static void wake(small_insert *insert, outcome state)
 {
     insert->state = state;
-    pthread_cond_signal(&insert->changed);
+    sem_post(&insert->woken);
 }
 
-/* Until it leads or is done. One that is cancelled may leave while nobody has taken it. */
+/* False if it has been taken, or made the leader. */
+static bool leave_queue(tc_hub *hub, small_insert *own)
+{
+    pthread_mutex_lock(&hub->queue.mutex);
+    small_insert **link = find_link(hub, own);
+    const bool can_leave = *link && hub->queue.leader != own;
+    if (can_leave)
+        *link = own->next;
+    pthread_mutex_unlock(&hub->queue.mutex);
+    return can_leave;
+}
+
 static tc_status await_turn(tc_hub *hub, const tc_context *context, small_insert *own,
                             tc_error *err)
 {
-    while (own->state == WAITING || own->state == TAKEN) {
-        const int64_t until = tc_clock_wall() + PATIENCE_MICROS;
-        const struct timespec time = {until / TC_MICROS_PER_SECOND,
-                                      until % TC_MICROS_PER_SECOND * 1000};
-        pthread_cond_timedwait(&own->changed, &hub->queue.mutex, &time);
-        if (own->state == WAITING && tc_context_check(context, err) != TC_OK) {
-            *find_link(hub, own) = own->next;
+    for (;;) {
+        const struct timespec until = tc_hub_time_after(PATIENCE_MICROS);
+        if (sem_timedwait(&own->woken, &until) == 0)
+            return TC_OK;
+        if (tc_context_check(context, err) != TC_OK && leave_queue(hub, own))
             return err->status;
-        }
     }
-    return TC_OK;
+}
+
+static size_t count_inserts(const small_insert *first)
+{
+    size_t count = 0;
+    for (; first; first = first->next)
+        count++;
+    return count;
+}
+
+/* The writers that were just answered are likely to be back at once. Without this wait they would
+ * form a second group, and each statement would last two syncs. A lone writer never waits. */
+static void gather(tc_hub *hub)
+{
+    pthread_mutex_lock(&hub->queue.mutex);
+    const struct timespec until =
+        tc_hub_time_after(TC_MIN(hub->queue.last_commit_nanos / 2000, LONGEST_GATHERING_MICROS));
+    while (count_inserts(hub->queue.first) < hub->queue.expected &&
+           pthread_cond_timedwait(&hub->queue.is_full, &hub->queue.mutex, &until) == 0)
+        continue;
+    pthread_mutex_unlock(&hub->queue.mutex);
 }
 
 /* The next group gathers until this one is durable. After a failed sync nobody's second try can
@@ -172,18 +196,24 @@ static tc_status lead(tc_hub *hub, tc_context *context, tc_database *database, s
                       tc_error *err)
 {
     work job = {.takes_queue = true};
+    gather(hub);
+    const int64_t start = tc_clock_steady();
     const tc_status status = commit(hub, context, database, &job, err);
     const bool is_final = status == TC_OK || job.has_committed || !job.group || !job.group->next;
     pthread_mutex_lock(&hub->queue.mutex);
     if (!job.group)
         *find_link(hub, own) = own->next;
-    hub->queue.has_leader = hub->queue.first != NULL;
-    if (hub->queue.first)
-        set_state(hub->queue.first, LEADING);
-    for (small_insert *at = job.group; at; at = at->next)
-        set_state(at, status == TC_OK ? COMMITTED : ALONE);
-    own->state = is_final ? COMMITTED : ALONE;
+    hub->queue.last_commit_nanos = tc_clock_steady() - start;
+    hub->queue.expected = count_inserts(job.group) + count_inserts(hub->queue.first);
+    small_insert *successor = hub->queue.leader = hub->queue.first;
     pthread_mutex_unlock(&hub->queue.mutex);
+    if (successor)
+        wake(successor, LEADING);
+    for (small_insert *at = job.group, *next; at; at = next) {
+        next = at->next;
+        wake(at, status == TC_OK ? COMMITTED : ALONE);
+    }
+    own->state = is_final ? COMMITTED : ALONE;
     return is_final ? status : TC_OK;
 }
 
@@ -193,16 +223,21 @@ tc_status tc_commit(tc_hub *hub, tc_context *context, tc_database *database,
     work alone = {insertions, count, .change = change};
     if (change || count != 1 || tc_spool_rows(insertions->rows) > TC_MOST_LOGGED_ROWS)
         return commit(hub, context, database, &alone, err);
-    small_insert own = {*insertions, .changed = PTHREAD_COND_INITIALIZER};
+    small_insert own = {*insertions, .state = LEADING};
+    sem_init(&own.woken, 0, 0);
     pthread_mutex_lock(&hub->queue.mutex);
     *find_link(hub, NULL) = &own;
-    own.state = hub->queue.has_leader ? WAITING : LEADING;
-    hub->queue.has_leader = true;
-    tc_status status = await_turn(hub, context, &own, err);
+    const bool must_wait = hub->queue.leader != NULL;
+    if (!must_wait)
+        hub->queue.leader = &own;
+    const bool fills = count_inserts(hub->queue.first) == hub->queue.expected;
     pthread_mutex_unlock(&hub->queue.mutex);
+    if (fills)
+        pthread_cond_signal(&hub->queue.is_full);
+    tc_status status = must_wait ? await_turn(hub, context, &own, err) : TC_OK;
     if (status == TC_OK && own.state == LEADING)
         status = lead(hub, context, database, &own, err);
-    pthread_cond_destroy(&own.changed);
+    sem_destroy(&own.woken);
     return status == TC_OK && own.state == ALONE ? commit(hub, context, database, &alone, err)
                                                  : status;
 }

@@ -16,7 +16,8 @@ tc_status tc_hub_open(const tc_context *context, const char *folder, const char 
     if (!hub)
         return TC_ERR_MEMORY;
     *hub = (tc_hub){memory, .mutex = PTHREAD_MUTEX_INITIALIZER,
-                    .queue.mutex = PTHREAD_MUTEX_INITIALIZER, .pending.memory = memory};
+                    .queue = {PTHREAD_MUTEX_INITIALIZER, .is_full = PTHREAD_COND_INITIALIZER},
+                    .pending.memory = memory};
     tc_status status = tc_log_open(&hub->log, context->fs, folder, err);
     if (status == TC_OK)
         status = tc_publisher_open(memory, addresses, address_count, &hub->publisher, err);
@@ -38,12 +39,16 @@ void tc_hub_close(tc_hub *hub)
     tc_free(hub);
 }
 
+struct timespec tc_hub_time_after(int64_t micros)
+{
+    const int64_t time = tc_clock_wall() + micros;
+    return (struct timespec){time / TC_MICROS_PER_SECOND, time % TC_MICROS_PER_SECOND * 1000};
+}
+
 static tc_status wait_for_threads(tc_hub *hub, const tc_context *context, tc_error *err)
 {
     for (;;) {
-        const int64_t until = tc_clock_wall() + PATIENCE_MICROS;
-        const struct timespec time = {until / TC_MICROS_PER_SECOND,
-                                      until % TC_MICROS_PER_SECOND * 1000};
+        const struct timespec time = tc_hub_time_after(PATIENCE_MICROS);
         if (pthread_mutex_timedlock(&hub->mutex, &time) == 0)
             return TC_OK;
         TC_TRY(tc_context_check(context, err));

@@ -36,8 +36,10 @@ typedef struct tc_hub {
     /* The small inserts that wait to be committed together, by commit.c. */
     struct {
         pthread_mutex_t mutex;
-        struct tc_small_insert *first;
-        bool has_leader;
+        struct tc_small_insert *first, *leader;
+        size_t expected; /* the writers of the last group, and those who waited meanwhile */
+        int64_t last_commit_nanos;
+        pthread_cond_t is_full;
     } queue;
 
     tc_backlog *backlogs;
@@ -62,6 +64,9 @@ TC_MUST_CHECK tc_status tc_hub_enter(tc_hub *hub, const tc_context *context, tc_
 TC_MUST_CHECK tc_status tc_hub_leave(tc_hub *hub, tc_status status, tc_error *err);
 /* For one who has changed nothing, and will show nothing of what it saw. */
 void tc_hub_leave_at_once(tc_hub *hub);
+
+/* For a timed wait. */
+struct timespec tc_hub_time_after(int64_t micros);
 
 static inline bool tc_hub_is_writable(const tc_hub *hub)
 {
