@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "data/key_table.h"
+#include "data/schema_copy.h"
 #include "formats/spelled_number.h"
 #include "formats/spelled_time.h"
 #include "output/rows.h"
@@ -34,19 +35,13 @@ tc_status tc_glimpse_take(tc_glimpse *glimpse, tc_context *context, const tc_tab
 {
     *glimpse = (tc_glimpse){.arena.memory = context->memory};
     const size_t width = table->schema.count;
-    tc_field *fields = tc_arena_alloc(&glimpse->arena, width, sizeof *fields, err);
+    const tc_schema *schema = tc_schema_copy(&table->schema, &glimpse->arena, err);
     uint32_t *columns = tc_arena_alloc(&glimpse->arena, width, sizeof *columns, err);
-    if (!fields || !columns)
+    if (!schema || !columns)
         return TC_ERR_MEMORY;
-    for (uint32_t i = 0; i < width; i++) {
-        const tc_field *field = &table->schema.fields[i];
-        const char *name = tc_arena_string(&glimpse->arena, field->name, strlen(field->name), err);
-        if (!name)
-            return TC_ERR_MEMORY;
-        fields[i] = (tc_field){name, field->type};
+    for (uint32_t i = 0; i < width; i++)
         columns[i] = i;
-    }
-    glimpse->schema = (tc_schema){width, fields};
+    glimpse->schema = *schema;
     TC_TRY(tc_builder_init(&glimpse->rows, context->memory, &glimpse->schema, err));
     probe job = {context, table, {columns, width, &glimpse->schema, {0, 1}, .is_probe = true}};
     const tc_rows rows = {&glimpse->schema, open_probe, &job};

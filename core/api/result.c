@@ -4,6 +4,7 @@
 
 #include "api/arrow_export.h"
 #include "api/call.h"
+#include "data/schema_copy.h"
 #include "exec/spool_move.h"
 
 /* Held by its streams, and by the arrays that point into it. */
@@ -36,17 +37,10 @@ static void destroy_result(tc_shared *shared)
 
 static tc_status take_rows(kept_result *kept, const tc_result *result, tc_error *err)
 {
-    const tc_schema *schema = tc_spool_schema(result->rows);
-    tc_field *fields = tc_arena_alloc(&kept->arena, schema->count, sizeof *fields, err);
-    if (!fields)
+    const tc_schema *schema = tc_schema_copy(tc_spool_schema(result->rows), &kept->arena, err);
+    if (!schema)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < schema->count; i++) {
-        const char *name = schema->fields[i].name;
-        fields[i].type = schema->fields[i].type;
-        if (!(fields[i].name = tc_arena_string(&kept->arena, name, strlen(name), err)))
-            return TC_ERR_MEMORY;
-    }
-    kept->schema = (tc_schema){schema->count, fields};
+    kept->schema = *schema;
     kept->context.zone = result->context->zone;
     return tc_spool_move(result->rows, &kept->context, &kept->schema, &kept->rows, err);
 }

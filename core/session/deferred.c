@@ -1,6 +1,7 @@
 #include "session/deferred.h"
 
 #include "base/names.h"
+#include "data/schema_copy.h"
 #include "plan/binder.h"
 #include "store/intake.h"
 #include "stream/definition.h"
@@ -40,8 +41,7 @@ static tc_status fill(waiting *added, tc_store *store, const tc_insertion *given
     TC_TRY(find_table(store, given, &table, err));
     const size_t count = table ? table->definition.not_null_count : 0;
     const char *name = tc_arena_string(&added->arena, given->name, strlen(given->name), err);
-    const tc_schema *columns =
-        tc_columns_copy(tc_spool_schema(given->rows), false, &added->arena, err);
+    const tc_schema *columns = tc_schema_copy(tc_spool_schema(given->rows), &added->arena, err);
     uint32_t *not_null = tc_arena_alloc(&added->arena, count, sizeof *not_null, err);
     if (!name || !columns || !not_null)
         return TC_ERR_MEMORY;

@@ -1,6 +1,7 @@
 /* CREATE TABLE and INSERT. */
 #include "base/names.h"
 #include "data/builder.h"
+#include "data/schema_copy.h"
 #include "exec/execute.h"
 #include "plan/bind_definition.h"
 #include "plan/binder.h"
@@ -228,7 +229,7 @@ static tc_status remember_target(tc_attempt *run, const tc_schema *columns, tc_e
     const char *name = run->statement->subject->text;
     tc_arena_release(arena);
     arena->memory = run->context->memory;
-    store->last_insert.columns = tc_columns_copy(columns, false, arena, err);
+    store->last_insert.columns = tc_schema_copy(columns, arena, err);
     store->last_insert.name =
         store->last_insert.columns ? tc_arena_string(arena, name, strlen(name), err) : NULL;
     return store->last_insert.name ? TC_OK : TC_ERR_MEMORY;

@@ -1,6 +1,7 @@
 #include "session/request.h"
 
 #include "base/clock.h"
+#include "data/schema_copy.h"
 #include "session/session_state.h"
 #include "session/statement.h"
 #include "sql/parse.h"
@@ -178,9 +179,8 @@ static tc_status describe(tc_session *session, const tc_statement *statement,
     if (statement->kind == TC_STATEMENT_SHOW) {
         tc_field column;
         TC_TRY(tc_show_column(statement, &column, err));
-        return (*out = tc_columns_copy(&(tc_schema){1, &column}, false, arena, err))
-                   ? TC_OK
-                   : TC_ERR_MEMORY;
+        return (*out = tc_schema_copy(&(tc_schema){1, &column}, arena, err)) ? TC_OK
+                                                                             : TC_ERR_MEMORY;
     }
     if (tc_statement_needs_snapshot(statement))
         TC_TRY(tc_store_begin_statement(&tables->store, err));

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "data/schema_copy.h"
 #include "exec/execute.h"
 #include "formats/read_options.h"
 #include "plan/bind_definition.h"
@@ -307,7 +308,7 @@ static tc_status describe_query(tc_attempt *run, tc_arena *arena, const tc_schem
 {
     const tc_plan *plan;
     TC_TRY(tc_attempt_bind(run, run->statement->subject, &plan, err));
-    return (*out = tc_columns_copy(&plan->schema, false, arena, err)) ? TC_OK : TC_ERR_MEMORY;
+    return (*out = tc_schema_copy(&plan->schema, arena, err)) ? TC_OK : TC_ERR_MEMORY;
 }
 
 static tc_status describe_statement(tc_attempt *run, tc_arena *arena, const tc_schema **out,

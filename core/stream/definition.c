@@ -2,6 +2,7 @@
 
 #include "base/message.h"
 #include "base/names.h"
+#include "data/schema_copy.h"
 #include "data/value_codec.h"
 #include "plan/aggregate_codec.h"
 
@@ -16,21 +17,10 @@ const char *tc_live_kind_name(uint32_t kind)
 const tc_schema *tc_columns_copy(const tc_schema *schema, bool adds_arrival, tc_arena *arena,
                                  tc_error *err)
 {
-    tc_schema *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
-    tc_field *fields = copy ? tc_arena_alloc(arena, schema->count + 1, sizeof *fields, err) : NULL;
-    if (!fields)
-        return NULL;
-    for (size_t i = 0; i < schema->count; i++) {
-        const char *name = schema->fields[i].name;
-        fields[i] =
-            (tc_field){tc_arena_string(arena, name, strlen(name), err), schema->fields[i].type};
-        if (!fields[i].name)
-            return NULL;
-        adds_arrival &= !tc_names_match(name, TC_ARRIVAL_COLUMN);
-    }
-    fields[schema->count] = (tc_field){TC_ARRIVAL_COLUMN, TC_TYPE(TIMESTAMPTZ)};
-    *copy = (tc_schema){schema->count + adds_arrival, fields};
-    return copy;
+    const tc_field arrival = {TC_ARRIVAL_COLUMN, TC_TYPE(TIMESTAMPTZ)};
+    for (size_t i = 0; i < schema->count; i++)
+        adds_arrival &= !tc_names_match(schema->fields[i].name, arrival.name);
+    return tc_schema_copy_with(schema, adds_arrival ? &arrival : NULL, arena, err);
 }
 
 tc_status tc_fail_dropped(const char *name, tc_error *err)

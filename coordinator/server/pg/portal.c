@@ -5,7 +5,7 @@
 #include "coordinator/server/pg/reply.h"
 #include "coordinator/server/pg/rows.h"
 #include "coordinator/server/pg/types.h"
-#include "stream/definition.h"
+#include "data/schema_copy.h"
 
 struct tc_pg_portal {
     tc_arena arena;
@@ -197,8 +197,7 @@ tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_pg_portal *port
 /* A copy, since the result ends with its statement. */
 static tc_status keep_rows(tc_pg_portal *portal, const tc_result *result, tc_error *err)
 {
-    const tc_schema *columns =
-        tc_columns_copy(tc_spool_schema(result->rows), false, &portal->arena, err);
+    const tc_schema *columns = tc_schema_copy(tc_spool_schema(result->rows), &portal->arena, err);
     tc_spool_reader *reader;
     if (!columns)
         return TC_ERR_MEMORY;
