@@ -85,7 +85,7 @@ class Reading(PagesTest):
             CREATE TABLE t (time BIGINT, walk DOUBLE) ORDER BY (time);
             INSERT INTO t SELECT time, walk FROM '{self.file}' WHERE time < 151000;
             INSERT INTO t SELECT time, walk + 1 FROM '{self.file}' WHERE time > 149000;
-            INSERT INTO t VALUES (5000, 1e6), (290000, -1e6)""")
+            INSERT INTO t SELECT * FROM (VALUES (5000, 1e6), (290000, -1e6)) late""")
         sql = "SELECT * FROM LTTB(t, 'time', 6)"
         self.assertLess(self.pages_read(sql), PAGES / 2)
         self.assertIn("0,5000,1000000\n", self.run_sql(sql).stdout)
