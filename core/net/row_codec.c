@@ -1,8 +1,9 @@
 /* A batch is its position (8 bytes) and its rows. Groups have their keys and their sizes between
- * the two, each as a batch. */
+ * the two, each as a batch, and their rows are packed. */
 #include "net/row_codec.h"
 
 #include "data/batch_codec.h"
+#include "net/packed_rows.h"
 
 /* Above what a position, and the heads of the batches in an item, add to their columns. */
 #define ITEM_HEAD_BYTES 32
@@ -15,7 +16,7 @@ size_t tc_parcel_batch_bound(const tc_batch *rows)
 size_t tc_parcel_groups_bound(const tc_groups *groups)
 {
     return tc_parcel_batch_bound(&groups->keys) + groups->keys.rows * sizeof *groups->sizes +
-           tc_parcel_batch_bound(&groups->rows);
+           tc_packed_rows_bound(&groups->rows);
 }
 
 void tc_parcel_put_batch(tc_text *out, uint64_t position, const tc_batch *rows)
@@ -29,7 +30,7 @@ void tc_parcel_put_groups(tc_text *out, uint64_t position, const tc_groups *grou
     tc_vector sizes = {.type = TC_TYPE(INT32), .values = (void *)groups->sizes};
     tc_parcel_put_batch(out, position, &groups->keys);
     tc_batch_encode(&(tc_batch){.rows = groups->keys.rows, .width = 1, .columns = &sizes}, out);
-    tc_batch_encode(&groups->rows, out);
+    tc_packed_rows_encode(&groups->rows, out);
 }
 
 tc_status tc_unpacker_init(tc_unpacker *unpacker, tc_memory *memory, const tc_schema *keys,
@@ -56,11 +57,14 @@ static tc_status malformed(tc_error *err)
     return tc_fail(err, TC_ERR_CLUSTER, "a worker sent malformed rows");
 }
 
-static tc_status read_batch(const tc_parcel *parcel, size_t *at, tc_builder *out, tc_error *err)
+typedef tc_status (*decoder)(const void *bytes, size_t length, tc_builder *out, size_t *used,
+                             tc_error *err);
+
+static tc_status read_batch(decoder decode, const tc_parcel *parcel, size_t *at, tc_builder *out,
+                            tc_error *err)
 {
     size_t used = 0;
-    const tc_status status =
-        tc_batch_decode(parcel->bytes + *at, parcel->length - *at, out, &used, err);
+    const tc_status status = decode(parcel->bytes + *at, parcel->length - *at, out, &used, err);
     *at += used;
     return status == TC_OK || status == TC_ERR_MEMORY ? status : malformed(err);
 }
@@ -83,10 +87,11 @@ static tc_status read_item(tc_unpacker *unpacker, const tc_parcel *parcel, size_
                            tc_groups *out, tc_error *err)
 {
     if (unpacker->has_groups) {
-        TC_TRY(read_batch(parcel, at, &unpacker->keys, err));
-        TC_TRY(read_batch(parcel, at, &unpacker->sizes, err));
+        TC_TRY(read_batch(tc_batch_decode, parcel, at, &unpacker->keys, err));
+        TC_TRY(read_batch(tc_batch_decode, parcel, at, &unpacker->sizes, err));
     }
-    TC_TRY(read_batch(parcel, at, &unpacker->rows, err));
+    TC_TRY(read_batch(unpacker->has_groups ? tc_packed_rows_decode : tc_batch_decode, parcel, at,
+                      &unpacker->rows, err));
     *out = (tc_groups){.rows = unpacker->rows.batch};
     if (out->rows.rows == 0 || (unpacker->has_groups && !sizes_fit(unpacker)))
         return malformed(err);

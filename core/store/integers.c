@@ -75,20 +75,36 @@ static void divide(uint64_t *steps, size_t count, uint64_t factor, uint64_t *sum
     }
 }
 
+typedef struct {
+    uint8_t *out;
+    uint64_t pending;
+    unsigned held; /* bits in it, fewer than 8 */
+} bit_writer;
+
+static inline void put_bits(bit_writer *to, uint64_t bits, unsigned count)
+{
+    to->pending |= bits << to->held;
+    memcpy(to->out, &to->pending, sizeof to->pending);
+    to->held += count;
+    to->out += to->held / 8;
+    to->pending = to->held < 64 ? to->pending >> (to->held & ~7U) : 0;
+    to->held %= 8;
+}
+
+/* Each write waits for the one before, so narrow values go four at a time. */
 TC_VECTORIZED(pack,
               (const uint64_t *values, size_t count, uint64_t base, unsigned width, uint8_t *out),
               (values, count, base, width, out))
 {
-    uint64_t pending = 0;
-    unsigned held = 0;
-    for (size_t i = 0; i < count; i++) {
-        pending |= (values[i] - base) << held;
-        memcpy(out, &pending, sizeof pending);
-        held += width;
-        out += held / 8;
-        pending = held < 64 ? pending >> (held & ~7U) : 0;
-        held %= 8;
+    bit_writer to = {.out = out};
+    size_t i = 0;
+    for (; 4 * width <= WIDEST_PACKED && i + 4 <= count; i += 4) {
+        const uint64_t low = (values[i] - base) | (values[i + 1] - base) << width;
+        const uint64_t high = (values[i + 2] - base) | (values[i + 3] - base) << width;
+        put_bits(&to, low | high << 2 * width, 4 * width);
     }
+    for (; i < count; i++)
+        put_bits(&to, values[i] - base, width);
 }
 
 static uint8_t *put_blocks(const uint64_t *values, size_t count, const frames *blocks, uint8_t *out)
