@@ -138,7 +138,10 @@ static tc_status look(tc_store *store, const char *name, bool wants_segments, si
 tc_status tc_glance_at_segments(tc_store *store, const char *table, tc_error *err)
 {
     sighting *found;
-    return look(store, table, true, &found, err);
+    TC_TRY(look(store, table, true, &found, err));
+    return found->is_defined ? tc_fail(err, TC_ERR_QUERY, "\"%s\" is a %s, not a stored table",
+                                       table, tc_live_kind_name(found->kind))
+                             : TC_OK;
 }
 
 static tc_status list_definitions(tc_store *store, tc_binder *binder, const tc_syntax *name,

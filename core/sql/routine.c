@@ -1,6 +1,7 @@
 /* Finds the structure by its words, and hands each INSERT and condition to the SQL grammar. */
 #include "sql/routine.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -140,11 +141,12 @@ static tc_status read_block(reader *self, unsigned depth, const tc_action **out)
 /* From after IF or ELSIF up to END IF. */
 static tc_status read_if(reader *self, unsigned depth, tc_action *out)
 {
-    const tc_statement *select;
+    const tc_statement *select = NULL;
     if (depth > MAX_NESTING)
         return tc_fail(self->err, TC_ERR_LIMIT, "IF and ELSIF are nested more than %d deep",
                        MAX_NESTING);
     TC_TRY(read_sql(self, "SELECT 1 WHERE ", "THEN", &select));
+    assert(select);
     const char *extra = find_extra(select->subject->query);
     if (extra)
         return refuse(self, extra, (int)strlen(extra));
@@ -164,6 +166,7 @@ static tc_status read_action(reader *self, unsigned depth, tc_action *out)
     if (skip(self, "INSERT")) {
         TC_TRY(expect(self, "INTO"));
         TC_TRY(read_sql(self, "INSERT INTO ", ";", &out->insert));
+        assert(out->insert);
         const char *extra = find_extra(out->insert->source->query);
         return extra ? refuse(self, extra, (int)strlen(extra)) : TC_OK;
     }

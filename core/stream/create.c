@@ -76,7 +76,7 @@ static tc_status define_function(tc_flow *flow, const tc_statement *statement,
 {
     tc_scene *scene = &flow->scene;
     tc_hub *hub = scene->hub;
-    const tc_action *actions;
+    const tc_action *actions = NULL;
     TC_TRY(check_function_words(scene, statement));
     TC_TRY(tc_output_parse(scene, out, NULL, 0, &actions));
     TC_TRY(list_targets(scene, actions, out));
@@ -338,5 +338,5 @@ tc_status tc_live_create(tc_flow *flow, const tc_statement *statement)
     if (statement->kind != TC_STATEMENT_CREATE_STREAM)
         return define_from_text(flow, statement, &stored);
     TC_TRY(define_stream(scene, statement, &stored));
-    return commit(flow, &stored, NULL);
+    return commit(flow, &stored, &(tc_inlet){0});
 }

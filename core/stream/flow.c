@@ -242,7 +242,9 @@ static tc_status open_states(tc_scene *scene, const tc_plan *partial, tc_source 
     tc_source *rows;
     grouping job = {0};
     *out = NULL;
-    TC_TRY(input ? tc_execute_open(context, input, NULL, &rows, err) : err->status);
+    if (!input)
+        return err->status;
+    TC_TRY(tc_execute_open(context, input, NULL, &rows, err));
     tc_status status =
         tc_aggregator_create(context, partial, context->threads, &job.aggregator, err);
     if (status == TC_OK)

@@ -97,8 +97,11 @@ void tc_hub_leave_at_once(tc_hub *hub)
 tc_status tc_hub_leave(tc_hub *hub, tc_status status, tc_error *err)
 {
     tc_error ignored;
-    if (status == TC_OK && !hub->is_stale && tc_log_wants_checkpoint(&hub->log))
+    if (status == TC_OK && !hub->is_stale && tc_hub_is_writable(hub) &&
+        (hub->has_shrunk || tc_log_wants_checkpoint(&hub->log))) {
+        hub->has_shrunk = false;
         (void)!tc_log_checkpoint(&hub->log, tc_hub_write_checkpoint, hub, &ignored);
+    }
     const uint64_t position = hub->log.written;
     tc_hub_leave_at_once(hub);
     return status == TC_OK ? tc_log_sync(&hub->log, position, err) : status;

@@ -32,6 +32,7 @@ typedef struct tc_hub {
     tc_live_definition **definitions; /* if `is_ordered`, each after all that feed it */
     size_t count, capacity;
     bool is_ordered;
+    bool has_shrunk; /* a large view was dropped since the checkpoint */
 
     /* The small inserts that wait to be committed together, by commit.c. */
     struct {
@@ -123,5 +124,5 @@ TC_MUST_CHECK tc_status tc_hub_commit_step(tc_hub *hub, tc_record_step kind, con
 /* steps.c, for hub.c. */
 TC_MUST_CHECK tc_status tc_hub_apply(void *hub, const char *bytes, size_t length, tc_error *err);
 TC_MUST_CHECK tc_status tc_hub_decide(tc_hub *hub, bool is_committed, tc_error *err);
-void tc_hub_reset(void *hub);
+void tc_hub_reset(void *self);
 TC_MUST_CHECK tc_status tc_hub_write_checkpoint(void *hub, tc_log *fresh, tc_error *err);

@@ -313,8 +313,7 @@ tc_status tc_log_append(tc_log *log, tc_text *record, tc_error *err)
 
 bool tc_log_wants_checkpoint(const tc_log *log)
 {
-    return log->file.fd >= 0 && log->write_error == 0 &&
-           log->end > 2 * log->checkpoint_end + CHECKPOINT_AFTER_BYTES;
+    return log->file.fd >= 0 && log->end > 2 * log->checkpoint_end + CHECKPOINT_AFTER_BYTES;
 }
 
 /* Once the name has moved, the old file must take no more records. */

@@ -193,7 +193,7 @@ static tc_status call_function(caller *self, const Tercet__StreamDefinition *tra
                                const Tercet__StreamDefinition *function)
 {
     tc_scene *scene = &self->flow->scene;
-    const tc_action *actions;
+    const tc_action *actions = NULL;
     TC_TRY(tc_scene_take_snapshot(scene));
     TC_TRY(
         tc_output_parse(scene, function, transform->arguments, transform->n_arguments, &actions));

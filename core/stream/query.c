@@ -336,7 +336,8 @@ tc_status tc_check_steps(const tc_plan *plan, const tc_inlet *inlet, const char 
         if (plan->input_count > 0 && name_step(plan)) {
             tc_error_set(err, TC_ERR_QUERY, "a %s cannot have %s over the rows of \"%s\"", what,
                          name_step(plan), inlet->source);
-            tc_error_hint(err, "only the outermost SELECT of a continuous view can aggregate them");
+            tc_error_hint(err, "only the outermost SELECT of a continuous view can aggregate them, "
+                               "and it cannot look values up for its groups");
             return TC_ERR_QUERY;
         }
         if (plan->input_count == 0 || !holds(plan->inputs[0], inlet->rows))

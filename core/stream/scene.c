@@ -122,6 +122,10 @@ tc_status tc_scene_note(tc_scene *scene, tc_name_set *set, const char *name)
 {
     if (tc_names_hold(set->names, set->count, name))
         return TC_OK;
+    if (set->count >= TC_MAX_LIVE_DEFINITIONS)
+        return tc_fail(scene->err, TC_ERR_LIMIT,
+                       "a definition names more than %d tables, streams or functions",
+                       TC_MAX_LIVE_DEFINITIONS);
     char **names = tc_scene_array(scene, set->count + 1, char *);
     if (!names || !(names[set->count] = tc_scene_string(scene, name)))
         return TC_ERR_MEMORY;

@@ -4,6 +4,8 @@
 #include "data/batch_codec.h"
 #include "stream/hub.h"
 
+#define LARGE_VIEW_BYTES ((size_t)1 << 20)
+
 size_t tc_step_begin(tc_text *record, tc_record_step kind, const char *name)
 {
     tc_text_append(record, &(uint8_t){(uint8_t)kind}, 1);
@@ -79,6 +81,8 @@ static void drop(tc_hub *hub, tc_live_definition *definition)
         if (hub->definitions[i] != definition)
             hub->definitions[kept++] = hub->definitions[i];
     hub->count = kept;
+    hub->has_shrunk |= definition && definition->groups &&
+                       tc_group_table_bytes(definition->groups) > LARGE_VIEW_BYTES;
     tc_live_definition_destroy(definition);
 }
 
@@ -99,6 +103,7 @@ void tc_hub_reset(void *self)
     while (hub->count > 0)
         tc_live_definition_destroy(hub->definitions[--hub->count]);
     end_backlogs(hub);
+    hub->has_shrunk = false;
     tc_text_release(&hub->pending);
 }
 

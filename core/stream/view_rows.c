@@ -103,11 +103,11 @@ static const tc_plan *fold(tc_expr_maker maker, const tc_view_shape *shape, cons
     if (!input || !arguments)
         return NULL;
     for (size_t i = 0; i < 2 * count; i++) {
-        arguments[i % count].column = (uint32_t)(keys + i % count);
-        calls[i] =
-            (tc_aggregate_call){tc_combiner_make(&shape->unstepped->aggregate.calls[i % count],
-                                                 i >= count, maker.arena, maker.err),
-                                &arguments[i % count], .argument_count = 1};
+        const size_t own = i < count ? i : i - count;
+        arguments[own].column = (uint32_t)(keys + own);
+        calls[i] = (tc_aggregate_call){tc_combiner_make(&shape->unstepped->aggregate.calls[own],
+                                                        i >= count, maker.arena, maker.err),
+                                       &arguments[own], .argument_count = 1};
         if (!calls[i].function)
             return NULL;
     }

@@ -74,8 +74,10 @@ class Crashes(support.TercetTest):
                     self.assertEqual("E" in answer, fails, answer)
                     if not fails:
                         self.acknowledged.add(number)
-                    if chance.random() < 0.03 and (seen := dict(client.query(ONE_MOMENT)).get("D")):
-                        self.assertEqual(seen[-1:], b"t")
+                    if chance.random() < 0.03:
+                        seen = dict(client.query(ONE_MOMENT))
+                        self.assertNotIn("E", seen)
+                        self.assertEqual(seen.get("D", b"t")[-1:], b"t")
                     progress.release()
         except (OSError, KeyError, struct.error):
             pass

@@ -95,8 +95,8 @@ class Briefs(Served):
                 (3, {row.format(4, 0, "x")}), (4, {row.format(8, 9, "x")});
             {transfer}
             SELECT current_date - day, col1, col2, col3, n, total, hll_cardinality(h) FROM result;
-            SELECT count(DISTINCT crt_time) FROM v1;"""),
-            ["1,1,,,2,3,2", "1,,a,,2,3,2", "1,,,x,1,1,1", "1,,,y,1,2,1", "2"])
+            SELECT count(DISTINCT crt_time) FROM v1;"""), [
+                "1,1,,,2,3,2", "1,,a,,2,3,2", "1,,,x,1,1,1", "1,,,y,1,2,1", "2"])
 
 
 class Originals(Served):
@@ -119,16 +119,16 @@ class Originals(Served):
             CREATE VIEW v AS SELECT x, count(*) FROM s2 GROUP BY x;
             CREATE VIEW t WITH (action=transform, outputfunc=pipelinedb.insert_into_stream('s2'))
                 AS SELECT x % 4 FROM s WHERE x > 10 AND x < 50;
-            INSERT INTO s (x) SELECT generate_series(0, 100); SELECT * FROM v"""),
-            ["0,10", "1,10", "2,9", "3,10"])
+            INSERT INTO s (x) SELECT generate_series(0, 100); SELECT * FROM v"""), [
+                "0,10", "1,10", "2,9", "3,10"])
 
     def test_old_and_new(self):
         self.assertEqual(self.rows("""
             CREATE STREAM s (x int);
             CREATE VIEW v AS SELECT count(*), sum(x) FROM s GROUP BY abs(x);
             CREATE VIEW w AS SELECT old, new FROM output_of('v');
-            INSERT INTO s VALUES (40); INSERT INTO s VALUES (-40); SELECT * FROM w ORDER BY new"""),
-            [',"(1,40)"', '"(1,40)","(2,0)"'])
+            INSERT INTO s VALUES (40); INSERT INTO s VALUES (-40);
+            SELECT * FROM w ORDER BY new"""), [',"(1,40)"', '"(1,40)","(2,0)"'])
 
     def test_combine(self):
         self.assertEqual(self.rows("""
@@ -177,8 +177,9 @@ class Originals(Served):
 
     def test_rows_of_an_open_pipe_show(self):
         self.rows("CREATE STREAM s (x int, k text); CREATE VIEW v AS SELECT x, k FROM s")
-        with subprocess.Popen([support.TERCET, "query", "--db", "db", "COPY s FROM '-'"], bufsize=0,
-                              cwd=self.folder, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as copy:
+        with subprocess.Popen([support.TERCET, "query", "--db", "db", "COPY s FROM '-'"],
+                              bufsize=0, cwd=self.folder, stdin=subprocess.PIPE,
+                              stderr=subprocess.PIPE) as copy:
             for count, text in enumerate([b'k;x\na;1\n"b\n', b'c";2\n'], 1):
                 copy.stdin.write(text)
                 wait_until(lambda: self.rows("SELECT count(*) FROM v") == [str(count)], "a row")
@@ -193,16 +194,17 @@ class Originals(Served):
             CREATE VIEW v AS SELECT x / 3 AS second, avg(x * x % 17) FROM s GROUP BY 1;
             INSERT INTO s SELECT generate_series(1, 90); {sample.format("v")}""")
         self.assertEqual(len(ours), 5)
-        self.assertEqual(self.rows("CREATE TABLE result (second int, avg float); "
-                                   f"INSERT INTO result SELECT * FROM v; {sample.format('result')}"),
-                         ours)
+        self.rows("CREATE TABLE result (second int, avg float); INSERT INTO result SELECT * FROM v")
+        self.assertEqual(self.rows(sample.format("result")), ours)
 
     def test_the_manual(self):
         for block in re.findall(r"(?ms)^```sql\n(.*?)^```", PAGE):
-            self.assertEqual(self.server.run(block).splitlines(), re.findall(r"(?m)^-- (.*)", block))
+            self.assertEqual(self.server.run(block).splitlines(),
+                             re.findall(r"(?m)^-- (.*)", block))
         command, = re.findall(r"(?ms)^```sh\ntercet(.*?)^```", PAGE)
         with subprocess.Popen(["sh", "-c", f"exec '{support.TERCET}' {command}"], cwd=self.folder,
-                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as follower:
+                              stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
+                              text=True) as follower:
             try:
                 lines = [follower.stdout.readline() for _ in range(2)]
                 self.rows("INSERT INTO ticks VALUES (3, 0), (2, 1)")
@@ -267,8 +269,9 @@ class CommandLine(support.TercetTest):
             self.sql(f"INSERT INTO t VALUES ({x}); SELECT count(*) FROM t")
         self.assertIn("NOT NULL", self.refuse("query", "--db", "db", "INSERT INTO t VALUES (NULL)"))
         self.assertEqual((self.sql("SELECT * FROM t"), self.segments()), (["x", "3", "1", "2"], 0))
-        self.assertEqual(self.sql("INSERT INTO t SELECT 0; INSERT INTO t VALUES (9); SELECT * FROM t",
-                                  "--workers", 2, "--verify"), ["x", "3", "1", "2", "0", "9"])
+        self.sql("INSERT INTO t SELECT 0; INSERT INTO t VALUES (9)")
+        self.assertEqual(self.sql("SELECT * FROM t", "--workers", 2, "--verify"),
+                         ["x", "3", "1", "2", "0", "9"])
         self.assertEqual(self.sql("""
             INSERT INTO t VALUES (1); DROP TABLE t; CREATE TABLE t (y INT, x TEXT);
             INSERT INTO t (x) VALUES (5); DROP TABLE t; CREATE TABLE t (x INT, y TEXT);
@@ -302,7 +305,18 @@ class CommandLine(support.TercetTest):
             "INSERT INTO s SELECT * FROM generate_series(1, 200000)"))
         self.assertEqual(self.sql("SELECT * FROM v", "--memory-limit", "8MiB"), ["x,avg", "1,1"])
 
-    def test_expired_groups_leave_the_log(self):
+    def test_the_log_stays_small(self):
+        log = self.folder / "db/streams.log"
+        fill = "INSERT INTO s SELECT * FROM generate_series(1, 60000);"
+        self.sql("CREATE STREAM s (x BIGINT); CREATE VIEW n AS SELECT count(*) FROM s;"
+                 f"CREATE VIEW v AS SELECT x, count(*), max(x) FROM s GROUP BY x; {fill}")
+        once = log.stat().st_size
+        self.assertEqual(self.sql(fill * 7 + "SELECT DISTINCT count FROM v"), ["count", "8"])
+        self.assertLess(log.stat().st_size, 6 * once)
+        self.assertEqual(self.sql("DROP VIEW v") + self.sql("SELECT * FROM n"), ["count", "480000"])
+        self.assertLess(log.stat().st_size, once / 10)
+
+    def test_expired_groups_are_gone_for_good(self):
         self.sql("""CREATE STREAM s (day DATE, x INT);
                     CREATE VIEW v WITH (ttl='2 days', ttl_column='latest') AS
                         SELECT x, max(day) AS latest, count(*) FROM s GROUP BY x;
@@ -344,4 +358,5 @@ class CommandLine(support.TercetTest):
                 follower.kill()
         self.assertEqual((follower.returncode, rest), (1, ""))
         self.assertIn('rows were removed from "t"', error)
-        self.assertIn("MOST_RECENT", self.refuse("query", "--db", "db", "--follow", "SELECT * FROM t"))
+        self.assertIn("MOST_RECENT",
+                      self.refuse("query", "--db", "db", "--follow", "SELECT * FROM t"))

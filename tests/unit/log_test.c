@@ -88,7 +88,7 @@ static tc_status print_batch(void *self, const tc_batch *rows, tc_error *err)
         tc_text_add(&text, " ");
     }
     const tc_status status = tc_text_check(&text, err);
-    if (status == TC_OK)
+    if (status == TC_OK && text.data)
         strncat(out->text, text.data, sizeof out->text - strlen(out->text) - 1);
     tc_text_release(&text);
     return status;
