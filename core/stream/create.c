@@ -258,7 +258,7 @@ static tc_status commit(tc_flow *flow, const Tercet__StreamDefinition *stored,
     TC_TRY(tc_text_check(&flow->record, scene->err));
     TC_TRY(tc_live_definition_create(scene->context.memory, flow->record.data + begun,
                                      flow->record.length - begun, &added, scene->err));
-    tc_status status = stored->follows ? feed_tail(flow, inlet, added) : TC_OK;
+    tc_status status = inlet->tail ? feed_tail(flow, inlet, added) : TC_OK;
     if (status == TC_OK)
         status = tc_flow_commit(flow, NULL);
     tc_live_definition_destroy(added);

@@ -86,8 +86,8 @@ class Crashes(support.TercetTest):
 
     def check(self, server):
         counts = support.parse_csv(server.run("""
-            SELECT id, count(*) FROM (SELECT id FROM kept UNION ALL SELECT id FROM plain) GROUP BY id
-            """, "-t"))
+            SELECT id, count(*) FROM (SELECT id FROM kept UNION ALL SELECT id FROM plain)
+            GROUP BY id""", "-t"))
         found = {int(number): int(count) for number, count in counts}
         self.assertEqual({number: self.sent.get(number) for number in found}, found)
         self.assertEqual(self.acknowledged - found.keys(), set())
