@@ -6,7 +6,7 @@ get_filename_component(shared_dir ${PROJECT_SOURCE_DIR}/../shared ABSOLUTE)
 set(threaded_tests
     consistency consistency.stored sql.workers
     system.cluster system.cluster_stored system.file_scans system.http system.object_faults
-    system.pg_protocol system.pg_psycopg
+    system.pg_protocol system.pg_psycopg system.stream_crashes system.streams
     unit.api unit.cluster_fault unit.file_split unit.load unit.sampling unit.spill)
 
 # tercet_test(NAME COMMAND...) runs from the project's root. Exit status 77 means skipped.

@@ -149,7 +149,7 @@ static bool dies_at(long step, const char *sql)
         answer ignored;
         fault.kills = true;
         fault.steps = step;
-        _exit(try_sql(sql, &ignored));
+        _exit((int)try_sql(sql, &ignored));
     }
     REQUIRE(child > 0 && waitpid(child, &status, 0) == child);
     REQUIRE(WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL : WEXITSTATUS(status) == TC_OK);
