@@ -72,6 +72,30 @@ static bool only_rearranges(const tc_plan *node)
     return node->kind == TC_PLAN_PROJECT || node->kind == TC_PLAN_SORT;
 }
 
+static const tc_plan *below_rearranging(const tc_plan *node)
+{
+    while (only_rearranges(node))
+        node = node->inputs[0];
+    return node;
+}
+
+static const tc_plan *below_filter(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_FILTER ? node->inputs[0] : node;
+}
+
+/* 0 unless the node is a union whose second part scans rows of this process. */
+static uint64_t count_other_rows(const tc_plan *node)
+{
+    if (node->kind != TC_PLAN_UNION || node->input_count != 2)
+        return 0;
+    const tc_plan *scan = below_filter(below_rearranging(node->inputs[1]));
+    const tc_table *table = scan->kind == TC_PLAN_SCAN ? scan->scan.table : NULL;
+    return table && table->reach == TC_REACH_PRIVATE && table->is_settled
+               ? TC_MAX(table->bytes / TC_MAX(tc_schema_row_bytes(&table->schema), 1), 1)
+               : 0;
+}
+
 static const uint32_t *trace(const tc_plan *input, const uint32_t *columns, size_t count,
                              tc_arena *arena, tc_error *err)
 {
@@ -91,13 +115,15 @@ tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena, tc_stored_i
                                tc_error *err)
 {
     static const tc_condition always = {.kind = TC_CONDITION_AND};
-    const tc_plan *input = node->inputs[0], *top = input;
-    while (only_rearranges(top))
-        top = top->inputs[0];
-    const tc_plan *scan = top->kind == TC_PLAN_FILTER ? top->inputs[0] : top;
+    const tc_plan *input = node->inputs[0], *top = below_rearranging(input);
+    const uint64_t other_rows = count_other_rows(top);
+    if (other_rows > 0)
+        top = below_rearranging(top->inputs[0]);
+    const tc_plan *scan = below_filter(top);
     *out = (tc_stored_input){
         .table = scan->kind == TC_PLAN_SCAN ? tc_stored_table_of(scan->scan.table) : NULL,
-        .scan = scan};
+        .scan = scan,
+        .other_rows = other_rows};
     if (!out->table)
         return TC_OK;
 

@@ -1,4 +1,5 @@
-/* The input of a set call that is just some columns of a stored table, perhaps filtered. */
+/* The input of a set call that is just some columns of a stored table, perhaps filtered, and
+ * perhaps followed by rows that this process holds, such as those that wait in the log. */
 #pragma once
 #include "plan/plan.h"
 #include "store/stored_table.h"
@@ -9,6 +10,7 @@ typedef struct {
     const uint32_t *keys, *payload; /* the call's, as columns of the table */
     const tc_condition *condition;
     int64_t first_time, last_time; /* the range that the condition sets; may be empty */
+    uint64_t other_rows;           /* an estimate of those that follow; 0 only if none can */
 } tc_stored_input;
 
 /* Leaves out->table NULL for any other input. Allocates in `arena`. */

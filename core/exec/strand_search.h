@@ -33,8 +33,8 @@ TC_MUST_CHECK tc_status tc_strand_cut_after(tc_strand_search *search, tc_strand 
 TC_MUST_CHECK tc_status tc_strand_sort(tc_strand_search *search, const tc_batch *rows,
                                        tc_error *err);
 
-/* Sorts the rows that the filter keeps of these segments, which make no strands of their own, and
- * lists strands that say where in time they lie. With `singly`, each row gets its own. */
+/* Sorts the input's other rows, and those that the filter keeps of these segments, which make no
+ * strands of their own. Lists strands that say where in time they lie; with `singly`, one a row. */
 TC_MUST_CHECK tc_status tc_strands_add_loose(tc_strand_search *search, tc_segment_entry *entries,
                                              size_t count, bool singly, tc_error *err);
 

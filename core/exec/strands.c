@@ -11,7 +11,7 @@ typedef struct {
     tc_strand_search search;
     tc_segment_entry *loose;
     size_t loose_count;
-    uint64_t rows, loose_rows; /* of the segments that the filter leaves */
+    uint64_t rows, loose_rows; /* of the segments that the filter leaves, and the other rows */
     size_t digest_bytes;       /* that may be read later */
     /* For the segment at hand. */
     tc_stretches stretches;
@@ -133,11 +133,12 @@ static bool may_matter(const tc_stored_input *input, const tc_shard_set *shards,
 }
 
 /* What is kept here cannot spill, and must leave room for a sort. */
-static bool is_affordable(const finder *self)
+static bool is_worthwhile(const finder *self)
 {
     const tc_strands *strands = self->search.strands;
     const size_t later = self->digest_bytes + 4 * strands->list.count * sizeof(tc_strand);
-    return tc_memory_can_hold(strands->context->memory, later);
+    return self->loose_rows <= self->rows / TC_ROWS_PER_SORTED_ROW &&
+           tc_memory_can_hold(strands->context->memory, later);
 }
 
 static tc_status add_segments(finder *self, tc_error *err)
@@ -146,6 +147,7 @@ static tc_status add_segments(finder *self, tc_error *err)
     const tc_stored_table *table = strands->input.table;
     const tc_segment_entry *end = table->segments + table->segment_count;
     const tc_shard_set shards = tc_shards_to_read(&table->definition, strands->input.condition);
+    self->rows = self->loose_rows = strands->input.other_rows;
     for (const tc_segment_entry *entry = table->segments; entry < end; entry++)
         self->rows += may_matter(&strands->input, &shards, entry) ? entry->rows : 0;
     for (const tc_segment_entry *entry = table->segments; entry < end && !self->search.gives_up;
@@ -160,9 +162,9 @@ static tc_status add_segments(finder *self, tc_error *err)
             self->loose[self->loose_count++] = *entry;
             self->loose_rows += entry->rows;
         }
-        self->search.gives_up =
-            self->loose_rows > self->rows / TC_ROWS_PER_SORTED_ROW || !is_affordable(self);
+        self->search.gives_up = !is_worthwhile(self);
     }
+    self->search.gives_up |= !is_worthwhile(self);
     return TC_OK;
 }
 
@@ -211,7 +213,7 @@ static tc_status find(finder *self, tc_error *err)
     TC_TRY(describe_rows(&self->search, err));
     TC_TRY(add_segments(self, err));
     const bool are_few = self->loose_rows <= TC_MAX(self->rows / TC_PAGE_ROWS / 4, FEW_LOOSE_ROWS);
-    if (!self->search.gives_up && self->loose_count > 0)
+    if (!self->search.gives_up && self->loose_rows > 0)
         TC_TRY(tc_strands_add_loose(&self->search, self->loose, self->loose_count, are_few, err));
     return self->search.gives_up ? TC_OK : tc_strands_untangle(&self->search, err);
 }

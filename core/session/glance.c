@@ -11,7 +11,7 @@
 #include "stream/rows_table.h"
 #include "stream/view_rows.h"
 
-/* Logged rows keep a query from using page statistics, which matters on a large table. Its readers
+/* Logged rows keep zone maps from answering totals, which matters on a large table. Its readers
  * move them, but seldom, since each move makes segments. */
 #define LARGE_TABLE_ROWS 1000000
 #define LONGEST_WAIT_MICROS (60 * TC_MICROS_PER_SECOND)

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import tempfile
 from pathlib import Path
 
@@ -91,6 +92,27 @@ class Reading(PagesTest):
         self.assertIn("0,5000,1000000\n", self.run_sql(sql).stdout)
         self.run_sql("INSERT INTO t VALUES (NULL, 1)")
         self.assertIn("NULL", self.refuse("query", "--db", self.database, sql))
+
+    def test_rows_that_wait_in_the_log_cost_only_their_own_ranges(self):
+        self.database = "logged"
+        self.run_sql(f"""
+            CREATE TABLE t (time BIGINT, device STRING, walk DOUBLE) ORDER BY (device, time);
+            INSERT INTO t SELECT time, device, walk FROM '{self.file}';
+            INSERT INTO t VALUES (5000, 'a', 1e6), (400000, 'a', 7), (9, 'b', -1e6)""")
+        self.assertIn("the log", self.run_sql("EXPLAIN SELECT * FROM t").stdout)
+        for where, kept in [("", ["5000,1000000", "400000,7", "9,-1000000"]),
+                            ("WHERE time BETWEEN 10 AND 200000", ["5000,1000000"]),
+                            ("WHERE device = 'b'", ["9,-1000000"])]:
+            data = f"DATA => (SELECT * FROM t {where}) PARTITION BY device, TIMECOL => 'time'"
+            for call in "LTTB({}, N => 6)", "M4({}, WIDTH => 3, LAYOUT => 'rows')":
+                with self.subTest(where=where, call=call):
+                    sql = "SELECT * FROM " + call.format(data)
+                    self.assertLess(self.pages_read(sql), PAGES / 2)
+            printed = self.run_sql(f"SELECT * FROM LTTB({data}, N => 6)").stdout
+            self.assertEqual(re.findall(r"5000,1000000|400000,7|9,-1000000", printed), kept)
+        self.assertLessEqual(self.pages_read(
+            "SELECT * FROM MOST_RECENT(DATA => t PARTITION BY device, TIMECOL => 'time', "
+            "ROWS => 5)"), 6)
 
     def test_the_tail_needs_no_earlier_page(self):
         for tail in "PERIOD => 300", "ROWS => 200":
