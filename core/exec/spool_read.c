@@ -3,6 +3,9 @@
 #include "data/batch_codec.h"
 #include "exec/spool_state.h"
 
+/* Beyond this, reading all the offsets for a few columns costs more than another read. */
+#define NARROW_COLUMNS 256
+
 struct tc_spool_reader {
     const tc_spool *spool;
     tc_arena arena;
@@ -63,16 +66,28 @@ static size_t column_start(const tc_spool_reader *reader, uint32_t column)
     return column > 0 ? reader->ends[column - 1] : reader->spool->schema->count * sizeof(uint32_t);
 }
 
+static tc_status fetch_ends(tc_spool_reader *reader, const tc_spool_batch *batch, size_t first,
+                            size_t end, tc_error *err)
+{
+    return tc_file_read(&reader->spool->file, batch->offset + first * sizeof(uint32_t),
+                        reader->ends + first, (end - first) * sizeof(uint32_t), err);
+}
+
 /* Fetches the wanted columns one after another, with one read for each stretch of neighbours. */
 static tc_status fetch(tc_spool_reader *reader, const tc_spool_batch *batch, tc_error *err)
 {
     const tc_file *file = &reader->spool->file;
     const uint32_t *columns = reader->columns;
-    TC_TRY(tc_file_read(file, batch->offset, reader->ends, column_start(reader, 0), err));
+    const size_t width = reader->spool->schema->count;
+    if (width <= NARROW_COLUMNS)
+        TC_TRY(fetch_ends(reader, batch, 0, width, err));
     tc_text_clear(&reader->bytes);
     for (size_t first = 0, last = 0; first < reader->rows.width; first = ++last) {
         while (last + 1 < reader->rows.width && columns[last + 1] == columns[last] + 1)
             last++;
+        if (width > NARROW_COLUMNS)
+            TC_TRY(
+                fetch_ends(reader, batch, TC_MAX(columns[first], 1) - 1, columns[last] + 1, err));
         const size_t start = column_start(reader, columns[first]);
         const size_t length = reader->ends[columns[last]] - start;
         char *room = tc_text_reserve(&reader->bytes, length);

@@ -47,6 +47,13 @@ class Spilling(ClusterTest):
         self.assertGreater(self.spilled(sql), 0)
         self.assertGreater(self.spilled(sql, "--workers", 2), 0)
 
+    def test_a_partition_of_many_columns(self):
+        names = ",".join(f"c{column}" for column in range(300))
+        self.write("wide.csv", f"time,{names}\n" + "".join(
+            f"{row * 7919 % 6000},{','.join(str(row * c % 1009) for c in range(1, 301))}\n"
+            for row in range(6000)))
+        self.assertGreater(self.spilled("SELECT * FROM LTTB('wide.csv', 'time', 9)"), 0)
+
     def test_a_large_order_by_stays_stable(self):
         self.make(7, "shuffled")
         self.assertGreater(self.spilled("SELECT device, pressure FROM 's.csv' ORDER BY device"), 0)
