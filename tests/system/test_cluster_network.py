@@ -1,11 +1,12 @@
 """A cluster with keys across network namespaces, in which links are cut."""
 
 import os
+import random
 import shutil
 import subprocess
 
 import support
-from cluster_support import HEADER, ClusterTest, readings, sampled
+from cluster_support import HEADER, ClusterTest, sampled
 
 TIMEOUT = "8s" if support.SANITIZED else "3s"
 TOOLS = ["unshare", "nsenter", "ip", "tc"]
@@ -34,7 +35,10 @@ class CutLinks(ClusterTest):
                 "tc qdisc add dev a1 root tbf rate 1mbit burst 8k latency 50ms"
         if subprocess.run(["unshare", "--net", "sh", "-ec", trial], capture_output=True).returncode:
             self.skipTest("this machine does not allow network namespaces with bridges")
-        self.write("a.csv", HEADER + "".join(readings(150000, devices=60)))
+        # Values that do not pack, so that the cut comes while they are being sent.
+        chance = random.Random(1)
+        self.write("a.csv", HEADER + "".join(
+            f"{i},d{chance.randrange(60)},{chance.random()}\n" for i in range(150000)))
 
     def build(self, name, third):
         """Three workers around the coordinator's bridge. Sending takes w3 some seconds."""
@@ -67,7 +71,7 @@ class CutLinks(ClusterTest):
             self.assertEqual(done.stdout, "" if status else expected)
             self.assertRegex(done.stderr, message)
             if status == 0:
-                cluster.workers[2].wait_for("dropped|failed")
+                cluster.workers[2].wait_for(r"\(shuffle\) attempt \d+: (dropped|failed|done)")
 
         self.side_by_side(check, [
             ("whole", "ip link set out down", "'a.csv'", 0, "worker w3 does not answer"),
