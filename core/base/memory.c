@@ -23,7 +23,7 @@
 struct tc_memory {
     tc_memory *parent;
     size_t limit;
-    _Atomic size_t used, peak;
+    _Atomic size_t used;
     _Atomic int64_t until_failure;
 };
 
@@ -69,11 +69,6 @@ size_t tc_memory_used(const tc_memory *memory)
     return memory->used;
 }
 
-size_t tc_memory_peak(const tc_memory *memory)
-{
-    return memory->peak;
-}
-
 bool tc_memory_can_hold(const tc_memory *memory, size_t bytes)
 {
     for (; memory; memory = memory->parent)
@@ -91,13 +86,11 @@ static bool charge_one(tc_memory *memory, size_t bytes)
 {
     if (memory->until_failure >= 0 && atomic_fetch_sub(&memory->until_failure, 1) == 0)
         return false;
-    size_t used = memory->used, peak = memory->peak;
+    size_t used = memory->used;
     do {
         if (bytes > memory->limit - used)
             return false;
     } while (!atomic_compare_exchange_weak(&memory->used, &used, used + bytes));
-    while (peak < used + bytes && !atomic_compare_exchange_weak(&memory->peak, &peak, used + bytes))
-        continue;
     return true;
 }
 

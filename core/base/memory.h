@@ -14,7 +14,6 @@ void tc_memory_destroy(tc_memory *memory);
 
 size_t tc_memory_limit(const tc_memory *memory);
 size_t tc_memory_used(const tc_memory *memory);
-size_t tc_memory_peak(const tc_memory *memory);
 
 /* Whether `bytes` more may be kept by something that could spill instead. Such holders stop at
  * half the limit, which leaves the other half as working space. */
