@@ -33,7 +33,7 @@ void tc_values_fill(const void *value, size_t width, size_t count, void *out)
 
 tc_status tc_strings_keep(tc_string *strings, size_t count, tc_arena *arena, tc_error *err)
 {
-    const char *last = NULL, *last_copy = NULL;
+    const char *last = "", *last_copy = "";
     size_t last_length = 0;
     for (size_t i = 0; i < count; i++) {
         if (tc_string_is_inline(&strings[i]))

@@ -112,9 +112,9 @@ static tc_status list_run(tc_sorter *sorter, const tc_spool *spool, uint64_t row
                                      sorter->run_count + 1, sizeof *sorter->runs, err);
     *number = sorter->run_count;
     if (status == TC_OK) {
-        const tc_run *last = *number > 0 ? &sorter->runs[*number - 1] : NULL;
-        const uint64_t first = last && last->spool == spool ? last->first + last->count : 0;
-        sorter->runs[sorter->run_count++] = (tc_run){spool, first, rows};
+        tc_run *run = sorter->runs + sorter->run_count++;
+        const bool follows = *number > 0 && run[-1].spool == spool;
+        *run = (tc_run){spool, follows ? run[-1].first + run[-1].count : 0, rows};
     }
     pthread_mutex_unlock(&sorter->lock);
     return status;

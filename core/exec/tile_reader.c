@@ -160,7 +160,8 @@ static tc_segment_reader *file_of(tc_tile_reader *self, const tc_tiled_segment *
     for (size_t i = 0; i < self->file_count; i++)
         if (self->files[i].entry == entry)
             return &self->files[i];
-    self->next_file = (self->next_file + 1) % self->file_count;
+    if (++self->next_file == self->file_count)
+        self->next_file = 0;
     return &self->files[self->next_file];
 }
 

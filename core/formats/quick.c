@@ -1,5 +1,7 @@
 #include "formats/quick.h"
 
+#include <assert.h>
+
 #include "base/utf8.h"
 #include "data/number.h"
 #include "formats/fast_number.h"
@@ -139,6 +141,7 @@ static uint64_t find_markers(const tc_quick *quick)
 uint64_t tc_quick_begin(tc_quick *quick, size_t first_row, size_t count)
 {
     const tc_conversion *job = quick->job;
+    assert(count > 0 && count <= TC_RUN_CELLS);
     quick->first_row = first_row;
     quick->run =
         (tc_cell_run){job->grid->text, grid_marks(quick, first_row), job->grid->stride, count,

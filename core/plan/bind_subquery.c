@@ -18,6 +18,7 @@ static const tc_plan *bind_one_column(tc_binder *binder, const tc_syntax *query)
 static tc_status fetch(tc_binder *binder, const tc_syntax *query, const tc_plan *plan,
                        uint64_t limit, tc_batch *out)
 {
+    *out = (tc_batch){0};
     plan = tc_plan_limit(tc_maker_at(binder, query), plan, 0, limit);
     return plan ? binder->run(binder->self, plan, out, binder->err) : binder->err->status;
 }

@@ -170,9 +170,10 @@ const tc_plan *tc_plan_filter_by_lookup(tc_expr_maker maker, const tc_plan *inpu
     tc_conjuncts all;
     if (tc_conjuncts_of(maker, predicate, (tc_conjuncts){0}, &all) != TC_OK)
         return NULL;
-    for (size_t i = 0; self.plan && i < all.count; i++) {
+    for (size_t i = 0; i < all.count; i++) {
         const tc_expr *condition = lower(&self, all.items[i], NULL);
-        self.plan = tc_plan_filter(maker, self.plan, condition);
+        if (!(self.plan = tc_plan_filter(maker, self.plan, condition)))
+            return NULL;
     }
     return tc_plan_project(maker, self.plan, input->schema.fields,
                            tc_plan_columns(maker, &input->schema), input->schema.count);

@@ -255,7 +255,6 @@ tc_status tc_run_insert(tc_attempt *run, tc_error *err)
     tc_store *store = &run->tables->store;
     const bool suits_log = run->tables->settings->database && !store->disables_binary_zone_maps &&
                            is_small(run->statement->source);
-    const tc_stored_table *table = NULL;
     const tc_schema *columns;
     tc_status status;
     bool is_stream;
@@ -263,17 +262,19 @@ tc_status tc_run_insert(tc_attempt *run, tc_error *err)
         return status;
     TC_TRY(tc_attempt_find_logged(run, &columns, &is_stream, err));
     if (!is_stream && !(columns && suits_log)) {
+        const tc_stored_table *table;
         TC_TRY(tc_store_begin_statement(store, err));
         TC_TRY(tc_attempt_find_stored(run, &table, err));
+        if (!suits_log && !store->deferred) {
+            destination to;
+            TC_TRY(find_destination(run, table->id, &table->definition, &to));
+            return load_source(run, &to, err);
+        }
         columns = &table->table.schema;
     }
     if (suits_log)
         TC_TRY(remember_target(run, columns, err));
-    if (!table || suits_log || store->deferred)
-        return insert_logged(run, columns, err);
-    destination to;
-    TC_TRY(find_destination(run, table->id, &table->definition, &to));
-    return load_source(run, &to, err);
+    return insert_logged(run, columns, err);
 }
 
 typedef struct {
