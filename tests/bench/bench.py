@@ -2,6 +2,7 @@
 
 import filecmp
 import os
+import resource
 import shutil
 import statistics
 import subprocess
@@ -24,14 +25,17 @@ class Contender:
     command: list
     prepare: Callable = lambda: None  # runs before each run, untimed
     seconds: list = field(default_factory=list)
-    peak_mib: float = 0  # of the largest of its processes
+    # Of the largest of its processes. A child inherits this one's peak, so none can read lower.
+    peak_mib: float = 0
+    inherited_mib: float = 0
 
     @property
     def median(self):
         return statistics.median(self.seconds)
 
     def __str__(self):
-        return f"{self.label} {self.median:.3f} s, {self.peak_mib:.0f} MiB"
+        bound = "at most " if self.peak_mib <= self.inherited_mib else ""
+        return f"{self.label} {self.median:.3f} s, {bound}{self.peak_mib:.0f} MiB"
 
     def run(self, output, environment):
         self.prepare()
@@ -45,6 +49,7 @@ class Contender:
         if process.returncode != 0:
             raise subprocess.CalledProcessError(process.returncode, self.label)
         self.peak_mib = max(self.peak_mib, usage.ru_maxrss / 1024)
+        self.inherited_mib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         return seconds
 
 

@@ -99,8 +99,11 @@ def sliding_windows(bench):
                        f"AND {time} < '2026-01-01 {start + 6:02}:00' GROUP BY 1, 2"
                        for start in range(0, 18, 2)]
             contenders.append(tercet(table, ";".join(windows), *database))
-        bench.race(*contenders, same_output=contenders)
+        idle = tercet("no query", "SELECT 1", *database)
+        bench.race(*contenders, idle, same_output=contenders)
         yield ratio(f"Nine 6-hour pivots, {name}: details / rollup", *contenders, at_least=30)
+        slow, quick = (each.median - idle.median for each in contenders)
+        yield report("  less the start of the process", slow / quick, idle)
 
 
 BENCHMARKS = [rollup_from_csv, rollup_from_table, sliding_windows]
