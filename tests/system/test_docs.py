@@ -55,6 +55,36 @@ class Manual(ClusterTest):
         self.end(workers)
         return rows
 
+    def test_readme(self):
+        """On fewer rows than the demo makes. tests/install/bare runs the first block."""
+        _, examples = blocks("../README.md")
+        (self.folder / "build/demo").mkdir(parents=True)
+        (self.folder / "build/tercet").symlink_to(support.TERCET)
+        done = self.shell("tercet-sensors 8000 4 >build/demo/sensors.csv\n" + examples)
+        self.assertEqual(done.stdout.splitlines()[1 + 4 * 1000], "time,device,temperature,pressure")
+        self.assertEqual((self.folder / "chart.png").read_bytes()[:4], b"\x89PNG")
+
+    def test_performance(self):
+        """At a small scale, and only the benchmark that needs no peer."""
+        commands, = blocks("performance.md")
+        bench = support.ROOT / "tests/bench/run"
+        named = re.findall(r"`(\w+)`(?: \||\)| measures|\n)", page("performance.md"))
+        named += commands.splitlines()[1].split("#")[0].split()[1:]
+        listed = re.findall(r"\w+", self.shell(f"{bench} --help").stdout)
+        self.assertGreater(len(named), 30)
+        self.assertEqual(set(named) - set(listed), set())
+        printed = self.shell(f"{bench} scale_out --scale 0.001 --runs 1 --data .").stdout
+        self.assertRegex(printed, r"256 workers: [\d.]+ s")
+
+    def test_links_and_paths_lead_somewhere(self):
+        pages = [support.ROOT / "README.md", *(support.ROOT / "docs").glob("*.md")]
+        named = [path.parent / link for path in pages
+                 for link in re.findall(r"\]\(([\w./-]+)[#)]", path.read_text())]
+        named += [support.ROOT / path
+                  for path in re.findall(r"`([\w.]+/[\w./]*)`", page("ARCHITECTURE.md"))]
+        self.assertGreater(len(named), 100)
+        self.assertEqual([path for path in named if not path.exists()], [])
+
     def test_cluster(self):
         (first, two_workers, staying, shards, analyze, analysis, stored, stored_plan, keygen,
          with_keys) = blocks("cluster.md")
