@@ -9,9 +9,9 @@ from cluster_support import Cluster
 ROWS, DEVICES = 20_000_000, 100
 
 
-def polars(bench, path):
+def polars(bench, path, *flags, points=workload.POINTS):
     script = Path(__file__).with_name("polars_lttb.py")
-    return Contender("Polars", [bench.peer("python"), script, path, workload.POINTS])
+    return Contender("Polars", [bench.peer("python"), script, path, points, *flags])
 
 
 def lttb_of(path, *flags, label="Tercet", points=workload.POINTS):
@@ -68,8 +68,11 @@ def partitions(bench):
     rows = bench.rows(ROWS)
     usual = lttb_of(bench.sensors(rows, DEVICES), label="100 devices")
     tenth = lttb_of(bench.sensors(rows // 10, rows // 200), label="a tenth", points=3)
-    many = lttb_of(bench.sensors(rows, rows // 20), label="20 rows each", points=3)
-    bench.race(usual, tenth, many)
+    path = bench.sensors(rows, rows // 20)
+    many = lttb_of(path, label="20 rows each", points=3)
+    peer = polars(bench, path, "--across", points=3)
+    bench.race(usual, tenth, many, peer)
+    yield ratio("CSV to LTTB, a million partitions: Polars / Tercet", peer, many)
     yield ratio("A million partitions to 3 points each / 100 to 1,000", many, usual)
     yield ratio("Ten times the rows and partitions", many, tenth, at_most=12)
 
