@@ -59,13 +59,14 @@ static tc_status start_all(troop *t, const tc_cluster_settings *settings, tc_err
     return TC_OK;
 }
 
-/* Asks the first time, and kills the second. */
+/* Asks the first time, and kills the second. A frozen worker is thawed beforehand: once it is
+ * exiting, SIGCONT could cancel the stop that a leak checker waits for, and hang it. */
 static void stop_all(troop *t)
 {
     for (size_t i = 0; i < t->file.worker_count; i++)
         if (t->pids[i]) {
-            kill(t->pids[i], t->is_stopping ? SIGKILL : SIGTERM);
             kill(t->pids[i], SIGCONT);
+            kill(t->pids[i], t->is_stopping ? SIGKILL : SIGTERM);
         }
     t->is_stopping = true;
 }

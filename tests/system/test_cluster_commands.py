@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import support
 from cluster_support import HEADER, PATIENCE, ClusterTest, readings, sampled, wait_until
@@ -84,6 +85,15 @@ class Run(ClusterTest):
             ends = re.findall(r"(?m)^\d{4}-\S+Z (w\d) query ([0-9a-f]{16}) stage 1 .*: done", log)
             self.assertEqual(sorted(ends), [("w1", ends[0][1]), ("w2", ends[0][1])])
             self.assertEqual(log.count(" stopped\n"), 2)
+
+    def test_a_frozen_worker_stops_cleanly_too(self):
+        cluster = self.new_cluster(2)
+        command = self.begin("cluster", "run", cluster.path)
+        wait_until(lambda: status_of(cluster)[0].returncode == 0, "the workers")
+        workers = Path(f"/proc/{command.pid}/task/{command.pid}/children").read_text().split()
+        os.kill(int(workers[0]), signal.SIGSTOP)
+        command.terminate()
+        self.assertEqual(self.end(command).stderr.count(" stopped\n"), 2)
 
     def test_its_workers_end_when_it_is_killed(self):
         cluster = self.new_cluster(2)
