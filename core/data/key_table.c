@@ -6,6 +6,7 @@
 #define CHUNK 256 /* rows hashed ahead of their lookups, so that cache misses overlap */
 #define FIRST_SLOT_BITS 10
 #define PREFETCH_FROM_BITS 15
+#define SLOTS_AHEAD 32
 #define CACHED_SLOTS ((size_t)1 << 18)
 #define MAX_KEYS (UINT32_MAX / 4)
 
@@ -116,6 +117,13 @@ static void hash_column(const tc_vector *column, size_t count, uint64_t *hashes)
     }
     for (size_t i = 0; column->nulls && i < count; i++)
         hashes[i] ^= column->nulls[i] ? NULL_WORD : 0;
+}
+
+void tc_keys_hash(const tc_batch *keys, uint64_t *hashes)
+{
+    memset(hashes, 0, keys->rows * sizeof *hashes);
+    for (size_t i = 0; i < keys->width; i++)
+        hash_column(&keys->columns[i], keys->rows, hashes);
 }
 
 static bool same_key(const tc_batch *a, size_t a_row, const tc_batch *b, size_t b_row)
@@ -276,7 +284,13 @@ static size_t find_likely(const tc_key_table *table, const tc_batch *keys, size_
     const unsigned slot_bits = table->slot_bits;
     const size_t mask = ((size_t)1 << slot_bits) - 1;
     uint8_t differs[CHUNK] = {0};
+    /* A few at a time, because some processors drop the prefetches that they have no room for. */
+    const size_t fetched = slot_bits >= PREFETCH_FROM_BITS ? count : 0;
+    for (size_t i = 0; i < TC_MIN(fetched, SLOTS_AHEAD); i++)
+        __builtin_prefetch(&slots[home_of(hashes[i], slot_bits)]);
     for (size_t i = 0; i < count; i++) {
+        if (i + SLOTS_AHEAD < fetched)
+            __builtin_prefetch(&slots[home_of(hashes[i + SLOTS_AHEAD], slot_bits)]);
         size_t at = home_of(hashes[i], slot_bits);
         at = (at + (slots[at].tag != (uint32_t)hashes[i])) & mask; /* too common for a branch */
         while (slots[at].tag != (uint32_t)hashes[i] && slots[at].number != 0)
@@ -303,8 +317,6 @@ static inline size_t start_chunk(const tc_key_table *table, const tc_batch *keys
         const tc_vector column = tc_vector_from(&keys->columns[i], first);
         hash_column(&column, count, hashes);
     }
-    for (size_t i = 0; table->slot_bits >= PREFETCH_FROM_BITS && i < count; i++)
-        __builtin_prefetch(&table->slots[home_of(hashes[i], table->slot_bits)]);
 
     size_t miss_count = count;
     if (keys->width == 1 && table->slot_bits < PREFETCH_FROM_BITS && !keys->columns[0].nulls &&

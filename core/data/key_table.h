@@ -27,3 +27,6 @@ void tc_key_table_find(const tc_key_table *table, const tc_batch *keys, uint32_t
 const tc_batch *tc_key_table_keys(const tc_key_table *table);
 const uint64_t *tc_key_table_hashes(const tc_key_table *table);
 size_t tc_key_table_bytes(const tc_key_table *table);
+
+/* The hash that a table would give each row's key. */
+void tc_keys_hash(const tc_batch *keys, uint64_t *hashes);

@@ -3,6 +3,10 @@
 #include "data/key_table.h"
 #include "exec/set_function.h"
 
+/* After a batch whose keys hardly repeat, so many go by with a group for each row. */
+#define LOOSE_BATCHES 15
+#define FEWEST_ROWS_TO_JUDGE 512
+
 struct tc_grouper {
     const tc_plan *node;
     tc_router router;
@@ -12,9 +16,12 @@ struct tc_grouper {
     tc_builder keys_moved; /* by destination */
     tc_builder rows_moved; /* by destination, then key */
     tc_groups *parts;
+    bool has_float_key; /* which only the table makes canonical */
+    unsigned loose_batches_left;
 
     /* Each has room for a batch. */
     uint32_t *ids, *row_picks;          /* by row */
+    uint64_t *row_hashes;               /* by row */
     uint32_t *next_rows, *destinations; /* by key number */
     uint32_t *key_picks, *sizes;        /* by group */
     uint64_t *hashes;                   /* by group */
@@ -48,6 +55,8 @@ static tc_status prepare(tc_grouper *grouper, tc_error *err)
     tc_arena *arena = &grouper->arena;
     tc_schema keys, rows;
     TC_TRY(tc_groups_schemas(grouper->node, arena, &keys, &rows, err));
+    for (size_t i = 0; i < keys.count; i++)
+        grouper->has_float_key |= tc_type_of(keys.fields[i].type)->family == TC_FAMILY_FLOAT;
     TC_TRY(tc_key_table_create(arena->memory, &keys, &grouper->table, err));
     TC_TRY(tc_builder_init(&grouper->keys_moved, arena->memory, &keys, err));
     TC_TRY(tc_builder_init(&grouper->rows_moved, arena->memory, &rows, err));
@@ -97,14 +106,15 @@ static tc_status reserve(tc_grouper *grouper, size_t rows, tc_error *err)
                            &grouper->destinations, &grouper->key_picks, &grouper->sizes};
     const size_t capacity = TC_MAX(rows, TC_MIN(2 * grouper->capacity, TC_BATCH_ROWS));
     uint64_t *storage = tc_alloc(grouper->arena.memory, capacity,
-                                 sizeof(uint64_t) + TC_COUNT(arrays) * sizeof(uint32_t), err);
+                                 2 * sizeof(uint64_t) + TC_COUNT(arrays) * sizeof(uint32_t), err);
     if (!storage)
         return TC_ERR_MEMORY;
     tc_free(grouper->hashes);
     grouper->hashes = storage;
+    grouper->row_hashes = storage + capacity;
     grouper->capacity = capacity;
     for (size_t i = 0; i < TC_COUNT(arrays); i++)
-        *arrays[i] = (uint32_t *)(storage + capacity) + i * capacity;
+        *arrays[i] = (uint32_t *)(storage + 2 * capacity) + i * capacity;
     return TC_OK;
 }
 
@@ -133,10 +143,10 @@ static tc_status view_input(tc_grouper *grouper, const tc_batch *input, tc_error
 
 /* Lays the groups out by destination. Leaves each part with its numbers of groups and rows, and
  * next_rows with each key's first row. */
-static void lay_out_groups(tc_grouper *grouper, size_t key_count, size_t rows)
+static void lay_out_groups(tc_grouper *grouper, const uint64_t *hashes, size_t key_count,
+                           size_t rows)
 {
     const tc_router router = grouper->router;
-    const uint64_t *hashes = tc_key_table_hashes(grouper->table);
     uint32_t *counts = memset(grouper->next_rows, 0, key_count * sizeof *counts);
     counts[0] = key_count == 1 ? (uint32_t)rows : 0;
     for (size_t i = 0; key_count > 1 && i < rows; i++)
@@ -165,18 +175,41 @@ static void lay_out_groups(tc_grouper *grouper, size_t key_count, size_t rows)
     }
 }
 
+/* Sets each row's id to a row of *keys and *hashes. */
+static tc_status number_keys(tc_grouper *grouper, const tc_batch **keys, const uint64_t **hashes,
+                             tc_error *err)
+{
+    const size_t rows = grouper->keys.rows;
+    if (grouper->loose_batches_left > 0) {
+        grouper->loose_batches_left--;
+        for (uint32_t i = 0; i < rows; i++)
+            grouper->ids[i] = i;
+        tc_keys_hash(&grouper->keys, grouper->row_hashes);
+        *keys = &grouper->keys;
+        *hashes = grouper->row_hashes;
+        return TC_OK;
+    }
+    tc_key_table_clear(grouper->table);
+    TC_TRY(tc_key_table_add(grouper->table, &grouper->keys, grouper->ids, err));
+    *keys = tc_key_table_keys(grouper->table);
+    *hashes = tc_key_table_hashes(grouper->table);
+    if (rows >= FEWEST_ROWS_TO_JUDGE && (*keys)->rows > rows / 8 * 7 && !grouper->has_float_key)
+        grouper->loose_batches_left = LOOSE_BATCHES;
+    return TC_OK;
+}
+
 tc_status tc_grouper_split(tc_grouper *grouper, const tc_batch *input, const tc_groups **parts,
                            tc_error *err)
 {
-    const tc_batch *rows = &grouper->rows;
+    const tc_batch *keys, *rows = &grouper->rows;
+    const uint64_t *hashes;
     TC_TRY(view_input(grouper, input, err));
     TC_TRY(reserve(grouper, TC_MAX(input->rows, 1), err));
-    tc_key_table_clear(grouper->table);
-    TC_TRY(tc_key_table_add(grouper->table, &grouper->keys, grouper->ids, err));
-
-    const tc_batch *keys = tc_key_table_keys(grouper->table);
-    lay_out_groups(grouper, keys->rows, rows->rows);
-    if (keys->rows > 1) {
+    TC_TRY(number_keys(grouper, &keys, &hashes, err));
+    lay_out_groups(grouper, hashes, keys->rows, rows->rows);
+    const bool is_in_place =
+        keys->rows <= 1 || (keys->rows == rows->rows && grouper->router.count == 1);
+    if (!is_in_place) {
         for (uint32_t i = 0; i < rows->rows; i++)
             grouper->row_picks[grouper->next_rows[grouper->ids[i]]++] = i;
         TC_TRY(tc_builder_select(&grouper->rows_moved, rows, grouper->row_picks, rows->rows, err));

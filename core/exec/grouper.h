@@ -4,7 +4,7 @@
 #include "plan/plan.h"
 
 typedef struct {
-    tc_batch keys;          /* a row for each group */
+    tc_batch keys;          /* a row for each group; where keys are rare, groups may share one */
     const uint64_t *hashes; /* of the keys, the same in every process */
     const uint32_t *sizes;  /* the rows in each group, at least 1 */
     tc_batch rows;          /* the payload columns, group after group */

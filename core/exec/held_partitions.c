@@ -6,6 +6,7 @@
 /* Shorter pieces are not worth a spool's entry each. */
 #define SHORTEST_VIEW_ROWS 64
 #define PIECES_AHEAD 4
+#define SINGLE_ROWS_AHEAD 32
 #define MOST_PREFETCHED_BYTES 1024
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     const tc_gather_block *const *blocks;
     const tc_piece *pieces;
     size_t count;
+    const tc_piece *index_end; /* the following partitions' pieces lie before it */
     unsigned threads;
     atomic_bool is_unordered;
     tc_sorter *sorter;
@@ -49,6 +51,13 @@ static inline void join_values(const piece_list *list, size_t column, size_t wid
 {
     const tc_piece *const end = list->pieces + list->count;
     for (const tc_piece *piece = list->pieces; piece < end; piece++) {
+        if (piece->count == 1) {
+            if (list->index_end - piece > SINGLE_ROWS_AHEAD)
+                __builtin_prefetch(piece_values(list, piece + SINGLE_ROWS_AHEAD, column, width));
+            memcpy(out, piece_values(list, piece, column, width), width);
+            out += width;
+            continue;
+        }
         if (end - piece > PIECES_AHEAD) {
             const char *later = piece_values(list, piece + PIECES_AHEAD, column, width);
             const size_t bytes = TC_MIN(piece[PIECES_AHEAD].count * width, MOST_PREFETCHED_BYTES);
@@ -56,10 +65,7 @@ static inline void join_values(const piece_list *list, size_t column, size_t wid
                 __builtin_prefetch(later + at);
             __builtin_prefetch(later + bytes - 1);
         }
-        if (piece->count == 1)
-            memcpy(out, piece_values(list, piece, column, width), width);
-        else
-            memcpy(out, piece_values(list, piece, column, width), piece->count * width);
+        memcpy(out, piece_values(list, piece, column, width), piece->count * width);
         out += piece->count * width;
     }
 }
@@ -219,6 +225,7 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
                        .blocks = index->blocks,
                        .pieces = index->pieces + first_piece,
                        .count = index->piece_starts[number + 1] - first_piece,
+                       .index_end = index->pieces + index->piece_starts[index->partition_count],
                        .threads = threads};
     TC_TRY(rows <= all->small_rows ? load_small(cursor, &list, err)
                                    : load_large(cursor, &list, err));

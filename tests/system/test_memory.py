@@ -47,6 +47,23 @@ class Spilling(ClusterTest):
         self.assertGreater(self.spilled(sql), 0)
         self.assertGreater(self.spilled(sql, "--workers", 2), 0)
 
+    def test_keys_that_begin_to_repeat_after_many_rare_ones(self):
+        rare = 120_000
+        for name, common, equal in [("device number {:06}".format, ["", "d1", "d2"], {}),
+                                    ("{}.5".format, ["-0.0", "0.0"], {"-0.0": "0", "0.0": "0"})]:
+            keys = [name(i) for i in range(rare)] + common * 10_000
+            self.write("s.csv", "time,device,value\n" + "".join(
+                f"{time},{key},1\n" for time, key in enumerate(keys)))
+            times = {}
+            for time, key in enumerate(keys):
+                times.setdefault(equal.get(key, key), []).append(time)
+            # M4 picks the ends of a flat series.
+            expected = sorted((key, end) for key, all in times.items() for end in {all[0], all[-1]})
+            sql = f"SELECT device, time FROM M4({DEVICES}, SIZE => {len(keys)}, LAYOUT => 'rows')"
+            for flags in [(), ("--workers", 2), self.tight]:
+                picked = [(key, int(time)) for key, time in self.query(sql, *flags)[1:]]
+                self.assertTrue(sorted(picked) == expected, (common, flags))
+
     def test_a_partition_of_many_columns(self):
         names = ",".join(f"c{column}" for column in range(300))
         self.write("wide.csv", f"time,{names}\n" + "".join(
