@@ -18,6 +18,19 @@ def lttb_of(path, *flags, label="Tercet", points=workload.POINTS):
     return tercet(label, workload.lttb(f"'{path}'", points), *flags)
 
 
+def with_isa(isa, contender):
+    return Contender(contender.label, ["env", f"TERCET_ISA={isa}", *contender.command])
+
+
+def race_shape(bench, name, peer, path, isa="", points=workload.POINTS):
+    """The headline ratios, on another input or instruction set."""
+    alone = with_isa(isa, lttb_of(path, label="standalone", points=points))
+    started = with_isa(isa, lttb_of(path, "--workers", 2, label="workers", points=points))
+    bench.race(peer, alone, started, same_output=(alone, started))
+    yield ratio(f"CSV to LTTB, {name}: Polars / Tercet", peer, alone, at_least=5)
+    yield ratio("  two workers / standalone", started, alone, at_most=1.25)
+
+
 def lttb(bench):
     path = bench.sensors(bench.rows(ROWS), DEVICES)
     ours, peer = lttb_of(path), polars(bench, path)
@@ -71,8 +84,8 @@ def partitions(bench):
     path = bench.sensors(rows, rows // 20)
     many = lttb_of(path, label="20 rows each", points=3)
     peer = polars(bench, path, "--across", points=3)
-    bench.race(usual, tenth, many, peer)
-    yield ratio("CSV to LTTB, a million partitions: Polars / Tercet", peer, many)
+    yield from race_shape(bench, "a million partitions", peer, path, points=3)
+    bench.race(usual, tenth, many)
     yield ratio("A million partitions to 3 points each / 100 to 1,000", many, usual)
     yield ratio("Ten times the rows and partitions", many, tenth, at_most=12)
 
@@ -87,19 +100,15 @@ def shapes(bench):
         ("17-digit floats", bench.sensors(rows // 2, DEVICES, "digits")),
         ("epoch times", bench.sensors(rows // 2, DEVICES, "epoch")),
     ]:
-        ours, peer = lttb_of(path), polars(bench, path)
-        bench.race(ours, peer)
-        yield ratio(f"CSV to LTTB, {name}: Polars / Tercet", peer, ours)
+        yield from race_shape(bench, name, polars(bench, path), path)
 
 
 def instruction_sets(bench):
     path = bench.sensors(bench.rows(ROWS), DEVICES)
-    peer = polars(bench, path)
-    capped = [Contender(isa, ["env", f"TERCET_ISA={isa}", *lttb_of(path).command])
-              for isa in ("avx2", "scalar")]
-    bench.race(peer, *capped, same_output=capped)
-    for ours in capped:
-        yield ratio(f"CSV to LTTB, TERCET_ISA={ours.label}: Polars / Tercet", peer, ours)
+    yield from race_shape(bench, "AVX2 alone", polars(bench, path), path, isa="avx2")
+    peer, portable = polars(bench, path), with_isa("scalar", lttb_of(path))
+    bench.race(peer, portable)
+    yield ratio("CSV to LTTB, portable loops alone: Polars / Tercet", peer, portable)
 
 
 def spilling(bench):
