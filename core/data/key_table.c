@@ -119,11 +119,13 @@ static void hash_column(const tc_vector *column, size_t count, uint64_t *hashes)
         hashes[i] ^= column->nulls[i] ? NULL_WORD : 0;
 }
 
-void tc_keys_hash(const tc_batch *keys, uint64_t *hashes)
+void tc_keys_hash(const tc_batch *keys, size_t first, size_t count, uint64_t *hashes)
 {
-    memset(hashes, 0, keys->rows * sizeof *hashes);
-    for (size_t i = 0; i < keys->width; i++)
-        hash_column(&keys->columns[i], keys->rows, hashes);
+    memset(hashes, 0, count * sizeof *hashes);
+    for (size_t i = 0; i < keys->width; i++) {
+        const tc_vector column = tc_vector_from(&keys->columns[i], first);
+        hash_column(&column, count, hashes);
+    }
 }
 
 static bool same_key(const tc_batch *a, size_t a_row, const tc_batch *b, size_t b_row)
@@ -309,14 +311,11 @@ static size_t find_likely(const tc_key_table *table, const tc_batch *keys, size_
     return miss_count;
 }
 
-/* Hashes the rows into zeroed room, and then does as find_known. */
+/* Hashes the rows, and then does as find_known. */
 static inline size_t start_chunk(const tc_key_table *table, const tc_batch *keys, size_t first,
                                  size_t count, uint64_t *hashes, uint32_t *ids, uint16_t *missed)
 {
-    for (size_t i = 0; i < keys->width; i++) {
-        const tc_vector column = tc_vector_from(&keys->columns[i], first);
-        hash_column(&column, count, hashes);
-    }
+    tc_keys_hash(keys, first, count, hashes);
 
     size_t miss_count = count;
     if (keys->width == 1 && table->slot_bits < PREFETCH_FROM_BITS && !keys->columns[0].nulls &&
@@ -336,7 +335,7 @@ static inline size_t start_chunk(const tc_key_table *table, const tc_batch *keys
 void tc_key_table_find(const tc_key_table *table, const tc_batch *keys, uint32_t *ids)
 {
     for (size_t first = 0; first < keys->rows; first += CHUNK, ids += CHUNK) {
-        uint64_t hashes[CHUNK] = {0};
+        uint64_t hashes[CHUNK];
         uint16_t missed[CHUNK];
         const size_t miss_count =
             start_chunk(table, keys, first, TC_MIN(CHUNK, keys->rows - first), hashes, ids, missed);
@@ -351,7 +350,7 @@ static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t fir
                            uint32_t *ids, tc_error *err)
 {
     TC_TRY(reserve(table, count, err));
-    uint64_t hashes[CHUNK] = {0};
+    uint64_t hashes[CHUNK];
     uint16_t missed[CHUNK];
     const size_t miss_count = start_chunk(table, keys, first, count, hashes, ids, missed);
     for (size_t i = 0; i < miss_count; i++)

@@ -28,5 +28,5 @@ const tc_batch *tc_key_table_keys(const tc_key_table *table);
 const uint64_t *tc_key_table_hashes(const tc_key_table *table);
 size_t tc_key_table_bytes(const tc_key_table *table);
 
-/* The hash that a table would give each row's key. */
-void tc_keys_hash(const tc_batch *keys, uint64_t *hashes);
+/* The hashes that a table gives the keys of `count` rows from `first`. */
+void tc_keys_hash(const tc_batch *keys, size_t first, size_t count, uint64_t *hashes);

@@ -184,7 +184,7 @@ static tc_status number_keys(tc_grouper *grouper, const tc_batch **keys, const u
         grouper->loose_batches_left--;
         for (uint32_t i = 0; i < rows; i++)
             grouper->ids[i] = i;
-        tc_keys_hash(&grouper->keys, grouper->row_hashes);
+        tc_keys_hash(&grouper->keys, 0, rows, grouper->row_hashes);
         *keys = &grouper->keys;
         *hashes = grouper->row_hashes;
         return TC_OK;
