@@ -68,6 +68,11 @@ def ratio(title, over, under, **target):
     return report(title, statistics.median(ratios), f"{over}; {under}", **target)
 
 
+def capped(isa, command):
+    """The command under that instruction set, or with None under the environment's."""
+    return ["env", f"TERCET_ISA={isa}", *command] if isa else command
+
+
 def tercet(label, sql, *flags, **options):
     return Contender(label, [support.TERCET, "query", *flags, sql], **options)
 

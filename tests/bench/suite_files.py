@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import workload
-from bench import Contender, ratio, report, tercet
+from bench import Contender, capped, ratio, report, tercet
 from cluster_support import Cluster
 
 ROWS, DEVICES = 20_000_000, 100
@@ -14,18 +14,16 @@ def polars(bench, path, *flags, points=workload.POINTS):
     return Contender("Polars", [bench.peer("python"), script, path, points, *flags])
 
 
-def lttb_of(path, *flags, label="Tercet", points=workload.POINTS):
-    return tercet(label, workload.lttb(f"'{path}'", points), *flags)
+def lttb_of(path, *flags, label="Tercet", points=workload.POINTS, isa=None):
+    ours = tercet(label, workload.lttb(f"'{path}'", points), *flags)
+    ours.command = capped(isa, ours.command)
+    return ours
 
 
-def with_isa(isa, contender):
-    return Contender(contender.label, ["env", f"TERCET_ISA={isa}", *contender.command])
-
-
-def race_shape(bench, name, peer, path, isa="", points=workload.POINTS):
+def race_shape(bench, name, peer, path, isa=None, points=workload.POINTS):
     """The headline ratios, on another input or instruction set."""
-    alone = with_isa(isa, lttb_of(path, label="standalone", points=points))
-    started = with_isa(isa, lttb_of(path, "--workers", 2, label="workers", points=points))
+    alone = lttb_of(path, label="standalone", points=points, isa=isa)
+    started = lttb_of(path, "--workers", 2, label="workers", points=points, isa=isa)
     bench.race(peer, alone, started, same_output=(alone, started))
     yield ratio(f"CSV to LTTB, {name}: Polars / Tercet", peer, alone, at_least=5)
     yield ratio("  two workers / standalone", started, alone, at_most=1.25)
@@ -106,8 +104,9 @@ def shapes(bench):
 def instruction_sets(bench):
     path = bench.sensors(bench.rows(ROWS), DEVICES)
     yield from race_shape(bench, "AVX2 alone", polars(bench, path), path, isa="avx2")
-    peer, portable = polars(bench, path), with_isa("scalar", lttb_of(path))
-    bench.race(peer, portable)
+    peer = polars(bench, path)
+    avx2, portable = (lttb_of(path, label=isa, isa=isa) for isa in ("avx2", "scalar"))
+    bench.race(peer, avx2, portable, same_output=(avx2, portable))
     yield ratio("CSV to LTTB, portable loops alone: Polars / Tercet", peer, portable)
 
 

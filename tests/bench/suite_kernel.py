@@ -1,17 +1,15 @@
 """The LTTB kernel alone, on arrays in memory. kernel.c does the interleaving."""
 
 import json
-import os
 import subprocess
 
 import support
-from bench import report
+from bench import capped, report
 
 
-def measure(bench, isa=""):
+def measure(bench, isa=None):
     command = [support.BUILD / "bench-kernel", bench.rows(50_000_000), 1000, bench.options.runs]
-    output = subprocess.check_output(list(map(str, command)), env={**os.environ, "TERCET_ISA": isa})
-    return json.loads(output)["shapes"]
+    return json.loads(subprocess.check_output(list(map(str, capped(isa, command)))))["shapes"]
 
 
 def over_rounded(title, shape, **target):
