@@ -8,21 +8,35 @@ import unittest
 from pathlib import Path
 
 import support
-from cluster_support import HEADER, ClusterTest, readings, sampled, wait_until
+from cluster_support import HEADER, ClusterTest, readings, wait_until
 from relay import Relay
 
 TIMEOUT = "8s" if support.SANITIZED else "3s"
-# With this budget a stream's window is far smaller than what goes through it.
 SMALL = ("--memory-limit", "16MiB", "--threads", 1)
-ROWS = "".join(readings(180000, devices=60))
+ROW_COUNT = 45000
 EVERY_ROW = 4000
+
+
+def with_notes(count, width):
+    """A file whose rows take at least `width` bytes on the wire, however well numbers pack."""
+    rows = "".join(readings(count, devices=60))
+    return "time,device,value,note\n" + rows.replace("\n", f",{'x' * width}\n")
+
+
+def sampled_rows(data, n=20):
+    return (f"SELECT * FROM LTTB(DATA => {data} PARTITION BY device, TIMECOL => 'time', N => {n},"
+            " LAYOUT => 'rows')")
+
+
+# Each of the shuffle's nine streams carries three times its window under the SMALL budget.
+TEXT = with_notes(ROW_COUNT, 100)
 
 # For each stage: the query, the link of w3 that is held, who is at its other end, and after how
 # many bytes. ZeroMQ's handshake takes 107.
 STAGES = {
-    "preparing": (sampled("{}"), "control", "coordinator", 120),
-    "shuffling": (sampled("{}"), "shuffle", "workers", 20000),
-    "reducing": (sampled("{}", EVERY_ROW), "shuffle", "coordinator", 20000),
+    "preparing": (sampled_rows("{}"), "control", "coordinator", 120),
+    "shuffling": (sampled_rows("{}"), "shuffle", "workers", 20000),
+    "reducing": (sampled_rows("{}", EVERY_ROW), "shuffle", "coordinator", 20000),
     "collecting": ("SELECT * FROM {}", "shuffle", "coordinator", 20000),
 }
 
@@ -30,7 +44,7 @@ STAGES = {
 class Failures(ClusterTest):
     def setUp(self):
         super().setUp()
-        self.write("a.csv", HEADER + ROWS)
+        self.write("a.csv", TEXT)
         self.numbers = itertools.count()
 
     def hold(self, stage, table="'a.csv'", flags=(), third=None, timeout=TIMEOUT):
@@ -50,6 +64,10 @@ class Failures(ClusterTest):
         cluster.start(*SMALL)
         query = self.begin("query", *cluster.flags, "--stats", *flags, sql.format(table))
         relay.wait_until_holding()
+        # A worker that can finish while it is held would race with whatever the test does next.
+        wait_until(lambda: all(is_asleep(each.process.pid) for each in cluster.workers),
+                   "the workers to wait")
+        self.assertNotRegex(w3.log(), r"\((shuffle|collect)\).*: done")
         return cluster, relay, query
 
     def expected(self, stage, table="'a.csv'"):
@@ -78,7 +96,7 @@ class Failures(ClusterTest):
             self.assertTrue(done.stdout == expected[stage])
             self.assertRegex(done.stderr, "worker w3 .*; going on with the others")
             stats = support.stats_of(done)
-            self.assertEqual((stats["retries"] > 0, stats["rows_scanned"]), (True, 180000))
+            self.assertEqual((stats["retries"] > 0, stats["rows_scanned"]), (True, ROW_COUNT))
         self.side_by_side(check, list(itertools.product(STAGES, [signal.SIGKILL, signal.SIGSTOP])))
 
     def test_a_lost_shard_is_named_in_each_stage(self):
@@ -103,7 +121,7 @@ class Failures(ClusterTest):
         self.assertEqual(support.stats_of(done)["retries"], 0)
 
     def test_a_stopped_reducer_holds_its_sender_back(self):
-        self.write("wide.csv", "time,device,value,note\n" + ROWS.replace("\n", f",{'x' * 200}\n"))
+        self.write("wide.csv", with_notes(180000, 200))
         cluster = self.new_cluster([{"roles": "fragment"}, {"roles": "reducer"}],
                                    heartbeat_timeout="1m")
         sender, reducer = cluster.workers
@@ -137,8 +155,8 @@ class Failures(ClusterTest):
                 worker.wait_for(f"dropped: {reason}|cannot reach worker w3")
             relay.release()
             self.expect_idle(cluster)
-            self.assertEqual(self.succeed("query", *cluster.flags, sampled("'a.csv'")).stdout,
-                             self.expected("shuffling"))
+            again = self.succeed("query", *cluster.flags, sampled_rows("'a.csv'"))
+            self.assertEqual(again.stdout, self.expected("shuffling"))
         self.side_by_side(check, [(signal.SIGINT, "cancelled"),
                                   (signal.SIGKILL, "its coordinator has gone")])
 
@@ -146,7 +164,7 @@ class Failures(ClusterTest):
         cluster = self.new_cluster(2, heartbeat_timeout="1h").start()
         frozen = cluster.workers[1].process
         frozen.send_signal(signal.SIGSTOP)
-        message = self.refuse("query", *cluster.flags, "--timeout", "1s", sampled("'a.csv'"))
+        message = self.refuse("query", *cluster.flags, "--timeout", "1s", sampled_rows("'a.csv'"))
         frozen.send_signal(signal.SIGCONT)
         self.assertIn("timeout", message)
         cluster.workers[0].wait_for("dropped: cancelled")
@@ -160,13 +178,13 @@ class Failures(ClusterTest):
 
     def test_a_file_that_changes_under_a_query_is_an_error(self):
         def shrink(path):
-            os.truncate(path, len(HEADER + ROWS) // 2)
+            os.truncate(path, len(TEXT) // 2)
 
         def replace(path):
-            self.write("new.csv", HEADER + ROWS.replace("d1", "e1")).replace(path)
+            self.write("new.csv", TEXT.replace("d1", "e1")).replace(path)
 
         def check(change):
-            path = self.write(f"{change.__name__}.csv", HEADER + ROWS)
+            path = self.write(f"{change.__name__}.csv", TEXT)
             _, relay, query = self.hold("preparing", f"'{path.name}'", timeout="1m")
             change(path)
             relay.release()
@@ -177,10 +195,10 @@ class Failures(ClusterTest):
 
     def test_workers_that_are_not_running_are_left_out_or_named(self):
         cluster = self.new_cluster(2)
-        self.assertRegex(self.refuse("query", *cluster.flags, sampled("'a.csv'")),
+        self.assertRegex(self.refuse("query", *cluster.flags, sampled_rows("'a.csv'")),
                          "worker w1 cannot be reached at tcp://127.0.0.1")
         cluster.workers[1].start()
-        done = self.succeed("query", *cluster.flags, ";".join([sampled("'a.csv'")] * 2))
+        done = self.succeed("query", *cluster.flags, ";".join([sampled_rows("'a.csv'")] * 2))
         self.assertEqual(done.stdout, self.expected("shuffling") * 2)
         self.assertEqual(done.stderr.count("going on with the others"), 1)
 
@@ -203,7 +221,7 @@ class LocalWorkers(ClusterTest):
         """A command whose two workers have started, and which waits for its input."""
         os.mkfifo(self.folder / "in.csv")
         query = self.begin("query", "--workers", 2,
-                           "SELECT * FROM 'in.csv'; " + sampled("'a.csv'"))
+                           "SELECT * FROM 'in.csv'; " + sampled_rows("'a.csv'"))
         pipe = open(self.folder / "in.csv", "w")
         self.addCleanup(pipe.close)
         children = Path(f"/proc/{query.pid}/task/{query.pid}/children")
@@ -229,4 +247,4 @@ class LocalWorkers(ClusterTest):
         pipe.write("n\n1\n")
         pipe.close()
         self.assertEqual(self.end(query).stdout,
-                         "n\n1\n" + self.succeed("query", sampled("'a.csv'")).stdout)
+                         "n\n1\n" + self.succeed("query", sampled_rows("'a.csv'")).stdout)
