@@ -6,6 +6,7 @@
 
 import contextlib
 import json
+import os
 import random
 import re
 import socket
@@ -25,6 +26,15 @@ def wait_until(condition, what):
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting for {what}")
         time.sleep(0.003)
+
+
+def open_files(pid):
+    """What the process's descriptors point to. It may close some while they are read."""
+    targets = []
+    for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            targets.append(os.readlink(descriptor))
+    return targets
 
 
 def make_keys(path):

@@ -5,7 +5,7 @@ import stat
 import subprocess
 from pathlib import Path
 
-from cluster_support import HEADER, PATIENCE, ClusterTest, readings, sampled
+from cluster_support import HEADER, PATIENCE, ClusterTest, open_files, readings, sampled
 from wire_support import Peer
 
 SQL = sampled("'a.csv'")
@@ -115,7 +115,7 @@ class Keys(AccessTest):
 
 def listening_ports(pid):
     """Those on loopback whose sockets the process holds."""
-    held = {os.path.realpath(fd).rpartition("/")[2] for fd in Path(f"/proc/{pid}/fd").iterdir()}
+    held = open_files(pid)
     rows = map(str.split, Path(f"/proc/{pid}/net/tcp").read_text().splitlines()[1:])
     return [int(row[1][9:], 16) for row in rows
             if row[3] == "0A" and row[1].startswith("0100007F") and f"socket:[{row[9]}]" in held]

@@ -1,13 +1,11 @@
 """--memory-limit and spill files, as an operator sees them."""
 
-import os
 import resource
 import signal
 import subprocess
-from pathlib import Path
 
 import support
-from cluster_support import ClusterTest, wait_until
+from cluster_support import ClusterTest, open_files, wait_until
 
 ROWS = 400_000 if support.SANITIZED else 1_500_000
 LIMIT = ("--memory-limit", "16MiB")
@@ -81,8 +79,7 @@ class Spilling(ClusterTest):
 
     def has_spill_file(self, process):
         self.assertIsNone(process.poll())
-        links = [os.path.realpath(link) for link in Path(f"/proc/{process.pid}/fd").iterdir()]
-        return any(link.startswith(str(self.spill.resolve())) for link in links)
+        return any(path.startswith(str(self.spill.resolve())) for path in open_files(process.pid))
 
     def test_spill_files_vanish_when_the_process_is_killed(self):
         self.make(1, "shuffled")
