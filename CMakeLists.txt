@@ -49,9 +49,22 @@ include(GNUInstallDirs)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# tercet_sources(VARIABLE) lists the sources in and below the current folder. It leaves out each
+# program's main.c, and the sub-folders that have a CMakeLists.txt of their own.
+function(tercet_sources variable)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c *.cc)
+  list(FILTER sources EXCLUDE REGEX "(^|/)main\\.c$")
+  file(GLOB others RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(other ${others})
+    get_filename_component(folder ${other} DIRECTORY)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
 # tercet_layer(NAME DEPENDENCY...) makes the library tercet_NAME from the current folder.
 function(tercet_layer name)
-  file(GLOB sources CONFIGURE_DEPENDS *.c *.cc)
+  tercet_sources(sources)
   add_library(tercet_${name} STATIC ${sources})
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${TERCET_WARNINGS}")
   target_include_directories(tercet_${name} PUBLIC ${PROJECT_SOURCE_DIR}/core ${PROJECT_SOURCE_DIR})

@@ -1,7 +1,6 @@
 pkg_check_modules(EDIT REQUIRED IMPORTED_TARGET libedit)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+tercet_sources(sources)
 add_library(tercet_cli STATIC ${sources})
 target_compile_options(tercet_cli PUBLIC ${TERCET_WARNINGS})
 target_link_libraries(tercet_cli PUBLIC tercet_pg tercet_http tercet_output PkgConfig::EDIT)
