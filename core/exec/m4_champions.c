@@ -1,5 +1,7 @@
 #include "exec/m4_champions.h"
 
+#include <math.h>
+
 enum {
     FIRST,
     LAST,
@@ -35,14 +37,26 @@ static bool wins_tie(const tc_challengers *self, size_t participant, int directi
     return order != 0 ? order > 0 : precedes(self, row, rival);
 }
 
+/* NaN and the infinities are never the lowest or the highest. */
+static bool can_be_extreme(const tc_challengers *self, size_t participant, uint32_t row)
+{
+    const tc_vector *values = &self->rows->columns[self->binding->payload[participant + 1]];
+    if (values->type.id == TC_TYPE_DOUBLE)
+        return isfinite(((const double *)values->values)[row]);
+    return values->type.id != TC_TYPE_REAL || isfinite(((const float *)values->values)[row]);
+}
+
 __attribute__((noinline)) static void challenge(const tc_challengers *self, size_t participant,
                                                 tc_champions *own, uint32_t row, int64_t time)
 {
     const uint64_t rank = self->rank_room[row];
     const uint32_t name = row | TC_FRESH_ROW;
     uint32_t *rows = own->rows;
+    const bool is_candidate = can_be_extreme(self, participant, row);
     if (rows[FIRST] == TC_NO_CHAMPION) {
-        *own = (tc_champions){time, time, rank, rank, {name, name, name, name}};
+        /* Until a finite value comes, the row stands in with ranks that any finite value beats. */
+        const uint64_t low = is_candidate ? rank : UINT64_MAX, high = is_candidate ? rank : 0;
+        *own = (tc_champions){time, time, low, high, {name, name, name, name}};
         return;
     }
     if (time < own->first_time || (time == own->first_time && precedes(self, row, rows[FIRST]))) {
@@ -53,6 +67,8 @@ __attribute__((noinline)) static void challenge(const tc_challengers *self, size
         own->last_time = time;
         rows[LAST] = name;
     }
+    if (!is_candidate)
+        return;
     if (rank < own->low_rank ||
         (rank == own->low_rank && wins_tie(self, participant, -1, row, rows[LOW]))) {
         own->low_rank = rank;
@@ -66,14 +82,17 @@ __attribute__((noinline)) static void challenge(const tc_challengers *self, size
 }
 
 /* The usual case: a row later than all the others, which loses every tie. */
-static inline void extend(tc_champions *own, uint32_t name, int64_t time, uint64_t rank)
+static inline void extend(const tc_challengers *self, size_t participant, tc_champions *own,
+                          uint32_t row, int64_t time, uint64_t rank)
 {
+    const uint32_t name = row | TC_FRESH_ROW;
     own->last_time = time;
     own->rows[LAST] = name;
-    if (__builtin_expect(rank < own->low_rank, 0)) {
+    if (__builtin_expect(rank < own->low_rank, 0) && can_be_extreme(self, participant, row)) {
         own->low_rank = rank;
         own->rows[LOW] = name;
-    } else if (__builtin_expect(rank > own->high_rank, 0)) {
+    }
+    if (__builtin_expect(rank > own->high_rank, 0) && can_be_extreme(self, participant, row)) {
         own->high_rank = rank;
         own->rows[HIGH] = name;
     }
@@ -89,7 +108,7 @@ static inline void challenge_all(const tc_challengers *self, size_t participant,
         tc_champions *own = local.visit_champions[local.visit_of_row[row]] + participant;
         const int64_t time = local.times[row];
         if (__builtin_expect(has_exact_ranks && time > own->last_time, 1))
-            extend(own, row | TC_FRESH_ROW, time, local.rank_room[row]);
+            extend(self, participant, own, row, time, local.rank_room[row]);
         else
             challenge(self, participant, own, row, time);
     }

@@ -66,7 +66,8 @@ typedef struct {
     /* Adds the values to *sum in units of 2^exponent, where -1074 <= exponent <= 900 and each is
      * below 2^100 units. False if one is no whole number of units. */
     bool (*sum_units)(const tc_points *points, int exponent, __uint128_t *sum);
-    /* Of one or more doubles, in their type's order. */
+    /* Of the finite ones among one or more doubles, with -0 below 0. If there is none, `low` is
+     * INT64_MAX and `high` is INT64_MIN. */
     tc_extremes (*find_extreme_doubles)(const double *values, size_t count);
     tc_extremes (*find_extreme_ranks)(const uint64_t *ranks, size_t count);
 } tc_kernel;

@@ -287,14 +287,12 @@ TARGET static bool sum_units(const tc_points *points, int exponent, __uint128_t 
     return zero_bits(all.lost & INT64_MAX) == (1U << LANES) - 1;
 }
 
-/* Signed integers in the order of the cells. */
+/* Signed integers in the order of the cells, NaNs aside. */
 INLINE integers keys_of(words cells, bool are_doubles)
 {
     if (!are_doubles)
         return (integers)(cells ^ UINT64_C(1) << 63);
-    const integers size = (integers)(cells & INT64_MAX);
-    const words is_nan = (words)(size > INT64_C(0x7ff0000000000000));
-    return (integers)choose(is_nan, (words){0} + INT64_MAX, (words)(size ^ ((integers)cells < 0)));
+    return (integers)(cells & INT64_MAX) ^ ((integers)cells < 0);
 }
 
 typedef struct {
@@ -323,7 +321,7 @@ INLINE tc_extremes find_extremes(const uint64_t *cells, size_t count, bool are_d
     uint64_t first;
     memcpy(&first, cells, sizeof first);
     const words filler = (words){0} + first;
-    extreme_lanes low = {.key = keys_of(filler, are_doubles)}, high = low;
+    extreme_lanes low = {.key = (integers){0} + INT64_MAX}, high = {.key = ~low.key};
     extreme_lanes next = {.at = (integers)lane_numbers()};
     for (size_t i = 0; i < count; i += LANES, next.at += LANES) {
         words some = load(cells + i, count - i);
@@ -331,8 +329,10 @@ INLINE tc_extremes find_extremes(const uint64_t *cells, size_t count, bool are_d
             some = choose(lanes_below(count - i), some, filler);
         prefetch_beyond(cells + i);
         next.key = keys_of(some, are_doubles);
-        replace_lanes(&low, next.key < low.key, next);
-        replace_lanes(&high, next.key > high.key, next);
+        const integers is_finite = (integers)(some & INT64_MAX) < INT64_C(0x7ff0000000000000);
+        const integers counts = are_doubles ? is_finite : ~(integers){0};
+        replace_lanes(&low, (next.key < low.key) & counts, next);
+        replace_lanes(&high, (next.key > high.key) & counts, next);
     }
     low = least_lane(low);
     high = least_lane((extreme_lanes){~high.key, high.at});

@@ -1,5 +1,6 @@
 /* M4 (U. Jugel and others, "M4: A Visualization-Oriented Time Series Data Aggregation", 2014): the
- * first, last, lowest and highest point of each window. */
+ * first, last, lowest and highest point of each window. NaN and the infinities can be first or
+ * last, but are never the lowest or highest, so that a sensor's fault cannot hide a real peak. */
 #include <math.h>
 
 #include "data/value.h"
@@ -26,20 +27,18 @@ static void rank_rows(const tc_vector *values, size_t count, uint64_t *ranks)
 
 static tc_extremes extremes_of(const tc_kernel *kernel, const tc_vector *values, size_t count)
 {
-    const bool is_double = values->type.id == TC_TYPE_DOUBLE;
-    if (is_double && !(values->nulls && memchr(values->nulls, 1, count)))
-        return kernel->find_extreme_doubles(values->values, count);
-    uint64_t ranks[TC_POINTS_MAX];
-    if (!is_double) {
+    if (tc_type_of(values->type)->family != TC_FAMILY_FLOAT) {
+        uint64_t ranks[TC_POINTS_MAX];
         rank_rows(values, count, ranks);
         return kernel->find_extreme_ranks(ranks, count);
     }
-    /* The keys must compare with those of the window's other stretches. */
-    const double *doubles = values->values;
-    double filled[TC_POINTS_MAX];
+    double room[TC_POINTS_MAX];
+    const double *doubles = tc_doubles_of(values, count, room);
+    if (!values->nulls || !memchr(values->nulls, 1, count))
+        return kernel->find_extreme_doubles(doubles, count);
     for (size_t i = 0; i < count; i++)
-        filled[i] = doubles[values->nulls[i] ? 0 : i];
-    return kernel->find_extreme_doubles(filled, count);
+        room[i] = values->nulls[i] ? NAN : doubles[i];
+    return kernel->find_extreme_doubles(room, count);
 }
 
 /* Any key replaces these, except the very highest and lowest, which then are at `first` too. */
@@ -79,7 +78,7 @@ static tc_status read_extremes(const tc_workbench *bench, uint64_t row, uint64_t
     return TC_OK;
 }
 
-/* Rises with the order of doubles, given that a NaN is positive. */
+/* Rises with the order of finite doubles. */
 static int64_t key_of(double value)
 {
     int64_t bits;
@@ -87,19 +86,11 @@ static int64_t key_of(double value)
     return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-/* Of a tile with points. Both rows are its first. */
+/* Of a tile with finite points. Both rows are its first. */
 static extremes extremes_of_tile(const tc_tile_view *view)
 {
     const tc_digest *digest = view->digest;
-    const double low = digest->flags & TC_DIGEST_HAS_NEGATIVE_INF   ? -INFINITY
-                       : digest->finite > 0                         ? digest->low
-                       : digest->flags & TC_DIGEST_HAS_POSITIVE_INF ? INFINITY
-                                                                    : NAN;
-    const double high = digest->flags & TC_DIGEST_HAS_NAN            ? NAN
-                        : digest->flags & TC_DIGEST_HAS_POSITIVE_INF ? INFINITY
-                        : digest->finite > 0                         ? digest->high
-                                                                     : -INFINITY;
-    return (extremes){view->first, view->first, key_of(low), key_of(high)};
+    return (extremes){view->first, view->first, key_of(digest->low), key_of(digest->high)};
 }
 
 /* The same, but of the tiles with digests it reads only the lowest and the highest. */
@@ -113,7 +104,7 @@ static tc_status extend_by_rank(const tc_workbench *bench, uint64_t first, uint6
     tc_tile_view view;
     for (uint64_t row = first; row < end; row = view.end) {
         TC_TRY(tc_series_survey(series, row, end, &view, err));
-        if (view.digest && view.digest->points > 0)
+        if (view.digest && view.digest->finite > 0)
             merge(&chosen, extremes_of_tile(&view));
     }
     for (uint64_t row = first; row < end; row = view.end) {

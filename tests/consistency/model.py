@@ -79,8 +79,12 @@ def m4_by(rows, *layout):
     def height(number):
         return order_of(rows[number][1])
 
-    return {k: [rows[i] for i in sorted({w[0], w[-1], min(w, key=height), max(w, key=height)})]
-            for k, w in fill_windows(rows, *layout).items()}
+    def picks(window):
+        finite = [i for i in window
+                  if not isinstance(rows[i][1], float) or math.isfinite(rows[i][1])] or window[:1]
+        return sorted({window[0], window[-1], min(finite, key=height), max(finite, key=height)})
+
+    return {k: [rows[i] for i in picks(w)] for k, w in fill_windows(rows, *layout).items()}
 
 
 def as_key(value):

@@ -4,6 +4,7 @@ import math
 import random
 import re
 import tempfile
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import support
@@ -40,6 +41,23 @@ class PagesTest(TercetTest):
         scan = self.run_sql(f"SET enable_page_statistics = off; {sql}")
         self.assertTrue(done.stdout == scan.stdout)
         return stats_of(done)["pages_read"]
+
+
+class Faults(PagesTest):
+    def test_nan_and_infinities_hide_no_peak_on_any_path(self):
+        odd = {0: "NaN", 3000: "Infinity", 6000: "9", 9000: "-Infinity", 12000: "-5", 15000: "NaN"}
+        self.write("t.csv", "time,v\n" + "".join(
+            f"{datetime(2026, 1, 1) + timedelta(seconds=row)},{odd.get(row, 1.5)}\n"
+            for row in range(20_000)))
+        self.run_sql("CREATE TABLE t (time TIMESTAMP, v DOUBLE) ORDER BY (time); "
+                     "COPY t FROM 't.csv'")
+        for data in "t", "'t.csv'", "(SELECT time, v::real AS v FROM 't.csv')":
+            for windows in "WIDTH => 1", "SIZE => 1d", "SIZE => 20000":
+                for flags in [], ["--workers", 2]:
+                    with self.subTest(data=data, windows=windows, flags=flags):
+                        done = self.run_sql(f"SELECT v FROM M4(DATA => {data}, TIMECOL => 'time', "
+                                            f"{windows})", *flags)
+                        self.assertEqual(done.stdout.split(), ["v", "NaN", "9", "-5", "1.5"])
 
 
 class Reading(PagesTest):

@@ -541,6 +541,15 @@ static void compare_with_sql(tercet_db *db, const int64_t *times, const double *
     free(picks);
 }
 
+TEST(a_fault_in_an_array_hides_no_peak)
+{
+    const int64_t times[] = {0, 1, 2, 3, 4};
+    const double values[] = {1, NAN, 9, -5, 2};
+    size_t picks[4], count;
+    REQUIRE(tercet_m4(times, values, 5, 1, picks, &count, NULL) == TERCET_OK && count == 4);
+    CU_ASSERT(picks[0] == 0 && picks[1] == 2 && picks[2] == 3 && picks[3] == 4);
+}
+
 /* The arrays have no room to spare, so a sanitizer sees any read past their ends. */
 TEST(arrays_give_the_points_that_sql_does)
 {

@@ -338,7 +338,7 @@ static bool is_lower(size_t a, size_t b)
     if (is_integer())
         return data.integers[points[a]] < data.integers[points[b]];
     const double x = data.doubles[points[a]], y = data.doubles[points[b]];
-    return !isnan(x) && (isnan(y) || x < y || (x == y && signbit(x) && !signbit(y)));
+    return x < y || (x == y && signbit(x) && !signbit(y));
 }
 
 static void model_m4(const tc_windows *windows)
@@ -346,8 +346,10 @@ static void model_m4(const tc_windows *windows)
     list_points(windows);
     group_by_window(windows, 0, point_count);
     for (const group *own = groups; own < groups + group_count; own++) {
-        size_t low = own->first, high = own->first;
-        for (size_t point = own->first; point < own->end; point++) {
+        size_t low = first_finite(own->first, own->end), high = low;
+        for (size_t point = low; point < own->end; point++) {
+            if (!is_finite(point))
+                continue;
             low = is_lower(point, low) ? point : low;
             high = is_lower(high, point) ? point : high;
         }
