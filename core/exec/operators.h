@@ -12,6 +12,8 @@ TC_MUST_CHECK tc_status tc_join_open(tc_context *context, const tc_plan *node, t
                                      tc_source *dimension, tc_source **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_expand_open(tc_context *context, const tc_plan *node, tc_source *input,
                                        tc_source **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_number_rows_open(tc_context *context, const tc_plan *node,
+                                            tc_source *input, tc_source **out, tc_error *err);
 
 /* Stable. Rows after the first `wanted` may be left out. Reads its whole input. */
 TC_MUST_CHECK tc_status tc_sort_open(tc_context *context, const tc_plan *node, uint64_t wanted,

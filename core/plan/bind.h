@@ -50,6 +50,9 @@ struct tc_binder {
     const struct tc_hidden_column *hidden;     /* plan/hidden.h */
     struct tc_bound_declaration *declarations; /* the views and functions so far */
     const struct tc_outer *outer;              /* NULL outside subqueries */
+    /* In a transform or a continuous view, where the plan of the stream's rows is kept once FROM
+     * has named it. Else NULL. */
+    const tc_plan *const *stream_rows;
     bool names_outer; /* the failure was a name of the nearest outer scope */
 };
 

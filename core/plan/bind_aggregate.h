@@ -26,12 +26,23 @@ typedef struct tc_aggregates {
 bool tc_is_aggregate_call(const tc_syntax *call);
 const tc_expr *tc_bind_aggregate(tc_binder *binder, const tc_scope *scope, const tc_syntax *call);
 
+/* A key as GROUP BY names it. `SELECT g AS a, g AS b ... GROUP BY a, ROLLUP (b)` has one key but
+ * two items, and b is NULL in the set that lacks its item. */
+typedef struct {
+    size_t key;
+    size_t output; /* its column in the select list, or the list's count */
+} tc_grouping_item;
+
 /* A bound GROUP BY. */
 typedef struct {
     const tc_expr **keys; /* distinct */
     size_t key_count;
     const tc_grouping_set *sets; /* none, or two or more */
     size_t set_count;
+    /* Only with sets. */
+    tc_grouping_item items[TC_MAX_GROUPING_KEYS];
+    size_t item_count;
+    const uint64_t *set_items; /* for each set, a mask of its items */
 } tc_grouping;
 
 TC_MUST_CHECK tc_status tc_bind_grouping(tc_binder *binder, const tc_select_list *list,

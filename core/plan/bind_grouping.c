@@ -8,9 +8,10 @@ typedef struct {
     const tc_select_list *list;
     tc_grouping *out;
     size_t capacity; /* of the keys */
+    bool has_sets;
 } grouper;
 
-/* Each set is a mask of the keys. */
+/* Each set is a mask of the items. */
 typedef struct {
     uint64_t *masks;
     size_t count;
@@ -31,8 +32,23 @@ static tc_status refuse_limit(const grouper *self, const tc_syntax *at, int limi
     return TC_ERR_LIMIT;
 }
 
-/* The mask means nothing once there are too many keys for grouping sets. */
-static tc_status add_key(grouper *self, const tc_syntax *at, const tc_expr *key, uint64_t *mask)
+static tc_status add_item(grouper *self, const tc_syntax *at, tc_grouping_item item, uint64_t *mask)
+{
+    tc_grouping *out = self->out;
+    size_t number = 0;
+    while (number < out->item_count &&
+           (out->items[number].key != item.key || out->items[number].output != item.output))
+        number++;
+    if (number == TC_MAX_GROUPING_KEYS)
+        return refuse_limit(self, at, TC_MAX_GROUPING_KEYS, "keys in grouping sets");
+    if (number == out->item_count)
+        out->items[out->item_count++] = item;
+    *mask |= UINT64_C(1) << number;
+    return TC_OK;
+}
+
+static tc_status add_key(grouper *self, const tc_syntax *at, const tc_expr *key, size_t output,
+                         uint64_t *mask)
 {
     tc_grouping *out = self->out;
     size_t number = 0;
@@ -52,8 +68,16 @@ static tc_status add_key(grouper *self, const tc_syntax *at, const tc_expr *key,
     }
     if (number == out->key_count)
         out->keys[out->key_count++] = key;
-    *mask |= UINT64_C(1) << number % TC_MAX_GROUPING_KEYS;
-    return TC_OK;
+    return self->has_sets ? add_item(self, at, (tc_grouping_item){number, output}, mask) : TC_OK;
+}
+
+/* As in PostgreSQL, an expression stands for the first output that equals it. */
+static size_t find_equal_output(const tc_select_list *list, const tc_expr *key)
+{
+    size_t output = 0;
+    while (output < list->count && !tc_expr_equal(list->expressions[output], key))
+        output++;
+    return output;
 }
 
 /* An expression over the input, else an output's name or number. */
@@ -66,7 +90,7 @@ static tc_status bind_key(grouper *self, const tc_syntax *node, uint64_t *mask)
     const bool is_constant = node->kind == TC_SYNTAX_NUMBER || node->kind == TC_SYNTAX_STRING;
     const tc_expr *key = is_constant ? NULL : tc_bind_expression(binder, &scope, node);
     if (key)
-        return add_key(self, node, key, mask);
+        return add_key(self, node, key, find_equal_output(list, key), mask);
     size_t output = list->count;
     if (is_constant || binder->err->status == TC_ERR_QUERY)
         TC_TRY(tc_bind_output(binder, list, node, "GROUP BY", &output));
@@ -75,7 +99,7 @@ static tc_status bind_key(grouper *self, const tc_syntax *node, uint64_t *mask)
     if (has_aggregate(list->expressions[output]))
         return tc_refuse_status(binder, node, "GROUP BY cannot use \"%s\", which is an aggregate",
                                 list->fields[output].name);
-    return add_key(self, node, list->expressions[output], mask);
+    return add_key(self, node, list->expressions[output], output, mask);
 }
 
 /* An expression, a ROW of them, or the STAR of GROUP BY ALL. */
@@ -95,7 +119,7 @@ static tc_status bind_unit(grouper *self, const tc_syntax *node, uint64_t *mask)
         for (size_t i = 0; i < self->list->visible; i++) {
             const tc_expr *output = self->list->expressions[i];
             if (output->has_columns && !has_aggregate(output))
-                TC_TRY(add_key(self, node, output, mask));
+                TC_TRY(add_key(self, node, output, i, mask));
         }
         return TC_OK;
     default:
@@ -143,15 +167,17 @@ tc_status tc_bind_grouping(tc_binder *binder, const tc_select_list *list, tc_syn
                            tc_grouping *out)
 {
     *out = (tc_grouping){0};
-    grouper self = {binder, list, out, 0};
+    grouper self = {binder, list, out, 0, false};
     size_t total = 1;
     for (const tc_syntax *item = items.first; item; item = item->next)
         if ((total *= count_sets(item)) > TC_MAX_GROUPING_SETS)
             return refuse_limit(&self, item, TC_MAX_GROUPING_SETS, "grouping sets");
     TC_TRY(tc_bind_count_columns(binder, items.first, total - 1));
     tc_grouping_set *sets = tc_bind_array(binder, total, tc_grouping_set);
-    if (!sets)
+    uint64_t *set_items = tc_bind_array(binder, total, uint64_t);
+    if (!sets || !set_items)
         return TC_ERR_MEMORY;
+    self.has_sets = total > 1;
 
     size_t period = total;
     for (const tc_syntax *item = items.first; item; item = item->next) {
@@ -162,10 +188,12 @@ tc_status tc_bind_grouping(tc_binder *binder, const tc_select_list *list, tc_syn
         assert(own.count > 0 && period >= own.count);
         period /= own.count;
         for (size_t i = 0; i < total; i++)
-            sets[i].keys |= own.masks[i / period % own.count];
+            set_items[i] |= own.masks[i / period % own.count];
     }
-    if (total > 1 && out->key_count > TC_MAX_GROUPING_KEYS)
-        return refuse_limit(&self, items.first, TC_MAX_GROUPING_KEYS, "keys in grouping sets");
+    for (size_t i = 0; i < total; i++)
+        for (size_t item = 0; item < out->item_count; item++)
+            sets[i].keys |= (set_items[i] >> item & 1) << out->items[item].key;
+    out->set_items = set_items;
     out->sets = sets;
     out->set_count = total > 1 ? total : 0;
     return TC_OK;

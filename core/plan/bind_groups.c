@@ -9,13 +9,67 @@ typedef struct {
     tc_grouping grouping;
     const tc_expr **operands; /* what the node reads: the keys, then arguments and filters */
     size_t operand_count;
-    const tc_expr **results; /* by aggregate, over the node's output */
+    const tc_expr **results;   /* by aggregate, over the node's output */
+    const tc_expr *row_number; /* over the input, if it is numbered; else NULL */
+    const tc_expr *item_values[TC_MAX_GROUPING_KEYS]; /* over the node's output */
 } planner;
 
 /* An array_agg without DISTINCT. */
 static bool keeps_rows(const tc_aggregate_use *use)
 {
     return use->call.function && use->call.function->has_order && !use->call.is_distinct;
+}
+
+static bool lacks_order(const tc_aggregate_use *use)
+{
+    return keeps_rows(use) && use->call.argument_count == 1;
+}
+
+static bool holds_sort(const tc_plan *node)
+{
+    bool found = node->kind == TC_PLAN_SORT;
+    for (size_t i = 0; !found && i < node->input_count; i++)
+        found = holds_sort(node->inputs[i]);
+    return found;
+}
+
+/* Whether the query itself gives the rows an order. That of a table's rows does not count: they
+ * move when segments merge, and workers aggregate them apart. */
+static bool is_ordered(const tc_plan *node)
+{
+    switch (node->kind) {
+    case TC_PLAN_SCAN:
+        return false;
+    case TC_PLAN_JOIN:
+        return is_ordered(node->inputs[0]) || holds_sort(node->inputs[1]);
+    case TC_PLAN_FILTER:
+    case TC_PLAN_PROJECT:
+    case TC_PLAN_LIMIT:
+    case TC_PLAN_UNION:
+        for (size_t i = 0; i < node->input_count; i++)
+            if (is_ordered(node->inputs[i]))
+                return true;
+        return false;
+    default:
+        return true;
+    }
+}
+
+/* Numbers the rows if an array must keep their order. A stream's rows have none, since a view's
+ * states are merged across commits. */
+static const tc_plan *number_rows(planner *self, const tc_plan *input)
+{
+    const tc_aggregate_use *use = self->aggregates->first;
+    while (use && !lacks_order(use))
+        use = use->next;
+    const tc_plan *const *stream = self->binder->stream_rows;
+    if (!use || !is_ordered(input) || (stream && tc_plan_holds(input, *stream)))
+        return input;
+    self->row_number = tc_expr_column(self->maker, (uint32_t)input->schema.count, TC_TYPE(INT128));
+    if (!self->row_number || !(input = tc_plan_number_rows(self->maker, input)))
+        return NULL;
+    self->input = &input->schema;
+    return input;
 }
 
 static size_t find_among(const tc_expr *const *list, size_t count, const tc_expr *expr)
@@ -39,7 +93,8 @@ static bool have_same_filter(const tc_aggregate_use *a, const tc_aggregate_use *
     return a->filter && b->filter ? tc_expr_equal(a->filter, b->filter) : a->filter == b->filter;
 }
 
-/* Arrays break their ties by the values of all the query's arrays, and so stay parallel. */
+/* An array without an ORDER BY follows the rows' numbers, if they have any. Other arrays break
+ * their ties by the values of all the query's arrays. Either way they stay parallel. */
 static tc_status place_call(planner *self, const tc_aggregate_use *use, tc_aggregate_call *out)
 {
     tc_sort_key *arguments = tc_bind_array(
@@ -53,6 +108,10 @@ static tc_status place_call(planner *self, const tc_aggregate_use *use, tc_aggre
     for (size_t i = 0; i < out->argument_count; i++) {
         arguments[i] = use->call.arguments[i];
         arguments[i].column = add_operand(self, use->arguments[i]);
+    }
+    if (self->row_number && lacks_order(use)) {
+        arguments[out->argument_count++].column = add_operand(self, self->row_number);
+        return TC_OK;
     }
     for (const tc_aggregate_use *other = self->aggregates->first; keeps_rows(use) && other;
          other = other->next) {
@@ -94,23 +153,36 @@ static const tc_expr *integer(const planner *self, int32_t number)
     return tc_expr_constant(self->maker, &(tc_value){TC_TYPE(INT32), .as.int32 = number});
 }
 
-/* `bit` in the groups whose set lacks the key, else 0. */
-static const tc_expr *flag_absence(const planner *self, size_t key, int32_t bit)
+/* `absent` in the groups whose set lacks the item, else `present`. */
+static const tc_expr *choose_by_set(const planner *self, size_t item, const tc_expr *absent,
+                                    const tc_expr *present)
 {
     const tc_grouping *grouping = &self->grouping;
     const tc_expr **sets = tc_bind_array(self->binder, 1 + grouping->set_count, const tc_expr *);
-    if (!sets)
+    if (!sets || !absent)
         return NULL;
     size_t count = 0;
     sets[count++] = tc_expr_column(self->maker, (uint32_t)grouping->key_count, TC_TYPE(INT32));
     for (size_t i = 0; i < grouping->set_count; i++)
-        if (!(grouping->sets[i].keys >> key & 1))
+        if (!(grouping->set_items[i] >> item & 1))
             sets[count++] = integer(self, (int32_t)i);
     if (count == 1)
-        return integer(self, 0);
-    const tc_expr *parts[] = {tc_expr_form(self->maker, TC_EXPR_IN, sets, count),
-                              integer(self, bit), integer(self, 0)};
+        return present;
+    const tc_expr *parts[] = {tc_expr_form(self->maker, TC_EXPR_IN, sets, count), absent, present};
     return tc_expr_form(self->maker, TC_EXPR_CASE, parts, TC_COUNT(parts));
+}
+
+/* The key's column is NULL already where a set lacks all of its items. */
+static const tc_expr *compute_item(const planner *self, size_t item)
+{
+    const tc_grouping *grouping = &self->grouping;
+    const size_t key = grouping->items[item].key;
+    const tc_value null = {grouping->keys[key]->type, .is_null = true};
+    const tc_expr *column = tc_expr_column(self->maker, (uint32_t)key, null.type);
+    for (size_t i = 0; i < grouping->set_count; i++)
+        if ((grouping->sets[i].keys >> key & 1) != (grouping->set_items[i] >> item & 1))
+            return choose_by_set(self, item, tc_expr_constant(self->maker, &null), column);
+    return column;
 }
 
 static const tc_expr *compute_grouping(const planner *self, const tc_aggregate_use *use)
@@ -123,7 +195,11 @@ static const tc_expr *compute_grouping(const planner *self, const tc_aggregate_u
         if (key == self->grouping.key_count)
             return tc_refuse(self->binder, use->syntax,
                              "the arguments of grouping must be keys of GROUP BY");
-        const tc_expr *flag = flag_absence(self, key, INT32_C(1) << (count - 1 - i));
+        size_t item = 0;
+        while (item < self->grouping.item_count && self->grouping.items[item].key != key)
+            item++;
+        const tc_expr *flag = choose_by_set(
+            self, item, integer(self, INT32_C(1) << (count - 1 - i)), integer(self, 0));
         if (!(total = total ? tc_expr_binary(self->maker, "+", total, flag) : flag))
             return NULL;
     }
@@ -134,7 +210,12 @@ static const tc_plan *make_node(planner *self, const tc_plan *input)
 {
     const tc_grouping *grouping = &self->grouping;
     const size_t count = self->aggregates->count;
-    size_t room = grouping->key_count;
+    if (!(input = number_rows(self, input)))
+        return NULL;
+    for (size_t i = 0; i < grouping->item_count; i++)
+        if (!(self->item_values[i] = compute_item(self, i)))
+            return NULL;
+    size_t room = grouping->key_count + 1;
     for (const tc_aggregate_use *use = self->aggregates->first; use; use = use->next)
         room += use->call.argument_count + 1;
     tc_aggregate_call *calls = tc_bind_array(self->binder, count, tc_aggregate_call);
@@ -170,12 +251,26 @@ static const tc_expr *refuse_column(const planner *self, const tc_expr *column)
     return NULL;
 }
 
+/* As in PostgreSQL, a key that has several items means the one that is selected first. */
+static const tc_expr *refer_to_key(const planner *self, size_t key)
+{
+    const tc_grouping *grouping = &self->grouping;
+    const tc_expr *value = NULL;
+    for (size_t i = 0, first = SIZE_MAX; i < grouping->item_count; i++) {
+        if (grouping->items[i].key == key && grouping->items[i].output < first) {
+            first = grouping->items[i].output;
+            value = self->item_values[i];
+        }
+    }
+    return value ? value : tc_expr_column(self->maker, (uint32_t)key, grouping->keys[key]->type);
+}
+
 /* A constant stands for a key only as a whole item. */
 static const tc_expr *rewrite(const planner *self, const tc_expr *expr)
 {
     const size_t key = find_among(self->grouping.keys, self->grouping.key_count, expr);
     if (key < self->grouping.key_count)
-        return tc_expr_column(self->maker, (uint32_t)key, expr->type);
+        return refer_to_key(self, key);
     if (expr->kind == TC_EXPR_COLUMN)
         return expr->column >= TC_FIRST_AGGREGATE ? self->results[expr->column - TC_FIRST_AGGREGATE]
                                                   : refuse_column(self, expr);
@@ -190,6 +285,14 @@ static const tc_expr *rewrite(const planner *self, const tc_expr *expr)
             return NULL;
     }
     return tc_expr_reapply(self->maker, expr, arguments);
+}
+
+static const tc_expr *rewrite_output(const planner *self, size_t output, const tc_expr *expr)
+{
+    for (size_t i = 0; i < self->grouping.item_count; i++)
+        if (self->grouping.items[i].output == output)
+            return self->item_values[i];
+    return self->grouping.set_count > 0 && !expr->has_columns ? expr : rewrite(self, expr);
 }
 
 const tc_plan *tc_bind_groups(tc_binder *binder, const tc_syntax *query, const tc_plan *input,
@@ -207,7 +310,7 @@ const tc_plan *tc_bind_groups(tc_binder *binder, const tc_syntax *query, const t
         return NULL;
     const tc_plan *plan = make_node(&self, input);
     for (size_t i = 0; i < list->count; i++)
-        if (!plan || !(list->expressions[i] = rewrite(&self, list->expressions[i])))
+        if (!plan || !(list->expressions[i] = rewrite_output(&self, i, list->expressions[i])))
             return NULL;
     return plan && having ? tc_plan_filter(self.maker, plan, rewrite(&self, having)) : plan;
 }

@@ -93,6 +93,9 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_tex
     case TC_PLAN_ROWS:
         tc_join_explain(context, node, out);
         break;
+    case TC_PLAN_NUMBER_ROWS:
+        tc_text_add(out, "Number the rows");
+        break;
     case TC_PLAN_LIMIT:
         explain_limit(node, out);
         break;

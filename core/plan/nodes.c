@@ -186,6 +186,29 @@ const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t
     return tc_plan_over(maker, input, node, 0);
 }
 
+const tc_plan *tc_plan_number_rows(tc_expr_maker maker, const tc_plan *input)
+{
+    if (!input)
+        return NULL;
+    const size_t count = input->schema.count;
+    tc_field *fields = tc_arena_alloc(maker.arena, count + 1, sizeof *fields, maker.err);
+    if (!fields)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        fields[i] = input->schema.fields[i];
+    fields[count] = (tc_field){"row number", TC_TYPE(INT128)};
+    return tc_plan_over(maker, input, (tc_plan){TC_PLAN_NUMBER_ROWS, .schema = {count + 1, fields}},
+                        0);
+}
+
+bool tc_plan_holds(const tc_plan *node, const tc_plan *part)
+{
+    bool found = node == part;
+    for (size_t i = 0; !found && i < node->input_count; i++)
+        found = tc_plan_holds(node->inputs[i], part);
+    return found;
+}
+
 const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema)
 {
     const tc_expr **columns =

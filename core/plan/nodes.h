@@ -23,6 +23,9 @@ const tc_plan *tc_plan_set_call(tc_expr_maker maker, const tc_plan *input, tc_se
 const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_ordering ordering);
 const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t offset,
                              uint64_t count);
+/* The numbers are LARGEINTs. Only their order is the same from run to run, so they are never shown.
+ */
+const tc_plan *tc_plan_number_rows(tc_expr_maker maker, const tc_plan *input);
 
 /* For constructors in other files: keeps a checked node that has one input, and `terms` of weight.
  */
@@ -34,6 +37,8 @@ const tc_plan *tc_plan_keep(tc_expr_maker maker, tc_plan node, uint64_t terms);
 
 /* A reference to each of the schema's columns, in an array that the caller may change. */
 const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema);
+/* Whether `part` is the node or lies below it. */
+bool tc_plan_holds(const tc_plan *node, const tc_plan *part);
 /* Whether both have the same types in the same order, whatever the names. */
 bool tc_schema_has_types(const tc_schema *schema, const tc_schema *other);
 /* NULL if there is none of that name. */

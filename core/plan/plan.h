@@ -18,7 +18,8 @@ typedef enum {
     TC_PLAN_AGGREGATE, /* gives its groups in key order */
     TC_PLAN_JOIN,      /* plan/join.h, as are the next two */
     TC_PLAN_EXPAND,
-    TC_PLAN_ROWS, /* a join's dimension as it travels to the workers */
+    TC_PLAN_ROWS,        /* a join's dimension as it travels to the workers */
+    TC_PLAN_NUMBER_ROWS, /* adds a last column, whose values rise in the order of the rows */
 } tc_plan_kind;
 
 /* The numbers travel between processes. All but the first keep a row without a match, beside NULLs.

@@ -168,6 +168,8 @@ static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *n
         return tc_plan_expand(maker_at(self, node), input,
                               node->function ? tc_expander_find(node->function) : NULL, node->count,
                               node->is_outer != 0);
+    case TC_PLAN_NUMBER_ROWS:
+        return tc_plan_number_rows(self->maker, input);
     case TC_PLAN_LIMIT:
         return tc_plan_limit(self->maker, input, node->offset, node->count);
     default:

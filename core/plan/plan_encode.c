@@ -171,6 +171,7 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         break;
     case TC_PLAN_ONE_ROW:
     case TC_PLAN_UNION:
+    case TC_PLAN_NUMBER_ROWS:
         break;
     }
     return TC_OK;

@@ -125,10 +125,11 @@ static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
         return find_key_passage(self, node, out);
     if (node->kind == TC_PLAN_JOIN || node->kind == TC_PLAN_EXPAND)
         return find_pairing_passage(self, node, out);
+    /* No condition reads a row's number, and dropping rows leaves the others in order. */
     if (node->kind == TC_PLAN_PROJECT)
         out->columns = node->project.expressions;
     else if (node->kind == TC_PLAN_UNION || node->kind == TC_PLAN_SORT ||
-             node->kind == TC_PLAN_FILTER)
+             node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_NUMBER_ROWS)
         return (out->columns = tc_plan_columns(self->maker, &node->schema)) ? TC_OK : TC_ERR_MEMORY;
     return TC_OK;
 }
@@ -355,6 +356,10 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
         return tc_plan_fold_totals(self->maker, rebuild_aggregate(self, node, used, passed));
     case TC_PLAN_SORT:
         return rebuild_sort(self, node, used, passed);
+    case TC_PLAN_NUMBER_ROWS: {
+        const tc_plan *input = rebuild(self, node->inputs[0], used, passed);
+        return used[node->schema.count - 1] ? tc_plan_number_rows(self->maker, input) : input;
+    }
     case TC_PLAN_LIMIT:
         return tc_plan_limit(self->maker, rebuild(self, node->inputs[0], used, passed),
                              node->limit.offset, node->limit.count);

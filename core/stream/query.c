@@ -47,6 +47,7 @@ static tc_statement *prepare(tc_scene *scene, const Tercet__StreamDefinition *st
 const tc_plan *tc_continuous_bind(tc_scene *scene, const tc_syntax *relation, tc_inlet *inlet)
 {
     tc_binder binder = tc_scene_binder(scene);
+    binder.stream_rows = inlet ? &inlet->rows : NULL;
     tc_inlet *outer = scene->inlet;
     scene->inlet = inlet;
     const tc_plan *plan = tc_bind_relation(&binder, relation);
@@ -321,14 +322,6 @@ static const char *name_step(const tc_plan *node)
     }
 }
 
-static bool holds(const tc_plan *node, const tc_plan *part)
-{
-    bool found = node == part;
-    for (size_t i = 0; !found && i < node->input_count; i++)
-        found = holds(node->inputs[i], part);
-    return found;
-}
-
 tc_status tc_check_steps(const tc_plan *plan, const tc_inlet *inlet, const char *what,
                          tc_error *err)
 {
@@ -340,7 +333,7 @@ tc_status tc_check_steps(const tc_plan *plan, const tc_inlet *inlet, const char 
                                "and it cannot look values up for its groups");
             return TC_ERR_QUERY;
         }
-        if (plan->input_count == 0 || !holds(plan->inputs[0], inlet->rows))
+        if (plan->input_count == 0 || !tc_plan_holds(plan->inputs[0], inlet->rows))
             return tc_fail(err, TC_ERR_QUERY,
                            "a %s cannot have \"%s\" on the right of a LEFT JOIN, or in a subquery "
                            "outside FROM",

@@ -1,0 +1,32 @@
+"""Corners of SQL in which Tercet must answer as PostgreSQL does."""
+
+import postgres_support
+import support
+
+
+@postgres_support.needs_postgres
+class Agreement(support.TercetTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.postgres = cls.enterClassContext(postgres_support.Postgres())
+
+    def check(self, queries):
+        """The same rows, in any order."""
+        for sql, expected in zip(queries, self.postgres.queries(queries), strict=True):
+            with self.subTest(sql):
+                self.assertCountEqual(self.query(sql)[1:], expected[1:])
+
+    def test_a_key_that_is_selected_twice(self):
+        self.check([
+            f"SELECT {key} AS a, {key} AS b, {key} AS c, ({key}) * 2, grouping({key}), count(*) "
+            f"FROM generate_series(1, 2) g GROUP BY {sets}"
+            for key in ("g", "g + 1")
+            for sets in ("a, ROLLUP (b)", "b, ROLLUP (a)", "ROLLUP (b), a", f"{key}, ROLLUP (b)",
+                         "ROLLUP (1, 2)", "ROLLUP (b)", "CUBE (a, b)", "a, b")
+        ])
+
+    def test_a_constant_is_null_only_where_it_is_the_key(self):
+        self.check([
+            f"SELECT 1 AS a, 1 AS b FROM generate_series(1, 2) GROUP BY {sets}"
+            for sets in ("ROLLUP (a)", "ROLLUP (a, b)")
+        ])
