@@ -3,6 +3,7 @@
 Running this file installs SeaweedFS from conda-forge, if micromamba is there to do it.
 """
 
+import base64
 import contextlib
 import hashlib
 import hmac
@@ -30,15 +31,17 @@ def environment(port):
     """Every variable that could lead elsewhere is set, so that only that port is ever reached."""
     return {"AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}", "AWS_ENDPOINT_URL_S3": "",
             "AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET, "AWS_SESSION_TOKEN": "",
-            "AWS_REGION": "us-east-1", "AWS_PROFILE": "", "AWS_CONFIG_FILE": os.devnull,
-            "AWS_SHARED_CREDENTIALS_FILE": os.devnull, "no_proxy": "*"}
+            "AWS_REGION": "us-east-1", "AWS_PROFILE": "", "AWS_DEFAULT_PROFILE": "",
+            "AWS_CONFIG_FILE": os.devnull, "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+            "no_proxy": "*"}
 
 
-def signature(method, path, headers):
-    """Version 4, for a request without a query."""
+def signature(method, path, headers, query=()):
+    """Version 4. The query is pairs of a name and a value, not escaped."""
+    query = urllib.parse.urlencode(sorted(query), quote_via=urllib.parse.quote)
     names = ";".join(sorted(headers))
     lines = "".join(f"{name}:{headers[name]}\n" for name in sorted(headers))
-    request = "\n".join([method, path, "", lines, names, headers["x-amz-content-sha256"]])
+    request = "\n".join([method, path, query, lines, names, headers["x-amz-content-sha256"]])
     scope = f"{headers['x-amz-date'][:8]}/us-east-1/s3/aws4_request"
     text = "\n".join(["AWS4-HMAC-SHA256", headers["x-amz-date"], scope,
                       hashlib.sha256(request.encode()).hexdigest()])
@@ -150,7 +153,7 @@ class Request(http.server.BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.first, self.last = map(int, self.headers.get("Range", "bytes=0-0")[6:].split("-"))
         self.server.requests.append((self.command, self.key, self.query))
-        status, body, headers = self.server.fault(self) or self.usual()
+        status, body, headers = self.server.fault(self) or self.check() or self.usual()
         body = body.encode() if isinstance(body, str) else body
         headers = {"Content-Length": len(body), **headers}
         self.close_connection = headers["Content-Length"] != len(body)
@@ -161,6 +164,23 @@ class Request(http.server.BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     do_PUT = do_POST = do_DELETE = do_GET
+
+    def check(self):
+        """Verifies whatever checksums and signature the request has."""
+        md5 = base64.b64encode(hashlib.md5(self.body).digest()).decode()
+        if self.headers.get("Content-MD5", md5) != md5:
+            return refusal(400, "BadDigest")
+        given = self.headers["Authorization"]
+        if not given:
+            return None
+        if self.headers["x-amz-content-sha256"] not in (
+                "UNSIGNED-PAYLOAD", hashlib.sha256(self.body).hexdigest()):
+            return refusal(400, "XAmzContentSHA256Mismatch")
+        names = given.split("SignedHeaders=")[1].split(",")[0].split(";")
+        path = urllib.parse.quote(urllib.parse.unquote(self.path.partition("?")[0]))
+        wanted = signature(self.command, path, {name: self.headers[name] for name in names},
+                           self.query.items())
+        return None if given == wanted else refusal(403, "SignatureDoesNotMatch")
 
     def usual(self):
         if self.command != "GET":

@@ -1,84 +1,111 @@
 #include "objects/account.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#define MAX_LINE_BYTES 16384
-
-static const char *variable(const char *name, const char *otherwise)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : otherwise;
-}
-
-static char *trim(char *text)
-{
-    size_t length = strlen(text);
-    while (length > 0 && strchr(" \t\r\n", text[length - 1]))
-        text[--length] = '\0';
-    return text + strspn(text, " \t");
-}
+#include "objects/config_file.h"
 
 typedef struct {
-    const char *name;
-    bool is_found;
     tc_account account;
+    const char *services;    /* the name of a [services] section */
+    const char *s3_endpoint; /* which comes before the endpoint for all services */
+    bool assumes_role;
     tc_arena *arena;
 } profile;
 
-static tc_status take_setting(profile *self, const char *name, const char *value, tc_error *err)
+static tc_status keep(profile *self, const char *value, const char **out, tc_error *err)
 {
+    *out = tc_arena_string(self->arena, value, strlen(value), err);
+    return *out ? TC_OK : TC_ERR_MEMORY;
+}
+
+/* Many stores tell their users to put the endpoint in a group "s3" or "s3api" of the profile. */
+static tc_status take_setting(void *argument, const char *group, const char *name,
+                              const char *value, tc_error *err)
+{
+    static const char *const unsupported[] = {"role_arn", "sso_session", "sso_start_url",
+                                              "credential_process", "login_session"};
+    profile *self = argument;
     tc_account *account = &self->account;
+    if (*group && strcasecmp(group, "s3") != 0 && strcasecmp(group, "s3api") != 0)
+        return TC_OK;
     const struct {
         const char *name, **value;
-    } settings[] = {
-        {"aws_access_key_id", &account->key_id}, {"aws_secret_access_key", &account->secret},
-        {"aws_session_token", &account->token},  {"region", &account->region},
-        {"endpoint_url", &account->endpoint},    {"ca_bundle", &account->certificates}};
+    } settings[] = {{"aws_access_key_id", &account->key_id},
+                    {"aws_secret_access_key", &account->secret},
+                    {"aws_session_token", &account->token},
+                    {"region", &account->region},
+                    {"endpoint_url", *group ? &self->s3_endpoint : &account->endpoint},
+                    {"ca_bundle", &account->certificates},
+                    {"services", &self->services}};
     for (size_t i = 0; i < TC_COUNT(settings); i++)
-        if (*value && strcmp(name, settings[i].name) == 0 &&
-            !(*settings[i].value = tc_arena_string(self->arena, value, strlen(value), err)))
-            return TC_ERR_MEMORY;
+        if (strcasecmp(name, settings[i].name) == 0)
+            return keep(self, value, settings[i].value, err);
+    for (size_t i = 0; i < TC_COUNT(unsupported); i++)
+        if (strcasecmp(name, unsupported[i]) == 0)
+            account->unsupported = unsupported[i];
+    self->assumes_role |= strcasecmp(name, "role_arn") == 0;
     return TC_OK;
 }
 
-static tc_status read_settings(profile *self, FILE *file, tc_error *err)
+static tc_status take_service(void *argument, const char *group, const char *name,
+                              const char *value, tc_error *err)
 {
-    char buffer[MAX_LINE_BYTES];
-    bool is_ours = false;
-    while (fgets(buffer, sizeof buffer, file)) {
-        char *line = trim(buffer), *equals = strchr(line, '=');
-        if (line[0] == '[') {
-            line[strcspn(line, "]")] = '\0';
-            line = trim(line + 1);
-            is_ours = !strcmp(strncmp(line, "profile ", 8) ? line : trim(line + 8), self->name);
-            self->is_found |= is_ours;
-        } else if (is_ours && equals) {
-            *equals = '\0';
-            TC_TRY(take_setting(self, trim(line), trim(equals + 1), err));
-        }
-    }
-    return TC_OK;
-}
-
-static tc_status read_file(profile *self, const char *path_variable, const char *name,
-                           tc_error *err)
-{
-    char usual[PATH_MAX];
-    snprintf(usual, sizeof usual, "%s/.aws/%s", variable("HOME", ""), name);
-    const char *given = variable(path_variable, NULL);
-    FILE *file = fopen(given ? given : usual, "re");
-    /* A service often has a home that it may not enter. */
-    if (!file && (errno == ENOENT || (!given && (errno == EACCES || errno == ENOTDIR))))
+    profile *self = argument;
+    if (strcasecmp(name, "endpoint_url") != 0)
         return TC_OK;
-    if (!file)
-        return tc_fail_errno(err, "cannot read the AWS %s file", name);
-    const tc_status status = read_settings(self, file, err);
-    fclose(file);
-    return status;
+    if (*group)
+        return strcasecmp(group, "s3") == 0 ? keep(self, value, &self->s3_endpoint, err) : TC_OK;
+    tc_error_set(err, TC_ERR_IO,
+                 "an endpoint_url in the [services] section of the AWS config file has no service");
+    tc_error_hint(err, "indent it under a line \"s3 =\"");
+    return TC_ERR_IO;
+}
+
+/* A section that is named and missing is an error: without it, requests would go to Amazon. */
+static tc_status read_profile(profile *self, tc_error *err)
+{
+    const char *name =
+        tc_aws_variable("AWS_PROFILE", tc_aws_variable("AWS_DEFAULT_PROFILE", "default"));
+    tc_aws_section section = {"profile", name, take_setting, self, false};
+    TC_TRY(tc_aws_read_section(TC_AWS_CONFIG, &section, err));
+    TC_TRY(tc_aws_read_section(TC_AWS_CREDENTIALS, &section, err));
+    if (!section.is_found && strcmp(name, "default") != 0)
+        return tc_fail(err, TC_ERR_DENIED, "%s names no profile of the AWS files",
+                       tc_aws_variable("AWS_PROFILE", NULL) ? "AWS_PROFILE"
+                                                            : "AWS_DEFAULT_PROFILE");
+    if (self->services) {
+        section = (tc_aws_section){"services", self->services, take_service, self, false};
+        TC_TRY(tc_aws_read_section(TC_AWS_CONFIG, &section, err));
+        if (!section.is_found)
+            return tc_fail(err, TC_ERR_IO,
+                           "the profile names a [services] section that the AWS config file lacks");
+    }
+    if (self->s3_endpoint)
+        self->account.endpoint = self->s3_endpoint;
+    return TC_OK;
+}
+
+static void choose_credentials(const profile *chosen, tc_account *out)
+{
+    static const char *const unsupported[] = {"AWS_WEB_IDENTITY_TOKEN_FILE",
+                                              "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+                                              "AWS_CONTAINER_CREDENTIALS_FULL_URI"};
+    const char *key_id = tc_aws_variable("AWS_ACCESS_KEY_ID", NULL);
+    const char *secret = tc_aws_variable("AWS_SECRET_ACCESS_KEY", NULL);
+    if (key_id || secret) {
+        /* The three belong together, so they never come from two places. */
+        out->key_id = key_id;
+        out->secret = secret;
+        out->token = tc_aws_variable("AWS_SESSION_TOKEN", NULL);
+        out->unsupported = NULL;
+    } else if (out->key_id) {
+        out->unsupported = chosen->assumes_role ? "role_arn" : NULL;
+    } else {
+        for (size_t i = 0; !out->unsupported && i < TC_COUNT(unsupported); i++)
+            if (tc_aws_variable(unsupported[i], NULL))
+                out->unsupported = unsupported[i];
+    }
 }
 
 static bool is_one_word(const char *text)
@@ -86,9 +113,15 @@ static bool is_one_word(const char *text)
     return !text || !strpbrk(text, " \t\r\n");
 }
 
+static bool is_endpoint(const char *text)
+{
+    if (strncmp(text, "http://", 7) != 0 && strncmp(text, "https://", 8) != 0)
+        return false;
+    return strcspn(strstr(text, "://") + 3, "/") > 0 && !strpbrk(text, "?#@ \t\r\n");
+}
+
 static tc_status check(const tc_account *account, tc_error *err)
 {
-    const char *endpoint = account->endpoint;
     if (!account->key_id != !account->secret)
         return tc_fail(err, TC_ERR_DENIED,
                        "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY must be set together");
@@ -97,30 +130,22 @@ static tc_status check(const tc_account *account, tc_error *err)
                        "AWS_ACCESS_KEY_ID or AWS_SESSION_TOKEN holds a blank or a line break");
     if (account->region[strspn(account->region, "abcdefghijklmnopqrstuvwxyz0123456789-_")])
         return tc_fail(err, TC_ERR_IO, "AWS_REGION must be a name such as eu-west-1");
-    if (endpoint && (strpbrk(endpoint, "?#@ \t\r\n") || (strncmp(endpoint, "http://", 7) != 0 &&
-                                                         strncmp(endpoint, "https://", 8) != 0)))
+    if (account->endpoint && !is_endpoint(account->endpoint))
         return tc_fail(err, TC_ERR_IO,
-                       "AWS_ENDPOINT_URL must be https://HOST or http://HOST, perhaps with a port");
+                       "endpoint_url or AWS_ENDPOINT_URL must be https://HOST or http://HOST, "
+                       "perhaps with a port");
     return TC_OK;
 }
 
 tc_status tc_account_load(tc_arena *arena, tc_account *out, tc_error *err)
 {
-    profile chosen = {
-        .name = variable("AWS_PROFILE", "default"), .account.region = "us-east-1", .arena = arena};
-    TC_TRY(read_file(&chosen, "AWS_CONFIG_FILE", "config", err));
-    TC_TRY(read_file(&chosen, "AWS_SHARED_CREDENTIALS_FILE", "credentials", err));
-    if (!chosen.is_found && strcmp(chosen.name, "default") != 0)
-        return tc_fail(err, TC_ERR_DENIED, "AWS_PROFILE names no profile of the AWS files");
+    profile chosen = {.account.region = "us-east-1", .arena = arena};
+    TC_TRY(read_profile(&chosen, err));
     *out = chosen.account;
-    /* The three belong together, so they never come from two places. */
-    if (variable("AWS_ACCESS_KEY_ID", NULL) || variable("AWS_SECRET_ACCESS_KEY", NULL)) {
-        out->key_id = variable("AWS_ACCESS_KEY_ID", NULL);
-        out->secret = variable("AWS_SECRET_ACCESS_KEY", NULL);
-        out->token = variable("AWS_SESSION_TOKEN", NULL);
-    }
-    out->region = variable("AWS_REGION", variable("AWS_DEFAULT_REGION", out->region));
-    out->endpoint = variable("AWS_ENDPOINT_URL_S3", variable("AWS_ENDPOINT_URL", out->endpoint));
-    out->certificates = variable("AWS_CA_BUNDLE", out->certificates);
+    choose_credentials(&chosen, out);
+    out->region = tc_aws_variable("AWS_REGION", tc_aws_variable("AWS_DEFAULT_REGION", out->region));
+    out->endpoint =
+        tc_aws_variable("AWS_ENDPOINT_URL_S3", tc_aws_variable("AWS_ENDPOINT_URL", out->endpoint));
+    out->certificates = tc_aws_variable("AWS_CA_BUNDLE", out->certificates);
     return check(out, err);
 }

@@ -7,6 +7,9 @@
 typedef struct {
     const char *key_id, *secret, *token;
     const char *region, *endpoint, *certificates;
+    /* The setting or variable that asks for credentials which Tercet cannot get, such as a role's.
+     * Requests go without them, which is enough for a public bucket. Messages may show it. */
+    const char *unsupported;
 } tc_account;
 
 /* Reads the files anew, so that a running worker follows keys that are rotated. */

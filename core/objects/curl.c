@@ -1,8 +1,8 @@
 #include "objects/curl.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
-#include <string.h>
+
+#include "objects/module.h"
 
 #define MAX_IDLE_HANDLES 64
 
@@ -19,26 +19,17 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool load(void)
 {
-    const struct {
-        const char *name;
-        void *pointer;
-    } functions[] = {{"curl_global_init", &library.start},
-                     {"curl_easy_init", &library.create},
-                     {"curl_easy_reset", &library.reset},
-                     {"curl_easy_cleanup", &library.destroy},
-                     {"curl_easy_setopt", &library.calls.set},
-                     {"curl_easy_perform", &library.calls.perform},
-                     {"curl_easy_strerror", &library.calls.explain},
-                     {"curl_slist_append", &library.calls.append},
-                     {"curl_slist_free_all", &library.calls.free_list}};
-    void *module = dlopen("libcurl.so.4", RTLD_LAZY);
-    for (size_t i = 0; module && i < TC_COUNT(functions); i++) {
-        void *address = dlsym(module, functions[i].name);
-        if (!address)
-            return false;
-        memcpy(functions[i].pointer, &address, sizeof address);
-    }
-    return module && library.start(CURL_GLOBAL_DEFAULT) == CURLE_OK;
+    const tc_module_function functions[] = {{"curl_global_init", &library.start},
+                                            {"curl_easy_init", &library.create},
+                                            {"curl_easy_reset", &library.reset},
+                                            {"curl_easy_cleanup", &library.destroy},
+                                            {"curl_easy_setopt", &library.calls.set},
+                                            {"curl_easy_perform", &library.calls.perform},
+                                            {"curl_easy_strerror", &library.calls.explain},
+                                            {"curl_slist_append", &library.calls.append},
+                                            {"curl_slist_free_all", &library.calls.free_list}};
+    return tc_module_load("libcurl.so.4", functions, TC_COUNT(functions)) &&
+           library.start(CURL_GLOBAL_DEFAULT) == CURLE_OK;
 }
 
 tc_status tc_curl_take(tc_curl *out, tc_error *err)

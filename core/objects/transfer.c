@@ -5,13 +5,15 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "objects/curl.h"
+#include "objects/digest.h"
+#include "objects/signature.h"
 
 #define CONNECT_SECONDS 10L
 #define SILENT_SECONDS 30L
 #define RECEIVE_BUFFER_BYTES (256L * 1024)
 #define MAX_ANSWER_BYTES ((size_t)16 << 20)
-#define HASH_OF_NOTHING "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
 
 typedef struct {
     const tc_context *context;
@@ -21,6 +23,7 @@ typedef struct {
     tc_curl curl;
     CURLcode result; /* the first failure */
     struct curl_slist *headers;
+    tc_object_address address;
     tc_text scratch;
     size_t sent;
     tc_error failure; /* of a callback */
@@ -104,54 +107,50 @@ static const char *composed(transfer *self)
     return self->scratch.failed ? "" : self->scratch.data;
 }
 
-static void add_header(transfer *self, const char *name, const char *value)
-{
-    tc_text_printf(&self->scratch, "%s: %s", name, value);
-    struct curl_slist *longer = self->curl.append(self->headers, composed(self));
-    if (longer)
-        self->headers = longer;
-    else
-        self->result = CURLE_OUT_OF_MEMORY;
-}
-
 static void set_address(transfer *self)
 {
-    const tc_request *request = self->request;
-    const char *bucket = request->name->bucket, *endpoint = self->account->endpoint;
-    const char *region = self->account->region;
-    tc_text *url = &self->scratch;
-    /* Amazon's certificates cover only a bucket that is one label of a host name. */
-    const bool is_in_host =
-        !endpoint && !bucket[strspn(bucket, "abcdefghijklmnopqrstuvwxyz0123456789-")];
-    if (endpoint)
-        tc_text_printf(url, "%s%s%s", endpoint, strrchr(endpoint, '\0')[-1] == '/' ? "" : "/",
-                       bucket);
-    else if (is_in_host)
-        tc_text_printf(url, "https://%s.s3.%s.amazonaws.com", bucket, region);
-    else
-        tc_text_printf(url, "https://s3.%s.amazonaws.com/%s", region, bucket);
-    if (is_in_host || !request->is_for_bucket)
-        tc_text_add(url, "/");
-    if (!request->is_for_bucket)
-        tc_url_escape(url, request->name->key, strlen(request->name->key), true);
-    if (request->query)
-        tc_text_printf(url, "?%s", request->query);
+    const tc_object_address *address = &self->address;
+    tc_text_printf(&self->scratch, "%s://%s%s", address->scheme, address->host.data,
+                   address->path.data);
+    if (self->request->query)
+        tc_text_printf(&self->scratch, "?%s", self->request->query);
     SET(self, CURLOPT_URL, composed(self));
     if (self->account->certificates)
         SET(self, CURLOPT_CAINFO, self->account->certificates);
 }
 
-static void set_signature(transfer *self)
+/* The store refuses an upload that does not match its Content-MD5. Unlike the newer checksums,
+ * every store knows that one. */
+static tc_status make_headers(transfer *self, tc_error *err)
 {
-    const tc_account *account = self->account;
-    const bool has_body = self->request->from || self->request->text;
-    tc_text_printf(&self->scratch, "aws:amz:%s:s3", account->region);
-    SET(self, CURLOPT_AWS_SIGV4, composed(self));
-    SET(self, CURLOPT_USERNAME, account->key_id);
-    SET(self, CURLOPT_PASSWORD, account->secret);
-    add_header(self, "x-amz-content-sha256", has_body ? "UNSIGNED-PAYLOAD" : HASH_OF_NOTHING);
-    if (account->token)
-        add_header(self, "x-amz-security-token", account->token);
+    static const char *const methods[] = {[TC_HTTP_GET] = "GET",
+                                          [TC_HTTP_PUT] = "PUT",
+                                          [TC_HTTP_POST] = "POST",
+                                          [TC_HTTP_DELETE] = "DELETE"};
+    const tc_request *request = self->request;
+    tc_signed_request facts = {methods[request->method], &self->address, .query = request->query};
+    tc_content_md5 md5;
+    if (request->from) {
+        TC_TRY(tc_content_md5_of(self->context, request->from, request->offset, request->length,
+                                 &md5, err));
+        facts.content_md5 = md5.base64;
+    } else {
+        facts.body = request->text ? request->text : "";
+    }
+    /* When an upload begins, this becomes the type of the object. */
+    if (request->method == TC_HTTP_POST)
+        facts.content_type = request->text ? "application/xml" : "application/octet-stream";
+    facts.time = tc_clock_wall();
+    tc_text *lines = &self->scratch;
+    TC_TRY(tc_sign_request(self->account, &facts, lines, err));
+    for (size_t at = 0; at < lines->length; at += strlen(lines->data + at) + 1) {
+        struct curl_slist *longer = self->curl.append(self->headers, lines->data + at);
+        if (!longer)
+            return tc_fail(err, TC_ERR_MEMORY, "out of memory");
+        self->headers = longer;
+    }
+    tc_text_clear(lines);
+    return TC_OK;
 }
 
 static void set_method(transfer *self)
@@ -168,9 +167,6 @@ static void set_method(transfer *self)
         SET(self, CURLOPT_READDATA, self);
     } else if (request->method == TC_HTTP_POST) {
         SET(self, CURLOPT_POSTFIELDS, request->text ? request->text : "");
-        /* When an upload begins, this becomes the type of the object. */
-        add_header(self, "Content-Type",
-                   request->text ? "application/xml" : "application/octet-stream");
     } else if (request->method == TC_HTTP_DELETE) {
         SET(self, CURLOPT_CUSTOMREQUEST, "DELETE");
     }
@@ -197,9 +193,10 @@ static void set_conduct(transfer *self)
 
 static tc_status perform(transfer *self, bool *may_pass, tc_error *err)
 {
+    TC_TRY(tc_object_address_make(self->context->memory, self->account, self->request,
+                                  &self->address, err));
+    TC_TRY(make_headers(self, err));
     set_address(self);
-    if (self->account->key_id)
-        set_signature(self);
     set_method(self);
     set_conduct(self);
     TC_TRY(tc_text_check(&self->scratch, err));
@@ -235,6 +232,7 @@ tc_status tc_transfer(const tc_context *context, const tc_account *account,
     const tc_status status = perform(&self, may_pass, err);
     tc_curl_give_back(&self.curl);
     self.curl.free_list(self.headers);
+    tc_object_address_release(&self.address);
     tc_text_release(&self.scratch);
     return status;
 }

@@ -59,6 +59,73 @@ class ObjectFaults(ClusterTest):
             self.assertNotIn(s3_support.KEY_ID, error)
             self.assertEqual(len(self.store.requests), count)
 
+    def test_a_store_that_asks_to_slow_down_gets_more_tries(self):
+        """tests/unit/objects_test.c adds up all the pauses."""
+        answers = [refusal(503, "SlowDown")] * 6
+        self.store.fault = lambda _: answers and answers.pop()
+        self.assert_sum()
+        self.assertEqual(answers, [])
+
+    def test_refusals_name_their_cause(self):
+        elsewhere = {"Location": f"{self.store.env['AWS_ENDPOINT_URL']}/lake/b.csv"}
+        for answer, message in [
+            (refusal(307, "TemporaryRedirect", **elsewhere), "redirects to another address"),
+            ((301, "", elsewhere), "(?s)redirects .*hint: set AWS_ENDPOINT_URL"),
+            (refusal(403, "InvalidObjectState"), "(?s)the object is archived .*hint: restore"),
+            (refusal(403, "RequestTimeTooSkewed"), "clock is far from the store's"),
+            ((400, "<Error><Code>AuthorizationHeaderMalformed</Code><Region>eu-west-1</Region>",
+              {}), "set AWS_REGION to eu-west-1"),
+            (refusal(501, "NotImplemented", **{"x-amz-bucket-region": "eu-west-1"}),
+             "answered HTTP 501"),
+        ]:
+            with self.subTest(message):
+                self.store.requests.clear()
+                self.store.fault = lambda _: answer
+                error = self.refuse("query", SUM)
+                self.assertRegex(error, message)
+                self.assertNotIn("access key", error)
+                self.assertEqual(len(self.store.requests), 1)
+
+    def test_credentials_that_cannot_be_had_are_named(self):
+        no_key = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "",
+                  "AWS_CONFIG_FILE": str(self.folder / "config")}
+        key = "aws_access_key_id = a\naws_secret_access_key = b\n"
+        cases = [(name, f"{name} = x", {})
+                 for name in ("role_arn", "sso_session", "sso_start_url", "credential_process")]
+        cases += [("role_arn", key + "role_arn = x", {}),
+                  ("AWS_WEB_IDENTITY_TOKEN_FILE", "", {"AWS_WEB_IDENTITY_TOKEN_FILE": "token"})]
+        self.store.fault = lambda _: refusal(403, "AccessDenied")
+        for name, profile, env in cases:
+            with self.subTest(name):
+                self.write("config", f"[default]\n{profile}\n")
+                self.assertIn(f"cannot get the credentials that {name} asks for",
+                              self.refuse("query", SUM, env={**no_key, **env}))
+        self.write("config", "[default]\nrole_arn = x\n")
+        self.store.fault = lambda _: None
+        self.assertEqual(self.query(SUM, env=no_key), self.query(SUM))
+
+    def test_the_endpoint_for_s3_comes_before_the_profile_s_own(self):
+        """Both are on loopback. tests/unit/objects_test.c has the files with only one."""
+        other = self.enterContext(s3_support.Mock())
+        right, wrong = (store.env["AWS_ENDPOINT_URL"] for store in (self.store, other))
+        config = self.write("config", f"[default]\nendpoint_url = {wrong}\nservices = own\n"
+                                      f"[services own]\ns3 =\n  endpoint_url = {right}\n")
+        self.query("COPY (SELECT 1 AS a) TO 's3://lake/out.csv'",
+                   env={"AWS_ENDPOINT_URL": "", "AWS_CONFIG_FILE": str(config)})
+        self.assertEqual((self.store.objects.get("out.csv"), other.requests), (b"a\n1\n", []))
+
+    def test_an_upload_that_is_damaged_on_its_way_is_sent_again(self):
+        wide, seen = self.write_wide(), set()
+
+        def damage_once(request):
+            if request.command == "PUT" and request.path not in seen:
+                seen.add(request.path)
+                request.body = b"?" + request.body[1:]
+        self.store.fault = damage_once
+        self.query(f"{EXPORT}; COPY (SELECT 1 AS a) TO 's3://lake/small.csv'")
+        self.assertEqual(self.store.objects["small.csv"], b"a\n1\n")
+        self.assertTrue(self.store.objects["out.csv"] == wide)
+
     def test_long_ranges_are_read_side_by_side(self):
         together, scans = threading.Barrier(2), itertools.count()
 
