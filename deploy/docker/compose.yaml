@@ -8,6 +8,15 @@ x-tercet: &tercet
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # For s3://. Each is passed on only if it is set where Compose runs.
+  environment:
+    - AWS_ACCESS_KEY_ID
+    - AWS_SECRET_ACCESS_KEY
+    - AWS_SESSION_TOKEN
+    - AWS_REGION
+    - AWS_DEFAULT_REGION
+    - AWS_ENDPOINT_URL
+    - AWS_ENDPOINT_URL_S3
 
 x-worker: &worker
   <<: *tercet
@@ -50,7 +59,3 @@ services:
       w2: {condition: service_healthy}
       w3: {condition: service_healthy}
     volumes: [*config, *data, /var/tmp, "./config/coordinator.key:/etc/tercet/coordinator.key:ro"]
-
-networks:
-  default:
-    internal: true
