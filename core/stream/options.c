@@ -65,7 +65,11 @@ static tc_status read_period(reader *self, option which, int64_t *out)
     const tc_syntax *node = self->values[which];
     tc_value value;
     TC_TRY(tc_bind_assigned(&self->binder, node, names[which], TC_TYPE(INTERVAL), &value));
-    const __int128_t micros = tc_interval_nanos(&value.as.interval) / 1000;
+    /* Twelve months of 30 days would drop a year's rows five days early. So a year is 365.25 days,
+     * as in PostgreSQL's extract(epoch). */
+    const int64_t years = value.as.interval.months / 12;
+    const __int128_t micros = tc_interval_nanos(&value.as.interval) / 1000 +
+                              (__int128_t)years * (TC_MICROS_PER_DAY * 21 / 4);
     if (micros < TC_MICROS_PER_SECOND || micros > TC_MICROS_PER_DAY * 366 * LONGEST_PERIOD_YEARS)
         return tc_refuse_status(&self->binder, node, "%s must be from 1 second to %d years",
                                 names[which], LONGEST_PERIOD_YEARS);
