@@ -32,7 +32,7 @@ static tc_status serve(const tc_options *options, const tc_http_settings *door, 
     tc_serving_prepare();
     if (tc_signals_received())
         return tc_fail(err, TC_ERR_CANCELLED, "interrupted");
-    TC_TRY(tc_server_open(&settings, &server, err));
+    TC_TRY(tc_serving_open(&settings, &server, err));
     const tc_status status = tc_http_open(server, door, &http, err);
     if (status == TC_OK) {
         tc_console_say("Open this address in a browser. Ctrl-C stops.");

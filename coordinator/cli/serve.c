@@ -53,7 +53,7 @@ static tc_status run(const tc_options *options, tc_error *err)
     tc_server *server;
     TC_TRY(check_options(options, err));
     tc_serving_prepare();
-    TC_TRY(tc_server_open(&settings, &server, err));
+    TC_TRY(tc_serving_open(&settings, &server, err));
     const tc_status status = serve(server, options, err);
     tc_server_close(server);
     return status;

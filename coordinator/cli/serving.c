@@ -1,7 +1,11 @@
 #include "coordinator/cli/serving.h"
 
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <time.h>
 
 #include "coordinator/cli/console.h"
 
@@ -48,6 +52,37 @@ void tc_serving_prepare(void)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+/* Lets the signals end the process if opening takes more than a second. */
+static void *watch_opening(void *opened)
+{
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec++;
+    if (sem_timedwait(opened, &until) == 0)
+        return NULL;
+    const sigset_t signals = stop_signals();
+    signal(SIGINT, SIG_DFL);
+    signal(SIGTERM, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+    while (sem_wait(opened) != 0 && errno == EINTR)
+        continue;
+    return NULL;
+}
+
+tc_status tc_serving_open(const tc_server_settings *settings, tc_server **out, tc_error *err)
+{
+    sem_t opened;
+    pthread_t watcher;
+    sem_init(&opened, 0, 0);
+    const bool is_watched = pthread_create(&watcher, NULL, watch_opening, &opened) == 0;
+    const tc_status status = tc_server_open(settings, out, err);
+    sem_post(&opened);
+    if (is_watched)
+        pthread_join(watcher, NULL);
+    sem_destroy(&opened);
+    return status;
 }
 
 void tc_serving_wait(void)

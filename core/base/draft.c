@@ -1,4 +1,5 @@
-/* Files that appear whole or not at all: written without a name, then renamed into place. */
+/* Files that appear whole or not at all: written without a name, then renamed into place. The
+ * file is synced before that and its folder after, so a published file survives a power cut. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -64,6 +65,21 @@ static bool copy_to(const tc_file *draft, const char *path)
     return close(fd) == 0 && is_whole;
 }
 
+static tc_status sync_folder(const tc_file *draft, const char *path, tc_error *err)
+{
+    tc_file folder = {draft->fs, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .name = path};
+    bool is_synced;
+    if (folder.fd >= 0) /* some network file systems cannot sync a folder, and say EINVAL */
+        is_synced = tc_file_sync(&folder, err) == TC_OK || errno == EINVAL;
+    else /* a folder that we may write but not read */
+        is_synced = errno == EACCES && syncfs(draft->fd) == 0;
+    const tc_status status =
+        is_synced ? TC_OK
+                  : tc_fail_errno(err, "wrote '%s', but cannot sync its folder", draft->name);
+    tc_file_close(&folder);
+    return status;
+}
+
 tc_status tc_file_publish(const tc_file *draft, tc_error *err)
 {
     if (draft->remote)
@@ -86,7 +102,7 @@ tc_status tc_file_publish(const tc_file *draft, tc_error *err)
     if (is_named && stat(place.path, &old) == 0)
         (void)chmod(beside, old.st_mode & 0777);
     if (is_named && rename(beside, place.path) == 0)
-        return TC_OK;
+        return sync_folder(draft, place.folder, err);
     tc_error_set_errno(err, "cannot write '%s'", draft->name);
     unlink(beside);
     return TC_ERR_IO;

@@ -132,8 +132,9 @@ tc_status tc_bind_information(tc_tables *tables, tc_binder *binder, const tc_syn
         return TC_ERR_MEMORY;
     tc_text names = {.memory = tables->context->memory};
     tc_builder rows;
-    tc_tables_list(tables, note_name, &names);
     tc_status status = tc_builder_init(&rows, names.memory, &schema, binder->err);
+    if (status == TC_OK)
+        status = tc_tables_list(tables, note_name, &names, binder->err);
     if (status == TC_OK)
         status = tc_text_check(&names, binder->err);
     for (size_t at = 0; status == TC_OK && at < names.length; at += strlen(names.data + at) + 1)

@@ -293,7 +293,7 @@ tc_status tc_attempt_claim_name(tc_attempt *run, bool *is_free, tc_error *err)
     const tc_syntax *name = run->statement->subject;
     name_search search = {name->text, tc_tables_find(run->tables, name->text) != NULL};
     const bool names_files = search.is_taken;
-    tc_store_list(&run->tables->store, note_name, &search);
+    TC_TRY(tc_store_list(&run->tables->store, note_name, &search, err));
     *is_free = !search.is_taken;
     if (*is_free || run->statement->is_conditional)
         return TC_OK;

@@ -119,5 +119,7 @@ void tc_session_list_names(const tc_session *session, void (*offer)(void *self, 
     }
     for (tc_type_id type = TC_TYPE_BOOLEAN; type < TC_TYPE_COUNT; type++)
         offer(self, tc_types[type].name);
-    tc_tables_list(&session->tables, offer, self);
+    /* Completion makes do with what can be read; a statement reports the rest. */
+    tc_error ignored;
+    (void)!tc_tables_list(&session->tables, offer, self, &ignored);
 }

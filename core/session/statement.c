@@ -158,7 +158,10 @@ static void list_name(void *listing, const char *name)
 static tc_status show_tables(tc_attempt *run, tc_error *err)
 {
     tc_listing listing = {run->context, .schema = &name_schema};
-    tc_tables_list(run->tables, list_name, &listing);
+    if (tc_tables_list(run->tables, list_name, &listing, err) != TC_OK) {
+        tc_text_release(&listing.cells);
+        return err->status;
+    }
     return tc_listing_finish(&listing, run->handler, run->handler_self, err);
 }
 

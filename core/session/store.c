@@ -81,13 +81,14 @@ tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
     return TC_OK;
 }
 
-static void list_stored(const tc_store *store, void (*offer)(void *to, const char *name), void *to)
+static tc_status list_stored(const tc_store *store, void (*offer)(void *to, const char *name),
+                             void *to, tc_error *err)
 {
     tc_snapshot *snapshot = store->snapshot;
-    tc_error ignored;
-    if (!snapshot && (!store->database || tc_snapshot_take(store->database, store->context,
-                                                           &snapshot, &ignored) != TC_OK))
-        return;
+    if (!snapshot && !store->database)
+        return TC_OK;
+    if (!snapshot)
+        TC_TRY(tc_snapshot_take(store->database, store->context, &snapshot, err));
     for (size_t i = 0; tc_snapshot_name(snapshot, i); i++)
         offer(to, tc_snapshot_name(snapshot, i));
     const tc_declaration *declared;
@@ -96,16 +97,17 @@ static void list_stored(const tc_store *store, void (*offer)(void *to, const cha
             offer(to, declared->name);
     if (snapshot != store->snapshot)
         tc_snapshot_release(snapshot);
+    return TC_OK;
 }
 
-void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to)
+tc_status tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to,
+                        tc_error *err)
 {
-    tc_error ignored;
-    list_stored(store, offer, to);
-    if (tc_hub_enter(store->hub, store->context, store->database, &ignored) != TC_OK)
-        return;
+    TC_TRY(list_stored(store, offer, to, err));
+    TC_TRY(tc_hub_enter(store->hub, store->context, store->database, err));
     tc_hub_list(store->hub, offer, to);
     tc_hub_leave_at_once(store->hub);
+    return TC_OK;
 }
 
 tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err)

@@ -42,8 +42,10 @@ TC_MUST_CHECK tc_status tc_store_find(tc_store *store, const char *name,
                                       const tc_stored_table **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
                                                 const tc_table **out, tc_error *err);
-/* Between statements it offers nothing if the catalog cannot be read. */
-void tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to);
+/* Also between statements. It may have offered some names when it fails. */
+TC_MUST_CHECK tc_status tc_store_list(const tc_store *store,
+                                      void (*offer)(void *to, const char *name), void *to,
+                                      tc_error *err);
 
 /* Caller owns *out. */
 TC_MUST_CHECK tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err);

@@ -113,15 +113,17 @@ tc_status tc_tables_set(tc_tables *tables, const char *name, tc_table *table, tc
     return status;
 }
 
-void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name), void *to)
+tc_status tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name),
+                         void *to, tc_error *err)
 {
     for (const tc_named_files *at = tables->names; at; at = at->next)
         offer(to, at->name);
-    tc_store_list(&tables->store, offer, to);
+    TC_TRY(tc_store_list(&tables->store, offer, to, err));
     const tc_engine *engine = tables->settings->engine;
     for (size_t i = 0; engine && i < engine->table_count; i++)
         if (!tc_tables_find(tables, engine->table_names[i]))
             offer(to, engine->table_names[i]);
+    return TC_OK;
 }
 
 static tc_status open_entry(tc_tables *tables, const char *shard_name, const tc_file_spec *spec,
@@ -201,9 +203,11 @@ static tc_status list_zone_maps(void *self, const char *name, const tc_table **o
     return stored ? tc_store_list_zone_maps(store, stored, out, err) : TC_OK;
 }
 
+/* Only for suggesting a name in an error, so some of them will do. */
 static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)
 {
-    tc_tables_list(self, offer, to);
+    tc_error ignored;
+    (void)!tc_tables_list(self, offer, to, &ignored);
 }
 
 static const tc_declaration *find_declared(const void *self, tc_declaration_kind kind,

@@ -41,4 +41,6 @@ TC_MUST_CHECK tc_status tc_tables_set(tc_tables *tables, const char *name, tc_ta
 void tc_tables_drop(tc_tables *tables, const char *name);
 void tc_tables_drop_all(tc_tables *tables);
 /* Stored tables and the workers' too. */
-void tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name), void *to);
+TC_MUST_CHECK tc_status tc_tables_list(const tc_tables *tables,
+                                       void (*offer)(void *to, const char *name), void *to,
+                                       tc_error *err);

@@ -7,6 +7,7 @@
 #include "data/calendar.h"
 
 #define PATIENCE_MICROS 50000
+#define CHECKPOINT_RETRY_NANOS (60 * TC_NANOS_PER_SECOND)
 
 tc_status tc_hub_open(const tc_context *context, const char *folder, const char *const *addresses,
                       size_t address_count, tc_hub **out, tc_error *err)
@@ -73,7 +74,8 @@ tc_status tc_hub_enter(tc_hub *hub, const tc_context *context, tc_database *data
 {
     const tc_log_reader reader = {hub->memory, tc_hub_reset, tc_hub_apply, hub};
     TC_TRY(wait_for_threads(hub, context, err));
-    tc_status status = tc_log_lock(&hub->log, err);
+    hub->entrant = context;
+    tc_status status = tc_log_lock(&hub->log, context, err);
     if (status == TC_OK) {
         status = tc_log_catch_up(&hub->log, hub->is_stale, reader, err);
         hub->is_stale = status != TC_OK;
@@ -93,17 +95,32 @@ void tc_hub_leave_at_once(tc_hub *hub)
     pthread_mutex_unlock(&hub->mutex);
 }
 
-/* The statement stands if the checkpoint fails, and the next one tries again. */
+static tc_status checkpoint_if_due(tc_hub *hub, tc_error *err)
+{
+    if (hub->is_stale || !tc_hub_is_writable(hub) ||
+        !(hub->has_shrunk || tc_log_wants_checkpoint(&hub->log)) ||
+        tc_clock_steady() < hub->next_checkpoint)
+        return TC_OK;
+    const tc_status status = tc_log_checkpoint(&hub->log, tc_hub_write_checkpoint, hub, err);
+    if (status == TC_OK)
+        hub->has_shrunk = false;
+    else
+        hub->next_checkpoint = tc_clock_steady() + CHECKPOINT_RETRY_NANOS;
+    return status;
+}
+
+/* The statement stands if the checkpoint fails. The notice comes after leaving, since a slow client
+ * may hold it up. */
 tc_status tc_hub_leave(tc_hub *hub, tc_status status, tc_error *err)
 {
-    tc_error ignored;
-    if (status == TC_OK && !hub->is_stale && tc_hub_is_writable(hub) &&
-        (hub->has_shrunk || tc_log_wants_checkpoint(&hub->log))) {
-        hub->has_shrunk = false;
-        (void)!tc_log_checkpoint(&hub->log, tc_hub_write_checkpoint, hub, &ignored);
-    }
+    const tc_context *context = hub->entrant;
+    tc_error failure;
+    const bool has_failed = status == TC_OK && checkpoint_if_due(hub, &failure) != TC_OK;
     const uint64_t position = hub->log.written;
     tc_hub_leave_at_once(hub);
+    if (has_failed)
+        tc_context_notice(context, "a checkpoint failed, so the log keeps growing: %s",
+                          failure.message);
     return status == TC_OK ? tc_log_sync(&hub->log, position, err) : status;
 }
 

@@ -24,6 +24,7 @@ struct tc_backlog {
 typedef struct tc_hub {
     tc_memory *memory;
     pthread_mutex_t mutex;
+    const tc_context *entrant; /* of the thread that is inside */
     tc_log log;
     tc_publisher *publisher; /* may be NULL */
     uint64_t version;        /* rises with each record; what that changes takes it as its own */
@@ -32,7 +33,8 @@ typedef struct tc_hub {
     tc_live_definition **definitions; /* if `is_ordered`, each after all that feed it */
     size_t count, capacity;
     bool is_ordered;
-    bool has_shrunk; /* a large view was dropped since the checkpoint */
+    bool has_shrunk;         /* a large view was dropped since the checkpoint */
+    int64_t next_checkpoint; /* after a failed one, the earliest time on tc_clock_steady */
 
     /* The small inserts that wait to be committed together, by commit.c. */
     struct {
@@ -57,7 +59,8 @@ TC_MUST_CHECK tc_status tc_hub_open(const tc_context *context, const char *folde
 void tc_hub_close(tc_hub *hub);
 
 /* Waits for all other threads and processes, and learns what they did. `database` is the caller's
- * handle on the same folder, and NULL while a temporary one has no table. */
+ * handle on the same folder, and NULL while a temporary one has no table. `context` must
+ * last until it leaves. */
 TC_MUST_CHECK tc_status tc_hub_enter(tc_hub *hub, const tc_context *context, tc_database *database,
                                      tc_error *err);
 /* Then waits until all that was done or seen inside is durable. Returns `status` unless that fails.

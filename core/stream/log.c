@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "store/format.h"
@@ -17,6 +18,8 @@
 /* Zeros are written ahead, so that a sync seldom has to record a new size. */
 #define ROOM_BYTES ((size_t)64 << 10)
 #define CHECKPOINT_AFTER_BYTES ((uint64_t)8 << 20)
+#define FIRST_LOCK_PAUSE_NANOS 50000L
+#define LONGEST_LOCK_PAUSE_NANOS 2000000L
 
 typedef struct {
     char magic[8];
@@ -64,12 +67,22 @@ void tc_log_close(tc_log *log)
     tc_file_close(&log->folder);
 }
 
-tc_status tc_log_lock(tc_log *log, tc_error *err)
+/* flock has no timeout, and a signal interrupts only one thread, so this polls. */
+tc_status tc_log_lock(tc_log *log, const tc_context *context, tc_error *err)
 {
-    if (!log->path[0] || flock(log->folder.fd, LOCK_EX) == 0)
-        return TC_OK;
-    return errno == EINTR ? tc_fail(err, TC_ERR_CANCELLED, "the query was cancelled")
-                          : tc_fail_errno(err, "cannot lock the folder of '%s'", log->path);
+    long pause = FIRST_LOCK_PAUSE_NANOS;
+    while (log->path[0] && flock(log->folder.fd, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK && errno != EINTR)
+            return tc_fail_errno(err, "cannot lock the folder of '%s'", log->path);
+        if (tc_context_check(context, err) != TC_OK) {
+            tc_error_hint(err, "it was waiting for another process, which holds the lock on the "
+                               "database's folder");
+            return TC_ERR_CANCELLED;
+        }
+        nanosleep(&(struct timespec){.tv_nsec = pause}, NULL);
+        pause = TC_MIN(2 * pause, LONGEST_LOCK_PAUSE_NANOS);
+    }
+    return TC_OK;
 }
 
 void tc_log_unlock(tc_log *log)
@@ -316,11 +329,21 @@ bool tc_log_wants_checkpoint(const tc_log *log)
     return log->file.fd >= 0 && log->end > 2 * log->checkpoint_end + CHECKPOINT_AFTER_BYTES;
 }
 
-/* Once the name has moved, the old file must take no more records. */
+static bool is_replaced(const tc_log *log)
+{
+    struct stat facts;
+    if (stat(log->path, &facts) != 0)
+        return errno != ENOENT;
+    return log->file.fd < 0 || facts.st_ino != log->inode;
+}
+
+/* Once the name has moved, the old file must take no more records. Nor must the new one, if the
+ * folder failed to sync: a power cut could bring the old one back. */
 static tc_status replace_file(tc_log *log, const tc_file *draft, tc_error *err)
 {
-    TC_TRY(tc_file_publish(draft, err));
-    tc_status status = tc_file_sync(&log->folder, err);
+    tc_status status = tc_file_publish(draft, err);
+    if (status != TC_OK && !is_replaced(log))
+        return status;
     if (status == TC_OK)
         status = reopen(log, err);
     pthread_mutex_lock(&log->mutex);

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <pthread.h>
 
-#include "base/file.h"
+#include "base/context.h"
 #include "base/text.h"
 
 #define TC_MAX_LOG_RECORD_BYTES ((size_t)1 << 30)
@@ -32,8 +32,8 @@ TC_MUST_CHECK tc_status tc_log_open(tc_log *log, const tc_fs *fs, const char *fo
                                     tc_error *err);
 void tc_log_close(tc_log *log);
 
-/* Between processes only. */
-TC_MUST_CHECK tc_status tc_log_lock(tc_log *log, tc_error *err);
+/* Between processes only. An interrupt or the deadline ends the wait. */
+TC_MUST_CHECK tc_status tc_log_lock(tc_log *log, const tc_context *context, tc_error *err);
 void tc_log_unlock(tc_log *log);
 
 typedef struct {
