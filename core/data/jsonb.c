@@ -101,6 +101,116 @@ static bool spells(const tc_string *string, const char *wanted, size_t length)
     return text.at == text.end;
 }
 
+static int compare_sizes(size_t a, size_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int compare_strings(const tc_string *left, const tc_string *right)
+{
+    characters a = characters_of(left), b = characters_of(right);
+    while (a.at < a.end && b.at < b.end) {
+        const uint8_t x = (uint8_t)take_character(&a), y = (uint8_t)take_character(&b);
+        if (x != y)
+            return x - y;
+    }
+    return (a.at < a.end) - (b.at < b.end);
+}
+
+/* A number's digits, and how many of them stand before its point. */
+typedef struct {
+    const char *at, *end;
+    size_t whole;
+    bool is_negative;
+} numeral;
+
+static numeral numeral_of(const tc_string *number)
+{
+    const char *bytes = tc_string_bytes(number), *end = bytes + tc_string_length(number);
+    const bool is_negative = *bytes == '-';
+    const char *at = bytes + is_negative, *point = memchr(at, '.', (size_t)(end - at));
+    return (numeral){at, end, (size_t)((point ? point : end) - at), is_negative};
+}
+
+/* Zeros follow the last digit. */
+static int take_digit(numeral *number)
+{
+    number->at += number->at < number->end && *number->at == '.';
+    return number->at < number->end ? *number->at++ & 15 : 0;
+}
+
+static int compare_numbers(const tc_string *left, const tc_string *right)
+{
+    numeral a = numeral_of(left), b = numeral_of(right);
+    if (a.is_negative != b.is_negative)
+        return b.is_negative - a.is_negative;
+    int order = compare_sizes(a.whole, b.whole);
+    while (order == 0 && (a.at < a.end || b.at < b.end))
+        order = take_digit(&a) - take_digit(&b);
+    return a.is_negative ? -order : order;
+}
+
+static const uint8_t kind_places[] = {
+    [TC_JSON_NULL] = 0,    [TC_JSON_STRING] = 1, [TC_JSON_NUMBER] = 2,
+    [TC_JSON_BOOLEAN] = 3, [TC_JSON_ARRAY] = 4,  [TC_JSON_OBJECT] = 5};
+
+/* `depth` bounds the recursion whatever the bytes are. */
+static int compare_values(const tc_string *a, const tc_string *b, unsigned depth)
+{
+    const tc_json_kind kind = tc_jsonb_kind(a);
+    int order = kind_places[kind] - kind_places[tc_jsonb_kind(b)];
+    if (order != 0 || depth > TC_MAX_JSON_DEPTH || tc_string_equal(a, b))
+        return order;
+    if (kind == TC_JSON_STRING)
+        return compare_strings(a, b);
+    if (kind == TC_JSON_NUMBER)
+        return compare_numbers(a, b);
+    if (kind == TC_JSON_BOOLEAN)
+        return *tc_string_bytes(a) - *tc_string_bytes(b);
+    order = compare_sizes(tc_jsonb_count(a), tc_jsonb_count(b));
+    tc_jsonb_walk left = tc_jsonb_open(a), right = tc_jsonb_open(b);
+    tc_string keys[2], values[2];
+    while (order == 0 && tc_jsonb_next(&left, &keys[0], &values[0]) &&
+           tc_jsonb_next(&right, &keys[1], &values[1]))
+        if ((order = compare_strings(&keys[0], &keys[1])) == 0)
+            order = compare_values(&values[0], &values[1], depth + 1);
+    return order;
+}
+
+int tc_compare_jsonb(const void *a, const void *b)
+{
+    const int order = compare_values(a, b, 0);
+    return order != 0 ? order : tc_types[TC_TYPE_STRING].compare(a, b);
+}
+
+/* 56 bits: a string's first bytes, or a number's sign, size and first digits. */
+static uint64_t rank_within_kind(const tc_string *cell, tc_json_kind kind)
+{
+    const uint64_t zero = UINT64_C(1) << 55;
+    uint64_t rank = 0;
+    if (kind == TC_JSON_STRING) {
+        characters text = characters_of(cell);
+        for (int i = 0; i < 7; i++)
+            rank = rank << 8 | (text.at < text.end ? (uint8_t)take_character(&text) : 0);
+    } else if (kind == TC_JSON_NUMBER) {
+        numeral number = numeral_of(cell);
+        rank = number.whole & 0x7ff;
+        for (int i = 0; i < 11; i++)
+            rank = rank << 4 | (uint64_t)take_digit(&number);
+        rank = number.is_negative ? zero - rank : zero + rank;
+    }
+    return rank;
+}
+
+void tc_rank_jsonb(const void *values, size_t count, uint64_t *ranks)
+{
+    const tc_string *cells = values;
+    for (size_t i = 0; i < count; i++) {
+        const tc_json_kind kind = tc_jsonb_kind(&cells[i]);
+        ranks[i] = (uint64_t)kind_places[kind] << 56 | rank_within_kind(&cells[i], kind);
+    }
+}
+
 bool tc_jsonb_member(const tc_string *cell, const char *key, size_t length, tc_string *out)
 {
     tc_jsonb_walk walk = tc_jsonb_open(cell);

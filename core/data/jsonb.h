@@ -10,6 +10,8 @@
 #pragma once
 #include "data/type.h"
 
+#define TC_MAX_JSON_DEPTH 2048
+
 typedef enum {
     TC_JSON_NULL,
     TC_JSON_BOOLEAN,
@@ -51,3 +53,8 @@ TC_MUST_CHECK tc_status tc_jsonb_convert(const tc_string *cell, tc_type type, co
 /* For the table of types. Reading is also how JSONB is built: write any JSON, then read it. */
 tc_status tc_jsonb_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
                         tc_arena *arena, tc_string *out, tc_error *err);
+/* PostgreSQL's order: null, strings, numbers, booleans, arrays, objects. Arrays and objects go by
+ * their number of parts, and then by the first that differ. The text orders what is left, such as
+ * 1.0 and 1.00, so only equal bytes are equal. */
+int tc_compare_jsonb(const void *a, const void *b);
+void tc_rank_jsonb(const void *values, size_t count, uint64_t *ranks);

@@ -21,7 +21,9 @@ json_t *tc_feature_flatten(json_t *feature)
     json_t *row = json_object(), *id = json_object_get(feature, "id");
     json_t *properties = json_object_get(feature, "properties"), *value;
     const char *key;
-    bool failed = id && !json_object_get(properties, "id") && json_object_set(row, "id", id);
+    const json_t *other_id = json_object_get(properties, "id");
+    bool failed =
+        id && !json_equal(id, other_id) && json_object_set(row, other_id ? "feature.id" : "id", id);
     json_object_foreach(properties, key, value)
     {
         const bool clashes = strcasecmp(key, TC_GEOMETRY_COLUMN) == 0;

@@ -166,6 +166,8 @@ static const tc_keyword keywords[] = {
     LATER("FETCH", "FETCH"),
     LATER("FULL", "FULL JOIN"),
     LATER("INTERSECT", "INTERSECT"),
+    LATER("ISNULL", "ISNULL for IS NULL"),
+    LATER("NOTNULL", "NOTNULL for IS NOT NULL"),
     LATER("OVER", "a window function (OVER)"),
     LATER("RIGHT", "RIGHT JOIN"),
     LATER("UPDATE", "UPDATE"),

@@ -60,9 +60,24 @@ static tc_status check_column(inspection *look, uint32_t column, size_t page, si
     return TC_OK;
 }
 
+/* Version 0.1.0 sorted JSONB by its text, and a segment does not say who wrote it. Readers need
+ * only that equal keys lie together, so the order is checked up to the first such key. */
+static tc_ordering checked_order(const inspection *look)
+{
+    const tc_field *fields = look->reader.table->table.schema.fields;
+    const tc_ordering order = tc_segment_order(look->segment);
+    size_t count = 0;
+    for (; count < order.count; count++) {
+        const tc_type type = fields[order.keys[count].column].type;
+        if (type.id == TC_TYPE_JSONB || type.element == TC_TYPE_JSONB)
+            break;
+    }
+    return (tc_ordering){count, order.keys};
+}
+
 static tc_status check_page(inspection *look, size_t page, tc_error *err)
 {
-    const tc_ordering order = tc_segment_order(look->segment);
+    const tc_ordering order = checked_order(look);
     const size_t count =
         TC_MIN(TC_PAGE_ROWS, tc_segment_entry_of(look->segment)->rows - page * TC_PAGE_ROWS);
     tc_builder *rows = &look->pages[page % 2];

@@ -226,6 +226,11 @@ class GeoJSON(support.TercetTest):
                 self.assertEqual(self.query('SELECT id, name, n, "properties.geometry", geometry, '
                                             f"ST_XMax(geometry) FROM '{name}'"), expected)
 
+    def test_an_id_is_kept_beside_a_property_of_that_name(self):
+        self.write("a.geojson", json.dumps({**self.FEATURES[1], "id": 7, "properties": {"id": 8}}))
+        self.assertEqual(self.query("SELECT * FROM 'a.geojson'"),
+                         [["feature.id", "id", "geometry"], ["7", "8", ""]])
+
     def test_collection_longer_than_a_row_on_workers(self):
         self.write("many.geojson",
                    json.dumps({**self.COLLECTION, "features": self.FEATURES * 6000}))

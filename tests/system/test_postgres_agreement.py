@@ -30,3 +30,22 @@ class Agreement(support.TercetTest):
             f"SELECT 1 AS a, 1 AS b FROM generate_series(1, 2) GROUP BY {sets}"
             for sets in ("ROLLUP (a)", "ROLLUP (a, b)")
         ])
+
+    def test_the_order_of_jsonb(self):
+        texts = ['null', 'true', 'false', '9', '10', '-9', '-10', '0', '-0.5', '0.25', '9.99',
+                 '1e30', '123456789012.5', '123456789012.25', '""', '"a"', '"a b"', '"a\\n"', '"é"',
+                 '"10"', '[9]', '[10]', '[1, 1]', '[[]]', '[null]', '{}', '{"b": 9}', '{"b": 10}',
+                 '{"aa": 1}', '{"b": 1, "aa": 1}', '{"c": 1, "aa": 0}']
+        rows = ", ".join(f"('{text}'::jsonb)" for text in texts)
+        self.check([
+            f"SELECT array_agg(j ORDER BY j) FROM (VALUES {rows}) t (j)",
+            f"WITH t (j) AS (VALUES {rows}) "
+            "SELECT a.j, count(*) FROM t a JOIN t b ON a.j > b.j GROUP BY a.j",
+        ])
+
+
+class NothingIsPassedOver(support.TercetTest):
+    def test_isnull_is_no_alias(self):
+        for word in ("ISNULL", "NOTNULL"):
+            self.assertIn(word, self.refuse("query", f"SELECT 1 {word}"))
+            self.assertEqual(self.query(f"SELECT {word} FROM (SELECT 1 AS {word})")[1], ["1"])

@@ -57,6 +57,16 @@ def read_json(text):
     return json.loads(text, parse_float=Decimal)
 
 
+def jsonb_order(value):
+    if isinstance(value, dict):
+        return 5, len(value), [(key.encode(), jsonb_order(part)) for key, part in value.items()]
+    if isinstance(value, list):
+        return 4, len(value), list(map(jsonb_order, value))
+    if isinstance(value, str):
+        return 1, value.encode()
+    return (0,) if value is None else (3 if isinstance(value, bool) else 2, value)
+
+
 def unsigned(rng, bits):
     return rng.choice((0, 2 ** bits - 1, 2 ** (bits - 1), rng.getrandbits(bits),
                        rng.getrandbits(bits) & rng.getrandbits(bits) & rng.getrandbits(bits),
@@ -87,7 +97,7 @@ TYPES = {
     "TEXT[]": (lambda rng: rng.choices([None, *AWKWARD], k=rng.randrange(4)), array_text,
                nulls_last),
     "JSONB": (lambda rng: jsonb_text(read_json(json.dumps(random_json(rng, 2)))), str,
-              str.encode),
+              lambda text: (jsonb_order(read_json(text)), text.encode())),
 }
 
 
