@@ -1,7 +1,6 @@
 #include "coordinator/cli/runner.h"
 
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,18 +8,7 @@
 #include "coordinator/cli/signals.h"
 #include "coordinator/cli/stats.h"
 #include "objects/location.h"
-
-/* The end of a name that promises a format which is not written, or NULL. */
-static const char *foreign_extension(const char *path)
-{
-    static const char *const extensions[] = {".gz",  ".zst", ".zip",  ".bz2",    ".xz",
-                                             ".tsv", ".xls", ".xlsx", ".parquet"};
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    for (size_t i = 0; extension && i < TC_COUNT(extensions); i++)
-        if (strcasecmp(extension, extensions[i]) == 0)
-            return extension;
-    return NULL;
-}
+#include "output/file_name.h"
 
 static tc_status check_options(const tc_options *options, tc_error *err)
 {
@@ -47,12 +35,6 @@ static tc_status check_options(const tc_options *options, tc_error *err)
         tc_error_hint(err, "use --plot %s", options->output_file);
         return TC_ERR_USAGE;
     }
-    const char *extension = foreign_extension(options->output_file);
-    if (extension && !options->format) {
-        tc_error_set(err, TC_ERR_USAGE, "-o does not write %s files", extension);
-        tc_error_hint(err, "end the name in .csv, .json or .jsonl, or name one with --format");
-        return TC_ERR_USAGE;
-    }
     struct stat folder;
     if (options->spill_dir && (stat(options->spill_dir, &folder) != 0 || !S_ISDIR(folder.st_mode)))
         return tc_fail(err, TC_ERR_USAGE, "--spill-dir: '%s' is not a folder", options->spill_dir);
@@ -77,10 +59,12 @@ static tc_status open_output(tc_runner *runner, tc_error *err)
     const bool for_spreadsheet = options->writing.guard_formulas;
 
     runner->format = options->format;
-    if (!runner->format && to_file)
-        runner->format = tc_output_format_of_path(path);
+    tc_compression compression = TC_COMPRESSION_NONE;
+    if (to_file)
+        TC_TRY(tc_output_name_parse(path, TC_ERR_USAGE, &runner->format, &compression, err));
+    TC_TRY(tc_compressor_create(runner->memory, compression, &runner->compressor, err));
     if (!runner->format)
-        runner->format = to_file || for_spreadsheet || options->follows || !isatty(STDOUT_FILENO)
+        runner->format = for_spreadsheet || options->follows || !isatty(STDOUT_FILENO)
                              ? &tc_format_csv
                              : &tc_format_table;
     if (for_spreadsheet && runner->format != &tc_format_csv)
@@ -192,12 +176,13 @@ static tc_status write_result(tc_runner *runner, const tc_result *result, tc_err
     const tc_rows rows = tc_spool_as_rows(result->rows);
     tc_write_options writing = runner->options->writing;
     writing.continues = result->continues;
+    writing.compressor = runner->compressor;
 
     /* Even through a pipe, the rows may be bound for the terminal that shows the bar. */
     if (!writes_to_file(runner))
         tc_console_stop_progress();
     if (runner->results++ > 0 && format == &tc_format_table)
-        TC_TRY(tc_file_write(&runner->output, -1, "\n", 1, err));
+        TC_TRY(tc_compressor_write(runner->compressor, &runner->output, "\n", 1, err));
     TC_TRY(tc_write_rows(result->context, &rows,
                          result->is_text && !is_json ? &tc_format_lines : format, writing,
                          &runner->output, err));
@@ -231,6 +216,7 @@ static tc_status publish(const tc_runner *runner, tc_error *err)
     const char *plot_file = runner->options->plot_file;
     if (plot_file && !runner->is_drawn)
         return tc_fail(err, TC_ERR_QUERY, "--plot has nothing to draw: no statement is a query");
+    TC_TRY(tc_compressor_finish(runner->compressor, &runner->output, err));
     if (writes_to_file(runner))
         TC_TRY(tc_file_publish(&runner->output, err));
     if (plot_file)
@@ -249,6 +235,7 @@ tc_status tc_runner_finish(tc_runner *runner, tc_status status, tc_error *err)
     if (writes_to_file(runner))
         tc_file_close(&runner->output);
     tc_file_close(&runner->picture);
+    tc_compressor_destroy(runner->compressor);
     if (runner->session && runner->options->stats)
         tc_stats_keep(tc_session_counters(runner->session), runner->cluster);
     tc_session_destroy(runner->session);

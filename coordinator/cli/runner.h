@@ -14,6 +14,7 @@ typedef struct {
     tc_session *session;
     const tc_output_format *format;
     tc_file output;
+    tc_compressor *compressor; /* of the output; NULL for none */
     bool hides_rows, hides_notices;
     size_t results; /* written so far */
 

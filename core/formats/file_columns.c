@@ -122,6 +122,22 @@ static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *
     return TC_ERR_DATA;
 }
 
+const char *tc_file_table_find_undeclared(const tc_table *table, const char **path)
+{
+    const tc_file_set *set = (const tc_file_set *)table;
+    for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
+        bool is_read[TC_MAX_COLUMNS] = {false};
+        for (size_t i = 0; i < table->schema.count; i++)
+            if (input->cells[i] != TC_NO_CELL)
+                is_read[input->cells[i]] = true;
+        *path = input->path;
+        for (size_t i = 0; input->layout.names && i < input->layout.width; i++)
+            if (!is_read[i])
+                return input->layout.names[i];
+    }
+    return NULL;
+}
+
 static tc_status check_text_columns(const tc_file_set *set, tc_error *err)
 {
     const tc_word_list *names = &set->options.text_columns;

@@ -46,6 +46,10 @@ static inline uint64_t tc_input_row_bytes(const tc_input *input)
 /* Of a table of files that has any. */
 const tc_input *tc_file_table_first_input(const tc_table *table);
 
+/* Of a table of files: the first name in a header, or the first key, that is none of the table's
+ * columns, with the *path of its file. NULL if there is none. */
+const char *tc_file_table_find_undeclared(const tc_table *table, const char **path);
+
 /* Notes what the newly opened file is like, so that changes to it can be told. */
 TC_MUST_CHECK tc_status tc_input_stamp(tc_input *input, const tc_file *file, tc_error *err);
 /* Fails if the file is no longer the one that was stamped. Lines added at its end are allowed. */

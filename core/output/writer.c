@@ -17,16 +17,6 @@ const tc_output_format *tc_output_format_named(const char *name)
     return *format;
 }
 
-const tc_output_format *tc_output_format_of_path(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    for (const tc_output_format *const *format = tc_output_formats; dot && *format; format++)
-        for (size_t i = 0; i < TC_COUNT((*format)->extensions); i++)
-            if ((*format)->extensions[i] && strcasecmp((*format)->extensions[i], dot + 1) == 0)
-                return *format;
-    return NULL;
-}
-
 /* Each lane formats a batch, then waits until all earlier ones are written. */
 typedef struct {
     tc_context *context;
@@ -62,10 +52,11 @@ static void end_turn(relay *job, bool failed)
     pthread_mutex_unlock(&job->lock);
 }
 
-static tc_status flush(const tc_file *file, tc_text *text, tc_error *err)
+static tc_status flush(const relay *job, tc_text *text, tc_error *err)
 {
     TC_TRY(tc_text_check(text, err));
-    TC_TRY(tc_file_write(file, -1, text->data, text->length, err));
+    TC_TRY(tc_compressor_write(job->printer->options.compressor, job->file, text->data,
+                               text->length, err));
     tc_text_clear(text);
     return TC_OK;
 }
@@ -82,7 +73,7 @@ static tc_status write_batch(relay *job, const tc_batch *batch, uint64_t positio
         if (*abandoned)
             return TC_OK;
         TC_TRY(tc_context_check(job->context, err));
-        TC_TRY(flush(job->file, text, err));
+        TC_TRY(flush(job, text, err));
     }
     job->row_count += batch->rows;
     end_turn(job, false);
@@ -126,14 +117,14 @@ tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_outpu
     if (status == TC_OK)
         status = rows->open(rows->self, &job.source, err);
     if (status == TC_OK)
-        status = flush(file, &text, err);
+        status = flush(&job, &text, err);
     if (status == TC_OK) {
         const uint64_t lanes = TC_MIN(context->threads, job.source->position_limit);
         status = tc_parallel(context->memory, (unsigned)TC_MAX(lanes, 1), run_lane, &job, err);
     }
     if (status == TC_OK && format->end) {
         format->end(&printer, job.row_count, &text);
-        status = flush(file, &text, err);
+        status = flush(&job, &text, err);
     }
     tc_source_destroy(job.source);
     tc_text_release(&text);

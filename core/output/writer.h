@@ -1,5 +1,6 @@
 /* Writing a result as text. */
 #pragma once
+#include "output/compressor.h"
 #include "output/rows.h"
 
 typedef struct tc_printer tc_printer;
@@ -7,7 +8,8 @@ typedef struct tc_printer tc_printer;
 typedef struct {
     /* For CSV: text that a spreadsheet would run as a formula gets an apostrophe before it. */
     bool guard_formulas;
-    bool continues; /* for CSV: the header is written already */
+    bool continues;            /* for CSV: the header is written already */
+    tc_compressor *compressor; /* may be NULL; the caller finishes it */
 } tc_write_options;
 
 /* How one result is written: prepared by a format, then shared by the writing threads. */
@@ -39,9 +41,8 @@ extern const tc_output_format tc_format_lines;
 /* Those that users choose from. Ends with NULL. */
 extern const tc_output_format *const tc_output_formats[];
 
-/* Both return NULL if there is none. */
+/* NULL if there is none. */
 const tc_output_format *tc_output_format_named(const char *name);
-const tc_output_format *tc_output_format_of_path(const char *path);
 
 /* Formats on all the context's threads, and writes in order at the file's current offset. */
 TC_MUST_CHECK tc_status tc_write_rows(tc_context *context, const tc_rows *rows,

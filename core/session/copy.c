@@ -1,8 +1,9 @@
 /* COPY FROM and COPY TO. */
 #include <strings.h>
 
+#include "formats/input.h"
 #include "objects/location.h"
-#include "output/writer.h"
+#include "output/file_name.h"
 #include "plan/bind_definition.h"
 #include "plan/binder.h"
 #include "plan/pushdown.h"
@@ -101,6 +102,20 @@ const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena 
     return columns ? tc_plan_scan(maker, table, columns, table->schema.count) : NULL;
 }
 
+tc_status tc_copy_check_columns(const tc_attempt *run, const tc_table *files, tc_error *err)
+{
+    const char *path;
+    const char *name =
+        run->statement->columns.count > 0 ? NULL : tc_file_table_find_undeclared(files, &path);
+    if (!name)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_DATA, "%s has a column \"%s\", which \"%s\" lacks", path, name,
+                 run->statement->subject->text);
+    tc_error_hint(err, "to leave it out, list the columns to load, as in %s",
+                  run->feed && run->feed->is_like_file ? "?columns=a,b" : "COPY t (a, b) FROM ...");
+    return TC_ERR_DATA;
+}
+
 static tc_status load_files(tc_attempt *run, const tc_stored_table *table, const tc_file_spec *spec,
                             tc_error *err)
 {
@@ -110,6 +125,7 @@ static tc_status load_files(tc_attempt *run, const tc_stored_table *table, const
         strcmp(spec->patterns[0], "-") == 0)
         return tc_stream_copy_input(run, spec, err);
     TC_TRY(catalog->open_files(catalog->self, spec, &files, err));
+    TC_TRY(tc_copy_check_columns(run, files, err));
     const tc_plan *scan = tc_attempt_scan(run, files, run->binder.arena);
     return scan ? tc_insert_plan(run, table, scan, err) : err->status;
 }
@@ -164,13 +180,19 @@ static tc_status check_export_options(const tc_file_spec *spec, tc_error *err)
 }
 
 static tc_status export_to(tc_attempt *run, const tc_plan *plan, const tc_output_format *format,
-                           const tc_file *draft, tc_error *err)
+                           tc_compression compression, const tc_file *draft, tc_error *err)
 {
     tc_spool *spool;
     TC_TRY(tc_attempt_execute(run, plan, &spool, err));
     const tc_rows rows = tc_spool_as_rows(spool);
-    const tc_status status =
-        tc_write_rows(run->context, &rows, format, (tc_write_options){0}, draft, err);
+    tc_write_options options = {0};
+    tc_status status =
+        tc_compressor_create(run->context->memory, compression, &options.compressor, err);
+    if (status == TC_OK)
+        status = tc_write_rows(run->context, &rows, format, options, draft, err);
+    if (status == TC_OK)
+        status = tc_compressor_finish(options.compressor, draft, err);
+    tc_compressor_destroy(options.compressor);
     run->row_count = tc_spool_rows(spool);
     tc_spool_destroy(spool);
     return status == TC_OK ? tc_file_publish(draft, err) : status;
@@ -181,15 +203,15 @@ tc_status tc_run_copy_to(tc_attempt *run, tc_error *err)
     const tc_output_format *format;
     const tc_plan *plan;
     tc_file_spec spec;
+    tc_compression compression;
     tc_file draft;
     TC_TRY(bind_files(run, &spec, &format, err));
     TC_TRY(check_export_options(&spec, err));
     TC_TRY(plan_export(run, &plan, err));
     const char *path = strcmp(spec.patterns[0], "-") == 0 ? "/dev/stdout" : spec.patterns[0];
-    if (!format)
-        format = tc_output_format_of_path(path);
+    TC_TRY(tc_output_name_parse(path, TC_ERR_QUERY, &format, &compression, err));
     TC_TRY(tc_location_open_draft(run->context, path, &draft, err));
-    const tc_status status = export_to(run, plan, format ? format : &tc_format_csv, &draft, err);
+    const tc_status status = export_to(run, plan, format, compression, &draft, err);
     tc_file_close(&draft);
     return status;
 }

@@ -18,3 +18,8 @@ TC_MUST_CHECK tc_status tc_stream_copy_input(tc_attempt *run, const tc_file_spec
                                              tc_error *err);
 /* Call once if such a COPY fails in any way: adds the rows that stay to the error. */
 void tc_stream_copy_blame(uint64_t committed, tc_error *err);
+
+/* For any COPY FROM: refuses files that have a column which would be left out, unless the
+ * statement lists its columns. */
+TC_MUST_CHECK tc_status tc_copy_check_columns(const tc_attempt *run, const tc_table *files,
+                                              tc_error *err);

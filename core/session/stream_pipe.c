@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "formats/file_formats.h"
 #include "formats/input.h"
+#include "formats/preview.h"
 #include "session/file_spec.h"
 #include "session/stream_copy.h"
 
@@ -29,12 +30,13 @@ typedef struct {
     int64_t deadline;             /* 0 while the file has no row */
 } pipe_reader;
 
-/* Compressed data, UTF-16 and a JSON array. */
+/* Compressed data, UTF-16, a JSON array, and lines that end with CR. */
 static bool needs_whole(const tc_text *start)
 {
     const uint8_t first = (uint8_t)start->data[0];
     return first == 0x1f || first == '(' || first == '[' || first >= 0xfe ||
-           memchr(start->data, 0, TC_MIN(start->length, 64));
+           memchr(start->data, 0, TC_MIN(start->length, 64)) ||
+           tc_preview_newline(start->data, start->length) == '\r';
 }
 
 static size_t count_lines(const char *bytes, size_t length)
@@ -117,7 +119,9 @@ static tc_status commit_piece(pipe_reader *self, tc_error *err)
     TC_TRY(tc_file_table_open_received(run->context, &self->spec, &text, &table, err));
     tc_arena arena = {.memory = run->context->memory};
     const tc_plan *rows = tc_attempt_scan(run, table, &arena);
-    tc_status status = rows ? tc_stream_copy(run, rows, &run->row_count, err) : err->status;
+    tc_status status = rows ? tc_copy_check_columns(run, table, err) : err->status;
+    if (status == TC_OK)
+        status = tc_stream_copy(run, rows, &run->row_count, err);
     if (status == TC_OK && !self->knows_layout)
         status = keep_layout(self, table, err);
     tc_arena_release(&arena);

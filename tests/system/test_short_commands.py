@@ -211,7 +211,7 @@ class TimeColumn(SamplingTest):
             ("t,v\n1,$4.40\n", "", 1, "units"),
             ("t,v\n1,007\n", "", 1, "DESCRIBE"),
             ("t v\n1 2.5\n", "", 1, "--separator"),
-            (good, "-o out.csv.gz", 2, ".gz"),
+            (good, "-o out.csv.xz", 2, ".xz"),
             (good, "-o out.XLSX", 2, ".XLSX"),
             (good, "--time tme", 1, '"time"'),
             (good, "--by nte", 1, '"note"'),

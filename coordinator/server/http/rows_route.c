@@ -65,6 +65,21 @@ static tc_status copy(tc_job *job, tc_error *err)
     return status;
 }
 
+/* From names with commas between them. */
+static void add_column_list(tc_text *sql, const char *names)
+{
+    for (const char *before = " (";; before = ", ") {
+        names += strspn(names, " ");
+        const size_t length = strcspn(names, ",");
+        tc_text_add(sql, before);
+        tc_text_add_quoted(sql, names, length, '"');
+        if (!names[length])
+            break;
+        names += length + 1;
+    }
+    tc_text_add(sql, ")");
+}
+
 static tc_status begin(tc_exchange *exchange, tc_error *err)
 {
     upload *self = exchange->state;
@@ -78,6 +93,9 @@ static tc_status begin(tc_exchange *exchange, tc_error *err)
     self->sql.memory = tc_server_memory(exchange->server);
     tc_text_add(&self->sql, "COPY ");
     tc_text_add_quoted(&self->sql, exchange->rest, strlen(exchange->rest), '"');
+    const char *columns = tc_exchange_parameter(exchange, "columns");
+    if (columns)
+        add_column_list(&self->sql, columns);
     tc_text_printf(&self->sql, " FROM STDIN WITH (FORMAT %s)", format);
     TC_TRY(tc_text_check(&self->sql, err));
     return tc_job_start(&self->job, exchange, copy, err);
@@ -124,7 +142,7 @@ static void release(tc_exchange *exchange)
     tc_text_release(&self->sql);
 }
 
-static const char *const parameters[] = {NULL};
+static const char *const parameters[] = {"columns", NULL};
 
 const tc_route tc_rows_route = {
     .method = "POST",
