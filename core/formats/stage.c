@@ -5,6 +5,10 @@
 #include <inttypes.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
+
+/* More than the zstd decoder uses beside its window. */
+#define ZSTD_WORK_BYTES ((uint64_t)1 << 20)
 
 tc_status tc_stage_fill(tc_stage *stage, tc_error *err)
 {
@@ -53,6 +57,19 @@ static tc_status fail_damaged(const tc_stage *stage, const char *format, const c
                    cause ? cause : "it ends too soon");
 }
 
+/* Tapes, and programs that write whole blocks, pad a gzip file with zeros. */
+static tc_status skip_zeros(tc_stage *stage, tc_error *err)
+{
+    while (!tc_stage_is_done(stage)) {
+        if (tc_stage_available(stage) == 0)
+            TC_TRY(tc_stage_fill(stage, err));
+        if (stage->in.data[stage->used] != 0)
+            break;
+        stage->used++;
+    }
+    return TC_OK;
+}
+
 static tc_status inflate_all(tc_stage *stage, z_stream *stream, tc_error *err)
 {
     for (;;) {
@@ -65,6 +82,8 @@ static tc_status inflate_all(tc_stage *stage, z_stream *stream, tc_error *err)
         const int result = inflate(stream, Z_NO_FLUSH);
         stage->used = stage->in.length - stream->avail_in;
         tc_text_commit(&stage->out, TC_STAGE_BYTES - stream->avail_out);
+        if (result == Z_STREAM_END)
+            TC_TRY(skip_zeros(stage, err));
         if (result == Z_STREAM_END && tc_stage_is_done(stage))
             return TC_OK;
         if (result == Z_STREAM_END)
@@ -90,16 +109,19 @@ tc_status tc_stage_gunzip(tc_stage *stage, tc_error *err)
 static tc_status decompress_all(tc_stage *stage, ZSTD_DStream *stream, size_t *charged,
                                 tc_error *err)
 {
-    for (;;) {
+    for (uint64_t produced = 0;;) {
         char *room;
         TC_TRY(prepare(stage, &room, err));
         ZSTD_inBuffer in = {stage->in.data, stage->in.length, stage->used};
         ZSTD_outBuffer out = {room, TC_STAGE_BYTES, 0};
         const size_t result = ZSTD_decompressStream(stream, &out, &in);
+        if (ZSTD_getErrorCode(result) == ZSTD_error_memory_allocation)
+            return tc_fail(err, TC_ERR_MEMORY, "out of memory");
         if (ZSTD_isError(result))
             return fail_damaged(stage, "zstd", ZSTD_getErrorName(result), err);
-        /* The window is allocated by now, but hardly touched. */
-        const size_t size = ZSTD_sizeof_DStream(stream);
+        /* The window of up to 2 GiB is allocated by now, but takes memory only as it fills. */
+        produced += out.pos;
+        const size_t size = TC_MIN(ZSTD_sizeof_DStream(stream), produced + ZSTD_WORK_BYTES);
         if (size > *charged) {
             TC_TRY(tc_memory_charge(stage->context->memory, size - *charged, err));
             *charged = size;
@@ -116,6 +138,9 @@ tc_status tc_stage_unzstd(tc_stage *stage, tc_error *err)
     ZSTD_DStream *stream = ZSTD_createDStream();
     if (!stream)
         return tc_fail(err, TC_ERR_MEMORY, "out of memory");
+    /* By default the library refuses the larger windows of zstd --long. */
+    ZSTD_DCtx_setParameter(stream, ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     size_t charged = 0;
     const tc_status status = decompress_all(stage, stream, &charged, err);
     tc_memory_refund(stage->context->memory, charged);

@@ -125,6 +125,13 @@ static tc_status read_head(const opener *self, head *out, tc_error *err)
                         TC_MIN(input->size, sizeof out->bytes - 1), err);
 }
 
+/* With a frame of data, or with a skippable one, which has sixteen magic numbers. */
+static bool starts_as_zstd(const head *start)
+{
+    return !memcmp(start->bytes, "\x28\xb5\x2f\xfd", 4) ||
+           ((start->bytes[0] & 0xf0) == 0x50 && !memcmp(start->bytes + 1, "\x2a\x4d\x18", 3));
+}
+
 static tc_status stage_input(opener *self, tc_error *err)
 {
     const opening *all = self->all;
@@ -138,8 +145,7 @@ static tc_status stage_input(opener *self, tc_error *err)
     TC_TRY(tc_file_format_check(input->path, start.bytes, err));
     if (!memcmp(start.bytes, "\x1f\x8b", 2))
         TC_TRY(take_step(self, STEP_GUNZIP, err));
-    else if (!memcmp(start.bytes, "\x28\xb5\x2f\xfd", 4) ||
-             !memcmp(start.bytes, "\x50\x2a\x4d\x18", 4))
+    else if (starts_as_zstd(&start))
         TC_TRY(take_step(self, STEP_UNZSTD, err));
     if (all->options->encoding)
         TC_TRY(take_step(self, STEP_RECODE, err));
