@@ -1,5 +1,4 @@
 /* tercet lttb and tercet m4: look at the files, say what was taken, and run the SQL for it. */
-#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,6 +8,7 @@
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/console.h"
 #include "coordinator/cli/runner.h"
+#include "objects/location.h"
 #include "sql/parse.h"
 
 #define DEFAULT_POINTS 1000
@@ -21,14 +21,27 @@ static bool is_same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+/* A pattern that cannot be listed names nothing here, and is reported when it is read. */
 static bool names_file(const char *operand, const char *path)
 {
-    glob_t found = {0};
-    bool is_named = is_same_file(strcmp(operand, "-") == 0 ? "/dev/stdin" : operand, path);
-    if (glob(operand, GLOB_NOSORT, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            is_named |= is_same_file(found.gl_pathv[i], path);
-    globfree(&found);
+    const tc_fs fs = {0};
+    tc_context context = {.fs = &fs};
+    tc_error unreported;
+    if (strcmp(operand, "-") == 0)
+        return is_same_file("/dev/stdin", path);
+    if (tc_location_is_object(operand) != tc_location_is_object(path) ||
+        tc_memory_create(NULL, 0, &context.memory, &unreported) != TC_OK)
+        return false;
+    tc_arena arena = {.memory = context.memory};
+    const char **found;
+    size_t count;
+    bool is_named = false;
+    if (tc_location_glob(&context, operand, &arena, &found, &count, &unreported) == TC_OK)
+        for (size_t i = 0; i < count; i++)
+            is_named |= tc_location_is_object(path) ? strcmp(found[i], path) == 0
+                                                    : is_same_file(found[i], path);
+    tc_arena_release(&arena);
+    tc_memory_destroy(context.memory);
     return is_named;
 }
 

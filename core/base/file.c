@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/roots.h"
+#include "base/utf8_locale.h"
 
 static tc_status inspect(tc_file *file, tc_error *err)
 {
@@ -169,6 +170,12 @@ static tc_status keep_paths(const char *const *found, size_t count, tc_arena *ar
             return TC_ERR_MEMORY;
     }
     qsort(*paths, *kept, sizeof **paths, compare_paths);
+    /* Two alternatives in braces may match one file. */
+    size_t distinct = 0;
+    for (size_t i = 0; i < *kept; i++)
+        if (distinct == 0 || strcmp((*paths)[i], (*paths)[distinct - 1]) != 0)
+            (*paths)[distinct++] = (*paths)[i];
+    *kept = distinct;
     return TC_OK;
 }
 
@@ -204,8 +211,10 @@ tc_status tc_file_glob(const tc_fs *fs, const char *pattern, tc_arena *arena, co
         return keep_paths(&pattern, 1, arena, paths, count, err);
 
     glob_t found = {0};
+    const locale_t previous = tc_use_utf8_locale(); /* in which ? is a character, not a byte */
     const int result = glob(pattern, GLOB_NOSORT | GLOB_MARK | GLOB_BRACE | GLOB_TILDE,
                             stop_unless_missing, &found);
+    uselocale(previous);
     const size_t allowed = result == 0 ? drop_hidden(fs, found.gl_pathv, found.gl_pathc) : 0;
     const tc_status status =
         result == 0 || result == GLOB_NOMATCH

@@ -1,21 +1,12 @@
 #include "base/names.h"
 
-#include <locale.h>
-#include <pthread.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 
+#include "base/utf8_locale.h"
+
 #define LONGEST_SUGGESTED 64
-
-/* Our own, so that the host program's locale does not matter. */
-static locale_t utf8_locale;
-static pthread_once_t utf8_locale_once = PTHREAD_ONCE_INIT;
-
-static void load_utf8_locale(void)
-{
-    utf8_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-}
 
 /* Reads one character, in lower case; a byte that is not UTF-8 stands for itself. */
 static wint_t next_folded(const char **text)
@@ -25,8 +16,7 @@ static wint_t next_folded(const char **text)
         ++*text;
         return first >= 'A' && first <= 'Z' ? first + 32u : first;
     }
-    pthread_once(&utf8_locale_once, load_utf8_locale);
-    const locale_t previous = uselocale(utf8_locale);
+    const locale_t previous = tc_use_utf8_locale();
     wchar_t wide = 0;
     const size_t length = mbrtowc(&wide, *text, strnlen(*text, 4), &(mbstate_t){0});
     const bool is_valid = length <= 4;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/ascii.h"
+#include "base/utf8_locale.h"
 #include "objects/request.h"
 #include "objects/xml.h"
 
@@ -53,12 +54,20 @@ static void unescape(tc_text *text)
     text->length = strlen(text->data);
 }
 
+static bool matches(const char *pattern, const char *key)
+{
+    const locale_t previous = tc_use_utf8_locale(); /* in which ? is a character, not a byte */
+    const int result = fnmatch(pattern, key, FNM_PATHNAME | FNM_PERIOD | FNM_EXTMATCH);
+    uselocale(previous);
+    return result == 0;
+}
+
 static tc_status consider_key(listing *self, tc_error *err)
 {
     const tc_text *key = &self->key;
     self->has_namesake |= strcmp(key->data, self->name.key) == 0;
     if (key->length == 0 || key->data[key->length - 1] == '/' ||
-        fnmatch(self->pattern.data, key->data, FNM_PATHNAME | FNM_PERIOD | FNM_EXTMATCH) != 0)
+        !matches(self->pattern.data, key->data))
         return TC_OK;
     TC_TRY(tc_grow(self->context->memory, &self->found, &self->capacity, self->count + 1,
                    sizeof *self->found, err));
@@ -153,6 +162,12 @@ static tc_status keep_found(listing *self, const char ***locations, size_t *coun
 tc_status tc_location_glob(const tc_context *context, const char *pattern, tc_arena *arena,
                            const char ***locations, size_t *count, tc_error *err)
 {
+    /* Elsewhere it means folders at any depth. Taken as one star, it would miss files silently. */
+    if (strstr(pattern, "**")) {
+        tc_error_set(err, TC_ERR_QUERY, "** is not supported in %s", pattern);
+        tc_error_hint(err, "write a * for each level of folders, as in 'logs/{*,*/*}.csv'");
+        return TC_ERR_QUERY;
+    }
     if (!tc_location_is_object(pattern))
         return tc_file_glob(context->fs, pattern, arena, locations, count, err);
     const tc_text empty = {.memory = context->memory};
