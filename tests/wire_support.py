@@ -65,8 +65,8 @@ class Peer:
 
     def command(self, body):
         self.socket.sendall(bytes([4, len(body)]) + body)
-        if b"ERROR" in self.receive()[:6]:
-            raise ConnectionRefusedError("the handshake was refused")
+        if (answer := self.receive()).startswith(b"\x05ERROR"):
+            raise ConnectionRefusedError(f"the handshake was refused: {answer[7:].decode()}")
 
     def close(self):
         self.socket.close()

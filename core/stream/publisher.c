@@ -1,14 +1,25 @@
 #include "stream/publisher.h"
 
 #include <pthread.h>
+#include <unistd.h>
 #include <zmq.h>
 
+#include "base/relay.h"
 #include "output/writer.h"
+#include "stream/endpoint.h"
 
 /* For each subscriber; one that falls further behind misses rows. */
 #define QUEUED_ROWS 65536
 #define LINGER_MILLISECONDS 1000
 #define LONGEST_SUBSCRIPTION 4096
+
+#define REFUSAL "--publish has no password or keys, so only the user who started it may subscribe"
+
+typedef struct {
+    void *socket;
+    tc_relay *relay;
+    tc_socket_file file;
+} outlet;
 
 struct tc_publisher {
     void *zmq;
@@ -17,35 +28,30 @@ struct tc_publisher {
     pthread_mutex_t mutex;
     pthread_cond_t advanced;
     uint64_t queued, turn; /* only the holder of the turn uses the sockets */
-    void *sockets[];
+    outlet outlets[];
 };
 
-/* A PUB socket asks for no credentials. */
-static bool is_local(const char *address)
+static bool set_option(void *socket, int name, int value)
 {
-    static const char *const starts[] = {"tcp://127.", "ipc://"};
-    for (size_t i = 0; i < TC_COUNT(starts); i++)
-        if (strncmp(address, starts[i], strlen(starts[i])) == 0)
-            return true;
-    return false;
+    return zmq_setsockopt(socket, name, &value, sizeof value) == 0;
 }
 
-static tc_status bind_socket(void *zmq, const char *address, void **out, tc_error *err)
+static tc_status open_outlet(void *zmq, const char *address, outlet *out, tc_error *err)
 {
-    if (!is_local(address)) {
-        tc_error_set(err, TC_ERR_USAGE, "cannot publish at '%s': anybody could subscribe", address);
-        tc_error_hint(err, "use tcp://127.0.0.1:PORT or ipc://PATH");
-        return TC_ERR_USAGE;
-    }
-    const int queued = QUEUED_ROWS, linger = LINGER_MILLISECONDS;
+    int listener, inner;
+    TC_TRY(tc_endpoint_listen(address, &listener, &out->file, err));
+    TC_TRY(tc_relay_start(listener, REFUSAL, &out->relay, &inner, err));
     const int64_t longest = LONGEST_SUBSCRIPTION;
-    if (zmq && (*out = zmq_socket(zmq, ZMQ_PUB)) &&
-        zmq_setsockopt(*out, ZMQ_SNDHWM, &queued, sizeof queued) == 0 &&
-        zmq_setsockopt(*out, ZMQ_LINGER, &linger, sizeof linger) == 0 &&
-        zmq_setsockopt(*out, ZMQ_MAXMSGSIZE, &longest, sizeof longest) == 0 &&
-        zmq_bind(*out, address) == 0)
+    void *socket = out->socket = zmq ? zmq_socket(zmq, ZMQ_PUB) : NULL;
+    if (socket && set_option(socket, ZMQ_SNDHWM, QUEUED_ROWS) &&
+        set_option(socket, ZMQ_LINGER, LINGER_MILLISECONDS) &&
+        zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &longest, sizeof longest) == 0 &&
+        set_option(socket, ZMQ_IPC_FILTER_PID, getpid()) && set_option(socket, ZMQ_USE_FD, inner) &&
+        zmq_bind(socket, TC_RELAY_ENDPOINT) == 0)
         return TC_OK;
-    return tc_fail(err, TC_ERR_IO, "cannot publish at '%s': %s", address, zmq_strerror(errno));
+    tc_error_set(err, TC_ERR_IO, "%s", zmq_strerror(errno));
+    close(inner);
+    return TC_ERR_IO;
 }
 
 tc_status tc_publisher_open(tc_memory *memory, const char *const *addresses, size_t count,
@@ -54,14 +60,17 @@ tc_status tc_publisher_open(tc_memory *memory, const char *const *addresses, siz
     *out = NULL;
     if (count == 0)
         return TC_OK;
-    tc_publisher *self = tc_alloc_zeroed(memory, 1, sizeof *self + count * sizeof(void *), err);
+    tc_publisher *self = tc_alloc_zeroed(memory, 1, sizeof *self + count * sizeof(outlet), err);
     if (!self)
         return TC_ERR_MEMORY;
     *self = (tc_publisher){zmq_ctx_new(), addresses, count, .mutex = PTHREAD_MUTEX_INITIALIZER,
                            .advanced = PTHREAD_COND_INITIALIZER};
     tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < count; i++)
-        status = bind_socket(self->zmq, addresses[i], &self->sockets[i], err);
+    for (size_t i = 0; status == TC_OK && i < count; i++) {
+        status = open_outlet(self->zmq, addresses[i], &self->outlets[i], err);
+        if (status != TC_OK)
+            tc_error_wrap(err, "cannot publish at '%s'", addresses[i]);
+    }
     if (status == TC_OK)
         *out = self;
     else
@@ -73,10 +82,14 @@ void tc_publisher_close(tc_publisher *publisher)
 {
     if (!publisher)
         return;
-    for (size_t i = 0; i < publisher->count && publisher->sockets[i]; i++)
-        zmq_close(publisher->sockets[i]);
+    for (size_t i = 0; i < publisher->count && publisher->outlets[i].socket; i++)
+        zmq_close(publisher->outlets[i].socket);
     while (publisher->zmq && zmq_ctx_term(publisher->zmq) != 0 && errno == EINTR)
         continue;
+    for (size_t i = 0; i < publisher->count; i++) {
+        tc_socket_file_remove(&publisher->outlets[i].file);
+        tc_relay_stop(publisher->outlets[i].relay, LINGER_MILLISECONDS);
+    }
     tc_free(publisher);
 }
 
@@ -84,7 +97,7 @@ static void *find_socket(const tc_publisher *publisher, const char *address)
 {
     for (size_t i = 0; publisher && i < publisher->count; i++)
         if (strcmp(publisher->addresses[i], address) == 0)
-            return publisher->sockets[i];
+            return publisher->outlets[i].socket;
     return NULL;
 }
 
