@@ -40,7 +40,11 @@ void tc_fleet_close(tc_fleet *fleet)
 void tc_fleet_send(tc_fleet *fleet, uint32_t worker, tc_channel channel,
                    const Tercet__Envelope *envelope)
 {
-    tc_link_send(fleet->contacts[worker].links[channel], NULL, envelope, NULL);
+    tc_contact *contact = &fleet->contacts[worker];
+    /* The message makes the link connect again, and the worker may have new keys by now. */
+    if (channel == TC_CHANNEL_CONTROL && contact->state == TC_CONTACT_REFUSED)
+        contact->state = TC_CONTACT_PENDING;
+    tc_link_send(contact->links[channel], NULL, envelope, NULL);
 }
 
 static tc_contact_state state_after(tc_contact_state state, tc_link_event event)
@@ -118,6 +122,14 @@ tc_status tc_fleet_check(tc_fleet *fleet, uint32_t worker, tc_error *err)
         tc_address_print(&fleet->file->workers[worker].addresses[TC_CHANNEL_CONTROL]);
     if (contact->state == TC_CONTACT_CLOSED)
         return tc_fail(err, TC_ERR_CLUSTER, "closed its connection");
+    if (contact->state == TC_CONTACT_REFUSED && !fleet->file->has_keys) {
+        tc_error_set(err, TC_ERR_DENIED,
+                     "at %s refused the connection: it has keys, or another user started it",
+                     at.text);
+        tc_error_hint(err, "without keys a worker answers only the user who started it; put the "
+                           "same keys in the coordinator's and the worker's cluster files");
+        return TC_ERR_DENIED;
+    }
     if (contact->state == TC_CONTACT_REFUSED) {
         tc_error_set(err, TC_ERR_DENIED, "at %s refused the connection over its keys", at.text);
         tc_error_hint(err,

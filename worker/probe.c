@@ -11,6 +11,12 @@ static tc_status await_status(tc_network *network, tc_link *link, const char *na
     const Tercet__Envelope question = tc_status_question((tc_attempt){0});
     tc_link_send(link, NULL, &question, NULL);
     while (tc_network_now(network) < timeout_ms * TC_NANOS_PER_MS) {
+        for (tc_link_event event; (event = tc_link_next_event(link));)
+            if (event == TC_LINK_REFUSED)
+                return tc_fail(err, TC_ERR_DENIED,
+                               "worker %s refused the connection: its keys differ, or it has none "
+                               "and another user started it",
+                               name);
         tc_mail mail;
         if (!tc_link_receive(link, &mail)) {
             tc_network_wait(network, NULL, 0, tc_beat_ns(timeout_ms));
@@ -39,7 +45,7 @@ tc_status tc_worker_probe(const char *path, const char *name, tc_arena *arena, t
     tc_network *network;
     tc_link *link;
     TC_TRY(tc_network_create(&access, &network, err));
-    tc_status status = tc_link_connect(network, &address, &spec->public_key, false, &link, err);
+    tc_status status = tc_link_connect(network, &address, &spec->public_key, true, &link, err);
     if (status == TC_OK)
         status = await_status(network, link, name, file.timeout_ms, err);
     tc_network_destroy(network);

@@ -87,9 +87,10 @@ const tc_shard_spec *tc_worker_spec_shard(const tc_worker_spec *worker, const ch
 tc_status tc_cluster_file_access(const tc_cluster_file *file, const tc_worker_spec *worker,
                                  tc_access *out, tc_error *err)
 {
-    *out = (tc_access){.kind = file->has_keys ? TC_ACCESS_CURVE : TC_ACCESS_OPEN};
+    *out = (tc_access){.kind = file->is_insecure ? TC_ACCESS_OPEN : TC_ACCESS_OWN_USER};
     if (!file->has_keys)
         return TC_OK;
+    out->kind = TC_ACCESS_CURVE;
     const char *who = worker ? worker->name : "the coordinator";
     const char *path = worker ? worker->secret_key_file : file->coordinator_secret_key_file;
     if (!path)

@@ -34,7 +34,7 @@ typedef struct {
     const tc_worker_spec *workers;
     size_t worker_count;
     uint32_t timeout_ms;
-    bool is_insecure; /* may listen beyond loopback without keys */
+    bool is_insecure; /* without keys, answers anybody and may listen beyond loopback */
     bool has_keys;
     const tc_key *coordinator_keys;
     size_t coordinator_key_count;

@@ -35,7 +35,7 @@ static bool set_key(void *socket, int option, const tc_key *key)
 tc_status tc_gate_guard(tc_link *link, tc_channel channel, tc_error *err)
 {
     tc_network *network = link->network;
-    if (network->access.kind == TC_ACCESS_OPEN)
+    if (network->access.kind == TC_ACCESS_OPEN || network->access.kind == TC_ACCESS_OWN_USER)
         return TC_OK;
     if (!network->gate) {
         tc_link *gate;

@@ -37,6 +37,7 @@ TC_MUST_CHECK tc_status tc_random_fill(void *bytes, size_t length, tc_error *err
 /* How a process proves itself on its links, and asks others to. */
 typedef struct {
     enum {
+        TC_ACCESS_OWN_USER, /* no credentials: listeners admit only this process's user */
         TC_ACCESS_OPEN,
         TC_ACCESS_SECRET, /* a password in the clear, for loopback */
         TC_ACCESS_CURVE,

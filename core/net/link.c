@@ -11,6 +11,8 @@
 /* Requests are answered at once, so more can wait in the kernel. */
 #define REQUEST_QUEUE_LIMIT 16
 #define MAX_CREDIT_BYTES 4096
+/* ZeroMQ tells a client of a refusal only if the reason is a status code of ZAP. */
+#define REFUSAL "400"
 
 typedef struct {
     int name, value;
@@ -45,6 +47,19 @@ static tc_status open_link(tc_network *network, int type, size_t max_frame, tc_l
     return set_options(*out, options, TC_COUNT(options), err);
 }
 
+/* Takes `fd`. Given a socket, ZeroMQ reads only the scheme of the endpoint. */
+static tc_status bind_to(tc_link *link, int fd, const char *endpoint, tc_error *err)
+{
+    /* The filter applies only to Unix sockets, and so to the relay's. */
+    const option options[] = {{ZMQ_IPC_FILTER_PID, getpid()}, {ZMQ_USE_FD, fd}};
+    tc_status status = set_options(link, options, TC_COUNT(options), err);
+    if (status == TC_OK && zmq_bind(link->socket, endpoint) != 0)
+        status = tc_network_failure(err);
+    if (status != TC_OK)
+        close(fd);
+    return status;
+}
+
 tc_status tc_link_listen(tc_network *network, tc_channel channel, int fd, tc_allow_list allowed,
                          tc_link **out, tc_error *err)
 {
@@ -54,16 +69,16 @@ tc_status tc_link_listen(tc_network *network, tc_channel channel, int fd, tc_all
     tc_status status = open_link(network, ZMQ_ROUTER, max_frame, out, err);
     if (status == TC_OK)
         status = tc_gate_guard(*out, channel, err);
-    if (status == TC_OK)
-        status = set_options(*out, &(option){ZMQ_USE_FD, fd}, 1, err);
-    /* Given a socket, ZeroMQ reads only the scheme of the address. */
-    if (status == TC_OK && zmq_bind((*out)->socket, "tcp://127.0.0.1:0") != 0)
-        status = tc_network_failure(err);
-    if (status == TC_OK)
-        (*out)->listens = true;
-    else
+    if (status != TC_OK) {
         close(fd);
-    return status;
+        return status;
+    }
+    (*out)->listens = true;
+    if (network->access.kind != TC_ACCESS_OWN_USER)
+        return bind_to(*out, fd, "tcp://127.0.0.1:0", err);
+    int inner;
+    TC_TRY(tc_relay_start(fd, REFUSAL, &(*out)->relay, &inner, err));
+    return bind_to(*out, inner, TC_RELAY_ENDPOINT, err);
 }
 
 static tc_status watch(tc_link *link, tc_error *err)
@@ -98,9 +113,10 @@ tc_status tc_link_connect(tc_network *network, const tc_address *address, const 
     TC_TRY(tc_gate_approach(link, server_key, err));
     if (wants_events)
         TC_TRY(watch(link, err));
-    if (zmq_connect(link->socket, tc_address_print(address).text) != 0)
-        return tc_fail(err, TC_ERR_CLUSTER, "cannot connect to %s: %s",
-                       tc_address_print(address).text, zmq_strerror(errno));
+    link->endpoint = tc_address_print(address);
+    if (zmq_connect(link->socket, link->endpoint.text) != 0)
+        return tc_fail(err, TC_ERR_CLUSTER, "cannot connect to %s: %s", link->endpoint.text,
+                       zmq_strerror(errno));
     *out = link;
     return TC_OK;
 }
@@ -142,11 +158,25 @@ static void drop_sent_parcel(void *bytes, void *parcel)
     tc_parcel_destroy(parcel);
 }
 
+/* After a refused handshake or a frame that is too long, ZeroMQ gives up its peer for good, and
+ * drops the queue for it. Short of a full queue, only that makes a link that connects refuse a
+ * message. So then we connect anew. */
+static bool send_head(tc_link *link, const tc_text *head, bool more)
+{
+    if (tc_frame_send(link->socket, head->data, head->length, more))
+        return true;
+    if (link->listens)
+        return false;
+    zmq_disconnect(link->socket, link->endpoint.text);
+    return zmq_connect(link->socket, link->endpoint.text) == 0 &&
+           tc_frame_send(link->socket, head->data, head->length, more);
+}
+
 static void send_frames(tc_link *link, const tc_peer *to, zmq_msg_t *last)
 {
     const tc_text *head = &link->network->sending;
     if (head->failed || (to && !tc_frame_send(link->socket, to->bytes, to->length, true)) ||
-        !tc_frame_send(link->socket, head->data, head->length, last != NULL))
+        !send_head(link, head, last != NULL))
         return;
     while (last && zmq_msg_send(last, link->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR)
         continue;

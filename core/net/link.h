@@ -39,7 +39,8 @@ TC_MUST_CHECK tc_status tc_link_listen(tc_network *network, tc_channel channel, 
  * the cause in *refusal. */
 bool tc_network_admit(tc_network *network, tc_error *refusal);
 
-/* Connects in the background, and again whenever the connection is lost. */
+/* Connects in the background, and again whenever the connection is lost. After a refusal, it tries
+ * again with the next message. */
 TC_MUST_CHECK tc_status tc_link_connect(tc_network *network, const tc_address *address,
                                         const tc_key *server_key, bool wants_events, tc_link **out,
                                         tc_error *err);
@@ -51,7 +52,7 @@ typedef enum {
     TC_LINK_UP,
     TC_LINK_DOWN,        /* a connection closed */
     TC_LINK_UNREACHABLE, /* a try to connect failed */
-    TC_LINK_REFUSED,     /* over keys or the secret */
+    TC_LINK_REFUSED,     /* over keys, the secret or the user */
 } tc_link_event;
 
 tc_link_event tc_link_next_event(tc_link *link);

@@ -50,6 +50,8 @@ void tc_network_destroy(tc_network *network)
         zmq_close(network->sockets[i]);
     while (network->context && zmq_ctx_term(network->context) != 0 && errno == EINTR)
         continue;
+    for (size_t i = 0; i < network->socket_count; i++)
+        tc_relay_stop(network->links[i].relay, 0);
     if (network->bell >= 0)
         close(network->bell);
     tc_arena_release(&network->received);

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <zmq.h>
 
+#include "base/relay.h"
 #include "net/link.h"
 
 /* Two links and a monitor for each worker, with room for the listeners. */
@@ -13,6 +14,8 @@ struct tc_link {
     void *socket;
     void *monitor; /* may be NULL */
     bool listens;
+    tc_relay *relay;          /* of a listener for this user only; else NULL */
+    tc_address_text endpoint; /* of a link that connects */
 };
 
 struct tc_network {
