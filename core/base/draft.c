@@ -52,9 +52,9 @@ tc_status tc_file_open_draft(const tc_fs *fs, const char *path, tc_file *out, tc
     return out->fd >= 0 ? TC_OK : tc_fail_errno(err, "cannot write '%s'", path);
 }
 
-static bool copy_to(const tc_file *draft, const char *path)
+static bool copy_to(const tc_file *draft, const char *path, mode_t mode)
 {
-    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return false;
     off_t offset = 0;
@@ -95,12 +95,17 @@ tc_status tc_file_publish(const tc_file *draft, tc_error *err)
     snprintf(beside, sizeof beside, "%s/.tercet-%d-%lld", place.folder, (int)getpid(),
              (long long)tc_clock_steady());
 
+    /* Under no name is the new content open to more users than the old. Some file systems have no
+     * modes, which is no reason to fail. */
     struct stat old;
-    const bool is_named =
-        linkat(AT_FDCWD, link, AT_FDCWD, beside, AT_SYMLINK_FOLLOW) == 0 || copy_to(draft, beside);
-    /* Some file systems have no modes, which is no reason to fail. */
-    if (is_named && stat(place.path, &old) == 0)
-        (void)chmod(beside, old.st_mode & 0777);
+    const bool replaces = stat(place.path, &old) == 0;
+    const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
+    if (replaces)
+        (void)fchmod(draft->fd, mode & S_IRWXU);
+    const bool is_named = linkat(AT_FDCWD, link, AT_FDCWD, beside, AT_SYMLINK_FOLLOW) == 0 ||
+                          copy_to(draft, beside, mode);
+    if (is_named && replaces)
+        (void)chmod(beside, mode);
     if (is_named && rename(beside, place.path) == 0)
         return sync_folder(draft, place.folder, err);
     tc_error_set_errno(err, "cannot write '%s'", draft->name);

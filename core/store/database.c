@@ -95,7 +95,8 @@ static tc_status note_presence(void *has_any, const char *name, tc_error *err)
 static tc_status open_lasting(tc_database *database, const tc_context *context, const char *folder,
                               tc_error *err)
 {
-    const bool is_new = mkdir(folder, 0777) == 0;
+    /* This mode guards all that is inside. A folder that exists keeps the one it was given. */
+    const bool is_new = mkdir(folder, 0700) == 0;
     if (!is_new && errno != EEXIST)
         return tc_fail_errno(err, "cannot make the database '%s'", folder);
     TC_TRY(set_paths(database, folder, err));
