@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "coordinator/server/http/connections.h"
+
 /* Only spellings that no name server decides. */
 static bool names_loopback(const char *host)
 {
@@ -37,6 +39,18 @@ tc_status tc_guard_site(tc_exchange *exchange, bool has_token, tc_error *err)
     if (origin && (!site || strcasecmp(site + strlen("://"), host) != 0))
         return tc_fail(err, TC_ERR_DENIED, "a page of '%.100s' may not use this server", origin);
     return TC_OK;
+}
+
+tc_status tc_guard_user(const tc_exchange *exchange, tc_error *err)
+{
+    const tc_socket_user user = tc_http_connection_user(exchange->connection);
+    if (user == TC_USER_SAME)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_DENIED,
+                 "the server has no token, so it answers only the user who started it, and %s",
+                 tc_socket_user_refusal(user));
+    tc_error_hint(err, "to let others in, start it with --token-file FILE");
+    return TC_ERR_DENIED;
 }
 
 /* Its time tells nothing of the secret. */

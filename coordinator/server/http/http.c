@@ -1,16 +1,18 @@
 /* The listener, and the way of a request from its headers to its route. */
 #include "coordinator/server/http/http.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/size.h"
+#include "coordinator/server/http/connections.h"
 #include "coordinator/server/http/guard.h"
 
-/* Browsers keep idle connections, and a busy server should still tell of its health. */
-#define SPARE_CONNECTIONS 64U
+/* In GnuTLS's notation. Its default would admit TLS 1.0. */
+#define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 #define CONNECTION_BYTES ((size_t)128 * 1024)
 #define LONGEST_PEM (1024 * 1024)
 /* A response cannot start in the middle of a body. Of one that proves too long we hear this much
@@ -24,6 +26,7 @@ struct tc_http {
     tc_text certificate, key;
     char url[sizeof(tc_address_text) + 16];
     tc_metrics metrics;
+    tc_http_connections connections;
 };
 
 static const tc_route *const routes[] = {&tc_query_route,   &tc_rows_route,  &tc_health_route,
@@ -63,21 +66,26 @@ static tc_status refuse_length(tc_exchange *exchange, tc_error *err)
 }
 
 /* Decides from the headers alone whether the body is worth hearing. */
-static tc_status admit(const tc_http *http, tc_exchange *exchange, const char *method,
-                       tc_error *err)
+static tc_status admit(tc_http *http, tc_exchange *exchange, const char *method, tc_error *err)
 {
     const tc_route *route = exchange->route;
     const char *length = tc_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
     TC_TRY(tc_guard_site(exchange, http->token.text[0], err));
     if (!route)
         return tc_exchange_fail(exchange, MHD_HTTP_NOT_FOUND, err, "there is no such path");
-    if (route->needs_token && http->token.text[0])
-        TC_TRY(tc_guard_token(exchange, http->token.text, err));
+    if (route->needs_token)
+        TC_TRY(http->token.text[0] ? tc_guard_token(exchange, http->token.text, err)
+                                   : tc_guard_user(exchange, err));
     if (strcmp(strcmp(method, "HEAD") == 0 ? "GET" : method, route->method) != 0)
         return tc_exchange_fail(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, err, "this path takes %s",
                                 route->method);
     if (length && strtoull(length, NULL, 10) > route->longest_body)
         return refuse_length(exchange, err);
+    if (route->needs_token &&
+        !tc_http_connection_set_busy(&http->connections, exchange->connection))
+        return tc_exchange_fail(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, err,
+                                "too many requests are under way for --max-connections %u",
+                                tc_server_max_clients(http->server));
     return TC_OK;
 }
 
@@ -144,9 +152,9 @@ static enum MHD_Result handle(void *self, struct MHD_Connection *connection, con
 static void complete(void *self, struct MHD_Connection *connection, void **slot,
                      enum MHD_RequestTerminationCode ending)
 {
-    (void)connection;
     tc_http *http = self;
     tc_exchange *exchange = *slot;
+    tc_http_connection_set_idle(&http->connections, connection);
     if (!exchange)
         return;
     if (exchange->state)
@@ -207,22 +215,25 @@ static tc_status start(tc_http *http, const tc_http_settings *settings, tc_error
     snprintf(http->url, sizeof http->url, "http%s://%s/", has_tls ? "s" : "",
              tc_door_print(&address).text);
 
+    static char priorities[] = TLS_PRIORITIES;
     const struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, fd, NULL},
-        {MHD_OPTION_CONNECTION_LIMIT, tc_server_max_clients(http->server) + SPARE_CONNECTIONS,
-         NULL},
+        /* At its own limit the library would reset new clients; connections.h keeps ours. */
+        {MHD_OPTION_CONNECTION_LIMIT, INT_MAX, NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, TC_HTTP_IDLE_SECONDS, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BYTES, NULL},
         {has_tls ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, http->certificate.data},
         {MHD_OPTION_HTTPS_MEM_KEY, 0, http->key.data},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, priorities},
         {MHD_OPTION_END, 0, NULL},
     };
     const unsigned flags = MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION |
                            MHD_USE_ITC | (has_tls ? MHD_USE_TLS : 0);
     /* The socket is the library's from here on, even if it fails. */
-    http->daemon =
-        tc_mhd.start_daemon(flags, 0, NULL, NULL, handle, http, MHD_OPTION_NOTIFY_COMPLETED,
-                            complete, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    http->daemon = tc_mhd.start_daemon(
+        flags, 0, NULL, NULL, handle, http, MHD_OPTION_NOTIFY_COMPLETED, complete, http,
+        MHD_OPTION_NOTIFY_CONNECTION, tc_http_connections_notify, &http->connections,
+        MHD_OPTION_ARRAY, options, MHD_OPTION_END);
     if (http->daemon)
         return TC_OK;
     tc_error_set(err, TC_ERR_USAGE, "cannot serve %s", http->url);
@@ -239,6 +250,7 @@ tc_status tc_http_open(tc_server *server, const tc_http_settings *settings, tc_h
     if (!http)
         return TC_ERR_MEMORY;
     http->server = server;
+    tc_http_connections_init(&http->connections, tc_server_max_clients(server));
     http->certificate.memory = http->key.memory = memory;
     const tc_status status = start(http, settings, err);
     if (status != TC_OK) {
