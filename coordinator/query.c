@@ -154,6 +154,27 @@ static void pass_outcome(tc_context *context, const tc_stage_record *record, siz
             tc_context_notice(context, "%s", outcome->notices[i]);
 }
 
+/* Each machine reads its own time-zone database. A worker with other rules for a zone may have
+ * computed other times than one process would. */
+static tc_status check_zones(const Tercet__Outcome *outcome, const char *worker, tc_error *err)
+{
+    for (size_t i = 0; i < outcome->n_zones; i++) {
+        const Tercet__UsedZone *used = outcome->zones[i];
+        const tc_zone *own;
+        if (!tc_zone_find(used->name, &own))
+            return tc_fail_zone(TC_ERR_DATA, used->name, strlen(used->name), err);
+        if (tc_zone_digest(own) != used->digest) {
+            tc_error_set(err, TC_ERR_CLUSTER,
+                         "worker %s and the coordinator have different rules for the time zone %s",
+                         worker, used->name);
+            tc_error_hint(err, "install the same version of tzdata on every machine, then restart "
+                               "the workers and any server");
+            return TC_ERR_CLUSTER;
+        }
+    }
+    return TC_OK;
+}
+
 static tc_status add_record(tc_query *query, const tc_scheduler *scheduler, int64_t began,
                             tc_error *err)
 {
@@ -168,6 +189,7 @@ static tc_status add_record(tc_query *query, const tc_scheduler *scheduler, int6
         record->members[i] = part->member;
         if (!part->outcome)
             continue;
+        TC_TRY(check_zones(part->outcome, query->fleet->workers[i].name, err));
         TC_TRY(tc_wire_copy(&part->outcome->base, query->arena, &record->outcomes[i], err));
         record->rows += part->outcome->rows_returned;
         pass_outcome(query->context, record, i);
@@ -188,7 +210,7 @@ static tc_status run_work(tc_query *query, Tercet__Work work, const tc_stage *st
     work.stage = ++query->stage_count;
     work.zone = (char *)tc_zone_name(query->context->zone);
     work.has_now = true;
-    work.now = query->context->now;
+    work.now = query->context->transaction_start;
 
     stage_run run = {.query = query, .results = results};
     const tc_scheduler_settings settings = {

@@ -131,7 +131,8 @@ static tc_status work(tc_crew *crew, tc_error *err)
 {
     const Tercet__Work *wanted = crew->start->work;
     if (wanted->zone && !tc_zone_find(wanted->zone, &crew->context.zone))
-        return tc_fail(err, TC_ERR_CLUSTER, "the time zone %s is not installed", wanted->zone);
+        return tc_fail_zone(TC_ERR_CLUSTER, wanted->zone, strlen(wanted->zone), err);
+    TC_TRY(tc_used_zones_note(&crew->zones, crew->context.zone, err));
     for (size_t i = 0; i < TC_COUNT(stage_kinds); i++)
         if (stage_kinds[i].kind == wanted->kind)
             return stage_kinds[i].run(crew, err);
@@ -142,7 +143,9 @@ static void *crew_main(void *self)
 {
     tc_crew *crew = self;
     tc_error error;
-    const tc_status status = work(crew, &error);
+    tc_status status = work(crew, &error);
+    if (status == TC_OK)
+        status = tc_used_zones_report(&crew->zones, &crew->arena, &crew->task->outcome, &error);
 
     const tc_counters *counters = &crew->context.counters;
     Tercet__Outcome *outcome = &crew->task->outcome;
@@ -166,6 +169,7 @@ static void free_crew(tc_crew *crew)
     for (size_t i = 0; i < crew->table_count; i++)
         crew->tables[i]->methods->destroy(crew->tables[i]);
     tc_free(crew->tables);
+    tc_used_zones_release(&crew->zones);
     tc_text_release(&crew->survey);
     tc_arena_release(&crew->arena);
     tc_arena_release(&crew->notices);
@@ -199,9 +203,12 @@ tc_status tc_crew_start(tc_site *site, tc_task *task, tc_error *err)
                     .fs = &crew->fs,
                     .threads = site->threads,
                     .now = task->start->work->now,
+                    .transaction_start = task->start->work->now,
+                    .zone_observer = {tc_used_zones_note, &crew->zones},
                     .cancelled = &task->must_stop,
                     .listener = {keep_notice, crew}},
         .survey = {.memory = task->memory},
+        .zones = {task->memory, .lock = PTHREAD_MUTEX_INITIALIZER},
         .changed = PTHREAD_COND_INITIALIZER,
         .arena = {.memory = task->memory},
         .notices = {.memory = task->memory},

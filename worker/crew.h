@@ -6,6 +6,7 @@
 #include "net/cluster_file.h"
 #include "net/link.h"
 #include "worker/task.h"
+#include "worker/used_zones.h"
 
 /* What the crews of one worker share. */
 typedef struct {
@@ -33,6 +34,7 @@ typedef struct {
     tc_arena notices;  /* under the lock */
     tc_table **tables; /* of the plan */
     size_t table_count, table_capacity;
+    tc_used_zones zones;
 } tc_crew;
 
 /* These three are the task's port, and are called with the lock. */

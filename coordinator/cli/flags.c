@@ -133,9 +133,11 @@ static tc_status set_timeout(const tc_flag *flag, const char *text, tc_options *
 
 static tc_status set_zone(const tc_flag *flag, const char *text, tc_options *options, tc_error *err)
 {
-    if (!tc_zone_find(text, &options->zone))
-        return refuse(flag, text, "a zone such as Europe/Berlin, UTC or +05:30", err);
-    return TC_OK;
+    if (tc_zone_find(text, &options->zone))
+        return TC_OK;
+    const tc_status status = tc_fail_zone(TC_ERR_USAGE, text, strlen(text), err);
+    tc_error_wrap(err, "%s", flag->name);
+    return status;
 }
 
 static tc_status add_file_option(const tc_flag *flag, tc_value value, tc_options *options,

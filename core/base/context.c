@@ -42,6 +42,7 @@ tc_context tc_context_apart(const tc_context *context)
                         .threads = context->threads,
                         .zone = context->zone,
                         .now = context->now,
+                        .transaction_start = context->transaction_start,
                         .deadline = context->deadline,
                         .cancelled = context->cancelled};
 }

@@ -21,15 +21,24 @@ typedef struct {
     void *self;
 } tc_listener;
 
+/* Hears of each time zone that a function's argument names. May be called from any thread. */
+typedef struct {
+    tc_status (*note)(void *self, const tc_zone *zone, tc_error *err);
+    void *self;
+} tc_zone_observer;
+
 typedef struct {
     tc_memory *memory;
     const tc_fs *fs;
     unsigned threads;
-    const tc_zone *zone;          /* NULL is UTC */
-    int64_t now;                  /* microseconds since the epoch, fixed for the statement */
-    int64_t deadline;             /* on tc_clock_steady; 0 for none */
-    const atomic_bool *cancelled; /* may be NULL */
-    tc_listener listener;         /* `say` may be NULL */
+    const tc_zone *zone;            /* NULL is UTC */
+    int64_t now;                    /* microseconds since the epoch, fixed for the statement */
+    int64_t transaction_start;      /* in the same unit; what now() gives */
+    int64_t deadline;               /* on tc_clock_steady; 0 for none */
+    const atomic_bool *cancelled;   /* may be NULL */
+    tc_listener listener;           /* `say` may be NULL */
+    tc_zone_observer zone_observer; /* `note` may be NULL */
+    bool counts_utc_offsets_east;   /* while a stored query is bound in which 'UTC+3' is +03:00 */
     tc_counters counters;
 } tc_context;
 

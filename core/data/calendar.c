@@ -155,7 +155,8 @@ bool tc_moment_store(const tc_moment *moment, tc_type type, const tc_zone *zone,
     if (moment->has_offset)
         seconds -= moment->offset;
     if (type.id == TC_TYPE_TIMESTAMPTZ && !moment->has_offset)
-        seconds -= tc_zone_offset_of_wall(zone, seconds);
+        seconds = moment->has_clock ? seconds - tc_zone_offset_of_wall(zone, seconds)
+                                    : tc_zone_first_instant(zone, seconds);
     if (type.id != TC_TYPE_TIMESTAMPTZ && moment->has_offset)
         seconds += tc_zone_offset_at(zone, seconds);
 
@@ -170,7 +171,10 @@ bool tc_moment_store(const tc_moment *moment, tc_type type, const tc_zone *zone,
 bool tc_time_parse(tc_type type, const char *text, size_t length, const tc_zone *zone, void *out)
 {
     tc_moment moment;
-    return tc_moment_parse(text, length, &moment) && tc_moment_store(&moment, type, zone, out);
+    if (!tc_moment_parse(text, length, &moment))
+        return false;
+    tc_moment_ignore_offset(&moment, type);
+    return tc_moment_store(&moment, type, zone, out);
 }
 
 static char *put_pair(char *out, char before, uint32_t value)

@@ -39,9 +39,18 @@ typedef struct {
 /* ISO 8601: a date, then optionally T or a space, hh:mm[:ss[.fraction]], and Z or an offset. */
 bool tc_moment_parse(const char *text, size_t length, tc_moment *out);
 /* Stores it as a value of a time type; false if out of range. `zone` places a TIMESTAMPTZ that
- * has no offset, and gives the wall clock of a timestamp of another type that has one. Digits
- * finer than the type are dropped. */
+ * has no offset, and gives the wall clock of a timestamp of another type that has one. A date
+ * without a clock stands for its day's first instant. Digits finer than the type are dropped. */
 bool tc_moment_store(const tc_moment *moment, tc_type type, const tc_zone *zone, void *out);
+
+/* As in PostgreSQL, text for a type without a zone is taken as written, whatever its offset. */
+static inline void tc_moment_ignore_offset(tc_moment *moment, tc_type type)
+{
+    if (type.id != TC_TYPE_TIMESTAMPTZ) {
+        moment->has_offset = false;
+        moment->offset = 0;
+    }
+}
 
 /* The parse and print entries of the type table. */
 bool tc_time_parse(tc_type type, const char *text, size_t length, const tc_zone *zone, void *out);

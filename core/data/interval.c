@@ -81,18 +81,31 @@ static bool read_amount(reading *in, amount *out)
     }
 }
 
-/* A fraction of a month runs over into days, and one of a day into the time. */
+/* Halves go to the even neighbour. */
+static __int128_t divide_rounded(__int128_t value, __int128_t divisor)
+{
+    const __int128_t whole = value / divisor, rest = value % divisor;
+    const __int128_t twice = 2 * (rest < 0 ? -rest : rest);
+    const bool goes_away = twice > divisor || (twice == divisor && whole % 2 != 0);
+    return !goes_away ? whole : value < 0 ? whole - 1 : whole + 1;
+}
+
+/* As in PostgreSQL, a fraction of a year is rounded to months, one of a month or a week runs over
+ * into days, and one of a day into the time, which is rounded to nanoseconds. */
 static bool add(reading *in, amount number, const unit *of)
 {
     const __int128_t digits = number.is_negative ? -number.digits : number.digits;
-    const __int128_t months = digits * of->size.months;
+    __int128_t months = digits * of->size.months;
+    if (of == &units[YEAR])
+        months = divide_rounded(months, number.scale) * number.scale;
     const __int128_t days = digits * of->size.days + months % number.scale * TC_DAYS_PER_MONTH;
-    const __int128_t nanos = digits * of->size.nanos + days % number.scale * TC_NANOS_PER_DAY;
+    const __int128_t day_nanos = divide_rounded(days * TC_NANOS_PER_DAY, number.scale);
+    const __int128_t nanos = digits * of->size.nanos;
     in->months += months / number.scale;
-    in->days += days / number.scale;
-    in->nanos += nanos / number.scale;
-    return nanos % number.scale == 0 && in->nanos >= -((__int128_t)1 << 100) &&
-           in->nanos <= (__int128_t)1 << 100;
+    in->days += day_nanos / TC_NANOS_PER_DAY;
+    in->nanos += day_nanos % TC_NANOS_PER_DAY + divide_rounded(nanos, number.scale);
+    return (of->size.nanos != 1 || nanos % number.scale == 0) &&
+           in->nanos >= -((__int128_t)1 << 100) && in->nanos <= (__int128_t)1 << 100;
 }
 
 static const unit *find_unit(const char *word, size_t length)
@@ -113,17 +126,20 @@ static const unit *read_unit(reading *in)
     return find_unit(word, (size_t)(in->at - word));
 }
 
-/* The rest of hh:mm[:ss], whose sign covers all of it. */
-static bool read_clock(reading *in, amount hours)
+/* The rest of hh:mm[:ss], whose sign covers all of it. As in PostgreSQL, two parts with a fraction,
+ * such as 1:30.5, are minutes and seconds. */
+static bool read_clock(reading *in, amount first)
 {
-    if (!add(in, hours, &units[HOUR]))
-        return false;
-    for (int part = MINUTE; part == MINUTE || (part == SECOND && accept(in, ':')); part++) {
-        amount number;
-        if (!read_amount(in, &number) || number.is_negative || number.digits >= 60 * number.scale)
+    amount parts[3] = {first};
+    size_t count = 1;
+    do {
+        if (!read_amount(in, &parts[count]) || parts[count].is_negative)
             return false;
-        number.is_negative = hours.is_negative;
-        if (!add(in, number, &units[part]))
+    } while (++count < TC_COUNT(parts) && accept(in, ':'));
+    const unit *of = &units[count == 2 && parts[1].scale > 1 ? MINUTE : HOUR];
+    for (amount *part = parts; part < parts + count; part++, of++) {
+        part->is_negative = first.is_negative;
+        if ((part > parts && part->digits >= 60 * part->scale) || !add(in, *part, of))
             return false;
     }
     return true;

@@ -1,5 +1,6 @@
 #include <cctz/time_zone.h>
 #include <strings.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -17,6 +18,7 @@ extern "C" {
 struct tc_zone {
     std::string name;
     cctz::time_zone rules;
+    uint64_t digest;
 };
 
 namespace
@@ -26,13 +28,32 @@ const cctz::civil_second epoch(1970, 1, 1, 0, 0, 0);
 
 std::optional<tc_zone> load_offset(const std::string &name)
 {
-    const char *text = name.c_str();
-    if (strncasecmp(text, "UTC", 3) == 0 || strncasecmp(text, "GMT", 3) == 0)
-        text += 3;
+    const size_t prefix = tc_zone_prefix_length(name.data(), name.size());
     int32_t offset;
-    if (!tc_offset_parse(text, strlen(text), &offset))
+    if (!tc_offset_parse(name.data() + prefix, name.size() - prefix, &offset) ||
+        (prefix > 0 && offset != 0))
         return std::nullopt;
-    return tc_zone{name, cctz::fixed_time_zone(cctz::seconds(offset))};
+    return tc_zone{name, cctz::fixed_time_zone(cctz::seconds(offset)), 0};
+}
+
+/* Hashes what the rules do, because the same rules can be compiled into different files. No zone
+ * changed before these years, and after them each only repeats itself. */
+uint64_t digest_of(const cctz::time_zone &rules)
+{
+    const auto end = cctz::convert(cctz::civil_second(2200), cctz::utc_time_zone());
+    auto instant = cctz::convert(cctz::civil_second(1800), cctz::utc_time_zone());
+    uint64_t digest = 0;
+    for (int64_t offset = INT64_MIN; instant < end;) {
+        const int64_t change[] = {instant.time_since_epoch().count(), rules.lookup(instant).offset};
+        if (change[1] != offset)
+            digest = XXH3_64bits_withSeed(change, sizeof change, digest);
+        offset = change[1];
+        cctz::time_zone::civil_transition next;
+        if (!rules.next_transition(instant, &next))
+            break;
+        instant = cctz::time_point<cctz::seconds>(cctz::seconds(next.from - epoch - offset));
+    }
+    return digest | 1;
 }
 
 /* Looks the name up among the database's files, so that it can never be a path to elsewhere. */
@@ -50,10 +71,11 @@ std::optional<tc_zone> load_named(const std::string &name)
             return std::nullopt;
         found /= entry->path().filename();
     }
-    tc_zone zone{found.string(), {}};
+    tc_zone zone{found.string(), {}, 0};
     /* The machine's own zone would differ between workers. */
     if (found.empty() || zone.name == "localtime" || !cctz::load_time_zone(zone.name, &zone.rules))
         return std::nullopt;
+    zone.digest = digest_of(zone.rules);
     return zone;
 }
 
@@ -66,6 +88,12 @@ int32_t look_up_wall(const tc_zone *zone, int64_t wall)
 {
     const cctz::time_zone::civil_lookup found = zone->rules.lookup(epoch + wall);
     return int32_t(wall - std::max(found.pre, found.post).time_since_epoch().count());
+}
+
+int32_t look_up_first(const tc_zone *zone, int64_t wall)
+{
+    const cctz::time_zone::civil_lookup found = zone->rules.lookup(epoch + wall);
+    return int32_t(wall - std::min(found.pre, found.trans).time_since_epoch().count());
 }
 
 /* Neighbouring rows mostly fall in one stretch of 2^12 seconds. No zone changes its clocks twice
@@ -122,6 +150,24 @@ try {
 const char *tc_zone_name(const tc_zone *zone)
 {
     return zone ? zone->name.c_str() : "UTC";
+}
+
+size_t tc_zone_prefix_length(const char *name, size_t length)
+{
+    int32_t offset;
+    const bool has_prefix =
+        length > 3 && (strncasecmp(name, "UTC", 3) == 0 || strncasecmp(name, "GMT", 3) == 0);
+    return has_prefix && tc_offset_parse(name + 3, length - 3, &offset) ? 3 : 0;
+}
+
+uint64_t tc_zone_digest(const tc_zone *zone)
+{
+    return zone ? zone->digest : 0;
+}
+
+int64_t tc_zone_first_instant(const tc_zone *zone, int64_t wall)
+{
+    return wall - (zone ? look_up_cached<look_up_first>(zone, wall) : 0);
 }
 
 int32_t tc_zone_offset_at(const tc_zone *zone, int64_t instant)

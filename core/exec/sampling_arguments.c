@@ -88,6 +88,8 @@ static tc_status read_origin(const tc_context *context, tc_named_argument given,
     if (!moment_of(given.value, &moment))
         return TC_REFUSE_ARGUMENT(given, "write ORIGIN => TIMESTAMP '2026-01-01 00:00:00'",
                                   "ORIGIN must be a timestamp, a date or milliseconds since 1970");
+    if (given.value->type.id == TC_TYPE_STRING)
+        tc_moment_ignore_offset(&moment, type);
     TC_TRY(to_units(given, moment.nanos, type, out, err));
     if (!tc_moment_store(&moment, type, context->zone, out))
         return TC_REFUSE_ARGUMENT(given, NULL, "ORIGIN is outside the range of %s",

@@ -2,6 +2,7 @@
 #include "formats/convert.h"
 
 #include "base/utf8.h"
+#include "data/array.h"
 #include "data/jsonb.h"
 #include "data/zone.h"
 #include "formats/quick.h"
@@ -47,6 +48,16 @@ static bool is_repeated(const tc_moment *moment, const tc_zone *zone)
     return tc_zone_offset_of_wall(zone, instant + offset) != offset;
 }
 
+static bool read_iso_time(const tc_conversion *job, tc_type type, tc_cell cell, void *out)
+{
+    tc_moment moment;
+    if (!tc_moment_parse(cell.text, cell.length, &moment))
+        return false;
+    if (job->reading->ignores_offsets)
+        tc_moment_ignore_offset(&moment, type);
+    return tc_moment_store(&moment, type, job->zone, out);
+}
+
 static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell cell, void *out)
 {
     const tc_reading *reading = job->reading;
@@ -55,11 +66,14 @@ static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell
     tc_spelled_time time;
     tc_moment moment;
     if (!tc_spelled_time_parse(cell, &time))
-        return reading->is_declared && tc_time_parse(type, cell.text, cell.length, zone, out)
-                   ? CELL_FITS
-                   : CELL_IS_BAD;
+        return reading->is_declared && read_iso_time(job, type, cell, out) ? CELL_FITS
+                                                                           : CELL_IS_BAD;
     if (!tc_spelled_time_resolve(&time, reading->order, &moment))
         return reading->order == TC_ORDER_UNKNOWN ? CELL_IS_AMBIGUOUS : CELL_IS_BAD;
+    if (reading->ignores_offsets || (reading->is_declared && type.id == TC_TYPE_DATE)) {
+        tc_moment_ignore_offset(&moment, type);
+        tc_moment_ignore_offset(&time.clock, type);
+    }
     if (!(reading->is_declared || is_coarse_enough(type, &time)) ||
         !tc_moment_store(&moment, type, zone, out))
         return CELL_IS_BAD;
@@ -147,6 +161,40 @@ static tc_status read_string(const tc_conversion *job, size_t row, bool *fits, t
 }
 
 /* An array may also be spelled as in JSON, which is how a JSON file has it. */
+static tc_status parse_as(tc_type type, tc_cell cell, const tc_zone *zone, tc_arena *scratch,
+                          tc_arena *arena, tc_string *out, tc_error *err)
+{
+    if (type.id != TC_TYPE_ARRAY || cell.text[0] != '[')
+        return tc_type_parse(type, cell.text, cell.length, zone, arena, out, err);
+    tc_string json;
+    TC_TRY(tc_type_parse(TC_TYPE(JSONB), cell.text, cell.length, zone, scratch, &json, err));
+    return tc_jsonb_convert(&json, type, zone, arena, out, err);
+}
+
+/* The elements are split off as text, since the array's own parser would ignore their offsets. */
+static tc_status parse_timestamps(const tc_conversion *job, tc_cell cell, tc_arena *scratch,
+                                  tc_string *out, tc_error *err)
+{
+    const tc_type type = tc_element_type(job->reading->type),
+                  split = tc_array_type(TC_TYPE(STRING));
+    tc_string texts;
+    TC_TRY(parse_as(split, cell, job->zone, scratch, scratch, &texts, err));
+    const tc_array array = tc_array_open(split, &texts);
+    int64_t *times = tc_arena_alloc(scratch, array.count + 1, sizeof *times, err);
+    uint8_t *nulls = times ? tc_arena_alloc(scratch, array.count + 1, 1, err) : NULL;
+    if (!nulls)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < array.count; i++) {
+        tc_string text;
+        nulls[i] = !tc_array_get(&array, i, &text);
+        const tc_cell element = {tc_string_bytes(&text), tc_string_length(&text), false};
+        if (!nulls[i] && !read_iso_time(job, type, tc_cell_trim(element), &times[i]))
+            return tc_fail_spelling(type, element.text, element.length, NULL, err);
+    }
+    return tc_array_make(&(tc_vector){type, times, nulls}, array.count, &job->out->strings, out,
+                         err);
+}
+
 static tc_status parse_variable(const tc_conversion *job, tc_cell cell, tc_arena *scratch,
                                 tc_string *out, tc_error *err)
 {
@@ -157,11 +205,9 @@ static tc_status parse_variable(const tc_conversion *job, tc_cell cell, tc_arena
             return TC_ERR_MEMORY;
         cell = (tc_cell){copy, tc_cell_unescape(cell, copy), false};
     }
-    if (type.id != TC_TYPE_ARRAY || cell.text[0] != '[')
-        return tc_type_parse(type, cell.text, cell.length, job->zone, &job->out->strings, out, err);
-    tc_string json;
-    TC_TRY(tc_type_parse(TC_TYPE(JSONB), cell.text, cell.length, job->zone, scratch, &json, err));
-    return tc_jsonb_convert(&json, type, job->zone, &job->out->strings, out, err);
+    if (type.element == TC_TYPE_TIMESTAMP || type.element == TC_TYPE_TIMESTAMP_NS)
+        return parse_timestamps(job, cell, scratch, out, err);
+    return parse_as(type, cell, job->zone, scratch, &job->out->strings, out, err);
 }
 
 /* For the variable-length types other than STRING. TC_ERR_DATA says why the cell is bad. */

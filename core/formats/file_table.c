@@ -249,6 +249,8 @@ tc_status tc_file_table_open_received(tc_context *context, const tc_file_spec *s
                                           spec->declared, &set, err);
     if (status == TC_OK)
         status = fill_received(set, context, spec->format, text, err);
+    for (size_t i = 0; status == TC_OK && i < set->table.schema.count; i++)
+        set->readings[i].ignores_offsets = text->ignores_offsets;
     if (status != TC_OK)
         tc_file_set_destroy(set);
     *out = status == TC_OK ? &set->table : NULL;

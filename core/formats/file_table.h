@@ -35,6 +35,8 @@ typedef struct {
     /* Unless 0, nothing is detected: each line is a row of the declared columns, with this between
      * its cells. */
     char separator;
+    /* Times are read as a cast reads them: a type without a zone ignores their offsets. */
+    bool ignores_offsets;
 } tc_received_text;
 
 /* The spec's patterns are ignored, and it must declare the columns. The name and the file must

@@ -16,7 +16,8 @@ typedef struct {
     char decimal;   /* 0 while nothing shows which */
     tc_date_order order;
     bool is_declared; /* then a time may be finer than the type, or have an offset that it lacks */
-    uint32_t clock;   /* the column that has this one's time of day, or TC_NO_CELL */
+    bool ignores_offsets; /* unless the type has a zone; else they are converted to the session's */
+    uint32_t clock;       /* the column that has this one's time of day, or TC_NO_CELL */
     tc_text_cause text_cause;
 } tc_reading;
 

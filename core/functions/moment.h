@@ -13,9 +13,11 @@ static inline tc_moment tc_moment_argument(const tc_call *call, size_t index, si
     const int64_t ticks = TC_ARGUMENT(call, index, int64_t, row);
     if (type == TC_TYPE_TIMESTAMP_NS)
         return (tc_moment){.seconds = tc_floor_div(ticks, TC_NANOS_PER_SECOND),
-                           .nanos = (int32_t)tc_floor_mod(ticks, TC_NANOS_PER_SECOND)};
+                           .nanos = (int32_t)tc_floor_mod(ticks, TC_NANOS_PER_SECOND),
+                           .has_clock = true};
     tc_moment moment = {.seconds = tc_floor_div(ticks, TC_MICROS_PER_SECOND),
-                        .nanos = (int32_t)tc_floor_mod(ticks, TC_MICROS_PER_SECOND) * 1000};
+                        .nanos = (int32_t)tc_floor_mod(ticks, TC_MICROS_PER_SECOND) * 1000,
+                        .has_clock = true};
     if (type == TC_TYPE_TIMESTAMPTZ) {
         moment.has_offset = true;
         moment.offset = tc_zone_offset_at(call->context->zone, moment.seconds);

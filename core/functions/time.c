@@ -67,13 +67,13 @@ TC_ROWWISE(from_fields)
 
 TC_ROWWISE(now)
 {
-    TC_RESULT(call, int64_t, row) = call->context->now;
+    TC_RESULT(call, int64_t, row) = call->context->transaction_start;
     return TC_OK;
 }
 
 TC_ROWWISE(today)
 {
-    const int64_t instant = tc_floor_div(call->context->now, TC_MICROS_PER_SECOND);
+    const int64_t instant = tc_floor_div(call->context->transaction_start, TC_MICROS_PER_SECOND);
     const int64_t wall = instant + tc_zone_offset_at(call->context->zone, instant);
     return tc_moment_result(call, row, (tc_moment){.seconds = wall}, err);
 }
@@ -83,12 +83,19 @@ tc_status tc_zone_argument(const tc_call *call, size_t index, size_t row, const 
 {
     const tc_span name = tc_text_argument(call, index, row);
     char text[64];
-    if (tc_span_copy(name, text, sizeof text) && tc_zone_find(text, out))
-        return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "unknown time zone '%.*s'", tc_span_shown(name), name.bytes);
-    tc_error_hint(err,
-                  "use a name such as 'Europe/Berlin' or 'UTC', or an offset such as '+05:30'");
-    return TC_ERR_DATA;
+    if (!tc_span_copy(name, text, sizeof text) || !tc_zone_find(text, out))
+        return tc_fail_zone(TC_ERR_DATA, name.bytes, (size_t)tc_span_shown(name), err);
+    const tc_zone_observer *observer = &call->context->zone_observer;
+    return observer->note ? observer->note(observer->self, *out, err) : TC_OK;
+}
+
+/* 'UTC+3' becomes '+3'. See plan/bind_zone.h. */
+TC_ROWWISE(drop_zone_prefix)
+{
+    const tc_span name = tc_text_argument(call, 0, row);
+    const size_t prefix = tc_zone_prefix_length(name.bytes, name.length);
+    TC_RESULT(call, tc_string, row) = tc_string_borrow(name.bytes + prefix, name.length - prefix);
+    return TC_OK;
 }
 
 /* An instant becomes the zone's wall clock, and a wall clock the instant that it shows there. */
@@ -145,6 +152,7 @@ const tc_function tc_time_functions[] = {
     {"now", TC_TYPE_TIMESTAMPTZ, .kernel = now},
     {"current_timestamp", TC_TYPE_TIMESTAMPTZ, .kernel = now},
     {"current_date", TC_TYPE_DATE, .kernel = today},
+    {"DROP ZONE PREFIX", TC_TYPE_STRING, {TC_TYPE_STRING}, .kernel = drop_zone_prefix},
     TIMEZONE(TIMESTAMP, TIMESTAMPTZ),
     TIMEZONE(TIMESTAMPTZ, TIMESTAMP),
     TIMEZONE(TIMESTAMPTZ, TIMESTAMP_NS),

@@ -79,6 +79,22 @@ static bool has_origin(const tc_call *call)
     return call->expr->argument_count > 2 && call->operands[2].vector.type.id != TC_TYPE_STRING;
 }
 
+/* A bucket begins when the zone's clock first reaches its start. Only a bucket that is shorter than
+ * a day, and no longer than the time that the clocks repeat, begins again in the second pass. */
+static tc_moment place_start(tc_moment start, tc_interval width, const tc_zone *zone,
+                             int64_t instant)
+{
+    const int64_t first = tc_zone_first_instant(zone, start.seconds);
+    const int64_t last = start.seconds - tc_zone_offset_of_wall(zone, start.seconds);
+    const bool is_skipped =
+        first != last && first + tc_zone_offset_at(zone, first) != start.seconds;
+    const __int128_t nanos = tc_interval_nanos(&width);
+    const bool begins_again = !is_skipped && last <= instant && nanos < TC_NANOS_PER_DAY &&
+                              nanos <= (__int128_t)(last - first) * TC_NANOS_PER_SECOND;
+    return (tc_moment){begins_again ? last : first, .nanos = is_skipped ? 0 : start.nanos,
+                       .has_offset = true};
+}
+
 static tc_status bucket_row(const tc_call *call, size_t row, const tc_zone *zone, tc_error *err)
 {
     const tc_interval width = TC_ARGUMENT(call, 0, tc_interval, row);
@@ -87,13 +103,8 @@ static tc_status bucket_row(const tc_call *call, size_t row, const tc_zone *zone
         has_origin(call) ? on_clock(call, 2, row, zone) : (tc_moment){.seconds = ORIGIN_SECONDS};
     tc_moment start = bucket_of(on_clock(call, 1, row, zone), width, origin);
     if (zone) {
-        /* In the first pass of a repeated hour, the usual reading of the start lies ahead. */
         const tc_moment time = tc_moment_argument(call, 1, row);
-        const int64_t instant = time.seconds - time.offset;
-        start.has_offset = true;
-        start.offset = tc_zone_offset_of_wall(zone, start.seconds);
-        if (start.seconds - start.offset > instant)
-            start.offset = tc_zone_offset_at(zone, instant);
+        start = place_start(start, width, zone, time.seconds - time.offset);
     }
     const tc_vector out = {call->expr->type, call->out, NULL};
     return tc_moment_store(&start, out.type, zone, tc_vector_at(&out, row))

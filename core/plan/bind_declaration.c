@@ -10,6 +10,7 @@ typedef struct tc_bound_declaration bound;
 struct tc_bound_declaration {
     tc_declaration_kind kind;
     const char *name;
+    bool is_stored; /* else it is being created */
     /* A view's, or a function's over its parameters. Both are NULL while it is being bound. */
     const tc_plan *plan;
     const tc_expr *body;
@@ -21,6 +22,14 @@ const tc_declaration *tc_bind_find_declared(const tc_binder *binder, tc_declarat
                                             const char *name)
 {
     return binder->catalog->find_declared(binder->catalog->self, kind, name);
+}
+
+bool tc_bind_is_in_stored(const tc_binder *binder)
+{
+    const bound *innermost = binder->declarations;
+    while (innermost && (innermost->plan || innermost->body))
+        innermost = innermost->earlier;
+    return innermost && innermost->is_stored;
 }
 
 static const tc_plan *bind_view_query(tc_binder *binder, const tc_statement *statement)
@@ -103,12 +112,12 @@ static const tc_expr *bind_function_body(tc_binder *binder, const tc_statement *
 
 /* It sees nothing of the query that uses it. */
 static const bound *bind_statement(tc_binder *binder, tc_declaration_kind kind,
-                                   const tc_statement *statement)
+                                   const tc_statement *statement, bool is_stored)
 {
     bound *added = tc_bind_array(binder, 1, bound);
     if (!added)
         return NULL;
-    *added = (bound){kind, statement->subject->text, .earlier = binder->declarations};
+    *added = (bound){kind, statement->subject->text, is_stored, .earlier = binder->declarations};
     binder->declarations = added;
     const tc_definition *definitions = binder->definitions;
     const tc_outer *outer = binder->outer;
@@ -129,7 +138,7 @@ static const bound *bind_statement(tc_binder *binder, tc_declaration_kind kind,
 tc_status tc_bind_check_declared(tc_binder *binder, tc_declaration_kind kind,
                                  const tc_statement *statement)
 {
-    return bind_statement(binder, kind, statement) ? TC_OK : binder->err->status;
+    return bind_statement(binder, kind, statement, false) ? TC_OK : binder->err->status;
 }
 
 static const bound *bind_use(tc_binder *binder, const tc_declaration *declared, const tc_syntax *at)
@@ -149,7 +158,7 @@ static const bound *bind_use(tc_binder *binder, const tc_declaration *declared, 
         statement->kind != (is_view ? TC_STATEMENT_CREATE_VIEW : TC_STATEMENT_CREATE_FUNCTION))
         return tc_refuse(binder, at, "the catalog's text of the %s \"%s\" is damaged", noun,
                          declared->name);
-    const bound *made = bind_statement(binder, declared->kind, statement);
+    const bound *made = bind_statement(binder, declared->kind, statement, true);
     if (!made && binder->err->status == TC_ERR_QUERY)
         tc_error_wrap(binder->err, "in the %s \"%s\"", noun, declared->name);
     return made;

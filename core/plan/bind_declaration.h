@@ -7,6 +7,9 @@
 const tc_declaration *tc_bind_find_declared(const tc_binder *binder, tc_declaration_kind kind,
                                             const char *name);
 
+/* Whether the text that is being bound is that of a view or a function created earlier. */
+bool tc_bind_is_in_stored(const tc_binder *binder);
+
 const tc_plan *tc_bind_view(tc_binder *binder, const tc_declaration *view, const tc_syntax *at);
 const tc_expr *tc_bind_function_call(tc_binder *binder, const tc_scope *scope,
                                      const tc_declaration *function, const tc_syntax *call);

@@ -10,6 +10,7 @@
 #include "plan/bind_aggregate.h"
 #include "plan/bind_declaration.h"
 #include "plan/bind_row_calls.h"
+#include "plan/bind_zone.h"
 
 static const tc_expr *make_null(tc_expr_maker maker)
 {
@@ -202,7 +203,8 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
             return NULL;
         has_columns |= part->has_columns;
     }
-    const tc_expr *result = compose(tc_maker_at(binder, node), node, parts, type);
+    const tc_expr *result =
+        tc_bind_zone_argument(binder, node, compose(tc_maker_at(binder, node), node, parts, type));
     binder->blames_types = !result && has_columns;
     return result ? result : tc_bind_failed(binder, node);
 }

@@ -132,8 +132,12 @@ static tc_status take_rows(intake *self, bool is_last, tc_error *err)
 static tc_status load_piece(intake *self, tc_error *err)
 {
     tc_attempt *run = self->run;
-    const tc_received_text text = {"the COPY data", &self->file, self->size, self->lines_before,
-                                   (char)(self->is_rewritten ? self->format.delimiter : '\0')};
+    const tc_received_text text = {"the COPY data",
+                                   &self->file,
+                                   self->size,
+                                   self->lines_before,
+                                   (char)(self->is_rewritten ? self->format.delimiter : '\0'),
+                                   .ignores_offsets = !run->feed->is_like_file};
     self->first_arrival = 0;
     if (self->size == self->header_size)
         return TC_OK;

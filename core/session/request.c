@@ -40,6 +40,8 @@ static void prepare_context(tc_session *session)
     if (timeout == 0 || __builtin_add_overflow(tc_clock_steady(), timeout, &context->deadline))
         context->deadline = 0;
     context->now = tc_clock_wall();
+    if (session->transaction.state == TC_TRANSACTION_NONE && !session->transaction.is_batch)
+        context->transaction_start = context->now;
     context->zone = preferences->zone;
     store->disables_binary_zone_maps = preferences->disables_binary_zone_maps;
     store->disables_page_statistics = preferences->disables_page_statistics;

@@ -88,14 +88,10 @@ static tc_status set_switch(const setting *which, const char *value, bool *out, 
 static tc_status set_zone(const char *value, const tc_zone **out, tc_error *err)
 {
     const tc_zone *zone;
-    if (tc_zone_find(value, &zone)) {
-        *out = zone;
-        return TC_OK;
-    }
-    tc_error_set(err, TC_ERR_QUERY, "unknown time zone '%s'", value);
-    tc_error_hint(err,
-                  "use a name such as 'Europe/Berlin' or 'UTC', or an offset such as '+05:30'");
-    return TC_ERR_QUERY;
+    if (!tc_zone_find(value, &zone))
+        return tc_fail_zone(TC_ERR_QUERY, value, strlen(value), err);
+    *out = zone;
+    return TC_OK;
 }
 
 static tc_status set_timeout(const char *value, int64_t *out, tc_error *err)

@@ -39,7 +39,7 @@ void tc_flow_begin(tc_flow *flow, tc_hub *hub, tc_database *database, const tc_c
                       .last_write = &flow->writes,
                       .last_publication = &flow->publications};
     tc_scene_init(&flow->scene, hub, database, context, err);
-    flow->scene.context.now = tc_clock_wall();
+    flow->scene.context.transaction_start = flow->scene.context.now = tc_clock_wall();
     flow->scene.context.threads = 1;
     tc_record_start(&flow->record);
 }

@@ -193,7 +193,7 @@ tc_status tc_follower_poll(tc_follower *follower, tc_error *err)
     TC_TRY(tc_context_check(follower->context, err));
     TC_TRY(tc_hub_enter(follower->hub, follower->context, follower->database, err));
     tc_scene_init(&self.scene, follower->hub, follower->database, follower->context, err);
-    self.scene.context.now = tc_clock_wall();
+    self.scene.context.transaction_start = self.scene.context.now = tc_clock_wall();
     tc_status status = tc_hub_leave(follower->hub, look(&self, err), err);
     if (status == TC_OK && self.query)
         status = deliver(&self, err);

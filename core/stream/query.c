@@ -35,8 +35,10 @@ static tc_statement *prepare(tc_scene *scene, const Tercet__StreamDefinition *st
                              tc_inlet *inlet)
 {
     inlet->follows = stored->follows;
-    if (!tc_zone_find(stored->zone, &scene->context.zone)) {
-        tc_error_set(scene->err, TC_ERR_DATA, "unknown time zone '%s'", stored->zone);
+    scene->context.counts_utc_offsets_east = !stored->refuses_utc_offsets;
+    const char *zone = stored->zone + tc_zone_prefix_length(stored->zone, strlen(stored->zone));
+    if (!tc_zone_find(zone, &scene->context.zone)) {
+        tc_fail_zone(TC_ERR_DATA, zone, strlen(zone), scene->err);
         return NULL;
     }
     return stored->n_reads + stored->n_calls == 0 || tc_scene_take_snapshot(scene) == TC_OK

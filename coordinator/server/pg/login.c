@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "coordinator/server/pg/reply.h"
+#include "data/zone.h"
 
 #define EXTENSION_PREFIX "_pq_."
 
@@ -110,9 +111,9 @@ static tc_status apply_setting(tc_session *session, const char *name, const char
                                tc_error *err)
 {
     char zone[16];
-    /* JDBC writes an offset as POSIX does, with west positive. */
+    /* JDBC and PGTZ write an offset after GMT or UTC as POSIX does, with west positive. */
     if (strcasecmp(name, "TimeZone") == 0 && strlen(value) < sizeof zone &&
-        (strncmp(value, "GMT+", 4) == 0 || strncmp(value, "GMT-", 4) == 0)) {
+        tc_zone_prefix_length(value, strlen(value)) > 0) {
         snprintf(zone, sizeof zone, "%c%s", value[3] == '+' ? '-' : '+', value + 4);
         value = zone;
     }
