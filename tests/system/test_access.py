@@ -76,6 +76,18 @@ class AccessTest(ClusterTest):
 
 @needs_root
 class AnotherUser(AccessTest):
+    def test_the_postgresql_port_names_the_password(self):
+        for listen, host in routes():
+            with self.subTest(host), pg_support.Server(self.folder, address=f"{listen}:0") as pg:
+                self.assertEqual(log_in(host, pg.port), ("R", bytes(4)))
+                with as_nobody():
+                    kind, body = log_in(host, pg.port)
+                self.assertEqual(kind, "E")
+                error = pg_support.fields(body)
+                self.assertEqual(error["C"], "28000")
+                self.assertIn("another user's", error["M"])
+                self.assertIn("--password-file", error["H"])
+
     def check_http(self, host, port):
         self.assertEqual(ask(host, port, "POST", "/v1/query", "SELECT 1")[0], 200)
         with as_nobody():

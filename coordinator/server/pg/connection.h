@@ -3,6 +3,7 @@
 #pragma once
 #include <pthread.h>
 
+#include "base/socket_user.h"
 #include "coordinator/server/pg/pg.h"
 #include "coordinator/server/pg/scram.h"
 #include "coordinator/server/pg/socket.h"
@@ -28,6 +29,7 @@ typedef struct {
     const tc_pg_entrance *entrance;
     uint32_t process, key; /* what a cancel request must name */
     char peer[64];
+    tc_socket_user peer_user; /* as of when it was accepted */
     tc_pg_socket socket;
     atomic_bool is_abandoned; /* by its client; set by the service's thread */
 

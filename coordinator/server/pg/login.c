@@ -107,6 +107,17 @@ static tc_status authenticate(tc_pg_connection *connection, tc_error *err)
     return status;
 }
 
+static tc_status check_user(const tc_pg_connection *connection, tc_error *err)
+{
+    if (connection->peer_user == TC_USER_SAME)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_DENIED,
+                 "the server has no password, so it answers only the user who started it, and %s",
+                 tc_socket_user_refusal(connection->peer_user));
+    tc_error_hint(err, "to let others in, start it with --password-file FILE");
+    return TC_ERR_DENIED;
+}
+
 static tc_status apply_setting(tc_session *session, const char *name, const char *value,
                                tc_error *err)
 {
@@ -207,8 +218,7 @@ tc_status tc_pg_log_in(tc_pg_connection *connection, tc_error *err)
     const size_t length = tc_pg_left(&greeting.options);
     memcpy(options, greeting.options.at, length);
     negotiate(out, &greeting);
-    if (entrance->has_password)
-        TC_TRY(authenticate(connection, err));
+    TC_TRY(entrance->has_password ? authenticate(connection, err) : check_user(connection, err));
     tc_pg_end_message(out, begin_authentication(out, AUTHENTICATION_OK));
     TC_TRY(open_client(connection, err));
     TC_TRY(apply_options(connection, options, length, err));

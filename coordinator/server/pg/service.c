@@ -147,6 +147,7 @@ static tc_status start_connection(tc_pg_service *service, int fd, const struct s
         .next = service->slots};
     tc_pg_connection *connection = &added->connection;
     getnameinfo(peer, length, connection->peer, sizeof connection->peer, NULL, 0, NI_NUMERICHOST);
+    connection->peer_user = tc_socket_user_of(fd);
     tune(fd);
     pthread_mutex_lock(&service->lock);
     const bool has_started =

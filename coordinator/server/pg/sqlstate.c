@@ -65,6 +65,7 @@ static const struct {
     {TC_ERR_DENIED, "password authentication *", "28P01"},
     {TC_ERR_DENIED, "the SCRAM *", "28000"},
     {TC_ERR_DENIED, "the server requires *", "28000"},
+    {TC_ERR_DENIED, "the server has no password*", "28000"},
     {TC_ERR_DENIED, "*", "42501"},
     {TC_ERR_CANCELLED, "the server is shutting down", "57P01"},
     {TC_ERR_CANCELLED, "*", "57014"},
