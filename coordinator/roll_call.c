@@ -3,11 +3,15 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The attempt number of the question about peers. Lower ones name a channel. */
+#define PEERS_ATTEMPT TC_CHANNEL_COUNT
+
 typedef struct {
     tc_fleet *fleet;
     tc_arena *arena;
     tc_presence *presences;
     bool has_answered[TC_MAX_WORKERS][TC_CHANNEL_COUNT];
+    bool reaches_peers[TC_MAX_WORKERS];
 } roll_call;
 
 /* The attempt's number tells the answers on the two channels apart. */
@@ -78,6 +82,71 @@ static bool awaits(roll_call *call, uint32_t worker, bool is_late)
     return false;
 }
 
+static void take_peers_answer(void *self, uint32_t worker, const Tercet__Envelope *envelope,
+                              tc_parcel *parcel)
+{
+    (void)parcel;
+    roll_call *call = self;
+    if (envelope->body_case != TERCET__ENVELOPE__BODY_STATUS ||
+        envelope->attempt != PEERS_ATTEMPT || call->reaches_peers[worker])
+        return;
+    tc_error *trouble = &call->presences[worker].trouble;
+    const char *silent = envelope->status->silent_peer;
+    call->reaches_peers[worker] = !silent;
+    if (!silent) {
+        *trouble = (tc_error){0};
+        return;
+    }
+    tc_error_set(trouble, TC_ERR_CLUSTER, "worker %s cannot reach worker %s",
+                 call->fleet->workers[worker].name, silent);
+    tc_error_hint(trouble, "restart both with the same keys and addresses in their cluster files, "
+                           "and let them reach each other's shuffle port");
+}
+
+/* Returns false if there is nothing to ask it. */
+static bool ask_about_peers(roll_call *call, uint32_t worker)
+{
+    const tc_fleet *fleet = call->fleet;
+    tc_presence *presence = &call->presences[worker];
+    if (!presence->status || !fleet->workers[worker].is_reducer || call->reaches_peers[worker])
+        return false;
+    if (presence->trouble.status == TC_OK)
+        tc_error_set(&presence->trouble, TC_ERR_CLUSTER, "worker %s has stopped answering",
+                     fleet->workers[worker].name);
+    char *names[TC_MAX_WORKERS];
+    Tercet__AskStatus body = TERCET__ASK_STATUS__INIT;
+    body.peers = names;
+    body.has_since_uptime_ms = true;
+    body.since_uptime_ms = presence->status->uptime_ms;
+    for (uint32_t i = 0; i < fleet->file->worker_count; i++)
+        if (i != worker && fleet->workers[i].is_fragment && call->presences[i].status)
+            names[body.n_peers++] = (char *)fleet->workers[i].name;
+    Tercet__Envelope question = tc_status_question((tc_attempt){.attempt = PEERS_ATTEMPT});
+    question.ask_status = &body;
+    tc_fleet_send(call->fleet, worker, TC_CHANNEL_CONTROL, &question);
+    return true;
+}
+
+static tc_status check_peers(const tc_context *context, roll_call *call, tc_error *err)
+{
+    tc_fleet *fleet = call->fleet;
+    const int64_t late = tc_network_now(fleet->network) + fleet->file->timeout_ms * TC_NANOS_PER_MS;
+    for (int64_t now, ask_at = 0; (now = tc_network_now(fleet->network)) <= late;) {
+        TC_TRY(tc_context_check(context, err));
+        if (now >= ask_at) {
+            bool is_waiting = false;
+            for (uint32_t i = 0; i < fleet->file->worker_count; i++)
+                is_waiting |= ask_about_peers(call, i);
+            if (!is_waiting)
+                break;
+            ask_at = now + TC_FLEET_NAP_NS;
+        }
+        if (!tc_fleet_read(fleet, take_peers_answer, call))
+            tc_network_wait(fleet->network, NULL, 0, ask_at - now);
+    }
+    return TC_OK;
+}
+
 tc_status tc_roll_call(const tc_context *context, tc_fleet *fleet, tc_arena *arena,
                        tc_presence *out, tc_error *err)
 {
@@ -95,7 +164,7 @@ tc_status tc_roll_call(const tc_context *context, tc_fleet *fleet, tc_arena *are
         for (uint32_t i = 0; i < fleet->file->worker_count; i++)
             is_waiting |= awaits(&call, i, is_late);
         if (!is_waiting)
-            return TC_OK;
+            return check_peers(context, &call, err);
         if (!has_more)
             tc_network_wait(fleet->network, NULL, 0, TC_FLEET_NAP_NS);
     }

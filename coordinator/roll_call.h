@@ -1,4 +1,5 @@
-/* Asks every worker of a cluster how it is. */
+/* Asks every worker of a cluster how it is, and then every reducer whether it reaches the fragment
+ * workers that are up, as it must in a shuffle. */
 #pragma once
 #include "base/context.h"
 #include "coordinator/fleet.h"
@@ -6,7 +7,7 @@
 typedef struct {
     const Tercet__Status *status; /* NULL unless it answered at both its addresses */
     const char *release;          /* with the status */
-    tc_error trouble;             /* else why not */
+    tc_error trouble;             /* why not; or, with the status, whom it cannot reach */
 } tc_presence;
 
 /* Fills one presence for each worker, allocating in `arena`. Waits for a silent worker as long as

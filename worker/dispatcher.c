@@ -72,16 +72,37 @@ static void start_task(const request *asked, const Tercet__Start *start)
     log_refusal(asked->dispatcher, &error);
 }
 
-static void answer_status(const request *asked)
+/* Asks every peer that has not answered yet, and returns the first; NULL if all have. */
+static char *call_peers(const tc_dispatcher *dispatcher, const Tercet__AskStatus *question)
+{
+    const tc_task_port *port = dispatcher->port;
+    const Tercet__Envelope call = tc_status_question((tc_attempt){0});
+    char *silent = NULL;
+    for (size_t i = TC_MIN(question->n_peers, TC_MAX_WORKERS); i-- > 0;) {
+        uint32_t peer;
+        tc_error ignored;
+        if (port->find_worker(port->self, question->peers[i], &peer, &ignored) == TC_OK) {
+            if (dispatcher->heard_at_ms[peer] > question->since_uptime_ms)
+                continue;
+            port->ask(port->self, peer, &call);
+        }
+        silent = question->peers[i];
+    }
+    return silent;
+}
+
+static void answer_status(const request *asked, const Tercet__AskStatus *question)
 {
     const tc_dispatcher *dispatcher = asked->dispatcher;
     Tercet__Status status = TERCET__STATUS__INIT;
     status.name = (char *)dispatcher->name;
-    status.uptime_ms = (uint64_t)(asked->now / TC_NANOS_PER_MS);
+    status.uptime_ms = dispatcher->uptime_ms;
     status.threads = dispatcher->threads;
     status.memory_used = tc_memory_used(dispatcher->memory);
     status.memory_limit = tc_memory_limit(dispatcher->memory);
     status.tasks_running = (uint32_t)dispatcher->task_count;
+    if (asked->channel == TC_CHANNEL_CONTROL)
+        status.silent_peer = call_peers(dispatcher, question);
     Tercet__Envelope envelope = tc_envelope(asked->attempt, TERCET__ENVELOPE__BODY_STATUS);
     envelope.status = &status;
     answer(asked, &envelope);
@@ -123,7 +144,7 @@ void tc_dispatcher_on_request(tc_dispatcher *dispatcher, tc_channel channel, con
     }
     tc_task *task = find_task(dispatcher, envelope);
     if (envelope->body_case == TERCET__ENVELOPE__BODY_ASK_STATUS)
-        answer_status(&asked);
+        answer_status(&asked, envelope->ask_status);
     else if (channel == TC_CHANNEL_CONTROL)
         on_control(&asked, envelope, task);
     else if (task && envelope->body_case == TERCET__ENVELOPE__BODY_CREDIT)
@@ -134,6 +155,8 @@ void tc_dispatcher_on_answer(tc_dispatcher *dispatcher, uint32_t worker,
                              const Tercet__Envelope *envelope, tc_parcel *parcel, int64_t now)
 {
     tc_task *task = find_task(dispatcher, envelope);
+    if (envelope->body_case == TERCET__ENVELOPE__BODY_STATUS)
+        dispatcher->heard_at_ms[worker] = dispatcher->uptime_ms;
     if (task && envelope->body_case == TERCET__ENVELOPE__BODY_FLOW)
         tc_task_on_flow(task, worker, envelope->flow, parcel, now);
     else

@@ -12,6 +12,9 @@ typedef struct {
     const char *name;
     unsigned threads;
 
+    /* Kept current by the caller. Unlike `now`, it counts the time that the worker slept. */
+    uint64_t uptime_ms;
+    uint64_t heard_at_ms[TC_MAX_WORKERS]; /* the uptime at each peer's last Status */
     tc_task *tasks[TC_MAX_TASKS];
     size_t task_count;
 } tc_dispatcher;

@@ -19,6 +19,7 @@ typedef struct {
     tc_link *listeners[TC_CHANNEL_COUNT];
     tc_link *peers[TC_MAX_WORKERS]; /* connected when first needed */
     tc_key *shuffle_keys;
+    int64_t started; /* on tc_clock_steady */
     int64_t complain_at;
 } server;
 
@@ -117,6 +118,7 @@ static bool read_answers(server *s, uint32_t worker, int64_t now)
 static int64_t take_turn(server *s, bool is_stopping)
 {
     const int64_t now = tc_network_now(s->site.network);
+    s->dispatcher.uptime_ms = (uint64_t)((tc_clock_steady() - s->started) / TC_NANOS_PER_MS);
     tc_error refusal;
     bool has_more = tc_network_admit(s->site.network, &refusal);
     if (has_more)
@@ -190,6 +192,7 @@ tc_status tc_worker_serve(const tc_worker_setup *setup, const tc_worker_settings
 {
     server s = {
         .setup = setup,
+        .started = tc_clock_steady(),
         .fs = {.spill_dir = setup->spill_dir,
                .confined = setup->is_confined,
                .roots = setup->roots.items,

@@ -54,7 +54,7 @@ static tc_status add_row(tc_builder *rows, const tc_worker_spec *spec, const tc_
     for (size_t i = 0; i < COLUMNS; i++)
         row[i] = (tc_value){.type = fields[i].type, .is_null = true};
     row[WORKER] = text(spec->name);
-    row[STATE] = text(status ? "up" : "down");
+    row[STATE] = text(!status ? "down" : presence->trouble.status == TC_OK ? "up" : "cut off");
     row[ADDRESS] = text(address.text);
     row[ROLES] = text(!spec->is_reducer    ? "fragment"
                       : !spec->is_fragment ? "reducer"
@@ -105,10 +105,16 @@ static tc_status judge(const tc_presence *presences, size_t count, tc_error *err
     for (size_t i = 0; i < count; i++)
         if (!presences[i].status && down++ == 0)
             *err = presences[i].trouble;
-    if (down == 0)
-        return TC_OK;
-    tc_error_wrap(err, "%zu of %zu workers %s down", down, count, down == 1 ? "is" : "are");
-    return err->status;
+    if (down > 0) {
+        tc_error_wrap(err, "%zu of %zu workers %s down", down, count, down == 1 ? "is" : "are");
+        return err->status;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (presences[i].trouble.status != TC_OK) {
+            *err = presences[i].trouble;
+            return err->status;
+        }
+    return TC_OK;
 }
 
 static tc_status report(tc_context *context, const tc_options *options, const char *path,
@@ -150,8 +156,8 @@ const tc_command tc_cluster_status_command = {
     .name = "cluster status",
     .operands = "[FLAGS] FILE",
     .summary = "Show how the workers of a cluster file are",
-    .description = "Asks each worker at both its addresses, and prints a row for each. The exit "
-                   "status is 1 if any is down.",
+    .description = "Asks each worker at both its addresses, and whether it reaches the others, "
+                   "and prints a row for each. The exit status is 1 if any is down or cut off.",
     .examples = {{"See whether every worker is up", "tercet cluster status cluster.yaml"}},
     .flag_groups = TC_FLAGS_OUTPUT | TC_FLAGS_CLUSTER_FILE,
     .most_operands = 1,

@@ -17,7 +17,7 @@ Tercet__Envelope tc_envelope(tc_attempt attempt, Tercet__Envelope__BodyCase body
 
 Tercet__Envelope tc_status_question(tc_attempt attempt)
 {
-    static Tercet__Empty nothing = TERCET__EMPTY__INIT;
+    static Tercet__AskStatus nothing = TERCET__ASK_STATUS__INIT;
     Tercet__Envelope question = tc_envelope(attempt, TERCET__ENVELOPE__BODY_ASK_STATUS);
     question.ask_status = &nothing;
     return question;

@@ -1,5 +1,7 @@
 """Workers that refuse each other for a while, as when keys are changed one worker at a time."""
 
+import time
+
 import pg_support
 import support
 from cluster_support import HEADER, ClusterTest, readings, sampled
@@ -29,6 +31,7 @@ class Rotation(ClusterTest):
         cluster.write(second.config)
         first.settings = right
         cluster.start()
+        during = support.run("cluster", "status", cluster.path)
         support.run("query", *cluster.flags, SQL, cwd=self.folder)
         second.wait_for("whose key is not allowed")
 
@@ -37,6 +40,8 @@ class Rotation(ClusterTest):
         done = self.succeed("query", *cluster.flags, SQL)
         self.assertEqual((done.stdout, done.stderr), (self.succeed("query", SQL).stdout, ""))
         self.assertEqual(self.states(self.succeed("cluster", "status", cluster.path)), ["up"] * 2)
+        self.assertEqual((during.returncode, self.states(during)), (1, ["cut off"] * 2))
+        self.assertIn("worker w1 cannot reach worker w2", during.stderr)
 
     def test_a_refused_session_connects_again(self):
         cluster = self.new_cluster(1, keys=True)
@@ -52,3 +57,9 @@ class Rotation(ClusterTest):
             self.assertIn("refused", pg_support.fields(dict(client.query(SQL))["E"])["M"])
             self.restart(worker)
             self.assertEqual({kind for kind, _ in client.query(SQL)}, set("TDC"))
+
+    def test_uptime_counts_the_time_that_a_worker_was_idle(self):
+        cluster = self.new_cluster(1).start()
+        time.sleep(3)  # a lower bound, which a slow machine only raises
+        header, row = support.parse_csv(self.succeed("cluster", "status", cluster.path).stdout)
+        self.assertGreaterEqual(int(row[header.index("uptime_s")]), 3)
