@@ -1,4 +1,4 @@
-# Three workers on this machine, which may read anything in the checkout:
+# Three workers on this machine, which answer only your user, and may read the whole checkout:
 #     tercet cluster run deploy/cluster.yaml
 workers:
   - name: w1

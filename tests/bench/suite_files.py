@@ -57,7 +57,7 @@ def workers(bench):
 def encryption(bench):
     path = bench.sensors(bench.rows(ROWS), DEVICES)
     threads = ("--threads", max(bench.options.cores // 2, 1))
-    with (Cluster(bench.folder, 2, "plain.yaml").start(*threads) as plain_cluster,
+    with (Cluster(bench.folder, 2, "plain.yaml", insecure=True).start(*threads) as plain_cluster,
           Cluster(bench.folder, 2, "keys.yaml", keys=True).start(*threads) as keyed_cluster):
         plain = lttb_of(path, *plain_cluster.flags, label="plain")
         curve = lttb_of(path, *keyed_cluster.flags, label="CURVE")
