@@ -130,7 +130,8 @@ static const unit *read_unit(reading *in)
  * such as 1:30.5, are minutes and seconds. */
 static bool read_clock(reading *in, amount first)
 {
-    amount parts[3] = {first};
+    amount parts[3];
+    parts[0] = first;
     size_t count = 1;
     do {
         if (!read_amount(in, &parts[count]) || parts[count].is_negative)
