@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "formats/csv_syntax.h"
+#include "formats/markers.h"
 #include "formats/spelled_number.h"
 #include "formats/spelled_time.h"
 
@@ -52,26 +53,29 @@ static bool spells(tc_cell cell, const char *word)
            !strncasecmp(cell.text, word, cell.length);
 }
 
-bool tc_cell_is_missing(tc_cell cell, const tc_word_list *markers)
+bool tc_cell_is_missing(tc_cell cell, const tc_markers *markers)
 {
     if (cell.length == 0)
         return true;
     for (size_t i = 0; i < TC_COUNT(usual_markers); i++)
         if (spells(cell, usual_markers[i]))
             return true;
-    for (size_t i = 0; i < markers->count; i++)
-        if (spells(cell, markers->items[i]))
+    for (size_t i = 0; i < markers->words.count; i++)
+        if (spells(cell, markers->words.items[i]))
             return true;
     return false;
 }
 
-tc_cell_kind tc_cell_classify(tc_cell cell, const tc_word_list *markers, tc_spelled_time *time)
+tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_spelled_time *time)
 {
     if (tc_cell_is_missing(cell, markers))
         return cell.length == 0 ? TC_CELL_EMPTY : TC_CELL_MARKER;
     const tc_cell_kind number = tc_number_kind(cell);
-    if (number != TC_CELL_WORD)
+    if (number == TC_CELL_DIGITS) /* 007 may be a name, and is then not 7 */
         return number;
+    if (number != TC_CELL_WORD)
+        return tc_markers_match_number(markers, cell, number, 0, TC_TYPE(DOUBLE)) ? TC_CELL_MARKER
+                                                                                  : number;
     if (tc_spelled_time_parse(cell, time))
         return TC_CELL_TIME;
     if (tc_spelled_clock_parse(cell, time))
@@ -79,10 +83,10 @@ tc_cell_kind tc_cell_classify(tc_cell cell, const tc_word_list *markers, tc_spel
     return spells(cell, "true") || spells(cell, "false") ? TC_CELL_BOOLEAN : TC_CELL_WORD;
 }
 
-bool tc_markers_look_like_values(const tc_word_list *markers)
+bool tc_markers_look_like_values(const tc_markers *markers)
 {
-    for (size_t i = 0; i < markers->count; i++)
-        if (strpbrk(markers->items[i], "0123456789"))
+    for (size_t i = 0; i < markers->words.count; i++)
+        if (strpbrk(markers->words.items[i], "0123456789"))
             return true;
     return false;
 }
@@ -96,13 +100,13 @@ static void doubt(tc_word_filter *filter, const char *const *words, size_t count
     }
 }
 
-void tc_word_filter_init(tc_word_filter *filter, const tc_word_list *markers)
+void tc_word_filter_init(tc_word_filter *filter, const tc_markers *markers)
 {
     static const char *const others[] = {"true", "false", "nan", "inf", TC_MINUS_SIGN};
     memset(filter, 0, sizeof *filter);
     doubt(filter, others, TC_COUNT(others));
     doubt(filter, usual_markers, TC_COUNT(usual_markers));
-    doubt(filter, markers->items, markers->count);
+    doubt(filter, markers->words.items, markers->words.count);
     doubt(filter, tc_month_names, TC_COUNT(tc_month_names));
     doubt(filter, tc_weekday_names, TC_COUNT(tc_weekday_names));
 }

@@ -46,18 +46,19 @@ int tc_cell_shown(tc_cell cell);
 typedef struct tc_spelled_time tc_spelled_time;
 
 /* Fills *time for TC_CELL_TIME and TC_CELL_CLOCK. */
-tc_cell_kind tc_cell_classify(tc_cell cell, const tc_word_list *markers, tc_spelled_time *time);
-bool tc_cell_is_missing(tc_cell cell, const tc_word_list *markers);
+tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_spelled_time *time);
+/* By its spelling alone. */
+bool tc_cell_is_missing(tc_cell cell, const tc_markers *markers);
 
 /* Whether a marker, such as -9999, might be taken for a number or a time. */
-bool tc_markers_look_like_values(const tc_word_list *markers);
+bool tc_markers_look_like_values(const tc_markers *markers);
 
 /* Tells most words from all other kinds by their first three bytes. */
 typedef struct {
     uint8_t is_doubtful[1 << 12];
 } tc_word_filter;
 
-void tc_word_filter_init(tc_word_filter *filter, const tc_word_list *markers);
+void tc_word_filter_init(tc_word_filter *filter, const tc_markers *markers);
 
 /* `head` is a cell's first bytes, with zeros after its end. */
 static inline size_t tc_word_filter_slot(uint32_t head)

@@ -5,6 +5,7 @@
 #include "data/array.h"
 #include "data/jsonb.h"
 #include "data/zone.h"
+#include "formats/markers.h"
 #include "formats/quick.h"
 #include "formats/spelled_number.h"
 
@@ -97,15 +98,25 @@ static void *place_of(const tc_conversion *job, size_t row)
     return tc_vector_at(&job->out->batch.columns[job->out_column], row);
 }
 
+static bool has_marked_value(const tc_conversion *job, tc_cell cell)
+{
+    if (job->markers->number_count == 0)
+        return false;
+    const tc_cell_kind kind = tc_number_kind(cell);
+    return kind != TC_CELL_WORD &&
+           tc_markers_match_number(job->markers, cell, kind, job->reading->decimal,
+                                   job->reading->type);
+}
+
 /* A date with its time of day, in `joined`; or the one of the two that is missing. */
 static tc_cell join_clock(const tc_conversion *job, size_t row, tc_cell date, char *joined)
 {
     if (job->grid->input->cells[job->reading->clock] == TC_NO_CELL)
         return (tc_cell){"", 0, false};
     const tc_cell clock = tc_cell_trim(cell_of(job, row, job->reading->clock));
-    if (tc_cell_is_missing(date, job->markers))
+    if (tc_cell_is_missing(date, job->markers) || has_marked_value(job, date))
         return date;
-    if (tc_cell_is_missing(clock, job->markers))
+    if (tc_cell_is_missing(clock, job->markers) || has_marked_value(job, clock))
         return clock;
     const size_t date_length = TC_MIN(date.length, JOINED_BYTES / 2 - 1);
     const size_t clock_length = TC_MIN(clock.length, JOINED_BYTES / 2);
@@ -124,7 +135,7 @@ static outcome read_value(const tc_conversion *job, tc_time_shape *shape, size_t
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
     if (reading->clock != TC_NO_CELL)
         cell = join_clock(job, row, cell, joined);
-    if (tc_cell_is_missing(cell, job->markers)) {
+    if (tc_cell_is_missing(cell, job->markers) || has_marked_value(job, cell)) {
         tc_builder_put_null(job->out, job->out_column, row);
         return CELL_FITS;
     }
@@ -251,6 +262,32 @@ static tc_status read_cell(const tc_conversion *job, tc_time_shape *shape, size_
     return TC_OK;
 }
 
+static void confirm_marker(const tc_conversion *job, size_t row)
+{
+    if (has_marked_value(job, tc_cell_trim(cell_of(job, row, job->column))))
+        tc_builder_put_null(job->out, job->out_column, row);
+}
+
+/* quick.c knows markers only by their spelling. Their other spellings are found afterwards among
+ * the values, which costs a file without markers nothing. */
+static void find_marked_values(const tc_conversion *job, size_t rows)
+{
+    const tc_type type = job->reading->type;
+    const char *values = place_of(job, 0);
+    const size_t width = tc_type_of(type)->width;
+    for (size_t i = 0; i < job->markers->number_count && tc_type_is_number(type); i++) {
+        const char *text = job->markers->numbers[i].text;
+        tc_value marker;
+        if (!tc_type_of(type)->parse(type, text, strlen(text), NULL, &marker.as))
+            continue;
+        TC_BY_WIDTH(width, {
+            for (size_t row = 0; row < rows; row++)
+                if (memcmp(values + row * WIDTH, &marker.as, WIDTH) == 0)
+                    confirm_marker(job, row);
+        });
+    }
+}
+
 tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err)
 {
     *converted = job->grid->rows;
@@ -270,10 +307,12 @@ tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err)
             TC_TRY(read_cell(job, &quick.shape, row, &fits, err));
             if (!fits) {
                 *converted = row;
+                find_marked_values(job, row);
                 return TC_OK;
             }
         }
     }
+    find_marked_values(job, job->grid->rows);
     return TC_OK;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     const tc_grid *grid;
     size_t column; /* of the table */
     const tc_reading *reading;
-    const tc_word_list *markers;
+    const tc_markers *markers;
     const tc_zone *zone;
     tc_isa isa;
     tc_builder *out; /* has room for the rows. Long strings may borrow from the grid */

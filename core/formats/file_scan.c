@@ -230,11 +230,30 @@ static tc_status open_blocks(scan *self, tc_share share, tc_error *err)
     return tc_blocks_open(self->context, &plan, &self->blocks, err);
 }
 
+/* Beside numbers such as 1,5 the list '-99,9' may mean one marker, and would make every 9 NULL. */
+static tc_status check_markers(const tc_file_set *set, tc_error *err)
+{
+    for (size_t i = 0; set->options.na.has_comma_between_digits && i < set->table.schema.count;
+         i++) {
+        if (set->readings[i].decimal == ',' && tc_type_is_number(set->readings[i].type)) {
+            tc_error_set(
+                err, TC_ERR_QUERY,
+                "%s has decimal commas, so a comma between digits in option na is ambiguous",
+                set->table.name);
+            tc_error_hint(
+                err, "write a fraction with a point, '-99.9', and a list with spaces, '-99, 9'");
+            return TC_ERR_QUERY;
+        }
+    }
+    return TC_OK;
+}
+
 tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
                            const tc_scan_request *request, tc_source **out, tc_error *err)
 {
     const tc_file_set *set = (const tc_file_set *)table;
     *out = NULL;
+    TC_TRY(check_markers(set, err));
     scan *self = tc_alloc(context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;

@@ -29,7 +29,7 @@ typedef struct {
     bool has_fitting_time;
 } verdict;
 
-static content content_of(tc_cell cell, const tc_word_list *markers)
+static content content_of(tc_cell cell, const tc_markers *markers)
 {
     tc_spelled_time time;
     const unsigned kind = 1U << tc_cell_classify(tc_cell_trim(cell), markers, &time);
@@ -40,7 +40,7 @@ static content content_of(tc_cell cell, const tc_word_list *markers)
     return kind & TC_NUMBER_KINDS ? HOLDS_NUMBER : HOLDS_WORD;
 }
 
-static void judge_columns(judge *self, const tc_word_list *markers)
+static void judge_columns(judge *self, const tc_markers *markers)
 {
     const tc_preview *preview = self->preview;
     uint32_t counts[JUDGED_COLUMNS][CONTENTS] = {{0}};
@@ -148,7 +148,8 @@ tc_status tc_heading_find(const tc_preview *preview, const tc_read_options *opti
         return TC_OK;
     }
     judge self = {.preview = preview};
-    judge_columns(&self, &options->na);
+    /* A line of numbers is a row, even if they all have the value of a marker. */
+    judge_columns(&self, &(tc_markers){.words = options->na.words});
     const size_t first_row = find_first_row(&self);
     size_t best = 0;
     for (size_t i = 0; i < first_row && (i <= top || !options->knows_skip); i++) {

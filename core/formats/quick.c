@@ -119,7 +119,7 @@ static uint64_t convert_vectors(const tc_quick *quick)
 static uint64_t find_markers(const tc_quick *quick)
 {
     const tc_cell_run *run = &quick->run;
-    const tc_word_list *markers = quick->job->markers;
+    const tc_word_list *markers = &quick->job->markers->words;
     uint64_t found = 0;
     for (size_t m = 0; quick->has_value_markers && m < markers->count; m++) {
         const char *marker = markers->items[m];

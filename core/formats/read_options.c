@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/names.h"
+#include "formats/markers.h"
 
 typedef struct {
     const tc_value *value;
@@ -85,7 +86,12 @@ static tc_status split_list(const setting *given, tc_word_list *list)
 
 static tc_status set_na(const setting *given)
 {
-    return split_list(given, &given->out->na);
+    tc_markers *markers = &given->out->na;
+    for (const char *at = given->text; *at; at++)
+        markers->has_comma_between_digits |=
+            isdigit((unsigned char)at[0]) && at[1] == ',' && isdigit((unsigned char)at[2]);
+    TC_TRY(split_list(given, &markers->words));
+    return tc_markers_find_numbers(markers, given->arena, given->err);
 }
 
 static tc_status set_text_columns(const setting *given)

@@ -16,11 +16,25 @@ typedef struct {
 } tc_word_list;
 
 typedef struct {
+    const char *text; /* as SQL spells it, a whole number without a point or an exponent */
+    double value;
+} tc_number_marker;
+
+/* The spellings of NULL that `na` adds to the usual ones. */
+typedef struct {
+    tc_word_list words;
+    /* Those of the words that are numbers; see formats/markers.h. Zero is there with both signs. */
+    size_t number_count;
+    tc_number_marker *numbers;
+    bool has_comma_between_digits; /* which may have been meant as a decimal mark */
+} tc_markers;
+
+typedef struct {
     char separator, decimal; /* 0: as the file shows */
     bool knows_header, has_header;
     bool knows_skip;
     uint64_t skip;
-    tc_word_list na; /* beside the usual markers */
+    tc_markers na;
     tc_date_order date_order;
     const char *encoding; /* NULL: UTF-8 */
     tc_word_list text_columns;

@@ -15,7 +15,7 @@
 
 #define ROOM 160
 
-static const tc_word_list no_markers;
+static const tc_markers no_markers;
 
 static tc_cell cell_of(const char *text)
 {
