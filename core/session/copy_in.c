@@ -21,6 +21,7 @@ typedef struct {
 
     tc_text pending, scratch;
     bool awaits_header, has_ended;
+    char newline;          /* as in session/copy_rows.h */
     int64_t first_arrival; /* of the bytes that are not yet loaded; 0 if there are none */
 
     tc_file file;
@@ -29,14 +30,14 @@ typedef struct {
 } intake;
 
 /* In runs so short that a byte holds their count. */
-TC_VECTORIZED(count_lines, (const char *bytes, size_t length, uint64_t *total),
-              (bytes, length, total))
+TC_VECTORIZED(count_lines, (const char *bytes, size_t length, char newline, uint64_t *total),
+              (bytes, length, newline, total))
 {
     const size_t run = 224;
     for (size_t at = 0; at < length; at += run) {
         uint8_t count = 0;
         for (size_t i = at; i < TC_MIN(at + run, length); i++)
-            count = (uint8_t)(count + (bytes[i] == '\n'));
+            count = (uint8_t)(count + (bytes[i] == newline));
         *total += count;
     }
 }
@@ -46,7 +47,8 @@ static tc_status store(intake *self, const char *bytes, size_t length, tc_error 
     TC_TRY(tc_file_write(&self->file, (int64_t)self->size, bytes, length, err));
     self->size += length;
     if (!self->table)
-        count_lines(bytes, length, &self->lines);
+        count_lines(bytes, length, !self->is_rewritten && self->newline == '\r' ? '\r' : '\n',
+                    &self->lines);
     return TC_OK;
 }
 
@@ -59,7 +61,8 @@ static void drop(tc_text *text, size_t length)
 static tc_status take_header(intake *self, bool is_last, tc_error *err)
 {
     const tc_text *pending = &self->pending;
-    size_t length = tc_copy_row_length(&self->format, pending->data, pending->length);
+    size_t length =
+        tc_copy_row_length(&self->format, pending->data, pending->length, &self->newline);
     if (length == 0 && !is_last)
         return TC_OK;
     length = length ? length : pending->length;
@@ -79,13 +82,14 @@ static tc_status take_header(intake *self, bool is_last, tc_error *err)
 /* For input that is not rewritten. */
 static size_t whole_rows(const intake *self, const char *bytes, size_t length)
 {
+    const char newline = self->newline == '\r' ? '\r' : '\n';
     if (self->format.kind != TC_COPY_CSV || !memchr(bytes, '"', length)) {
-        const char *last_break = memrchr(bytes, '\n', length);
+        const char *last_break = memrchr(bytes, newline, length);
         return last_break ? (size_t)(last_break - bytes) + 1 : 0;
     }
     for (size_t whole = 0;;) {
         tc_csv_state state = TC_CSV_START;
-        const size_t row = tc_csv_record_end((tc_dialect){self->format.delimiter, '\n'},
+        const size_t row = tc_csv_record_end((tc_dialect){self->format.delimiter, newline},
                                              bytes + whole, length - whole, &state);
         if (row == length - whole)
             return whole;
@@ -119,7 +123,7 @@ static tc_status take_rows(intake *self, bool is_last, tc_error *err)
         tc_rewritten_rows rows = {pending->length, pending->data, pending->length, false};
         if (self->is_rewritten)
             TC_TRY(tc_copy_rows_rewrite(&self->format, pending->data, pending->length, is_last,
-                                        &self->scratch, &rows, err));
+                                        &self->newline, &self->scratch, &rows, err));
         else if (loads_in_pieces(self) && !is_last)
             rows.used = rows.length = whole_rows(self, pending->data, pending->length);
         TC_TRY(store(self, rows.bytes, rows.length, err));
@@ -145,7 +149,9 @@ static tc_status load_piece(intake *self, tc_error *err)
     TC_TRY(tc_file_table_open_received(run->context, &self->reader, &text, &rows, err));
     tc_arena arena = {.memory = run->context->memory};
     const tc_plan *scan = tc_attempt_scan(run, rows, &arena);
-    const tc_status status = !scan ? err->status : tc_insert_plan(run, self->table, scan, err);
+    tc_status status = scan ? tc_copy_check_columns(run, rows, err) : err->status;
+    if (status == TC_OK)
+        status = tc_insert_plan(run, self->table, scan, err);
     tc_arena_release(&arena);
     rows->methods->destroy(rows);
     self->size = self->header_size;

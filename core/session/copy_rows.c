@@ -4,8 +4,8 @@
 
 #include "store/vectorized.h"
 
-/* What the reader would take otherwise than PostgreSQL does: a quote, an escape, a blank that it
- * trims, or an empty cell that is not NULL. */
+/* What the reader would take otherwise than PostgreSQL does: a quote, an escape, a CR, a blank that
+ * it trims, or an empty cell that is not NULL. */
 TC_VECTORIZED(find_oddity,
               (const tc_copy_format *format, const uint8_t *bytes, size_t length, bool *out),
               (format, bytes, length, out))
@@ -17,7 +17,7 @@ TC_VECTORIZED(find_oddity,
         const uint8_t a = bytes[i - 1], b = bytes[i];
         const uint8_t a_ends = (a == delimiter) | (a == '\n'),
                       b_ends = (b == delimiter) | (b == '\n');
-        odd |= (uint8_t)((a == '"') | (a == quote) | (a == '\\'));
+        odd |= (uint8_t)((a == '"') | (a == quote) | (a == '\\') | (a == '\r'));
         odd |= (uint8_t)((a_ends & b_ends & minds_empty) |
                          ((a_ends ^ b_ends) & ((a_ends ? b : a) <= ' ')));
     }
@@ -36,13 +36,13 @@ typedef struct {
     const tc_copy_format *format;
     const char *at, *end;
     char *to;
+    char newline; /* that ended the last row; 0 if the input did */
 } cursor;
 
 static bool ends_cell(const cursor *row)
 {
     const char *at = row->at;
-    return at == row->end || *at == row->format->delimiter || *at == '\n' ||
-           (*at == '\r' && (at + 1 == row->end || at[1] == '\n'));
+    return at == row->end || *at == row->format->delimiter || *at == '\n' || *at == '\r';
 }
 
 static void put(cursor *row, char byte)
@@ -119,7 +119,7 @@ static void close_cell(cursor *row, char *opening)
     }
 }
 
-static bool take_row(cursor *row, bool is_last)
+static bool take_row(cursor *row, bool is_last, char newline)
 {
     const tc_copy_format *format = row->format;
     const size_t null_length = strlen(format->null);
@@ -138,12 +138,27 @@ static bool take_row(cursor *row, bool is_last)
         if (row->at == row->end || *row->at != format->delimiter)
             break;
     }
-    row->at += row->at < row->end && *row->at == '\r';
     *row->to++ = '\n';
-    if (row->at == row->end)
+    row->newline = 0;
+    /* An LF may yet follow a CR, unless CR alone has ended the rows so far. */
+    if (row->at == row->end || (row->at + 1 == row->end && *row->at == '\r' && newline != '\r')) {
+        row->at = row->end;
         return is_last;
-    row->at++;
+    }
+    row->at += row->at + 1 < row->end && row->at[0] == '\r' && row->at[1] == '\n';
+    row->newline = *row->at++;
     return true;
+}
+
+/* As in PostgreSQL: it may as well be part of a cell as the end of a row. */
+static tc_status fail_stray_break(char newline, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_DATA, "the COPY data has %s, but its first line ends with %s",
+                 newline == '\r' ? "an LF" : "a CR alone", newline == '\r' ? "CR" : "LF or CRLF");
+    tc_error_hint(err,
+                  "end all lines alike; a line break in a cell needs quotes in FORMAT csv, and "
+                  "is \\r or \\n in FORMAT text");
+    return TC_ERR_DATA;
 }
 
 static bool is_end_marker(const cursor *row, bool is_last)
@@ -154,24 +169,33 @@ static bool is_end_marker(const cursor *row, bool is_last)
 }
 
 tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes, size_t length,
-                               bool is_last, tc_text *scratch, tc_rewritten_rows *out,
-                               tc_error *err)
+                               bool is_last, char *newline, tc_text *scratch,
+                               tc_rewritten_rows *out, tc_error *err)
 {
     const char *last_break = memrchr(bytes, '\n', length);
     const size_t whole = last_break ? (size_t)(last_break - bytes) + 1 : 0;
     *out = (tc_rewritten_rows){whole, bytes, whole, false};
-    if ((!is_last || whole == length) &&
-        (whole == 0 || are_plain(format, (const uint8_t *)bytes, whole)))
+    if (length == 0)
         return TC_OK;
+    if (whole > 0 && (!is_last || whole == length) && *newline != '\r' &&
+        are_plain(format, (const uint8_t *)bytes, whole)) {
+        *newline = '\n';
+        return TC_OK;
+    }
 
     /* The worst is an empty cell, whose one byte becomes three. */
     tc_text_clear(scratch);
     char *room = tc_text_reserve(scratch, 3 * length + 4);
     TC_TRY(tc_text_check(scratch, err));
-    cursor done = {format, bytes, bytes + length, room};
-    for (cursor row = done; done.at < done.end; done = row)
-        if ((out->has_ended = is_end_marker(&row, is_last)) || !take_row(&row, is_last))
+    cursor done = {format, bytes, bytes + length, room, 0};
+    for (cursor row = done; done.at < done.end; done = row) {
+        if ((out->has_ended = is_end_marker(&row, is_last)) || !take_row(&row, is_last, *newline))
             break;
+        if (!*newline)
+            *newline = row.newline;
+        else if (row.newline && row.newline != *newline)
+            return fail_stray_break(*newline, err);
+    }
     out->used = (size_t)(done.at - bytes);
     out->bytes = room;
     out->length = (size_t)(done.to - room);
@@ -180,13 +204,18 @@ tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes, 
     return TC_OK;
 }
 
-size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_t length)
+size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_t length,
+                          char *newline)
 {
     bool is_quoted = false;
     for (size_t i = 0; i < length; i++) {
         is_quoted ^= format->kind == TC_COPY_CSV && bytes[i] == format->quote;
-        if (bytes[i] == '\n' && !is_quoted)
+        const bool is_lone_cr =
+            bytes[i] == '\r' && i + 1 < length && bytes[i + 1] != '\n' && bytes[i + 1] != '\r';
+        if (!is_quoted && (bytes[i] == '\n' || is_lone_cr)) {
+            *newline = bytes[i];
             return i + 1;
+        }
     }
     return 0;
 }

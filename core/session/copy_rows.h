@@ -10,9 +10,14 @@ typedef struct {
     bool has_ended; /* at a line of \. */
 } tc_rewritten_rows;
 
+/* In both, *newline is how the rows end: '\r', or '\n' for LF and CRLF. It is 0 until the first row
+ * has shown it. */
+
 /* With `is_last`, the final row needs no line break. */
 TC_MUST_CHECK tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes,
-                                             size_t length, bool is_last, tc_text *scratch,
-                                             tc_rewritten_rows *out, tc_error *err);
+                                             size_t length, bool is_last, char *newline,
+                                             tc_text *scratch, tc_rewritten_rows *out,
+                                             tc_error *err);
 /* Of the first row with its line break; 0 if it is not whole. */
-size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_t length);
+size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_t length,
+                          char *newline);
