@@ -26,6 +26,40 @@ static tc_status deallocate(tc_pg_connection *connection, const tc_statement *st
     return TC_OK;
 }
 
+/* Under the connection's lock. */
+static void cancel_unwanted_query(tc_pg_connection *connection)
+{
+    if (connection->has_hung_up && connection->runs_last_query &&
+        !tc_pg_awaits_more_work(&connection->socket))
+        tc_client_cancel(connection->client);
+}
+
+void tc_pg_connection_hang_up(tc_pg_connection *connection)
+{
+    pthread_mutex_lock(&connection->lock);
+    connection->has_hung_up = true;
+    cancel_unwanted_query(connection);
+    pthread_mutex_unlock(&connection->lock);
+}
+
+static void set_runs_last_query(tc_pg_connection *connection, bool value)
+{
+    pthread_mutex_lock(&connection->lock);
+    connection->runs_last_query = value;
+    cancel_unwanted_query(connection);
+    pthread_mutex_unlock(&connection->lock);
+}
+
+static bool is_last_query(const tc_pg_connection *connection, const tc_statement *statement)
+{
+    const tc_statement_kind kind = statement->kind;
+    return (kind == TC_STATEMENT_QUERY || kind == TC_STATEMENT_EXPLAIN ||
+            kind == TC_STATEMENT_EXPLAIN_ANALYZE || kind == TC_STATEMENT_DESCRIBE ||
+            kind == TC_STATEMENT_COPY_OUT) &&
+           !statement->next && !connection->has_unsynced_insert &&
+           !tc_pg_holds_more_work(&connection->socket);
+}
+
 tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
                         const tc_statement *statement, tc_request request, tc_outcome *outcome,
                         tc_error *err)
@@ -33,8 +67,11 @@ tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
     tc_pg_copy_feed copy;
     tc_pg_copy_feed_init(&copy, &connection->socket, connection->memory);
     request.feed = &copy.feed;
+    set_runs_last_query(connection, is_last_query(connection, statement));
     const tc_status status =
         tc_session_execute(connection->session, script, statement, &request, outcome, err);
+    set_runs_last_query(connection, false);
+    connection->has_unsynced_insert |= request.is_batched && statement->kind == TC_STATEMENT_INSERT;
     tc_pg_copy_feed_release(&copy);
     tc_pg_reply_notices(connection);
     connection->may_have_new_settings |= !outcome->counts_rows;
@@ -58,7 +95,7 @@ static tc_status become_ready(tc_pg_connection *connection, tc_error *err)
 {
     if (tc_session_end_batch(connection->session, err) != TC_OK)
         TC_TRY(report(connection, err, NULL));
-    connection->skips_to_sync = false;
+    connection->skips_to_sync = connection->has_unsynced_insert = false;
     if (tc_session_transaction(connection->session) != TC_TRANSACTION_OPEN)
         tc_pg_portal_close(connection, NULL);
     tc_pg_reply_ready(connection);
@@ -179,7 +216,7 @@ static tc_status converse(tc_pg_connection *connection, tc_error *err)
         /* A cancel request that came between statements is for none. */
         if (was_idle)
             tc_client_resume(connection->client);
-        if (message.type == TC_PG_TERMINATE || connection->is_abandoned)
+        if (message.type == TC_PG_TERMINATE)
             return TC_OK;
         was_idle = !strchr("BCDEHP", (int)message.type);
         if (!connection->skips_to_sync || message.type == TC_PG_SYNC)

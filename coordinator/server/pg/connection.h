@@ -31,18 +31,20 @@ typedef struct {
     char peer[64];
     tc_socket_user peer_user; /* as of when it was accepted */
     tc_pg_socket socket;
-    atomic_bool is_abandoned; /* by its client; set by the service's thread */
 
-    pthread_mutex_t lock; /* for other threads' use of `client`, and for `notices` */
+    pthread_mutex_t lock; /* for other threads' use of `client`, and for the rest of these */
     tc_client *client;    /* NULL until it has logged in */
     tc_text notices;      /* messages that wait for a place between others */
+    bool has_hung_up;     /* the client will send no more */
+    bool runs_last_query; /* which changes nothing, and which no statement follows so far */
 
     tc_session *session;
     tc_memory *memory;
     char user[64], database[64];
     tc_setting_text reported[TC_PG_REPORTED_SETTINGS];
     bool may_have_new_settings;
-    bool skips_to_sync; /* after an error in the extended protocol */
+    bool has_unsynced_insert; /* which a cancelled query would roll back */
+    bool skips_to_sync;       /* after an error in the extended protocol */
 
     tc_pg_prepared *prepared;
     tc_pg_portal *portals;
@@ -53,6 +55,11 @@ typedef struct {
 
 /* Serves it to its end, and frees all that it made. */
 void tc_pg_connection_run(tc_pg_connection *connection);
+
+/* For the service's thread, when the client has closed its side. All that it sent still runs, as in
+ * PostgreSQL, since a client need not wait for an answer. Only a query that nothing follows is
+ * cancelled: it changes nothing, and nobody will read its result. */
+void tc_pg_connection_hang_up(tc_pg_connection *connection);
 
 /* Runs a statement, with the client's COPY data as its input. Sends all but its result, which goes
  * to the request's handler, and its completion. */

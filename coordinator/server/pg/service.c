@@ -207,8 +207,7 @@ static void *run_service(void *self)
             reap(service, false);
         } else {
             slot *abandoned = event.data.ptr;
-            abandoned->connection.is_abandoned = true;
-            cancel_statement(&abandoned->connection);
+            tc_pg_connection_hang_up(&abandoned->connection);
         }
     }
 }

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <openssl/err.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "base/clock.h"
@@ -68,7 +69,7 @@ static tc_status send_all(tc_pg_socket *socket, tc_error *err)
 {
     const tc_text *out = &socket->out;
     TC_TRY(tc_text_check(out, err));
-    for (size_t sent = 0; sent < out->length;) {
+    for (size_t sent = 0; sent < out->length && !socket->drops_output;) {
         const size_t length = TC_MIN(out->length - sent, INT_MAX);
         const ssize_t result = socket->tls
                                    ? SSL_write(socket->tls, out->data + sent, (int)length)
@@ -79,7 +80,10 @@ static tc_status send_all(tc_pg_socket *socket, tc_error *err)
         }
         const short events = wanted_events(socket, result, POLLOUT);
         bool is_ready;
-        TC_TRY(events ? await(socket, events, 0, &is_ready, err) : fail_lost(err));
+        if (events)
+            TC_TRY(await(socket, events, 0, &is_ready, err));
+        else
+            socket->drops_output = true;
     }
     return TC_OK;
 }
@@ -185,6 +189,28 @@ bool tc_pg_peek(const tc_pg_socket *socket, tc_pg_message *out)
     return tc_pg_message_parse(bytes.at, tc_pg_left(&bytes), socket->most_bytes, &size, out,
                                &later) == TC_OK &&
            size <= tc_pg_left(&bytes);
+}
+
+bool tc_pg_holds_more_work(const tc_pg_socket *socket)
+{
+    tc_pg_message next;
+    tc_error later;
+    size_t size;
+    for (tc_pg_bytes bytes = unread(socket); tc_pg_left(&bytes) > 0; tc_pg_take(&bytes, size))
+        if (tc_pg_message_parse(bytes.at, tc_pg_left(&bytes), socket->most_bytes, &size, &next,
+                                &later) != TC_OK ||
+            size > tc_pg_left(&bytes) || next.type == TC_PG_QUERY || next.type == TC_PG_EXECUTE)
+            return true;
+    return socket->tls && SSL_has_pending(socket->tls);
+}
+
+bool tc_pg_awaits_more_work(const tc_pg_socket *socket)
+{
+    /* No statement is as short as a Terminate. Encrypted bytes may be anything. */
+    const int terminate_bytes = 5;
+    int waiting = 0;
+    return ioctl(socket->fd, FIONREAD, &waiting) == 0 &&
+           waiting > (socket->tls ? 0 : terminate_bytes);
 }
 
 static tc_status shake_hands(tc_pg_socket *socket, SSL_CTX *tls, tc_error *err)

@@ -15,6 +15,8 @@ typedef struct {
     SSL *tls;
     /* Set by any failure here. Nothing more can be read, though a last word may still be sent. */
     bool is_finished;
+    /* The client takes no more. Replies are dropped, and what it has sent can still be read. */
+    bool drops_output;
 } tc_pg_socket;
 
 void tc_pg_socket_release(tc_pg_socket *socket);
@@ -28,6 +30,12 @@ TC_MUST_CHECK tc_status tc_pg_read(tc_pg_socket *socket, int wait_ms, tc_pg_mess
                                    tc_error *err);
 /* Whether the next message is here already. It stays to be read. */
 bool tc_pg_peek(const tc_pg_socket *socket, tc_pg_message *out);
+
+/* Whether the buffer may hold more of what the client wants run: a Query, an Execute, or part of a
+ * message. */
+bool tc_pg_holds_more_work(const tc_pg_socket *socket);
+/* The same for what the kernel holds. Any thread may ask, while the socket is not being read. */
+bool tc_pg_awaits_more_work(const tc_pg_socket *socket);
 
 TC_MUST_CHECK tc_status tc_pg_flush(tc_pg_socket *socket, tc_error *err);
 /* Only if `out` has grown large. */
