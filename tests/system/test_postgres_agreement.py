@@ -1,7 +1,16 @@
-"""Corners of SQL in which Tercet must answer as PostgreSQL does."""
+"""Corners of SQL where Tercet must answer as PostgreSQL does, and those where it does not."""
+
+import re
 
 import postgres_support
 import support
+
+
+def value_of(done):
+    if done.returncode != 0:
+        return "error"
+    _, (value,) = support.parse_csv(done.stdout)
+    return value
 
 
 @postgres_support.needs_postgres
@@ -15,6 +24,19 @@ class Agreement(support.TercetTest):
         for sql, expected in zip(queries, self.postgres.queries(queries), strict=True):
             with self.subTest(sql):
                 self.assertCountEqual(self.query(sql)[1:], expected[1:])
+
+    def test_the_table_of_differences(self):
+        page = (support.ROOT / "docs/sql.md").read_text(encoding="utf-8")
+        table = page.partition("## Differences from PostgreSQL")[2].partition("\n## ")[0]
+        rows = [line.split("|")[2:5] for line in re.findall(r"(?m)^\| .*", table)[1:]]
+        examples = [[cell.strip(" `") for cell in row] for row in rows if row[0].strip()]
+        self.assertTrue(examples)
+        for example, ours, theirs in examples:
+            sql = f"SELECT {example}"
+            with self.subTest(sql):
+                self.assertNotEqual(ours, theirs)
+                self.assertEqual([value_of(support.run("query", sql)),
+                                  value_of(self.postgres.psql(sql))], [ours, theirs])
 
     def test_a_key_that_is_selected_twice(self):
         self.check([
