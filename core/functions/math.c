@@ -1,6 +1,7 @@
 /* Rounding, roots, powers, logarithms and angles. */
 #include <math.h>
 
+#include "base/elementary.h"
 #include "base/isa.h"
 #include "functions/rowwise.h"
 
@@ -55,7 +56,7 @@ TC_ROWWISE(round_to_places)
 {
     const double value = TC_ARGUMENT(call, 0, double, row);
     const double places = (double)TC_ARGUMENT(call, 1, int64_t, row);
-    const double scale = pow(10, fabs(places));
+    const double scale = tc_pow(10, fabs(places));
     const double scaled = places < 0 ? value / scale : value * scale;
     double result = value;
     if (fabs(scaled) < 0.5)
@@ -81,7 +82,7 @@ TC_ROWWISE(logarithm)
     if (value <= 0)
         return tc_fail(err, TC_ERR_DATA, "cannot take the logarithm of %s",
                        value < 0 ? "a negative number" : "zero");
-    TC_RESULT(call, double, row) = call->variant == 10 ? log10(value) : log(value);
+    TC_RESULT(call, double, row) = call->variant == 10 ? tc_log10(value) : tc_log(value);
     return TC_OK;
 }
 
@@ -93,7 +94,7 @@ TC_ROWWISE(power)
         return tc_fail(err, TC_ERR_DATA, "zero has no negative power");
     if (base < 0 && floor(exponent) < exponent)
         return tc_fail(err, TC_ERR_DATA, "a negative number has no fractional power");
-    const double result = TC_RESULT(call, double, row) = pow(base, exponent);
+    const double result = TC_RESULT(call, double, row) = tc_pow(base, exponent);
     if ((isinf(result) || result == 0) && base != 0 && isfinite(base) && isfinite(exponent))
         return tc_fail_range(TC_TYPE(DOUBLE), err);
     return TC_OK;
@@ -153,22 +154,22 @@ static inline tc_status apply(const tc_call *call, size_t row, double (*function
     {                                           \
         return apply(call, row, function, err); \
     }
-APPLYING(exp)
-APPLYING(cbrt)
+APPLYING(tc_exp)
+APPLYING(tc_cbrt)
 APPLYING(sign_of)
-APPLYING(sin)
-APPLYING(cos)
-APPLYING(tan)
-APPLYING(asin)
-APPLYING(acos)
-APPLYING(atan)
+APPLYING(tc_sin)
+APPLYING(tc_cos)
+APPLYING(tc_tan)
+APPLYING(tc_asin)
+APPLYING(tc_acos)
+APPLYING(tc_atan)
 APPLYING(to_radians)
 APPLYING(to_degrees)
 
 TC_ROWWISE(angle_of)
 {
     TC_RESULT(call, double, row) =
-        atan2(TC_ARGUMENT(call, 0, double, row), TC_ARGUMENT(call, 1, double, row));
+        tc_atan2(TC_ARGUMENT(call, 0, double, row), TC_ARGUMENT(call, 1, double, row));
     return TC_OK;
 }
 
@@ -205,17 +206,17 @@ const tc_function tc_math_functions[] = {
      {DOUBLE, DOUBLE, DOUBLE, TC_TYPE_INT64},
      TC_CAN_FAIL,
      .kernel = width_bucket},
-    UNARY("cbrt", cbrt, 0),
+    UNARY("cbrt", tc_cbrt, 0),
     {"log", DOUBLE, {DOUBLE}, TC_CAN_FAIL, logarithm, .variant = 10},
     {"log10", DOUBLE, {DOUBLE}, TC_CAN_FAIL, logarithm, .variant = 10},
-    UNARY("exp", exp, TC_CAN_FAIL),
+    UNARY("exp", tc_exp, TC_CAN_FAIL),
     UNARY("sign", sign_of, 0),
-    UNARY("sin", sin, TC_CAN_FAIL),
-    UNARY("cos", cos, TC_CAN_FAIL),
-    UNARY("tan", tan, TC_CAN_FAIL),
-    UNARY("asin", asin, TC_CAN_FAIL),
-    UNARY("acos", acos, TC_CAN_FAIL),
-    UNARY("atan", atan, 0),
+    UNARY("sin", tc_sin, TC_CAN_FAIL),
+    UNARY("cos", tc_cos, TC_CAN_FAIL),
+    UNARY("tan", tc_tan, TC_CAN_FAIL),
+    UNARY("asin", tc_asin, TC_CAN_FAIL),
+    UNARY("acos", tc_acos, TC_CAN_FAIL),
+    UNARY("atan", tc_atan, 0),
     UNARY("radians", to_radians, 0),
     UNARY("degrees", to_degrees, TC_CAN_FAIL),
     {"atan2", DOUBLE, {DOUBLE, DOUBLE}, .kernel = angle_of},

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "base/elementary.h"
+
 /* The mean radius of WGS 84 in metres, as PostGIS has it. */
 #define EARTH_RADIUS 6371008.771415059
 #define RADIANS (M_PI / 180)
@@ -21,19 +23,20 @@ tc_status tc_check_on_earth(tc_position point, tc_error *err)
 
 double tc_plane_distance(tc_position a, tc_position b)
 {
-    return hypot(a.x - b.x, a.y - b.y);
+    return tc_hypot(a.x - b.x, a.y - b.y);
 }
 
 /* Vincenty's form, which is well conditioned both nearby and at the antipode. */
 double tc_sphere_distance(tc_position a, tc_position b)
 {
-    const double turn = (b.x - a.x) * RADIANS;
-    const double sin_a = sin(a.y * RADIANS), cos_a = cos(a.y * RADIANS);
-    const double sin_b = sin(b.y * RADIANS), cos_b = cos(b.y * RADIANS);
-    const double east = cos_b * sin(turn), along = cos_b * cos(turn);
+    double sin_a, cos_a, sin_b, cos_b, sin_turn, cos_turn;
+    tc_sincos(a.y * RADIANS, &sin_a, &cos_a);
+    tc_sincos(b.y * RADIANS, &sin_b, &cos_b);
+    tc_sincos((b.x - a.x) * RADIANS, &sin_turn, &cos_turn);
+    const double east = cos_b * sin_turn, along = cos_b * cos_turn;
     const double north = cos_a * sin_b - sin_a * along;
     const double metres =
-        EARTH_RADIUS * atan2(sqrt(east * east + north * north), sin_a * sin_b + cos_a * along);
+        EARTH_RADIUS * tc_atan2(sqrt(east * east + north * north), sin_a * sin_b + cos_a * along);
     /* As in PostGIS, rounding makes it 0 between two names of one place, such as a pole's. */
     return rint(metres * 1e8) / 1e8;
 }
@@ -47,8 +50,8 @@ double tc_plane_distance_of_boxes(tc_box a, tc_box b)
 {
     const tc_box both = tc_box_union(a, b);
     const double size = fmax(fmax(-both.low.x, both.high.x), fmax(-both.low.y, both.high.y));
-    const double gap = hypot(fmax(fmax(a.low.x - b.high.x, b.low.x - a.high.x), 0),
-                             fmax(fmax(a.low.y - b.high.y, b.low.y - a.high.y), 0));
+    const double gap = tc_hypot(fmax(fmax(a.low.x - b.high.x, b.low.x - a.high.x), 0),
+                                fmax(fmax(a.low.y - b.high.y, b.low.y - a.high.y), 0));
     return fmax(fmin(gap, DBL_MAX) - size * PLANE_SLACK, 0);
 }
 
@@ -62,8 +65,8 @@ double tc_sphere_distance_to_box(tc_position point, tc_box box)
         x = fabs(remainder(x - box.low.x, 360)) < fabs(remainder(x - box.high.x, 360)) ? box.low.x
                                                                                        : box.high.x;
     /* Along that meridian it is the foot of the perpendicular, or else one of the ends. */
-    const double foot =
-        atan2(sin(point.y * RADIANS), cos(point.y * RADIANS) * cos((x - point.x) * RADIANS));
+    const double foot = tc_atan2(tc_sin(point.y * RADIANS),
+                                 tc_cos(point.y * RADIANS) * tc_cos((x - point.x) * RADIANS));
     const double latitudes[] = {clamp(foot / RADIANS, box.low.y, box.high.y), box.low.y,
                                 box.high.y};
     double least = INFINITY;
