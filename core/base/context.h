@@ -38,7 +38,7 @@ typedef struct {
     const atomic_bool *cancelled;   /* may be NULL */
     tc_listener listener;           /* `say` may be NULL */
     tc_zone_observer zone_observer; /* `note` may be NULL */
-    bool counts_utc_offsets_east;   /* while a stored query is bound in which 'UTC+3' is +03:00 */
+    bool binds_first_release;       /* while a query that release 0.1.0 stored is bound */
     tc_counters counters;
 } tc_context;
 

@@ -16,12 +16,14 @@
 /* `element` is neither an array nor the type NULL. */
 static inline tc_type tc_array_type(tc_type element)
 {
-    return (tc_type){TC_TYPE_ARRAY, element.precision, element.scale, (uint16_t)element.id};
+    return (tc_type){TC_TYPE_ARRAY, element.precision, element.scale, (uint8_t)element.id,
+                     element.never_rounds};
 }
 
 static inline tc_type tc_element_type(tc_type array)
 {
-    return (tc_type){(tc_type_id)array.element, array.precision, array.scale, 0};
+    return (tc_type){(tc_type_id)array.element, array.precision, array.scale, 0,
+                     array.never_rounds};
 }
 
 /* Makes an array of the first `count` rows, in `arena`. */

@@ -163,11 +163,43 @@ static uint64_t take_digits(tc_numeral *numeral, int64_t count)
     return value;
 }
 
+/* The places up to the last digit that is not 0. */
+static int64_t needed_places(tc_numeral numeral)
+{
+    int64_t places = 0;
+    for (int64_t place = 1 - numeral.whole_digits; numeral.digits < numeral.end; place++)
+        if (tc_numeral_take(&numeral) != 0)
+            places = place;
+    return places;
+}
+
+static bool refuses_places(tc_type type, const tc_numeral *numeral)
+{
+    return type.never_rounds && numeral->scale > type.scale && needed_places(*numeral) > type.scale;
+}
+
+bool tc_decimal_refuses_places(tc_type type, const char *text, size_t length)
+{
+    tc_numeral numeral;
+    return tc_numeral_read(text, length, &numeral) && refuses_places(type, &numeral);
+}
+
+tc_status tc_fail_places(tc_type type, const char *text, size_t length, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_DATA,
+                 "%.*s%s has more than the %u decimal place%s that this NUMERIC keeps",
+                 (int)TC_MIN(length, TC_PRINT_MAX), text, length > TC_PRINT_MAX ? "..." : "",
+                 type.scale, type.scale == 1 ? "" : "s");
+    tc_error_hint(err, "use DECIMAL(p,s), which rounds to s places, as in DECIMAL(38,18)");
+    return TC_ERR_DATA;
+}
+
 bool tc_decimal_parse(tc_type type, const char *text, size_t length, const tc_zone *zone, void *out)
 {
     (void)zone;
     tc_numeral numeral;
-    if (!tc_numeral_read(text, length, &numeral) || numeral.whole_digits > tc_whole_digits(type))
+    if (!tc_numeral_read(text, length, &numeral) || numeral.whole_digits > tc_whole_digits(type) ||
+        refuses_places(type, &numeral))
         return false;
     if (!tc_type_is_decimal(type) && (numeral.end != text + length || memchr(text, '.', length)))
         return false;

@@ -7,6 +7,8 @@
 #include "data/wide.h"
 
 #define TC_MAX_PRECISION 76
+/* DECIMAL or NUMERIC without parameters. */
+#define TC_PLAIN_DECIMAL ((tc_type){TC_TYPE_DECIMAL128, 38, 9, .never_rounds = true})
 
 /* In the least width that holds it. 1 <= precision <= TC_MAX_PRECISION, and scale <= precision. */
 tc_type tc_decimal_type(unsigned precision, unsigned scale);
@@ -60,7 +62,13 @@ unsigned tc_numeral_take(tc_numeral *numeral);
 /* The least DECIMAL that keeps all its places; false if none does. */
 bool tc_numeral_type(const tc_numeral *numeral, tc_type *out);
 
-/* For the table of types. Extra places are rounded, halves away from zero; LARGEINT has none. */
+/* Whether the text is a number that the type refuses because it would have to round it. */
+bool tc_decimal_refuses_places(tc_type type, const char *text, size_t length);
+/* The error for such a number. */
+tc_status tc_fail_places(tc_type type, const char *text, size_t length, tc_error *err);
+
+/* For the table of types. Extra places are rounded, halves away from zero, unless the type never
+ * rounds. LARGEINT takes no places. */
 bool tc_decimal_parse(tc_type type, const char *text, size_t length, const tc_zone *zone,
                       void *out);
 size_t tc_decimal_print(tc_type type, const void *value, const tc_zone *zone, char *out);

@@ -41,7 +41,10 @@ typedef enum {
 typedef struct {
     tc_type_id id;
     uint8_t precision, scale; /* of a DECIMAL, or of an array's elements */
-    uint16_t element;         /* the tc_type_id of an array's elements */
+    uint8_t element;          /* the tc_type_id of an array's elements */
+    /* A DECIMAL whose places nobody declared refuses a value that it would have to round. It holds
+     * the same values as one that rounds, so the two types count as equal. */
+    bool never_rounds;
 } tc_type;
 
 #define TC_TYPE(name) ((tc_type){.id = TC_TYPE_##name})
@@ -126,7 +129,7 @@ bool tc_type_is_number(tc_type type);
 TC_MUST_CHECK tc_status tc_type_find(const char *name, tc_type *out, tc_error *err);
 
 /* A type as one number, which is stored: from the low byte up, its id, precision, scale and
- * element. Unpacking refuses a number that names none. */
+ * element, with `never_rounds` in the top bit. Unpacking refuses a number that names none. */
 uint32_t tc_type_pack(tc_type type);
 TC_MUST_CHECK tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err);
 

@@ -8,9 +8,7 @@
 #include "data/decimal.h"
 
 #define LONGEST_NAME 64
-/* Of a DECIMAL without parameters. */
-#define DEFAULT_PRECISION 38
-#define DEFAULT_SCALE 9
+#define NEVER_ROUNDS_BIT (UINT32_C(1) << 31)
 
 /* Names are handed out for good, so those with parameters are all written once. */
 static char array_names[TC_TYPE_COUNT][24];
@@ -89,7 +87,7 @@ static tc_status find_scalar(char *name, tc_type *out, tc_error *err)
         return parameters
                    ? tc_fail(err, TC_ERR_QUERY, "the type %s takes no length or precision", name)
                    : TC_OK;
-    *out = tc_decimal_type(DEFAULT_PRECISION, DEFAULT_SCALE);
+    *out = TC_PLAIN_DECIMAL;
     return parameters ? find_decimal(parameters, out, err) : TC_OK;
 }
 
@@ -113,7 +111,7 @@ tc_status tc_type_find(const char *name, tc_type *out, tc_error *err)
 uint32_t tc_type_pack(tc_type type)
 {
     return type.id | (uint32_t)type.precision << 8 | (uint32_t)type.scale << 16 |
-           (uint32_t)type.element << 24;
+           (uint32_t)type.element << 24 | (type.never_rounds ? NEVER_ROUNDS_BIT : 0);
 }
 
 static bool is_scalar(tc_type type)
@@ -121,7 +119,7 @@ static bool is_scalar(tc_type type)
     if (type.id >= TC_TYPE_COUNT || type.id == TC_TYPE_ARRAY || type.element)
         return false;
     if (!tc_type_is_decimal(type))
-        return !type.precision && !type.scale;
+        return !type.precision && !type.scale && !type.never_rounds;
     return is_decimal_shape(type.precision, type.scale) &&
            tc_decimal_type(type.precision, type.scale).id == type.id;
 }
@@ -129,7 +127,8 @@ static bool is_scalar(tc_type type)
 tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err)
 {
     const tc_type type = {(tc_type_id)(uint8_t)packed, (uint8_t)(packed >> 8),
-                          (uint8_t)(packed >> 16), (uint8_t)(packed >> 24)};
+                          (uint8_t)(packed >> 16), (uint8_t)((packed & ~NEVER_ROUNDS_BIT) >> 24),
+                          (packed & NEVER_ROUNDS_BIT) != 0};
     if (!is_scalar(type.id == TC_TYPE_ARRAY && type.element ? tc_element_type(type) : type))
         return tc_fail(err, TC_ERR_DATA, "unknown type number %u", packed);
     *out = type;

@@ -23,6 +23,8 @@ tc_status tc_fail_value_size(tc_type type, tc_error *err)
 
 static tc_status refuse(tc_type type, const char *text, size_t length, tc_error *err)
 {
+    if (tc_decimal_refuses_places(type, text, length))
+        return tc_fail_places(type, text, length, err);
     tc_numeral numeral;
     const bool is_too_large = tc_type_is_decimal(type) && tc_numeral_read(text, length, &numeral);
     const tc_status status =

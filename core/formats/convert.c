@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "data/array.h"
+#include "data/decimal.h"
 #include "data/jsonb.h"
 #include "data/zone.h"
 #include "formats/markers.h"
@@ -436,6 +437,15 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
 
     tc_spelled_time time;
     const tc_cell_kind kind = tc_cell_classify(cell, job->markers, &time);
+    if (is_number && 1U << kind & reading->kinds) {
+        char plain[TC_MAX_NUMBER_BYTES];
+        const size_t length = tc_number_respell(cell, reading->decimal == ',' ? ',' : '.', plain);
+        if (tc_decimal_refuses_places(reading->type, plain, length)) {
+            const tc_status status = tc_fail_places(reading->type, plain, length, err);
+            tc_error_wrap(err, "in column \"%s\"", name);
+            return status;
+        }
+    }
     const char *expected = NULL;
     if (is_number && !(1U << kind & TC_NUMBER_KINDS))
         expected = "a number";

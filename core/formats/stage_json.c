@@ -1,5 +1,6 @@
 /* JSON Lines and arrays of objects as delimited text. A key's column is its place among all keys
  * in the order that they first appear, so early rows may be short. */
+#include <float.h>
 #include <inttypes.h>
 #include <jansson.h>
 
@@ -7,6 +8,7 @@
 #include "formats/geojson.h"
 #include "formats/layout.h"
 #include "formats/name_list.h"
+#include "formats/spelled_number.h"
 #include "formats/stage.h"
 
 /* Not a line feed, which strings may hold: rows can then be counted as the source's lines. */
@@ -17,10 +19,15 @@
 #define NULL_ROW " "
 
 typedef struct {
+    const json_t *value;
+    const char *text, *end; /* as the file has it; NULL if that is not known */
+} member;
+
+typedef struct {
     tc_stage *stage;
     bool skips_bad_rows, is_array, is_collection, has_features;
     json_t *columns; /* from key to number */
-    json_t **cells;
+    member *cells;
     uint64_t line;
     bool is_in_row; /* the last one has not been ended */
 } converter;
@@ -79,10 +86,52 @@ static int add_escaped(const char *bytes, size_t length, void *out)
     return 0;
 }
 
-static void add_cell(const json_t *value, tc_text *out)
+/* Past the next of these characters that is in no string and no inner object or array. The text is
+ * valid JSON. */
+static const char *skip_past(const char *at, char one, char other)
 {
+    for (size_t depth = 0; depth > 0 || (*at != one && *at != other); at++) {
+        if (*at == '"') {
+            for (at++; *at != '"'; at++)
+                at += *at == '\\';
+        } else if (*at == '{' || *at == '[') {
+            depth++;
+        } else if (*at == '}' || *at == ']') {
+            depth--;
+        }
+    }
+    return at + 1;
+}
+
+/* Jansson makes a double of each number with a point, which loses digits that a DECIMAL keeps, and
+ * in an array prints some that were never there. */
+static bool needs_own_text(member cell)
+{
+    if (!cell.text)
+        return false;
+    const size_t length = (size_t)(cell.end - cell.text);
+    if (json_is_real(cell.value))
+        return (length > DBL_DIG || json_real_value(cell.value) == 0) &&
+               length < TC_MAX_NUMBER_BYTES;
+    return json_is_array(cell.value) && !memchr(cell.text, '"', length);
+}
+
+static void add_without_blanks(member cell, tc_text *out)
+{
+    const size_t quotes = json_is_array(cell.value);
+    tc_text_append(out, "\"", quotes);
+    for (const char *at = cell.text; at < cell.end; at++)
+        tc_text_append(out, at, *at > ' ');
+    tc_text_append(out, "\"", quotes);
+}
+
+static void add_cell(member cell, tc_text *out)
+{
+    const json_t *value = cell.value;
     char number[TC_PRINT_MAX] = "";
-    if (json_is_string(value)) {
+    if (needs_own_text(cell)) {
+        add_without_blanks(cell, out);
+    } else if (json_is_string(value)) {
         tc_text_add_quoted(out, json_string_value(value), json_string_length(value), '"');
     } else if (json_is_integer(value)) {
         tc_text_append(out, number, tc_print_int64(json_integer_value(value), number));
@@ -98,7 +147,8 @@ static void add_cell(const json_t *value, tc_text *out)
     }
 }
 
-static tc_status add_row(converter *self, json_t *object, tc_error *err)
+/* `text` follows the opening brace of the object as it was read, or is NULL. */
+static tc_status add_row(converter *self, json_t *object, const char *text, tc_error *err)
 {
     const char *key;
     json_t *value;
@@ -111,13 +161,19 @@ static tc_status add_row(converter *self, json_t *object, tc_error *err)
             return tc_fail_many_columns(self->stage->name, err);
         if (!known && json_object_set_new(self->columns, key, json_integer((json_int_t)column)))
             return tc_fail(err, TC_ERR_MEMORY, "out of memory");
-        self->cells[column] = value;
+        member *cell = &self->cells[column];
+        *cell = (member){.value = value};
+        if (text) {
+            cell->text = skip_past(text, ':', ':');
+            text = skip_past(cell->text, ',', '}');
+            cell->end = text - 1;
+        }
     }
     const size_t start = self->stage->out.length;
     for (size_t column = 0; column < json_object_size(self->columns); column++) {
         tc_text_append(&self->stage->out, ",", column > 0);
         add_cell(self->cells[column], &self->stage->out);
-        self->cells[column] = NULL;
+        self->cells[column] = (member){0};
     }
     if (self->stage->out.length == start)
         tc_text_add(&self->stage->out, NULL_ROW);
@@ -128,7 +184,7 @@ static tc_status add_feature(converter *self, json_t *feature, tc_error *err)
 {
     json_t *row = tc_feature_flatten(feature);
     const tc_status status =
-        row ? add_row(self, row, err) : tc_fail(err, TC_ERR_MEMORY, "out of memory");
+        row ? add_row(self, row, NULL, err) : tc_fail(err, TC_ERR_MEMORY, "out of memory");
     json_decref(row);
     self->has_features = true;
     return status;
@@ -164,8 +220,10 @@ static tc_status convert_object(converter *self, int next, tc_error *err)
         end_row(self);
     self->is_in_row = true;
     if (object) {
-        const tc_status status = tc_json_is_feature(object) ? add_feature(self, object, err)
-                                                            : add_row(self, object, err);
+        const tc_status status =
+            tc_json_is_feature(object)
+                ? add_feature(self, object, err)
+                : add_row(self, object, self->stage->in.data + self->stage->used + 1, err);
         json_decref(object);
         consume(self, (size_t)problem.position);
         return status;

@@ -10,6 +10,9 @@ int tc_widening_cost(tc_type from, tc_type to)
     const tc_type_info *source = tc_type_of(from), *target = tc_type_of(to);
     if (from.id == TC_TYPE_ARRAY && to.id == TC_TYPE_ARRAY)
         return tc_widening_cost(tc_element_type(from), tc_element_type(to));
+    /* Even one without places would come to divide as an integer. */
+    if (tc_type_is_decimal(from) && to.id == TC_TYPE_INT128)
+        return -1;
     if (target->family == TC_FAMILY_DECIMAL)
         return tc_type_is_exact(from) && tc_exact_type_holds(to, from) ? 4 : -1;
     if (source->family == target->family && tc_type_is_number(from))
@@ -33,6 +36,7 @@ static void count_digits(tc_unifier *unifier, const tc_expr *value)
     const bool is_large_integer = value->type.id == TC_TYPE_INT128;
     unifier->has_large_integer |= is_large_integer;
     unifier->has_decimal |= is_large_integer || tc_type_is_decimal(value->type);
+    unifier->has_point |= value->numeral || tc_type_is_decimal(value->type);
     if (!is_large_integer)
         unifier->whole_digits = TC_MAX(unifier->whole_digits, tc_whole_digits(own));
     unifier->scale = TC_MAX(unifier->scale, own.scale);
@@ -85,7 +89,7 @@ tc_type tc_unifier_result(const tc_unifier *unifier)
         return TC_TYPE(DOUBLE);
     if (unifier->has_decimal) {
         const bool is_large_integer =
-            unifier->has_large_integer &&
+            unifier->has_large_integer && !unifier->has_point &&
             tc_exact_type_holds(TC_TYPE(INT128),
                                 tc_decimal_with(unifier->whole_digits, unifier->scale));
         return is_large_integer ? TC_TYPE(INT128)

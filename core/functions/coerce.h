@@ -17,6 +17,7 @@ typedef struct {
     bool has_untyped;
     /* With a decimal among them and no float but literals, they share a decimal. */
     bool has_decimal, has_large_integer, has_float;
+    bool has_point; /* a DECIMAL or a literal with a point, so they share no integer type */
     unsigned whole_digits, scale;
 } tc_unifier;
 

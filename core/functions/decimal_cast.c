@@ -7,6 +7,22 @@
 #include "functions/casts.h"
 #include "functions/rowwise.h"
 
+static tc_status fail_places(const tc_call *call, size_t row, tc_error *err)
+{
+    const tc_type from = call->operands[0].vector.type;
+    char text[TC_PRINT_MAX];
+    const size_t length = tc_type_of(from)->print(from, tc_cell_argument(call, 0, row), NULL, text);
+    return tc_fail_places(call->expr->type, text, length, err);
+}
+
+static bool loses_places(const tc_wide *value, int lost)
+{
+    tc_wide kept = *value;
+    tc_wide_shift_decimal(&kept, -lost, TC_ROUND_TO_ZERO);
+    tc_wide_shift_decimal(&kept, lost, TC_ROUND_TO_ZERO);
+    return tc_wide_compare(&kept, value) != 0;
+}
+
 static tc_status fail_misfit(const tc_call *call, size_t row, tc_error *err)
 {
     const tc_type from = call->operands[0].vector.type, to = call->expr->type;
@@ -21,6 +37,8 @@ TC_ROWWISE(exact_to_exact)
     const tc_type from = call->operands[0].vector.type, to = call->expr->type;
     tc_wide value;
     tc_wide_load(&value, tc_cell_argument(call, 0, row), tc_type_of(from)->width);
+    if (to.never_rounds && from.scale > to.scale && loses_places(&value, from.scale - to.scale))
+        return fail_places(call, row, err);
     tc_wide_shift_decimal(&value, to.scale - from.scale, TC_ROUND_NEAREST);
     return tc_decimal_store(to, &value, tc_cell_result(call, row)) ? TC_OK
                                                                    : fail_misfit(call, row, err);
@@ -55,22 +73,21 @@ static bool float_to_int128(double value, void *out)
     return true;
 }
 
-/* As in PostgreSQL, a DECIMAL takes only the digits that the float is sure to have kept. */
-static bool float_to_decimal(double value, int digits, tc_type type, void *out)
-{
-    char text[TC_PRINT_MAX];
-    return tc_decimal_parse(type, text, tc_print_digits(value, digits, text), NULL, out);
-}
-
 TC_ROWWISE(from_float)
 {
     const double value = tc_float_argument(call, 0, row);
     const int digits = call->operands[0].vector.type.id == TC_TYPE_REAL ? FLT_DIG : DBL_DIG;
     const tc_type to = call->expr->type;
     void *out = tc_cell_result(call, row);
-    const bool fits = tc_type_is_decimal(to) ? float_to_decimal(value, digits, to, out)
-                                             : float_to_int128(value, out);
-    return fits ? TC_OK : fail_misfit(call, row, err);
+    if (!tc_type_is_decimal(to))
+        return float_to_int128(value, out) ? TC_OK : fail_misfit(call, row, err);
+    /* As in PostgreSQL, a DECIMAL takes only the digits that the float is sure to have kept. */
+    char text[TC_PRINT_MAX];
+    const size_t length = tc_print_digits(value, digits, text);
+    if (tc_decimal_parse(to, text, length, NULL, out))
+        return TC_OK;
+    return tc_decimal_refuses_places(to, text, length) ? fail_places(call, row, err)
+                                                       : fail_misfit(call, row, err);
 }
 
 tc_status tc_cast_float_to_decimal(const tc_call *call, tc_error *err)

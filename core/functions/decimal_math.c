@@ -181,6 +181,10 @@ static tc_status whole_type(const tc_expr *const *arguments, tc_type *out, tc_er
 
 static tc_status rounded_type(const tc_expr *const *arguments, tc_type *out, tc_error *err)
 {
+    if (arguments[1]->kind != TC_EXPR_CONSTANT && arguments[0]->kind == TC_EXPR_CONSTANT) {
+        *out = tc_decimal_with(whole_digits(arguments, 0) + 1, arguments[0]->type.scale);
+        return TC_OK;
+    }
     if (arguments[1]->kind != TC_EXPR_CONSTANT) {
         tc_error_set(err, TC_ERR_QUERY, "a DECIMAL is rounded only to a constant number of places");
         tc_error_hint(err, "cast it to DOUBLE first");

@@ -27,5 +27,8 @@ bool tc_expr_decimal_type(const tc_expr *expr, tc_type *out)
 
 tc_type tc_decimal_with(unsigned whole_digits, unsigned scale)
 {
-    return tc_decimal_type(TC_MAX(TC_MIN(whole_digits + scale, TC_MAX_PRECISION), 1), scale);
+    tc_type type =
+        tc_decimal_type(TC_MAX(TC_MIN(whole_digits + scale, TC_MAX_PRECISION), 1), scale);
+    type.never_rounds = true;
+    return type;
 }

@@ -7,5 +7,6 @@
  * least. False for floats that are not literals, and for what is not a number. */
 bool tc_expr_decimal_type(const tc_expr *expr, tc_type *out);
 
-/* With this many digits before and after the point, or as many before it as there is room for. */
+/* With this many digits before and after the point, or as many before it as there is room for.
+ * Since nobody declared them, it never rounds. */
 tc_type tc_decimal_with(unsigned whole_digits, unsigned scale);

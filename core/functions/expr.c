@@ -8,6 +8,7 @@
 #include "functions/compare.h"
 #include "functions/decimal_type.h"
 #include "functions/evaluator.h"
+#include "functions/literal.h"
 
 /* Ends a constructor whose error is already described. */
 static const tc_expr *failed(tc_expr_maker maker)
@@ -188,6 +189,21 @@ static const tc_expr *read_time_word(tc_expr_maker maker, const tc_expr *literal
     return literal;
 }
 
+/* The value as one that has its type for good. */
+static const tc_expr *settle(tc_expr_maker maker, const tc_expr *value)
+{
+    if (!value->is_untyped && !tc_expr_is_literal(value))
+        return value;
+    if (value->kind == TC_EXPR_CONSTANT)
+        return tc_expr_constant(maker, value->constant);
+    tc_expr *copy = new_node(maker, value->kind, value->type);
+    if (copy) {
+        *copy = *value;
+        copy->origin = NULL;
+    }
+    return copy;
+}
+
 const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type type)
 {
     if (!value)
@@ -198,16 +214,10 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
         maker.sql_position = value->sql_position;
     if (value->is_untyped && tc_type_of(type)->family == TC_FAMILY_TIME)
         value = read_time_word(maker, value);
-    /* A literal keeps the digits that its DOUBLE has lost. */
-    if (value && value->numeral && tc_type_of(type)->family == TC_FAMILY_DECIMAL)
-        value =
-            tc_expr_cast(maker, tc_expr_untyped(maker, value->numeral),
-                         tc_type_is_decimal(type) ? type : tc_decimal_type(TC_MAX_PRECISION, 0));
-    if (!value)
+    if (!value || !(value = tc_literal_toward(maker, value, type)))
         return NULL;
     if (tc_type_equal(value->type, type))
-        return value->is_untyped || value->numeral ? tc_expr_constant(maker, value->constant)
-                                                   : value;
+        return settle(maker, value);
     const tc_function *cast = tc_cast_find(value->type, type);
     if (!cast) {
         tc_error_set(maker.err, TC_ERR_QUERY, "cannot cast %s to %s", tc_type_name(value->type),
@@ -231,6 +241,23 @@ static const tc_expr *assemble_call(tc_expr_maker maker, const tc_function *func
     return assemble(maker, TC_EXPR_CALL, result, function, arguments, count);
 }
 
+/* In release 0.1.0 a decimal without places became a LARGEINT beside one. A query that it stored
+ * keeps that rule, since its stored states have that type. */
+static tc_type shared_type(tc_expr_maker maker, tc_unifier unifier)
+{
+    unifier.has_point &= !maker.context->binds_first_release;
+    return tc_unifier_result(&unifier);
+}
+
+static bool computes_in_large_integers(tc_expr_maker maker, const tc_expr *left,
+                                       const tc_expr *right)
+{
+    tc_unifier unifier = {0};
+    return tc_type_is_exact(left->type) && tc_type_is_exact(right->type) &&
+           tc_unifier_add(&unifier, left) && tc_unifier_add(&unifier, right) &&
+           shared_type(maker, unifier).id == TC_TYPE_INT128;
+}
+
 static const tc_expr *call_overload(tc_expr_maker maker, const char *name,
                                     const tc_expr *const *given, size_t count)
 {
@@ -241,6 +268,18 @@ static const tc_expr *call_overload(tc_expr_maker maker, const char *name,
     tc_type types[TC_MAX_PARAMETERS] = {0};
     if (tc_function_resolve(name, arguments, count, &function, types, maker.err) != TC_OK)
         return failed(maker);
+    if (function->parameters[1] == TC_ANY_DECIMAL && function->result != TC_TYPE_BOOLEAN &&
+        computes_in_large_integers(maker, given[0], given[1]))
+        return tc_expr_binary(maker, name, tc_expr_cast(maker, given[0], TC_TYPE(INT128)),
+                              tc_expr_cast(maker, given[1], TC_TYPE(INT128)));
+    const bool compares =
+        function->result == TC_TYPE_BOOLEAN && count == 2 && function->parameters[0] == TC_ANY_SAME;
+    for (size_t i = 0; compares && i < count; i++) {
+        if (!(arguments[i] = tc_literal_beside(maker, given[i], given[1 - i]->type)))
+            return NULL;
+        if (arguments[i] != given[i])
+            return call_overload(maker, name, arguments, count);
+    }
     for (size_t i = 0; i < count; i++)
         if (!(arguments[i] = tc_expr_cast(maker, arguments[i], types[i])))
             return NULL;
@@ -264,9 +303,26 @@ static bool unify(tc_expr_maker maker, const tc_expr **arguments, size_t count, 
             return false;
     for (size_t i = 0; i < count; i++)
         if ((i % step == first || i + 1 == count) &&
-            !(arguments[i] = tc_expr_cast(maker, arguments[i], tc_unifier_result(&unifier))))
+            !(arguments[i] = tc_expr_cast(maker, arguments[i], shared_type(maker, unifier))))
             return false;
     return true;
+}
+
+/* `function` is the first overload. Changes and keeps `copy`. */
+static const tc_expr *make_call(tc_expr_maker maker, const tc_function *function,
+                                const tc_expr **copy, size_t count)
+{
+    const char *name = function->name;
+    if (!(function->flags & (TC_CHAINS | TC_VARIADIC)) || count == 0)
+        return call_overload(maker, name, copy, count);
+    if (!unify(maker, copy, count, 0, 1, function->name))
+        return NULL;
+    if (function->flags & TC_VARIADIC)
+        return assemble_call(maker, function, copy, count);
+    const tc_expr *result = copy[0];
+    for (size_t i = 1; i < count; i++)
+        result = tc_expr_binary(maker, name, result, copy[i]);
+    return result;
 }
 
 const tc_expr *tc_expr_call(tc_expr_maker maker, const char *name, const tc_expr *const *arguments,
@@ -278,16 +334,13 @@ const tc_expr *tc_expr_call(tc_expr_maker maker, const char *name, const tc_expr
         return NULL;
     if (tc_function_find(name, &function, maker.err) != TC_OK)
         return failed(maker);
-    if (!(function->flags & (TC_CHAINS | TC_VARIADIC)) || count == 0)
-        return call_overload(maker, name, copy, count);
-    if (!unify(maker, copy, count, 0, 1, function->name))
-        return NULL;
-    if (function->flags & TC_VARIADIC)
-        return assemble_call(maker, function, copy, count);
-    const tc_expr *result = copy[0];
-    for (size_t i = 1; i < count; i++)
-        result = tc_expr_binary(maker, name, result, copy[i]);
-    return result;
+    if (count > 0 && tc_expr_is_literal(copy[0]) && tc_function_rounds(function)) {
+        const tc_expr *rounded = tc_literal_round(maker, function, copy, count);
+        if (rounded != copy[0])
+            return rounded;
+    }
+    return tc_literal_derive(maker, make_call(maker, function, copy, count), TC_EXPR_CALL, function,
+                             arguments, count);
 }
 
 const tc_expr *tc_expr_condition(tc_expr_maker maker, const tc_expr *value, const char *place)
@@ -324,7 +377,17 @@ static int compare_constants(const void *left, const void *right)
 static const tc_expr *make_in(tc_expr_maker maker, const tc_expr **arguments, size_t count)
 {
     tc_unifier unifier = {0};
-    bool is_searchable = true;
+    size_t reals = 0;
+    for (size_t i = 1; i < count; i++) {
+        reals += arguments[i]->type.id == TC_TYPE_REAL;
+        if (!(arguments[i] = tc_literal_beside(maker, arguments[i], arguments[0]->type)))
+            return NULL;
+    }
+    if (reals == count - 1 &&
+        !(arguments[0] = tc_literal_beside(maker, arguments[0], TC_TYPE(REAL))))
+        return NULL;
+    /* A literal is one value beside a REAL, and another beside the rest. */
+    bool is_searchable = reals == 0 || !tc_expr_is_literal(arguments[0]);
     for (size_t i = 0; i < count; i++)
         is_searchable &= tc_unifier_add(&unifier, arguments[i]) && !tc_unifier_narrows(&unifier);
     for (size_t i = 1; i < count && is_searchable; i++) {
@@ -367,7 +430,8 @@ const tc_expr *tc_expr_form(tc_expr_maker maker, tc_expr_kind kind, const tc_exp
             return NULL;
     if (!unify(maker, copy, count, is_case, is_case ? 2 : 1, is_case ? "CASE" : "coalesce"))
         return NULL;
-    return assemble(maker, kind, copy[count - 1]->type, NULL, copy, count);
+    return tc_literal_derive(maker, assemble(maker, kind, copy[count - 1]->type, NULL, copy, count),
+                             kind, NULL, arguments, count);
 }
 
 const tc_expr *tc_expr_substitute(tc_expr_maker maker, const tc_expr *expr,
@@ -403,7 +467,8 @@ bool tc_expr_equal(const tc_expr *a, const tc_expr *b)
     if (a->kind == TC_EXPR_CONSTANT)
         return a->constant->is_null == b->constant->is_null &&
                tc_type_of(a->type)->compare(&a->constant->as, &b->constant->as) == 0;
-    bool is_equal = a->function == b->function;
+    bool is_equal = a->function == b->function &&
+                    (a->kind != TC_EXPR_CAST || a->type.never_rounds == b->type.never_rounds);
     for (size_t i = 0; is_equal && i < a->argument_count; i++)
         is_equal = tc_expr_equal(a->arguments[i], b->arguments[i]);
     return is_equal;

@@ -31,6 +31,9 @@ struct tc_expr {
     bool has_lookup;     /* it or any part is a TC_LOOKS_UP call, and so counts as having columns */
     bool is_untyped;     /* a string literal, which takes the type that its place asks for */
     const char *numeral; /* a DOUBLE literal as written, for when it meets a decimal; else NULL */
+    /* Of a DOUBLE that is made from such literals (functions/literal.h): its value as a DECIMAL,
+     * or else its operation with the arguments as they were given. */
+    const tc_expr *origin;
     tc_type *wanted_type; /* of a parameter without a type: its first cast is noted there */
     uint32_t argument_count;
     const tc_expr *const *arguments;

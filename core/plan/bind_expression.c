@@ -58,16 +58,38 @@ static bool calls(const tc_syntax *node, const char *name)
     return node->kind == TC_SYNTAX_CALL && strcasecmp(node->text, name) == 0;
 }
 
+/* In round(x::numeric, 2) the cast need not refuse places that are about to go, so it takes as many
+ * as there is room for. */
+static const tc_expr *allow_rounding(tc_expr_maker maker, const tc_syntax *node,
+                                     const tc_expr *value)
+{
+    if (node->kind != TC_SYNTAX_CAST || value->kind != TC_EXPR_CAST || !value->type.never_rounds ||
+        !tc_type_equal(value->type, TC_PLAIN_DECIMAL))
+        return value;
+    const unsigned places = TC_MAX_PRECISION - tc_whole_digits(value->type);
+    return tc_expr_cast(maker, value->arguments[0], tc_decimal_type(TC_MAX_PRECISION, places));
+}
+
+static const tc_expr *make_cast(tc_expr_maker maker, const tc_syntax *node, const tc_expr *value,
+                                tc_type type)
+{
+    /* A DECIMAL without parameters keeps the digits of what is exact already. */
+    if (tc_type_is_decimal(type) && type.never_rounds) {
+        tc_expr_decimal_type(value, &type);
+        type.never_rounds = !maker.context->binds_first_release;
+    } else if (tc_type_is_exact(type)) {
+        value = allow_rounding(maker, node->operands.first, value);
+    }
+    return tc_expr_cast(maker, value, type);
+}
+
 static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const tc_expr **parts,
                               tc_type cast_type)
 {
     const size_t count = node->operands.count;
     switch (node->kind) {
     case TC_SYNTAX_CAST:
-        /* A DECIMAL without parameters keeps the digits of what is exact already. */
-        if (tc_type_is_decimal(cast_type) && !strchr(node->text, '('))
-            tc_expr_decimal_type(parts[0], &cast_type);
-        return tc_expr_cast(maker, parts[0], cast_type);
+        return make_cast(maker, node, parts[0], cast_type);
     case TC_SYNTAX_AND:
         return tc_expr_form(maker, TC_EXPR_AND, parts, count);
     case TC_SYNTAX_OR:
@@ -83,6 +105,8 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     default:
         if (calls(node, "date"))
             return tc_expr_cast(maker, parts[0], TC_TYPE(DATE));
+        if (count > 0 && (calls(node, "round") || calls(node, "trunc")))
+            parts[0] = allow_rounding(maker, node->operands.first, parts[0]);
         if (calls(node, "concat"))
             return make_concat(maker, parts, count);
         return calls(node, "coalesce") ? tc_expr_form(maker, TC_EXPR_COALESCE, parts, count)
@@ -149,8 +173,12 @@ static const tc_expr *bind_equal_to_any(tc_binder *binder, const tc_scope *scope
     const tc_expr *value = tc_bind_expression(binder, scope, node->operands.first);
     const tc_expr *array = value ? tc_bind_expression(binder, scope, list) : NULL;
     if (array && tc_expr_is_open(array) && value->type.id != TC_TYPE_NULL &&
-        value->type.id != TC_TYPE_ARRAY)
-        array = tc_expr_cast(maker, array, tc_array_type(value->type));
+        value->type.id != TC_TYPE_ARRAY) {
+        tc_type type = tc_array_type(value->type);
+        /* Rounded, an element would match values that it does not equal. */
+        type.never_rounds = tc_type_is_decimal(value->type);
+        array = tc_expr_cast(maker, array, type);
+    }
     if (!array)
         return NULL;
     if (array->type.id != TC_TYPE_ARRAY || array->has_columns) {
@@ -168,10 +196,13 @@ static const tc_expr *bind_equal_to_any(tc_binder *binder, const tc_scope *scope
     if (!parts)
         return NULL;
     parts[0] = value;
+    const bool has_literals = array->origin && constructs_array(list);
     for (size_t i = 0; i < elements.count; i++) {
         tc_value element = {.type = tc_element_type(whole.type)};
         element.is_null = !tc_array_get(&elements, i, &element.as);
-        if (!(parts[i + 1] = tc_expr_constant(maker, &element)))
+        parts[i + 1] =
+            has_literals ? array->origin->arguments[i] : tc_expr_constant(maker, &element);
+        if (!parts[i + 1])
             return NULL;
     }
     const tc_expr *result = tc_expr_form(maker, TC_EXPR_IN, parts, elements.count + 1);

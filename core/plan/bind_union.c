@@ -36,7 +36,7 @@ static tc_status bind_branch(tc_binder *binder, const tc_syntax *query, branch *
     if (!out->columns)
         return TC_ERR_MEMORY;
     for (size_t i = 0; plan->kind == TC_PLAN_PROJECT && i < out->count; i++)
-        if (plan->project.expressions[i]->is_untyped)
+        if (plan->project.expressions[i]->is_untyped || plan->project.expressions[i]->numeral)
             out->columns[i] = plan->project.expressions[i];
     return TC_OK;
 }
@@ -50,6 +50,9 @@ static tc_status unify_column(tc_binder *binder, const tc_syntax *node, branch *
         TC_TRY(tc_unifier_require(&unifier, branches[i].columns[column], place, binder->err));
     for (size_t i = 0; i < count; i++) {
         const tc_expr **value = &branches[i].columns[column];
+        /* A literal stays one, in case an INSERT gives it another type. */
+        if ((*value)->numeral && tc_unifier_result(&unifier).id == TC_TYPE_DOUBLE)
+            continue;
         if (!(*value =
                   tc_expr_cast(tc_maker_at(binder, node), *value, tc_unifier_result(&unifier))))
             return binder->err->status;

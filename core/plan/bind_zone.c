@@ -7,7 +7,7 @@ static const tc_expr *bind_zone(tc_binder *binder, const tc_syntax *node, const 
 {
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const bool is_value = zone->kind == TC_EXPR_CONSTANT && !zone->constant->is_null;
-    if (binder->context->counts_utc_offsets_east || (is_value && tc_bind_is_in_stored(binder)))
+    if (binder->context->binds_first_release || (is_value && tc_bind_is_in_stored(binder)))
         return tc_expr_call(maker, "DROP ZONE PREFIX", &zone, 1);
     if (!is_value)
         return zone;

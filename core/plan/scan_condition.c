@@ -90,6 +90,9 @@ static const tc_expr *rising_operand(const translator *self, const tc_expr *expr
         return NULL;
     const tc_expr *operand = expr->arguments[rounds];
     const tc_type from = operand->type, to = expr->type;
+    /* This cast fails all over its range. */
+    if (to.never_rounds && to.scale < from.scale)
+        return NULL;
     if (tc_type_is_number(from) && tc_type_is_number(to))
         return tc_type_of(from)->family != TC_FAMILY_FLOAT || to.id == TC_TYPE_DOUBLE ? operand
                                                                                       : NULL;

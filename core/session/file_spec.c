@@ -80,7 +80,7 @@ static bool schemas_equal(const tc_schema *a, const tc_schema *b)
         return a == b;
     bool equal = a->count == b->count;
     for (size_t i = 0; equal && i < a->count; i++)
-        equal = tc_type_equal(a->fields[i].type, b->fields[i].type) &&
+        equal = tc_type_pack(a->fields[i].type) == tc_type_pack(b->fields[i].type) &&
                 strcmp(a->fields[i].name, b->fields[i].name) == 0;
     return equal;
 }

@@ -75,8 +75,10 @@ static const tc_plan *fit(tc_attempt *run, const destination *to, const tc_plan 
                           tc_error *err)
 {
     const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
-    rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), to->columns, to->count,
-                       &to->definition->schema);
+    rows = tc_plan_assign_literals(maker, rows, to->columns, &to->definition->schema);
+    if (rows)
+        rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), to->columns,
+                           to->count, &to->definition->schema);
     run->doubts_types = !rows && err->status == TC_ERR_QUERY;
     return rows ? tc_plan_push_down(maker, rows) : NULL;
 }

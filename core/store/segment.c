@@ -143,7 +143,9 @@ static tc_status check_footer(tc_segment *segment, const tc_schema *schema, tc_e
     bool fits = footer->rows == segment->entry->rows && footer->n_columns == schema->count;
     for (size_t i = 0; fits && i < footer->n_columns; i++) {
         const Tercet__SegmentColumn *column = footer->columns[i];
-        fits = column->type == tc_type_pack(schema->fields[i].type) &&
+        tc_type type;
+        fits = tc_type_unpack(column->type, &type, err) == TC_OK &&
+               tc_type_equal(type, schema->fields[i].type) &&
                lies_within(column->offset, column->length, size);
         for (size_t s = 0; s < column->n_sections; s++)
             fits &= lies_within(column->sections[s]->offset, column->sections[s]->length, size);

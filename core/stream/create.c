@@ -334,7 +334,7 @@ tc_status tc_live_create(tc_flow *flow, const tc_statement *statement)
     stored.id++;
     stored.name = (char *)statement->subject->text;
     stored.zone = (char *)tc_zone_name(scene->context.zone);
-    stored.has_refuses_utc_offsets = stored.refuses_utc_offsets = true;
+    stored.has_is_after_first_release = stored.is_after_first_release = true;
     stored.sql = (char *)"";
     if (statement->kind != TC_STATEMENT_CREATE_STREAM)
         return define_from_text(flow, statement, &stored);

@@ -35,7 +35,7 @@ static tc_statement *prepare(tc_scene *scene, const Tercet__StreamDefinition *st
                              tc_inlet *inlet)
 {
     inlet->follows = stored->follows;
-    scene->context.counts_utc_offsets_east = !stored->refuses_utc_offsets;
+    scene->context.binds_first_release = !stored->is_after_first_release;
     const char *zone = stored->zone + tc_zone_prefix_length(stored->zone, strlen(stored->zone));
     if (!tc_zone_find(zone, &scene->context.zone)) {
         tc_fail_zone(TC_ERR_DATA, zone, strlen(zone), scene->err);

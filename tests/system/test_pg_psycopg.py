@@ -106,6 +106,19 @@ class Types(Served):
                 self.rows(query, binary=binary), [("2026-01-01 00:00:00.123456789", None)]
             )
 
+    def test_a_plain_numeric_refuses_what_it_would_round(self):
+        self.db.execute("CREATE TABLE t (n NUMERIC, l NUMERIC[])")
+        small = Decimal("4e-10")
+        for mark in ("%t", "%b"):
+            for column, value in ("n", small), ("n", "4e-10"), ("n", 4e-10), ("l", [small]):
+                with self.assertRaisesRegex(psycopg.DataError, "decimal places"):
+                    self.db.execute(f"INSERT INTO t ({column}) VALUES ({mark})", [value])
+        for form in ("text", "binary"):
+            with self.assertRaisesRegex(psycopg.DataError, "decimal places"):
+                with self.db.cursor().copy(f"COPY t (n) FROM STDIN (FORMAT {form})") as copy:
+                    copy.write_row([small])
+        self.assertEqual(self.rows("SELECT count(*) FROM t"), [(0,)])
+
     def test_a_decimal_column_tells_its_digits(self):
         column = self.db.execute("SELECT 1::decimal(12,3)").description[0]
         self.assertEqual((column.precision, column.scale), (12, 3))

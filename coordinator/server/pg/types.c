@@ -76,7 +76,7 @@ tc_status tc_pg_parameter_type(uint32_t oid, tc_type *out, tc_error *err)
         tc_error_hint(err, "send it as text");
         return TC_ERR_QUERY;
     }
-    *out = found->oid == TC_PG_NUMERIC ? tc_decimal_type(38, 9) : (tc_type){.id = found->own};
+    *out = found->oid == TC_PG_NUMERIC ? TC_PLAIN_DECIMAL : (tc_type){.id = found->own};
     if (is_array && found->own != TC_TYPE_NULL)
         *out = tc_array_type(*out);
     else if (is_array && found->oid != TC_PG_INET)
