@@ -74,7 +74,7 @@ static char decimal_mark(tc_cell_kind kind, char of_column)
 {
     const unsigned bit = 1U << kind;
     if (bit & (TC_KIND(EITHER_POINT) | TC_KIND(EITHER_COMMA)))
-        return of_column;
+        return of_column == ',' ? ',' : '.';
     return bit & (TC_KIND(COMMA) | TC_KIND(COMMA_WHOLE)) ? ',' : '.';
 }
 
@@ -84,8 +84,7 @@ bool tc_markers_match_number(const tc_markers *markers, tc_cell cell, tc_cell_ki
     if (markers->number_count == 0 || (kind == TC_CELL_EITHER_COMMA && !decimal))
         return false;
     char text[TC_MAX_NUMBER_BYTES];
-    const size_t length =
-        tc_number_respell(cell, decimal_mark(kind, decimal ? decimal : '.'), text);
+    const size_t length = tc_number_respell(cell, decimal_mark(kind, decimal), text);
     const bool is_exact = kind == TC_CELL_INTEGER || tc_type_of(type)->family == TC_FAMILY_DECIMAL;
     double value;
     if (!tc_parse_double(text, length, &value))
