@@ -3,6 +3,7 @@
 #include <float.h>
 #include <inttypes.h>
 #include <jansson.h>
+#include <stdlib.h>
 
 #include "data/number.h"
 #include "formats/geojson.h"
@@ -79,11 +80,10 @@ static tc_status advance(converter *self, bool to_newline, int *next, tc_error *
 }
 
 /* Appends as the inside of a quoted cell. */
-static int add_escaped(const char *bytes, size_t length, void *out)
+static void add_escaped(const char *bytes, size_t length, tc_text *out)
 {
     for (size_t i = 0; i < length; i++)
         tc_text_append(out, bytes[i] == '"' ? "\"\"" : bytes + i, bytes[i] == '"' ? 2 : 1);
-    return 0;
 }
 
 /* Past the next of these characters that is in no string and no inner object or array. The text is
@@ -103,26 +103,51 @@ static const char *skip_past(const char *at, char one, char other)
     return at + 1;
 }
 
-/* Jansson makes a double of each number with a point, which loses digits that a DECIMAL keeps, and
- * in an array prints some that were never there. */
+/* Jansson makes a double of each number with a point, which loses digits that a DECIMAL keeps. */
 static bool needs_own_text(member cell)
 {
-    if (!cell.text)
+    if (!cell.text || !json_is_real(cell.value))
         return false;
     const size_t length = (size_t)(cell.end - cell.text);
-    if (json_is_real(cell.value))
-        return (length > DBL_DIG || json_real_value(cell.value) == 0) &&
-               length < TC_MAX_NUMBER_BYTES;
-    return json_is_array(cell.value) && !memchr(cell.text, '"', length);
+    return (length > DBL_DIG || json_real_value(cell.value) == 0) && length < TC_MAX_NUMBER_BYTES;
 }
 
-static void add_without_blanks(member cell, tc_text *out)
+/* The next number that is in no string, or `end`. The text is valid JSON. */
+static const char *find_number(const char *at, const char *end, size_t *length)
 {
-    const size_t quotes = json_is_array(cell.value);
-    tc_text_append(out, "\"", quotes);
-    for (const char *at = cell.text; at < cell.end; at++)
-        tc_text_append(out, at, *at > ' ');
-    tc_text_append(out, "\"", quotes);
+    for (; at < end && *at != '-' && (*at < '0' || *at > '9'); at++)
+        if (*at == '"')
+            for (at++; *at != '"'; at++)
+                at += *at == '\\';
+    for (*length = 0; at + *length < end && strchr("+-.0123456789eE", at[*length]);)
+        ++*length;
+    return at;
+}
+
+/* An object or an array as compact JSON, but with the file's own numbers: Jansson prints 0.1 as
+ * 0.10000000000000001. Both texts have their numbers in the same order. */
+static void add_nested(member cell, tc_text *out)
+{
+    char *compact = json_dumps(cell.value, JSON_COMPACT);
+    if (!compact) {
+        out->failed = true;
+        return;
+    }
+    const char *at = compact, *const end = compact + strlen(compact);
+    tc_text_add(out, "\"");
+    while (at < end) {
+        size_t length = 0, own_length;
+        const char *number = cell.text ? find_number(at, end, &length) : end;
+        add_escaped(at, (size_t)(number - at), out);
+        at = number + length;
+        if (length > 0) {
+            const char *own = find_number(cell.text, cell.end, &own_length);
+            tc_text_append(out, own, own_length);
+            cell.text = own + own_length;
+        }
+    }
+    tc_text_add(out, "\"");
+    free(compact);
 }
 
 static void add_cell(member cell, tc_text *out)
@@ -130,7 +155,8 @@ static void add_cell(member cell, tc_text *out)
     const json_t *value = cell.value;
     char number[TC_PRINT_MAX] = "";
     if (needs_own_text(cell)) {
-        add_without_blanks(cell, out);
+        for (const char *at = cell.text; at < cell.end; at++)
+            tc_text_append(out, at, *at > ' ');
     } else if (json_is_string(value)) {
         tc_text_add_quoted(out, json_string_value(value), json_string_length(value), '"');
     } else if (json_is_integer(value)) {
@@ -141,14 +167,29 @@ static void add_cell(member cell, tc_text *out)
     } else if (json_is_boolean(value)) {
         tc_text_add(out, json_is_true(value) ? "true" : "false");
     } else if (value && !json_is_null(value)) {
-        tc_text_add(out, "\"");
-        out->failed |= json_dump_callback(value, add_escaped, out, JSON_COMPACT) != 0;
-        tc_text_add(out, "\"");
+        add_nested(cell, out);
     }
 }
 
-/* `text` follows the opening brace of the object as it was read, or is NULL. */
-static tc_status add_row(converter *self, json_t *object, const char *text, tc_error *err)
+/* Finds the text of the cells that are members of the object. `text` follows its opening brace. */
+static void locate_cells(converter *self, json_t *object, const char *text, bool is_feature)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value)
+    {
+        const char *start = skip_past(text, ':', ':');
+        text = skip_past(start, ',', '}');
+        const json_t *column = json_object_get(self->columns, key);
+        if (column && self->cells[json_integer_value(column)].value == value)
+            self->cells[json_integer_value(column)] = (member){value, start, text - 1};
+        else if (is_feature && json_is_object(value) && strcmp(key, "properties") == 0)
+            locate_cells(self, value, skip_past(start, '{', '{'), false);
+    }
+}
+
+/* `source` is the object that was just read: the row itself, or the feature it was made of. */
+static tc_status add_row(converter *self, json_t *object, json_t *source, tc_error *err)
 {
     const char *key;
     json_t *value;
@@ -161,14 +202,9 @@ static tc_status add_row(converter *self, json_t *object, const char *text, tc_e
             return tc_fail_many_columns(self->stage->name, err);
         if (!known && json_object_set_new(self->columns, key, json_integer((json_int_t)column)))
             return tc_fail(err, TC_ERR_MEMORY, "out of memory");
-        member *cell = &self->cells[column];
-        *cell = (member){.value = value};
-        if (text) {
-            cell->text = skip_past(text, ':', ':');
-            text = skip_past(cell->text, ',', '}');
-            cell->end = text - 1;
-        }
+        self->cells[column] = (member){.value = value};
     }
+    locate_cells(self, source, self->stage->in.data + self->stage->used + 1, source != object);
     const size_t start = self->stage->out.length;
     for (size_t column = 0; column < json_object_size(self->columns); column++) {
         tc_text_append(&self->stage->out, ",", column > 0);
@@ -184,7 +220,7 @@ static tc_status add_feature(converter *self, json_t *feature, tc_error *err)
 {
     json_t *row = tc_feature_flatten(feature);
     const tc_status status =
-        row ? add_row(self, row, NULL, err) : tc_fail(err, TC_ERR_MEMORY, "out of memory");
+        row ? add_row(self, row, feature, err) : tc_fail(err, TC_ERR_MEMORY, "out of memory");
     json_decref(row);
     self->has_features = true;
     return status;
@@ -220,10 +256,8 @@ static tc_status convert_object(converter *self, int next, tc_error *err)
         end_row(self);
     self->is_in_row = true;
     if (object) {
-        const tc_status status =
-            tc_json_is_feature(object)
-                ? add_feature(self, object, err)
-                : add_row(self, object, self->stage->in.data + self->stage->used + 1, err);
+        const tc_status status = tc_json_is_feature(object) ? add_feature(self, object, err)
+                                                            : add_row(self, object, object, err);
         json_decref(object);
         consume(self, (size_t)problem.position);
         return status;
