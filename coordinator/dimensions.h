@@ -1,4 +1,4 @@
-/* Computes the dimensions of a stage's joins, so that they travel inside its plan. */
+/* Computes the build sides of a stage's joins, so that they travel inside its plan. */
 #pragma once
 #include "coordinator/stage.h"
 #include "exec/execute.h"

@@ -4,7 +4,8 @@
 #include "net/cluster_file.h"
 #include "net/link.h"
 
-/* The longest wait, because an interrupt may reach another thread, and then does not end it. */
+/* No wait is longer than this, because Ctrl-C may be delivered to another thread and would not
+ * end the wait. */
 #define TC_FLEET_NAP_NS (50 * TC_NANOS_PER_MS)
 
 typedef enum {
@@ -30,8 +31,8 @@ typedef struct {
     uint32_t last_read; /* of the shuffle links */
 } tc_fleet;
 
-/* Starts connecting. `file` must outlive the fleet. Close is safe after a failure, and on a
- * zeroed fleet. */
+/* Starts connecting. `file` must outlive the worker pool. Close is safe after a failure, and on a
+ * zeroed worker pool. */
 TC_MUST_CHECK tc_status tc_fleet_open(tc_fleet *fleet, const tc_cluster_file *file,
                                       const tc_access *access, tc_error *err);
 void tc_fleet_close(tc_fleet *fleet);

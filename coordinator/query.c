@@ -15,7 +15,7 @@
 
 typedef struct {
     tc_query *query;
-    tc_results *results; /* NULL for a survey, which returns no rows */
+    tc_results *results; /* NULL for schema discovery, which returns no rows */
     tc_scheduler scheduler;
     uint64_t shown_read, shown_to_read; /* this stage's part of the context's progress */
 } stage_run;

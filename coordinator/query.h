@@ -1,4 +1,4 @@
-/* Running stages on a fleet: the sockets and spools around the scheduler. */
+/* Running stages on a worker pool: the sockets and spools around the scheduler. */
 #pragma once
 #include "coordinator/cluster.h"
 #include "coordinator/fleet.h"
@@ -36,7 +36,7 @@ TC_MUST_CHECK tc_status tc_query_begin(tc_query *query, tc_fleet *fleet, tc_cont
 /* Caller owns *out, a sealed spool with the stage's schema. */
 TC_MUST_CHECK tc_status tc_query_run(tc_query *query, const tc_stage *stage, tc_spool **out,
                                      tc_error *err);
-/* Only the options of `reading` count. The surveys are in the record's outcomes. */
+/* Only the options of `reading` count. The schemas are in the record's outcomes. */
 TC_MUST_CHECK tc_status tc_query_survey(tc_query *query, const tc_branch *shards,
                                         const tc_file_spec *reading, bool every_cell,
                                         tc_error *err);

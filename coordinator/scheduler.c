@@ -23,7 +23,7 @@ static void dismiss_all(tc_scheduler *s)
             send_to(s, i, TC_CHANNEL_CONTROL, &envelope);
 }
 
-/* With the verdict that is in s->error. */
+/* Ends the stage. s->error says whether it succeeded. */
 static void finish(tc_scheduler *s)
 {
     s->is_finished = true;
@@ -216,7 +216,7 @@ static bool is_repeatable(tc_status status)
            status == TC_ERR_LIMIT;
 }
 
-/* Of the errors in the data, one process would report the earliest. So the pieces before a failed
+/* Of the errors in the data, one process would report the earliest. So the splits before a failed
  * one are read to their end. */
 static void on_failure(tc_scheduler *s, uint32_t worker, const Tercet__Failure *failure)
 {

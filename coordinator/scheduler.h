@@ -13,7 +13,7 @@ typedef struct {
     const char *name;
     bool is_fragment, is_reducer;
     bool is_lost;   /* and left out of stages that can do without it */
-    char loss[416]; /* what it did, to follow "worker NAME " */
+    char loss[416]; /* why it is lost: the rest of a sentence that starts "worker NAME " */
 } tc_standing;
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
 /* What the scheduler does to the world. None of these may call back. */
 typedef struct {
     void (*send)(void *self, uint32_t worker, tc_channel channel, const Tercet__Envelope *envelope);
-    /* Keeps a copy of the rows in a parcel. */
+    /* Keeps a copy of the rows in a message. */
     tc_status (*keep_rows)(void *self, uint32_t worker, const tc_parcel *parcel, tc_error *err);
     /* Forgets all rows, because another attempt follows. `lost` is the cause, or NULL. */
     void (*rerun)(void *self, const tc_standing *lost);

@@ -7,7 +7,7 @@ typedef struct {
     tc_table table;
     tc_fleet *fleet;
     const tc_file_spec *reading;
-    tc_table *files; /* all shards' surveys, combined */
+    tc_table *files; /* all shards' schemas, combined */
     tc_holder holders[TC_MAX_WORKERS];
     size_t holder_count;
 } shard_table;
@@ -25,7 +25,7 @@ static void destroy_files(tc_table *files)
         files->methods->destroy(files);
 }
 
-/* Only an estimate hangs on it, so a shard that is no table on its own counts as empty. */
+/* The size is only used for balancing, so a shard that cannot be opened alone counts as empty. */
 static tc_status measure(tc_context *context, const tc_file_spec *spec, const tc_survey *survey,
                          uint64_t *bytes, tc_error *err)
 {
@@ -66,7 +66,7 @@ static tc_status combine(shard_table *shards, tc_context *context, const tc_stag
     return TC_OK;
 }
 
-static tc_status survey(shard_table *shards, tc_context *context, bool every_cell, tc_error *err)
+static tc_status discover(shard_table *shards, tc_context *context, bool every_cell, tc_error *err)
 {
     const tc_branch branch = tc_shard_table_branch(&shards->table);
     tc_arena arena = {.memory = context->memory};
@@ -82,7 +82,7 @@ static tc_status survey(shard_table *shards, tc_context *context, bool every_cel
 
 static tc_status settle(tc_table *table, tc_context *context, tc_error *err)
 {
-    return survey((shard_table *)table, context, true, err);
+    return discover((shard_table *)table, context, true, err);
 }
 
 static tc_status scan(const tc_table *table, tc_context *context, const tc_scan_request *request,
@@ -151,7 +151,7 @@ tc_status tc_shard_table_open(tc_fleet *fleet, tc_context *context, const char *
             shards->holders[shards->holder_count++].worker = i;
         }
     }
-    const tc_status status = shards->holder_count ? survey(shards, context, false, err) : TC_OK;
+    const tc_status status = shards->holder_count ? discover(shards, context, false, err) : TC_OK;
     if (shards->files)
         *out = &shards->table;
     else

@@ -3,9 +3,9 @@
 #include "coordinator/fleet.h"
 #include "formats/file_table.h"
 
-/* Has the holders survey their files. *out is NULL if no worker holds such a table. Scanning it
+/* Has the holders describe their files. *out is NULL if no worker holds such a table. Scanning it
  * pulls the rows from the workers. Only the options of `reading` count. Caller owns *out, which the
- * fleet and `reading` must outlive. */
+ * worker pool and `reading` must outlive. */
 TC_MUST_CHECK tc_status tc_shard_table_open(tc_fleet *fleet, tc_context *context, const char *name,
                                             const tc_file_spec *reading, tc_table **out,
                                             tc_error *err);

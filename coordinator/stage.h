@@ -3,7 +3,7 @@
 #include "coordinator/scheduler.h"
 #include "plan/plan.h"
 
-/* A join that the fragments run. The coordinator computes its dimension and fills in `rows`, which
+/* A join that the fragments run. The coordinator computes its build side and fills in `rows`, which
  * stands for that in the stage's plan. */
 typedef struct tc_sent_rows tc_sent_rows;
 struct tc_sent_rows {
@@ -21,12 +21,12 @@ typedef struct {
     const tc_plan *plan;
     const tc_branch *branches;
     size_t branch_count;
-    /* A shuffle's set call or final aggregate within `plan`, and the order that its reducers' rows
-     * are merged in. */
+    /* A shuffle's table function call or final aggregate within `plan`, and the order that its
+     * reducers' rows are merged in. */
     const tc_plan *call;
     tc_ordering ordering;
-    /* A collect stage whose fragments run whole set calls or aggregations. Their rows are merged
-     * too. */
+    /* A collect stage whose fragments run whole table function calls or aggregations. Their rows
+     * are merged too. */
     bool skips_shuffle;
     tc_sent_rows *dimensions;
 } tc_stage;

@@ -80,7 +80,8 @@ tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
 
     tc_shard_set shards;
     const size_t named = find_named_shards(scan, &shards);
-    /* A shuffle would bring one series to one worker too, but page statistics could not help. */
+    /* One series ends up on one worker either way. Without a shuffle, that worker can use the page
+     * statistics. */
     if (named == 1 || (lowest->kind == TC_PLAN_SET_CALL && lowest->set.call.key_count == 0))
         return TC_SPREAD_NONE;
     const tc_table_definition *definition = &tc_stored_table_of(scan->scan.table)->definition;

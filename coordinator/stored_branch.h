@@ -9,7 +9,7 @@ typedef enum {
     TC_SPREAD_NONE,   /* one worker takes everything */
 } tc_spread;
 
-/* How the set calls and aggregations of a plan can run where their rows are read.
+/* How the table function calls and aggregations of a plan can run where their rows are read.
  * TC_SPREAD_SHARES if it has none, or needs a shuffle. */
 tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count);
 

@@ -1,4 +1,4 @@
-/* A collect stage: the fragment streams the rows of its pieces to the coordinator. */
+/* A collect stage: the fragment streams the rows of its splits to the coordinator. */
 #include "store/pruning.h"
 #include "worker/packer.h"
 

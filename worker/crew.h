@@ -1,4 +1,4 @@
-/* The threads that do one task's work, and what every kind of stage needs from them. */
+/* A task's executor: the threads that do its work, and what every kind of stage needs from them. */
 #pragma once
 #include <pthread.h>
 
@@ -8,11 +8,11 @@
 #include "worker/task.h"
 #include "worker/used_zones.h"
 
-/* What the crews of one worker share. */
+/* What the executors of one worker share. */
 typedef struct {
     pthread_mutex_t lock; /* over the dispatcher, its tasks and the network */
     tc_network *network;
-    tc_memory *memory; /* for parcels, which may outlive their query in a socket */
+    tc_memory *memory; /* for messages, which may outlive their query in a socket */
     const tc_worker_spec *spec;
     const tc_fs *fs;
     unsigned threads;
@@ -47,25 +47,25 @@ TC_MUST_CHECK tc_status tc_survey_run(tc_crew *crew, tc_error *err);
 TC_MUST_CHECK tc_status tc_collect_run(tc_crew *crew, tc_error *err);
 TC_MUST_CHECK tc_status tc_shuffle_run(tc_crew *crew, tc_error *err);
 
-/* For those, from any of the crew's threads, without the lock. */
+/* For those, from any of the executor's threads, without the lock. */
 
 void tc_crew_lock(tc_crew *crew);
 void tc_crew_unlock(tc_crew *crew);
 /* With the lock: sleeps until the task may have changed. */
 void tc_crew_wait(tc_crew *crew);
 
-/* Sets crew->plan. */
+/* Sets executor->plan. */
 TC_MUST_CHECK tc_status tc_crew_decode_plan(tc_crew *crew, tc_error *err);
-/* The piece's input of `pipeline`, if that is a union, or else all of it. */
+/* The split's input of `pipeline`, if that is a union, or else all of it. */
 TC_MUST_CHECK tc_status tc_crew_find_branch(const tc_plan *pipeline, const Tercet__Piece *piece,
                                             const tc_plan **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_crew_await_go(tc_crew *crew, tc_error *err);
 
-/* Calls `read` for each piece that is still wanted, and reports a failure with its rank. */
+/* Calls `read` for each split that is still wanted, and reports a failure with its rank. */
 typedef tc_status (*tc_piece_reader)(void *self, const Tercet__Piece *piece, tc_error *err);
 TC_MUST_CHECK tc_status tc_crew_read_pieces(tc_crew *crew, tc_piece_reader read, void *self,
                                             tc_error *err);
-/* Makes every thread of the crew stop. */
+/* Makes every thread of the executor stop. */
 void tc_crew_fail(tc_crew *crew, const tc_error *error, uint32_t rank);
 
 static inline uint64_t tc_ranked_position(uint32_t rank, uint64_t position)

@@ -26,9 +26,9 @@ void tc_dispatcher_on_request(tc_dispatcher *dispatcher, tc_channel channel, con
 void tc_dispatcher_on_answer(tc_dispatcher *dispatcher, uint32_t worker,
                              const Tercet__Envelope *envelope, tc_parcel *parcel, int64_t now);
 
-/* Call after messages, when a crew has ended, and after the time that this returns: nanoseconds
- * from `now`, or negative when there are no tasks. */
+/* Call after messages, when an executor has ended, and after the time that this returns:
+ * nanoseconds from `now`, or negative when there are no tasks. */
 int64_t tc_dispatcher_on_time(tc_dispatcher *dispatcher, int64_t now);
 
-/* The tasks go once their crews have ended. */
+/* The tasks go once their executors have ended. */
 void tc_dispatcher_dismiss_all(tc_dispatcher *dispatcher, const char *reason);

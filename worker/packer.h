@@ -1,4 +1,4 @@
-/* Fills parcels for one receiver on one thread, and sends each when credit allows. */
+/* Fills messages for one receiver on one thread, and sends each when credit allows. */
 #pragma once
 #include "net/row_codec.h"
 #include "worker/crew.h"
@@ -11,7 +11,7 @@ typedef struct {
     uint64_t rows;
 } tc_packer;
 
-/* `peers` packers, this one among them, share a small part of the budget. */
+/* `peers` send buffers, this one among them, share a small part of the budget. */
 tc_packer tc_packer_make(tc_crew *crew, uint32_t receiver, size_t peers);
 void tc_packer_release(tc_packer *packer);
 

@@ -7,7 +7,7 @@
 #include "worker/crew.h"
 #include "worker/dispatcher.h"
 
-/* From one link in a row, so that none can keep the others, or the crews, waiting. */
+/* From one link in a row, so that none can keep the others, or the executors, waiting. */
 #define MAIL_PER_TURN 64
 
 typedef struct {

@@ -8,7 +8,7 @@
 
 #define MAX_RECEIVERS 8
 
-/* A thread that moves other fragments' parcels into the gather. */
+/* A thread that moves other fragments' messages into the gather. */
 typedef struct {
     tc_shuffle *shuffle;
     tc_unpacker unpacker;

@@ -1,11 +1,20 @@
-/* A shuffle stage on one worker, shared by the files that implement its roles. */
+/* The shuffle, as one worker runs it.
+ *
+ * A fragment scans its splits, groups each batch by partition key, and sends each group to the
+ * reducer that the coordinator's routing names for the key. A reducer gathers what arrives, and
+ * spills when memory is short. Once every fragment has ended its stream, the reducer orders each
+ * partition by time, samples it, and streams the result to the coordinator. A worker may have both
+ * roles; the rows that it routes to itself skip the network.
+ *
+ * Invariant: a reducer samples nothing until it has every row of its partitions, because samples
+ * of parts cannot be merged into a correct LTTB. */
 #pragma once
 #include "exec/gather.h"
 #include "worker/crew.h"
 
 typedef struct {
     tc_crew *crew;
-    const tc_plan *call; /* the set call or final aggregate, somewhere down the plan */
+    const tc_plan *call; /* the table function call or final aggregate, somewhere down the plan */
     /* NULL unless this is a reducer. Its first lanes are the fragment's; the others take what
      * arrives, and never wait for a send, so workers with both roles cannot deadlock. */
     tc_gather *gather;
@@ -14,5 +23,5 @@ typedef struct {
 
 /* Estimates how the fragment's rows divide among keys, into the task's `weights`. */
 TC_MUST_CHECK tc_status tc_fragment_weigh(tc_shuffle *shuffle, tc_error *err);
-/* Sends the rows of every piece to their reducers, and ends those streams. */
+/* Sends the rows of every split to their reducers, and ends those streams. */
 TC_MUST_CHECK tc_status tc_fragment_run(tc_shuffle *shuffle, tc_error *err);

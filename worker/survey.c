@@ -1,4 +1,4 @@
-/* A survey stage: the worker describes the files of its shard of a table. */
+/* A schema discovery stage: the worker describes the files of its shard of a table. */
 #include "formats/file_table.h"
 #include "formats/option_codec.h"
 #include "worker/crew.h"

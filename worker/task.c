@@ -37,7 +37,7 @@ static bool is_settled(const tc_task *task)
     return task->state >= TERCET__TASK_STATE__DONE || task->is_dismissed;
 }
 
-/* Whether parcels still matter. */
+/* Whether messages still matter. */
 static bool is_streaming(const tc_task *task)
 {
     return task->state == TERCET__TASK_STATE__RUNNING && !task->must_stop &&

@@ -1,7 +1,7 @@
 /* A worker's part in one attempt at one stage, as a state machine without I/O or threads.
  *
- * Messages and the time come from the dispatcher. The work itself is done by a crew, which reads
- * the public fields and reports through the second group of functions. One lock, which is not
+ * Messages and the time come from the dispatcher. The work itself is done by an executor, which
+ * reads the public fields and reports through the second group of functions. One lock, which is not
  * the task's, must cover every call and field. */
 #pragma once
 #include "base/context.h"
@@ -18,7 +18,7 @@ typedef struct {
     tc_status (*find_worker)(void *self, const char *name, uint32_t *out, tc_error *err);
     void (*ask)(void *self, uint32_t worker, const Tercet__Envelope *envelope);
     tc_status (*start_crew)(void *self, tc_task *task, tc_error *err);
-    /* Something that the crew may be waiting for has changed. */
+    /* Something that the executor may be waiting for has changed. */
     void (*wake_crew)(void *self, tc_task *task);
     /* Follows tc_task_end. */
     void (*destroy_crew)(void *self, tc_task *task);
@@ -43,13 +43,13 @@ struct tc_task {
     const Tercet__Start *start;
     void *crew;
 
-    /* For the crew to read. */
+    /* For the executor to read. */
     Tercet__TaskState state;
     const Tercet__Routing *routing; /* checked; fixed once a shuffle is RUNNING */
     uint32_t failed_rank;  /* unless TC_NO_RANK, rows are dropped and only errors are wanted */
     atomic_bool must_stop; /* needs no lock */
 
-    /* For the crew to fill, the first two before it reports the state that they go with. */
+    /* For the executor to fill, the first two before it reports the state that they go with. */
     Tercet__Weights weights;
     Tercet__Outcome outcome;
     tc_counters *counters; /* for progress; may be NULL */
@@ -60,7 +60,7 @@ struct tc_task {
     tc_task_streams *streams; /* by member, and then the coordinator's */
     tc_parcel *inbox, **inbox_end;
     size_t charged;
-    uint32_t rank; /* of the piece being read */
+    uint32_t rank; /* of the split being read */
     tc_error error;
     Tercet__Failure failure;
     int64_t heard_at, beat_at;
@@ -69,12 +69,12 @@ struct tc_task {
 
 /* From the dispatcher. */
 
-/* Checks and copies *start, and starts the crew. Caller owns *out. */
+/* Checks and copies *start, and starts the executor. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_task_create(const tc_task_port *port, tc_memory *memory,
                                        tc_attempt attempt, const Tercet__Start *start,
                                        const tc_peer *from, int64_t now, tc_task **out,
                                        tc_error *err);
-/* Only once it is dismissed and its crew has ended. */
+/* Only once it is dismissed and its executor has ended. */
 void tc_task_destroy(tc_task *task);
 
 void tc_task_on_steer(tc_task *task, const Tercet__Steer *steer, const tc_peer *from, int64_t now);
@@ -87,34 +87,34 @@ void tc_task_on_time(tc_task *task, int64_t now);
 /* `reason` is logged if the work is unfinished. */
 void tc_task_dismiss(tc_task *task, const char *reason);
 
-/* From the crew. */
+/* From the executor. */
 
 static inline uint32_t tc_task_coordinator(const tc_task *task)
 {
     return (uint32_t)task->start->n_members;
 }
 
-/* The crew then waits until the state is RUNNING, or it must stop. */
+/* The executor then waits until the state is RUNNING, or it must stop. */
 void tc_task_ready(tc_task *task);
-/* False if the piece is not wanted any more. */
+/* False if the split is not wanted any more. */
 bool tc_task_begin_piece(tc_task *task, uint32_t rank);
 
-/* Whether tc_task_send may be called; else the crew waits. */
+/* Whether tc_task_send may be called; else the executor waits. */
 bool tc_task_can_send(const tc_task *task, uint32_t receiver);
 /* Takes `parcel`. */
 void tc_task_send(tc_task *task, uint32_t receiver, tc_parcel *parcel);
 /* Nothing more goes to other workers. */
 void tc_task_end_shuffle(tc_task *task);
 
-/* A parcel from another worker, or NULL. Hand it back to tc_task_consume. */
+/* A message from another worker, or NULL. Hand it back to tc_task_consume. */
 tc_parcel *tc_task_take(tc_task *task);
 void tc_task_consume(tc_task *task, tc_parcel *parcel);
-/* Every other fragment has ended, its totals agree, and all its parcels are taken. */
+/* Every other fragment has ended, its totals agree, and all its messages are taken. */
 bool tc_task_has_all_input(const tc_task *task);
 
 /* Only the first failure counts, and none after `must_stop`. `rank` may be TC_NO_RANK. */
 void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank);
-/* The crew's last call. Unless it has failed or had to stop, its work is complete. */
+/* The executor's last call. Unless it has failed or had to stop, its work is complete. */
 void tc_task_end(tc_task *task);
 
 /* Logs with the query, stage and attempt. */

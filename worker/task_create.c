@@ -53,7 +53,8 @@ static tc_status plan_streams(tc_task *task, int64_t now, tc_error *err)
                                            &streams[i].worker, err));
         inlets += streams[i].receives;
     }
-    /* What arrives lies in the network's buffers, so it is paid for in advance. */
+    /* ZeroMQ allocates arriving messages outside the budget, so the windows are charged up front.
+     */
     TC_TRY(tc_memory_charge(task->memory, inlets * window, err));
     task->charged = inlets * window;
     return TC_OK;

@@ -1,4 +1,4 @@
-/* Estimates a fragment's input by key, from a probe of each of its pieces. */
+/* Estimates a fragment's input by key, from a probe of each of its splits. */
 #include "net/routing.h"
 #include "worker/shuffle.h"
 
@@ -8,7 +8,7 @@ typedef struct {
     tc_grouper *grouper;
     tc_scale scale;
     const Tercet__Piece *piece;
-    double row_weight; /* in that piece */
+    double row_weight; /* in that split */
 } prober;
 
 static tc_status weigh_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
@@ -24,7 +24,7 @@ static tc_status weigh_batch(void *self, unsigned lane, uint64_t position, const
     return TC_OK;
 }
 
-/* Probes the scan, and counts its rows before any filter: together they stand for the piece. */
+/* Probes the scan, and counts its rows before any filter: together they stand for the split. */
 static tc_status probe_scan(void *self, const tc_plan *node, tc_source **out, tc_error *err)
 {
     prober *p = self;

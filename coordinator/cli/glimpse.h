@@ -9,7 +9,7 @@ typedef struct {
     tc_builder rows;
 } tc_glimpse;
 
-/* Release the glimpse whether or not this succeeds. */
+/* Release the row sample whether or not this succeeds. */
 TC_MUST_CHECK tc_status tc_glimpse_take(tc_glimpse *glimpse, tc_context *context,
                                         const tc_table *table, tc_error *err);
 void tc_glimpse_release(tc_glimpse *glimpse);

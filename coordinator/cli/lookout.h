@@ -16,7 +16,7 @@ typedef struct {
 
 tc_engine *tc_lookout_init(tc_lookout *lookout, tc_engine *engine);
 
-/* Takes a glimpse of the table that `sql` reads, without running it. The session has the lookout
+/* Takes a row sample of the table that `sql` reads, without running it. The session has the lookout
  * for its engine. */
 TC_MUST_CHECK tc_status tc_lookout_look(tc_lookout *lookout, tc_session *session, const char *sql,
                                         tc_glimpse *glimpse, tc_error *err);

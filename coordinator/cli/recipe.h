@@ -1,4 +1,4 @@
-/* What `tercet lttb` and `tercet m4` make of their flags and a file's columns, and its SQL. */
+/* Builds the SQL that `tercet lttb` and `tercet m4` run, from their flags and a file's columns. */
 #pragma once
 #include "coordinator/cli/options.h"
 #include "coordinator/cli/time_column.h"
@@ -25,7 +25,7 @@ typedef struct {
     tc_column_use *uses; /* one for each column */
 } tc_recipe;
 
-/* Sets the schema, the time and the uses, which last as long as the glimpse. */
+/* Sets the schema, the time and the uses, which last as long as the row sample. */
 TC_MUST_CHECK tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse,
                                                  tc_error *err);
 

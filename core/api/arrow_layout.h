@@ -1,4 +1,4 @@
-/* What the reading of Arrow's format strings hands to the reading of its arrays. */
+/* A parsed Arrow format string, which says how to read the column's arrays. */
 #pragma once
 #include "api/arrow_column.h"
 

@@ -1,4 +1,5 @@
-/* The border between the host program and the engine. */
+/* Entering and leaving an API call: switches the floating-point environment, and converts
+ * errors. */
 #pragma once
 #include <fenv.h>
 
@@ -13,7 +14,7 @@ typedef struct {
 void tc_api_begin(tc_api_call *call);
 tercet_status tc_api_end(tc_api_call *call, tc_status status, tercet_error *error);
 
-/* The end of a call that computes nothing, and so needs no beginning. `error` may be NULL. */
+/* Ends a call that computes nothing, and so did not call tc_api_begin. `error` may be NULL. */
 tercet_status tc_api_report(tc_status status, const tc_error *err, tercet_error *error);
 
 /* Refuses a NULL argument. */

@@ -1,4 +1,5 @@
-/* The budgets of a tercet_db, which its results may outlive. */
+/* The memory budgets of a tercet_db. They are reference-counted, because results may outlive the
+ * database. */
 #pragma once
 #include "api/shared.h"
 #include "base/file.h"
@@ -6,8 +7,8 @@
 typedef struct {
     tc_shared shared;
     tc_memory *memory;
-    /* For what is made only to be handed out. The host decides how much of that it keeps, so this
-     * has no limit. */
+    /* For the arrays that are made for the host. The host decides how many it keeps, so this has no
+     * limit. */
     tc_memory *handed_out;
     tc_fs fs;
     char spill_dir[];

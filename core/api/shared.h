@@ -1,4 +1,4 @@
-/* Something that lasts until its last holder lets go, on whichever thread. */
+/* A thread-safe reference count. The last holder to let go destroys the object. */
 #pragma once
 #include <stdatomic.h>
 #include <stddef.h>

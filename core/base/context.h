@@ -47,7 +47,7 @@ TC_MUST_CHECK tc_status tc_context_check(const tc_context *context, tc_error *er
 
 TC_PRINTF(2) void tc_context_notice(const tc_context *context, const char *format, ...);
 
-/* The same statement, for work on the side: it counts from zero and has no listener. */
+/* A copy for side work, such as an estimate: its counters start at zero and it gives no notices. */
 tc_context tc_context_apart(const tc_context *context);
 
 /* The size of one thread's largest working buffer: a small part of the budget. */

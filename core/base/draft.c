@@ -45,7 +45,7 @@ tc_status tc_file_open_draft(const tc_fs *fs, const char *path, tc_file *out, tc
     } else {
         out->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
     }
-    /* Network file systems have no unnamed files: draft elsewhere, and copy when publishing. */
+    /* Network file systems have no unnamed files: write elsewhere, and copy when publishing. */
     if (out->fd < 0 && errno == EOPNOTSUPP)
         TC_TRY(tc_file_open_temporary(fs, out, err));
     out->name = path;

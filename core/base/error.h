@@ -24,7 +24,7 @@ typedef enum {
     TC_ERR_CANCELLED, /* interrupt or timeout */
     TC_ERR_CLUSTER,   /* a lost worker or a broken message */
     TC_ERR_MISMATCH,  /* verification */
-    TC_ERR_RETYPE,    /* a scan outgrew its guessed types: settle the table and run again */
+    TC_ERR_RETYPE,    /* a cell does not fit the guessed types: finalize them and run again */
 } tc_status;
 
 typedef struct {

@@ -36,7 +36,7 @@ typedef struct {
     tc_remote *remote;   /* owned; NULL for a file of this machine */
 } tc_file;
 
-/* What a file in a store does in its own way; see objects/location.h. */
+/* The operations of a file that lies in an object store; see objects/location.h. */
 struct tc_remote {
     /* NULL reads the descriptor. */
     tc_status (*read)(tc_remote *self, uint64_t offset, void *bytes, size_t length, tc_error *err);

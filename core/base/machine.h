@@ -2,7 +2,7 @@
 #pragma once
 #include <stdint.h>
 
-/* That a user may ask for. */
+/* The most threads that a user may ask for. */
 #define TC_MAX_THREADS 1024
 
 /* The least of the physical memory and the limits of the process's cgroups, in bytes. */

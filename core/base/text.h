@@ -1,6 +1,6 @@
-/* A growing run of text or bytes. Start with {.memory = budget}.
+/* A growing buffer of text or bytes. Start with {.memory = budget}.
  *
- * A failed append sticks: later ones do nothing, and tc_text_check reports it once at the end. */
+ * After an append fails, later ones do nothing, so one tc_buffer_check at the end is enough. */
 #pragma once
 #include "base/memory.h"
 

@@ -1,4 +1,4 @@
-/* Batches as bytes, for spill files, the network and the log, whose version covers this form. */
+/* Batches as bytes, for spill files, the network and the WAL, whose version covers this form. */
 #pragma once
 #include "data/builder.h"
 

@@ -74,7 +74,7 @@ TC_MUST_CHECK static inline tc_status tc_hll_add(tc_hll *sketch, uint64_t hash, 
     return TC_OK;
 }
 
-/* Adds a value or a draft. The bytes are not trusted: TC_ERR_DATA if they are neither. */
+/* Adds a value or a partial sketch. The bytes are not trusted: TC_ERR_DATA if they are neither. */
 TC_MUST_CHECK tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t length,
                                      tc_pool *pool, tc_error *err);
 
@@ -82,8 +82,8 @@ TC_MUST_CHECK tc_status tc_hll_merge(tc_hll *sketch, const void *bytes, size_t l
  */
 bool tc_hll_count_list(const tc_hll *sketch, uint32_t *out);
 
-/* Appends a draft: a value, but that its list may be in any order, with repeats, and
- * longer. The precision must be set. */
+/* Appends a partial sketch. It is laid out as a value, but its list may be unsorted, have repeats
+ * and be longer. The precision must be set. */
 void tc_hll_draft(const tc_hll *sketch, tc_text *out);
 /* The value, in `arena`. The precision must be set. */
 TC_MUST_CHECK tc_status tc_hll_finish(const tc_hll *sketch, tc_arena *arena, tc_string *out,

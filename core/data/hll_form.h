@@ -1,4 +1,4 @@
-/* The bytes of an HLL value or draft, as data/hll.h describes them. */
+/* The bytes of an HLL value or partial sketch, as data/hll.h describes them. */
 #pragma once
 #include "data/hll.h"
 

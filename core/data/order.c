@@ -1,4 +1,4 @@
-/* Sorts by one key's ranks at a time, and then each stretch of ties by what follows. */
+/* Sorts by one key's ranks at a time, and then each run of ties by what follows. */
 #include "data/order.h"
 
 #include <assert.h>
@@ -54,7 +54,7 @@ bool tc_rows_are_ordered(tc_ordering ordering, const tc_batch *rows)
     return true;
 }
 
-/* A stretch of the order whose rows tie so far, and so stand in their first order. */
+/* A run of the order whose rows tie so far, and so stand in their first order. */
 typedef struct {
     const tc_batch *rows;
     tc_ordering ordering; /* the keys that are left */

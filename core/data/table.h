@@ -3,7 +3,8 @@
 #include "data/condition.h"
 #include "data/source.h"
 
-/* Part `index` of `count`. The parts are contiguous and in order; {0, 1} is everything. */
+/* A split of a scan: part `index` of `count`. The parts are contiguous and in order; {0, 1} is
+ * everything. */
 typedef struct {
     uint32_t index, count;
 } tc_share;
@@ -13,11 +14,11 @@ typedef struct {
     size_t column_count;
     const tc_schema *schema; /* of those columns */
     tc_share share;
-    /* Only a few thousand rows spread evenly over the share, for estimates: quick, best effort,
+    /* Only a few thousand rows spread evenly over the split, for estimates: quick, best effort,
      * silent about bad rows, and not counted as scanned. */
     bool is_probe;
     /* Rows for which this is not true may be left out. May be NULL, else outlives the scan.
-     * All shares of a scan must be given the same. */
+     * All splits of a scan must be given the same. */
     const tc_condition *condition;
 } tc_scan_request;
 
@@ -38,12 +39,12 @@ typedef enum {
 typedef struct tc_table tc_table;
 
 typedef struct {
-    /* Caller owns *out. The table and the request's arrays must outlive it. A scan of an
-     * unsettled table may fail with TC_ERR_RETYPE. */
+    /* Caller owns *out. The table and the request's arrays must outlive it. Until the types are
+     * final, a scan may fail with TC_ERR_RETYPE. */
     tc_status (*scan)(const tc_table *table, tc_context *context, const tc_scan_request *request,
                       tc_source **out, tc_error *err);
-    /* Reads every cell and makes the types final, which may replace the schema: plans made
-     * before are void. Called only while !is_settled. */
+    /* Reads every cell and makes the types final. That may replace the schema, so earlier plans are
+     * void. Called only while !has_final_types. */
     tc_status (*settle)(tc_table *table, tc_context *context, tc_error *err);
     /* Appends what a worker needs to scan it. */
     tc_status (*encode)(const tc_table *table, tc_text *out, tc_error *err);

@@ -1,5 +1,6 @@
-/* Runs an aggregate node, in any of its steps. Each lane groups its rows in a table of its own;
- * when the budget is short, the tables' states go to a sorter. */
+/* Hash aggregation, whether partial, final or complete. Each lane (one adding thread) groups its
+ * rows in a hash table of its own. When the memory budget runs short, a lane moves its keys and
+ * states to a sorter and starts again. The output merges the states of equal keys. */
 #pragma once
 #include "plan/plan.h"
 
@@ -18,6 +19,7 @@ TC_MUST_CHECK tc_status tc_aggregator_add(tc_aggregator *aggregator, unsigned la
 TC_MUST_CHECK tc_status tc_aggregator_finish(tc_aggregator *aggregator, tc_source **out,
                                              tc_error *err);
 
-/* All of that for one source. Takes `input`, also on failure. Caller owns *out. */
+/* Creates an aggregator, adds all of `input` and finishes. Takes `input`, also on failure. Caller
+ * owns *out. */
 TC_MUST_CHECK tc_status tc_aggregate_open(tc_context *context, const tc_plan *node,
                                           tc_source *input, tc_source **out, tc_error *err);

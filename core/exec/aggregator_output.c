@@ -1,5 +1,6 @@
-/* A thread claims the next range of keys, under the lock. On its own it then merges their states,
- * from all lanes or from the spilled rows, in a small table, and writes that in order. */
+/* Each thread claims the next range of keys under the lock. Outside the lock it merges their
+ * states, from all lanes or from the spilled rows, in a small table, and writes that in key
+ * order. */
 #include <pthread.h>
 
 #include "exec/aggregator_state.h"

@@ -1,4 +1,4 @@
-/* The side of a join that is held in memory, ready to be searched. */
+/* The build side of a hash join: its rows in memory, indexed by key. */
 #pragma once
 #include "data/key_table.h"
 #include "exec/spool.h"
@@ -24,15 +24,15 @@ typedef struct {
 
     tc_builder keys; /* by row; kept only for an index */
 
-    /* Keys are numbered by hash, or if they are integers in a narrow range from the lowest on.
-     * Without keys all rows have the number 0. */
+    /* Each distinct key has a number. It comes from this hash table or, for integers in a narrow
+     * range, is the key minus `lowest`. Without keys all rows have the number 0. */
     tc_key_table *numbers;
     int64_t lowest;
     size_t number_count; /* also the number of any key that no row has */
     /* Number n has the rows from members[starts[n]] up to members[starts[n + 1]]. If none has two,
      * `starts` is NULL and its row is members[n], or TC_NO_KEY. */
     uint32_t *starts, *members;
-    /* In place of the numbers, for a predicate that supplies one. */
+    /* Replaces the numbers if the join's predicate supplies an index, as spatial ones do. */
     tc_candidate_index *index;
 } tc_dimension;
 

@@ -6,8 +6,9 @@
 typedef struct {
     tc_share share; /* of every scan; a count of 0 means all */
     bool is_probe;  /* of every scan */
-    /* Offered each node from the top down. Leaving *out NULL runs the node here; otherwise that
-     * source, now owned by the plan's, stands for the node and all below it. May be NULL. */
+    /* Called for each node from the top down. If it leaves *out NULL, the node runs here. Otherwise
+     * that source replaces the node and all below it, and the plan's source owns it. May be NULL.
+     */
     tc_status (*substitute)(void *self, const tc_plan *node, tc_source **out, tc_error *err);
     void *self;
 } tc_execution;
@@ -17,8 +18,8 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_execute_open(tc_context *context, const tc_plan *plan,
                                         const tc_execution *how, tc_source **out, tc_error *err);
 
-/* The input of a node, less the rows that a set function can do without: what a fragment
- * groups and shuffles. */
+/* Opens a node's input, without the rows that its table function can discard early. This is what a
+ * fragment groups and shuffles. */
 TC_MUST_CHECK tc_status tc_execute_open_set_input(tc_context *context, const tc_plan *node,
                                                   const tc_execution *how, tc_source **out,
                                                   tc_error *err);

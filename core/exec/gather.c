@@ -1,9 +1,19 @@
+/* Gathering and spilling. Each lane (one adding thread) copies the groups of each batch into a
+ * block, and numbers their keys in a table of its own. If everything fits in memory, the blocks
+ * are indexed by key at the end, and a partition is sorted only if its rows are out of order
+ * (exec/held_partitions.c).
+ *
+ * Once the budget cannot hold another block and the index that would follow, the gather starts
+ * to spill, and never goes back. Each lane passes its blocks and all later rows, with their
+ * keys, to an external sorter. That gives one spool ordered by key and time, in which a
+ * partition is a range of rows (exec/sorted_partitions.c). Both ways give the same rows in the
+ * same order. */
 #include <assert.h>
 
 #include "base/parallel.h"
 #include "exec/gather_state.h"
 
-/* What finding a group again at the end costs. */
+/* The memory that each group will need in the final index. */
 #define INDEX_BYTES_PER_GROUP 8
 /* A key table doubles, and is merged and sorted at the end. */
 #define KEY_TABLE_HEADROOM 3

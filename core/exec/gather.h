@@ -1,6 +1,6 @@
 /* The second half of partitioning: collects groups until the input ends, then hands each whole
- * partition, in order, to the set function. Spills when the budget is short. The states of an
- * aggregation go to an aggregator instead. */
+ * partition, in order, to the table function. The states of an aggregation go to an aggregator
+ * instead. */
 #pragma once
 #include "exec/grouper.h"
 
@@ -12,9 +12,9 @@ TC_MUST_CHECK tc_status tc_gather_create(tc_context *context, const tc_plan *nod
 /* Accepts NULL. */
 void tc_gather_destroy(tc_gather *gather);
 
-/* Copies the groups, whose hashes it does not need. Never waits for another lane's progress.
- * `position` never changes the result, but where it follows the order of the input, input that
- * is in time order is not sorted. */
+/* Copies the groups, and ignores their hashes. Never waits for another lane's progress. `position`
+ * never affects the result. If it follows the order of the input, rows that arrive in time order
+ * need no sort. */
 TC_MUST_CHECK tc_status tc_gather_add(tc_gather *gather, unsigned lane, uint64_t position,
                                       const tc_groups *groups, tc_error *err);
 

@@ -41,7 +41,7 @@ struct tc_gather {
     /* Once the budget is short, every lane hands its rows to the sorter instead of holding them. */
     atomic_bool is_spilling;
     tc_sorter *sorter;
-    tc_aggregator *aggregator; /* for an aggregate node, in place of all that */
+    tc_aggregator *aggregator; /* for an aggregate node, in place of blocks and sorter */
 
     unsigned lane_count;
     tc_gather_lane lanes[];

@@ -17,8 +17,8 @@ typedef struct {
     const void *self;
 } tc_router;
 
-/* What follows is for a set call, or for an aggregation that takes states: those are its payload.
- */
+/* The functions below take a table function call, or an aggregation whose input is states. The
+ * states are then the payload. */
 
 static inline size_t tc_groups_key_count(const tc_plan *node)
 {

@@ -3,7 +3,7 @@
 #include "base/parallel.h"
 #include "exec/piece_index.h"
 
-/* Shorter pieces are not worth a spool's entry each. */
+/* Shorter slices are not worth a spool's entry each. */
 #define SHORTEST_VIEW_ROWS 64
 #define PIECES_AHEAD 4
 #define SINGLE_ROWS_AHEAD 32
@@ -33,7 +33,7 @@ typedef struct {
     const tc_gather_block *const *blocks;
     const tc_piece *pieces;
     size_t count;
-    const tc_piece *index_end; /* the following partitions' pieces lie before it */
+    const tc_piece *index_end; /* the following partitions' slices lie before it */
     unsigned threads;
     atomic_bool is_unordered;
     tc_sorter *sorter;
@@ -46,7 +46,7 @@ static inline const char *piece_values(const piece_list *list, const tc_piece *p
            piece->first * width;
 }
 
-/* The pieces lie too far apart, and are too short, for the processor to fetch them ahead itself. */
+/* The slices are too short and too far apart for the processor to prefetch them itself. */
 static inline void join_values(const piece_list *list, size_t column, size_t width, char *out)
 {
     const tc_piece *const end = list->pieces + list->count;
@@ -105,7 +105,7 @@ static tc_status load_small(held_cursor *cursor, const piece_list *list, tc_erro
 typedef tc_status (*piece_visitor)(void *self, unsigned lane, size_t number, const tc_batch *rows,
                                    tc_error *err);
 
-/* Visits lane's share of the pieces. */
+/* Visits lane's share of the slices. */
 static tc_status visit_pieces(const piece_list *list, unsigned lane, unsigned lanes,
                               piece_visitor visit, void *self, tc_error *err)
 {

@@ -1,5 +1,7 @@
-/* Joins a batch in steps: some candidate pairs, less those that the condition refuses, plus the
- * unmatched rows of an outer join. */
+/* Hash join. The build side is read into memory first, and all threads share it. Each thread
+ * then probes it with batches of the input, a bounded number of pairs at a time: it finds
+ * candidate pairs, drops those that fail the rest of the condition, and for an outer join adds
+ * the unmatched rows. The output keeps the input's order. The build side does not spill. */
 #include "exec/matcher.h"
 #include "exec/operators.h"
 
@@ -82,7 +84,8 @@ static void add_pair(tc_pairs *pairs, size_t input, size_t match)
     pairs->matches[pairs->count++] = (uint32_t)match;
 }
 
-/* For an outer join, over the input rows from self->done on, of which those before `done` end. */
+/* For an outer join: lists the matches of the input rows from self->done on. A row before `done`
+ * has no more candidates, so it is paired with NULLs if it had no match. */
 static tc_status settle_rows(join_cursor *self, size_t done, tc_error *err)
 {
     const tc_join *join = self->source->join;

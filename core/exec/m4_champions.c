@@ -9,7 +9,7 @@ enum {
     HIGH,
 };
 
-/* Compares a fresh row with a champion in some columns of the payload. */
+/* Compares a new row with one of the state's rows, in some columns of the payload. */
 static int compare(const tc_challengers *self, size_t first, size_t end, uint32_t row,
                    uint32_t rival)
 {

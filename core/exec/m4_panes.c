@@ -193,7 +193,7 @@ static tc_status find_slots(tc_m4_panes *self, tc_error *err)
     return TC_OK;
 }
 
-/* Some rows that are to be held, and the slots whose champions may be among them. */
+/* Some rows that are to be held, and the slots whose states may refer to them. */
 typedef struct {
     const tc_batch *from;
     uint32_t flag;         /* TC_FRESH_ROW or 0, as in their names */
@@ -201,7 +201,7 @@ typedef struct {
     size_t slot_count;
 } transfer;
 
-/* Marks the champions among the rows, or gives them their new names, counted from `base`. */
+/* Marks the rows that the states refer to or, with `rename`, renumbers them from `base`. */
 static void trace_champions(tc_m4_panes *self, const transfer *move, bool rename, uint32_t base)
 {
     const size_t width = self->sampling->participant_count;

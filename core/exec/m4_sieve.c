@@ -1,9 +1,10 @@
-/* Lets through only the rows that M4 over time windows may pick. Each cursor collects rows in its
- * own panes, and hands out the survivors when those are full or the input ends. */
+/* Partial M4: lets through only the rows that M4 over time windows may pick, so few are shuffled
+ * and gathered. Each cursor collects rows in its own panes, and hands out the survivors when
+ * those are full or the input ends. */
 #include "exec/m4_panes.h"
 #include "exec/sampling.h"
 
-/* Panes start small enough for the cache, and get more room only while they sift out little. */
+/* Panes start small enough for the cache, and get more room only while they discard few rows. */
 #define FIRST_ALLOWANCE ((size_t)1 << 20)
 #define MAX_ALLOWANCE ((size_t)32 << 20)
 #define GOOD_REDUCTION 16

@@ -1,10 +1,11 @@
-/* Finds the rows of a dimension that may match those of a join's input. Single-threaded. */
+/* The probe of a hash join: finds the build side's rows that may match each input row.
+ * Single-threaded. */
 #pragma once
 #include "exec/dimension.h"
 
 typedef struct tc_matcher tc_matcher;
 
-/* Caller owns *out, and destroys it before the dimension. */
+/* Caller owns *out, and destroys it before the build side. */
 TC_MUST_CHECK tc_status tc_matcher_create(const tc_dimension *dimension, tc_matcher **out,
                                           tc_error *err);
 /* Accepts NULL. */
@@ -13,14 +14,14 @@ void tc_matcher_destroy(tc_matcher *matcher);
 /* Turns to the next batch of the join's input. */
 TC_MUST_CHECK tc_status tc_matcher_start(tc_matcher *matcher, const tc_batch *input, tc_error *err);
 
-/* Rows of the input, each with a row of the dimension. */
+/* Rows of the input, each with a row of the build side. */
 typedef struct {
     uint32_t *inputs, *matches;
     size_t count;
 } tc_pairs;
 
-/* Gives the next candidates in rising order: at most `limit`, for at most `limit` input rows.
- * *done is the number of the batch's rows that have no more. With `first_only`, a row has at most
- * one. */
+/* Gives the next candidate pairs in rising order: at most `limit`, for at most `limit` input rows.
+ * *done is the number of the batch's rows whose candidates have all been given. With `first_only`,
+ * a row has at most one. */
 TC_MUST_CHECK tc_status tc_matcher_next(tc_matcher *matcher, size_t limit, bool first_only,
                                         tc_pairs *out, size_t *done, tc_error *err);

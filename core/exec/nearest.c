@@ -44,7 +44,7 @@ static bool recognize(search *self)
            self->distance.kind == TC_MEASURE_SPHERE_DISTANCE;
 }
 
-/* A copy of the steps from `node` down, whose scan may skip what lies beyond self->radius. */
+/* A copy of the plan from `node` down, whose scan may skip what lies beyond self->radius. */
 static const tc_plan *confine(search *self, const tc_plan *node, tc_arena *arena, tc_error *err)
 {
     struct {

@@ -25,18 +25,20 @@ struct tc_partitions {
 /* A thread takes about this many rows' partitions at a time. */
 #define TC_PARTITION_TASK_ROWS 65536
 
-/* The threads that a partition deserves, by its part of all the rows. */
+/* How many threads a partition gets, in proportion to its rows. */
 static inline unsigned tc_partition_threads(const tc_context *context, uint64_t rows,
                                             uint64_t total)
 {
     return (unsigned)TC_MAX((rows * context->threads + total / 2) / total, 1);
 }
 
-/* The partitions of a set call whose input is a stored table, read only as far as the function
- * looks at them. Leaves *out NULL where the input must be scanned instead. Caller owns *out. */
+/* The partitions of a table function call whose input is a stored table, read only as far as the
+ * function looks at them. Leaves *out NULL where the input must be scanned instead. Caller owns
+ * *out. */
 TC_MUST_CHECK tc_status tc_stored_partitions_open(tc_context *context, const tc_plan *node,
                                                   tc_partitions **out, tc_error *err);
 
-/* The output of a set call over the partitions. Takes them, also on failure. Caller owns *out. */
+/* The output of a table function call over the partitions. Takes them, also on failure. Caller owns
+ * *out. */
 TC_MUST_CHECK tc_status tc_reduce_open(tc_context *context, const tc_plan *node,
                                        tc_partitions *partitions, tc_source **out, tc_error *err);

@@ -1,4 +1,4 @@
-/* Runs a set function over each partition, and packs the output into batches. */
+/* Runs a table function over each partition, and packs the output into batches. */
 #include "exec/partitions.h"
 
 typedef struct {

@@ -13,8 +13,8 @@ typedef enum {
     TC_LAYOUT_ROWS,
 } tc_layout_kind;
 
-/* A bound call's settings. Its payload is the time, the participants, then any columns that only
- * ride along. */
+/* A bound call's settings. Its payload is the time, the participants (the sampled columns), then
+ * any columns that are only copied to the output. */
 typedef struct {
     const tc_sampling_method *method;
     tc_windows windows;
@@ -46,6 +46,6 @@ TC_MUST_CHECK tc_status tc_wide_runner_create(tc_context *context, const tc_plan
 TC_MUST_CHECK tc_status tc_chart_runner_create(tc_context *context, const tc_plan *node,
                                                tc_set_runner **out, tc_error *err);
 
-/* M4's tc_set_function.sieve. */
+/* M4's tc_table_function.open_partial. */
 TC_MUST_CHECK tc_status tc_m4_sieve(tc_context *context, const tc_plan *node, tc_source **input,
                                     tc_error *err);

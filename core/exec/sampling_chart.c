@@ -73,7 +73,7 @@ static bool has_value(const chart_runner *self, const tc_partition_reader *reade
     return false;
 }
 
-/* Moves *row over the tiles that are known to end no gap, and keeps the last row with a value. */
+/* Moves *row over the chunks that are known to end no gap, and keeps the last row with a value. */
 static tc_status pass_tiles(const chart_runner *self, tc_series *series, uint64_t *row,
                             uint64_t *before, int64_t *before_time, tc_error *err)
 {

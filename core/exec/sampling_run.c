@@ -97,7 +97,7 @@ void tc_sampling_run_finish(tc_sampling_run *run)
     run->bench.lane_count = 0;
 }
 
-/* Picks so few at once that their tiles are still at hand when they are written. */
+/* Picks so few at once that their chunks are still at hand when they are written. */
 static tc_status resume_paced(tc_sampling_run *run, tc_participant *participant, tc_error *err)
 {
     const tc_tile_reader *tiles = run->partition->tiles;

@@ -1,4 +1,4 @@
-/* Reading the arguments of a set function. Refusals name the argument and point at it. */
+/* Reading the arguments of a table function. Refusals name the argument and point at it. */
 #pragma once
 #include "plan/set_call.h"
 

@@ -1,10 +1,10 @@
-/* Running a table function with set semantics. */
+/* The interface that a table function, such as LTTB, implements for the executor. */
 #pragma once
 #include "data/builder.h"
 #include "exec/spool.h"
 #include "plan/plan.h"
 
-typedef struct tc_tile_reader tc_tile_reader; /* exec/tile_reader.h */
+typedef struct tc_tile_reader tc_tile_reader; /* exec/stored/chunk_reader.h */
 
 /* One whole partition, in order. Its rows have the binding's payload columns; no time is NULL. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     uint64_t rows;  /* at least 1 */
     /* Either all the rows at once, of any number... */
     const tc_batch *whole;
-    /* ...or a stretch of a spool, whose first columns are the payload... */
+    /* ...or a range of a spool, whose first columns are the payload... */
     const tc_spool *spool;
     uint64_t first;
     /* ...or the pages of a stored table, for one thread. */

@@ -1,3 +1,4 @@
+/* The list of table functions. Add a new one here. */
 #include "exec/most_recent.h"
 #include "exec/sampling.h"
 

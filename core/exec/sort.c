@@ -1,4 +1,5 @@
-/* ORDER BY. Two hidden columns, the position and a count on its lane, make the sorter stable. */
+/* ORDER BY. Two hidden sort keys, the batch's position and a row counter for each lane, make the
+ * sort stable. */
 #include "exec/operators.h"
 #include "exec/sorter.h"
 

@@ -1,4 +1,4 @@
-/* Partitions of a gather that spilled: stretches of one spool, ordered by key and time. Nothing is
+/* Partitions of a gather that spilled: ranges of one spool, ordered by key and time. Nothing is
  * kept for each partition, so there may be any number of them. */
 #include <pthread.h>
 

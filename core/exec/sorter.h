@@ -1,5 +1,5 @@
-/* Sorts any number of rows within the memory budget: ordered runs in a spool, then merges.
- * Equal rows come in any order. */
+/* External merge sort of any number of rows within the memory budget. Each lane sorts runs into
+ * a spool, and the runs are then merged. Equal rows come in any order. */
 #pragma once
 #include "data/order.h"
 #include "exec/spool.h"

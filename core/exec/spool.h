@@ -1,6 +1,6 @@
-/* Rows kept for later: in memory while the budget allows, then in a temporary file.
- * Filled from any threads, sealed, then read from any threads. When reading ends, this may repeat.
- */
+/* A buffer of rows that spills: batches stay in memory while the budget allows, and the rest go
+ * to a temporary file. It is filled from any threads, sealed, then read from any threads. Once
+ * nobody is reading, it may be filled and sealed again. */
 #pragma once
 #include "data/builder.h"
 #include "data/source.h"

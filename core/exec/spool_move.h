@@ -2,8 +2,9 @@
 #pragma once
 #include "exec/spool.h"
 
-/* Moves all rows of a sealed spool to *out, which caller owns, and leaves it empty. They stay
- * charged to the budget that they were, and none may be a view. `schema` has the same types. */
+/* Moves all rows of a sealed spool to *out, which caller owns, and leaves it empty. The rows stay
+ * charged to their old budget, and none may have been appended as a view. `schema` has the same
+ * types. */
 TC_MUST_CHECK tc_status tc_spool_move(tc_spool *spool, tc_context *context, const tc_schema *schema,
                                       tc_spool **out, tc_error *err);
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     const tc_plan *filter, *scan;
-    uint32_t column; /* of the scan, if the tally has one */
+    uint32_t column; /* of the scan, if the counter has one */
     tc_tally tally;
 } counting;
 

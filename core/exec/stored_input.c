@@ -63,7 +63,7 @@ tc_keeping tc_stored_input_keeps(const tc_stored_input *input, const tc_segment_
                                                 : keeps(input->condition, input->payload[0], entry);
 }
 
-/* The order of its input is nothing to a set function. */
+/* A table function does not depend on the order of its input. */
 static bool only_rearranges(const tc_plan *node)
 {
     for (size_t i = 0; node->kind == TC_PLAN_PROJECT && i < node->schema.count; i++)

@@ -1,5 +1,5 @@
-/* The input of a set call that is just some columns of a stored table, perhaps filtered, and
- * perhaps followed by rows that this process holds, such as those that wait in the log. */
+/* Recognises a table function's input that is just some columns of a stored table. It may be
+ * filtered, and may be followed by rows that this process holds, such as a memtable's. */
 #pragma once
 #include "plan/plan.h"
 #include "store/stored_table.h"
@@ -23,5 +23,5 @@ typedef enum {
     TC_KEEPS_RANGE, /* exactly those in the range of time */
 } tc_keeping;
 
-/* Which rows the filter keeps, of those with times that the entry's zone maps describe. */
+/* Which of the segment's rows with a non-NULL time the filter keeps, judged by its zone maps. */
 tc_keeping tc_stored_input_keeps(const tc_stored_input *input, const tc_segment_entry *entry);

@@ -1,4 +1,4 @@
-/* Hands a set function its partitions straight from a stored table's pages. */
+/* Hands a table function its partitions straight from a stored table's pages. */
 #include "exec/partitions.h"
 #include "exec/tile_reader.h"
 
@@ -8,7 +8,7 @@
 typedef struct {
     tc_partitions base;
     tc_strands strands;
-    size_t *firsts; /* in the list, of each key's strands; then the end */
+    size_t *firsts; /* in the list, of each key's runs; then the end */
     tc_order_scratch scratch;
     const uint32_t *order; /* of the keys */
     size_t step;           /* partitions in a task */
@@ -75,7 +75,7 @@ static void destroy_partitions(tc_partitions *base)
     tc_free(all);
 }
 
-/* Every key has a strand. */
+/* Every key has a run. */
 static tc_status arrange(stored_partitions *all, tc_error *err)
 {
     const tc_strand_list *list = &all->strands.list;

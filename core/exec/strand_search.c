@@ -16,7 +16,7 @@ tc_status tc_strand_add(tc_strand_search *search, tc_strand_list *list, tc_stran
     return TC_OK;
 }
 
-/* The first tile that reaches `time`, as the strand's last does. */
+/* The first chunk that reaches `time`, as the run's last does. */
 static const tc_tile *find_tile(const tc_strand *strand, int64_t time)
 {
     const tc_tiling *tiling = &strand->home->tiling;
@@ -32,7 +32,7 @@ static const tc_tile *find_tile(const tc_strand *strand, int64_t time)
     return &tiling->tiles[low];
 }
 
-/* Where a strand is cut: the first row after it, and the times on both sides. */
+/* Where a run is cut: the first row after it, and the times on both sides. */
 typedef struct {
     uint64_t row;
     int64_t before, after;
@@ -102,11 +102,11 @@ tc_status tc_strand_sort(tc_strand_search *search, const tc_batch *rows, tc_erro
 
 typedef struct {
     tc_strand_search *search;
-    tc_stored_table table; /* a view of the real one, with only the loose segments */
+    tc_stored_table table; /* a view of the real one, with only the unsorted segments */
     bool singly;
     tc_vector *columns;
     uint32_t *keys; /* the number of each row's */
-    size_t *latest; /* for each key, one more than the place of its last strand in the list */
+    size_t *latest; /* for each key, one more than the place of its last run in the list */
     size_t key_count, latest_capacity;
 } loose_reading;
 
@@ -140,7 +140,7 @@ static tc_status number_keys(loose_reading *job, const tc_batch *rows, tc_error 
     return TC_OK;
 }
 
-/* A key's rows in one batch share a strand. */
+/* A key's rows in one batch share a run. */
 static tc_status list_rows(loose_reading *job, const tc_vector *times, size_t rows, tc_error *err)
 {
     tc_strand_list *list = &job->search->strands->list;
@@ -171,7 +171,7 @@ static tc_status take_loose(void *self, unsigned lane, uint64_t position, const 
     const tc_set_binding *binding = &strands->node->set.binding;
     const tc_vector *times = &rows->columns[binding->payload[0]];
     (void)lane, (void)position;
-    /* Keys and strands cannot spill. */
+    /* Keys and runs cannot spill. */
     const size_t held =
         tc_key_table_bytes(strands->keys) + (strands->list.count + rows->rows) * sizeof(tc_strand);
     *enough = job->search->gives_up = held > tc_memory_limit(strands->context->memory) / 16;

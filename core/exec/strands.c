@@ -1,10 +1,19 @@
-/* Goes through the segments. Each series of one that has tiles is a strand; the others are loose.
- */
+/* Sampling from page statistics. A segment that is sorted by key and time stores each series as
+ * chunks, each with its range of time and statistics of its values. So a series in such a
+ * segment is a sorted run that is known without reading its values, and a partition is a list of
+ * runs. The samplers look at each chunk's statistics (exec/stored/chunk_reader.h), and read only
+ * the chunks that can hold a pick. The picks are the same as those of a full scan.
+ *
+ * Other rows are "unsorted": those of the memtable, of segments that are small or ordered
+ * otherwise, and of segments whose statistics cannot decide the filter. They are read and sorted
+ * into a spool, along with any parts of runs that overlap in time
+ * (exec/stored/merge_overlaps.c). If more than about a quarter of the rows would need sorting,
+ * or the runs do not fit in memory, the caller scans instead. */
 #include "exec/strand_search.h"
 #include "store/pruning.h"
 #include "store/stretches.h"
 
-/* So few loose rows never cost much, even if each has a page read for it. */
+/* Up to this many unsorted rows are cheap, even if a page is read for each. */
 #define FEW_LOOSE_ROWS 256
 
 typedef struct {
@@ -15,7 +24,7 @@ typedef struct {
     size_t digest_bytes;       /* that may be read later */
     /* For the segment at hand. */
     tc_stretches stretches;
-    uint32_t *key_places; /* of the call's keys among the stretches' */
+    uint32_t *key_places; /* of the call's keys among the key runs' */
     tc_vector *key_cells;
     tc_column_summary *summaries;
 } finder;
@@ -52,7 +61,7 @@ static tc_keeping keeps_of_series(finder *self, const tc_tiled_segment *home, si
     return tc_stored_input_keeps(&self->search.strands->input, &entry);
 }
 
-/* The whole of a series, once its tiles are seen to fit it. */
+/* The whole of a series, once its chunks are seen to fit it. */
 static tc_status take_series(finder *self, tc_tiled_segment *home, size_t series, tc_strand *out,
                              tc_error *err)
 {
@@ -233,7 +242,7 @@ tc_status tc_strands_find(tc_strands *strands, bool *found, tc_error *err)
     const uint64_t pages_before = context->counters.pages_total;
     const tc_status status = find(&self, err);
     *found = status == TC_OK && !self.search.gives_up;
-    /* In place of what the scan of the loose segments counted. */
+    /* In place of what the scan of the unsorted segments counted. */
     context->counters.pages_total =
         pages_before +
         (*found ? tc_stored_table_pages(table) * strands->input.scan->schema.count : 0);

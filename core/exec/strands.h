@@ -1,5 +1,6 @@
-/* The partitions of a set call over a stored table, found without reading it: each is a list of
- * strands. Only the rows that are not stored in order are read here, and sorted into a spool. */
+/* Finds the partitions of a table function call over a stored table from the segments'
+ * statistics. Each partition is a list of sorted runs. Only the rows that are not stored in
+ * order are read here, and sorted into a spool. */
 #pragma once
 #include <pthread.h>
 
@@ -17,8 +18,8 @@ typedef struct {
 /* Rows of one partition that lie together and in time order. */
 typedef struct {
     tc_tiled_segment *home; /* NULL for the spool */
-    uint64_t first, rows;   /* there */
-    uint64_t place;         /* of the first in the partition */
+    uint64_t first, rows;   /* in that segment or the spool */
+    uint64_t place;         /* the first row's number within the partition */
     int64_t first_time, last_time;
     uint32_t key;
 } tc_strand;
@@ -43,11 +44,11 @@ typedef struct {
     tc_arena arena;
 } tc_strands;
 
-/* Leaves *found false where a scan is the only way or the better one. Release them in any case. */
+/* Leaves *found false if a scan is the only way, or the cheaper one. Call release in any case. */
 TC_MUST_CHECK tc_status tc_strands_find(tc_strands *strands, bool *found, tc_error *err);
 void tc_strands_release(tc_strands *strands);
 
-/* A payload column's digests, or NULL if it has none. Thread-safe. */
+/* A payload column's statistics, or NULL if it has none. Thread-safe. */
 TC_MUST_CHECK tc_status tc_strands_digests(tc_strands *strands, tc_segment_reader *reader,
                                            tc_tiled_segment *home, uint32_t column,
                                            const tc_digest **out, tc_error *err);

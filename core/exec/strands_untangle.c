@@ -1,5 +1,6 @@
-/* A tangle is a range of time in which a partition has loose rows, or rows of several strands.
- * The rows within tangles are sorted, and each tangle becomes a strand in the spool. */
+/* Merges overlapping runs. An overlap is a range of time in which a partition has unsorted rows,
+ * or rows of several runs. Runs are cut at its edges, the rows within it are sorted, and it
+ * becomes one run in the spool. */
 #include <stdlib.h>
 
 #include "exec/set_function.h"
@@ -8,7 +9,7 @@
 typedef struct {
     tc_strand_search *search;
     tc_strand_list clean, tangles;
-    tc_strand_list caught; /* the parts of strands that lie in tangles */
+    tc_strand_list caught; /* the parts of runs that lie in overlaps */
     tc_builder pages;
     tc_batch slice;
 } untangling;
@@ -43,7 +44,7 @@ static uint64_t rows_of(const tc_strand_list *list)
     return rows;
 }
 
-/* A time from which a strand in a segment has at least that many rows. */
+/* A time from which a run in a segment has at least that many rows. */
 static int64_t time_of_last_rows(const tc_strand *strand, uint64_t rows)
 {
     const tc_tiling *tiling = &strand->home->tiling;
@@ -69,7 +70,7 @@ static int64_t start_of_tail(tc_tail tail, const tc_strand *strands, size_t coun
     return start;
 }
 
-/* Loose rows stay, as they are in the sorter already. */
+/* Unsorted rows stay, as they are in the sorter already. */
 static tc_status keep_tails(tc_strand_search *search, tc_tail tail, tc_error *err)
 {
     tc_strand_list *list = &search->strands->list;
@@ -90,7 +91,7 @@ static tc_status keep_tails(tc_strand_search *search, tc_tail tail, tc_error *er
     return TC_OK;
 }
 
-/* Lists one partition's tangles, with their loose rows counted. */
+/* Lists one partition's overlaps, with their unsorted rows counted. */
 static tc_status find_tangles(untangling *self, const tc_strand *strands, size_t count,
                               tc_error *err)
 {
@@ -121,7 +122,7 @@ static tc_status find_tangles(untangling *self, const tc_strand *strands, size_t
     return TC_OK;
 }
 
-/* Cuts a strand at the edges of the tangles from number `next` on. */
+/* Cuts a run at the edges of the overlaps from number `next` on. */
 static tc_status divide(untangling *self, tc_strand rest, size_t next, tc_error *err)
 {
     tc_strand_search *search = self->search;

@@ -13,8 +13,8 @@ struct tc_tile_reader {
     /* Where the last row that was asked for lies. */
     const tc_strand *strand;
     const tc_tile *tile; /* NULL in the spool */
-    tc_tile_view view;   /* without a digest */
-    /* Those of the strand's segment, for the column that was surveyed last. */
+    tc_tile_view view;   /* without statistics */
+    /* Those of the run's segment, for the column that was peeked at last. */
     const tc_tiled_segment *digested;
     uint32_t digested_column;
     const tc_digest *digests;
@@ -226,7 +226,7 @@ static tc_status copy_from_spool(tc_tile_reader *self, tc_loaded_tile *slot, uin
     return TC_OK;
 }
 
-/* Starts the located tile. */
+/* Starts the located chunk. */
 static tc_status fill_slot(tc_tile_reader *self, tc_loaded_tile *slot, tc_error *err)
 {
     const tc_strand *strand = self->strand;
@@ -245,7 +245,7 @@ static tc_status fill_slot(tc_tile_reader *self, tc_loaded_tile *slot, tc_error 
     return self->tile->has_repeats ? order_repeats(self, slot, err) : TC_OK;
 }
 
-/* Long strings and repeated times make tiles larger than their types say. Keeps slot `kept`. */
+/* Long strings and repeated times make chunks larger than their types say. Keeps slot `kept`. */
 static void shed_slots(tc_tile_reader *self, size_t kept)
 {
     const tc_builder *pages = &self->slots[kept].pages;

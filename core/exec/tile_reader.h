@@ -1,4 +1,4 @@
-/* Reads a partition's strands by row number, a tile at a time, and keeps the latest tiles.
+/* Reads a partition's runs by row number, a chunk at a time, and keeps the latest chunks.
  * Single-threaded. Columns are numbered as in the payload. */
 #pragma once
 #include "exec/set_function.h"
@@ -12,28 +12,28 @@ typedef struct tc_loaded_tile {
     bool *has_column;
 } tc_loaded_tile;
 
-/* How many tiles of such rows a reader keeps, at most. */
+/* How many chunks of such rows a reader keeps, at most. */
 size_t tc_tile_reader_allowance(const tc_context *context, const tc_set_binding *binding,
                                 const tc_schema *input);
 
-/* Caller owns *out, which the strands must outlive. */
+/* Caller owns *out, which the runs must outlive. */
 TC_MUST_CHECK tc_status tc_tile_reader_create(tc_strands *strands, tc_tile_reader **out,
                                               tc_error *err);
 /* Accepts NULL. */
 void tc_tile_reader_destroy(tc_tile_reader *reader);
 
-/* Turns to the partition that has these strands. */
+/* Turns to the partition that has these runs. */
 void tc_tile_reader_turn(tc_tile_reader *reader, const tc_strand *strands, size_t count);
 
-/* The tile that holds `row`, with the time and the columns [column, end), lent until the next. */
+/* The chunk that holds `row`, with the time and the columns [column, end), lent until the next. */
 TC_MUST_CHECK tc_status tc_tile_reader_load(tc_tile_reader *reader, uint64_t row, uint32_t column,
                                             uint32_t end, const tc_loaded_tile **out,
                                             tc_error *err);
-/* What is known of it without reading. */
+/* The time range and statistics of the chunk that holds `row`, without reading its values. */
 TC_MUST_CHECK tc_status tc_tile_reader_survey(tc_tile_reader *reader, uint64_t row, uint32_t column,
                                               tc_tile_view *out, tc_error *err);
 
 const tc_schema *tc_tile_reader_schema(const tc_tile_reader *reader);
-/* How many tiles it keeps, and how many loads have had to read so far. */
+/* How many chunks it keeps, and how many loads have had to read so far. */
 size_t tc_tile_reader_capacity(const tc_tile_reader *reader);
 uint64_t tc_tile_reader_loads(const tc_tile_reader *reader);

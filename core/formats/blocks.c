@@ -1,3 +1,15 @@
+/* Cutting CSV in parallel. A newline inside quotes ends no record, so a thread cannot tell where
+ * records begin from its own bytes alone. The text is cut at fixed offsets, and each thread reads
+ * one block and computes its transition: for each state in which the parser might enter the block,
+ * the state in which it leaves (formats/csv_syntax.h). Then the threads take turns in block order.
+ * Each takes the true state from the block before, looks up its own end state, and passes that on.
+ * Only this look-up is serial.
+ *
+ * A block owns the records whose preceding newline lies in it, and reads past its end to finish the
+ * last. The first block of a split has no block before it, so it computes transitions over earlier
+ * and earlier bytes until all states lead to the same one, or it reaches the file's first row.
+ *
+ * Invariant: each record is in exactly one block, whatever the number of threads and splits. */
 #include "formats/blocks.h"
 
 #include <pthread.h>
@@ -15,7 +27,7 @@
 struct tc_blocks {
     tc_context *context;
     tc_block_plan plan;
-    tc_input *inputs; /* the share's own copies */
+    tc_input *inputs; /* the split's own copies */
     size_t input_count;
     tc_staging *staging;
     tc_span *spans; /* of the objects that are read in place */
@@ -39,7 +51,7 @@ struct tc_blocks {
 typedef struct {
     uint64_t begin, end; /* in the input */
     bool must_look_back;
-    bool ends_input; /* for this share */
+    bool ends_input; /* for this split */
 } cut;
 
 size_t tc_block_bytes(const tc_context *context)
@@ -203,9 +215,9 @@ static tc_status take_downloaded(tc_blocks *blocks, tc_block *block, size_t leng
     return tc_read_ahead_take(blocks->ahead, block->position, block->text + 1, length, err);
 }
 
-/* Follows every state that an earlier byte might be in, from further and further back, until
- * they agree. A state that makes a record too long is out: were it the true one, the block that
- * owns the record would fail. */
+/* Finds the parser's state at `from`. It follows every state that an earlier byte might be in, from
+ * further and further back, until they agree. A state that makes a record too long is ruled out: if
+ * it were the true one, the block that owns the record would fail. */
 static tc_status look_back(tc_blocks *blocks, tc_block *block, uint64_t from, tc_csv_state *state,
                            tc_error *err)
 {
@@ -226,8 +238,8 @@ static tc_status look_back(tc_blocks *blocks, tc_block *block, uint64_t from, tc
     return TC_OK;
 }
 
-/* Takes the state from the block before unless it is known, and leaves the next block its own.
- * The wait is short, since that block is already being read. */
+/* Waits for this block's turn, takes the start state from the block before unless it is known, and
+ * passes the end state on. The wait is short, since the block before is already being read. */
 static tc_status hand_on(tc_blocks *blocks, const tc_block *block, tc_status status,
                          const tc_csv_passage *passage, bool is_known, tc_csv_state *state,
                          tc_error *err)

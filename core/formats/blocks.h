@@ -1,7 +1,5 @@
-/* Divides the rows of some files into blocks of whole records, for any number of threads.
- *
- * The bytes are cut at fixed offsets, and a record goes with the newline before it. Whether a cut
- * lies inside quotes is handed on from block to block; the first block looks back to find out. */
+/* Divides the rows of some CSV files into blocks of whole records, for any number of threads.
+ * formats/blocks.c tells how. */
 #pragma once
 #include "formats/input.h"
 
@@ -13,7 +11,7 @@ typedef struct {
     size_t block_bytes; /* below TC_MAX_RECORD_BYTES */
     /* If not 0: only this many blocks, spread from the first byte to the last. */
     uint32_t spots;
-    bool is_rough; /* spots are taken to lie outside quotes, and the rows may be wrong */
+    bool is_rough; /* sampled blocks are assumed to start outside quotes: rows may be wrong */
 } tc_block_plan;
 
 typedef struct tc_blocks tc_blocks;

@@ -53,7 +53,8 @@ bool tc_cell_is_missing(tc_cell cell, const tc_markers *markers);
 /* Whether a marker, such as -9999, might be taken for a number or a time. */
 bool tc_markers_look_like_values(const tc_markers *markers);
 
-/* Tells most words from all other kinds by their first three bytes. */
+/* A fast test of a cell's first three bytes, which shows for most words that they are not of any
+ * other kind. */
 typedef struct {
     uint8_t is_doubtful[1 << 12];
 } tc_word_filter;

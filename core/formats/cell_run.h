@@ -1,7 +1,7 @@
-/* Converts up to 64 cells of one column, as far as they have their plainest spelling.
+/* SIMD conversion of up to 64 cells of one column, for those in their plainest form.
  *
- * A set of cells is a word with a bit for each. A cell that a function leaves may still be valid,
- * and its place in the output holds anything. */
+ * A set of cells is a word with a bit for each. A cell that a function does not convert may still
+ * be valid, and its place in the output is undefined. */
 #pragma once
 #include "formats/fast_time.h"
 

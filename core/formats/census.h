@@ -1,11 +1,11 @@
-/* How many cells of each kind a column has. Counts add up in any order, so the types that follow
- * from them cannot depend on where a cell is, or on who read it. */
+/* A column's profile: how many cells of each kind it has. Counts add up in any order, so the
+ * inferred types cannot depend on where a cell is, or on who read it. */
 #pragma once
 #include "formats/blocks.h"
 #include "formats/cell.h"
 
-/* After the kinds come counts among the times, then the clocks. The numbers travel between
- * processes. */
+/* A profile has a count for each tc_cell_kind, then these: how many of the times, and then of the
+ * bare clocks, have some trait. The numbers travel between processes. */
 enum {
     TC_TALLY_CLOCK = TC_CELL_KINDS,
     TC_TALLY_OFFSET,

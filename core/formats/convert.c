@@ -1,4 +1,4 @@
-/* The general parsers, for the cells that quick.c leaves. */
+/* The general parsers, for the cells that the fast path leaves. */
 #include "formats/convert.h"
 
 #include "base/utf8.h"

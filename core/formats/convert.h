@@ -20,7 +20,7 @@ typedef struct {
 /* *converted is the number of rows before the first cell that does not fit. */
 TC_MUST_CHECK tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err);
 
-/* Whether the converted text might not be what a guess took it for. */
+/* For a column that was guessed to be text: whether these cells might overturn the guess. */
 bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filter);
 
 /* Describes the cell at which tc_convert stopped. The caller sets the place. */

@@ -5,7 +5,7 @@
 #pragma once
 #include "base/error.h"
 
-/* The longest record, in bytes. It also bounds how far a share looks back for an open quote. */
+/* The longest record, in bytes. It also bounds how far a split looks back for an open quote. */
 #define TC_MAX_RECORD_BYTES ((size_t)2 << 20)
 
 typedef struct {
@@ -36,14 +36,14 @@ size_t tc_csv_cell_end(tc_dialect dialect, const char *text, size_t length);
 /* Goes on from *state, and leaves there the state at the returned offset. */
 size_t tc_csv_record_end(tc_dialect dialect, const char *text, size_t length, tc_csv_state *state);
 
-/* What a run of bytes does to each state that it might begin in. */
+/* The parser's state after a run of bytes, for each state that it might begin in. */
 typedef struct {
     tc_csv_state after[TC_CSV_STATES];
     bool ends_record[TC_CSV_STATES]; /* unspecified once all states lead to the same one */
 } tc_csv_passage;
 
 tc_csv_passage tc_csv_pass(tc_dialect dialect, const char *text, size_t length);
-/* Of one run followed by another. */
+/* The transition of one run followed by another. */
 tc_csv_passage tc_csv_join(const tc_csv_passage *first, const tc_csv_passage *second);
 /* Whether the state after the run is the same whatever came before. With `must_end_record`, the
  * states in which no record ends are ruled out. */

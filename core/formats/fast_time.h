@@ -1,5 +1,6 @@
-/* Times that are spelled like one that the general parser has read: the same date, or any in
- * ISO's form, then hh:mm, perhaps seconds and a fraction, and the same suffix. */
+/* The fast path for times. It learns a shape from one time that the general parser has read, and
+ * reads others of that shape: the same date (or any, in ISO's form), then hh:mm, perhaps seconds
+ * and a fraction, and the same suffix. */
 #pragma once
 #include "formats/spelled_time.h"
 #include "formats/swar.h"

@@ -1,4 +1,4 @@
-/* Tables of files between processes, and the surveys of shards. */
+/* Encoding a table of files for other processes, and schema discovery for shards. */
 #include "base/message.h"
 #include "base/names.h"
 #include "data/value_codec.h"

@@ -28,9 +28,9 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_file_set_create(tc_memory *memory, const tc_option *options,
                                            size_t count, const tc_schema *declared,
                                            tc_file_set **out, tc_error *err);
-/* Once it has inputs: names the columns, finds each in each file, and makes room for a census. */
+/* Once it has inputs: names the columns, finds each in each file, and makes room for a profile. */
 TC_MUST_CHECK tc_status tc_file_set_match(tc_file_set *set, tc_error *err);
-/* Once it has a census: decides the types. */
+/* Once it has a profile: decides the types. */
 void tc_file_set_decide(tc_file_set *set, bool saw_every_cell);
 
 /* All of them at once. `may_be_empty` allows patterns that match nothing. */

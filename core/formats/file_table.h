@@ -39,8 +39,8 @@ typedef struct {
     bool ignores_offsets;
 } tc_received_text;
 
-/* The spec's patterns are ignored, and it must declare the columns. The name and the file must
- * outlive *out, which the caller owns, and which is settled. */
+/* The spec's patterns are ignored, and it must declare the columns, so the types are final. The
+ * name and the file must outlive *out, which the caller owns. */
 TC_MUST_CHECK tc_status tc_file_table_open_received(tc_context *context, const tc_file_spec *spec,
                                                     const tc_received_text *text, tc_table **out,
                                                     tc_error *err);
@@ -49,8 +49,8 @@ TC_MUST_CHECK tc_status tc_file_table_open_received(tc_context *context, const t
 TC_MUST_CHECK tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
                                              tc_table **out, tc_error *err);
 
-/* Shards: files that only one process can read are surveyed there, and the surveys are combined
- * into one table, whose types fit them all. */
+/* Schema discovery for shards. Files that only one process can read are profiled there, and the
+ * results are combined into one table, whose types fit them all. */
 
 typedef struct {
     const void *bytes;
@@ -62,9 +62,9 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_file_survey(tc_context *context, const tc_file_spec *spec,
                                        bool every_cell, tc_text *out, tc_error *err);
 
-/* The spec's patterns are ignored, and no file is touched. The result is settled if every survey
- * saw every cell; otherwise settle it by combining full surveys, not through its method.
- * A scan must ask for share {i, count}, which is exactly the files of survey i. */
+/* The spec's patterns are ignored, and no file is touched. The types are final if every shard
+ * profiled every cell. To make them final later, discover and combine again: `finalize_types`
+ * cannot. A scan must ask for split {i, count}, which is exactly the files of shard i. */
 TC_MUST_CHECK tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
                                               const tc_survey *surveys, size_t count,
                                               tc_table **out, tc_error *err);

@@ -83,7 +83,7 @@ static verdict judge_line(const judge *self, size_t line)
     return result;
 }
 
-/* The preview's count if no line is surely a row. */
+/* The number of sniffed lines if none is surely a row. */
 static size_t find_first_row(const judge *self)
 {
     const tc_preview *preview = self->preview;

@@ -3,7 +3,7 @@
 #include "formats/preview.h"
 
 typedef struct {
-    size_t line;    /* the table's first; the preview's count if there is no table */
+    size_t line;    /* the table's first; the number of sniffed lines if there is no table */
     bool is_header; /* else it is a row */
     size_t titles;  /* the lines above it that are not comments */
 } tc_heading;

@@ -106,7 +106,7 @@ static void split_with(tc_preview *preview, char separator)
     }
 }
 
-/* Cells that a wrong separator cuts hold the right one's quotes. */
+/* A wrong separator cuts through quoted cells, and leaves stray quotes in the pieces. */
 static size_t rate(const tc_preview *preview)
 {
     size_t rating = 0;

@@ -1,4 +1,5 @@
-/* The first lines of a file, split into cells, and the dialect that splits them best. */
+/* The CSV sniffer: finds the newline and the separator that split a file's first lines best.
+ * formats/header.h finds the header in those lines, and formats/layout.h runs both. */
 #pragma once
 #include "formats/cell.h"
 #include "formats/csv_syntax.h"

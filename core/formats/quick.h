@@ -1,5 +1,5 @@
-/* Converts the cells of a column that have their plainest spelling, a run at a time: with vectors
- * where it can, then one by one. The general parsers take what is left. */
+/* The fast path of conversion, for cells in their plainest form. It takes a run of a column's cells
+ * at a time: with SIMD where it can, then one by one. The general parsers take what is left. */
 #pragma once
 #include "formats/cell_run.h"
 #include "formats/convert.h"

@@ -1,3 +1,12 @@
+/* Type inference. Each cell is classified by its form alone (integer, number with a decimal comma,
+ * date, word and so on), and a column's profile counts the cells of each kind (formats/census.h).
+ * This file turns the profiles into a converter for each column: its type, decimal mark and date
+ * order. Counts add up in any order, so threads, workers and shards all infer the same.
+ *
+ * A large table is first profiled from a few sampled blocks, and its types are a guess. A scan that
+ * meets a cell against the guess fails with TC_ERR_RETYPE; the session then profiles every cell and
+ * runs the statement again. A column whose values are at least half numbers, or half times, is read
+ * as such, and a stray word in it is an error rather than a reason to make it text. */
 #include "formats/reading.h"
 
 #include "base/names.h"

@@ -1,4 +1,5 @@
-/* How a column's cells become values, as its census decides. */
+/* Type inference: from a column's profile to its converter, which says how its cells become
+ * values. */
 #pragma once
 #include "formats/census.h"
 

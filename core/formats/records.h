@@ -1,4 +1,4 @@
-/* One thread's way through the blocks, as grids of cells. Empty rows are passed over. */
+/* Splits one thread's blocks into grids of cells. Empty rows are skipped. */
 #pragma once
 #include "base/isa.h"
 #include "formats/blocks.h"

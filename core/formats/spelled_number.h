@@ -1,4 +1,4 @@
-/* Numbers as people write them: with a decimal point or comma, and marks between the thousands. */
+/* The lenient parser of numbers: with a decimal point or comma, and marks between the thousands. */
 #pragma once
 #include "formats/cell.h"
 

@@ -1,4 +1,4 @@
-/* Dates and times as people write them. */
+/* The lenient parser of dates and times, in the many forms that files have. */
 #pragma once
 #include "data/calendar.h"
 #include "formats/cell.h"

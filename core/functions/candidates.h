@@ -1,5 +1,5 @@
 /* An index that a predicate of two arguments supplies, so that a join on it need not try every
- * pair of rows. One argument is computed for the rows of the dimension table, and indexed; the
+ * pair of rows. One argument is computed for the rows of the build side, and indexed; the
  * other is computed for each row that passes by, and looked up. */
 #pragma once
 #include "functions/function.h"

@@ -1,4 +1,4 @@
-/* Conversions between types: those that happen unasked, and the casts. */
+/* Conversions between types: implicit coercions, and the casts. */
 #pragma once
 #include "functions/expr.h"
 
@@ -8,7 +8,7 @@ static inline bool tc_expr_is_open(const tc_expr *expr)
     return expr->is_untyped || expr->type.id == TC_TYPE_NULL;
 }
 
-/* The cost of converting unasked: 0 for the same type, negative where it takes a cast. */
+/* The cost of an implicit conversion: 0 for the same type, negative where it takes a cast. */
 int tc_widening_cost(tc_type from, tc_type to);
 
 /* Finds the type that several values share. Start with {0}. */

@@ -1,10 +1,12 @@
-/* Functions that make any number of rows from one row's values, such as unnest. */
+/* Set-returning functions (SRFs), such as unnest, which make any number of rows from one row's
+ * values. */
 #pragma once
 #include "data/builder.h"
 #include "data/jsonb.h"
 #include "functions/expr.h"
 
-/* One row's expansion, which may take several calls. Zero `progress` for each new row. */
+/* Applies the function to one row, which may take several steps. Zero `progress` for each new
+ * row. */
 typedef struct {
     const tc_context *context;
     const tc_vector *arguments;

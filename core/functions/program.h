@@ -1,7 +1,8 @@
 /* Expressions flattened into steps for a stack machine. Immutable, so threads can share one.
  *
- * A slot of the stack holds a vector, and a mask of the rows that whatever it guards must leave
- * alone: those that an AND, OR, CASE or COALESCE has decided, or that a WHEN did not select. */
+ * Each slot of the stack holds a vector and a mask. A step names a slot as its guard, and skips the
+ * rows in that slot's mask: those that an AND, OR, CASE or COALESCE has already decided, or that a
+ * WHEN did not select. So a branch cannot fail on a row that does not reach it. */
 #pragma once
 #include "functions/expr.h"
 

@@ -146,7 +146,7 @@ tc_link_event tc_link_next_event(tc_link *link)
     }
 }
 
-/* ZeroMQ's queue orders the sending of a parcel before its end. This tells the race
+/* ZeroMQ's queue orders the sending of a message before its end. This tells the race
  * detector so, which does not see inside ZeroMQ. */
 static atomic_uint handover;
 
@@ -232,7 +232,7 @@ static tc_parcel *parcel_from_frame(tc_network *network, zmq_msg_t *frame)
     return &made->parcel;
 }
 
-/* A listener gets the sender and an envelope; the other side an envelope and maybe a parcel. */
+/* A listener gets the sender and an envelope; the other side an envelope and maybe a message. */
 static void open_mail(tc_link *link, zmq_msg_t *frames, size_t count, tc_mail *out)
 {
     zmq_msg_t *head = &frames[0];

@@ -13,11 +13,11 @@ typedef struct tc_link tc_link; /* belongs to its network */
 
 /* Copies *access. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_network_create(const tc_access *access, tc_network **out, tc_error *err);
-/* Destroys the parcels that are still queued. Accepts NULL. */
+/* Destroys the messages that are still queued. Accepts NULL. */
 void tc_network_destroy(tc_network *network);
 
-/* Steady nanoseconds, less the time that this process was stopped or too busy to look at its
- * links, which must not count as silence of its peers. */
+/* A steady clock in nanoseconds, for timing out peers. It stands still while this process is
+ * stopped or too busy to read its links, because the peers are not to blame for that silence. */
 int64_t tc_network_now(tc_network *network);
 
 /* Sleeps until a link may have something, tc_network_wake is called, one of `fds` is readable or

@@ -1,4 +1,5 @@
-/* The bytes of one message on a stream, passed between threads and sockets without copying. */
+/* An exchange message: encoded rows on their way from one process to another. It passes between
+ * threads and sockets without being copied. */
 #pragma once
 #include "base/text.h"
 

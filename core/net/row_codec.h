@@ -1,4 +1,4 @@
-/* What parcels hold: batches or groups, one after another, each with its position. */
+/* What messages hold: batches or groups, one after another, each with its position. */
 #pragma once
 #include "data/builder.h"
 #include "exec/grouper.h"
@@ -12,14 +12,14 @@ size_t tc_parcel_groups_bound(const tc_groups *groups);
 void tc_parcel_put_batch(tc_text *out, uint64_t position, const tc_batch *rows);
 void tc_parcel_put_groups(tc_text *out, uint64_t position, const tc_groups *groups);
 
-/* Room to decode into, kept between parcels. Single-threaded. */
+/* Room to decode into, kept between messages. Single-threaded. */
 typedef struct {
     tc_builder rows, keys, sizes;
     bool has_groups;
 } tc_unpacker;
 
 /* For groups, or for plain batches if `keys` is NULL. Release is safe after a failure, and on a
- * zeroed unpacker. */
+ * zeroed decoder. */
 TC_MUST_CHECK tc_status tc_unpacker_init(tc_unpacker *unpacker, tc_memory *memory,
                                          const tc_schema *keys, const tc_schema *rows,
                                          tc_error *err);

@@ -3,7 +3,7 @@
 #define MIN_WINDOW ((uint64_t)32 << 10)
 #define MAX_WINDOW ((uint64_t)8 << 20)
 
-/* Small parcels cost more than their bytes, which bounds how many can be outstanding. */
+/* Small messages cost more than their bytes, which bounds how many can be outstanding. */
 static uint64_t cost_of(const tc_parcel *parcel)
 {
     return TC_MAX(parcel->length, 4096);
@@ -69,7 +69,8 @@ tc_arrival tc_inlet_receive(tc_inlet *inlet, const Tercet__Flow *flow, tc_parcel
     }
     if (inlet->received.bytes - inlet->consumed >= inlet->window)
         return TC_ARRIVAL_BROKEN;
-    /* Credits must fall due before the sender stops, which its own window may make it do. */
+    /* The sender also stops at its own window, so send a credit before the smaller window is full.
+     */
     inlet->window = TC_MIN(inlet->window, TC_MAX(flow->window, 1));
     parcel->rows = flow->parcel_rows;
     count(&inlet->received, parcel);

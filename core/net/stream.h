@@ -1,4 +1,4 @@
-/* The two ends of a stream of parcels, as state machines without I/O.
+/* The two ends of a stream of messages, as state machines without I/O.
  *
  * The receiver grants credit in bytes, so a slow one holds its sender back. Every message of the
  * sender carries the totals of those before it, so the receiver ignores a repeat and notices a
@@ -22,11 +22,11 @@ typedef struct {
 } tc_outlet;
 
 void tc_outlet_grant(tc_outlet *outlet, const Tercet__Credit *credit);
-/* Any credit admits a parcel, so one that is larger than the window still passes. */
+/* Any credit admits a message, so one that is larger than the window still passes. */
 bool tc_outlet_has_credit(const tc_outlet *outlet);
-/* Counts the parcel as sent, and returns its header. */
+/* Counts the message as sent, and returns its header. */
 Tercet__Flow tc_outlet_send(tc_outlet *outlet, const tc_parcel *parcel);
-/* The header of a message without a parcel. */
+/* The header of a message without a message. */
 Tercet__Flow tc_outlet_totals(const tc_outlet *outlet);
 
 /* The receiving end. Start with {.window = bytes, .heard_at = now}. */
@@ -35,7 +35,7 @@ typedef struct {
     int64_t heard_at;
     tc_stream_totals received;
     uint64_t consumed, announced;
-    bool has_ended; /* and every parcel has arrived */
+    bool has_ended; /* and every message has arrived */
 } tc_inlet;
 
 typedef enum {
@@ -47,7 +47,7 @@ typedef enum {
 /* `parcel` may be NULL. */
 tc_arrival tc_inlet_receive(tc_inlet *inlet, const Tercet__Flow *flow, tc_parcel *parcel,
                             int64_t now);
-/* Frees a parcel's part of the window. Returns whether a credit is now worth sending. */
+/* Frees a message's part of the window. Returns whether a credit is now worth sending. */
 bool tc_inlet_consume(tc_inlet *inlet, const tc_parcel *parcel);
 Tercet__Credit tc_inlet_credit(tc_inlet *inlet, uint32_t receiver, bool wants_totals);
 bool tc_inlet_is_silent(const tc_inlet *inlet, int64_t now, uint32_t timeout_ms);

@@ -12,7 +12,7 @@
 #define TC_MAX_ENVELOPE_BYTES ((size_t)16 << 20)
 #define TC_MAX_PARCEL_BYTES ((size_t)256 << 20)
 
-/* A piece's rank goes above the positions of its scan. */
+/* A split's rank goes above the positions of its scan. */
 #define TC_RANK_SHIFT 48
 #define TC_NO_RANK UINT32_MAX
 

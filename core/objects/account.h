@@ -1,5 +1,5 @@
-/* Where the store is and who we are to it. Only the process's own variables and AWS files say so:
- * no statement or plan can. None of it may appear in a message. */
+/* The S3 endpoint and credentials. They come only from the process's environment and AWS files,
+ * never from a statement or a plan. None of it may appear in a message. */
 #pragma once
 #include "base/arena.h"
 

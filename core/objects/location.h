@@ -1,5 +1,5 @@
-/* A location is the path of a file, or s3://BUCKET/KEY. These work as their namesakes in
- * base/file.h do, and are those for a file. */
+/* A location is the path of a file, or s3://BUCKET/KEY. These functions do for either what their
+ * namesakes in base/file.h do for a path. */
 #pragma once
 #include <string.h>
 
@@ -18,7 +18,8 @@ static inline bool tc_location_is_object(const char *location)
 TC_MUST_CHECK tc_status tc_location_open(const tc_context *context, const char *location,
                                          const tc_file_stamp *known, tc_file *out, tc_error *err);
 
-/* The draft of an object is a temporary file, which publishing uploads. Copies the context. */
+/* For an object, the writing goes to a temporary file, which tc_file_publish uploads. Copies the
+ * context. */
 TC_MUST_CHECK tc_status tc_location_open_draft(const tc_context *context, const char *location,
                                                tc_file *out, tc_error *err);
 

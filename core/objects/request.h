@@ -1,4 +1,4 @@
-/* One signed request to the store, repeated while its failure may pass. */
+/* One signed S3 request, retried while its failure may be temporary. */
 #pragma once
 #include "objects/name.h"
 

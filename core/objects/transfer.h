@@ -3,8 +3,8 @@
 #include "objects/account.h"
 #include "objects/request.h"
 
-/* Any answer is a success, whatever its status. After a failure, *may_pass tells whether the
- * network was at fault. */
+/* Any HTTP response is a success, whatever its status. After a failure, *may_pass tells whether the
+ * network was at fault, so that a retry may help. */
 TC_MUST_CHECK tc_status tc_transfer(const tc_context *context, const tc_account *account,
                                     const tc_request *request, tc_response *response,
                                     bool *may_pass, tc_error *err);

@@ -1,4 +1,5 @@
-/* A draft that becomes an object. The store shows nothing of it until the last request. */
+/* Writing an object atomically: a temporary file is uploaded, and the store shows nothing of it
+ * until the last request. */
 #include <sys/stat.h>
 
 #include "base/clock.h"

@@ -1,4 +1,5 @@
-/* Syntax trees to plans: resolves names, checks types and folds constants. */
+/* The binder's interface: turns syntax trees into plans. It resolves names, checks types and
+ * folds constants. Its parts are in the folder bind. */
 #pragma once
 #include "formats/file_table.h"
 #include "plan/parameter.h"
@@ -8,7 +9,8 @@
 
 typedef struct tc_binder tc_binder;
 
-/* The tables that it hands out stay its own, and outlive the plan. */
+/* How the binder resolves names. The catalog owns the tables that it returns, and they outlive the
+ * plan. */
 typedef struct {
     /* *out is NULL if there is none of that name. */
     tc_status (*find_table)(void *self, const char *name, const tc_table **out, tc_error *err);
@@ -22,8 +24,8 @@ typedef struct {
     /* NULL if there is none. It outlives the plan. */
     const tc_declaration *(*find_declared)(const void *self, tc_declaration_kind kind,
                                            const char *name);
-    /* Is offered each NAME and CALL in FROM first, for streams and all that goes with them. *out is
-     * NULL if it means nothing there. May be NULL. */
+    /* Called first for each NAME and CALL in FROM, to resolve streams, continuous views and tables
+     * with memtables. *out is NULL for anything else. May be NULL. */
     tc_status (*bind_live)(void *self, tc_binder *binder, const tc_syntax *relation,
                            const tc_plan **out);
 } tc_catalog;
@@ -37,12 +39,12 @@ struct tc_binder {
     /* Runs a subquery's plan, which is before pushdown. Allocates its rows in `arena`. */
     tc_status (*run)(void *self, const tc_plan *plan, tc_batch *out, tc_error *err);
     void *self;
-    /* After a failure: whether it might not have happened had the columns other types. */
+    /* After a failure: whether other column types might have avoided it. */
     bool blames_types;
     bool combines; /* the statement has a combine(), which workers cannot run */
     const tc_parameter *parameters;
     size_t parameter_count;
-    tc_type *wanted_types; /* gets what the places of the parameters ask for; may be NULL */
+    tc_type *wanted_types; /* receives the type that each parameter's use needs; may be NULL */
 
     const struct tc_definition *definitions; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
@@ -53,17 +55,17 @@ struct tc_binder {
     /* In a transform or a continuous view, where the plan of the stream's rows is kept once FROM
      * has named it. Else NULL. */
     const tc_plan *const *stream_rows;
-    bool names_outer; /* the failure was a name of the nearest outer scope */
+    bool names_outer; /* it failed on a column of the nearest outer query */
 };
 
 /* The plan of a query or any other relation, before pushdown. NULL on failure. */
 const tc_plan *tc_bind_relation(tc_binder *binder, const tc_syntax *relation);
 
-/* From `first` on: the paths, then options as ARGUMENTs. */
+/* Binds a list of file paths, followed by options as ARGUMENTs. */
 TC_MUST_CHECK tc_status tc_bind_files(tc_binder *binder, const tc_syntax *first, size_t count,
                                       tc_file_spec *out);
-/* A list of COLUMNs. */
+/* Binds a list of COLUMNs as a schema. */
 TC_MUST_CHECK tc_status tc_bind_declared(tc_binder *binder, tc_syntax_list columns, tc_schema *out);
 
-/* Refuses the name of a table, with a suggestion. */
+/* Reports an unknown table, and suggests a similar name. */
 TC_MUST_CHECK tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name);

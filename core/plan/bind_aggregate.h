@@ -7,7 +7,7 @@
 
 #define TC_FIRST_AGGREGATE TC_MAX_COLUMNS
 
-/* A call of an aggregate function, or without a function of grouping(). */
+/* A call of an aggregate function or, if call.function is NULL, of grouping(). */
 typedef struct tc_aggregate_use {
     tc_aggregate_call call; /* its columns are not yet set */
     const tc_expr **arguments;

@@ -5,7 +5,7 @@
 #include "plan/binder.h"
 #include "plan/join.h"
 
-/* An inner join's right table up to this size is the dimension, however small the left one is. */
+/* An inner join's right table up to this size is the build side, however small the left one is. */
 #define SMALL_TABLE_BYTES ((uint64_t)1 << 20)
 #define ROWS_PER_GROUP 100 /* a guess */
 
@@ -36,7 +36,7 @@ static uint64_t estimate_bytes(const tc_plan *node)
                : bytes;
 }
 
-/* Every pair, with the left columns first whichever table is the dimension. */
+/* Every pair, with the left columns first whichever table is the build side. */
 static const tc_plan *pair_all(tc_expr_maker maker, const tc_plan *left, const tc_plan *right)
 {
     const tc_expr *always = tc_conjuncts_join(maker, (tc_conjuncts){0});

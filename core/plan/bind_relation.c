@@ -215,7 +215,8 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
     return NULL;
 }
 
-/* The new names follow the relation. Without them, an expander's only column takes the alias. */
+/* The new names follow the relation. Without them, a set-returning function's only column takes the
+ * alias. */
 const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t first,
                               const tc_syntax *alias)
 {

@@ -1,4 +1,5 @@
-/* unnest and generate_series in a select list. They run as if they came last in FROM. */
+/* Set-returning functions (unnest, generate_series) in a select list. They run as if they came
+ * last in FROM. */
 #pragma once
 #include "plan/binder.h"
 

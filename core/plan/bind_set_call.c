@@ -1,4 +1,4 @@
-/* Binds a call of a table function with set semantics: sorts out its arguments and its DATA. */
+/* Binds a call of a table function: its arguments and its DATA. */
 #include <strings.h>
 
 #include "base/names.h"

@@ -1,5 +1,5 @@
 /* Binds queries inside expressions. One that names no outer column runs at once and becomes a
- * constant, by which scans can then skip. One that does becomes a lookup. */
+ * constant, which scans can use for pruning. Any other becomes a correlated subquery. */
 #include "base/names.h"
 #include "plan/bind_aggregate.h"
 #include "plan/lookup.h"

@@ -1,4 +1,5 @@
-/* What the parts of the binder share. Those that return a pointer return NULL on failure. */
+/* Scopes, select lists and the functions that the parts of the binder share. Those that return a
+ * pointer return NULL on failure. */
 #pragma once
 #include "plan/bind.h"
 #include "plan/nodes.h"
@@ -69,7 +70,7 @@ static inline tc_sort_key tc_sort_key_of(const tc_syntax *key, uint32_t column)
                                                    : nulls == TC_NULLS_FIRST};
 }
 
-/* Gives the error that place, unless it has one. Returns NULL. */
+/* Sets the error's position to that of `at`, unless it has one. Returns NULL. */
 static inline const void *tc_bind_failed(const tc_binder *binder, const tc_syntax *at)
 {
     if (!binder->err->sql_position)
@@ -103,10 +104,11 @@ TC_MUST_CHECK tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope,
                                       const tc_syntax *name, uint32_t *out);
 const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *name);
 
-/* A query as one value. Of several rows, `kind` takes the FIRST, or refuses them as not SINGLE. */
+/* A scalar subquery. If it has several rows, TC_JOIN_FIRST takes the first and TC_JOIN_SINGLE
+ * fails. */
 const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
                                    const char *name, tc_join_kind kind);
-/* Runs a plan of one column now, for the same as a constant. */
+/* The same for a plan of one column, which runs now and becomes a constant. */
 const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan,
                                 tc_join_kind kind);
 const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
@@ -115,7 +117,7 @@ const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const 
 const tc_plan *tc_bind_from_item(tc_binder *binder, const tc_syntax *relation);
 /* The rows of a SELECT's FROM. */
 const tc_plan *tc_bind_from(tc_binder *binder, const tc_syntax *query, tc_scope *scope);
-/* A call of an expander, whose arguments are over the input. */
+/* A call of a set-returning function, whose arguments are over the input. */
 const tc_plan *tc_bind_expansion(tc_binder *binder, const tc_plan *input, const tc_scope *scope,
                                  const tc_syntax *call, bool is_outer);
 /* Gives the columns from `first` on the names that an ALIAS has for them. */
@@ -127,5 +129,6 @@ const tc_plan *tc_bind_query(tc_binder *binder, const tc_syntax *node);
 const tc_plan *tc_bind_union(tc_binder *binder, const tc_syntax *node);
 const tc_plan *tc_bind_set_call(tc_binder *binder, const tc_set_signature *function,
                                 const tc_syntax *call);
-/* Counts columns that a short text stands for, such as those of a star, against a limit. */
+/* Counts columns against the statement's limit, since a short text such as a star can stand for
+ * very many. */
 TC_MUST_CHECK tc_status tc_bind_count_columns(tc_binder *binder, const tc_syntax *at, size_t count);

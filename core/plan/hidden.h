@@ -6,7 +6,7 @@
 
 typedef struct tc_hidden_column tc_hidden_column;
 struct tc_hidden_column {
-    const char *name; /* the very pointer that its field has */
+    const char *name; /* compared by address with its field's name */
     /* For a state: what combines it, and how many columns earlier its result stands. */
     const tc_aggregate *combiner;
     uint32_t distance;
@@ -16,7 +16,7 @@ struct tc_hidden_column {
 TC_MUST_CHECK tc_status tc_bind_hide(tc_binder *binder, tc_hidden_column column);
 /* NULL for a visible column. */
 const tc_hidden_column *tc_bind_find_hidden(const tc_binder *binder, const tc_field *field);
-/* A relation's plan without them; they come last. Accepts NULL. */
+/* The plan without its hidden columns, which come last. Accepts NULL. */
 const tc_plan *tc_bind_drop_hidden(tc_binder *binder, const tc_syntax *at, const tc_plan *plan);
 
 /* For the argument of a call of combine(): the column of its states, and the aggregate for that. */

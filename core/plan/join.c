@@ -66,7 +66,7 @@ const tc_expr *tc_join_over_dimension(tc_expr_maker maker, const tc_expr *expr, 
     return tc_expr_reapply(maker, expr, arguments);
 }
 
-/* Which argument of a binary call reads only the dimension, if the other reads only the input. */
+/* Which argument of a binary call reads only the build side, if the other reads only the input. */
 static bool spans_sides(const tc_expr *expr, size_t input_width, unsigned *indexed)
 {
     if (expr->kind != TC_EXPR_CALL || expr->argument_count != 2)

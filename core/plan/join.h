@@ -3,11 +3,11 @@
 #pragma once
 #include "plan/nodes.h"
 
-/* The input's columns, then the dimension's. The condition is over all of them. */
+/* The input's columns, then the build side's. The condition is over all of them. */
 const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_plan *input,
                             const tc_plan *dimension, const tc_expr *condition);
 
-/* The input's last `argument_count` columns are the arguments, and give way to the results. They
+/* The input's last `argument_count` columns are the arguments, and the results replace them. They
  * must need no cast. */
 const tc_plan *tc_plan_expand(tc_expr_maker maker, const tc_plan *input,
                               const tc_expander *function, size_t argument_count, bool is_outer);
@@ -28,14 +28,14 @@ TC_MUST_CHECK tc_status tc_conjuncts_of(tc_expr_maker maker, const tc_expr *expr
 /* TRUE if there are none. */
 const tc_expr *tc_conjuncts_join(tc_expr_maker maker, tc_conjuncts all);
 
-/* Which side of a join an expression reads: a set of these. */
+/* Flags for the sides of a join that an expression reads. */
 enum {
     TC_READS_INPUT = 1,
     TC_READS_DIMENSION = 2,
     TC_READS_BOTH = 3
 };
 unsigned tc_join_sides(const tc_expr *expr, size_t input_width);
-/* An expression that reads only the dimension, in terms of the dimension's own columns. */
+/* An expression that reads only the build side, in terms of the build side's own columns. */
 const tc_expr *tc_join_over_dimension(tc_expr_maker maker, const tc_expr *expr, size_t input_width);
 
 /* For all three kinds of node. */

@@ -42,7 +42,7 @@ struct lowered {
 
 typedef struct {
     tc_expr_maker maker;
-    const tc_plan *plan;  /* the input, with a join on top for each lookup so far */
+    const tc_plan *plan;  /* the input, with a join on top for each correlated subquery so far */
     const lowered *known; /* those that are computed for every row */
 } lowering;
 
@@ -162,7 +162,8 @@ static const tc_expr *lower(lowering *self, const tc_expr *expr, const place *at
     return value;
 }
 
-/* A filter for each condition, so that those before a lookup spare it their rows. */
+/* Makes a filter for each condition, so that rows which earlier conditions reject never reach a
+ * subquery's join. */
 const tc_plan *tc_plan_filter_by_lookup(tc_expr_maker maker, const tc_plan *input,
                                         const tc_expr *predicate)
 {

@@ -1,6 +1,6 @@
-/* A value that is looked up in a table for each row: a subquery that names outer columns, or a call
- * of an SQL function. It is an expression like any other, a call whose arguments are the outer
- * values, until a filter or a projection is made of it. There it becomes a join. */
+/* Correlated subqueries: a subquery that names outer columns, or a call of an SQL function that
+ * reads a table. It is bound as an ordinary call, whose arguments are the outer values. The
+ * filter or projection that contains the call then decorrelates it into a join. */
 #pragma once
 #include "plan/join.h"
 
@@ -16,7 +16,7 @@ typedef struct {
 const tc_expr *tc_expr_lookup(tc_expr_maker maker, tc_lookup lookup,
                               const tc_expr *const *arguments, size_t count);
 
-/* For plan/nodes.c, where an expression `has_lookup`. */
+/* plan/nodes.c calls these for expressions with `has_subquery`. */
 const tc_plan *tc_plan_filter_by_lookup(tc_expr_maker maker, const tc_plan *input,
                                         const tc_expr *predicate);
 const tc_plan *tc_plan_project_lookups(tc_expr_maker maker, const tc_plan *input,

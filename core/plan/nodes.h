@@ -27,8 +27,8 @@ const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t
  */
 const tc_plan *tc_plan_number_rows(tc_expr_maker maker, const tc_plan *input);
 
-/* For constructors in other files: keeps a checked node that has one input, and `terms` of weight.
- */
+/* For constructors in other files: copies a checked node over one input into the arena, and adds
+ * `terms` to its weight. */
 const tc_plan *tc_plan_over(tc_expr_maker maker, const tc_plan *input, tc_plan node,
                             uint64_t terms);
 

@@ -3,8 +3,8 @@
 #include "data/type.h"
 
 typedef struct {
-    /* NULL lets its place decide, as for a string literal. A DECIMAL takes the digits that the text
-     * has. */
+    /* With the NULL type, the parameter's use decides, as for a string literal. A DECIMAL takes its
+     * digits from the text. */
     tc_type type;
     const char *text; /* in SQL's spelling, and UTF-8; NULL for NULL */
 } tc_parameter;

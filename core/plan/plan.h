@@ -18,12 +18,12 @@ typedef enum {
     TC_PLAN_AGGREGATE, /* gives its groups in key order */
     TC_PLAN_JOIN,      /* plan/join.h, as are the next two */
     TC_PLAN_EXPAND,
-    TC_PLAN_ROWS,        /* a join's dimension as it travels to the workers */
+    TC_PLAN_ROWS,        /* a join's build side as it travels to the workers */
     TC_PLAN_NUMBER_ROWS, /* adds a last column, whose values rise in the order of the rows */
 } tc_plan_kind;
 
-/* The numbers travel between processes. All but the first keep a row without a match, beside NULLs.
- */
+/* The numbers are sent between processes. All kinds but INNER keep an unmatched input row, padded
+ * with NULLs. */
 typedef enum {
     TC_JOIN_INNER,
     TC_JOIN_LEFT,
@@ -35,9 +35,9 @@ typedef struct {
     tc_join_kind kind;
     int32_t sql_position;
     const tc_expr *condition;
-    /* The condition taken apart. Each probe, over the input, must equal its key, over the
-     * dimension; or, if there is an `indexed` call, the one pair must make that true. The rest is
-     * `residual`, over both, which may be NULL. */
+    /* The condition, split up. Each of `probes`, over the input, must equal the same item of
+     * `keys`, over the build side. With an `indexed` call there is just one such pair, and it must
+     * satisfy that call instead. `residual` is the rest, over both sides, and may be NULL. */
     const tc_expr *const *probes, *const *keys;
     size_t key_count;
     const tc_expr *indexed;
@@ -85,7 +85,7 @@ struct tc_plan {
         struct {
             const tc_expander *function;
             size_t kept;   /* the input's columns before the arguments */
-            bool is_outer; /* a row of which the function makes none stays, beside NULLs */
+            bool is_outer; /* keeps a row that yields nothing, padded with NULLs */
             int32_t sql_position;
         } expand;
         struct {

@@ -1,5 +1,5 @@
-/* Where a comparison is not of a bare column but of a function that never falls, such as a widening
- * cast or date_trunc, bisection finds the column's value at which its result changes. */
+/* A comparison may be of a non-decreasing function of a column, such as a widening cast or
+ * date_trunc. Bisection then finds the column's value at which the comparison flips. */
 #include "plan/scan_condition.h"
 
 #include <strings.h>

@@ -1,4 +1,4 @@
-/* What a filter tells the table below it. */
+/* Turns a filter into a condition by which the table below it can skip data. */
 #pragma once
 #include "functions/expr.h"
 #include "plan/plan.h"

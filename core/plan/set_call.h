@@ -1,5 +1,5 @@
-/* Table functions with set semantics, as the planner sees them: each whole partition goes in,
- * in time order, and rows come out. The executor supplies the functions. */
+/* Table functions, such as LTTB, as the planner sees them: each whole partition goes in, in time
+ * order, and rows come out. The executor supplies the functions. */
 #pragma once
 #include "data/value.h"
 

@@ -1,4 +1,13 @@
-/* The first round of a contest, in doubles. It nearly always leaves one point clearly ahead. */
+/* Exact LTTB. Each pick is a corner of the next triangle, so if rounding decided one near-tie,
+ * every later pick could differ between processors. We pick what exact arithmetic would, in two
+ * passes.
+ *
+ * The first, in this file, computes the areas in doubles, with a proven bound on their error
+ * (sample/estimate.h). An area is the absolute value of a linear function, so within a bounding box
+ * it is largest at a corner: parts and chunks whose corners fall short are not read. Nearly always
+ * one point leads by more than twice the error, and is the pick. Otherwise sample/settle.c compares
+ * the remaining candidates exactly, and the earliest of the best wins. docs/exactness.md derives
+ * the bound. */
 #include "sample/estimate.h"
 
 typedef struct {
@@ -86,7 +95,8 @@ static tc_status race_view(const tc_contest *contest, const tc_tile_view *view,
     return race_part(contest, &rows, estimate, so_far, err);
 }
 
-/* Reads the rows that have no digest, then the most promising tile, then any that can still win. */
+/* Reads the rows that have no statistics, then the most promising chunk, then any that can still
+ * win. */
 static tc_status race_tiles(const tc_contest *contest, tc_estimate *estimate, standings *out,
                             tc_error *err)
 {
@@ -127,7 +137,8 @@ static tc_status race(const tc_contest *contest, tc_estimate *estimate, standing
         return race_part(contest, contest->parts, estimate, out, err);
     const tc_block *favourite = most_promising_part(contest, estimate);
     TC_TRY(race_part(contest, favourite, estimate, out, err));
-    /* The favourite's areas are all lost in the error, as on a ramp: leave it to the next round. */
+    /* Even the likeliest part's areas are below the error, as on a ramp: leave it to the exact
+     * pass. */
     if (tc_estimate_threshold(estimate) <= 0)
         return TC_OK;
     for (const tc_block *part = contest->parts; part < contest->parts + contest->part_count; part++)

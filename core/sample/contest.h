@@ -1,7 +1,7 @@
-/* LTTB's one decision: which point of a bucket makes the largest triangle with the anchor and the
- * mean of the points ahead. The answer is that of exact arithmetic; docs/exactness.md has the
- * argument. With t and v measured from the anchor, and St and Sv their sums over the points ahead,
- * a point's area is |St * v - Sv * t|. */
+/* The argmax of a bucket: which of its points makes the largest triangle with the anchor (the
+ * previous pick) and the mean of the points ahead. The answer is that of exact arithmetic. With t
+ * and v measured from the anchor, and St and Sv their sums over the points ahead, a point's area is
+ * |St * v - Sv * t|. */
 #pragma once
 #include "sample/piece.h"
 

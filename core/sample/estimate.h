@@ -1,4 +1,4 @@
-/* A contest's areas in doubles, with a proven bound on their error. */
+/* A bucket's triangle areas in doubles, with a proven bound on their error. */
 #pragma once
 #include <float.h>
 #include <math.h>
@@ -66,7 +66,8 @@ static inline tc_area_form tc_estimate_form(const tc_estimate *estimate, const t
     return (tc_area_form){estimate->run, estimate->rise, estimate->level, offset};
 }
 
-/* A leader's tag moves it by less than 2^-43 of itself; the margin is four times that. */
+/* An index in an area's low bits moves the area by less than 2^-43 of itself. The margin is four
+ * times that. */
 #define TC_TAG_MARGIN 0x1p-41
 
 /* Takes note of a leader's rounded area. */
@@ -95,7 +96,7 @@ static inline double tc_estimate_box(const tc_estimate *estimate, const tc_summa
     return TC_MAX(above, below);
 }
 
-/* The same for a tile with a digest, or -1 if it has no finite point. Unless its box is already
+/* The same for a chunk with statistics, or -1 if it has no finite point. Unless its box is already
  * below `enough`, the corners of its band may give less. */
 static inline double tc_estimate_tile(const tc_estimate *estimate, const tc_tile_view *view,
                                       double enough)
@@ -120,7 +121,7 @@ static inline double tc_estimate_tile(const tc_estimate *estimate, const tc_tile
     return TC_MIN(by_box, by_band);
 }
 
-/* Whether these rows may hold the winner, for all that a digest says. */
+/* Whether these rows may hold the pick, as far as their statistics tell. */
 static inline bool tc_estimate_admits(const tc_estimate *estimate, const tc_tile_view *view)
 {
     if (!view->digest || !tc_estimate_is_usable(estimate))
@@ -129,7 +130,7 @@ static inline bool tc_estimate_admits(const tc_estimate *estimate, const tc_tile
     return tc_estimate_tile(estimate, view, threshold) >= threshold;
 }
 
-/* Decides a contest that its estimate could not, in exact arithmetic. */
+/* Finds the argmax in exact arithmetic, where the estimate left more than one candidate. */
 TC_MUST_CHECK tc_status tc_contest_settle(const tc_contest *contest, tc_estimate *estimate,
                                           tc_point *out, tc_error *err);
 /* The same for integers of more than 8 bytes. */

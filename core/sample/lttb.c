@@ -1,10 +1,12 @@
 /* Largest-Triangle-Three-Buckets (S. Steinarsson, "Downsampling Time Series for Visual
- * Representation", 2013).
+ * Representation", 2013). The first and last point are kept, and the rest are cut into buckets.
+ * From each bucket it picks the point that makes the largest triangle with the previous pick (the
+ * anchor) and the mean of the next bucket. sample/contest.c makes that choice exactly.
  *
- * Each pick depends on the one before, but a bucket's summary depends on nothing. So the work goes
- * in rounds: summarize some buckets, on several threads if they are large, then run the chain of
- * picks through them. A round on one thread is a single bucket, which is still in the cache when
- * its turn comes. */
+ * Each pick depends on the one before, but a bucket's summary (its sums and bounding box) depends
+ * on no pick. So the work goes in rounds: summarize some buckets, on several threads if they are
+ * large, then make their picks in order. On one thread a round is a single bucket, which is then
+ * still in the cache when it is searched. */
 #include "base/parallel.h"
 #include "sample/contest.h"
 #include "sample/sampler.h"
@@ -104,7 +106,7 @@ static tc_status run_lone_round(lttb_round *self, const tc_workbench *bench,
                                 const tc_window *window, tc_error *err)
 {
     TC_TRY(reserve_round(self, bench->context->memory, 1, MAX_PARTS, err));
-    /* Tiles serve as parts. */
+    /* Chunks serve as parts. */
     add_bucket(self, window, bench->lanes[0]->survey ? 1 : MAX_PARTS);
     for (size_t i = 0; i < self->part_count; i++)
         TC_TRY(tc_block_summarize(&self->parts[i], bench->kernel, bench->lanes[0], err));

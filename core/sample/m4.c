@@ -86,14 +86,14 @@ static int64_t key_of(double value)
     return bits < 0 ? bits ^ INT64_MAX : bits;
 }
 
-/* Of a tile with finite points. Both rows are its first. */
+/* Of a chunk with finite points. Both rows are its first. */
 static extremes extremes_of_tile(const tc_tile_view *view)
 {
     const tc_digest *digest = view->digest;
     return (extremes){view->first, view->first, key_of(digest->low), key_of(digest->high)};
 }
 
-/* The same, but of the tiles with digests it reads only the lowest and the highest. */
+/* The same, but of the chunks with statistics it reads only the lowest and the highest. */
 static tc_status extend_by_rank(const tc_workbench *bench, uint64_t first, uint64_t end,
                                 extremes *into, tc_error *err)
 {

@@ -48,7 +48,7 @@ typedef struct {
     tc_summary summary;
 } tc_block;
 
-/* Of a tile with a digest. Its box may be wider in time than its finite points. */
+/* Of a chunk with statistics. Its box may be wider in time than its finite points. */
 static inline tc_summary tc_summary_of_tile(const tc_tile_view *view)
 {
     const tc_digest *digest = view->digest;

@@ -18,8 +18,8 @@ typedef struct {
 /* A sampler needs this much room to go on. */
 #define TC_PICKS_STEP 4
 
-/* What samplers work with during a call, and may share between calls. Single-threaded. Set the
- * first four members and zero the rest. */
+/* Scratch space for samplers. It is in use only during a call, so several samplers may take turns
+ * with one. Single-threaded. Set the first four members and zero the rest. */
 typedef struct {
     const tc_context *context;
     const tc_kernel *kernel;

@@ -16,7 +16,7 @@ struct tc_series {
     /* Replaces `span` by one that holds `row`. May be NULL if `span` holds every row. */
     tc_status (*load)(tc_series *series, uint64_t row, tc_error *err);
     /* Describes the span that `load` would give, without reading it. NULL for a series that has no
-     * tiles. */
+     * chunks. */
     tc_status (*survey)(tc_series *series, uint64_t row, tc_tile_view *out, tc_error *err);
     uint64_t rows;
     tc_span span; /* may start empty */
@@ -30,7 +30,7 @@ TC_MUST_CHECK static inline tc_status tc_series_seek(tc_series *series, uint64_t
     return series->load(series, row, err);
 }
 
-/* Some rows from `row` on, and before `end`: a whole tile if one starts there and fits. */
+/* Some rows from `row` on, and before `end`: a whole chunk if one starts there and fits. */
 TC_MUST_CHECK static inline tc_status
 tc_series_survey(tc_series *series, uint64_t row, uint64_t end, tc_tile_view *out, tc_error *err)
 {

@@ -1,6 +1,7 @@
-/* The second round of a contest. Sv is summed exactly, which sharpens the estimate, and the points
- * that it still cannot rule out are compared exactly: as 64-bit or 128-bit multiples of one unit
- * where the numbers allow, and otherwise as exact sums, which hold anything. */
+/* The exact pass of a bucket's argmax, for near-ties. Sv is summed exactly, which tightens the
+ * error bound. The points that it still cannot rule out are compared exactly: as 64-bit or 128-bit
+ * multiples of one unit where the numbers allow, and otherwise as exact sums, which hold
+ * anything. */
 #include <assert.h>
 
 #include "data/exact_sum.h"
@@ -60,7 +61,7 @@ static int double_bits(double value)
     return isfinite(value) ? tc_dyadic_of(value).exponent + DBL_MANT_DIG : DBL_MAX_EXP + 1;
 }
 
-/* Of all the values in the contest. */
+/* Of all the values that enter an area. */
 static void find_range(const tc_contest *contest, double *low, double *high)
 {
     const tc_summary *own = &contest->bucket->summary, *ahead = &contest->ahead->summary;

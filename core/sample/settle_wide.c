@@ -1,4 +1,4 @@
-/* The second round of a contest among values of 16 or 32 bytes that doubles cannot hold. A
+/* The exact pass of a bucket's argmax, for values of 16 or 32 bytes that doubles cannot hold. A
  * decimal's scale multiplies all areas alike, so the unscaled integers decide. */
 #include "data/wide.h"
 #include "sample/estimate.h"

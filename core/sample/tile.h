@@ -1,12 +1,13 @@
-/* What a stored series tells about its rows without their being read. Both records are stored as
- * they are laid out: see docs/format.md. */
+/* Chunks and their statistics: what is known of a stored series without reading its rows.
+ * store/tiles.h tells how they are made and used. Both records are stored as they are laid out: see
+ * docs/format.md. */
 #pragma once
 #include <stdint.h>
 
 #define TC_TILE_MAX_ROWS 4096
 
-/* About a page of one series' rows. No time lies in two tiles, so however rows of one time are
- * ordered, a tile holds the same ones. */
+/* About a page of one series' rows. No time lies in two chunks, so however rows of one time are
+ * ordered, a chunk holds the same ones. */
 typedef struct {
     int64_t first_time, last_time;
     uint64_t largest_step; /* between neighbouring times */
@@ -16,7 +17,7 @@ typedef struct {
 } tc_tile;
 
 enum {
-    TC_DIGEST_IS_KNOWN = 1, /* else the rest is zero, and the tile must be read */
+    TC_DIGEST_IS_KNOWN = 1, /* else the rest is zero, and the chunk must be read */
     TC_DIGEST_HAS_NAN = 2,
     TC_DIGEST_HAS_POSITIVE_INF = 4,
     TC_DIGEST_HAS_NEGATIVE_INF = 8,
@@ -24,7 +25,8 @@ enum {
 
 #define TC_BAND_UNIT 0x1p-29
 
-/* One column's values in a tile. What follows `finite` is about the finite ones. */
+/* The statistics of one column in a chunk. The members after `finite` cover only the finite
+ * values. */
 typedef struct {
     uint32_t flags;
     uint32_t points, finite;
@@ -38,7 +40,7 @@ typedef struct {
 
 _Static_assert(sizeof(tc_tile) == 32 && sizeof(tc_digest) == 64, "stored as they are laid out");
 
-/* The rows [first, end) of a series. They are a whole tile if `tile` is set. */
+/* The rows [first, end) of a series. They are a whole chunk if `tile` is set. */
 typedef struct {
     uint64_t first, end;
     const tc_tile *tile;

@@ -32,7 +32,7 @@ typedef struct {
 tc_pane tc_windows_pane(const tc_windows *windows, int64_t time);
 
 /* Whether every time window that holds `time` has both edges within 64 bits. A walk needs this of
- * the first and the last row, which settles it for all between. */
+ * its first and last row; it then holds for all between. */
 bool tc_windows_fit(const tc_windows *windows, int64_t time);
 
 /* The rows [first, end), of which the first is a point. Empty after the last window. */

@@ -1,4 +1,5 @@
-/* One try at a statement, and the statements that have files of their own. */
+/* One attempt at running a statement, and the commands that run in one. A statement is tried
+ * again if its read snapshot was outdated or its files' types were guessed wrong. */
 #pragma once
 #include "session/request.h"
 #include "session/tables.h"
@@ -11,7 +12,7 @@ typedef struct {
     tc_binder binder;
     tc_result_handler handler;
     void *handler_self;
-    bool doubts_types;   /* it failed, but might not with the tables' final types */
+    bool doubts_types;   /* it failed, perhaps because of guessed column types */
     const tc_feed *feed; /* may be NULL */
     uint64_t row_count;  /* for the client; whoever returns or commits rows sets it */
 } tc_attempt;
@@ -22,16 +23,18 @@ TC_MUST_CHECK tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relati
 /* Runs a plan wherever the session's plans run. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_attempt_execute(tc_attempt *run, const tc_plan *plan, tc_spool **out,
                                            tc_error *err);
-/* For the status of running a plan in any other way. Returns it. */
+/* Call with the status of a plan that was run without the function above, to set `doubts_types`.
+ * Returns `status`. */
 tc_status tc_attempt_note(tc_attempt *run, tc_status status, const tc_error *err);
 
 /* The stored table that the statement names. */
 TC_MUST_CHECK tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out,
                                                tc_error *err);
-/* For a CREATE: *is_free unless a table has the name, which without IF NOT EXISTS is an error. */
+/* For a CREATE: sets *is_free if no table has the name. A taken name is an error without IF NOT
+ * EXISTS. */
 TC_MUST_CHECK tc_status tc_attempt_claim_name(tc_attempt *run, bool *is_free, tc_error *err);
 
-/* insert.c */
+/* commands/insert.c */
 TC_MUST_CHECK tc_status tc_run_create_table(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_insert(tc_attempt *run, tc_error *err);
 /* Loads a plan's rows into the statement's columns of the table, or into all. Without a table it
@@ -39,26 +42,26 @@ TC_MUST_CHECK tc_status tc_run_insert(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table,
                                        const tc_plan *rows, tc_error *err);
 
-/* copy.c */
+/* copy/copy.c */
 TC_MUST_CHECK tc_status tc_run_copy_from(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_copy_to(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_copy_out(tc_attempt *run, tc_error *err);
-/* The columns that an INSERT or a COPY fills, of its stream or of *table, which else is NULL. */
+/* The columns that an INSERT or a COPY fills. *table is its target, or NULL for a stream. */
 TC_MUST_CHECK tc_status tc_attempt_find_filled(tc_attempt *run, const tc_stored_table **table,
                                                tc_schema *out, tc_error *err);
-/* Of all its columns. NULL on failure. */
+/* A scan of all the table's columns. NULL on failure. */
 const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena *arena);
 
-/* copy_in.c */
+/* copy/copy_in.c */
 TC_MUST_CHECK tc_status tc_run_copy_in(tc_attempt *run, tc_error *err);
 
-/* upkeep.c */
+/* commands/maintenance.c */
 TC_MUST_CHECK tc_status tc_run_drop_table(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_drop_partitions(tc_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err);
 extern const tc_schema tc_check_table_schema;
 TC_MUST_CHECK tc_status tc_run_check_table(tc_attempt *run, tc_error *err);
 
-/* declare.c */
+/* commands/declare.c */
 TC_MUST_CHECK tc_status tc_run_declare(tc_attempt *run, tc_declaration_kind kind, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_undeclare(tc_attempt *run, tc_declaration_kind kind, tc_error *err);

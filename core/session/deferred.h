@@ -1,4 +1,5 @@
-/* The rows that an open transaction has inserted. They wait in spools until it commits. */
+/* An open transaction's write set: the rows that it has inserted, held in spools until it
+ * commits. */
 #pragma once
 #include "session/streams.h"
 
@@ -7,14 +8,14 @@ struct tc_deferred {
     struct tc_deferred_rows *first;
 };
 
-/* Copies the rows to the store's `deferred`. After a failure, only release is allowed. */
+/* Copies the rows into the store's write set. After a failure, only release is allowed. */
 TC_MUST_CHECK tc_status tc_deferred_add(tc_store *store, const tc_insertion *insertions,
                                         size_t count, tc_error *err);
-/* Adds a stored table's waiting rows to *plan, which has its other rows, or is NULL for its scan.
- */
+/* Adds the transaction's own rows of a stored table to *plan, the plan of its committed rows. If
+ * *plan is NULL, a scan of the table stands for those. */
 TC_MUST_CHECK tc_status tc_deferred_bind(tc_store *store, tc_binder *binder, const tc_syntax *name,
                                          const tc_plan **plan);
-/* All of them or none, as one statement of the store, which must no longer defer. */
+/* Commits all the rows or none. store->write_set must already be NULL. */
 TC_MUST_CHECK tc_status tc_deferred_commit(tc_deferred *deferred, tc_store *store, bool prefers_log,
                                            tc_error *err);
 void tc_deferred_release(tc_deferred *deferred);

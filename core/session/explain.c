@@ -25,7 +25,7 @@ static void add_reading(const explainer *self, const tc_meter *meter)
                        tc_size_print(meter->bytes).text, milliseconds(tc_meter_elapsed(meter)));
 }
 
-/* A step that needs its whole input ends a stage. */
+/* An operator that needs its whole input ends a stage. */
 static void add_stage(explainer *self, const tc_plan *node, const tc_meter *meter, unsigned depth)
 {
     tc_text_printf(self->out, "%*sStage %u: %s", (int)(2 * depth), "", ++self->stage_count,

@@ -11,8 +11,9 @@
 #include "stream/rows_table.h"
 #include "stream/view_rows.h"
 
-/* Logged rows keep zone maps from answering totals, which matters on a large table. Its readers
- * move them, but seldom, since each move makes segments. */
+/* While a table has a memtable, zone maps cannot answer its totals, which matters if it is large.
+ * So a reader of a large table flushes the memtable, but only an old one, since each flush makes
+ * segments. */
 #define LARGE_TABLE_ROWS 1000000
 #define LONGEST_WAIT_MICROS (60 * TC_MICROS_PER_SECOND)
 
@@ -21,7 +22,7 @@ typedef struct tc_sighting {
     bool wants_segments;
     tc_scene scene;
 
-    bool is_defined; /* in the hub; else it may be a table */
+    bool is_defined; /* in the WAL state; otherwise it may be a table */
     tc_live_kind kind;
     const tc_schema *columns; /* of a stream or a transform */
     tc_view_copy view;

@@ -136,7 +136,7 @@ bool tc_statement_needs_snapshot(const tc_statement *statement)
     return row != NULL;
 }
 
-/* Each value takes its column's type directly, and no row becomes a step of a plan. */
+/* Each value takes its column's type directly, and no row becomes a plan node. */
 static tc_status bind_values(tc_attempt *run, const destination *to, tc_arena *scratch,
                              tc_builder *out, tc_error *err)
 {
@@ -250,8 +250,8 @@ static bool insert_as_before(tc_attempt *run, tc_status *status, tc_error *err)
     return *status != TC_ERR_QUERY && *status != TC_ERR_DATA;
 }
 
-/* A temporary database syncs nothing, so its segments are cheap enough. Logged rows get binary zone
- * maps. */
+/* A temporary database syncs nothing, so its segments are cheap enough without a memtable. A flush
+ * always writes binary zone maps, so a session that disables those skips the memtable too. */
 tc_status tc_run_insert(tc_attempt *run, tc_error *err)
 {
     tc_store *store = &run->tables->store;

@@ -2,7 +2,8 @@
 #pragma once
 #include "session/session.h"
 
-/* Start with the context and a schema of STRINGs. As with tc_text, a failure sticks. */
+/* The caller sets the context and a schema of STRINGs. A failure to add is remembered, and reported
+ * by tc_listing_finish. */
 typedef struct {
     tc_context *context;
     const tc_schema *schema;

@@ -43,7 +43,7 @@ static void *tend(void *self)
     return NULL;
 }
 
-/* The log is read at once, so that damage to it is met before any client is. */
+/* Replays the WAL now, so that damage is reported before any client connects. */
 static tc_status start(tc_live *live, const tc_session_settings *settings, tc_error *err)
 {
     TC_TRY(tc_database_open(&live->context, settings->database, &live->database, err));

@@ -1,5 +1,5 @@
-/* The streams, views and log of one database, as all the sessions of a server share them. A thread
- * of its own expires rows. Thread-safe. */
+/* The WAL state of one database, shared by all the sessions of a server, and the maintenance
+ * thread that expires old rows of views. Thread-safe. */
 #pragma once
 #include "session/session.h"
 

@@ -53,7 +53,7 @@ static tc_status attach(void *self, const tc_plan *node, tc_source **out, tc_err
     tc_meters *meters = self;
     if (node == meters->opening)
         return TC_OK;
-    /* A meter between a limit and its sort would hide from the sort how few rows it must keep. */
+    /* Counting between a limit and its sort would hide from the sort how few rows it must keep. */
     if (meters->is_under_limit && (node->kind == TC_PLAN_PROJECT || node->kind == TC_PLAN_SORT)) {
         meters->is_under_limit = node->kind == TC_PLAN_PROJECT;
         return TC_OK;

@@ -1,4 +1,5 @@
-/* Runs a plan while counting what comes out of its steps. */
+/* Operator statistics for EXPLAIN ANALYZE: runs a plan, and records each operator's rows, bytes
+ * and time. */
 #pragma once
 #include "exec/execute.h"
 
@@ -16,11 +17,12 @@ struct tc_meter {
     _Atomic int64_t ended;
 };
 
-/* Start with the context and the arena's budget, and release the arena. */
+/* The statistics of a whole plan. The caller sets the context and the arena's budget, and releases
+ * the arena. */
 typedef struct {
     tc_context *context;
     tc_arena arena;
-    tc_meter *first, *last; /* in the order of a walk from the top; some steps have none */
+    tc_meter *first, *last; /* in preorder; some operators have none */
     const tc_plan *opening;
     bool is_under_limit;
 } tc_meters;
@@ -29,7 +31,7 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_meters_run(tc_meters *meters, const tc_plan *plan, tc_spool **out,
                                       tc_error *err);
 
-/* From its start to its last row, the steps below it included. */
+/* From the operator's start to its last row, its inputs included. */
 static inline int64_t tc_meter_elapsed(const tc_meter *meter)
 {
     return meter->ended - meter->started;

@@ -146,7 +146,7 @@ tc_status tc_session_end_batch(tc_session *session, tc_error *err)
 }
 
 /* Most places take NULL for a value that is not known yet. Those that do not are counts, such as a
- * set function's N. */
+ * table function's N. */
 static tc_status describe_unknown(tc_tables *tables, const tc_statement *statement,
                                   tc_request request, tc_type *types, tc_arena *arena,
                                   const tc_schema **out, tc_error *err)

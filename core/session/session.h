@@ -43,8 +43,8 @@ void tc_session_destroy(tc_session *session);
 TC_MUST_CHECK tc_status tc_session_add_files(tc_session *session, const char *name,
                                              const char *pattern, tc_error *err);
 
-/* Makes a name stand for a settled table, in place of any files or table that it was given for.
- * Takes over `table`, also on failure. NULL only forgets the name. */
+/* Makes a name stand for a table whose types are final, in place of any files or table that it
+ * stood for. Takes over `table`, also on failure. A NULL table only forgets the name. */
 TC_MUST_CHECK tc_status tc_session_set_table(tc_session *session, const char *name, tc_table *table,
                                              tc_error *err);
 

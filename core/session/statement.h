@@ -3,7 +3,8 @@
 #include "session/request.h"
 #include "session/tables.h"
 
-/* When guessed types may be why it failed, settles them and runs it again. */
+/* If it fails and guessed column types may be the cause, infers them from all rows and runs it
+ * again. It also runs again after an outdated read snapshot. */
 TC_MUST_CHECK tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
                                          const tc_request *request, uint64_t *row_count,
                                          tc_error *err);
@@ -14,5 +15,6 @@ TC_MUST_CHECK tc_status tc_statement_describe(tc_tables *tables, const tc_statem
                                               tc_arena *arena, const tc_schema **out,
                                               tc_error *err);
 
-/* insert.c: false for a small INSERT of plain values, which takes one only if it turns out to. */
+/* Defined in session/insert.c. False for a small INSERT of plain values, which takes a snapshot
+ * later if it proves to need one. */
 bool tc_statement_needs_snapshot(const tc_statement *statement);

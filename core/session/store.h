@@ -8,7 +8,7 @@ typedef struct tc_deferred tc_deferred; /* session/deferred.h */
 /* Start with the context, and zero the rest. */
 struct tc_store {
     tc_context *context;
-    struct tc_hub *hub; /* the log */
+    struct tc_hub *hub; /* the WAL and its state */
     bool owns_hub;
     tc_deferred *deferred; /* where inserted rows go while a transaction is open; else NULL */
     /* The target of the last small INSERT, which the next is likely to have too. */
@@ -32,9 +32,9 @@ void tc_store_release(tc_store *store);
 
 /* Takes the snapshot, unless the statement has it already. */
 TC_MUST_CHECK tc_status tc_store_begin_statement(tc_store *store, tc_error *err);
-/* Takes a newer one. The statement's tables end. */
+/* Takes a newer snapshot. The tables found so far become invalid. */
 TC_MUST_CHECK tc_status tc_store_renew_snapshot(tc_store *store, tc_error *err);
-/* Also after a failure. The statement's tables end with it. */
+/* Call also after a failure. The statement's tables become invalid. */
 void tc_store_end_statement(tc_store *store);
 
 /* *out is NULL if there is no table of that name. */
@@ -49,5 +49,5 @@ TC_MUST_CHECK tc_status tc_store_list(const tc_store *store,
 
 /* Caller owns *out. */
 TC_MUST_CHECK tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err);
-/* Commits the change if `status` is TC_OK, and destroys it. */
+/* Commits the write transaction if `status` is TC_OK, and destroys it. */
 TC_MUST_CHECK tc_status tc_store_end_change(tc_change *change, tc_status status, tc_error *err);

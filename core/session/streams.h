@@ -1,4 +1,4 @@
-/* The statements that go through the log: those about streams, transforms, continuous views and
+/* The statements that go through the WAL: those about streams, transforms, continuous views and
  * output functions, and small inserts. */
 #pragma once
 #include "session/attempt.h"
@@ -8,17 +8,18 @@
 TC_MUST_CHECK tc_status tc_run_live_statement(tc_attempt *run, bool *is_done, tc_error *err);
 /* Also for a CREATE VIEW that has turned out to read a stream. */
 TC_MUST_CHECK tc_status tc_run_create_live(tc_attempt *run, tc_error *err);
-/* Before a table, a plain view or an SQL function is dropped: refuses that if a transform or a
- * continuous view needs it, or with CASCADE drops those. */
+/* Call before dropping a table, a plain view or an SQL function. Fails if a transform or a
+ * continuous view depends on it; with CASCADE it drops those instead. */
 TC_MUST_CHECK tc_status tc_attempt_release_name(tc_attempt *run, tc_error *err);
 
-/* The columns of the stream that the statement names, or of its table if that has logged rows; else
+/* The columns of the stream that the statement names, or of its table if that has a memtable; else
  * NULL. This needs no snapshot. */
 TC_MUST_CHECK tc_status tc_attempt_find_logged(tc_attempt *run, const tc_schema **out,
                                                bool *is_stream, tc_error *err);
 
-/* Commits the insertions and the change, which may be NULL, together with all that their rows do to
- * transforms and views. Durable once it returns, unless the store defers the rows. */
+/* Commits the insertions and the write transaction, which may be NULL, with their effects on
+ * transforms and views. They are durable when it returns. Inside an open transaction or batch, the
+ * rows go to the write set instead. */
 TC_MUST_CHECK tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions,
                                         size_t count, tc_change *change, tc_error *err);
 /* As tc_store_end_change, for one that adds rows to a table or removes them. */

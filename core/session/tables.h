@@ -23,8 +23,8 @@ void tc_tables_release(tc_tables *tables);
 tc_catalog tc_tables_catalog(tc_tables *tables);
 /* Closes those that the next statement can open afresh. Standard input is not among them. */
 void tc_tables_end_statement(tc_tables *tables);
-/* Makes the types of the statement's tables final, which voids its plan. *any is whether some
- * were not. */
+/* Infers the final types of the statement's tables, which invalidates its plan. *any is whether
+ * some were still guesses. */
 TC_MUST_CHECK tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err);
 
 /* NULL if the name stands for no files. */
@@ -40,7 +40,7 @@ TC_MUST_CHECK tc_status tc_tables_set(tc_tables *tables, const char *name, tc_ta
                                       tc_error *err);
 void tc_tables_drop(tc_tables *tables, const char *name);
 void tc_tables_drop_all(tc_tables *tables);
-/* Stored tables and the workers' too. */
+/* Lists stored tables and the workers' tables too. */
 TC_MUST_CHECK tc_status tc_tables_list(const tc_tables *tables,
                                        void (*offer)(void *to, const char *name), void *to,
                                        tc_error *err);

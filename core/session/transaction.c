@@ -29,7 +29,8 @@ tc_status tc_transaction_commit_rows(tc_session *session, tc_error *err)
     return status;
 }
 
-/* Only statements that read nothing join, since continuous views lack a batch's rows. */
+/* Only statements that read nothing join a batch, because continuous views would not show its
+ * uncommitted rows. */
 tc_status tc_transaction_place(tc_session *session, const tc_statement *statement, bool is_batched,
                                tc_error *err)
 {

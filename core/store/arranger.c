@@ -1,5 +1,5 @@
-/* An order such as (device, time) usually has few keys, whose rows arrive in time order. Then the
- * rows are only dealt out to their keys, and nothing is sorted but the keys. */
+/* An order such as (device, time) usually has few keys, and each key's rows arrive in time order.
+ * Then only the keys are sorted, and a counting sort groups the rows by key. */
 #include "store/arranger.h"
 
 #include "store/counting_sort.h"

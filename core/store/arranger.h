@@ -1,10 +1,11 @@
-/* Puts the rows of one segment together and in the table's order. Single-threaded. */
+/* Gathers the rows of one segment from the write buffers, and sorts them in the table's order.
+ * Single-threaded. */
 #pragma once
 #include "store/intake.h"
 
 typedef struct tc_arranger tc_arranger;
 
-/* What it needs for each row, beside two copies of it. */
+/* The memory that it needs for each row, beside two copies of the row. */
 #define TC_ARRANGER_BYTES_PER_ROW (TC_ORDER_BYTES_PER_ROW + 2 * sizeof(uint32_t))
 
 /* Caller owns *out. */
@@ -13,7 +14,7 @@ TC_MUST_CHECK tc_status tc_arranger_create(tc_memory *memory, const tc_table_def
 /* Accepts NULL. */
 void tc_arranger_destroy(tc_arranger *arranger);
 
-/* Takes `count` rows of the runs, after skipping some of the first. The sort is stable. *out is
- * lent until the following call, and borrows long strings from the runs. */
+/* Sorts `count` rows of the runs, starting at row `skipped` of the first run. The sort is stable.
+ * *out is lent until the following call, and borrows long strings from the runs. */
 TC_MUST_CHECK tc_status tc_arrange(tc_arranger *arranger, const tc_intake_run *runs, size_t skipped,
                                    size_t count, const tc_batch **out, tc_error *err);

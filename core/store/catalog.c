@@ -183,7 +183,7 @@ static tc_status inspect(void *self, tc_error *err)
     return TC_ERR_DATA;
 }
 
-/* The journal is SQLite's plain one: a write-ahead log would need readers to write. */
+/* Uses SQLite's rollback journal, since in its WAL mode even readers need write access. */
 tc_status tc_catalog_open(tc_catalog_file *catalog, const tc_context *context, const char *path,
                           tc_error *err)
 {

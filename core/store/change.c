@@ -1,3 +1,14 @@
+/* The commit of the catalog. A write transaction first writes its segment files, under names that
+ * no one else uses, and syncs each. Meanwhile it lists what it will do to the catalog as deltas in
+ * memory. To commit, it syncs the segments' folder, then applies all deltas in one SQLite
+ * transaction, which raises the generation by one (store/edits.c). That is the only step in which
+ * writers wait for each other, and where conflicts between them are found.
+ *
+ * Before its first segment, it pins its load and leaves a marker file in the folder of loads. A
+ * commit removes the marker. After a failure or a crash the marker stays but the pin ends, so
+ * garbage collection knows to delete the files that the catalog does not list.
+ *
+ * Invariant: the catalog never names a segment that is not whole on the disk. */
 #include "store/change.h"
 
 #include <errno.h>
@@ -22,9 +33,9 @@ struct tc_change {
     uint32_t segment_count;
     _Atomic uint64_t rows;
     tc_file claim;         /* on the load, from its first segment on */
-    char marker[PATH_MAX]; /* tells a collector to look at the load's files */
+    char marker[PATH_MAX]; /* tells garbage collection to check this load's files */
 
-    pthread_mutex_t lock; /* guards the claim and the rest while a load runs */
+    pthread_mutex_t lock; /* guards the pin and the rest while a load runs */
     tc_arena arena;
     tc_edit *edits;
     size_t edit_count, edit_capacity;
@@ -68,7 +79,7 @@ void tc_change_destroy(tc_change *change)
     tc_free(change);
 }
 
-/* Copies what the edit points at. */
+/* Copies the name and the message that the delta points at. */
 static tc_status add_edit(tc_change *change, tc_edit edit, tc_error *err)
 {
     tc_arena *arena = &change->arena;

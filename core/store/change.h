@@ -1,5 +1,6 @@
-/* Edits to any number of tables, which take effect together or not at all. Segments are written at
- * once, but nothing sees them before the commit, and no other writer waits for them. */
+/* A write transaction on any number of tables: all of it takes effect, or none. Segments are
+ * written as the rows arrive, but no reader sees them before the commit, and no other writer waits
+ * for them. */
 #pragma once
 #include "store/snapshot.h"
 
@@ -9,7 +10,8 @@ typedef struct tc_change tc_change;
 TC_MUST_CHECK tc_status tc_change_begin(tc_database *database, tc_context *context,
                                         tc_bounds_encoding encoding, tc_change **out,
                                         tc_error *err);
-/* Without a commit, the files that it wrote are left to tc_database_collect. Accepts NULL. */
+/* Rolls back unless it has committed. The files that it wrote are left for garbage collection.
+ * Accepts NULL. */
 void tc_change_destroy(tc_change *change);
 
 /* After a failure of any of these, only destroy is allowed. */
@@ -23,12 +25,13 @@ TC_MUST_CHECK tc_status tc_change_drop_table(tc_change *change, const tc_stored_
 
 TC_MUST_CHECK tc_status tc_change_declare(tc_change *change, const tc_declaration *declaration,
                                           tc_error *err);
-/* For one of a snapshot's. */
+/* Drops a view or a function. The declaration must come from a snapshot. */
 TC_MUST_CHECK tc_status tc_change_undeclare(tc_change *change, const tc_declaration *declaration,
                                             tc_error *err);
 
-/* Appends the rows of a source, which stays the caller's. If they replace segments, `replaces` is
- * the snapshot that had those, and they will stand before whatever was loaded since; else NULL. */
+/* Appends the rows of a source, which stays the caller's. For a compaction, `replaces` is the
+ * snapshot that listed the old segments: scans then give the new ones before anything loaded since.
+ * Otherwise it is NULL. */
 TC_MUST_CHECK tc_status tc_change_load(tc_change *change, uint64_t id,
                                        const tc_table_definition *definition, tc_source *rows,
                                        const tc_snapshot *replaces, tc_error *err);
@@ -46,13 +49,13 @@ enum {
 /* What it does to the table of that name: a set of the above. */
 unsigned tc_change_effects(const tc_change *change, const char *table);
 
-/* Names the change's segments, and is never 0. */
+/* The id in the names of its segment files. Never 0. */
 uint64_t tc_change_id(const tc_change *change);
 /* The rows that it has loaded into a table, as a table. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_change_open_loaded(const tc_change *change, uint64_t id,
                                               const tc_table_definition *definition,
                                               tc_stored_table **out, tc_error *err);
 
-/* Durable once it returns. Fails with TC_ERR_QUERY if another change has meanwhile taken a new
- * table's name, or dropped a table or segment that this one edits. */
+/* Durable once it returns. Fails with TC_ERR_QUERY if another transaction has meanwhile taken a new
+ * table's name, or dropped a table or segment that this one touches. */
 TC_MUST_CHECK tc_status tc_change_commit(tc_change *change, tc_error *err);

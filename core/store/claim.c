@@ -8,7 +8,7 @@ static struct flock lock_of(short type, int64_t first, int64_t end)
         .l_type = type, .l_whence = SEEK_SET, .l_start = first, .l_len = end - first};
 }
 
-/* A length of 0 would mean all that follows. */
+/* Skips an empty range, since to fcntl a length of 0 means "to the end of the file". */
 static tc_status set_lock(const tc_file *claim, short type, int64_t first, int64_t end,
                           tc_error *err)
 {

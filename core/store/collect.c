@@ -1,5 +1,9 @@
-/* Deleting what nobody can read any more. Files go before the records of them, so that a crash in
- * between leaves only work to repeat. */
+/* Garbage collection. It deletes two kinds of file: dropped segments of which no generation is
+ * pinned, and the segments of loads that ended without a commit. Any process may run it at any
+ * time, since a new snapshot sees only segments that are not dropped.
+ *
+ * A file is deleted before its row in the catalog, so a crash in between leaves only work to
+ * repeat. */
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -39,8 +43,8 @@ static tc_status delete_if_orphan(void *self, const char *name, tc_error *err)
     return is_listed ? TC_OK : delete_file(job->database->segments, name, err);
 }
 
-/* A load's marker has the name of its first segment. Once its claim has ended, the catalog's word
- * on its files is final. */
+/* A load's marker has the name of its first segment. Once its pin has ended the load can no longer
+ * commit, so any of its files that the catalog lacks is an orphan. */
 static tc_status sweep_if_ended(void *self, const char *marker, tc_error *err)
 {
     collection *job = self;

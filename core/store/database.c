@@ -14,7 +14,7 @@
 #include "store/entry.h"
 
 #define TEMPORARY_PREFIX "tercet-tables-"
-/* A younger temporary folder may be one whose maker has yet to claim it. */
+/* A younger temporary folder may be one that its maker has not locked yet. */
 #define ABANDONED_AFTER_SECONDS 60
 
 tc_status tc_folder_list(const char *folder,

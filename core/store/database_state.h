@@ -1,4 +1,4 @@
-/* What the files of the database share. Private to this layer. */
+/* The members of a tc_database. Private to this layer. */
 #pragma once
 #include <limits.h>
 
@@ -8,7 +8,7 @@
 struct tc_database {
     tc_fs fs; /* not confined: the operator chose the folder, and no statement names its files */
     bool is_temporary;
-    tc_file presence; /* a temporary database's claim on its folder */
+    tc_file presence; /* locks a temporary database's folder while it is in use */
     tc_catalog_file catalog;
     /* These leave room for a file's name. */
     char folder[PATH_MAX - 128];

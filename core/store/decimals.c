@@ -1,5 +1,5 @@
-/* Floats that were once decimal text: an integer divided by a power of ten gives each one back
- * exactly, and the few that it does not are kept whole. */
+/* The codec for floats. Most were once decimal text, so an integer divided by a power of ten gives
+ * them back exactly. The integers are packed, and the few exceptions are stored whole. */
 #include <math.h>
 
 #include "store/codecs.h"

@@ -1,4 +1,4 @@
-/* What the catalog keeps as the text of the statement that created it. */
+/* Views and functions, which the catalog keeps as the text of their CREATE statements. */
 #pragma once
 
 /* The numbers are stored: append only. Readers pass over those they do not know. */

@@ -8,7 +8,7 @@
 #include "store/bytes.h"
 #include "store/vectorized.h"
 
-/* With values below 2^93 units, a tile's sum of differences is below 2^106: two doubles. */
+/* With values below 2^93 units, a chunk's sum of differences is below 2^106: two doubles. */
 #define UNIT_BITS 93
 #define LARGEST_VALUE 0x1p900
 #define SMALLEST_BAND 0x1p-900

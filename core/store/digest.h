@@ -1,8 +1,9 @@
-/* Page statistics from rows. Both vectors start at the tile's first row. */
+/* Computes chunks' statistics from their rows. Both vectors start at the chunk's first row. */
 #pragma once
 #include "sample/series.h"
 
-/* Sets the rest of a tile from its `rows`. False if the times fall anywhere. */
+/* Given the chunk's `rows`, fills in what it records of the times. False if they are out of
+ * order. */
 bool tc_tile_measure(tc_tile *tile, const tc_vector *times);
 /* Of a number column. The same on every processor. */
 tc_digest tc_digest_of(const tc_tile *tile, const tc_vector *times, const tc_vector *values);

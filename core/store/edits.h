@@ -1,4 +1,5 @@
-/* The steps of a change, as the catalog records them. Private to this layer. */
+/* Catalog deltas: what a write transaction will do to the catalog when it commits. Private to this
+ * layer. */
 #pragma once
 #include "store/database_state.h"
 #include "store/declaration.h"
@@ -24,6 +25,6 @@ typedef struct {
     size_t length;
 } tc_edit;
 
-/* Makes them one new generation. */
+/* Applies them in one SQLite transaction, as one new generation. */
 TC_MUST_CHECK tc_status tc_edits_commit(tc_catalog_file *catalog, const tc_context *context,
                                         const tc_edit *edits, size_t count, tc_error *err);

@@ -63,7 +63,7 @@ static void find_shards(const tc_table_definition *definition, const tc_batch *r
         work->shards[row] = tc_shard_of(work->hashes[row], definition->shard_count);
 }
 
-/* Numbers the rows' partitions in intake->partitions. */
+/* Numbers the rows' partitions in buffer->partitions. */
 static tc_status find_partitions(tc_intake *intake, const tc_batch *rows, tc_error *err)
 {
     const tc_table_definition *definition = intake->definition;

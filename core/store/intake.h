@@ -1,9 +1,10 @@
-/* One thread's rows that wait to become segments, grouped by place. Single-threaded. */
+/* A write buffer: one thread's rows that wait to become segments, grouped by partition and shard.
+ * Single-threaded. */
 #pragma once
 #include "data/key_table.h"
 #include "store/placement.h"
 
-/* Rows [first, first + count) of an intake. */
+/* Rows [first, first + count) of a write buffer. */
 typedef struct {
     tc_place place;
     uint64_t position; /* of the batch that they came in */
@@ -21,7 +22,7 @@ typedef struct {
     struct tc_intake_scratch *scratch;
 } tc_intake;
 
-/* The intake must not move afterwards. Release is safe after a failure, and when zeroed. */
+/* The write buffer must not move afterwards. Release is safe after a failure, and when zeroed. */
 TC_MUST_CHECK tc_status tc_intake_init(tc_intake *intake, tc_memory *memory,
                                        const tc_table_definition *definition, size_t expected_rows,
                                        tc_error *err);

@@ -1,5 +1,6 @@
-/* Integers as origin + factor * x. Either the x or their differences are packed, in blocks that
- * each have their own base and width, so that one spike costs one block. Arithmetic wraps. */
+/* The codec for integers. Each is written as origin + factor * x. Either the x or their differences
+ * are bit-packed, in blocks that each have their own base and width, so that one spike widens only
+ * one block. Arithmetic wraps. */
 #include "store/codecs.h"
 #include "store/vectorized.h"
 

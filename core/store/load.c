@@ -1,6 +1,7 @@
-/* A load goes in rounds. All threads read until their intakes are full. Then the rows up to the
- * least position that any of them has reached, which are an unbroken stretch of the source, are
- * cut into segments, which all threads sort and write. */
+/* A load runs in rounds, so that its memory is bounded. All threads read until their write buffers
+ * are full. The rows up to the lowest position that any thread has reached are then an unbroken
+ * part of the source. They are cut into segments, which all threads sort and write; later rows wait
+ * for the next round. */
 #include "store/load.h"
 
 #include <stdlib.h>
@@ -84,7 +85,8 @@ static tc_status read_lane(void *self, unsigned number, tc_error *unused)
     return TC_OK;
 }
 
-/* Afterwards the intakes hold every row up to *complete, but for the rest of that position. */
+/* Afterwards the write buffers hold every row up to *complete, but for the rest of that position.
+ */
 static tc_status read_round(load *job, uint64_t *complete, tc_error *err)
 {
     job->is_full = false;
@@ -239,8 +241,8 @@ static tc_status write_round(load *job, uint64_t complete, tc_error *err)
     return TC_OK;
 }
 
-/* The source may hold half of the budget. Of the rest, the intakes take a quarter, and sorting
- * and writing about as much again. */
+/* The source may hold half of the budget. Of the rest, the write buffers take a quarter, and
+ * sorting and writing about as much again. */
 static tc_status run(load *job, tc_source *source, tc_error *err)
 {
     const tc_table_definition *definition = job->target->definition;

@@ -1,4 +1,5 @@
-/* How far a table's pages are from a place, by their bounding boxes. */
+/* For nearest-neighbour searches: how far a table's pages are from a point, by their bounding
+ * boxes. */
 #pragma once
 #include "data/geometry/measure.h"
 #include "store/stored_table.h"

@@ -8,7 +8,8 @@ typedef struct {
     bool is_null;
 } tc_partition_id;
 
-/* What all rows of a segment share. Unused levels are zero. */
+/* The partitions and the shard, which all rows of a segment have in common. Unused levels are
+ * zero. */
 typedef struct {
     tc_partition_id partitions[TC_MAX_PARTITION_LEVELS];
     uint32_t shard;

@@ -1,4 +1,4 @@
-/* What zone maps and shards tell about a condition. */
+/* Pruning: skipping the shards, segments and pages in which a condition cannot be true. */
 #pragma once
 #include "store/segment.h"
 

@@ -36,7 +36,7 @@ typedef struct {
     tc_context apart; /* counts what a probe reads */
     tc_segment_reader reader;
     const stint *stint;
-    tc_segment *segment;     /* the stint's, once it is needed */
+    tc_segment *segment;     /* the page range's, once it is needed */
     size_t first, next, end; /* the task's pages */
     uint8_t verdicts[TASK_PAGES];
     tc_builder rows;
@@ -225,7 +225,7 @@ static uint64_t part_of(uint64_t whole, uint32_t parts, uint32_t count)
     return (uint64_t)((__uint128_t)whole * parts / count);
 }
 
-/* Narrows the stints, whose entries are set, to the share, and numbers their tasks. */
+/* Narrows the page ranges, whose entries are set, to the split, and numbers their tasks. */
 static void divide(stored_scan *scan, tc_share share)
 {
     uint64_t total = 0, passed = 0, bytes = 0;

@@ -2,7 +2,7 @@
 #pragma once
 #include "store/stored_table.h"
 
-/* A table's `scan`. The shares divide the pages of the segments that are left. */
+/* A table's `scan`. The splits divide the pages of the segments that are left. */
 TC_MUST_CHECK tc_status tc_stored_scan(const tc_stored_table *table, tc_context *context,
                                        const tc_scan_request *request, tc_source **out,
                                        tc_error *err);
@@ -14,8 +14,8 @@ typedef struct {
     _Atomic uint64_t rows;
 } tc_tally;
 
-/* A scan of the whole table that also leaves out what the condition surely keeps, where it can add
- * that to the tally without reading it. The tally must outlive the scan. */
+/* A scan of the whole table for counting. A page whose zone maps show that every row counts is
+ * added to the counter, and is neither read nor returned. The counter must outlive the scan. */
 TC_MUST_CHECK tc_status tc_stored_scan_tallying(const tc_stored_table *table, tc_context *context,
                                                 const tc_scan_request *request, tc_tally *tally,
                                                 tc_source **out, tc_error *err);

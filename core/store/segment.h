@@ -7,8 +7,8 @@
 #include "store/page.h"
 #include "store/stored_table.h"
 
-/* One thread's means of reading a table's segments. It keeps one file open, so any number of
- * segments may be open at once. Start with tc_segment_reader_of. */
+/* One thread's reader of a table's segments. It holds only one file descriptor at a time, so any
+ * number of segments may be open at once. Start with tc_segment_reader_of. */
 typedef struct {
     tc_context *context;
     const tc_stored_table *table;

@@ -1,3 +1,11 @@
+/* Snapshots. Each commit raises the catalog's generation by one, and each table and segment records
+ * the generation that made it (`born`) and the one that dropped it (`died`). A snapshot is a
+ * generation g: it sees the segments with born <= g < died. Segment files never change, so reading
+ * them needs no lock.
+ *
+ * The snapshot pins g (store/claim.h), which keeps garbage collection from deleting those segments.
+ * It lists the tables at once, and reads a table's segments from the catalog when the table is
+ * first used. */
 #include "store/snapshot.h"
 
 #include "base/names.h"
@@ -80,7 +88,8 @@ static tc_status list_tables(void *self, tc_error *err)
     return tc_catalog_run(catalog, snapshot->context, list, err);
 }
 
-/* Claims every generation until it knows its own, which a writer could otherwise collect first. */
+/* Pins all generations until it has read which one is current, then drops the other pins. Otherwise
+ * a writer could commit and delete segments between the reading and the pinning. */
 static tc_status take(tc_snapshot *snapshot, tc_error *err)
 {
     tc_database *database = snapshot->database;

@@ -17,15 +17,16 @@ int64_t tc_snapshot_generation(const tc_snapshot *snapshot);
 
 /* The tables' names in byte order; NULL past the last. */
 const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index);
-/* The same for views and functions. */
+/* The views and functions, in byte order of their names; NULL past the last. */
 const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_t index);
 /* By name in any letter case; *out is NULL if there is none. The snapshot keeps the table. */
 TC_MUST_CHECK tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name,
                                           tc_stored_table **out, tc_error *err);
 
-/* For following a table. The first keeps the segments of this and all later generations, until *out
- * is closed. The second needs such a claim from `generation` on: it gives the rows that were loaded
- * into one of the snapshot's tables since then, as they were loaded. Caller owns *out. */
+/* These two serve to follow a table. The first pins this generation and all later ones, until *out
+ * is closed. The second gives the rows that were loaded into one of the snapshot's tables after
+ * `generation`, as they were loaded, and needs such a pin from that generation on. Caller owns
+ * *out. */
 TC_MUST_CHECK tc_status tc_snapshot_claim_later(const tc_snapshot *snapshot, tc_file *out,
                                                 tc_error *err);
 TC_MUST_CHECK tc_status tc_snapshot_loaded_since(const tc_snapshot *snapshot,

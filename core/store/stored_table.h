@@ -7,14 +7,14 @@
 typedef struct {
     tc_table table;
     tc_arena arena;
-    uint64_t id; /* in the catalog; 0 once it has travelled */
+    uint64_t id; /* in the catalog; 0 in a table that was decoded from a plan */
     tc_table_definition definition;
     tc_fs fs;
     const char *folder;         /* of the segment files */
     tc_segment_entry *segments; /* in the order of a scan */
     size_t segment_count, segment_capacity;
-    bool prunes;          /* whether zone maps and shards may stand in for reading */
-    bool uses_statistics; /* and whether tiles and digests may, for a set function */
+    bool prunes;          /* whether zone maps and shards may be used to skip rows */
+    bool uses_statistics; /* whether samplers may use the chunks' statistics */
 } tc_stored_table;
 
 /* NULL for any other table. */

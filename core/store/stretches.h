@@ -1,20 +1,21 @@
-/* Where each key's rows lie in a sorted segment, without reading its pages.
+/* Key runs tell where each key's rows lie in a sorted segment, without reading its pages.
  *
- * A stretch is a longest run of rows that agree in the first few columns of the segment's order.
- * That order tells -0.0 from 0.0, so they are two stretches, side by side. */
+ * A key run is a longest run of rows that agree in the first few columns of the segment's order.
+ * That order tells -0.0 from 0.0, so they make two runs, side by side. */
 #pragma once
 #include "store/segment.h"
 #include "store/segment_writer.h"
 
-/* A segment lists its stretches if they have this many rows on average, or are as few. */
+/* A segment lists its key runs if they average at least this many rows, or number no more than
+ * this. */
 #define TC_STRETCH_ROWS 32
 
 typedef struct {
-    tc_builder keys;  /* a row for each stretch, with the first columns of the order */
+    tc_builder keys;  /* a row for each key run, with the first columns of the order */
     uint32_t *starts; /* the first row of each, then the segment's number of rows */
 } tc_stretches;
 
-/* For 1 to all of the order's columns. There are no keys if the stretches are too short to be
+/* For 1 to all of the order's columns. There are no keys if the key runs are too short to be
  * listed. Release *out, also after a failure. */
 TC_MUST_CHECK tc_status tc_stretches_read(tc_segment_reader *reader, const tc_segment *segment,
                                           size_t key_count, tc_stretches *out, tc_error *err);

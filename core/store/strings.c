@@ -1,4 +1,5 @@
-/* Strings as a dictionary in order of appearance. Runs and cycles of its numbers cost few bits. */
+/* The codec for strings: a dictionary in order of appearance, and each row's number in it. Runs and
+ * cycles of those numbers cost few bits. */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -1,5 +1,14 @@
-/* Page statistics: a segment's series cut into tiles, and a digest of each number column in each.
- * A series is a stretch of rows that agree in the columns that the order puts before the time. */
+/* Page statistics, which let LTTB and M4 read only a few pages of a stored series.
+ *
+ * A series is a run of rows that agree in the columns that the segment's order puts before the
+ * time. When a segment is written, each series is cut into chunks: at the page borders, each moved
+ * past any rows of one time. A chunk records its first and last time and its largest step. For each
+ * number column it has statistics: the counts of its points, the exact sums of their times and
+ * values, their lowest and highest value, and a band around them (sample/tile.h).
+ *
+ * Counts and times locate the ends of a bucket, the sums give its mean, and the bounds show which
+ * chunks can hold a pick. Only those chunks and the ones at the ends are read, and the picks are
+ * the same as a full scan's. docs/exactness.md has the argument, and docs/format.md the bytes. */
 #pragma once
 #include "sample/tile.h"
 #include "store/segment.h"
@@ -12,32 +21,33 @@ typedef struct {
     size_t count; /* 0 if the segment has none */
 } tc_tiling;
 
-/* Free out->tiles, also after a failure. */
+/* Free out->chunks, also after a failure. */
 TC_MUST_CHECK tc_status tc_tiling_make(tc_memory *memory, const tc_segment_draft *draft,
                                        tc_tiling *out, tc_error *err);
-/* Appends the column's tiles or digests, if it has either, and says which. Check `out` after. */
+/* Appends the column's section, if it has one, and returns its kind: the chunks for the time
+ * column, or their statistics for a number column. Check `out` afterwards. */
 tc_section_kind tc_tiling_encode(const tc_tiling *tiling, const tc_segment_draft *draft,
                                  uint32_t column, tc_text *out);
 
 /* Both check what they read, and allocate in `arena`. */
 
-/* There are no tiles unless they are of this time column. */
+/* The list is empty unless the segment was cut into chunks by this time column. */
 TC_MUST_CHECK tc_status tc_tiling_read(tc_segment_reader *reader, const tc_segment *segment,
                                        uint32_t time_column, tc_arena *arena, tc_tiling *out,
                                        tc_error *err);
-/* One for each tile, or NULL if the column has none. */
+/* The statistics of each chunk, or NULL if the column has none. */
 TC_MUST_CHECK tc_status tc_digests_read(tc_segment_reader *reader, const tc_segment *segment,
                                         const tc_tiling *tiling, uint32_t column, tc_arena *arena,
                                         const tc_digest **out, tc_error *err);
 
-/* The number of the tile that holds a row. */
+/* The number of the chunk that holds a row. */
 size_t tc_tiling_find(const tc_tiling *tiling, uint64_t row);
 
-/* Readies a builder for the pages that hold a tile. Its first row will be at first_row %
+/* Readies a builder for the pages that hold a chunk. Its first row will be at first_row %
  * TC_PAGE_ROWS. */
 TC_MUST_CHECK tc_status tc_tile_reserve(const tc_segment *segment, const tc_tile *tile,
                                         tc_builder *out, tc_error *err);
-/* Fills in the tile's rows of the table's `column`. Evenly spaced times need no page. */
+/* Fills in the chunk's rows of the table's `column`. Evenly spaced times need no page. */
 TC_MUST_CHECK tc_status tc_tile_read(tc_segment_reader *reader, tc_segment *segment,
                                      const tc_tiling *tiling, const tc_tile *tile, uint32_t column,
                                      tc_builder *out, size_t out_column, tc_error *err);

@@ -2,7 +2,7 @@
 #include "store/stretches.h"
 #include "store/tiles.h"
 
-/* Series that are shorter on average get no tiles, which would cost more than they save. */
+/* Series that are shorter on average get no chunks, which would cost more than they save. */
 #define LEAST_SERIES_ROWS 256
 
 _Static_assert(LEAST_SERIES_ROWS >= TC_STRETCH_ROWS, "a segment with tiles lists its stretches");

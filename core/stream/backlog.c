@@ -3,7 +3,8 @@
 #include "store/load.h"
 #include "stream/rows_table.h"
 
-/* Every process that opens the database reads them, and every query of their tables. */
+/* Memtables stay small, because every process that opens the database replays them and every query
+ * of their tables copies them. */
 #define LARGEST_BACKLOG_BYTES ((size_t)4 << 20)
 #define MOST_BACKLOG_ROWS 65536
 
@@ -18,7 +19,8 @@ bool tc_backlogs_are_due(const tc_hub *hub)
            bytes > TC_MIN(LARGEST_BACKLOG_BYTES, tc_memory_limit(hub->memory) / 32);
 }
 
-/* Rows that were acknowledged must get in, however many partitions they span. */
+/* Loads `step` rows at a time. One load may span only so many partitions, but rows that were
+ * acknowledged must never be refused. */
 static tc_status load(tc_context *context, tc_change *change, const tc_backlog *backlog,
                       size_t step, tc_error *err)
 {
@@ -60,7 +62,8 @@ tc_status tc_backlogs_move(tc_hub *hub, tc_context *context, tc_database *databa
     tc_status status = move(hub, context, database, UINT32_MAX, err);
     if (status == TC_ERR_LIMIT)
         status = move(hub, context, database, TC_MAX_LOAD_PARTITIONS, err);
-    /* For the files of moves that failed or were killed; what stays goes another time. */
+    /* Removes the files of flushes that failed or were killed. If this fails, a later call removes
+     * them. */
     tc_error ignored;
     (void)!tc_database_collect(database, context, &ignored);
     return status;

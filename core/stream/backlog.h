@@ -1,10 +1,12 @@
-/* Moves the rows that wait in the log into the segments of their tables, exactly once. */
+/* Flushes memtables into the segments of their tables. The segments and the WAL entry that ends
+ * the memtables commit jointly, so each row is flushed exactly once. */
 #pragma once
 #include "stream/hub.h"
 
-/* Whether they should move before any more are logged. */
+/* Whether the memtables are large enough to flush before more rows are added. */
 bool tc_backlogs_are_due(const tc_hub *hub);
 
-/* Inside the hub. A snapshot from before lacks the rows, which the hub then lacks too. */
+/* Needs the WAL lock. Take a new catalog snapshot afterwards: the flushed rows are neither in an
+ * older one nor in the memtables. */
 TC_MUST_CHECK tc_status tc_backlogs_move(tc_hub *hub, tc_context *context, tc_database *database,
                                          tc_error *err);

@@ -1,3 +1,12 @@
+/* Group commit. Each small insert joins a queue, and the first to arrive becomes the leader. The
+ * leader takes the WAL lock and then the whole queue, propagates all its rows together, appends
+ * one record, unlocks and syncs. Then it wakes the group, and makes the first of those who have
+ * queued meanwhile the next leader. So concurrent clients share one run of the views and one
+ * sync.
+ *
+ * No writer returns success before that sync. If the group fails, each member tries again alone,
+ * so one bad insert fails only its own statement. Large inserts, several insertions at once, and
+ * those with a write transaction bypass the queue. */
 #include "stream/commit.h"
 
 #include <semaphore.h>
@@ -23,7 +32,7 @@ typedef struct tc_small_insert {
     struct tc_small_insert *next;
     outcome state;
     sem_t woken;   /* posted once, when it is to lead or is done */
-    bool is_added; /* to the flow; for the leader */
+    bool is_added; /* to the propagation; only the leader uses it */
 } small_insert;
 
 typedef struct {
@@ -34,7 +43,8 @@ typedef struct {
     bool takes_queue, has_committed;
 } work;
 
-/* A table's logged rows go before those of a load, and must not outlast the table. */
+/* A write transaction on a table flushes the memtables first. The older rows must precede those
+ * that it loads, and must not survive if it drops the table. */
 static bool must_move_backlogs(const tc_hub *hub, const tc_change *change)
 {
     bool must = tc_backlogs_are_due(hub);
@@ -51,7 +61,8 @@ static bool have_same_names(const tc_schema *a, const tc_schema *b, size_t count
     return is_same;
 }
 
-/* The rows were put in order before the hub was entered. */
+/* The rows were arranged for the target's columns before the lock was taken, so check that the
+ * target still has those columns. */
 static tc_status insert(tc_flow *flow, const char *name, tc_spool *rows)
 {
     const tc_schema *columns;
@@ -129,7 +140,7 @@ static tc_status commit(tc_hub *hub, tc_context *context, tc_database *database,
     return status;
 }
 
-/* For the holder of the queue's mutex. Gives the end of the queue if it is not there. */
+/* Needs the queue's mutex. Returns the link to `wanted`, or the last link if it is not queued. */
 static small_insert **find_link(tc_hub *hub, const small_insert *wanted)
 {
     small_insert **link = &hub->queue.first;
@@ -145,7 +156,7 @@ static void wake(small_insert *insert, outcome state)
     sem_post(&insert->woken);
 }
 
-/* False if it has been taken, or made the leader. */
+/* False if a leader has taken the insert, or it has become the leader. */
 static bool leave_queue(tc_hub *hub, small_insert *own)
 {
     pthread_mutex_lock(&hub->queue.mutex);
@@ -190,8 +201,8 @@ static void gather(tc_hub *hub)
     pthread_mutex_unlock(&hub->queue.mutex);
 }
 
-/* The next group gathers until this one is durable. After a failed sync nobody's second try can
- * add anything, since the log then takes no more. */
+/* Commits the queue as one group; the next group forms until this one is durable. A retry after a
+ * failed sync cannot duplicate rows, because the WAL then refuses all appends. */
 static tc_status lead(tc_hub *hub, tc_context *context, tc_database *database, small_insert *own,
                       tc_error *err)
 {

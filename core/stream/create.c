@@ -265,7 +265,7 @@ static tc_status commit(tc_flow *flow, const Tercet__StreamDefinition *stored,
     return status;
 }
 
-/* Whether it is taken, in the hub or in the catalog. */
+/* Whether the name is taken, in the WAL state or in the catalog. */
 static tc_status check_name(tc_scene *scene, const tc_statement *statement, bool *is_free)
 {
     tc_binder binder = tc_scene_binder(scene);

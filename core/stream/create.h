@@ -2,9 +2,9 @@
 #pragma once
 #include "stream/flow.h"
 
-/* Checks and commits a CREATE STREAM, VIEW or FUNCTION, in the scene's time zone. One that follows
- * a table gets its tail in the same commit. */
+/* Checks and commits a CREATE STREAM, VIEW or FUNCTION, in the bind context's time zone. One that
+ * follows a table gets its tail in the same commit. */
 TC_MUST_CHECK tc_status tc_live_create(tc_flow *flow, const tc_statement *statement);
 
-/* The rows with which a follower starts, for an inlet that has been bound. */
+/* The existing rows with which a query over MOST_RECENT starts. The input must have been bound. */
 const tc_plan *tc_bind_tail(tc_scene *scene, const tc_inlet *inlet);

@@ -11,7 +11,7 @@ typedef enum {
     TC_LIVE_STREAM,
     TC_LIVE_TRANSFORM,
     TC_LIVE_VIEW,
-    TC_LIVE_FUNCTION, /* these have names of their own */
+    TC_LIVE_FUNCTION, /* has a namespace of its own */
 } tc_live_kind;
 
 const char *tc_live_kind_name(uint32_t kind);
@@ -21,7 +21,7 @@ typedef struct {
     Tercet__StreamDefinition *stored;
     tc_schema columns;
     bool is_active;
-    uint64_t version; /* the hub's, at its last change */
+    uint64_t version; /* the WAL state's, when this was last modified */
     bool is_marked;   /* for walks over the graph */
     unsigned depth;   /* the longest chain of definitions that feeds it */
 
@@ -43,13 +43,13 @@ void tc_live_definition_destroy(tc_live_definition *definition);
 const tc_schema *tc_columns_copy(const tc_schema *schema, bool adds_arrival, tc_arena *arena,
                                  tc_error *err);
 
-/* For rows whose stream or table is no longer the one that they were made for. */
+/* The error for rows whose stream or table was dropped or replaced after they were prepared. */
 tc_status tc_fail_dropped(const char *name, tc_error *err);
 
 bool tc_names_hold(char *const *names, size_t count, const char *name);
 
-/* Writes the listed groups, or the first `count` without a list, a few at a time: their keys and
- * their states, as in `schema`. */
+/* Passes groups to `take` in small batches of keys and states, laid out as in `schema`. They are
+ * those listed in `groups` or, if that is NULL, the first `count`. */
 TC_MUST_CHECK tc_status tc_groups_visit(const tc_group_table *table, const tc_schema *schema,
                                         const uint32_t *groups, size_t count, tc_memory *memory,
                                         tc_status (*take)(void *self, const tc_batch *states,

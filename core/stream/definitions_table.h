@@ -3,6 +3,6 @@
 #include "plan/binder.h"
 #include "stream/hub.h"
 
-/* Inside the hub. The rows are copied into the binder's arena. NULL on failure. */
+/* Under the WAL lock. The rows are copied into the binder's arena. NULL on failure. */
 const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_hub *hub,
                                          const tc_syntax *name);

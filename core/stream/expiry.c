@@ -9,7 +9,7 @@
 
 #define SHORTEST_PAUSE_NANOS (TC_NANOS_PER_SECOND / 2)
 #define FAILED_PAUSE_NANOS (60 * TC_NANOS_PER_SECOND)
-/* Writers wait meanwhile, so a large view is tended less often. */
+/* Expiry blocks writers, so a view that takes long to expire is expired less often. */
 #define PAUSE_PER_WORK 20
 
 static tc_status add_keys(void *builder, const tc_batch *rows, tc_error *err)

@@ -1,9 +1,9 @@
 /* Drops the steps that have left sliding windows, and the groups whose ttl has passed. Readers
- * never see those anyway, so this only frees their memory and tells the output streams. */
+ * filter those out anyway, so this only frees their memory and tells the output streams. */
 #pragma once
 #include "stream/hub.h"
 
-/* Enters the hub, then tends the views that are due. Only a failure to enter is an error; any other
- * is a notice, and that view is tried again later. */
+/* Takes the WAL lock, then expires the views that are due. Only a failure to lock is an error. Any
+ * other is a notice, and that view is tried again later. */
 TC_MUST_CHECK tc_status tc_hub_enter_and_expire(tc_hub *hub, const tc_context *context,
                                                 tc_database *database, tc_error *err);

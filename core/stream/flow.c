@@ -1,3 +1,12 @@
+/* Delta propagation. New rows are queued in a channel named after their stream or table. The
+ * definitions are then visited in dependency order, so each runs at most once, over all its new
+ * input. A transform runs its query, and passes the result to its output function and its own
+ * channel. A view aggregates the rows into partial states, which become a WAL entry; if
+ * something reads the view's output stream, the old and new rows are queued for that too.
+ *
+ * No view is modified while this runs. Views merge the new states when the finished record is
+ * applied, by the same code that replays the WAL. Rows for stored tables go into the record as
+ * memtable rows or, if there are many, into segments that commit jointly with it. */
 #include "stream/flow.h"
 
 #include "base/clock.h"
@@ -12,9 +21,9 @@
 #include "stream/rows_table.h"
 #include "stream/view_rows.h"
 
-/* Fewer are not worth starting threads for. */
+/* Fewer rows are not worth starting threads for. */
 #define MANY_ROWS 32768
-/* More go straight into segments. */
+/* More rows than this skip the memtables, and go straight into segments. */
 #define MOST_LOGGED_ROWS 16384
 
 /* The new rows of a stream, an output stream or a followed table. */
@@ -151,7 +160,7 @@ static tc_status try_intake(void *intake, const tc_batch *rows, tc_error *err)
     return tc_intake_drop(intake, ((tc_intake *)intake)->run_count, err);
 }
 
-/* What is logged must be sure to load. */
+/* Checks NOT NULL and the partitions now, because a later flush must not refuse the rows. */
 static tc_status check_rows(tc_scene *scene, const tc_table_definition *table, tc_spool *rows)
 {
     tc_intake intake;
@@ -398,7 +407,7 @@ static tc_status load_writes(tc_flow *flow, tc_change *change)
     return TC_OK;
 }
 
-/* Logged rows go first, so that a table keeps the order of loading. */
+/* Flushes the memtables first, so that a table keeps its rows in the order of loading. */
 static tc_status commit_loading(tc_flow *flow, tc_change *given)
 {
     tc_scene *scene = &flow->scene;

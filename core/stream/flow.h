@@ -1,12 +1,12 @@
-/* One statement's rows on their way through the transforms and views. All that they change becomes
- * one record of the log, so it takes effect whole or not at all. */
+/* Delta propagation: runs one commit's new rows through the transforms and continuous views. All
+ * the effects go into one WAL record, so they happen together or not at all. */
 #pragma once
 #include "stream/query.h"
 
-/* It must not move. All but tc_flow_end are for one who is inside the hub. */
+/* Its address must stay fixed. Every function but tc_propagation_end needs the WAL lock. */
 typedef struct {
     tc_scene scene;
-    unsigned threads; /* for when the rows prove many */
+    unsigned threads; /* used only if there are many rows */
     tc_text record;
     struct tc_channel *channels;
     struct tc_table_write *writes, **last_write;
@@ -15,19 +15,21 @@ typedef struct {
     uint64_t place; /* in the publisher's queue */
 } tc_flow;
 
-/* Its rows arrive at the present time. */
+/* The present time becomes the rows' arrival time. */
 void tc_flow_begin(tc_flow *flow, tc_hub *hub, tc_database *database, const tc_context *context,
                    tc_error *err);
-/* Given the status of the commit, once that is durable: publishes rows, and frees everything. */
+/* Call once the commit is durable or has failed. Publishes the rows if `status` is TC_OK, and frees
+ * everything. */
 void tc_flow_end(tc_flow *flow, tc_status status);
 
 /* The columns of the stream or table of that name; *out is NULL if there is none. */
 TC_MUST_CHECK tc_status tc_flow_find_target(tc_flow *flow, const char *name, const tc_schema **out,
                                             bool *is_stream);
-/* Into a stream or a table, whose types the rows have. For a stream, their arrival times may
- * follow. The spool is sealed, and outlives the flow. */
+/* Inserts into a stream or a table, whose column types the rows must have. A stream's rows may have
+ * the arrival time as one more column. The spool is sealed, and outlives the propagation. */
 TC_MUST_CHECK tc_status tc_flow_insert(tc_flow *flow, const char *name, tc_spool *rows);
-/* Shows the rows to those who read the name. The plan is run once for each. Accepts NULL. */
+/* Queues the rows for the transforms and views whose source is `name`. The plan runs once for each
+ * of them. A NULL plan passes on the error of making it. */
 TC_MUST_CHECK tc_status tc_flow_offer(tc_flow *flow, const char *name, const tc_plan *rows,
                                       uint64_t count);
 
@@ -35,6 +37,6 @@ TC_MUST_CHECK tc_status tc_flow_offer(tc_flow *flow, const char *name, const tc_
 TC_MUST_CHECK tc_status tc_flow_feed(tc_flow *flow, const tc_live_definition *reader,
                                      const tc_plan *rows);
 
-/* Runs all that the rows reach, and commits. The change may be NULL; else it commits too, and the
- * followers of its tables get its rows. */
+/* Runs every transform and view that the rows reach, and commits the record. A write transaction,
+ * if given, commits with it, and its rows go to the definitions that follow its tables. */
 TC_MUST_CHECK tc_status tc_flow_commit(tc_flow *flow, tc_change *change);

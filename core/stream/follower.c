@@ -1,6 +1,6 @@
 /* New rows are those of the segments loaded since the last poll, and those at the end of the
- * backlog. A backlog is sorted as it moves into segments, so the rows that were seen in it are
- * struck from those by their values. */
+ * memtable. A flush sorts the memtable, so rows that were already shown from it cannot be found
+ * in the new segments by position. They are recognised by their values, and skipped. */
 #include "stream/follower.h"
 
 #include "base/clock.h"
@@ -15,7 +15,7 @@ typedef struct {
     tc_file next_claim;  /* takes over once the new segments are read */
     const tc_plan *tail; /* in the first poll; else the next three */
     const tc_plan *loaded;
-    bool has_moved;   /* the rows seen in the log are among the loaded ones */
+    bool has_moved;   /* the rows seen in the WAL are among the loaded ones */
     tc_spool *logged; /* may be NULL */
     tc_spool *input;
     const tc_plan *query;
@@ -91,7 +91,7 @@ static tc_status has_news(const tc_follower *follower, bool *out, tc_error *err)
     return TC_OK;
 }
 
-/* Inside the hub. Leaves the query NULL if nothing is new. */
+/* Under the WAL lock. Leaves the query NULL if nothing is new. */
 static tc_status look(catch_up *self, tc_error *err)
 {
     tc_follower *follower = self->follower;
@@ -158,7 +158,7 @@ static tc_status add_stored(void *job, const tc_batch *rows, tc_error *err)
     return tc_spool_append(self->input, 0, rows, err);
 }
 
-/* The tail was taken from the logged rows too. */
+/* The tail was taken from the memtable rows too. */
 static tc_status add_logged(void *job, const tc_batch *rows, tc_error *err)
 {
     catch_up *self = job;

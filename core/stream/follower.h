@@ -3,7 +3,7 @@
 #pragma once
 #include "stream/scene.h"
 
-/* Start with the members up to `claim`, which is closed. */
+/* The caller sets the members above the file, and starts that closed. */
 typedef struct {
     tc_hub *hub;
     tc_database *database;
@@ -17,11 +17,10 @@ typedef struct {
     char *table; /* NULL before the first poll */
     uint64_t id, stored_rows;
     int64_t generation, backlog_started;
-    tc_builder logged; /* the rows that it has seen of that backlog */
+    tc_builder logged; /* the rows that it has seen of that memtable */
 } tc_follower;
 
-/* Shows the result for the tail, or later for any new rows. After a failure, only release is
- * allowed.
- */
+/* The first call shows the result for the tail, and later calls for any new rows. After a failure,
+ * only release is allowed. */
 TC_MUST_CHECK tc_status tc_follower_poll(tc_follower *follower, tc_error *err);
 void tc_follower_release(tc_follower *follower);

@@ -1,4 +1,4 @@
-/* How the definitions feed and need one another. For those inside the hub. */
+/* The dependencies among streams, transforms and views. All of this needs the WAL lock. */
 #pragma once
 #include "stream/hub.h"
 
@@ -20,8 +20,8 @@ void tc_hub_order(tc_hub *hub);
 TC_MUST_CHECK tc_status tc_hub_check_cycle(tc_hub *hub, const Tercet__StreamDefinition *transform,
                                            tc_targets targets, tc_error *err);
 
-/* Before something is dropped: refuses that if a transform or a view needs it, or with `cascades`
- * adds steps that drop those, and all that need them in turn. */
+/* Call before dropping `name`. Fails if a transform or a view depends on it. With `cascades` it
+ * adds entries to the record that drop all direct and indirect dependents instead. */
 TC_MUST_CHECK tc_status tc_hub_release(tc_hub *hub, const tc_context *context, const char *name,
                                        bool is_function, bool cascades, tc_text *record,
                                        tc_error *err);

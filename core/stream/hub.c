@@ -1,3 +1,13 @@
+/* Locking the WAL state, and committing records.
+ *
+ * Joint commit. A statement may both load segments, which the catalog commits, and append a
+ * record, as when a memtable is flushed or a load feeds a view. The two commit as one, in three
+ * steps under the WAL lock. First the record is wrapped in a PREPARE entry with the write
+ * transaction's id, appended and synced. Then the catalog commits, which decides the outcome.
+ * Last a CONFIRM entry is appended, which needs no sync.
+ *
+ * If the writer fails or dies in between, the next to take the lock finds a PREPARE without an
+ * outcome. It asks the catalog whether that id committed, and appends CONFIRM or CANCEL. */
 #include "stream/hub.h"
 
 #include <time.h>
@@ -56,8 +66,8 @@ static tc_status wait_for_threads(tc_hub *hub, const tc_context *context, tc_err
     }
 }
 
-/* The catalog knows how an interrupted commit ended. Nobody can have dropped the change's segments
- * since, because that begins with entering. */
+/* Asks the catalog whether the interrupted commit loaded its segments. They cannot have been
+ * dropped since, because a drop takes the WAL lock first and so comes through here. */
 static tc_status settle(tc_hub *hub, const tc_context *context, tc_database *database,
                         tc_error *err)
 {
@@ -109,8 +119,8 @@ static tc_status checkpoint_if_due(tc_hub *hub, tc_error *err)
     return status;
 }
 
-/* The statement stands if the checkpoint fails. The notice comes after leaving, since a slow client
- * may hold it up. */
+/* The statement stands if the checkpoint fails. The notice comes after the unlock, since a slow
+ * client may hold it up. */
 tc_status tc_hub_leave(tc_hub *hub, tc_status status, tc_error *err)
 {
     const tc_context *context = hub->entrant;
@@ -175,7 +185,8 @@ static tc_status check_record(const tc_hub *hub, const tc_text *record, tc_error
                          : tc_text_check(record, err);
 }
 
-/* Memory comes first: only the log can be left as it was. */
+/* Apply in memory before appending to the WAL. If applying fails, the WAL is unchanged and memory
+ * can be rebuilt from it. */
 tc_status tc_hub_commit(tc_hub *hub, tc_text *record, tc_error *err)
 {
     size_t length;
@@ -205,8 +216,8 @@ static tc_status prepare(tc_hub *hub, const tc_text *record, uint64_t id, tc_tex
     return tc_log_sync(&hub->log, hub->log.written, err);
 }
 
-/* The catalog's commit is the point of no return. Whatever else fails, the next to enter reads the
- * log again and settles. */
+/* The catalog's commit decides the outcome. After any failure the state is marked stale, so the
+ * next lock replays the WAL and recovers. */
 tc_status tc_hub_commit_with(tc_hub *hub, tc_text *record, tc_change *change, tc_error *err)
 {
     TC_TRY(check_record(hub, record, err));

@@ -1,3 +1,15 @@
+/* Appending, replaying, syncing and checkpointing the WAL.
+ *
+ * Checkpoints. Once the file is 8 MiB larger than twice its checkpoint, the holder of the lock
+ * writes the current state as ordinary records into a new file, syncs that, and renames it over
+ * the old one. A crash leaves one whole file or the other. Other processes see a new inode when
+ * they next catch up, and rebuild their state from the new file.
+ *
+ * Recovery. Replay stops at the first record that is not whole. Each record notes how much of
+ * the file had been synced when it was written. If a later record shows that the bad one had
+ * been synced, or the bad one lies in the checkpoint, the file is damaged. Otherwise it is a
+ * torn tail, which the next append cuts off. After a failed sync, this process appends nothing
+ * more. */
 #include "stream/log.h"
 
 #include <errno.h>
@@ -106,7 +118,8 @@ static void move_end(tc_log *log, uint64_t end)
     pthread_mutex_unlock(&log->mutex);
 }
 
-/* A checkpoint is on the disk before it replaces the old file, and holds all that was in that. */
+/* Switches to a new file. Its checkpoint is synced and covers all of the old file, so everything
+ * written so far counts as durable. */
 static void adopt(tc_log *log, tc_file file, uint64_t checkpoint_end)
 {
     pthread_mutex_lock(&log->mutex);
@@ -185,7 +198,8 @@ static tc_status look(window *self, uint64_t offset, size_t length, const char *
     return TC_OK;
 }
 
-/* What follows the last good record is debris, unless a later record says that it was synced. */
+/* What follows the last good record is a torn tail. But if a later record says that those bytes
+ * were synced, the file is damaged. */
 static tc_status examine_rest(tc_log *log, window *view, tc_error *err)
 {
     for (uint64_t at = log->end;; at++) {

@@ -2,7 +2,7 @@
 #pragma once
 #include "stream/scene.h"
 
-/* Sets the kind, the output function, the window and the ttl, allocating in the scene. The step
- * suits a view that aggregates. */
+/* Sets the kind, the output function, the window and the ttl, allocating in the bind context. The
+ * window's step is chosen as if the view aggregates. */
 TC_MUST_CHECK tc_status tc_read_view_options(tc_scene *scene, const tc_statement *statement,
                                              Tercet__StreamDefinition *out);

@@ -8,8 +8,8 @@ TC_MUST_CHECK tc_status tc_output_parse(tc_scene *scene, const Tercet__StreamDef
                                         char *const *arguments, size_t argument_count,
                                         const tc_action **out);
 
-/* Gives a transform's rows to its output function: the one that the hub has, unless `function` is
- * given. Without rows it only checks that this would work. */
+/* Gives a transform's rows to its output function, or to `function` if that is given. Without rows
+ * it only checks that this would work. */
 TC_MUST_CHECK tc_status tc_output_send(tc_flow *flow, const Tercet__StreamDefinition *transform,
                                        const Tercet__StreamDefinition *function,
                                        const tc_schema *columns, tc_spool *rows);

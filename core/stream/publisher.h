@@ -21,9 +21,10 @@ struct tc_publication {
     tc_publication *next;
 };
 
-/* A place in the order of commits. Each must be passed to tc_publisher_send, once. */
+/* Takes a ticket, so that rows are published in commit order. Each ticket must be passed to
+ * tc_publisher_send exactly once. */
 uint64_t tc_publisher_queue(tc_publisher *publisher);
-/* Waits for the earlier places, then sends the list, which may be empty. It never waits for a
- * subscriber, and reports a failure as a notice: the rows are committed already. */
+/* Waits for the earlier tickets, then sends the list, which may be empty. It never waits for a
+ * subscriber. A failure is only a notice, because the rows are already committed. */
 void tc_publisher_send(tc_publisher *publisher, uint64_t place, tc_context *context,
                        const tc_publication *list);

@@ -1,6 +1,6 @@
-/* Binds the query of a transform or a continuous view. That happens afresh for each statement that
- * feeds it, so now() and the joined tables are that statement's. Both leave the scene in the
- * definition's time zone. */
+/* Binds the query of a transform or a continuous view. It is bound again for each statement that
+ * feeds it, so it sees that statement's now() and the current rows of joined tables. Binding
+ * sets the bind context's time zone to the definition's. */
 #pragma once
 #include "stream/scene.h"
 
@@ -10,20 +10,20 @@ tc_statement *tc_definition_parse(tc_scene *scene, const Tercet__StreamDefinitio
 /* The plan of a transform's rows. */
 const tc_plan *tc_transform_bind(tc_scene *scene, const Tercet__StreamDefinition *stored,
                                  tc_inlet *inlet);
-/* The same for any relation, in the scene's time zone. */
+/* The same for any relation, in the bind context's time zone. */
 const tc_plan *tc_continuous_bind(tc_scene *scene, const tc_syntax *relation, tc_inlet *inlet);
 
 /* A view as an aggregation. One without aggregates groups by all its columns, and counts. */
 typedef struct {
-    const tc_plan *partial;   /* gives the keys and states of the inlet's rows */
+    const tc_plan *partial;   /* gives the keys and states of the stream input's rows */
     const tc_plan *unstepped; /* the same without the step of a window among its keys */
     bool is_grouped, has_step;
     tc_schema columns;
-    const tc_expr *const *values; /* of the columns, over the latter's keys and its results */
+    const tc_expr *const *values; /* of the columns, over the keys and results of `unstepped` */
     int32_t *column_calls;        /* the call that each column shows, or -1 */
 } tc_view_shape;
 
-/* It needs only the definition's text and zone, its window, and with that `is_grouped`. */
+/* Reads only the definition's text, zone and window, and `is_grouped` if it has a window. */
 TC_MUST_CHECK tc_status tc_view_bind(tc_scene *scene, const Tercet__StreamDefinition *stored,
                                      tc_inlet *inlet, tc_view_shape *out);
 /* The same for an existing view, whose states must still fit. */
@@ -33,11 +33,11 @@ TC_MUST_CHECK tc_status tc_view_bind_again(tc_scene *scene, const tc_live_defini
 /* The condition `column > clock_timestamp() - interval` in a query's WHERE; NULL if it has none. */
 tc_syntax *tc_find_window_condition(const tc_query *query);
 
-/* Refuses, by name, a clause that cannot run a few rows at a time. `what` is such as "transform".
- */
+/* Refuses a clause that cannot run incrementally, and names it. `what` is a word for the error,
+ * such as "transform". */
 TC_MUST_CHECK tc_status tc_check_clauses(const tc_syntax *query, bool may_group, const char *what,
                                          tc_error *err);
-/* The same for the steps between the inlet and a plan. */
+/* The same for the operators between the stream input and the plan's root. */
 TC_MUST_CHECK tc_status tc_check_steps(const tc_plan *plan, const tc_inlet *inlet, const char *what,
                                        tc_error *err);
 

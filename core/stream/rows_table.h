@@ -1,21 +1,22 @@
-/* Rows that are at hand, as tables for plans and as sources. The constructors work as those of
+/* Spools and batches as tables for plans, and as sources. The constructors work as those of
  * plan/nodes.h do, and the rows must outlive the plan. */
 #pragma once
 #include "exec/spool.h"
 #include "output/rows.h"
 #include "plan/nodes.h"
 
-/* A table of this size is never the side that a join holds in memory. */
+/* A size estimate that keeps a table from being chosen as a join's build side. */
 #define TC_ENDLESS_BYTES (UINT64_C(1) << 52)
 
-/* Of every column. */
+/* A scan of every column. */
 const tc_plan *tc_plan_scan_all(tc_expr_maker maker, const tc_table *table);
 /* The spool must be sealed by the time that the plan runs. */
 const tc_plan *tc_plan_scan_spool(tc_expr_maker maker, const char *name, tc_spool *spool);
-/* The same, but endless, and under these names. Without a spool it cannot be run. */
+/* The same, with the size TC_ENDLESS_BYTES and the names in `schema`. Without a spool it can be
+ * bound but not run. */
 const tc_plan *tc_plan_scan_stream(tc_expr_maker maker, const char *name, tc_schema schema,
                                    tc_spool *spool);
-/* Of any size. */
+/* The batch may have any number of rows. */
 const tc_plan *tc_plan_scan_batch(tc_expr_maker maker, const char *name, tc_schema schema,
                                   const tc_batch *batch);
 

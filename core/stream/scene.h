@@ -1,6 +1,6 @@
-/* The database as the queries of transforms and views see it: stored tables with their logged rows,
- * views and streams, but nothing that belongs to one session. Binding happens inside the hub. What
- * it gives lasts until the scene is released, and may be run after leaving. */
+/* The bind context of continuous queries. It resolves names to stored tables with their
+ * memtables, to views and to streams, but to nothing that belongs to one session. Binding needs
+ * the WAL lock. The plans last until the context is released, and may run after unlocking. */
 #pragma once
 #include "exec/spool.h"
 #include "plan/binder.h"
@@ -11,7 +11,8 @@ typedef struct {
     size_t count;
 } tc_name_set;
 
-/* Where a continuous query's rows come in. Start with the first two members. */
+/* The input through which a continuous query gets its new rows. The caller sets the first two
+ * members, and binding fills in the rest. */
 typedef struct {
     bool follows;        /* its first MOST_RECENT is the source, and not a table to join */
     const tc_plan *rows; /* if NULL, becomes a scan that has their columns but cannot be run */
@@ -21,8 +22,8 @@ typedef struct {
     tc_name_set reads, calls;
 } tc_inlet;
 
-/* It must not move. As in the binder, functions that give a pointer give NULL on failure, and all
- * describe a failure in *err. */
+/* Its address must stay fixed. As in the binder, functions that return a pointer return NULL on
+ * failure, and all describe a failure in *err. */
 typedef struct {
     tc_hub *hub;
     tc_database *database; /* may be NULL */
@@ -49,26 +50,26 @@ static inline tc_expr_maker tc_scene_maker(tc_scene *scene)
 #define tc_scene_array(scene, count, type) \
     ((type *)tc_arena_alloc(&(scene)->arena, count, sizeof(type), (scene)->err))
 
-/* It knows SQL functions only once the scene has its snapshot. */
+/* The binder finds SQL functions only after tc_bind_context_take_snapshot. */
 tc_binder tc_scene_binder(tc_scene *scene);
 TC_MUST_CHECK tc_status tc_scene_take_snapshot(tc_scene *scene);
-/* *out is NULL if there is none. It lacks the logged rows. */
+/* *out is NULL if there is no such table. It has only the segments, not the memtable. */
 TC_MUST_CHECK tc_status tc_scene_table(tc_scene *scene, const char *name, tc_stored_table **out);
 
-/* Copies, which outlast the visit to the hub. The second is as tc_columns_copy. */
+/* Copies that stay valid after unlocking. The second works as tc_columns_copy does. */
 char *tc_scene_string(tc_scene *scene, const char *text);
 const tc_schema *tc_scene_schema(tc_scene *scene, const tc_schema *schema, bool adds_arrival);
 
 /* Adds a copy of the name, unless the set has it. */
 TC_MUST_CHECK tc_status tc_scene_note(tc_scene *scene, tc_name_set *set, const char *name);
 
-/* An empty spool that the scene owns. */
+/* An empty spool that the bind context owns. */
 tc_spool *tc_scene_spool(tc_scene *scene, const tc_schema *schema);
-/* A sealed one with the rows of a plan that is yet to be pushed down. Accepts NULL. */
+/* Optimizes and runs a plan, into a sealed spool. Accepts NULL. */
 tc_spool *tc_scene_run(tc_scene *scene, const tc_plan *plan);
-/* A sealed one with a backlog's rows from `first` on. */
+/* A sealed spool with a memtable's rows from `first` on. */
 tc_spool *tc_scene_copy_backlog(tc_scene *scene, const tc_backlog *backlog, size_t first);
-/* The scene will destroy the table, or has if this fails. */
+/* Takes ownership of the table, also on failure. */
 TC_MUST_CHECK tc_status tc_scene_keep_table(tc_scene *scene, tc_stored_table *table);
 
 /* The table's rows, then those of the spool, which may be NULL. */

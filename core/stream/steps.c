@@ -1,5 +1,6 @@
-/* Writes and applies the steps of the log's records. A step is its kind (1 byte), a name that ends
- * with NUL, the length of its content (8 bytes), and the content. */
+/* Writes and applies the entries of WAL records, and writes the state as a checkpoint. An entry
+ * is its kind (1 byte), a name that ends with NUL, the length of its content (8 bytes), and the
+ * content. */
 #include "base/message.h"
 #include "data/batch_codec.h"
 #include "stream/hub.h"
@@ -138,7 +139,7 @@ static tc_status start_backlog(tc_hub *hub, step given, tc_error *err)
     return tc_builder_init(&added->rows, hub->memory, &added->definition.schema, err);
 }
 
-/* Each batch goes to the groups or, without those, to `collected`. */
+/* Merges each batch into `groups` or, if that is NULL, appends it to `collected`. */
 static tc_status read_batches(tc_hub *hub, step given, const tc_schema *schema,
                               tc_group_table *groups, tc_builder *collected, tc_error *err)
 {
@@ -167,7 +168,8 @@ static tc_status remove_groups(tc_hub *hub, step given, tc_live_definition *view
     return status;
 }
 
-/* Nothing is pending for a reader that could not log its own finding. */
+/* `pending` may be empty: a read-only process resolves the commit in memory, and may later read the
+ * CONFIRM or CANCEL that a writer appends. */
 tc_status tc_hub_decide(tc_hub *hub, bool is_committed, tc_error *err)
 {
     tc_text steps = hub->pending;

@@ -1,5 +1,6 @@
-/* Both are one aggregation that combines states. For the output stream it has three facets, old,
- * new and delta, each of which filters the states by a flag. */
+/* A view's rows and those of its output stream both come from one aggregation that merges
+ * states. For the output stream it computes three facets (old, new and delta), each from the
+ * states that carry its flag. */
 #include "stream/view_rows.h"
 
 #include "data/key_table.h"

@@ -2,7 +2,7 @@
 #pragma once
 #include "stream/query.h"
 
-/* A view at one moment. It lasts as long as the scene in which it was made. */
+/* A copy of a view at one moment. It lasts as long as the bind context in which it was made. */
 typedef struct {
     const char *name;
     tc_view_shape shape;
@@ -10,7 +10,7 @@ typedef struct {
     const tc_expr *is_expired; /* over its columns; NULL without a ttl */
 } tc_view_copy;
 
-/* Inside the hub. */
+/* Under the WAL lock. */
 TC_MUST_CHECK tc_status tc_view_copy_make(tc_scene *scene, const tc_live_definition *view,
                                           tc_view_copy *out);
 /* Its rows in key order, with hidden columns for combine(). */

@@ -1,5 +1,5 @@
 /* Any bytes as a table. The first byte chooses the options, and the rest is the file. It must give
- * the same rows or the same error whole and in shares, whichever parsers take its census. */
+ * the same rows or the same error whole and in splits, whichever parsers take its profile. */
 #include <assert.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -88,7 +88,7 @@ static void compare_readings(tc_context *context, const char *path, uint8_t choi
                          NULL};
     outcome whole = {.rows.memory = context->memory}, parts = whole;
     const tc_status status = read_file(context, &spec, 1, &whole);
-    /* A marker with a digit turns the census's quick parsers off. */
+    /* A marker with a digit turns the profile's fast path off. */
     options[spec.option_count++] = word("na", "0-a-marker-that-no-cell-spells");
     const tc_status other = read_file(context, &spec, SHARES, &parts);
     if (status != TC_ERR_MEMORY && other != TC_ERR_MEMORY) {

@@ -1,4 +1,4 @@
-/* Hands any messages to a worker's state machine and to a coordinator's, and decodes any parcel.
+/* Hands any messages to a worker's state machine and to a coordinator's, and decodes any message.
  *
  * The input is a series of steps: a byte that picks the step, a byte for the payload's length, and
  * the payload. The plans inside messages have a target of their own. */
@@ -16,8 +16,8 @@ typedef enum {
     STEP_SHUFFLE,
     STEP_ANSWER, /* an envelope from another worker */
     STEP_REPORT, /* an envelope for the coordinator */
-    STEP_PARCEL, /* the parcel that goes with the next envelope */
-    STEP_WORK,   /* the crews do something, and time passes */
+    STEP_PARCEL, /* the message that goes with the next envelope */
+    STEP_WORK,   /* the executors do something, and time passes */
     STEP_COUNT,
 } step;
 
@@ -117,7 +117,7 @@ static tc_parcel *make_parcel(bench *b, const uint8_t *bytes, size_t length)
     return parcel;
 }
 
-/* As a real crew would, which trusts the routing to name reducers. */
+/* As a real executor would, which trusts the routing to name reducers. */
 static void send_row(bench *b, tc_task *task, uint64_t key)
 {
     const Tercet__Member *self = task->start->members[task->start->member];

@@ -12,10 +12,10 @@ typedef struct {
         RETURNING
     } phase;
     size_t piece;
-    uint32_t row, end; /* of the piece */
+    uint32_t row, end; /* of the split */
     uint32_t next_key; /* to return */
     sim_row gathered[SIM_ROWS];
-    /* By receiver: parcels that wait for credit. */
+    /* By receiver: messages that wait for credit. */
     tc_text waiting[SIM_MAX_WORKERS + 1];
 } crew;
 
@@ -71,7 +71,7 @@ static void pack(crew *c, uint32_t receiver, sim_row row)
     tc_text_append(&c->waiting[receiver], bytes, sizeof bytes);
 }
 
-/* False while a receiver holds the crew back. */
+/* False while a receiver holds the executor back. */
 static bool flush(crew *c, tc_task *task)
 {
     for (uint32_t i = 0; i <= tc_task_coordinator(task); i++) {

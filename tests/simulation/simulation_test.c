@@ -214,7 +214,7 @@ TEST(a_stalled_reducer_holds_its_senders_back)
         plan.key_count = 500;
         plan.workers[seed % 2].stalled.until = 5000 * MS;
         REQUIRE(run(&plan) == TC_OK && world.scheduler.attempts == 1);
-        /* Of about 150 KiB, one window and one parcel may wait. */
+        /* Of about 150 KiB, one window and one message may wait. */
         REQUIRE(world.finished_at > 5000 * MS);
         REQUIRE(world.longest_inbox > 0 && world.longest_inbox <= (32 + 24) << 10);
     }

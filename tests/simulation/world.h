@@ -27,7 +27,7 @@ typedef struct {
     bool is_fragment, is_reducer;
     int64_t dies_at, returns_at; /* as a new process */
     bool dies_loudly;            /* its connections close */
-    sim_span frozen, stalled;    /* the process; only its crews' intake */
+    sim_span frozen, stalled;    /* the process; only its executors' intake */
 } sim_worker_plan;
 
 /* Everything that will happen. */
@@ -89,10 +89,10 @@ static inline bool sim_is_within(sim_span span, int64_t now)
     return now >= span.from && now < span.until;
 }
 
-/* The simulated crew. */
+/* The simulated executor. */
 tc_status sim_crew_start(void *worker, tc_task *task, tc_error *err);
 void sim_crew_destroy(void *worker, tc_task *task);
 /* Does a little of the task's work. */
 void sim_crew_step(sim_worker *worker, tc_task *task);
-/* Row `index` of a parcel. */
+/* Row `index` of a message. */
 sim_row sim_parcel_row(const tc_parcel *parcel, size_t index);

@@ -104,7 +104,7 @@ static tc_status check_result(void *self, const tc_result *result, tc_error *err
     return TC_OK;
 }
 
-/* With the survey of the shards and the verifying, it has every kind of stage. */
+/* With the schema discovery of the shards and the verifying, it has every kind of stage. */
 static tc_status query(tc_memory *memory)
 {
     static const char sql[] =

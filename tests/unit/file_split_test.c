@@ -1,4 +1,4 @@
-/* However a file is cut into shares and blocks, and on every instruction set, its cells are those
+/* However a file is cut into splits and blocks, and on every instruction set, its cells are those
  * that were written. */
 #include "formats/records.h"
 #include "harness.h"

@@ -1,4 +1,4 @@
-/* The log under kills, full disks, failed allocations and damage. */
+/* The WAL under kills, full disks, failed allocations and damage. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>

@@ -400,7 +400,7 @@ static tc_status load_copy(tc_series *series, uint64_t row, tc_error *err)
 static tc_tile tiles[MAX_ROWS];
 static tc_digest digests[MAX_ROWS];
 
-/* Makes each span a tile. */
+/* Makes each span a chunk. */
 static void make_tiles(size_t span_rows)
 {
     const tc_vector all_times = {TC_TYPE(INT64), data.times, NULL};

@@ -1,5 +1,5 @@
-/* The LTTB and M4 set functions: a result is the same however its partition is stored, however it
- * is taken out, and whether or not it was sifted. */
+/* The LTTB and M4 table functions: a result is the same however its partition is stored, however it
+ * is taken out, and whether or not it was reduced by partial M4. */
 #include "exec/sampling.h"
 
 #include <math.h>

@@ -135,7 +135,7 @@ static tc_status catch_signals(bool is_attached, int *fd, tc_error *err)
     return *fd < 0 ? tc_fail_errno(err, "cannot watch for signals") : TC_OK;
 }
 
-/* Parcels, ours and ZeroMQ's, are freed about as fast as they are made. Left to itself, malloc
+/* Messages, ours and ZeroMQ's, are freed about as fast as they are made. Left to itself, malloc
  * would return their pages to the kernel each time. */
 static void keep_freed_parcels(void)
 {

@@ -22,7 +22,7 @@ typedef struct {
     tc_status (*take)(tc_exchange *exchange, const char *bytes, size_t length, tc_error *err);
     /* After the whole body. */
     tc_status (*answer)(tc_exchange *exchange, tc_error *err);
-    /* However the exchange ends, once it has a state. */
+    /* However the request ends, once it has a state. */
     void (*release)(tc_exchange *exchange);
 } tc_route;
 

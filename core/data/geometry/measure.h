@@ -1,4 +1,5 @@
-/* Something that is computed from a geometry, and that a box around the geometry puts limits on. */
+/* A measure: a value computed from a geometry, such as its X or its distance from a point, which a
+ * bounding box limits. */
 #pragma once
 #include "data/geometry/geometry.h"
 #include "data/value.h"

@@ -1,4 +1,5 @@
-/* The aggregates of HLL. The byte form is a draft (data/hll.h), or nothing before the first row. */
+/* The aggregates of HLL. The byte form is a partial sketch (data/hll.h), or nothing before the
+ * first row. */
 #include "functions/aggregate/state.h"
 #include "functions/hll.h"
 

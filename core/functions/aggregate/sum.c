@@ -1,7 +1,7 @@
 /* sum, avg and the variances: exact sums, rounded once.
  *
  * The byte form is the number of values, a number whose bits tell of NaN (1), Infinity (2) and
- * -Infinity (4), the tally of the finite values, and for a variance that of their squares.
+ * -Infinity (4), the accumulator of the finite values, and for a variance that of their squares.
  * Decimals count without their point. */
 #include <math.h>
 

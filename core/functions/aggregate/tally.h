@@ -1,11 +1,11 @@
-/* An exact sum in 32 bytes. Start with {0}.
+/* An accumulator: an exact sum in 32 bytes. Start with {0}.
  *
  * The terms of one sum are usually of like size, and then they fit one 128-bit integer with a
  * binary exponent. Only when they do not is that integer moved to a long one on the heap.
  *
- * The byte form is of a magnitude times 256^scale: the number 2 * its length + 1 if it is negative,
- * and unless that is 0, the number 2 * scale (-2 * scale - 1 for a negative one) and the magnitude,
- * low byte first. */
+ * The byte form writes the sum as a magnitude times 256^scale. First comes the number 2 * the
+ * magnitude's length, plus 1 if the sum is negative. Unless that is 0, there follow the number 2 *
+ * scale (-2 * scale - 1 for a negative scale) and the magnitude, low byte first. */
 #pragma once
 #include "functions/aggregate/big.h"
 #include "functions/aggregate/state.h"
@@ -34,7 +34,7 @@ TC_MUST_CHECK static inline tc_status tc_tally_add(tc_tally *tally, __int128_t v
     return TC_OK;
 }
 
-/* These two take the sum of `count` tallies. */
+/* These two take the sum of `count` accumulators. */
 void tc_tally_total(const tc_tally *tallies, size_t count, tc_big *out);
 void tc_tally_save(const tc_tally *tallies, size_t count, tc_text *out);
 

@@ -1,4 +1,4 @@
-/* Which calls a table's bounding boxes can judge. */
+/* Recognises the spatial calls by which bounding boxes can prune a scan. */
 #pragma once
 #include "data/geometry/measure.h"
 #include "functions/expr.h"
