@@ -5,16 +5,16 @@
 
 #define NOBODY TC_MAX_WORKERS
 
-static bool scans_shared(const tc_standing *worker)
+static bool scans_shared(const tc_worker_state *worker)
 {
     return worker->is_fragment && !worker->is_lost;
 }
 
 static tc_status check_role(const tc_scheduler_settings *stage, bool wants_reducer, tc_error *err)
 {
-    const tc_standing *lost = NULL;
+    const tc_worker_state *lost = NULL;
     for (size_t i = 0; i < stage->worker_count; i++) {
-        const tc_standing *worker = &stage->workers[i];
+        const tc_worker_state *worker = &stage->workers[i];
         if (!(wants_reducer ? worker->is_reducer : worker->is_fragment))
             continue;
         if (!worker->is_lost)
@@ -35,7 +35,7 @@ tc_status tc_assignment_check(const tc_scheduler_settings *stage, tc_error *err)
     for (size_t b = 0; b < stage->branch_count; b++) {
         const tc_branch *branch = &stage->branches[b];
         for (size_t i = 0; i < branch->holder_count; i++) {
-            const tc_standing *holder = &stage->workers[branch->holders[i].worker];
+            const tc_worker_state *holder = &stage->workers[branch->holders[i].worker];
             if (!holder->is_lost)
                 continue;
             tc_error_set(err, TC_ERR_CLUSTER, "worker %s %s, and only it has its shard of %s",
@@ -60,7 +60,7 @@ static void place_shards(const tc_scheduler_settings *stage, uint32_t shard_coun
         uint64_t best = 0;
         owners[shard] = NOBODY;
         for (size_t i = 0; i < stage->worker_count; i++) {
-            const tc_standing *worker = &stage->workers[i];
+            const tc_worker_state *worker = &stage->workers[i];
             if (!scans_shared(worker) || loads[i] * workers >= shard_count)
                 continue;
             const uint64_t score = XXH3_64bits_withSeed(worker->name, strlen(worker->name), shard);
@@ -87,42 +87,42 @@ static void find_called(const tc_scheduler_settings *stage, const tc_branch *bra
 }
 
 static bool find_share(const tc_scheduler_settings *stage, const tc_branch *branch, uint32_t worker,
-                       Tercet__Piece *piece)
+                       Tercet__Split *split)
 {
     if (branch->holder_count > 0) {
-        piece->count = (uint32_t)branch->holder_count;
-        while (piece->index < piece->count && branch->holders[piece->index].worker != worker)
-            piece->index++;
-        if (piece->index == piece->count)
+        split->count = (uint32_t)branch->holder_count;
+        while (split->index < split->count && branch->holders[split->index].worker != worker)
+            split->index++;
+        if (split->index == split->count)
             return false;
-        piece->bytes = branch->holders[piece->index].bytes;
+        split->bytes = branch->holders[split->index].bytes;
         return true;
     }
     bool is_called[TC_MAX_WORKERS] = {0};
     find_called(stage, branch, is_called);
     for (uint32_t i = 0; i < stage->worker_count; i++) {
-        piece->count += is_called[i];
-        piece->index += is_called[i] && i < worker;
+        split->count += is_called[i];
+        split->index += is_called[i] && i < worker;
     }
-    piece->bytes = branch->bytes / TC_MAX(piece->count, 1);
+    split->bytes = branch->bytes / TC_MAX(split->count, 1);
     return is_called[worker];
 }
 
-size_t tc_assignment_pieces(const tc_scheduler_settings *stage, uint32_t worker,
-                            Tercet__Piece *pieces)
+size_t tc_assignment_splits(const tc_scheduler_settings *stage, uint32_t worker,
+                            Tercet__Split *splits)
 {
     size_t count = 0;
     for (uint32_t b = 0; b < stage->branch_count; b++) {
-        Tercet__Piece piece = TERCET__PIECE__INIT;
-        if (!find_share(stage, &stage->branches[b], worker, &piece))
+        Tercet__Split split = TERCET__SPLIT__INIT;
+        if (!find_share(stage, &stage->branches[b], worker, &split))
             continue;
-        piece.branch = b;
-        piece.rank = b * TC_MAX_WORKERS + piece.index;
+        split.branch = b;
+        split.rank = b * TC_MAX_WORKERS + split.index;
         if (stage->branches[b].keeps_shards_apart) {
-            piece.index = 0;
-            piece.count = 1;
+            split.index = 0;
+            split.count = 1;
         }
-        pieces[count++] = piece;
+        splits[count++] = split;
     }
     return count;
 }

@@ -16,13 +16,13 @@ struct tc_cluster {
     tc_arena arena;
     tc_cluster_file file;
     tc_local_workers local;
-    tc_fleet fleet;
+    tc_worker_pool pool;
     tc_worker_totals totals[TC_MAX_WORKERS];
     /* The last run's records and stages. */
     const tc_plan *plan;
     tc_arena run_arena;
-    tc_query query;
-    tc_splitter splitter;
+    tc_cluster_query query;
+    tc_stage_planner planner;
 };
 
 static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err);
@@ -33,13 +33,13 @@ static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, const tc_st
 {
     tc_context *context = cluster->query.context;
     const tc_execution how = {.substitute = substitute, .self = cluster};
-    tc_text dimensions = {.memory = context->memory};
+    tc_buffer dimensions = {.memory = context->memory};
     bool fit;
     cluster->query.has_failed_scan = false;
-    tc_status status = tc_dimensions_compute(context, stage, &how, &dimensions, &fit, err);
+    tc_status status = tc_build_sides_compute(context, stage, &how, &dimensions, &fit, err);
     if (status == TC_OK && fit)
-        status = tc_query_run(&cluster->query, stage, out, err);
-    tc_text_release(&dimensions);
+        status = tc_cluster_query_run(&cluster->query, stage, out, err);
+    tc_buffer_release(&dimensions);
     if (status != TC_OK || fit)
         return status;
     tc_context_notice(context,
@@ -54,7 +54,7 @@ static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc
 {
     tc_cluster *cluster = self;
     const tc_stage *stage;
-    TC_TRY(tc_splitter_offer(&cluster->splitter, node, &stage, err));
+    TC_TRY(tc_stage_planner_offer(&cluster->planner, node, &stage, err));
     if (!stage)
         return TC_OK;
     tc_spool *rows;
@@ -85,11 +85,13 @@ static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan
     *out = NULL;
     cluster->plan = plan;
     tc_arena_release(&cluster->run_arena);
-    cluster->splitter = (tc_splitter){.arena = &cluster->run_arena,
-                                      .fragment_count = tc_fleet_fragment_count(&cluster->fleet)};
-    TC_TRY(tc_query_begin(&cluster->query, &cluster->fleet, context, &cluster->run_arena, err));
+    cluster->planner =
+        (tc_stage_planner){.arena = &cluster->run_arena,
+                           .fragment_count = tc_worker_pool_fragment_count(&cluster->pool)};
+    TC_TRY(
+        tc_cluster_query_begin(&cluster->query, &cluster->pool, context, &cluster->run_arena, err));
     const tc_stage *stage;
-    TC_TRY(tc_splitter_offer(&cluster->splitter, plan, &stage, err));
+    TC_TRY(tc_stage_planner_offer(&cluster->planner, plan, &stage, err));
     if (stage)
         TC_TRY(run_stage(cluster, plan, stage, out, err));
     else
@@ -105,18 +107,18 @@ static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan
 }
 
 static tc_status explain(tc_engine *engine, tc_context *context, const tc_plan *plan, bool analyze,
-                         tc_text *out, tc_error *err)
+                         tc_buffer *out, tc_error *err)
 {
     const tc_cluster *cluster = (tc_cluster *)engine;
-    return tc_explain_stages(&cluster->fleet, context, plan,
-                             analyze ? cluster->query.records : NULL, out, err);
+    return tc_explain_stages(&cluster->pool, context, plan, analyze ? cluster->query.records : NULL,
+                             out, err);
 }
 
 static tc_status open_table(tc_engine *engine, tc_context *context, const char *name,
                             tc_table **out, tc_error *err)
 {
     tc_cluster *cluster = (tc_cluster *)engine;
-    return tc_shard_table_open(&cluster->fleet, context, name, &cluster->reading, out, err);
+    return tc_shard_table_open(&cluster->pool, context, name, &cluster->reading, out, err);
 }
 
 static tc_status list_tables(tc_cluster *cluster, tc_error *err)
@@ -155,7 +157,7 @@ static tc_status connect_workers(tc_cluster *cluster, const tc_cluster_settings 
     for (size_t i = 0; i < cluster->file.worker_count; i++)
         cluster->totals[i].name = cluster->file.workers[i].name;
     TC_TRY(list_tables(cluster, err));
-    return tc_fleet_open(&cluster->fleet, &cluster->file, &access, err);
+    return tc_worker_pool_open(&cluster->pool, &cluster->file, &access, err);
 }
 
 tc_status tc_cluster_open(const tc_cluster_settings *settings, tc_cluster **out, tc_error *err)
@@ -183,8 +185,8 @@ void tc_cluster_close(tc_cluster *cluster)
     if (!cluster)
         return;
     for (size_t i = 0; i < cluster->local.count; i++)
-        tc_local_workers_dismiss(&cluster->local, i, cluster->fleet.workers[i].is_lost);
-    tc_fleet_close(&cluster->fleet);
+        tc_local_workers_dismiss(&cluster->local, i, cluster->pool.workers[i].is_lost);
+    tc_worker_pool_close(&cluster->pool);
     tc_local_workers_stop(&cluster->local);
     tc_arena_release(&cluster->run_arena);
     tc_arena_release(&cluster->arena);

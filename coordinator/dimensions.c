@@ -4,7 +4,7 @@
 #include "exec/dimension.h"
 
 /* Stops once *out is longer than `limit`. */
-static tc_status encode(const tc_spool *spool, size_t limit, tc_text *out, tc_error *err)
+static tc_status encode(const tc_spool *spool, size_t limit, tc_buffer *out, tc_error *err)
 {
     tc_spool_reader *reader;
     TC_TRY(tc_spool_reader_create(spool, NULL, 0, &reader, err));
@@ -17,16 +17,16 @@ static tc_status encode(const tc_spool *spool, size_t limit, tc_text *out, tc_er
         row += rows->rows;
     }
     tc_spool_reader_destroy(reader);
-    return status == TC_OK ? tc_text_check(out, err) : status;
+    return status == TC_OK ? tc_buffer_check(out, err) : status;
 }
 
 static tc_status compute(tc_context *context, const tc_plan *join, const tc_execution *how,
-                         tc_text *out, tc_error *err)
+                         tc_buffer *out, tc_error *err)
 {
     tc_source *source;
     tc_spool *spool;
     TC_TRY(tc_execute_open(context, join->inputs[1], how, &source, err));
-    tc_status status = tc_dimension_collect(context, join->join, source, &spool, err);
+    tc_status status = tc_build_side_collect(context, join->join, source, &spool, err);
     tc_source_destroy(source);
     if (status == TC_OK)
         status = encode(spool, TC_MAX_SENT_BYTES, out, err);
@@ -34,8 +34,9 @@ static tc_status compute(tc_context *context, const tc_plan *join, const tc_exec
     return status;
 }
 
-tc_status tc_dimensions_compute(tc_context *context, const tc_stage *stage, const tc_execution *how,
-                                tc_text *bytes, bool *fit, tc_error *err)
+tc_status tc_build_sides_compute(tc_context *context, const tc_stage *stage,
+                                 const tc_execution *how, tc_buffer *bytes, bool *fit,
+                                 tc_error *err)
 {
     size_t total = 0;
     *fit = true;

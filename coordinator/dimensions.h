@@ -7,6 +7,6 @@
 
 /* Fills in the stage's ROWS nodes, which borrow from *bytes. *fit is false, and the stage cannot
  * run, if together they pass the limit. */
-TC_MUST_CHECK tc_status tc_dimensions_compute(tc_context *context, const tc_stage *stage,
-                                              const tc_execution *how, tc_text *bytes, bool *fit,
-                                              tc_error *err);
+TC_MUST_CHECK tc_status tc_build_sides_compute(tc_context *context, const tc_stage *stage,
+                                               const tc_execution *how, tc_buffer *bytes, bool *fit,
+                                               tc_error *err);

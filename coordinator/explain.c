@@ -7,12 +7,12 @@
 #include "exec/grouper.h"
 
 typedef struct {
-    const tc_fleet *fleet;
+    const tc_worker_pool *pool;
     const tc_context *context;
     const tc_stage_record *records;
-    tc_splitter splitter;
+    tc_stage_planner planner;
     uint32_t stage_count;
-    tc_text *out;
+    tc_buffer *out;
     /* Of the stage in hand. */
     const tc_stage *stage;
     const tc_stage_record *record; /* may be NULL */
@@ -20,7 +20,7 @@ typedef struct {
 
 static void indent(const explainer *e, unsigned depth)
 {
-    tc_text_printf(e->out, "%*s", (int)(2 * depth), "");
+    tc_buffer_printf(e->out, "%*s", (int)(2 * depth), "");
 }
 
 static double milliseconds(int64_t nanos)
@@ -34,22 +34,22 @@ static bool has_role(const explainer *e, uint32_t worker, bool is_reducer)
         return is_reducer ? e->record->members[worker].is_reducer
                           : e->record->members[worker].is_fragment;
     const Tercet__Work work = {.kind = e->stage->kind};
-    const tc_scheduler_settings stage = {.workers = (tc_standing *)e->fleet->workers,
-                                         .worker_count = e->fleet->file->worker_count,
+    const tc_scheduler_settings stage = {.workers = (tc_worker_state *)e->pool->workers,
+                                         .worker_count = e->pool->file->worker_count,
                                          .work = &work,
                                          .branches = e->stage->branches,
                                          .branch_count = e->stage->branch_count};
-    Tercet__Piece pieces[TC_MAX_BRANCHES];
+    Tercet__Split splits[TC_MAX_BRANCHES];
     return is_reducer ? tc_assignment_reduces(&stage, worker)
-                      : tc_assignment_pieces(&stage, worker, pieces) > 0;
+                      : tc_assignment_splits(&stage, worker, splits) > 0;
 }
 
 static void add_workers(const explainer *e, bool are_reducers)
 {
     const char *separator = are_reducers ? " from reducers " : " from fragments ";
-    for (uint32_t i = 0; i < e->fleet->file->worker_count; i++)
+    for (uint32_t i = 0; i < e->pool->file->worker_count; i++)
         if (has_role(e, i, are_reducers)) {
-            tc_text_printf(e->out, "%s%s", separator, e->fleet->workers[i].name);
+            tc_buffer_printf(e->out, "%s%s", separator, e->pool->workers[i].name);
             separator = ", ";
         }
 }
@@ -57,37 +57,37 @@ static void add_workers(const explainer *e, bool are_reducers)
 static void add_keys(const explainer *e)
 {
     const tc_plan *call = e->stage->call ? e->stage->call : e->stage->plan;
-    while (call->kind != TC_PLAN_SET_CALL && call->kind != TC_PLAN_AGGREGATE)
+    while (call->kind != TC_PLAN_TABLE_CALL && call->kind != TC_PLAN_AGGREGATE)
         call = call->inputs[0];
     for (size_t i = 0; i < tc_groups_key_count(call); i++)
-        tc_text_printf(e->out, "%s%s", i ? ", " : " by ",
-                       call->schema.fields[tc_groups_key_output(call, i)].name);
+        tc_buffer_printf(e->out, "%s%s", i ? ", " : " by ",
+                         call->schema.fields[tc_groups_key_output(call, i)].name);
 }
 
 static void add_outcome(const explainer *e, const Tercet__Outcome *outcome, bool is_reducer)
 {
     const bool is_shuffle = e->stage->call != NULL;
     if (is_reducer)
-        tc_text_printf(e->out, "received %" PRIu64 " rows, returned %" PRIu64 " (%s)",
-                       outcome->rows_received, outcome->rows_returned,
-                       tc_size_print(outcome->bytes_returned).text);
+        tc_buffer_printf(e->out, "received %" PRIu64 " rows, returned %" PRIu64 " (%s)",
+                         outcome->rows_received, outcome->rows_returned,
+                         tc_size_print(outcome->bytes_returned).text);
     else
-        tc_text_printf(
+        tc_buffer_printf(
             e->out, "scanned %" PRIu64 " rows, sent %" PRIu64 " (%s)", outcome->rows_scanned,
             outcome->rows_sent,
             tc_size_print(is_shuffle ? outcome->bytes_shuffled : outcome->bytes_returned).text);
     if (is_reducer || !is_shuffle)
-        tc_text_printf(e->out, ", spilled %s", tc_size_print(outcome->bytes_spilled).text);
-    tc_text_printf(e->out, ", %.1f ms\n",
-                   milliseconds(is_reducer ? outcome->reduce_ns : outcome->scan_ns));
+        tc_buffer_printf(e->out, ", spilled %s", tc_size_print(outcome->bytes_spilled).text);
+    tc_buffer_printf(e->out, ", %.1f ms\n",
+                     milliseconds(is_reducer ? outcome->reduce_ns : outcome->scan_ns));
 }
 
 static void add_outcomes(const explainer *e, unsigned depth, bool are_reducers)
 {
-    for (uint32_t i = 0; e->record && i < e->fleet->file->worker_count; i++)
+    for (uint32_t i = 0; e->record && i < e->pool->file->worker_count; i++)
         if (has_role(e, i, are_reducers)) {
             indent(e, depth);
-            tc_text_printf(e->out, "- %s: ", e->fleet->workers[i].name);
+            tc_buffer_printf(e->out, "- %s: ", e->pool->workers[i].name);
             add_outcome(e, e->record->outcomes[i], are_reducers);
         }
 }
@@ -96,7 +96,7 @@ static void add_node(const explainer *e, const tc_plan *node, unsigned depth)
 {
     indent(e, depth);
     tc_plan_explain_node(e->context, node, e->out);
-    tc_text_add(e->out, "\n");
+    tc_buffer_add(e->out, "\n");
 }
 
 static void add_workers_plan(const explainer *e, const tc_plan *node, unsigned depth)
@@ -104,10 +104,10 @@ static void add_workers_plan(const explainer *e, const tc_plan *node, unsigned d
     add_node(e, node, depth++);
     if (e->stage->call && node == e->stage->call) {
         indent(e, depth++);
-        tc_text_add(e->out, tc_groups_key_count(node) ? "Shuffle" : "Shuffle to one reducer");
+        tc_buffer_add(e->out, tc_groups_key_count(node) ? "Shuffle" : "Shuffle to one reducer");
         add_keys(e);
         add_workers(e, false);
-        tc_text_add(e->out, "\n");
+        tc_buffer_add(e->out, "\n");
         add_outcomes(e, depth, false);
     }
     for (size_t i = 0; i < node->input_count; i++)
@@ -124,16 +124,16 @@ static void add_stage(explainer *e, unsigned depth)
         e->record = e->record->next;
 
     indent(e, depth);
-    tc_text_printf(e->out, "Stage %u: %s", e->stage_count, is_merged ? "merge" : "collect");
+    tc_buffer_printf(e->out, "Stage %u: %s", e->stage_count, is_merged ? "merge" : "collect");
     if (is_merged)
         add_keys(e);
     add_workers(e, is_shuffle);
-    tc_text_add(e->out, e->stage->skips_shuffle ? " without a shuffle" : "");
+    tc_buffer_add(e->out, e->stage->skips_shuffle ? " without a shuffle" : "");
     if (e->record)
-        tc_text_printf(e->out, " (%" PRIu64 " rows, %.1f ms, %u attempt%s)", e->record->rows,
-                       milliseconds(e->record->elapsed_ns), e->record->attempts,
-                       e->record->attempts == 1 ? "" : "s");
-    tc_text_add(e->out, "\n");
+        tc_buffer_printf(e->out, " (%" PRIu64 " rows, %.1f ms, %u attempt%s)", e->record->rows,
+                         milliseconds(e->record->elapsed_ns), e->record->attempts,
+                         e->record->attempts == 1 ? "" : "s");
+    tc_buffer_add(e->out, "\n");
     add_outcomes(e, depth + 1, is_shuffle);
     add_workers_plan(e, e->stage->plan, depth + 1);
 }
@@ -141,10 +141,10 @@ static void add_stage(explainer *e, unsigned depth)
 static tc_status add_plan(explainer *e, const tc_plan *node, unsigned depth, tc_error *err)
 {
     const tc_stage *stage;
-    TC_TRY(tc_splitter_offer(&e->splitter, node, &stage, err));
+    TC_TRY(tc_stage_planner_offer(&e->planner, node, &stage, err));
     for (const tc_sent_rows *sent = stage ? stage->dimensions : NULL; sent; sent = sent->next) {
         indent(e, depth);
-        tc_text_add(e->out, "Send to the fragments of the stage below\n");
+        tc_buffer_add(e->out, "Send to the fragments of the stage below\n");
         TC_TRY(add_plan(e, sent->join->inputs[1], depth + 1, err));
     }
     if (stage) {
@@ -158,16 +158,18 @@ static tc_status add_plan(explainer *e, const tc_plan *node, unsigned depth, tc_
     return TC_OK;
 }
 
-tc_status tc_explain_stages(const tc_fleet *fleet, const tc_context *context, const tc_plan *plan,
-                            const tc_stage_record *records, tc_text *out, tc_error *err)
+tc_status tc_explain_stages(const tc_worker_pool *pool, const tc_context *context,
+                            const tc_plan *plan, const tc_stage_record *records, tc_buffer *out,
+                            tc_error *err)
 {
     tc_arena arena = {.memory = context->memory};
-    explainer e = {.fleet = fleet,
-                   .context = context,
-                   .records = records,
-                   .splitter = {.arena = &arena, .fragment_count = tc_fleet_fragment_count(fleet)},
-                   .out = out};
+    explainer e = {
+        .pool = pool,
+        .context = context,
+        .records = records,
+        .planner = {.arena = &arena, .fragment_count = tc_worker_pool_fragment_count(pool)},
+        .out = out};
     const tc_status status = add_plan(&e, plan, 0, err);
     tc_arena_release(&arena);
-    return status == TC_OK ? tc_text_check(out, err) : status;
+    return status == TC_OK ? tc_buffer_check(out, err) : status;
 }

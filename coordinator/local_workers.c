@@ -102,16 +102,16 @@ static tc_status start_worker(tc_local_worker *worker, char *program, const Terc
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return tc_fail_errno(err, "cannot start " PROGRAM);
     worker->lifeline = ends[0];
-    tc_text message = {.memory = memory};
+    tc_buffer message = {.memory = memory};
     tc_message_pack(&launch->base, &message);
-    tc_status status = tc_text_check(&message, err);
+    tc_status status = tc_buffer_check(&message, err);
     if (status == TC_OK && message.length > TC_MAX_LAUNCH_BYTES)
         status = tc_fail(err, TC_ERR_USAGE, "the path of the spill folder is too long");
     if (status == TC_OK && send(ends[0], message.data, message.length, MSG_NOSIGNAL) < 0)
         status = tc_fail_errno(err, "cannot start " PROGRAM);
     if (status == TC_OK)
         status = spawn(worker, ends[1], program, launch->names[launch->member], err);
-    tc_text_release(&message);
+    tc_buffer_release(&message);
     close(ends[1]);
     return status;
 }

@@ -14,31 +14,32 @@
 #define MAX_PLAN_BYTES (TC_MAX_ENVELOPE_BYTES - ((size_t)64 << 10))
 
 typedef struct {
-    tc_query *query;
+    tc_cluster_query *query;
     tc_results *results; /* NULL for schema discovery, which returns no rows */
     tc_scheduler scheduler;
     uint64_t shown_read, shown_to_read; /* this stage's part of the context's progress */
 } stage_run;
 
-tc_status tc_query_begin(tc_query *query, tc_fleet *fleet, tc_context *context, tc_arena *arena,
-                         tc_error *err)
+tc_status tc_cluster_query_begin(tc_cluster_query *query, tc_worker_pool *pool, tc_context *context,
+                                 tc_arena *arena, tc_error *err)
 {
-    *query = (tc_query){.fleet = fleet, .context = context, .arena = arena};
+    *query = (tc_cluster_query){.pool = pool, .context = context, .arena = arena};
     return tc_random_fill(&query->attempt.query, sizeof query->attempt.query, err);
 }
 
 static void send_message(void *self, uint32_t worker, tc_channel channel,
                          const Tercet__Envelope *envelope)
 {
-    tc_fleet_send(((stage_run *)self)->query->fleet, worker, channel, envelope);
+    tc_worker_pool_send(((stage_run *)self)->query->pool, worker, channel, envelope);
 }
 
-static tc_status keep_rows(void *self, uint32_t worker, const tc_parcel *parcel, tc_error *err)
+static tc_status keep_rows(void *self, uint32_t worker, const tc_exchange_message *message,
+                           tc_error *err)
 {
-    return tc_results_add(((stage_run *)self)->results, worker, parcel, err);
+    return tc_results_add(((stage_run *)self)->results, worker, message, err);
 }
 
-static void rerun(void *self, const tc_standing *lost)
+static void rerun(void *self, const tc_worker_state *lost)
 {
     stage_run *run = self;
     if (run->results)
@@ -50,43 +51,43 @@ static void rerun(void *self, const tc_standing *lost)
 }
 
 static void pass_message(void *self, uint32_t worker, const Tercet__Envelope *envelope,
-                         tc_parcel *parcel)
+                         tc_exchange_message *message)
 {
     stage_run *run = self;
     if (envelope->body_case == TERCET__ENVELOPE__BODY_STATUS)
-        run->query->fleet->workers[worker].is_lost = false;
-    tc_scheduler_on_message(&run->scheduler, worker, envelope, parcel,
-                            tc_network_now(run->query->fleet->network));
+        run->query->pool->workers[worker].is_lost = false;
+    tc_scheduler_on_message(&run->scheduler, worker, envelope, message,
+                            tc_network_now(run->query->pool->network));
 }
 
-static void note_sign_of_life(void *fleet, uint32_t worker, const Tercet__Envelope *envelope,
-                              tc_parcel *parcel)
+static void note_sign_of_life(void *pool, uint32_t worker, const Tercet__Envelope *envelope,
+                              tc_exchange_message *message)
 {
-    (void)envelope, (void)parcel;
-    ((tc_fleet *)fleet)->workers[worker].is_lost = false;
+    (void)envelope, (void)message;
+    ((tc_worker_pool *)pool)->workers[worker].is_lost = false;
 }
 
 /* A lost worker is asked before each stage, and takes part again once it has answered. */
-static void welcome_back(tc_fleet *fleet)
+static void welcome_back(tc_worker_pool *pool)
 {
-    while (tc_fleet_read(fleet, note_sign_of_life, fleet))
+    while (tc_worker_pool_read(pool, note_sign_of_life, pool))
         continue;
-    const Tercet__Envelope question = tc_status_question((tc_attempt){0});
-    for (uint32_t i = 0; i < fleet->file->worker_count; i++)
-        if (fleet->workers[i].is_lost)
-            tc_fleet_send(fleet, i, TC_CHANNEL_CONTROL, &question);
+    const Tercet__Envelope question = tc_status_question((tc_attempt_id){0});
+    for (uint32_t i = 0; i < pool->file->worker_count; i++)
+        if (pool->workers[i].is_lost)
+            tc_worker_pool_send(pool, i, TC_CHANNEL_CONTROL, &question);
 }
 
 static tc_status pass_losses(stage_run *run, int64_t now, tc_error *err)
 {
-    tc_fleet *fleet = run->query->fleet;
-    for (uint32_t i = 0; i < fleet->file->worker_count && !run->scheduler.is_finished; i++) {
+    tc_worker_pool *pool = run->query->pool;
+    for (uint32_t i = 0; i < pool->file->worker_count && !run->scheduler.is_finished; i++) {
         tc_error trouble;
-        if (!tc_part_is_used(&run->scheduler.parts[i]) ||
-            tc_fleet_check(fleet, i, &trouble) == TC_OK)
+        if (!tc_task_record_is_used(&run->scheduler.parts[i]) ||
+            tc_worker_pool_check(pool, i, &trouble) == TC_OK)
             continue;
         if (trouble.status == TC_ERR_DENIED) {
-            tc_error_set(err, TC_ERR_DENIED, "worker %s %s", fleet->workers[i].name,
+            tc_error_set(err, TC_ERR_DENIED, "worker %s %s", pool->workers[i].name,
                          trouble.message);
             tc_error_hint(err, "%s", trouble.hint);
             return TC_ERR_DENIED;
@@ -99,7 +100,7 @@ static tc_status pass_losses(stage_run *run, int64_t now, tc_error *err)
 static void show_progress(stage_run *run)
 {
     uint64_t read = 0, to_read = 0;
-    for (size_t i = 0; i < run->query->fleet->file->worker_count; i++) {
+    for (size_t i = 0; i < run->query->pool->file->worker_count; i++) {
         read += run->scheduler.parts[i].bytes_read;
         to_read += run->scheduler.parts[i].bytes_to_read;
     }
@@ -112,18 +113,18 @@ static void show_progress(stage_run *run)
 
 static tc_status drive(stage_run *run, tc_error *err)
 {
-    tc_fleet *fleet = run->query->fleet;
+    tc_worker_pool *pool = run->query->pool;
     tc_scheduler *scheduler = &run->scheduler;
     while (!scheduler->is_finished) {
         TC_TRY(tc_context_check(run->query->context, err));
-        const bool has_more = tc_fleet_read(fleet, pass_message, run);
-        const int64_t now = tc_network_now(fleet->network);
+        const bool has_more = tc_worker_pool_read(pool, pass_message, run);
+        const int64_t now = tc_network_now(pool->network);
         TC_TRY(pass_losses(run, now, err));
         tc_scheduler_on_time(scheduler, now);
         show_progress(run);
         if (!has_more && !scheduler->is_finished)
-            tc_network_wait(fleet->network, NULL, 0,
-                            TC_MAX(TC_MIN(scheduler->beat_at - now, TC_FLEET_NAP_NS), 0));
+            tc_network_wait(pool->network, NULL, 0,
+                            TC_MAX(TC_MIN(scheduler->beat_at - now, TC_WORKER_POOL_POLL_NS), 0));
     }
     if (scheduler->error.status != TC_OK)
         *err = scheduler->error;
@@ -175,7 +176,7 @@ static tc_status check_zones(const Tercet__Outcome *outcome, const char *worker,
     return TC_OK;
 }
 
-static tc_status add_record(tc_query *query, const tc_scheduler *scheduler, int64_t began,
+static tc_status add_record(tc_cluster_query *query, const tc_scheduler *scheduler, int64_t began,
                             tc_error *err)
 {
     tc_stage_record *record = tc_arena_alloc(query->arena, 1, sizeof *record, err);
@@ -184,12 +185,12 @@ static tc_status add_record(tc_query *query, const tc_scheduler *scheduler, int6
     record->number = query->stage_count;
     record->elapsed_ns = tc_clock_steady() - began;
     record->attempts = scheduler->attempts;
-    for (size_t i = 0; i < query->fleet->file->worker_count; i++) {
-        const tc_part *part = &scheduler->parts[i];
+    for (size_t i = 0; i < query->pool->file->worker_count; i++) {
+        const tc_task_record *part = &scheduler->parts[i];
         record->members[i] = part->member;
         if (!part->outcome)
             continue;
-        TC_TRY(check_zones(part->outcome, query->fleet->workers[i].name, err));
+        TC_TRY(check_zones(part->outcome, query->pool->workers[i].name, err));
         TC_TRY(tc_wire_copy(&part->outcome->base, query->arena, &record->outcomes[i], err));
         record->rows += part->outcome->rows_returned;
         pass_outcome(query->context, record, i);
@@ -199,10 +200,10 @@ static tc_status add_record(tc_query *query, const tc_scheduler *scheduler, int6
     return TC_OK;
 }
 
-static tc_status run_work(tc_query *query, Tercet__Work work, const tc_stage *stage,
+static tc_status run_work(tc_cluster_query *query, Tercet__Work work, const tc_stage *stage,
                           tc_results *results, tc_error *err)
 {
-    tc_fleet *fleet = query->fleet;
+    tc_worker_pool *pool = query->pool;
     const int64_t began = tc_clock_steady();
     char directory[PATH_MAX];
     work.directory = getcwd(directory, sizeof directory);
@@ -216,17 +217,17 @@ static tc_status run_work(tc_query *query, Tercet__Work work, const tc_stage *st
     const tc_scheduler_settings settings = {
         .memory = query->context->memory,
         .port = {send_message, keep_rows, rerun, &run},
-        .workers = fleet->workers,
-        .worker_count = fleet->file->worker_count,
-        .timeout_ms = fleet->file->timeout_ms,
+        .workers = pool->workers,
+        .worker_count = pool->file->worker_count,
+        .timeout_ms = pool->file->timeout_ms,
         .attempt = &query->attempt,
         .work = &work,
         .branches = stage->branches,
         .branch_count = stage->branch_count,
         .has_keys = stage->ordering.count > 0,
     };
-    welcome_back(fleet);
-    tc_scheduler_start(&run.scheduler, &settings, tc_network_now(fleet->network));
+    welcome_back(pool);
+    tc_scheduler_start(&run.scheduler, &settings, tc_network_now(pool->network));
     tc_status status = drive(&run, err);
     if (status == TC_OK)
         status = add_record(query, &run.scheduler, began, err);
@@ -235,11 +236,11 @@ static tc_status run_work(tc_query *query, Tercet__Work work, const tc_stage *st
     return status;
 }
 
-static tc_status encode_plan(const tc_stage *stage, tc_text *bytes, Tercet__Work *work,
+static tc_status encode_plan(const tc_stage *stage, tc_buffer *bytes, Tercet__Work *work,
                              tc_error *err)
 {
     TC_TRY(tc_plan_encode(bytes->memory, stage->plan, bytes, err));
-    TC_TRY(tc_text_check(bytes, err));
+    TC_TRY(tc_buffer_check(bytes, err));
     if (bytes->length > MAX_PLAN_BYTES) {
         tc_error_set(err, TC_ERR_LIMIT, "the plan takes %s, but a message may take only %s",
                      tc_size_print(bytes->length).text, tc_size_print(TC_MAX_ENVELOPE_BYTES).text);
@@ -252,11 +253,12 @@ static tc_status encode_plan(const tc_stage *stage, tc_text *bytes, Tercet__Work
     return TC_OK;
 }
 
-tc_status tc_query_run(tc_query *query, const tc_stage *stage, tc_spool **out, tc_error *err)
+tc_status tc_cluster_query_run(tc_cluster_query *query, const tc_stage *stage, tc_spool **out,
+                               tc_error *err)
 {
     *out = NULL;
     Tercet__Work work = TERCET__WORK__INIT;
-    tc_text plan = {.memory = query->context->memory};
+    tc_buffer plan = {.memory = query->context->memory};
     tc_results results;
     tc_status status = tc_results_init(&results, query->context, stage, err);
     if (status == TC_OK)
@@ -268,15 +270,16 @@ tc_status tc_query_run(tc_query *query, const tc_stage *stage, tc_spool **out, t
     for (size_t i = 0; status == TC_OK && i < stage->branch_count; i++)
         query->context->counters.pages_total += stage->branches[i].pages_pruned;
     tc_results_release(&results);
-    tc_text_release(&plan);
+    tc_buffer_release(&plan);
     return status;
 }
 
-tc_status tc_query_survey(tc_query *query, const tc_branch *shards, const tc_file_spec *reading,
-                          bool every_cell, tc_error *err)
+tc_status tc_cluster_query_discover_schema(tc_cluster_query *query, const tc_branch *shards,
+                                           const tc_file_spec *reading, bool every_cell,
+                                           tc_error *err)
 {
     const tc_stage stage = {
-        .kind = TERCET__STAGE_KIND__SURVEY, .branches = shards, .branch_count = 1};
+        .kind = TERCET__STAGE_KIND__DISCOVER, .branches = shards, .branch_count = 1};
     Tercet__Work work = TERCET__WORK__INIT;
     work.table = (char *)shards->table;
     work.has_every_cell = true;

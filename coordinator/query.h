@@ -19,24 +19,25 @@ struct tc_stage_record {
 
 /* Stages that share an id in the workers' logs. */
 typedef struct {
-    tc_fleet *fleet;
+    tc_worker_pool *pool;
     tc_context *context;
     tc_arena *arena; /* for the records */
-    tc_attempt attempt;
+    tc_attempt_id attempt;
     uint32_t stage_count;
     tc_stage_record *records, *last_record;
     bool has_failed_scan; /* the last stage failed at a fragment's row */
-} tc_query;
+} tc_cluster_query;
 
-TC_MUST_CHECK tc_status tc_query_begin(tc_query *query, tc_fleet *fleet, tc_context *context,
-                                       tc_arena *arena, tc_error *err);
+TC_MUST_CHECK tc_status tc_cluster_query_begin(tc_cluster_query *query, tc_worker_pool *pool,
+                                               tc_context *context, tc_arena *arena, tc_error *err);
 
 /* These add a record, and the workers' counters and notices to the context's. */
 
 /* Caller owns *out, a sealed spool with the stage's schema. */
-TC_MUST_CHECK tc_status tc_query_run(tc_query *query, const tc_stage *stage, tc_spool **out,
-                                     tc_error *err);
+TC_MUST_CHECK tc_status tc_cluster_query_run(tc_cluster_query *query, const tc_stage *stage,
+                                             tc_spool **out, tc_error *err);
 /* Only the options of `reading` count. The schemas are in the record's outcomes. */
-TC_MUST_CHECK tc_status tc_query_survey(tc_query *query, const tc_branch *shards,
-                                        const tc_file_spec *reading, bool every_cell,
-                                        tc_error *err);
+TC_MUST_CHECK tc_status tc_cluster_query_discover_schema(tc_cluster_query *query,
+                                                         const tc_branch *shards,
+                                                         const tc_file_spec *reading,
+                                                         bool every_cell, tc_error *err);

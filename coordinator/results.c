@@ -6,7 +6,7 @@ tc_status tc_results_init(tc_results *results, tc_context *context, const tc_sta
                           tc_error *err)
 {
     *results = (tc_results){.context = context, .stage = stage};
-    return tc_unpacker_init(&results->unpacker, context->memory, NULL, stage->schema, err);
+    return tc_row_decoder_init(&results->decoder, context->memory, NULL, stage->schema, err);
 }
 
 void tc_results_clear(tc_results *results)
@@ -20,7 +20,7 @@ void tc_results_clear(tc_results *results)
 void tc_results_release(tc_results *results)
 {
     tc_results_clear(results);
-    tc_unpacker_release(&results->unpacker);
+    tc_row_decoder_release(&results->decoder);
 }
 
 static tc_status append(void *spool, uint64_t position, const tc_groups *item, tc_error *err)
@@ -28,14 +28,14 @@ static tc_status append(void *spool, uint64_t position, const tc_groups *item, t
     return tc_spool_append(spool, position, &item->rows, err);
 }
 
-tc_status tc_results_add(tc_results *results, uint32_t worker, const tc_parcel *parcel,
+tc_status tc_results_add(tc_results *results, uint32_t worker, const tc_exchange_message *message,
                          tc_error *err)
 {
     const bool is_merged = results->stage->call || results->stage->skips_shuffle;
     tc_spool **spool = &results->spools[is_merged ? worker : 0];
     if (!*spool)
         TC_TRY(tc_spool_create(results->context, results->stage->schema, spool, err));
-    return tc_unpack(&results->unpacker, parcel, append, *spool, err);
+    return tc_unpack(&results->decoder, message, append, *spool, err);
 }
 
 tc_status tc_results_finish(tc_results *results, tc_spool **out, tc_error *err)

@@ -7,31 +7,31 @@
 #define PEERS_ATTEMPT TC_CHANNEL_COUNT
 
 typedef struct {
-    tc_fleet *fleet;
+    tc_worker_pool *pool;
     tc_arena *arena;
-    tc_presence *presences;
+    tc_worker_health *healths;
     bool has_answered[TC_MAX_WORKERS][TC_CHANNEL_COUNT];
     bool reaches_peers[TC_MAX_WORKERS];
-} roll_call;
+} health_check;
 
 /* The attempt's number tells the answers on the two channels apart. */
-static void ask(roll_call *call, uint32_t worker)
+static void ask(health_check *call, uint32_t worker)
 {
     for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++) {
-        const Tercet__Envelope question = tc_status_question((tc_attempt){.attempt = channel});
-        tc_fleet_send(call->fleet, worker, channel, &question);
+        const Tercet__Envelope question = tc_status_question((tc_attempt_id){.attempt = channel});
+        tc_worker_pool_send(call->pool, worker, channel, &question);
     }
 }
 
-static bool is_settled(const tc_presence *presence)
+static bool is_settled(const tc_worker_health *health)
 {
-    return presence->status || presence->trouble.status != TC_OK;
+    return health->status || health->trouble.status != TC_OK;
 }
 
-static tc_status hear(roll_call *call, uint32_t worker, const Tercet__Envelope *envelope,
+static tc_status hear(health_check *call, uint32_t worker, const Tercet__Envelope *envelope,
                       tc_error *trouble)
 {
-    const char *name = call->fleet->workers[worker].name;
+    const char *name = call->pool->workers[worker].name;
     char sender[96];
     snprintf(sender, sizeof sender, "worker %s", name);
     TC_TRY(tc_envelope_check_version(envelope, sender, trouble));
@@ -47,50 +47,50 @@ static tc_status hear(roll_call *call, uint32_t worker, const Tercet__Envelope *
         return TC_OK;
     Tercet__Envelope *kept;
     TC_TRY(tc_wire_copy(&envelope->base, call->arena, &kept, trouble));
-    call->presences[worker].status = kept->status;
-    call->presences[worker].release = kept->release ? kept->release : "";
+    call->healths[worker].status = kept->status;
+    call->healths[worker].release = kept->release ? kept->release : "";
     return TC_OK;
 }
 
 static void take_answer(void *self, uint32_t worker, const Tercet__Envelope *envelope,
-                        tc_parcel *parcel)
+                        tc_exchange_message *message)
 {
-    (void)parcel;
-    roll_call *call = self;
+    (void)message;
+    health_check *call = self;
     tc_error trouble;
-    if (!is_settled(&call->presences[worker]) && hear(call, worker, envelope, &trouble) != TC_OK)
-        call->presences[worker].trouble = trouble;
+    if (!is_settled(&call->healths[worker]) && hear(call, worker, envelope, &trouble) != TC_OK)
+        call->healths[worker].trouble = trouble;
 }
 
 /* Returns whether the worker may still answer. */
-static bool awaits(roll_call *call, uint32_t worker, bool is_late)
+static bool awaits(health_check *call, uint32_t worker, bool is_late)
 {
-    tc_presence *presence = &call->presences[worker];
-    if (is_settled(presence))
+    tc_worker_health *health = &call->healths[worker];
+    if (is_settled(health))
         return false;
     tc_error trouble;
-    if (tc_fleet_check(call->fleet, worker, &trouble) == TC_OK) {
+    if (tc_worker_pool_check(call->pool, worker, &trouble) == TC_OK) {
         if (!is_late)
             return true;
         tc_error_set(&trouble, TC_ERR_CLUSTER, "does not answer%s",
                      call->has_answered[worker][TC_CHANNEL_CONTROL] ? " at its shuffle address"
                                                                     : "");
     }
-    tc_error_set(&presence->trouble, trouble.status, "worker %s %s",
-                 call->fleet->workers[worker].name, trouble.message);
-    tc_error_hint(&presence->trouble, "%s", trouble.hint);
+    tc_error_set(&health->trouble, trouble.status, "worker %s %s", call->pool->workers[worker].name,
+                 trouble.message);
+    tc_error_hint(&health->trouble, "%s", trouble.hint);
     return false;
 }
 
 static void take_peers_answer(void *self, uint32_t worker, const Tercet__Envelope *envelope,
-                              tc_parcel *parcel)
+                              tc_exchange_message *message)
 {
-    (void)parcel;
-    roll_call *call = self;
+    (void)message;
+    health_check *call = self;
     if (envelope->body_case != TERCET__ENVELOPE__BODY_STATUS ||
         envelope->attempt != PEERS_ATTEMPT || call->reaches_peers[worker])
         return;
-    tc_error *trouble = &call->presences[worker].trouble;
+    tc_error *trouble = &call->healths[worker].trouble;
     const char *silent = envelope->status->silent_peer;
     call->reaches_peers[worker] = !silent;
     if (!silent) {
@@ -98,74 +98,74 @@ static void take_peers_answer(void *self, uint32_t worker, const Tercet__Envelop
         return;
     }
     tc_error_set(trouble, TC_ERR_CLUSTER, "worker %s cannot reach worker %s",
-                 call->fleet->workers[worker].name, silent);
+                 call->pool->workers[worker].name, silent);
     tc_error_hint(trouble, "restart both with the same keys and addresses in their cluster files, "
                            "and let them reach each other's shuffle port");
 }
 
 /* Returns false if there is nothing to ask it. */
-static bool ask_about_peers(roll_call *call, uint32_t worker)
+static bool ask_about_peers(health_check *call, uint32_t worker)
 {
-    const tc_fleet *fleet = call->fleet;
-    tc_presence *presence = &call->presences[worker];
-    if (!presence->status || !fleet->workers[worker].is_reducer || call->reaches_peers[worker])
+    const tc_worker_pool *pool = call->pool;
+    tc_worker_health *health = &call->healths[worker];
+    if (!health->status || !pool->workers[worker].is_reducer || call->reaches_peers[worker])
         return false;
-    if (presence->trouble.status == TC_OK)
-        tc_error_set(&presence->trouble, TC_ERR_CLUSTER, "worker %s has stopped answering",
-                     fleet->workers[worker].name);
+    if (health->trouble.status == TC_OK)
+        tc_error_set(&health->trouble, TC_ERR_CLUSTER, "worker %s has stopped answering",
+                     pool->workers[worker].name);
     char *names[TC_MAX_WORKERS];
     Tercet__AskStatus body = TERCET__ASK_STATUS__INIT;
     body.peers = names;
     body.has_since_uptime_ms = true;
-    body.since_uptime_ms = presence->status->uptime_ms;
-    for (uint32_t i = 0; i < fleet->file->worker_count; i++)
-        if (i != worker && fleet->workers[i].is_fragment && call->presences[i].status)
-            names[body.n_peers++] = (char *)fleet->workers[i].name;
-    Tercet__Envelope question = tc_status_question((tc_attempt){.attempt = PEERS_ATTEMPT});
+    body.since_uptime_ms = health->status->uptime_ms;
+    for (uint32_t i = 0; i < pool->file->worker_count; i++)
+        if (i != worker && pool->workers[i].is_fragment && call->healths[i].status)
+            names[body.n_peers++] = (char *)pool->workers[i].name;
+    Tercet__Envelope question = tc_status_question((tc_attempt_id){.attempt = PEERS_ATTEMPT});
     question.ask_status = &body;
-    tc_fleet_send(call->fleet, worker, TC_CHANNEL_CONTROL, &question);
+    tc_worker_pool_send(call->pool, worker, TC_CHANNEL_CONTROL, &question);
     return true;
 }
 
-static tc_status check_peers(const tc_context *context, roll_call *call, tc_error *err)
+static tc_status check_peers(const tc_context *context, health_check *call, tc_error *err)
 {
-    tc_fleet *fleet = call->fleet;
-    const int64_t late = tc_network_now(fleet->network) + fleet->file->timeout_ms * TC_NANOS_PER_MS;
-    for (int64_t now, ask_at = 0; (now = tc_network_now(fleet->network)) <= late;) {
+    tc_worker_pool *pool = call->pool;
+    const int64_t late = tc_network_now(pool->network) + pool->file->timeout_ms * TC_NANOS_PER_MS;
+    for (int64_t now, ask_at = 0; (now = tc_network_now(pool->network)) <= late;) {
         TC_TRY(tc_context_check(context, err));
         if (now >= ask_at) {
             bool is_waiting = false;
-            for (uint32_t i = 0; i < fleet->file->worker_count; i++)
+            for (uint32_t i = 0; i < pool->file->worker_count; i++)
                 is_waiting |= ask_about_peers(call, i);
             if (!is_waiting)
                 break;
-            ask_at = now + TC_FLEET_NAP_NS;
+            ask_at = now + TC_WORKER_POOL_POLL_NS;
         }
-        if (!tc_fleet_read(fleet, take_peers_answer, call))
-            tc_network_wait(fleet->network, NULL, 0, ask_at - now);
+        if (!tc_worker_pool_read(pool, take_peers_answer, call))
+            tc_network_wait(pool->network, NULL, 0, ask_at - now);
     }
     return TC_OK;
 }
 
-tc_status tc_roll_call(const tc_context *context, tc_fleet *fleet, tc_arena *arena,
-                       tc_presence *out, tc_error *err)
+tc_status tc_health_check(const tc_context *context, tc_worker_pool *pool, tc_arena *arena,
+                          tc_worker_health *out, tc_error *err)
 {
-    roll_call call = {.fleet = fleet, .arena = arena, .presences = out};
-    const int64_t late = tc_network_now(fleet->network) + fleet->file->timeout_ms * TC_NANOS_PER_MS;
-    for (uint32_t i = 0; i < fleet->file->worker_count; i++) {
-        out[i] = (tc_presence){0};
+    health_check call = {.pool = pool, .arena = arena, .healths = out};
+    const int64_t late = tc_network_now(pool->network) + pool->file->timeout_ms * TC_NANOS_PER_MS;
+    for (uint32_t i = 0; i < pool->file->worker_count; i++) {
+        out[i] = (tc_worker_health){0};
         ask(&call, i);
     }
     for (;;) {
         TC_TRY(tc_context_check(context, err));
-        const bool has_more = tc_fleet_read(fleet, take_answer, &call);
-        const bool is_late = tc_network_now(fleet->network) > late;
+        const bool has_more = tc_worker_pool_read(pool, take_answer, &call);
+        const bool is_late = tc_network_now(pool->network) > late;
         bool is_waiting = false;
-        for (uint32_t i = 0; i < fleet->file->worker_count; i++)
+        for (uint32_t i = 0; i < pool->file->worker_count; i++)
             is_waiting |= awaits(&call, i, is_late);
         if (!is_waiting)
             return check_peers(context, &call, err);
         if (!has_more)
-            tc_network_wait(fleet->network, NULL, 0, TC_FLEET_NAP_NS);
+            tc_network_wait(pool->network, NULL, 0, TC_WORKER_POOL_POLL_NS);
     }
 }

@@ -8,9 +8,9 @@ typedef struct {
     const Tercet__Status *status; /* NULL unless it answered at both its addresses */
     const char *release;          /* with the status */
     tc_error trouble;             /* why not; or, with the status, whom it cannot reach */
-} tc_presence;
+} tc_worker_health;
 
 /* Fills one presence for each worker, allocating in `arena`. Waits for a silent worker as long as
  * a query would. */
-TC_MUST_CHECK tc_status tc_roll_call(const tc_context *context, tc_fleet *fleet, tc_arena *arena,
-                                     tc_presence *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_health_check(const tc_context *context, tc_worker_pool *pool,
+                                        tc_arena *arena, tc_worker_health *out, tc_error *err);

@@ -19,7 +19,7 @@ static void dismiss_all(tc_scheduler *s)
     Tercet__Envelope envelope = tc_envelope(*s->settings.attempt, TERCET__ENVELOPE__BODY_DISMISS);
     envelope.dismiss = &nothing;
     for (uint32_t i = 0; i < s->settings.worker_count; i++)
-        if (tc_part_is_used(&s->parts[i]))
+        if (tc_task_record_is_used(&s->parts[i]))
             send_to(s, i, TC_CHANNEL_CONTROL, &envelope);
 }
 
@@ -30,37 +30,37 @@ static void finish(tc_scheduler *s)
     dismiss_all(s);
 }
 
-static void steer(tc_scheduler *s, uint32_t worker)
+static void heartbeat(tc_scheduler *s, uint32_t worker)
 {
-    Tercet__Steer body = TERCET__STEER__INIT;
+    Tercet__Heartbeat body = TERCET__HEARTBEAT__INIT;
     body.seen = s->parts[worker].state;
     body.go = s->has_gone;
     if (s->routing.slots.len > 0 && body.seen < TERCET__TASK_STATE__RUNNING)
         body.routing = &s->routing;
     body.has_failed_rank = s->failed_rank != TC_NO_RANK;
     body.failed_rank = s->failed_rank;
-    Tercet__Envelope envelope = tc_envelope(*s->settings.attempt, TERCET__ENVELOPE__BODY_STEER);
-    envelope.steer = &body;
+    Tercet__Envelope envelope = tc_envelope(*s->settings.attempt, TERCET__ENVELOPE__BODY_HEARTBEAT);
+    envelope.heartbeat = &body;
     send_to(s, worker, TC_CHANNEL_CONTROL, &envelope);
 }
 
-static void steer_all(tc_scheduler *s)
+static void send_heartbeats(tc_scheduler *s)
 {
     for (uint32_t i = 0; i < s->settings.worker_count; i++)
-        if (tc_part_is_used(&s->parts[i]))
-            steer(s, i);
+        if (tc_task_record_is_used(&s->parts[i]))
+            heartbeat(s, i);
 }
 
-static bool awaits_rows(const tc_scheduler *s, const tc_part *part)
+static bool awaits_rows(const tc_scheduler *s, const tc_task_record *part)
 {
     return s->has_gone && s->failed_rank == TC_NO_RANK && part->returns_rows &&
-           !part->inlet.has_ended;
+           !part->inbound.has_ended;
 }
 
 static void send_credit(tc_scheduler *s, uint32_t worker, bool wants_totals)
 {
-    Tercet__Credit credit =
-        tc_inlet_credit(&s->parts[worker].inlet, (uint32_t)s->settings.worker_count, wants_totals);
+    Tercet__Credit credit = tc_stream_receiver_credit(
+        &s->parts[worker].inbound, (uint32_t)s->settings.worker_count, wants_totals);
     Tercet__Envelope envelope = tc_envelope(*s->settings.attempt, TERCET__ENVELOPE__BODY_CREDIT);
     envelope.credit = &credit;
     send_to(s, worker, TC_CHANNEL_SHUFFLE, &envelope);
@@ -68,32 +68,32 @@ static void send_credit(tc_scheduler *s, uint32_t worker, bool wants_totals)
 
 static void assign_part(tc_scheduler *s, uint32_t worker, int64_t now)
 {
-    Tercet__Piece pieces[TC_MAX_BRANCHES];
-    tc_part *part = &s->parts[worker];
+    Tercet__Split splits[TC_MAX_BRANCHES];
+    tc_task_record *part = &s->parts[worker];
     /* Silence adds up across attempts, so that several frozen workers are found together. */
-    const int64_t heard_at = tc_part_is_used(part) ? part->heard_at : now;
-    *part = (tc_part){.member = TERCET__MEMBER__INIT, .heard_at = heard_at};
+    const int64_t heard_at = tc_task_record_is_used(part) ? part->heard_at : now;
+    *part = (tc_task_record){.member = TERCET__MEMBER__INIT, .heard_at = heard_at};
     part->member.name = (char *)s->settings.workers[worker].name;
-    part->member.is_fragment = tc_assignment_pieces(&s->settings, worker, pieces) > 0;
+    part->member.is_fragment = tc_assignment_splits(&s->settings, worker, splits) > 0;
     part->member.is_reducer = tc_assignment_reduces(&s->settings, worker);
-    part->first_rank = part->member.is_fragment ? pieces[0].rank : TC_NO_RANK;
+    part->first_rank = part->member.is_fragment ? splits[0].rank : TC_NO_RANK;
     part->returns_rows = tc_member_returns_rows(&part->member, s->settings.work->kind);
 }
 
 static void send_start(tc_scheduler *s, uint32_t worker)
 {
     Tercet__Member *members[TC_MAX_WORKERS];
-    Tercet__Piece pieces[TC_MAX_BRANCHES], *piece_list[TC_MAX_BRANCHES];
+    Tercet__Split splits[TC_MAX_BRANCHES], *split_list[TC_MAX_BRANCHES];
     Tercet__Start start = TERCET__START__INIT;
     size_t reducers = 0;
     for (size_t i = 0; i < s->settings.worker_count; i++) {
         members[i] = &s->parts[i].member;
         reducers += members[i]->is_reducer != 0;
     }
-    start.n_pieces = tc_assignment_pieces(&s->settings, worker, pieces);
-    for (size_t i = 0; i < start.n_pieces; i++)
-        piece_list[i] = &pieces[i];
-    start.pieces = piece_list;
+    start.n_splits = tc_assignment_splits(&s->settings, worker, splits);
+    for (size_t i = 0; i < start.n_splits; i++)
+        split_list[i] = &splits[i];
+    start.splits = split_list;
     uint32_t shards[TC_MAX_SHARDS];
     start.shards = shards;
     start.n_shards = tc_assignment_shards(&s->settings, worker, shards);
@@ -111,7 +111,7 @@ static void send_start(tc_scheduler *s, uint32_t worker)
 static void begin_attempt(tc_scheduler *s, int64_t now)
 {
     tc_arena_release(&s->arena);
-    tc_scale_release(&s->scale);
+    tc_skew_estimate_release(&s->skew);
     tercet__routing__init(&s->routing);
     s->has_gone = false;
     s->failed_rank = TC_NO_RANK;
@@ -122,11 +122,11 @@ static void begin_attempt(tc_scheduler *s, int64_t now)
     for (uint32_t i = 0; i < s->settings.worker_count; i++)
         assign_part(s, i, now);
     for (uint32_t i = 0; i < s->settings.worker_count; i++)
-        if (tc_part_is_used(&s->parts[i]))
+        if (tc_task_record_is_used(&s->parts[i]))
             send_start(s, i);
 }
 
-static void rerun(tc_scheduler *s, const tc_standing *lost, int64_t now)
+static void rerun(tc_scheduler *s, const tc_worker_state *lost, int64_t now)
 {
     dismiss_all(s);
     s->settings.port.rerun(s->settings.port.self, lost);
@@ -147,13 +147,13 @@ static void on_break(tc_scheduler *s, uint32_t worker, const char *what, int64_t
 
 void tc_scheduler_on_loss(tc_scheduler *scheduler, uint32_t worker, const char *loss, int64_t now)
 {
-    if (scheduler->is_finished || !tc_part_is_used(&scheduler->parts[worker]))
+    if (scheduler->is_finished || !tc_task_record_is_used(&scheduler->parts[worker]))
         return;
-    tc_standing *standing = &scheduler->settings.workers[worker];
-    standing->is_lost = true;
-    snprintf(standing->loss, sizeof standing->loss, "%s", loss);
+    tc_worker_state *worker_state = &scheduler->settings.workers[worker];
+    worker_state->is_lost = true;
+    snprintf(worker_state->loss, sizeof worker_state->loss, "%s", loss);
     if (tc_assignment_check(&scheduler->settings, &scheduler->error) == TC_OK)
-        rerun(scheduler, standing, now);
+        rerun(scheduler, worker_state, now);
     else
         finish(scheduler);
 }
@@ -167,7 +167,7 @@ static tc_status choose_routing(tc_scheduler *s, tc_error *err)
             reducers[count++] = (uint8_t)i;
     if (count == 0)
         return TC_OK;
-    return tc_scale_to_routing(&s->scale, reducers, count, &s->arena, &s->routing, err);
+    return tc_skew_estimate_to_routing(&s->skew, reducers, count, &s->arena, &s->routing, err);
 }
 
 static void go(tc_scheduler *s, int64_t now)
@@ -177,19 +177,19 @@ static void go(tc_scheduler *s, int64_t now)
         return;
     }
     s->has_gone = true;
-    steer_all(s);
+    send_heartbeats(s);
     const uint64_t window = tc_stream_window(s->settings.memory, s->settings.worker_count);
     for (uint32_t i = 0; i < s->settings.worker_count; i++) {
-        s->parts[i].inlet = (tc_inlet){.window = window, .heard_at = now};
+        s->parts[i].inbound = (tc_stream_receiver){.window = window, .heard_at = now};
         if (s->parts[i].returns_rows)
             send_credit(s, i, false);
     }
 }
 
 /* Whether the attempt's next step needs more from the worker. */
-static bool is_awaited(const tc_scheduler *s, const tc_part *part)
+static bool is_awaited(const tc_scheduler *s, const tc_task_record *part)
 {
-    if (!tc_part_is_used(part))
+    if (!tc_task_record_is_used(part))
         return false;
     if (!s->has_gone)
         return part->state < TERCET__TASK_STATE__READY;
@@ -226,7 +226,7 @@ static void on_failure(tc_scheduler *s, uint32_t worker, const Tercet__Failure *
         if (failure->rank < s->failed_rank) {
             s->error = error;
             s->failed_rank = failure->rank;
-            steer_all(s);
+            send_heartbeats(s);
         }
         return;
     }
@@ -241,7 +241,7 @@ static void on_broken_task(tc_scheduler *s, uint32_t worker, const Tercet__Failu
 {
     const uint32_t silent = failure->silent_member;
     if (!failure->has_silent_member || silent >= s->settings.worker_count ||
-        !tc_part_is_used(&s->parts[silent])) {
+        !tc_task_record_is_used(&s->parts[silent])) {
         on_break(s, worker, "lost rows from another worker", now);
         return;
     }
@@ -271,7 +271,7 @@ static bool is_complete(const tc_scheduler *s, const Tercet__Report *report)
 
 static void on_report(tc_scheduler *s, uint32_t worker, const Tercet__Report *report, int64_t now)
 {
-    tc_part *part = &s->parts[worker];
+    tc_task_record *part = &s->parts[worker];
     if (report->state == TERCET__TASK_STATE__UNKNOWN) {
         on_break(s, worker, "did not get the query, or dropped it", now);
         return;
@@ -287,7 +287,7 @@ static void on_report(tc_scheduler *s, uint32_t worker, const Tercet__Report *re
     part->state = report->state;
     tc_status status = TC_OK;
     if (part->state == TERCET__TASK_STATE__READY)
-        status = tc_scale_add_weights(&s->scale, report->weights, &s->error);
+        status = tc_skew_estimate_add_weights(&s->skew, report->weights, &s->error);
     else if (part->state == TERCET__TASK_STATE__DONE)
         status = tc_wire_copy(&report->outcome->base, &s->arena, &part->outcome, &s->error);
     else if (part->state == TERCET__TASK_STATE__FAILED)
@@ -298,28 +298,29 @@ static void on_report(tc_scheduler *s, uint32_t worker, const Tercet__Report *re
         finish(s);
 }
 
-static void on_flow(tc_scheduler *s, uint32_t worker, const Tercet__Flow *flow, tc_parcel *parcel,
-                    int64_t now)
+static void on_data(tc_scheduler *s, uint32_t worker, const Tercet__Data *data,
+                    tc_exchange_message *message, int64_t now)
 {
-    tc_part *part = &s->parts[worker];
+    tc_task_record *part = &s->parts[worker];
     if (!awaits_rows(s, part))
         return;
-    const tc_arrival arrival = tc_inlet_receive(&part->inlet, flow, parcel, now);
+    const tc_arrival arrival = tc_stream_receiver_receive(&part->inbound, data, message, now);
     if (arrival == TC_ARRIVAL_BROKEN)
         on_break(s, worker, "sent rows that did not arrive", now);
-    if (arrival != TC_ARRIVAL_PARCEL)
+    if (arrival != TC_ARRIVAL_MESSAGE)
         return;
-    if (s->settings.port.keep_rows(s->settings.port.self, worker, parcel, &s->error) != TC_OK)
+    if (s->settings.port.keep_rows(s->settings.port.self, worker, message, &s->error) != TC_OK)
         finish(s);
-    else if (tc_inlet_consume(&part->inlet, parcel))
+    else if (tc_stream_receiver_consume(&part->inbound, message))
         send_credit(s, worker, false);
 }
 
 void tc_scheduler_on_message(tc_scheduler *scheduler, uint32_t worker,
-                             const Tercet__Envelope *envelope, tc_parcel *parcel, int64_t now)
+                             const Tercet__Envelope *envelope, tc_exchange_message *message,
+                             int64_t now)
 {
-    tc_part *part = &scheduler->parts[worker];
-    if (scheduler->is_finished || !tc_part_is_used(part))
+    tc_task_record *part = &scheduler->parts[worker];
+    if (scheduler->is_finished || !tc_task_record_is_used(part))
         return;
     if (envelope->protocol != TC_PROTOCOL) {
         char sender[96];
@@ -333,20 +334,20 @@ void tc_scheduler_on_message(tc_scheduler *scheduler, uint32_t worker,
     if (envelope->body_case == TERCET__ENVELOPE__BODY_REPORT) {
         part->heard_at = now;
         on_report(scheduler, worker, envelope->report, now);
-    } else if (envelope->body_case == TERCET__ENVELOPE__BODY_FLOW) {
-        on_flow(scheduler, worker, envelope->flow, parcel, now);
+    } else if (envelope->body_case == TERCET__ENVELOPE__BODY_DATA) {
+        on_data(scheduler, worker, envelope->data, message, now);
     }
     if (!scheduler->is_finished)
         advance(scheduler, now);
 }
 
 /* What the worker has failed to do in time, or NULL. */
-static const char *silence_of(const tc_scheduler *s, const tc_part *part, int64_t now)
+static const char *silence_of(const tc_scheduler *s, const tc_task_record *part, int64_t now)
 {
     const uint32_t timeout_ms = s->settings.timeout_ms;
-    if (tc_part_is_used(part) && now - part->heard_at > timeout_ms * TC_NANOS_PER_MS)
+    if (tc_task_record_is_used(part) && now - part->heard_at > timeout_ms * TC_NANOS_PER_MS)
         return "does not answer";
-    if (awaits_rows(s, part) && tc_inlet_is_silent(&part->inlet, now, timeout_ms))
+    if (awaits_rows(s, part) && tc_stream_receiver_is_silent(&part->inbound, now, timeout_ms))
         return "does not answer at its shuffle address";
     return NULL;
 }
@@ -363,7 +364,7 @@ void tc_scheduler_on_time(tc_scheduler *scheduler, int64_t now)
             return;
         }
     }
-    steer_all(scheduler);
+    send_heartbeats(scheduler);
     for (uint32_t i = 0; i < scheduler->settings.worker_count; i++)
         if (awaits_rows(scheduler, &scheduler->parts[i]))
             send_credit(scheduler, i, true);
@@ -373,7 +374,7 @@ void tc_scheduler_start(tc_scheduler *scheduler, const tc_scheduler_settings *se
 {
     *scheduler = (tc_scheduler){.settings = *settings,
                                 .arena = {.memory = settings->memory},
-                                .scale = {.memory = settings->memory}};
+                                .skew = {.memory = settings->memory}};
     /* Workers that were lost in earlier stages get another chance if nothing else will do. */
     if (tc_assignment_check(settings, &scheduler->error) != TC_OK)
         for (size_t i = 0; i < settings->worker_count; i++)
@@ -389,5 +390,5 @@ void tc_scheduler_release(tc_scheduler *scheduler)
     if (!scheduler->is_finished)
         finish(scheduler);
     tc_arena_release(&scheduler->arena);
-    tc_scale_release(&scheduler->scale);
+    tc_skew_estimate_release(&scheduler->skew);
 }

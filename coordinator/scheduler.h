@@ -14,7 +14,7 @@ typedef struct {
     bool is_fragment, is_reducer;
     bool is_lost;   /* and left out of stages that can do without it */
     char loss[416]; /* why it is lost: the rest of a sentence that starts "worker NAME " */
-} tc_standing;
+} tc_worker_state;
 
 typedef struct {
     uint32_t worker;
@@ -40,9 +40,10 @@ typedef struct {
 typedef struct {
     void (*send)(void *self, uint32_t worker, tc_channel channel, const Tercet__Envelope *envelope);
     /* Keeps a copy of the rows in a message. */
-    tc_status (*keep_rows)(void *self, uint32_t worker, const tc_parcel *parcel, tc_error *err);
+    tc_status (*keep_rows)(void *self, uint32_t worker, const tc_exchange_message *message,
+                           tc_error *err);
     /* Forgets all rows, because another attempt follows. `lost` is the cause, or NULL. */
-    void (*rerun)(void *self, const tc_standing *lost);
+    void (*rerun)(void *self, const tc_worker_state *lost);
     void *self;
 } tc_scheduler_port;
 
@@ -50,10 +51,10 @@ typedef struct {
 typedef struct {
     tc_memory *memory;
     tc_scheduler_port port;
-    tc_standing *workers;
+    tc_worker_state *workers;
     size_t worker_count;
     uint32_t timeout_ms;
-    tc_attempt *attempt; /* the query's last, which is advanced */
+    tc_attempt_id *attempt; /* the query's last, which is advanced */
     const Tercet__Work *work;
     const tc_branch *branches;
     size_t branch_count;
@@ -68,21 +69,21 @@ typedef struct {
     uint64_t bytes_read, bytes_to_read;
     uint32_t first_rank;
     bool returns_rows;
-    tc_inlet inlet;
+    tc_stream_receiver inbound;
     int64_t heard_at;
-} tc_part;
+} tc_task_record;
 
 typedef struct {
     /* For the caller to read. */
     bool is_finished;
     tc_error error; /* its status is TC_OK after success */
-    tc_part parts[TC_MAX_WORKERS];
+    tc_task_record parts[TC_MAX_WORKERS];
     unsigned attempts;
     int64_t beat_at; /* when tc_scheduler_on_time is due */
 
     tc_scheduler_settings settings;
     tc_arena arena; /* the attempt's */
-    tc_scale scale;
+    tc_skew_estimate skew;
     Tercet__Routing routing;
     bool has_gone;
     uint32_t failed_rank; /* of `error`, while an earlier one may still come */
@@ -95,14 +96,15 @@ void tc_scheduler_start(tc_scheduler *scheduler, const tc_scheduler_settings *se
 /* Cancels what is unfinished. */
 void tc_scheduler_release(tc_scheduler *scheduler);
 
-/* After the end these do nothing. `parcel` is borrowed, and may be NULL. */
+/* After the end these do nothing. `message` is borrowed, and may be NULL. */
 void tc_scheduler_on_message(tc_scheduler *scheduler, uint32_t worker,
-                             const Tercet__Envelope *envelope, tc_parcel *parcel, int64_t now);
-/* `loss` is as in tc_standing. */
+                             const Tercet__Envelope *envelope, tc_exchange_message *message,
+                             int64_t now);
+/* `loss` is as in tc_worker_state. */
 void tc_scheduler_on_loss(tc_scheduler *scheduler, uint32_t worker, const char *loss, int64_t now);
 void tc_scheduler_on_time(tc_scheduler *scheduler, int64_t now);
 
-static inline bool tc_part_is_used(const tc_part *part)
+static inline bool tc_task_record_is_used(const tc_task_record *part)
 {
     return part->member.is_fragment || part->member.is_reducer;
 }

@@ -18,7 +18,7 @@ static bool is_streamed(const tc_plan *node)
 
 static bool is_reduced(const tc_plan *node)
 {
-    return node->kind == TC_PLAN_SET_CALL || node->kind == TC_PLAN_AGGREGATE;
+    return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE;
 }
 
 /* The number of its scans if the node is a pipeline that workers can run, else 0. */
@@ -111,21 +111,22 @@ static tc_status list_branches(branch_list *list, const tc_plan *node, tc_error 
     return TC_OK;
 }
 
-static tc_status limit_branch(const tc_splitter *splitter, const tc_plan **branch, tc_error *err)
+static tc_status limit_branch(const tc_stage_planner *planner, const tc_plan **branch,
+                              tc_error *err)
 {
-    const tc_plan *limit = splitter->limit;
-    if (splitter->sort)
-        TC_TRY(stack(splitter->arena, splitter->sort, branch, err));
+    const tc_plan *limit = planner->limit;
+    if (planner->sort)
+        TC_TRY(stack(planner->arena, planner->sort, branch, err));
     const tc_plan first_rows = {.kind = TC_PLAN_LIMIT,
                                 .schema = (*branch)->schema,
                                 .limit = {0, limit->limit.offset + limit->limit.count}};
-    return stack(splitter->arena, &first_rows, branch, err);
+    return stack(planner->arena, &first_rows, branch, err);
 }
 
-static tc_status plan_pipeline(const tc_splitter *splitter, const tc_plan *pipeline,
+static tc_status plan_pipeline(const tc_stage_planner *planner, const tc_plan *pipeline,
                                tc_stage *stage, tc_error *err)
 {
-    tc_arena *arena = splitter->arena;
+    tc_arena *arena = planner->arena;
     const size_t count = count_branches(pipeline);
     branch_list list = {.arena = arena,
                         .last_dimension = &stage->dimensions,
@@ -135,8 +136,8 @@ static tc_status plan_pipeline(const tc_splitter *splitter, const tc_plan *pipel
     if (!list.plans || !list.branches || !all)
         return TC_ERR_MEMORY;
     TC_TRY(list_branches(&list, pipeline, err));
-    for (size_t i = 0; pipeline == splitter->limited && i < count; i++)
-        TC_TRY(limit_branch(splitter, &list.plans[i], err));
+    for (size_t i = 0; pipeline == planner->limited && i < count; i++)
+        TC_TRY(limit_branch(planner, &list.plans[i], err));
     *all = (tc_plan){.kind = TC_PLAN_UNION,
                      .schema = pipeline->schema,
                      .inputs = list.plans,
@@ -205,17 +206,17 @@ static tc_status split_aggregate(tc_arena *arena, const tc_plan *node, tc_stage 
     return stage->plan ? TC_OK : err->status;
 }
 
-static tc_status plan_reducers(const tc_splitter *splitter, const tc_plan *node, tc_stage *stage,
-                               tc_error *err)
+static tc_status plan_reducers(const tc_stage_planner *planner, const tc_plan *node,
+                               tc_stage *stage, tc_error *err)
 {
     if (is_reduced(node))
-        TC_TRY(plan_pipeline(splitter, node->inputs[0], stage, err));
+        TC_TRY(plan_pipeline(planner, node->inputs[0], stage, err));
     else
-        TC_TRY(plan_reducers(splitter, node->inputs[0], stage, err));
+        TC_TRY(plan_reducers(planner, node->inputs[0], stage, err));
     if (node->kind == TC_PLAN_AGGREGATE)
-        return split_aggregate(splitter->arena, node, stage, err);
-    TC_TRY(stack(splitter->arena, node, &stage->plan, err));
-    if (node->kind == TC_PLAN_SET_CALL)
+        return split_aggregate(planner->arena, node, stage, err);
+    TC_TRY(stack(planner->arena, node, &stage->plan, err));
+    if (node->kind == TC_PLAN_TABLE_CALL)
         stage->call = stage->plan;
     return TC_OK;
 }
@@ -236,23 +237,23 @@ static tc_status plan_unshuffled(tc_arena *arena, const tc_plan *node, tc_spread
                   : TC_ERR_MEMORY;
 }
 
-static tc_status plan_merge(const tc_splitter *splitter, const tc_plan *node, const tc_plan *call,
-                            tc_spread spread, tc_stage *stage, tc_error *err)
+static tc_status plan_merge(const tc_stage_planner *planner, const tc_plan *node,
+                            const tc_plan *call, tc_spread spread, tc_stage *stage, tc_error *err)
 {
     const size_t count = tc_groups_key_count(call);
-    tc_sort_key *keys = tc_arena_alloc(splitter->arena, count, sizeof *keys, err);
+    tc_sort_key *keys = tc_arena_alloc(planner->arena, count, sizeof *keys, err);
     if (!keys)
         return TC_ERR_MEMORY;
     for (size_t key = 0; key < count; key++)
         find_key(node, key, &keys[key].column);
     stage->ordering = (tc_ordering){count, keys};
     if (spread != TC_SPREAD_SHARES)
-        return plan_unshuffled(splitter->arena, node, spread, stage, err);
+        return plan_unshuffled(planner->arena, node, spread, stage, err);
     stage->kind = TERCET__STAGE_KIND__SHUFFLE;
-    return plan_reducers(splitter, node, stage, err);
+    return plan_reducers(planner, node, stage, err);
 }
 
-static void note_limit(tc_splitter *splitter, const tc_plan *limit)
+static void note_limit(tc_stage_planner *planner, const tc_plan *limit)
 {
     const tc_plan *below = limit->inputs[0], *sort = NULL;
     while (below->kind == TC_PLAN_PROJECT && count_branches(below) == 0)
@@ -262,28 +263,28 @@ static void note_limit(tc_splitter *splitter, const tc_plan *limit)
         below = sort->inputs[0];
     }
     if (limit->limit.count < TC_NO_LIMIT - limit->limit.offset && count_branches(below) > 0)
-        *splitter = (tc_splitter){splitter->arena, splitter->fragment_count, below, limit, sort};
+        *planner = (tc_stage_planner){planner->arena, planner->fragment_count, below, limit, sort};
 }
 
-tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node, const tc_stage **out,
-                            tc_error *err)
+tc_status tc_stage_planner_offer(tc_stage_planner *planner, const tc_plan *node,
+                                 const tc_stage **out, tc_error *err)
 {
     *out = NULL;
     if (node->kind == TC_PLAN_LIMIT)
-        note_limit(splitter, node);
+        note_limit(planner, node);
     const tc_plan *call = find_reduced(node);
-    const tc_spread spread = tc_spread_without_shuffle(node, splitter->fragment_count);
+    const tc_spread spread = tc_spread_without_shuffle(node, planner->fragment_count);
     if (call && spread == TC_SPREAD_SHARES && count_branches(call->inputs[0]) == 0)
         call = NULL;
     if (!call && count_branches(node) == 0)
         return TC_OK;
-    tc_stage *stage = tc_arena_alloc(splitter->arena, 1, sizeof *stage, err);
+    tc_stage *stage = tc_arena_alloc(planner->arena, 1, sizeof *stage, err);
     if (!stage)
         return TC_ERR_MEMORY;
     *stage = (tc_stage){.kind = TERCET__STAGE_KIND__COLLECT, .schema = &node->schema};
-    TC_TRY(call ? plan_merge(splitter, node, call, spread, stage, err)
-                : plan_pipeline(splitter, node, stage, err));
-    splitter->limited = NULL;
+    TC_TRY(call ? plan_merge(planner, node, call, spread, stage, err)
+                : plan_pipeline(planner, node, stage, err));
+    planner->limited = NULL;
     *out = stage;
     return TC_OK;
 }

@@ -37,11 +37,11 @@ typedef struct {
     size_t fragment_count;
     /* A LIMIT, perhaps over a sort, that each fragment of a coming stage may apply too. */
     const tc_plan *limited, *limit, *sort;
-} tc_splitter;
+} tc_stage_planner;
 
 /* *out is NULL if the node runs in the coordinator. Allocates in the splitter's arena. */
-TC_MUST_CHECK tc_status tc_splitter_offer(tc_splitter *splitter, const tc_plan *node,
-                                          const tc_stage **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_stage_planner_offer(tc_stage_planner *planner, const tc_plan *node,
+                                               const tc_stage **out, tc_error *err);
 
 /* Whether a LIMIT in `plan` may keep one process from reading all the rows of `node`. */
 bool tc_plan_may_cut_short(const tc_plan *plan, const tc_plan *node);

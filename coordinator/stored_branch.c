@@ -5,7 +5,7 @@
 
 static bool is_reduced(const tc_plan *node)
 {
-    return node->kind == TC_PLAN_SET_CALL || node->kind == TC_PLAN_AGGREGATE;
+    return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE;
 }
 
 static bool is_chained(const tc_plan *node)
@@ -29,8 +29,8 @@ static size_t find_named_shards(const tc_plan *scan, tc_shard_set *out)
 /* The input column that is a key of every group of a reduced node, if this key is. */
 static bool find_key_input(const tc_plan *node, size_t key, uint32_t *column)
 {
-    if (node->kind == TC_PLAN_SET_CALL) {
-        *column = node->set.call.keys[key];
+    if (node->kind == TC_PLAN_TABLE_CALL) {
+        *column = node->table_function.call.keys[key];
         return true;
     }
     *column = (uint32_t)key;
@@ -82,7 +82,8 @@ tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
     const size_t named = find_named_shards(scan, &shards);
     /* One series ends up on one worker either way. Without a shuffle, that worker can use the page
      * statistics. */
-    if (named == 1 || (lowest->kind == TC_PLAN_SET_CALL && lowest->set.call.key_count == 0))
+    if (named == 1 ||
+        (lowest->kind == TC_PLAN_TABLE_CALL && lowest->table_function.call.key_count == 0))
         return TC_SPREAD_NONE;
     const tc_table_definition *definition = &tc_stored_table_of(scan->scan.table)->definition;
     const bool idles_half = 2 * (size_t)definition->shard_count <= fragment_count;

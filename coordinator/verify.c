@@ -43,10 +43,10 @@ static size_t count_matches(const side *sides, size_t count, size_t *column)
 static tc_status mismatch(const tc_context *context, const tc_schema *schema, const side *sides,
                           uint64_t row, size_t column, tc_error *err)
 {
-    tc_text cells[SIDES];
+    tc_buffer cells[SIDES];
     for (size_t i = 0; i < SIDES; i++) {
         const tc_value value = tc_value_at(&sides[i].rows->columns[column], sides[i].at);
-        cells[i] = (tc_text){.memory = context->memory};
+        cells[i] = (tc_buffer){.memory = context->memory};
         tc_value_print(&value, context->zone, &cells[i]);
     }
     tc_error_set(err, TC_ERR_MISMATCH,
@@ -56,7 +56,7 @@ static tc_status mismatch(const tc_context *context, const tc_schema *schema, co
                  cells[CLUSTER].data ? cells[CLUSTER].data : "",
                  cells[ALONE].data ? cells[ALONE].data : "");
     for (size_t i = 0; i < SIDES; i++)
-        tc_text_release(&cells[i]);
+        tc_buffer_release(&cells[i]);
     return TC_ERR_MISMATCH;
 }
 

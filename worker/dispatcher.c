@@ -7,7 +7,7 @@ typedef struct {
     tc_dispatcher *dispatcher;
     tc_channel channel;
     const tc_peer *from;
-    tc_attempt attempt;
+    tc_attempt_id attempt;
     int64_t now;
 } request;
 
@@ -76,7 +76,7 @@ static void start_task(const request *asked, const Tercet__Start *start)
 static char *call_peers(const tc_dispatcher *dispatcher, const Tercet__AskStatus *question)
 {
     const tc_task_port *port = dispatcher->port;
-    const Tercet__Envelope call = tc_status_question((tc_attempt){0});
+    const Tercet__Envelope call = tc_status_question((tc_attempt_id){0});
     char *silent = NULL;
     for (size_t i = TC_MIN(question->n_peers, TC_MAX_WORKERS); i-- > 0;) {
         uint32_t peer;
@@ -115,9 +115,9 @@ static void on_control(const request *asked, const Tercet__Envelope *envelope, t
         if (!task)
             start_task(asked, envelope->start);
         break;
-    case TERCET__ENVELOPE__BODY_STEER:
+    case TERCET__ENVELOPE__BODY_HEARTBEAT:
         if (task)
-            tc_task_on_steer(task, envelope->steer, asked->from, asked->now);
+            tc_task_on_heartbeat(task, envelope->heartbeat, asked->from, asked->now);
         else
             answer_report(asked, TERCET__TASK_STATE__UNKNOWN, NULL);
         break;
@@ -152,15 +152,16 @@ void tc_dispatcher_on_request(tc_dispatcher *dispatcher, tc_channel channel, con
 }
 
 void tc_dispatcher_on_answer(tc_dispatcher *dispatcher, uint32_t worker,
-                             const Tercet__Envelope *envelope, tc_parcel *parcel, int64_t now)
+                             const Tercet__Envelope *envelope, tc_exchange_message *message,
+                             int64_t now)
 {
     tc_task *task = find_task(dispatcher, envelope);
     if (envelope->body_case == TERCET__ENVELOPE__BODY_STATUS)
         dispatcher->heard_at_ms[worker] = dispatcher->uptime_ms;
-    if (task && envelope->body_case == TERCET__ENVELOPE__BODY_FLOW)
-        tc_task_on_flow(task, worker, envelope->flow, parcel, now);
+    if (task && envelope->body_case == TERCET__ENVELOPE__BODY_DATA)
+        tc_task_on_data(task, worker, envelope->data, message, now);
     else
-        tc_parcel_destroy(parcel);
+        tc_exchange_message_destroy(message);
 }
 
 int64_t tc_dispatcher_on_time(tc_dispatcher *dispatcher, int64_t now)
@@ -169,7 +170,7 @@ int64_t tc_dispatcher_on_time(tc_dispatcher *dispatcher, int64_t now)
     for (size_t i = 0; i < dispatcher->task_count;) {
         tc_task *task = dispatcher->tasks[i];
         tc_task_on_time(task, now);
-        if (task->is_dismissed && task->crew_has_ended) {
+        if (task->is_dismissed && task->executor_has_ended) {
             tc_task_destroy(task);
             dispatcher->tasks[i] = dispatcher->tasks[--dispatcher->task_count];
         } else {

@@ -22,9 +22,10 @@ typedef struct {
 /* A message that came to one of the worker's listeners. `now` counts from the worker's start. */
 void tc_dispatcher_on_request(tc_dispatcher *dispatcher, tc_channel channel, const tc_peer *from,
                               const Tercet__Envelope *envelope, int64_t now);
-/* Another worker's answer. Takes `parcel`, which may be NULL. */
+/* Another worker's answer. Takes `message`, which may be NULL. */
 void tc_dispatcher_on_answer(tc_dispatcher *dispatcher, uint32_t worker,
-                             const Tercet__Envelope *envelope, tc_parcel *parcel, int64_t now);
+                             const Tercet__Envelope *envelope, tc_exchange_message *message,
+                             int64_t now);
 
 /* Call after messages, when an executor has ended, and after the time that this returns:
  * nanoseconds from `now`, or negative when there are no tasks. */

@@ -5,61 +5,61 @@
 /* Large enough that the cost of a message is small, and small enough to come from malloc. */
 #define FULL_BYTES ((size_t)448 << 10)
 
-tc_packer tc_packer_make(tc_crew *crew, uint32_t receiver, size_t peers)
+tc_send_buffer tc_send_buffer_make(tc_task_executor *executor, uint32_t receiver, size_t peers)
 {
-    const size_t share = tc_memory_limit(crew->context.memory) / 64 / peers;
-    return (tc_packer){.crew = crew,
-                       .receiver = receiver,
-                       .full_bytes = TC_MIN(share, FULL_BYTES),
-                       .bytes = {.memory = crew->site->memory}};
+    const size_t share = tc_memory_limit(executor->context.memory) / 64 / peers;
+    return (tc_send_buffer){.executor = executor,
+                            .receiver = receiver,
+                            .full_bytes = TC_MIN(share, FULL_BYTES),
+                            .bytes = {.memory = executor->env->memory}};
 }
 
-void tc_packer_release(tc_packer *packer)
+void tc_send_buffer_release(tc_send_buffer *buffer)
 {
-    tc_text_release(&packer->bytes);
+    tc_buffer_release(&buffer->bytes);
 }
 
-tc_status tc_packer_flush(tc_packer *packer, tc_error *err)
+tc_status tc_send_buffer_flush(tc_send_buffer *buffer, tc_error *err)
 {
-    if (packer->rows == 0)
+    if (buffer->rows == 0)
         return TC_OK;
-    if (packer->bytes.length > TC_MAX_PARCEL_BYTES)
+    if (buffer->bytes.length > TC_MAX_MESSAGE_BYTES)
         return tc_fail(err, TC_ERR_LIMIT, "a batch of %s is too large to send: the limit is %s",
-                       tc_size_print(packer->bytes.length).text,
-                       tc_size_print(TC_MAX_PARCEL_BYTES).text);
-    tc_parcel *parcel;
-    TC_TRY(tc_parcel_from_text(&packer->bytes, packer->rows, &parcel, err));
-    packer->rows = 0;
+                       tc_size_print(buffer->bytes.length).text,
+                       tc_size_print(TC_MAX_MESSAGE_BYTES).text);
+    tc_exchange_message *message;
+    TC_TRY(tc_exchange_message_from_text(&buffer->bytes, buffer->rows, &message, err));
+    buffer->rows = 0;
 
-    tc_crew *crew = packer->crew;
-    tc_crew_lock(crew);
-    while (!tc_task_can_send(crew->task, packer->receiver))
-        tc_crew_wait(crew);
-    tc_task_send(crew->task, packer->receiver, parcel);
-    tc_crew_unlock(crew);
+    tc_task_executor *executor = buffer->executor;
+    tc_task_executor_lock(executor);
+    while (!tc_task_can_send(executor->task, buffer->receiver))
+        tc_task_executor_wait(executor);
+    tc_task_send(executor->task, buffer->receiver, message);
+    tc_task_executor_unlock(executor);
     return TC_OK;
 }
 
 /* Sends what is there if `bytes` more would not fit, because growing the buffer would copy it. */
-static tc_status make_room(tc_packer *packer, size_t bytes, tc_error *err)
+static tc_status make_room(tc_send_buffer *buffer, size_t bytes, tc_error *err)
 {
-    if (packer->bytes.length + bytes >= packer->bytes.capacity)
-        TC_TRY(tc_packer_flush(packer, err));
-    tc_text_reserve(&packer->bytes, packer->rows ? bytes : TC_MAX(bytes, packer->full_bytes));
-    return tc_text_check(&packer->bytes, err);
+    if (buffer->bytes.length + bytes >= buffer->bytes.capacity)
+        TC_TRY(tc_send_buffer_flush(buffer, err));
+    tc_buffer_reserve(&buffer->bytes, buffer->rows ? bytes : TC_MAX(bytes, buffer->full_bytes));
+    return tc_buffer_check(&buffer->bytes, err);
 }
 
-tc_status tc_packer_add_groups(tc_packer *packer, uint64_t position, const tc_groups *groups,
-                               tc_error *err)
+tc_status tc_send_buffer_add_groups(tc_send_buffer *buffer, uint64_t position,
+                                    const tc_groups *groups, tc_error *err)
 {
-    TC_TRY(make_room(packer, tc_parcel_groups_bound(groups), err));
-    tc_parcel_put_groups(&packer->bytes, position, groups);
-    packer->rows += groups->rows.rows;
-    return tc_text_check(&packer->bytes, err);
+    TC_TRY(make_room(buffer, tc_message_groups_bound(groups), err));
+    tc_message_put_groups(&buffer->bytes, position, groups);
+    buffer->rows += groups->rows.rows;
+    return tc_buffer_check(&buffer->bytes, err);
 }
 
 typedef struct {
-    tc_packer *lanes;
+    tc_send_buffer *lanes;
     uint32_t rank;
 } returner;
 
@@ -67,31 +67,32 @@ static tc_status return_batch(void *self, unsigned lane, uint64_t position, cons
                               bool *enough, tc_error *err)
 {
     const returner *r = self;
-    tc_packer *packer = &r->lanes[lane];
+    tc_send_buffer *buffer = &r->lanes[lane];
     *enough = false;
-    TC_TRY(make_room(packer, tc_parcel_batch_bound(rows), err));
-    tc_parcel_put_batch(&packer->bytes, tc_ranked_position(r->rank, position), rows);
-    packer->rows += rows->rows;
-    return tc_text_check(&packer->bytes, err);
+    TC_TRY(make_room(buffer, tc_message_batch_bound(rows), err));
+    tc_message_put_batch(&buffer->bytes, tc_ranked_position(r->rank, position), rows);
+    buffer->rows += rows->rows;
+    return tc_buffer_check(&buffer->bytes, err);
 }
 
 static tc_status return_rest(void *self, unsigned lane, tc_error *err)
 {
-    return tc_packer_flush(&((returner *)self)->lanes[lane], err);
+    return tc_send_buffer_flush(&((returner *)self)->lanes[lane], err);
 }
 
-tc_status tc_packer_return_rows(tc_crew *crew, tc_source *source, uint32_t rank, tc_error *err)
+tc_status tc_send_buffer_return_rows(tc_task_executor *executor, tc_source *source, uint32_t rank,
+                                     tc_error *err)
 {
-    const unsigned threads = crew->context.threads;
-    returner r = {tc_alloc(crew->context.memory, threads, sizeof *r.lanes, err), rank};
+    const unsigned threads = executor->context.threads;
+    returner r = {tc_alloc(executor->context.memory, threads, sizeof *r.lanes, err), rank};
     if (!r.lanes)
         return TC_ERR_MEMORY;
     for (unsigned i = 0; i < threads; i++)
-        r.lanes[i] = tc_packer_make(crew, tc_task_coordinator(crew->task), threads);
+        r.lanes[i] = tc_send_buffer_make(executor, tc_task_coordinator(executor->task), threads);
     const tc_status status =
-        tc_source_drain(&crew->context, source, (tc_sink){return_batch, return_rest, &r}, err);
+        tc_source_drain(&executor->context, source, (tc_sink){return_batch, return_rest, &r}, err);
     for (unsigned i = 0; i < threads; i++)
-        tc_packer_release(&r.lanes[i]);
+        tc_send_buffer_release(&r.lanes[i]);
     tc_free(r.lanes);
     return status;
 }

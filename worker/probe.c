@@ -8,7 +8,7 @@
 static tc_status await_status(tc_network *network, tc_link *link, const char *name,
                               uint32_t timeout_ms, tc_error *err)
 {
-    const Tercet__Envelope question = tc_status_question((tc_attempt){0});
+    const Tercet__Envelope question = tc_status_question((tc_attempt_id){0});
     tc_link_send(link, NULL, &question, NULL);
     while (tc_network_now(network) < timeout_ms * TC_NANOS_PER_MS) {
         for (tc_link_event event; (event = tc_link_next_event(link));)
@@ -17,14 +17,14 @@ static tc_status await_status(tc_network *network, tc_link *link, const char *na
                                "worker %s refused the connection: its keys differ, or it has none "
                                "and another user started it",
                                name);
-        tc_mail mail;
-        if (!tc_link_receive(link, &mail)) {
+        tc_incoming incoming;
+        if (!tc_link_receive(link, &incoming)) {
             tc_network_wait(network, NULL, 0, tc_beat_ns(timeout_ms));
             continue;
         }
-        tc_parcel_destroy(mail.parcel);
-        if (mail.envelope && mail.envelope->body_case == TERCET__ENVELOPE__BODY_STATUS &&
-            strcmp(mail.envelope->status->name, name) == 0)
+        tc_exchange_message_destroy(incoming.message);
+        if (incoming.envelope && incoming.envelope->body_case == TERCET__ENVELOPE__BODY_STATUS &&
+            strcmp(incoming.envelope->status->name, name) == 0)
             return TC_OK;
     }
     return tc_fail(err, TC_ERR_CLUSTER, "worker %s does not answer", name);

@@ -8,12 +8,12 @@
 #include "worker/dispatcher.h"
 
 /* From one link in a row, so that none can keep the others, or the executors, waiting. */
-#define MAIL_PER_TURN 64
+#define MESSAGES_PER_TURN 64
 
 typedef struct {
     const tc_worker_setup *setup;
     tc_fs fs;
-    tc_site site;
+    tc_executor_env env;
     tc_task_port port;
     tc_dispatcher dispatcher;
     tc_link *listeners[TC_CHANNEL_COUNT];
@@ -45,9 +45,9 @@ static void complain(server *s, const char *message, int64_t now)
 }
 
 static void answer(void *self, tc_channel channel, const tc_peer *to,
-                   const Tercet__Envelope *envelope, tc_parcel *parcel)
+                   const Tercet__Envelope *envelope, tc_exchange_message *message)
 {
-    tc_link_send(((server *)self)->listeners[channel], to, envelope, parcel);
+    tc_link_send(((server *)self)->listeners[channel], to, envelope, message);
 }
 
 static tc_status find_worker(void *self, const char *name, uint32_t *out, tc_error *err)
@@ -60,7 +60,7 @@ static tc_status find_worker(void *self, const char *name, uint32_t *out, tc_err
     const tc_worker_spec *peer = &s->setup->cluster.workers[*out];
     if (s->peers[*out])
         return TC_OK;
-    return tc_link_connect(s->site.network, &peer->addresses[TC_CHANNEL_SHUFFLE], &peer->public_key,
+    return tc_link_connect(s->env.network, &peer->addresses[TC_CHANNEL_SHUFFLE], &peer->public_key,
                            false, &s->peers[*out], err);
 }
 
@@ -69,33 +69,34 @@ static void ask(void *self, uint32_t worker, const Tercet__Envelope *envelope)
     tc_link_send(((server *)self)->peers[worker], NULL, envelope, NULL);
 }
 
-static tc_status start_crew(void *self, tc_task *task, tc_error *err)
+static tc_status start_executor(void *self, tc_task *task, tc_error *err)
 {
-    return tc_crew_start(&((server *)self)->site, task, err);
+    return tc_task_executor_start(&((server *)self)->env, task, err);
 }
 
-static void wake_crew(void *self, tc_task *task)
+static void wake_executor(void *self, tc_task *task)
 {
     (void)self;
-    tc_crew_wake(task->crew);
+    tc_task_executor_wake(task->executor);
 }
 
-static void destroy_crew(void *self, tc_task *task)
+static void destroy_executor(void *self, tc_task *task)
 {
     (void)self;
-    tc_crew_destroy(task->crew);
+    tc_task_executor_destroy(task->executor);
 }
 
 /* These two return whether more may be waiting. */
 
 static bool read_requests(server *s, tc_channel channel, int64_t now)
 {
-    tc_mail mail;
-    for (int i = 0; i < MAIL_PER_TURN; i++) {
-        if (!tc_link_receive(s->listeners[channel], &mail))
+    tc_incoming incoming;
+    for (int i = 0; i < MESSAGES_PER_TURN; i++) {
+        if (!tc_link_receive(s->listeners[channel], &incoming))
             return false;
-        if (mail.envelope)
-            tc_dispatcher_on_request(&s->dispatcher, channel, &mail.from, mail.envelope, now);
+        if (incoming.envelope)
+            tc_dispatcher_on_request(&s->dispatcher, channel, &incoming.from, incoming.envelope,
+                                     now);
         else
             complain(s, "ignored a malformed message", now);
     }
@@ -104,12 +105,13 @@ static bool read_requests(server *s, tc_channel channel, int64_t now)
 
 static bool read_answers(server *s, uint32_t worker, int64_t now)
 {
-    tc_mail mail;
-    for (int i = 0; i < MAIL_PER_TURN; i++) {
-        if (!s->peers[worker] || !tc_link_receive(s->peers[worker], &mail))
+    tc_incoming incoming;
+    for (int i = 0; i < MESSAGES_PER_TURN; i++) {
+        if (!s->peers[worker] || !tc_link_receive(s->peers[worker], &incoming))
             return false;
-        if (mail.envelope)
-            tc_dispatcher_on_answer(&s->dispatcher, worker, mail.envelope, mail.parcel, now);
+        if (incoming.envelope)
+            tc_dispatcher_on_answer(&s->dispatcher, worker, incoming.envelope, incoming.message,
+                                    now);
     }
     return true;
 }
@@ -117,10 +119,10 @@ static bool read_answers(server *s, uint32_t worker, int64_t now)
 /* Returns how long the worker may sleep. */
 static int64_t take_turn(server *s, bool is_stopping)
 {
-    const int64_t now = tc_network_now(s->site.network);
+    const int64_t now = tc_network_now(s->env.network);
     s->dispatcher.uptime_ms = (uint64_t)((tc_clock_steady() - s->started) / TC_NANOS_PER_MS);
     tc_error refusal;
-    bool has_more = tc_network_admit(s->site.network, &refusal);
+    bool has_more = tc_network_admit(s->env.network, &refusal);
     if (has_more)
         complain(s, refusal.message, now);
     for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++)
@@ -136,14 +138,14 @@ static int64_t take_turn(server *s, bool is_stopping)
 static void serve(server *s, const tc_worker_settings *settings)
 {
     for (bool is_stopping = false;;) {
-        pthread_mutex_lock(&s->site.lock);
+        pthread_mutex_lock(&s->env.lock);
         const int64_t sleep_ns = take_turn(s, is_stopping);
         const bool is_idle = s->dispatcher.task_count == 0;
-        pthread_mutex_unlock(&s->site.lock);
+        pthread_mutex_unlock(&s->env.lock);
         if (is_stopping && is_idle)
             return;
         const size_t watched = is_stopping ? 0 : settings->stop_fd_count;
-        is_stopping |= tc_network_wait(s->site.network, settings->stop_fds, watched, sleep_ns) >= 0;
+        is_stopping |= tc_network_wait(s->env.network, settings->stop_fds, watched, sleep_ns) >= 0;
     }
 }
 
@@ -153,7 +155,7 @@ static tc_status open_listeners(server *s, tc_error *err)
     const tc_cluster_file *cluster = &s->setup->cluster;
     const size_t coordinators = cluster->coordinator_key_count;
     const size_t everyone = coordinators + cluster->worker_count;
-    s->shuffle_keys = tc_alloc(s->site.memory, everyone, sizeof *s->shuffle_keys, err);
+    s->shuffle_keys = tc_alloc(s->env.memory, everyone, sizeof *s->shuffle_keys, err);
     if (!s->shuffle_keys)
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < everyone; i++)
@@ -164,7 +166,7 @@ static tc_status open_listeners(server *s, tc_error *err)
         [TC_CHANNEL_SHUFFLE] = {s->shuffle_keys, everyone},
     };
     for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++)
-        TC_TRY(tc_link_listen(s->site.network, channel, s->setup->listeners[channel],
+        TC_TRY(tc_link_listen(s->env.network, channel, s->setup->listeners[channel],
                               allowed[channel], &s->listeners[channel], err));
     return TC_OK;
 }
@@ -172,18 +174,18 @@ static tc_status open_listeners(server *s, tc_error *err)
 static tc_status open_server(server *s, tc_error *err)
 {
     const tc_worker_setup *setup = s->setup;
-    s->site.threads = tc_threads_for(s->site.memory, setup->threads);
+    s->env.threads = tc_threads_for(s->env.memory, setup->threads);
     s->dispatcher = (tc_dispatcher){.port = &s->port,
-                                    .memory = s->site.memory,
+                                    .memory = s->env.memory,
                                     .name = setup->spec->name,
-                                    .threads = s->site.threads};
-    TC_TRY(tc_network_create(&setup->access, &s->site.network, err));
+                                    .threads = s->env.threads};
+    TC_TRY(tc_network_create(&setup->access, &s->env.network, err));
     TC_TRY(open_listeners(s, err));
     log_line(s, "listening on %s and %s, %s keys; threads %u, memory limit %s",
              tc_address_print(&setup->spec->addresses[TC_CHANNEL_CONTROL]).text,
              tc_address_print(&setup->spec->addresses[TC_CHANNEL_SHUFFLE]).text,
-             setup->cluster.has_keys ? "with" : "without", s->site.threads,
-             tc_size_print(tc_memory_limit(s->site.memory)).text);
+             setup->cluster.has_keys ? "with" : "without", s->env.threads,
+             tc_size_print(tc_memory_limit(s->env.memory)).text);
     return TC_OK;
 }
 
@@ -197,19 +199,20 @@ tc_status tc_worker_serve(const tc_worker_setup *setup, const tc_worker_settings
                .confined = setup->is_confined,
                .roots = setup->roots.items,
                .root_count = setup->roots.count},
-        .site = {.lock = PTHREAD_MUTEX_INITIALIZER,
-                 .memory = settings->memory,
-                 .spec = setup->spec,
-                 .fs = &s.fs,
-                 .functions = settings->functions},
-        .port = {answer, find_worker, ask, start_crew, wake_crew, destroy_crew, settings->log, &s},
+        .env = {.lock = PTHREAD_MUTEX_INITIALIZER,
+                .memory = settings->memory,
+                .spec = setup->spec,
+                .fs = &s.fs,
+                .functions = settings->functions},
+        .port = {answer, find_worker, ask, start_executor, wake_executor, destroy_executor,
+                 settings->log, &s},
     };
     const tc_status status = open_server(&s, err);
     if (status == TC_OK) {
         serve(&s, settings);
         log_line(&s, "stopped");
     }
-    tc_network_destroy(s.site.network);
+    tc_network_destroy(s.env.network);
     tc_free(s.shuffle_keys);
     return status;
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     tc_memory *memory; /* which all queries share */
-    tc_set_signatures functions;
+    tc_table_function_signatures functions;
     tc_listener log; /* `say` may be NULL */
     /* The worker stops when one of these is readable. */
     const int *stop_fds;

@@ -13,7 +13,7 @@
 #include "worker/crew.h"
 
 typedef struct {
-    tc_crew *crew;
+    tc_task_executor *executor;
     const tc_plan *call; /* the table function call or final aggregate, somewhere down the plan */
     /* NULL unless this is a reducer. Its first lanes are the fragment's; the others take what
      * arrives, and never wait for a send, so workers with both roles cannot deadlock. */
@@ -22,6 +22,6 @@ typedef struct {
 } tc_shuffle;
 
 /* Estimates how the fragment's rows divide among keys, into the task's `weights`. */
-TC_MUST_CHECK tc_status tc_fragment_weigh(tc_shuffle *shuffle, tc_error *err);
+TC_MUST_CHECK tc_status tc_fragment_estimate_skew(tc_shuffle *shuffle, tc_error *err);
 /* Sends the rows of every split to their reducers, and ends those streams. */
 TC_MUST_CHECK tc_status tc_fragment_run(tc_shuffle *shuffle, tc_error *err);

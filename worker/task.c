@@ -23,7 +23,7 @@ void tc_task_log(const tc_task *task, const char *format, ...)
 
 static void wake(tc_task *task)
 {
-    task->port->wake_crew(task->port->self, task);
+    task->port->wake_executor(task->port->self, task);
 }
 
 static void stop(tc_task *task)
@@ -32,7 +32,7 @@ static void stop(tc_task *task)
     wake(task);
 }
 
-static bool is_settled(const tc_task *task)
+static bool has_final_types(const tc_task *task)
 {
     return task->state >= TERCET__TASK_STATE__DONE || task->is_dismissed;
 }
@@ -90,28 +90,30 @@ static void break_stream(tc_task *task, uint32_t sender, bool is_silent)
 
 static void send_credit(tc_task *task, tc_task_streams *streams, bool wants_totals)
 {
-    Tercet__Credit credit = tc_inlet_credit(&streams->inlet, task->start->member, wants_totals);
+    Tercet__Credit credit =
+        tc_stream_receiver_credit(&streams->inbound, task->start->member, wants_totals);
     Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_CREDIT);
     envelope.credit = &credit;
     task->port->ask(task->port->self, streams->worker, &envelope);
 }
 
-static void send_flow(tc_task *task, tc_task_streams *streams, tc_parcel *parcel)
+static void send_data(tc_task *task, tc_task_streams *streams, tc_exchange_message *message)
 {
-    Tercet__Flow flow =
-        parcel ? tc_outlet_send(&streams->outlet, parcel) : tc_outlet_totals(&streams->outlet);
-    Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_FLOW);
-    envelope.flow = &flow;
-    task->port->answer(task->port->self, TC_CHANNEL_SHUFFLE, &streams->receiver, &envelope, parcel);
+    Tercet__Data data = message ? tc_stream_sender_send(&streams->outbound, message)
+                                : tc_stream_sender_totals(&streams->outbound);
+    Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_DATA);
+    envelope.data = &data;
+    task->port->answer(task->port->self, TC_CHANNEL_SHUFFLE, &streams->receiver, &envelope,
+                       message);
 }
 
 static void end_stream(tc_task *task, tc_task_streams *streams)
 {
     if (!streams->sends || !is_streaming(task))
         return;
-    streams->outlet.has_ended = true;
-    if (streams->outlet.window > 0) /* else the first credit will tell where to */
-        send_flow(task, streams, NULL);
+    streams->outbound.has_ended = true;
+    if (streams->outbound.window > 0) /* else the first credit will tell where to */
+        send_data(task, streams, NULL);
 }
 
 static bool are_reducers(const tc_task *task, ProtobufCBinaryData members)
@@ -144,25 +146,26 @@ static void go(tc_task *task, const Tercet__Routing *routing, int64_t now)
     task->state = TERCET__TASK_STATE__RUNNING;
     for (size_t i = 0; i < task->start->n_members; i++)
         if (task->streams[i].receives) {
-            task->streams[i].inlet.heard_at = now;
+            task->streams[i].inbound.heard_at = now;
             send_credit(task, &task->streams[i], false);
         }
     wake(task);
 }
 
-void tc_task_on_steer(tc_task *task, const Tercet__Steer *steer, const tc_peer *from, int64_t now)
+void tc_task_on_heartbeat(tc_task *task, const Tercet__Heartbeat *heartbeat, const tc_peer *from,
+                          int64_t now)
 {
     task->coordinator = *from;
     task->heard_at = now;
-    if (steer->go && task->state == TERCET__TASK_STATE__READY)
-        go(task, steer->routing, now);
-    if (steer->has_failed_rank && steer->failed_rank < task->failed_rank) {
-        task->failed_rank = steer->failed_rank;
+    if (heartbeat->go && task->state == TERCET__TASK_STATE__READY)
+        go(task, heartbeat->routing, now);
+    if (heartbeat->has_failed_rank && heartbeat->failed_rank < task->failed_rank) {
+        task->failed_rank = heartbeat->failed_rank;
         if (task->rank != TC_NO_RANK && task->rank > task->failed_rank)
             task->must_stop = true;
         wake(task);
     }
-    report(task, steer->seen);
+    report(task, heartbeat->seen);
 }
 
 void tc_task_on_credit(tc_task *task, const Tercet__Credit *credit, const tc_peer *from)
@@ -170,40 +173,40 @@ void tc_task_on_credit(tc_task *task, const Tercet__Credit *credit, const tc_pee
     if (credit->receiver > tc_task_coordinator(task) || !task->streams[credit->receiver].sends)
         return;
     tc_task_streams *streams = &task->streams[credit->receiver];
-    const bool is_first = streams->outlet.window == 0;
-    const bool was_held = !tc_outlet_has_credit(&streams->outlet);
+    const bool is_first = streams->outbound.window == 0;
+    const bool was_held = !tc_stream_sender_has_credit(&streams->outbound);
     streams->receiver = *from;
-    tc_outlet_grant(&streams->outlet, credit);
-    if (credit->wants_totals || (is_first && streams->outlet.has_ended))
-        send_flow(task, streams, NULL);
+    tc_stream_sender_grant(&streams->outbound, credit);
+    if (credit->wants_totals || (is_first && streams->outbound.has_ended))
+        send_data(task, streams, NULL);
     if (was_held)
         wake(task);
 }
 
-void tc_task_on_flow(tc_task *task, uint32_t worker, const Tercet__Flow *flow, tc_parcel *parcel,
-                     int64_t now)
+void tc_task_on_data(tc_task *task, uint32_t worker, const Tercet__Data *data,
+                     tc_exchange_message *message, int64_t now)
 {
     uint32_t sender = 0;
     while (sender < task->start->n_members &&
            !(task->streams[sender].receives && task->streams[sender].worker == worker))
         sender++;
     if (sender == task->start->n_members || !is_streaming(task)) {
-        tc_parcel_destroy(parcel);
+        tc_exchange_message_destroy(message);
         return;
     }
-    tc_inlet *inlet = &task->streams[sender].inlet;
-    const tc_arrival arrival = tc_inlet_receive(inlet, flow, parcel, now);
-    if (arrival == TC_ARRIVAL_PARCEL) {
-        parcel->sender = sender;
-        parcel->next = NULL;
-        *task->inbox_end = parcel;
-        task->inbox_end = &parcel->next;
+    tc_stream_receiver *inbound = &task->streams[sender].inbound;
+    const tc_arrival arrival = tc_stream_receiver_receive(inbound, data, message, now);
+    if (arrival == TC_ARRIVAL_MESSAGE) {
+        message->sender = sender;
+        message->next = NULL;
+        *task->inbox_end = message;
+        task->inbox_end = &message->next;
     } else {
-        tc_parcel_destroy(parcel);
+        tc_exchange_message_destroy(message);
     }
     if (arrival == TC_ARRIVAL_BROKEN)
         break_stream(task, sender, false);
-    else if (arrival == TC_ARRIVAL_PARCEL || inlet->has_ended)
+    else if (arrival == TC_ARRIVAL_MESSAGE || inbound->has_ended)
         wake(task);
 }
 
@@ -217,9 +220,9 @@ void tc_task_on_time(tc_task *task, int64_t now)
         tc_task_dismiss(task, "its coordinator has gone");
     for (uint32_t i = 0; i < task->start->n_members && is_streaming(task); i++) {
         tc_task_streams *streams = &task->streams[i];
-        if (!streams->receives || streams->inlet.has_ended)
+        if (!streams->receives || streams->inbound.has_ended)
             continue;
-        if (tc_inlet_is_silent(&streams->inlet, now, timeout_ms))
+        if (tc_stream_receiver_is_silent(&streams->inbound, now, timeout_ms))
             break_stream(task, i, true);
         else
             send_credit(task, streams, true);
@@ -228,7 +231,7 @@ void tc_task_on_time(tc_task *task, int64_t now)
 
 void tc_task_dismiss(tc_task *task, const char *reason)
 {
-    if (!is_settled(task))
+    if (!has_final_types(task))
         tc_task_log(task, "dropped: %s", reason);
     task->is_dismissed = true;
     stop(task);
@@ -236,11 +239,11 @@ void tc_task_dismiss(tc_task *task, const char *reason)
 
 void tc_task_ready(tc_task *task)
 {
-    if (!is_settled(task))
+    if (!has_final_types(task))
         enter(task, TERCET__TASK_STATE__READY);
 }
 
-bool tc_task_begin_piece(tc_task *task, uint32_t rank)
+bool tc_task_begin_split(tc_task *task, uint32_t rank)
 {
     task->rank = rank;
     return !task->must_stop && rank < task->failed_rank;
@@ -248,22 +251,22 @@ bool tc_task_begin_piece(tc_task *task, uint32_t rank)
 
 bool tc_task_can_send(const tc_task *task, uint32_t receiver)
 {
-    return !is_streaming(task) || tc_outlet_has_credit(&task->streams[receiver].outlet);
+    return !is_streaming(task) || tc_stream_sender_has_credit(&task->streams[receiver].outbound);
 }
 
-void tc_task_send(tc_task *task, uint32_t receiver, tc_parcel *parcel)
+void tc_task_send(tc_task *task, uint32_t receiver, tc_exchange_message *message)
 {
     if (!is_streaming(task)) {
-        tc_parcel_destroy(parcel);
+        tc_exchange_message_destroy(message);
         return;
     }
     if (receiver == tc_task_coordinator(task)) {
-        task->outcome.rows_returned += parcel->rows;
-        task->outcome.bytes_returned += parcel->length;
+        task->outcome.rows_returned += message->rows;
+        task->outcome.bytes_returned += message->length;
     } else {
-        task->outcome.bytes_shuffled += parcel->length;
+        task->outcome.bytes_shuffled += message->length;
     }
-    send_flow(task, &task->streams[receiver], parcel);
+    send_data(task, &task->streams[receiver], message);
 }
 
 void tc_task_end_shuffle(tc_task *task)
@@ -272,35 +275,35 @@ void tc_task_end_shuffle(tc_task *task)
         end_stream(task, &task->streams[i]);
 }
 
-tc_parcel *tc_task_take(tc_task *task)
+tc_exchange_message *tc_task_take(tc_task *task)
 {
-    tc_parcel *parcel = task->inbox;
-    if (parcel)
-        task->inbox = parcel->next;
+    tc_exchange_message *message = task->inbox;
+    if (message)
+        task->inbox = message->next;
     if (!task->inbox)
         task->inbox_end = &task->inbox;
-    return parcel;
+    return message;
 }
 
-void tc_task_consume(tc_task *task, tc_parcel *parcel)
+void tc_task_consume(tc_task *task, tc_exchange_message *message)
 {
-    tc_task_streams *streams = &task->streams[parcel->sender];
-    if (tc_inlet_consume(&streams->inlet, parcel) && is_streaming(task))
+    tc_task_streams *streams = &task->streams[message->sender];
+    if (tc_stream_receiver_consume(&streams->inbound, message) && is_streaming(task))
         send_credit(task, streams, false);
-    tc_parcel_destroy(parcel);
+    tc_exchange_message_destroy(message);
 }
 
 bool tc_task_has_all_input(const tc_task *task)
 {
     for (size_t i = 0; i < task->start->n_members; i++)
-        if (task->streams[i].receives && !task->streams[i].inlet.has_ended)
+        if (task->streams[i].receives && !task->streams[i].inbound.has_ended)
             return false;
     return !task->inbox;
 }
 
 void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank)
 {
-    if (task->must_stop || is_settled(task))
+    if (task->must_stop || has_final_types(task))
         return;
     task->error = *error;
     task->failure = tc_failure_from_error(&task->error);
@@ -311,8 +314,8 @@ void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank)
 
 void tc_task_end(tc_task *task)
 {
-    task->crew_has_ended = true;
-    if (is_settled(task))
+    task->executor_has_ended = true;
+    if (has_final_types(task))
         return;
     end_stream(task, &task->streams[tc_task_coordinator(task)]);
     if (task->failed_rank == TC_NO_RANK)

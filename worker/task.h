@@ -11,17 +11,17 @@ typedef struct tc_task tc_task;
 
 /* What tasks do to the world. None of these may block or call back. */
 typedef struct {
-    /* To whoever asked. Takes `parcel`, which may be NULL. */
+    /* To whoever asked. Takes `message`, which may be NULL. */
     void (*answer)(void *self, tc_channel channel, const tc_peer *to,
-                   const Tercet__Envelope *envelope, tc_parcel *parcel);
+                   const Tercet__Envelope *envelope, tc_exchange_message *message);
     /* Gives the number by which another worker is asked, and its answers arrive. */
     tc_status (*find_worker)(void *self, const char *name, uint32_t *out, tc_error *err);
     void (*ask)(void *self, uint32_t worker, const Tercet__Envelope *envelope);
-    tc_status (*start_crew)(void *self, tc_task *task, tc_error *err);
+    tc_status (*start_executor)(void *self, tc_task *task, tc_error *err);
     /* Something that the executor may be waiting for has changed. */
-    void (*wake_crew)(void *self, tc_task *task);
+    void (*wake_executor)(void *self, tc_task *task);
     /* Follows tc_task_end. */
-    void (*destroy_crew)(void *self, tc_task *task);
+    void (*destroy_executor)(void *self, tc_task *task);
     tc_listener log;
     void *self;
 } tc_task_port;
@@ -29,19 +29,19 @@ typedef struct {
 /* The streams to and from one other member, or to the coordinator. */
 typedef struct {
     bool sends, receives;
-    tc_outlet outlet;
+    tc_stream_sender outbound;
     tc_peer receiver;
-    tc_inlet inlet;
+    tc_stream_receiver inbound;
     uint32_t worker; /* from find_worker */
 } tc_task_streams;
 
 struct tc_task {
     /* Fixed. */
     const tc_task_port *port;
-    tc_attempt attempt;
+    tc_attempt_id attempt;
     tc_memory *memory; /* the query's */
     const Tercet__Start *start;
-    void *crew;
+    void *executor;
 
     /* For the executor to read. */
     Tercet__TaskState state;
@@ -58,30 +58,31 @@ struct tc_task {
     tc_arena arena;
     tc_peer coordinator;
     tc_task_streams *streams; /* by member, and then the coordinator's */
-    tc_parcel *inbox, **inbox_end;
+    tc_exchange_message *inbox, **inbox_end;
     size_t charged;
     uint32_t rank; /* of the split being read */
     tc_error error;
     Tercet__Failure failure;
     int64_t heard_at, beat_at;
-    bool is_dismissed, crew_has_ended;
+    bool is_dismissed, executor_has_ended;
 };
 
 /* From the dispatcher. */
 
 /* Checks and copies *start, and starts the executor. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_task_create(const tc_task_port *port, tc_memory *memory,
-                                       tc_attempt attempt, const Tercet__Start *start,
+                                       tc_attempt_id attempt, const Tercet__Start *start,
                                        const tc_peer *from, int64_t now, tc_task **out,
                                        tc_error *err);
 /* Only once it is dismissed and its executor has ended. */
 void tc_task_destroy(tc_task *task);
 
-void tc_task_on_steer(tc_task *task, const Tercet__Steer *steer, const tc_peer *from, int64_t now);
+void tc_task_on_heartbeat(tc_task *task, const Tercet__Heartbeat *heartbeat, const tc_peer *from,
+                          int64_t now);
 void tc_task_on_credit(tc_task *task, const Tercet__Credit *credit, const tc_peer *from);
-/* Takes `parcel`, which may be NULL. */
-void tc_task_on_flow(tc_task *task, uint32_t worker, const Tercet__Flow *flow, tc_parcel *parcel,
-                     int64_t now);
+/* Takes `message`, which may be NULL. */
+void tc_task_on_data(tc_task *task, uint32_t worker, const Tercet__Data *data,
+                     tc_exchange_message *message, int64_t now);
 /* Does what is due at `beat_at`. */
 void tc_task_on_time(tc_task *task, int64_t now);
 /* `reason` is logged if the work is unfinished. */
@@ -97,18 +98,18 @@ static inline uint32_t tc_task_coordinator(const tc_task *task)
 /* The executor then waits until the state is RUNNING, or it must stop. */
 void tc_task_ready(tc_task *task);
 /* False if the split is not wanted any more. */
-bool tc_task_begin_piece(tc_task *task, uint32_t rank);
+bool tc_task_begin_split(tc_task *task, uint32_t rank);
 
 /* Whether tc_task_send may be called; else the executor waits. */
 bool tc_task_can_send(const tc_task *task, uint32_t receiver);
-/* Takes `parcel`. */
-void tc_task_send(tc_task *task, uint32_t receiver, tc_parcel *parcel);
+/* Takes `message`. */
+void tc_task_send(tc_task *task, uint32_t receiver, tc_exchange_message *message);
 /* Nothing more goes to other workers. */
 void tc_task_end_shuffle(tc_task *task);
 
 /* A message from another worker, or NULL. Hand it back to tc_task_consume. */
-tc_parcel *tc_task_take(tc_task *task);
-void tc_task_consume(tc_task *task, tc_parcel *parcel);
+tc_exchange_message *tc_task_take(tc_task *task);
+void tc_task_consume(tc_task *task, tc_exchange_message *message);
 /* Every other fragment has ended, its totals agree, and all its messages are taken. */
 bool tc_task_has_all_input(const tc_task *task);
 

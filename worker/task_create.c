@@ -1,15 +1,15 @@
 /* Checking a Start, and setting a task up from it. */
 #include "worker/task.h"
 
-static bool pieces_are_valid(const Tercet__Start *start)
+static bool splits_are_valid(const Tercet__Start *start)
 {
-    if (start->members[start->member]->is_fragment != (start->n_pieces > 0) ||
-        start->n_pieces > TC_MAX_BRANCHES)
+    if (start->members[start->member]->is_fragment != (start->n_splits > 0) ||
+        start->n_splits > TC_MAX_BRANCHES)
         return false;
-    for (size_t i = 0; i < start->n_pieces; i++) {
-        const Tercet__Piece *piece = start->pieces[i];
-        if (piece->index >= piece->count || piece->count > TC_MAX_WORKERS ||
-            piece->rank >= TC_MAX_BRANCHES * TC_MAX_WORKERS)
+    for (size_t i = 0; i < start->n_splits; i++) {
+        const Tercet__Split *split = start->splits[i];
+        if (split->index >= split->count || split->count > TC_MAX_WORKERS ||
+            split->rank >= TC_MAX_BRANCHES * TC_MAX_WORKERS)
             return false;
     }
     return true;
@@ -24,7 +24,7 @@ static bool is_valid(const Tercet__Start *start)
     for (size_t i = 0; i < start->n_members; i++)
         if (start->members[i]->is_reducer && !is_shuffle)
             return false;
-    return pieces_are_valid(start);
+    return splits_are_valid(start);
 }
 
 static tc_status plan_streams(tc_task *task, int64_t now, tc_error *err)
@@ -38,10 +38,10 @@ static tc_status plan_streams(tc_task *task, int64_t now, tc_error *err)
     task->streams = streams;
 
     const uint64_t window = tc_stream_window(task->memory, start->n_members);
-    size_t inlets = 0;
+    size_t inbounds = 0;
     for (size_t i = 0; i <= start->n_members; i++) {
-        streams[i].outlet = (tc_outlet){.own_window = window};
-        streams[i].inlet = (tc_inlet){.window = window, .heard_at = now};
+        streams[i].outbound = (tc_stream_sender){.own_window = window};
+        streams[i].inbound = (tc_stream_receiver){.window = window, .heard_at = now};
         if (i == start->n_members) {
             streams[i].sends = tc_member_returns_rows(self, start->work->kind);
         } else if (i != start->member) {
@@ -51,12 +51,12 @@ static tc_status plan_streams(tc_task *task, int64_t now, tc_error *err)
         if (streams[i].receives)
             TC_TRY(task->port->find_worker(task->port->self, start->members[i]->name,
                                            &streams[i].worker, err));
-        inlets += streams[i].receives;
+        inbounds += streams[i].receives;
     }
     /* ZeroMQ allocates arriving messages outside the budget, so the windows are charged up front.
      */
-    TC_TRY(tc_memory_charge(task->memory, inlets * window, err));
-    task->charged = inlets * window;
+    TC_TRY(tc_memory_charge(task->memory, inbounds * window, err));
+    task->charged = inbounds * window;
     return TC_OK;
 }
 
@@ -77,10 +77,10 @@ static tc_status set_up(tc_task *task, tc_memory *memory, const Tercet__Start *s
     task->arena.memory = task->memory;
     TC_TRY(tc_wire_copy(&start->base, &task->arena, &task->start, err));
     TC_TRY(plan_streams(task, now, err));
-    return task->port->start_crew(task->port->self, task, err);
+    return task->port->start_executor(task->port->self, task, err);
 }
 
-tc_status tc_task_create(const tc_task_port *port, tc_memory *memory, tc_attempt attempt,
+tc_status tc_task_create(const tc_task_port *port, tc_memory *memory, tc_attempt_id attempt,
                          const Tercet__Start *start, const tc_peer *from, int64_t now,
                          tc_task **out, tc_error *err)
 {
@@ -115,8 +115,8 @@ tc_status tc_task_create(const tc_task_port *port, tc_memory *memory, tc_attempt
 
 void tc_task_destroy(tc_task *task)
 {
-    task->port->destroy_crew(task->port->self, task);
-    for (tc_parcel *parcel; (parcel = tc_task_take(task));)
-        tc_parcel_destroy(parcel);
+    task->port->destroy_executor(task->port->self, task);
+    for (tc_exchange_message *message; (message = tc_task_take(task));)
+        tc_exchange_message_destroy(message);
     free_task(task);
 }

@@ -3,8 +3,9 @@
 #include "coordinator/cli/recipe.h"
 
 /* Appends a few lines, the last without a newline. */
-TC_MUST_CHECK tc_status tc_announcement_write(const tc_recipe *recipe, const tc_glimpse *glimpse,
-                                              tc_text *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_announcement_write(const tc_query_builder *builder,
+                                              const tc_row_sample *sample, tc_buffer *out,
+                                              tc_error *err);
 /* Only the time and the --by columns. */
-TC_MUST_CHECK tc_status tc_announcement_write_roles(const tc_recipe *recipe, tc_text *out,
+TC_MUST_CHECK tc_status tc_announcement_write_roles(const tc_query_builder *builder, tc_buffer *out,
                                                     tc_error *err);

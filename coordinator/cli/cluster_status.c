@@ -45,22 +45,22 @@ static tc_value number(uint64_t value)
     return (tc_value){TC_TYPE(INT64), .as.int64 = (int64_t)value};
 }
 
-static tc_status add_row(tc_builder *rows, const tc_worker_spec *spec, const tc_presence *presence,
-                         tc_error *err)
+static tc_status add_row(tc_builder *rows, const tc_worker_spec *spec,
+                         const tc_worker_health *health, tc_error *err)
 {
     const tc_address_text address = tc_address_print(&spec->addresses[TC_CHANNEL_CONTROL]);
-    const Tercet__Status *status = presence->status;
+    const Tercet__Status *status = health->status;
     tc_value row[COLUMNS];
     for (size_t i = 0; i < COLUMNS; i++)
         row[i] = (tc_value){.type = fields[i].type, .is_null = true};
     row[WORKER] = text(spec->name);
-    row[STATE] = text(!status ? "down" : presence->trouble.status == TC_OK ? "up" : "cut off");
+    row[STATE] = text(!status ? "down" : health->trouble.status == TC_OK ? "up" : "cut off");
     row[ADDRESS] = text(address.text);
     row[ROLES] = text(!spec->is_reducer    ? "fragment"
                       : !spec->is_fragment ? "reducer"
                                            : "fragment reducer");
     if (status) {
-        row[RELEASE] = text(presence->release);
+        row[RELEASE] = text(health->release);
         row[UPTIME] = number(status->uptime_ms / 1000);
         row[THREADS] = number(status->threads);
         row[MEMORY_USED] = number(status->memory_used);
@@ -85,13 +85,13 @@ static tc_status write_batch(tc_context *context, const tc_options *options, con
 }
 
 static tc_status write_table(tc_context *context, const tc_options *options,
-                             const tc_cluster_file *file, const tc_presence *presences,
+                             const tc_cluster_file *file, const tc_worker_health *healths,
                              tc_error *err)
 {
     tc_builder rows;
     tc_status status = tc_builder_init(&rows, context->memory, &schema, err);
     for (size_t i = 0; i < file->worker_count && status == TC_OK; i++)
-        status = add_row(&rows, &file->workers[i], &presences[i], err);
+        status = add_row(&rows, &file->workers[i], &healths[i], err);
     if (status == TC_OK)
         status = write_batch(context, options, &rows.batch, err);
     tc_builder_release(&rows);
@@ -99,19 +99,19 @@ static tc_status write_table(tc_context *context, const tc_options *options,
 }
 
 /* The first trouble is the command's error. */
-static tc_status judge(const tc_presence *presences, size_t count, tc_error *err)
+static tc_status judge(const tc_worker_health *healths, size_t count, tc_error *err)
 {
     size_t down = 0;
     for (size_t i = 0; i < count; i++)
-        if (!presences[i].status && down++ == 0)
-            *err = presences[i].trouble;
+        if (!healths[i].status && down++ == 0)
+            *err = healths[i].trouble;
     if (down > 0) {
         tc_error_wrap(err, "%zu of %zu workers %s down", down, count, down == 1 ? "is" : "are");
         return err->status;
     }
     for (size_t i = 0; i < count; i++)
-        if (presences[i].trouble.status != TC_OK) {
-            *err = presences[i].trouble;
+        if (healths[i].trouble.status != TC_OK) {
+            *err = healths[i].trouble;
             return err->status;
         }
     return TC_OK;
@@ -124,17 +124,17 @@ static tc_status report(tc_context *context, const tc_options *options, const ch
     tc_access access;
     TC_TRY(tc_cluster_file_load(path, arena, &file, err));
     TC_TRY(tc_cluster_file_access(&file, NULL, &access, err));
-    tc_fleet *fleet = tc_arena_alloc(arena, 1, sizeof *fleet, err);
-    tc_presence *presences = tc_arena_alloc(arena, file.worker_count, sizeof *presences, err);
-    if (!fleet || !presences)
+    tc_worker_pool *pool = tc_arena_alloc(arena, 1, sizeof *pool, err);
+    tc_worker_health *healths = tc_arena_alloc(arena, file.worker_count, sizeof *healths, err);
+    if (!pool || !healths)
         return TC_ERR_MEMORY;
-    tc_status status = tc_fleet_open(fleet, &file, &access, err);
+    tc_status status = tc_worker_pool_open(pool, &file, &access, err);
     if (status == TC_OK)
-        status = tc_roll_call(context, fleet, arena, presences, err);
-    tc_fleet_close(fleet);
+        status = tc_health_check(context, pool, arena, healths, err);
+    tc_worker_pool_close(pool);
     TC_TRY(status);
-    TC_TRY(write_table(context, options, &file, presences, err));
-    return judge(presences, file.worker_count, err);
+    TC_TRY(write_table(context, options, &file, healths, err));
+    return judge(healths, file.worker_count, err);
 }
 
 static tc_status run(const tc_options *options, tc_error *err)

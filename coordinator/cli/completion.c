@@ -65,7 +65,7 @@ tc_sql_ending tc_sql_ending_of(const char *text, size_t length)
     return ending;
 }
 
-static bool list_has(const tc_text *list, const char *name)
+static bool list_has(const tc_buffer *list, const char *name)
 {
     for (size_t i = 0; i < list->length; i += strlen(list->data + i) + 1)
         if (strcasecmp(list->data + i, name) == 0)
@@ -79,7 +79,7 @@ static void learn_schema(tc_completer *completer, const tc_schema *schema)
          i++) {
         const char *name = schema->fields[i].name;
         if (!list_has(&completer->columns, name))
-            tc_text_append(&completer->columns, name, strlen(name) + 1);
+            tc_buffer_append(&completer->columns, name, strlen(name) + 1);
     }
 }
 
@@ -120,7 +120,7 @@ static void offer(void *self, const char *name)
     if (matches->count++ == 0)
         snprintf(matches->common, sizeof matches->common, "%s", name);
     if (matches->count <= TC_MOST_MATCHES)
-        tc_text_append(&matches->list, name, strlen(name) + 1);
+        tc_buffer_append(&matches->list, name, strlen(name) + 1);
 
     size_t shared = matches->typed;
     while (matches->common[shared] &&
@@ -153,7 +153,7 @@ void tc_complete(const tc_completer *completer, const char *text, size_t length,
         (tc_matches){.typed = (size_t)(end - job.typed), .list.memory = completer->columns.memory};
 
     const bool is_word = !opening && out->typed > 0;
-    const tc_text *columns = &completer->columns;
+    const tc_buffer *columns = &completer->columns;
     if (job.quote == '\'')
         offer_paths(&job);
     if (is_word || job.quote == '"')

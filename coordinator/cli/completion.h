@@ -6,14 +6,14 @@
 
 typedef struct {
     const tc_session *session;
-    tc_text columns; /* the names that queries have touched, each followed by a NUL */
+    tc_buffer columns; /* the names that queries have touched, each followed by a NUL */
 } tc_completer;
 
 typedef struct {
     size_t typed;     /* the bytes before the cursor that a match replaces */
     char common[512]; /* what all matches begin with */
     size_t count;
-    tc_text list; /* the first matches, each followed by a NUL */
+    tc_buffer list; /* the first matches, each followed by a NUL */
 } tc_matches;
 
 /* Remembers the columns of a query and of the tables that it read. */

@@ -26,7 +26,7 @@ static char *prompt(EditLine *line)
 
 static void list_matches(EditLine *line, const tc_matches *matches)
 {
-    const tc_text *list = &matches->list;
+    const tc_buffer *list = &matches->list;
     int screen = 80;
     el_get(line, EL_GETTC, "co", &screen, NULL);
     size_t column = 0;
@@ -65,18 +65,18 @@ static unsigned char complete(EditLine *line, int key)
         el_insertstr(line, " ");
         return CC_REFRESH;
     }
-    tc_text text = {.memory = editor->earlier->memory};
-    tc_text_append(&text, editor->earlier->data, editor->earlier->length);
-    tc_text_append(&text, state->buffer, length);
+    tc_buffer text = {.memory = editor->earlier->memory};
+    tc_buffer_append(&text, editor->earlier->data, editor->earlier->length);
+    tc_buffer_append(&text, state->buffer, length);
     unsigned char outcome = CC_REFRESH_BEEP;
     if (!text.failed) {
         tc_matches matches;
         tc_complete(editor->completer, text.data, text.length, &matches);
         if (matches.typed <= length)
             outcome = apply_matches(line, &matches, text.data + text.length);
-        tc_text_release(&matches.list);
+        tc_buffer_release(&matches.list);
     }
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return outcome;
 }
 
@@ -136,7 +136,7 @@ void tc_editor_close(tc_editor *editor)
         history_end(editor->history);
 }
 
-bool tc_editor_read(tc_editor *editor, tc_text *statement)
+bool tc_editor_read(tc_editor *editor, tc_buffer *statement)
 {
     editor->earlier = statement;
     snprintf(editor->prompt, sizeof editor->prompt, statement->length ? "   ...> " : "tercet> ");
@@ -144,14 +144,14 @@ bool tc_editor_read(tc_editor *editor, tc_text *statement)
     int length = 0;
     const char *line = el_gets(editor->line, &length);
     if (line)
-        tc_text_add(statement, line);
+        tc_buffer_add(statement, line);
     else
         fputc('\n', stderr);
     return line;
 }
 
 /* Reads the file again first, so that shells which run side by side keep each other's entries. */
-void tc_editor_remember(tc_editor *editor, const tc_text *statement)
+void tc_editor_remember(tc_editor *editor, const tc_buffer *statement)
 {
     const int fd = open(editor->history_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0 && flock(fd, LOCK_EX) == 0)

@@ -10,7 +10,7 @@ typedef struct {
     History *history;
     char history_path[PATH_MAX]; /* empty if history is not kept */
     const tc_completer *completer;
-    const tc_text *earlier; /* the statement's lines so far */
+    const tc_buffer *earlier; /* the statement's lines so far */
     char prompt[16];
 } tc_editor;
 
@@ -20,5 +20,5 @@ TC_MUST_CHECK tc_status tc_editor_open(tc_editor *editor, const tc_completer *co
 void tc_editor_close(tc_editor *editor);
 
 /* Appends a line to the statement. False at the end of input, and after a signal. */
-bool tc_editor_read(tc_editor *editor, tc_text *statement);
-void tc_editor_remember(tc_editor *editor, const tc_text *statement);
+bool tc_editor_read(tc_editor *editor, tc_buffer *statement);
+void tc_editor_remember(tc_editor *editor, const tc_buffer *statement);

@@ -20,7 +20,7 @@ typedef struct {
     char input[32]; /* the name under which SQL reads them */
     char name[LONGEST_STEM + 24];
     tc_runner *runner;
-    tc_glimpse glimpse; /* of the first */
+    tc_row_sample sample; /* of the first */
 } group;
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     tc_lookout lookout;
     group *groups;
     size_t group_count;
-    tc_text sql, news;
+    tc_buffer sql, news;
 } loading;
 
 static bool is_pipe(const char *path)
@@ -73,9 +73,9 @@ static void keep_common_start(char *name, const char *other)
     cut_name(name, length);
 }
 
-static void add_name(const char *name, tc_text *sql)
+static void add_name(const char *name, tc_buffer *sql)
 {
-    tc_text_add_quoted(sql, name, strlen(name), '"');
+    tc_buffer_add_quoted(sql, name, strlen(name), '"');
 }
 
 static tc_status add_operand(loading *self, const char *path, size_t number, tc_error *err)
@@ -89,14 +89,14 @@ static tc_status add_operand(loading *self, const char *path, size_t number, tc_
     fresh->runner = is_pipe(path) ? &self->looker : &self->loader;
     TC_TRY(tc_session_add_files(self->looker.session, fresh->input, path, err));
     self->looker.hides_notices = fresh->runner == &self->loader; /* which will repeat them */
-    TC_TRY(tc_lookout_look(&self->lookout, self->looker.session, sql, &fresh->glimpse, err));
+    TC_TRY(tc_lookout_look(&self->lookout, self->looker.session, sql, &fresh->sample, err));
     self->looker.hides_notices = false;
     if (fresh->runner == &self->looker) {
         self->group_count++;
         return TC_OK;
     }
     while (home < fresh && (home->runner != fresh->runner ||
-                            !have_same_names(&home->glimpse.schema, &fresh->glimpse.schema)))
+                            !have_same_names(&home->sample.schema, &fresh->sample.schema)))
         home++;
     self->group_count += home == fresh;
     keep_common_start(home->name, fresh->name);
@@ -120,50 +120,51 @@ static void settle_name(const loading *self, group *files)
 }
 
 /* Leaves recipe->uses NULL for files that are no series, which can still be queried. */
-static tc_status choose_columns(loading *self, group *files, tc_recipe *recipe, tc_error *err)
+static tc_status choose_columns(loading *self, group *files, tc_query_builder *builder,
+                                tc_error *err)
 {
     const tc_options *options = self->options;
     const char *series = NULL;
     uint32_t column;
-    const tc_status status = tc_recipe_choose_columns(recipe, &files->glimpse, err);
+    const tc_status status = tc_query_builder_choose_columns(builder, &files->sample, err);
     if (status == TC_ERR_DATA && !options->time_column && !options->by.count) {
-        tc_text_add(&self->news, err->message);
-        recipe->uses = NULL;
+        tc_buffer_add(&self->news, err->message);
+        builder->uses = NULL;
         return TC_OK;
     }
     TC_TRY(status);
     if (options->by.count == 0)
-        TC_TRY(tc_glimpse_find_series(&files->glimpse, recipe->time.column, &series, err));
+        TC_TRY(tc_row_sample_find_series(&files->sample, builder->time.column, &series, err));
     if (series) {
-        TC_TRY(tc_schema_find(recipe->schema, series, &column, err));
-        recipe->uses[column] = TC_COLUMN_KEY;
+        TC_TRY(tc_schema_find(builder->schema, series, &column, err));
+        builder->uses[column] = TC_COLUMN_KEY;
     }
-    return tc_announcement_write_roles(recipe, &self->news, err);
+    return tc_announcement_write_roles(builder, &self->news, err);
 }
 
 /* A sampler's time cannot be a float, but microseconds hold all the digits of an epoch time. */
-static void add_column(const tc_recipe *recipe, size_t column, tc_text *sql)
+static void add_column(const tc_query_builder *builder, size_t column, tc_buffer *sql)
 {
-    const tc_field *field = &recipe->schema->fields[column];
-    const bool is_time = recipe->uses && recipe->uses[column] == TC_COLUMN_TIME;
-    if (is_time && recipe->time.notation) {
-        tc_time_column_add_value(&recipe->time, sql);
-        tc_text_add(sql, " AS ");
-    } else if (is_time && recipe->time.is_epoch &&
+    const tc_field *field = &builder->schema->fields[column];
+    const bool is_time = builder->uses && builder->uses[column] == TC_COLUMN_TIME;
+    if (is_time && builder->time.notation) {
+        tc_time_column_add_value(&builder->time, sql);
+        tc_buffer_add(sql, " AS ");
+    } else if (is_time && builder->time.is_epoch &&
                tc_type_of(field->type)->family == TC_FAMILY_FLOAT) {
-        tc_text_add(sql, "to_timestamp(");
+        tc_buffer_add(sql, "to_timestamp(");
         add_name(field->name, sql);
-        tc_text_printf(sql, " / %" PRId64 ") AS ", TC_NANOS_PER_SECOND / recipe->time.unit);
+        tc_buffer_printf(sql, " / %" PRId64 ") AS ", TC_NANOS_PER_SECOND / builder->time.unit);
     }
     add_name(field->name, sql);
 }
 
 /* Then each segment would span all of the time, and every zoom would sort. */
-static bool is_shuffled(const tc_glimpse *glimpse, uint32_t time)
+static bool is_shuffled(const tc_row_sample *sample, uint32_t time)
 {
-    const tc_vector *times = &glimpse->rows.batch.columns[time];
+    const tc_vector *times = &sample->rows.batch.columns[time];
     size_t rises = 0, falls = 0;
-    for (size_t row = 1; row < glimpse->rows.batch.rows; row++) {
+    for (size_t row = 1; row < sample->rows.batch.rows; row++) {
         const int order = tc_vector_compare(times, row - 1, times, row);
         rises += order < 0;
         falls += order > 0;
@@ -171,46 +172,47 @@ static bool is_shuffled(const tc_glimpse *glimpse, uint32_t time)
     return TC_MAX(rises, falls) < 10 * TC_MIN(rises, falls);
 }
 
-static tc_status write_sql(const group *files, const tc_recipe *recipe, tc_text *sql, tc_error *err)
+static tc_status write_sql(const group *files, const tc_query_builder *builder, tc_buffer *sql,
+                           tc_error *err)
 {
-    tc_text_add(sql, "CREATE TABLE ");
+    tc_buffer_add(sql, "CREATE TABLE ");
     add_name(files->name, sql);
-    if (recipe->uses) {
-        tc_text_add(sql, " ORDER BY (");
-        for (size_t i = 0; i < recipe->schema->count; i++) {
-            if (recipe->uses[i] == TC_COLUMN_KEY) {
-                add_name(recipe->schema->fields[i].name, sql);
-                tc_text_add(sql, ", ");
+    if (builder->uses) {
+        tc_buffer_add(sql, " ORDER BY (");
+        for (size_t i = 0; i < builder->schema->count; i++) {
+            if (builder->uses[i] == TC_COLUMN_KEY) {
+                add_name(builder->schema->fields[i].name, sql);
+                tc_buffer_add(sql, ", ");
             }
         }
-        add_name(recipe->time.field->name, sql);
-        tc_text_add(sql, ")");
+        add_name(builder->time.field->name, sql);
+        tc_buffer_add(sql, ")");
     }
-    for (size_t i = 0; i < recipe->schema->count; i++) {
-        tc_text_add(sql, i ? ", " : " AS SELECT ");
-        add_column(recipe, i, sql);
+    for (size_t i = 0; i < builder->schema->count; i++) {
+        tc_buffer_add(sql, i ? ", " : " AS SELECT ");
+        add_column(builder, i, sql);
     }
-    tc_text_printf(sql, " FROM \"%s\"", files->input);
-    if (recipe->uses && is_shuffled(&files->glimpse, recipe->time.column)) {
-        tc_text_add(sql, "; OPTIMIZE TABLE ");
+    tc_buffer_printf(sql, " FROM \"%s\"", files->input);
+    if (builder->uses && is_shuffled(&files->sample, builder->time.column)) {
+        tc_buffer_add(sql, "; OPTIMIZE TABLE ");
         add_name(files->name, sql);
     }
-    return tc_text_check(sql, err);
+    return tc_buffer_check(sql, err);
 }
 
 static tc_status load_group(loading *self, group *files, tc_error *err)
 {
-    tc_recipe recipe = {.options = self->options};
+    tc_query_builder builder = {.options = self->options};
     settle_name(self, files);
-    tc_text_clear(&self->sql);
-    tc_text_clear(&self->news);
-    tc_text_add(&self->news, "table: ");
+    tc_buffer_clear(&self->sql);
+    tc_buffer_clear(&self->news);
+    tc_buffer_add(&self->news, "table: ");
     tc_display(files->name, strlen(files->name), &self->news);
-    tc_text_add(&self->news, "\n");
-    TC_TRY(choose_columns(self, files, &recipe, err));
-    TC_TRY(write_sql(files, &recipe, &self->sql, err));
+    tc_buffer_add(&self->news, "\n");
+    TC_TRY(choose_columns(self, files, &builder, err));
+    TC_TRY(write_sql(files, &builder, &self->sql, err));
     TC_TRY(tc_runner_run(files->runner, self->sql.data, self->sql.length, err));
-    TC_TRY(tc_text_check(&self->news, err));
+    TC_TRY(tc_buffer_check(&self->news, err));
     tc_console_say("%s", self->news.data);
     return TC_OK;
 }
@@ -228,10 +230,10 @@ static tc_status load_all(loading *self, tc_error *err)
     if (status != TC_OK)
         tc_sql_hide_from_error(err);
     for (size_t i = 0; self->groups && i < operands.count; i++)
-        tc_glimpse_release(&self->groups[i].glimpse);
+        tc_row_sample_release(&self->groups[i].sample);
     tc_free(self->groups);
-    tc_text_release(&self->sql);
-    tc_text_release(&self->news);
+    tc_buffer_release(&self->sql);
+    tc_buffer_release(&self->news);
     return status;
 }
 

@@ -30,45 +30,45 @@ static tc_status open_probe(void *self, tc_source **out, tc_error *err)
     return job->table->methods->scan(job->table, job->context, &job->request, out, err);
 }
 
-tc_status tc_glimpse_take(tc_glimpse *glimpse, tc_context *context, const tc_table *table,
-                          tc_error *err)
+tc_status tc_row_sample_take(tc_row_sample *sample, tc_context *context, const tc_table *table,
+                             tc_error *err)
 {
-    *glimpse = (tc_glimpse){.arena.memory = context->memory};
+    *sample = (tc_row_sample){.arena.memory = context->memory};
     const size_t width = table->schema.count;
-    const tc_schema *schema = tc_schema_copy(&table->schema, &glimpse->arena, err);
-    uint32_t *columns = tc_arena_alloc(&glimpse->arena, width, sizeof *columns, err);
+    const tc_schema *schema = tc_schema_copy(&table->schema, &sample->arena, err);
+    uint32_t *columns = tc_arena_alloc(&sample->arena, width, sizeof *columns, err);
     if (!schema || !columns)
         return TC_ERR_MEMORY;
     for (uint32_t i = 0; i < width; i++)
         columns[i] = i;
-    glimpse->schema = *schema;
-    TC_TRY(tc_builder_init(&glimpse->rows, context->memory, &glimpse->schema, err));
-    probe job = {context, table, {columns, width, &glimpse->schema, {0, 1}, .is_probe = true}};
-    const tc_rows rows = {&glimpse->schema, open_probe, &job};
-    return tc_rows_visit(context, &rows, keep_batch, &glimpse->rows, err);
+    sample->schema = *schema;
+    TC_TRY(tc_builder_init(&sample->rows, context->memory, &sample->schema, err));
+    probe job = {context, table, {columns, width, &sample->schema, {0, 1}, .is_probe = true}};
+    const tc_rows rows = {&sample->schema, open_probe, &job};
+    return tc_rows_visit(context, &rows, keep_batch, &sample->rows, err);
 }
 
-void tc_glimpse_release(tc_glimpse *glimpse)
+void tc_row_sample_release(tc_row_sample *sample)
 {
-    tc_builder_release(&glimpse->rows);
-    tc_arena_release(&glimpse->arena);
+    tc_builder_release(&sample->rows);
+    tc_arena_release(&sample->arena);
 }
 
-void tc_glimpse_list_columns(const tc_glimpse *glimpse, tc_error *err)
+void tc_row_sample_list_columns(const tc_row_sample *sample, tc_error *err)
 {
     tc_error_place(err, "the columns are");
-    for (size_t i = 0; i < glimpse->schema.count; i++) {
-        const tc_field *field = &glimpse->schema.fields[i];
+    for (size_t i = 0; i < sample->schema.count; i++) {
+        const tc_field *field = &sample->schema.fields[i];
         tc_error_place(err, "%s%s \"%s\" (%s)", err->place, i ? "," : "", field->name,
                        tc_type_name(field->type));
     }
 }
 
-static bool is_mostly(const tc_glimpse *glimpse, uint32_t column, bool (*fits)(tc_cell))
+static bool is_mostly(const tc_row_sample *sample, uint32_t column, bool (*fits)(tc_cell))
 {
-    const tc_vector *values = &glimpse->rows.batch.columns[column];
+    const tc_vector *values = &sample->rows.batch.columns[column];
     size_t count = 0, fitting = 0;
-    for (size_t row = 0; values->type.id == TC_TYPE_STRING && row < glimpse->rows.batch.rows;
+    for (size_t row = 0; values->type.id == TC_TYPE_STRING && row < sample->rows.batch.rows;
          row++) {
         const tc_string *text = tc_vector_at(values, row);
         if (tc_vector_is_null(values, row) || tc_string_length(text) == 0)
@@ -81,8 +81,8 @@ static bool is_mostly(const tc_glimpse *glimpse, uint32_t column, bool (*fits)(t
 
 static bool is_clock(tc_cell cell)
 {
-    tc_spelled_time time;
-    return tc_spelled_clock_parse(cell, &time);
+    tc_lenient_time time;
+    return tc_lenient_clock_parse(cell, &time);
 }
 
 /* Letters in front make a name, such as A12. */
@@ -103,24 +103,24 @@ static bool is_list(tc_cell cell)
     return cell.text[0] == '[' && cell.text[cell.length - 1] == ']';
 }
 
-bool tc_glimpse_holds_clocks(const tc_glimpse *glimpse, uint32_t column)
+bool tc_row_sample_holds_clocks(const tc_row_sample *sample, uint32_t column)
 {
-    return is_mostly(glimpse, column, is_clock);
+    return is_mostly(sample, column, is_clock);
 }
 
-bool tc_glimpse_holds_amounts(const tc_glimpse *glimpse, uint32_t column)
+bool tc_row_sample_holds_amounts(const tc_row_sample *sample, uint32_t column)
 {
-    return is_mostly(glimpse, column, is_amount);
+    return is_mostly(sample, column, is_amount);
 }
 
-void tc_glimpse_hint_shape(const tc_glimpse *glimpse, tc_error *err)
+void tc_row_sample_hint_shape(const tc_row_sample *sample, tc_error *err)
 {
-    const tc_schema *schema = &glimpse->schema;
+    const tc_schema *schema = &sample->schema;
     if (schema->count == 1 && schema->fields[0].type.id == TC_TYPE_STRING)
         tc_error_hint(err, "if a character other than comma, semicolon, tab or bar lies between "
                            "the cells, name it, as in --separator ' '");
-    for (uint32_t i = 0; i < schema->count && glimpse->rows.batch.rows == 1; i++)
-        if (is_mostly(glimpse, i, is_list))
+    for (uint32_t i = 0; i < schema->count && sample->rows.batch.rows == 1; i++)
+        if (is_mostly(sample, i, is_list))
             tc_error_hint(err,
                           "the file is one row, and \"%s\" holds a list; JSON must have an object "
                           "for each row, on lines of their own or in one array at the top",
@@ -128,21 +128,21 @@ void tc_glimpse_hint_shape(const tc_glimpse *glimpse, tc_error *err)
 }
 
 /* Of one column, or of two together. */
-static tc_status count_distinct(const tc_glimpse *glimpse, const uint32_t *columns, size_t count,
+static tc_status count_distinct(const tc_row_sample *sample, const uint32_t *columns, size_t count,
                                 size_t *out, tc_error *err)
 {
     tc_field fields[2];
     tc_vector vectors[2];
     for (size_t i = 0; i < count; i++) {
-        fields[i] = glimpse->schema.fields[columns[i]];
-        vectors[i] = glimpse->rows.batch.columns[columns[i]];
+        fields[i] = sample->schema.fields[columns[i]];
+        vectors[i] = sample->rows.batch.columns[columns[i]];
     }
     const tc_schema schema = {count, fields};
-    const tc_batch keys = {glimpse->rows.batch.rows, count, vectors};
+    const tc_batch keys = {sample->rows.batch.rows, count, vectors};
     tc_key_table *table = NULL;
-    uint32_t *ids = tc_alloc(glimpse->arena.memory, keys.rows, sizeof *ids, err);
+    uint32_t *ids = tc_alloc(sample->arena.memory, keys.rows, sizeof *ids, err);
     tc_status status =
-        ids ? tc_key_table_create(glimpse->arena.memory, &schema, &table, err) : TC_ERR_MEMORY;
+        ids ? tc_key_table_create(sample->arena.memory, &schema, &table, err) : TC_ERR_MEMORY;
     if (status == TC_OK)
         status = tc_key_table_add(table, &keys, ids, err);
     *out = status == TC_OK ? tc_key_table_keys(table)->rows : 0;
@@ -180,37 +180,37 @@ static bool stretches_overlap(const tc_batch *rows, uint32_t time, uint32_t colu
     return stretches == values && covered > 1.5L * span_of(times, 0, rows->rows);
 }
 
-static tc_status tells_apart(const tc_glimpse *glimpse, uint32_t time, size_t times,
+static tc_status tells_apart(const tc_row_sample *sample, uint32_t time, size_t times,
                              uint32_t column, bool *out, tc_error *err)
 {
-    const size_t rows = glimpse->rows.batch.rows, repeats = rows - times;
+    const size_t rows = sample->rows.batch.rows, repeats = rows - times;
     size_t values, pairs;
-    TC_TRY(count_distinct(glimpse, &column, 1, &values, err));
-    TC_TRY(count_distinct(glimpse, (uint32_t[]){time, column}, 2, &pairs, err));
+    TC_TRY(count_distinct(sample, &column, 1, &values, err));
+    TC_TRY(count_distinct(sample, (uint32_t[]){time, column}, 2, &pairs, err));
     /* Readings differ at one time too, but there are far more of them than of series. */
-    const bool is_text = glimpse->schema.fields[column].type.id == TC_TYPE_STRING;
+    const bool is_text = sample->schema.fields[column].type.id == TC_TYPE_STRING;
     const bool is_label = values <= (is_text ? rows / 2 : rows / times + 1);
     const bool explains_repeats = repeats >= (rows + 9) / 10 && rows - pairs <= repeats / 10;
     *out = (is_label && explains_repeats) ||
-           stretches_overlap(&glimpse->rows.batch, time, column, values);
+           stretches_overlap(&sample->rows.batch, time, column, values);
     return TC_OK;
 }
 
-tc_status tc_glimpse_find_series(const tc_glimpse *glimpse, uint32_t time, const char **out,
-                                 tc_error *err)
+tc_status tc_row_sample_find_series(const tc_row_sample *sample, uint32_t time, const char **out,
+                                    tc_error *err)
 {
     static const tc_family preferred[] = {TC_FAMILY_STRING, TC_FAMILY_INTEGER};
     *out = NULL;
-    if (glimpse->rows.batch.rows == 0)
+    if (sample->rows.batch.rows == 0)
         return TC_OK;
     size_t times;
-    TC_TRY(count_distinct(glimpse, &time, 1, &times, err));
+    TC_TRY(count_distinct(sample, &time, 1, &times, err));
     for (size_t round = 0; round < TC_COUNT(preferred); round++) {
-        for (uint32_t i = 0; i < glimpse->schema.count && !*out; i++) {
-            const tc_field *field = &glimpse->schema.fields[i];
+        for (uint32_t i = 0; i < sample->schema.count && !*out; i++) {
+            const tc_field *field = &sample->schema.fields[i];
             bool is_found = false;
             if (i != time && tc_type_of(field->type)->family == preferred[round])
-                TC_TRY(tells_apart(glimpse, time, times, i, &is_found, err));
+                TC_TRY(tells_apart(sample, time, times, i, &is_found, err));
             *out = is_found ? field->name : NULL;
         }
     }

@@ -9,10 +9,10 @@ static tc_status look(const tc_lookout *self, tc_context *context, const tc_plan
     const tc_plan *scan = plan;
     while (scan->kind != TC_PLAN_SCAN)
         scan = scan->inputs[0];
-    if (self->doubts_types && !scan->scan.table->is_settled)
+    if (self->doubts_types && !scan->scan.table->has_final_types)
         return tc_fail(err, TC_ERR_RETYPE, "the guessed types are in doubt");
-    tc_glimpse_release(self->glimpse); /* of an earlier try, whose types did not hold */
-    TC_TRY(tc_glimpse_take(self->glimpse, context, scan->scan.table, err));
+    tc_row_sample_release(self->sample); /* of an earlier try, whose types did not hold */
+    TC_TRY(tc_row_sample_take(self->sample, context, scan->scan.table, err));
     TC_TRY(tc_spool_create(context, &plan->schema, out, err));
     tc_spool_seal(*out);
     return TC_OK;
@@ -22,7 +22,7 @@ static tc_status run(tc_engine *base, tc_context *context, const tc_plan *plan, 
                      tc_error *err)
 {
     tc_lookout *self = (tc_lookout *)base;
-    if (self->glimpse)
+    if (self->sample)
         return look(self, context, plan, out, err);
     tc_counters *counters = &context->counters;
     const uint64_t scanned = counters->rows_scanned, skipped = counters->rows_skipped;
@@ -50,12 +50,12 @@ static tc_status ignore(void *self, const tc_result *result, tc_error *err)
 }
 
 tc_status tc_lookout_look(tc_lookout *lookout, tc_session *session, const char *sql,
-                          tc_glimpse *glimpse, tc_error *err)
+                          tc_row_sample *sample, tc_error *err)
 {
-    lookout->glimpse = glimpse;
+    lookout->sample = sample;
     tc_console_start_progress(tc_session_counters(session));
     const tc_status status = tc_session_run(session, sql, strlen(sql), ignore, NULL, err);
     tc_console_stop_progress();
-    lookout->glimpse = NULL;
+    lookout->sample = NULL;
     return status;
 }

@@ -6,8 +6,8 @@
 
 typedef struct {
     tc_engine base;
-    tc_engine *engine;   /* runs the queries; NULL for this process */
-    tc_glimpse *glimpse; /* while looking */
+    tc_engine *engine;     /* runs the queries; NULL for this process */
+    tc_row_sample *sample; /* while looking */
     /* A query that was chosen by guessed types must be chosen again if they do not hold. So with
      * `guards_types` it fails instead of being retried, and `doubts_types` is set. While that is
      * set, a look settles the types first. */
@@ -19,4 +19,4 @@ tc_engine *tc_lookout_init(tc_lookout *lookout, tc_engine *engine);
 /* Takes a row sample of the table that `sql` reads, without running it. The session has the lookout
  * for its engine. */
 TC_MUST_CHECK tc_status tc_lookout_look(tc_lookout *lookout, tc_session *session, const char *sql,
-                                        tc_glimpse *glimpse, tc_error *err);
+                                        tc_row_sample *sample, tc_error *err);

@@ -9,26 +9,26 @@
 /* Above the parser's own limit, so that an endless input is refused too. */
 #define LONGEST_SCRIPT (64 * 1024 * 1024)
 
-static tc_status read_to_end(const tc_file *file, tc_text *out, tc_error *err)
+static tc_status read_to_end(const tc_file *file, tc_buffer *out, tc_error *err)
 {
     const size_t step = 64 * 1024;
     while (out->length <= LONGEST_SCRIPT) {
-        char *room = tc_text_reserve(out, step);
+        char *room = tc_buffer_reserve(out, step);
         if (!room)
-            return tc_text_check(out, err);
+            return tc_buffer_check(out, err);
         const ssize_t got = read(file->fd, room, step);
         if (got < 0 && errno == EINTR)
             return tc_fail(err, TC_ERR_CANCELLED, "interrupted");
         if (got < 0)
             return tc_fail_errno(err, "cannot read %s", file->name);
-        tc_text_commit(out, (size_t)got);
+        tc_buffer_commit(out, (size_t)got);
         if (got == 0)
             return TC_OK;
     }
     return tc_fail(err, TC_ERR_LIMIT, "%s is too long to be SQL", file->name);
 }
 
-static tc_status read_script(const tc_runner *runner, tc_text *out, tc_error *err)
+static tc_status read_script(const tc_runner *runner, tc_buffer *out, tc_error *err)
 {
     const char *path = runner->options->script_file;
     if (!path || strcmp(path, "-") == 0)
@@ -42,13 +42,13 @@ static tc_status read_script(const tc_runner *runner, tc_text *out, tc_error *er
 
 static tc_status run_script(tc_runner *runner, tc_error *err)
 {
-    tc_text script = {.memory = runner->memory};
+    tc_buffer script = {.memory = runner->memory};
     tc_status status = read_script(runner, &script, err);
     if (status == TC_OK) {
         const size_t mark = strncmp(script.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
         status = tc_runner_run(runner, script.data + mark, script.length - mark, err);
     }
-    tc_text_release(&script);
+    tc_buffer_release(&script);
     return status;
 }
 

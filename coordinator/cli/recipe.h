@@ -4,7 +4,7 @@
 #include "coordinator/cli/time_column.h"
 
 /* The name under which the SQL reads the files. */
-#define TC_RECIPE_TABLE "input"
+#define TC_INPUT_TABLE "input"
 
 typedef enum {
     TC_COLUMN_LEFT_OUT,
@@ -23,13 +23,14 @@ typedef struct {
     tc_time_column time;
     bool skips_timeless; /* rows whose time is NULL */
     tc_column_use *uses; /* one for each column */
-} tc_recipe;
+} tc_query_builder;
 
 /* Sets the schema, the time and the uses, which last as long as the row sample. */
-TC_MUST_CHECK tc_status tc_recipe_choose_columns(tc_recipe *recipe, tc_glimpse *glimpse,
-                                                 tc_error *err);
+TC_MUST_CHECK tc_status tc_query_builder_choose_columns(tc_query_builder *builder,
+                                                        tc_row_sample *sample, tc_error *err);
 
 /* A query that gives a row for each that has no time. */
-TC_MUST_CHECK tc_status tc_recipe_write_timeless(const tc_recipe *recipe, tc_text *sql,
-                                                 tc_error *err);
-TC_MUST_CHECK tc_status tc_recipe_write_sql(const tc_recipe *recipe, tc_text *sql, tc_error *err);
+TC_MUST_CHECK tc_status tc_query_builder_write_timeless(const tc_query_builder *builder,
+                                                        tc_buffer *sql, tc_error *err);
+TC_MUST_CHECK tc_status tc_query_builder_write_sql(const tc_query_builder *builder, tc_buffer *sql,
+                                                   tc_error *err);

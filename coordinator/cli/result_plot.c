@@ -29,7 +29,7 @@ typedef struct {
 
 static void read_sampler(reading *self, const tc_plan *node, role *roles)
 {
-    const tc_set_binding *binding = &node->set.binding;
+    const tc_table_call_binding *binding = &node->table_function.binding;
     const size_t width = node->schema.count;
     const tc_layout_kind layout = tc_sampling_of(node)->layout;
     if (layout == TC_LAYOUT_ROWS) {
@@ -47,7 +47,7 @@ static void read_sampler(reading *self, const tc_plan *node, role *roles)
             roles[width - 2 * pair + 1] = (role){ROLE_VALUE, pair};
         }
     }
-    for (size_t i = 0; i < node->set.call.key_count; i++)
+    for (size_t i = 0; i < node->table_function.call.key_count; i++)
         roles[binding->key_outputs[i]].kind = ROLE_KEY;
     self->sampler = node;
 }
@@ -77,7 +77,7 @@ static tc_status read_node(reading *self, const tc_plan *node, tc_error *err)
     role *roles = tc_arena_alloc(&self->arena, node->schema.count, sizeof *roles, err);
     if (!roles)
         return TC_ERR_MEMORY;
-    if (node->kind == TC_PLAN_SET_CALL) {
+    if (node->kind == TC_PLAN_TABLE_CALL) {
         read_sampler(self, node, roles);
     } else if (node->kind == TC_PLAN_PROJECT) {
         TC_TRY(read_node(self, node->inputs[0], err));
@@ -188,16 +188,16 @@ static const char *title_of(const tc_plan *node)
     return slash ? slash + 1 : path;
 }
 
-static void describe_sampling(const tc_plan *sampler, tc_text *out)
+static void describe_sampling(const tc_plan *sampler, tc_buffer *out)
 {
-    const tc_set_call *call = &sampler->set.call;
+    const tc_table_call *call = &sampler->table_function.call;
     const tc_windows *windows = &tc_sampling_of(sampler)->windows;
-    tc_text_printf(out, "Sampled by %s", call->function->name);
+    tc_buffer_printf(out, "Sampled by %s", call->function->name);
     if (windows->cut != TC_CUT_TIME && windows->cut != TC_CUT_ROWS)
-        tc_text_printf(out, " to %" PRId64 " %s", windows->count,
-                       windows->cut == TC_CUT_TARGET ? "points" : "pixels");
+        tc_buffer_printf(out, " to %" PRId64 " %s", windows->count,
+                         windows->cut == TC_CUT_TARGET ? "points" : "pixels");
     for (size_t i = 0; i < call->key_count; i++)
-        tc_text_printf(out, i ? ", %s" : " for each %s", call->input->fields[call->keys[i]].name);
+        tc_buffer_printf(out, i ? ", %s" : " for each %s", call->input->fields[call->keys[i]].name);
 }
 
 static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
@@ -214,8 +214,8 @@ static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
     self->spec.time_name = schema->fields[time].name;
     /* "temp_time" would misname an axis that other columns share. */
     if (self->sampler && self->roles[time].pair > 0) {
-        const tc_schema *input = self->sampler->set.call.input;
-        self->spec.time_name = input->fields[self->sampler->set.binding.payload[0]].name;
+        const tc_schema *input = self->sampler->table_function.call.input;
+        self->spec.time_name = input->fields[self->sampler->table_function.binding.payload[0]].name;
     }
     return TC_OK;
 }
@@ -225,17 +225,17 @@ tc_status tc_result_plot(tc_context *context, const tc_plan *plan, const tc_rows
                          tc_error *err)
 {
     reading self = {.arena.memory = context->memory, .spec.epoch_unit = hints.epoch_unit};
-    tc_text subtitle = {.memory = context->memory};
+    tc_buffer subtitle = {.memory = context->memory};
     tc_status status = read_plan(&self, plan, err);
     if (status == TC_OK && self.sampler) {
         describe_sampling(self.sampler, &subtitle);
-        status = tc_text_check(&subtitle, err);
+        status = tc_buffer_check(&subtitle, err);
     }
     self.spec.title = hints.title ? hints.title : title_of(plan);
     self.spec.subtitle = subtitle.data ? subtitle.data : "";
     if (status == TC_OK)
         status = tc_plot(context, rows, &self.spec, format, file, err);
-    tc_text_release(&subtitle);
+    tc_buffer_release(&subtitle);
     tc_arena_release(&self.arena);
     return status;
 }

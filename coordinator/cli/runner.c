@@ -41,14 +41,14 @@ static tc_status check_options(const tc_options *options, tc_error *err)
     return TC_OK;
 }
 
-static tc_status open_draft(tc_runner *runner, const char *path, tc_file *out, tc_error *err)
+static tc_status open_atomic(tc_runner *runner, const char *path, tc_file *out, tc_error *err)
 {
     /* An upload must notice an interrupt, whereas the wait for a pipe's reader must die of one. */
     const tc_context context = {.memory = runner->memory,
                                 .fs = &runner->fs,
                                 .cancelled =
                                     tc_location_is_object(path) ? tc_signals_watch() : NULL};
-    return tc_location_open_draft(&context, path, out, err);
+    return tc_location_open_atomic(&context, path, out, err);
 }
 
 static tc_status open_output(tc_runner *runner, tc_error *err)
@@ -73,9 +73,9 @@ static tc_status open_output(tc_runner *runner, tc_error *err)
     runner->hides_rows =
         options->plot_file && !path && !options->format && runner->format == &tc_format_table;
     if (options->plot_file)
-        TC_TRY(open_draft(runner, options->plot_file, &runner->picture, err));
+        TC_TRY(open_atomic(runner, options->plot_file, &runner->picture, err));
     if (to_file)
-        return open_draft(runner, path, &runner->output, err);
+        return open_atomic(runner, path, &runner->output, err);
     runner->output = (tc_file){.fs = &runner->fs, .fd = STDOUT_FILENO, .name = "standard output"};
     return TC_OK;
 }

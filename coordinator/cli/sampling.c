@@ -61,36 +61,36 @@ static tc_status check_files(const tc_options *options, tc_error *err)
 }
 
 typedef struct {
-    tc_recipe recipe;
+    tc_query_builder builder;
     tc_lookout lookout;
     tc_runner runner;
-    tc_glimpse glimpse;
-    tc_text sql, announcement;
+    tc_row_sample sample;
+    tc_buffer sql, announcement;
     char title[32];
 } job;
 
 static tc_status look(job *self, tc_error *err)
 {
-    const tc_words files = self->recipe.options->operands;
-    tc_text_clear(&self->announcement);
+    const tc_words files = self->builder.options->operands;
+    tc_buffer_clear(&self->announcement);
     TC_TRY(tc_lookout_look(&self->lookout, self->runner.session,
-                           "SELECT * FROM \"" TC_RECIPE_TABLE "\"", &self->glimpse, err));
-    const tc_status status = tc_recipe_choose_columns(&self->recipe, &self->glimpse, err);
+                           "SELECT * FROM \"" TC_INPUT_TABLE "\"", &self->sample, err));
+    const tc_status status = tc_query_builder_choose_columns(&self->builder, &self->sample, err);
     self->lookout.doubts_types |= status == TC_ERR_DATA;
     TC_TRY(status);
 
-    const tc_time_column *time = &self->recipe.time;
+    const tc_time_column *time = &self->builder.time;
     snprintf(self->title, sizeof self->title, "%zu files", files.count);
     self->runner.plot_hints =
         (tc_plot_hints){files.count > 1 ? self->title : NULL, time->is_epoch ? time->unit : 0};
-    return tc_announcement_write(&self->recipe, &self->glimpse, &self->announcement, err);
+    return tc_announcement_write(&self->builder, &self->sample, &self->announcement, err);
 }
 
 static void announce(job *self)
 {
     if (self->announcement.length > 0)
         tc_console_say("%s", self->announcement.data);
-    tc_text_clear(&self->announcement);
+    tc_buffer_clear(&self->announcement);
 }
 
 /* The announcement waits for the result, so that an error comes first; and it follows a table,
@@ -98,7 +98,7 @@ static void announce(job *self)
 static void observe(void *observer, const tc_result *result)
 {
     job *self = observer;
-    const tc_options *options = self->recipe.options;
+    const tc_options *options = self->builder.options;
     if (self->runner.format != &tc_format_table)
         announce(self);
     if (tc_spool_rows(result->rows) == 0)
@@ -106,10 +106,10 @@ static void observe(void *observer, const tc_result *result)
                        options->from || options->to ? " in the range of --from and --to" : "");
 }
 
-static tc_status run_recipe(job *self, tc_error *err)
+static tc_status run_built_query(job *self, tc_error *err)
 {
-    tc_text_clear(&self->sql);
-    TC_TRY(tc_recipe_write_sql(&self->recipe, &self->sql, err));
+    tc_buffer_clear(&self->sql);
+    TC_TRY(tc_query_builder_write_sql(&self->builder, &self->sql, err));
     return tc_runner_run(&self->runner, self->sql.data, self->sql.length, err);
 }
 
@@ -125,10 +125,10 @@ static uint64_t count_timeless(job *self)
 {
     uint64_t count = 0;
     tc_error ignored;
-    tc_text_clear(&self->sql);
+    tc_buffer_clear(&self->sql);
     self->runner.hides_notices = true;
     const bool is_counted =
-        tc_recipe_write_timeless(&self->recipe, &self->sql, &ignored) == TC_OK &&
+        tc_query_builder_write_timeless(&self->builder, &self->sql, &ignored) == TC_OK &&
         tc_session_run(self->runner.session, self->sql.data, self->sql.length, count_rows, &count,
                        &ignored) == TC_OK;
     self->runner.hides_notices = false;
@@ -148,18 +148,18 @@ static bool skips_bad_rows(const tc_options *options)
 static tc_status deal_with_timeless(job *self, tc_error *err)
 {
     const uint64_t count = count_timeless(self);
-    const char *name = self->recipe.time.field->name, *plural = count == 1 ? "" : "s";
+    const char *name = self->builder.time.field->name, *plural = count == 1 ? "" : "s";
     if (count == 0)
         return err->status;
-    if (!skips_bad_rows(self->recipe.options)) {
+    if (!skips_bad_rows(self->builder.options)) {
         tc_error_set(err, TC_ERR_DATA, "the time column \"%s\" is empty in %" PRIu64 " row%s", name,
                      count, plural);
         tc_error_hint(err,
                       "leave such rows out with --skip-bad-rows, or choose a column with --time");
         return TC_ERR_DATA;
     }
-    self->recipe.skips_timeless = true;
-    TC_TRY(run_recipe(self, err));
+    self->builder.skips_timeless = true;
+    TC_TRY(run_built_query(self, err));
     tc_console_say("skipped %" PRIu64 " row%s without a time", count, plural);
     return TC_OK;
 }
@@ -167,11 +167,11 @@ static tc_status deal_with_timeless(job *self, tc_error *err)
 static tc_status look_and_run(job *self, tc_error *err)
 {
     TC_TRY(look(self, err));
-    tc_status status = run_recipe(self, err);
+    tc_status status = run_built_query(self, err);
     if (status == TC_ERR_DATA && !err->place[0])
         status = deal_with_timeless(self, err);
     /* The time is all that the SQL computes. */
-    const tc_time_column *time = &self->recipe.time;
+    const tc_time_column *time = &self->builder.time;
     if (status == TC_ERR_DATA && err->sql_position && time->notation)
         tc_error_wrap(err, "the time column \"%s\" is read as %s", time->field->name,
                       time->notation->description);
@@ -185,9 +185,9 @@ static tc_status look_and_run(job *self, tc_error *err)
 
 static tc_status sample(job *self, tc_error *err)
 {
-    const tc_words files = self->recipe.options->operands;
+    const tc_words files = self->builder.options->operands;
     for (size_t i = 0; i < TC_MAX(files.count, 1); i++)
-        TC_TRY(tc_session_add_files(self->runner.session, TC_RECIPE_TABLE,
+        TC_TRY(tc_session_add_files(self->runner.session, TC_INPUT_TABLE,
                                     files.count ? files.items[i] : "-", err));
     self->runner.observe = observe;
     self->runner.observer = self;
@@ -195,36 +195,36 @@ static tc_status sample(job *self, tc_error *err)
     const tc_status status = look_and_run(self, err);
     if (status == TC_OK || !self->lookout.doubts_types)
         return status;
-    self->lookout.guards_types = self->recipe.skips_timeless = false;
+    self->lookout.guards_types = self->builder.skips_timeless = false;
     return look_and_run(self, err);
 }
 
-static tc_status run(tc_recipe recipe, tc_error *err)
+static tc_status run(tc_query_builder builder, tc_error *err)
 {
-    TC_TRY(check_files(recipe.options, err));
-    job self = {.recipe = recipe};
-    tc_status status = tc_runner_start(&self.runner, recipe.options, &self.lookout, err);
+    TC_TRY(check_files(builder.options, err));
+    job self = {.builder = builder};
+    tc_status status = tc_runner_start(&self.runner, builder.options, &self.lookout, err);
     self.sql.memory = self.announcement.memory = self.runner.memory;
     if (status == TC_OK)
         status = sample(&self, err);
     if (status != TC_OK)
         tc_sql_hide_from_error(err);
-    tc_text_release(&self.sql);
-    tc_text_release(&self.announcement);
-    tc_glimpse_release(&self.glimpse);
+    tc_buffer_release(&self.sql);
+    tc_buffer_release(&self.announcement);
+    tc_row_sample_release(&self.sample);
     return tc_runner_finish(&self.runner, status, err);
 }
 
 static tc_status run_lttb(const tc_options *options, tc_error *err)
 {
     const int64_t points = options->points ? options->points : DEFAULT_POINTS;
-    return run((tc_recipe){options, "LTTB", "N", .amount = points}, err);
+    return run((tc_query_builder){options, "LTTB", "N", .amount = points}, err);
 }
 
 static tc_status run_m4(const tc_options *options, tc_error *err)
 {
     const int64_t width = options->width ? options->width : DEFAULT_WIDTH;
-    return run((tc_recipe){options, "M4", "WIDTH", .amount = width}, err);
+    return run((tc_query_builder){options, "M4", "WIDTH", .amount = width}, err);
 }
 
 #define SHARED_FLAGS (TC_FLAGS_SERIES | TC_FLAGS_SAMPLING | TC_FLAGS_SESSION | TC_FLAGS_DESTINATION)

@@ -22,7 +22,7 @@ typedef struct {
     tc_runner runner;
     tc_completer completer;
     tc_editor editor;
-    tc_text statement;
+    tc_buffer statement;
 } shell;
 
 static void learn_columns(void *self, const tc_result *result)
@@ -46,7 +46,7 @@ static bool is_one_of(const char *text, const char *const *words)
 /* A failure ends only its statement. */
 static tc_status run_statement(shell *self, tc_error *err)
 {
-    const tc_text *statement = &self->statement;
+    const tc_buffer *statement = &self->statement;
     tc_editor_remember(&self->editor, statement);
     const tc_status status = tc_runner_run(&self->runner, statement->data, statement->length, err);
     if (!tc_signals_resume())
@@ -62,15 +62,15 @@ static tc_status converse(shell *self, tc_error *err)
 {
     static const char *const farewells[] = {"quit", "exit", "\\q", ".quit", ".exit", NULL};
     static const char *const pleas[] = {"help", "\\?", "\\h", ".help", NULL};
-    tc_text *statement = &self->statement;
+    tc_buffer *statement = &self->statement;
     while (!tc_signals_received()) {
         if (!tc_editor_read(&self->editor, statement)) {
             if (!tc_signals_received() || !tc_signals_resume())
                 break;
-            tc_text_clear(statement);
+            tc_buffer_clear(statement);
             continue;
         }
-        TC_TRY(tc_text_check(statement, err));
+        TC_TRY(tc_buffer_check(statement, err));
         const tc_sql_ending ending = tc_sql_ending_of(statement->data, statement->length);
         if (is_one_of(statement->data, farewells))
             return TC_OK;
@@ -80,7 +80,7 @@ static tc_status converse(shell *self, tc_error *err)
             TC_TRY(run_statement(self, err));
         else if (!ending.is_blank)
             continue;
-        tc_text_clear(statement);
+        tc_buffer_clear(statement);
     }
     return tc_signals_received() ? tc_fail(err, TC_ERR_CANCELLED, "interrupted") : TC_OK;
 }
@@ -102,8 +102,8 @@ static tc_status run(const tc_options *options, tc_error *err)
     if (status == TC_OK)
         status = converse(&self, err);
     tc_editor_close(&self.editor);
-    tc_text_release(&self.completer.columns);
-    tc_text_release(&self.statement);
+    tc_buffer_release(&self.completer.columns);
+    tc_buffer_release(&self.statement);
     return tc_runner_finish(&self.runner, status, err);
 }
 

@@ -109,7 +109,7 @@ static bool runs_one_way(profile values)
 
 /* The finest power of ten that leaves far larger values than those seen room in 64 bits, and
  * that does not reach into a double's rounding. */
-static int64_t scale_for(profile values, bool is_epoch)
+static int64_t skew_for(profile values, bool is_epoch)
 {
     const long double largest = fmaxl(fabsl(values.low), fabsl(values.high));
     int64_t scale = INT64_C(1000000000000000);
@@ -118,11 +118,11 @@ static int64_t scale_for(profile values, bool is_epoch)
     return scale;
 }
 
-static tc_time_column interpret(const tc_glimpse *glimpse, uint32_t column)
+static tc_time_column interpret(const tc_row_sample *sample, uint32_t column)
 {
-    const tc_field *field = &glimpse->schema.fields[column];
-    const tc_vector *cells = &glimpse->rows.batch.columns[column];
-    const size_t rows = glimpse->rows.batch.rows;
+    const tc_field *field = &sample->schema.fields[column];
+    const tc_vector *cells = &sample->rows.batch.columns[column];
+    const size_t rows = sample->rows.batch.rows;
     const name_reading name = read_name(field->name);
     tc_time_column time = {column, field, .type = field->type, .scale = 1};
     if (!name.unit || !tc_type_is_number(field->type))
@@ -144,7 +144,7 @@ static tc_time_column interpret(const tc_glimpse *glimpse, uint32_t column)
     }
     if (tc_type_of(time.field->type)->family == TC_FAMILY_FLOAT) {
         time.unit = time.unit ? time.unit : TC_NANOS_PER_SECOND;
-        time.scale = scale_for(values, time.is_epoch);
+        time.scale = skew_for(values, time.is_epoch);
     }
     return time;
 }
@@ -163,19 +163,19 @@ typedef enum {
     TIMESTAMPS,
 } evidence;
 
-static evidence weigh(const tc_glimpse *glimpse, uint32_t column)
+static evidence weigh(const tc_row_sample *sample, uint32_t column)
 {
-    const tc_field *field = &glimpse->schema.fields[column];
+    const tc_field *field = &sample->schema.fields[column];
     const name_reading name = read_name(field->name);
     const bool is_time = tc_type_of(field->type)->family == TC_FAMILY_TIME;
-    const tc_time_column time = interpret(glimpse, column);
+    const tc_time_column time = interpret(sample, column);
     if (time.notation && !tc_type_is_number(field->type))
         return name.is_only_time ? NAMED : EPOCH_AND_STEADY;
     if (!is_time && !tc_type_is_number(field->type))
         return name.is_only_time && !name.unit ? NAMED_BUT_TEXT : NO_EVIDENCE;
 
-    const size_t rows = glimpse->rows.batch.rows;
-    const profile values = profile_of(&glimpse->rows.batch.columns[column], rows);
+    const size_t rows = sample->rows.batch.rows;
+    const profile values = profile_of(&sample->rows.batch.columns[column], rows);
     if (is_time && values.count < rows)
         return TIMES_WITH_NULLS;
     if (is_time)
@@ -192,11 +192,11 @@ static evidence weigh(const tc_glimpse *glimpse, uint32_t column)
     return name.mentions_time ? NAME_HINTS_AND_STEADY : (column ? NO_EVIDENCE : FIRST_AND_STEADY);
 }
 
-static tc_status guess(const tc_glimpse *glimpse, uint32_t *column, tc_error *err)
+static tc_status guess(const tc_row_sample *sample, uint32_t *column, tc_error *err)
 {
     evidence best = NO_EVIDENCE;
-    for (uint32_t i = 0; i < glimpse->schema.count; i++) {
-        const evidence found = weigh(glimpse, i);
+    for (uint32_t i = 0; i < sample->schema.count; i++) {
+        const evidence found = weigh(sample, i);
         if (found > best) {
             best = found;
             *column = i;
@@ -205,48 +205,48 @@ static tc_status guess(const tc_glimpse *glimpse, uint32_t *column, tc_error *er
     if (best != NO_EVIDENCE)
         return TC_OK;
     tc_error_set(err, TC_ERR_DATA, "no column looks like a time");
-    tc_glimpse_list_columns(glimpse, err);
+    tc_row_sample_list_columns(sample, err);
     tc_error_hint(err, "name one that holds dates, timestamps or numbers with --time");
-    tc_glimpse_hint_shape(glimpse, err);
+    tc_row_sample_hint_shape(sample, err);
     return TC_ERR_DATA;
 }
 
-static tc_status refuse_type(const tc_glimpse *glimpse, uint32_t column, tc_error *err)
+static tc_status refuse_type(const tc_row_sample *sample, uint32_t column, tc_error *err)
 {
-    const tc_field *field = &glimpse->schema.fields[column];
-    const tc_vector *values = &glimpse->rows.batch.columns[column];
+    const tc_field *field = &sample->schema.fields[column];
+    const tc_vector *values = &sample->rows.batch.columns[column];
     size_t row = 0;
-    while (row < glimpse->rows.batch.rows && tc_vector_is_null(values, row))
+    while (row < sample->rows.batch.rows && tc_vector_is_null(values, row))
         row++;
-    if (row == glimpse->rows.batch.rows)
+    if (row == sample->rows.batch.rows)
         return tc_fail(err, TC_ERR_DATA, "the time column \"%s\" is empty", field->name);
     const tc_value example = tc_value_at(values, row);
-    tc_text text = {.memory = glimpse->arena.memory};
+    tc_buffer text = {.memory = sample->arena.memory};
     tc_value_print(&example, NULL, &text);
     tc_error_set(err, TC_ERR_DATA, "the time column \"%s\" holds %s values such as '%.60s'",
                  field->name, tc_type_name(field->type), text.data ? text.data : "");
     tc_error_hint(err, "it must hold dates, timestamps or numbers; --time chooses another column");
-    if (tc_glimpse_holds_clocks(glimpse, column))
+    if (tc_row_sample_holds_clocks(sample, column))
         tc_error_hint(err, "times of day need a column of dates, unless they are on the 24-hour "
                            "clock and in order within one day; --time chooses another column");
-    tc_glimpse_hint_shape(glimpse, err);
-    tc_text_release(&text);
+    tc_row_sample_hint_shape(sample, err);
+    tc_buffer_release(&text);
     return TC_ERR_DATA;
 }
 
-tc_status tc_time_column_find(const tc_glimpse *glimpse, const char *name, tc_time_column *out,
+tc_status tc_time_column_find(const tc_row_sample *sample, const char *name, tc_time_column *out,
                               tc_error *err)
 {
     uint32_t column = 0;
-    TC_TRY(name ? tc_schema_find(&glimpse->schema, name, &column, err)
-                : guess(glimpse, &column, err));
-    *out = interpret(glimpse, column);
+    TC_TRY(name ? tc_schema_find(&sample->schema, name, &column, err)
+                : guess(sample, &column, err));
+    *out = interpret(sample, column);
     if (!tc_type_is_number(out->type) && tc_type_of(out->type)->family != TC_FAMILY_TIME)
-        return refuse_type(glimpse, column, err);
+        return refuse_type(sample, column, err);
     return TC_OK;
 }
 
-void tc_time_column_describe(const tc_time_column *time, tc_text *out)
+void tc_time_column_describe(const tc_time_column *time, tc_buffer *out)
 {
     const char *meaning =
         tc_type_is_number(time->type) ? "plain numbers" : tc_type_name(time->type);
@@ -254,30 +254,30 @@ void tc_time_column_describe(const tc_time_column *time, tc_text *out)
         meaning = time->notation->description;
     for (size_t i = 0; i < TC_COUNT(units); i++)
         meaning = units[i].nanos == time->unit ? units[i].name : meaning;
-    tc_text_printf(out, "%s%s", meaning, time->is_epoch ? " since 1970" : "");
+    tc_buffer_printf(out, "%s%s", meaning, time->is_epoch ? " since 1970" : "");
 }
 
-void tc_time_column_add_value(const tc_time_column *time, tc_text *out)
+void tc_time_column_add_value(const tc_time_column *time, tc_buffer *out)
 {
     const char *name = time->field->name;
     if (time->notation)
         tc_time_notation_add_sql(time->notation, name, out);
     else
-        tc_text_add_quoted(out, name, strlen(name), '"');
+        tc_buffer_add_quoted(out, name, strlen(name), '"');
 }
 
-static void add_double(double value, tc_text *out)
+static void add_double(double value, tc_buffer *out)
 {
     char text[TC_PRINT_MAX];
-    tc_text_append(out, text, tc_print_double(value, text));
+    tc_buffer_append(out, text, tc_print_double(value, text));
 }
 
-static bool add_number(const char *text, tc_text *out)
+static bool add_number(const char *text, tc_buffer *out)
 {
     int64_t whole;
     double fraction;
     if (tc_parse_int64(text, strlen(text), &whole))
-        tc_text_printf(out, "%" PRId64, whole);
+        tc_buffer_printf(out, "%" PRId64, whole);
     else if (tc_parse_double(text, strlen(text), &fraction) && isfinite(fraction))
         add_double(fraction, out);
     else
@@ -286,32 +286,33 @@ static bool add_number(const char *text, tc_text *out)
 }
 
 static bool add_epoch(const tc_time_column *time, const tc_moment *moment, const tc_zone *zone,
-                      tc_text *out)
+                      tc_buffer *out)
 {
     int64_t micros;
     if (!tc_moment_store(moment, TC_TYPE(TIMESTAMPTZ), zone, &micros))
         return false;
     const long double count = ((long double)micros * 1000 + moment->nanos % 1000) / time->unit;
     if (time->scale == 1 && fabsl(count) < 9e18L)
-        tc_text_printf(out, "%.0Lf", ceill(count));
+        tc_buffer_printf(out, "%.0Lf", ceill(count));
     else
         add_double((double)count, out);
     return true;
 }
 
-static bool add_timestamp(tc_type type, const tc_moment *moment, const tc_zone *zone, tc_text *out)
+static bool add_timestamp(tc_type type, const tc_moment *moment, const tc_zone *zone,
+                          tc_buffer *out)
 {
     tc_value value = {.type = type.id == TC_TYPE_DATE ? TC_TYPE(TIMESTAMP) : type};
     if (!tc_moment_store(moment, value.type, zone, &value.as))
         return false;
-    tc_text_printf(out, "%s '", tc_type_name(value.type));
+    tc_buffer_printf(out, "%s '", tc_type_name(value.type));
     tc_value_print(&value, zone, out);
-    tc_text_add(out, "'");
+    tc_buffer_add(out, "'");
     return true;
 }
 
 tc_status tc_time_column_bound(const tc_time_column *time, const char *flag, const char *text,
-                               const tc_zone *zone, tc_text *out, tc_error *err)
+                               const tc_zone *zone, tc_buffer *out, tc_error *err)
 {
     const bool is_number = tc_type_is_number(time->type);
     if (is_number && add_number(text, out))
@@ -329,18 +330,18 @@ tc_status tc_time_column_bound(const tc_time_column *time, const char *flag, con
                    text);
 }
 
-static tc_status add_gap_count(long double count, const char *text, tc_text *out, tc_error *err)
+static tc_status add_gap_count(long double count, const char *text, tc_buffer *out, tc_error *err)
 {
     count = count > 9e18L ? 9e18L : count;
     if (!(count >= 0.5L) || fabsl(count - roundl(count)) > count * 1e-12L)
         return tc_fail(
             err, TC_ERR_USAGE,
             "--gap must be a positive, whole number of the time column's units, not '%s'", text);
-    tc_text_printf(out, "%.0Lf", count);
+    tc_buffer_printf(out, "%.0Lf", count);
     return TC_OK;
 }
 
-tc_status tc_time_column_gap(const tc_time_column *time, const char *text, tc_text *out,
+tc_status tc_time_column_gap(const tc_time_column *time, const char *text, tc_buffer *out,
                              tc_error *err)
 {
     const bool is_number = tc_type_is_number(time->type);
@@ -359,7 +360,7 @@ tc_status tc_time_column_gap(const tc_time_column *time, const char *text, tc_te
     if (is_number)
         return add_gap_count((long double)tc_interval_nanos(&interval) * time->scale / time->unit,
                              text, out, err);
-    tc_text_add(out, "INTERVAL ");
-    tc_text_add_quoted(out, text, strlen(text), '\'');
+    tc_buffer_add(out, "INTERVAL ");
+    tc_buffer_add_quoted(out, text, strlen(text), '\'');
     return TC_OK;
 }

@@ -17,18 +17,18 @@ typedef struct {
 } tc_time_column;
 
 /* Takes the column called `name`, or with NULL the most likely one. */
-TC_MUST_CHECK tc_status tc_time_column_find(const tc_glimpse *glimpse, const char *name,
+TC_MUST_CHECK tc_status tc_time_column_find(const tc_row_sample *sample, const char *name,
                                             tc_time_column *out, tc_error *err);
 
 /* Such as "seconds since 1970". */
-void tc_time_column_describe(const tc_time_column *time, tc_text *out);
+void tc_time_column_describe(const tc_time_column *time, tc_buffer *out);
 
 /* Appends the time as SQL. */
-void tc_time_column_add_value(const tc_time_column *time, tc_text *out);
+void tc_time_column_add_value(const tc_time_column *time, tc_buffer *out);
 /* These append, as SQL, what a flag says. A bound compares with that value, and a gap is
  * in the units that are sampled. */
 TC_MUST_CHECK tc_status tc_time_column_bound(const tc_time_column *time, const char *flag,
-                                             const char *text, const tc_zone *zone, tc_text *out,
+                                             const char *text, const tc_zone *zone, tc_buffer *out,
                                              tc_error *err);
 TC_MUST_CHECK tc_status tc_time_column_gap(const tc_time_column *time, const char *text,
-                                           tc_text *out, tc_error *err);
+                                           tc_buffer *out, tc_error *err);

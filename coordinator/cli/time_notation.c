@@ -122,12 +122,12 @@ const tc_time_notation *tc_time_notation_find(const tc_vector *values, size_t ro
     return common != NONE && is_one_day ? &notations[common] : NULL;
 }
 
-void tc_time_notation_add_sql(const tc_time_notation *notation, const char *column, tc_text *sql)
+void tc_time_notation_add_sql(const tc_time_notation *notation, const char *column, tc_buffer *sql)
 {
     for (const char *c = notation->sql; *c; c++) {
         if (*c == '#')
-            tc_text_add_quoted(sql, column, strlen(column), '"');
+            tc_buffer_add_quoted(sql, column, strlen(column), '"');
         else
-            tc_text_append(sql, c, 1);
+            tc_buffer_append(sql, c, 1);
     }
 }

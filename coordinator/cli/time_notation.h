@@ -14,4 +14,4 @@ typedef struct {
  * they count only with `may_count_days`. */
 const tc_time_notation *tc_time_notation_find(const tc_vector *values, size_t rows,
                                               bool may_count_days);
-void tc_time_notation_add_sql(const tc_time_notation *notation, const char *column, tc_text *sql);
+void tc_time_notation_add_sql(const tc_time_notation *notation, const char *column, tc_buffer *sql);

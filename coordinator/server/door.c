@@ -4,7 +4,8 @@
 
 #define SCHEME "tcp://"
 
-tc_status tc_door_parse(const char *flag, const char *text, tc_address *out, tc_error *err)
+tc_status tc_listener_parse_address(const char *flag, const char *text, tc_address *out,
+                                    tc_error *err)
 {
     const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
     const bool is_any_port = strcmp(port, "0") == 0;
@@ -19,21 +20,21 @@ tc_status tc_door_parse(const char *flag, const char *text, tc_address *out, tc_
     return TC_OK;
 }
 
-tc_address_text tc_door_print(const tc_address *address)
+tc_address_text tc_listener_print_address(const tc_address *address)
 {
     tc_address_text out = tc_address_print(address);
     memmove(out.text, out.text + strlen(SCHEME), sizeof out.text - strlen(SCHEME));
     return out;
 }
 
-tc_status tc_door_listen(tc_address *address, bool has_secret, const char *secret_flag, int *fd,
-                         tc_error *err)
+tc_status tc_listener_open(tc_address *address, bool has_secret, const char *secret_flag, int *fd,
+                           tc_error *err)
 {
     const tc_status status = tc_address_listen(address, !has_secret, fd, err);
     if (status != TC_ERR_DENIED)
         return status;
     tc_error_set(err, TC_ERR_USAGE, "will not listen on %s, beyond loopback, without %s",
-                 tc_door_print(address).text, secret_flag);
+                 tc_listener_print_address(address).text, secret_flag);
     tc_error_hint(err, "give %s FILE, or listen on 127.0.0.1", secret_flag);
     return TC_ERR_USAGE;
 }

@@ -5,15 +5,15 @@
 
 /* "HOST:PORT", with an IPv6 number in brackets, or only "PORT" for loopback. Port 0 takes a free
  * one. `flag` is for the error. */
-TC_MUST_CHECK tc_status tc_door_parse(const char *flag, const char *text, tc_address *out,
-                                      tc_error *err);
+TC_MUST_CHECK tc_status tc_listener_parse_address(const char *flag, const char *text,
+                                                  tc_address *out, tc_error *err);
 /* As "HOST:PORT". */
-tc_address_text tc_door_print(const tc_address *address);
+tc_address_text tc_listener_print_address(const tc_address *address);
 
 /* As tc_address_listen. Without a secret it keeps to loopback, and elsewhere the error names
  * `secret_flag`. */
-TC_MUST_CHECK tc_status tc_door_listen(tc_address *address, bool has_secret,
-                                       const char *secret_flag, int *fd, tc_error *err);
+TC_MUST_CHECK tc_status tc_listener_open(tc_address *address, bool has_secret,
+                                         const char *secret_flag, int *fd, tc_error *err);
 
 /* A password or a token. */
 typedef struct {

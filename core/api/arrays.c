@@ -31,15 +31,16 @@ static tc_status check_order(const int64_t *times, size_t count, tc_error *err)
 }
 
 static tc_status collect(const tc_sampling_method *method, const tc_windows *windows,
-                         tc_workbench *bench, size_t *picks, size_t *pick_count, tc_error *err)
+                         tc_sampler_scratch *scratch, size_t *picks, size_t *pick_count,
+                         tc_error *err)
 {
     tc_sampler sampler;
     tc_pick room[PICKS_AT_ONCE];
     size_t count = 0;
-    TC_TRY(method->start(&sampler, windows, bench->lanes[0], err));
+    TC_TRY(method->start(&sampler, windows, scratch->lanes[0], err));
     while (!sampler.is_done) {
         tc_picks some = {room, 0, TC_COUNT(room)};
-        TC_TRY(method->resume(&sampler, bench, &some, err));
+        TC_TRY(method->resume(&sampler, scratch, &some, err));
         for (size_t i = 0; i < some.count; i++)
             picks[count++] = (size_t)room[i].row;
     }
@@ -69,11 +70,11 @@ static tc_status sample(const sampling_kind *kind, const int64_t *times, const d
                         .span = {.end = count,
                                  .times = {TC_TYPE(INT64), (void *)times, NULL},
                                  .values = {TC_TYPE(DOUBLE), (void *)values, NULL}}};
-    tc_workbench bench = {&context, tc_kernel_for(tc_isa_active()), (tc_series *[]){&series},
-                          .lane_count = 1};
+    tc_sampler_scratch scratch = {&context, tc_kernel_for(tc_isa_active()),
+                                  (tc_series *[]){&series}, .lane_count = 1};
     const tc_windows windows = {kind->cut, (int64_t)target, .scale = 1};
-    const tc_status status = collect(kind->method, &windows, &bench, picks, pick_count, err);
-    tc_workbench_release(&bench);
+    const tc_status status = collect(kind->method, &windows, &scratch, picks, pick_count, err);
+    tc_sampler_scratch_release(&scratch);
     tc_memory_destroy(context.memory);
     return status;
 }

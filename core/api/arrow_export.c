@@ -11,31 +11,31 @@
 /* All that one schema or one record batch is made of. Arrow lets a child be moved away and outlive
  * its parent, so each node holds the bundle. */
 typedef struct {
-    tc_shared shared;
+    tc_refcount refcount;
     tc_export how;
     tc_arena arena;
 } bundle;
 
-static void destroy_bundle(tc_shared *shared)
+static void destroy_bundle(tc_refcount *refcount)
 {
-    bundle *self = (bundle *)shared;
+    bundle *self = (bundle *)refcount;
     const tc_export how = self->how;
     tc_arena_release(&self->arena);
     tc_free(self);
     if (how.lender)
-        tc_shared_drop(how.lender);
-    tc_shared_drop(&how.home->shared);
+        tc_refcount_drop(how.lender);
+    tc_refcount_drop(&how.budgets->refcount);
 }
 
 static bundle *create_bundle(tc_export how, tc_error *err)
 {
-    bundle *self = tc_alloc(how.home->handed_out, 1, sizeof *self, err);
+    bundle *self = tc_alloc(how.budgets->handed_out, 1, sizeof *self, err);
     if (!self)
         return NULL;
-    *self = (bundle){{1, destroy_bundle}, how, {.memory = how.home->handed_out}};
-    tc_shared_hold(&how.home->shared);
+    *self = (bundle){{1, destroy_bundle}, how, {.memory = how.budgets->handed_out}};
+    tc_refcount_hold(&how.budgets->refcount);
     if (how.lender)
-        tc_shared_hold(how.lender);
+        tc_refcount_hold(how.lender);
     return self;
 }
 
@@ -75,19 +75,19 @@ static void write_format(tc_type type, const tc_zone *zone, char *out, size_t ro
 
 static void release_schema(struct ArrowSchema *schema)
 {
-    tc_shared *shared = schema->private_data;
+    tc_refcount *refcount = schema->private_data;
     for (int64_t i = 0; i < schema->n_children; i++)
         if (schema->children[i]->release)
             schema->children[i]->release(schema->children[i]);
     schema->release = NULL;
-    tc_shared_drop(shared);
+    tc_refcount_drop(refcount);
 }
 
 static struct ArrowSchema schema_node(bundle *self, const char *format, const char *name,
                                       int64_t flags)
 {
     return (struct ArrowSchema){format, name, .flags = flags, .release = release_schema,
-                                .private_data = tc_shared_hold(&self->shared)};
+                                .private_data = tc_refcount_hold(&self->refcount)};
 }
 
 static tc_status add_fields(bundle *self, const tc_schema *schema, struct ArrowSchema *parent,
@@ -127,18 +127,18 @@ tc_status tc_export_schema(tc_export how, struct ArrowSchema *out, tc_error *err
         *out = top;
     else
         top.release(&top);
-    tc_shared_drop(&self->shared);
+    tc_refcount_drop(&self->refcount);
     return status;
 }
 
 static void release_array(struct ArrowArray *array)
 {
-    tc_shared *shared = array->private_data;
+    tc_refcount *refcount = array->private_data;
     for (int64_t i = 0; i < array->n_children; i++)
         if (array->children[i]->release)
             array->children[i]->release(array->children[i]);
     array->release = NULL;
-    tc_shared_drop(shared);
+    tc_refcount_drop(refcount);
 }
 
 /* With room for three buffers, which are NULL. */
@@ -156,7 +156,7 @@ static struct ArrowArray *create_array(bundle *self, size_t count, size_t child_
                                      .buffers = made->buffers,
                                      .children = made->children,
                                      .release = release_array,
-                                     .private_data = tc_shared_hold(&self->shared)};
+                                     .private_data = tc_refcount_hold(&self->refcount)};
     return &made->node;
 }
 
@@ -254,16 +254,16 @@ static tc_status put_strings(bundle *self, const tc_string *strings, size_t coun
 static tc_status spell_all(const bundle *self, const tc_vector *column, size_t count,
                            tc_arena *scratch, tc_string *out, tc_error *err)
 {
-    tc_text text = {.memory = scratch->memory};
+    tc_buffer text = {.memory = scratch->memory};
     tc_status status = TC_OK;
     for (size_t i = 0; i < count && status == TC_OK; i++) {
         if (tc_vector_is_null(column, i))
             continue;
-        tc_text_clear(&text);
+        tc_buffer_clear(&text);
         tc_type_print(column->type, tc_vector_at(column, i), self->how.zone, &text);
         status = tc_type_keep(TC_TYPE(STRING), &text, scratch, &out[i], err);
     }
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status;
 }
 
@@ -370,6 +370,6 @@ tc_status tc_export_batch(tc_export how, const tc_batch *rows, struct ArrowArray
         *out = *top;
     else if (top)
         top->release(top);
-    tc_shared_drop(&self->shared);
+    tc_refcount_drop(&self->refcount);
     return status;
 }

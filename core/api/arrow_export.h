@@ -5,12 +5,12 @@
 #include "data/batch.h"
 
 typedef struct {
-    tc_home *home;
+    tc_api_budgets *budgets;
     const tc_schema *schema;
     const tc_zone *zone;
     /* Holding this keeps the batch's values where they are. NULL if nothing does: they are
      * copied. */
-    tc_shared *lender;
+    tc_refcount *lender;
 } tc_export;
 
 /* Caller releases *out, which a failure leaves as it is. */

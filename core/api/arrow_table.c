@@ -242,8 +242,9 @@ tc_status tc_arrow_table_open(tc_memory *memory, const char *name, struct ArrowA
     arrow_table *table = tc_alloc(memory, 1, sizeof *table, err);
     if (!table)
         return TC_ERR_MEMORY;
-    *table = (arrow_table){{.methods = &methods, .reach = TC_REACH_PRIVATE, .is_settled = true},
-                           .arena.memory = memory};
+    *table =
+        (arrow_table){{.methods = &methods, .reach = TC_REACH_PRIVATE, .has_final_types = true},
+                      .arena.memory = memory};
     tc_status status = copy_name(table, name, &table->base.name, err);
     if (status == TC_OK)
         status = read_schema(table, stream, err);

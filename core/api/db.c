@@ -14,7 +14,7 @@ static void keep_notice(void *self, const char *message)
 {
     tercet_db *db = self;
     pthread_mutex_lock(&db->lock);
-    tc_text_printf(&db->notices, "%s\n", message);
+    tc_buffer_printf(&db->notices, "%s\n", message);
     pthread_mutex_unlock(&db->lock);
 }
 
@@ -22,21 +22,22 @@ static tc_status open_db(const char *folder, const char *const *settings, tercet
                          tc_error *err)
 {
     tc_api_settings chosen;
-    tc_home *home;
+    tc_api_budgets *budgets;
     TC_NEEDS(out, err);
     *out = NULL;
     TC_TRY(tc_api_settings_parse(settings, &chosen, err));
-    TC_TRY(tc_home_create(chosen.memory_limit, chosen.spill_dir, &home, err));
+    TC_TRY(tc_api_budgets_create(chosen.memory_limit, chosen.spill_dir, &budgets, err));
     const size_t path_bytes = folder ? strlen(folder) + 1 : 0;
-    tercet_db *db = tc_alloc(home->memory, 1, sizeof *db + path_bytes, err);
+    tercet_db *db = tc_alloc(budgets->memory, 1, sizeof *db + path_bytes, err);
     if (!db) {
-        tc_shared_drop(&home->shared);
+        tc_refcount_drop(&budgets->refcount);
         return TC_ERR_MEMORY;
     }
-    *db = (tercet_db){home, .lock = PTHREAD_MUTEX_INITIALIZER, .notices.memory = home->memory};
+    *db =
+        (tercet_db){budgets, .lock = PTHREAD_MUTEX_INITIALIZER, .notices.memory = budgets->memory};
     const tc_session_settings session = {
-        .memory = home->memory,
-        .fs = &home->fs,
+        .memory = budgets->memory,
+        .fs = &budgets->fs,
         .threads = chosen.threads,
         .cancelled = &db->is_interrupted,
         .listener = {keep_notice, db},
@@ -62,15 +63,15 @@ void tercet_close(tercet_db *db)
 {
     if (!db)
         return;
-    tc_home *home = db->home;
+    tc_api_budgets *budgets = db->budgets;
     tc_session_destroy(db->session);
-    tc_text_release(&db->notices);
+    tc_buffer_release(&db->notices);
     tc_free(db);
-    tc_shared_drop(&home->shared);
+    tc_refcount_drop(&budgets->refcount);
 }
 
 typedef struct {
-    tc_home *home;
+    tc_api_budgets *budgets;
     struct ArrowArrayStream *out;
 } destination;
 
@@ -84,7 +85,7 @@ static tc_status take_result(void *self, const tc_result *result, tc_error *err)
 {
     const destination *to = self;
     release_stream(to->out);
-    return to->out ? tc_result_stream_open(to->home, result, to->out, err) : TC_OK;
+    return to->out ? tc_result_stream_open(to->budgets, result, to->out, err) : TC_OK;
 }
 
 static tc_status query(tercet_db *db, const char *sql, struct ArrowArrayStream *out, tc_error *err)
@@ -92,12 +93,12 @@ static tc_status query(tercet_db *db, const char *sql, struct ArrowArrayStream *
     TC_NEEDS(db, err);
     TC_NEEDS(sql, err);
     db->is_interrupted = false;
-    tc_text_release(&db->notices);
-    db->notices = (tc_text){.memory = db->home->memory};
-    TC_TRY(tc_session_run(db->session, sql, strlen(sql), take_result, &(destination){db->home, out},
-                          err));
-    TC_TRY(tc_text_check(&db->notices, err));
-    return out && !out->release ? tc_result_stream_open(db->home, NULL, out, err) : TC_OK;
+    tc_buffer_release(&db->notices);
+    db->notices = (tc_buffer){.memory = db->budgets->memory};
+    TC_TRY(tc_session_run(db->session, sql, strlen(sql), take_result,
+                          &(destination){db->budgets, out}, err));
+    TC_TRY(tc_buffer_check(&db->notices, err));
+    return out && !out->release ? tc_result_stream_open(db->budgets, NULL, out, err) : TC_OK;
 }
 
 tercet_status tercet_query(tercet_db *db, const char *sql, struct ArrowArrayStream *out,
@@ -131,7 +132,7 @@ static tc_status register_stream(tercet_db *db, const char *name, struct ArrowAr
     TC_NEEDS(db, err);
     TC_NEEDS(name, err);
     if (stream)
-        TC_TRY(tc_arrow_table_open(db->home->memory, name, stream, &table, err));
+        TC_TRY(tc_arrow_table_open(db->budgets->memory, name, stream, &table, err));
     return tc_session_set_table(db->session, name, table, err);
 }
 

@@ -7,10 +7,10 @@
 #include "session/session.h"
 
 struct tercet_db {
-    tc_home *home;
+    tc_api_budgets *budgets;
     tc_session *session;
     atomic_bool is_interrupted;
     pthread_mutex_t lock; /* guards `notices` while a query runs */
-    tc_text notices;
+    tc_buffer notices;
     char folder[];
 };

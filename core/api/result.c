@@ -9,8 +9,8 @@
 
 /* Held by its streams, and by the arrays that point into it. */
 typedef struct {
-    tc_shared shared;
-    tc_home *home;
+    tc_refcount refcount;
+    tc_api_budgets *budgets;
     tc_context context;
     tc_arena arena;
     tc_schema schema;
@@ -25,14 +25,14 @@ typedef struct {
     tercet_error error;
 } result_stream;
 
-static void destroy_result(tc_shared *shared)
+static void destroy_result(tc_refcount *refcount)
 {
-    kept_result *result = (kept_result *)shared;
-    tc_home *home = result->home;
+    kept_result *result = (kept_result *)refcount;
+    tc_api_budgets *budgets = result->budgets;
     tc_spool_destroy(result->rows);
     tc_arena_release(&result->arena);
     tc_free(result);
-    tc_shared_drop(&home->shared);
+    tc_refcount_drop(&budgets->refcount);
 }
 
 static tc_status take_rows(kept_result *kept, const tc_result *result, tc_error *err)
@@ -52,9 +52,9 @@ static int conclude(result_stream *stream, tc_api_call *call, tc_status status)
     return stream->failure;
 }
 
-static tc_export export_of(kept_result *result, tc_shared *lender)
+static tc_export export_of(kept_result *result, tc_refcount *lender)
 {
-    return (tc_export){result->home, &result->schema, result->context.zone, lender};
+    return (tc_export){result->budgets, &result->schema, result->context.zone, lender};
 }
 
 static int get_schema(struct ArrowArrayStream *base, struct ArrowSchema *out)
@@ -80,7 +80,7 @@ static tc_status export_next(result_stream *stream, struct ArrowArray *out, tc_e
     uint64_t first;
     TC_TRY(tc_spool_read(stream->reader, stream->next_row, &rows, &first, err));
     stream->next_row = first + rows->rows;
-    tc_shared *lender = tc_spool_lends_in_place(stream->reader) ? &result->shared : NULL;
+    tc_refcount *lender = tc_spool_lends_in_place(stream->reader) ? &result->refcount : NULL;
     return tc_export_batch(export_of(result, lender), rows, out, err);
 }
 
@@ -107,36 +107,36 @@ static void release_stream(struct ArrowArrayStream *base)
     kept_result *result = stream->result;
     tc_spool_reader_destroy(stream->reader);
     tc_free(stream);
-    tc_shared_drop(&result->shared);
+    tc_refcount_drop(&result->refcount);
     base->release = NULL;
 }
 
 static tc_status open_stream(kept_result *result, struct ArrowArrayStream *out, tc_error *err)
 {
-    result_stream *stream = tc_alloc_zeroed(result->home->handed_out, 1, sizeof *stream, err);
+    result_stream *stream = tc_alloc_zeroed(result->budgets->handed_out, 1, sizeof *stream, err);
     if (!stream)
         return TC_ERR_MEMORY;
-    stream->result = tc_shared_hold(&result->shared);
+    stream->result = tc_refcount_hold(&result->refcount);
     *out = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, stream};
     return TC_OK;
 }
 
-tc_status tc_result_stream_open(tc_home *home, const tc_result *result,
+tc_status tc_result_stream_open(tc_api_budgets *budgets, const tc_result *result,
                                 struct ArrowArrayStream *out, tc_error *err)
 {
-    kept_result *kept = tc_alloc(home->handed_out, 1, sizeof *kept, err);
+    kept_result *kept = tc_alloc(budgets->handed_out, 1, sizeof *kept, err);
     if (!kept)
         return TC_ERR_MEMORY;
     *kept = (kept_result){
-        .shared = {1, destroy_result},
-        .home = tc_shared_hold(&home->shared),
-        .context = {.memory = home->handed_out, .fs = &home->fs, .threads = 1},
-        .arena.memory = home->handed_out,
+        .refcount = {1, destroy_result},
+        .budgets = tc_refcount_hold(&budgets->refcount),
+        .context = {.memory = budgets->handed_out, .fs = &budgets->fs, .threads = 1},
+        .arena.memory = budgets->handed_out,
     };
     tc_status status = result ? take_rows(kept, result, err) : TC_OK;
     if (status == TC_OK)
         status = open_stream(kept, out, err);
-    tc_shared_drop(&kept->shared);
+    tc_refcount_drop(&kept->refcount);
     return status;
 }
 

@@ -4,19 +4,19 @@
 #include <stddef.h>
 
 /* First member of what is shared. */
-typedef struct tc_shared {
+typedef struct tc_refcount {
     _Atomic size_t holders;
-    void (*destroy)(struct tc_shared *self);
-} tc_shared;
+    void (*destroy)(struct tc_refcount *self);
+} tc_refcount;
 
-static inline void *tc_shared_hold(tc_shared *shared)
+static inline void *tc_refcount_hold(tc_refcount *refcount)
 {
-    shared->holders++;
-    return shared;
+    refcount->holders++;
+    return refcount;
 }
 
-static inline void tc_shared_drop(tc_shared *shared)
+static inline void tc_refcount_drop(tc_refcount *refcount)
 {
-    if (--shared->holders == 0)
-        shared->destroy(shared);
+    if (--refcount->holders == 0)
+        refcount->destroy(refcount);
 }

@@ -34,12 +34,12 @@ static inline void tc_hex_write(const void *bytes, size_t count, char *out)
 }
 
 /* Appends \x and the digits, as PostgreSQL spells bytes. */
-static inline void tc_hex_append(const void *bytes, size_t count, tc_text *out)
+static inline void tc_hex_append(const void *bytes, size_t count, tc_buffer *out)
 {
-    tc_text_add(out, "\\x");
-    char *room = tc_text_reserve(out, 2 * count);
+    tc_buffer_add(out, "\\x");
+    char *room = tc_buffer_reserve(out, 2 * count);
     if (!room)
         return;
     tc_hex_write(bytes, count, room);
-    tc_text_commit(out, 2 * count);
+    tc_buffer_commit(out, 2 * count);
 }

@@ -35,7 +35,7 @@ static bool is_stream(const char *path)
            (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
 }
 
-tc_status tc_file_open_draft(const tc_fs *fs, const char *path, tc_file *out, tc_error *err)
+tc_status tc_file_open_atomic(const tc_fs *fs, const char *path, tc_file *out, tc_error *err)
 {
     *out = (tc_file){.fs = fs, .name = path, .is_regular = !is_stream(path)};
     if (out->is_regular) {
@@ -52,46 +52,46 @@ tc_status tc_file_open_draft(const tc_fs *fs, const char *path, tc_file *out, tc
     return out->fd >= 0 ? TC_OK : tc_fail_errno(err, "cannot write '%s'", path);
 }
 
-static bool copy_to(const tc_file *draft, const char *path, mode_t mode)
+static bool copy_to(const tc_file *pending, const char *path, mode_t mode)
 {
     const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return false;
     off_t offset = 0;
     ssize_t sent;
-    while ((sent = sendfile(fd, draft->fd, &offset, INT_MAX / 2)) > 0)
+    while ((sent = sendfile(fd, pending->fd, &offset, INT_MAX / 2)) > 0)
         continue;
     const bool is_whole = sent == 0 && fsync(fd) == 0;
     return close(fd) == 0 && is_whole;
 }
 
-static tc_status sync_folder(const tc_file *draft, const char *path, tc_error *err)
+static tc_status sync_folder(const tc_file *pending, const char *path, tc_error *err)
 {
-    tc_file folder = {draft->fs, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .name = path};
+    tc_file folder = {pending->fs, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .name = path};
     bool is_synced;
     if (folder.fd >= 0) /* some network file systems cannot sync a folder, and say EINVAL */
         is_synced = tc_file_sync(&folder, err) == TC_OK || errno == EINVAL;
     else /* a folder that we may write but not read */
-        is_synced = errno == EACCES && syncfs(draft->fd) == 0;
+        is_synced = errno == EACCES && syncfs(pending->fd) == 0;
     const tc_status status =
         is_synced ? TC_OK
-                  : tc_fail_errno(err, "wrote '%s', but cannot sync its folder", draft->name);
+                  : tc_fail_errno(err, "wrote '%s', but cannot sync its folder", pending->name);
     tc_file_close(&folder);
     return status;
 }
 
-tc_status tc_file_publish(const tc_file *draft, tc_error *err)
+tc_status tc_file_publish(const tc_file *pending, tc_error *err)
 {
-    if (draft->remote)
-        return draft->remote->publish(draft, err);
-    if (!draft->is_regular)
+    if (pending->remote)
+        return pending->remote->publish(pending, err);
+    if (!pending->is_regular)
         return TC_OK;
-    TC_TRY(tc_file_sync(draft, err));
+    TC_TRY(tc_file_sync(pending, err));
 
     target place;
     char link[32], beside[PATH_MAX + 64];
-    find_target(draft->name, &place);
-    snprintf(link, sizeof link, "/proc/self/fd/%d", draft->fd);
+    find_target(pending->name, &place);
+    snprintf(link, sizeof link, "/proc/self/fd/%d", pending->fd);
     snprintf(beside, sizeof beside, "%s/.tercet-%d-%lld", place.folder, (int)getpid(),
              (long long)tc_clock_steady());
 
@@ -101,14 +101,14 @@ tc_status tc_file_publish(const tc_file *draft, tc_error *err)
     const bool replaces = stat(place.path, &old) == 0;
     const mode_t mode = replaces ? old.st_mode & 0777 : 0666;
     if (replaces)
-        (void)fchmod(draft->fd, mode & S_IRWXU);
+        (void)fchmod(pending->fd, mode & S_IRWXU);
     const bool is_named = linkat(AT_FDCWD, link, AT_FDCWD, beside, AT_SYMLINK_FOLLOW) == 0 ||
-                          copy_to(draft, beside, mode);
+                          copy_to(pending, beside, mode);
     if (is_named && replaces)
         (void)chmod(beside, mode);
     if (is_named && rename(beside, place.path) == 0)
-        return sync_folder(draft, place.folder, err);
-    tc_error_set_errno(err, "cannot write '%s'", draft->name);
+        return sync_folder(pending, place.folder, err);
+    tc_error_set_errno(err, "cannot write '%s'", pending->name);
     unlink(beside);
     return TC_ERR_IO;
 }

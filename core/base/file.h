@@ -40,7 +40,7 @@ typedef struct {
 struct tc_remote {
     /* NULL reads the descriptor. */
     tc_status (*read)(tc_remote *self, uint64_t offset, void *bytes, size_t length, tc_error *err);
-    tc_status (*publish)(const tc_file *draft, tc_error *err);
+    tc_status (*publish)(const tc_file *pending, tc_error *err);
     void (*close)(tc_remote *self);
 };
 
@@ -64,9 +64,9 @@ TC_MUST_CHECK tc_status tc_file_sync(const tc_file *file, tc_error *err);
 
 /* A file that appears at `path` whole or not at all: write to it, then publish it. Closing it
  * unpublished leaves what was there. A pipe or a device at `path` is written directly. */
-TC_MUST_CHECK tc_status tc_file_open_draft(const tc_fs *fs, const char *path, tc_file *out,
-                                           tc_error *err);
-TC_MUST_CHECK tc_status tc_file_publish(const tc_file *draft, tc_error *err);
+TC_MUST_CHECK tc_status tc_file_open_atomic(const tc_fs *fs, const char *path, tc_file *out,
+                                            tc_error *err);
+TC_MUST_CHECK tc_status tc_file_publish(const tc_file *pending, tc_error *err);
 
 /* The paths that match, in byte order, allocated in `arena`. A path that exists as written is
  * not taken as a pattern. No match is not an error. */

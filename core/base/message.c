@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-void tc_message_pack(const ProtobufCMessage *message, tc_text *out)
+void tc_message_pack(const ProtobufCMessage *message, tc_buffer *out)
 {
     const size_t length = protobuf_c_message_get_packed_size(message);
-    char *room = tc_text_reserve(out, length);
+    char *room = tc_buffer_reserve(out, length);
     if (room)
-        tc_text_commit(out, protobuf_c_message_pack(message, (uint8_t *)room));
+        tc_buffer_commit(out, protobuf_c_message_pack(message, (uint8_t *)room));
 }
 
 typedef struct {

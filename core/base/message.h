@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 /* Appends to `out`; check it afterwards. */
-void tc_message_pack(const ProtobufCMessage *message, tc_text *out);
+void tc_message_pack(const ProtobufCMessage *message, tc_buffer *out);
 
 /* *out (the address of a pointer to the descriptor's struct) is allocated in `arena`. Malformed
  * bytes give TC_ERR_DATA. Enum values and indexes are still the caller's to check. */

@@ -6,7 +6,7 @@
 #define STACK_BYTES ((size_t)8 << 20)
 
 typedef struct {
-    tc_job job;
+    tc_parallel_job job;
     void *self;
     unsigned number;
     pthread_t thread;
@@ -22,7 +22,8 @@ static void *run_lane(void *argument)
     return NULL;
 }
 
-tc_status tc_parallel(tc_memory *memory, unsigned lanes, tc_job job, void *self, tc_error *err)
+tc_status tc_parallel(tc_memory *memory, unsigned lanes, tc_parallel_job job, void *self,
+                      tc_error *err)
 {
     if (lanes <= 1)
         return lanes == 1 ? job(self, 0, err) : TC_OK;

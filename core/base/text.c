@@ -6,7 +6,7 @@
 
 #include "base/size.h"
 
-char *tc_text_reserve(tc_text *buffer, size_t length)
+char *tc_buffer_reserve(tc_buffer *buffer, size_t length)
 {
     if (buffer->failed)
         return NULL;
@@ -22,7 +22,7 @@ char *tc_text_reserve(tc_text *buffer, size_t length)
     return buffer->data + buffer->length;
 }
 
-void tc_text_commit(tc_text *buffer, size_t length)
+void tc_buffer_commit(tc_buffer *buffer, size_t length)
 {
     if (buffer->failed)
         return;
@@ -30,51 +30,51 @@ void tc_text_commit(tc_text *buffer, size_t length)
     buffer->data[buffer->length] = '\0';
 }
 
-void tc_text_append(tc_text *buffer, const void *bytes, size_t length)
+void tc_buffer_append(tc_buffer *buffer, const void *bytes, size_t length)
 {
-    char *room = tc_text_reserve(buffer, length);
+    char *room = tc_buffer_reserve(buffer, length);
     if (!room)
         return;
     if (length > 0)
         memcpy(room, bytes, length);
-    tc_text_commit(buffer, length);
+    tc_buffer_commit(buffer, length);
 }
 
-void tc_text_add(tc_text *buffer, const char *string)
+void tc_buffer_add(tc_buffer *buffer, const char *string)
 {
-    tc_text_append(buffer, string, strlen(string));
+    tc_buffer_append(buffer, string, strlen(string));
 }
 
-void tc_text_printf(tc_text *buffer, const char *format, ...)
+void tc_buffer_printf(tc_buffer *buffer, const char *format, ...)
 {
     va_list measuring, writing;
     va_start(measuring, format);
     va_copy(writing, measuring);
     const size_t length = (size_t)vsnprintf(NULL, 0, format, measuring);
-    char *room = tc_text_reserve(buffer, length);
+    char *room = tc_buffer_reserve(buffer, length);
     if (room)
         vsnprintf(room, length + 1, format, writing);
-    tc_text_commit(buffer, length);
+    tc_buffer_commit(buffer, length);
     va_end(writing);
     va_end(measuring);
 }
 
-void tc_text_add_quoted(tc_text *buffer, const char *bytes, size_t length, char quote)
+void tc_buffer_add_quoted(tc_buffer *buffer, const char *bytes, size_t length, char quote)
 {
-    tc_text_append(buffer, &quote, 1);
+    tc_buffer_append(buffer, &quote, 1);
     while (length > 0) {
         const char *inner = memchr(bytes, quote, length);
         const size_t stretch = inner ? (size_t)(inner - bytes) + 1 : length;
-        tc_text_append(buffer, bytes, stretch);
+        tc_buffer_append(buffer, bytes, stretch);
         if (inner)
-            tc_text_append(buffer, &quote, 1);
+            tc_buffer_append(buffer, &quote, 1);
         bytes += stretch;
         length -= stretch;
     }
-    tc_text_append(buffer, &quote, 1);
+    tc_buffer_append(buffer, &quote, 1);
 }
 
-tc_status tc_text_check(const tc_text *buffer, tc_error *err)
+tc_status tc_buffer_check(const tc_buffer *buffer, tc_error *err)
 {
     if (!buffer->failed)
         return TC_OK;
@@ -85,7 +85,7 @@ tc_status tc_text_check(const tc_text *buffer, tc_error *err)
     return TC_ERR_MEMORY;
 }
 
-void tc_text_clear(tc_text *buffer)
+void tc_buffer_clear(tc_buffer *buffer)
 {
     buffer->length = 0;
     buffer->failed = false;
@@ -93,8 +93,8 @@ void tc_text_clear(tc_text *buffer)
         buffer->data[0] = '\0';
 }
 
-void tc_text_release(tc_text *buffer)
+void tc_buffer_release(tc_buffer *buffer)
 {
     tc_free(buffer->data);
-    *buffer = (tc_text){.memory = buffer->memory};
+    *buffer = (tc_buffer){.memory = buffer->memory};
 }

@@ -9,18 +9,18 @@ typedef struct {
     char *data; /* NUL-terminated; NULL before the first append */
     size_t length, capacity;
     bool failed;
-} tc_text;
+} tc_buffer;
 
-void tc_text_append(tc_text *text, const void *bytes, size_t length);
-void tc_text_add(tc_text *text, const char *string);
-TC_PRINTF(2) void tc_text_printf(tc_text *text, const char *format, ...);
+void tc_buffer_append(tc_buffer *buffer, const void *bytes, size_t length);
+void tc_buffer_add(tc_buffer *buffer, const char *string);
+TC_PRINTF(2) void tc_buffer_printf(tc_buffer *buffer, const char *format, ...);
 /* Appends between two `quote` characters, doubling those inside, as SQL and CSV do. */
-void tc_text_add_quoted(tc_text *text, const char *bytes, size_t length, char quote);
+void tc_buffer_add_quoted(tc_buffer *buffer, const char *bytes, size_t length, char quote);
 
-/* Room for `length` more bytes, or NULL on failure. Follow with tc_text_commit. */
-char *tc_text_reserve(tc_text *text, size_t length);
-void tc_text_commit(tc_text *text, size_t length);
+/* Room for `length` more bytes, or NULL on failure. Follow with tc_buffer_commit. */
+char *tc_buffer_reserve(tc_buffer *buffer, size_t length);
+void tc_buffer_commit(tc_buffer *buffer, size_t length);
 
-TC_MUST_CHECK tc_status tc_text_check(const tc_text *text, tc_error *err);
-void tc_text_clear(tc_text *text);
-void tc_text_release(tc_text *text);
+TC_MUST_CHECK tc_status tc_buffer_check(const tc_buffer *buffer, tc_error *err);
+void tc_buffer_clear(tc_buffer *buffer);
+void tc_buffer_release(tc_buffer *buffer);

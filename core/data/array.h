@@ -48,6 +48,6 @@ bool tc_array_get(const tc_array *array, size_t index, void *out);
  * elements that differ, NULL last, and then by length. */
 tc_status tc_array_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
                         tc_arena *arena, tc_string *out, tc_error *err);
-void tc_array_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out);
+void tc_array_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out);
 int tc_compare_array(const void *a, const void *b);
 void tc_rank_array(const void *values, size_t count, uint64_t *ranks);

@@ -14,7 +14,7 @@ typedef struct {
     tc_type type;
     const char *text, *at, *end;
     const tc_zone *zone;
-    tc_text word, values, nulls;
+    tc_buffer word, values, nulls;
     tc_arena parts; /* what the values borrow */
 } reader;
 
@@ -43,8 +43,8 @@ static tc_status read_word(reader *self, bool *is_bare, tc_error *err)
     const bool is_quoted = take(self, '"');
     size_t kept = 0;
     *is_bare = !is_quoted;
-    tc_text_clear(&self->word);
-    tc_text_add(&self->word, "");
+    tc_buffer_clear(&self->word);
+    tc_buffer_add(&self->word, "");
     for (; self->at < self->end && *self->at != '"'; self->at++) {
         if (!is_quoted && (*self->at == ',' || *self->at == '}'))
             break;
@@ -53,12 +53,12 @@ static tc_status read_word(reader *self, bool *is_bare, tc_error *err)
         const bool is_escaped = *self->at == '\\' && self->at + 1 < self->end;
         self->at += is_escaped;
         *is_bare &= !is_escaped;
-        tc_text_append(&self->word, self->at, 1);
+        tc_buffer_append(&self->word, self->at, 1);
         if (is_quoted || is_escaped || !tc_ascii_is_space(*self->at))
             kept = self->word.length;
     }
     self->word.length = kept;
-    TC_TRY(tc_text_check(&self->word, err));
+    TC_TRY(tc_buffer_check(&self->word, err));
     if (is_quoted && !take(self, '"'))
         return refuse(self, "a quote is not closed", err);
     return is_quoted || kept > 0 ? TC_OK : refuse(self, "an element is missing", err);
@@ -77,10 +77,10 @@ static tc_status read_element(reader *self, tc_error *err)
                              &value.as, err));
     if (type.id == TC_TYPE_STRING)
         TC_TRY(tc_strings_keep(&value.as.string, 1, &self->parts, err));
-    tc_text_append(&self->values, &value.as, tc_type_of(type)->width);
-    tc_text_append(&self->nulls, &value.is_null, 1);
-    TC_TRY(tc_text_check(&self->values, err));
-    return tc_text_check(&self->nulls, err);
+    tc_buffer_append(&self->values, &value.as, tc_type_of(type)->width);
+    tc_buffer_append(&self->nulls, &value.is_null, 1);
+    TC_TRY(tc_buffer_check(&self->values, err));
+    return tc_buffer_check(&self->nulls, err);
 }
 
 static tc_status read_elements(reader *self, tc_error *err)
@@ -100,7 +100,7 @@ static tc_status read_elements(reader *self, tc_error *err)
 tc_status tc_array_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
                         tc_arena *arena, tc_string *out, tc_error *err)
 {
-    const tc_text empty = {.memory = arena->memory};
+    const tc_buffer empty = {.memory = arena->memory};
     reader self = {
         type, text, text, text + length, zone, empty, empty, empty, {.memory = arena->memory}};
     tc_status status = read_elements(&self, err);
@@ -108,9 +108,9 @@ tc_status tc_array_read(tc_type type, const char *text, size_t length, const tc_
                                 (uint8_t *)self.nulls.data};
     if (status == TC_OK)
         status = tc_array_make(&elements, self.nulls.length, arena, out, err);
-    tc_text_release(&self.word);
-    tc_text_release(&self.values);
-    tc_text_release(&self.nulls);
+    tc_buffer_release(&self.word);
+    tc_buffer_release(&self.values);
+    tc_buffer_release(&self.nulls);
     tc_arena_release(&self.parts);
     return status;
 }
@@ -124,12 +124,12 @@ static bool needs_quotes(const char *text, size_t length)
 }
 
 /* Quotes the text from `start` on, where it lies. */
-static void quote_end(tc_text *out, size_t start)
+static void quote_end(tc_buffer *out, size_t start)
 {
     size_t extra = 2;
     for (size_t i = start; i < out->length; i++)
         extra += out->data[i] == '"' || out->data[i] == '\\';
-    char *to = tc_text_reserve(out, extra);
+    char *to = tc_buffer_reserve(out, extra);
     if (!to)
         return;
     to += extra;
@@ -140,32 +140,32 @@ static void quote_end(tc_text *out, size_t start)
             *--to = '\\';
     }
     *--to = '"';
-    tc_text_commit(out, extra);
+    tc_buffer_commit(out, extra);
 }
 
 /* An array spells a BOOLEAN with one letter. */
-static void write_element(tc_type type, const tc_value *value, const tc_zone *zone, tc_text *out)
+static void write_element(tc_type type, const tc_value *value, const tc_zone *zone, tc_buffer *out)
 {
     const size_t start = out->length;
     if (type.id == TC_TYPE_BOOLEAN)
-        tc_text_add(out, value->as.boolean ? "t" : "f");
+        tc_buffer_add(out, value->as.boolean ? "t" : "f");
     else
         tc_type_print(type, &value->as, zone, out);
     if (!out->failed && needs_quotes(out->data + start, out->length - start))
         quote_end(out, start);
 }
 
-void tc_array_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out)
+void tc_array_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out)
 {
     const tc_array array = tc_array_open(type, cell);
-    tc_text_add(out, "{");
+    tc_buffer_add(out, "{");
     for (size_t i = 0; i < array.count; i++) {
         tc_value value;
-        tc_text_add(out, i > 0 ? "," : "");
+        tc_buffer_add(out, i > 0 ? "," : "");
         if (tc_array_get(&array, i, &value.as))
             write_element(tc_element_type(type), &value, zone, out);
         else
-            tc_text_add(out, "NULL");
+            tc_buffer_add(out, "NULL");
     }
-    tc_text_add(out, "}");
+    tc_buffer_add(out, "}");
 }

@@ -13,19 +13,19 @@ static bool repeats(const void *values, size_t width, size_t rows)
     return memcmp(values, (const char *)values + width, (rows - 1) * width) == 0;
 }
 
-static void encode_strings(const tc_string *strings, size_t rows, tc_text *out)
+static void encode_strings(const tc_string *strings, size_t rows, tc_buffer *out)
 {
     const size_t heads = out->length;
-    tc_text_append(out, strings, rows * sizeof *strings);
+    tc_buffer_append(out, strings, rows * sizeof *strings);
     for (size_t i = 0; i < rows && !out->failed; i++) {
         if (tc_string_is_inline(&strings[i]))
             continue;
         memset(out->data + heads + i * sizeof *strings + sizeof(uint64_t), 0, sizeof(uint64_t));
-        tc_text_append(out, strings[i].large.bytes, strings[i].large.length);
+        tc_buffer_append(out, strings[i].large.bytes, strings[i].large.length);
     }
 }
 
-void tc_vector_encode(const tc_vector *vector, size_t rows, tc_text *out)
+void tc_vector_encode(const tc_vector *vector, size_t rows, tc_buffer *out)
 {
     const size_t width = tc_type_of(vector->type)->width;
     const bool has_nulls = vector->nulls && memchr(vector->nulls, 1, rows);
@@ -34,19 +34,19 @@ void tc_vector_encode(const tc_vector *vector, size_t rows, tc_text *out)
     const uint8_t flags = (uint8_t)((has_nulls ? HAS_NULLS : 0) | (is_constant ? IS_CONSTANT : 0));
     const size_t written = is_constant ? 1 : rows;
 
-    tc_text_append(out, &flags, 1);
+    tc_buffer_append(out, &flags, 1);
     if (has_nulls)
-        tc_text_append(out, vector->nulls, written);
+        tc_buffer_append(out, vector->nulls, written);
     if (tc_type_is_variable(vector->type))
         encode_strings(vector->values, written, out);
     else
-        tc_text_append(out, vector->values, written * width);
+        tc_buffer_append(out, vector->values, written * width);
 }
 
-void tc_batch_encode(const tc_batch *batch, tc_text *out)
+void tc_batch_encode(const tc_batch *batch, tc_buffer *out)
 {
     const uint32_t rows = (uint32_t)batch->rows;
-    tc_text_append(out, &rows, sizeof rows);
+    tc_buffer_append(out, &rows, sizeof rows);
     for (size_t i = 0; i < batch->width; i++)
         tc_vector_encode(&batch->columns[i], rows, out);
 }

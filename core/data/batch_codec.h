@@ -3,8 +3,8 @@
 #include "data/builder.h"
 
 /* Both append to `out`; check it afterwards. Neither writes the types. */
-void tc_vector_encode(const tc_vector *vector, size_t rows, tc_text *out);
-void tc_batch_encode(const tc_batch *batch, tc_text *out);
+void tc_vector_encode(const tc_vector *vector, size_t rows, tc_buffer *out);
+void tc_batch_encode(const tc_batch *batch, tc_buffer *out);
 
 /* The bytes need no alignment and are not trusted. Long strings stay borrowed from them. */
 

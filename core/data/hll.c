@@ -255,12 +255,12 @@ bool tc_hll_count_list(const tc_hll *sketch, uint32_t *out)
     return true;
 }
 
-void tc_hll_draft(const tc_hll *sketch, tc_text *out)
+void tc_hll_write_partial(const tc_hll *sketch, tc_buffer *out)
 {
     const uint8_t header[] = {TC_HLL_VERSION, sketch->precision, sketch->has_registers};
-    tc_text_append(out, header, sizeof header);
+    tc_buffer_append(out, header, sizeof header);
     if (content_bytes(sketch) > 0)
-        tc_text_append(out, sketch->room, content_bytes(sketch));
+        tc_buffer_append(out, sketch->room, content_bytes(sketch));
 }
 
 tc_status tc_hll_finish(const tc_hll *sketch, tc_arena *arena, tc_string *out, tc_error *err)

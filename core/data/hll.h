@@ -84,7 +84,7 @@ bool tc_hll_count_list(const tc_hll *sketch, uint32_t *out);
 
 /* Appends a partial sketch. It is laid out as a value, but its list may be unsorted, have repeats
  * and be longer. The precision must be set. */
-void tc_hll_draft(const tc_hll *sketch, tc_text *out);
+void tc_hll_write_partial(const tc_hll *sketch, tc_buffer *out);
 /* The value, in `arena`. The precision must be set. */
 TC_MUST_CHECK tc_status tc_hll_finish(const tc_hll *sketch, tc_arena *arena, tc_string *out,
                                       tc_error *err);
@@ -95,4 +95,4 @@ TC_MUST_CHECK tc_status tc_hll_estimate(const tc_string *value, double *out, tc_
 /* For the table of types. The text is \x and the bytes in hexadecimal. */
 tc_status tc_hll_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
                       tc_arena *arena, tc_string *out, tc_error *err);
-void tc_hll_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out);
+void tc_hll_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out);

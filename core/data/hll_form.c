@@ -132,7 +132,7 @@ tc_status tc_hll_read(tc_type type, const char *text, size_t length, const tc_zo
     return is_tidy(&form) ? TC_OK : tc_fail(err, TC_ERR_DATA, "malformed HLL");
 }
 
-void tc_hll_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out)
+void tc_hll_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out)
 {
     (void)type, (void)zone;
     tc_hex_append(tc_string_bytes(cell), tc_string_length(cell), out);

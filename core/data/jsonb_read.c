@@ -14,7 +14,7 @@
 
 typedef struct {
     const char *text, *end;
-    tc_text out;
+    tc_buffer out;
 } reader;
 
 static bool is_digit(const char *at, const char *end)
@@ -58,8 +58,8 @@ static size_t replace_numbers(reader *self)
             char place[TC_PRINT_MAX] = " ";
             const size_t digits = tc_print_int64(at - self->text, place + 1);
             place[digits + 1] = ' ';
-            tc_text_append(&self->out, copied, (size_t)(at - copied));
-            tc_text_append(&self->out, place, digits + 2);
+            tc_buffer_append(&self->out, copied, (size_t)(at - copied));
+            tc_buffer_append(&self->out, place, digits + 2);
             copied = at + length;
             at = copied - 1;
         } else if (*at == '\\' && at + 1 < self->end) {
@@ -69,7 +69,7 @@ static size_t replace_numbers(reader *self)
             nodes += !in_string && (*at == ',' || *at == ':' || *at == '[' || *at == '{');
         }
     }
-    tc_text_append(&self->out, copied, (size_t)(self->end - copied));
+    tc_buffer_append(&self->out, copied, (size_t)(self->end - copied));
     return nodes;
 }
 
@@ -94,30 +94,30 @@ static tc_status write_number(reader *self, const char *start, tc_error *err)
         text[length++] =
             (char)('0' + (place > numeral.whole_digits ? 0 : tc_numeral_take(&numeral)));
     }
-    tc_text_append(&self->out, text, length);
+    tc_buffer_append(&self->out, text, length);
     return TC_OK;
 }
 
-static void write_string(const char *text, size_t length, tc_text *out)
+static void write_string(const char *text, size_t length, tc_buffer *out)
 {
     static const char letters[UINT8_MAX + 1] = {
         ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r',
         ['\t'] = 't', ['"'] = '"',  ['\\'] = '\\'};
     size_t written = 0;
-    tc_text_add(out, "\"");
+    tc_buffer_add(out, "\"");
     for (size_t i = 0; i < length; i++) {
         const uint8_t byte = (uint8_t)text[i];
         if (byte >= ' ' && !letters[byte])
             continue;
-        tc_text_append(out, text + written, i - written);
+        tc_buffer_append(out, text + written, i - written);
         written = i + 1;
         if (letters[byte])
-            tc_text_printf(out, "\\%c", letters[byte]);
+            tc_buffer_printf(out, "\\%c", letters[byte]);
         else
-            tc_text_printf(out, "\\u%04x", byte);
+            tc_buffer_printf(out, "\\u%04x", byte);
     }
-    tc_text_append(out, text + written, length - written);
-    tc_text_add(out, "\"");
+    tc_buffer_append(out, text + written, length - written);
+    tc_buffer_add(out, "\"");
 }
 
 typedef struct {
@@ -147,26 +147,26 @@ static tc_status write_object(reader *self, json_t *object, tc_error *err)
                                     json_object_iter_value(at)};
     qsort(members, count, sizeof *members, compare_members);
     tc_status status = TC_OK;
-    tc_text_add(&self->out, "{");
+    tc_buffer_add(&self->out, "{");
     for (size_t i = 0; i < count && status == TC_OK; i++) {
-        tc_text_add(&self->out, i > 0 ? ", " : "");
+        tc_buffer_add(&self->out, i > 0 ? ", " : "");
         write_string(members[i].key, members[i].length, &self->out);
-        tc_text_add(&self->out, ": ");
+        tc_buffer_add(&self->out, ": ");
         status = write_value(self, members[i].value, err);
     }
-    tc_text_add(&self->out, "}");
+    tc_buffer_add(&self->out, "}");
     tc_free(members);
     return status;
 }
 
 static tc_status write_array(reader *self, json_t *array, tc_error *err)
 {
-    tc_text_add(&self->out, "[");
+    tc_buffer_add(&self->out, "[");
     for (size_t i = 0; i < json_array_size(array); i++) {
-        tc_text_add(&self->out, i > 0 ? ", " : "");
+        tc_buffer_add(&self->out, i > 0 ? ", " : "");
         TC_TRY(write_value(self, json_array_get(array, i), err));
     }
-    tc_text_add(&self->out, "]");
+    tc_buffer_add(&self->out, "]");
     return TC_OK;
 }
 
@@ -182,9 +182,9 @@ static tc_status write_value(reader *self, json_t *value, tc_error *err)
     if (json_is_string(value))
         write_string(json_string_value(value), json_string_length(value), &self->out);
     else
-        tc_text_add(&self->out, json_is_null(value)   ? "null"
-                                : json_is_true(value) ? "true"
-                                                      : "false");
+        tc_buffer_add(&self->out, json_is_null(value)   ? "null"
+                                  : json_is_true(value) ? "true"
+                                                        : "false");
     return TC_OK;
 }
 
@@ -202,19 +202,19 @@ static tc_status explain_failure(const reader *self, json_error_t *problem, tc_e
 static tc_status normalize(reader *self, tc_error *err)
 {
     const size_t nodes = replace_numbers(self);
-    TC_TRY(tc_text_check(&self->out, err));
+    TC_TRY(tc_buffer_check(&self->out, err));
     const size_t charged = nodes * NODE_BYTES + 3 * self->out.length;
     TC_TRY(tc_memory_charge(self->out.memory, charged, err));
     json_error_t problem;
     json_t *tree = json_loadb(self->out.data ? self->out.data : "", self->out.length,
                               JSON_DECODE_ANY, &problem);
-    tc_text_clear(&self->out);
+    tc_buffer_clear(&self->out);
     const tc_status status =
         tree ? write_value(self, tree, err) : explain_failure(self, &problem, err);
     json_decref(tree);
     tc_memory_refund(self->out.memory, charged);
     TC_TRY(status);
-    return tc_text_check(&self->out, err);
+    return tc_buffer_check(&self->out, err);
 }
 
 tc_status tc_jsonb_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
@@ -225,6 +225,6 @@ tc_status tc_jsonb_read(tc_type type, const char *text, size_t length, const tc_
     tc_status status = normalize(&self, err);
     if (status == TC_OK)
         status = tc_type_keep(type, &self.out, arena, out, err);
-    tc_text_release(&self.out);
+    tc_buffer_release(&self.out);
     return status;
 }

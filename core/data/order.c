@@ -61,9 +61,9 @@ typedef struct {
     uint32_t *order;
     tc_ranked_row *items, *spare;
     size_t count;
-} stretch;
+} tie_run;
 
-static stretch part_of(stretch whole, size_t first, size_t count)
+static tie_run part_of(tie_run whole, size_t first, size_t count)
 {
     whole.order += first;
     whole.items += first;
@@ -71,7 +71,7 @@ static stretch part_of(stretch whole, size_t first, size_t count)
     return whole;
 }
 
-static stretch after_key(stretch ties)
+static tie_run after_key(tie_run ties)
 {
     ties.ordering = (tc_ordering){ties.ordering.count - 1, ties.ordering.keys + 1};
     return ties;
@@ -79,19 +79,19 @@ static stretch after_key(stretch ties)
 
 static int compare_row_numbers(const void *left, const void *right, void *self)
 {
-    const stretch *ties = self;
+    const tie_run *ties = self;
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     const int order = tc_rows_compare(ties->ordering, ties->rows, a, ties->rows, b);
     return order != 0 ? order : (a > b) - (a < b);
 }
 
-static void sort_by_comparing(stretch ties)
+static void sort_by_comparing(tie_run ties)
 {
     qsort_r(ties.order, ties.count, sizeof *ties.order, compare_row_numbers, &ties);
 }
 
 /* Not inlined: its buffers would be part of every frame of the recursion. */
-__attribute__((noinline)) static void rank_rows(stretch ties, size_t string_offset)
+__attribute__((noinline)) static void rank_rows(tie_run ties, size_t string_offset)
 {
     const tc_sort_key key = ties.ordering.keys[0];
     const tc_vector *column = &ties.rows->columns[key.column];
@@ -124,15 +124,15 @@ static bool are_all_equal(const tc_string *strings, const uint32_t *rows, size_t
     return true;
 }
 
-static void sort_stretch(stretch ties);
+static void sort_ties(tie_run ties);
 
 /* For rows that have no NULL in the first key. */
-static void sort_values(stretch ties, size_t string_offset)
+static void sort_values(tie_run ties, size_t string_offset)
 {
     const tc_vector *column = &ties.rows->columns[ties.ordering.keys[0].column];
     const bool is_string = column->type.id == TC_TYPE_STRING;
     if (is_string && are_all_equal(column->values, ties.order, ties.count)) {
-        sort_stretch(after_key(ties));
+        sort_ties(after_key(ties));
         return;
     }
     if (string_offset >= RANKED_STRING_BYTES) {
@@ -147,9 +147,9 @@ static void sort_values(stretch ties, size_t string_offset)
             ties.order[end] = ties.items[end].row;
         if (end - first == 1)
             continue;
-        const stretch part = part_of(ties, first, end - first);
+        const tie_run part = part_of(ties, first, end - first);
         if (tc_type_of(column->type)->has_exact_ranks)
-            sort_stretch(after_key(part));
+            sort_ties(after_key(part));
         else if (is_string)
             sort_values(part, string_offset + sizeof rank);
         else
@@ -158,7 +158,7 @@ static void sort_values(stretch ties, size_t string_offset)
 }
 
 /* Moves the rows whose NULL flag is `leading` to the front, stably, and returns their number. */
-static size_t split_by_null(stretch ties, const uint8_t *nulls, bool leading)
+static size_t split_by_null(tie_run ties, const uint8_t *nulls, bool leading)
 {
     size_t front = 0, back = 0;
     for (size_t i = 0; i < ties.count; i++) {
@@ -172,7 +172,7 @@ static size_t split_by_null(stretch ties, const uint8_t *nulls, bool leading)
     return front;
 }
 
-static void sort_stretch(stretch ties)
+static void sort_ties(tie_run ties)
 {
     if (ties.count < 2 || ties.ordering.count == 0)
         return;
@@ -187,8 +187,8 @@ static void sort_stretch(stretch ties)
         return;
     }
     const size_t split = split_by_null(ties, nulls, key.nulls_first);
-    const stretch front = part_of(ties, 0, split), back = part_of(ties, split, ties.count - split);
-    sort_stretch(after_key(key.nulls_first ? front : back));
+    const tie_run front = part_of(ties, 0, split), back = part_of(ties, split, ties.count - split);
+    sort_ties(after_key(key.nulls_first ? front : back));
     sort_values(key.nulls_first ? back : front, 0);
 }
 
@@ -210,7 +210,7 @@ tc_status tc_rows_order(tc_ordering ordering, const tc_batch *rows, tc_order_scr
     uint32_t *numbers = (void *)((char *)scratch->storage + 2 * count * sizeof *items);
     for (size_t i = 0; i < count; i++)
         numbers[i] = (uint32_t)i;
-    sort_stretch((stretch){rows, ordering, numbers, items, items + count, count});
+    sort_ties((tie_run){rows, ordering, numbers, items, items + count, count});
     *order = numbers;
     return TC_OK;
 }

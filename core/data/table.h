@@ -7,13 +7,13 @@
  * everything. */
 typedef struct {
     uint32_t index, count;
-} tc_share;
+} tc_split;
 
 typedef struct {
     const uint32_t *columns; /* distinct; the others are not converted */
     size_t column_count;
     const tc_schema *schema; /* of those columns */
-    tc_share share;
+    tc_split split;
     /* Only a few thousand rows spread evenly over the split, for estimates: quick, best effort,
      * silent about bad rows, and not counted as scanned. */
     bool is_probe;
@@ -45,11 +45,11 @@ typedef struct {
                       tc_source **out, tc_error *err);
     /* Reads every cell and makes the types final. That may replace the schema, so earlier plans are
      * void. Called only while !has_final_types. */
-    tc_status (*settle)(tc_table *table, tc_context *context, tc_error *err);
+    tc_status (*finalize_types)(tc_table *table, tc_context *context, tc_error *err);
     /* Appends what a worker needs to scan it. */
-    tc_status (*encode)(const tc_table *table, tc_text *out, tc_error *err);
+    tc_status (*encode)(const tc_table *table, tc_buffer *out, tc_error *err);
     /* Appends how a column is read, such as "day first", for DESCRIBE. May be NULL. */
-    void (*describe_column)(const tc_table *table, size_t column, tc_text *out);
+    void (*describe_column)(const tc_table *table, size_t column, tc_buffer *out);
     void (*destroy)(tc_table *table);
 } tc_table_methods;
 
@@ -60,6 +60,6 @@ struct tc_table {
     const char *name; /* for EXPLAIN and messages */
     tc_schema schema;
     tc_reach reach;
-    bool is_settled; /* else the types were guessed from a sample */
-    uint64_t bytes;  /* an estimate of its size */
+    bool has_final_types; /* else the types were guessed from a sample */
+    uint64_t bytes;       /* an estimate of its size */
 };

@@ -98,7 +98,7 @@ typedef struct {
     /* A variable-length type has these instead, and no `write` if its bytes are its text. */
     tc_status (*read)(tc_type type, const char *text, size_t length, const tc_zone *zone,
                       tc_arena *arena, tc_string *out, tc_error *err);
-    void (*write)(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out);
+    void (*write)(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out);
 } tc_type_info;
 
 extern const tc_type_info tc_types[TC_TYPE_COUNT];
@@ -139,7 +139,7 @@ TC_MUST_CHECK tc_status tc_type_parse(tc_type type, const char *text, size_t len
                                       const tc_zone *zone, tc_arena *arena, void *out,
                                       tc_error *err);
 /* Appends the spelling of any type's cell. */
-void tc_type_print(tc_type type, const void *value, const tc_zone *zone, tc_text *out);
+void tc_type_print(tc_type type, const void *value, const tc_zone *zone, tc_buffer *out);
 
 /* The same for callers that go on to quote or measure it. It borrows the cell, and allocates only
  * for a type that has `write`. */
@@ -147,7 +147,7 @@ typedef struct {
     const char *bytes;
     size_t length;
     char room[TC_PRINT_MAX];
-    tc_text grown;
+    tc_buffer grown;
 } tc_spelling;
 
 void tc_spell(tc_spelling *out, tc_type type, const void *value, const tc_zone *zone,
@@ -157,7 +157,7 @@ bool tc_spelling_release(tc_spelling *spelling);
 
 /* For those who make variable-length values. The first copies the bytes into a cell, unless they
  * are too many or their text has failed. `why` may be NULL. */
-TC_MUST_CHECK tc_status tc_type_keep(tc_type type, const tc_text *bytes, tc_arena *arena,
+TC_MUST_CHECK tc_status tc_type_keep(tc_type type, const tc_buffer *bytes, tc_arena *arena,
                                      tc_string *out, tc_error *err);
 tc_status tc_fail_spelling(tc_type type, const char *text, size_t length, const char *why,
                            tc_error *err);

@@ -50,16 +50,16 @@ tc_status tc_type_parse(tc_type type, const char *text, size_t length, const tc_
                : refuse(type, text, length, err);
 }
 
-void tc_type_print(tc_type type, const void *value, const tc_zone *zone, tc_text *out)
+void tc_type_print(tc_type type, const void *value, const tc_zone *zone, tc_buffer *out)
 {
     const tc_type_info *info = tc_type_of(type);
     if (info->write) {
         info->write(type, value, zone, out);
     } else if (info->is_variable) {
-        tc_text_append(out, tc_string_bytes(value), tc_string_length(value));
+        tc_buffer_append(out, tc_string_bytes(value), tc_string_length(value));
     } else {
         char text[TC_PRINT_MAX];
-        tc_text_append(out, text, info->print(type, value, zone, text));
+        tc_buffer_append(out, text, info->print(type, value, zone, text));
     }
 }
 
@@ -67,7 +67,7 @@ void tc_spell(tc_spelling *out, tc_type type, const void *value, const tc_zone *
               tc_memory *memory)
 {
     const tc_type_info *info = tc_type_of(type);
-    out->grown = (tc_text){.memory = memory};
+    out->grown = (tc_buffer){.memory = memory};
     if (info->write) {
         info->write(type, value, zone, &out->grown);
         out->bytes = out->grown.data ? out->grown.data : "";
@@ -84,14 +84,14 @@ void tc_spell(tc_spelling *out, tc_type type, const void *value, const tc_zone *
 bool tc_spelling_release(tc_spelling *spelling)
 {
     const bool is_whole = !spelling->grown.failed;
-    tc_text_release(&spelling->grown);
+    tc_buffer_release(&spelling->grown);
     return is_whole;
 }
 
-tc_status tc_type_keep(tc_type type, const tc_text *bytes, tc_arena *arena, tc_string *out,
+tc_status tc_type_keep(tc_type type, const tc_buffer *bytes, tc_arena *arena, tc_string *out,
                        tc_error *err)
 {
-    TC_TRY(tc_text_check(bytes, err));
+    TC_TRY(tc_buffer_check(bytes, err));
     if (bytes->length > TC_MAX_VALUE_BYTES)
         return tc_fail_value_size(type, err);
     *out = tc_string_borrow(bytes->data, bytes->length);

@@ -21,10 +21,10 @@ int64_t tc_value_integer(const tc_value *value)
     return tc_integer_load(&value->as, tc_type_of(value->type)->width);
 }
 
-void tc_value_print(const tc_value *value, const tc_zone *zone, tc_text *out)
+void tc_value_print(const tc_value *value, const tc_zone *zone, tc_buffer *out)
 {
     if (value->is_null)
-        tc_text_add(out, "NULL");
+        tc_buffer_add(out, "NULL");
     else
         tc_type_print(value->type, &value->as, zone, out);
 }

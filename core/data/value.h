@@ -28,7 +28,7 @@ tc_vector tc_value_vector(const tc_value *value);
 int64_t tc_value_integer(const tc_value *value);
 
 /* Appends the output spelling; "NULL" for NULL. */
-void tc_value_print(const tc_value *value, const tc_zone *zone, tc_text *out);
+void tc_value_print(const tc_value *value, const tc_zone *zone, tc_buffer *out);
 
 /* A name with a constant: `separator => ';'`. */
 typedef struct {

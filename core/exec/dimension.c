@@ -26,17 +26,17 @@ static tc_status keep_batch(void *self, unsigned lane, uint64_t position, const 
     tc_error_hint(err,
                   "filter or aggregate it first, or put the larger table on the left; the "
                   "limit is a quarter of --memory-limit, and at most %s",
-                  tc_size_print(TC_MAX_DIMENSION_BYTES).text);
+                  tc_size_print(TC_MAX_BUILD_SIDE_BYTES).text);
     err->sql_position = job->join->sql_position;
     return TC_ERR_LIMIT;
 }
 
-tc_status tc_dimension_collect(tc_context *context, const tc_join *join, tc_source *rows,
-                               tc_spool **out, tc_error *err)
+tc_status tc_build_side_collect(tc_context *context, const tc_join *join, tc_source *rows,
+                                tc_spool **out, tc_error *err)
 {
     *out = NULL;
     collection job = {join, NULL,
-                      TC_MIN(tc_memory_limit(context->memory) / 4, TC_MAX_DIMENSION_BYTES), 0};
+                      TC_MIN(tc_memory_limit(context->memory) / 4, TC_MAX_BUILD_SIDE_BYTES), 0};
     TC_TRY(tc_spool_create(context, rows->schema, &job.spool, err));
     const tc_status status = tc_source_drain(context, rows, (tc_sink){keep_batch, NULL, &job}, err);
     if (status != TC_OK) {
@@ -48,11 +48,11 @@ tc_status tc_dimension_collect(tc_context *context, const tc_join *join, tc_sour
     return TC_OK;
 }
 
-static tc_status load_rows(tc_dimension *self, tc_context *context, tc_source *source,
+static tc_status load_rows(tc_build_side *self, tc_context *context, tc_source *source,
                            tc_error *err)
 {
     tc_spool *spool;
-    TC_TRY(tc_dimension_collect(context, self->join, source, &spool, err));
+    TC_TRY(tc_build_side_collect(context, self->join, source, &spool, err));
     const size_t count = tc_spool_rows(spool);
     tc_status status = tc_builder_init(&self->rows, context->memory, source->schema, err);
     if (status == TC_OK)
@@ -66,7 +66,7 @@ static tc_status load_rows(tc_dimension *self, tc_context *context, tc_source *s
     return status;
 }
 
-static tc_status compute_keys(tc_dimension *self, tc_error *err)
+static tc_status compute_keys(tc_build_side *self, tc_error *err)
 {
     const tc_batch *rows = &self->rows.batch;
     tc_memory *memory = self->context->memory;
@@ -93,7 +93,7 @@ static tc_status compute_keys(tc_dimension *self, tc_error *err)
     return status;
 }
 
-static tc_status build_index(tc_dimension *self, tc_error *err)
+static tc_status build_index(tc_build_side *self, tc_error *err)
 {
     const tc_function *predicate = self->join->indexed->function;
     const tc_candidate_request request = {self->context, predicate->variant,
@@ -106,7 +106,7 @@ static tc_status build_index(tc_dimension *self, tc_error *err)
 }
 
 /* Sets `lowest` and `number_count` if a table with a place for every integer would be small. */
-static bool find_narrow_range(tc_dimension *self)
+static bool find_narrow_range(tc_build_side *self)
 {
     const tc_batch *keys = &self->keys.batch;
     const tc_type_info *type = tc_type_of(keys->columns->type);
@@ -127,7 +127,7 @@ static bool find_narrow_range(tc_dimension *self)
     return true;
 }
 
-static inline void subtract_lowest(const tc_dimension *self, const char *values, size_t width,
+static inline void subtract_lowest(const tc_build_side *self, const char *values, size_t width,
                                    size_t rows, uint32_t *restrict numbers)
 {
     for (size_t row = 0; row < rows; row++) {
@@ -138,35 +138,36 @@ static inline void subtract_lowest(const tc_dimension *self, const char *values,
 }
 
 /* A key with a NULL equals nothing. */
-static void pass_over_nulls(const tc_dimension *self, const tc_batch *keys, uint32_t *numbers)
+static void pass_over_nulls(const tc_build_side *self, const tc_batch *keys, uint32_t *numbers)
 {
     for (const tc_vector *key = keys->columns; key < keys->columns + keys->width; key++)
         for (size_t row = 0; key->nulls && row < keys->rows; row++)
             numbers[row] = key->nulls[row] ? (uint32_t)self->number_count : numbers[row];
 }
 
-void tc_dimension_number(const tc_dimension *dimension, const tc_batch *keys, uint32_t *numbers)
+void tc_build_side_number_keys(const tc_build_side *build_side, const tc_batch *keys,
+                               uint32_t *numbers)
 {
-    if (dimension->numbers) {
-        tc_key_table_find(dimension->numbers, keys, numbers);
+    if (build_side->numbers) {
+        tc_key_table_find(build_side->numbers, keys, numbers);
         for (size_t row = 0; row < keys->rows; row++)
-            numbers[row] = TC_MIN(numbers[row], (uint32_t)dimension->number_count);
+            numbers[row] = TC_MIN(numbers[row], (uint32_t)build_side->number_count);
     } else {
         TC_BY_WIDTH(tc_type_of(keys->columns->type)->width,
-                    subtract_lowest(dimension, keys->columns->values, WIDTH, keys->rows, numbers));
+                    subtract_lowest(build_side, keys->columns->values, WIDTH, keys->rows, numbers));
     }
-    pass_over_nulls(dimension, keys, numbers);
+    pass_over_nulls(build_side, keys, numbers);
 }
 
 /* `numbers` is zeroed. */
-static tc_status number_rows(tc_dimension *self, uint32_t *numbers, tc_error *err)
+static tc_status number_rows(tc_build_side *self, uint32_t *numbers, tc_error *err)
 {
     const tc_batch *keys = &self->keys.batch;
     self->number_count = 1;
     if (self->join->key_count == 0)
         return TC_OK;
     if (find_narrow_range(self)) {
-        tc_dimension_number(self, keys, numbers);
+        tc_build_side_number_keys(self, keys, numbers);
         return TC_OK;
     }
     TC_TRY(tc_key_table_create(self->context->memory, &self->key_schema, &self->numbers, err));
@@ -176,7 +177,7 @@ static tc_status number_rows(tc_dimension *self, uint32_t *numbers, tc_error *er
     return TC_OK;
 }
 
-static tc_status list_members(tc_dimension *self, const uint32_t *numbers, tc_error *err)
+static tc_status list_members(tc_build_side *self, const uint32_t *numbers, tc_error *err)
 {
     const size_t rows = self->rows.batch.rows, count = self->number_count;
     uint32_t *places = tc_arena_alloc(&self->arena, count + 3, sizeof *places, err);
@@ -205,7 +206,7 @@ static tc_status list_members(tc_dimension *self, const uint32_t *numbers, tc_er
     return TC_OK;
 }
 
-static tc_status group_rows(tc_dimension *self, tc_error *err)
+static tc_status group_rows(tc_build_side *self, tc_error *err)
 {
     uint32_t *numbers =
         tc_alloc_zeroed(self->context->memory, self->rows.batch.rows, sizeof *numbers, err);
@@ -217,7 +218,7 @@ static tc_status group_rows(tc_dimension *self, tc_error *err)
     return status;
 }
 
-static tc_status prepare_search(tc_dimension *self, tc_error *err)
+static tc_status prepare_search(tc_build_side *self, tc_error *err)
 {
     const tc_join *join = self->join;
     tc_field *fields = tc_arena_alloc(&self->arena, join->key_count, sizeof *fields, err);
@@ -232,33 +233,33 @@ static tc_status prepare_search(tc_dimension *self, tc_error *err)
     return join->indexed ? build_index(self, err) : group_rows(self, err);
 }
 
-tc_status tc_dimension_create(tc_context *context, const tc_join *join, tc_source *rows,
-                              tc_dimension **out, tc_error *err)
+tc_status tc_build_side_create(tc_context *context, const tc_join *join, tc_source *rows,
+                               tc_build_side **out, tc_error *err)
 {
     *out = NULL;
-    tc_dimension *self = tc_alloc(context->memory, 1, sizeof *self, err);
+    tc_build_side *self = tc_alloc(context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
-    *self = (tc_dimension){context, join, .arena.memory = context->memory};
+    *self = (tc_build_side){context, join, .arena.memory = context->memory};
     tc_status status = load_rows(self, context, rows, err);
     if (status == TC_OK)
         status = prepare_search(self, err);
     if (status == TC_OK)
         *out = self;
     else
-        tc_dimension_destroy(self);
+        tc_build_side_destroy(self);
     return status;
 }
 
-void tc_dimension_destroy(tc_dimension *dimension)
+void tc_build_side_destroy(tc_build_side *build_side)
 {
-    if (!dimension)
+    if (!build_side)
         return;
-    if (dimension->index)
-        dimension->index->destroy(dimension->index);
-    tc_builder_release(&dimension->keys);
-    tc_key_table_destroy(dimension->numbers);
-    tc_builder_release(&dimension->rows);
-    tc_arena_release(&dimension->arena);
-    tc_free(dimension);
+    if (build_side->index)
+        build_side->index->destroy(build_side->index);
+    tc_builder_release(&build_side->keys);
+    tc_key_table_destroy(build_side->numbers);
+    tc_builder_release(&build_side->rows);
+    tc_arena_release(&build_side->arena);
+    tc_free(build_side);
 }

@@ -6,12 +6,12 @@
 #include "functions/evaluator.h"
 #include "plan/plan.h"
 
-#define TC_MAX_DIMENSION_BYTES ((size_t)1 << 30)
+#define TC_MAX_BUILD_SIDE_BYTES ((size_t)1 << 30)
 
 /* Drains `rows`, which stays the caller's, into a sealed spool that the caller owns. Refuses more
  * than the limit, or than a quarter of the budget. */
-TC_MUST_CHECK tc_status tc_dimension_collect(tc_context *context, const tc_join *join,
-                                             tc_source *rows, tc_spool **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_build_side_collect(tc_context *context, const tc_join *join,
+                                              tc_source *rows, tc_spool **out, tc_error *err);
 
 /* Immutable, so threads share one. */
 typedef struct {
@@ -34,13 +34,14 @@ typedef struct {
     uint32_t *starts, *members;
     /* Replaces the numbers if the join's predicate supplies an index, as spatial ones do. */
     tc_candidate_index *index;
-} tc_dimension;
+} tc_build_side;
 
 /* `rows` stays the caller's. Caller owns *out. */
-TC_MUST_CHECK tc_status tc_dimension_create(tc_context *context, const tc_join *join,
-                                            tc_source *rows, tc_dimension **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_build_side_create(tc_context *context, const tc_join *join,
+                                             tc_source *rows, tc_build_side **out, tc_error *err);
 /* Accepts NULL. */
-void tc_dimension_destroy(tc_dimension *dimension);
+void tc_build_side_destroy(tc_build_side *build_side);
 
 /* The number of each row's key. */
-void tc_dimension_number(const tc_dimension *dimension, const tc_batch *keys, uint32_t *numbers);
+void tc_build_side_number_keys(const tc_build_side *build_side, const tc_batch *keys,
+                               uint32_t *numbers);

@@ -16,7 +16,7 @@ static tc_status open_one_row(tc_context *context, const tc_plan *node, const tc
 {
     tc_spool *spool;
     TC_TRY(tc_spool_create(context, &node->schema, &spool, err));
-    const tc_batch row = {.rows = how->share.index == 0};
+    const tc_batch row = {.rows = how->split.index == 0};
     const tc_status status = tc_spool_append_view(spool, 0, &row, err);
     if (status != TC_OK) {
         tc_spool_destroy(spool);
@@ -54,7 +54,7 @@ static tc_status open_scan(tc_context *context, const tc_plan *node, const tc_ex
         .columns = node->scan.columns,
         .column_count = node->schema.count,
         .schema = &node->schema,
-        .share = how->share.count > 0 ? how->share : (tc_share){0, 1},
+        .split = how->split.count > 0 ? how->split : (tc_split){0, 1},
         .is_probe = how->is_probe,
         .condition = node->scan.condition,
     };
@@ -85,13 +85,13 @@ static tc_status open_union(tc_context *context, const tc_plan *node, const tc_e
 static tc_status open_join(tc_context *context, const tc_plan *node, const tc_execution *how,
                            tc_source **out, tc_error *err)
 {
-    tc_source *input, *dimension;
+    tc_source *input, *build_side;
     TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
     const tc_execution whole = {.substitute = how->substitute, .self = how->self};
     const tc_status status =
-        open_node(context, node->inputs[1], &whole, TC_NO_LIMIT, &dimension, err);
+        open_node(context, node->inputs[1], &whole, TC_NO_LIMIT, &build_side, err);
     if (status == TC_OK)
-        return tc_join_open(context, node, input, dimension, out, err);
+        return tc_join_open(context, node, input, build_side, out, err);
     tc_source_destroy(input);
     return status;
 }
@@ -100,7 +100,7 @@ static tc_status open_aggregate(tc_context *context, const tc_plan *node, const 
                                 tc_source **out, tc_error *err)
 {
     tc_source *input;
-    if (!how->substitute && how->share.count <= 1 && !how->is_probe)
+    if (!how->substitute && how->split.count <= 1 && !how->is_probe)
         TC_TRY(tc_stored_count_open(context, node, out, err));
     if (*out)
         return TC_OK;
@@ -146,17 +146,17 @@ static tc_status gather_batch(void *self, unsigned lane, uint64_t position, cons
     return tc_gather_add(job->gather, lane, position, groups, err);
 }
 
-static tc_status open_set_call(tc_context *context, const tc_plan *node, const tc_execution *how,
-                               tc_source **out, tc_error *err)
+static tc_status open_table_call(tc_context *context, const tc_plan *node, const tc_execution *how,
+                                 tc_source **out, tc_error *err)
 {
     tc_partitions *stored = NULL;
-    if (how->share.count <= 1 && !how->is_probe)
+    if (how->split.count <= 1 && !how->is_probe)
         TC_TRY(tc_stored_partitions_open(context, node, &stored, err));
     if (stored)
         return tc_reduce_open(context, node, stored, out, err);
 
     tc_source *input;
-    TC_TRY(tc_execute_open_set_input(context, node, how, &input, err));
+    TC_TRY(tc_execute_open_call_input(context, node, how, &input, err));
     gathering job = {context, node, NULL, NULL};
     job.groupers = tc_alloc_zeroed(context->memory, context->threads, sizeof *job.groupers, err);
     tc_status status = job.groupers
@@ -192,8 +192,8 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return open_scan(context, node, how, out, err);
     case TC_PLAN_UNION:
         return open_union(context, node, how, out, err);
-    case TC_PLAN_SET_CALL:
-        return open_set_call(context, node, how, out, err);
+    case TC_PLAN_TABLE_CALL:
+        return open_table_call(context, node, how, out, err);
     case TC_PLAN_ROWS:
         return open_rows(context, node, out, err);
     case TC_PLAN_JOIN:
@@ -228,14 +228,15 @@ tc_status tc_execute_open(tc_context *context, const tc_plan *plan, const tc_exe
     return open_node(context, plan, how ? how : &plainly, TC_NO_LIMIT, out, err);
 }
 
-tc_status tc_execute_open_set_input(tc_context *context, const tc_plan *node,
-                                    const tc_execution *how, tc_source **out, tc_error *err)
+tc_status tc_execute_open_call_input(tc_context *context, const tc_plan *node,
+                                     const tc_execution *how, tc_source **out, tc_error *err)
 {
     TC_TRY(tc_execute_open(context, node->inputs[0], how, out, err));
-    if (node->kind != TC_PLAN_SET_CALL)
+    if (node->kind != TC_PLAN_TABLE_CALL)
         return TC_OK;
-    const tc_set_function *function = tc_set_function_of(node);
-    const tc_status status = function->sieve ? function->sieve(context, node, out, err) : TC_OK;
+    const tc_table_function *function = tc_table_function_of(node);
+    const tc_status status =
+        function->open_partial ? function->open_partial(context, node, out, err) : TC_OK;
     if (status != TC_OK) {
         tc_source_destroy(*out);
         *out = NULL;

@@ -4,7 +4,7 @@
 #include "plan/plan.h"
 
 typedef struct {
-    tc_share share; /* of every scan; a count of 0 means all */
+    tc_split split; /* of every scan; a count of 0 means all */
     bool is_probe;  /* of every scan */
     /* Called for each node from the top down. If it leaves *out NULL, the node runs here. Otherwise
      * that source replaces the node and all below it, and the plan's source owns it. May be NULL.
@@ -20,9 +20,9 @@ TC_MUST_CHECK tc_status tc_execute_open(tc_context *context, const tc_plan *plan
 
 /* Opens a node's input, without the rows that its table function can discard early. This is what a
  * fragment groups and shuffles. */
-TC_MUST_CHECK tc_status tc_execute_open_set_input(tc_context *context, const tc_plan *node,
-                                                  const tc_execution *how, tc_source **out,
-                                                  tc_error *err);
+TC_MUST_CHECK tc_status tc_execute_open_call_input(tc_context *context, const tc_plan *node,
+                                                   const tc_execution *how, tc_source **out,
+                                                   tc_error *err);
 
 /* Runs the plan to its end. Caller owns *out, a sealed spool. */
 TC_MUST_CHECK tc_status tc_execute(tc_context *context, const tc_plan *plan,

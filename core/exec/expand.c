@@ -14,7 +14,7 @@ typedef struct {
     const expand_source *source;
     tc_cursor *input;
     const tc_batch *pending;
-    tc_expansion job;
+    tc_srf_call job;
     size_t limit;
     uint32_t *picks; /* the input row of each result */
     tc_builder repeated, results;
@@ -24,7 +24,7 @@ typedef struct {
 static tc_status expand_rows(expand_cursor *self, tc_error *err)
 {
     const tc_plan *node = self->source->node;
-    tc_expansion *job = &self->job;
+    tc_srf_call *job = &self->job;
     tc_batch *results = &self->results.batch;
     while (job->row < self->pending->rows && results->rows < self->limit) {
         size_t at = results->rows;
@@ -92,8 +92,8 @@ static tc_status start_cursor(expand_cursor *self, tc_error *err)
     const size_t kept = source->node->expand.kept;
     tc_memory *memory = source->context->memory;
     self->job =
-        (tc_expansion){source->context, .argument_count = source->input->schema->count - kept,
-                       .out = &self->results};
+        (tc_srf_call){source->context, .argument_count = source->input->schema->count - kept,
+                      .out = &self->results};
     self->limit = tc_schema_batch_rows(schema, source->context);
     if (!(self->picks = tc_alloc(memory, self->limit, sizeof *self->picks, err)))
         return TC_ERR_MEMORY;

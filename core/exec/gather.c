@@ -201,9 +201,9 @@ tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err)
             tc_gather_destroy(gather);
             return status;
         }
-        TC_TRY(tc_sorted_partitions_open(gather, &partitions, err));
+        TC_TRY(tc_spilled_partitions_open(gather, &partitions, err));
     } else {
-        TC_TRY(tc_held_partitions_open(gather, &partitions, err));
+        TC_TRY(tc_memory_partitions_open(gather, &partitions, err));
     }
     return tc_reduce_open(context, node, partitions, out, err);
 }

@@ -50,8 +50,8 @@ struct tc_gather {
 /* Both take the gather, also on failure. Caller owns *out. */
 
 /* From the lanes' blocks. */
-TC_MUST_CHECK tc_status tc_held_partitions_open(tc_gather *gather, tc_partitions **out,
-                                                tc_error *err);
-/* From the sorter. */
-TC_MUST_CHECK tc_status tc_sorted_partitions_open(tc_gather *gather, tc_partitions **out,
+TC_MUST_CHECK tc_status tc_memory_partitions_open(tc_gather *gather, tc_partitions **out,
                                                   tc_error *err);
+/* From the sorter. */
+TC_MUST_CHECK tc_status tc_spilled_partitions_open(tc_gather *gather, tc_partitions **out,
+                                                   tc_error *err);

@@ -37,8 +37,8 @@ tc_status tc_groups_schemas(const tc_plan *node, tc_arena *arena, tc_schema *key
         *rows = (tc_schema){input->count - keys->count, input->fields + keys->count};
         return TC_OK;
     }
-    const tc_set_call *call = &node->set.call;
-    const tc_set_binding *binding = &node->set.binding;
+    const tc_table_call *call = &node->table_function.call;
+    const tc_table_call_binding *binding = &node->table_function.binding;
     TC_TRY(tc_schema_pick(call->input, call->keys, call->key_count, arena, keys, err));
     return tc_schema_pick(call->input, binding->payload, binding->payload_count, arena, rows, err);
 }
@@ -134,9 +134,9 @@ static tc_status view_input(tc_grouper *grouper, const tc_batch *input, tc_error
         grouper->keys.rows = grouper->rows.rows = input->rows;
         return TC_OK;
     }
-    view_columns(input, node->set.call.keys, &grouper->keys);
-    view_columns(input, node->set.binding.payload, &grouper->rows);
-    TC_TRY(tc_set_check_times(node, &grouper->rows.columns[0], input->rows, err));
+    view_columns(input, node->table_function.call.keys, &grouper->keys);
+    view_columns(input, node->table_function.binding.payload, &grouper->rows);
+    TC_TRY(tc_table_call_check_times(node, &grouper->rows.columns[0], input->rows, err));
     grouper->rows.columns[0].nulls = NULL;
     return TC_OK;
 }
@@ -230,14 +230,15 @@ tc_status tc_grouper_split(tc_grouper *grouper, const tc_batch *input, const tc_
     return TC_OK;
 }
 
-tc_status tc_set_check_times(const tc_plan *node, const tc_vector *times, size_t rows,
-                             tc_error *err)
+tc_status tc_table_call_check_times(const tc_plan *node, const tc_vector *times, size_t rows,
+                                    tc_error *err)
 {
     if (!times->nulls || !memchr(times->nulls, 1, rows))
         return TC_OK;
-    const char *name = node->set.call.input->fields[node->set.binding.payload[0]].name;
+    const char *name =
+        node->table_function.call.input->fields[node->table_function.binding.payload[0]].name;
     tc_error_set(err, TC_ERR_DATA, "%s: TIMECOL \"%s\" holds a NULL, but every row needs a time",
-                 node->set.call.function->name, name);
+                 node->table_function.call.function->name, name);
     tc_error_hint(err, "leave those rows out of DATA with WHERE \"%s\" IS NOT NULL", name);
     return TC_ERR_DATA;
 }

@@ -22,14 +22,15 @@ typedef struct {
 
 static inline size_t tc_groups_key_count(const tc_plan *node)
 {
-    return node->kind == TC_PLAN_SET_CALL ? node->set.call.key_count
-                                          : tc_aggregation_key_width(&node->aggregate);
+    return node->kind == TC_PLAN_TABLE_CALL ? node->table_function.call.key_count
+                                            : tc_aggregation_key_width(&node->aggregate);
 }
 
 /* Where a key stands in the node's output. */
 static inline uint32_t tc_groups_key_output(const tc_plan *node, size_t key)
 {
-    return node->kind == TC_PLAN_SET_CALL ? node->set.binding.key_outputs[key] : (uint32_t)key;
+    return node->kind == TC_PLAN_TABLE_CALL ? node->table_function.binding.key_outputs[key]
+                                            : (uint32_t)key;
 }
 
 /* The types of the node's groups, allocated in `arena`. */

@@ -5,14 +5,14 @@
 
 /* Shorter slices are not worth a spool's entry each. */
 #define SHORTEST_VIEW_ROWS 64
-#define PIECES_AHEAD 4
+#define SLICES_AHEAD 4
 #define SINGLE_ROWS_AHEAD 32
 #define MOST_PREFETCHED_BYTES 1024
 
 typedef struct {
     tc_partitions base;
     tc_gather *gather;
-    tc_piece_index index;
+    tc_slice_index index;
     size_t *task_starts; /* the first partition of each position, and one more */
     size_t small_rows;   /* the most that are copied together */
     _Atomic uint64_t next_task;
@@ -31,69 +31,69 @@ typedef struct {
 typedef struct {
     const tc_gather *gather;
     const tc_gather_block *const *blocks;
-    const tc_piece *pieces;
+    const tc_block_slice *slices;
     size_t count;
-    const tc_piece *index_end; /* the following partitions' slices lie before it */
+    const tc_block_slice *index_end; /* the following partitions' slices lie before it */
     unsigned threads;
     atomic_bool is_unordered;
     tc_sorter *sorter;
-} piece_list;
+} slice_list;
 
-static inline const char *piece_values(const piece_list *list, const tc_piece *piece, size_t column,
-                                       size_t width)
+static inline const char *slice_values(const slice_list *list, const tc_block_slice *slice,
+                                       size_t column, size_t width)
 {
-    return (const char *)list->blocks[piece->block]->rows.columns[column].values +
-           piece->first * width;
+    return (const char *)list->blocks[slice->block]->rows.columns[column].values +
+           slice->first * width;
 }
 
 /* The slices are too short and too far apart for the processor to prefetch them itself. */
-static inline void join_values(const piece_list *list, size_t column, size_t width, char *out)
+static inline void join_values(const slice_list *list, size_t column, size_t width, char *out)
 {
-    const tc_piece *const end = list->pieces + list->count;
-    for (const tc_piece *piece = list->pieces; piece < end; piece++) {
-        if (piece->count == 1) {
-            if (list->index_end - piece > SINGLE_ROWS_AHEAD)
-                __builtin_prefetch(piece_values(list, piece + SINGLE_ROWS_AHEAD, column, width));
-            memcpy(out, piece_values(list, piece, column, width), width);
+    const tc_block_slice *const end = list->slices + list->count;
+    for (const tc_block_slice *slice = list->slices; slice < end; slice++) {
+        if (slice->count == 1) {
+            if (list->index_end - slice > SINGLE_ROWS_AHEAD)
+                __builtin_prefetch(slice_values(list, slice + SINGLE_ROWS_AHEAD, column, width));
+            memcpy(out, slice_values(list, slice, column, width), width);
             out += width;
             continue;
         }
-        if (end - piece > PIECES_AHEAD) {
-            const char *later = piece_values(list, piece + PIECES_AHEAD, column, width);
-            const size_t bytes = TC_MIN(piece[PIECES_AHEAD].count * width, MOST_PREFETCHED_BYTES);
+        if (end - slice > SLICES_AHEAD) {
+            const char *later = slice_values(list, slice + SLICES_AHEAD, column, width);
+            const size_t bytes = TC_MIN(slice[SLICES_AHEAD].count * width, MOST_PREFETCHED_BYTES);
             for (size_t at = 0; at < bytes; at += 64)
                 __builtin_prefetch(later + at);
             __builtin_prefetch(later + bytes - 1);
         }
-        memcpy(out, piece_values(list, piece, column, width), piece->count * width);
-        out += piece->count * width;
+        memcpy(out, slice_values(list, slice, column, width), slice->count * width);
+        out += slice->count * width;
     }
 }
 
 /* Long strings stay borrowed from the blocks. */
-static tc_status join_pieces(const piece_list *list, size_t rows, tc_builder *out, tc_error *err)
+static tc_status join_slices(const slice_list *list, size_t rows, tc_builder *out, tc_error *err)
 {
     tc_builder_clear(out);
     TC_TRY(tc_builder_reserve(out, rows, err));
     for (size_t c = 0; c < out->batch.width; c++) {
         const tc_vector *column = &out->batch.columns[c];
         TC_BY_WIDTH(tc_type_of(column->type)->width, join_values(list, c, WIDTH, column->values));
-        for (size_t i = 0, row = 0; c > 0 && i < list->count; row += list->pieces[i++].count) {
-            const tc_piece piece = list->pieces[i];
-            const uint8_t *nulls = list->blocks[piece.block]->rows.columns[c].nulls;
+        for (size_t i = 0, row = 0; c > 0 && i < list->count; row += list->slices[i++].count) {
+            const tc_block_slice slice = list->slices[i];
+            const uint8_t *nulls = list->blocks[slice.block]->rows.columns[c].nulls;
             if (nulls)
-                memcpy(tc_builder_nulls(out, c) + row, nulls + piece.first, piece.count);
+                memcpy(tc_builder_nulls(out, c) + row, nulls + slice.first, slice.count);
         }
     }
     out->batch.rows = rows;
     return TC_OK;
 }
 
-static tc_status load_small(held_cursor *cursor, const piece_list *list, tc_error *err)
+static tc_status load_small(held_cursor *cursor, const slice_list *list, tc_error *err)
 {
     const tc_ordering ordering = list->gather->payload_order;
     const tc_batch *joined = cursor->partition.whole = &cursor->joined.batch;
-    TC_TRY(join_pieces(list, cursor->partition.rows, &cursor->joined, err));
+    TC_TRY(join_slices(list, cursor->partition.rows, &cursor->joined, err));
     if (tc_rows_are_ordered(ordering, joined))
         return TC_OK;
     const uint32_t *order;
@@ -102,12 +102,12 @@ static tc_status load_small(held_cursor *cursor, const piece_list *list, tc_erro
     return tc_builder_select(&cursor->sorted, joined, order, joined->rows, err);
 }
 
-typedef tc_status (*piece_visitor)(void *self, unsigned lane, size_t number, const tc_batch *rows,
+typedef tc_status (*slice_visitor)(void *self, unsigned lane, size_t number, const tc_batch *rows,
                                    tc_error *err);
 
 /* Visits lane's share of the slices. */
-static tc_status visit_pieces(const piece_list *list, unsigned lane, unsigned lanes,
-                              piece_visitor visit, void *self, tc_error *err)
+static tc_status visit_slices(const slice_list *list, unsigned lane, unsigned lanes,
+                              slice_visitor visit, void *self, tc_error *err)
 {
     const tc_context *context = list->gather->context;
     tc_batch rows = {
@@ -115,8 +115,8 @@ static tc_status visit_pieces(const piece_list *list, unsigned lane, unsigned la
     tc_status status = rows.columns ? TC_OK : TC_ERR_MEMORY;
     const size_t end = list->count * (lane + 1) / lanes;
     for (size_t i = list->count * lane / lanes; i < end && status == TC_OK; i++) {
-        const tc_piece piece = list->pieces[i];
-        tc_batch_slice(&list->blocks[piece.block]->rows, piece.first, piece.count, &rows);
+        const tc_block_slice slice = list->slices[i];
+        tc_batch_slice(&list->blocks[slice.block]->rows, slice.first, slice.count, &rows);
         status = tc_context_check(context, err);
         if (status == TC_OK)
             status = visit(self, lane, i, &rows, err);
@@ -125,13 +125,13 @@ static tc_status visit_pieces(const piece_list *list, unsigned lane, unsigned la
     return status;
 }
 
-static tc_status check_piece(void *self, unsigned lane, size_t number, const tc_batch *rows,
+static tc_status check_slice(void *self, unsigned lane, size_t number, const tc_batch *rows,
                              tc_error *err)
 {
     (void)lane, (void)err;
-    piece_list *list = self;
+    slice_list *list = self;
     const tc_ordering ordering = list->gather->payload_order;
-    const tc_piece before = list->pieces[number > 0 ? number - 1 : 0];
+    const tc_block_slice before = list->slices[number > 0 ? number - 1 : 0];
     const size_t last = (size_t)before.first + before.count - 1;
     if (list->is_unordered)
         return TC_OK;
@@ -142,32 +142,32 @@ static tc_status check_piece(void *self, unsigned lane, size_t number, const tc_
     return TC_OK;
 }
 
-static tc_status check_pieces(void *self, unsigned lane, tc_error *err)
+static tc_status check_slices(void *self, unsigned lane, tc_error *err)
 {
-    return visit_pieces(self, lane, ((piece_list *)self)->threads, check_piece, self, err);
+    return visit_slices(self, lane, ((slice_list *)self)->threads, check_slice, self, err);
 }
 
-static tc_status sort_piece(void *sorter, unsigned lane, size_t number, const tc_batch *rows,
+static tc_status sort_slice(void *sorter, unsigned lane, size_t number, const tc_batch *rows,
                             tc_error *err)
 {
     (void)number;
     return tc_sorter_add(sorter, lane, rows, err);
 }
 
-static tc_status sort_pieces(void *self, unsigned lane, tc_error *err)
+static tc_status sort_slices(void *self, unsigned lane, tc_error *err)
 {
-    const piece_list *list = self;
-    return visit_pieces(list, lane, list->threads, sort_piece, list->sorter, err);
+    const slice_list *list = self;
+    return visit_slices(list, lane, list->threads, sort_slice, list->sorter, err);
 }
 
-static tc_status view_piece(void *spool, unsigned lane, size_t number, const tc_batch *rows,
+static tc_status view_slice(void *spool, unsigned lane, size_t number, const tc_batch *rows,
                             tc_error *err)
 {
     (void)lane;
     return tc_spool_append_view(spool, number, rows, err);
 }
 
-static tc_status sort_large(piece_list *list, tc_spool **out, tc_error *err)
+static tc_status sort_large(slice_list *list, tc_spool **out, tc_error *err)
 {
     const tc_gather *gather = list->gather;
     tc_context *context = gather->context;
@@ -175,23 +175,23 @@ static tc_status sort_large(piece_list *list, tc_spool **out, tc_error *err)
      * threads sort partitions of their own. */
     TC_TRY(tc_sorter_create(context, &gather->payload, gather->payload_order, context->threads,
                             TC_NO_LIMIT, &list->sorter, err));
-    tc_status status = tc_parallel(context->memory, list->threads, sort_pieces, list, err);
+    tc_status status = tc_parallel(context->memory, list->threads, sort_slices, list, err);
     if (status == TC_OK)
         status = tc_sorter_finish(list->sorter, &gather->payload, list->threads, out, err);
     tc_sorter_destroy(list->sorter);
     return status;
 }
 
-static tc_status load_large(held_cursor *cursor, piece_list *list, tc_error *err)
+static tc_status load_large(held_cursor *cursor, slice_list *list, tc_error *err)
 {
     tc_context *context = list->gather->context;
     list->is_unordered = cursor->partition.rows / list->count < SHORTEST_VIEW_ROWS;
-    TC_TRY(tc_parallel(context->memory, list->threads, check_pieces, list, err));
+    TC_TRY(tc_parallel(context->memory, list->threads, check_slices, list, err));
     if (list->is_unordered) {
         TC_TRY(sort_large(list, &cursor->spool, err));
     } else {
         TC_TRY(tc_spool_create(context, &list->gather->payload, &cursor->spool, err));
-        TC_TRY(visit_pieces(list, 0, 1, view_piece, cursor->spool, err));
+        TC_TRY(visit_slices(list, 0, 1, view_slice, cursor->spool, err));
         tc_spool_seal(cursor->spool);
     }
     cursor->partition.spool = cursor->spool;
@@ -202,7 +202,7 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
 {
     held_cursor *cursor = (held_cursor *)base;
     held_partitions *all = cursor->all;
-    const tc_piece_index *index = &all->index;
+    const tc_slice_index *index = &all->index;
     const tc_context *context = all->gather->context;
     tc_spool_destroy(cursor->spool);
     cursor->spool = NULL;
@@ -216,16 +216,16 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
         cursor->end = all->task_starts[task + 1];
     }
 
-    const size_t number = cursor->next++, first_piece = index->piece_starts[number];
+    const size_t number = cursor->next++, first_slice = index->slice_starts[number];
     const uint64_t rows = index->partition_rows[number];
     const unsigned threads = tc_partition_threads(context, rows, index->rows);
     cursor->partition = (tc_partition){
         .keys = index->keys, .key_row = index->key_rows[number], .rows = rows, .threads = threads};
-    piece_list list = {.gather = all->gather,
+    slice_list list = {.gather = all->gather,
                        .blocks = index->blocks,
-                       .pieces = index->pieces + first_piece,
-                       .count = index->piece_starts[number + 1] - first_piece,
-                       .index_end = index->pieces + index->piece_starts[index->partition_count],
+                       .slices = index->slices + first_slice,
+                       .count = index->slice_starts[number + 1] - first_slice,
+                       .index_end = index->slices + index->slice_starts[index->partition_count],
                        .threads = threads};
     TC_TRY(rows <= all->small_rows ? load_small(cursor, &list, err)
                                    : load_large(cursor, &list, err));
@@ -264,16 +264,16 @@ static void destroy_partitions(tc_partitions *base)
 {
     held_partitions *all = (held_partitions *)base;
     tc_free(all->task_starts);
-    tc_piece_index_release(&all->index);
+    tc_slice_index_release(&all->index);
     tc_gather_destroy(all->gather);
     tc_free(all);
 }
 
 static tc_status plan_tasks(held_partitions *all, tc_error *err)
 {
-    const tc_piece_index *index = &all->index;
+    const tc_slice_index *index = &all->index;
     const tc_context *context = all->gather->context;
-    TC_TRY(tc_piece_index_build(&all->index, all->gather, err));
+    TC_TRY(tc_slice_index_build(&all->index, all->gather, err));
     all->small_rows = tc_context_work_bytes(context) /
                       (2 * tc_schema_row_bytes(&all->gather->payload) + TC_ORDER_BYTES_PER_ROW);
     all->task_starts = tc_alloc_zeroed(context->memory, index->rows / TC_PARTITION_TASK_ROWS + 2,
@@ -291,7 +291,7 @@ static tc_status plan_tasks(held_partitions *all, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_held_partitions_open(tc_gather *gather, tc_partitions **out, tc_error *err)
+tc_status tc_memory_partitions_open(tc_gather *gather, tc_partitions **out, tc_error *err)
 {
     held_partitions *all = tc_alloc(gather->context->memory, 1, sizeof *all, err);
     if (!all) {

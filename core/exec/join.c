@@ -10,7 +10,7 @@ typedef struct {
     tc_context *context;
     const tc_join *join;
     tc_source *input;
-    tc_dimension *dimension;
+    tc_build_side *build_side;
     const tc_expr *check; /* what the candidates must pass; may be NULL */
     tc_program program;
     bool *checked; /* the columns that it reads */
@@ -21,7 +21,7 @@ typedef struct {
     tc_cursor base;
     const join_source *source;
     tc_cursor *input;
-    tc_matcher *matcher;
+    tc_join_prober *prober;
     tc_evaluator *evaluator;
     size_t limit; /* of the pairs in one step */
     tc_pairs candidates, results;
@@ -50,8 +50,9 @@ static tc_status gather(join_cursor *self, const tc_pairs *pairs, const bool *wa
     tc_builder_clear(&self->built);
     TC_TRY(tc_builder_reserve(&self->built, pairs->count, err));
     for (size_t i = 0; i < self->output.width; i++) {
-        const tc_vector *from = i < width ? &self->pending->columns[i]
-                                          : &self->source->dimension->rows.batch.columns[i - width];
+        const tc_vector *from = i < width
+                                    ? &self->pending->columns[i]
+                                    : &self->source->build_side->rows.batch.columns[i - width];
         if (i < width && keeps_input) {
             self->output.columns[i] = tc_vector_from(from, pairs->inputs[0]);
             continue;
@@ -86,7 +87,7 @@ static void add_pair(tc_pairs *pairs, size_t input, size_t match)
 
 /* For an outer join: lists the matches of the input rows from self->done on. A row before `done`
  * has no more candidates, so it is paired with NULLs if it had no match. */
-static tc_status settle_rows(join_cursor *self, size_t done, tc_error *err)
+static tc_status add_outer_rows(join_cursor *self, size_t done, tc_error *err)
 {
     const tc_join *join = self->source->join;
     const tc_pairs *found = &self->candidates;
@@ -101,7 +102,7 @@ static tc_status settle_rows(join_cursor *self, size_t done, tc_error *err)
         if (row == done)
             return TC_OK;
         if (!self->has_matched)
-            add_pair(&self->results, row, self->source->dimension->rows.batch.rows);
+            add_pair(&self->results, row, self->source->build_side->rows.batch.rows);
     }
 }
 
@@ -110,12 +111,12 @@ static tc_status step(join_cursor *self, const tc_pairs **out, tc_error *err)
     const join_source *source = self->source;
     const tc_join_kind kind = source->join->kind;
     size_t done;
-    TC_TRY(tc_matcher_next(self->matcher, self->limit, kind == TC_JOIN_FIRST && !source->check,
-                           &self->candidates, &done, err));
+    TC_TRY(tc_join_prober_next(self->prober, self->limit, kind == TC_JOIN_FIRST && !source->check,
+                               &self->candidates, &done, err));
     if (source->check && self->candidates.count > 0)
         TC_TRY(check_candidates(self, err));
     if (kind != TC_JOIN_INNER)
-        TC_TRY(settle_rows(self, done, err));
+        TC_TRY(add_outer_rows(self, done, err));
     *out = kind == TC_JOIN_INNER ? &self->candidates : &self->results;
     self->done = done;
     return TC_OK;
@@ -134,7 +135,7 @@ static tc_status next_batch(tc_cursor *cursor, const tc_batch **rows, tc_error *
             if (status != TC_OK || !self->pending)
                 return status;
             self->done = 0;
-            TC_TRY(tc_matcher_start(self->matcher, self->pending, err));
+            TC_TRY(tc_join_prober_start(self->prober, self->pending, err));
         }
         TC_TRY(step(self, &pairs, err));
     } while (pairs->count == 0);
@@ -147,7 +148,7 @@ static void destroy_cursor(tc_cursor *cursor)
 {
     join_cursor *self = (join_cursor *)cursor;
     tc_cursor_destroy(self->input);
-    tc_matcher_destroy(self->matcher);
+    tc_join_prober_destroy(self->prober);
     tc_evaluator_destroy(self->evaluator);
     tc_builder_release(&self->built);
     tc_free(self->candidates.inputs);
@@ -167,7 +168,7 @@ static tc_status start_cursor(join_cursor *self, tc_error *err)
     self->candidates = (tc_pairs){room, room + limit, 0};
     self->results = (tc_pairs){room + 2 * limit, room + 4 * limit, 0};
     TC_TRY(tc_builder_init(&self->built, memory, source->base.schema, err));
-    TC_TRY(tc_matcher_create(source->dimension, &self->matcher, err));
+    TC_TRY(tc_join_prober_create(source->build_side, &self->prober, err));
     if (source->check)
         TC_TRY(
             tc_evaluator_create(source->context, &source->program, limit, &self->evaluator, err));
@@ -201,7 +202,7 @@ static void destroy_source(tc_source *base)
 {
     join_source *self = (join_source *)base;
     tc_source_destroy(self->input);
-    tc_dimension_destroy(self->dimension);
+    tc_build_side_destroy(self->build_side);
     tc_arena_release(&self->arena);
     tc_free(self);
 }
@@ -209,8 +210,8 @@ static void destroy_source(tc_source *base)
 static tc_status prepare(join_source *self, tc_source *rows, tc_error *err)
 {
     const tc_join *join = self->join;
-    TC_TRY(tc_dimension_create(self->context, join, rows, &self->dimension, err));
-    const tc_candidate_index *index = self->dimension->index;
+    TC_TRY(tc_build_side_create(self->context, join, rows, &self->build_side, err));
+    const tc_candidate_index *index = self->build_side->index;
     self->check = index && !index->is_exact ? join->condition : join->residual;
     if (!self->check)
         return TC_OK;
@@ -222,13 +223,13 @@ static tc_status prepare(join_source *self, tc_source *rows, tc_error *err)
 }
 
 tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *input,
-                       tc_source *dimension, tc_source **out, tc_error *err)
+                       tc_source *build_side, tc_source **out, tc_error *err)
 {
     *out = NULL;
     join_source *self = tc_alloc(context->memory, 1, sizeof *self, err);
     if (!self) {
         tc_source_destroy(input);
-        tc_source_destroy(dimension);
+        tc_source_destroy(build_side);
         return TC_ERR_MEMORY;
     }
     *self = (join_source){
@@ -237,8 +238,8 @@ tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *inpu
         node->join,
         input,
         .arena.memory = context->memory};
-    const tc_status status = prepare(self, dimension, err);
-    tc_source_destroy(dimension);
+    const tc_status status = prepare(self, build_side, err);
+    tc_source_destroy(build_side);
     if (status == TC_OK)
         *out = &self->base;
     else

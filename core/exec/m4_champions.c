@@ -10,8 +10,7 @@ enum {
 };
 
 /* Compares a new row with one of the state's rows, in some columns of the payload. */
-static int compare(const tc_challengers *self, size_t first, size_t end, uint32_t row,
-                   uint32_t rival)
+static int compare(const tc_m4_input *self, size_t first, size_t end, uint32_t row, uint32_t rival)
 {
     const tc_batch *home = rival & TC_FRESH_ROW ? self->rows : self->held;
     int order = 0;
@@ -24,13 +23,13 @@ static int compare(const tc_challengers *self, size_t first, size_t end, uint32_
 }
 
 /* In the partition's order. Of two equal rows, the fresh one is the later. */
-static bool precedes(const tc_challengers *self, uint32_t row, uint32_t rival)
+static bool precedes(const tc_m4_input *self, uint32_t row, uint32_t rival)
 {
     return compare(self, 0, self->binding->payload_count, row, rival) < 0;
 }
 
 /* For a row of the same rank as the lowest (direction -1) or the highest (1). */
-static bool wins_tie(const tc_challengers *self, size_t participant, int direction, uint32_t row,
+static bool wins_tie(const tc_m4_input *self, size_t participant, int direction, uint32_t row,
                      uint32_t rival)
 {
     const int order = direction * compare(self, participant + 1, participant + 2, row, rival);
@@ -38,7 +37,7 @@ static bool wins_tie(const tc_challengers *self, size_t participant, int directi
 }
 
 /* NaN and the infinities are never the lowest or the highest. */
-static bool can_be_extreme(const tc_challengers *self, size_t participant, uint32_t row)
+static bool can_be_extreme(const tc_m4_input *self, size_t participant, uint32_t row)
 {
     const tc_vector *values = &self->rows->columns[self->binding->payload[participant + 1]];
     if (values->type.id == TC_TYPE_DOUBLE)
@@ -46,17 +45,17 @@ static bool can_be_extreme(const tc_challengers *self, size_t participant, uint3
     return values->type.id != TC_TYPE_REAL || isfinite(((const float *)values->values)[row]);
 }
 
-__attribute__((noinline)) static void challenge(const tc_challengers *self, size_t participant,
-                                                tc_champions *own, uint32_t row, int64_t time)
+__attribute__((noinline)) static void update(const tc_m4_input *self, size_t participant,
+                                             tc_m4_state *own, uint32_t row, int64_t time)
 {
     const uint64_t rank = self->rank_room[row];
     const uint32_t name = row | TC_FRESH_ROW;
     uint32_t *rows = own->rows;
     const bool is_candidate = can_be_extreme(self, participant, row);
-    if (rows[FIRST] == TC_NO_CHAMPION) {
+    if (rows[FIRST] == TC_M4_NO_ROW) {
         /* Until a finite value comes, the row stands in with ranks that any finite value beats. */
         const uint64_t low = is_candidate ? rank : UINT64_MAX, high = is_candidate ? rank : 0;
-        *own = (tc_champions){time, time, low, high, {name, name, name, name}};
+        *own = (tc_m4_state){time, time, low, high, {name, name, name, name}};
         return;
     }
     if (time < own->first_time || (time == own->first_time && precedes(self, row, rows[FIRST]))) {
@@ -82,7 +81,7 @@ __attribute__((noinline)) static void challenge(const tc_challengers *self, size
 }
 
 /* The usual case: a row later than all the others, which loses every tie. */
-static inline void extend(const tc_challengers *self, size_t participant, tc_champions *own,
+static inline void extend(const tc_m4_input *self, size_t participant, tc_m4_state *own,
                           uint32_t row, int64_t time, uint64_t rank)
 {
     const uint32_t name = row | TC_FRESH_ROW;
@@ -98,31 +97,31 @@ static inline void extend(const tc_challengers *self, size_t participant, tc_cha
     }
 }
 
-static inline void challenge_all(const tc_challengers *self, size_t participant,
-                                 const uint8_t *nulls, bool has_exact_ranks)
+static inline void update_all(const tc_m4_input *self, size_t participant, const uint8_t *nulls,
+                              bool has_exact_ranks)
 {
-    const tc_challengers local = *self;
+    const tc_m4_input local = *self;
     for (uint32_t row = 0, rows = (uint32_t)local.rows->rows; row < rows; row++) {
         if (nulls && nulls[row])
             continue;
-        tc_champions *own = local.visit_champions[local.visit_of_row[row]] + participant;
+        tc_m4_state *own = local.visit_states[local.visit_of_row[row]] + participant;
         const int64_t time = local.times[row];
         if (__builtin_expect(has_exact_ranks && time > own->last_time, 1))
             extend(self, participant, own, row, time, local.rank_room[row]);
         else
-            challenge(self, participant, own, row, time);
+            update(self, participant, own, row, time);
     }
 }
 
-void tc_champions_challenge(const tc_challengers *challengers, size_t participant)
+void tc_m4_state_update(const tc_m4_input *incoming, size_t participant)
 {
-    const tc_batch *rows = challengers->rows;
-    const tc_vector *values = &rows->columns[challengers->binding->payload[participant + 1]];
+    const tc_batch *rows = incoming->rows;
+    const tc_vector *values = &rows->columns[incoming->binding->payload[participant + 1]];
     const tc_type_info *type = tc_type_of(values->type);
-    type->rank(values->values, rows->rows, challengers->rank_room);
+    type->rank(values->values, rows->rows, incoming->rank_room);
     /* Constants, so that the usual case gets a loop of its own. */
     if (type->has_exact_ranks && !values->nulls)
-        challenge_all(challengers, participant, NULL, true);
+        update_all(incoming, participant, NULL, true);
     else
-        challenge_all(challengers, participant, values->nulls, type->has_exact_ranks);
+        update_all(incoming, participant, values->nulls, type->has_exact_ranks);
 }

@@ -27,8 +27,8 @@ struct tc_m4_panes {
     tc_key_table *keys;
     tc_key_table *slots; /* numbers the pairs of a key's number and a pane */
     tc_builder held, spare;
-    tc_champions *champions; /* by slot, then by participant */
-    size_t slot_count, champion_capacity;
+    tc_m4_state *states; /* by slot, then by participant */
+    size_t slot_count, state_capacity;
     recent_pane *recent; /* by key */
     size_t key_count, recent_capacity;
     row_marks *marks;
@@ -39,15 +39,15 @@ struct tc_m4_panes {
     tc_batch fresh_keys;
     uint32_t *visit_of_row, *visit_keys, *visit_slots;
     int64_t *visit_panes, *time_room;
-    tc_champions **visit_champions;
+    tc_m4_state **visit_states;
     uint64_t *rank_room;
     size_t visit_count;
 };
 
 size_t tc_m4_panes_row_bytes(const tc_plan *node)
 {
-    return 2 * tc_schema_row_bytes(node->set.call.input) + TABLE_ENTRY_BYTES +
-           tc_sampling_of(node)->participant_count * sizeof(tc_champions);
+    return 2 * tc_schema_row_bytes(node->table_function.call.input) + TABLE_ENTRY_BYTES +
+           tc_sampling_of(node)->participant_count * sizeof(tc_m4_state);
 }
 
 static tc_status create_parts(tc_m4_panes *self, size_t step, tc_error *err)
@@ -55,7 +55,7 @@ static tc_status create_parts(tc_m4_panes *self, size_t step, tc_error *err)
     static const tc_field slot_fields[] = {{"key", {.id = TC_TYPE_INT32}},
                                            {"pane", {.id = TC_TYPE_INT64}}};
     static const tc_schema slot_schema = {TC_COUNT(slot_fields), slot_fields};
-    const tc_set_call *call = &self->node->set.call;
+    const tc_table_call *call = &self->node->table_function.call;
     tc_arena *arena = &self->arena;
     tc_schema *keys = tc_arena_alloc(arena, 1, sizeof *keys, err);
     if (!keys)
@@ -73,7 +73,7 @@ static tc_status create_parts(tc_m4_panes *self, size_t step, tc_error *err)
         (self->visit_slots = tc_arena_alloc(arena, step, sizeof(uint32_t), err)) &&
         (self->visit_panes = tc_arena_alloc(arena, step, sizeof(int64_t), err)) &&
         (self->time_room = tc_arena_alloc(arena, step, sizeof(int64_t), err)) &&
-        (self->visit_champions = tc_arena_alloc(arena, step, sizeof(tc_champions *), err)) &&
+        (self->visit_states = tc_arena_alloc(arena, step, sizeof(tc_m4_state *), err)) &&
         (self->rank_room = tc_arena_alloc(arena, step, sizeof(uint64_t), err));
     return has_room ? TC_OK : TC_ERR_MEMORY;
 }
@@ -104,7 +104,7 @@ void tc_m4_panes_destroy(tc_m4_panes *panes)
     tc_key_table_destroy(panes->slots);
     tc_builder_release(&panes->held);
     tc_builder_release(&panes->spare);
-    tc_free(panes->champions);
+    tc_free(panes->states);
     tc_free(panes->recent);
     tc_free(panes->marks);
     tc_arena_release(&panes->arena);
@@ -129,13 +129,13 @@ size_t tc_m4_panes_bytes(const tc_m4_panes *panes)
     /* The tables by their contents, since clearing keeps their room. */
     return tc_builder_bytes(&panes->held) + tc_batch_bytes(tc_key_table_keys(panes->keys)) +
            (panes->key_count + panes->slot_count) * TABLE_ENTRY_BYTES / 2 +
-           panes->slot_count * panes->sampling->participant_count * sizeof(tc_champions);
+           panes->slot_count * panes->sampling->participant_count * sizeof(tc_m4_state);
 }
 
 /* Leaves each row's key in visit_of_row. */
 static tc_status find_keys(tc_m4_panes *self, tc_error *err)
 {
-    const tc_set_call *call = &self->node->set.call;
+    const tc_table_call *call = &self->node->table_function.call;
     self->fresh_keys.rows = self->fresh->rows;
     for (size_t i = 0; i < call->key_count; i++)
         self->fresh_keys.columns[i] = self->fresh->columns[call->keys[i]];
@@ -181,15 +181,15 @@ static tc_status find_slots(tc_m4_panes *self, tc_error *err)
     const tc_batch *slots = tc_key_table_keys(self->slots);
     const int64_t *panes = slots->columns[1].values;
     const size_t width = self->sampling->participant_count;
-    TC_TRY(tc_grow(self->arena.memory, &self->champions, &self->champion_capacity,
-                   slots->rows * width, sizeof *self->champions, err));
+    TC_TRY(tc_grow(self->arena.memory, &self->states, &self->state_capacity, slots->rows * width,
+                   sizeof *self->states, err));
     for (; self->slot_count < slots->rows; self->slot_count++) {
         TC_TRY(tc_sampling_check_edges(self->node, panes[self->slot_count], err));
         for (size_t i = 0; i < width; i++)
-            self->champions[self->slot_count * width + i] = tc_no_champions;
+            self->states[self->slot_count * width + i] = tc_m4_empty_state;
     }
     for (size_t i = 0; i < self->visit_count; i++)
-        self->visit_champions[i] = self->champions + self->visit_slots[i] * width;
+        self->visit_states[i] = self->states + self->visit_slots[i] * width;
     return TC_OK;
 }
 
@@ -202,14 +202,14 @@ typedef struct {
 } transfer;
 
 /* Marks the rows that the states refer to or, with `rename`, renumbers them from `base`. */
-static void trace_champions(tc_m4_panes *self, const transfer *move, bool rename, uint32_t base)
+static void trace_picked(tc_m4_panes *self, const transfer *move, bool rename, uint32_t base)
 {
     const size_t width = self->sampling->participant_count;
     for (size_t i = 0; i < move->slot_count; i++) {
-        tc_champions *slot = self->champions + (move->slots ? move->slots[i] : i) * width;
-        for (size_t j = 0; j < width * TC_CHAMPION_TITLES; j++) {
-            uint32_t *name = &slot[j / TC_CHAMPION_TITLES].rows[j % TC_CHAMPION_TITLES];
-            if (*name == TC_NO_CHAMPION || (*name & TC_FRESH_ROW) != move->flag)
+        tc_m4_state *slot = self->states + (move->slots ? move->slots[i] : i) * width;
+        for (size_t j = 0; j < width * TC_M4_STATE_ROWS; j++) {
+            uint32_t *name = &slot[j / TC_M4_STATE_ROWS].rows[j % TC_M4_STATE_ROWS];
+            if (*name == TC_M4_NO_ROW || (*name & TC_FRESH_ROW) != move->flag)
                 continue;
             row_marks *marks = &self->marks[(*name & ~TC_FRESH_ROW) / 64];
             const uint64_t bit = UINT64_C(1) << *name % 64;
@@ -222,14 +222,14 @@ static void trace_champions(tc_m4_panes *self, const transfer *move, bool rename
     }
 }
 
-static tc_status append_champions(tc_m4_panes *self, const transfer *move, tc_builder *to,
-                                  tc_error *err)
+static tc_status append_picked(tc_m4_panes *self, const transfer *move, tc_builder *to,
+                               tc_error *err)
 {
     const size_t words = move->from->rows / 64 + 1;
     TC_TRY(tc_grow(self->arena.memory, &self->marks, &self->mark_capacity, words,
                    sizeof *self->marks, err));
     memset(self->marks, 0, words * sizeof *self->marks);
-    trace_champions(self, move, false, 0);
+    trace_picked(self, move, false, 0);
 
     const uint32_t base = (uint32_t)to->batch.rows;
     uint32_t picks[1024], count = 0, total = 0;
@@ -243,36 +243,36 @@ static tc_status append_champions(tc_m4_panes *self, const transfer *move, tc_bu
             count = 0;
         }
     }
-    trace_champions(self, move, true, base);
+    trace_picked(self, move, true, base);
     return TC_OK;
 }
 
 tc_status tc_m4_panes_add(tc_m4_panes *panes, const tc_batch *rows, tc_error *err)
 {
     const tc_vector *time_column = &rows->columns[panes->sampling->time_column];
-    TC_TRY(tc_set_check_times(panes->node, time_column, rows->rows, err));
+    TC_TRY(tc_table_call_check_times(panes->node, time_column, rows->rows, err));
     const int64_t *times = tc_integers_of(time_column, rows->rows, panes->time_room);
     panes->fresh = rows;
     TC_TRY(find_keys(panes, err));
     find_visits(panes, times);
     TC_TRY(find_slots(panes, err));
-    const tc_challengers challengers = {.binding = &panes->node->set.binding,
-                                        .rows = rows,
-                                        .times = times,
-                                        .visit_of_row = panes->visit_of_row,
-                                        .visit_champions = panes->visit_champions,
-                                        .held = &panes->held.batch,
-                                        .rank_room = panes->rank_room};
+    const tc_m4_input incoming = {.binding = &panes->node->table_function.binding,
+                                  .rows = rows,
+                                  .times = times,
+                                  .visit_of_row = panes->visit_of_row,
+                                  .visit_states = panes->visit_states,
+                                  .held = &panes->held.batch,
+                                  .rank_room = panes->rank_room};
     for (size_t i = 0; i < panes->sampling->participant_count; i++)
-        tc_champions_challenge(&challengers, i);
+        tc_m4_state_update(&incoming, i);
     const transfer move = {rows, TC_FRESH_ROW, panes->visit_slots, panes->visit_count};
-    return append_champions(panes, &move, &panes->held, err);
+    return append_picked(panes, &move, &panes->held, err);
 }
 
 tc_status tc_m4_panes_compact(tc_m4_panes *panes, tc_error *err)
 {
     const transfer move = {&panes->held.batch, 0, NULL, panes->slot_count};
-    TC_TRY(append_champions(panes, &move, &panes->spare, err));
+    TC_TRY(append_picked(panes, &move, &panes->spare, err));
     const tc_builder old = panes->held;
     panes->held = panes->spare;
     panes->spare = old;

@@ -18,11 +18,11 @@ typedef struct {
     const tc_plan *node;
     size_t max_allowance; /* of one cursor, in bytes */
     size_t step;          /* rows that are added or handed out at once */
-} sieve_source;
+} partial_source;
 
 typedef struct {
     tc_cursor cursor;
-    const sieve_source *source;
+    const partial_source *source;
     tc_cursor *input;
     tc_m4_panes *panes;
     size_t allowance;
@@ -34,9 +34,9 @@ typedef struct {
     uint64_t rest, rest_left; /* rows that pass unsifted after sifting did not pay */
     tc_batch view;
     tc_vector columns[];
-} sieve_cursor;
+} partial_cursor;
 
-static tc_status pull(sieve_cursor *self, tc_error *err)
+static tc_status pull(partial_cursor *self, tc_error *err)
 {
     self->read = 0;
     TC_TRY(tc_context_check(self->source->context, err));
@@ -47,7 +47,7 @@ static tc_status pull(sieve_cursor *self, tc_error *err)
     return status;
 }
 
-static void view_unread(sieve_cursor *self, size_t most)
+static void view_unread(partial_cursor *self, size_t most)
 {
     tc_batch_slice(self->unread, self->read, TC_MIN(self->unread->rows - self->read, most),
                    &self->view);
@@ -57,7 +57,7 @@ static void view_unread(sieve_cursor *self, size_t most)
 }
 
 /* Makes room in full panes: by dropping beaten rows, by taking more memory, or by emptying them. */
-static tc_status make_room(sieve_cursor *self, tc_error *err)
+static tc_status make_room(partial_cursor *self, tc_error *err)
 {
     TC_TRY(tc_m4_panes_compact(self->panes, err));
     if (tc_m4_panes_bytes(self->panes) <= self->allowance / 2)
@@ -73,7 +73,7 @@ static tc_status make_room(sieve_cursor *self, tc_error *err)
     return TC_OK;
 }
 
-static tc_status sift(sieve_cursor *self, tc_error *err)
+static tc_status accumulate(partial_cursor *self, tc_error *err)
 {
     view_unread(self, self->source->step);
     self->added += self->view.rows;
@@ -81,7 +81,7 @@ static tc_status sift(sieve_cursor *self, tc_error *err)
     return tc_m4_panes_bytes(self->panes) > self->allowance ? make_room(self, err) : TC_OK;
 }
 
-static bool view_survivors(sieve_cursor *self)
+static bool view_survivors(partial_cursor *self)
 {
     const tc_batch *held = tc_m4_panes_rows(self->panes);
     const size_t count = TC_MIN(held->rows - self->handed_out, self->source->step);
@@ -99,7 +99,7 @@ static bool view_survivors(sieve_cursor *self)
 /* Survivors go out under the position that the cursor has reached. */
 static tc_status next(tc_cursor *cursor, const tc_batch **rows, tc_error *err)
 {
-    sieve_cursor *self = (sieve_cursor *)cursor;
+    partial_cursor *self = (partial_cursor *)cursor;
     *rows = &self->view;
     while (!self->is_emptying || !view_survivors(self)) {
         if (self->has_ended) {
@@ -118,7 +118,7 @@ static tc_status next(tc_cursor *cursor, const tc_batch **rows, tc_error *err)
             self->rest_left -= TC_MIN(self->rest_left, self->view.rows);
             break;
         } else {
-            TC_TRY(sift(self, err));
+            TC_TRY(accumulate(self, err));
         }
     }
     return TC_OK;
@@ -126,7 +126,7 @@ static tc_status next(tc_cursor *cursor, const tc_batch **rows, tc_error *err)
 
 static void destroy_cursor(tc_cursor *cursor)
 {
-    sieve_cursor *self = (sieve_cursor *)cursor;
+    partial_cursor *self = (partial_cursor *)cursor;
     tc_m4_panes_destroy(self->panes);
     tc_cursor_destroy(self->input);
     tc_free(self);
@@ -134,20 +134,20 @@ static void destroy_cursor(tc_cursor *cursor)
 
 static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
 {
-    const sieve_source *sieve = (const sieve_source *)source;
-    tc_memory *memory = sieve->context->memory;
+    const partial_source *partial = (const partial_source *)source;
+    tc_memory *memory = partial->context->memory;
     *out = NULL;
-    sieve_cursor *self =
+    partial_cursor *self =
         tc_alloc_zeroed(memory, 1, sizeof *self + source->schema->count * sizeof(tc_vector), err);
     if (!self)
         return TC_ERR_MEMORY;
     self->cursor = (tc_cursor){.next = next, .destroy = destroy_cursor};
-    self->source = sieve;
-    self->allowance = TC_MIN(FIRST_ALLOWANCE, sieve->max_allowance);
+    self->source = partial;
+    self->allowance = TC_MIN(FIRST_ALLOWANCE, partial->max_allowance);
     self->view = (tc_batch){.width = source->schema->count, .columns = self->columns};
-    tc_status status = tc_m4_panes_create(memory, sieve->node, sieve->step, &self->panes, err);
+    tc_status status = tc_m4_panes_create(memory, partial->node, partial->step, &self->panes, err);
     if (status == TC_OK)
-        status = sieve->input->open_cursor(sieve->input, &self->input, err);
+        status = partial->input->open_cursor(partial->input, &self->input, err);
     if (status == TC_OK)
         *out = &self->cursor;
     else
@@ -157,17 +157,18 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
 
 static void destroy_source(tc_source *source)
 {
-    tc_source_destroy(((sieve_source *)source)->input);
+    tc_source_destroy(((partial_source *)source)->input);
     tc_free(source);
 }
 
-tc_status tc_m4_sieve(tc_context *context, const tc_plan *node, tc_source **input, tc_error *err)
+tc_status tc_m4_open_partial(tc_context *context, const tc_plan *node, tc_source **input,
+                             tc_error *err)
 {
     /* Other windows, and gaps, depend on the rows that would be dropped. */
     const tc_sampling *sampling = tc_sampling_of(node);
     if (sampling->windows.cut != TC_CUT_TIME || sampling->gap > 0)
         return TC_OK;
-    sieve_source *self = tc_alloc_zeroed(context->memory, 1, sizeof *self, err);
+    partial_source *self = tc_alloc_zeroed(context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
     self->source = **input;

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-struct tc_matcher {
-    const tc_dimension *dimension;
+struct tc_join_prober {
+    const tc_build_side *build_side;
     tc_evaluator *evaluator;
     tc_builder probes;
     tc_candidate_probe *probe;
@@ -15,72 +15,73 @@ struct tc_matcher {
     size_t left_count;
 };
 
-static tc_status start_matcher(tc_matcher *self, tc_error *err)
+static tc_status start_prober(tc_join_prober *self, tc_error *err)
 {
-    const tc_dimension *dimension = self->dimension;
-    const tc_join *join = dimension->join;
+    const tc_build_side *build_side = self->build_side;
+    const tc_join *join = build_side->join;
     if (join->key_count == 0)
         return TC_OK;
     /* The two arguments of an indexed predicate may differ in type. */
     const tc_schema *schema = join->indexed
                                   ? &(tc_schema){1, &(tc_field){.type = join->probes[0]->type}}
-                                  : &dimension->key_schema;
-    TC_TRY(tc_builder_init(&self->probes, dimension->context->memory, schema, err));
-    TC_TRY(tc_evaluator_create(dimension->context, &dimension->probes, TC_BATCH_ROWS,
+                                  : &build_side->key_schema;
+    TC_TRY(tc_builder_init(&self->probes, build_side->context->memory, schema, err));
+    TC_TRY(tc_evaluator_create(build_side->context, &build_side->probes, TC_BATCH_ROWS,
                                &self->evaluator, err));
     tc_candidate_probe *probe = NULL;
-    if (dimension->index)
-        TC_TRY(dimension->index->open_probe(dimension->index, &probe, err));
+    if (build_side->index)
+        TC_TRY(build_side->index->open_probe(build_side->index, &probe, err));
     self->probe = probe;
     return TC_OK;
 }
 
-tc_status tc_matcher_create(const tc_dimension *dimension, tc_matcher **out, tc_error *err)
+tc_status tc_join_prober_create(const tc_build_side *build_side, tc_join_prober **out,
+                                tc_error *err)
 {
     *out = NULL;
-    tc_matcher *self = tc_alloc_zeroed(dimension->context->memory, 1, sizeof *self, err);
+    tc_join_prober *self = tc_alloc_zeroed(build_side->context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
-    self->dimension = dimension;
-    const tc_status status = start_matcher(self, err);
+    self->build_side = build_side;
+    const tc_status status = start_prober(self, err);
     if (status == TC_OK)
         *out = self;
     else
-        tc_matcher_destroy(self);
+        tc_join_prober_destroy(self);
     return status;
 }
 
-void tc_matcher_destroy(tc_matcher *matcher)
+void tc_join_prober_destroy(tc_join_prober *prober)
 {
-    if (!matcher)
+    if (!prober)
         return;
-    if (matcher->probe)
-        matcher->probe->destroy(matcher->probe);
-    tc_evaluator_destroy(matcher->evaluator);
-    tc_builder_release(&matcher->probes);
-    tc_free(matcher->scratch);
-    tc_free(matcher);
+    if (prober->probe)
+        prober->probe->destroy(prober->probe);
+    tc_evaluator_destroy(prober->evaluator);
+    tc_builder_release(&prober->probes);
+    tc_free(prober->scratch);
+    tc_free(prober);
 }
 
-static tc_status make_room(tc_matcher *self, size_t count, tc_error *err)
+static tc_status make_room(tc_join_prober *self, size_t count, tc_error *err)
 {
-    return tc_grow(self->dimension->context->memory, (void *)&self->scratch,
+    return tc_grow(self->build_side->context->memory, (void *)&self->scratch,
                    &self->scratch_capacity, count, sizeof *self->scratch, err);
 }
 
-tc_status tc_matcher_start(tc_matcher *matcher, const tc_batch *input, tc_error *err)
+tc_status tc_join_prober_start(tc_join_prober *prober, const tc_batch *input, tc_error *err)
 {
-    matcher->rows = input->rows;
-    matcher->row = matcher->left_count = 0;
-    if (matcher->evaluator)
-        TC_TRY(tc_evaluator_run(matcher->evaluator, input, &matcher->probes, err));
-    if (matcher->probe)
+    prober->rows = input->rows;
+    prober->row = prober->left_count = 0;
+    if (prober->evaluator)
+        TC_TRY(tc_evaluator_run(prober->evaluator, input, &prober->probes, err));
+    if (prober->probe)
         return TC_OK;
-    TC_TRY(make_room(matcher, input->rows, err));
-    if (matcher->evaluator)
-        tc_dimension_number(matcher->dimension, &matcher->probes.batch, matcher->scratch);
+    TC_TRY(make_room(prober, input->rows, err));
+    if (prober->evaluator)
+        tc_build_side_number_keys(prober->build_side, &prober->probes.batch, prober->scratch);
     else
-        memset(matcher->scratch, 0, input->rows * sizeof *matcher->scratch);
+        memset(prober->scratch, 0, input->rows * sizeof *prober->scratch);
     return TC_OK;
 }
 
@@ -90,8 +91,8 @@ static int compare_rows(const void *a, const void *b)
            (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
-static tc_status search_index(tc_matcher *self, size_t row, const uint32_t **found, size_t *count,
-                              tc_error *err)
+static tc_status search_index(tc_join_prober *self, size_t row, const uint32_t **found,
+                              size_t *count, tc_error *err)
 {
     const tc_vector *values = self->probes.batch.columns;
     *count = 0;
@@ -106,9 +107,9 @@ static tc_status search_index(tc_matcher *self, size_t row, const uint32_t **fou
 }
 
 /* Where no key has two rows. It does not branch, so the reads of a large table overlap. */
-static void match_once(tc_matcher *self, size_t limit, tc_pairs *out)
+static void match_once(tc_join_prober *self, size_t limit, tc_pairs *out)
 {
-    const uint32_t *members = self->dimension->members, *numbers = self->scratch;
+    const uint32_t *members = self->build_side->members, *numbers = self->scratch;
     uint32_t *inputs = out->inputs, *matches = out->matches;
     const size_t end = TC_MIN(self->rows, self->row + limit);
     size_t count = 0;
@@ -123,39 +124,39 @@ static void match_once(tc_matcher *self, size_t limit, tc_pairs *out)
     self->row = end;
 }
 
-tc_status tc_matcher_next(tc_matcher *matcher, size_t limit, bool first_only, tc_pairs *out,
-                          size_t *done, tc_error *err)
+tc_status tc_join_prober_next(tc_join_prober *prober, size_t limit, bool first_only, tc_pairs *out,
+                              size_t *done, tc_error *err)
 {
-    const uint32_t *starts = matcher->dimension->starts, *members = matcher->dimension->members;
-    if (!matcher->probe && !starts) {
-        match_once(matcher, limit, out);
-        *done = matcher->row;
+    const uint32_t *starts = prober->build_side->starts, *members = prober->build_side->members;
+    if (!prober->probe && !starts) {
+        match_once(prober, limit, out);
+        *done = prober->row;
         return TC_OK;
     }
-    const uint32_t *found = matcher->left;
+    const uint32_t *found = prober->left;
     uint32_t *inputs = out->inputs, *matches = out->matches;
-    size_t row = matcher->row, left = matcher->left_count, count = 0;
-    for (const size_t end = TC_MIN(matcher->rows, row - (left > 0) + limit);; row++) {
+    size_t row = prober->row, left = prober->left_count, count = 0;
+    for (const size_t end = TC_MIN(prober->rows, row - (left > 0) + limit);; row++) {
         for (; left > 0 && count < limit; left--, count++) {
             inputs[count] = (uint32_t)row - 1;
             matches[count] = *found++;
         }
         if (left > 0 || row == end)
             break;
-        if (matcher->probe) {
-            TC_TRY(search_index(matcher, row, &matcher->left, &matcher->left_count, err));
-            found = matcher->left;
-            left = matcher->left_count;
+        if (prober->probe) {
+            TC_TRY(search_index(prober, row, &prober->left, &prober->left_count, err));
+            found = prober->left;
+            left = prober->left_count;
         } else {
-            const uint32_t *range = starts + matcher->scratch[row];
+            const uint32_t *range = starts + prober->scratch[row];
             found = members + range[0];
             left = range[1] - range[0];
         }
         left = first_only ? TC_MIN(left, 1) : left;
     }
-    matcher->row = row;
-    matcher->left = found;
-    matcher->left_count = left;
+    prober->row = row;
+    prober->left = found;
+    prober->left_count = left;
     out->count = count;
     *done = row - (left > 0);
     return TC_OK;

@@ -3,16 +3,17 @@
 #pragma once
 #include "exec/dimension.h"
 
-typedef struct tc_matcher tc_matcher;
+typedef struct tc_join_prober tc_join_prober;
 
 /* Caller owns *out, and destroys it before the build side. */
-TC_MUST_CHECK tc_status tc_matcher_create(const tc_dimension *dimension, tc_matcher **out,
-                                          tc_error *err);
+TC_MUST_CHECK tc_status tc_join_prober_create(const tc_build_side *build_side, tc_join_prober **out,
+                                              tc_error *err);
 /* Accepts NULL. */
-void tc_matcher_destroy(tc_matcher *matcher);
+void tc_join_prober_destroy(tc_join_prober *prober);
 
 /* Turns to the next batch of the join's input. */
-TC_MUST_CHECK tc_status tc_matcher_start(tc_matcher *matcher, const tc_batch *input, tc_error *err);
+TC_MUST_CHECK tc_status tc_join_prober_start(tc_join_prober *prober, const tc_batch *input,
+                                             tc_error *err);
 
 /* Rows of the input, each with a row of the build side. */
 typedef struct {
@@ -23,5 +24,5 @@ typedef struct {
 /* Gives the next candidate pairs in rising order: at most `limit`, for at most `limit` input rows.
  * *done is the number of the batch's rows whose candidates have all been given. With `first_only`,
  * a row has at most one. */
-TC_MUST_CHECK tc_status tc_matcher_next(tc_matcher *matcher, size_t limit, bool first_only,
-                                        tc_pairs *out, size_t *done, tc_error *err);
+TC_MUST_CHECK tc_status tc_join_prober_next(tc_join_prober *prober, size_t limit, bool first_only,
+                                            tc_pairs *out, size_t *done, tc_error *err);

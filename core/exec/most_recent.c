@@ -56,7 +56,7 @@ static tc_status read_period(tc_named_argument given, settings *out, tc_error *e
     return TC_OK;
 }
 
-static tc_status read_tail(const tc_set_call *call, settings *out, tc_error *err)
+static tc_status read_tail(const tc_table_call *call, settings *out, tc_error *err)
 {
     const tc_named_argument period = tc_argument_find(call, "PERIOD");
     const tc_named_argument rows = tc_argument_find(call, "ROWS");
@@ -69,7 +69,7 @@ static tc_status read_tail(const tc_set_call *call, settings *out, tc_error *err
                         : tc_argument_read_integer(rows, 1, &out->tail.rows, err);
 }
 
-static bool is_key(const tc_set_call *call, uint32_t column)
+static bool is_key(const tc_table_call *call, uint32_t column)
 {
     for (size_t i = 0; i < call->key_count; i++)
         if (call->keys[i] == column)
@@ -77,8 +77,8 @@ static bool is_key(const tc_set_call *call, uint32_t column)
     return false;
 }
 
-static tc_status bind(const tc_context *context, const tc_set_call *call, tc_arena *arena,
-                      tc_set_binding *out, tc_error *err)
+static tc_status bind(const tc_context *context, const tc_table_call *call, tc_arena *arena,
+                      tc_table_call_binding *out, tc_error *err)
 {
     settings *bound = tc_arena_alloc(arena, 1, sizeof *bound, err);
     uint32_t *payload =
@@ -87,41 +87,41 @@ static tc_status bind(const tc_context *context, const tc_set_call *call, tc_are
         return TC_ERR_MEMORY;
     TC_TRY(tc_read_time_column(context, call, payload, err));
     bound->time_type = call->input->fields[payload[0]].type;
-    *out = (tc_set_binding){*call->input, call->keys, payload, 1, bound};
+    *out = (tc_table_call_binding){*call->input, call->keys, payload, 1, bound};
     for (uint32_t column = 0; column < call->input->count; column++)
         if (column != payload[0] && !is_key(call, column))
             payload[out->payload_count++] = column;
     return read_tail(call, bound, err);
 }
 
-static void explain(const tc_set_binding *binding, tc_text *out)
+static void explain(const tc_table_call_binding *binding, tc_buffer *out)
 {
     const settings *bound = binding->settings;
     if (bound->tail.rows > 0)
-        tc_text_printf(out, "ROWS %" PRId64, bound->tail.rows);
+        tc_buffer_printf(out, "ROWS %" PRId64, bound->tail.rows);
     else if (counts_time(bound->time_type))
         tc_explain_duration("PERIOD ", bound->tail.period, bound->time_type, out);
     else
-        tc_text_printf(out, "PERIOD %" PRId64, bound->tail.period);
+        tc_buffer_printf(out, "PERIOD %" PRId64, bound->tail.period);
 }
 
 static tc_tail tail_of(const tc_plan *node)
 {
-    return ((const settings *)node->set.binding.settings)->tail;
+    return ((const settings *)node->table_function.binding.settings)->tail;
 }
 
 typedef struct {
-    tc_set_runner runner;
+    tc_partition_runner runner;
     const tc_context *context;
     const tc_plan *node;
     tc_partition_reader reader;
     uint64_t row; /* the next to write */
 } tail_runner;
 
-static tc_status start(tc_set_runner *runner, const tc_partition *partition, tc_error *err)
+static tc_status start(tc_partition_runner *runner, const tc_partition *partition, tc_error *err)
 {
     tail_runner *self = (tail_runner *)runner;
-    const uint32_t width = (uint32_t)self->node->set.binding.payload_count;
+    const uint32_t width = (uint32_t)self->node->table_function.binding.payload_count;
     const tc_tail tail = tail_of(self->node);
     tc_series *series = &self->reader.series;
     tc_partition_reader_open(&self->reader, self->context, partition);
@@ -138,7 +138,7 @@ static tc_status start(tc_set_runner *runner, const tc_partition *partition, tc_
 /* The next `count` rows, which lie in the reader's span. */
 static tc_status put_rows(const tail_runner *self, size_t count, tc_builder *out, tc_error *err)
 {
-    const tc_set_binding *binding = &self->node->set.binding;
+    const tc_table_call_binding *binding = &self->node->table_function.binding;
     const tc_partition *partition = self->reader.partition;
     const size_t at = out->batch.rows;
     TC_TRY(tc_builder_reserve(out, at + count, err));
@@ -147,14 +147,14 @@ static tc_status put_rows(const tail_runner *self, size_t count, tc_builder *out
         const tc_vector from = tc_vector_from(&span, self->row - self->reader.series.span.first);
         TC_TRY(tc_builder_put(out, binding->payload[i], at, &from, NULL, count, err));
     }
-    for (size_t i = 0; i < self->node->set.call.key_count; i++)
+    for (size_t i = 0; i < self->node->table_function.call.key_count; i++)
         TC_TRY(tc_builder_fill(out, binding->key_outputs[i], at, &partition->keys->columns[i],
                                partition->key_row, count, err));
     out->batch.rows += count;
     return TC_OK;
 }
 
-static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, bool *done,
+static tc_status fill(tc_partition_runner *runner, tc_builder *out, size_t max_rows, bool *done,
                       tc_error *err)
 {
     tail_runner *self = (tail_runner *)runner;
@@ -171,13 +171,13 @@ static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, b
     return TC_OK;
 }
 
-static void destroy(tc_set_runner *runner)
+static void destroy(tc_partition_runner *runner)
 {
     tc_partition_reader_close(&((tail_runner *)runner)->reader);
     tc_free(runner);
 }
 
-static tc_status create_runner(tc_context *context, const tc_plan *node, tc_set_runner **out,
+static tc_status create_runner(tc_context *context, const tc_plan *node, tc_partition_runner **out,
                                tc_error *err)
 {
     tail_runner *self = tc_alloc(context->memory, 1, sizeof *self, err);
@@ -190,7 +190,7 @@ static tc_status create_runner(tc_context *context, const tc_plan *node, tc_set_
 
 static const char *const parameters[] = {"TIMECOL", "PERIOD", "ROWS"};
 
-const tc_set_function tc_most_recent_function = {
+const tc_table_function tc_most_recent_function = {
     .signature = {.name = "MOST_RECENT",
                   .parameters = parameters,
                   .parameter_count = TC_COUNT(parameters),

@@ -2,4 +2,4 @@
 #pragma once
 #include "exec/set_function.h"
 
-extern const tc_set_function tc_most_recent_function;
+extern const tc_table_function tc_most_recent_function;

@@ -9,7 +9,7 @@ TC_MUST_CHECK tc_status tc_transform_open(tc_context *context, const tc_plan *no
 
 /* Reads the whole build side. */
 TC_MUST_CHECK tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *input,
-                                     tc_source *dimension, tc_source **out, tc_error *err);
+                                     tc_source *build_side, tc_source **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_expand_open(tc_context *context, const tc_plan *node, tc_source *input,
                                        tc_source **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_number_rows_open(tc_context *context, const tc_plan *node,

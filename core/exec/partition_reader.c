@@ -44,21 +44,21 @@ static tc_status load(tc_series *series, uint64_t row, tc_error *err)
     return TC_OK;
 }
 
-static tc_status load_tile(tc_series *series, uint64_t row, tc_error *err)
+static tc_status load_chunk(tc_series *series, uint64_t row, tc_error *err)
 {
     tc_partition_reader *self = (tc_partition_reader *)series;
-    TC_TRY(tc_tile_reader_load(self->partition->tiles, row, self->column, self->end, &self->tile,
-                               err));
+    TC_TRY(tc_chunk_reader_load(self->partition->chunks, row, self->column, self->end, &self->chunk,
+                                err));
     series->span =
-        (tc_span){self->tile->first, self->tile->end, tc_partition_reader_column(self, 0),
-                  tc_partition_reader_column(self, self->column)};
+        (tc_series_span){self->chunk->first, self->chunk->end, tc_partition_reader_column(self, 0),
+                         tc_partition_reader_column(self, self->column)};
     return TC_OK;
 }
 
-static tc_status survey(tc_series *series, uint64_t row, tc_tile_view *out, tc_error *err)
+static tc_status peek(tc_series *series, uint64_t row, tc_chunk_view *out, tc_error *err)
 {
     const tc_partition_reader *self = (tc_partition_reader *)series;
-    return tc_tile_reader_survey(self->partition->tiles, row, self->column, out, err);
+    return tc_chunk_reader_peek(self->partition->chunks, row, self->column, out, err);
 }
 
 void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *context,
@@ -68,8 +68,8 @@ void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *con
     reader->context = context;
     reader->partition = partition;
     reader->column = reader->end = 0;
-    reader->series.load = partition->tiles ? load_tile : load;
-    reader->series.survey = partition->tiles ? survey : NULL;
+    reader->series.load = partition->chunks ? load_chunk : load;
+    reader->series.peek = partition->chunks ? peek : NULL;
     reader->series.rows = partition->rows;
 }
 
@@ -92,14 +92,14 @@ void tc_partition_reader_focus(tc_partition_reader *reader, uint32_t column, uin
     const tc_partition *partition = reader->partition;
     if (partition->whole) {
         const tc_vector *columns = partition->whole->columns;
-        reader->series.span = (tc_span){0, partition->rows, columns[0], columns[column]};
+        reader->series.span = (tc_series_span){0, partition->rows, columns[0], columns[column]};
         return;
     }
     tc_partition_reader_close(reader);
-    const tc_field *fields = partition->tiles ? tc_tile_reader_schema(partition->tiles)->fields
-                                              : tc_spool_schema(partition->spool)->fields;
+    const tc_field *fields = partition->chunks ? tc_chunk_reader_schema(partition->chunks)->fields
+                                               : tc_spool_schema(partition->spool)->fields;
     reader->series.span =
-        (tc_span){.times.type = fields[0].type, .values.type = fields[column].type};
+        (tc_series_span){.times.type = fields[0].type, .values.type = fields[column].type};
 }
 
 tc_vector tc_partition_reader_column(const tc_partition_reader *reader, uint32_t column)
@@ -107,8 +107,8 @@ tc_vector tc_partition_reader_column(const tc_partition_reader *reader, uint32_t
     const tc_partition *partition = reader->partition;
     if (partition->whole)
         return partition->whole->columns[column];
-    if (partition->tiles)
-        return tc_vector_from(&reader->tile->pages.batch.columns[column], reader->tile->skipped);
+    if (partition->chunks)
+        return tc_vector_from(&reader->chunk->pages.batch.columns[column], reader->chunk->skipped);
     const tc_stored_batch *stored = &reader->recent[0];
     return tc_vector_from(&stored->rows->columns[column == 0 ? 0 : column - reader->column + 1],
                           partition->first + reader->series.span.first - stored->first);

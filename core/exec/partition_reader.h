@@ -20,7 +20,7 @@ typedef struct {
     uint32_t column, end; /* in view are the time and [column, end) */
     /* The last two, newest first: a window that straddles batches is read back and forth. */
     tc_stored_batch recent[2];
-    const struct tc_loaded_tile *tile;
+    const struct tc_loaded_chunk *chunk;
 } tc_partition_reader;
 
 /* *partition must stay valid until the reader is closed. */

@@ -40,7 +40,7 @@ static tc_status renumber_lane(void *self, unsigned lane, tc_error *err)
 }
 
 /* Afterwards a block's ids are the numbers of partitions. */
-static tc_status number_partitions(tc_piece_index *index, tc_gather *gather, tc_error *err)
+static tc_status number_partitions(tc_slice_index *index, tc_gather *gather, tc_error *err)
 {
     tc_memory *memory = gather->context->memory;
     for (unsigned i = 1; i < gather->lane_count; i++)
@@ -69,7 +69,7 @@ static int compare_blocks(const void *left, const void *right)
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-static tc_status order_blocks(tc_piece_index *index, const tc_gather *gather, tc_error *err)
+static tc_status order_blocks(tc_slice_index *index, const tc_gather *gather, tc_error *err)
 {
     size_t count = 0;
     for (unsigned i = 0; i < gather->lane_count; i++)
@@ -89,18 +89,18 @@ static tc_status order_blocks(tc_piece_index *index, const tc_gather *gather, tc
 
 /* A counting sort. Each thread walks all groups, and handles those of its own partitions. */
 typedef struct {
-    tc_piece_index *index;
+    tc_slice_index *index;
     const tc_context *context;
     unsigned lanes;
 } listing;
 
-static tc_status list_own_pieces(void *self, unsigned lane, tc_error *err)
+static tc_status list_own_slices(void *self, unsigned lane, tc_error *err)
 {
     const listing *job = self;
-    const tc_piece_index *index = job->index;
+    const tc_slice_index *index = job->index;
     const size_t low = index->partition_count * lane / job->lanes;
     const size_t high = index->partition_count * (lane + 1) / job->lanes;
-    size_t *next = index->piece_starts + 1;
+    size_t *next = index->slice_starts + 1;
     for (uint32_t b = 0; b < index->block_count; b++) {
         const tc_gather_block *block = index->blocks[b];
         TC_TRY(tc_context_check(job->context, err));
@@ -109,8 +109,8 @@ static tc_status list_own_pieces(void *self, unsigned lane, tc_error *err)
             const uint32_t partition = block->ids[i];
             if (partition < low || partition >= high)
                 continue;
-            if (index->pieces)
-                index->pieces[next[partition]] = (tc_piece){b, row, block->sizes[i]};
+            if (index->slices)
+                index->slices[next[partition]] = (tc_block_slice){b, row, block->sizes[i]};
             else
                 index->partition_rows[partition] += block->sizes[i];
             next[partition]++;
@@ -119,42 +119,42 @@ static tc_status list_own_pieces(void *self, unsigned lane, tc_error *err)
     return TC_OK;
 }
 
-static tc_status list_pieces(tc_piece_index *index, const tc_context *context, tc_error *err)
+static tc_status list_slices(tc_slice_index *index, const tc_context *context, tc_error *err)
 {
     const size_t count = index->partition_count;
     index->partition_rows = tc_alloc_zeroed(context->memory, count, sizeof(uint64_t), err);
-    index->piece_starts = tc_alloc_zeroed(context->memory, count + 1, sizeof(size_t), err);
-    if (!index->partition_rows || !index->piece_starts)
+    index->slice_starts = tc_alloc_zeroed(context->memory, count + 1, sizeof(size_t), err);
+    if (!index->partition_rows || !index->slice_starts)
         return TC_ERR_MEMORY;
     listing job = {index, context, count < TC_BATCH_ROWS ? 1 : context->threads};
-    TC_TRY(tc_parallel(context->memory, job.lanes, list_own_pieces, &job, err));
+    TC_TRY(tc_parallel(context->memory, job.lanes, list_own_slices, &job, err));
 
     /* Each partition's start stands one place late, and moves on to be the next one's. */
     size_t total = 0;
     for (size_t i = 1; i <= count; i++) {
-        const size_t pieces = index->piece_starts[i];
-        index->piece_starts[i] = total;
-        total += pieces;
+        const size_t slices = index->slice_starts[i];
+        index->slice_starts[i] = total;
+        total += slices;
     }
-    index->pieces = tc_alloc(context->memory, total, sizeof *index->pieces, err);
-    if (!index->pieces)
+    index->slices = tc_alloc(context->memory, total, sizeof *index->slices, err);
+    if (!index->slices)
         return TC_ERR_MEMORY;
-    return tc_parallel(context->memory, job.lanes, list_own_pieces, &job, err);
+    return tc_parallel(context->memory, job.lanes, list_own_slices, &job, err);
 }
 
-tc_status tc_piece_index_build(tc_piece_index *index, tc_gather *gather, tc_error *err)
+tc_status tc_slice_index_build(tc_slice_index *index, tc_gather *gather, tc_error *err)
 {
-    *index = (tc_piece_index){.scratch.memory = gather->context->memory};
+    *index = (tc_slice_index){.scratch.memory = gather->context->memory};
     TC_TRY(number_partitions(index, gather, err));
     TC_TRY(order_blocks(index, gather, err));
-    return list_pieces(index, gather->context, err);
+    return list_slices(index, gather->context, err);
 }
 
-void tc_piece_index_release(tc_piece_index *index)
+void tc_slice_index_release(tc_slice_index *index)
 {
     tc_free(index->partition_rows);
-    tc_free(index->piece_starts);
-    tc_free(index->pieces);
+    tc_free(index->slice_starts);
+    tc_free(index->slices);
     tc_free(index->blocks);
     tc_order_scratch_release(&index->scratch);
 }

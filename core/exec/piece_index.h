@@ -6,23 +6,23 @@
 typedef struct {
     uint32_t block;
     uint16_t first, count;
-} tc_piece;
+} tc_block_slice;
 
 typedef struct {
     const tc_batch *keys;
     const uint32_t *key_rows; /* by partition; partitions are in key order */
     size_t partition_count;
     uint64_t *partition_rows;
-    size_t *piece_starts;           /* by partition, and one more */
-    tc_piece *pieces;               /* of one partition after another, in the input's order */
+    size_t *slice_starts;           /* by partition, and one more */
+    tc_block_slice *slices;         /* of one partition after another, in the input's order */
     const tc_gather_block **blocks; /* in the input's order */
     size_t block_count;
     uint64_t rows;
     tc_order_scratch scratch;
-} tc_piece_index;
+} tc_slice_index;
 
 /* Renumbers the blocks' keys, so the gather can take no more rows. Release is safe after a
  * failure. */
-TC_MUST_CHECK tc_status tc_piece_index_build(tc_piece_index *index, tc_gather *gather,
+TC_MUST_CHECK tc_status tc_slice_index_build(tc_slice_index *index, tc_gather *gather,
                                              tc_error *err);
-void tc_piece_index_release(tc_piece_index *index);
+void tc_slice_index_release(tc_slice_index *index);

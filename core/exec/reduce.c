@@ -13,7 +13,7 @@ typedef struct {
     const reduce_source *source;
     tc_partition_cursor *partitions;
     const tc_partition *waiting; /* taken, but not started */
-    tc_set_runner *runner;
+    tc_partition_runner *runner;
     bool is_idle;
     tc_builder output;
 } reduce_cursor;
@@ -61,7 +61,7 @@ static tc_status prepare_cursor(reduce_cursor *cursor, tc_error *err)
     const reduce_source *source = cursor->source;
     TC_TRY(tc_builder_init(&cursor->output, source->context->memory, source->base.schema, err));
     TC_TRY(source->partitions->open_cursor(source->partitions, &cursor->partitions, err));
-    return tc_set_function_of(source->node)
+    return tc_table_function_of(source->node)
         ->create_runner(source->context, source->node, &cursor->runner, err);
 }
 

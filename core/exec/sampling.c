@@ -10,10 +10,10 @@ typedef enum {
 } role;
 
 typedef struct {
-    const tc_set_call *call;
+    const tc_table_call *call;
     tc_sampling *sampling;
     tc_arena *arena;
-    tc_set_binding *out;
+    tc_table_call_binding *out;
     tc_field *fields;
     uint32_t *key_outputs;
 } binder;
@@ -143,8 +143,8 @@ static tc_status lay_out_long(binder *self, tc_error *err)
 
 static tc_status lay_out(binder *self, tc_error *err)
 {
-    const tc_set_call *call = self->call;
-    tc_set_binding *out = self->out;
+    const tc_table_call *call = self->call;
+    tc_table_call_binding *out = self->out;
     if (self->sampling->layout == TC_LAYOUT_ROWS) {
         out->output = *call->input;
         out->key_outputs = call->keys;
@@ -174,14 +174,14 @@ static tc_status bind_columns(binder *self, tc_error *err)
     return lay_out(self, err);
 }
 
-static tc_status bind(const tc_context *context, const tc_set_call *call, tc_arena *arena,
-                      tc_set_binding *out, tc_error *err)
+static tc_status bind(const tc_context *context, const tc_table_call *call, tc_arena *arena,
+                      tc_table_call_binding *out, tc_error *err)
 {
     tc_sampling *sampling = tc_arena_alloc(arena, 1, sizeof *sampling, err);
     if (!sampling)
         return TC_ERR_MEMORY;
     sampling->method = call->function == &tc_lttb_function.signature ? &tc_lttb : &tc_m4;
-    *out = (tc_set_binding){.settings = sampling};
+    *out = (tc_table_call_binding){.settings = sampling};
     TC_TRY(tc_sampling_read_arguments(context, call, sampling, err));
     binder self = {.call = call, .sampling = sampling, .arena = arena, .out = out};
     const tc_status status = bind_columns(&self, err);
@@ -190,7 +190,7 @@ static tc_status bind(const tc_context *context, const tc_set_call *call, tc_are
     return status;
 }
 
-static tc_status create_runner(tc_context *context, const tc_plan *node, tc_set_runner **out,
+static tc_status create_runner(tc_context *context, const tc_plan *node, tc_partition_runner **out,
                                tc_error *err)
 {
     return tc_sampling_of(node)->layout == TC_LAYOUT_WIDE
@@ -203,7 +203,7 @@ static const char *const lttb_parameters[] = {"TIMECOL", "N",      "SIZE", "SLID
 static const char *const m4_parameters[] = {"TIMECOL", "SIZE",   "SLIDE", "ORIGIN",
                                             "WIDTH",   "LAYOUT", "GAP"};
 
-const tc_set_function tc_lttb_function = {
+const tc_table_function tc_lttb_function = {
     .signature = {.name = "LTTB",
                   .parameters = lttb_parameters,
                   .parameter_count = TC_COUNT(lttb_parameters),
@@ -213,7 +213,7 @@ const tc_set_function tc_lttb_function = {
     .create_runner = create_runner,
 };
 
-const tc_set_function tc_m4_function = {
+const tc_table_function tc_m4_function = {
     .signature = {.name = "M4",
                   .parameters = m4_parameters,
                   .parameter_count = TC_COUNT(m4_parameters),
@@ -221,5 +221,5 @@ const tc_set_function tc_m4_function = {
                   .bind = bind,
                   .explain = tc_sampling_explain},
     .create_runner = create_runner,
-    .sieve = tc_m4_sieve,
+    .open_partial = tc_m4_open_partial,
 };

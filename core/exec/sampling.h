@@ -3,7 +3,7 @@
 #include "exec/set_function.h"
 #include "sample/sampler.h"
 
-extern const tc_set_function tc_lttb_function, tc_m4_function;
+extern const tc_table_function tc_lttb_function, tc_m4_function;
 
 #define TC_MAX_WINDOWS_PER_ROW 1000000
 
@@ -28,24 +28,24 @@ typedef struct {
 
 static inline const tc_sampling *tc_sampling_of(const tc_plan *node)
 {
-    return node->set.binding.settings;
+    return node->table_function.binding.settings;
 }
 
 /* Sets all but the number of participants, given out->method. */
 TC_MUST_CHECK tc_status tc_sampling_read_arguments(const tc_context *context,
-                                                   const tc_set_call *call, tc_sampling *out,
+                                                   const tc_table_call *call, tc_sampling *out,
                                                    tc_error *err);
-void tc_sampling_explain(const tc_set_binding *binding, tc_text *out);
+void tc_sampling_explain(const tc_table_call_binding *binding, tc_buffer *out);
 
 /* Refuses a time that lies in a time window with an edge that the type cannot hold. */
 TC_MUST_CHECK tc_status tc_sampling_check_edges(const tc_plan *node, int64_t time, tc_error *err);
 
 /* The runners of the wide layout and of the two others. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_wide_runner_create(tc_context *context, const tc_plan *node,
-                                              tc_set_runner **out, tc_error *err);
+                                              tc_partition_runner **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_chart_runner_create(tc_context *context, const tc_plan *node,
-                                               tc_set_runner **out, tc_error *err);
+                                               tc_partition_runner **out, tc_error *err);
 
 /* M4's tc_table_function.open_partial. */
-TC_MUST_CHECK tc_status tc_m4_sieve(tc_context *context, const tc_plan *node, tc_source **input,
-                                    tc_error *err);
+TC_MUST_CHECK tc_status tc_m4_open_partial(tc_context *context, const tc_plan *node,
+                                           tc_source **input, tc_error *err);

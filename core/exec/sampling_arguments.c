@@ -115,8 +115,8 @@ static tc_status read_slide(tc_named_argument given, tc_sampling *out, tc_error 
     return TC_ERR_LIMIT;
 }
 
-static tc_status read_windows(const tc_context *context, const tc_set_call *call, tc_sampling *out,
-                              tc_error *err)
+static tc_status read_windows(const tc_context *context, const tc_table_call *call,
+                              tc_sampling *out, tc_error *err)
 {
     const tc_named_argument slide = tc_argument_find(call, "SLIDE"),
                             origin = tc_argument_find(call, "ORIGIN");
@@ -136,7 +136,7 @@ static tc_status read_windows(const tc_context *context, const tc_set_call *call
 }
 
 /* Each function has one argument that stands in place of SIZE. */
-static tc_status read_mode(const tc_context *context, const tc_set_call *call, tc_sampling *out,
+static tc_status read_mode(const tc_context *context, const tc_table_call *call, tc_sampling *out,
                            tc_error *err)
 {
     const bool is_lttb = out->method == &tc_lttb;
@@ -201,7 +201,7 @@ static tc_status read_gap(tc_named_argument given, tc_sampling *out, tc_error *e
     return read_duration(given, out->time_type, &out->gap, err);
 }
 
-tc_status tc_sampling_read_arguments(const tc_context *context, const tc_set_call *call,
+tc_status tc_sampling_read_arguments(const tc_context *context, const tc_table_call *call,
                                      tc_sampling *out, tc_error *err)
 {
     TC_TRY(tc_read_time_column(context, call, &out->time_column, err));
@@ -212,26 +212,26 @@ tc_status tc_sampling_read_arguments(const tc_context *context, const tc_set_cal
     return read_gap(tc_argument_find(call, "GAP"), out, err);
 }
 
-void tc_sampling_explain(const tc_set_binding *binding, tc_text *out)
+void tc_sampling_explain(const tc_table_call_binding *binding, tc_buffer *out)
 {
     const tc_sampling *sampling = binding->settings;
     const tc_windows *windows = &sampling->windows;
     if (windows->cut == TC_CUT_TIME) {
         tc_explain_duration("SIZE ", windows->size, sampling->edge_type, out);
         tc_explain_duration(", SLIDE ", windows->slide, sampling->edge_type, out);
-        tc_text_add(out, ", ORIGIN ");
+        tc_buffer_add(out, ", ORIGIN ");
         tc_value_print(&(tc_value){.type = sampling->edge_type, .as.int64 = windows->origin}, NULL,
                        out);
     } else if (windows->cut == TC_CUT_ROWS) {
-        tc_text_printf(out, "SIZE %" PRId64 ", SLIDE %" PRId64, windows->size, windows->slide);
+        tc_buffer_printf(out, "SIZE %" PRId64 ", SLIDE %" PRId64, windows->size, windows->slide);
     } else {
-        tc_text_printf(out, "%s %" PRId64, windows->cut == TC_CUT_TARGET ? "N" : "WIDTH",
-                       windows->count);
+        tc_buffer_printf(out, "%s %" PRId64, windows->cut == TC_CUT_TARGET ? "N" : "WIDTH",
+                         windows->count);
     }
     if (sampling->layout != TC_LAYOUT_WIDE)
-        tc_text_printf(out, ", LAYOUT %s", layout_names[sampling->layout]);
+        tc_buffer_printf(out, ", LAYOUT %s", layout_names[sampling->layout]);
     if (sampling->gap > 0 && has_integer_time(sampling))
-        tc_text_printf(out, ", GAP %" PRId64, sampling->gap);
+        tc_buffer_printf(out, ", GAP %" PRId64, sampling->gap);
     else if (sampling->gap > 0)
         tc_explain_duration(", GAP ", sampling->gap, sampling->time_type, out);
 }

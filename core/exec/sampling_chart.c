@@ -57,7 +57,8 @@ static tc_partition_reader *line_reader(chart_runner *self)
     tc_sampling_run *run = &self->run;
     if (run->sampling->layout == TC_LAYOUT_LONG)
         return tc_sampling_run_reader(run, self->first);
-    tc_partition_reader_focus(run->readers, 1, (uint32_t)run->node->set.binding.payload_count);
+    tc_partition_reader_focus(run->readers, 1,
+                              (uint32_t)run->node->table_function.binding.payload_count);
     return run->readers;
 }
 
@@ -74,21 +75,21 @@ static bool has_value(const chart_runner *self, const tc_partition_reader *reade
 }
 
 /* Moves *row over the chunks that are known to end no gap, and keeps the last row with a value. */
-static tc_status pass_tiles(const chart_runner *self, tc_series *series, uint64_t *row,
-                            uint64_t *before, int64_t *before_time, tc_error *err)
+static tc_status pass_chunks(const chart_runner *self, tc_series *series, uint64_t *row,
+                             uint64_t *before, int64_t *before_time, tc_error *err)
 {
     const uint64_t limit = (uint64_t)self->run.sampling->gap;
-    for (tc_tile_view view; *row < series->rows; *row = view.end) {
-        TC_TRY(tc_series_survey(series, *row, series->rows, &view, err));
-        if (view.digest && view.digest->points == 0 && self->end == self->first + 1)
+    for (tc_chunk_view view; *row < series->rows; *row = view.end) {
+        TC_TRY(tc_series_peek(series, *row, series->rows, &view, err));
+        if (view.stats && view.stats->points == 0 && self->end == self->first + 1)
             continue;
-        if (!view.digest || view.digest->points < view.tile->rows ||
-            view.tile->largest_step > limit ||
+        if (!view.stats || view.stats->points < view.chunk->rows ||
+            view.chunk->largest_step > limit ||
             (*before != TC_NO_ROW &&
-             (uint64_t)view.tile->first_time - (uint64_t)*before_time > limit))
+             (uint64_t)view.chunk->first_time - (uint64_t)*before_time > limit))
             break;
         *before = view.end - 1;
-        *before_time = view.tile->last_time;
+        *before_time = view.chunk->last_time;
     }
     return TC_OK;
 }
@@ -101,12 +102,12 @@ static tc_status find_gap(chart_runner *self, uint64_t row, tc_error *err)
     if (limit == 0)
         return TC_OK;
     tc_partition_reader *reader = line_reader(self);
-    const tc_span *span = &reader->series.span;
+    const tc_series_span *span = &reader->series.span;
     uint64_t before = TC_NO_ROW;
     int64_t before_time = 0;
     for (; row < reader->series.rows; row++) {
         if (row >= span->end || row < span->first)
-            TC_TRY(pass_tiles(self, &reader->series, &row, &before, &before_time, err));
+            TC_TRY(pass_chunks(self, &reader->series, &row, &before, &before_time, err));
         if (row == reader->series.rows)
             break;
         TC_TRY(tc_series_seek(&reader->series, row, err));
@@ -184,8 +185,9 @@ static tc_status put_series_name(const chart_runner *self, uint32_t target, size
                                  tc_builder *out, tc_error *err)
 {
     const tc_plan *node = self->run.node;
-    const char *name =
-        node->set.call.input->fields[node->set.binding.payload[1 + self->first]].name;
+    const char *name = node->table_function.call.input
+                           ->fields[node->table_function.binding.payload[1 + self->first]]
+                           .name;
     tc_string string = tc_string_borrow(name, strlen(name));
     const tc_vector vector = {.type = TC_TYPE(STRING), .values = &string};
     return tc_builder_fill(out, target, out->batch.rows, &vector, 0, count, err);
@@ -196,7 +198,7 @@ static tc_status put_rows(chart_runner *self, size_t count, tc_builder *out, tc_
     const uint32_t width = (uint32_t)out->batch.width;
     const uint32_t last_two[] = {width - 2, width - 1};
     const bool is_long = self->run.sampling->layout == TC_LAYOUT_LONG;
-    const uint32_t *targets = is_long ? last_two : self->run.node->set.binding.payload;
+    const uint32_t *targets = is_long ? last_two : self->run.node->table_function.binding.payload;
     TC_TRY(tc_builder_reserve(out, out->batch.rows + count, err));
     TC_TRY(tc_partition_reader_copy(line_reader(self), self->rows, count, targets, out, err));
     for (size_t i = 0; i < count; i++) {
@@ -210,7 +212,7 @@ static tc_status put_rows(chart_runner *self, size_t count, tc_builder *out, tc_
     return tc_sampling_run_commit(&self->run, count, out, err);
 }
 
-static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, bool *done,
+static tc_status fill(tc_partition_runner *runner, tc_builder *out, size_t max_rows, bool *done,
                       tc_error *err)
 {
     chart_runner *self = (chart_runner *)runner;
@@ -233,14 +235,14 @@ static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, b
     return TC_OK;
 }
 
-static tc_status start(tc_set_runner *runner, const tc_partition *partition, tc_error *err)
+static tc_status start(tc_partition_runner *runner, const tc_partition *partition, tc_error *err)
 {
     chart_runner *self = (chart_runner *)runner;
     TC_TRY(tc_sampling_run_start(&self->run, partition, err));
     return start_line(self, 0, err);
 }
 
-static void destroy(tc_set_runner *runner)
+static void destroy(tc_partition_runner *runner)
 {
     chart_runner *self = (chart_runner *)runner;
     tc_sampling_run_release(&self->run);
@@ -248,14 +250,14 @@ static void destroy(tc_set_runner *runner)
     tc_free(self);
 }
 
-tc_status tc_chart_runner_create(tc_context *context, const tc_plan *node, tc_set_runner **out,
-                                 tc_error *err)
+tc_status tc_chart_runner_create(tc_context *context, const tc_plan *node,
+                                 tc_partition_runner **out, tc_error *err)
 {
     *out = NULL;
     chart_runner *self = tc_alloc_zeroed(context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
-    self->run.runner = (tc_set_runner){start, fill, destroy};
+    self->run.runner = (tc_partition_runner){start, fill, destroy};
     const tc_status status = tc_sampling_run_init(&self->run, context, node, err);
     if (status == TC_OK)
         *out = &self->run.runner;

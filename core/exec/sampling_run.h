@@ -16,12 +16,12 @@ typedef struct {
 
 /* First member of a layout's runner. */
 typedef struct {
-    tc_set_runner runner;
+    tc_partition_runner runner;
     const tc_plan *node;
     const tc_sampling *sampling;
     const tc_partition *partition;
     tc_arena arena;
-    tc_workbench bench;
+    tc_sampler_scratch scratch;
     tc_partition_reader *readers; /* one for each thread; the first is the runner's own */
     tc_participant *participants;
     size_t pick_room; /* of each */

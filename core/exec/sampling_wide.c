@@ -65,7 +65,7 @@ static tc_status put_labels(wide_runner *self, size_t count, tc_builder *out, tc
     return tc_builder_put(out, 1, out->batch.rows, &labels, NULL, count, err);
 }
 
-static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, bool *done,
+static tc_status fill(tc_partition_runner *runner, tc_builder *out, size_t max_rows, bool *done,
                       tc_error *err)
 {
     wide_runner *self = (wide_runner *)runner;
@@ -87,18 +87,18 @@ static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, b
     return TC_OK;
 }
 
-static tc_status start(tc_set_runner *runner, const tc_partition *partition, tc_error *err)
+static tc_status start(tc_partition_runner *runner, const tc_partition *partition, tc_error *err)
 {
     return tc_sampling_run_start((tc_sampling_run *)runner, partition, err);
 }
 
-static void destroy(tc_set_runner *runner)
+static void destroy(tc_partition_runner *runner)
 {
     tc_sampling_run_release((tc_sampling_run *)runner);
     tc_free(runner);
 }
 
-tc_status tc_wide_runner_create(tc_context *context, const tc_plan *node, tc_set_runner **out,
+tc_status tc_wide_runner_create(tc_context *context, const tc_plan *node, tc_partition_runner **out,
                                 tc_error *err)
 {
     *out = NULL;
@@ -106,7 +106,7 @@ tc_status tc_wide_runner_create(tc_context *context, const tc_plan *node, tc_set
     wide_runner *self = tc_alloc_zeroed(context->memory, 1, sizeof *self + places, err);
     if (!self)
         return TC_ERR_MEMORY;
-    self->run.runner = (tc_set_runner){start, fill, destroy};
+    self->run.runner = (tc_partition_runner){start, fill, destroy};
     const tc_status status = tc_sampling_run_init(&self->run, context, node, err);
     if (status == TC_OK)
         *out = &self->run.runner;

@@ -4,7 +4,7 @@
 
 #include "data/calendar.h"
 
-tc_named_argument tc_argument_find(const tc_set_call *call, const char *name)
+tc_named_argument tc_argument_find(const tc_table_call *call, const char *name)
 {
     for (size_t i = 0; i < call->function->parameter_count; i++) {
         const tc_argument *given = &call->arguments[i];
@@ -30,15 +30,15 @@ int64_t tc_nanos_per_unit(tc_type type)
     return type.id == TC_TYPE_TIMESTAMP_NS ? 1 : TC_NANOS_PER_SECOND / TC_MICROS_PER_SECOND;
 }
 
-static tc_status find_time_column(const tc_context *context, const tc_set_call *call,
+static tc_status find_time_column(const tc_context *context, const tc_table_call *call,
                                   tc_named_argument given, uint32_t *out, tc_error *err)
 {
-    tc_text name = {.memory = context->memory};
+    tc_buffer name = {.memory = context->memory};
     tc_value_print(given.value, NULL, &name);
-    tc_status status = tc_text_check(&name, err);
+    tc_status status = tc_buffer_check(&name, err);
     if (status == TC_OK)
         status = tc_schema_find(call->input, name.data ? name.data : "", out, err);
-    tc_text_release(&name);
+    tc_buffer_release(&name);
     if (status == TC_ERR_QUERY) {
         tc_error_wrap(err, "TIMECOL");
         err->sql_position = given.sql_position;
@@ -46,7 +46,7 @@ static tc_status find_time_column(const tc_context *context, const tc_set_call *
     return status;
 }
 
-tc_status tc_read_time_column(const tc_context *context, const tc_set_call *call, uint32_t *out,
+tc_status tc_read_time_column(const tc_context *context, const tc_table_call *call, uint32_t *out,
                               tc_error *err)
 {
     const tc_named_argument given = tc_argument_find(call, "TIMECOL");
@@ -87,11 +87,11 @@ tc_status tc_argument_read_integer(tc_named_argument given, int64_t least, int64
     return TC_OK;
 }
 
-void tc_explain_duration(const char *label, int64_t units, tc_type type, tc_text *out)
+void tc_explain_duration(const char *label, int64_t units, tc_type type, tc_buffer *out)
 {
     const __int128_t nanos = (__int128_t)units * tc_nanos_per_unit(type);
     const int32_t days = (int32_t)TC_MIN(nanos / TC_NANOS_PER_DAY, INT32_MAX);
     const tc_interval length = {0, days, (int64_t)(nanos - (__int128_t)days * TC_NANOS_PER_DAY)};
-    tc_text_add(out, label);
+    tc_buffer_add(out, label);
     tc_value_print(&(tc_value){.type = TC_TYPE(INTERVAL), .as.interval = length}, NULL, out);
 }

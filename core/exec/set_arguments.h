@@ -9,7 +9,7 @@ typedef struct {
 } tc_named_argument;
 
 /* NULL counts as not given, which lets a positional call skip an argument. */
-tc_named_argument tc_argument_find(const tc_set_call *call, const char *name);
+tc_named_argument tc_argument_find(const tc_table_call *call, const char *name);
 
 static inline tc_family tc_argument_family(tc_named_argument given)
 {
@@ -26,10 +26,10 @@ tc_status tc_argument_blame(tc_named_argument culprit, const char *hint, tc_erro
 TC_MUST_CHECK tc_status tc_argument_read_integer(tc_named_argument given, int64_t least,
                                                  int64_t *out, tc_error *err);
 /* The input column that TIMECOL names: a time or an integer, and no partition key. */
-TC_MUST_CHECK tc_status tc_read_time_column(const tc_context *context, const tc_set_call *call,
+TC_MUST_CHECK tc_status tc_read_time_column(const tc_context *context, const tc_table_call *call,
                                             uint32_t *out, tc_error *err);
 
 /* Of a time type. */
 int64_t tc_nanos_per_unit(tc_type type);
 /* Appends the label, then that many of a time type's units as an interval. */
-void tc_explain_duration(const char *label, int64_t units, tc_type type, tc_text *out);
+void tc_explain_duration(const char *label, int64_t units, tc_type type, tc_buffer *out);

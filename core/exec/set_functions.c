@@ -2,7 +2,7 @@
 #include "exec/most_recent.h"
 #include "exec/sampling.h"
 
-const tc_set_signature *const tc_set_functions[] = {
+const tc_table_function_signature *const tc_table_functions[] = {
     &tc_lttb_function.signature,
     &tc_m4_function.signature,
     &tc_most_recent_function.signature,

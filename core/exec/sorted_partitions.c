@@ -139,7 +139,7 @@ static tc_status prepare(sorted_partitions *all, tc_error *err)
     return finder_init(&all->finder, all, err);
 }
 
-tc_status tc_sorted_partitions_open(tc_gather *gather, tc_partitions **out, tc_error *err)
+tc_status tc_spilled_partitions_open(tc_gather *gather, tc_partitions **out, tc_error *err)
 {
     sorted_partitions *all = tc_alloc(gather->context->memory, 1, sizeof *all, err);
     if (!all) {

@@ -67,23 +67,23 @@ static tc_status claim_file_room(tc_spool *spool, uint64_t position, size_t rows
     return list_batch(spool, (tc_spool_batch){position, 0, NULL, *offset, rows}, err);
 }
 
-static tc_status encode(const tc_batch *rows, tc_text *out, tc_error *err)
+static tc_status encode(const tc_batch *rows, tc_buffer *out, tc_error *err)
 {
-    tc_text_clear(out);
-    if (tc_text_reserve(out, rows->width * sizeof(uint32_t)))
-        tc_text_commit(out, rows->width * sizeof(uint32_t));
+    tc_buffer_clear(out);
+    if (tc_buffer_reserve(out, rows->width * sizeof(uint32_t)))
+        tc_buffer_commit(out, rows->width * sizeof(uint32_t));
     for (size_t i = 0; i < rows->width; i++) {
         tc_vector_encode(&rows->columns[i], rows->rows, out);
-        TC_TRY(tc_text_check(out, err));
+        TC_TRY(tc_buffer_check(out, err));
         if (out->length > UINT32_MAX)
             return tc_fail(err, TC_ERR_LIMIT, "a row is larger than 4 GiB");
         const uint32_t end = (uint32_t)out->length;
         memcpy(out->data + i * sizeof end, &end, sizeof end);
     }
-    return tc_text_check(out, err);
+    return tc_buffer_check(out, err);
 }
 
-static tc_status spill(tc_spool *spool, uint64_t position, const tc_batch *rows, tc_text *bytes,
+static tc_status spill(tc_spool *spool, uint64_t position, const tc_batch *rows, tc_buffer *bytes,
                        tc_error *err)
 {
     TC_TRY(encode(rows, bytes, err));
@@ -98,7 +98,7 @@ static tc_status spill(tc_spool *spool, uint64_t position, const tc_batch *rows,
 }
 
 static tc_status store(tc_spool *spool, uint64_t position, const tc_batch *rows, size_t bytes,
-                       tc_text *buffer, tc_error *err)
+                       tc_buffer *buffer, tc_error *err)
 {
     pthread_mutex_lock(&spool->lock);
     const bool is_held = spool->arena.bytes + bytes <= ALWAYS_HELD_BYTES ||
@@ -119,13 +119,13 @@ tc_status tc_spool_append(tc_spool *spool, uint64_t position, const tc_batch *ro
     const size_t row_bytes = TC_MAX(tc_batch_bytes(rows) / rows->rows, 1);
     const size_t step = TC_MIN(TC_MAX(spool->batch_bytes / row_bytes, 1), TC_BATCH_ROWS);
 
-    tc_text buffer = {.memory = memory};
+    tc_buffer buffer = {.memory = memory};
     tc_status status = TC_OK;
     for (size_t first = 0; first < rows->rows && status == TC_OK; first += step) {
         tc_batch_slice(rows, first, TC_MIN(step, rows->rows - first), &part);
         status = store(spool, position, &part, part.rows * row_bytes, &buffer, err);
     }
-    tc_text_release(&buffer);
+    tc_buffer_release(&buffer);
     tc_free(part.columns);
     return status;
 }

@@ -17,7 +17,7 @@ struct tc_spool_reader {
     /* For spilled batches; made on first use. */
     tc_builder decoded;
     uint32_t *ends;
-    tc_text bytes;
+    tc_buffer bytes;
 };
 
 static tc_status choose_columns(tc_spool_reader *reader, const uint32_t *columns, size_t count,
@@ -56,7 +56,7 @@ void tc_spool_reader_destroy(tc_spool_reader *reader)
     if (!reader)
         return;
     tc_builder_release(&reader->decoded);
-    tc_text_release(&reader->bytes);
+    tc_buffer_release(&reader->bytes);
     tc_arena_release(&reader->arena);
     tc_free(reader);
 }
@@ -81,7 +81,7 @@ static tc_status fetch(tc_spool_reader *reader, const tc_spool_batch *batch, tc_
     const size_t width = reader->spool->schema->count;
     if (width <= NARROW_COLUMNS)
         TC_TRY(fetch_ends(reader, batch, 0, width, err));
-    tc_text_clear(&reader->bytes);
+    tc_buffer_clear(&reader->bytes);
     for (size_t first = 0, last = 0; first < reader->rows.width; first = ++last) {
         while (last + 1 < reader->rows.width && columns[last + 1] == columns[last] + 1)
             last++;
@@ -90,10 +90,10 @@ static tc_status fetch(tc_spool_reader *reader, const tc_spool_batch *batch, tc_
                 fetch_ends(reader, batch, TC_MAX(columns[first], 1) - 1, columns[last] + 1, err));
         const size_t start = column_start(reader, columns[first]);
         const size_t length = reader->ends[columns[last]] - start;
-        char *room = tc_text_reserve(&reader->bytes, length);
-        TC_TRY(tc_text_check(&reader->bytes, err));
+        char *room = tc_buffer_reserve(&reader->bytes, length);
+        TC_TRY(tc_buffer_check(&reader->bytes, err));
         TC_TRY(tc_file_read(file, batch->offset + start, room, length, err));
-        tc_text_commit(&reader->bytes, length);
+        tc_buffer_commit(&reader->bytes, length);
     }
     return TC_OK;
 }

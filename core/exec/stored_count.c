@@ -8,7 +8,7 @@
 typedef struct {
     const tc_plan *filter, *scan;
     uint32_t column; /* of the scan, if the counter has one */
-    tc_tally tally;
+    tc_row_counter counter;
 } counting;
 
 static bool is_plain_count(const tc_aggregation *aggregation)
@@ -26,10 +26,10 @@ static bool recognise(const tc_plan *node, counting *out)
         return false;
     const tc_aggregate_call *call = node->aggregate.calls;
     const tc_plan *step = node->inputs[0];
-    out->tally.has_column = call->argument_count > 0;
-    out->column = out->tally.has_column ? call->arguments->column : 0;
+    out->counter.has_column = call->argument_count > 0;
+    out->column = out->counter.has_column ? call->arguments->column : 0;
     for (; step->kind == TC_PLAN_PROJECT; step = step->inputs[0]) {
-        if (!out->tally.has_column)
+        if (!out->counter.has_column)
             continue;
         const tc_expr *argument = step->project.expressions[out->column];
         if (argument->kind != TC_EXPR_COLUMN)
@@ -40,8 +40,8 @@ static bool recognise(const tc_plan *node, counting *out)
         return false;
     out->filter = step;
     out->scan = step->inputs[0];
-    if (out->tally.has_column)
-        out->tally.column = out->scan->scan.columns[out->column];
+    if (out->counter.has_column)
+        out->counter.column = out->scan->scan.columns[out->column];
     return tc_stored_table_of(out->scan->scan.table) && out->scan->scan.condition;
 }
 
@@ -51,9 +51,9 @@ static tc_status count_batch(void *context, unsigned lane, uint64_t position, co
     (void)lane, (void)position, (void)err;
     counting *self = context;
     size_t count = rows->rows;
-    for (size_t row = 0; self->tally.has_column && row < rows->rows; row++)
+    for (size_t row = 0; self->counter.has_column && row < rows->rows; row++)
         count -= tc_vector_is_null(&rows->columns[self->column], row);
-    self->tally.rows += count;
+    self->counter.rows += count;
     *enough = false;
     return TC_OK;
 }
@@ -62,10 +62,10 @@ static tc_status count(tc_context *context, counting *self, tc_error *err)
 {
     const tc_plan *scan = self->scan;
     const tc_scan_request request = {scan->scan.columns, scan->schema.count, &scan->schema,
-                                     .share = {0, 1}, .condition = scan->scan.condition};
+                                     .split = {0, 1}, .condition = scan->scan.condition};
     tc_source *doubtful, *kept;
-    TC_TRY(tc_stored_scan_tallying(tc_stored_table_of(scan->scan.table), context, &request,
-                                   &self->tally, &doubtful, err));
+    TC_TRY(tc_stored_scan_counting(tc_stored_table_of(scan->scan.table), context, &request,
+                                   &self->counter, &doubtful, err));
     TC_TRY(tc_transform_open(context, self->filter, doubtful, &kept, err));
     const tc_status status =
         tc_source_drain(context, kept, (tc_sink){count_batch, NULL, self}, err);
@@ -82,7 +82,7 @@ tc_status tc_stored_count_open(tc_context *context, const tc_plan *node, tc_sour
     if (!recognise(node, &self))
         return TC_OK;
     TC_TRY(count(context, &self, err));
-    int64_t total = (int64_t)self.tally.rows;
+    int64_t total = (int64_t)self.counter.rows;
     tc_vector column = {TC_TYPE(INT64), &total, NULL};
     TC_TRY(tc_spool_of_batch(context, &node->schema, &(tc_batch){1, 1, &column}, &spool, err));
     return tc_spool_open(spool, 0, 1, true, out, err);

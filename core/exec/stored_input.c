@@ -91,7 +91,7 @@ static uint64_t count_other_rows(const tc_plan *node)
         return 0;
     const tc_plan *scan = below_filter(below_rearranging(node->inputs[1]));
     const tc_table *table = scan->kind == TC_PLAN_SCAN ? scan->scan.table : NULL;
-    return table && table->reach == TC_REACH_PRIVATE && table->is_settled
+    return table && table->reach == TC_REACH_PRIVATE && table->has_final_types
                ? TC_MAX(table->bytes / TC_MAX(tc_schema_row_bytes(&table->schema), 1), 1)
                : 0;
 }
@@ -127,8 +127,9 @@ tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena, tc_stored_i
     if (!out->table)
         return TC_OK;
 
-    const tc_set_binding *binding = &node->set.binding;
-    if (!(out->keys = trace(input, node->set.call.keys, node->set.call.key_count, arena, err)) ||
+    const tc_table_call_binding *binding = &node->table_function.binding;
+    if (!(out->keys = trace(input, node->table_function.call.keys,
+                            node->table_function.call.key_count, arena, err)) ||
         !(out->payload = trace(input, binding->payload, binding->payload_count, arena, err)))
         return TC_ERR_MEMORY;
     out->condition = top == scan ? &always : scan->scan.condition;

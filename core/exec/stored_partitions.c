@@ -3,11 +3,11 @@
 #include "exec/tile_reader.h"
 
 /* With room for fewer, the same pages would be read over and over. */
-#define LEAST_TILES 4
+#define LEAST_CHUNKS 4
 
 typedef struct {
     tc_partitions base;
-    tc_strands strands;
+    tc_sorted_runs runs;
     size_t *firsts; /* in the list, of each key's runs; then the end */
     tc_order_scratch scratch;
     const uint32_t *order; /* of the keys */
@@ -35,34 +35,33 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
         self->end = TC_MIN(first + all->step, all->base.position_limit);
     }
     tc_partition *partition = &self->partition;
-    if (!partition->tiles)
-        TC_TRY(tc_tile_reader_create(&all->strands, &partition->tiles, err));
+    if (!partition->chunks)
+        TC_TRY(tc_chunk_reader_create(&all->runs, &partition->chunks, err));
     const uint32_t key = all->order[self->next++];
-    const tc_strand *strands = all->strands.list.items + all->firsts[key];
+    const tc_sorted_run *runs = all->runs.list.items + all->firsts[key];
     const size_t count = all->firsts[key + 1] - all->firsts[key];
-    tc_tile_reader_turn(partition->tiles, strands, count);
+    tc_chunk_reader_turn(partition->chunks, runs, count);
     partition->key_row = key;
-    partition->rows = strands[count - 1].place + strands[count - 1].rows;
+    partition->rows = runs[count - 1].place + runs[count - 1].rows;
     *out = partition;
     return TC_OK;
 }
 
 static void destroy_cursor(tc_partition_cursor *base)
 {
-    tc_tile_reader_destroy(((stored_cursor *)base)->partition.tiles);
+    tc_chunk_reader_destroy(((stored_cursor *)base)->partition.chunks);
     tc_free(base);
 }
 
 static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_error *err)
 {
     stored_partitions *all = (stored_partitions *)base;
-    stored_cursor *self = tc_alloc(all->strands.context->memory, 1, sizeof *self, err);
+    stored_cursor *self = tc_alloc(all->runs.context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
-    *self =
-        (stored_cursor){{next_partition, destroy_cursor, 0},
-                        all,
-                        .partition = {.keys = tc_key_table_keys(all->strands.keys), .threads = 1}};
+    *self = (stored_cursor){{next_partition, destroy_cursor, 0},
+                            all,
+                            .partition = {.keys = tc_key_table_keys(all->runs.keys), .threads = 1}};
     *out = &self->base;
     return TC_OK;
 }
@@ -71,18 +70,18 @@ static void destroy_partitions(tc_partitions *base)
 {
     stored_partitions *all = (stored_partitions *)base;
     tc_order_scratch_release(&all->scratch);
-    tc_strands_release(&all->strands);
+    tc_sorted_runs_release(&all->runs);
     tc_free(all);
 }
 
 /* Every key has a run. */
 static tc_status arrange(stored_partitions *all, tc_error *err)
 {
-    const tc_strand_list *list = &all->strands.list;
-    const tc_batch *keys = tc_key_table_keys(all->strands.keys);
+    const tc_sorted_run_list *list = &all->runs.list;
+    const tc_batch *keys = tc_key_table_keys(all->runs.keys);
     if (list->count == 0)
         return TC_OK;
-    tc_arena *arena = &all->strands.arena;
+    tc_arena *arena = &all->runs.arena;
     tc_sort_key *in_turn = tc_arena_alloc(arena, keys->width, sizeof *in_turn, err);
     all->firsts = tc_arena_alloc(arena, keys->rows + 1, sizeof *all->firsts, err);
     if (!in_turn || !all->firsts)
@@ -104,16 +103,17 @@ tc_status tc_stored_partitions_open(tc_context *context, const tc_plan *node, tc
                                     tc_error *err)
 {
     *out = NULL;
-    if (tc_tile_reader_allowance(context, &node->set.binding, node->set.call.input) < LEAST_TILES)
+    if (tc_chunk_reader_allowance(context, &node->table_function.binding,
+                                  node->table_function.call.input) < LEAST_CHUNKS)
         return TC_OK;
     stored_partitions *all = tc_alloc(context->memory, 1, sizeof *all, err);
     if (!all)
         return TC_ERR_MEMORY;
     *all = (stored_partitions){.base = {open_cursor, destroy_partitions, 0},
-                               .strands = {.context = context, .node = node},
+                               .runs = {.context = context, .node = node},
                                .scratch.memory = context->memory};
     bool found;
-    tc_status status = tc_strands_find(&all->strands, &found, err);
+    tc_status status = tc_sorted_runs_find(&all->runs, &found, err);
     if (found)
         status = arrange(all, err);
     if (found && status == TC_OK)

@@ -11,23 +11,24 @@
 
 typedef struct {
     tc_segment *segment;
-    tc_tiling tiling;
-    const tc_digest *_Atomic *digests; /* by payload column; NULL until they are first needed */
-} tc_tiled_segment;
+    tc_chunk_list chunk_list;
+    const tc_chunk_stats *_Atomic
+        *chunk_stats; /* by payload column; NULL until they are first needed */
+} tc_chunked_segment;
 
 /* Rows of one partition that lie together and in time order. */
 typedef struct {
-    tc_tiled_segment *home; /* NULL for the spool */
-    uint64_t first, rows;   /* in that segment or the spool */
-    uint64_t place;         /* the first row's number within the partition */
+    tc_chunked_segment *origin; /* NULL for the spool */
+    uint64_t first, rows;       /* in that segment or the spool */
+    uint64_t place;             /* the first row's number within the partition */
     int64_t first_time, last_time;
     uint32_t key;
-} tc_strand;
+} tc_sorted_run;
 
 typedef struct {
-    tc_strand *items;
+    tc_sorted_run *items;
     size_t count, capacity;
-} tc_strand_list;
+} tc_sorted_run_list;
 
 /* Start with `context` and `node`, and zero the rest. */
 typedef struct {
@@ -36,19 +37,19 @@ typedef struct {
     tc_stored_input input;
     tc_schema payload;
     tc_key_table *keys;
-    tc_strand_list list; /* by the key's number, then by time; no two of a key share a time */
-    tc_spool *spool;     /* may be NULL */
-    tc_tiled_segment *segments;
+    tc_sorted_run_list list; /* by the key's number, then by time; no two of a key share a time */
+    tc_spool *spool;         /* may be NULL */
+    tc_chunked_segment *segments;
     size_t segment_count;
     pthread_mutex_t lock; /* guards the arena once they are found */
     tc_arena arena;
-} tc_strands;
+} tc_sorted_runs;
 
 /* Leaves *found false if a scan is the only way, or the cheaper one. Call release in any case. */
-TC_MUST_CHECK tc_status tc_strands_find(tc_strands *strands, bool *found, tc_error *err);
-void tc_strands_release(tc_strands *strands);
+TC_MUST_CHECK tc_status tc_sorted_runs_find(tc_sorted_runs *runs, bool *found, tc_error *err);
+void tc_sorted_runs_release(tc_sorted_runs *runs);
 
 /* A payload column's statistics, or NULL if it has none. Thread-safe. */
-TC_MUST_CHECK tc_status tc_strands_digests(tc_strands *strands, tc_segment_reader *reader,
-                                           tc_tiled_segment *home, uint32_t column,
-                                           const tc_digest **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_sorted_runs_chunk_stats(tc_sorted_runs *runs, tc_segment_reader *reader,
+                                                   tc_chunked_segment *origin, uint32_t column,
+                                                   const tc_chunk_stats **out, tc_error *err);

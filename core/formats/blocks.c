@@ -24,13 +24,13 @@
 #define OVERHANG_BYTES 1024
 
 /* Offsets without a file count the rows' bytes of all inputs, end to end. */
-struct tc_blocks {
+struct tc_csv_blocks {
     tc_context *context;
-    tc_block_plan plan;
+    tc_csv_block_plan plan;
     tc_input *inputs; /* the split's own copies */
     size_t input_count;
     tc_staging *staging;
-    tc_span *spans; /* of the objects that are read in place */
+    tc_input_range *spans; /* of the objects that are read in place */
     size_t span_count, span_capacity;
     tc_read_ahead *ahead;
     uint64_t begin, end;
@@ -54,7 +54,7 @@ typedef struct {
     bool ends_input; /* for this split */
 } cut;
 
-size_t tc_block_bytes(const tc_context *context)
+size_t tc_csv_block_bytes(const tc_context *context)
 {
     return TC_MIN(BLOCK_BYTES, tc_context_work_bytes(context));
 }
@@ -70,24 +70,24 @@ static bool is_downloaded(const tc_input *input)
 }
 
 /* `begin` and `end` count from the first row. */
-static tc_status add_span(tc_blocks *blocks, const tc_input *input, uint64_t begin, uint64_t end,
-                          tc_error *err)
+static tc_status add_span(tc_csv_blocks *blocks, const tc_input *input, uint64_t begin,
+                          uint64_t end, tc_error *err)
 {
     TC_TRY(tc_grow(blocks->context->memory, &blocks->spans, &blocks->span_capacity,
                    blocks->span_count + 1, sizeof *blocks->spans, err));
-    blocks->spans[blocks->span_count++] =
-        (tc_span){input, input->layout.start + begin, input->layout.start + end, blocks->count};
+    blocks->spans[blocks->span_count++] = (tc_input_range){
+        input, input->layout.start + begin, input->layout.start + end, blocks->count};
     return TC_OK;
 }
 
-static tc_status choose_inputs(tc_blocks *blocks, tc_error *err)
+static tc_status choose_inputs(tc_csv_blocks *blocks, tc_error *err)
 {
-    const tc_block_plan *plan = &blocks->plan;
+    const tc_csv_block_plan *plan = &blocks->plan;
     uint64_t total = 0;
     for (size_t i = 0; i < plan->input_count; i++)
         total += tc_input_row_bytes(&plan->inputs[i]);
-    blocks->begin = blocks->at = part_of(total, plan->share.index, plan->share.count);
-    blocks->end = part_of(total, plan->share.index + UINT64_C(1), plan->share.count);
+    blocks->begin = blocks->at = part_of(total, plan->split.index, plan->split.count);
+    blocks->end = part_of(total, plan->split.index + UINT64_C(1), plan->split.count);
     blocks->inputs = tc_alloc(blocks->context->memory, plan->input_count, sizeof(tc_input), err);
     if (!blocks->inputs)
         return TC_ERR_MEMORY;
@@ -100,7 +100,7 @@ static tc_status choose_inputs(tc_blocks *blocks, tc_error *err)
                 blocks->input_begin = at;
             tc_input *input = &blocks->inputs[blocks->input_count++];
             *input = plan->inputs[i];
-            if (!plan->spots && is_downloaded(input))
+            if (!plan->sample_blocks && is_downloaded(input))
                 TC_TRY(add_span(blocks, input, begin - at, end - at, err));
             blocks->count += (end - begin - 1) / plan->block_bytes + 1;
         }
@@ -109,16 +109,16 @@ static tc_status choose_inputs(tc_blocks *blocks, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_blocks_open(tc_context *context, const tc_block_plan *plan, tc_blocks **out,
-                         tc_error *err)
+tc_status tc_csv_blocks_open(tc_context *context, const tc_csv_block_plan *plan,
+                             tc_csv_blocks **out, tc_error *err)
 {
-    tc_blocks *blocks = *out = tc_alloc(context->memory, 1, sizeof *blocks, err);
+    tc_csv_blocks *blocks = *out = tc_alloc(context->memory, 1, sizeof *blocks, err);
     if (!blocks)
         return TC_ERR_MEMORY;
-    *blocks = (tc_blocks){.context = context,
-                          .plan = *plan,
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .turn_changed = PTHREAD_COND_INITIALIZER};
+    *blocks = (tc_csv_blocks){.context = context,
+                              .plan = *plan,
+                              .lock = PTHREAD_MUTEX_INITIALIZER,
+                              .turn_changed = PTHREAD_COND_INITIALIZER};
     tc_status status = choose_inputs(blocks, err);
     if (status == TC_OK)
         status = tc_inputs_restage(context, plan->options, blocks->inputs, blocks->input_count,
@@ -127,18 +127,19 @@ tc_status tc_blocks_open(tc_context *context, const tc_block_plan *plan, tc_bloc
         status = tc_read_ahead_start(context, blocks->spans, blocks->span_count, plan->block_bytes,
                                      &blocks->ahead, err);
     if (status != TC_OK) {
-        tc_blocks_destroy(blocks);
+        tc_csv_blocks_destroy(blocks);
         *out = NULL;
         return status;
     }
-    if (plan->spots && tc_blocks_bytes(blocks) > plan->spots * plan->block_bytes)
-        blocks->count = plan->spots;
+    if (plan->sample_blocks &&
+        tc_csv_blocks_bytes(blocks) > plan->sample_blocks * plan->block_bytes)
+        blocks->count = plan->sample_blocks;
     else
-        blocks->plan.spots = 0;
+        blocks->plan.sample_blocks = 0;
     return TC_OK;
 }
 
-void tc_blocks_destroy(tc_blocks *blocks)
+void tc_csv_blocks_destroy(tc_csv_blocks *blocks)
 {
     if (!blocks)
         return;
@@ -151,41 +152,41 @@ void tc_blocks_destroy(tc_blocks *blocks)
     tc_free(blocks);
 }
 
-uint64_t tc_blocks_count(const tc_blocks *blocks)
+uint64_t tc_csv_blocks_count(const tc_csv_blocks *blocks)
 {
     return blocks->count;
 }
 
-uint64_t tc_blocks_bytes(const tc_blocks *blocks)
+uint64_t tc_csv_blocks_bytes(const tc_csv_blocks *blocks)
 {
     return blocks->end - blocks->begin;
 }
 
-void tc_block_init(tc_block *block, const tc_context *context)
+void tc_csv_block_init(tc_csv_block *block, const tc_context *context)
 {
-    *block = (tc_block){.reader = {.context = context, .file = TC_FILE_CLOSED}};
+    *block = (tc_csv_block){.reader = {.context = context, .file = TC_FILE_CLOSED}};
 }
 
-void tc_block_release(tc_block *block)
+void tc_csv_block_release(tc_csv_block *block)
 {
     tc_input_reader_close(&block->reader);
     tc_free(block->text);
     block->text = NULL;
 }
 
-void tc_block_place(tc_block *block, size_t at, const char *column, tc_error *err)
+void tc_csv_block_place(tc_csv_block *block, size_t at, const char *column, tc_error *err)
 {
     tc_input_place(&block->reader, block->input, block->offset + at - 1, column, err);
 }
 
 /* With the lock held, and blocks left. */
-static cut claim(tc_blocks *blocks, tc_block *block)
+static cut claim(tc_csv_blocks *blocks, tc_csv_block *block)
 {
-    const tc_block_plan *plan = &blocks->plan;
+    const tc_csv_block_plan *plan = &blocks->plan;
     block->position = blocks->claimed++;
-    if (plan->spots > 1)
-        blocks->at = blocks->begin + part_of(tc_blocks_bytes(blocks) - plan->block_bytes,
-                                             block->position, plan->spots - 1);
+    if (plan->sample_blocks > 1)
+        blocks->at = blocks->begin + part_of(tc_csv_blocks_bytes(blocks) - plan->block_bytes,
+                                             block->position, plan->sample_blocks - 1);
     while (blocks->at >= blocks->input_begin + tc_input_row_bytes(&blocks->inputs[blocks->input]))
         blocks->input_begin += tc_input_row_bytes(&blocks->inputs[blocks->input++]);
     block->input = &blocks->inputs[blocks->input];
@@ -194,12 +195,12 @@ static cut claim(tc_blocks *blocks, tc_block *block)
     const uint64_t left = TC_MIN(block->input->size - begin, blocks->end - blocks->at);
     block->claimed = TC_MIN(left, plan->block_bytes);
     blocks->at += block->claimed;
-    return (cut){begin, begin + block->claimed, plan->spots || block->position == 0,
+    return (cut){begin, begin + block->claimed, plan->sample_blocks || block->position == 0,
                  block->claimed == left};
 }
 
 /* Reads `length` bytes of the input, from block->offset + at - 1, to text[at]. */
-static tc_status read_to(tc_blocks *blocks, tc_block *block, size_t at, size_t length,
+static tc_status read_to(tc_csv_blocks *blocks, tc_csv_block *block, size_t at, size_t length,
                          tc_error *err)
 {
     const size_t usual = blocks->plan.block_bytes + OVERHANG_BYTES + 2;
@@ -209,7 +210,8 @@ static tc_status read_to(tc_blocks *blocks, tc_block *block, size_t at, size_t l
                          length, err);
 }
 
-static tc_status take_downloaded(tc_blocks *blocks, tc_block *block, size_t length, tc_error *err)
+static tc_status take_downloaded(tc_csv_blocks *blocks, tc_csv_block *block, size_t length,
+                                 tc_error *err)
 {
     TC_TRY(tc_grow(blocks->context->memory, &block->text, &block->capacity, length + 2, 1, err));
     return tc_read_ahead_take(blocks->ahead, block->position, block->text + 1, length, err);
@@ -218,30 +220,30 @@ static tc_status take_downloaded(tc_blocks *blocks, tc_block *block, size_t leng
 /* Finds the parser's state at `from`. It follows every state that an earlier byte might be in, from
  * further and further back, until they agree. A state that makes a record too long is ruled out: if
  * it were the true one, the block that owns the record would fail. */
-static tc_status look_back(tc_blocks *blocks, tc_block *block, uint64_t from, tc_csv_state *state,
-                           tc_error *err)
+static tc_status look_back(tc_csv_blocks *blocks, tc_csv_block *block, uint64_t from,
+                           tc_csv_state *state, tc_error *err)
 {
     const tc_file_layout *layout = &block->input->layout;
-    tc_csv_passage passage = tc_csv_pass(layout->dialect, "", 0);
+    tc_csv_transition transition = tc_csv_pass(layout->dialect, "", 0);
     size_t step = OVERHANG_BYTES;
     for (block->offset = from; block->offset > layout->start; step = blocks->plan.block_bytes) {
         TC_TRY(tc_context_check(blocks->context, err));
         const size_t length = TC_MIN(step, block->offset - layout->start);
         block->offset -= length;
         TC_TRY(read_to(blocks, block, 1, length, err));
-        const tc_csv_passage earlier = tc_csv_pass(layout->dialect, block->text + 1, length);
-        passage = tc_csv_join(&earlier, &passage);
-        if (tc_csv_converges(&passage, from - block->offset > TC_MAX_RECORD_BYTES, state))
+        const tc_csv_transition earlier = tc_csv_pass(layout->dialect, block->text + 1, length);
+        transition = tc_csv_join(&earlier, &transition);
+        if (tc_csv_converges(&transition, from - block->offset > TC_MAX_RECORD_BYTES, state))
             return TC_OK;
     }
-    *state = passage.after[TC_CSV_START];
+    *state = transition.after[TC_CSV_START];
     return TC_OK;
 }
 
 /* Waits for this block's turn, takes the start state from the block before unless it is known, and
  * passes the end state on. The wait is short, since the block before is already being read. */
-static tc_status hand_on(tc_blocks *blocks, const tc_block *block, tc_status status,
-                         const tc_csv_passage *passage, bool is_known, tc_csv_state *state,
+static tc_status hand_on(tc_csv_blocks *blocks, const tc_csv_block *block, tc_status status,
+                         const tc_csv_transition *transition, bool is_known, tc_csv_state *state,
                          tc_error *err)
 {
     pthread_mutex_lock(&blocks->lock);
@@ -255,7 +257,7 @@ static tc_status hand_on(tc_blocks *blocks, const tc_block *block, tc_status sta
     } else {
         if (!is_known)
             *state = blocks->state;
-        blocks->state = passage->after[*state];
+        blocks->state = transition->after[*state];
     }
     blocks->turn++;
     pthread_cond_broadcast(&blocks->turn_changed);
@@ -264,7 +266,7 @@ static tc_status hand_on(tc_blocks *blocks, const tc_block *block, tc_status sta
 }
 
 /* Reads on from the cut at text[at], where `loaded` ends what has been read, to a newline. */
-static tc_status finish_record(tc_blocks *blocks, tc_block *block, size_t at, size_t loaded,
+static tc_status finish_record(tc_csv_blocks *blocks, tc_csv_block *block, size_t at, size_t loaded,
                                tc_csv_state state, tc_error *err)
 {
     const tc_dialect dialect = block->input->layout.dialect;
@@ -283,7 +285,7 @@ static tc_status finish_record(tc_blocks *blocks, tc_block *block, size_t at, si
     return TC_OK;
 }
 
-static tc_status load(tc_blocks *blocks, tc_block *block, cut part, tc_error *err)
+static tc_status load(tc_csv_blocks *blocks, tc_csv_block *block, cut part, tc_error *err)
 {
     const tc_file_layout *layout = &block->input->layout;
     const bool is_first = part.begin == layout->start;
@@ -291,7 +293,7 @@ static tc_status load(tc_blocks *blocks, tc_block *block, cut part, tc_error *er
     const size_t overhang = is_ahead ? TC_READ_AHEAD_OVERHANG : OVERHANG_BYTES;
     const size_t length = TC_MIN(block->claimed + overhang, block->input->size - part.begin);
     tc_csv_state state = TC_CSV_START;
-    tc_csv_passage passage = {0};
+    tc_csv_transition transition = {0};
     tc_status status = TC_OK;
     if (part.must_look_back && !blocks->plan.is_rough)
         status = look_back(blocks, block, part.begin, &state, err);
@@ -304,10 +306,11 @@ static tc_status load(tc_blocks *blocks, tc_block *block, cut part, tc_error *er
     if (status != TC_OK && blocks->ahead)
         tc_read_ahead_abandon(blocks->ahead, err);
     if (status == TC_OK)
-        passage = tc_csv_pass(layout->dialect, block->text + 1, block->claimed);
-    TC_TRY(hand_on(blocks, block, status, &passage, is_first || part.must_look_back, &state, err));
+        transition = tc_csv_pass(layout->dialect, block->text + 1, block->claimed);
+    TC_TRY(
+        hand_on(blocks, block, status, &transition, is_first || part.must_look_back, &state, err));
 
-    const tc_csv_state at_cut = passage.after[state];
+    const tc_csv_state at_cut = transition.after[state];
     block->text[0] = layout->dialect.newline;
     block->begin = block->end = 1;
     if (!is_first) {
@@ -320,7 +323,7 @@ static tc_status load(tc_blocks *blocks, tc_block *block, cut part, tc_error *er
     return finish_record(blocks, block, 1 + block->claimed, 1 + length, at_cut, err);
 }
 
-tc_status tc_blocks_next(tc_blocks *blocks, tc_block *block, tc_error *err)
+tc_status tc_csv_blocks_next(tc_csv_blocks *blocks, tc_csv_block *block, tc_error *err)
 {
     cut part = {0};
     block->input = NULL;

@@ -66,7 +66,7 @@ bool tc_cell_is_missing(tc_cell cell, const tc_markers *markers)
     return false;
 }
 
-tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_spelled_time *time)
+tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_lenient_time *time)
 {
     if (tc_cell_is_missing(cell, markers))
         return cell.length == 0 ? TC_CELL_EMPTY : TC_CELL_MARKER;
@@ -76,9 +76,9 @@ tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_spelle
     if (number != TC_CELL_WORD)
         return tc_markers_match_number(markers, cell, number, 0, TC_TYPE(DOUBLE)) ? TC_CELL_MARKER
                                                                                   : number;
-    if (tc_spelled_time_parse(cell, time))
+    if (tc_lenient_time_parse(cell, time))
         return TC_CELL_TIME;
-    if (tc_spelled_clock_parse(cell, time))
+    if (tc_lenient_clock_parse(cell, time))
         return TC_CELL_CLOCK;
     return spells(cell, "true") || spells(cell, "false") ? TC_CELL_BOOLEAN : TC_CELL_WORD;
 }

@@ -43,10 +43,10 @@ int tc_cell_shown(tc_cell cell);
 
 /* The rest take a trimmed cell. */
 
-typedef struct tc_spelled_time tc_spelled_time;
+typedef struct tc_lenient_time tc_lenient_time;
 
 /* Fills *time for TC_CELL_TIME and TC_CELL_CLOCK. */
-tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_spelled_time *time);
+tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_lenient_time *time);
 /* By its spelling alone. */
 bool tc_cell_is_missing(tc_cell cell, const tc_markers *markers);
 

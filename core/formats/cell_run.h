@@ -25,5 +25,5 @@ uint64_t tc_run_times_avx2(const tc_cell_run *run, const tc_time_shape *shape);
 uint64_t tc_run_strings_avx2(const tc_cell_run *run);
 /* Writes two marks for each cell that leave out a space before it, a CR after it and quotes around
  * it. Returns how many of the first cells it did. */
-size_t tc_run_undress_avx2(const tc_cell_run *run, uint32_t *out);
+size_t tc_run_trim_avx2(const tc_cell_run *run, uint32_t *out);
 #endif

@@ -9,57 +9,58 @@
 
 typedef struct {
     tc_context *context;
-    const tc_block_plan *plan;
-    tc_blocks *blocks;
+    const tc_csv_block_plan *plan;
+    tc_csv_blocks *blocks;
     tc_word_filter filter;
     bool has_numeric_marker;
     size_t width;
 
     pthread_mutex_t lock;
-    tc_census *totals;
+    tc_column_profile *totals;
     atomic_bool has_failed;
     uint64_t failed_at;
     tc_error failure;
 } taker;
 
-void tc_census_add(tc_census *census, const tc_census *more)
+void tc_column_profile_add(tc_column_profile *profile, const tc_column_profile *more)
 {
-    for (size_t i = 0; i < TC_TALLIES; i++)
-        census->counts[i] += more->counts[i];
+    for (size_t i = 0; i < TC_PROFILE_COUNTS; i++)
+        profile->counts[i] += more->counts[i];
 }
 
-uint64_t tc_census_sum(const tc_census *census, unsigned kinds)
+uint64_t tc_column_profile_sum(const tc_column_profile *profile, unsigned kinds)
 {
     uint64_t sum = 0;
     for (unsigned kind = 0; kind < TC_CELL_KINDS; kind++)
-        sum += kinds >> kind & 1 ? census->counts[kind] : 0;
+        sum += kinds >> kind & 1 ? profile->counts[kind] : 0;
     return sum;
 }
 
-static void count_times(tc_census *census, const tc_spelled_time *time, uint64_t cells)
+static void count_times(tc_column_profile *profile, const tc_lenient_time *time, uint64_t cells)
 {
-    uint64_t *counts = census->counts;
+    uint64_t *counts = profile->counts;
     if (!time->orders) {
         counts[TC_CELL_CLOCK] += cells;
-        counts[TC_TALLY_CLOCK_OFFSET] += time->clock.has_offset * cells;
-        counts[TC_TALLY_CLOCK_NANOS] += time->has_nanos * cells;
+        counts[TC_PROFILE_CLOCK_OFFSET] += time->clock.has_offset * cells;
+        counts[TC_PROFILE_CLOCK_NANOS] += time->has_nanos * cells;
         return;
     }
     counts[TC_CELL_TIME] += cells;
-    counts[TC_TALLY_CLOCK] += time->clock.has_clock * cells;
-    counts[TC_TALLY_OFFSET] += time->clock.has_offset * cells;
-    counts[TC_TALLY_NANOS] += time->has_nanos * cells;
-    counts[TC_TALLY_NEEDS_ORDER] += time->needs_order * cells;
-    counts[TC_TALLY_YEAR_MAY_LEAD] += time->may_lead_with_year * cells;
+    counts[TC_PROFILE_CLOCK] += time->clock.has_clock * cells;
+    counts[TC_PROFILE_OFFSET] += time->clock.has_offset * cells;
+    counts[TC_PROFILE_NANOS] += time->has_nanos * cells;
+    counts[TC_PROFILE_NEEDS_ORDER] += time->needs_order * cells;
+    counts[TC_PROFILE_YEAR_MAY_LEAD] += time->may_lead_with_year * cells;
     for (unsigned order = 0; time->needs_order && order < TC_ORDER_UNKNOWN; order++)
-        counts[TC_TALLY_FITS_ORDER + order] += (time->orders >> order & 1) * cells;
+        counts[TC_PROFILE_FITS_ORDER + order] += (time->orders >> order & 1) * cells;
 }
 
-static void count_column(const taker *self, const tc_grid *grid, size_t column, tc_census *census)
+static void count_column(const taker *self, const tc_grid *grid, size_t column,
+                         tc_column_profile *profile)
 {
     /* Times of one shape count alike, and are counted together. */
     tc_time_shape shape = {0};
-    tc_spelled_time model = {0}, time = {0};
+    tc_lenient_time model = {0}, time = {0};
     uint64_t alike = 0;
     for (size_t row = 0; row < grid->rows; row++) {
         tc_cell cell = tc_grid_cell(grid, row, column);
@@ -76,16 +77,16 @@ static void count_column(const taker *self, const tc_grid *grid, size_t column, 
             (self->has_numeric_marker || !tc_fast_number_kind(cell.text, cell.length, &kind)))
             kind = tc_cell_classify(cell, &self->plan->options->na, &time);
         if (kind != TC_CELL_TIME && kind != TC_CELL_CLOCK) {
-            census->counts[kind]++;
+            profile->counts[kind]++;
             continue;
         }
-        count_times(census, &model, alike);
+        count_times(profile, &model, alike);
         model = time;
         alike = 1;
         tc_time_shape_learn(&shape, cell, &time, 0, time.has_nanos);
         shape.least_fraction = time.has_nanos ? 7 : 0;
     }
-    count_times(census, &model, alike);
+    count_times(profile, &model, alike);
 }
 
 static tc_status count_blocks(taker *self, tc_records *records, tc_error *err)
@@ -96,14 +97,14 @@ static tc_status count_blocks(taker *self, tc_records *records, tc_error *err)
         if (grid.rows == 0)
             break;
         for (size_t column = 0; column < self->width; column++) {
-            tc_census census = {0};
+            tc_column_profile profile = {0};
             if (grid.input->cells[column] != TC_NO_CELL)
-                count_column(self, &grid, grid.input->cells[column], &census);
+                count_column(self, &grid, grid.input->cells[column], &profile);
             pthread_mutex_lock(&self->lock);
-            tc_census_add(&self->totals[column], &census);
+            tc_column_profile_add(&self->totals[column], &profile);
             pthread_mutex_unlock(&self->lock);
         }
-        if (!self->plan->spots)
+        if (!self->plan->sample_blocks)
             self->context->counters.bytes_read += records->bytes_read;
         records->bytes_read = 0;
     }
@@ -129,8 +130,8 @@ static tc_status run_lane(void *argument, unsigned lane, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_census_take(tc_context *context, const tc_block_plan *plan, tc_census *out,
-                         size_t width, tc_error *err)
+tc_status tc_column_profiles_count(tc_context *context, const tc_csv_block_plan *plan,
+                                   tc_column_profile *out, size_t width, tc_error *err)
 {
     taker self = {.context = context,
                   .plan = plan,
@@ -140,16 +141,16 @@ tc_status tc_census_take(tc_context *context, const tc_block_plan *plan, tc_cens
                   .totals = out};
     memset(out, 0, width * sizeof *out);
     tc_word_filter_init(&self.filter, &plan->options->na);
-    TC_TRY(tc_blocks_open(context, plan, &self.blocks, err));
-    if (!plan->spots)
-        context->counters.bytes_to_read += tc_blocks_bytes(self.blocks);
-    const uint64_t lanes = TC_MIN(context->threads, TC_MAX(tc_blocks_count(self.blocks), 1));
+    TC_TRY(tc_csv_blocks_open(context, plan, &self.blocks, err));
+    if (!plan->sample_blocks)
+        context->counters.bytes_to_read += tc_csv_blocks_bytes(self.blocks);
+    const uint64_t lanes = TC_MIN(context->threads, TC_MAX(tc_csv_blocks_count(self.blocks), 1));
     tc_status status = tc_parallel(context->memory, (unsigned)lanes, run_lane, &self, err);
     if (status == TC_OK && self.has_failed) {
         *err = self.failure;
         status = err->status;
     }
-    tc_blocks_destroy(self.blocks);
+    tc_csv_blocks_destroy(self.blocks);
     pthread_mutex_destroy(&self.lock);
     return status;
 }

@@ -22,20 +22,21 @@ typedef enum {
     CELL_LOSES_OFFSET,
 } outcome;
 
-static outcome read_number(const tc_reading *reading, tc_cell cell, void *out)
+static outcome read_number(const tc_converter *converter, tc_cell cell, void *out)
 {
     const unsigned kind = 1U << tc_number_kind(cell);
-    if (!(reading->kinds & kind))
-        return !reading->decimal && kind & (TC_KIND(EITHER_POINT) | TC_KIND(EITHER_COMMA))
+    if (!(converter->kinds & kind))
+        return !converter->decimal && kind & (TC_KIND(EITHER_POINT) | TC_KIND(EITHER_COMMA))
                    ? CELL_IS_AMBIGUOUS
                    : CELL_IS_BAD;
     char plain[TC_MAX_NUMBER_BYTES];
-    const size_t length = tc_number_respell(cell, reading->decimal == ',' ? ',' : '.', plain);
-    return tc_type_of(reading->type)->parse(reading->type, plain, length, NULL, out) ? CELL_FITS
-                                                                                     : CELL_IS_BAD;
+    const size_t length = tc_number_respell(cell, converter->decimal == ',' ? ',' : '.', plain);
+    return tc_type_of(converter->type)->parse(converter->type, plain, length, NULL, out)
+               ? CELL_FITS
+               : CELL_IS_BAD;
 }
 
-static bool is_coarse_enough(tc_type type, const tc_spelled_time *time)
+static bool is_coarse_enough(tc_type type, const tc_lenient_time *time)
 {
     return type.id == TC_TYPE_TIMESTAMP_NS ||
            (!time->has_nanos && (type.id == TC_TYPE_TIMESTAMPTZ || !time->clock.has_offset) &&
@@ -55,31 +56,31 @@ static bool read_iso_time(const tc_conversion *job, tc_type type, tc_cell cell, 
     tc_moment moment;
     if (!tc_moment_parse(cell.text, cell.length, &moment))
         return false;
-    if (job->reading->ignores_offsets)
+    if (job->converter->ignores_offsets)
         tc_moment_ignore_offset(&moment, type);
     return tc_moment_store(&moment, type, job->zone, out);
 }
 
 static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell cell, void *out)
 {
-    const tc_reading *reading = job->reading;
-    const tc_type type = reading->type;
+    const tc_converter *converter = job->converter;
+    const tc_type type = converter->type;
     const tc_zone *zone = job->zone;
-    tc_spelled_time time;
+    tc_lenient_time time;
     tc_moment moment;
-    if (!tc_spelled_time_parse(cell, &time))
-        return reading->is_declared && read_iso_time(job, type, cell, out) ? CELL_FITS
-                                                                           : CELL_IS_BAD;
-    if (!tc_spelled_time_resolve(&time, reading->order, &moment))
-        return reading->order == TC_ORDER_UNKNOWN ? CELL_IS_AMBIGUOUS : CELL_IS_BAD;
-    if (reading->ignores_offsets || (reading->is_declared && type.id == TC_TYPE_DATE)) {
+    if (!tc_lenient_time_parse(cell, &time))
+        return converter->is_declared && read_iso_time(job, type, cell, out) ? CELL_FITS
+                                                                             : CELL_IS_BAD;
+    if (!tc_lenient_time_resolve(&time, converter->order, &moment))
+        return converter->order == TC_ORDER_UNKNOWN ? CELL_IS_AMBIGUOUS : CELL_IS_BAD;
+    if (converter->ignores_offsets || (converter->is_declared && type.id == TC_TYPE_DATE)) {
         tc_moment_ignore_offset(&moment, type);
         tc_moment_ignore_offset(&time.clock, type);
     }
-    if (!(reading->is_declared || is_coarse_enough(type, &time)) ||
+    if (!(converter->is_declared || is_coarse_enough(type, &time)) ||
         !tc_moment_store(&moment, type, zone, out))
         return CELL_IS_BAD;
-    if (zone && moment.has_offset && type.id == TC_TYPE_TIMESTAMP_NS && !reading->is_declared &&
+    if (zone && moment.has_offset && type.id == TC_TYPE_TIMESTAMP_NS && !converter->is_declared &&
         is_repeated(&moment, zone))
         return CELL_LOSES_OFFSET;
     /* Where the session's zone plays a part, the next cell may have another offset. */
@@ -105,16 +106,16 @@ static bool has_marked_value(const tc_conversion *job, tc_cell cell)
         return false;
     const tc_cell_kind kind = tc_number_kind(cell);
     return kind != TC_CELL_WORD &&
-           tc_markers_match_number(job->markers, cell, kind, job->reading->decimal,
-                                   job->reading->type);
+           tc_markers_match_number(job->markers, cell, kind, job->converter->decimal,
+                                   job->converter->type);
 }
 
 /* A date with its time of day, in `joined`; or the one of the two that is missing. */
 static tc_cell join_clock(const tc_conversion *job, size_t row, tc_cell date, char *joined)
 {
-    if (job->grid->input->cells[job->reading->clock] == TC_NO_CELL)
+    if (job->grid->input->cells[job->converter->clock] == TC_NO_CELL)
         return (tc_cell){"", 0, false};
-    const tc_cell clock = tc_cell_trim(cell_of(job, row, job->reading->clock));
+    const tc_cell clock = tc_cell_trim(cell_of(job, row, job->converter->clock));
     if (tc_cell_is_missing(date, job->markers) || has_marked_value(job, date))
         return date;
     if (tc_cell_is_missing(clock, job->markers) || has_marked_value(job, clock))
@@ -129,29 +130,29 @@ static tc_cell join_clock(const tc_conversion *job, size_t row, tc_cell date, ch
 
 static outcome read_value(const tc_conversion *job, tc_time_shape *shape, size_t row)
 {
-    const tc_reading *reading = job->reading;
-    const tc_type_info *type = tc_type_of(reading->type);
+    const tc_converter *converter = job->converter;
+    const tc_type_info *type = tc_type_of(converter->type);
     void *out = place_of(job, row);
     char joined[JOINED_BYTES + TC_PADDING];
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
-    if (reading->clock != TC_NO_CELL)
+    if (converter->clock != TC_NO_CELL)
         cell = join_clock(job, row, cell, joined);
     if (tc_cell_is_missing(cell, job->markers) || has_marked_value(job, cell)) {
         tc_builder_put_null(job->out, job->out_column, row);
         return CELL_FITS;
     }
-    if (reading->clock != TC_NO_CELL && tc_fast_time(shape, cell.text, cell.length, out))
+    if (converter->clock != TC_NO_CELL && tc_fast_time(shape, cell.text, cell.length, out))
         return CELL_FITS;
     if (type->family == TC_FAMILY_TIME)
         return read_time(job, shape, cell, out);
-    if (tc_type_is_number(reading->type))
-        return read_number(reading, cell, out);
-    tc_spelled_time time;
-    if (reading->kinds == TC_KIND(BOOLEAN) &&
+    if (tc_type_is_number(converter->type))
+        return read_number(converter, cell, out);
+    tc_lenient_time time;
+    if (converter->kinds == TC_KIND(BOOLEAN) &&
         tc_cell_classify(cell, job->markers, &time) != TC_CELL_BOOLEAN)
         return CELL_IS_BAD;
-    return type->parse(reading->type, cell.text, cell.length, job->zone, out) ? CELL_FITS
-                                                                              : CELL_IS_BAD;
+    return type->parse(converter->type, cell.text, cell.length, job->zone, out) ? CELL_FITS
+                                                                                : CELL_IS_BAD;
 }
 
 static tc_status read_string(const tc_conversion *job, size_t row, bool *fits, tc_error *err)
@@ -187,7 +188,7 @@ static tc_status parse_as(tc_type type, tc_cell cell, const tc_zone *zone, tc_ar
 static tc_status parse_timestamps(const tc_conversion *job, tc_cell cell, tc_arena *scratch,
                                   tc_string *out, tc_error *err)
 {
-    const tc_type type = tc_element_type(job->reading->type),
+    const tc_type type = tc_element_type(job->converter->type),
                   split = tc_array_type(TC_TYPE(STRING));
     tc_string texts;
     TC_TRY(parse_as(split, cell, job->zone, scratch, scratch, &texts, err));
@@ -210,7 +211,7 @@ static tc_status parse_timestamps(const tc_conversion *job, tc_cell cell, tc_are
 static tc_status parse_variable(const tc_conversion *job, tc_cell cell, tc_arena *scratch,
                                 tc_string *out, tc_error *err)
 {
-    const tc_type type = job->reading->type;
+    const tc_type type = job->converter->type;
     if (cell.is_quoted) {
         char *copy = tc_arena_take(scratch, cell.length, 1, err);
         if (!copy)
@@ -226,7 +227,7 @@ static tc_status parse_variable(const tc_conversion *job, tc_cell cell, tc_arena
 static tc_status read_variable(const tc_conversion *job, size_t row, tc_error *err)
 {
     const tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
-    const bool is_json_null = job->reading->type.id == TC_TYPE_JSONB && cell.length == 4 &&
+    const bool is_json_null = job->converter->type.id == TC_TYPE_JSONB && cell.length == 4 &&
                               memcmp(cell.text, "null", cell.length) == 0;
     if (!is_json_null && tc_cell_is_missing(cell, job->markers)) {
         tc_builder_put_null(job->out, job->out_column, row);
@@ -243,10 +244,10 @@ static tc_status read_variable(const tc_conversion *job, size_t row, tc_error *e
 static tc_status read_cell(const tc_conversion *job, tc_time_shape *shape, size_t row, bool *fits,
                            tc_error *err)
 {
-    if (job->reading->type.id == TC_TYPE_STRING)
+    if (job->converter->type.id == TC_TYPE_STRING)
         return read_string(job, row, fits, err);
     outcome result = CELL_FITS;
-    if (tc_type_is_variable(job->reading->type)) {
+    if (tc_type_is_variable(job->converter->type)) {
         const tc_status status = read_variable(job, row, err);
         if (status != TC_OK && status != TC_ERR_DATA)
             return status;
@@ -273,7 +274,7 @@ static void confirm_marker(const tc_conversion *job, size_t row)
  * the values, which costs a file without markers nothing. */
 static void find_marked_values(const tc_conversion *job, size_t rows)
 {
-    const tc_type type = job->reading->type;
+    const tc_type type = job->converter->type;
     const char *values = place_of(job, 0);
     const size_t width = tc_type_of(type)->width;
     for (size_t i = 0; i < job->markers->number_count && tc_type_is_number(type); i++) {
@@ -297,15 +298,15 @@ tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err)
             tc_builder_put_null(job->out, job->out_column, row);
         return TC_OK;
     }
-    tc_quick quick;
-    tc_quick_init(&quick, job);
+    tc_fast_path fast;
+    tc_fast_path_init(&fast, job);
     for (size_t first = 0, count; first < job->grid->rows; first += count) {
         count = TC_MIN(job->grid->rows - first, first == 0 ? FIRST_RUN_CELLS : TC_RUN_CELLS);
-        uint64_t left = tc_quick_begin(&quick, first, count);
-        for (; (left = tc_quick_resume(&quick, left)); left &= left - 1) {
+        uint64_t left = tc_fast_path_begin(&fast, first, count);
+        for (; (left = tc_fast_path_resume(&fast, left)); left &= left - 1) {
             const size_t row = first + (size_t)__builtin_ctzll(left);
             bool fits;
-            TC_TRY(read_cell(job, &quick.shape, row, &fits, err));
+            TC_TRY(read_cell(job, &fast.shape, row, &fits, err));
             if (!fits) {
                 *converted = row;
                 find_marked_values(job, row);
@@ -329,7 +330,7 @@ static bool is_digits(const tc_string *string)
 /* A column stays text if its words (or its clocks) outnumber the other values in every batch. */
 bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filter)
 {
-    const tc_text_cause cause = job->reading->text_cause;
+    const tc_text_cause cause = job->converter->text_cause;
     const tc_string *strings = job->out->batch.columns[job->out_column].values;
     const size_t rows = job->grid->rows;
     size_t agreeing = 0, others = 0;
@@ -344,7 +345,7 @@ bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filt
             agreeing++;
             continue;
         }
-        tc_spelled_time time;
+        tc_lenient_time time;
         const tc_cell cell = {tc_string_bytes(&strings[row]), tc_string_length(&strings[row]),
                               false};
         const tc_cell_kind kind = tc_cell_classify(tc_cell_trim(cell), job->markers, &time);
@@ -365,14 +366,14 @@ static tc_cell as_option(tc_cell cell)
     return is_plain ? cell : (tc_cell){"...", 3, false};
 }
 
-static void hint_fixes(tc_cell cell, const char *name, const tc_reading *reading, tc_error *err)
+static void hint_fixes(tc_cell cell, const char *name, const tc_converter *converter, tc_error *err)
 {
     const char *skip = "leave such rows out with skip_bad_rows => true or --skip-bad-rows";
     const tc_cell marker = as_option(cell),
                   column = as_option((tc_cell){name, strlen(name), false});
-    if (reading->is_declared)
+    if (converter->is_declared)
         tc_error_hint(err, "correct the cell or the column's type, or %s", skip);
-    else if (reading->clock != TC_NO_CELL) /* no marker matches two cells that are joined */
+    else if (converter->clock != TC_NO_CELL) /* no marker matches two cells that are joined */
         tc_error_hint(err, "correct the date or the time beside it, or %s", skip);
     else
         tc_error_hint(err,
@@ -414,19 +415,19 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
 {
     static const char *const dates[] = {"a date with the day first", "a date with the month first",
                                         "a date with the year first"};
-    const tc_reading *reading = job->reading;
-    const bool is_number = tc_type_is_number(reading->type);
+    const tc_converter *converter = job->converter;
+    const bool is_number = tc_type_is_number(converter->type);
     char joined[JOINED_BYTES];
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
     if (!tc_utf8_is_valid(cell.text, cell.length))
         return tc_fail_encoding(err);
-    if (tc_type_is_variable(reading->type)) {
+    if (tc_type_is_variable(converter->type)) {
         const tc_status status = read_variable(job, row, err);
         if (status != TC_OK)
             tc_error_wrap(err, "in column \"%s\"", name);
         return status != TC_OK ? status : tc_fail_encoding(err);
     }
-    if (reading->clock != TC_NO_CELL)
+    if (converter->clock != TC_NO_CELL)
         cell = join_clock(job, row, cell, joined);
     tc_time_shape shape = {0};
     const outcome result = read_value(job, &shape, row);
@@ -435,13 +436,13 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     if (result == CELL_LOSES_OFFSET)
         return fail_lost_offset(cell, job->zone, err);
 
-    tc_spelled_time time;
+    tc_lenient_time time;
     const tc_cell_kind kind = tc_cell_classify(cell, job->markers, &time);
-    if (is_number && 1U << kind & reading->kinds) {
+    if (is_number && 1U << kind & converter->kinds) {
         char plain[TC_MAX_NUMBER_BYTES];
-        const size_t length = tc_number_respell(cell, reading->decimal == ',' ? ',' : '.', plain);
-        if (tc_decimal_refuses_places(reading->type, plain, length)) {
-            const tc_status status = tc_fail_places(reading->type, plain, length, err);
+        const size_t length = tc_number_respell(cell, converter->decimal == ',' ? ',' : '.', plain);
+        if (tc_decimal_refuses_places(converter->type, plain, length)) {
+            const tc_status status = tc_fail_places(converter->type, plain, length, err);
             tc_error_wrap(err, "in column \"%s\"", name);
             return status;
         }
@@ -449,17 +450,17 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     const char *expected = NULL;
     if (is_number && !(1U << kind & TC_NUMBER_KINDS))
         expected = "a number";
-    else if (is_number && !(1U << kind & reading->kinds))
-        expected = reading->decimal == ',' ? "a number with a decimal comma"
-                                           : "a number with a decimal point";
-    else if (reading->kinds == TC_KIND(TIME) && kind != TC_CELL_TIME)
+    else if (is_number && !(1U << kind & converter->kinds))
+        expected = converter->decimal == ',' ? "a number with a decimal comma"
+                                             : "a number with a decimal point";
+    else if (converter->kinds == TC_KIND(TIME) && kind != TC_CELL_TIME)
         expected = "a date or a timestamp";
-    else if (kind == TC_CELL_TIME && reading->order != TC_ORDER_UNKNOWN &&
-             !(time.orders >> reading->order & 1))
-        expected = dates[reading->order];
+    else if (kind == TC_CELL_TIME && converter->order != TC_ORDER_UNKNOWN &&
+             !(time.orders >> converter->order & 1))
+        expected = dates[converter->order];
     tc_error_set(err, TC_ERR_DATA, "\"%.*s\" in column \"%s\" is not %s%s", tc_cell_shown(cell),
                  cell.text, name, expected ? "" : "a valid ",
-                 expected ? expected : tc_type_name(reading->type));
-    hint_fixes(cell, name, reading, err);
+                 expected ? expected : tc_type_name(converter->type));
+    hint_fixes(cell, name, converter, err);
     return TC_ERR_DATA;
 }

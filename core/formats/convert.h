@@ -7,7 +7,7 @@
 typedef struct {
     const tc_grid *grid;
     size_t column; /* of the table */
-    const tc_reading *reading;
+    const tc_converter *converter;
     const tc_markers *markers;
     const tc_zone *zone;
     tc_isa isa;

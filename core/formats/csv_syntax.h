@@ -40,11 +40,11 @@ size_t tc_csv_record_end(tc_dialect dialect, const char *text, size_t length, tc
 typedef struct {
     tc_csv_state after[TC_CSV_STATES];
     bool ends_record[TC_CSV_STATES]; /* unspecified once all states lead to the same one */
-} tc_csv_passage;
+} tc_csv_transition;
 
-tc_csv_passage tc_csv_pass(tc_dialect dialect, const char *text, size_t length);
+tc_csv_transition tc_csv_pass(tc_dialect dialect, const char *text, size_t length);
 /* The transition of one run followed by another. */
-tc_csv_passage tc_csv_join(const tc_csv_passage *first, const tc_csv_passage *second);
+tc_csv_transition tc_csv_join(const tc_csv_transition *first, const tc_csv_transition *second);
 /* Whether the state after the run is the same whatever came before. With `must_end_record`, the
  * states in which no record ends are ruled out. */
-bool tc_csv_converges(const tc_csv_passage *passage, bool must_end_record, tc_csv_state *out);
+bool tc_csv_converges(const tc_csv_transition *transition, bool must_end_record, tc_csv_state *out);

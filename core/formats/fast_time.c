@@ -23,7 +23,7 @@ static void keep_date(tc_time_shape *shape, const char *text)
         shape->date[i] = tc_load_word(text + 8 * i) & shape->date_masks[i];
 }
 
-void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_spelled_time *time,
+void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_lenient_time *time,
                          int64_t seconds, bool has_nanos)
 {
     const bool has_clock = time->clock.has_clock;

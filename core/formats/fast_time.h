@@ -28,7 +28,7 @@ typedef struct {
 } tc_time_shape;
 
 /* `seconds` is the time's value, less its fraction, in the column that it was read for. */
-void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_spelled_time *time,
+void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_lenient_time *time,
                          int64_t seconds, bool has_nanos);
 /* Takes the date of a cell that differs from the shape only in that. */
 bool tc_time_shape_move(tc_time_shape *shape, const char *text);

@@ -57,13 +57,13 @@ static tc_status fill_message(const tc_file_set *set, tc_arena *arena, Tercet__F
     out->name = (char *)table->name;
     out->shard_ends = set->shard_ends;
     out->n_shard_ends = set->shard_count;
-    out->census = (uint64_t *)set->census;
-    out->n_census = table->schema.count * TC_TALLIES;
-    out->is_settled = table->is_settled;
+    out->profile = (uint64_t *)set->profile;
+    out->n_profile = table->schema.count * TC_PROFILE_COUNTS;
+    out->has_final_types = table->has_final_types;
     return TC_OK;
 }
 
-tc_status tc_file_set_encode(const tc_table *table, tc_text *out, tc_error *err)
+tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err)
 {
     const tc_file_set *set = (const tc_file_set *)table;
     tc_arena arena = {.memory = out->memory};
@@ -71,7 +71,7 @@ tc_status tc_file_set_encode(const tc_table *table, tc_text *out, tc_error *err)
     tc_status status = fill_message(set, &arena, &message, err);
     if (status == TC_OK) {
         tc_message_pack(&message.base, out);
-        status = tc_text_check(out, err);
+        status = tc_buffer_check(out, err);
     }
     tc_arena_release(&arena);
     return status;
@@ -167,11 +167,11 @@ static tc_status decode(const void *bytes, size_t length, tc_arena *arena, tc_fi
             return fail_malformed(err);
     if (message->n_shard_ends > 0)
         mark_sharded(set, message->shard_ends, message->n_shard_ends);
-    if (message->n_census != set->table.schema.count * TC_TALLIES)
+    if (message->n_profile != set->table.schema.count * TC_PROFILE_COUNTS)
         return fail_malformed(err);
-    if (message->n_census > 0)
-        memcpy(set->census, message->census, message->n_census * sizeof *message->census);
-    tc_file_set_decide(set, message->is_settled);
+    if (message->n_profile > 0)
+        memcpy(set->profile, message->profile, message->n_profile * sizeof *message->profile);
+    tc_file_set_decide(set, message->has_final_types);
     return TC_OK;
 }
 
@@ -198,8 +198,8 @@ tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t le
     return finish(status, set, &arena, out);
 }
 
-tc_status tc_file_survey(tc_context *context, const tc_file_spec *spec, bool every_cell,
-                         tc_text *out, tc_error *err)
+tc_status tc_file_discover_schema(tc_context *context, const tc_file_spec *spec, bool every_cell,
+                                  tc_buffer *out, tc_error *err)
 {
     tc_file_set *set;
     TC_TRY(tc_file_set_open(context, spec, true, every_cell, &set, err));
@@ -209,26 +209,26 @@ tc_status tc_file_survey(tc_context *context, const tc_file_spec *spec, bool eve
 }
 
 /* A shard may have the columns in another order. */
-static tc_status add_census(tc_file_set *set, const tc_survey *survey, tc_error *err)
+static tc_status add_profile(tc_file_set *set, const tc_shard_schema *discovered, tc_error *err)
 {
     tc_arena arena = {.memory = set->arena.memory};
     tc_file_set *shard = NULL;
-    tc_status status = decode(survey->bytes, survey->length, &arena, &shard, err);
+    tc_status status = decode(discovered->bytes, discovered->length, &arena, &shard, err);
     for (uint32_t i = 0; status == TC_OK && i < shard->table.schema.count; i++) {
         uint32_t column = i;
         if (shard->has_header && !(i < set->table.schema.count &&
                                    tc_names_match(set->fields[i].name, shard->fields[i].name)))
             status = tc_schema_find(&set->table.schema, shard->fields[i].name, &column, err);
         if (status == TC_OK && column < set->table.schema.count)
-            tc_census_add(&set->census[column], &shard->census[i]);
+            tc_column_profile_add(&set->profile[column], &shard->profile[i]);
     }
     tc_file_set_destroy(shard);
     tc_arena_release(&arena);
     return status;
 }
 
-static tc_status combine(tc_file_set *set, const tc_survey *surveys, size_t count, tc_arena *arena,
-                         tc_error *err)
+static tc_status combine(tc_file_set *set, const tc_shard_schema *schemas, size_t count,
+                         tc_arena *arena, tc_error *err)
 {
     Tercet__FileTable **messages = tc_arena_alloc(arena, count, sizeof *messages, err);
     uint64_t *ends = tc_arena_alloc(arena, count, sizeof *ends, err);
@@ -237,10 +237,10 @@ static tc_status combine(tc_file_set *set, const tc_survey *surveys, size_t coun
     size_t total = 0;
     bool saw_every_cell = true;
     for (size_t i = 0; i < count; i++) {
-        TC_TRY(tc_message_unpack(&tercet__file_table__descriptor, surveys[i].bytes,
-                                 surveys[i].length, arena, &messages[i], err));
+        TC_TRY(tc_message_unpack(&tercet__file_table__descriptor, schemas[i].bytes,
+                                 schemas[i].length, arena, &messages[i], err));
         ends[i] = total += messages[i]->n_inputs;
-        saw_every_cell &= messages[i]->is_settled != 0;
+        saw_every_cell &= messages[i]->has_final_types != 0;
         set->table.name = messages[0]->name;
     }
     if (!(set->inputs = tc_arena_alloc(arena, total, sizeof *set->inputs, err)))
@@ -251,14 +251,14 @@ static tc_status combine(tc_file_set *set, const tc_survey *surveys, size_t coun
     if (set->table.schema.count == 0)
         return tc_fail(err, TC_ERR_DATA, "no shard of %s has a header or a row", set->table.name);
     for (size_t i = 0; i < count; i++)
-        TC_TRY(add_census(set, &surveys[i], err));
+        TC_TRY(add_profile(set, &schemas[i], err));
     mark_sharded(set, ends, count);
     tc_file_set_decide(set, saw_every_cell);
     return TC_OK;
 }
 
 tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
-                                const tc_survey *surveys, size_t count, tc_table **out,
+                                const tc_shard_schema *schemas, size_t count, tc_table **out,
                                 tc_error *err)
 {
     tc_arena arena = {.memory = context->memory};
@@ -266,6 +266,6 @@ tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
     tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,
                                           spec->declared, &set, err);
     if (status == TC_OK)
-        status = combine(set, surveys, count, &arena, err);
+        status = combine(set, schemas, count, &arena, err);
     return finish(status, set, &arena, out);
 }

@@ -178,28 +178,28 @@ tc_status tc_file_set_match(tc_file_set *set, tc_error *err)
             TC_TRY(match_input(set, input, model, err));
     }
     const size_t width = set->table.schema.count;
-    set->census = tc_arena_alloc(&set->arena, width, sizeof *set->census, err);
-    set->readings = tc_arena_alloc(&set->arena, width, sizeof *set->readings, err);
-    return set->census && set->readings ? TC_OK : TC_ERR_MEMORY;
+    set->profile = tc_arena_alloc(&set->arena, width, sizeof *set->profile, err);
+    set->converters = tc_arena_alloc(&set->arena, width, sizeof *set->converters, err);
+    return set->profile && set->converters ? TC_OK : TC_ERR_MEMORY;
 }
 
 void tc_file_set_decide(tc_file_set *set, bool saw_every_cell)
 {
     const tc_input *model = find_model(set);
-    tc_evidence evidence = {.options = &set->options,
-                            .has_header = set->has_header,
-                            .is_declared = set->is_declared,
-                            .width = set->table.schema.count,
-                            .fields = set->fields,
-                            .census = set->census};
+    tc_inference_input evidence = {.options = &set->options,
+                                   .has_header = set->has_header,
+                                   .is_declared = set->is_declared,
+                                   .width = set->table.schema.count,
+                                   .fields = set->fields,
+                                   .profile = set->profile};
     if (model)
         evidence.separator = model->layout.dialect.separator;
     for (size_t i = 0; i < set->input_count; i++)
         evidence.has_features |= set->inputs[i].has_features;
-    tc_readings_decide(&evidence, set->readings);
+    tc_infer_converters(&evidence, set->converters);
     /* Declared types are no guess, but more cells may show how to read them. */
     bool is_certain = set->is_declared || set->options.all_text;
     for (size_t i = 0; i < evidence.width; i++)
-        is_certain &= !tc_reading_is_ambiguous(&set->readings[i], &set->census[i]);
-    set->table.is_settled = saw_every_cell || is_certain;
+        is_certain &= !tc_converter_is_ambiguous(&set->converters[i], &set->profile[i]);
+    set->table.has_final_types = saw_every_cell || is_certain;
 }

@@ -9,7 +9,7 @@ const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
     [TC_FILES_JSON] = {"read_json",
                        {".json", ".jsonl", ".ndjson", ".geojson"},
                        tc_starts_as_json,
-                       tc_stage_json},
+                       tc_staging_json},
 };
 
 tc_file_format tc_file_format_of_reader(const char *name)

@@ -9,7 +9,7 @@ typedef struct {
     bool (*recognises)(const char *start);
     /* Makes a row of each record, and sets the input's layout, with names in `arena`. A row may
      * leave out its last cells, and a file some columns. NULL if the text is read as it is. */
-    tc_status (*stage)(tc_stage *stage, const tc_read_options *options, tc_arena *arena,
+    tc_status (*stage)(tc_staging_step *stage, const tc_read_options *options, tc_arena *arena,
                        tc_input *input, tc_error *err);
 } tc_file_format_info;
 

@@ -2,15 +2,15 @@
 #include "formats/convert.h"
 #include "formats/file_set.h"
 
-#define PROBE_SPOTS 64
-#define PROBE_SPOT_BYTES 4096
+#define PROBE_BLOCKS 64
+#define PROBE_BLOCK_BYTES 4096
 
 typedef struct {
     tc_source source;
     tc_context *context;
     const tc_file_set *set;
     bool is_probe, skips_bad_rows;
-    tc_blocks *blocks;
+    tc_csv_blocks *blocks;
     /* The wanted columns. When bad rows are skipped, the others in which a cell can be bad follow,
      * so that every query sees the same rows. */
     uint32_t *columns;
@@ -34,10 +34,10 @@ static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
 {
     const scan *all = self->scan;
     /* While the types are a guess, a cell that does not fit may be the guess's fault. */
-    const bool may_skip = all->is_probe || (all->skips_bad_rows && all->set->table.is_settled);
+    const bool may_skip = all->is_probe || (all->skips_bad_rows && all->set->table.has_final_types);
     return (tc_conversion){.grid = grid,
                            .column = all->columns[i],
-                           .reading = &all->set->readings[all->columns[i]],
+                           .converter = &all->set->converters[all->columns[i]],
                            .markers = &all->set->options.na,
                            .zone = all->context->zone,
                            .isa = self->records.isa,
@@ -55,12 +55,12 @@ static tc_status fail_retype(const scan *all, tc_error *err)
 static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t row, tc_error *err)
 {
     const tc_conversion job = conversion_of(self, grid, i);
-    if (!self->scan->set->table.is_settled && job.reading->type.id != TC_TYPE_STRING)
+    if (!self->scan->set->table.has_final_types && job.converter->type.id != TC_TYPE_STRING)
         return fail_retype(self->scan, err);
     const char *name = self->scan->converted.fields[i].name;
     const tc_status status = tc_fail_misfit(&job, row, name, err);
     const uint32_t before = grid->marks[row * grid->stride + grid->input->cells[job.column]];
-    tc_block_place(&self->records.block, (size_t)before + 1, name, err);
+    tc_csv_block_place(&self->records.block, (size_t)before + 1, name, err);
     return status;
 }
 
@@ -183,7 +183,7 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
 static void destroy_scan(tc_source *source)
 {
     scan *self = (scan *)source;
-    tc_blocks_destroy(self->blocks);
+    tc_csv_blocks_destroy(self->blocks);
     tc_arena_release(&self->arena);
     tc_free(self);
 }
@@ -207,27 +207,27 @@ static tc_status choose_columns(scan *self, const tc_scan_request *request, tc_e
                           err);
 }
 
-static tc_status open_blocks(scan *self, tc_share share, tc_error *err)
+static tc_status open_blocks(scan *self, tc_split split, tc_error *err)
 {
     const tc_file_set *set = self->set;
-    tc_block_plan plan = {.inputs = set->inputs,
-                          .input_count = set->input_count,
-                          .options = &set->options,
-                          .share = share,
-                          .block_bytes =
-                              self->is_probe ? PROBE_SPOT_BYTES : tc_block_bytes(self->context),
-                          .spots = self->is_probe ? PROBE_SPOTS : 0,
-                          .is_rough = self->is_probe};
-    if (share.index >= share.count || (set->shard_count > 0 && share.count != set->shard_count))
-        return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", set->table.name, share.index,
-                       share.count);
+    tc_csv_block_plan plan = {.inputs = set->inputs,
+                              .input_count = set->input_count,
+                              .options = &set->options,
+                              .split = split,
+                              .block_bytes = self->is_probe ? PROBE_BLOCK_BYTES
+                                                            : tc_csv_block_bytes(self->context),
+                              .sample_blocks = self->is_probe ? PROBE_BLOCKS : 0,
+                              .is_rough = self->is_probe};
+    if (split.index >= split.count || (set->shard_count > 0 && split.count != set->shard_count))
+        return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", set->table.name, split.index,
+                       split.count);
     if (set->shard_count > 0) {
-        const size_t first = share.index > 0 ? set->shard_ends[share.index - 1] : 0;
+        const size_t first = split.index > 0 ? set->shard_ends[split.index - 1] : 0;
         plan.inputs += first;
-        plan.input_count = set->shard_ends[share.index] - first;
-        plan.share = (tc_share){0, 1};
+        plan.input_count = set->shard_ends[split.index] - first;
+        plan.split = (tc_split){0, 1};
     }
-    return tc_blocks_open(self->context, &plan, &self->blocks, err);
+    return tc_csv_blocks_open(self->context, &plan, &self->blocks, err);
 }
 
 /* Beside numbers such as 1,5 the list '-99,9' may mean one marker, and would make every 9 NULL. */
@@ -235,7 +235,7 @@ static tc_status check_markers(const tc_file_set *set, tc_error *err)
 {
     for (size_t i = 0; set->options.na.has_comma_between_digits && i < set->table.schema.count;
          i++) {
-        if (set->readings[i].decimal == ',' && tc_type_is_number(set->readings[i].type)) {
+        if (set->converters[i].decimal == ',' && tc_type_is_number(set->converters[i].type)) {
             tc_error_set(
                 err, TC_ERR_QUERY,
                 "%s has decimal commas, so a comma between digits in option na is ambiguous",
@@ -267,20 +267,20 @@ tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
         .arena.memory = context->memory};
     tc_status status = choose_columns(self, request, err);
     if (status == TC_OK)
-        status = open_blocks(self, request->share, err);
+        status = open_blocks(self, request->split, err);
     if (status != TC_OK) {
         destroy_scan(&self->source);
         return status;
     }
     tc_word_filter_init(&self->filter, &set->options.na);
-    self->source.position_limit = tc_blocks_count(self->blocks) + 1;
-    self->source.is_provisional = !table->is_settled && !self->is_probe;
+    self->source.position_limit = tc_csv_blocks_count(self->blocks) + 1;
+    self->source.is_provisional = !table->has_final_types && !self->is_probe;
     if (!self->is_probe)
-        context->counters.bytes_to_read += tc_blocks_bytes(self->blocks);
-    for (size_t i = 0; !self->is_probe && request->share.index == 0 && i < self->wanted; i++) {
+        context->counters.bytes_to_read += tc_csv_blocks_bytes(self->blocks);
+    for (size_t i = 0; !self->is_probe && request->split.index == 0 && i < self->wanted; i++) {
         const uint32_t column = self->columns[i];
-        tc_reading_announce(&set->readings[column], &set->census[column], set->fields[column].name,
-                            &set->table.schema, context);
+        tc_converter_announce(&set->converters[column], &set->profile[column],
+                              set->fields[column].name, &set->table.schema, context);
     }
     *out = &self->source;
     return TC_OK;

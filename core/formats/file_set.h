@@ -20,8 +20,8 @@ typedef struct {
     bool is_declared;
     bool has_header;
     tc_field *fields;
-    tc_census *census;
-    tc_reading *readings;
+    tc_column_profile *profile;
+    tc_converter *converters;
 } tc_file_set;
 
 /* The steps of making one, in order. Caller owns *out, also after a failure. */
@@ -44,4 +44,4 @@ void tc_file_set_destroy(tc_file_set *set);
 TC_MUST_CHECK tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
                                          const tc_scan_request *request, tc_source **out,
                                          tc_error *err);
-TC_MUST_CHECK tc_status tc_file_set_encode(const tc_table *table, tc_text *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err);

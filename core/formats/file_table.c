@@ -6,38 +6,38 @@
 #include "objects/location.h"
 
 /* The sample: everything, or this many blocks from the first row to the last. */
-#define SAMPLE_SPOTS 5
-#define SAMPLE_SPOT_BYTES (64 * 1024)
+#define SAMPLE_BLOCKS 5
+#define SAMPLE_BLOCK_BYTES (64 * 1024)
 #define WHOLE_SAMPLE_BYTES (1024 * 1024)
 
-static tc_status take_census(tc_file_set *set, tc_context *context, bool every_cell, tc_error *err)
+static tc_status infer_types(tc_file_set *set, tc_context *context, bool every_cell, tc_error *err)
 {
-    tc_block_plan plan = {.inputs = set->inputs,
-                          .input_count = set->input_count,
-                          .options = &set->options,
-                          .share = {0, 1},
-                          .block_bytes = tc_block_bytes(context)};
+    tc_csv_block_plan plan = {.inputs = set->inputs,
+                              .input_count = set->input_count,
+                              .options = &set->options,
+                              .split = {0, 1},
+                              .block_bytes = tc_csv_block_bytes(context)};
     if (!every_cell) {
-        plan.block_bytes = SAMPLE_SPOT_BYTES;
-        plan.spots = SAMPLE_SPOTS;
+        plan.block_bytes = SAMPLE_BLOCK_BYTES;
+        plan.sample_blocks = SAMPLE_BLOCKS;
     }
-    TC_TRY(tc_census_take(context, &plan, set->census, set->table.schema.count, err));
+    TC_TRY(tc_column_profiles_count(context, &plan, set->profile, set->table.schema.count, err));
     tc_file_set_decide(set, every_cell);
     return TC_OK;
 }
 
-static tc_status settle(tc_table *table, tc_context *context, tc_error *err)
+static tc_status finalize_types(tc_table *table, tc_context *context, tc_error *err)
 {
     if (table->kind == TC_TABLE_SHARDS)
         return tc_fail(err, TC_ERR_QUERY, "the shards of %s must be surveyed where they are",
                        table->name);
-    return take_census((tc_file_set *)table, context, true, err);
+    return infer_types((tc_file_set *)table, context, true, err);
 }
 
-static void describe_column(const tc_table *table, size_t column, tc_text *out)
+static void describe_column(const tc_table *table, size_t column, tc_buffer *out)
 {
     const tc_file_set *set = (const tc_file_set *)table;
-    tc_reading_describe(&set->readings[column], &set->census[column], &table->schema, out);
+    tc_converter_describe(&set->converters[column], &set->profile[column], &table->schema, out);
 }
 
 void tc_file_set_destroy(tc_file_set *set)
@@ -55,7 +55,7 @@ static void destroy(tc_table *table)
     tc_file_set_destroy((tc_file_set *)table);
 }
 
-static const tc_table_methods methods = {tc_file_set_scan, settle, tc_file_set_encode,
+static const tc_table_methods methods = {tc_file_set_scan, finalize_types, tc_file_set_encode,
                                          describe_column, destroy};
 
 static const char *copy_name(tc_file_set *set, const char *name, tc_error *err)
@@ -186,7 +186,7 @@ static tc_status fill(tc_file_set *set, tc_context *context, const tc_file_spec 
         return tc_fail(err, TC_ERR_DATA, "%s is empty%s: it has no header and no rows",
                        set->table.name, set->options.skip > 0 ? " after the skipped lines" : "");
     announce_layout(set, context);
-    return take_census(set, context, every_cell || set->table.bytes <= WHOLE_SAMPLE_BYTES, err);
+    return infer_types(set, context, every_cell || set->table.bytes <= WHOLE_SAMPLE_BYTES, err);
 }
 
 tc_status tc_file_set_open(tc_context *context, const tc_file_spec *spec, bool may_be_empty,
@@ -229,8 +229,8 @@ static tc_status fill_received(tc_file_set *set, tc_context *context, tc_file_fo
     if (!text->separator) {
         TC_TRY(tc_inputs_open(context, &set->options, format, set->inputs, 1, &set->staging, err));
         TC_TRY(tc_file_set_match(set, err));
-        TC_TRY(take_census(set, context, false, err));
-        return set->table.is_settled ? TC_OK : take_census(set, context, true, err);
+        TC_TRY(infer_types(set, context, false, err));
+        return set->table.has_final_types ? TC_OK : infer_types(set, context, true, err);
     }
     set->inputs->layout =
         (tc_file_layout){{text->separator, '\n'}, .width = width, .stride = width};
@@ -250,7 +250,7 @@ tc_status tc_file_table_open_received(tc_context *context, const tc_file_spec *s
     if (status == TC_OK)
         status = fill_received(set, context, spec->format, text, err);
     for (size_t i = 0; status == TC_OK && i < set->table.schema.count; i++)
-        set->readings[i].ignores_offsets = text->ignores_offsets;
+        set->converters[i].ignores_offsets = text->ignores_offsets;
     if (status != TC_OK)
         tc_file_set_destroy(set);
     *out = status == TC_OK ? &set->table : NULL;

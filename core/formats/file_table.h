@@ -55,16 +55,16 @@ TC_MUST_CHECK tc_status tc_file_table_decode(tc_context *context, const void *by
 typedef struct {
     const void *bytes;
     size_t length;
-} tc_survey;
+} tc_shard_schema;
 
 /* Appends the files' names, stamps and kinds of cells, from a sample or from `every_cell`.
  * Patterns that match nothing give an empty shard. */
-TC_MUST_CHECK tc_status tc_file_survey(tc_context *context, const tc_file_spec *spec,
-                                       bool every_cell, tc_text *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_file_discover_schema(tc_context *context, const tc_file_spec *spec,
+                                                bool every_cell, tc_buffer *out, tc_error *err);
 
 /* The spec's patterns are ignored, and no file is touched. The types are final if every shard
  * profiled every cell. To make them final later, discover and combine again: `finalize_types`
  * cannot. A scan must ask for split {i, count}, which is exactly the files of shard i. */
 TC_MUST_CHECK tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
-                                              const tc_survey *surveys, size_t count,
+                                              const tc_shard_schema *schemas, size_t count,
                                               tc_table **out, tc_error *err);

@@ -8,5 +8,5 @@ typedef struct {
     size_t titles;  /* the lines above it that are not comments */
 } tc_heading;
 
-TC_MUST_CHECK tc_status tc_heading_find(const tc_preview *preview, const tc_read_options *options,
+TC_MUST_CHECK tc_status tc_heading_find(const tc_sniffer *sniffer, const tc_read_options *options,
                                         tc_heading *out, tc_error *err);

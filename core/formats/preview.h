@@ -4,7 +4,7 @@
 #include "formats/cell.h"
 #include "formats/csv_syntax.h"
 
-#define TC_PREVIEW_LINES 200
+#define TC_SNIFFER_LINES 200
 
 /* A record that is not empty. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     uint32_t used; /* up to the last cell that is not empty */
     bool is_comment;
     bool precedes_gap;
-} tc_line;
+} tc_csv_line;
 
 typedef struct {
     const char *text;
@@ -21,15 +21,16 @@ typedef struct {
     bool is_whole; /* else the last record may be cut off, and is left out */
     tc_dialect dialect;
     /* Of several comments in a row only the last is here. */
-    tc_line lines[TC_PREVIEW_LINES];
+    tc_csv_line lines[TC_SNIFFER_LINES];
     size_t count;
     uint32_t usual_cells; /* the commonest number outside comments */
     size_t usual_count;   /* how many lines have it */
-} tc_preview;
+} tc_sniffer;
 
 /* The byte that ends the first line. */
-char tc_preview_newline(const char *text, size_t length);
+char tc_sniffer_newline(const char *text, size_t length);
 /* Fills the lines, given the text and the newline. Chooses the separator if it is 0. */
-void tc_preview_split(tc_preview *preview);
+void tc_sniffer_split(tc_sniffer *sniffer);
 /* Steps through a line's cells; start with *at = line->begin. */
-bool tc_preview_next_cell(const tc_preview *preview, const tc_line *line, size_t *at, tc_cell *out);
+bool tc_sniffer_next_cell(const tc_sniffer *sniffer, const tc_csv_line *line, size_t *at,
+                          tc_cell *out);

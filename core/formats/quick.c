@@ -7,13 +7,13 @@
 #include "formats/fast_number.h"
 #include "formats/spelled_number.h"
 
-static const uint32_t *grid_marks(const tc_quick *quick, size_t row)
+static const uint32_t *grid_marks(const tc_fast_path *fast, size_t row)
 {
-    const tc_grid *grid = quick->job->grid;
-    return grid->marks + row * grid->stride + grid->input->cells[quick->job->column];
+    const tc_grid *grid = fast->job->grid;
+    return grid->marks + row * grid->stride + grid->input->cells[fast->job->column];
 }
 
-TC_INLINE void undress(const char *text, const uint32_t *marks, uint32_t *out)
+TC_INLINE void trim(const char *text, const uint32_t *marks, uint32_t *out)
 {
     size_t before = marks[0], end = marks[1];
     if (text[before + 1] == ' ' && before + 1 < end)
@@ -28,100 +28,100 @@ TC_INLINE void undress(const char *text, const uint32_t *marks, uint32_t *out)
     out[1] = (uint32_t)end;
 }
 
-static void undress_run(tc_quick *quick)
+static void trim_run(tc_fast_path *fast)
 {
-    const tc_cell_run run = quick->run;
+    const tc_cell_run run = fast->run;
     size_t i = 0;
 #ifdef __x86_64__
-    if (quick->job->isa >= TC_ISA_AVX2)
-        i = tc_run_undress_avx2(&run, quick->bare_marks);
+    if (fast->job->isa >= TC_ISA_AVX2)
+        i = tc_run_trim_avx2(&run, fast->bare_marks);
 #endif
     for (; i < run.count; i++)
-        undress(run.text, run.marks + i * run.stride, quick->bare_marks + 2 * i);
-    quick->is_dressed = true;
-    quick->run.marks = quick->bare_marks;
-    quick->run.stride = 2;
+        trim(run.text, run.marks + i * run.stride, fast->bare_marks + 2 * i);
+    fast->needs_trim = true;
+    fast->run.marks = fast->bare_marks;
+    fast->run.stride = 2;
 }
 
-static tc_quick_form form_of(tc_type type)
+static tc_fast_path_form form_of(tc_type type)
 {
     switch (type.id) {
     case TC_TYPE_BOOLEAN:
-        return TC_QUICK_BOOLEANS;
+        return TC_FAST_PATH_BOOLEANS;
     case TC_TYPE_INT64:
-        return TC_QUICK_INTEGERS;
+        return TC_FAST_PATH_INTEGERS;
     case TC_TYPE_INT8:
     case TC_TYPE_INT16:
     case TC_TYPE_INT32:
-        return TC_QUICK_NARROW_INTEGERS;
+        return TC_FAST_PATH_NARROW_INTEGERS;
     case TC_TYPE_REAL:
-        return TC_QUICK_REALS;
+        return TC_FAST_PATH_REALS;
     case TC_TYPE_DOUBLE:
-        return TC_QUICK_DOUBLES;
+        return TC_FAST_PATH_DOUBLES;
     case TC_TYPE_DECIMAL32:
     case TC_TYPE_DECIMAL64:
     case TC_TYPE_DECIMAL128:
-        return TC_QUICK_DECIMALS;
+        return TC_FAST_PATH_DECIMALS;
     case TC_TYPE_DATE:
-        return TC_QUICK_DATES;
+        return TC_FAST_PATH_DATES;
     case TC_TYPE_TIMESTAMP:
     case TC_TYPE_TIMESTAMPTZ:
     case TC_TYPE_TIMESTAMP_NS:
-        return TC_QUICK_TIMES;
+        return TC_FAST_PATH_TIMES;
     case TC_TYPE_STRING:
-        return TC_QUICK_STRINGS;
+        return TC_FAST_PATH_STRINGS;
     default:
-        return TC_QUICK_NULLS;
+        return TC_FAST_PATH_NULLS;
     }
 }
 
-void tc_quick_init(tc_quick *quick, const tc_conversion *job)
+void tc_fast_path_init(tc_fast_path *fast, const tc_conversion *job)
 {
-    const tc_reading *reading = job->reading;
+    const tc_converter *converter = job->converter;
     const unsigned plain =
-        tc_type_of(reading->type)->family == TC_FAMILY_FLOAT || reading->type.precision
+        tc_type_of(converter->type)->family == TC_FAMILY_FLOAT || converter->type.precision
             ? TC_KIND(EITHER_POINT)
             : TC_KIND(INTEGER);
-    quick->job = job;
-    const bool is_plain = reading->clock == TC_NO_CELL &&
-                          (!tc_type_is_number(reading->type) || reading->kinds & plain);
-    quick->form = is_plain ? form_of(reading->type) : TC_QUICK_NULLS;
-    quick->has_value_markers =
-        quick->form != TC_QUICK_STRINGS && tc_markers_look_like_values(job->markers);
-    quick->must_inspect = job->grid->has_doubled_quotes || !job->grid->is_ascii;
-    quick->shape = (tc_time_shape){0};
-    quick->is_dressed = false;
+    fast->job = job;
+    const bool is_plain = converter->clock == TC_NO_CELL &&
+                          (!tc_type_is_number(converter->type) || converter->kinds & plain);
+    fast->form = is_plain ? form_of(converter->type) : TC_FAST_PATH_NULLS;
+    fast->has_value_markers =
+        fast->form != TC_FAST_PATH_STRINGS && tc_markers_look_like_values(job->markers);
+    fast->must_inspect = job->grid->has_doubled_quotes || !job->grid->is_ascii;
+    fast->shape = (tc_time_shape){0};
+    fast->needs_trim = false;
 }
 
-static uint64_t convert_vectors(const tc_quick *quick)
+static uint64_t convert_vectors(const tc_fast_path *fast)
 {
 #ifdef __x86_64__
-    if (quick->job->isa < TC_ISA_AVX2)
+    if (fast->job->isa < TC_ISA_AVX2)
         return 0;
-    switch (quick->form) {
-    case TC_QUICK_DOUBLES:
-        return tc_run_doubles_avx2(&quick->run, quick->job->reading->decimal);
-    case TC_QUICK_INTEGERS:
-        return tc_run_integers_avx2(&quick->run);
-    case TC_QUICK_TIMES:
-        return tc_run_times_avx2(&quick->run, &quick->shape);
-    case TC_QUICK_STRINGS:
-        return quick->must_inspect ? 0 : tc_run_strings_avx2(&quick->run);
+    switch (fast->form) {
+    case TC_FAST_PATH_DOUBLES:
+        return tc_run_doubles_avx2(&fast->run, fast->job->converter->decimal);
+    case TC_FAST_PATH_INTEGERS:
+        return tc_run_integers_avx2(&fast->run);
+    case TC_FAST_PATH_TIMES:
+        return tc_run_times_avx2(&fast->run, &fast->shape);
+    case TC_FAST_PATH_STRINGS:
+        return fast->must_inspect ? 0 : tc_run_strings_avx2(&fast->run);
     default:
         break;
     }
 #endif
-    (void)quick;
+    (void)fast;
     return 0;
 }
 
 /* The cells of the run that begin as a marker does and are as long. */
-static uint64_t find_markers(const tc_quick *quick)
+static uint64_t find_markers(const tc_fast_path *fast)
 {
-    const tc_cell_run *run = &quick->run;
-    const tc_word_list *markers = &quick->job->markers->words;
+    const tc_cell_run *run = &fast->run;
+    const tc_word_list *markers = &fast->job->markers->words;
     uint64_t found = 0;
-    for (size_t m = 0; quick->has_value_markers && m < markers->count; m++) {
+    for (size_t m = 0; fast->has_value_markers && m < markers->count; m++) {
         const char *marker = markers->items[m];
         const size_t length = strlen(marker);
         /* Letter case does not count. */
@@ -138,18 +138,18 @@ static uint64_t find_markers(const tc_quick *quick)
     return found;
 }
 
-uint64_t tc_quick_begin(tc_quick *quick, size_t first_row, size_t count)
+uint64_t tc_fast_path_begin(tc_fast_path *fast, size_t first_row, size_t count)
 {
-    const tc_conversion *job = quick->job;
+    const tc_conversion *job = fast->job;
     assert(count > 0 && count <= TC_RUN_CELLS);
-    quick->first_row = first_row;
-    quick->run =
-        (tc_cell_run){job->grid->text, grid_marks(quick, first_row), job->grid->stride, count,
+    fast->first_row = first_row;
+    fast->run =
+        (tc_cell_run){job->grid->text, grid_marks(fast, first_row), job->grid->stride, count,
                       tc_vector_at(&job->out->batch.columns[job->out_column], first_row)};
-    if (quick->is_dressed)
-        undress_run(quick);
-    quick->markers = find_markers(quick);
-    return (UINT64_MAX >> (TC_RUN_CELLS - count) & ~convert_vectors(quick)) | quick->markers;
+    if (fast->needs_trim)
+        trim_run(fast);
+    fast->markers = find_markers(fast);
+    return (UINT64_MAX >> (TC_RUN_CELLS - count) & ~convert_vectors(fast)) | fast->markers;
 }
 
 TC_INLINE bool read_string(const char *text, size_t length, bool must_inspect, tc_string *out)
@@ -190,93 +190,94 @@ TC_INLINE bool read_date(tc_time_shape *shape, const char *text, size_t length, 
     return true;
 }
 
-TC_INLINE bool read_cell(tc_quick *quick, tc_quick_form form, char decimal, const char *text,
+TC_INLINE bool read_cell(tc_fast_path *fast, tc_fast_path_form form, char decimal, const char *text,
                          size_t length, void *out, size_t i)
 {
     switch (form) {
-    case TC_QUICK_DOUBLES:
+    case TC_FAST_PATH_DOUBLES:
         return tc_fast_double(text, length, decimal, (double *)out + i) ||
                (decimal == '.' && read_scientific(text, length, (double *)out + i));
-    case TC_QUICK_INTEGERS:
+    case TC_FAST_PATH_INTEGERS:
         return tc_fast_integer(text, length, (int64_t *)out + i);
-    case TC_QUICK_NARROW_INTEGERS:
-        return tc_fast_narrow_integer(text, length, tc_type_of(quick->job->reading->type)->width,
+    case TC_FAST_PATH_NARROW_INTEGERS:
+        return tc_fast_narrow_integer(text, length, tc_type_of(fast->job->converter->type)->width,
                                       out, i);
-    case TC_QUICK_REALS:
+    case TC_FAST_PATH_REALS:
         return tc_fast_real(text, length, decimal, (float *)out + i);
-    case TC_QUICK_DECIMALS:
-        return tc_fast_decimal(text, length, decimal, quick->job->reading->type, out, i);
-    case TC_QUICK_TIMES:
-        return tc_fast_time(&quick->shape, text, length, (int64_t *)out + i);
-    case TC_QUICK_DATES:
-        return read_date(&quick->shape, text, length, (int32_t *)out + i);
-    case TC_QUICK_BOOLEANS:
+    case TC_FAST_PATH_DECIMALS:
+        return tc_fast_decimal(text, length, decimal, fast->job->converter->type, out, i);
+    case TC_FAST_PATH_TIMES:
+        return tc_fast_time(&fast->shape, text, length, (int64_t *)out + i);
+    case TC_FAST_PATH_DATES:
+        return read_date(&fast->shape, text, length, (int32_t *)out + i);
+    case TC_FAST_PATH_BOOLEANS:
         return read_boolean(text, length, (bool *)out + i);
-    case TC_QUICK_STRINGS:
-        return read_string(text, length, quick->must_inspect, (tc_string *)out + i);
+    case TC_FAST_PATH_STRINGS:
+        return read_string(text, length, fast->must_inspect, (tc_string *)out + i);
     default:
         return false;
     }
 }
 
-TC_INLINE uint64_t read_cells(tc_quick *quick, tc_quick_form form, uint64_t cells)
+TC_INLINE uint64_t read_cells(tc_fast_path *fast, tc_fast_path_form form, uint64_t cells)
 {
-    const tc_conversion *job = quick->job;
-    const tc_cell_run run = quick->run;
-    const char decimal = job->reading->decimal == ',' ? ',' : '.';
+    const tc_conversion *job = fast->job;
+    const tc_cell_run run = fast->run;
+    const char decimal = job->converter->decimal == ',' ? ',' : '.';
     for (; cells; cells &= cells - 1) {
         const size_t i = (size_t)__builtin_ctzll(cells);
         const uint32_t *marks = run.marks + i * run.stride;
         const char *text = run.text + marks[0] + 1;
         const size_t length = (size_t)marks[1] - marks[0] - 1;
-        if (form != TC_QUICK_STRINGS && (length == 0 || (length == 2 && !memcmp(text, "NA", 2))))
-            tc_builder_put_null(job->out, job->out_column, quick->first_row + i);
-        else if (quick->markers >> i & 1 ||
-                 !read_cell(quick, form, decimal, text, length, run.out, i))
+        if (form != TC_FAST_PATH_STRINGS &&
+            (length == 0 || (length == 2 && !memcmp(text, "NA", 2))))
+            tc_builder_put_null(job->out, job->out_column, fast->first_row + i);
+        else if (fast->markers >> i & 1 ||
+                 !read_cell(fast, form, decimal, text, length, run.out, i))
             break;
     }
     return cells;
 }
 
-static uint64_t read_typed_cells(tc_quick *quick, uint64_t cells)
+static uint64_t read_typed_cells(tc_fast_path *fast, uint64_t cells)
 {
-    switch (quick->form) {
-    case TC_QUICK_DOUBLES:
-        return read_cells(quick, TC_QUICK_DOUBLES, cells);
-    case TC_QUICK_INTEGERS:
-        return read_cells(quick, TC_QUICK_INTEGERS, cells);
-    case TC_QUICK_NARROW_INTEGERS:
-        return read_cells(quick, TC_QUICK_NARROW_INTEGERS, cells);
-    case TC_QUICK_REALS:
-        return read_cells(quick, TC_QUICK_REALS, cells);
-    case TC_QUICK_DECIMALS:
-        return read_cells(quick, TC_QUICK_DECIMALS, cells);
-    case TC_QUICK_TIMES:
-        return read_cells(quick, TC_QUICK_TIMES, cells);
-    case TC_QUICK_DATES:
-        return read_cells(quick, TC_QUICK_DATES, cells);
-    case TC_QUICK_STRINGS:
-        return read_cells(quick, TC_QUICK_STRINGS, cells);
-    case TC_QUICK_BOOLEANS:
-        return read_cells(quick, TC_QUICK_BOOLEANS, cells);
+    switch (fast->form) {
+    case TC_FAST_PATH_DOUBLES:
+        return read_cells(fast, TC_FAST_PATH_DOUBLES, cells);
+    case TC_FAST_PATH_INTEGERS:
+        return read_cells(fast, TC_FAST_PATH_INTEGERS, cells);
+    case TC_FAST_PATH_NARROW_INTEGERS:
+        return read_cells(fast, TC_FAST_PATH_NARROW_INTEGERS, cells);
+    case TC_FAST_PATH_REALS:
+        return read_cells(fast, TC_FAST_PATH_REALS, cells);
+    case TC_FAST_PATH_DECIMALS:
+        return read_cells(fast, TC_FAST_PATH_DECIMALS, cells);
+    case TC_FAST_PATH_TIMES:
+        return read_cells(fast, TC_FAST_PATH_TIMES, cells);
+    case TC_FAST_PATH_DATES:
+        return read_cells(fast, TC_FAST_PATH_DATES, cells);
+    case TC_FAST_PATH_STRINGS:
+        return read_cells(fast, TC_FAST_PATH_STRINGS, cells);
+    case TC_FAST_PATH_BOOLEANS:
+        return read_cells(fast, TC_FAST_PATH_BOOLEANS, cells);
     default:
-        return read_cells(quick, TC_QUICK_NULLS, cells);
+        return read_cells(fast, TC_FAST_PATH_NULLS, cells);
     }
 }
 
-uint64_t tc_quick_resume(tc_quick *quick, uint64_t cells)
+uint64_t tc_fast_path_resume(tc_fast_path *fast, uint64_t cells)
 {
     if (!cells)
         return cells;
-    cells = read_typed_cells(quick, cells);
-    if (!cells || quick->is_dressed)
+    cells = read_typed_cells(fast, cells);
+    if (!cells || fast->needs_trim)
         return cells;
     uint32_t bare[2];
-    const uint32_t *marks = grid_marks(quick, quick->first_row + (size_t)__builtin_ctzll(cells));
-    undress(quick->run.text, marks, bare);
+    const uint32_t *marks = grid_marks(fast, fast->first_row + (size_t)__builtin_ctzll(cells));
+    trim(fast->run.text, marks, bare);
     if (bare[0] == marks[0] && bare[1] == marks[1])
         return cells;
-    undress_run(quick);
-    quick->markers = find_markers(quick);
-    return read_typed_cells(quick, cells);
+    trim_run(fast);
+    fast->markers = find_markers(fast);
+    return read_typed_cells(fast, cells);
 }

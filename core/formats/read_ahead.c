@@ -24,12 +24,12 @@ struct tc_read_ahead {
     const tc_context *scan;
     tc_context context; /* the fetchers' own, which `is_over` cancels */
     atomic_bool is_over;
-    const tc_span *spans_end;
+    const tc_input_range *spans_end;
     size_t block_bytes, blocks_per_request;
 
     pthread_mutex_t lock;
     pthread_cond_t arrived, emptied;
-    const tc_span *span;
+    const tc_input_range *span;
     uint64_t claimed; /* of its blocks */
     tc_error failure;
     unsigned fetcher_count;
@@ -67,7 +67,7 @@ static tc_status download(fetcher *self, const tc_input *input, uint64_t begin, 
 static void fetch_next(fetcher *self)
 {
     tc_read_ahead *ahead = self->ahead;
-    const tc_span *span = ahead->span;
+    const tc_input_range *span = ahead->span;
     const uint64_t begin = span->begin + ahead->claimed * ahead->block_bytes;
     const uint64_t end = TC_MIN(begin + ahead->blocks_per_request * ahead->block_bytes, span->end);
     self->position = span->position + ahead->claimed;
@@ -102,7 +102,7 @@ static void *run_fetcher(void *argument)
     return NULL;
 }
 
-tc_status tc_read_ahead_start(const tc_context *context, const tc_span *spans, size_t count,
+tc_status tc_read_ahead_start(const tc_context *context, const tc_input_range *spans, size_t count,
                               size_t block_bytes, tc_read_ahead **out, tc_error *err)
 {
     const size_t affordable =

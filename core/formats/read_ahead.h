@@ -11,12 +11,12 @@ typedef struct {
     const tc_input *input;
     uint64_t begin, end;
     uint64_t position; /* of its first block in the scan */
-} tc_span;
+} tc_input_range;
 
 typedef struct tc_read_ahead tc_read_ahead;
 
 /* Borrows the spans, which are in the order of their positions and not empty. */
-TC_MUST_CHECK tc_status tc_read_ahead_start(const tc_context *context, const tc_span *spans,
+TC_MUST_CHECK tc_status tc_read_ahead_start(const tc_context *context, const tc_input_range *spans,
                                             size_t count, size_t block_bytes, tc_read_ahead **out,
                                             tc_error *err);
 /* Waits for a block and copies from its start. Thread-safe. Each block must be taken once, or the

@@ -17,40 +17,40 @@
 #define MISSING_KINDS (TC_KIND(EMPTY) | TC_KIND(MARKER))
 #define EITHER_KINDS (TC_KIND(EITHER_POINT) | TC_KIND(EITHER_COMMA))
 
-static uint64_t count_values(const tc_census *census)
+static uint64_t count_values(const tc_column_profile *profile)
 {
-    return tc_census_sum(census, ~MISSING_KINDS);
+    return tc_column_profile_sum(profile, ~MISSING_KINDS);
 }
 
-static bool is_mostly(const tc_census *census, unsigned kinds)
+static bool is_mostly(const tc_column_profile *profile, unsigned kinds)
 {
-    const uint64_t count = tc_census_sum(census, kinds);
-    return count > 0 && 2 * count >= count_values(census);
+    const uint64_t count = tc_column_profile_sum(profile, kinds);
+    return count > 0 && 2 * count >= count_values(profile);
 }
 
 /* The decimal mark that a column's own cells show, or 0. Away from semicolons 1.234.567 alone
  * shows none: it may be an address or a version. */
-static char shown_decimal(const tc_census *census, char separator)
+static char shown_decimal(const tc_column_profile *profile, char separator)
 {
-    const uint64_t points = tc_census_sum(census, POINT_KINDS);
-    uint64_t commas = census->counts[TC_CELL_COMMA];
+    const uint64_t points = tc_column_profile_sum(profile, POINT_KINDS);
+    uint64_t commas = profile->counts[TC_CELL_COMMA];
     if (commas > 0 || separator == ';')
-        commas += census->counts[TC_CELL_COMMA_WHOLE];
+        commas += profile->counts[TC_CELL_COMMA_WHOLE];
     if (points + commas == 0)
         return 0;
     /* Between commas, a few cells such as "1,5" among many such as 1.234 are the strays. */
-    const uint64_t doubtful = separator == ',' ? census->counts[TC_CELL_EITHER_POINT] : 0;
+    const uint64_t doubtful = separator == ',' ? profile->counts[TC_CELL_EITHER_POINT] : 0;
     return commas > points + doubtful ? ',' : '.';
 }
 
 /* The mark that all the columns of numbers agree on, or 0. */
-static char common_decimal(const tc_evidence *evidence)
+static char common_decimal(const tc_inference_input *evidence)
 {
     bool has_points = false, has_commas = false;
     for (size_t i = 0; i < evidence->width; i++) {
-        if (!is_mostly(&evidence->census[i], TC_NUMBER_KINDS))
+        if (!is_mostly(&evidence->profile[i], TC_NUMBER_KINDS))
             continue;
-        const char mark = shown_decimal(&evidence->census[i], evidence->separator);
+        const char mark = shown_decimal(&evidence->profile[i], evidence->separator);
         has_points |= mark == '.';
         has_commas |= mark == ',';
     }
@@ -59,14 +59,15 @@ static char common_decimal(const tc_evidence *evidence)
     return has_points ? '.' : ',';
 }
 
-static char choose_decimal(const tc_evidence *evidence, const tc_census *census, char common)
+static char choose_decimal(const tc_inference_input *evidence, const tc_column_profile *profile,
+                           char common)
 {
     if (evidence->options->decimal)
         return evidence->options->decimal;
-    const char own = shown_decimal(census, evidence->separator);
+    const char own = shown_decimal(profile, evidence->separator);
     if (own)
         return own;
-    if (evidence->separator == ',' && common == ',' && !census->counts[TC_CELL_EITHER_COMMA])
+    if (evidence->separator == ',' && common == ',' && !profile->counts[TC_CELL_EITHER_COMMA])
         return 0;
     return common;
 }
@@ -89,14 +90,14 @@ static unsigned whole_kinds(char decimal)
 
 /* The order that fits the most dates. 15/01/26 is not taken to begin with the year, unless
  * nothing else fits as well; 15-01-26 may. */
-static tc_date_order choose_order(const tc_census *census)
+static tc_date_order choose_order(const tc_column_profile *profile)
 {
-    const uint64_t *fits = &census->counts[TC_TALLY_FITS_ORDER];
+    const uint64_t *fits = &profile->counts[TC_PROFILE_FITS_ORDER];
     const uint64_t best = TC_MAX(fits[TC_ORDER_DMY], fits[TC_ORDER_MDY]);
     if (fits[TC_ORDER_YMD] > best)
         return TC_ORDER_YMD;
     if (fits[TC_ORDER_DMY] == fits[TC_ORDER_MDY] ||
-        (fits[TC_ORDER_YMD] == best && census->counts[TC_TALLY_YEAR_MAY_LEAD] > 0))
+        (fits[TC_ORDER_YMD] == best && profile->counts[TC_PROFILE_YEAR_MAY_LEAD] > 0))
         return TC_ORDER_UNKNOWN;
     return fits[TC_ORDER_DMY] == best ? TC_ORDER_DMY : TC_ORDER_MDY;
 }
@@ -111,30 +112,32 @@ static tc_type time_type(uint64_t clocks, uint64_t offsets, uint64_t nanos)
     return clocks > 0 ? TC_TYPE(TIMESTAMP) : TC_TYPE(DATE);
 }
 
-static void infer_type(const tc_census *census, tc_reading *reading)
+static void infer_type(const tc_column_profile *profile, tc_converter *converter)
 {
-    const unsigned numbers = reading->kinds | EITHER_KINDS, whole = whole_kinds(reading->decimal);
-    const uint64_t values = count_values(census);
-    reading->type = TC_TYPE(STRING);
+    const unsigned numbers = converter->kinds | EITHER_KINDS,
+                   whole = whole_kinds(converter->decimal);
+    const uint64_t values = count_values(profile);
+    converter->type = TC_TYPE(STRING);
     if (values == 0) {
-        reading->type = TC_TYPE(DOUBLE);
-        reading->kinds = 0;
-    } else if (is_mostly(census, TC_KIND(TIME))) {
-        reading->type = time_type(census->counts[TC_TALLY_CLOCK], census->counts[TC_TALLY_OFFSET],
-                                  census->counts[TC_TALLY_NANOS]);
-        reading->kinds = TC_KIND(TIME);
-    } else if (census->counts[TC_CELL_BOOLEAN] == values) {
-        reading->type = TC_TYPE(BOOLEAN);
-        reading->kinds = TC_KIND(BOOLEAN);
-    } else if (!is_mostly(census, numbers | POINT_KINDS | TC_KIND(COMMA))) {
-        reading->text_cause = is_mostly(census, TC_KIND(CLOCK)) ? TC_TEXT_CLOCKS : TC_TEXT_WORDS;
-    } else if (tc_census_sum(census, numbers & ~whole & ~TC_KIND(DIGITS)) > 0) {
-        reading->type = TC_TYPE(DOUBLE);
-    } else if (census->counts[TC_CELL_DIGITS] > 0) {
-        reading->text_cause = TC_TEXT_IDS;
+        converter->type = TC_TYPE(DOUBLE);
+        converter->kinds = 0;
+    } else if (is_mostly(profile, TC_KIND(TIME))) {
+        converter->type =
+            time_type(profile->counts[TC_PROFILE_CLOCK], profile->counts[TC_PROFILE_OFFSET],
+                      profile->counts[TC_PROFILE_NANOS]);
+        converter->kinds = TC_KIND(TIME);
+    } else if (profile->counts[TC_CELL_BOOLEAN] == values) {
+        converter->type = TC_TYPE(BOOLEAN);
+        converter->kinds = TC_KIND(BOOLEAN);
+    } else if (!is_mostly(profile, numbers | POINT_KINDS | TC_KIND(COMMA))) {
+        converter->text_cause = is_mostly(profile, TC_KIND(CLOCK)) ? TC_TEXT_CLOCKS : TC_TEXT_WORDS;
+    } else if (tc_column_profile_sum(profile, numbers & ~whole & ~TC_KIND(DIGITS)) > 0) {
+        converter->type = TC_TYPE(DOUBLE);
+    } else if (profile->counts[TC_CELL_DIGITS] > 0) {
+        converter->text_cause = TC_TEXT_IDS;
     } else {
-        reading->type = TC_TYPE(INT64);
-        reading->kinds = whole;
+        converter->type = TC_TYPE(INT64);
+        converter->kinds = whole;
     }
 }
 
@@ -162,42 +165,43 @@ static bool is_time_of_day(const char *name)
 }
 
 /* Gives a column of dates the time of day from the column beside it. */
-static void join_clock(const tc_evidence *evidence, tc_reading *readings, size_t date, size_t clock)
+static void join_clock(const tc_inference_input *evidence, tc_converter *converters, size_t date,
+                       size_t clock)
 {
-    if (clock >= evidence->width || readings[date].type.id != TC_TYPE_DATE ||
-        readings[clock].text_cause != TC_TEXT_CLOCKS ||
+    if (clock >= evidence->width || converters[date].type.id != TC_TYPE_DATE ||
+        converters[clock].text_cause != TC_TEXT_CLOCKS ||
         (evidence->has_header && !is_time_of_day(evidence->fields[clock].name)) ||
-        (clock < date && clock > 0 && readings[clock - 1].clock == clock))
+        (clock < date && clock > 0 && converters[clock - 1].clock == clock))
         return;
-    const uint64_t *counts = evidence->census[clock].counts;
-    readings[date].type = time_type(counts[TC_CELL_CLOCK], counts[TC_TALLY_CLOCK_OFFSET],
-                                    counts[TC_TALLY_CLOCK_NANOS]);
-    readings[date].clock = (uint32_t)clock;
+    const uint64_t *counts = evidence->profile[clock].counts;
+    converters[date].type = time_type(counts[TC_CELL_CLOCK], counts[TC_PROFILE_CLOCK_OFFSET],
+                                      counts[TC_PROFILE_CLOCK_NANOS]);
+    converters[date].clock = (uint32_t)clock;
 }
 
-static tc_reading decide(const tc_evidence *evidence, size_t column, char common)
+static tc_converter decide(const tc_inference_input *evidence, size_t column, char common)
 {
     const tc_read_options *options = evidence->options;
-    const tc_census *census = &evidence->census[column];
-    tc_reading reading = {.type = evidence->fields[column].type,
-                          .decimal = choose_decimal(evidence, census, common),
-                          .order = options->date_order,
-                          .clock = TC_NO_CELL};
-    reading.kinds = number_kinds(reading.decimal, evidence->separator);
-    if (reading.order == TC_ORDER_UNKNOWN)
-        reading.order = choose_order(census);
+    const tc_column_profile *profile = &evidence->profile[column];
+    tc_converter converter = {.type = evidence->fields[column].type,
+                              .decimal = choose_decimal(evidence, profile, common),
+                              .order = options->date_order,
+                              .clock = TC_NO_CELL};
+    converter.kinds = number_kinds(converter.decimal, evidence->separator);
+    if (converter.order == TC_ORDER_UNKNOWN)
+        converter.order = choose_order(profile);
     if (evidence->is_declared)
-        reading.is_declared = true;
+        converter.is_declared = true;
     else if (wants_text(options, evidence->fields[column].name))
-        reading.type = TC_TYPE(STRING);
+        converter.type = TC_TYPE(STRING);
     else if (evidence->has_features && !strcmp(evidence->fields[column].name, TC_GEOMETRY_COLUMN))
-        reading.type = TC_TYPE(GEOMETRY);
+        converter.type = TC_TYPE(GEOMETRY);
     else
-        infer_type(census, &reading);
-    return reading;
+        infer_type(profile, &converter);
+    return converter;
 }
 
-void tc_readings_decide(const tc_evidence *evidence, tc_reading *out)
+void tc_infer_converters(const tc_inference_input *evidence, tc_converter *out)
 {
     const char common = common_decimal(evidence);
     for (size_t i = 0; i < evidence->width; i++)
@@ -209,70 +213,72 @@ void tc_readings_decide(const tc_evidence *evidence, tc_reading *out)
     }
 }
 
-static bool is_time(const tc_reading *reading)
+static bool is_time(const tc_converter *converter)
 {
-    return tc_type_of(reading->type)->family == TC_FAMILY_TIME;
+    return tc_type_of(converter->type)->family == TC_FAMILY_TIME;
 }
 
-bool tc_reading_is_ambiguous(const tc_reading *reading, const tc_census *census)
+bool tc_converter_is_ambiguous(const tc_converter *converter, const tc_column_profile *profile)
 {
-    if (is_time(reading))
-        return reading->order == TC_ORDER_UNKNOWN && census->counts[TC_TALLY_NEEDS_ORDER] > 0;
-    return tc_type_is_number(reading->type) && !reading->decimal &&
-           tc_census_sum(census, EITHER_KINDS & ~reading->kinds) > 0;
+    if (is_time(converter))
+        return converter->order == TC_ORDER_UNKNOWN && profile->counts[TC_PROFILE_NEEDS_ORDER] > 0;
+    return tc_type_is_number(converter->type) && !converter->decimal &&
+           tc_column_profile_sum(profile, EITHER_KINDS & ~converter->kinds) > 0;
 }
 
 static const char *const order_names[] = {"day first", "month first", "year first"};
 
-void tc_reading_describe(const tc_reading *reading, const tc_census *census,
-                         const tc_schema *schema, tc_text *out)
+void tc_converter_describe(const tc_converter *converter, const tc_column_profile *profile,
+                           const tc_schema *schema, tc_buffer *out)
 {
-    const bool is_number = tc_type_is_number(reading->type);
-    const unsigned grouped = whole_kinds(reading->decimal) & ~TC_KIND(INTEGER);
+    const bool is_number = tc_type_is_number(converter->type);
+    const unsigned grouped = whole_kinds(converter->decimal) & ~TC_KIND(INTEGER);
     const unsigned marked = EITHER_KINDS | TC_KIND(COMMA);
     const char *note = "";
-    if (count_values(census) == 0 && reading->kinds == 0)
+    if (count_values(profile) == 0 && converter->kinds == 0)
         note = "no values";
-    else if (tc_reading_is_ambiguous(reading, census))
+    else if (tc_converter_is_ambiguous(converter, profile))
         note = is_number ? "ambiguous: needs decimal" : "ambiguous: needs date_order";
-    else if (reading->text_cause == TC_TEXT_IDS)
+    else if (converter->text_cause == TC_TEXT_IDS)
         note = "leading zeros, or too long for INT64";
-    else if (is_time(reading) && census->counts[TC_TALLY_NEEDS_ORDER] > 0)
-        note = order_names[reading->order];
-    else if (is_number && reading->decimal == ',' && tc_census_sum(census, marked & ~grouped) > 0)
+    else if (is_time(converter) && profile->counts[TC_PROFILE_NEEDS_ORDER] > 0)
+        note = order_names[converter->order];
+    else if (is_number && converter->decimal == ',' &&
+             tc_column_profile_sum(profile, marked & ~grouped) > 0)
         note = "decimal comma";
-    else if (is_number && tc_census_sum(census, grouped) > 0)
+    else if (is_number && tc_column_profile_sum(profile, grouped) > 0)
         note = "thousands separators";
-    tc_text_add(out, note);
-    if (reading->clock != TC_NO_CELL)
-        tc_text_printf(out, "%swith the time of day from \"%s\"", note[0] ? ", " : "",
-                       schema->fields[reading->clock].name);
+    tc_buffer_add(out, note);
+    if (converter->clock != TC_NO_CELL)
+        tc_buffer_printf(out, "%swith the time of day from \"%s\"", note[0] ? ", " : "",
+                         schema->fields[converter->clock].name);
 }
 
-void tc_reading_announce(const tc_reading *reading, const tc_census *census, const char *name,
-                         const tc_schema *schema, const tc_context *context)
+void tc_converter_announce(const tc_converter *converter, const tc_column_profile *profile,
+                           const char *name, const tc_schema *schema, const tc_context *context)
 {
-    const uint64_t numbers = tc_census_sum(census, TC_NUMBER_KINDS | TC_KIND(TIME));
-    const uint64_t *fits = &census->counts[TC_TALLY_FITS_ORDER];
-    if (reading->clock != TC_NO_CELL)
+    const uint64_t numbers = tc_column_profile_sum(profile, TC_NUMBER_KINDS | TC_KIND(TIME));
+    const uint64_t *fits = &profile->counts[TC_PROFILE_FITS_ORDER];
+    if (converter->clock != TC_NO_CELL)
         tc_context_notice(
             context, "column \"%s\" takes its time of day from \"%s\", and is NULL where that is",
-            name, schema->fields[reading->clock].name);
-    if (reading->text_cause == TC_TEXT_IDS)
+            name, schema->fields[converter->clock].name);
+    if (converter->text_cause == TC_TEXT_IDS)
         tc_context_notice(context,
                           "column \"%s\" is read as text: its numbers have leading zeros or are "
                           "too long for INT64; CAST gives their values",
                           name);
-    else if (reading->text_cause == TC_TEXT_WORDS && numbers > 0 &&
-             10 * numbers >= count_values(census))
+    else if (converter->text_cause == TC_TEXT_WORDS && numbers > 0 &&
+             10 * numbers >= count_values(profile))
         tc_context_notice(context,
                           "column \"%s\" is read as text: it has numbers or times, but more words; "
                           "name words that mean NULL with na => '...' or --na",
                           name);
-    else if (is_time(reading) && reading->order < TC_ORDER_YMD &&
-             reading->order == choose_order(census) && fits[TC_ORDER_YMD] == fits[reading->order])
+    else if (is_time(converter) && converter->order < TC_ORDER_YMD &&
+             converter->order == choose_order(profile) &&
+             fits[TC_ORDER_YMD] == fits[converter->order])
         tc_context_notice(context,
                           "the dates in column \"%s\" are read %s; if they begin with the year, "
                           "give date_order => 'ymd' or --date-order ymd",
-                          name, order_names[reading->order]);
+                          name, order_names[converter->order]);
 }

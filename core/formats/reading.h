@@ -20,7 +20,7 @@ typedef struct {
     bool ignores_offsets; /* unless the type has a zone; else they are converted to the session's */
     uint32_t clock;       /* the column that has this one's time of day, or TC_NO_CELL */
     tc_text_cause text_cause;
-} tc_reading;
+} tc_converter;
 
 typedef struct {
     const tc_read_options *options;
@@ -30,16 +30,16 @@ typedef struct {
     bool is_declared;
     size_t width;
     tc_field *fields; /* get their types, unless they are declared */
-    const tc_census *census;
-} tc_evidence;
+    const tc_column_profile *profile;
+} tc_inference_input;
 
-void tc_readings_decide(const tc_evidence *evidence, tc_reading *out);
+void tc_infer_converters(const tc_inference_input *evidence, tc_converter *out);
 
 /* Whether some of the counted cells can be read in two ways. */
-bool tc_reading_is_ambiguous(const tc_reading *reading, const tc_census *census);
+bool tc_converter_is_ambiguous(const tc_converter *converter, const tc_column_profile *profile);
 /* Appends what is worth knowing about it, if anything. */
-void tc_reading_describe(const tc_reading *reading, const tc_census *census,
-                         const tc_schema *schema, tc_text *out);
+void tc_converter_describe(const tc_converter *converter, const tc_column_profile *profile,
+                           const tc_schema *schema, tc_buffer *out);
 /* Tells the user of a choice that they may not expect. */
-void tc_reading_announce(const tc_reading *reading, const tc_census *census, const char *name,
-                         const tc_schema *schema, const tc_context *context);
+void tc_converter_announce(const tc_converter *converter, const tc_column_profile *profile,
+                           const char *name, const tc_schema *schema, const tc_context *context);

@@ -31,7 +31,7 @@ TC_TARGET_AVX2 uint64_t tc_run_strings_avx2(const tc_cell_run *run)
     return converted;
 }
 
-TC_TARGET_AVX2 size_t tc_run_undress_avx2(const tc_cell_run *run, uint32_t *out)
+TC_TARGET_AVX2 size_t tc_run_trim_avx2(const tc_cell_run *run, uint32_t *out)
 {
     const tc_cell_run own = *run;
     size_t at = 0;

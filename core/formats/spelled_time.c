@@ -129,7 +129,7 @@ static bool make_date(part year, part month, part day, tc_date *out)
            out->day >= 1 && out->day <= tc_days_in_month(out->year, out->month);
 }
 
-static bool set_date(part year, part month, part day, tc_spelled_time *out)
+static bool set_date(part year, part month, part day, tc_lenient_time *out)
 {
     const bool is_date = make_date(year, month, day, &out->dates[0]);
     out->dates[1] = out->dates[2] = out->dates[0];
@@ -137,7 +137,7 @@ static bool set_date(part year, part month, part day, tc_spelled_time *out)
     return is_date;
 }
 
-static bool set_dates(const part *parts, char divider, tc_spelled_time *out)
+static bool set_dates(const part *parts, char divider, tc_lenient_time *out)
 {
     static const uint8_t places[TC_ORDER_UNKNOWN][3] = {{2, 1, 0}, {2, 0, 1}, {0, 1, 2}};
     if (divider == '.' && parts[2].digits == 2 && parts[0].digits + parts[1].digits < 4)
@@ -154,7 +154,7 @@ static bool set_dates(const part *parts, char divider, tc_spelled_time *out)
 }
 
 /* 20260131, which is a date only before a time of day. */
-static bool take_compact_date(reader *in, part year, tc_spelled_time *out)
+static bool take_compact_date(reader *in, part year, tc_lenient_time *out)
 {
     const part month = take_number(in, 2), day = take_number(in, 2);
     return day.digits == 2 && (peek(in) == 'T' || peek(in) == ' ') &&
@@ -162,7 +162,7 @@ static bool take_compact_date(reader *in, part year, tc_spelled_time *out)
 }
 
 /* What follows the year in 2026年1月31日. */
-static bool take_asian_date(reader *in, part year, tc_spelled_time *out)
+static bool take_asian_date(reader *in, part year, tc_lenient_time *out)
 {
     const part month = take_number(in, 2);
     if (month.digits == 0 || !take_word(in, "月"))
@@ -172,7 +172,7 @@ static bool take_asian_date(reader *in, part year, tc_spelled_time *out)
 }
 
 /* 26-Jan-01 begins with the day, unless the order is known to be the other. */
-static bool set_named_date(const part *parts, tc_spelled_time *out)
+static bool set_named_date(const part *parts, tc_lenient_time *out)
 {
     tc_date other;
     if (!set_date(parts[2], parts[1], parts[0], out))
@@ -182,7 +182,7 @@ static bool set_named_date(const part *parts, tc_spelled_time *out)
     return true;
 }
 
-static bool take_date(reader *in, tc_spelled_time *out)
+static bool take_date(reader *in, tc_lenient_time *out)
 {
     if (take_name(in, tc_weekday_names, TC_COUNT(tc_weekday_names)) && !take_divider(in))
         return false;
@@ -210,7 +210,7 @@ static bool take_date(reader *in, tc_spelled_time *out)
     return set_dates(parts, divider, out);
 }
 
-static bool take_fraction(reader *in, tc_spelled_time *out)
+static bool take_fraction(reader *in, tc_lenient_time *out)
 {
     const bool has_colon = take(in, ':'); /* before anything but milliseconds, it counts frames */
     if (!has_colon && !take(in, '.') && !take(in, ','))
@@ -251,7 +251,7 @@ static tc_hours take_half_of_day(reader *in)
 }
 
 /* Takes the rest of the cell. With `may_be_compact`, 123000 is half past twelve. */
-static bool take_clock(reader *in, bool may_be_compact, tc_spelled_time *out)
+static bool take_clock(reader *in, bool may_be_compact, tc_lenient_time *out)
 {
     const size_t start = (size_t)(in->at - in->start);
     part hour = take_number(in, 2);
@@ -281,7 +281,7 @@ static bool take_clock(reader *in, bool may_be_compact, tc_spelled_time *out)
 }
 
 /* C's form, with the year last: Sat Jan 31 14:30:00 2026. */
-static bool parse_ctime(tc_cell cell, tc_spelled_time *out)
+static bool parse_ctime(tc_cell cell, tc_lenient_time *out)
 {
     const size_t year_digits = 4;
     if (cell.length <= year_digits || cell.text[cell.length - year_digits - 1] != ' ')
@@ -291,7 +291,7 @@ static bool parse_ctime(tc_cell cell, tc_spelled_time *out)
            tail = {cell.text, end - year_digits, end};
     const part year = take_number(&tail, year_digits);
     part month, day;
-    *out = (tc_spelled_time){0};
+    *out = (tc_lenient_time){0};
     const bool fits = year.digits == year_digits &&
                       take_name(&in, tc_weekday_names, TC_COUNT(tc_weekday_names)) &&
                       take_spaces(&in) && take_part(&in, &month) && month.digits == 0 &&
@@ -301,10 +301,10 @@ static bool parse_ctime(tc_cell cell, tc_spelled_time *out)
     return fits;
 }
 
-static bool parse_date_first(tc_cell cell, tc_spelled_time *out)
+static bool parse_date_first(tc_cell cell, tc_lenient_time *out)
 {
     reader in = {cell.text, cell.text, cell.text + cell.length};
-    *out = (tc_spelled_time){0};
+    *out = (tc_lenient_time){0};
     if (!take_date(&in, out))
         return false;
     if (in.at == in.end)
@@ -318,12 +318,12 @@ static bool parse_date_first(tc_cell cell, tc_spelled_time *out)
     return (has_spaces || has_mark) && take_clock(&in, false, out);
 }
 
-bool tc_spelled_time_parse(tc_cell cell, tc_spelled_time *out)
+bool tc_lenient_time_parse(tc_cell cell, tc_lenient_time *out)
 {
     return parse_date_first(cell, out) || parse_ctime(cell, out);
 }
 
-bool tc_spelled_time_resolve(const tc_spelled_time *time, tc_date_order order, tc_moment *out)
+bool tc_lenient_time_resolve(const tc_lenient_time *time, tc_date_order order, tc_moment *out)
 {
     if (order == TC_ORDER_UNKNOWN && !time->needs_order)
         order = TC_ORDER_DMY;
@@ -334,9 +334,9 @@ bool tc_spelled_time_resolve(const tc_spelled_time *time, tc_date_order order, t
     return true;
 }
 
-bool tc_spelled_clock_parse(tc_cell cell, tc_spelled_time *out)
+bool tc_lenient_clock_parse(tc_cell cell, tc_lenient_time *out)
 {
     reader in = {cell.text, cell.text, cell.text + cell.length};
-    *out = (tc_spelled_time){0};
+    *out = (tc_lenient_time){0};
     return take_clock(&in, false, out);
 }

@@ -12,7 +12,7 @@ typedef enum {
     TC_HOURS_PM,
 } tc_hours;
 
-struct tc_spelled_time {
+struct tc_lenient_time {
     tc_date dates[TC_ORDER_UNKNOWN]; /* in each order */
     unsigned orders;                 /* a bit for each that gives a real date */
     bool needs_order;                /* the date depends on which is meant */
@@ -26,9 +26,9 @@ struct tc_spelled_time {
     tc_hours hours;
 };
 
-bool tc_spelled_time_parse(tc_cell cell, tc_spelled_time *out);
+bool tc_lenient_time_parse(tc_cell cell, tc_lenient_time *out);
 /* False if it is no date in that order, or needs an order and none is known. */
-bool tc_spelled_time_resolve(const tc_spelled_time *time, tc_date_order order, tc_moment *out);
+bool tc_lenient_time_resolve(const tc_lenient_time *time, tc_date_order order, tc_moment *out);
 
 /* A time of day without a date. */
-bool tc_spelled_clock_parse(tc_cell cell, tc_spelled_time *out);
+bool tc_lenient_clock_parse(tc_cell cell, tc_lenient_time *out);

@@ -25,7 +25,7 @@ typedef struct {
 } member;
 
 typedef struct {
-    tc_stage *stage;
+    tc_staging_step *stage;
     bool skips_bad_rows, is_array, is_collection, has_features;
     json_t *columns; /* from key to number */
     member *cells;
@@ -44,7 +44,7 @@ static tc_status fail(const converter *self, tc_status status, const char *cause
 
 static void end_row(converter *self)
 {
-    tc_text_add(&self->stage->out, ROW_END);
+    tc_buffer_add(&self->stage->out, ROW_END);
     self->is_in_row = false;
 }
 
@@ -63,11 +63,11 @@ static void consume(converter *self, size_t length)
  * *next is that byte, or -1 at the end of the input. */
 static tc_status advance(converter *self, bool to_newline, int *next, tc_error *err)
 {
-    tc_stage *stage = self->stage;
-    while (!tc_stage_is_done(stage)) {
-        if (tc_stage_available(stage) == 0) {
-            TC_TRY(tc_stage_flush(stage, false, err));
-            TC_TRY(tc_stage_fill(stage, err));
+    tc_staging_step *stage = self->stage;
+    while (!tc_staging_is_done(stage)) {
+        if (tc_staging_available(stage) == 0) {
+            TC_TRY(tc_staging_flush(stage, false, err));
+            TC_TRY(tc_staging_fill(stage, err));
         }
         const char byte = stage->in.data[stage->used];
         *next = (unsigned char)byte;
@@ -80,10 +80,10 @@ static tc_status advance(converter *self, bool to_newline, int *next, tc_error *
 }
 
 /* Appends as the inside of a quoted cell. */
-static void add_escaped(const char *bytes, size_t length, tc_text *out)
+static void add_escaped(const char *bytes, size_t length, tc_buffer *out)
 {
     for (size_t i = 0; i < length; i++)
-        tc_text_append(out, bytes[i] == '"' ? "\"\"" : bytes + i, bytes[i] == '"' ? 2 : 1);
+        tc_buffer_append(out, bytes[i] == '"' ? "\"\"" : bytes + i, bytes[i] == '"' ? 2 : 1);
 }
 
 /* Past the next of these characters that is in no string and no inner object or array. The text is
@@ -126,7 +126,7 @@ static const char *find_number(const char *at, const char *end, size_t *length)
 
 /* An object or an array as compact JSON, but with the file's own numbers: Jansson prints 0.1 as
  * 0.10000000000000001. Both texts have their numbers in the same order. */
-static void add_nested(member cell, tc_text *out)
+static void add_nested(member cell, tc_buffer *out)
 {
     char *compact = json_dumps(cell.value, JSON_COMPACT);
     if (!compact) {
@@ -134,7 +134,7 @@ static void add_nested(member cell, tc_text *out)
         return;
     }
     const char *at = compact, *const end = compact + strlen(compact);
-    tc_text_add(out, "\"");
+    tc_buffer_add(out, "\"");
     while (at < end) {
         size_t length = 0, own_length;
         const char *number = cell.text ? find_number(at, end, &length) : end;
@@ -142,30 +142,30 @@ static void add_nested(member cell, tc_text *out)
         at = number + length;
         if (length > 0) {
             const char *own = find_number(cell.text, cell.end, &own_length);
-            tc_text_append(out, own, own_length);
+            tc_buffer_append(out, own, own_length);
             cell.text = own + own_length;
         }
     }
-    tc_text_add(out, "\"");
+    tc_buffer_add(out, "\"");
     free(compact);
 }
 
-static void add_cell(member cell, tc_text *out)
+static void add_cell(member cell, tc_buffer *out)
 {
     const json_t *value = cell.value;
     char number[TC_PRINT_MAX] = "";
     if (needs_own_text(cell)) {
         for (const char *at = cell.text; at < cell.end; at++)
-            tc_text_append(out, at, *at > ' ');
+            tc_buffer_append(out, at, *at > ' ');
     } else if (json_is_string(value)) {
-        tc_text_add_quoted(out, json_string_value(value), json_string_length(value), '"');
+        tc_buffer_add_quoted(out, json_string_value(value), json_string_length(value), '"');
     } else if (json_is_integer(value)) {
-        tc_text_append(out, number, tc_print_int64(json_integer_value(value), number));
+        tc_buffer_append(out, number, tc_print_int64(json_integer_value(value), number));
     } else if (json_is_real(value)) {
-        tc_text_append(out, number, tc_print_double(json_real_value(value), number));
-        tc_text_add(out, strpbrk(number, ".e") ? "" : ".0");
+        tc_buffer_append(out, number, tc_print_double(json_real_value(value), number));
+        tc_buffer_add(out, strpbrk(number, ".e") ? "" : ".0");
     } else if (json_is_boolean(value)) {
-        tc_text_add(out, json_is_true(value) ? "true" : "false");
+        tc_buffer_add(out, json_is_true(value) ? "true" : "false");
     } else if (value && !json_is_null(value)) {
         add_nested(cell, out);
     }
@@ -207,13 +207,13 @@ static tc_status add_row(converter *self, json_t *object, json_t *source, tc_err
     locate_cells(self, source, self->stage->in.data + self->stage->used + 1, source != object);
     const size_t start = self->stage->out.length;
     for (size_t column = 0; column < json_object_size(self->columns); column++) {
-        tc_text_append(&self->stage->out, ",", column > 0);
+        tc_buffer_append(&self->stage->out, ",", column > 0);
         add_cell(self->cells[column], &self->stage->out);
         self->cells[column] = (member){0};
     }
     if (self->stage->out.length == start)
-        tc_text_add(&self->stage->out, NULL_ROW);
-    return tc_stage_flush(self->stage, false, err);
+        tc_buffer_add(&self->stage->out, NULL_ROW);
+    return tc_staging_flush(self->stage, false, err);
 }
 
 static tc_status add_feature(converter *self, json_t *feature, tc_error *err)
@@ -230,9 +230,9 @@ static tc_status add_feature(converter *self, json_t *feature, tc_error *err)
 static tc_status parse(converter *self, json_t **out, json_error_t *problem, tc_error *err)
 {
     const size_t longest_escape = 12;
-    tc_stage *stage = self->stage;
+    tc_staging_step *stage = self->stage;
     for (;;) {
-        const size_t length = TC_MIN(tc_stage_available(stage), TC_MAX_RECORD_BYTES);
+        const size_t length = TC_MIN(tc_staging_available(stage), TC_MAX_RECORD_BYTES);
         *out =
             json_loadb(stage->in.data + stage->used, length,
                        JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, problem);
@@ -242,7 +242,7 @@ static tc_status parse(converter *self, json_t **out, json_error_t *problem, tc_
             return fail(self, TC_ERR_LIMIT, "an object is longer than the limit for a row", err);
         if (stage->at == stage->end)
             return TC_OK;
-        TC_TRY(tc_stage_fill(stage, err));
+        TC_TRY(tc_staging_fill(stage, err));
     }
 }
 
@@ -269,14 +269,14 @@ static tc_status convert_object(converter *self, int next, tc_error *err)
     }
     if (self->is_array || !self->skips_bad_rows)
         return fail(self, TC_ERR_DATA, problem.text, err);
-    tc_text_add(&self->stage->out, BAD_ROW);
+    tc_buffer_add(&self->stage->out, BAD_ROW);
     return advance(self, true, &next, err);
 }
 
 static tc_status end_collection(converter *self, tc_error *err)
 {
-    tc_stage *stage = self->stage;
-    TC_TRY(tc_stage_fill(stage, err));
+    tc_staging_step *stage = self->stage;
+    TC_TRY(tc_staging_fill(stage, err));
     return stage->at == stage->end && tc_features_may_end_with(stage->in.data, stage->in.length)
                ? TC_OK
                : fail(self, TC_ERR_DATA, "expected the end of the FeatureCollection", err);
@@ -307,15 +307,15 @@ static tc_status convert_array(converter *self, tc_error *err)
 static tc_status convert_all(converter *self, tc_error *err)
 {
     int next;
-    TC_TRY(tc_stage_fill(self->stage, err));
+    TC_TRY(tc_staging_fill(self->stage, err));
     self->stage->used = tc_byte_order_mark(self->stage->in.data, self->stage->in.length);
     TC_TRY(advance(self, false, &next, err));
     const size_t features = tc_features_offset(self->stage->in.data + self->stage->used,
-                                               tc_stage_available(self->stage));
+                                               tc_staging_available(self->stage));
     self->is_collection = features > 0;
     if ((self->is_array = next == '[' || self->is_collection)) {
         consume(self, features);
-        tc_text_clear(&self->stage->out);
+        tc_buffer_clear(&self->stage->out);
         return convert_array(self, err);
     }
     while (next >= 0) {
@@ -350,8 +350,8 @@ bool tc_starts_as_json(const char *start)
     return start[0] == '{' && start[1 + strspn(start + 1, " \t\r\n")] == '"';
 }
 
-tc_status tc_stage_json(tc_stage *stage, const tc_read_options *options, tc_arena *arena,
-                        tc_input *input, tc_error *err)
+tc_status tc_staging_json(tc_staging_step *stage, const tc_read_options *options, tc_arena *arena,
+                          tc_input *input, tc_error *err)
 {
     converter self = {.stage = stage, .skips_bad_rows = options->skip_bad_rows, .line = 1};
     self.cells = tc_alloc_zeroed(stage->context->memory, TC_MAX_COLUMNS, sizeof *self.cells, err);

@@ -48,36 +48,36 @@ typedef enum {
     STEP_FORMAT,
 } step;
 
-static tc_status copy_stream(tc_stage *stage, tc_error *err)
+static tc_status copy_stream(tc_staging_step *stage, tc_error *err)
 {
     for (;;) {
         TC_TRY(tc_context_check(stage->context, err));
         struct pollfd source = {.fd = stage->from->fd, .events = POLLIN};
         if (poll(&source, 1, CANCEL_CHECK_MS) <= 0)
             continue;
-        char *room = tc_text_reserve(&stage->out, TC_STAGE_BYTES);
-        TC_TRY(tc_text_check(&stage->out, err));
-        const ssize_t length = read(source.fd, room, TC_STAGE_BYTES);
+        char *room = tc_buffer_reserve(&stage->out, TC_STAGING_BYTES);
+        TC_TRY(tc_buffer_check(&stage->out, err));
+        const ssize_t length = read(source.fd, room, TC_STAGING_BYTES);
         if (length == 0)
             return TC_OK;
         if (length < 0 && errno != EINTR && errno != EAGAIN)
             return tc_fail_errno(err, "could not read %s", stage->name);
-        tc_text_commit(&stage->out, (size_t)TC_MAX(length, 0));
-        TC_TRY(tc_stage_flush(stage, false, err));
+        tc_buffer_commit(&stage->out, (size_t)TC_MAX(length, 0));
+        TC_TRY(tc_staging_flush(stage, false, err));
     }
 }
 
-static tc_status run_step(opener *self, step which, tc_stage *stage, tc_error *err)
+static tc_status run_step(opener *self, step which, tc_staging_step *stage, tc_error *err)
 {
     switch (which) {
     case STEP_COPY:
         return copy_stream(stage, err);
     case STEP_GUNZIP:
-        return tc_stage_gunzip(stage, err);
+        return tc_staging_gunzip(stage, err);
     case STEP_UNZSTD:
-        return tc_stage_unzstd(stage, err);
+        return tc_staging_unzstd(stage, err);
     case STEP_RECODE:
-        return tc_stage_recode(stage, self->all->options->encoding, err);
+        return tc_staging_recode(stage, self->all->options->encoding, err);
     default:
         return tc_file_formats[self->input->format].stage(stage, self->all->options,
                                                           &self->store->arena, self->input, err);
@@ -91,20 +91,20 @@ static tc_status take_step(opener *self, step which, tc_error *err)
     tc_input *input = self->input;
     if (store->spool.fd < 0)
         TC_TRY(tc_file_open_temporary(context->fs, &store->spool, err));
-    tc_stage stage = {.context = context,
-                      .name = input->path,
-                      .from = input->spool ? input->spool : &self->file,
-                      .at = input->spool_offset,
-                      .end = input->spool_offset + input->size,
-                      .in.memory = context->memory,
-                      .to = &store->spool,
-                      .written = store->size,
-                      .out.memory = context->memory};
+    tc_staging_step stage = {.context = context,
+                             .name = input->path,
+                             .from = input->spool ? input->spool : &self->file,
+                             .at = input->spool_offset,
+                             .end = input->spool_offset + input->size,
+                             .in.memory = context->memory,
+                             .to = &store->spool,
+                             .written = store->size,
+                             .out.memory = context->memory};
     tc_status status = run_step(self, which, &stage, err);
     if (status == TC_OK)
-        status = tc_stage_flush(&stage, true, err);
-    tc_text_release(&stage.in);
-    tc_text_release(&stage.out);
+        status = tc_staging_flush(&stage, true, err);
+    tc_buffer_release(&stage.in);
+    tc_buffer_release(&stage.out);
     input->is_staged = true;
     input->spool = &store->spool;
     input->spool_offset = store->size;

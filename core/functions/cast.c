@@ -87,7 +87,7 @@ TC_ROWWISE(time_to_time)
 
 TC_ROWWISE(from_text)
 {
-    const tc_span given = tc_text_argument(call, 0, row);
+    const tc_string_view given = tc_text_argument(call, 0, row);
     return tc_type_parse(call->expr->type, given.bytes, given.length, call->context->zone,
                          call->strings, tc_cell_result(call, row), err);
 }
@@ -99,7 +99,7 @@ TC_ROWWISE(to_text)
              call->context->zone, call->strings->memory);
     tc_string *result = &TC_RESULT(call, tc_string, row);
     *result = tc_string_borrow(text.bytes, text.length);
-    tc_status status = tc_text_check(&text.grown, err);
+    tc_status status = tc_buffer_check(&text.grown, err);
     if (status == TC_OK)
         status = text.length <= TC_MAX_VALUE_BYTES ? tc_strings_keep(result, 1, call->strings, err)
                                                    : tc_fail_value_size(TC_TYPE(STRING), err);

@@ -7,7 +7,7 @@
 #include "functions/coerce.h"
 #include "functions/moment.h"
 
-static bool has_null_argument(const tc_expansion *job)
+static bool has_null_argument(const tc_srf_call *job)
 {
     bool found = false;
     for (size_t i = 0; i < job->argument_count; i++)
@@ -33,14 +33,14 @@ static tc_status resolve_unnest(const tc_expr *const *arguments, size_t count, t
     return TC_OK;
 }
 
-static tc_array array_argument(const tc_expansion *job, size_t index)
+static tc_array array_argument(const tc_srf_call *job, size_t index)
 {
     const tc_vector *column = &job->arguments[index];
     return tc_array_open(column->type, tc_vector_at(column, job->row));
 }
 
 /* An array that is NULL fits any length. */
-static tc_status find_length(const tc_expansion *job, size_t *length, tc_error *err)
+static tc_status find_length(const tc_srf_call *job, size_t *length, tc_error *err)
 {
     size_t first = SIZE_MAX;
     *length = 0;
@@ -63,7 +63,7 @@ static tc_status find_length(const tc_expansion *job, size_t *length, tc_error *
     return TC_OK;
 }
 
-static tc_status unnest(tc_expansion *job, size_t limit, tc_error *err)
+static tc_status unnest(tc_srf_call *job, size_t limit, tc_error *err)
 {
     size_t length;
     TC_TRY(find_length(job, &length, err));
@@ -97,7 +97,7 @@ static tc_status resolve_jsonb_each(const tc_expr *const *arguments, size_t coun
     return TC_OK;
 }
 
-static tc_status jsonb_each(tc_expansion *job, size_t limit, tc_error *err)
+static tc_status jsonb_each(tc_srf_call *job, size_t limit, tc_error *err)
 {
     if ((job->progress.has_ended = has_null_argument(job)))
         return TC_OK;
@@ -143,14 +143,14 @@ static tc_status resolve_series(const tc_expr *const *arguments, size_t count, t
     return TC_OK;
 }
 
-static int64_t integer_argument(const tc_expansion *job, size_t index)
+static int64_t integer_argument(const tc_srf_call *job, size_t index)
 {
     const tc_vector *column = &job->arguments[index];
     return tc_integer_load(tc_vector_at(column, job->row), tc_type_of(column->type)->width);
 }
 
 /* False where the type ends. */
-static bool advance_time(const tc_expansion *job, int64_t *time)
+static bool advance_time(const tc_srf_call *job, int64_t *time)
 {
     const tc_operand operand = {{job->arguments->type, time, NULL}, 0};
     const tc_call call = {job->context, .operands = &operand};
@@ -160,7 +160,7 @@ static bool advance_time(const tc_expansion *job, int64_t *time)
            tc_moment_store(&moment, operand.vector.type, job->context->zone, time);
 }
 
-static tc_status generate_series(tc_expansion *job, size_t limit, tc_error *err)
+static tc_status generate_series(tc_srf_call *job, size_t limit, tc_error *err)
 {
     if ((job->progress.has_ended = has_null_argument(job)))
         return TC_OK;
@@ -191,16 +191,16 @@ static tc_status generate_series(tc_expansion *job, size_t limit, tc_error *err)
     return TC_OK;
 }
 
-const tc_expander tc_expanders[] = {
+const tc_srf tc_srf_registry[] = {
     {"generate_series", resolve_series, generate_series},
     {"jsonb_each", resolve_jsonb_each, jsonb_each},
     {"unnest", resolve_unnest, unnest},
     {0},
 };
 
-const tc_expander *tc_expander_find(const char *name)
+const tc_srf *tc_srf_find(const char *name)
 {
-    for (const tc_expander *at = tc_expanders; at->name; at++)
+    for (const tc_srf *at = tc_srf_registry; at->name; at++)
         if (strcasecmp(at->name, name) == 0)
             return at;
     return NULL;

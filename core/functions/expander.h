@@ -20,7 +20,7 @@ typedef struct {
             tc_jsonb_walk walk;
         };
     } progress;
-} tc_expansion;
+} tc_srf_call;
 
 typedef struct {
     const char *name;
@@ -29,11 +29,11 @@ typedef struct {
     tc_status (*resolve)(const tc_expr *const *arguments, size_t count, tc_type *types,
                          tc_field *results, size_t *result_count, tc_error *err);
     /* Appends rows to job->out, which has room for `limit`, until it is full or the row ends. */
-    tc_status (*expand)(tc_expansion *job, size_t limit, tc_error *err);
-} tc_expander;
+    tc_status (*expand)(tc_srf_call *job, size_t limit, tc_error *err);
+} tc_srf;
 
 /* Ends with an entry that has no name. */
-extern const tc_expander tc_expanders[];
+extern const tc_srf tc_srf_registry[];
 
 /* NULL if there is none of that name. */
-const tc_expander *tc_expander_find(const char *name);
+const tc_srf *tc_srf_find(const char *name);

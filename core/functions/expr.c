@@ -146,8 +146,8 @@ static const tc_expr *assemble(tc_expr_maker maker, tc_expr_kind kind, tc_type t
     tc_expr *node = new_node(maker, kind, type);
     if (!node)
         return NULL;
-    node->has_columns = node->has_lookup = function && (function->flags & TC_LOOKS_UP);
-    bool all_constant = !node->has_lookup;
+    node->has_columns = node->has_subquery = function && (function->flags & TC_IS_SUBQUERY);
+    bool all_constant = !node->has_subquery;
     for (size_t i = 0; i < count; i++) {
         const tc_expr *argument = arguments[i];
         if (!argument)
@@ -156,7 +156,7 @@ static const tc_expr *assemble(tc_expr_maker maker, tc_expr_kind kind, tc_type t
         node->depth = (uint16_t)TC_MAX(node->depth, argument->depth + 1);
         node->can_fail |= argument->can_fail;
         node->has_columns |= argument->has_columns;
-        node->has_lookup |= argument->has_lookup;
+        node->has_subquery |= argument->has_subquery;
         all_constant &= argument->kind == TC_EXPR_CONSTANT;
         if (node->terms > TC_MAX_EXPR_TERMS || node->depth > TC_MAX_EXPR_DEPTH)
             return refuse_size(maker, node->depth > TC_MAX_EXPR_DEPTH);

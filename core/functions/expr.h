@@ -26,10 +26,11 @@ struct tc_expr {
     int32_t sql_position;
     uint32_t terms;
     uint16_t depth;
-    bool can_fail;       /* it or any part, on some row */
-    bool has_columns;    /* else it has one value for all rows */
-    bool has_lookup;     /* it or any part is a TC_LOOKS_UP call, and so counts as having columns */
-    bool is_untyped;     /* a string literal, which takes the type that its place asks for */
+    bool can_fail;    /* it or any part, on some row */
+    bool has_columns; /* else it has one value for all rows */
+    bool
+        has_subquery; /* it or any part is a TC_IS_SUBQUERY call, and so counts as having columns */
+    bool is_untyped;  /* a string literal, which takes the type that its place asks for */
     const char *numeral; /* a DOUBLE literal as written, for when it meets a decimal; else NULL */
     /* Of a DOUBLE that is made from such literals (functions/literal.h): its value as a DECIMAL,
      * or else its operation with the arguments as they were given. */
@@ -85,4 +86,5 @@ bool tc_expr_equal(const tc_expr *a, const tc_expr *b);
 /* Sets used[i] for each column i that it reads. */
 void tc_expr_mark_columns(const tc_expr *expr, bool *used);
 /* Appends it as SQL, with long lists cut short. */
-void tc_expr_print(const tc_expr *expr, const tc_schema *input, const tc_zone *zone, tc_text *out);
+void tc_expr_print(const tc_expr *expr, const tc_schema *input, const tc_zone *zone,
+                   tc_buffer *out);

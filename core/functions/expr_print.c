@@ -6,7 +6,7 @@
 typedef struct {
     const tc_schema *input;
     const tc_zone *zone;
-    tc_text *out;
+    tc_buffer *out;
 } printer;
 
 static void print(const printer *to, const tc_expr *expr);
@@ -17,16 +17,16 @@ static void print_constant(const printer *to, const tc_value *value)
     const bool is_typed = family == TC_FAMILY_TIME || family == TC_FAMILY_INTERVAL;
     if (!value->is_null && family == TC_FAMILY_STRING) {
         const tc_string *string = &value->as.string;
-        tc_text_add_quoted(to->out, tc_string_bytes(string), tc_string_length(string), '\'');
+        tc_buffer_add_quoted(to->out, tc_string_bytes(string), tc_string_length(string), '\'');
     } else if (!value->is_null && is_typed) {
-        tc_text_printf(to->out, "%s '", tc_type_name(value->type));
+        tc_buffer_printf(to->out, "%s '", tc_type_name(value->type));
         tc_value_print(value, to->zone, to->out);
-        tc_text_add(to->out, "'");
+        tc_buffer_add(to->out, "'");
     } else if (!value->is_null && family != TC_FAMILY_BOOLEAN && !tc_type_is_number(value->type)) {
         tc_spelling text;
         tc_spell(&text, value->type, &value->as, to->zone, to->out->memory);
-        tc_text_add_quoted(to->out, text.bytes, text.length, '\'');
-        tc_text_printf(to->out, "::%s", tc_type_name(value->type));
+        tc_buffer_add_quoted(to->out, text.bytes, text.length, '\'');
+        tc_buffer_printf(to->out, "::%s", tc_type_name(value->type));
         to->out->failed |= !tc_spelling_release(&text);
     } else {
         tc_value_print(value, to->zone, to->out);
@@ -39,9 +39,9 @@ static void print_operand(const printer *to, const tc_expr *expr)
     const bool is_loose = expr->kind == TC_EXPR_IN || expr->kind == TC_EXPR_AND ||
                           expr->kind == TC_EXPR_OR ||
                           (expr->kind == TC_EXPR_CALL && tc_function_is_operator(expr->function));
-    tc_text_add(to->out, is_loose ? "(" : "");
+    tc_buffer_add(to->out, is_loose ? "(" : "");
     print(to, expr);
-    tc_text_add(to->out, is_loose ? ")" : "");
+    tc_buffer_add(to->out, is_loose ? ")" : "");
 }
 
 static void print_list(const printer *to, const tc_expr *expr, size_t first, const char *between)
@@ -49,18 +49,18 @@ static void print_list(const printer *to, const tc_expr *expr, size_t first, con
     const size_t end = TC_MIN(expr->argument_count, first + MOST_ITEMS_SHOWN);
     for (size_t i = first; i < end; i++) {
         const tc_expr *item = expr->arguments[i];
-        tc_text_add(to->out, i > first ? between : "");
+        tc_buffer_add(to->out, i > first ? between : "");
         (item->kind == TC_EXPR_AND || item->kind == TC_EXPR_OR ? print_operand : print)(to, item);
     }
     if (end < expr->argument_count)
-        tc_text_printf(to->out, "%s%zu more", between, expr->argument_count - end);
+        tc_buffer_printf(to->out, "%s%zu more", between, expr->argument_count - end);
 }
 
 static void print_call(const printer *to, const char *name, const tc_expr *expr, size_t first)
 {
-    tc_text_printf(to->out, "%s(", name);
+    tc_buffer_printf(to->out, "%s(", name);
     print_list(to, expr, first, ", ");
-    tc_text_add(to->out, ")");
+    tc_buffer_add(to->out, ")");
 }
 
 /* ARRAY[a, b] or a[i]. */
@@ -69,9 +69,9 @@ static void print_brackets(const printer *to, const tc_expr *expr)
     const bool is_subscript = expr->function->name[0] == '[';
     if (is_subscript)
         print_operand(to, expr->arguments[0]);
-    tc_text_add(to->out, is_subscript ? "[" : "ARRAY[");
+    tc_buffer_add(to->out, is_subscript ? "[" : "ARRAY[");
     print_list(to, expr, is_subscript, ", ");
-    tc_text_add(to->out, "]");
+    tc_buffer_add(to->out, "]");
 }
 
 static void print_operator(const printer *to, const tc_expr *expr)
@@ -79,33 +79,33 @@ static void print_operator(const printer *to, const tc_expr *expr)
     const char *name = expr->function->name;
     const bool is_prefix = expr->argument_count == 1 && strncmp(name, "IS ", 3) != 0;
     if (is_prefix)
-        tc_text_printf(to->out, "%s ", name);
+        tc_buffer_printf(to->out, "%s ", name);
     print_operand(to, expr->arguments[0]);
     if (!is_prefix)
-        tc_text_printf(to->out, " %s", name);
+        tc_buffer_printf(to->out, " %s", name);
     if (expr->argument_count == 2) {
-        tc_text_add(to->out, " ");
+        tc_buffer_add(to->out, " ");
         print_operand(to, expr->arguments[1]);
     }
 }
 
 static void print_case(const printer *to, const tc_expr *expr)
 {
-    tc_text_add(to->out, "CASE");
+    tc_buffer_add(to->out, "CASE");
     for (size_t i = 0; i < expr->argument_count; i++) {
-        tc_text_add(to->out, i + 1 == expr->argument_count ? " ELSE "
-                             : i % 2                       ? " THEN "
-                                                           : " WHEN ");
+        tc_buffer_add(to->out, i + 1 == expr->argument_count ? " ELSE "
+                               : i % 2                       ? " THEN "
+                                                             : " WHEN ");
         print(to, expr->arguments[i]);
     }
-    tc_text_add(to->out, " END");
+    tc_buffer_add(to->out, " END");
 }
 
 static void print(const printer *to, const tc_expr *expr)
 {
     switch (expr->kind) {
     case TC_EXPR_COLUMN:
-        tc_text_add(to->out, to->input->fields[expr->column].name);
+        tc_buffer_add(to->out, to->input->fields[expr->column].name);
         break;
     case TC_EXPR_CONSTANT:
         print_constant(to, expr->constant);
@@ -120,7 +120,7 @@ static void print(const printer *to, const tc_expr *expr)
         break;
     case TC_EXPR_CAST:
         print_operand(to, expr->arguments[0]);
-        tc_text_printf(to->out, "::%s", tc_type_name(expr->type));
+        tc_buffer_printf(to->out, "::%s", tc_type_name(expr->type));
         break;
     case TC_EXPR_IN:
         print_operand(to, expr->arguments[0]);
@@ -139,7 +139,7 @@ static void print(const printer *to, const tc_expr *expr)
     }
 }
 
-void tc_expr_print(const tc_expr *expr, const tc_schema *input, const tc_zone *zone, tc_text *out)
+void tc_expr_print(const tc_expr *expr, const tc_schema *input, const tc_zone *zone, tc_buffer *out)
 {
     print(&(printer){input, zone, out}, expr);
 }

@@ -45,11 +45,11 @@ enum {
 };
 
 enum {
-    TC_CAN_FAIL = 1,   /* on some values */
-    TC_SEES_NULLS = 2, /* a NULL argument does not make the result NULL */
-    TC_CHAINS = 4,     /* f(a, b, c) is f(f(a, b), c) */
-    TC_LOOKS_UP = 32,  /* plan/lookup.h */
-    TC_VARIADIC = 64,  /* takes one or more arguments, of the type that they share */
+    TC_CAN_FAIL = 1,     /* on some values */
+    TC_SEES_NULLS = 2,   /* a NULL argument does not make the result NULL */
+    TC_CHAINS = 4,       /* f(a, b, c) is f(f(a, b), c) */
+    TC_IS_SUBQUERY = 32, /* plan/lookup.h */
+    TC_VARIADIC = 64,    /* takes one or more arguments, of the type that they share */
 };
 
 struct tc_function {

@@ -86,7 +86,7 @@ static tc_status unite_row(const tc_call *call, size_t row, tc_pool *scratch, tc
         if (call->operands[i].vector.type.id == TC_TYPE_HLL_HASHVAL) {
             TC_TRY(tc_hll_add(&sketch, TC_ARGUMENT(call, i, uint64_t, row), scratch, err));
         } else {
-            const tc_span other = tc_text_argument(call, i, row);
+            const tc_string_view other = tc_text_argument(call, i, row);
             TC_TRY(tc_hll_merge(&sketch, other.bytes, other.length, scratch, err));
         }
     }

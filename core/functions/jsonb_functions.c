@@ -8,7 +8,7 @@ static bool find_part(const tc_call *call, size_t row, tc_string *out)
     const tc_string *whole = tc_cell_argument(call, 0, row);
     if (call->operands[1].vector.type.id != TC_TYPE_STRING)
         return tc_jsonb_element(whole, TC_ARGUMENT(call, 1, int64_t, row), out);
-    const tc_span key = tc_text_argument(call, 1, row);
+    const tc_string_view key = tc_text_argument(call, 1, row);
     return tc_jsonb_member(whole, key.bytes, key.length, out);
 }
 

@@ -28,7 +28,7 @@ static inline bool match_one(reader *text, reader *pattern, bool folds)
     return next_character(text, folds) == wanted || is_wildcard;
 }
 
-static bool ends_in_escape(tc_span pattern)
+static bool ends_in_escape(tc_string_view pattern)
 {
     size_t escapes = 0;
     while (escapes < pattern.length && pattern.bytes[pattern.length - 1 - escapes] == '\\')
@@ -39,7 +39,8 @@ static bool ends_in_escape(tc_span pattern)
 /* Only the latest % ever has to take more, so there is no recursion. */
 TC_ROWWISE(match)
 {
-    const tc_span value = tc_text_argument(call, 0, row), shape = tc_text_argument(call, 1, row);
+    const tc_string_view value = tc_text_argument(call, 0, row),
+                         shape = tc_text_argument(call, 1, row);
     if (ends_in_escape(shape))
         return tc_fail(err, TC_ERR_DATA, "a LIKE pattern cannot end with a lone backslash");
     reader text = {value.bytes, value.bytes + value.length}, retry_text = text;
@@ -66,7 +67,7 @@ TC_ROWWISE(match)
     }
 }
 
-static bool is_literal(tc_span text)
+static bool is_literal(tc_string_view text)
 {
     return !memchr(text.bytes, '%', text.length) && !memchr(text.bytes, '_', text.length) &&
            !memchr(text.bytes, '\\', text.length);
@@ -75,15 +76,15 @@ static bool is_literal(tc_span text)
 /* The usual constant patterns, with % at most at their ends, are plain searches. */
 static tc_status like(const tc_call *call, tc_error *err)
 {
-    tc_span part = tc_text_argument(call, 1, 0);
+    tc_string_view part = tc_text_argument(call, 1, 0);
     const bool opens = part.length > 0 && part.bytes[0] == '%';
-    part = (tc_span){part.bytes + opens, part.length - opens};
+    part = (tc_string_view){part.bytes + opens, part.length - opens};
     const bool closes = part.length > 0 && part.bytes[part.length - 1] == '%';
     part.length -= closes;
     if (call->operands[1].row_mask || !(opens || closes) || !is_literal(part))
         return match(call, err);
     for (size_t row = 0; row < call->rows; row++) {
-        const tc_span text = tc_text_argument(call, 0, row);
+        const tc_string_view text = tc_text_argument(call, 0, row);
         TC_RESULT(call, uint8_t, row) =
             text.length >= part.length &&
             (opens && closes ? memmem(text.bytes, text.length, part.bytes, part.length) != NULL
@@ -98,7 +99,7 @@ static bool is_whole_pattern(const tc_expr *const *arguments)
     if (arguments[1]->kind != TC_EXPR_CONSTANT)
         return false;
     const tc_string *pattern = &arguments[1]->constant->as.string;
-    return !ends_in_escape((tc_span){tc_string_bytes(pattern), tc_string_length(pattern)});
+    return !ends_in_escape((tc_string_view){tc_string_bytes(pattern), tc_string_length(pattern)});
 }
 
 #define TEXT TC_TYPE_STRING

@@ -85,22 +85,22 @@ static inline double tc_float_result(const tc_call *call, size_t row, double val
 typedef struct {
     const char *bytes;
     size_t length;
-} tc_span;
+} tc_string_view;
 
-static inline tc_span tc_text_argument(const tc_call *call, size_t index, size_t row)
+static inline tc_string_view tc_text_argument(const tc_call *call, size_t index, size_t row)
 {
     const tc_string *string = &TC_ARGUMENT(call, index, tc_string, row);
-    return (tc_span){tc_string_bytes(string), tc_string_length(string)};
+    return (tc_string_view){tc_string_bytes(string), tc_string_length(string)};
 }
 
 /* How much of it an error shows, for "%.*s". */
-static inline int tc_span_shown(tc_span text)
+static inline int tc_string_view_shown(tc_string_view text)
 {
     return (int)tc_utf8_prefix(text.bytes, text.length, 80);
 }
 
 /* Copies it with a NUL. False if it holds one, or does not fit. */
-static inline bool tc_span_copy(tc_span text, char *out, size_t size)
+static inline bool tc_string_view_copy(tc_string_view text, char *out, size_t size)
 {
     if (text.length >= size || memchr(text.bytes, 0, text.length))
         return false;

@@ -14,7 +14,7 @@ enum {
     UPPER = 1
 };
 
-static tc_status give(const tc_call *call, size_t row, tc_span text)
+static tc_status give(const tc_call *call, size_t row, tc_string_view text)
 {
     TC_RESULT(call, tc_string, row) = tc_string_borrow(text.bytes, text.length);
     return TC_OK;
@@ -29,25 +29,25 @@ static tc_status make_room(const tc_call *call, size_t length, char **out, tc_er
     return *out ? TC_OK : TC_ERR_MEMORY;
 }
 
-static tc_span after(tc_span text, size_t bytes)
+static tc_string_view after(tc_string_view text, size_t bytes)
 {
-    return (tc_span){text.bytes + bytes, text.length - bytes};
+    return (tc_string_view){text.bytes + bytes, text.length - bytes};
 }
 
-static size_t bytes_of(tc_span text, int64_t characters)
+static size_t bytes_of(tc_string_view text, int64_t characters)
 {
     return tc_utf8_skip(text.bytes, text.length, (size_t)TC_MAX(characters, 0));
 }
 
 /* Where `part` first begins, or the text's length. An empty part is never found. */
-static size_t find(tc_span text, tc_span part)
+static size_t find(tc_string_view text, tc_string_view part)
 {
     const char *found =
         part.length ? memmem(text.bytes, text.length, part.bytes, part.length) : NULL;
     return found ? (size_t)(found - text.bytes) : text.length;
 }
 
-static size_t count_parts(tc_span text, tc_span part)
+static size_t count_parts(tc_string_view text, tc_string_view part)
 {
     size_t count = 0;
     for (size_t at; (at = find(text, part)) < text.length; count++)
@@ -57,16 +57,16 @@ static size_t count_parts(tc_span text, tc_span part)
 
 TC_ROWWISE(concatenate)
 {
-    const tc_span a = tc_text_argument(call, 0, row), b = tc_text_argument(call, 1, row);
+    const tc_string_view a = tc_text_argument(call, 0, row), b = tc_text_argument(call, 1, row);
     char *room;
     TC_TRY(make_room(call, a.length + b.length, &room, err));
     memcpy(mempcpy(room, a.bytes, a.length), b.bytes, b.length);
-    return give(call, row, (tc_span){room, a.length + b.length});
+    return give(call, row, (tc_string_view){room, a.length + b.length});
 }
 
 TC_ROWWISE(length_of)
 {
-    const tc_span text = tc_text_argument(call, 0, row);
+    const tc_string_view text = tc_text_argument(call, 0, row);
     TC_RESULT(call, int32_t, row) = (int32_t)tc_utf8_count(text.bytes, text.length);
     return TC_OK;
 }
@@ -78,7 +78,7 @@ TC_ROWWISE(byte_count)
 }
 
 /* Writes the pattern again and again, until there are `length` bytes. */
-static void fill(char *out, size_t length, tc_span pattern)
+static void fill(char *out, size_t length, tc_string_view pattern)
 {
     for (size_t at = 0; at < length; at += pattern.length)
         memcpy(out + at, pattern.bytes, TC_MIN(pattern.length, length - at));
@@ -93,20 +93,20 @@ static size_t count_argument(const tc_call *call, size_t row)
 
 TC_ROWWISE(repeat)
 {
-    const tc_span text = tc_text_argument(call, 0, row);
+    const tc_string_view text = tc_text_argument(call, 0, row);
     const size_t length = text.length * count_argument(call, row);
     char *room;
     TC_TRY(make_room(call, length, &room, err));
     fill(room, length, text);
-    return give(call, row, (tc_span){room, length});
+    return give(call, row, (tc_string_view){room, length});
 }
 
 /* A text that is too long loses its end, whichever side is padded. */
 TC_ROWWISE(pad)
 {
-    tc_span text = tc_text_argument(call, 0, row);
-    const tc_span filler =
-        call->expr->argument_count > 2 ? tc_text_argument(call, 2, row) : (tc_span){" ", 1};
+    tc_string_view text = tc_text_argument(call, 0, row);
+    const tc_string_view filler =
+        call->expr->argument_count > 2 ? tc_text_argument(call, 2, row) : (tc_string_view){" ", 1};
     const size_t wanted = count_argument(call, row);
     text.length = bytes_of(text, (int64_t)wanted);
     const size_t missing = wanted - tc_utf8_count(text.bytes, text.length);
@@ -117,12 +117,12 @@ TC_ROWWISE(pad)
     TC_TRY(make_room(call, text.length + added, &room, err));
     memcpy(call->variant == LEFT ? room + added : room, text.bytes, text.length);
     fill(call->variant == LEFT ? room : room + text.length, added, filler);
-    return give(call, row, (tc_span){room, text.length + added});
+    return give(call, row, (tc_string_view){room, text.length + added});
 }
 
 TC_ROWWISE(reverse)
 {
-    tc_span text = tc_text_argument(call, 0, row);
+    tc_string_view text = tc_text_argument(call, 0, row);
     const size_t length = text.length;
     char *room;
     TC_TRY(make_room(call, length, &room, err));
@@ -131,12 +131,12 @@ TC_ROWWISE(reverse)
         memcpy(room + text.length - size, text.bytes, size);
         text = after(text, size);
     }
-    return give(call, row, (tc_span){room, length});
+    return give(call, row, (tc_string_view){room, length});
 }
 
 TC_ROWWISE(change_case)
 {
-    tc_span text = tc_text_argument(call, 0, row);
+    tc_string_view text = tc_text_argument(call, 0, row);
     /* No letter grows by more than half. */
     char *room = tc_arena_take(call->strings, text.length * 2, 1, err), *end = room;
     if (!room)
@@ -159,16 +159,16 @@ TC_ROWWISE(change_case)
         end += utf8proc_encode_char(letter, (uint8_t *)end);
         text = after(text, (size_t)size);
     }
-    return give(call, row, (tc_span){room, (size_t)(end - room)});
+    return give(call, row, (tc_string_view){room, (size_t)(end - room)});
 }
 
 TC_ROWWISE(trim)
 {
-    tc_span text = tc_text_argument(call, 0, row);
-    const tc_span unwanted =
-        call->expr->argument_count > 1 ? tc_text_argument(call, 1, row) : (tc_span){" ", 1};
+    tc_string_view text = tc_text_argument(call, 0, row);
+    const tc_string_view unwanted =
+        call->expr->argument_count > 1 ? tc_text_argument(call, 1, row) : (tc_string_view){" ", 1};
     while ((call->variant & LEFT) && text.length > 0) {
-        const tc_span first = {text.bytes, bytes_of(text, 1)};
+        const tc_string_view first = {text.bytes, bytes_of(text, 1)};
         if (find(unwanted, first) == unwanted.length)
             break;
         text = after(text, first.length);
@@ -184,7 +184,7 @@ TC_ROWWISE(trim)
 
 TC_ROWWISE(substring)
 {
-    tc_span text = tc_text_argument(call, 0, row);
+    tc_string_view text = tc_text_argument(call, 0, row);
     const int64_t start = TC_ARGUMENT(call, 1, int64_t, row);
     if (call->expr->argument_count > 2) {
         const int64_t count = TC_ARGUMENT(call, 2, int64_t, row);
@@ -200,18 +200,19 @@ TC_ROWWISE(substring)
 /* A negative count is of the characters to leave out, at the other end. */
 TC_ROWWISE(end_of)
 {
-    const tc_span text = tc_text_argument(call, 0, row);
+    const tc_string_view text = tc_text_argument(call, 0, row);
     const int64_t all = (int64_t)tc_utf8_count(text.bytes, text.length);
     const int64_t count = TC_ARGUMENT(call, 1, int64_t, row);
     const int64_t kept = TC_MAX(count < 0 ? all + count : count, 0);
     return give(call, row,
-                call->variant == LEFT ? (tc_span){text.bytes, bytes_of(text, kept)}
+                call->variant == LEFT ? (tc_string_view){text.bytes, bytes_of(text, kept)}
                                       : after(text, bytes_of(text, all - kept)));
 }
 
 TC_ROWWISE(position_of)
 {
-    const tc_span text = tc_text_argument(call, 0, row), part = tc_text_argument(call, 1, row);
+    const tc_string_view text = tc_text_argument(call, 0, row),
+                         part = tc_text_argument(call, 1, row);
     const size_t at = find(text, part);
     TC_RESULT(call, int32_t, row) =
         at < text.length ? (int32_t)tc_utf8_count(text.bytes, at) + 1 : part.length == 0;
@@ -220,7 +221,8 @@ TC_ROWWISE(position_of)
 
 TC_ROWWISE(starts_with)
 {
-    const tc_span text = tc_text_argument(call, 0, row), start = tc_text_argument(call, 1, row);
+    const tc_string_view text = tc_text_argument(call, 0, row),
+                         start = tc_text_argument(call, 1, row);
     TC_RESULT(call, uint8_t, row) =
         start.length <= text.length && memcmp(text.bytes, start.bytes, start.length) == 0;
     return TC_OK;
@@ -228,8 +230,9 @@ TC_ROWWISE(starts_with)
 
 TC_ROWWISE(replace)
 {
-    tc_span text = tc_text_argument(call, 0, row);
-    const tc_span old = tc_text_argument(call, 1, row), fresh = tc_text_argument(call, 2, row);
+    tc_string_view text = tc_text_argument(call, 0, row);
+    const tc_string_view old = tc_text_argument(call, 1, row),
+                         fresh = tc_text_argument(call, 2, row);
     const size_t count = count_parts(text, old);
     const size_t length = text.length - count * old.length + count * fresh.length;
     char *room;
@@ -241,24 +244,24 @@ TC_ROWWISE(replace)
         text = after(text, at + old.length);
     }
     memcpy(end, text.bytes, text.length);
-    return give(call, row, (tc_span){room, length});
+    return give(call, row, (tc_string_view){room, length});
 }
 
 /* A negative number counts from the end. */
 TC_ROWWISE(split_part)
 {
-    tc_span text = tc_text_argument(call, 0, row);
-    const tc_span separator = tc_text_argument(call, 1, row);
+    tc_string_view text = tc_text_argument(call, 0, row);
+    const tc_string_view separator = tc_text_argument(call, 1, row);
     int64_t number = TC_ARGUMENT(call, 2, int64_t, row);
     if (number == 0)
         return tc_fail(err, TC_ERR_DATA, "split_part has no part 0: the first is 1");
     const int64_t parts = (int64_t)count_parts(text, separator) + 1;
     number += number < 0 ? parts + 1 : 0;
     if (number < 1 || number > parts)
-        return give(call, row, (tc_span){"", 0});
+        return give(call, row, (tc_string_view){"", 0});
     for (; number > 1; number--)
         text = after(text, find(text, separator) + separator.length);
-    return give(call, row, (tc_span){text.bytes, find(text, separator)});
+    return give(call, row, (tc_string_view){text.bytes, find(text, separator)});
 }
 
 #define TEXT TC_TYPE_STRING

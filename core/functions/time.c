@@ -81,10 +81,10 @@ TC_ROWWISE(today)
 tc_status tc_zone_argument(const tc_call *call, size_t index, size_t row, const tc_zone **out,
                            tc_error *err)
 {
-    const tc_span name = tc_text_argument(call, index, row);
+    const tc_string_view name = tc_text_argument(call, index, row);
     char text[64];
-    if (!tc_span_copy(name, text, sizeof text) || !tc_zone_find(text, out))
-        return tc_fail_zone(TC_ERR_DATA, name.bytes, (size_t)tc_span_shown(name), err);
+    if (!tc_string_view_copy(name, text, sizeof text) || !tc_zone_find(text, out))
+        return tc_fail_zone(TC_ERR_DATA, name.bytes, (size_t)tc_string_view_shown(name), err);
     const tc_zone_observer *observer = &call->context->zone_observer;
     return observer->note ? observer->note(observer->self, *out, err) : TC_OK;
 }
@@ -92,7 +92,7 @@ tc_status tc_zone_argument(const tc_call *call, size_t index, size_t row, const 
 /* 'UTC+3' becomes '+3'. See plan/bind_zone.h. */
 TC_ROWWISE(drop_zone_prefix)
 {
-    const tc_span name = tc_text_argument(call, 0, row);
+    const tc_string_view name = tc_text_argument(call, 0, row);
     const size_t prefix = tc_zone_prefix_length(name.bytes, name.length);
     TC_RESULT(call, tc_string, row) = tc_string_borrow(name.bytes + prefix, name.length - prefix);
     return TC_OK;

@@ -28,16 +28,16 @@ static const char *const field_names[FIELD_COUNT] = {
     "second", "millisecond", "microsecond", "dow",  "isodow", "doy",  "epoch"};
 
 /* Of the fields below `count`. A plural is taken too. */
-static tc_status find_field(tc_span name, field count, field *out, tc_error *err)
+static tc_status find_field(tc_string_view name, field count, field *out, tc_error *err)
 {
     char word[16] = "";
-    if (tc_span_copy(name, word, sizeof word) && name.length > 1 &&
+    if (tc_string_view_copy(name, word, sizeof word) && name.length > 1 &&
         (word[name.length - 1] | ' ') == 's')
         word[name.length - 1] = '\0';
     for (*out = 0; *out < count; ++*out)
         if (strcasecmp(word, field_names[*out]) == 0)
             return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "unknown field '%.*s'", tc_span_shown(name), name.bytes);
+    tc_error_set(err, TC_ERR_DATA, "unknown field '%.*s'", tc_string_view_shown(name), name.bytes);
     tc_suggestion suggestion = {.wanted = word};
     for (field i = 0; i < count; i++)
         tc_suggestion_offer(&suggestion, field_names[i]);

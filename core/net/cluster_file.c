@@ -10,20 +10,20 @@
 #include "base/file.h"
 #include "base/names.h"
 
-static tc_status read_whole(const tc_file *file, tc_text *out, tc_error *err)
+static tc_status read_whole(const tc_file *file, tc_buffer *out, tc_error *err)
 {
     if (!file->is_regular)
         return tc_fail(err, TC_ERR_USAGE, "the cluster file %s is not a plain file", file->name);
     /* A byte too many is enough for the parser to refuse it. */
     const size_t length = TC_MIN(file->stamp.size, TC_MAX_CLUSTER_FILE_BYTES + 1);
-    char *room = tc_text_reserve(out, length);
-    TC_TRY(tc_text_check(out, err));
+    char *room = tc_buffer_reserve(out, length);
+    TC_TRY(tc_buffer_check(out, err));
     TC_TRY(tc_file_read(file, 0, room, length, err));
-    tc_text_commit(out, length);
+    tc_buffer_commit(out, length);
     return TC_OK;
 }
 
-static tc_status parse_beside(const char *path, const tc_text *text, tc_arena *arena,
+static tc_status parse_beside(const char *path, const tc_buffer *text, tc_arena *arena,
                               tc_cluster_file *out, tc_error *err)
 {
     const char *name = tc_arena_string(arena, path, strlen(path), err);
@@ -41,7 +41,7 @@ tc_status tc_cluster_file_load(const char *path, tc_arena *arena, tc_cluster_fil
 {
     static const tc_fs anywhere = {0};
     tc_file file = TC_FILE_CLOSED;
-    tc_text text = {.memory = arena->memory};
+    tc_buffer text = {.memory = arena->memory};
     tc_status status = tc_file_open(&anywhere, path, &file, err);
     if (status == TC_OK)
         status = read_whole(&file, &text, err);
@@ -49,7 +49,7 @@ tc_status tc_cluster_file_load(const char *path, tc_arena *arena, tc_cluster_fil
         status = parse_beside(path, &text, arena, out, err);
     if (status == TC_ERR_IO)
         status = err->status = TC_ERR_USAGE;
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     tc_file_close(&file);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "net/network.h"
 
-#define GATE_ADDRESS "inproc://zeromq.zap.01"
+#define ZAP_ENDPOINT "inproc://zeromq.zap.01"
 #define USER "tercet"
 
 /* The frames of a request, from ZeroMQ's RFC 27. */
@@ -32,17 +32,17 @@ static bool set_key(void *socket, int option, const tc_key *key)
     return zmq_setsockopt(socket, option, key->bytes, sizeof key->bytes) == 0;
 }
 
-tc_status tc_gate_guard(tc_link *link, tc_channel channel, tc_error *err)
+tc_status tc_zap_require_credentials(tc_link *link, tc_channel channel, tc_error *err)
 {
     tc_network *network = link->network;
     if (network->access.kind == TC_ACCESS_OPEN || network->access.kind == TC_ACCESS_OWN_USER)
         return TC_OK;
-    if (!network->gate) {
-        tc_link *gate;
-        TC_TRY(tc_network_add(network, ZMQ_REP, &gate, err));
-        if (zmq_bind(gate->socket, GATE_ADDRESS) != 0)
+    if (!network->zap) {
+        tc_link *zap;
+        TC_TRY(tc_network_add(network, ZMQ_REP, &zap, err));
+        if (zmq_bind(zap->socket, ZAP_ENDPOINT) != 0)
             return tc_network_failure(err);
-        network->gate = gate->socket;
+        network->zap = zap->socket;
     }
     const bool is_curve = network->access.kind == TC_ACCESS_CURVE;
     const int on = 1;
@@ -54,7 +54,7 @@ tc_status tc_gate_guard(tc_link *link, tc_channel channel, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_gate_approach(tc_link *link, const tc_key *server_key, tc_error *err)
+tc_status tc_zap_present_credentials(tc_link *link, const tc_key *server_key, tc_error *err)
 {
     const tc_access *access = &link->network->access;
     bool is_set = true;
@@ -88,28 +88,28 @@ static bool is_welcome(const tc_network *network, zmq_msg_t *frames, size_t coun
     return tc_key_is_among(zmq_msg_data(&frames[ZAP_KEY_OR_USER]), list->keys, list->count);
 }
 
-static void answer(void *gate, zmq_msg_t *request, bool is_admitted)
+static void answer(void *zap, zmq_msg_t *request, bool is_admitted)
 {
-    tc_frame_send(gate, "1.0", 3, true);
-    tc_frame_send(gate, zmq_msg_data(request), zmq_msg_size(request), true);
-    tc_frame_send(gate, is_admitted ? "200" : "400", 3, true);
-    tc_frame_send(gate, "", 0, true);  /* the status as text */
-    tc_frame_send(gate, "", 0, true);  /* the user */
-    tc_frame_send(gate, "", 0, false); /* metadata */
+    tc_frame_send(zap, "1.0", 3, true);
+    tc_frame_send(zap, zmq_msg_data(request), zmq_msg_size(request), true);
+    tc_frame_send(zap, is_admitted ? "200" : "400", 3, true);
+    tc_frame_send(zap, "", 0, true);  /* the status as text */
+    tc_frame_send(zap, "", 0, true);  /* the user */
+    tc_frame_send(zap, "", 0, false); /* metadata */
 }
 
 bool tc_network_admit(tc_network *network, tc_error *refusal)
 {
     bool is_admitted = true;
-    while (network->gate && is_admitted) {
+    while (network->zap && is_admitted) {
         zmq_msg_t frames[ZAP_FRAMES];
-        const size_t count = tc_frames_receive(network->gate, frames, ZAP_FRAMES);
+        const size_t count = tc_frames_receive(network->zap, frames, ZAP_FRAMES);
         if (count <= ZAP_MECHANISM) { /* only ZeroMQ itself writes here */
             tc_frames_close(frames, count, ZAP_FRAMES);
             break;
         }
         is_admitted = is_welcome(network, frames, count);
-        answer(network->gate, &frames[ZAP_REQUEST], is_admitted);
+        answer(network->zap, &frames[ZAP_REQUEST], is_admitted);
         if (!is_admitted)
             tc_error_set(refusal, TC_ERR_DENIED, "refused %.*s, whose key is not allowed",
                          (int)zmq_msg_size(&frames[ZAP_ADDRESS]),

@@ -68,7 +68,7 @@ tc_status tc_link_listen(tc_network *network, tc_channel channel, int fd, tc_all
         channel == TC_CHANNEL_CONTROL ? TC_MAX_ENVELOPE_BYTES : MAX_CREDIT_BYTES;
     tc_status status = open_link(network, ZMQ_ROUTER, max_frame, out, err);
     if (status == TC_OK)
-        status = tc_gate_guard(*out, channel, err);
+        status = tc_zap_require_credentials(*out, channel, err);
     if (status != TC_OK) {
         close(fd);
         return status;
@@ -108,9 +108,9 @@ tc_status tc_link_connect(tc_network *network, const tc_address *address, const 
     };
     tc_link *link;
     *out = NULL;
-    TC_TRY(open_link(network, ZMQ_DEALER, TC_MAX_PARCEL_BYTES, &link, err));
+    TC_TRY(open_link(network, ZMQ_DEALER, TC_MAX_MESSAGE_BYTES, &link, err));
     TC_TRY(set_options(link, options, TC_COUNT(options), err));
-    TC_TRY(tc_gate_approach(link, server_key, err));
+    TC_TRY(tc_zap_present_credentials(link, server_key, err));
     if (wants_events)
         TC_TRY(watch(link, err));
     link->endpoint = tc_address_print(address);
@@ -151,17 +151,17 @@ tc_link_event tc_link_next_event(tc_link *link)
 static atomic_uint handover;
 
 /* On ZeroMQ's thread. */
-static void drop_sent_parcel(void *bytes, void *parcel)
+static void drop_sent_message(void *bytes, void *message)
 {
     (void)bytes;
     atomic_fetch_add(&handover, 1);
-    tc_parcel_destroy(parcel);
+    tc_exchange_message_destroy(message);
 }
 
 /* After a refused handshake or a frame that is too long, ZeroMQ gives up its peer for good, and
  * drops the queue for it. Short of a full queue, only that makes a link that connects refuse a
  * message. So then we connect anew. */
-static bool send_head(tc_link *link, const tc_text *head, bool more)
+static bool send_head(tc_link *link, const tc_buffer *head, bool more)
 {
     if (tc_frame_send(link->socket, head->data, head->length, more))
         return true;
@@ -174,7 +174,7 @@ static bool send_head(tc_link *link, const tc_text *head, bool more)
 
 static void send_frames(tc_link *link, const tc_peer *to, zmq_msg_t *last)
 {
-    const tc_text *head = &link->network->sending;
+    const tc_buffer *head = &link->network->sending;
     if (head->failed || (to && !tc_frame_send(link->socket, to->bytes, to->length, true)) ||
         !send_head(link, head, last != NULL))
         return;
@@ -183,22 +183,22 @@ static void send_frames(tc_link *link, const tc_peer *to, zmq_msg_t *last)
 }
 
 void tc_link_send(tc_link *link, const tc_peer *to, const Tercet__Envelope *envelope,
-                  tc_parcel *parcel)
+                  tc_exchange_message *message)
 {
-    tc_text *head = &link->network->sending;
+    tc_buffer *head = &link->network->sending;
     tc_message_pack(&envelope->base, head);
     zmq_msg_t frame;
-    if (!parcel) {
+    if (!message) {
         send_frames(link, to, NULL);
-    } else if (zmq_msg_init_data(&frame, (void *)parcel->bytes, parcel->length, drop_sent_parcel,
-                                 parcel) == 0) {
+    } else if (zmq_msg_init_data(&frame, (void *)message->bytes, message->length, drop_sent_message,
+                                 message) == 0) {
         atomic_fetch_add(&handover, 1);
         send_frames(link, to, &frame);
         zmq_msg_close(&frame);
     } else {
-        tc_parcel_destroy(parcel);
+        tc_exchange_message_destroy(message);
     }
-    tc_text_release(head);
+    tc_buffer_release(head);
 
     /* Sending may have used up the signal of an arrival, which a waiting thread would then miss. */
     int events = 0;
@@ -208,32 +208,32 @@ void tc_link_send(tc_link *link, const tc_peer *to, const Tercet__Envelope *enve
 }
 
 typedef struct {
-    tc_parcel parcel;
+    tc_exchange_message message;
     zmq_msg_t frame;
-} frame_parcel;
+} frame_message;
 
-static void destroy_frame_parcel(tc_parcel *parcel)
+static void destroy_frame_message(tc_exchange_message *message)
 {
-    zmq_msg_close(&((frame_parcel *)parcel)->frame);
-    tc_free(parcel);
+    zmq_msg_close(&((frame_message *)message)->frame);
+    tc_free(message);
 }
 
-static tc_parcel *parcel_from_frame(tc_network *network, zmq_msg_t *frame)
+static tc_exchange_message *message_from_frame(tc_network *network, zmq_msg_t *frame)
 {
     tc_error ignored;
-    frame_parcel *made = tc_alloc(network->memory, 1, sizeof *made, &ignored);
+    frame_message *made = tc_alloc(network->memory, 1, sizeof *made, &ignored);
     if (!made)
         return NULL;
     zmq_msg_init(&made->frame);
     zmq_msg_move(&made->frame, frame);
-    made->parcel = (tc_parcel){.destroy = destroy_frame_parcel,
-                               .bytes = zmq_msg_data(&made->frame),
-                               .length = zmq_msg_size(&made->frame)};
-    return &made->parcel;
+    made->message = (tc_exchange_message){.destroy = destroy_frame_message,
+                                          .bytes = zmq_msg_data(&made->frame),
+                                          .length = zmq_msg_size(&made->frame)};
+    return &made->message;
 }
 
 /* A listener gets the sender and an envelope; the other side an envelope and maybe a message. */
-static void open_mail(tc_link *link, zmq_msg_t *frames, size_t count, tc_mail *out)
+static void unpack_incoming(tc_link *link, zmq_msg_t *frames, size_t count, tc_incoming *out)
 {
     zmq_msg_t *head = &frames[0];
     if (link->listens) {
@@ -250,18 +250,18 @@ static void open_mail(tc_link *link, zmq_msg_t *frames, size_t count, tc_mail *o
         return;
     out->envelope = envelope;
     if (!link->listens && count == 2)
-        out->parcel = parcel_from_frame(link->network, &frames[1]);
+        out->message = message_from_frame(link->network, &frames[1]);
 }
 
-bool tc_link_receive(tc_link *link, tc_mail *out)
+bool tc_link_receive(tc_link *link, tc_incoming *out)
 {
-    *out = (tc_mail){0};
+    *out = (tc_incoming){0};
     zmq_msg_t frames[2];
     const size_t count = tc_frames_receive(link->socket, frames, TC_COUNT(frames));
     if (count == 0)
         return false;
     tc_arena_release(&link->network->received);
-    open_mail(link, frames, count, out);
+    unpack_incoming(link, frames, count, out);
     tc_frames_close(frames, count, TC_COUNT(frames));
     return true;
 }

@@ -57,15 +57,15 @@ typedef enum {
 
 tc_link_event tc_link_next_event(tc_link *link);
 
-/* `to` is NULL on a link that connects. Takes `parcel`, which may be NULL. */
+/* `to` is NULL on a link that connects. Takes `message`, which may be NULL. */
 void tc_link_send(tc_link *link, const tc_peer *to, const Tercet__Envelope *envelope,
-                  tc_parcel *parcel);
+                  tc_exchange_message *message);
 
 typedef struct {
     tc_peer from;                     /* on a link that listens */
     const Tercet__Envelope *envelope; /* lent until the network next receives; NULL if malformed */
-    tc_parcel *parcel;                /* the caller's; may be NULL */
-} tc_mail;
+    tc_exchange_message *message;     /* the caller's; may be NULL */
+} tc_incoming;
 
 /* False if nothing is waiting. */
-bool tc_link_receive(tc_link *link, tc_mail *out);
+bool tc_link_receive(tc_link *link, tc_incoming *out);

@@ -25,8 +25,8 @@ tc_status tc_network_create(const tc_access *access, tc_network **out, tc_error 
         return tc_fail(err, TC_ERR_MEMORY, "out of memory");
     network->access = *access;
     network->looked_at = tc_clock_steady();
-    network->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    network->context = network->bell < 0 ? NULL : zmq_ctx_new();
+    network->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    network->context = network->wake_fd < 0 ? NULL : zmq_ctx_new();
     const tc_status status =
         network->context ? tc_memory_create(NULL, 8 * TC_MAX_ENVELOPE_BYTES, &network->memory, err)
                          : tc_network_failure(err);
@@ -52,10 +52,10 @@ void tc_network_destroy(tc_network *network)
         continue;
     for (size_t i = 0; i < network->socket_count; i++)
         tc_relay_stop(network->links[i].relay, 0);
-    if (network->bell >= 0)
-        close(network->bell);
+    if (network->wake_fd >= 0)
+        close(network->wake_fd);
     tc_arena_release(&network->received);
-    tc_text_release(&network->sending);
+    tc_buffer_release(&network->sending);
     tc_memory_destroy(network->memory);
     explicit_bzero(&network->access, sizeof network->access);
     free(network);
@@ -95,7 +95,7 @@ int tc_network_wait(tc_network *network, const int *fds, size_t fd_count, int64_
     size_t count = 0;
     for (size_t i = 0; i < fd_count; i++)
         watched[count++] = (struct pollfd){.fd = fds[i], .events = POLLIN};
-    watched[count++] = (struct pollfd){.fd = network->bell, .events = POLLIN};
+    watched[count++] = (struct pollfd){.fd = network->wake_fd, .events = POLLIN};
     for (size_t i = 0, sockets = network->socket_count; i < sockets; i++)
         watched[count++] = (struct pollfd){.fd = network->socket_fds[i], .events = POLLIN};
 
@@ -104,7 +104,7 @@ int tc_network_wait(tc_network *network, const int *fds, size_t fd_count, int64_
         return -1;
     eventfd_t rings;
     if (watched[fd_count].revents)
-        eventfd_read(network->bell, &rings);
+        eventfd_read(network->wake_fd, &rings);
     for (size_t i = 0; i < fd_count; i++)
         if (watched[i].revents)
             return (int)i;
@@ -113,7 +113,7 @@ int tc_network_wait(tc_network *network, const int *fds, size_t fd_count, int64_
 
 void tc_network_wake(tc_network *network)
 {
-    eventfd_write(network->bell, 1);
+    eventfd_write(network->wake_fd, 1);
 }
 
 static bool receive_frame(void *socket, zmq_msg_t *frame)

@@ -23,12 +23,12 @@ struct tc_network {
      */
     tc_memory *memory;
     tc_arena received;
-    tc_text sending;
+    tc_buffer sending;
     tc_access access;
     void *context;
-    void *gate; /* where ZeroMQ asks whom to admit; NULL until something listens */
+    void *zap; /* where ZeroMQ asks whom to admit; NULL until something listens */
     tc_allow_list allowed[TC_CHANNEL_COUNT];
-    int bell;
+    int wake_fd;
     int64_t now, looked_at;
 
     /* Only ever appended to, so tc_network_wait can read them beside another thread. */
@@ -49,5 +49,7 @@ void tc_frames_close(zmq_msg_t *frames, size_t count, size_t room);
 bool tc_frame_send(void *socket, const void *bytes, size_t length, bool more);
 
 /* Makes the socket ask for the network's credentials, or present them. */
-TC_MUST_CHECK tc_status tc_gate_guard(tc_link *link, tc_channel channel, tc_error *err);
-TC_MUST_CHECK tc_status tc_gate_approach(tc_link *link, const tc_key *server_key, tc_error *err);
+TC_MUST_CHECK tc_status tc_zap_require_credentials(tc_link *link, tc_channel channel,
+                                                   tc_error *err);
+TC_MUST_CHECK tc_status tc_zap_present_credentials(tc_link *link, const tc_key *server_key,
+                                                   tc_error *err);

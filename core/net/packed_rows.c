@@ -27,25 +27,25 @@ size_t tc_packed_rows_bound(const tc_batch *rows)
            TC_PADDING;
 }
 
-static void encode_run(const uint64_t *values, size_t count, bool are_floats, tc_text *out)
+static void encode_run(const uint64_t *values, size_t count, bool are_floats, tc_buffer *out)
 {
     uint8_t packed[1 + 2 * TC_INTEGERS_MAX_BYTES];
     packed[0] = are_floats ? DECIMALS : INTEGERS;
-    const uint8_t *end = are_floats ? tc_decimals_encode(values, WIDTH_PACKED, count, packed + 1)
+    const uint8_t *end = are_floats ? tc_floats_encode(values, WIDTH_PACKED, count, packed + 1)
                                     : tc_integers_encode(values, count, packed + 1);
     if (end && (size_t)(end - packed) <= count * WIDTH_PACKED) {
-        tc_text_append(out, packed, (size_t)(end - packed));
+        tc_buffer_append(out, packed, (size_t)(end - packed));
         return;
     }
-    tc_text_append(out, &(uint8_t){PLAIN}, 1);
-    tc_text_append(out, values, count * WIDTH_PACKED);
+    tc_buffer_append(out, &(uint8_t){PLAIN}, 1);
+    tc_buffer_append(out, values, count * WIDTH_PACKED);
 }
 
-static void encode_column(const tc_vector *column, size_t rows, tc_text *out)
+static void encode_column(const tc_vector *column, size_t rows, tc_buffer *out)
 {
     if (rows < FEWEST_PACKED_ROWS || !can_pack(column->type) ||
         (column->nulls && memchr(column->nulls, 1, rows))) {
-        tc_text_append(out, &(uint8_t){WHOLE}, 1);
+        tc_buffer_append(out, &(uint8_t){WHOLE}, 1);
         tc_vector_encode(column, rows, out);
         return;
     }
@@ -54,14 +54,14 @@ static void encode_column(const tc_vector *column, size_t rows, tc_text *out)
                    column->type.id == TC_TYPE_DOUBLE, out);
 }
 
-void tc_packed_rows_encode(const tc_batch *rows, tc_text *out)
+void tc_packed_rows_encode(const tc_batch *rows, tc_buffer *out)
 {
     static const char padding[TC_PADDING];
     const uint32_t count = (uint32_t)rows->rows;
-    tc_text_append(out, &count, sizeof count);
+    tc_buffer_append(out, &count, sizeof count);
     for (size_t i = 0; i < rows->width; i++)
         encode_column(&rows->columns[i], count, out);
-    tc_text_append(out, padding, sizeof padding);
+    tc_buffer_append(out, padding, sizeof padding);
 }
 
 static void decode_run(tc_bytes *in, size_t count, uint64_t *out)
@@ -73,7 +73,7 @@ static void decode_run(tc_bytes *in, size_t count, uint64_t *out)
     else if (form == INTEGERS)
         tc_integers_decode(in, count, out);
     else if (form == DECIMALS)
-        tc_decimals_decode(in, WIDTH_PACKED, count, out);
+        tc_floats_decode(in, WIDTH_PACKED, count, out);
     else
         in->failed = true;
 }

@@ -8,6 +8,6 @@
 size_t tc_packed_rows_bound(const tc_batch *rows);
 
 /* Both work as their namesakes in data/batch_codec.h do. */
-void tc_packed_rows_encode(const tc_batch *rows, tc_text *out);
+void tc_packed_rows_encode(const tc_batch *rows, tc_buffer *out);
 TC_MUST_CHECK tc_status tc_packed_rows_decode(const void *bytes, size_t length, tc_builder *out,
                                               size_t *used, tc_error *err);

@@ -1,33 +1,34 @@
 #include "net/parcel.h"
 
 typedef struct {
-    tc_parcel parcel;
-    tc_text text;
-} text_parcel;
+    tc_exchange_message message;
+    tc_buffer text;
+} text_message;
 
-static void destroy_text_parcel(tc_parcel *parcel)
+static void destroy_text_message(tc_exchange_message *message)
 {
-    tc_text_release(&((text_parcel *)parcel)->text);
-    tc_free(parcel);
+    tc_buffer_release(&((text_message *)message)->text);
+    tc_free(message);
 }
 
-tc_status tc_parcel_from_text(tc_text *text, uint64_t rows, tc_parcel **out, tc_error *err)
+tc_status tc_exchange_message_from_text(tc_buffer *text, uint64_t rows, tc_exchange_message **out,
+                                        tc_error *err)
 {
     *out = NULL;
-    TC_TRY(tc_text_check(text, err));
-    text_parcel *made = tc_alloc(text->memory, 1, sizeof *made, err);
+    TC_TRY(tc_buffer_check(text, err));
+    text_message *made = tc_alloc(text->memory, 1, sizeof *made, err);
     if (!made)
         return TC_ERR_MEMORY;
-    made->parcel = (tc_parcel){
-        .destroy = destroy_text_parcel, .bytes = text->data, .length = text->length, .rows = rows};
+    made->message = (tc_exchange_message){
+        .destroy = destroy_text_message, .bytes = text->data, .length = text->length, .rows = rows};
     made->text = *text;
-    *text = (tc_text){.memory = text->memory};
-    *out = &made->parcel;
+    *text = (tc_buffer){.memory = text->memory};
+    *out = &made->message;
     return TC_OK;
 }
 
-void tc_parcel_destroy(tc_parcel *parcel)
+void tc_exchange_message_destroy(tc_exchange_message *message)
 {
-    if (parcel)
-        parcel->destroy(parcel);
+    if (message)
+        message->destroy(message);
 }

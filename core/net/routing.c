@@ -7,11 +7,11 @@
 #define HEAVY_FRACTION 1024
 #define SLOTS 1024
 
-tc_status tc_scale_add(tc_scale *scale, uint64_t key, double weight, tc_error *err)
+tc_status tc_skew_estimate_add(tc_skew_estimate *skew, uint64_t key, double weight, tc_error *err)
 {
-    TC_TRY(tc_grow(scale->memory, &scale->keys, &scale->capacity, scale->count + 1,
-                   sizeof *scale->keys, err));
-    scale->keys[scale->count++] = (tc_key_weight){key, weight};
+    TC_TRY(tc_grow(skew->memory, &skew->keys, &skew->capacity, skew->count + 1, sizeof *skew->keys,
+                   err));
+    skew->keys[skew->count++] = (tc_key_weight){key, weight};
     return TC_OK;
 }
 
@@ -20,19 +20,20 @@ static double sane(double weight)
     return weight > 0 ? fmin(weight, 0x1p64) : 0;
 }
 
-tc_status tc_scale_add_weights(tc_scale *scale, const Tercet__Weights *weights, tc_error *err)
+tc_status tc_skew_estimate_add_weights(tc_skew_estimate *skew, const Tercet__Weights *weights,
+                                       tc_error *err)
 {
     const size_t count = TC_MIN(TC_MIN(weights->n_keys, weights->n_weights), HEAVY_FRACTION);
     for (size_t i = 0; i < count; i++)
-        TC_TRY(tc_scale_add(scale, weights->keys[i], sane(weights->weights[i]), err));
-    scale->rest += sane(weights->rest);
+        TC_TRY(tc_skew_estimate_add(skew, weights->keys[i], sane(weights->weights[i]), err));
+    skew->rest += sane(weights->rest);
     return TC_OK;
 }
 
-void tc_scale_release(tc_scale *scale)
+void tc_skew_estimate_release(tc_skew_estimate *skew)
 {
-    tc_free(scale->keys);
-    *scale = (tc_scale){.memory = scale->memory};
+    tc_free(skew->keys);
+    *skew = (tc_skew_estimate){.memory = skew->memory};
 }
 
 static int by_key(const void *left, const void *right)
@@ -47,45 +48,46 @@ static int heaviest_first(const void *left, const void *right)
     return a->weight == b->weight ? by_key(a, b) : a->weight < b->weight ? 1 : -1;
 }
 
-static void sort(tc_scale *scale, int (*order)(const void *, const void *))
+static void sort(tc_skew_estimate *skew, int (*order)(const void *, const void *))
 {
-    if (scale->count > 1)
-        qsort(scale->keys, scale->count, sizeof *scale->keys, order);
+    if (skew->count > 1)
+        qsort(skew->keys, skew->count, sizeof *skew->keys, order);
 }
 
 /* Leaves each heavy key once, in the order of the hashes. */
-static void keep_heavy(tc_scale *scale)
+static void keep_heavy(tc_skew_estimate *skew)
 {
-    double total = scale->rest;
-    for (size_t i = 0; i < scale->count; i++)
-        total += scale->keys[i].weight;
-    sort(scale, by_key);
+    double total = skew->rest;
+    for (size_t i = 0; i < skew->count; i++)
+        total += skew->keys[i].weight;
+    sort(skew, by_key);
     size_t kept = 0;
-    for (size_t i = 0; i < scale->count;) {
-        tc_key_weight sum = {scale->keys[i].key, 0};
-        for (; i < scale->count && scale->keys[i].key == sum.key; i++)
-            sum.weight += scale->keys[i].weight;
+    for (size_t i = 0; i < skew->count;) {
+        tc_key_weight sum = {skew->keys[i].key, 0};
+        for (; i < skew->count && skew->keys[i].key == sum.key; i++)
+            sum.weight += skew->keys[i].weight;
         if (sum.weight > total / HEAVY_FRACTION)
-            scale->keys[kept++] = sum;
+            skew->keys[kept++] = sum;
         else
-            scale->rest += sum.weight;
+            skew->rest += sum.weight;
     }
-    scale->count = kept;
+    skew->count = kept;
 }
 
-tc_status tc_scale_to_weights(tc_scale *scale, tc_arena *arena, Tercet__Weights *out, tc_error *err)
+tc_status tc_skew_estimate_to_weights(tc_skew_estimate *skew, tc_arena *arena, Tercet__Weights *out,
+                                      tc_error *err)
 {
-    keep_heavy(scale);
-    out->keys = tc_arena_alloc(arena, scale->count, sizeof *out->keys, err);
-    out->weights = tc_arena_alloc(arena, scale->count, sizeof *out->weights, err);
+    keep_heavy(skew);
+    out->keys = tc_arena_alloc(arena, skew->count, sizeof *out->keys, err);
+    out->weights = tc_arena_alloc(arena, skew->count, sizeof *out->weights, err);
     if (!out->keys || !out->weights)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < scale->count; i++) {
-        out->keys[i] = scale->keys[i].key;
-        out->weights[i] = scale->keys[i].weight;
+    for (size_t i = 0; i < skew->count; i++) {
+        out->keys[i] = skew->keys[i].key;
+        out->weights[i] = skew->keys[i].weight;
     }
-    out->n_keys = out->n_weights = scale->count;
-    out->rest = scale->rest;
+    out->n_keys = out->n_weights = skew->count;
+    out->rest = skew->rest;
     return TC_OK;
 }
 
@@ -108,27 +110,27 @@ static size_t add_to_lightest(double *loads, size_t count, double weight)
     return lightest;
 }
 
-tc_status tc_scale_to_routing(tc_scale *scale, const uint8_t *reducers, size_t count,
-                              tc_arena *arena, Tercet__Routing *out, tc_error *err)
+tc_status tc_skew_estimate_to_routing(tc_skew_estimate *skew, const uint8_t *reducers, size_t count,
+                                      tc_arena *arena, Tercet__Routing *out, tc_error *err)
 {
-    keep_heavy(scale);
-    out->n_heavy_keys = scale->count;
-    out->heavy_keys = tc_arena_alloc(arena, scale->count, sizeof *out->heavy_keys, err);
+    keep_heavy(skew);
+    out->n_heavy_keys = skew->count;
+    out->heavy_keys = tc_arena_alloc(arena, skew->count, sizeof *out->heavy_keys, err);
     out->heavy_reducers =
-        (ProtobufCBinaryData){scale->count, tc_arena_alloc(arena, scale->count, 1, err)};
+        (ProtobufCBinaryData){skew->count, tc_arena_alloc(arena, skew->count, 1, err)};
     out->slots = (ProtobufCBinaryData){SLOTS, tc_arena_alloc(arena, SLOTS, 1, err)};
     if (!out->heavy_keys || !out->heavy_reducers.data || !out->slots.data)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < scale->count; i++)
-        out->heavy_keys[i] = scale->keys[i].key;
+    for (size_t i = 0; i < skew->count; i++)
+        out->heavy_keys[i] = skew->keys[i].key;
 
     double loads[TC_MAX_WORKERS] = {0};
-    sort(scale, heaviest_first);
-    for (size_t i = 0; i < scale->count; i++)
-        out->heavy_reducers.data[search(out, scale->keys[i].key)] =
-            reducers[add_to_lightest(loads, count, scale->keys[i].weight)];
+    sort(skew, heaviest_first);
+    for (size_t i = 0; i < skew->count; i++)
+        out->heavy_reducers.data[search(out, skew->keys[i].key)] =
+            reducers[add_to_lightest(loads, count, skew->keys[i].weight)];
     /* Keys that no probe saw weigh something too. */
-    const double rest = fmax(scale->rest, scale->count ? loads[0] / HEAVY_FRACTION : 1);
+    const double rest = fmax(skew->rest, skew->count ? loads[0] / HEAVY_FRACTION : 1);
     for (size_t i = 0; i < SLOTS; i++)
         out->slots.data[i] = reducers[add_to_lightest(loads, count, rest / SLOTS)];
     return TC_OK;

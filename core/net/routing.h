@@ -14,20 +14,22 @@ typedef struct {
     tc_key_weight *keys;
     size_t count, capacity;
     double rest; /* of the keys that are too light to list */
-} tc_scale;
+} tc_skew_estimate;
 
-TC_MUST_CHECK tc_status tc_scale_add(tc_scale *scale, uint64_t key, double weight, tc_error *err);
-/* Adds a fragment's estimate, which is not trusted. */
-TC_MUST_CHECK tc_status tc_scale_add_weights(tc_scale *scale, const Tercet__Weights *weights,
+TC_MUST_CHECK tc_status tc_skew_estimate_add(tc_skew_estimate *skew, uint64_t key, double weight,
                                              tc_error *err);
-void tc_scale_release(tc_scale *scale);
+/* Adds a fragment's estimate, which is not trusted. */
+TC_MUST_CHECK tc_status tc_skew_estimate_add_weights(tc_skew_estimate *skew,
+                                                     const Tercet__Weights *weights, tc_error *err);
+void tc_skew_estimate_release(tc_skew_estimate *skew);
 
 /* Both fill an initialised message with arrays in `arena`. */
-TC_MUST_CHECK tc_status tc_scale_to_weights(tc_scale *scale, tc_arena *arena, Tercet__Weights *out,
-                                            tc_error *err);
+TC_MUST_CHECK tc_status tc_skew_estimate_to_weights(tc_skew_estimate *skew, tc_arena *arena,
+                                                    Tercet__Weights *out, tc_error *err);
 /* `reducers` are members, at least one. */
-TC_MUST_CHECK tc_status tc_scale_to_routing(tc_scale *scale, const uint8_t *reducers, size_t count,
-                                            tc_arena *arena, Tercet__Routing *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_skew_estimate_to_routing(tc_skew_estimate *skew, const uint8_t *reducers,
+                                                    size_t count, tc_arena *arena,
+                                                    Tercet__Routing *out, tc_error *err);
 
 /* The member that reduces the key with that hash. */
 uint32_t tc_routing_find(const Tercet__Routing *routing, uint64_t key);

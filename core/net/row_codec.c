@@ -8,48 +8,48 @@
 /* Above what a position, and the heads of the batches in an item, add to their columns. */
 #define ITEM_HEAD_BYTES 32
 
-size_t tc_parcel_batch_bound(const tc_batch *rows)
+size_t tc_message_batch_bound(const tc_batch *rows)
 {
     return ITEM_HEAD_BYTES + rows->width + tc_batch_bytes(rows);
 }
 
-size_t tc_parcel_groups_bound(const tc_groups *groups)
+size_t tc_message_groups_bound(const tc_groups *groups)
 {
-    return tc_parcel_batch_bound(&groups->keys) + groups->keys.rows * sizeof *groups->sizes +
+    return tc_message_batch_bound(&groups->keys) + groups->keys.rows * sizeof *groups->sizes +
            tc_packed_rows_bound(&groups->rows);
 }
 
-void tc_parcel_put_batch(tc_text *out, uint64_t position, const tc_batch *rows)
+void tc_message_put_batch(tc_buffer *out, uint64_t position, const tc_batch *rows)
 {
-    tc_text_append(out, &position, sizeof position);
+    tc_buffer_append(out, &position, sizeof position);
     tc_batch_encode(rows, out);
 }
 
-void tc_parcel_put_groups(tc_text *out, uint64_t position, const tc_groups *groups)
+void tc_message_put_groups(tc_buffer *out, uint64_t position, const tc_groups *groups)
 {
     tc_vector sizes = {.type = TC_TYPE(INT32), .values = (void *)groups->sizes};
-    tc_parcel_put_batch(out, position, &groups->keys);
+    tc_message_put_batch(out, position, &groups->keys);
     tc_batch_encode(&(tc_batch){.rows = groups->keys.rows, .width = 1, .columns = &sizes}, out);
     tc_packed_rows_encode(&groups->rows, out);
 }
 
-tc_status tc_unpacker_init(tc_unpacker *unpacker, tc_memory *memory, const tc_schema *keys,
-                           const tc_schema *rows, tc_error *err)
+tc_status tc_row_decoder_init(tc_row_decoder *decoder, tc_memory *memory, const tc_schema *keys,
+                              const tc_schema *rows, tc_error *err)
 {
-    *unpacker = (tc_unpacker){.has_groups = keys != NULL};
+    *decoder = (tc_row_decoder){.has_groups = keys != NULL};
     if (keys) {
         const tc_field size = {"size", TC_TYPE(INT32)};
-        TC_TRY(tc_builder_init(&unpacker->keys, memory, keys, err));
-        TC_TRY(tc_builder_init(&unpacker->sizes, memory, &(tc_schema){1, &size}, err));
+        TC_TRY(tc_builder_init(&decoder->keys, memory, keys, err));
+        TC_TRY(tc_builder_init(&decoder->sizes, memory, &(tc_schema){1, &size}, err));
     }
-    return tc_builder_init(&unpacker->rows, memory, rows, err);
+    return tc_builder_init(&decoder->rows, memory, rows, err);
 }
 
-void tc_unpacker_release(tc_unpacker *unpacker)
+void tc_row_decoder_release(tc_row_decoder *decoder)
 {
-    tc_builder_release(&unpacker->rows);
-    tc_builder_release(&unpacker->keys);
-    tc_builder_release(&unpacker->sizes);
+    tc_builder_release(&decoder->rows);
+    tc_builder_release(&decoder->keys);
+    tc_builder_release(&decoder->sizes);
 }
 
 static tc_status malformed(tc_error *err)
@@ -57,21 +57,21 @@ static tc_status malformed(tc_error *err)
     return tc_fail(err, TC_ERR_CLUSTER, "a worker sent malformed rows");
 }
 
-typedef tc_status (*decoder)(const void *bytes, size_t length, tc_builder *out, size_t *used,
-                             tc_error *err);
+typedef tc_status (*batch_decoder)(const void *bytes, size_t length, tc_builder *out, size_t *used,
+                                   tc_error *err);
 
-static tc_status read_batch(decoder decode, const tc_parcel *parcel, size_t *at, tc_builder *out,
-                            tc_error *err)
+static tc_status read_batch(batch_decoder decode, const tc_exchange_message *message, size_t *at,
+                            tc_builder *out, tc_error *err)
 {
     size_t used = 0;
-    const tc_status status = decode(parcel->bytes + *at, parcel->length - *at, out, &used, err);
+    const tc_status status = decode(message->bytes + *at, message->length - *at, out, &used, err);
     *at += used;
     return status == TC_OK || status == TC_ERR_MEMORY ? status : malformed(err);
 }
 
-static bool sizes_fit(const tc_unpacker *unpacker)
+static bool sizes_fit(const tc_row_decoder *decoder)
 {
-    const tc_batch *sizes = &unpacker->sizes.batch;
+    const tc_batch *sizes = &decoder->sizes.batch;
     const uint32_t *values = sizes->columns[0].values;
     uint64_t total = 0;
     bool has_empty = false;
@@ -79,43 +79,43 @@ static bool sizes_fit(const tc_unpacker *unpacker)
         total += values[i];
         has_empty |= values[i] == 0;
     }
-    return !has_empty && sizes->rows == unpacker->keys.batch.rows &&
-           total == unpacker->rows.batch.rows;
+    return !has_empty && sizes->rows == decoder->keys.batch.rows &&
+           total == decoder->rows.batch.rows;
 }
 
-static tc_status read_item(tc_unpacker *unpacker, const tc_parcel *parcel, size_t *at,
+static tc_status read_item(tc_row_decoder *decoder, const tc_exchange_message *message, size_t *at,
                            tc_groups *out, tc_error *err)
 {
-    if (unpacker->has_groups) {
-        TC_TRY(read_batch(tc_batch_decode, parcel, at, &unpacker->keys, err));
-        TC_TRY(read_batch(tc_batch_decode, parcel, at, &unpacker->sizes, err));
+    if (decoder->has_groups) {
+        TC_TRY(read_batch(tc_batch_decode, message, at, &decoder->keys, err));
+        TC_TRY(read_batch(tc_batch_decode, message, at, &decoder->sizes, err));
     }
-    TC_TRY(read_batch(unpacker->has_groups ? tc_packed_rows_decode : tc_batch_decode, parcel, at,
-                      &unpacker->rows, err));
-    *out = (tc_groups){.rows = unpacker->rows.batch};
-    if (out->rows.rows == 0 || (unpacker->has_groups && !sizes_fit(unpacker)))
+    TC_TRY(read_batch(decoder->has_groups ? tc_packed_rows_decode : tc_batch_decode, message, at,
+                      &decoder->rows, err));
+    *out = (tc_groups){.rows = decoder->rows.batch};
+    if (out->rows.rows == 0 || (decoder->has_groups && !sizes_fit(decoder)))
         return malformed(err);
-    if (unpacker->has_groups) {
-        out->keys = unpacker->keys.batch;
-        out->sizes = unpacker->sizes.batch.columns[0].values;
+    if (decoder->has_groups) {
+        out->keys = decoder->keys.batch;
+        out->sizes = decoder->sizes.batch.columns[0].values;
     }
     return TC_OK;
 }
 
-tc_status tc_unpack(tc_unpacker *unpacker, const tc_parcel *parcel, tc_unpacked take, void *self,
-                    tc_error *err)
+tc_status tc_unpack(tc_row_decoder *decoder, const tc_exchange_message *message,
+                    tc_decoded_rows_handler take, void *self, tc_error *err)
 {
     uint64_t rows = 0;
-    for (size_t at = 0; at < parcel->length;) {
+    for (size_t at = 0; at < message->length;) {
         uint64_t position;
-        if (parcel->length - at < sizeof position)
+        if (message->length - at < sizeof position)
             return malformed(err);
-        memcpy(&position, parcel->bytes + at, sizeof position);
+        memcpy(&position, message->bytes + at, sizeof position);
         at += sizeof position;
         tc_groups item;
-        TC_TRY(read_item(unpacker, parcel, &at, &item, err));
+        TC_TRY(read_item(decoder, message, &at, &item, err));
         TC_TRY(take(self, position, &item, err));
         rows += item.rows.rows;
     }
-    return rows == parcel->rows ? TC_OK : malformed(err);
+    return rows == message->rows ? TC_OK : malformed(err);
 }

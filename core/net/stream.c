@@ -4,16 +4,16 @@
 #define MAX_WINDOW ((uint64_t)8 << 20)
 
 /* Small messages cost more than their bytes, which bounds how many can be outstanding. */
-static uint64_t cost_of(const tc_parcel *parcel)
+static uint64_t cost_of(const tc_exchange_message *message)
 {
-    return TC_MAX(parcel->length, 4096);
+    return TC_MAX(message->length, 4096);
 }
 
-static void count(tc_stream_totals *totals, const tc_parcel *parcel)
+static void count(tc_stream_totals *totals, const tc_exchange_message *message)
 {
-    totals->parcels++;
-    totals->rows += parcel->rows;
-    totals->bytes += cost_of(parcel);
+    totals->messages++;
+    totals->rows += message->rows;
+    totals->bytes += cost_of(message);
 }
 
 uint64_t tc_stream_window(const tc_memory *memory, size_t streams)
@@ -22,78 +22,80 @@ uint64_t tc_stream_window(const tc_memory *memory, size_t streams)
     return TC_MIN(TC_MAX(share, MIN_WINDOW), MAX_WINDOW);
 }
 
-void tc_outlet_grant(tc_outlet *outlet, const Tercet__Credit *credit)
+void tc_stream_sender_grant(tc_stream_sender *outbound, const Tercet__Credit *credit)
 {
-    outlet->window = TC_MIN(credit->window, outlet->own_window);
-    if (credit->consumed > outlet->consumed && credit->consumed <= outlet->sent.bytes)
-        outlet->consumed = credit->consumed;
+    outbound->window = TC_MIN(credit->window, outbound->own_window);
+    if (credit->consumed > outbound->consumed && credit->consumed <= outbound->sent.bytes)
+        outbound->consumed = credit->consumed;
 }
 
-bool tc_outlet_has_credit(const tc_outlet *outlet)
+bool tc_stream_sender_has_credit(const tc_stream_sender *outbound)
 {
-    return outlet->sent.bytes - outlet->consumed < outlet->window;
+    return outbound->sent.bytes - outbound->consumed < outbound->window;
 }
 
-Tercet__Flow tc_outlet_totals(const tc_outlet *outlet)
+Tercet__Data tc_stream_sender_totals(const tc_stream_sender *outbound)
 {
-    Tercet__Flow flow = TERCET__FLOW__INIT;
-    flow.parcels = outlet->sent.parcels;
-    flow.rows = outlet->sent.rows;
-    flow.bytes = outlet->sent.bytes;
-    flow.is_end = outlet->has_ended;
-    flow.window = outlet->own_window;
-    return flow;
+    Tercet__Data data = TERCET__DATA__INIT;
+    data.messages = outbound->sent.messages;
+    data.rows = outbound->sent.rows;
+    data.bytes = outbound->sent.bytes;
+    data.is_end = outbound->has_ended;
+    data.window = outbound->own_window;
+    return data;
 }
 
-Tercet__Flow tc_outlet_send(tc_outlet *outlet, const tc_parcel *parcel)
+Tercet__Data tc_stream_sender_send(tc_stream_sender *outbound, const tc_exchange_message *message)
 {
-    Tercet__Flow flow = tc_outlet_totals(outlet);
-    flow.has_parcel_rows = true;
-    flow.parcel_rows = parcel->rows;
-    count(&outlet->sent, parcel);
-    return flow;
+    Tercet__Data data = tc_stream_sender_totals(outbound);
+    data.has_message_rows = true;
+    data.message_rows = message->rows;
+    count(&outbound->sent, message);
+    return data;
 }
 
-tc_arrival tc_inlet_receive(tc_inlet *inlet, const Tercet__Flow *flow, tc_parcel *parcel,
-                            int64_t now)
+tc_arrival tc_stream_receiver_receive(tc_stream_receiver *inbound, const Tercet__Data *data,
+                                      tc_exchange_message *message, int64_t now)
 {
-    inlet->heard_at = now;
-    if (inlet->has_ended || flow->parcels < inlet->received.parcels)
+    inbound->heard_at = now;
+    if (inbound->has_ended || data->messages < inbound->received.messages)
         return TC_ARRIVAL_NOTHING;
-    if (flow->parcels != inlet->received.parcels || flow->rows != inlet->received.rows ||
-        flow->bytes != inlet->received.bytes || !flow->has_parcel_rows != !parcel)
+    if (data->messages != inbound->received.messages || data->rows != inbound->received.rows ||
+        data->bytes != inbound->received.bytes || !data->has_message_rows != !message)
         return TC_ARRIVAL_BROKEN;
-    if (!parcel) {
-        inlet->has_ended = flow->is_end;
+    if (!message) {
+        inbound->has_ended = data->is_end;
         return TC_ARRIVAL_NOTHING;
     }
-    if (inlet->received.bytes - inlet->consumed >= inlet->window)
+    if (inbound->received.bytes - inbound->consumed >= inbound->window)
         return TC_ARRIVAL_BROKEN;
     /* The sender also stops at its own window, so send a credit before the smaller window is full.
      */
-    inlet->window = TC_MIN(inlet->window, TC_MAX(flow->window, 1));
-    parcel->rows = flow->parcel_rows;
-    count(&inlet->received, parcel);
-    return TC_ARRIVAL_PARCEL;
+    inbound->window = TC_MIN(inbound->window, TC_MAX(data->window, 1));
+    message->rows = data->message_rows;
+    count(&inbound->received, message);
+    return TC_ARRIVAL_MESSAGE;
 }
 
-bool tc_inlet_consume(tc_inlet *inlet, const tc_parcel *parcel)
+bool tc_stream_receiver_consume(tc_stream_receiver *inbound, const tc_exchange_message *message)
 {
-    inlet->consumed += cost_of(parcel);
-    return !inlet->has_ended && inlet->consumed - inlet->announced >= inlet->window / 4;
+    inbound->consumed += cost_of(message);
+    return !inbound->has_ended && inbound->consumed - inbound->announced >= inbound->window / 4;
 }
 
-Tercet__Credit tc_inlet_credit(tc_inlet *inlet, uint32_t receiver, bool wants_totals)
+Tercet__Credit tc_stream_receiver_credit(tc_stream_receiver *inbound, uint32_t receiver,
+                                         bool wants_totals)
 {
     Tercet__Credit credit = TERCET__CREDIT__INIT;
     credit.receiver = receiver;
-    credit.consumed = inlet->announced = inlet->consumed;
-    credit.window = inlet->window;
+    credit.consumed = inbound->announced = inbound->consumed;
+    credit.window = inbound->window;
     credit.wants_totals = wants_totals;
     return credit;
 }
 
-bool tc_inlet_is_silent(const tc_inlet *inlet, int64_t now, uint32_t timeout_ms)
+bool tc_stream_receiver_is_silent(const tc_stream_receiver *inbound, int64_t now,
+                                  uint32_t timeout_ms)
 {
-    return !inlet->has_ended && now - inlet->heard_at > timeout_ms * TC_NANOS_PER_MS;
+    return !inbound->has_ended && now - inbound->heard_at > timeout_ms * TC_NANOS_PER_MS;
 }

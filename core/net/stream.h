@@ -7,7 +7,7 @@
 #include "net/wire.h"
 
 typedef struct {
-    uint64_t parcels, rows, bytes;
+    uint64_t messages, rows, bytes;
 } tc_stream_totals;
 
 /* One stream's part of what a process may have in flight in one direction. */
@@ -19,15 +19,15 @@ typedef struct {
     uint64_t window, consumed; /* from the receiver; no window before its first credit */
     tc_stream_totals sent;
     bool has_ended;
-} tc_outlet;
+} tc_stream_sender;
 
-void tc_outlet_grant(tc_outlet *outlet, const Tercet__Credit *credit);
+void tc_stream_sender_grant(tc_stream_sender *outbound, const Tercet__Credit *credit);
 /* Any credit admits a message, so one that is larger than the window still passes. */
-bool tc_outlet_has_credit(const tc_outlet *outlet);
+bool tc_stream_sender_has_credit(const tc_stream_sender *outbound);
 /* Counts the message as sent, and returns its header. */
-Tercet__Flow tc_outlet_send(tc_outlet *outlet, const tc_parcel *parcel);
+Tercet__Data tc_stream_sender_send(tc_stream_sender *outbound, const tc_exchange_message *message);
 /* The header of a message without a message. */
-Tercet__Flow tc_outlet_totals(const tc_outlet *outlet);
+Tercet__Data tc_stream_sender_totals(const tc_stream_sender *outbound);
 
 /* The receiving end. Start with {.window = bytes, .heard_at = now}. */
 typedef struct {
@@ -36,18 +36,20 @@ typedef struct {
     tc_stream_totals received;
     uint64_t consumed, announced;
     bool has_ended; /* and every message has arrived */
-} tc_inlet;
+} tc_stream_receiver;
 
 typedef enum {
     TC_ARRIVAL_NOTHING, /* totals that agree, or a repeat */
-    TC_ARRIVAL_PARCEL,  /* the next one; its `rows` is set */
+    TC_ARRIVAL_MESSAGE, /* the next one; its `rows` is set */
     TC_ARRIVAL_BROKEN,  /* something was lost, or the sender broke the rules */
 } tc_arrival;
 
-/* `parcel` may be NULL. */
-tc_arrival tc_inlet_receive(tc_inlet *inlet, const Tercet__Flow *flow, tc_parcel *parcel,
-                            int64_t now);
+/* `message` may be NULL. */
+tc_arrival tc_stream_receiver_receive(tc_stream_receiver *inbound, const Tercet__Data *data,
+                                      tc_exchange_message *message, int64_t now);
 /* Frees a message's part of the window. Returns whether a credit is now worth sending. */
-bool tc_inlet_consume(tc_inlet *inlet, const tc_parcel *parcel);
-Tercet__Credit tc_inlet_credit(tc_inlet *inlet, uint32_t receiver, bool wants_totals);
-bool tc_inlet_is_silent(const tc_inlet *inlet, int64_t now, uint32_t timeout_ms);
+bool tc_stream_receiver_consume(tc_stream_receiver *inbound, const tc_exchange_message *message);
+Tercet__Credit tc_stream_receiver_credit(tc_stream_receiver *inbound, uint32_t receiver,
+                                         bool wants_totals);
+bool tc_stream_receiver_is_silent(const tc_stream_receiver *inbound, int64_t now,
+                                  uint32_t timeout_ms);

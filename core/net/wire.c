@@ -2,7 +2,7 @@
 
 #include "base/message.h"
 
-Tercet__Envelope tc_envelope(tc_attempt attempt, Tercet__Envelope__BodyCase body_case)
+Tercet__Envelope tc_envelope(tc_attempt_id attempt, Tercet__Envelope__BodyCase body_case)
 {
     static char release[] = TERCET_VERSION;
     Tercet__Envelope envelope = TERCET__ENVELOPE__INIT;
@@ -15,7 +15,7 @@ Tercet__Envelope tc_envelope(tc_attempt attempt, Tercet__Envelope__BodyCase body
     return envelope;
 }
 
-Tercet__Envelope tc_status_question(tc_attempt attempt)
+Tercet__Envelope tc_status_question(tc_attempt_id attempt)
 {
     static Tercet__AskStatus nothing = TERCET__ASK_STATUS__INIT;
     Tercet__Envelope question = tc_envelope(attempt, TERCET__ENVELOPE__BODY_ASK_STATUS);
@@ -23,7 +23,7 @@ Tercet__Envelope tc_status_question(tc_attempt attempt)
     return question;
 }
 
-bool tc_envelope_is_for(const Tercet__Envelope *envelope, tc_attempt attempt)
+bool tc_envelope_is_for(const Tercet__Envelope *envelope, tc_attempt_id attempt)
 {
     return envelope->query == attempt.query && envelope->attempt == attempt.attempt;
 }
@@ -62,12 +62,12 @@ tc_status tc_envelope_check_version(const Tercet__Envelope *envelope, const char
 
 tc_status tc_wire_copy(const ProtobufCMessage *message, tc_arena *arena, void *out, tc_error *err)
 {
-    tc_text bytes = {.memory = arena->memory};
+    tc_buffer bytes = {.memory = arena->memory};
     tc_message_pack(message, &bytes);
-    tc_status status = tc_text_check(&bytes, err);
+    tc_status status = tc_buffer_check(&bytes, err);
     if (status == TC_OK)
         status = tc_message_unpack(message->descriptor, bytes.data, bytes.length, arena, out, err);
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     return status;
 }
 
@@ -96,7 +96,7 @@ tc_status tc_failure_to_error(const Tercet__Failure *failure, tc_error *err)
 const char *tc_stage_kind_name(Tercet__StageKind kind)
 {
     switch (kind) {
-    case TERCET__STAGE_KIND__SURVEY:
+    case TERCET__STAGE_KIND__DISCOVER:
         return "survey";
     case TERCET__STAGE_KIND__COLLECT:
         return "collect";

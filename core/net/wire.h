@@ -10,7 +10,7 @@
 #define TC_MAX_WORKERS 128
 #define TC_MAX_BRANCHES 256
 #define TC_MAX_ENVELOPE_BYTES ((size_t)16 << 20)
-#define TC_MAX_PARCEL_BYTES ((size_t)256 << 20)
+#define TC_MAX_MESSAGE_BYTES ((size_t)256 << 20)
 
 /* A split's rank goes above the positions of its scan. */
 #define TC_RANK_SHIFT 48
@@ -44,13 +44,13 @@ typedef struct {
 typedef struct {
     uint64_t query;
     uint32_t attempt;
-} tc_attempt;
+} tc_attempt_id;
 
 /* Of this protocol; the caller sets the body that `body_case` names. */
-Tercet__Envelope tc_envelope(tc_attempt attempt, Tercet__Envelope__BodyCase body_case);
+Tercet__Envelope tc_envelope(tc_attempt_id attempt, Tercet__Envelope__BodyCase body_case);
 /* A whole envelope, which a worker answers on either channel. */
-Tercet__Envelope tc_status_question(tc_attempt attempt);
-bool tc_envelope_is_for(const Tercet__Envelope *envelope, tc_attempt attempt);
+Tercet__Envelope tc_status_question(tc_attempt_id attempt);
+bool tc_envelope_is_for(const Tercet__Envelope *envelope, tc_attempt_id attempt);
 
 /* *out is allocated in `arena`. A message of another protocol keeps only its version. */
 TC_MUST_CHECK tc_status tc_envelope_unpack(const void *bytes, size_t length, tc_arena *arena,

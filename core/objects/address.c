@@ -18,10 +18,10 @@ static void aim_at_amazon(const char *region, const char *bucket, tc_object_addr
 {
     /* Amazon's certificates cover only a bucket that is one label of a host name. */
     if (bucket[strspn(bucket, "abcdefghijklmnopqrstuvwxyz0123456789-")])
-        tc_text_printf(&out->path, "/%s", bucket);
+        tc_buffer_printf(&out->path, "/%s", bucket);
     else
-        tc_text_printf(&out->host, "%s.", bucket);
-    tc_text_printf(&out->host, "s3.%s.%s", region, domain_of(region));
+        tc_buffer_printf(&out->host, "%s.", bucket);
+    tc_buffer_printf(&out->host, "s3.%s.%s", region, domain_of(region));
 }
 
 static void aim_at_endpoint(const char *endpoint, const char *bucket, tc_object_address *out)
@@ -33,12 +33,13 @@ static void aim_at_endpoint(const char *endpoint, const char *bucket, tc_object_
     const bool has_usual_port =
         length > port_length && memcmp(path - port_length, usual_port, port_length) == 0;
     out->scheme = is_plain ? "http" : "https";
-    tc_text_append(&out->host, host, has_usual_port ? length - port_length : length);
-    tc_text_printf(&out->path, "%s%s%s", path, strrchr(path, '\0')[-1] == '/' ? "" : "/", bucket);
+    tc_buffer_append(&out->host, host, has_usual_port ? length - port_length : length);
+    tc_buffer_printf(&out->path, "%s%s%s", path, strrchr(path, '\0')[-1] == '/' ? "" : "/", bucket);
 }
 
 tc_status tc_object_address_make(tc_memory *memory, const tc_account *account,
-                                 const tc_request *request, tc_object_address *out, tc_error *err)
+                                 const tc_s3_request *request, tc_object_address *out,
+                                 tc_error *err)
 {
     const tc_object_name *name = request->name;
     *out = (tc_object_address){"https", .host.memory = memory, .path.memory = memory};
@@ -47,15 +48,15 @@ tc_status tc_object_address_make(tc_memory *memory, const tc_account *account,
     else
         aim_at_amazon(account->region, name->bucket, out);
     if (out->path.length == 0 || !request->is_for_bucket)
-        tc_text_add(&out->path, "/");
+        tc_buffer_add(&out->path, "/");
     if (!request->is_for_bucket)
         tc_url_escape(&out->path, name->key, strlen(name->key), true);
-    TC_TRY(tc_text_check(&out->host, err));
-    return tc_text_check(&out->path, err);
+    TC_TRY(tc_buffer_check(&out->host, err));
+    return tc_buffer_check(&out->path, err);
 }
 
 void tc_object_address_release(tc_object_address *address)
 {
-    tc_text_release(&address->host);
-    tc_text_release(&address->path);
+    tc_buffer_release(&address->host);
+    tc_buffer_release(&address->path);
 }

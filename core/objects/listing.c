@@ -12,33 +12,33 @@ typedef struct {
     const tc_context *context;
     tc_object_name name;
     tc_arena *arena;
-    tc_text pattern, query, token, key;
-    tc_response response;
+    tc_buffer pattern, query, token, key;
+    tc_s3_response response;
     const char **found;
     size_t count, capacity;
     bool has_namesake; /* a key that is the pattern itself */
 } listing;
 
 /* fnmatch has no {a,b}, but has @(a|b). */
-static void translate_braces(const char *pattern, tc_text *out)
+static void translate_braces(const char *pattern, tc_buffer *out)
 {
     size_t depth = 0;
     for (const char *at = pattern; *at; at++) {
         if (*at == '\\' && at[1]) {
-            tc_text_append(out, at++, 2);
+            tc_buffer_append(out, at++, 2);
         } else if (*at == '{' && strchr(at, '}')) {
-            tc_text_add(out, "@(");
+            tc_buffer_add(out, "@(");
             depth++;
         } else if (depth > 0 && (*at == ',' || *at == '}')) {
-            tc_text_add(out, *at == ',' ? "|" : ")");
+            tc_buffer_add(out, *at == ',' ? "|" : ")");
             depth -= *at == '}';
         } else {
-            tc_text_printf(out, "%s%c", strchr("()|", *at) ? "\\" : "", *at);
+            tc_buffer_printf(out, "%s%c", strchr("()|", *at) ? "\\" : "", *at);
         }
     }
 }
 
-static void unescape(tc_text *text)
+static void unescape(tc_buffer *text)
 {
     char *to = text->data;
     for (const char *at = text->data; *at; at++) {
@@ -64,7 +64,7 @@ static bool matches(const char *pattern, const char *key)
 
 static tc_status consider_key(listing *self, tc_error *err)
 {
-    const tc_text *key = &self->key;
+    const tc_buffer *key = &self->key;
     self->has_namesake |= strcmp(key->data, self->name.key) == 0;
     if (key->length == 0 || key->data[key->length - 1] == '/' ||
         !matches(self->pattern.data, key->data))
@@ -85,39 +85,39 @@ static tc_status read_page(listing *self, tc_error *err)
 {
     const char *key = self->name.key;
     const size_t fixed = strcspn(key, "*?[{\\");
-    tc_text *query = &self->query;
-    tc_text_clear(query);
+    tc_buffer *query = &self->query;
+    tc_buffer_clear(query);
     if (self->token.length > 0) {
-        tc_text_add(query, "continuation-token=");
+        tc_buffer_add(query, "continuation-token=");
         tc_url_escape(query, self->token.data, self->token.length, false);
-        tc_text_add(query, "&");
+        tc_buffer_add(query, "&");
     }
     if (!strchr(key + fixed, '/'))
-        tc_text_add(query, "delimiter=%2F&");
-    tc_text_add(query, "encoding-type=url&list-type=2&prefix=");
+        tc_buffer_add(query, "delimiter=%2F&");
+    tc_buffer_add(query, "encoding-type=url&list-type=2&prefix=");
     tc_url_escape(query, key, fixed, false);
-    TC_TRY(tc_text_check(query, err));
-    const tc_request request = {.name = &self->name,
-                                .is_for_bucket = true,
-                                .query = query->data,
-                                .last_tag = "</ListBucketResult>"};
-    TC_TRY(tc_request_send(self->context, &request, &self->response, err));
+    TC_TRY(tc_buffer_check(query, err));
+    const tc_s3_request request = {.name = &self->name,
+                                   .is_for_bucket = true,
+                                   .query = query->data,
+                                   .last_tag = "</ListBucketResult>"};
+    TC_TRY(tc_s3_request_send(self->context, &request, &self->response, err));
 
     const char *at = self->response.body.data;
     const bool is_escaped = strstr(at, "<EncodingType>url<") != NULL;
     while ((at = tc_xml_find(at, "Key", &self->key))) {
-        TC_TRY(tc_text_check(&self->key, err));
+        TC_TRY(tc_buffer_check(&self->key, err));
         if (is_escaped)
             unescape(&self->key);
         TC_TRY(consider_key(self, err));
     }
-    return tc_text_check(&self->key, err);
+    return tc_buffer_check(&self->key, err);
 }
 
 static tc_status read_pages(listing *self, tc_error *err)
 {
     translate_braces(self->name.key, &self->pattern);
-    TC_TRY(tc_text_check(&self->pattern, err));
+    TC_TRY(tc_buffer_check(&self->pattern, err));
     /* Pages that go round in a circle come back to the token of page 1, 2, 4 or 8 and so on. */
     uint64_t landmark = 0;
     for (uint64_t page = 1;; page++) {
@@ -125,7 +125,7 @@ static tc_status read_pages(listing *self, tc_error *err)
         if (!strstr(self->response.body.data, "<IsTruncated>true<"))
             return TC_OK;
         tc_xml_find(self->response.body.data, "NextContinuationToken", &self->token);
-        TC_TRY(tc_text_check(&self->token, err));
+        TC_TRY(tc_buffer_check(&self->token, err));
         const uint64_t hash = XXH3_64bits(self->token.data, self->token.length);
         if (self->token.length == 0 || hash == landmark)
             return tc_fail(err, TC_ERR_IO, "cannot list '%s': the store's pages lead to no end",
@@ -170,7 +170,7 @@ tc_status tc_location_glob(const tc_context *context, const char *pattern, tc_ar
     }
     if (!tc_location_is_object(pattern))
         return tc_file_glob(context->fs, pattern, arena, locations, count, err);
-    const tc_text empty = {.memory = context->memory};
+    const tc_buffer empty = {.memory = context->memory};
     listing self = {.context = context,
                     .arena = arena,
                     .pattern = empty,
@@ -184,9 +184,9 @@ tc_status tc_location_glob(const tc_context *context, const char *pattern, tc_ar
     tc_status status = self.has_namesake ? TC_OK : read_pages(&self, err);
     if (status == TC_OK)
         status = keep_found(&self, locations, count, err);
-    tc_text *texts[] = {&self.pattern, &self.query, &self.token, &self.key, &self.response.body};
+    tc_buffer *texts[] = {&self.pattern, &self.query, &self.token, &self.key, &self.response.body};
     for (size_t i = 0; i < TC_COUNT(texts); i++)
-        tc_text_release(texts[i]);
+        tc_buffer_release(texts[i]);
     tc_free(self.found);
     return status;
 }

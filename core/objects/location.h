@@ -20,8 +20,8 @@ TC_MUST_CHECK tc_status tc_location_open(const tc_context *context, const char *
 
 /* For an object, the writing goes to a temporary file, which tc_file_publish uploads. Copies the
  * context. */
-TC_MUST_CHECK tc_status tc_location_open_draft(const tc_context *context, const char *location,
-                                               tc_file *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_location_open_atomic(const tc_context *context, const char *location,
+                                                tc_file *out, tc_error *err);
 
 /* An object's name without wildcards is its own match, whether or not it exists. */
 TC_MUST_CHECK tc_status tc_location_glob(const tc_context *context, const char *pattern,

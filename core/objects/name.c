@@ -62,12 +62,12 @@ tc_status tc_object_name_parse(const tc_fs *fs, const char *location, tc_object_
     return TC_OK;
 }
 
-void tc_url_escape(tc_text *out, const char *bytes, size_t length, bool keeps_slashes)
+void tc_url_escape(tc_buffer *out, const char *bytes, size_t length, bool keeps_slashes)
 {
     for (const char *at = bytes; at < bytes + length; at++) {
         if ((*at && strchr(ALPHANUMERIC "-._~", *at)) || (*at == '/' && keeps_slashes))
-            tc_text_append(out, at, 1);
+            tc_buffer_append(out, at, 1);
         else
-            tc_text_printf(out, "%%%02X", (unsigned char)*at);
+            tc_buffer_printf(out, "%%%02X", (unsigned char)*at);
     }
 }

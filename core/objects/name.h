@@ -16,4 +16,4 @@ TC_MUST_CHECK tc_status tc_object_name_parse(const tc_fs *fs, const char *locati
                                              tc_object_name *out, tc_error *err);
 
 /* Appends with the percent escapes that a signature expects. */
-void tc_url_escape(tc_text *out, const char *bytes, size_t length, bool keeps_slashes);
+void tc_url_escape(tc_buffer *out, const char *bytes, size_t length, bool keeps_slashes);

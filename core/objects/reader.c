@@ -33,8 +33,8 @@ static tc_status fail_changed(const reader *self, tc_error *err)
     return TC_ERR_IO;
 }
 
-static tc_status check_range(reader *self, const tc_request *request, const tc_response *response,
-                             tc_error *err)
+static tc_status check_range(reader *self, const tc_s3_request *request,
+                             const tc_s3_response *response, tc_error *err)
 {
     const tc_file_stamp stamp = {
         response->status == 206 ? response->total : response->received,
@@ -53,10 +53,10 @@ static tc_status check_range(reader *self, const tc_request *request, const tc_r
 
 static tc_status fetch(reader *self, uint64_t offset, void *bytes, size_t length, tc_error *err)
 {
-    const tc_request request = {
+    const tc_s3_request request = {
         .name = &self->name, .offset = offset, .length = length, .into = bytes};
-    tc_response response = {.body.memory = self->context->memory};
-    tc_status status = tc_request_send(self->context, &request, &response, err);
+    tc_s3_response response = {.body.memory = self->context->memory};
+    tc_status status = tc_s3_request_send(self->context, &request, &response, err);
     const bool is_past_end = response.status == 416;
     if (status == TC_OK)
         status = check_range(self, &request, &response, err);
@@ -64,7 +64,7 @@ static tc_status fetch(reader *self, uint64_t offset, void *bytes, size_t length
         status = fail_changed(self, err);
     else if (is_past_end) /* an empty object has no range at all */
         status = TC_OK;
-    tc_text_release(&response.body);
+    tc_buffer_release(&response.body);
     self->next = offset + length;
     self->stride = length;
     return status;

@@ -86,8 +86,8 @@ static tc_failure_kind classify(long status, const char *code)
     return is_transient ? TC_FAILURE_TRANSIENT : TC_FAILURE_FINAL;
 }
 
-static tc_status judge(const tc_account *account, const tc_request *request,
-                       const tc_response *response, tc_failure_kind *kind, tc_error *err)
+static tc_status judge(const tc_account *account, const tc_s3_request *request,
+                       const tc_s3_response *response, tc_failure_kind *kind, tc_error *err)
 {
     const long status = response->status;
     const char *body = response->body.length > 0 ? response->body.data : "";
@@ -95,10 +95,10 @@ static tc_status judge(const tc_account *account, const tc_request *request,
     const bool is_accepted = status / 100 == 2;
     if (is_accepted && (!request->last_tag || strstr(body, request->last_tag)))
         return TC_OK;
-    tc_text code = {.memory = response->body.memory}, region = code;
+    tc_buffer code = {.memory = response->body.memory}, region = code;
     tc_xml_find(body, "Code", &code);
     tc_xml_find(body, "Region", &region);
-    tc_status result = tc_text_check(code.failed ? &code : &region, err);
+    tc_status result = tc_buffer_check(code.failed ? &code : &region, err);
     if (result == TC_OK) {
         *kind = classify(status, code.data);
         result = is_accepted && code.length == 0
@@ -106,13 +106,13 @@ static tc_status judge(const tc_account *account, const tc_request *request,
                      : refuse(account, status, code.data,
                               *response->region ? response->region : region.data, err);
     }
-    tc_text_release(&code);
-    tc_text_release(&region);
+    tc_buffer_release(&code);
+    tc_buffer_release(&region);
     return result;
 }
 
 static tc_status persist(const tc_context *context, const tc_account *account,
-                         const tc_request *request, tc_response *response, tc_error *err)
+                         const tc_s3_request *request, tc_s3_response *response, tc_error *err)
 {
     tc_backoff backoff = {0};
     for (unsigned attempt = 1;; attempt++) {
@@ -135,8 +135,8 @@ static tc_status persist(const tc_context *context, const tc_account *account,
     }
 }
 
-tc_status tc_request_send(const tc_context *context, const tc_request *request,
-                          tc_response *response, tc_error *err)
+tc_status tc_s3_request_send(const tc_context *context, const tc_s3_request *request,
+                             tc_s3_response *response, tc_error *err)
 {
     tc_arena arena = {.memory = context->memory};
     tc_account account;

@@ -22,7 +22,7 @@ typedef struct {
     const tc_file *from;
     const char *text;     /* what a POST sends */
     const char *last_tag; /* which a whole answer in XML has; may be NULL */
-} tc_request;
+} tc_s3_request;
 
 typedef struct {
     char text[128];
@@ -35,9 +35,9 @@ typedef struct {
     char region[32];
     uint64_t first, total; /* of a range */
     size_t received;       /* in `into` */
-    tc_text body;          /* of any other answer */
-} tc_response;
+    tc_buffer body;        /* of any other answer */
+} tc_s3_response;
 
 /* Fails unless the store did what was asked. */
-TC_MUST_CHECK tc_status tc_request_send(const tc_context *context, const tc_request *request,
-                                        tc_response *response, tc_error *err);
+TC_MUST_CHECK tc_status tc_s3_request_send(const tc_context *context, const tc_s3_request *request,
+                                           tc_s3_response *response, tc_error *err);

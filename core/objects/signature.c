@@ -20,7 +20,7 @@ typedef struct {
     const tc_signed_request *request;
     char day[sizeof "20130524"], time[sizeof "20130524T000000Z"];
     hex_digest payload;
-    tc_text names, scope, scratch;
+    tc_buffer names, scope, scratch;
 } signing;
 
 static hex_digest to_hex(const tc_sha256 *digest)
@@ -31,68 +31,68 @@ static hex_digest to_hex(const tc_sha256 *digest)
     return hex;
 }
 
-static void add_header(tc_text *headers, header line)
+static void add_header(tc_buffer *headers, header line)
 {
     if (line.value)
-        tc_text_printf(headers, "%s: %s%c", line.name, line.value, '\0');
+        tc_buffer_printf(headers, "%s: %s%c", line.name, line.value, '\0');
 }
 
 static tc_status hash_canonical_request(signing *self, const header *lines, size_t count,
                                         tc_sha256 *out, tc_error *err)
 {
     const tc_signed_request *request = self->request;
-    tc_text *text = &self->scratch;
-    tc_text_printf(text, "%s\n%s\n%s\n", request->method, request->address->path.data,
-                   request->query ? request->query : "");
+    tc_buffer *text = &self->scratch;
+    tc_buffer_printf(text, "%s\n%s\n%s\n", request->method, request->address->path.data,
+                     request->query ? request->query : "");
     for (const header *line = lines; line < lines + count; line++)
         if (line->value) {
-            tc_text_printf(text, "%s:%s\n", line->name, line->value);
-            tc_text_printf(&self->names, "%s%s", self->names.length > 0 ? ";" : "", line->name);
+            tc_buffer_printf(text, "%s:%s\n", line->name, line->value);
+            tc_buffer_printf(&self->names, "%s%s", self->names.length > 0 ? ";" : "", line->name);
         }
-    TC_TRY(tc_text_check(&self->names, err));
-    tc_text_printf(text, "\n%s\n%s", self->names.data, self->payload.text);
-    TC_TRY(tc_text_check(text, err));
+    TC_TRY(tc_buffer_check(&self->names, err));
+    tc_buffer_printf(text, "\n%s\n%s", self->names.data, self->payload.text);
+    TC_TRY(tc_buffer_check(text, err));
     return tc_sha256_of(text->data, out, err);
 }
 
 static tc_status derive_key(signing *self, tc_sha256 *key, tc_error *err)
 {
     const char *const steps[] = {self->account->region, "s3", "aws4_request"};
-    tc_text_clear(&self->scratch);
-    tc_text_printf(&self->scratch, "AWS4%s", self->account->secret);
-    TC_TRY(tc_text_check(&self->scratch, err));
+    tc_buffer_clear(&self->scratch);
+    tc_buffer_printf(&self->scratch, "AWS4%s", self->account->secret);
+    TC_TRY(tc_buffer_check(&self->scratch, err));
     TC_TRY(tc_hmac_sha256(self->scratch.data, self->scratch.length, self->day, key, err));
-    tc_text_add(&self->scope, self->day);
+    tc_buffer_add(&self->scope, self->day);
     for (size_t i = 0; i < TC_COUNT(steps); i++) {
-        tc_text_printf(&self->scope, "/%s", steps[i]);
+        tc_buffer_printf(&self->scope, "/%s", steps[i]);
         TC_TRY(tc_hmac_sha256(key->bytes, sizeof key->bytes, steps[i], key, err));
     }
-    return tc_text_check(&self->scope, err);
+    return tc_buffer_check(&self->scope, err);
 }
 
-static tc_status authorize(signing *self, const header *lines, size_t count, tc_text *headers,
+static tc_status authorize(signing *self, const header *lines, size_t count, tc_buffer *headers,
                            tc_error *err)
 {
     tc_sha256 hash, key, signature;
     TC_TRY(hash_canonical_request(self, lines, count, &hash, err));
     TC_TRY(derive_key(self, &key, err));
     const hex_digest request = to_hex(&hash);
-    tc_text_clear(&self->scratch);
-    tc_text_printf(&self->scratch, ALGORITHM "\n%s\n%s\n%s", self->time, self->scope.data,
-                   request.text);
-    TC_TRY(tc_text_check(&self->scratch, err));
+    tc_buffer_clear(&self->scratch);
+    tc_buffer_printf(&self->scratch, ALGORITHM "\n%s\n%s\n%s", self->time, self->scope.data,
+                     request.text);
+    TC_TRY(tc_buffer_check(&self->scratch, err));
     TC_TRY(tc_hmac_sha256(key.bytes, sizeof key.bytes, self->scratch.data, &signature, err));
     const hex_digest hex = to_hex(&signature);
-    tc_text_printf(
+    tc_buffer_printf(
         headers, "authorization: " ALGORITHM " Credential=%s/%s, SignedHeaders=%s, Signature=%s%c",
         self->account->key_id, self->scope.data, self->names.data, hex.text, '\0');
     return TC_OK;
 }
 
 tc_status tc_sign_request(const tc_account *account, const tc_signed_request *request,
-                          tc_text *headers, tc_error *err)
+                          tc_buffer *headers, tc_error *err)
 {
-    const tc_text empty = {.memory = headers->memory};
+    const tc_buffer empty = {.memory = headers->memory};
     const bool has_key = account->key_id != NULL;
     signing self = {account,        request,        .payload = {"UNSIGNED-PAYLOAD"},
                     .names = empty, .scope = empty, .scratch = empty};
@@ -116,8 +116,8 @@ tc_status tc_sign_request(const tc_account *account, const tc_signed_request *re
         add_header(headers, lines[i]);
     const tc_status status =
         has_key ? authorize(&self, lines, TC_COUNT(lines), headers, err) : TC_OK;
-    tc_text_release(&self.names);
-    tc_text_release(&self.scope);
-    tc_text_release(&self.scratch);
-    return status == TC_OK ? tc_text_check(headers, err) : status;
+    tc_buffer_release(&self.names);
+    tc_buffer_release(&self.scope);
+    tc_buffer_release(&self.scratch);
+    return status == TC_OK ? tc_buffer_check(headers, err) : status;
 }

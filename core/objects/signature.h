@@ -8,7 +8,7 @@
 typedef struct {
     const char *method;
     const tc_object_address *address;
-    const char *query;                      /* as in tc_request */
+    const char *query;                      /* as in tc_s3_request */
     const char *content_md5, *content_type; /* may be NULL */
     const char *body;                       /* NULL where `content_md5` stands for it */
     int64_t time;                           /* microseconds since the epoch */
@@ -17,4 +17,4 @@ typedef struct {
 /* Appends the headers to send, each as "name: value" and a NUL. For an account without a key they
  * have no signature. */
 TC_MUST_CHECK tc_status tc_sign_request(const tc_account *account, const tc_signed_request *request,
-                                        tc_text *headers, tc_error *err);
+                                        tc_buffer *headers, tc_error *err);

@@ -18,13 +18,13 @@
 typedef struct {
     const tc_context *context;
     const tc_account *account;
-    const tc_request *request;
-    tc_response *response;
+    const tc_s3_request *request;
+    tc_s3_response *response;
     tc_curl curl;
     CURLcode result; /* the first failure */
     struct curl_slist *headers;
     tc_object_address address;
-    tc_text scratch;
+    tc_buffer scratch;
     size_t sent;
     tc_error failure; /* of a callback */
 } transfer;
@@ -41,7 +41,7 @@ static const char *header_value(const char *line, const char *name)
 
 static size_t on_header(const char *bytes, size_t size, size_t count, void *argument)
 {
-    tc_response *response = ((transfer *)argument)->response;
+    tc_s3_response *response = ((transfer *)argument)->response;
     char line[256];
     snprintf(line, sizeof line, "%.*s", (int)(size * count), bytes);
     line[strcspn(line, "\r\n")] = '\0';
@@ -63,8 +63,8 @@ static size_t on_header(const char *bytes, size_t size, size_t count, void *argu
 static size_t on_data(const char *bytes, size_t size, size_t count, void *argument)
 {
     transfer *self = argument;
-    tc_response *response = self->response;
-    const tc_request *request = self->request;
+    tc_s3_response *response = self->response;
+    const tc_s3_request *request = self->request;
     const size_t length = size * count;
     const bool is_content = request->into && response->status / 100 == 2;
     if (length > (is_content ? request->length - response->received
@@ -73,8 +73,8 @@ static size_t on_data(const char *bytes, size_t size, size_t count, void *argume
         return 0;
     }
     if (!is_content) {
-        tc_text_append(&response->body, bytes, length);
-        return tc_text_check(&response->body, &self->failure) == TC_OK ? length : 0;
+        tc_buffer_append(&response->body, bytes, length);
+        return tc_buffer_check(&response->body, &self->failure) == TC_OK ? length : 0;
     }
     memcpy((char *)request->into + response->received, bytes, length);
     response->received += length;
@@ -84,7 +84,7 @@ static size_t on_data(const char *bytes, size_t size, size_t count, void *argume
 static size_t on_room(char *room, size_t size, size_t count, void *argument)
 {
     transfer *self = argument;
-    const tc_request *request = self->request;
+    const tc_s3_request *request = self->request;
     const size_t length = TC_MIN(size * count, request->length - self->sent);
     if (tc_file_read(request->from, request->offset + self->sent, room, length, &self->failure))
         return CURL_READFUNC_ABORT;
@@ -110,10 +110,10 @@ static const char *composed(transfer *self)
 static void set_address(transfer *self)
 {
     const tc_object_address *address = &self->address;
-    tc_text_printf(&self->scratch, "%s://%s%s", address->scheme, address->host.data,
-                   address->path.data);
+    tc_buffer_printf(&self->scratch, "%s://%s%s", address->scheme, address->host.data,
+                     address->path.data);
     if (self->request->query)
-        tc_text_printf(&self->scratch, "?%s", self->request->query);
+        tc_buffer_printf(&self->scratch, "?%s", self->request->query);
     SET(self, CURLOPT_URL, composed(self));
     if (self->account->certificates)
         SET(self, CURLOPT_CAINFO, self->account->certificates);
@@ -127,7 +127,7 @@ static tc_status make_headers(transfer *self, tc_error *err)
                                           [TC_HTTP_PUT] = "PUT",
                                           [TC_HTTP_POST] = "POST",
                                           [TC_HTTP_DELETE] = "DELETE"};
-    const tc_request *request = self->request;
+    const tc_s3_request *request = self->request;
     tc_signed_request facts = {methods[request->method], &self->address, .query = request->query};
     tc_content_md5 md5;
     if (request->from) {
@@ -141,7 +141,7 @@ static tc_status make_headers(transfer *self, tc_error *err)
     if (request->method == TC_HTTP_POST)
         facts.content_type = request->text ? "application/xml" : "application/octet-stream";
     facts.time = tc_clock_wall();
-    tc_text *lines = &self->scratch;
+    tc_buffer *lines = &self->scratch;
     TC_TRY(tc_sign_request(self->account, &facts, lines, err));
     for (size_t at = 0; at < lines->length; at += strlen(lines->data + at) + 1) {
         struct curl_slist *longer = self->curl.append(self->headers, lines->data + at);
@@ -149,16 +149,16 @@ static tc_status make_headers(transfer *self, tc_error *err)
             return tc_fail(err, TC_ERR_MEMORY, "out of memory");
         self->headers = longer;
     }
-    tc_text_clear(lines);
+    tc_buffer_clear(lines);
     return TC_OK;
 }
 
 static void set_method(transfer *self)
 {
-    const tc_request *request = self->request;
+    const tc_s3_request *request = self->request;
     if (request->into) {
-        tc_text_printf(&self->scratch, "%" PRIu64 "-%" PRIu64, request->offset,
-                       request->offset + request->length - 1);
+        tc_buffer_printf(&self->scratch, "%" PRIu64 "-%" PRIu64, request->offset,
+                         request->offset + request->length - 1);
         SET(self, CURLOPT_RANGE, composed(self));
     } else if (request->method == TC_HTTP_PUT) {
         SET(self, CURLOPT_UPLOAD, 1L);
@@ -199,7 +199,7 @@ static tc_status perform(transfer *self, bool *may_pass, tc_error *err)
     set_address(self);
     set_method(self);
     set_conduct(self);
-    TC_TRY(tc_text_check(&self->scratch, err));
+    TC_TRY(tc_buffer_check(&self->scratch, err));
     const CURLcode result = self->result ? self->result : self->curl.perform(self->curl.handle);
     if (result == CURLE_OK)
         return TC_OK;
@@ -217,7 +217,7 @@ static tc_status perform(transfer *self, bool *may_pass, tc_error *err)
 }
 
 tc_status tc_transfer(const tc_context *context, const tc_account *account,
-                      const tc_request *request, tc_response *response, bool *may_pass,
+                      const tc_s3_request *request, tc_s3_response *response, bool *may_pass,
                       tc_error *err)
 {
     transfer self = {.context = context,
@@ -226,13 +226,13 @@ tc_status tc_transfer(const tc_context *context, const tc_account *account,
                      .response = response,
                      .scratch.memory = context->memory};
     *may_pass = false;
-    tc_text_clear(&response->body);
-    *response = (tc_response){.body = response->body};
+    tc_buffer_clear(&response->body);
+    *response = (tc_s3_response){.body = response->body};
     TC_TRY(tc_curl_take(&self.curl, err));
     const tc_status status = perform(&self, may_pass, err);
     tc_curl_give_back(&self.curl);
     self.curl.free_list(self.headers);
     tc_object_address_release(&self.address);
-    tc_text_release(&self.scratch);
+    tc_buffer_release(&self.scratch);
     return status;
 }

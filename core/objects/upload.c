@@ -22,45 +22,45 @@ typedef struct {
 typedef struct {
     const tc_context *context;
     const tc_object_name *name;
-    const tc_file *draft;
+    const tc_file *pending;
     uint64_t size, part_bytes;
     size_t part_count;
     atomic_size_t next_part;
     tc_etag *etags;
-    tc_text id_query, text;
-    tc_response response;
+    tc_buffer id_query, text;
+    tc_s3_response response;
 } upload;
 
 static tc_status begin(upload *self, tc_error *err)
 {
-    const tc_request request = {
+    const tc_s3_request request = {
         .method = TC_HTTP_POST, .name = self->name, .query = "uploads=", .last_tag = "</UploadId>"};
-    TC_TRY(tc_request_send(self->context, &request, &self->response, err));
+    TC_TRY(tc_s3_request_send(self->context, &request, &self->response, err));
     tc_xml_find(self->response.body.data, "UploadId", &self->text);
-    TC_TRY(tc_text_check(&self->text, err));
-    tc_text_add(&self->id_query, "uploadId=");
+    TC_TRY(tc_buffer_check(&self->text, err));
+    tc_buffer_add(&self->id_query, "uploadId=");
     tc_url_escape(&self->id_query, self->text.data, self->text.length, false);
-    return tc_text_check(&self->id_query, err);
+    return tc_buffer_check(&self->id_query, err);
 }
 
 static tc_status send_part(upload *self, size_t part, tc_error *err)
 {
-    tc_text query = {.memory = self->context->memory};
-    tc_response response = {.body.memory = self->context->memory};
-    tc_text_printf(&query, "partNumber=%zu&%s", part + 1, self->id_query.data);
+    tc_buffer query = {.memory = self->context->memory};
+    tc_s3_response response = {.body.memory = self->context->memory};
+    tc_buffer_printf(&query, "partNumber=%zu&%s", part + 1, self->id_query.data);
     const uint64_t offset = part * self->part_bytes;
-    const tc_request request = {.method = TC_HTTP_PUT,
-                                .name = self->name,
-                                .query = query.data,
-                                .offset = offset,
-                                .length = TC_MIN(self->part_bytes, self->size - offset),
-                                .from = self->draft};
-    tc_status status = tc_text_check(&query, err);
+    const tc_s3_request request = {.method = TC_HTTP_PUT,
+                                   .name = self->name,
+                                   .query = query.data,
+                                   .offset = offset,
+                                   .length = TC_MIN(self->part_bytes, self->size - offset),
+                                   .from = self->pending};
+    tc_status status = tc_buffer_check(&query, err);
     if (status == TC_OK)
-        status = tc_request_send(self->context, &request, &response, err);
+        status = tc_s3_request_send(self->context, &request, &response, err);
     self->etags[part] = response.etag;
-    tc_text_release(&response.body);
-    tc_text_release(&query);
+    tc_buffer_release(&response.body);
+    tc_buffer_release(&query);
     return status;
 }
 
@@ -78,20 +78,20 @@ static tc_status send_parts(void *argument, unsigned lane, tc_error *err)
 
 static tc_status complete(upload *self, tc_error *err)
 {
-    tc_text *list = &self->text;
-    tc_text_clear(list);
-    tc_text_add(list, "<CompleteMultipartUpload>");
+    tc_buffer *list = &self->text;
+    tc_buffer_clear(list);
+    tc_buffer_add(list, "<CompleteMultipartUpload>");
     for (size_t i = 0; i < self->part_count; i++)
-        tc_text_printf(list, "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>", i + 1,
-                       self->etags[i].text);
-    tc_text_add(list, "</CompleteMultipartUpload>");
-    TC_TRY(tc_text_check(list, err));
-    const tc_request request = {.method = TC_HTTP_POST,
-                                .name = self->name,
-                                .query = self->id_query.data,
-                                .text = list->data,
-                                .last_tag = "</CompleteMultipartUploadResult>"};
-    return tc_request_send(self->context, &request, &self->response, err);
+        tc_buffer_printf(list, "<Part><PartNumber>%zu</PartNumber><ETag>%s</ETag></Part>", i + 1,
+                         self->etags[i].text);
+    tc_buffer_add(list, "</CompleteMultipartUpload>");
+    TC_TRY(tc_buffer_check(list, err));
+    const tc_s3_request request = {.method = TC_HTTP_POST,
+                                   .name = self->name,
+                                   .query = self->id_query.data,
+                                   .text = list->data,
+                                   .last_tag = "</CompleteMultipartUploadResult>"};
+    return tc_s3_request_send(self->context, &request, &self->response, err);
 }
 
 /* The store would keep the parts, and charge for them. This runs even after an interrupt. */
@@ -99,10 +99,10 @@ static void abandon(upload *self)
 {
     const tc_context briefly = {.memory = self->context->memory,
                                 .deadline = tc_clock_steady() + ABANDON_NANOS};
-    const tc_request request = {
+    const tc_s3_request request = {
         .method = TC_HTTP_DELETE, .name = self->name, .query = self->id_query.data};
     tc_error ignored;
-    (void)!tc_request_send(&briefly, &request, &self->response, &ignored);
+    (void)!tc_s3_request_send(&briefly, &request, &self->response, &ignored);
 }
 
 static tc_status send_in_parts(upload *self, tc_error *err)
@@ -122,44 +122,44 @@ static tc_status send_in_parts(upload *self, tc_error *err)
     return status;
 }
 
-static tc_status publish(const tc_file *draft, tc_error *err)
+static tc_status publish(const tc_file *pending, tc_error *err)
 {
-    const destination *to = (const destination *)draft->remote;
+    const destination *to = (const destination *)pending->remote;
     struct stat facts;
-    if (fstat(draft->fd, &facts) != 0)
+    if (fstat(pending->fd, &facts) != 0)
         return tc_fail_errno(err, "cannot write '%s'", to->name.location);
-    const tc_text empty = {.memory = to->context.memory};
+    const tc_buffer empty = {.memory = to->context.memory};
     upload self = {.context = &to->context,
                    .name = &to->name,
-                   .draft = draft,
+                   .pending = pending,
                    .size = (uint64_t)facts.st_size,
                    .id_query = empty,
                    .text = empty,
                    .response.body = empty};
-    const tc_request whole = {
-        .method = TC_HTTP_PUT, .name = self.name, .length = self.size, .from = draft};
+    const tc_s3_request whole = {
+        .method = TC_HTTP_PUT, .name = self.name, .length = self.size, .from = pending};
     const tc_status status = self.size > PART_BYTES
                                  ? send_in_parts(&self, err)
-                                 : tc_request_send(self.context, &whole, &self.response, err);
+                                 : tc_s3_request_send(self.context, &whole, &self.response, err);
     tc_free(self.etags);
-    tc_text_release(&self.id_query);
-    tc_text_release(&self.text);
-    tc_text_release(&self.response.body);
+    tc_buffer_release(&self.id_query);
+    tc_buffer_release(&self.text);
+    tc_buffer_release(&self.response.body);
     return status;
 }
 
-static void close_draft(tc_remote *remote)
+static void close_atomic(tc_remote *remote)
 {
     tc_free(remote);
 }
 
-tc_status tc_location_open_draft(const tc_context *context, const char *location, tc_file *out,
-                                 tc_error *err)
+tc_status tc_location_open_atomic(const tc_context *context, const char *location, tc_file *out,
+                                  tc_error *err)
 {
     *out = TC_FILE_CLOSED;
     if (!tc_location_is_object(location)) {
         TC_TRY(tc_roots_check_path(context->fs, location, err));
-        return tc_file_open_draft(context->fs, location, out, err);
+        return tc_file_open_atomic(context->fs, location, out, err);
     }
     tc_object_name name;
     TC_TRY(tc_object_name_parse(context->fs, location, &name, err));
@@ -170,7 +170,7 @@ tc_status tc_location_open_draft(const tc_context *context, const char *location
         return TC_ERR_MEMORY;
     }
     *to =
-        (destination){{.publish = publish, .close = close_draft}, tc_context_apart(context), name};
+        (destination){{.publish = publish, .close = close_atomic}, tc_context_apart(context), name};
     out->remote = &to->remote;
     return TC_OK;
 }

@@ -23,19 +23,19 @@ static size_t read_reference(const char *text, char *out)
     return (size_t)(end + 1 - text);
 }
 
-const char *tc_xml_find(const char *xml, const char *element, tc_text *out)
+const char *tc_xml_find(const char *xml, const char *element, tc_buffer *out)
 {
     char tag[64];
     snprintf(tag, sizeof tag, "<%s>", element);
-    tc_text_clear(out);
-    tc_text_add(out, "");
+    tc_buffer_clear(out);
+    tc_buffer_add(out, "");
     const char *at = xml ? strstr(xml, tag) : NULL;
     if (!at)
         return NULL;
     for (at += strlen(tag); *at && *at != '<';) {
         char byte = *at;
         const size_t length = byte == '&' ? read_reference(at, &byte) : 0;
-        tc_text_append(out, &byte, 1);
+        tc_buffer_append(out, &byte, 1);
         at += TC_MAX(length, 1);
     }
     return at;

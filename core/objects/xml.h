@@ -4,4 +4,4 @@
 
 /* Replaces `out` with the text of the first such element in `xml`, which may be NULL. Returns what
  * follows the element, or NULL if there is none. Check `out` for a failure. */
-const char *tc_xml_find(const char *xml, const char *element, tc_text *out);
+const char *tc_xml_find(const char *xml, const char *element, tc_buffer *out);

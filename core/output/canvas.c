@@ -53,7 +53,7 @@ struct tc_canvas {
     const tc_file *file; /* NULL except while finishing */
     const tc_file *destination;
     tc_error failure;
-    tc_text text;
+    tc_buffer text;
 };
 
 static tc_status load_cairo(cairo_api *cairo, tc_error *err)
@@ -128,7 +128,7 @@ tc_status tc_canvas_create(tc_memory *memory, tc_picture_format format, double w
 tc_status tc_canvas_finish(tc_canvas *canvas, tc_error *err)
 {
     const cairo_api *cairo = &canvas->cairo;
-    TC_TRY(tc_text_check(&canvas->text, err));
+    TC_TRY(tc_buffer_check(&canvas->text, err));
     cairo_status_t status = cairo->status(canvas->page);
     canvas->file = canvas->destination;
     if (status == CAIRO_STATUS_SUCCESS && canvas->format == TC_PICTURE_PNG) {
@@ -154,7 +154,7 @@ void tc_canvas_destroy(tc_canvas *canvas)
         return;
     canvas->cairo.destroy(canvas->page);
     canvas->cairo.surface_destroy(canvas->surface);
-    tc_text_release(&canvas->text);
+    tc_buffer_release(&canvas->text);
     tc_free(canvas);
 }
 
@@ -187,7 +187,7 @@ double tc_canvas_measure(tc_canvas *canvas, const char *text, tc_font font)
     for (size_t limit = TC_MIN(cells, LONGEST_TEXT);; limit--) {
         /* A failure must stick until tc_canvas_finish. */
         if (!canvas->text.failed)
-            tc_text_clear(&canvas->text);
+            tc_buffer_clear(&canvas->text);
         tc_display_within(text, length, limit, &canvas->text);
         cairo->text_extents(canvas->page, canvas->text.data, &extents);
         if (font.longest == 0 || extents.x_advance <= font.longest || limit <= 1)

@@ -49,18 +49,18 @@ static tc_status numbering_add(numbering *self, const tc_batch *batch, tc_error 
 static tc_status name_key(gatherer *job, const numbering *keys, size_t row, const char **out,
                           tc_error *err)
 {
-    tc_text name = {.memory = job->context->memory};
+    tc_buffer name = {.memory = job->context->memory};
     for (size_t i = 0; i < keys->schema.count; i++) {
         const tc_value value = tc_value_at(&keys->vectors[i], row);
-        tc_text_add(&name, i ? ", " : "");
+        tc_buffer_add(&name, i ? ", " : "");
         tc_value_print(&value, job->context->zone, &name);
     }
-    tc_status status = tc_text_check(&name, err);
+    tc_status status = tc_buffer_check(&name, err);
     if (status == TC_OK) {
         *out = tc_arena_string(&job->chart->names, name.length ? name.data : "", name.length, err);
         status = *out ? TC_OK : TC_ERR_MEMORY;
     }
-    tc_text_release(&name);
+    tc_buffer_release(&name);
     return status;
 }
 
@@ -98,11 +98,11 @@ static tc_status add_lines(gatherer *job, size_t row, tc_error *err)
     TC_TRY(tc_grow(memory, &chart->lines, &chart->line_capacity, count, sizeof *chart->lines, err));
     for (uint32_t i = 0; i < job->spec->column_count; i++)
         chart->lines[chart->line_count++] =
-            (tc_line){.partition = partition, .quantity = series + i, .latest = -INFINITY};
+            (tc_chart_line){.partition = partition, .quantity = series + i, .latest = -INFINITY};
     return TC_OK;
 }
 
-static void measure_point(tc_chart *chart, tc_line *line, long double time, double value)
+static void measure_point(tc_chart *chart, tc_chart_line *line, long double time, double value)
 {
     line->is_unordered |= time < line->latest;
     line->latest = time;
@@ -115,9 +115,9 @@ static void measure_point(tc_chart *chart, tc_line *line, long double time, doub
 }
 
 /* The newest slot holds five points: drops one that is not its first, last, lowest or highest. */
-static void thin_slot(tc_line *line)
+static void thin_slot(tc_chart_line *line)
 {
-    tc_point *points = line->points + line->slot_start;
+    tc_chart_point *points = line->points + line->slot_start;
     size_t lowest = 1, highest = 1, victim = 1;
     for (size_t i = 2; i <= 3; i++) {
         lowest = points[i].y < points[lowest].y ? i : lowest;
@@ -129,13 +129,13 @@ static void thin_slot(tc_line *line)
     line->count--;
 }
 
-static bool share_slot(tc_point a, tc_point b)
+static bool share_slot(tc_chart_point a, tc_chart_point b)
 {
     return !isnan(a.y) && !isnan(b.y) && (int)(a.x * TC_CHART_SLOTS) == (int)(b.x * TC_CHART_SLOTS);
 }
 
 /* For points in time order. There is room for one more. */
-static void push_point(tc_line *line, tc_point point)
+static void push_point(tc_chart_line *line, tc_chart_point point)
 {
     if (isnan(point.y) && (line->count == 0 || isnan(line->points[line->count - 1].y)))
         return;
@@ -146,12 +146,12 @@ static void push_point(tc_line *line, tc_point point)
         thin_slot(line);
 }
 
-static tc_status keep_point(tc_chart *chart, tc_line *line, long double time, double value,
+static tc_status keep_point(tc_chart *chart, tc_chart_line *line, long double time, double value,
                             tc_error *err)
 {
     const long double span = chart->last - chart->first;
-    const tc_point point = {span > 0 ? (double)((time - chart->first) / span) : 0.5,
-                            isfinite(value) ? value : NAN};
+    const tc_chart_point point = {span > 0 ? (double)((time - chart->first) / span) : 0.5,
+                                  isfinite(value) ? value : NAN};
     TC_TRY(tc_grow(chart->names.memory, &line->points, &line->capacity, line->count + 1,
                    sizeof point, err));
     if (line->is_unordered)
@@ -214,13 +214,13 @@ static tc_status take_batch(void *self, const tc_batch *batch, tc_error *err)
 /* A break follows the points of its time. */
 static int compare_points(const void *left, const void *right)
 {
-    const tc_point *a = left, *b = right;
+    const tc_chart_point *a = left, *b = right;
     if (a->x != b->x)
         return a->x < b->x ? -1 : 1;
     return tc_type_of(TC_TYPE(DOUBLE))->compare(&a->y, &b->y);
 }
 
-static void order_points(tc_line *line)
+static void order_points(tc_chart_line *line)
 {
     const size_t count = line->count;
     qsort(line->points, count, sizeof *line->points, compare_points);

@@ -9,7 +9,7 @@
 typedef struct {
     double x; /* from 0 at the chart's first time to 1 at its last */
     double y; /* NaN breaks the line */
-} tc_point;
+} tc_chart_point;
 
 /* Empty while low > high. */
 typedef struct {
@@ -18,12 +18,12 @@ typedef struct {
 
 typedef struct {
     uint32_t partition, quantity;
-    tc_point *points; /* in time order */
+    tc_chart_point *points; /* in time order */
     size_t count, capacity;
     size_t slot_start; /* where the points of the newest slot begin */
     long double latest;
     bool is_unordered;
-} tc_line;
+} tc_chart_line;
 
 /* What is measured: a column, or a series of the long layout. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 } tc_quantity;
 
 typedef struct {
-    tc_line *lines;
+    tc_chart_line *lines;
     size_t line_count, line_capacity;
     tc_quantity *quantities;
     size_t quantity_count, quantity_capacity;

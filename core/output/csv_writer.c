@@ -24,30 +24,30 @@ static bool looks_like_formula(const char *text, size_t length)
 }
 
 /* Always quoted, so that a spreadsheet which splits at semicolons finds no formula after one. */
-static void add_guarded(const char *text, size_t length, tc_text *out)
+static void add_guarded(const char *text, size_t length, tc_buffer *out)
 {
-    tc_text_add(out, looks_like_formula(text, length) ? "\"'" : "\"");
+    tc_buffer_add(out, looks_like_formula(text, length) ? "\"'" : "\"");
     for (size_t i = 0; i < length; i++) {
         if (text[i] == '"')
-            tc_text_add(out, "\"");
-        tc_text_append(out, text + i, 1);
+            tc_buffer_add(out, "\"");
+        tc_buffer_append(out, text + i, 1);
     }
-    tc_text_add(out, "\"");
+    tc_buffer_add(out, "\"");
 }
 
-static void add_text(const tc_printer *printer, const char *text, size_t length, tc_text *out)
+static void add_text(const tc_printer *printer, const char *text, size_t length, tc_buffer *out)
 {
     if (printer->options.guard_formulas &&
         (looks_like_formula(text, length) || memchr(text, ';', length)))
         add_guarded(text, length, out);
     else if (needs_quotes(text, length))
-        tc_text_add_quoted(out, text, length, '"');
+        tc_buffer_add_quoted(out, text, length, '"');
     else
-        tc_text_append(out, text, length);
+        tc_buffer_append(out, text, length);
 }
 
 static void add_variable(const tc_printer *printer, tc_type type, const tc_string *cell,
-                         tc_text *out)
+                         tc_buffer *out)
 {
     tc_spelling text;
     tc_spell(&text, type, cell, printer->zone, out->memory);
@@ -55,19 +55,19 @@ static void add_variable(const tc_printer *printer, tc_type type, const tc_strin
     out->failed |= !tc_spelling_release(&text);
 }
 
-static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *rows, tc_text *out,
-                       tc_error *err)
+static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *rows,
+                       tc_buffer *out, tc_error *err)
 {
     (void)context;
     if (printer->options.continues)
         return TC_OK;
     for (size_t i = 0; i < rows->schema->count; i++) {
         const char *name = rows->schema->fields[i].name;
-        tc_text_add(out, i ? "," : "");
+        tc_buffer_add(out, i ? "," : "");
         add_text(printer, name, strlen(name), out);
     }
-    tc_text_add(out, "\n");
-    return tc_text_check(out, err);
+    tc_buffer_add(out, "\n");
+    return tc_buffer_check(out, err);
 }
 
 static bool is_plain(const tc_printer *printer, const tc_string *string)
@@ -78,11 +78,11 @@ static bool is_plain(const tc_printer *printer, const tc_string *string)
 
 /* Reserves room for the rest of the row at once; only unusual text leaves that path. */
 static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
-                    tc_text *out)
+                    tc_buffer *out)
 {
     (void)is_first;
     const size_t room = batch->width * (TC_PRINT_MAX + 1) + 1;
-    char *start = tc_text_reserve(out, room);
+    char *start = tc_buffer_reserve(out, room);
     size_t used = 0;
     for (size_t i = 0; i < batch->width && start; i++) {
         const tc_vector *column = &batch->columns[i];
@@ -98,15 +98,15 @@ static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row
             memcpy(start + used, tc_string_bytes(value), tc_string_length(value));
             used += tc_string_length(value);
         } else {
-            tc_text_commit(out, used);
+            tc_buffer_commit(out, used);
             add_variable(printer, column->type, value, out);
-            start = tc_text_reserve(out, room);
+            start = tc_buffer_reserve(out, room);
             used = 0;
         }
     }
     if (start) {
         start[used++] = '\n';
-        tc_text_commit(out, used);
+        tc_buffer_commit(out, used);
     }
 }
 

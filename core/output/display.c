@@ -44,7 +44,7 @@ static glyph glyph_at(const char *text, size_t length)
 }
 
 /* Takes characters while they fit in `limit`; returns their width. */
-static size_t display_prefix(const char *text, size_t length, size_t limit, tc_text *out)
+static size_t display_prefix(const char *text, size_t length, size_t limit, tc_buffer *out)
 {
     size_t width = 0, written = 0, i = 0;
     while (i < length) {
@@ -52,26 +52,26 @@ static size_t display_prefix(const char *text, size_t length, size_t limit, tc_t
         if (shown.width > limit - width)
             break;
         if (out && shown.escape[0]) {
-            tc_text_append(out, text + written, i - written);
-            tc_text_add(out, shown.escape);
+            tc_buffer_append(out, text + written, i - written);
+            tc_buffer_add(out, shown.escape);
             written = i + shown.bytes;
         }
         width += shown.width;
         i += shown.bytes;
     }
     if (out)
-        tc_text_append(out, text + written, i - written);
+        tc_buffer_append(out, text + written, i - written);
     return width;
 }
 
-size_t tc_display(const char *text, size_t length, tc_text *out)
+size_t tc_display(const char *text, size_t length, tc_buffer *out)
 {
     return display_prefix(text, length, SIZE_MAX, out);
 }
 
-void tc_display_within(const char *text, size_t length, size_t limit, tc_text *out)
+void tc_display_within(const char *text, size_t length, size_t limit, tc_buffer *out)
 {
     const bool fits = tc_display(text, length, NULL) <= limit;
     display_prefix(text, length, fits ? limit : limit - 1, out);
-    tc_text_add(out, fits ? "" : "…");
+    tc_buffer_add(out, fits ? "" : "…");
 }

@@ -191,10 +191,10 @@ static void draw_heading(const page *p, const tc_panel *panel, double baseline)
 }
 
 /* A point without neighbours would not show as a line, so a second round makes it a dot. */
-static void draw_line(const page *p, const tc_line *line, const tc_value_axis *axis, double bottom,
-                      tc_pen pen)
+static void draw_line(const page *p, const tc_chart_line *line, const tc_value_axis *axis,
+                      double bottom, tc_pen pen)
 {
-    const tc_point *points = line->points;
+    const tc_chart_point *points = line->points;
     for (int dots = 0; dots <= 1; dots++) {
         for (size_t i = 0; i < line->count; i++) {
             const bool opens = i == 0 || isnan(points[i - 1].y);
@@ -213,7 +213,7 @@ static void draw_line(const page *p, const tc_line *line, const tc_value_axis *a
     }
 }
 
-static tc_pen pen_for(const page *p, const tc_panel *panel, const tc_line *line, size_t place)
+static tc_pen pen_for(const page *p, const tc_panel *panel, const tc_chart_line *line, size_t place)
 {
     if (line->partition >= p->coloured)
         return (tc_pen){CROWD, 0.6, 0.6};
@@ -227,7 +227,7 @@ static tc_status draw_lines(const page *p, const tc_panel *panel, const tc_value
                             double bottom, tc_error *err)
 {
     for (size_t i = p->chart.line_count; i-- > 0;) {
-        const tc_line *line = &p->chart.lines[i];
+        const tc_chart_line *line = &p->chart.lines[i];
         for (size_t place = 0; place < panel->count; place++)
             if (panel->quantities[place] == line->quantity)
                 draw_line(p, line, axis, bottom, pen_for(p, panel, line, place));

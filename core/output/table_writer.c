@@ -33,7 +33,7 @@ static tc_status measure(void *self, const tc_batch *batch, tc_error *err)
             tc_spelling text;
             read_cell(printer, &batch->columns[i], row, &text);
             widen(&widths[i], text.bytes, text.length);
-            const tc_status status = tc_text_check(&text.grown, err);
+            const tc_status status = tc_buffer_check(&text.grown, err);
             tc_spelling_release(&text);
             TC_TRY(status);
         }
@@ -41,31 +41,31 @@ static tc_status measure(void *self, const tc_batch *batch, tc_error *err)
     return TC_OK;
 }
 
-static void repeat(char character, size_t count, tc_text *out)
+static void repeat(char character, size_t count, tc_buffer *out)
 {
-    char *room = tc_text_reserve(out, count);
+    char *room = tc_buffer_reserve(out, count);
     if (room) {
         memset(room, character, count);
-        tc_text_commit(out, count);
+        tc_buffer_commit(out, count);
     }
 }
 
 static void add_cell(const tc_printer *printer, size_t column, const char *text, size_t length,
-                     tc_text *out)
+                     tc_buffer *out)
 {
     const size_t wanted = ((const size_t *)printer->state)[column];
     const size_t width = tc_display(text, length, NULL);
     const size_t padding = wanted - TC_MIN(width, wanted);
     const bool to_right = tc_type_is_number(printer->schema->fields[column].type);
     const bool is_last = column + 1 == printer->schema->count;
-    tc_text_add(out, column ? " | " : " ");
+    tc_buffer_add(out, column ? " | " : " ");
     repeat(' ', to_right ? padding : 0, out);
     tc_display(text, length, out);
     repeat(' ', to_right || is_last ? 0 : padding, out);
 }
 
-static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *rows, tc_text *out,
-                       tc_error *err)
+static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *rows,
+                       tc_buffer *out, tc_error *err)
 {
     const tc_field *fields = rows->schema->fields;
     const size_t count = rows->schema->count;
@@ -78,17 +78,17 @@ static tc_status begin(tc_printer *printer, tc_context *context, const tc_rows *
         widen(&widths[i], fields[i].name, strlen(fields[i].name));
         add_cell(printer, i, fields[i].name, strlen(fields[i].name), out);
     }
-    tc_text_add(out, "\n");
+    tc_buffer_add(out, "\n");
     for (size_t i = 0; i < count; i++) {
-        tc_text_add(out, i ? "+" : "");
+        tc_buffer_add(out, i ? "+" : "");
         repeat('-', widths[i] + 2, out);
     }
-    tc_text_add(out, "\n");
+    tc_buffer_add(out, "\n");
     return TC_OK;
 }
 
 static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
-                    tc_text *out)
+                    tc_buffer *out)
 {
     (void)is_first;
     for (size_t i = 0; i < batch->width; i++) {
@@ -97,26 +97,26 @@ static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row
         add_cell(printer, i, text.bytes, text.length, out);
         out->failed |= !tc_spelling_release(&text);
     }
-    tc_text_add(out, "\n");
+    tc_buffer_add(out, "\n");
 }
 
-static void end(const tc_printer *printer, uint64_t row_count, tc_text *out)
+static void end(const tc_printer *printer, uint64_t row_count, tc_buffer *out)
 {
     (void)printer;
-    tc_text_printf(out, "(%" PRIu64 " row%s)\n", row_count, row_count == 1 ? "" : "s");
+    tc_buffer_printf(out, "(%" PRIu64 " row%s)\n", row_count, row_count == 1 ? "" : "s");
 }
 
 const tc_output_format tc_format_table = {"table", {NULL}, begin, add_row, end};
 
 static void add_line(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
-                     tc_text *out)
+                     tc_buffer *out)
 {
     (void)is_first;
     tc_spelling text;
     read_cell(printer, &batch->columns[0], row, &text);
     tc_display(text.bytes, text.length, out);
     out->failed |= !tc_spelling_release(&text);
-    tc_text_add(out, "\n");
+    tc_buffer_add(out, "\n");
 }
 
 const tc_output_format tc_format_lines = {"lines", {NULL}, NULL, add_line, NULL};

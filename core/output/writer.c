@@ -52,17 +52,17 @@ static void end_turn(relay *job, bool failed)
     pthread_mutex_unlock(&job->lock);
 }
 
-static tc_status flush(const relay *job, tc_text *text, tc_error *err)
+static tc_status flush(const relay *job, tc_buffer *text, tc_error *err)
 {
-    TC_TRY(tc_text_check(text, err));
+    TC_TRY(tc_buffer_check(text, err));
     TC_TRY(tc_compressor_write(job->printer->options.compressor, job->file, text->data,
                                text->length, err));
-    tc_text_clear(text);
+    tc_buffer_clear(text);
     return TC_OK;
 }
 
 /* A batch whose text outgrows the buffer is written in pieces, all within its one turn. */
-static tc_status write_batch(relay *job, const tc_batch *batch, uint64_t position, tc_text *text,
+static tc_status write_batch(relay *job, const tc_batch *batch, uint64_t position, tc_buffer *text,
                              bool *abandoned, tc_error *err)
 {
     const size_t limit = tc_context_work_bytes(job->context);
@@ -84,7 +84,7 @@ static tc_status run_lane(void *self, unsigned lane, tc_error *err)
 {
     (void)lane;
     relay *job = self;
-    tc_text text = {.memory = job->context->memory};
+    tc_buffer text = {.memory = job->context->memory};
     tc_cursor *cursor = NULL;
     tc_status status = job->source->open_cursor(job->source, &cursor, err);
     for (bool abandoned = false; status == TC_OK && !abandoned;) {
@@ -97,7 +97,7 @@ static tc_status run_lane(void *self, unsigned lane, tc_error *err)
     if (status != TC_OK)
         end_turn(job, true);
     tc_cursor_destroy(cursor);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status;
 }
 
@@ -105,7 +105,7 @@ tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_outpu
                         tc_write_options options, const tc_file *file, tc_error *err)
 {
     tc_printer printer = {rows->schema, context->zone, options, {.memory = context->memory}, NULL};
-    tc_text text = {.memory = context->memory};
+    tc_buffer text = {.memory = context->memory};
     relay job = {.context = context,
                  .format = format,
                  .printer = &printer,
@@ -127,7 +127,7 @@ tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_outpu
         status = flush(&job, &text, err);
     }
     tc_source_destroy(job.source);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     tc_arena_release(&printer.arena);
     return status;
 }

@@ -25,13 +25,13 @@ typedef struct {
     const char *name;
     const char *extensions[2];
     /* Appends what comes before the rows, and may read them to prepare the printer. May be NULL. */
-    tc_status (*begin)(tc_printer *printer, tc_context *context, const tc_rows *rows, tc_text *out,
-                       tc_error *err);
+    tc_status (*begin)(tc_printer *printer, tc_context *context, const tc_rows *rows,
+                       tc_buffer *out, tc_error *err);
     /* Appends one row. Called from several threads. */
     void (*row)(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
-                tc_text *out);
+                tc_buffer *out);
     /* Appends what follows the rows. May be NULL. */
-    void (*end)(const tc_printer *printer, uint64_t row_count, tc_text *out);
+    void (*end)(const tc_printer *printer, uint64_t row_count, tc_buffer *out);
 } tc_output_format;
 
 extern const tc_output_format tc_format_table, tc_format_csv, tc_format_json, tc_format_jsonl;

@@ -37,31 +37,31 @@ static tc_status resolve_over_rows(tc_expr_maker maker, const tc_schema *input,
 static const char *name_call(tc_expr_maker maker, const tc_schema *input,
                              const tc_aggregate_call *call)
 {
-    tc_text text = {.memory = maker.arena->memory};
-    tc_text_printf(&text, "%s(%s", call->function->name,
-                   call->is_distinct      ? "DISTINCT "
-                   : call->argument_count ? ""
-                                          : "*");
+    tc_buffer text = {.memory = maker.arena->memory};
+    tc_buffer_printf(&text, "%s(%s", call->function->name,
+                     call->is_distinct      ? "DISTINCT "
+                     : call->argument_count ? ""
+                                            : "*");
     for (size_t i = 0; i < call->argument_count; i++)
-        tc_text_printf(&text, "%s%s%s",
-                       i == 0                                ? ""
-                       : i == 1 && call->function->has_order ? " ORDER BY "
-                                                             : ", ",
-                       input->fields[call->arguments[i].column].name,
-                       call->arguments[i].descending ? " DESC" : "");
+        tc_buffer_printf(&text, "%s%s%s",
+                         i == 0                                ? ""
+                         : i == 1 && call->function->has_order ? " ORDER BY "
+                                                               : ", ",
+                         input->fields[call->arguments[i].column].name,
+                         call->arguments[i].descending ? " DESC" : "");
     if (call->filter != TC_NO_FILTER)
-        tc_text_printf(&text, ") FILTER (WHERE %s", input->fields[call->filter].name);
-    tc_text_add(&text, ")");
+        tc_buffer_printf(&text, ") FILTER (WHERE %s", input->fields[call->filter].name);
+    tc_buffer_add(&text, ")");
     return tc_plan_keep_name(maker, &text);
 }
 
-const char *tc_plan_keep_name(tc_expr_maker maker, tc_text *text)
+const char *tc_plan_keep_name(tc_expr_maker maker, tc_buffer *text)
 {
     const char *name = NULL;
-    if (tc_text_check(text, maker.err) == TC_OK)
+    if (tc_buffer_check(text, maker.err) == TC_OK)
         name = tc_arena_string(maker.arena, text->data,
                                tc_utf8_prefix(text->data, text->length, LONGEST_NAME), maker.err);
-    tc_text_release(text);
+    tc_buffer_release(text);
     return name;
 }
 
@@ -179,34 +179,34 @@ tc_status tc_aggregate_call_move(tc_expr_maker maker, tc_aggregate_call *call,
     return TC_OK;
 }
 
-static void explain_keys(const tc_plan *node, const tc_grouping_set *set, tc_text *out)
+static void explain_keys(const tc_plan *node, const tc_grouping_set *set, tc_buffer *out)
 {
     const char *separator = "";
     for (size_t i = 0; i < node->aggregate.key_count; i++) {
         if (!set || set->keys >> i & 1) {
-            tc_text_printf(out, "%s%s", separator, node->schema.fields[i].name);
+            tc_buffer_printf(out, "%s%s", separator, node->schema.fields[i].name);
             separator = ", ";
         }
     }
 }
 
-void tc_aggregate_explain(const tc_plan *node, tc_text *out)
+void tc_aggregate_explain(const tc_plan *node, tc_buffer *out)
 {
     static const char *const steps[2][2] = {{"Aggregate", "Partial aggregate"},
                                             {"Final aggregate", "Merge aggregate"}};
     const tc_aggregation *aggregation = &node->aggregate;
     const size_t keys = tc_aggregation_key_width(aggregation);
-    tc_text_printf(out, "%s%s", steps[aggregation->takes_states][aggregation->gives_states],
-                   keys ? " by " : "");
+    tc_buffer_printf(out, "%s%s", steps[aggregation->takes_states][aggregation->gives_states],
+                     keys ? " by " : "");
     if (aggregation->set_count == 0)
         explain_keys(node, NULL, out);
     for (size_t i = 0; i < aggregation->set_count; i++) {
-        tc_text_add(out, i ? ", (" : "sets (");
+        tc_buffer_add(out, i ? ", (" : "sets (");
         explain_keys(node, &aggregation->sets[i], out);
-        tc_text_add(out, ")");
+        tc_buffer_add(out, ")");
     }
     for (size_t i = keys; i < node->schema.count; i++)
-        tc_text_printf(out, "%s%s", i > keys ? ", " : ": ", node->schema.fields[i].name);
+        tc_buffer_printf(out, "%s%s", i > keys ? ", " : ": ", node->schema.fields[i].name);
 }
 
 const tc_expr *tc_plan_only_if(tc_expr_maker maker, const tc_expr *condition, const tc_expr *value)

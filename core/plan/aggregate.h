@@ -19,12 +19,12 @@ void tc_aggregate_mark_columns(const tc_plan *node, bool *used, bool *read);
 const tc_plan *tc_aggregate_narrow(tc_expr_maker maker, const tc_plan *node, const bool *used,
                                    const tc_plan *input, const tc_expr *const *columns);
 
-void tc_aggregate_explain(const tc_plan *node, tc_text *out);
+void tc_aggregate_explain(const tc_plan *node, tc_buffer *out);
 
 /* Makes the call read columns[i], a bare column, where it read column i. */
 TC_MUST_CHECK tc_status tc_aggregate_call_move(tc_expr_maker maker, tc_aggregate_call *call,
                                                const tc_expr *const *columns);
 /* Copies the start of the buffer as a column name that only EXPLAIN shows. Releases the buffer. */
-const char *tc_plan_keep_name(tc_expr_maker maker, tc_text *text);
+const char *tc_plan_keep_name(tc_expr_maker maker, tc_buffer *text);
 /* NULL where the condition does not hold; `value` is not computed there. */
 const tc_expr *tc_plan_only_if(tc_expr_maker maker, const tc_expr *condition, const tc_expr *value);

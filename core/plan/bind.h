@@ -18,7 +18,7 @@ typedef struct {
                             tc_error *err);
     void (*list_tables)(const void *self, void (*offer)(void *to, const char *name), void *to);
     void *self;
-    tc_set_signatures functions;
+    tc_table_function_signatures functions;
     /* *out is NULL if no stored table has that name. */
     tc_status (*list_zone_maps)(void *self, const char *name, const tc_table **out, tc_error *err);
     /* NULL if there is none. It outlives the plan. */
@@ -46,7 +46,7 @@ struct tc_binder {
     size_t parameter_count;
     tc_type *wanted_types; /* receives the type that each parameter's use needs; may be NULL */
 
-    const struct tc_definition *definitions; /* the WITH queries in scope */
+    const struct tc_cte *ctes; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
     uint64_t columns_made;
     const struct tc_hidden_column *hidden;     /* plan/hidden.h */

@@ -119,15 +119,15 @@ static const bound *bind_statement(tc_binder *binder, tc_declaration_kind kind,
         return NULL;
     *added = (bound){kind, statement->subject->text, is_stored, .earlier = binder->declarations};
     binder->declarations = added;
-    const tc_definition *definitions = binder->definitions;
+    const tc_cte *ctes = binder->ctes;
     const tc_outer *outer = binder->outer;
-    binder->definitions = NULL;
+    binder->ctes = NULL;
     binder->outer = NULL;
     if (kind == TC_DECLARED_VIEW)
         added->plan = bind_view_query(binder, statement);
     else
         added->body = bind_function_body(binder, statement, added);
-    binder->definitions = definitions;
+    binder->ctes = ctes;
     binder->outer = outer;
     if (added->plan || added->body)
         return added;
@@ -189,7 +189,7 @@ const tc_expr *tc_bind_function_call(tc_binder *binder, const tc_scope *scope,
                                           made->parameters.fields[i].type)))
             return NULL;
     const tc_expr *value = tc_expr_substitute(maker, made->body, arguments);
-    if (!value || !value->has_lookup || scope->schema)
+    if (!value || !value->has_subquery || scope->schema)
         return value;
     /* This place needs a constant. */
     const tc_plan *row =

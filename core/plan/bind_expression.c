@@ -123,11 +123,11 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
         return tc_refuse_status(binder, call, "nullif takes two arguments");
     if (calls(call, "date") && call->operands.count != 1)
         return tc_refuse_status(binder, call, "date takes one argument");
-    if (tc_expander_find(call->text))
+    if (tc_srf_find(call->text))
         return tc_refuse_status(binder, call,
                                 "%s gives rows, so it belongs in FROM: write FROM t, %s(...)",
                                 call->text, call->text);
-    if (tc_set_signature_find(binder->catalog->functions, call->text) ||
+    if (tc_table_function_signature_find(binder->catalog->functions, call->text) ||
         tc_file_format_of_reader(call->text) != TC_FILES_BY_NAME)
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
                                 call->text, call->text);

@@ -139,7 +139,7 @@ static const tc_plan *project_operands(const planner *self, const tc_plan *input
             fields[i] = self->input->fields[operand->column];
             continue;
         }
-        tc_text text = {.memory = self->maker.arena->memory};
+        tc_buffer text = {.memory = self->maker.arena->memory};
         tc_expr_print(operand, self->input, self->maker.context->zone, &text);
         if (!(fields[i].name = tc_plan_keep_name(self->maker, &text)))
             return NULL;

@@ -31,7 +31,7 @@ static uint64_t estimate_bytes(const tc_plan *node)
             return UINT64_MAX;
     if (node->kind == TC_PLAN_LIMIT && node->limit.count <= UINT32_MAX)
         return TC_MIN(bytes, node->limit.count * tc_schema_row_bytes(&node->schema));
-    return node->kind == TC_PLAN_AGGREGATE || node->kind == TC_PLAN_SET_CALL
+    return node->kind == TC_PLAN_AGGREGATE || node->kind == TC_PLAN_TABLE_CALL
                ? bytes / ROWS_PER_GROUP
                : bytes;
 }
@@ -82,7 +82,7 @@ static tc_status extend(chain *self, const tc_plan *plan, const tc_syntax *relat
 const tc_plan *tc_bind_expansion(tc_binder *binder, const tc_plan *input, const tc_scope *scope,
                                  const tc_syntax *call, bool is_outer)
 {
-    const tc_expander *function = tc_expander_find(call->text);
+    const tc_srf *function = tc_srf_find(call->text);
     const tc_expr_maker maker = tc_maker_at(binder, call);
     const size_t kept = input->schema.count, count = call->operands.count;
     const tc_expr **columns = tc_bind_array(binder, kept + count, const tc_expr *);
@@ -104,7 +104,7 @@ const tc_plan *tc_bind_expansion(tc_binder *binder, const tc_plan *input, const 
         columns[i] = tc_expr_column(maker, i, fields[i].type);
     }
     for (size_t i = 0; i < count; i++) {
-        tc_text text = {.memory = binder->context->memory};
+        tc_buffer text = {.memory = binder->context->memory};
         tc_expr_print(arguments[i], &input->schema, binder->context->zone, &text);
         if (!(fields[kept + i].name = tc_plan_keep_name(maker, &text)) ||
             !(arguments[i] = tc_expr_cast(maker, arguments[i], types[i])))
@@ -127,8 +127,8 @@ static bool has_name(const tc_syntax *node, unsigned depth)
 static const tc_syntax *find_lateral(const tc_syntax *relation)
 {
     const tc_syntax *call = relation->kind == TC_SYNTAX_ALIAS ? relation->operands.first : relation;
-    return call->kind == TC_SYNTAX_CALL && tc_expander_find(call->text) && has_name(call, 0) ? call
-                                                                                             : NULL;
+    return call->kind == TC_SYNTAX_CALL && tc_srf_find(call->text) && has_name(call, 0) ? call
+                                                                                        : NULL;
 }
 
 /* The pairs of columns that USING or NATURAL makes equal. */

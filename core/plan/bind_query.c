@@ -7,12 +7,12 @@
 
 #define MAX_DEFINITIONS 1000
 
-static tc_status bind_with(tc_binder *binder, tc_syntax_list definitions)
+static tc_status bind_with(tc_binder *binder, tc_syntax_list ctes)
 {
-    const tc_definition *outer = binder->definitions;
-    for (const tc_syntax *alias = definitions.first; alias; alias = alias->next) {
-        const tc_definition *earlier = binder->definitions;
-        for (const tc_definition *at = earlier; at != outer; at = at->earlier)
+    const tc_cte *outer = binder->ctes;
+    for (const tc_syntax *alias = ctes.first; alias; alias = alias->next) {
+        const tc_cte *earlier = binder->ctes;
+        for (const tc_cte *at = earlier; at != outer; at = at->earlier)
             if (tc_names_match(at->name, alias->text))
                 return tc_refuse_status(binder, alias, "WITH defines \"%s\" twice", alias->text);
         const size_t count = earlier ? earlier->count + 1 : 1;
@@ -20,11 +20,11 @@ static tc_status bind_with(tc_binder *binder, tc_syntax_list definitions)
             return tc_fail(binder->err, TC_ERR_LIMIT, "the query has more than %d WITH queries",
                            MAX_DEFINITIONS);
         const tc_plan *plan = tc_bind_relation(binder, alias);
-        tc_definition *added = plan ? tc_bind_array(binder, 1, tc_definition) : NULL;
+        tc_cte *added = plan ? tc_bind_array(binder, 1, tc_cte) : NULL;
         if (!added)
             return binder->err->status;
-        *added = (tc_definition){alias->text, plan, earlier, count};
-        binder->definitions = added;
+        *added = (tc_cte){alias->text, plan, earlier, count};
+        binder->ctes = added;
     }
     return TC_OK;
 }
@@ -219,7 +219,7 @@ static tc_status bind_row_count(tc_binder *binder, const tc_syntax *node, const 
 /* The rows that the select list is computed from. */
 static const tc_plan *bind_source(tc_binder *binder, const tc_syntax *node, tc_scope *scope)
 {
-    const tc_query *query = node->query;
+    const tc_query_syntax *query = node->query;
     const bool is_select = query->kind == TC_QUERY_SELECT;
     const tc_plan *plan =
         is_select ? tc_bind_from(binder, node, scope) : tc_bind_union(binder, node);
@@ -233,7 +233,7 @@ static const tc_plan *bind_source(tc_binder *binder, const tc_syntax *node, tc_s
 
 static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
 {
-    const tc_query *query = node->query;
+    const tc_query_syntax *query = node->query;
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const tc_syntax star = {.kind = TC_SYNTAX_STAR, .position = node->position};
     const bool is_select = query->kind == TC_QUERY_SELECT;
@@ -274,9 +274,9 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
 
 const tc_plan *tc_bind_query(tc_binder *binder, const tc_syntax *node)
 {
-    const tc_definition *outer = binder->definitions;
+    const tc_cte *outer = binder->ctes;
     const tc_plan *plan =
         bind_with(binder, node->query->with) == TC_OK ? bind_body(binder, node) : NULL;
-    binder->definitions = outer;
+    binder->ctes = outer;
     return plan ? plan : tc_bind_failed(binder, node);
 }

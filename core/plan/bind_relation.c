@@ -43,7 +43,7 @@ tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name)
                                 name->text);
     const tc_status status = tc_refuse_status(binder, name, "unknown table \"%s\"", name->text);
     tc_suggestion suggestion = {.wanted = name->text};
-    for (const tc_definition *at = binder->definitions; at; at = at->earlier)
+    for (const tc_cte *at = binder->ctes; at; at = at->earlier)
         tc_suggestion_offer(&suggestion, at->name);
     binder->catalog->list_tables(binder->catalog->self, offer, &suggestion);
     if (!tc_suggestion_hint(&suggestion, binder->err))
@@ -66,7 +66,7 @@ static bool is_live(tc_binder *binder, const tc_syntax *relation, const tc_plan 
 static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
 {
     const tc_plan *live;
-    for (const tc_definition *at = binder->definitions; at && !name->qualifier; at = at->earlier)
+    for (const tc_cte *at = binder->ctes; at && !name->qualifier; at = at->earlier)
         if (tc_names_match(at->name, name->text))
             return at->plan;
     /* PostgreSQL's tools write the one schema that there is. */
@@ -188,11 +188,11 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
     const tc_plan *live;
     if (is_live(binder, call, &live))
         return live;
-    const tc_set_signature *function =
-        tc_set_signature_find(binder->catalog->functions, call->text);
+    const tc_table_function_signature *function =
+        tc_table_function_signature_find(binder->catalog->functions, call->text);
     if (function)
-        return tc_bind_set_call(binder, function, call);
-    if (tc_expander_find(call->text)) {
+        return tc_bind_table_call(binder, function, call);
+    if (tc_srf_find(call->text)) {
         const tc_plan *row = tc_plan_one_row(tc_maker_at(binder, call));
         const tc_scope scope = {.name = "with no table before it, an argument"};
         return row ? tc_bind_expansion(binder, row, &scope, call, false) : NULL;
@@ -206,9 +206,9 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
     tc_suggestion_offer(&suggestion, "zone_maps");
     for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
         tc_suggestion_offer(&suggestion, tc_file_formats[format].reader);
-    for (const tc_expander *at = tc_expanders; at->name; at++)
+    for (const tc_srf *at = tc_srf_registry; at->name; at++)
         tc_suggestion_offer(&suggestion, at->name);
-    for (tc_set_signatures at = binder->catalog->functions; *at; at++)
+    for (tc_table_function_signatures at = binder->catalog->functions; *at; at++)
         tc_suggestion_offer(&suggestion, (*at)->name);
     (void)tc_refuse(binder, call, "unknown table function \"%s\"", call->text);
     tc_suggestion_hint(&suggestion, binder->err);
@@ -222,8 +222,8 @@ const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t fi
 {
     const tc_syntax *relation = alias->operands.first, *name = relation->next;
     const size_t renamed = alias->operands.count - 1, count = input->schema.count;
-    if (!name && !(count == first + 1 && relation->kind == TC_SYNTAX_CALL &&
-                   tc_expander_find(relation->text)))
+    if (!name &&
+        !(count == first + 1 && relation->kind == TC_SYNTAX_CALL && tc_srf_find(relation->text)))
         return input;
     if (renamed > count - first)
         return tc_refuse(binder, alias, "\"%s\" is given %zu column names, but has only %zu",

@@ -59,8 +59,8 @@ static const tc_syntax *unite(tc_binder *binder, const row_calls *found)
     return united;
 }
 
-const tc_plan *tc_bind_row_calls(tc_binder *binder, const tc_query *query, const tc_plan *plan,
-                                 tc_scope *scope)
+const tc_plan *tc_bind_row_calls(tc_binder *binder, const tc_query_syntax *query,
+                                 const tc_plan *plan, tc_scope *scope)
 {
     row_calls found = {.first_column = (uint32_t)plan->schema.count};
     for (const tc_syntax *item = query->items.first; item; item = item->next)

@@ -5,7 +5,7 @@
 #include "plan/binder.h"
 
 typedef struct {
-    const tc_set_signature *function;
+    const tc_table_function_signature *function;
     const tc_plan *input;
     uint32_t *keys;
     size_t key_count;
@@ -103,7 +103,7 @@ static tc_status bind_argument(tc_binder *binder, call_parts *parts, size_t inde
 }
 
 /* DATA is 0, and the function's parameters follow. */
-static tc_status find_parameter(tc_binder *binder, const tc_set_signature *function,
+static tc_status find_parameter(tc_binder *binder, const tc_table_function_signature *function,
                                 const tc_syntax *argument, size_t position, size_t *out)
 {
     const char *name = name_of(argument);
@@ -149,15 +149,15 @@ static tc_status bind_arguments(tc_binder *binder, call_parts *parts, const tc_s
 
 static tc_status check_order(tc_binder *binder, const tc_plan *node, const tc_syntax *key)
 {
-    const tc_schema *input = node->set.call.input;
-    const uint32_t time = node->set.binding.payload[0];
+    const tc_schema *input = node->table_function.call.input;
+    const uint32_t time = node->table_function.binding.payload[0];
     const tc_syntax *name = key->operands.first;
     uint32_t column;
     if (name->kind == TC_SYNTAX_NAME && !key->sort.descending &&
         tc_schema_find(input, name->text, &column, binder->err) == TC_OK && column == time)
         return TC_OK;
     return tc_refuse_status(binder, key, "ORDER BY in %s must be the time column \"%s\", ascending",
-                            node->set.call.function->name, input->fields[time].name);
+                            node->table_function.call.function->name, input->fields[time].name);
 }
 
 /* What a guessed type may turn out to be. A column that looked empty passes for text. */
@@ -171,10 +171,10 @@ static tc_type widest(tc_type guess, tc_type for_text)
 }
 
 /* A refusal that stays the same with wider types need not wait for every cell to be read. */
-static bool depends_on_types(tc_binder *binder, const tc_schema *input, tc_set_call call)
+static bool depends_on_types(tc_binder *binder, const tc_schema *input, tc_table_call call)
 {
     tc_error other;
-    tc_set_binding binding;
+    tc_table_call_binding binding;
     tc_field *fields = tc_arena_alloc(binder->arena, input->count, sizeof *fields, &other);
     if (!fields)
         return true;
@@ -191,17 +191,17 @@ static bool depends_on_types(tc_binder *binder, const tc_schema *input, tc_set_c
     return false;
 }
 
-const tc_plan *tc_bind_set_call(tc_binder *binder, const tc_set_signature *function,
-                                const tc_syntax *call)
+const tc_plan *tc_bind_table_call(tc_binder *binder, const tc_table_function_signature *function,
+                                  const tc_syntax *call)
 {
     call_parts parts = {function,
                         .arguments = tc_bind_array(binder, function->parameter_count, tc_argument)};
     if (!parts.arguments || bind_arguments(binder, &parts, call) != TC_OK ||
         tc_bind_count_columns(binder, call, parts.input->schema.count) != TC_OK)
         return NULL;
-    const tc_set_call bound = {function,   call->position,  NULL,
-                               parts.keys, parts.key_count, parts.arguments};
-    const tc_plan *node = tc_plan_set_call(tc_maker_at(binder, call), parts.input, bound);
+    const tc_table_call bound = {function,   call->position,  NULL,
+                                 parts.keys, parts.key_count, parts.arguments};
+    const tc_plan *node = tc_plan_table_call(tc_maker_at(binder, call), parts.input, bound);
     if (!node) {
         binder->blames_types = depends_on_types(binder, &parts.input->schema, bound);
         return tc_bind_failed(binder, call);

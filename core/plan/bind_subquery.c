@@ -38,7 +38,7 @@ const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc
     return tc_expr_constant(tc_maker_at(binder, at), &value);
 }
 
-static bool is_lookup(const tc_query *query)
+static bool can_be_correlated(const tc_query_syntax *query)
 {
     const tc_syntax *limit = query->limit;
     return query->kind == TC_QUERY_SELECT && query->items.count == 1 &&
@@ -83,31 +83,33 @@ static const tc_plan *bind_order(tc_binder *binder, const tc_syntax *node, const
     return tc_plan_project(maker, sorted, fields, columns, width);
 }
 
-static const tc_expr *bind_lookup(tc_binder *binder, const tc_syntax *node, const char *name,
-                                  tc_join_kind kind)
+static const tc_expr *bind_correlated(tc_binder *binder, const tc_syntax *node, const char *name,
+                                      tc_join_kind kind)
 {
-    const tc_query *query = node->query;
+    const tc_query_syntax *query = node->query;
     const tc_expr_maker maker = tc_maker_at(binder, node);
-    tc_lookup lookup = {name, .kind = query->limit ? TC_JOIN_FIRST : kind};
+    tc_correlated_subquery subquery = {name, .kind = query->limit ? TC_JOIN_FIRST : kind};
     tc_scope scope;
     tc_captures *captures = tc_bind_array(binder, 1, tc_captures);
-    if (!captures || !(lookup.table = tc_bind_from(binder, node, &scope)) ||
-        (query->order_by.count && !(lookup.table = bind_order(binder, node, lookup.table, &scope))))
+    if (!captures || !(subquery.table = tc_bind_from(binder, node, &scope)) ||
+        (query->order_by.count &&
+         !(subquery.table = bind_order(binder, node, subquery.table, &scope))))
         return NULL;
     scope.captures = captures;
-    lookup.condition = query->where ? tc_bind_condition(binder, &scope, query->where, "WHERE")
-                                    : tc_conjuncts_join(maker, (tc_conjuncts){0});
+    subquery.condition = query->where ? tc_bind_condition(binder, &scope, query->where, "WHERE")
+                                      : tc_conjuncts_join(maker, (tc_conjuncts){0});
     const tc_syntax *item = query->items.first;
     tc_aggregates aggregates = {0};
     scope.aggregates = &aggregates;
-    if (!lookup.condition ||
-        !(lookup.result = tc_bind_expression(
+    if (!subquery.condition ||
+        !(subquery.result = tc_bind_expression(
               binder, &scope, item->kind == TC_SYNTAX_ALIAS ? item->operands.first : item)))
         return NULL;
     if (!query->from && !query->where && aggregates.count == 0)
-        return tc_expr_substitute(maker, lookup.result, captures->values);
-    if (aggregates.count == 0 && !lookup.condition->has_lookup && !lookup.result->has_lookup)
-        return tc_expr_lookup(maker, lookup, captures->values, captures->count);
+        return tc_expr_substitute(maker, subquery.result, captures->values);
+    if (aggregates.count == 0 && !subquery.condition->has_subquery &&
+        !subquery.result->has_subquery)
+        return tc_expr_subquery(maker, subquery, captures->values, captures->count);
     (void)tc_refuse(binder, node, "%s in a query that uses outer values is not supported",
                     aggregates.count ? "an aggregate" : "a second lookup");
     tc_error_hint(binder->err, "compute it in a subquery in FROM, and join with that");
@@ -124,8 +126,8 @@ const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, con
     const tc_expr *value = NULL;
     if (plan)
         value = tc_bind_value_of(binder, query, plan, kind);
-    else if (binder->names_outer && is_lookup(query->query))
-        value = bind_lookup(binder, query, name, kind);
+    else if (binder->names_outer && can_be_correlated(query->query))
+        value = bind_correlated(binder, query, name, kind);
     binder->outer = outer.further;
     binder->names_outer = false;
     return value;

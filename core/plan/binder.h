@@ -4,11 +4,11 @@
 #include "plan/bind.h"
 #include "plan/nodes.h"
 
-typedef struct tc_definition tc_definition;
-struct tc_definition {
+typedef struct tc_cte tc_cte;
+struct tc_cte {
     const char *name;
     const tc_plan *plan;
-    const tc_definition *earlier;
+    const tc_cte *earlier;
     size_t count; /* with the earlier ones */
 };
 
@@ -127,8 +127,8 @@ const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t fi
 const tc_plan *tc_bind_query(tc_binder *binder, const tc_syntax *node);
 /* The rows of a UNION or of VALUES, without their clauses. */
 const tc_plan *tc_bind_union(tc_binder *binder, const tc_syntax *node);
-const tc_plan *tc_bind_set_call(tc_binder *binder, const tc_set_signature *function,
-                                const tc_syntax *call);
+const tc_plan *tc_bind_table_call(tc_binder *binder, const tc_table_function_signature *function,
+                                  const tc_syntax *call);
 /* Counts columns against the statement's limit, since a short text such as a star can stand for
  * very many. */
 TC_MUST_CHECK tc_status tc_bind_count_columns(tc_binder *binder, const tc_syntax *at, size_t count);

@@ -5,82 +5,83 @@
 #include "plan/aggregate.h"
 #include "plan/join.h"
 
-static void explain_scan(const tc_plan *node, tc_text *out)
+static void explain_scan(const tc_plan *node, tc_buffer *out)
 {
-    tc_text_printf(out, "Scan %s: %s", node->scan.table->name,
-                   node->schema.count ? "" : "no columns");
+    tc_buffer_printf(out, "Scan %s: %s", node->scan.table->name,
+                     node->schema.count ? "" : "no columns");
     for (size_t i = 0; i < node->schema.count; i++)
-        tc_text_printf(out, "%s%s", i ? ", " : "", node->schema.fields[i].name);
+        tc_buffer_printf(out, "%s%s", i ? ", " : "", node->schema.fields[i].name);
 }
 
-static void explain_project(const tc_context *context, const tc_plan *node, tc_text *out)
+static void explain_project(const tc_context *context, const tc_plan *node, tc_buffer *out)
 {
     const tc_schema *input = &node->inputs[0]->schema;
-    tc_text_add(out, node->schema.count ? "Project " : "Project no columns");
+    tc_buffer_add(out, node->schema.count ? "Project " : "Project no columns");
     for (size_t i = 0; i < node->schema.count; i++) {
         const tc_expr *expr = node->project.expressions[i];
         const char *name = node->schema.fields[i].name;
-        tc_text_add(out, i ? ", " : "");
+        tc_buffer_add(out, i ? ", " : "");
         tc_expr_print(expr, input, context->zone, out);
         if (expr->kind != TC_EXPR_COLUMN || strcmp(name, input->fields[expr->column].name) != 0)
-            tc_text_printf(out, " AS %s", name);
+            tc_buffer_printf(out, " AS %s", name);
     }
 }
 
-static void explain_set_call(const tc_plan *node, tc_text *out)
+static void explain_table_call(const tc_plan *node, tc_buffer *out)
 {
-    const tc_set_call *call = &node->set.call;
-    tc_text_printf(out, "%s ", call->function->name);
-    call->function->explain(&node->set.binding, out);
+    const tc_table_call *call = &node->table_function.call;
+    tc_buffer_printf(out, "%s ", call->function->name);
+    call->function->explain(&node->table_function.binding, out);
     for (size_t i = 0; i < call->key_count; i++)
-        tc_text_printf(out, "%s%s", i ? ", " : " PARTITION BY ",
-                       call->input->fields[call->keys[i]].name);
-    tc_text_printf(out, " ORDER BY %s", call->input->fields[node->set.binding.payload[0]].name);
+        tc_buffer_printf(out, "%s%s", i ? ", " : " PARTITION BY ",
+                         call->input->fields[call->keys[i]].name);
+    tc_buffer_printf(out, " ORDER BY %s",
+                     call->input->fields[node->table_function.binding.payload[0]].name);
 }
 
-static void explain_sort(const tc_plan *node, tc_text *out)
+static void explain_sort(const tc_plan *node, tc_buffer *out)
 {
     for (size_t i = 0; i < node->sort.ordering.count; i++) {
         const tc_sort_key key = node->sort.ordering.keys[i];
-        tc_text_printf(out, "%s%s%s", i ? ", " : "Sort by ", node->schema.fields[key.column].name,
-                       key.descending ? " DESC" : "");
+        tc_buffer_printf(out, "%s%s%s", i ? ", " : "Sort by ", node->schema.fields[key.column].name,
+                         key.descending ? " DESC" : "");
         if (key.nulls_first != key.descending)
-            tc_text_add(out, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
+            tc_buffer_add(out, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
     }
 }
 
-static void explain_limit(const tc_plan *node, tc_text *out)
+static void explain_limit(const tc_plan *node, tc_buffer *out)
 {
     if (node->limit.count == TC_NO_LIMIT)
-        tc_text_add(out, "Limit ALL");
+        tc_buffer_add(out, "Limit ALL");
     else
-        tc_text_printf(out, "Limit %" PRIu64, node->limit.count);
+        tc_buffer_printf(out, "Limit %" PRIu64, node->limit.count);
     if (node->limit.offset > 0)
-        tc_text_printf(out, " OFFSET %" PRIu64, node->limit.offset);
+        tc_buffer_printf(out, " OFFSET %" PRIu64, node->limit.offset);
 }
 
-void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_text *out)
+void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buffer *out)
 {
     const size_t start = out->length;
     switch (node->kind) {
     case TC_PLAN_ONE_ROW:
-        tc_text_add(out, "One row");
+        tc_buffer_add(out, "One row");
         break;
     case TC_PLAN_SCAN:
         explain_scan(node, out);
         break;
     case TC_PLAN_FILTER:
-        tc_text_add(out, "Filter ");
+        tc_buffer_add(out, "Filter ");
         tc_expr_print(node->filter.predicate, &node->schema, context->zone, out);
         break;
     case TC_PLAN_PROJECT:
         explain_project(context, node, out);
         break;
     case TC_PLAN_UNION:
-        tc_text_add(out, "Union all");
+        tc_buffer_add(out, "Union all");
         break;
-    case TC_PLAN_SET_CALL:
-        explain_set_call(node, out);
+    case TC_PLAN_TABLE_CALL:
+        explain_table_call(node, out);
         break;
     case TC_PLAN_SORT:
         explain_sort(node, out);
@@ -94,7 +95,7 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_tex
         tc_join_explain(context, node, out);
         break;
     case TC_PLAN_NUMBER_ROWS:
-        tc_text_add(out, "Number the rows");
+        tc_buffer_add(out, "Number the rows");
         break;
     case TC_PLAN_LIMIT:
         explain_limit(node, out);

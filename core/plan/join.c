@@ -45,14 +45,14 @@ const tc_expr *tc_conjuncts_join(tc_expr_maker maker, tc_conjuncts all)
 unsigned tc_join_sides(const tc_expr *expr, size_t input_width)
 {
     if (expr->kind == TC_EXPR_COLUMN)
-        return expr->column < input_width ? TC_READS_INPUT : TC_READS_DIMENSION;
+        return expr->column < input_width ? TC_READS_INPUT : TC_READS_BUILD_SIDE;
     unsigned sides = 0;
     for (size_t i = 0; expr->has_columns && i < expr->argument_count; i++)
         sides |= tc_join_sides(expr->arguments[i], input_width);
     return sides;
 }
 
-const tc_expr *tc_join_over_dimension(tc_expr_maker maker, const tc_expr *expr, size_t input_width)
+const tc_expr *tc_join_over_build_side(tc_expr_maker maker, const tc_expr *expr, size_t input_width)
 {
     if (!expr || !expr->has_columns)
         return expr;
@@ -61,7 +61,7 @@ const tc_expr *tc_join_over_dimension(tc_expr_maker maker, const tc_expr *expr, 
     const tc_expr **arguments = new_array(maker, expr->argument_count, const tc_expr *);
     for (size_t i = 0; i < expr->argument_count; i++)
         if (!arguments ||
-            !(arguments[i] = tc_join_over_dimension(maker, expr->arguments[i], input_width)))
+            !(arguments[i] = tc_join_over_build_side(maker, expr->arguments[i], input_width)))
             return NULL;
     return tc_expr_reapply(maker, expr, arguments);
 }
@@ -110,7 +110,7 @@ static tc_status add_key(analysis *self, const tc_expr *probe, const tc_expr *ke
     if (probe && self->gate.count > 0 && (at == 0 || probe->can_fail))
         probe = tc_plan_only_if(self->maker, tc_conjuncts_join(self->maker, self->gate), probe);
     self->probes[at] = probe;
-    self->keys[at] = probe ? tc_join_over_dimension(self->maker, key, self->input_width) : NULL;
+    self->keys[at] = probe ? tc_join_over_build_side(self->maker, key, self->input_width) : NULL;
     return self->keys[at] ? TC_OK : self->maker.err->status;
 }
 
@@ -153,7 +153,7 @@ static tc_status analyse(tc_expr_maker maker, size_t input_width, tc_join *join)
         maker, input_width, room, room + all.count, {all.items, 0}, {room + 2 * all.count, 0},
         join};
     while (self.gate.count < all.count &&
-           !(tc_join_sides(all.items[self.gate.count], input_width) & TC_READS_DIMENSION))
+           !(tc_join_sides(all.items[self.gate.count], input_width) & TC_READS_BUILD_SIDE))
         self.gate.count++;
     TC_TRY(find_keys(&self, all, true));
     if (join->key_count == 0)
@@ -172,29 +172,29 @@ static const tc_plan *refuse_malformed(tc_expr_maker maker, const char *what)
 }
 
 const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_plan *input,
-                            const tc_plan *dimension, const tc_expr *condition)
+                            const tc_plan *build_side, const tc_expr *condition)
 {
-    if (!input || !dimension || !condition)
+    if (!input || !build_side || !condition)
         return NULL;
     if (condition->type.id != TC_TYPE_BOOLEAN)
         return refuse_malformed(maker, "a join's condition");
-    if (condition->has_lookup) {
+    if (condition->has_subquery) {
         tc_error_set(maker.err, TC_ERR_QUERY,
                      "the ON of a LEFT JOIN cannot look up rows of a third table");
         tc_error_hint(maker.err, "compute the value in a subquery in FROM, and join on its column");
         maker.err->sql_position = condition->sql_position;
         return NULL;
     }
-    const size_t width = input->schema.count, count = width + dimension->schema.count;
+    const size_t width = input->schema.count, count = width + build_side->schema.count;
     tc_field *fields = new_array(maker, count, tc_field);
     const tc_plan **inputs = fields ? new_array(maker, 2, const tc_plan *) : NULL;
     tc_join *join = inputs ? new_array(maker, 1, tc_join) : NULL;
     if (!join)
         return NULL;
     for (size_t i = 0; i < count; i++)
-        fields[i] = i < width ? input->schema.fields[i] : dimension->schema.fields[i - width];
+        fields[i] = i < width ? input->schema.fields[i] : build_side->schema.fields[i - width];
     inputs[0] = input;
-    inputs[1] = dimension;
+    inputs[1] = build_side;
     *join = (tc_join){kind, maker.sql_position, .condition = condition};
     if (analyse(maker, width, join) != TC_OK)
         return NULL;
@@ -202,8 +202,8 @@ const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_pla
                         condition->terms);
 }
 
-const tc_plan *tc_plan_expand(tc_expr_maker maker, const tc_plan *input,
-                              const tc_expander *function, size_t argument_count, bool is_outer)
+const tc_plan *tc_plan_expand(tc_expr_maker maker, const tc_plan *input, const tc_srf *function,
+                              size_t argument_count, bool is_outer)
 {
     if (!input)
         return NULL;
@@ -241,30 +241,30 @@ tc_status tc_fail_several_rows(int32_t sql_position, tc_error *err)
     return TC_ERR_DATA;
 }
 
-static void explain_expansion(const tc_plan *node, tc_text *out)
+static void explain_expansion(const tc_plan *node, tc_buffer *out)
 {
     const tc_schema *input = &node->inputs[0]->schema;
-    tc_text_printf(out, "%s %s(", node->expand.is_outer ? "Left expand" : "Expand",
-                   node->expand.function->name);
+    tc_buffer_printf(out, "%s %s(", node->expand.is_outer ? "Left expand" : "Expand",
+                     node->expand.function->name);
     for (size_t i = node->expand.kept; i < input->count; i++)
-        tc_text_printf(out, "%s%s", i > node->expand.kept ? ", " : "", input->fields[i].name);
-    tc_text_add(out, ")");
+        tc_buffer_printf(out, "%s%s", i > node->expand.kept ? ", " : "", input->fields[i].name);
+    tc_buffer_add(out, ")");
 }
 
-void tc_join_explain(const tc_context *context, const tc_plan *node, tc_text *out)
+void tc_join_explain(const tc_context *context, const tc_plan *node, tc_buffer *out)
 {
     static const char *const kinds[] = {"Join", "Left join", "Look up the first row",
                                         "Look up the only row"};
     if (node->kind == TC_PLAN_ROWS) {
-        tc_text_add(out, "Rows from the coordinator");
+        tc_buffer_add(out, "Rows from the coordinator");
     } else if (node->kind == TC_PLAN_EXPAND) {
         explain_expansion(node, out);
     } else {
         const tc_join *join = node->join;
-        tc_text_printf(out, "%s by %s on ", kinds[join->kind],
-                       join->indexed     ? "index"
-                       : join->key_count ? "hash"
-                                         : "every pair");
+        tc_buffer_printf(out, "%s by %s on ", kinds[join->kind],
+                         join->indexed     ? "index"
+                         : join->key_count ? "hash"
+                                           : "every pair");
         tc_expr_print(join->condition, &node->schema, context->zone, out);
     }
 }

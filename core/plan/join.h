@@ -5,12 +5,12 @@
 
 /* The input's columns, then the build side's. The condition is over all of them. */
 const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_plan *input,
-                            const tc_plan *dimension, const tc_expr *condition);
+                            const tc_plan *build_side, const tc_expr *condition);
 
 /* The input's last `argument_count` columns are the arguments, and the results replace them. They
  * must need no cast. */
-const tc_plan *tc_plan_expand(tc_expr_maker maker, const tc_plan *input,
-                              const tc_expander *function, size_t argument_count, bool is_outer);
+const tc_plan *tc_plan_expand(tc_expr_maker maker, const tc_plan *input, const tc_srf *function,
+                              size_t argument_count, bool is_outer);
 
 /* Batches as tc_batch_encode writes them. They are checked when they are read. */
 const tc_plan *tc_plan_rows(tc_expr_maker maker, tc_schema schema, const void *bytes,
@@ -31,12 +31,13 @@ const tc_expr *tc_conjuncts_join(tc_expr_maker maker, tc_conjuncts all);
 /* Flags for the sides of a join that an expression reads. */
 enum {
     TC_READS_INPUT = 1,
-    TC_READS_DIMENSION = 2,
+    TC_READS_BUILD_SIDE = 2,
     TC_READS_BOTH = 3
 };
 unsigned tc_join_sides(const tc_expr *expr, size_t input_width);
 /* An expression that reads only the build side, in terms of the build side's own columns. */
-const tc_expr *tc_join_over_dimension(tc_expr_maker maker, const tc_expr *expr, size_t input_width);
+const tc_expr *tc_join_over_build_side(tc_expr_maker maker, const tc_expr *expr,
+                                       size_t input_width);
 
 /* For all three kinds of node. */
-void tc_join_explain(const tc_context *context, const tc_plan *node, tc_text *out);
+void tc_join_explain(const tc_context *context, const tc_plan *node, tc_buffer *out);

@@ -7,8 +7,8 @@
 
 typedef struct {
     tc_function function;
-    tc_lookup lookup;
-} lookup_function;
+    tc_correlated_subquery subquery;
+} subquery_function;
 
 /* Reached only where no plan is made of the expression. */
 static tc_status refuse(const tc_call *call, tc_error *err)
@@ -17,19 +17,20 @@ static tc_status refuse(const tc_call *call, tc_error *err)
                    call->expr->function->name);
 }
 
-const tc_expr *tc_expr_lookup(tc_expr_maker maker, tc_lookup lookup,
-                              const tc_expr *const *arguments, size_t count)
+const tc_expr *tc_expr_subquery(tc_expr_maker maker, tc_correlated_subquery subquery,
+                                const tc_expr *const *arguments, size_t count)
 {
-    lookup_function *made = new_array(maker, 1, lookup_function);
+    subquery_function *made = new_array(maker, 1, subquery_function);
     if (!made)
         return NULL;
-    const bool can_fail =
-        lookup.kind == TC_JOIN_SINGLE || lookup.condition->can_fail || lookup.result->can_fail;
-    *made = (lookup_function){{.name = lookup.name,
-                               .flags = TC_LOOKS_UP | TC_SEES_NULLS | (can_fail ? TC_CAN_FAIL : 0),
-                               .kernel = refuse},
-                              lookup};
-    const tc_expr pattern = {TC_EXPR_CALL, lookup.result->type, maker.sql_position,
+    const bool can_fail = subquery.kind == TC_JOIN_SINGLE || subquery.condition->can_fail ||
+                          subquery.result->can_fail;
+    *made =
+        (subquery_function){{.name = subquery.name,
+                             .flags = TC_IS_SUBQUERY | TC_SEES_NULLS | (can_fail ? TC_CAN_FAIL : 0),
+                             .kernel = refuse},
+                            subquery};
+    const tc_expr pattern = {TC_EXPR_CALL, subquery.result->type, maker.sql_position,
                              .argument_count = (uint32_t)count, .function = &made->function};
     return tc_expr_reapply(maker, &pattern, arguments);
 }
@@ -112,32 +113,32 @@ static const tc_plan *mark_rows(tc_expr_maker maker, const tc_plan *table)
 static const tc_expr *add_join(lowering *self, const tc_expr *call, const tc_expr *const *arguments,
                                const place *at)
 {
-    const tc_lookup *lookup = &((const lookup_function *)call->function)->lookup;
+    const tc_correlated_subquery *subquery = &((const subquery_function *)call->function)->subquery;
     tc_expr_maker maker = self->maker;
     maker.sql_position = call->sql_position;
     const uint32_t first = (uint32_t)self->plan->schema.count;
-    const uint32_t width = (uint32_t)lookup->table->schema.count;
+    const uint32_t width = (uint32_t)subquery->table->schema.count;
     const tc_expr **columns = new_array(maker, width + call->argument_count, const tc_expr *);
     for (uint32_t i = 0; i < width + call->argument_count; i++)
         if (!columns ||
-            !(columns[i] =
-                  i < width ? tc_expr_column(maker, first + i, lookup->table->schema.fields[i].type)
-                            : arguments[i - width]))
+            !(columns[i] = i < width ? tc_expr_column(maker, first + i,
+                                                      subquery->table->schema.fields[i].type)
+                                     : arguments[i - width]))
             return NULL;
-    const tc_expr *condition = tc_expr_substitute(maker, lookup->condition, columns);
-    self->plan = tc_plan_join(maker, lookup->kind, self->plan, mark_rows(maker, lookup->table),
+    const tc_expr *condition = tc_expr_substitute(maker, subquery->condition, columns);
+    self->plan = tc_plan_join(maker, subquery->kind, self->plan, mark_rows(maker, subquery->table),
                               guard(maker, at, condition));
     if (!self->plan)
         return NULL;
-    const tc_expr *result = tc_expr_substitute(maker, lookup->result, columns);
-    if (lookup->result->kind == TC_EXPR_COLUMN && lookup->result->column < width)
+    const tc_expr *result = tc_expr_substitute(maker, subquery->result, columns);
+    if (subquery->result->kind == TC_EXPR_COLUMN && subquery->result->column < width)
         return result;
     return tc_plan_only_if(maker, tc_expr_column(maker, first + width, TC_TYPE(BOOLEAN)), result);
 }
 
 static const tc_expr *lower(lowering *self, const tc_expr *expr, const place *at)
 {
-    if (!expr || !expr->has_lookup)
+    if (!expr || !expr->has_subquery)
         return expr;
     for (const lowered *known = self->known; known; known = known->earlier)
         if (tc_expr_equal(known->call, expr))
@@ -147,7 +148,7 @@ static const tc_expr *lower(lowering *self, const tc_expr *expr, const place *at
         if (!arguments ||
             !(arguments[i] = lower(self, expr->arguments[i], &(place){expr, arguments, i, at})))
             return NULL;
-    if (expr->kind != TC_EXPR_CALL || !(expr->function->flags & TC_LOOKS_UP))
+    if (expr->kind != TC_EXPR_CALL || !(expr->function->flags & TC_IS_SUBQUERY))
         return tc_expr_reapply(self->maker, expr, arguments);
 
     const place *guarded = expr->can_fail ? at : NULL;
@@ -164,8 +165,8 @@ static const tc_expr *lower(lowering *self, const tc_expr *expr, const place *at
 
 /* Makes a filter for each condition, so that rows which earlier conditions reject never reach a
  * subquery's join. */
-const tc_plan *tc_plan_filter_by_lookup(tc_expr_maker maker, const tc_plan *input,
-                                        const tc_expr *predicate)
+const tc_plan *tc_plan_filter_by_subquery(tc_expr_maker maker, const tc_plan *input,
+                                          const tc_expr *predicate)
 {
     lowering self = {maker, input, NULL};
     tc_conjuncts all;
@@ -180,9 +181,9 @@ const tc_plan *tc_plan_filter_by_lookup(tc_expr_maker maker, const tc_plan *inpu
                            tc_plan_columns(maker, &input->schema), input->schema.count);
 }
 
-const tc_plan *tc_plan_project_lookups(tc_expr_maker maker, const tc_plan *input,
-                                       const tc_field *fields, const tc_expr *const *expressions,
-                                       size_t count)
+const tc_plan *tc_plan_project_subqueries(tc_expr_maker maker, const tc_plan *input,
+                                          const tc_field *fields, const tc_expr *const *expressions,
+                                          size_t count)
 {
     lowering self = {maker, input, NULL};
     const tc_expr **plain = new_array(maker, count, const tc_expr *);

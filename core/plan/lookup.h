@@ -10,15 +10,15 @@ typedef struct {
     tc_join_kind kind; /* FIRST or SINGLE */
     const tc_plan *table;
     const tc_expr *condition, *result;
-} tc_lookup;
+} tc_correlated_subquery;
 
 /* Keeps the array. */
-const tc_expr *tc_expr_lookup(tc_expr_maker maker, tc_lookup lookup,
-                              const tc_expr *const *arguments, size_t count);
+const tc_expr *tc_expr_subquery(tc_expr_maker maker, tc_correlated_subquery subquery,
+                                const tc_expr *const *arguments, size_t count);
 
 /* plan/nodes.c calls these for expressions with `has_subquery`. */
-const tc_plan *tc_plan_filter_by_lookup(tc_expr_maker maker, const tc_plan *input,
-                                        const tc_expr *predicate);
-const tc_plan *tc_plan_project_lookups(tc_expr_maker maker, const tc_plan *input,
-                                       const tc_field *fields, const tc_expr *const *expressions,
-                                       size_t count);
+const tc_plan *tc_plan_filter_by_subquery(tc_expr_maker maker, const tc_plan *input,
+                                          const tc_expr *predicate);
+const tc_plan *tc_plan_project_subqueries(tc_expr_maker maker, const tc_plan *input,
+                                          const tc_field *fields, const tc_expr *const *expressions,
+                                          size_t count);

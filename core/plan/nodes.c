@@ -98,8 +98,8 @@ const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const t
         return NULL;
     if (predicate->type.id != TC_TYPE_BOOLEAN)
         return refuse_malformed(maker, "a filter's type");
-    if (predicate->has_lookup)
-        return tc_plan_filter_by_lookup(maker, input, predicate);
+    if (predicate->has_subquery)
+        return tc_plan_filter_by_subquery(maker, input, predicate);
     if (input->kind == TC_PLAN_SCAN && input->scan.table->kind == TC_TABLE_STORED &&
         !(input = inform_scan(maker, input, predicate)))
         return NULL;
@@ -119,8 +119,8 @@ const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const 
     for (size_t i = 0; i < count; i++) {
         if (!expressions[i])
             return NULL;
-        if (expressions[i]->has_lookup)
-            return tc_plan_project_lookups(maker, input, fields, expressions, count);
+        if (expressions[i]->has_subquery)
+            return tc_plan_project_subqueries(maker, input, fields, expressions, count);
         typed[i] = (tc_field){fields[i].name, expressions[i]->type};
         terms += expressions[i]->terms;
     }
@@ -142,23 +142,23 @@ const tc_plan *tc_plan_union(tc_expr_maker maker, const tc_plan *const *inputs, 
     return tc_plan_keep(maker, node, 0);
 }
 
-const tc_plan *tc_plan_set_call(tc_expr_maker maker, const tc_plan *input, tc_set_call call)
+const tc_plan *tc_plan_table_call(tc_expr_maker maker, const tc_plan *input, tc_table_call call)
 {
     if (!input)
         return NULL;
     if (!are_distinct_columns(&input->schema, call.keys, call.key_count))
         return refuse_malformed(maker, "the partition keys");
     /* In the arena, so that the binding may point into it. */
-    tc_set_call *kept = tc_arena_alloc(maker.arena, 1, sizeof *kept, maker.err);
+    tc_table_call *kept = tc_arena_alloc(maker.arena, 1, sizeof *kept, maker.err);
     if (!kept)
         return NULL;
     *kept = call;
     kept->input = &input->schema;
-    tc_plan node = {.kind = TC_PLAN_SET_CALL, .set.call = *kept};
-    if (call.function->bind(maker.context, kept, maker.arena, &node.set.binding, maker.err) !=
-        TC_OK)
+    tc_plan node = {.kind = TC_PLAN_TABLE_CALL, .table_function.call = *kept};
+    if (call.function->bind(maker.context, kept, maker.arena, &node.table_function.binding,
+                            maker.err) != TC_OK)
         return NULL;
-    node.schema = node.set.binding.output;
+    node.schema = node.table_function.binding.output;
     return tc_plan_over(maker, input, node, 0);
 }
 
@@ -227,7 +227,8 @@ bool tc_schema_has_types(const tc_schema *schema, const tc_schema *other)
     return is_same;
 }
 
-const tc_set_signature *tc_set_signature_find(tc_set_signatures functions, const char *name)
+const tc_table_function_signature *
+tc_table_function_signature_find(tc_table_function_signatures functions, const char *name)
 {
     while (*functions && !tc_names_match((*functions)->name, name))
         functions++;

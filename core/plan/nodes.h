@@ -19,7 +19,7 @@ const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const 
 /* The columns are named as in the first input. */
 const tc_plan *tc_plan_union(tc_expr_maker maker, const tc_plan *const *inputs, size_t count);
 /* Binds the call, whose `input` it fills in. */
-const tc_plan *tc_plan_set_call(tc_expr_maker maker, const tc_plan *input, tc_set_call call);
+const tc_plan *tc_plan_table_call(tc_expr_maker maker, const tc_plan *input, tc_table_call call);
 const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_ordering ordering);
 const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t offset,
                              uint64_t count);
@@ -42,4 +42,5 @@ bool tc_plan_holds(const tc_plan *node, const tc_plan *part);
 /* Whether both have the same types in the same order, whatever the names. */
 bool tc_schema_has_types(const tc_schema *schema, const tc_schema *other);
 /* NULL if there is none of that name. */
-const tc_set_signature *tc_set_signature_find(tc_set_signatures functions, const char *name);
+const tc_table_function_signature *
+tc_table_function_signature_find(tc_table_function_signatures functions, const char *name);

@@ -12,7 +12,7 @@ typedef enum {
     TC_PLAN_FILTER,
     TC_PLAN_PROJECT,
     TC_PLAN_UNION, /* the inputs in turn; they have the node's types */
-    TC_PLAN_SET_CALL,
+    TC_PLAN_TABLE_CALL,
     TC_PLAN_SORT,
     TC_PLAN_LIMIT,
     TC_PLAN_AGGREGATE, /* gives its groups in key order */
@@ -71,9 +71,9 @@ struct tc_plan {
             const tc_expr *const *expressions; /* one for each field of the schema */
         } project;
         struct {
-            tc_set_call call;
-            tc_set_binding binding;
-        } set;
+            tc_table_call call;
+            tc_table_call_binding binding;
+        } table_function;
         struct {
             tc_ordering ordering; /* stable */
         } sort;
@@ -83,7 +83,7 @@ struct tc_plan {
         tc_aggregation aggregate;
         const tc_join *join;
         struct {
-            const tc_expander *function;
+            const tc_srf *function;
             size_t kept;   /* the input's columns before the arguments */
             bool is_outer; /* keeps a row that yields nothing, padded with NULLs */
             int32_t sql_position;
@@ -96,4 +96,4 @@ struct tc_plan {
 };
 
 /* Appends one node as a line of EXPLAIN, without indentation, inputs or a newline. */
-void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_text *out);
+void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buffer *out);

@@ -2,7 +2,7 @@
 #pragma once
 #include "plan/plan.h"
 
-TC_MUST_CHECK tc_status tc_plan_encode(tc_memory *memory, const tc_plan *plan, tc_text *out,
+TC_MUST_CHECK tc_status tc_plan_encode(tc_memory *memory, const tc_plan *plan, tc_buffer *out,
                                        tc_error *err);
 
 typedef struct {
@@ -10,7 +10,7 @@ typedef struct {
     tc_status (*decode_table)(void *self, tc_table_kind kind, const void *bytes, size_t length,
                               const tc_table **out, tc_error *err);
     void *self;
-    tc_set_signatures functions;
+    tc_table_function_signatures functions;
 } tc_plan_resolver;
 
 /* The bytes are not trusted: every index, type and depth is checked. Allocates in `arena`. */

@@ -80,11 +80,12 @@ static const tc_plan *decode_scan(const decoder *self, const Tercet__PlanNode *n
     return tc_plan_scan(self->maker, *decoded, node->columns, node->n_columns);
 }
 
-static const tc_plan *decode_set_call(const decoder *self, const Tercet__PlanNode *node,
-                                      const tc_plan *input)
+static const tc_plan *decode_table_call(const decoder *self, const Tercet__PlanNode *node,
+                                        const tc_plan *input)
 {
-    const tc_set_signature *function =
-        node->function ? tc_set_signature_find(self->resolver->functions, node->function) : NULL;
+    const tc_table_function_signature *function =
+        node->function ? tc_table_function_signature_find(self->resolver->functions, node->function)
+                       : NULL;
     if (!function || node->n_arguments != function->parameter_count)
         return malformed(self, "a table function");
     tc_argument *arguments = new_array(self, node->n_arguments, tc_argument);
@@ -102,9 +103,9 @@ static const tc_plan *decode_set_call(const decoder *self, const Tercet__PlanNod
             (argument->value.type.id != TC_TYPE_STRING || argument->value.is_null))
             return malformed(self, "a descriptor");
     }
-    const tc_set_call call = {function,      node->sql_position, NULL,
-                              node->columns, node->n_columns,    arguments};
-    return tc_plan_set_call(self->maker, input, call);
+    const tc_table_call call = {function,      node->sql_position, NULL,
+                                node->columns, node->n_columns,    arguments};
+    return tc_plan_table_call(self->maker, input, call);
 }
 
 static const tc_plan *decode_sort(const decoder *self, const Tercet__PlanNode *node,
@@ -158,15 +159,15 @@ static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *n
     case TC_PLAN_PROJECT:
         expressions = decode_expressions(self, node, &input->schema, schema->count);
         return tc_plan_project(self->maker, input, schema->fields, expressions, schema->count);
-    case TC_PLAN_SET_CALL:
-        return decode_set_call(self, node, input);
+    case TC_PLAN_TABLE_CALL:
+        return decode_table_call(self, node, input);
     case TC_PLAN_AGGREGATE:
         return tc_aggregate_from_message(self->maker, node->aggregation, input);
     case TC_PLAN_SORT:
         return decode_sort(self, node, input);
     case TC_PLAN_EXPAND:
         return tc_plan_expand(maker_at(self, node), input,
-                              node->function ? tc_expander_find(node->function) : NULL, node->count,
+                              node->function ? tc_srf_find(node->function) : NULL, node->count,
                               node->is_outer != 0);
     case TC_PLAN_NUMBER_ROWS:
         return tc_plan_number_rows(self->maker, input);

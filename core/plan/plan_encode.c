@@ -64,16 +64,16 @@ static tc_status add_table(encoder *self, const tc_table *table)
     Tercet__PlanTable **slot = &self->message.tables[self->message.n_tables];
     TC_TRY(new_message(self, &tercet__plan_table__descriptor, (void *)slot));
     self->tables[self->message.n_tables++] = table;
-    tc_text bytes = {.memory = self->arena.memory};
+    tc_buffer bytes = {.memory = self->arena.memory};
     tc_status status = table->methods->encode(table, &bytes, self->err);
     if (status == TC_OK)
-        status = tc_text_check(&bytes, self->err);
+        status = tc_buffer_check(&bytes, self->err);
     char *kept = status == TC_OK ? tc_arena_string(&self->arena, bytes.data ? bytes.data : "",
                                                    bytes.length, self->err)
                                  : NULL;
     (*slot)->kind = table->kind;
     (*slot)->encoding = (ProtobufCBinaryData){bytes.length, (uint8_t *)kept};
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     return status == TC_OK && !kept ? TC_ERR_MEMORY : status;
 }
 
@@ -87,7 +87,7 @@ static tc_status add_scan(encoder *self, const tc_plan *plan, Tercet__PlanNode *
     return node->table < self->message.n_tables ? TC_OK : add_table(self, plan->scan.table);
 }
 
-static tc_status add_set_call(encoder *self, const tc_set_call *call, Tercet__PlanNode *node)
+static tc_status add_table_call(encoder *self, const tc_table_call *call, Tercet__PlanNode *node)
 {
     node->function = (char *)call->function->name;
     node->has_sql_position = true;
@@ -141,8 +141,8 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         return add_expressions(self, &plan->filter.predicate, 1, node);
     case TC_PLAN_PROJECT:
         return add_expressions(self, plan->project.expressions, plan->schema.count, node);
-    case TC_PLAN_SET_CALL:
-        return add_set_call(self, &plan->set.call, node);
+    case TC_PLAN_TABLE_CALL:
+        return add_table_call(self, &plan->table_function.call, node);
     case TC_PLAN_AGGREGATE:
         return tc_aggregation_to_message(&plan->aggregate, &self->arena, &node->aggregation,
                                          self->err);
@@ -185,7 +185,7 @@ static size_t count_nodes(const tc_plan *plan)
     return count;
 }
 
-tc_status tc_plan_encode(tc_memory *memory, const tc_plan *plan, tc_text *out, tc_error *err)
+tc_status tc_plan_encode(tc_memory *memory, const tc_plan *plan, tc_buffer *out, tc_error *err)
 {
     const size_t count = count_nodes(plan);
     encoder self = {.arena.memory = memory, .err = err, .message = TERCET__PLAN__INIT};
@@ -196,7 +196,7 @@ tc_status tc_plan_encode(tc_memory *memory, const tc_plan *plan, tc_text *out, t
         status = add_node(&self, plan);
     if (status == TC_OK) {
         tc_message_pack(&self.message.base, out);
-        status = tc_text_check(out, err);
+        status = tc_buffer_check(out, err);
     }
     tc_arena_release(&self.arena);
     return status;

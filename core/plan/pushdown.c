@@ -82,17 +82,17 @@ typedef struct {
  * 0 do. A function may drop a partition, on which a failing condition would never have run. */
 static tc_status find_key_passage(pusher *self, const tc_plan *node, passage *out)
 {
-    const bool is_call = node->kind == TC_PLAN_SET_CALL;
-    const size_t count = is_call ? node->set.call.key_count : node->aggregate.key_count;
+    const bool is_call = node->kind == TC_PLAN_TABLE_CALL;
+    const size_t count = is_call ? node->table_function.call.key_count : node->aggregate.key_count;
     const tc_expr **columns = new_array(self, node->schema.count, const tc_expr *);
     if (!columns)
         return TC_ERR_MEMORY;
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t below = is_call ? node->set.call.keys[i] : i;
+        const uint32_t below = is_call ? node->table_function.call.keys[i] : i;
         const tc_type type = node->inputs[0]->schema.fields[below].type;
         const tc_family family = tc_type_of(type)->family;
         if (family != TC_FAMILY_FLOAT && family != TC_FAMILY_INTERVAL &&
-            !(columns[is_call ? node->set.binding.key_outputs[i] : i] =
+            !(columns[is_call ? node->table_function.binding.key_outputs[i] : i] =
                   tc_expr_column(self->maker, below, type)))
             return TC_ERR_MEMORY;
     }
@@ -119,7 +119,7 @@ static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
 {
     *out = (passage){NULL, true, node->input_count};
     /* A total has its row even if no input is left. */
-    if (node->kind == TC_PLAN_SET_CALL ||
+    if (node->kind == TC_PLAN_TABLE_CALL ||
         (node->kind == TC_PLAN_AGGREGATE && node->aggregate.key_count > 0 &&
          node->aggregate.set_count == 0))
         return find_key_passage(self, node, out);
@@ -220,8 +220,8 @@ static const tc_plan *rebuild_union(pusher *self, const tc_plan *node, const boo
 }
 
 /* Every input column takes part, whichever outputs are read. */
-static const tc_plan *rebuild_set_call(pusher *self, const tc_plan *node, bool *used,
-                                       conditions passed)
+static const tc_plan *rebuild_table_call(pusher *self, const tc_plan *node, bool *used,
+                                         conditions passed)
 {
     const size_t count = node->inputs[0]->schema.count;
     bool *all = new_array(self, count, bool);
@@ -229,7 +229,7 @@ static const tc_plan *rebuild_set_call(pusher *self, const tc_plan *node, bool *
         return NULL;
     memset(used, true, node->schema.count);
     const tc_plan *input = rebuild(self, node->inputs[0], memset(all, true, count), passed);
-    return tc_plan_set_call(self->maker, input, node->set.call);
+    return tc_plan_table_call(self->maker, input, node->table_function.call);
 }
 
 static const tc_plan *rebuild_aggregate(pusher *self, const tc_plan *node, bool *used,
@@ -280,10 +280,10 @@ static tc_status share_out(pusher *self, const tc_plan *node, conditions *own, c
         if (reads == TC_READS_BOTH || (reads == TC_READS_INPUT && !is_inner) ||
             (condition->can_fail && own->count > 0))
             own->items[own->count++] = condition;
-        else if (reads != TC_READS_DIMENSION && is_inner)
+        else if (reads != TC_READS_BUILD_SIDE && is_inner)
             sides[0].items[sides[0].count++] = condition;
         else if (!(sides[1].items[sides[1].count++] =
-                       tc_join_over_dimension(self->maker, condition, width)))
+                       tc_join_over_build_side(self->maker, condition, width)))
             return self->maker.err->status;
     }
     return TC_OK;
@@ -301,15 +301,15 @@ static const tc_plan *rebuild_join(pusher *self, const tc_plan *node, bool *used
     for (size_t i = 0; i < own.count; i++)
         tc_expr_mark_columns(own.items[i], used);
     const tc_plan *input = rebuild(self, node->inputs[0], used, sides[0]);
-    const tc_plan *dimension =
+    const tc_plan *build_side =
         input ? rebuild(self, node->inputs[1], used + node->inputs[0]->schema.count, sides[1])
               : NULL;
-    const tc_expr **columns = dimension ? renumber(self, &node->schema, used) : NULL;
+    const tc_expr **columns = build_side ? renumber(self, &node->schema, used) : NULL;
     if (!columns)
         return NULL;
     tc_expr_maker maker = self->maker;
     maker.sql_position = join->sql_position;
-    return tc_plan_join(maker, join->kind, input, dimension,
+    return tc_plan_join(maker, join->kind, input, build_side,
                         tc_expr_substitute(maker, tc_conjuncts_join(maker, own), columns));
 }
 
@@ -350,8 +350,8 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
         return rebuild_project(self, node, used, passed);
     case TC_PLAN_UNION:
         return rebuild_union(self, node, used, passed);
-    case TC_PLAN_SET_CALL:
-        return rebuild_set_call(self, node, used, passed);
+    case TC_PLAN_TABLE_CALL:
+        return rebuild_table_call(self, node, used, passed);
     case TC_PLAN_AGGREGATE:
         return tc_plan_fold_totals(self->maker, rebuild_aggregate(self, node, used, passed));
     case TC_PLAN_SORT:

@@ -3,7 +3,7 @@
 #pragma once
 #include "data/value.h"
 
-typedef struct tc_set_signature tc_set_signature;
+typedef struct tc_table_function_signature tc_table_function_signature;
 
 typedef struct {
     bool is_given;
@@ -14,14 +14,14 @@ typedef struct {
 
 /* The call as written. This is what travels to workers, which bind it again. */
 typedef struct {
-    const tc_set_signature *function;
+    const tc_table_function_signature *function;
     int32_t sql_position;
     const tc_schema *input;
     const uint32_t *keys; /* PARTITION BY: distinct input columns */
     size_t key_count;
     /* One for each of the function's parameters after DATA. */
     const tc_argument *arguments;
-} tc_set_call;
+} tc_table_call;
 
 typedef struct {
     tc_schema output;
@@ -31,20 +31,20 @@ typedef struct {
     const uint32_t *payload;
     size_t payload_count;
     const void *settings; /* the function's own */
-} tc_set_binding;
+} tc_table_call_binding;
 
-struct tc_set_signature {
+struct tc_table_function_signature {
     const char *name;
     /* Those after DATA. The first `positional_count` may be given by position. */
     const char *const *parameters;
     size_t parameter_count, positional_count;
     /* Checks the arguments and derives the output, allocating in `arena`. The binder itself
      * refuses unknown, repeated and mixed arguments, and an ORDER BY other than payload[0]. */
-    tc_status (*bind)(const tc_context *context, const tc_set_call *call, tc_arena *arena,
-                      tc_set_binding *out, tc_error *err);
+    tc_status (*bind)(const tc_context *context, const tc_table_call *call, tc_arena *arena,
+                      tc_table_call_binding *out, tc_error *err);
     /* Appends the mode for EXPLAIN, such as "N 500". */
-    void (*explain)(const tc_set_binding *binding, tc_text *out);
+    void (*explain)(const tc_table_call_binding *binding, tc_buffer *out);
 };
 
 /* Ends with NULL. */
-typedef const tc_set_signature *const *tc_set_signatures;
+typedef const tc_table_function_signature *const *tc_table_function_signatures;

@@ -9,11 +9,11 @@ typedef struct {
     const tc_kernel *kernel;
     tc_series *series;
     const tc_point *anchor;
-    const tc_block *bucket, *ahead; /* both have finite points */
+    const tc_point_block *bucket, *ahead; /* both have finite points */
     /* The bucket in consecutive parts, whose boxes let most of them go unread. */
-    const tc_block *parts;
+    const tc_point_block *parts;
     size_t part_count;
-} tc_contest;
+} tc_argmax;
 
 /* The earliest of the best finite points. *out may be the anchor. */
-TC_MUST_CHECK tc_status tc_contest_decide(const tc_contest *contest, tc_point *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_argmax_find(const tc_argmax *argmax, tc_point *out, tc_error *err);

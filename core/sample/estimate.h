@@ -98,42 +98,42 @@ static inline double tc_estimate_box(const tc_estimate *estimate, const tc_summa
 
 /* The same for a chunk with statistics, or -1 if it has no finite point. Unless its box is already
  * below `enough`, the corners of its band may give less. */
-static inline double tc_estimate_tile(const tc_estimate *estimate, const tc_tile_view *view,
-                                      double enough)
+static inline double tc_estimate_chunk(const tc_estimate *estimate, const tc_chunk_view *view,
+                                       double enough)
 {
-    const tc_digest *digest = view->digest;
-    const tc_summary box = tc_summary_of_tile(view);
-    const double by_box = digest->finite > 0 ? tc_estimate_box(estimate, &box) : -1;
-    if (by_box < enough || digest->below == digest->above)
+    const tc_chunk_stats *stats = view->stats;
+    const tc_summary box = tc_summary_of_chunk(view);
+    const double by_box = stats->finite > 0 ? tc_estimate_box(estimate, &box) : -1;
+    if (by_box < enough || stats->below == stats->above)
         return by_box;
-    const double unit = (digest->high - digest->low) * TC_BAND_UNIT;
-    const double floor = digest->low - estimate->level;
+    const double unit = (stats->high - stats->low) * TC_BAND_UNIT;
+    const double floor = stats->low - estimate->level;
     double by_band = 0;
     for (int is_last = 0; is_last < 2; is_last++) {
-        const double tilt = is_last ? digest->tilt : 0;
+        const double tilt = is_last ? stats->tilt : 0;
         const double drift =
             estimate->rise *
             tc_estimate_elapsed(estimate, is_last ? box.last_time : box.first_time);
-        const double low = fabs(estimate->run * (floor + (digest->below + tilt) * unit) - drift);
-        const double high = fabs(estimate->run * (floor + (digest->above + tilt) * unit) - drift);
+        const double low = fabs(estimate->run * (floor + (stats->below + tilt) * unit) - drift);
+        const double high = fabs(estimate->run * (floor + (stats->above + tilt) * unit) - drift);
         by_band = TC_MAX(by_band, TC_MAX(low, high));
     }
     return TC_MIN(by_box, by_band);
 }
 
 /* Whether these rows may hold the pick, as far as their statistics tell. */
-static inline bool tc_estimate_admits(const tc_estimate *estimate, const tc_tile_view *view)
+static inline bool tc_estimate_admits(const tc_estimate *estimate, const tc_chunk_view *view)
 {
-    if (!view->digest || !tc_estimate_is_usable(estimate))
+    if (!view->stats || !tc_estimate_is_usable(estimate))
         return true;
     const double threshold = tc_estimate_threshold(estimate);
-    return tc_estimate_tile(estimate, view, threshold) >= threshold;
+    return tc_estimate_chunk(estimate, view, threshold) >= threshold;
 }
 
 /* Finds the argmax in exact arithmetic, where the estimate left more than one candidate. */
-TC_MUST_CHECK tc_status tc_contest_settle(const tc_contest *contest, tc_estimate *estimate,
-                                          tc_point *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_argmax_find_exact(const tc_argmax *argmax, tc_estimate *estimate,
+                                             tc_point *out, tc_error *err);
 /* The same for integers of more than 8 bytes. */
-TC_MUST_CHECK tc_status tc_contest_settle_wide(const tc_contest *contest,
-                                               const tc_estimate *estimate, tc_point *out,
-                                               tc_error *err);
+TC_MUST_CHECK tc_status tc_argmax_find_exact_wide(const tc_argmax *argmax,
+                                                  const tc_estimate *estimate, tc_point *out,
+                                                  tc_error *err);

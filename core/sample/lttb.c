@@ -21,18 +21,18 @@ typedef struct tc_lttb_round lttb_round;
 
 typedef struct tc_lttb_bucket {
     tc_window window;
-    const tc_block *whole; /* its only part, or `merged` */
-    tc_block *parts;
+    const tc_point_block *whole; /* its only part, or `merged` */
+    tc_point_block *parts;
     size_t part_count;
-    tc_block merged;
+    tc_point_block merged;
 } bucket;
 
-void tc_workbench_release(tc_workbench *bench)
+void tc_sampler_scratch_release(tc_sampler_scratch *scratch)
 {
-    for (size_t i = 0; i < TC_COUNT(bench->rounds); i++) {
-        tc_free(bench->rounds[i].buckets);
-        tc_free(bench->rounds[i].parts);
-        bench->rounds[i] = (lttb_round){0};
+    for (size_t i = 0; i < TC_COUNT(scratch->rounds); i++) {
+        tc_free(scratch->rounds[i].buckets);
+        tc_free(scratch->rounds[i].parts);
+        scratch->rounds[i] = (lttb_round){0};
     }
 }
 
@@ -68,7 +68,7 @@ static void add_bucket(lttb_round *self, const tc_window *window, uint64_t most_
     added->parts = self->parts + self->part_count;
     added->part_count = 0;
     for (uint64_t row = window->first; row < window->end; row += part_rows) {
-        tc_block *part = &added->parts[added->part_count++];
+        tc_point_block *part = &added->parts[added->part_count++];
         part->first = row;
         part->end = TC_MIN(row + part_rows, window->end);
     }
@@ -76,7 +76,7 @@ static void add_bucket(lttb_round *self, const tc_window *window, uint64_t most_
 }
 
 typedef struct {
-    const tc_workbench *bench;
+    const tc_sampler_scratch *scratch;
     const lttb_round *work;
     unsigned lanes;
 } summary_job;
@@ -86,8 +86,8 @@ static tc_status summarize_share(void *self, unsigned lane, tc_error *err)
     const summary_job *job = self;
     const size_t count = job->work->part_count;
     for (size_t i = count * lane / job->lanes; i < count * (lane + 1) / job->lanes; i++)
-        TC_TRY(tc_block_summarize(&job->work->parts[i], job->bench->kernel, job->bench->lanes[lane],
-                                  err));
+        TC_TRY(tc_point_block_summarize(&job->work->parts[i], job->scratch->kernel,
+                                        job->scratch->lanes[lane], err));
     return TC_OK;
 }
 
@@ -98,90 +98,91 @@ static void merge_parts(bucket *self)
         return;
     self->merged = self->parts[0];
     for (size_t i = 1; i < self->part_count; i++)
-        tc_block_extend(&self->merged, &self->parts[i]);
+        tc_point_block_extend(&self->merged, &self->parts[i]);
     self->whole = &self->merged;
 }
 
-static tc_status run_lone_round(lttb_round *self, const tc_workbench *bench,
+static tc_status run_lone_round(lttb_round *self, const tc_sampler_scratch *scratch,
                                 const tc_window *window, tc_error *err)
 {
-    TC_TRY(reserve_round(self, bench->context->memory, 1, MAX_PARTS, err));
+    TC_TRY(reserve_round(self, scratch->context->memory, 1, MAX_PARTS, err));
     /* Chunks serve as parts. */
-    add_bucket(self, window, bench->lanes[0]->survey ? 1 : MAX_PARTS);
+    add_bucket(self, window, scratch->lanes[0]->peek ? 1 : MAX_PARTS);
     for (size_t i = 0; i < self->part_count; i++)
-        TC_TRY(tc_block_summarize(&self->parts[i], bench->kernel, bench->lanes[0], err));
+        TC_TRY(tc_point_block_summarize(&self->parts[i], scratch->kernel, scratch->lanes[0], err));
     merge_parts(self->buckets);
     return TC_OK;
 }
 
 /* Starts with *window, and takes at most `most` buckets in all. */
-static tc_status run_shared_round(lttb_round *self, const tc_workbench *bench, tc_walk *walk,
-                                  tc_window window, size_t most, tc_error *err)
+static tc_status run_shared_round(lttb_round *self, const tc_sampler_scratch *scratch,
+                                  tc_walk *walk, tc_window window, size_t most, tc_error *err)
 {
     most = TC_MIN(most, SHARED_ROUND_PARTS * TC_POINTS_MAX / MIN_SHARED_BUCKET_ROWS);
-    TC_TRY(reserve_round(self, bench->context->memory, most, SHARED_ROUND_PARTS, err));
+    TC_TRY(reserve_round(self, scratch->context->memory, most, SHARED_ROUND_PARTS, err));
     uint64_t rows = 0;
     while (!is_empty(&window)) {
         add_bucket(self, &window, MAX_PARTS);
         rows += window.end - window.first;
         if (self->bucket_count == most || self->part_count + MAX_PARTS > SHARED_ROUND_PARTS)
             break;
-        TC_TRY(tc_walk_next(walk, bench->lanes[0], &window, err));
+        TC_TRY(tc_walk_next(walk, scratch->lanes[0], &window, err));
     }
-    summary_job job = {bench, self,
-                       (unsigned)TC_MIN(bench->lane_count, rows / MIN_SHARED_ROUND_ROWS + 1)};
-    TC_TRY(tc_parallel(bench->context->memory, job.lanes, summarize_share, &job, err));
+    summary_job job = {scratch, self,
+                       (unsigned)TC_MIN(scratch->lane_count, rows / MIN_SHARED_ROUND_ROWS + 1)};
+    TC_TRY(tc_parallel(scratch->context->memory, job.lanes, summarize_share, &job, err));
     for (size_t i = 0; i < self->bucket_count; i++)
         merge_parts(&self->buckets[i]);
     return TC_OK;
 }
 
 /* Takes up to `most` more buckets from the walk; none at its end. */
-static tc_status run_round(lttb_round *self, const tc_workbench *bench, tc_walk *walk, size_t most,
-                           tc_error *err)
+static tc_status run_round(lttb_round *self, const tc_sampler_scratch *scratch, tc_walk *walk,
+                           size_t most, tc_error *err)
 {
     tc_window window;
-    TC_TRY(tc_walk_next(walk, bench->lanes[0], &window, err));
+    TC_TRY(tc_walk_next(walk, scratch->lanes[0], &window, err));
     self->bucket_count = 0;
     if (is_empty(&window))
         return TC_OK;
-    TC_TRY(tc_workbench_check(bench, &window, err));
-    if (bench->lane_count > 1 && window.end - window.first >= MIN_SHARED_BUCKET_ROWS)
-        return run_shared_round(self, bench, walk, window, most, err);
-    return run_lone_round(self, bench, &window, err);
+    TC_TRY(tc_sampler_scratch_check(scratch, &window, err));
+    if (scratch->lane_count > 1 && window.end - window.first >= MIN_SHARED_BUCKET_ROWS)
+        return run_shared_round(self, scratch, walk, window, most, err);
+    return run_lone_round(self, scratch, &window, err);
 }
 
-static tc_status summarize_rows(const tc_workbench *bench, uint64_t first, uint64_t end,
-                                tc_block *out, tc_error *err)
+static tc_status summarize_rows(const tc_sampler_scratch *scratch, uint64_t first, uint64_t end,
+                                tc_point_block *out, tc_error *err)
 {
     out->first = first;
     out->end = end;
-    return tc_block_summarize(out, bench->kernel, bench->lanes[0], err);
+    return tc_point_block_summarize(out, scratch->kernel, scratch->lanes[0], err);
 }
 
 /* What stands in for the next bucket when none of those summarized has a finite point: the nearest
  * later one that has, or else the last finite point. Only buckets with finite points look ahead,
  * so no bucket is passed over twice. */
-static tc_status look_far_ahead(const tc_sampler *sampler, const tc_workbench *bench,
-                                const bucket *own, tc_block *out, tc_error *err)
+static tc_status look_far_ahead(const tc_sampler *sampler, const tc_sampler_scratch *scratch,
+                                const bucket *own, tc_point_block *out, tc_error *err)
 {
     tc_walk walk = sampler->walk;
     tc_window window;
     do {
-        TC_TRY(tc_walk_next(&walk, bench->lanes[0], &window, err));
+        TC_TRY(tc_walk_next(&walk, scratch->lanes[0], &window, err));
         const tc_window *rows = is_empty(&window) ? &sampler->lttb.last : &window;
-        TC_TRY(summarize_rows(bench, rows->first, rows->end, out, err));
+        TC_TRY(summarize_rows(scratch, rows->first, rows->end, out, err));
     } while (out->summary.count == 0 && !is_empty(&window));
     if (out->summary.count > 0)
         return TC_OK;
     tc_point last;
-    TC_TRY(tc_block_last_point(own->whole, bench->lanes[0], &last, err));
-    return summarize_rows(bench, last.row, last.row + 1, out, err);
+    TC_TRY(tc_point_block_last_point(own->whole, scratch->lanes[0], &last, err));
+    return summarize_rows(scratch, last.row, last.row + 1, out, err);
 }
 
 /* The buckets of `later`, from number `next` on, are those that follow `own`. */
-static tc_status pick_from(tc_sampler *sampler, const tc_workbench *bench, const bucket *own,
-                           const lttb_round *later, size_t next, tc_picks *out, tc_error *err)
+static tc_status pick_from(tc_sampler *sampler, const tc_sampler_scratch *scratch,
+                           const bucket *own, const lttb_round *later, size_t next, tc_picks *out,
+                           tc_error *err)
 {
     if (own->whole->summary.count == 0) {
         emit(out, own->window.label, own->window.first);
@@ -189,43 +190,44 @@ static tc_status pick_from(tc_sampler *sampler, const tc_workbench *bench, const
     }
     tc_point *anchor = &sampler->lttb.anchor;
     if (!sampler->lttb.has_anchor)
-        TC_TRY(tc_block_first_point(own->whole, bench->lanes[0], anchor, err));
+        TC_TRY(tc_point_block_first_point(own->whole, scratch->lanes[0], anchor, err));
     sampler->lttb.has_anchor = true;
 
-    tc_block far;
+    tc_point_block far;
     while (next < later->bucket_count && later->buckets[next].whole->summary.count == 0)
         next++;
     if (next == later->bucket_count)
-        TC_TRY(look_far_ahead(sampler, bench, own, &far, err));
-    const tc_contest contest = {
-        .kernel = bench->kernel,
-        .series = bench->lanes[0],
+        TC_TRY(look_far_ahead(sampler, scratch, own, &far, err));
+    const tc_argmax argmax = {
+        .kernel = scratch->kernel,
+        .series = scratch->lanes[0],
         .anchor = anchor,
         .bucket = own->whole,
         .ahead = next < later->bucket_count ? later->buckets[next].whole : &far,
         .parts = own->parts,
         .part_count = own->part_count,
     };
-    TC_TRY(tc_contest_decide(&contest, anchor, err));
+    TC_TRY(tc_argmax_find(&argmax, anchor, err));
     emit(out, own->window.label, anchor->row);
     return TC_OK;
 }
 
 /* A round's last bucket waits for the next round, so two rounds take turns. */
-static tc_status run_chain(tc_sampler *sampler, tc_workbench *bench, tc_picks *out, tc_error *err)
+static tc_status run_chain(tc_sampler *sampler, tc_sampler_scratch *scratch, tc_picks *out,
+                           tc_error *err)
 {
-    TC_TRY(run_lone_round(&bench->rounds[0], bench, &sampler->lttb.upcoming, err));
-    const bucket *waiting = bench->rounds[0].buckets;
+    TC_TRY(run_lone_round(&scratch->rounds[0], scratch, &sampler->lttb.upcoming, err));
+    const bucket *waiting = scratch->rounds[0].buckets;
     for (size_t turn = 1; out->count < out->capacity; turn ^= 1) {
-        lttb_round *next = &bench->rounds[turn];
-        TC_TRY(run_round(next, bench, &sampler->walk, out->capacity - out->count, err));
-        TC_TRY(pick_from(sampler, bench, waiting, next, 0, out, err));
+        lttb_round *next = &scratch->rounds[turn];
+        TC_TRY(run_round(next, scratch, &sampler->walk, out->capacity - out->count, err));
+        TC_TRY(pick_from(sampler, scratch, waiting, next, 0, out, err));
         if (next->bucket_count == 0) {
             sampler->lttb.upcoming = (tc_window){0};
             return TC_OK;
         }
         for (size_t i = 1; i < next->bucket_count; i++)
-            TC_TRY(pick_from(sampler, bench, &next->buckets[i - 1], next, i, out, err));
+            TC_TRY(pick_from(sampler, scratch, &next->buckets[i - 1], next, i, out, err));
         waiting = &next->buckets[next->bucket_count - 1];
     }
     sampler->lttb.upcoming = waiting->window;
@@ -245,27 +247,28 @@ static tc_status pass_all(tc_sampler *sampler, tc_series *series, tc_picks *out,
 static tc_status begin(tc_sampler *sampler, tc_series *series, tc_picks *out, tc_error *err)
 {
     const tc_window *first = &sampler->lttb.first;
-    tc_piece piece;
-    TC_TRY(tc_piece_read(&piece, series, first->first, first->first + 1, false, err));
-    sampler->lttb.has_anchor = piece.points.count > 0;
+    tc_point_batch batch;
+    TC_TRY(tc_point_batch_read(&batch, series, first->first, first->first + 1, false, err));
+    sampler->lttb.has_anchor = batch.points.count > 0;
     if (sampler->lttb.has_anchor)
-        sampler->lttb.anchor = tc_piece_point(&piece, 0);
+        sampler->lttb.anchor = tc_point_batch_point(&batch, 0);
     sampler->lttb.has_begun = true;
     emit(out, first->label, first->first);
     return tc_walk_next(&sampler->walk, series, &sampler->lttb.upcoming, err);
 }
 
-static tc_status resume(tc_sampler *sampler, tc_workbench *bench, tc_picks *out, tc_error *err)
+static tc_status resume(tc_sampler *sampler, tc_sampler_scratch *scratch, tc_picks *out,
+                        tc_error *err)
 {
     if (sampler->is_done || out->capacity - out->count < TC_PICKS_STEP)
         return TC_OK;
     const tc_window *upcoming = &sampler->lttb.upcoming, *last = &sampler->lttb.last;
     if (!sampler->lttb.has_begun)
-        TC_TRY(begin(sampler, bench->lanes[0], out, err));
+        TC_TRY(begin(sampler, scratch->lanes[0], out, err));
     if (sampler->lttb.keeps_all)
-        TC_TRY(pass_all(sampler, bench->lanes[0], out, err));
+        TC_TRY(pass_all(sampler, scratch->lanes[0], out, err));
     else if (!is_empty(upcoming))
-        TC_TRY(run_chain(sampler, bench, out, err));
+        TC_TRY(run_chain(sampler, scratch, out, err));
 
     sampler->lowest_row = is_empty(upcoming) ? last->first : upcoming->first;
     sampler->is_done = is_empty(upcoming) && out->count < out->capacity;

@@ -60,18 +60,18 @@ static void merge(extremes *into, extremes later)
 }
 
 /* Merges in the rows [row, end), for a type whose ranks say all about its order. */
-static tc_status read_extremes(const tc_workbench *bench, uint64_t row, uint64_t end,
+static tc_status read_extremes(const tc_sampler_scratch *scratch, uint64_t row, uint64_t end,
                                extremes *into, tc_error *err)
 {
-    tc_series *series = bench->lanes[0];
-    const tc_span *span = &series->span;
+    tc_series *series = scratch->lanes[0];
+    const tc_series_span *span = &series->span;
     while (row < end) {
         TC_TRY(tc_series_find_point(series, row, end, 0, &row, err));
         if (row == end)
             break;
         const tc_vector values = tc_vector_from(&span->values, row - span->first);
         const size_t count = TC_MIN(TC_MIN(end, span->end) - row, TC_POINTS_MAX);
-        const tc_extremes found = extremes_of(bench->kernel, &values, count);
+        const tc_extremes found = extremes_of(scratch->kernel, &values, count);
         merge(into, (extremes){row + found.low_at, row + found.high_at, found.low, found.high});
         row += count;
     }
@@ -87,30 +87,30 @@ static int64_t key_of(double value)
 }
 
 /* Of a chunk with finite points. Both rows are its first. */
-static extremes extremes_of_tile(const tc_tile_view *view)
+static extremes extremes_of_chunk(const tc_chunk_view *view)
 {
-    const tc_digest *digest = view->digest;
-    return (extremes){view->first, view->first, key_of(digest->low), key_of(digest->high)};
+    const tc_chunk_stats *stats = view->stats;
+    return (extremes){view->first, view->first, key_of(stats->low), key_of(stats->high)};
 }
 
 /* The same, but of the chunks with statistics it reads only the lowest and the highest. */
-static tc_status extend_by_rank(const tc_workbench *bench, uint64_t first, uint64_t end,
+static tc_status extend_by_rank(const tc_sampler_scratch *scratch, uint64_t first, uint64_t end,
                                 extremes *into, tc_error *err)
 {
-    tc_series *series = bench->lanes[0];
-    if (!series->survey || end <= first + TC_POINTS_MAX)
-        return read_extremes(bench, first, end, into, err);
+    tc_series *series = scratch->lanes[0];
+    if (!series->peek || end <= first + TC_POINTS_MAX)
+        return read_extremes(scratch, first, end, into, err);
     extremes chosen = no_extremes(end);
-    tc_tile_view view;
+    tc_chunk_view view;
     for (uint64_t row = first; row < end; row = view.end) {
-        TC_TRY(tc_series_survey(series, row, end, &view, err));
-        if (view.digest && view.digest->finite > 0)
-            merge(&chosen, extremes_of_tile(&view));
+        TC_TRY(tc_series_peek(series, row, end, &view, err));
+        if (view.stats && view.stats->finite > 0)
+            merge(&chosen, extremes_of_chunk(&view));
     }
     for (uint64_t row = first; row < end; row = view.end) {
-        TC_TRY(tc_series_survey(series, row, end, &view, err));
-        if (!view.digest || row == chosen.low_row || row == chosen.high_row)
-            TC_TRY(read_extremes(bench, row, view.end, into, err));
+        TC_TRY(tc_series_peek(series, row, end, &view, err));
+        if (!view.stats || row == chosen.low_row || row == chosen.high_row)
+            TC_TRY(read_extremes(scratch, row, view.end, into, err));
     }
     return TC_OK;
 }
@@ -121,11 +121,11 @@ typedef struct {
     uint64_t *row;
     bool is_set;
     tc_value value;
-    tc_text bytes; /* of a long string */
-} champion;
+    tc_buffer bytes; /* of a long string */
+} extreme;
 
-static tc_status challenge(champion *self, const tc_span *span, uint64_t first, uint64_t end,
-                           tc_error *err)
+static tc_status update_extreme(extreme *self, const tc_series_span *span, uint64_t first,
+                                uint64_t end, tc_error *err)
 {
     const tc_type_info *type = tc_type_of(span->values.type);
     const void *best = self->is_set ? &self->value.as : NULL;
@@ -144,9 +144,9 @@ static tc_status challenge(champion *self, const tc_span *span, uint64_t first, 
     tc_string *string = &self->value.as.string;
     if (!type->is_variable || tc_string_is_inline(string))
         return TC_OK;
-    tc_text_clear(&self->bytes);
-    tc_text_append(&self->bytes, tc_string_bytes(string), tc_string_length(string));
-    TC_TRY(tc_text_check(&self->bytes, err));
+    tc_buffer_clear(&self->bytes);
+    tc_buffer_append(&self->bytes, tc_string_bytes(string), tc_string_length(string));
+    TC_TRY(tc_buffer_check(&self->bytes, err));
     *string = tc_string_borrow(self->bytes.data, self->bytes.length);
     return TC_OK;
 }
@@ -155,19 +155,19 @@ static tc_status find_by_comparing(tc_memory *memory, tc_series *series, const t
                                    extremes *out, tc_error *err)
 {
     *out = (extremes){.low_row = window->first, .high_row = window->first};
-    champion low = {.direction = -1, .row = &out->low_row, .bytes = {.memory = memory}};
-    champion high = {.direction = 1, .row = &out->high_row, .bytes = {.memory = memory}};
-    const tc_span *span = &series->span;
+    extreme low = {.direction = -1, .row = &out->low_row, .bytes = {.memory = memory}};
+    extreme high = {.direction = 1, .row = &out->high_row, .bytes = {.memory = memory}};
+    const tc_series_span *span = &series->span;
     tc_status status = TC_OK;
     for (uint64_t row = window->first; row < window->end && status == TC_OK; row = span->end) {
         status = tc_series_seek(series, row, err);
         if (status == TC_OK)
-            status = challenge(&low, span, row, TC_MIN(window->end, span->end), err);
+            status = update_extreme(&low, span, row, TC_MIN(window->end, span->end), err);
         if (status == TC_OK)
-            status = challenge(&high, span, row, TC_MIN(window->end, span->end), err);
+            status = update_extreme(&high, span, row, TC_MIN(window->end, span->end), err);
     }
-    tc_text_release(&low.bytes);
-    tc_text_release(&high.bytes);
+    tc_buffer_release(&low.bytes);
+    tc_buffer_release(&high.bytes);
     return status;
 }
 
@@ -181,28 +181,28 @@ static void emit(const tc_window *window, const extremes *found, uint64_t last, 
     }
 }
 
-static tc_status sample_by_comparing(const tc_workbench *bench, const tc_window *window,
+static tc_status sample_by_comparing(const tc_sampler_scratch *scratch, const tc_window *window,
                                      tc_picks *out, tc_error *err)
 {
     extremes found;
     uint64_t last;
-    TC_TRY(find_by_comparing(bench->context->memory, bench->lanes[0], window, &found, err));
-    TC_TRY(tc_series_find_last_point(bench->lanes[0], window->first, window->end, &last, err));
+    TC_TRY(find_by_comparing(scratch->context->memory, scratch->lanes[0], window, &found, err));
+    TC_TRY(tc_series_find_last_point(scratch->lanes[0], window->first, window->end, &last, err));
     emit(window, &found, last, out);
     return TC_OK;
 }
 
 /* The windows all start before the first one ends. Cut there, their heads grow backward and their
  * tails forward, so each row is read once for them all (M. van Herk's running extremes). */
-static tc_status sample_by_rank(const tc_workbench *bench, const tc_window *windows, size_t count,
-                                tc_picks *out, tc_error *err)
+static tc_status sample_by_rank(const tc_sampler_scratch *scratch, const tc_window *windows,
+                                size_t count, tc_picks *out, tc_error *err)
 {
     const uint64_t cut = windows[0].end;
     extremes heads[MAX_GROUP], tail = no_extremes(cut);
     for (size_t i = count; i-- > 0;) {
         const bool is_shortest = i + 1 == count;
         heads[i] = no_extremes(windows[i].first);
-        TC_TRY(extend_by_rank(bench, windows[i].first, is_shortest ? cut : windows[i + 1].first,
+        TC_TRY(extend_by_rank(scratch, windows[i].first, is_shortest ? cut : windows[i + 1].first,
                               &heads[i], err));
         if (!is_shortest)
             merge(&heads[i], heads[i + 1]);
@@ -211,8 +211,8 @@ static tc_status sample_by_rank(const tc_workbench *bench, const tc_window *wind
     for (size_t i = 0; i < count; i++) {
         const uint64_t from = i > 0 ? windows[i - 1].end : last, end = windows[i].end;
         uint64_t newest;
-        TC_TRY(extend_by_rank(bench, TC_MAX(from, cut), end, &tail, err));
-        TC_TRY(tc_series_find_last_point(bench->lanes[0], from, end, &newest, err));
+        TC_TRY(extend_by_rank(scratch, TC_MAX(from, cut), end, &tail, err));
+        TC_TRY(tc_series_find_last_point(scratch->lanes[0], from, end, &newest, err));
         last = newest < end ? newest : last;
         merge(&heads[i], tail);
         emit(&windows[i], &heads[i], last, out);
@@ -235,24 +235,25 @@ static tc_status take_group(tc_walk *walk, tc_series *series, tc_window *group, 
     return TC_OK;
 }
 
-static tc_status resume(tc_sampler *sampler, tc_workbench *bench, tc_picks *out, tc_error *err)
+static tc_status resume(tc_sampler *sampler, tc_sampler_scratch *scratch, tc_picks *out,
+                        tc_error *err)
 {
-    tc_series *series = bench->lanes[0];
+    tc_series *series = scratch->lanes[0];
     tc_window group[MAX_GROUP];
     while (!sampler->is_done && out->capacity - out->count >= TC_PICKS_STEP) {
         TC_TRY(tc_walk_next(&sampler->walk, series, group, err));
         sampler->is_done = group[0].first == group[0].end;
         if (sampler->is_done)
             break;
-        TC_TRY(tc_workbench_check(bench, group, err));
+        TC_TRY(tc_sampler_scratch_check(scratch, group, err));
         if (!tc_type_of(series->span.values.type)->has_exact_ranks) {
-            TC_TRY(sample_by_comparing(bench, group, out, err));
+            TC_TRY(sample_by_comparing(scratch, group, out, err));
             continue;
         }
         const size_t room = (out->capacity - out->count) / TC_PICKS_STEP;
         size_t count;
         TC_TRY(take_group(&sampler->walk, series, group, TC_MIN(room, MAX_GROUP), &count, err));
-        TC_TRY(sample_by_rank(bench, group, count, out, err));
+        TC_TRY(sample_by_rank(scratch, group, count, out, err));
         /* What room is left would go to ever smaller groups. */
         if (count > 1 && count == room)
             break;

@@ -14,40 +14,40 @@ static size_t rows_within_reach(const int64_t *times, size_t rows)
 }
 
 /* Moves the finite points to the front of the rooms, which may be where they come from. */
-static void keep_finite(tc_piece *piece, const uint8_t *nulls)
+static void keep_finite(tc_point_batch *batch, const uint8_t *nulls)
 {
-    const tc_points all = piece->points;
+    const tc_points all = batch->points;
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++) {
         const double value = all.values[i];
-        piece->time_room[kept] = all.times[i];
-        piece->value_room[kept] = value;
-        piece->offsets[kept] = (uint16_t)i;
+        batch->time_room[kept] = all.times[i];
+        batch->value_room[kept] = value;
+        batch->offsets[kept] = (uint16_t)i;
         kept += (size_t)((isfinite(value) != 0) & !(nulls && nulls[i]));
     }
-    piece->points = (tc_points){piece->time_room, piece->value_room, kept};
-    piece->is_dense = false;
+    batch->points = (tc_points){batch->time_room, batch->value_room, kept};
+    batch->is_dense = false;
 }
 
-tc_status tc_piece_read(tc_piece *piece, tc_series *series, uint64_t first, uint64_t end,
-                        bool is_finite, tc_error *err)
+tc_status tc_point_batch_read(tc_point_batch *batch, tc_series *series, uint64_t first,
+                              uint64_t end, bool is_finite, tc_error *err)
 {
     TC_TRY(tc_series_seek(series, first, err));
-    const tc_span *span = &series->span;
+    const tc_series_span *span = &series->span;
     const tc_vector times = tc_vector_from(&span->times, first - span->first);
     const tc_vector values = tc_vector_from(&span->values, first - span->first);
     size_t rows = TC_MIN(TC_MIN(end, span->end) - first, TC_POINTS_MAX);
 
-    piece->points.times = tc_integers_of(&times, rows, piece->time_room);
-    rows = rows_within_reach(piece->points.times, rows);
-    piece->points.values = tc_doubles_of(&values, rows, piece->value_room);
-    piece->points.count = rows;
-    piece->first = first;
-    piece->end = first + rows;
-    piece->is_dense = true;
-    piece->integers = tc_outgrows_doubles(values.type) ? values : (tc_vector){0};
+    batch->points.times = tc_integers_of(&times, rows, batch->time_room);
+    rows = rows_within_reach(batch->points.times, rows);
+    batch->points.values = tc_doubles_of(&values, rows, batch->value_room);
+    batch->points.count = rows;
+    batch->first = first;
+    batch->end = first + rows;
+    batch->is_dense = true;
+    batch->integers = tc_outgrows_doubles(values.type) ? values : (tc_vector){0};
     if (!is_finite || (values.nulls && memchr(values.nulls, 1, rows)))
-        keep_finite(piece, values.nulls);
+        keep_finite(batch, values.nulls);
     return TC_OK;
 }
 
@@ -70,85 +70,85 @@ static void merge_summaries(tc_summary *into, const tc_summary *later)
     into->slack += later->slack + 4 * (double)into->count * (into->high - into->low);
 }
 
-void tc_block_extend(tc_block *block, const tc_block *next)
+void tc_point_block_extend(tc_point_block *block, const tc_point_block *next)
 {
     block->end = next->end;
     block->is_dense &= next->is_dense;
     merge_summaries(&block->summary, &next->summary);
 }
 
-static void summarize_piece(const tc_kernel *kernel, const tc_piece *piece, tc_summary *out)
+static void summarize_piece(const tc_kernel *kernel, const tc_point_batch *batch, tc_summary *out)
 {
     out->count = 0;
-    if (piece->points.count > 0)
-        kernel->summarize(&piece->points, out);
+    if (batch->points.count > 0)
+        kernel->summarize(&batch->points, out);
 }
 
-static tc_status read_and_summarize(tc_block *block, const tc_kernel *kernel, tc_series *series,
-                                    tc_error *err)
+static tc_status read_and_summarize(tc_point_block *block, const tc_kernel *kernel,
+                                    tc_series *series, tc_error *err)
 {
-    tc_piece piece;
+    tc_point_batch batch;
     tc_summary later;
     block->is_dense = true;
     block->summary.count = 0;
-    for (uint64_t row = block->first; row < block->end; row = piece.end) {
+    for (uint64_t row = block->first; row < block->end; row = batch.end) {
         tc_summary *part = row == block->first ? &block->summary : &later;
-        TC_TRY(tc_piece_read(&piece, series, row, block->end, true, err));
-        summarize_piece(kernel, &piece, part);
-        if (piece.is_dense && part->count > 0 && !isfinite(part->sum)) {
-            keep_finite(&piece, NULL);
-            summarize_piece(kernel, &piece, part);
+        TC_TRY(tc_point_batch_read(&batch, series, row, block->end, true, err));
+        summarize_piece(kernel, &batch, part);
+        if (batch.is_dense && part->count > 0 && !isfinite(part->sum)) {
+            keep_finite(&batch, NULL);
+            summarize_piece(kernel, &batch, part);
         }
-        block->is_dense &= piece.is_dense;
+        block->is_dense &= batch.is_dense;
         if (part == &later)
             merge_summaries(&block->summary, &later);
     }
     return TC_OK;
 }
 
-tc_status tc_block_summarize(tc_block *block, const tc_kernel *kernel, tc_series *series,
-                             tc_error *err)
+tc_status tc_point_block_summarize(tc_point_block *block, const tc_kernel *kernel,
+                                   tc_series *series, tc_error *err)
 {
-    if (!series->survey)
+    if (!series->peek)
         return read_and_summarize(block, kernel, series, err);
     const uint64_t end = block->end;
-    *block = (tc_block){.first = block->first, .end = block->first, .is_dense = true};
+    *block = (tc_point_block){.first = block->first, .end = block->first, .is_dense = true};
     while (block->end < end) {
-        tc_tile_view view;
-        TC_TRY(tc_series_survey(series, block->end, end, &view, err));
-        tc_block next = {.first = view.first, .end = view.end};
-        if (view.digest) {
-            next.is_dense = view.digest->finite == view.tile->rows;
-            next.summary = tc_summary_of_tile(&view);
+        tc_chunk_view view;
+        TC_TRY(tc_series_peek(series, block->end, end, &view, err));
+        tc_point_block next = {.first = view.first, .end = view.end};
+        if (view.stats) {
+            next.is_dense = view.stats->finite == view.chunk->rows;
+            next.summary = tc_summary_of_chunk(&view);
         } else {
             TC_TRY(read_and_summarize(&next, kernel, series, err));
         }
-        tc_block_extend(block, &next);
+        tc_point_block_extend(block, &next);
     }
     return TC_OK;
 }
 
-tc_status tc_block_first_point(const tc_block *block, tc_series *series, tc_point *out,
-                               tc_error *err)
+tc_status tc_point_block_first_point(const tc_point_block *block, tc_series *series, tc_point *out,
+                                     tc_error *err)
 {
-    tc_piece piece;
+    tc_point_batch batch;
     const uint64_t end = block->is_dense ? block->first + 1 : block->end;
-    piece.end = block->first;
+    batch.end = block->first;
     do
-        TC_TRY(tc_piece_read(&piece, series, piece.end, end, block->is_dense, err));
-    while (piece.points.count == 0);
-    *out = tc_piece_point(&piece, 0);
+        TC_TRY(tc_point_batch_read(&batch, series, batch.end, end, block->is_dense, err));
+    while (batch.points.count == 0);
+    *out = tc_point_batch_point(&batch, 0);
     return TC_OK;
 }
 
-tc_status tc_block_last_point(const tc_block *block, tc_series *series, tc_point *out,
-                              tc_error *err)
+tc_status tc_point_block_last_point(const tc_point_block *block, tc_series *series, tc_point *out,
+                                    tc_error *err)
 {
-    tc_piece piece;
-    piece.first = block->end;
+    tc_point_batch batch;
+    batch.first = block->end;
     do
-        TC_TRY(tc_piece_read(&piece, series, piece.first - 1, piece.first, false, err));
-    while (piece.points.count == 0);
-    *out = tc_piece_point(&piece, 0);
+        TC_TRY(tc_point_batch_read(&batch, series, batch.first - 1, batch.first, false, err));
+    while (batch.points.count == 0);
+    *out = tc_point_batch_point(&batch, 0);
     return TC_OK;
 }

@@ -28,19 +28,19 @@ typedef struct {
     unsigned lane_count;
     struct tc_lttb_round {
         struct tc_lttb_bucket *buckets;
-        tc_block *parts;
+        tc_point_block *parts;
         size_t bucket_count, bucket_capacity, part_count, part_capacity;
     } rounds[2];
-} tc_workbench;
+} tc_sampler_scratch;
 
-void tc_workbench_release(tc_workbench *bench);
+void tc_sampler_scratch_release(tc_sampler_scratch *scratch);
 
 /* Looks for an interrupt before a large window. Between calls, that is the caller's job. */
-TC_MUST_CHECK static inline tc_status tc_workbench_check(const tc_workbench *bench,
-                                                         const tc_window *window, tc_error *err)
+TC_MUST_CHECK static inline tc_status
+tc_sampler_scratch_check(const tc_sampler_scratch *scratch, const tc_window *window, tc_error *err)
 {
     return window->end - window->first < TC_BATCH_ROWS ? TC_OK
-                                                       : tc_context_check(bench->context, err);
+                                                       : tc_context_check(scratch->context, err);
 }
 
 typedef struct {
@@ -60,7 +60,8 @@ typedef struct {
     tc_status (*start)(tc_sampler *sampler, const tc_windows *windows, tc_series *series,
                        tc_error *err);
     /* Appends some more picks, unless the sampler is done. */
-    tc_status (*resume)(tc_sampler *sampler, tc_workbench *bench, tc_picks *out, tc_error *err);
+    tc_status (*resume)(tc_sampler *sampler, tc_sampler_scratch *scratch, tc_picks *out,
+                        tc_error *err);
 } tc_sampling_method;
 
 /* For numbers, and any cut but TC_CUT_WIDTH. */

@@ -85,15 +85,15 @@ static tc_status pass_points(tc_series *series, uint64_t row, uint64_t end, uint
                              uint64_t *out, tc_error *err)
 {
     while (row < end) {
-        tc_tile_view view;
-        TC_TRY(tc_series_survey(series, row, end, &view, err));
-        if (view.digest && view.digest->points <= *skipped) {
-            *skipped -= view.digest->points;
+        tc_chunk_view view;
+        TC_TRY(tc_series_peek(series, row, end, &view, err));
+        if (view.stats && view.stats->points <= *skipped) {
+            *skipped -= view.stats->points;
             row = view.end;
             continue;
         }
         TC_TRY(tc_series_seek(series, row, err));
-        const tc_span *span = &series->span;
+        const tc_series_span *span = &series->span;
         const size_t rows = TC_MIN(end, span->end) - row;
         size_t passed = TC_MIN(rows, *skipped);
         if (span->values.nulls)
@@ -127,10 +127,10 @@ tc_status tc_series_find_last_point(tc_series *series, uint64_t first, uint64_t 
 {
     *out = end;
     for (uint64_t row = end; row-- > first;) {
-        tc_tile_view view = {0};
-        if (series->survey && (row < series->span.first || row >= series->span.end))
-            TC_TRY(series->survey(series, row, &view, err));
-        if (view.digest && view.digest->points == 0) {
+        tc_chunk_view view = {0};
+        if (series->peek && (row < series->span.first || row >= series->span.end))
+            TC_TRY(series->peek(series, row, &view, err));
+        if (view.stats && view.stats->points == 0) {
             row = view.first;
             continue;
         }
@@ -171,13 +171,13 @@ tc_status tc_series_find_time(tc_series *series, uint64_t first, uint64_t end, i
 {
     *out = end;
     for (uint64_t row = first, next; row < end; row = next) {
-        tc_tile_view view;
-        TC_TRY(tc_series_survey(series, row, end, &view, err));
+        tc_chunk_view view;
+        TC_TRY(tc_series_peek(series, row, end, &view, err));
         next = view.end;
-        if (view.tile && view.tile->last_time < time)
+        if (view.chunk && view.chunk->last_time < time)
             continue;
         TC_TRY(tc_series_seek(series, row, err));
-        const tc_span *span = &series->span;
+        const tc_series_span *span = &series->span;
         next = span->end;
         const size_t last = TC_MIN(end, span->end) - 1 - span->first;
         if (tc_integer_at(&span->times, last) >= time) {

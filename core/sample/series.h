@@ -9,7 +9,7 @@ typedef struct {
     uint64_t first, end;
     tc_vector times; /* of an integer or time type, without NULLs */
     tc_vector values;
-} tc_span;
+} tc_series_span;
 
 typedef struct tc_series tc_series;
 struct tc_series {
@@ -17,9 +17,9 @@ struct tc_series {
     tc_status (*load)(tc_series *series, uint64_t row, tc_error *err);
     /* Describes the span that `load` would give, without reading it. NULL for a series that has no
      * chunks. */
-    tc_status (*survey)(tc_series *series, uint64_t row, tc_tile_view *out, tc_error *err);
+    tc_status (*peek)(tc_series *series, uint64_t row, tc_chunk_view *out, tc_error *err);
     uint64_t rows;
-    tc_span span; /* may start empty */
+    tc_series_span span; /* may start empty */
 };
 
 /* Makes series->span hold `row`. Ends the loan of the span before it. */
@@ -31,19 +31,19 @@ TC_MUST_CHECK static inline tc_status tc_series_seek(tc_series *series, uint64_t
 }
 
 /* Some rows from `row` on, and before `end`: a whole chunk if one starts there and fits. */
-TC_MUST_CHECK static inline tc_status
-tc_series_survey(tc_series *series, uint64_t row, uint64_t end, tc_tile_view *out, tc_error *err)
+TC_MUST_CHECK static inline tc_status tc_series_peek(tc_series *series, uint64_t row, uint64_t end,
+                                                     tc_chunk_view *out, tc_error *err)
 {
-    *out = (tc_tile_view){.first = row, .end = end};
-    if (__builtin_expect(!series->survey, 1))
+    *out = (tc_chunk_view){.first = row, .end = end};
+    if (__builtin_expect(!series->peek, 1))
         return TC_OK;
     if (row > series->span.first && row < series->span.end) {
         out->end = TC_MIN(series->span.end, end);
         return TC_OK;
     }
-    TC_TRY(series->survey(series, row, out, err));
+    TC_TRY(series->peek(series, row, out, err));
     if (out->first != row || out->end > end)
-        *out = (tc_tile_view){.first = row, .end = TC_MIN(out->end, end)};
+        *out = (tc_chunk_view){.first = row, .end = TC_MIN(out->end, end)};
     return TC_OK;
 }
 

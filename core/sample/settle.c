@@ -11,7 +11,7 @@
 #define MAX_UNIT_EXPONENT 900
 
 typedef struct {
-    const tc_contest *contest;
+    const tc_argmax *argmax;
     tc_estimate *estimate;
     bool has_winner;
     tc_point winner;
@@ -29,9 +29,9 @@ typedef struct {
     struct {
         tc_exact_sum rise, best;
     } sums;
-} settlement;
+} exact_pass;
 
-static tc_dyadic exact_value(const settlement *self, const tc_point *point)
+static tc_dyadic exact_value(const exact_pass *self, const tc_point *point)
 {
     return self->estimate->blur > 0 ? (tc_dyadic){point->integer, 0} : tc_dyadic_of(point->value);
 }
@@ -62,21 +62,20 @@ static int double_bits(double value)
 }
 
 /* Of all the values that enter an area. */
-static void find_range(const tc_contest *contest, double *low, double *high)
+static void find_range(const tc_argmax *argmax, double *low, double *high)
 {
-    const tc_summary *own = &contest->bucket->summary, *ahead = &contest->ahead->summary;
-    *low = TC_MIN(TC_MIN(own->low, ahead->low), contest->anchor->value);
-    *high = TC_MAX(TC_MAX(own->high, ahead->high), contest->anchor->value);
+    const tc_summary *own = &argmax->bucket->summary, *ahead = &argmax->ahead->summary;
+    *low = TC_MIN(TC_MIN(own->low, ahead->low), argmax->anchor->value);
+    *high = TC_MAX(TC_MAX(own->high, ahead->high), argmax->anchor->value);
 }
 
 /* The finest unit in which no area reaches 2^127. */
-static int finest_exponent(const settlement *self)
+static int finest_exponent(const exact_pass *self)
 {
-    const tc_summary *own = &self->contest->bucket->summary,
-                     *ahead = &self->contest->ahead->summary;
-    const tc_point *anchor = self->contest->anchor;
+    const tc_summary *own = &self->argmax->bucket->summary, *ahead = &self->argmax->ahead->summary;
+    const tc_point *anchor = self->argmax->anchor;
     double low, high;
-    find_range(self->contest, &low, &high);
+    find_range(self->argmax, &low, &high);
     const int64_t first = TC_MIN(TC_MIN(own->first_time, ahead->first_time), anchor->time);
     const int64_t last = TC_MAX(TC_MAX(own->last_time, ahead->last_time), anchor->time);
 
@@ -89,10 +88,10 @@ static int finest_exponent(const settlement *self)
 }
 
 /* Doubles of one sign are all whole multiples of the smallest one's last bit. */
-static void choose_word_unit(settlement *self)
+static void choose_word_unit(exact_pass *self)
 {
     double low, high;
-    find_range(self->contest, &low, &high);
+    find_range(self->argmax, &low, &high);
     const double least = low > 0 ? low : -high, most = low > 0 ? high : -low;
     const int exponent = tc_dyadic_of(least).exponent;
     self->words.shift = exponent - self->units.exponent;
@@ -101,14 +100,14 @@ static void choose_word_unit(settlement *self)
     self->words.scale = exists ? ldexp(1, -exponent) : 0;
 }
 
-static bool add_units(const settlement *self, const tc_piece *piece, __uint128_t *sum)
+static bool add_units(const exact_pass *self, const tc_point_batch *batch, __uint128_t *sum)
 {
     if (self->estimate->blur == 0)
-        return piece->points.count == 0 ||
-               self->contest->kernel->sum_units(&piece->points, self->units.exponent, sum);
-    for (size_t i = 0; i < piece->points.count; i++) {
+        return batch->points.count == 0 ||
+               self->argmax->kernel->sum_units(&batch->points, self->units.exponent, sum);
+    for (size_t i = 0; i < batch->points.count; i++) {
         __uint128_t units;
-        if (!to_units((tc_dyadic){tc_piece_point(piece, i).integer, 0}, self->units.exponent,
+        if (!to_units((tc_dyadic){tc_point_batch_point(batch, i).integer, 0}, self->units.exponent,
                       &units))
             return false;
         *sum += units;
@@ -116,37 +115,38 @@ static bool add_units(const settlement *self, const tc_piece *piece, __uint128_t
     return true;
 }
 
-static bool add_digest_units(const settlement *self, const tc_digest *digest, __uint128_t *sum)
+static bool add_stats_units(const exact_pass *self, const tc_chunk_stats *stats, __uint128_t *sum)
 {
-    const double terms[] = {digest->low, digest->sum, digest->rest};
+    const double terms[] = {stats->low, stats->sum, stats->rest};
     for (size_t i = 0; i < TC_COUNT(terms); i++) {
         __uint128_t units;
         if (!to_units(tc_dyadic_of(terms[i]), self->units.exponent, &units))
             return false;
-        *sum += i == 0 ? units * digest->finite : units;
+        *sum += i == 0 ? units * stats->finite : units;
     }
     return true;
 }
 
-static tc_status sum_rise_in_units(settlement *self, tc_error *err)
+static tc_status sum_rise_in_units(exact_pass *self, tc_error *err)
 {
-    const tc_block *ahead = self->contest->ahead;
+    const tc_point_block *ahead = self->argmax->ahead;
     const int exponent = self->units.exponent = finest_exponent(self);
     self->units.suffice =
         exponent <= MAX_UNIT_EXPONENT &&
-        to_units(exact_value(self, self->contest->anchor), exponent, &self->units.level);
-    tc_piece piece;
+        to_units(exact_value(self, self->argmax->anchor), exponent, &self->units.level);
+    tc_point_batch batch;
     __uint128_t sum = 0;
-    for (uint64_t row = ahead->first; row < ahead->end && self->units.suffice; row = piece.end) {
-        tc_tile_view view;
-        TC_TRY(tc_series_survey(self->contest->series, row, ahead->end, &view, err));
-        if (view.digest) {
-            self->units.suffice = add_digest_units(self, view.digest, &sum);
-            piece.end = view.end;
+    for (uint64_t row = ahead->first; row < ahead->end && self->units.suffice; row = batch.end) {
+        tc_chunk_view view;
+        TC_TRY(tc_series_peek(self->argmax->series, row, ahead->end, &view, err));
+        if (view.stats) {
+            self->units.suffice = add_stats_units(self, view.stats, &sum);
+            batch.end = view.end;
             continue;
         }
-        TC_TRY(tc_piece_read(&piece, self->contest->series, row, ahead->end, ahead->is_dense, err));
-        self->units.suffice = add_units(self, &piece, &sum);
+        TC_TRY(tc_point_batch_read(&batch, self->argmax->series, row, ahead->end, ahead->is_dense,
+                                   err));
+        self->units.suffice = add_units(self, &batch, &sum);
     }
     if (self->units.suffice) {
         self->units.rise = sum - self->units.level * ahead->summary.count;
@@ -158,7 +158,7 @@ static tc_status sum_rise_in_units(settlement *self, tc_error *err)
 }
 
 /* Adds `factor` times a point's value. */
-static void add_value(const settlement *self, tc_exact_sum *sum, const tc_point *point,
+static void add_value(const exact_pass *self, tc_exact_sum *sum, const tc_point *point,
                       __int128_t factor)
 {
     tc_exact_sum value = {0};
@@ -166,54 +166,56 @@ static void add_value(const settlement *self, tc_exact_sum *sum, const tc_point 
     tc_exact_sum_add_multiple(sum, &value, factor);
 }
 
-static void add_digest(tc_exact_sum *sum, const tc_digest *digest)
+static void add_stats(tc_exact_sum *sum, const tc_chunk_stats *stats)
 {
     tc_exact_sum low = {0};
-    tc_exact_sum_add(&low, digest->low);
-    tc_exact_sum_add_multiple(sum, &low, digest->finite);
-    tc_exact_sum_add(sum, digest->sum);
-    tc_exact_sum_add(sum, digest->rest);
+    tc_exact_sum_add(&low, stats->low);
+    tc_exact_sum_add_multiple(sum, &low, stats->finite);
+    tc_exact_sum_add(sum, stats->sum);
+    tc_exact_sum_add(sum, stats->rest);
 }
 
-static tc_status sum_rise_in_full(settlement *self, tc_error *err)
+static tc_status sum_rise_in_full(exact_pass *self, tc_error *err)
 {
-    const tc_block *ahead = self->contest->ahead;
-    tc_piece piece;
+    const tc_point_block *ahead = self->argmax->ahead;
+    tc_point_batch batch;
     self->sums.rise = (tc_exact_sum){0};
-    for (uint64_t row = ahead->first; row < ahead->end; row = piece.end) {
-        tc_tile_view view;
-        TC_TRY(tc_series_survey(self->contest->series, row, ahead->end, &view, err));
-        if (view.digest) {
-            add_digest(&self->sums.rise, view.digest);
-            piece.end = view.end;
+    for (uint64_t row = ahead->first; row < ahead->end; row = batch.end) {
+        tc_chunk_view view;
+        TC_TRY(tc_series_peek(self->argmax->series, row, ahead->end, &view, err));
+        if (view.stats) {
+            add_stats(&self->sums.rise, view.stats);
+            batch.end = view.end;
             continue;
         }
-        TC_TRY(tc_piece_read(&piece, self->contest->series, row, ahead->end, ahead->is_dense, err));
-        for (size_t i = 0; i < piece.points.count; i++) {
-            const tc_point point = tc_piece_point(&piece, i);
+        TC_TRY(tc_point_batch_read(&batch, self->argmax->series, row, ahead->end, ahead->is_dense,
+                                   err));
+        for (size_t i = 0; i < batch.points.count; i++) {
+            const tc_point point = tc_point_batch_point(&batch, i);
             tc_exact_sum_add_dyadic(&self->sums.rise, exact_value(self, &point));
         }
     }
-    add_value(self, &self->sums.rise, self->contest->anchor, -(__int128_t)ahead->summary.count);
+    add_value(self, &self->sums.rise, self->argmax->anchor, -(__int128_t)ahead->summary.count);
     const double rise = tc_exact_sum_round(&self->sums.rise);
     tc_estimate_set_rise(self->estimate, rise, fabs(rise), ahead->summary.count);
     return TC_OK;
 }
 
-static void offer_in_units(settlement *self, const tc_piece *piece, size_t index, __uint128_t area)
+static void offer_in_units(exact_pass *self, const tc_point_batch *batch, size_t index,
+                           __uint128_t area)
 {
     if (self->has_winner && area <= self->units.best)
         return;
     self->units.best = area;
-    self->winner = tc_piece_point(piece, index);
+    self->winner = tc_point_batch_point(batch, index);
     self->has_winner = true;
 }
 
 /* On a ramp the terms of an area are huge but nearly cancel. Where the areas are known to be below
  * 2^63, the terms may wrap, and it is quicker to try every point than to list contenders. */
-static void judge_in_words(settlement *self, const tc_piece *piece)
+static void judge_in_words(exact_pass *self, const tc_point_batch *batch)
 {
-    const tc_points points = piece->points;
+    const tc_points points = batch->points;
     const double scale = self->words.scale;
     const uint64_t run = (uint64_t)self->estimate->time_sum;
     const uint64_t rise = (uint64_t)((__int128_t)self->units.rise >> self->words.shift);
@@ -230,19 +232,19 @@ static void judge_in_words(settlement *self, const tc_piece *piece)
             best_at = i;
         }
     }
-    offer_in_units(self, piece, best_at, (__uint128_t)best << self->words.shift);
+    offer_in_units(self, batch, best_at, (__uint128_t)best << self->words.shift);
 }
 
-static void judge_in_units(settlement *self, const tc_piece *piece, const uint16_t *contenders,
-                           size_t count)
+static void judge_in_units(exact_pass *self, const tc_point_batch *batch,
+                           const uint16_t *contenders, size_t count)
 {
     const __uint128_t run = (__uint128_t)self->estimate->time_sum, rise = self->units.rise;
-    const int64_t start = piece->points.times[0];
+    const int64_t start = batch->points.times[0];
     const __uint128_t offset =
         run * self->units.level +
         rise * (__uint128_t)((__int128_t)start - self->estimate->anchor_time);
     for (size_t i = 0; i < count; i++) {
-        const tc_point point = tc_piece_point(piece, contenders[i]);
+        const tc_point point = tc_point_batch_point(batch, contenders[i]);
         __uint128_t value;
         if (!to_units(exact_value(self, &point), self->units.exponent, &value)) {
             self->units.suffice = false;
@@ -250,16 +252,16 @@ static void judge_in_units(settlement *self, const tc_piece *piece, const uint16
         }
         const __int128_t area =
             (__int128_t)(run * value - rise * (uint64_t)(point.time - start) - offset);
-        offer_in_units(self, piece, contenders[i], (__uint128_t)(area < 0 ? -area : area));
+        offer_in_units(self, batch, contenders[i], (__uint128_t)(area < 0 ? -area : area));
     }
 }
 
-static void judge_in_full(settlement *self, const tc_piece *piece, const uint16_t *contenders,
+static void judge_in_full(exact_pass *self, const tc_point_batch *batch, const uint16_t *contenders,
                           size_t count)
 {
-    const tc_point *anchor = self->contest->anchor;
+    const tc_point *anchor = self->argmax->anchor;
     for (size_t i = 0; i < count; i++) {
-        const tc_point point = tc_piece_point(piece, contenders[i]);
+        const tc_point point = tc_point_batch_point(batch, contenders[i]);
         tc_exact_sum area = {0};
         add_value(self, &area, &point, self->estimate->time_sum);
         add_value(self, &area, anchor, -self->estimate->time_sum);
@@ -274,36 +276,36 @@ static void judge_in_full(settlement *self, const tc_piece *piece, const uint16_
 
 /* A point on the line between its neighbours never beats both, and ties only if the earlier one
  * does too. Thinning those out leaves only the corners of flat lines, steps and even ramps. */
-static void judge_piece(settlement *self, const tc_piece *piece, bool in_units)
+static void judge_piece(exact_pass *self, const tc_point_batch *batch, bool in_units)
 {
-    const tc_kernel *kernel = self->contest->kernel;
+    const tc_kernel *kernel = self->argmax->kernel;
     tc_estimate *estimate = self->estimate;
     uint16_t contenders[TC_POINTS_MAX];
-    if (estimate->blur == 0 && kernel->is_even_ramp(&piece->points)) {
+    if (estimate->blur == 0 && kernel->is_even_ramp(&batch->points)) {
         contenders[0] = 0;
-        contenders[1] = (uint16_t)(piece->points.count - 1);
-        (in_units ? judge_in_units : judge_in_full)(self, piece, contenders, 2);
+        contenders[1] = (uint16_t)(batch->points.count - 1);
+        (in_units ? judge_in_units : judge_in_full)(self, batch, contenders, 2);
         return;
     }
     tc_area_form form = {0};
     double threshold = 0;
     if (tc_estimate_is_usable(estimate)) {
-        form = tc_estimate_form(estimate, &piece->points);
-        const double best = kernel->find_leaders(&piece->points, &form).best;
+        form = tc_estimate_form(estimate, &batch->points);
+        const double best = kernel->find_leaders(&batch->points, &form).best;
         tc_estimate_raise_floor(estimate, best);
         threshold = tc_estimate_threshold(estimate);
         if (in_units && self->words.scale > 0 &&
             (best + estimate->error) * self->words.scale < 0x1p62) {
-            judge_in_words(self, piece);
+            judge_in_words(self, batch);
             return;
         }
     }
     const size_t count =
-        kernel->list_contenders(&piece->points, &form, threshold, estimate->blur == 0, contenders);
-    (in_units ? judge_in_units : judge_in_full)(self, piece, contenders, count);
+        kernel->list_contenders(&batch->points, &form, threshold, estimate->blur == 0, contenders);
+    (in_units ? judge_in_units : judge_in_full)(self, batch, contenders, count);
 }
 
-static bool may_hold_winner(const tc_estimate *estimate, const tc_block *part)
+static bool may_hold_winner(const tc_estimate *estimate, const tc_point_block *part)
 {
     return part->summary.count > 0 &&
            (!tc_estimate_is_usable(estimate) ||
@@ -311,24 +313,25 @@ static bool may_hold_winner(const tc_estimate *estimate, const tc_block *part)
 }
 
 /* Visits the contenders in row order. In units, gives up as soon as those do not suffice. */
-static tc_status judge(settlement *self, bool in_units, tc_error *err)
+static tc_status judge(exact_pass *self, bool in_units, tc_error *err)
 {
-    const tc_contest *contest = self->contest;
-    tc_piece piece;
+    const tc_argmax *argmax = self->argmax;
+    tc_point_batch batch;
     self->has_winner = false;
-    for (const tc_block *part = contest->parts; part < contest->parts + contest->part_count;
+    for (const tc_point_block *part = argmax->parts; part < argmax->parts + argmax->part_count;
          part++) {
         if (!may_hold_winner(self->estimate, part))
             continue;
-        for (uint64_t row = part->first; row < part->end; row = piece.end) {
-            tc_tile_view view;
-            TC_TRY(tc_series_survey(contest->series, row, part->end, &view, err));
-            piece.end = view.end;
+        for (uint64_t row = part->first; row < part->end; row = batch.end) {
+            tc_chunk_view view;
+            TC_TRY(tc_series_peek(argmax->series, row, part->end, &view, err));
+            batch.end = view.end;
             if (!tc_estimate_admits(self->estimate, &view))
                 continue;
-            TC_TRY(tc_piece_read(&piece, contest->series, row, part->end, part->is_dense, err));
-            if (piece.points.count > 0)
-                judge_piece(self, &piece, in_units);
+            TC_TRY(
+                tc_point_batch_read(&batch, argmax->series, row, part->end, part->is_dense, err));
+            if (batch.points.count > 0)
+                judge_piece(self, &batch, in_units);
             if (in_units && !self->units.suffice)
                 return TC_OK;
         }
@@ -336,11 +339,11 @@ static tc_status judge(settlement *self, bool in_units, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_contest_settle(const tc_contest *contest, tc_estimate *estimate, tc_point *out,
-                            tc_error *err)
+tc_status tc_argmax_find_exact(const tc_argmax *argmax, tc_estimate *estimate, tc_point *out,
+                               tc_error *err)
 {
-    settlement self; /* large, so each tier sets only its own part */
-    self.contest = contest;
+    exact_pass self; /* large, so each tier sets only its own part */
+    self.argmax = argmax;
     self.estimate = estimate;
     TC_TRY(sum_rise_in_units(&self, err));
     if (self.units.suffice)

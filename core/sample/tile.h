@@ -4,7 +4,7 @@
 #pragma once
 #include <stdint.h>
 
-#define TC_TILE_MAX_ROWS 4096
+#define TC_CHUNK_MAX_ROWS 4096
 
 /* About a page of one series' rows. No time lies in two chunks, so however rows of one time are
  * ordered, a chunk holds the same ones. */
@@ -14,13 +14,13 @@ typedef struct {
     uint32_t first_row;    /* in its segment */
     uint16_t rows;
     uint16_t has_repeats; /* of a time */
-} tc_tile;
+} tc_chunk;
 
 enum {
-    TC_DIGEST_IS_KNOWN = 1, /* else the rest is zero, and the chunk must be read */
-    TC_DIGEST_HAS_NAN = 2,
-    TC_DIGEST_HAS_POSITIVE_INF = 4,
-    TC_DIGEST_HAS_NEGATIVE_INF = 8,
+    TC_CHUNK_HAS_STATS = 1, /* else the rest is zero, and the chunk must be read */
+    TC_CHUNK_HAS_NAN = 2,
+    TC_CHUNK_HAS_POSITIVE_INF = 4,
+    TC_CHUNK_HAS_NEGATIVE_INF = 8,
 };
 
 #define TC_BAND_UNIT 0x1p-29
@@ -36,13 +36,14 @@ typedef struct {
     uint64_t time_sum; /* of t - first_time */
     double low, high;  /* -0.0 is below 0.0 */
     double sum, rest;  /* the sum of v - low, rounded, and exactly what that lacks */
-} tc_digest;
+} tc_chunk_stats;
 
-_Static_assert(sizeof(tc_tile) == 32 && sizeof(tc_digest) == 64, "stored as they are laid out");
+_Static_assert(sizeof(tc_chunk) == 32 && sizeof(tc_chunk_stats) == 64,
+               "stored as they are laid out");
 
-/* The rows [first, end) of a series. They are a whole chunk if `tile` is set. */
+/* The rows [first, end) of a series. They are a whole chunk if `chunk` is set. */
 typedef struct {
     uint64_t first, end;
-    const tc_tile *tile;
-    const tc_digest *digest; /* NULL unless it is known */
-} tc_tile_view;
+    const tc_chunk *chunk;
+    const tc_chunk_stats *stats; /* NULL unless it is known */
+} tc_chunk_view;

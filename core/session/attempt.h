@@ -12,56 +12,64 @@ typedef struct {
     tc_binder binder;
     tc_result_handler handler;
     void *handler_self;
-    bool doubts_types;   /* it failed, perhaps because of guessed column types */
-    const tc_feed *feed; /* may be NULL */
-    uint64_t row_count;  /* for the client; whoever returns or commits rows sets it */
-} tc_attempt;
+    bool doubts_types;         /* it failed, perhaps because of guessed column types */
+    const tc_copy_input *feed; /* may be NULL */
+    uint64_t row_count;        /* for the client; whoever returns or commits rows sets it */
+} tc_statement_attempt;
 
 /* The plan of a relation, before pushdown. */
-TC_MUST_CHECK tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relation,
-                                        const tc_plan **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_statement_attempt_bind(tc_statement_attempt *run,
+                                                  const tc_syntax *relation, const tc_plan **out,
+                                                  tc_error *err);
 /* Runs a plan wherever the session's plans run. Caller owns *out. */
-TC_MUST_CHECK tc_status tc_attempt_execute(tc_attempt *run, const tc_plan *plan, tc_spool **out,
-                                           tc_error *err);
+TC_MUST_CHECK tc_status tc_statement_attempt_execute(tc_statement_attempt *run, const tc_plan *plan,
+                                                     tc_spool **out, tc_error *err);
 /* Call with the status of a plan that was run without the function above, to set `doubts_types`.
  * Returns `status`. */
-tc_status tc_attempt_note(tc_attempt *run, tc_status status, const tc_error *err);
+tc_status tc_statement_attempt_note(tc_statement_attempt *run, tc_status status,
+                                    const tc_error *err);
 
 /* The stored table that the statement names. */
-TC_MUST_CHECK tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out,
-                                               tc_error *err);
+TC_MUST_CHECK tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run,
+                                                         const tc_stored_table **out,
+                                                         tc_error *err);
 /* For a CREATE: sets *is_free if no table has the name. A taken name is an error without IF NOT
  * EXISTS. */
-TC_MUST_CHECK tc_status tc_attempt_claim_name(tc_attempt *run, bool *is_free, tc_error *err);
+TC_MUST_CHECK tc_status tc_statement_attempt_claim_name(tc_statement_attempt *run, bool *is_free,
+                                                        tc_error *err);
 
 /* commands/insert.c */
-TC_MUST_CHECK tc_status tc_run_create_table(tc_attempt *run, tc_error *err);
-TC_MUST_CHECK tc_status tc_run_insert(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_create_table(tc_statement_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_insert(tc_statement_attempt *run, tc_error *err);
 /* Loads a plan's rows into the statement's columns of the table, or into all. Without a table it
  * copies them into the statement's stream, and adds to the count of rows. */
-TC_MUST_CHECK tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table,
+TC_MUST_CHECK tc_status tc_insert_plan(tc_statement_attempt *run, const tc_stored_table *table,
                                        const tc_plan *rows, tc_error *err);
 
 /* copy/copy.c */
-TC_MUST_CHECK tc_status tc_run_copy_from(tc_attempt *run, tc_error *err);
-TC_MUST_CHECK tc_status tc_run_copy_to(tc_attempt *run, tc_error *err);
-TC_MUST_CHECK tc_status tc_run_copy_out(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_copy_from(tc_statement_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_copy_to(tc_statement_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_copy_out(tc_statement_attempt *run, tc_error *err);
 /* The columns that an INSERT or a COPY fills. *table is its target, or NULL for a stream. */
-TC_MUST_CHECK tc_status tc_attempt_find_filled(tc_attempt *run, const tc_stored_table **table,
-                                               tc_schema *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_statement_attempt_find_filled(tc_statement_attempt *run,
+                                                         const tc_stored_table **table,
+                                                         tc_schema *out, tc_error *err);
 /* A scan of all the table's columns. NULL on failure. */
-const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena *arena);
+const tc_plan *tc_statement_attempt_scan(tc_statement_attempt *run, const tc_table *table,
+                                         tc_arena *arena);
 
 /* copy/copy_in.c */
-TC_MUST_CHECK tc_status tc_run_copy_in(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err);
 
 /* commands/maintenance.c */
-TC_MUST_CHECK tc_status tc_run_drop_table(tc_attempt *run, tc_error *err);
-TC_MUST_CHECK tc_status tc_run_drop_partitions(tc_attempt *run, tc_error *err);
-TC_MUST_CHECK tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_drop_table(tc_statement_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_drop_partitions(tc_statement_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_optimize_table(tc_statement_attempt *run, tc_error *err);
 extern const tc_schema tc_check_table_schema;
-TC_MUST_CHECK tc_status tc_run_check_table(tc_attempt *run, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_check_table(tc_statement_attempt *run, tc_error *err);
 
 /* commands/declare.c */
-TC_MUST_CHECK tc_status tc_run_declare(tc_attempt *run, tc_declaration_kind kind, tc_error *err);
-TC_MUST_CHECK tc_status tc_run_undeclare(tc_attempt *run, tc_declaration_kind kind, tc_error *err);
+TC_MUST_CHECK tc_status tc_run_declare(tc_statement_attempt *run, tc_declaration_kind kind,
+                                       tc_error *err);
+TC_MUST_CHECK tc_status tc_run_undeclare(tc_statement_attempt *run, tc_declaration_kind kind,
+                                         tc_error *err);

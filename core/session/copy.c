@@ -20,8 +20,8 @@ static tc_status refuse_option(const tc_option *option, const char *why, tc_erro
 
 /* Takes FORMAT out of the options, and gives PostgreSQL's DELIMITER the reader's name for it.
  * *format is NULL if none is given. */
-static tc_status bind_files(tc_attempt *run, tc_file_spec *spec, const tc_output_format **format,
-                            tc_error *err)
+static tc_status bind_files(tc_statement_attempt *run, tc_file_spec *spec,
+                            const tc_output_format **format, tc_error *err)
 {
     const tc_syntax_list files = run->statement->files;
     TC_TRY(tc_bind_files(&run->binder, files.first, files.count, spec));
@@ -49,8 +49,8 @@ static tc_status bind_files(tc_attempt *run, tc_file_spec *spec, const tc_output
 }
 
 /* The statement's columns of the schema, or all. */
-static tc_status find_columns(tc_attempt *run, const tc_schema *schema, uint32_t **columns,
-                              tc_schema *picked, tc_error *err)
+static tc_status find_columns(tc_statement_attempt *run, const tc_schema *schema,
+                              uint32_t **columns, tc_schema *picked, tc_error *err)
 {
     const tc_syntax_list names = run->statement->columns;
     *columns = NULL;
@@ -62,7 +62,7 @@ static tc_status find_columns(tc_attempt *run, const tc_schema *schema, uint32_t
 }
 
 /* What COPY TO wrote must come back whole, with its rows of NULLs. */
-static tc_status keep_empty_rows_by_default(tc_attempt *run, tc_file_spec *spec)
+static tc_status keep_empty_rows_by_default(tc_statement_attempt *run, tc_file_spec *spec)
 {
     const tc_option keep = {"keep_empty_rows", .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
     tc_option *options = tc_bind_array(&run->binder, spec->option_count + 1, tc_option);
@@ -78,21 +78,22 @@ static tc_status keep_empty_rows_by_default(tc_attempt *run, tc_file_spec *spec)
     return TC_OK;
 }
 
-tc_status tc_attempt_find_filled(tc_attempt *run, const tc_stored_table **table, tc_schema *out,
-                                 tc_error *err)
+tc_status tc_statement_attempt_find_filled(tc_statement_attempt *run, const tc_stored_table **table,
+                                           tc_schema *out, tc_error *err)
 {
     uint32_t *columns;
     const tc_schema *stream;
     *table = NULL;
-    TC_TRY(tc_attempt_find_stream(run, &stream, err));
+    TC_TRY(tc_statement_attempt_find_stream(run, &stream, err));
     if (stream)
         return find_columns(run, stream, &columns, out, err);
     TC_TRY(tc_store_begin_statement(&run->tables->store, err));
-    TC_TRY(tc_attempt_find_stored(run, table, err));
+    TC_TRY(tc_statement_attempt_find_stored(run, table, err));
     return find_columns(run, &(*table)->table.schema, &columns, out, err);
 }
 
-const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena *arena)
+const tc_plan *tc_statement_attempt_scan(tc_statement_attempt *run, const tc_table *table,
+                                         tc_arena *arena)
 {
     tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
     uint32_t *columns = tc_arena_alloc(arena, table->schema.count, sizeof *columns, maker.err);
@@ -102,7 +103,8 @@ const tc_plan *tc_attempt_scan(tc_attempt *run, const tc_table *table, tc_arena 
     return columns ? tc_plan_scan(maker, table, columns, table->schema.count) : NULL;
 }
 
-tc_status tc_copy_check_columns(const tc_attempt *run, const tc_table *files, tc_error *err)
+tc_status tc_copy_check_columns(const tc_statement_attempt *run, const tc_table *files,
+                                tc_error *err)
 {
     const char *path;
     const char *name =
@@ -116,8 +118,8 @@ tc_status tc_copy_check_columns(const tc_attempt *run, const tc_table *files, tc
     return TC_ERR_DATA;
 }
 
-static tc_status load_files(tc_attempt *run, const tc_stored_table *table, const tc_file_spec *spec,
-                            tc_error *err)
+static tc_status load_files(tc_statement_attempt *run, const tc_stored_table *table,
+                            const tc_file_spec *spec, tc_error *err)
 {
     const tc_catalog *catalog = run->binder.catalog;
     const tc_table *files;
@@ -126,17 +128,17 @@ static tc_status load_files(tc_attempt *run, const tc_stored_table *table, const
         return tc_stream_copy_input(run, spec, err);
     TC_TRY(catalog->open_files(catalog->self, spec, &files, err));
     TC_TRY(tc_copy_check_columns(run, files, err));
-    const tc_plan *scan = tc_attempt_scan(run, files, run->binder.arena);
+    const tc_plan *scan = tc_statement_attempt_scan(run, files, run->binder.arena);
     return scan ? tc_insert_plan(run, table, scan, err) : err->status;
 }
 
-tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
+tc_status tc_run_copy_from(tc_statement_attempt *run, tc_error *err)
 {
     const tc_stored_table *table;
     const tc_output_format *format;
     tc_file_spec spec;
     tc_schema declared;
-    TC_TRY(tc_attempt_find_filled(run, &table, &declared, err));
+    TC_TRY(tc_statement_attempt_find_filled(run, &table, &declared, err));
     TC_TRY(bind_files(run, &spec, &format, err));
     TC_TRY(keep_empty_rows_by_default(run, &spec));
     spec.declared = &declared;
@@ -144,18 +146,18 @@ tc_status tc_run_copy_from(tc_attempt *run, tc_error *err)
                   : format == &tc_format_csv ? TC_FILES_CSV
                                              : TC_FILES_JSON;
     const tc_status status = load_files(run, table, &spec, err);
-    if (status != TC_OK && !table && !run->tables->store.deferred)
+    if (status != TC_OK && !table && !run->tables->store.write_set)
         tc_stream_copy_blame(run->row_count, err);
     return status;
 }
 
-static tc_status plan_export(tc_attempt *run, const tc_plan **out, tc_error *err)
+static tc_status plan_export(tc_statement_attempt *run, const tc_plan **out, tc_error *err)
 {
     const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
     const tc_plan *plan;
     tc_schema picked;
     uint32_t *columns;
-    TC_TRY(tc_attempt_bind(run, run->statement->subject, &plan, err));
+    TC_TRY(tc_statement_attempt_bind(run, run->statement->subject, &plan, err));
     TC_TRY(find_columns(run, &plan->schema, &columns, &picked, err));
     if (columns) {
         const tc_expr **values = tc_bind_array(&run->binder, picked.count, const tc_expr *);
@@ -179,50 +181,51 @@ static tc_status check_export_options(const tc_file_spec *spec, tc_error *err)
     return TC_OK;
 }
 
-static tc_status export_to(tc_attempt *run, const tc_plan *plan, const tc_output_format *format,
-                           tc_compression compression, const tc_file *draft, tc_error *err)
+static tc_status export_to(tc_statement_attempt *run, const tc_plan *plan,
+                           const tc_output_format *format, tc_compression compression,
+                           const tc_file *pending, tc_error *err)
 {
     tc_spool *spool;
-    TC_TRY(tc_attempt_execute(run, plan, &spool, err));
+    TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
     const tc_rows rows = tc_spool_as_rows(spool);
     tc_write_options options = {0};
     tc_status status =
         tc_compressor_create(run->context->memory, compression, &options.compressor, err);
     if (status == TC_OK)
-        status = tc_write_rows(run->context, &rows, format, options, draft, err);
+        status = tc_write_rows(run->context, &rows, format, options, pending, err);
     if (status == TC_OK)
-        status = tc_compressor_finish(options.compressor, draft, err);
+        status = tc_compressor_finish(options.compressor, pending, err);
     tc_compressor_destroy(options.compressor);
     run->row_count = tc_spool_rows(spool);
     tc_spool_destroy(spool);
-    return status == TC_OK ? tc_file_publish(draft, err) : status;
+    return status == TC_OK ? tc_file_publish(pending, err) : status;
 }
 
-tc_status tc_run_copy_to(tc_attempt *run, tc_error *err)
+tc_status tc_run_copy_to(tc_statement_attempt *run, tc_error *err)
 {
     const tc_output_format *format;
     const tc_plan *plan;
     tc_file_spec spec;
     tc_compression compression;
-    tc_file draft;
+    tc_file pending;
     TC_TRY(bind_files(run, &spec, &format, err));
     TC_TRY(check_export_options(&spec, err));
     TC_TRY(plan_export(run, &plan, err));
     const char *path = strcmp(spec.patterns[0], "-") == 0 ? "/dev/stdout" : spec.patterns[0];
     TC_TRY(tc_output_name_parse(path, TC_ERR_QUERY, &format, &compression, err));
-    TC_TRY(tc_location_open_draft(run->context, path, &draft, err));
-    const tc_status status = export_to(run, plan, format, compression, &draft, err);
-    tc_file_close(&draft);
+    TC_TRY(tc_location_open_atomic(run->context, path, &pending, err));
+    const tc_status status = export_to(run, plan, format, compression, &pending, err);
+    tc_file_close(&pending);
     return status;
 }
 
-tc_status tc_run_copy_out(tc_attempt *run, tc_error *err)
+tc_status tc_run_copy_out(tc_statement_attempt *run, tc_error *err)
 {
     tc_copy_format format;
     tc_result result = {.context = run->context, .copy = &format};
     TC_TRY(tc_copy_format_bind(&run->binder, run->statement->files, TC_COPY_WRITES, &format, NULL));
     TC_TRY(plan_export(run, &result.plan, err));
-    TC_TRY(tc_attempt_execute(run, result.plan, &result.rows, err));
+    TC_TRY(tc_statement_attempt_execute(run, result.plan, &result.rows, err));
     run->row_count = tc_spool_rows(result.rows);
     const tc_status status = run->handler(run->handler_self, &result, err);
     tc_spool_destroy(result.rows);

@@ -20,7 +20,7 @@ typedef struct tc_copy_format {
 typedef enum {
     TC_COPY_WRITES,
     TC_COPY_READS,
-    TC_COPY_READS_LIKE_FILE, /* as in tc_feed */
+    TC_COPY_READS_LIKE_FILE, /* as in tc_copy_input */
 } tc_copy_use;
 
 /* The options that are the file reader's go to *reader, which is NULL for writing. */

@@ -13,13 +13,13 @@
 #define PIECE_NS INT64_C(200000000)
 
 typedef struct {
-    tc_attempt *run;
+    tc_statement_attempt *run;
     const tc_stored_table *table; /* NULL for a stream */
     tc_copy_format format;
     tc_file_spec reader;
     bool is_rewritten; /* else it goes to the reader as it came */
 
-    tc_text pending, scratch;
+    tc_buffer pending, scratch;
     bool awaits_header, has_ended;
     char newline;          /* as in session/copy_rows.h */
     int64_t first_arrival; /* of the bytes that are not yet loaded; 0 if there are none */
@@ -52,7 +52,7 @@ static tc_status store(intake *self, const char *bytes, size_t length, tc_error 
     return TC_OK;
 }
 
-static void drop(tc_text *text, size_t length)
+static void drop(tc_buffer *text, size_t length)
 {
     text->length -= length;
     memmove(text->data, text->data + length, text->length + 1);
@@ -60,7 +60,7 @@ static void drop(tc_text *text, size_t length)
 
 static tc_status take_header(intake *self, bool is_last, tc_error *err)
 {
-    const tc_text *pending = &self->pending;
+    const tc_buffer *pending = &self->pending;
     size_t length =
         tc_copy_row_length(&self->format, pending->data, pending->length, &self->newline);
     if (length == 0 && !is_last)
@@ -103,7 +103,7 @@ static bool loads_in_pieces(const intake *self)
 }
 
 /* psql sends this line after data in a script, whatever its format. No JSON ends so. */
-static void drop_end_marker(tc_text *pending)
+static void drop_end_marker(tc_buffer *pending)
 {
     static const char marker[] = "\\.\n";
     if (pending->length >= strlen(marker) &&
@@ -114,7 +114,7 @@ static void drop_end_marker(tc_text *pending)
 /* Moves the whole rows that have arrived to the file. */
 static tc_status take_rows(intake *self, bool is_last, tc_error *err)
 {
-    tc_text *pending = &self->pending;
+    tc_buffer *pending = &self->pending;
     if (self->format.kind >= TC_COPY_JSON)
         drop_end_marker(pending);
     if (self->awaits_header)
@@ -135,7 +135,7 @@ static tc_status take_rows(intake *self, bool is_last, tc_error *err)
 
 static tc_status load_piece(intake *self, tc_error *err)
 {
-    tc_attempt *run = self->run;
+    tc_statement_attempt *run = self->run;
     const tc_received_text text = {"the COPY data",
                                    &self->file,
                                    self->size,
@@ -148,7 +148,7 @@ static tc_status load_piece(intake *self, tc_error *err)
     tc_table *rows;
     TC_TRY(tc_file_table_open_received(run->context, &self->reader, &text, &rows, err));
     tc_arena arena = {.memory = run->context->memory};
-    const tc_plan *scan = tc_attempt_scan(run, rows, &arena);
+    const tc_plan *scan = tc_statement_attempt_scan(run, rows, &arena);
     tc_status status = scan ? tc_copy_check_columns(run, rows, err) : err->status;
     if (status == TC_OK)
         status = tc_insert_plan(run, self->table, scan, err);
@@ -172,8 +172,8 @@ static tc_status take_bytes(intake *self, const char *bytes, size_t length, tc_e
 {
     for (size_t at = 0; at < length && !self->has_ended; at += CHUNK_BYTES) {
         const size_t before = self->pending.length;
-        tc_text_append(&self->pending, bytes + at, TC_MIN(length - at, CHUNK_BYTES));
-        TC_TRY(tc_text_check(&self->pending, err));
+        tc_buffer_append(&self->pending, bytes + at, TC_MIN(length - at, CHUNK_BYTES));
+        TC_TRY(tc_buffer_check(&self->pending, err));
         if (self->pending.length / CHUNK_BYTES > before / CHUNK_BYTES)
             TC_TRY(take_rows(self, false, err));
     }
@@ -184,9 +184,9 @@ static tc_status take_bytes(intake *self, const char *bytes, size_t length, tc_e
 
 static tc_status receive(intake *self, tc_error *err)
 {
-    const tc_feed *feed = self->run->feed;
-    tc_text_append(&self->pending, "", 0);
-    TC_TRY(tc_text_check(&self->pending, err));
+    const tc_copy_input *feed = self->run->feed;
+    tc_buffer_append(&self->pending, "", 0);
+    TC_TRY(tc_buffer_check(&self->pending, err));
     TC_TRY(tc_file_open_temporary(self->run->context->fs, &self->file, err));
     if (feed->begin)
         TC_TRY(feed->begin(feed->self, self->reader.declared, self->format.kind == TC_COPY_BINARY,
@@ -206,10 +206,10 @@ static tc_status receive(intake *self, tc_error *err)
     return load_piece(self, err);
 }
 
-tc_status tc_run_copy_in(tc_attempt *run, tc_error *err)
+tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err)
 {
-    const tc_feed *feed = run->feed;
-    const tc_text empty = {.memory = run->context->memory};
+    const tc_copy_input *feed = run->feed;
+    const tc_buffer empty = {.memory = run->context->memory};
     intake self = {.run = run, .pending = empty, .scratch = empty, .file = TC_FILE_CLOSED};
     tc_schema columns;
     if (!feed) {
@@ -218,7 +218,7 @@ tc_status tc_run_copy_in(tc_attempt *run, tc_error *err)
         tc_error_hint(err, "on the command line, COPY FROM '-' reads standard input");
         return TC_ERR_QUERY;
     }
-    TC_TRY(tc_attempt_find_filled(run, &self.table, &columns, err));
+    TC_TRY(tc_statement_attempt_find_filled(run, &self.table, &columns, err));
     TC_TRY(tc_copy_format_bind(&run->binder, run->statement->files,
                                feed->is_like_file ? TC_COPY_READS_LIKE_FILE : TC_COPY_READS,
                                &self.format, &self.reader));
@@ -230,10 +230,10 @@ tc_status tc_run_copy_in(tc_attempt *run, tc_error *err)
     self.awaits_header = self.format.has_header || (is_named_csv && !self.table);
 
     const tc_status status = receive(&self, err);
-    if (status != TC_OK && !self.table && !run->tables->store.deferred)
+    if (status != TC_OK && !self.table && !run->tables->store.write_set)
         tc_stream_copy_blame(run->row_count, err);
     tc_file_close(&self.file);
-    tc_text_release(&self.pending);
-    tc_text_release(&self.scratch);
+    tc_buffer_release(&self.pending);
+    tc_buffer_release(&self.scratch);
     return status;
 }

@@ -169,7 +169,7 @@ static bool is_end_marker(const cursor *row, bool is_last)
 }
 
 tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes, size_t length,
-                               bool is_last, char *newline, tc_text *scratch,
+                               bool is_last, char *newline, tc_buffer *scratch,
                                tc_rewritten_rows *out, tc_error *err)
 {
     const char *last_break = memrchr(bytes, '\n', length);
@@ -184,9 +184,9 @@ tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes, 
     }
 
     /* The worst is an empty cell, whose one byte becomes three. */
-    tc_text_clear(scratch);
-    char *room = tc_text_reserve(scratch, 3 * length + 4);
-    TC_TRY(tc_text_check(scratch, err));
+    tc_buffer_clear(scratch);
+    char *room = tc_buffer_reserve(scratch, 3 * length + 4);
+    TC_TRY(tc_buffer_check(scratch, err));
     cursor done = {format, bytes, bytes + length, room, 0};
     for (cursor row = done; done.at < done.end; done = row) {
         if ((out->has_ended = is_end_marker(&row, is_last)) || !take_row(&row, is_last, *newline))

@@ -16,7 +16,7 @@ typedef struct {
 /* With `is_last`, the final row needs no line break. */
 TC_MUST_CHECK tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes,
                                              size_t length, bool is_last, char *newline,
-                                             tc_text *scratch, tc_rewritten_rows *out,
+                                             tc_buffer *scratch, tc_rewritten_rows *out,
                                              tc_error *err);
 /* Of the first row with its line break; 0 if it is not whole. */
 size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_t length,

@@ -7,18 +7,18 @@
 #include "stream/definition.h"
 #include "stream/rows_table.h"
 
-typedef struct tc_deferred_rows {
+typedef struct tc_write_set_rows {
     tc_arena arena;
     tc_insertion insertion;
     tc_table_definition checks; /* so that a NULL fails its own statement, and not the commit */
-    struct tc_deferred_rows *next;
-} waiting;
+    struct tc_write_set_rows *next;
+} pending_rows;
 
-void tc_deferred_release(tc_deferred *deferred)
+void tc_write_set_release(tc_write_set *write_set)
 {
-    while (deferred->first) {
-        waiting ended = *deferred->first;
-        deferred->first = ended.next;
+    while (write_set->first) {
+        pending_rows ended = *write_set->first;
+        write_set->first = ended.next;
         tc_spool_destroy(ended.insertion.rows);
         tc_arena_release(&ended.arena);
     }
@@ -35,7 +35,8 @@ static tc_status find_table(tc_store *store, const tc_insertion *insertion,
     return TC_OK;
 }
 
-static tc_status fill(waiting *added, tc_store *store, const tc_insertion *given, tc_error *err)
+static tc_status fill(pending_rows *added, tc_store *store, const tc_insertion *given,
+                      tc_error *err)
 {
     const tc_stored_table *table;
     TC_TRY(find_table(store, given, &table, err));
@@ -53,7 +54,7 @@ static tc_status fill(waiting *added, tc_store *store, const tc_insertion *given
 }
 
 /* One name can have several: rows for a stream come with or without their arrival times. */
-static bool takes(const waiting *kept, const tc_insertion *given)
+static bool takes(const pending_rows *kept, const tc_insertion *given)
 {
     return tc_names_match(kept->insertion.name, given->name) &&
            tc_schema_has_types(&kept->checks.schema, tc_spool_schema(given->rows));
@@ -61,16 +62,16 @@ static bool takes(const waiting *kept, const tc_insertion *given)
 
 static tc_status append(void *self, const tc_batch *rows, tc_error *err)
 {
-    const waiting *kept = self;
+    const pending_rows *kept = self;
     TC_TRY(tc_check_not_null(&kept->checks, rows, err));
     return tc_spool_append(kept->insertion.rows, 0, rows, err);
 }
 
-tc_status tc_deferred_add(tc_store *store, const tc_insertion *insertions, size_t count,
-                          tc_error *err)
+tc_status tc_write_set_add(tc_store *store, const tc_insertion *insertions, size_t count,
+                           tc_error *err)
 {
     for (const tc_insertion *given = insertions; given < insertions + count; given++) {
-        waiting **link = &store->deferred->first;
+        pending_rows **link = &store->write_set->first;
         while (*link && !takes(*link, given))
             link = &(*link)->next;
         if (!*link) {
@@ -85,11 +86,11 @@ tc_status tc_deferred_add(tc_store *store, const tc_insertion *insertions, size_
     return TC_OK;
 }
 
-tc_status tc_deferred_bind(tc_store *store, tc_binder *binder, const tc_syntax *name,
-                           const tc_plan **plan)
+tc_status tc_write_set_bind(tc_store *store, tc_binder *binder, const tc_syntax *name,
+                            const tc_plan **plan)
 {
     const tc_expr_maker maker = tc_maker_at(binder, name);
-    for (const waiting *at = store->deferred->first; at; at = at->next) {
+    for (const pending_rows *at = store->write_set->first; at; at = at->next) {
         const tc_stored_table *table = NULL;
         if (tc_names_match(at->insertion.name, name->text))
             TC_TRY(find_table(store, &at->insertion, &table, maker.err));
@@ -106,7 +107,7 @@ tc_status tc_deferred_bind(tc_store *store, tc_binder *binder, const tc_syntax *
 }
 
 /* Into segments of *change, which begins with the first. Clears *is_loaded for a stream. */
-static tc_status load(tc_store *store, const tc_insertion *insertion, tc_change **change,
+static tc_status load(tc_store *store, const tc_insertion *insertion, tc_write_txn **txn,
                       bool *is_loaded, tc_error *err)
 {
     const tc_stored_table *table;
@@ -114,36 +115,36 @@ static tc_status load(tc_store *store, const tc_insertion *insertion, tc_change 
     TC_TRY(find_table(store, insertion, &table, err));
     if (!(*is_loaded = table != NULL))
         return TC_OK;
-    if (!*change)
-        TC_TRY(tc_store_begin_change(store, change, err));
+    if (!*txn)
+        TC_TRY(tc_store_begin_write(store, txn, err));
     TC_TRY(tc_spool_open(insertion->rows, 0, tc_spool_rows(insertion->rows), false, &rows, err));
     const tc_status status =
-        tc_change_load(*change, table->id, &table->definition, rows, NULL, err);
+        tc_write_txn_load(*txn, table->id, &table->definition, rows, NULL, err);
     tc_source_destroy(rows);
     return status;
 }
 
-tc_status tc_deferred_commit(tc_deferred *deferred, tc_store *store, bool prefers_log,
-                             tc_error *err)
+tc_status tc_write_set_commit(tc_write_set *write_set, tc_store *store, bool prefers_wal,
+                              tc_error *err)
 {
     tc_insertion *logged = NULL;
     size_t count = 0, capacity = 0;
-    tc_change *change = NULL;
+    tc_write_txn *txn = NULL;
     tc_status status = TC_OK;
-    for (const waiting *at = deferred->first; at && status == TC_OK; at = at->next) {
+    for (const pending_rows *at = write_set->first; at && status == TC_OK; at = at->next) {
         bool is_loaded = false;
         tc_spool_seal(at->insertion.rows);
-        if (!prefers_log || tc_spool_rows(at->insertion.rows) > TC_MOST_LOGGED_ROWS)
-            status = load(store, &at->insertion, &change, &is_loaded, err);
+        if (!prefers_wal || tc_spool_rows(at->insertion.rows) > TC_MOST_LOGGED_ROWS)
+            status = load(store, &at->insertion, &txn, &is_loaded, err);
         if (status == TC_OK)
             status =
                 tc_grow(store->context->memory, &logged, &capacity, count + 1, sizeof *logged, err);
         if (status == TC_OK && !is_loaded)
             logged[count++] = at->insertion;
     }
-    if (status == TC_OK && deferred->first)
-        status = tc_store_commit(store, logged, count, change, err);
-    tc_change_destroy(change);
+    if (status == TC_OK && write_set->first)
+        status = tc_store_commit(store, logged, count, txn, err);
+    tc_write_txn_destroy(txn);
     tc_free(logged);
     return status;
 }

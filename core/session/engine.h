@@ -13,7 +13,7 @@ struct tc_engine {
     /* Appends the stages as lines. With `analyze`, this follows a successful `run` of the same
      * plan, and adds what each stage and worker did in it. */
     tc_status (*explain)(tc_engine *engine, tc_context *context, const tc_plan *plan, bool analyze,
-                         tc_text *out, tc_error *err);
+                         tc_buffer *out, tc_error *err);
     /* A table that the workers hold as shards; *out is NULL if there is none of that name.
      * Caller owns *out. */
     tc_status (*open_table)(tc_engine *engine, tc_context *context, const char *name,

@@ -5,4 +5,4 @@
 /* Appends the stages as lines. With `analyze` it runs the plan first, and adds each operator's
  * statistics. */
 TC_MUST_CHECK tc_status tc_explain_here(tc_context *context, const tc_plan *plan, bool analyze,
-                                        tc_text *out, tc_error *err);
+                                        tc_buffer *out, tc_error *err);

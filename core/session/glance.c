@@ -17,95 +17,96 @@
 #define LARGE_TABLE_ROWS 1000000
 #define LONGEST_WAIT_MICROS (60 * TC_MICROS_PER_SECOND)
 
-typedef struct tc_sighting {
-    struct tc_sighting *next;
+typedef struct tc_relation_copy {
+    struct tc_relation_copy *next;
     bool wants_segments;
-    tc_scene scene;
+    tc_bind_context binding;
 
     bool is_defined; /* in the WAL state; otherwise it may be a table */
     tc_live_kind kind;
     const tc_schema *columns; /* of a stream or a transform */
     tc_view_copy view;
-    tc_spool *backlog; /* may be NULL */
+    tc_spool *memtable; /* may be NULL */
     char name[];
-} sighting;
+} relation_copy;
 
-void tc_glance_release(tc_glance *glance)
+void tc_read_snapshot_release(tc_read_snapshot *read_snapshot)
 {
-    while (glance->sightings) {
-        sighting *ended = glance->sightings;
-        glance->sightings = ended->next;
-        tc_scene_release(&ended->scene);
+    while (read_snapshot->copies) {
+        relation_copy *ended = read_snapshot->copies;
+        read_snapshot->copies = ended->next;
+        tc_bind_context_release(&ended->binding);
         tc_free(ended);
     }
-    *glance = (tc_glance){0};
+    *read_snapshot = (tc_read_snapshot){0};
 }
 
-static tc_status copy(tc_store *store, sighting *self, tc_error *err)
+static tc_status copy(tc_store *store, relation_copy *self, tc_error *err)
 {
-    tc_scene *scene = &self->scene;
-    const tc_live_definition *named = tc_hub_find(store->hub, self->name);
-    const tc_backlog *backlog = tc_hub_find_backlog(store->hub, self->name);
-    tc_scene_release(scene);
-    tc_scene_init(scene, store->hub, store->database, store->context, err);
-    self->backlog = NULL;
+    tc_bind_context *binding = &self->binding;
+    const tc_live_definition *named = tc_wal_state_find(store->wal_state, self->name);
+    const tc_memtable *memtable = tc_wal_state_find_memtable(store->wal_state, self->name);
+    tc_bind_context_release(binding);
+    tc_bind_context_init(binding, store->wal_state, store->database, store->context, err);
+    self->memtable = NULL;
     if (!(self->is_defined = named != NULL))
-        return !backlog || (self->backlog = tc_scene_copy_backlog(scene, backlog, 0)) ? TC_OK
-                                                                                      : err->status;
+        return !memtable || (self->memtable = tc_bind_context_copy_memtable(binding, memtable, 0))
+                   ? TC_OK
+                   : err->status;
     self->kind = (tc_live_kind)named->stored->kind;
     if (self->kind == TC_LIVE_VIEW)
-        return tc_view_copy_make(scene, named, &self->view);
-    self->columns = tc_scene_schema(scene, &named->columns, self->kind == TC_LIVE_STREAM);
+        return tc_view_copy_make(binding, named, &self->view);
+    self->columns = tc_bind_context_schema(binding, &named->columns, self->kind == TC_LIVE_STREAM);
     return self->columns ? TC_OK : TC_ERR_MEMORY;
 }
 
-static bool must_move(const tc_store *store, const sighting *self)
+static bool must_flush(const tc_store *store, const relation_copy *self)
 {
-    return self->wants_segments && tc_hub_is_writable(store->hub) &&
-           tc_hub_find_backlog(store->hub, self->name);
+    return self->wants_segments && tc_wal_state_is_writable(store->wal_state) &&
+           tc_wal_state_find_memtable(store->wal_state, self->name);
 }
 
-static tc_status renew_inside(tc_store *store, tc_error *err)
+static tc_status renew_locked(tc_store *store, tc_error *err)
 {
-    for (const sighting *at = store->glance.sightings; at; at = at->next)
-        if (must_move(store, at))
-            TC_TRY(tc_backlogs_move(store->hub, store->context, store->database, err));
+    for (const relation_copy *at = store->read_snapshot.copies; at; at = at->next)
+        if (must_flush(store, at))
+            TC_TRY(tc_memtables_flush(store->wal_state, store->context, store->database, err));
     TC_TRY(tc_store_renew_snapshot(store, err));
-    for (sighting *at = store->glance.sightings; at; at = at->next)
+    for (relation_copy *at = store->read_snapshot.copies; at; at = at->next)
         TC_TRY(copy(store, at, err));
-    store->glance.version = store->hub->version;
+    store->read_snapshot.version = store->wal_state->version;
     return TC_OK;
 }
 
-tc_status tc_glance_renew(tc_store *store, tc_error *err)
+tc_status tc_read_snapshot_renew(tc_store *store, tc_error *err)
 {
-    store->glance.is_outdated = false;
-    TC_TRY(tc_hub_enter(store->hub, store->context, store->database, err));
-    return tc_hub_leave(store->hub, renew_inside(store, err), err);
+    store->read_snapshot.is_outdated = false;
+    TC_TRY(tc_wal_state_lock(store->wal_state, store->context, store->database, err));
+    return tc_wal_state_unlock(store->wal_state, renew_locked(store, err), err);
 }
 
 static tc_status start_again(tc_store *store, tc_error *err)
 {
-    store->glance.is_outdated = true;
+    store->read_snapshot.is_outdated = true;
     return tc_fail(err, TC_ERR_IO, "the database changed while the statement was being prepared");
 }
 
-static tc_status look_inside(tc_store *store, sighting *added, tc_error *err)
+static tc_status copy_locked(tc_store *store, relation_copy *added, tc_error *err)
 {
-    const tc_hub *hub = store->hub;
-    const tc_live_definition *named = tc_hub_find(hub, added->name);
-    const tc_backlog *backlog = tc_hub_find_backlog(hub, added->name);
-    const uint64_t version = named ? named->version : backlog ? backlog->version : 0;
+    const tc_wal_state *wal_state = store->wal_state;
+    const tc_live_definition *named = tc_wal_state_find(wal_state, added->name);
+    const tc_memtable *memtable = tc_wal_state_find_memtable(wal_state, added->name);
+    const uint64_t version = named ? named->version : memtable ? memtable->version : 0;
     if (!added->next)
-        store->glance.version = hub->version;
-    if (backlog && store->context->now - backlog->started > LONGEST_WAIT_MICROS) {
+        store->read_snapshot.version = wal_state->version;
+    if (memtable && store->context->now - memtable->started > LONGEST_WAIT_MICROS) {
         const tc_stored_table *table;
         TC_TRY(tc_store_find(store, added->name, &table, err));
         added->wants_segments |= table && tc_stored_table_rows(table) >= LARGE_TABLE_ROWS;
     }
-    if (version > store->glance.version || must_move(store, added))
+    if (version > store->read_snapshot.version || must_flush(store, added))
         return start_again(store, err);
-    if (store->snapshot && hub->version > 0) {
+    if (store->snapshot && wal_state->version > 0) {
         int64_t generation;
         TC_TRY(tc_database_generation(store->database, store->context, &generation, err));
         if (generation != tc_snapshot_generation(store->snapshot))
@@ -114,32 +115,32 @@ static tc_status look_inside(tc_store *store, sighting *added, tc_error *err)
     return copy(store, added, err);
 }
 
-static tc_status look(tc_store *store, const char *name, bool wants_segments, sighting **out,
-                      tc_error *err)
+static tc_status find_or_copy(tc_store *store, const char *name, bool wants_segments,
+                              relation_copy **out, tc_error *err)
 {
-    sighting *found = store->glance.sightings;
+    relation_copy *found = store->read_snapshot.copies;
     while (found && !tc_names_match(found->name, name))
         found = found->next;
     if ((*out = found)) {
         const bool is_new_wish = wants_segments && !found->wants_segments;
         found->wants_segments |= wants_segments;
-        return is_new_wish && found->backlog ? start_again(store, err) : TC_OK;
+        return is_new_wish && found->memtable ? start_again(store, err) : TC_OK;
     }
     const size_t size = strlen(name) + 1;
     if (!(*out = found = tc_alloc_zeroed(store->context->memory, 1, sizeof *found + size, err)))
         return TC_ERR_MEMORY;
     memcpy(found->name, name, size);
     found->wants_segments = wants_segments;
-    found->next = store->glance.sightings;
-    store->glance.sightings = found;
-    TC_TRY(tc_hub_enter_and_expire(store->hub, store->context, store->database, err));
-    return tc_hub_leave(store->hub, look_inside(store, found, err), err);
+    found->next = store->read_snapshot.copies;
+    store->read_snapshot.copies = found;
+    TC_TRY(tc_wal_state_lock_and_expire(store->wal_state, store->context, store->database, err));
+    return tc_wal_state_unlock(store->wal_state, copy_locked(store, found, err), err);
 }
 
-tc_status tc_glance_at_segments(tc_store *store, const char *table, tc_error *err)
+tc_status tc_read_snapshot_flush_table(tc_store *store, const char *table, tc_error *err)
 {
-    sighting *found;
-    TC_TRY(look(store, table, true, &found, err));
+    relation_copy *found;
+    TC_TRY(find_or_copy(store, table, true, &found, err));
     return found->is_defined ? tc_fail(err, TC_ERR_QUERY, "\"%s\" is a %s, not a stored table",
                                        table, tc_live_kind_name(found->kind))
                              : TC_OK;
@@ -148,47 +149,47 @@ tc_status tc_glance_at_segments(tc_store *store, const char *table, tc_error *er
 static tc_status list_definitions(tc_store *store, tc_binder *binder, const tc_syntax *name,
                                   const tc_plan **out)
 {
-    TC_TRY(tc_hub_enter(store->hub, store->context, store->database, binder->err));
-    *out = tc_bind_definitions_table(binder, store->hub, name);
-    return tc_hub_leave(store->hub, *out ? TC_OK : binder->err->status, binder->err);
+    TC_TRY(tc_wal_state_lock(store->wal_state, store->context, store->database, binder->err));
+    *out = tc_bind_definitions_table(binder, store->wal_state, name);
+    return tc_wal_state_unlock(store->wal_state, *out ? TC_OK : binder->err->status, binder->err);
 }
 
 static tc_status refuse_output(tc_store *store, tc_error *err)
 {
-    store->glance.met_stream = true;
+    store->read_snapshot.met_stream = true;
     tc_error_set(err, TC_ERR_QUERY, "output_of is a stream, which keeps no rows to select");
     tc_error_hint(err, "CREATE VIEW ... AS SELECT ... FROM output_of(...) keeps what arrives");
     return TC_ERR_QUERY;
 }
 
-tc_status tc_glance_bind(tc_store *store, bool wants_segments, tc_binder *binder,
-                         const tc_syntax *relation, const tc_plan **out)
+tc_status tc_read_snapshot_bind(tc_store *store, bool wants_segments, tc_binder *binder,
+                                const tc_syntax *relation, const tc_plan **out)
 {
     const tc_expr_maker maker = tc_maker_at(binder, relation);
-    const bool only_describes = store->glance.only_describes;
+    const bool only_describes = store->read_snapshot.only_describes;
     tc_error *err = binder->err;
-    sighting *found;
+    relation_copy *found;
     if (relation->kind == TC_SYNTAX_CALL)
         return strcasecmp(relation->text, "output_of") == 0 ? refuse_output(store, err) : TC_OK;
     if (relation->qualifier && strcasecmp(relation->qualifier, "pipelinedb") == 0)
         return list_definitions(store, binder, relation, out);
     if (relation->qualifier)
         return TC_OK;
-    TC_TRY(look(store, relation->text, wants_segments && !only_describes, &found, err));
+    TC_TRY(find_or_copy(store, relation->text, wants_segments && !only_describes, &found, err));
     if (found->is_defined && found->kind == TC_LIVE_VIEW) {
         *out = tc_view_copy_bind(binder, &found->view);
     } else if (found->is_defined && only_describes) {
         *out = tc_plan_scan_stream(maker, found->name, *found->columns, NULL);
     } else if (found->is_defined) {
-        store->glance.met_stream = found->kind == TC_LIVE_STREAM;
+        store->read_snapshot.met_stream = found->kind == TC_LIVE_STREAM;
         return tc_refuse_reading(found->name, found->kind, err);
     } else {
         const tc_stored_table *table = NULL;
-        if (found->backlog && !only_describes)
+        if (found->memtable && !only_describes)
             TC_TRY(tc_store_find(store, found->name, &table, err));
         if (!table)
             return TC_OK;
-        *out = tc_plan_scan_with_backlog(maker, &table->table, found->backlog);
+        *out = tc_plan_scan_with_memtable(maker, &table->table, found->memtable);
     }
     return *out ? TC_OK : err->status;
 }

@@ -15,21 +15,23 @@ typedef struct tc_store tc_store; /* session/store.h */
 
 /* Start with {0}. */
 typedef struct {
-    struct tc_sighting *sightings;
+    struct tc_relation_copy *copies;
     uint64_t version; /* the WAL state's, at the moment of the copies */
     bool is_outdated; /* the attempt failed, and needs a newer snapshot */
     bool met_stream;  /* the attempt failed because it read a stream */
     bool only_describes;
-} tc_glance;
+} tc_read_snapshot;
 
 /* Implements tc_catalog.bind_live. With `wants_segments`, a table's memtable is flushed first. */
-TC_MUST_CHECK tc_status tc_glance_bind(tc_store *store, bool wants_segments, tc_binder *binder,
-                                       const tc_syntax *relation, const tc_plan **out);
+TC_MUST_CHECK tc_status tc_read_snapshot_bind(tc_store *store, bool wants_segments,
+                                              tc_binder *binder, const tc_syntax *relation,
+                                              const tc_plan **out);
 /* For statements that work on segments: sees to it that the table's memtable is flushed, which may
  * restart the statement. */
-TC_MUST_CHECK tc_status tc_glance_at_segments(tc_store *store, const char *table, tc_error *err);
+TC_MUST_CHECK tc_status tc_read_snapshot_flush_table(tc_store *store, const char *table,
+                                                     tc_error *err);
 
 /* Call after an outdated attempt. Tables from the old snapshot become invalid. */
-TC_MUST_CHECK tc_status tc_glance_renew(tc_store *store, tc_error *err);
+TC_MUST_CHECK tc_status tc_read_snapshot_renew(tc_store *store, tc_error *err);
 /* At the end of the statement. */
-void tc_glance_release(tc_glance *glance);
+void tc_read_snapshot_release(tc_read_snapshot *read_snapshot);

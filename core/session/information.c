@@ -34,14 +34,14 @@ static tc_value text(const char *string)
 
 static tc_status examine_live(const tc_store *store, tc_binder *binder, relation *out)
 {
-    TC_TRY(tc_hub_enter(store->hub, store->context, store->database, binder->err));
-    const tc_live_definition *live = tc_hub_find(store->hub, out->name);
+    TC_TRY(tc_wal_state_lock(store->wal_state, store->context, store->database, binder->err));
+    const tc_live_definition *live = tc_wal_state_find(store->wal_state, out->name);
     if (live) {
         const bool is_stream = live->stored->kind == TC_LIVE_STREAM;
         out->type = is_stream ? "FOREIGN" : "VIEW";
         out->columns = tc_columns_copy(&live->columns, is_stream, binder->arena, binder->err);
     }
-    tc_hub_leave_at_once(store->hub);
+    tc_wal_state_unlock_no_sync(store->wal_state);
     return live && !out->columns ? TC_ERR_MEMORY : TC_OK;
 }
 
@@ -65,19 +65,20 @@ static tc_status examine(tc_tables *tables, tc_binder *binder, const char *name,
 /* A view that no longer binds, or files that are gone, have no columns. */
 static tc_status bind_columns(tc_tables *tables, const tc_binder *binder, relation *out)
 {
-    tc_glance *glance = &tables->store.glance;
-    const bool only_described = glance->only_describes;
+    tc_read_snapshot *read_snapshot = &tables->store.read_snapshot;
+    const bool only_described = read_snapshot->only_describes;
     tc_binder own = *binder;
-    own.definitions = NULL;
-    tables->lists_columns = glance->only_describes = true;
+    own.ctes = NULL;
+    tables->lists_columns = read_snapshot->only_describes = true;
     const tc_plan *plan =
         tc_bind_relation(&own, &(tc_syntax){.kind = TC_SYNTAX_NAME, .text = out->name});
     tables->lists_columns = false;
-    glance->only_describes = only_described;
+    read_snapshot->only_describes = only_described;
     out->columns = plan ? &plan->schema : NULL;
     const tc_status status = plan ? TC_OK : own.err->status;
-    return glance->is_outdated || status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED ? status
-                                                                                        : TC_OK;
+    return read_snapshot->is_outdated || status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED
+               ? status
+               : TC_OK;
 }
 
 static bool is_nullable(const relation *found, size_t column)
@@ -114,7 +115,7 @@ static tc_status add_rows(tc_tables *tables, tc_binder *binder, const char *name
 
 static void note_name(void *names, const char *name)
 {
-    tc_text_append(names, name, strlen(name) + 1);
+    tc_buffer_append(names, name, strlen(name) + 1);
 }
 
 tc_status tc_bind_information(tc_tables *tables, tc_binder *binder, const tc_syntax *name,
@@ -130,19 +131,19 @@ tc_status tc_bind_information(tc_tables *tables, tc_binder *binder, const tc_syn
     tc_batch *kept = tc_bind_array(binder, 1, tc_batch);
     if (!kept)
         return TC_ERR_MEMORY;
-    tc_text names = {.memory = tables->context->memory};
+    tc_buffer names = {.memory = tables->context->memory};
     tc_builder rows;
     tc_status status = tc_builder_init(&rows, names.memory, &schema, binder->err);
     if (status == TC_OK)
         status = tc_tables_list(tables, note_name, &names, binder->err);
     if (status == TC_OK)
-        status = tc_text_check(&names, binder->err);
+        status = tc_buffer_check(&names, binder->err);
     for (size_t at = 0; status == TC_OK && at < names.length; at += strlen(names.data + at) + 1)
         status = add_rows(tables, binder, names.data + at, wants_columns, &rows);
     if (status == TC_OK)
         status = tc_batch_copy(&rows.batch, binder->arena, kept, binder->err);
     tc_builder_release(&rows);
-    tc_text_release(&names);
+    tc_buffer_release(&names);
     TC_TRY(status);
     *out = tc_plan_scan_batch(tc_maker_at(binder, name), name->text, schema, kept);
     return *out ? TC_OK : binder->err->status;

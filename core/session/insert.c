@@ -25,7 +25,7 @@ static uint32_t column_of(const destination *to, size_t index)
     return to->columns ? to->columns[index] : (uint32_t)index;
 }
 
-static tc_status check_count(tc_attempt *run, const destination *to, const tc_syntax *at,
+static tc_status check_count(tc_statement_attempt *run, const destination *to, const tc_syntax *at,
                              size_t count, tc_error *err)
 {
     if (count == to->count)
@@ -39,23 +39,24 @@ static tc_status check_count(tc_attempt *run, const destination *to, const tc_sy
 }
 
 /* Takes the source, which may be NULL. */
-static tc_status commit_rows(tc_attempt *run, const destination *to, tc_source *rows, tc_error *err)
+static tc_status commit_rows(tc_statement_attempt *run, const destination *to, tc_source *rows,
+                             tc_error *err)
 {
-    tc_change *change = NULL;
+    tc_write_txn *txn = NULL;
     uint64_t id = to->id;
-    tc_status status = tc_store_begin_change(&run->tables->store, &change, err);
+    tc_status status = tc_store_begin_write(&run->tables->store, &txn, err);
     if (status == TC_OK && id == 0)
-        status = tc_change_create_table(change, to->definition, &id, err);
+        status = tc_write_txn_create_table(txn, to->definition, &id, err);
     if (status == TC_OK && rows)
-        status =
-            tc_attempt_note(run, tc_change_load(change, id, to->definition, rows, NULL, err), err);
+        status = tc_statement_attempt_note(
+            run, tc_write_txn_load(txn, id, to->definition, rows, NULL, err), err);
     if (status == TC_OK)
-        run->row_count = tc_change_rows(change);
+        run->row_count = tc_write_txn_rows(txn);
     tc_source_destroy(rows);
-    return tc_store_end_table_change(&run->tables->store, change, status, err);
+    return tc_store_end_table_write(&run->tables->store, txn, status, err);
 }
 
-static tc_status commit_spool(tc_attempt *run, const destination *to, tc_spool *spool,
+static tc_status commit_spool(tc_statement_attempt *run, const destination *to, tc_spool *spool,
                               tc_error *err)
 {
     if (to->is_logged) {
@@ -71,7 +72,7 @@ static tc_status commit_spool(tc_attempt *run, const destination *to, tc_spool *
 }
 
 /* The rows with the table's columns and types. NULL on failure. */
-static const tc_plan *fit(tc_attempt *run, const destination *to, const tc_plan *rows,
+static const tc_plan *fit(tc_statement_attempt *run, const destination *to, const tc_plan *rows,
                           tc_error *err)
 {
     const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
@@ -83,7 +84,7 @@ static const tc_plan *fit(tc_attempt *run, const destination *to, const tc_plan 
     return rows ? tc_plan_push_down(maker, rows) : NULL;
 }
 
-static tc_status load_plan(tc_attempt *run, const destination *to, const tc_plan *plan,
+static tc_status load_plan(tc_statement_attempt *run, const destination *to, const tc_plan *plan,
                            tc_error *err)
 {
     const tc_syntax *source = run->statement->source;
@@ -93,17 +94,18 @@ static tc_status load_plan(tc_attempt *run, const destination *to, const tc_plan
         return err->status;
     if (run->engine || to->is_logged) {
         tc_spool *spool;
-        TC_TRY(tc_attempt_execute(run, plan, &spool, err));
+        TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
         return commit_spool(run, to, spool, err);
     }
     tc_source *rows;
-    TC_TRY(tc_attempt_note(run, tc_execute_open(run->context, plan, NULL, &rows, err), err));
+    TC_TRY(
+        tc_statement_attempt_note(run, tc_execute_open(run->context, plan, NULL, &rows, err), err));
     return commit_rows(run, to, rows, err);
 }
 
 static bool is_bare_values(const tc_syntax *source)
 {
-    const tc_query *query = source->query;
+    const tc_query_syntax *query = source->query;
     return query->kind == TC_QUERY_VALUES && query->with.count == 0 && query->order_by.count == 0 &&
            !query->limit && !query->offset;
 }
@@ -137,7 +139,7 @@ bool tc_statement_needs_snapshot(const tc_statement *statement)
 }
 
 /* Each value takes its column's type directly, and no row becomes a plan node. */
-static tc_status bind_values(tc_attempt *run, const destination *to, tc_arena *scratch,
+static tc_status bind_values(tc_statement_attempt *run, const destination *to, tc_arena *scratch,
                              tc_builder *out, tc_error *err)
 {
     const tc_schema *schema = &to->definition->schema;
@@ -164,7 +166,7 @@ static tc_status bind_values(tc_attempt *run, const destination *to, tc_arena *s
     return TC_OK;
 }
 
-static tc_status load_values(tc_attempt *run, const destination *to, tc_error *err)
+static tc_status load_values(tc_statement_attempt *run, const destination *to, tc_error *err)
 {
     tc_arena scratch = {.memory = run->context->memory};
     tc_builder rows = {0};
@@ -184,16 +186,16 @@ static tc_status load_values(tc_attempt *run, const destination *to, tc_error *e
     return commit_spool(run, to, spool, err);
 }
 
-static tc_status load_source(tc_attempt *run, const destination *to, tc_error *err)
+static tc_status load_source(tc_statement_attempt *run, const destination *to, tc_error *err)
 {
     const tc_plan *plan;
     if (is_bare_values(run->statement->source))
         return load_values(run, to, err);
-    TC_TRY(tc_attempt_bind(run, run->statement->source, &plan, err));
+    TC_TRY(tc_statement_attempt_bind(run, run->statement->source, &plan, err));
     return load_plan(run, to, plan, err);
 }
 
-static tc_status find_destination(tc_attempt *run, uint64_t id,
+static tc_status find_destination(tc_statement_attempt *run, uint64_t id,
                                   const tc_table_definition *definition, destination *out)
 {
     const tc_syntax_list names = run->statement->columns;
@@ -204,18 +206,18 @@ static tc_status find_destination(tc_attempt *run, uint64_t id,
                : TC_OK;
 }
 
-tc_status tc_insert_plan(tc_attempt *run, const tc_stored_table *table, const tc_plan *rows,
-                         tc_error *err)
+tc_status tc_insert_plan(tc_statement_attempt *run, const tc_stored_table *table,
+                         const tc_plan *rows, tc_error *err)
 {
     destination to;
     if (!table)
         return tc_stream_copy(run, rows, &run->row_count, err);
     TC_TRY(find_destination(run, table->id, &table->definition, &to));
-    to.is_logged = run->tables->store.deferred != NULL;
+    to.is_logged = run->tables->store.write_set != NULL;
     return load_plan(run, &to, rows, err);
 }
 
-static tc_status insert_logged(tc_attempt *run, const tc_schema *columns, tc_error *err)
+static tc_status insert_logged(tc_statement_attempt *run, const tc_schema *columns, tc_error *err)
 {
     const tc_table_definition logged = {run->statement->subject->text, .schema = *columns};
     destination to;
@@ -224,7 +226,7 @@ static tc_status insert_logged(tc_attempt *run, const tc_schema *columns, tc_err
     return load_source(run, &to, err);
 }
 
-static tc_status remember_target(tc_attempt *run, const tc_schema *columns, tc_error *err)
+static tc_status remember_target(tc_statement_attempt *run, const tc_schema *columns, tc_error *err)
 {
     tc_store *store = &run->tables->store;
     tc_arena *arena = &store->last_insert.arena;
@@ -239,7 +241,7 @@ static tc_status remember_target(tc_attempt *run, const tc_schema *columns, tc_e
 
 /* Takes the columns to be what they were, which the commit checks. False after a failure that may
  * come from their having changed. */
-static bool insert_as_before(tc_attempt *run, tc_status *status, tc_error *err)
+static bool insert_as_before(tc_statement_attempt *run, tc_status *status, tc_error *err)
 {
     tc_store *store = &run->tables->store;
     const char *name = run->statement->subject->text;
@@ -252,29 +254,29 @@ static bool insert_as_before(tc_attempt *run, tc_status *status, tc_error *err)
 
 /* A temporary database syncs nothing, so its segments are cheap enough without a memtable. A flush
  * always writes binary zone maps, so a session that disables those skips the memtable too. */
-tc_status tc_run_insert(tc_attempt *run, tc_error *err)
+tc_status tc_run_insert(tc_statement_attempt *run, tc_error *err)
 {
     tc_store *store = &run->tables->store;
-    const bool suits_log = run->tables->settings->database && !store->disables_binary_zone_maps &&
+    const bool suits_wal = run->tables->settings->database && !store->disables_binary_zone_maps &&
                            is_small(run->statement->source);
     const tc_schema *columns;
     tc_status status;
     bool is_stream;
-    if (suits_log && !store->deferred && insert_as_before(run, &status, err))
+    if (suits_wal && !store->write_set && insert_as_before(run, &status, err))
         return status;
-    TC_TRY(tc_attempt_find_logged(run, &columns, &is_stream, err));
-    if (!is_stream && !(columns && suits_log)) {
+    TC_TRY(tc_statement_attempt_find_logged(run, &columns, &is_stream, err));
+    if (!is_stream && !(columns && suits_wal)) {
         const tc_stored_table *table;
         TC_TRY(tc_store_begin_statement(store, err));
-        TC_TRY(tc_attempt_find_stored(run, &table, err));
-        if (!suits_log && !store->deferred) {
+        TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
+        if (!suits_wal && !store->write_set) {
             destination to;
             TC_TRY(find_destination(run, table->id, &table->definition, &to));
             return load_source(run, &to, err);
         }
         columns = &table->table.schema;
     }
-    if (suits_log)
+    if (suits_wal)
         TC_TRY(remember_target(run, columns, err));
     return insert_logged(run, columns, err);
 }
@@ -290,7 +292,7 @@ static void note_name(void *self, const char *name)
     search->is_taken |= tc_names_match(name, search->name);
 }
 
-tc_status tc_attempt_claim_name(tc_attempt *run, bool *is_free, tc_error *err)
+tc_status tc_statement_attempt_claim_name(tc_statement_attempt *run, bool *is_free, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
     name_search search = {name->text, tc_tables_find(run->tables, name->text) != NULL};
@@ -306,7 +308,7 @@ tc_status tc_attempt_claim_name(tc_attempt *run, bool *is_free, tc_error *err)
 }
 
 /* A column of bare NULLs becomes a STRING, as in PostgreSQL. */
-static tc_status derive_schema(tc_attempt *run, const tc_schema *given, tc_schema *out,
+static tc_status derive_schema(tc_statement_attempt *run, const tc_schema *given, tc_schema *out,
                                tc_error *err)
 {
     tc_field *fields = tc_bind_array(&run->binder, given->count, tc_field);
@@ -329,20 +331,20 @@ static tc_status derive_schema(tc_attempt *run, const tc_schema *given, tc_schem
     return TC_OK;
 }
 
-tc_status tc_run_create_table(tc_attempt *run, tc_error *err)
+tc_status tc_run_create_table(tc_statement_attempt *run, tc_error *err)
 {
     const tc_statement *statement = run->statement;
     const tc_plan *plan = NULL;
     tc_table_definition definition;
     tc_schema schema;
     bool is_free;
-    TC_TRY(tc_attempt_claim_name(run, &is_free, err));
+    TC_TRY(tc_statement_attempt_claim_name(run, &is_free, err));
     if (!is_free)
         return TC_OK;
     if (statement->columns.count > 0) {
         TC_TRY(tc_bind_declared(&run->binder, statement->columns, &schema));
     } else if (statement->source) {
-        TC_TRY(tc_attempt_bind(run, statement->source, &plan, err));
+        TC_TRY(tc_statement_attempt_bind(run, statement->source, &plan, err));
         TC_TRY(derive_schema(run, &plan->schema, &schema, err));
     } else {
         return tc_refuse_status(&run->binder, statement->subject,

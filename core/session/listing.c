@@ -5,13 +5,13 @@
 void tc_listing_add(tc_listing *listing, const char *text, size_t length)
 {
     listing->cells.memory = listing->context->memory;
-    tc_text_append(&listing->cells, text ? text : "", text ? strnlen(text, length) : 0);
-    tc_text_append(&listing->cells, "", 1);
+    tc_buffer_append(&listing->cells, text ? text : "", text ? strnlen(text, length) : 0);
+    tc_buffer_append(&listing->cells, "", 1);
 }
 
 static tc_status build_rows(const tc_listing *listing, tc_builder *rows, tc_error *err)
 {
-    TC_TRY(tc_text_check(&listing->cells, err));
+    TC_TRY(tc_buffer_check(&listing->cells, err));
     TC_TRY(tc_builder_init(rows, listing->context->memory, listing->schema, err));
     for (size_t at = 0; at < listing->cells.length; rows->batch.rows++) {
         const size_t row = rows->batch.rows;
@@ -41,6 +41,6 @@ tc_status tc_listing_finish(tc_listing *listing, tc_result_handler handler, void
         status = handler(self, &result, err);
     tc_spool_destroy(result.rows);
     tc_builder_release(&rows);
-    tc_text_release(&listing->cells);
+    tc_buffer_release(&listing->cells);
     return status;
 }

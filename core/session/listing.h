@@ -8,7 +8,7 @@ typedef struct {
     tc_context *context;
     const tc_schema *schema;
     bool is_text;
-    tc_text cells; /* each ends with a NUL */
+    tc_buffer cells; /* each ends with a NUL */
 } tc_listing;
 
 /* Cells fill the rows from left to right. An empty one is NULL. */

@@ -7,7 +7,7 @@
 struct tc_live {
     tc_context context;
     tc_database *database;
-    tc_hub *hub;
+    tc_wal_state *wal_state;
     pthread_t thread;
     bool has_thread;
     pthread_mutex_t mutex;
@@ -18,7 +18,7 @@ struct tc_live {
 /* False once it is closing. */
 static bool await_tick(tc_live *live)
 {
-    const struct timespec time = tc_hub_time_after(TICK_MICROS);
+    const struct timespec time = tc_deadline_after(TICK_MICROS);
     pthread_mutex_lock(&live->mutex);
     while (!live->is_closing && pthread_cond_timedwait(&live->closing, &live->mutex, &time) == 0)
         continue;
@@ -26,15 +26,15 @@ static bool await_tick(tc_live *live)
     return !live->is_closing;
 }
 
-static void *tend(void *self)
+static void *maintain(void *self)
 {
     tc_live *live = self;
     for (tc_status earlier = TC_OK; await_tick(live);) {
         tc_error error;
         tc_status status =
-            tc_hub_enter_and_expire(live->hub, &live->context, live->database, &error);
+            tc_wal_state_lock_and_expire(live->wal_state, &live->context, live->database, &error);
         if (status == TC_OK)
-            status = tc_hub_leave(live->hub, TC_OK, &error);
+            status = tc_wal_state_unlock(live->wal_state, TC_OK, &error);
         if (status != earlier && status != TC_OK && status != TC_ERR_CANCELLED)
             tc_context_notice(&live->context, "cannot tend the continuous views: %s",
                               error.message);
@@ -49,11 +49,11 @@ static tc_status start(tc_live *live, const tc_session_settings *settings, tc_er
     TC_TRY(tc_database_open(&live->context, settings->database, &live->database, err));
     if (settings->segment_dir)
         TC_TRY(tc_database_place_segments(live->database, settings->segment_dir, err));
-    TC_TRY(tc_hub_open(&live->context, settings->database, settings->publish_addresses,
-                       settings->publish_address_count, &live->hub, err));
-    TC_TRY(tc_hub_enter(live->hub, &live->context, live->database, err));
-    tc_hub_leave_at_once(live->hub);
-    live->has_thread = pthread_create(&live->thread, NULL, tend, live) == 0;
+    TC_TRY(tc_wal_state_open(&live->context, settings->database, settings->publish_addresses,
+                             settings->publish_address_count, &live->wal_state, err));
+    TC_TRY(tc_wal_state_lock(live->wal_state, &live->context, live->database, err));
+    tc_wal_state_unlock_no_sync(live->wal_state);
+    live->has_thread = pthread_create(&live->thread, NULL, maintain, live) == 0;
     return live->has_thread ? TC_OK : tc_fail(err, TC_ERR_MEMORY, "cannot start a thread");
 }
 
@@ -87,12 +87,12 @@ void tc_live_close(tc_live *live)
     pthread_mutex_unlock(&live->mutex);
     if (live->has_thread)
         pthread_join(live->thread, NULL);
-    tc_hub_close(live->hub);
+    tc_wal_state_close(live->wal_state);
     tc_database_close(live->database);
     tc_free(live);
 }
 
-tc_hub *tc_live_hub(const tc_live *live)
+tc_wal_state *tc_live_wal_state(const tc_live *live)
 {
-    return live->hub;
+    return live->wal_state;
 }

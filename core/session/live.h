@@ -13,4 +13,4 @@ TC_MUST_CHECK tc_status tc_live_open(const tc_session_settings *settings, tc_liv
 void tc_live_close(tc_live *live);
 
 /* For the sessions. */
-struct tc_hub *tc_live_hub(const tc_live *live);
+struct tc_wal_state *tc_live_wal_state(const tc_live *live);

@@ -3,13 +3,13 @@
 #pragma once
 #include "exec/execute.h"
 
-typedef struct tc_meter tc_meter;
-struct tc_meter {
+typedef struct tc_operator_stats tc_operator_stats;
+struct tc_operator_stats {
     tc_source base;
     tc_source *input;
     tc_memory *memory;
     const tc_plan *node;
-    tc_meter *next;
+    tc_operator_stats *next;
 
     _Atomic uint64_t rows, bytes;
     uint64_t bytes_spilled; /* while it was being opened */
@@ -22,17 +22,17 @@ struct tc_meter {
 typedef struct {
     tc_context *context;
     tc_arena arena;
-    tc_meter *first, *last; /* in preorder; some operators have none */
+    tc_operator_stats *first, *last; /* in preorder; some operators have none */
     const tc_plan *opening;
     bool is_under_limit;
-} tc_meters;
+} tc_plan_profile;
 
 /* As tc_execute. The plan must share no node. */
-TC_MUST_CHECK tc_status tc_meters_run(tc_meters *meters, const tc_plan *plan, tc_spool **out,
-                                      tc_error *err);
+TC_MUST_CHECK tc_status tc_plan_profile_run(tc_plan_profile *profile, const tc_plan *plan,
+                                            tc_spool **out, tc_error *err);
 
 /* From the operator's start to its last row, its inputs included. */
-static inline int64_t tc_meter_elapsed(const tc_meter *meter)
+static inline int64_t tc_operator_stats_elapsed(const tc_operator_stats *stats)
 {
-    return meter->ended - meter->started;
+    return stats->ended - stats->started;
 }

@@ -56,7 +56,8 @@ static tc_status begin_statement(tc_session *session, const tc_statement *statem
 }
 
 static tc_status run_on_tables(tc_session *session, const tc_statement *statement,
-                               const tc_request *request, uint64_t *row_count, tc_error *err)
+                               const tc_session_request *request, uint64_t *row_count,
+                               tc_error *err)
 {
     if (tc_statement_needs_snapshot(statement))
         TC_TRY(tc_store_begin_statement(&session->tables.store, err));
@@ -65,8 +66,8 @@ static tc_status run_on_tables(tc_session *session, const tc_statement *statemen
     return status;
 }
 
-static tc_status run(tc_session *session, const tc_statement *statement, const tc_request *request,
-                     uint64_t *row_count, tc_error *err)
+static tc_status run(tc_session *session, const tc_statement *statement,
+                     const tc_session_request *request, uint64_t *row_count, tc_error *err)
 {
     TC_TRY(begin_statement(session, statement, err));
     TC_TRY(tc_transaction_place(session, statement, request->is_batched, err));
@@ -129,7 +130,7 @@ static tc_status end_statement(tc_session *session, const tc_script *script, tc_
 }
 
 tc_status tc_session_execute(tc_session *session, const tc_script *script,
-                             const tc_statement *statement, const tc_request *request,
+                             const tc_statement *statement, const tc_session_request *request,
                              tc_outcome *outcome, tc_error *err)
 {
     *outcome = name_outcome(session, script, statement);
@@ -148,7 +149,7 @@ tc_status tc_session_end_batch(tc_session *session, tc_error *err)
 /* Most places take NULL for a value that is not known yet. Those that do not are counts, such as a
  * table function's N. */
 static tc_status describe_unknown(tc_tables *tables, const tc_statement *statement,
-                                  tc_request request, tc_type *types, tc_arena *arena,
+                                  tc_session_request request, tc_type *types, tc_arena *arena,
                                   const tc_schema **out, tc_error *err)
 {
     tc_parameter *stand_ins =
@@ -173,7 +174,7 @@ static tc_status describe_unknown(tc_tables *tables, const tc_statement *stateme
 }
 
 static tc_status describe(tc_session *session, const tc_statement *statement,
-                          const tc_request *request, bool knows_values, tc_type *types,
+                          const tc_session_request *request, bool knows_values, tc_type *types,
                           tc_arena *arena, const tc_schema **out, tc_error *err)
 {
     tc_tables *tables = &session->tables;
@@ -194,7 +195,7 @@ static tc_status describe(tc_session *session, const tc_statement *statement,
 }
 
 tc_status tc_session_describe(tc_session *session, const tc_script *script,
-                              const tc_statement *statement, const tc_request *request,
+                              const tc_statement *statement, const tc_session_request *request,
                               bool knows_values, tc_arena *arena, tc_description *out,
                               tc_error *err)
 {

@@ -33,18 +33,18 @@ typedef struct {
     /* CSV is read as a file is, with the reader's options: it begins with a header, whose names are
      * matched, and its separator is detected. Otherwise PostgreSQL's rules hold. */
     bool is_like_file;
-} tc_feed;
+} tc_copy_input;
 
 typedef struct {
     const tc_parameter *parameters;
     size_t parameter_count;
     tc_result_handler handler; /* as in tc_session_run */
     void *self;
-    const tc_feed *feed; /* NULL refuses COPY FROM STDIN */
+    const tc_copy_input *feed; /* NULL refuses COPY FROM STDIN */
     /* More statements may follow before tc_session_end_batch. Outside a transaction, a run of plain
      * INSERT ... VALUES then commits as one, there or before any other statement. */
     bool is_batched;
-} tc_request;
+} tc_session_request;
 
 typedef struct {
     char command[32]; /* what was done, in PostgreSQL's words: "SELECT", "CREATE TABLE" */
@@ -54,8 +54,9 @@ typedef struct {
 
 /* Runs one of the script's statements. Errors are as in tc_session_run. */
 TC_MUST_CHECK tc_status tc_session_execute(tc_session *session, const tc_script *script,
-                                           const tc_statement *statement, const tc_request *request,
-                                           tc_outcome *outcome, tc_error *err);
+                                           const tc_statement *statement,
+                                           const tc_session_request *request, tc_outcome *outcome,
+                                           tc_error *err);
 
 TC_MUST_CHECK tc_status tc_session_end_batch(tc_session *session, tc_error *err);
 
@@ -68,7 +69,7 @@ typedef struct {
  * types of the request's parameters count. The types of a file's columns are still a guess. */
 TC_MUST_CHECK tc_status tc_session_describe(tc_session *session, const tc_script *script,
                                             const tc_statement *statement,
-                                            const tc_request *request, bool knows_values,
+                                            const tc_session_request *request, bool knows_values,
                                             tc_arena *arena, tc_description *out, tc_error *err);
 
 typedef enum {

@@ -21,13 +21,13 @@ static tc_status open_store(tc_store *store, const tc_session_settings *settings
                : TC_OK;
 }
 
-static tc_status open_hub(tc_store *store, const tc_session_settings *settings, tc_error *err)
+static tc_status open_wal_state(tc_store *store, const tc_session_settings *settings, tc_error *err)
 {
-    store->owns_hub = !settings->live;
-    if (store->owns_hub)
-        return tc_hub_open(store->context, settings->database, settings->publish_addresses,
-                           settings->publish_address_count, &store->hub, err);
-    store->hub = tc_live_hub(settings->live);
+    store->owns_wal_state = !settings->live;
+    if (store->owns_wal_state)
+        return tc_wal_state_open(store->context, settings->database, settings->publish_addresses,
+                                 settings->publish_address_count, &store->wal_state, err);
+    store->wal_state = tc_live_wal_state(settings->live);
     return TC_OK;
 }
 
@@ -51,7 +51,7 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
     session->preferences = session->defaults = (tc_preferences){.zone = settings->zone};
     tc_status status = open_store(&session->tables.store, settings, err);
     if (status == TC_OK)
-        status = open_hub(&session->tables.store, settings, err);
+        status = open_wal_state(&session->tables.store, settings, err);
     if (status != TC_OK) {
         tc_session_destroy(session);
         *out = NULL;
@@ -63,7 +63,7 @@ void tc_session_destroy(tc_session *session)
 {
     if (!session)
         return;
-    tc_deferred_release(&session->transaction.rows);
+    tc_write_set_release(&session->transaction.rows);
     tc_tables_release(&session->tables);
     tc_free(session);
 }
@@ -83,7 +83,7 @@ tc_status tc_session_set_table(tc_session *session, const char *name, tc_table *
 tc_status tc_session_run(tc_session *session, const char *sql, size_t length,
                          tc_result_handler handler, void *self, tc_error *err)
 {
-    const tc_request request = {.handler = handler, .self = self};
+    const tc_session_request request = {.handler = handler, .self = self};
     tc_outcome outcome;
     tc_script script;
     tc_status status = tc_script_parse(session->context.memory, sql, length, &script, err);
@@ -110,9 +110,9 @@ void tc_session_list_names(const tc_session *session, void (*offer)(void *self, 
         offer(self, others[i]);
     for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
         offer(self, tc_file_formats[format].reader);
-    for (const tc_expander *function = tc_expanders; function->name; function++)
+    for (const tc_srf *function = tc_srf_registry; function->name; function++)
         offer(self, function->name);
-    for (tc_set_signatures function = tc_set_functions; *function; function++) {
+    for (tc_table_function_signatures function = tc_table_functions; *function; function++) {
         offer(self, (*function)->name);
         for (size_t i = 0; i < (*function)->parameter_count; i++)
             offer(self, (*function)->parameters[i]);

@@ -16,7 +16,7 @@ typedef struct {
     bool is_batch; /* implicit: it has rows although its state is NONE */
     bool is_read_only;
     tc_preferences before;
-    tc_deferred rows;
+    tc_write_set rows;
 } tc_transaction;
 
 struct tc_session {
@@ -33,7 +33,7 @@ TC_MUST_CHECK tc_status tc_run_set(tc_session *session, const tc_statement *stat
 TC_MUST_CHECK tc_status tc_run_discard(tc_session *session, const tc_statement *statement,
                                        tc_error *err);
 TC_MUST_CHECK tc_status tc_run_show(tc_session *session, const tc_statement *statement,
-                                    const tc_request *request, tc_error *err);
+                                    const tc_session_request *request, tc_error *err);
 /* The one column of a SHOW. */
 TC_MUST_CHECK tc_status tc_show_column(const tc_statement *statement, tc_field *out, tc_error *err);
 

@@ -222,8 +222,8 @@ tc_status tc_show_column(const tc_statement *statement, tc_field *out, tc_error 
     return TC_OK;
 }
 
-tc_status tc_run_show(tc_session *session, const tc_statement *statement, const tc_request *request,
-                      tc_error *err)
+tc_status tc_run_show(tc_session *session, const tc_statement *statement,
+                      const tc_session_request *request, tc_error *err)
 {
     tc_field column;
     TC_TRY(tc_show_column(statement, &column, err));

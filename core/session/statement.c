@@ -28,8 +28,8 @@ static const tc_schema plan_schema = {TC_COUNT(plan_fields), plan_fields},
                        name_schema = {TC_COUNT(name_fields), name_fields},
                        column_schema = {TC_COUNT(column_fields), column_fields};
 
-tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relation, const tc_plan **out,
-                          tc_error *err)
+tc_status tc_statement_attempt_bind(tc_statement_attempt *run, const tc_syntax *relation,
+                                    const tc_plan **out, tc_error *err)
 {
     *out = tc_bind_relation(&run->binder, relation);
     run->doubts_types |= !*out && run->binder.blames_types &&
@@ -37,10 +37,10 @@ tc_status tc_attempt_bind(tc_attempt *run, const tc_syntax *relation, const tc_p
     return *out ? TC_OK : err->status;
 }
 
-static tc_status make_plan(tc_attempt *run, const tc_plan **out, tc_error *err)
+static tc_status make_plan(tc_statement_attempt *run, const tc_plan **out, tc_error *err)
 {
     const tc_syntax *query = run->statement->subject;
-    TC_TRY(tc_attempt_bind(run, query, out, err));
+    TC_TRY(tc_statement_attempt_bind(run, query, out, err));
     *out = tc_plan_push_down((tc_expr_maker){run->context, run->binder.arena, err, query->position},
                              *out);
     return *out ? TC_OK : err->status;
@@ -48,30 +48,32 @@ static tc_status make_plan(tc_attempt *run, const tc_plan **out, tc_error *err)
 
 /* An expression can fail on a guessed type too, as when integers overflow that are really floats.
  */
-tc_status tc_attempt_note(tc_attempt *run, tc_status status, const tc_error *err)
+tc_status tc_statement_attempt_note(tc_statement_attempt *run, tc_status status,
+                                    const tc_error *err)
 {
     run->doubts_types = status == TC_ERR_RETYPE || (status == TC_ERR_DATA && err->sql_position);
     return status;
 }
 
-tc_status tc_attempt_execute(tc_attempt *run, const tc_plan *plan, tc_spool **out, tc_error *err)
+tc_status tc_statement_attempt_execute(tc_statement_attempt *run, const tc_plan *plan,
+                                       tc_spool **out, tc_error *err)
 {
     tc_spool *rows = NULL;
     const tc_status status = run->engine && !run->binder.combines
                                  ? run->engine->run(run->engine, run->context, plan, &rows, err)
                                  : tc_execute(run->context, plan, NULL, &rows, err);
     *out = status == TC_OK ? rows : NULL;
-    return tc_attempt_note(run, status, err);
+    return tc_statement_attempt_note(run, status, err);
 }
 
 static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc_error *err)
 {
-    tc_attempt *run = self;
+    tc_statement_attempt *run = self;
     tc_spool *spool;
     tc_builder rows;
     if (!(plan = tc_plan_push_down((tc_expr_maker){run->context, run->binder.arena, err, 0}, plan)))
         return err->status;
-    TC_TRY(tc_attempt_execute(run, plan, &spool, err));
+    TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
     tc_status status = tc_builder_init(&rows, run->context->memory, &plan->schema, err);
     if (status == TC_OK)
         status = tc_spool_copy(spool, &rows, err);
@@ -82,63 +84,64 @@ static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc
     return status;
 }
 
-static tc_status run_query(tc_attempt *run, tc_error *err)
+static tc_status run_query(tc_statement_attempt *run, tc_error *err)
 {
     tc_result result = {.context = run->context};
     TC_TRY(make_plan(run, &result.plan, err));
-    TC_TRY(tc_attempt_execute(run, result.plan, &result.rows, err));
+    TC_TRY(tc_statement_attempt_execute(run, result.plan, &result.rows, err));
     run->row_count = tc_spool_rows(result.rows);
     const tc_status status = run->handler(run->handler_self, &result, err);
     tc_spool_destroy(result.rows);
     return status;
 }
 
-static tc_status write_stages(tc_attempt *run, tc_text *out, tc_error *err)
+static tc_status write_stages(tc_statement_attempt *run, tc_buffer *out, tc_error *err)
 {
     const bool analyze = run->statement->kind == TC_STATEMENT_EXPLAIN_ANALYZE;
     const tc_plan *plan;
     TC_TRY(make_plan(run, &plan, err));
     if (!run->engine || run->binder.combines)
-        return tc_attempt_note(run, tc_explain_here(run->context, plan, analyze, out, err), err);
+        return tc_statement_attempt_note(
+            run, tc_explain_here(run->context, plan, analyze, out, err), err);
     if (analyze) {
         tc_spool *rows;
-        TC_TRY(tc_attempt_execute(run, plan, &rows, err));
+        TC_TRY(tc_statement_attempt_execute(run, plan, &rows, err));
         tc_spool_destroy(rows);
     }
     return run->engine->explain(run->engine, run->context, plan, analyze, out, err);
 }
 
-static tc_status explain(tc_attempt *run, tc_error *err)
+static tc_status explain(tc_statement_attempt *run, tc_error *err)
 {
     tc_listing listing = {run->context, &plan_schema, .is_text = true};
-    tc_text text = {.memory = run->context->memory};
+    tc_buffer text = {.memory = run->context->memory};
     const tc_status status = write_stages(run, &text, err);
     for (size_t at = 0; status == TC_OK && at < text.length;) {
         const size_t length = strcspn(text.data + at, "\n");
         tc_listing_add(&listing, text.data + at, length);
         at += length + 1;
     }
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status == TC_OK ? tc_listing_finish(&listing, run->handler, run->handler_self, err)
                            : status;
 }
 
 /* Shows the final types, so it reads every cell. */
-static tc_status describe(tc_attempt *run, tc_error *err)
+static tc_status describe(tc_statement_attempt *run, tc_error *err)
 {
     const tc_plan *plan;
     bool was_guessed;
-    run->tables->store.glance.only_describes = true;
+    run->tables->store.read_snapshot.only_describes = true;
     TC_TRY(make_plan(run, &plan, err));
-    TC_TRY(tc_tables_settle(run->tables, &was_guessed, err));
+    TC_TRY(tc_tables_finalize_types(run->tables, &was_guessed, err));
     if (was_guessed)
         TC_TRY(make_plan(run, &plan, err));
 
     tc_listing listing = {run->context, .schema = &column_schema};
-    tc_text note = {.memory = run->context->memory};
+    tc_buffer note = {.memory = run->context->memory};
     for (size_t i = 0; i < plan->schema.count; i++) {
         const tc_table *table = plan->kind == TC_PLAN_SCAN ? plan->scan.table : NULL;
-        tc_text_clear(&note);
+        tc_buffer_clear(&note);
         if (table && table->methods->describe_column)
             table->methods->describe_column(table, plan->scan.columns[i], &note);
         tc_listing_add(&listing, plan->schema.fields[i].name, SIZE_MAX);
@@ -146,7 +149,7 @@ static tc_status describe(tc_attempt *run, tc_error *err)
         tc_listing_add(&listing, note.data, note.length);
         listing.cells.failed |= note.failed;
     }
-    tc_text_release(&note);
+    tc_buffer_release(&note);
     return tc_listing_finish(&listing, run->handler, run->handler_self, err);
 }
 
@@ -155,18 +158,18 @@ static void list_name(void *listing, const char *name)
     tc_listing_add(listing, name, SIZE_MAX);
 }
 
-static tc_status show_tables(tc_attempt *run, tc_error *err)
+static tc_status show_tables(tc_statement_attempt *run, tc_error *err)
 {
     tc_listing listing = {run->context, .schema = &name_schema};
     if (tc_tables_list(run->tables, list_name, &listing, err) != TC_OK) {
-        tc_text_release(&listing.cells);
+        tc_buffer_release(&listing.cells);
         return err->status;
     }
     return tc_listing_finish(&listing, run->handler, run->handler_self, err);
 }
 
 /* The files are not opened until a query reads them. */
-static tc_status create_external_table(tc_attempt *run, tc_error *err)
+static tc_status create_external_table(tc_statement_attempt *run, tc_error *err)
 {
     const tc_statement *statement = run->statement;
     const char *name = statement->subject->text;
@@ -179,11 +182,11 @@ static tc_status create_external_table(tc_attempt *run, tc_error *err)
         tc_read_options_parse(spec.options, spec.option_count, run->binder.arena, &checked, err));
     spec.declared = declared.count > 0 ? &declared : NULL;
     bool is_free;
-    TC_TRY(tc_attempt_claim_name(run, &is_free, err));
+    TC_TRY(tc_statement_attempt_claim_name(run, &is_free, err));
     return is_free ? tc_tables_define(run->tables, name, &spec, err) : TC_OK;
 }
 
-static tc_status dispatch(tc_attempt *run, tc_error *err)
+static tc_status dispatch(tc_statement_attempt *run, tc_error *err)
 {
     bool is_done;
     TC_TRY(tc_run_live_statement(run, &is_done, err));
@@ -239,24 +242,24 @@ static tc_status dispatch(tc_attempt *run, tc_error *err)
     }
 }
 
-static void start_attempt(tc_attempt *run, tc_tables *tables, const tc_catalog *catalog,
-                          const tc_statement *statement, const tc_request *request, tc_arena *arena,
-                          tc_error *err)
+static void start_attempt(tc_statement_attempt *run, tc_tables *tables, const tc_catalog *catalog,
+                          const tc_statement *statement, const tc_session_request *request,
+                          tc_arena *arena, tc_error *err)
 {
-    *run = (tc_attempt){.tables = tables,
-                        .context = tables->context,
-                        .engine = tables->settings->engine,
-                        .statement = statement,
-                        .binder = {tables->context, catalog, arena, .err = err, .run = run_subquery,
-                                   .self = run, .parameters = request->parameters,
-                                   .parameter_count = request->parameter_count},
-                        .handler = request->handler,
-                        .handler_self = request->self,
-                        .feed = request->feed};
+    *run = (tc_statement_attempt){
+        .tables = tables,
+        .context = tables->context,
+        .engine = tables->settings->engine,
+        .statement = statement,
+        .binder = {tables->context, catalog, arena, .err = err, .run = run_subquery, .self = run,
+                   .parameters = request->parameters, .parameter_count = request->parameter_count},
+        .handler = request->handler,
+        .handler_self = request->self,
+        .feed = request->feed};
 }
 
 tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
-                           const tc_request *request, uint64_t *row_count, tc_error *err)
+                           const tc_session_request *request, uint64_t *row_count, tc_error *err)
 {
     tc_context *context = tables->context;
     tc_counters *counters = &context->counters;
@@ -265,7 +268,7 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
     tc_status status;
     for (bool again = true; again;) {
         tc_arena arena = {.memory = context->memory};
-        tc_attempt run;
+        tc_statement_attempt run;
         start_attempt(&run, tables, &catalog, statement, request, &arena, err);
         /* Rows count once, however often they are read. */
         counters->rows_scanned = scanned;
@@ -273,11 +276,11 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
         status = dispatch(&run, err);
         *row_count = run.row_count;
         tc_arena_release(&arena);
-        again = status != TC_OK && tables->store.glance.is_outdated;
+        again = status != TC_OK && tables->store.read_snapshot.is_outdated;
         if (again)
-            TC_TRY(tc_glance_renew(&tables->store, err));
+            TC_TRY(tc_read_snapshot_renew(&tables->store, err));
         else if (status != TC_OK && run.doubts_types)
-            TC_TRY(tc_tables_settle(tables, &again, err));
+            TC_TRY(tc_tables_finalize_types(tables, &again, err));
     }
     const uint64_t count = counters->rows_skipped - skipped;
     if (status == TC_OK && count > 0)
@@ -286,16 +289,16 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
 }
 
 /* Only so that its parameters meet their columns. */
-static tc_status bind_inserted(tc_attempt *run, tc_error *err)
+static tc_status bind_inserted(tc_statement_attempt *run, tc_error *err)
 {
-    const tc_query *query = run->statement->source->query;
+    const tc_query_syntax *query = run->statement->source->query;
     const tc_stored_table *table;
     const tc_plan *plan;
     tc_schema columns;
     tc_value value;
-    TC_TRY(tc_attempt_find_filled(run, &table, &columns, err));
+    TC_TRY(tc_statement_attempt_find_filled(run, &table, &columns, err));
     if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
-        return tc_attempt_bind(run, run->statement->source, &plan, err);
+        return tc_statement_attempt_bind(run, run->statement->source, &plan, err);
     for (const tc_syntax *row = query->items.first; row; row = row->next) {
         const tc_syntax *cell = row->operands.first;
         for (size_t i = 0; cell && i < columns.count; i++, cell = cell->next)
@@ -306,16 +309,16 @@ static tc_status bind_inserted(tc_attempt *run, tc_error *err)
 }
 
 /* A copy, since the names may belong to the statement's tables. */
-static tc_status describe_query(tc_attempt *run, tc_arena *arena, const tc_schema **out,
+static tc_status describe_query(tc_statement_attempt *run, tc_arena *arena, const tc_schema **out,
                                 tc_error *err)
 {
     const tc_plan *plan;
-    TC_TRY(tc_attempt_bind(run, run->statement->subject, &plan, err));
+    TC_TRY(tc_statement_attempt_bind(run, run->statement->subject, &plan, err));
     return (*out = tc_schema_copy(&plan->schema, arena, err)) ? TC_OK : TC_ERR_MEMORY;
 }
 
-static tc_status describe_statement(tc_attempt *run, tc_arena *arena, const tc_schema **out,
-                                    tc_error *err)
+static tc_status describe_statement(tc_statement_attempt *run, tc_arena *arena,
+                                    const tc_schema **out, tc_error *err)
 {
     const bool has_parameters = run->statement->parameter_count > 0;
     const tc_plan *plan;
@@ -329,7 +332,8 @@ static tc_status describe_statement(tc_attempt *run, tc_arena *arena, const tc_s
     case TC_STATEMENT_EXPLAIN_ANALYZE:
     case TC_STATEMENT_DESCRIBE:
         *out = run->statement->kind == TC_STATEMENT_DESCRIBE ? &column_schema : &plan_schema;
-        return has_parameters ? tc_attempt_bind(run, run->statement->subject, &plan, err) : TC_OK;
+        return has_parameters ? tc_statement_attempt_bind(run, run->statement->subject, &plan, err)
+                              : TC_OK;
     case TC_STATEMENT_SHOW_TABLES:
         *out = &name_schema;
         return TC_OK;
@@ -342,19 +346,19 @@ static tc_status describe_statement(tc_attempt *run, tc_arena *arena, const tc_s
 }
 
 tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement,
-                                const tc_request *request, tc_type *wanted_types, tc_arena *arena,
-                                const tc_schema **out, tc_error *err)
+                                const tc_session_request *request, tc_type *wanted_types,
+                                tc_arena *arena, const tc_schema **out, tc_error *err)
 {
     const tc_catalog catalog = tc_tables_catalog(tables);
     for (;;) {
         tc_arena scratch = {.memory = tables->context->memory};
-        tc_attempt run;
+        tc_statement_attempt run;
         start_attempt(&run, tables, &catalog, statement, request, &scratch, err);
         run.binder.wanted_types = wanted_types;
         const tc_status status = describe_statement(&run, arena, out, err);
         tc_arena_release(&scratch);
-        if (status == TC_OK || !tables->store.glance.is_outdated)
+        if (status == TC_OK || !tables->store.read_snapshot.is_outdated)
             return status;
-        TC_TRY(tc_glance_renew(&tables->store, err));
+        TC_TRY(tc_read_snapshot_renew(&tables->store, err));
     }
 }

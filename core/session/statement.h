@@ -6,14 +6,14 @@
 /* If it fails and guessed column types may be the cause, infers them from all rows and runs it
  * again. It also runs again after an outdated read snapshot. */
 TC_MUST_CHECK tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
-                                         const tc_request *request, uint64_t *row_count,
+                                         const tc_session_request *request, uint64_t *row_count,
                                          tc_error *err);
 
 /* The columns of its result, in `arena`; NULL if it has none. `wanted_types` is the binder's. */
 TC_MUST_CHECK tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement,
-                                              const tc_request *request, tc_type *wanted_types,
-                                              tc_arena *arena, const tc_schema **out,
-                                              tc_error *err);
+                                              const tc_session_request *request,
+                                              tc_type *wanted_types, tc_arena *arena,
+                                              const tc_schema **out, tc_error *err);
 
 /* Defined in session/insert.c. False for a small INSERT of plain values, which takes a snapshot
  * later if it proves to need one. */

@@ -7,8 +7,8 @@ void tc_store_release(tc_store *store)
 {
     tc_free(store->listings);
     tc_arena_release(&store->last_insert.arena);
-    if (store->owns_hub)
-        tc_hub_close(store->hub);
+    if (store->owns_wal_state)
+        tc_wal_state_close(store->wal_state);
     tc_database_close(store->database);
 }
 
@@ -20,13 +20,13 @@ tc_status tc_store_begin_statement(tc_store *store, tc_error *err)
 }
 
 /* Tidies up even after an interrupt. The statement's outcome stands, whatever that meets. */
-static void collect(const tc_store *store)
+static void collect_garbage(const tc_store *store)
 {
     tc_context context = tc_context_apart(store->context);
     tc_error error;
     context.cancelled = NULL;
     context.deadline = 0;
-    if (tc_database_collect(store->database, &context, &error) != TC_OK)
+    if (tc_database_collect_garbage(store->database, &context, &error) != TC_OK)
         tc_context_notice(store->context, "unused files are left for later: %s", error.message);
 }
 
@@ -48,10 +48,10 @@ tc_status tc_store_renew_snapshot(tc_store *store, tc_error *err)
 
 void tc_store_end_statement(tc_store *store)
 {
-    tc_glance_release(&store->glance);
+    tc_read_snapshot_release(&store->read_snapshot);
     release_snapshot(store);
     if (store->has_changed)
-        collect(store);
+        collect_garbage(store);
     store->has_changed = false;
 }
 
@@ -104,26 +104,26 @@ tc_status tc_store_list(const tc_store *store, void (*offer)(void *to, const cha
                         tc_error *err)
 {
     TC_TRY(list_stored(store, offer, to, err));
-    TC_TRY(tc_hub_enter(store->hub, store->context, store->database, err));
-    tc_hub_list(store->hub, offer, to);
-    tc_hub_leave_at_once(store->hub);
+    TC_TRY(tc_wal_state_lock(store->wal_state, store->context, store->database, err));
+    tc_wal_state_list(store->wal_state, offer, to);
+    tc_wal_state_unlock_no_sync(store->wal_state);
     return TC_OK;
 }
 
-tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err)
+tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *err)
 {
     if (!store->database)
         TC_TRY(tc_database_open(store->context, NULL, &store->database, err));
     store->has_changed = true;
-    return tc_change_begin(store->database, store->context,
-                           store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY,
-                           out, err);
+    return tc_write_txn_begin(store->database, store->context,
+                              store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY,
+                              out, err);
 }
 
-tc_status tc_store_end_change(tc_change *change, tc_status status, tc_error *err)
+tc_status tc_store_end_write(tc_write_txn *txn, tc_status status, tc_error *err)
 {
     if (status == TC_OK)
-        status = tc_change_commit(change, err);
-    tc_change_destroy(change);
+        status = tc_write_txn_commit(txn, err);
+    tc_write_txn_destroy(txn);
     return status;
 }

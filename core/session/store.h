@@ -3,26 +3,26 @@
 #include "session/glance.h"
 #include "store/change.h"
 
-typedef struct tc_deferred tc_deferred; /* session/deferred.h */
+typedef struct tc_write_set tc_write_set; /* session/deferred.h */
 
 /* Start with the context, and zero the rest. */
 struct tc_store {
     tc_context *context;
-    struct tc_hub *hub; /* the WAL and its state */
-    bool owns_hub;
-    tc_deferred *deferred; /* where inserted rows go while a transaction is open; else NULL */
+    struct tc_wal_state *wal_state; /* the WAL and its state */
+    bool owns_wal_state;
+    tc_write_set *write_set; /* where inserted rows go while a transaction is open; else NULL */
     /* The target of the last small INSERT, which the next is likely to have too. */
     struct {
         tc_arena arena;
         const char *name; /* NULL if there is none */
         const tc_schema *columns;
     } last_insert;
-    tc_glance glance;      /* during a statement */
-    tc_database *database; /* without a folder, NULL until a table is made */
-    tc_snapshot *snapshot; /* during a statement, if there is a database */
-    bool is_private;       /* workers cannot read its segments */
-    bool has_changed;      /* or tried to, in this statement */
-    tc_table **listings;   /* of zone maps, in this statement */
+    tc_read_snapshot read_snapshot; /* during a statement */
+    tc_database *database;          /* without a folder, NULL until a table is made */
+    tc_snapshot *snapshot;          /* during a statement, if there is a database */
+    bool is_private;                /* workers cannot read its segments */
+    bool has_changed;               /* or tried to, in this statement */
+    tc_table **listings;            /* of zone maps, in this statement */
     size_t listing_count, listing_capacity;
 
     bool disables_binary_zone_maps, disables_page_statistics, disables_pruning;
@@ -48,6 +48,6 @@ TC_MUST_CHECK tc_status tc_store_list(const tc_store *store,
                                       tc_error *err);
 
 /* Caller owns *out. */
-TC_MUST_CHECK tc_status tc_store_begin_change(tc_store *store, tc_change **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *err);
 /* Commits the write transaction if `status` is TC_OK, and destroys it. */
-TC_MUST_CHECK tc_status tc_store_end_change(tc_change *change, tc_status status, tc_error *err);
+TC_MUST_CHECK tc_status tc_store_end_write(tc_write_txn *txn, tc_status status, tc_error *err);

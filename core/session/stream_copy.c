@@ -37,10 +37,11 @@ typedef struct {
     tc_error failure;
 } cutter;
 
-tc_status tc_attempt_find_stream(tc_attempt *run, const tc_schema **out, tc_error *err)
+tc_status tc_statement_attempt_find_stream(tc_statement_attempt *run, const tc_schema **out,
+                                           tc_error *err)
 {
     bool is_stream;
-    TC_TRY(tc_attempt_find_logged(run, out, &is_stream, err));
+    TC_TRY(tc_statement_attempt_find_logged(run, out, &is_stream, err));
     *out = is_stream ? *out : NULL;
     return TC_OK;
 }
@@ -95,8 +96,8 @@ static tc_status fill(void *job, unsigned number, tc_error *err)
     return TC_OK;
 }
 
-static tc_status commit_piece(tc_attempt *run, cutter *self, unsigned lanes, uint64_t *committed,
-                              tc_error *err)
+static tc_status commit_piece(tc_statement_attempt *run, cutter *self, unsigned lanes,
+                              uint64_t *committed, tc_error *err)
 {
     TC_TRY(tc_spool_create(run->context, self->source->schema, &self->piece, err));
     self->room = TC_MIN(LARGEST_PIECE_BYTES, tc_memory_limit(run->context->memory) / 16);
@@ -116,7 +117,7 @@ static tc_status commit_piece(tc_attempt *run, cutter *self, unsigned lanes, uin
     return status;
 }
 
-static tc_status commit_pieces(tc_attempt *run, tc_source *source, uint64_t *committed,
+static tc_status commit_pieces(tc_statement_attempt *run, tc_source *source, uint64_t *committed,
                                tc_error *err)
 {
     const unsigned lanes =
@@ -138,14 +139,15 @@ static tc_status commit_pieces(tc_attempt *run, tc_source *source, uint64_t *com
     return status;
 }
 
-static tc_status copy_plan(tc_attempt *run, const tc_plan *rows, uint64_t *committed, tc_error *err)
+static tc_status copy_plan(tc_statement_attempt *run, const tc_plan *rows, uint64_t *committed,
+                           tc_error *err)
 {
     const tc_statement *statement = run->statement;
     const tc_expr_maker maker = {run->context, run->binder.arena, err,
                                  statement->subject->position};
     const tc_schema *schema;
     uint32_t *columns = NULL;
-    TC_TRY(tc_attempt_find_stream(run, &schema, err));
+    TC_TRY(tc_statement_attempt_find_stream(run, &schema, err));
     if (!schema || (statement->columns.count == 0 && schema->count != rows->schema.count))
         return tc_fail_dropped(statement->subject->text, err);
     if (statement->columns.count > 0)
@@ -161,10 +163,11 @@ static tc_status copy_plan(tc_attempt *run, const tc_plan *rows, uint64_t *commi
     return status;
 }
 
-tc_status tc_stream_copy(tc_attempt *run, const tc_plan *rows, uint64_t *committed, tc_error *err)
+tc_status tc_stream_copy(tc_statement_attempt *run, const tc_plan *rows, uint64_t *committed,
+                         tc_error *err)
 {
     tc_arena arena = {.memory = run->context->memory};
-    tc_attempt own = *run;
+    tc_statement_attempt own = *run;
     own.binder.arena = &arena;
     const tc_status status = copy_plan(&own, rows, committed, err);
     tc_arena_release(&arena);

@@ -17,13 +17,13 @@
 #define PIECE_NANOS 200000000
 
 typedef struct {
-    tc_attempt *run;
+    tc_statement_attempt *run;
     tc_file_spec spec;
     bool is_begun, is_whole; /* the second: it cannot be cut at line breaks */
     bool is_json, knows_layout;
     char separator;
 
-    tc_text pending; /* the start of a row */
+    tc_buffer pending; /* the start of a row */
     tc_file file;
     uint64_t size, header_size, first_row_size;
     uint64_t lines, lines_before; /* in the file, and left out of it */
@@ -31,12 +31,12 @@ typedef struct {
 } pipe_reader;
 
 /* Compressed data, UTF-16, a JSON array, and lines that end with CR. */
-static bool needs_whole(const tc_text *start)
+static bool needs_whole(const tc_buffer *start)
 {
     const uint8_t first = (uint8_t)start->data[0];
     return first == 0x1f || first == '(' || first == '[' || first >= 0xfe ||
            memchr(start->data, 0, TC_MIN(start->length, 64)) ||
-           tc_preview_newline(start->data, start->length) == '\r';
+           tc_sniffer_newline(start->data, start->length) == '\r';
 }
 
 static size_t count_lines(const char *bytes, size_t length)
@@ -49,7 +49,7 @@ static size_t count_lines(const char *bytes, size_t length)
 
 static size_t whole_rows(pipe_reader *self)
 {
-    const tc_text *text = &self->pending;
+    const tc_buffer *text = &self->pending;
     if (self->is_json || (self->first_row_size && !memchr(text->data, '"', text->length))) {
         const char *last = memrchr(text->data, '\n', text->length);
         return last ? (size_t)(last - text->data) + 1 : 0;
@@ -67,7 +67,7 @@ static size_t whole_rows(pipe_reader *self)
 
 static tc_status store_rows(pipe_reader *self, bool is_last, tc_error *err)
 {
-    tc_text *pending = &self->pending;
+    tc_buffer *pending = &self->pending;
     if (!self->is_begun && pending->length > 0) {
         self->is_begun = true;
         self->is_whole = needs_whole(pending);
@@ -112,13 +112,13 @@ static tc_status keep_layout(pipe_reader *self, const tc_table *table, tc_error 
 
 static tc_status commit_piece(pipe_reader *self, tc_error *err)
 {
-    tc_attempt *run = self->run;
+    tc_statement_attempt *run = self->run;
     const tc_received_text text = {"standard input", &self->file, self->size,
                                    .lines_before = self->lines_before};
     tc_table *table;
     TC_TRY(tc_file_table_open_received(run->context, &self->spec, &text, &table, err));
     tc_arena arena = {.memory = run->context->memory};
-    const tc_plan *rows = tc_attempt_scan(run, table, &arena);
+    const tc_plan *rows = tc_statement_attempt_scan(run, table, &arena);
     tc_status status = rows ? tc_copy_check_columns(run, table, err) : err->status;
     if (status == TC_OK)
         status = tc_stream_copy(run, rows, &run->row_count, err);
@@ -136,8 +136,8 @@ static tc_status commit_piece(pipe_reader *self, tc_error *err)
 static tc_status await_bytes(pipe_reader *self, bool *has_ended, tc_error *err)
 {
     struct pollfd input = {STDIN_FILENO, POLLIN, 0};
-    char *room = tc_text_reserve(&self->pending, READ_BYTES);
-    TC_TRY(tc_text_check(&self->pending, err));
+    char *room = tc_buffer_reserve(&self->pending, READ_BYTES);
+    TC_TRY(tc_buffer_check(&self->pending, err));
     TC_TRY(tc_context_check(self->run->context, err));
     if (poll(&input, 1, WAIT_MILLISECONDS) <= 0)
         return TC_OK;
@@ -145,12 +145,12 @@ static tc_status await_bytes(pipe_reader *self, bool *has_ended, tc_error *err)
     if (got < 0)
         return errno == EINTR || errno == EAGAIN ? TC_OK
                                                  : tc_fail_errno(err, "cannot read standard input");
-    tc_text_commit(&self->pending, (size_t)got);
+    tc_buffer_commit(&self->pending, (size_t)got);
     *has_ended = got == 0;
     return store_rows(self, *has_ended, err);
 }
 
-tc_status tc_stream_copy_input(tc_attempt *run, const tc_file_spec *spec, tc_error *err)
+tc_status tc_stream_copy_input(tc_statement_attempt *run, const tc_file_spec *spec, tc_error *err)
 {
     const tc_session_settings *settings = run->tables->settings;
     pipe_reader self = {run, *spec, .pending.memory = run->context->memory};
@@ -166,6 +166,6 @@ tc_status tc_stream_copy_input(tc_attempt *run, const tc_file_spec *spec, tc_err
             status = commit_piece(&self, err);
     }
     tc_file_close(&self.file);
-    tc_text_release(&self.pending);
+    tc_buffer_release(&self.pending);
     return status;
 }

@@ -198,7 +198,7 @@ static tc_status list_zone_maps(void *self, const char *name, const tc_table **o
     tc_store *store = &((tc_tables *)self)->store;
     const tc_stored_table *stored;
     *out = NULL;
-    TC_TRY(tc_glance_at_segments(store, name, err));
+    TC_TRY(tc_read_snapshot_flush_table(store, name, err));
     TC_TRY(tc_store_find(store, name, &stored, err));
     return stored ? tc_store_list_zone_maps(store, stored, out, err) : TC_OK;
 }
@@ -232,9 +232,10 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
     if (relation->kind == TC_SYNTAX_NAME && !is_name &&
         tc_names_match(relation->qualifier, "information_schema"))
         return tc_bind_information(tables, binder, relation, out);
-    TC_TRY(tc_glance_bind(&tables->store, tables->settings->engine != NULL, binder, relation, out));
-    return is_name && tables->store.deferred
-               ? tc_deferred_bind(&tables->store, binder, relation, out)
+    TC_TRY(tc_read_snapshot_bind(&tables->store, tables->settings->engine != NULL, binder, relation,
+                                 out));
+    return is_name && tables->store.write_set
+               ? tc_write_set_bind(&tables->store, binder, relation, out)
                : TC_OK;
 }
 
@@ -244,19 +245,19 @@ tc_catalog tc_tables_catalog(tc_tables *tables)
                         open_files,
                         list_tables,
                         tables,
-                        tc_set_functions,
+                        tc_table_functions,
                         .list_zone_maps = list_zone_maps,
                         .find_declared = find_declared,
                         .bind_live = bind_live};
 }
 
-tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err)
+tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err)
 {
     *any = false;
     for (const tc_open_table *at = tables->open; at; at = at->next) {
-        if (at->is_in_use && !at->table->is_settled) {
+        if (at->is_in_use && !at->table->has_final_types) {
             *any = true;
-            TC_TRY(at->table->methods->settle(at->table, tables->context, err));
+            TC_TRY(at->table->methods->finalize_types(at->table, tables->context, err));
         }
     }
     return TC_OK;

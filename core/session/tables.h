@@ -25,7 +25,7 @@ tc_catalog tc_tables_catalog(tc_tables *tables);
 void tc_tables_end_statement(tc_tables *tables);
 /* Infers the final types of the statement's tables, which invalidates its plan. *any is whether
  * some were still guesses. */
-TC_MUST_CHECK tc_status tc_tables_settle(tc_tables *tables, bool *any, tc_error *err);
+TC_MUST_CHECK tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err);
 
 /* NULL if the name stands for no files. */
 const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name);

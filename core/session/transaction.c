@@ -12,18 +12,18 @@ tc_transaction_state tc_session_transaction(const tc_session *session)
 
 static void drop_rows(tc_session *session)
 {
-    session->tables.store.deferred = NULL;
+    session->tables.store.write_set = NULL;
     session->transaction.is_batch = false;
-    tc_deferred_release(&session->transaction.rows);
+    tc_write_set_release(&session->transaction.rows);
 }
 
 tc_status tc_transaction_commit_rows(tc_session *session, tc_error *err)
 {
     tc_store *store = &session->tables.store;
-    const bool prefers_log = session->settings.database && !store->disables_binary_zone_maps;
-    store->deferred = NULL;
+    const bool prefers_wal = session->settings.database && !store->disables_binary_zone_maps;
+    store->write_set = NULL;
     const tc_status status =
-        tc_deferred_commit(&session->transaction.rows, store, prefers_log, err);
+        tc_write_set_commit(&session->transaction.rows, store, prefers_wal, err);
     tc_tables_end_statement(&session->tables);
     drop_rows(session);
     return status;
@@ -40,7 +40,7 @@ tc_status tc_transaction_place(tc_session *session, const tc_statement *statemen
     if (tc_statement_needs_snapshot(statement))
         return transaction->is_batch ? tc_transaction_commit_rows(session, err) : TC_OK;
     transaction->is_batch = true;
-    session->tables.store.deferred = &transaction->rows;
+    session->tables.store.write_set = &transaction->rows;
     return TC_OK;
 }
 
@@ -158,7 +158,7 @@ tc_status tc_run_begin(tc_session *session, const tc_statement *statement, tc_er
         *transaction = (tc_transaction){.state = TC_TRANSACTION_OPEN,
                                         .is_read_only = is_read_only,
                                         .before = session->preferences};
-    session->tables.store.deferred =
+    session->tables.store.write_set =
         transaction->state == TC_TRANSACTION_OPEN ? &transaction->rows : NULL;
     return TC_OK;
 }

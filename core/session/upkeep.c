@@ -9,7 +9,8 @@
 #include "store/partitioning.h"
 #include "store/scan.h"
 
-tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out, tc_error *err)
+tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_stored_table **out,
+                                           tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
     *out = NULL;
@@ -28,17 +29,17 @@ tc_status tc_attempt_find_stored(tc_attempt *run, const tc_stored_table **out, t
 }
 
 /* With all its rows in segments. */
-static tc_status find_whole(tc_attempt *run, const tc_stored_table **out, tc_error *err)
+static tc_status find_whole(tc_statement_attempt *run, const tc_stored_table **out, tc_error *err)
 {
-    TC_TRY(tc_glance_at_segments(&run->tables->store, run->statement->subject->text, err));
-    return tc_attempt_find_stored(run, out, err);
+    TC_TRY(tc_read_snapshot_flush_table(&run->tables->store, run->statement->subject->text, err));
+    return tc_statement_attempt_find_stored(run, out, err);
 }
 
-tc_status tc_run_drop_table(tc_attempt *run, tc_error *err)
+tc_status tc_run_drop_table(tc_statement_attempt *run, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
     const tc_stored_table *table;
-    tc_change *change;
+    tc_write_txn *txn;
     if (tc_tables_find(run->tables, name->text)) {
         tc_tables_drop(run->tables, name->text);
         return TC_OK;
@@ -46,15 +47,15 @@ tc_status tc_run_drop_table(tc_attempt *run, tc_error *err)
     TC_TRY(tc_store_find(&run->tables->store, name->text, &table, err));
     if (!table)
         return run->statement->is_conditional ? TC_OK : tc_bind_refuse_table(&run->binder, name);
-    TC_TRY(tc_attempt_release_name(run, err));
-    TC_TRY(tc_store_begin_change(&run->tables->store, &change, err));
-    return tc_store_end_table_change(&run->tables->store, change,
-                                     tc_change_drop_table(change, table, err), err);
+    TC_TRY(tc_statement_attempt_release_name(run, err));
+    TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
+    return tc_store_end_table_write(&run->tables->store, txn,
+                                    tc_write_txn_drop_table(txn, table, err), err);
 }
 
 /* The number of the partition that holds the statement's value. */
-static tc_status find_first_kept(tc_attempt *run, const tc_stored_table *table, int64_t *out,
-                                 tc_error *err)
+static tc_status find_first_kept(tc_statement_attempt *run, const tc_stored_table *table,
+                                 int64_t *out, tc_error *err)
 {
     const tc_partition_level *level = table->definition.levels;
     const tc_syntax *limit = run->statement->source;
@@ -79,21 +80,21 @@ static tc_status find_first_kept(tc_attempt *run, const tc_stored_table *table, 
     return TC_OK;
 }
 
-tc_status tc_run_drop_partitions(tc_attempt *run, tc_error *err)
+tc_status tc_run_drop_partitions(tc_statement_attempt *run, tc_error *err)
 {
     const tc_stored_table *table;
     int64_t first_kept;
-    tc_change *change;
+    tc_write_txn *txn;
     TC_TRY(find_whole(run, &table, err));
     TC_TRY(find_first_kept(run, table, &first_kept, err));
-    TC_TRY(tc_store_begin_change(&run->tables->store, &change, err));
+    TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < table->segment_count; i++) {
         const tc_partition_id partition = table->segments[i].place.partitions[0];
         if (!partition.is_null && partition.number < first_kept)
-            status = tc_change_drop_segment(change, table, &table->segments[i], err);
+            status = tc_write_txn_drop_segment(txn, table, &table->segments[i], err);
     }
-    return tc_store_end_table_change(&run->tables->store, change, status, err);
+    return tc_store_end_table_write(&run->tables->store, txn, status, err);
 }
 
 static int compare_places(const void *left, const void *right, void *table)
@@ -105,27 +106,27 @@ static int compare_places(const void *left, const void *right, void *table)
 }
 
 /* Sorts across the segments, so that the new ones follow one another in the table's order. */
-static tc_status rewrite(tc_attempt *run, tc_change *change, const tc_stored_table *table,
+static tc_status rewrite(tc_statement_attempt *run, tc_write_txn *txn, const tc_stored_table *table,
                          const size_t *segments, size_t count, tc_error *err)
 {
     const tc_plan sort = {TC_PLAN_SORT, table->table.schema,
                           .sort.ordering = table->definition.order};
     tc_source *rows;
     for (size_t i = 0; i < count; i++)
-        TC_TRY(tc_change_drop_segment(change, table, &table->segments[segments[i]], err));
+        TC_TRY(tc_write_txn_drop_segment(txn, table, &table->segments[segments[i]], err));
     TC_TRY(tc_stored_scan_segments(table, run->context, segments, count, &rows, err));
     if (count > 1 && sort.sort.ordering.count > 0)
         TC_TRY(tc_sort_open(run->context, &sort, TC_NO_LIMIT, rows, &rows, err));
-    const tc_status status = tc_change_load(change, table->id, &table->definition, rows,
-                                            run->tables->store.snapshot, err);
+    const tc_status status = tc_write_txn_load(txn, table->id, &table->definition, rows,
+                                               run->tables->store.snapshot, err);
     tc_source_destroy(rows);
     return status;
 }
 
-tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err)
+tc_status tc_run_optimize_table(tc_statement_attempt *run, tc_error *err)
 {
     const tc_stored_table *table;
-    tc_change *change;
+    tc_write_txn *txn;
     TC_TRY(find_whole(run, &table, err));
     const size_t count = table->segment_count;
     size_t *order = tc_bind_array(&run->binder, count, size_t);
@@ -135,15 +136,15 @@ tc_status tc_run_optimize_table(tc_attempt *run, tc_error *err)
         order[i] = i;
     qsort_r(order, count, sizeof *order, compare_places, (void *)table);
 
-    TC_TRY(tc_store_begin_change(&run->tables->store, &change, err));
+    TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
     tc_status status = TC_OK;
     for (size_t first = 0, end = 0; status == TC_OK && first < count; first = end) {
         const tc_place *place = &table->segments[order[first]].place;
         while (end < count && tc_place_compare(place, &table->segments[order[end]].place) == 0)
             end++;
-        status = rewrite(run, change, table, order + first, end - first, err);
+        status = rewrite(run, txn, table, order + first, end - first, err);
     }
-    return tc_store_end_change(change, status, err);
+    return tc_store_end_write(txn, status, err);
 }
 
 static const tc_field check_fields[] = {{"table_name", {.id = TC_TYPE_STRING}},
@@ -152,7 +153,7 @@ static const tc_field check_fields[] = {{"table_name", {.id = TC_TYPE_STRING}},
                                         {"bytes", {.id = TC_TYPE_INT64}}};
 const tc_schema tc_check_table_schema = {TC_COUNT(check_fields), check_fields};
 
-tc_status tc_run_check_table(tc_attempt *run, tc_error *err)
+tc_status tc_run_check_table(tc_statement_attempt *run, tc_error *err)
 {
     const tc_schema *schema = &tc_check_table_schema;
     const tc_field *fields = schema->fields;

@@ -41,8 +41,8 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
 #define MAKE(result, kind, position, text, operands) \
     SET(result, tc_syntax_make(parser, TC_SYNTAX_##kind, position, text, operands))
 #define QUERY(result, position, ...) \
-    SET(result, tc_syntax_query(parser, position, (tc_query){__VA_ARGS__}))
-#define FINISH(result, query, ...) tc_syntax_add_clauses((result) = (query), (tc_query){__VA_ARGS__})
+    SET(result, tc_syntax_query(parser, position, (tc_query_syntax){__VA_ARGS__}))
+#define FINISH(result, query, ...) tc_syntax_add_clauses((result) = (query), (tc_query_syntax){__VA_ARGS__})
 #define STATEMENT(...) \
     do { if (!tc_syntax_statement(parser, (tc_statement){__VA_ARGS__})) YYABORT; } while (0)
 /* A word that is a keyword only in this place. */

@@ -83,9 +83,9 @@ tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *conditio
 tc_syntax *tc_syntax_chain(tc_parser *parser, tc_syntax_kind kind, tc_syntax *left,
                            tc_syntax *right);
 tc_syntax *tc_syntax_union(tc_parser *parser, tc_syntax *left, tc_syntax *right);
-tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query query);
+tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query_syntax query);
 /* Adds the WITH, ORDER BY, LIMIT and OFFSET of `clauses`. */
-void tc_syntax_add_clauses(tc_syntax *query, tc_query clauses);
+void tc_syntax_add_clauses(tc_syntax *query, tc_query_syntax clauses);
 /* PostgreSQL's spelling of an option, such as HEADER or FORMAT csv. `value` may be NULL. */
 tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char *name,
                                  tc_syntax *value);

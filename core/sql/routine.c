@@ -17,7 +17,7 @@ typedef struct {
     int32_t position;
     tc_arena *arena;
     tc_error *err;
-    tc_text sql;
+    tc_buffer sql;
 } reader;
 
 static void advance(reader *self)
@@ -68,12 +68,12 @@ static tc_status expect(reader *self, const char *word)
 /* TG_ARGV counts from 0. */
 static void write_arguments(reader *self)
 {
-    tc_text_add(&self->sql, "(ARRAY[");
+    tc_buffer_add(&self->sql, "(ARRAY[");
     for (size_t i = 0; i < self->argument_count; i++) {
-        tc_text_add(&self->sql, i ? "," : "");
-        tc_text_add_quoted(&self->sql, self->arguments[i], strlen(self->arguments[i]), '\'');
+        tc_buffer_add(&self->sql, i ? "," : "");
+        tc_buffer_add_quoted(&self->sql, self->arguments[i], strlen(self->arguments[i]), '\'');
     }
-    tc_text_add(&self->sql, skip(self, "[") ? "]::text[])[1 + " : "]::text[])");
+    tc_buffer_add(&self->sql, skip(self, "[") ? "]::text[])[1 + " : "]::text[])");
 }
 
 static tc_status copy_word(reader *self, const tc_lexeme *before)
@@ -85,15 +85,15 @@ static tc_status copy_word(reader *self, const tc_lexeme *before)
     if (is_bare && skip(self, "TG_ARGV"))
         write_arguments(self);
     else if (is_bare && skip(self, "TG_NARGS"))
-        tc_text_printf(&self->sql, "%zu ", self->argument_count);
+        tc_buffer_printf(&self->sql, "%zu ", self->argument_count);
     else if (is_field && skip(self, "*"))
-        tc_text_add(&self->sql, "\"*\" ");
+        tc_buffer_add(&self->sql, "\"*\" ");
     else if (is_bare &&
              (strncasecmp(word.start, "TG_", 3) == 0 || tc_lexeme_is(&word, "RETURNING") ||
               (tc_lexeme_is(&word, "OLD") && tc_lexeme_is(&after, "."))))
         return refuse_word(self);
     else {
-        tc_text_append(&self->sql, word.start, (size_t)(after.start - word.start));
+        tc_buffer_append(&self->sql, word.start, (size_t)(after.start - word.start));
         advance(self);
     }
     return TC_OK;
@@ -104,8 +104,8 @@ static tc_status read_sql(reader *self, const char *prefix, const char *end,
                           const tc_statement **out)
 {
     tc_lexeme before = {.start = prefix, .end = prefix};
-    tc_text_clear(&self->sql);
-    tc_text_add(&self->sql, prefix);
+    tc_buffer_clear(&self->sql);
+    tc_buffer_add(&self->sql, prefix);
     for (int cases = 0; cases > 0 || !skip(self, end);) {
         const tc_lexeme word = self->word;
         if (word.kind == TC_LEXEME_FAULT)
@@ -120,12 +120,12 @@ static tc_status read_sql(reader *self, const char *prefix, const char *end,
         TC_TRY(copy_word(self, &before));
         before = word;
     }
-    TC_TRY(tc_text_check(&self->sql, self->err));
+    TC_TRY(tc_buffer_check(&self->sql, self->err));
     return tc_sql_parse_at(self->sql.data, self->position, self->arena, out, self->err);
 }
 
 /* What it has beyond items and a WHERE; NULL if nothing. */
-static const char *find_extra(const tc_query *query)
+static const char *find_extra(const tc_query_syntax *query)
 {
     return query->kind == TC_QUERY_UNION            ? "UNION"
            : query->from                            ? "SELECT with FROM"
@@ -225,6 +225,6 @@ tc_status tc_routine_parse(const char *body, char *const *arguments, size_t argu
     const tc_status status = read_body(&self, out);
     if (status != TC_OK)
         err->sql_position = position;
-    tc_text_release(&self.sql);
+    tc_buffer_release(&self.sql);
     return status;
 }

@@ -163,7 +163,7 @@ tc_syntax *tc_syntax_chain(tc_parser *parser, tc_syntax_kind kind, tc_syntax *le
     return left;
 }
 
-tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query query)
+tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query_syntax query)
 {
     tc_syntax *node = tc_syntax_make(parser, TC_SYNTAX_QUERY, position, NULL, list_of(NULL));
     if (!node || !(node->query = allocate(parser, sizeof query)))
@@ -177,13 +177,13 @@ tc_syntax *tc_syntax_union(tc_parser *parser, tc_syntax *left, tc_syntax *right)
 {
     if (left->query->kind != TC_QUERY_UNION)
         left = tc_syntax_query(parser, left->position,
-                               (tc_query){.kind = TC_QUERY_UNION, .items = list_of(left)});
+                               (tc_query_syntax){.kind = TC_QUERY_UNION, .items = list_of(left)});
     if (left)
         left->query->items = tc_syntax_append(left->query->items, right);
     return left;
 }
 
-void tc_syntax_add_clauses(tc_syntax *query, tc_query clauses)
+void tc_syntax_add_clauses(tc_syntax *query, tc_query_syntax clauses)
 {
     query->query->with = clauses.with;
     query->query->order_by = clauses.order_by;

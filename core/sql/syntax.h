@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 typedef struct tc_syntax tc_syntax;
-typedef struct tc_query tc_query;
+typedef struct tc_query_syntax tc_query_syntax;
 
 typedef struct {
     tc_syntax *first, *last;
@@ -60,9 +60,9 @@ struct tc_syntax {
     tc_syntax_list operands;
     tc_syntax *next; /* in the one list that holds it */
     union {
-        const char *qualifier; /* NAME, STAR */
-        tc_query *query;       /* QUERY */
-        size_t parameter;      /* 0 for $1 */
+        const char *qualifier;  /* NAME, STAR */
+        tc_query_syntax *query; /* QUERY */
+        size_t parameter;       /* 0 for $1 */
         struct {
             const tc_syntax *partition_by; /* the first of a list of NAMEs */
             const tc_syntax *order_by;     /* a SORT_KEY */
@@ -92,7 +92,7 @@ typedef enum {
     TC_QUERY_UNION,  /* `items` are QUERYs; just one for a query in parentheses */
 } tc_query_kind;
 
-struct tc_query {
+struct tc_query_syntax {
     tc_query_kind kind;
     tc_syntax_list with; /* ALIASes of QUERYs */
     tc_syntax_list items;

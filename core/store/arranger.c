@@ -7,7 +7,7 @@
 #define ROWS_PER_KEY 8
 #define KEYING_ROWS 4096
 
-struct tc_arranger {
+struct tc_segment_sorter {
     tc_memory *memory;
     tc_ordering order;
     tc_builder joined, sorted;
@@ -20,63 +20,63 @@ struct tc_arranger {
     tc_arena arena;
 };
 
-static tc_status prepare_keys(tc_arranger *arranger, const tc_schema *schema, tc_error *err)
+static tc_status prepare_keys(tc_segment_sorter *sorter, const tc_schema *schema, tc_error *err)
 {
-    const size_t count = arranger->order.count - 1;
-    tc_field *fields = tc_arena_alloc(&arranger->arena, count, sizeof *fields, err);
-    tc_sort_key *keys = tc_arena_alloc(&arranger->arena, count, sizeof *keys, err);
-    tc_vector *views = tc_arena_alloc(&arranger->arena, count + schema->count, sizeof *views, err);
+    const size_t count = sorter->order.count - 1;
+    tc_field *fields = tc_arena_alloc(&sorter->arena, count, sizeof *fields, err);
+    tc_sort_key *keys = tc_arena_alloc(&sorter->arena, count, sizeof *keys, err);
+    tc_vector *views = tc_arena_alloc(&sorter->arena, count + schema->count, sizeof *views, err);
     if (!fields || !keys || !views)
         return TC_ERR_MEMORY;
     for (uint32_t i = 0; i < count; i++) {
-        keys[i] = arranger->order.keys[i];
+        keys[i] = sorter->order.keys[i];
         fields[i] = schema->fields[keys[i].column];
         keys[i].column = i;
         /* A key table has one zero, but the order has two. */
         if (tc_type_of(fields[i].type)->family == TC_FAMILY_FLOAT)
             return TC_OK;
     }
-    arranger->key_order = (tc_ordering){count, keys};
-    arranger->key_view = (tc_batch){0, count, views};
-    arranger->row_view = (tc_batch){0, schema->count, views + count};
-    return tc_key_table_create(arranger->memory, &(tc_schema){count, fields}, &arranger->keys, err);
+    sorter->key_order = (tc_ordering){count, keys};
+    sorter->key_view = (tc_batch){0, count, views};
+    sorter->row_view = (tc_batch){0, schema->count, views + count};
+    return tc_key_table_create(sorter->memory, &(tc_schema){count, fields}, &sorter->keys, err);
 }
 
-tc_status tc_arranger_create(tc_memory *memory, const tc_table_definition *definition,
-                             tc_arranger **out, tc_error *err)
+tc_status tc_segment_sorter_create(tc_memory *memory, const tc_table_definition *definition,
+                                   tc_segment_sorter **out, tc_error *err)
 {
-    tc_arranger *arranger = *out = tc_alloc(memory, 1, sizeof *arranger, err);
-    if (!arranger)
+    tc_segment_sorter *sorter = *out = tc_alloc(memory, 1, sizeof *sorter, err);
+    if (!sorter)
         return TC_ERR_MEMORY;
-    *arranger =
-        (tc_arranger){memory, definition->order, .scratch.memory = memory, .arena.memory = memory};
-    tc_status status = tc_builder_init(&arranger->joined, memory, &definition->schema, err);
+    *sorter = (tc_segment_sorter){memory, definition->order, .scratch.memory = memory,
+                                  .arena.memory = memory};
+    tc_status status = tc_builder_init(&sorter->joined, memory, &definition->schema, err);
     if (status == TC_OK)
-        status = tc_builder_init(&arranger->sorted, memory, &definition->schema, err);
+        status = tc_builder_init(&sorter->sorted, memory, &definition->schema, err);
     if (status == TC_OK && definition->order.count > 1)
-        status = prepare_keys(arranger, &definition->schema, err);
+        status = prepare_keys(sorter, &definition->schema, err);
     if (status != TC_OK) {
-        tc_arranger_destroy(arranger);
+        tc_segment_sorter_destroy(sorter);
         *out = NULL;
     }
     return status;
 }
 
-void tc_arranger_destroy(tc_arranger *arranger)
+void tc_segment_sorter_destroy(tc_segment_sorter *sorter)
 {
-    if (!arranger)
+    if (!sorter)
         return;
-    tc_builder_release(&arranger->joined);
-    tc_builder_release(&arranger->sorted);
-    tc_order_scratch_release(&arranger->scratch);
-    tc_key_table_destroy(arranger->keys);
-    tc_free(arranger->ids);
-    tc_arena_release(&arranger->arena);
-    tc_free(arranger);
+    tc_builder_release(&sorter->joined);
+    tc_builder_release(&sorter->sorted);
+    tc_order_scratch_release(&sorter->scratch);
+    tc_key_table_destroy(sorter->keys);
+    tc_free(sorter->ids);
+    tc_arena_release(&sorter->arena);
+    tc_free(sorter);
 }
 
 /* Not tc_builder_append, which would copy the long strings once more. */
-static tc_status join(tc_builder *out, const tc_intake_run *run, size_t skipped, size_t count,
+static tc_status join(tc_builder *out, const tc_write_buffer_run *run, size_t skipped, size_t count,
                       tc_error *err)
 {
     tc_builder_clear(out);
@@ -95,89 +95,87 @@ static tc_status join(tc_builder *out, const tc_intake_run *run, size_t skipped,
     return TC_OK;
 }
 
-static tc_status reserve(tc_arranger *arranger, size_t rows, tc_error *err)
+static tc_status reserve(tc_segment_sorter *sorter, size_t rows, tc_error *err)
 {
-    if (rows <= arranger->capacity)
+    if (rows <= sorter->capacity)
         return TC_OK;
     rows += rows / 8;
-    tc_free(arranger->ids);
-    arranger->capacity = 0;
-    arranger->ids =
-        tc_alloc(arranger->memory, 2 * rows + rows / ROWS_PER_KEY, sizeof(uint32_t), err);
-    if (!arranger->ids)
+    tc_free(sorter->ids);
+    sorter->capacity = 0;
+    sorter->ids = tc_alloc(sorter->memory, 2 * rows + rows / ROWS_PER_KEY, sizeof(uint32_t), err);
+    if (!sorter->ids)
         return TC_ERR_MEMORY;
-    arranger->picks = arranger->ids + rows;
-    arranger->ends = arranger->picks + rows;
-    arranger->capacity = rows;
+    sorter->picks = sorter->ids + rows;
+    sorter->ends = sorter->picks + rows;
+    sorter->capacity = rows;
     return TC_OK;
 }
 
 /* Sets ids[row] to the rank of the row's key, unless there are too many: then *count is 0. */
-static tc_status rank_keys(tc_arranger *arranger, size_t *count, tc_error *err)
+static tc_status rank_keys(tc_segment_sorter *sorter, size_t *count, tc_error *err)
 {
-    const tc_batch *rows = &arranger->joined.batch;
-    tc_batch *view = &arranger->key_view;
+    const tc_batch *rows = &sorter->joined.batch;
+    tc_batch *view = &sorter->key_view;
     *count = 0;
-    TC_TRY(reserve(arranger, rows->rows, err));
-    tc_key_table_clear(arranger->keys);
+    TC_TRY(reserve(sorter, rows->rows, err));
+    tc_key_table_clear(sorter->keys);
     for (size_t first = 0; first < rows->rows; first += KEYING_ROWS) {
         view->rows = TC_MIN(KEYING_ROWS, rows->rows - first);
         for (size_t i = 0; i < view->width; i++)
-            view->columns[i] =
-                tc_vector_from(&rows->columns[arranger->order.keys[i].column], first);
-        TC_TRY(tc_key_table_add(arranger->keys, view, arranger->ids + first, err));
-        if (tc_key_table_keys(arranger->keys)->rows > rows->rows / ROWS_PER_KEY)
+            view->columns[i] = tc_vector_from(&rows->columns[sorter->order.keys[i].column], first);
+        TC_TRY(tc_key_table_add(sorter->keys, view, sorter->ids + first, err));
+        if (tc_key_table_keys(sorter->keys)->rows > rows->rows / ROWS_PER_KEY)
             return TC_OK;
     }
-    const tc_batch *keys = tc_key_table_keys(arranger->keys);
+    const tc_batch *keys = tc_key_table_keys(sorter->keys);
     const uint32_t *order;
-    uint32_t *ranks = arranger->ends;
-    TC_TRY(tc_rows_order(arranger->key_order, keys, &arranger->scratch, &order, err));
+    uint32_t *ranks = sorter->ends;
+    TC_TRY(tc_rows_order(sorter->key_order, keys, &sorter->scratch, &order, err));
     for (uint32_t rank = 0; rank < keys->rows; rank++)
         ranks[order[rank]] = rank;
     for (size_t row = 0; row < rows->rows; row++)
-        arranger->ids[row] = ranks[arranger->ids[row]];
+        sorter->ids[row] = ranks[sorter->ids[row]];
     *count = keys->rows;
     return TC_OK;
 }
 
-static tc_status deal_out(tc_arranger *arranger, size_t key_count, tc_error *err)
+static tc_status deal_out(tc_segment_sorter *sorter, size_t key_count, tc_error *err)
 {
-    const tc_batch *rows = &arranger->joined.batch;
-    const tc_ordering last = {1, &arranger->order.keys[arranger->order.count - 1]};
-    uint32_t *picks = arranger->picks, *spare = arranger->ids;
-    tc_counting_sort(arranger->ids, key_count, NULL, rows->rows, arranger->ends, picks);
-    TC_TRY(tc_builder_select(&arranger->sorted, rows, picks, rows->rows, err));
+    const tc_batch *rows = &sorter->joined.batch;
+    const tc_ordering last = {1, &sorter->order.keys[sorter->order.count - 1]};
+    uint32_t *picks = sorter->picks, *spare = sorter->ids;
+    tc_counting_sort(sorter->ids, key_count, NULL, rows->rows, sorter->ends, picks);
+    TC_TRY(tc_builder_select(&sorter->sorted, rows, picks, rows->rows, err));
 
     bool is_ordered = true;
-    for (size_t key = 0, first = 0; key < key_count; first = arranger->ends[key++]) {
-        const size_t count = arranger->ends[key] - first;
+    for (size_t key = 0, first = 0; key < key_count; first = sorter->ends[key++]) {
+        const size_t count = sorter->ends[key] - first;
         const uint32_t *order;
-        tc_batch_slice(&arranger->sorted.batch, first, count, &arranger->row_view);
-        if (tc_rows_are_ordered(last, &arranger->row_view))
+        tc_batch_slice(&sorter->sorted.batch, first, count, &sorter->row_view);
+        if (tc_rows_are_ordered(last, &sorter->row_view))
             continue;
         is_ordered = false;
-        TC_TRY(tc_rows_order(last, &arranger->row_view, &arranger->scratch, &order, err));
+        TC_TRY(tc_rows_order(last, &sorter->row_view, &sorter->scratch, &order, err));
         tc_values_pick(picks + first, sizeof *picks, order, count, spare);
         memcpy(picks + first, spare, count * sizeof *picks);
     }
-    return is_ordered ? TC_OK : tc_builder_select(&arranger->sorted, rows, picks, rows->rows, err);
+    return is_ordered ? TC_OK : tc_builder_select(&sorter->sorted, rows, picks, rows->rows, err);
 }
 
-tc_status tc_arrange(tc_arranger *arranger, const tc_intake_run *runs, size_t skipped, size_t count,
-                     const tc_batch **out, tc_error *err)
+tc_status tc_segment_sort(tc_segment_sorter *sorter, const tc_write_buffer_run *runs,
+                          size_t skipped, size_t count, const tc_batch **out, tc_error *err)
 {
-    const tc_batch *rows = *out = &arranger->joined.batch;
+    const tc_batch *rows = *out = &sorter->joined.batch;
     size_t key_count = 0;
-    TC_TRY(join(&arranger->joined, runs, skipped, count, err));
-    if (arranger->keys)
-        TC_TRY(rank_keys(arranger, &key_count, err));
-    if (key_count == 0 && tc_rows_are_ordered(arranger->order, rows))
+    TC_TRY(join(&sorter->joined, runs, skipped, count, err));
+    if (sorter->keys)
+        TC_TRY(rank_keys(sorter, &key_count, err));
+    if (key_count == 0 && tc_rows_are_ordered(sorter->order, rows))
         return TC_OK;
-    *out = &arranger->sorted.batch;
+    *out = &sorter->sorted.batch;
     if (key_count > 0)
-        return deal_out(arranger, key_count, err);
+        return deal_out(sorter, key_count, err);
     const uint32_t *order;
-    TC_TRY(tc_rows_order(arranger->order, rows, &arranger->scratch, &order, err));
-    return tc_builder_select(&arranger->sorted, rows, order, count, err);
+    TC_TRY(tc_rows_order(sorter->order, rows, &sorter->scratch, &order, err));
+    return tc_builder_select(&sorter->sorted, rows, order, count, err);
 }

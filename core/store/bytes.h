@@ -69,7 +69,7 @@ static inline uint8_t *tc_put_zigzag(uint8_t *out, uint64_t value)
     return tc_put_varint(out, value << 1 ^ (0 - (value >> 63)));
 }
 
-static inline uint64_t tc_load_word(const void *bytes)
+static inline uint64_t tc_bytes_word(const void *bytes)
 {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);

@@ -25,23 +25,23 @@
 #include "store/edits.h"
 #include "store/load.h"
 
-struct tc_change {
+struct tc_write_txn {
     tc_database *database;
     tc_context *context;
     tc_bounds_encoding encoding;
     uint64_t load;
     uint32_t segment_count;
     _Atomic uint64_t rows;
-    tc_file claim;         /* on the load, from its first segment on */
+    tc_file pin;           /* on the load, from its first segment on */
     char marker[PATH_MAX]; /* tells garbage collection to check this load's files */
 
     pthread_mutex_t lock; /* guards the pin and the rest while a load runs */
     tc_arena arena;
-    tc_edit *edits;
-    size_t edit_count, edit_capacity;
+    tc_catalog_delta *deltas;
+    size_t delta_count, delta_capacity;
 };
 
-/* Below TC_FIRST_LOAD_CLAIM, and not 0. */
+/* Below TC_FIRST_LOAD_PIN, and not 0. */
 static tc_status draw_id(uint64_t *out, tc_error *err)
 {
     if (getentropy(out, sizeof *out) != 0)
@@ -50,94 +50,96 @@ static tc_status draw_id(uint64_t *out, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_change_begin(tc_database *database, tc_context *context, tc_bounds_encoding encoding,
-                          tc_change **out, tc_error *err)
+tc_status tc_write_txn_begin(tc_database *database, tc_context *context,
+                             tc_bounds_encoding encoding, tc_write_txn **out, tc_error *err)
 {
     uint64_t load;
     *out = NULL;
     TC_TRY(draw_id(&load, err));
-    tc_change *change = *out = tc_alloc(context->memory, 1, sizeof *change, err);
-    if (!change)
+    tc_write_txn *txn = *out = tc_alloc(context->memory, 1, sizeof *txn, err);
+    if (!txn)
         return TC_ERR_MEMORY;
-    *change = (tc_change){database,
+    *txn = (tc_write_txn){database,
                           context,
                           encoding,
                           load,
-                          .claim = TC_FILE_CLOSED,
+                          .pin = TC_FILE_CLOSED,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
                           .arena.memory = context->memory};
     return TC_OK;
 }
 
-void tc_change_destroy(tc_change *change)
+void tc_write_txn_destroy(tc_write_txn *txn)
 {
-    if (!change)
+    if (!txn)
         return;
-    tc_file_close(&change->claim);
-    tc_arena_release(&change->arena);
-    tc_free(change->edits);
-    tc_free(change);
+    tc_file_close(&txn->pin);
+    tc_arena_release(&txn->arena);
+    tc_free(txn->deltas);
+    tc_free(txn);
 }
 
 /* Copies the name and the message that the delta points at. */
-static tc_status add_edit(tc_change *change, tc_edit edit, tc_error *err)
+static tc_status add_delta(tc_write_txn *txn, tc_catalog_delta delta, tc_error *err)
 {
-    tc_arena *arena = &change->arena;
-    TC_TRY(tc_grow(arena->memory, &change->edits, &change->edit_capacity, change->edit_count + 1,
-                   sizeof edit, err));
-    edit.table_name = tc_arena_string(arena, edit.table_name, strlen(edit.table_name), err);
-    edit.message = tc_arena_string(arena, edit.message, edit.length, err);
-    if (!edit.table_name || !edit.message)
+    tc_arena *arena = &txn->arena;
+    TC_TRY(tc_grow(arena->memory, &txn->deltas, &txn->delta_capacity, txn->delta_count + 1,
+                   sizeof delta, err));
+    delta.table_name = tc_arena_string(arena, delta.table_name, strlen(delta.table_name), err);
+    delta.message = tc_arena_string(arena, delta.message, delta.length, err);
+    if (!delta.table_name || !delta.message)
         return TC_ERR_MEMORY;
-    change->edits[change->edit_count++] = edit;
+    txn->deltas[txn->delta_count++] = delta;
     return TC_OK;
 }
 
-tc_status tc_change_create_table(tc_change *change, const tc_table_definition *definition,
-                                 uint64_t *id, tc_error *err)
+tc_status tc_write_txn_create_table(tc_write_txn *txn, const tc_table_definition *definition,
+                                    uint64_t *id, tc_error *err)
 {
-    tc_text message = {.memory = change->context->memory};
+    tc_buffer message = {.memory = txn->context->memory};
     TC_TRY(draw_id(id, err));
     tc_status status = tc_definition_encode(definition, &message, err);
     if (status == TC_OK)
-        status = add_edit(change,
-                          (tc_edit){TC_EDIT_CREATE_TABLE, *id, definition->name,
-                                    .message = message.data, .length = message.length},
-                          err);
-    tc_text_release(&message);
+        status = add_delta(txn,
+                           (tc_catalog_delta){TC_DELTA_CREATE_TABLE, *id, definition->name,
+                                              .message = message.data, .length = message.length},
+                           err);
+    tc_buffer_release(&message);
     return status;
 }
 
-tc_status tc_change_drop_table(tc_change *change, const tc_stored_table *table, tc_error *err)
+tc_status tc_write_txn_drop_table(tc_write_txn *txn, const tc_stored_table *table, tc_error *err)
 {
-    return add_edit(change,
-                    (tc_edit){TC_EDIT_DROP_TABLE, table->id, .table_name = table->table.name}, err);
+    return add_delta(
+        txn, (tc_catalog_delta){TC_DELTA_DROP_TABLE, table->id, .table_name = table->table.name},
+        err);
 }
 
-static tc_edit edit_of(tc_edit_kind kind, const tc_declaration *declaration)
+static tc_catalog_delta delta_of(tc_catalog_delta_kind kind, const tc_declaration *declaration)
 {
-    return (tc_edit){kind, declaration->kind, declaration->name, .message = declaration->sql,
-                     .length = strlen(declaration->sql)};
+    return (tc_catalog_delta){kind, declaration->kind, declaration->name,
+                              .message = declaration->sql, .length = strlen(declaration->sql)};
 }
 
-tc_status tc_change_declare(tc_change *change, const tc_declaration *declaration, tc_error *err)
+tc_status tc_write_txn_declare(tc_write_txn *txn, const tc_declaration *declaration, tc_error *err)
 {
-    return add_edit(change, edit_of(TC_EDIT_DECLARE, declaration), err);
+    return add_delta(txn, delta_of(TC_DELTA_DECLARE, declaration), err);
 }
 
-tc_status tc_change_undeclare(tc_change *change, const tc_declaration *declaration, tc_error *err)
+tc_status tc_write_txn_undeclare(tc_write_txn *txn, const tc_declaration *declaration,
+                                 tc_error *err)
 {
-    return add_edit(change, edit_of(TC_EDIT_UNDECLARE, declaration), err);
+    return add_delta(txn, delta_of(TC_DELTA_UNDECLARE, declaration), err);
 }
 
-tc_status tc_change_drop_segment(tc_change *change, const tc_stored_table *table,
-                                 const tc_segment_entry *segment, tc_error *err)
+tc_status tc_write_txn_drop_segment(tc_write_txn *txn, const tc_stored_table *table,
+                                    const tc_segment_entry *segment, tc_error *err)
 {
-    return add_edit(change,
-                    (tc_edit){TC_EDIT_DROP_SEGMENT, table->id, table->table.name, segment->id,
-                              .message = (const char *)segment->message.data,
-                              .length = segment->message.len},
-                    err);
+    return add_delta(txn,
+                     (tc_catalog_delta){TC_DELTA_DROP_SEGMENT, table->id, table->table.name,
+                                        segment->id, .message = (const char *)segment->message.data,
+                                        .length = segment->message.len},
+                     err);
 }
 
 static tc_status make_folder(const tc_database *database, const char *path, tc_error *err)
@@ -155,30 +157,30 @@ static tc_status create_file(const tc_database *database, const char *path, tc_f
     return out->fd >= 0 ? TC_OK : tc_fail_errno(err, "cannot write '%s'", path);
 }
 
-static tc_status announce_load(tc_change *change, tc_error *err)
+static tc_status announce_load(tc_write_txn *txn, tc_error *err)
 {
-    const tc_database *database = change->database;
-    const int64_t claim = TC_FIRST_LOAD_CLAIM + (int64_t)change->load;
+    const tc_database *database = txn->database;
+    const int64_t pin = TC_FIRST_LOAD_PIN + (int64_t)txn->load;
     tc_file marker;
     TC_TRY(make_folder(database, database->segments, err));
     TC_TRY(make_folder(database, database->loads, err));
-    TC_TRY(tc_claim_take(database->claims_path, claim, claim + 1, &change->claim, err));
-    snprintf(change->marker, sizeof change->marker, "%s/%s", database->loads,
-             tc_segment_name_of((tc_segment_id){change->load, 0}).text);
-    const tc_status status = create_file(database, change->marker, &marker, err);
-    tc_file_close(status == TC_OK ? &marker : &change->claim);
+    TC_TRY(tc_pin_take(database->pins_path, pin, pin + 1, &txn->pin, err));
+    snprintf(txn->marker, sizeof txn->marker, "%s/%s", database->loads,
+             tc_segment_name_of((tc_segment_id){txn->load, 0}).text);
+    const tc_status status = create_file(database, txn->marker, &marker, err);
+    tc_file_close(status == TC_OK ? &marker : &txn->pin);
     return status;
 }
 
-static tc_status write_file(const tc_change *change, const tc_segment_draft *draft,
-                            tc_segment_id id, tc_text *entry, tc_error *err)
+static tc_status write_file(const tc_write_txn *txn, const tc_segment_contents *contents,
+                            tc_segment_id id, tc_buffer *entry, tc_error *err)
 {
-    const tc_database *database = change->database;
+    const tc_database *database = txn->database;
     char path[PATH_MAX];
     tc_file file;
     snprintf(path, sizeof path, "%s/%s", database->segments, tc_segment_name_of(id).text);
     TC_TRY(create_file(database, path, &file, err));
-    tc_status status = tc_segment_write(change->context, draft, id, &file, entry, err);
+    tc_status status = tc_segment_write(txn->context, contents, id, &file, entry, err);
     if (status == TC_OK && !database->is_temporary)
         status = tc_file_sync(&file, err);
     tc_file_close(&file);
@@ -186,98 +188,97 @@ static tc_status write_file(const tc_change *change, const tc_segment_draft *dra
 }
 
 typedef struct {
-    tc_change *change;
-    tc_edit edit; /* what all its segments share */
+    tc_write_txn *txn;
+    tc_catalog_delta delta; /* what all its segments share */
     uint32_t first_number;
 } loading;
 
-static tc_status take_segment(void *self, uint32_t number, const tc_segment_draft *draft,
+static tc_status take_segment(void *self, uint32_t number, const tc_segment_contents *contents,
                               tc_error *err)
 {
     const loading *job = self;
-    tc_change *change = job->change;
-    pthread_mutex_lock(&change->lock);
-    tc_status status = change->claim.fd < 0 ? announce_load(change, err) : TC_OK;
-    change->segment_count++;
-    pthread_mutex_unlock(&change->lock);
+    tc_write_txn *txn = job->txn;
+    pthread_mutex_lock(&txn->lock);
+    tc_status status = txn->pin.fd < 0 ? announce_load(txn, err) : TC_OK;
+    txn->segment_count++;
+    pthread_mutex_unlock(&txn->lock);
     TC_TRY(status);
 
-    tc_text entry = {.memory = change->context->memory};
-    tc_edit edit = job->edit;
-    edit.segment = (tc_segment_id){change->load, job->first_number + number};
-    status = write_file(change, draft, edit.segment, &entry, err);
-    edit.message = entry.data;
-    edit.length = entry.length;
-    change->rows += draft->rows->rows;
-    pthread_mutex_lock(&change->lock);
-    status = status == TC_OK ? add_edit(change, edit, err) : status;
-    pthread_mutex_unlock(&change->lock);
-    tc_text_release(&entry);
+    tc_buffer entry = {.memory = txn->context->memory};
+    tc_catalog_delta delta = job->delta;
+    delta.segment = (tc_segment_id){txn->load, job->first_number + number};
+    status = write_file(txn, contents, delta.segment, &entry, err);
+    delta.message = entry.data;
+    delta.length = entry.length;
+    txn->rows += contents->rows->rows;
+    pthread_mutex_lock(&txn->lock);
+    status = status == TC_OK ? add_delta(txn, delta, err) : status;
+    pthread_mutex_unlock(&txn->lock);
+    tc_buffer_release(&entry);
     return status;
 }
 
 static int compare_numbers(const void *left, const void *right)
 {
-    const tc_edit *a = left, *b = right;
+    const tc_catalog_delta *a = left, *b = right;
     return a->segment.number < b->segment.number ? -1 : a->segment.number > b->segment.number;
 }
 
-tc_status tc_change_load(tc_change *change, uint64_t id, const tc_table_definition *definition,
-                         tc_source *rows, const tc_snapshot *replaces, tc_error *err)
+tc_status tc_write_txn_load(tc_write_txn *txn, uint64_t id, const tc_table_definition *definition,
+                            tc_source *rows, const tc_snapshot *replaces, tc_error *err)
 {
-    const size_t first = change->edit_count;
-    loading job = {change,
-                   {TC_EDIT_ADD_SEGMENT, id, definition->name,
+    const size_t first = txn->delta_count;
+    loading job = {txn,
+                   {TC_DELTA_ADD_SEGMENT, id, definition->name,
                     .rank = replaces ? tc_snapshot_generation(replaces) : 0},
-                   change->segment_count};
-    const tc_load_target target = {definition, change->encoding, take_segment, &job};
-    TC_TRY(tc_load(change->context, rows, &target, err));
-    if (change->edit_count > first)
-        qsort(change->edits + first, change->edit_count - first, sizeof *change->edits,
-              compare_numbers);
+                   txn->segment_count};
+    const tc_load_target target = {definition, txn->encoding, take_segment, &job};
+    TC_TRY(tc_load(txn->context, rows, &target, err));
+    if (txn->delta_count > first)
+        qsort(txn->deltas + first, txn->delta_count - first, sizeof *txn->deltas, compare_numbers);
     return TC_OK;
 }
 
-uint64_t tc_change_rows(const tc_change *change)
+uint64_t tc_write_txn_rows(const tc_write_txn *txn)
 {
-    return change->rows;
+    return txn->rows;
 }
 
-unsigned tc_change_effects(const tc_change *change, const char *table)
+unsigned tc_write_txn_effects(const tc_write_txn *txn, const char *table)
 {
     unsigned effects = 0;
-    for (size_t i = 0; i < change->edit_count; i++) {
-        const tc_edit_kind kind = change->edits[i].kind;
-        if (!tc_names_match(change->edits[i].table_name, table))
+    for (size_t i = 0; i < txn->delta_count; i++) {
+        const tc_catalog_delta_kind kind = txn->deltas[i].kind;
+        if (!tc_names_match(txn->deltas[i].table_name, table))
             continue;
-        effects |= kind == TC_EDIT_ADD_SEGMENT ? TC_CHANGE_LOADS : 0;
+        effects |= kind == TC_DELTA_ADD_SEGMENT ? TC_TXN_LOADS : 0;
         effects |=
-            kind == TC_EDIT_DROP_SEGMENT || kind == TC_EDIT_DROP_TABLE ? TC_CHANGE_REMOVES : 0;
+            kind == TC_DELTA_DROP_SEGMENT || kind == TC_DELTA_DROP_TABLE ? TC_TXN_REMOVES : 0;
     }
     return effects;
 }
 
-uint64_t tc_change_id(const tc_change *change)
+uint64_t tc_write_txn_id(const tc_write_txn *txn)
 {
-    return change->load;
+    return txn->load;
 }
 
-tc_status tc_change_open_loaded(const tc_change *change, uint64_t id,
-                                const tc_table_definition *definition, tc_stored_table **out,
-                                tc_error *err)
+tc_status tc_write_txn_open_loaded(const tc_write_txn *txn, uint64_t id,
+                                   const tc_table_definition *definition, tc_stored_table **out,
+                                   tc_error *err)
 {
-    const tc_database *database = change->database;
-    tc_text message = {.memory = change->context->memory};
+    const tc_database *database = txn->database;
+    tc_buffer message = {.memory = txn->context->memory};
     *out = NULL;
     tc_status status = tc_definition_encode(definition, &message, err);
     if (status == TC_OK)
         status = tc_stored_table_create(message.memory, &database->fs, database->segments,
                                         message.data, message.length, out, err);
-    tc_text_release(&message);
-    for (size_t i = 0; status == TC_OK && i < change->edit_count; i++) {
-        const tc_edit *edit = &change->edits[i];
-        if (edit->kind == TC_EDIT_ADD_SEGMENT && edit->table == id)
-            status = tc_stored_table_add(*out, edit->message, edit->length, err);
+    tc_buffer_release(&message);
+    for (size_t i = 0; status == TC_OK && i < txn->delta_count; i++) {
+        const tc_catalog_delta *delta = &txn->deltas[i];
+        if (delta->kind == TC_DELTA_ADD_SEGMENT && delta->table == id)
+            status = tc_stored_table_add(*out, delta->message, delta->length, err);
     }
     if (status != TC_OK) {
         tc_stored_table_destroy(*out);
@@ -286,17 +287,16 @@ tc_status tc_change_open_loaded(const tc_change *change, uint64_t id,
     return status;
 }
 
-tc_status tc_change_commit(tc_change *change, tc_error *err)
+tc_status tc_write_txn_commit(tc_write_txn *txn, tc_error *err)
 {
-    tc_database *database = change->database;
-    if (change->edit_count == 0)
+    tc_database *database = txn->database;
+    if (txn->delta_count == 0)
         return TC_OK;
-    if (change->segment_count > 0)
+    if (txn->segment_count > 0)
         TC_TRY(tc_database_sync_folder(database, database->segments, err));
-    TC_TRY(tc_context_check(change->context, err));
-    TC_TRY(tc_edits_commit(&database->catalog, change->context, change->edits, change->edit_count,
-                           err));
-    if (change->segment_count > 0)
-        unlink(change->marker);
+    TC_TRY(tc_context_check(txn->context, err));
+    TC_TRY(tc_catalog_commit(&database->catalog, txn->context, txn->deltas, txn->delta_count, err));
+    if (txn->segment_count > 0)
+        unlink(txn->marker);
     return TC_OK;
 }

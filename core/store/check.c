@@ -115,7 +115,7 @@ static tc_status check_segment(inspection *look, const tc_segment_entry *entry, 
             TC_TRY(tc_segment_read_section(&look->reader, look->segment, i,
                                            column->sections[s]->kind, NULL, &bytes, err));
     }
-    return tc_tiling_check(&look->reader, look->segment, err);
+    return tc_chunk_list_check(&look->reader, look->segment, err);
 }
 
 static void note_damage(checking *job, size_t index, const tc_error *damage)

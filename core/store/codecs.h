@@ -13,8 +13,8 @@ void tc_integers_decode(tc_bytes *in, size_t count, uint64_t *out);
 
 /* Floats of 4 or 8 bytes that are mostly short decimals; NULL if they are not. Needs the room of
  * two lists of integers. */
-uint8_t *tc_decimals_encode(const void *values, size_t width, size_t count, uint8_t *out);
-void tc_decimals_decode(tc_bytes *in, size_t width, size_t count, void *out);
+uint8_t *tc_floats_encode(const void *values, size_t width, size_t count, uint8_t *out);
+void tc_floats_decode(tc_bytes *in, size_t width, size_t count, void *out);
 
 /* Needs the room of three lists of integers and of the strings' bytes. */
 uint8_t *tc_strings_encode(const tc_string *values, size_t count, uint8_t *out);

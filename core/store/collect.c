@@ -20,7 +20,7 @@ typedef struct {
     int64_t *deleted;
     size_t deleted_count, deleted_capacity;
     int64_t dead_tables;
-} collection;
+} gc_job;
 
 static tc_status delete_file(const char *folder, const char *name, tc_error *err)
 {
@@ -32,7 +32,7 @@ static tc_status delete_file(const char *folder, const char *name, tc_error *err
 
 static tc_status delete_if_orphan(void *self, const char *name, tc_error *err)
 {
-    const collection *job = self;
+    const gc_job *job = self;
     tc_segment_id id;
     int64_t is_listed = false;
     if (!tc_segment_name_parse(name, &id) || id.load != job->load)
@@ -47,12 +47,12 @@ static tc_status delete_if_orphan(void *self, const char *name, tc_error *err)
  * commit, so any of its files that the catalog lacks is an orphan. */
 static tc_status sweep_if_ended(void *self, const char *marker, tc_error *err)
 {
-    collection *job = self;
+    gc_job *job = self;
     tc_segment_id id;
-    if (!tc_segment_name_parse(marker, &id) || id.load >= TC_FIRST_LOAD_CLAIM - 1)
+    if (!tc_segment_name_parse(marker, &id) || id.load >= TC_FIRST_LOAD_PIN - 1)
         return TC_OK;
-    const int64_t claim = TC_FIRST_LOAD_CLAIM + (int64_t)id.load;
-    if (tc_claim_is_held(&job->probe, claim, claim + 1))
+    const int64_t pin = TC_FIRST_LOAD_PIN + (int64_t)id.load;
+    if (tc_pin_is_held(&job->probe, pin, pin + 1))
         return TC_OK;
     job->load = id.load;
     TC_TRY(tc_folder_list(job->database->segments, delete_if_orphan, job, err));
@@ -61,11 +61,11 @@ static tc_status sweep_if_ended(void *self, const char *marker, tc_error *err)
 
 static tc_status delete_if_unseen(void *self, sqlite3_stmt *row, tc_error *err)
 {
-    collection *job = self;
+    gc_job *job = self;
     const char *name = (const char *)sqlite3_column_text(row, 1);
     tc_segment_id id;
     if (!name || !tc_segment_name_parse(name, &id) ||
-        tc_claim_is_held(&job->probe, sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)))
+        tc_pin_is_held(&job->probe, sqlite3_column_int64(row, 2), sqlite3_column_int64(row, 3)))
         return TC_OK;
     TC_TRY(tc_grow(job->context->memory, &job->deleted, &job->deleted_capacity,
                    job->deleted_count + 1, sizeof *job->deleted, err));
@@ -78,8 +78,8 @@ static tc_status delete_if_unseen(void *self, sqlite3_stmt *row, tc_error *err)
 
 static tc_status forget_if_unseen(void *self, sqlite3_stmt *row, tc_error *err)
 {
-    const collection *job = self;
-    if (tc_claim_is_held(&job->probe, sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)))
+    const gc_job *job = self;
+    if (tc_pin_is_held(&job->probe, sqlite3_column_int64(row, 1), sqlite3_column_int64(row, 2)))
         return TC_OK;
     const tc_catalog_statement forget = {"DELETE FROM tables WHERE id = ?",
                                          .parameters = {{.integer = sqlite3_column_int64(row, 0)}}};
@@ -88,7 +88,7 @@ static tc_status forget_if_unseen(void *self, sqlite3_stmt *row, tc_error *err)
 
 static tc_status forget(void *self, tc_error *err)
 {
-    const collection *job = self;
+    const gc_job *job = self;
     tc_catalog_file *catalog = &job->database->catalog;
     for (size_t i = 0; i < job->deleted_count; i++) {
         const tc_catalog_statement statement = {"DELETE FROM segments WHERE id = ?",
@@ -100,14 +100,14 @@ static tc_status forget(void *self, tc_error *err)
     return tc_catalog_run(catalog, job->context, tables, err);
 }
 
-static tc_status collect(collection *job, tc_error *err)
+static tc_status collect_garbage(gc_job *job, tc_error *err)
 {
     tc_catalog_file *catalog = &job->database->catalog;
     const tc_catalog_statement segments = {
         "SELECT id, file, born, died FROM segments WHERE died IS NOT NULL",
         .take_row = delete_if_unseen, .self = job};
     const tc_catalog_statement tables = {.sql = "SELECT count(died) FROM tables"};
-    TC_TRY(tc_claim_take(job->database->claims_path, 0, 0, &job->probe, err));
+    TC_TRY(tc_pin_take(job->database->pins_path, 0, 0, &job->probe, err));
     TC_TRY(tc_folder_list(job->database->loads, sweep_if_ended, job, err));
     TC_TRY(tc_catalog_run(catalog, job->context, segments, err));
     TC_TRY(tc_catalog_number(catalog, job->context, tables, &job->dead_tables, err));
@@ -118,10 +118,11 @@ static tc_status collect(collection *job, tc_error *err)
     return tc_catalog_transact(catalog, job->context, true, forget, job, err);
 }
 
-tc_status tc_database_collect(tc_database *database, const tc_context *context, tc_error *err)
+tc_status tc_database_collect_garbage(tc_database *database, const tc_context *context,
+                                      tc_error *err)
 {
-    collection job = {database, context, .probe = TC_FILE_CLOSED};
-    const tc_status status = collect(&job, err);
+    gc_job job = {database, context, .probe = TC_FILE_CLOSED};
+    const tc_status status = collect_garbage(&job, err);
     tc_file_close(&job.probe);
     tc_free(job.deleted);
     return status;

@@ -78,7 +78,7 @@ static tc_status set_paths(tc_database *database, const char *folder, tc_error *
     const int most = sizeof database->folder;
     snprintf(database->catalog_path, sizeof database->catalog_path, "%.*s/catalog.sqlite", most,
              kept);
-    snprintf(database->claims_path, sizeof database->claims_path, "%.*s/claims", most, kept);
+    snprintf(database->pins_path, sizeof database->pins_path, "%.*s/claims", most, kept);
     snprintf(database->segments, sizeof database->segments, "%.*s/segments", most, kept);
     snprintf(database->loads, sizeof database->loads, "%.*s/loads", most, kept);
     return follow_segments_link(database, err);
@@ -134,7 +134,7 @@ static void remove_folder(const char *folder)
 /* The temporary database of a process that was killed. */
 static tc_status remove_if_abandoned(void *parent, const char *name, tc_error *err)
 {
-    char folder[PATH_MAX], claims[PATH_MAX + 8];
+    char folder[PATH_MAX], pins[PATH_MAX + 8];
     struct stat facts;
     (void)err;
     snprintf(folder, sizeof folder, "%s/%s", (const char *)parent, name);
@@ -142,9 +142,9 @@ static tc_status remove_if_abandoned(void *parent, const char *name, tc_error *e
         lstat(folder, &facts) != 0 || !S_ISDIR(facts.st_mode) || facts.st_uid != geteuid() ||
         time(NULL) - facts.st_mtime < ABANDONED_AFTER_SECONDS)
         return TC_OK;
-    snprintf(claims, sizeof claims, "%s/owner", folder);
-    tc_file probe = {.fd = open(claims, O_RDONLY | O_CLOEXEC)};
-    if (probe.fd >= 0 && !tc_claim_is_held(&probe, 0, 1))
+    snprintf(pins, sizeof pins, "%s/owner", folder);
+    tc_file probe = {.fd = open(pins, O_RDONLY | O_CLOEXEC)};
+    if (probe.fd >= 0 && !tc_pin_is_held(&probe, 0, 1))
         remove_folder(folder);
     tc_file_close(&probe);
     return TC_OK;
@@ -163,7 +163,7 @@ static tc_status open_temporary(tc_database *database, const tc_context *context
     database->is_temporary = true;
     TC_TRY(set_paths(database, path, err));
     snprintf(path, sizeof path, "%s/owner", database->folder);
-    TC_TRY(tc_claim_take(path, 0, 1, &database->presence, err));
+    TC_TRY(tc_pin_take(path, 0, 1, &database->presence, err));
     database->presence.name = database->folder;
     TC_TRY(tc_folder_list(parent, remove_if_abandoned, (void *)parent, err));
     return tc_catalog_open(&database->catalog, context, NULL, err);

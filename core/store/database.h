@@ -22,8 +22,8 @@ TC_MUST_CHECK tc_status tc_database_place_segments(tc_database *database, const 
 /* Deletes the segments that no snapshot can see any more, and those of loads that never committed.
  * Call it after a write transaction, once this handle's own snapshots have ended. What it cannot
  * delete now waits for the next call. */
-TC_MUST_CHECK tc_status tc_database_collect(tc_database *database, const tc_context *context,
-                                            tc_error *err);
+TC_MUST_CHECK tc_status tc_database_collect_garbage(tc_database *database,
+                                                    const tc_context *context, tc_error *err);
 
 /* The number of commits so far. */
 TC_MUST_CHECK tc_status tc_database_generation(tc_database *database, const tc_context *context,

@@ -12,7 +12,7 @@ struct tc_database {
     tc_catalog_file catalog;
     /* These leave room for a file's name. */
     char folder[PATH_MAX - 128];
-    char catalog_path[PATH_MAX - 64], claims_path[PATH_MAX - 64];
+    char catalog_path[PATH_MAX - 64], pins_path[PATH_MAX - 64];
     char segments[PATH_MAX - 64], loads[PATH_MAX - 64];
 };
 

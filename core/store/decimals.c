@@ -33,8 +33,8 @@ static inline uint64_t scale(double value, double power, bool is_real)
     const double quotient = (shifted - ROUNDER) / power;
     const double back = is_real ? (double)(float)quotient : quotient;
     const bool fits =
-        (tc_load_word(&back) == tc_load_word(&value)) & (fabs(product) < LARGEST_SCALED);
-    return fits ? tc_load_word(&shifted) - ROUNDER_BITS : MISFIT;
+        (tc_bytes_word(&back) == tc_bytes_word(&value)) & (fabs(product) < LARGEST_SCALED);
+    return fits ? tc_bytes_word(&shifted) - ROUNDER_BITS : MISFIT;
 }
 
 TC_VECTORIZED(scale_all,
@@ -92,7 +92,7 @@ static uint8_t *put_exceptions(const char *values, size_t width, size_t count, u
     return out;
 }
 
-uint8_t *tc_decimals_encode(const void *values, size_t width, size_t count, uint8_t *out)
+uint8_t *tc_floats_encode(const void *values, size_t width, size_t count, uint8_t *out)
 {
     uint64_t integers[TC_PAGE_ROWS];
     size_t misfits;
@@ -140,7 +140,7 @@ static void take_exceptions(tc_bytes *in, size_t width, size_t count, char *out)
     }
 }
 
-void tc_decimals_decode(tc_bytes *in, size_t width, size_t count, void *out)
+void tc_floats_decode(tc_bytes *in, size_t width, size_t count, void *out)
 {
     uint64_t integers[TC_PAGE_ROWS];
     const uint64_t decimals = tc_bytes_varint(in);

@@ -72,7 +72,7 @@ static Tercet__PartitionLevel level_to_message(const tc_partition_level *level)
     return message;
 }
 
-static tc_status encode(const tc_table_definition *definition, tc_arena *arena, tc_text *out,
+static tc_status encode(const tc_table_definition *definition, tc_arena *arena, tc_buffer *out,
                         tc_error *err)
 {
     Tercet__TableDefinition message = TERCET__TABLE_DEFINITION__INIT;
@@ -96,10 +96,10 @@ static tc_status encode(const tc_table_definition *definition, tc_arena *arena, 
     message.levels = level_list;
     message.n_levels = definition->level_count;
     tc_message_pack(&message.base, out);
-    return tc_text_check(out, err);
+    return tc_buffer_check(out, err);
 }
 
-tc_status tc_definition_encode(const tc_table_definition *definition, tc_text *out, tc_error *err)
+tc_status tc_definition_encode(const tc_table_definition *definition, tc_buffer *out, tc_error *err)
 {
     tc_arena arena = {.memory = out->memory};
     const tc_status status = encode(definition, &arena, out, err);

@@ -47,7 +47,7 @@ typedef struct {
 bool tc_type_can_partition(tc_type type);
 
 /* Appends a TableDefinition message. */
-TC_MUST_CHECK tc_status tc_definition_encode(const tc_table_definition *definition, tc_text *out,
+TC_MUST_CHECK tc_status tc_definition_encode(const tc_table_definition *definition, tc_buffer *out,
                                              tc_error *err);
 /* The bytes are not trusted. Allocates in `arena`. */
 TC_MUST_CHECK tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena,

@@ -17,28 +17,28 @@
 #define ROUNDER_BITS INT64_C(0x4338000000000000)
 #define TWO_TO_52_BITS UINT64_C(0x4330000000000000)
 
-TC_VECTORIZED(measure_steps, (const int64_t *times, tc_tile *tile, bool *rises),
-              (times, tile, rises))
+TC_VECTORIZED(measure_steps, (const int64_t *times, tc_chunk *chunk, bool *rises),
+              (times, chunk, rises))
 {
     uint64_t largest = 0, falls = 0, repeats = 0;
-    for (size_t i = 1, rows = tile->rows; i < rows; i++) {
+    for (size_t i = 1, rows = chunk->rows; i < rows; i++) {
         largest = TC_MAX(largest, (uint64_t)times[i] - (uint64_t)times[i - 1]);
         falls += times[i] < times[i - 1];
         repeats += times[i] == times[i - 1];
     }
-    tile->largest_step = largest;
-    tile->has_repeats = repeats > 0;
+    chunk->largest_step = largest;
+    chunk->has_repeats = repeats > 0;
     *rises = falls == 0;
 }
 
-bool tc_tile_measure(tc_tile *tile, const tc_vector *times)
+bool tc_chunk_measure(tc_chunk *chunk, const tc_vector *times)
 {
-    int64_t room[TC_TILE_MAX_ROWS];
-    const int64_t *cells = tc_integers_of(times, tile->rows, room);
+    int64_t room[TC_CHUNK_MAX_ROWS];
+    const int64_t *cells = tc_integers_of(times, chunk->rows, room);
     bool rises;
-    tile->first_time = cells[0];
-    tile->last_time = cells[tile->rows - 1];
-    measure_steps(cells, tile, &rises);
+    chunk->first_time = cells[0];
+    chunk->last_time = cells[chunk->rows - 1];
+    measure_steps(cells, chunk, &rises);
     return rises;
 }
 
@@ -47,11 +47,11 @@ typedef struct {
     const int64_t *times;
     const double *values;
     size_t count;
-    int64_t time_room[TC_TILE_MAX_ROWS];
-    double value_room[TC_TILE_MAX_ROWS];
-} tile_points;
+    int64_t time_room[TC_CHUNK_MAX_ROWS];
+    double value_room[TC_CHUNK_MAX_ROWS];
+} chunk_points;
 
-static void keep_finite(tile_points *points, const uint8_t *nulls, tc_digest *out)
+static void keep_finite(chunk_points *points, const uint8_t *nulls, tc_chunk_stats *out)
 {
     size_t kept = 0;
     for (size_t i = 0; i < points->count; i++) {
@@ -62,9 +62,9 @@ static void keep_finite(tile_points *points, const uint8_t *nulls, tc_digest *ou
             points->time_room[kept] = points->times[i];
             points->value_room[kept++] = value;
         } else {
-            out->flags |= isnan(value) ? TC_DIGEST_HAS_NAN
-                          : value > 0  ? TC_DIGEST_HAS_POSITIVE_INF
-                                       : TC_DIGEST_HAS_NEGATIVE_INF;
+            out->flags |= isnan(value) ? TC_CHUNK_HAS_NAN
+                          : value > 0  ? TC_CHUNK_HAS_POSITIVE_INF
+                                       : TC_CHUNK_HAS_NEGATIVE_INF;
         }
     }
     points->times = points->time_room;
@@ -73,11 +73,12 @@ static void keep_finite(tile_points *points, const uint8_t *nulls, tc_digest *ou
 }
 
 /* By keys in the order of doubles, which put any NaN beyond the infinities. */
-TC_VECTORIZED(find_box, (const double *values, size_t count, tc_digest *out), (values, count, out))
+TC_VECTORIZED(find_box, (const double *values, size_t count, tc_chunk_stats *out),
+              (values, count, out))
 {
     int64_t ends[] = {INT64_MAX, INT64_MIN}, low = ends[0], high = ends[1];
     for (size_t i = 0; i < count; i++) {
-        const int64_t bits = (int64_t)tc_load_word(values + i);
+        const int64_t bits = (int64_t)tc_bytes_word(values + i);
         const int64_t key = bits < 0 ? bits ^ INT64_MAX : bits;
         low = TC_MIN(low, key);
         high = TC_MAX(high, key);
@@ -89,7 +90,7 @@ TC_VECTORIZED(find_box, (const double *values, size_t count, tc_digest *out), (v
 }
 
 /* False where the values differ too much in size for two doubles to hold their sum. */
-static bool sum_exactly(const tile_points *points, double largest, tc_digest *out)
+static bool sum_exactly(const chunk_points *points, double largest, tc_chunk_stats *out)
 {
     const int exponent =
         TC_MAX(tc_dyadic_of(largest).exponent + DBL_MANT_DIG - UNIT_BITS, TC_LEAST_EXPONENT);
@@ -113,7 +114,7 @@ typedef struct {
 } chord;
 
 /* Also sums the times. A residual is off by half a unit and a few roundings, hence the margin. */
-TC_VECTORIZED(find_band, (const tile_points *points, chord line, tc_digest *out),
+TC_VECTORIZED(find_band, (const chunk_points *points, chord line, tc_chunk_stats *out),
               (points, line, out))
 {
     const int64_t *times = points->times;
@@ -128,8 +129,8 @@ TC_VECTORIZED(find_band, (const tile_points *points, chord line, tc_digest *out)
         const double height = (values[i] - line.low) * line.scale;
         const double drift = (shifted - 0x1p52) * line.slope;
         const double residual = height - drift + ROUNDER;
-        least = TC_MIN(least, (int64_t)tc_load_word(&residual));
-        most = TC_MAX(most, (int64_t)tc_load_word(&residual));
+        least = TC_MIN(least, (int64_t)tc_bytes_word(&residual));
+        most = TC_MAX(most, (int64_t)tc_bytes_word(&residual));
         time_sum += elapsed;
     }
     out->time_sum = time_sum;
@@ -137,43 +138,44 @@ TC_VECTORIZED(find_band, (const tile_points *points, chord line, tc_digest *out)
     out->above = line.scale > 0 ? (int32_t)(most - ROUNDER_BITS + 2) : 0;
 }
 
-static void fit_band(const tc_tile *tile, const tile_points *points, tc_digest *out)
+static void fit_band(const tc_chunk *chunk, const chunk_points *points, tc_chunk_stats *out)
 {
     const double range = out->high - out->low;
-    chord line = {.first_time = (uint64_t)tile->first_time, .low = out->low};
-    if (range >= SMALLEST_BAND && tile->last_time > tile->first_time) {
+    chord line = {.first_time = (uint64_t)chunk->first_time, .low = out->low};
+    if (range >= SMALLEST_BAND && chunk->last_time > chunk->first_time) {
         line.scale = 1 / TC_BAND_UNIT / range;
         out->tilt = (int32_t)((points->values[points->count - 1] - points->values[0]) * line.scale);
-        line.slope = out->tilt / (double)(tile->last_time - tile->first_time);
+        line.slope = out->tilt / (double)(chunk->last_time - chunk->first_time);
     }
     find_band(points, line, out);
 }
 
-tc_digest tc_digest_of(const tc_tile *tile, const tc_vector *times, const tc_vector *values)
+tc_chunk_stats tc_chunk_stats_of(const tc_chunk *chunk, const tc_vector *times,
+                                 const tc_vector *values)
 {
-    const tc_digest unknown = {0};
-    if ((uint64_t)tile->last_time - (uint64_t)tile->first_time >= TC_POINTS_DURATION)
+    const tc_chunk_stats unknown = {0};
+    if ((uint64_t)chunk->last_time - (uint64_t)chunk->first_time >= TC_POINTS_DURATION)
         return unknown;
-    tile_points points; /* large, so the rooms stay unset */
+    chunk_points points; /* large, so the rooms stay unset */
     points.kernel = tc_kernel_for(tc_isa_active());
-    points.count = tile->rows;
-    points.times = tc_integers_of(times, tile->rows, points.time_room);
-    points.values = tc_doubles_of(values, tile->rows, points.value_room);
+    points.count = chunk->rows;
+    points.times = tc_integers_of(times, chunk->rows, points.time_room);
+    points.values = tc_doubles_of(values, chunk->rows, points.value_room);
 
-    tc_digest digest = {.flags = TC_DIGEST_IS_KNOWN, .points = tile->rows};
-    find_box(points.values, points.count, &digest);
-    if (!isfinite(digest.low) || !isfinite(digest.high) ||
-        (values->nulls && memchr(values->nulls, 1, tile->rows))) {
-        keep_finite(&points, values->nulls, &digest);
-        find_box(points.values, points.count, &digest);
+    tc_chunk_stats stats = {.flags = TC_CHUNK_HAS_STATS, .points = chunk->rows};
+    find_box(points.values, points.count, &stats);
+    if (!isfinite(stats.low) || !isfinite(stats.high) ||
+        (values->nulls && memchr(values->nulls, 1, chunk->rows))) {
+        keep_finite(&points, values->nulls, &stats);
+        find_box(points.values, points.count, &stats);
     }
     if (points.count == 0)
-        return (tc_digest){.flags = digest.flags, .points = digest.points};
-    digest.finite = (uint32_t)points.count;
-    const double largest = TC_MAX(digest.high, -digest.low);
+        return (tc_chunk_stats){.flags = stats.flags, .points = stats.points};
+    stats.finite = (uint32_t)points.count;
+    const double largest = TC_MAX(stats.high, -stats.low);
     if (largest >= (tc_outgrows_doubles(values->type) ? 0x1p53 : LARGEST_VALUE) ||
-        !sum_exactly(&points, largest, &digest))
+        !sum_exactly(&points, largest, &stats))
         return unknown;
-    fit_band(tile, &points, &digest);
-    return digest;
+    fit_band(chunk, &points, &stats);
+    return stats;
 }

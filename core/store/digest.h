@@ -4,6 +4,7 @@
 
 /* Given the chunk's `rows`, fills in what it records of the times. False if they are out of
  * order. */
-bool tc_tile_measure(tc_tile *tile, const tc_vector *times);
+bool tc_chunk_measure(tc_chunk *chunk, const tc_vector *times);
 /* Of a number column. The same on every processor. */
-tc_digest tc_digest_of(const tc_tile *tile, const tc_vector *times, const tc_vector *values);
+tc_chunk_stats tc_chunk_stats_of(const tc_chunk *chunk, const tc_vector *times,
+                                 const tc_vector *values);

@@ -71,7 +71,7 @@ tc_status tc_segment_entry_decode(const tc_table_definition *definition, const v
 tc_status tc_segment_entry_encode(const tc_table_definition *definition,
                                   const tc_segment_entry *entry,
                                   const Tercet__SegmentFooter *footer, tc_arena *arena,
-                                  tc_text *out, tc_error *err)
+                                  tc_buffer *out, tc_error *err)
 {
     Tercet__SegmentEntry message = TERCET__SEGMENT_ENTRY__INIT;
     Tercet__Partition partitions[TC_MAX_PARTITION_LEVELS], *list[TC_MAX_PARTITION_LEVELS];
@@ -99,5 +99,5 @@ tc_status tc_segment_entry_encode(const tc_table_definition *definition,
     message.n_partitions = definition->level_count;
     message.n_columns = footer->n_columns;
     tc_message_pack(&message.base, out);
-    return tc_text_check(out, err);
+    return tc_buffer_check(out, err);
 }

@@ -43,4 +43,4 @@ TC_MUST_CHECK tc_status tc_segment_entry_decode(const tc_table_definition *defin
 TC_MUST_CHECK tc_status tc_segment_entry_encode(const tc_table_definition *definition,
                                                 const tc_segment_entry *entry,
                                                 const Tercet__SegmentFooter *footer,
-                                                tc_arena *arena, tc_text *out, tc_error *err);
+                                                tc_arena *arena, tc_buffer *out, tc_error *err);

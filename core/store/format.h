@@ -21,9 +21,9 @@ _Static_assert(sizeof(tc_segment_trailer) == 24, "stored as it is laid out");
 typedef enum {
     TC_SECTION_PAGE_INDEX = 1,
     TC_SECTION_ZONE_MAPS = 2,
-    TC_SECTION_STRETCHES = 3,
-    TC_SECTION_TILES = 4,
-    TC_SECTION_DIGESTS = 5,
+    TC_SECTION_KEY_RUNS = 3,
+    TC_SECTION_CHUNKS = 4,
+    TC_SECTION_CHUNK_STATS = 5,
 } tc_section_kind;
 
 static inline uint64_t tc_checksum(const void *bytes, size_t length)

@@ -8,7 +8,7 @@
 
 _Static_assert(STEP_ROWS >= TC_MAX_SHARDS, "`ends` has room for every shard");
 
-typedef struct tc_intake_scratch {
+typedef struct tc_write_buffer_scratch {
     int64_t numbers[TC_MAX_PARTITION_LEVELS][STEP_ROWS];
     uint8_t nulls[TC_MAX_PARTITION_LEVELS][STEP_ROWS];
     uint64_t hashes[STEP_ROWS];
@@ -17,28 +17,29 @@ typedef struct tc_intake_scratch {
     tc_vector columns[]; /* of the step's rows */
 } scratch;
 
-tc_status tc_intake_init(tc_intake *intake, tc_memory *memory,
-                         const tc_table_definition *definition, size_t expected_rows, tc_error *err)
+tc_status tc_write_buffer_init(tc_write_buffer *buffer, tc_memory *memory,
+                               const tc_table_definition *definition, size_t expected_rows,
+                               tc_error *err)
 {
     tc_field numbers[TC_MAX_PARTITION_LEVELS];
     for (size_t i = 0; i < TC_COUNT(numbers); i++)
         numbers[i] = (tc_field){"", TC_TYPE(INT64)};
-    *intake = (tc_intake){.definition = definition, .expected_rows = expected_rows};
-    TC_TRY(tc_builder_init(&intake->rows, memory, &definition->schema, err));
+    *buffer = (tc_write_buffer){.definition = definition, .expected_rows = expected_rows};
+    TC_TRY(tc_builder_init(&buffer->rows, memory, &definition->schema, err));
     TC_TRY(tc_key_table_create(memory, &(tc_schema){definition->level_count, numbers},
-                               &intake->partitions, err));
-    intake->scratch = tc_alloc_zeroed(
+                               &buffer->partitions, err));
+    buffer->scratch = tc_alloc_zeroed(
         memory, 1, sizeof(scratch) + definition->schema.count * sizeof(tc_vector), err);
-    return intake->scratch ? TC_OK : TC_ERR_MEMORY;
+    return buffer->scratch ? TC_OK : TC_ERR_MEMORY;
 }
 
-void tc_intake_release(tc_intake *intake)
+void tc_write_buffer_release(tc_write_buffer *buffer)
 {
-    tc_builder_release(&intake->rows);
-    tc_key_table_destroy(intake->partitions);
-    tc_free(intake->runs);
-    tc_free(intake->scratch);
-    *intake = (tc_intake){0};
+    tc_builder_release(&buffer->rows);
+    tc_key_table_destroy(buffer->partitions);
+    tc_free(buffer->runs);
+    tc_free(buffer->scratch);
+    *buffer = (tc_write_buffer){0};
 }
 
 tc_status tc_check_not_null(const tc_table_definition *definition, const tc_batch *rows,
@@ -64,10 +65,10 @@ static void find_shards(const tc_table_definition *definition, const tc_batch *r
 }
 
 /* Numbers the rows' partitions in buffer->partitions. */
-static tc_status find_partitions(tc_intake *intake, const tc_batch *rows, tc_error *err)
+static tc_status find_partitions(tc_write_buffer *buffer, const tc_batch *rows, tc_error *err)
 {
-    const tc_table_definition *definition = intake->definition;
-    scratch *work = intake->scratch;
+    const tc_table_definition *definition = buffer->definition;
+    scratch *work = buffer->scratch;
     tc_vector numbers[TC_MAX_PARTITION_LEVELS];
     bool is_one = true;
     for (size_t i = 0; i < definition->level_count; i++) {
@@ -81,110 +82,112 @@ static tc_status find_partitions(tc_intake *intake, const tc_batch *rows, tc_err
     }
     const tc_batch keys = {is_one ? 1 : rows->rows, definition->level_count, numbers};
     memset(work->partition_ids, 0, rows->rows * sizeof *work->partition_ids);
-    tc_key_table_clear(intake->partitions);
-    return tc_key_table_add(intake->partitions, &keys, work->partition_ids, err);
+    tc_key_table_clear(buffer->partitions);
+    return tc_key_table_add(buffer->partitions, &keys, work->partition_ids, err);
 }
 
-static tc_status add_run(tc_intake *intake, uint64_t position, uint32_t row, size_t first,
+static tc_status add_run(tc_write_buffer *buffer, uint64_t position, uint32_t row, size_t first,
                          size_t count, tc_error *err)
 {
-    const tc_batch *partitions = tc_key_table_keys(intake->partitions);
-    const uint32_t id = intake->scratch->partition_ids[row];
-    tc_intake_run run = {.place.shard = intake->scratch->shards[row],
-                         .position = position,
-                         .rows = &intake->rows.batch,
-                         .first = (uint32_t)first,
-                         .count = (uint32_t)count};
+    const tc_batch *partitions = tc_key_table_keys(buffer->partitions);
+    const uint32_t id = buffer->scratch->partition_ids[row];
+    tc_write_buffer_run run = {.place.shard = buffer->scratch->shards[row],
+                               .position = position,
+                               .rows = &buffer->rows.batch,
+                               .first = (uint32_t)first,
+                               .count = (uint32_t)count};
     for (size_t i = 0; i < partitions->width; i++)
         run.place.partitions[i] =
             (tc_partition_id){((const int64_t *)partitions->columns[i].values)[id],
                               tc_vector_is_null(&partitions->columns[i], id)};
-    TC_TRY(tc_grow(intake->rows.strings.memory, &intake->runs, &intake->run_capacity,
-                   intake->run_count + 1, sizeof run, err));
-    intake->runs[intake->run_count++] = run;
+    TC_TRY(tc_grow(buffer->rows.strings.memory, &buffer->runs, &buffer->run_capacity,
+                   buffer->run_count + 1, sizeof run, err));
+    buffer->runs[buffer->run_count++] = run;
     return TC_OK;
 }
 
-static tc_status add_step(tc_intake *intake, uint64_t position, const tc_batch *rows, tc_error *err)
+static tc_status add_step(tc_write_buffer *buffer, uint64_t position, const tc_batch *rows,
+                          tc_error *err)
 {
-    scratch *work = intake->scratch;
-    const size_t start = intake->rows.batch.rows, count = rows->rows;
+    scratch *work = buffer->scratch;
+    const size_t start = buffer->rows.batch.rows, count = rows->rows;
     const uint32_t *order = NULL;
-    TC_TRY(find_partitions(intake, rows, err));
-    if (intake->definition->shard_count > 1) {
-        find_shards(intake->definition, rows, work);
-        tc_counting_sort(work->shards, intake->definition->shard_count, NULL, count, work->ends,
+    TC_TRY(find_partitions(buffer, rows, err));
+    if (buffer->definition->shard_count > 1) {
+        find_shards(buffer->definition, rows, work);
+        tc_counting_sort(work->shards, buffer->definition->shard_count, NULL, count, work->ends,
                          work->by_shard);
         order = work->by_shard;
     }
-    const size_t partition_count = tc_key_table_keys(intake->partitions)->rows;
+    const size_t partition_count = tc_key_table_keys(buffer->partitions)->rows;
     if (partition_count > 1) {
         tc_counting_sort(work->partition_ids, partition_count, order, count, work->ends,
                          work->by_place);
         order = work->by_place;
     }
     if (!order) {
-        TC_TRY(tc_builder_append(&intake->rows, rows, 0, count, err));
-        return add_run(intake, position, 0, start, count, err);
+        TC_TRY(tc_builder_append(&buffer->rows, rows, 0, count, err));
+        return add_run(buffer, position, 0, start, count, err);
     }
-    TC_TRY(tc_builder_append_picked(&intake->rows, rows, order, count, err));
+    TC_TRY(tc_builder_append_picked(&buffer->rows, rows, order, count, err));
     for (size_t first = 0, end = 0; first < count; first = end) {
         const uint32_t row = order[first];
         while (end < count && work->shards[order[end]] == work->shards[row] &&
                work->partition_ids[order[end]] == work->partition_ids[row])
             end++;
-        TC_TRY(add_run(intake, position, row, start + first, end - first, err));
+        TC_TRY(add_run(buffer, position, row, start + first, end - first, err));
     }
     return TC_OK;
 }
 
-tc_status tc_intake_add(tc_intake *intake, uint64_t position, const tc_batch *rows, tc_error *err)
+tc_status tc_write_buffer_add(tc_write_buffer *buffer, uint64_t position, const tc_batch *rows,
+                              tc_error *err)
 {
-    const size_t needed = intake->rows.batch.rows + rows->rows;
-    TC_TRY(tc_check_not_null(intake->definition, rows, err));
-    if (needed > TC_MIN(SMALL_LOAD_ROWS, intake->expected_rows / 8))
-        TC_TRY(tc_builder_reserve(&intake->rows, intake->expected_rows, err));
-    tc_batch step = {.width = rows->width, .columns = intake->scratch->columns};
+    const size_t needed = buffer->rows.batch.rows + rows->rows;
+    TC_TRY(tc_check_not_null(buffer->definition, rows, err));
+    if (needed > TC_MIN(SMALL_LOAD_ROWS, buffer->expected_rows / 8))
+        TC_TRY(tc_builder_reserve(&buffer->rows, buffer->expected_rows, err));
+    tc_batch step = {.width = rows->width, .columns = buffer->scratch->columns};
     for (size_t first = 0; first < rows->rows; first += STEP_ROWS) {
         tc_batch_slice(rows, first, TC_MIN(STEP_ROWS, rows->rows - first), &step);
-        TC_TRY(add_step(intake, position, &step, err));
+        TC_TRY(add_step(buffer, position, &step, err));
     }
     return TC_OK;
 }
 
 /* The list of runs doubles, and is copied to be sorted. */
-size_t tc_intake_bytes(const tc_intake *intake)
+size_t tc_write_buffer_bytes(const tc_write_buffer *buffer)
 {
-    return tc_builder_bytes(&intake->rows) + 3 * intake->run_count * sizeof *intake->runs;
+    return tc_builder_bytes(&buffer->rows) + 3 * buffer->run_count * sizeof *buffer->runs;
 }
 
-size_t tc_intake_runs_through(const tc_intake *intake, uint64_t position)
+size_t tc_write_buffer_runs_through(const tc_write_buffer *buffer, uint64_t position)
 {
-    size_t count = intake->run_count;
-    while (count > 0 && intake->runs[count - 1].position > position)
+    size_t count = buffer->run_count;
+    while (count > 0 && buffer->runs[count - 1].position > position)
         count--;
     return count;
 }
 
-tc_status tc_intake_drop(tc_intake *intake, size_t runs, tc_error *err)
+tc_status tc_write_buffer_drop(tc_write_buffer *buffer, size_t runs, tc_error *err)
 {
     if (runs == 0)
         return TC_OK;
-    const uint32_t dropped = intake->runs[runs - 1].first + intake->runs[runs - 1].count;
-    const size_t left = intake->rows.batch.rows - dropped;
+    const uint32_t dropped = buffer->runs[runs - 1].first + buffer->runs[runs - 1].count;
+    const size_t left = buffer->rows.batch.rows - dropped;
     tc_builder kept;
     tc_status status =
-        tc_builder_init(&kept, intake->rows.strings.memory, &intake->definition->schema, err);
+        tc_builder_init(&kept, buffer->rows.strings.memory, &buffer->definition->schema, err);
     if (status == TC_OK)
-        status = tc_builder_append(&kept, &intake->rows.batch, dropped, left, err);
-    tc_builder_clear(&intake->rows);
+        status = tc_builder_append(&kept, &buffer->rows.batch, dropped, left, err);
+    tc_builder_clear(&buffer->rows);
     if (status == TC_OK)
-        status = tc_builder_append(&intake->rows, &kept.batch, 0, left, err);
+        status = tc_builder_append(&buffer->rows, &kept.batch, 0, left, err);
     tc_builder_release(&kept);
-    intake->run_count -= runs;
-    for (size_t i = 0; i < intake->run_count; i++) {
-        intake->runs[i] = intake->runs[runs + i];
-        intake->runs[i].first -= dropped;
+    buffer->run_count -= runs;
+    for (size_t i = 0; i < buffer->run_count; i++) {
+        buffer->runs[i] = buffer->runs[runs + i];
+        buffer->runs[i].first -= dropped;
     }
     return status;
 }

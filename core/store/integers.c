@@ -155,21 +155,21 @@ typedef struct {
 } block;
 
 /* Eight values are a whole number of bytes, so their offsets and shifts repeat. */
-#define UNPACK(from, out, count, width, expression)                                   \
-    do {                                                                              \
-        const uint64_t mask = UINT64_MAX >> (64 - (width));                           \
-        size_t i = 0;                                                                 \
-        for (; i + 8 <= (count); i += 8, (from) += (width))                           \
-            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++)                    \
-            {                                                                         \
-                const uint64_t x =                                                    \
-                    tc_load_word((from) + j * (width) / 8) >> j * (width) % 8 & mask; \
-                (out)[i + j] = (expression);                                          \
-            }                                                                         \
-        for (size_t bit = 0; i < (count); i++, bit += (width)) {                      \
-            const uint64_t x = tc_load_word((from) + bit / 8) >> bit % 8 & mask;      \
-            (out)[i] = (expression);                                                  \
-        }                                                                             \
+#define UNPACK(from, out, count, width, expression)                                    \
+    do {                                                                               \
+        const uint64_t mask = UINT64_MAX >> (64 - (width));                            \
+        size_t i = 0;                                                                  \
+        for (; i + 8 <= (count); i += 8, (from) += (width))                            \
+            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++)                     \
+            {                                                                          \
+                const uint64_t x =                                                     \
+                    tc_bytes_word((from) + j * (width) / 8) >> j * (width) % 8 & mask; \
+                (out)[i + j] = (expression);                                           \
+            }                                                                          \
+        for (size_t bit = 0; i < (count); i++, bit += (width)) {                       \
+            const uint64_t x = tc_bytes_word((from) + bit / 8) >> bit % 8 & mask;      \
+            (out)[i] = (expression);                                                   \
+        }                                                                              \
     } while (0)
 
 TC_VECTORIZED(unpack, (block in, uint64_t *restrict out), (in, out))

@@ -10,7 +10,7 @@
 #include "store/arranger.h"
 #include "store/page.h"
 
-#define LARGEST_INTAKE ((size_t)96 << 20)
+#define LARGEST_BUFFER ((size_t)96 << 20)
 #define LARGEST_SEGMENT_ROWS ((size_t)1 << 21)
 /* A page is read whole. So that it stays small in any order of the rows, a segment ends once the
  * bytes by which its values exceed the first size add up to the second. */
@@ -19,8 +19,8 @@
 
 typedef struct {
     tc_cursor *cursor; /* NULL once it has ended */
-    tc_intake intake;
-    tc_arranger *arranger;
+    tc_write_buffer buffer;
+    tc_segment_sorter *sorter;
     tc_status status;
     tc_error error;
 } load_lane;
@@ -33,11 +33,11 @@ typedef struct {
 typedef struct {
     tc_context *context;
     const tc_load_target *target;
-    size_t intake_bytes, segment_rows;
+    size_t buffer_bytes, segment_rows;
     atomic_bool is_full;
     _Atomic uint64_t failed_at; /* the least position that failed */
 
-    tc_intake_run *runs; /* of this round, by place */
+    tc_write_buffer_run *runs; /* of this round, by place */
     size_t run_count, run_capacity;
     cut *cuts;
     size_t cut_count, cut_capacity;
@@ -52,10 +52,10 @@ static tc_status read_rows(load *job, load_lane *lane, tc_error *err)
 {
     /* A lane that is still full, having been ahead of the others, must not cut their round short.
      */
-    const bool may_end_round = tc_intake_bytes(&lane->intake) < job->intake_bytes / 2;
+    const bool may_end_round = tc_write_buffer_bytes(&lane->buffer) < job->buffer_bytes / 2;
     for (bool has_read = false; lane->cursor && lane->cursor->position < job->failed_at;
          has_read = true) {
-        const bool is_full = tc_intake_bytes(&lane->intake) >= job->intake_bytes;
+        const bool is_full = tc_write_buffer_bytes(&lane->buffer) >= job->buffer_bytes;
         const bool seeks_earlier_failure = job->failed_at != UINT64_MAX;
         if (is_full && may_end_round)
             job->is_full = true;
@@ -68,7 +68,7 @@ static tc_status read_rows(load *job, load_lane *lane, tc_error *err)
             tc_cursor_destroy(lane->cursor);
             lane->cursor = NULL;
         } else if (!seeks_earlier_failure) {
-            TC_TRY(tc_intake_add(&lane->intake, lane->cursor->position, rows, err));
+            TC_TRY(tc_write_buffer_add(&lane->buffer, lane->cursor->position, rows, err));
         }
     }
     return TC_OK;
@@ -105,7 +105,7 @@ static tc_status read_round(load *job, uint64_t *complete, tc_error *err)
 
 static int compare_runs(const void *left, const void *right)
 {
-    const tc_intake_run *a = left, *b = right;
+    const tc_write_buffer_run *a = left, *b = right;
     const int order = tc_place_compare(&a->place, &b->place);
     if (order != 0)
         return order;
@@ -118,11 +118,11 @@ static tc_status gather_runs(load *job, uint64_t complete, tc_error *err)
 {
     job->run_count = 0;
     for (const load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++) {
-        const size_t count = tc_intake_runs_through(&lane->intake, complete);
+        const size_t count = tc_write_buffer_runs_through(&lane->buffer, complete);
         TC_TRY(tc_grow(job->context->memory, &job->runs, &job->run_capacity, job->run_count + count,
                        sizeof *job->runs, err));
         for (size_t i = 0; i < count; i++)
-            job->runs[job->run_count++] = lane->intake.runs[i];
+            job->runs[job->run_count++] = lane->buffer.runs[i];
     }
     qsort(job->runs, job->run_count, sizeof *job->runs, compare_runs);
     return TC_OK;
@@ -143,10 +143,10 @@ static size_t light_rows(const load *job, cut part)
 {
     size_t held = 0, excess = 0, count = 0;
     for (const load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++)
-        held += lane->intake.rows.strings.bytes;
+        held += lane->buffer.rows.strings.bytes;
     if (held <= MOST_EXCESS_BYTES)
         return part.rows;
-    const tc_intake_run *run = &job->runs[part.run];
+    const tc_write_buffer_run *run = &job->runs[part.run];
     for (size_t at = part.skipped; count < part.rows && excess < MOST_EXCESS_BYTES; count++, at++) {
         for (; at == run->count; at = 0)
             run++;
@@ -207,13 +207,14 @@ static tc_status write_cut(load *job, load_lane *lane, size_t index, tc_error *e
 {
     const tc_load_target *target = job->target;
     const cut part = job->cuts[index];
-    const tc_intake_run *runs = &job->runs[part.run];
-    tc_segment_draft draft = {target->definition, NULL, runs->place, target->encoding};
+    const tc_write_buffer_run *runs = &job->runs[part.run];
+    tc_segment_contents contents = {target->definition, NULL, runs->place, target->encoding};
     TC_TRY(tc_context_check(job->context, err));
-    if (!lane->arranger)
-        TC_TRY(tc_arranger_create(job->context->memory, target->definition, &lane->arranger, err));
-    TC_TRY(tc_arrange(lane->arranger, runs, part.skipped, part.rows, &draft.rows, err));
-    return target->take(target->self, job->earlier_segments + (uint32_t)index, &draft, err);
+    if (!lane->sorter)
+        TC_TRY(
+            tc_segment_sorter_create(job->context->memory, target->definition, &lane->sorter, err));
+    TC_TRY(tc_segment_sort(lane->sorter, runs, part.skipped, part.rows, &contents.rows, err));
+    return target->take(target->self, job->earlier_segments + (uint32_t)index, &contents, err);
 }
 
 static tc_status write_lane(void *self, unsigned number, tc_error *err)
@@ -237,7 +238,8 @@ static tc_status write_round(load *job, uint64_t complete, tc_error *err)
                            write_lane, job, err));
     job->earlier_segments += (uint32_t)job->cut_count;
     for (load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++)
-        TC_TRY(tc_intake_drop(&lane->intake, tc_intake_runs_through(&lane->intake, complete), err));
+        TC_TRY(tc_write_buffer_drop(&lane->buffer,
+                                    tc_write_buffer_runs_through(&lane->buffer, complete), err));
     return TC_OK;
 }
 
@@ -249,15 +251,15 @@ static tc_status run(load *job, tc_source *source, tc_error *err)
     tc_memory *memory = job->context->memory;
     const size_t row_bytes = tc_schema_row_bytes(&definition->schema);
     const size_t share = tc_memory_limit(memory) / 8 / job->lane_count;
-    const size_t sorting_bytes = 2 * row_bytes + TC_ARRANGER_BYTES_PER_ROW;
-    job->intake_bytes = TC_MIN(share, LARGEST_INTAKE);
-    const size_t intake_rows =
-        job->intake_bytes / row_bytes + tc_schema_batch_rows(&definition->schema, job->context);
+    const size_t sorting_bytes = 2 * row_bytes + TC_SEGMENT_SORTER_BYTES_PER_ROW;
+    job->buffer_bytes = TC_MIN(share, LARGEST_BUFFER);
+    const size_t buffer_rows =
+        job->buffer_bytes / row_bytes + tc_schema_batch_rows(&definition->schema, job->context);
     job->segment_rows =
-        TC_MAX(TC_MIN(TC_MIN(share / sorting_bytes, intake_rows), LARGEST_SEGMENT_ROWS), 1);
+        TC_MAX(TC_MIN(TC_MIN(share / sorting_bytes, buffer_rows), LARGEST_SEGMENT_ROWS), 1);
 
     for (load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++) {
-        TC_TRY(tc_intake_init(&lane->intake, memory, definition, intake_rows, err));
+        TC_TRY(tc_write_buffer_init(&lane->buffer, memory, definition, buffer_rows, err));
         TC_TRY(source->open_cursor(source, &lane->cursor, err));
     }
     for (uint64_t complete = 0; complete != UINT64_MAX;) {
@@ -278,8 +280,8 @@ tc_status tc_load(tc_context *context, tc_source *source, const tc_load_target *
     const tc_status status = run(job, source, err);
     for (load_lane *lane = job->lanes; lane < job->lanes + lanes; lane++) {
         tc_cursor_destroy(lane->cursor);
-        tc_intake_release(&lane->intake);
-        tc_arranger_destroy(lane->arranger);
+        tc_write_buffer_release(&lane->buffer);
+        tc_segment_sorter_destroy(lane->sorter);
     }
     tc_free(job->runs);
     tc_free(job->cuts);

@@ -11,7 +11,8 @@ typedef struct {
     tc_bounds_encoding encoding;
     /* Gets each segment, on any thread. The numbers count from 0 in the order of a scan, in which
      * the rows of one place keep the source's order from segment to segment. */
-    tc_status (*take)(void *self, uint32_t number, const tc_segment_draft *draft, tc_error *err);
+    tc_status (*take)(void *self, uint32_t number, const tc_segment_contents *contents,
+                      tc_error *err);
     void *self;
 } tc_load_target;
 

@@ -25,7 +25,7 @@ enum {
 static inline void widen(const char *values, size_t width, size_t count, uint64_t *words)
 {
     for (size_t i = 0; i < count; i++)
-        words[i] = width > sizeof *words ? tc_load_word(values + i * width)
+        words[i] = width > sizeof *words ? tc_bytes_word(values + i * width)
                                          : (uint64_t)tc_integer_load(values + i * width, width);
 }
 
@@ -65,7 +65,7 @@ static void decode_words(tc_bytes *in, size_t width, size_t count, char *values)
 static uint8_t *encode_floats(const void *values, size_t width, size_t count, uint8_t *head,
                               uint8_t *out)
 {
-    uint8_t *end = tc_decimals_encode(values, width, count, out);
+    uint8_t *end = tc_floats_encode(values, width, count, out);
     *head |= end ? CODEC_DECIMALS : CODEC_WORDS;
     return end ? end : encode_words(values, width, count, out);
 }
@@ -146,7 +146,7 @@ static size_t compress(uint8_t *head, size_t length, size_t parts)
                     head);
 }
 
-tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_text *out, tc_error *err)
+tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_buffer *out, tc_error *err)
 {
     const bool has_strings = tc_type_is_variable(values->type);
     size_t room = (TC_WIDEST_VALUE / sizeof(uint64_t) + 1) * TC_INTEGERS_MAX_BYTES;
@@ -155,9 +155,9 @@ tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_text *out, tc_
     if (room > TC_PAGE_MAX_BYTES)
         return tc_fail(err, TC_ERR_LIMIT, "%d rows hold more than 1 GiB in one column",
                        TC_PAGE_ROWS);
-    uint8_t *head = (uint8_t *)tc_text_reserve(out, 2 * room);
+    uint8_t *head = (uint8_t *)tc_buffer_reserve(out, 2 * room);
     if (!head)
-        return tc_text_check(out, err);
+        return tc_buffer_check(out, err);
 
     *head = 0;
     const uint8_t *end = values->nulls && memchr(values->nulls, 1, rows)
@@ -168,7 +168,7 @@ tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_text *out, tc_
      * short that expanding them takes longer than all else that a query does. */
     if (length >= SMALLEST_COMPRESSED && (has_strings || length > rows * sizeof(uint32_t)))
         length = compress(head, length, values->type.id == TC_TYPE_HLL ? 2 : 8);
-    tc_text_commit(out, length);
+    tc_buffer_commit(out, length);
     return TC_OK;
 }
 
@@ -179,7 +179,7 @@ static void decode_values(tc_bytes *in, unsigned codec, tc_type type, size_t cou
     if (codec == CODEC_STRINGS && has_strings)
         tc_strings_decode(in, count, out);
     else if (codec == CODEC_DECIMALS && info->family == TC_FAMILY_FLOAT)
-        tc_decimals_decode(in, info->width, count, out);
+        tc_floats_decode(in, info->width, count, out);
     else if (codec == CODEC_WORDS && !has_strings)
         decode_words(in, info->width, count, out);
     else

@@ -11,7 +11,7 @@ static inline size_t tc_pages_for(size_t rows)
 }
 
 /* Appends the first `rows` values, at least 1. */
-TC_MUST_CHECK tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_text *out,
+TC_MUST_CHECK tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_buffer *out,
                                        tc_error *err);
 
 /* Fills `rows` reserved rows of a column from `row` on; long strings go to the builder. The bytes

@@ -14,7 +14,7 @@ typedef struct {
     const tc_segment_entry *entry;
     size_t first, end;
     uint64_t first_task;
-} stint;
+} page_range;
 
 typedef struct {
     tc_source source;
@@ -22,12 +22,12 @@ typedef struct {
     const tc_stored_table *table;
     const uint32_t *columns;       /* NULL for all */
     const tc_condition *condition; /* NULL if nothing is pruned */
-    tc_tally *tally;               /* may be NULL */
+    tc_row_counter *counter;       /* may be NULL */
     bool is_probe;
     size_t batch_pages;
     _Atomic uint64_t next_task;
-    size_t stint_count;
-    stint stints[];
+    size_t page_range_count;
+    page_range page_ranges[];
 } stored_scan;
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     stored_scan *scan;
     tc_context apart; /* counts what a probe reads */
     tc_segment_reader reader;
-    const stint *stint;
+    const page_range *page_range;
     tc_segment *segment;     /* the page range's, once it is needed */
     size_t first, next, end; /* the task's pages */
     uint8_t verdicts[TASK_PAGES];
@@ -44,21 +44,21 @@ typedef struct {
     size_t given;   /* of `rows` */
 } scan_cursor;
 
-static tc_status tally_pages(scan_cursor *cursor, tc_error *err)
+static tc_status count_pages(scan_cursor *cursor, tc_error *err)
 {
-    tc_tally *tally = cursor->scan->tally;
-    const tc_condition is_null = {TC_CONDITION_IS_NULL, .column = tally->column};
+    tc_row_counter *counter = cursor->scan->counter;
+    const tc_condition is_null = {TC_CONDITION_IS_NULL, .column = counter->column};
     const size_t count = cursor->end - cursor->first;
     uint8_t nulls[TASK_PAGES];
     memset(nulls, TC_MAY_BE_FALSE, sizeof nulls);
-    if (tally->has_column)
+    if (counter->has_column)
         TC_TRY(tc_page_verdicts(&cursor->reader, cursor->segment, &is_null, cursor->first, count,
                                 nulls, err));
     for (size_t i = 0; i < count; i++) {
         if (cursor->verdicts[i] != TC_MAY_BE_TRUE || nulls[i] != TC_MAY_BE_FALSE)
             continue;
         const size_t first_row = (cursor->first + i) * TC_PAGE_ROWS;
-        tally->rows += TC_MIN(cursor->stint->entry->rows - first_row, TC_PAGE_ROWS);
+        counter->rows += TC_MIN(cursor->page_range->entry->rows - first_row, TC_PAGE_ROWS);
         cursor->verdicts[i] = TC_MAY_BE_FALSE;
     }
     return TC_OK;
@@ -72,27 +72,27 @@ static tc_status claim_task(scan_cursor *cursor, bool *found, tc_error *err)
     if (!(*found = task < scan->source.position_limit))
         return TC_OK;
     cursor->cursor.position = task;
-    while (cursor->stint + 1 < scan->stints + scan->stint_count &&
-           cursor->stint[1].first_task <= task) {
+    while (cursor->page_range + 1 < scan->page_ranges + scan->page_range_count &&
+           cursor->page_range[1].first_task <= task) {
         tc_segment_close(cursor->segment);
         cursor->segment = NULL;
-        cursor->stint++;
+        cursor->page_range++;
     }
     const size_t pages = scan->is_probe ? 1 : TASK_PAGES;
     cursor->first = cursor->next =
-        cursor->stint->first + (task - cursor->stint->first_task) * pages;
-    cursor->end = TC_MIN(cursor->first + pages, cursor->stint->end);
+        cursor->page_range->first + (task - cursor->page_range->first_task) * pages;
+    cursor->end = TC_MIN(cursor->first + pages, cursor->page_range->end);
     if (!cursor->segment && (scan->source.schema->count > 0 || scan->condition))
-        TC_TRY(tc_segment_open(&cursor->reader, cursor->stint->entry, &cursor->segment, err));
+        TC_TRY(tc_segment_open(&cursor->reader, cursor->page_range->entry, &cursor->segment, err));
     memset(cursor->verdicts, TC_MAY_BE_TRUE, sizeof cursor->verdicts);
     if (scan->condition)
         TC_TRY(tc_page_verdicts(&cursor->reader, cursor->segment, scan->condition, cursor->first,
                                 cursor->end - cursor->first, cursor->verdicts, err));
-    if (scan->condition && scan->tally)
-        TC_TRY(tally_pages(cursor, err));
+    if (scan->condition && scan->counter)
+        TC_TRY(count_pages(cursor, err));
     cursor->reader.context->counters.bytes_read += (cursor->end - cursor->first) *
-                                                   cursor->stint->entry->bytes /
-                                                   tc_pages_for(cursor->stint->entry->rows);
+                                                   cursor->page_range->entry->bytes /
+                                                   tc_pages_for(cursor->page_range->entry->rows);
     return tc_context_check(scan->context, err);
 }
 
@@ -106,7 +106,7 @@ static tc_status append_pages(scan_cursor *cursor, size_t first, size_t end, tc_
     const uint32_t *columns = cursor->scan->columns;
     tc_batch *rows = &cursor->rows.batch;
     const size_t added =
-        TC_MIN(end * TC_PAGE_ROWS, cursor->stint->entry->rows) - first * TC_PAGE_ROWS;
+        TC_MIN(end * TC_PAGE_ROWS, cursor->page_range->entry->rows) - first * TC_PAGE_ROWS;
     TC_TRY(tc_builder_reserve(&cursor->rows, rows->rows + added, err));
     for (uint32_t i = 0; i < rows->width; i++)
         TC_TRY(tc_segment_read_pages(&cursor->reader, cursor->segment, columns ? columns[i] : i,
@@ -118,7 +118,7 @@ static tc_status append_pages(scan_cursor *cursor, size_t first, size_t end, tc_
 /* Long strings make a page larger than its types say; its size on disk hints at that. */
 static size_t pages_per_batch(const scan_cursor *cursor, size_t last_page_bytes)
 {
-    const tc_segment_entry *entry = cursor->stint->entry;
+    const tc_segment_entry *entry = cursor->page_range->entry;
     const size_t page_bytes = TC_MAX(last_page_bytes, entry->bytes / tc_pages_for(entry->rows));
     const size_t affordable =
         TC_MIN(tc_context_work_bytes(cursor->scan->context) / 2, BATCH_BYTES) / (page_bytes + 1);
@@ -185,7 +185,7 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
         return TC_ERR_MEMORY;
     cursor->cursor = (tc_cursor){.next = next_batch, .destroy = destroy_cursor};
     cursor->scan = scan;
-    cursor->stint = scan->stints;
+    cursor->page_range = scan->page_ranges;
     cursor->apart = tc_context_apart(scan->context);
     cursor->reader =
         tc_segment_reader_of(scan->is_probe ? &cursor->apart : scan->context, scan->table);
@@ -206,10 +206,10 @@ static void destroy_scan(tc_source *source)
 }
 
 static stored_scan *create_scan(const tc_stored_table *table, tc_context *context,
-                                const tc_schema *schema, size_t stints, tc_error *err)
+                                const tc_schema *schema, size_t page_ranges, tc_error *err)
 {
     stored_scan *scan =
-        tc_alloc_zeroed(context->memory, 1, sizeof *scan + stints * sizeof(stint), err);
+        tc_alloc_zeroed(context->memory, 1, sizeof *scan + page_ranges * sizeof(page_range), err);
     if (!scan)
         return NULL;
     scan->source =
@@ -226,22 +226,22 @@ static uint64_t part_of(uint64_t whole, uint32_t parts, uint32_t count)
 }
 
 /* Narrows the page ranges, whose entries are set, to the split, and numbers their tasks. */
-static void divide(stored_scan *scan, tc_share share)
+static void divide(stored_scan *scan, tc_split split)
 {
     uint64_t total = 0, passed = 0, bytes = 0;
-    for (size_t i = 0; i < scan->stint_count; i++)
-        total += tc_pages_for(scan->stints[i].entry->rows);
-    const uint64_t first = part_of(total, share.index, share.count);
-    const uint64_t end = part_of(total, share.index + 1, share.count);
-    const size_t task_pages = scan->is_probe ? 1 : TASK_PAGES, count = scan->stint_count;
-    scan->stint_count = 0;
+    for (size_t i = 0; i < scan->page_range_count; i++)
+        total += tc_pages_for(scan->page_ranges[i].entry->rows);
+    const uint64_t first = part_of(total, split.index, split.count);
+    const uint64_t end = part_of(total, split.index + 1, split.count);
+    const size_t task_pages = scan->is_probe ? 1 : TASK_PAGES, count = scan->page_range_count;
+    scan->page_range_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const tc_segment_entry *entry = scan->stints[i].entry;
+        const tc_segment_entry *entry = scan->page_ranges[i].entry;
         const size_t pages = tc_pages_for(entry->rows);
         const uint64_t from = TC_MAX(first, passed), to = TC_MIN(end, passed + pages);
         if (from < to) {
-            scan->stints[scan->stint_count++] =
-                (stint){entry, from - passed, to - passed, scan->source.position_limit};
+            scan->page_ranges[scan->page_range_count++] =
+                (page_range){entry, from - passed, to - passed, scan->source.position_limit};
             scan->source.position_limit += (to - from + task_pages - 1) / task_pages;
             bytes += (to - from) * entry->bytes / pages;
         }
@@ -254,12 +254,12 @@ static void divide(stored_scan *scan, tc_share share)
 tc_status tc_stored_scan(const tc_stored_table *table, tc_context *context,
                          const tc_scan_request *request, tc_source **out, tc_error *err)
 {
-    return tc_stored_scan_tallying(table, context, request, NULL, out, err);
+    return tc_stored_scan_counting(table, context, request, NULL, out, err);
 }
 
-tc_status tc_stored_scan_tallying(const tc_stored_table *table, tc_context *context,
-                                  const tc_scan_request *request, tc_tally *tally, tc_source **out,
-                                  tc_error *err)
+tc_status tc_stored_scan_counting(const tc_stored_table *table, tc_context *context,
+                                  const tc_scan_request *request, tc_row_counter *counter,
+                                  tc_source **out, tc_error *err)
 {
     static const tc_condition opaque = {.kind = TC_CONDITION_OPAQUE};
     stored_scan *scan = create_scan(table, context, request->schema, table->segment_count, err);
@@ -267,7 +267,7 @@ tc_status tc_stored_scan_tallying(const tc_stored_table *table, tc_context *cont
         return TC_ERR_MEMORY;
     scan->columns = request->columns;
     scan->condition = table->prunes ? request->condition : NULL;
-    scan->tally = tally;
+    scan->counter = counter;
     scan->is_probe = request->is_probe;
 
     const tc_condition *condition = scan->condition ? scan->condition : &opaque;
@@ -277,18 +277,18 @@ tc_status tc_stored_scan_tallying(const tc_stored_table *table, tc_context *cont
         const unsigned verdict = tc_shard_set_has(&shards, entry->place.shard)
                                      ? tc_segment_verdict(entry, condition)
                                      : TC_MAY_BE_FALSE;
-        if (tally && verdict == TC_MAY_BE_TRUE)
-            tally->rows +=
-                entry->rows - (tally->has_column ? entry->columns[tally->column].null_count : 0);
+        if (counter && verdict == TC_MAY_BE_TRUE)
+            counter->rows += entry->rows -
+                             (counter->has_column ? entry->columns[counter->column].null_count : 0);
         else if (verdict & TC_MAY_BE_TRUE)
-            scan->stints[scan->stint_count++].entry = entry;
+            scan->page_ranges[scan->page_range_count++].entry = entry;
     }
-    const tc_share share = request->share;
+    const tc_split split = request->split;
     const uint64_t pages = tc_stored_table_pages(table) * request->column_count;
-    divide(scan, share);
+    divide(scan, split);
     if (!scan->is_probe)
         context->counters.pages_total +=
-            part_of(pages, share.index + 1, share.count) - part_of(pages, share.index, share.count);
+            part_of(pages, split.index + 1, split.count) - part_of(pages, split.index, split.count);
     *out = &scan->source;
     return TC_OK;
 }
@@ -300,12 +300,12 @@ tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *cont
     stored_scan *scan = create_scan(table, context, &table->table.schema, count, err);
     if (!scan)
         return TC_ERR_MEMORY;
-    for (; scan->stint_count < count; scan->stint_count++) {
-        const tc_segment_entry *entry = &table->segments[segments[scan->stint_count]];
-        scan->stints[scan->stint_count].entry = entry;
+    for (; scan->page_range_count < count; scan->page_range_count++) {
+        const tc_segment_entry *entry = &table->segments[segments[scan->page_range_count]];
+        scan->page_ranges[scan->page_range_count].entry = entry;
         context->counters.pages_total += tc_pages_for(entry->rows) * table->table.schema.count;
     }
-    divide(scan, (tc_share){0, 1});
+    divide(scan, (tc_split){0, 1});
     *out = &scan->source;
     return TC_OK;
 }

@@ -12,13 +12,14 @@ typedef struct {
     bool has_column;
     uint32_t column;
     _Atomic uint64_t rows;
-} tc_tally;
+} tc_row_counter;
 
 /* A scan of the whole table for counting. A page whose zone maps show that every row counts is
  * added to the counter, and is neither read nor returned. The counter must outlive the scan. */
-TC_MUST_CHECK tc_status tc_stored_scan_tallying(const tc_stored_table *table, tc_context *context,
-                                                const tc_scan_request *request, tc_tally *tally,
-                                                tc_source **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_stored_scan_counting(const tc_stored_table *table, tc_context *context,
+                                                const tc_scan_request *request,
+                                                tc_row_counter *counter, tc_source **out,
+                                                tc_error *err);
 
 /* Every column of some of the table's segments, given by their indexes. */
 TC_MUST_CHECK tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,

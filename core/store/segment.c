@@ -35,7 +35,7 @@ tc_segment_reader tc_segment_reader_of(tc_context *context, const tc_stored_tabl
 void tc_segment_reader_release(tc_segment_reader *reader)
 {
     tc_file_close(&reader->file);
-    tc_text_release(&reader->buffer);
+    tc_buffer_release(&reader->buffer);
     reader->entry = NULL;
 }
 
@@ -71,11 +71,11 @@ static tc_status turn_to(tc_segment_reader *reader, const tc_segment_entry *entr
 static tc_status fetch(tc_segment_reader *reader, uint64_t offset, size_t length, const char **out,
                        tc_error *err)
 {
-    tc_text_clear(&reader->buffer);
-    char *room = tc_text_reserve(&reader->buffer, length);
+    tc_buffer_clear(&reader->buffer);
+    char *room = tc_buffer_reserve(&reader->buffer, length);
     *out = room;
     if (!room) {
-        TC_TRY(tc_text_check(&reader->buffer, err));
+        TC_TRY(tc_buffer_check(&reader->buffer, err));
         return TC_ERR_MEMORY;
     }
     return tc_file_read(&reader->file, offset, room, length, err);
@@ -328,7 +328,7 @@ tc_status tc_segment_read_pages(tc_segment_reader *reader, tc_segment *segment, 
         }
         const size_t length = offsets[page + 1] - offsets[page] - sizeof(uint64_t);
         if (tc_page_checksum(bytes, length, segment->footer->salt, offsets[page]) !=
-            tc_load_word(bytes + length))
+            tc_bytes_word(bytes + length))
             return DAMAGED(reader, err, "page %zu of column \"%s\" fails its checksum", page,
                            name_of(reader, column));
         const size_t page_rows = TC_MIN(TC_PAGE_ROWS, rows - page * TC_PAGE_ROWS);

@@ -15,7 +15,7 @@ typedef struct {
     const tc_segment_entry *entry; /* of the open file */
     tc_file file;
     char path[PATH_MAX];
-    tc_text buffer;
+    tc_buffer buffer;
 } tc_segment_reader;
 
 tc_segment_reader tc_segment_reader_of(tc_context *context, const tc_stored_table *table);

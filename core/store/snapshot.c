@@ -25,7 +25,7 @@ typedef struct {
 struct tc_snapshot {
     tc_database *database;
     const tc_context *context;
-    tc_file claim;
+    tc_file pin;
     int64_t generation;
     tc_arena names;
     listed_table *tables;
@@ -93,13 +93,13 @@ static tc_status list_tables(void *self, tc_error *err)
 static tc_status take(tc_snapshot *snapshot, tc_error *err)
 {
     tc_database *database = snapshot->database;
-    TC_TRY(tc_claim_take(database->claims_path, 0, TC_FIRST_LOAD_CLAIM, &snapshot->claim, err));
+    TC_TRY(tc_pin_take(database->pins_path, 0, TC_FIRST_LOAD_PIN, &snapshot->pin, err));
     TC_TRY(tc_catalog_transact(&database->catalog, snapshot->context, false, list_tables, snapshot,
                                err));
-    if (snapshot->generation >= TC_FIRST_LOAD_CLAIM)
+    if (snapshot->generation >= TC_FIRST_LOAD_PIN)
         return damaged(snapshot, "its generation is out of range", err);
-    TC_TRY(tc_claim_drop(&snapshot->claim, 0, snapshot->generation, err));
-    return tc_claim_drop(&snapshot->claim, snapshot->generation + 1, TC_FIRST_LOAD_CLAIM, err);
+    TC_TRY(tc_pin_drop(&snapshot->pin, 0, snapshot->generation, err));
+    return tc_pin_drop(&snapshot->pin, snapshot->generation + 1, TC_FIRST_LOAD_PIN, err);
 }
 
 tc_status tc_snapshot_take(tc_database *database, const tc_context *context, tc_snapshot **out,
@@ -123,7 +123,7 @@ void tc_snapshot_release(tc_snapshot *snapshot)
         return;
     for (size_t i = 0; i < snapshot->table_count; i++)
         tc_stored_table_destroy(snapshot->tables[i].table);
-    tc_file_close(&snapshot->claim);
+    tc_file_close(&snapshot->pin);
     tc_arena_release(&snapshot->names);
     tc_free(snapshot->tables);
     tc_free(snapshot->declarations);
@@ -209,10 +209,10 @@ tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name, tc_stored_t
     return TC_OK;
 }
 
-tc_status tc_snapshot_claim_later(const tc_snapshot *snapshot, tc_file *out, tc_error *err)
+tc_status tc_snapshot_pin_later(const tc_snapshot *snapshot, tc_file *out, tc_error *err)
 {
-    return tc_claim_take(snapshot->database->claims_path, snapshot->generation, TC_FIRST_LOAD_CLAIM,
-                         out, err);
+    return tc_pin_take(snapshot->database->pins_path, snapshot->generation, TC_FIRST_LOAD_PIN, out,
+                       err);
 }
 
 /* A segment that replaces others has their earlier rank. */

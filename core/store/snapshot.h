@@ -27,8 +27,8 @@ TC_MUST_CHECK tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *nam
  * is closed. The second gives the rows that were loaded into one of the snapshot's tables after
  * `generation`, as they were loaded, and needs such a pin from that generation on. Caller owns
  * *out. */
-TC_MUST_CHECK tc_status tc_snapshot_claim_later(const tc_snapshot *snapshot, tc_file *out,
-                                                tc_error *err);
+TC_MUST_CHECK tc_status tc_snapshot_pin_later(const tc_snapshot *snapshot, tc_file *out,
+                                              tc_error *err);
 TC_MUST_CHECK tc_status tc_snapshot_loaded_since(const tc_snapshot *snapshot,
                                                  const tc_stored_table *table, int64_t generation,
                                                  tc_stored_table **out, tc_error *err);

@@ -11,10 +11,10 @@ static tc_status scan(const tc_table *table, tc_context *context, const tc_scan_
     return tc_stored_scan((const tc_stored_table *)table, context, request, out, err);
 }
 
-static tc_status encode(const tc_table *base, tc_text *out, tc_error *err)
+static tc_status encode(const tc_table *base, tc_buffer *out, tc_error *err)
 {
     const tc_stored_table *table = (const tc_stored_table *)base;
-    tc_text definition = {.memory = out->memory};
+    tc_buffer definition = {.memory = out->memory};
     Tercet__StoredTable message = TERCET__STORED_TABLE__INIT;
     message.segments = tc_alloc(out->memory, table->segment_count, sizeof *message.segments, err);
     const tc_status status = message.segments
@@ -30,17 +30,17 @@ static tc_status encode(const tc_table *base, tc_text *out, tc_error *err)
         tc_message_pack(&message.base, out);
     }
     tc_free(message.segments);
-    tc_text_release(&definition);
-    return status == TC_OK ? tc_text_check(out, err) : status;
+    tc_buffer_release(&definition);
+    return status == TC_OK ? tc_buffer_check(out, err) : status;
 }
 
-static void add_role(tc_text *out, size_t start, const char *role)
+static void add_role(tc_buffer *out, size_t start, const char *role)
 {
-    tc_text_add(out, out->length > start ? ", " : "");
-    tc_text_add(out, role);
+    tc_buffer_add(out, out->length > start ? ", " : "");
+    tc_buffer_add(out, role);
 }
 
-static void describe_column(const tc_table *table, size_t column, tc_text *out)
+static void describe_column(const tc_table *table, size_t column, tc_buffer *out)
 {
     const tc_table_definition *definition = &((const tc_stored_table *)table)->definition;
     const size_t start = out->length;
@@ -57,8 +57,8 @@ static void describe_column(const tc_table *table, size_t column, tc_text *out)
         if (definition->order.keys[i].column != column)
             continue;
         add_role(out, start, "sort key");
-        tc_text_printf(out, " %zu%s", i + 1,
-                       definition->order.keys[i].descending ? " descending" : "");
+        tc_buffer_printf(out, " %zu%s", i + 1,
+                         definition->order.keys[i].descending ? " descending" : "");
     }
 }
 
@@ -99,7 +99,7 @@ tc_status tc_stored_table_create(tc_memory *memory, const tc_fs *fs, const char 
         .name = table->definition.name,
         .schema = table->definition.schema,
         .reach = TC_REACH_SHARED,
-        .is_settled = true,
+        .has_final_types = true,
     };
     *out = table;
     return TC_OK;

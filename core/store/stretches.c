@@ -3,7 +3,7 @@
 #include "store/bytes.h"
 
 /* Gallops, then bisects. */
-size_t tc_stretch_end(tc_ordering keys, const tc_batch *rows, size_t start)
+size_t tc_key_run_end(tc_ordering keys, const tc_batch *rows, size_t start)
 {
     size_t same = start, other = start + 1;
     while (other < rows->rows && tc_rows_compare(keys, rows, start, rows, other) == 0) {
@@ -18,7 +18,7 @@ size_t tc_stretch_end(tc_ordering keys, const tc_batch *rows, size_t start)
 }
 
 static tc_status put_keys(const tc_vector *column, const uint32_t *starts, size_t count,
-                          tc_text *out, tc_error *err)
+                          tc_buffer *out, tc_error *err)
 {
     const size_t width = tc_type_of(column->type)->width;
     uint8_t nulls[TC_PAGE_ROWS];
@@ -31,7 +31,7 @@ static tc_status put_keys(const tc_vector *column, const uint32_t *starts, size_
         tc_values_pick(column->values, width, starts + first, rows, page.values);
         if (column->nulls)
             tc_values_pick(column->nulls, 1, starts + first, rows, nulls);
-        tc_text_append(out, &length, sizeof length);
+        tc_buffer_append(out, &length, sizeof length);
         status = tc_page_encode(&page, rows, out, err);
         length = (uint32_t)(out->length - head - sizeof length);
         if (status == TC_OK)
@@ -41,27 +41,27 @@ static tc_status put_keys(const tc_vector *column, const uint32_t *starts, size_
     return status;
 }
 
-tc_status tc_stretches_make(const tc_segment_draft *draft, uint32_t column, tc_text *out,
-                            tc_error *err)
+tc_status tc_key_runs_make(const tc_segment_contents *contents, uint32_t column, tc_buffer *out,
+                           tc_error *err)
 {
-    const tc_batch *rows = draft->rows;
-    tc_ordering keys = draft->definition->order;
+    const tc_batch *rows = contents->rows;
+    tc_ordering keys = contents->definition->order;
     while (keys.count > 0 && keys.keys[keys.count - 1].column != column)
         keys.count--;
     if (keys.count == 0)
         return TC_OK;
 
-    const size_t most = TC_MAX(rows->rows / TC_STRETCH_ROWS, TC_STRETCH_ROWS);
+    const size_t most = TC_MAX(rows->rows / TC_KEY_RUN_ROWS, TC_KEY_RUN_ROWS);
     uint32_t *starts = tc_alloc(out->memory, most, sizeof *starts, err), count = 0;
     if (!starts)
         return TC_ERR_MEMORY;
     size_t row = 0;
-    for (; row < rows->rows && count < most; row = tc_stretch_end(keys, rows, row))
+    for (; row < rows->rows && count < most; row = tc_key_run_end(keys, rows, row))
         starts[count++] = (uint32_t)row;
     tc_status status = TC_OK;
     if (row == rows->rows) {
-        tc_text_append(out, &count, sizeof count);
-        tc_text_append(out, starts, count * sizeof *starts);
+        tc_buffer_append(out, &count, sizeof count);
+        tc_buffer_append(out, starts, count * sizeof *starts);
         for (size_t i = 0; status == TC_OK && i < keys.count; i++)
             status = put_keys(&rows->columns[keys.keys[i].column], starts, count, out, err);
     }
@@ -72,10 +72,10 @@ tc_status tc_stretches_make(const tc_segment_draft *draft, uint32_t column, tc_t
 static uint32_t take_u32(tc_bytes *in)
 {
     const uint8_t *bytes = tc_bytes_take(in, sizeof(uint32_t));
-    return bytes ? (uint32_t)tc_load_word(bytes) : 0;
+    return bytes ? (uint32_t)tc_bytes_word(bytes) : 0;
 }
 
-static tc_status decode(tc_bytes in, uint32_t rows, tc_stretches *out, tc_error *err)
+static tc_status decode(tc_bytes in, uint32_t rows, tc_key_runs *out, tc_error *err)
 {
     const size_t count = take_u32(&in);
     if (count == 0 || count > tc_bytes_left(&in) / sizeof(uint32_t))
@@ -101,8 +101,8 @@ static tc_status decode(tc_bytes in, uint32_t rows, tc_stretches *out, tc_error 
     return TC_OK;
 }
 
-static tc_status read_stretches(tc_segment_reader *reader, const tc_segment *segment,
-                                tc_ordering keys, tc_arena *arena, tc_stretches *out, tc_error *err)
+static tc_status read_key_runs(tc_segment_reader *reader, const tc_segment *segment,
+                               tc_ordering keys, tc_arena *arena, tc_key_runs *out, tc_error *err)
 {
     tc_field *fields = tc_arena_alloc(arena, keys.count, sizeof *fields, err);
     if (!fields)
@@ -112,7 +112,7 @@ static tc_status read_stretches(tc_segment_reader *reader, const tc_segment *seg
     TC_TRY(tc_builder_init(&out->keys, arena->memory, &(tc_schema){keys.count, fields}, err));
     ProtobufCBinaryData bytes;
     TC_TRY(tc_segment_read_section(reader, segment, keys.keys[keys.count - 1].column,
-                                   TC_SECTION_STRETCHES, NULL, &bytes, err));
+                                   TC_SECTION_KEY_RUNS, NULL, &bytes, err));
     if (!bytes.data)
         return TC_OK;
     const uint32_t rows = tc_segment_entry_of(segment)->rows;
@@ -120,20 +120,20 @@ static tc_status read_stretches(tc_segment_reader *reader, const tc_segment *seg
                             err);
 }
 
-tc_status tc_stretches_read(tc_segment_reader *reader, const tc_segment *segment, size_t key_count,
-                            tc_stretches *out, tc_error *err)
+tc_status tc_key_runs_read(tc_segment_reader *reader, const tc_segment *segment, size_t key_count,
+                           tc_key_runs *out, tc_error *err)
 {
     tc_arena arena = {.memory = reader->context->memory};
     const tc_ordering keys = {key_count, tc_segment_order(segment).keys};
-    *out = (tc_stretches){0};
-    const tc_status status = read_stretches(reader, segment, keys, &arena, out, err);
+    *out = (tc_key_runs){0};
+    const tc_status status = read_key_runs(reader, segment, keys, &arena, out, err);
     tc_arena_release(&arena);
     return status;
 }
 
-void tc_stretches_release(tc_stretches *stretches)
+void tc_key_runs_release(tc_key_runs *key_runs)
 {
-    tc_builder_release(&stretches->keys);
-    tc_free(stretches->starts);
-    stretches->starts = NULL;
+    tc_builder_release(&key_runs->keys);
+    tc_free(key_runs->starts);
+    key_runs->starts = NULL;
 }

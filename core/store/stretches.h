@@ -8,22 +8,22 @@
 
 /* A segment lists its key runs if they average at least this many rows, or number no more than
  * this. */
-#define TC_STRETCH_ROWS 32
+#define TC_KEY_RUN_ROWS 32
 
 typedef struct {
     tc_builder keys;  /* a row for each key run, with the first columns of the order */
     uint32_t *starts; /* the first row of each, then the segment's number of rows */
-} tc_stretches;
+} tc_key_runs;
 
 /* For 1 to all of the order's columns. There are no keys if the key runs are too short to be
  * listed. Release *out, also after a failure. */
-TC_MUST_CHECK tc_status tc_stretches_read(tc_segment_reader *reader, const tc_segment *segment,
-                                          size_t key_count, tc_stretches *out, tc_error *err);
-void tc_stretches_release(tc_stretches *stretches);
+TC_MUST_CHECK tc_status tc_key_runs_read(tc_segment_reader *reader, const tc_segment *segment,
+                                         size_t key_count, tc_key_runs *out, tc_error *err);
+void tc_key_runs_release(tc_key_runs *key_runs);
 
 /* The first row after `start` with another key. */
-size_t tc_stretch_end(tc_ordering keys, const tc_batch *rows, size_t start);
+size_t tc_key_run_end(tc_ordering keys, const tc_batch *rows, size_t start);
 
 /* The section for the keys up to `column`. */
-TC_MUST_CHECK tc_status tc_stretches_make(const tc_segment_draft *draft, uint32_t column,
-                                          tc_text *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_key_runs_make(const tc_segment_contents *contents, uint32_t column,
+                                         tc_buffer *out, tc_error *err);

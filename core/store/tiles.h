@@ -17,44 +17,47 @@
 typedef struct {
     uint32_t time_column;
     size_t key_count; /* the first columns of the segment's order */
-    tc_tile *tiles;
+    tc_chunk *chunks;
     size_t count; /* 0 if the segment has none */
-} tc_tiling;
+} tc_chunk_list;
 
 /* Free out->chunks, also after a failure. */
-TC_MUST_CHECK tc_status tc_tiling_make(tc_memory *memory, const tc_segment_draft *draft,
-                                       tc_tiling *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_chunk_list_make(tc_memory *memory, const tc_segment_contents *contents,
+                                           tc_chunk_list *out, tc_error *err);
 /* Appends the column's section, if it has one, and returns its kind: the chunks for the time
  * column, or their statistics for a number column. Check `out` afterwards. */
-tc_section_kind tc_tiling_encode(const tc_tiling *tiling, const tc_segment_draft *draft,
-                                 uint32_t column, tc_text *out);
+tc_section_kind tc_chunk_list_encode(const tc_chunk_list *chunk_list,
+                                     const tc_segment_contents *contents, uint32_t column,
+                                     tc_buffer *out);
 
 /* Both check what they read, and allocate in `arena`. */
 
 /* The list is empty unless the segment was cut into chunks by this time column. */
-TC_MUST_CHECK tc_status tc_tiling_read(tc_segment_reader *reader, const tc_segment *segment,
-                                       uint32_t time_column, tc_arena *arena, tc_tiling *out,
-                                       tc_error *err);
+TC_MUST_CHECK tc_status tc_chunk_list_read(tc_segment_reader *reader, const tc_segment *segment,
+                                           uint32_t time_column, tc_arena *arena,
+                                           tc_chunk_list *out, tc_error *err);
 /* The statistics of each chunk, or NULL if the column has none. */
-TC_MUST_CHECK tc_status tc_digests_read(tc_segment_reader *reader, const tc_segment *segment,
-                                        const tc_tiling *tiling, uint32_t column, tc_arena *arena,
-                                        const tc_digest **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_chunk_stats_read(tc_segment_reader *reader, const tc_segment *segment,
+                                            const tc_chunk_list *chunk_list, uint32_t column,
+                                            tc_arena *arena, const tc_chunk_stats **out,
+                                            tc_error *err);
 
 /* The number of the chunk that holds a row. */
-size_t tc_tiling_find(const tc_tiling *tiling, uint64_t row);
+size_t tc_chunk_list_find(const tc_chunk_list *chunk_list, uint64_t row);
 
 /* Readies a builder for the pages that hold a chunk. Its first row will be at first_row %
  * TC_PAGE_ROWS. */
-TC_MUST_CHECK tc_status tc_tile_reserve(const tc_segment *segment, const tc_tile *tile,
-                                        tc_builder *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_chunk_reserve(const tc_segment *segment, const tc_chunk *chunk,
+                                         tc_builder *out, tc_error *err);
 /* Fills in the chunk's rows of the table's `column`. Evenly spaced times need no page. */
-TC_MUST_CHECK tc_status tc_tile_read(tc_segment_reader *reader, tc_segment *segment,
-                                     const tc_tiling *tiling, const tc_tile *tile, uint32_t column,
-                                     tc_builder *out, size_t out_column, tc_error *err);
+TC_MUST_CHECK tc_status tc_chunk_read(tc_segment_reader *reader, tc_segment *segment,
+                                      const tc_chunk_list *chunk_list, const tc_chunk *chunk,
+                                      uint32_t column, tc_builder *out, size_t out_column,
+                                      tc_error *err);
 
 /* TC_ERR_DATA, with the file's name. */
-TC_MUST_CHECK tc_status tc_tiling_damaged(const tc_segment_reader *reader, tc_error *err);
+TC_MUST_CHECK tc_status tc_chunk_list_damaged(const tc_segment_reader *reader, tc_error *err);
 
 /* Compares all of a segment's statistics with its rows. */
-TC_MUST_CHECK tc_status tc_tiling_check(tc_segment_reader *reader, tc_segment *segment,
-                                        tc_error *err);
+TC_MUST_CHECK tc_status tc_chunk_list_check(tc_segment_reader *reader, tc_segment *segment,
+                                            tc_error *err);

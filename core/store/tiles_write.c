@@ -5,7 +5,7 @@
 /* Series that are shorter on average get no chunks, which would cost more than they save. */
 #define LEAST_SERIES_ROWS 256
 
-_Static_assert(LEAST_SERIES_ROWS >= TC_STRETCH_ROWS, "a segment with tiles lists its stretches");
+_Static_assert(LEAST_SERIES_ROWS >= TC_KEY_RUN_ROWS, "a segment with tiles lists its stretches");
 
 static bool is_of(const tc_table_definition *definition, uint32_t column, tc_family family)
 {
@@ -14,7 +14,7 @@ static bool is_of(const tc_table_definition *definition, uint32_t column, tc_fam
 }
 
 /* The last column of that family in the order, or else the table's first. */
-static bool choose_time(const tc_table_definition *definition, tc_family family, tc_tiling *out)
+static bool choose_time(const tc_table_definition *definition, tc_family family, tc_chunk_list *out)
 {
     const tc_ordering order = definition->order;
     for (out->key_count = order.count; out->key_count-- > 0;) {
@@ -31,83 +31,85 @@ static bool choose_time(const tc_table_definition *definition, tc_family family,
 
 /* Cuts the series [row, end) at the first new time of each page. False if it is out of order, or
  * repeats a time too often. */
-static bool cut_series(const tc_vector *times, size_t row, size_t end, tc_tiling *out)
+static bool cut_series(const tc_vector *times, size_t row, size_t end, tc_chunk_list *out)
 {
     for (size_t next; row < end; row = next) {
         next = TC_MIN((row / TC_PAGE_ROWS + 1) * TC_PAGE_ROWS, end);
         while (next < end && tc_integer_at(times, next) == tc_integer_at(times, next - 1))
             next++;
-        if (next - row > TC_TILE_MAX_ROWS ||
+        if (next - row > TC_CHUNK_MAX_ROWS ||
             (next < end && tc_integer_at(times, next) < tc_integer_at(times, next - 1)))
             return false;
-        tc_tile *tile = &out->tiles[out->count++];
+        tc_chunk *chunk = &out->chunks[out->count++];
         const tc_vector own = tc_vector_from(times, row);
-        *tile = (tc_tile){.first_row = (uint32_t)row, .rows = (uint16_t)(next - row)};
-        if (!tc_tile_measure(tile, &own))
+        *chunk = (tc_chunk){.first_row = (uint32_t)row, .rows = (uint16_t)(next - row)};
+        if (!tc_chunk_measure(chunk, &own))
             return false;
     }
     return true;
 }
 
-static bool cut_segment(const tc_segment_draft *draft, tc_tiling *out)
+static bool cut_segment(const tc_segment_contents *contents, tc_chunk_list *out)
 {
-    const tc_batch *rows = draft->rows;
+    const tc_batch *rows = contents->rows;
     const tc_vector *times = &rows->columns[out->time_column];
-    const tc_ordering keys = {out->key_count, draft->definition->order.keys};
+    const tc_ordering keys = {out->key_count, contents->definition->order.keys};
     if (times->nulls && memchr(times->nulls, 1, rows->rows))
         return false;
     for (size_t row = 0, end, series = 1; row < rows->rows; row = end, series++) {
-        end = tc_stretch_end(keys, rows, row);
+        end = tc_key_run_end(keys, rows, row);
         if (series > rows->rows / LEAST_SERIES_ROWS || !cut_series(times, row, end, out))
             return false;
     }
     return true;
 }
 
-tc_status tc_tiling_make(tc_memory *memory, const tc_segment_draft *draft, tc_tiling *out,
-                         tc_error *err)
+tc_status tc_chunk_list_make(tc_memory *memory, const tc_segment_contents *contents,
+                             tc_chunk_list *out, tc_error *err)
 {
     const tc_family families[] = {TC_FAMILY_TIME, TC_FAMILY_INTEGER};
-    const size_t rows = draft->rows->rows;
-    *out = (tc_tiling){0};
+    const size_t rows = contents->rows->rows;
+    *out = (tc_chunk_list){0};
     if (rows < TC_PAGE_ROWS)
         return TC_OK;
-    out->tiles =
-        tc_alloc(memory, tc_pages_for(rows) + rows / LEAST_SERIES_ROWS, sizeof *out->tiles, err);
-    if (!out->tiles)
+    out->chunks =
+        tc_alloc(memory, tc_pages_for(rows) + rows / LEAST_SERIES_ROWS, sizeof *out->chunks, err);
+    if (!out->chunks)
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < TC_COUNT(families) && out->count == 0; i++)
-        if (choose_time(draft->definition, families[i], out) && !cut_segment(draft, out))
+        if (choose_time(contents->definition, families[i], out) && !cut_segment(contents, out))
             out->count = 0;
     return TC_OK;
 }
 
-static bool is_key(const tc_tiling *tiling, const tc_table_definition *definition, uint32_t column)
+static bool is_key(const tc_chunk_list *chunk_list, const tc_table_definition *definition,
+                   uint32_t column)
 {
-    for (size_t i = 0; i < tiling->key_count; i++)
+    for (size_t i = 0; i < chunk_list->key_count; i++)
         if (definition->order.keys[i].column == column)
             return true;
     return false;
 }
 
-tc_section_kind tc_tiling_encode(const tc_tiling *tiling, const tc_segment_draft *draft,
-                                 uint32_t column, tc_text *out)
+tc_section_kind tc_chunk_list_encode(const tc_chunk_list *chunk_list,
+                                     const tc_segment_contents *contents, uint32_t column,
+                                     tc_buffer *out)
 {
-    const tc_vector *columns = draft->rows->columns;
-    if (tiling->count > 0 && column == tiling->time_column) {
-        const uint64_t key_count = tiling->key_count;
-        tc_text_append(out, &key_count, sizeof key_count);
-        tc_text_append(out, tiling->tiles, tiling->count * sizeof *tiling->tiles);
-        return TC_SECTION_TILES;
+    const tc_vector *columns = contents->rows->columns;
+    if (chunk_list->count > 0 && column == chunk_list->time_column) {
+        const uint64_t key_count = chunk_list->key_count;
+        tc_buffer_append(out, &key_count, sizeof key_count);
+        tc_buffer_append(out, chunk_list->chunks, chunk_list->count * sizeof *chunk_list->chunks);
+        return TC_SECTION_CHUNKS;
     }
-    const bool is_sampled =
-        tc_type_is_number(columns[column].type) && !is_key(tiling, draft->definition, column);
-    for (size_t i = 0; is_sampled && i < tiling->count; i++) {
-        const tc_tile *tile = &tiling->tiles[i];
-        const tc_vector times = tc_vector_from(&columns[tiling->time_column], tile->first_row);
-        const tc_vector values = tc_vector_from(&columns[column], tile->first_row);
-        const tc_digest digest = tc_digest_of(tile, &times, &values);
-        tc_text_append(out, &digest, sizeof digest);
+    const bool is_sampled = tc_type_is_number(columns[column].type) &&
+                            !is_key(chunk_list, contents->definition, column);
+    for (size_t i = 0; is_sampled && i < chunk_list->count; i++) {
+        const tc_chunk *chunk = &chunk_list->chunks[i];
+        const tc_vector times = tc_vector_from(&columns[chunk_list->time_column], chunk->first_row);
+        const tc_vector values = tc_vector_from(&columns[column], chunk->first_row);
+        const tc_chunk_stats stats = tc_chunk_stats_of(chunk, &times, &values);
+        tc_buffer_append(out, &stats, sizeof stats);
     }
-    return TC_SECTION_DIGESTS;
+    return TC_SECTION_CHUNK_STATS;
 }

@@ -59,7 +59,7 @@ typedef struct {
     size_t index; /* of the segment */
     uint32_t column;
     size_t zone; /* 0 for the whole, else a page plus 1 */
-    tc_text texts[3];
+    tc_buffer texts[3];
     tc_builder rows;
 } listing_cursor;
 
@@ -74,16 +74,16 @@ static tc_value count_value(size_t count, bool is_null)
 }
 
 /* A bound that was cut or raised need not be UTF-8, so its bytes beyond ASCII are escaped. */
-static tc_value spell(const listing_cursor *cursor, const tc_value *value, tc_text *room)
+static tc_value spell(const listing_cursor *cursor, const tc_value *value, tc_buffer *room)
 {
-    tc_text_clear(room);
+    tc_buffer_clear(room);
     if (value->is_null)
         return (tc_value){TC_TYPE(STRING), .is_null = true};
     if (value->type.id == TC_TYPE_STRING &&
         tc_string_length(&value->as.string) >= TC_ZONE_STRING_BYTES) {
         const unsigned char *bytes = (const unsigned char *)tc_string_bytes(&value->as.string);
         for (size_t i = 0; i < tc_string_length(&value->as.string); i++)
-            tc_text_printf(room, bytes[i] > 0 && bytes[i] < 0x80 ? "%c" : "\\x%02x", bytes[i]);
+            tc_buffer_printf(room, bytes[i] > 0 && bytes[i] < 0x80 ? "%c" : "\\x%02x", bytes[i]);
     } else {
         tc_value_print(value, cursor->scan->context->zone, room);
     }
@@ -133,7 +133,7 @@ static tc_status add_row(listing_cursor *cursor, tc_zone_map map, tc_error *err)
         false);
     describe_zone(cursor, map, row);
     for (size_t i = 0; i < TC_COUNT(cursor->texts); i++)
-        TC_TRY(tc_text_check(&cursor->texts[i], err));
+        TC_TRY(tc_buffer_check(&cursor->texts[i], err));
     for (size_t i = 0; i < cursor->rows.batch.width; i++)
         picked[i] = row[cursor->scan->columns[i]];
     return tc_builder_append_values(&cursor->rows, picked, err);
@@ -178,7 +178,7 @@ static void destroy_cursor(tc_cursor *base)
 {
     listing_cursor *cursor = (listing_cursor *)base;
     for (size_t i = 0; i < TC_COUNT(cursor->texts); i++)
-        tc_text_release(&cursor->texts[i]);
+        tc_buffer_release(&cursor->texts[i]);
     tc_segment_close(cursor->segment);
     tc_segment_reader_release(&cursor->reader);
     tc_builder_release(&cursor->rows);
@@ -188,7 +188,7 @@ static void destroy_cursor(tc_cursor *base)
 static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
 {
     listing_scan *scan = (listing_scan *)source;
-    const tc_text empty = {.memory = scan->context->memory};
+    const tc_buffer empty = {.memory = scan->context->memory};
     listing_cursor *cursor = tc_alloc(empty.memory, 1, sizeof *cursor, err);
     if (!cursor)
         return TC_ERR_MEMORY;
@@ -223,7 +223,7 @@ static tc_status scan(const tc_table *table, tc_context *context, const tc_scan_
         .context = context,
         .stored = ((const listing *)table)->stored,
         .columns = request->columns,
-        .is_claimed = request->share.index > 0,
+        .is_claimed = request->split.index > 0,
     };
     *out = &source->source;
     return TC_OK;
@@ -245,7 +245,7 @@ tc_status tc_zone_listing_open(tc_memory *memory, const tc_stored_table *table, 
                        .name = "zone_maps",
                        .schema = {WIDTH, fields},
                        .reach = TC_REACH_PRIVATE,
-                       .is_settled = true},
+                       .has_final_types = true},
                       table};
     *out = &made->table;
     return TC_OK;

@@ -70,7 +70,7 @@ TC_MUST_CHECK tc_status tc_zone_maps_decode(tc_type type, const void *bytes, siz
 /* Appends the PageZoneMaps of a column to `pages`, and the ZoneMap of all of it to `whole`. Check
  * both afterwards. */
 void tc_zone_maps_encode(const tc_vector *values, size_t rows, tc_bounds_encoding encoding,
-                         tc_text *pages, tc_text *whole);
+                         tc_buffer *pages, tc_buffer *whole);
 
 /* Others have text bounds, whatever encoding is asked for. */
 static inline bool tc_type_has_binary_bounds(tc_type type)

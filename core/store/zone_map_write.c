@@ -43,7 +43,7 @@ TC_VECTORIZED(find_range, (const char *values, size_t count, int64_t flip, int64
 {
     int64_t low = INT64_MAX, high = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
-        const int64_t key = ordered((int64_t)tc_load_word(values + i * sizeof key), flip);
+        const int64_t key = ordered((int64_t)tc_bytes_word(values + i * sizeof key), flip);
         low = TC_MIN(low, key);
         high = TC_MAX(high, key);
     }
@@ -159,7 +159,8 @@ static void round_up(ProtobufCBinaryData bound)
         continue;
 }
 
-static void put_zone(const extent *zone, tc_bounds_encoding encoding, bool is_element, tc_text *out)
+static void put_zone(const extent *zone, tc_bounds_encoding encoding, bool is_element,
+                     tc_buffer *out)
 {
     const tc_type type = zone->min.type;
     const bool is_binary = encoding == TC_BOUNDS_BINARY && tc_type_has_binary_bounds(type);
@@ -186,13 +187,13 @@ static void put_zone(const extent *zone, tc_bounds_encoding encoding, bool is_el
     if (is_element) {
         uint8_t head[1 + TC_VARINT_MAX] = {PAGES_FIELD_TAG};
         const uint8_t *end = tc_put_varint(head + 1, tercet__zone_map__get_packed_size(&map));
-        tc_text_append(out, head, (size_t)(end - head));
+        tc_buffer_append(out, head, (size_t)(end - head));
     }
     tc_message_pack(&map.base, out);
 }
 
 void tc_zone_maps_encode(const tc_vector *values, size_t rows, tc_bounds_encoding encoding,
-                         tc_text *pages, tc_text *whole)
+                         tc_buffer *pages, tc_buffer *whole)
 {
     extent all = empty_extent(values->type);
     for (size_t first = 0; first < rows; first += TC_PAGE_ROWS) {

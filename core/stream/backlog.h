@@ -4,9 +4,9 @@
 #include "stream/hub.h"
 
 /* Whether the memtables are large enough to flush before more rows are added. */
-bool tc_backlogs_are_due(const tc_hub *hub);
+bool tc_memtables_need_flush(const tc_wal_state *state);
 
 /* Needs the WAL lock. Take a new catalog snapshot afterwards: the flushed rows are neither in an
  * older one nor in the memtables. */
-TC_MUST_CHECK tc_status tc_backlogs_move(tc_hub *hub, tc_context *context, tc_database *database,
-                                         tc_error *err);
+TC_MUST_CHECK tc_status tc_memtables_flush(tc_wal_state *state, tc_context *context,
+                                           tc_database *database, tc_error *err);

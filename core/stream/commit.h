@@ -15,6 +15,6 @@ typedef struct {
 /* Takes the WAL lock, and commits the insertions together with the write transaction, which may be
  * NULL. They are durable when it returns. Concurrent small insertions share a record and a sync,
  * but one that fails does not fail the others. */
-TC_MUST_CHECK tc_status tc_commit(tc_hub *hub, tc_context *context, tc_database *database,
-                                  const tc_insertion *insertions, size_t count, tc_change *change,
-                                  tc_error *err);
+TC_MUST_CHECK tc_status tc_group_commit(tc_wal_state *wal_state, tc_context *context,
+                                        tc_database *database, const tc_insertion *insertions,
+                                        size_t count, tc_write_txn *txn, tc_error *err);

@@ -4,7 +4,7 @@
 
 /* Checks and commits a CREATE STREAM, VIEW or FUNCTION, in the bind context's time zone. One that
  * follows a table gets its tail in the same commit. */
-TC_MUST_CHECK tc_status tc_live_create(tc_flow *flow, const tc_statement *statement);
+TC_MUST_CHECK tc_status tc_live_create(tc_propagation *propagation, const tc_statement *statement);
 
 /* The existing rows with which a query over MOST_RECENT starts. The input must have been bound. */
-const tc_plan *tc_bind_tail(tc_scene *scene, const tc_inlet *inlet);
+const tc_plan *tc_bind_tail(tc_bind_context *binding, const tc_stream_input *stream_input);

@@ -64,20 +64,21 @@ static tc_status array_value(tc_binder *binder, char *const *names, size_t count
                  : binder->err->status;
 }
 
-static tc_status list_readers(tc_binder *binder, const tc_hub *hub, const char *name, tc_value *out)
+static tc_status list_readers(tc_binder *binder, const tc_wal_state *state, const char *name,
+                              tc_value *out)
 {
-    char **readers = tc_bind_array(binder, hub->count, char *);
+    char **readers = tc_bind_array(binder, state->count, char *);
     size_t count = 0;
-    for (size_t i = 0; readers && i < hub->count; i++) {
-        const Tercet__StreamDefinition *stored = hub->definitions[i]->stored;
+    for (size_t i = 0; readers && i < state->count; i++) {
+        const Tercet__StreamDefinition *stored = state->definitions[i]->stored;
         if (stored->source && tc_names_match(stored->source, name))
             readers[count++] = stored->name;
     }
     return readers ? array_value(binder, readers, count, out) : TC_ERR_MEMORY;
 }
 
-static tc_status add_row(tc_binder *binder, const tc_hub *hub, const tc_live_definition *definition,
-                         tc_builder *rows)
+static tc_status add_row(tc_binder *binder, const tc_wal_state *state,
+                         const tc_live_definition *definition, tc_builder *rows)
 {
     const Tercet__StreamDefinition *stored = definition->stored;
     const tc_statement *statement;
@@ -98,25 +99,25 @@ static tc_status add_row(tc_binder *binder, const tc_hub *hub, const tc_live_def
            : stored->n_targets
                ? array_value(binder, stored->targets, stored->n_targets, &row[ARGUMENTS])
                : array_value(binder, stored->arguments, stored->n_arguments, &row[ARGUMENTS]));
-    TC_TRY(list_readers(binder, hub, stored->name, &row[READERS]));
+    TC_TRY(list_readers(binder, state, stored->name, &row[READERS]));
     return tc_builder_append_values(rows, row, binder->err);
 }
 
-static tc_status copy_rows(tc_binder *binder, const tc_hub *hub, size_t kind, tc_batch *out)
+static tc_status copy_rows(tc_binder *binder, const tc_wal_state *state, size_t kind, tc_batch *out)
 {
     tc_builder rows;
     tc_status status =
         tc_builder_init(&rows, binder->arena->memory, &(tc_schema){COLUMNS, fields}, binder->err);
-    for (size_t i = 0; status == TC_OK && i < hub->count; i++)
-        if (hub->definitions[i]->stored->kind == kind)
-            status = add_row(binder, hub, hub->definitions[i], &rows);
+    for (size_t i = 0; status == TC_OK && i < state->count; i++)
+        if (state->definitions[i]->stored->kind == kind)
+            status = add_row(binder, state, state->definitions[i], &rows);
     if (status == TC_OK)
         status = tc_batch_copy(&rows.batch, binder->arena, out, binder->err);
     tc_builder_release(&rows);
     return status;
 }
 
-const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_hub *hub,
+const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_wal_state *state,
                                          const tc_syntax *name)
 {
     static const tc_sort_key by_id = {.column = ID};
@@ -132,7 +133,7 @@ const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_hub *hub,
     tc_schema shown;
     tc_batch *rows = tc_bind_array(binder, 1, tc_batch);
     const tc_expr **columns = rows ? tc_plan_columns(maker, &all) : NULL;
-    if (!columns || copy_rows(binder, hub, kind, rows) != TC_OK ||
+    if (!columns || copy_rows(binder, state, kind, rows) != TC_OK ||
         tc_schema_pick(&all, tables[kind].columns, tables[kind].count, binder->arena, &shown,
                        binder->err) != TC_OK)
         return NULL;

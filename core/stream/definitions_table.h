@@ -4,5 +4,5 @@
 #include "stream/hub.h"
 
 /* Under the WAL lock. The rows are copied into the binder's arena. NULL on failure. */
-const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_hub *hub,
+const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_wal_state *state,
                                          const tc_syntax *name);

@@ -19,10 +19,11 @@ static tc_status add_keys(void *builder, const tc_batch *rows, tc_error *err)
 }
 
 /* The rows begin with the keys. */
-static tc_status remove_groups(tc_flow *flow, const tc_live_definition *view, tc_spool *rows)
+static tc_status remove_groups(tc_propagation *propagation, const tc_live_definition *view,
+                               tc_spool *rows)
 {
-    tc_context *context = &flow->scene.context;
-    tc_error *err = flow->scene.err;
+    tc_context *context = &propagation->binding.context;
+    tc_error *err = propagation->binding.err;
     if (!rows || tc_spool_rows(rows) == 0)
         return rows ? TC_OK : err->status;
     tc_builder keys;
@@ -32,54 +33,59 @@ static tc_status remove_groups(tc_flow *flow, const tc_live_definition *view, tc
     if (status == TC_OK)
         status = tc_spool_visit(context, rows, add_keys, &keys, err);
     if (status == TC_OK)
-        status =
-            tc_step_add_rows(&flow->record, TC_STEP_REMOVE, view->stored->name, &keys.batch, err);
+        status = tc_wal_entry_add_rows(&propagation->record, TC_WAL_REMOVE, view->stored->name,
+                                       &keys.batch, err);
     tc_builder_release(&keys);
     return status;
 }
 
-static tc_status slide(tc_flow *flow, const tc_live_definition *view)
+static tc_status slide(tc_propagation *propagation, const tc_live_definition *view)
 {
-    tc_scene *scene = &flow->scene;
-    tc_inlet inlet = {0};
+    tc_bind_context *binding = &propagation->binding;
+    tc_stream_input stream_input = {0};
     tc_view_shape shape;
-    TC_TRY(tc_view_bind_again(scene, view, &inlet, &shape));
-    tc_spool *leaving = tc_view_pick_steps(scene, view, &shape, true);
-    TC_TRY(remove_groups(flow, view, leaving));
-    if (tc_spool_rows(leaving) == 0 || !tc_hub_find_reader(scene->hub, view->stored->name))
+    TC_TRY(tc_view_bind_again(binding, view, &stream_input, &shape));
+    tc_spool *leaving = tc_view_pick_steps(binding, view, &shape, true);
+    TC_TRY(remove_groups(propagation, view, leaving));
+    if (tc_spool_rows(leaving) == 0 ||
+        !tc_wal_state_find_reader(binding->wal_state, view->stored->name))
         return TC_OK;
-    return tc_flow_offer(flow, view->stored->name,
-                         tc_view_changes(scene, view, &shape, leaving, true),
-                         tc_spool_rows(leaving));
+    return tc_propagation_offer(propagation, view->stored->name,
+                                tc_view_changes(binding, view, &shape, leaving, true),
+                                tc_spool_rows(leaving));
 }
 
-static tc_status outlive(tc_flow *flow, const tc_live_definition *view)
+static tc_status outlive(tc_propagation *propagation, const tc_live_definition *view)
 {
     tc_view_copy copy;
-    TC_TRY(tc_view_copy_make(&flow->scene, view, &copy));
+    TC_TRY(tc_view_copy_make(&propagation->binding, view, &copy));
     return remove_groups(
-        flow, view, tc_scene_run(&flow->scene, tc_view_copy_expired_keys(&flow->scene, &copy)));
+        propagation, view,
+        tc_bind_context_run(&propagation->binding,
+                            tc_view_copy_expired_keys(&propagation->binding, &copy)));
 }
 
-static tc_status expire(tc_hub *hub, const tc_context *context, tc_database *database,
+static tc_status expire(tc_wal_state *wal_state, const tc_context *context, tc_database *database,
                         const tc_live_definition *view, tc_error *err)
 {
-    tc_flow flow;
-    tc_flow_begin(&flow, hub, database, context, err);
-    tc_status status = view->stored->window ? slide(&flow, view) : outlive(&flow, view);
+    tc_propagation propagation;
+    tc_propagation_begin(&propagation, wal_state, database, context, err);
+    tc_status status =
+        view->stored->window ? slide(&propagation, view) : outlive(&propagation, view);
     if (status == TC_OK)
-        status = tc_flow_commit(&flow, NULL);
-    if (status == TC_OK && flow.publications)
-        status = tc_log_sync(&hub->log, hub->log.written, err);
-    tc_flow_end(&flow, status);
+        status = tc_propagation_commit(&propagation, NULL);
+    if (status == TC_OK && propagation.publications)
+        status = tc_wal_sync(&wal_state->wal, wal_state->wal.written, err);
+    tc_propagation_end(&propagation, status);
     return status;
 }
 
-static void expire_due(tc_hub *hub, const tc_context *context, tc_database *database)
+static void expire_due(tc_wal_state *wal_state, const tc_context *context, tc_database *database)
 {
-    tc_hub_order(hub);
-    for (size_t i = 0; i < hub->count && !hub->is_stale && tc_hub_is_writable(hub); i++) {
-        tc_live_definition *view = hub->definitions[i];
+    tc_wal_state_sort_definitions(wal_state);
+    for (size_t i = 0;
+         i < wal_state->count && !wal_state->is_stale && tc_wal_state_is_writable(wal_state); i++) {
+        tc_live_definition *view = wal_state->definitions[i];
         if ((!view->stored->window && !view->stored->ttl) ||
             tc_group_table_keys(view->groups)->rows == 0)
             continue;
@@ -87,7 +93,7 @@ static void expire_due(tc_hub *hub, const tc_context *context, tc_database *data
         tc_error error;
         if (start < view->next_expiry)
             continue;
-        const tc_status status = expire(hub, context, database, view, &error);
+        const tc_status status = expire(wal_state, context, database, view, &error);
         if (status != TC_OK && status != TC_ERR_CANCELLED)
             tc_context_notice(context, "the old rows of \"%s\" are left for later: %s",
                               view->stored->name, error.message);
@@ -98,13 +104,13 @@ static void expire_due(tc_hub *hub, const tc_context *context, tc_database *data
     }
 }
 
-tc_status tc_hub_enter_and_expire(tc_hub *hub, const tc_context *context, tc_database *database,
-                                  tc_error *err)
+tc_status tc_wal_state_lock_and_expire(tc_wal_state *wal_state, const tc_context *context,
+                                       tc_database *database, tc_error *err)
 {
-    TC_TRY(tc_hub_enter(hub, context, database, err));
-    expire_due(hub, context, database);
-    if (!hub->is_stale)
+    TC_TRY(tc_wal_state_lock(wal_state, context, database, err));
+    expire_due(wal_state, context, database);
+    if (!wal_state->is_stale)
         return TC_OK;
-    tc_hub_leave_at_once(hub);
-    return tc_hub_enter(hub, context, database, err);
+    tc_wal_state_unlock_no_sync(wal_state);
+    return tc_wal_state_lock(wal_state, context, database, err);
 }

@@ -5,18 +5,18 @@
 
 /* The caller sets the members above the file, and starts that closed. */
 typedef struct {
-    tc_hub *hub;
+    tc_wal_state *wal_state;
     tc_database *database;
     tc_context *context;
     const tc_syntax *query;
     tc_status (*show)(void *self, tc_spool *rows, bool is_first, tc_error *err);
     void *self;
-    tc_file claim; /* keeps the segments that it has yet to read */
+    tc_file pin; /* keeps the segments that it has yet to read */
 
     /* How far it has come. */
     char *table; /* NULL before the first poll */
     uint64_t id, stored_rows;
-    int64_t generation, backlog_started;
+    int64_t generation, memtable_started;
     tc_builder logged; /* the rows that it has seen of that memtable */
 } tc_follower;
 

@@ -19,48 +19,50 @@
 #define PATIENCE_MICROS 50000
 #define CHECKPOINT_RETRY_NANOS (60 * TC_NANOS_PER_SECOND)
 
-tc_status tc_hub_open(const tc_context *context, const char *folder, const char *const *addresses,
-                      size_t address_count, tc_hub **out, tc_error *err)
+tc_status tc_wal_state_open(const tc_context *context, const char *folder,
+                            const char *const *addresses, size_t address_count, tc_wal_state **out,
+                            tc_error *err)
 {
     tc_memory *memory = context->memory;
-    tc_hub *hub = *out = tc_alloc(memory, 1, sizeof *hub, err);
-    if (!hub)
+    tc_wal_state *state = *out = tc_alloc(memory, 1, sizeof *state, err);
+    if (!state)
         return TC_ERR_MEMORY;
-    *hub = (tc_hub){memory, .mutex = PTHREAD_MUTEX_INITIALIZER,
-                    .queue = {PTHREAD_MUTEX_INITIALIZER, .is_full = PTHREAD_COND_INITIALIZER},
-                    .pending.memory = memory};
-    tc_status status = tc_log_open(&hub->log, context->fs, folder, err);
+    *state =
+        (tc_wal_state){memory, .mutex = PTHREAD_MUTEX_INITIALIZER,
+                       .queue = {PTHREAD_MUTEX_INITIALIZER, .is_full = PTHREAD_COND_INITIALIZER},
+                       .pending.memory = memory};
+    tc_status status = tc_wal_open(&state->wal, context->fs, folder, err);
     if (status == TC_OK)
-        status = tc_publisher_open(memory, addresses, address_count, &hub->publisher, err);
+        status = tc_publisher_open(memory, addresses, address_count, &state->publisher, err);
     if (status != TC_OK) {
-        tc_hub_close(hub);
+        tc_wal_state_close(state);
         *out = NULL;
     }
     return status;
 }
 
-void tc_hub_close(tc_hub *hub)
+void tc_wal_state_close(tc_wal_state *state)
 {
-    if (!hub)
+    if (!state)
         return;
-    tc_publisher_close(hub->publisher);
-    tc_hub_reset(hub);
-    tc_log_close(&hub->log);
-    tc_free(hub->definitions);
-    tc_free(hub);
+    tc_publisher_close(state->publisher);
+    tc_wal_state_reset(state);
+    tc_wal_close(&state->wal);
+    tc_free(state->definitions);
+    tc_free(state);
 }
 
-struct timespec tc_hub_time_after(int64_t micros)
+struct timespec tc_deadline_after(int64_t micros)
 {
     const int64_t time = tc_clock_wall() + micros;
     return (struct timespec){time / TC_MICROS_PER_SECOND, time % TC_MICROS_PER_SECOND * 1000};
 }
 
-static tc_status wait_for_threads(tc_hub *hub, const tc_context *context, tc_error *err)
+static tc_status wait_for_threads(tc_wal_state *state, const tc_context *context, tc_error *err)
 {
     for (;;) {
-        const struct timespec time = tc_hub_time_after(PATIENCE_MICROS);
-        if (pthread_mutex_timedlock(&hub->mutex, &time) == 0)
+        const struct timespec time = tc_deadline_after(PATIENCE_MICROS);
+        if (pthread_mutex_timedlock(&state->mutex, &time) == 0)
             return TC_OK;
         TC_TRY(tc_context_check(context, err));
     }
@@ -68,184 +70,189 @@ static tc_status wait_for_threads(tc_hub *hub, const tc_context *context, tc_err
 
 /* Asks the catalog whether the interrupted commit loaded its segments. They cannot have been
  * dropped since, because a drop takes the WAL lock first and so comes through here. */
-static tc_status settle(tc_hub *hub, const tc_context *context, tc_database *database,
-                        tc_error *err)
+static tc_status recover_joint_commit(tc_wal_state *state, const tc_context *context,
+                                      tc_database *database, tc_error *err)
 {
     uint64_t id;
     bool is_committed;
-    memcpy(&id, hub->pending.data, sizeof id);
+    memcpy(&id, state->pending.data, sizeof id);
     TC_TRY(tc_database_has_load(database, context, id, &is_committed, err));
-    const tc_record_step outcome = is_committed ? TC_STEP_CONFIRM : TC_STEP_CANCEL;
-    return tc_hub_is_writable(hub) ? tc_hub_commit_step(hub, outcome, "", NULL, 0, err)
-                                   : tc_hub_decide(hub, is_committed, err);
+    const tc_wal_entry_kind outcome = is_committed ? TC_WAL_CONFIRM : TC_WAL_CANCEL;
+    return tc_wal_state_is_writable(state)
+               ? tc_wal_state_commit_entry(state, outcome, "", NULL, 0, err)
+               : tc_wal_state_resolve_pending(state, is_committed, err);
 }
 
-tc_status tc_hub_enter(tc_hub *hub, const tc_context *context, tc_database *database, tc_error *err)
+tc_status tc_wal_state_lock(tc_wal_state *state, const tc_context *context, tc_database *database,
+                            tc_error *err)
 {
-    const tc_log_reader reader = {hub->memory, tc_hub_reset, tc_hub_apply, hub};
-    TC_TRY(wait_for_threads(hub, context, err));
-    hub->entrant = context;
-    tc_status status = tc_log_lock(&hub->log, context, err);
+    const tc_wal_reader reader = {state->memory, tc_wal_state_reset, tc_wal_state_apply, state};
+    TC_TRY(wait_for_threads(state, context, err));
+    state->holder = context;
+    tc_status status = tc_wal_lock(&state->wal, context, err);
     if (status == TC_OK) {
-        status = tc_log_catch_up(&hub->log, hub->is_stale, reader, err);
-        hub->is_stale = status != TC_OK;
+        status = tc_wal_catch_up(&state->wal, state->is_stale, reader, err);
+        state->is_stale = status != TC_OK;
     }
-    if (status == TC_OK && hub->pending.length > 0) {
-        status = settle(hub, context, database, err);
-        hub->is_stale = status != TC_OK;
+    if (status == TC_OK && state->pending.length > 0) {
+        status = recover_joint_commit(state, context, database, err);
+        state->is_stale = status != TC_OK;
     }
     if (status != TC_OK)
-        tc_hub_leave_at_once(hub);
+        tc_wal_state_unlock_no_sync(state);
     return status;
 }
 
-void tc_hub_leave_at_once(tc_hub *hub)
+void tc_wal_state_unlock_no_sync(tc_wal_state *state)
 {
-    tc_log_unlock(&hub->log);
-    pthread_mutex_unlock(&hub->mutex);
+    tc_wal_unlock(&state->wal);
+    pthread_mutex_unlock(&state->mutex);
 }
 
-static tc_status checkpoint_if_due(tc_hub *hub, tc_error *err)
+static tc_status checkpoint_if_due(tc_wal_state *state, tc_error *err)
 {
-    if (hub->is_stale || !tc_hub_is_writable(hub) ||
-        !(hub->has_shrunk || tc_log_wants_checkpoint(&hub->log)) ||
-        tc_clock_steady() < hub->next_checkpoint)
+    if (state->is_stale || !tc_wal_state_is_writable(state) ||
+        !(state->has_shrunk || tc_wal_wants_checkpoint(&state->wal)) ||
+        tc_clock_steady() < state->next_checkpoint)
         return TC_OK;
-    const tc_status status = tc_log_checkpoint(&hub->log, tc_hub_write_checkpoint, hub, err);
+    const tc_status status =
+        tc_wal_checkpoint(&state->wal, tc_wal_state_write_checkpoint, state, err);
     if (status == TC_OK)
-        hub->has_shrunk = false;
+        state->has_shrunk = false;
     else
-        hub->next_checkpoint = tc_clock_steady() + CHECKPOINT_RETRY_NANOS;
+        state->next_checkpoint = tc_clock_steady() + CHECKPOINT_RETRY_NANOS;
     return status;
 }
 
 /* The statement stands if the checkpoint fails. The notice comes after the unlock, since a slow
  * client may hold it up. */
-tc_status tc_hub_leave(tc_hub *hub, tc_status status, tc_error *err)
+tc_status tc_wal_state_unlock(tc_wal_state *state, tc_status status, tc_error *err)
 {
-    const tc_context *context = hub->entrant;
+    const tc_context *context = state->holder;
     tc_error failure;
-    const bool has_failed = status == TC_OK && checkpoint_if_due(hub, &failure) != TC_OK;
-    const uint64_t position = hub->log.written;
-    tc_hub_leave_at_once(hub);
+    const bool has_failed = status == TC_OK && checkpoint_if_due(state, &failure) != TC_OK;
+    const uint64_t position = state->wal.written;
+    tc_wal_state_unlock_no_sync(state);
     if (has_failed)
         tc_context_notice(context, "a checkpoint failed, so the log keeps growing: %s",
                           failure.message);
-    return status == TC_OK ? tc_log_sync(&hub->log, position, err) : status;
+    return status == TC_OK ? tc_wal_sync(&state->wal, position, err) : status;
 }
 
-static tc_live_definition *find(const tc_hub *hub, const char *name, bool is_function)
+static tc_live_definition *find(const tc_wal_state *state, const char *name, bool is_function)
 {
-    for (size_t i = 0; i < hub->count; i++) {
-        const Tercet__StreamDefinition *stored = hub->definitions[i]->stored;
+    for (size_t i = 0; i < state->count; i++) {
+        const Tercet__StreamDefinition *stored = state->definitions[i]->stored;
         if ((stored->kind == TC_LIVE_FUNCTION) == is_function && tc_names_match(stored->name, name))
-            return hub->definitions[i];
+            return state->definitions[i];
     }
     return NULL;
 }
 
-tc_live_definition *tc_hub_find(const tc_hub *hub, const char *name)
+tc_live_definition *tc_wal_state_find(const tc_wal_state *state, const char *name)
 {
-    return find(hub, name, false);
+    return find(state, name, false);
 }
 
-tc_live_definition *tc_hub_find_function(const tc_hub *hub, const char *name)
+tc_live_definition *tc_wal_state_find_function(const tc_wal_state *state, const char *name)
 {
-    return find(hub, name, true);
+    return find(state, name, true);
 }
 
-tc_backlog *tc_hub_find_backlog(const tc_hub *hub, const char *name)
+tc_memtable *tc_wal_state_find_memtable(const tc_wal_state *state, const char *name)
 {
-    tc_backlog *backlog = hub->backlogs;
-    while (backlog && !tc_names_match(backlog->definition.name, name))
-        backlog = backlog->next;
-    return backlog;
+    tc_memtable *memtable = state->memtables;
+    while (memtable && !tc_names_match(memtable->definition.name, name))
+        memtable = memtable->next;
+    return memtable;
 }
 
-tc_live_definition *tc_hub_find_reader(const tc_hub *hub, const char *name)
+tc_live_definition *tc_wal_state_find_reader(const tc_wal_state *state, const char *name)
 {
-    for (size_t i = 0; i < hub->count; i++) {
-        const char *source = hub->definitions[i]->stored->source;
-        if (source && hub->definitions[i]->is_active && tc_names_match(source, name))
-            return hub->definitions[i];
+    for (size_t i = 0; i < state->count; i++) {
+        const char *source = state->definitions[i]->stored->source;
+        if (source && state->definitions[i]->is_active && tc_names_match(source, name))
+            return state->definitions[i];
     }
     return NULL;
 }
 
-void tc_hub_list(const tc_hub *hub, void (*offer)(void *to, const char *name), void *to)
+void tc_wal_state_list(const tc_wal_state *state, void (*offer)(void *to, const char *name),
+                       void *to)
 {
-    for (size_t i = 0; i < hub->count; i++)
-        if (hub->definitions[i]->stored->kind != TC_LIVE_FUNCTION)
-            offer(to, hub->definitions[i]->stored->name);
+    for (size_t i = 0; i < state->count; i++)
+        if (state->definitions[i]->stored->kind != TC_LIVE_FUNCTION)
+            offer(to, state->definitions[i]->stored->name);
 }
 
-static tc_status check_record(const tc_hub *hub, const tc_text *record, tc_error *err)
+static tc_status check_record(const tc_wal_state *state, const tc_buffer *record, tc_error *err)
 {
-    return hub->is_stale ? tc_fail(err, TC_ERR_IO, "an earlier write to the log failed")
-                         : tc_text_check(record, err);
+    return state->is_stale ? tc_fail(err, TC_ERR_IO, "an earlier write to the log failed")
+                           : tc_buffer_check(record, err);
 }
 
 /* Apply in memory before appending to the WAL. If applying fails, the WAL is unchanged and memory
  * can be rebuilt from it. */
-tc_status tc_hub_commit(tc_hub *hub, tc_text *record, tc_error *err)
+tc_status tc_wal_state_commit(tc_wal_state *state, tc_buffer *record, tc_error *err)
 {
     size_t length;
-    TC_TRY(check_record(hub, record, err));
-    if (tc_record_is_empty(record))
+    TC_TRY(check_record(state, record, err));
+    if (tc_wal_record_is_empty(record))
         return TC_OK;
-    const char *content = tc_record_content(record, &length);
-    tc_status status = tc_hub_apply(hub, content, length, err);
+    const char *content = tc_wal_record_content(record, &length);
+    tc_status status = tc_wal_state_apply(state, content, length, err);
     if (status == TC_OK)
-        status = tc_log_append(&hub->log, record, err);
-    hub->is_stale |= status != TC_OK;
+        status = tc_wal_append(&state->wal, record, err);
+    state->is_stale |= status != TC_OK;
     return status;
 }
 
-static tc_status prepare(tc_hub *hub, const tc_text *record, uint64_t id, tc_text *wrapped,
-                         tc_error *err)
+static tc_status prepare(tc_wal_state *state, const tc_buffer *record, uint64_t id,
+                         tc_buffer *wrapped, tc_error *err)
 {
     size_t length;
-    const char *content = tc_record_content(record, &length);
-    tc_record_start(wrapped);
-    const size_t begun = tc_step_begin(wrapped, TC_STEP_PREPARE, "");
-    tc_text_append(wrapped, &id, sizeof id);
-    tc_text_append(wrapped, content, length);
-    tc_step_end(wrapped, begun);
-    TC_TRY(tc_hub_apply(hub, content, length, err));
-    TC_TRY(tc_log_append(&hub->log, wrapped, err));
-    return tc_log_sync(&hub->log, hub->log.written, err);
+    const char *content = tc_wal_record_content(record, &length);
+    tc_wal_record_start(wrapped);
+    const size_t begun = tc_wal_entry_begin(wrapped, TC_WAL_PREPARE, "");
+    tc_buffer_append(wrapped, &id, sizeof id);
+    tc_buffer_append(wrapped, content, length);
+    tc_wal_entry_end(wrapped, begun);
+    TC_TRY(tc_wal_state_apply(state, content, length, err));
+    TC_TRY(tc_wal_append(&state->wal, wrapped, err));
+    return tc_wal_sync(&state->wal, state->wal.written, err);
 }
 
 /* The catalog's commit decides the outcome. After any failure the state is marked stale, so the
  * next lock replays the WAL and recovers. */
-tc_status tc_hub_commit_with(tc_hub *hub, tc_text *record, tc_change *change, tc_error *err)
+tc_status tc_wal_state_commit_jointly(tc_wal_state *state, tc_buffer *record, tc_write_txn *txn,
+                                      tc_error *err)
 {
-    TC_TRY(check_record(hub, record, err));
-    if (tc_record_is_empty(record))
-        return tc_change_commit(change, err);
-    if (tc_change_rows(change) == 0) {
-        TC_TRY(tc_change_commit(change, err));
-        return tc_hub_commit(hub, record, err);
+    TC_TRY(check_record(state, record, err));
+    if (tc_wal_record_is_empty(record))
+        return tc_write_txn_commit(txn, err);
+    if (tc_write_txn_rows(txn) == 0) {
+        TC_TRY(tc_write_txn_commit(txn, err));
+        return tc_wal_state_commit(state, record, err);
     }
-    tc_text own = {.memory = record->memory};
-    tc_status status = prepare(hub, record, tc_change_id(change), &own, err);
+    tc_buffer own = {.memory = record->memory};
+    tc_status status = prepare(state, record, tc_write_txn_id(txn), &own, err);
     if (status == TC_OK)
-        status = tc_change_commit(change, err);
+        status = tc_write_txn_commit(txn, err);
     tc_error ignored;
-    tc_record_start(&own);
-    tc_step_add(&own, TC_STEP_CONFIRM, "", NULL, 0);
-    hub->is_stale |= status != TC_OK || tc_log_append(&hub->log, &own, &ignored) != TC_OK;
-    tc_text_release(&own);
+    tc_wal_record_start(&own);
+    tc_wal_entry_add(&own, TC_WAL_CONFIRM, "", NULL, 0);
+    state->is_stale |= status != TC_OK || tc_wal_append(&state->wal, &own, &ignored) != TC_OK;
+    tc_buffer_release(&own);
     return status;
 }
 
-tc_status tc_hub_commit_step(tc_hub *hub, tc_record_step kind, const char *name, const void *bytes,
-                             size_t length, tc_error *err)
+tc_status tc_wal_state_commit_entry(tc_wal_state *state, tc_wal_entry_kind kind, const char *name,
+                                    const void *bytes, size_t length, tc_error *err)
 {
-    tc_text record = {.memory = hub->memory};
-    tc_record_start(&record);
-    tc_step_add(&record, kind, name, bytes, length);
-    const tc_status status = tc_hub_commit(hub, &record, err);
-    tc_text_release(&record);
+    tc_buffer record = {.memory = state->memory};
+    tc_wal_record_start(&record);
+    tc_wal_entry_add(&record, kind, name, bytes, length);
+    const tc_status status = tc_wal_state_commit(state, &record, err);
+    tc_buffer_release(&record);
     return status;
 }

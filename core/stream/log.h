@@ -9,7 +9,7 @@
 #include "base/context.h"
 #include "base/text.h"
 
-#define TC_MAX_LOG_RECORD_BYTES ((size_t)1 << 30)
+#define TC_MAX_WAL_RECORD_BYTES ((size_t)1 << 30)
 
 typedef struct {
     tc_fs fs;
@@ -19,7 +19,7 @@ typedef struct {
     ino_t inode;
     int write_error; /* errno, if it could be opened only for reading */
     uint64_t checkpoint_end, end, size;
-    bool has_debris; /* an unfinished write lies after `end` */
+    bool has_torn_tail; /* an unfinished write lies after `end` */
 
     /* The mutex guards the sync state below. Its positions count bytes across all the files that
      * this process has seen, so they keep rising after a checkpoint. */
@@ -27,44 +27,44 @@ typedef struct {
     pthread_cond_t synced;
     uint64_t origin, written, durable;
     bool is_syncing, is_broken;
-} tc_log;
+} tc_wal;
 
 /* Without a folder the WAL is a temporary file. Close is safe after a failure. */
-TC_MUST_CHECK tc_status tc_log_open(tc_log *log, const tc_fs *fs, const char *folder,
+TC_MUST_CHECK tc_status tc_wal_open(tc_wal *wal, const tc_fs *fs, const char *folder,
                                     tc_error *err);
-void tc_log_close(tc_log *log);
+void tc_wal_close(tc_wal *wal);
 
 /* Excludes other processes, but not other threads. An interrupt or the deadline ends the wait. */
-TC_MUST_CHECK tc_status tc_log_lock(tc_log *log, const tc_context *context, tc_error *err);
-void tc_log_unlock(tc_log *log);
+TC_MUST_CHECK tc_status tc_wal_lock(tc_wal *wal, const tc_context *context, tc_error *err);
+void tc_wal_unlock(tc_wal *wal);
 
 typedef struct {
     tc_memory *memory;
     void (*reset)(void *self);
     tc_status (*apply)(void *self, const char *bytes, size_t length, tc_error *err);
     void *self;
-} tc_log_reader;
+} tc_wal_reader;
 
 /* Passes the records that are new since the last call to reader.apply. With `from_start`, or if
  * another process has written a checkpoint, it resets the reader and passes all records. */
-TC_MUST_CHECK tc_status tc_log_catch_up(tc_log *log, bool from_start, tc_log_reader reader,
+TC_MUST_CHECK tc_status tc_wal_catch_up(tc_wal *wal, bool from_start, tc_wal_reader reader,
                                         tc_error *err);
 
 /* Empties the buffer, and reserves room for a record's header. */
-void tc_record_start(tc_text *record);
-bool tc_record_is_empty(const tc_text *record);
-const char *tc_record_content(const tc_text *record, size_t *length);
+void tc_wal_record_start(tc_buffer *record);
+bool tc_wal_record_is_empty(const tc_buffer *record);
+const char *tc_wal_record_content(const tc_buffer *record, size_t *length);
 
 /* Call only after catching up. It does not sync. A failure appends nothing. */
-TC_MUST_CHECK tc_status tc_log_append(tc_log *log, tc_text *record, tc_error *err);
+TC_MUST_CHECK tc_status tc_wal_append(tc_wal *wal, tc_buffer *record, tc_error *err);
 
-bool tc_log_wants_checkpoint(const tc_log *log);
+bool tc_wal_wants_checkpoint(const tc_wal *wal);
 /* Replaces the file by one with the records that `write` appends to `fresh`. */
-TC_MUST_CHECK tc_status tc_log_checkpoint(tc_log *log,
-                                          tc_status (*write)(void *self, tc_log *fresh,
+TC_MUST_CHECK tc_status tc_wal_checkpoint(tc_wal *wal,
+                                          tc_status (*write)(void *self, tc_wal *fresh,
                                                              tc_error *err),
                                           void *self, tc_error *err);
 
 /* Returns once everything before the position is on the disk. Threads that wait together share one
  * sync. */
-TC_MUST_CHECK tc_status tc_log_sync(tc_log *log, uint64_t position, tc_error *err);
+TC_MUST_CHECK tc_status tc_wal_sync(tc_wal *wal, uint64_t position, tc_error *err);

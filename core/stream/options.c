@@ -26,7 +26,7 @@ static const char *const names[OPTION_COUNT] = {
     "action", "outputfunc", "sw", "sw_column", "step_factor", "ttl", "ttl_column"};
 
 typedef struct {
-    tc_scene *scene;
+    tc_bind_context *binding;
     tc_binder binder;
     const tc_syntax *values[OPTION_COUNT];
     Tercet__StreamDefinition *out;
@@ -85,7 +85,7 @@ static tc_status read_output(reader *self)
         call->kind != TC_SYNTAX_STRING)
         return tc_refuse_status(&self->binder, call,
                                 "outputfunc takes a function, with any arguments");
-    char **arguments = tc_scene_array(self->scene, call->operands.count, char *);
+    char **arguments = tc_bind_context_array(self->binding, call->operands.count, char *);
     size_t count = 0;
     if (!arguments)
         return TC_ERR_MEMORY;
@@ -169,10 +169,10 @@ static tc_status read_action(reader *self)
     return TC_OK;
 }
 
-tc_status tc_read_view_options(tc_scene *scene, const tc_statement *statement,
+tc_status tc_read_view_options(tc_bind_context *binding, const tc_statement *statement,
                                Tercet__StreamDefinition *out)
 {
-    reader self = {scene, tc_scene_binder(scene), .out = out};
+    reader self = {binding, tc_bind_context_binder(binding), .out = out};
     for (const tc_syntax *given = statement->clauses.first; given; given = given->next)
         TC_TRY(collect(&self, given));
     const tc_syntax *condition = tc_find_window_condition(statement->source->operands.first->query);

@@ -4,5 +4,6 @@
 
 /* Sets the kind, the output function, the window and the ttl, allocating in the bind context. The
  * window's step is chosen as if the view aggregates. */
-TC_MUST_CHECK tc_status tc_read_view_options(tc_scene *scene, const tc_statement *statement,
+TC_MUST_CHECK tc_status tc_read_view_options(tc_bind_context *binding,
+                                             const tc_statement *statement,
                                              Tercet__StreamDefinition *out);

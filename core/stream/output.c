@@ -7,7 +7,7 @@
 #include "stream/rows_table.h"
 
 typedef struct {
-    tc_flow *flow;
+    tc_propagation *propagation;
     tc_binder binder;
     tc_expr_maker maker;
     const tc_plan *rows;
@@ -23,10 +23,11 @@ static bool is_arrival(const char *name)
 
 static tc_status insert_rows(const caller *self, const char *name, const tc_plan *rows)
 {
-    tc_spool *spool = rows && self->runs ? tc_scene_run(&self->flow->scene, rows) : NULL;
+    tc_spool *spool =
+        rows && self->runs ? tc_bind_context_run(&self->propagation->binding, rows) : NULL;
     if (!rows || (self->runs && !spool))
         return self->maker.err->status;
-    return spool ? tc_flow_insert(self->flow, name, spool) : TC_OK;
+    return spool ? tc_propagation_insert(self->propagation, name, spool) : TC_OK;
 }
 
 static bool matches(tc_type given, tc_type wanted)
@@ -42,14 +43,14 @@ static tc_status insert_into_stream(const caller *self, const char *name, tc_spo
     tc_error *err = self->maker.err;
     const tc_schema *given = &self->rows->schema, *wanted;
     bool is_stream;
-    TC_TRY(tc_flow_find_target(self->flow, name, &wanted, &is_stream));
+    TC_TRY(tc_propagation_find_target(self->propagation, name, &wanted, &is_stream));
     if (!is_stream) {
         tc_error_set(err, TC_ERR_QUERY, "there is no stream \"%s\" to insert into", name);
         tc_error_hint(err, "create it first, with CREATE STREAM");
         return TC_ERR_QUERY;
     }
     if (given->count == wanted->count + 1 && is_arrival(given->fields[wanted->count].name) &&
-        !(wanted = tc_scene_schema(&self->flow->scene, wanted, true)))
+        !(wanted = tc_bind_context_schema(&self->propagation->binding, wanted, true)))
         return TC_ERR_MEMORY;
     if (given->count != wanted->count)
         return tc_fail(err, TC_ERR_QUERY,
@@ -63,7 +64,7 @@ static tc_status insert_into_stream(const caller *self, const char *name, tc_spo
                 tc_type_name(given->fields[i].type), wanted->fields[i].name, name,
                 tc_type_name(wanted->fields[i].type));
     if (rows && tc_schema_has_types(given, wanted))
-        return tc_flow_insert(self->flow, name, rows);
+        return tc_propagation_insert(self->propagation, name, rows);
     return insert_rows(self, name,
                        tc_plan_fit(self->maker, self->rows, tc_plan_columns(self->maker, given),
                                    NULL, given->count, wanted));
@@ -108,7 +109,7 @@ static tc_status insert_items(caller *self, const tc_statement *insert, const tc
     uint32_t *columns = NULL;
     size_t count;
     bool is_stream;
-    TC_TRY(tc_flow_find_target(self->flow, name, &schema, &is_stream));
+    TC_TRY(tc_propagation_find_target(self->propagation, name, &schema, &is_stream));
     if (!schema)
         return tc_fail(self->maker.err, TC_ERR_QUERY,
                        "there is no table or stream \"%s\" to insert into", name);
@@ -117,7 +118,7 @@ static tc_status insert_items(caller *self, const tc_statement *insert, const tc
     if (count != wanted)
         return tc_fail(self->maker.err, TC_ERR_QUERY, "%zu value%s for %zu column%s of \"%s\"",
                        count, count == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s", name);
-    if (is_stream && !(schema = tc_scene_schema(&self->flow->scene, schema, true)))
+    if (is_stream && !(schema = tc_bind_context_schema(&self->propagation->binding, schema, true)))
         return TC_ERR_MEMORY;
     if (insert->columns.count > 0)
         TC_TRY(tc_bind_column_list(&self->binder, schema, insert->columns, &columns));
@@ -142,7 +143,7 @@ static const tc_expr *bind_test(caller *self, const tc_syntax *node, const char 
 
 static tc_status run_insert(caller *self, const tc_statement *insert, const tc_expr *path)
 {
-    const tc_query *query = insert->source->query;
+    const tc_query_syntax *query = insert->source->query;
     const tc_expr *reaches = both(self, negate(self, self->has_returned), path);
     if (query->where)
         reaches = both(self, reaches, bind_test(self, query->where, "WHERE"));
@@ -174,85 +175,87 @@ static tc_status run_block(caller *self, const tc_action *action, const tc_expr 
     return path && self->has_returned ? TC_OK : self->maker.err->status;
 }
 
-tc_status tc_output_parse(tc_scene *scene, const Tercet__StreamDefinition *function,
+tc_status tc_output_parse(tc_bind_context *binding, const Tercet__StreamDefinition *function,
                           char *const *arguments, size_t argument_count, const tc_action **out)
 {
-    const tc_statement *statement = tc_definition_parse(scene, function);
+    const tc_statement *statement = tc_definition_parse(binding, function);
     if (!statement)
-        return scene->err->status;
+        return binding->err->status;
     const tc_syntax *body = statement->clauses.first;
     while (body && body->kind != TC_SYNTAX_STRING)
         body = body->next;
     if (!body)
-        return tc_fail(scene->err, TC_ERR_QUERY, "a function needs AS $$ its body $$");
-    return tc_routine_parse(body->text, arguments, argument_count, body->position, &scene->arena,
-                            out, scene->err);
+        return tc_fail(binding->err, TC_ERR_QUERY, "a function needs AS $$ its body $$");
+    return tc_routine_parse(body->text, arguments, argument_count, body->position, &binding->arena,
+                            out, binding->err);
 }
 
 static tc_status call_function(caller *self, const Tercet__StreamDefinition *transform,
                                const Tercet__StreamDefinition *function)
 {
-    tc_scene *scene = &self->flow->scene;
+    tc_bind_context *binding = &self->propagation->binding;
     const tc_action *actions = NULL;
-    TC_TRY(tc_scene_take_snapshot(scene));
+    TC_TRY(tc_bind_context_take_snapshot(binding));
     TC_TRY(
-        tc_output_parse(scene, function, transform->arguments, transform->n_arguments, &actions));
+        tc_output_parse(binding, function, transform->arguments, transform->n_arguments, &actions));
     self->has_returned = tc_expr_constant(self->maker, &(tc_value){.type = TC_TYPE(BOOLEAN)});
     return run_block(self, actions, negate(self, self->has_returned));
 }
 
-static tc_status publish(tc_flow *flow, const Tercet__StreamDefinition *transform, tc_spool *rows)
+static tc_status publish(tc_propagation *propagation, const Tercet__StreamDefinition *transform,
+                         tc_spool *rows)
 {
-    tc_scene *scene = &flow->scene;
-    if (!tc_publisher_allows(scene->hub->publisher, transform->address)) {
+    tc_bind_context *binding = &propagation->binding;
+    if (!tc_publisher_allows(binding->wal_state->publisher, transform->address)) {
         if (!rows) {
-            tc_error_set(scene->err, TC_ERR_DENIED, "publishing at '%s' is not allowed",
+            tc_error_set(binding->err, TC_ERR_DENIED, "publishing at '%s' is not allowed",
                          transform->address);
-            tc_error_hint(scene->err, "the operator allows an address with --publish");
+            tc_error_hint(binding->err, "the operator allows an address with --publish");
             return TC_ERR_DENIED;
         }
-        tc_context_notice(&scene->context,
+        tc_context_notice(&binding->context,
                           "the rows of \"%s\" are not published: that needs --publish %s",
                           transform->name, transform->address);
         return TC_OK;
     }
     if (!rows)
         return TC_OK;
-    tc_publication *added = tc_scene_array(scene, 1, tc_publication);
-    if (!added || !(added->address = tc_scene_string(scene, transform->address)) ||
-        !(added->topic = tc_scene_string(scene, transform->name)))
+    tc_publication *added = tc_bind_context_array(binding, 1, tc_publication);
+    if (!added || !(added->address = tc_bind_context_string(binding, transform->address)) ||
+        !(added->topic = tc_bind_context_string(binding, transform->name)))
         return TC_ERR_MEMORY;
     added->rows = rows;
-    *flow->last_publication = added;
-    flow->last_publication = &added->next;
+    *propagation->last_publication = added;
+    propagation->last_publication = &added->next;
     return TC_OK;
 }
 
-tc_status tc_output_send(tc_flow *flow, const Tercet__StreamDefinition *transform,
+tc_status tc_output_send(tc_propagation *propagation, const Tercet__StreamDefinition *transform,
                          const Tercet__StreamDefinition *function, const tc_schema *columns,
                          tc_spool *rows)
 {
-    tc_scene *scene = &flow->scene;
+    tc_bind_context *binding = &propagation->binding;
     if (transform->address)
-        return publish(flow, transform, rows);
+        return publish(propagation, transform, rows);
     if (!transform->function && transform->n_targets == 0)
         return TC_OK;
-    caller self = {flow, tc_scene_binder(scene), tc_scene_maker(scene), .runs = rows != NULL,
-                   .scope = {columns, .name = "new"}};
+    caller self = {propagation, tc_bind_context_binder(binding), tc_bind_context_maker(binding),
+                   .runs = rows != NULL, .scope = {columns, .name = "new"}};
     if (!(self.rows = tc_plan_scan_stream(self.maker, transform->name, *columns, rows)))
-        return scene->err->status;
+        return binding->err->status;
     for (size_t i = 0; i < transform->n_targets; i++)
         TC_TRY(insert_into_stream(&self, transform->targets[i], rows));
     if (!transform->function)
         return TC_OK;
-    const tc_live_definition *known = tc_hub_find_function(scene->hub, transform->function);
+    const tc_live_definition *known =
+        tc_wal_state_find_function(binding->wal_state, transform->function);
     if (!function && !known) {
-        tc_error_set(scene->err, TC_ERR_QUERY, "there is no output function \"%s\"",
+        tc_error_set(binding->err, TC_ERR_QUERY, "there is no output function \"%s\"",
                      transform->function);
-        tc_error_hint(scene->err, "CREATE FUNCTION ... RETURNS trigger makes one; built in are "
-                                  "pipelinedb.insert_into_stream and tercet.publish");
+        tc_error_hint(binding->err, "CREATE FUNCTION ... RETURNS trigger makes one; built in are "
+                                    "pipelinedb.insert_into_stream and tercet.publish");
         return TC_ERR_QUERY;
     }
     function = function ? function : known->stored;
-    return tc_blame_definition(function, call_function(&self, transform, function), scene->err);
+    return tc_blame_definition(function, call_function(&self, transform, function), binding->err);
 }

@@ -118,7 +118,7 @@ typedef struct {
     void *socket;
     const char *topic;
     tc_printer printer;
-    tc_text line;
+    tc_buffer line;
 } sending;
 
 static bool send_frame(void *socket, const char *bytes, size_t length, int flags)
@@ -133,9 +133,9 @@ static tc_status send_batch(void *job, const tc_batch *rows, tc_error *err)
 {
     sending *self = job;
     for (size_t row = 0; row < rows->rows; row++) {
-        tc_text_clear(&self->line);
+        tc_buffer_clear(&self->line);
         tc_format_jsonl.row(&self->printer, rows, row, true, &self->line);
-        TC_TRY(tc_text_check(&self->line, err));
+        TC_TRY(tc_buffer_check(&self->line, err));
         if (!send_frame(self->socket, self->topic, strlen(self->topic), ZMQ_SNDMORE) ||
             !send_frame(self->socket, self->line.data, self->line.length - 1, 0))
             return tc_fail(err, TC_ERR_IO, "%s", zmq_strerror(errno));
@@ -155,7 +155,7 @@ static void send_rows(const tc_publisher *publisher, tc_context *context,
         tc_rows_visit(context, &rows, send_batch, &job, &error) != TC_OK)
         tc_context_notice(context, "not all rows of \"%s\" were published: %s", item->topic,
                           error.message);
-    tc_text_release(&job.line);
+    tc_buffer_release(&job.line);
     tc_arena_release(&job.printer.arena);
 }
 

@@ -17,51 +17,52 @@ tc_status tc_blame_definition(const Tercet__StreamDefinition *stored, tc_status 
     return status;
 }
 
-tc_statement *tc_definition_parse(tc_scene *scene, const Tercet__StreamDefinition *stored)
+tc_statement *tc_definition_parse(tc_bind_context *binding, const Tercet__StreamDefinition *stored)
 {
     const tc_statement *statement;
-    if (tc_sql_parse(stored->sql, strlen(stored->sql), &scene->arena, &statement, scene->err) !=
+    if (tc_sql_parse(stored->sql, strlen(stored->sql), &binding->arena, &statement, binding->err) !=
         TC_OK)
         return NULL;
     if (statement &&
         statement->kind == (stored->kind == TC_LIVE_FUNCTION ? TC_STATEMENT_CREATE_FUNCTION
                                                              : TC_STATEMENT_CREATE_VIEW))
         return (tc_statement *)statement;
-    tc_error_set(scene->err, TC_ERR_DATA, "malformed definition");
+    tc_error_set(binding->err, TC_ERR_DATA, "malformed definition");
     return NULL;
 }
 
-static tc_statement *prepare(tc_scene *scene, const Tercet__StreamDefinition *stored,
-                             tc_inlet *inlet)
+static tc_statement *prepare(tc_bind_context *binding, const Tercet__StreamDefinition *stored,
+                             tc_stream_input *stream_input)
 {
-    inlet->follows = stored->follows;
-    scene->context.binds_first_release = !stored->is_after_first_release;
+    stream_input->follows = stored->follows;
+    binding->context.binds_first_release = !stored->is_after_first_release;
     const char *zone = stored->zone + tc_zone_prefix_length(stored->zone, strlen(stored->zone));
-    if (!tc_zone_find(zone, &scene->context.zone)) {
-        tc_fail_zone(TC_ERR_DATA, zone, strlen(zone), scene->err);
+    if (!tc_zone_find(zone, &binding->context.zone)) {
+        tc_fail_zone(TC_ERR_DATA, zone, strlen(zone), binding->err);
         return NULL;
     }
-    return stored->n_reads + stored->n_calls == 0 || tc_scene_take_snapshot(scene) == TC_OK
-               ? tc_definition_parse(scene, stored)
+    return stored->n_reads + stored->n_calls == 0 || tc_bind_context_take_snapshot(binding) == TC_OK
+               ? tc_definition_parse(binding, stored)
                : NULL;
 }
 
-const tc_plan *tc_continuous_bind(tc_scene *scene, const tc_syntax *relation, tc_inlet *inlet)
+const tc_plan *tc_continuous_bind(tc_bind_context *binding, const tc_syntax *relation,
+                                  tc_stream_input *stream_input)
 {
-    tc_binder binder = tc_scene_binder(scene);
-    binder.stream_rows = inlet ? &inlet->rows : NULL;
-    tc_inlet *outer = scene->inlet;
-    scene->inlet = inlet;
+    tc_binder binder = tc_bind_context_binder(binding);
+    binder.stream_rows = stream_input ? &stream_input->rows : NULL;
+    tc_stream_input *outer = binding->stream_input;
+    binding->stream_input = stream_input;
     const tc_plan *plan = tc_bind_relation(&binder, relation);
-    scene->inlet = outer;
+    binding->stream_input = outer;
     return plan;
 }
 
-const tc_plan *tc_transform_bind(tc_scene *scene, const Tercet__StreamDefinition *stored,
-                                 tc_inlet *inlet)
+const tc_plan *tc_transform_bind(tc_bind_context *binding, const Tercet__StreamDefinition *stored,
+                                 tc_stream_input *stream_input)
 {
-    const tc_statement *statement = prepare(scene, stored, inlet);
-    return statement ? tc_continuous_bind(scene, statement->source, inlet) : NULL;
+    const tc_statement *statement = prepare(binding, stored, stream_input);
+    return statement ? tc_continuous_bind(binding, statement->source, stream_input) : NULL;
 }
 
 static bool is_window_condition(const tc_syntax *node)
@@ -73,7 +74,7 @@ static bool is_window_condition(const tc_syntax *node)
            clock->kind == TC_SYNTAX_CALL && strcasecmp(clock->text, "clock_timestamp") == 0;
 }
 
-tc_syntax *tc_find_window_condition(const tc_query *query)
+tc_syntax *tc_find_window_condition(const tc_query_syntax *query)
 {
     tc_syntax *node = (tc_syntax *)query->where;
     if (node && node->kind == TC_SYNTAX_AND)
@@ -85,10 +86,10 @@ tc_syntax *tc_find_window_condition(const tc_query *query)
 
 /* Makes the time of a row the last item, or in a grouped query the argument of that. The window's
  * condition becomes `time IS NOT NULL`. */
-static tc_status select_time(tc_scene *scene, const Tercet__StreamDefinition *stored,
+static tc_status select_time(tc_bind_context *binding, const Tercet__StreamDefinition *stored,
                              tc_syntax *query)
 {
-    tc_syntax *nodes = tc_scene_array(scene, 3, tc_syntax);
+    tc_syntax *nodes = tc_bind_context_array(binding, 3, tc_syntax);
     if (!nodes)
         return TC_ERR_MEMORY;
     tc_syntax *time = &nodes[0], *least = &nodes[1], *is_null = &nodes[2];
@@ -126,28 +127,29 @@ static const tc_expr *step_of(tc_expr_maker maker, const tc_expr *time, int64_t 
 }
 
 /* The same aggregation with the step as its first key, over the rows that are not too late. */
-static const tc_plan *add_step(tc_scene *scene, const Tercet__StreamDefinition *stored,
+static const tc_plan *add_step(tc_bind_context *binding, const Tercet__StreamDefinition *stored,
                                const tc_plan *node, uint32_t time)
 {
-    const tc_expr_maker maker = tc_scene_maker(scene);
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
     const tc_plan *input = node->inputs[0];
     const size_t width = input->schema.count;
     tc_aggregation stepped = node->aggregate;
     if (tc_type_of(input->schema.fields[time].type)->family != TC_FAMILY_TIME) {
-        tc_error_set(scene->err, TC_ERR_QUERY,
+        tc_error_set(binding->err, TC_ERR_QUERY,
                      "the window's column \"%s\" must be a date or a timestamp",
                      stored->time_column);
         return NULL;
     }
     if (stepped.set_count > 0 && stepped.key_count >= TC_MAX_GROUPING_KEYS) {
-        tc_error_set(scene->err, TC_ERR_LIMIT, "with a window, grouping sets take at most %d keys",
-                     TC_MAX_GROUPING_KEYS - 1);
+        tc_error_set(binding->err, TC_ERR_LIMIT,
+                     "with a window, grouping sets take at most %d keys", TC_MAX_GROUPING_KEYS - 1);
         return NULL;
     }
-    tc_field *fields = tc_scene_array(scene, width + 1, tc_field);
-    const tc_expr **columns = tc_scene_array(scene, width + 1, const tc_expr *);
-    tc_grouping_set *sets = tc_scene_array(scene, stepped.set_count, tc_grouping_set);
-    tc_aggregate_call *calls = tc_scene_array(scene, stepped.call_count, tc_aggregate_call);
+    tc_field *fields = tc_bind_context_array(binding, width + 1, tc_field);
+    const tc_expr **columns = tc_bind_context_array(binding, width + 1, const tc_expr *);
+    tc_grouping_set *sets = tc_bind_context_array(binding, stepped.set_count, tc_grouping_set);
+    tc_aggregate_call *calls =
+        tc_bind_context_array(binding, stepped.call_count, tc_aggregate_call);
     const tc_expr **given = tc_plan_columns(maker, &input->schema);
     if (!fields || !columns || !sets || !calls || !given ||
         !(columns[0] = step_of(maker, given[time], stored->step)))
@@ -171,30 +173,30 @@ static const tc_plan *add_step(tc_scene *scene, const Tercet__StreamDefinition *
     stepped.key_count++;
     stepped.sets = sets;
     stepped.calls = calls;
-    const tc_expr *edge = integer(maker, scene->context.now - stored->window);
+    const tc_expr *edge = integer(maker, binding->context.now - stored->window);
     input = tc_plan_filter(maker, input, tc_expr_binary(maker, ">", moved[0], edge));
     return tc_plan_aggregate(maker, input, stepped);
 }
 
-static tc_status take_apart(tc_scene *scene, const tc_plan *plan, bool is_distinct,
+static tc_status take_apart(tc_bind_context *binding, const tc_plan *plan, bool is_distinct,
                             tc_view_shape *out)
 {
-    const tc_expr_maker maker = tc_scene_maker(scene);
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
     const tc_aggregate_call count = {tc_aggregate_find("count"), .filter = TC_NO_FILTER};
     const tc_plan *below = plan->kind == TC_PLAN_PROJECT ? plan->inputs[0] : plan;
     tc_aggregation aggregation = {out->columns.count, .calls = &count, .call_count = !is_distinct};
     const bool aggregates = below->kind == TC_PLAN_AGGREGATE;
     if (aggregates && is_distinct)
-        return tc_fail(scene->err, TC_ERR_QUERY,
+        return tc_fail(binding->err, TC_ERR_QUERY,
                        "a continuous view cannot have both DISTINCT and aggregates or GROUP BY");
     out->is_grouped = aggregates;
     out->values = aggregates ? plan->project.expressions : tc_plan_columns(maker, &out->columns);
     aggregation = aggregates ? below->aggregate : aggregation;
     aggregation.gives_states = true;
     out->unstepped = tc_plan_aggregate(maker, aggregates ? below->inputs[0] : plan, aggregation);
-    out->column_calls = tc_scene_array(scene, out->columns.count, int32_t);
+    out->column_calls = tc_bind_context_array(binding, out->columns.count, int32_t);
     if (!out->values || !out->unstepped || !out->column_calls)
-        return scene->err->status;
+        return binding->err->status;
     const size_t keys = tc_aggregation_key_width(&aggregation);
     for (size_t i = 0; i < out->columns.count; i++) {
         const tc_expr *value = out->values[i];
@@ -204,26 +206,26 @@ static tc_status take_apart(tc_scene *scene, const tc_plan *plan, bool is_distin
     return TC_OK;
 }
 
-tc_status tc_view_bind(tc_scene *scene, const Tercet__StreamDefinition *stored, tc_inlet *inlet,
-                       tc_view_shape *out)
+tc_status tc_view_bind(tc_bind_context *binding, const Tercet__StreamDefinition *stored,
+                       tc_stream_input *stream_input, tc_view_shape *out)
 {
-    const tc_statement *statement = prepare(scene, stored, inlet);
+    const tc_statement *statement = prepare(binding, stored, stream_input);
     if (!statement)
-        return scene->err->status;
+        return binding->err->status;
     tc_syntax *query = statement->source->operands.first;
     const bool is_distinct = query->query->is_distinct;
     query->query->is_distinct = false;
     if (stored->window)
-        TC_TRY(select_time(scene, stored, query));
+        TC_TRY(select_time(binding, stored, query));
     else if (tc_find_window_condition(query->query))
         query->query->where = NULL; /* while the view is being created, to learn its shape */
-    const tc_plan *plan = tc_continuous_bind(scene, query, inlet);
+    const tc_plan *plan = tc_continuous_bind(binding, query, stream_input);
     if (!plan)
-        return scene->err->status;
+        return binding->err->status;
     const size_t count = plan->schema.count - (stored->window != 0);
     *out =
         (tc_view_shape){.has_step = stored->window != 0, .columns = {count, plan->schema.fields}};
-    TC_TRY(take_apart(scene, plan, is_distinct, out));
+    TC_TRY(take_apart(binding, plan, is_distinct, out));
     out->partial = out->unstepped;
     if (!stored->window)
         return TC_OK;
@@ -233,8 +235,8 @@ tc_status tc_view_bind(tc_scene *scene, const Tercet__StreamDefinition *stored, 
         time =
             aggregation->calls[out->values[count]->column - tc_aggregation_key_width(aggregation)]
                 .arguments->column;
-    return (out->partial = add_step(scene, stored, out->unstepped, time)) ? TC_OK
-                                                                          : scene->err->status;
+    return (out->partial = add_step(binding, stored, out->unstepped, time)) ? TC_OK
+                                                                            : binding->err->status;
 }
 
 static bool has_same_states(const tc_aggregation *now, const tc_aggregation *then)
@@ -249,15 +251,15 @@ static bool has_same_states(const tc_aggregation *now, const tc_aggregation *the
     return is_same;
 }
 
-tc_status tc_view_bind_again(tc_scene *scene, const tc_live_definition *view, tc_inlet *inlet,
-                             tc_view_shape *out)
+tc_status tc_view_bind_again(tc_bind_context *binding, const tc_live_definition *view,
+                             tc_stream_input *stream_input, tc_view_shape *out)
 {
-    TC_TRY(tc_view_bind(scene, view->stored, inlet, out));
+    TC_TRY(tc_view_bind(binding, view->stored, stream_input, out));
     if (!tc_schema_has_types(&out->columns, &view->columns) ||
         !tc_schema_has_types(&out->partial->schema, &view->merging->schema) ||
         !has_same_states(&out->partial->aggregate, &view->merging->aggregate))
-        return tc_fail_changed_types(scene->err);
-    const tc_schema *names = tc_scene_schema(scene, &view->columns, false);
+        return tc_fail_changed_types(binding->err);
+    const tc_schema *names = tc_bind_context_schema(binding, &view->columns, false);
     if (!names)
         return TC_ERR_MEMORY;
     out->columns = *names;
@@ -273,7 +275,7 @@ tc_status tc_fail_changed_types(tc_error *err)
 
 tc_status tc_check_clauses(const tc_syntax *query, bool may_group, const char *what, tc_error *err)
 {
-    const tc_query *parts = query->query;
+    const tc_query_syntax *parts = query->query;
     const struct {
         bool is_there;
         const char *name;
@@ -317,29 +319,29 @@ static const char *name_step(const tc_plan *node)
         return "ORDER BY";
     case TC_PLAN_LIMIT:
         return "LIMIT";
-    case TC_PLAN_SET_CALL:
-        return node->set.call.function->name;
+    case TC_PLAN_TABLE_CALL:
+        return node->table_function.call.function->name;
     default:
         return "UNION";
     }
 }
 
-tc_status tc_check_steps(const tc_plan *plan, const tc_inlet *inlet, const char *what,
-                         tc_error *err)
+tc_status tc_check_operators(const tc_plan *plan, const tc_stream_input *stream_input,
+                             const char *what, tc_error *err)
 {
-    for (; plan != inlet->rows; plan = plan->inputs[0]) {
+    for (; plan != stream_input->rows; plan = plan->inputs[0]) {
         if (plan->input_count > 0 && name_step(plan)) {
             tc_error_set(err, TC_ERR_QUERY, "a %s cannot have %s over the rows of \"%s\"", what,
-                         name_step(plan), inlet->source);
+                         name_step(plan), stream_input->source);
             tc_error_hint(err, "only the outermost SELECT of a continuous view can aggregate them, "
                                "and it cannot look values up for its groups");
             return TC_ERR_QUERY;
         }
-        if (plan->input_count == 0 || !tc_plan_holds(plan->inputs[0], inlet->rows))
+        if (plan->input_count == 0 || !tc_plan_holds(plan->inputs[0], stream_input->rows))
             return tc_fail(err, TC_ERR_QUERY,
                            "a %s cannot have \"%s\" on the right of a LEFT JOIN, or in a subquery "
                            "outside FROM",
-                           what, inlet->source);
+                           what, stream_input->source);
     }
     return TC_OK;
 }

@@ -5,13 +5,14 @@
 #include "stream/scene.h"
 
 /* A fresh tree of the definition's CREATE statement, which the caller may change. */
-tc_statement *tc_definition_parse(tc_scene *scene, const Tercet__StreamDefinition *stored);
+tc_statement *tc_definition_parse(tc_bind_context *binding, const Tercet__StreamDefinition *stored);
 
 /* The plan of a transform's rows. */
-const tc_plan *tc_transform_bind(tc_scene *scene, const Tercet__StreamDefinition *stored,
-                                 tc_inlet *inlet);
+const tc_plan *tc_transform_bind(tc_bind_context *binding, const Tercet__StreamDefinition *stored,
+                                 tc_stream_input *stream_input);
 /* The same for any relation, in the bind context's time zone. */
-const tc_plan *tc_continuous_bind(tc_scene *scene, const tc_syntax *relation, tc_inlet *inlet);
+const tc_plan *tc_continuous_bind(tc_bind_context *binding, const tc_syntax *relation,
+                                  tc_stream_input *stream_input);
 
 /* A view as an aggregation. One without aggregates groups by all its columns, and counts. */
 typedef struct {
@@ -24,22 +25,23 @@ typedef struct {
 } tc_view_shape;
 
 /* Reads only the definition's text, zone and window, and `is_grouped` if it has a window. */
-TC_MUST_CHECK tc_status tc_view_bind(tc_scene *scene, const Tercet__StreamDefinition *stored,
-                                     tc_inlet *inlet, tc_view_shape *out);
+TC_MUST_CHECK tc_status tc_view_bind(tc_bind_context *binding,
+                                     const Tercet__StreamDefinition *stored,
+                                     tc_stream_input *stream_input, tc_view_shape *out);
 /* The same for an existing view, whose states must still fit. */
-TC_MUST_CHECK tc_status tc_view_bind_again(tc_scene *scene, const tc_live_definition *view,
-                                           tc_inlet *inlet, tc_view_shape *out);
+TC_MUST_CHECK tc_status tc_view_bind_again(tc_bind_context *binding, const tc_live_definition *view,
+                                           tc_stream_input *stream_input, tc_view_shape *out);
 
 /* The condition `column > clock_timestamp() - interval` in a query's WHERE; NULL if it has none. */
-tc_syntax *tc_find_window_condition(const tc_query *query);
+tc_syntax *tc_find_window_condition(const tc_query_syntax *query);
 
 /* Refuses a clause that cannot run incrementally, and names it. `what` is a word for the error,
  * such as "transform". */
 TC_MUST_CHECK tc_status tc_check_clauses(const tc_syntax *query, bool may_group, const char *what,
                                          tc_error *err);
 /* The same for the operators between the stream input and the plan's root. */
-TC_MUST_CHECK tc_status tc_check_steps(const tc_plan *plan, const tc_inlet *inlet, const char *what,
-                                       tc_error *err);
+TC_MUST_CHECK tc_status tc_check_operators(const tc_plan *plan, const tc_stream_input *stream_input,
+                                           const char *what, tc_error *err);
 
 /* For a query whose columns are no longer those that it was created with. */
 tc_status tc_fail_changed_types(tc_error *err);

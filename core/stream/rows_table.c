@@ -118,7 +118,7 @@ static tc_status scan(const tc_table *base, tc_context *context, const tc_scan_r
     return TC_OK;
 }
 
-static tc_status encode(const tc_table *table, tc_text *out, tc_error *err)
+static tc_status encode(const tc_table *table, tc_buffer *out, tc_error *err)
 {
     (void)out;
     return tc_fail(err, TC_ERR_QUERY, "workers cannot read \"%s\"", table->name);
@@ -141,7 +141,7 @@ static const tc_plan *scan_rows(tc_expr_maker maker, const char *name, tc_schema
     if (!table)
         return NULL;
     *table = (rows_table){{&methods, .name = name, .schema = schema, .reach = TC_REACH_PRIVATE,
-                           .is_settled = true, .bytes = bytes},
+                           .has_final_types = true, .bytes = bytes},
                           spool,
                           batch};
     return tc_plan_scan_all(maker, &table->table);

@@ -16,31 +16,31 @@ typedef struct tc_kept {
     struct tc_kept *next;
 } kept;
 
-void tc_scene_release(tc_scene *scene)
+void tc_bind_context_release(tc_bind_context *binding)
 {
-    for (const kept *at = scene->kept; at; at = at->next) {
+    for (const kept *at = binding->kept; at; at = at->next) {
         tc_spool_destroy(at->spool);
         tc_stored_table_destroy(at->table);
     }
-    tc_snapshot_release(scene->snapshot);
-    tc_arena_release(&scene->arena);
-    scene->kept = NULL;
-    scene->snapshot = NULL;
+    tc_snapshot_release(binding->snapshot);
+    tc_arena_release(&binding->arena);
+    binding->kept = NULL;
+    binding->snapshot = NULL;
 }
 
-static kept *add_kept(tc_scene *scene)
+static kept *add_kept(tc_bind_context *binding)
 {
-    kept *added = tc_scene_array(scene, 1, kept);
+    kept *added = tc_bind_context_array(binding, 1, kept);
     if (added) {
-        added->next = scene->kept;
-        scene->kept = added;
+        added->next = binding->kept;
+        binding->kept = added;
     }
     return added;
 }
 
-tc_status tc_scene_keep_table(tc_scene *scene, tc_stored_table *table)
+tc_status tc_bind_context_keep_table(tc_bind_context *binding, tc_stored_table *table)
 {
-    kept *added = add_kept(scene);
+    kept *added = add_kept(binding);
     if (!added) {
         tc_stored_table_destroy(table);
         return TC_ERR_MEMORY;
@@ -49,85 +49,89 @@ tc_status tc_scene_keep_table(tc_scene *scene, tc_stored_table *table)
     return TC_OK;
 }
 
-tc_spool *tc_scene_spool(tc_scene *scene, const tc_schema *schema)
+tc_spool *tc_bind_context_spool(tc_bind_context *binding, const tc_schema *schema)
 {
-    kept *added = schema ? add_kept(scene) : NULL;
-    return added && tc_spool_create(&scene->context, schema, &added->spool, scene->err) == TC_OK
+    kept *added = schema ? add_kept(binding) : NULL;
+    return added && tc_spool_create(&binding->context, schema, &added->spool, binding->err) == TC_OK
                ? added->spool
                : NULL;
 }
 
-tc_spool *tc_scene_run(tc_scene *scene, const tc_plan *plan)
+tc_spool *tc_bind_context_run(tc_bind_context *binding, const tc_plan *plan)
 {
-    plan = plan ? tc_plan_push_down(tc_scene_maker(scene), plan) : NULL;
-    kept *added = plan ? add_kept(scene) : NULL;
-    return added && tc_execute(&scene->context, plan, NULL, &added->spool, scene->err) == TC_OK
+    plan = plan ? tc_plan_push_down(tc_bind_context_maker(binding), plan) : NULL;
+    kept *added = plan ? add_kept(binding) : NULL;
+    return added && tc_execute(&binding->context, plan, NULL, &added->spool, binding->err) == TC_OK
                ? added->spool
                : NULL;
 }
 
-char *tc_scene_string(tc_scene *scene, const char *text)
+char *tc_bind_context_string(tc_bind_context *binding, const char *text)
 {
-    return tc_arena_string(&scene->arena, text, strlen(text), scene->err);
+    return tc_arena_string(&binding->arena, text, strlen(text), binding->err);
 }
 
-const tc_schema *tc_scene_schema(tc_scene *scene, const tc_schema *schema, bool adds_arrival)
+const tc_schema *tc_bind_context_schema(tc_bind_context *binding, const tc_schema *schema,
+                                        bool adds_arrival)
 {
-    return tc_columns_copy(schema, adds_arrival, &scene->arena, scene->err);
+    return tc_columns_copy(schema, adds_arrival, &binding->arena, binding->err);
 }
 
-tc_spool *tc_scene_copy_backlog(tc_scene *scene, const tc_backlog *backlog, size_t first)
+tc_spool *tc_bind_context_copy_memtable(tc_bind_context *binding, const tc_memtable *memtable,
+                                        size_t first)
 {
-    const tc_batch *all = &backlog->rows.batch;
-    tc_batch rest = {.columns = tc_scene_array(scene, all->width, tc_vector)};
-    tc_spool *copy =
-        tc_scene_spool(scene, tc_scene_schema(scene, &backlog->definition.schema, false));
+    const tc_batch *all = &memtable->rows.batch;
+    tc_batch rest = {.columns = tc_bind_context_array(binding, all->width, tc_vector)};
+    tc_spool *copy = tc_bind_context_spool(
+        binding, tc_bind_context_schema(binding, &memtable->definition.schema, false));
     if (!rest.columns || !copy)
         return NULL;
     tc_batch_slice(all, first, all->rows - first, &rest);
-    if (tc_spool_append(copy, 0, &rest, scene->err) != TC_OK)
+    if (tc_spool_append(copy, 0, &rest, binding->err) != TC_OK)
         return NULL;
     tc_spool_seal(copy);
     return copy;
 }
 
-const tc_plan *tc_plan_scan_with_backlog(tc_expr_maker maker, const tc_table *table,
-                                         tc_spool *backlog)
+const tc_plan *tc_plan_scan_with_memtable(tc_expr_maker maker, const tc_table *table,
+                                          tc_spool *memtable)
 {
     const tc_plan *stored = tc_plan_scan_all(maker, table);
-    if (!stored || !backlog)
+    if (!stored || !memtable)
         return stored;
     const tc_plan **parts = tc_arena_alloc(maker.arena, 2, sizeof(tc_plan *), maker.err);
-    if (!parts || !(parts[1] = tc_plan_scan_spool(maker, "the log", backlog)))
+    if (!parts || !(parts[1] = tc_plan_scan_spool(maker, "the log", memtable)))
         return NULL;
     parts[0] = stored;
     return tc_plan_union(maker, parts, 2);
 }
 
-tc_status tc_scene_take_snapshot(tc_scene *scene)
+tc_status tc_bind_context_take_snapshot(tc_bind_context *binding)
 {
-    return scene->snapshot || !scene->database
+    return binding->snapshot || !binding->database
                ? TC_OK
-               : tc_snapshot_take(scene->database, &scene->context, &scene->snapshot, scene->err);
+               : tc_snapshot_take(binding->database, &binding->context, &binding->snapshot,
+                                  binding->err);
 }
 
-tc_status tc_scene_table(tc_scene *scene, const char *name, tc_stored_table **out)
+tc_status tc_bind_context_table(tc_bind_context *binding, const char *name, tc_stored_table **out)
 {
     *out = NULL;
-    TC_TRY(tc_scene_take_snapshot(scene));
-    return scene->snapshot ? tc_snapshot_table(scene->snapshot, name, out, scene->err) : TC_OK;
+    TC_TRY(tc_bind_context_take_snapshot(binding));
+    return binding->snapshot ? tc_snapshot_table(binding->snapshot, name, out, binding->err)
+                             : TC_OK;
 }
 
-tc_status tc_scene_note(tc_scene *scene, tc_name_set *set, const char *name)
+tc_status tc_bind_context_note(tc_bind_context *binding, tc_name_set *set, const char *name)
 {
     if (tc_names_hold(set->names, set->count, name))
         return TC_OK;
     if (set->count >= TC_MAX_LIVE_DEFINITIONS)
-        return tc_fail(scene->err, TC_ERR_LIMIT,
+        return tc_fail(binding->err, TC_ERR_LIMIT,
                        "a definition names more than %d tables, streams or functions",
                        TC_MAX_LIVE_DEFINITIONS);
-    char **names = tc_scene_array(scene, set->count + 1, char *);
-    if (!names || !(names[set->count] = tc_scene_string(scene, name)))
+    char **names = tc_bind_context_array(binding, set->count + 1, char *);
+    if (!names || !(names[set->count] = tc_bind_context_string(binding, name)))
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < set->count; i++)
         names[i] = set->names[i];
@@ -138,15 +142,17 @@ tc_status tc_scene_note(tc_scene *scene, tc_name_set *set, const char *name)
 static const tc_declaration *find_declared(const void *self, tc_declaration_kind kind,
                                            const char *name)
 {
-    tc_scene *scene = (tc_scene *)self;
-    tc_inlet *inlet = scene->inlet;
+    tc_bind_context *binding = (tc_bind_context *)self;
+    tc_stream_input *stream_input = binding->stream_input;
     const tc_declaration *found;
-    for (size_t i = 0; scene->snapshot && (found = tc_snapshot_declaration(scene->snapshot, i));
+    for (size_t i = 0; binding->snapshot && (found = tc_snapshot_declaration(binding->snapshot, i));
          i++)
         if (found->kind == kind && tc_names_match(found->name, name))
-            return !inlet || tc_scene_note(scene,
-                                           kind == TC_DECLARED_VIEW ? &inlet->reads : &inlet->calls,
-                                           name) == TC_OK
+            return !stream_input ||
+                           tc_bind_context_note(binding,
+                                                kind == TC_DECLARED_VIEW ? &stream_input->reads
+                                                                         : &stream_input->calls,
+                                                name) == TC_OK
                        ? found
                        : NULL;
     return NULL;
@@ -171,10 +177,10 @@ static tc_status refuse_files(void *self, const tc_file_spec *spec, const tc_tab
 
 static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)
 {
-    const tc_scene *scene = self;
-    for (size_t i = 0; scene->snapshot && tc_snapshot_name(scene->snapshot, i); i++)
-        offer(to, tc_snapshot_name(scene->snapshot, i));
-    tc_hub_list(scene->hub, offer, to);
+    const tc_bind_context *binding = self;
+    for (size_t i = 0; binding->snapshot && tc_snapshot_name(binding->snapshot, i); i++)
+        offer(to, tc_snapshot_name(binding->snapshot, i));
+    tc_wal_state_list(binding->wal_state, offer, to);
 }
 
 tc_status tc_refuse_reading(const char *name, tc_live_kind kind, tc_error *err)
@@ -188,42 +194,46 @@ tc_status tc_refuse_reading(const char *name, tc_live_kind kind, tc_error *err)
     return TC_ERR_QUERY;
 }
 
-static tc_status take_source(tc_scene *scene, const char *name, const tc_schema *schema,
+static tc_status take_source(tc_bind_context *binding, const char *name, const tc_schema *schema,
                              const tc_plan **out)
 {
-    tc_inlet *inlet = scene->inlet;
+    tc_stream_input *stream_input = binding->stream_input;
     if (!schema)
-        return scene->err->status;
-    if (!inlet)
-        return tc_fail(scene->err, TC_ERR_QUERY,
+        return binding->err->status;
+    if (!stream_input)
+        return tc_fail(binding->err, TC_ERR_QUERY,
                        "an output function cannot read the stream of \"%s\"", name);
-    if (inlet->source) {
-        tc_error_set(scene->err, TC_ERR_QUERY,
+    if (stream_input->source) {
+        tc_error_set(binding->err, TC_ERR_QUERY,
                      "a continuous query reads one stream, once: it cannot join \"%s\" with \"%s\"",
-                     inlet->source, name);
-        tc_error_hint(scene->err, "keep one of them in a continuous view, and join with that");
+                     stream_input->source, name);
+        tc_error_hint(binding->err, "keep one of them in a continuous view, and join with that");
         return TC_ERR_QUERY;
     }
-    if (!inlet->rows)
-        inlet->rows = tc_plan_scan_stream(tc_scene_maker(scene), name, *schema, NULL);
-    *out = inlet->rows;
-    return *out && (inlet->source = tc_scene_string(scene, name)) ? TC_OK : scene->err->status;
+    if (!stream_input->rows)
+        stream_input->rows =
+            tc_plan_scan_stream(tc_bind_context_maker(binding), name, *schema, NULL);
+    *out = stream_input->rows;
+    return *out && (stream_input->source = tc_bind_context_string(binding, name))
+               ? TC_OK
+               : binding->err->status;
 }
 
-static tc_status bind_output(tc_scene *scene, tc_binder *binder, const tc_syntax *call,
+static tc_status bind_output(tc_bind_context *binding, tc_binder *binder, const tc_syntax *call,
                              const tc_plan **out)
 {
     const tc_syntax *name = call->operands.first;
     if (call->operands.count != 1 ||
         (name->kind != TC_SYNTAX_STRING && name->kind != TC_SYNTAX_NAME))
         return tc_refuse_status(binder, call, "output_of takes one name, in single quotes");
-    const tc_live_definition *writer = tc_hub_find(scene->hub, name->text);
+    const tc_live_definition *writer = tc_wal_state_find(binding->wal_state, name->text);
     if (!writer || writer->stored->kind == TC_LIVE_STREAM)
         return tc_refuse_status(binder, name, "there is no transform or continuous view \"%s\"",
                                 name->text);
     if (writer->stored->kind == TC_LIVE_TRANSFORM)
-        return take_source(scene, name->text, tc_scene_schema(scene, &writer->columns, true), out);
-    TC_TRY(take_source(scene, name->text, tc_view_output_schema(scene, writer), out));
+        return take_source(binding, name->text,
+                           tc_bind_context_schema(binding, &writer->columns, true), out);
+    TC_TRY(take_source(binding, name->text, tc_view_output_schema(binding, writer), out));
     return tc_view_hide_output(binder, writer, &(*out)->schema);
 }
 
@@ -239,105 +249,110 @@ static const tc_syntax *find_data(const tc_syntax *call)
     return data && data->kind == TC_SYNTAX_NAME ? data : NULL;
 }
 
-static tc_status bind_tail(tc_scene *scene, tc_binder *binder, const tc_syntax *call,
+static tc_status bind_tail(tc_bind_context *binding, tc_binder *binder, const tc_syntax *call,
                            const tc_plan **out)
 {
     const tc_syntax *data = find_data(call);
-    const tc_plan *given = scene->inlet->rows;
+    const tc_plan *given = binding->stream_input->rows;
     tc_stored_table *table = NULL;
     if (data && !given)
-        TC_TRY(tc_scene_table(scene, data->text, &table));
+        TC_TRY(tc_bind_context_table(binding, data->text, &table));
     if (!table && !(data && given)) {
         (void)tc_refuse(binder, call,
                         "to be followed, the DATA of MOST_RECENT must be a stored table");
-        tc_error_hint(scene->err, "name the table itself, and filter outside the call");
+        tc_error_hint(binding->err, "name the table itself, and filter outside the call");
         return TC_ERR_QUERY;
     }
-    scene->inlet->tail = call;
-    return take_source(scene, data->text, given ? &given->schema : &table->table.schema, out);
+    binding->stream_input->tail = call;
+    return take_source(binding, data->text, given ? &given->schema : &table->table.schema, out);
 }
 
-static tc_status bind_view(tc_scene *scene, tc_binder *binder, const tc_live_definition *view,
-                           const tc_plan **out)
+static tc_status bind_view(tc_bind_context *binding, tc_binder *binder,
+                           const tc_live_definition *view, const tc_plan **out)
 {
     tc_view_copy copy;
-    if (scene->depth >= TC_MAX_LIVE_DEPTH)
-        return tc_fail(scene->err, TC_ERR_LIMIT, "continuous views join others more than %d deep",
+    if (binding->depth >= TC_MAX_LIVE_DEPTH)
+        return tc_fail(binding->err, TC_ERR_LIMIT, "continuous views join others more than %d deep",
                        TC_MAX_LIVE_DEPTH);
-    scene->depth++;
-    const tc_status status = tc_view_copy_make(scene, view, &copy);
-    scene->depth--;
+    binding->depth++;
+    const tc_status status = tc_view_copy_make(binding, view, &copy);
+    binding->depth--;
     TC_TRY(status);
-    return (*out = tc_view_copy_bind(binder, &copy)) ? TC_OK : scene->err->status;
+    return (*out = tc_view_copy_bind(binder, &copy)) ? TC_OK : binding->err->status;
 }
 
-static tc_status bind_name(tc_scene *scene, tc_binder *binder, const char *name,
+static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const char *name,
                            const tc_plan **out)
 {
-    const tc_live_definition *named = tc_hub_find(scene->hub, name);
+    const tc_live_definition *named = tc_wal_state_find(binding->wal_state, name);
     if (named && named->stored->kind == TC_LIVE_STREAM)
-        return take_source(scene, name, tc_scene_schema(scene, &named->columns, true), out);
+        return take_source(binding, name, tc_bind_context_schema(binding, &named->columns, true),
+                           out);
     if (named && named->stored->kind == TC_LIVE_TRANSFORM)
-        return tc_refuse_reading(name, TC_LIVE_TRANSFORM, scene->err);
+        return tc_refuse_reading(name, TC_LIVE_TRANSFORM, binding->err);
     tc_stored_table *table = NULL;
-    TC_TRY(named ? bind_view(scene, binder, named, out) : tc_scene_table(scene, name, &table));
+    TC_TRY(named ? bind_view(binding, binder, named, out)
+                 : tc_bind_context_table(binding, name, &table));
     if (table) {
-        const tc_backlog *backlog = tc_hub_find_backlog(scene->hub, name);
-        tc_spool *logged = backlog ? tc_scene_copy_backlog(scene, backlog, 0) : NULL;
-        if ((backlog && !logged) ||
-            !(*out = tc_plan_scan_with_backlog(tc_scene_maker(scene), &table->table, logged)))
-            return scene->err->status;
+        const tc_memtable *memtable = tc_wal_state_find_memtable(binding->wal_state, name);
+        tc_spool *logged = memtable ? tc_bind_context_copy_memtable(binding, memtable, 0) : NULL;
+        if ((memtable && !logged) || !(*out = tc_plan_scan_with_memtable(
+                                           tc_bind_context_maker(binding), &table->table, logged)))
+            return binding->err->status;
     }
-    return *out && scene->inlet ? tc_scene_note(scene, &scene->inlet->reads, name) : TC_OK;
+    return *out && binding->stream_input
+               ? tc_bind_context_note(binding, &binding->stream_input->reads, name)
+               : TC_OK;
 }
 
 static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relation,
                            const tc_plan **out)
 {
-    tc_scene *scene = self;
-    const tc_inlet *inlet = scene->inlet;
+    tc_bind_context *binding = self;
+    const tc_stream_input *stream_input = binding->stream_input;
     if (relation->kind == TC_SYNTAX_NAME)
-        return relation->qualifier ? TC_OK : bind_name(scene, binder, relation->text, out);
+        return relation->qualifier ? TC_OK : bind_name(binding, binder, relation->text, out);
     if (strcasecmp(relation->text, "output_of") == 0)
-        return bind_output(scene, binder, relation, out);
-    return inlet && inlet->follows && !inlet->source &&
+        return bind_output(binding, binder, relation, out);
+    return stream_input && stream_input->follows && !stream_input->source &&
                    strcasecmp(relation->text, tc_most_recent_function.signature.name) == 0
-               ? bind_tail(scene, binder, relation, out)
+               ? bind_tail(binding, binder, relation, out)
                : TC_OK;
 }
 
 static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc_error *err)
 {
-    tc_scene *scene = self;
+    tc_bind_context *binding = self;
     tc_builder rows;
-    const tc_spool *spool = tc_scene_run(scene, plan);
+    const tc_spool *spool = tc_bind_context_run(binding, plan);
     if (!spool)
         return err->status;
-    tc_status status = tc_builder_init(&rows, scene->context.memory, &plan->schema, err);
+    tc_status status = tc_builder_init(&rows, binding->context.memory, &plan->schema, err);
     if (status == TC_OK)
         status = tc_spool_copy(spool, &rows, err);
     if (status == TC_OK)
-        status = tc_batch_copy(&rows.batch, &scene->arena, out, err);
+        status = tc_batch_copy(&rows.batch, &binding->arena, out, err);
     tc_builder_release(&rows);
     return status;
 }
 
-tc_binder tc_scene_binder(tc_scene *scene)
+tc_binder tc_bind_context_binder(tc_bind_context *binding)
 {
-    return (tc_binder){&scene->context,   &scene->catalog,     &scene->arena,
-                       .err = scene->err, .run = run_subquery, .self = scene};
+    return (tc_binder){&binding->context,   &binding->catalog,   &binding->arena,
+                       .err = binding->err, .run = run_subquery, .self = binding};
 }
 
-void tc_scene_init(tc_scene *scene, tc_hub *hub, tc_database *database, const tc_context *context,
-                   tc_error *err)
+void tc_bind_context_init(tc_bind_context *binding, tc_wal_state *wal_state, tc_database *database,
+                          const tc_context *context, tc_error *err)
 {
-    *scene = (tc_scene){hub,
-                        database,
-                        tc_context_apart(context),
-                        err,
-                        .arena.memory = context->memory,
-                        .catalog = {find_no_table, refuse_files, list_tables, scene,
-                                    tc_set_functions, .list_zone_maps = find_no_table,
-                                    .find_declared = find_declared, .bind_live = bind_live}};
-    scene->context.listener = context->listener;
+    *binding =
+        (tc_bind_context){wal_state,
+                          database,
+                          tc_context_apart(context),
+                          err,
+                          .arena.memory = context->memory,
+                          .catalog = {find_no_table, refuse_files, list_tables, binding,
+                                      tc_table_functions, .list_zone_maps = find_no_table,
+                                      .find_declared = find_declared, .bind_live = bind_live}};
+    binding->context.listener = context->listener;
 }

@@ -86,7 +86,7 @@ static const tc_plan *repeat(tc_expr_maker maker, const tc_view_shape *shape, co
             maker, "+", bounds[1],
             tc_expr_column(maker, (uint32_t)facet_start(shape, DELTA), TC_TYPE(INT64)));
     return tc_plan_expand(maker, extend(maker, folded, 0, bounds, 2),
-                          tc_expander_find("generate_series"), 2, false);
+                          tc_srf_find("generate_series"), 2, false);
 }
 
 static bool repeats_rows(const tc_view_shape *shape)
@@ -164,15 +164,15 @@ static tc_field *name_fields(tc_expr_maker maker, const char *owner, bool is_rec
         for (size_t i = 0; i < columns->count; i++) {
             if (pass == 1 && column_calls[i] < 0)
                 continue;
-            tc_text name = {.memory = maker.arena->memory};
+            tc_buffer name = {.memory = maker.arena->memory};
             if (is_record || pass == 1)
-                tc_text_printf(&name, "%s%s.", pass ? "state of " : "", owner);
-            tc_text_add(&name, columns->fields[i].name);
+                tc_buffer_printf(&name, "%s%s.", pass ? "state of " : "", owner);
+            tc_buffer_add(&name, columns->fields[i].name);
             out->type = pass ? TC_STATE_TYPE : columns->fields[i].type;
-            out->name = tc_text_check(&name, maker.err) == TC_OK
+            out->name = tc_buffer_check(&name, maker.err) == TC_OK
                             ? tc_arena_string(maker.arena, name.data, name.length, maker.err)
                             : NULL;
-            tc_text_release(&name);
+            tc_buffer_release(&name);
             if (!out++->name)
                 return NULL;
         }
@@ -202,68 +202,69 @@ static tc_status append_states(void *spool, const tc_batch *states, tc_error *er
     return tc_spool_append(spool, 0, states, err);
 }
 
-static tc_spool *copy_groups(tc_scene *scene, const tc_live_definition *view,
+static tc_spool *copy_groups(tc_bind_context *binding, const tc_live_definition *view,
                              const tc_view_shape *shape, const uint32_t *groups, size_t count)
 {
     const tc_schema *schema = &shape->partial->schema;
-    tc_spool *copy = tc_scene_spool(scene, schema);
-    if (!copy || tc_groups_visit(view->groups, schema, groups, count, scene->context.memory,
-                                 append_states, copy, scene->err) != TC_OK)
+    tc_spool *copy = tc_bind_context_spool(binding, schema);
+    if (!copy || tc_groups_visit(view->groups, schema, groups, count, binding->context.memory,
+                                 append_states, copy, binding->err) != TC_OK)
         return NULL;
     tc_spool_seal(copy);
     return copy;
 }
 
-static bool has_left(const tc_scene *scene, const tc_live_definition *view, size_t group)
+static bool has_left(const tc_bind_context *binding, const tc_live_definition *view, size_t group)
 {
     const int64_t *steps = tc_group_table_keys(view->groups)->columns->values;
-    return steps[group] <= scene->context.now - view->stored->window;
+    return steps[group] <= binding->context.now - view->stored->window;
 }
 
-tc_spool *tc_view_pick_steps(tc_scene *scene, const tc_live_definition *view,
+tc_spool *tc_view_pick_steps(tc_bind_context *binding, const tc_live_definition *view,
                              const tc_view_shape *shape, bool have_left)
 {
     const size_t total = tc_group_table_keys(view->groups)->rows;
-    uint32_t *groups = tc_scene_array(scene, total, uint32_t);
+    uint32_t *groups = tc_bind_context_array(binding, total, uint32_t);
     size_t count = 0;
     for (uint32_t i = 0; groups && i < total; i++)
-        if (has_left(scene, view, i) == have_left)
+        if (has_left(binding, view, i) == have_left)
             groups[count++] = i;
-    return groups ? copy_groups(scene, view, shape, groups, count) : NULL;
+    return groups ? copy_groups(binding, view, shape, groups, count) : NULL;
 }
 
-static const tc_expr *bind_expiry(tc_scene *scene, const tc_live_definition *view)
+static const tc_expr *bind_expiry(tc_bind_context *binding, const tc_live_definition *view)
 {
-    const tc_expr_maker maker = tc_scene_maker(scene);
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
     uint32_t column;
-    if (tc_schema_find(&view->columns, view->stored->time_column, &column, scene->err) != TC_OK)
+    if (tc_schema_find(&view->columns, view->stored->time_column, &column, binding->err) != TC_OK)
         return NULL;
     /* A date stands for its midnight. */
     const tc_type own = view->columns.fields[column].type;
     const tc_type type = own.id == TC_TYPE_TIMESTAMPTZ ? own : TC_TYPE(TIMESTAMP);
     const tc_value edge = {TC_TYPE(TIMESTAMPTZ),
-                           .as.int64 = scene->context.now - view->stored->ttl};
+                           .as.int64 = binding->context.now - view->stored->ttl};
     const tc_expr *is_older =
         tc_expr_binary(maker, "<", tc_expr_cast(maker, tc_expr_column(maker, column, own), type),
                        tc_expr_cast(maker, tc_expr_constant(maker, &edge), type));
     return tc_expr_call(maker, "IS TRUE", &is_older, 1);
 }
 
-tc_status tc_view_copy_make(tc_scene *scene, const tc_live_definition *view, tc_view_copy *out)
+tc_status tc_view_copy_make(tc_bind_context *binding, const tc_live_definition *view,
+                            tc_view_copy *out)
 {
-    const tc_zone *zone = scene->context.zone;
-    tc_inlet inlet = {0};
-    *out = (tc_view_copy){.name = tc_scene_string(scene, view->stored->name)};
+    const tc_zone *zone = binding->context.zone;
+    tc_stream_input stream_input = {0};
+    *out = (tc_view_copy){.name = tc_bind_context_string(binding, view->stored->name)};
     tc_status status =
-        out->name ? tc_view_bind_again(scene, view, &inlet, &out->shape) : TC_ERR_MEMORY;
-    if (status == TC_OK && view->stored->ttl && !(out->is_expired = bind_expiry(scene, view)))
-        status = scene->err->status;
-    scene->context.zone = zone;
-    TC_TRY(tc_blame_definition(view->stored, status, scene->err));
-    out->states = view->stored->window ? tc_view_pick_steps(scene, view, &out->shape, false)
-                                       : copy_groups(scene, view, &out->shape, NULL,
+        out->name ? tc_view_bind_again(binding, view, &stream_input, &out->shape) : TC_ERR_MEMORY;
+    if (status == TC_OK && view->stored->ttl && !(out->is_expired = bind_expiry(binding, view)))
+        status = binding->err->status;
+    binding->context.zone = zone;
+    TC_TRY(tc_blame_definition(view->stored, status, binding->err));
+    out->states = view->stored->window ? tc_view_pick_steps(binding, view, &out->shape, false)
+                                       : copy_groups(binding, view, &out->shape, NULL,
                                                      tc_group_table_keys(view->groups)->rows);
-    return out->states ? TC_OK : scene->err->status;
+    return out->states ? TC_OK : binding->err->status;
 }
 
 /* Without the step, and with these flags after the states. */
@@ -321,9 +322,9 @@ const tc_plan *tc_view_copy_bind(tc_binder *binder, const tc_view_copy *copy)
                : NULL;
 }
 
-const tc_plan *tc_view_copy_expired_keys(tc_scene *scene, const tc_view_copy *copy)
+const tc_plan *tc_view_copy_expired_keys(tc_bind_context *binding, const tc_view_copy *copy)
 {
-    const tc_expr_maker maker = tc_scene_maker(scene);
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
     const tc_view_shape *shape = &copy->shape;
     const tc_plan *rows =
         fold(maker, shape, scan_states(maker, copy->name, shape, copy->states, NULL, 0), 1);
@@ -342,11 +343,11 @@ static size_t facet_width(const tc_live_definition *view)
     return view->columns.count + count_shown_calls(view->stored->column_calls, view->columns.count);
 }
 
-const tc_schema *tc_view_output_schema(tc_scene *scene, const tc_live_definition *view)
+const tc_schema *tc_view_output_schema(tc_bind_context *binding, const tc_live_definition *view)
 {
     const size_t width = FACETS + 1 + FACETS * facet_width(view);
-    tc_schema *schema = tc_scene_array(scene, 1, tc_schema);
-    tc_field *fields = schema ? tc_scene_array(scene, width, tc_field) : NULL;
+    tc_schema *schema = tc_bind_context_array(binding, 1, tc_schema);
+    tc_field *fields = schema ? tc_bind_context_array(binding, width, tc_field) : NULL;
     if (!fields)
         return NULL;
     *schema = (tc_schema){width, fields};
@@ -354,7 +355,7 @@ const tc_schema *tc_view_output_schema(tc_scene *scene, const tc_live_definition
     tc_field *next = fields + FACETS + 1;
     for (size_t facet = 0; next && facet < FACETS; facet++) {
         fields[facet] = (tc_field){facet_names[facet], TC_TYPE(STRING)};
-        next = name_fields(tc_scene_maker(scene), facet_names[facet], true, &view->columns,
+        next = name_fields(tc_bind_context_maker(binding), facet_names[facet], true, &view->columns,
                            view->stored->column_calls, next);
     }
     return next ? schema : NULL;
@@ -397,29 +398,29 @@ static tc_status note_keys(void *job, const tc_batch *states, tc_error *err)
     return TC_OK;
 }
 
-static tc_spool *copy_related(tc_scene *scene, const tc_live_definition *view,
+static tc_spool *copy_related(tc_bind_context *binding, const tc_live_definition *view,
                               const tc_view_shape *shape, tc_spool *states, bool are_leaving)
 {
     const tc_batch *keys = tc_group_table_keys(view->groups);
     const size_t room = TC_MAX(shape->has_step ? keys->rows : 0, tc_spool_rows(states));
-    search job = {view, key_width(shape), .groups = tc_scene_array(scene, room, uint32_t)};
+    search job = {view, key_width(shape), .groups = tc_bind_context_array(binding, room, uint32_t)};
     tc_status status = job.groups ? TC_OK : TC_ERR_MEMORY;
     if (status == TC_OK && shape->has_step)
-        status = tc_key_table_create(scene->context.memory,
+        status = tc_key_table_create(binding->context.memory,
                                      &(tc_schema){job.key_width, shape->unstepped->schema.fields},
-                                     &job.wanted, scene->err);
+                                     &job.wanted, binding->err);
     if (status == TC_OK)
-        status = tc_spool_visit(&scene->context, states, note_keys, &job, scene->err);
+        status = tc_spool_visit(&binding->context, states, note_keys, &job, binding->err);
     if (status == TC_OK && job.wanted) {
         if (job.key_width > 0)
             tc_key_table_find(job.wanted, &(tc_batch){keys->rows, job.key_width, keys->columns + 1},
                               job.groups);
         for (uint32_t i = 0; i < keys->rows; i++)
-            if (job.groups[i] != TC_NO_KEY && !(are_leaving && has_left(scene, view, i)))
+            if (job.groups[i] != TC_NO_KEY && !(are_leaving && has_left(binding, view, i)))
                 job.groups[job.count++] = i;
     }
     tc_key_table_destroy(job.wanted);
-    return status == TC_OK ? copy_groups(scene, view, shape, job.groups, job.count) : NULL;
+    return status == TC_OK ? copy_groups(binding, view, shape, job.groups, job.count) : NULL;
 }
 
 static const tc_expr *replace(tc_expr_maker maker, const tc_expr *value, const char *from,
@@ -462,13 +463,14 @@ static const tc_expr *spell_fields(tc_expr_maker maker, const tc_expr *const *va
                           spell_fields(maker, values + count / 2, count - count / 2));
 }
 
-static const tc_plan *describe_changes(tc_scene *scene, const tc_live_definition *view,
+static const tc_plan *describe_changes(tc_bind_context *binding, const tc_live_definition *view,
                                        const tc_view_shape *shape, const tc_plan *rows)
 {
-    const tc_expr_maker maker = tc_scene_maker(scene);
-    const tc_schema *schema = rows ? tc_view_output_schema(scene, view) : NULL;
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    const tc_schema *schema = rows ? tc_view_output_schema(binding, view) : NULL;
     const tc_expr **folded = schema ? tc_plan_columns(maker, &rows->schema) : NULL;
-    const tc_expr **columns = folded ? tc_scene_array(scene, schema->count, const tc_expr *) : NULL;
+    const tc_expr **columns =
+        folded ? tc_bind_context_array(binding, schema->count, const tc_expr *) : NULL;
     if (!columns || !(columns[FACETS] = tc_expr_call(maker, "now", NULL, 0)))
         return NULL;
     const tc_expr **next = columns + FACETS + 1;
@@ -487,13 +489,13 @@ static const tc_plan *describe_changes(tc_scene *scene, const tc_live_definition
     return tc_plan_project(maker, rows, schema->fields, columns, schema->count);
 }
 
-const tc_plan *tc_view_changes(tc_scene *scene, const tc_live_definition *view,
+const tc_plan *tc_view_changes(tc_bind_context *binding, const tc_live_definition *view,
                                const tc_view_shape *shape, tc_spool *states, bool are_leaving)
 {
     static const bool added[FACETS] = {[NEW] = true, [DELTA] = true};
     static const bool leaving[FACETS] = {[OLD] = true};
     static const bool staying[FACETS] = {[OLD] = true, [NEW] = true};
-    const tc_expr_maker maker = tc_scene_maker(scene);
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
     const char *name = view->stored->name;
     const tc_plan *rows =
         scan_states(maker, name, shape, states, are_leaving ? leaving : added, FACETS);
@@ -501,9 +503,9 @@ const tc_plan *tc_view_changes(tc_scene *scene, const tc_live_definition *view,
     if (rows && !repeats_rows(shape))
         rows = unite(maker, rows,
                      scan_states(maker, name, shape,
-                                 copy_related(scene, view, shape, states, are_leaving), staying,
+                                 copy_related(binding, view, shape, states, are_leaving), staying,
                                  FACETS));
     rows = fold(maker, shape, rows, FACETS);
-    return describe_changes(scene, view, shape,
+    return describe_changes(binding, view, shape,
                             repeats_rows(shape) ? repeat(maker, shape, rows, FACETS) : rows);
 }

@@ -104,19 +104,19 @@ static void run_exact(const workload *work)
                                  work->points,
                                  {TC_TYPE(TIMESTAMP), work->times, NULL},
                                  {TC_TYPE(DOUBLE), work->values, NULL}}};
-    tc_workbench bench = {.context = &context,
-                          .kernel = tc_kernel_for(tc_isa_active()),
-                          .lanes = (tc_series *[]){&series},
-                          .lane_count = 1};
+    tc_sampler_scratch scratch = {.context = &context,
+                                  .kernel = tc_kernel_for(tc_isa_active()),
+                                  .lanes = (tc_series *[]){&series},
+                                  .lane_count = 1};
     const tc_windows windows = {.cut = TC_CUT_TARGET, .count = (int64_t)work->target, .scale = 1};
     tc_picks picks = {work->picks, 0, work->target + TC_PICKS_STEP};
     tc_sampler sampler;
     if (tc_lttb.start(&sampler, &windows, &series, &err) != TC_OK ||
-        tc_lttb.resume(&sampler, &bench, &picks, &err) != TC_OK)
+        tc_lttb.resume(&sampler, &scratch, &picks, &err) != TC_OK)
         stop(err.message);
     if (picks.count != work->target)
         stop("the exact kernel gave the wrong number of points");
-    tc_workbench_release(&bench);
+    tc_sampler_scratch_release(&scratch);
     tc_memory_destroy(context.memory);
 }
 

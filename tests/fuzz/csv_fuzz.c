@@ -9,10 +9,10 @@
 #include "fuzz.h"
 
 #define BUDGET (16 << 20)
-#define SHARES 3
+#define SPLITS 3
 
 typedef struct {
-    tc_text rows;
+    tc_buffer rows;
     tc_error error;
 } outcome;
 
@@ -47,18 +47,18 @@ static tc_status print_rows(void *self, unsigned lane, uint64_t position, const 
     for (size_t i = 0; i < rows->rows * rows->width; i++) {
         const tc_value value = tc_value_at(&rows->columns[i % rows->width], i / rows->width);
         tc_value_print(&value, NULL, self);
-        tc_text_add(self, value.is_null ? ";" : ",");
+        tc_buffer_add(self, value.is_null ? ";" : ",");
     }
     *enough = false;
-    return tc_text_check(self, err);
+    return tc_buffer_check(self, err);
 }
 
-static tc_status scan(tc_context *context, const tc_table *table, tc_share share, outcome *out)
+static tc_status scan(tc_context *context, const tc_table *table, tc_split split, outcome *out)
 {
     uint32_t columns[TC_MAX_COLUMNS];
     for (uint32_t i = 0; i < table->schema.count; i++)
         columns[i] = i;
-    const tc_scan_request request = {columns, table->schema.count, &table->schema, share, false,
+    const tc_scan_request request = {columns, table->schema.count, &table->schema, split, false,
                                      NULL};
     tc_source *source;
     TC_TRY(table->methods->scan(table, context, &request, &source, &out->error));
@@ -68,15 +68,16 @@ static tc_status scan(tc_context *context, const tc_table *table, tc_share share
     return status;
 }
 
-static tc_status read_file(tc_context *context, const tc_file_spec *spec, uint32_t shares,
+static tc_status read_file(tc_context *context, const tc_file_spec *spec, uint32_t splits,
                            outcome *out)
 {
     tc_table *table;
     TC_TRY(tc_file_table_open(context, spec, &table, &out->error));
-    tc_status status =
-        table->is_settled ? TC_OK : table->methods->settle(table, context, &out->error);
-    for (uint32_t share = 0; status == TC_OK && share < shares; share++)
-        status = scan(context, table, (tc_share){share, shares}, out);
+    tc_status status = table->has_final_types
+                           ? TC_OK
+                           : table->methods->finalize_types(table, context, &out->error);
+    for (uint32_t split = 0; status == TC_OK && split < splits; split++)
+        status = scan(context, table, (tc_split){split, splits}, out);
     table->methods->destroy(table);
     return status;
 }
@@ -90,7 +91,7 @@ static void compare_readings(tc_context *context, const char *path, uint8_t choi
     const tc_status status = read_file(context, &spec, 1, &whole);
     /* A marker with a digit turns the profile's fast path off. */
     options[spec.option_count++] = word("na", "0-a-marker-that-no-cell-spells");
-    const tc_status other = read_file(context, &spec, SHARES, &parts);
+    const tc_status other = read_file(context, &spec, SPLITS, &parts);
     if (status != TC_ERR_MEMORY && other != TC_ERR_MEMORY) {
         assert(status == other && status != TC_ERR_RETYPE);
         if (status == TC_OK)
@@ -101,8 +102,8 @@ static void compare_readings(tc_context *context, const char *path, uint8_t choi
             assert(!strcmp(whole.error.message, parts.error.message) &&
                    !strcmp(whole.error.place, parts.error.place));
     }
-    tc_text_release(&whole.rows);
-    tc_text_release(&parts.rows);
+    tc_buffer_release(&whole.rows);
+    tc_buffer_release(&parts.rows);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -18,7 +18,7 @@ static void read_as_page(tc_memory *memory, tc_type type, size_t rows, const cha
 {
     const tc_schema schema = {1, &(tc_field){"", type}};
     tc_builder first = {0}, second = {0};
-    tc_text page = {.memory = memory};
+    tc_buffer page = {.memory = memory};
     tc_error error;
     if (tc_builder_init(&first, memory, &schema, &error) == TC_OK &&
         tc_builder_init(&second, memory, &schema, &error) == TC_OK &&
@@ -29,7 +29,7 @@ static void read_as_page(tc_memory *memory, tc_type type, size_t rows, const cha
         for (size_t row = 0; row < rows; row++)
             assert(tc_vector_compare(first.batch.columns, row, second.batch.columns, row) == 0);
     }
-    tc_text_release(&page);
+    tc_buffer_release(&page);
     tc_builder_release(&first);
     tc_builder_release(&second);
 }

@@ -12,7 +12,7 @@
 typedef struct {
     tc_scram scram;
     tc_pg_row_decoder rows;
-    tc_text out;
+    tc_buffer out;
 } peer;
 
 static void require(bool condition)
@@ -42,9 +42,9 @@ static void decode_values(peer *self, tc_pg_message *message)
 static tc_status take(peer *self, tc_pg_message *message, tc_error *err)
 {
     const char *strings[] = {message->statement, message->portal, message->text};
-    tc_text_clear(&self->out);
+    tc_buffer_clear(&self->out);
     for (size_t i = 0; i < TC_COUNT(strings); i++)
-        tc_text_add(&self->out, strings[i] ? strings[i] : "");
+        tc_buffer_add(&self->out, strings[i] ? strings[i] : "");
     if (message->type == TC_PG_BIND)
         decode_values(self, message);
     if (message->type == TC_PG_COPY_DATA)
@@ -54,12 +54,12 @@ static tc_status take(peer *self, tc_pg_message *message, tc_error *err)
     if (self->scram.expected.length == 0)
         return tc_scram_challenge(&self->scram, message->data, &self->out, err);
     /* No input can guess the nonce, so it is put in front. */
-    tc_text last = {.memory = self->out.memory};
-    tc_text_append(&last, self->scram.expected.data, self->scram.expected.length);
-    tc_text_append(&last, message->data.at, tc_pg_left(&message->data));
+    tc_buffer last = {.memory = self->out.memory};
+    tc_buffer_append(&last, self->scram.expected.data, self->scram.expected.length);
+    tc_buffer_append(&last, message->data.at, tc_pg_left(&message->data));
     require(tc_scram_verify(&self->scram, tc_pg_bytes_of(last.data, last.length), &self->out,
                             err) != TC_OK);
-    tc_text_release(&last);
+    tc_buffer_release(&last);
     return TC_OK;
 }
 
@@ -92,12 +92,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tc_memory *memory;
     tc_error err;
     require(tc_memory_create(NULL, (size_t)64 << 20, &memory, &err) == TC_OK);
-    const tc_text empty = {.memory = memory};
+    const tc_buffer empty = {.memory = memory};
     peer self = {{&verifier, empty, empty}, {&columns, empty, empty, false, false}, empty};
     converse(&self, (const char *)data, size);
     tc_scram_release(&self.scram);
     tc_pg_row_decoder_release(&self.rows);
-    tc_text_release(&self.out);
+    tc_buffer_release(&self.out);
     tc_memory_destroy(memory);
     return 0;
 }

@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     context.deadline = tc_clock_steady() + SANDBOX_TIMEOUT_NS;
 
     tc_arena arena = {.memory = context.memory};
-    const tc_plan_resolver resolver = {decode_table, table, tc_set_functions};
+    const tc_plan_resolver resolver = {decode_table, table, tc_table_functions};
     const tc_plan *plan;
     tc_spool *rows;
     if (tc_plan_decode(&context, data, size, &resolver, &arena, &plan, &err) == TC_OK &&

@@ -17,12 +17,12 @@ static const tc_table *find_table(const tc_result *result, const tc_plan *node, 
     if (node->kind != TC_PLAN_SCAN)
         return found;
     tc_error err;
-    tc_text own = {.memory = result->context->memory};
+    tc_buffer own = {.memory = result->context->memory};
     const tc_table *table = node->scan.table;
     if (table->methods->encode(table, &own, &err) == TC_OK && own.length == length &&
         memcmp(own.data, bytes, length) == 0)
         found = table;
-    tc_text_release(&own);
+    tc_buffer_release(&own);
     return found;
 }
 
@@ -35,7 +35,7 @@ static tc_status decode_table(void *self, tc_table_kind kind, const void *bytes,
     return *out ? TC_OK : tc_fail(err, TC_ERR_MEMORY, "a table could not be encoded again");
 }
 
-static void print_plan(const tc_context *context, const tc_plan *node, tc_text *out)
+static void print_plan(const tc_context *context, const tc_plan *node, tc_buffer *out)
 {
     tc_plan_explain_node(context, node, out);
     for (size_t i = 0; i < node->input_count; i++)
@@ -46,14 +46,14 @@ static tc_status send_plan(void *self, const tc_result *result, tc_error *err)
 {
     (void)self;
     tc_memory *memory = result->context->memory;
-    tc_text bytes = {.memory = memory}, sent = bytes, received = bytes;
+    tc_buffer bytes = {.memory = memory}, sent = bytes, received = bytes;
     if (!result->plan || tc_plan_encode(memory, result->plan, &bytes, err) != TC_OK) {
-        tc_text_release(&bytes);
+        tc_buffer_release(&bytes);
         return TC_OK;
     }
     tc_arena arena = {.memory = memory};
     const tc_plan *plan;
-    const tc_plan_resolver resolver = {decode_table, (void *)result, tc_set_functions};
+    const tc_plan_resolver resolver = {decode_table, (void *)result, tc_table_functions};
     const tc_status status =
         tc_plan_decode(result->context, bytes.data, bytes.length, &resolver, &arena, &plan, err);
     expect(status == TC_OK || status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED);
@@ -62,9 +62,9 @@ static tc_status send_plan(void *self, const tc_result *result, tc_error *err)
         print_plan(result->context, plan, &received);
         expect(sent.failed || received.failed || strcmp(sent.data, received.data) == 0);
     }
-    tc_text_release(&bytes);
-    tc_text_release(&sent);
-    tc_text_release(&received);
+    tc_buffer_release(&bytes);
+    tc_buffer_release(&sent);
+    tc_buffer_release(&received);
     tc_arena_release(&arena);
     return TC_OK;
 }

@@ -14,10 +14,10 @@
 typedef enum {
     STEP_CONTROL, /* an envelope for the worker's listeners */
     STEP_SHUFFLE,
-    STEP_ANSWER, /* an envelope from another worker */
-    STEP_REPORT, /* an envelope for the coordinator */
-    STEP_PARCEL, /* the message that goes with the next envelope */
-    STEP_WORK,   /* the executors do something, and time passes */
+    STEP_ANSWER,  /* an envelope from another worker */
+    STEP_REPORT,  /* an envelope for the coordinator */
+    STEP_MESSAGE, /* the message that goes with the next envelope */
+    STEP_WORK,    /* the executors do something, and time passes */
     STEP_COUNT,
 } step;
 
@@ -26,8 +26,8 @@ typedef struct {
     int64_t now;
     tc_dispatcher dispatcher;
     tc_scheduler scheduler;
-    tc_unpacker batches, groups;
-    tc_parcel *parcel;
+    tc_row_decoder batches, groups;
+    tc_exchange_message *message;
 } bench;
 
 static tc_error error;
@@ -38,11 +38,11 @@ static void check_sent(const Tercet__Envelope *envelope)
 }
 
 static void answer(void *self, tc_channel channel, const tc_peer *to,
-                   const Tercet__Envelope *envelope, tc_parcel *parcel)
+                   const Tercet__Envelope *envelope, tc_exchange_message *message)
 {
     (void)self, (void)channel, (void)to;
     check_sent(envelope);
-    tc_parcel_destroy(parcel);
+    tc_exchange_message_destroy(message);
 }
 
 static tc_status find_worker(void *self, const char *name, uint32_t *out, tc_error *err)
@@ -59,13 +59,13 @@ static void ask(void *self, uint32_t worker, const Tercet__Envelope *envelope)
     check_sent(envelope);
 }
 
-static tc_status start_crew(void *self, tc_task *task, tc_error *err)
+static tc_status start_executor(void *self, tc_task *task, tc_error *err)
 {
     (void)self, (void)task, (void)err;
     return TC_OK;
 }
 
-static void leave_crew(void *self, tc_task *task)
+static void leave_executor(void *self, tc_task *task)
 {
     (void)self, (void)task;
 }
@@ -95,26 +95,27 @@ static tc_status read_rows(void *self, uint64_t position, const tc_groups *group
     return status;
 }
 
-static tc_status keep_rows(void *self, uint32_t worker, const tc_parcel *parcel, tc_error *err)
+static tc_status keep_rows(void *self, uint32_t worker, const tc_exchange_message *message,
+                           tc_error *err)
 {
     (void)worker;
     bench *b = self;
-    return tc_unpack(&b->batches, parcel, read_rows, b->memory, err);
+    return tc_unpack(&b->batches, message, read_rows, b->memory, err);
 }
 
-static void rerun(void *self, const tc_standing *lost)
+static void rerun(void *self, const tc_worker_state *lost)
 {
     (void)self, (void)lost;
 }
 
-static tc_parcel *make_parcel(bench *b, const uint8_t *bytes, size_t length)
+static tc_exchange_message *make_message(bench *b, const uint8_t *bytes, size_t length)
 {
-    tc_text text = {.memory = b->memory};
-    tc_parcel *parcel;
-    tc_text_append(&text, bytes, length);
-    if (tc_parcel_from_text(&text, 1, &parcel, &error) != TC_OK)
-        tc_text_release(&text);
-    return parcel;
+    tc_buffer text = {.memory = b->memory};
+    tc_exchange_message *message;
+    tc_buffer_append(&text, bytes, length);
+    if (tc_exchange_message_from_text(&text, 1, &message, &error) != TC_OK)
+        tc_buffer_release(&text);
+    return message;
 }
 
 /* As a real executor would, which trusts the routing to name reducers. */
@@ -126,10 +127,10 @@ static void send_row(bench *b, tc_task *task, uint64_t key)
     if (!self->is_fragment || receiver == task->start->member)
         return;
     assert(!task->routing || task->streams[receiver].sends);
-    tc_parcel *parcel =
-        tc_task_can_send(task, receiver) ? make_parcel(b, (const uint8_t *)"row", 3) : NULL;
-    if (parcel)
-        tc_task_send(task, receiver, parcel);
+    tc_exchange_message *message =
+        tc_task_can_send(task, receiver) ? make_message(b, (const uint8_t *)"row", 3) : NULL;
+    if (message)
+        tc_task_send(task, receiver, message);
 }
 
 static void work(bench *b, tc_task *task, uint8_t choice)
@@ -139,8 +140,9 @@ static void work(bench *b, tc_task *task, uint8_t choice)
     } else if (task->state == TERCET__TASK_STATE__PREPARING) {
         tc_task_ready(task);
     } else if (task->state == TERCET__TASK_STATE__RUNNING) {
-        for (tc_parcel *parcel; (parcel = tc_task_take(task)); tc_task_consume(task, parcel))
-            if (tc_unpack(&b->groups, parcel, read_rows, b->memory, &error) != TC_OK)
+        for (tc_exchange_message *message; (message = tc_task_take(task));
+             tc_task_consume(task, message))
+            if (tc_unpack(&b->groups, message, read_rows, b->memory, &error) != TC_OK)
                 tc_task_fail(task, &error, TC_NO_RANK);
         send_row(b, task, choice * UINT64_C(0x0101010101010101));
         if (choice & 1)
@@ -153,7 +155,7 @@ static void work(bench *b, tc_task *task, uint8_t choice)
 static void pass_time(bench *b, uint8_t choice)
 {
     for (size_t i = 0; i < b->dispatcher.task_count; i++)
-        if (!b->dispatcher.tasks[i]->crew_has_ended)
+        if (!b->dispatcher.tasks[i]->executor_has_ended)
             work(b, b->dispatcher.tasks[i], choice);
     b->now += (choice >> 1) * (10 * TC_NANOS_PER_MS);
     tc_dispatcher_on_time(&b->dispatcher, b->now);
@@ -162,18 +164,18 @@ static void pass_time(bench *b, uint8_t choice)
 
 static void deliver(bench *b, step kind, uint8_t sender, const Tercet__Envelope *envelope)
 {
-    tc_parcel *parcel = b->parcel;
-    b->parcel = NULL;
+    tc_exchange_message *message = b->message;
+    b->message = NULL;
     if (kind == STEP_ANSWER) {
-        tc_dispatcher_on_answer(&b->dispatcher, sender, envelope, parcel, b->now);
+        tc_dispatcher_on_answer(&b->dispatcher, sender, envelope, message, b->now);
         return;
     }
     if (kind == STEP_REPORT)
-        tc_scheduler_on_message(&b->scheduler, sender, envelope, parcel, b->now);
+        tc_scheduler_on_message(&b->scheduler, sender, envelope, message, b->now);
     else
         tc_dispatcher_on_request(&b->dispatcher, (tc_channel)kind, &(tc_peer){1, {sender}},
                                  envelope, b->now);
-    tc_parcel_destroy(parcel);
+    tc_exchange_message_destroy(message);
 }
 
 static void take_step(bench *b, uint8_t pick, const uint8_t *payload, size_t length)
@@ -181,9 +183,9 @@ static void take_step(bench *b, uint8_t pick, const uint8_t *payload, size_t len
     const step kind = pick % STEP_COUNT;
     tc_arena arena = {.memory = b->memory};
     Tercet__Envelope *envelope;
-    if (kind == STEP_PARCEL) {
-        tc_parcel_destroy(b->parcel);
-        b->parcel = make_parcel(b, payload, length);
+    if (kind == STEP_MESSAGE) {
+        tc_exchange_message_destroy(b->message);
+        b->message = make_message(b, payload, length);
     } else if (kind == STEP_WORK) {
         pass_time(b, length ? payload[0] : 0);
     } else if (tc_envelope_unpack(payload, length, &arena, &envelope, &error) == TC_OK) {
@@ -194,10 +196,11 @@ static void take_step(bench *b, uint8_t pick, const uint8_t *payload, size_t len
 
 static void take_steps(bench *b, const uint8_t *data, size_t size)
 {
-    const tc_task_port port = {answer,     find_worker,      ask, start_crew, leave_crew,
-                               leave_crew, {hear_log, NULL}, b};
-    tc_standing workers[WORKERS] = {{.name = "b", .is_fragment = true, .is_reducer = true},
-                                    {.name = "a", .is_fragment = true, .is_reducer = true}};
+    const tc_task_port port = {
+        answer,         find_worker,      ask, start_executor, leave_executor,
+        leave_executor, {hear_log, NULL}, b};
+    tc_worker_state workers[WORKERS] = {{.name = "b", .is_fragment = true, .is_reducer = true},
+                                        {.name = "a", .is_fragment = true, .is_reducer = true}};
     Tercet__Work stage = TERCET__WORK__INIT;
     stage.kind = TERCET__STAGE_KIND__SHUFFLE;
     const tc_scheduler_settings settings = {.memory = b->memory,
@@ -205,7 +208,7 @@ static void take_steps(bench *b, const uint8_t *data, size_t size)
                                             .workers = workers,
                                             .worker_count = WORKERS,
                                             .timeout_ms = 2000,
-                                            .attempt = &(tc_attempt){0},
+                                            .attempt = &(tc_attempt_id){0},
                                             .work = &stage,
                                             .branches = &(tc_branch){.table = "t"},
                                             .branch_count = 1,
@@ -220,7 +223,7 @@ static void take_steps(bench *b, const uint8_t *data, size_t size)
     tc_dispatcher_dismiss_all(&b->dispatcher, "the end");
     pass_time(b, 0);
     assert(b->dispatcher.task_count == 0);
-    tc_parcel_destroy(b->parcel);
+    tc_exchange_message_destroy(b->message);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -233,11 +236,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     b = (bench){0};
     if (tc_memory_create(NULL, 16 << 20, &b.memory, &error) != TC_OK)
         return 0;
-    if (tc_unpacker_init(&b.batches, b.memory, NULL, &rows, &error) == TC_OK &&
-        tc_unpacker_init(&b.groups, b.memory, &keys, &rows, &error) == TC_OK)
+    if (tc_row_decoder_init(&b.batches, b.memory, NULL, &rows, &error) == TC_OK &&
+        tc_row_decoder_init(&b.groups, b.memory, &keys, &rows, &error) == TC_OK)
         take_steps(&b, data, size);
-    tc_unpacker_release(&b.batches);
-    tc_unpacker_release(&b.groups);
+    tc_row_decoder_release(&b.batches);
+    tc_row_decoder_release(&b.groups);
     tc_memory_destroy(b.memory);
     return 0;
 }

@@ -11,13 +11,13 @@ typedef struct {
         GATHERING,
         RETURNING
     } phase;
-    size_t piece;
+    size_t split;
     uint32_t row, end; /* of the split */
     uint32_t next_key; /* to return */
     sim_row gathered[SIM_ROWS];
     /* By receiver: messages that wait for credit. */
-    tc_text waiting[SIM_MAX_WORKERS + 1];
-} crew;
+    tc_buffer waiting[SIM_MAX_WORKERS + 1];
+} executor;
 
 uint32_t sim_key_of(const sim_plan *plan, uint32_t row)
 {
@@ -32,85 +32,86 @@ static uint64_t hash_of(uint32_t key)
     return test_random(&state);
 }
 
-sim_row sim_parcel_row(const tc_parcel *parcel, size_t index)
+sim_row sim_message_row(const tc_exchange_message *message, size_t index)
 {
     sim_row row;
-    REQUIRE(parcel->length == parcel->rows * SIM_ROW_BYTES);
-    memcpy(&row, parcel->bytes + index * SIM_ROW_BYTES, sizeof row);
+    REQUIRE(message->length == message->rows * SIM_ROW_BYTES);
+    memcpy(&row, message->bytes + index * SIM_ROW_BYTES, sizeof row);
     return row;
 }
 
-tc_status sim_crew_start(void *worker, tc_task *task, tc_error *err)
+tc_status sim_executor_start(void *worker, tc_task *task, tc_error *err)
 {
     (void)worker;
-    crew *c = task->crew = tc_alloc_zeroed(task->memory, 1, sizeof *c, err);
+    executor *c = task->executor = tc_alloc_zeroed(task->memory, 1, sizeof *c, err);
     for (size_t i = 0; c && i < TC_COUNT(c->waiting); i++)
         c->waiting[i].memory = test_context->memory;
     return c ? TC_OK : TC_ERR_MEMORY;
 }
 
-void sim_crew_destroy(void *worker, tc_task *task)
+void sim_executor_destroy(void *worker, tc_task *task)
 {
     (void)worker;
-    crew *c = task->crew;
+    executor *c = task->executor;
     for (size_t i = 0; i < TC_COUNT(c->waiting); i++)
-        tc_text_release(&c->waiting[i]);
+        tc_buffer_release(&c->waiting[i]);
     tc_free(c);
 }
 
-static void gather(crew *c, sim_row row)
+static void gather(executor *c, sim_row row)
 {
     c->gathered[row.key].count += row.count;
     c->gathered[row.key].sum += row.sum;
 }
 
-static void pack(crew *c, uint32_t receiver, sim_row row)
+static void pack(executor *c, uint32_t receiver, sim_row row)
 {
     char bytes[SIM_ROW_BYTES] = {0};
     memcpy(bytes, &row, sizeof row);
-    tc_text_append(&c->waiting[receiver], bytes, sizeof bytes);
+    tc_buffer_append(&c->waiting[receiver], bytes, sizeof bytes);
 }
 
 /* False while a receiver holds the executor back. */
-static bool flush(crew *c, tc_task *task)
+static bool flush(executor *c, tc_task *task)
 {
     for (uint32_t i = 0; i <= tc_task_coordinator(task); i++) {
-        tc_text *bytes = &c->waiting[i];
+        tc_buffer *bytes = &c->waiting[i];
         if (bytes->length == 0)
             continue;
         if (!tc_task_can_send(task, i))
             return false;
-        tc_parcel *parcel;
-        REQUIRE_OK(tc_parcel_from_text(bytes, bytes->length / SIM_ROW_BYTES, &parcel, &test_error));
-        tc_task_send(task, i, parcel);
+        tc_exchange_message *message;
+        REQUIRE_OK(tc_exchange_message_from_text(bytes, bytes->length / SIM_ROW_BYTES, &message,
+                                                 &test_error));
+        tc_task_send(task, i, message);
     }
     return true;
 }
 
-static void prepare(crew *c, const sim_plan *plan, tc_task *task)
+static void prepare(executor *c, const sim_plan *plan, tc_task *task)
 {
-    tc_scale scale = {.memory = task->memory};
+    tc_skew_estimate scale = {.memory = task->memory};
     for (uint32_t row = 0; task->start->wants_weights && row < 20; row++)
-        REQUIRE_OK(tc_scale_add(&scale, hash_of(sim_key_of(plan, row)), 1, &test_error));
-    REQUIRE_OK(tc_scale_to_weights(&scale, &task->arena, &task->weights, &test_error));
-    tc_scale_release(&scale);
+        REQUIRE_OK(tc_skew_estimate_add(&scale, hash_of(sim_key_of(plan, row)), 1, &test_error));
+    REQUIRE_OK(tc_skew_estimate_to_weights(&scale, &task->arena, &task->weights, &test_error));
+    tc_skew_estimate_release(&scale);
     tc_task_ready(task);
     c->phase = SCANNING;
 }
 
-static bool begin_piece(crew *c, tc_task *task)
+static bool begin_split(executor *c, tc_task *task)
 {
-    if (c->piece == task->start->n_pieces)
+    if (c->split == task->start->n_splits)
         return false;
-    const Tercet__Piece *piece = task->start->pieces[c->piece++];
-    c->row = piece->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * piece->index / piece->count;
-    c->end = piece->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * (piece->index + 1) / piece->count;
-    return tc_task_begin_piece(task, piece->rank);
+    const Tercet__Split *split = task->start->splits[c->split++];
+    c->row = split->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * split->index / split->count;
+    c->end = split->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * (split->index + 1) / split->count;
+    return tc_task_begin_split(task, split->rank);
 }
 
-static void scan(crew *c, sim_world *world, tc_task *task)
+static void scan(executor *c, sim_world *world, tc_task *task)
 {
-    if (c->row == c->end && !begin_piece(c, task)) {
+    if (c->row == c->end && !begin_split(c, task)) {
         tc_task_end_shuffle(task);
         c->phase = GATHERING;
         return;
@@ -118,7 +119,7 @@ static void scan(crew *c, sim_world *world, tc_task *task)
     for (uint64_t n = test_random_below(&world->random, ROWS_PER_STEP); n && c->row < c->end; n--) {
         if (world->plan->is_bad[c->row]) {
             tc_error_set(&test_error, TC_ERR_DATA, "bad row %u", c->row);
-            tc_task_fail(task, &test_error, task->start->pieces[c->piece - 1]->rank);
+            tc_task_fail(task, &test_error, task->start->splits[c->split - 1]->rank);
             return;
         }
         const sim_row row = {sim_key_of(world->plan, c->row), 1, c->row};
@@ -132,23 +133,23 @@ static void scan(crew *c, sim_world *world, tc_task *task)
     }
 }
 
-static void take_in(crew *c, sim_worker *worker, tc_task *task)
+static void take_in(executor *c, sim_worker *worker, tc_task *task)
 {
     sim_world *world = worker->world;
     size_t bytes = 0;
-    for (const tc_parcel *parcel = task->inbox; parcel; parcel = parcel->next)
-        bytes += parcel->length;
+    for (const tc_exchange_message *message = task->inbox; message; message = message->next)
+        bytes += message->length;
     world->longest_inbox = TC_MAX(world->longest_inbox, bytes);
     if (sim_is_within(world->plan->workers[worker->node].stalled, world->now))
         return;
-    tc_parcel *parcel = tc_task_take(task);
-    for (size_t i = 0; parcel && i < parcel->rows; i++)
-        gather(c, sim_parcel_row(parcel, i));
-    if (parcel)
-        tc_task_consume(task, parcel);
+    tc_exchange_message *message = tc_task_take(task);
+    for (size_t i = 0; message && i < message->rows; i++)
+        gather(c, sim_message_row(message, i));
+    if (message)
+        tc_task_consume(task, message);
 }
 
-static void return_some(crew *c, tc_task *task)
+static void return_some(executor *c, tc_task *task)
 {
     if (c->next_key == SIM_ROWS)
         tc_task_end(task);
@@ -162,10 +163,10 @@ static void return_some(crew *c, tc_task *task)
     }
 }
 
-void sim_crew_step(sim_worker *worker, tc_task *task)
+void sim_executor_step(sim_worker *worker, tc_task *task)
 {
-    crew *c = task->crew;
-    if (task->crew_has_ended)
+    executor *c = task->executor;
+    if (task->executor_has_ended)
         return;
     if (task->must_stop || (c->phase > SCANNING && task->failed_rank != TC_NO_RANK)) {
         tc_task_end(task);

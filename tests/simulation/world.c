@@ -8,13 +8,13 @@
 
 static const char *const names[SIM_MAX_WORKERS] = {"w0", "w1", "w2", "w3", "w4"};
 
-struct sim_message {
-    sim_message *next;
+struct sim_packet {
+    sim_packet *next;
     int64_t arrives_at;
     uint32_t from, to;
     tc_channel channel;
-    bool is_answer, has_parcel;
-    tc_text envelope, parcel;
+    bool is_answer, has_message;
+    tc_buffer envelope, message;
 };
 
 static bool happens(sim_world *world, unsigned in_a_thousand)
@@ -22,7 +22,7 @@ static bool happens(sim_world *world, unsigned in_a_thousand)
     return test_random_below(&world->random, 1000) < in_a_thousand;
 }
 
-static bool is_cut(const sim_world *world, const sim_message *route)
+static bool is_cut(const sim_world *world, const sim_packet *route)
 {
     const sim_plan *plan = world->plan;
     return sim_is_within(plan->cut.span, world->now) &&
@@ -31,48 +31,48 @@ static bool is_cut(const sim_world *world, const sim_message *route)
             (route->from == plan->cut.b && route->to == plan->cut.a));
 }
 
-static void enqueue(sim_world *world, const sim_message *route, const Tercet__Envelope *envelope,
-                    const tc_parcel *parcel)
+static void enqueue(sim_world *world, const sim_packet *route, const Tercet__Envelope *envelope,
+                    const tc_exchange_message *message)
 {
-    sim_message *message = tc_alloc(test_context->memory, 1, sizeof *message, &test_error);
-    REQUIRE(message);
-    *message = *route;
-    message->envelope.memory = message->parcel.memory = test_context->memory;
-    tc_message_pack(&envelope->base, &message->envelope);
-    message->has_parcel = parcel != NULL;
-    if (parcel)
-        tc_text_append(&message->parcel, parcel->bytes, parcel->length);
+    sim_packet *packet = tc_alloc(test_context->memory, 1, sizeof *packet, &test_error);
+    REQUIRE(packet);
+    *packet = *route;
+    packet->envelope.memory = packet->message.memory = test_context->memory;
+    tc_message_pack(&envelope->base, &packet->envelope);
+    packet->has_message = message != NULL;
+    if (message)
+        tc_buffer_append(&packet->message, message->bytes, message->length);
 
     const uint64_t delay_ms = test_random_below(&world->random, world->plan->max_delay_ms + 1);
     int64_t *last = &world->last_arrival[route->from][route->to][route->channel];
-    message->arrives_at = world->now + 1 + (int64_t)delay_ms * TC_NANOS_PER_MS;
+    packet->arrives_at = world->now + 1 + (int64_t)delay_ms * TC_NANOS_PER_MS;
     if (!world->plan->reorders || !happens(world, 30))
-        *last = message->arrives_at = TC_MAX(message->arrives_at, *last);
-    sim_message **place = &world->messages;
-    while (*place && (*place)->arrives_at <= message->arrives_at)
+        *last = packet->arrives_at = TC_MAX(packet->arrives_at, *last);
+    sim_packet **place = &world->messages;
+    while (*place && (*place)->arrives_at <= packet->arrives_at)
         place = &(*place)->next;
-    message->next = *place;
-    *place = message;
+    packet->next = *place;
+    *place = packet;
 }
 
-static void post(sim_world *world, sim_message route, const Tercet__Envelope *envelope,
-                 tc_parcel *parcel)
+static void post(sim_world *world, sim_packet route, const Tercet__Envelope *envelope,
+                 tc_exchange_message *message)
 {
     if (!is_cut(world, &route) && !happens(world, world->plan->lost))
         do
-            enqueue(world, &route, envelope, parcel);
+            enqueue(world, &route, envelope, message);
         while (happens(world, world->plan->repeated));
-    tc_parcel_destroy(parcel);
+    tc_exchange_message_destroy(message);
 }
 
 static void answer(void *self, tc_channel channel, const tc_peer *to,
-                   const Tercet__Envelope *envelope, tc_parcel *parcel)
+                   const Tercet__Envelope *envelope, tc_exchange_message *message)
 {
     const sim_worker *worker = self;
     REQUIRE(to->length == 1);
-    const sim_message route = {
+    const sim_packet route = {
         .from = worker->node, .to = to->bytes[0], .channel = channel, .is_answer = true};
-    post(worker->world, route, envelope, parcel);
+    post(worker->world, route, envelope, message);
 }
 
 static tc_status find_worker(void *self, const char *name, uint32_t *out, tc_error *err)
@@ -85,11 +85,11 @@ static tc_status find_worker(void *self, const char *name, uint32_t *out, tc_err
 static void ask(void *self, uint32_t other, const Tercet__Envelope *envelope)
 {
     const sim_worker *worker = self;
-    const sim_message route = {.from = worker->node, .to = other, .channel = TC_CHANNEL_SHUFFLE};
+    const sim_packet route = {.from = worker->node, .to = other, .channel = TC_CHANNEL_SHUFFLE};
     post(worker->world, route, envelope, NULL);
 }
 
-static void wake_crew(void *self, tc_task *task)
+static void wake_executor(void *self, tc_task *task)
 {
     (void)self, (void)task;
 }
@@ -98,23 +98,24 @@ static void send_order(void *world, uint32_t worker, tc_channel channel,
                        const Tercet__Envelope *envelope)
 {
     if (((sim_world *)world)->now < ((sim_world *)world)->plan->coordinator_dies_at)
-        post(world, (sim_message){.from = SIM_COORDINATOR, .to = worker, .channel = channel},
+        post(world, (sim_packet){.from = SIM_COORDINATOR, .to = worker, .channel = channel},
              envelope, NULL);
 }
 
-static tc_status keep_rows(void *self, uint32_t worker, const tc_parcel *parcel, tc_error *err)
+static tc_status keep_rows(void *self, uint32_t worker, const tc_exchange_message *message,
+                           tc_error *err)
 {
     (void)worker, (void)err;
     sim_world *world = self;
-    for (size_t i = 0; i < parcel->rows; i++) {
-        const sim_row row = sim_parcel_row(parcel, i);
+    for (size_t i = 0; i < message->rows; i++) {
+        const sim_row row = sim_message_row(message, i);
         world->result[row.key] = row;
         world->times_returned[row.key]++;
     }
     return TC_OK;
 }
 
-static void rerun(void *self, const tc_standing *lost)
+static void rerun(void *self, const tc_worker_state *lost)
 {
     (void)lost;
     sim_world *world = self;
@@ -122,35 +123,35 @@ static void rerun(void *self, const tc_standing *lost)
     memset(world->times_returned, 0, sizeof world->times_returned);
 }
 
-static void free_message(sim_message *message)
+static void free_message(sim_packet *packet)
 {
-    tc_text_release(&message->envelope);
-    tc_text_release(&message->parcel);
-    tc_free(message);
+    tc_buffer_release(&packet->envelope);
+    tc_buffer_release(&packet->message);
+    tc_free(packet);
 }
 
-static void deliver(sim_world *world, sim_message *message)
+static void deliver(sim_world *world, sim_packet *packet)
 {
     tc_arena arena = {.memory = test_context->memory};
     Tercet__Envelope *envelope;
-    tc_parcel *parcel = NULL;
-    REQUIRE_OK(tc_envelope_unpack(message->envelope.data, message->envelope.length, &arena,
-                                  &envelope, &test_error));
-    if (message->has_parcel)
-        REQUIRE_OK(tc_parcel_from_text(&message->parcel, 0, &parcel, &test_error));
-    if (message->to == SIM_COORDINATOR) {
+    tc_exchange_message *message = NULL;
+    REQUIRE_OK(tc_envelope_unpack(packet->envelope.data, packet->envelope.length, &arena, &envelope,
+                                  &test_error));
+    if (packet->has_message)
+        REQUIRE_OK(tc_exchange_message_from_text(&packet->message, 0, &message, &test_error));
+    if (packet->to == SIM_COORDINATOR) {
         if (world->now < world->plan->coordinator_dies_at)
-            tc_scheduler_on_message(&world->scheduler, message->from, envelope, parcel, world->now);
-    } else if (!world->workers[message->to].is_dead) {
-        tc_dispatcher *dispatcher = &world->workers[message->to].dispatcher;
-        const tc_peer from = {1, {(uint8_t)message->from}};
-        if (message->is_answer)
-            tc_dispatcher_on_answer(dispatcher, message->from, envelope, parcel, world->now);
+            tc_scheduler_on_message(&world->scheduler, packet->from, envelope, message, world->now);
+    } else if (!world->workers[packet->to].is_dead) {
+        tc_dispatcher *dispatcher = &world->workers[packet->to].dispatcher;
+        const tc_peer from = {1, {(uint8_t)packet->from}};
+        if (packet->is_answer)
+            tc_dispatcher_on_answer(dispatcher, packet->from, envelope, message, world->now);
         else
-            tc_dispatcher_on_request(dispatcher, message->channel, &from, envelope, world->now);
-        parcel = NULL;
+            tc_dispatcher_on_request(dispatcher, packet->channel, &from, envelope, world->now);
+        message = NULL;
     }
-    tc_parcel_destroy(parcel);
+    tc_exchange_message_destroy(message);
     tc_arena_release(&arena);
 }
 
@@ -162,15 +163,15 @@ static bool is_frozen(const sim_world *world, uint32_t node)
 static void deliver_all(sim_world *world)
 {
     /* What is posted meanwhile arrives later, and so lands behind `place`. */
-    for (sim_message **place = &world->messages; *place && (*place)->arrives_at <= world->now;) {
-        sim_message *message = *place;
-        if (is_frozen(world, message->to)) {
-            place = &message->next;
+    for (sim_packet **place = &world->messages; *place && (*place)->arrives_at <= world->now;) {
+        sim_packet *packet = *place;
+        if (is_frozen(world, packet->to)) {
+            place = &packet->next;
             continue;
         }
-        *place = message->next;
-        deliver(world, message);
-        free_message(message);
+        *place = packet->next;
+        deliver(world, packet);
+        free_message(packet);
     }
 }
 
@@ -192,7 +193,7 @@ static void run_worker(sim_world *world, sim_worker *worker)
         return;
     for (size_t i = 0; i < worker->dispatcher.task_count; i++)
         if (happens(world, 800))
-            sim_crew_step(worker, worker->dispatcher.tasks[i]);
+            sim_executor_step(worker, worker->dispatcher.tasks[i]);
     tc_dispatcher_on_time(&worker->dispatcher, world->now);
 }
 
@@ -226,8 +227,14 @@ static void add_worker(sim_world *world, uint32_t node)
     *worker = (sim_worker){
         .world = world,
         .node = node,
-        .port =
-            {answer, find_worker, ask, sim_crew_start, wake_crew, sim_crew_destroy, {0}, worker},
+        .port = {answer,
+                 find_worker,
+                 ask,
+                 sim_executor_start,
+                 wake_executor,
+                 sim_executor_destroy,
+                 {0},
+                 worker},
     };
     REQUIRE_OK(tc_memory_create(test_context->memory, NODE_MEMORY, &worker->memory, &test_error));
     worker->dispatcher =
@@ -237,14 +244,14 @@ static void add_worker(sim_world *world, uint32_t node)
 void sim_run(const sim_plan *plan, sim_world *world)
 {
     *world = (sim_world){.plan = plan, .random = plan->seed, .finished_at = SIM_NEVER};
-    tc_standing standings[SIM_MAX_WORKERS];
+    tc_worker_state worker_states[SIM_MAX_WORKERS];
     tc_holder holders[SIM_MAX_WORKERS];
     size_t holder_count = 0;
     for (uint32_t i = 0; i < plan->worker_count; i++) {
         add_worker(world, i);
-        standings[i] = (tc_standing){.name = names[i],
-                                     .is_fragment = plan->workers[i].is_fragment,
-                                     .is_reducer = plan->workers[i].is_reducer};
+        worker_states[i] = (tc_worker_state){.name = names[i],
+                                             .is_fragment = plan->workers[i].is_fragment,
+                                             .is_reducer = plan->workers[i].is_reducer};
         if (plan->workers[i].is_fragment)
             holders[holder_count++] = (tc_holder){i, 1};
     }
@@ -256,9 +263,9 @@ void sim_run(const sim_plan *plan, sim_world *world)
                                   .holder_count = plan->is_sharded[i] ? holder_count : 0};
     Tercet__Work work = TERCET__WORK__INIT;
     work.kind = plan->kind;
-    tc_attempt attempt = {.query = plan->seed};
+    tc_attempt_id attempt = {.query = plan->seed};
     tc_scheduler_settings settings = {.port = {send_order, keep_rows, rerun, world},
-                                      .workers = standings,
+                                      .workers = worker_states,
                                       .worker_count = plan->worker_count,
                                       .timeout_ms = plan->timeout_ms,
                                       .attempt = &attempt,

@@ -53,7 +53,7 @@ typedef struct {
 } sim_plan;
 
 typedef struct sim_world sim_world;
-typedef struct sim_message sim_message;
+typedef struct sim_packet sim_packet;
 
 typedef struct {
     sim_world *world;
@@ -69,7 +69,7 @@ struct sim_world {
     uint64_t random;
     int64_t now;
     sim_worker workers[SIM_MAX_WORKERS];
-    sim_message *messages; /* by time of arrival */
+    sim_packet *messages; /* by time of arrival */
     int64_t last_arrival[SIM_MAX_WORKERS + 1][SIM_MAX_WORKERS + 1][TC_CHANNEL_COUNT];
     tc_scheduler scheduler;
 
@@ -90,9 +90,9 @@ static inline bool sim_is_within(sim_span span, int64_t now)
 }
 
 /* The simulated executor. */
-tc_status sim_crew_start(void *worker, tc_task *task, tc_error *err);
-void sim_crew_destroy(void *worker, tc_task *task);
+tc_status sim_executor_start(void *worker, tc_task *task, tc_error *err);
+void sim_executor_destroy(void *worker, tc_task *task);
 /* Does a little of the task's work. */
-void sim_crew_step(sim_worker *worker, tc_task *task);
+void sim_executor_step(sim_worker *worker, tc_task *task);
 /* Row `index` of a message. */
-sim_row sim_parcel_row(const tc_parcel *parcel, size_t index);
+sim_row sim_message_row(const tc_exchange_message *message, size_t index);

@@ -128,17 +128,17 @@ static struct ArrowArray next(struct ArrowArrayStream *stream)
 static void expect(tercet_db *db, const char *sql, const char *wanted)
 {
     struct ArrowArrayStream result = run(db, sql);
-    tc_text got = {.memory = test_context->memory};
+    tc_buffer got = {.memory = test_context->memory};
     for (struct ArrowArray batch; (batch = next(&result)).release; batch.release(&batch)) {
         const struct ArrowArray *text = batch.children[0];
         const uint8_t *validity = text->buffers[0];
         const int32_t *offsets = text->buffers[1];
         for (int64_t i = 0; i < text->length; i++) {
-            tc_text_add(&got, got.data ? "|" : "");
+            tc_buffer_add(&got, got.data ? "|" : "");
             if (validity && !(validity[i / 8] >> i % 8 & 1))
-                tc_text_add(&got, "NULL");
-            tc_text_append(&got, (const char *)text->buffers[2] + offsets[i],
-                           (size_t)(offsets[i + 1] - offsets[i]));
+                tc_buffer_add(&got, "NULL");
+            tc_buffer_append(&got, (const char *)text->buffers[2] + offsets[i],
+                             (size_t)(offsets[i + 1] - offsets[i]));
         }
     }
     result.release(&result);
@@ -146,7 +146,7 @@ static void expect(tercet_db *db, const char *sql, const char *wanted)
     if (strcmp(got.data, wanted) != 0)
         printf("\n    %s gave %s\n", sql, got.data);
     CU_ASSERT_STRING_EQUAL(got.data, wanted);
-    tc_text_release(&got);
+    tc_buffer_release(&got);
 }
 
 static bool failed_with(tercet_status status, tercet_status wanted, const char *words)
@@ -508,7 +508,7 @@ TEST(fails_each_allocation_in_turn)
         int64_t allowed = 0;
         for (bool has_failed = true; has_failed; allowed++) {
             tercet_db *db = open_with("threads=1");
-            tc_memory *memory = budget ? db->home->handed_out : db->home->memory;
+            tc_memory *memory = budget ? db->budgets->handed_out : db->budgets->memory;
             tc_memory_fail_after(memory, allowed);
             const bool is_whole = go_round(db, &from);
             has_failed = !tc_memory_fail_after(memory, -1);

@@ -11,11 +11,11 @@
 static void place(uint32_t shard_count, unsigned present, unsigned first, unsigned *owners)
 {
     char names[WORKERS][16];
-    tc_standing workers[WORKERS];
+    tc_worker_state workers[WORKERS];
     for (unsigned i = 0; i < WORKERS; i++) {
         const unsigned number = (first + i) % WORKERS;
         snprintf(names[i], sizeof names[i], "w%u", number + 1);
-        workers[i] = (tc_standing){names[i], true, .is_lost = !(present >> number & 1)};
+        workers[i] = (tc_worker_state){names[i], true, .is_lost = !(present >> number & 1)};
     }
     tc_branch branch = {.shard_count = shard_count, .keeps_shards_apart = true};
     for (uint32_t shard = 0; shard < shard_count; shard++) {
@@ -28,10 +28,10 @@ static void place(uint32_t shard_count, unsigned present, unsigned first, unsign
     size_t total = 0;
     for (unsigned i = 0; i < WORKERS; i++) {
         uint32_t shards[TC_MAX_SHARDS];
-        Tercet__Piece piece;
+        Tercet__Split split;
         const size_t owned = tc_assignment_shards(&stage, i, shards);
         CU_ASSERT(owned <= (workers[i].is_lost ? 0 : (shard_count + count - 1) / count));
-        CU_ASSERT_EQUAL(tc_assignment_pieces(&stage, i, &piece), owned > 0);
+        CU_ASSERT_EQUAL(tc_assignment_splits(&stage, i, &split), owned > 0);
         for (size_t j = 0; j < owned; j++) {
             CU_ASSERT_EQUAL(owners[shards[j]], WORKERS);
             owners[shards[j]] = (first + i) % WORKERS;

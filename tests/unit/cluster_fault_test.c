@@ -40,31 +40,31 @@ static void *serve(void *self)
 
 static void write_readings(void)
 {
-    tc_text text = {.memory = test_context->memory};
-    tc_text_add(&text, "time,device,value\n");
+    tc_buffer text = {.memory = test_context->memory};
+    tc_buffer_add(&text, "time,device,value\n");
     for (int i = 0; i < 10 * DEVICES; i++)
-        tc_text_printf(&text, "%d,the device with number %d,%d.5\n", i, i % DEVICES, i * i % 11);
+        tc_buffer_printf(&text, "%d,the device with number %d,%d.5\n", i, i % DEVICES, i * i % 11);
     scratch_write("t.csv", "w", text.data, text.length);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
 }
 
 static void write_cluster_file(cluster *c)
 {
-    tc_text text = {.memory = test_context->memory};
-    tc_text_add(&text, "heartbeat_timeout: 1m\nworkers:\n");
+    tc_buffer text = {.memory = test_context->memory};
+    tc_buffer_add(&text, "heartbeat_timeout: 1m\nworkers:\n");
     for (int i = 0; i < WORKERS; i++) {
-        tc_text_printf(&text, "- name: w%d\n  tables: {t: t.csv}\n", i);
+        tc_buffer_printf(&text, "- name: w%d\n  tables: {t: t.csv}\n", i);
         for (tc_channel channel = 0; channel < TC_CHANNEL_COUNT; channel++) {
             tc_address address = {.host = "127.0.0.1"};
             REQUIRE_OK(tc_address_listen(&address, true, &c->workers[i].setup.listeners[channel],
                                          &test_error));
-            tc_text_printf(&text, "  %s: %s\n",
-                           channel == TC_CHANNEL_CONTROL ? "control" : "shuffle",
-                           tc_address_print(&address).text);
+            tc_buffer_printf(&text, "  %s: %s\n",
+                             channel == TC_CHANNEL_CONTROL ? "control" : "shuffle",
+                             tc_address_print(&address).text);
         }
     }
     scratch_write("cluster.yaml", "w", text.data, text.length);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
 }
 
 static void start_cluster(cluster *c)
@@ -79,7 +79,7 @@ static void start_cluster(cluster *c)
         w->setup.spec = &w->setup.cluster.workers[i];
         w->setup.threads = 1;
         w->settings = (tc_worker_settings){
-            .functions = tc_set_functions, .stop_fds = &c->stop_fd, .stop_fd_count = 1};
+            .functions = tc_table_functions, .stop_fds = &c->stop_fd, .stop_fd_count = 1};
         REQUIRE_OK(tc_memory_create(NULL, 0, &w->settings.memory, &test_error));
         REQUIRE(pthread_create(&w->thread, NULL, serve, w) == 0);
     }

@@ -129,14 +129,14 @@ TEST(only_whole_tcp_addresses_are_taken)
 
 TEST(the_limits_are_refused)
 {
-    tc_text text = {.memory = test_context->memory};
-    tc_text_add(&text, "workers:\n");
+    tc_buffer text = {.memory = test_context->memory};
+    tc_buffer_add(&text, "workers:\n");
     for (int i = 0; i <= TC_MAX_WORKERS; i++)
-        tc_text_printf(&text, "- {name: w%d, control: 'tcp://h%d:1', shuffle: 'tcp://h%d:2'}\n", i,
-                       i, i);
+        tc_buffer_printf(&text, "- {name: w%d, control: 'tcp://h%d:1', shuffle: 'tcp://h%d:2'}\n",
+                         i, i, i);
     expect_refusal(text.data, "at most 128 workers", "line 1, key workers");
     while (text.length <= TC_MAX_CLUSTER_FILE_BYTES && !text.failed)
-        tc_text_add(&text, "# a comment\n");
+        tc_buffer_add(&text, "# a comment\n");
     expect_refusal(text.data, "larger than 1 MiB", "");
-    tc_text_release(&text);
+    tc_buffer_release(&text);
 }

@@ -15,48 +15,48 @@ static tc_status count_rows(void *total, uint64_t position, const tc_groups *gro
 }
 
 /* Two groups that claim these sizes, and three rows. */
-static tc_text pack_groups(uint32_t first_size, uint32_t second_size)
+static tc_buffer pack_groups(uint32_t first_size, uint32_t second_size)
 {
     tc_string names[] = {tc_string_borrow("a", 1), tc_string_borrow("a rather long key", 17)};
     tc_vector keys = {fields[0].type, names, NULL};
     tc_vector numbers = {fields[1].type, (int64_t[]){1, 0, 3}, (uint8_t[]){0, 1, 0}};
     const uint32_t sizes[] = {first_size, second_size};
-    tc_text bytes = {.memory = test_context->memory};
-    tc_parcel_put_groups(&bytes, 7, &(tc_groups){{2, 1, &keys}, NULL, sizes, {3, 1, &numbers}});
-    REQUIRE_OK(tc_text_check(&bytes, &test_error));
+    tc_buffer bytes = {.memory = test_context->memory};
+    tc_message_put_groups(&bytes, 7, &(tc_groups){{2, 1, &keys}, NULL, sizes, {3, 1, &numbers}});
+    REQUIRE_OK(tc_buffer_check(&bytes, &test_error));
     return bytes;
 }
 
 static tc_status unpack(const char *bytes, size_t length, uint64_t claimed_rows)
 {
-    tc_unpacker unpacker;
+    tc_row_decoder decoder;
     size_t rows = 0;
-    REQUIRE_OK(tc_unpacker_init(&unpacker, test_context->memory, &(tc_schema){1, &fields[0]},
-                                &(tc_schema){1, &fields[1]}, &test_error));
-    const tc_parcel parcel = {.bytes = bytes, .length = length, .rows = claimed_rows};
-    const tc_status status = tc_unpack(&unpacker, &parcel, count_rows, &rows, &test_error);
-    tc_unpacker_release(&unpacker);
+    REQUIRE_OK(tc_row_decoder_init(&decoder, test_context->memory, &(tc_schema){1, &fields[0]},
+                                   &(tc_schema){1, &fields[1]}, &test_error));
+    const tc_exchange_message message = {.bytes = bytes, .length = length, .rows = claimed_rows};
+    const tc_status status = tc_unpack(&decoder, &message, count_rows, &rows, &test_error);
+    tc_row_decoder_release(&decoder);
     REQUIRE(status != TC_OK || rows == claimed_rows);
     return status;
 }
 
-TEST(a_parcel_that_is_cut_short_or_miscounted_is_refused)
+TEST(a_message_that_is_cut_short_or_miscounted_is_refused)
 {
-    tc_text bytes = pack_groups(1, 2);
+    tc_buffer bytes = pack_groups(1, 2);
     REQUIRE_OK(unpack(bytes.data, bytes.length, 3));
     REQUIRE(unpack(bytes.data, bytes.length, 4) == TC_ERR_CLUSTER);
     for (size_t length = 0; length < bytes.length; length++)
         REQUIRE(unpack(bytes.data, length, 3) == TC_ERR_CLUSTER);
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
 }
 
 TEST(groups_must_divide_their_rows)
 {
     static const uint32_t sizes[][2] = {{0, 3}, {1, 1}, {2, 2}, {UINT32_MAX, 4}};
     for (size_t i = 0; i < TC_COUNT(sizes); i++) {
-        tc_text bytes = pack_groups(sizes[i][0], sizes[i][1]);
+        tc_buffer bytes = pack_groups(sizes[i][0], sizes[i][1]);
         REQUIRE(unpack(bytes.data, bytes.length, 3) == TC_ERR_CLUSTER);
-        tc_text_release(&bytes);
+        tc_buffer_release(&bytes);
     }
 }
 
@@ -64,12 +64,12 @@ TEST(groups_must_divide_their_rows)
 static void expect_definition(const Tercet__TableDefinition *message, const char *words)
 {
     tc_arena arena = {.memory = test_context->memory};
-    tc_text bytes = {.memory = test_context->memory};
+    tc_buffer bytes = {.memory = test_context->memory};
     tc_table_definition definition;
     tc_message_pack(&message->base, &bytes);
     const tc_status status =
         tc_definition_decode(bytes.data, bytes.length, &arena, &definition, &test_error);
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     tc_arena_release(&arena);
     REQUIRE(words ? status == TC_ERR_DATA && strstr(test_error.message, words) : status == TC_OK);
 }
@@ -82,7 +82,7 @@ TEST(a_table_of_a_later_version_or_a_damaged_one_is_refused)
                                        .levels = {{.column = 1, .step = 10}},
                                        .level_count = 1};
     tc_arena arena = {.memory = test_context->memory};
-    tc_text bytes = {.memory = test_context->memory};
+    tc_buffer bytes = {.memory = test_context->memory};
     Tercet__TableDefinition *message;
     REQUIRE_OK(tc_definition_encode(&table, &bytes, &test_error));
     REQUIRE_OK(tc_message_unpack(&tercet__table_definition__descriptor, bytes.data, bytes.length,
@@ -102,6 +102,6 @@ TEST(a_table_of_a_later_version_or_a_damaged_one_is_refused)
     expect_definition(message, "a level of partitions");
     message->shard_hash++;
     expect_definition(message, "a distribution");
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     tc_arena_release(&arena);
 }

@@ -79,7 +79,7 @@ static tc_status print_rows(void *self, const tc_result *result, tc_error *err)
 {
     answer *out = self;
     tc_spool_reader *reader;
-    tc_text text = {.memory = result->context->memory};
+    tc_buffer text = {.memory = result->context->memory};
     TC_TRY(tc_spool_reader_create(result->rows, NULL, 0, &reader, err));
     tc_status status = TC_OK;
     for (uint64_t row = 0, first; status == TC_OK && row < tc_spool_rows(result->rows); row++) {
@@ -88,13 +88,13 @@ static tc_status print_rows(void *self, const tc_result *result, tc_error *err)
         for (size_t i = 0; status == TC_OK && i < batch->width; i++) {
             const tc_value value = tc_value_at(&batch->columns[i], row - first);
             tc_value_print(&value, NULL, &text);
-            tc_text_add(&text, " ");
+            tc_buffer_add(&text, " ");
         }
     }
-    status = status == TC_OK ? tc_text_check(&text, err) : status;
+    status = status == TC_OK ? tc_buffer_check(&text, err) : status;
     if (status == TC_OK && text.data)
         strncat(out->text, text.data, sizeof out->text - strlen(out->text) - 1);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     tc_spool_reader_destroy(reader);
     return status;
 }
@@ -303,13 +303,13 @@ static off_t size_of(const char *path)
 /* Two pages of each column, and every kind of section. */
 static void make_one_segment(void)
 {
-    tc_text sql = {.memory = test_context->memory};
-    tc_text_add(&sql,
-                "CREATE TABLE t (n INT, k STRING) ORDER BY (k, n); INSERT INTO t VALUES (0, NULL)");
+    tc_buffer sql = {.memory = test_context->memory};
+    tc_buffer_add(
+        &sql, "CREATE TABLE t (n INT, k STRING) ORDER BY (k, n); INSERT INTO t VALUES (0, NULL)");
     for (int row = 1; row < 1100; row++)
-        tc_text_printf(&sql, ", (%d, 'key %d')", row, row % 3);
+        tc_buffer_printf(&sql, ", (%d, 'key %d')", row, row % 3);
     start_afresh(sql.data);
-    tc_text_release(&sql);
+    tc_buffer_release(&sql);
 }
 
 TEST(every_flipped_byte_of_a_segment_is_noticed)
@@ -381,10 +381,10 @@ static void close_reader(const reader *self)
     tc_database_close(self->database);
 }
 
-static uint64_t count_share(const tc_table *table, tc_share share)
+static uint64_t count_split(const tc_table *table, tc_split split)
 {
     const tc_scan_request request = {(uint32_t[]){0}, 1, &(tc_schema){1, table->schema.fields},
-                                     .share = share};
+                                     .split = split};
     tc_source *source;
     tc_spool *spool;
     REQUIRE_OK(table->methods->scan(table, test_context, &request, &source, &test_error));
@@ -402,31 +402,31 @@ TEST(a_snapshot_keeps_its_segments_and_no_others)
     ask("INSERT INTO t VALUES (30, 'z', 0); OPTIMIZE TABLE t; DROP TABLE t;" TABLE);
     CU_ASSERT_EQUAL(count_files("segments/*"), 3);
     find_table(&old);
-    CU_ASSERT_EQUAL(count_share(&old.table->table, (tc_share){0, 1}), 3);
+    CU_ASSERT_EQUAL(count_split(&old.table->table, (tc_split){0, 1}), 3);
     close_reader(&old);
     ask("OPTIMIZE TABLE t");
     CU_ASSERT_EQUAL(count_files("segments/*"), 0);
 }
 
-TEST(a_change_fails_if_another_took_its_segments)
+TEST(a_write_transaction_fails_if_another_took_its_segments)
 {
-    tc_change *change;
+    tc_write_txn *txn;
     start_afresh(TABLE ROWS);
     reader slow = open_reader();
     find_table(&slow);
     REQUIRE_OK(
-        tc_change_begin(slow.database, test_context, TC_BOUNDS_BINARY, &change, &test_error));
-    REQUIRE_OK(tc_change_drop_segment(change, slow.table, slow.table->segments, &test_error));
+        tc_write_txn_begin(slow.database, test_context, TC_BOUNDS_BINARY, &txn, &test_error));
+    REQUIRE_OK(tc_write_txn_drop_segment(txn, slow.table, slow.table->segments, &test_error));
     ask("OPTIMIZE TABLE t");
-    CU_ASSERT_EQUAL(tc_change_commit(change, &test_error), TC_ERR_QUERY);
-    tc_change_destroy(change);
+    CU_ASSERT_EQUAL(tc_write_txn_commit(txn, &test_error), TC_ERR_QUERY);
+    tc_write_txn_destroy(txn);
     close_reader(&slow);
     CU_ASSERT_STRING_EQUAL(ask("SELECT n FROM t").text, "1 2 12 ");
 }
 
-TEST(a_table_travels_without_the_catalog_and_divides_into_shares)
+TEST(a_table_travels_without_the_catalog_and_divides_into_splits)
 {
-    tc_text bytes = {.memory = test_context->memory};
+    tc_buffer bytes = {.memory = test_context->memory};
     tc_table *copy;
     make_one_segment();
     ask("INSERT INTO t SELECT * FROM t");
@@ -438,34 +438,34 @@ TEST(a_table_travels_without_the_catalog_and_divides_into_shares)
         uint64_t rows = 0;
         test_context->counters.pages_total = 0;
         for (uint32_t index = 0; index < count; index++)
-            rows += count_share(copy, (tc_share){index, count});
+            rows += count_split(copy, (tc_split){index, count});
         CU_ASSERT(rows == 2200 && test_context->counters.pages_total == 4);
     }
     copy->methods->destroy(copy);
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     close_reader(&self);
 }
 
-TEST(stretches_are_found_without_reading_a_page)
+TEST(key_runs_are_found_without_reading_a_page)
 {
     static const uint32_t starts[] = {0, 366, 733, 1099, 1100};
     tc_segment *segment;
-    tc_stretches by_key, by_both;
+    tc_key_runs by_key, by_both;
     make_one_segment();
     reader self = open_reader();
     find_table(&self);
     tc_segment_reader pages = tc_segment_reader_of(test_context, self.table);
     REQUIRE_OK(tc_segment_open(&pages, self.table->segments, &segment, &test_error));
-    REQUIRE_OK(tc_stretches_read(&pages, segment, 1, &by_key, &test_error));
-    REQUIRE_OK(tc_stretches_read(&pages, segment, 2, &by_both, &test_error));
+    REQUIRE_OK(tc_key_runs_read(&pages, segment, 1, &by_key, &test_error));
+    REQUIRE_OK(tc_key_runs_read(&pages, segment, 2, &by_both, &test_error));
     REQUIRE(by_key.keys.batch.rows == 4 && by_both.keys.batch.rows == 0);
     const tc_vector *keys = by_key.keys.batch.columns;
     const tc_string second = tc_string_borrow("key 1", 5);
     CU_ASSERT(memcmp(by_key.starts, starts, sizeof starts) == 0);
     CU_ASSERT(tc_string_equal(tc_vector_at(keys, 1), &second) && tc_vector_is_null(keys, 3));
     CU_ASSERT_EQUAL(test_context->counters.pages_read, 0);
-    tc_stretches_release(&by_key);
-    tc_stretches_release(&by_both);
+    tc_key_runs_release(&by_key);
+    tc_key_runs_release(&by_both);
     tc_segment_close(segment);
     tc_segment_reader_release(&pages);
     close_reader(&self);

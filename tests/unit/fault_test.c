@@ -30,7 +30,7 @@ static ssize_t write_or_fail(const tc_fs *fs, int fd, const void *bytes, size_t 
 static tc_status write_result(void *path, const tc_result *result, tc_error *err)
 {
     tc_file file;
-    TC_TRY(tc_file_open_draft(result->context->fs, path, &file, err));
+    TC_TRY(tc_file_open_atomic(result->context->fs, path, &file, err));
     const tc_rows rows = tc_spool_as_rows(result->rows);
     tc_status status =
         tc_write_rows(result->context, &rows, &tc_format_csv, (tc_write_options){0}, &file, err);
@@ -77,17 +77,17 @@ static void check_clean_failure(tc_status status, tc_status expected, const tc_m
 
 static void write_readings(size_t count)
 {
-    tc_text text = {.memory = test_context->memory};
+    tc_buffer text = {.memory = test_context->memory};
     uint64_t seed = 6;
-    tc_text_add(&text, "time,device,value\n");
+    tc_buffer_add(&text, "time,device,value\n");
     for (size_t i = 0; i < count; i++)
-        tc_text_printf(&text, "2026-01-01 00:00:%02u.%03u,the device with number %u,%u.5\n",
-                       (unsigned)test_random_below(&seed, 60),
-                       (unsigned)test_random_below(&seed, 1000), (unsigned)(i % 3),
-                       (unsigned)test_random_below(&seed, 99));
-    REQUIRE_OK(tc_text_check(&text, &test_error));
+        tc_buffer_printf(&text, "2026-01-01 00:00:%02u.%03u,the device with number %u,%u.5\n",
+                         (unsigned)test_random_below(&seed, 60),
+                         (unsigned)test_random_below(&seed, 1000), (unsigned)(i % 3),
+                         (unsigned)test_random_below(&seed, 99));
+    REQUIRE_OK(tc_buffer_check(&text, &test_error));
     scratch_write("t.csv", "w", text.data, text.length);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
 }
 
 static void fail_each_allocation(tc_memory *memory, unsigned threads, const char *sql)

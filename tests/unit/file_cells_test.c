@@ -51,7 +51,7 @@ TEST(cells_have_their_kinds)
     };
     for (unsigned kind = 0; kind < TC_CELL_KINDS; kind++) {
         for (const char *const *text = examples[kind]; *text; text++) {
-            tc_spelled_time time;
+            tc_lenient_time time;
             if (tc_cell_classify(cell_of(*text), &no_markers, &time) != kind)
                 test_stop(*text, __FILE__, __LINE__);
         }
@@ -162,11 +162,11 @@ TEST(a_real_is_rounded_once)
     REQUIRE(tc_fast_real(text, strlen("1677721"), '.', &single) && single == 1677721);
 }
 
-static bool read_slowly(const char *text, tc_spelled_time *time, int64_t *seconds)
+static bool read_slowly(const char *text, tc_lenient_time *time, int64_t *seconds)
 {
     tc_moment moment;
-    if (!tc_spelled_time_parse(cell_of(text), time) ||
-        !tc_spelled_time_resolve(time, TC_ORDER_DMY, &moment))
+    if (!tc_lenient_time_parse(cell_of(text), time) ||
+        !tc_lenient_time_resolve(time, TC_ORDER_DMY, &moment))
         return false;
     *seconds = moment.seconds - moment.offset;
     return true;
@@ -185,7 +185,7 @@ TEST(spellings_of_one_instant_agree_and_so_does_the_fast_parser)
     for (size_t i = 0; i < 10000 * TC_COUNT(spellings); i++) {
         char text[ROOM] = "";
         snprintf(text, sizeof text, "%s", spellings[i % TC_COUNT(spellings)]);
-        tc_spelled_time time;
+        tc_lenient_time time;
         int64_t seconds, nanos;
         if (!read_slowly(text, &time, &seconds) || seconds != 1769951100)
             test_stop(text, __FILE__, __LINE__);
@@ -304,7 +304,7 @@ static void make_time(uint64_t *seed, const form *model, char *text)
 
 static size_t check_vector_times(column *self, const char *first, bool has_nanos)
 {
-    tc_spelled_time time;
+    tc_lenient_time time;
     tc_time_shape shape;
     int64_t seconds;
     REQUIRE(read_slowly(first, &time, &seconds));

@@ -24,7 +24,7 @@ static tc_table *open_table(const char *pattern)
     return table;
 }
 
-static tc_status print_rows(tc_source *source, tc_text *out)
+static tc_status print_rows(tc_source *source, tc_buffer *out)
 {
     tc_cursor *cursor;
     const tc_batch *rows;
@@ -34,45 +34,45 @@ static tc_status print_rows(tc_source *source, tc_text *out)
         for (size_t i = 0; i < rows->rows * rows->width; i++) {
             const tc_value value = tc_value_at(&rows->columns[i % rows->width], i / rows->width);
             tc_value_print(&value, NULL, out);
-            tc_text_add(out, (i + 1) % rows->width ? "," : "\n");
+            tc_buffer_add(out, (i + 1) % rows->width ? "," : "\n");
         }
     }
     tc_cursor_destroy(cursor);
-    return status == TC_OK ? tc_text_check(out, &test_error) : status;
+    return status == TC_OK ? tc_buffer_check(out, &test_error) : status;
 }
 
 /* Fails the test if it reads other than `expected`, unless that is NULL. */
-static tc_status scan(const tc_table *table, tc_share share, bool is_probe, const char *expected)
+static tc_status scan(const tc_table *table, tc_split split, bool is_probe, const char *expected)
 {
     static const uint32_t columns[MOST_COLUMNS] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const tc_scan_request request = {columns, table->schema.count, &table->schema, share, is_probe,
+    const tc_scan_request request = {columns, table->schema.count, &table->schema, split, is_probe,
                                      NULL};
-    tc_text text = {.memory = test_context->memory};
+    tc_buffer text = {.memory = test_context->memory};
     tc_source *source;
     TC_TRY(table->methods->scan(table, test_context, &request, &source, &test_error));
     const tc_status status = print_rows(source, &text);
     if (status == TC_OK && expected && strcmp(text.data ? text.data : "", expected) != 0)
         test_stop(text.data ? text.data : "no rows", __FILE__, __LINE__);
     tc_source_destroy(source);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status;
 }
 
 static tc_status scan_all(const tc_table *table, const char *expected)
 {
-    return scan(table, (tc_share){0, 1}, false, expected);
+    return scan(table, (tc_split){0, 1}, false, expected);
 }
 
 /* The odd cells lie between two of the sample's blocks. */
 static const char *write_long_file(const char *name, const char *usual, const char *odd,
                                    size_t odd_count)
 {
-    tc_text text = {.memory = test_context->memory};
-    tc_text_add(&text, "key,value\n");
+    tc_buffer text = {.memory = test_context->memory};
+    tc_buffer_add(&text, "key,value\n");
     for (size_t row = 0; row < MANY_ROWS; row++)
-        tc_text_printf(&text, "some-key,%s\n", row - MANY_ROWS / 8 < odd_count ? odd : usual);
+        tc_buffer_printf(&text, "some-key,%s\n", row - MANY_ROWS / 8 < odd_count ? odd : usual);
     const char *path = scratch_text(name, text.data);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return path;
 }
 
@@ -80,7 +80,7 @@ TEST(a_late_cell_overturns_a_guess)
 {
     static const struct {
         const char *usual, *odd;
-        tc_type_id guessed, settled;
+        tc_type_id guessed, finalized;
     } cases[] = {
         {"12", "12.5", TC_TYPE_INT64, TC_TYPE_DOUBLE},
         {"12", "012", TC_TYPE_INT64, TC_TYPE_STRING},
@@ -96,10 +96,10 @@ TEST(a_late_cell_overturns_a_guess)
     };
     for (size_t i = 0; i < TC_COUNT(cases); i++) {
         tc_table *table = open_table(write_long_file("late.csv", cases[i].usual, cases[i].odd, 1));
-        REQUIRE(!table->is_settled && table->schema.fields[1].type.id == cases[i].guessed);
+        REQUIRE(!table->has_final_types && table->schema.fields[1].type.id == cases[i].guessed);
         REQUIRE(scan_all(table, NULL) == TC_ERR_RETYPE);
-        REQUIRE_OK(table->methods->settle(table, test_context, &test_error));
-        REQUIRE(table->is_settled && table->schema.fields[1].type.id == cases[i].settled);
+        REQUIRE_OK(table->methods->finalize_types(table, test_context, &test_error));
+        REQUIRE(table->has_final_types && table->schema.fields[1].type.id == cases[i].finalized);
         REQUIRE_OK(scan_all(table, NULL));
         table->methods->destroy(table);
     }
@@ -112,7 +112,7 @@ TEST(numbers_overturn_a_guess_of_text)
     tc_table *table = open_table(path);
     REQUIRE(table->schema.fields[1].type.id == TC_TYPE_STRING);
     REQUIRE(scan_all(table, NULL) == TC_ERR_RETYPE);
-    REQUIRE_OK(table->methods->settle(table, test_context, &test_error));
+    REQUIRE_OK(table->methods->finalize_types(table, test_context, &test_error));
     REQUIRE(scan_all(table, NULL) == TC_ERR_DATA);
     REQUIRE(strstr(test_error.place, "words.csv, line 120002, column value"));
     table->methods->destroy(table);
@@ -123,16 +123,16 @@ TEST(a_probe_is_silent_and_uncounted)
     const char *path = write_long_file("probe.csv", "12", "word", 3000);
     scratch_write("probe.csv", "a", "a,b,\"c\n", 7);
     tc_table *table = open_table(path);
-    REQUIRE_OK(scan(table, (tc_share){0, 1}, true, NULL));
+    REQUIRE_OK(scan(table, (tc_split){0, 1}, true, NULL));
     REQUIRE(test_context->counters.rows_scanned + test_context->counters.bytes_to_read == 0);
     table->methods->destroy(table);
 }
 
-TEST(shares_count_every_row_and_byte_once)
+TEST(splits_count_every_row_and_byte_once)
 {
     tc_table *table = open_table(write_long_file("counted.csv", "12", "", 0));
-    for (uint32_t share = 0; share < 3; share++)
-        REQUIRE_OK(scan(table, (tc_share){share, 3}, false, NULL));
+    for (uint32_t split = 0; split < 3; split++)
+        REQUIRE_OK(scan(table, (tc_split){split, 3}, false, NULL));
     REQUIRE(test_context->counters.rows_scanned == MANY_ROWS);
     REQUIRE(test_context->counters.bytes_read == MANY_ROWS * strlen("some-key,12\n"));
     REQUIRE(test_context->counters.bytes_read == test_context->counters.bytes_to_read);
@@ -185,36 +185,36 @@ static const char *const shard_rows[] = {"2026-02-01,1,a \"long\" note\n2026-02-
                                          "2026-02-13,2.5,NULL\n"};
 
 /* As a coordinator and its workers would. Leaves what it made for the caller to free. */
-static tc_status read_shards(tc_text *texts, tc_table **tables)
+static tc_status read_shards(tc_buffer *texts, tc_table **tables)
 {
     const char *patterns[] = {"shard0-*", "shard1-*", "shard2-*"};
-    tc_survey surveys[TC_COUNT(patterns)];
+    tc_shard_schema schemas[TC_COUNT(patterns)];
     tc_file_spec spec;
     for (size_t i = 0; i < TC_COUNT(patterns); i++) {
         patterns[i] = scratch_path(patterns[i]);
         spec = spec_of(&patterns[i]);
-        TC_TRY(tc_file_survey(test_context, &spec, false, &texts[i], &test_error));
-        surveys[i] = (tc_survey){texts[i].data, texts[i].length};
+        TC_TRY(tc_file_discover_schema(test_context, &spec, false, &texts[i], &test_error));
+        schemas[i] = (tc_shard_schema){texts[i].data, texts[i].length};
     }
-    TC_TRY(tc_file_table_combine(test_context, &spec, surveys, 3, &tables[0], &test_error));
+    TC_TRY(tc_file_table_combine(test_context, &spec, schemas, 3, &tables[0], &test_error));
     TC_TRY(tables[0]->methods->encode(tables[0], &texts[3], &test_error));
     TC_TRY(tc_file_table_decode(test_context, texts[3].data, texts[3].length, &tables[1],
                                 &test_error));
-    REQUIRE(tables[1]->is_settled && tables[1]->reach == TC_REACH_SHARDED);
+    REQUIRE(tables[1]->has_final_types && tables[1]->reach == TC_REACH_SHARDED);
     for (uint32_t i = 0; i < TC_COUNT(patterns); i++)
-        TC_TRY(scan(tables[1], (tc_share){i, 3}, false, shard_rows[i]));
+        TC_TRY(scan(tables[1], (tc_split){i, 3}, false, shard_rows[i]));
     return TC_OK;
 }
 
 static tc_status try_shards(void)
 {
-    tc_text texts[4];
+    tc_buffer texts[4];
     tc_table *tables[2] = {NULL, NULL};
     for (size_t i = 0; i < TC_COUNT(texts); i++)
-        texts[i] = (tc_text){.memory = test_context->memory};
+        texts[i] = (tc_buffer){.memory = test_context->memory};
     const tc_status status = read_shards(texts, tables);
     for (size_t i = 0; i < TC_COUNT(texts); i++)
-        tc_text_release(&texts[i]);
+        tc_buffer_release(&texts[i]);
     for (size_t i = 0; i < TC_COUNT(tables); i++)
         if (tables[i])
             tables[i]->methods->destroy(tables[i]);
@@ -239,7 +239,7 @@ TEST(a_damaged_encoding_is_refused_or_harmless)
 {
     write_shards();
     tc_table *table = open_table(scratch_path("shard*"));
-    tc_text bytes = {.memory = test_context->memory};
+    tc_buffer bytes = {.memory = test_context->memory};
     REQUIRE_OK(table->methods->encode(table, &bytes, &test_error));
     table->methods->destroy(table);
     size_t refusals = 0;
@@ -254,5 +254,5 @@ TEST(a_damaged_encoding_is_refused_or_harmless)
         *byte ^= (uint8_t)(1 << 2 * (i % 4));
     }
     REQUIRE(refusals > 0);
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
 }

@@ -71,15 +71,15 @@ typedef struct {
     _Atomic size_t count;
 } witness;
 
-static bool is_in_place(const tc_segment_draft *draft, size_t row)
+static bool is_in_place(const tc_segment_contents *contents, size_t row)
 {
-    const tc_table_definition *definition = draft->definition;
-    const tc_vector *columns = draft->rows->columns;
+    const tc_table_definition *definition = contents->definition;
+    const tc_vector *columns = contents->rows->columns;
     uint64_t hash = 0;
     bool fits = true;
     for (size_t i = 0; i < definition->level_count; i++) {
         const tc_partition_level *level = &definition->levels[i];
-        const tc_partition_id id = draft->place.partitions[i];
+        const tc_partition_id id = contents->place.partitions[i];
         const tc_value value = tc_value_at(&columns[level->column], row);
         const int64_t offset = tc_value_integer(&value) - id.number * level->step;
         fits &= value.is_null == id.is_null && offset >= 0 && offset < level->step;
@@ -88,24 +88,24 @@ static bool is_in_place(const tc_segment_draft *draft, size_t row)
         const tc_vector key = tc_vector_from(&columns[definition->distribution[i]], row);
         tc_shard_hash(&key, 1, &hash);
     }
-    return fits && tc_shard_of(hash, definition->shard_count) == draft->place.shard;
+    return fits && tc_shard_of(hash, definition->shard_count) == contents->place.shard;
 }
 
-static tc_status take_segment(void *self, uint32_t number, const tc_segment_draft *draft,
+static tc_status take_segment(void *self, uint32_t number, const tc_segment_contents *contents,
                               tc_error *err)
 {
     witness *seen = self;
-    const tc_batch *rows = draft->rows;
+    const tc_batch *rows = contents->rows;
     const int64_t *numbers = rows->columns[NUMBER_COLUMN].values;
-    segment_note note = {draft->place, INT64_MAX, 0, rows->rows, true};
+    segment_note note = {contents->place, INT64_MAX, 0, rows->rows, true};
     if (number >= MOST_SEGMENTS)
         return tc_fail(err, TC_ERR_LIMIT, "too many segments");
     for (size_t row = 0; row < rows->rows; row++) {
         const int order =
-            row == 0 ? -1 : tc_rows_compare(draft->definition->order, rows, row - 1, rows, row);
+            row == 0 ? -1 : tc_rows_compare(contents->definition->order, rows, row - 1, rows, row);
         note.is_right &= (order < 0 || (order == 0 && numbers[row - 1] < numbers[row])) &&
                          same_row(rows, row, seen->input, (size_t)numbers[row]) &&
-                         is_in_place(draft, row);
+                         is_in_place(contents, row);
         note.first = TC_MIN(note.first, numbers[row]);
         note.last = TC_MAX(note.last, numbers[row]);
     }

@@ -81,16 +81,16 @@ typedef struct {
 static tc_status print_batch(void *self, const tc_batch *rows, tc_error *err)
 {
     answer *out = self;
-    tc_text text = {.memory = test_context->memory};
+    tc_buffer text = {.memory = test_context->memory};
     for (size_t i = 0; i < rows->rows * rows->width; i++) {
         const tc_value value = tc_value_at(&rows->columns[i % rows->width], i / rows->width);
         tc_value_print(&value, NULL, &text);
-        tc_text_add(&text, " ");
+        tc_buffer_add(&text, " ");
     }
-    const tc_status status = tc_text_check(&text, err);
+    const tc_status status = tc_buffer_check(&text, err);
     if (status == TC_OK && text.data)
         strncat(out->text, text.data, sizeof out->text - strlen(out->text) - 1);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status;
 }
 
@@ -229,29 +229,29 @@ static void flip(off_t offset)
     REQUIRE(pwrite(fd, &byte, 1, offset) == 1 && close(fd) == 0);
 }
 
-static tc_hub *enter(void)
+static tc_wal_state *enter(void)
 {
     tc_context context = tc_context_apart(test_context);
-    tc_hub *hub;
+    tc_wal_state *wal_state;
     context.fs = &fs;
-    REQUIRE_OK(tc_hub_open(&context, folder, NULL, 0, &hub, &test_error));
-    REQUIRE_OK(tc_hub_enter(hub, &context, NULL, &test_error));
-    return hub;
+    REQUIRE_OK(tc_wal_state_open(&context, folder, NULL, 0, &wal_state, &test_error));
+    REQUIRE_OK(tc_wal_state_lock(wal_state, &context, NULL, &test_error));
+    return wal_state;
 }
 
-static void leave(tc_hub *hub)
+static void leave(tc_wal_state *wal_state)
 {
-    tc_hub_leave_at_once(hub);
-    tc_hub_close(hub);
+    tc_wal_state_unlock_no_sync(wal_state);
+    tc_wal_state_close(wal_state);
 }
 
 /* Only the last record can pass for one that was never finished. */
 TEST(damage_before_the_last_record_is_an_error)
 {
     start_afresh();
-    tc_hub *hub = enter();
-    const off_t end = (off_t)hub->log.end;
-    leave(hub);
+    tc_wal_state *wal_state = enter();
+    const off_t end = (off_t)wal_state->wal.end;
+    leave(wal_state);
     ask("SELECT * FROM v; INSERT INTO s VALUES (2)");
     for (off_t offset = 0; offset < end; offset += 7) {
         answer got;
@@ -268,9 +268,10 @@ TEST(a_checkpoint_keeps_everything_and_others_notice_it)
     start_afresh();
     REQUIRE_OK(open_session(&other));
     REQUIRE_OK(run(other, "INSERT INTO s VALUES (2); DEACTIVATE followed", &seen));
-    tc_hub *hub = enter();
-    REQUIRE_OK(tc_log_checkpoint(&hub->log, tc_hub_write_checkpoint, hub, &test_error));
-    leave(hub);
+    tc_wal_state *wal_state = enter();
+    REQUIRE_OK(
+        tc_wal_checkpoint(&wal_state->wal, tc_wal_state_write_checkpoint, wal_state, &test_error));
+    leave(wal_state);
     ask("INSERT INTO s VALUES (4)");
     REQUIRE_OK(run(other, "INSERT INTO s VALUES (8);" STATE, &seen));
     tc_session_destroy(other);

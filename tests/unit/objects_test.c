@@ -56,10 +56,10 @@ TEST(a_signature_is_the_one_that_amazon_publishes)
 {
     const tc_account account = {"AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
                                 .region = "us-east-1"};
-    tc_text headers = {.memory = test_context->memory};
+    tc_buffer headers = {.memory = test_context->memory};
     tc_object_address address = {"https", headers, headers};
-    tc_text_add(&address.host, "examplebucket.s3.amazonaws.com");
-    tc_text_add(&address.path, "/");
+    tc_buffer_add(&address.host, "examplebucket.s3.amazonaws.com");
+    tc_buffer_add(&address.path, "/");
     const tc_signed_request request = {"GET", &address, "max-keys=2&prefix=J", .body = "",
                                        .time = INT64_C(1369353600) * 1000000};
     REQUIRE_OK(tc_sign_request(&account, &request, &headers, &test_error));
@@ -70,7 +70,7 @@ TEST(a_signature_is_the_one_that_amazon_publishes)
               "SignedHeaders=host;x-amz-content-sha256;x-amz-date, "
               "Signature=34b48302e7b5fa45bde8084f4b7868a86f0a534bc59db6670ed5711ef69dc6f7");
     tc_object_address_release(&address);
-    tc_text_release(&headers);
+    tc_buffer_release(&headers);
 }
 
 /* `expected` is "" for no endpoint, and NULL for an error. */

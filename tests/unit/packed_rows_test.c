@@ -22,11 +22,11 @@ static bool same_bits(const tc_batch *a, const tc_batch *b)
 /* Returns the number of bytes. */
 static size_t round_trip(const tc_schema *schema, const tc_batch *rows, uint64_t *seed)
 {
-    tc_text text = {.memory = test_context->memory};
+    tc_buffer text = {.memory = test_context->memory};
     tc_builder out;
     size_t used;
     tc_packed_rows_encode(rows, &text);
-    REQUIRE_OK(tc_text_check(&text, &test_error));
+    REQUIRE_OK(tc_buffer_check(&text, &test_error));
     const size_t length = text.length;
     CU_ASSERT(length <= tc_packed_rows_bound(rows));
     /* Without the budget's padding, as ZeroMQ hands it over. */
@@ -45,7 +45,7 @@ static size_t round_trip(const tc_schema *schema, const tc_batch *rows, uint64_t
     }
     tc_builder_release(&out);
     free(bytes);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return length;
 }
 

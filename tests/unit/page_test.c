@@ -14,9 +14,9 @@
 #define SHAPES 8
 #define BYTES(literal) literal, sizeof(literal) - 1
 
-static tc_text new_text(void)
+static tc_buffer new_text(void)
 {
-    return (tc_text){.memory = test_context->memory};
+    return (tc_buffer){.memory = test_context->memory};
 }
 
 static void check_decoded(const tc_vector *values, size_t rows, const tc_vector *decoded)
@@ -35,7 +35,7 @@ static void check_decoded(const tc_vector *values, size_t rows, const tc_vector 
 /* Returns the page's size. Damaged copies must be refused or read within bounds. */
 static size_t round_trip(const tc_vector *values, size_t rows, uint64_t *seed)
 {
-    tc_text page = new_text();
+    tc_buffer page = new_text();
     tc_builder out;
     REQUIRE_OK(tc_page_encode(values, rows, &page, &test_error));
     const size_t length = page.length;
@@ -56,7 +56,7 @@ static size_t round_trip(const tc_vector *values, size_t rows, uint64_t *seed)
     }
     tc_builder_release(&out);
     tc_free(bytes);
-    tc_text_release(&page);
+    tc_buffer_release(&page);
     return length;
 }
 
@@ -198,7 +198,7 @@ typedef struct {
 
 static written_zone write_zone(tc_vector values, size_t rows, tc_bounds_encoding encoding)
 {
-    tc_text pages = new_text(), whole = new_text();
+    tc_buffer pages = new_text(), whole = new_text();
     written_zone zone = {.arena.memory = test_context->memory};
     const Tercet__PageZoneMaps *list;
     tc_zone_maps_encode(&values, rows, encoding, &pages, &whole);
@@ -211,8 +211,8 @@ static written_zone write_zone(tc_vector values, size_t rows, tc_bounds_encoding
     CU_ASSERT_EQUAL(list->n_pages, 1);
     REQUIRE_OK(
         tc_zone_map_decode(values.type, kept, zone.size, &zone.arena, &zone.map, &test_error));
-    tc_text_release(&pages);
-    tc_text_release(&whole);
+    tc_buffer_release(&pages);
+    tc_buffer_release(&whole);
     return zone;
 }
 

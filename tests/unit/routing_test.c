@@ -16,22 +16,22 @@ static uint64_t hash_of(uint64_t key)
 static void route(const double *heavy, size_t heavy_count, size_t light, double *loads)
 {
     tc_arena arena = {.memory = test_context->memory};
-    tc_scale fragment = {.memory = arena.memory}, all = {.memory = arena.memory};
+    tc_skew_estimate fragment = {.memory = arena.memory}, all = {.memory = arena.memory};
     for (size_t i = 0; i < 2 * heavy_count; i++)
-        REQUIRE_OK(tc_scale_add(&fragment, hash_of(i / 2), heavy[i / 2] / 2, &test_error));
+        REQUIRE_OK(tc_skew_estimate_add(&fragment, hash_of(i / 2), heavy[i / 2] / 2, &test_error));
     for (size_t i = 0; i < light; i += 10)
-        REQUIRE_OK(tc_scale_add(&fragment, hash_of(heavy_count + i), 10, &test_error));
+        REQUIRE_OK(tc_skew_estimate_add(&fragment, hash_of(heavy_count + i), 10, &test_error));
     Tercet__Weights weights = TERCET__WEIGHTS__INIT;
     Tercet__Routing routing = TERCET__ROUTING__INIT;
-    REQUIRE_OK(tc_scale_to_weights(&fragment, &arena, &weights, &test_error));
-    REQUIRE_OK(tc_scale_add_weights(&all, &weights, &test_error));
-    REQUIRE_OK(
-        tc_scale_to_routing(&all, reducers, TC_COUNT(reducers), &arena, &routing, &test_error));
+    REQUIRE_OK(tc_skew_estimate_to_weights(&fragment, &arena, &weights, &test_error));
+    REQUIRE_OK(tc_skew_estimate_add_weights(&all, &weights, &test_error));
+    REQUIRE_OK(tc_skew_estimate_to_routing(&all, reducers, TC_COUNT(reducers), &arena, &routing,
+                                           &test_error));
     for (size_t i = 0; i < heavy_count + light; i++)
         loads[tc_routing_find(&routing, hash_of(i))] += i < heavy_count ? heavy[i] : 1;
     CU_ASSERT(loads[1] == 0);
-    tc_scale_release(&fragment);
-    tc_scale_release(&all);
+    tc_skew_estimate_release(&fragment);
+    tc_skew_estimate_release(&all);
     tc_arena_release(&arena);
 }
 
@@ -63,10 +63,10 @@ TEST(a_key_above_its_share_has_a_reducer_to_itself)
 TEST(keys_that_were_never_seen_still_spread)
 {
     tc_arena arena = {.memory = test_context->memory};
-    tc_scale scale = {.memory = arena.memory};
+    tc_skew_estimate skew = {.memory = arena.memory};
     Tercet__Routing routing = TERCET__ROUTING__INIT;
-    REQUIRE_OK(
-        tc_scale_to_routing(&scale, reducers, TC_COUNT(reducers), &arena, &routing, &test_error));
+    REQUIRE_OK(tc_skew_estimate_to_routing(&skew, reducers, TC_COUNT(reducers), &arena, &routing,
+                                           &test_error));
     unsigned counts[MEMBERS] = {0};
     for (uint64_t key = 0; key < 9000; key++)
         counts[tc_routing_find(&routing, hash_of(key))]++;

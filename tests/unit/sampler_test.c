@@ -365,7 +365,7 @@ typedef struct {
     size_t span_rows;
 } copying_series;
 
-static void free_span(tc_span *span)
+static void free_span(tc_series_span *span)
 {
     free(span->times.values);
     free(span->values.values);
@@ -387,7 +387,7 @@ static tc_status load_copy(tc_series *series, uint64_t row, tc_error *err)
     const size_t step = ((copying_series *)series)->span_rows;
     const size_t first = row / step * step, count = TC_MIN(step, data.rows - first);
     free_span(&series->span);
-    series->span = (tc_span){
+    series->span = (tc_series_span){
         first,
         first + count,
         {TC_TYPE(INT64), copy_of(data.times, first, count, sizeof(int64_t)), NULL},
@@ -397,11 +397,11 @@ static tc_status load_copy(tc_series *series, uint64_t row, tc_error *err)
     return TC_OK;
 }
 
-static tc_tile tiles[MAX_ROWS];
-static tc_digest digests[MAX_ROWS];
+static tc_chunk chunks[MAX_ROWS];
+static tc_chunk_stats chunk_stats[MAX_ROWS];
 
 /* Makes each span a chunk. */
-static void make_tiles(size_t span_rows)
+static void make_chunks(size_t span_rows)
 {
     const tc_vector all_times = {TC_TYPE(INT64), data.times, NULL};
     const tc_vector all_values = {data.type, (void *)data.cells,
@@ -409,43 +409,43 @@ static void make_tiles(size_t span_rows)
     for (size_t i = 0, first = 0; first < data.rows; i++, first += span_rows) {
         const tc_vector times = tc_vector_from(&all_times, first);
         const tc_vector values = tc_vector_from(&all_values, first);
-        tiles[i].rows = (uint16_t)TC_MIN(span_rows, data.rows - first);
-        CU_ASSERT(tc_tile_measure(&tiles[i], &times));
-        digests[i] = tc_digest_of(&tiles[i], &times, &values);
+        chunks[i].rows = (uint16_t)TC_MIN(span_rows, data.rows - first);
+        CU_ASSERT(tc_chunk_measure(&chunks[i], &times));
+        chunk_stats[i] = tc_chunk_stats_of(&chunks[i], &times, &values);
     }
 }
 
-static tc_status survey_tile(tc_series *series, uint64_t row, tc_tile_view *out, tc_error *err)
+static tc_status peek_chunk(tc_series *series, uint64_t row, tc_chunk_view *out, tc_error *err)
 {
     if (row >= data.rows)
         return tc_fail(err, TC_ERR_DATA, "surveyed past the end");
     const size_t step = ((copying_series *)series)->span_rows, i = row / step;
-    *out = (tc_tile_view){i * step, i * step + tiles[i].rows, &tiles[i],
-                          digests[i].flags & TC_DIGEST_IS_KNOWN ? &digests[i] : NULL};
+    *out = (tc_chunk_view){i * step, i * step + chunks[i].rows, &chunks[i],
+                           chunk_stats[i].flags & TC_CHUNK_HAS_STATS ? &chunk_stats[i] : NULL};
     return TC_OK;
 }
 
 static bool agrees(const tc_sampling_method *method, const tc_windows *windows, tc_isa isa,
-                   bool is_tiled)
+                   bool is_chunked)
 {
     copying_series readers[LANES];
     tc_series *lanes[LANES];
     size_t span_rows = below(2) ? data.rows : (size_t)below((int64_t)data.rows) / 8 + 1;
-    if (is_tiled) {
-        const int64_t longest = TC_MIN((int64_t)data.rows / 8 + 2, TC_TILE_MAX_ROWS);
+    if (is_chunked) {
+        const int64_t longest = TC_MIN((int64_t)data.rows / 8 + 2, TC_CHUNK_MAX_ROWS);
         span_rows = (size_t)below(below(longest) + 1) + 1;
-        make_tiles(span_rows);
+        make_chunks(span_rows);
     }
     for (size_t i = 0; i < LANES; i++) {
         readers[i] = (copying_series){{.load = load_copy, .rows = data.rows}, span_rows};
-        readers[i].series.survey = is_tiled ? survey_tile : NULL;
+        readers[i].series.peek = is_chunked ? peek_chunk : NULL;
         readers[i].series.span.values.type = data.type;
         lanes[i] = &readers[i].series;
     }
-    tc_workbench bench = {.context = test_context,
-                          .kernel = tc_kernel_for(isa),
-                          .lanes = lanes,
-                          .lane_count = (unsigned)below(LANES) + 1};
+    tc_sampler_scratch scratch = {.context = test_context,
+                                  .kernel = tc_kernel_for(isa),
+                                  .lanes = lanes,
+                                  .lane_count = (unsigned)below(LANES) + 1};
     tc_sampler sampler;
     tc_pick room[200];
     size_t matched = 0;
@@ -454,13 +454,13 @@ static bool agrees(const tc_sampling_method *method, const tc_windows *windows, 
     while (!sampler.is_done && is_right) {
         const uint64_t promised = sampler.lowest_row;
         tc_picks picks = {room, 0, TC_PICKS_STEP + (size_t)below(below(2) ? 4 : 190)};
-        REQUIRE_OK(method->resume(&sampler, &bench, &picks, &test_error));
+        REQUIRE_OK(method->resume(&sampler, &scratch, &picks, &test_error));
         for (size_t i = 0; i < picks.count && is_right; i++, matched++)
             is_right = matched < expected.count && room[i].row >= promised &&
                        room[i].row == expected.items[matched].row &&
                        room[i].window == expected.items[matched].window;
     }
-    tc_workbench_release(&bench);
+    tc_sampler_scratch_release(&scratch);
     for (size_t i = 0; i < LANES; i++)
         free_span(&lanes[i]->span);
     return is_right && matched == expected.count;

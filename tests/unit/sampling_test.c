@@ -46,21 +46,21 @@ static tc_value micros(int64_t value)
 
 static void give(const char *name, tc_value value)
 {
-    const tc_set_signature *function = node.set.call.function;
+    const tc_table_function_signature *function = node.table_function.call.function;
     for (size_t i = 0; i < function->parameter_count; i++)
         if (strcmp(function->parameters[i], name) == 0)
             arguments[i] = (tc_argument){.is_given = true, .value = value};
 }
 
 /* The payload is the input's columns in their own order. */
-static void bind_random_call(const tc_set_function *function, bool can_sift)
+static void bind_random_call(const tc_table_function *function, bool allows_partial)
 {
     memset(arguments, 0, sizeof arguments);
-    node = (tc_plan){.kind = TC_PLAN_SET_CALL};
-    node.set.call =
-        (tc_set_call){.function = &function->signature, .input = &schema, .arguments = arguments};
+    node = (tc_plan){.kind = TC_PLAN_TABLE_CALL};
+    node.table_function.call =
+        (tc_table_call){.function = &function->signature, .input = &schema, .arguments = arguments};
     give("TIMECOL", text("time"));
-    const int64_t mode = can_sift ? 0 : below(3), layout = below(3), size = 1 + below(60);
+    const int64_t mode = allows_partial ? 0 : below(3), layout = below(3), size = 1 + below(60);
     if (mode == 2) {
         give(function == &tc_m4_function ? "WIDTH" : "N", integer(3 + below(1500)));
     } else {
@@ -70,13 +70,13 @@ static void bind_random_call(const tc_set_function *function, bool can_sift)
     }
     if (layout > 0)
         give("LAYOUT", text(layout == 1 ? "long" : "rows"));
-    if (layout > 0 && !can_sift && below(2))
+    if (layout > 0 && !allows_partial && below(2))
         give("GAP", micros(1 + below(4)));
     schema.count = layout == 2 || (layout == 0 && function == &tc_m4_function) ? 4 : 3;
     arena = (tc_arena){.memory = test_context->memory};
-    REQUIRE_OK(function->signature.bind(test_context, &node.set.call, &arena, &node.set.binding,
-                                        &test_error));
-    node.schema = node.set.binding.output;
+    REQUIRE_OK(function->signature.bind(test_context, &node.table_function.call, &arena,
+                                        &node.table_function.binding, &test_error));
+    node.schema = node.table_function.binding.output;
 }
 
 static void make_rows(size_t count, tc_builder *out)
@@ -138,11 +138,11 @@ static tc_spool *spool_of(const tc_batch *rows, size_t copies, int64_t step)
 
 static tc_status run(const tc_partition *partition, size_t step, tc_builder *out)
 {
-    tc_set_runner *runner = NULL;
+    tc_partition_runner *runner = NULL;
     tc_status status = tc_builder_init(out, test_context->memory, &node.schema, &test_error);
     if (status == TC_OK)
         status =
-            tc_set_function_of(&node)->create_runner(test_context, &node, &runner, &test_error);
+            tc_table_function_of(&node)->create_runner(test_context, &node, &runner, &test_error);
     if (status == TC_OK)
         status = runner->start(runner, partition, &test_error);
     for (bool done = false; status == TC_OK && !done;) {
@@ -207,14 +207,14 @@ static tc_status drain(tc_source *source, tc_builder *out)
     return status;
 }
 
-static tc_status sift(tc_spool *spool, tc_builder *out)
+static tc_status run_partial(tc_spool *spool, tc_builder *out)
 {
     tc_source *source = NULL;
     tc_status status = tc_builder_init(out, test_context->memory, &schema, &test_error);
     if (status == TC_OK)
         status = tc_spool_open(spool, 0, tc_spool_rows(spool), false, &source, &test_error);
     if (status == TC_OK)
-        status = tc_m4_sieve(test_context, &node, &source, &test_error);
+        status = tc_m4_open_partial(test_context, &node, &source, &test_error);
     if (status == TC_OK)
         status = drain(source, out);
     tc_source_destroy(source);
@@ -231,7 +231,7 @@ TEST(sifting_changes_nothing_at_any_budget)
         bind_random_call(&tc_m4_function, true);
         make_rows(1 + (size_t)below(4000), &rows);
         tc_spool *spool = spool_of(&rows.batch, 1, 1 + below(1000));
-        REQUIRE_OK(sift(spool, &survivors));
+        REQUIRE_OK(run_partial(spool, &survivors));
         tc_spool_destroy(spool);
 
         sort(&rows);
@@ -254,9 +254,9 @@ TEST(each_failed_allocation_is_an_error_and_no_leak)
 {
     for (size_t round = 0; round < 24; round++) {
         seed = round;
-        const bool sifts = round % 3 == 0;
+        const bool is_partial = round % 3 == 0;
         tc_builder rows, out;
-        bind_random_call(round % 3 == 1 ? &tc_lttb_function : &tc_m4_function, sifts);
+        bind_random_call(round % 3 == 1 ? &tc_lttb_function : &tc_m4_function, is_partial);
         make_rows(300, &rows);
         sort(&rows);
         tc_spool *spool = spool_of(&rows.batch, 1, 100);
@@ -264,7 +264,8 @@ TEST(each_failed_allocation_is_an_error_and_no_leak)
         bool was_spared = false;
         for (int64_t allowed = 0; !was_spared; allowed++) {
             tc_memory_fail_after(test_context->memory, allowed);
-            const tc_status status = sifts ? sift(spool, &out) : run(&partition, 100, &out);
+            const tc_status status =
+                is_partial ? run_partial(spool, &out) : run(&partition, 100, &out);
             was_spared = tc_memory_fail_after(test_context->memory, -1);
             REQUIRE(status == (was_spared ? TC_OK : TC_ERR_MEMORY));
             tc_builder_release(&out);

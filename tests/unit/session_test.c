@@ -53,7 +53,7 @@ static tc_status lend_table(void *plan, tc_table_kind kind, const void *bytes, s
     return TC_OK;
 }
 
-static tc_status print_rows(const tc_spool *rows, tc_text *out, tc_error *err)
+static tc_status print_rows(const tc_spool *rows, tc_buffer *out, tc_error *err)
 {
     tc_spool_reader *reader;
     TC_TRY(tc_spool_reader_create(rows, NULL, 0, &reader, err));
@@ -64,18 +64,18 @@ static tc_status print_rows(const tc_spool *rows, tc_text *out, tc_error *err)
         for (size_t i = 0; status == TC_OK && i < batch->width; i++) {
             const tc_value value = tc_value_at(&batch->columns[i], row - first);
             tc_value_print(&value, NULL, out);
-            tc_text_add(out, i + 1 < batch->width ? "," : ";");
+            tc_buffer_add(out, i + 1 < batch->width ? "," : ";");
         }
     }
     tc_spool_reader_destroy(reader);
-    return status == TC_OK ? tc_text_check(out, err) : status;
+    return status == TC_OK ? tc_buffer_check(out, err) : status;
 }
 
 /* As a worker would. */
-static tc_status run_bytes(const tc_result *result, const tc_text *bytes, tc_text *out,
+static tc_status run_bytes(const tc_result *result, const tc_buffer *bytes, tc_buffer *out,
                            tc_error *err)
 {
-    const tc_plan_resolver resolver = {lend_table, (void *)result->plan, tc_set_functions};
+    const tc_plan_resolver resolver = {lend_table, (void *)result->plan, tc_table_functions};
     tc_arena arena = {.memory = test_context->memory};
     const tc_plan *plan;
     tc_spool *rows = NULL;
@@ -95,14 +95,14 @@ static tc_status send_plan(void *total, const tc_result *result, tc_error *err)
     TC_TRY(count_rows(total, result, err));
     if (!result->plan)
         return TC_OK;
-    tc_text bytes = {.memory = test_context->memory}, rows = bytes;
+    tc_buffer bytes = {.memory = test_context->memory}, rows = bytes;
     tc_status status = tc_plan_encode(test_context->memory, result->plan, &bytes, err);
     if (status == TC_OK)
         status = run_bytes(result, &bytes, &rows, err);
     if (status == TC_OK)
         CU_ASSERT_STRING_EQUAL(rows.data, expected_rows);
-    tc_text_release(&bytes);
-    tc_text_release(&rows);
+    tc_buffer_release(&bytes);
+    tc_buffer_release(&rows);
     return status;
 }
 
@@ -130,7 +130,7 @@ TEST(each_failed_allocation_gives_an_error_and_no_leak)
 
 static tc_status send_damaged_plans(void *refusals, const tc_result *result, tc_error *err)
 {
-    tc_text bytes = {.memory = test_context->memory}, rows = bytes;
+    tc_buffer bytes = {.memory = test_context->memory}, rows = bytes;
     REQUIRE_OK(tc_plan_encode(test_context->memory, result->plan, &bytes, err));
     for (size_t i = 0; i < bytes.length; i++) {
         const char original = bytes.data[i];
@@ -142,8 +142,8 @@ static tc_status send_damaged_plans(void *refusals, const tc_result *result, tc_
     }
     bytes.length--;
     CU_ASSERT(run_bytes(result, &bytes, &rows, err) == TC_ERR_DATA);
-    tc_text_release(&bytes);
-    tc_text_release(&rows);
+    tc_buffer_release(&bytes);
+    tc_buffer_release(&rows);
     return TC_OK;
 }
 

@@ -9,14 +9,14 @@
 /* As "label/context", separated by bars. */
 static void expect_labels(const tc_ticks *ticks, const char *expected)
 {
-    tc_text text = {.memory = test_context->memory};
+    tc_buffer text = {.memory = test_context->memory};
     for (const tc_tick *tick = ticks->items; tick < ticks->items + ticks->count; tick++)
-        tc_text_printf(&text, "%s%s%s%s", text.length ? "|" : "", tick->label,
-                       tick->context[0] ? "/" : "", tick->context);
+        tc_buffer_printf(&text, "%s%s%s%s", text.length ? "|" : "", tick->label,
+                         tick->context[0] ? "/" : "", tick->context);
     REQUIRE(text.data);
     if (strcmp(text.data, expected) != 0)
         CU_assertImplementation(CU_FALSE, __LINE__, text.data, __FILE__, "", CU_FALSE);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
 }
 
 static void expect_numbers(double low, double high, const char *expected)

@@ -11,23 +11,23 @@
 #include "worker/server.h"
 
 typedef struct {
-    tc_set_function function;
-    const tc_set_function *right;
+    tc_table_function function;
+    const tc_table_function *right;
 } wrong_function;
 
 typedef struct {
-    tc_set_runner runner;
-    tc_set_runner *right;
+    tc_partition_runner runner;
+    tc_partition_runner *right;
     bool drops_a_row;
 } wrong_runner;
 
-static tc_status start(tc_set_runner *runner, const tc_partition *partition, tc_error *err)
+static tc_status start(tc_partition_runner *runner, const tc_partition *partition, tc_error *err)
 {
-    tc_set_runner *right = ((wrong_runner *)runner)->right;
+    tc_partition_runner *right = ((wrong_runner *)runner)->right;
     return right->start(right, partition, err);
 }
 
-static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, bool *done,
+static tc_status fill(tc_partition_runner *runner, tc_builder *out, size_t max_rows, bool *done,
                       tc_error *err)
 {
     const wrong_runner *wrong = (wrong_runner *)runner;
@@ -42,17 +42,17 @@ static tc_status fill(tc_set_runner *runner, tc_builder *out, size_t max_rows, b
     return TC_OK;
 }
 
-static void destroy(tc_set_runner *runner)
+static void destroy(tc_partition_runner *runner)
 {
-    tc_set_runner *right = ((wrong_runner *)runner)->right;
+    tc_partition_runner *right = ((wrong_runner *)runner)->right;
     right->destroy(right);
     tc_free(runner);
 }
 
-static tc_status create_runner(tc_context *context, const tc_plan *node, tc_set_runner **out,
+static tc_status create_runner(tc_context *context, const tc_plan *node, tc_partition_runner **out,
                                tc_error *err)
 {
-    const tc_set_function *right = ((const wrong_function *)tc_set_function_of(node))->right;
+    const tc_table_function *right = ((const wrong_function *)tc_table_function_of(node))->right;
     wrong_runner *wrong = tc_alloc(context->memory, 1, sizeof *wrong, err);
     if (!wrong)
         return TC_ERR_MEMORY;
@@ -66,10 +66,10 @@ static tc_status create_runner(tc_context *context, const tc_plan *node, tc_set_
     return status;
 }
 
-static tc_status bind_rightly(const tc_context *context, const tc_set_call *call, tc_arena *arena,
-                              tc_set_binding *out, tc_error *err)
+static tc_status bind_rightly(const tc_context *context, const tc_table_call *call, tc_arena *arena,
+                              tc_table_call_binding *out, tc_error *err)
 {
-    tc_set_call *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
+    tc_table_call *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
     if (!copy)
         return TC_ERR_MEMORY;
     *copy = *call;
@@ -86,9 +86,9 @@ static void log_line(void *self, const char *message)
 static tc_status serve(const char *config, const char *name, tc_arena *arena, tc_error *err)
 {
     wrong_function functions[2];
-    const tc_set_signature *registry[TC_COUNT(functions) + 1] = {0};
+    const tc_table_function_signature *registry[TC_COUNT(functions) + 1] = {0};
     for (size_t i = 0; i < TC_COUNT(functions); i++) {
-        const tc_set_function *right = (const tc_set_function *)tc_set_functions[i];
+        const tc_table_function *right = (const tc_table_function *)tc_table_functions[i];
         functions[i] = (wrong_function){*right, right};
         functions[i].function.create_runner = create_runner;
         functions[i].function.signature.bind = bind_rightly;

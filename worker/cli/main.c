@@ -137,7 +137,7 @@ static tc_status catch_signals(bool is_attached, int *fd, tc_error *err)
 
 /* Messages, ours and ZeroMQ's, are freed about as fast as they are made. Left to itself, malloc
  * would return their pages to the kernel each time. */
-static void keep_freed_parcels(void)
+static void keep_freed_messages(void)
 {
     mallopt(M_MMAP_THRESHOLD, 1 << 20);
     mallopt(M_TRIM_THRESHOLD, 8 << 20);
@@ -147,10 +147,10 @@ static tc_status serve(const flags *given, tc_arena *arena, tc_error *err)
 {
     int stop_fds[] = {-1, TC_LAUNCH_LIFELINE_FD};
     TC_TRY(catch_signals(given->is_attached, &stop_fds[0], err));
-    tc_worker_settings settings = {.functions = tc_set_functions,
+    tc_worker_settings settings = {.functions = tc_table_functions,
                                    .stop_fds = stop_fds,
                                    .stop_fd_count = given->is_attached ? 2 : 1};
-    keep_freed_parcels();
+    keep_freed_messages();
     tc_worker_setup setup;
     if (given->is_attached) {
         TC_TRY(tc_worker_setup_from_launch(arena, &setup, err));

@@ -19,43 +19,43 @@ static tc_status open_excerpt(void *self, tc_source **out, tc_error *err)
     return tc_spool_open(rows->spool, 0, rows->count, false, out, err);
 }
 
-static void add_string(const char *before, const char *text, tc_text *out)
+static void add_string(const char *before, const char *text, tc_buffer *out)
 {
-    tc_text_add(out, before);
+    tc_buffer_add(out, before);
     tc_json_add_string(text, strlen(text), out);
 }
 
 static tc_status add_heading(tc_printer *printer, tc_context *context, const tc_rows *rows,
-                             tc_text *out, tc_error *err)
+                             tc_buffer *out, tc_error *err)
 {
     (void)printer, (void)context;
     const excerpt *part = rows->self;
-    tc_text_printf(out, "%s\n{\"columns\":[", part->is_first ? OPENING : ",");
+    tc_buffer_printf(out, "%s\n{\"columns\":[", part->is_first ? OPENING : ",");
     for (size_t i = 0; i < rows->schema->count; i++) {
         add_string(i ? ",{\"name\":" : "{\"name\":", rows->schema->fields[i].name, out);
         add_string(",\"type\":", tc_type_name(rows->schema->fields[i].type), out);
-        tc_text_add(out, "}");
+        tc_buffer_add(out, "}");
     }
-    tc_text_printf(out, "],\"row_count\":%" PRIu64 ",\"rows\":[", tc_spool_rows(part->spool));
-    return tc_text_check(out, err);
+    tc_buffer_printf(out, "],\"row_count\":%" PRIu64 ",\"rows\":[", tc_spool_rows(part->spool));
+    return tc_buffer_check(out, err);
 }
 
 static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
-                    tc_text *out)
+                    tc_buffer *out)
 {
-    tc_text_add(out, is_first ? "\n[" : ",\n[");
+    tc_buffer_add(out, is_first ? "\n[" : ",\n[");
     for (size_t i = 0; i < batch->width; i++) {
         if (i > 0)
-            tc_text_append(out, ",", 1);
+            tc_buffer_append(out, ",", 1);
         tc_json_add_portable(&batch->columns[i], row, printer->zone, out);
     }
-    tc_text_append(out, "]", 1);
+    tc_buffer_append(out, "]", 1);
 }
 
-static void add_ending(const tc_printer *printer, uint64_t row_count, tc_text *out)
+static void add_ending(const tc_printer *printer, uint64_t row_count, tc_buffer *out)
 {
     (void)printer, (void)row_count;
-    tc_text_add(out, "]}");
+    tc_buffer_add(out, "]}");
 }
 
 tc_status tc_answer_add(void *self, const tc_result *result, tc_error *err)
@@ -75,13 +75,13 @@ tc_status tc_answer_end(const tc_answer *answer, tc_memory *memory, tc_error *er
 {
     if (answer->is_csv)
         return TC_OK;
-    tc_text text = {.memory = memory};
-    tc_text_add(&text, answer->results ? "\n" : OPENING);
+    tc_buffer text = {.memory = memory};
+    tc_buffer_add(&text, answer->results ? "\n" : OPENING);
     add_string("],\"time_zone\":", tc_zone_name(answer->zone), &text);
-    tc_text_add(&text, "}\n");
-    tc_status status = tc_text_check(&text, err);
+    tc_buffer_add(&text, "}\n");
+    tc_status status = tc_buffer_check(&text, err);
     if (status == TC_OK)
         status = tc_file_write(answer->file, -1, text.data, text.length, err);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status;
 }

@@ -8,7 +8,7 @@
 #define TC_HTTP_IDLE_SECONDS 60U
 #define TC_JSON_TYPE "application/json"
 
-typedef struct tc_exchange tc_exchange;
+typedef struct tc_http_request tc_http_request;
 
 /* All of the functions may be NULL but `answer`. One that fails has its error sent. */
 typedef struct {
@@ -18,18 +18,18 @@ typedef struct {
     const char *const *parameters; /* of the query string; ends with NULL */
     uint64_t longest_body;
     size_t state_size;
-    tc_status (*begin)(tc_exchange *exchange, tc_error *err);
-    tc_status (*take)(tc_exchange *exchange, const char *bytes, size_t length, tc_error *err);
+    tc_status (*begin)(tc_http_request *request, tc_error *err);
+    tc_status (*take)(tc_http_request *request, const char *bytes, size_t length, tc_error *err);
     /* After the whole body. */
-    tc_status (*answer)(tc_exchange *exchange, tc_error *err);
+    tc_status (*answer)(tc_http_request *request, tc_error *err);
     /* However the request ends, once it has a state. */
-    void (*release)(tc_exchange *exchange);
+    void (*release)(tc_http_request *request);
 } tc_route;
 
 extern const tc_route tc_query_route, tc_rows_route, tc_health_route, tc_metrics_route,
     tc_index_route, tc_page_route;
 
-struct tc_exchange {
+struct tc_http_request {
     tc_server *server;
     tc_metrics *metrics;
     struct MHD_Connection *connection;
@@ -44,23 +44,23 @@ struct tc_exchange {
 };
 
 /* NULL if it is absent. */
-const char *tc_exchange_header(const tc_exchange *exchange, const char *name);
-const char *tc_exchange_parameter(const tc_exchange *exchange, const char *name);
+const char *tc_http_request_header(const tc_http_request *request, const char *name);
+const char *tc_http_request_parameter(const tc_http_request *request, const char *name);
 
 /* Takes the response, which is NULL if memory ran out. */
-TC_MUST_CHECK tc_status tc_exchange_send(tc_exchange *exchange, const char *type,
-                                         struct MHD_Response *response, tc_error *err);
+TC_MUST_CHECK tc_status tc_http_request_send(tc_http_request *request, const char *type,
+                                             struct MHD_Response *response, tc_error *err);
 /* Copies the bytes. */
-TC_MUST_CHECK tc_status tc_exchange_send_bytes(tc_exchange *exchange, const char *type,
-                                               const void *bytes, size_t length, tc_error *err);
+TC_MUST_CHECK tc_status tc_http_request_send_bytes(tc_http_request *request, const char *type,
+                                                   const void *bytes, size_t length, tc_error *err);
 /* Also releases the text. */
-TC_MUST_CHECK tc_status tc_exchange_send_text(tc_exchange *exchange, const char *type,
-                                              tc_text *text, tc_error *err);
+TC_MUST_CHECK tc_status tc_http_request_send_text(tc_http_request *request, const char *type,
+                                                  tc_buffer *text, tc_error *err);
 /* Sends its failure. False if even that fails. */
-bool tc_exchange_send_failure(tc_exchange *exchange);
+bool tc_http_request_send_failure(tc_http_request *request);
 
 /* Around a wait for our own work, which must not count as the client's silence. */
-void tc_exchange_set_waiting(const tc_exchange *exchange, bool is_waiting);
+void tc_http_request_set_waiting(const tc_http_request *request, bool is_waiting);
 
-#define tc_exchange_fail(exchange, http_code, err, ...) \
-    ((exchange)->code = (http_code), tc_fail(err, TC_ERR_USAGE, __VA_ARGS__))
+#define tc_http_request_fail(request, http_code, err, ...) \
+    ((request)->code = (http_code), tc_fail(err, TC_ERR_USAGE, __VA_ARGS__))

@@ -24,10 +24,10 @@ static bool names_loopback(const char *host)
 }
 
 /* A site can point its own name at loopback, and so become our origin; but it has no token. */
-tc_status tc_guard_site(tc_exchange *exchange, bool has_token, tc_error *err)
+tc_status tc_http_check_site(tc_http_request *request, bool has_token, tc_error *err)
 {
-    const char *host = tc_exchange_header(exchange, MHD_HTTP_HEADER_HOST);
-    const char *origin = tc_exchange_header(exchange, MHD_HTTP_HEADER_ORIGIN);
+    const char *host = tc_http_request_header(request, MHD_HTTP_HEADER_HOST);
+    const char *origin = tc_http_request_header(request, MHD_HTTP_HEADER_ORIGIN);
     const char *site = origin ? strstr(origin, "://") : NULL;
     if (!host)
         return tc_fail(err, TC_ERR_USAGE, "the request has no Host header");
@@ -41,9 +41,9 @@ tc_status tc_guard_site(tc_exchange *exchange, bool has_token, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_guard_user(const tc_exchange *exchange, tc_error *err)
+tc_status tc_http_check_user(const tc_http_request *request, tc_error *err)
 {
-    const tc_socket_user user = tc_http_connection_user(exchange->connection);
+    const tc_socket_user user = tc_http_connection_user(request->connection);
     if (user == TC_USER_SAME)
         return TC_OK;
     tc_error_set(err, TC_ERR_DENIED,
@@ -63,14 +63,14 @@ static bool is_secret(const char *given, const char *secret)
     return difference == 0;
 }
 
-tc_status tc_guard_token(tc_exchange *exchange, const char *token, tc_error *err)
+tc_status tc_http_check_token(tc_http_request *request, const char *token, tc_error *err)
 {
     static const char scheme[] = "Bearer ";
-    const char *given = tc_exchange_header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
+    const char *given = tc_http_request_header(request, MHD_HTTP_HEADER_AUTHORIZATION);
     if (given && strncasecmp(given, scheme, strlen(scheme)) == 0 &&
         is_secret(given + strlen(scheme), token))
         return TC_OK;
-    exchange->code = MHD_HTTP_UNAUTHORIZED;
+    request->code = MHD_HTTP_UNAUTHORIZED;
     tc_error_set(err, TC_ERR_DENIED, "the token is %s", given ? "wrong" : "missing");
     tc_error_hint(err, "send the header `Authorization: Bearer TOKEN`");
     return TC_ERR_DENIED;

@@ -23,7 +23,7 @@ struct tc_http {
     tc_server *server;
     struct MHD_Daemon *daemon;
     tc_secret token; /* may be empty */
-    tc_text certificate, key;
+    tc_buffer certificate, key;
     char url[sizeof(tc_address_text) + 16];
     tc_metrics metrics;
     tc_http_connections connections;
@@ -32,14 +32,14 @@ struct tc_http {
 static const tc_route *const routes[] = {&tc_query_route,   &tc_rows_route,  &tc_health_route,
                                          &tc_metrics_route, &tc_index_route, &tc_page_route};
 
-static void find_route(tc_exchange *exchange, const char *path)
+static void find_route(tc_http_request *request, const char *path)
 {
     for (size_t i = 0; i < TC_COUNT(routes); i++) {
         const size_t length = strcspn(routes[i]->path, "*");
         if (strncmp(path, routes[i]->path, length) == 0 &&
             (path[length] != '\0') == (routes[i]->path[length] == '*')) {
-            exchange->route = routes[i];
-            exchange->rest = path + length;
+            request->route = routes[i];
+            request->rest = path + length;
         }
     }
 }
@@ -48,72 +48,71 @@ static enum MHD_Result check_parameter(void *self, enum MHD_ValueKind kind, cons
                                        const char *value)
 {
     (void)kind;
-    tc_exchange *exchange = self;
-    const char *const *known = exchange->route->parameters;
+    tc_http_request *request = self;
+    const char *const *known = request->route->parameters;
     while (*known && strcmp(*known, name) != 0)
         known++;
     if (!*known || !value)
-        tc_error_set(&exchange->failure, TC_ERR_USAGE, "the parameter '%.60s' %s", name,
+        tc_error_set(&request->failure, TC_ERR_USAGE, "the parameter '%.60s' %s", name,
                      *known ? "needs a value" : "is unknown");
     return MHD_YES;
 }
 
-static tc_status refuse_length(tc_exchange *exchange, tc_error *err)
+static tc_status refuse_length(tc_http_request *request, tc_error *err)
 {
-    return tc_exchange_fail(exchange, MHD_HTTP_CONTENT_TOO_LARGE, err,
-                            "the body is longer than the limit of %s",
-                            tc_size_print(exchange->route->longest_body).text);
+    return tc_http_request_fail(request, MHD_HTTP_CONTENT_TOO_LARGE, err,
+                                "the body is longer than the limit of %s",
+                                tc_size_print(request->route->longest_body).text);
 }
 
 /* Decides from the headers alone whether the body is worth hearing. */
-static tc_status admit(tc_http *http, tc_exchange *exchange, const char *method, tc_error *err)
+static tc_status admit(tc_http *http, tc_http_request *request, const char *method, tc_error *err)
 {
-    const tc_route *route = exchange->route;
-    const char *length = tc_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
-    TC_TRY(tc_guard_site(exchange, http->token.text[0], err));
+    const tc_route *route = request->route;
+    const char *length = tc_http_request_header(request, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    TC_TRY(tc_http_check_site(request, http->token.text[0], err));
     if (!route)
-        return tc_exchange_fail(exchange, MHD_HTTP_NOT_FOUND, err, "there is no such path");
+        return tc_http_request_fail(request, MHD_HTTP_NOT_FOUND, err, "there is no such path");
     if (route->needs_token)
-        TC_TRY(http->token.text[0] ? tc_guard_token(exchange, http->token.text, err)
-                                   : tc_guard_user(exchange, err));
+        TC_TRY(http->token.text[0] ? tc_http_check_token(request, http->token.text, err)
+                                   : tc_http_check_user(request, err));
     if (strcmp(strcmp(method, "HEAD") == 0 ? "GET" : method, route->method) != 0)
-        return tc_exchange_fail(exchange, MHD_HTTP_METHOD_NOT_ALLOWED, err, "this path takes %s",
-                                route->method);
+        return tc_http_request_fail(request, MHD_HTTP_METHOD_NOT_ALLOWED, err, "this path takes %s",
+                                    route->method);
     if (length && strtoull(length, NULL, 10) > route->longest_body)
-        return refuse_length(exchange, err);
-    if (route->needs_token &&
-        !tc_http_connection_set_busy(&http->connections, exchange->connection))
-        return tc_exchange_fail(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, err,
-                                "too many requests are under way for --max-connections %u",
-                                tc_server_max_clients(http->server));
+        return refuse_length(request, err);
+    if (route->needs_token && !tc_http_connection_set_busy(&http->connections, request->connection))
+        return tc_http_request_fail(request, MHD_HTTP_SERVICE_UNAVAILABLE, err,
+                                    "too many requests are under way for --max-connections %u",
+                                    tc_server_max_clients(http->server));
     return TC_OK;
 }
 
-static void begin(tc_exchange *exchange)
+static void begin(tc_http_request *request)
 {
-    const tc_route *route = exchange->route;
-    tc_error *failure = &exchange->failure;
+    const tc_route *route = request->route;
+    tc_error *failure = &request->failure;
     if (route->parameters)
-        tc_mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
-                                     exchange);
+        tc_mhd.get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, check_parameter,
+                                     request);
     if (failure->status != TC_OK || !route->begin)
         return;
-    exchange->state =
-        tc_alloc_zeroed(tc_server_memory(exchange->server), 1, route->state_size, failure);
-    if (exchange->state)
-        failure->status = route->begin(exchange, failure);
+    request->state =
+        tc_alloc_zeroed(tc_server_memory(request->server), 1, route->state_size, failure);
+    if (request->state)
+        failure->status = route->begin(request, failure);
 }
 
-static bool take(tc_exchange *exchange, const char *bytes, size_t length)
+static bool take(tc_http_request *request, const char *bytes, size_t length)
 {
-    const tc_route *route = exchange->route;
-    tc_error *failure = &exchange->failure;
-    exchange->received += length;
+    const tc_route *route = request->route;
+    tc_error *failure = &request->failure;
+    request->received += length;
     if (failure->status == TC_OK)
-        failure->status = exchange->received > route->longest_body
-                              ? refuse_length(exchange, failure)
-                              : route->take(exchange, bytes, length, failure);
-    return exchange->received <= route->longest_body + PATIENCE_BYTES;
+        failure->status = request->received > route->longest_body
+                              ? refuse_length(request, failure)
+                              : route->take(request, bytes, length, failure);
+    return request->received <= route->longest_body + PATIENCE_BYTES;
 }
 
 /* Called for the headers, for each piece of the body, and at its end. MHD_NO hangs up. */
@@ -122,62 +121,62 @@ static enum MHD_Result handle(void *self, struct MHD_Connection *connection, con
                               size_t *length, void **slot)
 {
     tc_http *http = self;
-    tc_exchange *exchange = *slot;
-    if (!exchange) {
+    tc_http_request *request = *slot;
+    if (!request) {
         tc_error ignored;
-        exchange = *slot = tc_alloc(tc_server_memory(http->server), 1, sizeof *exchange, &ignored);
-        if (!exchange)
+        request = *slot = tc_alloc(tc_server_memory(http->server), 1, sizeof *request, &ignored);
+        if (!request)
             return MHD_NO;
-        *exchange = (tc_exchange){.server = http->server,
-                                  .metrics = &http->metrics,
-                                  .connection = connection,
-                                  .has_chunks = strcmp(version, MHD_HTTP_VERSION_1_0) != 0,
-                                  .started = tc_clock_steady()};
-        find_route(exchange, path);
-        if (admit(http, exchange, method, &exchange->failure) != TC_OK)
-            return tc_exchange_send_failure(exchange) ? MHD_YES : MHD_NO;
-        begin(exchange);
+        *request = (tc_http_request){.server = http->server,
+                                     .metrics = &http->metrics,
+                                     .connection = connection,
+                                     .has_chunks = strcmp(version, MHD_HTTP_VERSION_1_0) != 0,
+                                     .started = tc_clock_steady()};
+        find_route(request, path);
+        if (admit(http, request, method, &request->failure) != TC_OK)
+            return tc_http_request_send_failure(request) ? MHD_YES : MHD_NO;
+        begin(request);
         return MHD_YES;
     }
     if (*length > 0) {
-        const bool goes_on = take(exchange, body, *length);
+        const bool goes_on = take(request, body, *length);
         *length = 0;
         return goes_on ? MHD_YES : MHD_NO;
     }
-    const bool is_answered = exchange->failure.status == TC_OK &&
-                             exchange->route->answer(exchange, &exchange->failure) == TC_OK;
-    return is_answered || tc_exchange_send_failure(exchange) ? MHD_YES : MHD_NO;
+    const bool is_answered = request->failure.status == TC_OK &&
+                             request->route->answer(request, &request->failure) == TC_OK;
+    return is_answered || tc_http_request_send_failure(request) ? MHD_YES : MHD_NO;
 }
 
 static void complete(void *self, struct MHD_Connection *connection, void **slot,
                      enum MHD_RequestTerminationCode ending)
 {
     tc_http *http = self;
-    tc_exchange *exchange = *slot;
+    tc_http_request *request = *slot;
     tc_http_connection_set_idle(&http->connections, connection);
-    if (!exchange)
+    if (!request)
         return;
-    if (exchange->state)
-        exchange->route->release(exchange);
-    tc_metrics_count(&http->metrics, exchange->route ? exchange->route->id : TC_ROUTE_OTHER,
-                     ending == MHD_REQUEST_TERMINATED_COMPLETED_OK ? exchange->code : 0,
-                     tc_clock_steady() - exchange->started);
-    tc_free(exchange->state);
-    tc_free(exchange);
+    if (request->state)
+        request->route->release(request);
+    tc_metrics_count(&http->metrics, request->route ? request->route->id : TC_ROUTE_OTHER,
+                     ending == MHD_REQUEST_TERMINATED_COMPLETED_OK ? request->code : 0,
+                     tc_clock_steady() - request->started);
+    tc_free(request->state);
+    tc_free(request);
     *slot = NULL;
 }
 
-static tc_status read_pem(const char *path, tc_text *out, tc_error *err)
+static tc_status read_pem(const char *path, tc_buffer *out, tc_error *err)
 {
     const tc_fs anywhere = {0};
     tc_file file;
     TC_TRY(tc_file_open(&anywhere, path, &file, err));
     const size_t size = TC_MIN(file.stamp.size, LONGEST_PEM);
-    char *room = tc_text_reserve(out, size);
+    char *room = tc_buffer_reserve(out, size);
     const tc_status status =
-        room ? tc_file_read(&file, 0, room, size, err) : tc_text_check(out, err);
+        room ? tc_file_read(&file, 0, room, size, err) : tc_buffer_check(out, err);
     if (status == TC_OK)
-        tc_text_commit(out, size);
+        tc_buffer_commit(out, size);
     tc_file_close(&file);
     return status;
 }
@@ -186,8 +185,8 @@ static tc_status listen_at(const tc_http_settings *settings, tc_address *address
                            tc_error *err)
 {
     TC_TRY(tc_mhd_load(err));
-    TC_TRY(tc_door_parse("--http", settings->address, address, err));
-    return tc_door_listen(address, settings->token_file, "--token-file", fd, err);
+    TC_TRY(tc_listener_parse_address("--http", settings->address, address, err));
+    return tc_listener_open(address, settings->token_file, "--token-file", fd, err);
 }
 
 tc_status tc_http_check(const tc_http_settings *settings, tc_error *err)
@@ -213,7 +212,7 @@ static tc_status start(tc_http *http, const tc_http_settings *settings, tc_error
     int fd;
     TC_TRY(listen_at(settings, &address, &fd, err));
     snprintf(http->url, sizeof http->url, "http%s://%s/", has_tls ? "s" : "",
-             tc_door_print(&address).text);
+             tc_listener_print_address(&address).text);
 
     static char priorities[] = TLS_PRIORITIES;
     const struct MHD_OptionItem options[] = {
@@ -271,7 +270,7 @@ void tc_http_close(tc_http *http)
         return;
     if (http->daemon)
         tc_mhd.stop_daemon(http->daemon);
-    tc_text_release(&http->certificate);
-    tc_text_release(&http->key);
+    tc_buffer_release(&http->certificate);
+    tc_buffer_release(&http->key);
     tc_free(http);
 }

@@ -5,7 +5,7 @@
 
 /* Borrowed only while the listener is being opened. */
 typedef struct {
-    const char *address;    /* as for tc_door_parse */
+    const char *address;    /* as for tc_listener_parse_address */
     const char *token_file; /* NULL keeps to loopback */
     tc_tls_files tls;
 } tc_http_settings;

@@ -17,13 +17,13 @@ static void log_notice(void *server, const char *message)
     tc_server_log(server, "%s", message);
 }
 
-tc_status tc_job_start(tc_job *job, tc_exchange *exchange,
+tc_status tc_job_start(tc_job *job, tc_http_request *request,
                        tc_status (*work)(tc_job *job, tc_error *err), tc_error *err)
 {
     static const tc_fs system;
-    const tc_listener listener = {log_notice, exchange->server};
-    if (tc_client_open(exchange->server, listener, &job->client, err) != TC_OK) {
-        exchange->code = MHD_HTTP_SERVICE_UNAVAILABLE;
+    const tc_listener listener = {log_notice, request->server};
+    if (tc_client_open(request->server, listener, &job->client, err) != TC_OK) {
+        request->code = MHD_HTTP_SERVICE_UNAVAILABLE;
         return err->status;
     }
     int ends[2];
@@ -41,20 +41,20 @@ tc_status tc_job_start(tc_job *job, tc_exchange *exchange,
     return TC_ERR_IO;
 }
 
-tc_status tc_job_await(const tc_job *job, tc_exchange *exchange, tc_error *err)
+tc_status tc_job_await(const tc_job *job, tc_http_request *request, tc_error *err)
 {
     const int client =
-        tc_mhd.get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
+        tc_mhd.get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)
             ->connect_fd;
     struct pollfd watched[] = {{client, POLLRDHUP, 0}, {job->near.fd, POLLIN, 0}};
-    tc_exchange_set_waiting(exchange, true);
+    tc_http_request_set_waiting(request, true);
     const long ready = TEMP_FAILURE_RETRY(poll(watched, TC_COUNT(watched), -1));
-    tc_exchange_set_waiting(exchange, false);
+    tc_http_request_set_waiting(request, false);
     if (ready < 0)
         return tc_fail_errno(err, "cannot wait for the result");
     if (!watched[0].revents)
         return TC_OK;
-    exchange->code = TC_HTTP_CLIENT_LEFT;
+    request->code = TC_HTTP_CLIENT_LEFT;
     return tc_fail(err, TC_ERR_CANCELLED, "the client closed its side of the connection");
 }
 

@@ -18,10 +18,10 @@ struct tc_job {
 };
 
 /* Takes one of the server's places for clients. */
-TC_MUST_CHECK tc_status tc_job_start(tc_job *job, tc_exchange *exchange,
+TC_MUST_CHECK tc_status tc_job_start(tc_job *job, tc_http_request *request,
                                      tc_status (*work)(tc_job *job, tc_error *err), tc_error *err);
 /* Waits until the near end can be read; TC_ERR_CANCELLED if the client leaves first. */
-TC_MUST_CHECK tc_status tc_job_await(const tc_job *job, tc_exchange *exchange, tc_error *err);
+TC_MUST_CHECK tc_status tc_job_await(const tc_job *job, tc_http_request *request, tc_error *err);
 /* Waits for the work's outcome. */
 TC_MUST_CHECK tc_status tc_job_finish(tc_job *job, tc_error *err);
 /* Cancels what still runs, and gives up the place. May be called again. */

@@ -23,12 +23,12 @@ void tc_metrics_count(tc_metrics *metrics, tc_route_id route, unsigned code, int
     metrics->requests[route][ending]++;
 }
 
-static void add_heading(const char *name, const char *type, const char *help, tc_text *out)
+static void add_heading(const char *name, const char *type, const char *help, tc_buffer *out)
 {
-    tc_text_printf(out, "# HELP tercet_%s %s\n# TYPE tercet_%s %s\n", name, help, name, type);
+    tc_buffer_printf(out, "# HELP tercet_%s %s\n# TYPE tercet_%s %s\n", name, help, name, type);
 }
 
-static void add_requests(const tc_metrics *metrics, tc_text *out)
+static void add_requests(const tc_metrics *metrics, tc_buffer *out)
 {
     static const char name[] = "http_requests_total";
     static const char *const routes[TC_ROUTE_COUNT] = {"query", "tables", "other"};
@@ -36,11 +36,11 @@ static void add_requests(const tc_metrics *metrics, tc_text *out)
     add_heading(name, "counter", "Requests that have ended.", out);
     for (size_t route = 0; route < TC_ROUTE_COUNT; route++)
         for (size_t ending = 0; ending < TC_ENDING_COUNT; ending++)
-            tc_text_printf(out, "tercet_%s{route=\"%s\",outcome=\"%s\"} %" PRIu64 "\n", name,
-                           routes[route], endings[ending], metrics->requests[route][ending]);
+            tc_buffer_printf(out, "tercet_%s{route=\"%s\",outcome=\"%s\"} %" PRIu64 "\n", name,
+                             routes[route], endings[ending], metrics->requests[route][ending]);
 }
 
-static void add_durations(const tc_metrics *metrics, tc_text *out)
+static void add_durations(const tc_metrics *metrics, tc_buffer *out)
 {
     static const char name[] = "http_query_duration_seconds";
     uint64_t count = 0;
@@ -48,18 +48,18 @@ static void add_durations(const tc_metrics *metrics, tc_text *out)
     for (size_t i = 0; i < TC_DURATION_BUCKETS; i++) {
         count += metrics->queries_within[i];
         if (isfinite(bucket_seconds[i]))
-            tc_text_printf(out, "tercet_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name,
-                           bucket_seconds[i], count);
+            tc_buffer_printf(out, "tercet_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name,
+                             bucket_seconds[i], count);
     }
-    tc_text_printf(out, "tercet_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
-    tc_text_printf(out, "tercet_%s_sum %.6f\n", name, (double)metrics->query_ns / 1e9);
-    tc_text_printf(out, "tercet_%s_count %" PRIu64 "\n", name, count);
+    tc_buffer_printf(out, "tercet_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
+    tc_buffer_printf(out, "tercet_%s_sum %.6f\n", name, (double)metrics->query_ns / 1e9);
+    tc_buffer_printf(out, "tercet_%s_count %" PRIu64 "\n", name, count);
 }
 
-static tc_status answer_metrics(tc_exchange *exchange, tc_error *err)
+static tc_status answer_metrics(tc_http_request *request, tc_error *err)
 {
-    const tc_metrics *metrics = exchange->metrics;
-    tc_memory *memory = tc_server_memory(exchange->server);
+    const tc_metrics *metrics = request->metrics;
+    tc_memory *memory = tc_server_memory(request->server);
     const struct {
         const char *name, *type, *help;
         uint64_t value;
@@ -72,27 +72,28 @@ static tc_status answer_metrics(tc_exchange *exchange, tc_error *err)
         {"http_pages_read_total", "counter", "Pages of stored tables that requests read.",
          metrics->pages_read},
         {"clients", "gauge", "Running requests and open sessions.",
-         tc_server_client_count(exchange->server)},
-        {"clients_limit", "gauge", "The most clients.", tc_server_max_clients(exchange->server)},
+         tc_server_client_count(request->server)},
+        {"clients_limit", "gauge", "The most clients.", tc_server_max_clients(request->server)},
         {"memory_used_bytes", "gauge", "Of the memory budget.", tc_memory_used(memory)},
         {"memory_limit_bytes", "gauge", "The memory budget.", tc_memory_limit(memory)},
     };
-    tc_text text = {.memory = memory};
+    tc_buffer text = {.memory = memory};
     add_requests(metrics, &text);
     add_durations(metrics, &text);
     for (size_t i = 0; i < TC_COUNT(figures); i++) {
         add_heading(figures[i].name, figures[i].type, figures[i].help, &text);
-        tc_text_printf(&text, "tercet_%s %" PRIu64 "\n", figures[i].name, figures[i].value);
+        tc_buffer_printf(&text, "tercet_%s %" PRIu64 "\n", figures[i].name, figures[i].value);
     }
-    return tc_exchange_send_text(exchange, "text/plain; version=0.0.4; charset=utf-8", &text, err);
+    return tc_http_request_send_text(request, "text/plain; version=0.0.4; charset=utf-8", &text,
+                                     err);
 }
 
-static tc_status answer_health(tc_exchange *exchange, tc_error *err)
+static tc_status answer_health(tc_http_request *request, tc_error *err)
 {
     static const char body[] = "{\"status\":\"ok\"}\n";
-    if (tc_server_is_stopping(exchange->server))
+    if (tc_server_is_stopping(request->server))
         return tc_fail(err, TC_ERR_CANCELLED, "the server is shutting down");
-    return tc_exchange_send_bytes(exchange, TC_JSON_TYPE, body, strlen(body), err);
+    return tc_http_request_send_bytes(request, TC_JSON_TYPE, body, strlen(body), err);
 }
 
 const tc_route tc_metrics_route = {"GET", "/metrics", TC_ROUTE_OTHER, .needs_token = true,

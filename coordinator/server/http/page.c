@@ -16,13 +16,14 @@ static const char *type_of(const char *name)
     return "application/octet-stream";
 }
 
-static tc_status answer(tc_exchange *exchange, tc_error *err)
+static tc_status answer(tc_http_request *request, tc_error *err)
 {
-    const char *name = exchange->rest[0] ? exchange->rest : "index.html";
+    const char *name = request->rest[0] ? request->rest : "index.html";
     for (const tc_page_file *file = tc_page_files; file->name; file++)
         if (strcmp(file->name, name) == 0)
-            return tc_exchange_send_bytes(exchange, type_of(name), file->bytes, file->length, err);
-    return tc_exchange_fail(exchange, MHD_HTTP_NOT_FOUND, err, "there is no such path");
+            return tc_http_request_send_bytes(request, type_of(name), file->bytes, file->length,
+                                              err);
+    return tc_http_request_fail(request, MHD_HTTP_NOT_FOUND, err, "there is no such path");
 }
 
 const tc_route tc_index_route = {"GET", "/", TC_ROUTE_OTHER, .answer = answer};

@@ -15,34 +15,34 @@
 
 typedef struct {
     tc_job job;
-    tc_text sql;
+    tc_buffer sql;
     tc_answer answer;
-    tc_text held;
+    tc_buffer held;
     bool is_cut;
 } query;
 
-static tc_status read_choice(const tc_exchange *exchange, const char *name, const char *usual,
+static tc_status read_choice(const tc_http_request *request, const char *name, const char *usual,
                              const char *other, bool *is_other, tc_error *err)
 {
-    const char *given = tc_exchange_parameter(exchange, name);
+    const char *given = tc_http_request_parameter(request, name);
     *is_other = given && strcmp(given, other) == 0;
     if (given && !*is_other && strcmp(given, usual) != 0)
         return tc_fail(err, TC_ERR_USAGE, "%s must be %s or %s", name, usual, other);
     return TC_OK;
 }
 
-static tc_status begin(tc_exchange *exchange, tc_error *err)
+static tc_status begin(tc_http_request *request, tc_error *err)
 {
-    query *self = exchange->state;
+    query *self = request->state;
     tc_answer *answer = &self->answer;
-    self->sql.memory = self->held.memory = tc_server_memory(exchange->server);
-    TC_TRY(read_choice(exchange, "format", "json", "csv", &answer->is_csv, err));
-    TC_TRY(read_choice(exchange, "spreadsheet", "false", "true", &answer->writing.guard_formulas,
-                       err));
+    self->sql.memory = self->held.memory = tc_server_memory(request->server);
+    TC_TRY(read_choice(request, "format", "json", "csv", &answer->is_csv, err));
+    TC_TRY(
+        read_choice(request, "spreadsheet", "false", "true", &answer->writing.guard_formulas, err));
     if (answer->writing.guard_formulas && !answer->is_csv)
         return tc_fail(err, TC_ERR_USAGE, "spreadsheet is only for format=csv");
 
-    const char *text = tc_exchange_parameter(exchange, "max_rows");
+    const char *text = tc_http_request_parameter(request, "max_rows");
     int64_t most = INT64_MAX;
     if (text && (!tc_parse_int64(text, strlen(text), &most) || most < 0))
         return tc_fail(err, TC_ERR_USAGE, "max_rows must be a number from 0 up");
@@ -53,11 +53,11 @@ static tc_status begin(tc_exchange *exchange, tc_error *err)
     return TC_OK;
 }
 
-static tc_status take(tc_exchange *exchange, const char *bytes, size_t length, tc_error *err)
+static tc_status take(tc_http_request *request, const char *bytes, size_t length, tc_error *err)
 {
-    query *self = exchange->state;
-    tc_text_append(&self->sql, bytes, length);
-    return tc_text_check(&self->sql, err);
+    query *self = request->state;
+    tc_buffer_append(&self->sql, bytes, length);
+    return tc_buffer_check(&self->sql, err);
 }
 
 static tc_status run_script(tc_job *job, tc_error *err)
@@ -76,25 +76,25 @@ static tc_status run_script(tc_job *job, tc_error *err)
 }
 
 /* *length is 0 at the end of a whole answer. */
-static tc_status read_answer(tc_exchange *exchange, char *room, size_t size, size_t *length,
+static tc_status read_answer(tc_http_request *request, char *room, size_t size, size_t *length,
                              tc_error *err)
 {
-    query *self = exchange->state;
-    TC_TRY(tc_job_await(&self->job, exchange, err));
+    query *self = request->state;
+    TC_TRY(tc_job_await(&self->job, request, err));
     const long got = TEMP_FAILURE_RETRY(read(self->job.near.fd, room, size));
     if (got < 0)
         return tc_fail_errno(err, "cannot read the result");
     if ((*length = (size_t)got) > 0)
         return TC_OK;
     const tc_status status = tc_job_finish(&self->job, err);
-    tc_job_release(&self->job, exchange->metrics);
+    tc_job_release(&self->job, request->metrics);
     return status;
 }
 
 static ssize_t stream(void *context, uint64_t position, char *room, size_t size)
 {
-    tc_exchange *exchange = context;
-    query *self = exchange->state;
+    tc_http_request *request = context;
+    query *self = request->state;
     size_t length;
     if (position < self->held.length) {
         length = TC_MIN(size, self->held.length - position);
@@ -103,55 +103,55 @@ static ssize_t stream(void *context, uint64_t position, char *room, size_t size)
     }
     if (self->is_cut)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    if (read_answer(exchange, room, size, &length, &exchange->failure) == TC_OK)
+    if (read_answer(request, room, size, &length, &request->failure) == TC_OK)
         return length > 0 ? (ssize_t)length : MHD_CONTENT_READER_END_OF_STREAM;
     self->is_cut = true;
-    length = (size_t)snprintf(room, size, "\nerror: %s\n", exchange->failure.message);
+    length = (size_t)snprintf(room, size, "\nerror: %s\n", request->failure.message);
     return (ssize_t)TC_MIN(length, size);
 }
 
-static tc_status hold_start(tc_exchange *exchange, bool *is_whole, tc_error *err)
+static tc_status hold_start(tc_http_request *request, bool *is_whole, tc_error *err)
 {
-    query *self = exchange->state;
+    query *self = request->state;
     for (*is_whole = false; !*is_whole && self->held.length <= HELD_BYTES;) {
-        char *room = tc_text_reserve(&self->held, STEP_BYTES);
+        char *room = tc_buffer_reserve(&self->held, STEP_BYTES);
         size_t length;
         if (!room)
-            return tc_text_check(&self->held, err);
-        TC_TRY(read_answer(exchange, room, STEP_BYTES, &length, err));
-        tc_text_commit(&self->held, length);
+            return tc_buffer_check(&self->held, err);
+        TC_TRY(read_answer(request, room, STEP_BYTES, &length, err));
+        tc_buffer_commit(&self->held, length);
         *is_whole = length == 0;
     }
     return TC_OK;
 }
 
-static tc_status answer(tc_exchange *exchange, tc_error *err)
+static tc_status answer(tc_http_request *request, tc_error *err)
 {
-    query *self = exchange->state;
+    query *self = request->state;
     const char *type = self->answer.is_csv ? "text/csv; charset=utf-8" : TC_JSON_TYPE;
     bool is_whole;
     if (self->sql.length == 0)
         return tc_fail(err, TC_ERR_USAGE, "the body must be SQL, but it is empty");
-    TC_TRY(tc_job_start(&self->job, exchange, run_script, err));
-    TC_TRY(hold_start(exchange, &is_whole, err));
+    TC_TRY(tc_job_start(&self->job, request, run_script, err));
+    TC_TRY(hold_start(request, &is_whole, err));
     if (is_whole)
-        return tc_exchange_send_text(exchange, type, &self->held, err);
-    if (!exchange->has_chunks)
-        return tc_exchange_fail(exchange, MHD_HTTP_HTTP_VERSION_NOT_SUPPORTED, err,
-                                "a result of over 1 MiB needs HTTP/1.1");
-    return tc_exchange_send(
-        exchange, type,
-        tc_mhd.create_response_from_callback(MHD_SIZE_UNKNOWN, STEP_BYTES, stream, exchange, NULL),
+        return tc_http_request_send_text(request, type, &self->held, err);
+    if (!request->has_chunks)
+        return tc_http_request_fail(request, MHD_HTTP_HTTP_VERSION_NOT_SUPPORTED, err,
+                                    "a result of over 1 MiB needs HTTP/1.1");
+    return tc_http_request_send(
+        request, type,
+        tc_mhd.create_response_from_callback(MHD_SIZE_UNKNOWN, STEP_BYTES, stream, request, NULL),
         err);
 }
 
-static void release(tc_exchange *exchange)
+static void release(tc_http_request *request)
 {
-    query *self = exchange->state;
-    tc_job_release(&self->job, exchange->metrics);
-    exchange->metrics->rows_sent += self->answer.rows;
-    tc_text_release(&self->sql);
-    tc_text_release(&self->held);
+    query *self = request->state;
+    tc_job_release(&self->job, request->metrics);
+    request->metrics->rows_sent += self->answer.rows;
+    tc_buffer_release(&self->sql);
+    tc_buffer_release(&self->held);
 }
 
 static const char *const parameters[] = {"format", "spreadsheet", "max_rows", NULL};

@@ -13,7 +13,7 @@
 
 typedef struct {
     tc_job job;
-    tc_text sql;
+    tc_buffer sql;
     atomic_bool is_whole; /* else the end of the job's stream means that the body was cut */
     tc_outcome outcome;
     char piece[64 * 1024];
@@ -52,13 +52,13 @@ static tc_status read_body(void *context, int wait_ms, const char **bytes, size_
 static tc_status copy(tc_job *job, tc_error *err)
 {
     upload *self = (upload *)job;
-    const tc_feed feed = {.read = read_body, .self = self, .is_like_file = true};
+    const tc_copy_input feed = {.read = read_body, .self = self, .is_like_file = true};
     tc_script script;
     tc_status status = tc_script_parse(tc_client_memory(job->client), self->sql.data,
                                        self->sql.length, &script, err);
     if (status == TC_OK)
         status = tc_session_execute(tc_client_session(job->client), &script, script.first,
-                                    &(tc_request){.feed = &feed}, &self->outcome, err);
+                                    &(tc_session_request){.feed = &feed}, &self->outcome, err);
     tc_script_release(&script);
     if (status != TC_OK)
         tc_sql_hide_from_error(err);
@@ -66,80 +66,80 @@ static tc_status copy(tc_job *job, tc_error *err)
 }
 
 /* From names with commas between them. */
-static void add_column_list(tc_text *sql, const char *names)
+static void add_column_list(tc_buffer *sql, const char *names)
 {
     for (const char *before = " (";; before = ", ") {
         names += strspn(names, " ");
         const size_t length = strcspn(names, ",");
-        tc_text_add(sql, before);
-        tc_text_add_quoted(sql, names, length, '"');
+        tc_buffer_add(sql, before);
+        tc_buffer_add_quoted(sql, names, length, '"');
         if (!names[length])
             break;
         names += length + 1;
     }
-    tc_text_add(sql, ")");
+    tc_buffer_add(sql, ")");
 }
 
-static tc_status begin(tc_exchange *exchange, tc_error *err)
+static tc_status begin(tc_http_request *request, tc_error *err)
 {
-    upload *self = exchange->state;
-    const char *format = format_of(tc_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_TYPE));
+    upload *self = request->state;
+    const char *format = format_of(tc_http_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE));
     if (!format)
-        return tc_exchange_fail(exchange, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
-                                "Content-Type must be text/csv or application/jsonl");
-    if (tc_exchange_header(exchange, MHD_HTTP_HEADER_CONTENT_ENCODING))
-        return tc_exchange_fail(exchange, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
-                                "the body cannot have a Content-Encoding");
-    self->sql.memory = tc_server_memory(exchange->server);
-    tc_text_add(&self->sql, "COPY ");
-    tc_text_add_quoted(&self->sql, exchange->rest, strlen(exchange->rest), '"');
-    const char *columns = tc_exchange_parameter(exchange, "columns");
+        return tc_http_request_fail(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
+                                    "Content-Type must be text/csv or application/jsonl");
+    if (tc_http_request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING))
+        return tc_http_request_fail(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
+                                    "the body cannot have a Content-Encoding");
+    self->sql.memory = tc_server_memory(request->server);
+    tc_buffer_add(&self->sql, "COPY ");
+    tc_buffer_add_quoted(&self->sql, request->rest, strlen(request->rest), '"');
+    const char *columns = tc_http_request_parameter(request, "columns");
     if (columns)
         add_column_list(&self->sql, columns);
-    tc_text_printf(&self->sql, " FROM STDIN WITH (FORMAT %s)", format);
-    TC_TRY(tc_text_check(&self->sql, err));
-    return tc_job_start(&self->job, exchange, copy, err);
+    tc_buffer_printf(&self->sql, " FROM STDIN WITH (FORMAT %s)", format);
+    TC_TRY(tc_buffer_check(&self->sql, err));
+    return tc_job_start(&self->job, request, copy, err);
 }
 
 /* Ends the job's input, and waits for it. */
-static tc_status finish(tc_exchange *exchange, tc_error *err)
+static tc_status finish(tc_http_request *request, tc_error *err)
 {
-    upload *self = exchange->state;
-    tc_exchange_set_waiting(exchange, true);
+    upload *self = request->state;
+    tc_http_request_set_waiting(request, true);
     const tc_status status = tc_job_finish(&self->job, err);
-    tc_exchange_set_waiting(exchange, false);
-    tc_job_release(&self->job, exchange->metrics);
+    tc_http_request_set_waiting(request, false);
+    tc_job_release(&self->job, request->metrics);
     return status;
 }
 
-static tc_status take(tc_exchange *exchange, const char *bytes, size_t length, tc_error *err)
+static tc_status take(tc_http_request *request, const char *bytes, size_t length, tc_error *err)
 {
-    upload *self = exchange->state;
-    tc_exchange_set_waiting(exchange, true);
+    upload *self = request->state;
+    tc_http_request_set_waiting(request, true);
     const tc_status status = tc_file_write(&self->job.near, -1, bytes, length, err);
-    tc_exchange_set_waiting(exchange, false);
+    tc_http_request_set_waiting(request, false);
     /* If the COPY has stopped reading, its own error says why. */
     if (status != TC_OK)
-        TC_TRY(finish(exchange, err));
+        TC_TRY(finish(request, err));
     return status;
 }
 
-static tc_status answer(tc_exchange *exchange, tc_error *err)
+static tc_status answer(tc_http_request *request, tc_error *err)
 {
-    upload *self = exchange->state;
+    upload *self = request->state;
     self->is_whole = true;
-    TC_TRY(finish(exchange, err));
-    exchange->metrics->rows_received += self->outcome.rows;
-    tc_text body = {.memory = self->sql.memory};
-    tc_text_printf(&body, "{\"rows\":%" PRIu64 "}\n", self->outcome.rows);
-    return tc_exchange_send_text(exchange, TC_JSON_TYPE, &body, err);
+    TC_TRY(finish(request, err));
+    request->metrics->rows_received += self->outcome.rows;
+    tc_buffer body = {.memory = self->sql.memory};
+    tc_buffer_printf(&body, "{\"rows\":%" PRIu64 "}\n", self->outcome.rows);
+    return tc_http_request_send_text(request, TC_JSON_TYPE, &body, err);
 }
 
-static void release(tc_exchange *exchange)
+static void release(tc_http_request *request)
 {
-    upload *self = exchange->state;
-    tc_job_release(&self->job, exchange->metrics);
-    tc_text_release(&self->sql);
+    upload *self = request->state;
+    tc_job_release(&self->job, request->metrics);
+    tc_buffer_release(&self->sql);
 }
 
 static const char *const parameters[] = {"columns", NULL};

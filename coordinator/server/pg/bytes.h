@@ -69,45 +69,45 @@ static inline void tc_pg_store(char *out, uint64_t value, size_t width)
     memcpy(out, &swapped, width);
 }
 
-static inline void tc_pg_put(tc_text *out, int64_t value, size_t width)
+static inline void tc_pg_put(tc_buffer *out, int64_t value, size_t width)
 {
     char digits[sizeof value];
     tc_pg_store(digits, (uint64_t)value, width);
-    tc_text_append(out, digits, width);
+    tc_buffer_append(out, digits, width);
 }
 
-static inline void tc_pg_put_string(tc_text *out, const char *string)
+static inline void tc_pg_put_string(tc_buffer *out, const char *string)
 {
-    tc_text_append(out, string, strlen(string) + 1);
+    tc_buffer_append(out, string, strlen(string) + 1);
 }
 
 /* Leaves room for the length of what follows, which one of the next two fills in. */
-static inline size_t tc_pg_begin_value(tc_text *out)
+static inline size_t tc_pg_begin_value(tc_buffer *out)
 {
     tc_pg_put(out, 0, 4);
     return out->length;
 }
 
-static inline void tc_pg_end_value(tc_text *out, size_t begun)
+static inline void tc_pg_end_value(tc_buffer *out, size_t begun)
 {
     if (!out->failed)
         tc_pg_store(out->data + begun - 4, out->length - begun, 4);
 }
 
-static inline size_t tc_pg_begin_message(tc_text *out, char type)
+static inline size_t tc_pg_begin_message(tc_buffer *out, char type)
 {
-    tc_text_append(out, &type, 1);
+    tc_buffer_append(out, &type, 1);
     return tc_pg_begin_value(out);
 }
 
 /* A message's length counts itself. */
-static inline void tc_pg_end_message(tc_text *out, size_t begun)
+static inline void tc_pg_end_message(tc_buffer *out, size_t begun)
 {
     if (!out->failed)
         tc_pg_store(out->data + begun - 4, out->length - begun + 4, 4);
 }
 
-static inline void tc_pg_put_empty_message(tc_text *out, char type)
+static inline void tc_pg_put_empty_message(tc_buffer *out, char type)
 {
     tc_pg_end_message(out, tc_pg_begin_message(out, type));
 }

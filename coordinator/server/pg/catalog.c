@@ -130,13 +130,13 @@ static tc_pg_bytes next_literal(const char *sql)
     return (tc_pg_bytes){start, end, false};
 }
 
-static void add_string(const char *text, tc_text *out)
+static void add_string(const char *text, tc_buffer *out)
 {
-    tc_text_add_quoted(out, text, strlen(text), '\'');
+    tc_buffer_add_quoted(out, text, strlen(text), '\'');
 }
 
 /* psql writes its pattern as ^(...)$, with .* for * and . for ?. LIKE's pattern is appended. */
-static void add_pattern(const char *sql, const char *column, tc_text *out)
+static void add_pattern(const char *sql, const char *column, tc_buffer *out)
 {
     tc_pg_bytes pattern = next_literal(after(sql, column));
     if (tc_pg_left(&pattern) < strlen("^()$")) {
@@ -145,33 +145,33 @@ static void add_pattern(const char *sql, const char *column, tc_text *out)
     }
     /* Such a string has its backslashes doubled. */
     const size_t escape_length = skip(&(const char *){after(sql, column)}, " E") ? 2 : 1;
-    tc_text_add(out, "'");
+    tc_buffer_add(out, "'");
     for (const char *at = pattern.at + 2; at < pattern.end - 2; at++) {
         if (*at == '.') {
-            tc_text_add(out, at[1] == '*' ? "%" : "_");
+            tc_buffer_add(out, at[1] == '*' ? "%" : "_");
             at += at[1] == '*';
             continue;
         }
         at += *at == '\\' ? escape_length : 0;
-        tc_text_add(out, strchr("%_\\", *at) ? "\\" : "");
-        tc_text_append(out, at, 1);
+        tc_buffer_add(out, strchr("%_\\", *at) ? "\\" : "");
+        tc_buffer_append(out, at, 1);
         at += *at == '\\' ? escape_length - 1 : 0;
     }
-    tc_text_add(out, "'");
+    tc_buffer_add(out, "'");
 }
 
-static void add_types(tc_text *out)
+static void add_types(tc_buffer *out)
 {
     for (const tc_pg_type *type = tc_pg_types; type->name; type++)
-        tc_text_printf(out, "%s(%d, '%s', 0), (%u, '_%s', %d)",
-                       type == tc_pg_types ? "(VALUES " : ", ", type->oid, type->name,
-                       type->array_oid, type->name, type->oid);
-    tc_text_add(out, ") t (id, name, element)");
+        tc_buffer_printf(out, "%s(%d, '%s', 0), (%u, '_%s', %d)",
+                         type == tc_pg_types ? "(VALUES " : ", ", type->oid, type->name,
+                         type->array_oid, type->name, type->oid);
+    tc_buffer_add(out, ") t (id, name, element)");
 }
 
 /* Steps over the blank that *answer begins with, and appends what it stands for. */
 static void fill_blank(const tc_pg_connection *connection, const char *sql,
-                       const char *before_literal, const char **answer, tc_text *out)
+                       const char *before_literal, const char **answer, tc_buffer *out)
 {
     if (skip(answer, "{names}")) {
         add_pattern(sql, "c.relname OPERATOR(pg_catalog.~)", out);
@@ -179,10 +179,10 @@ static void fill_blank(const tc_pg_connection *connection, const char *sql,
         add_pattern(sql, "n.nspname OPERATOR(pg_catalog.~)", out);
     } else if (skip(answer, "{kinds}")) {
         const char *kinds = after(sql, "c.relkind IN (");
-        tc_text_append(out, kinds, strcspn(kinds, ")"));
+        tc_buffer_append(out, kinds, strcspn(kinds, ")"));
     } else if (skip(answer, "{literal}")) {
         const tc_pg_bytes literal = next_literal(after(sql, before_literal));
-        tc_text_printf(out, "'%.*s'", (int)tc_pg_left(&literal), literal.at);
+        tc_buffer_printf(out, "'%.*s'", (int)tc_pg_left(&literal), literal.at);
     } else if (skip(answer, "{types}")) {
         add_types(out);
     } else if (skip(answer, "{version}")) {
@@ -194,9 +194,9 @@ static void fill_blank(const tc_pg_connection *connection, const char *sql,
     } else if (skip(answer, "{database}")) {
         add_string(*connection->database ? connection->database : connection->user, out);
     } else if (skip(answer, "{process}")) {
-        tc_text_printf(out, "%u", connection->process);
+        tc_buffer_printf(out, "%u", connection->process);
     } else {
-        tc_text_append(out, (*answer)++, 1);
+        tc_buffer_append(out, (*answer)++, 1);
     }
 }
 
@@ -204,17 +204,17 @@ static tc_status parse_answer(const tc_pg_connection *connection, const char *sq
                               const char *answer, const char *before_literal, tc_script *out,
                               tc_error *err)
 {
-    tc_text text = {.memory = connection->memory};
+    tc_buffer text = {.memory = connection->memory};
     while (*answer) {
         const size_t plain = strcspn(answer, "{");
-        tc_text_append(&text, answer, plain);
+        tc_buffer_append(&text, answer, plain);
         if (*(answer += plain))
             fill_blank(connection, sql, before_literal, &answer, &text);
     }
-    tc_status status = tc_text_check(&text, err);
+    tc_status status = tc_buffer_check(&text, err);
     if (status == TC_OK)
         status = tc_script_parse(connection->memory, text.data, text.length, out, err);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status;
 }
 

@@ -61,8 +61,8 @@ static bool is_last_query(const tc_pg_connection *connection, const tc_statement
 }
 
 tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
-                        const tc_statement *statement, tc_request request, tc_outcome *outcome,
-                        tc_error *err)
+                        const tc_statement *statement, tc_session_request request,
+                        tc_outcome *outcome, tc_error *err)
 {
     tc_pg_copy_feed copy;
     tc_pg_copy_feed_init(&copy, &connection->socket, connection->memory);
@@ -84,7 +84,7 @@ tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
 /* If the socket is finished, the error is its last word, which the caller sends. */
 static tc_status report(tc_pg_connection *connection, const tc_error *err, const char *sql)
 {
-    if (connection->socket.is_finished || tc_server_is_stopping(connection->entrance->server))
+    if (connection->socket.is_finished || tc_server_is_stopping(connection->login_settings->server))
         return err->status;
     tc_session_fail_transaction(connection->session);
     tc_pg_reply_error(connection, err, sql, false);
@@ -114,7 +114,7 @@ static tc_status send_result(void *self, const tc_result *result, tc_error *err)
 
 static tc_status run_script(tc_pg_connection *connection, const tc_script *script, tc_error *err)
 {
-    const tc_request request = {.handler = send_result, .self = &connection->socket};
+    const tc_session_request request = {.handler = send_result, .self = &connection->socket};
     if (!script->first)
         tc_pg_put_empty_message(&connection->socket.out, 'I');
     for (const tc_statement *statement = script->first; statement; statement = statement->next) {
@@ -234,7 +234,7 @@ void tc_pg_connection_run(tc_pg_connection *connection)
     /* Before the last word, so that a client which hears it finds its place free. */
     tc_pg_portal_close(connection, NULL);
     tc_pg_prepared_close(connection, NULL);
-    tc_text_release(&connection->socket.in);
+    tc_buffer_release(&connection->socket.in);
     pthread_mutex_lock(&connection->lock);
     tc_client *client = connection->client;
     connection->client = NULL;
@@ -242,11 +242,11 @@ void tc_pg_connection_run(tc_pg_connection *connection)
     tc_client_close(client);
 
     if (status != TC_OK) {
-        if (status == TC_ERR_CANCELLED && tc_server_is_stopping(connection->entrance->server))
+        if (status == TC_ERR_CANCELLED && tc_server_is_stopping(connection->login_settings->server))
             tc_error_set(&err, status, "the server is shutting down");
         tc_pg_reply_error(connection, &err, NULL, true);
         tc_pg_say_last(&connection->socket);
     }
-    tc_text_release(&connection->notices);
+    tc_buffer_release(&connection->notices);
     tc_pg_socket_release(&connection->socket);
 }

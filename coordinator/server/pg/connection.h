@@ -18,7 +18,7 @@ typedef struct {
     /* For a cancel request, which comes on a connection of its own. */
     void (*cancel)(void *self, uint32_t process, uint32_t key);
     void *self;
-} tc_pg_entrance;
+} tc_pg_login_settings;
 
 typedef struct tc_pg_prepared tc_pg_prepared;
 typedef struct tc_pg_portal tc_pg_portal;
@@ -26,7 +26,7 @@ typedef struct tc_pg_portal tc_pg_portal;
 #define TC_PG_REPORTED_SETTINGS 10
 
 typedef struct {
-    const tc_pg_entrance *entrance;
+    const tc_pg_login_settings *login_settings;
     uint32_t process, key; /* what a cancel request must name */
     char peer[64];
     tc_socket_user peer_user; /* as of when it was accepted */
@@ -34,7 +34,7 @@ typedef struct {
 
     pthread_mutex_t lock; /* for other threads' use of `client`, and for the rest of these */
     tc_client *client;    /* NULL until it has logged in */
-    tc_text notices;      /* messages that wait for a place between others */
+    tc_buffer notices;    /* messages that wait for a place between others */
     bool has_hung_up;     /* the client will send no more */
     bool runs_last_query; /* which changes nothing, and which no statement follows so far */
 
@@ -64,7 +64,7 @@ void tc_pg_connection_hang_up(tc_pg_connection *connection);
 /* Runs a statement, with the client's COPY data as its input. Sends all but its result, which goes
  * to the request's handler, and its completion. */
 TC_MUST_CHECK tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
-                                      const tc_statement *statement, tc_request request,
+                                      const tc_statement *statement, tc_session_request request,
                                       tc_outcome *outcome, tc_error *err);
 
 /* login.c */

@@ -34,7 +34,7 @@ static tc_status read_data(void *self, int wait_ms, const char **bytes, size_t *
         *length = tc_pg_left(&message.data);
         return TC_OK;
     }
-    tc_text_clear(&copy->decoded);
+    tc_buffer_clear(&copy->decoded);
     TC_TRY(tc_pg_decode_rows(&copy->binary, message.data, &copy->decoded, err));
     *bytes = copy->decoded.data;
     *length = copy->decoded.length;
@@ -43,7 +43,7 @@ static tc_status read_data(void *self, int wait_ms, const char **bytes, size_t *
 
 void tc_pg_copy_feed_init(tc_pg_copy_feed *copy, tc_pg_socket *socket, tc_memory *memory)
 {
-    const tc_text empty = {.memory = memory};
+    const tc_buffer empty = {.memory = memory};
     *copy = (tc_pg_copy_feed){
         {begin, read_data, copy, false}, socket, {.pending = empty, .cell = empty}, empty};
 }
@@ -51,5 +51,5 @@ void tc_pg_copy_feed_init(tc_pg_copy_feed *copy, tc_pg_socket *socket, tc_memory
 void tc_pg_copy_feed_release(tc_pg_copy_feed *copy)
 {
     tc_pg_row_decoder_release(&copy->binary);
-    tc_text_release(&copy->decoded);
+    tc_buffer_release(&copy->decoded);
 }

@@ -5,10 +5,10 @@
 #include "session/request.h"
 
 typedef struct {
-    tc_feed feed;
+    tc_copy_input feed;
     tc_pg_socket *socket;
     tc_pg_row_decoder binary; /* in use if it has columns */
-    tc_text decoded;
+    tc_buffer decoded;
 } tc_pg_copy_feed;
 
 /* It must not move afterwards. */

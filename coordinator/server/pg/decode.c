@@ -18,7 +18,7 @@
 #define LAST_DAY INT64_C(2921939)
 
 /* Groups of four digits, the first of which counts 10000^weight. */
-static bool spell_numeric(tc_pg_bytes *value, tc_text *out)
+static bool spell_numeric(tc_pg_bytes *value, tc_buffer *out)
 {
     const int64_t count = (int64_t)tc_pg_take_unsigned(value, 2);
     const int64_t weight = tc_pg_take_signed(value, 2);
@@ -26,15 +26,15 @@ static bool spell_numeric(tc_pg_bytes *value, tc_text *out)
     const int64_t scale = (int64_t)tc_pg_take_unsigned(value, 2);
     const tc_pg_bytes groups = tc_pg_take(value, 2 * (size_t)count);
     if (sign == NUMERIC_NAN || sign == NUMERIC_INFINITY || sign == NUMERIC_MINUS_INFINITY) {
-        tc_text_add(out, sign == NUMERIC_NAN        ? "NaN"
-                         : sign == NUMERIC_INFINITY ? "Infinity"
-                                                    : "-Infinity");
+        tc_buffer_add(out, sign == NUMERIC_NAN        ? "NaN"
+                           : sign == NUMERIC_INFINITY ? "Infinity"
+                                                      : "-Infinity");
         return true;
     }
     if (groups.failed || (sign && sign != TC_PG_NUMERIC_NEGATIVE) || scale > MOST_NUMERIC_PLACES ||
         4 * weight > MOST_NUMERIC_PLACES)
         return false;
-    tc_text_add(out, sign ? "-" : "");
+    tc_buffer_add(out, sign ? "-" : "");
     for (int64_t power = TC_MAX(weight, 0); 4 * (power + 1) > -scale; power--) {
         const int64_t index = weight - power;
         tc_pg_bytes group = tc_pg_bytes_of("\0", 2);
@@ -45,11 +45,11 @@ static bool spell_numeric(tc_pg_bytes *value, tc_text *out)
                                (char)('0' + digits / 10 % 10), (char)('0' + digits % 10)};
         if (digits >= TC_PG_NUMERIC_BASE)
             return false;
-        tc_text_add(out, power == -1 ? "." : "");
+        tc_buffer_add(out, power == -1 ? "." : "");
         if (power == TC_MAX(weight, 0))
-            tc_text_printf(out, "%u", digits);
+            tc_buffer_printf(out, "%u", digits);
         else
-            tc_text_append(out, places, (size_t)TC_MIN(4, scale + 4 * (power + 1)));
+            tc_buffer_append(out, places, (size_t)TC_MIN(4, scale + 4 * (power + 1)));
     }
     return true;
 }
@@ -91,7 +91,7 @@ static bool take_interval(tc_pg_bytes *value, tc_interval *out)
     return !__builtin_mul_overflow(micros, 1000, &out->nanos);
 }
 
-static bool spell(const tc_pg_type *type, tc_pg_bytes bytes, tc_text *out)
+static bool spell(const tc_pg_type *type, tc_pg_bytes bytes, tc_buffer *out)
 {
     tc_value value = {{.id = type->own}, .as.bytes = {0}};
     bool is_valid = true;
@@ -118,7 +118,7 @@ static bool spell(const tc_pg_type *type, tc_pg_bytes bytes, tc_text *out)
             break;
         }
         is_valid = type->oid != TC_PG_JSONB || tc_pg_take_unsigned(&bytes, 1) == 1;
-        tc_text_append(out, bytes.at, tc_pg_left(&bytes));
+        tc_buffer_append(out, bytes.at, tc_pg_left(&bytes));
         return is_valid;
     }
     if (!is_valid || !tc_pg_is_used_up(&bytes))
@@ -127,20 +127,20 @@ static bool spell(const tc_pg_type *type, tc_pg_bytes bytes, tc_text *out)
     return true;
 }
 
-static void add_element(const tc_text *element, tc_text *out)
+static void add_element(const tc_buffer *element, tc_buffer *out)
 {
-    tc_text_add(out, "\"");
+    tc_buffer_add(out, "\"");
     for (size_t i = 0; i < element->length; i++) {
         if (element->data[i] == '"' || element->data[i] == '\\')
-            tc_text_add(out, "\\");
-        tc_text_append(out, element->data + i, 1);
+            tc_buffer_add(out, "\\");
+        tc_buffer_append(out, element->data + i, 1);
     }
-    tc_text_add(out, "\"");
+    tc_buffer_add(out, "\"");
     out->failed |= element->failed;
 }
 
 /* The bytes name the elements' type, which need not be the array's own. */
-static bool spell_array(tc_pg_bytes bytes, tc_text *out)
+static bool spell_array(tc_pg_bytes bytes, tc_buffer *out)
 {
     bool is_nested;
     const uint64_t dimensions = tc_pg_take_unsigned(&bytes, 4);
@@ -148,25 +148,25 @@ static bool spell_array(tc_pg_bytes bytes, tc_text *out)
     const tc_pg_type *type = tc_pg_type_find((uint32_t)tc_pg_take_unsigned(&bytes, 4), &is_nested);
     const uint64_t count = dimensions ? tc_pg_take_unsigned(&bytes, 8) >> 32 : 0;
     bool is_valid = dimensions <= 1 && type && !is_nested;
-    tc_text element = {.memory = out->memory};
-    tc_text_add(out, "{");
+    tc_buffer element = {.memory = out->memory};
+    tc_buffer_add(out, "{");
     for (uint64_t i = 0; i < count && is_valid && !bytes.failed; i++) {
         tc_pg_bytes value;
-        tc_text_add(out, i ? "," : "");
+        tc_buffer_add(out, i ? "," : "");
         if (!tc_pg_take_value(&bytes, &value)) {
-            tc_text_add(out, "NULL");
+            tc_buffer_add(out, "NULL");
             continue;
         }
-        tc_text_clear(&element);
+        tc_buffer_clear(&element);
         is_valid = spell(type, value, &element);
         add_element(&element, out);
     }
-    tc_text_add(out, "}");
-    tc_text_release(&element);
+    tc_buffer_add(out, "}");
+    tc_buffer_release(&element);
     return is_valid && tc_pg_is_used_up(&bytes);
 }
 
-tc_status tc_pg_decode(uint32_t oid, tc_pg_bytes value, tc_text *out, tc_error *err)
+tc_status tc_pg_decode(uint32_t oid, tc_pg_bytes value, tc_buffer *out, tc_error *err)
 {
     bool is_array;
     const tc_pg_type *type = tc_pg_type_find(oid, &is_array);
@@ -175,7 +175,7 @@ tc_status tc_pg_decode(uint32_t oid, tc_pg_bytes value, tc_text *out, tc_error *
     if (!(is_array ? spell_array(value, out) : spell(type, value, out)))
         return tc_fail(err, TC_ERR_DATA, "the binary %s%s is malformed or out of range", type->name,
                        is_array ? " array" : "");
-    return tc_text_check(out, err);
+    return tc_buffer_check(out, err);
 }
 
 /* These take nothing unless all of it is there. */
@@ -195,14 +195,14 @@ static tc_status take_header(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_
 }
 
 static tc_status add_cell(tc_pg_row_decoder *decoder, const tc_field *column, tc_pg_bytes *row,
-                          tc_text *out, tc_error *err)
+                          tc_buffer *out, tc_error *err)
 {
     tc_pg_bytes value;
     if (!tc_pg_take_value(row, &value)) {
-        tc_text_add(out, "\\N");
+        tc_buffer_add(out, "\\N");
         return TC_OK;
     }
-    tc_text_clear(&decoder->cell);
+    tc_buffer_clear(&decoder->cell);
     const tc_status status = tc_pg_decode(tc_pg_oid_for(column->type), value, &decoder->cell, err);
     if (status == TC_OK)
         tc_pg_escape(decoder->cell.data, decoder->cell.length, '\t', out);
@@ -211,7 +211,7 @@ static tc_status add_cell(tc_pg_row_decoder *decoder, const tc_field *column, tc
     return status;
 }
 
-static tc_status take_row(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_text *out,
+static tc_status take_row(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_buffer *out,
                           tc_error *err)
 {
     const tc_schema *columns = decoder->columns;
@@ -232,18 +232,18 @@ static tc_status take_row(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_tex
         return TC_OK;
     for (int64_t i = 0; i < count; i++) {
         TC_TRY(add_cell(decoder, &columns->fields[i], &row, out, err));
-        tc_text_add(out, i + 1 < count ? "\t" : "\n");
+        tc_buffer_add(out, i + 1 < count ? "\t" : "\n");
     }
     *bytes = rest;
     return TC_OK;
 }
 
-tc_status tc_pg_decode_rows(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_text *out,
+tc_status tc_pg_decode_rows(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_buffer *out,
                             tc_error *err)
 {
-    tc_text *pending = &decoder->pending;
-    tc_text_append(pending, bytes.at, tc_pg_left(&bytes));
-    TC_TRY(tc_text_check(pending, err));
+    tc_buffer *pending = &decoder->pending;
+    tc_buffer_append(pending, bytes.at, tc_pg_left(&bytes));
+    TC_TRY(tc_buffer_check(pending, err));
     tc_pg_bytes rest = tc_pg_bytes_of(pending->data, pending->length);
     for (const char *before = NULL; before != rest.at;) {
         before = rest.at;
@@ -256,7 +256,7 @@ tc_status tc_pg_decode_rows(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_te
     if (pending->length > TC_MAX_RECORD_BYTES)
         return tc_fail(err, TC_ERR_LIMIT, "a row is longer than the limit of %zu MiB",
                        TC_MAX_RECORD_BYTES >> 20);
-    return tc_text_check(out, err);
+    return tc_buffer_check(out, err);
 }
 
 tc_status tc_pg_decode_end(const tc_pg_row_decoder *decoder, tc_error *err)
@@ -268,6 +268,6 @@ tc_status tc_pg_decode_end(const tc_pg_row_decoder *decoder, tc_error *err)
 
 void tc_pg_row_decoder_release(tc_pg_row_decoder *decoder)
 {
-    tc_text_release(&decoder->pending);
-    tc_text_release(&decoder->cell);
+    tc_buffer_release(&decoder->pending);
+    tc_buffer_release(&decoder->cell);
 }

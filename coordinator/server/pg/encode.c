@@ -7,21 +7,21 @@
 #include "data/value.h"
 
 /* As t and f, since some drivers know no other spelling. */
-static void add_booleans(const tc_array *array, tc_text *out)
+static void add_booleans(const tc_array *array, tc_buffer *out)
 {
-    tc_text_add(out, "{");
+    tc_buffer_add(out, "{");
     for (size_t i = 0; i < array->count; i++) {
         uint8_t element;
-        tc_text_add(out, i ? "," : "");
-        tc_text_add(out, !tc_array_get(array, i, &element) ? "NULL" : element ? "t" : "f");
+        tc_buffer_add(out, i ? "," : "");
+        tc_buffer_add(out, !tc_array_get(array, i, &element) ? "NULL" : element ? "t" : "f");
     }
-    tc_text_add(out, "}");
+    tc_buffer_add(out, "}");
 }
 
-void tc_pg_encode_text(tc_type type, const void *value, const tc_zone *zone, tc_text *out)
+void tc_pg_encode_text(tc_type type, const void *value, const tc_zone *zone, tc_buffer *out)
 {
     if (type.id == TC_TYPE_BOOLEAN) {
-        tc_text_add(out, *(const uint8_t *)value ? "t" : "f");
+        tc_buffer_add(out, *(const uint8_t *)value ? "t" : "f");
     } else if (type.id == TC_TYPE_ARRAY && type.element == TC_TYPE_BOOLEAN) {
         const tc_array array = tc_array_open(type, value);
         add_booleans(&array, out);
@@ -31,7 +31,7 @@ void tc_pg_encode_text(tc_type type, const void *value, const tc_zone *zone, tc_
 }
 
 /* Groups of four digits on both sides of the point, without the zero groups at either end. */
-static void add_numeric(tc_type type, const void *value, tc_text *out)
+static void add_numeric(tc_type type, const void *value, tc_buffer *out)
 {
     char text[TC_PRINT_MAX + 1];
     text[tc_type_of(type)->print(type, value, NULL, text)] = '\0';
@@ -58,15 +58,15 @@ static void add_numeric(tc_type type, const void *value, tc_text *out)
         tc_pg_put(out, groups[i], 2);
 }
 
-static void add_reversed(const uint8_t *value, size_t width, tc_text *out)
+static void add_reversed(const uint8_t *value, size_t width, tc_buffer *out)
 {
     uint8_t reversed[TC_WIDEST_VALUE];
     for (size_t i = 0; i < width; i++)
         reversed[i] = value[width - 1 - i];
-    tc_text_append(out, reversed, width);
+    tc_buffer_append(out, reversed, width);
 }
 
-static void add_array(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out)
+static void add_array(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out)
 {
     const tc_array array = tc_array_open(type, cell);
     tc_value element;
@@ -91,7 +91,7 @@ static void add_array(tc_type type, const tc_string *cell, const tc_zone *zone, 
     }
 }
 
-void tc_pg_encode_binary(tc_type type, const void *value, const tc_zone *zone, tc_text *out)
+void tc_pg_encode_binary(tc_type type, const void *value, const tc_zone *zone, tc_buffer *out)
 {
     const size_t width = tc_type_of(type)->width;
     switch (type.id) {
@@ -141,9 +141,9 @@ void tc_pg_encode_binary(tc_type type, const void *value, const tc_zone *zone, t
     }
 }
 
-void tc_pg_escape(const char *text, size_t length, char delimiter, tc_text *out)
+void tc_pg_escape(const char *text, size_t length, char delimiter, tc_buffer *out)
 {
-    char *room = tc_text_reserve(out, 2 * length), *to = room;
+    char *room = tc_buffer_reserve(out, 2 * length), *to = room;
     for (size_t i = 0; room && i < length; i++) {
         const char byte = text[i];
         const bool is_control = byte >= '\b' && byte <= '\r';
@@ -152,5 +152,5 @@ void tc_pg_escape(const char *text, size_t length, char delimiter, tc_text *out)
         *to++ = (char)(is_control ? "btnvfr"[byte - '\b'] : byte);
     }
     if (room)
-        tc_text_commit(out, (size_t)(to - room));
+        tc_buffer_commit(out, (size_t)(to - room));
 }

@@ -19,7 +19,7 @@ enum {
 static tc_status read_greeting(tc_pg_connection *connection, tc_pg_greeting *out, tc_error *err)
 {
     tc_pg_socket *socket = &connection->socket;
-    SSL_CTX *tls = connection->entrance->tls;
+    SSL_CTX *tls = connection->login_settings->tls;
     for (unsigned asked = 0;; asked |= 1U << out->kind) {
         TC_TRY(tc_pg_read_greeting(socket, out, err));
         if (out->kind == TC_PG_GREETING_START || out->kind == TC_PG_GREETING_CANCEL)
@@ -29,7 +29,7 @@ static tc_status read_greeting(tc_pg_connection *connection, tc_pg_greeting *out
         if (out->kind == TC_PG_GREETING_TLS && tls)
             TC_TRY(tc_pg_start_tls(socket, tls, err));
         else
-            tc_text_add(&socket->out, "N");
+            tc_buffer_add(&socket->out, "N");
     }
 }
 
@@ -46,7 +46,7 @@ static bool is_extension(const char *name)
 }
 
 /* Tells a newer client that we speak 3.0, without extensions. */
-static void negotiate(tc_text *out, const tc_pg_greeting *greeting)
+static void negotiate(tc_buffer *out, const tc_pg_greeting *greeting)
 {
     const char *name, *value;
     int64_t count = 0;
@@ -63,7 +63,7 @@ static void negotiate(tc_text *out, const tc_pg_greeting *greeting)
     tc_pg_end_message(out, begun);
 }
 
-static size_t begin_authentication(tc_text *out, int step)
+static size_t begin_authentication(tc_buffer *out, int step)
 {
     const size_t begun = tc_pg_begin_message(out, 'R');
     tc_pg_put(out, step, 4);
@@ -88,22 +88,22 @@ static tc_status answer(tc_pg_socket *socket, tc_scram *scram, int step, tc_erro
 
 static tc_status authenticate(tc_pg_connection *connection, tc_error *err)
 {
-    const tc_pg_entrance *entrance = connection->entrance;
-    tc_text *out = &connection->socket.out;
+    const tc_pg_login_settings *login_settings = connection->login_settings;
+    tc_buffer *out = &connection->socket.out;
     const size_t begun = begin_authentication(out, AUTHENTICATION_SASL);
-    if (entrance->verifier.binding_bytes)
+    if (login_settings->verifier.binding_bytes)
         tc_pg_put_string(out, TC_SCRAM_BOUND_NAME);
     tc_pg_put_string(out, TC_SCRAM_NAME);
     tc_pg_put_string(out, "");
     tc_pg_end_message(out, begun);
 
-    tc_scram scram = {&entrance->verifier, {.memory = out->memory}, {.memory = out->memory}};
+    tc_scram scram = {&login_settings->verifier, {.memory = out->memory}, {.memory = out->memory}};
     tc_status status = answer(&connection->socket, &scram, AUTHENTICATION_SASL_CONTINUE, err);
     if (status == TC_OK)
         status = answer(&connection->socket, &scram, AUTHENTICATION_SASL_FINAL, err);
     tc_scram_release(&scram);
     if (status == TC_ERR_DENIED)
-        tc_server_log(entrance->server, "refused %s: %s", connection->peer, err->message);
+        tc_server_log(login_settings->server, "refused %s: %s", connection->peer, err->message);
     return status;
 }
 
@@ -185,7 +185,7 @@ static tc_status apply_options(tc_pg_connection *connection, char *bytes, size_t
 static tc_status open_client(tc_pg_connection *connection, tc_error *err)
 {
     tc_client *client;
-    TC_TRY(tc_client_open(connection->entrance->server,
+    TC_TRY(tc_client_open(connection->login_settings->server,
                           (tc_listener){tc_pg_keep_notice, connection}, &client, err));
     pthread_mutex_lock(&connection->lock);
     connection->client = client;
@@ -201,15 +201,15 @@ static tc_status open_client(tc_pg_connection *connection, tc_error *err)
 
 tc_status tc_pg_log_in(tc_pg_connection *connection, tc_error *err)
 {
-    const tc_pg_entrance *entrance = connection->entrance;
-    tc_text *out = &connection->socket.out;
+    const tc_pg_login_settings *login_settings = connection->login_settings;
+    tc_buffer *out = &connection->socket.out;
     tc_pg_greeting greeting;
     TC_TRY(read_greeting(connection, &greeting, err));
     if (greeting.kind == TC_PG_GREETING_CANCEL) {
-        entrance->cancel(entrance->self, greeting.process, greeting.key);
+        login_settings->cancel(login_settings->self, greeting.process, greeting.key);
         return TC_OK;
     }
-    if (entrance->tls && !connection->socket.tls) {
+    if (login_settings->tls && !connection->socket.tls) {
         tc_error_set(err, TC_ERR_DENIED, "the server requires TLS");
         tc_error_hint(err, "connect with sslmode=verify-full or sslmode=require");
         return TC_ERR_DENIED;
@@ -218,7 +218,8 @@ tc_status tc_pg_log_in(tc_pg_connection *connection, tc_error *err)
     const size_t length = tc_pg_left(&greeting.options);
     memcpy(options, greeting.options.at, length);
     negotiate(out, &greeting);
-    TC_TRY(entrance->has_password ? authenticate(connection, err) : check_user(connection, err));
+    TC_TRY(login_settings->has_password ? authenticate(connection, err)
+                                        : check_user(connection, err));
     tc_pg_end_message(out, begin_authentication(out, AUTHENTICATION_OK));
     TC_TRY(open_client(connection, err));
     TC_TRY(apply_options(connection, options, length, err));

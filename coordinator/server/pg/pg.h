@@ -3,7 +3,7 @@
 #include "coordinator/server/door.h"
 
 typedef struct {
-    const char *address;       /* as for tc_door_parse */
+    const char *address;       /* as for tc_listener_parse_address */
     const char *password_file; /* may be NULL */
     tc_tls_files tls;
 } tc_pg_settings;

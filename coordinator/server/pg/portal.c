@@ -64,13 +64,13 @@ const tc_pg_prepared *tc_pg_portal_statement(const tc_pg_portal *portal)
 }
 
 static tc_status take_value(tc_pg_portal *portal, size_t index, tc_pg_bytes value, bool is_binary,
-                            tc_text *scratch, tc_error *err)
+                            tc_buffer *scratch, tc_error *err)
 {
     tc_pg_prepared *prepared = portal->prepared;
     if (is_binary) {
         if (prepared->oids[index] == TC_PG_UNSPECIFIED)
             TC_TRY(tc_pg_prepared_infer(portal->connection, prepared, err));
-        tc_text_clear(scratch);
+        tc_buffer_clear(scratch);
         TC_TRY(tc_pg_decode(prepared->oids[index], value, scratch, err));
         value = tc_pg_bytes_of(scratch->data ? scratch->data : "", scratch->length);
     }
@@ -96,7 +96,7 @@ static tc_status fill(tc_pg_portal *portal, const tc_pg_message *message, tc_err
         !(portal->parameters =
               tc_arena_alloc(arena, message->count, sizeof *portal->parameters, err)))
         return TC_ERR_MEMORY;
-    tc_text scratch = {.memory = arena->memory};
+    tc_buffer scratch = {.memory = arena->memory};
     tc_status status = TC_OK;
     tc_pg_bytes values = message->data, value;
     for (size_t i = 0; i < message->count && status == TC_OK; i++) {
@@ -105,7 +105,7 @@ static tc_status fill(tc_pg_portal *portal, const tc_pg_message *message, tc_err
             status = take_value(portal, i, value, tc_pg_is_binary(message->value_formats, i),
                                 &scratch, err);
     }
-    tc_text_release(&scratch);
+    tc_buffer_release(&scratch);
     return status;
 }
 
@@ -156,15 +156,15 @@ static tc_status tell(tc_pg_portal *portal, const tc_schema *columns, tc_error *
     return TC_OK;
 }
 
-static tc_request request_of(tc_pg_portal *portal, tc_result_handler handler)
+static tc_session_request request_of(tc_pg_portal *portal, tc_result_handler handler)
 {
     tc_pg_message next;
     const bool is_last = tc_pg_peek(&portal->connection->socket, &next) && next.type == TC_PG_SYNC;
-    return (tc_request){.parameters = portal->parameters,
-                        .parameter_count = portal->prepared->parameter_count,
-                        .handler = handler,
-                        .self = portal,
-                        .is_batched = !is_last};
+    return (tc_session_request){.parameters = portal->parameters,
+                                .parameter_count = portal->prepared->parameter_count,
+                                .handler = handler,
+                                .self = portal,
+                                .is_batched = !is_last};
 }
 
 tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_pg_portal *portal, tc_error *err)
@@ -183,7 +183,7 @@ tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_pg_portal *port
                                next.type == TC_PG_EXECUTE && strcmp(next.portal, portal->name) == 0;
     if (portal->owes_description)
         return TC_OK;
-    const tc_request request = request_of(portal, NULL);
+    const tc_session_request request = request_of(portal, NULL);
     tc_arena arena = {.memory = connection->memory};
     tc_description description;
     tc_status status = tc_session_describe(connection->session, script, statement, &request, true,
@@ -247,7 +247,7 @@ static tc_status run_statement(tc_pg_portal *portal, tc_error *err)
 tc_status tc_pg_run_portal(tc_pg_connection *connection, tc_pg_portal *portal, uint64_t most_rows,
                            tc_error *err)
 {
-    tc_text *out = &connection->socket.out;
+    tc_buffer *out = &connection->socket.out;
     if (!portal->prepared->script.first) {
         tc_pg_put_empty_message(out, 'I');
         return TC_OK;

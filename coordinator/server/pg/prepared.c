@@ -93,8 +93,8 @@ tc_status tc_pg_prepared_find(tc_pg_connection *connection, const char *name, tc
 static tc_status describe(tc_pg_connection *connection, tc_pg_prepared *prepared, tc_arena *arena,
                           const tc_schema **columns, tc_error *err)
 {
-    const tc_request request = {.parameters = prepared->declared,
-                                .parameter_count = prepared->parameter_count};
+    const tc_session_request request = {.parameters = prepared->declared,
+                                        .parameter_count = prepared->parameter_count};
     tc_description description = {0};
     if (prepared->script.first)
         TC_TRY(tc_session_describe(connection->session, &prepared->script, prepared->script.first,
@@ -121,7 +121,7 @@ tc_status tc_pg_prepared_infer(tc_pg_connection *connection, tc_pg_prepared *pre
 tc_status tc_pg_describe_prepared(tc_pg_connection *connection, tc_pg_prepared *prepared,
                                   tc_error *err)
 {
-    tc_text *out = &connection->socket.out;
+    tc_buffer *out = &connection->socket.out;
     tc_arena arena = {.memory = connection->memory};
     const tc_schema *columns;
     const tc_status status = describe(connection, prepared, &arena, &columns, err);

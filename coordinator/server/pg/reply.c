@@ -5,15 +5,15 @@
 #include "base/utf8.h"
 #include "coordinator/server/pg/sqlstate.h"
 
-static void put_field(tc_text *out, char code, const char *text)
+static void put_field(tc_buffer *out, char code, const char *text)
 {
     if (!*text)
         return;
-    tc_text_append(out, &code, 1);
+    tc_buffer_append(out, &code, 1);
     tc_pg_put_string(out, text);
 }
 
-static size_t begin_report(tc_text *out, char type, const char *severity, const char *sqlstate,
+static size_t begin_report(tc_buffer *out, char type, const char *severity, const char *sqlstate,
                            const char *message)
 {
     const size_t begun = tc_pg_begin_message(out, type);
@@ -24,7 +24,7 @@ static size_t begin_report(tc_text *out, char type, const char *severity, const 
     return begun;
 }
 
-static void end_report(tc_text *out, size_t begun)
+static void end_report(tc_buffer *out, size_t begun)
 {
     tc_pg_put_string(out, "");
     tc_pg_end_message(out, begun);
@@ -40,18 +40,18 @@ void tc_pg_keep_notice(void *connection, const char *message)
 
 void tc_pg_reply_notices(tc_pg_connection *connection)
 {
-    tc_text *notices = &connection->notices;
+    tc_buffer *notices = &connection->notices;
     pthread_mutex_lock(&connection->lock);
     if (notices->length > 0 && !notices->failed)
-        tc_text_append(&connection->socket.out, notices->data, notices->length);
-    tc_text_release(notices);
+        tc_buffer_append(&connection->socket.out, notices->data, notices->length);
+    tc_buffer_release(notices);
     pthread_mutex_unlock(&connection->lock);
 }
 
 void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const char *sql,
                        bool is_fatal)
 {
-    tc_text *out = &connection->socket.out;
+    tc_buffer *out = &connection->socket.out;
     const char *sqlstate = tc_pg_sqlstate(err);
     tc_pg_reply_notices(connection);
     const size_t begun =
@@ -61,8 +61,8 @@ void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const 
     if (!err->sql_position || strncmp(err->place, "line ", strlen("line ")) != 0)
         put_field(out, 'W', err->place);
     if (sql && err->sql_position > 0) {
-        tc_text_printf(out, "P%zu",
-                       tc_utf8_count(sql, strnlen(sql, (size_t)err->sql_position - 1)) + 1);
+        tc_buffer_printf(out, "P%zu",
+                         tc_utf8_count(sql, strnlen(sql, (size_t)err->sql_position - 1)) + 1);
         tc_pg_put_string(out, "");
     }
     /* By this name of PostgreSQL's own routine, JDBC knows to prepare the statement again. */
@@ -73,12 +73,12 @@ void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const 
 
 void tc_pg_reply_complete(tc_pg_connection *connection, const tc_outcome *outcome)
 {
-    tc_text *out = &connection->socket.out;
+    tc_buffer *out = &connection->socket.out;
     const size_t begun = tc_pg_begin_message(out, 'C');
-    tc_text_add(out, outcome->command);
+    tc_buffer_add(out, outcome->command);
     if (outcome->counts_rows)
-        tc_text_printf(out, "%s %" PRIu64, strcmp(outcome->command, "INSERT") == 0 ? " 0" : "",
-                       outcome->rows);
+        tc_buffer_printf(out, "%s %" PRIu64, strcmp(outcome->command, "INSERT") == 0 ? " 0" : "",
+                         outcome->rows);
     tc_pg_put_string(out, "");
     tc_pg_end_message(out, begun);
 }
@@ -95,7 +95,7 @@ static void report_settings(tc_pg_connection *connection)
                                                                "server_version",
                                                                "standard_conforming_strings",
                                                                "TimeZone"};
-    tc_text *out = &connection->socket.out;
+    tc_buffer *out = &connection->socket.out;
     for (size_t i = 0; i < TC_COUNT(names); i++) {
         const tc_setting_text value = tc_session_show(connection->session, names[i]);
         if (strcmp(value.text, connection->reported[i].text) == 0)
@@ -113,10 +113,10 @@ void tc_pg_reply_ready(tc_pg_connection *connection)
 {
     static const char states[] = {
         [TC_TRANSACTION_NONE] = 'I', [TC_TRANSACTION_OPEN] = 'T', [TC_TRANSACTION_FAILED] = 'E'};
-    tc_text *out = &connection->socket.out;
+    tc_buffer *out = &connection->socket.out;
     if (connection->may_have_new_settings)
         report_settings(connection);
     const size_t begun = tc_pg_begin_message(out, 'Z');
-    tc_text_append(out, &states[tc_session_transaction(connection->session)], 1);
+    tc_buffer_append(out, &states[tc_session_transaction(connection->session)], 1);
     tc_pg_end_message(out, begun);
 }

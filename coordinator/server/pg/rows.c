@@ -8,12 +8,12 @@ typedef struct {
     const tc_zone *zone;
     tc_pg_formats formats;
     const tc_copy_format *copy; /* NULL for a query */
-    tc_text cell;
+    tc_buffer cell;
 } row_writer;
 
 static const tc_pg_formats all_binary = {1, "\0\1"};
 
-void tc_pg_describe_rows(tc_text *out, const tc_schema *columns, tc_pg_formats formats)
+void tc_pg_describe_rows(tc_buffer *out, const tc_schema *columns, tc_pg_formats formats)
 {
     const size_t begun = tc_pg_begin_message(out, 'T');
     tc_pg_put(out, (int64_t)columns->count, 2);
@@ -29,7 +29,7 @@ void tc_pg_describe_rows(tc_text *out, const tc_schema *columns, tc_pg_formats f
     tc_pg_end_message(out, begun);
 }
 
-static void add_values(const row_writer *writer, const tc_batch *batch, size_t row, tc_text *out)
+static void add_values(const row_writer *writer, const tc_batch *batch, size_t row, tc_buffer *out)
 {
     tc_pg_put(out, (int64_t)batch->width, 2);
     for (size_t i = 0; i < batch->width; i++) {
@@ -51,7 +51,7 @@ static bool spells(const char *text, size_t length, const char *word)
 }
 
 static void add_copy_cell(const tc_copy_format *format, const char *text, size_t length,
-                          tc_text *out)
+                          tc_buffer *out)
 {
     if (format->kind == TC_COPY_TEXT) {
         tc_pg_escape(text, length, format->delimiter, out);
@@ -62,32 +62,32 @@ static void add_copy_cell(const tc_copy_format *format, const char *text, size_t
         needs_quotes |= text[i] == format->delimiter || text[i] == format->quote ||
                         text[i] == '\n' || text[i] == '\r';
     if (!needs_quotes) {
-        tc_text_append(out, text, length);
+        tc_buffer_append(out, text, length);
         return;
     }
-    tc_text_append(out, &format->quote, 1);
+    tc_buffer_append(out, &format->quote, 1);
     for (size_t i = 0; i < length; i++) {
         if (text[i] == format->quote || text[i] == format->escape)
-            tc_text_append(out, &format->escape, 1);
-        tc_text_append(out, text + i, 1);
+            tc_buffer_append(out, &format->escape, 1);
+        tc_buffer_append(out, text + i, 1);
     }
-    tc_text_append(out, &format->quote, 1);
+    tc_buffer_append(out, &format->quote, 1);
 }
 
-static void add_line(row_writer *writer, const tc_batch *batch, size_t row, tc_text *out)
+static void add_line(row_writer *writer, const tc_batch *batch, size_t row, tc_buffer *out)
 {
-    tc_text *cell = &writer->cell;
+    tc_buffer *cell = &writer->cell;
     for (size_t i = 0; i < batch->width; i++) {
         const tc_vector *column = &batch->columns[i];
         if (tc_vector_is_null(column, row)) {
-            tc_text_add(out, writer->copy->null);
+            tc_buffer_add(out, writer->copy->null);
         } else {
-            tc_text_clear(cell);
+            tc_buffer_clear(cell);
             tc_pg_encode_text(column->type, tc_vector_at(column, row), writer->zone, cell);
             add_copy_cell(writer->copy, cell->data ? cell->data : "", cell->length, out);
             out->failed |= cell->failed;
         }
-        tc_text_append(out, i + 1 < batch->width ? &writer->copy->delimiter : "\n", 1);
+        tc_buffer_append(out, i + 1 < batch->width ? &writer->copy->delimiter : "\n", 1);
     }
 }
 
@@ -95,12 +95,12 @@ static void add_line(row_writer *writer, const tc_batch *batch, size_t row, tc_t
 static tc_status send_row(tc_pg_socket *socket, row_writer *writer, const tc_batch *batch,
                           size_t row, bool is_first, tc_error *err)
 {
-    tc_text *out = &socket->out;
+    tc_buffer *out = &socket->out;
     const bool is_binary_copy = writer->copy && writer->copy->kind == TC_COPY_BINARY;
-    TC_TRY(tc_text_check(out, err));
+    TC_TRY(tc_buffer_check(out, err));
     const size_t before = out->length, begun = tc_pg_begin_message(out, writer->copy ? 'd' : 'D');
     if (is_binary_copy && is_first)
-        tc_text_append(out, TC_PG_COPY_HEADER, sizeof TC_PG_COPY_HEADER - 1);
+        tc_buffer_append(out, TC_PG_COPY_HEADER, sizeof TC_PG_COPY_HEADER - 1);
     if (writer->copy && !is_binary_copy)
         add_line(writer, batch, row, out);
     else
@@ -109,7 +109,7 @@ static tc_status send_row(tc_pg_socket *socket, row_writer *writer, const tc_bat
     const tc_status status =
         out->length - before > TC_MAX_VALUE_BYTES
             ? tc_fail(err, TC_ERR_LIMIT, "a row is longer than the limit of 1 GiB")
-            : tc_text_check(out, err);
+            : tc_buffer_check(out, err);
     if (status == TC_OK)
         return tc_pg_flush_if_full(socket, err);
     out->length = before;
@@ -142,11 +142,11 @@ tc_status tc_pg_send_rows(tc_pg_socket *socket, const tc_result *result, tc_pg_f
     const tc_status status =
         send_range(socket, result->context, reader, &writer, first, first + count, err);
     tc_spool_reader_destroy(reader);
-    tc_text_release(&writer.cell);
+    tc_buffer_release(&writer.cell);
     return status;
 }
 
-void tc_pg_begin_copy(tc_text *out, char type, size_t column_count, bool is_binary)
+void tc_pg_begin_copy(tc_buffer *out, char type, size_t column_count, bool is_binary)
 {
     const size_t begun = tc_pg_begin_message(out, type);
     tc_pg_put(out, is_binary, 1);
@@ -162,20 +162,20 @@ tc_status tc_pg_send_copy(tc_pg_socket *socket, const tc_result *result, tc_erro
     const tc_copy_format *format = result->copy;
     const tc_schema *columns = tc_spool_schema(result->rows);
     const uint64_t count = tc_spool_rows(result->rows);
-    tc_text *out = &socket->out;
+    tc_buffer *out = &socket->out;
     tc_pg_begin_copy(out, 'H', columns->count, format->kind == TC_COPY_BINARY);
     if (format->has_header) {
         const size_t begun = tc_pg_begin_message(out, 'd');
         for (size_t i = 0; i < columns->count; i++) {
             add_copy_cell(format, columns->fields[i].name, strlen(columns->fields[i].name), out);
-            tc_text_append(out, i + 1 < columns->count ? &format->delimiter : "\n", 1);
+            tc_buffer_append(out, i + 1 < columns->count ? &format->delimiter : "\n", 1);
         }
         tc_pg_end_message(out, begun);
     }
     TC_TRY(tc_pg_send_rows(socket, result, all_binary, 0, count, err));
     if (format->kind == TC_COPY_BINARY) {
         const size_t begun = tc_pg_begin_message(out, 'd');
-        tc_text_append(out, TC_PG_COPY_HEADER, count == 0 ? sizeof TC_PG_COPY_HEADER - 1 : 0);
+        tc_buffer_append(out, TC_PG_COPY_HEADER, count == 0 ? sizeof TC_PG_COPY_HEADER - 1 : 0);
         tc_pg_put(out, -1, 2);
         tc_pg_end_message(out, begun);
     }

@@ -3,7 +3,7 @@
 #include "coordinator/server/pg/socket.h"
 #include "session/session.h"
 
-void tc_pg_describe_rows(tc_text *out, const tc_schema *columns, tc_pg_formats formats);
+void tc_pg_describe_rows(tc_buffer *out, const tc_schema *columns, tc_pg_formats formats);
 
 /* Rows [first, first + count) of the result. */
 TC_MUST_CHECK tc_status tc_pg_send_rows(tc_pg_socket *socket, const tc_result *result,
@@ -13,4 +13,4 @@ TC_MUST_CHECK tc_status tc_pg_send_rows(tc_pg_socket *socket, const tc_result *r
 TC_MUST_CHECK tc_status tc_pg_send_copy(tc_pg_socket *socket, const tc_result *result,
                                         tc_error *err);
 /* Starts a COPY: `type` is 'G' for in, and 'H' for out. */
-void tc_pg_begin_copy(tc_text *out, char type, size_t column_count, bool is_binary);
+void tc_pg_begin_copy(tc_buffer *out, char type, size_t column_count, bool is_binary);

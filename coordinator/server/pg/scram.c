@@ -47,11 +47,11 @@ tc_status tc_scram_verifier_make(const char *password, tc_scram_verifier *out, t
     return is_made ? TC_OK : fail_library(err);
 }
 
-static void add_base64(const void *bytes, size_t length, tc_text *out)
+static void add_base64(const void *bytes, size_t length, tc_buffer *out)
 {
-    char *room = tc_text_reserve(out, length / 3 * 4 + 5);
+    char *room = tc_buffer_reserve(out, length / 3 * 4 + 5);
     if (room)
-        tc_text_commit(out, (size_t)EVP_EncodeBlock((uint8_t *)room, bytes, (int)length));
+        tc_buffer_commit(out, (size_t)EVP_EncodeBlock((uint8_t *)room, bytes, (int)length));
 }
 
 static bool skip(tc_pg_bytes *bytes, const char *start, size_t length)
@@ -84,19 +84,19 @@ static bool take_header(tc_scram *scram, const char *mechanism, tc_pg_bytes *mes
     const size_t length = (size_t)(message->at - header);
     memcpy(bound, header, length);
     memcpy(bound + length, verifier->binding, verifier->binding_bytes);
-    tc_text_add(&scram->expected, "c=");
+    tc_buffer_add(&scram->expected, "c=");
     add_base64(bound, length + (is_bound ? verifier->binding_bytes : 0), &scram->expected);
     return true;
 }
 
-tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_text *out, tc_error *err)
+tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, tc_error *err)
 {
     const char *mechanism = tc_pg_take_string(&message);
     tc_pg_bytes first;
     if (!tc_pg_take_value(&message, &first) || !tc_pg_is_used_up(&message) ||
         !take_header(scram, mechanism, &first))
         return fail_malformed(err);
-    tc_text_append(&scram->transcript, first.at, tc_pg_left(&first));
+    tc_buffer_append(&scram->transcript, first.at, tc_pg_left(&first));
     tc_pg_bytes user = take_attribute(&first);
     if (!SKIP(&user, "n=") || !SKIP(&first, ",r="))
         return fail_malformed(err);
@@ -106,28 +106,28 @@ tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_text *out,
         return fail_library(err);
 
     const size_t begun = out->length;
-    tc_text_add(out, "r=");
-    tc_text_append(out, nonce.at, tc_pg_left(&nonce));
+    tc_buffer_add(out, "r=");
+    tc_buffer_append(out, nonce.at, tc_pg_left(&nonce));
     add_base64(own_nonce, sizeof own_nonce, out);
-    tc_text_add(out, ",");
+    tc_buffer_add(out, ",");
     const size_t nonce_bytes = out->length - begun;
-    tc_text_add(out, "s=");
+    tc_buffer_add(out, "s=");
     add_base64(scram->verifier->salt, sizeof scram->verifier->salt, out);
-    tc_text_printf(out, ",i=%d", ITERATIONS);
-    TC_TRY(tc_text_check(out, err));
+    tc_buffer_printf(out, ",i=%d", ITERATIONS);
+    TC_TRY(tc_buffer_check(out, err));
 
-    tc_text_add(&scram->expected, ",");
-    tc_text_append(&scram->expected, out->data + begun, nonce_bytes);
-    tc_text_add(&scram->transcript, ",");
-    tc_text_append(&scram->transcript, out->data + begun, out->length - begun);
-    tc_text_add(&scram->transcript, ",");
-    return tc_text_check(&scram->expected, err);
+    tc_buffer_add(&scram->expected, ",");
+    tc_buffer_append(&scram->expected, out->data + begun, nonce_bytes);
+    tc_buffer_add(&scram->transcript, ",");
+    tc_buffer_append(&scram->transcript, out->data + begun, out->length - begun);
+    tc_buffer_add(&scram->transcript, ",");
+    return tc_buffer_check(&scram->expected, err);
 }
 
-tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_text *out, tc_error *err)
+tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, tc_error *err)
 {
     const tc_scram_verifier *verifier = scram->verifier;
-    tc_text *transcript = &scram->transcript;
+    tc_buffer *transcript = &scram->transcript;
     tc_pg_bytes start = message;
     if (!skip(&start, scram->expected.data, scram->expected.length))
         return tc_fail(err, TC_ERR_DENIED, "the SCRAM nonce or channel binding does not match");
@@ -136,8 +136,8 @@ tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_text *out, tc
     if (covered.failed || !SKIP(&message, ",p=") ||
         EVP_DecodeBlock(key, (const uint8_t *)message.at, PROOF_LETTERS) != sizeof key)
         return fail_malformed(err);
-    tc_text_append(transcript, covered.at, tc_pg_left(&covered));
-    TC_TRY(tc_text_check(transcript, err));
+    tc_buffer_append(transcript, covered.at, tc_pg_left(&covered));
+    TC_TRY(tc_buffer_check(transcript, err));
 
     if (!sign(verifier->stored_key, transcript->data, transcript->length, signature))
         return fail_library(err);
@@ -148,13 +148,13 @@ tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_text *out, tc
         return fail_library(err);
     if (CRYPTO_memcmp(hash, verifier->stored_key, sizeof hash) != 0)
         return tc_fail(err, TC_ERR_DENIED, "password authentication failed");
-    tc_text_add(out, "v=");
+    tc_buffer_add(out, "v=");
     add_base64(signature, sizeof signature, out);
-    return tc_text_check(out, err);
+    return tc_buffer_check(out, err);
 }
 
 void tc_scram_release(tc_scram *scram)
 {
-    tc_text_release(&scram->transcript);
-    tc_text_release(&scram->expected);
+    tc_buffer_release(&scram->transcript);
+    tc_buffer_release(&scram->expected);
 }

@@ -21,14 +21,14 @@ TC_MUST_CHECK tc_status tc_scram_verifier_make(const char *password, tc_scram_ve
 /* One login. Start with the verifier and the two budgets. */
 typedef struct {
     const tc_scram_verifier *verifier;
-    tc_text transcript; /* what both sides sign */
-    tc_text expected;   /* how the client's last message must begin */
+    tc_buffer transcript; /* what both sides sign */
+    tc_buffer expected;   /* how the client's last message must begin */
 } tc_scram;
 
 /* Each takes the body of a client's message, and appends the answer. A wrong password is
  * TC_ERR_DENIED. */
-TC_MUST_CHECK tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_text *out,
+TC_MUST_CHECK tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_buffer *out,
                                            tc_error *err);
-TC_MUST_CHECK tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_text *out,
+TC_MUST_CHECK tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out,
                                         tc_error *err);
 void tc_scram_release(tc_scram *scram);

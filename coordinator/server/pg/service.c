@@ -35,7 +35,7 @@ struct slot {
 };
 
 struct tc_pg_service {
-    tc_pg_entrance entrance;
+    tc_pg_login_settings login_settings;
     int listener, events;
     int stop_fd, done_fd; /* readable once we stop, and when a connection has ended */
     pthread_t thread;
@@ -127,13 +127,13 @@ static void tune(int fd)
 static tc_status start_connection(tc_pg_service *service, int fd, const struct sockaddr *peer,
                                   socklen_t length, tc_error *err)
 {
-    tc_memory *memory = tc_server_memory(service->entrance.server);
-    const tc_text empty = {.memory = memory};
+    tc_memory *memory = tc_server_memory(service->login_settings.server);
+    const tc_buffer empty = {.memory = memory};
     slot *added = tc_alloc(memory, 1, sizeof *added, err);
     if (!added)
         return TC_ERR_MEMORY;
     *added = (slot){
-        .connection = {.entrance = &service->entrance,
+        .connection = {.login_settings = &service->login_settings,
                        .process = service->last_process = service->last_process % INT32_MAX + 1,
                        .socket = {.fd = fd,
                                   .stop_fd = service->stop_fd,
@@ -169,7 +169,7 @@ static tc_status start_connection(tc_pg_service *service, int fd, const struct s
 
 static void accept_connection(tc_pg_service *service)
 {
-    tc_server *server = service->entrance.server;
+    tc_server *server = service->login_settings.server;
     struct sockaddr_storage peer;
     socklen_t length = sizeof peer;
     tc_error err;
@@ -212,17 +212,17 @@ static void *run_service(void *self)
     }
 }
 
-static tc_status load_credentials(tc_pg_entrance *entrance, const tc_pg_settings *settings,
-                                  tc_error *err)
+static tc_status load_credentials(tc_pg_login_settings *login_settings,
+                                  const tc_pg_settings *settings, tc_error *err)
 {
     if (settings->tls.certificate)
-        TC_TRY(tc_pg_tls_load(settings->tls, &entrance->tls, &entrance->verifier, err));
-    if (!entrance->has_password)
+        TC_TRY(tc_pg_tls_load(settings->tls, &login_settings->tls, &login_settings->verifier, err));
+    if (!login_settings->has_password)
         return TC_OK;
     tc_secret password;
-    TC_TRY(tc_secret_load(entrance->server, "--password-file", settings->password_file, &password,
-                          err));
-    const tc_status status = tc_scram_verifier_make(password.text, &entrance->verifier, err);
+    TC_TRY(tc_secret_load(login_settings->server, "--password-file", settings->password_file,
+                          &password, err));
+    const tc_status status = tc_scram_verifier_make(password.text, &login_settings->verifier, err);
     explicit_bzero(&password, sizeof password);
     return status;
 }
@@ -230,10 +230,10 @@ static tc_status load_credentials(tc_pg_entrance *entrance, const tc_pg_settings
 static tc_status start(tc_pg_service *service, const tc_pg_settings *settings, tc_error *err)
 {
     tc_address address;
-    TC_TRY(tc_door_parse("--pg", settings->address, &address, err));
-    TC_TRY(load_credentials(&service->entrance, settings, err));
-    TC_TRY(tc_door_listen(&address, service->entrance.has_password, "--password-file",
-                          &service->listener, err));
+    TC_TRY(tc_listener_parse_address("--pg", settings->address, &address, err));
+    TC_TRY(load_credentials(&service->login_settings, settings, err));
+    TC_TRY(tc_listener_open(&address, service->login_settings.has_password, "--password-file",
+                            &service->listener, err));
     service->is_running =
         (service->events = epoll_create1(EPOLL_CLOEXEC)) >= 0 &&
         (service->stop_fd = eventfd(0, EFD_CLOEXEC)) >= 0 &&
@@ -244,8 +244,8 @@ static tc_status start(tc_pg_service *service, const tc_pg_settings *settings, t
         (errno = pthread_create(&service->thread, NULL, run_service, service)) == 0;
     if (!service->is_running)
         return tc_fail_errno(err, "cannot start the server");
-    tc_server_log(service->entrance.server, "listening on postgresql://%s",
-                  tc_door_print(&address).text);
+    tc_server_log(service->login_settings.server, "listening on postgresql://%s",
+                  tc_listener_print_address(&address).text);
     return TC_OK;
 }
 
@@ -255,10 +255,10 @@ tc_status tc_pg_start(tc_server *server, const tc_pg_settings *settings, tc_pg_s
     tc_pg_service *service = *out = tc_alloc(tc_server_memory(server), 1, sizeof *service, err);
     if (!service)
         return TC_ERR_MEMORY;
-    *service = (tc_pg_service){.entrance = {.server = server,
-                                            .has_password = settings->password_file != NULL,
-                                            .cancel = cancel,
-                                            .self = service},
+    *service = (tc_pg_service){.login_settings = {.server = server,
+                                                  .has_password = settings->password_file != NULL,
+                                                  .cancel = cancel,
+                                                  .self = service},
                                .listener = -1,
                                .events = -1,
                                .stop_fd = -1,
@@ -285,6 +285,6 @@ void tc_pg_stop(tc_pg_service *service)
     for (size_t i = 0; i < TC_COUNT(fds); i++)
         if (fds[i] >= 0)
             close(fds[i]);
-    SSL_CTX_free(service->entrance.tls);
+    SSL_CTX_free(service->login_settings.tls);
     tc_free(service);
 }

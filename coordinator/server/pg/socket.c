@@ -19,8 +19,8 @@ void tc_pg_socket_release(tc_pg_socket *socket)
     if (socket->tls && SSL_is_init_finished(socket->tls))
         SSL_shutdown(socket->tls);
     SSL_free(socket->tls);
-    tc_text_release(&socket->in);
-    tc_text_release(&socket->out);
+    tc_buffer_release(&socket->in);
+    tc_buffer_release(&socket->out);
 }
 
 static tc_status finish(tc_pg_socket *socket, tc_status status)
@@ -67,8 +67,8 @@ static short wanted_events(const tc_pg_socket *socket, ssize_t result, short usu
 
 static tc_status send_all(tc_pg_socket *socket, tc_error *err)
 {
-    const tc_text *out = &socket->out;
-    TC_TRY(tc_text_check(out, err));
+    const tc_buffer *out = &socket->out;
+    TC_TRY(tc_buffer_check(out, err));
     for (size_t sent = 0; sent < out->length && !socket->drops_output;) {
         const size_t length = TC_MIN(out->length - sent, INT_MAX);
         const ssize_t result = socket->tls
@@ -92,8 +92,8 @@ tc_status tc_pg_flush(tc_pg_socket *socket, tc_error *err)
 {
     const tc_status status = send_all(socket, err);
     if (socket->out.capacity > KEPT_BYTES)
-        tc_text_release(&socket->out);
-    tc_text_clear(&socket->out);
+        tc_buffer_release(&socket->out);
+    tc_buffer_clear(&socket->out);
     /* Nothing may follow half a message. */
     if (status != TC_OK)
         shutdown(socket->fd, SHUT_WR);
@@ -107,10 +107,10 @@ tc_status tc_pg_flush_if_full(tc_pg_socket *socket, tc_error *err)
 
 static void drop_taken(tc_pg_socket *socket)
 {
-    tc_text *in = &socket->in;
+    tc_buffer *in = &socket->in;
     in->length -= socket->taken;
     if (in->length == 0 && in->capacity > KEPT_BYTES)
-        tc_text_release(in);
+        tc_buffer_release(in);
     else if (socket->taken > 0)
         memmove(in->data, in->data + socket->taken, in->length);
     socket->taken = 0;
@@ -121,8 +121,8 @@ static tc_status receive(tc_pg_socket *socket, int64_t until, bool *has_more, tc
 {
     TC_TRY(tc_pg_flush(socket, err));
     drop_taken(socket);
-    char *room = tc_text_reserve(&socket->in, BUFFER_BYTES);
-    TC_TRY(tc_text_check(&socket->in, err));
+    char *room = tc_buffer_reserve(&socket->in, BUFFER_BYTES);
+    TC_TRY(tc_buffer_check(&socket->in, err));
     *has_more = true;
     for (short events = socket->tls && SSL_has_pending(socket->tls) ? 0 : POLLIN;;) {
         if (events)
@@ -132,7 +132,7 @@ static tc_status receive(tc_pg_socket *socket, int64_t until, bool *has_more, tc
         const ssize_t result = socket->tls ? SSL_read(socket->tls, room, (int)BUFFER_BYTES)
                                            : recv(socket->fd, room, BUFFER_BYTES, 0);
         if (result > 0) {
-            tc_text_commit(&socket->in, (size_t)result);
+            tc_buffer_commit(&socket->in, (size_t)result);
             return TC_OK;
         }
         if (!(events = wanted_events(socket, result, POLLIN)))
@@ -142,7 +142,7 @@ static tc_status receive(tc_pg_socket *socket, int64_t until, bool *has_more, tc
 
 static tc_pg_bytes unread(const tc_pg_socket *socket)
 {
-    const tc_text *in = &socket->in;
+    const tc_buffer *in = &socket->in;
     return tc_pg_bytes_of(in->data ? in->data + socket->taken : "", in->length - socket->taken);
 }
 
@@ -218,7 +218,7 @@ static tc_status shake_hands(tc_pg_socket *socket, SSL_CTX *tls, tc_error *err)
     /* Such bytes would later pass for encrypted ones. */
     if (socket->taken < socket->in.length)
         return tc_pg_fail_protocol(err, "plain bytes follow the request for TLS");
-    tc_text_add(&socket->out, "S");
+    tc_buffer_add(&socket->out, "S");
     TC_TRY(tc_pg_flush(socket, err));
     if (!(socket->tls = SSL_new(tls)) || SSL_set_fd(socket->tls, socket->fd) != 1)
         return fail_lost(err);
@@ -240,5 +240,5 @@ void tc_pg_say_last(tc_pg_socket *socket)
     tc_error ignored;
     socket->deadline = tc_clock_steady() + LAST_WORD_NS;
     socket->is_finished |= send_all(socket, &ignored) != TC_OK;
-    tc_text_clear(&socket->out);
+    tc_buffer_clear(&socket->out);
 }

@@ -10,7 +10,7 @@ typedef struct {
     int stop_fd;       /* readable once no wait may go on */
     int64_t deadline;  /* of every wait, on tc_clock_steady; 0 for none */
     size_t most_bytes; /* in a message */
-    tc_text in, out;
+    tc_buffer in, out;
     size_t taken; /* of `in` */
     SSL *tls;
     /* Set by any failure here. Nothing more can be read, though a last word may still be sent. */

@@ -10,7 +10,7 @@ static bool find(const tc_string *object, const char *key, tc_json_kind kind, tc
     return tc_jsonb_member(object, key, strlen(key), out) && tc_jsonb_kind(out) == kind;
 }
 
-static const char *read_position(const tc_string *array, bool may_be_empty, tc_text *out)
+static const char *read_position(const tc_string *array, bool may_be_empty, tc_buffer *out)
 {
     double numbers[2] = {NAN, NAN};
     size_t count = 0;
@@ -26,9 +26,9 @@ static const char *read_position(const tc_string *array, bool may_be_empty, tc_t
     return count >= 2 || (count == 0 && may_be_empty) ? NULL : "a position needs two numbers";
 }
 
-static const char *read_geometry(const tc_string *object, unsigned depth, tc_text *out);
+static const char *read_geometry(const tc_string *object, unsigned depth, tc_buffer *out);
 
-static const char *read_body(const tc_string *array, tc_shape shape, unsigned depth, tc_text *out)
+static const char *read_body(const tc_string *array, tc_shape shape, unsigned depth, tc_buffer *out)
 {
     if (shape == TC_SHAPE_POINT)
         return read_position(array, true, out);
@@ -67,7 +67,7 @@ static tc_shape find_shape(const tc_string *object)
     return TC_SHAPE_ANY;
 }
 
-static const char *read_geometry(const tc_string *object, unsigned depth, tc_text *out)
+static const char *read_geometry(const tc_string *object, unsigned depth, tc_buffer *out)
 {
     const tc_shape shape = find_shape(object);
     const bool is_collection = shape == TC_SHAPE_COLLECTION;
@@ -80,7 +80,7 @@ static const char *read_geometry(const tc_string *object, unsigned depth, tc_tex
     return depth > TC_MAX_SHAPE_DEPTH ? TC_TOO_DEEP : read_body(&body, shape, depth, out);
 }
 
-const char *tc_wkb_from_geojson(const tc_string *jsonb, tc_text *out)
+const char *tc_wkb_from_geojson(const tc_string *jsonb, tc_buffer *out)
 {
     return read_geometry(jsonb, 0, out);
 }

@@ -11,7 +11,7 @@ typedef struct {
     const char *at, *end;
     bool is_big_endian;
     const char *why; /* the first fault */
-    tc_text *out;
+    tc_buffer *out;
 } reader;
 
 static void refuse(reader *self, const char *why)
@@ -44,7 +44,7 @@ static void read_body(reader *self, tc_shape shape, unsigned depth)
         return;
     }
     const uint32_t count = (uint32_t)read_number(self, 4);
-    tc_text_append(self->out, &count, sizeof count);
+    tc_buffer_append(self->out, &count, sizeof count);
     for (size_t i = 0; i < count && !self->why; i++) {
         if (shape <= TC_SHAPE_POLYGON)
             read_body(self, (tc_shape)(shape - 1), depth);
@@ -72,7 +72,7 @@ static void read_geometry(reader *self, unsigned depth)
     read_body(self, (tc_shape)shape, depth);
 }
 
-const char *tc_wkb_from_hex(const char *text, size_t length, tc_text *out)
+const char *tc_wkb_from_hex(const char *text, size_t length, tc_buffer *out)
 {
     const bool has_prefix = length >= 2 && text[0] == '\\' && text[1] == 'x';
     reader self = {has_prefix ? text + 2 : text, text + length, .out = out};

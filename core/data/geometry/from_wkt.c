@@ -9,7 +9,7 @@
 
 typedef struct {
     const char *at, *end;
-    tc_text *out;
+    tc_buffer *out;
 } reader;
 
 static bool is_sign(char character)
@@ -108,7 +108,7 @@ static const char *read_geometry(reader *self, unsigned depth)
     return TC_UNKNOWN_SHAPE;
 }
 
-const char *tc_wkb_from_wkt(const char *text, size_t length, tc_text *out)
+const char *tc_wkb_from_wkt(const char *text, size_t length, tc_buffer *out)
 {
     reader self = {text, text + length, out};
     if (accept(&self, "SRID") &&

@@ -113,26 +113,26 @@ const char *tc_geometry_flaw(const tc_string *cell)
     return flaw || bytes.at == bytes.end ? flaw : DAMAGED;
 }
 
-void tc_wkb_add_shape(tc_text *out, tc_shape shape)
+void tc_wkb_add_shape(tc_buffer *out, tc_shape shape)
 {
-    tc_text_append(out, (char[TC_SHAPE_HEADER_BYTES]){1, (char)shape}, TC_SHAPE_HEADER_BYTES);
+    tc_buffer_append(out, (char[TC_SHAPE_HEADER_BYTES]){1, (char)shape}, TC_SHAPE_HEADER_BYTES);
 }
 
-void tc_wkb_add_point(tc_text *out, tc_position point)
+void tc_wkb_add_point(tc_buffer *out, tc_position point)
 {
     const tc_position plain = {isnan(point.x) ? (double)NAN : point.x + 0.0,
                                isnan(point.y) ? (double)NAN : point.y + 0.0};
-    tc_text_append(out, &plain, sizeof plain);
+    tc_buffer_append(out, &plain, sizeof plain);
 }
 
-size_t tc_wkb_add_count(tc_text *out)
+size_t tc_wkb_add_count(tc_buffer *out)
 {
     const size_t place = out->length;
-    tc_text_append(out, &(uint32_t){0}, sizeof(uint32_t));
+    tc_buffer_append(out, &(uint32_t){0}, sizeof(uint32_t));
     return place;
 }
 
-void tc_wkb_raise_count(tc_text *out, size_t place)
+void tc_wkb_raise_count(tc_buffer *out, size_t place)
 {
     uint32_t count;
     if (out->failed)
@@ -146,13 +146,13 @@ tc_status tc_geometry_of_box(tc_box box, tc_arena *arena, tc_string *out, tc_err
 {
     const tc_position corners[] = {
         box.low, {box.low.x, box.high.y}, box.high, {box.high.x, box.low.y}, box.low};
-    tc_text bytes = {.memory = arena->memory};
+    tc_buffer bytes = {.memory = arena->memory};
     tc_wkb_add_shape(&bytes, TC_SHAPE_POLYGON);
-    tc_text_append(&bytes, (uint32_t[]){1, TC_COUNT(corners)}, 2 * sizeof(uint32_t));
+    tc_buffer_append(&bytes, (uint32_t[]){1, TC_COUNT(corners)}, 2 * sizeof(uint32_t));
     for (size_t i = 0; i < TC_COUNT(corners); i++)
         tc_wkb_add_point(&bytes, corners[i]);
     const tc_status status = tc_type_keep(TC_TYPE(GEOMETRY), &bytes, arena, out, err);
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     return status;
 }
 
@@ -199,7 +199,7 @@ tc_status tc_geometry_check_srid(int64_t srid, tc_error *err)
 tc_status tc_geometry_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
                            tc_arena *arena, tc_string *out, tc_error *err)
 {
-    tc_text bytes = {.memory = arena->memory};
+    tc_buffer bytes = {.memory = arena->memory};
     tc_arena scratch = {.memory = arena->memory};
     tc_status status = TC_OK;
     const char *why = NULL;
@@ -217,6 +217,6 @@ tc_status tc_geometry_read(tc_type type, const char *text, size_t length, const 
     if (status == TC_OK && (why || (why = tc_geometry_flaw(out))))
         status = tc_fail_spelling(type, text, length, why, err);
     tc_arena_release(&scratch);
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     return status;
 }

@@ -136,8 +136,8 @@ void tc_rank_geometry(const void *values, size_t count, uint64_t *ranks);
 /* Reads WKT, WKB in hexadecimal, or GeoJSON, and writes exact WKT. */
 tc_status tc_geometry_read(tc_type type, const char *text, size_t length, const tc_zone *zone,
                            tc_arena *arena, tc_string *out, tc_error *err);
-void tc_geometry_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out);
+void tc_geometry_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out);
 
 /* These round to `decimals` places. */
-void tc_geometry_write_wkt(const tc_string *cell, unsigned decimals, tc_text *out);
-void tc_geometry_write_geojson(const tc_string *cell, unsigned decimals, tc_text *out);
+void tc_geometry_write_wkt(const tc_string *cell, unsigned decimals, tc_buffer *out);
+void tc_geometry_write_geojson(const tc_string *cell, unsigned decimals, tc_buffer *out);

@@ -10,7 +10,7 @@ typedef struct {
     const char *at, *end;
     bool is_json;
     int decimals;
-    tc_text *out;
+    tc_buffer *out;
 } writer;
 
 /* digits * 10^exponent */
@@ -61,24 +61,25 @@ static void write_number(const writer *self, double value)
     const int first = number.exponent + (int)tc_print_int64((int64_t)number.digits, digits) - 1;
     number = round_numeral(number, (has_exponent ? first : 0) - self->decimals);
     if (number.digits == 0) {
-        tc_text_add(self->out, "0");
+        tc_buffer_add(self->out, "0");
         return;
     }
     const int length = (int)tc_print_int64((int64_t)number.digits, digits);
     const int whole = has_exponent ? 1 : length + number.exponent;
-    tc_text_add(self->out, value < 0 ? "-" : "");
-    tc_text_append(self->out, whole > 0 ? digits : zeros, (size_t)TC_MAX(TC_MIN(whole, length), 1));
-    tc_text_add(self->out, whole < length ? "." : "");
-    tc_text_append(self->out, zeros, (size_t)(whole < 0 ? -whole : TC_MAX(whole - length, 0)));
+    tc_buffer_add(self->out, value < 0 ? "-" : "");
+    tc_buffer_append(self->out, whole > 0 ? digits : zeros,
+                     (size_t)TC_MAX(TC_MIN(whole, length), 1));
+    tc_buffer_add(self->out, whole < length ? "." : "");
+    tc_buffer_append(self->out, zeros, (size_t)(whole < 0 ? -whole : TC_MAX(whole - length, 0)));
     if (whole < length)
-        tc_text_append(self->out, digits + TC_MAX(whole, 0), (size_t)(length - TC_MAX(whole, 0)));
+        tc_buffer_append(self->out, digits + TC_MAX(whole, 0), (size_t)(length - TC_MAX(whole, 0)));
     if (has_exponent)
-        tc_text_printf(self->out, "e%+d", number.exponent + length - 1);
+        tc_buffer_printf(self->out, "e%+d", number.exponent + length - 1);
 }
 
 static void say(const writer *self, const char *wkt, const char *json)
 {
-    tc_text_add(self->out, self->is_json ? json : wkt);
+    tc_buffer_add(self->out, self->is_json ? json : wkt);
 }
 
 static void write_point(writer *self)
@@ -107,7 +108,7 @@ static void write_body(writer *self, tc_shape shape, bool follows_name)
     }
     say(self, "(", is_point ? "" : "[");
     for (size_t i = 0; i < count; i++) {
-        tc_text_add(self->out, i ? "," : "");
+        tc_buffer_add(self->out, i ? "," : "");
         if (shape <= TC_SHAPE_LINE)
             write_point(self);
         else if (shape == TC_SHAPE_POLYGON)
@@ -124,16 +125,16 @@ static void write_geometry(writer *self)
 {
     const tc_shape shape = tc_wkb_shape(&self->at, self->end);
     if (self->is_json)
-        tc_text_printf(self->out, "{\"type\":\"%s\",\"%s\":", tc_shape_names[shape],
-                       shape == TC_SHAPE_COLLECTION ? "geometries" : "coordinates");
+        tc_buffer_printf(self->out, "{\"type\":\"%s\",\"%s\":", tc_shape_names[shape],
+                         shape == TC_SHAPE_COLLECTION ? "geometries" : "coordinates");
     for (const char *letter = tc_shape_names[shape]; *letter && !self->is_json; letter++)
-        tc_text_append(self->out, &(char){(char)(*letter & ~' ')}, 1);
+        tc_buffer_append(self->out, &(char){(char)(*letter & ~' ')}, 1);
     write_body(self, shape, true);
     say(self, "", "}");
 }
 
 /* The check comes first, so that the steps above need none. */
-static void write_value(const tc_string *cell, bool is_json, unsigned decimals, tc_text *out)
+static void write_value(const tc_string *cell, bool is_json, unsigned decimals, tc_buffer *out)
 {
     const tc_path_walk bytes = tc_paths_open(cell);
     writer self = {bytes.at, bytes.end, is_json, (int)TC_MIN(decimals, ALL_DECIMALS), out};
@@ -143,17 +144,17 @@ static void write_value(const tc_string *cell, bool is_json, unsigned decimals, 
         write_geometry(&self);
 }
 
-void tc_geometry_write_wkt(const tc_string *cell, unsigned decimals, tc_text *out)
+void tc_geometry_write_wkt(const tc_string *cell, unsigned decimals, tc_buffer *out)
 {
     write_value(cell, false, decimals, out);
 }
 
-void tc_geometry_write_geojson(const tc_string *cell, unsigned decimals, tc_text *out)
+void tc_geometry_write_geojson(const tc_string *cell, unsigned decimals, tc_buffer *out)
 {
     write_value(cell, true, decimals, out);
 }
 
-void tc_geometry_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_text *out)
+void tc_geometry_write(tc_type type, const tc_string *cell, const tc_zone *zone, tc_buffer *out)
 {
     (void)type;
     (void)zone;

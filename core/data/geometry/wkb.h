@@ -38,11 +38,11 @@ static inline bool tc_wkb_path(const char **at, const char *end, bool is_point, 
     return true;
 }
 
-void tc_wkb_add_shape(tc_text *out, tc_shape shape);
-void tc_wkb_add_point(tc_text *out, tc_position point);
+void tc_wkb_add_shape(tc_buffer *out, tc_shape shape);
+void tc_wkb_add_point(tc_buffer *out, tc_position point);
 /* A count is written as 0, and raised through the place that this returns. */
-size_t tc_wkb_add_count(tc_text *out);
-void tc_wkb_raise_count(tc_text *out, size_t place);
+size_t tc_wkb_add_count(tc_buffer *out);
+void tc_wkb_raise_count(tc_buffer *out, size_t place);
 
 #define TC_TOO_MANY_DIMENSIONS "only X and Y are supported, not Z or M"
 #define TC_TOO_DEEP "collections are nested too deeply"
@@ -55,6 +55,6 @@ static inline bool tc_srid_is_known(int64_t srid)
 }
 
 /* These append the bytes of a value, still to be checked. They return why they cannot, or NULL. */
-const char *tc_wkb_from_wkt(const char *text, size_t length, tc_text *out);
-const char *tc_wkb_from_hex(const char *text, size_t length, tc_text *out);
-const char *tc_wkb_from_geojson(const tc_string *jsonb, tc_text *out);
+const char *tc_wkb_from_wkt(const char *text, size_t length, tc_buffer *out);
+const char *tc_wkb_from_hex(const char *text, size_t length, tc_buffer *out);
+const char *tc_wkb_from_geojson(const tc_string *jsonb, tc_buffer *out);

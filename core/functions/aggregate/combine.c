@@ -37,7 +37,7 @@ static tc_status update(const tc_update *rows, tc_error *err)
     return TC_OK;
 }
 
-static void save(const tc_aggregate_call *call, const void *state, tc_text *out)
+static void save(const tc_aggregate_call *call, const void *state, tc_buffer *out)
 {
     const combiner *self = combiner_of(call);
     self->inner->save(&self->call, state, out);
@@ -54,12 +54,12 @@ static tc_status finish(const tc_aggregate_call *call, const void *state, tc_poo
 static tc_status finish_as_state(const tc_aggregate_call *call, const void *state, tc_pool *scratch,
                                  tc_value *out, tc_error *err)
 {
-    tc_text form = {.memory = scratch->arena.memory};
+    tc_buffer form = {.memory = scratch->arena.memory};
     tc_state_put_number(&form, call->kind->tag);
     save(call, state, &form);
     out->is_null = false;
     const tc_status status = tc_type_keep(out->type, &form, &scratch->arena, &out->as.string, err);
-    tc_text_release(&form);
+    tc_buffer_release(&form);
     return status;
 }
 

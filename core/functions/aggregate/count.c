@@ -10,7 +10,7 @@ static tc_status update_count(const tc_update *given, tc_error *err)
     return TC_OK;
 }
 
-static void save_count(const tc_aggregate_call *call, const void *state, tc_text *out)
+static void save_count(const tc_aggregate_call *call, const void *state, tc_buffer *out)
 {
     (void)call;
     tc_state_put_number(out, *(const uint64_t *)state);

@@ -92,7 +92,7 @@ static tc_status update_extreme(const tc_update *given, tc_error *err)
     return TC_OK;
 }
 
-static void save_extreme(const tc_aggregate_call *call, const void *self, tc_text *out)
+static void save_extreme(const tc_aggregate_call *call, const void *self, tc_buffer *out)
 {
     const extreme *state = self;
     if (!state->is_set)

@@ -283,7 +283,7 @@ typedef struct {
     const uint32_t *groups;
     size_t count;
     tc_builder *out;
-    tc_text form;
+    tc_buffer form;
     tc_pool scratch;
 } writer;
 
@@ -299,7 +299,7 @@ static tc_status write_states(writer *self, size_t number, tc_error *err)
     const tc_vector *column = &self->out->batch.columns[self->table->row_keys.width + number];
     tc_string *forms = tc_vector_at(column, self->out->batch.rows);
     for (size_t row = 0; row < self->count; row++) {
-        tc_text_clear(&self->form);
+        tc_buffer_clear(&self->form);
         tc_state_put_number(&self->form, kind->tag);
         kind->save(&self->table->aggregation->calls[number], state_of(self, number, row),
                    &self->form);
@@ -337,7 +337,7 @@ tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *grou
     tc_status status = TC_OK;
     for (size_t i = 0; i < table->aggregation->call_count && status == TC_OK; i++)
         status = as_states ? write_states(&self, i, err) : write_results(&self, i, err);
-    tc_text_release(&self.form);
+    tc_buffer_release(&self.form);
     tc_arena_release(&self.scratch.arena);
     if (status == TC_OK)
         out->batch.rows += count;

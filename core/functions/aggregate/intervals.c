@@ -31,12 +31,12 @@ static tc_status update_intervals(const tc_update *update, tc_error *err)
     return TC_OK;
 }
 
-static void save_intervals(const tc_aggregate_call *call, const void *self, tc_text *out)
+static void save_intervals(const tc_aggregate_call *call, const void *self, tc_buffer *out)
 {
     (void)call;
     const intervals *state = self;
     tc_state_put_number(out, (uint64_t)state->count);
-    tc_text_append(out, state->sums, sizeof state->sums);
+    tc_buffer_append(out, state->sums, sizeof state->sums);
 }
 
 /* No sum can exceed what its count allows, and so none can overflow. */

@@ -77,7 +77,7 @@ static tc_status sort_list(const tc_aggregate_call *call, const list *state, tc_
 }
 
 static void put_row(const tc_aggregate_call *call, const tc_vector *columns, size_t row,
-                    tc_text *out)
+                    tc_buffer *out)
 {
     for (size_t i = 0; i < call->argument_count; i++)
         tc_state_put_value(out, &columns[i], row);
@@ -87,17 +87,17 @@ static tc_status drop_repeats(const tc_aggregate_call *call, list *state, tc_mem
                               tc_error *err)
 {
     sorted_list sorted = {0};
-    tc_text bytes = {.memory = memory};
+    tc_buffer bytes = {.memory = memory};
     tc_status status = sort_list(call, state, memory, &sorted, err);
     for (size_t row = 0; status == TC_OK && row < sorted.picked.batch.rows; row++)
         put_row(call, sorted.picked.batch.columns, row, &bytes);
     if (status == TC_OK)
-        status = tc_text_check(&bytes, err);
+        status = tc_buffer_check(&bytes, err);
     if (status == TC_OK && bytes.data) {
         memcpy(state->bytes, bytes.data, bytes.length);
         state->length = state->distinct_length = bytes.length;
     }
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     release_sorted(&sorted);
     return status;
 }
@@ -130,26 +130,26 @@ static tc_status append(const tc_aggregate_call *call, list *state, const void *
 
 static tc_status update_list(const tc_update *update, tc_error *err)
 {
-    tc_text bytes = {.memory = update->heap->arena.memory};
+    tc_buffer bytes = {.memory = update->heap->arena.memory};
     tc_status status = TC_OK;
     for (size_t row = 0; row < update->rows && status == TC_OK; row++) {
-        tc_text_clear(&bytes);
+        tc_buffer_clear(&bytes);
         put_row(update->call, update->arguments, row, &bytes);
-        status = tc_text_check(&bytes, err);
+        status = tc_buffer_check(&bytes, err);
         if (status == TC_OK)
             status = append(update->call, tc_update_state(update, row), bytes.data, bytes.length,
                             update->heap, err);
     }
-    tc_text_release(&bytes);
+    tc_buffer_release(&bytes);
     return status;
 }
 
-static void save_list(const tc_aggregate_call *call, const void *self, tc_text *out)
+static void save_list(const tc_aggregate_call *call, const void *self, tc_buffer *out)
 {
     (void)call;
     const list *state = self;
     if (state->length > 0)
-        tc_text_append(out, state->bytes, state->length);
+        tc_buffer_append(out, state->bytes, state->length);
 }
 
 static tc_status merge_list(const tc_aggregate_call *call, void *state, tc_state_reader *in,

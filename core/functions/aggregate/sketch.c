@@ -44,11 +44,11 @@ static tc_status add_sketches(const tc_update *update, tc_error *err)
     return TC_OK;
 }
 
-static void save_sketch(const tc_aggregate_call *call, const void *state, tc_text *out)
+static void save_sketch(const tc_aggregate_call *call, const void *state, tc_buffer *out)
 {
     (void)call;
     if (((const tc_hll *)state)->precision != 0)
-        tc_hll_draft(state, out);
+        tc_hll_write_partial(state, out);
 }
 
 static tc_status merge_sketch(const tc_aggregate_call *call, void *state, tc_state_reader *in,

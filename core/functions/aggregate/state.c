@@ -2,14 +2,14 @@
 
 #define MORE 0x80
 
-void tc_state_put_number(tc_text *out, uint64_t number)
+void tc_state_put_number(tc_buffer *out, uint64_t number)
 {
     uint8_t bytes[10];
     size_t length = 0;
     for (; number >= MORE; number >>= 7)
         bytes[length++] = (uint8_t)(number | MORE);
     bytes[length++] = (uint8_t)number;
-    tc_text_append(out, bytes, length);
+    tc_buffer_append(out, bytes, length);
 }
 
 uint64_t tc_state_take_number(tc_state_reader *in)
@@ -42,7 +42,7 @@ void tc_state_take_count(tc_state_reader *in, int64_t *count)
         *count = total;
 }
 
-void tc_state_put_value(tc_text *out, const tc_vector *vector, size_t row)
+void tc_state_put_value(tc_buffer *out, const tc_vector *vector, size_t row)
 {
     if (tc_vector_is_null(vector, row)) {
         tc_state_put_number(out, 0);
@@ -52,7 +52,7 @@ void tc_state_put_value(tc_text *out, const tc_vector *vector, size_t row)
     const bool is_variable = tc_type_is_variable(vector->type);
     const size_t length = is_variable ? tc_string_length(cell) : tc_type_of(vector->type)->width;
     tc_state_put_number(out, 1 + length);
-    tc_text_append(out, is_variable ? tc_string_bytes(cell) : cell, length);
+    tc_buffer_append(out, is_variable ? tc_string_bytes(cell) : cell, length);
 }
 
 tc_value tc_state_take_value(tc_state_reader *in, tc_type type)

@@ -55,20 +55,20 @@ struct tc_state_kind {
     bool takes_nulls; /* else rows whose last argument is NULL are left out */
     tc_status (*update)(const tc_update *update, tc_error *err);
     /* Appends the byte form, after the tag. */
-    void (*save)(const tc_aggregate_call *call, const void *state, tc_text *out);
+    void (*save)(const tc_aggregate_call *call, const void *state, tc_buffer *out);
     /* Adds a byte form. Marks the reader as failed if that is malformed. */
     tc_status (*merge)(const tc_aggregate_call *call, void *state, tc_state_reader *in,
                        tc_pool *heap, tc_error *err);
 };
 
-void tc_state_put_number(tc_text *out, uint64_t number);
+void tc_state_put_number(tc_buffer *out, uint64_t number);
 uint64_t tc_state_take_number(tc_state_reader *in);
 /* NULL on failure. */
 const uint8_t *tc_state_take_bytes(tc_state_reader *in, uint64_t length);
 /* Adds a number to *count, which must stay below 2^63. */
 void tc_state_take_count(tc_state_reader *in, int64_t *count);
 
-void tc_state_put_value(tc_text *out, const tc_vector *vector, size_t row);
+void tc_state_put_value(tc_buffer *out, const tc_vector *vector, size_t row);
 /* A long string borrows the reader's bytes. */
 tc_value tc_state_take_value(tc_state_reader *in, tc_type type);
 

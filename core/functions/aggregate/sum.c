@@ -26,21 +26,21 @@ enum {
 typedef struct {
     int64_t count;
     uint64_t non_finite;
-    tc_tally sum;
-    tc_tally squares[2]; /* of their low and their high halves */
+    tc_accumulator sum;
+    tc_accumulator squares[2]; /* of their low and their high halves */
 } moments;
 
 static inline tc_status add_term(moments *state, bool has_squares, int64_t value, int exponent,
                                  int bits, tc_pool *heap, tc_error *err)
 {
-    TC_TRY(tc_tally_add(&state->sum, value, exponent, heap, err));
+    TC_TRY(tc_accumulator_add(&state->sum, value, exponent, heap, err));
     if (!has_squares)
         return TC_OK;
     const __int128_t square = (__int128_t)value * value;
     const uint64_t low = (uint64_t)square << (64 - bits) >> (64 - bits);
-    TC_TRY(tc_tally_add(&state->squares[0], low, 2 * exponent, heap, err));
-    return tc_tally_add(&state->squares[1], (int64_t)(square >> bits), 2 * exponent + bits, heap,
-                        err);
+    TC_TRY(tc_accumulator_add(&state->squares[0], low, 2 * exponent, heap, err));
+    return tc_accumulator_add(&state->squares[1], (int64_t)(square >> bits), 2 * exponent + bits,
+                              heap, err);
 }
 
 static inline tc_status add_doubles(tc_update update, bool has_squares, tc_error *err)
@@ -66,16 +66,16 @@ static tc_status add_long_integer(moments *state, bool has_squares, const void *
                                   tc_pool *heap, tc_error *err)
 {
     if (!has_squares && width == sizeof(__int128_t))
-        return tc_tally_add_any(&state->sum, tc_int128_load(value, width), 0, heap, err);
+        return tc_accumulator_add_any(&state->sum, tc_int128_load(value, width), 0, heap, err);
     tc_wide wide;
     tc_big term, square;
     tc_wide_load(&wide, value, width);
     tc_big_from_wide(&term, &wide);
-    TC_TRY(tc_tally_add_big(&state->sum, &term, heap, err));
+    TC_TRY(tc_accumulator_add_big(&state->sum, &term, heap, err));
     if (!has_squares)
         return TC_OK;
     tc_big_multiply(&square, &term, &term);
-    return tc_tally_add_big(&state->squares[0], &square, heap, err);
+    return tc_accumulator_add_big(&state->squares[0], &square, heap, err);
 }
 
 /* Whether a value of any width lies in its first eight bytes. */
@@ -118,14 +118,14 @@ static tc_status update_squares(const tc_update *update, tc_error *err)
                                      : add_integers(*update, true, tc_type_of(type)->width, err);
 }
 
-static void save_moments(const tc_aggregate_call *call, const void *self, tc_text *out)
+static void save_moments(const tc_aggregate_call *call, const void *self, tc_buffer *out)
 {
     const moments *state = self;
     tc_state_put_number(out, (uint64_t)state->count);
     tc_state_put_number(out, state->non_finite);
-    tc_tally_save(&state->sum, 1, out);
+    tc_accumulator_save(&state->sum, 1, out);
     if (call->kind->tag == TC_STATE_SQUARES)
-        tc_tally_save(state->squares, TC_COUNT(state->squares), out);
+        tc_accumulator_save(state->squares, TC_COUNT(state->squares), out);
 }
 
 static tc_status merge_moments(const tc_aggregate_call *call, void *self, tc_state_reader *in,
@@ -135,8 +135,8 @@ static tc_status merge_moments(const tc_aggregate_call *call, void *self, tc_sta
     tc_state_take_count(in, &state->count);
     state->non_finite |= tc_state_take_number(in);
     in->failed |= state->non_finite > HAS_ALL;
-    TC_TRY(tc_tally_merge(&state->sum, in, heap, err));
-    return call->kind->tag == TC_STATE_SQUARES ? tc_tally_merge(state->squares, in, heap, err)
+    TC_TRY(tc_accumulator_merge(&state->sum, in, heap, err));
+    return call->kind->tag == TC_STATE_SQUARES ? tc_accumulator_merge(state->squares, in, heap, err)
                                                : TC_OK;
 }
 
@@ -197,7 +197,7 @@ static double divide_sum(const moments *state, int64_t count, int places)
                : state->non_finite == HAS_MINUS_INFINITY ? -(double)INFINITY
                                                          : (double)NAN;
     tc_big sum, divisor;
-    tc_tally_total(&state->sum, 1, &sum);
+    tc_accumulator_total(&state->sum, 1, &sum);
     make_divisor(count, 1, places, &divisor);
     return tc_big_quotient(&sum, &divisor);
 }
@@ -218,7 +218,7 @@ static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_
     }
     tc_big sum;
     tc_wide whole;
-    tc_tally_total(&state->sum, 1, &sum);
+    tc_accumulator_total(&state->sum, 1, &sum);
     if (tc_big_to_wide(&sum, &whole) && tc_decimal_store(call->result, &whole, &out->as))
         return TC_OK;
     tc_error_set(err, TC_ERR_DATA, "a sum is out of the range of %s", tc_type_name(call->result));
@@ -251,10 +251,10 @@ static tc_status finish_variance(const tc_aggregate_call *call, const void *self
     if (out->is_null)
         return TC_OK;
     tc_big sum, factor, spread, square;
-    tc_tally_total(state->squares, TC_COUNT(state->squares), &sum);
+    tc_accumulator_total(state->squares, TC_COUNT(state->squares), &sum);
     tc_big_set(&factor, state->count, 0);
     tc_big_multiply(&spread, &sum, &factor);
-    tc_tally_total(&state->sum, 1, &sum);
+    tc_accumulator_total(&state->sum, 1, &sum);
     tc_big_multiply(&square, &sum, &sum);
     square.is_negative = square.size > 0;
     tc_big_add(&spread, &square);

@@ -20,60 +20,64 @@ static bool shift_left(__int128_t *value, int bits)
     return true;
 }
 
-static bool add_at(tc_tally *tally, __int128_t value, int exponent, int common)
+static bool add_at(tc_accumulator *accumulator, __int128_t value, int exponent, int common)
 {
-    __int128_t near = tally->near;
-    if (!shift_left(&near, tally->exponent - common) || !shift_left(&value, exponent - common) ||
-        __builtin_add_overflow(near, value, &near))
+    __int128_t near = accumulator->near;
+    if (!shift_left(&near, accumulator->exponent - common) ||
+        !shift_left(&value, exponent - common) || __builtin_add_overflow(near, value, &near))
         return false;
-    tally->near = near;
-    tally->exponent = common;
+    accumulator->near = near;
+    accumulator->exponent = common;
     return true;
 }
 
-tc_status tc_tally_add_big(tc_tally *tally, const tc_big *value, tc_pool *heap, tc_error *err)
+tc_status tc_accumulator_add_big(tc_accumulator *accumulator, const tc_big *value, tc_pool *heap,
+                                 tc_error *err)
 {
-    if (!tally->far && !(tally->far = tc_arena_alloc(&heap->arena, 1, sizeof *tally->far, err)))
+    if (!accumulator->far &&
+        !(accumulator->far = tc_arena_alloc(&heap->arena, 1, sizeof *accumulator->far, err)))
         return TC_ERR_MEMORY;
-    tc_big_add(tally->far, value);
+    tc_big_add(accumulator->far, value);
     return TC_OK;
 }
 
-tc_status tc_tally_add_any(tc_tally *tally, __int128_t value, int exponent, tc_pool *heap,
-                           tc_error *err)
+tc_status tc_accumulator_add_any(tc_accumulator *accumulator, __int128_t value, int exponent,
+                                 tc_pool *heap, tc_error *err)
 {
     if (value == 0)
         return TC_OK;
-    const bool keeps_exponent = tally->near != 0 && tally->exponent <= exponent;
-    if (add_at(tally, value, exponent, keeps_exponent ? tally->exponent : exponent - SLACK) ||
-        add_at(tally, value, exponent, keeps_exponent ? tally->exponent : exponent))
+    const bool keeps_exponent = accumulator->near != 0 && accumulator->exponent <= exponent;
+    if (add_at(accumulator, value, exponent,
+               keeps_exponent ? accumulator->exponent : exponent - SLACK) ||
+        add_at(accumulator, value, exponent, keeps_exponent ? accumulator->exponent : exponent))
         return TC_OK;
     tc_big near;
-    tc_big_set(&near, tally->near, tally->exponent);
-    TC_TRY(tc_tally_add_big(tally, &near, heap, err));
-    tally->near = value;
-    tally->exponent = exponent;
+    tc_big_set(&near, accumulator->near, accumulator->exponent);
+    TC_TRY(tc_accumulator_add_big(accumulator, &near, heap, err));
+    accumulator->near = value;
+    accumulator->exponent = exponent;
     return TC_OK;
 }
 
-void tc_tally_total(const tc_tally *tallies, size_t count, tc_big *out)
+void tc_accumulator_total(const tc_accumulator *accumulators, size_t count, tc_big *out)
 {
-    tc_big_set(out, tallies->near, tallies->exponent);
-    for (const tc_tally *tally = tallies; tally < tallies + count; tally++) {
-        if (tally > tallies) {
+    tc_big_set(out, accumulators->near, accumulators->exponent);
+    for (const tc_accumulator *accumulator = accumulators; accumulator < accumulators + count;
+         accumulator++) {
+        if (accumulator > accumulators) {
             tc_big near;
-            tc_big_set(&near, tally->near, tally->exponent);
+            tc_big_set(&near, accumulator->near, accumulator->exponent);
             tc_big_add(out, &near);
         }
-        if (tally->far)
-            tc_big_add(out, tally->far);
+        if (accumulator->far)
+            tc_big_add(out, accumulator->far);
     }
 }
 
-void tc_tally_save(const tc_tally *tallies, size_t count, tc_text *out)
+void tc_accumulator_save(const tc_accumulator *accumulators, size_t count, tc_buffer *out)
 {
     tc_big total;
-    tc_tally_total(tallies, count, &total);
+    tc_accumulator_total(accumulators, count, &total);
     if (total.size == 0) {
         tc_state_put_number(out, 0);
         return;
@@ -83,10 +87,11 @@ void tc_tally_save(const tc_tally *tallies, size_t count, tc_text *out)
         (size_t)(8 * total.size - __builtin_clzll(total.limbs[total.size - 1]) / 8 - first);
     tc_state_put_number(out, 2 * length + total.is_negative);
     tc_state_put_number(out, (uint64_t)(scale < 0 ? -2 * scale - 1 : 2 * scale));
-    tc_text_append(out, (const char *)total.limbs + first, length);
+    tc_buffer_append(out, (const char *)total.limbs + first, length);
 }
 
-tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_pool *heap, tc_error *err)
+tc_status tc_accumulator_merge(tc_accumulator *accumulator, tc_state_reader *in, tc_pool *heap,
+                               tc_error *err)
 {
     const uint64_t head = tc_state_take_number(in), length = head / 2;
     if (head == 0)
@@ -100,9 +105,10 @@ tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_pool *heap, tc
     __int128_t near = 0;
     if (length < sizeof near) {
         memcpy(&near, bytes, length);
-        return tc_tally_add_any(tally, head % 2 ? -near : near, 8 * (int)scale, heap, err);
+        return tc_accumulator_add_any(accumulator, head % 2 ? -near : near, 8 * (int)scale, heap,
+                                      err);
     }
     tc_big far;
     tc_big_set_bytes(&far, head % 2, bytes, length, (int)scale);
-    return tc_tally_add_big(tally, &far, heap, err);
+    return tc_accumulator_add_big(accumulator, &far, heap, err);
 }

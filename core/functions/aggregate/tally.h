@@ -14,29 +14,31 @@ typedef struct {
     __int128_t near; /* times 2^exponent */
     tc_big *far;     /* may be NULL */
     int exponent;
-} tc_tally;
+} tc_accumulator;
 
 /* Each adds value * 2^exponent. Only memory can fail. */
-TC_MUST_CHECK tc_status tc_tally_add_any(tc_tally *tally, __int128_t value, int exponent,
-                                         tc_pool *heap, tc_error *err);
-TC_MUST_CHECK tc_status tc_tally_add_big(tc_tally *tally, const tc_big *value, tc_pool *heap,
-                                         tc_error *err);
+TC_MUST_CHECK tc_status tc_accumulator_add_any(tc_accumulator *accumulator, __int128_t value,
+                                               int exponent, tc_pool *heap, tc_error *err);
+TC_MUST_CHECK tc_status tc_accumulator_add_big(tc_accumulator *accumulator, const tc_big *value,
+                                               tc_pool *heap, tc_error *err);
 
 /* For a value of at most 64 bits. */
-TC_MUST_CHECK static inline tc_status tc_tally_add(tc_tally *tally, __int128_t value, int exponent,
-                                                   tc_pool *heap, tc_error *err)
+TC_MUST_CHECK static inline tc_status tc_accumulator_add(tc_accumulator *accumulator,
+                                                         __int128_t value, int exponent,
+                                                         tc_pool *heap, tc_error *err)
 {
-    const unsigned shift = value ? (unsigned)(exponent - tally->exponent) : 0;
+    const unsigned shift = value ? (unsigned)(exponent - accumulator->exponent) : 0;
     __int128_t sum;
-    if (shift >= 63 || __builtin_add_overflow(tally->near, value * (INT64_C(1) << shift), &sum))
-        return tc_tally_add_any(tally, value, exponent, heap, err);
-    tally->near = sum;
+    if (shift >= 63 ||
+        __builtin_add_overflow(accumulator->near, value * (INT64_C(1) << shift), &sum))
+        return tc_accumulator_add_any(accumulator, value, exponent, heap, err);
+    accumulator->near = sum;
     return TC_OK;
 }
 
 /* These two take the sum of `count` accumulators. */
-void tc_tally_total(const tc_tally *tallies, size_t count, tc_big *out);
-void tc_tally_save(const tc_tally *tallies, size_t count, tc_text *out);
+void tc_accumulator_total(const tc_accumulator *accumulators, size_t count, tc_big *out);
+void tc_accumulator_save(const tc_accumulator *accumulators, size_t count, tc_buffer *out);
 
-TC_MUST_CHECK tc_status tc_tally_merge(tc_tally *tally, tc_state_reader *in, tc_pool *heap,
-                                       tc_error *err);
+TC_MUST_CHECK tc_status tc_accumulator_merge(tc_accumulator *accumulator, tc_state_reader *in,
+                                             tc_pool *heap, tc_error *err);

@@ -12,7 +12,7 @@ typedef struct {
 /* A bit for each column of a band. Where no edge comes, all points lie alike. */
 typedef struct {
     uint32_t is_clear, is_inside;
-} shading;
+} raster_row;
 
 struct tc_area {
     tc_box box;
@@ -21,7 +21,7 @@ struct tc_area {
     size_t *starts; /* of each band's edges, which keep the order of their rings */
     edge *edges;
     double columns_per_unit;
-    shading *shades; /* of each band, or NULL */
+    raster_row *raster; /* of each band, or NULL */
 };
 
 /* Never falls as y rises. */
@@ -101,7 +101,8 @@ tc_status tc_area_prepare(const tc_string *value, tc_arena *arena, tc_area **out
 }
 
 /* By the winding number of the ring at *next, which moves past that ring's edges. */
-static inline tc_whereabouts locate_in_ring(const edge **next, const edge *end, tc_position point)
+static inline tc_point_location locate_in_ring(const edge **next, const edge *end,
+                                               tc_position point)
 {
     const edge *at = *next;
     int winding = 0;
@@ -121,14 +122,14 @@ static inline tc_whereabouts locate_in_ring(const edge **next, const edge *end, 
     return is_on_border ? TC_ON_BORDER : winding ? TC_INSIDE : TC_OUTSIDE;
 }
 
-static tc_whereabouts locate_in_band(const tc_area *area, size_t band, tc_position point)
+static tc_point_location locate_in_band(const tc_area *area, size_t band, tc_position point)
 {
     const edge *at = area->edges + area->starts[band], *end = area->edges + area->starts[band + 1];
     while (at < end) {
         const uint32_t shell = at->shell;
-        tc_whereabouts found = at->ring == shell ? locate_in_ring(&at, end, point) : TC_OUTSIDE;
+        tc_point_location found = at->ring == shell ? locate_in_ring(&at, end, point) : TC_OUTSIDE;
         while (at < end && at->shell == shell) {
-            const tc_whereabouts in_hole = locate_in_ring(&at, end, point);
+            const tc_point_location in_hole = locate_in_ring(&at, end, point);
             if (found == TC_INSIDE && in_hole != TC_OUTSIDE)
                 found = in_hole == TC_INSIDE ? TC_OUTSIDE : TC_ON_BORDER;
         }
@@ -138,14 +139,14 @@ static tc_whereabouts locate_in_band(const tc_area *area, size_t band, tc_positi
     return TC_OUTSIDE;
 }
 
-tc_whereabouts tc_area_locate(const tc_area *area, tc_position point)
+tc_point_location tc_area_locate(const tc_area *area, tc_position point)
 {
     if (!tc_boxes_meet(area->box, (tc_box){point, point}))
         return TC_OUTSIDE;
     const size_t band = band_of(area, point.y);
     const unsigned column = column_of(area, point.x);
-    if (area->shades && area->shades[band].is_clear >> column & 1)
-        return area->shades[band].is_inside >> column & 1 ? TC_INSIDE : TC_OUTSIDE;
+    if (area->raster && area->raster[band].is_clear >> column & 1)
+        return area->raster[band].is_inside >> column & 1 ? TC_INSIDE : TC_OUTSIDE;
     return locate_in_band(area, band, point);
 }
 
@@ -161,9 +162,9 @@ static uint32_t columns_with_edges(const tc_area *self, size_t band)
 }
 
 /* One point tells of a whole run of clear columns, unless rounding has put it elsewhere. */
-static shading shade_band(const tc_area *self, size_t band)
+static raster_row rasterize_band(const tc_area *self, size_t band)
 {
-    shading shade = {0};
+    raster_row cells = {0};
     for (uint32_t rest = ~columns_with_edges(self, band), run; rest; rest ^= run) {
         const unsigned column = (unsigned)__builtin_ctz(rest);
         const tc_position point = {self->box.low.x + (column + 0.5) / self->columns_per_unit,
@@ -172,20 +173,20 @@ static shading shade_band(const tc_area *self, size_t band)
         if (!tc_box_holds(self->box, (tc_box){point, point}) || band_of(self, point.y) != band ||
             column_of(self, point.x) != column)
             continue;
-        shade.is_clear |= run;
-        shade.is_inside |= locate_in_band(self, band, point) == TC_INSIDE ? run : 0;
+        cells.is_clear |= run;
+        cells.is_inside |= locate_in_band(self, band, point) == TC_INSIDE ? run : 0;
     }
-    return shade;
+    return cells;
 }
 
-tc_status tc_area_shade(tc_area *area, tc_arena *arena, tc_error *err)
+tc_status tc_area_rasterize(tc_area *area, tc_arena *arena, tc_error *err)
 {
     const double width = area->box.high.x - area->box.low.x;
     if (area->bands_per_unit == 0 || !isnormal(width) || !isnormal(COLUMNS / width))
         return TC_OK;
     area->columns_per_unit = COLUMNS / width;
-    area->shades = tc_arena_alloc(arena, area->band_count, sizeof *area->shades, err);
-    for (size_t band = 0; area->shades && band < area->band_count; band++)
-        area->shades[band] = shade_band(area, band);
-    return area->shades ? TC_OK : TC_ERR_MEMORY;
+    area->raster = tc_arena_alloc(arena, area->band_count, sizeof *area->raster, err);
+    for (size_t band = 0; area->raster && band < area->band_count; band++)
+        area->raster[band] = rasterize_band(area, band);
+    return area->raster ? TC_OK : TC_ERR_MEMORY;
 }

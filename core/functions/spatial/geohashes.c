@@ -51,13 +51,13 @@ enum {
 
 TC_ROWWISE(decode)
 {
-    const tc_span text = tc_text_argument(call, 0, row);
+    const tc_string_view text = tc_text_argument(call, 0, row);
     const int64_t wanted = call->expr->argument_count > 1 ? TC_ARGUMENT(call, 1, int64_t, row) : -1;
     tc_box cell;
     if (!tc_geohash_cell(text.bytes, TC_MIN(text.length, (uint64_t)wanted), &cell))
         return tc_fail(err, TC_ERR_DATA,
                        "'%.*s' is not a geohash: its letters must be among " TC_GEOHASH_LETTERS,
-                       tc_span_shown(text), text.bytes);
+                       tc_string_view_shown(text), text.bytes);
     tc_string *result = &TC_RESULT(call, tc_string, row);
     if (call->variant == TO_CELL)
         return tc_geometry_of_box(cell, call->strings, result, err);

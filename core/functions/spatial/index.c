@@ -162,7 +162,7 @@ static tc_status fill(tree *self, const tc_candidate_request *request, tc_error 
         if (self->relation != TC_BOXES_MEET)
             TC_TRY(tc_area_prepare(value, &self->arena, &figure.area, err));
         if (figure.area)
-            TC_TRY(tc_area_shade(figure.area, &self->arena, err));
+            TC_TRY(tc_area_rasterize(figure.area, &self->arena, err));
         self->entries[count++] = (entry){figure, row};
     }
     pack(self, 0, count);

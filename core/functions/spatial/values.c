@@ -78,7 +78,7 @@ TC_ROWWISE(set_srid)
 
 TC_ROWWISE(from_text)
 {
-    const tc_span text = tc_text_argument(call, 0, row);
+    const tc_string_view text = tc_text_argument(call, 0, row);
     TC_TRY(check_srid(call, 1, row, err));
     return tc_type_parse(TC_TYPE(GEOMETRY), text.bytes, text.length, NULL, call->strings,
                          tc_cell_result(call, row), err);
@@ -97,7 +97,7 @@ TC_ROWWISE(to_text)
     int32_t decimals = call->variant == AS_WKT ? WKT_DECIMALS : GEOJSON_DECIMALS;
     if (call->expr->argument_count > 1)
         decimals = (int32_t)TC_MIN(TC_MAX(TC_ARGUMENT(call, 1, int64_t, row), 0), INT32_MAX);
-    tc_text text = {.memory = call->strings->memory};
+    tc_buffer text = {.memory = call->strings->memory};
     if (call->variant == AS_WKT)
         tc_geometry_write_wkt(value, (unsigned)decimals, &text);
     else if (call->variant == AS_GEOJSON)
@@ -105,10 +105,10 @@ TC_ROWWISE(to_text)
     else if (call->variant == AS_WKB)
         tc_hex_append(tc_string_bytes(value), tc_string_length(value), &text);
     else
-        tc_text_printf(&text, "ST_%s", tc_shape_names[tc_geometry_shape(value)]);
+        tc_buffer_printf(&text, "ST_%s", tc_shape_names[tc_geometry_shape(value)]);
     const tc_status status =
         tc_type_keep(TC_TYPE(STRING), &text, call->strings, tc_cell_result(call, row), err);
-    tc_text_release(&text);
+    tc_buffer_release(&text);
     return status;
 }
 
