@@ -1,11 +1,11 @@
 #include "coordinator/cluster.h"
 
-#include "base/names.h"
-#include "base/size.h"
-#include "coordinator/dimensions.h"
-#include "coordinator/explain.h"
-#include "coordinator/local_workers.h"
-#include "coordinator/shard_table.h"
+#include "base/text/names.h"
+#include "base/text/size.h"
+#include "coordinator/cluster/local_workers.h"
+#include "coordinator/cluster/shard_table.h"
+#include "coordinator/planner/broadcast.h"
+#include "coordinator/planner/explain.h"
 #include "coordinator/verify.h"
 #include "exec/execute.h"
 

@@ -1,6 +1,6 @@
 /* Checks a cluster's result against the unsplit plan, run in this process. */
 #pragma once
-#include "exec/spool.h"
+#include "exec/spill/spool.h"
 #include "plan/plan.h"
 
 /* Tells the context's listener that they agree, or fails with TC_ERR_MISMATCH, naming the first

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "net/cluster_file.h"
+#include "net/cluster_file/cluster_file.h"
 #include "net/link.h"
 
 static tc_status await_status(tc_network *network, tc_link *link, const char *name,

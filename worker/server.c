@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/size.h"
-#include "worker/crew.h"
+#include "base/text/size.h"
 #include "worker/dispatcher.h"
+#include "worker/executor/executor.h"
 
 /* From one link in a row, so that none can keep the others, or the executors, waiting. */
 #define MESSAGES_PER_TURN 64

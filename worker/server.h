@@ -1,7 +1,7 @@
 /* A running worker: the sockets and threads around its dispatcher. */
 #pragma once
 #include "base/context.h"
-#include "plan/set_call.h"
+#include "plan/table_call.h"
 #include "worker/setup.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Who a worker is and where it listens: from a cluster file, or from the command that started it.
  */
 #pragma once
-#include "net/cluster_file.h"
+#include "net/cluster_file/cluster_file.h"
 
 typedef struct {
     tc_cluster_file cluster;

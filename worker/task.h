@@ -5,7 +5,7 @@
  * the task's, must cover every call and field. */
 #pragma once
 #include "base/context.h"
-#include "net/stream.h"
+#include "net/exchange/stream.h"
 
 typedef struct tc_task tc_task;
 

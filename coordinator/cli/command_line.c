@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
-#include "base/names.h"
+#include "base/text/names.h"
 #include "formats/read_options.h"
 
 typedef struct {

@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/size.h"
+#include "base/os/clock.h"
+#include "base/text/size.h"
 
 #define QUIET_NS 500000000 /* quicker work shows no bar */
 #define FRAME_NS 100000000

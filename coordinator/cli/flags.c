@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "base/machine.h"
-#include "base/size.h"
-#include "data/calendar.h"
-#include "data/interval.h"
-#include "data/number.h"
-#include "data/zone.h"
+#include "base/os/machine.h"
+#include "base/text/size.h"
+#include "data/numeric/number.h"
+#include "data/time/calendar.h"
+#include "data/time/interval.h"
+#include "data/time/time_zone.h"
 #include "net/launch.h"
 
 static void *member(const tc_flag *flag, tc_options *options)

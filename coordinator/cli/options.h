@@ -1,7 +1,7 @@
 /* What a command line says. Strings are borrowed from it. */
 #pragma once
 #include "data/value.h"
-#include "output/plot.h"
+#include "output/plot/plot.h"
 #include "output/writer.h"
 
 typedef struct {

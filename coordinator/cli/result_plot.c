@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "exec/sampling.h"
-#include "functions/expr.h"
+#include "exec/table_functions/sampling.h"
+#include "functions/expr/expr.h"
 
 /* A computed column takes the highest role among the columns that it reads. */
 typedef enum {

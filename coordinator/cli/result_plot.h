@@ -1,6 +1,6 @@
 /* --plot: finds a result's times, values and keys from its plan, and draws them. */
 #pragma once
-#include "output/plot.h"
+#include "output/plot/plot.h"
 #include "plan/plan.h"
 
 /* What a command may know beyond the plan. */

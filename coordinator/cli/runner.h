@@ -1,6 +1,6 @@
 /* A session set up as the flags say, and the place where its results go. */
 #pragma once
-#include "coordinator/cli/lookout.h"
+#include "coordinator/cli/autodetect/lookout.h"
 #include "coordinator/cli/options.h"
 #include "coordinator/cli/result_plot.h"
 #include "coordinator/cluster.h"

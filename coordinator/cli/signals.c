@@ -4,8 +4,8 @@
 #include <stddef.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/error.h"
+#include "base/os/clock.h"
 
 /* timeout(1) signals the process and then its group, which is still one request. */
 #define SAME_REQUEST_NS 200000000

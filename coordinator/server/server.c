@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/roots.h"
+#include "base/os/roots.h"
 #include "coordinator/cluster.h"
 #include "objects/location.h"
 #include "session/live.h"

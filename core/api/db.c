@@ -1,6 +1,6 @@
 #include "api/db.h"
 
-#include "api/arrow_table.h"
+#include "api/arrow/table.h"
 #include "api/call.h"
 #include "api/result.h"
 #include "api/settings.h"

@@ -2,7 +2,7 @@
 #pragma once
 #include <pthread.h>
 
-#include "api/home.h"
+#include "api/budgets.h"
 #include "api/tercet.h"
 #include "session/session.h"
 

@@ -2,10 +2,10 @@
 
 #include <errno.h>
 
-#include "api/arrow_export.h"
+#include "api/arrow/export.h"
 #include "api/call.h"
-#include "data/schema_copy.h"
-#include "exec/spool_move.h"
+#include "data/batch/schema_copy.h"
+#include "exec/spill/spool_move.h"
 
 /* Held by its streams, and by the arrays that point into it. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* A statement's result as an Arrow stream. */
 #pragma once
-#include "api/home.h"
+#include "api/budgets.h"
 #include "api/tercet.h"
 #include "session/session.h"
 

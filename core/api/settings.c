@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/machine.h"
-#include "base/size.h"
-#include "data/number.h"
+#include "base/os/machine.h"
+#include "base/text/size.h"
+#include "data/numeric/number.h"
 
 static bool set_threads(const char *value, tc_api_settings *out)
 {

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/clock.h"
-#include "base/machine.h"
+#include "base/os/clock.h"
+#include "base/os/machine.h"
 
 #define MEMORY_PER_THREAD ((size_t)8 << 20)
 #define LARGEST_WORK_BUFFER ((size_t)32 << 20)

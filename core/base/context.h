@@ -2,10 +2,10 @@
 #pragma once
 #include <stdatomic.h>
 
-#include "base/file.h"
 #include "base/memory.h"
+#include "base/os/file.h"
 
-typedef struct tc_zone tc_zone; /* data/zone.h */
+typedef struct tc_zone tc_zone; /* data/time/time_zone.h */
 
 typedef struct {
     _Atomic uint64_t rows_scanned, rows_skipped;

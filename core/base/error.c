@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* Drops a last character that truncation may have cut in two. */
 static void end_on_character(char *text)

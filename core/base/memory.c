@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/machine.h"
-#include "base/size.h"
+#include "base/os/machine.h"
+#include "base/text/size.h"
 
 /* Large blocks come straight from the kernel, so that freeing them lowers the resident size and
  * huge pages can back them. Sanitizers see more when everything comes from malloc. */

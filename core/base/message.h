@@ -3,7 +3,7 @@
 #include <protobuf-c/protobuf-c.h>
 
 #include "base/arena.h"
-#include "base/text.h"
+#include "base/buffer.h"
 
 /* Appends to `out`; check it afterwards. */
 void tc_message_pack(const ProtobufCMessage *message, tc_buffer *out);

@@ -1,7 +1,7 @@
 /* Rows as typed columns. Vectors and batches are views: they own nothing. */
 #pragma once
 #include "base/arena.h"
-#include "base/text.h"
+#include "base/buffer.h"
 #include "data/type.h"
 
 /* No source hands out more rows at once. */

@@ -3,15 +3,15 @@
 #include <math.h>
 #include <strings.h>
 
-#include "data/array.h"
-#include "data/calendar.h"
-#include "data/decimal.h"
 #include "data/geometry/geometry.h"
-#include "data/hll.h"
-#include "data/identifier.h"
-#include "data/interval.h"
-#include "data/jsonb.h"
-#include "data/number.h"
+#include "data/numeric/decimal.h"
+#include "data/numeric/number.h"
+#include "data/time/calendar.h"
+#include "data/time/interval.h"
+#include "data/types/array.h"
+#include "data/types/hll.h"
+#include "data/types/identifier.h"
+#include "data/types/jsonb.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))

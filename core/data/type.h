@@ -1,8 +1,8 @@
 /* The table of SQL types: width, order, parsing and printing. */
 #pragma once
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/context.h"
-#include "base/text.h"
 #include "data/string.h"
 
 /* The numbers are stored, and travel between processes: append only. */
@@ -21,17 +21,17 @@ typedef enum {
     TC_TYPE_TIMESTAMPTZ,  /* int64_t microseconds since the epoch */
     TC_TYPE_TIMESTAMP_NS, /* int64_t nanoseconds on a wall clock */
     TC_TYPE_INTERVAL,     /* tc_interval */
-    TC_TYPE_INT128,       /* data/decimal.h, as are the next four */
+    TC_TYPE_INT128,       /* data/numeric/decimal.h, as are the next four */
     TC_TYPE_DECIMAL32,
     TC_TYPE_DECIMAL64,
     TC_TYPE_DECIMAL128,
     TC_TYPE_DECIMAL256,
-    TC_TYPE_IPV4, /* data/identifier.h, as are the next two */
+    TC_TYPE_IPV4, /* data/types/identifier.h, as are the next two */
     TC_TYPE_IPV6,
     TC_TYPE_UUID,
-    TC_TYPE_ARRAY,       /* tc_string; data/array.h */
-    TC_TYPE_JSONB,       /* tc_string; data/jsonb.h */
-    TC_TYPE_HLL,         /* tc_string; data/hll.h */
+    TC_TYPE_ARRAY,       /* tc_string; data/types/array.h */
+    TC_TYPE_JSONB,       /* tc_string; data/types/jsonb.h */
+    TC_TYPE_HLL,         /* tc_string; data/types/hll.h */
     TC_TYPE_HLL_HASHVAL, /* int64_t */
     TC_TYPE_GEOMETRY,    /* tc_string; data/geometry/geometry.h */
     TC_TYPE_COUNT,

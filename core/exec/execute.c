@@ -1,12 +1,12 @@
 #include "exec/execute.h"
 
-#include "data/batch_codec.h"
-#include "exec/aggregator.h"
-#include "exec/gather.h"
-#include "exec/nearest.h"
-#include "exec/operators.h"
-#include "exec/partitions.h"
-#include "exec/stored_count.h"
+#include "data/batch/batch_codec.h"
+#include "exec/aggregate/aggregator.h"
+#include "exec/operators/operators.h"
+#include "exec/partition/gather.h"
+#include "exec/partition/partitions.h"
+#include "exec/stored/nearest.h"
+#include "exec/stored/stored_count.h"
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
                            uint64_t wanted, tc_source **out, tc_error *err);

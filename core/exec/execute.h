@@ -1,6 +1,6 @@
 /* Turns a plan into operators. Standalone, fragments and reducers all run these same ones. */
 #pragma once
-#include "exec/spool.h"
+#include "exec/spill/spool.h"
 #include "plan/plan.h"
 
 typedef struct {

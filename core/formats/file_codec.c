@@ -1,7 +1,7 @@
 /* Encoding a table of files for other processes, and schema discovery for shards. */
 #include "base/message.h"
-#include "base/names.h"
-#include "data/value_codec.h"
+#include "base/text/names.h"
+#include "data/types/value_codec.h"
 #include "formats/file_set.h"
 #include "formats/option_codec.h"
 #include "proto/files.pb-c.h"

@@ -1,8 +1,8 @@
 /* The columns of a table of several files, and where each file has them. */
-#include "base/names.h"
+#include "base/text/names.h"
+#include "formats/csv/layout.h"
 #include "formats/file_formats.h"
 #include "formats/file_set.h"
-#include "formats/layout.h"
 #include "formats/name_list.h"
 
 /* The file that names the columns: the first with a header, else the first with rows. */

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "formats/layout.h"
+#include "formats/csv/layout.h"
 
 const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
     [TC_FILES_CSV] = {"read_csv", {".csv"}, NULL, NULL},

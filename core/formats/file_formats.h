@@ -1,6 +1,6 @@
 /* The table of the formats that files are read in. Each but CSV is staged as CSV first. */
 #pragma once
-#include "formats/stage.h"
+#include "formats/source/stage.h"
 
 typedef struct {
     const char *reader;        /* the table function that asks for it */

@@ -1,5 +1,5 @@
 /* A table of files as a source of batches. A position is a block. */
-#include "formats/convert.h"
+#include "formats/convert/convert.h"
 #include "formats/file_set.h"
 
 #define PROBE_BLOCKS 64

@@ -1,7 +1,7 @@
 /* What a table of files is made of. Private to this layer. */
 #pragma once
-#include "formats/reading.h"
-#include "formats/staging.h"
+#include "formats/infer/type_inference.h"
+#include "formats/source/staging.h"
 
 typedef struct {
     tc_table table;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "base/names.h"
+#include "base/text/names.h"
 
 tc_name_list *tc_name_list_create(tc_memory *memory, const char *const *names, size_t count,
                                   tc_error *err)

@@ -1,6 +1,6 @@
 /* The names of a file's columns, which match in any letter case. */
 #pragma once
-#include "formats/input.h"
+#include "formats/source/input.h"
 
 /* Hashes spare most comparisons, which are slow for long names in other scripts. */
 typedef struct {

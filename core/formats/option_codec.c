@@ -1,6 +1,6 @@
 #include "formats/option_codec.h"
 
-#include "data/value_codec.h"
+#include "data/types/value_codec.h"
 
 tc_status tc_options_to_message(const tc_option *options, size_t count, tc_arena *arena,
                                 Tercet__FileOption ***out, tc_error *err)

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "base/names.h"
-#include "formats/markers.h"
+#include "base/text/names.h"
+#include "formats/infer/markers.h"
 
 typedef struct {
     const tc_value *value;

@@ -23,7 +23,8 @@ typedef struct {
 /* The spellings of NULL that `na` adds to the usual ones. */
 typedef struct {
     tc_word_list words;
-    /* Those of the words that are numbers; see formats/markers.h. Zero is there with both signs. */
+    /* Those of the words that are numbers; see formats/infer/markers.h. Zero is there with both
+     * signs. */
     size_t number_count;
     tc_number_marker *numbers;
     bool has_comma_between_digits; /* which may have been meant as a decimal mark */

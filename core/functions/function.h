@@ -48,7 +48,7 @@ enum {
     TC_CAN_FAIL = 1,     /* on some values */
     TC_SEES_NULLS = 2,   /* a NULL argument does not make the result NULL */
     TC_CHAINS = 4,       /* f(a, b, c) is f(f(a, b), c) */
-    TC_IS_SUBQUERY = 32, /* plan/lookup.h */
+    TC_IS_SUBQUERY = 32, /* plan/correlated_subquery.h */
     TC_VARIADIC = 64,    /* takes one or more arguments, of the type that they share */
 };
 

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "base/names.h"
+#include "base/text/names.h"
 #include "functions/aggregate/aggregate.h"
-#include "functions/coerce.h"
-#include "functions/decimal_type.h"
+#include "functions/expr/coerce.h"
+#include "functions/scalar/decimal_type.h"
 
 static const tc_function *const families[] = {
     tc_comparison_functions,  tc_arithmetic_functions,

@@ -1,7 +1,7 @@
 /* For kernels that work a row at a time. */
 #pragma once
-#include "base/utf8.h"
-#include "functions/expr.h"
+#include "base/text/utf8.h"
+#include "functions/expr/expr.h"
 
 /* Defines the kernel `name` from the body that follows, which computes one row that is wanted. */
 #define TC_ROWWISE(name)                                                                \

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "data/number.h"
+#include "data/numeric/number.h"
 
 #define SCHEME "tcp://"
 

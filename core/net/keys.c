@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 static const tc_fs anywhere = {0};
 

@@ -1,8 +1,8 @@
 /* The messages of proto/cluster.proto as bytes, and their limits. No I/O. */
 #pragma once
 #include "base/arena.h"
-#include "base/clock.h"
-#include "net/parcel.h"
+#include "base/os/clock.h"
+#include "net/exchange/message.h"
 #include "proto/cluster.pb-c.h"
 
 #define TC_PROTOCOL 1

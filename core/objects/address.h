@@ -1,7 +1,7 @@
 /* Where a request goes. */
 #pragma once
 #include "objects/account.h"
-#include "objects/request.h"
+#include "objects/http/request.h"
 
 /* The URL is scheme://host, the path, and the request's query. */
 typedef struct {

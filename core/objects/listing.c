@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "base/ascii.h"
-#include "base/utf8_locale.h"
-#include "objects/request.h"
-#include "objects/xml.h"
+#include "base/text/ascii.h"
+#include "base/text/utf8_locale.h"
+#include "objects/http/request.h"
+#include "objects/http/xml.h"
 
 typedef struct {
     const tc_context *context;

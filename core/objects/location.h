@@ -1,5 +1,5 @@
 /* A location is the path of a file, or s3://BUCKET/KEY. These functions do for either what their
- * namesakes in base/file.h do for a path. */
+ * namesakes in base/os/file.h do for a path. */
 #pragma once
 #include <string.h>
 

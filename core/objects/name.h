@@ -1,6 +1,6 @@
 /* The names of objects, and which of them may be used. */
 #pragma once
-#include "base/text.h"
+#include "base/buffer.h"
 #include "objects/location.h"
 
 #define TC_MAX_KEY_BYTES 1024

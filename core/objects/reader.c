@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <xxhash.h>
 
-#include "objects/request.h"
+#include "objects/http/request.h"
 
 /* A request costs far more than its bytes, so short reads share one. The buffer grows while they
  * follow each other, forwards or backwards. */

@@ -2,11 +2,11 @@
  * until the last request. */
 #include <sys/stat.h>
 
-#include "base/clock.h"
+#include "base/os/clock.h"
+#include "base/os/roots.h"
 #include "base/parallel.h"
-#include "base/roots.h"
-#include "objects/request.h"
-#include "objects/xml.h"
+#include "objects/http/request.h"
+#include "objects/http/xml.h"
 
 #define PART_BYTES ((uint64_t)16 << 20)
 #define MAX_PARTS 10000

@@ -1,6 +1,6 @@
 /* Users' text as people see it. */
 #pragma once
-#include "base/text.h"
+#include "base/buffer.h"
 
 /* Appends the text with control characters, changes of direction and broken UTF-8 spelled as
  * escapes such as \n and \x1b, so that it stays on its line and cannot drive a terminal.

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <utf8proc.h>
 
-#include "data/array.h"
-#include "data/key_table.h"
+#include "data/batch/key_table.h"
+#include "data/types/array.h"
 #include "data/value.h"
 #include "output/json.h"
 #include "output/writer.h"

@@ -1,7 +1,7 @@
 /* Writing a result as text. */
 #pragma once
+#include "data/rows.h"
 #include "output/compressor.h"
-#include "output/rows.h"
 
 typedef struct tc_printer tc_printer;
 

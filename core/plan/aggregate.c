@@ -1,6 +1,6 @@
 #include "plan/aggregate.h"
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 
 /* A name holds those of the columns below, so without a bound it could double at each level. */
 #define LONGEST_NAME 120

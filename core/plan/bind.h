@@ -5,7 +5,7 @@
 #include "plan/parameter.h"
 #include "plan/plan.h"
 #include "sql/syntax.h"
-#include "store/declaration.h"
+#include "store/catalog/declaration.h"
 
 typedef struct tc_binder tc_binder;
 
@@ -49,7 +49,7 @@ struct tc_binder {
     const struct tc_cte *ctes; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
     uint64_t columns_made;
-    const struct tc_hidden_column *hidden;     /* plan/hidden.h */
+    const struct tc_hidden_column *hidden;     /* plan/hidden_columns.h */
     struct tc_bound_declaration *declarations; /* the views and functions so far */
     const struct tc_outer *outer;              /* NULL outside subqueries */
     /* In a transform or a continuous view, where the plan of the stream's rows is kept once FROM

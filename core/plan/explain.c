@@ -1,7 +1,7 @@
 /* Plan nodes as text. */
 #include <inttypes.h>
 
-#include "functions/expr.h"
+#include "functions/expr/expr.h"
 #include "plan/aggregate.h"
 #include "plan/join.h"
 

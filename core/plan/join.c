@@ -1,7 +1,7 @@
 #include "plan/join.h"
 
-#include "functions/coerce.h"
-#include "functions/expander.h"
+#include "functions/expr/coerce.h"
+#include "functions/set_returning.h"
 #include "plan/aggregate.h"
 
 #define new_array(maker, count, type) \

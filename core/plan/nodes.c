@@ -1,9 +1,9 @@
 #include "plan/nodes.h"
 
-#include "plan/lookup.h"
-#include "plan/scan_condition.h"
+#include "plan/correlated_subquery.h"
+#include "plan/optimize/scan_condition.h"
 
-#include "base/names.h"
+#include "base/text/names.h"
 
 #define NODE_WEIGHT 8
 

@@ -2,7 +2,7 @@
  * safe to walk and to run. As with expressions, each returns NULL on failure, described in
  * *maker.err, and also when handed NULL. Arrays are kept, not copied. */
 #pragma once
-#include "functions/expr.h"
+#include "functions/expr/expr.h"
 #include "plan/plan.h"
 
 #define TC_MAX_PLAN_DEPTH 500

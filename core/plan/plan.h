@@ -1,10 +1,10 @@
 /* A bound query: an immutable tree, allocated in its statement's arena. */
 #pragma once
-#include "data/order.h"
+#include "data/batch/order.h"
 #include "data/table.h"
 #include "functions/aggregate/aggregation.h"
-#include "functions/expander.h"
-#include "plan/set_call.h"
+#include "functions/set_returning.h"
+#include "plan/table_call.h"
 
 typedef enum {
     TC_PLAN_ONE_ROW, /* a row without columns, for SELECT without FROM */

@@ -1,7 +1,7 @@
 /* LTTB and M4: a series goes in and row numbers come out, as many at a time as the caller has room
  * for. The state between calls is a small plain value, however long the series. */
 #pragma once
-#include "sample/piece.h"
+#include "sample/lttb/points.h"
 #include "sample/windows.h"
 
 typedef struct {

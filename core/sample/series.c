@@ -1,6 +1,6 @@
 #include "sample/series.h"
 
-#include "data/decimal.h"
+#include "data/numeric/decimal.h"
 
 #define STRIDE 64 /* NULL flags that are counted at once */
 

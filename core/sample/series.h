@@ -2,7 +2,7 @@
  * not NULL is a point. Single-threaded. */
 #pragma once
 #include "data/batch.h"
-#include "sample/tile.h"
+#include "sample/chunk.h"
 
 /* Rows [first, end). Both vectors start at row `first`. */
 typedef struct {

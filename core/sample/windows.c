@@ -1,6 +1,6 @@
 #include "sample/windows.h"
 
-#include "data/calendar.h"
+#include "data/time/calendar.h"
 
 #define BEFORE_ALL_TIME (-((__int128_t)1 << 120))
 

@@ -1,6 +1,6 @@
 /* Where a session's plans run, if not in its own process. The coordinator implements this. */
 #pragma once
-#include "exec/spool.h"
+#include "exec/spill/spool.h"
 #include "plan/plan.h"
 
 typedef struct tc_engine tc_engine;

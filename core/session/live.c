@@ -1,6 +1,6 @@
 #include "session/live.h"
 
-#include "stream/expiry.h"
+#include "stream/views/expiry.h"
 
 #define TICK_MICROS 250000
 

@@ -1,7 +1,7 @@
 #include "session/request.h"
 
-#include "base/clock.h"
-#include "data/schema_copy.h"
+#include "base/os/clock.h"
+#include "data/batch/schema_copy.h"
 #include "session/session_state.h"
 #include "session/statement.h"
 #include "sql/parse.h"

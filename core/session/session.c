@@ -1,12 +1,12 @@
 #include "session/session.h"
 
-#include "exec/set_function.h"
+#include "exec/table_functions/table_function.h"
 #include "formats/file_formats.h"
 #include "functions/function.h"
 #include "session/live.h"
 #include "session/session_state.h"
 #include "sql/parse.h"
-#include "stream/hub.h"
+#include "stream/wal/wal_state.h"
 
 static tc_status open_store(tc_store *store, const tc_session_settings *settings, tc_error *err)
 {

@@ -1,6 +1,6 @@
 /* The inside of a session, and the statements that are about the session itself. */
 #pragma once
-#include "session/deferred.h"
+#include "session/write_set.h"
 
 /* All that SET changes. */
 typedef struct {

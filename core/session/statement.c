@@ -2,15 +2,15 @@
 
 #include <inttypes.h>
 
-#include "data/schema_copy.h"
+#include "data/batch/schema_copy.h"
 #include "exec/execute.h"
 #include "formats/read_options.h"
-#include "plan/bind_definition.h"
-#include "plan/pushdown.h"
+#include "plan/bind/ddl/create_table.h"
+#include "plan/optimize/pushdown.h"
 #include "session/attempt.h"
-#include "session/explain.h"
-#include "session/listing.h"
-#include "session/streams.h"
+#include "session/commands/explain.h"
+#include "session/commands/listing.h"
+#include "session/commands/streams.h"
 #include "stream/definition.h"
 
 #define TEXT_FIELD(name)         \

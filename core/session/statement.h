@@ -1,7 +1,7 @@
 /* Running one statement. */
 #pragma once
+#include "session/catalog/tables.h"
 #include "session/request.h"
-#include "session/tables.h"
 
 /* If it fails and guessed column types may be the cause, infers them from all rows and runs it
  * again. It also runs again after an outdated read snapshot. */
@@ -15,6 +15,6 @@ TC_MUST_CHECK tc_status tc_statement_describe(tc_tables *tables, const tc_statem
                                               tc_type *wanted_types, tc_arena *arena,
                                               const tc_schema **out, tc_error *err);
 
-/* Defined in session/insert.c. False for a small INSERT of plain values, which takes a snapshot
- * later if it proves to need one. */
+/* Defined in session/commands/insert.c. False for a small INSERT of plain values, which takes a
+ * snapshot later if it proves to need one. */
 bool tc_statement_needs_snapshot(const tc_statement *statement);

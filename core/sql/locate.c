@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <utf8proc.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "sql/parse.h"
 
 #define BYTES_BEFORE 70

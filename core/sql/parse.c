@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/names.h"
-#include "base/size.h"
-#include "base/utf8.h"
+#include "base/text/names.h"
+#include "base/text/size.h"
+#include "base/text/utf8.h"
 #include "sql/grammar.h"
 
 void tc_parser_fail(tc_parser *parser, tc_status status, int32_t position, const char *format, ...)

@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <strings.h>
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "sql/parser.h"
 
 #define MAX_NESTING 100

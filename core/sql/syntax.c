@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "data/calendar.h"
+#include "data/time/calendar.h"
 #include "sql/parser.h"
 
 static void *allocate(tc_parser *parser, size_t size)

@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include "base/parallel.h"
-#include "store/stretches.h"
-#include "store/tiles.h"
+#include "store/stats/chunks.h"
+#include "store/stats/key_runs.h"
 
 typedef struct {
     const tc_stored_table *table;

@@ -1,6 +1,6 @@
 /* CHECK TABLE. */
 #pragma once
-#include "store/stored_table.h"
+#include "store/table/stored_table.h"
 
 /* Reads every byte of every segment, and checks the zone maps, the NULL counts and the order
  * against the rows. Fails with the first damaged file; if there are several, it names each in a

@@ -9,9 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "store/claim.h"
+#include "store/catalog/pin.h"
 #include "store/database_state.h"
-#include "store/entry.h"
+#include "store/segment/entry.h"
 
 #define TEMPORARY_PREFIX "tercet-tables-"
 /* A younger temporary folder may be one that its maker has not locked yet. */

@@ -2,7 +2,7 @@
 #pragma once
 #include <limits.h>
 
-#include "store/catalog.h"
+#include "store/catalog/catalog.h"
 #include "store/database.h"
 
 struct tc_database {

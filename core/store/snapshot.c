@@ -3,15 +3,15 @@
  * generation g: it sees the segments with born <= g < died. Segment files never change, so reading
  * them needs no lock.
  *
- * The snapshot pins g (store/claim.h), which keeps garbage collection from deleting those segments.
- * It lists the tables at once, and reads a table's segments from the catalog when the table is
- * first used. */
+ * The snapshot pins g (store/catalog/pin.h), which keeps garbage collection from deleting those
+ * segments. It lists the tables at once, and reads a table's segments from the catalog when the
+ * table is first used. */
 #include "store/snapshot.h"
 
-#include "base/names.h"
-#include "store/claim.h"
+#include "base/text/names.h"
+#include "store/catalog/pin.h"
 #include "store/database_state.h"
-#include "store/format.h"
+#include "store/segment/format.h"
 
 #define VISIBLE "born <= ?1 AND (died IS NULL OR died > ?1)"
 

@@ -1,8 +1,8 @@
 /* A database as it was at one moment. While the snapshot lasts, none of its segments is deleted. */
 #pragma once
+#include "store/catalog/declaration.h"
 #include "store/database.h"
-#include "store/declaration.h"
-#include "store/stored_table.h"
+#include "store/table/stored_table.h"
 
 typedef struct tc_snapshot tc_snapshot;
 

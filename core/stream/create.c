@@ -3,15 +3,15 @@
 #include <strings.h>
 
 #include "base/message.h"
-#include "base/names.h"
-#include "data/value_codec.h"
-#include "data/zone.h"
+#include "base/text/names.h"
+#include "data/time/time_zone.h"
+#include "data/types/value_codec.h"
+#include "exec/memory_table.h"
 #include "functions/aggregate/combine.h"
-#include "plan/aggregate_codec.h"
+#include "plan/codec/aggregate_codec.h"
 #include "stream/graph.h"
 #include "stream/options.h"
-#include "stream/output.h"
-#include "stream/rows_table.h"
+#include "stream/transforms/output_function.h"
 
 static tc_status set_columns(tc_bind_context *binding, const tc_schema *columns,
                              Tercet__StreamDefinition *out)

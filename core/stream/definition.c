@@ -1,10 +1,10 @@
 #include "stream/definition.h"
 
 #include "base/message.h"
-#include "base/names.h"
-#include "data/schema_copy.h"
-#include "data/value_codec.h"
-#include "plan/aggregate_codec.h"
+#include "base/text/names.h"
+#include "data/batch/schema_copy.h"
+#include "data/types/value_codec.h"
+#include "plan/codec/aggregate_codec.h"
 
 #define GROUPS_AT_ONCE 256
 

@@ -2,11 +2,11 @@
 
 #include <strings.h>
 
-#include "base/names.h"
-#include "data/array.h"
-#include "functions/evaluator.h"
+#include "base/text/names.h"
+#include "data/types/array.h"
+#include "exec/memory_table.h"
+#include "functions/expr/evaluator.h"
 #include "sql/parse.h"
-#include "stream/rows_table.h"
 
 typedef enum {
     ID,

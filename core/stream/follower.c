@@ -3,10 +3,10 @@
  * in the new segments by position. They are recognised by their values, and skipped. */
 #include "stream/follower.h"
 
-#include "base/clock.h"
-#include "data/key_table.h"
+#include "base/os/clock.h"
+#include "data/batch/key_table.h"
+#include "exec/memory_table.h"
 #include "stream/create.h"
-#include "stream/rows_table.h"
 
 /* One poll that found something. */
 typedef struct {

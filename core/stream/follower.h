@@ -1,7 +1,7 @@
 /* Runs a query over the tail of a stored table, and then over each of its new rows. Writers know
  * nothing of a follower and never wait for it, however slowly its rows are taken. */
 #pragma once
-#include "stream/scene.h"
+#include "stream/bind_context.h"
 
 /* The caller sets the members above the file, and starts that closed. */
 typedef struct {

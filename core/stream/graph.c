@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/names.h"
+#include "base/text/names.h"
 
 tc_targets tc_targets_of(const tc_wal_state *state, const Tercet__StreamDefinition *definition)
 {

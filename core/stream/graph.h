@@ -1,6 +1,6 @@
 /* The dependencies among streams, transforms and views. All of this needs the WAL lock. */
 #pragma once
-#include "stream/hub.h"
+#include "stream/wal/wal_state.h"
 
 /* Bounds the nesting of views that read views. */
 #define TC_MAX_LIVE_DEPTH 100

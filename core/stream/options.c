@@ -2,11 +2,11 @@
 
 #include <strings.h>
 
-#include "base/names.h"
-#include "data/calendar.h"
-#include "data/interval.h"
-#include "plan/bind_definition.h"
-#include "stream/query.h"
+#include "base/text/names.h"
+#include "data/time/calendar.h"
+#include "data/time/interval.h"
+#include "plan/bind/ddl/create_table.h"
+#include "stream/continuous_query.h"
 
 #define DEFAULT_STEP_FACTOR 5
 #define LONGEST_PERIOD_YEARS 1000

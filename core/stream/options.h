@@ -1,6 +1,6 @@
 /* The WITH (...) of a transform or a continuous view. */
 #pragma once
-#include "stream/scene.h"
+#include "stream/bind_context.h"
 
 /* Sets the kind, the output function, the window and the ttl, allocating in the bind context. The
  * window's step is chosen as if the view aggregates. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "net/cluster_file.h"
+#include "net/cluster_file/cluster_file.h"
 
 static void check_paths(tc_paths paths)
 {

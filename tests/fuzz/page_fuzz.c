@@ -3,8 +3,8 @@
 #include <assert.h>
 
 #include "fuzz.h"
-#include "store/page.h"
-#include "store/zone_map.h"
+#include "store/codec/page.h"
+#include "store/stats/zone_map.h"
 
 static bool decode(const void *bytes, size_t length, size_t rows, tc_builder *out)
 {

@@ -2,11 +2,11 @@
  * values and binary COPY rows. */
 #include <stdlib.h>
 
-#include "coordinator/server/pg/decode.h"
-#include "coordinator/server/pg/message.h"
-#include "coordinator/server/pg/scram.h"
-#include "coordinator/server/pg/types.h"
-#include "data/array.h"
+#include "coordinator/server/pg/protocol/decode.h"
+#include "coordinator/server/pg/protocol/message.h"
+#include "coordinator/server/pg/protocol/scram.h"
+#include "coordinator/server/pg/protocol/types.h"
+#include "data/types/array.h"
 #include "fuzz.h"
 
 typedef struct {

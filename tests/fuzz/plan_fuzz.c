@@ -1,10 +1,10 @@
 /* Any bytes as a plan. One that decodes must be safe to run. */
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "exec/execute.h"
-#include "exec/set_function.h"
+#include "exec/table_functions/table_function.h"
 #include "formats/file_table.h"
 #include "fuzz.h"
-#include "plan/plan_codec.h"
+#include "plan/codec/plan_codec.h"
 #include "sandbox.h"
 
 /* Every encoding stands for the sandbox's table. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/os/file.h"
 
 #define SANDBOX_MEMORY ((size_t)48 << 20)
 #define SANDBOX_TIMEOUT_NS 200000000

@@ -1,9 +1,9 @@
 /* Any text as SQL, from parsing to running. Each plan must also survive the trip to a worker. */
 #include <fcntl.h>
 
-#include "exec/set_function.h"
+#include "exec/table_functions/table_function.h"
 #include "fuzz.h"
-#include "plan/plan_codec.h"
+#include "plan/codec/plan_codec.h"
 #include "sandbox.h"
 #include "session/session.h"
 

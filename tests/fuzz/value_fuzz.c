@@ -2,8 +2,8 @@
  * that prints and reads back as itself. As a damaged cell they are read within their bounds. */
 #include <assert.h>
 
-#include "data/array.h"
-#include "data/jsonb.h"
+#include "data/types/array.h"
+#include "data/types/jsonb.h"
 #include "data/value.h"
 #include "fuzz.h"
 

@@ -4,9 +4,9 @@
  * the payload. The plans inside messages have a target of their own. */
 #include <assert.h>
 
-#include "coordinator/scheduler.h"
+#include "coordinator/cluster/scheduler.h"
 #include "fuzz.h"
-#include "net/row_codec.h"
+#include "net/exchange/row_codec.h"
 #include "worker/dispatcher.h"
 
 #define WORKERS 2

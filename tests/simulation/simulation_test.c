@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "tests/simulation/world.h"
-#include "tests/unit/harness.h"
+#include "tests/unit/support/harness.h"
 
 #define MS TC_NANOS_PER_MS
 

@@ -1,7 +1,7 @@
 #include "tests/simulation/world.h"
 
 #include "base/message.h"
-#include "tests/unit/harness.h"
+#include "tests/unit/support/harness.h"
 
 #define NODE_MEMORY ((size_t)1 << 20) /* which makes the smallest windows */
 #define PATIENCE 40                   /* timeouts, after which a run counts as hung */

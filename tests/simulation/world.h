@@ -2,7 +2,7 @@
  * controls. Rows are numbers, and the "table function" counts and adds up those of each key, so a
  * row that is lost, repeated or sent to two reducers shows in the result. */
 #pragma once
-#include "coordinator/scheduler.h"
+#include "coordinator/cluster/scheduler.h"
 #include "worker/dispatcher.h"
 
 #define SIM_MAX_WORKERS 5

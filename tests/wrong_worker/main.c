@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <sys/signalfd.h>
 
-#include "base/names.h"
-#include "exec/set_function.h"
+#include "base/text/names.h"
+#include "exec/table_functions/table_function.h"
 #include "worker/server.h"
 
 typedef struct {

@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <time.h>
 
-#include "base/clock.h"
-#include "base/size.h"
-#include "data/number.h"
-#include "exec/set_function.h"
+#include "base/os/clock.h"
+#include "base/text/size.h"
+#include "data/numeric/number.h"
+#include "exec/table_functions/table_function.h"
 #include "net/launch.h"
 #include "worker/probe.h"
 #include "worker/server.h"

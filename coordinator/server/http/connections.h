@@ -7,8 +7,8 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "base/socket_user.h"
-#include "coordinator/server/http/library.h"
+#include "base/os/socket_user.h"
+#include "coordinator/server/http/microhttpd.h"
 
 /* Start with tc_http_connections_init. */
 typedef struct {

@@ -9,5 +9,5 @@ foreach(path ${FILES})
   string(APPEND arrays "static const unsigned char ${array}[] = {${bytes}};\n")
   string(APPEND table "    {\"${name}\", ${array}, sizeof ${array}},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"coordinator/server/http/page.h\"\n${arrays}"
+file(WRITE ${OUTPUT} "#include \"coordinator/server/http/routes/page.h\"\n${arrays}"
                      "const tc_page_file tc_page_files[] = {\n${table}    {0}};\n")

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/size.h"
+#include "base/os/clock.h"
+#include "base/text/size.h"
+#include "coordinator/server/http/authentication.h"
 #include "coordinator/server/http/connections.h"
-#include "coordinator/server/http/guard.h"
 
 /* In GnuTLS's notation. Its default would admit TLS 1.0. */
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"

@@ -1,7 +1,7 @@
 /* The HTTP API and the page above it, as docs/http.md describes them. Each connection has a thread.
  */
 #pragma once
-#include "coordinator/server/door.h"
+#include "coordinator/server/listener.h"
 
 /* Borrowed only while the listener is being opened. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-#include "coordinator/server/pg/types.h"
+#include "coordinator/server/pg/protocol/types.h"
 
 #define LONGEST_QUESTION 8192
 

@@ -3,10 +3,10 @@
 #pragma once
 #include <pthread.h>
 
-#include "base/socket_user.h"
+#include "base/os/socket_user.h"
 #include "coordinator/server/pg/pg.h"
-#include "coordinator/server/pg/scram.h"
-#include "coordinator/server/pg/socket.h"
+#include "coordinator/server/pg/protocol/scram.h"
+#include "coordinator/server/pg/transport/socket.h"
 #include "session/request.h"
 
 /* How clients get in. It does not change while they are served. */

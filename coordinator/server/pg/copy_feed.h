@@ -1,7 +1,7 @@
 /* A client's COPY messages as the input of COPY FROM STDIN. */
 #pragma once
-#include "coordinator/server/pg/decode.h"
-#include "coordinator/server/pg/socket.h"
+#include "coordinator/server/pg/protocol/decode.h"
+#include "coordinator/server/pg/transport/socket.h"
 #include "session/request.h"
 
 typedef struct {

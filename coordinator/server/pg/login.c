@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "coordinator/server/pg/reply.h"
-#include "data/zone.h"
+#include "data/time/time_zone.h"
 
 #define EXTENSION_PREFIX "_pq_."
 

@@ -1,6 +1,6 @@
 /* Serves PostgreSQL's protocol, version 3, with a thread for each connection. */
 #pragma once
-#include "coordinator/server/door.h"
+#include "coordinator/server/listener.h"
 
 typedef struct {
     const char *address;       /* as for tc_listener_parse_address */

@@ -1,11 +1,11 @@
 #include "coordinator/server/pg/portal.h"
 
-#include "base/utf8.h"
-#include "coordinator/server/pg/decode.h"
+#include "base/text/utf8.h"
+#include "coordinator/server/pg/protocol/decode.h"
+#include "coordinator/server/pg/protocol/types.h"
 #include "coordinator/server/pg/reply.h"
 #include "coordinator/server/pg/rows.h"
-#include "coordinator/server/pg/types.h"
-#include "data/schema_copy.h"
+#include "data/batch/schema_copy.h"
 
 struct tc_pg_portal {
     tc_arena arena;

@@ -1,9 +1,9 @@
 #include "coordinator/server/pg/prepared.h"
 
 #include "coordinator/server/pg/catalog.h"
+#include "coordinator/server/pg/protocol/types.h"
 #include "coordinator/server/pg/rows.h"
 #include "coordinator/server/pg/sqlstate.h"
-#include "coordinator/server/pg/types.h"
 
 void tc_pg_prepared_release(tc_pg_prepared *prepared)
 {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/utf8.h"
+#include "base/text/utf8.h"
 #include "coordinator/server/pg/sqlstate.h"
 
 static void put_field(tc_buffer *out, char code, const char *text)

@@ -1,8 +1,8 @@
 #include "coordinator/server/pg/rows.h"
 
-#include "coordinator/server/pg/encode.h"
-#include "coordinator/server/pg/types.h"
-#include "session/copy_format.h"
+#include "coordinator/server/pg/protocol/encode.h"
+#include "coordinator/server/pg/protocol/types.h"
+#include "session/copy/copy_format.h"
 
 typedef struct {
     const tc_zone *zone;

@@ -1,6 +1,6 @@
 /* Sending a result. These wait while the client is slow to read, and so buffer little. */
 #pragma once
-#include "coordinator/server/pg/socket.h"
+#include "coordinator/server/pg/transport/socket.h"
 #include "session/session.h"
 
 void tc_pg_describe_rows(tc_buffer *out, const tc_schema *columns, tc_pg_formats formats);

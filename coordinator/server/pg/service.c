@@ -11,9 +11,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "base/os/clock.h"
 #include "coordinator/server/pg/connection.h"
-#include "coordinator/server/pg/tls.h"
+#include "coordinator/server/pg/transport/tls.h"
 
 #define LOGIN_NS INT64_C(30000000000)
 /* Beyond the clients, this many may be logging in. Then the oldest of them makes room. */

@@ -2,7 +2,7 @@
 
 #include <float.h>
 
-#include "base/elementary.h"
+#include "base/math/elementary.h"
 
 /* The mean radius of WGS 84 in metres, as PostGIS has it. */
 #define EARTH_RADIUS 6371008.771415059

@@ -2,8 +2,8 @@
 #include <strings.h>
 
 #include "data/geometry/wkb.h"
-#include "data/jsonb.h"
-#include "data/number.h"
+#include "data/numeric/number.h"
+#include "data/types/jsonb.h"
 
 static bool find(const tc_string *object, const char *key, tc_json_kind kind, tc_string *out)
 {

@@ -1,5 +1,5 @@
 /* Reads well-known binary in hexadecimal: in either byte order, and with PostGIS's SRID. */
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 #include "data/geometry/wkb.h"
 
 #define HAS_SRID UINT32_C(0x20000000)

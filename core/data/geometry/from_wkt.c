@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 #include "data/geometry/wkb.h"
-#include "data/number.h"
+#include "data/numeric/number.h"
 
 typedef struct {
     const char *at, *end;

@@ -3,8 +3,8 @@
 
 #include "data/geometry/geohash.h"
 #include "data/geometry/wkb.h"
-#include "data/jsonb.h"
-#include "data/number.h"
+#include "data/numeric/number.h"
+#include "data/types/jsonb.h"
 
 #define DAMAGED "its bytes are damaged"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "data/geometry/wkb.h"
-#include "data/number.h"
+#include "data/numeric/number.h"
 
 #define ALL_DECIMALS 30
 

@@ -1,7 +1,7 @@
 /* The registry of aggregate functions. */
 #pragma once
 #include "base/pool.h"
-#include "data/order.h"
+#include "data/batch/order.h"
 #include "data/value.h"
 
 #define TC_MAX_AGGREGATE_ARGUMENTS 64

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "data/exact_sum.h"
+#include "data/numeric/exact_sum.h"
 
 #define LIMB_BYTES sizeof(uint64_t)
 /* Limbs of a quotient that is then rounded: even its root has more than 64 bits. */

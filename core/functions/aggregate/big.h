@@ -1,7 +1,7 @@
 /* Binary fractions that are long enough for a sum of doubles, for its square, and for a sum of
  * squares. They allocate nothing. Only the first `size` limbs need be set. */
 #pragma once
-#include "data/wide.h"
+#include "data/numeric/wide.h"
 
 /* A sum has its limbs within these scales, so the product of two fits. */
 #define TC_BIG_REACH 35

@@ -1,6 +1,6 @@
 #include "functions/aggregate/group_table.h"
 
-#include "data/key_table.h"
+#include "data/batch/key_table.h"
 #include "functions/aggregate/state.h"
 
 #define STATE_ALIGNMENT 16

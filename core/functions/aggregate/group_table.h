@@ -1,7 +1,7 @@
 /* The groups of an aggregation, with their states, in memory. Groups are numbered from 0 as they
  * appear. Single-threaded. After a failure it may only be cleared or destroyed. */
 #pragma once
-#include "data/builder.h"
+#include "data/batch/builder.h"
 #include "functions/aggregate/aggregation.h"
 
 typedef struct tc_group_table tc_group_table;
@@ -30,8 +30,8 @@ TC_MUST_CHECK tc_status tc_group_table_write(const tc_group_table *table, const 
                                              size_t count, bool as_states, tc_builder *out,
                                              tc_error *err);
 
-/* Sets groups[i] to the group of row i's keys, or to TC_NO_KEY (data/key_table.h). The rows may
- * have further columns. */
+/* Sets groups[i] to the group of row i's keys, or to TC_NO_KEY (data/batch/key_table.h). The rows
+ * may have further columns. */
 void tc_group_table_find(const tc_group_table *table, const tc_batch *rows, uint32_t *groups);
 
 /* By group, until the next change. */

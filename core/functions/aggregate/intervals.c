@@ -2,8 +2,8 @@
  * 16 bytes of two's complement each. */
 #include "functions/aggregate/intervals.h"
 
-#include "data/calendar.h"
-#include "data/interval.h"
+#include "data/time/calendar.h"
+#include "data/time/interval.h"
 
 enum {
     MONTHS,

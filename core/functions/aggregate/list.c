@@ -1,9 +1,9 @@
 /* States that keep their rows: that of array_agg, and the set behind DISTINCT. The byte form is
  * the values of one row after another, in no order. A set may hold a row more than once. */
-#include "data/array.h"
-#include "data/builder.h"
+#include "data/batch/builder.h"
+#include "data/types/array.h"
 #include "functions/aggregate/state.h"
-#include "functions/compare.h"
+#include "functions/scalar/compare.h"
 
 /* A set drops its repeats when it has doubled, and grown by this much. */
 #define LEAST_GROWTH 1024

@@ -5,10 +5,10 @@
  * Decimals count without their point. */
 #include <math.h>
 
-#include "data/decimal.h"
-#include "data/exact_sum.h"
+#include "data/numeric/decimal.h"
+#include "data/numeric/exact_sum.h"
+#include "functions/aggregate/accumulator.h"
 #include "functions/aggregate/intervals.h"
-#include "functions/aggregate/tally.h"
 
 enum {
     HAS_NAN = 1,

@@ -1,8 +1,8 @@
 /* To and from geohashes. */
 #include <inttypes.h>
 
-#include "data/array.h"
 #include "data/geometry/geohash.h"
+#include "data/types/array.h"
 #include "functions/spatial/spatial.h"
 
 #define MOST_CELLS 100000

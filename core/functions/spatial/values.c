@@ -1,5 +1,5 @@
 /* Making geometries, and taking them apart. */
-#include "base/ascii.h"
+#include "base/text/ascii.h"
 #include "functions/spatial/spatial.h"
 
 #define WKT_DECIMALS 15

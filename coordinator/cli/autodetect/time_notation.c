@@ -1,0 +1,133 @@
+#include "coordinator/cli/autodetect/time_notation.h"
+
+#include <math.h>
+
+#include "data/rows.h"
+#include "data/time/calendar.h"
+#include "data/time/interval.h"
+
+/* 1970 to 2050, in days since the end of 1899. Modified Julian dates of this age lie above. */
+#define FIRST_DAY_NUMBER 25569
+#define LAST_DAY_NUMBER 55000
+
+enum {
+    DAYS,
+    HOURS,
+    MINUTES,
+    SECONDS,
+    WHOLE_DAY_NUMBERS,
+    DAY_NUMBERS,
+    MONTHS,
+    CLOCKS,
+    NONE
+};
+
+static const tc_time_notation notations[] = {
+    [DAYS] = {"dates written as YYYYMMDD", "make_date(# / 10000, # / 100 % 100, # % 100)",
+              TC_TYPE_DATE},
+    [HOURS] = {"times written as YYYYMMDDhh",
+               "make_timestamp(# / 1000000, # / 10000 % 100, # / 100 % 100, # % 100, 0, 0)",
+               TC_TYPE_TIMESTAMP},
+    [MINUTES] = {"times written as YYYYMMDDhhmm",
+                 "make_timestamp(# / 100000000, # / 1000000 % 100, # / 10000 % 100, "
+                 "# / 100 % 100, # % 100, 0)",
+                 TC_TYPE_TIMESTAMP},
+    [SECONDS] = {"times written as YYYYMMDDhhmmss",
+                 "make_timestamp(# / 10000000000, # / 100000000 % 100, # / 1000000 % 100, "
+                 "# / 10000 % 100, # / 100 % 100, # % 100)",
+                 TC_TYPE_TIMESTAMP},
+    [WHOLE_DAY_NUMBERS] = {"a spreadsheet's day numbers", "(DATE '1899-12-30' + CAST(# AS INT))",
+                           TC_TYPE_DATE},
+    [DAY_NUMBERS] = {"a spreadsheet's day numbers",
+                     "epoch_ms(CAST((# - 25569) * 86400000 AS BIGINT))", TC_TYPE_TIMESTAMP},
+    [MONTHS] = {"months, each as its first day", "CAST(# || '-01' AS DATE)", TC_TYPE_DATE},
+    [CLOCKS] = {"times of day, put on 1970-01-01", "(TIMESTAMP '1970-01-01' + CAST(# AS INTERVAL))",
+                TC_TYPE_TIMESTAMP},
+};
+
+static bool is_date(int64_t digits)
+{
+    const int32_t year = (int32_t)(digits / 10000), month = (int32_t)(digits / 100 % 100);
+    return year >= 1700 && year < 2200 && month >= 1 && month <= 12 && digits % 100 >= 1 &&
+           digits % 100 <= tc_days_in_month(year, month);
+}
+
+static int notation_of_number(long double value, bool is_whole, bool may_count_days)
+{
+    if (may_count_days && value >= FIRST_DAY_NUMBER && value <= LAST_DAY_NUMBER)
+        return is_whole ? WHOLE_DAY_NUMBERS : DAY_NUMBERS;
+    if (!is_whole || value < 0 || value >= 1e14L)
+        return NONE;
+    int64_t digits = (int64_t)value;
+    int found = DAYS;
+    for (; digits >= 100000000; digits /= 100, found++)
+        if (digits % 100 >= (digits < 10000000000 ? 24 : 60))
+            return NONE;
+    return is_date(digits) ? found : NONE;
+}
+
+/* Whether the text begins like the shape, in which 9 is any digit. */
+static bool begins_as(const char *text, size_t length, const char *shape)
+{
+    for (size_t i = 0; shape[i]; i++)
+        if (i == length || (shape[i] == '9' ? text[i] < '0' || text[i] > '9' : text[i] != shape[i]))
+            return false;
+    return true;
+}
+
+/* Sets *nanos for a time of day. 12:30.5 is none: it has minutes and seconds. */
+static int notation_of_text(const tc_string *string, long double *nanos)
+{
+    const char *text = tc_string_bytes(string);
+    const size_t length = tc_string_length(string);
+    if (length == 7 && begins_as(text, length, "9999-99")) {
+        const int month = (text[5] - '0') * 10 + (text[6] - '0');
+        return month >= 1 && month <= 12 ? MONTHS : NONE;
+    }
+    const size_t tens = begins_as(text, length, "99");
+    tc_interval interval;
+    if (!begins_as(text + tens, length - tens, length - tens == 4 ? "9:99" : "9:99:99") ||
+        !begins_as(text + length - 1, 1, "9") || !tc_interval_parse(text, length, &interval))
+        return NONE;
+    *nanos = (long double)tc_interval_nanos(&interval);
+    return CLOCKS;
+}
+
+const tc_time_notation *tc_time_notation_find(const tc_vector *values, size_t rows,
+                                              bool may_count_days)
+{
+    const tc_family family = tc_type_of(values->type)->family;
+    if (family != TC_FAMILY_STRING && !tc_type_is_number(values->type))
+        return NULL;
+    int common = NONE;
+    size_t rises = 0, falls = 0;
+    long double previous = NAN;
+    for (size_t row = 0; row < rows; row++) {
+        if (tc_vector_is_null(values, row))
+            continue;
+        long double clock = NAN;
+        const int found = family == TC_FAMILY_STRING
+                              ? notation_of_text(tc_vector_at(values, row), &clock)
+                              : notation_of_number(tc_number_at(values, row),
+                                                   family == TC_FAMILY_INTEGER, may_count_days);
+        if (found == NONE || (common != NONE && found != common))
+            return NULL;
+        common = found;
+        rises += clock > previous;
+        falls += clock < previous;
+        previous = clock;
+    }
+    /* Times of day that start again belong to several days, which nothing tells apart. */
+    const bool is_one_day = falls == 0 || (rises == 0 && falls > 1);
+    return common != NONE && is_one_day ? &notations[common] : NULL;
+}
+
+void tc_time_notation_add_sql(const tc_time_notation *notation, const char *column, tc_buffer *sql)
+{
+    for (const char *c = notation->sql; *c; c++) {
+        if (*c == '#')
+            tc_buffer_add_quoted(sql, column, strlen(column), '"');
+        else
+            tc_buffer_append(sql, c, 1);
+    }
+}

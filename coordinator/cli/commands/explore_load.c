@@ -1,0 +1,251 @@
+#include "coordinator/cli/commands/explore_load.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/text/names.h"
+#include "base/text/utf8.h"
+#include "coordinator/cli/autodetect/announcement.h"
+#include "coordinator/cli/console.h"
+#include "coordinator/cli/runner.h"
+#include "data/time/calendar.h"
+#include "output/display.h"
+#include "sql/parse.h"
+
+#define LONGEST_STEM 60
+
+/* The operands that have the same columns. */
+typedef struct {
+    char input[32]; /* the name under which SQL reads them */
+    char name[LONGEST_STEM + 24];
+    tc_runner *runner;
+    tc_row_sample sample; /* of the first */
+} group;
+
+typedef struct {
+    const tc_options *options;
+    /* Only the second streams its rows into a table, but a pipe stays with the one that saw it. */
+    tc_runner looker, loader;
+    tc_lookout lookout;
+    group *groups;
+    size_t group_count;
+    tc_buffer sql, news;
+} loading;
+
+static bool is_pipe(const char *path)
+{
+    struct stat facts;
+    return strcmp(path, "-") == 0 || (stat(path, &facts) == 0 && !S_ISREG(facts.st_mode));
+}
+
+static bool have_same_names(const tc_schema *a, const tc_schema *b)
+{
+    for (size_t i = 0; a->count == b->count && i < a->count; i++)
+        if (strcmp(a->fields[i].name, b->fields[i].name) != 0)
+            return false;
+    return a->count == b->count;
+}
+
+static void cut_name(char *name, size_t length)
+{
+    name[tc_utf8_prefix(name, strlen(name), length)] = '\0';
+}
+
+/* The file's name up to its first dot or wildcard. */
+static void take_stem(const char *path, char *name)
+{
+    const char *slash = strrchr(path, '/'), *stem = slash ? slash + 1 : path;
+    snprintf(name, LONGEST_STEM + 2, "%s", stem);
+    cut_name(name, TC_MIN(strcspn(name, ".*?["), LONGEST_STEM));
+}
+
+/* Of day-01.csv and day-02.csv, "day". */
+static void keep_common_start(char *name, const char *other)
+{
+    size_t length = 0;
+    while (name[length] && name[length] == other[length])
+        length++;
+    if (name[length] == other[length])
+        return;
+    while (length > 0 && strchr("0123456789-_ ", name[length - 1]))
+        length--;
+    cut_name(name, length);
+}
+
+static void add_name(const char *name, tc_buffer *sql)
+{
+    tc_buffer_add_quoted(sql, name, strlen(name), '"');
+}
+
+static tc_status add_operand(loading *self, const char *path, size_t number, tc_error *err)
+{
+    group *fresh = &self->groups[self->group_count], *home = self->groups;
+    char sql[64];
+    /* No stem has a slash. */
+    snprintf(fresh->input, sizeof fresh->input, "input/%zu", number);
+    snprintf(sql, sizeof sql, "SELECT * FROM \"%s\"", fresh->input);
+    take_stem(path, fresh->name);
+    fresh->runner = is_pipe(path) ? &self->looker : &self->loader;
+    TC_TRY(tc_session_add_files(self->looker.session, fresh->input, path, err));
+    self->looker.hides_notices = fresh->runner == &self->loader; /* which will repeat them */
+    TC_TRY(tc_lookout_look(&self->lookout, self->looker.session, sql, &fresh->sample, err));
+    self->looker.hides_notices = false;
+    if (fresh->runner == &self->looker) {
+        self->group_count++;
+        return TC_OK;
+    }
+    while (home < fresh && (home->runner != fresh->runner ||
+                            !have_same_names(&home->sample.schema, &fresh->sample.schema)))
+        home++;
+    self->group_count += home == fresh;
+    keep_common_start(home->name, fresh->name);
+    return tc_session_add_files(self->loader.session, home->input, path, err);
+}
+
+static void settle_name(const loading *self, group *files)
+{
+    size_t length = strlen(files->name);
+    while (length > 0 && strchr("-_ ", files->name[length - 1]))
+        files->name[--length] = '\0';
+    if (length == 0)
+        length = (size_t)snprintf(files->name, sizeof files->name, "data");
+    size_t attempt = 1;
+    for (const group *other = self->groups; other < files;) {
+        const bool is_taken = tc_names_match(other->name, files->name);
+        if (is_taken)
+            snprintf(files->name + length, sizeof files->name - length, "_%zu", ++attempt);
+        other = is_taken ? self->groups : other + 1;
+    }
+}
+
+/* Leaves recipe->uses NULL for files that are no series, which can still be queried. */
+static tc_status choose_columns(loading *self, group *files, tc_query_builder *builder,
+                                tc_error *err)
+{
+    const tc_options *options = self->options;
+    const char *series = NULL;
+    uint32_t column;
+    const tc_status status = tc_query_builder_choose_columns(builder, &files->sample, err);
+    if (status == TC_ERR_DATA && !options->time_column && !options->by.count) {
+        tc_buffer_add(&self->news, err->message);
+        builder->uses = NULL;
+        return TC_OK;
+    }
+    TC_TRY(status);
+    if (options->by.count == 0)
+        TC_TRY(tc_row_sample_find_series(&files->sample, builder->time.column, &series, err));
+    if (series) {
+        TC_TRY(tc_schema_find(builder->schema, series, &column, err));
+        builder->uses[column] = TC_COLUMN_KEY;
+    }
+    return tc_announcement_write_roles(builder, &self->news, err);
+}
+
+/* A sampler's time cannot be a float, but microseconds hold all the digits of an epoch time. */
+static void add_column(const tc_query_builder *builder, size_t column, tc_buffer *sql)
+{
+    const tc_field *field = &builder->schema->fields[column];
+    const bool is_time = builder->uses && builder->uses[column] == TC_COLUMN_TIME;
+    if (is_time && builder->time.notation) {
+        tc_time_column_add_value(&builder->time, sql);
+        tc_buffer_add(sql, " AS ");
+    } else if (is_time && builder->time.is_epoch &&
+               tc_type_of(field->type)->family == TC_FAMILY_FLOAT) {
+        tc_buffer_add(sql, "to_timestamp(");
+        add_name(field->name, sql);
+        tc_buffer_printf(sql, " / %" PRId64 ") AS ", TC_NANOS_PER_SECOND / builder->time.unit);
+    }
+    add_name(field->name, sql);
+}
+
+/* Then each segment would span all of the time, and every zoom would sort. */
+static bool is_shuffled(const tc_row_sample *sample, uint32_t time)
+{
+    const tc_vector *times = &sample->rows.batch.columns[time];
+    size_t rises = 0, falls = 0;
+    for (size_t row = 1; row < sample->rows.batch.rows; row++) {
+        const int order = tc_vector_compare(times, row - 1, times, row);
+        rises += order < 0;
+        falls += order > 0;
+    }
+    return TC_MAX(rises, falls) < 10 * TC_MIN(rises, falls);
+}
+
+static tc_status write_sql(const group *files, const tc_query_builder *builder, tc_buffer *sql,
+                           tc_error *err)
+{
+    tc_buffer_add(sql, "CREATE TABLE ");
+    add_name(files->name, sql);
+    if (builder->uses) {
+        tc_buffer_add(sql, " ORDER BY (");
+        for (size_t i = 0; i < builder->schema->count; i++) {
+            if (builder->uses[i] == TC_COLUMN_KEY) {
+                add_name(builder->schema->fields[i].name, sql);
+                tc_buffer_add(sql, ", ");
+            }
+        }
+        add_name(builder->time.field->name, sql);
+        tc_buffer_add(sql, ")");
+    }
+    for (size_t i = 0; i < builder->schema->count; i++) {
+        tc_buffer_add(sql, i ? ", " : " AS SELECT ");
+        add_column(builder, i, sql);
+    }
+    tc_buffer_printf(sql, " FROM \"%s\"", files->input);
+    if (builder->uses && is_shuffled(&files->sample, builder->time.column)) {
+        tc_buffer_add(sql, "; OPTIMIZE TABLE ");
+        add_name(files->name, sql);
+    }
+    return tc_buffer_check(sql, err);
+}
+
+static tc_status load_group(loading *self, group *files, tc_error *err)
+{
+    tc_query_builder builder = {.options = self->options};
+    settle_name(self, files);
+    tc_buffer_clear(&self->sql);
+    tc_buffer_clear(&self->news);
+    tc_buffer_add(&self->news, "table: ");
+    tc_display(files->name, strlen(files->name), &self->news);
+    tc_buffer_add(&self->news, "\n");
+    TC_TRY(choose_columns(self, files, &builder, err));
+    TC_TRY(write_sql(files, &builder, &self->sql, err));
+    TC_TRY(tc_runner_run(files->runner, self->sql.data, self->sql.length, err));
+    TC_TRY(tc_buffer_check(&self->news, err));
+    tc_console_say("%s", self->news.data);
+    return TC_OK;
+}
+
+static tc_status load_all(loading *self, tc_error *err)
+{
+    const tc_words operands = self->options->operands;
+    tc_memory *memory = self->sql.memory = self->news.memory = self->looker.memory;
+    self->groups = tc_alloc_zeroed(memory, operands.count, sizeof *self->groups, err);
+    tc_status status = self->groups ? TC_OK : TC_ERR_MEMORY;
+    for (size_t i = 0; i < operands.count && status == TC_OK; i++)
+        status = add_operand(self, operands.items[i], i, err);
+    for (size_t i = 0; i < self->group_count && status == TC_OK; i++)
+        status = load_group(self, &self->groups[i], err);
+    if (status != TC_OK)
+        tc_sql_hide_from_error(err);
+    for (size_t i = 0; self->groups && i < operands.count; i++)
+        tc_row_sample_release(&self->groups[i].sample);
+    tc_free(self->groups);
+    tc_buffer_release(&self->sql);
+    tc_buffer_release(&self->news);
+    return status;
+}
+
+tc_status tc_explore_load(const tc_options *options, tc_error *err)
+{
+    loading self = {.options = options};
+    tc_status status = tc_runner_start(&self.looker, options, &self.lookout, err);
+    if (status == TC_OK) {
+        status = tc_runner_start(&self.loader, options, NULL, err);
+        if (status == TC_OK)
+            status = load_all(&self, err);
+        status = tc_runner_finish(&self.loader, status, err);
+    }
+    return tc_runner_finish(&self.looker, status, err);
+}

@@ -1,0 +1,56 @@
+#include "coordinator/planner/broadcast.h"
+
+#include "data/batch/batch_codec.h"
+#include "exec/join/build_side.h"
+
+/* Stops once *out is longer than `limit`. */
+static tc_status encode(const tc_spool *spool, size_t limit, tc_buffer *out, tc_error *err)
+{
+    tc_spool_reader *reader;
+    TC_TRY(tc_spool_reader_create(spool, NULL, 0, &reader, err));
+    tc_status status = TC_OK;
+    for (uint64_t row = 0, first; row < tc_spool_rows(spool) && out->length <= limit;) {
+        const tc_batch *rows;
+        if ((status = tc_spool_read(reader, row, &rows, &first, err)) != TC_OK)
+            break;
+        tc_batch_encode(rows, out);
+        row += rows->rows;
+    }
+    tc_spool_reader_destroy(reader);
+    return status == TC_OK ? tc_buffer_check(out, err) : status;
+}
+
+static tc_status compute(tc_context *context, const tc_plan *join, const tc_execution *how,
+                         tc_buffer *out, tc_error *err)
+{
+    tc_source *source;
+    tc_spool *spool;
+    TC_TRY(tc_execute_open(context, join->inputs[1], how, &source, err));
+    tc_status status = tc_build_side_collect(context, join->join, source, &spool, err);
+    tc_source_destroy(source);
+    if (status == TC_OK)
+        status = encode(spool, TC_MAX_SENT_BYTES, out, err);
+    tc_spool_destroy(spool);
+    return status;
+}
+
+tc_status tc_build_sides_compute(tc_context *context, const tc_stage *stage,
+                                 const tc_execution *how, tc_buffer *bytes, bool *fit,
+                                 tc_error *err)
+{
+    size_t total = 0;
+    *fit = true;
+    for (tc_sent_rows *sent = stage->dimensions; sent && *fit; sent = sent->next) {
+        const size_t start = bytes->length;
+        TC_TRY(compute(context, sent->join, how, bytes, err));
+        sent->rows.rows.length = bytes->length - start;
+        total += sent->rows.rows.length * sent->uses;
+        *fit = total <= TC_MAX_SENT_BYTES;
+    }
+    size_t at = 0;
+    for (tc_sent_rows *sent = stage->dimensions; sent && bytes->data; sent = sent->next) {
+        sent->rows.rows.bytes = bytes->data + at;
+        at += sent->rows.rows.length;
+    }
+    return TC_OK;
+}

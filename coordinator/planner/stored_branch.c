@@ -1,0 +1,139 @@
+#include "coordinator/planner/stored_branch.h"
+
+#include "exec/partition/grouper.h"
+#include "functions/expr/expr.h"
+
+static bool is_reduced(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE;
+}
+
+static bool is_chained(const tc_plan *node)
+{
+    return is_reduced(node) || node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT;
+}
+
+/* The shards that a filter on the distribution key leaves, and their number; 0 without one. */
+static size_t find_named_shards(const tc_plan *scan, tc_shard_set *out)
+{
+    const tc_stored_table *table = tc_stored_table_of(scan->scan.table);
+    if (!table->prunes || !scan->scan.condition)
+        return 0;
+    *out = tc_shards_to_read(&table->definition, scan->scan.condition);
+    size_t count = 0;
+    for (uint32_t shard = 0; shard < TC_MAX_SHARDS; shard++)
+        count += tc_shard_set_has(out, shard);
+    return count < TC_MAX_SHARDS ? count : 0;
+}
+
+/* The input column that is a key of every group of a reduced node, if this key is. */
+static bool find_key_input(const tc_plan *node, size_t key, uint32_t *column)
+{
+    if (node->kind == TC_PLAN_TABLE_CALL) {
+        *column = node->table_function.call.keys[key];
+        return true;
+    }
+    *column = (uint32_t)key;
+    bool is_everywhere = key < node->aggregate.key_count;
+    for (size_t i = 0; is_everywhere && i < node->aggregate.set_count; i++)
+        is_everywhere = node->aggregate.sets[i].keys >> key & 1;
+    return is_everywhere;
+}
+
+/* Whether a column of the node is the table's column `stored`, unchanged. */
+static bool carries(const tc_plan *node, uint32_t column, uint32_t stored)
+{
+    if (node->kind == TC_PLAN_SCAN)
+        return node->scan.columns[column] == stored;
+    if (node->kind == TC_PLAN_FILTER)
+        return carries(node->inputs[0], column, stored);
+    if (node->kind == TC_PLAN_PROJECT) {
+        const tc_expr *expr = node->project.expressions[column];
+        return expr->kind == TC_EXPR_COLUMN && carries(node->inputs[0], expr->column, stored);
+    }
+    for (size_t key = 0; key < tc_groups_key_count(node); key++)
+        if (tc_groups_key_output(node, key) == column)
+            return find_key_input(node, key, &column) && carries(node->inputs[0], column, stored);
+    return false;
+}
+
+static bool groups_by_distribution(const tc_plan *node, const tc_table_definition *definition)
+{
+    for (size_t i = 0; i < definition->distribution_count; i++) {
+        bool is_key = false;
+        for (size_t key = 0; key < tc_groups_key_count(node); key++)
+            is_key |= carries(node, tc_groups_key_output(node, key), definition->distribution[i]);
+        if (!is_key)
+            return false;
+    }
+    return definition->distribution_count > 0;
+}
+
+tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
+{
+    const tc_plan *scan = plan, *lowest = NULL;
+    for (; is_chained(scan); scan = scan->inputs[0])
+        lowest = is_reduced(scan) ? scan : lowest;
+    if (!lowest || scan->kind != TC_PLAN_SCAN || scan->scan.table->kind != TC_TABLE_STORED ||
+        scan->scan.table->reach == TC_REACH_PRIVATE)
+        return TC_SPREAD_SHARES;
+
+    tc_shard_set shards;
+    const size_t named = find_named_shards(scan, &shards);
+    /* One series ends up on one worker either way. Without a shuffle, that worker can use the page
+     * statistics. */
+    if (named == 1 ||
+        (lowest->kind == TC_PLAN_TABLE_CALL && lowest->table_function.call.key_count == 0))
+        return TC_SPREAD_NONE;
+    const tc_table_definition *definition = &tc_stored_table_of(scan->scan.table)->definition;
+    const bool idles_half = 2 * (size_t)definition->shard_count <= fragment_count;
+    for (const tc_plan *node = plan; node != scan; node = node->inputs[0])
+        if (is_reduced(node) && !groups_by_distribution(node, definition))
+            return TC_SPREAD_SHARES;
+    return idles_half && !named ? TC_SPREAD_SHARES : TC_SPREAD_SHARDS;
+}
+
+static void choose_shards(const tc_plan *scan, tc_spread spread, const tc_stored_table *left,
+                          tc_branch *branch)
+{
+    tc_shard_set named;
+    if (spread == TC_SPREAD_SHARES && left->segment_count > 0 && !find_named_shards(scan, &named))
+        return;
+    branch->shard_count = left->definition.shard_count;
+    branch->keeps_shards_apart = spread == TC_SPREAD_SHARDS;
+    tc_shard_set_add(&branch->shards, left->segment_count ? left->segments->place.shard : 0);
+    for (size_t i = 1; spread != TC_SPREAD_NONE && i < left->segment_count; i++)
+        tc_shard_set_add(&branch->shards, left->segments[i].place.shard);
+}
+
+tc_status tc_stored_branch(const tc_plan *scan, tc_spread spread, tc_arena *arena,
+                           const tc_plan **narrowed, tc_branch *out, tc_error *err)
+{
+    const tc_stored_table *table = tc_stored_table_of(scan->scan.table);
+    struct {
+        tc_plan scan;
+        tc_stored_table table;
+    } *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
+    tc_segment_entry *segments = tc_arena_alloc(arena, table->segment_count, sizeof *segments, err);
+    if (!copy || !segments)
+        return TC_ERR_MEMORY;
+    tc_stored_table *left = &copy->table;
+    *left = *table;
+    left->segments = segments;
+    for (size_t i = 0; i < table->segment_count; i++)
+        segments[i] = table->segments[i];
+    if (table->prunes && scan->scan.condition)
+        tc_keep_matching_segments(left, scan->scan.condition);
+    copy->scan = *scan;
+    copy->scan.scan.table = &left->table;
+    *narrowed = &copy->scan;
+
+    const uint64_t pruned = tc_stored_table_pages(table) - tc_stored_table_pages(left);
+    *out = (tc_branch){
+        .table = table->table.name,
+        .bytes = tc_stored_table_rows(left) * tc_schema_row_bytes(&table->table.schema),
+        .pages_pruned = pruned * scan->schema.count,
+    };
+    choose_shards(scan, spread, left, out);
+    return TC_OK;
+}

@@ -1,0 +1,171 @@
+/* POST /v1/query. The start of an answer is held back, so that nearly every failure gets a status
+ * of its own. After that a failure cuts the response short of its last chunk. */
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "coordinator/server/http/job.h"
+#include "coordinator/server/http/routes/query_body.h"
+#include "data/numeric/number.h"
+#include "session/request.h"
+
+#define LONGEST_SQL (4 * 1024 * 1024)
+#define HELD_BYTES (1024 * 1024)
+#define STEP_BYTES ((size_t)64 * 1024)
+
+typedef struct {
+    tc_job job;
+    tc_buffer sql;
+    tc_answer answer;
+    tc_buffer held;
+    bool is_cut;
+} query;
+
+static tc_status read_choice(const tc_http_request *request, const char *name, const char *usual,
+                             const char *other, bool *is_other, tc_error *err)
+{
+    const char *given = tc_http_request_parameter(request, name);
+    *is_other = given && strcmp(given, other) == 0;
+    if (given && !*is_other && strcmp(given, usual) != 0)
+        return tc_fail(err, TC_ERR_USAGE, "%s must be %s or %s", name, usual, other);
+    return TC_OK;
+}
+
+static tc_status begin(tc_http_request *request, tc_error *err)
+{
+    query *self = request->state;
+    tc_answer *answer = &self->answer;
+    self->sql.memory = self->held.memory = tc_server_memory(request->server);
+    TC_TRY(read_choice(request, "format", "json", "csv", &answer->is_csv, err));
+    TC_TRY(
+        read_choice(request, "spreadsheet", "false", "true", &answer->writing.guard_formulas, err));
+    if (answer->writing.guard_formulas && !answer->is_csv)
+        return tc_fail(err, TC_ERR_USAGE, "spreadsheet is only for format=csv");
+
+    const char *text = tc_http_request_parameter(request, "max_rows");
+    int64_t most = INT64_MAX;
+    if (text && (!tc_parse_int64(text, strlen(text), &most) || most < 0))
+        return tc_fail(err, TC_ERR_USAGE, "max_rows must be a number from 0 up");
+    if (text && answer->is_csv)
+        return tc_fail(err, TC_ERR_USAGE, "max_rows is only for JSON, which tells the whole count");
+    answer->max_rows = (uint64_t)most;
+    answer->file = &self->job.far;
+    return TC_OK;
+}
+
+static tc_status take(tc_http_request *request, const char *bytes, size_t length, tc_error *err)
+{
+    query *self = request->state;
+    tc_buffer_append(&self->sql, bytes, length);
+    return tc_buffer_check(&self->sql, err);
+}
+
+static tc_status run_script(tc_job *job, tc_error *err)
+{
+    query *self = (query *)job;
+    tc_session *session = tc_client_session(job->client);
+    TC_TRY(tc_session_run(session, self->sql.data, self->sql.length, tc_answer_add, &self->answer,
+                          err));
+    if (tc_session_transaction(session) != TC_TRANSACTION_NONE) {
+        tc_error_set(err, TC_ERR_QUERY, "the transaction was left open, and is rolled back");
+        tc_error_hint(err, "end it with COMMIT in the same request");
+        return TC_ERR_QUERY;
+    }
+    self->answer.zone = tc_session_zone(session);
+    return tc_answer_end(&self->answer, tc_client_memory(job->client), err);
+}
+
+/* *length is 0 at the end of a whole answer. */
+static tc_status read_answer(tc_http_request *request, char *room, size_t size, size_t *length,
+                             tc_error *err)
+{
+    query *self = request->state;
+    TC_TRY(tc_job_await(&self->job, request, err));
+    const long got = TEMP_FAILURE_RETRY(read(self->job.near.fd, room, size));
+    if (got < 0)
+        return tc_fail_errno(err, "cannot read the result");
+    if ((*length = (size_t)got) > 0)
+        return TC_OK;
+    const tc_status status = tc_job_finish(&self->job, err);
+    tc_job_release(&self->job, request->metrics);
+    return status;
+}
+
+static ssize_t stream(void *context, uint64_t position, char *room, size_t size)
+{
+    tc_http_request *request = context;
+    query *self = request->state;
+    size_t length;
+    if (position < self->held.length) {
+        length = TC_MIN(size, self->held.length - position);
+        memcpy(room, self->held.data + position, length);
+        return (ssize_t)length;
+    }
+    if (self->is_cut)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    if (read_answer(request, room, size, &length, &request->failure) == TC_OK)
+        return length > 0 ? (ssize_t)length : MHD_CONTENT_READER_END_OF_STREAM;
+    self->is_cut = true;
+    length = (size_t)snprintf(room, size, "\nerror: %s\n", request->failure.message);
+    return (ssize_t)TC_MIN(length, size);
+}
+
+static tc_status hold_start(tc_http_request *request, bool *is_whole, tc_error *err)
+{
+    query *self = request->state;
+    for (*is_whole = false; !*is_whole && self->held.length <= HELD_BYTES;) {
+        char *room = tc_buffer_reserve(&self->held, STEP_BYTES);
+        size_t length;
+        if (!room)
+            return tc_buffer_check(&self->held, err);
+        TC_TRY(read_answer(request, room, STEP_BYTES, &length, err));
+        tc_buffer_commit(&self->held, length);
+        *is_whole = length == 0;
+    }
+    return TC_OK;
+}
+
+static tc_status answer(tc_http_request *request, tc_error *err)
+{
+    query *self = request->state;
+    const char *type = self->answer.is_csv ? "text/csv; charset=utf-8" : TC_JSON_TYPE;
+    bool is_whole;
+    if (self->sql.length == 0)
+        return tc_fail(err, TC_ERR_USAGE, "the body must be SQL, but it is empty");
+    TC_TRY(tc_job_start(&self->job, request, run_script, err));
+    TC_TRY(hold_start(request, &is_whole, err));
+    if (is_whole)
+        return tc_http_request_send_text(request, type, &self->held, err);
+    if (!request->has_chunks)
+        return tc_http_request_fail(request, MHD_HTTP_HTTP_VERSION_NOT_SUPPORTED, err,
+                                    "a result of over 1 MiB needs HTTP/1.1");
+    return tc_http_request_send(
+        request, type,
+        tc_mhd.create_response_from_callback(MHD_SIZE_UNKNOWN, STEP_BYTES, stream, request, NULL),
+        err);
+}
+
+static void release(tc_http_request *request)
+{
+    query *self = request->state;
+    tc_job_release(&self->job, request->metrics);
+    request->metrics->rows_sent += self->answer.rows;
+    tc_buffer_release(&self->sql);
+    tc_buffer_release(&self->held);
+}
+
+static const char *const parameters[] = {"format", "spreadsheet", "max_rows", NULL};
+
+const tc_route tc_query_route = {
+    .method = "POST",
+    .path = "/v1/query",
+    .id = TC_ROUTE_QUERY,
+    .needs_token = true,
+    .parameters = parameters,
+    .longest_body = LONGEST_SQL,
+    .state_size = sizeof(query),
+    .begin = begin,
+    .take = take,
+    .answer = answer,
+    .release = release,
+};

@@ -1,0 +1,36 @@
+#include "data/rows.h"
+
+#include "data/numeric/decimal.h"
+#include "data/value.h"
+
+tc_status tc_rows_visit(tc_context *context, const tc_rows *rows, tc_rows_visitor visit, void *self,
+                        tc_error *err)
+{
+    tc_source *source = NULL;
+    tc_cursor *cursor = NULL;
+    tc_status status = rows->open(rows->self, &source, err);
+    if (status == TC_OK)
+        status = source->open_cursor(source, &cursor, err);
+    while (status == TC_OK) {
+        const tc_batch *batch = NULL;
+        status = cursor->next(cursor, &batch, err);
+        if (status != TC_OK || !batch)
+            break;
+        status = visit(self, batch, err);
+        if (status == TC_OK)
+            status = tc_context_check(context, err);
+    }
+    tc_cursor_destroy(cursor);
+    tc_source_destroy(source);
+    return status;
+}
+
+long double tc_number_at(const tc_vector *column, size_t row)
+{
+    const tc_value value = tc_value_at(column, row);
+    if (tc_type_of(value.type)->family == TC_FAMILY_DECIMAL)
+        return tc_decimal_to_double(value.type, &value.as);
+    if (tc_type_of(value.type)->family != TC_FAMILY_FLOAT)
+        return (long double)tc_value_integer(&value);
+    return value.type.id == TC_TYPE_REAL ? value.as.real : value.as.float64;
+}

@@ -1,5 +1,0 @@
-/* The MOST_RECENT table function. docs/most-recent.md has its rules. */
-#pragma once
-#include "exec/set_function.h"
-
-extern const tc_table_function tc_most_recent_function;

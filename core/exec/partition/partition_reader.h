@@ -1,0 +1,43 @@
+/* Shows a partition as a series, whether it lies in memory, in a spool or in a stored table.
+ * Single-threaded. Start zeroed. Columns are numbered as in the payload. */
+#pragma once
+#include "exec/table_functions/table_function.h"
+#include "sample/series.h"
+
+/* In a list of rows: a row of NULLs. */
+#define TC_NO_ROW UINT64_MAX
+
+typedef struct {
+    tc_spool_reader *reader;
+    const tc_batch *rows; /* may be NULL */
+    uint64_t first;       /* in the spool */
+} tc_stored_batch;
+
+typedef struct {
+    tc_series series;
+    const tc_context *context;
+    const tc_partition *partition;
+    uint32_t column, end; /* in view are the time and [column, end) */
+    /* The last two, newest first: a window that straddles batches is read back and forth. */
+    tc_stored_batch recent[2];
+    const struct tc_loaded_chunk *chunk;
+} tc_partition_reader;
+
+/* *partition must stay valid until the reader is closed. */
+void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *context,
+                              const tc_partition *partition);
+/* Lets go of the spool. Safe at any time. */
+void tc_partition_reader_close(tc_partition_reader *reader);
+
+/* Brings the columns [column, end) into view; the first gives the series its values. They are
+ * either one column, which may be the time, or start at 1. */
+void tc_partition_reader_focus(tc_partition_reader *reader, uint32_t column, uint32_t end);
+
+/* A column in view, from the first row of the series' span. */
+tc_vector tc_partition_reader_column(const tc_partition_reader *reader, uint32_t column);
+
+/* Writes the given rows after out's last, into room that is reserved. `targets` has the output
+ * column of the time, then of each column in view. Numbers widen to a DOUBLE target. */
+TC_MUST_CHECK tc_status tc_partition_reader_copy(tc_partition_reader *reader, const uint64_t *rows,
+                                                 size_t count, const uint32_t *targets,
+                                                 tc_builder *out, tc_error *err);

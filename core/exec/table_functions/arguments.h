@@ -1,0 +1,35 @@
+/* Reading the arguments of a table function. Refusals name the argument and point at it. */
+#pragma once
+#include "plan/table_call.h"
+
+typedef struct {
+    const char *name;
+    const tc_value *value; /* NULL if not given */
+    int32_t sql_position;
+} tc_named_argument;
+
+/* NULL counts as not given, which lets a positional call skip an argument. */
+tc_named_argument tc_argument_find(const tc_table_call *call, const char *name);
+
+static inline tc_family tc_argument_family(tc_named_argument given)
+{
+    return tc_type_of(given.value->type)->family;
+}
+
+/* Adds the position and the hint, which may be NULL, to an error. Returns TC_ERR_QUERY. */
+tc_status tc_argument_blame(tc_named_argument culprit, const char *hint, tc_error *err);
+
+#define TC_REFUSE_ARGUMENT(culprit, hint, ...)                                            \
+    (tc_error_set(err, TC_ERR_QUERY, __VA_ARGS__), tc_argument_blame(culprit, hint, err), \
+     TC_ERR_QUERY)
+
+TC_MUST_CHECK tc_status tc_argument_read_integer(tc_named_argument given, int64_t least,
+                                                 int64_t *out, tc_error *err);
+/* The input column that TIMECOL names: a time or an integer, and no partition key. */
+TC_MUST_CHECK tc_status tc_read_time_column(const tc_context *context, const tc_table_call *call,
+                                            uint32_t *out, tc_error *err);
+
+/* Of a time type. */
+int64_t tc_nanos_per_unit(tc_type type);
+/* Appends the label, then that many of a time type's units as an interval. */
+void tc_explain_duration(const char *label, int64_t units, tc_type type, tc_buffer *out);

@@ -1,0 +1,70 @@
+/* The interface that a table function, such as LTTB, implements for the executor. */
+#pragma once
+#include "data/batch/builder.h"
+#include "exec/spill/spool.h"
+#include "plan/plan.h"
+
+typedef struct tc_chunk_reader tc_chunk_reader; /* exec/stored/chunk_reader.h */
+
+/* One whole partition, in order. Its rows have the binding's payload columns; no time is NULL. */
+typedef struct {
+    const tc_batch *keys;
+    size_t key_row; /* this partition's row in `keys` */
+    uint64_t rows;  /* at least 1 */
+    /* Either all the rows at once, of any number... */
+    const tc_batch *whole;
+    /* ...or a range of a spool, whose first columns are the payload... */
+    const tc_spool *spool;
+    uint64_t first;
+    /* ...or the pages of a stored table, for one thread. */
+    tc_chunk_reader *chunks;
+    unsigned threads; /* how many the function may use on it */
+} tc_partition;
+
+typedef struct tc_partition_runner tc_partition_runner;
+
+/* First member of a function's state on one thread, which handles partition after partition. */
+struct tc_partition_runner {
+    /* *partition stays valid until `fill` sets *done. */
+    tc_status (*start)(tc_partition_runner *runner, const tc_partition *partition, tc_error *err);
+    /* Appends more of the partition's output, until `out` has `max_rows` rows or there is no
+     * more. By then it has let go of the partition's spool. */
+    tc_status (*fill)(tc_partition_runner *runner, tc_builder *out, size_t max_rows, bool *done,
+                      tc_error *err);
+    void (*destroy)(tc_partition_runner *runner);
+};
+
+/* A partition's last `rows` rows or, where that is 0, those within `period` of its last time. */
+typedef struct {
+    int64_t rows, period;
+} tc_tail;
+
+static inline int64_t tc_tail_start(tc_tail tail, int64_t last_time)
+{
+    return last_time < INT64_MIN + tail.period ? INT64_MIN : last_time - tail.period;
+}
+
+typedef struct {
+    tc_table_function_signature signature;
+    /* Caller owns *out. */
+    tc_status (*create_runner)(tc_context *context, const tc_plan *node, tc_partition_runner **out,
+                               tc_error *err);
+    /* May replace *input by a source that owns it and drops rows which cannot affect the result,
+     * whatever rows other fragments hold. On failure *input is unchanged. May be NULL. */
+    tc_status (*open_partial)(tc_context *context, const tc_plan *node, tc_source **input,
+                              tc_error *err);
+    /* The rows that the result depends on. NULL for a function that needs them all. */
+    tc_tail (*tail)(const tc_plan *node);
+} tc_table_function;
+
+/* The registry. Each entry is the signature of a tc_table_function. */
+extern const tc_table_function_signature *const tc_table_functions[];
+
+static inline const tc_table_function *tc_table_function_of(const tc_plan *node)
+{
+    return (const tc_table_function *)node->table_function.call.function;
+}
+
+/* The refusal of a NULL in the node's time column. */
+TC_MUST_CHECK tc_status tc_table_call_check_times(const tc_plan *node, const tc_vector *times,
+                                                  size_t rows, tc_error *err);

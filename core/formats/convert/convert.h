@@ -1,0 +1,28 @@
+/* Turns one column of a grid into values. */
+#pragma once
+#include "data/batch/builder.h"
+#include "formats/csv/records.h"
+#include "formats/infer/type_inference.h"
+
+typedef struct {
+    const tc_grid *grid;
+    size_t column; /* of the table */
+    const tc_converter *converter;
+    const tc_markers *markers;
+    const tc_zone *zone;
+    tc_isa isa;
+    tc_builder *out; /* has room for the rows. Long strings may borrow from the grid */
+    size_t out_column;
+    /* If not NULL, a cell that does not fit becomes NULL, and its row's flag is set. */
+    uint8_t *bad_rows;
+} tc_conversion;
+
+/* *converted is the number of rows before the first cell that does not fit. */
+TC_MUST_CHECK tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err);
+
+/* For a column that was guessed to be text: whether these cells might overturn the guess. */
+bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filter);
+
+/* Describes the cell at which tc_convert stopped. The caller sets the place. */
+TC_MUST_CHECK tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
+                                       tc_error *err);

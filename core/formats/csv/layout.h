@@ -1,0 +1,17 @@
+/* Finds a file's dialect, its header and its first row, from the lines at its top. */
+#pragma once
+#include "formats/source/input.h"
+
+/* Sets input->layout. Names are allocated in `arena`, or are those of `previous`, which may be
+ * NULL, if they are the same. */
+TC_MUST_CHECK tc_status tc_file_layout_find(tc_context *context, const tc_read_options *options,
+                                            const tc_file_layout *previous, tc_arena *arena,
+                                            tc_input *input, tc_error *err);
+
+TC_MUST_CHECK tc_status tc_fail_many_columns(const char *path, tc_error *err);
+
+/* The length of UTF-8's mark at the start of the text, or 0. */
+static inline size_t tc_byte_order_mark(const char *text, size_t length)
+{
+    return length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+}

@@ -1,0 +1,267 @@
+#include "formats/source/staging.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "formats/csv/layout.h"
+#include "formats/file_formats.h"
+#include "objects/location.h"
+
+#define CANCEL_CHECK_MS 100
+
+typedef struct {
+    tc_file spool;
+    uint64_t size;
+    tc_arena arena;
+} lane_store;
+
+struct tc_staging {
+    unsigned lanes;
+    lane_store stores[];
+};
+
+typedef struct {
+    tc_context *context;
+    const tc_read_options *options;
+    tc_file_format format;
+    bool is_restaging;
+    tc_input *inputs;
+    size_t count;
+    tc_staging *staging;
+} opening;
+
+/* An input on its way through the steps. Its bytes are in `file` until it has a spool. */
+typedef struct {
+    const opening *all;
+    lane_store *store;
+    tc_input *input;
+    tc_file file;
+} opener;
+
+typedef enum {
+    STEP_COPY,
+    STEP_GUNZIP,
+    STEP_UNZSTD,
+    STEP_RECODE,
+    STEP_FORMAT,
+} step;
+
+static tc_status copy_stream(tc_staging_step *stage, tc_error *err)
+{
+    for (;;) {
+        TC_TRY(tc_context_check(stage->context, err));
+        struct pollfd source = {.fd = stage->from->fd, .events = POLLIN};
+        if (poll(&source, 1, CANCEL_CHECK_MS) <= 0)
+            continue;
+        char *room = tc_buffer_reserve(&stage->out, TC_STAGING_BYTES);
+        TC_TRY(tc_buffer_check(&stage->out, err));
+        const ssize_t length = read(source.fd, room, TC_STAGING_BYTES);
+        if (length == 0)
+            return TC_OK;
+        if (length < 0 && errno != EINTR && errno != EAGAIN)
+            return tc_fail_errno(err, "could not read %s", stage->name);
+        tc_buffer_commit(&stage->out, (size_t)TC_MAX(length, 0));
+        TC_TRY(tc_staging_flush(stage, false, err));
+    }
+}
+
+static tc_status run_step(opener *self, step which, tc_staging_step *stage, tc_error *err)
+{
+    switch (which) {
+    case STEP_COPY:
+        return copy_stream(stage, err);
+    case STEP_GUNZIP:
+        return tc_staging_gunzip(stage, err);
+    case STEP_UNZSTD:
+        return tc_staging_unzstd(stage, err);
+    case STEP_RECODE:
+        return tc_staging_recode(stage, self->all->options->encoding, err);
+    default:
+        return tc_file_formats[self->input->format].stage(stage, self->all->options,
+                                                          &self->store->arena, self->input, err);
+    }
+}
+
+static tc_status take_step(opener *self, step which, tc_error *err)
+{
+    tc_context *context = self->all->context;
+    lane_store *store = self->store;
+    tc_input *input = self->input;
+    if (store->spool.fd < 0)
+        TC_TRY(tc_file_open_temporary(context->fs, &store->spool, err));
+    tc_staging_step stage = {.context = context,
+                             .name = input->path,
+                             .from = input->spool ? input->spool : &self->file,
+                             .at = input->spool_offset,
+                             .end = input->spool_offset + input->size,
+                             .in.memory = context->memory,
+                             .to = &store->spool,
+                             .written = store->size,
+                             .out.memory = context->memory};
+    tc_status status = run_step(self, which, &stage, err);
+    if (status == TC_OK)
+        status = tc_staging_flush(&stage, true, err);
+    tc_buffer_release(&stage.in);
+    tc_buffer_release(&stage.out);
+    input->is_staged = true;
+    input->spool = &store->spool;
+    input->spool_offset = store->size;
+    input->size = stage.written - store->size;
+    store->size = stage.written;
+    return status;
+}
+
+typedef struct {
+    char bytes[64]; /* ends with NUL */
+} head;
+
+static tc_status read_head(const opener *self, head *out, tc_error *err)
+{
+    const tc_input *input = self->input;
+    *out = (head){""};
+    return tc_file_read(input->spool ? input->spool : &self->file, input->spool_offset, out->bytes,
+                        TC_MIN(input->size, sizeof out->bytes - 1), err);
+}
+
+/* With a frame of data, or with a skippable one, which has sixteen magic numbers. */
+static bool starts_as_zstd(const head *start)
+{
+    return !memcmp(start->bytes, "\x28\xb5\x2f\xfd", 4) ||
+           ((start->bytes[0] & 0xf0) == 0x50 && !memcmp(start->bytes + 1, "\x2a\x4d\x18", 3));
+}
+
+static tc_status stage_input(opener *self, tc_error *err)
+{
+    const opening *all = self->all;
+    tc_input *input = self->input;
+    head start;
+    if (!input->spool)
+        input->size = input->stamp.size;
+    if (input->is_stream && !input->spool)
+        TC_TRY(take_step(self, STEP_COPY, err));
+    TC_TRY(read_head(self, &start, err));
+    TC_TRY(tc_file_format_check(input->path, start.bytes, err));
+    if (!memcmp(start.bytes, "\x1f\x8b", 2))
+        TC_TRY(take_step(self, STEP_GUNZIP, err));
+    else if (starts_as_zstd(&start))
+        TC_TRY(take_step(self, STEP_UNZSTD, err));
+    if (all->options->encoding)
+        TC_TRY(take_step(self, STEP_RECODE, err));
+    TC_TRY(read_head(self, &start, err));
+    if (!all->is_restaging)
+        input->format = all->format == TC_FILES_BY_NAME
+                            ? tc_file_format_guess(input->path, start.bytes)
+                            : all->format;
+    if (!tc_input_is_delimited(input))
+        TC_TRY(take_step(self, STEP_FORMAT, err));
+    return input->is_stream ? TC_OK : tc_input_check(input, &self->file, err);
+}
+
+static tc_status restage_input(opener *self, tc_error *err)
+{
+    tc_input *input = self->input;
+    const tc_input before = *input;
+    if (!input->is_staged || input->spool)
+        return TC_OK;
+    TC_TRY(tc_location_open(self->all->context, input->path, &input->stamp, &self->file, err));
+    TC_TRY(tc_input_check(input, &self->file, err));
+    TC_TRY(stage_input(self, err));
+    input->layout = before.layout;
+    return input->size == before.size ? TC_OK : tc_input_fail_changed(input, err);
+}
+
+static tc_status open_file(opener *self, tc_error *err)
+{
+    const tc_fs *fs = self->all->context->fs;
+    tc_input *input = self->input;
+    if (strcmp(input->path, "-") != 0)
+        return tc_location_open(self->all->context, input->path, NULL, &self->file, err);
+    if (fs->confined)
+        return tc_fail(err, TC_ERR_DENIED, "standard input cannot be read here");
+    input->path = "standard input";
+    self->file = (tc_file){.fs = fs, .fd = dup(STDIN_FILENO), .name = input->path};
+    return self->file.fd >= 0 ? TC_OK : tc_fail_errno(err, "could not read standard input");
+}
+
+static tc_status open_input(opener *self, const tc_input *previous, tc_error *err)
+{
+    const opening *all = self->all;
+    tc_input *input = self->input;
+    if (!input->spool)
+        TC_TRY(open_file(self, err));
+    input->is_stream = !self->file.is_regular;
+    if (!input->is_stream)
+        TC_TRY(tc_input_stamp(input, &self->file, err));
+    TC_TRY(stage_input(self, err));
+    if (tc_input_is_delimited(input))
+        TC_TRY(tc_file_layout_find(all->context, all->options, previous ? &previous->layout : NULL,
+                                   &self->store->arena, input, err));
+    if (input->layout.width == 0)
+        input->layout.start = input->size;
+    return TC_OK;
+}
+
+/* Each lane has a run of inputs, so the lowest lane's failure is the first input's. */
+static tc_status open_lane(void *argument, unsigned lane, tc_error *err)
+{
+    const opening *all = argument;
+    const size_t first = all->count * lane / all->staging->lanes;
+    const size_t end = all->count * (lane + 1) / all->staging->lanes;
+    for (size_t i = first; i < end; i++) {
+        TC_TRY(tc_context_check(all->context, err));
+        opener self = {all, &all->staging->stores[lane], &all->inputs[i], TC_FILE_CLOSED};
+        const tc_status status = all->is_restaging
+                                     ? restage_input(&self, err)
+                                     : open_input(&self, i > first ? self.input - 1 : NULL, err);
+        tc_file_close(&self.file);
+        TC_TRY(status);
+    }
+    return TC_OK;
+}
+
+static tc_status open_all(opening all, size_t jobs, tc_staging **out, tc_error *err)
+{
+    tc_memory *memory = all.context->memory;
+    /* Opening an object is mostly waiting, so it takes more lanes than cores, if memory allows. */
+    const bool waits = jobs > 0 && tc_location_is_object(all.inputs[0].path);
+    const unsigned waiters = waits ? tc_threads_for(memory, 64) / 4 : 0;
+    const unsigned lanes = (unsigned)TC_MIN(TC_MAX(all.context->threads, waiters), jobs);
+    *out = NULL;
+    if (lanes == 0)
+        return TC_OK;
+    all.staging = *out = tc_alloc(memory, 1, sizeof(tc_staging) + lanes * sizeof(lane_store), err);
+    if (!all.staging)
+        return TC_ERR_MEMORY;
+    all.staging->lanes = lanes;
+    for (unsigned lane = 0; lane < lanes; lane++)
+        all.staging->stores[lane] = (lane_store){.spool = TC_FILE_CLOSED, .arena.memory = memory};
+    return tc_parallel(memory, lanes, open_lane, &all, err);
+}
+
+tc_status tc_inputs_open(tc_context *context, const tc_read_options *options, tc_file_format format,
+                         tc_input *inputs, size_t count, tc_staging **out, tc_error *err)
+{
+    return open_all((opening){context, options, format, false, inputs, count, NULL}, count, out,
+                    err);
+}
+
+tc_status tc_inputs_restage(tc_context *context, const tc_read_options *options, tc_input *inputs,
+                            size_t count, tc_staging **out, tc_error *err)
+{
+    size_t jobs = 0;
+    for (size_t i = 0; i < count; i++)
+        jobs += inputs[i].is_staged && !inputs[i].spool;
+    return open_all((opening){context, options, TC_FILES_BY_NAME, true, inputs, count, NULL}, jobs,
+                    out, err);
+}
+
+void tc_staging_destroy(tc_staging *staging)
+{
+    for (unsigned lane = 0; staging && lane < staging->lanes; lane++) {
+        tc_file_close(&staging->stores[lane].spool);
+        tc_arena_release(&staging->stores[lane].arena);
+    }
+    tc_free(staging);
+}

@@ -1,0 +1,121 @@
+/* A batch is its position (8 bytes) and its rows. Groups have their keys and their sizes between
+ * the two, each as a batch, and their rows are packed. */
+#include "net/exchange/row_codec.h"
+
+#include "data/batch/batch_codec.h"
+#include "net/exchange/packed_rows.h"
+
+/* Above what a position, and the heads of the batches in an item, add to their columns. */
+#define ITEM_HEAD_BYTES 32
+
+size_t tc_message_batch_bound(const tc_batch *rows)
+{
+    return ITEM_HEAD_BYTES + rows->width + tc_batch_bytes(rows);
+}
+
+size_t tc_message_groups_bound(const tc_groups *groups)
+{
+    return tc_message_batch_bound(&groups->keys) + groups->keys.rows * sizeof *groups->sizes +
+           tc_packed_rows_bound(&groups->rows);
+}
+
+void tc_message_put_batch(tc_buffer *out, uint64_t position, const tc_batch *rows)
+{
+    tc_buffer_append(out, &position, sizeof position);
+    tc_batch_encode(rows, out);
+}
+
+void tc_message_put_groups(tc_buffer *out, uint64_t position, const tc_groups *groups)
+{
+    tc_vector sizes = {.type = TC_TYPE(INT32), .values = (void *)groups->sizes};
+    tc_message_put_batch(out, position, &groups->keys);
+    tc_batch_encode(&(tc_batch){.rows = groups->keys.rows, .width = 1, .columns = &sizes}, out);
+    tc_packed_rows_encode(&groups->rows, out);
+}
+
+tc_status tc_row_decoder_init(tc_row_decoder *decoder, tc_memory *memory, const tc_schema *keys,
+                              const tc_schema *rows, tc_error *err)
+{
+    *decoder = (tc_row_decoder){.has_groups = keys != NULL};
+    if (keys) {
+        const tc_field size = {"size", TC_TYPE(INT32)};
+        TC_TRY(tc_builder_init(&decoder->keys, memory, keys, err));
+        TC_TRY(tc_builder_init(&decoder->sizes, memory, &(tc_schema){1, &size}, err));
+    }
+    return tc_builder_init(&decoder->rows, memory, rows, err);
+}
+
+void tc_row_decoder_release(tc_row_decoder *decoder)
+{
+    tc_builder_release(&decoder->rows);
+    tc_builder_release(&decoder->keys);
+    tc_builder_release(&decoder->sizes);
+}
+
+static tc_status malformed(tc_error *err)
+{
+    return tc_fail(err, TC_ERR_CLUSTER, "a worker sent malformed rows");
+}
+
+typedef tc_status (*batch_decoder)(const void *bytes, size_t length, tc_builder *out, size_t *used,
+                                   tc_error *err);
+
+static tc_status read_batch(batch_decoder decode, const tc_exchange_message *message, size_t *at,
+                            tc_builder *out, tc_error *err)
+{
+    size_t used = 0;
+    const tc_status status = decode(message->bytes + *at, message->length - *at, out, &used, err);
+    *at += used;
+    return status == TC_OK || status == TC_ERR_MEMORY ? status : malformed(err);
+}
+
+static bool sizes_fit(const tc_row_decoder *decoder)
+{
+    const tc_batch *sizes = &decoder->sizes.batch;
+    const uint32_t *values = sizes->columns[0].values;
+    uint64_t total = 0;
+    bool has_empty = false;
+    for (size_t i = 0; i < sizes->rows; i++) {
+        total += values[i];
+        has_empty |= values[i] == 0;
+    }
+    return !has_empty && sizes->rows == decoder->keys.batch.rows &&
+           total == decoder->rows.batch.rows;
+}
+
+static tc_status read_item(tc_row_decoder *decoder, const tc_exchange_message *message, size_t *at,
+                           tc_groups *out, tc_error *err)
+{
+    if (decoder->has_groups) {
+        TC_TRY(read_batch(tc_batch_decode, message, at, &decoder->keys, err));
+        TC_TRY(read_batch(tc_batch_decode, message, at, &decoder->sizes, err));
+    }
+    TC_TRY(read_batch(decoder->has_groups ? tc_packed_rows_decode : tc_batch_decode, message, at,
+                      &decoder->rows, err));
+    *out = (tc_groups){.rows = decoder->rows.batch};
+    if (out->rows.rows == 0 || (decoder->has_groups && !sizes_fit(decoder)))
+        return malformed(err);
+    if (decoder->has_groups) {
+        out->keys = decoder->keys.batch;
+        out->sizes = decoder->sizes.batch.columns[0].values;
+    }
+    return TC_OK;
+}
+
+tc_status tc_unpack(tc_row_decoder *decoder, const tc_exchange_message *message,
+                    tc_decoded_rows_handler take, void *self, tc_error *err)
+{
+    uint64_t rows = 0;
+    for (size_t at = 0; at < message->length;) {
+        uint64_t position;
+        if (message->length - at < sizeof position)
+            return malformed(err);
+        memcpy(&position, message->bytes + at, sizeof position);
+        at += sizeof position;
+        tc_groups item;
+        TC_TRY(read_item(decoder, message, &at, &item, err));
+        TC_TRY(take(self, position, &item, err));
+        rows += item.rows.rows;
+    }
+    return rows == message->rows ? TC_OK : malformed(err);
+}

@@ -1,0 +1,349 @@
+/* Binds expressions. */
+#include <strings.h>
+
+#include "base/text/names.h"
+#include "data/types/array.h"
+#include "formats/file_formats.h"
+#include "functions/expr/coerce.h"
+#include "functions/expr/evaluator.h"
+#include "functions/scalar/decimal_type.h"
+#include "plan/bind/aggregate.h"
+#include "plan/bind/ddl/declaration.h"
+#include "plan/bind/set_returning.h"
+#include "plan/bind/time_zone.h"
+
+static const tc_expr *make_null(tc_expr_maker maker)
+{
+    return tc_expr_constant(maker, &(tc_value){TC_TYPE(NULL), .is_null = true});
+}
+
+/* The value, pairs of a match and a result, then the ELSE. */
+static const tc_expr *make_simple_case(tc_expr_maker maker, const tc_expr **parts, size_t count)
+{
+    for (size_t i = 1; i + 1 < count; i += 2)
+        if (!(parts[i] = tc_expr_binary(maker, "=", parts[0], parts[i])))
+            return NULL;
+    return tc_expr_form(maker, TC_EXPR_CASE, parts + 1, count - 1);
+}
+
+static const tc_expr *make_between(tc_expr_maker maker, const tc_expr *const *parts)
+{
+    const tc_expr *low = tc_expr_binary(maker, ">=", parts[0], parts[1]);
+    const tc_expr *high = low ? tc_expr_binary(maker, "<=", parts[0], parts[2]) : NULL;
+    return tc_expr_form(maker, TC_EXPR_AND, (const tc_expr *[]){low, high}, 2);
+}
+
+static const tc_expr *make_nullif(tc_expr_maker maker, const tc_expr *const *parts)
+{
+    const tc_expr *equal = tc_expr_binary(maker, "=", parts[0], parts[1]);
+    const tc_expr *null = equal ? make_null(maker) : NULL;
+    return tc_expr_form(maker, TC_EXPR_CASE, (const tc_expr *[]){equal, null, parts[0]}, 3);
+}
+
+/* Unlike ||, it passes over NULLs. */
+static const tc_expr *make_concat(tc_expr_maker maker, const tc_expr *const *parts, size_t count)
+{
+    const tc_expr *empty = tc_expr_constant(maker, &(tc_value){.type = TC_TYPE(STRING)});
+    const tc_expr *result = empty;
+    for (size_t i = 0; result && i < count; i++) {
+        const tc_expr *choices[] = {tc_expr_cast(maker, parts[i], TC_TYPE(STRING)), empty};
+        const tc_expr *text = tc_expr_form(maker, TC_EXPR_COALESCE, choices, 2);
+        result = i == 0 ? text : tc_expr_binary(maker, "||", result, text);
+    }
+    return result;
+}
+
+static bool calls(const tc_syntax *node, const char *name)
+{
+    return node->kind == TC_SYNTAX_CALL && strcasecmp(node->text, name) == 0;
+}
+
+/* In round(x::numeric, 2) the cast need not refuse places that are about to go, so it takes as many
+ * as there is room for. */
+static const tc_expr *allow_rounding(tc_expr_maker maker, const tc_syntax *node,
+                                     const tc_expr *value)
+{
+    if (node->kind != TC_SYNTAX_CAST || value->kind != TC_EXPR_CAST || !value->type.never_rounds ||
+        !tc_type_equal(value->type, TC_PLAIN_DECIMAL))
+        return value;
+    const unsigned places = TC_MAX_PRECISION - tc_whole_digits(value->type);
+    return tc_expr_cast(maker, value->arguments[0], tc_decimal_type(TC_MAX_PRECISION, places));
+}
+
+static const tc_expr *make_cast(tc_expr_maker maker, const tc_syntax *node, const tc_expr *value,
+                                tc_type type)
+{
+    /* A DECIMAL without parameters keeps the digits of what is exact already. */
+    if (tc_type_is_decimal(type) && type.never_rounds) {
+        tc_expr_decimal_type(value, &type);
+        type.never_rounds = !maker.context->binds_first_release;
+    } else if (tc_type_is_exact(type)) {
+        value = allow_rounding(maker, node->operands.first, value);
+    }
+    return tc_expr_cast(maker, value, type);
+}
+
+static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const tc_expr **parts,
+                              tc_type cast_type)
+{
+    const size_t count = node->operands.count;
+    switch (node->kind) {
+    case TC_SYNTAX_CAST:
+        return make_cast(maker, node, parts[0], cast_type);
+    case TC_SYNTAX_AND:
+        return tc_expr_form(maker, TC_EXPR_AND, parts, count);
+    case TC_SYNTAX_OR:
+        return tc_expr_form(maker, TC_EXPR_OR, parts, count);
+    case TC_SYNTAX_IN:
+        return tc_expr_form(maker, TC_EXPR_IN, parts, count);
+    case TC_SYNTAX_CASE:
+        return tc_expr_form(maker, TC_EXPR_CASE, parts, count);
+    case TC_SYNTAX_SIMPLE_CASE:
+        return make_simple_case(maker, parts, count);
+    case TC_SYNTAX_BETWEEN:
+        return make_between(maker, parts);
+    default:
+        if (calls(node, "date"))
+            return tc_expr_cast(maker, parts[0], TC_TYPE(DATE));
+        if (count > 0 && (calls(node, "round") || calls(node, "trunc")))
+            parts[0] = allow_rounding(maker, node->operands.first, parts[0]);
+        if (calls(node, "concat"))
+            return make_concat(maker, parts, count);
+        return calls(node, "coalesce") ? tc_expr_form(maker, TC_EXPR_COALESCE, parts, count)
+               : calls(node, "nullif") ? make_nullif(maker, parts)
+                                       : tc_expr_call(maker, node->text, parts, count);
+    }
+}
+
+/* Before the arguments, so that a misspelt count(*) is refused for its name and not its star. */
+static tc_status check_function(tc_binder *binder, const tc_syntax *call)
+{
+    const tc_function *function;
+    if (calls(call, "nullif") && call->operands.count != 2)
+        return tc_refuse_status(binder, call, "nullif takes two arguments");
+    if (calls(call, "date") && call->operands.count != 1)
+        return tc_refuse_status(binder, call, "date takes one argument");
+    if (tc_srf_find(call->text))
+        return tc_refuse_status(binder, call,
+                                "%s gives rows, so it belongs in FROM: write FROM t, %s(...)",
+                                call->text, call->text);
+    if (tc_table_function_signature_find(binder->catalog->functions, call->text) ||
+        tc_file_format_of_reader(call->text) != TC_FILES_BY_NAME)
+        return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
+                                call->text, call->text);
+    if (calls(call, "nullif") || calls(call, "coalesce") || calls(call, "date") ||
+        calls(call, "concat"))
+        return TC_OK;
+    return tc_function_find(call->text, &function, binder->err);
+}
+
+static bool constructs_array(const tc_syntax *node)
+{
+    return tc_syntax_is_operator(node, TC_ARRAY_CONSTRUCTOR);
+}
+
+/* ARRAY[...]::type[] casts each element, so they need not share a type, and there may be none. */
+static const tc_expr *bind_typed_array(tc_binder *binder, const tc_scope *scope,
+                                       const tc_syntax *node, tc_type type)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    if (node->operands.count == 0)
+        return tc_expr_cast(maker, tc_expr_untyped(maker, "{}"), type);
+    const tc_expr **parts = tc_bind_array(binder, node->operands.count, const tc_expr *);
+    size_t count = 0;
+    for (const tc_syntax *element = node->operands.first; parts && element; element = element->next)
+        if (!(parts[count++] = tc_expr_cast(maker, tc_bind_expression(binder, scope, element),
+                                            tc_element_type(type))))
+            return NULL;
+    return parts ? tc_expr_call(maker, node->text, parts, count) : NULL;
+}
+
+static bool is_equal_to_any(const tc_syntax *node)
+{
+    return tc_syntax_is_operator(node, "=") && calls(node->operands.last, "any") &&
+           node->operands.last->operands.count == 1;
+}
+
+/* As an IN, so that stored tables can skip by it. */
+static const tc_expr *bind_equal_to_any(tc_binder *binder, const tc_scope *scope,
+                                        const tc_syntax *node)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    const tc_syntax *list = node->operands.last->operands.first;
+    const tc_expr *value = tc_bind_expression(binder, scope, node->operands.first);
+    const tc_expr *array = value ? tc_bind_expression(binder, scope, list) : NULL;
+    if (array && tc_expr_is_open(array) && value->type.id != TC_TYPE_NULL &&
+        value->type.id != TC_TYPE_ARRAY) {
+        tc_type type = tc_array_type(value->type);
+        /* Rounded, an element would match values that it does not equal. */
+        type.never_rounds = tc_type_is_decimal(value->type);
+        array = tc_expr_cast(maker, array, type);
+    }
+    if (!array)
+        return NULL;
+    if (array->type.id != TC_TYPE_ARRAY || array->has_columns) {
+        (void)tc_refuse(binder, list, "ANY takes an array that is the same for all rows");
+        tc_error_hint(binder->err, "use IN (SELECT ...) for a query, and unnest for a column");
+        return NULL;
+    }
+    tc_value whole;
+    if (tc_evaluate_constant(binder->context, array, binder->arena, &whole, binder->err) != TC_OK)
+        return NULL;
+    const tc_array elements = tc_array_open(whole.type, &whole.as.string);
+    if (elements.count == 0)
+        return tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .is_null = whole.is_null});
+    const tc_expr **parts = tc_bind_array(binder, elements.count + 1, const tc_expr *);
+    if (!parts)
+        return NULL;
+    parts[0] = value;
+    const bool has_literals = array->origin && constructs_array(list);
+    for (size_t i = 0; i < elements.count; i++) {
+        tc_value element = {.type = tc_element_type(whole.type)};
+        element.is_null = !tc_array_get(&elements, i, &element.as);
+        parts[i + 1] =
+            has_literals ? array->origin->arguments[i] : tc_expr_constant(maker, &element);
+        if (!parts[i + 1])
+            return NULL;
+    }
+    const tc_expr *result = tc_expr_form(maker, TC_EXPR_IN, parts, elements.count + 1);
+    binder->blames_types = !result;
+    return result;
+}
+
+static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
+                                     const tc_syntax *node)
+{
+    tc_type type = {0};
+    if (is_equal_to_any(node))
+        return bind_equal_to_any(binder, scope, node);
+    if ((node->kind == TC_SYNTAX_CAST && tc_type_find(node->text, &type, binder->err) != TC_OK) ||
+        (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
+        return tc_bind_failed(binder, node);
+    if (type.id == TC_TYPE_ARRAY && constructs_array(node->operands.first))
+        return bind_typed_array(binder, scope, node->operands.first, type);
+    if (constructs_array(node) && node->operands.count == 0)
+        return tc_refuse(binder, node, "an empty array needs a type, as in ARRAY[]::INTEGER[]");
+    const tc_expr **parts = tc_bind_array(binder, node->operands.count, const tc_expr *);
+    if (!parts)
+        return NULL;
+    bool has_columns = false;
+    size_t count = 0;
+    for (const tc_syntax *operand = node->operands.first; operand; operand = operand->next) {
+        const tc_expr *part = parts[count++] = tc_bind_expression(binder, scope, operand);
+        if (!part)
+            return NULL;
+        has_columns |= part->has_columns;
+    }
+    const tc_expr *result =
+        tc_bind_zone_argument(binder, node, compose(tc_maker_at(binder, node), node, parts, type));
+    binder->blames_types = !result && has_columns;
+    return result ? result : tc_bind_failed(binder, node);
+}
+
+static const tc_expr *bind_call(tc_binder *binder, const tc_scope *scope, const tc_syntax *call)
+{
+    uint32_t column;
+    if (scope->schema && tc_scope_find_row_call(scope, call, &column))
+        return tc_expr_column(tc_maker_at(binder, call), column,
+                              scope->schema->fields[column].type);
+    if (tc_is_aggregate_call(call))
+        return tc_bind_aggregate(binder, scope, call);
+    const tc_declaration *function =
+        tc_bind_find_declared(binder, TC_DECLARED_FUNCTION, call->text);
+    return function ? tc_bind_function_call(binder, scope, function, call)
+                    : bind_composite(binder, scope, call);
+}
+
+static const tc_expr *bind_parameter(tc_binder *binder, const tc_syntax *node)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    if (node->parameter >= binder->parameter_count)
+        return tc_refuse(binder, node, "there is no parameter $%s", node->text);
+    const tc_parameter *given = &binder->parameters[node->parameter];
+    tc_value value = {given->type, .is_null = !given->text};
+    if (value.type.id == TC_TYPE_NULL)
+        return tc_expr_parameter(maker, given->text,
+                                 binder->wanted_types ? &binder->wanted_types[node->parameter]
+                                                      : NULL);
+    const size_t length = given->text ? strlen(given->text) : 0;
+    tc_numeral numeral;
+    if (tc_type_is_decimal(value.type) && given->text &&
+        tc_numeral_read(given->text, length, &numeral))
+        tc_numeral_type(&numeral, &value.type);
+    if (given->text && tc_type_parse(value.type, given->text, length, binder->context->zone,
+                                     binder->arena, &value.as, binder->err) != TC_OK)
+        return tc_bind_failed(binder, node);
+    return tc_expr_constant(maker, &value);
+}
+
+static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    switch (node->kind) {
+    case TC_SYNTAX_NULL:
+        return make_null(tc_maker_at(binder, node));
+    case TC_SYNTAX_NUMBER:
+        return tc_expr_number(tc_maker_at(binder, node), node->text);
+    case TC_SYNTAX_STRING:
+        return tc_expr_untyped(tc_maker_at(binder, node), node->text);
+    case TC_SYNTAX_PARAMETER:
+        return bind_parameter(binder, node);
+    case TC_SYNTAX_NAME:
+        return tc_bind_column(binder, scope, node);
+    case TC_SYNTAX_FIELD:
+        return tc_bind_column(binder, scope, node->operands.first);
+    case TC_SYNTAX_STAR:
+        return tc_refuse(binder, node, "* cannot be an argument here");
+    case TC_SYNTAX_CALL:
+        return bind_call(binder, scope, node);
+    case TC_SYNTAX_SORT_KEY:
+        return tc_refuse(binder, node, "ASC and DESC belong after ORDER BY");
+    case TC_SYNTAX_ARGUMENT:
+        return tc_refuse(
+            binder, node,
+            "only table functions take =>, PARTITION BY or ORDER BY in their arguments");
+    case TC_SYNTAX_QUERY:
+        return tc_bind_value_query(binder, scope, node, "subquery", TC_JOIN_SINGLE);
+    case TC_SYNTAX_IN_QUERY:
+        return tc_bind_in_query(binder, scope, node);
+    case TC_SYNTAX_TABLE:
+        return tc_refuse(binder, node, "TABLE(...) belongs in FROM");
+    default:
+        return bind_composite(binder, scope, node);
+    }
+}
+
+const tc_expr *tc_bind_expression(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    if (tc_context_check(binder->context, binder->err) != TC_OK)
+        return NULL;
+    if (binder->expression_depth >= TC_MAX_EXPR_DEPTH) {
+        tc_error_set(binder->err, TC_ERR_LIMIT, "an expression is nested more than %d deep",
+                     TC_MAX_EXPR_DEPTH);
+        return tc_bind_failed(binder, node);
+    }
+    binder->expression_depth++;
+    const tc_expr *result = bind_node(binder, scope, node);
+    binder->expression_depth--;
+    return result;
+}
+
+const tc_expr *tc_bind_condition(tc_binder *binder, const tc_scope *scope, const tc_syntax *node,
+                                 const char *place)
+{
+    const tc_expr *value = tc_bind_expression(binder, scope, node);
+    const tc_expr *condition = tc_expr_condition(tc_maker_at(binder, node), value, place);
+    binder->blames_types |= value && !condition && value->has_columns;
+    return condition;
+}
+
+tc_status tc_bind_constant(tc_binder *binder, const tc_syntax *node, const char *place,
+                           tc_value *out)
+{
+    const tc_expr *expr = tc_bind_expression(binder, &(tc_scope){.name = place}, node);
+    const tc_status status =
+        expr ? tc_evaluate_constant(binder->context, expr, binder->arena, out, binder->err)
+             : binder->err->status;
+    if (status == TC_ERR_DATA)
+        tc_error_wrap(binder->err, "%s", place);
+    return status;
+}

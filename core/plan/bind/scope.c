@@ -1,0 +1,129 @@
+/* Finds what a name stands for among the columns of one or more tables. */
+#include "base/text/names.h"
+#include "plan/hidden_columns.h"
+
+bool tc_scope_shows(const tc_scope *scope, const char *qualifier, size_t column)
+{
+    if (!scope->origins)
+        return !qualifier || (scope->name && tc_names_match(qualifier, scope->name));
+    const tc_origin *origin = &scope->origins[column];
+    return column >= scope->first &&
+           (qualifier ? origin->table && tc_names_match(qualifier, origin->table)
+                      : !origin->is_merged);
+}
+
+tc_status tc_bind_qualifier(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    for (size_t i = 0; i < (scope->origins ? scope->schema->count : 1); i++)
+        if (!node->qualifier || tc_scope_shows(scope, node->qualifier, i))
+            return TC_OK;
+    const tc_status status =
+        tc_refuse_status(binder, node, "there is no table \"%s\" in FROM", node->qualifier);
+    if (scope->origins)
+        tc_error_hint(binder->err, "a table that has an alias goes only by that, and an ON sees "
+                                   "only the tables of its own join");
+    else if (scope->name)
+        tc_error_hint(binder->err, "here the table is called \"%s\"", scope->name);
+    else
+        tc_error_hint(binder->err, "a name that holds a dot goes in double quotes");
+    return status;
+}
+
+/* Whether any column answers to the name, even if several do. */
+static bool knows(const tc_scope *scope, const tc_syntax *name)
+{
+    for (size_t i = 0; scope->schema && i < scope->schema->count; i++)
+        if (tc_scope_shows(scope, name->qualifier, i) &&
+            (name->qualifier || tc_names_match(name->text, scope->schema->fields[i].name)))
+            return true;
+    return false;
+}
+
+tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope, const tc_syntax *name,
+                        uint32_t *out)
+{
+    TC_TRY(tc_bind_qualifier(binder, scope, name));
+    const tc_schema *schema = scope->schema;
+    if (!scope->origins)
+        return tc_schema_find(schema, name->text, out, binder->err);
+    tc_field *shown = tc_alloc(binder->context->memory, schema->count,
+                               sizeof(tc_field) + sizeof(uint32_t), binder->err);
+    if (!shown)
+        return TC_ERR_MEMORY;
+    uint32_t *columns = (uint32_t *)(shown + schema->count);
+    size_t count = 0, alike = 0;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (tc_scope_shows(scope, name->qualifier, i)) {
+            alike += tc_names_match(name->text, schema->fields[i].name);
+            columns[count] = i;
+            shown[count++] = schema->fields[i];
+        }
+    }
+    const tc_status status =
+        tc_schema_find(&(tc_schema){count, shown}, name->text, out, binder->err);
+    if (status == TC_OK)
+        *out = columns[*out];
+    else if (alike > 1 && !name->qualifier)
+        tc_error_hint(binder->err, "put its table's name or alias before it, as in t.%s",
+                      name->text);
+    tc_free(shown);
+    return status;
+}
+
+/* The outer value becomes one more column after the scope's own. */
+static const tc_expr *capture(tc_binder *binder, const tc_scope *scope, const tc_syntax *name)
+{
+    tc_captures *captures = scope->captures;
+    const tc_expr *value = tc_bind_column(binder, binder->outer->scope, name);
+    if (!value)
+        return NULL;
+    size_t number = 0;
+    while (number < captures->count && !tc_expr_equal(captures->values[number], value))
+        number++;
+    if (number == TC_MAX_CAPTURES)
+        return tc_refuse(binder, name, "a subquery names more than %d outer columns",
+                         TC_MAX_CAPTURES);
+    captures->values[number] = value;
+    captures->count += number == captures->count;
+    return tc_expr_column(tc_maker_at(binder, name), (uint32_t)(scope->schema->count + number),
+                          value->type);
+}
+
+static const tc_expr *refuse_outer(tc_binder *binder, const tc_syntax *name)
+{
+    binder->names_outer = true;
+    (void)tc_refuse(binder, name,
+                    "\"%s\" comes from outside this subquery, which is not supported here",
+                    name->text);
+    tc_error_hint(binder->err,
+                  "only SELECT value FROM ... WHERE ... [ORDER BY ...] [LIMIT 1] can use outer "
+                  "values, in its value and its WHERE; for the rest, use a join");
+    return NULL;
+}
+
+const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *name)
+{
+    const tc_outer *outer = binder->outer && !knows(scope, name) ? binder->outer : NULL;
+    while (outer && !knows(outer->scope, name))
+        outer = outer->further;
+    if (outer && outer != binder->outer)
+        return tc_refuse(
+            binder, name,
+            "\"%s\" comes from more than one query further out, which is not supported",
+            name->text);
+    if (outer)
+        return scope->captures ? capture(binder, scope, name) : refuse_outer(binder, name);
+    if (!scope->schema) {
+        (void)tc_refuse(binder, name, "%s must be a constant, not the name \"%s\"", scope->name,
+                        name->text);
+        tc_error_hint(binder->err, "text goes in single quotes: '%s'", name->text);
+        return NULL;
+    }
+    uint32_t column;
+    if (tc_scope_find(binder, scope, name, &column) != TC_OK)
+        return tc_bind_failed(binder, name);
+    const tc_hidden_column *hidden = tc_bind_find_hidden(binder, &scope->schema->fields[column]);
+    if (hidden && hidden->combiner)
+        return tc_refuse(binder, name, "only combine reads an aggregate's state");
+    return tc_expr_column(tc_maker_at(binder, name), column, scope->schema->fields[column].type);
+}

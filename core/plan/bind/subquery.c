@@ -1,0 +1,171 @@
+/* Binds queries inside expressions. One that names no outer column runs at once and becomes a
+ * constant, which scans can use for pruning. Any other becomes a correlated subquery. */
+#include "base/text/names.h"
+#include "plan/bind/aggregate.h"
+#include "plan/correlated_subquery.h"
+
+#define MAX_LISTED_VALUES 100000
+
+static const tc_plan *bind_one_column(tc_binder *binder, const tc_syntax *query)
+{
+    const tc_plan *plan = tc_bind_relation(binder, query);
+    if (plan && plan->schema.count != 1)
+        return tc_refuse(binder, query, "this subquery must give one column, not %zu",
+                         plan->schema.count);
+    return plan;
+}
+
+static tc_status fetch(tc_binder *binder, const tc_syntax *query, const tc_plan *plan,
+                       uint64_t limit, tc_batch *out)
+{
+    *out = (tc_batch){0};
+    plan = tc_plan_limit(tc_maker_at(binder, query), plan, 0, limit);
+    return plan ? binder->run(binder->self, plan, out, binder->err) : binder->err->status;
+}
+
+const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan,
+                                tc_join_kind kind)
+{
+    tc_batch rows;
+    if (fetch(binder, at, plan, kind == TC_JOIN_FIRST ? 1 : 2, &rows) != TC_OK)
+        return NULL;
+    if (rows.rows > 1) {
+        (void)tc_fail_several_rows(at->position, binder->err);
+        return NULL;
+    }
+    const tc_value value = rows.rows ? tc_value_at(rows.columns, 0)
+                                     : (tc_value){plan->schema.fields->type, .is_null = true};
+    return tc_expr_constant(tc_maker_at(binder, at), &value);
+}
+
+static bool can_be_correlated(const tc_query_syntax *query)
+{
+    const tc_syntax *limit = query->limit;
+    return query->kind == TC_QUERY_SELECT && query->items.count == 1 &&
+           query->items.first->kind != TC_SYNTAX_STAR && !query->with.count &&
+           !query->group_by.count && !query->having && !query->is_distinct && !query->offset &&
+           (!limit || (limit->kind == TC_SYNTAX_NUMBER && strcmp(limit->text, "1") == 0));
+}
+
+/* The table in the subquery's order, with the keys as further columns. */
+static const tc_plan *bind_order(tc_binder *binder, const tc_syntax *node, const tc_plan *table,
+                                 const tc_scope *scope)
+{
+    const tc_syntax_list order_by = node->query->order_by;
+    const tc_syntax *item = node->query->items.first;
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    const size_t width = table->schema.count;
+    tc_field *fields = tc_bind_array(binder, width + order_by.count, tc_field);
+    const tc_expr **columns = tc_bind_array(binder, width + order_by.count, const tc_expr *);
+    tc_sort_key *keys = tc_bind_array(binder, order_by.count, tc_sort_key);
+    if (!fields || !columns || !keys)
+        return NULL;
+    uint32_t count = 0;
+    for (; count < width; count++) {
+        fields[count] = table->schema.fields[count];
+        columns[count] = tc_expr_column(maker, count, fields[count].type);
+    }
+    for (const tc_syntax *key = order_by.first; key; key = key->next, count++) {
+        const tc_syntax *value = key->operands.first;
+        const bool is_alias = item->kind == TC_SYNTAX_ALIAS;
+        if ((value->kind == TC_SYNTAX_NUMBER && strcmp(value->text, "1") == 0) ||
+            (is_alias && value->kind == TC_SYNTAX_NAME && !value->qualifier &&
+             tc_names_match(value->text, item->text)))
+            value = is_alias ? item->operands.first : item;
+        fields[count].name = "sort key";
+        keys[count - width] = tc_sort_key_of(key, count);
+        if (!(columns[count] = tc_bind_expression(binder, scope, value)))
+            return NULL;
+    }
+    const tc_plan *sorted =
+        tc_plan_sort(maker, tc_plan_project(maker, table, fields, columns, count),
+                     (tc_ordering){order_by.count, keys});
+    return tc_plan_project(maker, sorted, fields, columns, width);
+}
+
+static const tc_expr *bind_correlated(tc_binder *binder, const tc_syntax *node, const char *name,
+                                      tc_join_kind kind)
+{
+    const tc_query_syntax *query = node->query;
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    tc_correlated_subquery subquery = {name, .kind = query->limit ? TC_JOIN_FIRST : kind};
+    tc_scope scope;
+    tc_captures *captures = tc_bind_array(binder, 1, tc_captures);
+    if (!captures || !(subquery.table = tc_bind_from(binder, node, &scope)) ||
+        (query->order_by.count &&
+         !(subquery.table = bind_order(binder, node, subquery.table, &scope))))
+        return NULL;
+    scope.captures = captures;
+    subquery.condition = query->where ? tc_bind_condition(binder, &scope, query->where, "WHERE")
+                                      : tc_conjuncts_join(maker, (tc_conjuncts){0});
+    const tc_syntax *item = query->items.first;
+    tc_aggregates aggregates = {0};
+    scope.aggregates = &aggregates;
+    if (!subquery.condition ||
+        !(subquery.result = tc_bind_expression(
+              binder, &scope, item->kind == TC_SYNTAX_ALIAS ? item->operands.first : item)))
+        return NULL;
+    if (!query->from && !query->where && aggregates.count == 0)
+        return tc_expr_substitute(maker, subquery.result, captures->values);
+    if (aggregates.count == 0 && !subquery.condition->has_subquery &&
+        !subquery.result->has_subquery)
+        return tc_expr_subquery(maker, subquery, captures->values, captures->count);
+    (void)tc_refuse(binder, node, "%s in a query that uses outer values is not supported",
+                    aggregates.count ? "an aggregate" : "a second lookup");
+    tc_error_hint(binder->err, "compute it in a subquery in FROM, and join with that");
+    return NULL;
+}
+
+const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
+                                   const char *name, tc_join_kind kind)
+{
+    const tc_outer outer = {scope, binder->outer};
+    binder->outer = &outer;
+    binder->names_outer = false;
+    const tc_plan *plan = bind_one_column(binder, query);
+    const tc_expr *value = NULL;
+    if (plan)
+        value = tc_bind_value_of(binder, query, plan, kind);
+    else if (binder->names_outer && can_be_correlated(query->query))
+        value = bind_correlated(binder, query, name, kind);
+    binder->outer = outer.further;
+    binder->names_outer = false;
+    return value;
+}
+
+const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    const tc_syntax *query = node->operands.last;
+    const tc_expr *value = tc_bind_expression(binder, scope, node->operands.first);
+    const tc_outer outer = {scope, binder->outer};
+    binder->outer = &outer;
+    const tc_plan *plan = value ? bind_one_column(binder, query) : NULL;
+    binder->outer = outer.further;
+    binder->names_outer = false;
+    tc_batch rows;
+    if (!plan ||
+        fetch(binder, query, tc_plan_aggregate(maker, plan, (tc_aggregation){.key_count = 1}),
+              MAX_LISTED_VALUES + 1, &rows) != TC_OK)
+        return NULL;
+    if (rows.rows > MAX_LISTED_VALUES) {
+        tc_error_set(binder->err, TC_ERR_LIMIT, "the subquery of IN gives more than %d values",
+                     MAX_LISTED_VALUES);
+        tc_error_hint(binder->err, "join with (SELECT DISTINCT ...) instead");
+        return tc_bind_failed(binder, query);
+    }
+    const tc_expr **parts = tc_bind_array(binder, rows.rows + 1, const tc_expr *);
+    if (!parts)
+        return NULL;
+    if (rows.rows == 0)
+        return tc_expr_constant(maker, &(tc_value){.type = TC_TYPE(BOOLEAN)});
+    parts[0] = value;
+    for (size_t row = 0; row < rows.rows; row++) {
+        const tc_value item = tc_value_at(rows.columns, row);
+        if (!(parts[row + 1] = tc_expr_constant(maker, &item)))
+            return NULL;
+    }
+    const tc_expr *result = tc_expr_form(maker, TC_EXPR_IN, parts, rows.rows + 1);
+    binder->blames_types = !result;
+    return result;
+}

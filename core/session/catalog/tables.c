@@ -1,0 +1,293 @@
+#include "session/catalog/tables.h"
+
+#include "base/text/names.h"
+#include "exec/table_functions/table_function.h"
+#include "session/catalog/file_spec.h"
+#include "session/catalog/information_schema.h"
+#include "session/write_set.h"
+
+/* Each of these lives in its own arena. */
+
+struct tc_named_files {
+    tc_arena arena;
+    const char *name;
+    tc_file_spec spec;
+    size_t pattern_room; /* once patterns were added */
+    tc_table *table;     /* owned; in place of files */
+    tc_named_files *next;
+};
+
+struct tc_open_table {
+    tc_arena arena;
+    const char *shard_name; /* else it is the files of `spec` */
+    tc_file_spec spec;
+    tc_table *table;
+    bool is_in_use; /* by the current statement */
+    tc_open_table *next;
+};
+
+static void release(tc_arena arena)
+{
+    tc_arena_release(&arena);
+}
+
+static tc_named_files **find_link(tc_named_files **link, const char *name)
+{
+    while (*link && !tc_names_match((*link)->name, name))
+        link = &(*link)->next;
+    return link;
+}
+
+const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name)
+{
+    tc_named_files *first = tables->names;
+    const tc_named_files *found = *find_link(&first, name);
+    return found ? &found->spec : NULL;
+}
+
+void tc_tables_drop(tc_tables *tables, const char *name)
+{
+    tc_named_files **link = find_link(&tables->names, name), *dropped = *link;
+    if (dropped) {
+        *link = dropped->next;
+        if (dropped->table)
+            dropped->table->methods->destroy(dropped->table);
+        release(dropped->arena);
+    }
+}
+
+void tc_tables_drop_all(tc_tables *tables)
+{
+    while (tables->names)
+        tc_tables_drop(tables, tables->names->name);
+}
+
+tc_status tc_tables_define(tc_tables *tables, const char *name, const tc_file_spec *spec,
+                           tc_error *err)
+{
+    tc_arena arena = {.memory = tables->context->memory};
+    tc_named_files *added = tc_arena_alloc(&arena, 1, sizeof *added, err);
+    if (!added || !(added->name = tc_arena_string(&arena, name, strlen(name), err)) ||
+        tc_file_spec_copy(spec, &arena, &added->spec, err) != TC_OK) {
+        release(arena);
+        return TC_ERR_MEMORY;
+    }
+    added->arena = arena;
+    *find_link(&tables->names, name) = added;
+    return TC_OK;
+}
+
+tc_status tc_tables_add_pattern(tc_tables *tables, const char *name, const char *pattern,
+                                tc_error *err)
+{
+    tc_named_files *named = *find_link(&tables->names, name);
+    if (!named)
+        return tc_tables_define(tables, name, &(tc_file_spec){&pattern, .pattern_count = 1}, err);
+    const size_t count = named->spec.pattern_count;
+    const char **patterns = (const char **)named->spec.patterns;
+    if (count >= named->pattern_room) {
+        if (!(patterns = tc_arena_alloc(&named->arena, 2 * count, sizeof *patterns, err)))
+            return TC_ERR_MEMORY;
+        for (size_t i = 0; i < count; i++)
+            patterns[i] = named->spec.patterns[i];
+        named->spec.patterns = patterns;
+        named->pattern_room = 2 * count;
+    }
+    if (!(patterns[count] = tc_arena_string(&named->arena, pattern, strlen(pattern), err)))
+        return TC_ERR_MEMORY;
+    named->spec.pattern_count++;
+    return TC_OK;
+}
+
+tc_status tc_tables_set(tc_tables *tables, const char *name, tc_table *table, tc_error *err)
+{
+    tc_tables_drop(tables, name);
+    if (!table)
+        return TC_OK;
+    const tc_status status = tc_tables_define(tables, name, &(tc_file_spec){0}, err);
+    tc_named_files *added = *find_link(&tables->names, name);
+    if (added)
+        added->table = table;
+    else
+        table->methods->destroy(table);
+    return status;
+}
+
+tc_status tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name),
+                         void *to, tc_error *err)
+{
+    for (const tc_named_files *at = tables->names; at; at = at->next)
+        offer(to, at->name);
+    TC_TRY(tc_store_list(&tables->store, offer, to, err));
+    const tc_engine *engine = tables->settings->engine;
+    for (size_t i = 0; engine && i < engine->table_count; i++)
+        if (!tc_tables_find(tables, engine->table_names[i]))
+            offer(to, engine->table_names[i]);
+    return TC_OK;
+}
+
+static tc_status open_entry(tc_tables *tables, const char *shard_name, const tc_file_spec *spec,
+                            tc_arena *arena, tc_open_table *entry, tc_error *err)
+{
+    const tc_session_settings *settings = tables->settings;
+    if (shard_name) {
+        if (!(entry->shard_name = tc_arena_string(arena, shard_name, strlen(shard_name), err)))
+            return TC_ERR_MEMORY;
+        return settings->engine->open_table(settings->engine, tables->context, entry->shard_name,
+                                            &entry->table, err);
+    }
+    tc_file_spec complete = *spec;
+    TC_TRY(tc_file_spec_copy(spec, arena, &entry->spec, err));
+    TC_TRY(tc_file_spec_add_defaults(&complete, settings->file_options, settings->file_option_count,
+                                     arena, err));
+    return tc_file_table_open(tables->context, &complete, &entry->table, err);
+}
+
+/* The workers' table of that name, or without a name the files. */
+static tc_status use_table(tc_tables *tables, const char *shard_name, const tc_file_spec *spec,
+                           const tc_table **out, tc_error *err)
+{
+    *out = NULL;
+    for (tc_open_table *at = tables->open; at; at = at->next) {
+        if (shard_name ? at->shard_name && tc_names_match(at->shard_name, shard_name)
+                       : !at->shard_name && tc_file_spec_equal(&at->spec, spec)) {
+            at->is_in_use = true;
+            *out = at->table;
+            return TC_OK;
+        }
+    }
+    tc_arena arena = {.memory = tables->context->memory};
+    tc_open_table *entry = tc_arena_alloc(&arena, 1, sizeof *entry, err);
+    const tc_status status =
+        entry ? open_entry(tables, shard_name, spec, &arena, entry, err) : TC_ERR_MEMORY;
+    if (status != TC_OK || !entry->table) {
+        release(arena);
+        return status;
+    }
+    entry->arena = arena;
+    entry->is_in_use = true;
+    entry->next = tables->open;
+    tables->open = entry;
+    *out = entry->table;
+    return TC_OK;
+}
+
+static tc_status open_files(void *self, const tc_file_spec *spec, const tc_table **out,
+                            tc_error *err)
+{
+    return use_table(self, NULL, spec, out, err);
+}
+
+static tc_status find_table(void *self, const char *name, const tc_table **out, tc_error *err)
+{
+    tc_tables *tables = self;
+    const tc_named_files *named = *find_link(&tables->names, name);
+    *out = named ? named->table : NULL;
+    if (named)
+        return named->table ? TC_OK : use_table(tables, NULL, &named->spec, out, err);
+    const tc_stored_table *stored;
+    TC_TRY(tc_store_find(&tables->store, name, &stored, err));
+    *out = stored ? &stored->table : NULL;
+    return !stored && tables->settings->engine
+               ? use_table(tables, name, &(tc_file_spec){0}, out, err)
+               : TC_OK;
+}
+
+static tc_status list_zone_maps(void *self, const char *name, const tc_table **out, tc_error *err)
+{
+    tc_store *store = &((tc_tables *)self)->store;
+    const tc_stored_table *stored;
+    *out = NULL;
+    TC_TRY(tc_read_snapshot_flush_table(store, name, err));
+    TC_TRY(tc_store_find(store, name, &stored, err));
+    return stored ? tc_store_list_zone_maps(store, stored, out, err) : TC_OK;
+}
+
+/* Only for suggesting a name in an error, so some of them will do. */
+static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)
+{
+    tc_error ignored;
+    (void)!tc_tables_list(self, offer, to, &ignored);
+}
+
+static const tc_declaration *find_declared(const void *self, tc_declaration_kind kind,
+                                           const char *name)
+{
+    const tc_snapshot *snapshot = ((const tc_tables *)self)->store.snapshot;
+    const tc_declaration *found;
+    for (size_t i = 0; snapshot && (found = tc_snapshot_declaration(snapshot, i)); i++)
+        if (found->kind == kind && tc_names_match(found->name, name))
+            return found;
+    return NULL;
+}
+
+/* Workers can read only segments. */
+static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relation,
+                           const tc_plan **out)
+{
+    tc_tables *tables = self;
+    const bool is_name = relation->kind == TC_SYNTAX_NAME && !relation->qualifier;
+    if (is_name && tc_tables_find(tables, relation->text))
+        return TC_OK;
+    if (relation->kind == TC_SYNTAX_NAME && !is_name &&
+        tc_names_match(relation->qualifier, "information_schema"))
+        return tc_bind_information(tables, binder, relation, out);
+    TC_TRY(tc_read_snapshot_bind(&tables->store, tables->settings->engine != NULL, binder, relation,
+                                 out));
+    return is_name && tables->store.write_set
+               ? tc_write_set_bind(&tables->store, binder, relation, out)
+               : TC_OK;
+}
+
+tc_catalog tc_tables_catalog(tc_tables *tables)
+{
+    return (tc_catalog){find_table,
+                        open_files,
+                        list_tables,
+                        tables,
+                        tc_table_functions,
+                        .list_zone_maps = list_zone_maps,
+                        .find_declared = find_declared,
+                        .bind_live = bind_live};
+}
+
+tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err)
+{
+    *any = false;
+    for (const tc_open_table *at = tables->open; at; at = at->next) {
+        if (at->is_in_use && !at->table->has_final_types) {
+            *any = true;
+            TC_TRY(at->table->methods->finalize_types(at->table, tables->context, err));
+        }
+    }
+    return TC_OK;
+}
+
+static void close_tables(tc_tables *tables, bool all)
+{
+    for (tc_open_table **link = &tables->open; *link;) {
+        tc_open_table *entry = *link;
+        entry->is_in_use = false;
+        if (!all &&
+            (tables->settings->keeps_files_open || entry->table->reach == TC_REACH_PRIVATE)) {
+            link = &entry->next;
+            continue;
+        }
+        *link = entry->next;
+        entry->table->methods->destroy(entry->table);
+        release(entry->arena);
+    }
+}
+
+void tc_tables_end_statement(tc_tables *tables)
+{
+    close_tables(tables, false);
+    tc_store_end_statement(&tables->store);
+}
+
+void tc_tables_release(tc_tables *tables)
+{
+    close_tables(tables, true);
+    tc_store_release(&tables->store);
+    tc_tables_drop_all(tables);
+}

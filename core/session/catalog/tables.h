@@ -1,0 +1,46 @@
+/* A session's tables: the names that stand for files, and the tables that are open. */
+#pragma once
+#include "plan/bind.h"
+#include "session/catalog/store.h"
+#include "session/session.h"
+
+typedef struct tc_named_files tc_named_files;
+typedef struct tc_open_table tc_open_table;
+
+/* Start with the first three members. */
+typedef struct {
+    const tc_session_settings *settings;
+    tc_context *context;
+    tc_store store;
+    tc_named_files *names;
+    tc_open_table *open;
+    bool lists_columns; /* information_schema is binding a relation */
+} tc_tables;
+
+void tc_tables_release(tc_tables *tables);
+
+/* Opens tables when first asked for. They last until tc_tables_end_statement. */
+tc_catalog tc_tables_catalog(tc_tables *tables);
+/* Closes those that the next statement can open afresh. Standard input is not among them. */
+void tc_tables_end_statement(tc_tables *tables);
+/* Infers the final types of the statement's tables, which invalidates its plan. *any is whether
+ * some were still guesses. */
+TC_MUST_CHECK tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err);
+
+/* NULL if the name stands for no files. */
+const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name);
+/* Copies both. The name must be new. */
+TC_MUST_CHECK tc_status tc_tables_define(tc_tables *tables, const char *name,
+                                         const tc_file_spec *spec, tc_error *err);
+/* Defines the name if it is new. */
+TC_MUST_CHECK tc_status tc_tables_add_pattern(tc_tables *tables, const char *name,
+                                              const char *pattern, tc_error *err);
+/* As tc_session_set_table. Such a name stands for files, but has no patterns. */
+TC_MUST_CHECK tc_status tc_tables_set(tc_tables *tables, const char *name, tc_table *table,
+                                      tc_error *err);
+void tc_tables_drop(tc_tables *tables, const char *name);
+void tc_tables_drop_all(tc_tables *tables);
+/* Lists stored tables and the workers' tables too. */
+TC_MUST_CHECK tc_status tc_tables_list(const tc_tables *tables,
+                                       void (*offer)(void *to, const char *name), void *to,
+                                       tc_error *err);

@@ -1,0 +1,72 @@
+/* The statements that create and drop views and functions. */
+#include <strings.h>
+
+#include "plan/bind/ddl/declaration.h"
+#include "session/commands/streams.h"
+
+static bool is_built_in(const tc_statement_attempt *run, const char *name)
+{
+    static const char *const forms[] = {"coalesce", "nullif",  "date",
+                                        "grouping", "combine", "output_of"};
+    const tc_function *function;
+    tc_error unknown;
+    for (size_t i = 0; i < TC_COUNT(forms); i++)
+        if (strcasecmp(name, forms[i]) == 0)
+            return true;
+    return tc_function_find(name, &function, &unknown) == TC_OK || tc_aggregate_find(name) ||
+           tc_srf_find(name) ||
+           tc_table_function_signature_find(run->binder.catalog->functions, name);
+}
+
+static tc_status check_name(tc_statement_attempt *run, tc_declaration_kind kind,
+                            const tc_declaration *old, tc_error *err)
+{
+    const tc_syntax *name = run->statement->subject;
+    bool is_free;
+    if (old && !run->statement->replaces) {
+        (void)tc_refuse(&run->binder, name, "%s \"%s\" already exists",
+                        kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
+        tc_error_hint(err, "CREATE OR REPLACE gives it a new meaning");
+        return TC_ERR_QUERY;
+    }
+    if (kind == TC_DECLARED_FUNCTION && is_built_in(run, name->text))
+        return tc_refuse_status(&run->binder, name, "\"%s\" is a built-in function", name->text);
+    return kind == TC_DECLARED_VIEW && !old ? tc_statement_attempt_claim_name(run, &is_free, err)
+                                            : TC_OK;
+}
+
+tc_status tc_run_declare(tc_statement_attempt *run, tc_declaration_kind kind, tc_error *err)
+{
+    const tc_statement *statement = run->statement;
+    const tc_declaration *old = tc_bind_find_declared(&run->binder, kind, statement->subject->text);
+    TC_TRY(check_name(run, kind, old, err));
+    tc_status status = tc_bind_check_declared(&run->binder, kind, statement);
+    if (status != TC_OK && kind == TC_DECLARED_VIEW && run->tables->store.read_snapshot.met_stream)
+        return tc_run_create_live(run, err);
+    run->doubts_types |= status == TC_ERR_QUERY && run->binder.blames_types;
+    TC_TRY(status);
+
+    tc_write_txn *txn;
+    TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
+    if (old)
+        status = tc_write_txn_undeclare(txn, old, err);
+    if (status == TC_OK)
+        status = tc_write_txn_declare(
+            txn, &(tc_declaration){kind, statement->subject->text, statement->sql}, err);
+    return tc_store_end_write(txn, status, err);
+}
+
+tc_status tc_run_undeclare(tc_statement_attempt *run, tc_declaration_kind kind, tc_error *err)
+{
+    const tc_syntax *name = run->statement->subject;
+    const tc_declaration *old = tc_bind_find_declared(&run->binder, kind, name->text);
+    if (!old && run->statement->is_conditional)
+        return TC_OK;
+    if (!old)
+        return tc_refuse_status(&run->binder, name, "there is no %s \"%s\" to drop",
+                                kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
+    tc_write_txn *txn;
+    TC_TRY(tc_statement_attempt_release_name(run, err));
+    TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
+    return tc_store_end_write(txn, tc_write_txn_undeclare(txn, old, err), err);
+}

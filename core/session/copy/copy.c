@@ -1,0 +1,233 @@
+/* COPY FROM and COPY TO. */
+#include <strings.h>
+
+#include "formats/source/input.h"
+#include "objects/location.h"
+#include "output/file_name.h"
+#include "plan/bind/common.h"
+#include "plan/bind/ddl/create_table.h"
+#include "plan/optimize/pushdown.h"
+#include "plan/select.h"
+#include "session/copy/copy_format.h"
+#include "session/copy/stream_copy.h"
+
+static tc_status refuse_option(const tc_option *option, const char *why, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_QUERY, "%s %s", option->name, why);
+    err->sql_position = option->sql_position;
+    return TC_ERR_QUERY;
+}
+
+/* Takes FORMAT out of the options, and gives PostgreSQL's DELIMITER the reader's name for it.
+ * *format is NULL if none is given. */
+static tc_status bind_files(tc_statement_attempt *run, tc_file_spec *spec,
+                            const tc_output_format **format, tc_error *err)
+{
+    const tc_syntax_list files = run->statement->files;
+    TC_TRY(tc_bind_files(&run->binder, files.first, files.count, spec));
+    tc_option *options = (tc_option *)spec->options;
+    const size_t count = spec->option_count;
+    *format = NULL;
+    spec->option_count = 0;
+    for (tc_option *option = options; option < options + count; option++) {
+        char name[8] = "";
+        if (run->statement->kind == TC_STATEMENT_COPY_FROM &&
+            strcasecmp(option->name, "delimiter") == 0)
+            option->name = "separator";
+        if (strcasecmp(option->name, "format") != 0) {
+            options[spec->option_count++] = *option;
+            continue;
+        }
+        const tc_string *given = &option->value.as.string;
+        if (option->value.type.id == TC_TYPE_STRING && tc_string_length(given) < sizeof name)
+            memcpy(name, tc_string_bytes(given), tc_string_length(given));
+        *format = tc_output_format_named(name);
+        if (!*format || *format == &tc_format_table)
+            return refuse_option(option, "must be csv, json or jsonl", err);
+    }
+    return TC_OK;
+}
+
+/* The statement's columns of the schema, or all. */
+static tc_status find_columns(tc_statement_attempt *run, const tc_schema *schema,
+                              uint32_t **columns, tc_schema *picked, tc_error *err)
+{
+    const tc_syntax_list names = run->statement->columns;
+    *columns = NULL;
+    *picked = *schema;
+    if (names.count == 0)
+        return TC_OK;
+    TC_TRY(tc_bind_column_list(&run->binder, schema, names, columns));
+    return tc_schema_pick(schema, *columns, names.count, run->binder.arena, picked, err);
+}
+
+/* What COPY TO wrote must come back whole, with its rows of NULLs. */
+static tc_status keep_empty_rows_by_default(tc_statement_attempt *run, tc_file_spec *spec)
+{
+    const tc_option keep = {"keep_empty_rows", .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
+    tc_option *options = tc_bind_array(&run->binder, spec->option_count + 1, tc_option);
+    if (!options)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < spec->option_count; i++) {
+        if (strcasecmp(spec->options[i].name, keep.name) == 0)
+            return TC_OK;
+        options[i] = spec->options[i];
+    }
+    options[spec->option_count++] = keep;
+    spec->options = options;
+    return TC_OK;
+}
+
+tc_status tc_statement_attempt_find_filled(tc_statement_attempt *run, const tc_stored_table **table,
+                                           tc_schema *out, tc_error *err)
+{
+    uint32_t *columns;
+    const tc_schema *stream;
+    *table = NULL;
+    TC_TRY(tc_statement_attempt_find_stream(run, &stream, err));
+    if (stream)
+        return find_columns(run, stream, &columns, out, err);
+    TC_TRY(tc_store_begin_statement(&run->tables->store, err));
+    TC_TRY(tc_statement_attempt_find_stored(run, table, err));
+    return find_columns(run, &(*table)->table.schema, &columns, out, err);
+}
+
+const tc_plan *tc_statement_attempt_scan(tc_statement_attempt *run, const tc_table *table,
+                                         tc_arena *arena)
+{
+    tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
+    uint32_t *columns = tc_arena_alloc(arena, table->schema.count, sizeof *columns, maker.err);
+    maker.arena = arena;
+    for (uint32_t i = 0; columns && i < table->schema.count; i++)
+        columns[i] = i;
+    return columns ? tc_plan_scan(maker, table, columns, table->schema.count) : NULL;
+}
+
+tc_status tc_copy_check_columns(const tc_statement_attempt *run, const tc_table *files,
+                                tc_error *err)
+{
+    const char *path;
+    const char *name =
+        run->statement->columns.count > 0 ? NULL : tc_file_table_find_undeclared(files, &path);
+    if (!name)
+        return TC_OK;
+    tc_error_set(err, TC_ERR_DATA, "%s has a column \"%s\", which \"%s\" lacks", path, name,
+                 run->statement->subject->text);
+    tc_error_hint(err, "to leave it out, list the columns to load, as in %s",
+                  run->feed && run->feed->is_like_file ? "?columns=a,b" : "COPY t (a, b) FROM ...");
+    return TC_ERR_DATA;
+}
+
+static tc_status load_files(tc_statement_attempt *run, const tc_stored_table *table,
+                            const tc_file_spec *spec, tc_error *err)
+{
+    const tc_catalog *catalog = run->binder.catalog;
+    const tc_table *files;
+    if (!table && !run->context->fs->confined && spec->pattern_count == 1 &&
+        strcmp(spec->patterns[0], "-") == 0)
+        return tc_stream_copy_input(run, spec, err);
+    TC_TRY(catalog->open_files(catalog->self, spec, &files, err));
+    TC_TRY(tc_copy_check_columns(run, files, err));
+    const tc_plan *scan = tc_statement_attempt_scan(run, files, run->binder.arena);
+    return scan ? tc_insert_plan(run, table, scan, err) : err->status;
+}
+
+tc_status tc_run_copy_from(tc_statement_attempt *run, tc_error *err)
+{
+    const tc_stored_table *table;
+    const tc_output_format *format;
+    tc_file_spec spec;
+    tc_schema declared;
+    TC_TRY(tc_statement_attempt_find_filled(run, &table, &declared, err));
+    TC_TRY(bind_files(run, &spec, &format, err));
+    TC_TRY(keep_empty_rows_by_default(run, &spec));
+    spec.declared = &declared;
+    spec.format = !format                    ? TC_FILES_BY_NAME
+                  : format == &tc_format_csv ? TC_FILES_CSV
+                                             : TC_FILES_JSON;
+    const tc_status status = load_files(run, table, &spec, err);
+    if (status != TC_OK && !table && !run->tables->store.write_set)
+        tc_stream_copy_blame(run->row_count, err);
+    return status;
+}
+
+static tc_status plan_export(tc_statement_attempt *run, const tc_plan **out, tc_error *err)
+{
+    const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
+    const tc_plan *plan;
+    tc_schema picked;
+    uint32_t *columns;
+    TC_TRY(tc_statement_attempt_bind(run, run->statement->subject, &plan, err));
+    TC_TRY(find_columns(run, &plan->schema, &columns, &picked, err));
+    if (columns) {
+        const tc_expr **values = tc_bind_array(&run->binder, picked.count, const tc_expr *);
+        for (size_t i = 0; i < picked.count; i++)
+            if (!values || !(values[i] = tc_expr_column(maker, columns[i], picked.fields[i].type)))
+                return TC_ERR_MEMORY;
+        plan = tc_plan_select(maker, plan, picked.fields, values, picked.count);
+    }
+    *out = plan ? tc_plan_push_down(maker, plan) : NULL;
+    return *out ? TC_OK : err->status;
+}
+
+static tc_status check_export_options(const tc_file_spec *spec, tc_error *err)
+{
+    for (const tc_option *option = spec->options; option < spec->options + spec->option_count;
+         option++)
+        if (strcasecmp(option->name, "header") != 0 || option->value.type.id != TC_TYPE_BOOLEAN ||
+            !option->value.as.boolean)
+            return refuse_option(
+                option, "does not fit COPY TO, which takes only FORMAT and HEADER true", err);
+    return TC_OK;
+}
+
+static tc_status export_to(tc_statement_attempt *run, const tc_plan *plan,
+                           const tc_output_format *format, tc_compression compression,
+                           const tc_file *pending, tc_error *err)
+{
+    tc_spool *spool;
+    TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
+    const tc_rows rows = tc_spool_as_rows(spool);
+    tc_write_options options = {0};
+    tc_status status =
+        tc_compressor_create(run->context->memory, compression, &options.compressor, err);
+    if (status == TC_OK)
+        status = tc_write_rows(run->context, &rows, format, options, pending, err);
+    if (status == TC_OK)
+        status = tc_compressor_finish(options.compressor, pending, err);
+    tc_compressor_destroy(options.compressor);
+    run->row_count = tc_spool_rows(spool);
+    tc_spool_destroy(spool);
+    return status == TC_OK ? tc_file_publish(pending, err) : status;
+}
+
+tc_status tc_run_copy_to(tc_statement_attempt *run, tc_error *err)
+{
+    const tc_output_format *format;
+    const tc_plan *plan;
+    tc_file_spec spec;
+    tc_compression compression;
+    tc_file pending;
+    TC_TRY(bind_files(run, &spec, &format, err));
+    TC_TRY(check_export_options(&spec, err));
+    TC_TRY(plan_export(run, &plan, err));
+    const char *path = strcmp(spec.patterns[0], "-") == 0 ? "/dev/stdout" : spec.patterns[0];
+    TC_TRY(tc_output_name_parse(path, TC_ERR_QUERY, &format, &compression, err));
+    TC_TRY(tc_location_open_atomic(run->context, path, &pending, err));
+    const tc_status status = export_to(run, plan, format, compression, &pending, err);
+    tc_file_close(&pending);
+    return status;
+}
+
+tc_status tc_run_copy_out(tc_statement_attempt *run, tc_error *err)
+{
+    tc_copy_format format;
+    tc_result result = {.context = run->context, .copy = &format};
+    TC_TRY(tc_copy_format_bind(&run->binder, run->statement->files, TC_COPY_WRITES, &format, NULL));
+    TC_TRY(plan_export(run, &result.plan, err));
+    TC_TRY(tc_statement_attempt_execute(run, result.plan, &result.rows, err));
+    run->row_count = tc_spool_rows(result.rows);
+    const tc_status status = run->handler(run->handler_self, &result, err);
+    tc_spool_destroy(result.rows);
+    return status;
+}

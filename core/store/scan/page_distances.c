@@ -1,0 +1,78 @@
+#include "store/scan/page_distances.h"
+
+#include <stdlib.h>
+
+#include "store/scan/pruning.h"
+
+typedef struct {
+    double distance;
+    const tc_segment_entry *entry;
+} stop;
+
+typedef struct {
+    tc_segment_reader reader;
+    uint32_t column;
+    const tc_measure *measure;
+    stop *nearest; /* pages, in order */
+    size_t count, capacity;
+} search;
+
+static int by_distance(const void *left, const void *right)
+{
+    const stop *a = left, *b = right;
+    return (a->distance > b->distance) - (a->distance < b->distance);
+}
+
+static double distance_of(const search *self, tc_zone_map map)
+{
+    tc_value least, greatest;
+    return map.flags & TC_ZONE_HAS_BOX &&
+                   tc_measure_bounds(self->measure, tc_zone_map_box(map), &least, &greatest)
+               ? least.as.float64
+               : (double)INFINITY;
+}
+
+static tc_status add_pages(search *self, const tc_segment_entry *entry, tc_error *err)
+{
+    tc_segment *segment;
+    const tc_zone_maps *maps;
+    TC_TRY(tc_grow(self->reader.context->memory, &self->nearest, &self->capacity,
+                   self->count + tc_pages_for(entry->rows), sizeof *self->nearest, err));
+    TC_TRY(tc_segment_open(&self->reader, entry, &segment, err));
+    const tc_status status = tc_segment_zone_maps(&self->reader, segment, self->column, &maps, err);
+    for (size_t page = 0; status == TC_OK && page < maps->count; page++)
+        self->nearest[self->count++] =
+            (stop){distance_of(self, tc_zone_maps_at(maps, page)), entry};
+    tc_segment_close(segment);
+    qsort(self->nearest, self->count, sizeof *self->nearest, by_distance);
+    return status;
+}
+
+tc_status tc_pages_reach(const tc_stored_table *table, tc_context *context,
+                         const tc_condition *condition, uint32_t column, const tc_measure *distance,
+                         size_t pages, double *out, tc_error *err)
+{
+    stop *segments = tc_alloc(context->memory, table->segment_count, sizeof *segments, err);
+    if (!segments)
+        return TC_ERR_MEMORY;
+    search self = {tc_segment_reader_of(context, table), column, .measure = distance};
+    size_t count = 0;
+    for (size_t i = 0; i < table->segment_count; i++) {
+        const tc_segment_entry *entry = &table->segments[i];
+        if (!condition || tc_segment_verdict(entry, condition) & TC_MAY_BE_TRUE)
+            segments[count++] = (stop){distance_of(&self, entry->columns[column].zone_map), entry};
+    }
+    qsort(segments, count, sizeof *segments, by_distance);
+
+    tc_status status = TC_OK;
+    *out = INFINITY;
+    for (size_t i = 0; status == TC_OK && i < count && segments[i].distance < *out; i++) {
+        status = add_pages(&self, segments[i].entry, err);
+        self.count = TC_MIN(self.count, pages);
+        *out = self.count > 0 && self.count == pages ? self.nearest[pages - 1].distance : *out;
+    }
+    tc_segment_reader_release(&self.reader);
+    tc_free(self.nearest);
+    tc_free(segments);
+    return status;
+}

@@ -1,0 +1,46 @@
+/* What the catalog knows of a segment: enough to find it, check it, and often to skip it. */
+#pragma once
+#include "store/stats/zone_map.h"
+#include "store/table/placement.h"
+
+#define TC_MAX_SEGMENT_ROWS (UINT32_C(1) << 24)
+
+typedef struct {
+    uint64_t load; /* drawn at random by the statement that wrote it */
+    uint32_t number;
+} tc_segment_id;
+
+typedef struct {
+    char text[32];
+} tc_segment_name;
+
+/* The name of its file. */
+tc_segment_name tc_segment_name_of(tc_segment_id id);
+/* False for any other name. */
+bool tc_segment_name_parse(const char *name, tc_segment_id *out);
+
+typedef struct {
+    uint32_t null_count;
+    tc_zone_map zone_map;
+} tc_column_summary;
+
+typedef struct {
+    tc_segment_id id;
+    tc_place place;
+    uint32_t rows; /* at least 1 */
+    uint64_t bytes, footer_checksum;
+    const tc_column_summary *columns;
+    ProtobufCBinaryData message; /* the SegmentEntry that says all this */
+} tc_segment_entry;
+
+/* The bytes are not trusted. Allocates in `arena`. */
+TC_MUST_CHECK tc_status tc_segment_entry_decode(const tc_table_definition *definition,
+                                                const void *bytes, size_t length, tc_arena *arena,
+                                                tc_segment_entry *out, tc_error *err);
+
+/* Appends the SegmentEntry of a file with this footer. Of *entry it reads the id, the place, the
+ * size and the checksum. */
+TC_MUST_CHECK tc_status tc_segment_entry_encode(const tc_table_definition *definition,
+                                                const tc_segment_entry *entry,
+                                                const Tercet__SegmentFooter *footer,
+                                                tc_arena *arena, tc_buffer *out, tc_error *err);

@@ -1,0 +1,21 @@
+/* Cuts any number of rows into segments, within the memory budget. */
+#pragma once
+#include "data/source.h"
+#include "store/segment/writer.h"
+
+/* Bounds the files that a mistaken PARTITION BY can make. */
+#define TC_MAX_LOAD_PARTITIONS 10000
+
+typedef struct {
+    const tc_table_definition *definition;
+    tc_bounds_encoding encoding;
+    /* Gets each segment, on any thread. The numbers count from 0 in the order of a scan, in which
+     * the rows of one place keep the source's order from segment to segment. */
+    tc_status (*take)(void *self, uint32_t number, const tc_segment_contents *contents,
+                      tc_error *err);
+    void *self;
+} tc_load_target;
+
+/* The source has the table's types, and stays the caller's. */
+TC_MUST_CHECK tc_status tc_load(tc_context *context, tc_source *source,
+                                const tc_load_target *target, tc_error *err);

@@ -1,0 +1,358 @@
+#include "stream/bind_context.h"
+
+#include <strings.h>
+
+#include "base/text/names.h"
+#include "exec/execute.h"
+#include "exec/memory_table.h"
+#include "exec/table_functions/most_recent.h"
+#include "plan/optimize/pushdown.h"
+#include "stream/graph.h"
+#include "stream/views/view_rows.h"
+
+typedef struct tc_kept {
+    tc_spool *spool;
+    tc_stored_table *table;
+    struct tc_kept *next;
+} kept;
+
+void tc_bind_context_release(tc_bind_context *binding)
+{
+    for (const kept *at = binding->kept; at; at = at->next) {
+        tc_spool_destroy(at->spool);
+        tc_stored_table_destroy(at->table);
+    }
+    tc_snapshot_release(binding->snapshot);
+    tc_arena_release(&binding->arena);
+    binding->kept = NULL;
+    binding->snapshot = NULL;
+}
+
+static kept *add_kept(tc_bind_context *binding)
+{
+    kept *added = tc_bind_context_array(binding, 1, kept);
+    if (added) {
+        added->next = binding->kept;
+        binding->kept = added;
+    }
+    return added;
+}
+
+tc_status tc_bind_context_keep_table(tc_bind_context *binding, tc_stored_table *table)
+{
+    kept *added = add_kept(binding);
+    if (!added) {
+        tc_stored_table_destroy(table);
+        return TC_ERR_MEMORY;
+    }
+    added->table = table;
+    return TC_OK;
+}
+
+tc_spool *tc_bind_context_spool(tc_bind_context *binding, const tc_schema *schema)
+{
+    kept *added = schema ? add_kept(binding) : NULL;
+    return added && tc_spool_create(&binding->context, schema, &added->spool, binding->err) == TC_OK
+               ? added->spool
+               : NULL;
+}
+
+tc_spool *tc_bind_context_run(tc_bind_context *binding, const tc_plan *plan)
+{
+    plan = plan ? tc_plan_push_down(tc_bind_context_maker(binding), plan) : NULL;
+    kept *added = plan ? add_kept(binding) : NULL;
+    return added && tc_execute(&binding->context, plan, NULL, &added->spool, binding->err) == TC_OK
+               ? added->spool
+               : NULL;
+}
+
+char *tc_bind_context_string(tc_bind_context *binding, const char *text)
+{
+    return tc_arena_string(&binding->arena, text, strlen(text), binding->err);
+}
+
+const tc_schema *tc_bind_context_schema(tc_bind_context *binding, const tc_schema *schema,
+                                        bool adds_arrival)
+{
+    return tc_columns_copy(schema, adds_arrival, &binding->arena, binding->err);
+}
+
+tc_spool *tc_bind_context_copy_memtable(tc_bind_context *binding, const tc_memtable *memtable,
+                                        size_t first)
+{
+    const tc_batch *all = &memtable->rows.batch;
+    tc_batch rest = {.columns = tc_bind_context_array(binding, all->width, tc_vector)};
+    tc_spool *copy = tc_bind_context_spool(
+        binding, tc_bind_context_schema(binding, &memtable->definition.schema, false));
+    if (!rest.columns || !copy)
+        return NULL;
+    tc_batch_slice(all, first, all->rows - first, &rest);
+    if (tc_spool_append(copy, 0, &rest, binding->err) != TC_OK)
+        return NULL;
+    tc_spool_seal(copy);
+    return copy;
+}
+
+const tc_plan *tc_plan_scan_with_memtable(tc_expr_maker maker, const tc_table *table,
+                                          tc_spool *memtable)
+{
+    const tc_plan *stored = tc_plan_scan_all(maker, table);
+    if (!stored || !memtable)
+        return stored;
+    const tc_plan **parts = tc_arena_alloc(maker.arena, 2, sizeof(tc_plan *), maker.err);
+    if (!parts || !(parts[1] = tc_plan_scan_spool(maker, "the log", memtable)))
+        return NULL;
+    parts[0] = stored;
+    return tc_plan_union(maker, parts, 2);
+}
+
+tc_status tc_bind_context_take_snapshot(tc_bind_context *binding)
+{
+    return binding->snapshot || !binding->database
+               ? TC_OK
+               : tc_snapshot_take(binding->database, &binding->context, &binding->snapshot,
+                                  binding->err);
+}
+
+tc_status tc_bind_context_table(tc_bind_context *binding, const char *name, tc_stored_table **out)
+{
+    *out = NULL;
+    TC_TRY(tc_bind_context_take_snapshot(binding));
+    return binding->snapshot ? tc_snapshot_table(binding->snapshot, name, out, binding->err)
+                             : TC_OK;
+}
+
+tc_status tc_bind_context_note(tc_bind_context *binding, tc_name_set *set, const char *name)
+{
+    if (tc_names_hold(set->names, set->count, name))
+        return TC_OK;
+    if (set->count >= TC_MAX_LIVE_DEFINITIONS)
+        return tc_fail(binding->err, TC_ERR_LIMIT,
+                       "a definition names more than %d tables, streams or functions",
+                       TC_MAX_LIVE_DEFINITIONS);
+    char **names = tc_bind_context_array(binding, set->count + 1, char *);
+    if (!names || !(names[set->count] = tc_bind_context_string(binding, name)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < set->count; i++)
+        names[i] = set->names[i];
+    *set = (tc_name_set){names, set->count + 1};
+    return TC_OK;
+}
+
+static const tc_declaration *find_declared(const void *self, tc_declaration_kind kind,
+                                           const char *name)
+{
+    tc_bind_context *binding = (tc_bind_context *)self;
+    tc_stream_input *stream_input = binding->stream_input;
+    const tc_declaration *found;
+    for (size_t i = 0; binding->snapshot && (found = tc_snapshot_declaration(binding->snapshot, i));
+         i++)
+        if (found->kind == kind && tc_names_match(found->name, name))
+            return !stream_input ||
+                           tc_bind_context_note(binding,
+                                                kind == TC_DECLARED_VIEW ? &stream_input->reads
+                                                                         : &stream_input->calls,
+                                                name) == TC_OK
+                       ? found
+                       : NULL;
+    return NULL;
+}
+
+/* Stored tables are found by bind_live. */
+static tc_status find_no_table(void *self, const char *name, const tc_table **out, tc_error *err)
+{
+    (void)self, (void)name, (void)err;
+    *out = NULL;
+    return TC_OK;
+}
+
+static tc_status refuse_files(void *self, const tc_file_spec *spec, const tc_table **out,
+                              tc_error *err)
+{
+    (void)self, (void)spec, (void)out;
+    tc_error_set(err, TC_ERR_QUERY, "a transform or a continuous view cannot read files");
+    tc_error_hint(err, "CREATE TABLE ... AS SELECT stores a copy, which it can join");
+    return TC_ERR_QUERY;
+}
+
+static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)
+{
+    const tc_bind_context *binding = self;
+    for (size_t i = 0; binding->snapshot && tc_snapshot_name(binding->snapshot, i); i++)
+        offer(to, tc_snapshot_name(binding->snapshot, i));
+    tc_wal_state_list(binding->wal_state, offer, to);
+}
+
+tc_status tc_refuse_reading(const char *name, tc_live_kind kind, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_QUERY, "\"%s\" is a %s, which keeps no rows to select", name,
+                 tc_live_kind_name(kind));
+    if (kind == TC_LIVE_STREAM)
+        tc_error_hint(err, "CREATE VIEW ... AS SELECT ... FROM %s keeps what arrives", name);
+    else
+        tc_error_hint(err, "a continuous view can read output_of('%s')", name);
+    return TC_ERR_QUERY;
+}
+
+static tc_status take_source(tc_bind_context *binding, const char *name, const tc_schema *schema,
+                             const tc_plan **out)
+{
+    tc_stream_input *stream_input = binding->stream_input;
+    if (!schema)
+        return binding->err->status;
+    if (!stream_input)
+        return tc_fail(binding->err, TC_ERR_QUERY,
+                       "an output function cannot read the stream of \"%s\"", name);
+    if (stream_input->source) {
+        tc_error_set(binding->err, TC_ERR_QUERY,
+                     "a continuous query reads one stream, once: it cannot join \"%s\" with \"%s\"",
+                     stream_input->source, name);
+        tc_error_hint(binding->err, "keep one of them in a continuous view, and join with that");
+        return TC_ERR_QUERY;
+    }
+    if (!stream_input->rows)
+        stream_input->rows =
+            tc_plan_scan_stream(tc_bind_context_maker(binding), name, *schema, NULL);
+    *out = stream_input->rows;
+    return *out && (stream_input->source = tc_bind_context_string(binding, name))
+               ? TC_OK
+               : binding->err->status;
+}
+
+static tc_status bind_output(tc_bind_context *binding, tc_binder *binder, const tc_syntax *call,
+                             const tc_plan **out)
+{
+    const tc_syntax *name = call->operands.first;
+    if (call->operands.count != 1 ||
+        (name->kind != TC_SYNTAX_STRING && name->kind != TC_SYNTAX_NAME))
+        return tc_refuse_status(binder, call, "output_of takes one name, in single quotes");
+    const tc_live_definition *writer = tc_wal_state_find(binding->wal_state, name->text);
+    if (!writer || writer->stored->kind == TC_LIVE_STREAM)
+        return tc_refuse_status(binder, name, "there is no transform or continuous view \"%s\"",
+                                name->text);
+    if (writer->stored->kind == TC_LIVE_TRANSFORM)
+        return take_source(binding, name->text,
+                           tc_bind_context_schema(binding, &writer->columns, true), out);
+    TC_TRY(take_source(binding, name->text, tc_view_output_schema(binding, writer), out));
+    return tc_view_hide_output(binder, writer, &(*out)->schema);
+}
+
+/* The name that is a call's DATA; NULL if that is anything else. */
+static const tc_syntax *find_data(const tc_syntax *call)
+{
+    const tc_syntax *data = call->operands.first;
+    while (data && data->kind == TC_SYNTAX_ARGUMENT && data->text &&
+           strcasecmp(data->text, "data") != 0)
+        data = data->next;
+    while (data && (data->kind == TC_SYNTAX_ARGUMENT || data->kind == TC_SYNTAX_TABLE))
+        data = data->operands.first;
+    return data && data->kind == TC_SYNTAX_NAME ? data : NULL;
+}
+
+static tc_status bind_tail(tc_bind_context *binding, tc_binder *binder, const tc_syntax *call,
+                           const tc_plan **out)
+{
+    const tc_syntax *data = find_data(call);
+    const tc_plan *given = binding->stream_input->rows;
+    tc_stored_table *table = NULL;
+    if (data && !given)
+        TC_TRY(tc_bind_context_table(binding, data->text, &table));
+    if (!table && !(data && given)) {
+        (void)tc_refuse(binder, call,
+                        "to be followed, the DATA of MOST_RECENT must be a stored table");
+        tc_error_hint(binding->err, "name the table itself, and filter outside the call");
+        return TC_ERR_QUERY;
+    }
+    binding->stream_input->tail = call;
+    return take_source(binding, data->text, given ? &given->schema : &table->table.schema, out);
+}
+
+static tc_status bind_view(tc_bind_context *binding, tc_binder *binder,
+                           const tc_live_definition *view, const tc_plan **out)
+{
+    tc_view_copy copy;
+    if (binding->depth >= TC_MAX_LIVE_DEPTH)
+        return tc_fail(binding->err, TC_ERR_LIMIT, "continuous views join others more than %d deep",
+                       TC_MAX_LIVE_DEPTH);
+    binding->depth++;
+    const tc_status status = tc_view_copy_make(binding, view, &copy);
+    binding->depth--;
+    TC_TRY(status);
+    return (*out = tc_view_copy_bind(binder, &copy)) ? TC_OK : binding->err->status;
+}
+
+static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const char *name,
+                           const tc_plan **out)
+{
+    const tc_live_definition *named = tc_wal_state_find(binding->wal_state, name);
+    if (named && named->stored->kind == TC_LIVE_STREAM)
+        return take_source(binding, name, tc_bind_context_schema(binding, &named->columns, true),
+                           out);
+    if (named && named->stored->kind == TC_LIVE_TRANSFORM)
+        return tc_refuse_reading(name, TC_LIVE_TRANSFORM, binding->err);
+    tc_stored_table *table = NULL;
+    TC_TRY(named ? bind_view(binding, binder, named, out)
+                 : tc_bind_context_table(binding, name, &table));
+    if (table) {
+        const tc_memtable *memtable = tc_wal_state_find_memtable(binding->wal_state, name);
+        tc_spool *logged = memtable ? tc_bind_context_copy_memtable(binding, memtable, 0) : NULL;
+        if ((memtable && !logged) || !(*out = tc_plan_scan_with_memtable(
+                                           tc_bind_context_maker(binding), &table->table, logged)))
+            return binding->err->status;
+    }
+    return *out && binding->stream_input
+               ? tc_bind_context_note(binding, &binding->stream_input->reads, name)
+               : TC_OK;
+}
+
+static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relation,
+                           const tc_plan **out)
+{
+    tc_bind_context *binding = self;
+    const tc_stream_input *stream_input = binding->stream_input;
+    if (relation->kind == TC_SYNTAX_NAME)
+        return relation->qualifier ? TC_OK : bind_name(binding, binder, relation->text, out);
+    if (strcasecmp(relation->text, "output_of") == 0)
+        return bind_output(binding, binder, relation, out);
+    return stream_input && stream_input->follows && !stream_input->source &&
+                   strcasecmp(relation->text, tc_most_recent_function.signature.name) == 0
+               ? bind_tail(binding, binder, relation, out)
+               : TC_OK;
+}
+
+static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc_error *err)
+{
+    tc_bind_context *binding = self;
+    tc_builder rows;
+    const tc_spool *spool = tc_bind_context_run(binding, plan);
+    if (!spool)
+        return err->status;
+    tc_status status = tc_builder_init(&rows, binding->context.memory, &plan->schema, err);
+    if (status == TC_OK)
+        status = tc_spool_copy(spool, &rows, err);
+    if (status == TC_OK)
+        status = tc_batch_copy(&rows.batch, &binding->arena, out, err);
+    tc_builder_release(&rows);
+    return status;
+}
+
+tc_binder tc_bind_context_binder(tc_bind_context *binding)
+{
+    return (tc_binder){&binding->context,   &binding->catalog,   &binding->arena,
+                       .err = binding->err, .run = run_subquery, .self = binding};
+}
+
+void tc_bind_context_init(tc_bind_context *binding, tc_wal_state *wal_state, tc_database *database,
+                          const tc_context *context, tc_error *err)
+{
+    *binding =
+        (tc_bind_context){wal_state,
+                          database,
+                          tc_context_apart(context),
+                          err,
+                          .arena.memory = context->memory,
+                          .catalog = {find_no_table, refuse_files, list_tables, binding,
+                                      tc_table_functions, .list_zone_maps = find_no_table,
+                                      .find_declared = find_declared, .bind_live = bind_live}};
+    binding->context.listener = context->listener;
+}

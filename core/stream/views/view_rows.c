@@ -1,0 +1,511 @@
+/* A view's rows and those of its output stream both come from one aggregation that merges
+ * states. For the output stream it computes three facets (old, new and delta), each from the
+ * states that carry its flag. */
+#include "stream/views/view_rows.h"
+
+#include "data/batch/key_table.h"
+#include "exec/memory_table.h"
+#include "functions/aggregate/combine.h"
+#include "plan/aggregate.h"
+#include "plan/hidden_columns.h"
+#include "plan/join.h"
+
+#define new_array(maker, count, type) \
+    ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))
+
+enum {
+    OLD,
+    NEW,
+    DELTA,
+    FACETS
+};
+
+static const char *const facet_names[] = {"old", "new", "delta"};
+
+static size_t key_width(const tc_view_shape *shape)
+{
+    return tc_aggregation_key_width(&shape->unstepped->aggregate);
+}
+
+static size_t call_count(const tc_view_shape *shape)
+{
+    return shape->unstepped->aggregate.call_count;
+}
+
+/* After the keys, a facet has the calls' results, their states, and its number of input rows. */
+static size_t facet_start(const tc_view_shape *shape, size_t facet)
+{
+    return key_width(shape) + facet * (2 * call_count(shape) + 1);
+}
+
+static const tc_expr *text(tc_expr_maker maker, const char *content)
+{
+    return tc_expr_untyped(maker, content);
+}
+
+static const tc_expr *integer(tc_expr_maker maker, int64_t number)
+{
+    return tc_expr_constant(maker, &(tc_value){TC_TYPE(INT64), .as.int64 = number});
+}
+
+/* The input's columns from `first` on, then more. */
+static const tc_plan *extend(tc_expr_maker maker, const tc_plan *input, size_t first,
+                             const tc_expr *const *more, size_t added)
+{
+    const size_t kept = input ? input->schema.count - first : 0;
+    tc_field *fields = input ? new_array(maker, kept + added, tc_field) : NULL;
+    const tc_expr **columns = fields ? new_array(maker, kept + added, const tc_expr *) : NULL;
+    for (size_t i = 0; columns && i < kept + added; i++) {
+        fields[i] = i < kept ? input->schema.fields[first + i] : (tc_field){.name = "added"};
+        columns[i] = i < kept ? tc_expr_column(maker, (uint32_t)(first + i), fields[i].type)
+                              : more[i - kept];
+        if (!columns[i])
+            return NULL;
+    }
+    return columns ? tc_plan_project(maker, input, fields, columns, kept + added) : NULL;
+}
+
+static const tc_plan *unite(tc_expr_maker maker, const tc_plan *first, const tc_plan *second)
+{
+    const tc_plan **parts = first && second ? new_array(maker, 2, const tc_plan *) : NULL;
+    if (!parts)
+        return NULL;
+    parts[0] = first;
+    parts[1] = second;
+    return tc_plan_union(maker, parts, 2);
+}
+
+/* Each row as often as the facets have counted it. */
+static const tc_plan *repeat(tc_expr_maker maker, const tc_view_shape *shape, const tc_plan *folded,
+                             size_t facets)
+{
+    const tc_expr *bounds[] = {integer(maker, 1),
+                               tc_expr_column(maker, (uint32_t)key_width(shape), TC_TYPE(INT64))};
+    if (facets > 1)
+        bounds[1] = tc_expr_binary(
+            maker, "+", bounds[1],
+            tc_expr_column(maker, (uint32_t)facet_start(shape, DELTA), TC_TYPE(INT64)));
+    return tc_plan_expand(maker, extend(maker, folded, 0, bounds, 2),
+                          tc_srf_find("generate_series"), 2, false);
+}
+
+static bool repeats_rows(const tc_view_shape *shape)
+{
+    return !shape->is_grouped && call_count(shape) > 0;
+}
+
+/* The input has the keys, the states, and with several facets their flags. */
+static const tc_plan *fold(tc_expr_maker maker, const tc_view_shape *shape, const tc_plan *input,
+                           size_t facets)
+{
+    const size_t keys = key_width(shape), count = call_count(shape), each = 2 * count + 1;
+    tc_aggregate_call *calls = new_array(maker, facets * each, tc_aggregate_call);
+    tc_sort_key *arguments = calls ? new_array(maker, count, tc_sort_key) : NULL;
+    if (!input || !arguments)
+        return NULL;
+    for (size_t i = 0; i < 2 * count; i++) {
+        const size_t own = i < count ? i : i - count;
+        arguments[own].column = (uint32_t)(keys + own);
+        calls[i] = (tc_aggregate_call){tc_combiner_make(&shape->unstepped->aggregate.calls[own],
+                                                        i >= count, maker.arena, maker.err),
+                                       &arguments[own], .argument_count = 1};
+        if (!calls[i].function)
+            return NULL;
+    }
+    calls[2 * count].function = tc_aggregate_find("count");
+    for (size_t i = 0; i < facets * each; i++) {
+        calls[i] = calls[i % each];
+        calls[i].filter = facets > 1 ? (uint32_t)(keys + count + i / each) : TC_NO_FILTER;
+    }
+    return tc_plan_aggregate(maker, input,
+                             (tc_aggregation){keys, .calls = calls, .call_count = facets * each});
+}
+
+static size_t count_shown_calls(const int32_t *column_calls, size_t columns)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < columns; i++)
+        count += column_calls[i] >= 0;
+    return count;
+}
+
+/* Writes the view's columns, then the states of those that show a call. Each is NULL unless
+ * `is_present`, which may be NULL. Returns the end, or NULL. */
+static const tc_expr **show(tc_expr_maker maker, const tc_view_shape *shape,
+                            const tc_expr *const *folded, size_t facet, const tc_expr *is_present,
+                            const tc_expr **out)
+{
+    const size_t keys = key_width(shape), count = call_count(shape);
+    const tc_expr *const *own = folded + facet_start(shape, facet);
+    const tc_expr **inputs = new_array(maker, keys + count, const tc_expr *), **end = out;
+    if (!inputs)
+        return NULL;
+    for (size_t i = 0; i < keys + count; i++)
+        inputs[i] = i < keys ? folded[i] : own[i - keys];
+    for (size_t i = 0; i < shape->columns.count; i++)
+        *end++ = tc_expr_substitute(maker, shape->values[i], inputs);
+    for (size_t i = 0; i < shape->columns.count; i++)
+        if (shape->column_calls[i] >= 0)
+            *end++ = own[count + (size_t)shape->column_calls[i]];
+    for (; out < end; out++) {
+        if (*out && is_present)
+            *out = tc_expr_cast(maker, tc_plan_only_if(maker, is_present, *out), (*out)->type);
+        if (!*out)
+            return NULL;
+    }
+    return end;
+}
+
+/* Names what `show` writes. Returns the end, or NULL. */
+static tc_field *name_fields(tc_expr_maker maker, const char *owner, bool is_record,
+                             const tc_schema *columns, const int32_t *column_calls, tc_field *out)
+{
+    for (size_t pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < columns->count; i++) {
+            if (pass == 1 && column_calls[i] < 0)
+                continue;
+            tc_buffer name = {.memory = maker.arena->memory};
+            if (is_record || pass == 1)
+                tc_buffer_printf(&name, "%s%s.", pass ? "state of " : "", owner);
+            tc_buffer_add(&name, columns->fields[i].name);
+            out->type = pass ? TC_STATE_TYPE : columns->fields[i].type;
+            out->name = tc_buffer_check(&name, maker.err) == TC_OK
+                            ? tc_arena_string(maker.arena, name.data, name.length, maker.err)
+                            : NULL;
+            tc_buffer_release(&name);
+            if (!out++->name)
+                return NULL;
+        }
+    }
+    return out;
+}
+
+static tc_status hide_states(tc_binder *binder, const tc_field *fields, size_t columns,
+                             const int32_t *column_calls, const tc_aggregate_call *calls)
+{
+    for (size_t i = 0, at = columns; i < columns; i++) {
+        if (column_calls[i] < 0)
+            continue;
+        const tc_aggregate *combiner =
+            tc_combiner_make(&calls[column_calls[i]], false, binder->arena, binder->err);
+        if (!combiner)
+            return TC_ERR_MEMORY;
+        TC_TRY(tc_bind_hide(
+            binder, (tc_hidden_column){fields[at].name, combiner, .distance = (uint32_t)(at - i)}));
+        at++;
+    }
+    return TC_OK;
+}
+
+static tc_status append_states(void *spool, const tc_batch *states, tc_error *err)
+{
+    return tc_spool_append(spool, 0, states, err);
+}
+
+static tc_spool *copy_groups(tc_bind_context *binding, const tc_live_definition *view,
+                             const tc_view_shape *shape, const uint32_t *groups, size_t count)
+{
+    const tc_schema *schema = &shape->partial->schema;
+    tc_spool *copy = tc_bind_context_spool(binding, schema);
+    if (!copy || tc_groups_visit(view->groups, schema, groups, count, binding->context.memory,
+                                 append_states, copy, binding->err) != TC_OK)
+        return NULL;
+    tc_spool_seal(copy);
+    return copy;
+}
+
+static bool has_left(const tc_bind_context *binding, const tc_live_definition *view, size_t group)
+{
+    const int64_t *steps = tc_group_table_keys(view->groups)->columns->values;
+    return steps[group] <= binding->context.now - view->stored->window;
+}
+
+tc_spool *tc_view_pick_steps(tc_bind_context *binding, const tc_live_definition *view,
+                             const tc_view_shape *shape, bool have_left)
+{
+    const size_t total = tc_group_table_keys(view->groups)->rows;
+    uint32_t *groups = tc_bind_context_array(binding, total, uint32_t);
+    size_t count = 0;
+    for (uint32_t i = 0; groups && i < total; i++)
+        if (has_left(binding, view, i) == have_left)
+            groups[count++] = i;
+    return groups ? copy_groups(binding, view, shape, groups, count) : NULL;
+}
+
+static const tc_expr *bind_expiry(tc_bind_context *binding, const tc_live_definition *view)
+{
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    uint32_t column;
+    if (tc_schema_find(&view->columns, view->stored->time_column, &column, binding->err) != TC_OK)
+        return NULL;
+    /* A date stands for its midnight. */
+    const tc_type own = view->columns.fields[column].type;
+    const tc_type type = own.id == TC_TYPE_TIMESTAMPTZ ? own : TC_TYPE(TIMESTAMP);
+    const tc_value edge = {TC_TYPE(TIMESTAMPTZ),
+                           .as.int64 = binding->context.now - view->stored->ttl};
+    const tc_expr *is_older =
+        tc_expr_binary(maker, "<", tc_expr_cast(maker, tc_expr_column(maker, column, own), type),
+                       tc_expr_cast(maker, tc_expr_constant(maker, &edge), type));
+    return tc_expr_call(maker, "IS TRUE", &is_older, 1);
+}
+
+tc_status tc_view_copy_make(tc_bind_context *binding, const tc_live_definition *view,
+                            tc_view_copy *out)
+{
+    const tc_zone *zone = binding->context.zone;
+    tc_stream_input stream_input = {0};
+    *out = (tc_view_copy){.name = tc_bind_context_string(binding, view->stored->name)};
+    tc_status status =
+        out->name ? tc_view_bind_again(binding, view, &stream_input, &out->shape) : TC_ERR_MEMORY;
+    if (status == TC_OK && view->stored->ttl && !(out->is_expired = bind_expiry(binding, view)))
+        status = binding->err->status;
+    binding->context.zone = zone;
+    TC_TRY(tc_blame_definition(view->stored, status, binding->err));
+    out->states = view->stored->window ? tc_view_pick_steps(binding, view, &out->shape, false)
+                                       : copy_groups(binding, view, &out->shape, NULL,
+                                                     tc_group_table_keys(view->groups)->rows);
+    return out->states ? TC_OK : binding->err->status;
+}
+
+/* Without the step, and with these flags after the states. */
+static const tc_plan *scan_states(tc_expr_maker maker, const char *name, const tc_view_shape *shape,
+                                  tc_spool *states, const bool *flags, size_t flag_count)
+{
+    const tc_expr *constants[FACETS] = {0};
+    for (size_t i = 0; i < flag_count; i++)
+        constants[i] =
+            tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .as.boolean = flags[i]});
+    if (!states)
+        return NULL;
+    const tc_plan *scan = flag_count
+                              ? tc_plan_scan_stream(maker, name, *tc_spool_schema(states), states)
+                              : tc_plan_scan_spool(maker, name, states);
+    return extend(maker, scan, shape->has_step, constants, flag_count);
+}
+
+/* The view's columns and their states. A total of grouping sets has its row even while no row has
+ * come, which the partial aggregation of nothing supplies. */
+static const tc_plan *present(tc_expr_maker maker, const tc_view_copy *copy)
+{
+    static const tc_batch nothing;
+    const tc_view_shape *shape = &copy->shape;
+    const tc_plan *rows = scan_states(maker, copy->name, shape, copy->states, NULL, 0);
+    if (shape->unstepped->aggregate.set_count > 0) {
+        const tc_plan *none =
+            tc_plan_scan_batch(maker, "nothing", shape->unstepped->inputs[0]->schema, &nothing);
+        rows = unite(maker, rows, tc_plan_aggregate(maker, none, shape->unstepped->aggregate));
+    }
+    rows = fold(maker, shape, rows, 1);
+    if (repeats_rows(shape))
+        rows = repeat(maker, shape, rows, 1);
+    const size_t width =
+        shape->columns.count + count_shown_calls(shape->column_calls, shape->columns.count);
+    const tc_expr **folded = rows ? tc_plan_columns(maker, &rows->schema) : NULL;
+    const tc_expr **columns = folded ? new_array(maker, width, const tc_expr *) : NULL;
+    tc_field *fields = columns ? new_array(maker, width, tc_field) : NULL;
+    if (!fields || !show(maker, shape, folded, 0, NULL, columns) ||
+        !name_fields(maker, copy->name, false, &shape->columns, shape->column_calls, fields))
+        return NULL;
+    return tc_plan_project(maker, rows, fields, columns, width);
+}
+
+const tc_plan *tc_view_copy_bind(tc_binder *binder, const tc_view_copy *copy)
+{
+    const tc_expr_maker maker = {binder->context, binder->arena, binder->err, 0};
+    const tc_view_shape *shape = &copy->shape;
+    const tc_plan *rows = present(maker, copy);
+    if (rows && copy->is_expired)
+        rows = tc_plan_filter(maker, rows, tc_expr_call(maker, "NOT", &copy->is_expired, 1));
+    return rows && hide_states(binder, rows->schema.fields, shape->columns.count,
+                               shape->column_calls, shape->unstepped->aggregate.calls) == TC_OK
+               ? rows
+               : NULL;
+}
+
+const tc_plan *tc_view_copy_expired_keys(tc_bind_context *binding, const tc_view_copy *copy)
+{
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    const tc_view_shape *shape = &copy->shape;
+    const tc_plan *rows =
+        fold(maker, shape, scan_states(maker, copy->name, shape, copy->states, NULL, 0), 1);
+    const tc_expr **folded = rows ? tc_plan_columns(maker, &rows->schema) : NULL;
+    const tc_expr **columns =
+        folded ? new_array(maker, 2 * shape->columns.count, const tc_expr *) : NULL;
+    if (!columns || !show(maker, shape, folded, 0, NULL, columns))
+        return NULL;
+    return tc_plan_project(
+        maker, tc_plan_filter(maker, rows, tc_expr_substitute(maker, copy->is_expired, columns)),
+        rows->schema.fields, folded, key_width(shape));
+}
+
+static size_t facet_width(const tc_live_definition *view)
+{
+    return view->columns.count + count_shown_calls(view->stored->column_calls, view->columns.count);
+}
+
+const tc_schema *tc_view_output_schema(tc_bind_context *binding, const tc_live_definition *view)
+{
+    const size_t width = FACETS + 1 + FACETS * facet_width(view);
+    tc_schema *schema = tc_bind_context_array(binding, 1, tc_schema);
+    tc_field *fields = schema ? tc_bind_context_array(binding, width, tc_field) : NULL;
+    if (!fields)
+        return NULL;
+    *schema = (tc_schema){width, fields};
+    fields[FACETS] = (tc_field){TC_ARRIVAL_COLUMN, TC_TYPE(TIMESTAMPTZ)};
+    tc_field *next = fields + FACETS + 1;
+    for (size_t facet = 0; next && facet < FACETS; facet++) {
+        fields[facet] = (tc_field){facet_names[facet], TC_TYPE(STRING)};
+        next = name_fields(tc_bind_context_maker(binding), facet_names[facet], true, &view->columns,
+                           view->stored->column_calls, next);
+    }
+    return next ? schema : NULL;
+}
+
+tc_status tc_view_hide_output(tc_binder *binder, const tc_live_definition *view,
+                              const tc_schema *output)
+{
+    for (size_t facet = 0; facet < FACETS; facet++) {
+        const tc_field *fields = output->fields + FACETS + 1 + facet * facet_width(view);
+        for (size_t i = 0; i < view->columns.count; i++)
+            TC_TRY(tc_bind_hide(binder, (tc_hidden_column){.name = fields[i].name}));
+        TC_TRY(hide_states(binder, fields, view->columns.count, view->stored->column_calls,
+                           view->merging->aggregate.calls));
+    }
+    return TC_OK;
+}
+
+/* Finds the view's groups that have the keys of some states, whatever their step. */
+typedef struct {
+    const tc_live_definition *view;
+    size_t key_width;
+    tc_key_table *wanted; /* with a window */
+    uint32_t *groups;
+    size_t count;
+} search;
+
+static tc_status note_keys(void *job, const tc_batch *states, tc_error *err)
+{
+    search *self = job;
+    uint32_t *found = self->groups + self->count;
+    if (self->wanted)
+        return tc_key_table_add(self->wanted,
+                                &(tc_batch){states->rows, self->key_width, states->columns + 1},
+                                found, err);
+    tc_group_table_find(self->view->groups, states, found);
+    for (size_t i = 0; i < states->rows; i++)
+        if (found[i] != TC_NO_KEY)
+            self->groups[self->count++] = found[i];
+    return TC_OK;
+}
+
+static tc_spool *copy_related(tc_bind_context *binding, const tc_live_definition *view,
+                              const tc_view_shape *shape, tc_spool *states, bool are_leaving)
+{
+    const tc_batch *keys = tc_group_table_keys(view->groups);
+    const size_t room = TC_MAX(shape->has_step ? keys->rows : 0, tc_spool_rows(states));
+    search job = {view, key_width(shape), .groups = tc_bind_context_array(binding, room, uint32_t)};
+    tc_status status = job.groups ? TC_OK : TC_ERR_MEMORY;
+    if (status == TC_OK && shape->has_step)
+        status = tc_key_table_create(binding->context.memory,
+                                     &(tc_schema){job.key_width, shape->unstepped->schema.fields},
+                                     &job.wanted, binding->err);
+    if (status == TC_OK)
+        status = tc_spool_visit(&binding->context, states, note_keys, &job, binding->err);
+    if (status == TC_OK && job.wanted) {
+        if (job.key_width > 0)
+            tc_key_table_find(job.wanted, &(tc_batch){keys->rows, job.key_width, keys->columns + 1},
+                              job.groups);
+        for (uint32_t i = 0; i < keys->rows; i++)
+            if (job.groups[i] != TC_NO_KEY && !(are_leaving && has_left(binding, view, i)))
+                job.groups[job.count++] = i;
+    }
+    tc_key_table_destroy(job.wanted);
+    return status == TC_OK ? copy_groups(binding, view, shape, job.groups, job.count) : NULL;
+}
+
+static const tc_expr *replace(tc_expr_maker maker, const tc_expr *value, const char *from,
+                              const char *to)
+{
+    return tc_expr_call(maker, "replace",
+                        (const tc_expr *[]){value, text(maker, from), text(maker, to)}, 3);
+}
+
+/* As PostgreSQL writes a field of a record. */
+static const tc_expr *spell_field(tc_expr_maker maker, const tc_expr *value)
+{
+    static const char *const special[] = {" ", ",", "(", ")", "\"", "\\"};
+    const tc_expr *plain = tc_expr_cast(maker, value, TC_TYPE(STRING));
+    if (tc_type_is_number(value->type))
+        return plain;
+    const tc_expr *tests[TC_COUNT(special) + 1] = {
+        tc_expr_binary(maker, "=", plain, text(maker, ""))};
+    for (size_t i = 0; i < TC_COUNT(special); i++)
+        tests[i + 1] = tc_expr_binary(
+            maker, ">", tc_expr_binary(maker, "strpos", plain, text(maker, special[i])),
+            integer(maker, 0));
+    const tc_expr *quote = text(maker, "\"");
+    const tc_expr *doubled = replace(maker, replace(maker, plain, "\\", "\\\\"), "\"", "\"\"");
+    const tc_expr *parts[] = {
+        tc_expr_form(maker, TC_EXPR_OR, tests, TC_COUNT(tests)),
+        tc_expr_binary(maker, "||", tc_expr_binary(maker, "||", quote, doubled), quote), plain};
+    return tc_expr_form(maker, TC_EXPR_CASE, parts, TC_COUNT(parts));
+}
+
+/* By halves, which keeps the expression shallow. */
+static const tc_expr *spell_fields(tc_expr_maker maker, const tc_expr *const *values, size_t count)
+{
+    if (count == 1)
+        return tc_expr_form(maker, TC_EXPR_COALESCE,
+                            (const tc_expr *[]){spell_field(maker, *values), text(maker, "")}, 2);
+    const tc_expr *front =
+        tc_expr_binary(maker, "||", spell_fields(maker, values, count / 2), text(maker, ","));
+    return tc_expr_binary(maker, "||", front,
+                          spell_fields(maker, values + count / 2, count - count / 2));
+}
+
+static const tc_plan *describe_changes(tc_bind_context *binding, const tc_live_definition *view,
+                                       const tc_view_shape *shape, const tc_plan *rows)
+{
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    const tc_schema *schema = rows ? tc_view_output_schema(binding, view) : NULL;
+    const tc_expr **folded = schema ? tc_plan_columns(maker, &rows->schema) : NULL;
+    const tc_expr **columns =
+        folded ? tc_bind_context_array(binding, schema->count, const tc_expr *) : NULL;
+    if (!columns || !(columns[FACETS] = tc_expr_call(maker, "now", NULL, 0)))
+        return NULL;
+    const tc_expr **next = columns + FACETS + 1;
+    for (size_t facet = 0; facet < FACETS; facet++) {
+        const tc_expr *const *values = next;
+        const tc_expr *is_present = tc_expr_binary(
+            maker, ">", folded[facet_start(shape, facet + 1) - 1], integer(maker, 0));
+        if (!is_present || !(next = show(maker, shape, folded, facet, is_present, next)))
+            return NULL;
+        const tc_expr *record = spell_fields(maker, values, shape->columns.count);
+        record = tc_expr_binary(maker, "||", tc_expr_binary(maker, "||", text(maker, "("), record),
+                                text(maker, ")"));
+        if (!(columns[facet] = tc_plan_only_if(maker, is_present, record)))
+            return NULL;
+    }
+    return tc_plan_project(maker, rows, schema->fields, columns, schema->count);
+}
+
+const tc_plan *tc_view_changes(tc_bind_context *binding, const tc_live_definition *view,
+                               const tc_view_shape *shape, tc_spool *states, bool are_leaving)
+{
+    static const bool added[FACETS] = {[NEW] = true, [DELTA] = true};
+    static const bool leaving[FACETS] = {[OLD] = true};
+    static const bool staying[FACETS] = {[OLD] = true, [NEW] = true};
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    const char *name = view->stored->name;
+    const tc_plan *rows =
+        scan_states(maker, name, shape, states, are_leaving ? leaving : added, FACETS);
+    /* Without aggregates, each row comes and goes alone. */
+    if (rows && !repeats_rows(shape))
+        rows = unite(maker, rows,
+                     scan_states(maker, name, shape,
+                                 copy_related(binding, view, shape, states, are_leaving), staying,
+                                 FACETS));
+    rows = fold(maker, shape, rows, FACETS);
+    return describe_changes(binding, view, shape,
+                            repeats_rows(shape) ? repeat(maker, shape, rows, FACETS) : rows);
+}

@@ -1,0 +1,43 @@
+/* A collect stage: the fragment streams the rows of its splits to the coordinator. */
+#include "store/scan/pruning.h"
+#include "worker/executor/send_buffer.h"
+
+/* The executor then sees a table that has nothing else. */
+static tc_status keep_own_shards(tc_task_executor *executor, tc_error *err)
+{
+    const Tercet__Start *start = executor->start;
+    if (start->n_shards == 0)
+        return TC_OK;
+    tc_shard_set own = {{0}};
+    size_t count = 0;
+    for (; count < start->n_shards && start->shards[count] < TC_MAX_SHARDS; count++)
+        tc_shard_set_add(&own, start->shards[count]);
+    if (count < start->n_shards || executor->table_count != 1 ||
+        !tc_stored_table_of(executor->tables[0]))
+        return tc_fail(err, TC_ERR_CLUSTER, "the task's shards do not fit its plan");
+    tc_keep_shards((tc_stored_table *)executor->tables[0], &own);
+    return TC_OK;
+}
+
+static tc_status return_split(void *self, const Tercet__Split *split, tc_error *err)
+{
+    tc_task_executor *executor = self;
+    const tc_execution how = {.split = {split->index, split->count}};
+    const tc_plan *branch;
+    tc_source *source;
+    TC_TRY(tc_task_executor_find_branch(executor->plan, split, &branch, err));
+    TC_TRY(tc_execute_open(&executor->context, branch, &how, &source, err));
+    const tc_status status = tc_send_buffer_return_rows(executor, source, split->rank, err);
+    tc_source_destroy(source);
+    return status;
+}
+
+tc_status tc_collect_run(tc_task_executor *executor, tc_error *err)
+{
+    TC_TRY(tc_task_executor_decode_plan(executor, err));
+    TC_TRY(keep_own_shards(executor, err));
+    TC_TRY(tc_task_executor_await_go(executor, err));
+    TC_TRY(tc_task_executor_read_splits(executor, return_split, executor, err));
+    executor->task->outcome.rows_sent = executor->task->outcome.rows_returned;
+    return TC_OK;
+}

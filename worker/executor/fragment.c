@@ -1,0 +1,106 @@
+/* The fragment's role in a shuffle: scan, group by key, and send each group to its reducer. */
+#include "net/exchange/routing.h"
+#include "worker/executor/send_buffer.h"
+#include "worker/executor/shuffle.h"
+
+typedef struct {
+    tc_shuffle *shuffle;
+    size_t members, lanes;
+    tc_grouper **groupers;   /* by lane */
+    tc_send_buffer *buffers; /* by lane, then member */
+    uint32_t rank;
+} fragment;
+
+static tc_status send_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
+                            bool *enough, tc_error *err)
+{
+    const fragment *f = self;
+    tc_shuffle *shuffle = f->shuffle;
+    const uint32_t own = shuffle->executor->start->member;
+    const tc_groups *parts;
+    *enough = false;
+    TC_TRY(tc_grouper_split(f->groupers[lane], rows, &parts, err));
+    position = tc_ranked_position(f->rank, position);
+    for (size_t i = 0; i < f->members; i++) {
+        if (parts[i].rows.rows == 0)
+            continue;
+        if (i != own) {
+            TC_TRY(tc_send_buffer_add_groups(&f->buffers[lane * f->members + i], position,
+                                             &parts[i], err));
+            continue;
+        }
+        TC_TRY(tc_gather_add(shuffle->gather, lane, position, &parts[i], err));
+        shuffle->rows_received += parts[i].rows.rows;
+    }
+    shuffle->rows_sent += rows->rows;
+    return TC_OK;
+}
+
+static tc_status send_rest(void *self, unsigned lane, tc_error *err)
+{
+    const fragment *f = self;
+    for (size_t i = 0; i < f->members; i++)
+        TC_TRY(tc_send_buffer_flush(&f->buffers[lane * f->members + i], err));
+    return TC_OK;
+}
+
+static tc_status send_split(void *self, const Tercet__Split *split, tc_error *err)
+{
+    fragment *f = self;
+    tc_context *context = &f->shuffle->executor->context;
+    const tc_plan *branch;
+    TC_TRY(tc_task_executor_find_branch(f->shuffle->call->inputs[0], split, &branch, err));
+    tc_plan call = *f->shuffle->call;
+    call.inputs = &branch;
+
+    const tc_execution how = {.split = {split->index, split->count}};
+    tc_source *source;
+    TC_TRY(tc_execute_open_call_input(context, &call, &how, &source, err));
+    f->rank = split->rank;
+    const tc_status status =
+        tc_source_drain(context, source, (tc_sink){send_batch, send_rest, f}, err);
+    tc_source_destroy(source);
+    return status;
+}
+
+static uint32_t route(const void *routing, uint64_t hash)
+{
+    return tc_routing_find(routing, hash);
+}
+
+static tc_status send_splits(fragment *f, tc_error *err)
+{
+    tc_task_executor *executor = f->shuffle->executor;
+    const tc_router router = {(uint32_t)f->members, route, executor->task->routing};
+    for (size_t i = 0; i < f->lanes * f->members; i++)
+        f->buffers[i] =
+            tc_send_buffer_make(executor, (uint32_t)(i % f->members), f->lanes * f->members);
+    for (size_t i = 0; i < f->lanes; i++)
+        TC_TRY(
+            tc_grouper_create(&executor->context, f->shuffle->call, router, &f->groupers[i], err));
+    return tc_task_executor_read_splits(executor, send_split, f, err);
+}
+
+tc_status tc_fragment_run(tc_shuffle *shuffle, tc_error *err)
+{
+    tc_task_executor *executor = shuffle->executor;
+    if (executor->start->n_splits == 0)
+        return TC_OK;
+    fragment f = {shuffle, executor->start->n_members, executor->context.threads, NULL, NULL, 0};
+    f.groupers = tc_arena_alloc(&executor->arena, f.lanes, sizeof *f.groupers, err);
+    f.buffers = tc_arena_alloc(&executor->arena, f.lanes * f.members, sizeof *f.buffers, err);
+    if (!f.groupers || !f.buffers)
+        return TC_ERR_MEMORY;
+
+    const tc_status status = send_splits(&f, err);
+    if (status == TC_OK) {
+        tc_task_executor_lock(executor);
+        tc_task_end_shuffle(executor->task);
+        tc_task_executor_unlock(executor);
+    }
+    for (size_t i = 0; i < f.lanes; i++)
+        tc_grouper_destroy(f.groupers[i]);
+    for (size_t i = 0; i < f.lanes * f.members; i++)
+        tc_send_buffer_release(&f.buffers[i]);
+    return status;
+}

@@ -1,0 +1,151 @@
+/* A shuffle stage: the reducer's role, around the fragment's. */
+#include "worker/executor/shuffle.h"
+
+#include <errno.h>
+
+#include "base/os/clock.h"
+#include "worker/executor/send_buffer.h"
+
+#define MAX_RECEIVERS 8
+
+/* A thread that moves other fragments' messages into the gather. */
+typedef struct {
+    tc_shuffle *shuffle;
+    tc_row_decoder decoder;
+    pthread_t thread;
+    unsigned lane;
+    bool is_running;
+} receiver;
+
+static tc_status gather_groups(void *self, uint64_t position, const tc_groups *groups,
+                               tc_error *err)
+{
+    receiver *r = self;
+    /* The function relies on what the sender's grouper has checked. */
+    const tc_vector *times = groups->rows.columns;
+    if (r->shuffle->call->kind == TC_PLAN_TABLE_CALL && times->nulls &&
+        memchr(times->nulls, 1, groups->rows.rows))
+        return tc_fail(err, TC_ERR_CLUSTER, "a worker sent rows without a time");
+    r->shuffle->rows_received += groups->rows.rows;
+    return tc_gather_add(r->shuffle->gather, r->lane, position, groups, err);
+}
+
+static void *receive(void *self)
+{
+    receiver *r = self;
+    tc_task_executor *executor = r->shuffle->executor;
+    tc_task *task = executor->task;
+    tc_task_executor_lock(executor);
+    while (!task->must_stop && task->failed_rank == TC_NO_RANK && !tc_task_has_all_input(task)) {
+        tc_exchange_message *message = tc_task_take(task);
+        if (!message) {
+            tc_task_executor_wait(executor);
+            continue;
+        }
+        tc_task_executor_unlock(executor);
+        tc_error error;
+        const tc_status status = tc_unpack(&r->decoder, message, gather_groups, r, &error);
+        tc_task_executor_lock(executor);
+        tc_task_consume(task, message);
+        if (status != TC_OK)
+            tc_task_fail(task, &error, TC_NO_RANK);
+    }
+    tc_task_executor_unlock(executor);
+    return NULL;
+}
+
+static tc_status start_receiver(receiver *r, tc_error *err)
+{
+    tc_task_executor *executor = r->shuffle->executor;
+    tc_schema keys, rows;
+    TC_TRY(tc_groups_schemas(r->shuffle->call, &executor->arena, &keys, &rows, err));
+    TC_TRY(tc_row_decoder_init(&r->decoder, executor->context.memory, &keys, &rows, err));
+    errno = pthread_create(&r->thread, NULL, receive, r);
+    r->is_running = errno == 0;
+    return r->is_running ? TC_OK : tc_fail_errno(err, "cannot start a thread");
+}
+
+/* Returns when this fragment has ended, and a reducer has what all the others sent. */
+static tc_status exchange(tc_shuffle *shuffle, unsigned receiver_count, tc_error *err)
+{
+    tc_task_executor *executor = shuffle->executor;
+    receiver receivers[MAX_RECEIVERS] = {0};
+    tc_status status = TC_OK;
+    for (unsigned i = 0; i < receiver_count && status == TC_OK; i++) {
+        receivers[i] = (receiver){.shuffle = shuffle, .lane = executor->context.threads + i};
+        status = start_receiver(&receivers[i], err);
+    }
+    if (status == TC_OK)
+        status = tc_fragment_run(shuffle, err);
+    if (status != TC_OK)
+        tc_task_executor_fail(executor, err, TC_NO_RANK);
+    for (unsigned i = 0; i < receiver_count; i++) {
+        if (receivers[i].is_running)
+            pthread_join(receivers[i].thread, NULL);
+        tc_row_decoder_release(&receivers[i].decoder);
+    }
+    executor->task->outcome.rows_sent = shuffle->rows_sent;
+    executor->task->outcome.rows_received = shuffle->rows_received;
+    return status;
+}
+
+static tc_status substitute_gather(void *self, const tc_plan *node, tc_source **out, tc_error *err)
+{
+    tc_shuffle *shuffle = self;
+    if (node != shuffle->call)
+        return TC_OK;
+    tc_gather *gather = shuffle->gather;
+    shuffle->gather = NULL;
+    return tc_gather_finish(gather, out, err);
+}
+
+static tc_status reduce(tc_shuffle *shuffle, tc_error *err)
+{
+    tc_task_executor *executor = shuffle->executor;
+    tc_task_executor_lock(executor);
+    const bool is_wanted = !executor->task->must_stop && executor->task->failed_rank == TC_NO_RANK;
+    tc_task_executor_unlock(executor);
+    if (!is_wanted)
+        return TC_OK;
+
+    tc_task_log(executor->task, "reducing");
+    const int64_t began = tc_clock_steady();
+    const tc_execution how = {.substitute = substitute_gather, .self = shuffle};
+    tc_source *source;
+    TC_TRY(tc_execute_open(&executor->context, executor->plan, &how, &source, err));
+    const tc_status status = tc_send_buffer_return_rows(executor, source, 0, err);
+    tc_source_destroy(source);
+    executor->task->outcome.reduce_ns = tc_clock_steady() - began;
+    return status;
+}
+
+static tc_status run_as_reducer(tc_shuffle *shuffle, tc_error *err)
+{
+    tc_context *context = &shuffle->executor->context;
+    /* Gathering a row costs a small part of what scanning it does. */
+    const unsigned receivers = TC_MIN((context->threads + 3) / 4, MAX_RECEIVERS);
+    TC_TRY(tc_gather_create(context, shuffle->call, context->threads + receivers, &shuffle->gather,
+                            err));
+    tc_status status = exchange(shuffle, receivers, err);
+    if (status == TC_OK)
+        status = reduce(shuffle, err);
+    tc_gather_destroy(shuffle->gather);
+    return status;
+}
+
+tc_status tc_shuffle_run(tc_task_executor *executor, tc_error *err)
+{
+    TC_TRY(tc_task_executor_decode_plan(executor, err));
+    tc_shuffle shuffle = {.executor = executor, .call = executor->plan};
+    while (shuffle.call->kind == TC_PLAN_FILTER || shuffle.call->kind == TC_PLAN_PROJECT)
+        shuffle.call = shuffle.call->inputs[0];
+    if (shuffle.call->kind != TC_PLAN_TABLE_CALL &&
+        (shuffle.call->kind != TC_PLAN_AGGREGATE || !shuffle.call->aggregate.takes_states))
+        return tc_fail(err, TC_ERR_CLUSTER, "the plan of a shuffle has nothing to reduce");
+    if (executor->start->wants_weights)
+        TC_TRY(tc_fragment_estimate_skew(&shuffle, err));
+    TC_TRY(tc_task_executor_await_go(executor, err));
+    if (executor->start->members[executor->start->member]->is_reducer)
+        return run_as_reducer(&shuffle, err);
+    return exchange(&shuffle, 0, err);
+}
