@@ -16,7 +16,7 @@ static void check_url(tc_account account, const char *location, bool is_for_buck
     tc_object_address address;
     char url[256];
     REQUIRE_OK(tc_object_name_parse(test_context->fs, location, &name, &test_error));
-    const tc_request request = {.name = &name, .is_for_bucket = is_for_bucket};
+    const tc_s3_request request = {.name = &name, .is_for_bucket = is_for_bucket};
     REQUIRE_OK(
         tc_object_address_make(test_context->memory, &account, &request, &address, &test_error));
     snprintf(url, sizeof url, "%s://%s%s", address.scheme, address.host.data, address.path.data);
