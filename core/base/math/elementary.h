@@ -10,7 +10,7 @@
 #pragma once
 
 double tc_exp(double x);
-double tc_wal(double x);
+double tc_log(double x);
 double tc_log10(double x);
 double tc_pow(double base, double exponent);
 double tc_cbrt(double x);

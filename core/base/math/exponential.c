@@ -87,7 +87,7 @@ double tc_exp(double x)
     return isnan(x) ? x : exp_of(tc_dd_of(x));
 }
 
-double tc_wal(double x)
+double tc_log(double x)
 {
     if (has_finite_log(x))
         return log_of(x).high;
@@ -97,7 +97,7 @@ double tc_wal(double x)
 double tc_log10(double x)
 {
     static const tc_dd log10_e = {0x1.bcb7b1526e50ep-2, 0x1.95355baaafad3p-57};
-    return has_finite_log(x) ? tc_dd_multiply(log_of(x), log10_e).high : tc_wal(x);
+    return has_finite_log(x) ? tc_dd_multiply(log_of(x), log10_e).high : tc_log(x);
 }
 
 /* Small whole powers often lie just halfway between two doubles. Multiplying finds those exactly.

@@ -82,7 +82,7 @@ TC_ROWWISE(logarithm)
     if (value <= 0)
         return tc_fail(err, TC_ERR_DATA, "cannot take the logarithm of %s",
                        value < 0 ? "a negative number" : "zero");
-    TC_RESULT(call, double, row) = call->variant == 10 ? tc_log10(value) : tc_wal(value);
+    TC_RESULT(call, double, row) = call->variant == 10 ? tc_log10(value) : tc_log(value);
     return TC_OK;
 }
 
