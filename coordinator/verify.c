@@ -109,7 +109,7 @@ tc_status tc_verify(tc_context *context, const tc_plan *plan, const tc_spool *re
     tc_status status = tc_execute(&apart, plan, NULL, &expected, err);
     if (status == TC_OK)
         status = compare(context, (const tc_spool *[SIDES]){result, expected}, err);
-    else if (status != TC_ERR_RETYPE && status != TC_ERR_CANCELLED)
+    else if (status != TC_RETRY_TYPES && status != TC_ERR_CANCELLED)
         tc_error_wrap(err, "could not verify");
     if (status == TC_OK)
         tc_context_notice(context,

@@ -43,17 +43,61 @@ __attribute__((format(printf, 3, 0))) static void write_line(char *out, size_t s
         va_end(arguments);                               \
     } while (0)
 
+static tc_sqlstate general_sqlstate(tc_status status)
+{
+    switch (status) {
+    case TC_OK:
+        return TC_SQLSTATE_SUCCESSFUL_COMPLETION;
+    case TC_ERR_USAGE:
+        return TC_SQLSTATE_PROTOCOL_VIOLATION;
+    case TC_ERR_SYNTAX:
+        return TC_SQLSTATE_SYNTAX_ERROR;
+    case TC_ERR_QUERY:
+        return TC_SQLSTATE_SYNTAX_OR_ACCESS_RULE_VIOLATION;
+    case TC_ERR_DATA:
+        return TC_SQLSTATE_DATA_EXCEPTION;
+    case TC_ERR_LIMIT:
+        return TC_SQLSTATE_PROGRAM_LIMIT_EXCEEDED;
+    case TC_ERR_MEMORY:
+        return TC_SQLSTATE_OUT_OF_MEMORY;
+    case TC_ERR_IO:
+        return TC_SQLSTATE_IO_ERROR;
+    case TC_ERR_DENIED:
+        return TC_SQLSTATE_INSUFFICIENT_PRIVILEGE;
+    case TC_ERR_CANCELLED:
+        return TC_SQLSTATE_QUERY_CANCELED;
+    case TC_ERR_CLUSTER:
+        return TC_SQLSTATE_SYSTEM_ERROR;
+    default:
+        return TC_SQLSTATE_INTERNAL_ERROR;
+    }
+}
+
+static void reset_all_but_message(tc_error *err, tc_status status, tc_sqlstate sqlstate)
+{
+    err->status = status;
+    err->sqlstate = sqlstate;
+    err->place[0] = err->hint[0] = '\0';
+    err->sql_position = 0;
+    err->place_quotes_sql = false;
+}
+
 void tc_error_set(tc_error *err, tc_status status, const char *format, ...)
 {
     WRITE_LINE(err->message, format);
-    err->status = status;
-    err->place[0] = err->hint[0] = '\0';
-    err->sql_position = 0;
+    reset_all_but_message(err, status, general_sqlstate(status));
+}
+
+void tc_error_set_as(tc_error *err, tc_status status, tc_sqlstate sqlstate, const char *format, ...)
+{
+    WRITE_LINE(err->message, format);
+    reset_all_but_message(err, status, sqlstate);
 }
 
 void tc_error_place(tc_error *err, const char *format, ...)
 {
     WRITE_LINE(err->place, format);
+    err->place_quotes_sql = false;
 }
 
 void tc_error_hint(tc_error *err, const char *format, ...)
@@ -73,10 +117,30 @@ void tc_error_wrap(tc_error *err, const char *format, ...)
     replace_message(err, "%s: %s", context, err->message);
 }
 
+static tc_sqlstate errno_sqlstate(int number)
+{
+    switch (number) {
+    case ENOSPC:
+    case EDQUOT:
+        return TC_SQLSTATE_DISK_FULL;
+    case ENOENT:
+        return TC_SQLSTATE_UNDEFINED_FILE;
+    case EEXIST:
+        return TC_SQLSTATE_DUPLICATE_FILE;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return TC_SQLSTATE_INSUFFICIENT_PRIVILEGE;
+    default:
+        return TC_SQLSTATE_IO_ERROR;
+    }
+}
+
 void tc_error_set_errno(tc_error *err, const char *format, ...)
 {
     char buffer[128], context[sizeof err->message - sizeof buffer];
+    const tc_sqlstate sqlstate = errno_sqlstate(errno);
     const char *cause = strerror_r(errno, buffer, sizeof buffer);
     WRITE_LINE(context, format);
-    tc_error_set(err, TC_ERR_IO, "%s: %s", context, cause);
+    tc_error_set_as(err, TC_ERR_IO, sqlstate, "%s: %s", context, cause);
 }

@@ -40,7 +40,7 @@ typedef struct tc_table tc_table;
 
 typedef struct {
     /* Caller owns *out. The table and the request's arrays must outlive it. Until the types are
-     * final, a scan may fail with TC_ERR_RETYPE. */
+     * final, a scan may fail with TC_RETRY_TYPES. */
     tc_status (*scan)(const tc_table *table, tc_context *context, const tc_scan_request *request,
                       tc_source **out, tc_error *err);
     /* Reads every cell and makes the types final. That may replace the schema, so earlier plans are

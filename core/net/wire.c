@@ -84,7 +84,7 @@ Tercet__Failure tc_failure_from_error(tc_error *error)
 
 tc_status tc_failure_to_error(const Tercet__Failure *failure, tc_error *err)
 {
-    const bool is_known = failure->status > TC_OK && failure->status <= TC_ERR_RETYPE;
+    const bool is_known = failure->status > TC_OK && failure->status <= TC_RETRY_TYPES;
     const tc_status status = is_known ? (tc_status)failure->status : TC_ERR_CLUSTER;
     tc_error_set(err, status, "%s", failure->message);
     tc_error_place(err, "%s", failure->place);

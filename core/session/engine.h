@@ -7,7 +7,7 @@ typedef struct tc_engine tc_engine;
 
 /* First member of the concrete engine. Used by one statement at a time. */
 struct tc_engine {
-    /* Caller owns *out, a sealed spool with the whole result. TC_ERR_RETYPE passes through. */
+    /* Caller owns *out, a sealed spool with the whole result. TC_RETRY_TYPES passes through. */
     tc_status (*run)(tc_engine *engine, tc_context *context, const tc_plan *plan, tc_spool **out,
                      tc_error *err);
     /* Appends the stages as lines. With `analyze`, this follows a successful `run` of the same

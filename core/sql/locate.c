@@ -53,11 +53,11 @@ void tc_sql_locate_error(const char *sql, size_t length, tc_error *err)
     copy_visible(sql + spot, sql + last, after);
     snprintf(err->place, sizeof err->place, "%s%s%s%s\n%*s^", label, before, after,
              last < end ? "..." : "", column, "");
+    err->place_quotes_sql = true;
 }
 
 void tc_sql_hide_from_error(tc_error *err)
 {
-    /* No other place has a second line. */
-    if (strchr(err->place, '\n'))
+    if (err->place_quotes_sql)
         err->place[0] = '\0';
 }

@@ -93,7 +93,7 @@ static void compare_readings(tc_context *context, const char *path, uint8_t choi
     options[spec.option_count++] = word("na", "0-a-marker-that-no-cell-spells");
     const tc_status other = read_file(context, &spec, SPLITS, &parts);
     if (status != TC_ERR_MEMORY && other != TC_ERR_MEMORY) {
-        assert(status == other && status != TC_ERR_RETYPE);
+        assert(status == other && status != TC_RETRY_TYPES);
         if (status == TC_OK)
             assert(whole.rows.length == parts.rows.length &&
                    (whole.rows.length == 0 ||

@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const tc_status status =
         tc_session_run(session, (const char *)data, size, send_plan, NULL, &err);
     expect(fchdir(home) == 0 && close(home) == 0);
-    expect(status == TC_OK || (status == err.status && status != TC_ERR_RETYPE && err.message[0] &&
+    expect(status == TC_OK || (status == err.status && status != TC_RETRY_TYPES && err.message[0] &&
                                strncmp(err.message, "malformed plan", 14) != 0));
     tc_session_destroy(session);
     expect(tc_memory_used(settings.memory) == 0);

@@ -10,7 +10,7 @@ static tc_status look(const tc_lookout *self, tc_context *context, const tc_plan
     while (scan->kind != TC_PLAN_SCAN)
         scan = scan->inputs[0];
     if (self->doubts_types && !scan->scan.table->has_final_types)
-        return tc_fail(err, TC_ERR_RETYPE, "the guessed types are in doubt");
+        return tc_fail(err, TC_RETRY_TYPES, "the guessed types are in doubt");
     tc_row_sample_release(self->sample); /* of an earlier try, whose types did not hold */
     TC_TRY(tc_row_sample_take(self->sample, context, scan->scan.table, err));
     TC_TRY(tc_spool_create(context, &plan->schema, out, err));
@@ -29,7 +29,7 @@ static tc_status run(tc_engine *base, tc_context *context, const tc_plan *plan, 
     const tc_status status = self->engine ? self->engine->run(self->engine, context, plan, out, err)
                                           : tc_execute(context, plan, NULL, out, err);
     if (!self->guards_types ||
-        !(status == TC_ERR_RETYPE || (status == TC_ERR_DATA && err->sql_position)))
+        !(status == TC_RETRY_TYPES || (status == TC_ERR_DATA && err->sql_position)))
         return status;
     counters->rows_scanned = scanned;
     counters->rows_skipped = skipped;

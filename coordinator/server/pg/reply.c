@@ -58,7 +58,7 @@ void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const 
         begin_report(out, 'E', is_fatal ? "FATAL" : "ERROR", sqlstate, err->message);
     put_field(out, 'H', err->hint);
     /* Clients mark the place in the SQL themselves, and count it in characters. */
-    if (!err->sql_position || strncmp(err->place, "line ", strlen("line ")) != 0)
+    if (!err->place_quotes_sql)
         put_field(out, 'W', err->place);
     if (sql && err->sql_position > 0) {
         tc_buffer_printf(out, "P%zu",

@@ -5,9 +5,9 @@
  * infer the same.
  *
  * A large table is first profiled from a few sampled blocks, and its types are a guess. A scan that
- * meets a cell against the guess fails with TC_ERR_RETYPE; the session then profiles every cell and
- * runs the statement again. A column whose values are at least half numbers, or half times, is read
- * as such, and a stray word in it is an error rather than a reason to make it text. */
+ * meets a cell against the guess fails with TC_RETRY_TYPES; the session then profiles every cell
+ * and runs the statement again. A column whose values are at least half numbers, or half times, is
+ * read as such, and a stray word in it is an error rather than a reason to make it text. */
 #include "formats/infer/type_inference.h"
 
 #include "base/text/names.h"

@@ -97,7 +97,7 @@ TEST(a_late_cell_overturns_a_guess)
     for (size_t i = 0; i < TC_COUNT(cases); i++) {
         tc_table *table = open_table(write_long_file("late.csv", cases[i].usual, cases[i].odd, 1));
         REQUIRE(!table->has_final_types && table->schema.fields[1].type.id == cases[i].guessed);
-        REQUIRE(scan_all(table, NULL) == TC_ERR_RETYPE);
+        REQUIRE(scan_all(table, NULL) == TC_RETRY_TYPES);
         REQUIRE_OK(table->methods->finalize_types(table, test_context, &test_error));
         REQUIRE(table->has_final_types && table->schema.fields[1].type.id == cases[i].finalized);
         REQUIRE_OK(scan_all(table, NULL));
@@ -111,7 +111,7 @@ TEST(numbers_overturn_a_guess_of_text)
     scratch_write("words.csv", "a", "some-key,broken\n", 16);
     tc_table *table = open_table(path);
     REQUIRE(table->schema.fields[1].type.id == TC_TYPE_STRING);
-    REQUIRE(scan_all(table, NULL) == TC_ERR_RETYPE);
+    REQUIRE(scan_all(table, NULL) == TC_RETRY_TYPES);
     REQUIRE_OK(table->methods->finalize_types(table, test_context, &test_error));
     REQUIRE(scan_all(table, NULL) == TC_ERR_DATA);
     REQUIRE(strstr(test_error.place, "words.csv, line 120002, column value"));
