@@ -160,10 +160,11 @@ static tc_status admit(tc_server *server, tc_client *client, tc_error *err)
     tc_status status = TC_OK;
     pthread_mutex_lock(&server->lock);
     if (server->is_stopping) {
-        status = tc_fail(err, TC_ERR_CANCELLED, "the server is shutting down");
+        status = tc_fail_as(err, TC_ERR_CANCELLED, TC_SQLSTATE_ADMIN_SHUTDOWN,
+                            "the server is shutting down");
     } else if (server->client_count == tc_server_max_clients(server)) {
-        status = tc_fail(err, TC_ERR_LIMIT, "too many clients: the server's limit is %u",
-                         server->client_count);
+        status = tc_fail_as(err, TC_ERR_LIMIT, TC_SQLSTATE_TOO_MANY_CONNECTIONS,
+                            "too many clients: the server's limit is %u", server->client_count);
         tc_error_hint(err, "close idle connections, or raise --max-connections");
     } else {
         client->next = server->clients;

@@ -122,12 +122,13 @@ static tc_status match_pattern(tc_file_set *set, const tc_context *context, cons
     if (out->count > 0 || may_be_empty)
         return TC_OK;
     if (strpbrk(pattern, "*?[") || tc_location_is_object(pattern))
-        return tc_fail(err, TC_ERR_IO, "no file matches %s", pattern);
+        return tc_fail_as(err, TC_ERR_IO, TC_SQLSTATE_UNDEFINED_FILE, "no file matches %s",
+                          pattern);
     /* Opening it tells why it is not there. */
     tc_file file = TC_FILE_CLOSED;
     TC_TRY(tc_file_open(context->fs, pattern, &file, err));
     tc_file_close(&file);
-    return tc_fail(err, TC_ERR_IO, "no file matches %s", pattern);
+    return tc_fail_as(err, TC_ERR_IO, TC_SQLSTATE_UNDEFINED_FILE, "no file matches %s", pattern);
 }
 
 static tc_status list_inputs(tc_file_set *set, const tc_context *context, const tc_file_spec *spec,

@@ -90,4 +90,12 @@ bool tc_function_is_operator(const tc_function *function);
 /* Offers each name, maybe more than once. */
 void tc_function_list_names(void (*offer)(void *self, const char *name), void *self);
 
-#define tc_fail_range(type, err) tc_fail(err, TC_ERR_DATA, "%s out of range", tc_type_name(type))
+static inline tc_sqlstate tc_range_sqlstate(tc_type type)
+{
+    const tc_family family = tc_type_of(type)->family;
+    return family == TC_FAMILY_TIME || family == TC_FAMILY_INTERVAL
+               ? TC_SQLSTATE_DATETIME_FIELD_OVERFLOW
+               : TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE;
+}
+#define tc_fail_range(type, err) \
+    tc_fail_as(err, TC_ERR_DATA, tc_range_sqlstate(type), "%s out of range", tc_type_name(type))

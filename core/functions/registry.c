@@ -66,7 +66,8 @@ tc_status tc_function_find(const char *name, const tc_function **out, tc_error *
     *out = next_overload(&(walk){0}, name);
     if (*out)
         return TC_OK;
-    tc_error_set(err, TC_ERR_QUERY, "no function is named \"%s\"", name);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                    "no function is named \"%s\"", name);
     tc_suggestion suggestion = {.wanted = name};
     tc_function_list_names(offer_suggestion, &suggestion);
     tc_suggestion_hint(&suggestion, err);
@@ -204,11 +205,12 @@ static tc_status refuse(const tc_function *function, const tc_expr *const *argum
     for (size_t i = 0; i < count; i++)
         say(&given, !i ? "" : is_operator ? " and " : ", ", tc_type_name(arguments[i]->type));
     if (is_operator) {
-        tc_error_set(err, TC_ERR_QUERY, "the operator %s does not take %s", function->name,
-                     given.text);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                        "the operator %s does not take %s", function->name, given.text);
         tc_error_hint(err, "convert a value with CAST(x AS type) or x::type");
     } else {
-        tc_error_set(err, TC_ERR_QUERY, "%s does not take (%s)", function->name, given.text);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION, "%s does not take (%s)",
+                        function->name, given.text);
         tc_error_hint(err, "it takes %s", list_overloads(function->name).text);
     }
     return TC_ERR_QUERY;

@@ -19,11 +19,13 @@ static tc_status resolve_unnest(const tc_expr *const *arguments, size_t count, t
                                 tc_field *results, size_t *result_count, tc_error *err)
 {
     if (count == 0)
-        return tc_fail(err, TC_ERR_QUERY, "unnest needs an array");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                          "unnest needs an array");
     for (size_t i = 0; i < count; i++) {
         types[i] = arguments[i]->type;
         if (types[i].id != TC_TYPE_ARRAY) {
-            tc_error_set(err, TC_ERR_QUERY, "unnest takes arrays, not %s", tc_type_name(types[i]));
+            tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                            "unnest takes arrays, not %s", tc_type_name(types[i]));
             tc_error_hint(err, "text such as '{1,2}' needs a cast, as in x::INTEGER[]");
             return TC_ERR_QUERY;
         }
@@ -86,7 +88,8 @@ static tc_status resolve_jsonb_each(const tc_expr *const *arguments, size_t coun
                                     tc_field *results, size_t *result_count, tc_error *err)
 {
     if (count != 1 || (arguments[0]->type.id != TC_TYPE_JSONB && !tc_expr_is_open(arguments[0]))) {
-        tc_error_set(err, TC_ERR_QUERY, "jsonb_each takes one JSONB value");
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                        "jsonb_each takes one JSONB value");
         tc_error_hint(err, "text needs a cast, as in x::JSONB");
         return TC_ERR_QUERY;
     }
@@ -103,8 +106,9 @@ static tc_status jsonb_each(tc_srf_call *job, size_t limit, tc_error *err)
         return TC_OK;
     const tc_string *cell = tc_vector_at(job->arguments, job->row);
     if (tc_jsonb_kind(cell) != TC_JSON_OBJECT)
-        return tc_fail(err, TC_ERR_DATA, "jsonb_each needs a JSON object, not a JSON %s",
-                       tc_json_kind_name(tc_jsonb_kind(cell)));
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "jsonb_each needs a JSON object, not a JSON %s",
+                          tc_json_kind_name(tc_jsonb_kind(cell)));
     if (job->progress.made == 0)
         job->progress.walk = tc_jsonb_open(cell);
     for (tc_batch *out = &job->out->batch; out->rows < limit; out->rows++) {
@@ -131,8 +135,9 @@ static tc_status resolve_series(const tc_expr *const *arguments, size_t count, t
         fits = (count == 2 || tc_unifier_add(&unifier, arguments[2])) &&
                tc_type_of(unifier.type)->family == TC_FAMILY_INTEGER;
     if (!fits)
-        return tc_fail(err, TC_ERR_QUERY,
-                       "generate_series takes two or three integers, or two times and an interval");
+        return tc_fail_as(
+            err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+            "generate_series takes two or three integers, or two times and an interval");
     const tc_type type = unifier.type.id == TC_TYPE_DATE   ? TC_TYPE(TIMESTAMP)
                          : unifier.type.id < TC_TYPE_INT32 ? TC_TYPE(INT32)
                                                            : unifier.type;
@@ -169,7 +174,8 @@ static tc_status generate_series(tc_srf_call *job, size_t limit, tc_error *err)
                             : job->argument_count == 3 ? integer_argument(job, 2)
                                                        : 1;
     if (step == 0)
-        return tc_fail(err, TC_ERR_DATA, "the step of generate_series cannot be zero");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "the step of generate_series cannot be zero");
     const int64_t stop = integer_argument(job, 1);
     const size_t width = tc_type_of(job->arguments->type)->width;
     int64_t next = job->progress.made ? job->progress.next : integer_argument(job, 0);
@@ -183,8 +189,8 @@ static tc_status generate_series(tc_srf_call *job, size_t limit, tc_error *err)
         goes_on = is_time ? advance_time(job, &next)
                           : !__builtin_add_overflow(value, (int64_t)step, &next);
         if (goes_on && (step > 0 ? next <= value : next >= value))
-            return tc_fail(err, TC_ERR_DATA,
-                           "the step of generate_series does not move the time on");
+            return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                              "the step of generate_series does not move the time on");
     }
     job->progress.next = next;
     job->progress.has_ended = !goes_on;

@@ -164,7 +164,8 @@ tc_status tc_location_glob(const tc_context *context, const char *pattern, tc_ar
 {
     /* Elsewhere it means folders at any depth. Taken as one star, it would miss files silently. */
     if (strstr(pattern, "**")) {
-        tc_error_set(err, TC_ERR_QUERY, "** is not supported in %s", pattern);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "** is not supported in %s", pattern);
         tc_error_hint(err, "write a * for each level of folders, as in 'logs/{*,*/*}.csv'");
         return TC_ERR_QUERY;
     }

@@ -179,8 +179,8 @@ const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_pla
     if (condition->type.id != TC_TYPE_BOOLEAN)
         return refuse_malformed(maker, "a join's condition");
     if (condition->has_subquery) {
-        tc_error_set(maker.err, TC_ERR_QUERY,
-                     "the ON of a LEFT JOIN cannot look up rows of a third table");
+        tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "the ON of a LEFT JOIN cannot look up rows of a third table");
         tc_error_hint(maker.err, "compute the value in a subquery in FROM, and join on its column");
         maker.err->sql_position = condition->sql_position;
         return NULL;
@@ -235,7 +235,8 @@ const tc_plan *tc_plan_rows(tc_expr_maker maker, tc_schema schema, const void *b
 
 tc_status tc_fail_several_rows(int32_t sql_position, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_DATA, "a subquery that stands for one value gives several rows");
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_CARDINALITY_VIOLATION,
+                    "a subquery that stands for one value gives several rows");
     tc_error_hint(err, "narrow it with WHERE, or add ORDER BY and LIMIT 1");
     err->sql_position = sql_position;
     return TC_ERR_DATA;

@@ -141,8 +141,9 @@ tc_status tc_read_snapshot_flush_table(tc_store *store, const char *table, tc_er
 {
     relation_copy *found;
     TC_TRY(find_or_copy(store, table, true, &found, err));
-    return found->is_defined ? tc_fail(err, TC_ERR_QUERY, "\"%s\" is a %s, not a stored table",
-                                       table, tc_live_kind_name(found->kind))
+    return found->is_defined ? tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                                          "\"%s\" is a %s, not a stored table", table,
+                                          tc_live_kind_name(found->kind))
                              : TC_OK;
 }
 
@@ -157,7 +158,8 @@ static tc_status list_definitions(tc_store *store, tc_binder *binder, const tc_s
 static tc_status refuse_output(tc_store *store, tc_error *err)
 {
     store->read_snapshot.met_stream = true;
-    tc_error_set(err, TC_ERR_QUERY, "output_of is a stream, which keeps no rows to select");
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                    "output_of is a stream, which keeps no rows to select");
     tc_error_hint(err, "CREATE VIEW ... AS SELECT ... FROM output_of(...) keeps what arrives");
     return TC_ERR_QUERY;
 }

@@ -83,19 +83,21 @@ tc_status tc_transaction_admit(const tc_session *session, const tc_statement *st
     if (kind == TC_STATEMENT_COMMIT || kind == TC_STATEMENT_ROLLBACK)
         return TC_OK;
     if (transaction->state == TC_TRANSACTION_FAILED) {
-        tc_error_set(err, TC_ERR_QUERY, "the transaction has failed, and runs nothing more");
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_IN_FAILED_SQL_TRANSACTION,
+                        "the transaction has failed, and runs nothing more");
         tc_error_hint(err, "end it with ROLLBACK");
         return TC_ERR_QUERY;
     }
     if (only_reads(kind) || (kind == TC_STATEMENT_DISCARD && !is_open))
         return TC_OK;
     if (is_open ? transaction->is_read_only : session->preferences.is_read_only)
-        return tc_fail(err, TC_ERR_QUERY, "a read-only transaction cannot change anything");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_READ_ONLY_SQL_TRANSACTION,
+                          "a read-only transaction cannot change anything");
     if (!is_open || kind == TC_STATEMENT_INSERT || kind == TC_STATEMENT_COPY_FROM ||
         kind == TC_STATEMENT_COPY_IN)
         return TC_OK;
-    tc_error_set(err, TC_ERR_QUERY,
-                 "this statement cannot be rolled back, so it cannot run inside a transaction");
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_ACTIVE_SQL_TRANSACTION,
+                    "this statement cannot be rolled back, so it cannot run inside a transaction");
     tc_error_hint(err, "run it without BEGIN; in a driver, turn autocommit on");
     return TC_ERR_QUERY;
 }
@@ -111,7 +113,8 @@ static bool take_words(const char **text, const char *words)
 
 static tc_status refuse_words(const tc_statement *statement, const char *rest, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_QUERY, "%s is not supported", rest);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED, "%s is not supported",
+                    rest);
     tc_error_hint(err, "a transaction is READ COMMITTED, and may be READ ONLY");
     err->sql_position = statement->subject->position;
     return TC_ERR_QUERY;

@@ -40,8 +40,8 @@ static int shown_length(const tc_lexeme *word)
 
 static tc_status refuse(const reader *self, const char *feature, int length)
 {
-    tc_error_set(self->err, TC_ERR_QUERY, "%.*s is not supported in an output function", length,
-                 feature);
+    tc_error_set_as(self->err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "%.*s is not supported in an output function", length, feature);
     tc_error_hint(self->err, SUPPORTED);
     return TC_ERR_QUERY;
 }
@@ -143,8 +143,8 @@ static tc_status read_if(reader *self, unsigned depth, tc_action *out)
 {
     const tc_statement *select = NULL;
     if (depth > MAX_NESTING)
-        return tc_fail(self->err, TC_ERR_LIMIT, "IF and ELSIF are nested more than %d deep",
-                       MAX_NESTING);
+        return tc_fail_as(self->err, TC_ERR_LIMIT, TC_SQLSTATE_STATEMENT_TOO_COMPLEX,
+                          "IF and ELSIF are nested more than %d deep", MAX_NESTING);
     TC_TRY(read_sql(self, "SELECT 1 WHERE ", "THEN", &select));
     assert(select);
     const char *extra = find_extra(select->subject->query);

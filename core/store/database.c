@@ -111,8 +111,8 @@ static tc_status open_lasting(tc_database *database, const tc_context *context, 
         TC_TRY(tc_folder_list(database->segments, note_presence, &has_segments, err));
     /* Another process may have made both just now. */
     if (has_segments && (stat(database->catalog_path, &facts) != 0 || facts.st_size == 0)) {
-        tc_error_set(err, TC_ERR_DATA, "'%s' is missing or empty, but there are segments",
-                     database->catalog_path);
+        tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
+                        "'%s' is missing or empty, but there are segments", database->catalog_path);
         tc_error_hint(err, "restore the database from a backup");
         return TC_ERR_DATA;
     }

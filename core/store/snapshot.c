@@ -36,7 +36,7 @@ struct tc_snapshot {
 
 static tc_status damaged(const tc_snapshot *snapshot, const char *what, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_DATA, "%s", what);
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED, "%s", what);
     return tc_catalog_blame(&snapshot->database->catalog, TC_ERR_DATA, err);
 }
 

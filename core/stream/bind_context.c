@@ -185,8 +185,8 @@ static void list_tables(const void *self, void (*offer)(void *to, const char *na
 
 tc_status tc_refuse_reading(const char *name, tc_live_kind kind, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_QUERY, "\"%s\" is a %s, which keeps no rows to select", name,
-                 tc_live_kind_name(kind));
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                    "\"%s\" is a %s, which keeps no rows to select", name, tc_live_kind_name(kind));
     if (kind == TC_LIVE_STREAM)
         tc_error_hint(err, "CREATE VIEW ... AS SELECT ... FROM %s keeps what arrives", name);
     else

@@ -172,8 +172,8 @@ static tc_status check_ttl_column(tc_bind_context *binding, const tc_schema *col
     }
     return tc_type_of(columns->fields[column].type)->family == TC_FAMILY_TIME
                ? TC_OK
-               : tc_fail(binding->err, TC_ERR_QUERY,
-                         "ttl_column \"%s\" must be a date or a timestamp", name);
+               : tc_fail_as(binding->err, TC_ERR_QUERY, TC_SQLSTATE_DATATYPE_MISMATCH,
+                            "ttl_column \"%s\" must be a date or a timestamp", name);
 }
 
 /* combine() is kept as the call that it combines. Calls share a state if they name the same

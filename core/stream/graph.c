@@ -83,8 +83,9 @@ tc_status tc_wal_state_check_cycle(tc_wal_state *state, const Tercet__StreamDefi
     clear_marks(state);
     if (!is_reached(state, targets, transform->source))
         return TC_OK;
-    tc_error_set(err, TC_ERR_QUERY, "\"%s\" would make a cycle: its rows would come back to \"%s\"",
-                 transform->name, transform->source);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_OBJECT_DEFINITION,
+                    "\"%s\" would make a cycle: its rows would come back to \"%s\"",
+                    transform->name, transform->source);
     tc_error_hint(err, "have it insert into another stream");
     return TC_ERR_QUERY;
 }
@@ -110,8 +111,8 @@ static tc_status drop_users(const tc_wal_state *state, const tc_context *context
         if (user->is_marked || !needs(state, user->stored, name, is_function))
             continue;
         if (!cascades) {
-            tc_error_set(err, TC_ERR_QUERY, "cannot drop \"%s\": the %s \"%s\" depends on it", name,
-                         kind, own);
+            tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
+                            "cannot drop \"%s\": the %s \"%s\" depends on it", name, kind, own);
             tc_error_hint(err, "add CASCADE to drop that too");
             return TC_ERR_QUERY;
         }

@@ -368,9 +368,10 @@ static tc_status tell_followers(tc_propagation *propagation, const tc_write_txn 
         const Tercet__StreamDefinition *reader = wal_state->definitions[i]->stored;
         const unsigned effects = reader->follows ? tc_write_txn_effects(txn, reader->source) : 0;
         if (effects & TC_TXN_REMOVES) {
-            tc_error_set(propagation->binding.err, TC_ERR_QUERY,
-                         "cannot remove rows from \"%s\": the %s \"%s\" follows it", reader->source,
-                         tc_live_kind_name(reader->kind), reader->name);
+            tc_error_set_as(propagation->binding.err, TC_ERR_QUERY,
+                            TC_SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
+                            "cannot remove rows from \"%s\": the %s \"%s\" follows it",
+                            reader->source, tc_live_kind_name(reader->kind), reader->name);
             tc_error_hint(propagation->binding.err, "drop that first");
             return TC_ERR_QUERY;
         }
@@ -417,8 +418,8 @@ static tc_status load_writes(tc_propagation *propagation, tc_write_txn *txn)
         tc_source *rows;
         TC_TRY(tc_bind_context_table(binding, at->name, &table));
         if (!table)
-            return tc_fail(binding->err, TC_ERR_DATA, "the catalog lacks \"%s\", which the log has",
-                           at->name);
+            return tc_fail_as(binding->err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
+                              "the catalog lacks \"%s\", which the log has", at->name);
         TC_TRY(tc_spool_open(at->rows, 0, tc_spool_rows(at->rows), false, &rows, binding->err));
         const tc_status status =
             tc_write_txn_load(txn, table->id, &table->definition, rows, NULL, binding->err);

@@ -241,7 +241,8 @@ tc_status tc_pg_parse_sql(tc_pg_connection *connection, const char *sql, tc_scri
     const tc_status status = tc_script_parse(connection->memory, sql, length, out, err);
     if (status != TC_ERR_SYNTAX || !may_ask || !strstr(sql, "pg_catalog."))
         return status;
-    tc_error_set(err, TC_ERR_QUERY, "this query of PostgreSQL's catalog is not supported");
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "this query of PostgreSQL's catalog is not supported");
     tc_error_hint(
         err, "use \\dt, \\d NAME, or information_schema.tables and information_schema.columns");
     return TC_ERR_QUERY;

@@ -196,7 +196,8 @@ static tc_status take_message(tc_pg_connection *connection, const tc_pg_message 
     case TC_PG_COPY_FAIL:
         return TC_OK;
     case TC_PG_FUNCTION_CALL:
-        tc_error_set(err, TC_ERR_QUERY, "calling a function by its id is not supported");
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "calling a function by its id is not supported");
         TC_TRY(report(connection, err, NULL));
         return become_ready(connection, err);
     case TC_PG_PASSWORD:
@@ -243,7 +244,8 @@ void tc_pg_connection_run(tc_pg_connection *connection)
 
     if (status != TC_OK) {
         if (status == TC_ERR_CANCELLED && tc_server_is_stopping(connection->login_settings->server))
-            tc_error_set(&err, status, "the server is shutting down");
+            tc_error_set_as(&err, status, TC_SQLSTATE_ADMIN_SHUTDOWN,
+                            "the server is shutting down");
         tc_pg_reply_error(connection, &err, NULL, true);
         tc_pg_say_last(&connection->socket);
     }

@@ -111,9 +111,10 @@ static tc_status check_user(const tc_pg_connection *connection, tc_error *err)
 {
     if (connection->peer_user == TC_USER_SAME)
         return TC_OK;
-    tc_error_set(err, TC_ERR_DENIED,
-                 "the server has no password, so it answers only the user who started it, and %s",
-                 tc_socket_user_refusal(connection->peer_user));
+    tc_error_set_as(
+        err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_AUTHORIZATION,
+        "the server has no password, so it answers only the user who started it, and %s",
+        tc_socket_user_refusal(connection->peer_user));
     tc_error_hint(err, "to let others in, start it with --password-file FILE");
     return TC_ERR_DENIED;
 }
@@ -210,7 +211,8 @@ tc_status tc_pg_log_in(tc_pg_connection *connection, tc_error *err)
         return TC_OK;
     }
     if (login_settings->tls && !connection->socket.tls) {
-        tc_error_set(err, TC_ERR_DENIED, "the server requires TLS");
+        tc_error_set_as(err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_AUTHORIZATION,
+                        "the server requires TLS");
         tc_error_hint(err, "connect with sslmode=verify-full or sslmode=require");
         return TC_ERR_DENIED;
     }

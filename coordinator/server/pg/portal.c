@@ -55,7 +55,9 @@ tc_status tc_pg_portal_find(tc_pg_connection *connection, const char *name, tc_p
                             tc_error *err)
 {
     *out = *find_link(connection, name);
-    return *out ? TC_OK : tc_fail(err, TC_ERR_QUERY, "there is no portal \"%s\"", name);
+    return *out ? TC_OK
+                : tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_CURSOR_NAME,
+                             "there is no portal \"%s\"", name);
 }
 
 const tc_pg_prepared *tc_pg_portal_statement(const tc_pg_portal *portal)
@@ -76,8 +78,8 @@ static tc_status take_value(tc_pg_portal *portal, size_t index, tc_pg_bytes valu
     }
     const size_t length = tc_pg_left(&value);
     if (memchr(value.at, 0, length) || !tc_utf8_is_valid(value.at, length))
-        return tc_fail(err, TC_ERR_DATA, "the text of $%zu is not UTF-8, or holds a NUL",
-                       index + 1);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                          "the text of $%zu is not UTF-8, or holds a NUL", index + 1);
     return (portal->parameters[index].text = tc_arena_string(&portal->arena, value.at, length, err))
                ? TC_OK
                : TC_ERR_MEMORY;
@@ -115,7 +117,8 @@ tc_status tc_pg_bind(tc_pg_connection *connection, const tc_pg_message *message,
     if (!*message->portal)
         tc_pg_portal_close(connection, "");
     else if (*find_link(connection, message->portal))
-        return tc_fail(err, TC_ERR_QUERY, "portal \"%s\" already exists", message->portal);
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_DUPLICATE_CURSOR,
+                          "portal \"%s\" already exists", message->portal);
     if (connection->portal_count == TC_PG_MAX_PORTALS)
         return tc_fail(err, TC_ERR_LIMIT, "a connection can have at most %d portals",
                        TC_PG_MAX_PORTALS);

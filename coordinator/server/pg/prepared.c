@@ -3,7 +3,6 @@
 #include "coordinator/server/pg/catalog.h"
 #include "coordinator/server/pg/protocol/types.h"
 #include "coordinator/server/pg/rows.h"
-#include "coordinator/server/pg/sqlstate.h"
 
 void tc_pg_prepared_release(tc_pg_prepared *prepared)
 {
@@ -62,8 +61,8 @@ tc_status tc_pg_parse(tc_pg_connection *connection, const tc_pg_message *message
     if (!*message->statement)
         tc_pg_prepared_close(connection, "");
     else if (*find_link(connection, message->statement))
-        return tc_fail(err, TC_ERR_QUERY, "prepared statement \"%s\" already exists",
-                       message->statement);
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_DUPLICATE_PREPARED_STATEMENT,
+                          "prepared statement \"%s\" already exists", message->statement);
     if (connection->prepared_count == TC_PG_MAX_PREPARED)
         return tc_fail(err, TC_ERR_LIMIT, "a connection can have at most %d prepared statements",
                        TC_PG_MAX_PREPARED);
@@ -87,7 +86,9 @@ tc_status tc_pg_prepared_find(tc_pg_connection *connection, const char *name, tc
                               tc_error *err)
 {
     *out = *find_link(connection, name);
-    return *out ? TC_OK : tc_fail(err, TC_ERR_QUERY, "there is no prepared statement \"%s\"", name);
+    return *out ? TC_OK
+                : tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_SQL_STATEMENT_NAME,
+                             "there is no prepared statement \"%s\"", name);
 }
 
 static tc_status describe(tc_pg_connection *connection, tc_pg_prepared *prepared, tc_arena *arena,
@@ -161,7 +162,9 @@ tc_status tc_pg_prepared_check(const tc_pg_prepared *prepared, const tc_schema *
 {
     if (!prepared->shape || prepared->shape == shape_of(columns))
         return TC_OK;
-    tc_error_set(err, TC_ERR_QUERY, TC_PG_STALE_STATEMENT);
+    /* These are PostgreSQL's words, which some drivers look for. */
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_OUTDATED_PLAN,
+                    "cached plan must not change result type");
     tc_error_hint(err, "prepare the statement again, or CAST the columns whose types may differ");
     return TC_ERR_QUERY;
 }

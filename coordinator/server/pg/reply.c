@@ -66,7 +66,7 @@ void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const 
         tc_pg_put_string(out, "");
     }
     /* By this name of PostgreSQL's own routine, JDBC knows to prepare the statement again. */
-    if (strcmp(err->message, TC_PG_STALE_STATEMENT) == 0)
+    if (err->sqlstate == TC_SQLSTATE_OUTDATED_PLAN)
         put_field(out, 'R', "RevalidateCachedQuery");
     end_report(out, begun);
 }

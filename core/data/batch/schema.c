@@ -36,12 +36,13 @@ tc_status tc_schema_find(const tc_schema *schema, const char *name, uint32_t *ou
         if (found == 1)
             return TC_OK;
         if (found > 1) {
-            tc_error_set(err, TC_ERR_QUERY, "column name \"%s\" is ambiguous", name);
+            tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_AMBIGUOUS_COLUMN,
+                            "column name \"%s\" is ambiguous", name);
             tc_error_hint(err, "spell it as in the header, or rename one of the columns with AS");
             return TC_ERR_QUERY;
         }
     }
-    tc_error_set(err, TC_ERR_QUERY, "unknown column \"%s\"", name);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_COLUMN, "unknown column \"%s\"", name);
     hint_columns(schema, name, err);
     return TC_ERR_QUERY;
 }

@@ -9,8 +9,9 @@ tc_status tc_fail_zone(tc_status status, const char *name, size_t length, tc_err
     int32_t offset;
     if (prefix > 0 && tc_offset_parse(name + prefix, length - prefix, &offset)) {
         const int hours = abs(offset) / 3600, minutes = abs(offset) / 60 % 60;
-        tc_error_set(err, status, "the time zone '%.*s' is ambiguous: PostgreSQL reverses its sign",
-                     (int)length, name);
+        tc_error_set_as(err, status, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                        "the time zone '%.*s' is ambiguous: PostgreSQL reverses its sign",
+                        (int)length, name);
         tc_error_hint(err,
                       "write '+%02d:%02d' for east of Greenwich, '-%02d:%02d' for west, or a "
                       "region such as 'Europe/Berlin'",
@@ -18,7 +19,8 @@ tc_status tc_fail_zone(tc_status status, const char *name, size_t length, tc_err
         return status;
     }
     const tc_zone *old;
-    tc_error_set(err, status, "unknown time zone '%.*s'", (int)length, name);
+    tc_error_set_as(err, status, TC_SQLSTATE_INVALID_PARAMETER_VALUE, "unknown time zone '%.*s'",
+                    (int)length, name);
     tc_error_hint(err,
                   "use a name such as 'Europe/Berlin' or 'UTC', or an offset such as '+05:30'%s",
                   tc_zone_find("US/Eastern", &old)

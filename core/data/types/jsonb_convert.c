@@ -14,7 +14,9 @@ static tc_status round_to_integer(const tc_string *cell, tc_type type, void *out
         if (tc_decimal_store(type, &value, out))
             return TC_OK;
     }
-    return tc_fail_spelling(type, text, length, "it is out of range", err);
+    const tc_status status = tc_fail_spelling(type, text, length, "it is out of range", err);
+    err->sqlstate = TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE;
+    return status;
 }
 
 /* A string is read as the type's text, since JSON has no other way to hold a time or NaN. */
@@ -69,8 +71,8 @@ tc_status tc_jsonb_convert(const tc_string *cell, tc_type type, const tc_zone *z
         (kind == TC_JSON_BOOLEAN && type.id == TC_TYPE_BOOLEAN))
         return tc_type_parse(type, tc_string_bytes(cell), tc_string_length(cell), zone, arena, out,
                              err);
-    tc_error_set(err, TC_ERR_DATA, "cannot cast a JSON %s to %s", tc_json_kind_name(kind),
-                 tc_type_name(type));
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "cannot cast a JSON %s to %s", tc_json_kind_name(kind), tc_type_name(type));
     if (kind == TC_JSON_STRING)
         tc_error_hint(err, "take its text with ->>, and cast that");
     return TC_ERR_DATA;

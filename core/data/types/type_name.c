@@ -51,7 +51,7 @@ static tc_status find_plain(const char *name, tc_type *out, tc_error *err)
             tc_suggestion_offer(&suggestion, known);
         }
     }
-    tc_error_set(err, TC_ERR_QUERY, "unknown type \"%s\"", name);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_OBJECT, "unknown type \"%s\"", name);
     tc_suggestion_hint(&suggestion, err);
     return TC_ERR_QUERY;
 }
@@ -68,7 +68,8 @@ static tc_status find_decimal(const char *parameters, tc_type *out, tc_error *er
     const long precision = strtol(parameters, &end, 10);
     const long scale = *end == ',' ? strtol(end + 1, &end, 10) : 0;
     if (strcmp(end, ")") != 0 || !is_decimal_shape(precision, scale)) {
-        tc_error_set(err, TC_ERR_QUERY, "there is no type DECIMAL(%s", parameters);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                        "there is no type DECIMAL(%s", parameters);
         tc_error_hint(err, "DECIMAL(p,s) has p digits, from 1 to %d, and s of them after the point",
                       TC_MAX_PRECISION);
         return TC_ERR_QUERY;
@@ -84,9 +85,9 @@ static tc_status find_scalar(char *name, tc_type *out, tc_error *err)
         *parameters++ = '\0';
     TC_TRY(find_plain(name, out, err));
     if (!tc_type_is_decimal(*out))
-        return parameters
-                   ? tc_fail(err, TC_ERR_QUERY, "the type %s takes no length or precision", name)
-                   : TC_OK;
+        return parameters ? tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                       "the type %s takes no length or precision", name)
+                          : TC_OK;
     *out = TC_PLAIN_DECIMAL;
     return parameters ? find_decimal(parameters, out, err) : TC_OK;
 }
@@ -99,8 +100,8 @@ tc_status tc_type_find(const char *name, tc_type *out, tc_error *err)
     if (length >= sizeof scalar)
         return find_plain(name, out, err);
     if (brackets && brackets[2])
-        return tc_fail(err, TC_ERR_QUERY, "there is no type %s: arrays have only one dimension",
-                       name);
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "there is no type %s: arrays have only one dimension", name);
     snprintf(scalar, sizeof scalar, "%.*s", (int)length, name);
     TC_TRY(find_scalar(scalar, out, err));
     if (brackets)

@@ -10,9 +10,13 @@ tc_status tc_fail_spelling(tc_type type, const char *text, size_t length, const 
                            tc_error *err)
 {
     const size_t shown = tc_utf8_prefix(text, length, MOST_BYTES_SHOWN);
-    return tc_fail(err, TC_ERR_DATA, "'%.*s%s' is not a valid %s%s%s", (int)shown, text,
-                   shown < length ? "..." : "", tc_type_name(type), why ? ": " : "",
-                   why ? why : "");
+    const tc_family family = tc_type_of(type)->family;
+    const tc_sqlstate sqlstate = family == TC_FAMILY_TIME || family == TC_FAMILY_INTERVAL
+                                     ? TC_SQLSTATE_INVALID_DATETIME_FORMAT
+                                     : TC_SQLSTATE_INVALID_TEXT_REPRESENTATION;
+    return tc_fail_as(err, TC_ERR_DATA, sqlstate, "'%.*s%s' is not a valid %s%s%s", (int)shown,
+                      text, shown < length ? "..." : "", tc_type_name(type), why ? ": " : "",
+                      why ? why : "");
 }
 
 tc_status tc_fail_value_size(tc_type type, tc_error *err)
@@ -21,14 +25,29 @@ tc_status tc_fail_value_size(tc_type type, tc_error *err)
                    tc_type_name(type));
 }
 
+/* Whether text that the type refused is spelt as its numbers are, so that only its size is wrong.
+ */
+static bool is_out_of_range(tc_type type, const char *text, size_t length)
+{
+    const tc_family family = tc_type_of(type)->family;
+    tc_numeral numeral;
+    if (!tc_numeral_read(text, length, &numeral))
+        return false;
+    if (tc_type_is_decimal(type) || family == TC_FAMILY_FLOAT)
+        return true;
+    return (family == TC_FAMILY_INTEGER || family == TC_FAMILY_DECIMAL) &&
+           !memchr(text, '.', length) && !memchr(text, 'e', length) && !memchr(text, 'E', length);
+}
+
 static tc_status refuse(tc_type type, const char *text, size_t length, tc_error *err)
 {
     if (tc_decimal_refuses_places(type, text, length))
         return tc_fail_places(type, text, length, err);
-    tc_numeral numeral;
-    const bool is_too_large = tc_type_is_decimal(type) && tc_numeral_read(text, length, &numeral);
+    const bool is_too_large = is_out_of_range(type, text, length);
     const tc_status status =
         tc_fail_spelling(type, text, length, is_too_large ? "it is out of range" : NULL, err);
+    if (is_too_large)
+        err->sqlstate = TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE;
     if (tc_type_of(type)->family == TC_FAMILY_TIME)
         tc_error_hint(err, "write times as in '2026-01-31' or '2026-01-31 14:30:00'");
     return status;

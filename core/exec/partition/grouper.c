@@ -237,8 +237,9 @@ tc_status tc_table_call_check_times(const tc_plan *node, const tc_vector *times,
         return TC_OK;
     const char *name =
         node->table_function.call.input->fields[node->table_function.binding.payload[0]].name;
-    tc_error_set(err, TC_ERR_DATA, "%s: TIMECOL \"%s\" holds a NULL, but every row needs a time",
-                 node->table_function.call.function->name, name);
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_NULL_VALUE_NOT_ALLOWED,
+                    "%s: TIMECOL \"%s\" holds a NULL, but every row needs a time",
+                    node->table_function.call.function->name, name);
     tc_error_hint(err, "leave those rows out of DATA with WHERE \"%s\" IS NOT NULL", name);
     return TC_ERR_DATA;
 }

@@ -19,9 +19,9 @@ static inline tc_family tc_argument_family(tc_named_argument given)
 /* Adds the position and the hint, which may be NULL, to an error. Returns TC_ERR_QUERY. */
 tc_status tc_argument_blame(tc_named_argument culprit, const char *hint, tc_error *err);
 
-#define TC_REFUSE_ARGUMENT(culprit, hint, ...)                                            \
-    (tc_error_set(err, TC_ERR_QUERY, __VA_ARGS__), tc_argument_blame(culprit, hint, err), \
-     TC_ERR_QUERY)
+#define TC_REFUSE_ARGUMENT(culprit, hint, ...)                                             \
+    (tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE, __VA_ARGS__), \
+     tc_argument_blame(culprit, hint, err), TC_ERR_QUERY)
 
 TC_MUST_CHECK tc_status tc_argument_read_integer(tc_named_argument given, int64_t least,
                                                  int64_t *out, tc_error *err);

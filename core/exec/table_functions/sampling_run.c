@@ -54,9 +54,10 @@ tc_status tc_sampling_check_edges(const tc_plan *node, int64_t time, tc_error *e
     const tc_sampling *sampling = tc_sampling_of(node);
     if (tc_windows_fit(&sampling->windows, time))
         return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "a window over \"%s\" has an edge outside the range of %s",
-                 node->table_function.call.input->fields[sampling->time_column].name,
-                 tc_type_name(sampling->edge_type));
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_DATETIME_FIELD_OVERFLOW,
+                    "a window over \"%s\" has an edge outside the range of %s",
+                    node->table_function.call.input->fields[sampling->time_column].name,
+                    tc_type_name(sampling->edge_type));
     tc_error_hint(err, "use a smaller SIZE or another ORIGIN, or filter out the extreme times");
     return TC_ERR_DATA;
 }

@@ -67,7 +67,8 @@ static tc_status find_top(finder *self, tc_error *err)
     self->input->layout.dialect = *dialect;
     if (memchr(text, 0, TC_MIN(length, 8)) || !strncmp(text, "\xff\xfe", 2) ||
         !strncmp(text, "\xfe\xff", 2)) {
-        tc_error_set(err, TC_ERR_DATA, "%s is not UTF-8 text", self->input->path);
+        tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                        "%s is not UTF-8 text", self->input->path);
         tc_error_hint(err, "if it is UTF-16, say so: encoding => 'utf-16' or --encoding utf-16");
         return TC_ERR_DATA;
     }

@@ -121,8 +121,9 @@ static tc_status fail_cell_count(const tc_csv_block *block, size_t length, tc_er
     size_t cells = 0;
     for (size_t at = 0; at <= length; cells++)
         at += tc_csv_cell_end(layout->dialect, text + at, length - at) + 1;
-    tc_error_set(err, TC_ERR_DATA, "the row has %zu cell%s, but the %s has %u", cells,
-                 cells == 1 ? "" : "s", layout->names ? "header" : "table", layout->width);
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                    "the row has %zu cell%s, but the %s has %u", cells, cells == 1 ? "" : "s",
+                    layout->names ? "header" : "table", layout->width);
     const char *fix = "put quotes around a cell that holds the separator";
     if (cells < layout->width)
         fix = "read the missing cells as NULL with pad_rows => true or --pad-rows";
@@ -135,7 +136,7 @@ static tc_status fail_cell_count(const tc_csv_block *block, size_t length, tc_er
 
 static tc_status fail_quotes(const char *message, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_DATA, "%s", message);
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT, "%s", message);
     tc_error_hint(err, "a cell that begins with a quote must end with one, and quotes inside it "
                        "are written twice");
     return TC_ERR_DATA;

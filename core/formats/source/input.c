@@ -128,7 +128,8 @@ void tc_input_place(tc_input_reader *reader, const tc_input *input, uint64_t off
 
 tc_status tc_fail_encoding(tc_error *err)
 {
-    tc_error_set(err, TC_ERR_DATA, "the text is not UTF-8");
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                    "the text is not UTF-8");
     tc_error_hint(err, "name the file's encoding, such as windows-1252, utf-16, cp932 or "
                        "gb18030: encoding => 'windows-1252' or --encoding windows-1252");
     return TC_ERR_DATA;

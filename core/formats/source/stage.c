@@ -167,7 +167,8 @@ static tc_status recode_all(tc_staging_step *stage, iconv_t converter, const cha
         if (cause == EINVAL && stage->at < stage->end) {
             TC_TRY(tc_staging_fill(stage, err));
         } else if (cause != 0 && cause != E2BIG) {
-            tc_error_set(err, TC_ERR_DATA, "the text is not in the encoding %s", encoding);
+            tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                            "the text is not in the encoding %s", encoding);
             tc_error_place(err, "%s, line %" PRIu64, stage->name, line);
             return TC_ERR_DATA;
         }
@@ -179,7 +180,8 @@ tc_status tc_staging_recode(tc_staging_step *stage, const char *encoding, tc_err
 {
     iconv_t converter = iconv_open("UTF-8", encoding);
     if ((intptr_t)converter == -1) {
-        tc_error_set(err, TC_ERR_QUERY, "unknown encoding \"%s\"", encoding);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                        "unknown encoding \"%s\"", encoding);
         tc_error_hint(err, "iconv --list shows the names");
         return TC_ERR_QUERY;
     }

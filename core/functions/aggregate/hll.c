@@ -10,7 +10,8 @@ static tc_status set_precisions(const tc_update *update, tc_error *err)
     for (size_t row = 0; row < update->rows; row++) {
         const int64_t precision = ((const int64_t *)precisions->values)[row];
         if (tc_vector_is_null(precisions, row))
-            return tc_fail(err, TC_ERR_DATA, "the precision of an HLL cannot be NULL");
+            return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_NULL_VALUE_NOT_ALLOWED,
+                              "the precision of an HLL cannot be NULL");
         TC_TRY(tc_hll_check_precision(precision, err));
         tc_hll_limit_precision(tc_update_state(update, row), (unsigned)precision);
     }

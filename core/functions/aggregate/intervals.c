@@ -79,5 +79,6 @@ tc_status tc_intervals_finish(const void *self, bool averages, tc_value *out, tc
     out->as.interval = result;
     return result.months == months && result.days == days && result.nanos == nanos
                ? TC_OK
-               : tc_fail(err, TC_ERR_DATA, "a sum is out of the range of INTERVAL");
+               : tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DATETIME_FIELD_OVERFLOW,
+                            "a sum is out of the range of INTERVAL");
 }

@@ -30,15 +30,17 @@ tc_status tc_aggregate_resolve(tc_aggregate_call *call, tc_error *err)
         return tc_fail(err, TC_ERR_LIMIT, "%s has more than %d arguments and sort keys",
                        function->name, TC_MAX_AGGREGATE_ARGUMENTS);
     if (call->is_distinct && call->argument_count != 1 && !function->has_order)
-        return tc_fail(err, TC_ERR_QUERY, "%s(DISTINCT ...) takes one argument", function->name);
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                          "%s(DISTINCT ...) takes one argument", function->name);
     if (function->resolve(call))
         return TC_OK;
     if (call->argument_count == 1)
-        tc_error_set(err, TC_ERR_QUERY, "%s does not take (%s)", function->name,
-                     tc_type_name(call->types[0]));
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION, "%s does not take (%s)",
+                        function->name, tc_type_name(call->types[0]));
     else
-        tc_error_set(err, TC_ERR_QUERY, "%s does not take these %zu arguments", function->name,
-                     call->argument_count);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                        "%s does not take these %zu arguments", function->name,
+                        call->argument_count);
     tc_error_hint(err, "it takes %s", function->takes);
     return TC_ERR_QUERY;
 }

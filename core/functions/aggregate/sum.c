@@ -221,7 +221,8 @@ static tc_status finish_sum(const tc_aggregate_call *call, const void *self, tc_
     tc_accumulator_total(&state->sum, 1, &sum);
     if (tc_big_to_wide(&sum, &whole) && tc_decimal_store(call->result, &whole, &out->as))
         return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "a sum is out of the range of %s", tc_type_name(call->result));
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                    "a sum is out of the range of %s", tc_type_name(call->result));
     tc_error_hint(err, "cast its argument to a wider DECIMAL, or to DOUBLE");
     return TC_ERR_DATA;
 }

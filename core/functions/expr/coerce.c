@@ -64,8 +64,8 @@ tc_status tc_unifier_require(tc_unifier *unifier, const tc_expr *value, const ch
 {
     if (tc_unifier_add(unifier, value))
         return TC_OK;
-    tc_error_set(err, TC_ERR_QUERY, "%s cannot mix %s and %s", place, tc_type_name(unifier->type),
-                 tc_type_name(value->type));
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_DATATYPE_MISMATCH, "%s cannot mix %s and %s",
+                    place, tc_type_name(unifier->type), tc_type_name(value->type));
     tc_error_hint(err, "cast one of them, as in x::%s", tc_type_name(unifier->type));
     err->sql_position = value->sql_position;
     return TC_ERR_QUERY;

@@ -109,7 +109,8 @@ const tc_expr *tc_expr_number(tc_expr_maker maker, const char *text)
             node->numeral = text;
         return node;
     }
-    tc_error_set(maker.err, TC_ERR_QUERY, "the number %.60s is out of range", text);
+    tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                    "the number %.60s is out of range", text);
     return failed(maker);
 }
 
@@ -130,8 +131,8 @@ static const tc_expr *fold(tc_expr_maker maker, const tc_expr *node, bool must_s
 static const tc_expr *refuse_size(tc_expr_maker maker, bool is_deep)
 {
     if (is_deep)
-        tc_error_set(maker.err, TC_ERR_LIMIT, "an expression is nested more than %d deep",
-                     TC_MAX_EXPR_DEPTH);
+        tc_error_set_as(maker.err, TC_ERR_LIMIT, TC_SQLSTATE_STATEMENT_TOO_COMPLEX,
+                        "an expression is nested more than %d deep", TC_MAX_EXPR_DEPTH);
     else
         tc_error_set(maker.err, TC_ERR_LIMIT, "an expression has more than %d terms",
                      TC_MAX_EXPR_TERMS);
@@ -220,8 +221,8 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
         return settle(maker, value);
     const tc_function *cast = tc_cast_find(value->type, type);
     if (!cast) {
-        tc_error_set(maker.err, TC_ERR_QUERY, "cannot cast %s to %s", tc_type_name(value->type),
-                     tc_type_name(type));
+        tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_CANNOT_COERCE, "cannot cast %s to %s",
+                        tc_type_name(value->type), tc_type_name(type));
         if (tc_type_is_number(value->type) && tc_type_of(type)->family == TC_FAMILY_TIME)
             tc_error_hint(maker.err, "use to_timestamp for seconds, or epoch_ms for milliseconds");
         return failed(maker);
@@ -347,8 +348,8 @@ const tc_expr *tc_expr_condition(tc_expr_maker maker, const tc_expr *value, cons
 {
     if (!value || value->type.id == TC_TYPE_BOOLEAN || tc_expr_is_open(value))
         return tc_expr_cast(maker, value, TC_TYPE(BOOLEAN));
-    tc_error_set(maker.err, TC_ERR_QUERY, "%s needs a BOOLEAN, not %s", place,
-                 tc_type_name(value->type));
+    tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_DATATYPE_MISMATCH,
+                    "%s needs a BOOLEAN, not %s", place, tc_type_name(value->type));
     maker.err->sql_position = value->sql_position;
     return failed(maker);
 }

@@ -21,7 +21,7 @@ TC_ROWWISE(integer_binary)
     else if (call->variant == '*')
         overflows = __builtin_mul_overflow(a, b, &result);
     else if (b == 0)
-        return tc_fail(err, TC_ERR_DATA, "division by zero");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DIVISION_BY_ZERO, "division by zero");
     else if (b != -1)
         result = call->variant == '/' ? a / b : a % b;
     else if (call->variant == '/') /* the processor traps on the lowest integer over -1 */

@@ -37,7 +37,8 @@ static tc_status construct(const tc_call *call, tc_error *err)
 static tc_status constructed_type(const tc_expr *const *arguments, tc_type *out, tc_error *err)
 {
     if (arguments[0]->type.id == TC_TYPE_ARRAY)
-        return tc_fail(err, TC_ERR_QUERY, "arrays have only one dimension");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "arrays have only one dimension");
     *out =
         tc_array_type(arguments[0]->type.id == TC_TYPE_NULL ? TC_TYPE(STRING) : arguments[0]->type);
     return TC_OK;

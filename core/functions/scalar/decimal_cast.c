@@ -28,8 +28,8 @@ static tc_status fail_misfit(const tc_call *call, size_t row, tc_error *err)
     const tc_type from = call->operands[0].vector.type, to = call->expr->type;
     char text[TC_PRINT_MAX];
     const size_t length = tc_type_of(from)->print(from, tc_cell_argument(call, 0, row), NULL, text);
-    return tc_fail(err, TC_ERR_DATA, "%.*s is out of range for %s", (int)length, text,
-                   tc_type_name(to));
+    return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                      "%.*s is out of range for %s", (int)length, text, tc_type_name(to));
 }
 
 TC_ROWWISE(exact_to_exact)

@@ -47,7 +47,7 @@ TC_ROWWISE(wide_binary)
     else if (sign == '*')
         tc_wide_multiply(&a, &a, &b);
     else if (b.size == 0)
-        return tc_fail(err, TC_ERR_DATA, "division by zero");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DIVISION_BY_ZERO, "division by zero");
     else if (sign == '%')
         tc_wide_remainder(&a, &a, &b);
     else
@@ -186,7 +186,8 @@ static tc_status rounded_type(const tc_expr *const *arguments, tc_type *out, tc_
         return TC_OK;
     }
     if (arguments[1]->kind != TC_EXPR_CONSTANT) {
-        tc_error_set(err, TC_ERR_QUERY, "a DECIMAL is rounded only to a constant number of places");
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "a DECIMAL is rounded only to a constant number of places");
         tc_error_hint(err, "cast it to DOUBLE first");
         return TC_ERR_QUERY;
     }

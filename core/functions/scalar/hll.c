@@ -48,8 +48,9 @@ tc_status tc_hll_check_precision(int64_t precision, tc_error *err)
 {
     if (precision >= TC_HLL_LEAST_PRECISION && precision <= TC_HLL_GREATEST_PRECISION)
         return TC_OK;
-    return tc_fail(err, TC_ERR_DATA, "the precision of an HLL is from %d to %d, not %" PRId64,
-                   TC_HLL_LEAST_PRECISION, TC_HLL_GREATEST_PRECISION, precision);
+    return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                      "the precision of an HLL is from %d to %d, not %" PRId64,
+                      TC_HLL_LEAST_PRECISION, TC_HLL_GREATEST_PRECISION, precision);
 }
 
 static tc_status hash(const tc_call *call, tc_error *err)

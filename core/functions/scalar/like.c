@@ -42,7 +42,8 @@ TC_ROWWISE(match)
     const tc_string_view value = tc_text_argument(call, 0, row),
                          shape = tc_text_argument(call, 1, row);
     if (ends_in_escape(shape))
-        return tc_fail(err, TC_ERR_DATA, "a LIKE pattern cannot end with a lone backslash");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ESCAPE_SEQUENCE,
+                          "a LIKE pattern cannot end with a lone backslash");
     reader text = {value.bytes, value.bytes + value.length}, retry_text = text;
     reader pattern = {shape.bytes, shape.bytes + shape.length};
     const char *retry_pattern = NULL;

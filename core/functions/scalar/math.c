@@ -71,7 +71,8 @@ TC_ROWWISE(square_root)
 {
     const double value = TC_ARGUMENT(call, 0, double, row);
     if (value < 0)
-        return tc_fail(err, TC_ERR_DATA, "cannot take the square root of a negative number");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ARGUMENT_FOR_POWER,
+                          "cannot take the square root of a negative number");
     TC_RESULT(call, double, row) = sqrt(value);
     return TC_OK;
 }
@@ -80,8 +81,9 @@ TC_ROWWISE(logarithm)
 {
     const double value = TC_ARGUMENT(call, 0, double, row);
     if (value <= 0)
-        return tc_fail(err, TC_ERR_DATA, "cannot take the logarithm of %s",
-                       value < 0 ? "a negative number" : "zero");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ARGUMENT_FOR_LOGARITHM,
+                          "cannot take the logarithm of %s",
+                          value < 0 ? "a negative number" : "zero");
     TC_RESULT(call, double, row) = call->variant == 10 ? tc_log10(value) : tc_log(value);
     return TC_OK;
 }
@@ -91,9 +93,11 @@ TC_ROWWISE(power)
     const double base = TC_ARGUMENT(call, 0, double, row);
     const double exponent = TC_ARGUMENT(call, 1, double, row);
     if (base == 0 && exponent < 0)
-        return tc_fail(err, TC_ERR_DATA, "zero has no negative power");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ARGUMENT_FOR_POWER,
+                          "zero has no negative power");
     if (base < 0 && floor(exponent) < exponent)
-        return tc_fail(err, TC_ERR_DATA, "a negative number has no fractional power");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ARGUMENT_FOR_POWER,
+                          "a negative number has no fractional power");
     const double result = TC_RESULT(call, double, row) = tc_pow(base, exponent);
     if ((isinf(result) || result == 0) && base != 0 && isfinite(base) && isfinite(exponent))
         return tc_fail_range(TC_TYPE(DOUBLE), err);
@@ -108,10 +112,11 @@ TC_ROWWISE(width_bucket)
     const double last = TC_ARGUMENT(call, 2, double, row);
     const int64_t count = TC_ARGUMENT(call, 3, int64_t, row);
     if (count < 1 || count >= INT32_MAX)
-        return tc_fail(err, TC_ERR_DATA, "width_bucket takes from 1 to %d buckets", INT32_MAX - 1);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ARGUMENT_FOR_WIDTH_BUCKET,
+                          "width_bucket takes from 1 to %d buckets", INT32_MAX - 1);
     if (isnan(value) || !isfinite(last - first) || first == last)
-        return tc_fail(err, TC_ERR_DATA,
-                       "width_bucket needs a number, and two finite ends that differ");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ARGUMENT_FOR_WIDTH_BUCKET,
+                          "width_bucket needs a number, and two finite ends that differ");
     const bool rises = first < last;
     double passed = fmin((double)count * ((value - first) / (last - first)), (double)count - 1);
     if (rises ? value < first : value > first)
@@ -144,8 +149,8 @@ static inline tc_status apply(const tc_call *call, size_t row, double (*function
     const double value = TC_ARGUMENT(call, 0, double, row);
     const double result = TC_RESULT(call, double, row) = function(value);
     if (isnan(result) ? !isnan(value) : isinf(result) && !isinf(value))
-        return tc_fail(err, TC_ERR_DATA, "%s(%g) is out of range", call->expr->function->name,
-                       value);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                          "%s(%g) is out of range", call->expr->function->name, value);
     return TC_OK;
 }
 

@@ -153,7 +153,8 @@ TC_ROWWISE(change_case)
         const utf8proc_ssize_t size =
             utf8proc_iterate((const uint8_t *)text.bytes, (ptrdiff_t)text.length, &letter);
         if (size < 0)
-            return tc_fail(err, TC_ERR_DATA, "the text is not valid UTF-8");
+            return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                              "the text is not valid UTF-8");
         if (letter != SHARP_S)
             letter = call->variant == UPPER ? utf8proc_toupper(letter) : utf8proc_tolower(letter);
         end += utf8proc_encode_char(letter, (uint8_t *)end);
@@ -190,7 +191,8 @@ TC_ROWWISE(substring)
         const int64_t count = TC_ARGUMENT(call, 2, int64_t, row);
         int64_t end;
         if (count < 0)
-            return tc_fail(err, TC_ERR_DATA, "a substring cannot have a negative length");
+            return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_SUBSTRING_ERROR,
+                              "a substring cannot have a negative length");
         if (!__builtin_add_overflow(start, count, &end))
             text.length = bytes_of(text, TC_MAX(end, 1) - 1);
     }
@@ -254,7 +256,8 @@ TC_ROWWISE(split_part)
     const tc_string_view separator = tc_text_argument(call, 1, row);
     int64_t number = TC_ARGUMENT(call, 2, int64_t, row);
     if (number == 0)
-        return tc_fail(err, TC_ERR_DATA, "split_part has no part 0: the first is 1");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "split_part has no part 0: the first is 1");
     const int64_t parts = (int64_t)count_parts(text, separator) + 1;
     number += number < 0 ? parts + 1 : 0;
     if (number < 1 || number > parts)

@@ -9,8 +9,8 @@
 
 static tc_status refuse_length(int64_t length, int longest, tc_error *err)
 {
-    return tc_fail(err, TC_ERR_DATA, "a geohash has from 1 to %d letters here, not %" PRId64,
-                   longest, length);
+    return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                      "a geohash has from 1 to %d letters here, not %" PRId64, longest, length);
 }
 
 /* Of the middle of the bounding box. A length below 1 asks for the longest that holds the box. */
@@ -55,9 +55,9 @@ TC_ROWWISE(decode)
     const int64_t wanted = call->expr->argument_count > 1 ? TC_ARGUMENT(call, 1, int64_t, row) : -1;
     tc_box cell;
     if (!tc_geohash_cell(text.bytes, TC_MIN(text.length, (uint64_t)wanted), &cell))
-        return tc_fail(err, TC_ERR_DATA,
-                       "'%.*s' is not a geohash: its letters must be among " TC_GEOHASH_LETTERS,
-                       tc_string_view_shown(text), text.bytes);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_TEXT_REPRESENTATION,
+                          "'%.*s' is not a geohash: its letters must be among " TC_GEOHASH_LETTERS,
+                          tc_string_view_shown(text), text.bytes);
     tc_string *result = &TC_RESULT(call, tc_string, row);
     if (call->variant == TO_CELL)
         return tc_geometry_of_box(cell, call->strings, result, err);
@@ -111,7 +111,8 @@ TC_ROWWISE(cover)
     if (length < 1 || length > TC_STRING_INLINE)
         return refuse_length(length, TC_STRING_INLINE, err);
     if (!(self.metres >= 0))
-        return tc_fail(err, TC_ERR_DATA, "a radius must be 0 or more metres");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "a radius must be 0 or more metres");
     tc_status status = is_empty ? TC_OK : cover_cell(&self, TC_WHOLE_EARTH, 0, err);
     if (status == TC_OK)
         status = tc_array_make(&(tc_vector){TC_TYPE(STRING), self.cells, NULL}, self.count,

@@ -105,7 +105,7 @@ TC_ROWWISE(scale_interval)
     const tc_interval value = TC_ARGUMENT(call, interval, tc_interval, row);
     const double factor = TC_ARGUMENT(call, !interval, double, row);
     if (factor == 0 && call->variant < 0)
-        return tc_fail(err, TC_ERR_DATA, "division by zero");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DIVISION_BY_ZERO, "division by zero");
     const double months = scaled(value.months, factor, call->variant);
     const double days = scaled(value.days, factor, call->variant);
     const double nanos = scaled((double)value.nanos, factor, call->variant);

@@ -37,9 +37,9 @@ static tc_status check_width(const tc_call *call, tc_interval width, tc_error *e
                             ? "cannot mix months with smaller units"
                         : width.nanos % tick ? "is finer than the type of its time"
                                              : NULL;
-    return fault
-               ? tc_fail(err, TC_ERR_DATA, "the width of %s %s", call->expr->function->name, fault)
-               : TC_OK;
+    return fault ? tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                              "the width of %s %s", call->expr->function->name, fault)
+                 : TC_OK;
 }
 
 static int64_t month_of(tc_moment moment)
@@ -147,7 +147,8 @@ TC_ROWWISE(integer_bucket)
     const int64_t width = TC_ARGUMENT(call, 0, int64_t, row),
                   time = TC_ARGUMENT(call, 1, int64_t, row);
     if (width <= 0)
-        return tc_fail(err, TC_ERR_DATA, "the width of time_bucket must be positive");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "the width of time_bucket must be positive");
     return __builtin_sub_overflow(time, tc_floor_mod(time, width), &TC_RESULT(call, int64_t, row))
                ? tc_fail_range(call->expr->type, err)
                : TC_OK;

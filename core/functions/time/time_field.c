@@ -37,7 +37,8 @@ static tc_status find_field(tc_string_view name, field count, field *out, tc_err
     for (*out = 0; *out < count; ++*out)
         if (strcasecmp(word, field_names[*out]) == 0)
             return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "unknown field '%.*s'", tc_string_view_shown(name), name.bytes);
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE, "unknown field '%.*s'",
+                    tc_string_view_shown(name), name.bytes);
     tc_suggestion suggestion = {.wanted = word};
     for (field i = 0; i < count; i++)
         tc_suggestion_offer(&suggestion, field_names[i]);
@@ -149,7 +150,8 @@ static tc_status field_of_interval(const tc_call *call, size_t row, field which,
     } else if (which == YEAR || which == MONTH || which == DAY) {
         *result = which == YEAR ? years : which == MONTH ? months : value.days;
     } else {
-        return tc_fail(err, TC_ERR_DATA, "an INTERVAL has no field '%s'", field_names[which]);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "an INTERVAL has no field '%s'", field_names[which]);
     }
     return TC_OK;
 }

@@ -67,8 +67,8 @@ static tc_status refuse(const tc_account *account, long status, const char *code
     } else if (status == 401 || status == 403 || (status == 400 && strstr(code, "Token"))) {
         explain_denial(account, answer, err);
     } else if (strcmp(code, "NoSuchBucket") == 0 || strcmp(code, "NoSuchKey") == 0) {
-        tc_error_set(err, TC_ERR_IO, "there is no such %s",
-                     strcmp(code, "NoSuchKey") == 0 ? "object" : "bucket");
+        tc_error_set_as(err, TC_ERR_IO, TC_SQLSTATE_UNDEFINED_FILE, "there is no such %s",
+                        strcmp(code, "NoSuchKey") == 0 ? "object" : "bucket");
     } else {
         tc_error_set(err, TC_ERR_IO, "the store answered %s", answer);
     }

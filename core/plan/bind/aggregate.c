@@ -105,7 +105,8 @@ static tc_status bind_use(tc_binder *binder, tc_scope scope, const tc_syntax *no
                                 node->text, node->call.filter ? "FILTER" : "DISTINCT");
     }
     if (!scope.aggregates) {
-        tc_error_set(binder->err, TC_ERR_QUERY, "the aggregate %s is not allowed here", node->text);
+        tc_error_set_as(binder->err, TC_ERR_QUERY, TC_SQLSTATE_GROUPING_ERROR,
+                        "the aggregate %s is not allowed here", node->text);
         tc_error_hint(binder->err, "aggregates go in the select list, HAVING and ORDER BY, and not "
                                    "inside one another");
         return TC_ERR_QUERY;

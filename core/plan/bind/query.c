@@ -104,8 +104,8 @@ static tc_status bind_items(tc_binder *binder, const tc_syntax *first, size_t hi
     for (const tc_syntax *item = first; item; item = item->next)
         count += item->kind == TC_SYNTAX_STAR ? list->scope.schema->count : 1;
     if (count > TC_MAX_COLUMNS)
-        return tc_fail(binder->err, TC_ERR_LIMIT, "the query has more than %d columns",
-                       TC_MAX_COLUMNS);
+        return tc_fail_as(binder->err, TC_ERR_LIMIT, TC_SQLSTATE_TOO_MANY_COLUMNS,
+                          "the query has more than %d columns", TC_MAX_COLUMNS);
     TC_TRY(tc_bind_count_columns(binder, first, count + hidden));
     if (!(list->fields = tc_bind_array(binder, count + hidden, tc_field)) ||
         !(list->expressions = tc_bind_array(binder, count + hidden, const tc_expr *)))

@@ -132,8 +132,8 @@ tc_status tc_bind_files(tc_binder *binder, const tc_syntax *first, size_t count,
 tc_status tc_bind_declared(tc_binder *binder, tc_syntax_list columns, tc_schema *out)
 {
     if (columns.count > TC_MAX_COLUMNS)
-        return tc_fail(binder->err, TC_ERR_LIMIT, "a table has more than %d columns",
-                       TC_MAX_COLUMNS);
+        return tc_fail_as(binder->err, TC_ERR_LIMIT, TC_SQLSTATE_TOO_MANY_COLUMNS,
+                          "a table has more than %d columns", TC_MAX_COLUMNS);
     tc_field *fields = tc_bind_array(binder, columns.count, tc_field);
     if (!fields)
         return TC_ERR_MEMORY;
@@ -275,8 +275,8 @@ const tc_plan *tc_bind_from_item(tc_binder *binder, const tc_syntax *relation)
         return NULL;
     const unsigned step = relation->kind == TC_SYNTAX_QUERY || relation->kind == TC_SYNTAX_CALL;
     if (binder->query_depth + step > MAX_QUERY_DEPTH) {
-        tc_error_set(binder->err, TC_ERR_LIMIT, "queries are nested more than %d deep",
-                     MAX_QUERY_DEPTH);
+        tc_error_set_as(binder->err, TC_ERR_LIMIT, TC_SQLSTATE_STATEMENT_TOO_COMPLEX,
+                        "queries are nested more than %d deep", MAX_QUERY_DEPTH);
         return tc_bind_failed(binder, relation);
     }
     binder->query_depth += step;

@@ -185,7 +185,9 @@ static bool depends_on_types(tc_binder *binder, const tc_schema *input, tc_table
             fields[i] =
                 (tc_field){input->fields[i].name, widest(input->fields[i].type, for_text[trial])};
         if (call.function->bind(binder->context, &call, binder->arena, &binding, &other) == TC_OK ||
-            strcmp(other.message, binder->err->message) != 0)
+            other.sqlstate != binder->err->sqlstate ||
+            other.sql_position != binder->err->sql_position ||
+            other.sqlstate == TC_SQLSTATE_DATATYPE_MISMATCH)
             return true;
     }
     return false;

@@ -70,7 +70,8 @@ static tc_status find(const char *name, const setting **out, tc_error *err)
     tc_suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < TC_COUNT(settings); i++)
         tc_suggestion_offer(&suggestion, settings[i].name);
-    tc_error_set(err, TC_ERR_QUERY, "unknown setting \"%s\"", name);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_OBJECT, "unknown setting \"%s\"",
+                    name);
     tc_suggestion_hint(&suggestion, err);
     return TC_ERR_QUERY;
 }
@@ -80,7 +81,8 @@ static tc_status set_switch(const setting *which, const char *value, bool *out, 
     const tc_type type = TC_TYPE(BOOLEAN);
     uint8_t is_on;
     if (!tc_type_of(type)->parse(type, value, strlen(value), NULL, &is_on))
-        return tc_fail(err, TC_ERR_QUERY, "%s is on or off, not '%s'", which->name, value);
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "%s is on or off, not '%s'", which->name, value);
     *out = is_on != (which->kind == INVERSE_SWITCH);
     return TC_OK;
 }
@@ -104,9 +106,9 @@ static tc_status set_timeout(const char *value, int64_t *out, tc_error *err)
     else if (tc_interval_parse(value, strlen(value), &interval))
         nanos = tc_interval_nanos(&interval);
     if (nanos < 0 || nanos > INT64_MAX)
-        return tc_fail(err, TC_ERR_QUERY,
-                       "statement_timeout is milliseconds or a duration such as '30s', not '%s'",
-                       value);
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "statement_timeout is milliseconds or a duration such as '30s', not '%s'",
+                          value);
     *out = (int64_t)nanos;
     return TC_OK;
 }
@@ -116,8 +118,9 @@ static tc_status check_fixed(const setting *which, const char *value, tc_error *
     for (size_t i = 0; i < TC_COUNT(which->values) && which->values[i]; i++)
         if (strcasecmp(value, which->values[i]) == 0)
             return TC_OK;
-    return tc_fail(err, TC_ERR_QUERY, "%s is always '%s'; '%s' is not supported", which->name,
-                   which->values[0], value);
+    return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                      "%s is always '%s'; '%s' is not supported", which->name, which->values[0],
+                      value);
 }
 
 static tc_status assign(tc_session *session, const setting *which, const char *value, tc_error *err)
@@ -208,7 +211,8 @@ tc_status tc_run_set(tc_session *session, const tc_statement *statement, tc_erro
 tc_status tc_run_discard(tc_session *session, const tc_statement *statement, tc_error *err)
 {
     if (strcmp(statement->subject->text, "ALL") != 0)
-        return tc_fail(err, TC_ERR_QUERY, "DISCARD other than DISCARD ALL is not supported");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "DISCARD other than DISCARD ALL is not supported");
     session->preferences = session->defaults;
     tc_tables_drop_all(&session->tables);
     return TC_OK;

@@ -33,8 +33,8 @@ static tc_status update(const commit *job, const tc_catalog_delta *delta, const 
     TC_TRY(run(job, delta, name, sql, err));
     if (sqlite3_changes(job->catalog->sqlite) > 0)
         return TC_OK;
-    tc_error_set(err, TC_ERR_QUERY, "another statement dropped or rewrote \"%s\" meanwhile",
-                 delta->table_name);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_SERIALIZATION_FAILURE,
+                    "another statement dropped or rewrote \"%s\" meanwhile", delta->table_name);
     tc_error_hint(err, "nothing was changed; run the statement again");
     return TC_ERR_QUERY;
 }
@@ -43,8 +43,11 @@ static tc_status refuse_same_name(void *wanted, sqlite3_stmt *row, tc_error *err
 {
     const char *name = (const char *)sqlite3_column_text(row, 0);
     if (name && tc_names_match(name, wanted))
-        return tc_fail(err, TC_ERR_QUERY, "%s \"%s\" already exists",
-                       sqlite3_column_int(row, 1) ? "table" : "function", name);
+        return tc_fail_as(err, TC_ERR_QUERY,
+                          sqlite3_column_int(row, 1) ? TC_SQLSTATE_DUPLICATE_TABLE
+                                                     : TC_SQLSTATE_DUPLICATE_FUNCTION,
+                          "%s \"%s\" already exists",
+                          sqlite3_column_int(row, 1) ? "table" : "function", name);
     return TC_OK;
 }
 

@@ -43,6 +43,7 @@ tc_status tc_segment_blame(const tc_segment_reader *reader, tc_status status, tc
 {
     if (status == TC_ERR_DATA) {
         tc_error_wrap(err, "'%s' is damaged", reader->path);
+        err->sqlstate = TC_SQLSTATE_DATA_CORRUPTED;
         tc_error_hint(err, "restore the file from a backup; CHECK TABLE reads all of a table");
     }
     return status;

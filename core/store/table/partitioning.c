@@ -68,12 +68,13 @@ static tc_status refuse_value(const tc_table_definition *definition,
     tc_spelling text;
     tc_spell(&text, key->type, &key->as, NULL, NULL);
     const char *quote = key->is_null ? "" : "'";
-    tc_error_set(err, TC_ERR_DATA, "no %spartition of \"%s\" takes %s%.*s%s as %s\"%s\"",
-                 level == definition->levels ? "" : "sub", definition->name, quote,
-                 key->is_null ? 4 : (int)tc_utf8_prefix(text.bytes, text.length, MOST_BYTES_SHOWN),
-                 key->is_null ? "NULL" : text.bytes, quote,
-                 level->geohash_length ? "the geohash of " : "",
-                 definition->schema.fields[level->column].name);
+    tc_error_set_as(
+        err, TC_ERR_DATA, TC_SQLSTATE_CHECK_VIOLATION,
+        "no %spartition of \"%s\" takes %s%.*s%s as %s\"%s\"",
+        level == definition->levels ? "" : "sub", definition->name, quote,
+        key->is_null ? 4 : (int)tc_utf8_prefix(text.bytes, text.length, MOST_BYTES_SHOWN),
+        key->is_null ? "NULL" : text.bytes, quote, level->geohash_length ? "the geohash of " : "",
+        definition->schema.fields[level->column].name);
     tc_error_hint(err, "a DEFAULT partition in CREATE TABLE takes what no other does");
     tc_spelling_release(&text);
     return TC_ERR_DATA;

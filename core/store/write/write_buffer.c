@@ -48,9 +48,10 @@ tc_status tc_check_not_null(const tc_table_definition *definition, const tc_batc
     for (size_t i = 0; i < definition->not_null_count; i++) {
         const uint8_t *nulls = rows->columns[definition->not_null[i]].nulls;
         if (nulls && memchr(nulls, 1, rows->rows))
-            return tc_fail(err, TC_ERR_DATA, "column \"%s\" of \"%s\" is NOT NULL, but got a NULL",
-                           definition->schema.fields[definition->not_null[i]].name,
-                           definition->name);
+            return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_NOT_NULL_VIOLATION,
+                              "column \"%s\" of \"%s\" is NOT NULL, but got a NULL",
+                              definition->schema.fields[definition->not_null[i]].name,
+                              definition->name);
     }
     return TC_OK;
 }

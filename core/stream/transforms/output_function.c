@@ -45,7 +45,8 @@ static tc_status insert_into_stream(const caller *self, const char *name, tc_spo
     bool is_stream;
     TC_TRY(tc_propagation_find_target(self->propagation, name, &wanted, &is_stream));
     if (!is_stream) {
-        tc_error_set(err, TC_ERR_QUERY, "there is no stream \"%s\" to insert into", name);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_TABLE,
+                        "there is no stream \"%s\" to insert into", name);
         tc_error_hint(err, "create it first, with CREATE STREAM");
         return TC_ERR_QUERY;
     }
@@ -58,8 +59,8 @@ static tc_status insert_into_stream(const caller *self, const char *name, tc_spo
                        given->count, given->count == 1 ? "" : "s", name, wanted->count);
     for (size_t i = 0; i < given->count; i++)
         if (!matches(given->fields[i].type, wanted->fields[i].type))
-            return tc_fail(
-                err, TC_ERR_QUERY,
+            return tc_fail_as(
+                err, TC_ERR_QUERY, TC_SQLSTATE_DATATYPE_MISMATCH,
                 "column %zu of the transform is %s, but \"%s\" of the stream \"%s\" is %s", i + 1,
                 tc_type_name(given->fields[i].type), wanted->fields[i].name, name,
                 tc_type_name(wanted->fields[i].type));
@@ -111,13 +112,14 @@ static tc_status insert_items(caller *self, const tc_statement *insert, const tc
     bool is_stream;
     TC_TRY(tc_propagation_find_target(self->propagation, name, &schema, &is_stream));
     if (!schema)
-        return tc_fail(self->maker.err, TC_ERR_QUERY,
-                       "there is no table or stream \"%s\" to insert into", name);
+        return tc_fail_as(self->maker.err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_TABLE,
+                          "there is no table or stream \"%s\" to insert into", name);
     TC_TRY(bind_items(self, items, &values, &count));
     const size_t wanted = insert->columns.count ? insert->columns.count : schema->count;
     if (count != wanted)
-        return tc_fail(self->maker.err, TC_ERR_QUERY, "%zu value%s for %zu column%s of \"%s\"",
-                       count, count == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s", name);
+        return tc_fail_as(self->maker.err, TC_ERR_QUERY, TC_SQLSTATE_SYNTAX_ERROR,
+                          "%zu value%s for %zu column%s of \"%s\"", count, count == 1 ? "" : "s",
+                          wanted, wanted == 1 ? "" : "s", name);
     if (is_stream && !(schema = tc_bind_context_schema(&self->propagation->binding, schema, true)))
         return TC_ERR_MEMORY;
     if (insert->columns.count > 0)
@@ -185,7 +187,8 @@ tc_status tc_output_parse(tc_bind_context *binding, const Tercet__StreamDefiniti
     while (body && body->kind != TC_SYNTAX_STRING)
         body = body->next;
     if (!body)
-        return tc_fail(binding->err, TC_ERR_QUERY, "a function needs AS $$ its body $$");
+        return tc_fail_as(binding->err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_FUNCTION_DEFINITION,
+                          "a function needs AS $$ its body $$");
     return tc_routine_parse(body->text, arguments, argument_count, body->position, &binding->arena,
                             out, binding->err);
 }
@@ -250,8 +253,8 @@ tc_status tc_output_send(tc_propagation *propagation, const Tercet__StreamDefini
     const tc_live_definition *known =
         tc_wal_state_find_function(binding->wal_state, transform->function);
     if (!function && !known) {
-        tc_error_set(binding->err, TC_ERR_QUERY, "there is no output function \"%s\"",
-                     transform->function);
+        tc_error_set_as(binding->err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                        "there is no output function \"%s\"", transform->function);
         tc_error_hint(binding->err, "CREATE FUNCTION ... RETURNS trigger makes one; built in are "
                                     "pipelinedb.insert_into_stream and tercet.publish");
         return TC_ERR_QUERY;

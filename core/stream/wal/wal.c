@@ -105,7 +105,8 @@ void tc_wal_unlock(tc_wal *wal)
 
 static tc_status damaged(const tc_wal *wal, uint64_t offset, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_DATA, "'%s' is damaged at byte %" PRIu64, wal->file.name, offset);
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
+                    "'%s' is damaged at byte %" PRIu64, wal->file.name, offset);
     tc_error_hint(err, "restore the database from a backup");
     return TC_ERR_DATA;
 }
@@ -139,7 +140,8 @@ static tc_status read_header(const tc_file *file, file_header *out, tc_error *er
     TC_TRY(tc_file_read(file, 0, out, sizeof *out, err));
     if (memcmp(out->magic, MAGIC, sizeof out->magic) != 0 ||
         out->checksum != tc_checksum(out, offsetof(file_header, checksum)))
-        return tc_fail(err, TC_ERR_DATA, "'%s' is damaged, or is not a Tercet log", file->name);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
+                          "'%s' is damaged, or is not a Tercet log", file->name);
     if (out->version == VERSION)
         return TC_OK;
     tc_error_set(err, TC_ERR_DATA,

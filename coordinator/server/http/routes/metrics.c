@@ -92,7 +92,8 @@ static tc_status answer_health(tc_http_request *request, tc_error *err)
 {
     static const char body[] = "{\"status\":\"ok\"}\n";
     if (tc_server_is_stopping(request->server))
-        return tc_fail(err, TC_ERR_CANCELLED, "the server is shutting down");
+        return tc_fail_as(err, TC_ERR_CANCELLED, TC_SQLSTATE_ADMIN_SHUTDOWN,
+                          "the server is shutting down");
     return tc_http_request_send_bytes(request, TC_JSON_TYPE, body, strlen(body), err);
 }
 

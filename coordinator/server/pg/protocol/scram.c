@@ -130,7 +130,8 @@ tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, 
     tc_buffer *transcript = &scram->transcript;
     tc_pg_bytes start = message;
     if (!skip(&start, scram->expected.data, scram->expected.length))
-        return tc_fail(err, TC_ERR_DENIED, "the SCRAM nonce or channel binding does not match");
+        return tc_fail_as(err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_AUTHORIZATION,
+                          "the SCRAM nonce or channel binding does not match");
     const tc_pg_bytes covered = tc_pg_take(&message, tc_pg_left(&message) - 3 - PROOF_LETTERS);
     uint8_t key[PROOF_LETTERS / 4 * 3], signature[TC_SCRAM_KEY_BYTES], hash[TC_SCRAM_KEY_BYTES];
     if (covered.failed || !SKIP(&message, ",p=") ||
@@ -147,7 +148,8 @@ tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, 
         !sign(verifier->server_key, transcript->data, transcript->length, signature))
         return fail_library(err);
     if (CRYPTO_memcmp(hash, verifier->stored_key, sizeof hash) != 0)
-        return tc_fail(err, TC_ERR_DENIED, "password authentication failed");
+        return tc_fail_as(err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_PASSWORD,
+                          "password authentication failed");
     tc_buffer_add(out, "v=");
     add_base64(signature, sizeof signature, out);
     return tc_buffer_check(out, err);

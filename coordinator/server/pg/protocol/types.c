@@ -71,8 +71,8 @@ tc_status tc_pg_parameter_type(uint32_t oid, tc_type *out, tc_error *err)
     bool is_array;
     const tc_pg_type *found = tc_pg_type_find(oid, &is_array);
     if (!found) {
-        tc_error_set(err, TC_ERR_QUERY, "a parameter of PostgreSQL's type %u is not supported",
-                     oid);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "a parameter of PostgreSQL's type %u is not supported", oid);
         tc_error_hint(err, "send it as text");
         return TC_ERR_QUERY;
     }

@@ -31,7 +31,8 @@ static tc_status finish(tc_pg_socket *socket, tc_status status)
 
 static tc_status fail_lost(tc_error *err)
 {
-    return tc_fail(err, TC_ERR_IO, "the connection to the client is lost");
+    return tc_fail_as(err, TC_ERR_IO, TC_SQLSTATE_CONNECTION_FAILURE,
+                      "the connection to the client is lost");
 }
 
 /* Returns at `until`, unless that is 0, with *is_ready false. */
@@ -47,7 +48,8 @@ static tc_status await(const tc_pg_socket *socket, short events, int64_t until, 
     if (count < 0 && errno != EINTR)
         return fail_lost(err);
     if (watched[1].revents)
-        return tc_fail(err, TC_ERR_CANCELLED, "the server is shutting down");
+        return tc_fail_as(err, TC_ERR_CANCELLED, TC_SQLSTATE_ADMIN_SHUTDOWN,
+                          "the server is shutting down");
     if (socket->deadline && (count == 0 || wait_ms == 0))
         return tc_fail(err, TC_ERR_CANCELLED, "the client took too long to log in");
     return TC_OK;
