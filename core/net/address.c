@@ -1,5 +1,6 @@
 #include "net/address.h"
 
+#include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
@@ -80,6 +81,19 @@ static tc_status resolve(const tc_address *address, socket_address *out, tc_erro
     memcpy(out, found->ai_addr, TC_MIN(found->ai_addrlen, sizeof *out));
     freeaddrinfo(found);
     return TC_OK;
+}
+
+int tc_address_connect(const tc_address *address)
+{
+    socket_address place = {0};
+    tc_error ignored;
+    if (resolve(address, &place, &ignored) != TC_OK)
+        return -1;
+    const int fd = socket(place.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || connect(fd, &place.any, sizeof place) == 0 || errno == EINPROGRESS)
+        return fd;
+    close(fd);
+    return -1;
 }
 
 tc_status tc_address_listen(tc_address *address, bool loopback_only, int *fd, tc_error *err)

@@ -16,6 +16,9 @@ bool tc_host_is_valid(const char *host);
 bool tc_address_parse(const char *text, tc_address *out);
 tc_address_text tc_address_print(const tc_address *address);
 
+/* Starts to connect. Returns a socket that does not block, which the caller owns, or -1. */
+int tc_address_connect(const tc_address *address);
+
 /* Port 0 takes a free one, and stores it. With `loopback_only`, any other interface is
  * TC_ERR_DENIED. Caller owns *fd, which is closed on exec. */
 TC_MUST_CHECK tc_status tc_address_listen(tc_address *address, bool loopback_only, int *fd,

@@ -5,6 +5,9 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -30,12 +33,16 @@ typedef struct {
 } direction;
 
 typedef struct {
-    direction ways[2];
+    direction ways[2];    /* from the outer socket, and to it */
+    bool awaits_greeting; /* the outer socket's owner is not known yet */
 } connection;
 
 struct tc_relay {
     int listener, stop_fd;
     const char *reason;
+    tc_relay_connector connector; /* NULL unless it is outgoing */
+    const void *target;
+    atomic_bool is_unreachable;
     struct sockaddr_un inner;
     socklen_t inner_length;
     pthread_t thread;
@@ -72,19 +79,30 @@ static void refuse(tc_relay *relay, int fd)
     *place = fd;
 }
 
-static void admit(tc_relay *relay, int outer)
+static int connect_inside(const tc_relay *relay)
 {
-    const int inner = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    const bool is_connected =
-        inner >= 0 && relay->count < MAX_CONNECTIONS &&
-        connect(inner, (const struct sockaddr *)&relay->inner, relay->inner_length) == 0;
-    connection *added = is_connected ? calloc(1, sizeof *added) : NULL;
+    const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0 || connect(fd, (const struct sockaddr *)&relay->inner, relay->inner_length) == 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static void admit(tc_relay *relay, int accepted)
+{
+    const bool is_outgoing = relay->connector;
+    const int onward = is_outgoing ? relay->connector(relay->target) : connect_inside(relay);
+    connection *added =
+        onward >= 0 && relay->count < MAX_CONNECTIONS ? calloc(1, sizeof *added) : NULL;
     if (!added) { /* ZeroMQ's clients try again */
-        if (inner >= 0)
-            close(inner);
-        close(outer);
+        relay->is_unreachable = true;
+        if (onward >= 0)
+            close(onward);
+        close(accepted);
         return;
     }
+    const int outer = is_outgoing ? onward : accepted, inner = is_outgoing ? accepted : onward;
+    added->awaits_greeting = is_outgoing;
     const int on = 1;
     setsockopt(outer, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     added->ways[0].from = added->ways[1].to = outer;
@@ -109,7 +127,8 @@ static void drop(tc_relay *relay, size_t index)
 {
     connection *ended = relay->connections[index];
     close(ended->ways[0].from);
-    close(ended->ways[0].to);
+    if (ended->ways[0].to >= 0)
+        close(ended->ways[0].to);
     free(ended);
     relay->connections[index] = relay->connections[--relay->count];
 }
@@ -133,8 +152,38 @@ static bool copy(direction *way)
     return true;
 }
 
-static struct pollfd awaited(const direction *way)
+/* The outer socket has something to say. Returns false if the connection is to be dropped. */
+static bool check_server(tc_relay *relay, connection *pending)
 {
+    direction *inward = &pending->ways[0];
+    char first;
+    const ssize_t length = recv(inward->from, &first, 1, MSG_PEEK);
+    relay->is_unreachable = length < 0;
+    if (length <= 0)
+        return false;
+    if (tc_socket_user_of(inward->from) == TC_USER_SAME) {
+        pending->awaits_greeting = false;
+        return true;
+    }
+    refuse(relay, inward->to);
+    inward->to = -1;
+    return false;
+}
+
+/* `events` are those of its two ways. Returns false once it has ended. */
+static bool advance(tc_relay *relay, connection *link, const struct pollfd *events)
+{
+    if (link->awaits_greeting)
+        return !events[1].revents && (!events[0].revents || check_server(relay, link));
+    return (!events[0].revents || copy(&link->ways[0])) &&
+           (!events[1].revents || copy(&link->ways[1]));
+}
+
+static struct pollfd awaited(const connection *link, size_t index)
+{
+    const direction *way = &link->ways[index];
+    if (link->awaits_greeting && index == 1) /* only for a hang-up */
+        return (struct pollfd){way->from, 0, 0};
     return way->sent == way->length ? (struct pollfd){way->from, POLLIN, 0}
                                     : (struct pollfd){way->to, POLLOUT, 0};
 }
@@ -145,17 +194,14 @@ static void take_turn(tc_relay *relay, int timeout_ms)
     struct pollfd watched[2 * MAX_CONNECTIONS + 2];
     const size_t ways = 2 * relay->count;
     for (size_t i = 0; i < ways; i++)
-        watched[i] = awaited(&relay->connections[i / 2]->ways[i % 2]);
+        watched[i] = awaited(relay->connections[i / 2], i % 2);
     watched[ways] = (struct pollfd){relay->listener, POLLIN, 0};
     watched[ways + 1] = (struct pollfd){relay->stop_fd, POLLIN, 0};
     if (poll(watched, timeout_ms < 0 ? ways + 2 : ways, timeout_ms) <= 0)
         return;
-    for (size_t i = relay->count; i-- > 0;) {
-        direction *both = relay->connections[i]->ways;
-        if ((watched[2 * i].revents && !copy(&both[0])) ||
-            (watched[2 * i + 1].revents && !copy(&both[1])))
+    for (size_t i = relay->count; i-- > 0;)
+        if (!advance(relay, relay->connections[i], &watched[2 * i]))
             drop(relay, i);
-    }
     if (watched[ways].revents)
         accept_connection(relay);
 }
@@ -184,28 +230,55 @@ static bool listen_inside(tc_relay *relay, int fd)
            getsockname(fd, address, &relay->inner_length) == 0;
 }
 
-tc_status tc_relay_start(int listener, const char *reason, tc_relay **out, int *inner,
-                         tc_error *err)
+/* With a connector there is no `listener`: the relay accepts on *inner, and owns it. */
+static tc_status start(int listener, tc_relay_connector connector, const void *target,
+                       const char *reason, tc_relay **out, int *inner, tc_error *err)
 {
     const int fds[] = {listener, eventfd(0, EFD_CLOEXEC),
                        socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
     tc_relay *relay = *out = calloc(1, sizeof *relay);
     *inner = fds[2];
     if (relay) {
-        relay->listener = listener;
+        relay->listener = connector ? *inner : listener;
+        relay->connector = connector;
+        relay->target = target;
         relay->stop_fd = fds[1];
         relay->reason = reason;
         if (relay->stop_fd >= 0 && *inner >= 0 && listen_inside(relay, *inner) &&
             (errno = pthread_create(&relay->thread, NULL, run, relay)) == 0)
             return TC_OK;
     }
-    tc_error_set_errno(err, "cannot accept connections");
+    tc_error_set_errno(err, "cannot relay connections");
     for (size_t i = 0; i < TC_COUNT(fds); i++)
         if (fds[i] >= 0)
             close(fds[i]);
     free(relay);
     *out = NULL;
     return TC_ERR_IO;
+}
+
+tc_status tc_relay_start(int listener, const char *reason, tc_relay **out, int *inner,
+                         tc_error *err)
+{
+    return start(listener, NULL, NULL, reason, out, inner, err);
+}
+
+tc_status tc_relay_start_outgoing(tc_relay_connector connector, const void *target,
+                                  const char *reason, tc_relay **out, tc_relay_endpoint *endpoint,
+                                  tc_error *err)
+{
+    int inner;
+    TC_TRY(start(-1, connector, target, reason, out, &inner, err));
+    /* The name follows a zero byte, for which ZeroMQ writes '@'. */
+    const size_t length = (*out)->inner_length - offsetof(struct sockaddr_un, sun_path) - 1;
+    snprintf(endpoint->text, sizeof endpoint->text, "ipc://@%.*s", (int)length,
+             (*out)->inner.sun_path + 1);
+    return TC_OK;
+}
+
+bool tc_relay_is_unreachable(const tc_relay *relay)
+{
+    return relay && relay->is_unreachable;
 }
 
 void tc_relay_stop(tc_relay *relay, int linger_ms)

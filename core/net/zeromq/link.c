@@ -98,6 +98,22 @@ static tc_status watch(tc_link *link, tc_error *err)
     return zmq_connect(monitor->socket, address) == 0 ? TC_OK : tc_network_failure(err);
 }
 
+static int connect_to(const void *address)
+{
+    return tc_address_connect(address);
+}
+
+static tc_status choose_endpoint(tc_link *link, tc_error *err)
+{
+    link->endpoint = tc_address_print(&link->address);
+    if (link->network->access.kind != TC_ACCESS_OWN_USER)
+        return TC_OK;
+    tc_relay_endpoint inner;
+    TC_TRY(tc_relay_start_outgoing(connect_to, &link->address, REFUSAL, &link->relay, &inner, err));
+    snprintf(link->endpoint.text, sizeof link->endpoint.text, "%s", inner.text);
+    return TC_OK;
+}
+
 tc_status tc_link_connect(tc_network *network, const tc_address *address, const tc_key *server_key,
                           bool wants_events, tc_link **out, tc_error *err)
 {
@@ -113,16 +129,18 @@ tc_status tc_link_connect(tc_network *network, const tc_address *address, const 
     TC_TRY(tc_zap_present_credentials(link, server_key, err));
     if (wants_events)
         TC_TRY(watch(link, err));
-    link->endpoint = tc_address_print(address);
+    link->address = *address;
+    TC_TRY(choose_endpoint(link, err));
     if (zmq_connect(link->socket, link->endpoint.text) != 0)
-        return tc_fail(err, TC_ERR_CLUSTER, "cannot connect to %s: %s", link->endpoint.text,
-                       zmq_strerror(errno));
+        return tc_fail(err, TC_ERR_CLUSTER, "cannot connect to %s: %s",
+                       tc_address_print(address).text, zmq_strerror(errno));
     *out = link;
     return TC_OK;
 }
 
 void tc_link_linger(tc_link *link, int milliseconds)
 {
+    link->linger_ms = milliseconds;
     zmq_setsockopt(link->socket, ZMQ_LINGER, &milliseconds, sizeof milliseconds);
 }
 
@@ -134,11 +152,14 @@ tc_link_event tc_link_next_event(tc_link *link)
         return TC_LINK_QUIET;
     memcpy(&event, zmq_msg_data(&frame), sizeof event);
     zmq_msg_close(&frame);
+    const bool was_up = link->is_up;
+    link->is_up = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
     switch (event) {
     case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
         return TC_LINK_UP;
     case ZMQ_EVENT_DISCONNECTED:
-        return TC_LINK_DOWN;
+        /* A relay hangs up on ZeroMQ when it cannot connect. */
+        return !was_up && tc_relay_is_unreachable(link->relay) ? TC_LINK_UNREACHABLE : TC_LINK_DOWN;
     case ZMQ_EVENT_CONNECT_RETRIED:
         return TC_LINK_UNREACHABLE;
     default:

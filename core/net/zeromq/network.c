@@ -51,7 +51,7 @@ void tc_network_destroy(tc_network *network)
     while (network->context && zmq_ctx_term(network->context) != 0 && errno == EINTR)
         continue;
     for (size_t i = 0; i < network->socket_count; i++)
-        tc_relay_stop(network->links[i].relay, 0);
+        tc_relay_stop(network->links[i].relay, network->links[i].linger_ms);
     if (network->wake_fd >= 0)
         close(network->wake_fd);
     tc_arena_release(&network->received);

@@ -14,8 +14,13 @@ struct tc_link {
     void *socket;
     void *monitor; /* may be NULL */
     bool listens;
-    tc_relay *relay;          /* of a listener for this user only; else NULL */
-    tc_address_text endpoint; /* of a link that connects */
+    tc_relay *relay; /* of a link for this user only; else NULL */
+    int linger_ms;
+
+    /* Of a link that connects. */
+    tc_address address;
+    tc_address_text endpoint; /* the address, or the relay's */
+    bool is_up;               /* by the events read so far */
 };
 
 struct tc_network {

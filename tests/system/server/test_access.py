@@ -139,6 +139,24 @@ class AnotherUser(AccessTest):
         self.assertNotIn("started", worker.log())
         self.succeed("cluster", "status", cluster.path)
 
+    def test_another_users_port_is_told_nothing(self):
+        self.write("a.csv", HEADER + "".join(readings(100)))
+        cluster = self.new_cluster(1)
+        cluster.write()
+        with as_nobody():
+            listener = socket.create_server(("127.0.0.1", cluster.workers[0].control_port))
+        with listener:
+            listener.settimeout(PATIENCE)
+            query = self.begin("query", *cluster.flags, sampled("'a.csv'"))
+            with as_nobody():
+                connection, _ = listener.accept()
+            with connection:
+                connection.settimeout(PATIENCE)
+                connection.sendall(b"\xff" + bytes(8) + b"\x7f")
+                with contextlib.suppress(ConnectionResetError):
+                    self.assertEqual(connection.recv(64), b"")
+            self.assertRegex(self.end(query, 1).stderr, "w1 .*another user")
+
     def test_an_insecure_worker_answers_anybody(self):
         cluster = self.new_cluster(1, insecure=True).start()
         done = self.run_as_nobody(support.TERCET, "cluster", "status", cluster.path)
