@@ -1,12 +1,15 @@
 #include "net/keys.h"
 
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zmq.h>
 
-#include "base/os/file.h"
+#include "base/os/atomic_file.h"
 
 static const tc_fs anywhere = {0};
 
@@ -73,6 +76,13 @@ tc_status tc_key_pair_load(const char *path, tc_key_pair *out, tc_error *err)
     return status;
 }
 
+static tc_status sync_folder_of(const tc_file *file, tc_error *err)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s", file->name);
+    return tc_file_sync_folder(file, dirname(path), err);
+}
+
 static tc_status write_pair(const tc_file *file, tc_key *public_key, tc_error *err)
 {
     tc_key_text public_text, line;
@@ -82,7 +92,9 @@ static tc_status write_pair(const tc_file *file, tc_key *public_key, tc_error *e
     line.text[TC_KEY_TEXT] = '\n';
     const tc_status status = tc_file_write(file, 0, line.text, sizeof line.text, err);
     explicit_bzero(&line, sizeof line);
-    return status == TC_OK ? tc_file_sync(file, err) : status;
+    TC_TRY(status);
+    TC_TRY(tc_file_sync(file, err));
+    return sync_folder_of(file, err);
 }
 
 tc_status tc_key_pair_create(const char *path, tc_key *public_key, tc_error *err)

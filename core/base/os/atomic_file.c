@@ -11,8 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os/atomic_file.h"
 #include "base/os/clock.h"
-#include "base/os/file.h"
 
 typedef struct {
     char path[PATH_MAX]; /* through links, so that they survive */
@@ -65,7 +65,7 @@ static bool copy_to(const tc_file *pending, const char *path, mode_t mode)
     return close(fd) == 0 && is_whole;
 }
 
-static tc_status sync_folder(const tc_file *pending, const char *path, tc_error *err)
+tc_status tc_file_sync_folder(const tc_file *pending, const char *path, tc_error *err)
 {
     tc_file folder = {pending->fs, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .name = path};
     bool is_synced;
@@ -107,7 +107,7 @@ tc_status tc_file_publish(const tc_file *pending, tc_error *err)
     if (is_named && replaces)
         (void)chmod(beside, mode);
     if (is_named && rename(beside, place.path) == 0)
-        return sync_folder(pending, place.folder, err);
+        return tc_file_sync_folder(pending, place.folder, err);
     tc_error_set_errno(err, "cannot write '%s'", pending->name);
     unlink(beside);
     return TC_ERR_IO;

@@ -76,6 +76,10 @@ class DatabaseFolder(ClusterTest):
         self.assertIn("the disk failed to sync", error)
         self.assertEqual(self.query("SELECT * FROM v", "--db", "db")[1], ["100000"])
 
+    def test_keygen_syncs_its_folder(self):
+        _, trace = self.traced(["-e", "trace=fsync"], "keygen", "k")
+        self.assertIn(f"<{self.folder.resolve()}>", trace)
+
     def test_an_export_syncs_its_folder(self):
         out = self.folder.resolve() / "out"
         out.mkdir()
