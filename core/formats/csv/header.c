@@ -110,6 +110,8 @@ static size_t rate_header(const judge *self, size_t i, bool counts_words)
     const bool fits = line->cells >= self->fewest_cells && line->used <= sniffer->usual_cells;
     if (line->is_comment)
         return fits && counts_words && sniffer->usual_cells > 1;
+    if (counts_words && cells.words + cells.values == 0) /* NA,NA */
+        return 0;
     const bool is_title = line->used <= 1 && self->fewest_cells > 1 && !(fits && cells.words == 0);
     size_t rating = 1 + (size_t)!is_title;
     rating = 2 * rating + (fits && (!counts_words || cells.words >= cells.values));
@@ -138,9 +140,30 @@ static tc_status fail_unclear(const tc_sniffer *sniffer, const tc_csv_line *line
     return TC_ERR_DATA;
 }
 
+/* In a wider file, lines that have run together have too many cells. */
+static tc_status check_line_ends(const tc_sniffer *sniffer, tc_error *err)
+{
+    const char other = sniffer->dialect.newline == '\n' ? '\r' : '\n';
+    for (size_t at = 0; sniffer->usual_cells == 1 && at < sniffer->length;) {
+        const size_t length =
+            tc_csv_cell_end(sniffer->dialect, sniffer->text + at, sniffer->length - at);
+        const tc_cell cell = tc_cell_from(sniffer->text + at, length);
+        if (cell.length > 0 && !cell.is_quoted && cell.text[0] != '"' &&
+            memchr(cell.text, other, cell.length)) {
+            tc_error_set(err, TC_ERR_DATA, "some lines end with LF and others with CR");
+            tc_error_hint(err, "save the file with one kind of line end, and quote a cell that "
+                               "holds the other");
+            return TC_ERR_DATA;
+        }
+        at += length + 1;
+    }
+    return TC_OK;
+}
+
 tc_status tc_heading_find(const tc_sniffer *sniffer, const tc_read_options *options,
                           tc_heading *out, tc_error *err)
 {
+    TC_TRY(check_line_ends(sniffer, err));
     const size_t top = first_uncommented(sniffer);
     *out = (tc_heading){.line = top, .is_header = options->has_header};
     if (options->knows_header && (options->knows_skip || !options->has_header)) {
