@@ -148,6 +148,7 @@ class Sampling(support.TercetTest):
         self.assertEqual(tercet.m4(odd, odd, 1), [0, 8])
         for problem, words, arguments in (
                 (ValueError, "2 times but 1 values", ([1, 2], [1], 3)),
+                (ValueError, "masked", ([1, 2], numpy.ma.masked_equal([1.0, -99.0], -99), 3)),
                 (TypeError, "integer", (numpy.array([0.5]), [1], 3)),
                 (tercet.Error, "at least 3", ([1], [1], -1)),
                 (tercet.Error, "fall from 2 to 1", ([2, 1], [1, 1], 3))):

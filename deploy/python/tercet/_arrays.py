@@ -36,6 +36,9 @@ def lies_ready(numbers: Any, formats: str) -> bool:
 @contextlib.contextmanager
 def pinned(numbers: Any, formats: str) -> Iterator[tuple[int, int]]:
     """The address and count of the numbers, in place if they have one of the struct formats."""
+    masks = sys.modules.get("numpy.ma")
+    if masks and isinstance(numbers, masks.MaskedArray) and masks.is_masked(numbers):
+        raise ValueError("an array has masked points; leave them out of the times and the values")
     buffer = Buffer()
     ready = numbers if lies_ready(numbers, formats) else array.array(formats[0], iter(numbers))
     get_buffer(ready, buffer, 0)
