@@ -1,6 +1,6 @@
-# Only libmicrohttpd's headers: library.c loads it when a server starts.
+# Only libmicrohttpd's headers: microhttpd.c loads it when a server starts.
 pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd>=0.9.75)
-tercet_layer(http tercet_server tercet_output ${CMAKE_DL_LIBS})
+tercet_layer(http tercet_server tercet_output)
 target_include_directories(tercet_http SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
 
 include(uplot.cmake)

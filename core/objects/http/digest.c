@@ -2,12 +2,10 @@
 
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <pthread.h>
 #include <string.h>
 
-#include "objects/http/module.h"
+#include "base/os/library.h"
 
-#define LIBRARY "libcrypto.so.3"
 #define CHUNK_BYTES 32768
 
 static struct {
@@ -20,30 +18,16 @@ static struct {
     __typeof__(EVP_DigestUpdate) *update;
     __typeof__(EVP_DigestFinal) *finish;
     __typeof__(EVP_EncodeBlock) *base64;
-    bool is_loaded;
 } crypto;
 
-static void load(void)
-{
-    const tc_module_function functions[] = {
-        {"EVP_sha256", &crypto.sha256},      {"EVP_md5", &crypto.md5},
-        {"EVP_Digest", &crypto.digest},      {"HMAC", &crypto.hmac},
-        {"EVP_MD_CTX_new", &crypto.create},  {"EVP_MD_CTX_free", &crypto.destroy},
-        {"EVP_DigestInit", &crypto.begin},   {"EVP_DigestUpdate", &crypto.update},
-        {"EVP_DigestFinal", &crypto.finish}, {"EVP_EncodeBlock", &crypto.base64}};
-    crypto.is_loaded = tc_module_load(LIBRARY, functions, TC_COUNT(functions));
-}
-
-static tc_status require_library(tc_error *err)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (crypto.is_loaded)
-        return TC_OK;
-    tc_error_set(err, TC_ERR_IO, "object storage needs " LIBRARY ", which cannot be loaded");
-    tc_error_hint(err, "install the package libssl3");
-    return TC_ERR_IO;
-}
+static const tc_library_function functions[] = {
+    {"EVP_sha256", &crypto.sha256},      {"EVP_md5", &crypto.md5},
+    {"EVP_Digest", &crypto.digest},      {"HMAC", &crypto.hmac},
+    {"EVP_MD_CTX_new", &crypto.create},  {"EVP_MD_CTX_free", &crypto.destroy},
+    {"EVP_DigestInit", &crypto.begin},   {"EVP_DigestUpdate", &crypto.update},
+    {"EVP_DigestFinal", &crypto.finish}, {"EVP_EncodeBlock", &crypto.base64}};
+static tc_library libcrypto = {"libcrypto.so.3", "object storage", "the package libssl3", functions,
+                               .function_count = TC_COUNT(functions)};
 
 static tc_status check(bool has_worked, const char *algorithm, tc_error *err)
 {
@@ -52,7 +36,7 @@ static tc_status check(bool has_worked, const char *algorithm, tc_error *err)
 
 tc_status tc_sha256_of(const char *text, tc_sha256 *out, tc_error *err)
 {
-    TC_TRY(require_library(err));
+    TC_TRY(tc_library_load(&libcrypto, err));
     return check(crypto.digest(text, strlen(text), out->bytes, NULL, crypto.sha256(), NULL),
                  "SHA-256", err);
 }
@@ -61,7 +45,7 @@ tc_status tc_hmac_sha256(const void *key, size_t key_length, const char *text, t
                          tc_error *err)
 {
     tc_sha256 result;
-    TC_TRY(require_library(err));
+    TC_TRY(tc_library_load(&libcrypto, err));
     TC_TRY(check(crypto.hmac(crypto.sha256(), key, (int)key_length, (const unsigned char *)text,
                              strlen(text), result.bytes, NULL),
                  "HMAC", err));
@@ -87,7 +71,7 @@ tc_status tc_content_md5_of(const tc_context *context, const tc_file *file, uint
                             size_t length, tc_content_md5 *out, tc_error *err)
 {
     unsigned char md5[16];
-    TC_TRY(require_library(err));
+    TC_TRY(tc_library_load(&libcrypto, err));
     EVP_MD_CTX *state = crypto.create();
     const tc_status status = digest_part(state, context, file, offset, length, md5, err);
     crypto.destroy(state);

@@ -2,8 +2,8 @@
 
 #include <cairo-svg.h>
 #include <cairo.h>
-#include <dlfcn.h>
 
+#include "base/os/library.h"
 #include "output/display.h"
 
 #define PIXELS_PER_POINT 2
@@ -11,7 +11,6 @@
 
 /* Cairo brings some twenty libraries with it, and linking them would slow every start of the
  * program. It is loaded for the first picture instead, and stays. */
-#define CAIRO_LIBRARY "libcairo.so.2"
 // clang-format off
 #define CAIRO_FUNCTIONS(X)                                                                        \
     X(create) X(destroy) X(status) X(status_to_string) X(scale) X(paint) X(set_source_rgba)       \
@@ -23,10 +22,10 @@
     X(surface_status) X(surface_destroy)
 // clang-format on
 
-typedef struct {
+static struct {
 #define DECLARE(name) __typeof__(cairo_##name) *(name);
     CAIRO_FUNCTIONS(DECLARE)
-} cairo_api;
+} cairo;
 
 #ifdef TERCET_SANITIZED
 /* Fontconfig keeps pointers as offsets, which the leak checker cannot follow. */
@@ -46,7 +45,6 @@ const char *__lsan_default_options(void)
 #endif
 
 struct tc_canvas {
-    cairo_api cairo;
     cairo_surface_t *surface;
     cairo_t *page;
     tc_picture_format format;
@@ -56,17 +54,14 @@ struct tc_canvas {
     tc_buffer text;
 };
 
-static tc_status load_cairo(cairo_api *cairo, tc_error *err)
+static tc_status load_cairo(tc_error *err)
 {
-    void *library = dlopen(CAIRO_LIBRARY, RTLD_LAZY);
-    bool is_whole = library;
-#define LOAD(name) is_whole = is_whole && (cairo->name = dlsym(library, "cairo_" #name));
-    CAIRO_FUNCTIONS(LOAD)
-    if (is_whole)
-        return TC_OK;
-    tc_error_set(err, TC_ERR_IO, "plots need the cairo library: %s", dlerror());
-    tc_error_hint(err, "install the packages libcairo2 and fonts-dejavu-core");
-    return TC_ERR_IO;
+#define ENTRY(name) {"cairo_" #name, &cairo.name},
+    static const tc_library_function functions[] = {CAIRO_FUNCTIONS(ENTRY)};
+    static tc_library library = {"libcairo.so.2", "plotting",
+                                 "the packages libcairo2 and fonts-dejavu-core", functions,
+                                 .function_count = TC_COUNT(functions)};
+    return tc_library_load(&library, err);
 }
 
 static cairo_status_t write_bytes(void *self, const unsigned char *bytes, unsigned length)
@@ -80,37 +75,34 @@ static cairo_status_t write_bytes(void *self, const unsigned char *bytes, unsign
 
 static void set_colour(tc_canvas *canvas, uint32_t rgb, double opacity)
 {
-    canvas->cairo.set_source_rgba(canvas->page, (rgb >> 16) / 255.0, (rgb >> 8 & 255) / 255.0,
-                                  (rgb & 255) / 255.0, opacity);
+    cairo.set_source_rgba(canvas->page, (rgb >> 16) / 255.0, (rgb >> 8 & 255) / 255.0,
+                          (rgb & 255) / 255.0, opacity);
 }
 
 /* Text is laid out alike in both formats, whatever the machine's screen settings. */
 static void prepare_page(tc_canvas *canvas)
 {
-    const cairo_api *cairo = &canvas->cairo;
-    cairo_font_options_t *options = cairo->font_options_create();
-    cairo->font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
-    cairo->font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
-    cairo->font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
-    cairo->set_font_options(canvas->page, options);
-    cairo->font_options_destroy(options);
-    cairo->set_line_cap(canvas->page, CAIRO_LINE_CAP_ROUND);
-    cairo->set_line_join(canvas->page, CAIRO_LINE_JOIN_ROUND);
+    cairo_font_options_t *options = cairo.font_options_create();
+    cairo.font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+    cairo.font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
+    cairo.font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
+    cairo.set_font_options(canvas->page, options);
+    cairo.font_options_destroy(options);
+    cairo.set_line_cap(canvas->page, CAIRO_LINE_CAP_ROUND);
+    cairo.set_line_join(canvas->page, CAIRO_LINE_JOIN_ROUND);
     set_colour(canvas, 0xffffff, 1);
-    cairo->paint(canvas->page);
+    cairo.paint(canvas->page);
 }
 
 tc_status tc_canvas_create(tc_memory *memory, tc_picture_format format, double width, double height,
                            const tc_file *file, tc_canvas **out, tc_error *err)
 {
-    cairo_api cairo;
     *out = NULL;
-    TC_TRY(load_cairo(&cairo, err));
+    TC_TRY(load_cairo(err));
     tc_canvas *canvas = tc_alloc(memory, 1, sizeof *canvas, err);
     if (!canvas)
         return TC_ERR_MEMORY;
-    *canvas =
-        (tc_canvas){.cairo = cairo, .format = format, .destination = file, .text.memory = memory};
+    *canvas = (tc_canvas){.format = format, .destination = file, .text.memory = memory};
 
     /* A failure here gives objects that do nothing, and that keep it for tc_canvas_finish. */
     const double scale = format == TC_PICTURE_PNG ? PIXELS_PER_POINT : 1;
@@ -127,15 +119,14 @@ tc_status tc_canvas_create(tc_memory *memory, tc_picture_format format, double w
 
 tc_status tc_canvas_finish(tc_canvas *canvas, tc_error *err)
 {
-    const cairo_api *cairo = &canvas->cairo;
     TC_TRY(tc_buffer_check(&canvas->text, err));
-    cairo_status_t status = cairo->status(canvas->page);
+    cairo_status_t status = cairo.status(canvas->page);
     canvas->file = canvas->destination;
     if (status == CAIRO_STATUS_SUCCESS && canvas->format == TC_PICTURE_PNG) {
-        status = cairo->surface_write_to_png_stream(canvas->surface, write_bytes, canvas);
+        status = cairo.surface_write_to_png_stream(canvas->surface, write_bytes, canvas);
     } else if (status == CAIRO_STATUS_SUCCESS) {
-        cairo->surface_finish(canvas->surface);
-        status = cairo->surface_status(canvas->surface);
+        cairo.surface_finish(canvas->surface);
+        status = cairo.surface_status(canvas->surface);
     }
     canvas->file = NULL;
     if (canvas->failure.status != TC_OK) {
@@ -144,7 +135,7 @@ tc_status tc_canvas_finish(tc_canvas *canvas, tc_error *err)
     }
     if (status != CAIRO_STATUS_SUCCESS)
         return tc_fail(err, TC_ERR_IO, "cannot draw %s: %s", canvas->destination->name,
-                       cairo->status_to_string(status));
+                       cairo.status_to_string(status));
     return TC_OK;
 }
 
@@ -152,36 +143,35 @@ void tc_canvas_destroy(tc_canvas *canvas)
 {
     if (!canvas)
         return;
-    canvas->cairo.destroy(canvas->page);
-    canvas->cairo.surface_destroy(canvas->surface);
+    cairo.destroy(canvas->page);
+    cairo.surface_destroy(canvas->surface);
     tc_buffer_release(&canvas->text);
     tc_free(canvas);
 }
 
 void tc_canvas_move(tc_canvas *canvas, double x, double y)
 {
-    canvas->cairo.move_to(canvas->page, x, y);
+    cairo.move_to(canvas->page, x, y);
 }
 
 void tc_canvas_line(tc_canvas *canvas, double x, double y)
 {
-    canvas->cairo.line_to(canvas->page, x, y);
+    cairo.line_to(canvas->page, x, y);
 }
 
 void tc_canvas_stroke(tc_canvas *canvas, tc_pen pen)
 {
     set_colour(canvas, pen.rgb, pen.opacity);
-    canvas->cairo.set_line_width(canvas->page, pen.width);
-    canvas->cairo.stroke(canvas->page);
+    cairo.set_line_width(canvas->page, pen.width);
+    cairo.stroke(canvas->page);
 }
 
 /* Leaves what fits in canvas->text, and the font selected. */
 double tc_canvas_measure(tc_canvas *canvas, const char *text, tc_font font)
 {
-    const cairo_api *cairo = &canvas->cairo;
-    cairo->select_font_face(canvas->page, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
-                            font.is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-    cairo->set_font_size(canvas->page, font.size);
+    cairo.select_font_face(canvas->page, "sans-serif", CAIRO_FONT_SLANT_NORMAL,
+                           font.is_bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+    cairo.set_font_size(canvas->page, font.size);
     const size_t length = strlen(text), cells = tc_display(text, length, NULL);
     cairo_text_extents_t extents;
     for (size_t limit = TC_MIN(cells, LONGEST_TEXT);; limit--) {
@@ -189,7 +179,7 @@ double tc_canvas_measure(tc_canvas *canvas, const char *text, tc_font font)
         if (!canvas->text.failed)
             tc_buffer_clear(&canvas->text);
         tc_display_within(text, length, limit, &canvas->text);
-        cairo->text_extents(canvas->page, canvas->text.data, &extents);
+        cairo.text_extents(canvas->page, canvas->text.data, &extents);
         if (font.longest == 0 || extents.x_advance <= font.longest || limit <= 1)
             return extents.x_advance;
     }
@@ -200,8 +190,8 @@ double tc_canvas_text(tc_canvas *canvas, const char *text, tc_font font, double 
 {
     const double width = tc_canvas_measure(canvas, text, font);
     set_colour(canvas, font.rgb, 1);
-    canvas->cairo.move_to(canvas->page, x - anchor * width, y);
-    canvas->cairo.show_text(canvas->page, canvas->text.data);
-    canvas->cairo.new_path(canvas->page);
+    cairo.move_to(canvas->page, x - anchor * width, y);
+    cairo.show_text(canvas->page, canvas->text.data);
+    cairo.new_path(canvas->page);
     return width;
 }
