@@ -23,23 +23,13 @@ enum {
 };
 
 static const tc_time_notation notations[] = {
-    [DAYS] = {"dates written as YYYYMMDD", "make_date(# / 10000, # / 100 % 100, # % 100)",
-              TC_TYPE_DATE},
-    [HOURS] = {"times written as YYYYMMDDhh",
-               "make_timestamp(# / 1000000, # / 10000 % 100, # / 100 % 100, # % 100, 0, 0)",
-               TC_TYPE_TIMESTAMP},
-    [MINUTES] = {"times written as YYYYMMDDhhmm",
-                 "make_timestamp(# / 100000000, # / 1000000 % 100, # / 10000 % 100, "
-                 "# / 100 % 100, # % 100, 0)",
-                 TC_TYPE_TIMESTAMP},
-    [SECONDS] = {"times written as YYYYMMDDhhmmss",
-                 "make_timestamp(# / 10000000000, # / 100000000 % 100, # / 1000000 % 100, "
-                 "# / 10000 % 100, # / 100 % 100, # % 100)",
-                 TC_TYPE_TIMESTAMP},
-    [WHOLE_DAY_NUMBERS] = {"a spreadsheet's day numbers", "(DATE '1899-12-30' + CAST(# AS INT))",
-                           TC_TYPE_DATE},
-    [DAY_NUMBERS] = {"a spreadsheet's day numbers",
-                     "epoch_ms(CAST((# - 25569) * 86400000 AS BIGINT))", TC_TYPE_TIMESTAMP},
+    [DAYS] = {"dates written as YYYYMMDD", "date_from_digits(#)", TC_TYPE_DATE},
+    [HOURS] = {"times written as YYYYMMDDhh", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP},
+    [MINUTES] = {"times written as YYYYMMDDhhmm", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP},
+    [SECONDS] = {"times written as YYYYMMDDhhmmss", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP},
+    [WHOLE_DAY_NUMBERS] = {"a spreadsheet's day numbers", "date_from_spreadsheet(#)", TC_TYPE_DATE},
+    [DAY_NUMBERS] = {"a spreadsheet's day numbers", "timestamp_from_spreadsheet(#)",
+                     TC_TYPE_TIMESTAMP},
     [MONTHS] = {"months, each as its first day", "CAST(# || '-01' AS DATE)", TC_TYPE_DATE},
     [CLOCKS] = {"times of day, put on 1970-01-01", "(TIMESTAMP '1970-01-01' + CAST(# AS INTERVAL))",
                 TC_TYPE_TIMESTAMP},

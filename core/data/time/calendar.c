@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "data/numeric/number.h"
+#include "data/time/time_of_day.h"
 #include "data/time/time_zone.h"
 
 /* Years are counted from March here, which puts the leap day last. */
@@ -41,47 +42,20 @@ int32_t tc_days_in_month(int32_t year, int32_t month)
     return 30 + ((month + (month >= 8)) & 1);
 }
 
-typedef struct {
-    const char *at, *end;
-} scanner;
-
-static bool accept(scanner *in, char wanted)
+static bool take_field(tc_scanner *in, size_t fewest_digits, size_t most_digits, int32_t *out)
 {
-    const bool found = in->at < in->end && *in->at == wanted;
-    in->at += found;
-    return found;
+    const tc_scanned_number number = tc_scanner_take_number(in, most_digits);
+    *out = number.value;
+    return number.digits >= fewest_digits;
 }
 
-static bool read_digits(scanner *in, int fewest, int most, int32_t *out)
-{
-    int count = 0;
-    for (*out = 0; count < most && in->at < in->end && *in->at >= '0' && *in->at <= '9'; count++)
-        *out = *out * 10 + (*in->at++ - '0');
-    return count >= fewest;
-}
-
-bool tc_offset_parse(const char *text, size_t length, int32_t *out)
-{
-    scanner in = {text, text + length};
-    int32_t hours, minutes = 0, seconds = 0;
-    const bool is_west = accept(&in, '-');
-    if ((!is_west && !accept(&in, '+')) || !read_digits(&in, 1, 2, &hours))
-        return false;
-    if ((accept(&in, ':') || in.at < in.end) && !read_digits(&in, 2, 2, &minutes))
-        return false;
-    if (accept(&in, ':') && !read_digits(&in, 2, 2, &seconds))
-        return false;
-    *out = (hours * 3600 + minutes * 60 + seconds) * (is_west ? -1 : 1);
-    return in.at == in.end && hours < 24 && minutes < 60 && seconds < 60;
-}
-
-static bool read_date(scanner *in, int64_t *days)
+static bool take_date(tc_scanner *in, int64_t *days)
 {
     tc_date date;
-    const bool is_negative = accept(in, '-');
-    if (!read_digits(in, 4, 7, &date.year) || !accept(in, '-') ||
-        !read_digits(in, 1, 2, &date.month) || !accept(in, '-') ||
-        !read_digits(in, 1, 2, &date.day))
+    const bool is_negative = tc_scanner_take(in, '-');
+    if (!take_field(in, 4, 7, &date.year) || !tc_scanner_take(in, '-') ||
+        !take_field(in, 1, 2, &date.month) || !tc_scanner_take(in, '-') ||
+        !take_field(in, 1, 2, &date.day))
         return false;
     date.year *= is_negative ? -1 : 1;
     if (date.month < 1 || date.month > 12 || date.day < 1 ||
@@ -91,57 +65,30 @@ static bool read_date(scanner *in, int64_t *days)
     return true;
 }
 
-static bool read_fraction(scanner *in, int32_t *nanos)
+/* Takes what follows a date. */
+static bool take_time(tc_scanner *in, tc_moment *out)
 {
-    const char *start = in->at;
-    if (!read_digits(in, 1, 9, nanos))
+    const bool has_t = tc_scanner_take_word(in, "t");
+    if (!has_t && !tc_scanner_take(in, ' '))
         return false;
-    for (ptrdiff_t digits = in->at - start; digits < 9; digits++)
-        *nanos *= 10;
-    while (accept(in, '0'))
-        continue;
-    return true;
-}
-
-static bool read_clock(scanner *in, tc_moment *out)
-{
-    int32_t hour, minute, second = 0;
-    if (!read_digits(in, 1, 2, &hour) || !accept(in, ':') || !read_digits(in, 2, 2, &minute))
-        return false;
-    if (accept(in, ':') &&
-        (!read_digits(in, 2, 2, &second) ||
-         ((accept(in, '.') || accept(in, ',')) && !read_fraction(in, &out->nanos))))
-        return false;
-    out->has_clock = true;
-    out->seconds += hour * 3600 + minute * 60 + second;
-    /* As in PostgreSQL, 24:00 and a leap second run over into what follows. */
-    return minute < 60 && second <= 60 &&
-           (hour < 24 || (hour == 24 && minute == 0 && second == 0 && out->nanos == 0));
+    /* JDBC writes an offset right after a date. */
+    out->has_offset = !has_t && !tc_scanner_at_digit(in);
+    if (out->has_offset)
+        return tc_offset_parse(in->at, (size_t)(in->end - in->at), &out->offset);
+    /* GMT+3 is east of Greenwich in files but west to PostgreSQL, so SQL refuses it. */
+    tc_clock_form form;
+    return tc_time_of_day_parse(in, has_t, out, &form) && !form.has_zone_prefix;
 }
 
 bool tc_moment_parse(const char *text, size_t length, tc_moment *out)
 {
-    scanner in = {text, text + length};
+    tc_scanner in = tc_scanner_of(text, length);
     int64_t days;
-    if (!read_date(&in, &days))
+    *out = (tc_moment){0};
+    if (!take_date(&in, &days) || (in.at < in.end && !take_time(&in, out)))
         return false;
-    *out = (tc_moment){.seconds = days * TC_SECONDS_PER_DAY};
-    if (in.at == in.end)
-        return true;
-    if (!(accept(&in, ' ') || accept(&in, 'T') || accept(&in, 't')))
-        return false;
-    /* JDBC writes an offset right after a date. */
-    const bool is_date = in.at < in.end && in.at[-1] == ' ' && (*in.at == '+' || *in.at == '-');
-    if (!is_date && !read_clock(&in, out))
-        return false;
-    if (in.at == in.end)
-        return true;
-    out->has_offset = true;
-    accept(&in, ' ');
-    const size_t rest = (size_t)(in.end - in.at);
-    if ((rest == 1 && (*in.at == 'Z' || *in.at == 'z')) || (rest == 3 && !memcmp(in.at, "UTC", 3)))
-        return true;
-    return tc_offset_parse(in.at, rest, &out->offset);
+    out->seconds += days * TC_SECONDS_PER_DAY;
+    return true;
 }
 
 bool tc_moment_store(const tc_moment *moment, tc_type type, const tc_zone *zone, void *out)

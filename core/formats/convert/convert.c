@@ -39,7 +39,7 @@ static outcome read_number(const tc_converter *converter, tc_cell cell, void *ou
 static bool is_coarse_enough(tc_type type, const tc_lenient_time *time)
 {
     return type.id == TC_TYPE_TIMESTAMP_NS ||
-           (!time->has_nanos && (type.id == TC_TYPE_TIMESTAMPTZ || !time->clock.has_offset) &&
+           (!time->form.has_nanos && (type.id == TC_TYPE_TIMESTAMPTZ || !time->clock.has_offset) &&
             (type.id != TC_TYPE_DATE || !time->clock.has_clock));
 }
 

@@ -27,8 +27,8 @@ void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_lenient_ti
                          int64_t seconds, bool has_nanos)
 {
     const bool has_clock = time->clock.has_clock;
-    const size_t date_length = has_clock ? time->clock_at : cell.length;
-    const size_t suffix_length = has_clock ? cell.length - time->suffix_at : 0;
+    const size_t date_length = has_clock ? time->form.clock_at : cell.length;
+    const size_t suffix_length = has_clock ? cell.length - time->form.suffix_at : 0;
     const int64_t midnight = seconds - time->clock.seconds;
     const int64_t seconds_per_year = 365 * TC_SECONDS_PER_DAY;
     *shape = (tc_time_shape){0};
@@ -45,10 +45,11 @@ void tc_time_shape_learn(tc_time_shape *shape, tc_cell cell, const tc_lenient_ti
     shape->offset = time->clock.offset;
     shape->is_iso =
         date_length == ISO_DATE_BYTES + (size_t)has_clock && read_iso_date(cell.text, &date);
-    shape->clock_length = !has_clock ? 0 : time->has_seconds ? 8 : 5;
-    shape->clock_at = date_length - time->has_short_hour;
-    shape->clock_mask = tc_first_bytes(shape->clock_length) & ~tc_first_bytes(time->has_short_hour);
-    shape->hours = time->hours;
+    shape->clock_length = !has_clock ? 0 : time->form.has_seconds ? 8 : 5;
+    shape->clock_at = date_length - time->form.has_short_hour;
+    shape->clock_mask =
+        tc_first_bytes(shape->clock_length) & ~tc_first_bytes(time->form.has_short_hour);
+    shape->hours = time->form.hours;
     shape->suffix_length = suffix_length;
     shape->suffix_mask = tc_first_bytes(suffix_length);
     shape->suffix = tc_load_word(cell.text + cell.length - suffix_length) & shape->suffix_mask;

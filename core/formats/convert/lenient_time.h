@@ -1,16 +1,10 @@
 /* The lenient parser of dates and times, in the many forms that files have. */
 #pragma once
-#include "data/time/calendar.h"
+#include "data/time/time_of_day.h"
 #include "formats/csv/cell.h"
 
 extern const char *const tc_month_names[12];
 extern const char *const tc_weekday_names[7];
-
-typedef enum {
-    TC_HOURS_24,
-    TC_HOURS_AM,
-    TC_HOURS_PM,
-} tc_hours;
 
 struct tc_lenient_time {
     tc_date dates[TC_ORDER_UNKNOWN]; /* in each order */
@@ -18,12 +12,7 @@ struct tc_lenient_time {
     bool needs_order;                /* the date depends on which is meant */
     bool may_lead_with_year;         /* 26-01-15: as common as a day in front */
     tc_moment clock;                 /* with the seconds since midnight */
-    bool has_nanos;                  /* digits finer than microseconds */
-    /* The shape, by which a reader can take the next cell faster. */
-    size_t clock_at;  /* where hh:mm begins; 0 if it has another form */
-    size_t suffix_at; /* where AM, PM or the offset begins, with the space before it */
-    bool has_short_hour, has_seconds;
-    tc_hours hours;
+    tc_clock_form form;              /* by which a reader can take the next cell faster */
 };
 
 bool tc_lenient_time_parse(tc_cell cell, tc_lenient_time *out);

@@ -42,13 +42,13 @@ static void count_times(tc_column_profile *profile, const tc_lenient_time *time,
     if (!time->orders) {
         counts[TC_CELL_CLOCK] += cells;
         counts[TC_PROFILE_CLOCK_OFFSET] += time->clock.has_offset * cells;
-        counts[TC_PROFILE_CLOCK_NANOS] += time->has_nanos * cells;
+        counts[TC_PROFILE_CLOCK_NANOS] += time->form.has_nanos * cells;
         return;
     }
     counts[TC_CELL_TIME] += cells;
     counts[TC_PROFILE_CLOCK] += time->clock.has_clock * cells;
     counts[TC_PROFILE_OFFSET] += time->clock.has_offset * cells;
-    counts[TC_PROFILE_NANOS] += time->has_nanos * cells;
+    counts[TC_PROFILE_NANOS] += time->form.has_nanos * cells;
     counts[TC_PROFILE_NEEDS_ORDER] += time->needs_order * cells;
     counts[TC_PROFILE_YEAR_MAY_LEAD] += time->may_lead_with_year * cells;
     for (unsigned order = 0; time->needs_order && order < TC_ORDER_UNKNOWN; order++)
@@ -83,8 +83,8 @@ static void count_column(const taker *self, const tc_grid *grid, size_t column,
         count_times(profile, &model, alike);
         model = time;
         alike = 1;
-        tc_time_shape_learn(&shape, cell, &time, 0, time.has_nanos);
-        shape.least_fraction = time.has_nanos ? 7 : 0;
+        tc_time_shape_learn(&shape, cell, &time, 0, time.form.has_nanos);
+        shape.least_fraction = time.form.has_nanos ? 7 : 0;
     }
     count_times(profile, &model, alike);
 }

@@ -39,16 +39,11 @@ static bool is_within(int64_t value, int64_t low, int64_t high)
     return value >= low && value <= high;
 }
 
-/* A year, a month and a day, and for a timestamp an hour, a minute and seconds. */
-TC_ROWWISE(from_fields)
+static tc_status store_fields(const tc_call *call, size_t row, const int64_t fields[5],
+                              double seconds, tc_error *err)
 {
-    const bool has_clock = call->expr->argument_count > 3;
-    const int64_t year = TC_ARGUMENT(call, 0, int64_t, row);
-    const int64_t month = TC_ARGUMENT(call, 1, int64_t, row);
-    const int64_t day = TC_ARGUMENT(call, 2, int64_t, row);
-    const int64_t hour = has_clock ? TC_ARGUMENT(call, 3, int64_t, row) : 0;
-    const int64_t minute = has_clock ? TC_ARGUMENT(call, 4, int64_t, row) : 0;
-    const double seconds = has_clock ? TC_ARGUMENT(call, 5, double, row) : 0;
+    const int64_t year = fields[0], month = fields[1], day = fields[2], hour = fields[3],
+                  minute = fields[4];
     if (!is_within(year, 1, INT32_MAX) || !is_within(month, 1, 12) ||
         !is_within(day, 1, tc_days_in_month((int32_t)year, (int32_t)month)))
         return tc_fail(err, TC_ERR_DATA, "there is no date %lld-%02lld-%02lld", (long long)year,
@@ -62,6 +57,48 @@ TC_ROWWISE(from_fields)
     const tc_moment moment = {.seconds = days * TC_SECONDS_PER_DAY + hour * 3600 + minute * 60 +
                                          micros / TC_MICROS_PER_SECOND,
                               .nanos = (int32_t)(micros % TC_MICROS_PER_SECOND) * 1000};
+    return tc_moment_result(call, row, moment, err);
+}
+
+/* A year, a month and a day, and for a timestamp an hour, a minute and seconds. */
+TC_ROWWISE(from_fields)
+{
+    const bool has_clock = call->expr->argument_count > 3;
+    int64_t fields[5] = {0};
+    for (size_t i = 0; i < (has_clock ? 5U : 3U); i++)
+        fields[i] = TC_ARGUMENT(call, i, int64_t, row);
+    return store_fields(call, row, fields, has_clock ? TC_ARGUMENT(call, 5, double, row) : 0, err);
+}
+
+/* The variant is the most digits that the number may have: 8 for a date, 14 for a timestamp. */
+TC_ROWWISE(from_digits)
+{
+    const int64_t number = TC_ARGUMENT(call, 0, int64_t, row);
+    int digits = 0;
+    for (int64_t rest = number; rest > 0; rest /= 10)
+        digits++;
+    if (digits < 8 || digits > call->variant || digits % 2 != 0)
+        return tc_fail(err, TC_ERR_DATA, "there is no date %lld: write YYYYMMDD%s",
+                       (long long)number,
+                       call->variant > 8 ? ", and then perhaps hh, hhmm or hhmmss" : "");
+    int64_t fields[6] = {number};
+    for (int i = digits / 2 - 2; i > 0; i--) {
+        fields[i] = fields[0] % 100;
+        fields[0] /= 100;
+    }
+    return store_fields(call, row, fields, (double)fields[5], err);
+}
+
+/* Days since 1899-12-30. Spreadsheets save 15 digits, which hold no more than milliseconds. */
+TC_ROWWISE(from_spreadsheet)
+{
+    const double days_before_1970 = 25569;
+    const double millis = (TC_ARGUMENT(call, 0, double, row) - days_before_1970) * 86400000;
+    if (!(fabs(millis) < 0x1p63))
+        return tc_fail_range(call->expr->type, err);
+    const int64_t whole = llrint(millis);
+    const tc_moment moment = {.seconds = tc_floor_div(whole, 1000),
+                              .nanos = (int32_t)tc_floor_mod(whole, 1000) * 1000000};
     return tc_moment_result(call, row, moment, err);
 }
 
@@ -149,6 +186,10 @@ const tc_function tc_time_functions[] = {
      {WHOLE, WHOLE, WHOLE, WHOLE, WHOLE, TC_TYPE_DOUBLE},
      TC_CAN_FAIL,
      .kernel = from_fields},
+    UNARY("date_from_digits", DATE, INT64, from_digits, 8),
+    UNARY("timestamp_from_digits", TIMESTAMP, INT64, from_digits, 14),
+    UNARY("date_from_spreadsheet", DATE, DOUBLE, from_spreadsheet, 0),
+    UNARY("timestamp_from_spreadsheet", TIMESTAMP, DOUBLE, from_spreadsheet, 0),
     {"now", TC_TYPE_TIMESTAMPTZ, .kernel = now},
     {"current_timestamp", TC_TYPE_TIMESTAMPTZ, .kernel = now},
     {"current_date", TC_TYPE_DATE, .kernel = today},

@@ -313,7 +313,7 @@ static size_t check_vector_times(column *self, const char *first, bool has_nanos
     size_t converted = 0;
     for (uint64_t set = tc_run_times_avx2(&run, &shape); set; set &= set - 1, converted++) {
         const char *text = self->cells[__builtin_ctzll(set)];
-        if (!read_slowly(text, &time, &seconds) || (time.has_nanos && !has_nanos) ||
+        if (!read_slowly(text, &time, &seconds) || (time.form.has_nanos && !has_nanos) ||
             (int64_t)self->out[__builtin_ctzll(set)] !=
                 (seconds * TC_NANOS_PER_SECOND + time.clock.nanos) / (has_nanos ? 1 : 1000))
             test_stop(text, __FILE__, __LINE__);
