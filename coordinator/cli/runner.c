@@ -121,8 +121,7 @@ static void say(void *self, const char *message)
         tc_console_say("%s", message);
 }
 
-tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_lookout *lookout,
-                          tc_error *err)
+tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_error *err)
 {
     *runner = (tc_runner){.options = options,
                           .fs = {.spill_dir = options->spill_dir},
@@ -142,14 +141,12 @@ tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_looko
                                           .timeout_ns = options->timeout_ns,
                                           .cancelled = cancelled,
                                           .listener = {say, runner},
-                                          .engine =
-                                              lookout ? tc_lookout_init(lookout, engine) : engine,
+                                          .engine = engine,
                                           .database = options->database,
                                           .segment_dir = options->segment_dir,
                                           .publish_addresses = options->publish_addresses.items,
                                           .publish_address_count = options->publish_addresses.count,
                                           .follows = options->follows,
-                                          .keeps_files_open = lookout != NULL,
                                           .file_options = options->file_options,
                                           .file_option_count = options->file_option_count};
     TC_TRY(tc_session_create(&settings, &runner->session, err));

@@ -1,6 +1,5 @@
 /* A session set up as the flags say, and the place where its results go. */
 #pragma once
-#include "coordinator/cli/autodetect/lookout.h"
 #include "coordinator/cli/options.h"
 #include "coordinator/cli/result_plot.h"
 #include "coordinator/cluster.h"
@@ -27,10 +26,9 @@ typedef struct {
     void *observer;
 } tc_runner;
 
-/* The runner must not move. Finish it whether or not this succeeds. Given room for a
- * lookout, the session has that for its engine, and opens each file only once. */
+/* The runner must not move. Finish it whether or not this succeeds. */
 TC_MUST_CHECK tc_status tc_runner_start(tc_runner *runner, const tc_options *options,
-                                        tc_lookout *lookout, tc_error *err);
+                                        tc_error *err);
 
 /* Runs a script and writes its results. */
 TC_MUST_CHECK tc_status tc_runner_run(tc_runner *runner, const char *sql, size_t length,

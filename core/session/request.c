@@ -55,15 +55,51 @@ static tc_status begin_statement(tc_session *session, const tc_statement *statem
     return tc_transaction_admit(session, statement, err);
 }
 
+/* Rows that a later statement will read again are counted only then. */
+typedef struct {
+    uint64_t scanned, skipped;
+} row_counts;
+
+static row_counts row_counts_of(const tc_session *session)
+{
+    const tc_counters *counters = &session->context.counters;
+    return (row_counts){counters->rows_scanned, counters->rows_skipped};
+}
+
+static void restore_row_counts(tc_session *session, row_counts counts)
+{
+    session->context.counters.rows_scanned = counts.scanned;
+    session->context.counters.rows_skipped = counts.skipped;
+}
+
 static tc_status run_on_tables(tc_session *session, const tc_statement *statement,
                                const tc_session_request *request, uint64_t *row_count,
                                tc_error *err)
 {
     if (tc_statement_needs_snapshot(statement))
         TC_TRY(tc_store_begin_statement(&session->tables.store, err));
+    const row_counts before = row_counts_of(session);
     const tc_status status = tc_statement_run(&session->tables, statement, request, row_count, err);
     tc_tables_end_statement(&session->tables);
+    if (status != TC_OK && session->tables.types_changed)
+        restore_row_counts(session, before);
     return status;
+}
+
+tc_status tc_session_probe(tc_session *session, const tc_table_probe *probe, tc_error *err)
+{
+    prepare_context(session);
+    TC_TRY(tc_context_check(&session->context, err));
+    const row_counts before = row_counts_of(session);
+    const tc_status status = tc_tables_probe(&session->tables, probe, err);
+    tc_tables_end_statement(&session->tables);
+    restore_row_counts(session, before);
+    return status;
+}
+
+bool tc_session_types_changed(const tc_session *session)
+{
+    return session->tables.types_changed;
 }
 
 static tc_status run(tc_session *session, const tc_statement *statement,

@@ -18,8 +18,6 @@ typedef struct {
     /* For every file that is read, unless the statement gives the same option. */
     const tc_option *file_options;
     size_t file_option_count;
-    /* Files are examined once for the whole session, and not afresh by each statement. */
-    bool keeps_files_open;
     /* The folder of the stored tables, made if new. Without one they last for the session. */
     const char *database;
     const char *segment_dir; /* where `database` keeps its segments; NULL leaves that as it is */

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "coordinator/cli/console.h"
 #include "data/batch/key_table.h"
 #include "data/batch/schema_copy.h"
 #include "data/rows.h"
@@ -30,9 +31,10 @@ static tc_status open_probe(void *self, tc_source **out, tc_error *err)
     return job->table->methods->scan(job->table, job->context, &job->request, out, err);
 }
 
-tc_status tc_row_sample_take(tc_row_sample *sample, tc_context *context, const tc_table *table,
-                             tc_error *err)
+static tc_status read_sample(void *self, tc_context *context, const tc_table *table, tc_error *err)
 {
+    tc_row_sample *sample = self;
+    tc_row_sample_release(sample);
     *sample = (tc_row_sample){.arena.memory = context->memory};
     const size_t width = table->schema.count;
     const tc_schema *schema = tc_schema_copy(&table->schema, &sample->arena, err);
@@ -46,6 +48,16 @@ tc_status tc_row_sample_take(tc_row_sample *sample, tc_context *context, const t
     probe job = {context, table, {columns, width, &sample->schema, {0, 1}, .is_probe = true}};
     const tc_rows rows = {&sample->schema, open_probe, &job};
     return tc_rows_visit(context, &rows, keep_batch, &sample->rows, err);
+}
+
+tc_status tc_row_sample_take(tc_row_sample *sample, tc_session *session, const char *name,
+                             tc_probe_types types, bool keeps_open, tc_error *err)
+{
+    const tc_table_probe request = {name, types, keeps_open, read_sample, sample};
+    tc_console_start_progress(tc_session_counters(session));
+    const tc_status status = tc_session_probe(session, &request, err);
+    tc_console_stop_progress();
+    return status;
 }
 
 void tc_row_sample_release(tc_row_sample *sample)
@@ -164,20 +176,20 @@ static long double span_of(const tc_vector *times, size_t first, size_t end)
 }
 
 /* Where series follow one another, scattered rows seldom share a time. But then each value has
- * one stretch of the file, and the stretches cover the same period. */
-static bool stretches_overlap(const tc_batch *rows, uint32_t time, uint32_t column, size_t values)
+ * one run of rows, and the runs cover the same period. */
+static bool runs_overlap(const tc_batch *rows, uint32_t time, uint32_t column, size_t values)
 {
     const tc_vector *times = &rows->columns[time], *labels = &rows->columns[column];
     long double covered = 0;
-    size_t stretches = 0;
+    size_t runs = 0;
     for (size_t first = 0, end = 1; end <= rows->rows; end++) {
         if (end == rows->rows || tc_vector_compare(labels, first, labels, end) != 0) {
             covered += span_of(times, first, end);
-            stretches++;
+            runs++;
             first = end;
         }
     }
-    return stretches == values && covered > 1.5L * span_of(times, 0, rows->rows);
+    return runs == values && covered > 1.5L * span_of(times, 0, rows->rows);
 }
 
 static tc_status tells_apart(const tc_row_sample *sample, uint32_t time, size_t times,
@@ -191,8 +203,8 @@ static tc_status tells_apart(const tc_row_sample *sample, uint32_t time, size_t 
     const bool is_text = sample->schema.fields[column].type.id == TC_TYPE_STRING;
     const bool is_label = values <= (is_text ? rows / 2 : rows / times + 1);
     const bool explains_repeats = repeats >= (rows + 9) / 10 && rows - pairs <= repeats / 10;
-    *out = (is_label && explains_repeats) ||
-           stretches_overlap(&sample->rows.batch, time, column, values);
+    *out =
+        (is_label && explains_repeats) || runs_overlap(&sample->rows.batch, time, column, values);
     return TC_OK;
 }
 

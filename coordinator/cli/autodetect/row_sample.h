@@ -1,7 +1,7 @@
 /* A table's columns and a few thousand of its rows, in their order. */
 #pragma once
 #include "data/batch/builder.h"
-#include "data/table.h"
+#include "session/probe.h"
 
 typedef struct {
     tc_arena arena;
@@ -9,9 +9,11 @@ typedef struct {
     tc_builder rows;
 } tc_row_sample;
 
-/* Release the row sample whether or not this succeeds. */
-TC_MUST_CHECK tc_status tc_row_sample_take(tc_row_sample *sample, tc_context *context,
-                                           const tc_table *table, tc_error *err);
+/* Probes the files that `name` stands for. *sample is zeroed or an earlier sample, which is
+ * replaced. Release it whether or not this succeeds. */
+TC_MUST_CHECK tc_status tc_row_sample_take(tc_row_sample *sample, tc_session *session,
+                                           const char *name, tc_probe_types types, bool keeps_open,
+                                           tc_error *err);
 void tc_row_sample_release(tc_row_sample *sample);
 
 /* Makes the list of the columns and their types the place of an error. */

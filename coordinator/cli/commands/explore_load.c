@@ -19,15 +19,13 @@
 typedef struct {
     char input[32]; /* the name under which SQL reads them */
     char name[LONGEST_STEM + 24];
-    tc_runner *runner;
+    bool is_pipe;
     tc_row_sample sample; /* of the first */
 } group;
 
 typedef struct {
     const tc_options *options;
-    /* Only the second streams its rows into a table, but a pipe stays with the one that saw it. */
-    tc_runner looker, loader;
-    tc_lookout lookout;
+    tc_runner runner;
     group *groups;
     size_t group_count;
     tc_buffer sql, news;
@@ -81,29 +79,30 @@ static void add_name(const char *name, tc_buffer *sql)
 static tc_status add_operand(loading *self, const char *path, size_t number, tc_error *err)
 {
     group *fresh = &self->groups[self->group_count], *home = self->groups;
-    char sql[64];
     /* No stem has a slash. */
     snprintf(fresh->input, sizeof fresh->input, "input/%zu", number);
-    snprintf(sql, sizeof sql, "SELECT * FROM \"%s\"", fresh->input);
     take_stem(path, fresh->name);
-    fresh->runner = is_pipe(path) ? &self->looker : &self->loader;
-    TC_TRY(tc_session_add_files(self->looker.session, fresh->input, path, err));
-    self->looker.hides_notices = fresh->runner == &self->loader; /* which will repeat them */
-    TC_TRY(tc_lookout_look(&self->lookout, self->looker.session, sql, &fresh->sample, err));
-    self->looker.hides_notices = false;
-    if (fresh->runner == &self->looker) {
+    fresh->is_pipe = is_pipe(path);
+    tc_session *session = self->runner.session;
+    TC_TRY(tc_session_add_files(session, fresh->input, path, err));
+    /* A pipe can be opened only once. Files are opened again to load them, and give their notices
+     * then. */
+    self->runner.hides_notices = !fresh->is_pipe;
+    TC_TRY(tc_row_sample_take(&fresh->sample, session, fresh->input, TC_PROBE_GUESSED,
+                              fresh->is_pipe, err));
+    self->runner.hides_notices = false;
+    while (home < fresh && (home->is_pipe || fresh->is_pipe ||
+                            !have_same_names(&home->sample.schema, &fresh->sample.schema)))
+        home++;
+    if (home == fresh) {
         self->group_count++;
         return TC_OK;
     }
-    while (home < fresh && (home->runner != fresh->runner ||
-                            !have_same_names(&home->sample.schema, &fresh->sample.schema)))
-        home++;
-    self->group_count += home == fresh;
     keep_common_start(home->name, fresh->name);
-    return tc_session_add_files(self->loader.session, home->input, path, err);
+    return tc_session_add_files(session, home->input, path, err);
 }
 
-static void settle_name(const loading *self, group *files)
+static void make_name_unique(const loading *self, group *files)
 {
     size_t length = strlen(files->name);
     while (length > 0 && strchr("-_ ", files->name[length - 1]))
@@ -119,7 +118,7 @@ static void settle_name(const loading *self, group *files)
     }
 }
 
-/* Leaves recipe->uses NULL for files that are no series, which can still be queried. */
+/* Leaves builder->uses NULL for files that are no series, which can still be queried. */
 static tc_status choose_columns(loading *self, group *files, tc_query_builder *builder,
                                 tc_error *err)
 {
@@ -203,7 +202,7 @@ static tc_status write_sql(const group *files, const tc_query_builder *builder, 
 static tc_status load_group(loading *self, group *files, tc_error *err)
 {
     tc_query_builder builder = {.options = self->options};
-    settle_name(self, files);
+    make_name_unique(self, files);
     tc_buffer_clear(&self->sql);
     tc_buffer_clear(&self->news);
     tc_buffer_add(&self->news, "table: ");
@@ -211,7 +210,7 @@ static tc_status load_group(loading *self, group *files, tc_error *err)
     tc_buffer_add(&self->news, "\n");
     TC_TRY(choose_columns(self, files, &builder, err));
     TC_TRY(write_sql(files, &builder, &self->sql, err));
-    TC_TRY(tc_runner_run(files->runner, self->sql.data, self->sql.length, err));
+    TC_TRY(tc_runner_run(&self->runner, self->sql.data, self->sql.length, err));
     TC_TRY(tc_buffer_check(&self->news, err));
     tc_console_say("%s", self->news.data);
     return TC_OK;
@@ -220,7 +219,7 @@ static tc_status load_group(loading *self, group *files, tc_error *err)
 static tc_status load_all(loading *self, tc_error *err)
 {
     const tc_words operands = self->options->operands;
-    tc_memory *memory = self->sql.memory = self->news.memory = self->looker.memory;
+    tc_memory *memory = self->sql.memory = self->news.memory = self->runner.memory;
     self->groups = tc_alloc_zeroed(memory, operands.count, sizeof *self->groups, err);
     tc_status status = self->groups ? TC_OK : TC_ERR_MEMORY;
     for (size_t i = 0; i < operands.count && status == TC_OK; i++)
@@ -240,12 +239,8 @@ static tc_status load_all(loading *self, tc_error *err)
 tc_status tc_explore_load(const tc_options *options, tc_error *err)
 {
     loading self = {.options = options};
-    tc_status status = tc_runner_start(&self.looker, options, &self.lookout, err);
-    if (status == TC_OK) {
-        status = tc_runner_start(&self.loader, options, NULL, err);
-        if (status == TC_OK)
-            status = load_all(&self, err);
-        status = tc_runner_finish(&self.loader, status, err);
-    }
-    return tc_runner_finish(&self.looker, status, err);
+    tc_status status = tc_runner_start(&self.runner, options, err);
+    if (status == TC_OK)
+        status = load_all(&self, err);
+    return tc_runner_finish(&self.runner, status, err);
 }

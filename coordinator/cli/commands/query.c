@@ -63,7 +63,7 @@ static tc_status run(const tc_options *options, tc_error *err)
         return TC_ERR_USAGE;
     }
     tc_runner runner;
-    tc_status status = tc_runner_start(&runner, options, NULL, err);
+    tc_status status = tc_runner_start(&runner, options, err);
     if (status == TC_OK)
         status = sql && strcmp(sql, "-") != 0 ? tc_runner_run(&runner, sql, strlen(sql), err)
                                               : run_script(&runner, err);

@@ -62,21 +62,21 @@ static tc_status check_files(const tc_options *options, tc_error *err)
 
 typedef struct {
     tc_query_builder builder;
-    tc_lookout lookout;
     tc_runner runner;
     tc_row_sample sample;
     tc_buffer sql, announcement;
     char title[32];
+    bool lacks_columns; /* no time or no numbers, perhaps because of the guessed types */
 } job;
 
-static tc_status look(job *self, tc_error *err)
+static tc_status choose_columns(job *self, tc_probe_types types, tc_error *err)
 {
     const tc_words files = self->builder.options->operands;
     tc_buffer_clear(&self->announcement);
-    TC_TRY(tc_lookout_look(&self->lookout, self->runner.session,
-                           "SELECT * FROM \"" TC_INPUT_TABLE "\"", &self->sample, err));
+    TC_TRY(
+        tc_row_sample_take(&self->sample, self->runner.session, TC_INPUT_TABLE, types, true, err));
     const tc_status status = tc_query_builder_choose_columns(&self->builder, &self->sample, err);
-    self->lookout.doubts_types |= status == TC_ERR_DATA;
+    self->lacks_columns = status == TC_ERR_DATA;
     TC_TRY(status);
 
     const tc_time_column *time = &self->builder.time;
@@ -164,9 +164,9 @@ static tc_status deal_with_timeless(job *self, tc_error *err)
     return TC_OK;
 }
 
-static tc_status look_and_run(job *self, tc_error *err)
+static tc_status choose_and_run(job *self, tc_probe_types types, tc_error *err)
 {
-    TC_TRY(look(self, err));
+    TC_TRY(choose_columns(self, types, err));
     tc_status status = run_built_query(self, err);
     if (status == TC_ERR_DATA && !err->place[0])
         status = deal_with_timeless(self, err);
@@ -191,19 +191,19 @@ static tc_status sample(job *self, tc_error *err)
                                     files.count ? files.items[i] : "-", err));
     self->runner.observe = observe;
     self->runner.observer = self;
-    self->lookout.guards_types = true;
-    const tc_status status = look_and_run(self, err);
-    if (status == TC_OK || !self->lookout.doubts_types)
+    /* The query is built for the guessed types. If they may be wrong, it is built once more. */
+    const tc_status status = choose_and_run(self, TC_PROBE_PINNED, err);
+    if (status == TC_OK || !(self->lacks_columns || tc_session_types_changed(self->runner.session)))
         return status;
-    self->lookout.guards_types = self->builder.skips_timeless = false;
-    return look_and_run(self, err);
+    self->builder.skips_timeless = false;
+    return choose_and_run(self, TC_PROBE_FINAL, err);
 }
 
 static tc_status run(tc_query_builder builder, tc_error *err)
 {
     TC_TRY(check_files(builder.options, err));
     job self = {.builder = builder};
-    tc_status status = tc_runner_start(&self.runner, builder.options, &self.lookout, err);
+    tc_status status = tc_runner_start(&self.runner, builder.options, err);
     self.sql.memory = self.announcement.memory = self.runner.memory;
     if (status == TC_OK)
         status = sample(&self, err);

@@ -90,7 +90,7 @@ static tc_status run(const tc_options *options, tc_error *err)
     if (!isatty(STDIN_FILENO))
         return tc_query_command.run(options, err);
     shell self = {0};
-    tc_status status = tc_runner_start(&self.runner, options, NULL, err);
+    tc_status status = tc_runner_start(&self.runner, options, err);
     self.statement.memory = self.runner.memory;
     self.completer = (tc_completer){self.runner.session, {.memory = self.runner.memory}};
     self.runner.observe = learn_columns;

@@ -22,7 +22,8 @@ struct tc_open_table {
     const char *shard_name; /* else it is the files of `spec` */
     tc_file_spec spec;
     tc_table *table;
-    bool is_in_use; /* by the current statement */
+    bool is_in_use;                    /* by the current statement */
+    bool stays_open, has_pinned_types; /* as a probe asked */
     tc_open_table *next;
 };
 
@@ -258,9 +259,34 @@ tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err)
         if (at->is_in_use && !at->table->has_final_types) {
             *any = true;
             TC_TRY(at->table->methods->finalize_types(at->table, tables->context, err));
+            if (at->has_pinned_types) {
+                tables->types_changed = true;
+                return tc_fail(err, TC_ERR_QUERY,
+                               "the guessed types of %s do not fit all its cells", at->table->name);
+            }
         }
     }
     return TC_OK;
+}
+
+tc_status tc_tables_probe(tc_tables *tables, const tc_table_probe *probe, tc_error *err)
+{
+    const tc_named_files *named = *find_link(&tables->names, probe->name);
+    const tc_table *table;
+    tables->types_changed = false;
+    if (!named || named->table)
+        return tc_fail(err, TC_ERR_QUERY, "\"%s\" stands for no files", probe->name);
+    TC_TRY(use_table(tables, NULL, &named->spec, &table, err));
+    for (tc_open_table *at = tables->open; at; at = at->next) {
+        if (at->table == table) {
+            at->stays_open = probe->keeps_open;
+            at->has_pinned_types = probe->types == TC_PROBE_PINNED;
+        }
+    }
+    bool was_guessed;
+    if (probe->types == TC_PROBE_FINAL)
+        TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));
+    return probe->visit(probe->self, tables->context, table, err);
 }
 
 static void close_tables(tc_tables *tables, bool all)
@@ -268,8 +294,7 @@ static void close_tables(tc_tables *tables, bool all)
     for (tc_open_table **link = &tables->open; *link;) {
         tc_open_table *entry = *link;
         entry->is_in_use = false;
-        if (!all &&
-            (tables->settings->keeps_files_open || entry->table->reach == TC_REACH_PRIVATE)) {
+        if (!all && (entry->stays_open || entry->table->reach == TC_REACH_PRIVATE)) {
             link = &entry->next;
             continue;
         }

@@ -2,7 +2,7 @@
 #pragma once
 #include "plan/bind.h"
 #include "session/catalog/store.h"
-#include "session/session.h"
+#include "session/probe.h"
 
 typedef struct tc_named_files tc_named_files;
 typedef struct tc_open_table tc_open_table;
@@ -15,6 +15,7 @@ typedef struct {
     tc_named_files *names;
     tc_open_table *open;
     bool lists_columns; /* information_schema is binding a relation */
+    bool types_changed; /* as tc_session_types_changed */
 } tc_tables;
 
 void tc_tables_release(tc_tables *tables);
@@ -24,8 +25,12 @@ tc_catalog tc_tables_catalog(tc_tables *tables);
 /* Closes those that the next statement can open afresh. Standard input is not among them. */
 void tc_tables_end_statement(tc_tables *tables);
 /* Infers the final types of the statement's tables, which invalidates its plan. *any is whether
- * some were still guesses. */
+ * some were still guesses. Fails afterwards if a probe had pinned the guesses. */
 TC_MUST_CHECK tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err);
+
+/* As tc_session_probe, within a statement. */
+TC_MUST_CHECK tc_status tc_tables_probe(tc_tables *tables, const tc_table_probe *probe,
+                                        tc_error *err);
 
 /* NULL if the name stands for no files. */
 const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name);
