@@ -6,7 +6,7 @@ import struct
 
 from cluster_support import PATIENCE
 
-PROTOCOL = 1
+PROTOCOL = 2
 # The fields of an Envelope.
 START, STEER, DISMISS, REPORT, CREDIT, FLOW, ASK_STATUS, STATUS = range(5, 13)
 

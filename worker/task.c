@@ -44,6 +44,11 @@ static bool is_streaming(const tc_task *task)
            task->failed_rank == TC_NO_RANK;
 }
 
+static bool has_open_request(const tc_task *task)
+{
+    return task->grant.number < task->request.number;
+}
+
 static void report(tc_task *task, Tercet__TaskState seen)
 {
     Tercet__Report body = TERCET__REPORT__INIT;
@@ -52,6 +57,8 @@ static void report(tc_task *task, Tercet__TaskState seen)
         body.bytes_read = task->counters->bytes_read;
         body.bytes_to_read = task->counters->bytes_to_read;
     }
+    if (task->state == TERCET__TASK_STATE__RUNNING && has_open_request(task))
+        body.request = &task->request;
     if (seen < task->state) {
         body.weights = task->state == TERCET__TASK_STATE__READY ? &task->weights : NULL;
         body.outcome = task->state == TERCET__TASK_STATE__DONE ? &task->outcome : NULL;
@@ -152,6 +159,26 @@ static void go(tc_task *task, const Tercet__Routing *routing, int64_t now)
     wake(task);
 }
 
+static void keep_grant(tc_task *task, const Tercet__SplitGrant *grant)
+{
+    if (grant->number <= task->grant.number || task->must_stop || has_final_types(task))
+        return;
+    /* A late copy of the Start can make a restarted worker begin anew, without its earlier splits.
+     */
+    if (grant->number != task->request.number ||
+        (grant->has_index && (grant->index <= task->index || grant->index >= task->split->count))) {
+        tc_error_set(&task->error, TC_ERR_CLUSTER, "worker %s got a split that it did not ask for",
+                     task->start->members[task->start->member]->name);
+        task->failure = tc_failure_from_error(&task->error);
+        give_up(task, TERCET__TASK_STATE__BROKEN);
+        return;
+    }
+    task->grant.number = grant->number;
+    task->grant.has_index = grant->has_index;
+    task->grant.index = grant->index;
+    wake(task);
+}
+
 void tc_task_on_heartbeat(tc_task *task, const Tercet__Heartbeat *heartbeat, const tc_peer *from,
                           int64_t now)
 {
@@ -161,10 +188,12 @@ void tc_task_on_heartbeat(tc_task *task, const Tercet__Heartbeat *heartbeat, con
         go(task, heartbeat->routing, now);
     if (heartbeat->has_failed_rank && heartbeat->failed_rank < task->failed_rank) {
         task->failed_rank = heartbeat->failed_rank;
-        if (task->rank != TC_NO_RANK && task->rank > task->failed_rank)
+        if (task->split && task->split->rank > task->failed_rank)
             task->must_stop = true;
         wake(task);
     }
+    if (heartbeat->grant)
+        keep_grant(task, heartbeat->grant);
     report(task, heartbeat->seen);
 }
 
@@ -243,10 +272,36 @@ void tc_task_ready(tc_task *task)
         enter(task, TERCET__TASK_STATE__READY);
 }
 
-bool tc_task_begin_split(tc_task *task, uint32_t rank)
+/* The next split is asked for at once, so that it is there when this one ends. */
+static bool begin_split(tc_task *task, uint32_t index)
 {
-    task->rank = rank;
-    return !task->must_stop && rank < task->failed_rank;
+    const Tercet__Split *first = task->split;
+    if (task->must_stop || first->rank + (index - first->index) >= task->failed_rank)
+        return false;
+    task->index = index;
+    if (first->has_workers) {
+        task->request.number++;
+        task->request.branch = first->branch;
+        report(task, task->state);
+    }
+    return true;
+}
+
+bool tc_task_begin_branch(tc_task *task, const Tercet__Split *split)
+{
+    task->split = split;
+    return begin_split(task, split->index);
+}
+
+bool tc_task_awaits_split(const tc_task *task)
+{
+    return !task->must_stop && has_open_request(task);
+}
+
+bool tc_task_next_split(tc_task *task, uint32_t *index)
+{
+    *index = task->grant.index;
+    return task->grant.has_index && begin_split(task, *index);
 }
 
 bool tc_task_can_send(const tc_task *task, uint32_t receiver)

@@ -60,7 +60,10 @@ struct tc_task {
     tc_task_streams *streams; /* by member, and then the coordinator's */
     tc_exchange_message *inbox, **inbox_end;
     size_t charged;
-    uint32_t rank; /* of the split being read */
+    const Tercet__Split *split;   /* the first of the branch being read */
+    Tercet__SplitRequest request; /* the last; its number is 0 before the first */
+    Tercet__SplitGrant grant;     /* the last that came */
+    uint32_t index;               /* of the split that was begun last */
     tc_error error;
     Tercet__Failure failure;
     int64_t heard_at, beat_at;
@@ -97,8 +100,13 @@ static inline uint32_t tc_task_coordinator(const tc_task *task)
 
 /* The executor then waits until the state is RUNNING, or it must stop. */
 void tc_task_ready(tc_task *task);
-/* False if the split is not wanted any more. */
-bool tc_task_begin_split(tc_task *task, uint32_t rank);
+/* Begins a branch with its split from the Start. False if that is not wanted any more. If the split
+ * has `workers`, the executor goes on with tc_task_next_split until that returns false. */
+bool tc_task_begin_branch(tc_task *task, const Tercet__Split *split);
+/* While this holds, the executor waits before tc_task_next_split. */
+bool tc_task_awaits_split(const tc_task *task);
+/* Begins another split of the branch, with a higher index. False if none is left or wanted. */
+bool tc_task_next_split(tc_task *task, uint32_t *index);
 
 /* Whether tc_task_send may be called; else the executor waits. */
 bool tc_task_can_send(const tc_task *task, uint32_t receiver);

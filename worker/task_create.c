@@ -8,8 +8,10 @@ static bool splits_are_valid(const Tercet__Start *start)
         return false;
     for (size_t i = 0; i < start->n_splits; i++) {
         const Tercet__Split *split = start->splits[i];
-        if (split->index >= split->count || split->count > TC_MAX_WORKERS ||
-            split->rank >= TC_MAX_BRANCHES * TC_MAX_WORKERS)
+        const uint32_t workers = split->has_workers ? split->workers : split->count;
+        if (split->index >= workers || workers > TC_MIN(split->count, TC_MAX_WORKERS) ||
+            split->count > TC_MAX_SPLITS ||
+            split->rank > TC_RANK_LIMIT - (split->count - split->index))
             return false;
     }
     return true;
@@ -99,7 +101,7 @@ tc_status tc_task_create(const tc_task_port *port, tc_memory *memory, tc_attempt
         .outcome = TERCET__OUTCOME__INIT,
         .coordinator = *from,
         .inbox_end = &task->inbox,
-        .rank = TC_NO_RANK,
+        .request = TERCET__SPLIT_REQUEST__INIT,
         .heard_at = now,
         .beat_at = now + tc_beat_ns(start->timeout_ms),
     };

@@ -4,6 +4,9 @@
 #include <xxhash.h>
 
 #define NOBODY TC_MAX_WORKERS
+/* A worker holds two splits at most, so the others wait for a sixteenth of its even share at most.
+ */
+#define SPLITS_PER_WORKER (TC_MAX_SPLITS / TC_MAX_WORKERS)
 
 static bool scans_shared(const tc_worker_state *worker)
 {
@@ -108,6 +111,22 @@ static bool find_share(const tc_scheduler_settings *stage, const tc_branch *bran
     return is_called[worker];
 }
 
+/* Makes an even share the first of smaller splits, if the branch is large enough. */
+static void divide_share(const tc_branch *branch, uint32_t ranks, Tercet__Split *split)
+{
+    if (branch->least_split_bytes == 0 || branch->holder_count > 0 || branch->shard_count > 0 ||
+        split->count == 1)
+        return;
+    const uint32_t workers = split->count;
+    const uint64_t each = TC_MIN(split->bytes / branch->least_split_bytes,
+                                 TC_MIN(SPLITS_PER_WORKER, ranks / workers));
+    if (each < 2)
+        return;
+    split->has_workers = true;
+    split->workers = workers;
+    split->count = workers * (uint32_t)each;
+}
+
 size_t tc_assignment_splits(const tc_scheduler_settings *stage, uint32_t worker,
                             Tercet__Split *splits)
 {
@@ -117,7 +136,9 @@ size_t tc_assignment_splits(const tc_scheduler_settings *stage, uint32_t worker,
         if (!find_share(stage, &stage->branches[b], worker, &split))
             continue;
         split.branch = b;
-        split.rank = b * TC_MAX_WORKERS + split.index;
+        const uint32_t ranks = TC_RANK_LIMIT / (uint32_t)stage->branch_count;
+        split.rank = b * ranks + split.index;
+        divide_share(&stage->branches[b], ranks, &split);
         if (stage->branches[b].keeps_shards_apart) {
             split.index = 0;
             split.count = 1;

@@ -99,11 +99,8 @@ static tc_status pass_losses(stage_run *run, int64_t now, tc_error *err)
 
 static void show_progress(stage_run *run)
 {
-    uint64_t read = 0, to_read = 0;
-    for (size_t i = 0; i < run->query->pool->file->worker_count; i++) {
-        read += run->scheduler.parts[i].bytes_read;
-        to_read += run->scheduler.parts[i].bytes_to_read;
-    }
+    uint64_t read, to_read;
+    tc_scheduler_progress(&run->scheduler, &read, &to_read);
     /* After a rerun the differences wrap around, and take back what was shown. */
     run->query->context->counters.bytes_read += read - run->shown_read;
     run->query->context->counters.bytes_to_read += to_read - run->shown_to_read;

@@ -39,6 +39,8 @@ static void heartbeat(tc_scheduler *s, uint32_t worker)
         body.routing = &s->routing;
     body.has_failed_rank = s->failed_rank != TC_NO_RANK;
     body.failed_rank = s->failed_rank;
+    if (s->parts[worker].grant.number > 0)
+        body.grant = &s->parts[worker].grant;
     Tercet__Envelope envelope = tc_envelope(*s->settings.attempt, TERCET__ENVELOPE__BODY_HEARTBEAT);
     envelope.heartbeat = &body;
     send_to(s, worker, TC_CHANNEL_CONTROL, &envelope);
@@ -74,7 +76,11 @@ static void assign_part(tc_scheduler *s, uint32_t worker, int64_t now)
     const int64_t heard_at = tc_task_record_is_used(part) ? part->heard_at : now;
     *part = (tc_task_record){.member = TERCET__MEMBER__INIT, .heard_at = heard_at};
     part->member.name = (char *)s->settings.workers[worker].name;
-    part->member.is_fragment = tc_assignment_splits(&s->settings, worker, splits) > 0;
+    const size_t count = tc_assignment_splits(&s->settings, worker, splits);
+    for (size_t i = 0; i < count; i++)
+        s->queues[splits[i].branch] = (tc_split_queue){
+            splits[i].has_workers ? splits[i].workers : splits[i].count, splits[i].count};
+    part->member.is_fragment = count > 0;
     part->member.is_reducer = tc_assignment_reduces(&s->settings, worker);
     part->first_rank = part->member.is_fragment ? splits[0].rank : TC_NO_RANK;
     part->returns_rows = tc_member_returns_rows(&part->member, s->settings.work->kind);
@@ -269,6 +275,25 @@ static bool is_complete(const tc_scheduler *s, const Tercet__Report *report)
     }
 }
 
+/* False if no worker would ask that. */
+static bool grant_split(tc_scheduler *s, uint32_t worker, const Tercet__SplitRequest *request)
+{
+    tc_task_record *part = &s->parts[worker];
+    if (request->number <= part->grant.number)
+        return true;
+    if (!s->has_gone || !part->member.is_fragment || request->number != part->grant.number + 1 ||
+        request->branch >= s->settings.branch_count)
+        return false;
+    tc_split_queue *queue = &s->queues[request->branch];
+    tercet__split_grant__init(&part->grant);
+    part->grant.number = request->number;
+    part->grant.has_index = queue->next < queue->count;
+    if (part->grant.has_index)
+        part->grant.index = queue->next++;
+    heartbeat(s, worker);
+    return true;
+}
+
 static void on_report(tc_scheduler *s, uint32_t worker, const Tercet__Report *report, int64_t now)
 {
     tc_task_record *part = &s->parts[worker];
@@ -278,6 +303,10 @@ static void on_report(tc_scheduler *s, uint32_t worker, const Tercet__Report *re
     }
     part->bytes_read = TC_MAX(part->bytes_read, report->bytes_read);
     part->bytes_to_read = TC_MAX(part->bytes_to_read, report->bytes_to_read);
+    if (report->request && !grant_split(s, worker, report->request)) {
+        on_break(s, worker, "sent a malformed request for a split", now);
+        return;
+    }
     if (report->state <= part->state)
         return;
     if (!is_complete(s, report)) {
@@ -368,6 +397,25 @@ void tc_scheduler_on_time(tc_scheduler *scheduler, int64_t now)
     for (uint32_t i = 0; i < scheduler->settings.worker_count; i++)
         if (awaits_rows(scheduler, &scheduler->parts[i]))
             send_credit(scheduler, i, true);
+}
+
+/* Workers know only the splits that they have opened, so their sum is scaled up by the others. */
+void tc_scheduler_progress(const tc_scheduler *scheduler, uint64_t *read, uint64_t *to_read)
+{
+    *read = *to_read = 0;
+    for (size_t i = 0; i < scheduler->settings.worker_count; i++) {
+        *read += scheduler->parts[i].bytes_read;
+        *to_read += scheduler->parts[i].bytes_to_read;
+    }
+    double given = 0, waiting = 0;
+    for (size_t i = 0; i < scheduler->settings.branch_count; i++) {
+        const tc_split_queue queue = scheduler->queues[i];
+        const double each = (double)scheduler->settings.branches[i].bytes / TC_MAX(queue.count, 1);
+        given += each * queue.next;
+        waiting += each * (queue.count - queue.next);
+    }
+    if (given > 0)
+        *to_read += (uint64_t)TC_MIN((double)*to_read * waiting / given, 0x1p62);
 }
 
 void tc_scheduler_start(tc_scheduler *scheduler, const tc_scheduler_settings *settings, int64_t now)

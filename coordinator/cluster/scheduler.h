@@ -2,7 +2,12 @@
  *
  * An attempt starts a task on each worker, waits until all are ready, lets them go, and succeeds
  * when all are done and every stream to the coordinator has ended. A lost worker or message ends
- * the attempt, and nothing of it is kept. */
+ * the attempt, and nothing of it is kept.
+ *
+ * A large table that every worker sees has more splits than workers. Each starts with one, and asks
+ * for another whenever it begins one, so a slow worker takes fewer. Splits go out in rising order.
+ * A request and its grant carry a number, and are repeated with the heartbeats: a split is given
+ * only for a new number, so exactly one worker reads it. */
 #pragma once
 #include "net/exchange/routing.h"
 #include "net/exchange/stream.h"
@@ -34,6 +39,8 @@ typedef struct {
     tc_shard_set shards;
     bool keeps_shards_apart; /* each reads its own shards, and not an even share of them all */
     uint64_t pages_pruned;   /* in the segments that the plan leaves out */
+    /* The smallest split that is worth opening. If 0, each worker has one split. */
+    uint64_t least_split_bytes;
 } tc_branch;
 
 /* What the scheduler does to the world. None of these may call back. */
@@ -68,10 +75,16 @@ typedef struct {
     const Tercet__Outcome *outcome; /* once it is done */
     uint64_t bytes_read, bytes_to_read;
     uint32_t first_rank;
+    Tercet__SplitGrant grant; /* the last; its number is 0 before the first */
     bool returns_rows;
     tc_stream_receiver inbound;
     int64_t heard_at;
 } tc_task_record;
+
+/* The splits of a branch from `next` on have no worker yet. */
+typedef struct {
+    uint32_t next, count;
+} tc_split_queue;
 
 typedef struct {
     /* For the caller to read. */
@@ -85,6 +98,7 @@ typedef struct {
     tc_arena arena; /* the attempt's */
     tc_skew_estimate skew;
     Tercet__Routing routing;
+    tc_split_queue queues[TC_MAX_BRANCHES];
     bool has_gone;
     uint32_t failed_rank; /* of `error`, while an earlier one may still come */
     unsigned breaks;
@@ -103,6 +117,9 @@ void tc_scheduler_on_message(tc_scheduler *scheduler, uint32_t worker,
 /* `loss` is as in tc_worker_state. */
 void tc_scheduler_on_loss(tc_scheduler *scheduler, uint32_t worker, const char *loss, int64_t now);
 void tc_scheduler_on_time(tc_scheduler *scheduler, int64_t now);
+
+/* Estimates the bytes that the attempt will read in all, and tells those that it has read. */
+void tc_scheduler_progress(const tc_scheduler *scheduler, uint64_t *read, uint64_t *to_read);
 
 static inline bool tc_task_record_is_used(const tc_task_record *part)
 {

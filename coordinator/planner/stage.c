@@ -3,6 +3,7 @@
 #include "coordinator/cluster/shard_table.h"
 #include "coordinator/planner/stored_branch.h"
 #include "exec/partition/grouper.h"
+#include "formats/file_table.h"
 #include "plan/aggregate.h"
 
 static bool is_row_wise(const tc_plan *node)
@@ -94,9 +95,12 @@ static tc_status list_branches(branch_list *list, const tc_plan *node, tc_error 
                                     &list->branches[first], err);
         }
         list->plans[first] = node;
-        list->branches[first] = table->reach == TC_REACH_SHARDED
-                                    ? tc_shard_table_branch(table)
-                                    : (tc_branch){.table = table->name, .bytes = table->bytes};
+        list->branches[first] =
+            table->reach == TC_REACH_SHARDED
+                ? tc_shard_table_branch(table)
+                : (tc_branch){.table = table->name,
+                              .bytes = table->bytes,
+                              .least_split_bytes = tc_file_table_least_split_bytes(table)};
         list->count++;
         return TC_OK;
     }
@@ -136,8 +140,11 @@ static tc_status plan_pipeline(const tc_stage_planner *planner, const tc_plan *p
     if (!list.plans || !list.branches || !all)
         return TC_ERR_MEMORY;
     TC_TRY(list_branches(&list, pipeline, err));
-    for (size_t i = 0; pipeline == planner->limited && i < count; i++)
+    for (size_t i = 0; pipeline == planner->limited && i < count; i++) {
+        /* The rows that a limit keeps all take one rank, so they must come from one split. */
+        list.branches[i].least_split_bytes = 0;
         TC_TRY(limit_branch(planner, &list.plans[i], err));
+    }
     *all = (tc_plan){.kind = TC_PLAN_UNION,
                      .schema = pipeline->schema,
                      .inputs = list.plans,

@@ -3,6 +3,9 @@
 #include "exec/partition/grouper.h"
 #include "functions/expr/expr.h"
 
+/* Of unpacked rows. Each split reads the footers of its segments anew. */
+#define LEAST_SPLIT_BYTES ((uint64_t)32 << 20)
+
 static bool is_reduced(const tc_plan *node)
 {
     return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE;
@@ -132,6 +135,7 @@ tc_status tc_stored_branch(const tc_plan *scan, tc_spread spread, tc_arena *aren
     *out = (tc_branch){
         .table = table->table.name,
         .bytes = tc_stored_table_rows(left) * tc_schema_row_bytes(&table->table.schema),
+        .least_split_bytes = LEAST_SPLIT_BYTES,
         .pages_pruned = pruned * scan->schema.count,
     };
     choose_shards(scan, spread, left, out);

@@ -1,9 +1,15 @@
 /* A table of files as a source of batches. A position is a block. */
 #include "formats/convert/convert.h"
 #include "formats/file_set.h"
+#include "objects/location.h"
 
 #define PROBE_BLOCKS 64
 #define PROBE_BLOCK_BYTES 4096
+#define LEAST_SPLIT_BYTES ((uint64_t)2 << 20)
+/* Enough to keep several requests in flight. */
+#define LEAST_OBJECT_SPLIT_BYTES ((uint64_t)128 << 20)
+/* A staged file that lies across two splits is decompressed or converted for both. */
+#define LEAST_STAGED_FILES 8
 
 typedef struct {
     tc_source source;
@@ -246,6 +252,20 @@ static tc_status check_markers(const tc_file_set *set, tc_error *err)
         }
     }
     return TC_OK;
+}
+
+uint64_t tc_file_table_least_split_bytes(const tc_table *table)
+{
+    const tc_file_set *set = (const tc_file_set *)table;
+    uint64_t least = LEAST_SPLIT_BYTES;
+    for (size_t i = 0; i < set->input_count; i++) {
+        const tc_input *input = &set->inputs[i];
+        if (input->is_staged)
+            least = TC_MAX(least, LEAST_STAGED_FILES * input->size);
+        else if (tc_location_is_object(input->path))
+            least = TC_MAX(least, LEAST_OBJECT_SPLIT_BYTES);
+    }
+    return least;
 }
 
 tc_status tc_file_set_scan(const tc_table *table, tc_context *context,

@@ -49,6 +49,9 @@ TC_MUST_CHECK tc_status tc_file_table_open_received(tc_context *context, const t
 TC_MUST_CHECK tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
                                              tc_table **out, tc_error *err);
 
+/* The size from which the cost of opening a split is small beside that of reading it. */
+uint64_t tc_file_table_least_split_bytes(const tc_table *table);
+
 /* Schema discovery for shards. Files that only one process can read are profiled there, and the
  * results are combined into one table, whose types fit them all. */
 

@@ -5,15 +5,17 @@
 #include "net/exchange/message.h"
 #include "proto/cluster.pb-c.h"
 
-#define TC_PROTOCOL 1
+#define TC_PROTOCOL 2
 
 #define TC_MAX_WORKERS 128
 #define TC_MAX_BRANCHES 256
+#define TC_MAX_SPLITS 4096 /* of one branch */
 #define TC_MAX_ENVELOPE_BYTES ((size_t)16 << 20)
 #define TC_MAX_MESSAGE_BYTES ((size_t)256 << 20)
 
 /* A split's rank goes above the positions of its scan. */
 #define TC_RANK_SHIFT 48
+#define TC_RANK_LIMIT (UINT32_C(1) << (64 - TC_RANK_SHIFT))
 #define TC_NO_RANK UINT32_MAX
 
 #define TC_MIN_TIMEOUT_MS 500

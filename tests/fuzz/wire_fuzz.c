@@ -133,6 +133,19 @@ static void send_row(bench *b, tc_task *task, uint64_t key)
         tc_task_send(task, receiver, message);
 }
 
+/* As a real executor would, which trusts its splits to rise and to lie within the branch. */
+static void take_split(tc_task *task)
+{
+    const uint32_t last = task->index;
+    uint32_t index;
+    if (!task->split && task->start->n_splits > 0)
+        tc_task_begin_branch(task, task->start->splits[0]);
+    else if (task->split && task->split->has_workers && !tc_task_awaits_split(task) &&
+             tc_task_next_split(task, &index))
+        assert(index > last && index < task->split->count &&
+               task->split->rank + (index - task->split->index) < TC_RANK_LIMIT);
+}
+
 static void work(bench *b, tc_task *task, uint8_t choice)
 {
     if (task->must_stop) {
@@ -144,6 +157,7 @@ static void work(bench *b, tc_task *task, uint8_t choice)
              tc_task_consume(task, message))
             if (tc_unpack(&b->groups, message, read_rows, b->memory, &error) != TC_OK)
                 tc_task_fail(task, &error, TC_NO_RANK);
+        take_split(task);
         send_row(b, task, choice * UINT64_C(0x0101010101010101));
         if (choice & 1)
             tc_task_end_shuffle(task);
@@ -160,6 +174,8 @@ static void pass_time(bench *b, uint8_t choice)
     b->now += (choice >> 1) * (10 * TC_NANOS_PER_MS);
     tc_dispatcher_on_time(&b->dispatcher, b->now);
     tc_scheduler_on_time(&b->scheduler, b->now);
+    uint64_t read, to_read;
+    tc_scheduler_progress(&b->scheduler, &read, &to_read);
 }
 
 static void deliver(bench *b, step kind, uint8_t sender, const Tercet__Envelope *envelope)
@@ -178,6 +194,17 @@ static void deliver(bench *b, step kind, uint8_t sender, const Tercet__Envelope 
     tc_exchange_message_destroy(message);
 }
 
+/* In the input, protocol 1 stands for the current one, so that the seeds outlive a change. */
+static tc_status unpack(const uint8_t *payload, size_t length, tc_arena *arena,
+                        Tercet__Envelope **out)
+{
+    uint8_t bytes[UINT8_MAX];
+    memcpy(bytes, payload, length);
+    if (length >= 2 && memcmp(bytes, "\x08\x01", 2) == 0)
+        bytes[1] = TC_PROTOCOL;
+    return tc_envelope_unpack(bytes, length, arena, out, &error);
+}
+
 static void take_step(bench *b, uint8_t pick, const uint8_t *payload, size_t length)
 {
     const step kind = pick % STEP_COUNT;
@@ -188,7 +215,7 @@ static void take_step(bench *b, uint8_t pick, const uint8_t *payload, size_t len
         b->message = make_message(b, payload, length);
     } else if (kind == STEP_WORK) {
         pass_time(b, length ? payload[0] : 0);
-    } else if (tc_envelope_unpack(payload, length, &arena, &envelope, &error) == TC_OK) {
+    } else if (unpack(payload, length, &arena, &envelope) == TC_OK) {
         deliver(b, kind, pick / STEP_COUNT % WORKERS, envelope);
     }
     tc_arena_release(&arena);
@@ -203,16 +230,17 @@ static void take_steps(bench *b, const uint8_t *data, size_t size)
                                         {.name = "a", .is_fragment = true, .is_reducer = true}};
     Tercet__Work stage = TERCET__WORK__INIT;
     stage.kind = TERCET__STAGE_KIND__SHUFFLE;
-    const tc_scheduler_settings settings = {.memory = b->memory,
-                                            .port = {send_order, keep_rows, rerun, b},
-                                            .workers = workers,
-                                            .worker_count = WORKERS,
-                                            .timeout_ms = 2000,
-                                            .attempt = &(tc_attempt_id){0},
-                                            .work = &stage,
-                                            .branches = &(tc_branch){.table = "t"},
-                                            .branch_count = 1,
-                                            .has_keys = true};
+    const tc_scheduler_settings settings = {
+        .memory = b->memory,
+        .port = {send_order, keep_rows, rerun, b},
+        .workers = workers,
+        .worker_count = WORKERS,
+        .timeout_ms = 2000,
+        .attempt = &(tc_attempt_id){0},
+        .work = &stage,
+        .branches = &(tc_branch){.table = "t", .bytes = 8, .least_split_bytes = 1},
+        .branch_count = 1,
+        .has_keys = true};
     b->dispatcher = (tc_dispatcher){.port = &port, .memory = b->memory, .name = "a"};
     tc_scheduler_start(&b->scheduler, &settings, 0);
 

@@ -11,7 +11,9 @@ typedef struct {
         GATHERING,
         RETURNING
     } phase;
-    size_t split;
+    size_t branches;            /* begun */
+    const Tercet__Split *first; /* of the branch being read */
+    uint32_t rank;
     uint32_t row, end; /* of the split */
     uint32_t next_key; /* to return */
     sim_row gathered[SIM_ROWS];
@@ -101,16 +103,27 @@ static void prepare(executor *c, const sim_plan *plan, tc_task *task)
 
 static bool begin_split(executor *c, tc_task *task)
 {
-    if (c->split == task->start->n_splits)
-        return false;
-    const Tercet__Split *split = task->start->splits[c->split++];
-    c->row = split->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * split->index / split->count;
-    c->end = split->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * (split->index + 1) / split->count;
-    return tc_task_begin_split(task, split->rank);
+    uint32_t index;
+    if (!c->first || !c->first->has_workers || !tc_task_next_split(task, &index)) {
+        if (c->branches == task->start->n_splits)
+            return false;
+        c->first = task->start->splits[c->branches++];
+        index = c->first->index;
+        if (!tc_task_begin_branch(task, c->first))
+            return false;
+    }
+    const Tercet__Split *first = c->first;
+    c->rank = first->rank + index - first->index;
+    c->row = first->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * index / first->count;
+    c->end = first->branch * SIM_BRANCH_ROWS + SIM_BRANCH_ROWS * (index + 1) / first->count;
+    return true;
 }
 
-static void scan(executor *c, sim_world *world, tc_task *task)
+static void scan(executor *c, sim_worker *worker, tc_task *task)
 {
+    sim_world *world = worker->world;
+    if (c->row == c->end && tc_task_awaits_split(task))
+        return;
     if (c->row == c->end && !begin_split(c, task)) {
         tc_task_end_shuffle(task);
         c->phase = GATHERING;
@@ -119,7 +132,7 @@ static void scan(executor *c, sim_world *world, tc_task *task)
     for (uint64_t n = test_random_below(&world->random, ROWS_PER_STEP); n && c->row < c->end; n--) {
         if (world->plan->is_bad[c->row]) {
             tc_error_set(&test_error, TC_ERR_DATA, "bad row %u", c->row);
-            tc_task_fail(task, &test_error, task->start->splits[c->split - 1]->rank);
+            tc_task_fail(task, &test_error, c->rank);
             return;
         }
         const sim_row row = {sim_key_of(world->plan, c->row), 1, c->row};
@@ -130,6 +143,7 @@ static void scan(executor *c, sim_world *world, tc_task *task)
         else
             pack(c, receiver, row);
         c->row++;
+        worker->rows_scanned++;
     }
 }
 
@@ -180,7 +194,7 @@ void sim_executor_step(sim_worker *worker, tc_task *task)
     if (!flush(c, task))
         return;
     if (c->phase == SCANNING)
-        scan(c, worker->world, task);
+        scan(c, worker, task);
     else if (c->phase == GATHERING && tc_task_has_all_input(task))
         c->phase = RETURNING;
     else if (c->phase == RETURNING)

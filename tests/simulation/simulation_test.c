@@ -23,6 +23,7 @@ static sim_plan healthy_plan(uint64_t seed, size_t min_workers)
     plan.branch_count = 1 + below(&plan, SIM_BRANCHES);
     plan.key_count = 1 + below(&plan, below(&plan, 2) ? 8 : 500);
     plan.max_delay_ms = below(&plan, 40);
+    plan.least_split_rows = below(&plan, 4) ? 10 + below(&plan, 100) : 0;
     for (size_t i = 0; i < plan.worker_count; i++) {
         /* The first two can stand in for each other. */
         const uint32_t roles = i < 2 ? 3 : 1 + below(&plan, 3);
@@ -147,6 +148,23 @@ TEST(delays_and_repeats_cost_no_rerun)
         shard_at_random(&plan);
         plan.repeated = below(&plan, 400);
         REQUIRE(run(&plan) == TC_OK && world.scheduler.attempts == 1);
+    }
+}
+
+TEST(a_slow_worker_takes_fewer_splits_but_all_of_its_shard)
+{
+    for (uint64_t seed = 1; seed <= 40; seed++) {
+        sim_plan plan = healthy_plan(seed, 2);
+        plan.worker_count = 2;
+        plan.branch_count = plan.least_split_rows = 1;
+        plan.max_delay_ms = 0;
+        plan.is_sharded[0] = seed % 4 == 0;
+        plan.workers[1].is_slow = true;
+        plan.workers[1].is_reducer = false;
+        REQUIRE(run(&plan) == TC_OK && world.scheduler.attempts == 1);
+        const unsigned slow = world.workers[1].rows_scanned;
+        REQUIRE(world.workers[0].rows_scanned + slow == SIM_BRANCH_ROWS);
+        REQUIRE(plan.is_sharded[0] ? slow == SIM_BRANCH_ROWS / 2 : slow < SIM_BRANCH_ROWS * 2 / 5);
     }
 }
 

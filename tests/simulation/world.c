@@ -192,7 +192,7 @@ static void run_worker(sim_world *world, sim_worker *worker)
     if (is_frozen(world, worker->node))
         return;
     for (size_t i = 0; i < worker->dispatcher.task_count; i++)
-        if (happens(world, 800))
+        if (happens(world, fate->is_slow ? 80 : 800))
             sim_executor_step(worker, worker->dispatcher.tasks[i]);
     tc_dispatcher_on_time(&worker->dispatcher, world->now);
 }
@@ -258,7 +258,8 @@ void sim_run(const sim_plan *plan, sim_world *world)
     tc_branch branches[SIM_BRANCHES];
     for (size_t i = 0; i < SIM_BRANCHES; i++)
         branches[i] = (tc_branch){.table = "sensors",
-                                  .bytes = 1,
+                                  .bytes = SIM_BRANCH_ROWS,
+                                  .least_split_bytes = plan->least_split_rows,
                                   .holders = holders,
                                   .holder_count = plan->is_sharded[i] ? holder_count : 0};
     Tercet__Work work = TERCET__WORK__INIT;

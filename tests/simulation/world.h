@@ -27,6 +27,7 @@ typedef struct {
     bool is_fragment, is_reducer;
     int64_t dies_at, returns_at; /* as a new process */
     bool dies_loudly;            /* its connections close */
+    bool is_slow;                /* its executors take a tenth of the steps */
     sim_span frozen, stalled;    /* the process; only its executors' intake */
 } sim_worker_plan;
 
@@ -38,6 +39,7 @@ typedef struct {
     size_t worker_count, branch_count;
     sim_worker_plan workers[SIM_MAX_WORKERS];
     bool is_sharded[SIM_BRANCHES]; /* among the fragment workers */
+    uint32_t least_split_rows;     /* of the other branches; 0 for one split a worker */
     uint32_t key_count;
     bool is_bad[SIM_ROWS];
     /* Of a thousand messages. */
@@ -62,6 +64,7 @@ typedef struct {
     tc_task_port port;
     tc_dispatcher dispatcher;
     bool is_dead;
+    unsigned rows_scanned; /* in all attempts */
 } sim_worker;
 
 struct sim_world {

@@ -19,14 +19,14 @@ static tc_status keep_own_shards(tc_task_executor *executor, tc_error *err)
     return TC_OK;
 }
 
-static tc_status return_split(void *self, const Tercet__Split *split, tc_error *err)
+static tc_status return_split(void *self, const Tercet__Split *split, const tc_execution *how,
+                              tc_error *err)
 {
     tc_task_executor *executor = self;
-    const tc_execution how = {.split = {split->index, split->count}};
     const tc_plan *branch;
     tc_source *source;
     TC_TRY(tc_task_executor_find_branch(executor->plan, split, &branch, err));
-    TC_TRY(tc_execute_open(&executor->context, branch, &how, &source, err));
+    TC_TRY(tc_execute_open(&executor->context, branch, how, &source, err));
     const tc_status status = tc_send_buffer_return_rows(executor, source, split->rank, err);
     tc_source_destroy(source);
     return status;

@@ -7,6 +7,7 @@
 #include "formats/file_table.h"
 #include "plan/codec/plan_codec.h"
 #include "store/table/stored_table.h"
+#include "worker/executor/split_source.h"
 
 #define MAX_NOTICES 64
 
@@ -112,15 +113,20 @@ tc_status tc_task_executor_read_splits(tc_task_executor *executor, tc_split_read
     for (size_t i = 0; i < executor->start->n_splits; i++) {
         const Tercet__Split *split = executor->start->splits[i];
         tc_task_executor_lock(executor);
-        const bool is_wanted = tc_task_begin_split(executor->task, split->rank);
+        const bool is_wanted = tc_task_begin_branch(executor->task, split);
         tc_task_executor_unlock(executor);
         if (!is_wanted)
             break;
         if (i == 0)
             tc_task_log(executor->task, "scanning");
-        const tc_status status = read(self, split, err);
+        tc_split_source splits = {.executor = executor, .first = split};
+        const tc_execution how = {.split = {split->index, split->count},
+                                  .substitute =
+                                      split->has_workers ? tc_split_source_substitute : NULL,
+                                  .self = &splits};
+        const tc_status status = read(self, split, &how, err);
         if (status != TC_OK) {
-            tc_task_executor_fail(executor, err, split->rank);
+            tc_task_executor_fail(executor, err, tc_split_source_failed_rank(&splits));
             return status;
         }
     }

@@ -62,8 +62,10 @@ TC_MUST_CHECK tc_status tc_task_executor_find_branch(const tc_plan *pipeline,
                                                      const tc_plan **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_task_executor_await_go(tc_task_executor *executor, tc_error *err);
 
-/* Calls `read` for each split that is still wanted, and reports a failure with its rank. */
-typedef tc_status (*tc_split_reader)(void *self, const Tercet__Split *split, tc_error *err);
+/* Calls `read` for each branch that is still wanted, and reports a failure with its rank. `split`
+ * is the first of the branch, and `how` makes its scan read all that this worker is given. */
+typedef tc_status (*tc_split_reader)(void *self, const Tercet__Split *split,
+                                     const tc_execution *how, tc_error *err);
 TC_MUST_CHECK tc_status tc_task_executor_read_splits(tc_task_executor *executor,
                                                      tc_split_reader read, void *self,
                                                      tc_error *err);
@@ -72,5 +74,5 @@ void tc_task_executor_fail(tc_task_executor *executor, const tc_error *error, ui
 
 static inline uint64_t tc_ranked_position(uint32_t rank, uint64_t position)
 {
-    return (uint64_t)rank << TC_RANK_SHIFT | position;
+    return ((uint64_t)rank << TC_RANK_SHIFT) + position;
 }

@@ -44,7 +44,8 @@ static tc_status send_rest(void *self, unsigned lane, tc_error *err)
     return TC_OK;
 }
 
-static tc_status send_split(void *self, const Tercet__Split *split, tc_error *err)
+static tc_status send_split(void *self, const Tercet__Split *split, const tc_execution *how,
+                            tc_error *err)
 {
     fragment *f = self;
     tc_context *context = &f->shuffle->executor->context;
@@ -53,9 +54,8 @@ static tc_status send_split(void *self, const Tercet__Split *split, tc_error *er
     tc_plan call = *f->shuffle->call;
     call.inputs = &branch;
 
-    const tc_execution how = {.split = {split->index, split->count}};
     tc_source *source;
-    TC_TRY(tc_execute_open_call_input(context, &call, &how, &source, err));
+    TC_TRY(tc_execute_open_call_input(context, &call, how, &source, err));
     f->rank = split->rank;
     const tc_status status =
         tc_source_drain(context, source, (tc_sink){send_batch, send_rest, f}, err);

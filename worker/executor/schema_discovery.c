@@ -3,9 +3,10 @@
 #include "formats/option_codec.h"
 #include "worker/executor/executor.h"
 
-static tc_status discover_shard(void *self, const Tercet__Split *split, tc_error *err)
+static tc_status discover_shard(void *self, const Tercet__Split *split, const tc_execution *how,
+                                tc_error *err)
 {
-    (void)split;
+    (void)split, (void)how;
     tc_task_executor *executor = self;
     const Tercet__Work *work = executor->start->work;
     const char *table = work->table ? work->table : "";

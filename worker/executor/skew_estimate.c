@@ -1,4 +1,5 @@
-/* Estimates a fragment's input by key, from a probe of each of its splits. */
+/* Estimates a fragment's input by key, from a probe of an even share of each branch. Together the
+ * fragments' shares cover the branch, whoever comes to read it. */
 #include "net/exchange/routing.h"
 #include "worker/executor/shuffle.h"
 
@@ -8,7 +9,7 @@ typedef struct {
     tc_grouper *grouper;
     tc_skew_estimate skew;
     const Tercet__Split *split;
-    double row_weight; /* in that split */
+    double row_weight; /* in that share */
 } prober;
 
 static tc_status weigh_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
@@ -25,13 +26,14 @@ static tc_status weigh_batch(void *self, unsigned lane, uint64_t position, const
     return TC_OK;
 }
 
-/* Probes the scan, and counts its rows before any filter: together they stand for the split. */
+/* Probes the scan, and counts its rows before any filter: together they stand for the share. */
 static tc_status probe_scan(void *self, const tc_plan *node, tc_source **out, tc_error *err)
 {
     prober *p = self;
     if (node->kind != TC_PLAN_SCAN)
         return TC_OK;
-    const tc_execution how = {.split = {p->split->index, p->split->count}, .is_probe = true};
+    const uint32_t shares = p->split->has_workers ? p->split->workers : p->split->count;
+    const tc_execution how = {.split = {p->split->index, shares}, .is_probe = true};
     tc_spool *rows;
     TC_TRY(tc_execute(&p->context, node, &how, &rows, err));
     p->row_weight = (double)TC_MAX(p->split->bytes, 1) / (double)TC_MAX(tc_spool_rows(rows), 1);
