@@ -64,12 +64,12 @@ void tc_buffer_add_quoted(tc_buffer *buffer, const char *bytes, size_t length, c
     tc_buffer_append(buffer, &quote, 1);
     while (length > 0) {
         const char *inner = memchr(bytes, quote, length);
-        const size_t stretch = inner ? (size_t)(inner - bytes) + 1 : length;
-        tc_buffer_append(buffer, bytes, stretch);
+        const size_t run = inner ? (size_t)(inner - bytes) + 1 : length;
+        tc_buffer_append(buffer, bytes, run);
         if (inner)
             tc_buffer_append(buffer, &quote, 1);
-        bytes += stretch;
-        length -= stretch;
+        bytes += run;
+        length -= run;
     }
     tc_buffer_append(buffer, &quote, 1);
 }

@@ -29,7 +29,8 @@ static tc_status infer_types(tc_file_set *set, tc_context *context, bool every_c
 static tc_status finalize_types(tc_table *table, tc_context *context, tc_error *err)
 {
     if (table->kind == TC_TABLE_SHARDS)
-        return tc_fail(err, TC_ERR_QUERY, "the shards of %s must be surveyed where they are",
+        return tc_fail(err, TC_ERR_QUERY,
+                       "the types of %s can be inferred only by the workers that hold its shards",
                        table->name);
     return infer_types((tc_file_set *)table, context, true, err);
 }

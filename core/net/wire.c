@@ -97,7 +97,7 @@ const char *tc_stage_kind_name(Tercet__StageKind kind)
 {
     switch (kind) {
     case TERCET__STAGE_KIND__DISCOVER:
-        return "survey";
+        return "discover";
     case TERCET__STAGE_KIND__COLLECT:
         return "collect";
     case TERCET__STAGE_KIND__SHUFFLE:

@@ -99,7 +99,7 @@ typedef struct {
     tc_expr_maker maker;
     size_t input_width;
     const tc_expr **probes, **keys;
-    tc_conjuncts gate; /* those at the front that read only the input: they guard the probes */
+    tc_conjuncts guards; /* those at the front that read only the input: they guard the probes */
     tc_conjuncts rest;
     tc_join *join;
 } analysis;
@@ -107,8 +107,8 @@ typedef struct {
 static tc_status add_key(analysis *self, const tc_expr *probe, const tc_expr *key)
 {
     const size_t at = self->join->key_count++;
-    if (probe && self->gate.count > 0 && (at == 0 || probe->can_fail))
-        probe = tc_plan_only_if(self->maker, tc_conjuncts_join(self->maker, self->gate), probe);
+    if (probe && self->guards.count > 0 && (at == 0 || probe->can_fail))
+        probe = tc_plan_only_if(self->maker, tc_conjuncts_join(self->maker, self->guards), probe);
     self->probes[at] = probe;
     self->keys[at] = probe ? tc_join_over_build_side(self->maker, key, self->input_width) : NULL;
     return self->keys[at] ? TC_OK : self->maker.err->status;
@@ -120,7 +120,7 @@ static tc_status find_keys(analysis *self, tc_conjuncts all, bool wants_index)
 {
     bool is_guarded = false;
     self->rest.count = 0;
-    for (size_t i = self->gate.count; i < all.count; i++) {
+    for (size_t i = self->guards.count; i < all.count; i++) {
         const tc_expr *part = all.items[i];
         unsigned side;
         tc_type type;
@@ -152,9 +152,9 @@ static tc_status analyse(tc_expr_maker maker, size_t input_width, tc_join *join)
     analysis self = {
         maker, input_width, room, room + all.count, {all.items, 0}, {room + 2 * all.count, 0},
         join};
-    while (self.gate.count < all.count &&
-           !(tc_join_sides(all.items[self.gate.count], input_width) & TC_READS_BUILD_SIDE))
-        self.gate.count++;
+    while (self.guards.count < all.count &&
+           !(tc_join_sides(all.items[self.guards.count], input_width) & TC_READS_BUILD_SIDE))
+        self.guards.count++;
     TC_TRY(find_keys(&self, all, true));
     if (join->key_count == 0)
         TC_TRY(find_keys(&self, all, false));

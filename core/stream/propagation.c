@@ -159,24 +159,24 @@ tc_status tc_propagation_find_target(tc_propagation *propagation, const char *na
     return *out ? TC_OK : TC_ERR_MEMORY;
 }
 
-static tc_status try_intake(void *intake, const tc_batch *rows, tc_error *err)
+static tc_status try_buffering(void *buffer, const tc_batch *rows, tc_error *err)
 {
-    TC_TRY(tc_write_buffer_add(intake, 0, rows, err));
-    return tc_write_buffer_drop(intake, ((tc_write_buffer *)intake)->run_count, err);
+    TC_TRY(tc_write_buffer_add(buffer, 0, rows, err));
+    return tc_write_buffer_drop(buffer, ((tc_write_buffer *)buffer)->run_count, err);
 }
 
 /* Checks NOT NULL and the partitions now, because a later flush must not refuse the rows. */
 static tc_status check_rows(tc_bind_context *binding, const tc_table_definition *table,
                             tc_spool *rows)
 {
-    tc_write_buffer intake;
+    tc_write_buffer buffer;
     if (table->not_null_count + table->level_count == 0)
         return TC_OK;
     tc_status status =
-        tc_write_buffer_init(&intake, binding->context.memory, table, 0, binding->err);
+        tc_write_buffer_init(&buffer, binding->context.memory, table, 0, binding->err);
     if (status == TC_OK)
-        status = tc_spool_visit(&binding->context, rows, try_intake, &intake, binding->err);
-    tc_write_buffer_release(&intake);
+        status = tc_spool_visit(&binding->context, rows, try_buffering, &buffer, binding->err);
+    tc_write_buffer_release(&buffer);
     return status;
 }
 

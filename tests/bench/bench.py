@@ -90,12 +90,12 @@ class Bench:
     def generated(self, name, program, *arguments):
         path = self.folder / name
         if not path.exists():
-            draft = path.with_suffix(".draft")
-            with draft.open("wb") as file:
+            partial = path.with_suffix(".partial")
+            with partial.open("wb") as file:
                 subprocess.run([support.BUILD / program, *map(str, arguments)], stdout=file,
                                check=True)
                 os.fsync(file.fileno())
-            draft.rename(path)
+            partial.rename(path)
         return path
 
     def sensors(self, rows, devices, shape="plain"):

@@ -30,10 +30,11 @@ def kept(bench, name, loader):
     """A database that is made once. `loader` gives the contender that fills one."""
     path = bench.folder / name
     if not path.exists():
-        draft = bench.folder / f"draft-{name}"
-        remove(draft)
-        subprocess.run(list(map(str, loader(draft).command)), check=True, stdout=subprocess.DEVNULL)
-        draft.rename(path)
+        partial = bench.folder / f"partial-{name}"
+        remove(partial)
+        subprocess.run(list(map(str, loader(partial).command)), check=True,
+                       stdout=subprocess.DEVNULL)
+        partial.rename(path)
     return path
 
 

@@ -1,4 +1,4 @@
-# The scheduler and the workers' state machines on a simulated network, with simulated crews.
+# The scheduler and the workers' state machines on a simulated network, with simulated executors.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(simulation_test ${sources})

@@ -28,7 +28,7 @@ typedef struct {
     int64_t dies_at, returns_at; /* as a new process */
     bool dies_loudly;            /* its connections close */
     bool is_slow;                /* its executors take a tenth of the steps */
-    sim_span frozen, stalled;    /* the process; only its executors' intake */
+    sim_span frozen, stalled;    /* the process; only its executors' input */
 } sim_worker_plan;
 
 /* Everything that will happen. */

@@ -12,7 +12,7 @@ typedef struct {
     double row_weight; /* in that share */
 } prober;
 
-static tc_status weigh_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
+static tc_status count_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
                              bool *enough, tc_error *err)
 {
     (void)lane, (void)position;
@@ -40,7 +40,7 @@ static tc_status probe_scan(void *self, const tc_plan *node, tc_source **out, tc
     return tc_spool_open(rows, 0, tc_spool_rows(rows), true, out, err);
 }
 
-static tc_status weigh_split(prober *p, const Tercet__Split *split, tc_error *err)
+static tc_status probe_split(prober *p, const Tercet__Split *split, tc_error *err)
 {
     const tc_plan *branch;
     TC_TRY(tc_task_executor_find_branch(p->call->inputs[0], split, &branch, err));
@@ -49,7 +49,7 @@ static tc_status weigh_split(prober *p, const Tercet__Split *split, tc_error *er
     tc_source *source;
     TC_TRY(tc_execute_open(&p->context, branch, &how, &source, err));
     const tc_status status =
-        tc_source_drain(&p->context, source, (tc_sink){weigh_batch, NULL, p}, err);
+        tc_source_drain(&p->context, source, (tc_sink){count_batch, NULL, p}, err);
     tc_source_destroy(source);
     return status;
 }
@@ -65,7 +65,7 @@ tc_status tc_fragment_estimate_skew(tc_shuffle *shuffle, tc_error *err)
         tc_grouper_create(&p.context, p.call, (tc_router){.count = 1}, &p.grouper, err);
     for (size_t i = 0; i < executor->start->n_splits && status == TC_OK; i++)
         /* The scan proper will meet any other failure, and report it in its order. */
-        if (weigh_split(&p, executor->start->splits[i], err) == TC_ERR_MEMORY)
+        if (probe_split(&p, executor->start->splits[i], err) == TC_ERR_MEMORY)
             status = TC_ERR_MEMORY;
     if (status == TC_OK)
         status =

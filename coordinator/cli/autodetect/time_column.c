@@ -109,7 +109,7 @@ static bool runs_one_way(profile values)
 
 /* The finest power of ten that leaves far larger values than those seen room in 64 bits, and
  * that does not reach into a double's rounding. */
-static int64_t skew_for(profile values, bool is_epoch)
+static int64_t scale_for(profile values, bool is_epoch)
 {
     const long double largest = fmaxl(fabsl(values.low), fabsl(values.high));
     int64_t scale = INT64_C(1000000000000000);
@@ -144,7 +144,7 @@ static tc_time_column interpret(const tc_row_sample *sample, uint32_t column)
     }
     if (tc_type_of(time.field->type)->family == TC_FAMILY_FLOAT) {
         time.unit = time.unit ? time.unit : TC_NANOS_PER_SECOND;
-        time.scale = skew_for(values, time.is_epoch);
+        time.scale = scale_for(values, time.is_epoch);
     }
     return time;
 }
@@ -163,7 +163,7 @@ typedef enum {
     TIMESTAMPS,
 } evidence;
 
-static evidence weigh(const tc_row_sample *sample, uint32_t column)
+static evidence evidence_for(const tc_row_sample *sample, uint32_t column)
 {
     const tc_field *field = &sample->schema.fields[column];
     const name_reading name = read_name(field->name);
@@ -196,7 +196,7 @@ static tc_status guess(const tc_row_sample *sample, uint32_t *column, tc_error *
 {
     evidence best = NO_EVIDENCE;
     for (uint32_t i = 0; i < sample->schema.count; i++) {
-        const evidence found = weigh(sample, i);
+        const evidence found = evidence_for(sample, i);
         if (found > best) {
             best = found;
             *column = i;

@@ -24,7 +24,7 @@ static tc_status check_options(const tc_options *options, tc_error *err)
     return TC_OK;
 }
 
-static tc_status serve(const tc_options *options, const tc_http_settings *door, tc_error *err)
+static tc_status serve(const tc_options *options, const tc_http_settings *listening, tc_error *err)
 {
     const tc_server_settings settings = tc_serving_settings(options);
     tc_server *server;
@@ -33,7 +33,7 @@ static tc_status serve(const tc_options *options, const tc_http_settings *door, 
     if (tc_signals_received())
         return tc_fail(err, TC_ERR_CANCELLED, "interrupted");
     TC_TRY(tc_serving_open(&settings, &server, err));
-    const tc_status status = tc_http_open(server, door, &http, err);
+    const tc_status status = tc_http_open(server, listening, &http, err);
     if (status == TC_OK) {
         tc_console_say("Open this address in a browser. Ctrl-C stops.");
         puts(tc_http_url(http));
@@ -47,7 +47,8 @@ static tc_status serve(const tc_options *options, const tc_http_settings *door, 
 }
 
 /* The handle only keeps the folder, and removes it; every session opens that by its path. */
-static tc_status serve_temporary(tc_options options, const tc_http_settings *door, tc_error *err)
+static tc_status serve_temporary(tc_options options, const tc_http_settings *listening,
+                                 tc_error *err)
 {
     const tc_fs fs = {.spill_dir = options.spill_dir};
     tc_context context = {.fs = &fs, .threads = 1, .cancelled = tc_signals_watch()};
@@ -59,7 +60,7 @@ static tc_status serve_temporary(tc_options options, const tc_http_settings *doo
         status = options.operands.count ? tc_explore_load(&options, err) : TC_OK;
     }
     if (status == TC_OK)
-        status = serve(&options, door, err);
+        status = serve(&options, listening, err);
     tc_database_close(database);
     tc_memory_destroy(context.memory);
     return status;
@@ -67,11 +68,13 @@ static tc_status serve_temporary(tc_options options, const tc_http_settings *doo
 
 static tc_status run(const tc_options *options, tc_error *err)
 {
-    const tc_http_settings door = {.address = options->http_address ? options->http_address : "0",
-                                   .token_file = options->token_file};
+    const tc_http_settings listening = {.address =
+                                            options->http_address ? options->http_address : "0",
+                                        .token_file = options->token_file};
     TC_TRY(check_options(options, err));
-    TC_TRY(tc_http_check(&door, err));
-    return options->database ? serve(options, &door, err) : serve_temporary(*options, &door, err);
+    TC_TRY(tc_http_check(&listening, err));
+    return options->database ? serve(options, &listening, err)
+                             : serve_temporary(*options, &listening, err);
 }
 
 const tc_command tc_explore_command = {

@@ -96,8 +96,8 @@ int32_t look_up_first(const tc_zone *zone, int64_t wall)
     return int32_t(wall - std::min(found.pre, found.trans).time_since_epoch().count());
 }
 
-/* Neighbouring rows mostly fall in one stretch of 2^12 seconds. No zone changes its clocks twice
- * in so short a time, so a stretch whose ends agree has one offset throughout. */
+/* Neighbouring rows mostly fall in one period of 2^12 seconds. No zone changes its clocks twice
+ * in so short a time, so a period whose ends agree has one offset throughout. */
 template <int32_t (*look_up)(const tc_zone *, int64_t)>
 int32_t look_up_cached(const tc_zone *zone, int64_t seconds)
 {

@@ -73,7 +73,7 @@ static tc_status fetch_ends(tc_spool_reader *reader, const tc_spool_batch *batch
                         reader->ends + first, (end - first) * sizeof(uint32_t), err);
 }
 
-/* Fetches the wanted columns one after another, with one read for each stretch of neighbours. */
+/* Fetches the wanted columns one after another, with one read for each run of adjacent ones. */
 static tc_status fetch(tc_spool_reader *reader, const tc_spool_batch *batch, tc_error *err)
 {
     const tc_file *file = &reader->spool->file;

@@ -270,8 +270,8 @@ static void confirm_marker(const tc_conversion *job, size_t row)
         tc_builder_put_null(job->out, job->out_column, row);
 }
 
-/* quick.c knows markers only by their spelling. Their other spellings are found afterwards among
- * the values, which costs a file without markers nothing. */
+/* The fast path matches a marker only as it is spelled. Other spellings of its value are found
+ * afterwards, which costs a file without markers nothing. */
 static void find_marked_values(const tc_conversion *job, size_t rows)
 {
     const tc_type type = job->converter->type;

@@ -190,8 +190,8 @@ static const tc_expr *read_time_word(tc_expr_maker maker, const tc_expr *literal
     return literal;
 }
 
-/* The value as one that has its type for good. */
-static const tc_expr *settle(tc_expr_maker maker, const tc_expr *value)
+/* The same value, but no longer a literal whose use may choose another type for it. */
+static const tc_expr *fix_type(tc_expr_maker maker, const tc_expr *value)
 {
     if (!value->is_untyped && !tc_expr_is_literal(value))
         return value;
@@ -218,7 +218,7 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
     if (!value || !(value = tc_literal_toward(maker, value, type)))
         return NULL;
     if (tc_type_equal(value->type, type))
-        return settle(maker, value);
+        return fix_type(maker, value);
     const tc_function *cast = tc_cast_find(value->type, type);
     if (!cast) {
         tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_CANNOT_COERCE, "cannot cast %s to %s",

@@ -26,7 +26,7 @@ void tc_stream_sender_grant(tc_stream_sender *outbound, const Tercet__Credit *cr
 bool tc_stream_sender_has_credit(const tc_stream_sender *outbound);
 /* Counts the message as sent, and returns its header. */
 Tercet__Data tc_stream_sender_send(tc_stream_sender *outbound, const tc_exchange_message *message);
-/* The header of a message without a message. */
+/* The header of a message that carries no rows. */
 Tercet__Data tc_stream_sender_totals(const tc_stream_sender *outbound);
 
 /* The receiving end. Start with {.window = bytes, .heard_at = now}. */
@@ -44,7 +44,7 @@ typedef enum {
     TC_ARRIVAL_BROKEN,  /* something was lost, or the sender broke the rules */
 } tc_arrival;
 
-/* `message` may be NULL. */
+/* `message` is NULL if the header came without rows. */
 tc_arrival tc_stream_receiver_receive(tc_stream_receiver *inbound, const Tercet__Data *data,
                                       tc_exchange_message *message, int64_t now);
 /* Frees a message's part of the window. Returns whether a credit is now worth sending. */

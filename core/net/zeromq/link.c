@@ -167,8 +167,8 @@ tc_link_event tc_link_next_event(tc_link *link)
     }
 }
 
-/* ZeroMQ's queue orders the sending of a message before its end. This tells the race
- * detector so, which does not see inside ZeroMQ. */
+/* ZeroMQ frees a message only after we have sent it. The race detector cannot see inside ZeroMQ, so
+ * this atomic shows it that order. */
 static atomic_uint handover;
 
 /* On ZeroMQ's thread. */
@@ -253,7 +253,7 @@ static tc_exchange_message *message_from_frame(tc_network *network, zmq_msg_t *f
     return &made->message;
 }
 
-/* A listener gets the sender and an envelope; the other side an envelope and maybe a message. */
+/* A listener gets the sender and an envelope; the other side an envelope and maybe rows. */
 static void unpack_incoming(tc_link *link, zmq_msg_t *frames, size_t count, tc_incoming *out)
 {
     zmq_msg_t *head = &frames[0];

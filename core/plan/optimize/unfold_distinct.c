@@ -38,7 +38,7 @@ static size_t find_value(const unfolder *self, const tc_aggregate_call *call)
 }
 
 /* False if there is nothing to unfold, or too much. */
-static bool survey(unfolder *self)
+static bool find_distinct_values(unfolder *self)
 {
     const tc_aggregation *whole = self->whole;
     for (const tc_aggregate_call *call = whole->calls; call < whole->calls + whole->call_count;
@@ -156,7 +156,7 @@ const tc_plan *tc_plan_unfold_distinct(tc_expr_maker maker, const tc_plan *node)
         return NULL;
     const tc_aggregation *whole = &node->aggregate;
     unfolder self = {maker, node, .whole = whole};
-    if (whole->takes_states || whole->gives_states || !survey(&self))
+    if (whole->takes_states || whole->gives_states || !find_distinct_values(&self))
         return node;
     const tc_plan *input = decode_sets(&self, make_inner(&self));
     tc_aggregate_call *calls =

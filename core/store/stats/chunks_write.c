@@ -5,7 +5,7 @@
 /* Series that are shorter on average get no chunks, which would cost more than they save. */
 #define LEAST_SERIES_ROWS 256
 
-_Static_assert(LEAST_SERIES_ROWS >= TC_KEY_RUN_ROWS, "a segment with tiles lists its stretches");
+_Static_assert(LEAST_SERIES_ROWS >= TC_KEY_RUN_ROWS, "a segment with chunks lists its key runs");
 
 static bool is_of(const tc_table_definition *definition, uint32_t column, tc_family family)
 {

@@ -79,7 +79,7 @@ static tc_status decode(tc_bytes in, uint32_t rows, tc_key_runs *out, tc_error *
 {
     const size_t count = take_u32(&in);
     if (count == 0 || count > tc_bytes_left(&in) / sizeof(uint32_t))
-        return tc_fail(err, TC_ERR_DATA, "its stretches are malformed");
+        return tc_fail(err, TC_ERR_DATA, "its key runs are malformed");
     if (!(out->starts = tc_alloc(out->keys.strings.memory, count + 1, sizeof *out->starts, err)))
         return TC_ERR_MEMORY;
     for (size_t i = 0; i <= count; i++) {
@@ -92,7 +92,7 @@ static tc_status decode(tc_bytes in, uint32_t rows, tc_key_runs *out, tc_error *
             const uint32_t length = take_u32(&in);
             const uint8_t *page = tc_bytes_take(&in, length);
             if (in.failed)
-                return tc_fail(err, TC_ERR_DATA, "its stretches are malformed");
+                return tc_fail(err, TC_ERR_DATA, "its key runs are malformed");
             TC_TRY(tc_page_decode(page, length, TC_MIN(TC_PAGE_ROWS, count - first), &out->keys,
                                   column, first, err));
         }

@@ -93,9 +93,9 @@ class Page(support.TercetTest):
         if self.browser.evaluate("location.href") != url:
             self.browser.open(url)
         if not server:
-            self.settle()
+            self.drawn()
 
-    def settle(self):
+    def drawn(self):
         """The points shown, and those in view."""
         self.browser.wait("$('#chart').ariaBusy === 'false'")
         found = re.fullmatch(r"(\d+) of (\d+) points in [\d.]+ m?s",
@@ -130,16 +130,16 @@ class Page(support.TercetTest):
     def test_zoom_to_raw_points_pan_and_go_back(self):
         browser = self.browser
         self.visit(table="data", columns=[TAG, "counter"])
-        shown, total = self.settle()
+        shown, total = self.drawn()
         self.assertEqual(total, 4 * (SECONDS - len(PAUSE)))
         self.assertLessEqual(shown, 4 * 4 * browser.evaluate("$('.u-over').clientWidth"))
         self.shoot("whole")
 
         browser.drag(".u-over", 0.3, 0.32)
-        self.settle()
+        self.drawn()
         self.assertAlmostEqual(self.seconds()[0], 0.3 * SECONDS, delta=40)
         browser.drag(".u-over", 0.55, 0.5)
-        counts, (start, end) = self.settle(), self.seconds()
+        counts, (start, end) = self.drawn(), self.seconds()
         self.assertEqual(counts, (4 * (math.floor(end) - math.ceil(start) + 1),) * 2)
         self.assertEqual(self.is_inked(0, 1), [True, True])
 
@@ -152,15 +152,15 @@ class Page(support.TercetTest):
         self.shoot("raw")
 
         browser.drag(".u-over", 0.7, 0.5, 0.2, key=SHIFT)
-        self.settle()
+        self.drawn()
         for moved, edge in zip(self.seconds(), (start, end)):
             self.assertAlmostEqual(moved, edge + (end - start) / 2, delta=0.1)
         browser.click("#back")
         wait_for(lambda: self.seconds() == [start, end])
         browser.call("/refresh")
-        self.assertEqual(self.settle(), counts)
+        self.assertEqual(self.drawn(), counts)
         browser.click("#reset")
-        self.assertEqual(self.settle(), (shown, total))
+        self.assertEqual(self.drawn(), (shown, total))
         self.assertEqual(browser.evaluate(
             "performance.getEntriesByType('resource').filter(({name}) => "
             f"!name.startsWith('{self.server.url}'))"), [])
@@ -171,7 +171,7 @@ class Page(support.TercetTest):
                    **{"from": "2026-03-01 00:01:00", "to": "2026-03-01 00:01:16"})
         for keys, view in ("+", [64, 72]), (RIGHT, [66, 74]), (LEFT + "-", [60, 76]):
             browser.type("#chart", keys)
-            self.settle()
+            self.drawn()
             self.assertEqual(self.seconds(), view)
         browser.type("#chart", f"..{DOWN}")
         self.assertEqual(browser.texts("#readout .chosen td"),
@@ -185,12 +185,12 @@ class Page(support.TercetTest):
         browser.click("#partitions label:first-child")
         browser.click("#method label:last-child")
         width = browser.evaluate("$('.u-over').clientWidth")
-        self.assertEqual(self.settle(), (width, SECONDS - len(PAUSE)))
+        self.assertEqual(self.drawn(), (width, SECONDS - len(PAUSE)))
         self.assertEqual(self.is_inked(0.775), [True])
         browser.type("#gap", f"soon{ENTER}")
         self.assertIn("10m", browser.wait("$('#chart-error').textContent"))
         browser.replace("#gap", f"1m{ENTER}")
-        self.settle()
+        self.drawn()
         self.assertEqual(self.is_inked(0.7, 0.775, 0.85), [True, False, True])
 
         self.write("data.csv", readings_text().replace("=pump", "'=pump"))
@@ -228,7 +228,7 @@ class Page(support.TercetTest):
         self.assertIn("<b>device", message)
         self.assertIn("^", place)
         self.assertEqual(browser.texts("main img, aside fieldset img, b, #sql-result td"), [])
-        self.settle()
+        self.drawn()
         self.shoot("error")
 
     def test_stale_requests_are_cancelled(self):
@@ -259,9 +259,9 @@ class Page(support.TercetTest):
             "FROM generate_series(0, 100) AS g (n)" for i, time in enumerate(kinds)))
         for i, label in enumerate(kinds.values()):
             self.visit(table=f"kind{i}", time="value")
-            self.assertEqual(self.settle(), (101, 101))
+            self.assertEqual(self.drawn(), (101, 101))
             self.browser.type("#chart", "+")
-            self.assertIn(self.settle()[0], (50, 51))
+            self.assertIn(self.drawn()[0], (50, 51))
             self.browser.type("#chart", "..")
             self.assertEqual(self.browser.texts("#readout td")[2], label)
             self.shoot(f"kind{i}")
@@ -301,7 +301,7 @@ class Page(support.TercetTest):
         with Cluster(self.folder, shards).start() as cluster, \
                 Server("explore", *cluster.flags) as server:
             self.visit(server, **{"from": 10, "to": 19})
-            self.assertEqual(self.settle(), (10, 10))
+            self.assertEqual(self.drawn(), (10, 10))
 
     def test_the_page_asks_for_the_token(self):
         self.write("data.csv", "time,v\n1,2\n2,3\n")
@@ -310,4 +310,4 @@ class Page(support.TercetTest):
             self.visit(server)
             self.browser.wait("$('#login').open")
             self.browser.type("#token", f"sesame{ENTER}")
-            self.assertEqual(self.settle(), (2, 2))
+            self.assertEqual(self.drawn(), (2, 2))

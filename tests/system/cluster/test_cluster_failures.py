@@ -100,7 +100,7 @@ class Failures(ClusterTest):
         self.side_by_side(check, list(itertools.product(STAGES, [signal.SIGKILL, signal.SIGSTOP])))
 
     def test_a_lost_shard_is_named_in_each_stage(self):
-        # The first thing that a sharded query does is a survey, so that is what "preparing" holds.
+        # A sharded query begins with schema discovery, so that is what "preparing" holds.
         def check(stage, blow):
             cluster, relay, query = self.hold(stage, "t", third={"tables": {"t": "a.csv"}})
             self.strike(cluster, relay, blow)

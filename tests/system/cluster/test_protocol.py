@@ -70,7 +70,7 @@ class Protocol(ClusterTest):
         self.cluster.start()
         peer = self.connect(self.worker.control_port)
         peer.send(start(1, kind=1, timeout_ms=500))
-        self.worker.wait_for(r"stage 1 \(survey\) attempt 1: dropped: its coordinator has gone")
+        self.worker.wait_for(r"stage 1 \(discover\) attempt 1: dropped: its coordinator has gone")
         wait_until(lambda: peer.status()[6] == 0, "the task to end")
         self.assertEqual(peer.status()[1], b"w1")
 

@@ -74,8 +74,8 @@ class Reading(PagesTest):
             COPY t FROM '{cls.file}'; CHECK TABLE t""")
         assert done.returncode == 0, done.stderr
 
-    def test_a_bucket_costs_a_few_tiles_whatever_the_shape(self):
-        # A tile here lies in up to two pages of each of two columns.
+    def test_a_bucket_costs_a_few_chunks_whatever_the_shape(self):
+        # A chunk here lies in up to two pages of each of two columns.
         for shape in SHAPES:
             for function, mode in ("LTTB", "N => 8"), ("M4", "WIDTH => 6"):
                 with self.subTest(shape=shape, function=function):

@@ -154,7 +154,7 @@ static void make_series(size_t rows)
     }
 }
 
-/* The model. A group is a stretch of `points`, which lists row numbers. */
+/* The model. A group is a range of `points`, which lists row numbers. */
 typedef struct {
     int64_t label;
     size_t first, end;
@@ -234,7 +234,7 @@ static bool is_finite(size_t point)
     return is_integer() || isfinite(data.doubles[points[point]]);
 }
 
-/* The first finite point of a stretch, or its end. */
+/* The first finite point of a range, or its end. */
 static size_t first_finite(size_t first, size_t end)
 {
     while (first < end && !is_finite(first))
@@ -418,7 +418,7 @@ static void make_chunks(size_t span_rows)
 static tc_status peek_chunk(tc_series *series, uint64_t row, tc_chunk_view *out, tc_error *err)
 {
     if (row >= data.rows)
-        return tc_fail(err, TC_ERR_DATA, "surveyed past the end");
+        return tc_fail(err, TC_ERR_DATA, "read past the end");
     const size_t step = ((copying_series *)series)->span_rows, i = row / step;
     *out = (tc_chunk_view){i * step, i * step + chunks[i].rows, &chunks[i],
                            chunk_stats[i].flags & TC_CHUNK_HAS_STATS ? &chunk_stats[i] : NULL};

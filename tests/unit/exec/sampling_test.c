@@ -175,7 +175,7 @@ static void require_same(tc_builder *a, tc_builder *b)
     tc_builder_release(b);
 }
 
-TEST(a_stretch_of_a_spool_gives_what_whole_rows_give)
+TEST(a_range_of_a_spool_gives_what_whole_rows_give)
 {
     for (size_t round = 0; round < ROUNDS; round++) {
         seed = round;
@@ -187,8 +187,8 @@ TEST(a_stretch_of_a_spool_gives_what_whole_rows_give)
 
         const size_t count = rows.batch.rows;
         tc_spool *spool = spool_of(&rows.batch, 3, 1 + below(200));
-        const tc_partition stretch = {.rows = count, .spool = spool, .first = count, .threads = 2};
-        REQUIRE_OK(run(&stretch, 1 + (size_t)below(9), &actual));
+        const tc_partition range = {.rows = count, .spool = spool, .first = count, .threads = 2};
+        REQUIRE_OK(run(&range, 1 + (size_t)below(9), &actual));
         require_same(&expected, &actual);
         tc_spool_destroy(spool);
         tc_builder_release(&rows);
