@@ -178,6 +178,7 @@ static tc_status write_result(tc_runner *runner, const tc_result *result, tc_err
     /* Even through a pipe, the rows may be bound for the terminal that shows the bar. */
     if (!writes_to_file(runner))
         tc_console_stop_progress();
+    runner->has_written = true;
     if (runner->results++ > 0 && format == &tc_format_table)
         TC_TRY(tc_compressor_write(runner->compressor, &runner->output, "\n", 1, err));
     TC_TRY(tc_write_rows(result->context, &rows,
@@ -213,6 +214,10 @@ static tc_status publish(const tc_runner *runner, tc_error *err)
     const char *plot_file = runner->options->plot_file;
     if (plot_file && !runner->is_drawn)
         return tc_fail(err, TC_ERR_QUERY, "--plot has nothing to draw: no statement is a query");
+    if (writes_to_file(runner) && !runner->has_written) {
+        tc_console_say("did not write %s: no statement is a query", runner->options->output_file);
+        return TC_OK;
+    }
     TC_TRY(tc_compressor_finish(runner->compressor, &runner->output, err));
     if (writes_to_file(runner))
         TC_TRY(tc_file_publish(&runner->output, err));
