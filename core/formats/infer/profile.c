@@ -78,6 +78,8 @@ static void count_column(const taker *self, const tc_grid *grid, size_t column,
             kind = tc_cell_classify(cell, &self->plan->options->na, &time);
         if (kind != TC_CELL_TIME && kind != TC_CELL_CLOCK) {
             profile->counts[kind]++;
+            profile->counts[TC_PROFILE_EXPONENT] +=
+                kind == TC_CELL_FLOAT && cell.text[cell.length - 1] <= '9';
             continue;
         }
         count_times(profile, &model, alike);

@@ -15,6 +15,7 @@ enum {
     TC_PROFILE_FITS_ORDER, /* one for each order, among those that need it */
     TC_PROFILE_CLOCK_OFFSET = TC_PROFILE_FITS_ORDER + TC_ORDER_UNKNOWN,
     TC_PROFILE_CLOCK_NANOS,
+    TC_PROFILE_EXPONENT, /* the cells of TC_CELL_FLOAT that are like 1E5, and no word */
     TC_PROFILE_COUNTS,
 };
 

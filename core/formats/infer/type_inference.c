@@ -118,6 +118,9 @@ static void infer_type(const tc_column_profile *profile, tc_converter *converter
     const unsigned numbers = converter->kinds | EITHER_KINDS,
                    whole = whole_kinds(converter->decimal);
     const uint64_t values = count_values(profile);
+    /* Where no cell has a fraction, 1E5 is a code if 007 is one. */
+    const bool may_be_codes = profile->counts[TC_PROFILE_EXPONENT] > 0 &&
+                              tc_column_profile_sum(profile, numbers & ~whole & ~PLAIN_KINDS) == 0;
     converter->type = TC_TYPE(STRING);
     if (values == 0) {
         converter->type = TC_TYPE(DOUBLE);
@@ -132,7 +135,11 @@ static void infer_type(const tc_column_profile *profile, tc_converter *converter
         converter->kinds = TC_KIND(BOOLEAN);
     } else if (!is_mostly(profile, numbers | POINT_KINDS | TC_KIND(COMMA))) {
         converter->text_cause = is_mostly(profile, TC_KIND(CLOCK)) ? TC_TEXT_CLOCKS : TC_TEXT_WORDS;
-    } else if (tc_column_profile_sum(profile, numbers & ~whole & ~TC_KIND(DIGITS)) > 0) {
+    } else if (may_be_codes && profile->counts[TC_CELL_DIGITS] == 0) {
+        converter->type = TC_TYPE(DOUBLE);
+        converter->kinds = whole | TC_KIND(FLOAT); /* any other cell may change the guess */
+    } else if (!may_be_codes &&
+               tc_column_profile_sum(profile, numbers & ~whole & ~TC_KIND(DIGITS)) > 0) {
         converter->type = TC_TYPE(DOUBLE);
     } else if (profile->counts[TC_CELL_DIGITS] > 0) {
         converter->text_cause = TC_TEXT_IDS;
