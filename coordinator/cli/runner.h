@@ -15,7 +15,7 @@ typedef struct {
     tc_file output;
     tc_compressor *compressor; /* of the output; NULL for none */
     bool hides_rows, hides_notices;
-    size_t results; /* written so far */
+    size_t results;   /* written so far */
     bool has_written; /* in any run */
 
     tc_file picture;
