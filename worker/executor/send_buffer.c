@@ -49,13 +49,24 @@ static tc_status make_room(tc_send_buffer *buffer, size_t bytes, tc_error *err)
     return tc_buffer_check(&buffer->bytes, err);
 }
 
+static tc_status pack_groups(tc_send_buffer *buffer, uint64_t position, tc_groups groups,
+                             tc_row_packer *packer, tc_error *err)
+{
+    TC_TRY(tc_row_packer_pack(packer, &groups.rows, err));
+    groups.packed = &packer->packed;
+    TC_TRY(make_room(buffer, tc_message_groups_bound(&groups), err));
+    tc_message_put_groups(&buffer->bytes, position, &groups);
+    buffer->rows += groups.rows.rows;
+    return tc_buffer_check(&buffer->bytes, err);
+}
+
 tc_status tc_send_buffer_add_groups(tc_send_buffer *buffer, uint64_t position,
                                     const tc_groups *groups, tc_error *err)
 {
-    TC_TRY(make_room(buffer, tc_message_groups_bound(groups), err));
-    tc_message_put_groups(&buffer->bytes, position, groups);
-    buffer->rows += groups->rows.rows;
-    return tc_buffer_check(&buffer->bytes, err);
+    tc_row_packer packer = {.bytes.memory = buffer->executor->context.memory};
+    const tc_status status = pack_groups(buffer, position, *groups, &packer, err);
+    tc_row_packer_release(&packer);
+    return status;
 }
 
 typedef struct {

@@ -22,9 +22,8 @@ static tc_status gather_groups(void *self, uint64_t position, const tc_groups *g
 {
     receiver *r = self;
     /* The function relies on what the sender's grouper has checked. */
-    const tc_vector *times = groups->rows.columns;
-    if (r->shuffle->call->kind == TC_PLAN_TABLE_CALL && times->nulls &&
-        memchr(times->nulls, 1, groups->rows.rows))
+    if (r->shuffle->call->kind == TC_PLAN_TABLE_CALL &&
+        tc_packed_rows_have_nulls(groups->packed, 0))
         return tc_fail(err, TC_ERR_CLUSTER, "a worker sent rows without a time");
     r->shuffle->rows_received += groups->rows.rows;
     return tc_gather_add(r->shuffle->gather, r->lane, position, groups, err);

@@ -1,4 +1,4 @@
-/* Gathering and spilling. Each lane (one adding thread) copies the groups of each batch into a
+/* Gathering and spilling. Each lane (one adding thread) packs the groups of each batch into a
  * block, and numbers their keys in a table of its own. If everything fits in memory, the blocks
  * are indexed by key at the end, and a partition is sorted only if its rows are out of order
  * (exec/partition/memory_partitions.c).
@@ -14,7 +14,7 @@
 #include "exec/partition/gather_state.h"
 
 /* The memory that each group will need in the final index. */
-#define INDEX_BYTES_PER_GROUP 8
+#define INDEX_BYTES_PER_GROUP 5
 /* A key table doubles, and is merged and sorted at the end. */
 #define KEY_TABLE_HEADROOM 3
 
@@ -47,7 +47,8 @@ static tc_status prepare(tc_gather *gather, tc_error *err)
     TC_TRY(describe_rows(gather, err));
     for (unsigned i = 0; i < gather->lane_count; i++) {
         tc_gather_lane *lane = &gather->lanes[i];
-        lane->arena.memory = memory;
+        lane->arena.memory = lane->ids.memory = lane->packer.bytes.memory = memory;
+        TC_TRY(tc_builder_init(&lane->unpacked, memory, &gather->payload, err));
         TC_TRY(tc_key_table_create(memory, &gather->keys, &lane->keys, err));
         TC_TRY(tc_builder_init(&lane->row_keys, memory, &gather->keys, err));
         lane->columns = tc_arena_alloc(&gather->arena, gather->keyed.count, sizeof(tc_vector), err);
@@ -84,7 +85,9 @@ tc_status tc_gather_create(tc_context *context, const tc_plan *node, unsigned la
 static void release_held(tc_gather_lane *lane)
 {
     tc_key_table_destroy(lane->keys);
+    tc_row_packer_release(&lane->packer);
     tc_arena_release(&lane->arena);
+    tc_arena_release(&lane->ids);
     tc_free(lane->blocks);
     lane->keys = NULL;
     lane->blocks = NULL;
@@ -99,6 +102,7 @@ void tc_gather_destroy(tc_gather *gather)
     tc_aggregator_destroy(gather->aggregator);
     for (unsigned i = 0; i < gather->lane_count; i++) {
         release_held(&gather->lanes[i]);
+        tc_builder_release(&gather->lanes[i].unpacked);
         tc_builder_release(&gather->lanes[i].row_keys);
         tc_free(gather->lanes[i].picks);
     }
@@ -106,24 +110,37 @@ void tc_gather_destroy(tc_gather *gather)
     tc_free(gather);
 }
 
-static tc_status hold(tc_gather_lane *lane, uint64_t position, const tc_groups *groups,
-                      tc_error *err)
+static tc_status note_starts(tc_gather_block *block, const uint32_t *sizes, tc_arena *arena,
+                             tc_error *err)
 {
-    _Static_assert(TC_BATCH_ROWS <= UINT16_MAX, "a group's size has 16 bits");
+    _Static_assert(TC_BATCH_ROWS <= UINT16_MAX, "a row of a block has 16 bits");
+    uint16_t *starts = block->starts =
+        tc_arena_take(arena, (block->group_count + 1) * sizeof *starts, sizeof *starts, err);
+    if (!starts)
+        return TC_ERR_MEMORY;
+    starts[0] = 0;
+    for (size_t i = 0; i < block->group_count; i++)
+        starts[i + 1] = (uint16_t)(starts[i] + sizes[i]);
+    return TC_OK;
+}
+
+static tc_status hold(tc_gather_lane *lane, uint64_t position, const tc_groups *groups,
+                      const tc_packed_rows *rows, tc_error *err)
+{
     const size_t count = groups->keys.rows;
     TC_TRY(tc_grow(lane->arena.memory, &lane->blocks, &lane->block_capacity, lane->block_count + 1,
                    sizeof *lane->blocks, err));
     tc_gather_block block = {.position = position, .group_count = count};
-    block.ids = tc_arena_take(&lane->arena, count * sizeof *block.ids, sizeof *block.ids, err);
-    block.sizes = tc_arena_take(&lane->arena, count * sizeof *block.sizes, sizeof(uint16_t), err);
-    if (!block.ids || !block.sizes)
+    block.ids = tc_arena_take(&lane->ids, count * sizeof *block.ids, sizeof *block.ids, err);
+    if (!block.ids)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        block.sizes[i] = (uint16_t)groups->sizes[i];
+    if (count < rows->rows)
+        TC_TRY(note_starts(&block, groups->sizes, &lane->arena, err));
     TC_TRY(tc_key_table_add(lane->keys, &groups->keys, block.ids, err));
-    TC_TRY(tc_batch_copy(&groups->rows, &lane->arena, &block.rows, err));
+    TC_TRY(tc_packed_rows_copy(rows, &lane->arena, &block.rows, err));
     lane->blocks[lane->block_count++] = block;
     lane->group_count += count;
+    lane->group_numbers += tc_gather_group_numbers(count);
     return TC_OK;
 }
 
@@ -148,21 +165,26 @@ static tc_status sort_held(void *self, unsigned number, tc_error *err)
     tc_gather_lane *lane = &gather->lanes[number];
     for (size_t b = 0; b < lane->block_count; b++) {
         const tc_gather_block *block = &lane->blocks[b];
-        for (size_t i = 0, row = 0; i < block->group_count; row += block->sizes[i++])
-            tc_values_fill(&block->ids[i], sizeof(uint32_t), block->sizes[i], lane->picks + row);
+        for (size_t i = 0, row = 0; i < block->group_count; row += tc_gather_group_rows(block, i++))
+            tc_values_fill(&block->ids[i], sizeof(uint32_t), tc_gather_group_rows(block, i),
+                           lane->picks + row);
         TC_TRY(tc_context_check(gather->context, err));
-        TC_TRY(pass_on(gather, number, tc_key_table_keys(lane->keys), &block->rows, err));
+        TC_TRY(tc_packed_rows_unpack(&block->rows, &lane->unpacked, err));
+        TC_TRY(pass_on(gather, number, tc_key_table_keys(lane->keys), &lane->unpacked.batch, err));
     }
     release_held(lane);
     return TC_OK;
 }
 
-static bool can_hold(const tc_gather *gather, const tc_gather_lane *lane, const tc_groups *groups)
+static bool can_hold(const tc_gather *gather, const tc_gather_lane *lane,
+                     const tc_packed_rows *rows)
 {
+    if (lane->group_numbers > UINT32_MAX / gather->lane_count - TC_BATCH_ROWS)
+        return false;
     const size_t later = KEY_TABLE_HEADROOM * tc_key_table_bytes(lane->keys) +
                          INDEX_BYTES_PER_GROUP * lane->group_count;
     return tc_memory_can_hold(gather->context->memory,
-                              tc_batch_bytes(&groups->rows) + later * gather->lane_count);
+                              tc_packed_rows_bytes(rows) + later * gather->lane_count);
 }
 
 tc_status tc_gather_add(tc_gather *gather, unsigned number, uint64_t position,
@@ -172,14 +194,22 @@ tc_status tc_gather_add(tc_gather *gather, unsigned number, uint64_t position,
     assert(number < gather->lane_count && groups->rows.rows <= TC_BATCH_ROWS);
     if (groups->rows.rows == 0)
         return TC_OK;
-    if (!gather->aggregator && !gather->is_spilling && can_hold(gather, lane, groups))
-        return hold(lane, position, groups, err);
+    if (!gather->aggregator && !gather->is_spilling) {
+        const tc_packed_rows *rows = groups->packed ? groups->packed : &lane->packer.packed;
+        if (!groups->packed)
+            TC_TRY(tc_row_packer_pack(&lane->packer, &groups->rows, err));
+        if (can_hold(gather, lane, rows))
+            return hold(lane, position, groups, rows, err);
+    }
 
     gather->is_spilling = true;
     TC_TRY(sort_held(gather, number, err));
     for (uint32_t i = 0, row = 0; i < groups->keys.rows; row += groups->sizes[i++])
         tc_values_fill(&i, sizeof i, groups->sizes[i], lane->picks + row);
-    return pass_on(gather, number, &groups->keys, &groups->rows, err);
+    if (groups->packed)
+        TC_TRY(tc_packed_rows_unpack(groups->packed, &lane->unpacked, err));
+    return pass_on(gather, number, &groups->keys,
+                   groups->packed ? &lane->unpacked.batch : &groups->rows, err);
 }
 
 tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err)

@@ -12,9 +12,9 @@ TC_MUST_CHECK tc_status tc_gather_create(tc_context *context, const tc_plan *nod
 /* Accepts NULL. */
 void tc_gather_destroy(tc_gather *gather);
 
-/* Copies the groups, and ignores their hashes. Never waits for another lane's progress. `position`
- * never affects the result. If it follows the order of the input, rows that arrive in time order
- * need no sort. */
+/* Copies the groups, packed, and ignores their hashes. Never waits for another lane's progress.
+ * `position` never affects the result. If it follows the order of the input, rows that arrive in
+ * time order need no sort. */
 TC_MUST_CHECK tc_status tc_gather_add(tc_gather *gather, unsigned lane, uint64_t position,
                                       const tc_groups *groups, tc_error *err);
 

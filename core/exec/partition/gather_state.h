@@ -9,21 +9,35 @@
 /* The groups of one batch. */
 typedef struct {
     uint64_t position;
-    tc_batch rows;
-    uint32_t *ids; /* of the groups' keys in the lane's table */
-    uint16_t *sizes;
+    tc_packed_rows rows;
+    uint32_t *ids;    /* of the groups' keys in the lane's table */
+    uint16_t *starts; /* each group's first row, then the end; NULL if every group is one row */
     size_t group_count;
 } tc_gather_block;
 
+static inline size_t tc_gather_group_rows(const tc_gather_block *block, size_t group)
+{
+    return block->starts ? (size_t)(block->starts[group + 1] - block->starts[group]) : 1;
+}
+
+#define TC_GROUP_GRAIN 128
+
+/* How many numbers the index sets aside for a block with so many groups. */
+static inline size_t tc_gather_group_numbers(size_t groups)
+{
+    return (groups + TC_GROUP_GRAIN - 1) / TC_GROUP_GRAIN * TC_GROUP_GRAIN;
+}
+
 typedef struct {
     tc_key_table *keys;
-    tc_arena arena;
+    tc_row_packer packer;
+    tc_arena arena, ids; /* the blocks' ids are apart, because they are freed sooner */
     tc_gather_block *blocks;
     size_t block_count, block_capacity;
-    size_t group_count;
+    size_t group_count, group_numbers;
 
     /* For spreading each key over its rows, once they go to the sorter. */
-    tc_builder row_keys;
+    tc_builder unpacked, row_keys;
     uint32_t *picks;
     tc_vector *columns;
 } tc_gather_lane;

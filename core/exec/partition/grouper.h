@@ -1,6 +1,7 @@
 /* The first half of partitioning: brings together the rows of one batch that share a key.
  * In a cluster the shuffle stands between this and the gather. Single-threaded. */
 #pragma once
+#include "exec/partition/packed_rows.h"
 #include "plan/plan.h"
 
 typedef struct {
@@ -8,6 +9,8 @@ typedef struct {
     const uint64_t *hashes; /* of the keys, the same in every process */
     const uint32_t *sizes;  /* the rows in each group, at least 1 */
     tc_batch rows;          /* the payload columns, group after group */
+    /* Groups that come from another worker have their rows here, and in `rows` only the count. */
+    const tc_packed_rows *packed;
 } tc_groups;
 
 /* Sends each key to one of `count` destinations. */

@@ -1,22 +1,37 @@
-/* Partitions of a gather that fitted in memory. A small one is copied together, and sorted if need
- * be. A large one is read where it lies if it is in order, and otherwise goes through a sorter. */
+/* Partitions of a gather that fitted in memory. A small one is unpacked whole, and sorted if need
+ * be. A large one that is in order stays packed, and is read a span at a time. Any other goes
+ * through a sorter. */
 #include "base/parallel.h"
 #include "exec/partition/slice_index.h"
 
-/* Shorter slices are not worth a spool's entry each. */
-#define SHORTEST_VIEW_ROWS 64
-#define SLICES_AHEAD 4
-#define SINGLE_ROWS_AHEAD 32
-#define MOST_PREFETCHED_BYTES 1024
+/* Of a large partition: few enough for the first-level cache. */
+#define SPAN_ROWS 2048
+#define SLICES_AT_ONCE 128
 
 typedef struct {
     tc_partitions base;
     tc_gather *gather;
     tc_slice_index index;
     size_t *task_starts; /* the first partition of each position, and one more */
-    size_t small_rows;   /* the most that are copied together */
+    size_t small_rows;   /* the most that are unpacked whole */
     _Atomic uint64_t next_task;
 } held_partitions;
+
+/* A row of a partition, as a place in the index's list of groups and a row of that group. */
+typedef struct {
+    uint32_t group, row;
+} row_place;
+
+typedef struct {
+    tc_span_source base;
+    const held_partitions *all;
+    uint64_t rows;
+    size_t span_rows, span_count;
+    row_place *starts; /* of each span */
+    unsigned threads;
+    atomic_bool is_unordered;
+    tc_sorter *sorter;
+} large_partition;
 
 typedef struct {
     tc_partition_cursor base;
@@ -25,75 +40,40 @@ typedef struct {
     tc_partition partition;
     tc_builder joined, sorted;
     tc_order_scratch scratch;
+    large_partition large;
     tc_spool *spool;
 } held_cursor;
 
-typedef struct {
-    const tc_gather *gather;
-    const tc_gather_block *const *blocks;
-    const tc_block_slice *slices;
-    size_t count;
-    const tc_block_slice *index_end; /* the following partitions' slices lie before it */
-    unsigned threads;
-    atomic_bool is_unordered;
-    tc_sorter *sorter;
-} slice_list;
-
-static inline const char *slice_values(const slice_list *list, const tc_block_slice *slice,
-                                       size_t column, size_t width)
-{
-    return (const char *)list->blocks[slice->block]->rows.columns[column].values +
-           slice->first * width;
-}
-
-/* The slices are too short and too far apart for the processor to prefetch them itself. */
-static inline void join_values(const slice_list *list, size_t column, size_t width, char *out)
-{
-    const tc_block_slice *const end = list->slices + list->count;
-    for (const tc_block_slice *slice = list->slices; slice < end; slice++) {
-        if (slice->count == 1) {
-            if (list->index_end - slice > SINGLE_ROWS_AHEAD)
-                __builtin_prefetch(slice_values(list, slice + SINGLE_ROWS_AHEAD, column, width));
-            memcpy(out, slice_values(list, slice, column, width), width);
-            out += width;
-            continue;
-        }
-        if (end - slice > SLICES_AHEAD) {
-            const char *later = slice_values(list, slice + SLICES_AHEAD, column, width);
-            const size_t bytes = TC_MIN(slice[SLICES_AHEAD].count * width, MOST_PREFETCHED_BYTES);
-            for (size_t at = 0; at < bytes; at += 64)
-                __builtin_prefetch(later + at);
-            __builtin_prefetch(later + bytes - 1);
-        }
-        memcpy(out, slice_values(list, slice, column, width), slice->count * width);
-        out += slice->count * width;
-    }
-}
-
-/* Long strings stay borrowed from the blocks. */
-static tc_status join_slices(const slice_list *list, size_t rows, tc_builder *out, tc_error *err)
+/* Replaces the contents of *out with the time and the columns [column, end) of so many rows. Long
+ * strings stay borrowed from the blocks. */
+static tc_status unpack(const tc_slice_index *index, row_place from, size_t rows, uint32_t column,
+                        uint32_t end, tc_builder *out, tc_error *err)
 {
     tc_builder_clear(out);
     TC_TRY(tc_builder_reserve(out, rows, err));
-    for (size_t c = 0; c < out->batch.width; c++) {
-        const tc_vector *column = &out->batch.columns[c];
-        TC_BY_WIDTH(tc_type_of(column->type)->width, join_values(list, c, WIDTH, column->values));
-        for (size_t i = 0, row = 0; c > 0 && i < list->count; row += list->slices[i++].count) {
-            const tc_block_slice slice = list->slices[i];
-            const uint8_t *nulls = list->blocks[slice.block]->rows.columns[c].nulls;
-            if (nulls)
-                memcpy(tc_builder_nulls(out, c) + row, nulls + slice.first, slice.count);
+    for (size_t listed = 0; listed < rows; out->batch.rows = listed) {
+        tc_packed_slice slices[SLICES_AT_ONCE];
+        size_t count = 0;
+        for (; count < SLICES_AT_ONCE && listed < rows; from.row = 0) {
+            tc_packed_slice slice = tc_slice_index_find(index, index->groups[from.group++]);
+            slice.first += from.row;
+            slice.count = (uint32_t)TC_MIN(slice.count - from.row, rows - listed);
+            listed += slice.count;
+            slices[count++] = slice;
         }
+        tc_packed_slices_read(slices, count, 0, out);
+        for (uint32_t i = TC_MAX(column, 1); i < end; i++)
+            tc_packed_slices_read(slices, count, i, out);
     }
-    out->batch.rows = rows;
     return TC_OK;
 }
 
-static tc_status load_small(held_cursor *cursor, const slice_list *list, tc_error *err)
+static tc_status load_small(held_cursor *cursor, uint32_t first_group, tc_error *err)
 {
-    const tc_ordering ordering = list->gather->payload_order;
+    const tc_ordering ordering = cursor->all->gather->payload_order;
     const tc_batch *joined = cursor->partition.whole = &cursor->joined.batch;
-    TC_TRY(join_slices(list, cursor->partition.rows, &cursor->joined, err));
+    TC_TRY(unpack(&cursor->all->index, (row_place){first_group, 0}, cursor->partition.rows, 1,
+                  (uint32_t)joined->width, &cursor->joined, err));
     if (tc_rows_are_ordered(ordering, joined))
         return TC_OK;
     const uint32_t *order;
@@ -102,100 +82,128 @@ static tc_status load_small(held_cursor *cursor, const slice_list *list, tc_erro
     return tc_builder_select(&cursor->sorted, joined, order, joined->rows, err);
 }
 
-typedef tc_status (*slice_visitor)(void *self, unsigned lane, size_t number, const tc_batch *rows,
-                                   tc_error *err);
-
-/* Visits lane's share of the slices. */
-static tc_status visit_slices(const slice_list *list, unsigned lane, unsigned lanes,
-                              slice_visitor visit, void *self, tc_error *err)
+/* With `extra` rows of the following span, if there is one. */
+static tc_status unpack_span(const large_partition *self, size_t span, size_t extra,
+                             uint32_t column, uint32_t end, tc_builder *out, tc_error *err)
 {
-    const tc_context *context = list->gather->context;
-    tc_batch rows = {
-        .columns = tc_alloc(context->memory, list->gather->payload.count, sizeof(tc_vector), err)};
-    tc_status status = rows.columns ? TC_OK : TC_ERR_MEMORY;
-    const size_t end = list->count * (lane + 1) / lanes;
-    for (size_t i = list->count * lane / lanes; i < end && status == TC_OK; i++) {
-        const tc_block_slice slice = list->slices[i];
-        tc_batch_slice(&list->blocks[slice.block]->rows, slice.first, slice.count, &rows);
-        status = tc_context_check(context, err);
-        if (status == TC_OK)
-            status = visit(self, lane, i, &rows, err);
-    }
-    tc_free(rows.columns);
-    return status;
+    const size_t rows = TC_MIN(self->span_rows + extra, self->rows - span * self->span_rows);
+    return unpack(&self->all->index, self->starts[span], rows, column, end, out, err);
 }
 
-static tc_status check_slice(void *self, unsigned lane, size_t number, const tc_batch *rows,
-                             tc_error *err)
+static tc_status load_span(tc_span_source *base, uint64_t row, uint32_t column, uint32_t end,
+                           tc_builder *out, uint64_t *first, tc_error *err)
 {
-    (void)lane, (void)err;
-    slice_list *list = self;
-    const tc_ordering ordering = list->gather->payload_order;
-    const tc_block_slice before = list->slices[number > 0 ? number - 1 : 0];
-    const size_t last = (size_t)before.first + before.count - 1;
-    if (list->is_unordered)
+    const large_partition *self = (large_partition *)base;
+    *first = row - row % self->span_rows;
+    return unpack_span(self, row / self->span_rows, 0, column, end, out, err);
+}
+
+static bool times_rise_strictly(const tc_batch *rows)
+{
+    if (tc_type_of(rows->columns[0].type)->width != sizeof(int64_t))
+        return false;
+    const int64_t *times = rows->columns[0].values;
+    bool rise = true;
+    for (size_t i = 1; i < rows->rows; i++)
+        rise &= times[i - 1] < times[i];
+    return rise;
+}
+
+/* The other columns matter only where a time repeats. */
+static tc_status check_span(large_partition *self, size_t span, tc_builder *rows, tc_error *err)
+{
+    if (self->is_unordered)
         return TC_OK;
-    if ((number > 0 &&
-         tc_rows_compare(ordering, &list->blocks[before.block]->rows, last, rows, 0) > 0) ||
-        !tc_rows_are_ordered(ordering, rows))
-        list->is_unordered = true;
+    TC_TRY(unpack_span(self, span, 1, 0, 0, rows, err));
+    if (times_rise_strictly(&rows->batch))
+        return TC_OK;
+    TC_TRY(unpack_span(self, span, 1, 1, (uint32_t)rows->batch.width, rows, err));
+    if (!tc_rows_are_ordered(self->all->gather->payload_order, &rows->batch))
+        self->is_unordered = true;
     return TC_OK;
 }
 
-static tc_status check_slices(void *self, unsigned lane, tc_error *err)
+static tc_status sort_span(large_partition *self, unsigned lane, size_t span, tc_builder *rows,
+                           tc_error *err)
 {
-    return visit_slices(self, lane, ((slice_list *)self)->threads, check_slice, self, err);
+    TC_TRY(unpack_span(self, span, 0, 1, (uint32_t)rows->batch.width, rows, err));
+    return tc_sorter_add(self->sorter, lane, &rows->batch, err);
 }
 
-static tc_status sort_slice(void *sorter, unsigned lane, size_t number, const tc_batch *rows,
-                            tc_error *err)
+/* Checks the order of the lane's share of the spans or, once there is a sorter, sorts them. */
+static tc_status visit_spans(void *partition, unsigned lane, tc_error *err)
 {
-    (void)number;
-    return tc_sorter_add(sorter, lane, rows, err);
+    large_partition *self = partition;
+    const tc_context *context = self->all->gather->context;
+    tc_builder rows;
+    tc_status status = tc_builder_init(&rows, context->memory, self->base.schema, err);
+    const size_t end = self->span_count * (lane + 1) / self->threads;
+    for (size_t i = self->span_count * lane / self->threads; i < end && status == TC_OK; i++) {
+        status = tc_context_check(context, err);
+        if (status == TC_OK)
+            status = self->sorter ? sort_span(self, lane, i, &rows, err)
+                                  : check_span(self, i, &rows, err);
+    }
+    tc_builder_release(&rows);
+    return status;
 }
 
-static tc_status sort_slices(void *self, unsigned lane, tc_error *err)
+static tc_status sort_large(large_partition *self, tc_spool **out, tc_error *err)
 {
-    const slice_list *list = self;
-    return visit_slices(list, lane, list->threads, sort_slice, list->sorter, err);
-}
-
-static tc_status view_slice(void *spool, unsigned lane, size_t number, const tc_batch *rows,
-                            tc_error *err)
-{
-    (void)lane;
-    return tc_spool_append_view(spool, number, rows, err);
-}
-
-static tc_status sort_large(slice_list *list, tc_spool **out, tc_error *err)
-{
-    const tc_gather *gather = list->gather;
+    const tc_gather *gather = self->all->gather;
     tc_context *context = gather->context;
     /* With a lane for every thread, each lane's part of the budget is right even when other
      * threads sort partitions of their own. */
     TC_TRY(tc_sorter_create(context, &gather->payload, gather->payload_order, context->threads,
-                            TC_NO_LIMIT, &list->sorter, err));
-    tc_status status = tc_parallel(context->memory, list->threads, sort_slices, list, err);
+                            TC_NO_LIMIT, &self->sorter, err));
+    tc_status status = tc_parallel(context->memory, self->threads, visit_spans, self, err);
     if (status == TC_OK)
-        status = tc_sorter_finish(list->sorter, &gather->payload, list->threads, out, err);
-    tc_sorter_destroy(list->sorter);
+        status = tc_sorter_finish(self->sorter, &gather->payload, self->threads, out, err);
+    tc_sorter_destroy(self->sorter);
     return status;
 }
 
-static tc_status load_large(held_cursor *cursor, slice_list *list, tc_error *err)
+static tc_status find_spans(large_partition *self, uint32_t group, tc_error *err)
 {
-    tc_context *context = list->gather->context;
-    list->is_unordered = cursor->partition.rows / list->count < SHORTEST_VIEW_ROWS;
-    TC_TRY(tc_parallel(context->memory, list->threads, check_slices, list, err));
-    if (list->is_unordered) {
-        TC_TRY(sort_large(list, &cursor->spool, err));
-    } else {
-        TC_TRY(tc_spool_create(context, &list->gather->payload, &cursor->spool, err));
-        TC_TRY(visit_slices(list, 0, 1, view_slice, cursor->spool, err));
-        tc_spool_seal(cursor->spool);
+    const tc_slice_index *index = &self->all->index;
+    const tc_context *context = self->all->gather->context;
+    self->span_rows = TC_MIN(tc_schema_batch_rows(self->base.schema, context), SPAN_ROWS);
+    self->span_count = (self->rows - 1) / self->span_rows + 1;
+    self->starts = tc_alloc(context->memory, self->span_count, sizeof *self->starts, err);
+    if (!self->starts)
+        return TC_ERR_MEMORY;
+    for (uint64_t first = 0, span = 0; span < self->span_count; group++) {
+        const uint64_t end = first + tc_slice_index_find(index, index->groups[group]).count;
+        for (; span * self->span_rows < end; span++)
+            self->starts[span] = (row_place){group, (uint32_t)(span * self->span_rows - first)};
+        first = end;
     }
-    cursor->partition.spool = cursor->spool;
     return TC_OK;
+}
+
+static tc_status load_large(held_cursor *cursor, uint32_t first_group, tc_error *err)
+{
+    const tc_gather *gather = cursor->all->gather;
+    large_partition *large = &cursor->large;
+    *large = (large_partition){.base = {.schema = &gather->payload, .load = load_span},
+                               .all = cursor->all,
+                               .rows = cursor->partition.rows,
+                               .threads = cursor->partition.threads};
+    TC_TRY(find_spans(large, first_group, err));
+    TC_TRY(tc_parallel(gather->context->memory, large->threads, visit_spans, large, err));
+    if (large->is_unordered)
+        TC_TRY(sort_large(large, &cursor->spool, err));
+    cursor->partition.spool = cursor->spool;
+    cursor->partition.spans = cursor->spool ? NULL : &large->base;
+    return TC_OK;
+}
+
+static void release_large(held_cursor *cursor)
+{
+    tc_spool_destroy(cursor->spool);
+    tc_free(cursor->large.starts);
+    cursor->spool = NULL;
+    cursor->large.starts = NULL;
 }
 
 static tc_status next_partition(tc_partition_cursor *base, const tc_partition **out, tc_error *err)
@@ -204,8 +212,7 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
     held_partitions *all = cursor->all;
     const tc_slice_index *index = &all->index;
     const tc_context *context = all->gather->context;
-    tc_spool_destroy(cursor->spool);
-    cursor->spool = NULL;
+    release_large(cursor);
     *out = NULL;
     if (cursor->next == cursor->end) {
         const uint64_t task = all->next_task++;
@@ -216,19 +223,14 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
         cursor->end = all->task_starts[task + 1];
     }
 
-    const size_t number = cursor->next++, first_slice = index->slice_starts[number];
+    const size_t number = cursor->next++;
+    const uint32_t first_group = index->group_starts[number];
     const uint64_t rows = index->partition_rows[number];
     const unsigned threads = tc_partition_threads(context, rows, index->rows);
     cursor->partition = (tc_partition){
         .keys = index->keys, .key_row = index->key_rows[number], .rows = rows, .threads = threads};
-    slice_list list = {.gather = all->gather,
-                       .blocks = index->blocks,
-                       .slices = index->slices + first_slice,
-                       .count = index->slice_starts[number + 1] - first_slice,
-                       .index_end = index->slices + index->slice_starts[index->partition_count],
-                       .threads = threads};
-    TC_TRY(rows <= all->small_rows ? load_small(cursor, &list, err)
-                                   : load_large(cursor, &list, err));
+    TC_TRY(rows <= all->small_rows ? load_small(cursor, first_group, err)
+                                   : load_large(cursor, first_group, err));
     *out = &cursor->partition;
     return TC_OK;
 }
@@ -236,7 +238,7 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
 static void destroy_cursor(tc_partition_cursor *base)
 {
     held_cursor *cursor = (held_cursor *)base;
-    tc_spool_destroy(cursor->spool);
+    release_large(cursor);
     tc_order_scratch_release(&cursor->scratch);
     tc_builder_release(&cursor->sorted);
     tc_builder_release(&cursor->joined);

@@ -21,22 +21,36 @@ static tc_status create_spool_reader(const tc_partition_reader *self, tc_spool_r
                                   is_pair ? TC_COUNT(pair) : 0, out, err);
 }
 
+static tc_status fetch(const tc_partition_reader *self, uint64_t row, tc_stored_batch *stored,
+                       tc_error *err)
+{
+    tc_span_source *spans = self->partition->spans;
+    TC_TRY(tc_context_check(self->context, err));
+    stored->rows = NULL;
+    if (!spans) {
+        if (!stored->reader)
+            TC_TRY(create_spool_reader(self, &stored->reader, err));
+        return tc_spool_read(stored->reader, row, &stored->rows, &stored->first, err);
+    }
+    if (!stored->unpacked.storage) {
+        tc_builder_release(&stored->unpacked);
+        TC_TRY(tc_builder_init(&stored->unpacked, self->context->memory, spans->schema, err));
+    }
+    TC_TRY(
+        spans->load(spans, row, self->column, self->end, &stored->unpacked, &stored->first, err));
+    stored->rows = &stored->unpacked.batch;
+    return TC_OK;
+}
+
 static tc_status load(tc_series *series, uint64_t row, tc_error *err)
 {
     tc_partition_reader *self = (tc_partition_reader *)series;
     const uint64_t start = self->partition->first;
-    tc_stored_batch *stored = &self->recent[0];
-    if (!holds(stored, start + row)) {
-        const tc_stored_batch older = self->recent[1];
-        self->recent[1] = *stored;
-        *stored = older;
-    }
-    if (!holds(stored, start + row)) {
-        TC_TRY(tc_context_check(self->context, err));
-        if (!stored->reader)
-            TC_TRY(create_spool_reader(self, &stored->reader, err));
-        TC_TRY(tc_spool_read(stored->reader, start + row, &stored->rows, &stored->first, err));
-    }
+    if (!holds(&self->recent[self->newest], start + row))
+        self->newest ^= 1;
+    tc_stored_batch *stored = &self->recent[self->newest];
+    if (!holds(stored, start + row))
+        TC_TRY(fetch(self, start + row, stored, err));
     series->span.first = TC_MAX(stored->first, start) - start;
     series->span.end = TC_MIN(stored->first + stored->rows->rows - start, series->rows);
     series->span.times = tc_partition_reader_column(self, 0);
@@ -73,13 +87,24 @@ void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *con
     reader->series.rows = partition->rows;
 }
 
-void tc_partition_reader_close(tc_partition_reader *reader)
+/* Keeps the room for unpacking. */
+static void forget_batches(tc_partition_reader *reader)
 {
     for (size_t i = 0; i < TC_COUNT(reader->recent); i++) {
-        if (reader->recent[i].reader)
-            tc_spool_reader_destroy(reader->recent[i].reader);
-        reader->recent[i] = (tc_stored_batch){0};
+        tc_stored_batch *stored = &reader->recent[i];
+        if (stored->reader)
+            tc_spool_reader_destroy(stored->reader);
+        stored->reader = NULL;
+        stored->rows = NULL;
     }
+}
+
+void tc_partition_reader_close(tc_partition_reader *reader)
+{
+    forget_batches(reader);
+    for (size_t i = 0; i < TC_COUNT(reader->recent); i++)
+        if (reader->recent[i].unpacked.batch.columns)
+            tc_builder_release(&reader->recent[i].unpacked);
 }
 
 void tc_partition_reader_focus(tc_partition_reader *reader, uint32_t column, uint32_t end)
@@ -95,9 +120,10 @@ void tc_partition_reader_focus(tc_partition_reader *reader, uint32_t column, uin
         reader->series.span = (tc_series_span){0, partition->rows, columns[0], columns[column]};
         return;
     }
-    tc_partition_reader_close(reader);
-    const tc_field *fields = partition->chunks ? tc_chunk_reader_schema(partition->chunks)->fields
-                                               : tc_spool_schema(partition->spool)->fields;
+    forget_batches(reader);
+    const tc_field *fields = partition->chunks  ? tc_chunk_reader_schema(partition->chunks)->fields
+                             : partition->spans ? partition->spans->schema->fields
+                                                : tc_spool_schema(partition->spool)->fields;
     reader->series.span =
         (tc_series_span){.times.type = fields[0].type, .values.type = fields[column].type};
 }
@@ -109,8 +135,9 @@ tc_vector tc_partition_reader_column(const tc_partition_reader *reader, uint32_t
         return partition->whole->columns[column];
     if (partition->chunks)
         return tc_vector_from(&reader->chunk->pages.batch.columns[column], reader->chunk->skipped);
-    const tc_stored_batch *stored = &reader->recent[0];
-    return tc_vector_from(&stored->rows->columns[column == 0 ? 0 : column - reader->column + 1],
+    const tc_stored_batch *stored = &reader->recent[reader->newest];
+    const uint32_t place = column == 0 || partition->spans ? column : column - reader->column + 1;
+    return tc_vector_from(&stored->rows->columns[place],
                           partition->first + reader->series.span.first - stored->first);
 }
 

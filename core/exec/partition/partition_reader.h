@@ -1,5 +1,7 @@
-/* Shows a partition as a series, whether it lies in memory, in a spool or in a stored table.
- * Single-threaded. Start zeroed. Columns are numbered as in the payload. */
+/* Shows a partition as a series, whether it lies in memory, plain or packed, in a spool or in a
+ * stored table. To read all its rows in order, focus on the columns [1, width) and seek the series
+ * to row 0, then to the end of each span. Single-threaded. Start zeroed. Columns are numbered as in
+ * the payload. */
 #pragma once
 #include "exec/table_functions/table_function.h"
 #include "sample/series.h"
@@ -9,8 +11,9 @@
 
 typedef struct {
     tc_spool_reader *reader;
+    tc_builder unpacked;
     const tc_batch *rows; /* may be NULL */
-    uint64_t first;       /* in the spool */
+    uint64_t first;       /* in the spool, or the packed partition */
 } tc_stored_batch;
 
 typedef struct {
@@ -18,8 +21,9 @@ typedef struct {
     const tc_context *context;
     const tc_partition *partition;
     uint32_t column, end; /* in view are the time and [column, end) */
-    /* The last two, newest first: a window that straddles batches is read back and forth. */
+    /* The last two: a window that straddles batches is read back and forth. */
     tc_stored_batch recent[2];
+    unsigned newest;
     const struct tc_loaded_chunk *chunk;
 } tc_partition_reader;
 

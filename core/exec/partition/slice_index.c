@@ -39,6 +39,20 @@ static tc_status renumber_lane(void *self, unsigned lane, tc_error *err)
     return tc_context_check(job->gather->context, err);
 }
 
+/* Keeps the order without the sort's scratch, which is seven times as large. */
+static tc_status order_keys(tc_slice_index *index, const tc_gather *gather, tc_error *err)
+{
+    tc_order_scratch scratch = {.memory = gather->context->memory};
+    const uint32_t *order;
+    index->key_rows = tc_alloc(scratch.memory, index->partition_count, sizeof *order, err);
+    if (!index->key_rows)
+        return TC_ERR_MEMORY;
+    TC_TRY(tc_rows_order(gather->key_order, index->keys, &scratch, &order, err));
+    memcpy(index->key_rows, order, index->partition_count * sizeof *order);
+    tc_order_scratch_release(&scratch);
+    return TC_OK;
+}
+
 /* Afterwards a block's ids are the numbers of partitions. */
 static tc_status number_partitions(tc_slice_index *index, tc_gather *gather, tc_error *err)
 {
@@ -47,7 +61,7 @@ static tc_status number_partitions(tc_slice_index *index, tc_gather *gather, tc_
         TC_TRY(adopt_keys(gather, &gather->lanes[i], err));
     index->keys = tc_key_table_keys(gather->lanes[0].keys);
     index->partition_count = index->keys->rows;
-    TC_TRY(tc_rows_order(gather->key_order, index->keys, &index->scratch, &index->key_rows, err));
+    TC_TRY(order_keys(index, gather, err));
 
     renumbering job = {gather, tc_alloc(memory, index->partition_count, sizeof(uint32_t), err)};
     if (!job.partitions)
@@ -69,92 +83,115 @@ static int compare_blocks(const void *left, const void *right)
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
 
-static tc_status order_blocks(tc_slice_index *index, const tc_gather *gather, tc_error *err)
-{
-    size_t count = 0;
-    for (unsigned i = 0; i < gather->lane_count; i++)
-        count += gather->lanes[i].block_count;
-    index->blocks = tc_alloc(gather->context->memory, count, sizeof *index->blocks, err);
-    if (!index->blocks)
-        return TC_ERR_MEMORY;
-    for (unsigned i = 0; i < gather->lane_count; i++) {
-        for (size_t b = 0; b < gather->lanes[i].block_count; b++) {
-            index->blocks[index->block_count++] = &gather->lanes[i].blocks[b];
-            index->rows += gather->lanes[i].blocks[b].rows.rows;
-        }
-    }
-    qsort(index->blocks, count, sizeof *index->blocks, compare_blocks);
-    return TC_OK;
-}
-
 /* A counting sort. Each thread walks all groups, and handles those of its own partitions. */
 typedef struct {
     tc_slice_index *index;
     const tc_context *context;
+    const tc_gather_block **blocks; /* in the input's order */
+    size_t block_count;
     unsigned lanes;
 } listing;
 
-static tc_status list_own_slices(void *self, unsigned lane, tc_error *err)
+static tc_status order_blocks(listing *job, const tc_gather *gather, tc_error *err)
+{
+    tc_slice_index *index = job->index;
+    tc_memory *memory = gather->context->memory;
+    size_t count = 0;
+    for (unsigned i = 0; i < gather->lane_count; i++)
+        count += gather->lanes[i].block_count;
+    job->blocks = tc_alloc(memory, count, sizeof *job->blocks, err);
+    if (!job->blocks)
+        return TC_ERR_MEMORY;
+    size_t numbers = 0;
+    for (unsigned i = 0; i < gather->lane_count; i++) {
+        numbers += gather->lanes[i].group_numbers;
+        for (size_t b = 0; b < gather->lanes[i].block_count; b++)
+            job->blocks[job->block_count++] = &gather->lanes[i].blocks[b];
+    }
+    qsort(job->blocks, count, sizeof *job->blocks, compare_blocks);
+
+    index->blocks = tc_alloc(memory, numbers / TC_GROUP_GRAIN, sizeof *index->blocks, err);
+    if (!index->blocks)
+        return TC_ERR_MEMORY;
+    for (uint32_t b = 0, group = 0; b < count; b++) {
+        const tc_gather_block *block = job->blocks[b];
+        const tc_indexed_block indexed = {block->rows.columns, block->starts, group};
+        for (; group < indexed.first_group + block->group_count; group += TC_GROUP_GRAIN)
+            index->blocks[group / TC_GROUP_GRAIN] = indexed;
+        index->rows += block->rows.rows;
+    }
+    return TC_OK;
+}
+
+static tc_status list_own_groups(void *self, unsigned lane, tc_error *err)
 {
     const listing *job = self;
     const tc_slice_index *index = job->index;
     const size_t low = index->partition_count * lane / job->lanes;
     const size_t high = index->partition_count * (lane + 1) / job->lanes;
-    size_t *next = index->slice_starts + 1;
-    for (uint32_t b = 0; b < index->block_count; b++) {
-        const tc_gather_block *block = index->blocks[b];
+    uint32_t *next = index->group_starts + 1;
+    for (size_t b = 0, first_group = 0; b < job->block_count; b++) {
+        const tc_gather_block *block = job->blocks[b];
         TC_TRY(tc_context_check(job->context, err));
-        uint16_t row = 0;
-        for (size_t i = 0; i < block->group_count; row += block->sizes[i++]) {
+        for (size_t i = 0; i < block->group_count; i++) {
             const uint32_t partition = block->ids[i];
             if (partition < low || partition >= high)
                 continue;
-            if (index->slices)
-                index->slices[next[partition]] = (tc_block_slice){b, row, block->sizes[i]};
+            if (index->groups)
+                index->groups[next[partition]] = (uint32_t)(first_group + i);
             else
-                index->partition_rows[partition] += block->sizes[i];
+                index->partition_rows[partition] += tc_gather_group_rows(block, i);
             next[partition]++;
         }
+        first_group += tc_gather_group_numbers(block->group_count);
     }
     return TC_OK;
 }
 
-static tc_status list_slices(tc_slice_index *index, const tc_context *context, tc_error *err)
+static tc_status list_groups(listing *job, tc_error *err)
 {
+    tc_slice_index *index = job->index;
+    tc_memory *memory = job->context->memory;
     const size_t count = index->partition_count;
-    index->partition_rows = tc_alloc_zeroed(context->memory, count, sizeof(uint64_t), err);
-    index->slice_starts = tc_alloc_zeroed(context->memory, count + 1, sizeof(size_t), err);
-    if (!index->partition_rows || !index->slice_starts)
+    index->partition_rows = tc_alloc_zeroed(memory, count, sizeof(uint64_t), err);
+    index->group_starts = tc_alloc_zeroed(memory, count + 1, sizeof(uint32_t), err);
+    if (!index->partition_rows || !index->group_starts)
         return TC_ERR_MEMORY;
-    listing job = {index, context, count < TC_BATCH_ROWS ? 1 : context->threads};
-    TC_TRY(tc_parallel(context->memory, job.lanes, list_own_slices, &job, err));
+    job->lanes = count < TC_BATCH_ROWS ? 1 : job->context->threads;
+    TC_TRY(tc_parallel(memory, job->lanes, list_own_groups, job, err));
 
     /* Each partition's start stands one place late, and moves on to be the next one's. */
-    size_t total = 0;
+    uint32_t total = 0;
     for (size_t i = 1; i <= count; i++) {
-        const size_t slices = index->slice_starts[i];
-        index->slice_starts[i] = total;
-        total += slices;
+        const uint32_t groups = index->group_starts[i];
+        index->group_starts[i] = total;
+        total += groups;
     }
-    index->slices = tc_alloc(context->memory, total, sizeof *index->slices, err);
-    if (!index->slices)
+    index->groups = tc_alloc(memory, total, sizeof *index->groups, err);
+    if (!index->groups)
         return TC_ERR_MEMORY;
-    return tc_parallel(context->memory, job.lanes, list_own_slices, &job, err);
+    return tc_parallel(memory, job->lanes, list_own_groups, job, err);
 }
 
 tc_status tc_slice_index_build(tc_slice_index *index, tc_gather *gather, tc_error *err)
 {
-    *index = (tc_slice_index){.scratch.memory = gather->context->memory};
+    *index = (tc_slice_index){0};
     TC_TRY(number_partitions(index, gather, err));
-    TC_TRY(order_blocks(index, gather, err));
-    return list_slices(index, gather->context, err);
+    listing job = {.index = index, .context = gather->context};
+    tc_status status = order_blocks(&job, gather, err);
+    if (status == TC_OK)
+        status = list_groups(&job, err);
+    tc_free(job.blocks);
+    for (unsigned i = 0; i < gather->lane_count; i++)
+        tc_arena_release(&gather->lanes[i].ids);
+    return status;
 }
 
 void tc_slice_index_release(tc_slice_index *index)
 {
+    tc_free(index->key_rows);
     tc_free(index->partition_rows);
-    tc_free(index->slice_starts);
-    tc_free(index->slices);
+    tc_free(index->group_starts);
+    tc_free(index->groups);
     tc_free(index->blocks);
-    tc_order_scratch_release(&index->scratch);
 }

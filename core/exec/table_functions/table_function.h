@@ -6,7 +6,20 @@
 
 typedef struct tc_chunk_reader tc_chunk_reader; /* exec/stored/chunk_reader.h */
 
-/* One whole partition, in order. Its rows have the binding's payload columns; no time is NULL. */
+typedef struct tc_span_source tc_span_source;
+
+/* First member of a partition whose rows stay packed until a span of them is read. */
+struct tc_span_source {
+    const tc_schema *schema;
+    /* Replaces the contents of *out with the span that holds `row`, but may leave out any column
+     * except the time and [column, end). *first is the number of its first row. As many threads as
+     * the partition allows may call this at once. */
+    tc_status (*load)(tc_span_source *source, uint64_t row, uint32_t column, uint32_t end,
+                      tc_builder *out, uint64_t *first, tc_error *err);
+};
+
+/* One whole partition, in order. exec/partition/partition_reader.h reads any of its forms.
+ * Its rows have the binding's payload columns; no time is NULL. */
 typedef struct {
     const tc_batch *keys;
     size_t key_row; /* this partition's row in `keys` */
@@ -16,6 +29,8 @@ typedef struct {
     /* ...or a range of a spool, whose first columns are the payload... */
     const tc_spool *spool;
     uint64_t first;
+    /* ...or packed spans... */
+    tc_span_source *spans;
     /* ...or the pages of a stored table, for one thread. */
     tc_chunk_reader *chunks;
     unsigned threads; /* how many the function may use on it */

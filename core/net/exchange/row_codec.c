@@ -3,7 +3,6 @@
 #include "net/exchange/row_codec.h"
 
 #include "data/batch/batch_codec.h"
-#include "net/exchange/packed_rows.h"
 
 /* Above what a position, and the heads of the batches in an item, add to their columns. */
 #define ITEM_HEAD_BYTES 32
@@ -16,7 +15,7 @@ size_t tc_message_batch_bound(const tc_batch *rows)
 size_t tc_message_groups_bound(const tc_groups *groups)
 {
     return tc_message_batch_bound(&groups->keys) + groups->keys.rows * sizeof *groups->sizes +
-           tc_packed_rows_bound(&groups->rows);
+           tc_packed_rows_bytes(groups->packed);
 }
 
 void tc_message_put_batch(tc_buffer *out, uint64_t position, const tc_batch *rows)
@@ -30,23 +29,24 @@ void tc_message_put_groups(tc_buffer *out, uint64_t position, const tc_groups *g
     tc_vector sizes = {.type = TC_TYPE(INT32), .values = (void *)groups->sizes};
     tc_message_put_batch(out, position, &groups->keys);
     tc_batch_encode(&(tc_batch){.rows = groups->keys.rows, .width = 1, .columns = &sizes}, out);
-    tc_packed_rows_encode(&groups->rows, out);
+    tc_packed_rows_encode(groups->packed, out);
 }
 
 tc_status tc_row_decoder_init(tc_row_decoder *decoder, tc_memory *memory, const tc_schema *keys,
                               const tc_schema *rows, tc_error *err)
 {
     *decoder = (tc_row_decoder){.has_groups = keys != NULL};
-    if (keys) {
-        const tc_field size = {"size", TC_TYPE(INT32)};
-        TC_TRY(tc_builder_init(&decoder->keys, memory, keys, err));
-        TC_TRY(tc_builder_init(&decoder->sizes, memory, &(tc_schema){1, &size}, err));
-    }
-    return tc_builder_init(&decoder->rows, memory, rows, err);
+    if (!keys)
+        return tc_builder_init(&decoder->rows, memory, rows, err);
+    const tc_field size = {"size", TC_TYPE(INT32)};
+    TC_TRY(tc_builder_init(&decoder->keys, memory, keys, err));
+    TC_TRY(tc_builder_init(&decoder->sizes, memory, &(tc_schema){1, &size}, err));
+    return tc_row_packer_init(&decoder->packer, memory, rows, err);
 }
 
 void tc_row_decoder_release(tc_row_decoder *decoder)
 {
+    tc_row_packer_release(&decoder->packer);
     tc_builder_release(&decoder->rows);
     tc_builder_release(&decoder->keys);
     tc_builder_release(&decoder->sizes);
@@ -57,16 +57,19 @@ static tc_status malformed(tc_error *err)
     return tc_fail(err, TC_ERR_CLUSTER, "a worker sent malformed rows");
 }
 
-typedef tc_status (*batch_decoder)(const void *bytes, size_t length, tc_builder *out, size_t *used,
-                                   tc_error *err);
+static tc_status blame_sender(tc_status status, tc_error *err)
+{
+    return status == TC_OK || status == TC_ERR_MEMORY ? status : malformed(err);
+}
 
-static tc_status read_batch(batch_decoder decode, const tc_exchange_message *message, size_t *at,
-                            tc_builder *out, tc_error *err)
+static tc_status read_batch(const tc_exchange_message *message, size_t *at, tc_builder *out,
+                            tc_error *err)
 {
     size_t used = 0;
-    const tc_status status = decode(message->bytes + *at, message->length - *at, out, &used, err);
+    const tc_status status =
+        tc_batch_decode(message->bytes + *at, message->length - *at, out, &used, err);
     *at += used;
-    return status == TC_OK || status == TC_ERR_MEMORY ? status : malformed(err);
+    return blame_sender(status, err);
 }
 
 static bool sizes_fit(const tc_row_decoder *decoder)
@@ -80,26 +83,29 @@ static bool sizes_fit(const tc_row_decoder *decoder)
         has_empty |= values[i] == 0;
     }
     return !has_empty && sizes->rows == decoder->keys.batch.rows &&
-           total == decoder->rows.batch.rows;
+           total == decoder->packer.packed.rows;
 }
 
 static tc_status read_item(tc_row_decoder *decoder, const tc_exchange_message *message, size_t *at,
                            tc_groups *out, tc_error *err)
 {
-    if (decoder->has_groups) {
-        TC_TRY(read_batch(tc_batch_decode, message, at, &decoder->keys, err));
-        TC_TRY(read_batch(tc_batch_decode, message, at, &decoder->sizes, err));
+    if (!decoder->has_groups) {
+        TC_TRY(read_batch(message, at, &decoder->rows, err));
+        *out = (tc_groups){.rows = decoder->rows.batch};
+        return out->rows.rows > 0 ? TC_OK : malformed(err);
     }
-    TC_TRY(read_batch(decoder->has_groups ? tc_packed_rows_decode : tc_batch_decode, message, at,
-                      &decoder->rows, err));
-    *out = (tc_groups){.rows = decoder->rows.batch};
-    if (out->rows.rows == 0 || (decoder->has_groups && !sizes_fit(decoder)))
-        return malformed(err);
-    if (decoder->has_groups) {
-        out->keys = decoder->keys.batch;
-        out->sizes = decoder->sizes.batch.columns[0].values;
-    }
-    return TC_OK;
+    size_t used = 0;
+    TC_TRY(read_batch(message, at, &decoder->keys, err));
+    TC_TRY(read_batch(message, at, &decoder->sizes, err));
+    TC_TRY(blame_sender(tc_row_packer_decode(&decoder->packer, message->bytes + *at,
+                                             message->length - *at, &used, err),
+                        err));
+    *at += used;
+    *out = (tc_groups){.keys = decoder->keys.batch,
+                       .sizes = decoder->sizes.batch.columns[0].values,
+                       .rows.rows = decoder->packer.packed.rows,
+                       .packed = &decoder->packer.packed};
+    return sizes_fit(decoder) ? TC_OK : malformed(err);
 }
 
 tc_status tc_unpack(tc_row_decoder *decoder, const tc_exchange_message *message,

@@ -6,6 +6,7 @@
 
 /* At least as many bytes as the item will take. */
 size_t tc_message_batch_bound(const tc_batch *rows);
+/* Here and below, the groups' rows are packed. */
 size_t tc_message_groups_bound(const tc_groups *groups);
 
 /* Both append to `out`; check it afterwards. */
@@ -15,6 +16,7 @@ void tc_message_put_groups(tc_buffer *out, uint64_t position, const tc_groups *g
 /* Room to decode into, kept between messages. Single-threaded. */
 typedef struct {
     tc_builder rows, keys, sizes;
+    tc_row_packer packer;
     bool has_groups;
 } tc_row_decoder;
 
@@ -25,7 +27,7 @@ TC_MUST_CHECK tc_status tc_row_decoder_init(tc_row_decoder *decoder, tc_memory *
                                             tc_error *err);
 void tc_row_decoder_release(tc_row_decoder *decoder);
 
-/* Of a plain batch, only groups->rows is set. Groups come without hashes. */
+/* Of a plain batch, only groups->rows is set. Groups come packed, and without hashes. */
 typedef tc_status (*tc_decoded_rows_handler)(void *self, uint64_t position, const tc_groups *groups,
                                              tc_error *err);
 

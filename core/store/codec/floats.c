@@ -4,37 +4,27 @@
 
 #include "base/vectorized.h"
 #include "store/codec/codecs.h"
+#include "store/codec/scaled_floats.h"
 
 #define SAMPLES 8
 #define RETRIES 2
 #define ROWS_PER_EXCEPTION 8
-/* Adding this to a double below 2^51 rounds it to an integer, held in the low bits. */
-#define ROUNDER 0x1.8p52
-#define ROUNDER_BITS UINT64_C(0x4338000000000000)
 #define LARGEST_SCALED 0x1p50
 
-static const double powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
-                                1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
+const double tc_decimal_powers[] = {1,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8, 1e9,
+                                    1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18};
 
 /* An integer that no value is scaled to. */
 #define MISFIT (UINT64_C(1) << 63)
 
-static inline double unscale(uint64_t integer, double power)
-{
-    const uint64_t bits = integer + ROUNDER_BITS;
-    double shifted;
-    memcpy(&shifted, &bits, sizeof shifted);
-    return (shifted - ROUNDER) / power;
-}
-
 static inline uint64_t scale(double value, double power, bool is_real)
 {
-    const double product = value * power, shifted = product + ROUNDER;
-    const double quotient = (shifted - ROUNDER) / power;
+    const double product = value * power, shifted = product + TC_ROUNDER;
+    const double quotient = (shifted - TC_ROUNDER) / power;
     const double back = is_real ? (double)(float)quotient : quotient;
     const bool fits =
         (tc_bytes_word(&back) == tc_bytes_word(&value)) & (fabs(product) < LARGEST_SCALED);
-    return fits ? tc_bytes_word(&shifted) - ROUNDER_BITS : MISFIT;
+    return fits ? tc_bytes_word(&shifted) - TC_ROUNDER_BITS : MISFIT;
 }
 
 TC_VECTORIZED(scale_all,
@@ -59,8 +49,8 @@ static int decimals_of(const void *values, size_t width, size_t row, int least)
 {
     const bool is_real = width == sizeof(float);
     const double value = is_real ? ((const float *)values)[row] : ((const double *)values)[row];
-    for (int decimals = least; decimals < (int)TC_COUNT(powers); decimals++)
-        if (scale(value, powers[decimals], is_real) != MISFIT)
+    for (int decimals = least; decimals < (int)TC_COUNT(tc_decimal_powers); decimals++)
+        if (scale(value, tc_decimal_powers[decimals], is_real) != MISFIT)
             return decimals;
     return -1;
 }
@@ -92,22 +82,30 @@ static uint8_t *put_exceptions(const char *values, size_t width, size_t count, u
     return out;
 }
 
+int tc_floats_scale(const void *values, size_t width, size_t count, size_t allowed, uint64_t *out,
+                    size_t *misfits)
+{
+    int decimals = guess_decimals(values, width, count);
+    for (int retries = RETRIES; decimals >= 0; retries--) {
+        scale_all(values, width, count, tc_decimal_powers[decimals], out, misfits);
+        if (*misfits <= allowed)
+            break;
+        size_t row = 0;
+        while (row + 1 < count && out[row] != MISFIT)
+            row++;
+        decimals = retries > 0 ? decimals_of(values, width, row, decimals) : -1;
+    }
+    return decimals;
+}
+
 uint8_t *tc_floats_encode(const void *values, size_t width, size_t count, uint8_t *out)
 {
     uint64_t integers[TC_PAGE_ROWS];
     size_t misfits;
-    int decimals = guess_decimals(values, width, count);
-    for (int retries = RETRIES;; retries--) {
-        if (decimals < 0)
-            return NULL;
-        scale_all(values, width, count, powers[decimals], integers, &misfits);
-        if (misfits <= count / ROWS_PER_EXCEPTION)
-            break;
-        size_t row = 0;
-        while (row + 1 < count && integers[row] != MISFIT)
-            row++;
-        decimals = retries > 0 ? decimals_of(values, width, row, decimals) : -1;
-    }
+    const int decimals =
+        tc_floats_scale(values, width, count, count / ROWS_PER_EXCEPTION, integers, &misfits);
+    if (decimals < 0)
+        return NULL;
     *out++ = (uint8_t)decimals;
     out = tc_put_varint(out, misfits);
     if (misfits > 0)
@@ -122,10 +120,10 @@ TC_VECTORIZED(unscale_all,
 {
     if (width == sizeof(float))
         for (size_t i = 0; i < count; i++)
-            ((float *)out)[i] = (float)unscale(integers[i], power);
+            ((float *)out)[i] = (float)tc_float_unscale(integers[i], power);
     else
         for (size_t i = 0; i < count; i++)
-            ((double *)out)[i] = unscale(integers[i], power);
+            ((double *)out)[i] = tc_float_unscale(integers[i], power);
 }
 
 /* Without `out`, only checks and skips them. */
@@ -147,10 +145,10 @@ void tc_floats_decode(tc_bytes *in, size_t width, size_t count, void *out)
     tc_bytes exceptions = *in;
     take_exceptions(in, width, count, NULL);
     tc_integers_decode(in, count, integers);
-    if (in->failed || decimals >= TC_COUNT(powers)) {
+    if (in->failed || decimals >= TC_COUNT(tc_decimal_powers)) {
         in->failed = true;
         return;
     }
-    unscale_all(integers, width, count, powers[decimals], out);
+    unscale_all(integers, width, count, tc_decimal_powers[decimals], out);
     take_exceptions(&exceptions, width, count, out);
 }

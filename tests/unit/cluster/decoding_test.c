@@ -22,7 +22,9 @@ static tc_buffer pack_groups(uint32_t first_size, uint32_t second_size)
     tc_vector numbers = {fields[1].type, (int64_t[]){1, 0, 3}, (uint8_t[]){0, 1, 0}};
     const uint32_t sizes[] = {first_size, second_size};
     tc_buffer bytes = {.memory = test_context->memory};
-    tc_message_put_groups(&bytes, 7, &(tc_groups){{2, 1, &keys}, NULL, sizes, {3, 1, &numbers}});
+    const tc_packed_rows packed = {3, 1, &(tc_packed_column){.plain = numbers}};
+    tc_message_put_groups(&bytes, 7,
+                          &(tc_groups){.keys = {2, 1, &keys}, .sizes = sizes, .packed = &packed});
     REQUIRE_OK(tc_buffer_check(&bytes, &test_error));
     return bytes;
 }
