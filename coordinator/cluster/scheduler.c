@@ -218,7 +218,7 @@ static void advance(tc_scheduler *s, int64_t now)
 /* Such an error is the data's: any process would meet it, at the same row. */
 static bool is_repeatable(tc_status status)
 {
-    return status == TC_ERR_DATA || status == TC_ERR_RETYPE || status == TC_ERR_QUERY ||
+    return status == TC_ERR_DATA || status == TC_RETRY_TYPES || status == TC_ERR_QUERY ||
            status == TC_ERR_LIMIT;
 }
 

@@ -52,17 +52,11 @@ static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
                            .bad_rows = may_skip ? self->bad_rows : NULL};
 }
 
-static tc_status fail_retype(const scan *all, tc_error *err)
-{
-    return tc_fail(err, TC_ERR_RETYPE, "the types guessed for %s do not fit all its cells",
-                   all->set->table.name);
-}
-
 static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t row, tc_error *err)
 {
     const tc_conversion job = conversion_of(self, grid, i);
     if (!self->scan->set->table.has_final_types && job.converter->type.id != TC_TYPE_STRING)
-        return fail_retype(self->scan, err);
+        return tc_retry(err, TC_RETRY_TYPES);
     const char *name = self->scan->converted.fields[i].name;
     const tc_status status = tc_fail_misfit(&job, row, name, err);
     const uint32_t before = grid->marks[row * grid->stride + grid->input->cells[job.column]];
@@ -84,7 +78,7 @@ static tc_status convert_columns(cursor *self, tc_grid *grid, tc_error *err)
             misfit = i;
         }
         if (all->source.is_provisional && tc_convert_doubts_text(&job, &all->filter))
-            return fail_retype(all, err);
+            return tc_retry(err, TC_RETRY_TYPES);
     }
     return misfit == SIZE_MAX || all->is_probe ? TC_OK
                                                : fail_cell(self, grid, misfit, grid->rows, err);
@@ -242,8 +236,8 @@ static tc_status check_markers(const tc_file_set *set, tc_error *err)
     for (size_t i = 0; set->options.na.has_comma_between_digits && i < set->table.schema.count;
          i++) {
         if (set->converters[i].decimal == ',' && tc_type_is_number(set->converters[i].type)) {
-            tc_error_set(
-                err, TC_ERR_QUERY,
+            tc_error_set_as(
+                err, TC_ERR_QUERY, TC_SQLSTATE_AMBIGUOUS_COLUMN,
                 "%s has decimal commas, so a comma between digits in option na is ambiguous",
                 set->table.name);
             tc_error_hint(

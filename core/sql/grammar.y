@@ -47,7 +47,9 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
     do { if (!tc_syntax_statement(parser, (tc_statement){__VA_ARGS__})) YYABORT; } while (0)
 /* A word that is a keyword only in this place. */
 #define EXPECT(word, text, position) do { if (strcasecmp(text, word) != 0) { \
-    tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error at \"%s\": expected " word, text); \
+    if (!tc_parser_refuse_known(parser, position)) \
+        tc_parser_fail(parser, TC_ERR_SYNTAX, position, \
+                       "syntax error at \"%s\": expected " word, text); \
     YYABORT; \
 } } while (0)
 #define EXTEND(node, operand) do { \
@@ -55,9 +57,7 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
     extended->operands = tc_syntax_append(extended->operands, operand); \
 } while (0)
 #define NOT_IF(negated, result) SET(result, tc_syntax_not_if(parser, negated, result))
-#define REFUSE(position, feature) do { \
-    tc_parser_fail(parser, TC_ERR_QUERY, position, feature " is not supported yet"); YYABORT; \
-} while (0)
+#define REFUSE(position, feature) do { tc_parser_refuse(parser, position, feature); YYABORT; } while (0)
 
 /* Syntax errors go to yyreport_syntax_error, so this hears only of a full stack. */
 static void yyerror(const int32_t *position, tc_parser *parser, const char *message)

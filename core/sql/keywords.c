@@ -5,14 +5,14 @@
 
 #include "sql/grammar.h"
 
-#define WORD(name)                \
-    {                             \
-#name, TOKEN_##name, NULL \
+#define WORD(name)          \
+    {                       \
+#name, TOKEN_##name \
     }
-/* A word of SQL that we do not take yet: still a name, but refused by name where it is not one. */
-#define LATER(words, feature)             \
-    {                                     \
-        words, TOKEN_CLAUSE_WORD, feature \
+/* A word of SQL that we do not take yet: still a name, but no alias without AS. */
+#define LATER(word)             \
+    {                           \
+        word, TOKEN_CLAUSE_WORD \
     }
 
 /* Of two entries that start alike, the longer comes first. */
@@ -45,76 +45,76 @@ static const tc_keyword keywords[] = {
     WORD(TRUE),
     WORD(WHEN),
     WORD(WHERE),
-    {"ARRAY [", TOKEN_ARRAY, NULL},
-    {"AT TIME ZONE", TOKEN_AT_TIME_ZONE, NULL},
-    {"CAST (", TOKEN_CAST, NULL},
-    {"CREATE EXTERNAL TABLE", TOKEN_CREATE_EXTERNAL_TABLE, NULL},
-    {"CURRENT_DATE", TOKEN_NILADIC, NULL},
-    {"CURRENT_TIMESTAMP", TOKEN_NILADIC, NULL},
-    {"CUBE (", TOKEN_CUBE, NULL},
-    {"DISTINCT FROM", TOKEN_DISTINCT_FROM, NULL},
-    {"DISTINCT ON (", TOKEN_RESERVED, "DISTINCT ON"},
+    {"ARRAY [", TOKEN_ARRAY},
+    {"AT TIME ZONE", TOKEN_AT_TIME_ZONE},
+    {"CAST (", TOKEN_CAST},
+    {"CREATE EXTERNAL TABLE", TOKEN_CREATE_EXTERNAL_TABLE},
+    {"CURRENT_DATE", TOKEN_NILADIC},
+    {"CURRENT_TIMESTAMP", TOKEN_NILADIC},
+    {"CUBE (", TOKEN_CUBE},
+    {"DISTINCT FROM", TOKEN_DISTINCT_FROM},
+    {"DISTINCT ON (", TOKEN_RESERVED},
     WORD(DISTINCT),
-    {"DROP TABLE", TOKEN_DROP_TABLE, NULL},
-    {"EXPLAIN ANALYZE", TOKEN_EXPLAIN_ANALYZE, NULL},
+    {"DROP TABLE", TOKEN_DROP_TABLE},
+    {"EXPLAIN ANALYZE", TOKEN_EXPLAIN_ANALYZE},
     WORD(EXPLAIN),
-    {"EXTRACT (", TOKEN_EXTRACT, NULL},
-    {"FILTER (", TOKEN_FILTER, NULL},
-    {"GROUP BY", TOKEN_GROUP_BY, NULL},
-    {"GROUP", TOKEN_CLAUSE_WORD, NULL},
-    {"GROUPING SETS", TOKEN_GROUPING_SETS, NULL},
+    {"EXTRACT (", TOKEN_EXTRACT},
+    {"FILTER (", TOKEN_FILTER},
+    {"GROUP BY", TOKEN_GROUP_BY},
+    {"GROUP", TOKEN_CLAUSE_WORD},
+    {"GROUPING SETS", TOKEN_GROUPING_SETS},
     WORD(HAVING),
-    {"IF EXISTS", TOKEN_IF_EXISTS, NULL},
-    {"IF NOT EXISTS", TOKEN_IF_NOT_EXISTS, NULL},
-    {"NOT BETWEEN", TOKEN_NOT_BETWEEN, NULL},
-    {"NOT ILIKE", TOKEN_NOT_ILIKE, NULL},
-    {"NOT IN", TOKEN_NOT_IN, NULL},
-    {"NOT LIKE", TOKEN_NOT_LIKE, NULL},
+    {"IF EXISTS", TOKEN_IF_EXISTS},
+    {"IF NOT EXISTS", TOKEN_IF_NOT_EXISTS},
+    {"NOT BETWEEN", TOKEN_NOT_BETWEEN},
+    {"NOT ILIKE", TOKEN_NOT_ILIKE},
+    {"NOT IN", TOKEN_NOT_IN},
+    {"NOT LIKE", TOKEN_NOT_LIKE},
     WORD(NOT),
-    {"NULLS FIRST", TOKEN_NULLS_FIRST, NULL},
-    {"NULLS LAST", TOKEN_NULLS_LAST, NULL},
-    {"ORDER BY", TOKEN_ORDER_BY, NULL},
-    {"ORDER", TOKEN_CLAUSE_WORD, NULL},
-    {"SUBPARTITION BY", TOKEN_SUBPARTITION_BY, NULL},
-    {"SUBPARTITION TEMPLATE", TOKEN_SUBPARTITION_TEMPLATE, NULL},
-    {"PARTITION BY", TOKEN_PARTITION_BY, NULL},
-    {"ROLLUP (", TOKEN_ROLLUP, NULL},
-    {"SET TIME ZONE", TOKEN_SET_TIME_ZONE, NULL},
-    {"SHOW TABLES", TOKEN_SHOW_TABLES, NULL},
-    {"SUBSTRING (", TOKEN_SUBSTRING, NULL},
-    {"TABLE (", TOKEN_TABLE, NULL},
-    {"TRIM (", TOKEN_TRIM, NULL},
-    {"BOTH", TOKEN_TRIM_SIDE, NULL},
-    {"LEADING", TOKEN_TRIM_SIDE, NULL},
-    {"TRAILING", TOKEN_TRIM_SIDE, NULL},
-    {"UNION ALL", TOKEN_UNION_ALL, NULL},
-    {"VALUES (", TOKEN_VALUES, NULL},
-    {"WITH RECURSIVE", TOKEN_RESERVED, "WITH RECURSIVE"},
+    {"NULLS FIRST", TOKEN_NULLS_FIRST},
+    {"NULLS LAST", TOKEN_NULLS_LAST},
+    {"ORDER BY", TOKEN_ORDER_BY},
+    {"ORDER", TOKEN_CLAUSE_WORD},
+    {"SUBPARTITION BY", TOKEN_SUBPARTITION_BY},
+    {"SUBPARTITION TEMPLATE", TOKEN_SUBPARTITION_TEMPLATE},
+    {"PARTITION BY", TOKEN_PARTITION_BY},
+    {"ROLLUP (", TOKEN_ROLLUP},
+    {"SET TIME ZONE", TOKEN_SET_TIME_ZONE},
+    {"SHOW TABLES", TOKEN_SHOW_TABLES},
+    {"SUBSTRING (", TOKEN_SUBSTRING},
+    {"TABLE (", TOKEN_TABLE},
+    {"TRIM (", TOKEN_TRIM},
+    {"BOTH", TOKEN_TRIM_SIDE},
+    {"LEADING", TOKEN_TRIM_SIDE},
+    {"TRAILING", TOKEN_TRIM_SIDE},
+    {"UNION ALL", TOKEN_UNION_ALL},
+    {"VALUES (", TOKEN_VALUES},
+    {"WITH RECURSIVE", TOKEN_RESERVED},
     WORD(WITH),
 
-    {"ALTER TABLE", TOKEN_ALTER_TABLE, NULL},
-    {"CHECK TABLE", TOKEN_CHECK_TABLE, NULL},
-    {"CREATE TABLE", TOKEN_CREATE_TABLE, NULL},
-    {"DISTRIBUTED BY", TOKEN_DISTRIBUTED_BY, NULL},
-    {"DISTRIBUTED RANDOMLY", TOKEN_DISTRIBUTED_RANDOMLY, NULL},
-    {"DROP PARTITIONS BEFORE", TOKEN_DROP_PARTITIONS_BEFORE, NULL},
-    {"INSERT INTO", TOKEN_INSERT_INTO, NULL},
-    {"OPTIMIZE TABLE", TOKEN_OPTIMIZE_TABLE, NULL},
+    {"ALTER TABLE", TOKEN_ALTER_TABLE},
+    {"CHECK TABLE", TOKEN_CHECK_TABLE},
+    {"CREATE TABLE", TOKEN_CREATE_TABLE},
+    {"DISTRIBUTED BY", TOKEN_DISTRIBUTED_BY},
+    {"DISTRIBUTED RANDOMLY", TOKEN_DISTRIBUTED_RANDOMLY},
+    {"DROP PARTITIONS BEFORE", TOKEN_DROP_PARTITIONS_BEFORE},
+    {"INSERT INTO", TOKEN_INSERT_INTO},
+    {"OPTIMIZE TABLE", TOKEN_OPTIMIZE_TABLE},
     WORD(COPY),
 
-    {"ABORT", TOKEN_ROLLBACK, NULL},
-    {"SET SESSION CHARACTERISTICS AS TRANSACTION", TOKEN_SET_TRANSACTIONS, NULL},
-    {"SET SESSION TIME ZONE", TOKEN_SET_TIME_ZONE, NULL},
-    {"SET SESSION", TOKEN_SET, NULL},
-    {"SET TRANSACTION", TOKEN_SET_TRANSACTION, NULL},
-    {"START TRANSACTION", TOKEN_BEGIN, NULL},
-    {"DECLARE", TOKEN_UNAVAILABLE, "DECLARE CURSOR"},
-    {"LISTEN", TOKEN_UNAVAILABLE, "LISTEN"},
-    {"PREPARE", TOKEN_UNAVAILABLE, "PREPARE in SQL"},
-    {"RELEASE", TOKEN_UNAVAILABLE, "SAVEPOINT"},
-    {"ROLLBACK TO", TOKEN_UNAVAILABLE, "SAVEPOINT"},
-    {"SAVEPOINT", TOKEN_UNAVAILABLE, "SAVEPOINT"},
-    {"SET LOCAL", TOKEN_UNAVAILABLE, "SET LOCAL"},
+    {"ABORT", TOKEN_ROLLBACK},
+    {"SET SESSION CHARACTERISTICS AS TRANSACTION", TOKEN_SET_TRANSACTIONS},
+    {"SET SESSION TIME ZONE", TOKEN_SET_TIME_ZONE},
+    {"SET SESSION", TOKEN_SET},
+    {"SET TRANSACTION", TOKEN_SET_TRANSACTION},
+    {"START TRANSACTION", TOKEN_BEGIN},
+    {"DECLARE", TOKEN_UNAVAILABLE},
+    {"LISTEN", TOKEN_UNAVAILABLE},
+    {"PREPARE", TOKEN_UNAVAILABLE},
+    {"RELEASE", TOKEN_UNAVAILABLE},
+    {"ROLLBACK TO", TOKEN_UNAVAILABLE},
+    {"SAVEPOINT", TOKEN_UNAVAILABLE},
+    {"SET LOCAL", TOKEN_UNAVAILABLE},
     WORD(BEGIN),
     WORD(COMMIT),
     WORD(DEALLOCATE),
@@ -124,57 +124,57 @@ static const tc_keyword keywords[] = {
     WORD(SET),
     WORD(SHOW),
 
-    {"CREATE FUNCTION", TOKEN_CREATE_FUNCTION, NULL},
-    {"CREATE OR REPLACE FUNCTION", TOKEN_REPLACE_FUNCTION, NULL},
-    {"CREATE OR REPLACE VIEW", TOKEN_REPLACE_VIEW, NULL},
-    {"CREATE VIEW", TOKEN_CREATE_VIEW, NULL},
-    {"DROP FUNCTION", TOKEN_DROP_FUNCTION, NULL},
-    {"DROP VIEW", TOKEN_DROP_VIEW, NULL},
+    {"CREATE FUNCTION", TOKEN_CREATE_FUNCTION},
+    {"CREATE OR REPLACE FUNCTION", TOKEN_REPLACE_FUNCTION},
+    {"CREATE OR REPLACE VIEW", TOKEN_REPLACE_VIEW},
+    {"CREATE VIEW", TOKEN_CREATE_VIEW},
+    {"DROP FUNCTION", TOKEN_DROP_FUNCTION},
+    {"DROP VIEW", TOKEN_DROP_VIEW},
 
-    {"CREATE CONTINUOUS VIEW", TOKEN_CREATE_CONTINUOUS_VIEW, NULL},
-    {"CREATE FOREIGN TABLE", TOKEN_CREATE_FOREIGN_TABLE, NULL},
-    {"CREATE STREAM", TOKEN_CREATE_STREAM, NULL},
-    {"DROP CONTINUOUS VIEW", TOKEN_DROP_VIEW, NULL},
-    {"DROP FOREIGN TABLE", TOKEN_DROP_STREAM, NULL},
-    {"DROP STREAM", TOKEN_DROP_STREAM, NULL},
+    {"CREATE CONTINUOUS VIEW", TOKEN_CREATE_CONTINUOUS_VIEW},
+    {"CREATE FOREIGN TABLE", TOKEN_CREATE_FOREIGN_TABLE},
+    {"CREATE STREAM", TOKEN_CREATE_STREAM},
+    {"DROP CONTINUOUS VIEW", TOKEN_DROP_VIEW},
+    {"DROP FOREIGN TABLE", TOKEN_DROP_STREAM},
+    {"DROP STREAM", TOKEN_DROP_STREAM},
     WORD(ACTIVATE),
     WORD(DEACTIVATE),
 
-    {"CROSS JOIN", TOKEN_CROSS_JOIN, NULL},
-    {"INNER JOIN", TOKEN_JOIN, NULL},
-    {"LEFT JOIN", TOKEN_LEFT_JOIN, NULL},
-    {"LEFT OUTER JOIN", TOKEN_LEFT_JOIN, NULL},
-    {"USING (", TOKEN_USING, NULL},
+    {"CROSS JOIN", TOKEN_CROSS_JOIN},
+    {"INNER JOIN", TOKEN_JOIN},
+    {"LEFT JOIN", TOKEN_LEFT_JOIN},
+    {"LEFT OUTER JOIN", TOKEN_LEFT_JOIN},
+    {"USING (", TOKEN_USING},
     WORD(JOIN),
     WORD(LATERAL),
     WORD(NATURAL),
     WORD(ON),
 
-    {"CHARACTER VARYING", TOKEN_LONG_TYPE, NULL},
-    {"DOUBLE PRECISION", TOKEN_LONG_TYPE, NULL},
-    {"TIMESTAMP WITH TIME ZONE", TOKEN_LONG_TYPE, NULL},
-    {"TIMESTAMP WITHOUT TIME ZONE", TOKEN_LONG_TYPE, NULL},
+    {"CHARACTER VARYING", TOKEN_LONG_TYPE},
+    {"DOUBLE PRECISION", TOKEN_LONG_TYPE},
+    {"TIMESTAMP WITH TIME ZONE", TOKEN_LONG_TYPE},
+    {"TIMESTAMP WITHOUT TIME ZONE", TOKEN_LONG_TYPE},
 
-    {"EXISTS (", TOKEN_RESERVED, "EXISTS"},
-    {"UNION", TOKEN_RESERVED, "UNION without ALL"},
-    LATER("ALTER", "ALTER other than ALTER TABLE"),
-    LATER("CREATE", "CREATE other than CREATE TABLE, STREAM, VIEW or FUNCTION"),
-    LATER("DELETE", "DELETE"),
-    LATER("DROP", "DROP other than DROP TABLE, STREAM, VIEW or FUNCTION"),
-    LATER("ESCAPE", "ESCAPE"),
-    LATER("EXCEPT", "EXCEPT"),
-    LATER("FETCH", "FETCH"),
-    LATER("FULL", "FULL JOIN"),
-    LATER("INTERSECT", "INTERSECT"),
-    LATER("ISNULL", "ISNULL for IS NULL"),
-    LATER("NOTNULL", "NOTNULL for IS NOT NULL"),
-    LATER("OVER", "a window function (OVER)"),
-    LATER("RIGHT", "RIGHT JOIN"),
-    LATER("UPDATE", "UPDATE"),
-    LATER("WINDOW", "a window function (WINDOW)"),
+    {"EXISTS (", TOKEN_RESERVED},
+    {"UNION", TOKEN_RESERVED},
+    LATER("ALTER"),
+    LATER("CREATE"),
+    LATER("DELETE"),
+    LATER("DROP"),
+    LATER("ESCAPE"),
+    LATER("EXCEPT"),
+    LATER("FETCH"),
+    LATER("FULL"),
+    LATER("INTERSECT"),
+    LATER("ISNULL"),
+    LATER("NOTNULL"),
+    LATER("OVER"),
+    LATER("RIGHT"),
+    LATER("UPDATE"),
+    LATER("WINDOW"),
 };
 
-static bool spells(const tc_lexeme *lexeme, const char *word, size_t length)
+bool tc_lexeme_spells(const tc_lexeme *lexeme, const char *word, size_t length)
 {
     return (size_t)(lexeme->end - lexeme->start) == length &&
            strncasecmp(lexeme->start, word, length) == 0;
@@ -182,7 +182,7 @@ static bool spells(const tc_lexeme *lexeme, const char *word, size_t length)
 
 bool tc_lexeme_is(const tc_lexeme *lexeme, const char *word)
 {
-    return spells(lexeme, word, strlen(word));
+    return tc_lexeme_spells(lexeme, word, strlen(word));
 }
 
 /* Where the phrase ends if it starts with `lexeme`, else NULL. */
@@ -190,7 +190,7 @@ static const char *match_phrase(const char *words, tc_lexeme lexeme)
 {
     for (const char *end = NULL;; lexeme = tc_lex(end)) {
         const size_t length = strcspn(words, " ");
-        if (!spells(&lexeme, words, length))
+        if (!tc_lexeme_spells(&lexeme, words, length))
             return NULL;
         if (words[0] != '(')
             end = lexeme.end;
@@ -244,7 +244,8 @@ void tc_sql_name_command(const char *sql, const tc_statement *statement, char *o
 void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *self)
 {
     for (size_t i = 0; i < TC_COUNT(keywords); i++) {
-        if (keywords[i].missing)
+        const int token = keywords[i].token;
+        if (token == TOKEN_CLAUSE_WORD || token == TOKEN_RESERVED || token == TOKEN_UNAVAILABLE)
             continue;
         for (const char *words = keywords[i].words; *words && !strchr("([", *words);) {
             char word[24] = "";

@@ -20,6 +20,21 @@ void tc_parser_fail(tc_parser *parser, tc_status status, int32_t position, const
     parser->failed = true;
 }
 
+void tc_parser_refuse(tc_parser *parser, int32_t position, const char *feature)
+{
+    tc_parser_fail(parser, TC_ERR_QUERY, position, "%s is not supported yet", feature);
+    parser->err->sqlstate = TC_SQLSTATE_FEATURE_NOT_SUPPORTED;
+}
+
+bool tc_parser_refuse_known(tc_parser *parser, int32_t position)
+{
+    const char *feature = tc_unsupported_feature(parser->sql + parser->statement_position - 1,
+                                                 parser->sql + position - 1);
+    if (feature)
+        tc_parser_refuse(parser, position, feature);
+    return feature != NULL;
+}
+
 static int32_t position_of(const tc_parser *parser, const char *place)
 {
     return (int32_t)(place - parser->sql) + 1;
@@ -78,22 +93,42 @@ static void hint_at_cause(const tc_parser *parser, const char *const *expected, 
         tc_error_hint(parser->err, "a file's path goes in single quotes");
 }
 
+#define MOST_EXPECTED 4
+
+/* A few of the tokens that could come next, the likeliest first. Returns how many. */
+static size_t choose_expected(const char *const *expected, size_t count,
+                              const char *chosen[MOST_EXPECTED])
+{
+    static const char *const likeliest[] = {
+        "an expression", "a name",      "a type",       "an operator", "')'",
+        "SELECT",        "INSERT INTO", "CREATE TABLE", "FROM",        "WHERE",
+        "','",           "GROUP BY",    "ORDER BY",     "LIMIT",       "the end"};
+    size_t taken = 0;
+    for (size_t i = 0; i < TC_COUNT(likeliest) && taken < MOST_EXPECTED; i++)
+        if (expects(expected, count, likeliest[i]))
+            chosen[taken++] = likeliest[i];
+    for (size_t i = 0; i < count && taken < MOST_EXPECTED; i++)
+        if (!expects(chosen, taken, expected[i]))
+            chosen[taken++] = expected[i];
+    return taken;
+}
+
 void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t count)
 {
     const tc_lexeme *lexeme = &parser->recent[0].lexeme;
     const bool is_end = lexeme->kind == TC_LEXEME_END;
     const int32_t position =
         position_of(parser, is_end ? parser->recent[1].lexeme.end : lexeme->start);
-    const char *missing = parser->recent[0].keyword ? parser->recent[0].keyword->missing : NULL;
-    if (missing) {
-        tc_parser_fail(parser, TC_ERR_QUERY, position, "%s is not supported yet", missing);
+    if (!is_end && tc_parser_refuse_known(parser, position))
         return;
-    }
 
+    const char *chosen[MOST_EXPECTED];
+    const size_t shown = choose_expected(expected, count, chosen);
+    const char *opening = shown < count ? ": expected, for example, " : ": expected ";
     char list[320] = "";
-    for (size_t i = 0, used = 0; i < count && used < sizeof list; i++) {
-        const char *before = i == 0 ? ": expected " : i + 1 < count ? ", " : " or ";
-        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", before, expected[i]);
+    for (size_t i = 0, used = 0; i < shown && used < sizeof list; i++) {
+        const char *before = i == 0 ? opening : i + 1 < shown ? ", " : " or ";
+        used += (size_t)snprintf(list + used, sizeof list - used, "%s%s", before, chosen[i]);
     }
     if (is_end)
         tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error at the end%s", list);
@@ -117,9 +152,11 @@ static tc_status parse(const char *sql, size_t length, int32_t position, tc_aren
     tc_parser parser = {.sql = text, .arena = arena, .err = err, .fixed_position = position};
     parser.recent[0].lexeme.start = parser.recent[0].lexeme.end = text;
     const size_t valid = tc_utf8_valid_length(text, strlen(text));
-    if (valid < length)
+    if (valid < length) {
         tc_parser_fail(&parser, TC_ERR_SYNTAX, position_of(&parser, text + valid),
                        text[valid] ? "the SQL is not valid UTF-8" : "the SQL holds a NUL byte");
+        err->sqlstate = TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE;
+    }
     if (parser.failed || tc_grammar_parse(&parser) != 0)
         return err->status;
     *out = parser.first;

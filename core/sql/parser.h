@@ -31,13 +31,16 @@ tc_lexeme tc_lex(const char *cursor);
 typedef struct {
     const char *words; /* one space apart; a final "(" must follow, but is a token of its own */
     int token;
-    const char *missing; /* the feature that it begins, if we lack that */
 } tc_keyword;
 
 /* The keyword that starts with *word, which is then stretched over all of it; or NULL. */
 const tc_keyword *tc_keyword_match(tc_lexeme *word);
 /* Whether the lexeme is the given word or symbol, in any letter case. */
 bool tc_lexeme_is(const tc_lexeme *lexeme, const char *word);
+bool tc_lexeme_spells(const tc_lexeme *lexeme, const char *word, size_t length);
+
+/* The feature that we lack, if that is why the token at `refused` does not parse; or NULL. */
+const char *tc_unsupported_feature(const char *statement, const char *refused);
 
 typedef struct {
     tc_lexeme lexeme;
@@ -60,6 +63,10 @@ typedef struct {
 /* Notes the failure; a hint may follow. */
 TC_PRINTF(4)
 void tc_parser_fail(tc_parser *parser, tc_status status, int32_t position, const char *format, ...);
+/* Notes that we lack the feature. */
+void tc_parser_refuse(tc_parser *parser, int32_t position, const char *feature);
+/* The same if the token at `position` belongs to a known feature that we lack. False if not. */
+bool tc_parser_refuse_known(tc_parser *parser, int32_t position);
 /* Reports that the newest token fits nowhere. */
 void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t count);
 

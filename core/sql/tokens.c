@@ -32,9 +32,11 @@ static const char *unescape(tc_parser *parser, const tc_lexeme *lexeme, int32_t 
     for (const char *from = text; from && *from; from++) {
         const bool is_escape = *from == '\\';
         from += is_escape || *from == '\'';
-        if (is_escape && strchr("01234567xuU", *from))
+        if (is_escape && strchr("01234567xuU", *from)) {
             tc_parser_fail(parser, TC_ERR_QUERY, position, "the escape \\%c is not supported",
                            *from);
+            parser->err->sqlstate = TC_SQLSTATE_FEATURE_NOT_SUPPORTED;
+        }
         const char *letter = is_escape ? strchr(letters, *from) : NULL;
         *to++ = *(letter ? &"\b\f\n\r\t"[letter - letters] : from);
     }
@@ -145,6 +147,8 @@ static int read_token(tc_parser *parser, int32_t position, const char **text)
     case TC_LEXEME_FAULT:
         break;
     }
+    if (tc_parser_refuse_known(parser, position))
+        return TOKEN_TC_GRAMMAR_error;
     tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error: %s", lexeme->fault);
     if (lexeme->hint)
         tc_error_hint(parser->err, "%s", lexeme->hint);

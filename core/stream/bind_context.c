@@ -6,6 +6,7 @@
 #include "exec/execute.h"
 #include "exec/memory_table.h"
 #include "exec/table_functions/most_recent.h"
+#include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
 #include "stream/graph.h"
 #include "stream/views/view_rows.h"
@@ -228,8 +229,8 @@ static tc_status bind_output(tc_bind_context *binding, tc_binder *binder, const 
         return tc_refuse_status(binder, call, "output_of takes one name, in single quotes");
     const tc_live_definition *writer = tc_wal_state_find(binding->wal_state, name->text);
     if (!writer || writer->stored->kind == TC_LIVE_STREAM)
-        return tc_refuse_status(binder, name, "there is no transform or continuous view \"%s\"",
-                                name->text);
+        return tc_refuse_status_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                   "there is no transform or continuous view \"%s\"", name->text);
     if (writer->stored->kind == TC_LIVE_TRANSFORM)
         return take_source(binding, name->text,
                            tc_bind_context_schema(binding, &writer->columns, true), out);

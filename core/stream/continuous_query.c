@@ -135,9 +135,9 @@ static const tc_plan *add_step(tc_bind_context *binding, const Tercet__StreamDef
     const size_t width = input->schema.count;
     tc_aggregation stepped = node->aggregate;
     if (tc_type_of(input->schema.fields[time].type)->family != TC_FAMILY_TIME) {
-        tc_error_set(binding->err, TC_ERR_QUERY,
-                     "the window's column \"%s\" must be a date or a timestamp",
-                     stored->time_column);
+        tc_error_set_as(binding->err, TC_ERR_QUERY, TC_SQLSTATE_DATATYPE_MISMATCH,
+                        "the window's column \"%s\" must be a date or a timestamp",
+                        stored->time_column);
         return NULL;
     }
     if (stepped.set_count > 0 && stepped.key_count >= TC_MAX_GROUPING_KEYS) {
@@ -187,8 +187,8 @@ static tc_status take_apart(tc_bind_context *binding, const tc_plan *plan, bool 
     tc_aggregation aggregation = {out->columns.count, .calls = &count, .call_count = !is_distinct};
     const bool aggregates = below->kind == TC_PLAN_AGGREGATE;
     if (aggregates && is_distinct)
-        return tc_fail(binding->err, TC_ERR_QUERY,
-                       "a continuous view cannot have both DISTINCT and aggregates or GROUP BY");
+        return tc_fail_as(binding->err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "a continuous view cannot have both DISTINCT and aggregates or GROUP BY");
     out->is_grouped = aggregates;
     out->values = aggregates ? plan->project.expressions : tc_plan_columns(maker, &out->columns);
     aggregation = aggregates ? below->aggregate : aggregation;
@@ -295,7 +295,8 @@ tc_status tc_check_clauses(const tc_syntax *query, bool may_group, const char *w
     for (size_t i = 0; i < TC_COUNT(clauses); i++) {
         if (!clauses[i].is_there)
             continue;
-        tc_error_set(err, TC_ERR_QUERY, "a %s cannot have %s", what, clauses[i].name);
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED, "a %s cannot have %s",
+                        what, clauses[i].name);
         tc_error_hint(err, may_group ? "put that in the query that reads the view"
                                      : "it sees each row alone and stores nothing; a continuous "
                                        "view can aggregate");
@@ -331,17 +332,19 @@ tc_status tc_check_operators(const tc_plan *plan, const tc_stream_input *stream_
 {
     for (; plan != stream_input->rows; plan = plan->inputs[0]) {
         if (plan->input_count > 0 && name_step(plan)) {
-            tc_error_set(err, TC_ERR_QUERY, "a %s cannot have %s over the rows of \"%s\"", what,
-                         name_step(plan), stream_input->source);
+            tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                            "a %s cannot have %s over the rows of \"%s\"", what, name_step(plan),
+                            stream_input->source);
             tc_error_hint(err, "only the outermost SELECT of a continuous view can aggregate them, "
                                "and it cannot look values up for its groups");
             return TC_ERR_QUERY;
         }
         if (plan->input_count == 0 || !tc_plan_holds(plan->inputs[0], stream_input->rows))
-            return tc_fail(err, TC_ERR_QUERY,
-                           "a %s cannot have \"%s\" on the right of a LEFT JOIN, or in a subquery "
-                           "outside FROM",
-                           what, stream_input->source);
+            return tc_fail_as(
+                err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                "a %s cannot have \"%s\" on the right of a LEFT JOIN, or in a subquery "
+                "outside FROM",
+                what, stream_input->source);
     }
     return TC_OK;
 }

@@ -8,6 +8,7 @@
 #include "data/types/value_codec.h"
 #include "exec/memory_table.h"
 #include "functions/aggregate/combine.h"
+#include "plan/bind/refuse.h"
 #include "plan/codec/aggregate_codec.h"
 #include "stream/graph.h"
 #include "stream/options.h"
@@ -54,20 +55,22 @@ static tc_status check_function_words(tc_bind_context *binding, const tc_stateme
     tc_binder binder = tc_bind_context_binder(binding);
     const tc_syntax *language = NULL;
     if (statement->columns.count > 0)
-        return tc_refuse_status(&binder, statement->columns.first,
-                                "an output function declares no parameters: it reads TG_ARGV");
+        return tc_refuse_status_as(&binder, statement->columns.first,
+                                   TC_SQLSTATE_INVALID_FUNCTION_DEFINITION,
+                                   "an output function declares no parameters: it reads TG_ARGV");
     for (const tc_syntax *word = statement->clauses.first; word; word = word->next) {
         if (word->kind == TC_SYNTAX_STRING || strcasecmp(word->text, "volatile") == 0)
             continue;
         if (strcasecmp(word->text, "language") != 0 || !word->next)
-            return tc_refuse_status(&binder, word, "%s is not supported in an output function",
-                                    word->text);
+            return tc_refuse_status_as(&binder, word, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                       "%s is not supported in an output function", word->text);
         language = word = word->next;
     }
     return language && strcasecmp(language->text, "plpgsql") == 0
                ? TC_OK
-               : tc_refuse_status(&binder, language ? language : statement->subject,
-                                  "a function that returns trigger needs LANGUAGE plpgsql");
+               : tc_refuse_status_as(&binder, language ? language : statement->subject,
+                                     TC_SQLSTATE_INVALID_FUNCTION_DEFINITION,
+                                     "a function that returns trigger needs LANGUAGE plpgsql");
 }
 
 /* The transforms that use an earlier function of the name must work with this one. */
@@ -155,11 +158,13 @@ static tc_status name_columns(tc_bind_context *binding, const tc_statement *stat
         name = name ? name->next : NULL;
         for (size_t earlier = 0; earlier < i; earlier++)
             if (strcmp(fields[earlier].name, fields[i].name) == 0)
-                return tc_refuse_status(&binder, statement->subject,
-                                        "the view has two columns named \"%s\": rename one with AS",
-                                        fields[i].name);
+                return tc_refuse_status_as(
+                    &binder, statement->subject, TC_SQLSTATE_DUPLICATE_COLUMN,
+                    "the view has two columns named \"%s\": rename one with AS", fields[i].name);
     }
-    return name ? tc_refuse_status(&binder, name, "the view has more names than columns") : TC_OK;
+    return name ? tc_refuse_status_as(&binder, name, TC_SQLSTATE_SYNTAX_ERROR,
+                                      "the view has more names than columns")
+                : TC_OK;
 }
 
 static tc_status check_ttl_column(tc_bind_context *binding, const tc_schema *columns,
@@ -296,7 +301,9 @@ static tc_status check_name(tc_bind_context *binding, const tc_statement *statem
     *is_free = !kind;
     if (*is_free || statement->is_conditional)
         return TC_OK;
-    (void)tc_refuse(&binder, statement->subject, "%s \"%s\" already exists", kind, name);
+    (void)tc_refuse_as(&binder, statement->subject,
+                       is_function ? TC_SQLSTATE_DUPLICATE_FUNCTION : TC_SQLSTATE_DUPLICATE_TABLE,
+                       "%s \"%s\" already exists", kind, name);
     if (statement->replaces)
         tc_error_hint(binding->err, "this one cannot be replaced: drop it first");
     return TC_ERR_QUERY;

@@ -6,6 +6,7 @@
 #include "data/types/array.h"
 #include "exec/memory_table.h"
 #include "functions/expr/evaluator.h"
+#include "plan/bind/refuse.h"
 #include "sql/parse.h"
 
 typedef enum {
@@ -126,9 +127,9 @@ const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_wal_state *
     while (kind < TC_COUNT(tables) && strcasecmp(tables[kind].name, name->text) != 0)
         kind++;
     if (kind == TC_COUNT(tables))
-        return tc_refuse(binder, name,
-                         "pipelinedb has only streams, transforms and views, not \"%s\"",
-                         name->text);
+        return tc_refuse_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                            "pipelinedb has only streams, transforms and views, not \"%s\"",
+                            name->text);
     const tc_schema all = {COLUMNS, fields};
     tc_schema shown;
     tc_batch *rows = tc_bind_array(binder, 1, tc_batch);

@@ -6,6 +6,7 @@
 #include "data/time/calendar.h"
 #include "data/time/interval.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 #include "stream/continuous_query.h"
 
 #define DEFAULT_STEP_FACTOR 5
@@ -44,7 +45,8 @@ static tc_status collect(reader *self, const tc_syntax *given)
         self->values[i] = given->operands.first;
         return TC_OK;
     }
-    (void)tc_refuse(&self->binder, given, "a view has no option \"%s\"", given->text);
+    (void)tc_refuse_as(&self->binder, given, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                       "a view has no option \"%s\"", given->text);
     if (!tc_suggestion_hint(&suggestion, self->binder.err))
         tc_error_hint(self->binder.err, "the options are action, outputfunc, sw, sw_column, "
                                         "step_factor, ttl and ttl_column");
@@ -126,7 +128,8 @@ static tc_status read_window(reader *self)
     if (given)
         TC_TRY(tc_bind_assigned(&self->binder, given, "step_factor", TC_TYPE(DOUBLE), &factor));
     if (given && !(factor.as.float64 > 0 && factor.as.float64 <= 50))
-        return tc_refuse_status(&self->binder, given, "step_factor must be above 0 and at most 50");
+        return tc_refuse_status_as(&self->binder, given, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                                   "step_factor must be above 0 and at most 50");
     out->step =
         TC_MAX((int64_t)((double)out->window * factor.as.float64 / 100), TC_MICROS_PER_SECOND);
     out->has_window = out->has_step = true;
@@ -163,8 +166,9 @@ static tc_status read_action(reader *self)
     TC_TRY(read_word(self, ACTION, &action));
     const bool transforms = strcasecmp(action, "transform") == 0;
     if (!transforms && strcasecmp(action, "materialize") != 0)
-        return tc_refuse_status(&self->binder, self->values[ACTION],
-                                "action must be materialize or transform, not \"%s\"", action);
+        return tc_refuse_status_as(&self->binder, self->values[ACTION],
+                                   TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                                   "action must be materialize or transform, not \"%s\"", action);
     self->out->kind = transforms ? TC_LIVE_TRANSFORM : TC_LIVE_VIEW;
     return TC_OK;
 }

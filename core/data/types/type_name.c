@@ -51,6 +51,14 @@ static tc_status find_plain(const char *name, tc_type *out, tc_error *err)
             tc_suggestion_offer(&suggestion, known);
         }
     }
+    /* PostgreSQL's everyday types that we lack. */
+    static const char *const lacking[] = {
+        "BIGSERIAL", "BIT",    "BYTEA",       "CHAR", "CHARACTER", "CIDR",     "MACADDR",
+        "MONEY",     "SERIAL", "SMALLSERIAL", "TIME", "TIMETZ",    "TSVECTOR", "XML"};
+    for (size_t i = 0; i < TC_COUNT(lacking); i++)
+        if (tc_names_match(name, lacking[i]))
+            return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                              "the type %s is not supported yet", lacking[i]);
     tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_OBJECT, "unknown type \"%s\"", name);
     tc_suggestion_hint(&suggestion, err);
     return TC_ERR_QUERY;

@@ -46,12 +46,14 @@ static tc_status store_fields(const tc_call *call, size_t row, const int64_t fie
                   minute = fields[4];
     if (!is_within(year, 1, INT32_MAX) || !is_within(month, 1, 12) ||
         !is_within(day, 1, tc_days_in_month((int32_t)year, (int32_t)month)))
-        return tc_fail(err, TC_ERR_DATA, "there is no date %lld-%02lld-%02lld", (long long)year,
-                       (long long)month, (long long)day);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DATETIME_FIELD_OVERFLOW,
+                          "there is no date %lld-%02lld-%02lld", (long long)year, (long long)month,
+                          (long long)day);
     if (!is_within(hour, 0, minute == 0 && seconds == 0 ? 24 : 23) || !is_within(minute, 0, 59) ||
         !(seconds >= 0 && seconds <= 60))
-        return tc_fail(err, TC_ERR_DATA, "there is no time %lld:%02lld:%02g", (long long)hour,
-                       (long long)minute, seconds);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DATETIME_FIELD_OVERFLOW,
+                          "there is no time %lld:%02lld:%02g", (long long)hour, (long long)minute,
+                          seconds);
     const int64_t days = tc_date_to_days((tc_date){(int32_t)year, (int32_t)month, (int32_t)day});
     const int64_t micros = llrint(seconds * 1e6);
     const tc_moment moment = {.seconds = days * TC_SECONDS_PER_DAY + hour * 3600 + minute * 60 +
@@ -78,9 +80,9 @@ TC_ROWWISE(from_digits)
     for (int64_t rest = number; rest > 0; rest /= 10)
         digits++;
     if (digits < 8 || digits > call->variant || digits % 2 != 0)
-        return tc_fail(err, TC_ERR_DATA, "there is no date %lld: write YYYYMMDD%s",
-                       (long long)number,
-                       call->variant > 8 ? ", and then perhaps hh, hhmm or hhmmss" : "");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_DATETIME_FIELD_OVERFLOW,
+                          "there is no date %lld: write YYYYMMDD%s", (long long)number,
+                          call->variant > 8 ? ", and then perhaps hh, hhmm or hhmmss" : "");
     int64_t fields[6] = {number};
     for (int i = digits / 2 - 2; i > 0; i--) {
         fields[i] = fields[0] % 100;

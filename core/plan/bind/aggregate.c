@@ -3,6 +3,7 @@
 
 #include <strings.h>
 
+#include "plan/bind/refuse.h"
 #include "plan/hidden_columns.h"
 
 #define MAX_GROUPING_ARGUMENTS 31
@@ -51,16 +52,19 @@ static tc_status add_arguments(tc_binder *binder, const tc_scope *scope, tc_aggr
     if (node && node->kind == TC_SYNTAX_STAR && function == tc_aggregate_find("count"))
         return TC_OK;
     if (!node)
-        return tc_refuse_status(binder, use->syntax, "%s needs an argument", use->syntax->text);
+        return tc_refuse_status_as(binder, use->syntax, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                                   "%s needs an argument", use->syntax->text);
     if (node->kind == TC_SYNTAX_ARGUMENT && !node->text && !node->argument.partition_by) {
         if (!function || !function->has_order)
-            return tc_refuse_status(binder, node->argument.order_by, "%s takes no ORDER BY",
-                                    use->syntax->text);
+            return tc_refuse_status_as(binder, node->argument.order_by,
+                                       TC_SQLSTATE_FEATURE_NOT_SUPPORTED, "%s takes no ORDER BY",
+                                       use->syntax->text);
         TC_TRY(add_argument(binder, scope, node->operands.first, use));
         TC_TRY(add_argument(binder, scope, node->argument.order_by, use));
         node = node->next;
     } else if (function && function->has_order && node->next) {
-        return tc_refuse_status(binder, node->next, "%s takes one argument", function->name);
+        return tc_refuse_status_as(binder, node->next, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                                   "%s takes one argument", function->name);
     }
     for (; node; node = node->next)
         TC_TRY(add_argument(binder, scope, node, use));
@@ -74,9 +78,9 @@ static tc_status resolve(tc_binder *binder, tc_aggregate_use *use)
     for (size_t i = 1; call->is_distinct && call->function->has_order && i < call->argument_count;
          i++)
         if (!tc_expr_equal(use->arguments[i], use->arguments[0]))
-            return tc_refuse_status(binder, use->syntax,
-                                    "with DISTINCT, %s can only be ordered by its argument",
-                                    call->function->name);
+            return tc_refuse_status_as(binder, use->syntax, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
+                                       "with DISTINCT, %s can only be ordered by its argument",
+                                       call->function->name);
     const tc_status status = tc_aggregate_resolve(call, binder->err);
     binder->blames_types = status == TC_ERR_QUERY;
     TC_TRY(status);
@@ -101,8 +105,9 @@ static tc_status bind_use(tc_binder *binder, tc_scope scope, const tc_syntax *no
         const tc_function *scalar;
         if (!is_grouping(node))
             TC_TRY(tc_function_find(node->text, &scalar, binder->err));
-        return tc_refuse_status(binder, node, "%s is not an aggregate function, so it takes no %s",
-                                node->text, node->call.filter ? "FILTER" : "DISTINCT");
+        return tc_refuse_status_as(binder, node, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                                   "%s is not an aggregate function, so it takes no %s", node->text,
+                                   node->call.filter ? "FILTER" : "DISTINCT");
     }
     if (!scope.aggregates) {
         tc_error_set_as(binder->err, TC_ERR_QUERY, TC_SQLSTATE_GROUPING_ERROR,

@@ -1,5 +1,6 @@
 /* Puts an aggregate node under a query's select list, and rewrites the list over it. */
 #include "plan/bind/aggregate.h"
+#include "plan/bind/refuse.h"
 
 typedef struct {
     tc_binder *binder;
@@ -193,8 +194,8 @@ static const tc_expr *compute_grouping(const planner *self, const tc_aggregate_u
         const size_t key =
             find_among(self->grouping.keys, self->grouping.key_count, use->arguments[i]);
         if (key == self->grouping.key_count)
-            return tc_refuse(self->binder, use->syntax,
-                             "the arguments of grouping must be keys of GROUP BY");
+            return tc_refuse_as(self->binder, use->syntax, TC_SQLSTATE_GROUPING_ERROR,
+                                "the arguments of grouping must be keys of GROUP BY");
         size_t item = 0;
         while (item < self->grouping.item_count && self->grouping.items[item].key != key)
             item++;
@@ -244,8 +245,8 @@ static const tc_expr *refuse_column(const planner *self, const tc_expr *column)
 {
     tc_error *err = self->binder->err;
     const char *name = self->input->fields[column->column].name;
-    tc_error_set(err, TC_ERR_QUERY, "the column \"%s\" must be in GROUP BY or inside an aggregate",
-                 name);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_GROUPING_ERROR,
+                    "the column \"%s\" must be in GROUP BY or inside an aggregate", name);
     tc_error_hint(err, "add it to GROUP BY, or write min(\"%s\") to take one of its values", name);
     err->sql_position = column->sql_position;
     return NULL;
@@ -319,8 +320,9 @@ const tc_plan *tc_bind_distinct(tc_binder *binder, const tc_syntax *query, const
                                 const tc_select_list *list)
 {
     if (input && list->count > list->visible)
-        return tc_refuse(binder, query->query->order_by.first,
-                         "with SELECT DISTINCT, ORDER BY can only use what is selected");
+        return tc_refuse_as(binder, query->query->order_by.first,
+                            TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
+                            "with SELECT DISTINCT, ORDER BY can only use what is selected");
     return tc_plan_aggregate(tc_maker_at(binder, query), input,
                              (tc_aggregation){.key_count = list->count});
 }

@@ -9,6 +9,7 @@
 #include "functions/scalar/decimal_type.h"
 #include "plan/bind/aggregate.h"
 #include "plan/bind/ddl/declaration.h"
+#include "plan/bind/refuse.h"
 #include "plan/bind/set_returning.h"
 #include "plan/bind/time_zone.h"
 
@@ -120,13 +121,15 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
 {
     const tc_function *function;
     if (calls(call, "nullif") && call->operands.count != 2)
-        return tc_refuse_status(binder, call, "nullif takes two arguments");
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_SYNTAX_ERROR,
+                                   "nullif takes two arguments");
     if (calls(call, "date") && call->operands.count != 1)
-        return tc_refuse_status(binder, call, "date takes one argument");
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                                   "date takes one argument");
     if (tc_srf_find(call->text))
-        return tc_refuse_status(binder, call,
-                                "%s gives rows, so it belongs in FROM: write FROM t, %s(...)",
-                                call->text, call->text);
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                   "%s gives rows, so it belongs in FROM: write FROM t, %s(...)",
+                                   call->text, call->text);
     if (tc_table_function_signature_find(binder->catalog->functions, call->text) ||
         tc_file_format_of_reader(call->text) != TC_FILES_BY_NAME)
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
@@ -182,7 +185,8 @@ static const tc_expr *bind_equal_to_any(tc_binder *binder, const tc_scope *scope
     if (!array)
         return NULL;
     if (array->type.id != TC_TYPE_ARRAY || array->has_columns) {
-        (void)tc_refuse(binder, list, "ANY takes an array that is the same for all rows");
+        (void)tc_refuse_as(binder, list, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                           "ANY takes an array that is the same for all rows");
         tc_error_hint(binder->err, "use IN (SELECT ...) for a query, and unnest for a column");
         return NULL;
     }
@@ -222,7 +226,8 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     if (type.id == TC_TYPE_ARRAY && constructs_array(node->operands.first))
         return bind_typed_array(binder, scope, node->operands.first, type);
     if (constructs_array(node) && node->operands.count == 0)
-        return tc_refuse(binder, node, "an empty array needs a type, as in ARRAY[]::INTEGER[]");
+        return tc_refuse_as(binder, node, TC_SQLSTATE_INDETERMINATE_DATATYPE,
+                            "an empty array needs a type, as in ARRAY[]::INTEGER[]");
     const tc_expr **parts = tc_bind_array(binder, node->operands.count, const tc_expr *);
     if (!parts)
         return NULL;
@@ -258,7 +263,8 @@ static const tc_expr *bind_parameter(tc_binder *binder, const tc_syntax *node)
 {
     const tc_expr_maker maker = tc_maker_at(binder, node);
     if (node->parameter >= binder->parameter_count)
-        return tc_refuse(binder, node, "there is no parameter $%s", node->text);
+        return tc_refuse_as(binder, node, TC_SQLSTATE_UNDEFINED_PARAMETER,
+                            "there is no parameter $%s", node->text);
     const tc_parameter *given = &binder->parameters[node->parameter];
     tc_value value = {given->type, .is_null = !given->text};
     if (value.type.id == TC_TYPE_NULL)
@@ -317,8 +323,8 @@ const tc_expr *tc_bind_expression(tc_binder *binder, const tc_scope *scope, cons
     if (tc_context_check(binder->context, binder->err) != TC_OK)
         return NULL;
     if (binder->expression_depth >= TC_MAX_EXPR_DEPTH) {
-        tc_error_set(binder->err, TC_ERR_LIMIT, "an expression is nested more than %d deep",
-                     TC_MAX_EXPR_DEPTH);
+        tc_error_set_as(binder->err, TC_ERR_LIMIT, TC_SQLSTATE_STATEMENT_TOO_COMPLEX,
+                        "an expression is nested more than %d deep", TC_MAX_EXPR_DEPTH);
         return tc_bind_failed(binder, node);
     }
     binder->expression_depth++;

@@ -2,6 +2,7 @@
 #include <assert.h>
 
 #include "plan/bind/aggregate.h"
+#include "plan/bind/refuse.h"
 
 typedef struct {
     tc_binder *binder;
@@ -97,8 +98,9 @@ static tc_status bind_key(grouper *self, const tc_syntax *node, uint64_t *mask)
     if (output == list->count)
         return binder->err->status;
     if (has_aggregate(list->expressions[output]))
-        return tc_refuse_status(binder, node, "GROUP BY cannot use \"%s\", which is an aggregate",
-                                list->fields[output].name);
+        return tc_refuse_status_as(binder, node, TC_SQLSTATE_GROUPING_ERROR,
+                                   "GROUP BY cannot use \"%s\", which is an aggregate",
+                                   list->fields[output].name);
     return add_key(self, node, list->expressions[output], output, mask);
 }
 
@@ -109,8 +111,8 @@ static tc_status bind_unit(grouper *self, const tc_syntax *node, uint64_t *mask)
     case TC_SYNTAX_ROLLUP:
     case TC_SYNTAX_CUBE:
     case TC_SYNTAX_GROUPING_SETS:
-        return tc_refuse_status(self->binder, node, "%s cannot stand inside ROLLUP or CUBE",
-                                node->text);
+        return tc_refuse_status_as(self->binder, node, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                   "%s cannot stand inside ROLLUP or CUBE", node->text);
     case TC_SYNTAX_ROW:
         for (const tc_syntax *item = node->operands.first; item; item = item->next)
             TC_TRY(bind_key(self, item, mask));

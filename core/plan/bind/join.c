@@ -4,6 +4,7 @@
 #include "functions/set_returning.h"
 #include "plan/aggregate.h"
 #include "plan/bind/common.h"
+#include "plan/bind/refuse.h"
 
 /* An inner join's right table up to this size is the build side, however small the left one is. */
 #define SMALL_TABLE_BYTES ((uint64_t)1 << 20)
@@ -70,8 +71,8 @@ static tc_status extend(chain *self, const tc_plan *plan, const tc_syntax *relat
         /* Calls without an alias do not clash, since their columns need no qualifier. */
         if (i < known && name && origins[i].table && relation->kind != TC_SYNTAX_CALL &&
             tc_names_match(name, origins[i].table))
-            return tc_refuse_status(binder, relation, "FROM names \"%s\" twice: give each an alias",
-                                    name);
+            return tc_refuse_status_as(binder, relation, TC_SQLSTATE_DUPLICATE_ALIAS,
+                                       "FROM names \"%s\" twice: give each an alias", name);
     }
     self->plan = plan;
     self->scope.schema = &plan->schema;
@@ -158,7 +159,8 @@ static tc_status match_column(chain *self, size_t width, const tc_syntax *name, 
     }
     for (size_t i = 0; i < out->equalities.count; i++)
         if (out->columns[i][0] == columns[0] || out->columns[i][1] == columns[1])
-            return tc_refuse_status(binder, name, "USING names \"%s\" twice", name->text);
+            return tc_refuse_status_as(binder, name, TC_SQLSTATE_DUPLICATE_COLUMN,
+                                       "USING names \"%s\" twice", name->text);
     const tc_expr *equality = tc_expr_binary(maker, "=", values[0], values[1]);
     out->equalities.items[out->equalities.count++] = equality;
     binder->blames_types = !equality;
@@ -250,8 +252,9 @@ static tc_status add_join(chain *self, const tc_syntax *join)
         return binder->err->status;
     const bool is_true = condition->kind == TC_EXPR_CONSTANT && condition->constant->as.boolean;
     if (join->join.is_left && lateral && !is_true)
-        return tc_refuse_status(binder, join, "a LEFT JOIN with %s of a column takes only ON true",
-                                lateral->text);
+        return tc_refuse_status_as(binder, join, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                   "a LEFT JOIN with %s of a column takes only ON true",
+                                   lateral->text);
     if (join->join.is_left && !lateral)
         self->plan = tc_plan_join(maker, TC_JOIN_LEFT, left, right, condition);
     else if (!is_true)

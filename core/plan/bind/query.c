@@ -2,6 +2,7 @@
 #include "base/text/names.h"
 #include "plan/bind/aggregate.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 #include "plan/bind/set_returning.h"
 #include "plan/hidden_columns.h"
 
@@ -14,7 +15,8 @@ static tc_status bind_with(tc_binder *binder, tc_syntax_list ctes)
         const tc_cte *earlier = binder->ctes;
         for (const tc_cte *at = earlier; at != outer; at = at->earlier)
             if (tc_names_match(at->name, alias->text))
-                return tc_refuse_status(binder, alias, "WITH defines \"%s\" twice", alias->text);
+                return tc_refuse_status_as(binder, alias, TC_SQLSTATE_DUPLICATE_ALIAS,
+                                           "WITH defines \"%s\" twice", alias->text);
         const size_t count = earlier ? earlier->count + 1 : 1;
         if (count > MAX_DEFINITIONS)
             return tc_fail(binder->err, TC_ERR_LIMIT, "the query has more than %d WITH queries",
@@ -88,7 +90,7 @@ static tc_status add_star(tc_binder *binder, tc_select_list *list, const tc_synt
     const tc_schema *input = list->scope.schema;
     TC_TRY(tc_bind_qualifier(binder, &list->scope, star));
     if (input->count == 0)
-        return tc_refuse_status(binder, star, "SELECT * needs a FROM");
+        return tc_refuse_status_as(binder, star, TC_SQLSTATE_SYNTAX_ERROR, "SELECT * needs a FROM");
     for (uint32_t i = 0; i < input->count; i++)
         if (tc_scope_shows(&list->scope, star->qualifier, i) &&
             !tc_bind_find_hidden(binder, &input->fields[i]))
@@ -133,7 +135,8 @@ static tc_status find_output(tc_binder *binder, const tc_select_list *list, cons
             if (any_case ? !tc_names_match(own, name->text) : strcmp(own, name->text) != 0)
                 continue;
             if (*out < list->count && !tc_expr_equal(list->expressions[*out], list->expressions[i]))
-                return tc_refuse_status(binder, name, "%s \"%s\" is ambiguous", clause, name->text);
+                return tc_refuse_status_as(binder, name, TC_SQLSTATE_AMBIGUOUS_COLUMN,
+                                           "%s \"%s\" is ambiguous", clause, name->text);
             *out = i;
         }
     }
@@ -150,9 +153,9 @@ static tc_status find_ordinal(tc_binder *binder, const tc_select_list *list, con
         *out = (size_t)value.as.int32 - 1;
         return TC_OK;
     }
-    const tc_status status =
-        tc_refuse_status(binder, node, "a constant in %s must be a column's number, from 1 to %zu",
-                         clause, list->visible);
+    const tc_status status = tc_refuse_status_as(
+        binder, node, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
+        "a constant in %s must be a column's number, from 1 to %zu", clause, list->visible);
     if (node->kind == TC_SYNTAX_STRING)
         tc_error_hint(binder->err, "a column's name goes in double quotes, or in none");
     return status;
@@ -211,7 +214,11 @@ static tc_status bind_row_count(tc_binder *binder, const tc_syntax *node, const 
     if (!node || value.is_null)
         return TC_OK;
     if (tc_type_of(value.type)->family != TC_FAMILY_INTEGER || tc_value_integer(&value) < 0)
-        return tc_refuse_status(binder, node, "%s must be an integer that is not negative", place);
+        return tc_refuse_status_as(binder, node,
+                                   strcmp(place, "LIMIT") == 0
+                                       ? TC_SQLSTATE_INVALID_ROW_COUNT_IN_LIMIT
+                                       : TC_SQLSTATE_INVALID_ROW_COUNT_IN_OFFSET,
+                                   "%s must be an integer that is not negative", place);
     *out = (uint64_t)tc_value_integer(&value);
     return TC_OK;
 }

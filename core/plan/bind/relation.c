@@ -4,6 +4,7 @@
 #include "base/text/names.h"
 #include "formats/file_formats.h"
 #include "plan/bind/ddl/declaration.h"
+#include "plan/bind/refuse.h"
 #include "plan/hidden_columns.h"
 
 #define MAX_QUERY_DEPTH 200
@@ -38,10 +39,11 @@ static void offer(void *suggestion, const char *name)
 tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name)
 {
     if (tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text))
-        return tc_refuse_status(binder, name,
-                                "\"%s\" is a view: it can only be read, and DROP VIEW drops it",
-                                name->text);
-    const tc_status status = tc_refuse_status(binder, name, "unknown table \"%s\"", name->text);
+        return tc_refuse_status_as(binder, name, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                                   "\"%s\" is a view: it can only be read, and DROP VIEW drops it",
+                                   name->text);
+    const tc_status status = tc_refuse_status_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                                 "unknown table \"%s\"", name->text);
     tc_suggestion suggestion = {.wanted = name->text};
     for (const tc_cte *at = binder->ctes; at; at = at->earlier)
         tc_suggestion_offer(&suggestion, at->name);
@@ -141,8 +143,8 @@ tc_status tc_bind_declared(tc_binder *binder, tc_syntax_list columns, tc_schema 
     for (const tc_syntax *column = columns.first; column; column = column->next) {
         for (size_t i = 0; i < out->count; i++)
             if (tc_names_match(fields[i].name, column->text))
-                return tc_refuse_status(binder, column, "column \"%s\" is declared twice",
-                                        column->text);
+                return tc_refuse_status_as(binder, column, TC_SQLSTATE_DUPLICATE_COLUMN,
+                                           "column \"%s\" is declared twice", column->text);
         const tc_syntax *type = column->operands.first;
         fields[out->count].name = column->text;
         if (tc_type_find(type->text, &fields[out->count++].type, binder->err) != TC_OK) {
@@ -180,7 +182,8 @@ static const tc_plan *bind_zone_maps(tc_binder *binder, const tc_syntax *call)
         TC_OK)
         return tc_bind_failed(binder, name);
     return table ? scan_all(binder, call, table)
-                 : tc_refuse(binder, name, "there is no stored table \"%s\"", name->text);
+                 : tc_refuse_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                "there is no stored table \"%s\"", name->text);
 }
 
 static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
@@ -210,7 +213,8 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
         tc_suggestion_offer(&suggestion, at->name);
     for (tc_table_function_signatures at = binder->catalog->functions; *at; at++)
         tc_suggestion_offer(&suggestion, (*at)->name);
-    (void)tc_refuse(binder, call, "unknown table function \"%s\"", call->text);
+    (void)tc_refuse_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                       "unknown table function \"%s\"", call->text);
     tc_suggestion_hint(&suggestion, binder->err);
     return NULL;
 }
@@ -226,8 +230,9 @@ const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t fi
         !(count == first + 1 && relation->kind == TC_SYNTAX_CALL && tc_srf_find(relation->text)))
         return input;
     if (renamed > count - first)
-        return tc_refuse(binder, alias, "\"%s\" is given %zu column names, but has only %zu",
-                         alias->text, renamed, count - first);
+        return tc_refuse_as(binder, alias, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
+                            "\"%s\" is given %zu column names, but has only %zu", alias->text,
+                            renamed, count - first);
     tc_field *fields = tc_bind_array(binder, count, tc_field);
     if (!fields || tc_bind_count_columns(binder, alias, count) != TC_OK)
         return NULL;

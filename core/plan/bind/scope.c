@@ -1,5 +1,6 @@
 /* Finds what a name stands for among the columns of one or more tables. */
 #include "base/text/names.h"
+#include "plan/bind/refuse.h"
 #include "plan/hidden_columns.h"
 
 bool tc_scope_shows(const tc_scope *scope, const char *qualifier, size_t column)
@@ -18,7 +19,8 @@ tc_status tc_bind_qualifier(tc_binder *binder, const tc_scope *scope, const tc_s
         if (!node->qualifier || tc_scope_shows(scope, node->qualifier, i))
             return TC_OK;
     const tc_status status =
-        tc_refuse_status(binder, node, "there is no table \"%s\" in FROM", node->qualifier);
+        tc_refuse_status_as(binder, node, TC_SQLSTATE_UNDEFINED_TABLE,
+                            "there is no table \"%s\" in FROM", node->qualifier);
     if (scope->origins)
         tc_error_hint(binder->err, "a table that has an alias goes only by that, and an ON sees "
                                    "only the tables of its own join");
@@ -92,9 +94,9 @@ static const tc_expr *capture(tc_binder *binder, const tc_scope *scope, const tc
 static const tc_expr *refuse_outer(tc_binder *binder, const tc_syntax *name)
 {
     binder->names_outer = true;
-    (void)tc_refuse(binder, name,
-                    "\"%s\" comes from outside this subquery, which is not supported here",
-                    name->text);
+    (void)tc_refuse_as(binder, name, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "\"%s\" comes from outside this subquery, which is not supported here",
+                       name->text);
     tc_error_hint(binder->err,
                   "only SELECT value FROM ... WHERE ... [ORDER BY ...] [LIMIT 1] can use outer "
                   "values, in its value and its WHERE; for the rest, use a join");
@@ -107,8 +109,8 @@ const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc
     while (outer && !knows(outer->scope, name))
         outer = outer->further;
     if (outer && outer != binder->outer)
-        return tc_refuse(
-            binder, name,
+        return tc_refuse_as(
+            binder, name, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
             "\"%s\" comes from more than one query further out, which is not supported",
             name->text);
     if (outer)

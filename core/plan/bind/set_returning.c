@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "plan/bind/aggregate.h"
+#include "plan/bind/refuse.h"
 
 #define MOST_CALLS 256
 
@@ -49,8 +50,9 @@ static const tc_syntax *unite(tc_binder *binder, const row_calls *found)
     tc_syntax *arrays = united + 1;
     for (size_t i = 0; i < found->count; i++) {
         if (!is_unnest(found->calls[i]))
-            return tc_refuse(binder, found->calls[i],
-                             "generate_series beside another call that gives rows belongs in FROM");
+            return tc_refuse_as(
+                binder, found->calls[i], TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                "generate_series beside another call that gives rows belongs in FROM");
         arrays[i] = *found->calls[i]->operands.first;
         arrays[i].next = i + 1 < found->count ? &arrays[i + 1] : NULL;
     }

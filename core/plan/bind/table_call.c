@@ -3,6 +3,7 @@
 
 #include "base/text/names.h"
 #include "plan/bind/common.h"
+#include "plan/bind/refuse.h"
 
 typedef struct {
     const tc_table_function_signature *function;
@@ -111,9 +112,9 @@ static tc_status find_parameter(tc_binder *binder, const tc_table_function_signa
     if (!name)
         return position <= function->positional_count
                    ? TC_OK
-                   : tc_refuse_status(binder, argument,
-                                      "%s takes at most %zu arguments by position", function->name,
-                                      function->positional_count + 1);
+                   : tc_refuse_status_as(binder, argument, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                                         "%s takes at most %zu arguments by position",
+                                         function->name, function->positional_count + 1);
     tc_suggestion suggestion = {.wanted = name};
     for (*out = 0; *out <= function->parameter_count; ++*out) {
         const char *parameter = *out ? function->parameters[*out - 1] : "DATA";
@@ -122,7 +123,8 @@ static tc_status find_parameter(tc_binder *binder, const tc_table_function_signa
         tc_suggestion_offer(&suggestion, parameter);
     }
     const tc_status status =
-        tc_refuse_status(binder, argument, "%s has no argument named %s", function->name, name);
+        tc_refuse_status_as(binder, argument, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                            "%s has no argument named %s", function->name, name);
     tc_suggestion_hint(&suggestion, binder->err);
     return status;
 }
@@ -143,8 +145,8 @@ static tc_status bind_arguments(tc_binder *binder, call_parts *parts, const tc_s
                           : bind_argument(binder, parts, index - 1, argument));
     }
     return parts->input ? TC_OK
-                        : tc_refuse_status(binder, call, "%s needs the argument DATA",
-                                           parts->function->name);
+                        : tc_refuse_status_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                                              "%s needs the argument DATA", parts->function->name);
 }
 
 static tc_status check_order(tc_binder *binder, const tc_plan *node, const tc_syntax *key)

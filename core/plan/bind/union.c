@@ -3,6 +3,7 @@
 
 #include "functions/expr/coerce.h"
 #include "plan/bind/common.h"
+#include "plan/bind/refuse.h"
 
 /* A branch as a projection that is not made yet, so that its literals can take the union's types.
  */
@@ -89,8 +90,9 @@ const tc_plan *tc_bind_union(tc_binder *binder, const tc_syntax *node)
         if ((is_values ? bind_row : bind_branch)(binder, item, next) != TC_OK)
             return NULL;
         if (next->count != branches->count)
-            return tc_refuse(binder, item, "the parts of %s differ in their columns: %zu, then %zu",
-                             place, branches->count, next->count);
+            return tc_refuse_as(binder, item, TC_SQLSTATE_SYNTAX_ERROR,
+                                "the parts of %s differ in their columns: %zu, then %zu", place,
+                                branches->count, next->count);
     }
 
     const size_t width = branches->count;

@@ -4,6 +4,7 @@
 
 #include "exec/memory_table.h"
 #include "plan/bind/common.h"
+#include "plan/bind/refuse.h"
 #include "stream/wal/wal_state.h"
 
 #define TEXT(name)               \
@@ -123,9 +124,9 @@ tc_status tc_bind_information(tc_tables *tables, tc_binder *binder, const tc_syn
 {
     const bool wants_columns = strcasecmp(name->text, "columns") == 0;
     if (!wants_columns && strcasecmp(name->text, "tables") != 0)
-        return tc_refuse_status(
-            binder, name, "unknown table \"%s\": information_schema has only tables and columns",
-            name->text);
+        return tc_refuse_status_as(
+            binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+            "unknown table \"%s\": information_schema has only tables and columns", name->text);
     const tc_schema schema = wants_columns ? (tc_schema){TC_COUNT(column_fields), column_fields}
                                            : (tc_schema){TC_COUNT(table_fields), table_fields};
     tc_batch *kept = tc_bind_array(binder, 1, tc_batch);

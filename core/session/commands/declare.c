@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "plan/bind/ddl/declaration.h"
+#include "plan/bind/refuse.h"
 #include "session/commands/streams.h"
 
 static bool is_built_in(const tc_statement_attempt *run, const char *name)
@@ -24,13 +25,16 @@ static tc_status check_name(tc_statement_attempt *run, tc_declaration_kind kind,
     const tc_syntax *name = run->statement->subject;
     bool is_free;
     if (old && !run->statement->replaces) {
-        (void)tc_refuse(&run->binder, name, "%s \"%s\" already exists",
-                        kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
+        (void)tc_refuse_as(
+            &run->binder, name,
+            kind == TC_DECLARED_VIEW ? TC_SQLSTATE_DUPLICATE_TABLE : TC_SQLSTATE_DUPLICATE_FUNCTION,
+            "%s \"%s\" already exists", kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
         tc_error_hint(err, "CREATE OR REPLACE gives it a new meaning");
         return TC_ERR_QUERY;
     }
     if (kind == TC_DECLARED_FUNCTION && is_built_in(run, name->text))
-        return tc_refuse_status(&run->binder, name, "\"%s\" is a built-in function", name->text);
+        return tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_DUPLICATE_FUNCTION,
+                                   "\"%s\" is a built-in function", name->text);
     return kind == TC_DECLARED_VIEW && !old ? tc_statement_attempt_claim_name(run, &is_free, err)
                                             : TC_OK;
 }
@@ -63,8 +67,11 @@ tc_status tc_run_undeclare(tc_statement_attempt *run, tc_declaration_kind kind, 
     if (!old && run->statement->is_conditional)
         return TC_OK;
     if (!old)
-        return tc_refuse_status(&run->binder, name, "there is no %s \"%s\" to drop",
-                                kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
+        return tc_refuse_status_as(&run->binder, name,
+                                   kind == TC_DECLARED_VIEW ? TC_SQLSTATE_UNDEFINED_TABLE
+                                                            : TC_SQLSTATE_UNDEFINED_FUNCTION,
+                                   "there is no %s \"%s\" to drop",
+                                   kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
     tc_write_txn *txn;
     TC_TRY(tc_statement_attempt_release_name(run, err));
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));

@@ -4,6 +4,7 @@
 #include "exec/operators/operators.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 #include "session/commands/streams.h"
 #include "store/check.h"
 #include "store/scan/scan.h"
@@ -16,8 +17,9 @@ tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_s
     *out = NULL;
     const tc_file_spec *spec = tc_tables_find(run->tables, name->text);
     if (spec) {
-        (void)tc_refuse(&run->binder, name, "\"%s\" stands for %s, and is not a stored table",
-                        name->text, spec->pattern_count > 0 ? "files" : "registered rows");
+        (void)tc_refuse_as(&run->binder, name, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                           "\"%s\" stands for %s, and is not a stored table", name->text,
+                           spec->pattern_count > 0 ? "files" : "registered rows");
         tc_error_hint(err, "CREATE TABLE ... AS SELECT stores a copy");
         return TC_ERR_QUERY;
     }
@@ -61,8 +63,8 @@ static tc_status find_first_kept(tc_statement_attempt *run, const tc_stored_tabl
     const tc_syntax *limit = run->statement->source;
     tc_value value;
     if (table->definition.level_count == 0) {
-        (void)tc_refuse(&run->binder, run->statement->subject, "\"%s\" has no partitions",
-                        table->table.name);
+        (void)tc_refuse_as(&run->binder, run->statement->subject, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                           "\"%s\" has no partitions", table->table.name);
         tc_error_hint(err, "a table gets them from PARTITION BY RANGE in CREATE TABLE");
         return TC_ERR_QUERY;
     }

@@ -70,6 +70,9 @@ static tc_status find(const char *name, const setting **out, tc_error *err)
     tc_suggestion suggestion = {.wanted = name};
     for (size_t i = 0; i < TC_COUNT(settings); i++)
         tc_suggestion_offer(&suggestion, settings[i].name);
+    if (tc_names_match(name, "all"))
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "SHOW ALL is not supported yet");
     tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_OBJECT, "unknown setting \"%s\"",
                     name);
     tc_suggestion_hint(&suggestion, err);

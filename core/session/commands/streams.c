@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text/names.h"
+#include "plan/bind/refuse.h"
 #include "session/write_set.h"
 #include "stream/create.h"
 #include "stream/graph.h"
@@ -11,7 +12,8 @@
 static tc_status refuse_taken(tc_statement_attempt *run, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
-    (void)tc_refuse(&run->binder, name, "table \"%s\" already exists", name->text);
+    (void)tc_refuse_as(&run->binder, name, TC_SQLSTATE_DUPLICATE_TABLE,
+                       "table \"%s\" already exists", name->text);
     tc_error_hint(err, "DROP TABLE forgets it, and leaves its files alone");
     return TC_ERR_QUERY;
 }
@@ -35,8 +37,9 @@ static tc_status refuse_kind(tc_statement_attempt *run, const tc_live_definition
                              const char *wanted, tc_error *err)
 {
     const uint32_t kind = named->stored->kind;
-    (void)tc_refuse(&run->binder, run->statement->subject, "\"%s\" is a %s, not %s",
-                    named->stored->name, tc_live_kind_name(kind), wanted);
+    (void)tc_refuse_as(&run->binder, run->statement->subject, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                       "\"%s\" is a %s, not %s", named->stored->name, tc_live_kind_name(kind),
+                       wanted);
     if (run->statement->kind != TC_STATEMENT_INSERT &&
         run->statement->kind != TC_STATEMENT_COPY_FROM)
         tc_error_hint(err, "DROP %s drops it", kind == TC_LIVE_STREAM ? "STREAM" : "VIEW");
@@ -83,8 +86,8 @@ static tc_status drop(tc_statement_attempt *run, tc_wal_state *wal_state, bool *
     *is_done = named || wants_stream;
     if (!named)
         return wants_stream && !statement->is_conditional
-                   ? tc_refuse_status(&run->binder, name, "there is no stream \"%s\" to drop",
-                                      name->text)
+                   ? tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                         "there is no stream \"%s\" to drop", name->text)
                    : TC_OK;
     if (statement->kind == TC_STATEMENT_DROP_TABLE)
         return refuse_kind(run, named, "a table", err);
@@ -98,8 +101,8 @@ static tc_status set_active(tc_statement_attempt *run, tc_wal_state *wal_state, 
     const tc_syntax *name = run->statement->subject;
     const tc_live_definition *named = tc_wal_state_find(wal_state, name->text);
     if (!named || named->stored->kind == TC_LIVE_STREAM)
-        return tc_refuse_status(&run->binder, name,
-                                "there is no transform or continuous view \"%s\"", name->text);
+        return tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                   "there is no transform or continuous view \"%s\"", name->text);
     const bool activates = run->statement->kind == TC_STATEMENT_ACTIVATE;
     return tc_wal_state_commit_entry(wal_state, activates ? TC_WAL_ACTIVATE : TC_WAL_DEACTIVATE,
                                      name->text, NULL, 0, err);

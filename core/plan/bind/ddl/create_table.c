@@ -7,6 +7,7 @@
 #include "functions/expr/evaluator.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/partitions.h"
+#include "plan/bind/refuse.h"
 #include "store/table/partitioning.h"
 
 /* 1970 began on a Thursday. */
@@ -22,14 +23,15 @@ tc_status tc_bind_column_list(tc_binder *binder, const tc_schema *schema, tc_syn
     for (const tc_syntax *item = names.first; item; item = item->next, next++) {
         const tc_syntax *name = item->kind == TC_SYNTAX_SORT_KEY ? item->operands.first : item;
         if (name->kind != TC_SYNTAX_NAME || name->qualifier)
-            return tc_refuse_status(binder, name,
-                                    "expected the name of one of the table's columns");
+            return tc_refuse_status_as(binder, name, TC_SQLSTATE_UNDEFINED_COLUMN,
+                                       "expected the name of one of the table's columns");
         if (tc_schema_find(schema, name->text, next, binder->err) != TC_OK) {
             tc_bind_failed(binder, name);
             return TC_ERR_QUERY;
         }
         if (seen[*next])
-            return tc_refuse_status(binder, name, "column \"%s\" is listed twice", name->text);
+            return tc_refuse_status_as(binder, name, TC_SQLSTATE_DUPLICATE_COLUMN,
+                                       "column \"%s\" is listed twice", name->text);
         seen[*next] = true;
     }
     return TC_OK;
@@ -78,8 +80,9 @@ static tc_status bind_distribution(tc_binder *binder, const tc_syntax *clause,
         TC_TRY(tc_bind_constant(binder, key->next, "SHARDS", &shards));
     if (tc_type_of(shards.type)->family != TC_FAMILY_INTEGER || tc_value_integer(&shards) < 1 ||
         tc_value_integer(&shards) > TC_MAX_SHARDS)
-        return tc_refuse_status(binder, key->next ? key->next : key,
-                                "SHARDS must be a whole number from 1 to %d", TC_MAX_SHARDS);
+        return tc_refuse_status_as(binder, key->next ? key->next : key,
+                                   TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                                   "SHARDS must be a whole number from 1 to %d", TC_MAX_SHARDS);
     out->distribution = columns;
     out->distribution_count = key->operands.count;
     out->shard_count = (uint32_t)tc_value_integer(&shards);

@@ -5,6 +5,7 @@
 
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 #include "store/table/partitioning.h"
 
 #define MOST_RANGES 10000
@@ -44,8 +45,9 @@ tc_status tc_bind_partition_key(tc_binder *binder, const tc_syntax *key, const t
     if (!is_geohash)
         return TC_OK;
     if (schema->fields[*column].type.id != TC_TYPE_GEOMETRY)
-        return tc_refuse_status(binder, key, "ST_GeoHash needs a GEOMETRY, but \"%s\" is %s",
-                                name.text, tc_type_name(schema->fields[*column].type));
+        return tc_refuse_status_as(binder, key, TC_SQLSTATE_DATATYPE_MISMATCH,
+                                   "ST_GeoHash needs a GEOMETRY, but \"%s\" is %s", name.text,
+                                   tc_type_name(schema->fields[*column].type));
     tc_value letters;
     TC_TRY(tc_bind_assigned(binder, length, "ST_GeoHash", TC_TYPE(INT64), &letters));
     if (letters.as.int64 < 1 || letters.as.int64 > TC_STRING_INLINE)
@@ -116,7 +118,8 @@ static tc_status bind_border(lister *self, const tc_syntax *call, bool is_after,
 static tc_status add_range(lister *self, const tc_syntax *node, tc_border start, tc_border end)
 {
     if (tc_border_compare(&start, &end) >= 0)
-        return tc_refuse_status(self->binder, node, "this partition must end after it starts");
+        return tc_refuse_status_as(self->binder, node, TC_SQLSTATE_INVALID_OBJECT_DEFINITION,
+                                   "this partition must end after it starts");
     if (self->count == MOST_RANGES)
         return tc_refuse_status(self->binder, node, "a level lists at most %d ranges or values",
                                 MOST_RANGES);
@@ -198,7 +201,8 @@ static tc_status arrange(lister *self, const tc_syntax *list)
     qsort(self->ranges, self->count, sizeof *self->ranges, by_start);
     for (tc_partition_range *range = self->ranges; range < self->ranges + self->count; range++) {
         if (range > self->ranges && tc_border_compare(&range[-1].end, &range->start) > 0)
-            return tc_refuse_status(self->binder, list, "these partitions overlap");
+            return tc_refuse_status_as(self->binder, list, TC_SQLSTATE_INVALID_OBJECT_DEFINITION,
+                                       "these partitions overlap");
         if (!numbers[range->number])
             numbers[range->number] = ++given;
         range->number = numbers[range->number];
@@ -218,7 +222,8 @@ tc_status tc_bind_partition_list(tc_binder *binder, const tc_syntax *list, bool 
     for (const tc_syntax *row = list->operands.first; row; row = row->next) {
         TC_TRY(read_element(binder, row, is_range, end));
         if (end->is_default && out->has_default)
-            return tc_refuse_status(binder, row, "there can be only one DEFAULT partition");
+            return tc_refuse_status_as(binder, row, TC_SQLSTATE_INVALID_OBJECT_DEFINITION,
+                                       "there can be only one DEFAULT partition");
         out->has_default |= end->is_default;
         end += !end->is_default;
     }

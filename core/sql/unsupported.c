@@ -1,0 +1,250 @@
+/* Features of PostgreSQL's SQL that we lack, so that they are refused by name.
+ *
+ * The table is read only after parsing has failed, so it never changes what parses. An entry
+ * applies if the token that the parser refused is among its words. Whoever adds a feature deletes
+ * its line here, and its statement in tests/system/server/test_pg_errors.py. */
+#include <string.h>
+
+#include "sql/parser.h"
+
+#define MOST_WORDS 8
+
+/* Words and signs stand one space apart. _ is any token, and ' any string. A leading ^ marks the
+ * only one that may be the refused token. The first entry that applies counts. */
+typedef struct {
+    const char *statement; /* its first word; NULL for any; FIRST if `words` begin it */
+    const char *words, *feature;
+} entry;
+
+#define FIRST ""
+#define STATEMENT(words)    \
+    {                       \
+        FIRST, words, words \
+    }
+#define CLAUSE(words)      \
+    {                      \
+        NULL, words, words \
+    }
+
+static const entry entries[] = {
+    /* Changing rows */
+    STATEMENT("DELETE"),
+    STATEMENT("MERGE"),
+    STATEMENT("TRUNCATE"),
+    STATEMENT("UPDATE"),
+    {"WITH", "DELETE FROM", "DELETE"},
+    {"WITH", "UPDATE", "UPDATE"},
+    {"WITH", "INSERT INTO", "INSERT with a leading WITH"},
+    {"EXPLAIN", "INSERT INTO", "EXPLAIN INSERT"},
+    {"EXPLAIN", "DELETE", "DELETE"},
+    {"EXPLAIN", "UPDATE", "UPDATE"},
+    {"INSERT", "ON CONFLICT", "ON CONFLICT"},
+    {"INSERT", "RETURNING _", "RETURNING"},
+    {"INSERT", "DEFAULT VALUES", "DEFAULT VALUES"},
+    {"INSERT", "DEFAULT", "DEFAULT in VALUES"},
+    {"COPY", "PROGRAM '", "COPY with PROGRAM"},
+    {"COPY", "WHERE", "COPY with WHERE"},
+
+    /* Defining tables */
+    {"CREATE", "PRIMARY KEY", "PRIMARY KEY"},
+    {"CREATE", "PRIMARY KEY ( _", "PRIMARY KEY"},
+    {"CREATE", "FOREIGN KEY ( _", "FOREIGN KEY"},
+    {"CREATE", "REFERENCES", "FOREIGN KEY"},
+    STATEMENT("CREATE UNIQUE INDEX"),
+    {"CREATE", "UNIQUE (", "UNIQUE"},
+    {"CREATE", "UNIQUE", "UNIQUE"},
+    {"CREATE", "CHECK (", "a CHECK constraint"},
+    {"CREATE", "CONSTRAINT _ _", "CONSTRAINT"},
+    {"CREATE", "DEFAULT", "a column's DEFAULT"},
+    {"CREATE", "GENERATED", "a GENERATED column"},
+    {"CREATE", "( ^LIKE", "CREATE TABLE (LIKE ...)"},
+    {"CREATE", "INHERITS (", "INHERITS"},
+    {"CREATE", "PARTITION OF", "PARTITION OF"},
+    {"CREATE", "WITH NO DATA", "WITH NO DATA"},
+    {"CREATE", ") ^WITH ( _ =", "WITH (storage parameters)"},
+    {"CREATE", ") WITH ^( _ =", "WITH (storage parameters)"},
+    {"ALTER", "^ADD", "ALTER TABLE ADD"},
+    {"ALTER", "^DROP COLUMN", "ALTER TABLE DROP COLUMN"},
+    {"ALTER", "^DROP CONSTRAINT", "ALTER TABLE DROP CONSTRAINT"},
+    {"ALTER", "^RENAME", "ALTER TABLE RENAME"},
+    {"ALTER", "_ ^ALTER", "ALTER TABLE ALTER COLUMN"},
+    {"ALTER", "^SET", "ALTER TABLE SET"},
+    {"ALTER", "^OWNER TO", "ALTER TABLE OWNER TO"},
+    {"ALTER", "TABLE ^IF EXISTS", "ALTER TABLE IF EXISTS"},
+    {"ALTER", "TABLE ONLY ^_", "ALTER TABLE ONLY"},
+    {"DROP", "^,", "DROP of several objects at once"},
+    STATEMENT("CREATE OR REPLACE TABLE"),
+    STATEMENT("CREATE TEMP TABLE"),
+    STATEMENT("CREATE TEMPORARY TABLE"),
+    STATEMENT("CREATE UNLOGGED TABLE"),
+    STATEMENT("SHOW CREATE TABLE"),
+
+    /* Other objects */
+    STATEMENT("COMMENT ON"),
+    STATEMENT("CREATE DATABASE"),
+    STATEMENT("CREATE DOMAIN"),
+    STATEMENT("CREATE EXTENSION"),
+    STATEMENT("CREATE INDEX"),
+    STATEMENT("CREATE MATERIALIZED VIEW"),
+    STATEMENT("CREATE PROCEDURE"),
+    STATEMENT("CREATE SCHEMA"),
+    STATEMENT("CREATE SEQUENCE"),
+    STATEMENT("CREATE TRIGGER"),
+    STATEMENT("CREATE TYPE"),
+    STATEMENT("DROP INDEX"),
+    STATEMENT("DROP SCHEMA"),
+    STATEMENT("REFRESH MATERIALIZED VIEW"),
+
+    /* Users */
+    STATEMENT("ALTER ROLE"),
+    STATEMENT("ALTER USER"),
+    STATEMENT("CREATE ROLE"),
+    STATEMENT("CREATE USER"),
+    STATEMENT("DROP ROLE"),
+    STATEMENT("DROP USER"),
+    STATEMENT("GRANT"),
+    STATEMENT("REVOKE"),
+    {FIRST, "SET ROLE _", "SET ROLE"},
+
+    /* Sessions and maintenance */
+    STATEMENT("ANALYZE"),
+    STATEMENT("CALL"),
+    STATEMENT("CHECKPOINT"),
+    STATEMENT("CLOSE"),
+    STATEMENT("CLUSTER"),
+    STATEMENT("DO"),
+    STATEMENT("EXECUTE"),
+    STATEMENT("FETCH"),
+    STATEMENT("LISTEN"),
+    STATEMENT("LOCK"),
+    STATEMENT("MOVE"),
+    STATEMENT("NOTIFY"),
+    STATEMENT("REINDEX"),
+    STATEMENT("SAVEPOINT"),
+    STATEMENT("SET LOCAL"),
+    STATEMENT("UNLISTEN"),
+    STATEMENT("VACUUM"),
+    {FIRST, "DECLARE", "DECLARE CURSOR"},
+    {FIRST, "PREPARE", "PREPARE in SQL"},
+    {FIRST, "RELEASE", "SAVEPOINT"},
+    {FIRST, "ROLLBACK TO", "SAVEPOINT"},
+    {FIRST, "EXPLAIN ( ANALYZE", "EXPLAIN (options)"},
+    {FIRST, "EXPLAIN ( COSTS", "EXPLAIN (options)"},
+    {FIRST, "EXPLAIN ( FORMAT", "EXPLAIN (options)"},
+    {FIRST, "EXPLAIN ( VERBOSE", "EXPLAIN (options)"},
+    STATEMENT("EXPLAIN VERBOSE"),
+    {FIRST, "TABLE _", "TABLE as a query"},
+    {FIRST, "ALTER", "ALTER other than ALTER TABLE"},
+    {FIRST, "CREATE", "CREATE other than CREATE TABLE, STREAM, VIEW or FUNCTION"},
+    {FIRST, "DROP", "DROP other than DROP TABLE, STREAM, VIEW or FUNCTION"},
+
+    /* Queries */
+    CLAUSE("DISTINCT ON"),
+    CLAUSE("INTERSECT"),
+    CLAUSE("SELECT ALL"),
+    CLAUSE("WITH RECURSIVE"),
+    CLAUSE("FOR SHARE"),
+    CLAUSE("FOR UPDATE"),
+    CLAUSE("WITH ORDINALITY"),
+    CLAUSE("EXCEPT"),
+    CLAUSE("FETCH"),
+    {NULL, "UNION", "UNION without ALL"},
+    {NULL, "FULL", "FULL JOIN"},
+    {NULL, "RIGHT", "RIGHT JOIN"},
+    {NULL, "AS MATERIALIZED", "WITH ... AS MATERIALIZED"},
+    {NULL, "AS NOT MATERIALIZED", "WITH ... AS NOT MATERIALIZED"},
+    {NULL, "TABLESAMPLE _", "TABLESAMPLE"},
+    {NULL, "QUALIFY _", "QUALIFY"},
+    {NULL, "* ^EXCLUDE", "SELECT * EXCLUDE"},
+    {"SELECT", "INTO _", "SELECT INTO"},
+
+    /* Expressions */
+    {NULL, "OVER", "a window function (OVER)"},
+    {NULL, "WINDOW", "a window function (WINDOW)"},
+    CLAUSE("IGNORE NULLS"),
+    {NULL, "WITHIN GROUP _", "WITHIN GROUP"},
+    {NULL, "EXISTS (", "EXISTS"},
+    {NULL, "ISNULL", "ISNULL for IS NULL"},
+    {NULL, "NOTNULL", "NOTNULL for IS NOT NULL"},
+    CLAUSE("ESCAPE"),
+    CLAUSE("SIMILAR TO"),
+    {NULL, "NOT SIMILAR TO", "SIMILAR TO"},
+    {NULL, "BETWEEN SYMMETRIC _", "BETWEEN SYMMETRIC"},
+    CLAUSE("IS UNKNOWN"),
+    CLAUSE("IS NOT UNKNOWN"),
+    {NULL, "COLLATE _", "COLLATE"},
+    {NULL, "OVERLAPS (", "OVERLAPS"},
+    {NULL, "OVERLAY ( _ PLACING", "OVERLAY"},
+    {NULL, "ARRAY ( ^SELECT", "ARRAY(subquery)"},
+    {NULL, "ANY ( ^SELECT", "ANY (subquery)"},
+    {NULL, "^ALL (", "a comparison with ALL"},
+    {NULL, "( _ ^,", "a row value"},
+    {NULL, "( _ . _ ^,", "a row value"},
+    {NULL, "[ _ ^:", "an array slice"},
+    {NULL, "[ ^:", "an array slice"},
+    {NULL, "TIME WITH TIME ZONE", "the type TIME"},
+    {NULL, "TIME WITHOUT TIME ZONE", "the type TIME"},
+    {NULL, "TIMESTAMP ( _ ) ^WITH", "the precision of a TIMESTAMP"},
+    {NULL, "TIMESTAMP ( _ ) ^WITHOUT", "the precision of a TIMESTAMP"},
+
+    /* Operators */
+    {NULL, "^~", "the operator ~"},
+    {NULL, "^! ~", "the operator !~"},
+    {NULL, "^@ >", "the operator @>"},
+    {NULL, "< ^@", "the operator <@"},
+    {NULL, "^? '", "the operator ?"},
+    {NULL, "^# > >", "the operator #>>"},
+    {NULL, "^# >", "the operator #>"},
+    {NULL, "^&", "the operator &"},
+    {NULL, "^|", "the operator |"},
+    {NULL, "< ^<", "the operator <<"},
+    {NULL, "> ^>", "the operator >>"},
+};
+
+static bool fits(const tc_lexeme *lexeme, const char *word, size_t length)
+{
+    if (length == 1 && word[0] == '_')
+        return lexeme->kind != TC_LEXEME_END && !tc_lexeme_is(lexeme, ";");
+    if (length == 1 && word[0] == '\'')
+        return lexeme->kind == TC_LEXEME_STRING;
+    return tc_lexeme_spells(lexeme, word, length);
+}
+
+/* Whether the text at `start` reads as `words`, with the token at `refused` among them. */
+static bool covers(const char *words, const char *start, const char *refused)
+{
+    bool is_covered = false;
+    while (*words) {
+        const tc_lexeme lexeme = tc_lex(start);
+        const bool is_marked = *words == '^';
+        words += is_marked;
+        const size_t length = strcspn(words, " ");
+        if (!fits(&lexeme, words, length) || (is_marked && lexeme.start != refused))
+            return false;
+        is_covered |= lexeme.start == refused;
+        start = lexeme.end;
+        words += length + (words[length] == ' ');
+    }
+    return is_covered;
+}
+
+const char *tc_unsupported_feature(const char *statement, const char *refused)
+{
+    const tc_lexeme first = tc_lex(statement);
+    const char *starts[MOST_WORDS]; /* of the last tokens up to the refused one, as a ring */
+    size_t count = 0;
+    for (tc_lexeme at = first; at.kind != TC_LEXEME_END && at.start <= refused; at = tc_lex(at.end))
+        starts[count++ % MOST_WORDS] = at.start;
+
+    for (const entry *at = entries; at < entries + TC_COUNT(entries); at++) {
+        if (at->statement && !at->statement[0]) {
+            if (covers(at->words, statement, refused))
+                return at->feature;
+        } else if (!at->statement || tc_lexeme_is(&first, at->statement)) {
+            for (size_t i = 0; i < TC_MIN(count, MOST_WORDS); i++)
+                if (covers(at->words, starts[i], refused))
+                    return at->feature;
+        }
+    }
+    return NULL;
+}
