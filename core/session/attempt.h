@@ -41,24 +41,11 @@ TC_MUST_CHECK tc_status tc_statement_attempt_claim_name(tc_statement_attempt *ru
 /* commands/insert.c */
 TC_MUST_CHECK tc_status tc_run_create_table(tc_statement_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_insert(tc_statement_attempt *run, tc_error *err);
-/* Loads a plan's rows into the statement's columns of the table, or into all. Without a table it
- * copies them into the statement's stream, and adds to the count of rows. */
-TC_MUST_CHECK tc_status tc_insert_plan(tc_statement_attempt *run, const tc_stored_table *table,
-                                       const tc_plan *rows, tc_error *err);
 
 /* copy/copy.c */
 TC_MUST_CHECK tc_status tc_run_copy_from(tc_statement_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_copy_to(tc_statement_attempt *run, tc_error *err);
 TC_MUST_CHECK tc_status tc_run_copy_out(tc_statement_attempt *run, tc_error *err);
-/* The columns that an INSERT or a COPY fills. *table is its target, or NULL for a stream. */
-TC_MUST_CHECK tc_status tc_statement_attempt_find_filled(tc_statement_attempt *run,
-                                                         const tc_stored_table **table,
-                                                         tc_schema *out, tc_error *err);
-/* A scan of all the table's columns. NULL on failure. */
-const tc_plan *tc_statement_attempt_scan(tc_statement_attempt *run, const tc_table *table,
-                                         tc_arena *arena);
-
-/* copy/copy_in.c */
 TC_MUST_CHECK tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err);
 
 /* commands/maintenance.c */

@@ -18,17 +18,28 @@ TC_MUST_CHECK tc_status tc_script_parse(tc_memory *memory, const char *sql, size
                                         tc_script *out, tc_error *err);
 void tc_script_release(tc_script *script);
 
+/* One step of decoding COPY's binary format. */
+typedef struct {
+    const tc_zone *zone;
+    tc_value *values; /* one for each column, of its type; they borrow from the bytes or `arena` */
+    tc_arena arena;
+    size_t length; /* of the bytes that it used; 0 if more must come first */
+    bool is_row;   /* else they were the header or the trailer */
+} tc_binary_row;
+
 /* The input of COPY FROM STDIN. Its methods are called on the session's thread. */
 typedef struct {
-    /* Called once before the first read, when the statement has proved sound. With `is_binary` the
-     * client speaks PostgreSQL's binary format, and `read` must give the text format in its place.
-     * May be NULL, and then FORMAT binary is refused. */
+    /* Called once before the first read, when the statement has proved sound. May be NULL. */
     tc_status (*begin)(void *self, const tc_schema *columns, bool is_binary, tc_error *err);
     /* Lends the next bytes until the following call; they may end anywhere. It waits at most
      * `wait_ms`, and *length is 0 if nothing came. Sets *has_ended with or after the last bytes.
      * Input that was cut short must be a failure. */
     tc_status (*read)(void *self, int wait_ms, const char **bytes, size_t *length, bool *has_ended,
                       tc_error *err);
+    /* Decodes what the bytes begin with. If it fails with `is_row` set, the row has a bad value,
+     * and may be skipped. May be NULL, and then FORMAT binary is refused. */
+    tc_status (*decode)(void *self, const char *bytes, size_t length, tc_binary_row *row,
+                        tc_error *err);
     void *self;
     /* CSV is read as a file is, with the reader's options: it begins with a header, whose names are
      * matched, and its separator is detected. Otherwise PostgreSQL's rules hold. */

@@ -7,7 +7,7 @@
 #include "formats/read_options.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/optimize/pushdown.h"
-#include "session/attempt.h"
+#include "session/append/appender.h"
 #include "session/commands/explain.h"
 #include "session/commands/listing.h"
 #include "session/commands/streams.h"
@@ -292,11 +292,12 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
 static tc_status bind_inserted(tc_statement_attempt *run, tc_error *err)
 {
     const tc_query_syntax *query = run->statement->source->query;
-    const tc_stored_table *table;
     const tc_plan *plan;
-    tc_schema columns;
+    tc_appender appender;
     tc_value value;
-    TC_TRY(tc_statement_attempt_find_filled(run, &table, &columns, err));
+    TC_TRY(tc_appender_open(run, (tc_append_options){0}, &appender, err));
+    const tc_schema columns = appender.columns;
+    TC_TRY(tc_appender_close(&appender, TC_OK, err));
     if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
         return tc_statement_attempt_bind(run, run->statement->source, &plan, err);
     for (const tc_syntax *row = query->items.first; row; row = row->next) {

@@ -12,7 +12,8 @@
 typedef struct {
     tc_scram scram;
     tc_pg_row_decoder rows;
-    tc_buffer out;
+    tc_buffer out, copied;
+    size_t decoded; /* of `copied` */
 } peer;
 
 static void require(bool condition)
@@ -39,6 +40,23 @@ static void decode_values(peer *self, tc_pg_message *message)
     require(tc_pg_is_used_up(&message->data));
 }
 
+static tc_status decode_rows(peer *self, tc_pg_bytes data, tc_error *err)
+{
+    tc_buffer *copied = &self->copied;
+    tc_value values[2];
+    tc_binary_row row = {.values = values, .arena.memory = copied->memory, .length = 1};
+    tc_buffer_append(copied, data.at, tc_pg_left(&data));
+    tc_status status = tc_buffer_check(copied, err);
+    for (; status == TC_OK && row.length > 0; self->decoded += row.length) {
+        const size_t left = copied->length - self->decoded;
+        status = tc_pg_decode_row(&self->rows, tc_pg_bytes_of(copied->data + self->decoded, left),
+                                  &row, err);
+        require(row.length <= left);
+    }
+    tc_arena_release(&row.arena);
+    return status;
+}
+
 static tc_status take(peer *self, tc_pg_message *message, tc_error *err)
 {
     const char *strings[] = {message->statement, message->portal, message->text};
@@ -48,7 +66,7 @@ static tc_status take(peer *self, tc_pg_message *message, tc_error *err)
     if (message->type == TC_PG_BIND)
         decode_values(self, message);
     if (message->type == TC_PG_COPY_DATA)
-        return tc_pg_decode_rows(&self->rows, message->data, &self->out, err);
+        return decode_rows(self, message->data, err);
     if (message->type != TC_PG_PASSWORD)
         return TC_OK;
     if (self->scram.expected.length == 0)
@@ -93,11 +111,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     tc_error err;
     require(tc_memory_create(NULL, (size_t)64 << 20, &memory, &err) == TC_OK);
     const tc_buffer empty = {.memory = memory};
-    peer self = {{&verifier, empty, empty}, {&columns, empty, empty, false, false}, empty};
+    peer self = {{&verifier, empty, empty}, {&columns, .memory = memory}, empty, empty, 0};
     converse(&self, (const char *)data, size);
     tc_scram_release(&self.scram);
     tc_pg_row_decoder_release(&self.rows);
     tc_buffer_release(&self.out);
+    tc_buffer_release(&self.copied);
     tc_memory_destroy(memory);
     return 0;
 }

@@ -7,8 +7,7 @@
 typedef struct {
     tc_copy_input feed;
     tc_pg_socket *socket;
-    tc_pg_row_decoder binary; /* in use if it has columns */
-    tc_buffer decoded;
+    tc_pg_row_decoder binary;
 } tc_pg_copy_feed;
 
 /* It must not move afterwards. */

@@ -1,107 +1,10 @@
 /* CREATE TABLE and INSERT. */
 #include "base/text/names.h"
-#include "data/batch/builder.h"
-#include "data/batch/schema_copy.h"
-#include "exec/execute.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/optimize/pushdown.h"
-#include "plan/select.h"
+#include "session/append/appender.h"
 #include "session/commands/streams.h"
-#include "session/copy/stream_copy.h"
 #include "session/statement.h"
-
-/* Where the columns of the incoming rows go. */
-typedef struct {
-    uint64_t id; /* 0 for a table that is yet to be made */
-    const tc_table_definition *definition;
-    uint32_t *columns; /* NULL for all in turn */
-    size_t count;
-    bool is_logged;
-} destination;
-
-static uint32_t column_of(const destination *to, size_t index)
-{
-    return to->columns ? to->columns[index] : (uint32_t)index;
-}
-
-static tc_status check_count(tc_statement_attempt *run, const destination *to, const tc_syntax *at,
-                             size_t count, tc_error *err)
-{
-    if (count == to->count)
-        return TC_OK;
-    (void)tc_refuse(&run->binder, at, "%zu value%s for %zu column%s of \"%s\"", count,
-                    count == 1 ? "" : "s", to->count, to->count == 1 ? "" : "s",
-                    to->definition->name);
-    if (run->statement->kind == TC_STATEMENT_INSERT)
-        tc_error_hint(err, "list the columns that they are for, as in INSERT INTO t (a, b)");
-    return TC_ERR_QUERY;
-}
-
-/* Takes the source, which may be NULL. */
-static tc_status commit_rows(tc_statement_attempt *run, const destination *to, tc_source *rows,
-                             tc_error *err)
-{
-    tc_write_txn *txn = NULL;
-    uint64_t id = to->id;
-    tc_status status = tc_store_begin_write(&run->tables->store, &txn, err);
-    if (status == TC_OK && id == 0)
-        status = tc_write_txn_create_table(txn, to->definition, &id, err);
-    if (status == TC_OK && rows)
-        status = tc_statement_attempt_note(
-            run, tc_write_txn_load(txn, id, to->definition, rows, NULL, err), err);
-    if (status == TC_OK)
-        run->row_count = tc_write_txn_rows(txn);
-    tc_source_destroy(rows);
-    return tc_store_end_table_write(&run->tables->store, txn, status, err);
-}
-
-static tc_status commit_spool(tc_statement_attempt *run, const destination *to, tc_spool *spool,
-                              tc_error *err)
-{
-    if (to->is_logged) {
-        const tc_insertion insertion = {to->definition->name, spool};
-        const tc_status status = tc_store_commit(&run->tables->store, &insertion, 1, NULL, err);
-        run->row_count = tc_spool_rows(spool);
-        tc_spool_destroy(spool);
-        return status;
-    }
-    tc_source *rows;
-    TC_TRY(tc_spool_open(spool, 0, tc_spool_rows(spool), true, &rows, err));
-    return commit_rows(run, to, rows, err);
-}
-
-/* The rows with the table's columns and types. NULL on failure. */
-static const tc_plan *fit(tc_statement_attempt *run, const destination *to, const tc_plan *rows,
-                          tc_error *err)
-{
-    const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
-    rows = tc_plan_assign_literals(maker, rows, to->columns, &to->definition->schema);
-    if (rows)
-        rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), to->columns,
-                           to->count, &to->definition->schema);
-    run->doubts_types = !rows && err->status == TC_ERR_QUERY;
-    return rows ? tc_plan_push_down(maker, rows) : NULL;
-}
-
-static tc_status load_plan(tc_statement_attempt *run, const destination *to, const tc_plan *plan,
-                           tc_error *err)
-{
-    const tc_syntax *source = run->statement->source;
-    TC_TRY(
-        check_count(run, to, source ? source : run->statement->subject, plan->schema.count, err));
-    if (!(plan = fit(run, to, plan, err)))
-        return err->status;
-    if (run->engine || to->is_logged) {
-        tc_spool *spool;
-        TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
-        return commit_spool(run, to, spool, err);
-    }
-    tc_source *rows;
-    TC_TRY(
-        tc_statement_attempt_note(run, tc_execute_open(run->context, plan, NULL, &rows, err), err));
-    return commit_rows(run, to, rows, err);
-}
 
 static bool is_bare_values(const tc_syntax *source)
 {
@@ -139,146 +42,58 @@ bool tc_statement_needs_snapshot(const tc_statement *statement)
 }
 
 /* Each value takes its column's type directly, and no row becomes a plan node. */
-static tc_status bind_values(tc_statement_attempt *run, const destination *to, tc_arena *scratch,
-                             tc_builder *out, tc_error *err)
+static tc_status append_values(tc_statement_attempt *run, tc_appender *appender, tc_arena *scratch,
+                               tc_error *err)
 {
-    const tc_schema *schema = &to->definition->schema;
-    tc_value *values = tc_bind_array(&run->binder, schema->count, tc_value);
+    const tc_schema *columns = &appender->columns;
+    tc_value *values = tc_bind_array(&run->binder, columns->count, tc_value);
     tc_binder binder = run->binder;
     binder.arena = scratch;
     if (!values)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < schema->count; i++)
-        values[i] = (tc_value){schema->fields[i].type, .is_null = true};
-    TC_TRY(tc_builder_init(out, scratch->memory, schema, err));
     for (const tc_syntax *row = run->statement->source->query->items.first; row; row = row->next) {
-        size_t index = 0;
-        TC_TRY(check_count(run, to, row, row->operands.count, err));
-        for (const tc_syntax *cell = row->operands.first; cell; cell = cell->next) {
-            const uint32_t column = column_of(to, index++);
-            TC_TRY(tc_bind_assigned(&binder, cell, "each of VALUES", schema->fields[column].type,
-                                    &values[column]));
-        }
-        TC_TRY(tc_builder_append_values(out, values, err));
+        size_t i = 0;
+        TC_TRY(tc_appender_check_width(appender, row, row->operands.count, err));
+        for (const tc_syntax *cell = row->operands.first; cell; cell = cell->next, i++)
+            TC_TRY(tc_bind_assigned(&binder, cell, "each of VALUES", columns->fields[i].type,
+                                    &values[i]));
+        TC_TRY(tc_appender_add_row(appender, values, err));
         tc_arena_clear(scratch);
         binder.declarations = run->binder.declarations;
     }
     return TC_OK;
 }
 
-static tc_status load_values(tc_statement_attempt *run, const destination *to, tc_error *err)
+static tc_status append_source(tc_statement_attempt *run, tc_appender *appender, tc_error *err)
 {
-    tc_arena scratch = {.memory = run->context->memory};
-    tc_builder rows = {0};
-    tc_spool *spool = NULL;
-    tc_status status = bind_values(run, to, &scratch, &rows, err);
-    if (status == TC_OK)
-        status = tc_spool_create(run->context, &to->definition->schema, &spool, err);
-    if (status == TC_OK)
-        status = tc_spool_append(spool, 0, &rows.batch, err);
-    tc_builder_release(&rows);
-    tc_arena_release(&scratch);
-    if (status != TC_OK) {
-        tc_spool_destroy(spool);
+    if (is_bare_values(run->statement->source)) {
+        tc_arena scratch = {.memory = run->context->memory};
+        const tc_status status = append_values(run, appender, &scratch, err);
+        tc_arena_release(&scratch);
         return status;
     }
-    tc_spool_seal(spool);
-    return commit_spool(run, to, spool, err);
-}
-
-static tc_status load_source(tc_statement_attempt *run, const destination *to, tc_error *err)
-{
     const tc_plan *plan;
-    if (is_bare_values(run->statement->source))
-        return load_values(run, to, err);
     TC_TRY(tc_statement_attempt_bind(run, run->statement->source, &plan, err));
-    return load_plan(run, to, plan, err);
+    return tc_appender_add_plan(appender, plan, err);
 }
 
-static tc_status find_destination(tc_statement_attempt *run, uint64_t id,
-                                  const tc_table_definition *definition, destination *out)
+static tc_status insert(tc_statement_attempt *run, bool may_assume_target, tc_appender *appender,
+                        tc_error *err)
 {
-    const tc_syntax_list names = run->statement->columns;
-    *out = (destination){id, definition,
-                         .count = names.count ? names.count : definition->schema.count};
-    return names.count
-               ? tc_bind_column_list(&run->binder, &definition->schema, names, &out->columns)
-               : TC_OK;
+    const tc_append_options options = {is_small(run->statement->source),
+                                       .may_assume_target = may_assume_target};
+    TC_TRY(tc_appender_open(run, options, appender, err));
+    return tc_appender_close(appender, append_source(run, appender, err), err);
 }
 
-tc_status tc_insert_plan(tc_statement_attempt *run, const tc_stored_table *table,
-                         const tc_plan *rows, tc_error *err)
-{
-    destination to;
-    if (!table)
-        return tc_stream_copy(run, rows, &run->row_count, err);
-    TC_TRY(find_destination(run, table->id, &table->definition, &to));
-    to.is_logged = run->tables->store.write_set != NULL;
-    return load_plan(run, &to, rows, err);
-}
-
-static tc_status insert_logged(tc_statement_attempt *run, const tc_schema *columns, tc_error *err)
-{
-    const tc_table_definition logged = {run->statement->subject->text, .schema = *columns};
-    destination to;
-    TC_TRY(find_destination(run, 0, &logged, &to));
-    to.is_logged = true;
-    return load_source(run, &to, err);
-}
-
-static tc_status remember_target(tc_statement_attempt *run, const tc_schema *columns, tc_error *err)
-{
-    tc_store *store = &run->tables->store;
-    tc_arena *arena = &store->last_insert.arena;
-    const char *name = run->statement->subject->text;
-    tc_arena_release(arena);
-    arena->memory = run->context->memory;
-    store->last_insert.columns = tc_schema_copy(columns, arena, err);
-    store->last_insert.name =
-        store->last_insert.columns ? tc_arena_string(arena, name, strlen(name), err) : NULL;
-    return store->last_insert.name ? TC_OK : TC_ERR_MEMORY;
-}
-
-/* Takes the columns to be what they were, which the commit checks. False after a failure that may
- * come from their having changed. */
-static bool insert_as_before(tc_statement_attempt *run, tc_status *status, tc_error *err)
-{
-    tc_store *store = &run->tables->store;
-    const char *name = run->statement->subject->text;
-    if (!store->last_insert.name || !tc_names_match(store->last_insert.name, name) ||
-        tc_tables_find(run->tables, name) || tc_statement_needs_snapshot(run->statement))
-        return false;
-    *status = insert_logged(run, store->last_insert.columns, err);
-    return *status != TC_ERR_QUERY && *status != TC_ERR_DATA;
-}
-
-/* A temporary database syncs nothing, so its segments are cheap enough without a memtable. A flush
- * always writes binary zone maps, so a session that disables those skips the memtable too. */
 tc_status tc_run_insert(tc_statement_attempt *run, tc_error *err)
 {
-    tc_store *store = &run->tables->store;
-    const bool suits_wal = run->tables->settings->database && !store->disables_binary_zone_maps &&
-                           is_small(run->statement->source);
-    const tc_schema *columns;
-    tc_status status;
-    bool is_stream;
-    if (suits_wal && !store->write_set && insert_as_before(run, &status, err))
-        return status;
-    TC_TRY(tc_statement_attempt_find_logged(run, &columns, &is_stream, err));
-    if (!is_stream && !(columns && suits_wal)) {
-        const tc_stored_table *table;
-        TC_TRY(tc_store_begin_statement(store, err));
-        TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
-        if (!suits_wal && !store->write_set) {
-            destination to;
-            TC_TRY(find_destination(run, table->id, &table->definition, &to));
-            return load_source(run, &to, err);
-        }
-        columns = &table->table.schema;
-    }
-    if (suits_wal)
-        TC_TRY(remember_target(run, columns, err));
-    return insert_logged(run, columns, err);
+    tc_appender appender;
+    const tc_status status =
+        insert(run, !tc_statement_needs_snapshot(run->statement), &appender, err);
+    const bool may_have_changed =
+        appender.is_target_assumed && (status == TC_ERR_QUERY || status == TC_ERR_DATA);
+    return may_have_changed ? insert(run, false, &appender, err) : status;
 }
 
 typedef struct {
@@ -351,8 +166,10 @@ tc_status tc_run_create_table(tc_statement_attempt *run, tc_error *err)
                                 "CREATE TABLE needs a list of columns, or AS and a query");
     }
     TC_TRY(tc_bind_definition(&run->binder, statement, &schema, &definition));
-    const destination to = {0, &definition, .count = schema.count};
-    return plan                ? load_plan(run, &to, plan, err)
-           : statement->source ? load_source(run, &to, err)
-                               : commit_rows(run, &to, NULL, err);
+    tc_appender appender;
+    tc_appender_open_new(run, &definition, &appender);
+    const tc_status status = plan                ? tc_appender_add_plan(&appender, plan, err)
+                             : statement->source ? append_source(run, &appender, err)
+                                                 : TC_OK;
+    return tc_appender_close(&appender, status, err);
 }

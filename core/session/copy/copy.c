@@ -1,15 +1,14 @@
 /* COPY FROM and COPY TO. */
 #include <strings.h>
 
-#include "formats/source/input.h"
 #include "objects/location.h"
 #include "output/file_name.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/select.h"
-#include "session/copy/copy_format.h"
-#include "session/copy/stream_copy.h"
+#include "session/copy/copy_reader.h"
+#include "session/copy/standard_input.h"
 
 static tc_status refuse_option(const tc_option *option, const char *why, tc_error *err)
 {
@@ -78,77 +77,50 @@ static tc_status keep_empty_rows_by_default(tc_statement_attempt *run, tc_file_s
     return TC_OK;
 }
 
-tc_status tc_statement_attempt_find_filled(tc_statement_attempt *run, const tc_stored_table **table,
-                                           tc_schema *out, tc_error *err)
-{
-    uint32_t *columns;
-    const tc_schema *stream;
-    *table = NULL;
-    TC_TRY(tc_statement_attempt_find_stream(run, &stream, err));
-    if (stream)
-        return find_columns(run, stream, &columns, out, err);
-    TC_TRY(tc_store_begin_statement(&run->tables->store, err));
-    TC_TRY(tc_statement_attempt_find_stored(run, table, err));
-    return find_columns(run, &(*table)->table.schema, &columns, out, err);
-}
-
-const tc_plan *tc_statement_attempt_scan(tc_statement_attempt *run, const tc_table *table,
-                                         tc_arena *arena)
-{
-    tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
-    uint32_t *columns = tc_arena_alloc(arena, table->schema.count, sizeof *columns, maker.err);
-    maker.arena = arena;
-    for (uint32_t i = 0; columns && i < table->schema.count; i++)
-        columns[i] = i;
-    return columns ? tc_plan_scan(maker, table, columns, table->schema.count) : NULL;
-}
-
-tc_status tc_copy_check_columns(const tc_statement_attempt *run, const tc_table *files,
-                                tc_error *err)
-{
-    const char *path;
-    const char *name =
-        run->statement->columns.count > 0 ? NULL : tc_file_table_find_undeclared(files, &path);
-    if (!name)
-        return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "%s has a column \"%s\", which \"%s\" lacks", path, name,
-                 run->statement->subject->text);
-    tc_error_hint(err, "to leave it out, list the columns to load, as in %s",
-                  run->feed && run->feed->is_like_file ? "?columns=a,b" : "COPY t (a, b) FROM ...");
-    return TC_ERR_DATA;
-}
-
-static tc_status load_files(tc_statement_attempt *run, const tc_stored_table *table,
-                            const tc_file_spec *spec, tc_error *err)
+static tc_status append_files(tc_statement_attempt *run, const tc_file_spec *spec,
+                              tc_appender *appender, tc_error *err)
 {
     const tc_catalog *catalog = run->binder.catalog;
     const tc_table *files;
-    if (!table && !run->context->fs->confined && spec->pattern_count == 1 &&
-        strcmp(spec->patterns[0], "-") == 0)
-        return tc_stream_copy_input(run, spec, err);
+    if (appender->route == TC_APPEND_PIECEWISE && !run->context->fs->confined &&
+        spec->pattern_count == 1 && strcmp(spec->patterns[0], "-") == 0)
+        return tc_copy_standard_input(run, spec, appender, err);
     TC_TRY(catalog->open_files(catalog->self, spec, &files, err));
-    TC_TRY(tc_copy_check_columns(run, files, err));
-    const tc_plan *scan = tc_statement_attempt_scan(run, files, run->binder.arena);
-    return scan ? tc_insert_plan(run, table, scan, err) : err->status;
+    return tc_copy_files(run, files, appender, err);
 }
 
 tc_status tc_run_copy_from(tc_statement_attempt *run, tc_error *err)
 {
-    const tc_stored_table *table;
     const tc_output_format *format;
     tc_file_spec spec;
-    tc_schema declared;
-    TC_TRY(tc_statement_attempt_find_filled(run, &table, &declared, err));
+    tc_appender appender;
     TC_TRY(bind_files(run, &spec, &format, err));
     TC_TRY(keep_empty_rows_by_default(run, &spec));
-    spec.declared = &declared;
+    TC_TRY(tc_appender_open(run, (tc_append_options){.commits_piecewise = true}, &appender, err));
+    spec.declared = &appender.columns;
     spec.format = !format                    ? TC_FILES_BY_NAME
                   : format == &tc_format_csv ? TC_FILES_CSV
                                              : TC_FILES_JSON;
-    const tc_status status = load_files(run, table, &spec, err);
-    if (status != TC_OK && !table && !run->tables->store.write_set)
-        tc_stream_copy_blame(run->row_count, err);
-    return status;
+    return tc_appender_close(&appender, append_files(run, &spec, &appender, err), err);
+}
+
+tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err)
+{
+    tc_copy_data data = {"the COPY data", .input = run->feed};
+    tc_appender appender;
+    if (!data.input) {
+        tc_error_set(err, TC_ERR_QUERY,
+                     "COPY FROM STDIN is for PostgreSQL clients of `tercet serve`");
+        tc_error_hint(err, "on the command line, COPY FROM '-' reads standard input");
+        return TC_ERR_QUERY;
+    }
+    TC_TRY(tc_copy_format_bind(&run->binder, run->statement->files,
+                               data.input->is_like_file ? TC_COPY_READS_LIKE_FILE : TC_COPY_READS,
+                               &data.format, &data.spec));
+    if (data.format.kind == TC_COPY_BINARY && !data.input->decode)
+        return tc_fail(err, TC_ERR_QUERY, "FORMAT binary is not supported here");
+    TC_TRY(tc_appender_open(run, (tc_append_options){.commits_piecewise = true}, &appender, err));
+    return tc_appender_close(&appender, tc_copy_read(run, &data, &appender, err), err);
 }
 
 static tc_status plan_export(tc_statement_attempt *run, const tc_plan **out, tc_error *err)

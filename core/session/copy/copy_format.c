@@ -143,6 +143,10 @@ tc_status tc_copy_format_bind(tc_binder *binder, tc_syntax_list options, tc_copy
         if (!is_own)
             left[count++] = *option;
     }
+    for (size_t i = 0; out->kind == TC_COPY_BINARY && i < count; i++)
+        if (strcasecmp(left[i].name, "skip_bad_rows") != 0)
+            return refuse(binder, &left[i],
+                          "is for reading text, so it does not fit FORMAT binary");
     if (use == TC_COPY_READS_LIKE_FILE && out->kind == TC_COPY_CSV)
         left[count++] = (tc_option){"header", {TC_TYPE(BOOLEAN), .as.boolean = true}, 0};
     if (reader)

@@ -2,11 +2,9 @@
 
 #include <inttypes.h>
 
-#include "coordinator/server/pg/protocol/encode.h"
-#include "coordinator/server/pg/protocol/types.h"
+#include "base/text/utf8.h"
 #include "data/time/calendar.h"
 #include "data/value.h"
-#include "formats/csv/syntax.h"
 
 #define NUMERIC_NAN 0xC000
 #define NUMERIC_INFINITY 0xD000
@@ -56,8 +54,8 @@ static bool spell_numeric(tc_pg_bytes *value, tc_buffer *out)
 
 static void take_reversed(tc_pg_bytes *value, size_t width, uint8_t *out)
 {
-    while (width-- > 0)
-        out[width] = (uint8_t)tc_pg_take_unsigned(value, 1);
+    for (tc_pg_bytes taken = tc_pg_take(value, width); taken.at < taken.end;)
+        *out++ = (uint8_t) * --taken.end;
 }
 
 /* Only the address of a host, since we have no type for a network. */
@@ -91,40 +89,51 @@ static bool take_interval(tc_pg_bytes *value, tc_interval *out)
     return !__builtin_mul_overflow(micros, 1000, &out->nanos);
 }
 
-static bool spell(const tc_pg_type *type, tc_pg_bytes bytes, tc_buffer *out)
+static bool has_fixed_width(const tc_pg_type *type)
 {
-    tc_value value = {{.id = type->own}, .as.bytes = {0}};
+    return type->size > 0 || type->oid == TC_PG_INET;
+}
+
+/* For a type of fixed width. */
+static bool take_fixed(const tc_pg_type *type, tc_pg_bytes bytes, tc_value *out)
+{
     bool is_valid = true;
+    *out = (tc_value){{.id = type->own}, .as.bytes = {0}};
     switch (type->oid) {
-    case TC_PG_NUMERIC:
-        return spell_numeric(&bytes, out) && tc_pg_is_used_up(&bytes);
     case TC_PG_BOOL:
-        value.as.boolean = tc_pg_take_unsigned(&bytes, 1) != 0;
+        out->as.boolean = tc_pg_take_unsigned(&bytes, 1) != 0;
         break;
     case TC_PG_INET:
-        is_valid = take_inet(&bytes, &value);
+        is_valid = take_inet(&bytes, out);
         break;
     case TC_PG_DATE:
     case TC_PG_TIMESTAMP:
     case TC_PG_TIMESTAMPTZ:
-        is_valid = take_time(&bytes, &value);
+        is_valid = take_time(&bytes, out);
         break;
     case TC_PG_INTERVAL:
-        is_valid = take_interval(&bytes, &value.as.interval);
+        is_valid = take_interval(&bytes, &out->as.interval);
         break;
     default:
-        if (type->size > 0) {
-            take_reversed(&bytes, (size_t)type->size, value.as.bytes);
-            break;
-        }
-        is_valid = type->oid != TC_PG_JSONB || tc_pg_take_unsigned(&bytes, 1) == 1;
-        tc_buffer_append(out, bytes.at, tc_pg_left(&bytes));
-        return is_valid;
+        take_reversed(&bytes, (size_t)type->size, out->as.bytes);
     }
-    if (!is_valid || !tc_pg_is_used_up(&bytes))
-        return false;
-    tc_value_print(&value, NULL, out);
-    return true;
+    return is_valid && tc_pg_is_used_up(&bytes);
+}
+
+static bool spell(const tc_pg_type *type, tc_pg_bytes bytes, tc_buffer *out)
+{
+    if (type->oid == TC_PG_NUMERIC)
+        return spell_numeric(&bytes, out) && tc_pg_is_used_up(&bytes);
+    if (has_fixed_width(type)) {
+        tc_value value;
+        if (!take_fixed(type, bytes, &value))
+            return false;
+        tc_value_print(&value, NULL, out);
+        return true;
+    }
+    const bool is_valid = type->oid != TC_PG_JSONB || tc_pg_take_unsigned(&bytes, 1) == 1;
+    tc_buffer_append(out, bytes.at, tc_pg_left(&bytes));
+    return is_valid;
 }
 
 static void add_element(const tc_buffer *element, tc_buffer *out)
@@ -178,10 +187,48 @@ tc_status tc_pg_decode(uint32_t oid, tc_pg_bytes value, tc_buffer *out, tc_error
     return tc_buffer_check(out, err);
 }
 
+/* A value that is not already of its column's type, such as a numeric or an array, is read as its
+ * literal would be. So it is rounded and refused by the same rules. */
+static tc_status convert(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_binary_row *row,
+                         tc_value *out, tc_error *err)
+{
+    tc_buffer *text = &decoder->spelling;
+    tc_buffer_clear(text);
+    tc_buffer_append(text, "", 0);
+    TC_TRY(tc_pg_decode(tc_pg_oid_for(out->type), bytes, text, err));
+    if (!tc_utf8_is_valid(text->data, text->length))
+        return tc_fail(err, TC_ERR_DATA, "the text is not UTF-8");
+    TC_TRY(
+        tc_type_parse(out->type, text->data, text->length, row->zone, &row->arena, &out->as, err));
+    return tc_type_is_variable(out->type) ? tc_strings_keep(&out->as.string, 1, &row->arena, err)
+                                          : TC_OK;
+}
+
+static tc_status decode_cell(tc_pg_row_decoder *decoder, size_t column, tc_pg_bytes *cells,
+                             tc_binary_row *row, tc_error *err)
+{
+    const tc_type type = decoder->columns->fields[column].type;
+    const tc_pg_type *sent = decoder->types[column];
+    tc_value *out = &row->values[column];
+    tc_pg_bytes bytes;
+    const bool is_null = !tc_pg_take_value(cells, &bytes);
+    if (!is_null && has_fixed_width(sent) && take_fixed(sent, bytes, out) &&
+        out->type.id == type.id)
+        return TC_OK;
+    *out = (tc_value){type, is_null, .as.bytes = {0}};
+    if (is_null)
+        return TC_OK;
+    if (type.id != TC_TYPE_STRING || !tc_utf8_is_valid(bytes.at, tc_pg_left(&bytes)))
+        return convert(decoder, bytes, row, out, err);
+    out->as.string = tc_string_borrow(bytes.at, tc_pg_left(&bytes));
+    return TC_OK;
+}
+
 /* These take nothing unless all of it is there. */
 
 static tc_status take_header(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_error *err)
 {
+    const tc_schema *columns = decoder->columns;
     tc_pg_bytes rest = *bytes;
     const tc_pg_bytes signature = tc_pg_take(&rest, sizeof TC_PG_COPY_SIGNATURE);
     const uint64_t vital_flags = tc_pg_take_unsigned(&rest, 4) >> 16;
@@ -189,35 +236,24 @@ static tc_status take_header(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_
         (vital_flags || memcmp(signature.at, TC_PG_COPY_SIGNATURE, tc_pg_left(&signature)) != 0))
         return tc_fail(err, TC_ERR_DATA, "the COPY data does not begin as the binary format does");
     tc_pg_take(&rest, tc_pg_take_unsigned(&rest, 4));
-    decoder->is_past_header = !rest.failed;
-    *bytes = rest.failed ? *bytes : rest;
+    if (rest.failed)
+        return TC_OK;
+    if (!(decoder->types = tc_alloc(decoder->memory, columns->count, sizeof *decoder->types, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < columns->count; i++)
+        decoder->types[i] = tc_pg_type_for(columns->fields[i].type);
+    decoder->spelling.memory = decoder->memory;
+    *bytes = rest;
     return TC_OK;
 }
 
-static tc_status add_cell(tc_pg_row_decoder *decoder, const tc_field *column, tc_pg_bytes *row,
-                          tc_buffer *out, tc_error *err)
-{
-    tc_pg_bytes value;
-    if (!tc_pg_take_value(row, &value)) {
-        tc_buffer_add(out, "\\N");
-        return TC_OK;
-    }
-    tc_buffer_clear(&decoder->cell);
-    const tc_status status = tc_pg_decode(tc_pg_oid_for(column->type), value, &decoder->cell, err);
-    if (status == TC_OK)
-        tc_pg_escape(decoder->cell.data, decoder->cell.length, '\t', out);
-    else
-        tc_error_wrap(err, "in column \"%s\"", column->name);
-    return status;
-}
-
-static tc_status take_row(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_buffer *out,
+static tc_status take_row(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_binary_row *out,
                           tc_error *err)
 {
     const tc_schema *columns = decoder->columns;
-    tc_pg_bytes row = *bytes, value;
-    const int64_t count = tc_pg_take_signed(&row, 2);
-    if (row.failed)
+    tc_pg_bytes cells = *bytes, value;
+    const int64_t count = tc_pg_take_signed(&cells, 2);
+    if (cells.failed)
         return TC_OK;
     if (decoder->is_past_trailer)
         return tc_fail(err, TC_ERR_DATA, "the COPY data goes on after its end");
@@ -225,49 +261,35 @@ static tc_status take_row(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_buf
     if (count != -1 && (size_t)count != columns->count)
         return tc_fail(err, TC_ERR_DATA, "the row has %" PRId64 " cells, but the table has %zu",
                        count, columns->count);
-    tc_pg_bytes rest = row;
+    tc_pg_bytes rest = cells;
     for (int64_t i = 0; i < count; i++)
         tc_pg_take_value(&rest, &value);
     if (rest.failed)
         return TC_OK;
-    for (int64_t i = 0; i < count; i++) {
-        TC_TRY(add_cell(decoder, &columns->fields[i], &row, out, err));
-        tc_buffer_add(out, i + 1 < count ? "\t" : "\n");
-    }
     *bytes = rest;
+    out->is_row = count != -1;
+    for (size_t i = 0; out->is_row && i < columns->count; i++) {
+        if (decode_cell(decoder, i, &cells, out, err) != TC_OK) {
+            tc_error_wrap(err, "in column \"%s\"", columns->fields[i].name);
+            return err->status;
+        }
+    }
     return TC_OK;
 }
 
-tc_status tc_pg_decode_rows(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_buffer *out,
-                            tc_error *err)
+tc_status tc_pg_decode_row(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_binary_row *out,
+                           tc_error *err)
 {
-    tc_buffer *pending = &decoder->pending;
-    tc_buffer_append(pending, bytes.at, tc_pg_left(&bytes));
-    TC_TRY(tc_buffer_check(pending, err));
-    tc_pg_bytes rest = tc_pg_bytes_of(pending->data, pending->length);
-    for (const char *before = NULL; before != rest.at;) {
-        before = rest.at;
-        TC_TRY(decoder->is_past_header ? take_row(decoder, &rest, out, err)
-                                       : take_header(decoder, &rest, err));
-    }
-    pending->length = tc_pg_left(&rest);
-    if (rest.at != pending->data)
-        memmove(pending->data, rest.at, pending->length + 1);
-    if (pending->length > TC_MAX_RECORD_BYTES)
-        return tc_fail(err, TC_ERR_LIMIT, "a row is longer than the limit of %zu MiB",
-                       TC_MAX_RECORD_BYTES >> 20);
-    return tc_buffer_check(out, err);
-}
-
-tc_status tc_pg_decode_end(const tc_pg_row_decoder *decoder, tc_error *err)
-{
-    return decoder->pending.length == 0
-               ? TC_OK
-               : tc_fail(err, TC_ERR_DATA, "the COPY data ends inside a row");
+    const char *start = bytes.at;
+    out->is_row = false;
+    const tc_status status =
+        decoder->types ? take_row(decoder, &bytes, out, err) : take_header(decoder, &bytes, err);
+    out->length = (size_t)(bytes.at - start);
+    return status;
 }
 
 void tc_pg_row_decoder_release(tc_pg_row_decoder *decoder)
 {
-    tc_buffer_release(&decoder->pending);
-    tc_buffer_release(&decoder->cell);
+    tc_free(decoder->types);
+    tc_buffer_release(&decoder->spelling);
 }

@@ -1,17 +1,12 @@
 /* All threads fill one piece, until it is large or old enough. Each then stops at the first batch
  * of a position that nobody has begun, and keeps it for the next piece. So the committed rows are
  * always the first ones. */
-#include "session/copy/stream_copy.h"
+#include "session/append/piecewise_commit.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 
 #include "base/os/clock.h"
 #include "base/parallel.h"
-#include "exec/execute.h"
-#include "plan/bind/ddl/create_table.h"
-#include "plan/optimize/pushdown.h"
-#include "plan/select.h"
 #include "session/commands/streams.h"
 
 #define LARGEST_PIECE_BYTES ((size_t)16 << 20)
@@ -37,13 +32,9 @@ typedef struct {
     tc_error failure;
 } cutter;
 
-tc_status tc_statement_attempt_find_stream(tc_statement_attempt *run, const tc_schema **out,
-                                           tc_error *err)
+size_t tc_commit_piece_bytes(const tc_context *context)
 {
-    bool is_stream;
-    TC_TRY(tc_statement_attempt_find_logged(run, out, &is_stream, err));
-    *out = is_stream ? *out : NULL;
-    return TC_OK;
+    return TC_MIN(LARGEST_PIECE_BYTES, tc_memory_limit(context->memory) / 16);
 }
 
 static bool admit(cutter *self, uint64_t position, const tc_batch *rows)
@@ -96,40 +87,40 @@ static tc_status fill(void *job, unsigned number, tc_error *err)
     return TC_OK;
 }
 
-static tc_status commit_piece(tc_statement_attempt *run, cutter *self, unsigned lanes,
+static tc_status commit_piece(tc_store *store, const char *stream, cutter *self, unsigned lanes,
                               uint64_t *committed, tc_error *err)
 {
-    TC_TRY(tc_spool_create(run->context, self->source->schema, &self->piece, err));
-    self->room = TC_MIN(LARGEST_PIECE_BYTES, tc_memory_limit(run->context->memory) / 16);
+    TC_TRY(tc_spool_create(store->context, self->source->schema, &self->piece, err));
+    self->room = tc_commit_piece_bytes(self->context);
     self->deadline = tc_clock_steady() + LONGEST_PIECE_NANOS;
-    tc_status status = tc_parallel(run->context->memory, lanes, fill, self, err);
+    tc_status status = tc_parallel(store->context->memory, lanes, fill, self, err);
     if (status == TC_OK && self->failed_at != UINT64_MAX) {
         *err = self->failure;
         status = err->status;
     }
     tc_spool_seal(self->piece);
-    const tc_insertion insertion = {run->statement->subject->text, self->piece};
+    const tc_insertion insertion = {stream, self->piece};
     if (status == TC_OK && tc_spool_rows(self->piece) > 0)
-        status = tc_store_commit(&run->tables->store, &insertion, 1, NULL, err);
+        status = tc_store_commit(store, &insertion, 1, NULL, err);
     if (status == TC_OK)
         *committed += tc_spool_rows(self->piece);
     tc_spool_destroy(self->piece);
     return status;
 }
 
-static tc_status commit_pieces(tc_statement_attempt *run, tc_source *source, uint64_t *committed,
-                               tc_error *err)
+tc_status tc_commit_piecewise(tc_store *store, const char *stream, tc_source *source,
+                              uint64_t *committed, tc_error *err)
 {
     const unsigned lanes =
-        (unsigned)TC_MAX(TC_MIN(run->context->threads, source->position_limit), 1);
-    cutter self = {run->context, source,
-                   tc_alloc_zeroed(run->context->memory, lanes, sizeof(lane), err),
+        (unsigned)TC_MAX(TC_MIN(store->context->threads, source->position_limit), 1);
+    cutter self = {store->context, source,
+                   tc_alloc_zeroed(store->context->memory, lanes, sizeof(lane), err),
                    PTHREAD_MUTEX_INITIALIZER, .failed_at = UINT64_MAX};
     if (!self.lanes)
         return TC_ERR_MEMORY;
     tc_status status = TC_OK;
     for (unsigned ended = 0; status == TC_OK && ended < lanes;) {
-        status = commit_piece(run, &self, lanes, committed, err);
+        status = commit_piece(store, stream, &self, lanes, committed, err);
         while (ended < lanes && self.lanes[ended].has_ended)
             ended++;
     }
@@ -137,45 +128,4 @@ static tc_status commit_pieces(tc_statement_attempt *run, tc_source *source, uin
         tc_cursor_destroy(self.lanes[i].cursor);
     tc_free(self.lanes);
     return status;
-}
-
-static tc_status copy_plan(tc_statement_attempt *run, const tc_plan *rows, uint64_t *committed,
-                           tc_error *err)
-{
-    const tc_statement *statement = run->statement;
-    const tc_expr_maker maker = {run->context, run->binder.arena, err,
-                                 statement->subject->position};
-    const tc_schema *schema;
-    uint32_t *columns = NULL;
-    TC_TRY(tc_statement_attempt_find_stream(run, &schema, err));
-    if (!schema || (statement->columns.count == 0 && schema->count != rows->schema.count))
-        return tc_fail_dropped(statement->subject->text, err);
-    if (statement->columns.count > 0)
-        TC_TRY(tc_bind_column_list(&run->binder, schema, statement->columns, &columns));
-    rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), columns,
-                       rows->schema.count, schema);
-    if (!rows || !(rows = tc_plan_push_down(maker, rows)))
-        return err->status;
-    tc_source *source;
-    TC_TRY(tc_execute_open(run->context, rows, NULL, &source, err));
-    const tc_status status = commit_pieces(run, source, committed, err);
-    tc_source_destroy(source);
-    return status;
-}
-
-tc_status tc_stream_copy(tc_statement_attempt *run, const tc_plan *rows, uint64_t *committed,
-                         tc_error *err)
-{
-    tc_arena arena = {.memory = run->context->memory};
-    tc_statement_attempt own = *run;
-    own.binder.arena = &arena;
-    const tc_status status = copy_plan(&own, rows, committed, err);
-    tc_arena_release(&arena);
-    return status;
-}
-
-void tc_stream_copy_blame(uint64_t committed, tc_error *err)
-{
-    tc_error_wrap(err, "COPY stopped with %" PRIu64 " row%s committed", committed,
-                  committed == 1 ? "" : "s");
 }

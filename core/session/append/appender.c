@@ -1,0 +1,315 @@
+/* Single rows gather in a batch, and batches in the buffer. The buffer is written when the appender
+ * closes, and on the routes that allow it, whenever it is full. A plan's rows skip the buffer on
+ * those routes. */
+#include "session/append/appender.h"
+
+#include <inttypes.h>
+
+#include "base/text/names.h"
+#include "data/batch/schema_copy.h"
+#include "exec/execute.h"
+#include "plan/bind/common.h"
+#include "plan/bind/ddl/create_table.h"
+#include "plan/optimize/pushdown.h"
+#include "plan/select.h"
+#include "session/append/piecewise_commit.h"
+#include "session/commands/streams.h"
+
+/* The share of the memory budget that rows may take while they wait to be loaded. */
+#define LOAD_BUFFER_SHARE 8
+#define LARGEST_BATCH_BYTES ((size_t)256 << 10)
+
+static tc_store *store_of(const tc_appender *self)
+{
+    return &self->run->tables->store;
+}
+
+static bool assume_target(tc_appender *self)
+{
+    const tc_store *store = store_of(self);
+    self->is_target_assumed = store->last_insert.name && !store->write_set &&
+                              tc_names_match(store->last_insert.name, self->target.name) &&
+                              !tc_tables_find(self->run->tables, self->target.name);
+    if (self->is_target_assumed)
+        self->target.schema = *store->last_insert.columns;
+    return self->is_target_assumed;
+}
+
+static tc_status remember_target(const tc_appender *self, tc_error *err)
+{
+    tc_store *store = store_of(self);
+    tc_arena *arena = &store->last_insert.arena;
+    const char *name = self->target.name;
+    tc_arena_release(arena);
+    arena->memory = store->context->memory;
+    store->last_insert.columns = tc_schema_copy(&self->target.schema, arena, err);
+    store->last_insert.name =
+        store->last_insert.columns ? tc_arena_string(arena, name, strlen(name), err) : NULL;
+    return store->last_insert.name ? TC_OK : TC_ERR_MEMORY;
+}
+
+/* A temporary database syncs nothing, so its segments are cheap enough without a memtable. A flush
+ * always writes binary zone maps, so a session that disables those skips the memtable too. */
+static tc_status find_target(tc_appender *self, tc_append_options options, tc_error *err)
+{
+    tc_statement_attempt *run = self->run;
+    tc_store *store = store_of(self);
+    const bool suits_memtable =
+        options.is_small && run->tables->settings->database && !store->disables_binary_zone_maps;
+    const tc_schema *logged;
+    bool is_stream;
+    if (suits_memtable && options.may_assume_target && assume_target(self))
+        return TC_OK;
+    TC_TRY(tc_statement_attempt_find_logged(run, &logged, &is_stream, err));
+    if (is_stream || (logged && suits_memtable)) {
+        self->target.schema = *logged;
+        self->route = is_stream && options.commits_piecewise ? TC_APPEND_PIECEWISE : TC_APPEND_WAL;
+    } else {
+        const tc_stored_table *table;
+        TC_TRY(tc_store_begin_statement(store, err));
+        TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
+        self->target = table->definition;
+        self->table_id = table->id;
+        self->route = suits_memtable || store->write_set ? TC_APPEND_WAL : TC_APPEND_LOAD;
+    }
+    return suits_memtable ? remember_target(self, err) : TC_OK;
+}
+
+tc_status tc_appender_open(tc_statement_attempt *run, tc_append_options options, tc_appender *out,
+                           tc_error *err)
+{
+    const tc_syntax_list names = run->statement->columns;
+    *out = (tc_appender){
+        .route = TC_APPEND_WAL, .run = run, .target.name = run->statement->subject->text};
+    TC_TRY(find_target(out, options, err));
+    out->columns = out->target.schema;
+    if (names.count == 0)
+        return TC_OK;
+    TC_TRY(tc_bind_column_list(&run->binder, &out->target.schema, names, &out->positions));
+    return tc_schema_pick(&out->target.schema, out->positions, names.count, run->binder.arena,
+                          &out->columns, err);
+}
+
+void tc_appender_open_new(tc_statement_attempt *run, const tc_table_definition *definition,
+                          tc_appender *out)
+{
+    *out = (tc_appender){definition->schema, TC_APPEND_LOAD, .run = run, .target = *definition};
+}
+
+tc_status tc_appender_check_width(tc_appender *self, const tc_syntax *at, size_t count,
+                                  tc_error *err)
+{
+    const size_t wanted = self->columns.count;
+    if (count == wanted)
+        return TC_OK;
+    (void)tc_refuse(&self->run->binder, at, "%zu value%s for %zu column%s of \"%s\"", count,
+                    count == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s", self->target.name);
+    if (self->run->statement->kind == TC_STATEMENT_INSERT)
+        tc_error_hint(err, "list the columns that they are for, as in INSERT INTO t (a, b)");
+    return TC_ERR_QUERY;
+}
+
+static tc_status begin_load(tc_appender *self, tc_error *err)
+{
+    if (!self->txn)
+        TC_TRY(tc_store_begin_write(store_of(self), &self->txn, err));
+    return self->table_id
+               ? TC_OK
+               : tc_write_txn_create_table(self->txn, &self->target, &self->table_id, err);
+}
+
+static tc_status load(tc_appender *self, tc_source *rows, tc_error *err)
+{
+    TC_TRY(begin_load(self, err));
+    return tc_write_txn_load(self->txn, self->table_id, &self->target, rows, NULL, err);
+}
+
+static tc_status open_buffer(tc_appender *self, tc_error *err)
+{
+    return self->buffer
+               ? TC_OK
+               : tc_spool_create(self->run->context, &self->target.schema, &self->buffer, err);
+}
+
+static tc_status buffer_batch(tc_appender *self, tc_error *err)
+{
+    if (self->batch.batch.rows == 0)
+        return TC_OK;
+    TC_TRY(open_buffer(self, err));
+    TC_TRY(tc_spool_append(self->buffer, self->next_position++, &self->batch.batch, err));
+    tc_builder_clear(&self->batch);
+    self->buffer_bytes += self->batch_bytes;
+    self->batch_bytes = 0;
+    return TC_OK;
+}
+
+static tc_status write_buffer(tc_appender *self, tc_error *err)
+{
+    TC_TRY(buffer_batch(self, err));
+    tc_spool *spool = self->buffer;
+    if (!spool)
+        return TC_OK;
+    self->buffer = NULL;
+    self->buffer_bytes = 0;
+    tc_spool_seal(spool);
+    tc_status status;
+    if (self->route == TC_APPEND_LOAD) {
+        tc_source *rows;
+        TC_TRY(tc_spool_open(spool, 0, tc_spool_rows(spool), true, &rows, err));
+        status = load(self, rows, err);
+        tc_source_destroy(rows);
+    } else {
+        status = tc_store_commit(store_of(self), &(tc_insertion){self->target.name, spool}, 1, NULL,
+                                 err);
+        self->run->row_count += status == TC_OK ? tc_spool_rows(spool) : 0;
+        tc_spool_destroy(spool);
+    }
+    return status;
+}
+
+static bool is_buffer_full(const tc_appender *self)
+{
+    const tc_context *context = self->run->context;
+    if (self->route == TC_APPEND_PIECEWISE)
+        return self->buffer_bytes >= tc_commit_piece_bytes(context);
+    return self->route == TC_APPEND_LOAD &&
+           self->buffer_bytes >= tc_memory_limit(context->memory) / LOAD_BUFFER_SHARE;
+}
+
+static tc_status begin_rows(tc_appender *self, tc_error *err)
+{
+    const tc_schema *schema = &self->target.schema;
+    if (!(self->row =
+              tc_arena_alloc(self->run->binder.arena, schema->count, sizeof *self->row, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < schema->count; i++)
+        self->row[i] = (tc_value){schema->fields[i].type, .is_null = true};
+    self->row_bytes = tc_schema_row_bytes(schema);
+    return tc_builder_init(&self->batch, self->run->context->memory, schema, err);
+}
+
+tc_status tc_appender_add_row(tc_appender *self, const tc_value *values, tc_error *err)
+{
+    if (!self->row)
+        TC_TRY(begin_rows(self, err));
+    self->batch_bytes += self->row_bytes;
+    for (size_t i = 0; i < self->columns.count; i++) {
+        if (self->positions)
+            self->row[self->positions[i]] = values[i];
+        if (tc_type_is_variable(values[i].type) && !tc_string_is_inline(&values[i].as.string))
+            self->batch_bytes += tc_string_length(&values[i].as.string);
+    }
+    TC_TRY(tc_builder_append_values(&self->batch, self->positions ? self->row : values, err));
+    if (self->batch.batch.rows < TC_BATCH_ROWS && self->batch_bytes < LARGEST_BATCH_BYTES)
+        return TC_OK;
+    TC_TRY(buffer_batch(self, err));
+    return is_buffer_full(self) ? write_buffer(self, err) : TC_OK;
+}
+
+static tc_status take_batch(void *appender, unsigned lane, uint64_t position, const tc_batch *rows,
+                            bool *enough, tc_error *err)
+{
+    (void)lane, (void)enough;
+    const tc_appender *self = appender;
+    return tc_spool_append(self->buffer, self->next_position + position, rows, err);
+}
+
+static tc_status add_source(tc_appender *self, tc_source *rows, tc_error *err)
+{
+    if (self->route == TC_APPEND_WAL) {
+        TC_TRY(buffer_batch(self, err));
+        TC_TRY(open_buffer(self, err));
+        TC_TRY(tc_source_drain(self->run->context, rows, (tc_sink){take_batch, NULL, self}, err));
+        self->next_position += rows->position_limit;
+        return TC_OK;
+    }
+    TC_TRY(write_buffer(self, err));
+    return self->route == TC_APPEND_LOAD ? load(self, rows, err)
+                                         : tc_commit_piecewise(store_of(self), self->target.name,
+                                                               rows, &self->run->row_count, err);
+}
+
+/* The rows with the target's columns and types. NULL on failure. */
+static const tc_plan *cast_to_target(const tc_appender *self, tc_expr_maker maker,
+                                     const tc_plan *rows)
+{
+    const tc_schema *schema = &self->target.schema;
+    rows = tc_plan_assign_literals(maker, rows, self->positions, schema);
+    if (rows)
+        rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), self->positions,
+                           self->columns.count, schema);
+    return rows;
+}
+
+/* Workers return only a whole result, so pieces are always made here. */
+static tc_status open_plan(const tc_appender *self, const tc_plan *plan, tc_source **out,
+                           tc_error *err)
+{
+    tc_spool *spool;
+    if (!self->run->engine || self->route == TC_APPEND_PIECEWISE)
+        return tc_execute_open(self->run->context, plan, NULL, out, err);
+    TC_TRY(tc_statement_attempt_execute(self->run, plan, &spool, err));
+    return tc_spool_open(spool, 0, tc_spool_rows(spool), true, out, err);
+}
+
+static tc_status run_plan(tc_appender *self, tc_expr_maker maker, const tc_plan *plan,
+                          tc_error *err)
+{
+    tc_source *rows;
+    if (!(plan = cast_to_target(self, maker, plan))) {
+        self->run->doubts_types = err->status == TC_ERR_QUERY;
+        return err->status;
+    }
+    if (!(plan = tc_plan_push_down(maker, plan)))
+        return err->status;
+    TC_TRY(tc_statement_attempt_note(self->run, open_plan(self, plan, &rows, err), err));
+    const tc_status status = add_source(self, rows, err);
+    tc_source_destroy(rows);
+    return tc_statement_attempt_note(self->run, status, err);
+}
+
+tc_status tc_appender_add_plan(tc_appender *self, const tc_plan *rows, tc_error *err)
+{
+    tc_statement_attempt *run = self->run;
+    const tc_statement *statement = run->statement;
+    TC_TRY(tc_appender_check_width(self, statement->source ? statement->source : statement->subject,
+                                   rows->schema.count, err));
+    /* An endless COPY adds plans without end, so nothing stays in the binder's arena. */
+    tc_arena arena = {.memory = run->context->memory};
+    tc_expr_maker maker = tc_maker_at(&run->binder, statement->subject);
+    maker.arena = &arena;
+    const tc_status status = run_plan(self, maker, rows, err);
+    tc_arena_release(&arena);
+    /* Another attempt would commit the first pieces twice. */
+    run->doubts_types &= self->route != TC_APPEND_PIECEWISE;
+    return status;
+}
+
+tc_status tc_appender_flush(tc_appender *self, tc_error *err)
+{
+    return self->route == TC_APPEND_PIECEWISE ? write_buffer(self, err) : TC_OK;
+}
+
+static tc_status commit(tc_appender *self, tc_error *err)
+{
+    TC_TRY(write_buffer(self, err));
+    if (self->route != TC_APPEND_LOAD || (self->table_id && !self->txn))
+        return TC_OK;
+    TC_TRY(begin_load(self, err));
+    self->run->row_count = tc_write_txn_rows(self->txn);
+    return tc_store_commit(store_of(self), NULL, 0, self->txn, err);
+}
+
+tc_status tc_appender_close(tc_appender *self, tc_status status, tc_error *err)
+{
+    if (status == TC_OK)
+        status = commit(self, err);
+    const uint64_t committed = self->run->row_count;
+    if (status != TC_OK && self->route == TC_APPEND_PIECEWISE && !store_of(self)->write_set)
+        tc_error_wrap(err, "COPY stopped with %" PRIu64 " row%s committed", committed,
+                      committed == 1 ? "" : "s");
+    tc_write_txn_destroy(self->txn);
+    tc_spool_destroy(self->buffer);
+    tc_builder_release(&self->batch);
+    return status;
+}
