@@ -204,5 +204,9 @@ static void end_array(const tc_printer *printer, uint64_t row_count, tc_buffer *
     tc_buffer_add(out, row_count ? "\n]\n" : "[]\n");
 }
 
-const tc_output_format tc_format_json = {"json", {"json"}, make_keys, add_element, end_array};
-const tc_output_format tc_format_jsonl = {"jsonl", {"jsonl", "ndjson"}, make_keys, add_line, NULL};
+TC_WRITE_BY_ROW(write_elements, add_element)
+TC_WRITE_BY_ROW(write_lines, add_line)
+
+const tc_output_format tc_format_json = {"json", {"json"}, make_keys, write_elements, end_array};
+const tc_output_format tc_format_jsonl = {
+    "jsonl", {"jsonl", "ndjson"}, make_keys, write_lines, NULL};

@@ -106,7 +106,9 @@ static void end(const tc_printer *printer, uint64_t row_count, tc_buffer *out)
     tc_buffer_printf(out, "(%" PRIu64 " row%s)\n", row_count, row_count == 1 ? "" : "s");
 }
 
-const tc_output_format tc_format_table = {"table", {NULL}, begin, add_row, end};
+TC_WRITE_BY_ROW(write_rows, add_row)
+
+const tc_output_format tc_format_table = {"table", {NULL}, begin, write_rows, end};
 
 static void add_line(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                      tc_buffer *out)
@@ -119,4 +121,6 @@ static void add_line(const tc_printer *printer, const tc_batch *batch, size_t ro
     tc_buffer_add(out, "\n");
 }
 
-const tc_output_format tc_format_lines = {"lines", {NULL}, NULL, add_line, NULL};
+TC_WRITE_BY_ROW(write_lines, add_line)
+
+const tc_output_format tc_format_lines = {"lines", {NULL}, NULL, write_lines, NULL};

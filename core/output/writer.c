@@ -65,10 +65,8 @@ static tc_status flush(const relay *job, tc_buffer *text, tc_error *err)
 static tc_status write_batch(relay *job, const tc_batch *batch, uint64_t position, tc_buffer *text,
                              bool *abandoned, tc_error *err)
 {
-    const size_t limit = tc_context_work_bytes(job->context);
     for (size_t row = 0; row < batch->rows;) {
-        for (; row < batch->rows && text->length < limit; row++)
-            job->format->row(job->printer, batch, row, position == 0 && row == 0, text);
+        row = job->format->write(job->printer, batch, row, position == 0, text);
         *abandoned = !await_turn(job, position);
         if (*abandoned)
             return TC_OK;
@@ -104,7 +102,11 @@ static tc_status run_lane(void *self, unsigned lane, tc_error *err)
 tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_output_format *format,
                         tc_write_options options, const tc_file *file, tc_error *err)
 {
-    tc_printer printer = {rows->schema, context->zone, options, {.memory = context->memory}, NULL};
+    tc_printer printer = {rows->schema,
+                          context->zone,
+                          options,
+                          {.memory = context->memory},
+                          .flush_bytes = tc_context_work_bytes(context)};
     tc_buffer text = {.memory = context->memory};
     relay job = {.context = context,
                  .format = format,

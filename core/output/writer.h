@@ -19,6 +19,7 @@ struct tc_printer {
     tc_write_options options;
     tc_arena arena;
     void *state; /* the format's own, in `arena` */
+    size_t flush_bytes; /* at which the output should be written out */
 };
 
 typedef struct {
@@ -27,12 +28,25 @@ typedef struct {
     /* Appends what comes before the rows, and may read them to prepare the printer. May be NULL. */
     tc_status (*begin)(tc_printer *printer, tc_context *context, const tc_rows *rows,
                        tc_buffer *out, tc_error *err);
-    /* Appends one row. Called from several threads. */
-    void (*row)(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
-                tc_buffer *out);
+    /* Appends a batch's rows from `from`: at least one, and then until the batch ends or `out` has
+     * flush_bytes. Returns the next row. `is_first` is for the result's first batch. Called from
+     * several threads. */
+    size_t (*write)(const tc_printer *printer, const tc_batch *batch, size_t from, bool is_first,
+                    tc_buffer *out);
     /* Appends what follows the rows. May be NULL. */
     void (*end)(const tc_printer *printer, uint64_t row_count, tc_buffer *out);
 } tc_output_format;
+
+/* Defines a format's `write` for a format that goes row by row. */
+#define TC_WRITE_BY_ROW(name, add_row)                                               \
+    static size_t name(const tc_printer *printer, const tc_batch *batch, size_t row, \
+                       bool is_first, tc_buffer *out)                                \
+    {                                                                                \
+        do                                                                           \
+            add_row(printer, batch, row, is_first &&row == 0, out);                  \
+        while (++row < batch->rows && out->length < printer->flush_bytes);           \
+        return row;                                                                  \
+    }
 
 extern const tc_output_format tc_format_table, tc_format_csv, tc_format_json, tc_format_jsonl;
 /* The first column alone, a line a row, without a header. */

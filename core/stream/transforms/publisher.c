@@ -117,7 +117,7 @@ uint64_t tc_publisher_queue(tc_publisher *publisher)
 typedef struct {
     void *socket;
     const char *topic;
-    tc_printer printer;
+    tc_printer printer; /* its flush_bytes are 0, so it writes one row at a time */
     tc_buffer line;
 } sending;
 
@@ -132,9 +132,9 @@ static bool send_frame(void *socket, const char *bytes, size_t length, int flags
 static tc_status send_batch(void *job, const tc_batch *rows, tc_error *err)
 {
     sending *self = job;
-    for (size_t row = 0; row < rows->rows; row++) {
+    for (size_t row = 0; row < rows->rows;) {
         tc_buffer_clear(&self->line);
-        tc_format_jsonl.row(&self->printer, rows, row, true, &self->line);
+        row = tc_format_jsonl.write(&self->printer, rows, row, true, &self->line);
         TC_TRY(tc_buffer_check(&self->line, err));
         if (!send_frame(self->socket, self->topic, strlen(self->topic), ZMQ_SNDMORE) ||
             !send_frame(self->socket, self->line.data, self->line.length - 1, 0))

@@ -52,6 +52,8 @@ static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row
     tc_buffer_append(out, "]", 1);
 }
 
+TC_WRITE_BY_ROW(write_rows, add_row)
+
 static void add_ending(const tc_printer *printer, uint64_t row_count, tc_buffer *out)
 {
     (void)printer, (void)row_count;
@@ -60,7 +62,8 @@ static void add_ending(const tc_printer *printer, uint64_t row_count, tc_buffer 
 
 tc_status tc_answer_add(void *self, const tc_result *result, tc_error *err)
 {
-    static const tc_output_format json = {.begin = add_heading, .row = add_row, .end = add_ending};
+    static const tc_output_format json = {
+        .begin = add_heading, .write = write_rows, .end = add_ending};
     tc_answer *answer = self;
     excerpt part = {result->rows, TC_MIN(tc_spool_rows(result->rows), answer->max_rows),
                     answer->results++ == 0};
