@@ -12,7 +12,8 @@
 
 static tc_status refuse_option(const tc_option *option, const char *why, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_QUERY, "%s %s", option->name, why);
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE, "%s %s", option->name,
+                    why);
     err->sql_position = option->sql_position;
     return TC_ERR_QUERY;
 }
@@ -109,8 +110,8 @@ tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err)
     tc_copy_data data = {"the COPY data", .input = run->feed};
     tc_appender appender;
     if (!data.input) {
-        tc_error_set(err, TC_ERR_QUERY,
-                     "COPY FROM STDIN is for PostgreSQL clients of `tercet serve`");
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "COPY FROM STDIN is for PostgreSQL clients of `tercet serve`");
         tc_error_hint(err, "on the command line, COPY FROM '-' reads standard input");
         return TC_ERR_QUERY;
     }
@@ -118,7 +119,8 @@ tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err)
                                data.input->is_like_file ? TC_COPY_READS_LIKE_FILE : TC_COPY_READS,
                                &data.format, &data.spec));
     if (data.format.kind == TC_COPY_BINARY && !data.input->decode)
-        return tc_fail(err, TC_ERR_QUERY, "FORMAT binary is not supported here");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "FORMAT binary is not supported here");
     TC_TRY(tc_appender_open(run, (tc_append_options){.commits_piecewise = true}, &appender, err));
     return tc_appender_close(&appender, tc_copy_read(run, &data, &appender, err), err);
 }

@@ -5,11 +5,17 @@
 
 #include "formats/read_options.h"
 
-static tc_status refuse(tc_binder *binder, const tc_option *option, const char *why)
+static tc_status refuse_as(tc_binder *binder, tc_sqlstate sqlstate, const tc_option *option,
+                           const char *why)
 {
-    tc_error_set(binder->err, TC_ERR_QUERY, "%s %s", option->name, why);
+    tc_error_set_as(binder->err, TC_ERR_QUERY, sqlstate, "%s %s", option->name, why);
     binder->err->sql_position = option->sql_position;
     return TC_ERR_QUERY;
+}
+
+static tc_status refuse(tc_binder *binder, const tc_option *option, const char *why)
+{
+    return refuse_as(binder, TC_SQLSTATE_INVALID_PARAMETER_VALUE, option, why);
 }
 
 static size_t find_word(const char *word, const char *const *words, size_t count)
@@ -90,7 +96,8 @@ static tc_status apply(tc_binder *binder, const tc_option *option, tc_copy_use u
     default:
         return strcasecmp(text, "utf8") == 0 || strcasecmp(text, "utf-8") == 0
                    ? TC_OK
-                   : refuse(binder, option, "other than UTF8 is not supported");
+                   : refuse_as(binder, TC_SQLSTATE_FEATURE_NOT_SUPPORTED, option,
+                               "other than UTF8 is not supported");
     }
 }
 
@@ -98,9 +105,11 @@ static tc_status complete(tc_copy_format *format, tc_error *err)
 {
     const bool is_csv = format->kind == TC_COPY_CSV;
     if (!is_csv && (format->quote || format->escape))
-        return tc_fail(err, TC_ERR_QUERY, "QUOTE and ESCAPE need FORMAT csv");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "QUOTE and ESCAPE need FORMAT csv");
     if (format->kind > TC_COPY_CSV && (format->delimiter || format->null || format->has_header))
-        return tc_fail(err, TC_ERR_QUERY, "DELIMITER, NULL and HEADER need FORMAT text or csv");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_SYNTAX_ERROR,
+                          "DELIMITER, NULL and HEADER need FORMAT text or csv");
     if (!format->delimiter)
         format->delimiter = is_csv ? ',' : '\t';
     if (!format->null)
@@ -110,7 +119,8 @@ static tc_status complete(tc_copy_format *format, tc_error *err)
     if (!format->escape)
         format->escape = format->quote;
     if (format->delimiter == format->quote || strchr(format->null, format->delimiter))
-        return tc_fail(err, TC_ERR_QUERY, "the DELIMITER cannot be the QUOTE, or a part of NULL");
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "the DELIMITER cannot be the QUOTE, or a part of NULL");
     return TC_OK;
 }
 
@@ -139,7 +149,8 @@ tc_status tc_copy_format_bind(tc_binder *binder, tc_syntax_list options, tc_copy
         bool is_own;
         TC_TRY(apply(binder, option, use, out, &is_own));
         if (!is_own && !suits_reader(option, use))
-            return refuse(binder, option, "is not supported as an option of this COPY");
+            return refuse_as(binder, TC_SQLSTATE_FEATURE_NOT_SUPPORTED, option,
+                             "is not supported as an option of this COPY");
         if (!is_own)
             left[count++] = *option;
     }

@@ -91,7 +91,8 @@ static tc_status take_binary_rows(reader *self, bool is_last, tc_error *err)
     while (self->binary.length > 0);
     consume(self, at);
     return is_last && self->pending.length > 0
-               ? tc_fail(err, TC_ERR_DATA, "%s ends inside a row", self->data.name)
+               ? tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                            "%s ends inside a row", self->data.name)
                : TC_OK;
 }
 
@@ -248,8 +249,9 @@ static tc_status check_columns(const tc_statement_attempt *run, const tc_table *
         run->statement->columns.count > 0 ? NULL : tc_file_table_find_undeclared(files, &path);
     if (!name)
         return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "%s has a column \"%s\", which \"%s\" lacks", path, name,
-                 run->statement->subject->text);
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                    "%s has a column \"%s\", which \"%s\" lacks", path, name,
+                    run->statement->subject->text);
     tc_error_hint(err, "to leave it out, list the columns to load, as in %s",
                   run->feed && run->feed->is_like_file ? "?columns=a,b" : "COPY t (a, b) FROM ...");
     return TC_ERR_DATA;

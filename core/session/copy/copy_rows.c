@@ -153,8 +153,10 @@ static bool take_row(cursor *row, bool is_last, char newline)
 /* As in PostgreSQL: it may as well be part of a cell as the end of a row. */
 static tc_status fail_stray_break(char newline, tc_error *err)
 {
-    tc_error_set(err, TC_ERR_DATA, "the COPY data has %s, but its first line ends with %s",
-                 newline == '\r' ? "an LF" : "a CR alone", newline == '\r' ? "CR" : "LF or CRLF");
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                    "the COPY data has %s, but its first line ends with %s",
+                    newline == '\r' ? "an LF" : "a CR alone",
+                    newline == '\r' ? "CR" : "LF or CRLF");
     tc_error_hint(err,
                   "end all lines alike; a line break in a cell needs quotes in FORMAT csv, and "
                   "is \\r or \\n in FORMAT text");
@@ -200,7 +202,8 @@ tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes, 
     out->bytes = room;
     out->length = (size_t)(done.to - room);
     if (is_last && !out->has_ended && out->used < length)
-        return tc_fail(err, TC_ERR_DATA, "a quote in the COPY data is never closed");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                          "a quote in the COPY data is never closed");
     return TC_OK;
 }
 

@@ -180,10 +180,12 @@ tc_status tc_pg_decode(uint32_t oid, tc_pg_bytes value, tc_buffer *out, tc_error
     bool is_array;
     const tc_pg_type *type = tc_pg_type_find(oid, &is_array);
     if (!type)
-        return tc_fail(err, TC_ERR_QUERY, "PostgreSQL's type %u is not supported", oid);
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "PostgreSQL's type %u is not supported", oid);
     if (!(is_array ? spell_array(value, out) : spell(type, value, out)))
-        return tc_fail(err, TC_ERR_DATA, "the binary %s%s is malformed or out of range", type->name,
-                       is_array ? " array" : "");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_BINARY_REPRESENTATION,
+                          "the binary %s%s is malformed or out of range", type->name,
+                          is_array ? " array" : "");
     return tc_buffer_check(out, err);
 }
 
@@ -197,7 +199,8 @@ static tc_status convert(tc_pg_row_decoder *decoder, tc_pg_bytes bytes, tc_binar
     tc_buffer_append(text, "", 0);
     TC_TRY(tc_pg_decode(tc_pg_oid_for(out->type), bytes, text, err));
     if (!tc_utf8_is_valid(text->data, text->length))
-        return tc_fail(err, TC_ERR_DATA, "the text is not UTF-8");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                          "the text is not UTF-8");
     TC_TRY(
         tc_type_parse(out->type, text->data, text->length, row->zone, &row->arena, &out->as, err));
     return tc_type_is_variable(out->type) ? tc_strings_keep(&out->as.string, 1, &row->arena, err)
@@ -234,7 +237,8 @@ static tc_status take_header(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_
     const uint64_t vital_flags = tc_pg_take_unsigned(&rest, 4) >> 16;
     if (!signature.failed &&
         (vital_flags || memcmp(signature.at, TC_PG_COPY_SIGNATURE, tc_pg_left(&signature)) != 0))
-        return tc_fail(err, TC_ERR_DATA, "the COPY data does not begin as the binary format does");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                          "the COPY data does not begin as the binary format does");
     tc_pg_take(&rest, tc_pg_take_unsigned(&rest, 4));
     if (rest.failed)
         return TC_OK;
@@ -256,11 +260,13 @@ static tc_status take_row(tc_pg_row_decoder *decoder, tc_pg_bytes *bytes, tc_bin
     if (cells.failed)
         return TC_OK;
     if (decoder->is_past_trailer)
-        return tc_fail(err, TC_ERR_DATA, "the COPY data goes on after its end");
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                          "the COPY data goes on after its end");
     decoder->is_past_trailer = count == -1;
     if (count != -1 && (size_t)count != columns->count)
-        return tc_fail(err, TC_ERR_DATA, "the row has %" PRId64 " cells, but the table has %zu",
-                       count, columns->count);
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                          "the row has %" PRId64 " cells, but the table has %zu", count,
+                          columns->count);
     tc_pg_bytes rest = cells;
     for (int64_t i = 0; i < count; i++)
         tc_pg_take_value(&rest, &value);
