@@ -18,7 +18,7 @@ struct tc_printer {
     const tc_zone *zone;
     tc_write_options options;
     tc_arena arena;
-    void *state; /* the format's own, in `arena` */
+    void *state;        /* the format's own, in `arena` */
     size_t flush_bytes; /* at which the output should be written out */
 };
 
