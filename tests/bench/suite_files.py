@@ -1,5 +1,8 @@
 """From CSV files to samples, in one process and on workers."""
 
+import contextlib
+import signal
+import threading
 from pathlib import Path
 
 import workload
@@ -51,7 +54,40 @@ def workers(bench):
     alone = lttb_of(path, label="standalone")
     started = lttb_of(path, "--workers", 2, label="workers")
     bench.race(alone, started, same_output=(alone, started))
-    yield ratio("Two workers, their start included / standalone", started, alone, at_most=1.5)
+    yield ratio("Two workers, their start included / standalone", started, alone, at_most=1.2)
+
+
+@contextlib.contextmanager
+def throttled(process, run_seconds=0.005, stop_seconds=0.045):
+    """Stops and continues the process in turn."""
+    is_over = threading.Event()
+
+    def throttle():
+        while not is_over.wait(run_seconds):
+            process.send_signal(signal.SIGSTOP)
+            is_over.wait(stop_seconds)
+            process.send_signal(signal.SIGCONT)
+
+    thread = threading.Thread(target=throttle)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()
+
+
+def slow_worker(bench):
+    path = bench.sensors(bench.rows(ROWS), DEVICES)
+    threads = ("--threads", max(bench.options.cores // 2, 1))
+    with (Cluster(bench.folder, 1, "healthy.yaml").start(*threads) as one,
+          Cluster(bench.folder, [{}, {"roles": ["fragment"]}], "slow.yaml").start(*threads) as two,
+          throttled(two.workers[1].process)):
+        alone = lttb_of(path, *one.flags, label="alone")
+        joined = lttb_of(path, *two.flags, label="with it")
+        bench.race(alone, joined, same_output=(alone, joined))
+    yield ratio("With a fragment worker that runs a tenth of the time / without", joined, alone,
+                at_most=1.5)
 
 
 def encryption(bench):
@@ -121,4 +157,5 @@ def spilling(bench):
         yield report("  peak MiB of the largest process", tight.peak_mib, "", at_most=192)
 
 
-BENCHMARKS = [lttb, m4, workers, encryption, growth, partitions, shapes, instruction_sets, spilling]
+BENCHMARKS = [lttb, m4, workers, slow_worker, encryption, growth, partitions, shapes,
+              instruction_sets, spilling]
