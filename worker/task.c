@@ -78,7 +78,10 @@ static void enter(tc_task *task, Tercet__TaskState state)
 /* task->failure is set. */
 static void give_up(tc_task *task, Tercet__TaskState state)
 {
-    tc_task_log(task, "failed: %s", task->error.message);
+    if (task->error.status == TC_RETRY_TYPES)
+        tc_task_log(task, "stopped: the guessed types must be made final");
+    else
+        tc_task_log(task, "failed: %s", task->error.message);
     stop(task);
     enter(task, state);
 }

@@ -75,6 +75,7 @@ Tercet__Failure tc_failure_from_error(tc_error *error)
 {
     Tercet__Failure failure = TERCET__FAILURE__INIT;
     failure.status = error->status;
+    failure.sqlstate = (char *)tc_sqlstate_code(error->sqlstate);
     failure.message = error->message;
     failure.place = error->place;
     failure.hint = error->hint;
@@ -87,6 +88,8 @@ tc_status tc_failure_to_error(const Tercet__Failure *failure, tc_error *err)
     const bool is_known = failure->status > TC_OK && failure->status <= TC_RETRY_TYPES;
     const tc_status status = is_known ? (tc_status)failure->status : TC_ERR_CLUSTER;
     tc_error_set(err, status, "%s", failure->message);
+    if (failure->sqlstate)
+        err->sqlstate = tc_sqlstate_find(failure->sqlstate, err->sqlstate);
     tc_error_place(err, "%s", failure->place);
     tc_error_hint(err, "%s", failure->hint);
     err->sql_position = TC_MAX(failure->sql_position, 0);

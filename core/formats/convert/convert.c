@@ -385,15 +385,16 @@ static void hint_fixes(tc_cell cell, const char *name, const tc_converter *conve
 static tc_status fail_ambiguous(tc_cell cell, bool is_number, tc_error *err)
 {
     if (is_number) {
-        tc_error_set(err, TC_ERR_DATA,
-                     "\"%.*s\" may have a decimal mark or a thousands separator, and no other cell "
-                     "shows which",
-                     tc_cell_shown(cell), cell.text);
+        tc_error_set_as(
+            err, TC_ERR_DATA, TC_SQLSTATE_INVALID_TEXT_REPRESENTATION,
+            "\"%.*s\" may have a decimal mark or a thousands separator, and no other cell "
+            "shows which",
+            tc_cell_shown(cell), cell.text);
         tc_error_hint(err, "name the decimal mark: decimal => '.' or ',', or --decimal");
     } else {
-        tc_error_set(err, TC_ERR_DATA,
-                     "the column does not show the order of day, month and year in \"%.*s\"",
-                     tc_cell_shown(cell), cell.text);
+        tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_DATETIME_FORMAT,
+                        "the column does not show the order of day, month and year in \"%.*s\"",
+                        tc_cell_shown(cell), cell.text);
         tc_error_hint(err,
                       "name the order, dmy, mdy or ymd: date_order => 'dmy' or --date-order dmy");
     }
@@ -458,9 +459,13 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     else if (kind == TC_CELL_TIME && converter->order != TC_ORDER_UNKNOWN &&
              !(time.orders >> converter->order & 1))
         expected = dates[converter->order];
-    tc_error_set(err, TC_ERR_DATA, "\"%.*s\" in column \"%s\" is not %s%s", tc_cell_shown(cell),
-                 cell.text, name, expected ? "" : "a valid ",
-                 expected ? expected : tc_type_name(converter->type));
+    const tc_family family = tc_type_of(converter->type)->family;
+    const tc_sqlstate sqlstate = family == TC_FAMILY_TIME || family == TC_FAMILY_INTERVAL
+                                     ? TC_SQLSTATE_INVALID_DATETIME_FORMAT
+                                     : TC_SQLSTATE_INVALID_TEXT_REPRESENTATION;
+    tc_error_set_as(err, TC_ERR_DATA, sqlstate, "\"%.*s\" in column \"%s\" is not %s%s",
+                    tc_cell_shown(cell), cell.text, name, expected ? "" : "a valid ",
+                    expected ? expected : tc_type_name(converter->type));
     hint_fixes(cell, name, converter, err);
     return TC_ERR_DATA;
 }

@@ -2,6 +2,7 @@
 #include "base/text/names.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 #include "session/append/appender.h"
 #include "session/commands/streams.h"
 #include "session/statement.h"
@@ -116,7 +117,8 @@ tc_status tc_statement_attempt_claim_name(tc_statement_attempt *run, bool *is_fr
     *is_free = !search.is_taken;
     if (*is_free || run->statement->is_conditional)
         return TC_OK;
-    (void)tc_refuse(&run->binder, name, "table \"%s\" already exists", name->text);
+    (void)tc_refuse_as(&run->binder, name, TC_SQLSTATE_DUPLICATE_TABLE,
+                       "table \"%s\" already exists", name->text);
     if (names_files)
         tc_error_hint(err, "DROP TABLE forgets it, and leaves its files alone");
     return TC_ERR_QUERY;
@@ -136,8 +138,8 @@ static tc_status derive_schema(tc_statement_attempt *run, const tc_schema *given
         for (size_t earlier = 0; earlier < i; earlier++) {
             if (strcmp(fields[earlier].name, fields[i].name) != 0)
                 continue;
-            (void)tc_refuse(&run->binder, run->statement->source,
-                            "the query has two columns named \"%s\"", fields[i].name);
+            (void)tc_refuse_as(&run->binder, run->statement->source, TC_SQLSTATE_DUPLICATE_COLUMN,
+                               "the query has two columns named \"%s\"", fields[i].name);
             tc_error_hint(err, "rename one with AS");
             return TC_ERR_QUERY;
         }
