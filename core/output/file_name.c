@@ -42,8 +42,8 @@ tc_status tc_output_name_parse(const char *path, tc_status refusal, const tc_out
 
     if (TAKE_EXTENSION(path, &length, foreign_compressions) ||
         (!*format && TAKE_EXTENSION(path, &length, foreign_formats))) {
-        tc_error_set(err, refusal, "cannot write '%s': %s files are not supported", path,
-                     path + length);
+        tc_error_set_as(err, refusal, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "cannot write '%s': %s files are not supported", path, path + length);
         tc_error_hint(err,
                       "end the name in .csv, .json or .jsonl, and add .gz or .zst to compress");
         return refusal;

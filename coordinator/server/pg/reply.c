@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/text/utf8.h"
-#include "coordinator/server/pg/sqlstate.h"
 
 static void put_field(tc_buffer *out, char code, const char *text)
 {
@@ -52,7 +51,7 @@ void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const 
                        bool is_fatal)
 {
     tc_buffer *out = &connection->socket.out;
-    const char *sqlstate = tc_pg_sqlstate(err);
+    const char *sqlstate = tc_sqlstate_code(err->sqlstate);
     tc_pg_reply_notices(connection);
     const size_t begun =
         begin_report(out, 'E', is_fatal ? "FATAL" : "ERROR", sqlstate, err->message);
