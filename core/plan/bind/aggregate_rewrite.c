@@ -2,6 +2,8 @@
 #include "plan/bind/aggregate.h"
 #include "plan/bind/refuse.h"
 
+#include "data/numeric/decimal.h"
+
 typedef struct {
     tc_binder *binder;
     tc_expr_maker maker;
@@ -266,12 +268,33 @@ static const tc_expr *refer_to_key(const planner *self, size_t key)
     return value ? value : tc_expr_column(self->maker, (uint32_t)key, grouping->keys[key]->type);
 }
 
+/* Whether it is the key, but for the places of casts that never round in the key. The x::numeric of
+ * round(x::numeric, 2) has more places than that of GROUP BY x::numeric. */
+static bool is_key_with_other_places(const tc_expr *expr, const tc_expr *key)
+{
+    if (expr->kind != key->kind || expr->terms != key->terms ||
+        expr->argument_count != key->argument_count)
+        return false;
+    if (!expr->argument_count || !tc_type_is_decimal(expr->type) || !tc_type_is_decimal(key->type))
+        return tc_expr_equal(expr, key);
+    bool is_key = expr->kind == TC_EXPR_CAST
+                      ? (key->type.never_rounds && expr->type.scale >= key->type.scale) ||
+                            tc_expr_equal(expr, key)
+                      : expr->function == key->function;
+    for (size_t i = 0; is_key && i < expr->argument_count; i++)
+        is_key = is_key_with_other_places(expr->arguments[i], key->arguments[i]);
+    return is_key;
+}
+
 /* A constant stands for a key only as a whole item. */
 static const tc_expr *rewrite(const planner *self, const tc_expr *expr)
 {
     const size_t key = find_among(self->grouping.keys, self->grouping.key_count, expr);
     if (key < self->grouping.key_count)
         return refer_to_key(self, key);
+    for (size_t i = 0; i < self->grouping.key_count; i++)
+        if (is_key_with_other_places(expr, self->grouping.keys[i]))
+            return tc_expr_cast(self->maker, refer_to_key(self, i), expr->type);
     if (expr->kind == TC_EXPR_COLUMN)
         return expr->column >= TC_FIRST_AGGREGATE ? self->results[expr->column - TC_FIRST_AGGREGATE]
                                                   : refuse_column(self, expr);

@@ -59,29 +59,36 @@ static bool calls(const tc_syntax *node, const char *name)
     return node->kind == TC_SYNTAX_CALL && strcasecmp(node->text, name) == 0;
 }
 
-/* In round(x::numeric, 2) the cast need not refuse places that are about to go, so it takes as many
- * as there is room for. */
-static const tc_expr *allow_rounding(tc_expr_maker maker, const tc_syntax *node,
-                                     const tc_expr *value)
+/* The innermost operand that this thread is binding and whose value will be rounded; else NULL. */
+static _Thread_local const tc_syntax *rounded_operand;
+
+/* Whether it rounds its first operand. `type` is that of a cast. */
+static bool rounds(const tc_syntax *node, tc_type type)
 {
-    if (node->kind != TC_SYNTAX_CAST || value->kind != TC_EXPR_CAST || !value->type.never_rounds ||
-        !tc_type_equal(value->type, TC_PLAIN_DECIMAL))
-        return value;
-    const unsigned places = TC_MAX_PRECISION - tc_whole_digits(value->type);
-    return tc_expr_cast(maker, value->arguments[0], tc_decimal_type(TC_MAX_PRECISION, places));
+    if (node->kind == TC_SYNTAX_CAST)
+        return tc_type_is_exact(type) && !type.never_rounds;
+    return calls(node, "round") || calls(node, "trunc") || calls(node, "floor") ||
+           calls(node, "ceil") || calls(node, "ceiling");
 }
 
-static const tc_expr *make_cast(tc_expr_maker maker, const tc_syntax *node, const tc_expr *value,
-                                tc_type type)
+/* A DECIMAL without parameters keeps the digits of what is exact already. Nor need it refuse places
+ * that are about to go: in round(x::numeric, 2) it takes as many as there is room for, and in
+ * round(x::numeric * y::numeric, 2) it leaves room for the arithmetic. */
+static tc_type cast_target(const tc_binder *binder, const tc_syntax *node, const tc_expr *value,
+                           tc_type type)
 {
-    /* A DECIMAL without parameters keeps the digits of what is exact already. */
-    if (tc_type_is_decimal(type) && type.never_rounds) {
-        tc_expr_decimal_type(value, &type);
-        type.never_rounds = !maker.context->binds_first_release;
-    } else if (tc_type_is_exact(type)) {
-        value = allow_rounding(maker, node->operands.first, value);
-    }
-    return tc_expr_cast(maker, value, type);
+    enum {
+        OPERAND_PLACES = 24
+    };
+    if (!tc_type_is_decimal(type) || !type.never_rounds)
+        return type;
+    const bool is_exact = tc_expr_decimal_type(value, &type);
+    type.never_rounds = !binder->context->binds_first_release;
+    if (is_exact || !type.never_rounds || !rounded_operand)
+        return type;
+    const unsigned whole = tc_whole_digits(TC_PLAIN_DECIMAL);
+    const unsigned places = node == rounded_operand ? TC_MAX_PRECISION - whole : OPERAND_PLACES;
+    return tc_decimal_type(whole + places, places);
 }
 
 static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const tc_expr **parts,
@@ -90,7 +97,7 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     const size_t count = node->operands.count;
     switch (node->kind) {
     case TC_SYNTAX_CAST:
-        return make_cast(maker, node, parts[0], cast_type);
+        return tc_expr_cast(maker, parts[0], cast_type);
     case TC_SYNTAX_AND:
         return tc_expr_form(maker, TC_EXPR_AND, parts, count);
     case TC_SYNTAX_OR:
@@ -106,8 +113,6 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     default:
         if (calls(node, "date"))
             return tc_expr_cast(maker, parts[0], TC_TYPE(DATE));
-        if (count > 0 && (calls(node, "round") || calls(node, "trunc")))
-            parts[0] = allow_rounding(maker, node->operands.first, parts[0]);
         if (calls(node, "concat"))
             return make_concat(maker, parts, count);
         return calls(node, "coalesce") ? tc_expr_form(maker, TC_EXPR_COALESCE, parts, count)
@@ -234,11 +239,17 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     bool has_columns = false;
     size_t count = 0;
     for (const tc_syntax *operand = node->operands.first; operand; operand = operand->next) {
+        const tc_syntax *outer = rounded_operand;
+        if (count == 0 && rounds(node, type))
+            rounded_operand = operand;
         const tc_expr *part = parts[count++] = tc_bind_expression(binder, scope, operand);
+        rounded_operand = outer;
         if (!part)
             return NULL;
         has_columns |= part->has_columns;
     }
+    if (node->kind == TC_SYNTAX_CAST && count == 1)
+        type = cast_target(binder, node, parts[0], type);
     const tc_expr *result =
         tc_bind_zone_argument(binder, node, compose(tc_maker_at(binder, node), node, parts, type));
     binder->blames_types = !result && has_columns;

@@ -137,6 +137,22 @@ class PlainNumeric(support.TercetTest):
         self.assertEqual(rows[1:], [["0.000000000", ""], ["0.300000000", ""], ["1.500000000", ""],
                                     ["12345678901.123456789", "{0.100000000,2.000000000}"]])
 
+    def test_a_float_that_will_be_rounded_may_have_any_places(self):
+        self.write("f.csv", "x,y\n0.123456789012345,2.5\n0.0000000004,2.5\n")
+        for sql, wanted in {
+            "round(x::numeric * 100, 1) FROM 'f.csv'": ["12.3", "0.0"],
+            "round(x::numeric * y::numeric, 10) FROM 'f.csv'": ["0.3086419725", "0.0000000010"],
+            "round(y::numeric / x::numeric, 2) FROM 'f.csv'": ["20.25", "6250000000.00"],
+            "round(sum(x::numeric), 11) FROM 'f.csv'": ["0.12345678941"],
+            "(x::numeric * 100)::int FROM 'f.csv'": ["12", "0"],
+            "floor(coalesce(x::numeric, 0) * 10) FROM 'f.csv'": ["1", "0"],
+            "round(y::numeric, 2) FROM 'f.csv' GROUP BY y::numeric": ["2.50"],
+            "round(y::numeric * 3, 1) FROM 'f.csv' GROUP BY y::numeric * 3": ["7.5"],
+            "round(x::numeric, 1) FROM 'f.csv' GROUP BY x ORDER BY x": ["0.0", "0.1"],
+        }.items():
+            with self.subTest(sql):
+                self.assertEqual([row[0] for row in self.query(f"SELECT {sql}")[1:]], wanted)
+
     def test_a_view_of_the_first_release_keeps_its_types(self):
         shutil.copytree(support.ROOT / "tests/formats/1-decimals/db", self.folder / "d")
         rows = self.query("INSERT INTO s VALUES (3, 4, 6e-10); SELECT * FROM v", "--db", "d")
