@@ -239,7 +239,10 @@ tc_status tc_pg_parse_sql(tc_pg_connection *connection, const char *sql, tc_scri
     if (answer)
         return parse_answer(connection, sql, answer, before_literal, out, err);
     const tc_status status = tc_script_parse(connection->memory, sql, length, out, err);
-    if (status != TC_ERR_SYNTAX || !may_ask || !strstr(sql, "pg_catalog."))
+    const bool is_beyond_us =
+        status == TC_ERR_SYNTAX ||
+        (status != TC_OK && err->sqlstate == TC_SQLSTATE_FEATURE_NOT_SUPPORTED);
+    if (!is_beyond_us || !may_ask || !strstr(sql, "pg_catalog."))
         return status;
     tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                     "this query of PostgreSQL's catalog is not supported");
