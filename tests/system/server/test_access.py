@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import json
 import os
+import select
 import shutil
 import socket
 import ssl
@@ -146,14 +147,16 @@ class AnotherUser(AccessTest):
         with as_nobody():
             listener = socket.create_server(("127.0.0.1", cluster.workers[0].control_port))
         with listener:
-            listener.settimeout(PATIENCE)
             query = self.begin("query", *cluster.flags, sampled("'a.csv'"))
-            with as_nobody():
-                connection, _ = listener.accept()
-            with connection:
-                connection.settimeout(PATIENCE)
-                connection.sendall(b"\xff" + bytes(8) + b"\x7f")
-                with contextlib.suppress(ConnectionResetError):
+            # A refused link tries again with its next message.
+            while query.poll() is None:
+                if not select.select([listener], [], [], 0.05)[0]:
+                    continue
+                with as_nobody():
+                    connection, _ = listener.accept()
+                with connection, contextlib.suppress(ConnectionError):
+                    connection.settimeout(PATIENCE)
+                    connection.sendall(b"\xff" + bytes(8) + b"\x7f")
                     self.assertEqual(connection.recv(64), b"")
             self.assertRegex(self.end(query, 1).stderr, "w1 .*another user")
 
