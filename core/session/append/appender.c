@@ -262,8 +262,10 @@ static tc_status run_plan(tc_appender *self, tc_expr_maker maker, const tc_plan 
     }
     if (!(plan = tc_plan_push_down(maker, plan)))
         return err->status;
-    TC_TRY(tc_statement_attempt_note(self->run, open_plan(self, plan, &rows, err), err));
-    const tc_status status = add_source(self, rows, err);
+    tc_status status = open_plan(self, plan, &rows, err);
+    if (status != TC_OK)
+        return tc_statement_attempt_note(self->run, status, err);
+    status = add_source(self, rows, err);
     tc_source_destroy(rows);
     return tc_statement_attempt_note(self->run, status, err);
 }

@@ -34,12 +34,14 @@ static inline tc_pg_bytes tc_pg_take(tc_pg_bytes *bytes, size_t length)
     return taken;
 }
 
+/* Of 1 to 8 bytes. */
 static inline uint64_t tc_pg_take_unsigned(tc_pg_bytes *bytes, size_t width)
 {
     uint64_t value = 0;
-    for (tc_pg_bytes digits = tc_pg_take(bytes, width); digits.at < digits.end; digits.at++)
-        value = value << 8 | (uint8_t)*digits.at;
-    return value;
+    const tc_pg_bytes digits = tc_pg_take(bytes, width);
+    if (!digits.failed)
+        memcpy(&value, digits.at, width);
+    return __builtin_bswap64(value) >> (64 - 8 * width);
 }
 
 static inline int64_t tc_pg_take_signed(tc_pg_bytes *bytes, size_t width)

@@ -74,7 +74,7 @@ static bool take_time(tc_pg_bytes *value, tc_value *out)
 {
     const bool is_date = out->type.id == TC_TYPE_DATE;
     const int64_t day = is_date ? 1 : TC_MICROS_PER_DAY;
-    const int64_t time = tc_pg_take_signed(value, is_date ? 4 : 8);
+    const int64_t time = is_date ? tc_pg_take_signed(value, 4) : tc_pg_take_signed(value, 8);
     if (time < FIRST_DAY * day || time >= (LAST_DAY + 1) * day)
         return false;
     out->as.int64 = time + TC_PG_EPOCH_DAYS * day;
@@ -95,13 +95,21 @@ static bool has_fixed_width(const tc_pg_type *type)
 }
 
 /* For a type of fixed width. */
-static bool take_fixed(const tc_pg_type *type, tc_pg_bytes bytes, tc_value *out)
+static inline bool take_fixed(const tc_pg_type *type, tc_pg_bytes bytes, tc_value *out)
 {
     bool is_valid = true;
     *out = (tc_value){{.id = type->own}, .as.bytes = {0}};
     switch (type->oid) {
     case TC_PG_BOOL:
         out->as.boolean = tc_pg_take_unsigned(&bytes, 1) != 0;
+        break;
+    case TC_PG_INT4:
+    case TC_PG_FLOAT4:
+        out->as.int64 = (int64_t)tc_pg_take_unsigned(&bytes, 4);
+        break;
+    case TC_PG_INT8:
+    case TC_PG_FLOAT8:
+        out->as.int64 = (int64_t)tc_pg_take_unsigned(&bytes, 8);
         break;
     case TC_PG_INET:
         is_valid = take_inet(&bytes, out);
