@@ -5,6 +5,7 @@
 #include "coordinator/cluster/local_workers.h"
 #include "coordinator/cluster/shard_table.h"
 #include "coordinator/planner/broadcast.h"
+#include "coordinator/planner/exchange.h"
 #include "coordinator/planner/explain.h"
 #include "coordinator/verify.h"
 #include "exec/execute.h"
@@ -22,7 +23,6 @@ struct tc_cluster {
     const tc_plan *plan;
     tc_arena run_arena;
     tc_cluster_query query;
-    tc_stage_planner planner;
 };
 
 static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err);
@@ -53,10 +53,10 @@ static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, const tc_st
 static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err)
 {
     tc_cluster *cluster = self;
-    const tc_stage *stage;
-    TC_TRY(tc_stage_planner_offer(&cluster->planner, node, &stage, err));
-    if (!stage)
+    if (node->kind != TC_PLAN_EXCHANGE)
         return TC_OK;
+    const tc_stage *stage = node->exchange;
+    node = node->inputs[0];
     tc_spool *rows;
     const tc_status status = run_stage(cluster, node, stage, &rows, err);
     if (status == TC_OK)
@@ -85,18 +85,16 @@ static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan
     *out = NULL;
     cluster->plan = plan;
     tc_arena_release(&cluster->run_arena);
-    cluster->planner =
-        (tc_stage_planner){.arena = &cluster->run_arena,
-                           .fragment_count = tc_worker_pool_fragment_count(&cluster->pool)};
+    const tc_plan *distributed;
+    TC_TRY(tc_plan_add_exchanges(plan, tc_worker_pool_fragment_count(&cluster->pool),
+                                 &cluster->run_arena, &distributed, err));
     TC_TRY(
         tc_cluster_query_begin(&cluster->query, &cluster->pool, context, &cluster->run_arena, err));
-    const tc_stage *stage;
-    TC_TRY(tc_stage_planner_offer(&cluster->planner, plan, &stage, err));
-    if (stage)
-        TC_TRY(run_stage(cluster, plan, stage, out, err));
+    if (distributed->kind == TC_PLAN_EXCHANGE)
+        TC_TRY(run_stage(cluster, plan, distributed->exchange, out, err));
     else
-        TC_TRY(tc_execute(context, plan, &(tc_execution){.substitute = substitute, .self = cluster},
-                          out, err));
+        TC_TRY(tc_execute(context, distributed,
+                          &(tc_execution){.substitute = substitute, .self = cluster}, out, err));
     add_totals(cluster);
     const tc_status status = cluster->verifies ? tc_verify(context, plan, *out, err) : TC_OK;
     if (status != TC_OK) {

@@ -4,13 +4,13 @@
 
 #include "base/text/size.h"
 #include "coordinator/cluster/assignment.h"
+#include "coordinator/planner/exchange.h"
 #include "exec/partition/grouper.h"
 
 typedef struct {
     const tc_worker_pool *pool;
     const tc_context *context;
     const tc_stage_record *records;
-    tc_stage_planner planner;
     uint32_t stage_count;
     tc_buffer *out;
     /* Of the stage in hand. */
@@ -138,24 +138,21 @@ static void add_stage(explainer *e, unsigned depth)
     add_workers_plan(e, e->stage->plan, depth + 1);
 }
 
-static tc_status add_plan(explainer *e, const tc_plan *node, unsigned depth, tc_error *err)
+static void add_plan(explainer *e, const tc_plan *node, unsigned depth)
 {
-    const tc_stage *stage;
-    TC_TRY(tc_stage_planner_offer(&e->planner, node, &stage, err));
-    for (const tc_sent_rows *sent = stage ? stage->dimensions : NULL; sent; sent = sent->next) {
+    if (node->kind != TC_PLAN_EXCHANGE) {
+        add_node(e, node, depth);
+        for (size_t i = 0; i < node->input_count; i++)
+            add_plan(e, node->inputs[i], depth + 1);
+        return;
+    }
+    for (const tc_sent_rows *sent = node->exchange->dimensions; sent; sent = sent->next) {
         indent(e, depth);
         tc_buffer_add(e->out, "Send to the fragments of the stage below\n");
-        TC_TRY(add_plan(e, sent->join->inputs[1], depth + 1, err));
+        add_plan(e, sent->join->inputs[1], depth + 1);
     }
-    if (stage) {
-        e->stage = stage;
-        add_stage(e, depth);
-        return TC_OK;
-    }
-    add_node(e, node, depth);
-    for (size_t i = 0; i < node->input_count; i++)
-        TC_TRY(add_plan(e, node->inputs[i], depth + 1, err));
-    return TC_OK;
+    e->stage = node->exchange;
+    add_stage(e, depth);
 }
 
 tc_status tc_explain_stages(const tc_worker_pool *pool, const tc_context *context,
@@ -163,13 +160,11 @@ tc_status tc_explain_stages(const tc_worker_pool *pool, const tc_context *contex
                             tc_error *err)
 {
     tc_arena arena = {.memory = context->memory};
-    explainer e = {
-        .pool = pool,
-        .context = context,
-        .records = records,
-        .planner = {.arena = &arena, .fragment_count = tc_worker_pool_fragment_count(pool)},
-        .out = out};
-    const tc_status status = add_plan(&e, plan, 0, err);
+    explainer e = {.pool = pool, .context = context, .records = records, .out = out};
+    const tc_status status =
+        tc_plan_add_exchanges(plan, tc_worker_pool_fragment_count(pool), &arena, &plan, err);
+    if (status == TC_OK)
+        add_plan(&e, plan, 0);
     tc_arena_release(&arena);
     return status == TC_OK ? tc_buffer_check(out, err) : status;
 }

@@ -5,6 +5,7 @@
 #include "exec/partition/grouper.h"
 #include "formats/file_table.h"
 #include "plan/aggregate.h"
+#include "plan/physical/access_path.h"
 
 static bool is_row_wise(const tc_plan *node)
 {
@@ -124,7 +125,8 @@ static tc_status limit_branch(const tc_stage_planner *planner, const tc_plan **b
     const tc_plan first_rows = {.kind = TC_PLAN_LIMIT,
                                 .schema = (*branch)->schema,
                                 .limit = {0, limit->limit.offset + limit->limit.count}};
-    return stack(planner->arena, &first_rows, branch, err);
+    TC_TRY(stack(planner->arena, &first_rows, branch, err));
+    return (*branch = tc_plan_choose_paths(*branch, planner->arena, err)) ? TC_OK : TC_ERR_MEMORY;
 }
 
 static tc_status plan_pipeline(const tc_stage_planner *planner, const tc_plan *pipeline,
@@ -222,7 +224,9 @@ static tc_status plan_reducers(const tc_stage_planner *planner, const tc_plan *n
         TC_TRY(plan_reducers(planner, node->inputs[0], stage, err));
     if (node->kind == TC_PLAN_AGGREGATE)
         return split_aggregate(planner->arena, node, stage, err);
-    TC_TRY(stack(planner->arena, node, &stage->plan, err));
+    tc_plan shuffled = *node;
+    shuffled.path = TC_PATH_INPUT;
+    TC_TRY(stack(planner->arena, &shuffled, &stage->plan, err));
     if (node->kind == TC_PLAN_TABLE_CALL)
         stage->call = stage->plan;
     return TC_OK;

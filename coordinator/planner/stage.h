@@ -13,7 +13,7 @@ struct tc_sent_rows {
     tc_sent_rows *next;
 };
 
-typedef struct {
+typedef struct tc_stage {
     Tercet__StageKind kind;
     const tc_schema *schema; /* of the node that it stands for */
     /* What the workers run. It scans through one branch, or one union of branches; a branch has

@@ -51,6 +51,7 @@ typedef struct {
     /* Appends how a column is read, such as "day first", for DESCRIBE. May be NULL. */
     void (*describe_column)(const tc_table *table, size_t column, tc_buffer *out);
     void (*destroy)(tc_table *table);
+    bool can_prune; /* its scans are given a condition, to test with data/bounds.h */
 } tc_table_methods;
 
 /* First member of every concrete table. */

@@ -6,10 +6,10 @@
 #include "exec/partition/gather.h"
 #include "exec/partition/partitions.h"
 #include "exec/stored/nearest.h"
-#include "exec/stored/stored_count.h"
+#include "exec/stored/totals.h"
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
-                           uint64_t wanted, tc_source **out, tc_error *err);
+                           tc_source **out, tc_error *err);
 
 static tc_status open_one_row(tc_context *context, const tc_plan *node, const tc_execution *how,
                               tc_source **out, tc_error *err)
@@ -70,7 +70,7 @@ static tc_status open_union(tc_context *context, const tc_plan *node, const tc_e
     tc_status status = TC_OK;
     size_t opened = 0;
     while (opened < node->input_count && status == TC_OK) {
-        status = open_node(context, node->inputs[opened], how, TC_NO_LIMIT, &inputs[opened], err);
+        status = open_node(context, node->inputs[opened], how, &inputs[opened], err);
         opened += status == TC_OK;
     }
     if (status == TC_OK)
@@ -86,10 +86,9 @@ static tc_status open_join(tc_context *context, const tc_plan *node, const tc_ex
                            tc_source **out, tc_error *err)
 {
     tc_source *input, *build_side;
-    TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+    TC_TRY(open_node(context, node->inputs[0], how, &input, err));
     const tc_execution whole = {.substitute = how->substitute, .self = how->self};
-    const tc_status status =
-        open_node(context, node->inputs[1], &whole, TC_NO_LIMIT, &build_side, err);
+    const tc_status status = open_node(context, node->inputs[1], &whole, &build_side, err);
     if (status == TC_OK)
         return tc_join_open(context, node, input, build_side, out, err);
     tc_source_destroy(input);
@@ -99,29 +98,30 @@ static tc_status open_join(tc_context *context, const tc_plan *node, const tc_ex
 static tc_status open_aggregate(tc_context *context, const tc_plan *node, const tc_execution *how,
                                 tc_source **out, tc_error *err)
 {
+    if (node->path == TC_PATH_ZONE_MAPS)
+        return tc_stored_totals_open(context, node, out, err);
     tc_source *input;
-    if (!how->substitute && how->split.count <= 1 && !how->is_probe)
-        TC_TRY(tc_stored_count_open(context, node, out, err));
-    if (*out)
-        return TC_OK;
-    TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+    TC_TRY(open_node(context, node->inputs[0], how, &input, err));
     return tc_aggregate_open(context, node, input, out, err);
 }
 
-/* A substitute knows the nodes by their addresses, so it must not be shown copies. */
 static tc_status open_sort(tc_context *context, const tc_plan *node, const tc_execution *how,
-                           uint64_t wanted, tc_source **out, tc_error *err)
+                           tc_source **out, tc_error *err)
 {
     tc_arena arena = {.memory = context->memory};
     const tc_plan *below = node->inputs[0];
     tc_source *input;
-    tc_status status = how->substitute || how->is_probe
-                           ? TC_OK
-                           : tc_nearest_narrow(context, node, wanted, &arena, &below, err);
+    tc_status status = TC_OK;
+    /* A substitute knows the nodes by their addresses, so it must not be shown copies. */
+    const tc_execution unwatched = {.split = how->split};
+    if (node->path == TC_PATH_NEAREST) {
+        how = &unwatched;
+        status = tc_nearest_narrow(context, node, &arena, &below, err);
+    }
     if (status == TC_OK)
-        status = open_node(context, below, how, TC_NO_LIMIT, &input, err);
+        status = open_node(context, below, how, &input, err);
     if (status == TC_OK)
-        status = tc_sort_open(context, node, wanted, input, out, err);
+        status = tc_sort_open(context, node, node->sort.wanted, input, out, err);
     tc_arena_release(&arena);
     return status;
 }
@@ -150,11 +150,12 @@ static tc_status open_table_call(tc_context *context, const tc_plan *node, const
                                  tc_source **out, tc_error *err)
 {
     tc_partitions *stored = NULL;
-    if (how->split.count <= 1 && !how->is_probe)
+    if (node->path == TC_PATH_PAGE_STATISTICS)
         TC_TRY(tc_stored_partitions_open(context, node, &stored, err));
     if (stored)
         return tc_reduce_open(context, node, stored, out, err);
 
+    /* Statistics are of no use if most rows prove unsorted, or if memory is short. */
     tc_source *input;
     TC_TRY(tc_execute_open_call_input(context, node, how, &input, err));
     gathering job = {context, node, NULL, NULL};
@@ -174,9 +175,8 @@ static tc_status open_table_call(tc_context *context, const tc_plan *node, const
     return status;
 }
 
-/* Only the node's first `wanted` rows will be looked at. */
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
-                           uint64_t wanted, tc_source **out, tc_error *err)
+                           tc_source **out, tc_error *err)
 {
     *out = NULL;
     if (how->substitute)
@@ -190,6 +190,8 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return open_one_row(context, node, how, out, err);
     case TC_PLAN_SCAN:
         return open_scan(context, node, how, out, err);
+    case TC_PLAN_EXCHANGE:
+        return open_node(context, node->inputs[0], how, out, err);
     case TC_PLAN_UNION:
         return open_union(context, node, how, out, err);
     case TC_PLAN_TABLE_CALL:
@@ -199,23 +201,23 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
     case TC_PLAN_JOIN:
         return open_join(context, node, how, out, err);
     case TC_PLAN_EXPAND:
-        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+        TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_expand_open(context, node, input, out, err);
     case TC_PLAN_NUMBER_ROWS:
-        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+        TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_number_rows_open(context, node, input, out, err);
     case TC_PLAN_FILTER:
-        TC_TRY(open_node(context, node->inputs[0], how, TC_NO_LIMIT, &input, err));
+        TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_transform_open(context, node, input, out, err);
     case TC_PLAN_PROJECT:
-        TC_TRY(open_node(context, node->inputs[0], how, wanted, &input, err));
+        TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_transform_open(context, node, input, out, err);
     case TC_PLAN_AGGREGATE:
         return open_aggregate(context, node, how, out, err);
     case TC_PLAN_SORT:
-        return open_sort(context, node, how, wanted, out, err);
+        return open_sort(context, node, how, out, err);
     case TC_PLAN_LIMIT:
-        TC_TRY(open_node(context, node->inputs[0], how, tc_limit_reach(node), &input, err));
+        TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_limit_open(context, node, input, out, err);
     }
     return tc_fail(err, TC_ERR_QUERY, "unknown kind of plan node");
@@ -225,18 +227,16 @@ tc_status tc_execute_open(tc_context *context, const tc_plan *plan, const tc_exe
                           tc_source **out, tc_error *err)
 {
     static const tc_execution plainly;
-    return open_node(context, plan, how ? how : &plainly, TC_NO_LIMIT, out, err);
+    return open_node(context, plan, how ? how : &plainly, out, err);
 }
 
 tc_status tc_execute_open_call_input(tc_context *context, const tc_plan *node,
                                      const tc_execution *how, tc_source **out, tc_error *err)
 {
     TC_TRY(tc_execute_open(context, node->inputs[0], how, out, err));
-    if (node->kind != TC_PLAN_TABLE_CALL)
+    if (node->kind != TC_PLAN_TABLE_CALL || !node->table_function.has_partial)
         return TC_OK;
-    const tc_table_function *function = tc_table_function_of(node);
-    const tc_status status =
-        function->open_partial ? function->open_partial(context, node, out, err) : TC_OK;
+    const tc_status status = tc_table_function_of(node)->open_partial(context, node, out, err);
     if (status != TC_OK) {
         tc_source_destroy(*out);
         *out = NULL;

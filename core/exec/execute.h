@@ -1,4 +1,5 @@
-/* Turns a plan into operators. Standalone, fragments and reducers all run these same ones. */
+/* Turns a plan into operators. Standalone, fragments and reducers all run these same ones. Each
+ * node says which access path it takes. */
 #pragma once
 #include "exec/spill/spool.h"
 #include "plan/plan.h"

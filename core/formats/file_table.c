@@ -56,8 +56,11 @@ static void destroy(tc_table *table)
     tc_file_set_destroy((tc_file_set *)table);
 }
 
-static const tc_table_methods methods = {tc_file_set_scan, finalize_types, tc_file_set_encode,
-                                         describe_column, destroy};
+static const tc_table_methods methods = {.scan = tc_file_set_scan,
+                                         .finalize_types = finalize_types,
+                                         .encode = tc_file_set_encode,
+                                         .describe_column = describe_column,
+                                         .destroy = destroy};
 
 static const char *copy_name(tc_file_set *set, const char *name, tc_error *err)
 {

@@ -36,9 +36,13 @@ struct tc_binder {
     const tc_catalog *catalog;
     tc_arena *arena;
     tc_error *err;
-    /* Runs a subquery's plan, which is before pushdown. Allocates its rows in `arena`. */
+    /* Gives the rows of a subquery whose value is needed at once. The plan is before pushdown, and
+     * the rows are allocated in `arena`. */
     tc_status (*run)(void *self, const tc_plan *plan, tc_batch *out, tc_error *err);
     void *self;
+    /* Leaves other uncorrelated subqueries in the plan, for tc_plan_run_subqueries. */
+    bool defers_subqueries;
+    unsigned subquery_count;
     /* After a failure: whether other column types might have avoided it. */
     bool blames_types;
     bool combines; /* the statement has a combine(), which workers cannot run */

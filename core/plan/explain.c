@@ -4,6 +4,7 @@
 #include "functions/expr/expr.h"
 #include "plan/aggregate.h"
 #include "plan/join.h"
+#include "plan/physical/zone_map_totals.h"
 
 static void explain_scan(const tc_plan *node, tc_buffer *out)
 {
@@ -60,6 +61,29 @@ static void explain_limit(const tc_plan *node, tc_buffer *out)
         tc_buffer_printf(out, " OFFSET %" PRIu64, node->limit.offset);
 }
 
+static void explain_choices(const tc_plan *node, tc_buffer *out)
+{
+    const bool has_partial = node->kind == TC_PLAN_TABLE_CALL && node->table_function.has_partial;
+    tc_totals_input totals;
+    switch (node->path) {
+    case TC_PATH_INPUT:
+        if (has_partial)
+            tc_buffer_printf(out, " [partial %s]", node->table_function.call.function->name);
+        break;
+    case TC_PATH_ZONE_MAPS:
+        tc_buffer_add(out, tc_totals_input_find(node, &totals) && totals.filter
+                               ? " [zone maps, and the pages that they leave in doubt]"
+                               : " [zone maps only]");
+        break;
+    case TC_PATH_NEAREST:
+        tc_buffer_printf(out, " [nearest %" PRIu64 " by zone maps]", node->sort.wanted);
+        break;
+    case TC_PATH_PAGE_STATISTICS:
+        tc_buffer_add(out, " [page statistics]");
+        break;
+    }
+}
+
 void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buffer *out)
 {
     const size_t start = out->length;
@@ -97,10 +121,14 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buf
     case TC_PLAN_NUMBER_ROWS:
         tc_buffer_add(out, "Number the rows");
         break;
+    case TC_PLAN_EXCHANGE:
+        tc_buffer_add(out, "Exchange");
+        break;
     case TC_PLAN_LIMIT:
         explain_limit(node, out);
         break;
     }
+    explain_choices(node, out);
     /* A name or a string must not break the line. */
     for (size_t i = start; i < out->length; i++)
         if ((unsigned char)out->data[i] < ' ')

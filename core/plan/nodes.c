@@ -100,7 +100,7 @@ const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const t
         return refuse_malformed(maker, "a filter's type");
     if (predicate->has_subquery)
         return tc_plan_filter_by_subquery(maker, input, predicate);
-    if (input->kind == TC_PLAN_SCAN && input->scan.table->kind == TC_TABLE_STORED &&
+    if (input->kind == TC_PLAN_SCAN && input->scan.table->methods->can_prune &&
         !(input = inform_scan(maker, input, predicate)))
         return NULL;
     const tc_plan node = {TC_PLAN_FILTER, input->schema, .filter = {predicate}};
@@ -173,7 +173,7 @@ const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_orderi
         is_valid &= ordering.keys[i].column < input->schema.count;
     if (!is_valid)
         return refuse_malformed(maker, "the sort keys");
-    const tc_plan node = {TC_PLAN_SORT, input->schema, .sort = {ordering}};
+    const tc_plan node = {TC_PLAN_SORT, input->schema, .sort = {ordering, TC_NO_LIMIT}};
     return tc_plan_over(maker, input, node, ordering.count);
 }
 
@@ -199,6 +199,18 @@ const tc_plan *tc_plan_number_rows(tc_expr_maker maker, const tc_plan *input)
     fields[count] = (tc_field){"row number", TC_TYPE(INT128)};
     return tc_plan_over(maker, input, (tc_plan){TC_PLAN_NUMBER_ROWS, .schema = {count + 1, fields}},
                         0);
+}
+
+tc_plan *tc_plan_copy(const tc_plan *node, tc_arena *arena, const tc_plan ***inputs, tc_error *err)
+{
+    tc_plan *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
+    if (!copy || !(*inputs = tc_arena_alloc(arena, node->input_count, sizeof **inputs, err)))
+        return NULL;
+    for (size_t i = 0; i < node->input_count; i++)
+        (*inputs)[i] = node->inputs[i];
+    *copy = *node;
+    copy->inputs = *inputs;
+    return copy;
 }
 
 bool tc_plan_holds(const tc_plan *node, const tc_plan *part)

@@ -35,6 +35,9 @@ const tc_plan *tc_plan_over(tc_expr_maker maker, const tc_plan *input, tc_plan n
 /* The same for one that has its inputs already. */
 const tc_plan *tc_plan_keep(tc_expr_maker maker, tc_plan node, uint64_t terms);
 
+/* A copy to change, with an array of inputs of its own. Those must keep their types. */
+tc_plan *tc_plan_copy(const tc_plan *node, tc_arena *arena, const tc_plan ***inputs, tc_error *err);
+
 /* A reference to each of the schema's columns, in an array that the caller may change. */
 const tc_expr **tc_plan_columns(tc_expr_maker maker, const tc_schema *schema);
 /* Whether `part` is the node or lies below it. */

@@ -20,7 +20,17 @@ typedef enum {
     TC_PLAN_EXPAND,
     TC_PLAN_ROWS,        /* a join's build side as it travels to the workers */
     TC_PLAN_NUMBER_ROWS, /* adds a last column, whose values rise in the order of the rows */
+    TC_PLAN_EXCHANGE,    /* its input's rows, as workers compute them; never sent itself */
 } tc_plan_kind;
+
+/* How a node gets at its input's rows (plan/physical/access_path.h). The numbers are sent between
+ * processes. */
+typedef enum {
+    TC_PATH_INPUT,           /* it runs its input, and reads every row */
+    TC_PATH_ZONE_MAPS,       /* of an aggregate: plan/physical/zone_map_totals.h */
+    TC_PATH_NEAREST,         /* of a sort: plan/physical/nearest_input.h */
+    TC_PATH_PAGE_STATISTICS, /* of a table function call: plan/physical/stored_input.h */
+} tc_access_path;
 
 /* The numbers are sent between processes. All kinds but INNER keep an unmatched input row, padded
  * with NULLs. */
@@ -57,6 +67,7 @@ struct tc_plan {
     const tc_plan *const *inputs;
     size_t input_count;
     uint32_t depth, weight; /* kept by plan/nodes.h, to bound the tree */
+    tc_access_path path;
     union {
         struct {
             const tc_table *table;
@@ -73,9 +84,11 @@ struct tc_plan {
         struct {
             tc_table_call call;
             tc_table_call_binding binding;
+            bool has_partial; /* its input first loses rows that cannot affect the result */
         } table_function;
         struct {
             tc_ordering ordering; /* stable */
+            uint64_t wanted;      /* later rows may be left out */
         } sort;
         struct {
             uint64_t offset, count;
@@ -92,8 +105,16 @@ struct tc_plan {
             const void *bytes;
             size_t length;
         } rows;
+        const struct tc_stage *exchange; /* the coordinator's; one process runs the input instead */
     };
 };
+
+/* The rows that a limit looks at: its offset and its count. */
+static inline uint64_t tc_limit_reach(const tc_plan *node)
+{
+    const uint64_t offset = node->limit.offset, count = node->limit.count;
+    return count > TC_NO_LIMIT - offset ? TC_NO_LIMIT : offset + count;
+}
 
 /* Appends one node as a line of EXPLAIN, without indentation, inputs or a newline. */
 void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buffer *out);

@@ -44,6 +44,8 @@ struct tc_table_function_signature {
                       tc_table_call_binding *out, tc_error *err);
     /* Appends the mode for EXPLAIN, such as "N 500". */
     void (*explain)(const tc_table_call_binding *binding, tc_buffer *out);
+    /* Whether rows can be dropped before their partition is whole. May be NULL. */
+    bool (*has_partial)(const tc_table_call_binding *binding);
 };
 
 /* Ends with NULL. */

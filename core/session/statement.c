@@ -7,6 +7,7 @@
 #include "formats/read_options.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/optimize/pushdown.h"
+#include "plan/physical/subquery.h"
 #include "session/append/appender.h"
 #include "session/commands/explain.h"
 #include "session/commands/listing.h"
@@ -28,22 +29,34 @@ static const tc_schema plan_schema = {TC_COUNT(plan_fields), plan_fields},
                        name_schema = {TC_COUNT(name_fields), name_fields},
                        column_schema = {TC_COUNT(column_fields), column_fields};
 
-tc_status tc_statement_attempt_bind(tc_statement_attempt *run, const tc_syntax *relation,
-                                    const tc_plan **out, tc_error *err)
+/* Runs no subquery, unless binding fails without their values: a DECIMAL's type depends on the
+ * places that it is rounded to, for one. */
+static tc_status bind_only(tc_statement_attempt *run, const tc_syntax *relation,
+                           const tc_plan **out, tc_error *err)
 {
+    const tc_binder before = run->binder;
+    run->binder.defers_subqueries = true;
     *out = tc_bind_relation(&run->binder, relation);
+    run->binder.defers_subqueries = false;
+    if (!*out && run->binder.subquery_count > before.subquery_count &&
+        (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA)) {
+        run->binder = before;
+        *out = tc_bind_relation(&run->binder, relation);
+    }
     run->doubts_types |= !*out && run->binder.blames_types &&
                          (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA);
     return *out ? TC_OK : err->status;
 }
 
-static tc_status make_plan(tc_statement_attempt *run, const tc_plan **out, tc_error *err)
+static tc_expr_maker maker_of(const tc_statement_attempt *run, tc_error *err)
 {
-    const tc_syntax *query = run->statement->subject;
-    TC_TRY(tc_statement_attempt_bind(run, query, out, err));
-    *out = tc_plan_push_down((tc_expr_maker){run->context, run->binder.arena, err, query->position},
-                             *out);
-    return *out ? TC_OK : err->status;
+    const tc_syntax *subject = run->statement->subject;
+    return (tc_expr_maker){run->context, run->binder.arena, err, subject ? subject->position : 0};
+}
+
+static tc_status push_down(const tc_statement_attempt *run, const tc_plan **plan, tc_error *err)
+{
+    return (*plan = tc_plan_push_down(maker_of(run, err), *plan)) ? TC_OK : err->status;
 }
 
 /* An expression can fail on a guessed type too, as when integers overflow that are really floats.
@@ -66,14 +79,11 @@ tc_status tc_statement_attempt_execute(tc_statement_attempt *run, const tc_plan 
     return tc_statement_attempt_note(run, status, err);
 }
 
-static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc_error *err)
+/* Takes the spool. */
+static tc_status keep_rows(const tc_statement_attempt *run, const tc_plan *plan, tc_spool *spool,
+                           tc_batch *out, tc_error *err)
 {
-    tc_statement_attempt *run = self;
-    tc_spool *spool;
     tc_builder rows;
-    if (!(plan = tc_plan_push_down((tc_expr_maker){run->context, run->binder.arena, err, 0}, plan)))
-        return err->status;
-    TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
     tc_status status = tc_builder_init(&rows, run->context->memory, &plan->schema, err);
     if (status == TC_OK)
         status = tc_spool_copy(spool, &rows, err);
@@ -84,10 +94,44 @@ static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc
     return status;
 }
 
+static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc_error *err)
+{
+    tc_statement_attempt *run = self;
+    tc_spool *spool;
+    TC_TRY(push_down(run, &plan, err));
+    TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
+    return keep_rows(run, plan, spool, out, err);
+}
+
+static tc_status run_numbered(void *self, unsigned number, const tc_plan *plan, tc_batch *out,
+                              tc_error *err)
+{
+    (void)number;
+    return run_subquery(self, plan, out, err);
+}
+
+static tc_status bind_and_run_subqueries(tc_statement_attempt *run, const tc_syntax *relation,
+                                         const tc_subquery_runner *runner, const tc_plan **out,
+                                         tc_error *err)
+{
+    TC_TRY(bind_only(run, relation, out, err));
+    if (run->binder.subquery_count > 0)
+        *out = tc_plan_run_subqueries(maker_of(run, err), *out, runner);
+    return *out ? TC_OK : err->status;
+}
+
+tc_status tc_statement_attempt_bind(tc_statement_attempt *run, const tc_syntax *relation,
+                                    const tc_plan **out, tc_error *err)
+{
+    return bind_and_run_subqueries(run, relation, &(tc_subquery_runner){run_numbered, run, false},
+                                   out, err);
+}
+
 static tc_status run_query(tc_statement_attempt *run, tc_error *err)
 {
     tc_result result = {.context = run->context};
-    TC_TRY(make_plan(run, &result.plan, err));
+    TC_TRY(tc_statement_attempt_bind(run, run->statement->subject, &result.plan, err));
+    TC_TRY(push_down(run, &result.plan, err));
     TC_TRY(tc_statement_attempt_execute(run, result.plan, &result.rows, err));
     run->row_count = tc_spool_rows(result.rows);
     const tc_status status = run->handler(run->handler_self, &result, err);
@@ -95,20 +139,55 @@ static tc_status run_query(tc_statement_attempt *run, tc_error *err)
     return status;
 }
 
-static tc_status write_stages(tc_statement_attempt *run, tc_buffer *out, tc_error *err)
+typedef struct {
+    tc_statement_attempt *run;
+    bool analyze;
+    tc_buffer *out;
+} explanation;
+
+/* Caller owns *rows, which is NULL unless the plan was run and explained. */
+static tc_status explain_plan(const explanation *self, const tc_plan *plan, tc_spool **rows,
+                              tc_error *err)
 {
-    const bool analyze = run->statement->kind == TC_STATEMENT_EXPLAIN_ANALYZE;
-    const tc_plan *plan;
-    TC_TRY(make_plan(run, &plan, err));
+    tc_statement_attempt *run = self->run;
+    *rows = NULL;
     if (!run->engine || run->binder.combines)
         return tc_statement_attempt_note(
-            run, tc_explain_here(run->context, plan, analyze, out, err), err);
-    if (analyze) {
-        tc_spool *rows;
-        TC_TRY(tc_statement_attempt_execute(run, plan, &rows, err));
-        tc_spool_destroy(rows);
+            run, tc_explain_here(run->context, plan, self->analyze, self->out, rows, err), err);
+    if (self->analyze)
+        TC_TRY(tc_statement_attempt_execute(run, plan, rows, err));
+    const tc_status status =
+        run->engine->explain(run->engine, run->context, plan, self->analyze, self->out, err);
+    if (status != TC_OK) {
+        tc_spool_destroy(*rows);
+        *rows = NULL;
     }
-    return run->engine->explain(run->engine, run->context, plan, analyze, out, err);
+    return status;
+}
+
+static tc_status explain_subquery(void *self, unsigned number, const tc_plan *plan, tc_batch *out,
+                                  tc_error *err)
+{
+    const explanation *job = self;
+    tc_spool *rows;
+    tc_buffer_printf(job->out, "Subquery %u:\n", number);
+    TC_TRY(push_down(job->run, &plan, err));
+    TC_TRY(explain_plan(job, plan, &rows, err));
+    return rows ? keep_rows(job->run, plan, rows, out, err) : TC_OK;
+}
+
+static tc_status write_stages(tc_statement_attempt *run, tc_buffer *out, tc_error *err)
+{
+    explanation job = {run, run->statement->kind == TC_STATEMENT_EXPLAIN_ANALYZE, out};
+    const tc_subquery_runner runner = {explain_subquery, &job, !job.analyze};
+    const tc_plan *plan;
+    tc_spool *rows;
+    TC_TRY(bind_and_run_subqueries(run, run->statement->subject, &runner, &plan, err));
+    tc_buffer_add(out, out->length > 0 ? "Query:\n" : "");
+    TC_TRY(push_down(run, &plan, err));
+    TC_TRY(explain_plan(&job, plan, &rows, err));
+    tc_spool_destroy(rows);
+    return TC_OK;
 }
 
 static tc_status explain(tc_statement_attempt *run, tc_error *err)
@@ -132,10 +211,11 @@ static tc_status describe(tc_statement_attempt *run, tc_error *err)
     const tc_plan *plan;
     bool was_guessed;
     run->tables->store.read_snapshot.only_describes = true;
-    TC_TRY(make_plan(run, &plan, err));
+    TC_TRY(bind_only(run, run->statement->subject, &plan, err));
     TC_TRY(tc_tables_finalize_types(run->tables, &was_guessed, err));
     if (was_guessed)
-        TC_TRY(make_plan(run, &plan, err));
+        TC_TRY(bind_only(run, run->statement->subject, &plan, err));
+    TC_TRY(push_down(run, &plan, err));
 
     tc_listing listing = {run->context, .schema = &column_schema};
     tc_buffer note = {.memory = run->context->memory};
@@ -299,7 +379,7 @@ static tc_status bind_inserted(tc_statement_attempt *run, tc_error *err)
     const tc_schema columns = appender.columns;
     TC_TRY(tc_appender_close(&appender, TC_OK, err));
     if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
-        return tc_statement_attempt_bind(run, run->statement->source, &plan, err);
+        return bind_only(run, run->statement->source, &plan, err);
     for (const tc_syntax *row = query->items.first; row; row = row->next) {
         const tc_syntax *cell = row->operands.first;
         for (size_t i = 0; cell && i < columns.count; i++, cell = cell->next)
@@ -314,7 +394,7 @@ static tc_status describe_query(tc_statement_attempt *run, tc_arena *arena, cons
                                 tc_error *err)
 {
     const tc_plan *plan;
-    TC_TRY(tc_statement_attempt_bind(run, run->statement->subject, &plan, err));
+    TC_TRY(bind_only(run, run->statement->subject, &plan, err));
     return (*out = tc_schema_copy(&plan->schema, arena, err)) ? TC_OK : TC_ERR_MEMORY;
 }
 
@@ -333,8 +413,7 @@ static tc_status describe_statement(tc_statement_attempt *run, tc_arena *arena,
     case TC_STATEMENT_EXPLAIN_ANALYZE:
     case TC_STATEMENT_DESCRIBE:
         *out = run->statement->kind == TC_STATEMENT_DESCRIBE ? &column_schema : &plan_schema;
-        return has_parameters ? tc_statement_attempt_bind(run, run->statement->subject, &plan, err)
-                              : TC_OK;
+        return has_parameters ? bind_only(run, run->statement->subject, &plan, err) : TC_OK;
     case TC_STATEMENT_SHOW_TABLES:
         *out = &name_schema;
         return TC_OK;

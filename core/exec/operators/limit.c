@@ -10,12 +10,6 @@ typedef struct {
     _Atomic uint64_t last_position;
 } limiting;
 
-uint64_t tc_limit_reach(const tc_plan *node)
-{
-    const uint64_t offset = node->limit.offset, count = node->limit.count;
-    return count > TC_NO_LIMIT - offset ? TC_NO_LIMIT : offset + count;
-}
-
 static tc_status keep_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,
                             bool *enough, tc_error *err)
 {

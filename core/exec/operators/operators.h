@@ -22,8 +22,6 @@ TC_MUST_CHECK tc_status tc_sort_open(tc_context *context, const tc_plan *node, u
 /* Reads as much of its input as it needs. */
 TC_MUST_CHECK tc_status tc_limit_open(tc_context *context, const tc_plan *node, tc_source *input,
                                       tc_source **out, tc_error *err);
-/* The rows that a limit looks at: its offset and its count. */
-uint64_t tc_limit_reach(const tc_plan *node);
 
 /* Copies the array, which has a source for each of the node's inputs. */
 TC_MUST_CHECK tc_status tc_union_open(tc_context *context, const tc_plan *node, tc_source **inputs,

@@ -2,7 +2,7 @@
 
 #include "exec/execute.h"
 #include "exec/operators/operators.h"
-#include "functions/spatial/measure.h"
+#include "plan/physical/nearest_input.h"
 #include "store/codec/page.h"
 #include "store/scan/page_distances.h"
 
@@ -12,37 +12,12 @@
 #define GROWTH 8
 
 typedef struct {
-    const tc_plan *sort, *scan;
+    const tc_plan *sort;
     uint64_t wanted;
-    tc_measure distance;
-    uint32_t column; /* of the table */
+    tc_nearest_input input;
     tc_value radius;
     tc_condition beyond, parts[2], within;
 } search;
-
-/* Follows the first sort key down to a distance from a stored column. */
-static bool recognize(search *self)
-{
-    const tc_sort_key *key = self->sort->sort.ordering.keys;
-    if (self->sort->sort.ordering.count == 0 || key->descending || key->nulls_first)
-        return false;
-    const tc_plan *node = self->sort->inputs[0];
-    uint32_t column = key->column;
-    for (; node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT; node = node->inputs[0]) {
-        if (node->kind == TC_PLAN_FILTER)
-            continue;
-        const tc_expr *expr = node->project.expressions[column];
-        if (expr->kind != TC_EXPR_COLUMN && !(expr = tc_expr_measure(expr, &self->distance)))
-            return false;
-        column = expr->column;
-    }
-    if (node->kind != TC_PLAN_SCAN)
-        return false;
-    self->scan = node;
-    self->column = node->scan.columns[column];
-    return self->distance.kind == TC_MEASURE_PLANE_DISTANCE ||
-           self->distance.kind == TC_MEASURE_SPHERE_DISTANCE;
-}
 
 /* A copy of the plan from `node` down, whose scan may skip what lies beyond self->radius. */
 static const tc_plan *confine(search *self, const tc_plan *node, tc_arena *arena, tc_error *err)
@@ -54,13 +29,13 @@ static const tc_plan *confine(search *self, const tc_plan *node, tc_arena *arena
     if (!copy)
         return NULL;
     copy->node = *node;
-    if (node != self->scan) {
+    if (node != self->input.scan) {
         copy->node.inputs = &copy->input;
         copy->input = confine(self, node->inputs[0], arena, err);
         return copy->input ? &copy->node : NULL;
     }
-    self->beyond = (tc_condition){TC_CONDITION_ABOVE, self->column, 1, .values = &self->radius,
-                                  .measure = &self->distance};
+    self->beyond = (tc_condition){TC_CONDITION_ABOVE, self->input.column, 1,
+                                  .values = &self->radius, .measure = &self->input.distance};
     self->parts[0] = (tc_condition){TC_CONDITION_NOT, .count = 1, .parts = &self->beyond};
     if (node->scan.condition)
         self->parts[1] = *node->scan.condition;
@@ -104,8 +79,8 @@ static tc_status find_radius(search *self, tc_context *context, const tc_stored_
     double reach = 0;
     for (size_t pages = SPARE_PAGES + self->wanted / TC_PAGE_ROWS; found->is_null && pages <= most;
          pages *= GROWTH) {
-        TC_TRY(tc_pages_reach(table, context, self->scan->scan.condition, self->column,
-                              &self->distance, pages, &reach, err));
+        TC_TRY(tc_pages_reach(table, context, self->input.scan->scan.condition, self->input.column,
+                              &self->input.distance, pages, &reach, err));
         if (isinf(reach))
             break;
         if (reach == self->radius.as.float64)
@@ -116,20 +91,16 @@ static tc_status find_radius(search *self, tc_context *context, const tc_stored_
     return TC_OK;
 }
 
-tc_status tc_nearest_narrow(tc_context *context, const tc_plan *sort, uint64_t wanted,
-                            tc_arena *arena, const tc_plan **out, tc_error *err)
+tc_status tc_nearest_narrow(tc_context *context, const tc_plan *sort, tc_arena *arena,
+                            const tc_plan **out, tc_error *err)
 {
-    search known = {sort, .wanted = wanted, .radius = {TC_TYPE(DOUBLE), .as.float64 = -1}};
     *out = sort->inputs[0];
-    if (wanted == 0 || wanted == TC_NO_LIMIT || !recognize(&known))
-        return TC_OK;
-    const tc_stored_table *table = tc_stored_table_of(known.scan->scan.table);
-    if (!table || !table->prunes)
-        return TC_OK;
     search *self = tc_arena_alloc(arena, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
-    *self = known;
+    *self = (search){sort, sort->sort.wanted, .radius = {TC_TYPE(DOUBLE), .as.float64 = -1}};
+    tc_nearest_input_find(sort, &self->input);
+    const tc_stored_table *table = tc_stored_table_of(self->input.scan->scan.table);
     const tc_plan *confined = confine(self, *out, arena, err);
     if (!confined)
         return TC_ERR_MEMORY;

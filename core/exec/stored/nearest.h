@@ -4,8 +4,8 @@
 #pragma once
 #include "plan/plan.h"
 
-/* For a sort of which only the first `wanted` rows are needed: *out is a copy of its input, in
- * `arena`, that skips the far pages, or else the input itself. It is the same however the table is
- * divided among workers. */
-TC_MUST_CHECK tc_status tc_nearest_narrow(tc_context *context, const tc_plan *sort, uint64_t wanted,
-                                          tc_arena *arena, const tc_plan **out, tc_error *err);
+/* For a sort with TC_PATH_NEAREST: *out is a copy of its input, in `arena`, that skips the far
+ * pages, or the input itself if none can be skipped. It is the same however the table is divided
+ * among workers. */
+TC_MUST_CHECK tc_status tc_nearest_narrow(tc_context *context, const tc_plan *sort, tc_arena *arena,
+                                          const tc_plan **out, tc_error *err);

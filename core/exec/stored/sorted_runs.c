@@ -236,7 +236,7 @@ tc_status tc_sorted_runs_find(tc_sorted_runs *runs, bool *found, tc_error *err)
     runs->arena.memory = context->memory;
     TC_TRY(tc_stored_input_find(runs->node, &runs->arena, &runs->input, err));
     const tc_stored_table *table = runs->input.table;
-    if (!table || !table->uses_statistics || table->segment_count == 0)
+    if (table->segment_count == 0)
         return TC_OK;
 
     finder self = {.search = {.runs = runs, .reader = tc_segment_reader_of(context, table)}};

@@ -6,7 +6,7 @@
 
 #include "data/batch/key_table.h"
 #include "exec/spill/spool.h"
-#include "exec/stored/stored_input.h"
+#include "plan/physical/stored_input.h"
 #include "store/stats/chunks.h"
 
 typedef struct {

@@ -164,10 +164,6 @@ static void destroy_source(tc_source *source)
 tc_status tc_m4_open_partial(tc_context *context, const tc_plan *node, tc_source **input,
                              tc_error *err)
 {
-    /* Other windows, and gaps, depend on the rows that would be dropped. */
-    const tc_sampling *sampling = tc_sampling_of(node);
-    if (sampling->windows.cut != TC_CUT_TIME || sampling->gap > 0)
-        return TC_OK;
     partial_source *self = tc_alloc_zeroed(context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;

@@ -213,13 +213,21 @@ const tc_table_function tc_lttb_function = {
     .create_runner = create_runner,
 };
 
+/* Other windows, and gaps, depend on the rows that would be dropped. */
+static bool m4_has_partial(const tc_table_call_binding *binding)
+{
+    const tc_sampling *sampling = binding->settings;
+    return sampling->windows.cut == TC_CUT_TIME && sampling->gap <= 0;
+}
+
 const tc_table_function tc_m4_function = {
     .signature = {.name = "M4",
                   .parameters = m4_parameters,
                   .parameter_count = TC_COUNT(m4_parameters),
                   .positional_count = 4,
                   .bind = bind,
-                  .explain = tc_sampling_explain},
+                  .explain = tc_sampling_explain,
+                  .has_partial = m4_has_partial},
     .create_runner = create_runner,
     .open_partial = tc_m4_open_partial,
 };

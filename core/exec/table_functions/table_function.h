@@ -64,8 +64,9 @@ typedef struct {
     /* Caller owns *out. */
     tc_status (*create_runner)(tc_context *context, const tc_plan *node, tc_partition_runner **out,
                                tc_error *err);
-    /* May replace *input by a source that owns it and drops rows which cannot affect the result,
-     * whatever rows other fragments hold. On failure *input is unchanged. May be NULL. */
+    /* Replaces *input by a source that owns it and drops rows which cannot affect the result,
+     * whatever rows other fragments hold. On failure *input is unchanged. Called only where the
+     * signature's `has_partial` holds. */
     tc_status (*open_partial)(tc_context *context, const tc_plan *node, tc_source **input,
                               tc_error *err);
     /* The rows that the result depends on. NULL for a function that needs them all. */

@@ -108,9 +108,8 @@ const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc
  * fails. */
 const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
                                    const char *name, tc_join_kind kind);
-/* The same for a plan of one column, which runs now and becomes a constant. */
-const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan,
-                                tc_join_kind kind);
+/* The first value of a plan of one column, for a place that needs a constant. */
+const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan);
 const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
 
 /* As tc_bind_relation, but with any hidden columns. */

@@ -1,10 +1,9 @@
-/* Binds queries inside expressions. One that names no outer column runs at once and becomes a
- * constant, which scans can use for pruning. Any other becomes a correlated subquery. */
+/* Binds queries inside expressions. One that names no outer column is left to run before the
+ * statement (plan/physical/subquery.h). Any other becomes a correlated subquery. */
+#include "plan/physical/subquery.h"
 #include "base/text/names.h"
 #include "plan/bind/aggregate.h"
 #include "plan/correlated_subquery.h"
-
-#define MAX_LISTED_VALUES 100000
 
 static const tc_plan *bind_one_column(tc_binder *binder, const tc_syntax *query)
 {
@@ -15,27 +14,30 @@ static const tc_plan *bind_one_column(tc_binder *binder, const tc_syntax *query)
     return plan;
 }
 
-static tc_status fetch(tc_binder *binder, const tc_syntax *query, const tc_plan *plan,
-                       uint64_t limit, tc_batch *out)
+static tc_status fetch(void *self, unsigned number, const tc_plan *plan, tc_batch *out,
+                       tc_error *err)
 {
-    *out = (tc_batch){0};
-    plan = tc_plan_limit(tc_maker_at(binder, query), plan, 0, limit);
-    return plan ? binder->run(binder->self, plan, out, binder->err) : binder->err->status;
+    const tc_binder *binder = self;
+    (void)number;
+    return binder->run(binder->self, plan, out, err);
 }
 
-const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan,
-                                tc_join_kind kind)
+/* A scope without a schema needs a constant, which may decide the plan's very shape. */
+static const tc_expr *bind_uncorrelated(tc_binder *binder, const tc_scope *scope,
+                                        const tc_syntax *at, tc_subquery_kind kind,
+                                        const tc_plan *plan, const tc_expr *operand)
 {
-    tc_batch rows;
-    if (fetch(binder, at, plan, kind == TC_JOIN_FIRST ? 1 : 2, &rows) != TC_OK)
-        return NULL;
-    if (rows.rows > 1) {
-        (void)tc_fail_several_rows(at->position, binder->err);
-        return NULL;
-    }
-    const tc_value value = rows.rows ? tc_value_at(rows.columns, 0)
-                                     : (tc_value){plan->schema.fields->type, .is_null = true};
-    return tc_expr_constant(tc_maker_at(binder, at), &value);
+    const tc_expr_maker maker = tc_maker_at(binder, at);
+    const tc_expr *call =
+        tc_expr_uncorrelated(maker, kind, ++binder->subquery_count, plan, operand);
+    if (binder->defers_subqueries && scope && scope->schema)
+        return call;
+    return tc_expr_run_subqueries(maker, call, &(tc_subquery_runner){fetch, binder, false});
+}
+
+const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan)
+{
+    return bind_uncorrelated(binder, NULL, at, TC_SUBQUERY_FIRST, plan, NULL);
 }
 
 static bool can_be_correlated(const tc_query_syntax *query)
@@ -125,7 +127,9 @@ const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, con
     const tc_plan *plan = bind_one_column(binder, query);
     const tc_expr *value = NULL;
     if (plan)
-        value = tc_bind_value_of(binder, query, plan, kind);
+        value = bind_uncorrelated(binder, scope, query,
+                                  kind == TC_JOIN_FIRST ? TC_SUBQUERY_FIRST : TC_SUBQUERY_SINGLE,
+                                  plan, NULL);
     else if (binder->names_outer && can_be_correlated(query->query))
         value = bind_correlated(binder, query, name, kind);
     binder->outer = outer.further;
@@ -143,29 +147,14 @@ const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const 
     const tc_plan *plan = value ? bind_one_column(binder, query) : NULL;
     binder->outer = outer.further;
     binder->names_outer = false;
-    tc_batch rows;
-    if (!plan ||
-        fetch(binder, query, tc_plan_aggregate(maker, plan, (tc_aggregation){.key_count = 1}),
-              MAX_LISTED_VALUES + 1, &rows) != TC_OK)
+    if (!plan)
         return NULL;
-    if (rows.rows > MAX_LISTED_VALUES) {
-        tc_error_set(binder->err, TC_ERR_LIMIT, "the subquery of IN gives more than %d values",
-                     MAX_LISTED_VALUES);
-        tc_error_hint(binder->err, "join with (SELECT DISTINCT ...) instead");
-        return tc_bind_failed(binder, query);
-    }
-    const tc_expr **parts = tc_bind_array(binder, rows.rows + 1, const tc_expr *);
-    if (!parts)
+    /* A list of one NULL checks the types, and gives a parameter its own. */
+    const tc_expr *item =
+        tc_expr_constant(maker, &(tc_value){plan->schema.fields->type, .is_null = true});
+    if (!tc_expr_form(maker, TC_EXPR_IN, (const tc_expr *[]){value, item}, 2)) {
+        binder->blames_types = true;
         return NULL;
-    if (rows.rows == 0)
-        return tc_expr_constant(maker, &(tc_value){.type = TC_TYPE(BOOLEAN)});
-    parts[0] = value;
-    for (size_t row = 0; row < rows.rows; row++) {
-        const tc_value item = tc_value_at(rows.columns, row);
-        if (!(parts[row + 1] = tc_expr_constant(maker, &item)))
-            return NULL;
     }
-    const tc_expr *result = tc_expr_form(maker, TC_EXPR_IN, parts, rows.rows + 1);
-    binder->blames_types = !result;
-    return result;
+    return bind_uncorrelated(binder, scope, query, TC_SUBQUERY_IN, plan, value);
 }

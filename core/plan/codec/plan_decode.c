@@ -4,6 +4,7 @@
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
 #include "plan/join.h"
+#include "plan/physical/access_path.h"
 #include "proto/plan.pb-c.h"
 
 typedef struct {
@@ -178,6 +179,24 @@ static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *n
     }
 }
 
+/* Adds what the coordinator chose for the node. */
+static const tc_plan *decode_choices(const decoder *self, const Tercet__PlanNode *node,
+                                     const tc_plan *plan)
+{
+    if (!plan || !(node->has_path || node->has_wanted || node->is_partial))
+        return plan;
+    const tc_plan **inputs;
+    tc_plan *chosen = tc_plan_copy(plan, self->maker.arena, &inputs, self->maker.err);
+    if (!chosen)
+        return NULL;
+    chosen->path = (tc_access_path)node->path;
+    if (plan->kind == TC_PLAN_SORT && node->has_wanted)
+        chosen->sort.wanted = node->wanted;
+    if (plan->kind == TC_PLAN_TABLE_CALL)
+        chosen->table_function.has_partial = node->is_partial != 0;
+    return tc_plan_choices_fit(chosen) ? chosen : malformed(self, "an access path");
+}
+
 static const tc_plan *decode_node(const decoder *self, const Tercet__PlanNode *node,
                                   const tc_plan *const *inputs)
 {
@@ -189,7 +208,7 @@ static const tc_plan *decode_node(const decoder *self, const Tercet__PlanNode *n
     if (node->kind == TC_PLAN_UNION)
         plan = decode_union(self, inputs, node->input_count);
     else if (node->input_count == 1)
-        plan = decode_over(self, node, &schema, inputs[0]);
+        plan = decode_choices(self, node, decode_over(self, node, &schema, inputs[0]));
     else if (node->input_count == 0 && node->kind == TC_PLAN_SCAN)
         plan = decode_scan(self, node);
     else if (node->input_count == 2 && node->kind == TC_PLAN_JOIN)

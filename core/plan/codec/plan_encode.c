@@ -131,6 +131,8 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
     TC_TRY(new_message(self, &tercet__plan_node__descriptor, (void *)slot));
     Tercet__PlanNode *node = *slot;
     node->kind = plan->kind;
+    node->has_path = plan->path != TC_PATH_INPUT;
+    node->path = plan->path;
     node->input_count = (uint32_t)plan->input_count;
     node->n_fields = plan->schema.count;
     TC_TRY(tc_schema_to_message(&plan->schema, &self->arena, &node->fields, self->err));
@@ -142,11 +144,14 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
     case TC_PLAN_PROJECT:
         return add_expressions(self, plan->project.expressions, plan->schema.count, node);
     case TC_PLAN_TABLE_CALL:
+        node->has_is_partial = node->is_partial = plan->table_function.has_partial;
         return add_table_call(self, &plan->table_function.call, node);
     case TC_PLAN_AGGREGATE:
         return tc_aggregation_to_message(&plan->aggregate, &self->arena, &node->aggregation,
                                          self->err);
     case TC_PLAN_SORT:
+        node->has_wanted = plan->sort.wanted != TC_NO_LIMIT;
+        node->wanted = plan->sort.wanted;
         return add_sort(self, plan->sort.ordering, node);
     case TC_PLAN_JOIN:
         node->has_join_kind = node->has_sql_position = true;
@@ -169,6 +174,8 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         node->offset = plan->limit.offset;
         node->count = plan->limit.count;
         break;
+    case TC_PLAN_EXCHANGE:
+        return tc_fail(self->err, TC_ERR_QUERY, "an exchange cannot be sent to workers");
     case TC_PLAN_ONE_ROW:
     case TC_PLAN_UNION:
     case TC_PLAN_NUMBER_ROWS:

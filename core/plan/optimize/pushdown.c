@@ -6,7 +6,7 @@
 
 #include "plan/aggregate.h"
 #include "plan/join.h"
-#include "plan/optimize/zone_map_totals.h"
+#include "plan/physical/access_path.h"
 #include "plan/select.h"
 
 typedef tc_conjuncts conditions;
@@ -335,6 +335,8 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
     switch (node->kind) {
     case TC_PLAN_ONE_ROW:
         break;
+    case TC_PLAN_EXCHANGE:
+        return rebuild(self, node->inputs[0], used, passed);
     case TC_PLAN_ROWS:
         memset(used, true, node->schema.count);
         return tc_plan_rows(self->maker, node->schema, node->rows.bytes, node->rows.length);
@@ -353,7 +355,7 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
     case TC_PLAN_TABLE_CALL:
         return rebuild_table_call(self, node, used, passed);
     case TC_PLAN_AGGREGATE:
-        return tc_plan_fold_totals(self->maker, rebuild_aggregate(self, node, used, passed));
+        return rebuild_aggregate(self, node, used, passed);
     case TC_PLAN_SORT:
         return rebuild_sort(self, node, used, passed);
     case TC_PLAN_NUMBER_ROWS: {
@@ -405,6 +407,7 @@ const tc_plan *tc_plan_push_down(tc_expr_maker maker, const tc_plan *plan)
 {
     pusher self = {maker, TC_MAX_EXPR_TERMS};
     bool *all = new_array(&self, plan->schema.count, bool);
-    return all ? rebuild(&self, plan, memset(all, true, plan->schema.count), (conditions){0})
-               : NULL;
+    plan =
+        all ? rebuild(&self, plan, memset(all, true, plan->schema.count), (conditions){0}) : NULL;
+    return plan ? tc_plan_choose_paths(plan, maker.arena, maker.err) : NULL;
 }

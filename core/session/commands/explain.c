@@ -56,21 +56,22 @@ static void add_node(explainer *self, const tc_plan *node, unsigned depth)
     tc_plan_explain_node(self->context, node, self->out);
     add_stats(self, stats);
     tc_buffer_add(self->out, "\n");
-    if (node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_SORT ||
-        node->kind == TC_PLAN_AGGREGATE)
+    if (node->kind == TC_PLAN_SORT ||
+        (node->path == TC_PATH_INPUT &&
+         (node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE)))
         add_stage(self, node, stats, depth++);
     for (size_t i = 0; i < node->input_count; i++)
         add_node(self, node->inputs[i], depth);
 }
 
 tc_status tc_explain_here(tc_context *context, const tc_plan *plan, bool analyze, tc_buffer *out,
-                          tc_error *err)
+                          tc_spool **result, tc_error *err)
 {
     const int64_t started = tc_clock_steady();
     const uint64_t spilled_before = context->counters.bytes_spilled;
     tc_plan_profile profile = {.context = context, .arena.memory = context->memory};
     tc_spool *rows = NULL;
-    const tc_status status = analyze ? tc_plan_profile_run(&profile, plan, &rows, err) : TC_OK;
+    tc_status status = analyze ? tc_plan_profile_run(&profile, plan, &rows, err) : TC_OK;
     if (status == TC_OK) {
         tc_buffer_printf(out, "Stage 1: in this process, on %u thread%s", context->threads,
                          context->threads == 1 ? "" : "s");
@@ -80,8 +81,11 @@ tc_status tc_explain_here(tc_context *context, const tc_plan *plan, bool analyze
                              milliseconds(tc_clock_steady() - started));
         tc_buffer_add(out, "\n");
         add_node(&(explainer){context, profile.first, 1, out}, plan, 1);
+        status = tc_buffer_check(out, err);
     }
-    tc_spool_destroy(rows);
     tc_arena_release(&profile.arena);
-    return status == TC_OK ? tc_buffer_check(out, err) : status;
+    if (status != TC_OK)
+        tc_spool_destroy(rows);
+    *result = status == TC_OK ? rows : NULL;
+    return status;
 }

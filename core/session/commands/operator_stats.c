@@ -53,18 +53,12 @@ static tc_status attach(void *self, const tc_plan *node, tc_source **out, tc_err
     tc_plan_profile *profile = self;
     if (node == profile->opening)
         return TC_OK;
-    /* Counting between a limit and its sort would hide from the sort how few rows it must keep. */
-    if (profile->is_under_limit && (node->kind == TC_PLAN_PROJECT || node->kind == TC_PLAN_SORT)) {
-        profile->is_under_limit = node->kind == TC_PLAN_PROJECT;
-        return TC_OK;
-    }
     tc_operator_stats *stats = tc_arena_alloc(&profile->arena, 1, sizeof *stats, err);
     if (!stats)
         return TC_ERR_MEMORY;
     *(profile->last ? &profile->last->next : &profile->first) = stats;
     profile->last = stats;
     profile->opening = stats->node = node;
-    profile->is_under_limit = node->kind == TC_PLAN_LIMIT;
 
     tc_context *context = profile->context;
     const uint64_t spilled_before = context->counters.bytes_spilled;

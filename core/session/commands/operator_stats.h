@@ -24,7 +24,6 @@ typedef struct {
     tc_arena arena;
     tc_operator_stats *first, *last; /* in preorder; some operators have none */
     const tc_plan *opening;
-    bool is_under_limit;
 } tc_plan_profile;
 
 /* As tc_execute. The plan must share no node. */

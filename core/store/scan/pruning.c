@@ -1,147 +1,43 @@
 #include "store/scan/pruning.h"
 
-#include "data/geometry/measure.h"
-#include "data/time/interval.h"
-
-#define ANY_RESULT (TC_MAY_BE_TRUE | TC_MAY_BE_FALSE | TC_MAY_BE_NULL)
 #define PAGES_AT_ONCE 64
 
-static unsigned negate(unsigned verdict)
+static tc_zone_map segment_zone_map(const void *entry, uint32_t column)
 {
-    return (verdict & TC_MAY_BE_NULL) | (verdict & TC_MAY_BE_TRUE ? TC_MAY_BE_FALSE : 0) |
-           (verdict & TC_MAY_BE_FALSE ? TC_MAY_BE_TRUE : 0);
-}
-
-static unsigned both(unsigned a, unsigned b)
-{
-    const bool may_be_null = a != TC_MAY_BE_FALSE && b != TC_MAY_BE_FALSE;
-    return (a & b & TC_MAY_BE_TRUE) | ((a | b) & TC_MAY_BE_FALSE) |
-           (may_be_null ? (a | b) & TC_MAY_BE_NULL : 0);
-}
-
-/* The verdict of an AND, OR or NOT before its first part. */
-static unsigned start_of(tc_condition_kind kind)
-{
-    return kind == TC_CONDITION_OR ? TC_MAY_BE_FALSE : TC_MAY_BE_TRUE;
-}
-
-static unsigned combine(tc_condition_kind kind, unsigned so_far, unsigned part)
-{
-    return kind == TC_CONDITION_AND  ? both(so_far, part)
-           : kind == TC_CONDITION_OR ? negate(both(negate(so_far), negate(part)))
-                                     : negate(part);
-}
-
-static bool has_parts(const tc_condition *condition)
-{
-    return condition->kind == TC_CONDITION_AND || condition->kind == TC_CONDITION_OR ||
-           condition->kind == TC_CONDITION_NOT;
-}
-
-static int compare(const void *bound, const tc_value *value)
-{
-    if ((value->type.id == TC_TYPE_DOUBLE && *(const double *)bound == value->as.float64) ||
-        (value->type.id == TC_TYPE_REAL && *(const float *)bound == value->as.real))
-        return 0;
-    if (value->type.id == TC_TYPE_INTERVAL &&
-        tc_interval_nanos(bound) == tc_interval_nanos(&value->as.interval))
-        return 0;
-    return tc_type_of(value->type)->compare(bound, &value->as);
-}
-
-static unsigned verdict_of(bool may_be_true, bool may_be_false)
-{
-    return (may_be_true ? TC_MAY_BE_TRUE : 0) | (may_be_false ? TC_MAY_BE_FALSE : 0);
-}
-
-static unsigned judge_list(const tc_condition *test, tc_zone_map map)
-{
-    size_t low = 0, high = test->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (compare(map.min, &test->values[middle]) > 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == test->count)
-        return TC_MAY_BE_FALSE;
-    const tc_value *least = &test->values[low];
-    return verdict_of(compare(map.max, least) >= 0,
-                      compare(map.min, least) != 0 || compare(map.max, least) != 0);
-}
-
-static unsigned judge(const tc_condition *test, tc_zone_map map);
-
-/* The measure of an empty geometry may be NULL or false, and the box does not tell of those. */
-static unsigned judge_measure(const tc_condition *test, tc_zone_map map)
-{
-    tc_value least, greatest;
-    if (!(map.flags & TC_ZONE_HAS_NOT_NULL))
-        return TC_MAY_BE_NULL;
-    if (!(map.flags & TC_ZONE_HAS_BOX) ||
-        !tc_measure_bounds(test->measure, tc_zone_map_box(map), &least, &greatest))
-        return ANY_RESULT;
-    const tc_condition plain = {test->kind, .count = test->count, .values = test->values};
-    return judge(&plain,
-                 (tc_zone_map){TC_ZONE_HAS_NULL | TC_ZONE_HAS_NOT_NULL, &least.as, &greatest.as});
-}
-
-static unsigned judge(const tc_condition *test, tc_zone_map map)
-{
-    if (test->measure)
-        return judge_measure(test, map);
-    const bool has_null = map.flags & TC_ZONE_HAS_NULL;
-    const bool has_values = map.flags & TC_ZONE_HAS_NOT_NULL;
-    const unsigned of_nulls = has_null ? TC_MAY_BE_NULL : 0;
-    if (test->kind == TC_CONDITION_IS_NULL)
-        return verdict_of(has_null, has_values);
-    if (!tc_zone_map_has_bounds(map))
-        return of_nulls | verdict_of(has_values, has_values);
-    if (test->kind == TC_CONDITION_IN)
-        return of_nulls | judge_list(test, map);
-    const int low = compare(map.min, test->values), high = compare(map.max, test->values);
-    return of_nulls | (test->kind == TC_CONDITION_BELOW ? verdict_of(low < 0, high >= 0)
-                                                        : verdict_of(high > 0, low <= 0));
+    return ((const tc_segment_entry *)entry)->columns[column].zone_map;
 }
 
 unsigned tc_segment_verdict(const tc_segment_entry *entry, const tc_condition *condition)
 {
-    if (condition->kind == TC_CONDITION_OPAQUE)
-        return ANY_RESULT;
-    if (!has_parts(condition))
-        return judge(condition, entry->columns[condition->column].zone_map);
-    unsigned verdict = start_of(condition->kind);
-    for (size_t i = 0; i < condition->count; i++)
-        verdict =
-            combine(condition->kind, verdict, tc_segment_verdict(entry, &condition->parts[i]));
-    return verdict;
+    return tc_condition_verdict(condition, segment_zone_map, entry);
 }
 
 static tc_status judge_pages(tc_segment_reader *reader, tc_segment *segment,
                              const tc_condition *condition, size_t first, size_t count,
                              uint8_t *verdicts, tc_error *err)
 {
-    if (has_parts(condition)) {
+    if (tc_condition_has_parts(condition)) {
         uint8_t part[PAGES_AT_ONCE];
-        memset(verdicts, (int)start_of(condition->kind), count);
+        memset(verdicts, (int)tc_verdict_start(condition->kind), count);
         for (size_t i = 0; i < condition->count; i++) {
             TC_TRY(judge_pages(reader, segment, &condition->parts[i], first, count, part, err));
             for (size_t page = 0; page < count; page++)
-                verdicts[page] = (uint8_t)combine(condition->kind, verdicts[page], part[page]);
+                verdicts[page] =
+                    (uint8_t)tc_verdict_combine(condition->kind, verdicts[page], part[page]);
         }
         return TC_OK;
     }
     const unsigned whole = tc_segment_verdict(tc_segment_entry_of(segment), condition);
     if (condition->kind == TC_CONDITION_OPAQUE || (whole & (whole - 1)) == 0 ||
-        (condition->measure && (whole | TC_MAY_BE_NULL) != ANY_RESULT)) {
+        (condition->measure && (whole | TC_MAY_BE_NULL) != TC_MAY_BE_ANYTHING)) {
         memset(verdicts, (int)whole, count);
         return TC_OK;
     }
     const tc_zone_maps *maps;
     TC_TRY(tc_segment_zone_maps(reader, segment, condition->column, &maps, err));
     for (size_t page = 0; page < count; page++)
-        verdicts[page] = (uint8_t)judge(condition, tc_zone_maps_at(maps, first + page));
+        verdicts[page] =
+            (uint8_t)tc_verdict_of_test(condition, tc_zone_maps_at(maps, first + page));
     return TC_OK;
 }
 

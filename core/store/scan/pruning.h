@@ -1,13 +1,7 @@
 /* Pruning: skipping the shards, segments and pages in which a condition cannot be true. */
 #pragma once
+#include "data/bounds.h"
 #include "store/segment/reader.h"
-
-/* A verdict is the set of results that the rows of a segment or page may give. */
-enum {
-    TC_MAY_BE_TRUE = 1,
-    TC_MAY_BE_FALSE = 2,
-    TC_MAY_BE_NULL = 4,
-};
 
 typedef struct {
     uint64_t words[TC_MAX_SHARDS / 64];

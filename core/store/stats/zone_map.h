@@ -1,8 +1,8 @@
 /* Zone maps: the bounds of a page or of a segment's column. */
 #pragma once
-#include "data/geometry/geometry.h"
-#include "data/value.h"
+#include "data/bounds.h"
 
+/* Stored bounds are values of their zone, except strings of this length, which were cut. */
 #define TC_ZONE_STRING_BYTES 512
 
 /* The numbers are the stored field `value_encoding`. */
@@ -10,38 +10,6 @@ typedef enum {
     TC_BOUNDS_TEXT,
     TC_BOUNDS_BINARY,
 } tc_bounds_encoding;
-
-enum {
-    TC_ZONE_HAS_NULL = 1,
-    TC_ZONE_HAS_NOT_NULL = 2,
-    TC_ZONE_PASS_ALL = 4,
-    TC_ZONE_HAS_POSITIVE_INF = 8,
-    TC_ZONE_HAS_NEGATIVE_INF = 16,
-    TC_ZONE_HAS_NAN = 32,
-    TC_ZONE_IS_BINARY = 64,
-    TC_ZONE_HAS_BOX = 128,
-};
-
-/* A zone map as it is read. If it has bounds, every value that is not NULL lies between them in
- * the type's order, infinities and NaN included. They are values of the zone, except strings of
- * TC_ZONE_STRING_BYTES, which were cut. */
-typedef struct {
-    unsigned flags;
-    const void *min, *max;
-} tc_zone_map;
-
-static inline bool tc_zone_map_has_bounds(tc_zone_map map)
-{
-    return (map.flags & (TC_ZONE_HAS_NOT_NULL | TC_ZONE_PASS_ALL)) == TC_ZONE_HAS_NOT_NULL;
-}
-
-/* With TC_ZONE_HAS_BOX: a box around all its geometries. They have no bounds, so `min` holds it. */
-static inline tc_box tc_zone_map_box(tc_zone_map map)
-{
-    tc_box box;
-    memcpy(&box, tc_string_bytes(map.min), sizeof box);
-    return box;
-}
 
 /* The zone maps of a column's pages, as arrays. */
 typedef struct {

@@ -67,8 +67,11 @@ static void destroy(tc_table *table)
     tc_stored_table_destroy((tc_stored_table *)table);
 }
 
-static const tc_table_methods methods = {
-    .scan = scan, .encode = encode, .describe_column = describe_column, .destroy = destroy};
+static const tc_table_methods methods = {.scan = scan,
+                                         .encode = encode,
+                                         .describe_column = describe_column,
+                                         .destroy = destroy,
+                                         .can_prune = true};
 
 const tc_stored_table *tc_stored_table_of(const tc_table *table)
 {
@@ -181,19 +184,18 @@ static bool was_cut(const tc_value *bound)
            tc_string_length(&bound->as.string) >= TC_ZONE_STRING_BYTES;
 }
 
-tc_column_totals tc_stored_table_totals(const tc_stored_table *table, uint32_t column)
+tc_column_extremes tc_stored_table_extremes(const tc_stored_table *table, uint32_t column)
 {
     const tc_value none = {.type = table->table.schema.fields[column].type, .is_null = true};
-    tc_column_totals totals = {0, true, none, none};
+    tc_column_extremes extremes = {true, none, none};
     for (size_t i = 0; i < table->segment_count; i++) {
         const tc_column_summary *summary = &table->segments[i].columns[column];
-        totals.count += table->segments[i].rows - summary->null_count;
-        totals.has_extremes &= !(summary->zone_map.flags & TC_ZONE_PASS_ALL);
+        extremes.are_known &= !(summary->zone_map.flags & TC_ZONE_PASS_ALL);
         if (tc_zone_map_has_bounds(summary->zone_map)) {
-            keep_extreme(&totals.min, summary->zone_map.min, -1);
-            keep_extreme(&totals.max, summary->zone_map.max, 1);
+            keep_extreme(&extremes.min, summary->zone_map.min, -1);
+            keep_extreme(&extremes.max, summary->zone_map.max, 1);
         }
     }
-    totals.has_extremes &= !was_cut(&totals.min) && !was_cut(&totals.max);
-    return totals;
+    extremes.are_known &= !was_cut(&extremes.min) && !was_cut(&extremes.max);
+    return extremes;
 }

@@ -38,11 +38,10 @@ uint64_t tc_stored_table_rows(const tc_stored_table *table);
 /* In one column. */
 uint64_t tc_stored_table_pages(const tc_stored_table *table);
 
-/* What COUNT, MIN and MAX of a whole column give, from the segments' zone maps alone. */
+/* What MIN and MAX of a whole column give, from the segments' zone maps alone. */
 typedef struct {
-    uint64_t count;
-    bool has_extremes; /* else a bound is missing or was cut, and the pages must be read */
+    bool are_known;    /* else a bound is missing or was cut, and the pages must be read */
     tc_value min, max; /* borrowed from the table */
-} tc_column_totals;
+} tc_column_extremes;
 
-tc_column_totals tc_stored_table_totals(const tc_stored_table *table, uint32_t column);
+tc_column_extremes tc_stored_table_extremes(const tc_stored_table *table, uint32_t column);

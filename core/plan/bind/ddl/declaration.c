@@ -189,11 +189,12 @@ const tc_expr *tc_bind_function_call(tc_binder *binder, const tc_scope *scope,
                                           made->parameters.fields[i].type)))
             return NULL;
     const tc_expr *value = tc_expr_substitute(maker, made->body, arguments);
-    if (!value || !value->has_subquery || scope->schema)
+    if (!value || value->kind == TC_EXPR_CONSTANT || scope->schema ||
+        !(value->has_subquery || binder->defers_subqueries))
         return value;
     /* This place needs a constant. */
     const tc_plan *row =
         tc_plan_project(maker, tc_plan_one_row(maker), &(tc_field){.name = made->name},
                         (const tc_expr *[]){value}, 1);
-    return row ? tc_bind_value_of(binder, call, row, TC_JOIN_FIRST) : NULL;
+    return row ? tc_bind_value_of(binder, call, row) : NULL;
 }

@@ -13,7 +13,10 @@ typedef struct {
     uint64_t other_rows;           /* an estimate of those that follow; 0 only if none can */
 } tc_stored_input;
 
-/* Leaves out->table NULL for any other input. Allocates in `arena`. */
+/* Whether the call has such an input, and may use its page statistics. */
+bool tc_stored_input_has_statistics(const tc_plan *node);
+
+/* For such a call. Allocates in `arena`. */
 TC_MUST_CHECK tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena,
                                              tc_stored_input *out, tc_error *err);
 

@@ -1,4 +1,4 @@
-#include "exec/stored/stored_input.h"
+#include "plan/physical/stored_input.h"
 
 #include "functions/expr/expr.h"
 #include "store/scan/pruning.h"
@@ -69,7 +69,8 @@ static bool only_rearranges(const tc_plan *node)
     for (size_t i = 0; node->kind == TC_PLAN_PROJECT && i < node->schema.count; i++)
         if (node->project.expressions[i]->kind != TC_EXPR_COLUMN)
             return false;
-    return node->kind == TC_PLAN_PROJECT || node->kind == TC_PLAN_SORT;
+    return node->kind == TC_PLAN_PROJECT || node->kind == TC_PLAN_SORT ||
+           node->kind == TC_PLAN_EXCHANGE;
 }
 
 static const tc_plan *below_rearranging(const tc_plan *node)
@@ -111,21 +112,30 @@ static const uint32_t *trace(const tc_plan *input, const uint32_t *columns, size
     return traced;
 }
 
+/* The table's scan, or the filter over it, if the input has the right shape. */
+static const tc_plan *find_stored_part(const tc_plan *input, uint64_t *other_rows)
+{
+    const tc_plan *top = below_rearranging(input);
+    *other_rows = count_other_rows(top);
+    return *other_rows > 0 ? below_rearranging(top->inputs[0]) : top;
+}
+
+bool tc_stored_input_has_statistics(const tc_plan *node)
+{
+    const tc_plan *scan = below_filter(find_stored_part(node->inputs[0], &(uint64_t){0}));
+    const tc_stored_table *table =
+        scan->kind == TC_PLAN_SCAN ? tc_stored_table_of(scan->scan.table) : NULL;
+    return table && table->uses_statistics;
+}
+
 tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena, tc_stored_input *out,
                                tc_error *err)
 {
     static const tc_condition always = {.kind = TC_CONDITION_AND};
-    const tc_plan *input = node->inputs[0], *top = below_rearranging(input);
-    const uint64_t other_rows = count_other_rows(top);
-    if (other_rows > 0)
-        top = below_rearranging(top->inputs[0]);
+    uint64_t other_rows;
+    const tc_plan *input = node->inputs[0], *top = find_stored_part(input, &other_rows);
     const tc_plan *scan = below_filter(top);
-    *out = (tc_stored_input){
-        .table = scan->kind == TC_PLAN_SCAN ? tc_stored_table_of(scan->scan.table) : NULL,
-        .scan = scan,
-        .other_rows = other_rows};
-    if (!out->table)
-        return TC_OK;
+    *out = (tc_stored_input){tc_stored_table_of(scan->scan.table), scan, .other_rows = other_rows};
 
     const tc_table_call_binding *binding = &node->table_function.binding;
     if (!(out->keys = trace(input, node->table_function.call.keys,

@@ -1,0 +1,178 @@
+#include "plan/physical/subquery.h"
+
+#include <stdio.h>
+
+#include "plan/aggregate.h"
+#include "plan/join.h"
+
+#define MAX_LISTED_VALUES 100000
+
+typedef struct {
+    bool has_run;
+    tc_batch rows;
+} result;
+
+typedef struct {
+    tc_function function;
+    char name[32];
+    tc_subquery_kind kind;
+    unsigned number;
+    const tc_plan *plan;
+    result *result; /* shared by all copies of the call */
+} subquery;
+
+/* Failing as bad data keeps the call from being folded into a constant. */
+static tc_status refuse(const tc_call *call, tc_error *err)
+{
+    return tc_fail(err, TC_ERR_DATA, "%s has no value yet", call->expr->function->name);
+}
+
+/* No more rows are read than it takes to see that there are too many. */
+static const tc_plan *bound_rows(tc_expr_maker maker, tc_subquery_kind kind, const tc_plan *plan)
+{
+    if (kind != TC_SUBQUERY_IN)
+        return tc_plan_limit(maker, plan, 0, kind == TC_SUBQUERY_FIRST ? 1 : 2);
+    return tc_plan_limit(maker, tc_plan_aggregate(maker, plan, (tc_aggregation){.key_count = 1}), 0,
+                         MAX_LISTED_VALUES + 1);
+}
+
+const tc_expr *tc_expr_uncorrelated(tc_expr_maker maker, tc_subquery_kind kind, unsigned number,
+                                    const tc_plan *plan, const tc_expr *operand)
+{
+    struct {
+        subquery query;
+        result result;
+        const tc_expr *operand;
+    } *made = tc_arena_alloc(maker.arena, 1, sizeof *made, maker.err);
+    if (!made || !(plan = bound_rows(maker, kind, plan)))
+        return NULL;
+    subquery *query = &made->query;
+    *query = (subquery){{.name = query->name, .flags = TC_SEES_NULLS, .kernel = refuse},
+                        .kind = kind,
+                        .number = number,
+                        .plan = plan,
+                        .result = &made->result};
+    snprintf(query->name, sizeof query->name, "%ssubquery_%u", operand ? "in_" : "", number);
+    made->operand = operand;
+    const tc_expr pattern = {TC_EXPR_CALL, operand ? TC_TYPE(BOOLEAN) : plan->schema.fields->type,
+                             maker.sql_position, .argument_count = operand != NULL,
+                             .function = &query->function};
+    return tc_expr_reapply(maker, &pattern, &made->operand);
+}
+
+static const tc_expr *one_value(tc_expr_maker maker, tc_type type, const tc_batch *rows)
+{
+    if (rows->rows > 1) {
+        (void)tc_fail_several_rows(maker.sql_position, maker.err);
+        return NULL;
+    }
+    const tc_value value =
+        rows->rows ? tc_value_at(rows->columns, 0) : (tc_value){type, .is_null = true};
+    return tc_expr_constant(maker, &value);
+}
+
+static const tc_expr *in_list(tc_expr_maker maker, const tc_expr *operand, const tc_batch *rows)
+{
+    if (rows->rows > MAX_LISTED_VALUES) {
+        tc_error_set(maker.err, TC_ERR_LIMIT, "the subquery of IN gives more than %d values",
+                     MAX_LISTED_VALUES);
+        tc_error_hint(maker.err, "join with (SELECT DISTINCT ...) instead");
+        maker.err->sql_position = maker.sql_position;
+        return NULL;
+    }
+    if (rows->rows == 0)
+        return tc_expr_constant(maker, &(tc_value){.type = TC_TYPE(BOOLEAN)});
+    const tc_expr **parts = tc_arena_alloc(maker.arena, rows->rows + 1, sizeof *parts, maker.err);
+    if (!parts)
+        return NULL;
+    parts[0] = operand;
+    for (size_t row = 0; row < rows->rows; row++) {
+        const tc_value item = tc_value_at(rows->columns, row);
+        if (!(parts[row + 1] = tc_expr_constant(maker, &item)))
+            return NULL;
+    }
+    return tc_expr_form(maker, TC_EXPR_IN, parts, rows->rows + 1);
+}
+
+static const tc_expr *run_call(tc_expr_maker maker, const tc_expr *call,
+                               const tc_subquery_runner *runner)
+{
+    const subquery *query = (const subquery *)call->function;
+    tc_batch *rows = &query->result->rows;
+    maker.sql_position = call->sql_position;
+    if (!query->result->has_run) {
+        const tc_plan *plan = tc_plan_run_subqueries(maker, query->plan, runner);
+        if (!plan || runner->run(runner->self, query->number, plan, rows, maker.err) != TC_OK)
+            return NULL;
+        query->result->has_run = true;
+    }
+    if (runner->only_shows)
+        return call;
+    return query->kind == TC_SUBQUERY_IN ? in_list(maker, call->arguments[0], rows)
+                                         : one_value(maker, call->type, rows);
+}
+
+/* The array itself if nothing in it changes. */
+static const tc_expr *const *run_each(tc_expr_maker maker, const tc_expr *const *items,
+                                      size_t count, const tc_subquery_runner *runner)
+{
+    const tc_expr **changed = NULL;
+    for (size_t i = 0; i < count; i++) {
+        const tc_expr *item = tc_expr_run_subqueries(maker, items[i], runner);
+        if (!item)
+            return NULL;
+        if (item == items[i])
+            continue;
+        if (!changed) {
+            if (!(changed = tc_arena_alloc(maker.arena, count, sizeof *changed, maker.err)))
+                return NULL;
+            memcpy((void *)changed, (const void *)items, count * sizeof *changed);
+        }
+        changed[i] = item;
+    }
+    return changed ? changed : items;
+}
+
+const tc_expr *tc_expr_run_subqueries(tc_expr_maker maker, const tc_expr *expr,
+                                      const tc_subquery_runner *runner)
+{
+    if (expr && expr->argument_count > 0) {
+        const tc_expr *const *arguments =
+            run_each(maker, expr->arguments, expr->argument_count, runner);
+        if (arguments != expr->arguments)
+            expr = arguments ? tc_expr_reapply(maker, expr, arguments) : NULL;
+    }
+    return expr && expr->kind == TC_EXPR_CALL && expr->function->kernel == refuse
+               ? run_call(maker, expr, runner)
+               : expr;
+}
+
+const tc_plan *tc_plan_run_subqueries(tc_expr_maker maker, const tc_plan *plan,
+                                      const tc_subquery_runner *runner)
+{
+    if (plan->input_count == 0)
+        return plan;
+    const tc_plan **inputs;
+    tc_plan *copy = tc_plan_copy(plan, maker.arena, &inputs, maker.err);
+    if (!copy)
+        return NULL;
+    for (size_t i = 0; i < plan->input_count; i++)
+        if (!(inputs[i] = tc_plan_run_subqueries(maker, inputs[i], runner)))
+            return NULL;
+    switch (plan->kind) {
+    case TC_PLAN_FILTER:
+        return tc_plan_filter(maker, inputs[0],
+                              tc_expr_run_subqueries(maker, plan->filter.predicate, runner));
+    case TC_PLAN_PROJECT:
+        return tc_plan_project(
+            maker, inputs[0], plan->schema.fields,
+            run_each(maker, plan->project.expressions, plan->schema.count, runner),
+            plan->schema.count);
+    case TC_PLAN_JOIN:
+        maker.sql_position = plan->join->sql_position;
+        return tc_plan_join(maker, plan->join->kind, inputs[0], inputs[1],
+                            tc_expr_run_subqueries(maker, plan->join->condition, runner));
+    default:
+        return copy;
+    }
+}
