@@ -50,7 +50,7 @@ class ObjectStorage(ClusterTest):
         for pattern in "*.csv", "a?.csv", "[b-c]*", "*/*.csv", "{a2,b1}.csv", "d.jsonl":
             self.assert_same(f"SELECT * FROM '@globs/{pattern}'")
         self.assert_same(sampled("'@globs/*.csv*'"), "--workers", 2, "--verify")
-        self.assert_same("CREATE TABLE t (time BIGINT); COPY t FROM '@globs/*.csv'; "
+        self.assert_same("CREATE TABLE t (time BIGINT); COPY t (time) FROM '@globs/*.csv'; "
                          "CREATE EXTERNAL TABLE e (time BIGINT) LOCATION '@globs/a1.csv'; "
                          "SELECT * FROM t UNION ALL SELECT * FROM e ORDER BY 1")
 

@@ -235,7 +235,7 @@ class Types(support.TercetTest):
         self.write("t.jsonl", printed)
         self.assertEqual(self.query("CREATE EXTERNAL TABLE t (ip IPV4, a FLOAT8[], s TEXT[], "
                                     "j JSONB) LOCATION 't.jsonl'; SELECT * FROM t")[1],
-                         ["10.0.0.1", "{0.5,NULL,NaN}", '{"x\\"y"}', '{"k": [1.5]}'])
+                         ["10.0.0.1", "{0.5,NULL,NaN}", '{"x\\"y"}', '{"k": [1.50]}'])
 
     def test_tables_align_decimals_and_show_long_values_whole(self):
         numbers = ",".join(map(str, range(100)))
