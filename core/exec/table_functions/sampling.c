@@ -68,8 +68,9 @@ static tc_status check_participants(const binder *self, tc_error *err)
         const tc_field *field = participant(self, i);
         if (tc_type_is_number(field->type) || field->type.id == TC_TYPE_NULL)
             continue;
-        tc_error_set(err, TC_ERR_QUERY, "column \"%s\" is %s, but LTTB samples only numbers",
-                     field->name, tc_type_name(field->type));
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_DATATYPE_MISMATCH,
+                        "column \"%s\" is %s, but LTTB samples only numbers", field->name,
+                        tc_type_name(field->type));
         tc_error_hint(err, "add it to PARTITION BY, leave it out of DATA, or carry it along with "
                            "LAYOUT => 'rows'");
         return TC_ERR_QUERY;
@@ -126,10 +127,10 @@ static tc_status lay_out_long(binder *self, tc_error *err)
         } else if (tc_type_is_number(field->type) && tc_type_is_number(value.type)) {
             value.type = TC_TYPE(DOUBLE);
         } else {
-            tc_error_set(err, TC_ERR_QUERY,
-                         "LAYOUT 'long' cannot put \"%s\" (%s) and \"%s\" (%s) in one column",
-                         value.name, tc_type_name(value.type), field->name,
-                         tc_type_name(field->type));
+            tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_DATATYPE_MISMATCH,
+                            "LAYOUT 'long' cannot put \"%s\" (%s) and \"%s\" (%s) in one column",
+                            value.name, tc_type_name(value.type), field->name,
+                            tc_type_name(field->type));
             tc_error_hint(err, "add one of them to PARTITION BY, or leave it out of DATA");
             return TC_ERR_QUERY;
         }

@@ -3,14 +3,15 @@
 #include "plan/physical/subquery.h"
 #include "base/text/names.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/refuse.h"
 #include "plan/correlated_subquery.h"
 
 static const tc_plan *bind_one_column(tc_binder *binder, const tc_syntax *query)
 {
     const tc_plan *plan = tc_bind_relation(binder, query);
     if (plan && plan->schema.count != 1)
-        return tc_refuse(binder, query, "this subquery must give one column, not %zu",
-                         plan->schema.count);
+        return tc_refuse_as(binder, query, TC_SQLSTATE_SYNTAX_ERROR,
+                            "this subquery must give one column, not %zu", plan->schema.count);
     return plan;
 }
 
@@ -112,8 +113,9 @@ static const tc_expr *bind_correlated(tc_binder *binder, const tc_syntax *node, 
     if (aggregates.count == 0 && !subquery.condition->has_subquery &&
         !subquery.result->has_subquery)
         return tc_expr_subquery(maker, subquery, captures->values, captures->count);
-    (void)tc_refuse(binder, node, "%s in a query that uses outer values is not supported",
-                    aggregates.count ? "an aggregate" : "a second lookup");
+    (void)tc_refuse_as(binder, node, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                       "%s in a query that uses outer values is not supported",
+                       aggregates.count ? "an aggregate" : "a second lookup");
     tc_error_hint(binder->err, "compute it in a subquery in FROM, and join with that");
     return NULL;
 }

@@ -10,6 +10,7 @@
 #include "exec/execute.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/select.h"
 #include "session/append/piecewise_commit.h"
@@ -102,8 +103,9 @@ tc_status tc_appender_check_width(tc_appender *self, const tc_syntax *at, size_t
     const size_t wanted = self->columns.count;
     if (count == wanted)
         return TC_OK;
-    (void)tc_refuse(&self->run->binder, at, "%zu value%s for %zu column%s of \"%s\"", count,
-                    count == 1 ? "" : "s", wanted, wanted == 1 ? "" : "s", self->target.name);
+    (void)tc_refuse_as(&self->run->binder, at, TC_SQLSTATE_SYNTAX_ERROR,
+                       "%zu value%s for %zu column%s of \"%s\"", count, count == 1 ? "" : "s",
+                       wanted, wanted == 1 ? "" : "s", self->target.name);
     if (self->run->statement->kind == TC_STATEMENT_INSERT)
         tc_error_hint(err, "list the columns that they are for, as in INSERT INTO t (a, b)");
     return TC_ERR_QUERY;

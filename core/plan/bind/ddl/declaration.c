@@ -4,6 +4,7 @@
 
 #include "base/text/names.h"
 #include "plan/aggregate.h"
+#include "plan/bind/refuse.h"
 #include "sql/parse.h"
 
 typedef struct tc_bound_declaration bound;
@@ -38,9 +39,9 @@ static const tc_plan *bind_view_query(tc_binder *binder, const tc_statement *sta
     for (size_t i = 0; plan && i < plan->schema.count; i++)
         for (size_t j = 0; j < i; j++)
             if (strcmp(plan->schema.fields[i].name, plan->schema.fields[j].name) == 0)
-                return tc_refuse(binder, statement->subject,
-                                 "the view has two columns named \"%s\": rename one with AS",
-                                 plan->schema.fields[i].name);
+                return tc_refuse_as(binder, statement->subject, TC_SQLSTATE_DUPLICATE_COLUMN,
+                                    "the view has two columns named \"%s\": rename one with AS",
+                                    plan->schema.fields[i].name);
     return plan;
 }
 
@@ -65,11 +66,12 @@ static tc_status read_options(tc_binder *binder, const tc_statement *statement,
                 binder, word, "expected LANGUAGE, STRICT, IMMUTABLE, STABLE, VOLATILE or one AS");
     }
     if (!out->text || !out->language)
-        return tc_refuse_status(binder, statement->subject,
-                                "a function needs AS $$ its query $$ and LANGUAGE sql");
+        return tc_refuse_status_as(binder, statement->subject,
+                                   TC_SQLSTATE_INVALID_FUNCTION_DEFINITION,
+                                   "a function needs AS $$ its query $$ and LANGUAGE sql");
     if (strcasecmp(out->language->text, "sql") != 0)
-        return tc_refuse_status(binder, out->language, "LANGUAGE %s is not supported yet",
-                                out->language->text);
+        return tc_refuse_status_as(binder, out->language, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                   "LANGUAGE %s is not supported yet", out->language->text);
     return TC_OK;
 }
 
@@ -100,7 +102,8 @@ static const tc_expr *bind_function_body(tc_binder *binder, const tc_statement *
                         binder->err) != TC_OK)
         return tc_bind_failed(binder, statement->source);
     if (!body || body->next || body->kind != TC_STATEMENT_QUERY)
-        return tc_refuse(binder, options.text, "a function's body must be one query");
+        return tc_refuse_as(binder, options.text, TC_SQLSTATE_INVALID_FUNCTION_DEFINITION,
+                            "a function's body must be one query");
     const tc_expr_maker maker = tc_maker_at(binder, options.text);
     const tc_scope scope = {&out->parameters, .name = out->name};
     const tc_expr *value = tc_expr_cast(
@@ -149,15 +152,16 @@ static const bound *bind_use(tc_binder *binder, const tc_declaration *declared, 
         if (known->kind == declared->kind && tc_names_match(known->name, declared->name))
             return known->plan || known->body
                        ? known
-                       : tc_refuse(binder, at, "the %s \"%s\" would use itself", noun, known->name);
+                       : tc_refuse_as(binder, at, TC_SQLSTATE_INVALID_OBJECT_DEFINITION,
+                                      "the %s \"%s\" would use itself", noun, known->name);
     const tc_statement *statement;
     if (tc_sql_parse_at(declared->sql, at->position, binder->arena, &statement, binder->err) !=
         TC_OK)
         return NULL;
     if (!statement ||
         statement->kind != (is_view ? TC_STATEMENT_CREATE_VIEW : TC_STATEMENT_CREATE_FUNCTION))
-        return tc_refuse(binder, at, "the catalog's text of the %s \"%s\" is damaged", noun,
-                         declared->name);
+        return tc_refuse_as(binder, at, TC_SQLSTATE_DATA_CORRUPTED,
+                            "the catalog's text of the %s \"%s\" is damaged", noun, declared->name);
     const bound *made = bind_statement(binder, declared->kind, statement, true);
     if (!made && binder->err->status == TC_ERR_QUERY)
         tc_error_wrap(binder->err, "in the %s \"%s\"", noun, declared->name);
@@ -178,8 +182,8 @@ const tc_expr *tc_bind_function_call(tc_binder *binder, const tc_scope *scope,
         return NULL;
     const size_t count = made->parameters.count;
     if (call->operands.count != count)
-        return tc_refuse(binder, call, "%s takes %zu argument%s", made->name, count,
-                         count == 1 ? "" : "s");
+        return tc_refuse_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION, "%s takes %zu argument%s",
+                            made->name, count, count == 1 ? "" : "s");
     const tc_expr_maker maker = tc_maker_at(binder, call);
     const tc_expr **arguments = tc_bind_array(binder, count, const tc_expr *);
     const tc_syntax *argument = call->operands.first;
