@@ -46,6 +46,18 @@ static inline size_t tc_leader_index(double best)
     return bits % TC_POINTS_MAX;
 }
 
+/* A point's exact area is |run * w - rise * t - offset| modulo 2^64, where w is its value in units
+ * of 2^exponent. */
+typedef struct {
+    uint64_t run, rise, offset;
+    int exponent;
+} tc_word_form;
+
+typedef struct {
+    uint64_t area;
+    size_t index;
+} tc_word_leader;
+
 /* The earliest of the lowest and of the highest keys. */
 typedef struct {
     int64_t low, high;
@@ -56,6 +68,9 @@ typedef struct {
     void (*summarize)(const tc_points *points, tc_summary *out);
     /* No area may overflow. The lowest bits of `best` are its point's index. */
     tc_leaders (*find_leaders)(const tc_points *points, const tc_area_form *form);
+    /* The earliest of the largest areas, all of which are below 2^63. The values have one sign, and
+     * each is from 2^52 to below 2^63 units. The unit is a normal double. */
+    tc_word_leader (*find_word_leader)(const tc_points *points, const tc_word_form *form);
     /* Lists both ends and, between them, the points whose rounded area reaches `threshold`. With
      * `thin`, leaves out those that lie exactly on the line between their neighbours, as far as a
      * quick test can tell. Returns how many. */

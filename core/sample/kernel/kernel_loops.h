@@ -6,6 +6,7 @@
  *   multiply_add(a, b, c)    a * b + c, fused or not
  *   equal_bits, at_least_bits (of two reals) and zero_bits (of words), with a bit for each lane
  *   swap_lanes(x, distance)  lane i gets lane i ^ distance */
+#include <math.h>
 #include <string.h>
 
 #include "sample/kernel/kernel.h"
@@ -316,6 +317,55 @@ INLINE extreme_lanes least_lane(extreme_lanes x)
     return x;
 }
 
+#if LANES >= 8
+/* The sizes of the areas, negated. A value in units is its mantissa, shifted by its exponent. */
+INLINE integers negated_word_areas(const tc_word_form *form, words times, words values)
+{
+    const uint64_t leading_bit = UINT64_C(1) << 52;
+    const words shifts = (values >> 52) - (uint64_t)(form->exponent + 52 + 1023);
+    const words units = ((values & (leading_bit - 1)) | leading_bit) << (shifts & 63);
+    const words areas = units * form->run - times * form->rise - form->offset;
+    return (integers)choose((words)((integers)areas < 0), areas, -areas);
+}
+
+TARGET static tc_word_leader find_word_leader(const tc_points *points, const tc_word_form *form)
+{
+    tc_word_form unsigned_form = *form;
+    unsigned_form.run = points->values[0] < 0 ? -form->run : form->run;
+    const size_t count = points->count;
+    extreme_lanes best = {0}, next = {.at = (integers)lane_numbers()};
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES, next.at += LANES) {
+        next.key = negated_word_areas(&unsigned_form, load(points->times + i, LANES),
+                                      load(points->values + i, LANES));
+        replace_lanes(&best, next.key < best.key, next);
+    }
+    if (i < count) {
+        next.key = negated_word_areas(&unsigned_form, load(points->times + i, count - i),
+                                      load(points->values + i, count - i));
+        replace_lanes(&best, (next.key < best.key) & (integers)lanes_below(count - i), next);
+    }
+    best = least_lane(best);
+    return (tc_word_leader){-(uint64_t)best.key[0], (size_t)best.at[0]};
+}
+#else
+/* Without AVX-512, a vector of 64-bit products is built from 32-bit ones, and is slower. */
+TARGET static tc_word_leader find_word_leader(const tc_points *points, const tc_word_form *form)
+{
+    const double scale = ldexp(1, -form->exponent);
+    tc_word_leader best = {0, 0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < points->count; i++) {
+        const uint64_t value = (uint64_t)(int64_t)(points->values[i] * scale);
+        const uint64_t area =
+            form->run * value - form->rise * (uint64_t)points->times[i] - form->offset;
+        if (__builtin_expect(area + best.area > 2 * best.area, 0))
+            best = (tc_word_leader){(int64_t)area < 0 ? -area : area, i};
+    }
+    return best;
+}
+#endif
+
 INLINE tc_extremes find_extremes(const uint64_t *cells, size_t count, bool are_doubles)
 {
     uint64_t first;
@@ -352,6 +402,7 @@ TARGET static tc_extremes find_extreme_ranks(const uint64_t *ranks, size_t count
 const tc_kernel KERNEL = {
     .summarize = summarize,
     .find_leaders = find_leaders,
+    .find_word_leader = find_word_leader,
     .list_contenders = list_contenders,
     .is_even_ramp = is_even_ramp,
     .sum_units = sum_units,

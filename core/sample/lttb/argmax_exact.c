@@ -127,6 +127,23 @@ static bool add_stats_units(const exact_pass *self, const tc_chunk_stats *stats,
     return true;
 }
 
+/* Sums an even ramp from its ends. False if it is none, or its steps are no whole units. */
+static bool sum_ramp_units(const exact_pass *self, const tc_point_block *block, __uint128_t *sum)
+{
+    const tc_summary *ramp = &block->summary;
+    __uint128_t first, last;
+    if (!block->is_even_ramp || ramp->count < 2 || self->estimate->blur > 0 ||
+        !to_units(tc_dyadic_of(ramp->base), self->units.exponent, &first) ||
+        !to_units(tc_dyadic_of(tc_even_ramp_last_value(ramp)), self->units.exponent, &last))
+        return false;
+    const __uint128_t steps = ramp->count - 1;
+    const __uint128_t step = (__uint128_t)((__int128_t)(last - first) / (__int128_t)steps);
+    if (step * steps != last - first)
+        return false;
+    *sum = first * ramp->count + step * (steps * ramp->count / 2);
+    return true;
+}
+
 static tc_status sum_rise_in_units(exact_pass *self, tc_error *err)
 {
     const tc_point_block *ahead = self->argmax->ahead;
@@ -136,7 +153,9 @@ static tc_status sum_rise_in_units(exact_pass *self, tc_error *err)
         to_units(exact_value(self, self->argmax->anchor), exponent, &self->units.level);
     tc_point_batch batch;
     __uint128_t sum = 0;
-    for (uint64_t row = ahead->first; row < ahead->end && self->units.suffice; row = batch.end) {
+    const bool is_summed = self->units.suffice && sum_ramp_units(self, ahead, &sum);
+    for (uint64_t row = is_summed ? ahead->end : ahead->first;
+         row < ahead->end && self->units.suffice; row = batch.end) {
         tc_chunk_view view;
         TC_TRY(tc_series_peek(self->argmax->series, row, ahead->end, &view, err));
         if (view.stats) {
@@ -215,24 +234,13 @@ static void offer_in_units(exact_pass *self, const tc_point_batch *batch, size_t
  * 2^63, the terms may wrap, and it is quicker to try every point than to list contenders. */
 static void judge_in_words(exact_pass *self, const tc_point_batch *batch)
 {
-    const tc_points points = batch->points;
-    const double scale = self->words.scale;
-    const uint64_t run = (uint64_t)self->estimate->time_sum;
-    const uint64_t rise = (uint64_t)((__int128_t)self->units.rise >> self->words.shift);
-    const uint64_t offset = run * (uint64_t)(int64_t)(self->estimate->level * scale) -
-                            rise * (uint64_t)self->estimate->anchor_time;
-    uint64_t best = 0;
-    size_t best_at = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < points.count; i++) {
-        const uint64_t value = (uint64_t)(int64_t)(points.values[i] * scale);
-        const uint64_t area = run * value - rise * (uint64_t)points.times[i] - offset;
-        if (__builtin_expect(area + best > 2 * best, 0)) {
-            best = (int64_t)area < 0 ? -area : area;
-            best_at = i;
-        }
-    }
-    offer_in_units(self, batch, best_at, (__uint128_t)best << self->words.shift);
+    tc_word_form form = {.run = (uint64_t)self->estimate->time_sum,
+                         .rise = (uint64_t)((__int128_t)self->units.rise >> self->words.shift),
+                         .exponent = self->units.exponent + self->words.shift};
+    form.offset = form.run * (uint64_t)(int64_t)(self->estimate->level * self->words.scale) -
+                  form.rise * (uint64_t)self->estimate->anchor_time;
+    const tc_word_leader best = self->argmax->kernel->find_word_leader(&batch->points, &form);
+    offer_in_units(self, batch, best.index, (__uint128_t)best.area << self->words.shift);
 }
 
 static void judge_in_units(exact_pass *self, const tc_point_batch *batch,
@@ -312,12 +320,28 @@ static bool may_hold_winner(const tc_estimate *estimate, const tc_point_block *p
             tc_estimate_box(estimate, &part->summary) >= tc_estimate_threshold(estimate));
 }
 
+/* Along a line, the earliest of the largest areas is at one end. */
+static tc_status judge_ends(exact_pass *self, const tc_point_block *ramp, bool in_units,
+                            tc_error *err)
+{
+    const uint64_t rows[] = {ramp->first, ramp->end - 1};
+    const uint16_t only = 0;
+    tc_point_batch batch;
+    for (size_t i = 0; i < TC_COUNT(rows); i++) {
+        TC_TRY(tc_point_batch_read(&batch, self->argmax->series, rows[i], rows[i] + 1, true, err));
+        (in_units ? judge_in_units : judge_in_full)(self, &batch, &only, 1);
+    }
+    return TC_OK;
+}
+
 /* Visits the contenders in row order. In units, gives up as soon as those do not suffice. */
 static tc_status judge(exact_pass *self, bool in_units, tc_error *err)
 {
     const tc_argmax *argmax = self->argmax;
     tc_point_batch batch;
     self->has_winner = false;
+    if (argmax->bucket->is_even_ramp && self->estimate->blur == 0)
+        return judge_ends(self, argmax->bucket, in_units, err);
     for (const tc_point_block *part = argmax->parts; part < argmax->parts + argmax->part_count;
          part++) {
         if (!may_hold_winner(self->estimate, part))

@@ -70,11 +70,46 @@ static void merge_summaries(tc_summary *into, const tc_summary *later)
     into->slack += later->slack + 4 * (double)into->count * (into->high - into->low);
 }
 
+/* Whether two runs of equal steps, with these ends and numbers of points, make one. */
+static bool steps_continue(const int64_t ends[4], uint64_t earlier, uint64_t later)
+{
+    const __int128_t step = (__int128_t)ends[2] - ends[1];
+    return (__int128_t)ends[1] - ends[0] == step * (earlier - 1) &&
+           (__int128_t)ends[3] - ends[2] == step * (later - 1);
+}
+
+/* Between two powers of two, a double's bits grow in step with its value. */
+static bool ramp_continues(const tc_summary *a, const tc_summary *b)
+{
+    const int64_t times[] = {a->first_time, a->last_time, b->first_time, b->last_time};
+    const double values[] = {a->base, tc_even_ramp_last_value(a), b->base,
+                             tc_even_ramp_last_value(b)};
+    int64_t bits[TC_COUNT(values)];
+    memcpy(bits, values, sizeof bits);
+    return (bits[0] ^ bits[3]) >> 52 == 0 && steps_continue(bits, a->count, b->count) &&
+           steps_continue(times, a->count, b->count);
+}
+
 void tc_point_block_extend(tc_point_block *block, const tc_point_block *next)
 {
+    block->is_even_ramp =
+        next->is_even_ramp &&
+        (block->first == block->end ||
+         (block->is_even_ramp && ramp_continues(&block->summary, &next->summary)));
     block->end = next->end;
     block->is_dense &= next->is_dense;
     merge_summaries(&block->summary, &next->summary);
+}
+
+/* Tested while the points are in the nearest cache. Level points are left out, because LTTB
+ * settles those from their box. */
+static bool is_even_ramp(const tc_kernel *kernel, const tc_point_batch *batch,
+                         const tc_summary *box)
+{
+    if (!batch->is_dense || box->count <= 1)
+        return batch->is_dense && box->count == 1;
+    const bool starts_at_one_extreme = (box->base == box->low) != (box->base == box->high);
+    return starts_at_one_extreme && kernel->is_even_ramp(&batch->points);
 }
 
 static void summarize_piece(const tc_kernel *kernel, const tc_point_batch *batch, tc_summary *out)
@@ -90,6 +125,7 @@ static tc_status read_and_summarize(tc_point_block *block, const tc_kernel *kern
     tc_point_batch batch;
     tc_summary later;
     block->is_dense = true;
+    block->is_even_ramp = block->first < block->end;
     block->summary.count = 0;
     for (uint64_t row = block->first; row < block->end; row = batch.end) {
         tc_summary *part = row == block->first ? &block->summary : &later;
@@ -100,6 +136,8 @@ static tc_status read_and_summarize(tc_point_block *block, const tc_kernel *kern
             summarize_piece(kernel, &batch, part);
         }
         block->is_dense &= batch.is_dense;
+        block->is_even_ramp = block->is_even_ramp && is_even_ramp(kernel, &batch, part) &&
+                              (part != &later || ramp_continues(&block->summary, &later));
         if (part == &later)
             merge_summaries(&block->summary, &later);
     }

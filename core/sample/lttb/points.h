@@ -46,8 +46,16 @@ static inline tc_point tc_point_batch_point(const tc_point_batch *batch, size_t 
 typedef struct {
     uint64_t first, end;
     bool is_dense; /* every row is known to be one */
+    /* They are known to advance by equal steps in time and value, between two powers of two. They
+     * are then dense, and the summary's base is the first value. */
+    bool is_even_ramp;
     tc_summary summary;
 } tc_point_block;
+
+static inline double tc_even_ramp_last_value(const tc_summary *ramp)
+{
+    return ramp->base == ramp->low ? ramp->high : ramp->low;
+}
 
 /* Of a chunk with statistics. Its box may be wider in time than its finite points. */
 static inline tc_summary tc_summary_of_chunk(const tc_chunk_view *view)

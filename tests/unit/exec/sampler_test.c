@@ -517,6 +517,35 @@ TEST(lttb_of_buckets_with_many_parts_is_exact)
     check_rounds(&tc_lttb, ROUNDS(360), 500, 6000, 8);
 }
 
+/* Even ramps that bend or jump by a last bit, often where two parts of a bucket meet. */
+TEST(lttb_of_ramps_with_a_flaw_is_exact)
+{
+    for (uint64_t round = 0; round < ROUNDS(600); round++) {
+        seed = round + 1;
+        const int64_t bucket = TC_POINTS_MAX * (1 + below(2)) + below(3);
+        data.rows = (size_t)(4 * bucket + 2);
+        data.type.id = TC_TYPE_DOUBLE;
+        data.has_nulls = false;
+        memset(data.nulls, 0, data.rows);
+        const int64_t border = 1 + bucket * below(4) + TC_POINTS_MAX;
+        const int64_t flaw = below(4) ? border - below(2) : below(4 * bucket);
+        const int64_t kind = below(6), step = below(2) ? 3 : -5, sign = below(2) ? 1 : -1;
+        const double start = below(4) ? 0x1.8p52 : 0x1p52 + (double)below(4000);
+        for (int64_t i = 0; i < (int64_t)data.rows; i++) {
+            const int64_t shifts[] = {i == flaw, i >= flaw, TC_MAX(i - flaw, 0)};
+            data.times[i] = 7 * i + (kind >= 3 ? shifts[kind - 3] : 0);
+            data.doubles[i] =
+                (double)sign * (start + (double)(step * i + (kind < 3 ? shifts[kind] : 0)));
+        }
+        memcpy(data.cells, data.doubles, data.rows * sizeof(double));
+        const tc_windows windows = {.cut = TC_CUT_TARGET, .scale = 1, .count = 6};
+        model_lttb(&windows);
+        for (tc_isa isa = TC_ISA_SCALAR; isa <= tc_isa_active(); isa++)
+            REQUIRE(agrees(&tc_lttb, &windows, isa, false));
+        REQUIRE(agrees(&tc_lttb, &windows, TC_ISA_SCALAR, true));
+    }
+}
+
 TEST(lttb_on_several_threads_is_exact)
 {
     check_rounds(&tc_lttb, ROUNDS(6), 280000, 330000, 20000);
