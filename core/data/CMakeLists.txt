@@ -1,5 +1,6 @@
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(GMP REQUIRED IMPORTED_TARGET gmp)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+find_package(simdjson REQUIRED)
 find_library(CCTZ cctz REQUIRED)
-tercet_layer(data tercet_base PkgConfig::XXHASH PkgConfig::GMP PkgConfig::JANSSON ${CCTZ})
+tercet_layer(data tercet_base PkgConfig::XXHASH PkgConfig::GMP ${CCTZ})
+target_link_libraries(tercet_data PRIVATE simdjson::simdjson)

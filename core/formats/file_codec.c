@@ -2,6 +2,7 @@
 #include "base/message.h"
 #include "base/text/names.h"
 #include "data/types/value_codec.h"
+#include "formats/file_formats.h"
 #include "formats/file_set.h"
 #include "formats/option_codec.h"
 #include "proto/files.pb-c.h"
@@ -16,7 +17,10 @@ static Tercet__FileInput input_message(const tc_input *input, const tc_input *pr
     message.fingerprint = input->fingerprint;
     message.is_staged = input->is_staged;
     message.format = input->format;
-    message.is_json_array = input->is_json_array;
+    message.json_form = input->json_form;
+    message.has_lacks_keys = message.lacks_keys = input->lacks_keys;
+    message.keys = (char **)layout->keys;
+    message.n_keys = layout->keys ? layout->width : 0;
     message.has_has_features = message.has_features = input->has_features;
     message.text_size = input->size;
     message.separator = (uint8_t)layout->dialect.separator;
@@ -63,9 +67,8 @@ static tc_status fill_message(const tc_file_set *set, tc_arena *arena, Tercet__F
     return TC_OK;
 }
 
-tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err)
+static tc_status pack(const tc_file_set *set, tc_buffer *out, tc_error *err)
 {
-    const tc_file_set *set = (const tc_file_set *)table;
     tc_arena arena = {.memory = out->memory};
     Tercet__FileTable message = TERCET__FILE_TABLE__INIT;
     tc_status status = fill_message(set, &arena, &message, err);
@@ -75,6 +78,12 @@ tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *er
     }
     tc_arena_release(&arena);
     return status;
+}
+
+tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err)
+{
+    tc_file_format_encode(TC_FILES_CSV, out); /* which decodes JSON's tables too */
+    return pack((const tc_file_set *)table, out, err);
 }
 
 static tc_status fail_malformed(tc_error *err)
@@ -92,7 +101,12 @@ static bool is_sound(const Tercet__FileInput *input, const tc_input *previous)
     const bool has_all_names = input->n_names > 0 ? input->n_names == input->width
                                                   : previous && previous->layout.names &&
                                                         previous->layout.width == input->width;
-    return is_sound_delimiter(input->separator) && is_sound_delimiter(input->newline) &&
+    const bool has_all_keys = input->format == TC_FILES_JSON
+                                  ? input->n_keys == input->width &&
+                                        input->n_names == input->width && input->newline == '\n'
+                                  : input->json_form == TC_JSON_LINES && !input->lacks_keys;
+    return has_all_keys && input->json_form < TC_JSON_FORMS &&
+           is_sound_delimiter(input->separator) && is_sound_delimiter(input->newline) &&
            input->separator != input->newline && input->newline != ' ' &&
            input->text_size < UINT64_C(1) << 48 && input->start <= input->text_size &&
            (input->width > 0 || input->start == input->text_size) &&
@@ -115,13 +129,15 @@ static tc_status add_inputs(tc_file_set *set, const Tercet__FileTable *message, 
                             .fingerprint = from->fingerprint,
                             .is_staged = from->is_staged,
                             .format = (tc_file_format)from->format,
-                            .is_json_array = from->is_json_array,
+                            .json_form = (tc_json_form)from->json_form,
+                            .lacks_keys = from->lacks_keys,
                             .has_features = from->has_features,
                             .size = from->text_size,
                             .layout = {.dialect = {(char)from->separator, (char)from->newline},
                                        .start = from->start,
                                        .width = from->width,
-                                       .stride = from->stride}};
+                                       .stride = from->stride,
+                                       .keys = (const char *const *)from->keys}};
         if (from->has_names)
             input->layout.names = from->n_names > 0 || !previous ? (const char *const *)from->names
                                                                  : previous->layout.names;
@@ -189,7 +205,7 @@ static tc_status finish(tc_status status, tc_file_set *set, tc_arena *messages, 
     return status;
 }
 
-tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
+tc_status tc_text_table_decode(tc_context *context, const void *bytes, size_t length,
                                tc_table **out, tc_error *err)
 {
     tc_arena arena = {.memory = context->memory};
@@ -203,7 +219,7 @@ tc_status tc_file_discover_schema(tc_context *context, const tc_file_spec *spec,
 {
     tc_file_set *set;
     TC_TRY(tc_file_set_open(context, spec, true, every_cell, &set, err));
-    const tc_status status = tc_file_set_encode(&set->table, out, err);
+    const tc_status status = pack(set, out, err);
     tc_file_set_destroy(set);
     return status;
 }

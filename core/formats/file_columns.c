@@ -1,8 +1,8 @@
 /* The columns of a table of several files, and where each file has them. */
 #include "base/text/names.h"
 #include "formats/csv/layout.h"
-#include "formats/file_formats.h"
 #include "formats/file_set.h"
+#include "formats/json/layout.h"
 #include "formats/name_list.h"
 
 /* The file that names the columns: the first with a header, else the first with rows. */
@@ -67,6 +67,11 @@ static tc_status name_columns(tc_file_set *set, const tc_input *model, tc_error 
     return status;
 }
 
+static uint32_t marks_per_cell(const tc_input *input)
+{
+    return tc_input_is_delimited(input) ? 1 : TC_JSON_CELL_MARKS;
+}
+
 /* Where each of the table's columns is: by its name, or without a header by its place. */
 static tc_status find_cells(tc_file_set *set, tc_input *input, tc_error *err)
 {
@@ -80,6 +85,8 @@ static tc_status find_cells(tc_file_set *set, tc_input *input, tc_error *err)
             cells[i] = tc_name_list_find(list, set->fields[i].name);
         else
             cells[i] = i < layout->width ? i : TC_NO_CELL;
+        if (cells[i] != TC_NO_CELL)
+            cells[i] *= marks_per_cell(input);
     }
     tc_free(list);
     input->cells = cells;
@@ -110,6 +117,7 @@ static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *
         else if (layout->names && layout->width > 0 && tc_input_is_delimited(input))
             return fail_absent(input, set->fields[i].name, err);
     }
+    input->ignores_keys = input->lacks_keys && set->is_declared && found == width;
     if (layout->width == 0 ||
         (layout->names ? set->is_declared || found == layout->width : layout->width == width))
         return TC_OK;
@@ -122,20 +130,50 @@ static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *
     return TC_ERR_DATA;
 }
 
-const char *tc_file_table_find_undeclared(const tc_table *table, const char **path)
+static const char *find_undeclared(const tc_input *input, size_t width)
+{
+    bool is_read[TC_MAX_COLUMNS] = {false};
+    for (size_t i = 0; i < width; i++)
+        if (input->cells[i] != TC_NO_CELL)
+            is_read[input->cells[i] / marks_per_cell(input)] = true;
+    for (size_t i = 0; input->layout.names && i < input->layout.width; i++)
+        if (!is_read[i])
+            return input->layout.names[i];
+    return NULL;
+}
+
+tc_status tc_file_table_find_undeclared(tc_context *context, const tc_table *table,
+                                        const char **name, const char **path, tc_error *err)
+{
+    tc_file_set *set = (tc_file_set *)table;
+    *name = NULL;
+    for (size_t i = 0; table->methods->scan == tc_file_set_scan && !*name && i < set->input_count;
+         i++) {
+        tc_input *input = &set->inputs[i];
+        /* Later keys come after the known ones, so the cells stay where they are. */
+        if (input->lacks_keys)
+            TC_TRY(tc_json_layout_complete(context, &set->options, &set->arena, input, err));
+        *name = find_undeclared(input, table->schema.count);
+        *path = input->path;
+    }
+    return TC_OK;
+}
+
+bool tc_file_table_may_lack_columns(const tc_table *table)
 {
     const tc_file_set *set = (const tc_file_set *)table;
-    for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
-        bool is_read[TC_MAX_COLUMNS] = {false};
-        for (size_t i = 0; i < table->schema.count; i++)
-            if (input->cells[i] != TC_NO_CELL)
-                is_read[input->cells[i]] = true;
-        *path = input->path;
-        for (size_t i = 0; input->layout.names && i < input->layout.width; i++)
-            if (!is_read[i])
-                return input->layout.names[i];
-    }
-    return NULL;
+    for (size_t i = 0; table->methods->scan == tc_file_set_scan && i < set->input_count; i++)
+        if (set->inputs[i].lacks_keys && !set->inputs[i].ignores_keys)
+            return true;
+    return false;
+}
+
+tc_status tc_file_set_find_keys(tc_file_set *set, tc_context *context, tc_error *err)
+{
+    for (tc_input *input = set->inputs; input < set->inputs + set->input_count; input++)
+        if (input->lacks_keys && !input->ignores_keys)
+            TC_TRY(tc_json_layout_complete(context, &set->options, &set->arena, input, err));
+    return tc_file_set_match(set, err);
 }
 
 static tc_status check_text_columns(const tc_file_set *set, tc_error *err)
@@ -166,6 +204,7 @@ tc_status tc_file_set_match(tc_file_set *set, tc_error *err)
     if (model && !set->is_declared)
         TC_TRY(name_columns(set, model, err));
     TC_TRY(check_text_columns(set, err));
+    set->table.bytes = 0;
     for (size_t i = 0; i < set->input_count; i++) {
         tc_input *input = &set->inputs[i];
         set->table.bytes += input->size;
@@ -198,7 +237,8 @@ void tc_file_set_decide(tc_file_set *set, bool saw_every_cell)
         evidence.has_features |= set->inputs[i].has_features;
     tc_infer_converters(&evidence, set->converters);
     /* Declared types are no guess, but more cells may show how to read them. */
-    bool is_certain = set->is_declared || set->options.all_text;
+    bool is_certain =
+        (set->is_declared || set->options.all_text) && !tc_file_table_may_lack_columns(&set->table);
     for (size_t i = 0; i < evidence.width; i++)
         is_certain &= !tc_converter_is_ambiguous(&set->converters[i], &set->profile[i]);
     set->table.has_final_types = saw_every_cell || is_certain;

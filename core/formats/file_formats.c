@@ -3,13 +3,16 @@
 #include <strings.h>
 
 #include "formats/csv/layout.h"
+#include "formats/file_set.h"
+#include "formats/json/layout.h"
 
+/* CSV and JSON share a table, since one glob may hold both. */
 const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
-    [TC_FILES_CSV] = {"read_csv", {".csv"}, NULL, NULL},
+    [TC_FILES_CSV] = {"read_csv", {".csv"}, tc_text_table_open, tc_text_table_decode},
     [TC_FILES_JSON] = {"read_json",
                        {".json", ".jsonl", ".ndjson", ".geojson"},
-                       tc_starts_as_json,
-                       tc_staging_json},
+                       tc_text_table_open,
+                       tc_text_table_decode},
 };
 
 tc_file_format tc_file_format_of_reader(const char *name)
@@ -29,7 +32,8 @@ static bool has_extension(const char *path, size_t *length, const char *extensio
     return found;
 }
 
-tc_file_format tc_file_format_guess(const char *path, const char *start)
+/* TC_FILES_BY_NAME if its extension does not tell. */
+static tc_file_format format_of_path(const char *path)
 {
     size_t length = strlen(path);
     (void)(has_extension(path, &length, ".gz") || has_extension(path, &length, ".zst"));
@@ -39,12 +43,43 @@ tc_file_format tc_file_format_guess(const char *path, const char *start)
             if (has_extension(path, &length, info->extensions[i]))
                 return format;
     }
+    return TC_FILES_BY_NAME;
+}
+
+tc_file_format tc_file_format_guess(const char *path, const char *start)
+{
+    const tc_file_format named = format_of_path(path);
+    if (named == TC_FILES_CSV || named == TC_FILES_JSON)
+        return named;
     /* Standard input has no name to go by. */
     start += tc_byte_order_mark(start, strlen(start));
-    for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
-        if (tc_file_formats[format].recognises && tc_file_formats[format].recognises(start))
-            return format;
-    return TC_FILES_CSV;
+    return tc_starts_as_json(start) ? TC_FILES_JSON : TC_FILES_CSV;
+}
+
+tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
+                             tc_error *err)
+{
+    tc_file_format format = spec->format;
+    if (format == TC_FILES_BY_NAME && spec->pattern_count > 0)
+        format = format_of_path(spec->patterns[0]);
+    if (format == TC_FILES_BY_NAME)
+        format = TC_FILES_CSV;
+    return tc_file_formats[format].open(context, spec, out, err);
+}
+
+void tc_file_format_encode(tc_file_format format, tc_buffer *out)
+{
+    tc_buffer_append(out, &(uint8_t){(uint8_t)format}, 1);
+}
+
+tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
+                               tc_table **out, tc_error *err)
+{
+    const uint8_t *format = bytes;
+    *out = NULL;
+    if (length == 0 || *format == TC_FILES_BY_NAME || *format >= TC_FILES_COUNT)
+        return tc_fail(err, TC_ERR_DATA, "the description of a table of files names no format");
+    return tc_file_formats[*format].decode(context, format + 1, length - 1, out, err);
 }
 
 tc_status tc_file_format_check(const char *path, const char *start, tc_error *err)

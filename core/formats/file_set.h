@@ -1,4 +1,4 @@
-/* What a table of files is made of. Private to this layer. */
+/* What a table of text files, CSV or JSON, is made of. Private to this layer. */
 #pragma once
 #include "formats/infer/type_inference.h"
 #include "formats/source/staging.h"
@@ -30,6 +30,8 @@ TC_MUST_CHECK tc_status tc_file_set_create(tc_memory *memory, const tc_option *o
                                            tc_file_set **out, tc_error *err);
 /* Once it has inputs: names the columns, finds each in each file, and makes room for a profile. */
 TC_MUST_CHECK tc_status tc_file_set_match(tc_file_set *set, tc_error *err);
+/* The same, after finding the keys that JSON files may lack. */
+TC_MUST_CHECK tc_status tc_file_set_find_keys(tc_file_set *set, tc_context *context, tc_error *err);
 /* Once it has a profile: decides the types. */
 void tc_file_set_decide(tc_file_set *set, bool saw_every_cell);
 
@@ -39,6 +41,12 @@ TC_MUST_CHECK tc_status tc_file_set_open(tc_context *context, const tc_file_spec
                                          tc_error *err);
 /* Accepts NULL. */
 void tc_file_set_destroy(tc_file_set *set);
+
+/* For the registry of formats. */
+TC_MUST_CHECK tc_status tc_text_table_open(tc_context *context, const tc_file_spec *spec,
+                                           tc_table **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_text_table_decode(tc_context *context, const void *bytes, size_t length,
+                                             tc_table **out, tc_error *err);
 
 /* Its methods as a table. */
 TC_MUST_CHECK tc_status tc_file_set_scan(const tc_table *table, tc_context *context,

@@ -12,6 +12,8 @@
 
 static tc_status infer_types(tc_file_set *set, tc_context *context, bool every_cell, tc_error *err)
 {
+    if (every_cell && tc_file_table_may_lack_columns(&set->table))
+        TC_TRY(tc_file_set_find_keys(set, context, err));
     tc_csv_block_plan plan = {.inputs = set->inputs,
                               .input_count = set->input_count,
                               .options = &set->options,
@@ -186,7 +188,13 @@ static tc_status fill(tc_file_set *set, tc_context *context, const tc_file_spec 
     TC_TRY(list_inputs(set, context, spec, may_be_empty, err));
     TC_TRY(tc_inputs_open(context, &set->options, spec->format, set->inputs, set->input_count,
                           &set->staging, err));
-    TC_TRY(tc_file_set_match(set, err));
+    /* An option may name a key that comes late, and a shard is not at hand when a query does. */
+    const bool needs_all_keys = set->options.text_columns.count > 0 || may_be_empty;
+    if (!needs_all_keys)
+        TC_TRY(tc_file_set_match(set, err));
+    /* A load into a stream cannot be run again, so declared columns are found beforehand. */
+    if (needs_all_keys || (set->is_declared && tc_file_table_may_lack_columns(&set->table)))
+        TC_TRY(tc_file_set_find_keys(set, context, err));
     if (set->table.schema.count == 0 && !may_be_empty)
         return tc_fail(err, TC_ERR_DATA, "%s is empty%s: it has no header and no rows",
                        set->table.name, set->options.skip > 0 ? " after the skipped lines" : "");
@@ -208,7 +216,7 @@ tc_status tc_file_set_open(tc_context *context, const tc_file_spec *spec, bool m
     return status;
 }
 
-tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
+tc_status tc_text_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
                              tc_error *err)
 {
     tc_file_set *set;
@@ -233,7 +241,7 @@ static tc_status fill_received(tc_file_set *set, tc_context *context, tc_file_fo
                                                  .lines_before = text->lines_before};
     if (!text->separator) {
         TC_TRY(tc_inputs_open(context, &set->options, format, set->inputs, 1, &set->staging, err));
-        TC_TRY(tc_file_set_match(set, err));
+        TC_TRY(tc_file_set_find_keys(set, context, err));
         TC_TRY(infer_types(set, context, false, err));
         return set->table.has_final_types ? TC_OK : infer_types(set, context, true, err);
     }

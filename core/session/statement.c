@@ -338,6 +338,12 @@ static void start_attempt(tc_statement_attempt *run, tc_tables *tables, const tc
         .feed = request->feed};
 }
 
+/* The failure may be about a key that comes after the start of a JSON file. */
+static bool may_name_late_key(const tc_tables *tables, const tc_error *err)
+{
+    return err->sqlstate == TC_SQLSTATE_UNDEFINED_COLUMN && tc_tables_may_lack_columns(tables);
+}
+
 tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
                            const tc_session_request *request, uint64_t *row_count, tc_error *err)
 {
@@ -359,7 +365,7 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
         again = status != TC_OK && tables->store.read_snapshot.is_outdated;
         if (again)
             TC_TRY(tc_read_snapshot_renew(&tables->store, err));
-        else if (status != TC_OK && run.doubts_types)
+        else if (status != TC_OK && (run.doubts_types || may_name_late_key(tables, err)))
             TC_TRY(tc_tables_finalize_types(tables, &again, err));
     }
     const uint64_t count = counters->rows_skipped - skipped;
@@ -437,8 +443,12 @@ tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement
         run.binder.wanted_types = wanted_types;
         const tc_status status = describe_statement(&run, arena, out, err);
         tc_arena_release(&scratch);
-        if (status == TC_OK || !tables->store.read_snapshot.is_outdated)
+        bool was_guessed;
+        if (status != TC_OK && tables->store.read_snapshot.is_outdated)
+            TC_TRY(tc_read_snapshot_renew(&tables->store, err));
+        else if (status != TC_OK && may_name_late_key(tables, err))
+            TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));
+        else
             return status;
-        TC_TRY(tc_read_snapshot_renew(&tables->store, err));
     }
 }

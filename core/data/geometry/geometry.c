@@ -1,6 +1,7 @@
 #include <float.h>
 #include <inttypes.h>
 
+#include "data/geometry/crs.h"
 #include "data/geometry/geohash.h"
 #include "data/geometry/wkb.h"
 #include "data/numeric/number.h"
@@ -204,8 +205,10 @@ tc_status tc_geometry_read(tc_type type, const char *text, size_t length, const 
     tc_status status = TC_OK;
     const char *why = NULL;
     if (length > 0 && text[0] == '{') {
-        tc_string jsonb;
+        tc_string jsonb, crs;
         status = tc_jsonb_read(TC_TYPE(JSONB), text, length, zone, &scratch, &jsonb, err);
+        if (status == TC_OK && tc_jsonb_member(&jsonb, "crs", strlen("crs"), &crs))
+            status = tc_crs_check(&crs, err);
         why = status == TC_OK ? tc_wkb_from_geojson(&jsonb, &bytes) : NULL;
     } else if (length > 0 && (text[0] == '0' || text[0] == '\\')) {
         why = tc_wkb_from_hex(text, length, &bytes);

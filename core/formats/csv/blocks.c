@@ -9,6 +9,10 @@
  * last. The first block of a split has no block before it, so it computes transitions over earlier
  * and earlier bytes until all states lead to the same one, or it reaches the file's first row.
  *
+ * JSON is cut in the same way (formats/json/syntax.h). JSON Lines needs no state. In an array the
+ * state has the depth, which never converges, so a split passes over all that lies before it, and
+ * samples are taken near the start.
+ *
  * Invariant: each record is in exactly one block, whatever the number of threads and splits. */
 #include "formats/csv/blocks.h"
 
@@ -22,6 +26,43 @@
 #define BLOCK_BYTES ((size_t)256 * 1024)
 /* Read beyond a cut, in the hope that the last record ends there. */
 #define OVERHANG_BYTES 1024
+
+/* Of these, an input uses the member for its format. */
+typedef struct {
+    tc_csv_state csv;
+    tc_json_state json;
+} parser_state;
+
+typedef struct {
+    tc_csv_transition csv;
+    tc_json_transition json;
+} parser_transition;
+
+static parser_transition pass(const tc_input *input, const char *text, size_t length)
+{
+    return tc_input_is_delimited(input)
+               ? (parser_transition){.csv = tc_csv_pass(input->layout.dialect, text, length)}
+               : (parser_transition){.json = tc_json_pass(input->json_form, text, length)};
+}
+
+static parser_state state_after(const parser_transition *transition, parser_state state)
+{
+    return (parser_state){transition->csv.after[state.csv],
+                          tc_json_after(&transition->json, state.json)};
+}
+
+static size_t record_end(const tc_input *input, const char *text, size_t length,
+                         parser_state *state)
+{
+    return tc_input_is_delimited(input)
+               ? tc_csv_record_end(input->layout.dialect, text, length, &state->csv)
+               : tc_json_record_end(input->json_form, text, length, &state->json);
+}
+
+static bool has_depth(const tc_input *input)
+{
+    return !tc_input_is_delimited(input) && input->json_form != TC_JSON_LINES;
+}
 
 /* Offsets without a file count the rows' bytes of all inputs, end to end. */
 struct tc_csv_blocks {
@@ -44,7 +85,7 @@ struct tc_csv_blocks {
 
     pthread_cond_t turn_changed;
     uint64_t turn; /* the block that begins in `state` */
-    tc_csv_state state;
+    parser_state state;
     tc_error failure; /* of a block that could not hand the state on */
 };
 
@@ -191,6 +232,8 @@ static cut claim(tc_csv_blocks *blocks, tc_csv_block *block)
         blocks->input_begin += tc_input_row_bytes(&blocks->inputs[blocks->input++]);
     block->input = &blocks->inputs[blocks->input];
 
+    if (plan->sample_blocks && has_depth(block->input))
+        blocks->at = TC_MIN(blocks->at, blocks->input_begin + block->position * plan->block_bytes);
     const uint64_t begin = block->input->layout.start + (blocks->at - blocks->input_begin);
     const uint64_t left = TC_MIN(block->input->size - begin, blocks->end - blocks->at);
     block->claimed = TC_MIN(left, plan->block_bytes);
@@ -240,10 +283,25 @@ static tc_status look_back(tc_csv_blocks *blocks, tc_csv_block *block, uint64_t 
     return TC_OK;
 }
 
+/* Finds the state at `from` by passing over all the rows before it. */
+static tc_status follow_from_start(tc_csv_blocks *blocks, tc_csv_block *block, uint64_t from,
+                                   parser_state *state, tc_error *err)
+{
+    for (block->offset = block->input->layout.start; block->offset < from;) {
+        TC_TRY(tc_context_check(blocks->context, err));
+        const size_t length = TC_MIN(BLOCK_BYTES, from - block->offset);
+        TC_TRY(read_to(blocks, block, 1, length, err));
+        const parser_transition transition = pass(block->input, block->text + 1, length);
+        *state = state_after(&transition, *state);
+        block->offset += length;
+    }
+    return TC_OK;
+}
+
 /* Waits for this block's turn, takes the start state from the block before unless it is known, and
  * passes the end state on. The wait is short, since the block before is already being read. */
 static tc_status hand_on(tc_csv_blocks *blocks, const tc_csv_block *block, tc_status status,
-                         const tc_csv_transition *transition, bool is_known, tc_csv_state *state,
+                         const parser_transition *transition, bool is_known, parser_state *state,
                          tc_error *err)
 {
     pthread_mutex_lock(&blocks->lock);
@@ -257,7 +315,7 @@ static tc_status hand_on(tc_csv_blocks *blocks, const tc_csv_block *block, tc_st
     } else {
         if (!is_known)
             *state = blocks->state;
-        blocks->state = transition->after[*state];
+        blocks->state = state_after(transition, *state);
     }
     blocks->turn++;
     pthread_cond_broadcast(&blocks->turn_changed);
@@ -267,13 +325,13 @@ static tc_status hand_on(tc_csv_blocks *blocks, const tc_csv_block *block, tc_st
 
 /* Reads on from the cut at text[at], where `loaded` ends what has been read, to a newline. */
 static tc_status finish_record(tc_csv_blocks *blocks, tc_csv_block *block, size_t at, size_t loaded,
-                               tc_csv_state state, tc_error *err)
+                               parser_state state, tc_error *err)
 {
     const tc_dialect dialect = block->input->layout.dialect;
     const uint64_t limit =
         TC_MIN(block->input->size - block->offset + 1, at + TC_MAX_RECORD_BYTES + 1);
     for (;;) {
-        at += tc_csv_record_end(dialect, block->text + at, loaded - at, &state);
+        at += record_end(block->input, block->text + at, loaded - at, &state);
         if (at < loaded || loaded == limit)
             break;
         const size_t more = TC_MIN(limit - loaded, 16 * OVERHANG_BYTES);
@@ -292,11 +350,13 @@ static tc_status load(tc_csv_blocks *blocks, tc_csv_block *block, cut part, tc_e
     const bool is_ahead = blocks->ahead && is_downloaded(block->input);
     const size_t overhang = is_ahead ? TC_READ_AHEAD_OVERHANG : OVERHANG_BYTES;
     const size_t length = TC_MIN(block->claimed + overhang, block->input->size - part.begin);
-    tc_csv_state state = TC_CSV_START;
-    tc_csv_transition transition = {0};
+    parser_state state = {0};
+    parser_transition transition = {0};
     tc_status status = TC_OK;
-    if (part.must_look_back && !blocks->plan.is_rough)
-        status = look_back(blocks, block, part.begin, &state, err);
+    if (part.must_look_back && has_depth(block->input))
+        status = follow_from_start(blocks, block, part.begin, &state, err);
+    else if (part.must_look_back && !blocks->plan.is_rough && tc_input_is_delimited(block->input))
+        status = look_back(blocks, block, part.begin, &state.csv, err);
     if (part.ends_input) /* open it again, to see whether another file has taken its path */
         tc_input_reader_close(&block->reader);
     block->offset = part.begin;
@@ -306,16 +366,15 @@ static tc_status load(tc_csv_blocks *blocks, tc_csv_block *block, cut part, tc_e
     if (status != TC_OK && blocks->ahead)
         tc_read_ahead_abandon(blocks->ahead, err);
     if (status == TC_OK)
-        transition = tc_csv_pass(layout->dialect, block->text + 1, block->claimed);
+        transition = pass(block->input, block->text + 1, block->claimed);
     TC_TRY(
         hand_on(blocks, block, status, &transition, is_first || part.must_look_back, &state, err));
 
-    const tc_csv_state at_cut = transition.after[state];
+    const parser_state at_cut = state_after(&transition, state);
     block->text[0] = layout->dialect.newline;
     block->begin = block->end = 1;
     if (!is_first) {
-        const size_t rest =
-            tc_csv_record_end(layout->dialect, block->text + 1, block->claimed, &state);
+        const size_t rest = record_end(block->input, block->text + 1, block->claimed, &state);
         if (rest == block->claimed)
             return TC_OK;
         block->begin += rest + 1;

@@ -1,7 +1,7 @@
 #include "formats/csv/records.h"
 
 #include "formats/csv/index.h"
-#include "formats/file_formats.h"
+#include "formats/json/objects.h"
 
 void tc_records_init(tc_records *records, tc_context *context, tc_csv_blocks *blocks,
                      const tc_read_options *options, size_t most_rows)
@@ -22,7 +22,9 @@ void tc_records_release(tc_records *records)
     tc_csv_block_release(&records->block);
     tc_free(records->marks);
     tc_free(records->regrouped);
+    tc_json_objects_destroy(records->json);
     records->marks = records->regrouped = NULL;
+    records->json = NULL;
 }
 
 /* Whether the cells between two marks are all empty. Those beyond the columns may be `""`. */
@@ -73,8 +75,6 @@ static size_t count_regular_rows(const tc_records *records, const tc_csv_index *
 static bool is_ignored(const tc_records *records, const uint32_t *row, const uint32_t *end)
 {
     const tc_input *input = records->block.input;
-    if (!tc_input_is_delimited(input))
-        return *end == *row + 1;
     if (records->block.offset + *row >= input->size) /* after the last line's end */
         return true;
     return !(records->keeps_empty_rows && end - row >= input->layout.width) &&
@@ -86,7 +86,6 @@ static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *gri
 {
     tc_csv_block *block = &records->block;
     const size_t width = block->input->layout.width;
-    const bool pads = records->pads_rows || !tc_input_is_delimited(block->input);
     const size_t most_rows = TC_MIN(records->most_rows, records->regrouped_capacity / (width + 1));
     const uint32_t *row = records->marks;
     grid->marks = records->regrouped;
@@ -99,7 +98,7 @@ static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *gri
         if (*end > index->flaw || *end - *row - 1 > TC_MAX_RECORD_BYTES || cells > TC_MAX_ROW_CELLS)
             break;
         if (!is_ignored(records, row, end)) {
-            if (cells < width ? pads : is_empty(block, row[width], *end, true)) {
+            if (cells < width ? records->pads_rows : is_empty(block, row[width], *end, true)) {
                 uint32_t *out = records->regrouped + grid->rows++ * grid->stride;
                 for (size_t i = 0; i <= width; i++)
                     out[i] = row[TC_MIN(i, cells)];
@@ -210,7 +209,8 @@ tc_status tc_records_next(tc_records *records, tc_grid *grid, tc_error *err)
     tc_csv_block *block = &records->block;
     for (grid->rows = 0; grid->rows == 0;) {
         if (block->begin < block->end) {
-            TC_TRY(take_rows(records, grid, err));
+            TC_TRY(tc_input_is_delimited(block->input) ? take_rows(records, grid, err)
+                                                       : tc_json_objects_take(records, grid, err));
             continue;
         }
         TC_TRY(tc_context_check(records->context, err));

@@ -11,7 +11,8 @@ typedef struct {
     const char *text;
     const uint32_t *marks;
     size_t rows, stride;
-    bool has_quotes, has_doubled_quotes, is_ascii;
+    bool has_quotes, has_doubled_quotes;
+    bool is_ascii; /* or else known to be UTF-8 */
 } tc_grid;
 
 static inline tc_cell tc_grid_cell(const tc_grid *grid, size_t row, size_t cell)
@@ -19,6 +20,8 @@ static inline tc_cell tc_grid_cell(const tc_grid *grid, size_t row, size_t cell)
     const uint32_t *marks = grid->marks + row * grid->stride + cell;
     return tc_cell_from(grid->text + marks[0] + 1, marks[1] - marks[0] - (marks[1] > marks[0]));
 }
+
+typedef struct tc_json_objects tc_json_objects;
 
 typedef enum {
     TC_BAD_ROWS_FAIL,
@@ -39,6 +42,7 @@ typedef struct {
     tc_csv_block block;
     uint32_t *marks, *regrouped;
     size_t mark_capacity, regrouped_capacity;
+    tc_json_objects *json; /* NULL before the first block of JSON */
 } tc_records;
 
 void tc_records_init(tc_records *records, tc_context *context, tc_csv_blocks *blocks,

@@ -113,12 +113,33 @@ static bool find_line(tc_input_reader *reader, const tc_input *input, uint64_t o
     return true;
 }
 
+/* The number of the array's element that holds `offset`. */
+static bool find_element(tc_input_reader *reader, const tc_input *input, uint64_t offset,
+                         uint64_t *element)
+{
+    char bytes[COUNTING_BYTES];
+    tc_error ignored;
+    tc_json_state state = {0};
+    *element = 1;
+    for (uint64_t at = input->layout.start; at < offset; at += sizeof bytes) {
+        const size_t length = TC_MIN(sizeof bytes, offset - at);
+        if (tc_input_read(reader, input, at, bytes, length, &ignored) != TC_OK)
+            return false;
+        for (size_t i = 0; i < length; i++) {
+            i += tc_json_record_end(input->json_form, bytes + i, length - i, &state);
+            *element += i < length;
+        }
+    }
+    return true;
+}
+
 void tc_input_place(tc_input_reader *reader, const tc_input *input, uint64_t offset,
                     const char *column, tc_error *err)
 {
     uint64_t number;
-    const char *unit = input->is_json_array ? "object" : "line";
-    if (!find_line(reader, input, offset, &number)) {
+    const bool is_element = column && tc_json_form_is_array(input->json_form);
+    const char *unit = is_element ? "object" : "line";
+    if (!(is_element ? find_element : find_line)(reader, input, offset, &number)) {
         unit = "byte";
         number = offset + 1;
     }

@@ -1,14 +1,17 @@
-/* One file of a table, as UTF-8 delimited text that can be read at any offset. Whatever is not
- * that already (a pipe, compressed data, another encoding, JSON) is first staged in a spool. */
+/* One file of a table, as UTF-8 text that can be read at any offset. Whatever is not that already
+ * (a pipe, compressed data, another encoding) is first staged in a spool. */
 #pragma once
 #include "formats/csv/syntax.h"
 #include "formats/file_table.h"
+#include "formats/json/syntax.h"
 #include "formats/read_options.h"
 
 /* In place of a cell's number, for a column that a file lacks. */
 #define TC_NO_CELL UINT32_MAX
 /* As many as a spreadsheet has, since it may write all its empty columns. */
 #define TC_MAX_ROW_CELLS 16384
+/* The values of a JSON object are not side by side, so in a grid each has marks of its own. */
+#define TC_JSON_CELL_MARKS 2
 
 typedef struct {
     tc_dialect dialect;
@@ -16,6 +19,7 @@ typedef struct {
     uint32_t width;           /* the columns; 0 for an empty file */
     uint32_t stride;          /* the cells of a usual row: the columns, then empty ones */
     const char *const *names; /* NULL without a header */
+    const char *const *keys;  /* of JSON: the names before they were made distinct */
     uint64_t title_lines;     /* passed over on a guess */
 } tc_file_layout;
 
@@ -27,7 +31,9 @@ typedef struct {
     uint64_t inode;       /* 0 if another process opened it */
 
     tc_file_format format;
-    bool is_staged, is_json_array;
+    bool is_staged;
+    tc_json_form json_form;
+    bool lacks_keys;      /* or may: only those at its start are known */
     bool has_features;    /* of GeoJSON */
     const tc_file *spool; /* NULL until it is staged in this process */
     uint64_t spool_offset;
@@ -35,8 +41,14 @@ typedef struct {
     uint64_t lines_before; /* if it is a piece of a longer one */
 
     tc_file_layout layout;
+    bool ignores_keys; /* that it lacks: the table's columns are declared, and it has them all */
     const uint32_t *cells; /* where each of the table's columns is in a row */
 } tc_input;
+
+static inline bool tc_input_is_delimited(const tc_input *input)
+{
+    return input->format != TC_FILES_JSON;
+}
 
 static inline uint64_t tc_input_row_bytes(const tc_input *input)
 {
@@ -46,9 +58,16 @@ static inline uint64_t tc_input_row_bytes(const tc_input *input)
 /* Of a table of files that has any. */
 const tc_input *tc_file_table_first_input(const tc_table *table);
 
-/* Of a table of files: the first name in a header, or the first key, that is none of the table's
- * columns, with the *path of its file. NULL if there is none. */
-const char *tc_file_table_find_undeclared(const tc_table *table, const char **path);
+/* Of a table of files: *name is the first in a header, or the first key, that is none of the
+ * table's columns, with the *path of its file; NULL if there is none. JSON is read to its end for
+ * this, so the table must not be in a scan. */
+TC_MUST_CHECK tc_status tc_file_table_find_undeclared(tc_context *context, const tc_table *table,
+                                                      const char **name, const char **path,
+                                                      tc_error *err);
+
+/* Whether it is a table of JSON files whose keys are known only from their starts. Then
+ * `finalize_types` may add columns. */
+bool tc_file_table_may_lack_columns(const tc_table *table);
 
 /* Notes what the newly opened file is like, so that changes to it can be told. */
 TC_MUST_CHECK tc_status tc_input_stamp(tc_input *input, const tc_file *file, tc_error *err);

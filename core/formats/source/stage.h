@@ -35,8 +35,3 @@ TC_MUST_CHECK tc_status tc_staging_gunzip(tc_staging_step *stage, tc_error *err)
 TC_MUST_CHECK tc_status tc_staging_unzstd(tc_staging_step *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_staging_recode(tc_staging_step *stage, const char *encoding,
                                           tc_error *err);
-
-/* For the table in formats/file_formats.h. */
-bool tc_starts_as_json(const char *start);
-TC_MUST_CHECK tc_status tc_staging_json(tc_staging_step *stage, const tc_read_options *options,
-                                        tc_arena *arena, tc_input *input, tc_error *err);

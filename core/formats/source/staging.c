@@ -7,6 +7,8 @@
 #include "base/parallel.h"
 #include "formats/csv/layout.h"
 #include "formats/file_formats.h"
+#include "formats/json/layout.h"
+#include "formats/source/stage.h"
 #include "objects/location.h"
 
 #define CANCEL_CHECK_MS 100
@@ -45,7 +47,6 @@ typedef enum {
     STEP_GUNZIP,
     STEP_UNZSTD,
     STEP_RECODE,
-    STEP_FORMAT,
 } step;
 
 static tc_status copy_stream(tc_staging_step *stage, tc_error *err)
@@ -76,11 +77,8 @@ static tc_status run_step(opener *self, step which, tc_staging_step *stage, tc_e
         return tc_staging_gunzip(stage, err);
     case STEP_UNZSTD:
         return tc_staging_unzstd(stage, err);
-    case STEP_RECODE:
-        return tc_staging_recode(stage, self->all->options->encoding, err);
     default:
-        return tc_file_formats[self->input->format].stage(stage, self->all->options,
-                                                          &self->store->arena, self->input, err);
+        return tc_staging_recode(stage, self->all->options->encoding, err);
     }
 }
 
@@ -154,8 +152,6 @@ static tc_status stage_input(opener *self, tc_error *err)
         input->format = all->format == TC_FILES_BY_NAME
                             ? tc_file_format_guess(input->path, start.bytes)
                             : all->format;
-    if (!tc_input_is_delimited(input))
-        TC_TRY(take_step(self, STEP_FORMAT, err));
     return input->is_stream ? TC_OK : tc_input_check(input, &self->file, err);
 }
 
@@ -198,6 +194,8 @@ static tc_status open_input(opener *self, const tc_input *previous, tc_error *er
     if (tc_input_is_delimited(input))
         TC_TRY(tc_file_layout_find(all->context, all->options, previous ? &previous->layout : NULL,
                                    &self->store->arena, input, err));
+    else
+        TC_TRY(tc_json_layout_find(all->context, all->options, &self->store->arena, input, err));
     if (input->layout.width == 0)
         input->layout.start = input->size;
     return TC_OK;

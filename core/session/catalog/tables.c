@@ -2,6 +2,7 @@
 
 #include "base/text/names.h"
 #include "exec/table_functions/table_function.h"
+#include "formats/source/input.h"
 #include "session/catalog/file_spec.h"
 #include "session/catalog/information_schema.h"
 #include "session/write_set.h"
@@ -287,6 +288,14 @@ tc_status tc_tables_probe(tc_tables *tables, const tc_table_probe *probe, tc_err
     if (probe->types == TC_PROBE_FINAL)
         TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));
     return probe->visit(probe->self, tables->context, table, err);
+}
+
+bool tc_tables_may_lack_columns(const tc_tables *tables)
+{
+    for (const tc_open_table *at = tables->open; at; at = at->next)
+        if (at->is_in_use && tc_file_table_may_lack_columns(at->table))
+            return true;
+    return false;
 }
 
 static void close_tables(tc_tables *tables, bool all)

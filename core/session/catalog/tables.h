@@ -31,6 +31,8 @@ TC_MUST_CHECK tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, t
 /* As tc_session_probe, within a statement. */
 TC_MUST_CHECK tc_status tc_tables_probe(tc_tables *tables, const tc_table_probe *probe,
                                         tc_error *err);
+/* Whether that may also add columns. */
+bool tc_tables_may_lack_columns(const tc_tables *tables);
 
 /* NULL if the name stands for no files. */
 const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name);

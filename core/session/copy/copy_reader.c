@@ -244,9 +244,9 @@ static tc_status keep_layout(reader *self, const tc_table *piece, tc_error *err)
 static tc_status check_columns(const tc_statement_attempt *run, const tc_table *files,
                                tc_error *err)
 {
-    const char *path;
-    const char *name =
-        run->statement->columns.count > 0 ? NULL : tc_file_table_find_undeclared(files, &path);
+    const char *name = NULL, *path;
+    if (run->statement->columns.count == 0)
+        TC_TRY(tc_file_table_find_undeclared(run->context, files, &name, &path, err));
     if (!name)
         return TC_OK;
     tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
