@@ -112,7 +112,8 @@ TC_VECTORIZED(count_bytes, (const char *bytes, size_t length, char wanted, uint6
 static uint64_t count_lines(const reader *self, const char *bytes, size_t length)
 {
     uint64_t count = 0;
-    count_bytes(bytes, length, self->framing == FRAMING_CSV ? self->dialect.newline : '\n', &count);
+    count_bytes(bytes, length, (char)(self->framing == FRAMING_CSV ? self->dialect.newline : '\n'),
+                &count);
     return count;
 }
 
