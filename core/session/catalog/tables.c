@@ -279,7 +279,7 @@ tc_status tc_tables_probe(tc_tables *tables, const tc_table_probe *probe, tc_err
         return tc_fail(err, TC_ERR_QUERY, "\"%s\" stands for no files", probe->name);
     TC_TRY(use_table(tables, NULL, &named->spec, &table, err));
     for (tc_open_table *at = tables->open; at; at = at->next) {
-        if (at->table == table) {
+        if (at->is_in_use) { /* a probe uses no other table */
             at->stays_open = probe->keeps_open;
             at->has_pinned_types = probe->types == TC_PROBE_PINNED;
         }
