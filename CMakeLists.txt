@@ -88,9 +88,3 @@ if(TERCET_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-
-# These still spell TC_RETRY_TYPES the old way.
-set_source_files_properties(
-    coordinator/cluster/scheduler.c core/formats/file_scan.c core/session/statement.c
-    DIRECTORY coordinator core/formats core/session
-    PROPERTIES COMPILE_DEFINITIONS TC_ERR_RETYPE=TC_RETRY_TYPES)

@@ -80,15 +80,8 @@ static tc_status renew_locked(tc_store *store, tc_error *err)
 
 tc_status tc_read_snapshot_renew(tc_store *store, tc_error *err)
 {
-    store->read_snapshot.is_outdated = false;
     TC_TRY(tc_wal_state_lock(store->wal_state, store->context, store->database, err));
     return tc_wal_state_unlock(store->wal_state, renew_locked(store, err), err);
-}
-
-static tc_status start_again(tc_store *store, tc_error *err)
-{
-    store->read_snapshot.is_outdated = true;
-    return tc_fail(err, TC_ERR_IO, "the database changed while the statement was being prepared");
 }
 
 static tc_status copy_locked(tc_store *store, relation_copy *added, tc_error *err)
@@ -105,12 +98,12 @@ static tc_status copy_locked(tc_store *store, relation_copy *added, tc_error *er
         added->wants_segments |= table && tc_stored_table_rows(table) >= LARGE_TABLE_ROWS;
     }
     if (version > store->read_snapshot.version || must_flush(store, added))
-        return start_again(store, err);
+        return tc_retry(err, TC_RETRY_SNAPSHOT);
     if (store->snapshot && wal_state->version > 0) {
         int64_t generation;
         TC_TRY(tc_database_generation(store->database, store->context, &generation, err));
         if (generation != tc_snapshot_generation(store->snapshot))
-            return start_again(store, err);
+            return tc_retry(err, TC_RETRY_SNAPSHOT);
     }
     return copy(store, added, err);
 }
@@ -124,7 +117,7 @@ static tc_status find_or_copy(tc_store *store, const char *name, bool wants_segm
     if ((*out = found)) {
         const bool is_new_wish = wants_segments && !found->wants_segments;
         found->wants_segments |= wants_segments;
-        return is_new_wish && found->memtable ? start_again(store, err) : TC_OK;
+        return is_new_wish && found->memtable ? tc_retry(err, TC_RETRY_SNAPSHOT) : TC_OK;
     }
     const size_t size = strlen(name) + 1;
     if (!(*out = found = tc_alloc_zeroed(store->context->memory, 1, sizeof *found + size, err)))

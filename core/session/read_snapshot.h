@@ -5,8 +5,8 @@
  * until what it saw is durable. The query then runs on the copy, without a lock.
  *
  * All the copies and the catalog snapshot must show the same moment. If a relation has been
- * modified since the first copy, or the catalog since its snapshot, the attempt fails with
- * `is_outdated`. The catalog snapshot and all the copies so far are then taken again under one
+ * modified since the first copy, or the catalog since its snapshot, the attempt ends with
+ * TC_RETRY_SNAPSHOT. The catalog snapshot and all the copies so far are then taken again under one
  * hold of the lock, and the statement starts again. */
 #pragma once
 #include "plan/bind.h"
@@ -17,7 +17,6 @@ typedef struct tc_store tc_store; /* session/catalog/store.h */
 typedef struct {
     struct tc_relation_copy *copies;
     uint64_t version; /* the WAL state's, at the moment of the copies */
-    bool is_outdated; /* the attempt failed, and needs a newer snapshot */
     bool met_stream;  /* the attempt failed because it read a stream */
     bool only_describes;
 } tc_read_snapshot;
@@ -31,7 +30,7 @@ TC_MUST_CHECK tc_status tc_read_snapshot_bind(tc_store *store, bool wants_segmen
 TC_MUST_CHECK tc_status tc_read_snapshot_flush_table(tc_store *store, const char *table,
                                                      tc_error *err);
 
-/* Call after an outdated attempt. Tables from the old snapshot become invalid. */
+/* Call after TC_RETRY_SNAPSHOT. Tables from the old snapshot become invalid. */
 TC_MUST_CHECK tc_status tc_read_snapshot_renew(tc_store *store, tc_error *err);
 /* At the end of the statement. */
 void tc_read_snapshot_release(tc_read_snapshot *read_snapshot);

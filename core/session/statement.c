@@ -64,7 +64,7 @@ static tc_status push_down(const tc_statement_attempt *run, const tc_plan **plan
 tc_status tc_statement_attempt_note(tc_statement_attempt *run, tc_status status,
                                     const tc_error *err)
 {
-    run->doubts_types = status == TC_ERR_RETYPE || (status == TC_ERR_DATA && err->sql_position);
+    run->doubts_types = status == TC_RETRY_TYPES || (status == TC_ERR_DATA && err->sql_position);
     return status;
 }
 
@@ -362,7 +362,7 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
         status = dispatch(&run, err);
         *row_count = run.row_count;
         tc_arena_release(&arena);
-        again = status != TC_OK && tables->store.read_snapshot.is_outdated;
+        again = status == TC_RETRY_SNAPSHOT;
         if (again)
             TC_TRY(tc_read_snapshot_renew(&tables->store, err));
         else if (status != TC_OK && (run.doubts_types || may_name_late_key(tables, err)))
@@ -444,7 +444,7 @@ tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement
         const tc_status status = describe_statement(&run, arena, out, err);
         tc_arena_release(&scratch);
         bool was_guessed;
-        if (status != TC_OK && tables->store.read_snapshot.is_outdated)
+        if (status == TC_RETRY_SNAPSHOT)
             TC_TRY(tc_read_snapshot_renew(&tables->store, err));
         else if (status != TC_OK && may_name_late_key(tables, err))
             TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));

@@ -77,7 +77,7 @@ static tc_status bind_columns(tc_tables *tables, const tc_binder *binder, relati
     read_snapshot->only_describes = only_described;
     out->columns = plan ? &plan->schema : NULL;
     const tc_status status = plan ? TC_OK : own.err->status;
-    return read_snapshot->is_outdated || status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED
+    return status == TC_RETRY_SNAPSHOT || status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED
                ? status
                : TC_OK;
 }
