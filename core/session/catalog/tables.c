@@ -278,14 +278,16 @@ tc_status tc_tables_probe(tc_tables *tables, const tc_table_probe *probe, tc_err
     if (!named || named->table)
         return tc_fail(err, TC_ERR_QUERY, "\"%s\" stands for no files", probe->name);
     TC_TRY(use_table(tables, NULL, &named->spec, &table, err));
+    /* Columns are chosen from what a probe shows, so it must show them all. */
+    const tc_probe_types types = tc_tables_may_lack_columns(tables) ? TC_PROBE_FINAL : probe->types;
     for (tc_open_table *at = tables->open; at; at = at->next) {
         if (at->is_in_use) { /* a probe uses no other table */
             at->stays_open = probe->keeps_open;
-            at->has_pinned_types = probe->types == TC_PROBE_PINNED;
+            at->has_pinned_types = types == TC_PROBE_PINNED;
         }
     }
     bool was_guessed;
-    if (probe->types == TC_PROBE_FINAL)
+    if (types == TC_PROBE_FINAL)
         TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));
     return probe->visit(probe->self, tables->context, table, err);
 }

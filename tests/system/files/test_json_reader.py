@@ -63,6 +63,12 @@ class JsonReader(support.TercetTest):
             self.assertIn('has a column "late"', self.refuse(
                 "query", f"CREATE TABLE t (n INT, word TEXT); COPY t FROM '{name}'"))
 
+    def test_a_short_command_finds_a_late_key(self):
+        rows = [{"time": 1_700_000_000 + row["n"], **row} for row in numbered(MANY)]
+        rows[-1]["late"] = 123.25
+        self.write("t.jsonl", FORMS["lines.jsonl"](rows))
+        self.assertIn("123.25", self.succeed("lttb", "t.jsonl", "--columns", "late").stdout)
+
     def test_a_limit_on_declared_columns_does_not_read_on(self):
         for name, form in FORMS.items():
             with self.subTest(name):
