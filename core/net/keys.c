@@ -7,21 +7,21 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zmq.h>
 
 #include "base/os/atomic_file.h"
+#include "base/os/zeromq.h"
 
 static const tc_fs anywhere = {0};
 
 bool tc_key_parse(const char *text, tc_key *out)
 {
-    return strlen(text) == TC_KEY_TEXT && zmq_z85_decode(out->bytes, text);
+    return strlen(text) == TC_KEY_TEXT && tc_zmq.z85_decode(out->bytes, text);
 }
 
 tc_key_text tc_key_print(const tc_key *key)
 {
     tc_key_text out;
-    zmq_z85_encode(out.text, key->bytes, sizeof key->bytes);
+    tc_zmq.z85_encode(out.text, key->bytes, sizeof key->bytes);
     return out;
 }
 
@@ -57,7 +57,7 @@ static tc_status read_pair(const tc_file *file, tc_key_pair *out, tc_error *err)
         tc_file_read(file, 0, secret_text, TC_MIN(file->stamp.size, sizeof secret_text - 1), err));
     secret_text[strcspn(secret_text, "\r\n")] = '\0';
     const bool is_key = tc_key_parse(secret_text, &out->secret_key) &&
-                        zmq_curve_public(public_text, secret_text) == 0 &&
+                        tc_zmq.curve_public(public_text, secret_text) == 0 &&
                         tc_key_parse(public_text, &out->public_key);
     explicit_bzero(secret_text, sizeof secret_text);
     if (is_key)
@@ -69,6 +69,7 @@ static tc_status read_pair(const tc_file *file, tc_key_pair *out, tc_error *err)
 
 tc_status tc_key_pair_load(const char *path, tc_key_pair *out, tc_error *err)
 {
+    TC_TRY(tc_zmq_load(err));
     tc_file file;
     TC_TRY(tc_file_open(&anywhere, path, &file, err));
     const tc_status status = read_pair(&file, out, err);
@@ -86,7 +87,7 @@ static tc_status sync_folder_of(const tc_file *file, tc_error *err)
 static tc_status write_pair(const tc_file *file, tc_key *public_key, tc_error *err)
 {
     tc_key_text public_text, line;
-    if (zmq_curve_keypair(public_text.text, line.text) != 0 ||
+    if (tc_zmq.curve_keypair(public_text.text, line.text) != 0 ||
         !tc_key_parse(public_text.text, public_key))
         return tc_fail_errno(err, "cannot make a key");
     line.text[TC_KEY_TEXT] = '\n';
@@ -99,6 +100,7 @@ static tc_status write_pair(const tc_file *file, tc_key *public_key, tc_error *e
 
 tc_status tc_key_pair_create(const char *path, tc_key *public_key, tc_error *err)
 {
+    TC_TRY(tc_zmq_load(err));
     tc_file file = {.fs = &anywhere,
                     .name = path,
                     .is_regular = true,

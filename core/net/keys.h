@@ -13,7 +13,7 @@ typedef struct {
     tc_key public_key, secret_key;
 } tc_key_pair;
 
-/* From TC_KEY_TEXT characters of Z85. */
+/* From TC_KEY_TEXT characters of Z85. This and tc_key_print need tc_zmq_load. */
 bool tc_key_parse(const char *text, tc_key *out);
 typedef struct {
     char text[TC_KEY_TEXT + 1];

@@ -4,7 +4,6 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <openssl/rand.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
@@ -13,6 +12,7 @@
 
 #include "base/os/clock.h"
 #include "coordinator/server/pg/connection.h"
+#include "coordinator/server/pg/openssl.h"
 #include "coordinator/server/pg/transport/tls.h"
 
 #define LOGIN_NS INT64_C(30000000000)
@@ -151,7 +151,7 @@ static tc_status start_connection(tc_pg_service *service, int fd, const struct s
     tune(fd);
     pthread_mutex_lock(&service->lock);
     const bool has_started =
-        RAND_bytes((uint8_t *)&connection->key, sizeof connection->key) == 1 &&
+        tc_openssl.RAND_bytes((uint8_t *)&connection->key, sizeof connection->key) == 1 &&
         watch(service, fd, EPOLLRDHUP | EPOLLONESHOT, added) &&
         (errno = pthread_create(&added->thread, NULL, serve_connection, added)) == 0;
     if (has_started) {
@@ -252,6 +252,8 @@ static tc_status start(tc_pg_service *service, const tc_pg_settings *settings, t
 tc_status tc_pg_start(tc_server *server, const tc_pg_settings *settings, tc_pg_service **out,
                       tc_error *err)
 {
+    *out = NULL;
+    TC_TRY(tc_openssl_load(err));
     tc_pg_service *service = *out = tc_alloc(tc_server_memory(server), 1, sizeof *service, err);
     if (!service)
         return TC_ERR_MEMORY;
@@ -285,6 +287,6 @@ void tc_pg_stop(tc_pg_service *service)
     for (size_t i = 0; i < TC_COUNT(fds); i++)
         if (fds[i] >= 0)
             close(fds[i]);
-    SSL_CTX_free(service->login_settings.tls);
+    tc_openssl.SSL_CTX_free(service->login_settings.tls);
     tc_free(service);
 }

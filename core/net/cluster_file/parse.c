@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "base/os/zeromq.h"
 #include "base/text/names.h"
 #include "data/time/interval.h"
 #include "net/cluster_file/yaml_tree.h"
@@ -317,6 +318,7 @@ tc_status tc_cluster_file_parse(const char *name, const char *folder, const char
     *out = (tc_cluster_file){.name = name};
     if (length > TC_MAX_CLUSTER_FILE_BYTES)
         return tc_fail(err, TC_ERR_USAGE, "the cluster file %s is larger than 1 MiB", name);
+    TC_TRY(tc_zmq_load(err)); /* which decodes the keys */
     const parser p = {name, folder, arena, err};
     const tc_yaml *root;
     TC_TRY(tc_yaml_parse(name, text, length, arena, &root, err));

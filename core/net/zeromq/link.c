@@ -21,7 +21,7 @@ typedef struct {
 static tc_status set_options(tc_link *link, const option *options, size_t count, tc_error *err)
 {
     for (size_t i = 0; i < count; i++)
-        if (zmq_setsockopt(link->socket, options[i].name, &options[i].value, sizeof(int)) != 0)
+        if (tc_zmq.setsockopt(link->socket, options[i].name, &options[i].value, sizeof(int)) != 0)
             return tc_network_failure(err);
     return TC_OK;
 }
@@ -42,7 +42,7 @@ static tc_status open_link(tc_network *network, int type, size_t max_frame, tc_l
     };
     TC_TRY(tc_network_add(network, type, out, err));
     const int64_t limit = (int64_t)max_frame + 1024; /* room for CURVE's wrapping */
-    if (zmq_setsockopt((*out)->socket, ZMQ_MAXMSGSIZE, &limit, sizeof limit) != 0)
+    if (tc_zmq.setsockopt((*out)->socket, ZMQ_MAXMSGSIZE, &limit, sizeof limit) != 0)
         return tc_network_failure(err);
     return set_options(*out, options, TC_COUNT(options), err);
 }
@@ -53,7 +53,7 @@ static tc_status bind_to(tc_link *link, int fd, const char *endpoint, tc_error *
     /* The filter applies only to Unix sockets, and so to the relay's. */
     const option options[] = {{ZMQ_IPC_FILTER_PID, getpid()}, {ZMQ_USE_FD, fd}};
     tc_status status = set_options(link, options, TC_COUNT(options), err);
-    if (status == TC_OK && zmq_bind(link->socket, endpoint) != 0)
+    if (status == TC_OK && tc_zmq.bind(link->socket, endpoint) != 0)
         status = tc_network_failure(err);
     if (status != TC_OK)
         close(fd);
@@ -92,10 +92,10 @@ static tc_status watch(tc_link *link, tc_error *err)
     TC_TRY(tc_network_add(link->network, ZMQ_PAIR, &monitor, err));
     /* ZeroMQ's own thread would block on a full queue of events. */
     TC_TRY(set_options(monitor, &(option){ZMQ_RCVHWM, 0}, 1, err));
-    if (zmq_socket_monitor(link->socket, address, events) != 0)
+    if (tc_zmq.socket_monitor(link->socket, address, events) != 0)
         return tc_network_failure(err);
     link->monitor = monitor->socket;
-    return zmq_connect(monitor->socket, address) == 0 ? TC_OK : tc_network_failure(err);
+    return tc_zmq.connect(monitor->socket, address) == 0 ? TC_OK : tc_network_failure(err);
 }
 
 static int connect_to(const void *address)
@@ -131,9 +131,9 @@ tc_status tc_link_connect(tc_network *network, const tc_address *address, const 
         TC_TRY(watch(link, err));
     link->address = *address;
     TC_TRY(choose_endpoint(link, err));
-    if (zmq_connect(link->socket, link->endpoint.text) != 0)
+    if (tc_zmq.connect(link->socket, link->endpoint.text) != 0)
         return tc_fail(err, TC_ERR_CLUSTER, "cannot connect to %s: %s",
-                       tc_address_print(address).text, zmq_strerror(errno));
+                       tc_address_print(address).text, tc_zmq.strerror(errno));
     *out = link;
     return TC_OK;
 }
@@ -141,7 +141,7 @@ tc_status tc_link_connect(tc_network *network, const tc_address *address, const 
 void tc_link_linger(tc_link *link, int milliseconds)
 {
     link->linger_ms = milliseconds;
-    zmq_setsockopt(link->socket, ZMQ_LINGER, &milliseconds, sizeof milliseconds);
+    tc_zmq.setsockopt(link->socket, ZMQ_LINGER, &milliseconds, sizeof milliseconds);
 }
 
 tc_link_event tc_link_next_event(tc_link *link)
@@ -150,8 +150,8 @@ tc_link_event tc_link_next_event(tc_link *link)
     uint16_t event = 0;
     if (tc_frames_receive(link->monitor, &frame, 1) == 0)
         return TC_LINK_QUIET;
-    memcpy(&event, zmq_msg_data(&frame), sizeof event);
-    zmq_msg_close(&frame);
+    memcpy(&event, tc_zmq.msg_data(&frame), sizeof event);
+    tc_zmq.msg_close(&frame);
     const bool was_up = link->is_up;
     link->is_up = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
     switch (event) {
@@ -188,8 +188,8 @@ static bool send_head(tc_link *link, const tc_buffer *head, bool more)
         return true;
     if (link->listens)
         return false;
-    zmq_disconnect(link->socket, link->endpoint.text);
-    return zmq_connect(link->socket, link->endpoint.text) == 0 &&
+    tc_zmq.disconnect(link->socket, link->endpoint.text);
+    return tc_zmq.connect(link->socket, link->endpoint.text) == 0 &&
            tc_frame_send(link->socket, head->data, head->length, more);
 }
 
@@ -199,7 +199,7 @@ static void send_frames(tc_link *link, const tc_peer *to, zmq_msg_t *last)
     if (head->failed || (to && !tc_frame_send(link->socket, to->bytes, to->length, true)) ||
         !send_head(link, head, last != NULL))
         return;
-    while (last && zmq_msg_send(last, link->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR)
+    while (last && tc_zmq.msg_send(last, link->socket, ZMQ_DONTWAIT) < 0 && errno == EINTR)
         continue;
 }
 
@@ -211,11 +211,11 @@ void tc_link_send(tc_link *link, const tc_peer *to, const Tercet__Envelope *enve
     zmq_msg_t frame;
     if (!message) {
         send_frames(link, to, NULL);
-    } else if (zmq_msg_init_data(&frame, (void *)message->bytes, message->length, drop_sent_message,
-                                 message) == 0) {
+    } else if (tc_zmq.msg_init_data(&frame, (void *)message->bytes, message->length,
+                                    drop_sent_message, message) == 0) {
         atomic_fetch_add(&handover, 1);
         send_frames(link, to, &frame);
-        zmq_msg_close(&frame);
+        tc_zmq.msg_close(&frame);
     } else {
         tc_exchange_message_destroy(message);
     }
@@ -224,7 +224,7 @@ void tc_link_send(tc_link *link, const tc_peer *to, const Tercet__Envelope *enve
     /* Sending may have used up the signal of an arrival, which a waiting thread would then miss. */
     int events = 0;
     size_t size = sizeof events;
-    if (zmq_getsockopt(link->socket, ZMQ_EVENTS, &events, &size) != 0 || events & ZMQ_POLLIN)
+    if (tc_zmq.getsockopt(link->socket, ZMQ_EVENTS, &events, &size) != 0 || events & ZMQ_POLLIN)
         tc_network_wake(link->network);
 }
 
@@ -235,7 +235,7 @@ typedef struct {
 
 static void destroy_frame_message(tc_exchange_message *message)
 {
-    zmq_msg_close(&((frame_message *)message)->frame);
+    tc_zmq.msg_close(&((frame_message *)message)->frame);
     tc_free(message);
 }
 
@@ -245,11 +245,11 @@ static tc_exchange_message *message_from_frame(tc_network *network, zmq_msg_t *f
     frame_message *made = tc_alloc(network->memory, 1, sizeof *made, &ignored);
     if (!made)
         return NULL;
-    zmq_msg_init(&made->frame);
-    zmq_msg_move(&made->frame, frame);
+    tc_zmq.msg_init(&made->frame);
+    tc_zmq.msg_move(&made->frame, frame);
     made->message = (tc_exchange_message){.destroy = destroy_frame_message,
-                                          .bytes = zmq_msg_data(&made->frame),
-                                          .length = zmq_msg_size(&made->frame)};
+                                          .bytes = tc_zmq.msg_data(&made->frame),
+                                          .length = tc_zmq.msg_size(&made->frame)};
     return &made->message;
 }
 
@@ -258,15 +258,15 @@ static void unpack_incoming(tc_link *link, zmq_msg_t *frames, size_t count, tc_i
 {
     zmq_msg_t *head = &frames[0];
     if (link->listens) {
-        if (count != 2 || zmq_msg_size(&frames[0]) > sizeof out->from.bytes)
+        if (count != 2 || tc_zmq.msg_size(&frames[0]) > sizeof out->from.bytes)
             return;
-        out->from.length = (uint8_t)zmq_msg_size(&frames[0]);
-        memcpy(out->from.bytes, zmq_msg_data(&frames[0]), out->from.length);
+        out->from.length = (uint8_t)tc_zmq.msg_size(&frames[0]);
+        memcpy(out->from.bytes, tc_zmq.msg_data(&frames[0]), out->from.length);
         head = &frames[1];
     }
     tc_error ignored;
     Tercet__Envelope *envelope;
-    if (count > 2 || tc_envelope_unpack(zmq_msg_data(head), zmq_msg_size(head),
+    if (count > 2 || tc_envelope_unpack(tc_zmq.msg_data(head), tc_zmq.msg_size(head),
                                         &link->network->received, &envelope, &ignored) != TC_OK)
         return;
     out->envelope = envelope;

@@ -14,19 +14,20 @@
 
 tc_status tc_network_failure(tc_error *err)
 {
-    return tc_fail(err, TC_ERR_CLUSTER, "cannot set up a link: %s", zmq_strerror(errno));
+    return tc_fail(err, TC_ERR_CLUSTER, "cannot set up a link: %s", tc_zmq.strerror(errno));
 }
 
 tc_status tc_network_create(const tc_access *access, tc_network **out, tc_error *err)
 {
     *out = NULL;
+    TC_TRY(tc_zmq_load(err));
     tc_network *network = calloc(1, sizeof *network);
     if (!network)
         return tc_fail(err, TC_ERR_MEMORY, "out of memory");
     network->access = *access;
     network->looked_at = tc_clock_steady();
     network->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    network->context = network->wake_fd < 0 ? NULL : zmq_ctx_new();
+    network->context = network->wake_fd < 0 ? NULL : tc_zmq.ctx_new();
     const tc_status status =
         network->context ? tc_memory_create(NULL, 8 * TC_MAX_ENVELOPE_BYTES, &network->memory, err)
                          : tc_network_failure(err);
@@ -45,10 +46,10 @@ void tc_network_destroy(tc_network *network)
         return;
     for (size_t i = 0; i < network->socket_count; i++)
         if (network->links[i].monitor)
-            zmq_socket_monitor(network->sockets[i], NULL, 0);
+            tc_zmq.socket_monitor(network->sockets[i], NULL, 0);
     for (size_t i = 0; i < network->socket_count; i++)
-        zmq_close(network->sockets[i]);
-    while (network->context && zmq_ctx_term(network->context) != 0 && errno == EINTR)
+        tc_zmq.close(network->sockets[i]);
+    while (network->context && tc_zmq.ctx_term(network->context) != 0 && errno == EINTR)
         continue;
     for (size_t i = 0; i < network->socket_count; i++)
         tc_relay_stop(network->links[i].relay, network->links[i].linger_ms);
@@ -66,11 +67,11 @@ tc_status tc_network_add(tc_network *network, int type, tc_link **out, tc_error 
     const size_t index = network->socket_count;
     if (index == TC_MAX_SOCKETS)
         return tc_fail(err, TC_ERR_LIMIT, "too many links");
-    void *socket = zmq_socket(network->context, type);
+    void *socket = tc_zmq.socket(network->context, type);
     if (!socket)
         return tc_network_failure(err);
     size_t size = sizeof(int);
-    zmq_getsockopt(socket, ZMQ_FD, &network->socket_fds[index], &size);
+    tc_zmq.getsockopt(socket, ZMQ_FD, &network->socket_fds[index], &size);
     network->sockets[index] = socket;
     network->links[index] = (tc_link){.network = network, .socket = socket};
     network->socket_count = index + 1;
@@ -118,10 +119,10 @@ void tc_network_wake(tc_network *network)
 
 static bool receive_frame(void *socket, zmq_msg_t *frame)
 {
-    zmq_msg_init(frame);
-    while (zmq_msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
+    tc_zmq.msg_init(frame);
+    while (tc_zmq.msg_recv(frame, socket, ZMQ_DONTWAIT) < 0)
         if (errno != EINTR) {
-            zmq_msg_close(frame);
+            tc_zmq.msg_close(frame);
             return false;
         }
     return true;
@@ -135,9 +136,9 @@ size_t tc_frames_receive(void *socket, zmq_msg_t *frames, size_t room)
         zmq_msg_t *frame = count < room ? &frames[count] : &surplus;
         if (!receive_frame(socket, frame))
             break;
-        more = zmq_msg_more(frame);
+        more = tc_zmq.msg_more(frame);
         if (frame == &surplus)
-            zmq_msg_close(frame);
+            tc_zmq.msg_close(frame);
     }
     return count;
 }
@@ -145,12 +146,12 @@ size_t tc_frames_receive(void *socket, zmq_msg_t *frames, size_t room)
 void tc_frames_close(zmq_msg_t *frames, size_t count, size_t room)
 {
     for (size_t i = 0; i < TC_MIN(count, room); i++)
-        zmq_msg_close(&frames[i]);
+        tc_zmq.msg_close(&frames[i]);
 }
 
 bool tc_frame_send(void *socket, const void *bytes, size_t length, bool more)
 {
-    while (zmq_send(socket, bytes, length, ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0)) < 0)
+    while (tc_zmq.send(socket, bytes, length, ZMQ_DONTWAIT | (more ? ZMQ_SNDMORE : 0)) < 0)
         if (errno != EINTR)
             return false;
     return true;

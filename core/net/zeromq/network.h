@@ -1,9 +1,9 @@
 /* The inside of a network, shared by the files that implement link.h. */
 #pragma once
 #include <stdatomic.h>
-#include <zmq.h>
 
 #include "base/os/relay.h"
+#include "base/os/zeromq.h"
 #include "net/link.h"
 
 /* Two links and a monitor for each worker, with room for the listeners. */

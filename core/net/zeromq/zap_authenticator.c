@@ -24,12 +24,12 @@ static const char *const domains[TC_CHANNEL_COUNT] = {"control", "shuffle"};
 
 static bool set_text(void *socket, int option, const char *text)
 {
-    return zmq_setsockopt(socket, option, text, strlen(text)) == 0;
+    return tc_zmq.setsockopt(socket, option, text, strlen(text)) == 0;
 }
 
 static bool set_key(void *socket, int option, const tc_key *key)
 {
-    return zmq_setsockopt(socket, option, key->bytes, sizeof key->bytes) == 0;
+    return tc_zmq.setsockopt(socket, option, key->bytes, sizeof key->bytes) == 0;
 }
 
 tc_status tc_zap_require_credentials(tc_link *link, tc_channel channel, tc_error *err)
@@ -40,15 +40,15 @@ tc_status tc_zap_require_credentials(tc_link *link, tc_channel channel, tc_error
     if (!network->zap) {
         tc_link *zap;
         TC_TRY(tc_network_add(network, ZMQ_REP, &zap, err));
-        if (zmq_bind(zap->socket, ZAP_ENDPOINT) != 0)
+        if (tc_zmq.bind(zap->socket, ZAP_ENDPOINT) != 0)
             return tc_network_failure(err);
         network->zap = zap->socket;
     }
     const bool is_curve = network->access.kind == TC_ACCESS_CURVE;
     const int on = 1;
     if (!set_text(link->socket, ZMQ_ZAP_DOMAIN, domains[channel]) ||
-        zmq_setsockopt(link->socket, is_curve ? ZMQ_CURVE_SERVER : ZMQ_PLAIN_SERVER, &on,
-                       sizeof on) != 0 ||
+        tc_zmq.setsockopt(link->socket, is_curve ? ZMQ_CURVE_SERVER : ZMQ_PLAIN_SERVER, &on,
+                          sizeof on) != 0 ||
         (is_curve && !set_key(link->socket, ZMQ_CURVE_SECRETKEY, &network->access.keys.secret_key)))
         return tc_network_failure(err);
     return TC_OK;
@@ -71,7 +71,8 @@ tc_status tc_zap_present_credentials(tc_link *link, const tc_key *server_key, tc
 static bool frame_is(zmq_msg_t *frame, const char *text)
 {
     const size_t length = strlen(text);
-    return zmq_msg_size(frame) == length && tc_secrets_equal(zmq_msg_data(frame), text, length);
+    return tc_zmq.msg_size(frame) == length &&
+           tc_secrets_equal(tc_zmq.msg_data(frame), text, length);
 }
 
 static bool is_welcome(const tc_network *network, zmq_msg_t *frames, size_t count)
@@ -80,18 +81,18 @@ static bool is_welcome(const tc_network *network, zmq_msg_t *frames, size_t coun
         return count == ZAP_PASSWORD + 1 && frame_is(&frames[ZAP_MECHANISM], "PLAIN") &&
                frame_is(&frames[ZAP_PASSWORD], network->access.secret);
     if (count != ZAP_KEY_OR_USER + 1 || !frame_is(&frames[ZAP_MECHANISM], "CURVE") ||
-        zmq_msg_size(&frames[ZAP_KEY_OR_USER]) != sizeof(tc_key))
+        tc_zmq.msg_size(&frames[ZAP_KEY_OR_USER]) != sizeof(tc_key))
         return false;
     const bool is_shuffle = frame_is(&frames[ZAP_DOMAIN], domains[TC_CHANNEL_SHUFFLE]);
     const tc_allow_list *list =
         &network->allowed[is_shuffle ? TC_CHANNEL_SHUFFLE : TC_CHANNEL_CONTROL];
-    return tc_key_is_among(zmq_msg_data(&frames[ZAP_KEY_OR_USER]), list->keys, list->count);
+    return tc_key_is_among(tc_zmq.msg_data(&frames[ZAP_KEY_OR_USER]), list->keys, list->count);
 }
 
 static void answer(void *zap, zmq_msg_t *request, bool is_admitted)
 {
     tc_frame_send(zap, "1.0", 3, true);
-    tc_frame_send(zap, zmq_msg_data(request), zmq_msg_size(request), true);
+    tc_frame_send(zap, tc_zmq.msg_data(request), tc_zmq.msg_size(request), true);
     tc_frame_send(zap, is_admitted ? "200" : "400", 3, true);
     tc_frame_send(zap, "", 0, true);  /* the status as text */
     tc_frame_send(zap, "", 0, true);  /* the user */
@@ -112,8 +113,8 @@ bool tc_network_admit(tc_network *network, tc_error *refusal)
         answer(network->zap, &frames[ZAP_REQUEST], is_admitted);
         if (!is_admitted)
             tc_error_set(refusal, TC_ERR_DENIED, "refused %.*s, whose key is not allowed",
-                         (int)zmq_msg_size(&frames[ZAP_ADDRESS]),
-                         (const char *)zmq_msg_data(&frames[ZAP_ADDRESS]));
+                         (int)tc_zmq.msg_size(&frames[ZAP_ADDRESS]),
+                         (const char *)tc_zmq.msg_data(&frames[ZAP_ADDRESS]));
         tc_frames_close(frames, count, ZAP_FRAMES);
     }
     return !is_admitted;

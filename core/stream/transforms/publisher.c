@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 #include <unistd.h>
-#include <zmq.h>
 
 #include "base/os/relay.h"
+#include "base/os/zeromq.h"
 #include "output/writer.h"
 #include "stream/transforms/endpoint.h"
 
@@ -33,7 +33,7 @@ struct tc_publisher {
 
 static bool set_option(void *socket, int name, int value)
 {
-    return zmq_setsockopt(socket, name, &value, sizeof value) == 0;
+    return tc_zmq.setsockopt(socket, name, &value, sizeof value) == 0;
 }
 
 static tc_status open_outlet(void *zmq, const char *address, outlet *out, tc_error *err)
@@ -42,14 +42,14 @@ static tc_status open_outlet(void *zmq, const char *address, outlet *out, tc_err
     TC_TRY(tc_endpoint_listen(address, &listener, &out->file, err));
     TC_TRY(tc_relay_start(listener, REFUSAL, &out->relay, &inner, err));
     const int64_t longest = LONGEST_SUBSCRIPTION;
-    void *socket = out->socket = zmq ? zmq_socket(zmq, ZMQ_PUB) : NULL;
+    void *socket = out->socket = zmq ? tc_zmq.socket(zmq, ZMQ_PUB) : NULL;
     if (socket && set_option(socket, ZMQ_SNDHWM, QUEUED_ROWS) &&
         set_option(socket, ZMQ_LINGER, LINGER_MILLISECONDS) &&
-        zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &longest, sizeof longest) == 0 &&
+        tc_zmq.setsockopt(socket, ZMQ_MAXMSGSIZE, &longest, sizeof longest) == 0 &&
         set_option(socket, ZMQ_IPC_FILTER_PID, getpid()) && set_option(socket, ZMQ_USE_FD, inner) &&
-        zmq_bind(socket, TC_RELAY_ENDPOINT) == 0)
+        tc_zmq.bind(socket, TC_RELAY_ENDPOINT) == 0)
         return TC_OK;
-    tc_error_set(err, TC_ERR_IO, "%s", zmq_strerror(errno));
+    tc_error_set(err, TC_ERR_IO, "%s", tc_zmq.strerror(errno));
     close(inner);
     return TC_ERR_IO;
 }
@@ -60,10 +60,11 @@ tc_status tc_publisher_open(tc_memory *memory, const char *const *addresses, siz
     *out = NULL;
     if (count == 0)
         return TC_OK;
+    TC_TRY(tc_zmq_load(err));
     tc_publisher *self = tc_alloc_zeroed(memory, 1, sizeof *self + count * sizeof(outlet), err);
     if (!self)
         return TC_ERR_MEMORY;
-    *self = (tc_publisher){zmq_ctx_new(), addresses, count, .mutex = PTHREAD_MUTEX_INITIALIZER,
+    *self = (tc_publisher){tc_zmq.ctx_new(), addresses, count, .mutex = PTHREAD_MUTEX_INITIALIZER,
                            .advanced = PTHREAD_COND_INITIALIZER};
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < count; i++) {
@@ -83,8 +84,8 @@ void tc_publisher_close(tc_publisher *publisher)
     if (!publisher)
         return;
     for (size_t i = 0; i < publisher->count && publisher->outlets[i].socket; i++)
-        zmq_close(publisher->outlets[i].socket);
-    while (publisher->zmq && zmq_ctx_term(publisher->zmq) != 0 && errno == EINTR)
+        tc_zmq.close(publisher->outlets[i].socket);
+    while (publisher->zmq && tc_zmq.ctx_term(publisher->zmq) != 0 && errno == EINTR)
         continue;
     for (size_t i = 0; i < publisher->count; i++) {
         tc_socket_file_remove(&publisher->outlets[i].file);
@@ -123,7 +124,7 @@ typedef struct {
 
 static bool send_frame(void *socket, const char *bytes, size_t length, int flags)
 {
-    while (zmq_send(socket, bytes, length, flags) < 0)
+    while (tc_zmq.send(socket, bytes, length, flags) < 0)
         if (errno != EINTR)
             return false;
     return true;
@@ -138,7 +139,7 @@ static tc_status send_batch(void *job, const tc_batch *rows, tc_error *err)
         TC_TRY(tc_buffer_check(&self->line, err));
         if (!send_frame(self->socket, self->topic, strlen(self->topic), ZMQ_SNDMORE) ||
             !send_frame(self->socket, self->line.data, self->line.length - 1, 0))
-            return tc_fail(err, TC_ERR_IO, "%s", zmq_strerror(errno));
+            return tc_fail(err, TC_ERR_IO, "%s", tc_zmq.strerror(errno));
     }
     return TC_OK;
 }

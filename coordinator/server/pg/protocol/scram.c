@@ -1,13 +1,9 @@
 #include "coordinator/server/pg/protocol/scram.h"
 
-#include <openssl/crypto.h>
-#include <openssl/evp.h>
-#include <openssl/hmac.h>
-#include <openssl/rand.h>
-#include <openssl/sha.h>
 #include <stdlib.h>
 #include <stringprep.h>
 
+#include "coordinator/server/pg/openssl.h"
 #include "coordinator/server/pg/protocol/message.h"
 
 #define ITERATIONS 4096
@@ -26,23 +22,26 @@ static tc_status fail_malformed(tc_error *err)
 
 static bool sign(const uint8_t *key, const char *text, size_t length, uint8_t *out)
 {
-    return HMAC(EVP_sha256(), key, TC_SCRAM_KEY_BYTES, (const uint8_t *)text, length, out, NULL);
+    return tc_openssl.HMAC(tc_openssl.EVP_sha256(), key, TC_SCRAM_KEY_BYTES, (const uint8_t *)text,
+                           length, out, NULL);
 }
 
 tc_status tc_scram_verifier_make(const char *password, tc_scram_verifier *out, tc_error *err)
 {
+    TC_TRY(tc_openssl_load(err));
     /* As clients do, take a password that cannot be normalised as it is. */
     char *normal = NULL;
     if (stringprep_profile(password, &normal, "SASLprep", STRINGPREP_NO_UNASSIGNED) ==
         STRINGPREP_OK)
         password = normal;
     uint8_t salted[TC_SCRAM_KEY_BYTES], client_key[TC_SCRAM_KEY_BYTES];
-    const bool is_made = RAND_bytes(out->salt, sizeof out->salt) == 1 &&
-                         PKCS5_PBKDF2_HMAC(password, -1, out->salt, sizeof out->salt, ITERATIONS,
-                                           EVP_sha256(), sizeof salted, salted) &&
-                         sign(salted, "Client Key", strlen("Client Key"), client_key) &&
-                         sign(salted, "Server Key", strlen("Server Key"), out->server_key) &&
-                         SHA256(client_key, sizeof client_key, out->stored_key);
+    const bool is_made =
+        tc_openssl.RAND_bytes(out->salt, sizeof out->salt) == 1 &&
+        tc_openssl.PKCS5_PBKDF2_HMAC(password, -1, out->salt, sizeof out->salt, ITERATIONS,
+                                     tc_openssl.EVP_sha256(), sizeof salted, salted) &&
+        sign(salted, "Client Key", strlen("Client Key"), client_key) &&
+        sign(salted, "Server Key", strlen("Server Key"), out->server_key) &&
+        tc_openssl.SHA256(client_key, sizeof client_key, out->stored_key);
     free(normal);
     return is_made ? TC_OK : fail_library(err);
 }
@@ -51,7 +50,8 @@ static void add_base64(const void *bytes, size_t length, tc_buffer *out)
 {
     char *room = tc_buffer_reserve(out, length / 3 * 4 + 5);
     if (room)
-        tc_buffer_commit(out, (size_t)EVP_EncodeBlock((uint8_t *)room, bytes, (int)length));
+        tc_buffer_commit(out,
+                         (size_t)tc_openssl.EVP_EncodeBlock((uint8_t *)room, bytes, (int)length));
 }
 
 static bool skip(tc_pg_bytes *bytes, const char *start, size_t length)
@@ -102,7 +102,7 @@ tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_buffer *ou
         return fail_malformed(err);
     const tc_pg_bytes nonce = take_attribute(&first);
     uint8_t own_nonce[18];
-    if (RAND_bytes(own_nonce, sizeof own_nonce) != 1)
+    if (tc_openssl.RAND_bytes(own_nonce, sizeof own_nonce) != 1)
         return fail_library(err);
 
     const size_t begun = out->length;
@@ -135,7 +135,7 @@ tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, 
     const tc_pg_bytes covered = tc_pg_take(&message, tc_pg_left(&message) - 3 - PROOF_LETTERS);
     uint8_t key[PROOF_LETTERS / 4 * 3], signature[TC_SCRAM_KEY_BYTES], hash[TC_SCRAM_KEY_BYTES];
     if (covered.failed || !SKIP(&message, ",p=") ||
-        EVP_DecodeBlock(key, (const uint8_t *)message.at, PROOF_LETTERS) != sizeof key)
+        tc_openssl.EVP_DecodeBlock(key, (const uint8_t *)message.at, PROOF_LETTERS) != sizeof key)
         return fail_malformed(err);
     tc_buffer_append(transcript, covered.at, tc_pg_left(&covered));
     TC_TRY(tc_buffer_check(transcript, err));
@@ -144,10 +144,10 @@ tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, 
         return fail_library(err);
     for (size_t i = 0; i < sizeof signature; i++)
         key[i] ^= signature[i];
-    if (!SHA256(key, TC_SCRAM_KEY_BYTES, hash) ||
+    if (!tc_openssl.SHA256(key, TC_SCRAM_KEY_BYTES, hash) ||
         !sign(verifier->server_key, transcript->data, transcript->length, signature))
         return fail_library(err);
-    if (CRYPTO_memcmp(hash, verifier->stored_key, sizeof hash) != 0)
+    if (tc_openssl.CRYPTO_memcmp(hash, verifier->stored_key, sizeof hash) != 0)
         return tc_fail_as(err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_PASSWORD,
                           "password authentication failed");
     tc_buffer_add(out, "v=");

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <openssl/err.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "base/os/clock.h"
+#include "coordinator/server/pg/openssl.h"
 
 #define BUFFER_BYTES ((size_t)64 << 10)
 /* A buffer that one long message made larger than this is given back. */
@@ -16,9 +16,9 @@
 
 void tc_pg_socket_release(tc_pg_socket *socket)
 {
-    if (socket->tls && SSL_is_init_finished(socket->tls))
-        SSL_shutdown(socket->tls);
-    SSL_free(socket->tls);
+    if (socket->tls && tc_openssl.SSL_is_init_finished(socket->tls))
+        tc_openssl.SSL_shutdown(socket->tls);
+    tc_openssl.SSL_free(socket->tls);
     tc_buffer_release(&socket->in);
     tc_buffer_release(&socket->out);
 }
@@ -60,8 +60,8 @@ static short wanted_events(const tc_pg_socket *socket, ssize_t result, short usu
 {
     if (!socket->tls)
         return (short)(result < 0 && (errno == EAGAIN || errno == EINTR) ? usual : 0);
-    const int cause = SSL_get_error(socket->tls, (int)result);
-    ERR_clear_error();
+    const int cause = tc_openssl.SSL_get_error(socket->tls, (int)result);
+    tc_openssl.ERR_clear_error();
     return (short)(cause == SSL_ERROR_WANT_READ    ? POLLIN
                    : cause == SSL_ERROR_WANT_WRITE ? POLLOUT
                                                    : 0);
@@ -73,9 +73,9 @@ static tc_status send_all(tc_pg_socket *socket, tc_error *err)
     TC_TRY(tc_buffer_check(out, err));
     for (size_t sent = 0; sent < out->length && !socket->drops_output;) {
         const size_t length = TC_MIN(out->length - sent, INT_MAX);
-        const ssize_t result = socket->tls
-                                   ? SSL_write(socket->tls, out->data + sent, (int)length)
-                                   : send(socket->fd, out->data + sent, length, MSG_NOSIGNAL);
+        const ssize_t result =
+            socket->tls ? tc_openssl.SSL_write(socket->tls, out->data + sent, (int)length)
+                        : send(socket->fd, out->data + sent, length, MSG_NOSIGNAL);
         if (result > 0) {
             sent += (size_t)result;
             continue;
@@ -126,13 +126,14 @@ static tc_status receive(tc_pg_socket *socket, int64_t until, bool *has_more, tc
     char *room = tc_buffer_reserve(&socket->in, BUFFER_BYTES);
     TC_TRY(tc_buffer_check(&socket->in, err));
     *has_more = true;
-    for (short events = socket->tls && SSL_has_pending(socket->tls) ? 0 : POLLIN;;) {
+    for (short events = socket->tls && tc_openssl.SSL_has_pending(socket->tls) ? 0 : POLLIN;;) {
         if (events)
             TC_TRY(await(socket, events, until, has_more, err));
         if (!*has_more)
             return TC_OK;
-        const ssize_t result = socket->tls ? SSL_read(socket->tls, room, (int)BUFFER_BYTES)
-                                           : recv(socket->fd, room, BUFFER_BYTES, 0);
+        const ssize_t result = socket->tls
+                                   ? tc_openssl.SSL_read(socket->tls, room, (int)BUFFER_BYTES)
+                                   : recv(socket->fd, room, BUFFER_BYTES, 0);
         if (result > 0) {
             tc_buffer_commit(&socket->in, (size_t)result);
             return TC_OK;
@@ -203,7 +204,7 @@ bool tc_pg_holds_more_work(const tc_pg_socket *socket)
                                 &later) != TC_OK ||
             size > tc_pg_left(&bytes) || next.type == TC_PG_QUERY || next.type == TC_PG_EXECUTE)
             return true;
-    return socket->tls && SSL_has_pending(socket->tls);
+    return socket->tls && tc_openssl.SSL_has_pending(socket->tls);
 }
 
 bool tc_pg_awaits_more_work(const tc_pg_socket *socket)
@@ -222,9 +223,10 @@ static tc_status shake_hands(tc_pg_socket *socket, SSL_CTX *tls, tc_error *err)
         return tc_pg_fail_protocol(err, "plain bytes follow the request for TLS");
     tc_buffer_add(&socket->out, "S");
     TC_TRY(tc_pg_flush(socket, err));
-    if (!(socket->tls = SSL_new(tls)) || SSL_set_fd(socket->tls, socket->fd) != 1)
+    if (!(socket->tls = tc_openssl.SSL_new(tls)) ||
+        tc_openssl.SSL_set_fd(socket->tls, socket->fd) != 1)
         return fail_lost(err);
-    for (int result; (result = SSL_accept(socket->tls)) != 1;) {
+    for (int result; (result = tc_openssl.SSL_accept(socket->tls)) != 1;) {
         const short events = wanted_events(socket, result, POLLIN);
         bool is_ready;
         TC_TRY(events ? await(socket, events, 0, &is_ready, err) : fail_lost(err));
