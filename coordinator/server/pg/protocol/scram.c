@@ -91,6 +91,7 @@ static bool take_header(tc_scram *scram, const char *mechanism, tc_pg_bytes *mes
 
 tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, tc_error *err)
 {
+    TC_TRY(tc_openssl_load(err));
     const char *mechanism = tc_pg_take_string(&message);
     tc_pg_bytes first;
     if (!tc_pg_take_value(&message, &first) || !tc_pg_is_used_up(&message) ||
