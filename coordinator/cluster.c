@@ -33,13 +33,13 @@ static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, const tc_st
 {
     tc_context *context = cluster->query.context;
     const tc_execution how = {.substitute = substitute, .self = cluster};
-    tc_buffer dimensions = {.memory = context->memory};
+    tc_buffer build_sides = {.memory = context->memory};
     bool fit;
     cluster->query.has_failed_scan = false;
-    tc_status status = tc_build_sides_compute(context, stage, &how, &dimensions, &fit, err);
+    tc_status status = tc_build_sides_compute(context, stage, &how, &build_sides, &fit, err);
     if (status == TC_OK && fit)
         status = tc_cluster_query_run(&cluster->query, stage, out, err);
-    tc_buffer_release(&dimensions);
+    tc_buffer_release(&build_sides);
     if (status != TC_OK || fit)
         return status;
     tc_context_notice(context,

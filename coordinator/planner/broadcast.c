@@ -40,7 +40,7 @@ tc_status tc_build_sides_compute(tc_context *context, const tc_stage *stage,
 {
     size_t total = 0;
     *fit = true;
-    for (tc_sent_rows *sent = stage->dimensions; sent && *fit; sent = sent->next) {
+    for (tc_sent_rows *sent = stage->build_sides; sent && *fit; sent = sent->next) {
         const size_t start = bytes->length;
         TC_TRY(compute(context, sent->join, how, bytes, err));
         sent->rows.rows.length = bytes->length - start;
@@ -48,7 +48,7 @@ tc_status tc_build_sides_compute(tc_context *context, const tc_stage *stage,
         *fit = total <= TC_MAX_SENT_BYTES;
     }
     size_t at = 0;
-    for (tc_sent_rows *sent = stage->dimensions; sent && bytes->data; sent = sent->next) {
+    for (tc_sent_rows *sent = stage->build_sides; sent && bytes->data; sent = sent->next) {
         sent->rows.rows.bytes = bytes->data + at;
         at += sent->rows.rows.length;
     }

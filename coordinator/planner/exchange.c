@@ -18,7 +18,7 @@ static bool reads_no_page(const tc_plan *node)
 static tc_status add_exchange(tc_stage_planner *planner, const tc_plan *node, const tc_stage *stage,
                               const tc_plan **out, tc_error *err)
 {
-    for (tc_sent_rows *sent = stage->dimensions; sent; sent = sent->next) {
+    for (tc_sent_rows *sent = stage->build_sides; sent; sent = sent->next) {
         const tc_plan **sides;
         if (!(sent->join = tc_plan_copy(sent->join, planner->arena, &sides, err)))
             return TC_ERR_MEMORY;

@@ -146,7 +146,7 @@ static void add_plan(explainer *e, const tc_plan *node, unsigned depth)
             add_plan(e, node->inputs[i], depth + 1);
         return;
     }
-    for (const tc_sent_rows *sent = node->exchange->dimensions; sent; sent = sent->next) {
+    for (const tc_sent_rows *sent = node->exchange->build_sides; sent; sent = sent->next) {
         indent(e, depth);
         tc_buffer_add(e->out, "Send to the fragments of the stage below\n");
         add_plan(e, sent->join->inputs[1], depth + 1);

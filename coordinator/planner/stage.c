@@ -63,7 +63,7 @@ typedef struct {
     const tc_plan **plans;
     tc_branch *branches;
     size_t count;
-    tc_sent_rows **last_dimension; /* where the next one goes */
+    tc_sent_rows **last_build_side; /* where the next one goes */
 } branch_list;
 
 /* Puts the join on the branches from `first` on. */
@@ -74,8 +74,8 @@ static tc_status stack_join(branch_list *list, const tc_plan *join, size_t first
         return TC_ERR_MEMORY;
     *sent = (tc_sent_rows){
         join, {.kind = TC_PLAN_ROWS, .schema = join->inputs[1]->schema}, list->count - first, NULL};
-    *list->last_dimension = sent;
-    list->last_dimension = &sent->next;
+    *list->last_build_side = sent;
+    list->last_build_side = &sent->next;
     tc_plan sending = *join;
     sending.inputs = (const tc_plan *[]){NULL, &sent->rows};
     for (size_t i = first; i < list->count; i++)
@@ -135,7 +135,7 @@ static tc_status plan_pipeline(const tc_stage_planner *planner, const tc_plan *p
     tc_arena *arena = planner->arena;
     const size_t count = count_branches(pipeline);
     branch_list list = {.arena = arena,
-                        .last_dimension = &stage->dimensions,
+                        .last_build_side = &stage->build_sides,
                         .plans = tc_arena_alloc(arena, count, sizeof *list.plans, err),
                         .branches = tc_arena_alloc(arena, count, sizeof *list.branches, err)};
     tc_plan *all = tc_arena_alloc(arena, 1, sizeof *all, err);

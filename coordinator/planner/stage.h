@@ -28,7 +28,7 @@ typedef struct tc_stage {
     /* A collect stage whose fragments run whole table function calls or aggregations. Their rows
      * are merged too. */
     bool skips_shuffle;
-    tc_sent_rows *dimensions;
+    tc_sent_rows *build_sides;
 } tc_stage;
 
 /* Start with the first two members. Offer it nodes from the top down, but none below a stage. */

@@ -1,8 +1,8 @@
 /* Turns one column of a grid into values. */
 #pragma once
 #include "data/batch/builder.h"
-#include "formats/csv/records.h"
 #include "formats/infer/type_inference.h"
+#include "formats/source/records.h"
 
 typedef struct {
     const tc_grid *grid;

@@ -5,7 +5,7 @@
 #include "base/parallel.h"
 #include "formats/convert/fast_number.h"
 #include "formats/convert/fast_time.h"
-#include "formats/csv/records.h"
+#include "formats/source/records.h"
 
 typedef struct {
     tc_context *context;

@@ -1,8 +1,8 @@
 /* A column's profile: how many cells of each kind it has. Counts add up in any order, so the
  * inferred types cannot depend on where a cell is, or on who read it. */
 #pragma once
-#include "formats/csv/blocks.h"
 #include "formats/csv/cell.h"
+#include "formats/source/blocks.h"
 
 /* A profile has a count for each tc_cell_kind, then these: how many of the times, and then of the
  * bare clocks, have some trait. The numbers travel between processes. */

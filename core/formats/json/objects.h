@@ -1,7 +1,7 @@
 /* Turns the objects in one thread's blocks into grids of cells. */
 #pragma once
-#include "formats/csv/records.h"
 #include "formats/json/keys.h"
+#include "formats/source/records.h"
 
 /* Caller owns *out. With `discovers` it makes no rows, and only collects the keys. */
 TC_MUST_CHECK tc_status tc_json_objects_create(tc_memory *memory, bool discovers,

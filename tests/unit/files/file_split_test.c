@@ -1,6 +1,6 @@
 /* However a file is cut into splits and blocks, and on every instruction set, its cells are those
  * that were written. */
-#include "formats/csv/records.h"
+#include "formats/source/records.h"
 #include "harness.h"
 #include "scratch_file.h"
 

@@ -14,7 +14,7 @@
  * samples are taken near the start.
  *
  * Invariant: each record is in exactly one block, whatever the number of threads and splits. */
-#include "formats/csv/blocks.h"
+#include "formats/source/blocks.h"
 
 #include <pthread.h>
 

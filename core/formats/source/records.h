@@ -1,8 +1,8 @@
 /* Splits one thread's blocks into grids of cells. Empty rows are skipped. */
 #pragma once
 #include "base/isa.h"
-#include "formats/csv/blocks.h"
 #include "formats/csv/cell.h"
+#include "formats/source/blocks.h"
 
 /* Rows of one file. Cell c of row r lies between the bytes text[marks[r * stride + c]] and
  * text[marks[r * stride + c + 1]]; for a cell that a short row lacks, the two marks are equal. */

@@ -1,4 +1,4 @@
-#include "formats/csv/records.h"
+#include "formats/source/records.h"
 
 #include "formats/csv/index.h"
 #include "formats/json/objects.h"

@@ -1,5 +1,5 @@
 /* Divides the rows of some CSV or JSON files into blocks of whole records, for any number of
- * threads. formats/csv/blocks.c tells how. */
+ * threads. formats/source/blocks.c tells how. */
 #pragma once
 #include "formats/source/input.h"
 
