@@ -93,6 +93,7 @@ static tc_status encode(const tc_table_definition *definition, tc_arena *arena, 
     message.n_distribution = definition->distribution_count;
     message.shard_count = definition->shard_count;
     message.shard_hash = HASH_CHAINED_XXH3;
+    message.has_holds_states = message.holds_states = definition->holds_states;
     message.levels = level_list;
     message.n_levels = definition->level_count;
     tc_message_pack(&message.base, out);
@@ -152,7 +153,10 @@ tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena
         .distribution_count = message->n_distribution,
         .shard_count = message->shard_count,
         .level_count = message->n_levels,
+        .holds_states = message->holds_states,
     };
+    if (message->features != 0)
+        return refuse_unknown("a feature", err);
     if (message->shard_hash != HASH_CHAINED_XXH3 || out->shard_count == 0 ||
         out->shard_count > TC_MAX_SHARDS)
         return refuse_unknown("a distribution", err);

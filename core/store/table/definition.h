@@ -42,6 +42,7 @@ typedef struct {
     uint32_t shard_count; /* 1 for RANDOMLY */
     tc_partition_level levels[TC_MAX_PARTITION_LEVELS];
     size_t level_count;
+    bool holds_states; /* of a continuous view; SQL cannot name it */
 } tc_table_definition;
 
 bool tc_type_can_partition(tc_type type);
