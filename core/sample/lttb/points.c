@@ -108,8 +108,10 @@ static bool is_even_ramp(const tc_kernel *kernel, const tc_point_batch *batch,
 {
     if (!batch->is_dense || box->count <= 1)
         return batch->is_dense && box->count == 1;
-    const bool starts_at_one_extreme = (box->base == box->low) != (box->base == box->high);
-    return starts_at_one_extreme && kernel->is_even_ramp(&batch->points);
+    const double *values = batch->points.values;
+    const double step = values[1] - values[0];
+    return step * (double)(int64_t)(box->count - 1) == values[box->count - 1] - values[0] &&
+           step != 0 && kernel->is_even_ramp(&batch->points);
 }
 
 static void summarize_piece(const tc_kernel *kernel, const tc_point_batch *batch, tc_summary *out)
