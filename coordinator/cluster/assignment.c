@@ -115,7 +115,7 @@ static bool find_share(const tc_scheduler_settings *stage, const tc_branch *bran
 static void divide_share(const tc_branch *branch, uint32_t ranks, Tercet__Split *split)
 {
     if (branch->least_split_bytes == 0 || branch->holder_count > 0 || branch->shard_count > 0 ||
-        split->count == 1)
+        split->count <= 1)
         return;
     const uint32_t workers = split->count;
     const uint64_t each = TC_MIN(split->bytes / branch->least_split_bytes,
