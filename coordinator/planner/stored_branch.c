@@ -99,14 +99,15 @@ tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
 static void choose_shards(const tc_plan *scan, tc_spread spread, const tc_stored_table *left,
                           tc_branch *branch)
 {
+    const tc_segment_list segments = left->listed;
     tc_shard_set named;
-    if (spread == TC_SPREAD_SHARES && left->segment_count > 0 && !find_named_shards(scan, &named))
+    if (spread == TC_SPREAD_SHARES && segments.count > 0 && !find_named_shards(scan, &named))
         return;
     branch->shard_count = left->definition.shard_count;
     branch->keeps_shards_apart = spread == TC_SPREAD_SHARDS;
-    tc_shard_set_add(&branch->shards, left->segment_count ? left->segments->place.shard : 0);
-    for (size_t i = 1; spread != TC_SPREAD_NONE && i < left->segment_count; i++)
-        tc_shard_set_add(&branch->shards, left->segments[i].place.shard);
+    tc_shard_set_add(&branch->shards, segments.count ? segments.items[0]->place.shard : 0);
+    for (size_t i = 1; spread != TC_SPREAD_NONE && i < segments.count; i++)
+        tc_shard_set_add(&branch->shards, segments.items[i]->place.shard);
 }
 
 tc_status tc_stored_branch(const tc_plan *scan, tc_spread spread, tc_arena *arena,
@@ -117,16 +118,13 @@ tc_status tc_stored_branch(const tc_plan *scan, tc_spread spread, tc_arena *aren
         tc_plan scan;
         tc_stored_table table;
     } *copy = tc_arena_alloc(arena, 1, sizeof *copy, err);
-    tc_segment_entry *segments = tc_arena_alloc(arena, table->segment_count, sizeof *segments, err);
-    if (!copy || !segments)
+    if (!copy)
         return TC_ERR_MEMORY;
+    tc_segment_list segments;
+    TC_TRY(tc_stored_table_select(table, table->prunes ? scan->scan.condition : NULL, arena,
+                                  &segments, err));
     tc_stored_table *left = &copy->table;
-    *left = *table;
-    left->segments = segments;
-    for (size_t i = 0; i < table->segment_count; i++)
-        segments[i] = table->segments[i];
-    if (table->prunes && scan->scan.condition)
-        tc_keep_matching_segments(left, scan->scan.condition);
+    *left = tc_stored_table_narrow(table, segments);
     copy->scan = *scan;
     copy->scan.scan.table = &left->table;
     *narrowed = &copy->scan;

@@ -9,6 +9,7 @@
 typedef struct {
     const tc_stored_table *table;
     tc_context *context;
+    tc_segment_list segments;
     _Atomic size_t next;
     pthread_mutex_t lock; /* guards the rest */
     size_t first_damaged;
@@ -135,9 +136,9 @@ static tc_status check_lane(void *self, unsigned lane, tc_error *err)
 {
     checking *job = self;
     (void)lane;
-    for (size_t index; (index = job->next++) < job->table->segment_count;) {
+    for (size_t index; (index = job->next++) < job->segments.count;) {
         inspection look = {.reader = tc_segment_reader_of(job->context, job->table)};
-        const tc_status status = check_segment(&look, &job->table->segments[index], err);
+        const tc_status status = check_segment(&look, job->segments.items[index], err);
         tc_segment_close(look.segment);
         tc_segment_reader_release(&look.reader);
         tc_builder_release(&look.pages[0]);
@@ -154,11 +155,16 @@ static tc_status check_lane(void *self, unsigned lane, tc_error *err)
 tc_status tc_stored_table_check(const tc_stored_table *table, tc_context *context, tc_error *err)
 {
     checking job = {table, context, .lock = PTHREAD_MUTEX_INITIALIZER, .first_damaged = SIZE_MAX};
+    tc_arena arena = {.memory = context->memory};
+    tc_status status = tc_stored_table_select(table, NULL, &arena, &job.segments, err);
     context->counters.pages_total += tc_stored_table_pages(table) * table->table.schema.count;
-    TC_TRY(tc_parallel(context->memory, (unsigned)TC_MIN(context->threads, table->segment_count),
-                       check_lane, &job, err));
-    if (job.first_damaged == SIZE_MAX)
-        return TC_OK;
+    if (status == TC_OK)
+        status =
+            tc_parallel(context->memory, (unsigned)TC_MIN(context->threads, job.segments.count),
+                        check_lane, &job, err);
+    tc_arena_release(&arena);
+    if (status != TC_OK || job.first_damaged == SIZE_MAX)
+        return status;
     *err = job.first_damage;
     return err->status;
 }

@@ -232,7 +232,7 @@ tc_status tc_write_txn_load(tc_write_txn *txn, uint64_t id, const tc_table_defin
                    {TC_DELTA_ADD_SEGMENT, id, definition->name,
                     .rank = replaces ? tc_snapshot_generation(replaces) : 0},
                    txn->segment_count};
-    const tc_load_target target = {definition, txn->encoding, take_segment, &job};
+    const tc_load_target target = {definition, txn->encoding, take_segment, .self = &job};
     TC_TRY(tc_load(txn->context, rows, &target, err));
     if (txn->delta_count > first)
         qsort(txn->deltas + first, txn->delta_count - first, sizeof *txn->deltas, compare_numbers);

@@ -188,14 +188,13 @@ static tc_status take_unsorted(void *self, unsigned lane, uint64_t position, con
         job->search, &(tc_batch){rows->rows, binding->payload_count + 1, job->columns}, err);
 }
 
-tc_status tc_sorted_runs_add_unsorted(tc_sorted_run_search *search, tc_segment_entry *entries,
-                                      size_t count, bool singly, tc_error *err)
+tc_status tc_sorted_runs_add_unsorted(tc_sorted_run_search *search, tc_segment_list segments,
+                                      bool singly, tc_error *err)
 {
     tc_sorted_runs *runs = search->runs;
     const tc_plan *input = runs->node->inputs[0];
-    unsorted_reading job = {.search = search, .table = *runs->input.table, .singly = singly};
-    job.table.segments = entries;
-    job.table.segment_count = count;
+    unsorted_reading job = {search, tc_stored_table_narrow(runs->input.table, segments),
+                            .singly = singly};
     job.columns = tc_arena_alloc(&runs->arena, input->schema.count + 1, sizeof(tc_vector), err);
     if (!job.columns ||
         !(job.keys = tc_alloc(runs->context->memory, TC_BATCH_ROWS, sizeof *job.keys, err)))

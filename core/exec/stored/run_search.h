@@ -38,8 +38,8 @@ TC_MUST_CHECK tc_status tc_sorted_run_sort(tc_sorted_run_search *search, const t
  * the filter keeps. Lists runs that record their ranges of time; with `singly`, one for each row.
  */
 TC_MUST_CHECK tc_status tc_sorted_runs_add_unsorted(tc_sorted_run_search *search,
-                                                    tc_segment_entry *entries, size_t count,
-                                                    bool singly, tc_error *err);
+                                                    tc_segment_list segments, bool singly,
+                                                    tc_error *err);
 
 /* Sorts the list by key and time, and merges the runs where they overlap. */
 TC_MUST_CHECK tc_status tc_sorted_runs_merge_overlaps(tc_sorted_run_search *search, tc_error *err);

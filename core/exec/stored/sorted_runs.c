@@ -18,7 +18,8 @@
 
 typedef struct {
     tc_sorted_run_search search;
-    tc_segment_entry *unsorted;
+    tc_segment_list selected;
+    const tc_segment_entry **unsorted;
     size_t unsorted_count;
     uint64_t rows, unsorted_rows; /* of the segments that the filter leaves, and the other rows */
     size_t stats_bytes;           /* that may be read later */
@@ -134,11 +135,9 @@ static tc_status add_segment(finder *self, const tc_segment_entry *entry, bool *
     return TC_OK;
 }
 
-static bool may_matter(const tc_stored_input *input, const tc_shard_set *shards,
-                       const tc_segment_entry *entry)
+static bool may_matter(const tc_stored_input *input, const tc_segment_entry *entry)
 {
-    return tc_shard_set_has(shards, entry->place.shard) &&
-           tc_stored_input_keeps(input, entry) != TC_KEEPS_NONE;
+    return tc_stored_input_keeps(input, entry) != TC_KEEPS_NONE;
 }
 
 /* What is kept here cannot spill, and must leave room for a sort. */
@@ -153,22 +152,20 @@ static bool is_worthwhile(const finder *self)
 static tc_status add_segments(finder *self, tc_error *err)
 {
     const tc_sorted_runs *runs = self->search.runs;
-    const tc_stored_table *table = runs->input.table;
-    const tc_segment_entry *end = table->segments + table->segment_count;
-    const tc_shard_set shards = tc_shards_to_read(&table->definition, runs->input.condition);
+    const tc_segment_list list = self->selected;
     self->rows = self->unsorted_rows = runs->input.other_rows;
-    for (const tc_segment_entry *entry = table->segments; entry < end; entry++)
-        self->rows += may_matter(&runs->input, &shards, entry) ? entry->rows : 0;
-    for (const tc_segment_entry *entry = table->segments; entry < end && !self->search.gives_up;
-         entry++) {
+    for (size_t i = 0; i < list.count; i++)
+        self->rows += may_matter(&runs->input, list.items[i]) ? list.items[i]->rows : 0;
+    for (size_t i = 0; i < list.count && !self->search.gives_up; i++) {
+        const tc_segment_entry *entry = list.items[i];
         bool is_added = false;
-        if (!may_matter(&runs->input, &shards, entry))
+        if (!may_matter(&runs->input, entry))
             continue;
         TC_TRY(tc_context_check(runs->context, err));
         if (entry->rows >= TC_PAGE_ROWS)
             TC_TRY(add_segment(self, entry, &is_added, err));
         if (!is_added) {
-            self->unsorted[self->unsorted_count++] = *entry;
+            self->unsorted[self->unsorted_count++] = entry;
             self->unsorted_rows += entry->rows;
         }
         self->search.gives_up = !is_worthwhile(self);
@@ -209,8 +206,9 @@ static tc_status find(finder *self, tc_error *err)
     const tc_stored_table *table = runs->input.table;
     const size_t key_count = runs->node->table_function.call.key_count;
     tc_arena *arena = &runs->arena;
-    runs->segments = tc_arena_alloc(arena, table->segment_count, sizeof(tc_chunked_segment), err);
-    self->unsorted = tc_arena_take(arena, table->segment_count * sizeof *self->unsorted, 16, err);
+    TC_TRY(tc_stored_table_select(table, runs->input.condition, arena, &self->selected, err));
+    runs->segments = tc_arena_alloc(arena, self->selected.count, sizeof(tc_chunked_segment), err);
+    self->unsorted = tc_arena_alloc(arena, self->selected.count, sizeof(tc_segment_entry *), err);
     self->key_places = tc_arena_alloc(arena, key_count, sizeof *self->key_places, err);
     self->key_cells = tc_arena_alloc(arena, key_count, sizeof *self->key_cells, err);
     self->summaries =
@@ -223,8 +221,8 @@ static tc_status find(finder *self, tc_error *err)
     const bool are_few =
         self->unsorted_rows <= TC_MAX(self->rows / TC_PAGE_ROWS / 4, FEW_UNSORTED_ROWS);
     if (!self->search.gives_up && self->unsorted_rows > 0)
-        TC_TRY(tc_sorted_runs_add_unsorted(&self->search, self->unsorted, self->unsorted_count,
-                                           are_few, err));
+        TC_TRY(tc_sorted_runs_add_unsorted(
+            &self->search, (tc_segment_list){self->unsorted, self->unsorted_count}, are_few, err));
     return self->search.gives_up ? TC_OK : tc_sorted_runs_merge_overlaps(&self->search, err);
 }
 
@@ -236,7 +234,7 @@ tc_status tc_sorted_runs_find(tc_sorted_runs *runs, bool *found, tc_error *err)
     runs->arena.memory = context->memory;
     TC_TRY(tc_stored_input_find(runs->node, &runs->arena, &runs->input, err));
     const tc_stored_table *table = runs->input.table;
-    if (table->segment_count == 0)
+    if (tc_stored_table_rows(table) == 0)
         return TC_OK;
 
     finder self = {.search = {.runs = runs, .reader = tc_segment_reader_of(context, table)}};

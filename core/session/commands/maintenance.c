@@ -89,34 +89,37 @@ tc_status tc_run_drop_partitions(tc_statement_attempt *run, tc_error *err)
     tc_write_txn *txn;
     TC_TRY(find_whole(run, &table, err));
     TC_TRY(find_first_kept(run, table, &first_kept, err));
+    tc_segment_list all;
+    TC_TRY(tc_stored_table_select(table, NULL, run->binder.arena, &all, err));
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
     tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < table->segment_count; i++) {
-        const tc_partition_id partition = table->segments[i].place.partitions[0];
+    for (size_t i = 0; status == TC_OK && i < all.count; i++) {
+        const tc_partition_id partition = all.items[i]->place.partitions[0];
         if (!partition.is_null && partition.number < first_kept)
-            status = tc_write_txn_drop_segment(txn, table, &table->segments[i], err);
+            status = tc_write_txn_drop_segment(txn, table, all.items[i], err);
     }
     return tc_store_end_table_write(&run->tables->store, txn, status, err);
 }
 
-static int compare_places(const void *left, const void *right, void *table)
+static int compare_places(const void *left, const void *right, void *list)
 {
-    const tc_segment_entry *segments = ((const tc_stored_table *)table)->segments;
+    const tc_segment_entry *const *segments = list;
     const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    const int order = tc_place_compare(&segments[a].place, &segments[b].place);
+    const int order = tc_place_compare(&segments[a]->place, &segments[b]->place);
     return order != 0 ? order : (a > b) - (a < b);
 }
 
 /* Sorts across the segments, so that the new ones follow one another in the table's order. */
 static tc_status rewrite(tc_statement_attempt *run, tc_write_txn *txn, const tc_stored_table *table,
-                         const size_t *segments, size_t count, tc_error *err)
+                         tc_segment_list segments, tc_error *err)
 {
+    const size_t count = segments.count;
     const tc_plan sort = {TC_PLAN_SORT, table->table.schema,
                           .sort.ordering = table->definition.order};
     tc_source *rows;
     for (size_t i = 0; i < count; i++)
-        TC_TRY(tc_write_txn_drop_segment(txn, table, &table->segments[segments[i]], err));
-    TC_TRY(tc_stored_scan_segments(table, run->context, segments, count, &rows, err));
+        TC_TRY(tc_write_txn_drop_segment(txn, table, segments.items[i], err));
+    TC_TRY(tc_stored_scan_segments(table, run->context, segments, &rows, err));
     if (count > 1 && sort.sort.ordering.count > 0)
         TC_TRY(tc_sort_open(run->context, &sort, TC_NO_LIMIT, rows, &rows, err));
     const tc_status status = tc_write_txn_load(txn, table->id, &table->definition, rows,
@@ -130,21 +133,26 @@ tc_status tc_run_optimize_table(tc_statement_attempt *run, tc_error *err)
     const tc_stored_table *table;
     tc_write_txn *txn;
     TC_TRY(find_whole(run, &table, err));
-    const size_t count = table->segment_count;
+    tc_segment_list all;
+    TC_TRY(tc_stored_table_select(table, NULL, run->binder.arena, &all, err));
+    const size_t count = all.count;
+    const tc_segment_entry **sorted = tc_bind_array(&run->binder, count, const tc_segment_entry *);
     size_t *order = tc_bind_array(&run->binder, count, size_t);
-    if (!order)
+    if (!order || !sorted)
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < count; i++)
         order[i] = i;
-    qsort_r(order, count, sizeof *order, compare_places, (void *)table);
+    qsort_r(order, count, sizeof *order, compare_places, (void *)all.items);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = all.items[order[i]];
 
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
     tc_status status = TC_OK;
     for (size_t first = 0, end = 0; status == TC_OK && first < count; first = end) {
-        const tc_place *place = &table->segments[order[first]].place;
-        while (end < count && tc_place_compare(place, &table->segments[order[end]].place) == 0)
+        const tc_place *place = &sorted[first]->place;
+        while (end < count && tc_place_compare(place, &sorted[end]->place) == 0)
             end++;
-        status = rewrite(run, txn, table, order + first, end - first, err);
+        status = rewrite(run, txn, table, (tc_segment_list){sorted + first, end - first}, err);
     }
     return tc_store_end_write(txn, status, err);
 }
@@ -165,9 +173,11 @@ tc_status tc_run_check_table(tc_statement_attempt *run, tc_error *err)
     TC_TRY(tc_stored_table_check(table, run->context, err));
 
     tc_string name = tc_string_borrow(table->table.name, strlen(table->table.name));
-    uint64_t segments = table->segment_count, rows = tc_stored_table_rows(table), bytes = 0;
-    for (size_t i = 0; i < table->segment_count; i++)
-        bytes += table->segments[i].bytes;
+    tc_segment_list all;
+    TC_TRY(tc_stored_table_select(table, NULL, run->binder.arena, &all, err));
+    uint64_t segments = all.count, rows = tc_stored_table_rows(table), bytes = 0;
+    for (size_t i = 0; i < all.count; i++)
+        bytes += all.items[i]->bytes;
     tc_vector columns[] = {{fields[0].type, &name, NULL},
                            {fields[1].type, &segments, NULL},
                            {fields[2].type, &rows, NULL},

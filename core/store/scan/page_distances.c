@@ -52,19 +52,22 @@ tc_status tc_pages_reach(const tc_stored_table *table, tc_context *context,
                          const tc_condition *condition, uint32_t column, const tc_measure *distance,
                          size_t pages, double *out, tc_error *err)
 {
-    stop *segments = tc_alloc(context->memory, table->segment_count, sizeof *segments, err);
-    if (!segments)
-        return TC_ERR_MEMORY;
+    tc_arena arena = {.memory = context->memory};
+    tc_segment_list selected;
+    tc_status status = tc_stored_table_select(table, condition, &arena, &selected, err);
+    const size_t count = selected.count;
+    stop *segments = status == TC_OK ? tc_arena_alloc(&arena, count, sizeof *segments, err) : NULL;
+    if (!segments) {
+        tc_arena_release(&arena);
+        return err->status;
+    }
     search self = {tc_segment_reader_of(context, table), column, .measure = distance};
-    size_t count = 0;
-    for (size_t i = 0; i < table->segment_count; i++) {
-        const tc_segment_entry *entry = &table->segments[i];
-        if (!condition || tc_segment_verdict(entry, condition) & TC_MAY_BE_TRUE)
-            segments[count++] = (stop){distance_of(&self, entry->columns[column].zone_map), entry};
+    for (size_t i = 0; i < count; i++) {
+        const tc_segment_entry *entry = selected.items[i];
+        segments[i] = (stop){distance_of(&self, entry->columns[column].zone_map), entry};
     }
     qsort(segments, count, sizeof *segments, by_distance);
 
-    tc_status status = TC_OK;
     *out = INFINITY;
     for (size_t i = 0; status == TC_OK && i < count && segments[i].distance < *out; i++) {
         status = add_pages(&self, segments[i].entry, err);
@@ -73,6 +76,6 @@ tc_status tc_pages_reach(const tc_stored_table *table, tc_context *context,
     }
     tc_segment_reader_release(&self.reader);
     tc_free(self.nearest);
-    tc_free(segments);
+    tc_arena_release(&arena);
     return status;
 }

@@ -101,26 +101,39 @@ tc_shard_set tc_shards_to_read(const tc_table_definition *definition, const tc_c
     return shards;
 }
 
-static void keep_segments(tc_stored_table *table, const tc_shard_set *shards,
-                          const tc_condition *condition)
+typedef struct {
+    uint32_t column;
+    tc_value least, greatest;
+} value_range;
+
+static tc_zone_map range_zone_map(const void *self, uint32_t column)
 {
-    size_t kept = 0;
-    for (size_t i = 0; i < table->segment_count; i++) {
-        const tc_segment_entry *entry = &table->segments[i];
-        if (tc_shard_set_has(shards, entry->place.shard) &&
-            (!condition || (tc_segment_verdict(entry, condition) & TC_MAY_BE_TRUE)))
-            table->segments[kept++] = *entry;
-    }
-    table->segment_count = kept;
+    const value_range *range = self;
+    if (column == range->column)
+        return (tc_zone_map){TC_ZONE_HAS_NOT_NULL, &range->least.as, &range->greatest.as};
+    return (tc_zone_map){.flags = TC_ZONE_HAS_NULL | TC_ZONE_HAS_NOT_NULL | TC_ZONE_PASS_ALL};
+}
+
+/* Listed partitions and geohashes are left to their segments' zone maps. */
+bool tc_partitions_may_match(const tc_table_definition *definition, int64_t first, int64_t last,
+                             const tc_condition *condition)
+{
+    const tc_partition_level *level = definition->levels;
+    if (definition->level_count == 0 || level->ranges || level->geohash_length)
+        return true;
+    const tc_type type = definition->schema.fields[level->column].type;
+    const value_range range = {level->column,
+                               tc_partition_start(level, type, (tc_partition_id){first, false}),
+                               tc_partition_last(level, type, last)};
+    return tc_condition_verdict(condition, range_zone_map, &range) & TC_MAY_BE_TRUE;
 }
 
 void tc_keep_shards(tc_stored_table *table, const tc_shard_set *shards)
 {
-    keep_segments(table, shards, NULL);
-}
-
-void tc_keep_matching_segments(tc_stored_table *table, const tc_condition *condition)
-{
-    const tc_shard_set shards = tc_shards_to_read(&table->definition, condition);
-    keep_segments(table, &shards, condition);
+    const tc_segment_entry **items = (const tc_segment_entry **)table->listed.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < table->listed.count; i++)
+        if (tc_shard_set_has(shards, items[i]->place.shard))
+            items[kept++] = items[i];
+    table->listed.count = kept;
 }

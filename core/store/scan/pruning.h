@@ -23,9 +23,13 @@ tc_shard_set tc_shards_to_read(const tc_table_definition *definition,
 
 unsigned tc_segment_verdict(const tc_segment_entry *entry, const tc_condition *condition);
 
-/* These drop the other segments from the table's list. */
+/* Whether the condition may be true in the first-level partitions from `first` to `last`, neither
+ * of which is that of the NULLs. */
+bool tc_partitions_may_match(const tc_table_definition *definition, int64_t first, int64_t last,
+                             const tc_condition *condition);
+
+/* Drops the other segments from a table that was decoded from a plan. */
 void tc_keep_shards(tc_stored_table *table, const tc_shard_set *shards);
-void tc_keep_matching_segments(tc_stored_table *table, const tc_condition *condition);
 
 /* Sets verdicts[i] for page first + i. Fetches only the zone maps of columns whose bounds over the
  * whole segment leave a doubt. */

@@ -257,30 +257,27 @@ tc_status tc_stored_scan(const tc_stored_table *table, tc_context *context,
     return tc_stored_scan_counting(table, context, request, NULL, out, err);
 }
 
-tc_status tc_stored_scan_counting(const tc_stored_table *table, tc_context *context,
-                                  const tc_scan_request *request, tc_row_counter *counter,
-                                  tc_source **out, tc_error *err)
+static tc_status scan_selected(const tc_stored_table *table, tc_context *context,
+                               const tc_scan_request *request, tc_row_counter *counter,
+                               tc_arena *arena, tc_source **out, tc_error *err)
 {
-    static const tc_condition opaque = {.kind = TC_CONDITION_OPAQUE};
-    stored_scan *scan = create_scan(table, context, request->schema, table->segment_count, err);
+    const tc_condition *condition = table->prunes ? request->condition : NULL;
+    tc_segment_list segments;
+    TC_TRY(tc_stored_table_select(table, condition, arena, &segments, err));
+    stored_scan *scan = create_scan(table, context, request->schema, segments.count, err);
     if (!scan)
         return TC_ERR_MEMORY;
     scan->columns = request->columns;
-    scan->condition = table->prunes ? request->condition : NULL;
+    scan->condition = condition;
     scan->counter = counter;
     scan->is_probe = request->is_probe;
 
-    const tc_condition *condition = scan->condition ? scan->condition : &opaque;
-    const tc_shard_set shards = tc_shards_to_read(&table->definition, condition);
-    for (size_t i = 0; i < table->segment_count; i++) {
-        const tc_segment_entry *entry = &table->segments[i];
-        const unsigned verdict = tc_shard_set_has(&shards, entry->place.shard)
-                                     ? tc_segment_verdict(entry, condition)
-                                     : TC_MAY_BE_FALSE;
-        if (counter && verdict == TC_MAY_BE_TRUE)
+    for (size_t i = 0; i < segments.count; i++) {
+        const tc_segment_entry *entry = segments.items[i];
+        if (counter && condition && tc_segment_verdict(entry, condition) == TC_MAY_BE_TRUE)
             counter->rows += entry->rows -
                              (counter->has_column ? entry->columns[counter->column].null_count : 0);
-        else if (verdict & TC_MAY_BE_TRUE)
+        else
             scan->page_ranges[scan->page_range_count++].entry = entry;
     }
     const tc_split split = request->split;
@@ -293,15 +290,24 @@ tc_status tc_stored_scan_counting(const tc_stored_table *table, tc_context *cont
     return TC_OK;
 }
 
-tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
-                                  const size_t *segments, size_t count, tc_source **out,
-                                  tc_error *err)
+tc_status tc_stored_scan_counting(const tc_stored_table *table, tc_context *context,
+                                  const tc_scan_request *request, tc_row_counter *counter,
+                                  tc_source **out, tc_error *err)
 {
-    stored_scan *scan = create_scan(table, context, &table->table.schema, count, err);
+    tc_arena arena = {.memory = context->memory};
+    const tc_status status = scan_selected(table, context, request, counter, &arena, out, err);
+    tc_arena_release(&arena);
+    return status;
+}
+
+tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
+                                  tc_segment_list segments, tc_source **out, tc_error *err)
+{
+    stored_scan *scan = create_scan(table, context, &table->table.schema, segments.count, err);
     if (!scan)
         return TC_ERR_MEMORY;
-    for (; scan->page_range_count < count; scan->page_range_count++) {
-        const tc_segment_entry *entry = &table->segments[segments[scan->page_range_count]];
+    for (; scan->page_range_count < segments.count; scan->page_range_count++) {
+        const tc_segment_entry *entry = segments.items[scan->page_range_count];
         scan->page_ranges[scan->page_range_count].entry = entry;
         context->counters.pages_total += tc_pages_for(entry->rows) * table->table.schema.count;
     }

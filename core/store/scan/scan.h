@@ -21,7 +21,7 @@ TC_MUST_CHECK tc_status tc_stored_scan_counting(const tc_stored_table *table, tc
                                                 tc_row_counter *counter, tc_source **out,
                                                 tc_error *err);
 
-/* Every column of some of the table's segments, given by their indexes. */
+/* Every column of some of the table's segments. */
 TC_MUST_CHECK tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
-                                                const size_t *segments, size_t count,
-                                                tc_source **out, tc_error *err);
+                                                tc_segment_list segments, tc_source **out,
+                                                tc_error *err);

@@ -54,6 +54,12 @@ tc_status tc_segment_entry_decode(const tc_table_definition *definition, const v
         return tc_fail(err, TC_ERR_DATA, "a segment's entry does not fit its table");
     *out = (tc_segment_entry){
         .id = {message->load, message->number},
+        .offset = message->offset,
+        .is_packed = message->has_offset,
+        .rank = message->rank,
+        .sequence = message->sequence,
+        .run = message->has_run ? message->run : message->load,
+        .written = message->written,
         .place.shard = message->shard,
         .rows = message->rows,
         .bytes = message->bytes,
@@ -91,6 +97,16 @@ tc_status tc_segment_entry_encode(const tc_table_definition *definition,
     }
     message.load = entry->id.load;
     message.number = entry->id.number;
+    message.has_offset = entry->is_packed;
+    message.offset = entry->offset;
+    message.has_rank = entry->rank != 0;
+    message.rank = entry->rank;
+    message.has_sequence = entry->sequence != 0;
+    message.sequence = entry->sequence;
+    message.has_run = entry->run != 0 && entry->run != entry->id.load;
+    message.run = entry->run;
+    message.has_written = entry->written != 0;
+    message.written = entry->written;
     message.rows = footer->rows;
     message.bytes = entry->bytes;
     message.footer_checksum = entry->footer_checksum;

@@ -25,21 +25,33 @@ typedef struct {
 } tc_column_summary;
 
 typedef struct {
-    tc_segment_id id;
+    tc_segment_id id; /* of its file; a segment in memory has load 0 */
+    uint64_t offset;  /* in that file */
+    bool is_packed;   /* else it is the whole file */
+    const char *data; /* the bytes of a segment in memory; else NULL */
     tc_place place;
     uint32_t rows; /* at least 1 */
     uint64_t bytes, footer_checksum;
+    int64_t rank;      /* the generation of its newest rows; 0 until it is committed */
+    uint32_t sequence; /* orders the segments of one rank; 0 until it is committed */
+    uint64_t run;      /* the same for segments of a place that were written together */
+    int64_t written;   /* when its newest rows were flushed or loaded; 0 if that is not known */
     const tc_column_summary *columns;
     ProtobufCBinaryData message; /* the SegmentEntry that says all this */
 } tc_segment_entry;
+
+typedef struct {
+    const tc_segment_entry *const *items;
+    size_t count;
+} tc_segment_list;
 
 /* The bytes are not trusted. Allocates in `arena`. */
 TC_MUST_CHECK tc_status tc_segment_entry_decode(const tc_table_definition *definition,
                                                 const void *bytes, size_t length, tc_arena *arena,
                                                 tc_segment_entry *out, tc_error *err);
 
-/* Appends the SegmentEntry of a file with this footer. Of *entry it reads the id, the place, the
- * size and the checksum. */
+/* Appends the SegmentEntry of a segment with this footer. Of *entry it reads all but the rows
+ * and the columns. */
 TC_MUST_CHECK tc_status tc_segment_entry_encode(const tc_table_definition *definition,
                                                 const tc_segment_entry *entry,
                                                 const Tercet__SegmentFooter *footer,

@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #define TC_FORMAT_VERSION 1
+#define TC_SEGMENT_VERSION 1
 #define TC_SEGMENT_MAGIC "TercetSg"
 
 /* The last bytes of the file. The footer lies just before them. */

@@ -52,19 +52,52 @@ tc_status tc_segment_blame(const tc_segment_reader *reader, tc_status status, tc
 #define DAMAGED(reader, err, ...) \
     (tc_segment_blame(reader, tc_fail(err, TC_ERR_DATA, __VA_ARGS__), err), TC_ERR_DATA)
 
-static tc_status turn_to(tc_segment_reader *reader, const tc_segment_entry *entry, tc_error *err)
+static bool lies_within(uint64_t offset, uint64_t length, uint64_t size)
 {
-    if (reader->entry == entry)
-        return TC_OK;
+    return offset <= size && length <= size - offset;
+}
+
+static bool share_a_file(const tc_segment_entry *a, const tc_segment_entry *b)
+{
+    return a->id.load == b->id.load && a->id.number == b->id.number;
+}
+
+static tc_status open_file(tc_segment_reader *reader, const tc_segment_entry *entry, tc_error *err)
+{
     tc_file_close(&reader->file);
-    reader->entry = NULL;
+    if (entry->data) {
+        snprintf(reader->path, sizeof reader->path, "the memtable");
+        return TC_OK;
+    }
     snprintf(reader->path, sizeof reader->path, "%s/%s", reader->table->folder,
              tc_segment_name_of(entry->id).text);
-    TC_TRY(tc_file_open(&reader->table->fs, reader->path, &reader->file, err));
-    if (reader->file.stamp.size != entry->bytes)
-        return DAMAGED(reader, err, "it has %" PRIu64 " bytes instead of %" PRIu64,
-                       reader->file.stamp.size, entry->bytes);
+    return tc_file_open(&reader->table->fs, reader->path, &reader->file, err);
+}
+
+static tc_status turn_to(tc_segment_reader *reader, const tc_segment_entry *entry, tc_error *err)
+{
+    const tc_segment_entry *earlier = reader->entry;
+    if (earlier == entry)
+        return TC_OK;
+    reader->entry = NULL;
+    if (!earlier || !share_a_file(earlier, entry))
+        TC_TRY(open_file(reader, entry, err));
+    const uint64_t size = entry->data ? entry->bytes : reader->file.stamp.size;
+    if (entry->is_packed ? !lies_within(entry->offset, entry->bytes, size) : size != entry->bytes)
+        return DAMAGED(reader, err, "it has %" PRIu64 " bytes instead of %s%" PRIu64, size,
+                       entry->is_packed ? "at least " : "", entry->offset + entry->bytes);
     reader->entry = entry;
+    return TC_OK;
+}
+
+/* The offset counts from the segment's start. The bytes lie within the segment. */
+static tc_status read_bytes(const tc_segment_reader *reader, uint64_t offset, char *bytes,
+                            size_t length, tc_error *err)
+{
+    const tc_segment_entry *entry = reader->entry;
+    if (!entry->data)
+        return tc_file_read(&reader->file, entry->offset + offset, bytes, length, err);
+    memcpy(bytes, entry->data + offset, length);
     return TC_OK;
 }
 
@@ -79,7 +112,7 @@ static tc_status fetch(tc_segment_reader *reader, uint64_t offset, size_t length
         TC_TRY(tc_buffer_check(&reader->buffer, err));
         return TC_ERR_MEMORY;
     }
-    return tc_file_read(&reader->file, offset, room, length, err);
+    return read_bytes(reader, offset, room, length, err);
 }
 
 static tc_status fetch_to_keep(tc_segment_reader *reader, uint64_t offset, size_t length,
@@ -87,7 +120,7 @@ static tc_status fetch_to_keep(tc_segment_reader *reader, uint64_t offset, size_
 {
     char *room = tc_arena_take(arena, length, 1, err);
     *out = room;
-    return room ? tc_file_read(&reader->file, offset, room, length, err) : TC_ERR_MEMORY;
+    return room ? read_bytes(reader, offset, room, length, err) : TC_ERR_MEMORY;
 }
 
 static tc_status check_trailer(const tc_segment_reader *reader, const tc_segment_trailer *trailer,
@@ -95,9 +128,9 @@ static tc_status check_trailer(const tc_segment_reader *reader, const tc_segment
 {
     if (memcmp(trailer->magic, TC_SEGMENT_MAGIC, sizeof trailer->magic) != 0)
         return DAMAGED(reader, err, "it does not end as a segment does");
-    if (trailer->version != TC_FORMAT_VERSION) {
+    if (trailer->version != TC_SEGMENT_VERSION) {
         tc_error_set(err, TC_ERR_DATA, "'%s' has format version %u, but this Tercet reads only %d",
-                     reader->path, trailer->version, TC_FORMAT_VERSION);
+                     reader->path, trailer->version, TC_SEGMENT_VERSION);
         tc_error_hint(err, "use a later version; if none wrote the file, it is damaged");
         return TC_ERR_DATA;
     }
@@ -130,11 +163,6 @@ static tc_status read_footer(tc_segment_reader *reader, tc_segment *segment, tc_
                             tc_message_unpack(&tercet__segment_footer__descriptor, bytes, length,
                                               &segment->arena, &segment->footer, err),
                             err);
-}
-
-static bool lies_within(uint64_t offset, uint64_t length, uint64_t size)
-{
-    return offset <= size && length <= size - offset;
 }
 
 static tc_status check_footer(tc_segment *segment, const tc_schema *schema, tc_error *err)
@@ -223,7 +251,7 @@ tc_status tc_segment_read_section(tc_segment_reader *reader, const tc_segment *s
     const char *bytes = arena ? tc_arena_take(arena, section->length, 16, err) : "";
     if (!bytes)
         return TC_ERR_MEMORY;
-    TC_TRY(arena ? tc_file_read(&reader->file, section->offset, (char *)bytes, section->length, err)
+    TC_TRY(arena ? read_bytes(reader, section->offset, (char *)bytes, section->length, err)
                  : fetch(reader, section->offset, section->length, &bytes, err));
     if (tc_checksum(bytes, section->length) != section->checksum)
         return DAMAGED(reader, err, "section %u of column \"%s\" fails its checksum", kind,

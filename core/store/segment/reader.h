@@ -12,7 +12,7 @@
 typedef struct {
     tc_context *context;
     const tc_stored_table *table;
-    const tc_segment_entry *entry; /* of the open file */
+    const tc_segment_entry *entry; /* of the segment at hand */
     tc_file file;
     char path[PATH_MAX];
     tc_buffer buffer;

@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     const tc_context *context;
     const tc_segment_contents *contents;
-    const tc_file *file;
+    const tc_segment_output *output;
+    const tc_file *file; /* NULL while the bytes are held */
     Tercet__SegmentFooter footer;
     tc_arena arena;
     uint64_t written;
@@ -45,6 +46,10 @@ static uint64_t offset_of(const writer *out)
 static tc_status flush(writer *out, tc_error *err)
 {
     TC_TRY(tc_buffer_check(&out->pending, err));
+    if (!out->file && out->pending.length <= out->output->most_held)
+        return tc_context_check(out->context, err);
+    if (!out->file)
+        TC_TRY(out->output->open(out->output->self, &out->file, err));
     TC_TRY(tc_file_write(out->file, (int64_t)out->written, out->pending.data, out->pending.length,
                          err));
     out->written = offset_of(out);
@@ -143,7 +148,7 @@ static tc_status put_footer(writer *out, tc_segment_entry *entry, tc_error *err)
     tc_message_pack(&out->footer.base, &out->pending);
     TC_TRY(tc_buffer_check(&out->pending, err));
     tc_segment_trailer trailer = {.footer_length = (uint32_t)(out->pending.length - start),
-                                  .version = TC_FORMAT_VERSION};
+                                  .version = TC_SEGMENT_VERSION};
     trailer.footer_checksum = tc_checksum(out->pending.data + start, trailer.footer_length);
     memcpy(trailer.magic, TC_SEGMENT_MAGIC, sizeof trailer.magic);
     tc_buffer_append(&out->pending, &trailer, sizeof trailer);
@@ -152,13 +157,13 @@ static tc_status put_footer(writer *out, tc_segment_entry *entry, tc_error *err)
     return flush(out, err);
 }
 
-static tc_status put_segment(writer *out, tc_segment_id id, tc_buffer *encoded, tc_error *err)
+static tc_status put_segment(writer *out, tc_buffer *encoded, tc_error *err)
 {
     const tc_table_definition *definition = out->contents->definition;
     Tercet__SegmentFooter *footer = &out->footer;
     tercet__segment_footer__init(footer);
     footer->rows = (uint32_t)out->contents->rows->rows;
-    footer->salt = id.load ^ (uint64_t)id.number << 40;
+    footer->salt = out->output->salt;
     footer->n_order = definition->order.count;
     footer->n_columns = definition->schema.count;
     footer->columns = tc_arena_alloc(&out->arena, footer->n_columns, sizeof *footer->columns, err);
@@ -168,23 +173,51 @@ static tc_status put_segment(writer *out, tc_segment_id id, tc_buffer *encoded, 
     TC_TRY(tc_chunk_list_make(out->context->memory, out->contents, &out->chunk_list, err));
     for (uint32_t i = 0; i < footer->n_columns; i++)
         TC_TRY(put_column(out, i, err));
-    tc_segment_entry entry = {.id = id, .place = out->contents->place};
+    tc_segment_entry entry = {.place = out->contents->place};
     TC_TRY(put_footer(out, &entry, err));
+    TC_TRY(out->output->locate(out->output->self, out->file ? NULL : &out->pending, &entry, err));
     return tc_segment_entry_encode(definition, &entry, footer, &out->arena, encoded, err);
 }
 
-tc_status tc_segment_write(const tc_context *context, const tc_segment_contents *contents,
-                           tc_segment_id id, const tc_file *file, tc_buffer *entry, tc_error *err)
+tc_status tc_segment_encode(const tc_context *context, const tc_segment_contents *contents,
+                            const tc_segment_output *output, tc_buffer *entry, tc_error *err)
 {
     const tc_buffer empty = {.memory = context->memory};
     writer out = {
-        context,          contents,        file, .arena.memory = context->memory, .pending = empty,
-        .section = empty, .summary = empty};
-    const tc_status status = put_segment(&out, id, entry, err);
+        context,          contents,         output,          .arena.memory = context->memory,
+        .pending = empty, .section = empty, .summary = empty};
+    const tc_status status = put_segment(&out, entry, err);
     tc_buffer_release(&out.pending);
     tc_buffer_release(&out.section);
     tc_buffer_release(&out.summary);
     tc_free(out.chunk_list.chunks);
     tc_arena_release(&out.arena);
     return status;
+}
+
+typedef struct {
+    const tc_file *file;
+    tc_segment_id id;
+} own_file;
+
+static tc_status give_file(void *self, const tc_file **out, tc_error *err)
+{
+    (void)err;
+    *out = ((const own_file *)self)->file;
+    return TC_OK;
+}
+
+static tc_status give_id(void *self, const tc_buffer *held, tc_segment_entry *entry, tc_error *err)
+{
+    (void)held, (void)err;
+    entry->id = ((const own_file *)self)->id;
+    return TC_OK;
+}
+
+tc_status tc_segment_write(const tc_context *context, const tc_segment_contents *contents,
+                           tc_segment_id id, const tc_file *file, tc_buffer *entry, tc_error *err)
+{
+    const tc_segment_output output = {id.load ^ (uint64_t)id.number << 40, 0, give_file, give_id,
+                                      &(own_file){file, id}};
+    return tc_segment_encode(context, contents, &output, entry, err);
 }

@@ -1,5 +1,8 @@
 #include "store/stats/zone_listing.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "store/segment/reader.h"
 #include "store/table/partitioning.h"
 
@@ -49,6 +52,8 @@ typedef struct {
     const tc_stored_table *stored;
     const uint32_t *columns;
     atomic_bool is_claimed;
+    tc_arena arena;
+    tc_segment_list segments;
 } listing_scan;
 
 typedef struct {
@@ -112,18 +117,30 @@ static void describe_zone(listing_cursor *cursor, tc_zone_map map, tc_value *row
         row[i] = (tc_value){TC_TYPE(BOOLEAN), .as.boolean = map.flags >> (i - FIRST_FLAG) & 1};
 }
 
+static void label_segment(const tc_segment_entry *entry, size_t index, char *out, size_t room)
+{
+    const tc_segment_name file = tc_segment_name_of(entry->id);
+    if (entry->data)
+        snprintf(out, room, "memtable-%zu", index);
+    else if (entry->offset > 0)
+        snprintf(out, room, "%s@%" PRIu64, file.text, entry->offset);
+    else
+        snprintf(out, room, "%s", file.text);
+}
+
 static tc_status add_row(listing_cursor *cursor, tc_zone_map map, tc_error *err)
 {
     const tc_table_definition *definition = &cursor->scan->stored->definition;
-    const tc_segment_entry *entry = &cursor->scan->stored->segments[cursor->index];
-    const tc_segment_name file = tc_segment_name_of(entry->id);
+    const tc_segment_entry *entry = cursor->scan->segments.items[cursor->index];
+    char label[64];
+    label_segment(entry, cursor->index, label, sizeof label);
     const char *name = definition->schema.fields[cursor->column].name;
     const size_t page = cursor->zone - 1;
     tc_value start = {.is_null = true}, row[WIDTH], picked[WIDTH];
     if (definition->level_count > 0)
         start = tc_partition_first_value(definition->levels, &definition->schema,
                                          entry->place.partitions[0]);
-    row[SEGMENT] = text_value(file.text, strlen(file.text));
+    row[SEGMENT] = text_value(label, strlen(label));
     row[PARTITION] = spell(cursor, &start, &cursor->texts[2]);
     row[SHARD] = count_value(entry->place.shard, definition->distribution_count == 0);
     row[COLUMN] = text_value(name, strlen(name));
@@ -142,7 +159,7 @@ static tc_status add_row(listing_cursor *cursor, tc_zone_map map, tc_error *err)
 static tc_status step(listing_cursor *cursor, tc_error *err)
 {
     const tc_stored_table *stored = cursor->scan->stored;
-    const tc_segment_entry *entry = &stored->segments[cursor->index];
+    const tc_segment_entry *entry = cursor->scan->segments.items[cursor->index];
     const tc_zone_maps *maps;
     if (!cursor->segment)
         TC_TRY(tc_segment_open(&cursor->reader, entry, &cursor->segment, err));
@@ -167,8 +184,7 @@ static tc_status next_batch(tc_cursor *base, const tc_batch **out, tc_error *err
 {
     listing_cursor *cursor = (listing_cursor *)base;
     tc_builder_clear(&cursor->rows);
-    while (cursor->index < cursor->scan->stored->segment_count &&
-           cursor->rows.batch.rows < BATCH_ROWS)
+    while (cursor->index < cursor->scan->segments.count && cursor->rows.batch.rows < BATCH_ROWS)
         TC_TRY(step(cursor, err));
     *out = cursor->rows.batch.rows > 0 ? &cursor->rows.batch : NULL;
     return TC_OK;
@@ -196,7 +212,7 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
         .cursor = {.next = next_batch, .destroy = destroy_cursor},
         .scan = scan,
         .reader = tc_segment_reader_of(scan->context, scan->stored),
-        .index = atomic_exchange(&scan->is_claimed, true) ? scan->stored->segment_count : 0,
+        .index = atomic_exchange(&scan->is_claimed, true) ? scan->segments.count : 0,
         .texts = {empty, empty, empty},
     };
     const tc_status status = tc_builder_init(&cursor->rows, empty.memory, source->schema, err);
@@ -209,6 +225,7 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
 
 static void destroy_scan(tc_source *source)
 {
+    tc_arena_release(&((listing_scan *)source)->arena);
     tc_free(source);
 }
 
@@ -224,9 +241,15 @@ static tc_status scan(const tc_table *table, tc_context *context, const tc_scan_
         .stored = ((const listing *)table)->stored,
         .columns = request->columns,
         .is_claimed = request->split.index > 0,
+        .arena.memory = context->memory,
     };
-    *out = &source->source;
-    return TC_OK;
+    const tc_status status =
+        tc_stored_table_select(source->stored, NULL, &source->arena, &source->segments, err);
+    if (status == TC_OK)
+        *out = &source->source;
+    else
+        destroy_scan(&source->source);
+    return status;
 }
 
 static void destroy(tc_table *table)

@@ -82,6 +82,16 @@ tc_value tc_partition_start(const tc_partition_level *level, tc_type type, tc_pa
     return value;
 }
 
+tc_value tc_partition_last(const tc_partition_level *level, tc_type type, int64_t number)
+{
+    tc_value value = {.type = type};
+    const size_t width = tc_type_of(type)->width;
+    const __int128_t greatest = ((__int128_t)1 << (8 * width - 1)) - 1;
+    const __int128_t last = TC_MIN(start_of(level, type, (__int128_t)number + 1) - 1, greatest);
+    memcpy(&value.as, &last, width);
+    return value;
+}
+
 /* Both zeros are one key, and so are all NaNs. */
 static uint64_t float_bits(const tc_vector *column, size_t row)
 {

@@ -23,6 +23,8 @@ void tc_partition_numbers(const tc_partition_level *level, const tc_vector *valu
                           int64_t *out);
 /* The least value of a partition, in the column's type; NULL for the partition of NULLs. */
 tc_value tc_partition_start(const tc_partition_level *level, tc_type type, tc_partition_id id);
+/* The greatest value of a partition that is not that of the NULLs. */
+tc_value tc_partition_last(const tc_partition_level *level, tc_type type, int64_t number);
 
 /* Hashes start as 0 and take in the key's columns in turn. */
 void tc_shard_hash(const tc_vector *column, size_t rows, uint64_t *hashes);

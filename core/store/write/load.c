@@ -197,7 +197,7 @@ static tc_status cut_runs(load *job, tc_error *err)
         tc_place before = job->runs[first - (first > 0)].place;
         before.shard = place->shard;
         partitions += first == 0 || tc_place_compare(&before, place) != 0;
-        if (partitions > TC_MAX_LOAD_PARTITIONS)
+        if (partitions > TC_MAX_LOAD_PARTITIONS && !job->target->takes_any_partitions)
             return refuse_partitions(err);
     }
     return TC_OK;
@@ -255,8 +255,9 @@ static tc_status run(load *job, tc_source *source, tc_error *err)
     job->buffer_bytes = TC_MIN(share, LARGEST_BUFFER);
     const size_t buffer_rows =
         job->buffer_bytes / row_bytes + tc_schema_batch_rows(&definition->schema, job->context);
-    job->segment_rows =
-        TC_MAX(TC_MIN(TC_MIN(share / sorting_bytes, buffer_rows), LARGEST_SEGMENT_ROWS), 1);
+    const size_t most_rows =
+        job->target->segment_rows ? job->target->segment_rows : LARGEST_SEGMENT_ROWS;
+    job->segment_rows = TC_MAX(TC_MIN(TC_MIN(share / sorting_bytes, buffer_rows), most_rows), 1);
 
     for (load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++) {
         TC_TRY(tc_write_buffer_init(&lane->buffer, memory, definition, buffer_rows, err));

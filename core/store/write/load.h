@@ -14,6 +14,8 @@ typedef struct {
     tc_status (*take)(void *self, uint32_t number, const tc_segment_contents *contents,
                       tc_error *err);
     void *self;
+    size_t segment_rows;       /* the most; 0: as many as memory allows */
+    bool takes_any_partitions; /* lifts TC_MAX_LOAD_PARTITIONS */
 } tc_load_target;
 
 /* The source has the table's types, and stays the caller's. */

@@ -416,7 +416,8 @@ TEST(a_write_transaction_fails_if_another_took_its_segments)
     find_table(&slow);
     REQUIRE_OK(
         tc_write_txn_begin(slow.database, test_context, TC_BOUNDS_BINARY, &txn, &test_error));
-    REQUIRE_OK(tc_write_txn_drop_segment(txn, slow.table, slow.table->segments, &test_error));
+    REQUIRE_OK(
+        tc_write_txn_drop_segment(txn, slow.table, slow.table->listed.items[0], &test_error));
     ask("OPTIMIZE TABLE t");
     CU_ASSERT_EQUAL(tc_write_txn_commit(txn, &test_error), TC_ERR_QUERY);
     tc_write_txn_destroy(txn);
@@ -455,7 +456,7 @@ TEST(key_runs_are_found_without_reading_a_page)
     reader self = open_reader();
     find_table(&self);
     tc_segment_reader pages = tc_segment_reader_of(test_context, self.table);
-    REQUIRE_OK(tc_segment_open(&pages, self.table->segments, &segment, &test_error));
+    REQUIRE_OK(tc_segment_open(&pages, self.table->listed.items[0], &segment, &test_error));
     REQUIRE_OK(tc_key_runs_read(&pages, segment, 1, &by_key, &test_error));
     REQUIRE_OK(tc_key_runs_read(&pages, segment, 2, &by_both, &test_error));
     REQUIRE(by_key.keys.batch.rows == 4 && by_both.keys.batch.rows == 0);
