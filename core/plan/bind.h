@@ -52,6 +52,8 @@ struct tc_binder {
 
     const struct tc_cte *ctes; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
+    /* The innermost operand being bound whose value will be rounded; else NULL. */
+    const tc_syntax *rounded_operand;
     uint64_t columns_made;
     const struct tc_hidden_column *hidden;     /* plan/hidden_columns.h */
     struct tc_bound_declaration *declarations; /* the views and functions so far */

@@ -59,9 +59,6 @@ static bool calls(const tc_syntax *node, const char *name)
     return node->kind == TC_SYNTAX_CALL && strcasecmp(node->text, name) == 0;
 }
 
-/* The innermost operand that this thread is binding and whose value will be rounded; else NULL. */
-static _Thread_local const tc_syntax *rounded_operand;
-
 /* Whether it rounds its first operand. `type` is that of a cast. */
 static bool rounds(const tc_syntax *node, tc_type type)
 {
@@ -84,10 +81,11 @@ static tc_type cast_target(const tc_binder *binder, const tc_syntax *node, const
         return type;
     const bool is_exact = tc_expr_decimal_type(value, &type);
     type.never_rounds = !binder->context->binds_first_release;
-    if (is_exact || !type.never_rounds || !rounded_operand)
+    if (is_exact || !type.never_rounds || !binder->rounded_operand)
         return type;
     const unsigned whole = tc_whole_digits(TC_PLAIN_DECIMAL);
-    const unsigned places = node == rounded_operand ? TC_MAX_PRECISION - whole : OPERAND_PLACES;
+    const unsigned places =
+        node == binder->rounded_operand ? TC_MAX_PRECISION - whole : OPERAND_PLACES;
     return tc_decimal_type(whole + places, places);
 }
 
@@ -239,11 +237,11 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     bool has_columns = false;
     size_t count = 0;
     for (const tc_syntax *operand = node->operands.first; operand; operand = operand->next) {
-        const tc_syntax *outer = rounded_operand;
+        const tc_syntax *outer = binder->rounded_operand;
         if (count == 0 && rounds(node, type))
-            rounded_operand = operand;
+            binder->rounded_operand = operand;
         const tc_expr *part = parts[count++] = tc_bind_expression(binder, scope, operand);
-        rounded_operand = outer;
+        binder->rounded_operand = outer;
         if (!part)
             return NULL;
         has_columns |= part->has_columns;
