@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "base/memory_gate.h"
 #include "base/os/machine.h"
 #include "base/text/size.h"
 
@@ -23,6 +24,8 @@
 struct tc_memory {
     tc_memory *parent;
     size_t limit;
+    _Atomic size_t share;
+    tc_memory_gate *gate; /* may be NULL */
     _Atomic size_t used;
     _Atomic int64_t until_failure;
 };
@@ -49,6 +52,7 @@ tc_status tc_memory_create(tc_memory *parent, size_t limit, tc_memory **out, tc_
         limit = parent ? parent->limit : (size_t)(tc_machine_memory() / 2);
     memory->parent = parent;
     memory->limit = parent ? TC_MIN(limit, parent->limit) : limit;
+    memory->share = memory->limit;
     memory->until_failure = -1;
     return TC_OK;
 }
@@ -61,7 +65,22 @@ void tc_memory_destroy(tc_memory *memory)
 
 size_t tc_memory_limit(const tc_memory *memory)
 {
+    return memory->share;
+}
+
+size_t tc_memory_ceiling(const tc_memory *memory)
+{
     return memory->limit;
+}
+
+void tc_memory_set_share(tc_memory *memory, size_t bytes)
+{
+    memory->share = TC_MIN(bytes, memory->limit);
+}
+
+void tc_memory_set_gate(tc_memory *memory, tc_memory_gate *gate)
+{
+    memory->gate = gate;
 }
 
 size_t tc_memory_used(const tc_memory *memory)
@@ -71,8 +90,10 @@ size_t tc_memory_used(const tc_memory *memory)
 
 bool tc_memory_can_hold(const tc_memory *memory, size_t bytes)
 {
+    if (memory->gate && bytes <= memory->limit)
+        return memory->gate->may_hold(memory->gate, memory->used + bytes, bytes);
     for (; memory; memory = memory->parent)
-        if (bytes > memory->limit / 2 || memory->used > memory->limit / 2 - bytes)
+        if (bytes > memory->share / 2 || memory->used > memory->share / 2 - bytes)
             return false;
     return true;
 }
@@ -88,7 +109,8 @@ static bool charge_one(tc_memory *memory, size_t bytes)
         return false;
     size_t used = memory->used;
     do {
-        if (bytes > memory->limit - used)
+        if (bytes > memory->limit - used ||
+            (memory->gate && !memory->gate->may_use(memory->gate, used + bytes)))
             return false;
     } while (!atomic_compare_exchange_weak(&memory->used, &used, used + bytes));
     return true;

@@ -22,6 +22,7 @@ typedef struct {
     const char *database;
     const char *segment_dir; /* where `database` keeps its segments; NULL leaves that as it is */
     tc_live *live;           /* NULL for a session that is alone in its process */
+    struct tc_grant *grant;  /* governs `memory`; NULL if no other session competes for it */
     /* The ZeroMQ addresses at which transforms may publish. */
     const char *const *publish_addresses;
     size_t publish_address_count;

@@ -6,6 +6,7 @@
 #include "coordinator/server/pg/reply.h"
 #include "coordinator/server/pg/rows.h"
 #include "data/batch/schema_copy.h"
+#include "exec/spill/spool_move.h"
 
 struct tc_pg_portal {
     tc_arena arena;
@@ -197,28 +198,17 @@ tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_pg_portal *port
     return status;
 }
 
-/* A copy, since the result ends with its statement. */
+/* Takes the rows, since the result ends with its statement. */
 static tc_status keep_rows(tc_pg_portal *portal, const tc_result *result, tc_error *err)
 {
     const tc_schema *columns = tc_schema_copy(tc_spool_schema(result->rows), &portal->arena, err);
-    tc_spool_reader *reader;
     if (!columns)
         return TC_ERR_MEMORY;
     portal->context = tc_context_apart(result->context);
     portal->context.deadline = 0;
-    TC_TRY(tc_spool_create(&portal->context, columns, &portal->kept, err));
-    TC_TRY(tc_spool_reader_create(result->rows, NULL, 0, &reader, err));
-    tc_status status = TC_OK;
-    for (uint64_t row = 0, first; status == TC_OK && row < tc_spool_rows(result->rows);) {
-        const tc_batch *batch;
-        if ((status = tc_spool_read(reader, row, &batch, &first, err)) != TC_OK)
-            break;
-        status = tc_spool_append(portal->kept, 0, batch, err);
-        row += batch->rows;
-    }
-    tc_spool_reader_destroy(reader);
-    tc_spool_seal(portal->kept);
-    return status;
+    TC_TRY(tc_spool_move(result->rows, &portal->context, columns, &portal->kept, err));
+    return tc_memory_can_hold(portal->context.memory, 0) ? TC_OK
+                                                         : tc_spool_evict(portal->kept, err);
 }
 
 static tc_status take_result(void *self, const tc_result *result, tc_error *err)

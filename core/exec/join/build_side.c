@@ -1,5 +1,6 @@
 #include "exec/join/build_side.h"
 
+#include "base/memory_gate.h"
 #include "base/text/size.h"
 
 #define PLACES_PER_ROW 4
@@ -36,7 +37,7 @@ tc_status tc_build_side_collect(tc_context *context, const tc_join *join, tc_sou
 {
     *out = NULL;
     collection job = {join, NULL,
-                      TC_MIN(tc_memory_limit(context->memory) / 4, TC_MAX_BUILD_SIDE_BYTES), 0};
+                      TC_MIN(tc_memory_ceiling(context->memory) / 4, TC_MAX_BUILD_SIDE_BYTES), 0};
     TC_TRY(tc_spool_create(context, rows->schema, &job.spool, err));
     const tc_status status = tc_source_drain(context, rows, (tc_sink){keep_batch, NULL, &job}, err);
     if (status != TC_OK) {

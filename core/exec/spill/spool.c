@@ -202,6 +202,41 @@ tc_status tc_spool_move(tc_spool *spool, tc_context *context, const tc_schema *s
     return TC_OK;
 }
 
+size_t tc_spool_held_bytes(const tc_spool *spool)
+{
+    return spool->arena.bytes;
+}
+
+static tc_status evict_batch(tc_spool *spool, tc_spool_batch *batch, tc_buffer *bytes,
+                             tc_error *err)
+{
+    const tc_batch rows = {
+        .rows = batch->rows, .width = spool->schema->count, .columns = batch->columns};
+    if (spool->file.fd < 0)
+        TC_TRY(tc_file_open_temporary(spool->context->fs, &spool->file, err));
+    TC_TRY(encode(&rows, bytes, err));
+    TC_TRY(
+        tc_file_write(&spool->file, (int64_t)spool->file_bytes, bytes->data, bytes->length, err));
+    batch->columns = NULL;
+    batch->offset = spool->file_bytes;
+    spool->file_bytes += bytes->length;
+    spool->context->counters.bytes_spilled += bytes->length;
+    return TC_OK;
+}
+
+tc_status tc_spool_evict(tc_spool *spool, tc_error *err)
+{
+    tc_buffer bytes = {.memory = spool->context->memory};
+    tc_status status = TC_OK;
+    for (size_t i = 0; i < spool->count && status == TC_OK; i++)
+        if (spool->batches[i].columns)
+            status = evict_batch(spool, &spool->batches[i], &bytes, err);
+    tc_buffer_release(&bytes);
+    if (status == TC_OK)
+        tc_arena_release(&spool->arena);
+    return status;
+}
+
 tc_status tc_spool_of_batch(tc_context *context, const tc_schema *schema, const tc_batch *rows,
                             tc_spool **out, tc_error *err)
 {

@@ -101,6 +101,7 @@ static ssize_t stream(void *context, uint64_t position, char *room, size_t size)
         memcpy(room, self->held.data + position, length);
         return (ssize_t)length;
     }
+    tc_buffer_release(&self->held);
     if (self->is_cut)
         return MHD_CONTENT_READER_END_WITH_ERROR;
     if (read_answer(request, room, size, &length, &request->failure) == TC_OK)
