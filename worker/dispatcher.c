@@ -149,6 +149,8 @@ void tc_dispatcher_on_request(tc_dispatcher *dispatcher, tc_channel channel, con
         on_control(&asked, envelope, task);
     else if (task && envelope->body_case == TERCET__ENVELOPE__BODY_CREDIT)
         tc_task_on_credit(task, envelope->credit, from);
+    else if (task && envelope->body_case == TERCET__ENVELOPE__BODY_FETCH)
+        tc_task_on_fetch(task, envelope->fetch, from);
 }
 
 void tc_dispatcher_on_answer(tc_dispatcher *dispatcher, uint32_t worker,
@@ -160,6 +162,8 @@ void tc_dispatcher_on_answer(tc_dispatcher *dispatcher, uint32_t worker,
         dispatcher->heard_at_ms[worker] = dispatcher->uptime_ms;
     if (task && envelope->body_case == TERCET__ENVELOPE__BODY_DATA)
         tc_task_on_data(task, worker, envelope->data, message, now);
+    else if (task && envelope->body_case == TERCET__ENVELOPE__BODY_CHUNKS)
+        tc_task_on_chunks(task, worker, envelope->chunks, message);
     else
         tc_exchange_message_destroy(message);
 }

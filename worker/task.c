@@ -1,4 +1,4 @@
-#include "worker/task.h"
+#include "worker/task_internal.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -37,8 +37,7 @@ static bool has_final_types(const tc_task *task)
     return task->state >= TERCET__TASK_STATE__DONE || task->is_dismissed;
 }
 
-/* Whether messages still matter. */
-static bool is_streaming(const tc_task *task)
+bool tc_task_is_streaming(const tc_task *task)
 {
     return task->state == TERCET__TASK_STATE__RUNNING && !task->must_stop &&
            task->failed_rank == TC_NO_RANK;
@@ -86,7 +85,7 @@ static void give_up(tc_task *task, Tercet__TaskState state)
     enter(task, state);
 }
 
-static void break_stream(tc_task *task, uint32_t sender, bool is_silent)
+void tc_task_break_stream(tc_task *task, uint32_t sender, bool is_silent)
 {
     tc_error_set(&task->error, TC_ERR_CLUSTER,
                  is_silent ? "worker %s cannot reach worker %s" : "worker %s lost rows from %s",
@@ -102,6 +101,8 @@ static void send_credit(tc_task *task, tc_task_streams *streams, bool wants_tota
 {
     Tercet__Credit credit =
         tc_stream_receiver_credit(&streams->inbound, task->start->member, wants_totals);
+    credit.has_statistics_grant = true;
+    credit.statistics_grant = task->streams[task->start->member].statistics_grant;
     Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_CREDIT);
     envelope.credit = &credit;
     task->port->ask(task->port->self, streams->worker, &envelope);
@@ -111,6 +112,8 @@ static void send_data(tc_task *task, tc_task_streams *streams, tc_exchange_messa
 {
     Tercet__Data data = message ? tc_stream_sender_send(&streams->outbound, message)
                                 : tc_stream_sender_totals(&streams->outbound);
+    data.has_started = true;
+    data.started = task->started;
     Tercet__Envelope envelope = tc_envelope(task->attempt, TERCET__ENVELOPE__BODY_DATA);
     envelope.data = &data;
     task->port->answer(task->port->self, TC_CHANNEL_SHUFFLE, &streams->receiver, &envelope,
@@ -119,7 +122,7 @@ static void send_data(tc_task *task, tc_task_streams *streams, tc_exchange_messa
 
 static void end_stream(tc_task *task, tc_task_streams *streams)
 {
-    if (!streams->sends || !is_streaming(task))
+    if (!streams->sends || !tc_task_is_streaming(task))
         return;
     streams->outbound.has_ended = true;
     if (streams->outbound.window > 0) /* else the first credit will tell where to */
@@ -208,6 +211,7 @@ void tc_task_on_credit(tc_task *task, const Tercet__Credit *credit, const tc_pee
     const bool is_first = streams->outbound.window == 0;
     const bool was_held = !tc_stream_sender_has_credit(&streams->outbound);
     streams->receiver = *from;
+    streams->statistics_grant = credit->statistics_grant;
     tc_stream_sender_grant(&streams->outbound, credit);
     if (credit->wants_totals || (is_first && streams->outbound.has_ended))
         send_data(task, streams, NULL);
@@ -215,19 +219,36 @@ void tc_task_on_credit(tc_task *task, const Tercet__Credit *credit, const tc_pee
         wake(task);
 }
 
-void tc_task_on_data(tc_task *task, uint32_t worker, const Tercet__Data *data,
-                     tc_exchange_message *message, int64_t now)
+uint32_t tc_task_find_sender(const tc_task *task, uint32_t worker)
 {
     uint32_t sender = 0;
     while (sender < task->start->n_members &&
            !(task->streams[sender].receives && task->streams[sender].worker == worker))
         sender++;
-    if (sender == task->start->n_members || !is_streaming(task)) {
+    return sender;
+}
+
+/* Whether the stream has come from one task so far. */
+static bool is_same_sender(tc_task_streams *streams, const Tercet__Data *data)
+{
+    if (!streams->knows_sender)
+        streams->sender_started = data->started;
+    streams->knows_sender = true;
+    return streams->sender_started == data->started;
+}
+
+void tc_task_on_data(tc_task *task, uint32_t worker, const Tercet__Data *data,
+                     tc_exchange_message *message, int64_t now)
+{
+    const uint32_t sender = tc_task_find_sender(task, worker);
+    if (sender == task->start->n_members || !tc_task_is_streaming(task)) {
         tc_exchange_message_destroy(message);
         return;
     }
     tc_stream_receiver *inbound = &task->streams[sender].inbound;
-    const tc_arrival arrival = tc_stream_receiver_receive(inbound, data, message, now);
+    const tc_arrival arrival = is_same_sender(&task->streams[sender], data)
+                                   ? tc_stream_receiver_receive(inbound, data, message, now)
+                                   : TC_ARRIVAL_BROKEN;
     if (arrival == TC_ARRIVAL_MESSAGE) {
         message->sender = sender;
         message->next = NULL;
@@ -237,7 +258,7 @@ void tc_task_on_data(tc_task *task, uint32_t worker, const Tercet__Data *data,
         tc_exchange_message_destroy(message);
     }
     if (arrival == TC_ARRIVAL_BROKEN)
-        break_stream(task, sender, false);
+        tc_task_break_stream(task, sender, false);
     else if (arrival == TC_ARRIVAL_MESSAGE || inbound->has_ended)
         wake(task);
 }
@@ -250,12 +271,13 @@ void tc_task_on_time(tc_task *task, int64_t now)
     task->beat_at = now + tc_beat_ns(timeout_ms);
     if (now - task->heard_at > timeout_ms * TC_NANOS_PER_MS)
         tc_task_dismiss(task, "its coordinator has gone");
-    for (uint32_t i = 0; i < task->start->n_members && is_streaming(task); i++) {
+    for (uint32_t i = 0; i < task->start->n_members && tc_task_is_streaming(task); i++) {
         tc_task_streams *streams = &task->streams[i];
-        if (!streams->receives || streams->inbound.has_ended)
+        if (!streams->receives ||
+            (streams->inbound.has_ended && !tc_task_pursue_fetch(task, i, now)))
             continue;
-        if (tc_stream_receiver_is_silent(&streams->inbound, now, timeout_ms))
-            break_stream(task, i, true);
+        if (now - streams->inbound.heard_at > timeout_ms * TC_NANOS_PER_MS)
+            tc_task_break_stream(task, i, true);
         else
             send_credit(task, streams, true);
     }
@@ -309,12 +331,13 @@ bool tc_task_next_split(tc_task *task, uint32_t *index)
 
 bool tc_task_can_send(const tc_task *task, uint32_t receiver)
 {
-    return !is_streaming(task) || tc_stream_sender_has_credit(&task->streams[receiver].outbound);
+    return !tc_task_is_streaming(task) ||
+           tc_stream_sender_has_credit(&task->streams[receiver].outbound);
 }
 
 void tc_task_send(tc_task *task, uint32_t receiver, tc_exchange_message *message)
 {
-    if (!is_streaming(task)) {
+    if (!tc_task_is_streaming(task)) {
         tc_exchange_message_destroy(message);
         return;
     }
@@ -346,7 +369,7 @@ tc_exchange_message *tc_task_take(tc_task *task)
 void tc_task_consume(tc_task *task, tc_exchange_message *message)
 {
     tc_task_streams *streams = &task->streams[message->sender];
-    if (tc_stream_receiver_consume(&streams->inbound, message) && is_streaming(task))
+    if (tc_stream_receiver_consume(&streams->inbound, message) && tc_task_is_streaming(task))
         send_credit(task, streams, false);
     tc_exchange_message_destroy(message);
 }
@@ -370,9 +393,8 @@ void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank)
     give_up(task, TERCET__TASK_STATE__FAILED);
 }
 
-void tc_task_end(tc_task *task)
+void tc_task_complete(tc_task *task)
 {
-    task->executor_has_ended = true;
     if (has_final_types(task))
         return;
     end_stream(task, &task->streams[tc_task_coordinator(task)]);
@@ -383,4 +405,10 @@ void tc_task_end(tc_task *task)
     else
         tc_task_log(task, "dropped: another worker failed");
     enter(task, TERCET__TASK_STATE__DONE);
+}
+
+void tc_task_end(tc_task *task)
+{
+    task->executor_has_ended = true;
+    tc_task_complete(task);
 }

@@ -26,13 +26,49 @@ typedef struct {
     void *self;
 } tc_task_port;
 
+/* Of the bytes that a fragment keeps. */
+typedef struct {
+    size_t count;
+    uint64_t offsets[TC_MAX_FETCH_RANGES];
+    uint32_t lengths[TC_MAX_FETCH_RANGES];
+} tc_byte_ranges;
+
+static inline uint64_t tc_byte_ranges_total(const tc_byte_ranges *ranges)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < ranges->count; i++)
+        total += ranges->lengths[i];
+    return total;
+}
+
+/* A Fetch as its fragment has it, and as its reducer does. */
+typedef struct {
+    tc_peer from;
+    uint32_t number;
+    tc_byte_ranges ranges; /* none once the executor has taken it */
+} tc_fetch_request;
+
+typedef struct {
+    Tercet__Fetch request;
+    uint64_t bytes;
+    uint32_t beats; /* since it was opened */
+    bool is_open;
+    tc_exchange_message *answer;
+} tc_open_fetch;
+
 /* The streams to and from one other member, or to the coordinator. */
 typedef struct {
     bool sends, receives;
     tc_stream_sender outbound;
     tc_peer receiver;
+    uint64_t statistics_grant, statistics_used;
+    tc_fetch_request *asked; /* the receiver's last; may be NULL */
+
     tc_stream_receiver inbound;
     uint32_t worker; /* from find_worker */
+    bool knows_sender;
+    uint64_t sender_started;
+    tc_open_fetch fetch;
 } tc_task_streams;
 
 struct tc_task {
@@ -66,6 +102,8 @@ struct tc_task {
     uint32_t index;               /* of the split that was begun last */
     tc_error error;
     Tercet__Failure failure;
+    uint64_t started;
+    uint32_t last_served; /* the receiver of the last fetch */
     int64_t heard_at, beat_at;
     bool is_dismissed, executor_has_ended;
 };
@@ -86,6 +124,10 @@ void tc_task_on_credit(tc_task *task, const Tercet__Credit *credit, const tc_pee
 /* Takes `message`, which may be NULL. */
 void tc_task_on_data(tc_task *task, uint32_t worker, const Tercet__Data *data,
                      tc_exchange_message *message, int64_t now);
+void tc_task_on_fetch(tc_task *task, const Tercet__Fetch *fetch, const tc_peer *from);
+/* Takes `message`, which may be NULL. */
+void tc_task_on_chunks(tc_task *task, uint32_t worker, const Tercet__Chunks *chunks,
+                       tc_exchange_message *message);
 /* Does what is due at `beat_at`. */
 void tc_task_on_time(tc_task *task, int64_t now);
 /* `reason` is logged if the work is unfinished. */
@@ -121,9 +163,32 @@ void tc_task_consume(tc_task *task, tc_exchange_message *message);
 /* Every other fragment has ended, its totals agree, and all its messages are taken. */
 bool tc_task_has_all_input(const tc_task *task);
 
+/* The memory that this reducer grants each fragment for the statistics of kept chunks. */
+uint64_t tc_task_statistics_grant(const tc_task *task);
+/* Takes some of a receiver's grant, if so much is left. Another member's grant is known once
+ * tc_task_can_send has held. A fragment that has taken some must answer fetches until it must stop.
+ */
+bool tc_task_reserve_statistics(tc_task *task, uint32_t receiver, uint64_t bytes);
+/* False if no request waits. */
+bool tc_task_next_fetch(tc_task *task, tc_fetch_request *out);
+/* Takes `message`, which has the bytes of the ranges. If that is NULL, *error says why. */
+void tc_task_answer_fetch(tc_task *task, const tc_fetch_request *request,
+                          tc_exchange_message *message, tc_error *error);
+
+/* Asks a fragment whose stream has ended for bytes that it keeps. The ranges stay borrowed while
+ * tc_task_awaits_chunks holds, and the executor waits that long before it asks that fragment again.
+ */
+void tc_task_fetch(tc_task *task, uint32_t holder, tc_byte_ranges *ranges);
+bool tc_task_awaits_chunks(const tc_task *task, uint32_t holder);
+/* The bytes, which the caller owns, or NULL if the task has given up. */
+tc_exchange_message *tc_task_take_chunks(tc_task *task, uint32_t holder);
+
 /* Only the first failure counts, and none after `must_stop`. `rank` may be TC_NO_RANK. */
 void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank);
-/* The executor's last call. Unless it has failed or had to stop, its work is complete. */
+/* Unless the executor has failed or had to stop, its work is complete. It may still answer fetches.
+ */
+void tc_task_complete(tc_task *task);
+/* The executor's last call. Implies tc_task_complete. */
 void tc_task_end(tc_task *task);
 
 /* Logs with the query, stage and attempt. */

@@ -55,6 +55,7 @@ static tc_status plan_streams(tc_task *task, int64_t now, tc_error *err)
                                            &streams[i].worker, err));
         inbounds += streams[i].receives;
     }
+    streams[start->member].statistics_grant = tc_task_statistics_grant(task);
     /* ZeroMQ allocates arriving messages outside the budget, so the windows are charged up front.
      */
     TC_TRY(tc_memory_charge(task->memory, inbounds * window, err));
@@ -102,6 +103,7 @@ tc_status tc_task_create(const tc_task_port *port, tc_memory *memory, tc_attempt
         .coordinator = *from,
         .inbox_end = &task->inbox,
         .request = TERCET__SPLIT_REQUEST__INIT,
+        .started = (uint64_t)now,
         .heard_at = now,
         .beat_at = now + tc_beat_ns(start->timeout_ms),
     };
@@ -120,5 +122,7 @@ void tc_task_destroy(tc_task *task)
     task->port->destroy_executor(task->port->self, task);
     for (tc_exchange_message *message; (message = tc_task_take(task));)
         tc_exchange_message_destroy(message);
+    for (uint32_t i = 0; i < task->start->n_members; i++)
+        tc_exchange_message_destroy(tc_task_take_chunks(task, i));
     free_task(task);
 }

@@ -26,6 +26,9 @@ void tc_stats_keep(const tc_counters *counters, const tc_cluster *cluster)
         {"bytes_spilled", counters->bytes_spilled},
         {"pages_read", counters->pages_read},
         {"pages_total", counters->pages_total},
+        {"chunks_kept", counters->chunks_kept},
+        {"chunks_fetched", counters->chunks_fetched},
+        {"fetch_round_trips", counters->fetch_round_trips},
         {"retries", counters->retries},
     };
     for (size_t i = 0; i < TC_COUNT(totals); i++)

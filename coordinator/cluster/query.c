@@ -147,6 +147,12 @@ static void pass_outcome(tc_context *context, const tc_stage_record *record, siz
     context->counters.pages_total += outcome->pages_total;
     context->counters.bytes_shuffled += outcome->bytes_shuffled;
     context->counters.bytes_spilled += outcome->bytes_spilled;
+    if (outcome->chunks) {
+        context->counters.chunks_kept += outcome->chunks->kept;
+        context->counters.chunks_fetched += outcome->chunks->fetched;
+        context->counters.bytes_shuffled += outcome->chunks->bytes_fetched;
+        context->counters.fetch_round_trips += outcome->chunks->round_trips;
+    }
     for (size_t i = 0; i < outcome->n_notices; i++)
         if (!was_said(record, worker, outcome->notices[i]))
             tc_context_notice(context, "%s", outcome->notices[i]);
@@ -207,6 +213,8 @@ static tc_status run_work(tc_cluster_query *query, Tercet__Work work, const tc_s
     work.kind = stage->kind;
     work.stage = ++query->stage_count;
     work.zone = (char *)tc_zone_name(query->context->zone);
+    work.has_shuffle_chunk_rows = true;
+    work.shuffle_chunk_rows = query->context->shuffle_chunk_rows;
     work.has_now = true;
     work.now = query->context->transaction_start;
 

@@ -11,6 +11,8 @@ typedef struct {
     _Atomic uint64_t rows_scanned, rows_skipped;
     _Atomic uint64_t bytes_shuffled, bytes_spilled;
     _Atomic uint64_t pages_read, pages_total;
+    /* Chunks that fragments kept for other workers, those fetched, and the waits for them. */
+    _Atomic uint64_t chunks_kept, chunks_fetched, fetch_round_trips;
     _Atomic uint64_t retries;
     _Atomic uint64_t bytes_read, bytes_to_read; /* progress of the scans */
 } tc_counters;
@@ -39,8 +41,16 @@ typedef struct {
     tc_listener listener;           /* `say` may be NULL */
     tc_zone_observer zone_observer; /* `note` may be NULL */
     bool binds_first_release;       /* while a query that release 0.1.0 stored is bound */
+    int32_t shuffle_chunk_rows;     /* above 0, fragments keep all ordered rows in such chunks */
     tc_counters counters;
 } tc_context;
+
+/* The other values of shuffle_chunk_rows. */
+enum {
+    TC_CHUNKS_OFF = -1,
+    TC_CHUNKS_AUTO = 0,
+};
+#define TC_MOST_SHUFFLE_CHUNK_ROWS 2048
 
 /* TC_ERR_CANCELLED after an interrupt or the deadline. Call between batches. */
 TC_MUST_CHECK tc_status tc_context_check(const tc_context *context, tc_error *err);

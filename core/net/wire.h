@@ -9,7 +9,8 @@
 
 #define TC_MAX_WORKERS 128
 #define TC_MAX_BRANCHES 256
-#define TC_MAX_SPLITS 4096 /* of one branch */
+#define TC_MAX_SPLITS 4096      /* of one branch */
+#define TC_MAX_FETCH_RANGES 256 /* which keeps a Fetch within a request's limit */
 #define TC_MAX_ENVELOPE_BYTES ((size_t)16 << 20)
 #define TC_MAX_MESSAGE_BYTES ((size_t)256 << 20)
 

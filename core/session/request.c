@@ -43,6 +43,7 @@ static void prepare_context(tc_session *session)
     if (session->transaction.state == TC_TRANSACTION_NONE && !session->transaction.is_batch)
         context->transaction_start = context->now;
     context->zone = preferences->zone;
+    context->shuffle_chunk_rows = preferences->shuffle_chunk_rows;
     store->disables_binary_zone_maps = preferences->disables_binary_zone_maps;
     store->disables_page_statistics = preferences->disables_page_statistics;
     store->disables_pruning = preferences->disables_pruning;

@@ -6,6 +6,7 @@
 typedef struct {
     const tc_zone *zone;
     int64_t timeout_ns; /* 0 for the limit in the session's settings */
+    int32_t shuffle_chunk_rows;
     char application[64];
     bool is_read_only;
     bool disables_binary_zone_maps, disables_page_statistics, disables_pruning;

@@ -1,5 +1,6 @@
 tercet_test(consistency ${Python3_EXECUTABLE} -m unittest -v consistency.test_modes)
 tercet_test(consistency.stored ${Python3_EXECUTABLE} -m unittest -v consistency.test_stored)
+tercet_test(consistency.chunks ${Python3_EXECUTABLE} -m unittest -v consistency.test_chunks)
 
 # The outside cases, where they are present.
 function(conformance_test name isa)

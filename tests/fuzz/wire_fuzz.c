@@ -5,6 +5,7 @@
 #include <assert.h>
 
 #include "coordinator/cluster/scheduler.h"
+#include "exec/chunks/chunk_run.h"
 #include "fuzz.h"
 #include "net/exchange/row_codec.h"
 #include "worker/dispatcher.h"
@@ -31,6 +32,9 @@ typedef struct {
 } bench;
 
 static tc_error error;
+static const tc_field fields[] = {
+    {"s", {.id = TC_TYPE_STRING}}, {"b", {.id = TC_TYPE_BOOLEAN}}, {"x", {.id = TC_TYPE_DOUBLE}}};
+static const tc_schema key_schema = {1, fields}, row_schema = {TC_COUNT(fields), fields};
 
 static void check_sent(const Tercet__Envelope *envelope)
 {
@@ -83,12 +87,39 @@ static void send_order(void *self, uint32_t worker, tc_channel channel,
     ask(self, worker, envelope);
 }
 
+static tc_status read_chunk_run(const tc_groups *groups, tc_arena *arena, tc_error *err)
+{
+    tc_bytes in = tc_bytes_of(groups->chunk_run, groups->chunk_run_bytes);
+    const size_t count = tc_chunk_run_count(&in, 1);
+    tc_kept_chunk *chunks = tc_arena_alloc(arena, count, tc_kept_chunk_size(1), err);
+    if (!chunks)
+        return TC_ERR_MEMORY;
+    return count > 0 && tc_chunk_run_decode(&in, count, 1, groups->rows.rows, chunks)
+               ? TC_OK
+               : tc_fail(err, TC_ERR_CLUSTER, "malformed statistics");
+}
+
+static tc_status read_packed(const tc_packed_rows *packed, tc_arena *arena, tc_error *err)
+{
+    tc_builder rows;
+    tc_batch copy;
+    tc_status status = tc_builder_init(&rows, arena->memory, &row_schema, err);
+    if (status == TC_OK)
+        status = tc_packed_rows_unpack(packed, &rows, err);
+    if (status == TC_OK)
+        status = tc_batch_copy(&rows.batch, arena, &copy, err);
+    tc_builder_release(&rows);
+    return status;
+}
+
 static tc_status read_rows(void *self, uint64_t position, const tc_groups *groups, tc_error *err)
 {
     (void)position;
     tc_arena arena = {.memory = self};
     tc_batch copy;
-    tc_status status = tc_batch_copy(&groups->rows, &arena, &copy, err);
+    tc_status status = groups->chunk_run ? read_chunk_run(groups, &arena, err)
+                       : groups->packed  ? read_packed(groups->packed, &arena, err)
+                                         : tc_batch_copy(&groups->rows, &arena, &copy, err);
     if (status == TC_OK)
         status = tc_batch_copy(&groups->keys, &arena, &copy, err);
     tc_arena_release(&arena);
@@ -129,8 +160,30 @@ static void send_row(bench *b, tc_task *task, uint64_t key)
     assert(!task->routing || task->streams[receiver].sends);
     tc_exchange_message *message =
         tc_task_can_send(task, receiver) ? make_message(b, (const uint8_t *)"row", 3) : NULL;
+    tc_task_reserve_statistics(task, receiver, 1);
     if (message)
         tc_task_send(task, receiver, message);
+}
+
+static void serve(bench *b, tc_task *task)
+{
+    for (tc_fetch_request request; tc_task_next_fetch(task, &request);) {
+        assert(request.ranges.count > 0 && request.ranges.count <= TC_MAX_FETCH_RANGES);
+        tc_task_answer_fetch(task, &request, make_message(b, (const uint8_t *)"row", 3), &error);
+    }
+}
+
+static void fetch(tc_task *task)
+{
+    static tc_byte_ranges ranges = {1, {0}, {3}};
+    for (uint32_t i = 0; i < task->start->n_members; i++) {
+        if (!task->streams[i].receives || tc_task_awaits_chunks(task, i))
+            continue;
+        tc_exchange_message *chunks = tc_task_take_chunks(task, i);
+        assert(!chunks || chunks->length == ranges.lengths[0]);
+        tc_exchange_message_destroy(chunks);
+        tc_task_fetch(task, i, &ranges);
+    }
 }
 
 /* As a real executor would, which trusts its splits to rise and to lie within the branch. */
@@ -148,6 +201,7 @@ static void take_split(tc_task *task)
 
 static void work(bench *b, tc_task *task, uint8_t choice)
 {
+    serve(b, task);
     if (task->must_stop) {
         tc_task_end(task);
     } else if (task->state == TERCET__TASK_STATE__PREPARING) {
@@ -162,7 +216,7 @@ static void work(bench *b, tc_task *task, uint8_t choice)
         if (choice & 1)
             tc_task_end_shuffle(task);
         if (choice & 1 && tc_task_has_all_input(task))
-            tc_task_end(task);
+            (choice & 2 ? fetch : tc_task_complete)(task);
     }
 }
 
@@ -256,16 +310,12 @@ static void take_steps(bench *b, const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const tc_field fields[] = {{"s", {.id = TC_TYPE_STRING}},
-                                      {"b", {.id = TC_TYPE_BOOLEAN}},
-                                      {"x", {.id = TC_TYPE_DOUBLE}}};
-    const tc_schema keys = {1, fields}, rows = {TC_COUNT(fields), fields};
     static bench b;
     b = (bench){0};
     if (tc_memory_create(NULL, 16 << 20, &b.memory, &error) != TC_OK)
         return 0;
-    if (tc_row_decoder_init(&b.batches, b.memory, NULL, &rows, &error) == TC_OK &&
-        tc_row_decoder_init(&b.groups, b.memory, &keys, &rows, &error) == TC_OK)
+    if (tc_row_decoder_init(&b.batches, b.memory, NULL, &row_schema, &error) == TC_OK &&
+        tc_row_decoder_init(&b.groups, b.memory, &key_schema, &row_schema, &error) == TC_OK)
         take_steps(&b, data, size);
     tc_row_decoder_release(&b.batches);
     tc_row_decoder_release(&b.groups);

@@ -3,13 +3,23 @@
 #include "tests/unit/support/harness.h"
 
 #define ROWS_PER_STEP 48
+#define ROWS_PER_FETCH 40
+
+/* The rows that one fragment keeps for this reducer. */
+typedef struct {
+    uint64_t offsets[SIM_ROWS];
+    size_t count;
+    tc_byte_ranges asked;
+} holding;
 
 typedef struct {
     enum {
         PREPARING,
         SCANNING,
         GATHERING,
-        RETURNING
+        FETCHING,
+        RETURNING,
+        SERVING
     } phase;
     size_t branches;            /* begun */
     const Tercet__Split *first; /* of the branch being read */
@@ -17,6 +27,10 @@ typedef struct {
     uint32_t row, end; /* of the split */
     uint32_t next_key; /* to return */
     sim_row gathered[SIM_ROWS];
+    sim_row kept[SIM_ROWS];
+    bool was_served[SIM_ROWS];
+    size_t kept_count, served_count;
+    holding holdings[SIM_MAX_WORKERS];
     /* By receiver: messages that wait for credit. */
     tc_buffer waiting[SIM_MAX_WORKERS + 1];
 } executor;
@@ -71,6 +85,64 @@ static void pack(executor *c, uint32_t receiver, sim_row row)
     char bytes[SIM_ROW_BYTES] = {0};
     memcpy(bytes, &row, sizeof row);
     tc_buffer_append(&c->waiting[receiver], bytes, sizeof bytes);
+}
+
+/* A row without a count says where the fragment keeps it. */
+static void keep(executor *c, uint32_t receiver, sim_row row)
+{
+    pack(c, receiver, (sim_row){row.key, 0, c->kept_count * sizeof row});
+    c->kept[c->kept_count++] = row;
+}
+
+static void serve(executor *c, tc_task *task)
+{
+    tc_fetch_request request;
+    if (!tc_task_next_fetch(task, &request))
+        return;
+    tc_buffer bytes = {.memory = test_context->memory};
+    for (size_t i = 0; i < request.ranges.count; i++) {
+        const size_t number = request.ranges.offsets[i] / sizeof(sim_row);
+        REQUIRE(number < c->kept_count && request.ranges.lengths[i] == sizeof(sim_row));
+        tc_buffer_append(&bytes, &c->kept[number], sizeof(sim_row));
+        c->served_count += !c->was_served[number];
+        c->was_served[number] = true;
+    }
+    tc_exchange_message *message;
+    REQUIRE_OK(tc_exchange_message_from_text(&bytes, 0, &message, &test_error));
+    tc_task_answer_fetch(task, &request, message, NULL);
+}
+
+/* True once all that the holder keeps has come. */
+static bool fetch_from(executor *c, sim_world *world, tc_task *task, uint32_t holder)
+{
+    holding *held = &c->holdings[holder];
+    if (tc_task_awaits_chunks(task, holder))
+        return false;
+    tc_exchange_message *answer = tc_task_take_chunks(task, holder);
+    REQUIRE(!answer == (held->asked.count == 0));
+    for (size_t i = 0; i < held->asked.count; i++, world->rows_fetched++) {
+        sim_row row;
+        memcpy(&row, answer->bytes + i * sizeof row, sizeof row);
+        gather(c, row);
+    }
+    tc_exchange_message_destroy(answer);
+    held->asked.count = TC_MIN(held->count, ROWS_PER_FETCH);
+    for (size_t i = 0; i < held->asked.count; i++) {
+        held->asked.offsets[i] = held->offsets[--held->count];
+        held->asked.lengths[i] = sizeof(sim_row);
+    }
+    if (held->asked.count > 0)
+        tc_task_fetch(task, holder, &held->asked);
+    return held->asked.count == 0;
+}
+
+static void fetch(executor *c, sim_world *world, tc_task *task)
+{
+    bool has_all = true;
+    for (uint32_t i = 0; i < task->start->n_members; i++)
+        has_all &= fetch_from(c, world, task, i);
+    if (has_all)
+        c->phase = RETURNING;
 }
 
 /* False while a receiver holds the executor back. */
@@ -140,6 +212,9 @@ static void scan(executor *c, sim_worker *worker, tc_task *task)
                                                 : tc_task_coordinator(task);
         if (receiver == task->start->member)
             gather(c, row);
+        else if (test_random_below(&world->random, 1000) < world->plan->kept &&
+                 tc_task_reserve_statistics(task, receiver, sizeof(uint64_t)))
+            keep(c, receiver, row);
         else
             pack(c, receiver, row);
         c->row++;
@@ -157,16 +232,24 @@ static void take_in(executor *c, sim_worker *worker, tc_task *task)
     if (sim_is_within(world->plan->workers[worker->node].stalled, world->now))
         return;
     tc_exchange_message *message = tc_task_take(task);
-    for (size_t i = 0; message && i < message->rows; i++)
-        gather(c, sim_message_row(message, i));
+    for (size_t i = 0; message && i < message->rows; i++) {
+        const sim_row row = sim_message_row(message, i);
+        holding *held = &c->holdings[message->sender];
+        if (row.count > 0)
+            gather(c, row);
+        else
+            held->offsets[held->count++] = row.sum;
+    }
     if (message)
         tc_task_consume(task, message);
 }
 
 static void return_some(executor *c, tc_task *task)
 {
-    if (c->next_key == SIM_ROWS)
-        tc_task_end(task);
+    if (c->next_key == SIM_ROWS) {
+        tc_task_complete(task);
+        c->phase = SERVING;
+    }
     for (size_t n = 0; n < ROWS_PER_STEP && c->next_key < SIM_ROWS; c->next_key++) {
         sim_row row = c->gathered[c->next_key];
         row.key = c->next_key;
@@ -183,9 +266,12 @@ void sim_executor_step(sim_worker *worker, tc_task *task)
     if (task->executor_has_ended)
         return;
     if (task->must_stop || (c->phase > SCANNING && task->failed_rank != TC_NO_RANK)) {
+        worker->holds_unfetched_rows = false;
         tc_task_end(task);
         return;
     }
+    serve(c, task);
+    worker->holds_unfetched_rows = c->phase == SERVING && c->served_count < c->kept_count;
     if (c->phase == PREPARING)
         prepare(c, worker->world->plan, task);
     if (task->state != TERCET__TASK_STATE__RUNNING)
@@ -196,7 +282,9 @@ void sim_executor_step(sim_worker *worker, tc_task *task)
     if (c->phase == SCANNING)
         scan(c, worker, task);
     else if (c->phase == GATHERING && tc_task_has_all_input(task))
-        c->phase = RETURNING;
+        c->phase = FETCHING;
+    else if (c->phase == FETCHING)
+        fetch(c, worker->world, task);
     else if (c->phase == RETURNING)
         return_some(c, task);
 }

@@ -22,6 +22,7 @@ static sim_plan healthy_plan(uint64_t seed, size_t min_workers)
     plan.worker_count = min_workers + below(&plan, SIM_MAX_WORKERS + 1 - min_workers);
     plan.branch_count = 1 + below(&plan, SIM_BRANCHES);
     plan.key_count = 1 + below(&plan, below(&plan, 2) ? 8 : 500);
+    plan.kept = below(&plan, 2) ? below(&plan, 1001) : 0;
     plan.max_delay_ms = below(&plan, 40);
     plan.least_split_rows = below(&plan, 4) ? 10 + below(&plan, 100) : 0;
     for (size_t i = 0; i < plan.worker_count; i++) {
@@ -177,6 +178,42 @@ TEST(shared_files_outlive_any_one_worker)
         victim->dies_loudly = below(&plan, 2);
         REQUIRE_OK(run(&plan));
     }
+}
+
+/* The fragment has nothing to reduce, so it is done while the others still fetch from it. */
+TEST(a_worker_that_dies_while_it_holds_chunks_costs_a_rerun)
+{
+    unsigned deaths = 0;
+    for (uint64_t seed = 1; seed <= 150; seed++) {
+        sim_plan plan = healthy_plan(seed, 3);
+        plan.kind = TERCET__STAGE_KIND__SHUFFLE;
+        plan.kept = 1000;
+        sim_worker_plan *victim = &plan.workers[2];
+        victim->is_fragment = true;
+        victim->is_reducer = false;
+        victim->dies_at = below(&plan, 600) * MS;
+        victim->returns_at = below(&plan, 2) ? victim->dies_at + 20 * MS : SIM_NEVER;
+        victim->dies_loudly = below(&plan, 2);
+        REQUIRE_OK(run(&plan));
+        REQUIRE(!world.died_holding_rows || world.scheduler.attempts > 1);
+        deaths += world.died_holding_rows;
+    }
+    REQUIRE(deaths > 10);
+}
+
+TEST(kept_rows_are_fetched_through_loss_and_repeats)
+{
+    size_t fetched = 0;
+    for (uint64_t seed = 1; seed <= 150; seed++) {
+        sim_plan plan = healthy_plan(seed, 2);
+        plan.kind = TERCET__STAGE_KIND__SHUFFLE;
+        plan.kept = 1000;
+        plan.repeated = below(&plan, 400);
+        plan.lost_in_fetches = 200;
+        REQUIRE(run(&plan) == TC_OK && world.scheduler.attempts == 1);
+        fetched += world.rows_fetched;
+    }
+    REQUIRE(fetched > 150 * 100);
 }
 
 TEST(a_cut_between_two_workers_is_worked_around)

@@ -58,7 +58,11 @@ static void enqueue(sim_world *world, const sim_packet *route, const Tercet__Env
 static void post(sim_world *world, sim_packet route, const Tercet__Envelope *envelope,
                  tc_exchange_message *message)
 {
-    if (!is_cut(world, &route) && !happens(world, world->plan->lost))
+    const sim_plan *plan = world->plan;
+    const bool is_fetch = envelope->body_case == TERCET__ENVELOPE__BODY_FETCH ||
+                          envelope->body_case == TERCET__ENVELOPE__BODY_CHUNKS;
+    if (!is_cut(world, &route) &&
+        !happens(world, plan->lost + (is_fetch ? plan->lost_in_fetches : 0)))
         do
             enqueue(world, &route, envelope, message);
         while (happens(world, world->plan->repeated));
@@ -185,6 +189,7 @@ static void run_worker(sim_world *world, sim_worker *worker)
 {
     const sim_worker_plan *fate = &world->plan->workers[worker->node];
     worker->is_dead = sim_is_within((sim_span){fate->dies_at, fate->returns_at}, world->now);
+    world->died_holding_rows |= worker->is_dead && worker->holds_unfetched_rows;
     if (worker->is_dead)
         forget_tasks(worker);
     if (worker->is_dead && fate->dies_loudly && world->now < world->plan->coordinator_dies_at)

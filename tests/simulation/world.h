@@ -1,6 +1,7 @@
 /* A cluster in one thread: the real scheduler and dispatchers, on a network and a clock that a seed
  * controls. Rows are numbers, and the "table function" counts and adds up those of each key, so a
- * row that is lost, repeated or sent to two reducers shows in the result. */
+ * row that is lost, repeated or sent to two reducers shows in the result. Fragments keep
+ * some rows, and send only where they lie, and reducers then fetch them all. */
 #pragma once
 #include "coordinator/cluster/scheduler.h"
 #include "worker/dispatcher.h"
@@ -41,9 +42,10 @@ typedef struct {
     bool is_sharded[SIM_BRANCHES]; /* among the fragment workers */
     uint32_t least_split_rows;     /* of the other branches; 0 for one split a worker */
     uint32_t key_count;
+    unsigned kept; /* of a thousand shuffled rows, those that stay until they are fetched */
     bool is_bad[SIM_ROWS];
     /* Of a thousand messages. */
-    unsigned lost, repeated;
+    unsigned lost, repeated, lost_in_fetches;
     unsigned max_delay_ms;
     bool reorders;
     struct {
@@ -64,6 +66,7 @@ typedef struct {
     tc_task_port port;
     tc_dispatcher dispatcher;
     bool is_dead;
+    bool holds_unfetched_rows;
     unsigned rows_scanned; /* in all attempts */
 } sim_worker;
 
@@ -81,6 +84,8 @@ struct sim_world {
     unsigned times_returned[SIM_ROWS];
     int64_t finished_at;  /* SIM_NEVER if the coordinator died first */
     size_t longest_inbox; /* in bytes */
+    size_t rows_fetched;
+    bool died_holding_rows; /* some worker, after it had reported that it was done */
 };
 
 /* Runs one stage, and goes on until every worker is idle. Fails the test if that takes for ever. */

@@ -7,6 +7,7 @@
 #include "formats/file_table.h"
 #include "plan/codec/plan_codec.h"
 #include "store/table/stored_table.h"
+#include "worker/executor/kept_chunks.h"
 #include "worker/executor/split_source.h"
 
 #define MAX_NOTICES 64
@@ -139,6 +140,10 @@ static tc_status work(tc_task_executor *executor, tc_error *err)
     const Tercet__Work *wanted = executor->start->work;
     if (wanted->zone && !tc_zone_find(wanted->zone, &executor->context.zone))
         return tc_fail_zone(TC_ERR_CLUSTER, wanted->zone, strlen(wanted->zone), err);
+    if (wanted->shuffle_chunk_rows < TC_CHUNKS_OFF ||
+        wanted->shuffle_chunk_rows > TC_MOST_SHUFFLE_CHUNK_ROWS)
+        return tc_fail(err, TC_ERR_CLUSTER, "the coordinator sent a malformed task");
+    executor->context.shuffle_chunk_rows = wanted->shuffle_chunk_rows;
     TC_TRY(tc_used_zones_note(&executor->zones, executor->context.zone, err));
     for (size_t i = 0; i < TC_COUNT(stage_kinds); i++)
         if (stage_kinds[i].kind == wanted->kind)
@@ -162,10 +167,20 @@ static void *executor_main(void *self)
     outcome->pages_read = counters->pages_read;
     outcome->pages_total = counters->pages_total;
     outcome->bytes_spilled = counters->bytes_spilled;
+    outcome->chunks = &executor->chunk_counts;
+    tercet__chunk_counts__init(outcome->chunks);
+    outcome->chunks->kept = counters->chunks_kept;
+    outcome->chunks->fetched = counters->chunks_fetched;
+    outcome->chunks->bytes_fetched = counters->bytes_shuffled;
+    outcome->chunks->round_trips = counters->fetch_round_trips;
 
     tc_task_executor_lock(executor);
     if (status != TC_OK)
         tc_task_fail(executor->task, &error, TC_NO_RANK);
+    tc_task_complete(executor->task);
+    tc_task_executor_unlock(executor);
+    tc_kept_chunks_destroy(executor->kept_chunks);
+    tc_task_executor_lock(executor);
     tc_task_end(executor->task);
     tc_network_wake(executor->env->network);
     tc_task_executor_unlock(executor);

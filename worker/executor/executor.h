@@ -19,6 +19,8 @@ typedef struct {
     tc_table_function_signatures functions;
 } tc_executor_env;
 
+typedef struct tc_kept_chunks tc_kept_chunks; /* worker/executor/kept_chunks.h */
+
 typedef struct {
     tc_executor_env *env;
     tc_task *task;
@@ -35,6 +37,8 @@ typedef struct {
     tc_table **tables; /* of the plan */
     size_t table_count, table_capacity;
     tc_used_zones zones;
+    tc_kept_chunks *kept_chunks; /* may be NULL */
+    Tercet__ChunkCounts chunk_counts;
 } tc_task_executor;
 
 /* These three are the task's port, and are called with the lock. */

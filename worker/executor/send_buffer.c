@@ -52,8 +52,10 @@ static tc_status make_room(tc_send_buffer *buffer, size_t bytes, tc_error *err)
 static tc_status pack_groups(tc_send_buffer *buffer, uint64_t position, tc_groups groups,
                              tc_row_packer *packer, tc_error *err)
 {
-    TC_TRY(tc_row_packer_pack(packer, &groups.rows, err));
-    groups.packed = &packer->packed;
+    if (!groups.chunk_run) {
+        TC_TRY(tc_row_packer_pack(packer, &groups.rows, err));
+        groups.packed = &packer->packed;
+    }
     TC_TRY(make_room(buffer, tc_message_groups_bound(&groups), err));
     tc_message_put_groups(&buffer->bytes, position, &groups);
     buffer->rows += groups.rows.rows;

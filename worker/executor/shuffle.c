@@ -4,6 +4,8 @@
 #include <errno.h>
 
 #include "base/os/clock.h"
+#include "exec/chunks/chunk_writer.h"
+#include "worker/executor/kept_chunks.h"
 #include "worker/executor/send_buffer.h"
 
 #define MAX_RECEIVERS 8
@@ -14,19 +16,31 @@ typedef struct {
     tc_row_decoder decoder;
     pthread_t thread;
     unsigned lane;
+    uint32_t sender; /* of the message at hand */
     bool is_running;
 } receiver;
+
+tc_status tc_shuffle_receive(tc_shuffle *shuffle, unsigned lane, uint32_t sender, uint64_t position,
+                             const tc_groups *groups, tc_error *err)
+{
+    shuffle->rows_received += groups->rows.rows;
+    if (!groups->chunk_run)
+        return tc_gather_add(shuffle->gather, lane, position, groups, err);
+    if (!shuffle->directory)
+        return tc_fail(err, TC_ERR_CLUSTER, "a worker sent statistics in place of rows");
+    return tc_chunk_directory_add(shuffle->directory, groups, (uint8_t)sender,
+                                  sender == shuffle->executor->start->member, err);
+}
 
 static tc_status gather_groups(void *self, uint64_t position, const tc_groups *groups,
                                tc_error *err)
 {
     receiver *r = self;
     /* The function relies on what the sender's grouper has checked. */
-    if (r->shuffle->call->kind == TC_PLAN_TABLE_CALL &&
+    if (r->shuffle->call->kind == TC_PLAN_TABLE_CALL && groups->packed &&
         tc_packed_rows_have_nulls(groups->packed, 0))
         return tc_fail(err, TC_ERR_CLUSTER, "a worker sent rows without a time");
-    r->shuffle->rows_received += groups->rows.rows;
-    return tc_gather_add(r->shuffle->gather, r->lane, position, groups, err);
+    return tc_shuffle_receive(r->shuffle, r->lane, r->sender, position, groups, err);
 }
 
 static void *receive(void *self)
@@ -43,6 +57,7 @@ static void *receive(void *self)
         }
         tc_task_executor_unlock(executor);
         tc_error error;
+        r->sender = message->sender;
         const tc_status status = tc_unpack(&r->decoder, message, gather_groups, r, &error);
         tc_task_executor_lock(executor);
         tc_task_consume(task, message);
@@ -95,7 +110,12 @@ static tc_status substitute_gather(void *self, const tc_plan *node, tc_source **
         return TC_OK;
     tc_gather *gather = shuffle->gather;
     shuffle->gather = NULL;
-    return tc_gather_finish(gather, out, err);
+    if (!shuffle->directory)
+        return tc_gather_finish(gather, out, err);
+    tc_partitions *partitions;
+    TC_TRY(tc_gather_open_partitions(gather, &partitions, err));
+    TC_TRY(tc_chunk_directory_complete(shuffle->directory, &partitions, err));
+    return tc_reduce_open(&shuffle->executor->context, node, partitions, out, err);
 }
 
 static tc_status reduce(tc_shuffle *shuffle, tc_error *err)
@@ -125,10 +145,17 @@ static tc_status run_as_reducer(tc_shuffle *shuffle, tc_error *err)
     const unsigned receivers = TC_MIN((context->threads + 3) / 4, MAX_RECEIVERS);
     TC_TRY(tc_gather_create(context, shuffle->call, context->threads + receivers, &shuffle->gather,
                             err));
-    tc_status status = exchange(shuffle, receivers, err);
+    tc_kept_chunks *kept = shuffle->executor->kept_chunks;
+    tc_status status =
+        kept ? tc_chunk_directory_create(context, shuffle->call, tc_kept_chunks_fetcher(kept),
+                                         &shuffle->directory, err)
+             : TC_OK;
+    if (status == TC_OK)
+        status = exchange(shuffle, receivers, err);
     if (status == TC_OK)
         status = reduce(shuffle, err);
     tc_gather_destroy(shuffle->gather);
+    tc_chunk_directory_destroy(shuffle->directory);
     return status;
 }
 
@@ -141,6 +168,8 @@ tc_status tc_shuffle_run(tc_task_executor *executor, tc_error *err)
     if (shuffle.call->kind != TC_PLAN_TABLE_CALL &&
         (shuffle.call->kind != TC_PLAN_AGGREGATE || !shuffle.call->aggregate.takes_states))
         return tc_fail(err, TC_ERR_CLUSTER, "the plan of a shuffle has nothing to reduce");
+    if (tc_chunks_may_be_kept(&executor->context, shuffle.call))
+        TC_TRY(tc_kept_chunks_create(executor, err));
     if (executor->start->wants_weights)
         TC_TRY(tc_fragment_estimate_skew(&shuffle, err));
     TC_TRY(tc_task_executor_await_go(executor, err));

@@ -212,6 +212,19 @@ tc_status tc_gather_add(tc_gather *gather, unsigned number, uint64_t position,
                    groups->packed ? &lane->unpacked.batch : &groups->rows, err);
 }
 
+tc_status tc_gather_open_partitions(tc_gather *gather, tc_partitions **out, tc_error *err)
+{
+    if (!gather->is_spilling)
+        return tc_memory_partitions_open(gather, out, err);
+    const tc_status status =
+        tc_parallel(gather->context->memory, gather->lane_count, sort_held, gather, err);
+    if (status != TC_OK) {
+        tc_gather_destroy(gather);
+        return status;
+    }
+    return tc_spilled_partitions_open(gather, out, err);
+}
+
 tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err)
 {
     tc_context *context = gather->context;
@@ -224,16 +237,6 @@ tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err)
         tc_gather_destroy(gather);
         return tc_aggregator_finish(aggregator, out, err);
     }
-    if (gather->is_spilling) {
-        const tc_status status =
-            tc_parallel(context->memory, gather->lane_count, sort_held, gather, err);
-        if (status != TC_OK) {
-            tc_gather_destroy(gather);
-            return status;
-        }
-        TC_TRY(tc_spilled_partitions_open(gather, &partitions, err));
-    } else {
-        TC_TRY(tc_memory_partitions_open(gather, &partitions, err));
-    }
+    TC_TRY(tc_gather_open_partitions(gather, &partitions, err));
     return tc_reduce_open(context, node, partitions, out, err);
 }

@@ -3,6 +3,7 @@
  * instead. */
 #pragma once
 #include "exec/partition/grouper.h"
+#include "exec/partition/partitions.h"
 
 typedef struct tc_gather tc_gather;
 
@@ -18,5 +19,9 @@ void tc_gather_destroy(tc_gather *gather);
 TC_MUST_CHECK tc_status tc_gather_add(tc_gather *gather, unsigned lane, uint64_t position,
                                       const tc_groups *groups, tc_error *err);
 
+/* For a table function call: its partitions. Takes the gather, also on failure. Caller owns *out.
+ */
+TC_MUST_CHECK tc_status tc_gather_open_partitions(tc_gather *gather, tc_partitions **out,
+                                                  tc_error *err);
 /* The function's output, in key order. Takes the gather, also on failure. */
 TC_MUST_CHECK tc_status tc_gather_finish(tc_gather *gather, tc_source **out, tc_error *err);

@@ -11,6 +11,9 @@ typedef struct {
     tc_batch rows;          /* the payload columns, group after group */
     /* Groups that come from another worker have their rows here, and in `rows` only the count. */
     const tc_packed_rows *packed;
+    /* Or there is one group, whose rows a fragment keeps: see exec/chunks/chunk_run.h. */
+    const void *chunk_run;
+    size_t chunk_run_bytes;
 } tc_groups;
 
 /* Sends each key to one of `count` destinations. */

@@ -75,6 +75,14 @@ static tc_status peek(tc_series *series, uint64_t row, tc_chunk_view *out, tc_er
     return tc_chunk_reader_peek(self->partition->chunks, row, self->column, out, err);
 }
 
+static tc_status peek_span(tc_series *series, uint64_t row, tc_chunk_view *out, tc_error *err)
+{
+    (void)err;
+    const tc_partition_reader *self = (tc_partition_reader *)series;
+    *out = self->partition->spans->peek(self->partition->spans, row, self->column);
+    return TC_OK;
+}
+
 void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *context,
                               const tc_partition *partition)
 {
@@ -84,6 +92,8 @@ void tc_partition_reader_open(tc_partition_reader *reader, const tc_context *con
     reader->column = reader->end = 0;
     reader->series.load = partition->chunks ? load_chunk : load;
     reader->series.peek = partition->chunks ? peek : NULL;
+    if (partition->spans && partition->spans->peek)
+        reader->series.peek = peek_span;
     reader->series.rows = partition->rows;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "data/time/interval.h"
+#include "exec/chunks/chunk_run.h"
 #include "exec/partition/partition_reader.h"
 #include "exec/table_functions/arguments.h"
 
@@ -110,6 +111,11 @@ static tc_tail tail_of(const tc_plan *node)
     return ((const settings *)node->table_function.binding.settings)->tail;
 }
 
+static tc_chunk_use chunk_use(const tc_plan *node)
+{
+    return (tc_chunk_use){.places = 1 + (double)tail_of(node).rows / TC_SHUFFLE_CHUNK_ROWS};
+}
+
 typedef struct {
     tc_partition_runner runner;
     const tc_context *context;
@@ -199,4 +205,5 @@ const tc_table_function tc_most_recent_function = {
                   .explain = explain},
     .create_runner = create_runner,
     .tail = tail_of,
+    .chunk_use = chunk_use,
 };

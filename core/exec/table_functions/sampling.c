@@ -212,6 +212,7 @@ const tc_table_function tc_lttb_function = {
                   .bind = bind,
                   .explain = tc_sampling_explain},
     .create_runner = create_runner,
+    .chunk_use = tc_sampling_chunk_use,
 };
 
 /* Other windows, and gaps, depend on the rows that would be dropped. */
@@ -230,5 +231,6 @@ const tc_table_function tc_m4_function = {
                   .explain = tc_sampling_explain,
                   .has_partial = m4_has_partial},
     .create_runner = create_runner,
+    .chunk_use = tc_sampling_chunk_use,
     .open_partial = tc_m4_open_partial,
 };

@@ -40,6 +40,8 @@ void tc_sampling_explain(const tc_table_call_binding *binding, tc_buffer *out);
 /* Refuses a time that lies in a time window with an edge that the type cannot hold. */
 TC_MUST_CHECK tc_status tc_sampling_check_edges(const tc_plan *node, int64_t time, tc_error *err);
 
+tc_chunk_use tc_sampling_chunk_use(const tc_plan *node);
+
 /* The runners of the wide layout and of the two others. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_wide_runner_create(tc_context *context, const tc_plan *node,
                                               tc_partition_runner **out, tc_error *err);

@@ -1,6 +1,7 @@
 #include "exec/table_functions/sampling_run.h"
 
 #include "exec/stored/chunk_reader.h"
+#include "sample/prefetch.h"
 
 #define MIN_PICKS (4 * TC_PICKS_STEP)
 
@@ -69,6 +70,40 @@ static tc_status check_row(tc_sampling_run *run, uint64_t row, tc_error *err)
     return tc_sampling_check_edges(run->node, time, err);
 }
 
+tc_chunk_use tc_sampling_chunk_use(const tc_plan *node)
+{
+    const tc_sampling *sampling = tc_sampling_of(node);
+    const tc_windows *windows = &sampling->windows;
+    const tc_field *fields = node->table_function.call.input->fields;
+    tc_chunk_use use = {.columns = sampling->participant_count,
+                        .uses_sums = sampling->method == &tc_lttb};
+    if (windows->cut == TC_CUT_ROWS)
+        use.places_per_row = 1 / (double)windows->slide;
+    else if (windows->cut == TC_CUT_TIME)
+        use.places_per_time = (double)windows->scale / (double)windows->slide;
+    else
+        use.places = (double)windows->count;
+    /* Only numbers have statistics. */
+    for (size_t i = 0; i < use.columns; i++)
+        if (!tc_type_is_number(fields[node->table_function.binding.payload[1 + i]].type))
+            use.places_per_row = 1;
+    return use;
+}
+
+static tc_status prefetch_edges(tc_sampling_run *run, const tc_prefetcher *prefetcher,
+                                tc_error *err)
+{
+    const tc_sampling *sampling = run->sampling;
+    size_t fetched;
+    for (size_t i = 0; i < sampling->participant_count && prefetcher->absent > 0; i++) {
+        const bool finds_gaps = i == 0 || sampling->layout == TC_LAYOUT_LONG;
+        TC_TRY(tc_prefetch_edges(sampling->method, &sampling->windows,
+                                 finds_gaps ? (uint64_t)sampling->gap : 0,
+                                 &tc_sampling_run_reader(run, i)->series, prefetcher, err));
+    }
+    return prefetcher->fetch(prefetcher->self, &fetched, err);
+}
+
 tc_status tc_sampling_run_start(tc_sampling_run *run, const tc_partition *partition, tc_error *err)
 {
     const tc_sampling *sampling = run->sampling;
@@ -78,6 +113,9 @@ tc_status tc_sampling_run_start(tc_sampling_run *run, const tc_partition *partit
     run->scratch.lane_count = TC_MAX(TC_MIN(partition->threads, context->threads), 1);
     for (unsigned i = 0; i < run->scratch.lane_count; i++)
         tc_partition_reader_open(&run->readers[i], context, partition);
+    const tc_prefetcher *prefetcher = partition->spans ? partition->spans->prefetcher : NULL;
+    if (prefetcher)
+        TC_TRY(prefetch_edges(run, prefetcher, err));
     if (sampling->windows.cut == TC_CUT_TIME) {
         TC_TRY(check_row(run, partition->rows - 1, err));
         TC_TRY(check_row(run, 0, err));
@@ -87,6 +125,8 @@ tc_status tc_sampling_run_start(tc_sampling_run *run, const tc_partition *partit
         participant->picks.count = participant->taken = 0;
         TC_TRY(sampling->method->start(&participant->sampler, &sampling->windows,
                                        &tc_sampling_run_reader(run, i)->series, err));
+        if (prefetcher && sampling->method == &tc_lttb)
+            TC_TRY(tc_prefetch_lttb_picks(&participant->sampler, &run->scratch, prefetcher, err));
     }
     return TC_OK;
 }

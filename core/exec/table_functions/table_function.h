@@ -3,6 +3,7 @@
 #include "data/batch/builder.h"
 #include "exec/spill/spool.h"
 #include "plan/plan.h"
+#include "sample/chunk.h"
 
 typedef struct tc_chunk_reader tc_chunk_reader; /* exec/stored/chunk_reader.h */
 
@@ -16,6 +17,10 @@ struct tc_span_source {
      * the partition allows may call this at once. */
     tc_status (*load)(tc_span_source *source, uint64_t row, uint32_t column, uint32_t end,
                       tc_builder *out, uint64_t *first, tc_error *err);
+    /* These two are NULL unless some spans are chunks that other workers keep. The first describes
+     * the span that holds `row`, with a column's statistics, and reads nothing. */
+    tc_chunk_view (*peek)(tc_span_source *source, uint64_t row, uint32_t column);
+    const struct tc_prefetcher *prefetcher; /* sample/prefetch.h */
 };
 
 /* One whole partition, in order. exec/partition/partition_reader.h reads any of its forms.
@@ -59,6 +64,15 @@ static inline int64_t tc_tail_start(tc_tail tail, int64_t last_time)
     return last_time < INT64_MIN + tail.period ? INT64_MIN : last_time - tail.period;
 }
 
+/* How a function reads a partition that has chunks with statistics. */
+typedef struct {
+    size_t columns; /* from payload column 1 on, whose statistics it uses */
+    bool uses_sums; /* and bands, besides their counts and boxes */
+    /* It looks at about this many places of a partition, and more for each of its rows and each
+     * unit of its time. */
+    double places, places_per_row, places_per_time;
+} tc_chunk_use;
+
 typedef struct {
     tc_table_function_signature signature;
     /* Caller owns *out. */
@@ -71,6 +85,8 @@ typedef struct {
                               tc_error *err);
     /* The rows that the result depends on. NULL for a function that needs them all. */
     tc_tail (*tail)(const tc_plan *node);
+    /* NULL for a function that reads every row. */
+    tc_chunk_use (*chunk_use)(const tc_plan *node);
 } tc_table_function;
 
 /* The registry. Each entry is the signature of a tc_table_function. */

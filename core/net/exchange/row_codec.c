@@ -1,5 +1,6 @@
 /* A batch is its position (8 bytes) and its rows. Groups have their keys and their sizes between
- * the two, each as a batch, and their rows are packed. */
+ * the two, each as a batch, and then a length (4 bytes). A run of chunks of that length follows,
+ * or after 0 the packed rows. */
 #include "net/exchange/row_codec.h"
 
 #include "data/batch/batch_codec.h"
@@ -15,7 +16,7 @@ size_t tc_message_batch_bound(const tc_batch *rows)
 size_t tc_message_groups_bound(const tc_groups *groups)
 {
     return tc_message_batch_bound(&groups->keys) + groups->keys.rows * sizeof *groups->sizes +
-           tc_packed_rows_bytes(groups->packed);
+           (groups->chunk_run ? groups->chunk_run_bytes : tc_packed_rows_bytes(groups->packed));
 }
 
 void tc_message_put_batch(tc_buffer *out, uint64_t position, const tc_batch *rows)
@@ -29,7 +30,12 @@ void tc_message_put_groups(tc_buffer *out, uint64_t position, const tc_groups *g
     tc_vector sizes = {.type = TC_TYPE(INT32), .values = (void *)groups->sizes};
     tc_message_put_batch(out, position, &groups->keys);
     tc_batch_encode(&(tc_batch){.rows = groups->keys.rows, .width = 1, .columns = &sizes}, out);
-    tc_packed_rows_encode(groups->packed, out);
+    const uint32_t run_bytes = (uint32_t)groups->chunk_run_bytes;
+    tc_buffer_append(out, &run_bytes, sizeof run_bytes);
+    if (groups->chunk_run)
+        tc_buffer_append(out, groups->chunk_run, run_bytes);
+    else
+        tc_packed_rows_encode(groups->packed, out);
 }
 
 tc_status tc_row_decoder_init(tc_row_decoder *decoder, tc_memory *memory, const tc_schema *keys,
@@ -72,7 +78,7 @@ static tc_status read_batch(const tc_exchange_message *message, size_t *at, tc_b
     return blame_sender(status, err);
 }
 
-static bool sizes_fit(const tc_row_decoder *decoder)
+static bool sizes_fit(const tc_row_decoder *decoder, size_t rows)
 {
     const tc_batch *sizes = &decoder->sizes.batch;
     const uint32_t *values = sizes->columns[0].values;
@@ -82,8 +88,33 @@ static bool sizes_fit(const tc_row_decoder *decoder)
         total += values[i];
         has_empty |= values[i] == 0;
     }
-    return !has_empty && sizes->rows == decoder->keys.batch.rows &&
-           total == decoder->packer.packed.rows;
+    return !has_empty && sizes->rows == decoder->keys.batch.rows && total == rows;
+}
+
+static tc_status read_group_rows(tc_row_decoder *decoder, const tc_exchange_message *message,
+                                 size_t *at, tc_groups *out, tc_error *err)
+{
+    uint32_t run_bytes;
+    if (message->length - *at < sizeof run_bytes)
+        return malformed(err);
+    memcpy(&run_bytes, message->bytes + *at, sizeof run_bytes);
+    *at += sizeof run_bytes;
+    const char *bytes = message->bytes + *at;
+    size_t used = run_bytes;
+    if (run_bytes == 0) {
+        TC_TRY(blame_sender(
+            tc_row_packer_decode(&decoder->packer, bytes, message->length - *at, &used, err), err));
+        out->packed = &decoder->packer.packed;
+        out->rows.rows = out->packed->rows;
+    } else if (run_bytes <= message->length - *at && decoder->sizes.batch.rows == 1) {
+        out->chunk_run = bytes;
+        out->chunk_run_bytes = run_bytes;
+        out->rows.rows = out->sizes[0];
+    } else {
+        return malformed(err);
+    }
+    *at += used;
+    return TC_OK;
 }
 
 static tc_status read_item(tc_row_decoder *decoder, const tc_exchange_message *message, size_t *at,
@@ -94,18 +125,12 @@ static tc_status read_item(tc_row_decoder *decoder, const tc_exchange_message *m
         *out = (tc_groups){.rows = decoder->rows.batch};
         return out->rows.rows > 0 ? TC_OK : malformed(err);
     }
-    size_t used = 0;
     TC_TRY(read_batch(message, at, &decoder->keys, err));
     TC_TRY(read_batch(message, at, &decoder->sizes, err));
-    TC_TRY(blame_sender(tc_row_packer_decode(&decoder->packer, message->bytes + *at,
-                                             message->length - *at, &used, err),
-                        err));
-    *at += used;
-    *out = (tc_groups){.keys = decoder->keys.batch,
-                       .sizes = decoder->sizes.batch.columns[0].values,
-                       .rows.rows = decoder->packer.packed.rows,
-                       .packed = &decoder->packer.packed};
-    return sizes_fit(decoder) ? TC_OK : malformed(err);
+    *out =
+        (tc_groups){.keys = decoder->keys.batch, .sizes = decoder->sizes.batch.columns[0].values};
+    TC_TRY(read_group_rows(decoder, message, at, out, err));
+    return sizes_fit(decoder, out->rows.rows) ? TC_OK : malformed(err);
 }
 
 tc_status tc_unpack(tc_row_decoder *decoder, const tc_exchange_message *message,

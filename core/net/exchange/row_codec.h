@@ -6,7 +6,7 @@
 
 /* At least as many bytes as the item will take. */
 size_t tc_message_batch_bound(const tc_batch *rows);
-/* Here and below, the groups' rows are packed. */
+/* Here and below, the groups' rows are packed, or are a run of chunks. */
 size_t tc_message_groups_bound(const tc_groups *groups);
 
 /* Both append to `out`; check it afterwards. */
@@ -27,7 +27,8 @@ TC_MUST_CHECK tc_status tc_row_decoder_init(tc_row_decoder *decoder, tc_memory *
                                             tc_error *err);
 void tc_row_decoder_release(tc_row_decoder *decoder);
 
-/* Of a plain batch, only groups->rows is set. Groups come packed, and without hashes. */
+/* Of a plain batch, only groups->rows is set. Groups come packed or as a run of chunks, and without
+ * hashes. */
 typedef tc_status (*tc_decoded_rows_handler)(void *self, uint64_t position, const tc_groups *groups,
                                              tc_error *err);
 

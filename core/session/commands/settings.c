@@ -18,6 +18,7 @@ typedef enum {
     INVERSE_SWITCH, /* its member says that it is off */
     ZONE,
     TIMEOUT,
+    CHUNK_ROWS,
     LABEL,
 } setting_kind;
 
@@ -36,6 +37,7 @@ static const setting settings[] = {
     {"enable_binary_zone_map", INVERSE_SWITCH, MEMBER(disables_binary_zone_maps)},
     {"enable_page_statistics", INVERSE_SWITCH, MEMBER(disables_page_statistics)},
     {"enable_pruning", INVERSE_SWITCH, MEMBER(disables_pruning)},
+    {"shuffle_chunk_rows", CHUNK_ROWS, MEMBER(shuffle_chunk_rows)},
     {"default_transaction_read_only", SWITCH, MEMBER(is_read_only)},
     {"TimeZone", ZONE, .offset = offsetof(tc_preferences, zone), .size = sizeof(void *)},
     {"statement_timeout", TIMEOUT, MEMBER(timeout_ns)},
@@ -116,6 +118,22 @@ static tc_status set_timeout(const char *value, int64_t *out, tc_error *err)
     return TC_OK;
 }
 
+static tc_status set_chunk_rows(const char *value, int32_t *out, tc_error *err)
+{
+    int64_t rows;
+    if (strcasecmp(value, "auto") == 0)
+        rows = TC_CHUNKS_AUTO;
+    else if (strcasecmp(value, "off") == 0)
+        rows = TC_CHUNKS_OFF;
+    else if (!tc_parse_int64(value, strlen(value), &rows) || rows < 1 ||
+             rows > TC_MOST_SHUFFLE_CHUNK_ROWS)
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                          "shuffle_chunk_rows is auto, off or a number from 1 to %d, not '%s'",
+                          TC_MOST_SHUFFLE_CHUNK_ROWS, value);
+    *out = (int32_t)rows;
+    return TC_OK;
+}
+
 static tc_status check_fixed(const setting *which, const char *value, tc_error *err)
 {
     for (size_t i = 0; i < TC_COUNT(which->values) && which->values[i]; i++)
@@ -142,6 +160,8 @@ static tc_status assign(tc_session *session, const setting *which, const char *v
         return set_zone(value, &preferences->zone, err);
     case TIMEOUT:
         return set_timeout(value, &preferences->timeout_ns, err);
+    case CHUNK_ROWS:
+        return set_chunk_rows(value, &preferences->shuffle_chunk_rows, err);
     case LABEL:
         snprintf(member, which->size, "%.*s",
                  (int)tc_utf8_prefix(value, strlen(value), which->size - 1), value);
@@ -177,7 +197,11 @@ tc_setting_text tc_session_show(const tc_session *session, const char *name)
                                               : which->values[0];
     if (which->kind == SWITCH || which->kind == INVERSE_SWITCH)
         text = *(const bool *)member != (which->kind == INVERSE_SWITCH) ? "on" : "off";
-    if (which->kind == TIMEOUT)
+    if (which->kind == CHUNK_ROWS)
+        text = preferences->shuffle_chunk_rows == TC_CHUNKS_OFF ? "off" : "auto";
+    if (which->kind == CHUNK_ROWS && preferences->shuffle_chunk_rows > 0)
+        snprintf(out.text, sizeof out.text, "%" PRId32, preferences->shuffle_chunk_rows);
+    else if (which->kind == TIMEOUT)
         snprintf(out.text, sizeof out.text, "%" PRId64 "%s",
                  preferences->timeout_ns / TC_NANOS_PER_MS, preferences->timeout_ns ? "ms" : "");
     else

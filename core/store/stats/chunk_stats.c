@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/vectorized.h"
 #include "data/numeric/exact_sum.h"
@@ -178,4 +179,23 @@ tc_chunk_stats tc_chunk_stats_of(const tc_chunk *chunk, const tc_vector *times,
         return unknown;
     fit_band(chunk, &points, &stats);
     return stats;
+}
+
+bool tc_chunk_stats_are_plausible(const tc_chunk_stats *stats, const tc_chunk *chunk)
+{
+    const double span = (stats->high - stats->low) * TC_CHUNK_MAX_ROWS;
+    return stats->finite <= stats->points && stats->points <= chunk->rows && isfinite(span) &&
+           stats->sum >= 0 && stats->sum <= span && fabs(stats->rest) <= stats->sum &&
+           stats->below <= stats->above;
+}
+
+/* Where multiplications and additions fuse, a band's edges may round the other way. */
+bool tc_chunk_stats_agree(const tc_chunk_stats *stored, tc_chunk_stats found)
+{
+    if (llabs((long long)stored->below - found.below) > 1 ||
+        llabs((long long)stored->above - found.above) > 1)
+        return false;
+    found.below = stored->below;
+    found.above = stored->above;
+    return memcmp((const char *)stored, (const char *)&found, sizeof found) == 0;
 }

@@ -1,5 +1,3 @@
-#include <math.h>
-#include <stdlib.h>
 
 #include "base/vectorized.h"
 #include "store/codec/bytes.h"
@@ -48,14 +46,6 @@ tc_status tc_chunk_list_read(tc_segment_reader *reader, const tc_segment *segmen
                : tc_chunk_list_damaged(reader, err);
 }
 
-static bool is_plausible(const tc_chunk_stats *stats, const tc_chunk *chunk)
-{
-    const double span = (stats->high - stats->low) * TC_CHUNK_MAX_ROWS;
-    return stats->finite <= stats->points && stats->points <= chunk->rows && isfinite(span) &&
-           stats->sum >= 0 && stats->sum <= span && fabs(stats->rest) <= stats->sum &&
-           stats->below <= stats->above;
-}
-
 tc_status tc_chunk_stats_read(tc_segment_reader *reader, const tc_segment *segment,
                               const tc_chunk_list *chunk_list, uint32_t column, tc_arena *arena,
                               const tc_chunk_stats **out, tc_error *err)
@@ -69,7 +59,7 @@ tc_status tc_chunk_stats_read(tc_segment_reader *reader, const tc_segment *segme
     bool fits = bytes.len == chunk_list->count * sizeof *chunk_stats &&
                 tc_type_is_number(reader->table->table.schema.fields[column].type);
     for (size_t i = 0; fits && i < chunk_list->count; i++)
-        fits = is_plausible(&chunk_stats[i], &chunk_list->chunks[i]);
+        fits = tc_chunk_stats_are_plausible(&chunk_stats[i], &chunk_list->chunks[i]);
     return fits ? TC_OK : tc_chunk_list_damaged(reader, err);
 }
 
@@ -130,17 +120,6 @@ tc_status tc_chunk_read(tc_segment_reader *reader, tc_segment *segment,
                : tc_chunk_list_damaged(reader, err);
 }
 
-/* Where multiplications and additions fuse, a band's edges may round the other way. */
-static bool agree(const tc_chunk_stats *stored, tc_chunk_stats found)
-{
-    if (llabs((long long)stored->below - found.below) > 1 ||
-        llabs((long long)stored->above - found.above) > 1)
-        return false;
-    found.below = stored->below;
-    found.above = stored->above;
-    return memcmp((const char *)stored, (const char *)&found, sizeof found) == 0;
-}
-
 typedef struct {
     tc_segment_reader *reader;
     tc_segment *segment;
@@ -170,7 +149,8 @@ static tc_status check_chunk(audit *self, size_t number, tc_error *err)
     for (uint32_t i = 0; fits && i < pages->width; i++) {
         const tc_vector values = tc_vector_from(&pages->columns[i], first);
         fits = !self->chunk_stats[i] ||
-               agree(&self->chunk_stats[i][number], tc_chunk_stats_of(chunk, &times, &values));
+               tc_chunk_stats_agree(&self->chunk_stats[i][number],
+                                    tc_chunk_stats_of(chunk, &times, &values));
     }
     return fits ? TC_OK : tc_chunk_list_damaged(self->reader, err);
 }
