@@ -129,6 +129,7 @@ class Usage(CommandTest):
                                       env={"TERCET_ISA": "scalar"}))
         self.assertEqual(stats, {"rows_scanned": 100, "rows_skipped": 0, "bytes_shuffled": 0,
                                  "bytes_spilled": 0, "pages_read": 0, "pages_total": 0,
+                                 "chunks_kept": 0, "chunks_fetched": 0, "fetch_round_trips": 0,
                                  "retries": 0, "isa": "scalar", "workers": []})
         failed = run("query", "--stats", "SELECT nothing")
         self.assertTrue(failed.stderr.startswith("error: "))
