@@ -110,7 +110,7 @@ static bool charge_one(tc_memory *memory, size_t bytes)
     size_t used = memory->used;
     do {
         if (bytes > memory->limit - used ||
-            (memory->gate && !memory->gate->may_use(memory->gate, used + bytes)))
+            (memory->gate && !memory->gate->may_use(memory->gate, used + bytes, bytes)))
             return false;
     } while (!atomic_compare_exchange_weak(&memory->used, &used, used + bytes));
     return true;

@@ -5,10 +5,10 @@
 typedef struct tc_memory_gate tc_memory_gate;
 
 /* First member of its owner. The methods are called from any thread, and must not wait. `total` is
- * what the budget would have in use afterwards. */
+ * what the budget would have in use with the `bytes` more. */
 struct tc_memory_gate {
     /* Asked before each charge, which must also fit the limits. */
-    bool (*may_use)(tc_memory_gate *gate, size_t total);
+    bool (*may_use)(tc_memory_gate *gate, size_t total, size_t bytes);
     /* Answers tc_memory_can_hold. */
     bool (*may_hold)(tc_memory_gate *gate, size_t total, size_t bytes);
 };

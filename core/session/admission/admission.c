@@ -21,6 +21,7 @@
 #define LEAST_SMALL_BYTES ((size_t)8 << 20)
 /* A query needs no lease for this much, so that the slightest ones run when the pool is empty. */
 #define UNLEASED_BYTES ((size_t)256 << 10)
+#define MESSAGE_BYTES ((size_t)8 << 10)
 /* Cancelling only sets a flag, so a waiting statement must look at it now and then. */
 #define LOOK_MICROS 20000
 #define MICROS_PER_SECOND 1000000
@@ -53,7 +54,8 @@ struct tc_grant {
     _Atomic size_t allowance; /* what it may add without asking */
     _Atomic unsigned large_grants;
     atomic_bool is_in_transaction;
-    size_t lease, wanted;
+    _Atomic size_t wanted;
+    size_t lease;
     tc_grant *next;
 };
 
@@ -164,8 +166,8 @@ static bool grow(tc_grant *grant, size_t bytes)
     pthread_mutex_lock(&grant->admission->lock);
     if (grant->use == USE_QUERY && grant->large_grants == 0 && bytes > grant->allowance &&
         !take_lease(grant, bytes) && !take_large(grant, 1)) {
-        grant->use = USE_REFUSED_QUERY;
         grant->wanted = bytes;
+        grant->use = USE_REFUSED_QUERY;
         grant->allowance = 0;
     }
     const bool fits = bytes <= grant->allowance;
@@ -179,11 +181,15 @@ static size_t added_bytes(const tc_grant *grant, size_t total)
     return total - TC_MIN(base, total);
 }
 
-static bool may_use(tc_memory_gate *gate, size_t total)
+static bool may_use(tc_memory_gate *gate, size_t total, size_t bytes)
 {
     tc_grant *grant = (tc_grant *)gate;
-    const size_t bytes = added_bytes(grant, total);
-    return bytes <= grant->allowance || grow(grant, bytes);
+    const size_t added = added_bytes(grant, total);
+    if (added <= grant->allowance || grow(grant, added))
+        return true;
+    /* On its way out, a refused query may have to tell its workers to stop. */
+    return grant->use == USE_REFUSED_QUERY && bytes <= MESSAGE_BYTES &&
+           added <= grant->wanted + UNLEASED_BYTES;
 }
 
 static void try_large(tc_grant *grant)
