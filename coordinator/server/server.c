@@ -13,6 +13,7 @@
 struct tc_server {
     tc_server_settings settings;
     tc_memory *memory;
+    tc_admission *admission;
     tc_fs fs;
     tc_session_settings sessions; /* what those of all clients have in common */
     atomic_bool is_stopping;
@@ -27,6 +28,7 @@ struct tc_client {
     tc_client *next;
     atomic_bool cancelled;
     tc_memory *memory;
+    tc_grant *grant;
     tc_cluster *cluster; /* its own, since links to workers serve one thread */
     tc_session *session;
 };
@@ -52,6 +54,7 @@ static tc_status prepare(tc_server *server, tc_error *err)
 {
     tc_client *client;
     tc_live *live;
+    server->sessions.memory = tc_admission_store_memory(server->admission);
     TC_TRY(tc_live_open(&server->sessions, &live, err));
     server->sessions.live = live;
     TC_TRY(tc_client_open(server, server->settings.log, &client, err));
@@ -77,8 +80,7 @@ tc_status tc_server_open(const tc_server_settings *settings, tc_server **out, tc
                .confined = true,
                .roots = settings->roots,
                .root_count = settings->root_count},
-        .sessions = {.memory = memory,
-                     .fs = &server->fs,
+        .sessions = {.fs = &server->fs,
                      .threads = tc_threads_for(memory, settings->threads),
                      .zone = settings->zone,
                      .timeout_ns = settings->timeout_ns,
@@ -89,7 +91,9 @@ tc_status tc_server_open(const tc_server_settings *settings, tc_server **out, tc
                      .publish_address_count = settings->publish_address_count},
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
-    const tc_status status = prepare(server, err);
+    tc_status status = tc_admission_create(memory, &server->admission, err);
+    if (status == TC_OK)
+        status = prepare(server, err);
     if (status == TC_OK)
         *out = server;
     else
@@ -117,6 +121,7 @@ void tc_server_close(tc_server *server)
         return;
     tc_memory *memory = server->memory;
     tc_live_close(server->sessions.live);
+    tc_admission_destroy(server->admission);
     tc_free(server);
     tc_memory_destroy(memory);
 }
@@ -124,6 +129,11 @@ void tc_server_close(tc_server *server)
 tc_memory *tc_server_memory(const tc_server *server)
 {
     return server->memory;
+}
+
+tc_admission_load tc_server_load(const tc_server *server)
+{
+    return tc_admission_measure(server->admission);
 }
 
 unsigned tc_server_max_clients(const tc_server *server)
@@ -191,15 +201,17 @@ static void dismiss(tc_server *server, const tc_client *client)
 static tc_status start_session(tc_client *client, tc_listener listener, tc_error *err)
 {
     const tc_server *server = client->server;
-    /* Half, so that one client that sits on a large result leaves room for the others. */
+    /* Half, so that even the largest statement leaves room for the others. */
     TC_TRY(tc_memory_create(server->memory, tc_memory_limit(server->memory) / 2, &client->memory,
                             err));
+    TC_TRY(tc_grant_create(server->admission, client->memory, &client->grant, err));
     const tc_cluster_settings cluster = {.memory = client->memory,
                                          .cluster_file = server->settings.cluster_file};
     if (cluster.cluster_file)
         TC_TRY(tc_cluster_open(&cluster, &client->cluster, err));
     tc_session_settings settings = server->sessions;
     settings.memory = client->memory;
+    settings.grant = client->grant;
     settings.cancelled = &client->cancelled;
     settings.listener = listener;
     settings.engine = client->cluster ? tc_cluster_engine(client->cluster) : NULL;
@@ -228,6 +240,7 @@ void tc_client_close(tc_client *client)
         return;
     tc_session_destroy(client->session);
     tc_cluster_close(client->cluster);
+    tc_grant_destroy(client->grant);
     tc_memory_destroy(client->memory);
     dismiss(client->server, client);
     tc_free(client);

@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "data/batch/schema_copy.h"
+#include "session/admission/admitted.h"
 #include "session/session_state.h"
 #include "session/statement.h"
 #include "sql/parse.h"
@@ -126,7 +127,7 @@ static tc_status run(tc_session *session, const tc_statement *statement,
     case TC_STATEMENT_DEALLOCATE: /* prepared statements are kept by whoever prepared them */
         return TC_OK;
     default:
-        return run_on_tables(session, statement, request, row_count, err);
+        return tc_run_admitted(session, statement, request, run_on_tables, row_count, err);
     }
 }
 

@@ -60,6 +60,7 @@ static tc_status answer_metrics(tc_http_request *request, tc_error *err)
 {
     const tc_metrics *metrics = request->metrics;
     tc_memory *memory = tc_server_memory(request->server);
+    const tc_admission_load load = tc_server_load(request->server);
     const struct {
         const char *name, *type, *help;
         uint64_t value;
@@ -76,6 +77,8 @@ static tc_status answer_metrics(tc_http_request *request, tc_error *err)
         {"clients_limit", "gauge", "The most clients.", tc_server_max_clients(request->server)},
         {"memory_used_bytes", "gauge", "Of the memory budget.", tc_memory_used(memory)},
         {"memory_limit_bytes", "gauge", "The memory budget.", tc_memory_limit(memory)},
+        {"memory_grants", "gauge", "Large grants that statements hold.", load.large_grants},
+        {"statements_waiting", "gauge", "Queries that wait for memory.", load.waiting},
     };
     tc_buffer text = {.memory = memory};
     add_requests(metrics, &text);
