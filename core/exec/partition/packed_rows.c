@@ -21,7 +21,7 @@
 #define FEWEST_PACKED_ROWS 16
 #define FACTOR_SAMPLES 16
 #define NOT_SCALED UINT8_MAX
-#define SLICES_AHEAD 8
+#define SLICES_AHEAD ((size_t)6)
 #define CACHE_LINE 64
 
 typedef struct __attribute__((packed, may_alias)) {
@@ -384,32 +384,48 @@ __attribute__((always_inline)) static inline void read_rows(const uint8_t *bytes
         read_frame(bytes, head, row % FRAME_ROWS, count, true, out);
 }
 
-/* Slices are too short and too far apart for the processor to prefetch them itself. */
-static inline void prefetch(const tc_packed_slice *slice, size_t column)
+static inline const frame *first_frame(const tc_packed_slice *slice, size_t column)
 {
     const uint8_t *bytes = slice->columns[column].bytes;
-    if (!bytes)
+    return bytes ? (const frame *)bytes + slice->first / FRAME_ROWS : NULL;
+}
+
+/* Slices are too short and too far apart for the processor to prefetch them itself. A slice's
+ * column leads to its frame, and that to its values, so the three are fetched at different
+ * distances. `at` is that of the farthest. */
+__attribute__((always_inline)) static inline void prefetch(const tc_packed_slice *slices,
+                                                           size_t count, size_t at, size_t column)
+{
+    if (at < count)
+        __builtin_prefetch(&slices[at].columns[column].bytes);
+    if (at - SLICES_AHEAD < count)
+        __builtin_prefetch(first_frame(&slices[at - SLICES_AHEAD], column));
+    if (at - 2 * SLICES_AHEAD >= count)
         return;
-    const frame *head = (const frame *)bytes + slice->first / FRAME_ROWS;
-    const uint8_t *from = bytes + head->offset + (size_t)(slice->first % FRAME_ROWS) * head->width;
+    const tc_packed_slice *slice = &slices[at - 2 * SLICES_AHEAD];
+    const frame *head = first_frame(slice, column);
+    if (!head)
+        return;
+    const uint8_t *from = slice->columns[column].bytes + head->offset +
+                          (size_t)(slice->first % FRAME_ROWS) * head->width;
+    const size_t bytes = TC_MIN((size_t)slice->count * head->width, (size_t)2 * CACHE_LINE);
     __builtin_prefetch(from);
-    if (slice->count > 1) {
-        __builtin_prefetch(from + CACHE_LINE);
-        __builtin_prefetch(from + (size_t)2 * CACHE_LINE);
-    }
+    __builtin_prefetch(from + bytes / 2);
+    __builtin_prefetch(from + bytes);
 }
 
 TC_VECTORIZED(read_values,
               (const tc_packed_slice *slices, size_t count, size_t number, size_t width, char *out),
               (slices, count, number, width, out))
 {
-    for (size_t i = 0; i < TC_MIN(count, SLICES_AHEAD); i++)
-        prefetch(&slices[i], number);
+    const size_t lead = count > 3 * SLICES_AHEAD ? 3 * SLICES_AHEAD : 0;
+    for (size_t i = 0; i < lead; i++)
+        prefetch(slices, count, i, number);
     for (size_t i = 0; i < count; i++) {
         const tc_packed_column *column = &slices[i].columns[number];
         size_t row = slices[i].first, left = slices[i].count;
-        if (i + SLICES_AHEAD < count)
-            prefetch(&slices[i + SLICES_AHEAD], number);
+        if (lead > 0)
+            prefetch(slices, count, i + lead, number);
         if (!column->bytes) {
             out = mempcpy(out, (const char *)column->plain.values + row * width, left * width);
         } else if (left == 1) {
