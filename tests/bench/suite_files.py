@@ -36,8 +36,8 @@ def lttb(bench):
     path = bench.sensors(bench.rows(ROWS), DEVICES)
     ours, peer = lttb_of(path), polars(bench, path)
     bench.race(ours, peer)
-    yield ratio("CSV to LTTB: Polars with NumPy / Tercet", peer, ours, at_least=3)
-    yield report("CSV to LTTB: peak MiB", ours.peak_mib, "", at_most=500)
+    yield ratio("CSV to LTTB: Polars with NumPy / Tercet", peer, ours, at_least=12)
+    yield report("CSV to LTTB: peak MiB", ours.peak_mib, "", at_most=128)
 
 
 def m4(bench):
@@ -121,6 +121,7 @@ def partitions(bench):
     yield from race_shape(bench, "a million partitions", peer, path, points=3)
     bench.race(usual, tenth, many)
     yield ratio("A million partitions to 3 points each / 100 to 1,000", many, usual)
+    yield report("A million partitions: peak MiB", many.peak_mib, "", at_most=400)
     yield ratio("Ten times the rows and partitions", many, tenth, at_most=12)
 
 

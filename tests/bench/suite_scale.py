@@ -3,15 +3,55 @@
 import re
 import statistics
 import subprocess
+from typing import NamedTuple
 
 import support
 import workload
-from bench import report
+from bench import ratio, report, tercet
 
 ROWS, DEVICES = 20_000_000, 100
+SERIES_ROWS = 100_000_000
 # What the model assumes.
 MODEL_ROWS, CORES, LINK_BYTES_PER_SECOND = 10**11, 8, 1.25e9
-LARGEST_SHARES = 0.0001, 0.01, 0.1
+LARGEST_SHARES = 0.0001, 0.01, 0.1, 1
+MODEL_WORKERS = 4, 16, 64, 128
+# A key is kept as chunks only where a batch has 128 of its rows, and a block of the sensors' CSV
+# has about 5,600.
+LEAST_KEPT_SHARE = 128 / 5600
+SEND_ALL = "SET shuffle_chunk_rows = off;"
+
+
+class RowCosts(NamedTuple):
+    fragment_ns: float
+    reducer_ns: float
+    wire_bytes: float
+
+
+def one_series(bench):
+    """Bytes on the wire. The number of points scales too, so that a bucket keeps its size."""
+    rows, points = bench.rows(SERIES_ROWS), max(bench.rows(workload.POINTS), 3)
+    for shape in "plain", "digits":
+        table = f"'{bench.sensors(rows, 1, shape)}'"
+        calls = {"LTTB": workload.lttb(table, points),
+                 "M4": f"SELECT * FROM M4({workload.temperatures(table)}, WIDTH => {points})"}
+        for name, sql in calls.items():
+            kept, sent = (shuffle_stats(before + sql) for before in ("", SEND_ALL))
+            yield report(
+                f"One {shape} series, four workers, {name}: bytes a row",
+                kept["bytes_shuffled"] / rows,
+                f"{sent['bytes_shuffled'] / rows:.2f} with every row sent; fetched "
+                f"{kept['chunks_fetched']} of {kept['chunks_kept']} chunks in "
+                f"{kept['fetch_round_trips']} round trips", at_most=0.2)
+        keeping, sending = (tercet(label, before + calls["LTTB"], "--workers", 4)
+                            for label, before in (("chunks kept", ""), ("rows sent", SEND_ALL)))
+        bench.race(keeping, sending, same_output=(keeping, sending))
+        yield ratio("  time of LTTB: chunks kept / every row sent", keeping, sending)
+
+
+def shuffle_stats(sql):
+    return support.stats_of(subprocess.run(
+        [support.TERCET, "query", "--workers", "4", "--stats", sql],
+        check=True, capture_output=True, text=True))
 
 
 def stage_costs(path, rows):
@@ -26,31 +66,45 @@ def stage_costs(path, rows):
     return fragments, reducers, support.stats_of(done)["bytes_shuffled"] / (rows / 2)
 
 
-def modelled_seconds(workers, share, fragment_ns, reducer_ns, row_bytes):
-    """Scanning overlaps the shuffle; reducing follows. Also names what takes longest."""
-    busiest = max(share, 1 / workers) * MODEL_ROWS
-    scan = MODEL_ROWS / workers * fragment_ns / 1e9 / CORES
-    network = busiest * (1 - 1 / workers) * row_bytes / LINK_BYTES_PER_SECOND
-    reduce = busiest * reducer_ns / 1e9 / CORES
+def modelled_seconds(workers, share, sent, kept):
+    """Scanning overlaps the shuffle; reducing follows. Also names what takes longest.
+
+    `sent` has the costs of a row that goes to its reducer, and `kept` those of one that stays in a
+    chunk, as the largest partition's do if they are dense enough. The reducer of kept chunks works
+    on one thread."""
+    even = (1 - share) / workers
+    if share >= LEAST_KEPT_SHARE:
+        kept_share, sent_share = share, even
+    else:
+        kept_share, sent_share = 0, max(share, 1 / workers)
+    scan = (MODEL_ROWS / workers / 1e9 / CORES
+            * (kept_share * kept.fragment_ns + (1 - kept_share) * sent.fragment_ns))
+    network = (MODEL_ROWS * (1 - 1 / workers) / LINK_BYTES_PER_SECOND
+               * (kept_share * kept.wire_bytes + sent_share * sent.wire_bytes))
+    reduce = (MODEL_ROWS / 1e9
+              * (kept_share * kept.reducer_ns + sent_share * sent.reducer_ns / CORES))
     limit = ("scan" if scan >= max(network, reduce) else
              "network" if share <= 1 / workers else "partition")
     return f"{max(scan, network) + reduce:.1f} s ({limit})"
 
 
 def scale_out(bench):
-    rows = bench.rows(ROWS)
     costs = {}
-    for shape in "plain", "digits":
-        count = rows if shape == "plain" else rows // 2
-        path = bench.sensors(count, DEVICES, shape)
-        runs = [stage_costs(path, count) for _ in range(bench.options.runs + 1)][1:]
-        costs[shape] = [statistics.median(each) for each in zip(*runs)]
-        for name, cost in zip(("fragment ns", "reducer ns", "bytes on the wire"), costs[shape]):
-            yield report(f"A {shape} row: {name}", cost, "")
+    for name, rows, devices, shape in [("plain", ROWS, DEVICES, "plain"),
+                                       ("17-digit", ROWS // 2, DEVICES, "digits"),
+                                       ("kept", SERIES_ROWS, 1, "plain"),
+                                       ("kept 17-digit", SERIES_ROWS, 1, "digits")]:
+        rows = bench.rows(rows)
+        path = bench.sensors(rows, devices, shape)
+        runs = [stage_costs(path, rows) for _ in range(bench.options.runs + 1)][1:]
+        costs[name] = RowCosts(*(statistics.median(each) for each in zip(*runs)))
+        for what, cost in zip(("fragment ns", "reducer ns", "bytes on the wire"), costs[name]):
+            yield report(f"A {name} row: {what}", cost, "")
     yield f"A model, not a measurement; the largest partition's share is each of {LARGEST_SHARES}"
-    for workers in 4, 16, 64, 256:
-        times = [modelled_seconds(workers, share, *costs["plain"]) for share in LARGEST_SHARES]
+    for workers in MODEL_WORKERS:
+        times = [modelled_seconds(workers, share, costs["plain"], costs["kept"])
+                 for share in LARGEST_SHARES]
         yield f"{workers:5} workers: {', '.join(times)}"
 
 
-BENCHMARKS = [scale_out]
+BENCHMARKS = [one_series, scale_out]
