@@ -299,9 +299,10 @@ def competing_queries(bench):
         seconds = [each.result() for each in running if not each.exception()]
     yield report("Twelve large GROUP BYs at 1 GiB: how many succeed", len(seconds),
                  f"in {max(seconds, default=0):.1f} s; one alone {one:.1f} s", at_least=12)
-    yield report("A small query beside them: its slowest / its usual",
-                 max(beside) / statistics.median(alone),
-                 f"{max(beside) * 1000:.1f} ms; {statistics.median(alone) * 1000:.1f} ms")
+    usual = statistics.median(alone)
+    for name, value in ("median", statistics.median(beside)), ("slowest", max(beside)):
+        yield report(f"A small query beside them: its {name} / alone", value / usual,
+                     f"{value * 1000:.1f} ms of {len(beside)}; {usual * 1000:.1f} ms")
 
 
 BENCHMARKS = [small_batches, live_hosts, long_history, competing_queries]
