@@ -68,6 +68,9 @@ struct tc_plan {
     size_t input_count;
     uint32_t depth, weight; /* kept by plan/nodes.h, to bound the tree */
     tc_access_path path;
+    /* Of the node that a shuffle feeds: bit i is set if its key i plays no part in choosing a
+     * group's reducer, because a later step of the stage has fewer keys. */
+    uint64_t unrouted_keys;
     union {
         struct {
             const tc_table *table;

@@ -21,6 +21,8 @@ typedef struct {
     size_t key_count;
     /* One for each of the function's parameters after DATA. */
     const tc_argument *arguments;
+    /* Only for window functions (plan/window.h), whose rows need no time. */
+    const struct tc_window_spec *window;
 } tc_table_call;
 
 typedef struct {

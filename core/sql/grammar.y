@@ -130,6 +130,16 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %type <tc_syntax_list> with definitions items order_by sort_keys rows exprs names new_names whens
 %type <tc_syntax_list> arguments partition_by columns column_list strings options option_list
 
+%token <const char *> OVER WINDOW QUALIFY FRAME_UNIT "ROWS, RANGE, GROUPS"
+/* IGNORE NULLS or RESPECT NULLS, before OVER or before a call's closing parenthesis. */
+%token <const char *> NULLS_THEN_OVER "IGNORE NULLS OVER" NULLS_THEN_END "IGNORE NULLS"
+%token DISTINCT_ON "DISTINCT ON"
+%type <tc_syntax *> filtered_call window window_name named_window qualify
+%type <tc_syntax_list> distinct_on windows named_windows window_partition window_order
+%type <tc_frame_syntax> frame frame_extent
+%type <tc_bound_syntax> frame_bound
+%type <tc_exclusion_syntax> frame_exclusion
+
 %token <const char *> PARAMETER "a parameter"
 /* Keywords only where a statement begins; tokens.c knows the first and the last. */
 %token BEGIN COMMIT ROLLBACK SET_TRANSACTION "SET TRANSACTION" SHOW RESET DISCARD DEALLOCATE
@@ -409,13 +419,19 @@ union:
 | union_term UNION_ALL subquery { SET($$, tc_syntax_union(parser, $1, $3)); }
 
 select:
-  SELECT distinct items from where group_by having {
+  SELECT distinct items from where group_by having windows qualify {
     QUERY($$, @1, TC_QUERY_SELECT, .is_distinct = $2, .items = $3, .from = $4, .where = $5,
-          .group_by = $6, .having = $7);
+          .group_by = $6, .having = $7, .windows = $8, .qualify = $9);
+  }
+| SELECT distinct_on items from where group_by having windows qualify {
+    QUERY($$, @1, TC_QUERY_SELECT, .distinct_on = $2, .items = $3, .from = $4, .where = $5,
+          .group_by = $6, .having = $7, .windows = $8, .qualify = $9);
   }
 | VALUES rows { QUERY($$, @1, TC_QUERY_VALUES, .items = $2); }
 
 distinct: %empty { $$ = false; } | DISTINCT { $$ = true; }
+distinct_on: DISTINCT_ON '(' exprs ')' { $$ = $3; }
+qualify: %empty { $$ = NULL; } | QUALIFY expr { $$ = $2; }
 having: %empty { $$ = NULL; } | HAVING expr { $$ = $2; }
 group_by:
   %empty               { $$ = NONE; }
@@ -499,6 +515,40 @@ some_limits:
 | OFFSET expr limit { $$ = (tc_limit_syntax){$3, $2}; }
 limit: LIMIT expr { $$ = $2; } | LIMIT ALL { $$ = NULL; }
 
+/* Windows. Of a frame's words only the first is a keyword, and only inside a window's parentheses.
+ * UNBOUNDED and CURRENT are read as names. */
+
+windows: %empty { $$ = NONE; } | WINDOW named_windows { $$ = $2; }
+named_windows:
+  named_window                   { $$ = ONE($1); }
+| named_windows ',' named_window { $$ = tc_syntax_append($1, $3); }
+named_window: name AS window { MAKE($$, ALIAS, @1, $1, ONE($3)); }
+window:
+  '(' { parser->open_windows++; } window_name window_partition window_order frame ')' {
+    parser->open_windows--;
+    SET($$, tc_syntax_window(parser, @1, (tc_window_syntax){$3, $4, $5, $6}));
+  }
+window_name: %empty { $$ = NULL; } | bare_alias { MAKE($$, NAME, @1, $1, NONE); }
+window_partition: %empty { $$ = NONE; } | PARTITION_BY exprs { $$ = $2; }
+window_order: %empty { $$ = NONE; } | order_by
+frame:
+  %empty                                  { $$ = (tc_frame_syntax){0}; }
+| FRAME_UNIT frame_extent frame_exclusion { $$ = $2; $$.unit = $1; $$.exclusion = $3; }
+frame_extent:
+  frame_bound                         { $$ = (tc_frame_syntax){.start = $1}; }
+| BETWEEN frame_bound AND frame_bound { $$ = (tc_frame_syntax){.start = $2, .end = $4}; }
+frame_bound: value NAME { if (!tc_syntax_bound(parser, $1, $2, @2, &$$)) YYABORT; }
+frame_exclusion:
+  %empty { $$ = TC_EXCLUDES_NO_OTHERS; }
+| NAME name
+    { EXPECT("EXCLUDE", $1, @1); if (!tc_syntax_exclusion(parser, $2, "", @2, &$$)) YYABORT; }
+| NAME name NAME
+    { EXPECT("EXCLUDE", $1, @1); if (!tc_syntax_exclusion(parser, $2, $3, @2, &$$)) YYABORT; }
+filtered_call:
+  call
+| call FILTER '(' WHERE expr ')' { $$ = $1; $$->call.filter = $5; }
+| call NULLS_THEN_OVER           { $$ = $1; $$->call.nulls = tc_syntax_null_treatment($2); }
+
 /* Calls. Scalar and table functions share one form, and the binder tells them apart. It also
  * takes the `b` of PARTITION BY a, b, which is read here as another argument. */
 
@@ -508,6 +558,8 @@ call:
 | qualified_name '(' ')'           { MAKE($$, CALL, @1, $1, NONE); }
 | qualified_name '(' arguments ')' { MAKE($$, CALL, @1, $1, $3); }
 | name '(' DISTINCT arguments ')' { MAKE($$, CALL, @1, $1, $4); $$->call.is_distinct = true; }
+| name '(' arguments NULLS_THEN_END ')'
+    { MAKE($$, CALL, @1, $1, $3); $$->call.nulls = tc_syntax_null_treatment($4); }
 | name '(' '*' ')'       { MAKE($$, STAR, @3, NULL, NONE); MAKE($$, CALL, @1, $1, ONE($$)); }
 
 qualified_name: name '.' name { SET($$, tc_syntax_print(parser, "%s.%s", $1, $3)); }
@@ -567,9 +619,10 @@ comparison:
 | '>' { $$ = ">"; } | ">=" { $$ = ">="; }
 
 value:
-  named | string | call | table
+  named | string | filtered_call | table
 | subquery %prec SIGN
-| call FILTER '(' WHERE expr ')' { $$ = $1; $$->call.filter = $5; }
+| filtered_call OVER window { $$ = $1; $$->call.over = $3; }
+| filtered_call OVER named  { $$ = $1; $$->call.over = $3; }
 | name '.' name            { MAKE($$, NAME, @1, $3, NONE); $$->qualifier = $1; }
 | NULL                     { MAKE($$, NULL, @1, NULL, NONE); }
 | NUMBER                   { MAKE($$, NUMBER, @1, $1, NONE); }
@@ -640,6 +693,7 @@ new_names: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; }
 
 bare_alias: NAME | COPY | SET | DESCRIBE | EXPLAIN | LOCATION
 name: bare_alias | END | OFFSET | ASC | DESC | JOIN | NATURAL | ON | CLAUSE_WORD
+| OVER | WINDOW | QUALIFY | FRAME_UNIT
 
 %%
 
@@ -661,15 +715,17 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
          "COPY|SET|a parameter|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
+         "OVER|WINDOW|QUALIFY|ROWS, RANGE, GROUPS|DISTINCT ON|"
          "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
-         "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|"},
+         "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|"
+         "OVER|WINDOW|QUALIFY|ROWS, RANGE, GROUPS|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
         {"an alias", YYSYMBOL_NAME, "|a name|AS|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|"},
         {"an operator", YYSYMBOL_CONCAT,
          "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
          "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"
-         "&&|<->|FILTER|"},
+         "&&|<->|FILTER|OVER|IGNORE NULLS|IGNORE NULLS OVER|"},
     };
     const char *expected[YYNTOKENS];
     size_t count = 0;

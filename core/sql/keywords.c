@@ -53,7 +53,7 @@ static const tc_keyword keywords[] = {
     {"CURRENT_TIMESTAMP", TOKEN_NILADIC},
     {"CUBE (", TOKEN_CUBE},
     {"DISTINCT FROM", TOKEN_DISTINCT_FROM},
-    {"DISTINCT ON (", TOKEN_RESERVED},
+    {"DISTINCT ON (", TOKEN_DISTINCT_ON},
     WORD(DISTINCT),
     {"DROP TABLE", TOKEN_DROP_TABLE},
     {"EXPLAIN ANALYZE", TOKEN_EXPLAIN_ANALYZE},
@@ -150,6 +150,15 @@ static const tc_keyword keywords[] = {
     WORD(NATURAL),
     WORD(ON),
 
+    {"GROUPS", TOKEN_FRAME_UNIT},
+    {"IGNORE NULLS", TOKEN_NULLS_THEN_END},
+    {"RANGE", TOKEN_FRAME_UNIT},
+    {"RESPECT NULLS", TOKEN_NULLS_THEN_END},
+    {"ROWS", TOKEN_FRAME_UNIT},
+    WORD(OVER),
+    WORD(QUALIFY),
+    WORD(WINDOW),
+
     {"CHARACTER VARYING", TOKEN_LONG_TYPE},
     {"DOUBLE PRECISION", TOKEN_LONG_TYPE},
     {"TIMESTAMP WITH TIME ZONE", TOKEN_LONG_TYPE},
@@ -168,10 +177,8 @@ static const tc_keyword keywords[] = {
     LATER("INTERSECT"),
     LATER("ISNULL"),
     LATER("NOTNULL"),
-    LATER("OVER"),
     LATER("RIGHT"),
     LATER("UPDATE"),
-    LATER("WINDOW"),
 };
 
 bool tc_lexeme_spells(const tc_lexeme *lexeme, const char *word, size_t length)

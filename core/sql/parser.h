@@ -56,6 +56,7 @@ typedef struct {
     tc_token recent[3];     /* the newest first */
     int32_t statement_position;
     size_t parameter_count; /* of the statement in hand */
+    unsigned open_windows;  /* whose parentheses hold the newest token */
     const tc_statement *first;
     tc_statement *last;
 } tc_parser;
@@ -93,6 +94,14 @@ tc_syntax *tc_syntax_union(tc_parser *parser, tc_syntax *left, tc_syntax *right)
 tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query_syntax query);
 /* Adds the WITH, ORDER BY, LIMIT and OFFSET of `clauses`. */
 void tc_syntax_add_clauses(tc_syntax *query, tc_query_syntax clauses);
+tc_syntax *tc_syntax_window(tc_parser *parser, int32_t position, tc_window_syntax window);
+/* These two read a frame's words, and are false on failure. `position` is that of the first text.
+ */
+bool tc_syntax_bound(tc_parser *parser, const tc_syntax *value, const char *word, int32_t position,
+                     tc_bound_syntax *out);
+bool tc_syntax_exclusion(tc_parser *parser, const char *first, const char *second, int32_t position,
+                         tc_exclusion_syntax *out);
+tc_null_treatment tc_syntax_null_treatment(const char *words);
 /* PostgreSQL's spelling of an option, such as HEADER or FORMAT csv. `value` may be NULL. */
 tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char *name,
                                  tc_syntax *value);

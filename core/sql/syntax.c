@@ -191,6 +191,58 @@ void tc_syntax_add_clauses(tc_syntax *query, tc_query_syntax clauses)
     query->query->offset = clauses.offset;
 }
 
+tc_syntax *tc_syntax_window(tc_parser *parser, int32_t position, tc_window_syntax window)
+{
+    tc_syntax *node = tc_syntax_make(parser, TC_SYNTAX_WINDOW, position, NULL, list_of(NULL));
+    if (!node || !(node->window = allocate(parser, sizeof window)))
+        return NULL;
+    *node->window = window;
+    return node;
+}
+
+static bool is_word(const tc_syntax *node, const char *word)
+{
+    return node->kind == TC_SYNTAX_NAME && !node->qualifier && strcasecmp(node->text, word) == 0;
+}
+
+bool tc_syntax_bound(tc_parser *parser, const tc_syntax *value, const char *word, int32_t position,
+                     tc_bound_syntax *out)
+{
+    const bool precedes = strcasecmp(word, "preceding") == 0;
+    *out = (tc_bound_syntax){0, NULL, value->position};
+    if (is_word(value, "current") && strcasecmp(word, "row") == 0)
+        return true;
+    out->direction = precedes ? -1 : 1;
+    out->offset = is_word(value, "unbounded") ? NULL : value;
+    if (precedes || strcasecmp(word, "following") == 0)
+        return true;
+    tc_parser_fail(parser, TC_ERR_SYNTAX, position, "syntax error at \"%s\": expected %s", word,
+                   is_word(value, "current") ? "ROW" : "PRECEDING or FOLLOWING");
+    return false;
+}
+
+bool tc_syntax_exclusion(tc_parser *parser, const char *first, const char *second, int32_t position,
+                         tc_exclusion_syntax *out)
+{
+    static const char *const words[][2] = {[TC_EXCLUDES_NO_OTHERS] = {"no", "others"},
+                                           [TC_EXCLUDES_CURRENT_ROW] = {"current", "row"},
+                                           [TC_EXCLUDES_GROUP] = {"group", ""},
+                                           [TC_EXCLUDES_TIES] = {"ties", ""}};
+    for (size_t i = 0; i < TC_COUNT(words); i++) {
+        *out = (tc_exclusion_syntax)i;
+        if (strcasecmp(first, words[i][0]) == 0 && strcasecmp(second, words[i][1]) == 0)
+            return true;
+    }
+    tc_parser_fail(parser, TC_ERR_SYNTAX, position,
+                   "syntax error at \"%s\": expected CURRENT ROW, GROUP, TIES or NO OTHERS", first);
+    return false;
+}
+
+tc_null_treatment tc_syntax_null_treatment(const char *words)
+{
+    return strncasecmp(words, "ignore", strlen("ignore")) == 0 ? TC_IGNORE_NULLS : TC_RESPECT_NULLS;
+}
+
 tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char *name,
                                  tc_syntax *value)
 {

@@ -7,6 +7,7 @@
 
 typedef struct tc_syntax tc_syntax;
 typedef struct tc_query_syntax tc_query_syntax;
+typedef struct tc_window_syntax tc_window_syntax;
 
 typedef struct {
     tc_syntax *first, *last;
@@ -45,7 +46,14 @@ typedef enum {
     TC_SYNTAX_CUBE,
     TC_SYNTAX_GROUPING_SETS, /* any items of a GROUP BY */
     TC_SYNTAX_FIELD,         /* of a record: its name; a NAME whose text is "record.field" */
+    TC_SYNTAX_WINDOW,        /* see `window` */
 } tc_syntax_kind;
+
+typedef enum {
+    TC_NULLS_UNTREATED,
+    TC_RESPECT_NULLS,
+    TC_IGNORE_NULLS,
+} tc_null_treatment;
 
 typedef enum {
     TC_NULLS_DEFAULT,
@@ -60,16 +68,19 @@ struct tc_syntax {
     tc_syntax_list operands;
     tc_syntax *next; /* in the one list that holds it */
     union {
-        const char *qualifier;  /* NAME, STAR */
-        tc_query_syntax *query; /* QUERY */
-        size_t parameter;       /* 0 for $1 */
+        const char *qualifier;    /* NAME, STAR */
+        tc_query_syntax *query;   /* QUERY */
+        tc_window_syntax *window; /* WINDOW */
+        size_t parameter;         /* 0 for $1 */
         struct {
             const tc_syntax *partition_by; /* the first of a list of NAMEs */
             const tc_syntax *order_by;     /* a SORT_KEY */
         } argument;
         struct {
             bool is_distinct;
+            tc_null_treatment nulls;
             const tc_syntax *filter;
+            const tc_syntax *over; /* a WINDOW, or the NAME of one; else NULL */
         } call;
         struct {
             bool descending;
@@ -86,6 +97,32 @@ static inline bool tc_syntax_is_operator(const tc_syntax *node, const char *name
     return node->kind == TC_SYNTAX_OPERATOR && strcmp(node->text, name) == 0;
 }
 
+/* One end of a frame. All zero is CURRENT ROW. */
+typedef struct {
+    int direction;           /* -1 for PRECEDING, 1 for FOLLOWING */
+    const tc_syntax *offset; /* NULL for UNBOUNDED */
+    int32_t position;
+} tc_bound_syntax;
+
+typedef enum {
+    TC_EXCLUDES_NO_OTHERS,
+    TC_EXCLUDES_CURRENT_ROW,
+    TC_EXCLUDES_GROUP,
+    TC_EXCLUDES_TIES,
+} tc_exclusion_syntax;
+
+typedef struct {
+    const char *unit; /* ROWS, RANGE or GROUPS as written; NULL without a frame */
+    tc_bound_syntax start, end;
+    tc_exclusion_syntax exclusion;
+} tc_frame_syntax;
+
+struct tc_window_syntax {
+    const tc_syntax *base; /* the NAME of a window that it adds to; may be NULL */
+    tc_syntax_list partition_by, order_by;
+    tc_frame_syntax frame;
+};
+
 typedef enum {
     TC_QUERY_SELECT, /* `items` are expressions, STARs and ALIASes */
     TC_QUERY_VALUES, /* `items` are ROWs */
@@ -101,7 +138,10 @@ struct tc_query_syntax {
     const tc_syntax *where;
     tc_syntax_list group_by; /* expressions, ROWs, ROLLUPs, CUBEs, GROUPING_SETS; a STAR for ALL */
     const tc_syntax *having;
+    tc_syntax_list windows; /* ALIASes of WINDOWs */
+    const tc_syntax *qualify;
     bool is_distinct;
+    tc_syntax_list distinct_on;
     tc_syntax_list order_by;
     const tc_syntax *limit, *offset;
 };

@@ -74,6 +74,42 @@ static bool is_interval_unit(const tc_parser *parser)
     return false;
 }
 
+/* Whether the text reads as "(a, b)", the names that an alias gives to columns. */
+static bool lists_names(tc_lexeme at)
+{
+    if (!tc_lexeme_is(&at, "("))
+        return false;
+    do {
+        at = tc_lex(at.end);
+        if (at.kind != TC_LEXEME_WORD && at.kind != TC_LEXEME_QUOTED_NAME)
+            return false;
+        at = tc_lex(at.end);
+    } while (tc_lexeme_is(&at, ","));
+    return tc_lexeme_is(&at, ")");
+}
+
+/* QUALIFY is an alias unless a condition follows it. */
+static bool starts_condition(tc_lexeme next)
+{
+    static const char *const after_alias[] = {
+        ",",      ")",     ";",     "CROSS", "EXCEPT", "FROM",    "FULL",      "GROUP",
+        "HAVING", "INNER", "JOIN",  "LEFT",  "LIMIT",  "NATURAL", "INTERSECT", "OFFSET",
+        "ON",     "ORDER", "RIGHT", "UNION", "USING",  "WHERE",   "WINDOW"};
+    const tc_lexeme second = tc_lex(next.end);
+    if ((tc_lexeme_is(&next, "LEFT") || tc_lexeme_is(&next, "RIGHT")) && tc_lexeme_is(&second, "("))
+        return true;
+    for (size_t i = 0; i < TC_COUNT(after_alias); i++)
+        if (tc_lexeme_is(&next, after_alias[i]))
+            return false;
+    return next.kind != TC_LEXEME_END && !lists_names(next);
+}
+
+static bool is_followed_by(const tc_parser *parser, const char *word)
+{
+    const tc_lexeme next = tc_lex(parser->recent[0].lexeme.end);
+    return tc_lexeme_is(&next, word);
+}
+
 /* Elsewhere these words may name a table that a list of columns follows. */
 static bool is_in_place(const tc_parser *parser, int token)
 {
@@ -82,6 +118,12 @@ static bool is_in_place(const tc_parser *parser, int token)
         return before->lexeme.kind == TC_LEXEME_END || tc_lexeme_is(&before->lexeme, ";");
     if (token >= TOKEN_BEGIN && token <= TOKEN_UNAVAILABLE)
         return is_at_start(parser);
+    if (token == TOKEN_FRAME_UNIT)
+        return parser->open_windows > 0;
+    if (token == TOKEN_QUALIFY)
+        return starts_condition(tc_lex(parser->recent[0].lexeme.end));
+    if (token == TOKEN_NULLS_THEN_END)
+        return is_followed_by(parser, ")") || is_followed_by(parser, "OVER");
     if (token == TOKEN_FILTER)
         return tc_lexeme_is(&before->lexeme, ")");
     return (token != TOKEN_ROLLUP && token != TOKEN_CUBE) || tc_lexeme_is(&before->lexeme, ",") ||
@@ -109,7 +151,8 @@ static int read_word(tc_parser *parser, const char **text)
                                                          : "rtrim";
     else
         *text = copy_text(parser, word->lexeme.start, word->lexeme.end);
-    return token;
+    return token == TOKEN_NULLS_THEN_END && is_followed_by(parser, "OVER") ? TOKEN_NULLS_THEN_OVER
+                                                                           : token;
 }
 
 static int read_token(tc_parser *parser, int32_t position, const char **text)

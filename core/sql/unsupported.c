@@ -139,7 +139,6 @@ static const entry entries[] = {
     {FIRST, "DROP", "DROP other than DROP TABLE, STREAM, VIEW or FUNCTION"},
 
     /* Queries */
-    CLAUSE("DISTINCT ON"),
     CLAUSE("INTERSECT"),
     CLAUSE("SELECT ALL"),
     CLAUSE("WITH RECURSIVE"),
@@ -154,14 +153,10 @@ static const entry entries[] = {
     {NULL, "AS MATERIALIZED", "WITH ... AS MATERIALIZED"},
     {NULL, "AS NOT MATERIALIZED", "WITH ... AS NOT MATERIALIZED"},
     {NULL, "TABLESAMPLE _", "TABLESAMPLE"},
-    {NULL, "QUALIFY _", "QUALIFY"},
     {NULL, "* ^EXCLUDE", "SELECT * EXCLUDE"},
     {"SELECT", "INTO _", "SELECT INTO"},
 
     /* Expressions */
-    {NULL, "OVER", "a window function (OVER)"},
-    {NULL, "WINDOW", "a window function (WINDOW)"},
-    CLAUSE("IGNORE NULLS"),
     {NULL, "WITHIN GROUP _", "WITHIN GROUP"},
     {NULL, "EXISTS (", "EXISTS"},
     {NULL, "ISNULL", "ISNULL for IS NULL"},

@@ -20,8 +20,8 @@ static bool is_combine(const tc_syntax *call)
 
 bool tc_is_aggregate_call(const tc_syntax *call)
 {
-    return call->call.is_distinct || call->call.filter || is_grouping(call) || is_combine(call) ||
-           tc_aggregate_find(call->text);
+    return call->call.over || call->call.nulls || call->call.is_distinct || call->call.filter ||
+           is_grouping(call) || is_combine(call) || tc_aggregate_find(call->text);
 }
 
 static tc_status add_argument(tc_binder *binder, const tc_scope *scope, const tc_syntax *node,
@@ -148,6 +148,9 @@ static bool are_alike(const tc_aggregate_use *a, const tc_aggregate_use *b)
 
 const tc_expr *tc_bind_aggregate(tc_binder *binder, const tc_scope *scope, const tc_syntax *call)
 {
+    if (call->call.over || call->call.nulls)
+        return tc_refuse_as(binder, call, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                            "a window function (OVER) is not supported yet");
     tc_aggregate_use *use = tc_bind_array(binder, 1, tc_aggregate_use);
     if (!use || bind_use(binder, *scope, call, use) != TC_OK)
         return tc_bind_failed(binder, call);

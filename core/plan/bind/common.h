@@ -35,7 +35,8 @@ typedef struct tc_scope {
     size_t first;             /* of a join's columns; those before are out of sight */
     tc_captures *captures;    /* NULL where no outer column may be named */
     const struct tc_row_calls
-        *row_calls; /* of a select list, which are its last columns; or NULL */
+        *row_calls;                  /* of a select list, which are its last columns; or NULL */
+    struct tc_windows_seen *windows; /* collects window functions, where aggregates may be too */
 } tc_scope;
 
 /* The scopes around a subquery, the nearest first. */

@@ -244,6 +244,12 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const tc_syntax star = {.kind = TC_SYNTAX_STAR, .position = node->position};
     const bool is_select = query->kind == TC_QUERY_SELECT;
+    if (query->distinct_on.count || query->qualify || query->windows.count)
+        return tc_refuse_as(binder, node, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                            "%s is not supported yet",
+                            query->qualify         ? "QUALIFY"
+                            : query->windows.count ? "WINDOW"
+                                                   : "DISTINCT ON");
     tc_select_list list = {0};
     const tc_plan *plan = bind_source(binder, node, &list.scope);
     if (plan && is_select)

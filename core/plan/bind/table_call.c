@@ -203,8 +203,8 @@ const tc_plan *tc_bind_table_call(tc_binder *binder, const tc_table_function_sig
     if (!parts.arguments || bind_arguments(binder, &parts, call) != TC_OK ||
         tc_bind_count_columns(binder, call, parts.input->schema.count) != TC_OK)
         return NULL;
-    const tc_table_call bound = {function,   call->position,  NULL,
-                                 parts.keys, parts.key_count, parts.arguments};
+    const tc_table_call bound = {function,        call->position,  NULL, parts.keys,
+                                 parts.key_count, parts.arguments, NULL};
     const tc_plan *node = tc_plan_table_call(tc_maker_at(binder, call), parts.input, bound);
     if (!node) {
         binder->blames_types = depends_on_types(binder, &parts.input->schema, bound);

@@ -104,8 +104,8 @@ static const tc_plan *decode_table_call(const decoder *self, const Tercet__PlanN
             (argument->value.type.id != TC_TYPE_STRING || argument->value.is_null))
             return malformed(self, "a descriptor");
     }
-    const tc_table_call call = {function,      node->sql_position, NULL,
-                                node->columns, node->n_columns,    arguments};
+    const tc_table_call call = {function,        node->sql_position, NULL, node->columns,
+                                node->n_columns, arguments,          NULL};
     return tc_plan_table_call(self->maker, input, call);
 }
 
