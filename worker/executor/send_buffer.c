@@ -65,7 +65,8 @@ static tc_status pack_groups(tc_send_buffer *buffer, uint64_t position, tc_group
 tc_status tc_send_buffer_add_groups(tc_send_buffer *buffer, uint64_t position,
                                     const tc_groups *groups, tc_error *err)
 {
-    tc_row_packer packer = {.bytes.memory = buffer->executor->context.memory};
+    tc_row_packer packer = {.bytes.memory = buffer->executor->context.memory,
+                            .is_for_network = true};
     const tc_status status = pack_groups(buffer, position, *groups, &packer, err);
     tc_row_packer_release(&packer);
     return status;

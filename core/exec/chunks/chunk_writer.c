@@ -14,7 +14,7 @@
 
 #define LEAST_GROUP_ROWS (TC_SHUFFLE_CHUNK_ROWS / 4)
 #define LEAST_ROWS_PER_WINDOW (4 * TC_SHUFFLE_CHUNK_ROWS)
-#define SEEN_ROWS_PER_PLACE (TC_SHUFFLE_CHUNK_ROWS / 8)
+#define SEEN_ROWS_PER_PLACE (TC_SHUFFLE_CHUNK_ROWS / 8.0)
 #define SEEN_ROWS_PER_KEPT_KEY (8 * TC_SHUFFLE_CHUNK_ROWS)
 #define COUNTED_KEYS 1024
 
@@ -76,6 +76,7 @@ static tc_status prepare(tc_chunk_writer *writer, const tc_plan *node, tc_error 
     for (unsigned i = 0; i < writer->context->threads; i++) {
         writer_lane *lane = &writer->lanes[i];
         lane->packer.bytes.memory = lane->bytes.memory = lane->scratch.memory = arena->memory;
+        lane->packer.is_for_network = true;
         if (!make_view(arena, &keys, &lane->part.keys, err) ||
             !make_view(arena, &rows, &lane->part.rows, err) ||
             !make_view(arena, &rows, &lane->group, err) ||

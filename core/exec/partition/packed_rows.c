@@ -1,8 +1,9 @@
 /* Frame-of-reference coding. A column of 8-byte values is cut into frames of FRAME_ROWS. In each, a
- * value is base + factor * x, where x is an unsigned number of 1, 2, 4 or 8 bytes or, if the values
- * are evenly spaced, the row's place in the frame. Doubles that are all short decimals are scaled
- * to integers first. Whole bytes cost about a byte a row more than bits would, but the loops
- * vectorise, and a row is found by one multiplication.
+ * value is base + factor * x, where x is an unsigned number of a fixed width or, if the values are
+ * evenly spaced, the row's place in the frame. So a row is found by one multiplication. Doubles
+ * that are all short decimals are scaled to integers first. Rows that stay in this process get
+ * widths of 1, 2, 4 or 8 bytes, whose loops vectorise. Those for the network get just the bits that
+ * they need.
  *
  * A packed column is the heads of its frames, their x, and a bit for each row if any is NULL.
  * Columns of other widths, and batches of a few rows, stay plain.
@@ -20,6 +21,8 @@
 #define FRAME_ROWS 512
 #define FEWEST_PACKED_ROWS 16
 #define FACTOR_SAMPLES 16
+/* The widest that one unaligned load holds at any bit offset. */
+#define WIDEST_BITS 56
 #define NOT_SCALED UINT8_MAX
 #define SLICES_AHEAD ((size_t)6)
 #define CACHE_LINE 64
@@ -27,7 +30,7 @@
 typedef struct __attribute__((packed, may_alias)) {
     uint64_t base, factor;
     uint32_t offset; /* of its x, in the column's bytes */
-    uint8_t width;   /* of an x; 0 for evenly spaced values */
+    uint8_t width;   /* of an x, in bits; 0 for evenly spaced values */
     uint8_t decimals;
 } frame;
 
@@ -117,9 +120,45 @@ static inline bool divide(const uint64_t *values, size_t count, uint64_t base, u
     return differs == 0;
 }
 
-static uint8_t width_for(uint64_t range)
+static bool is_whole_bytes(size_t width)
 {
-    return range <= UINT8_MAX ? 1 : range <= UINT16_MAX ? 2 : range <= UINT32_MAX ? 4 : 8;
+    return width % 8 == 0 && (width & (width - 1)) == 0;
+}
+
+/* Other widths are read and written by words, so their last one is padded. */
+static size_t frame_bytes(size_t count, size_t width)
+{
+    return is_whole_bytes(width) ? count * width / 8 : count * width / 8 + sizeof(uint64_t);
+}
+
+static uint8_t width_for(uint64_t range, size_t count, bool is_tight)
+{
+    const uint8_t bits = (uint8_t)(64 - __builtin_clzll(range | 1));
+    const uint8_t whole = bits <= 8 ? 8 : bits <= 16 ? 16 : bits <= 32 ? 32 : 64;
+    return is_tight && bits <= WIDEST_BITS && frame_bytes(count, bits) < frame_bytes(count, whole)
+               ? bits
+               : whole;
+}
+
+/* Each write waits for the one before, so narrow values go four at a time. */
+static inline void pack_bits(const uint64_t *values, size_t count, uint64_t base, size_t width,
+                             uint8_t *restrict out)
+{
+    uint64_t pending = 0;
+    for (size_t i = 0, held = 0, taken; i < count; i += taken) {
+        uint64_t bits = values[i] - base;
+        taken = 4 * width <= WIDEST_BITS && i + 4 <= count ? 4 : 1;
+        if (taken == 4)
+            bits |= (values[i + 1] - base) << width | (values[i + 2] - base) << 2 * width |
+                    (values[i + 3] - base) << 3 * width;
+        pending |= bits << held;
+        memcpy(out, &pending, sizeof pending);
+        held += taken * width;
+        out += held / 8;
+        pending >>= held / 8 * 8;
+        held %= 8;
+    }
+    memcpy(out, &pending, sizeof pending);
 }
 
 #define NARROW(type)                              \
@@ -131,19 +170,22 @@ static uint8_t width_for(uint64_t range)
 static inline void narrow(const uint64_t *values, size_t count, uint64_t base, size_t width,
                           uint8_t *restrict out)
 {
-    if (width == 1)
+    if (width == 8)
         NARROW(uint8_t)
-    else if (width == 2)
+    else if (width == 16)
         NARROW(uint16_t)
-    else if (width == 4)
+    else if (width == 32)
         NARROW(uint32_t)
-    else
+    else if (width == 64)
         NARROW(uint64_t)
+    else
+        pack_bits(values, count, base, width, out);
 }
 
 /* Sets the head's base, factor and width. */
-TC_VECTORIZED(pack_frame, (const uint64_t *values, size_t count, frame *head, uint8_t *out),
-              (values, count, head, out))
+TC_VECTORIZED(pack_frame,
+              (const uint64_t *values, size_t count, bool is_tight, frame *head, uint8_t *out),
+              (values, count, is_tight, head, out))
 {
     head->base = values[0];
     head->factor = values[count > 1] - values[0];
@@ -161,11 +203,12 @@ TC_VECTORIZED(pack_frame, (const uint64_t *values, size_t count, frame *head, ui
     const bool is_divided = divide(values, count, base, range, factor, quotients);
     head->base = base;
     head->factor = is_divided ? factor : 1;
-    head->width = width_for(is_divided ? range / factor : range);
+    head->width = width_for(is_divided ? range / factor : range, count, is_tight);
     narrow(is_divided ? quotients : values, count, is_divided ? 0 : base, head->width, out);
 }
 
-static tc_packed_column pack_column(const tc_vector *column, size_t rows, uint8_t *out)
+static tc_packed_column pack_column(const tc_vector *column, size_t rows, bool is_tight,
+                                    uint8_t *out)
 {
     size_t length = frames_for(rows) * sizeof(frame);
     for (size_t first = 0; first < rows; first += FRAME_ROWS) {
@@ -182,8 +225,8 @@ static tc_packed_column pack_column(const tc_vector *column, size_t rows, uint8_
         frame *head = (frame *)out + first / FRAME_ROWS;
         head->offset = (uint32_t)length;
         head->decimals = decimals < 0 ? NOT_SCALED : (uint8_t)decimals;
-        pack_frame(decimals < 0 ? values : scaled, count, head, out + length);
-        length += count * head->width;
+        pack_frame(decimals < 0 ? values : scaled, count, is_tight, head, out + length);
+        length += frame_bytes(count, head->width);
     }
     tc_packed_column packed = {{.type = column->type}, out, (uint32_t)length, 0};
     if (column->nulls && memchr(column->nulls, 1, rows)) {
@@ -210,7 +253,7 @@ tc_status tc_row_packer_pack(tc_row_packer *packer, const tc_batch *rows, tc_err
     for (size_t i = 0; i < rows->width; i++) {
         const tc_vector *column = &rows->columns[i];
         packer->packed.columns[i] = count >= FEWEST_PACKED_ROWS && can_pack(column->type)
-                                        ? pack_column(column, count, out)
+                                        ? pack_column(column, count, packer->is_for_network, out)
                                         : (tc_packed_column){.plain = *column};
         out += packer->packed.columns[i].length;
     }
@@ -254,10 +297,10 @@ static bool is_well_formed(const tc_packed_column *column, size_t rows)
         const frame *head = (const frame *)column->bytes + first / FRAME_ROWS;
         const bool may_scale =
             column->plain.type.id == TC_TYPE_DOUBLE && head->decimals <= TC_MOST_DECIMALS;
-        if (head->offset != length || head->width > sizeof(uint64_t) ||
-            (head->width & (head->width - 1)) != 0 || (head->decimals != NOT_SCALED && !may_scale))
+        if (head->offset != length || (head->width > WIDEST_BITS && head->width != 64) ||
+            (head->decimals != NOT_SCALED && !may_scale))
             return false;
-        length += TC_MIN(rows - first, FRAME_ROWS) * head->width;
+        length += frame_bytes(TC_MIN(rows - first, FRAME_ROWS), head->width);
     }
     return column->nulls_at == 0
                ? column->length == length
@@ -357,21 +400,31 @@ __attribute__((always_inline)) static inline void read_frame(const uint8_t *byte
                                                              size_t count, bool is_scaled,
                                                              void *restrict out)
 {
-    const uint8_t *from = bytes + head->offset + first * head->width;
+    const uint8_t *from = bytes + head->offset + first * head->width / 8;
     const uint64_t base = head->base, factor = head->factor;
     const double power = is_scaled ? tc_decimal_powers[head->decimals] : 1;
     if (head->width == 0) {
         uint64_t value = base + factor * first;
         for (size_t i = 0; i < count; i++, value += factor)
             put_value(value, is_scaled, power, out, i);
-    } else if (head->width == 1)
+    } else if (head->width == 8)
         WIDEN(uint8_t)
-    else if (head->width == 2)
+    else if (head->width == 16)
         WIDEN(uint16_t)
-    else if (head->width == 4)
+    else if (head->width == 32)
         WIDEN(uint32_t)
-    else
+    else if (head->width == 64)
         WIDEN(uint64_t)
+    else {
+        /* In two loops, of which the second vectorises. */
+        const size_t width = head->width;
+        const uint64_t mask = (UINT64_C(1) << width) - 1;
+        for (size_t i = 0, bit = first * width % 8; i < count; i++, bit += width)
+            put_value(base + factor * (tc_bytes_word(from + bit / 8) >> bit % 8 & mask), false, 1,
+                      out, i);
+        for (size_t i = 0; is_scaled && i < count; i++)
+            put_value(tc_bytes_word((char *)out + i * sizeof(uint64_t)), true, power, out, i);
+    }
 }
 
 __attribute__((always_inline)) static inline void read_rows(const uint8_t *bytes, size_t row,
@@ -407,8 +460,8 @@ __attribute__((always_inline)) static inline void prefetch(const tc_packed_slice
     if (!head)
         return;
     const uint8_t *from = slice->columns[column].bytes + head->offset +
-                          (size_t)(slice->first % FRAME_ROWS) * head->width;
-    const size_t bytes = TC_MIN((size_t)slice->count * head->width, (size_t)2 * CACHE_LINE);
+                          (size_t)(slice->first % FRAME_ROWS) * head->width / 8;
+    const size_t bytes = TC_MIN((size_t)slice->count * head->width / 8, (size_t)2 * CACHE_LINE);
     __builtin_prefetch(from);
     __builtin_prefetch(from + bytes / 2);
     __builtin_prefetch(from + bytes);

@@ -22,6 +22,7 @@ typedef struct {
     tc_packed_rows packed;
     tc_buffer bytes;
     tc_builder plain;
+    bool is_for_network; /* then it spends a little more time, to save about a byte a row */
 } tc_row_packer;
 
 /* Release is safe after a failure, and on a zeroed packer. */

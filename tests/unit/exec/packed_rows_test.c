@@ -43,12 +43,14 @@ static void check_slices(const tc_packed_rows *packed, const tc_batch *rows, uin
 }
 
 /* Returns the number of bytes. */
-static size_t round_trip(const tc_schema *schema, const tc_batch *rows, uint64_t *seed)
+static size_t round_trip(const tc_schema *schema, const tc_batch *rows, bool is_for_network,
+                         uint64_t *seed)
 {
     tc_buffer text = {.memory = test_context->memory};
     tc_row_packer packer;
     tc_builder out;
     REQUIRE_OK(tc_row_packer_init(&packer, text.memory, schema, &test_error));
+    packer.is_for_network = is_for_network;
     REQUIRE_OK(tc_row_packer_pack(&packer, rows, &test_error));
     tc_packed_rows_encode(&packer.packed, &text);
     REQUIRE_OK(tc_buffer_check(&text, &test_error));
@@ -88,7 +90,7 @@ TEST(integers_of_any_range_and_spacing_come_back)
         for (size_t i = 0; i < rows.rows; i++)
             values[i] = base + factor * (round % 4 ? test_random(&seed) >> shift : i);
         values[test_random_below(&seed, rows.rows)] += round % 3;
-        round_trip(&(tc_schema){1, &field}, &rows, &seed);
+        round_trip(&(tc_schema){1, &field}, &rows, round % 5 > 1, &seed);
     }
 }
 
@@ -99,7 +101,7 @@ TEST(rows_of_any_type_come_back)
         tc_builder rows;
         random_rows(&seed, 1 + test_random_below(&seed, round % 2 ? 64 : 3000),
                     1 + test_random_below(&seed, 500), &rows);
-        round_trip(&random_schema, &rows.batch, &seed);
+        round_trip(&random_schema, &rows.batch, round % 3 > 0, &seed);
         tc_builder_release(&rows);
     }
 }
@@ -120,12 +122,13 @@ TEST(readings_take_a_few_bytes_and_noise_no_more_than_its_own)
     }
     values[5] = -0.0;
     values[2000] = -NAN;
-    CU_ASSERT(round_trip(&schema, &rows, &seed) < 4 * rows.rows);
+    CU_ASSERT(round_trip(&schema, &rows, false, &seed) < 4 * rows.rows);
+    CU_ASSERT(round_trip(&schema, &rows, true, &seed) < 3 * rows.rows);
 
     for (size_t row = 0; row < rows.rows; row++) {
         const uint64_t bits[] = {test_random(&seed), test_random(&seed)};
         memcpy(&times[row], &bits[0], sizeof *bits);
         memcpy(&values[row], &bits[1], sizeof *bits);
     }
-    CU_ASSERT(round_trip(&schema, &rows, &seed) < 16 * rows.rows + rows.rows / 8);
+    CU_ASSERT(round_trip(&schema, &rows, true, &seed) < 16 * rows.rows + rows.rows / 8);
 }
