@@ -27,9 +27,14 @@ class RowCosts(NamedTuple):
     wire_bytes: float
 
 
+def scaled_points(bench):
+    """So that a bucket has as many rows at any scale."""
+    return max(bench.rows(workload.POINTS), 3)
+
+
 def one_series(bench):
-    """Bytes on the wire. The number of points scales too, so that a bucket keeps its size."""
-    rows, points = bench.rows(SERIES_ROWS), max(bench.rows(workload.POINTS), 3)
+    """Bytes on the wire."""
+    rows, points = bench.rows(SERIES_ROWS), scaled_points(bench)
     for shape in "plain", "digits":
         table = f"'{bench.sensors(rows, 1, shape)}'"
         calls = {"LTTB": workload.lttb(table, points),
@@ -54,11 +59,11 @@ def shuffle_stats(sql):
         check=True, capture_output=True, text=True))
 
 
-def stage_costs(path, rows):
+def stage_costs(path, rows, points):
     """Nanoseconds a row in the fragments and in the reducers, and bytes a row sent away."""
     done = subprocess.run(
         [support.TERCET, "query", "--workers", "2", "--threads", "1", "--stats",
-         "EXPLAIN ANALYZE " + workload.lttb(f"'{path}'")],
+         "EXPLAIN ANALYZE " + workload.lttb(f"'{path}'", points)],
         check=True, capture_output=True, text=True)
     fragments, reducers = (
         sum(map(float, re.findall(rf": {verb} .*, ([\d.]+) ms", done.stdout))) * 1e6 / rows
@@ -96,7 +101,8 @@ def scale_out(bench):
                                        ("kept 17-digit", SERIES_ROWS, 1, "digits")]:
         rows = bench.rows(rows)
         path = bench.sensors(rows, devices, shape)
-        runs = [stage_costs(path, rows) for _ in range(bench.options.runs + 1)][1:]
+        runs = [stage_costs(path, rows, scaled_points(bench))
+                for _ in range(bench.options.runs + 1)][1:]
         costs[name] = RowCosts(*(statistics.median(each) for each in zip(*runs)))
         for what, cost in zip(("fragment ns", "reducer ns", "bytes on the wire"), costs[name]):
             yield report(f"A {name} row: {what}", cost, "")

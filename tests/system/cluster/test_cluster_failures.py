@@ -99,6 +99,29 @@ class Failures(ClusterTest):
             self.assertEqual((stats["retries"] > 0, stats["rows_scanned"]), (True, ROW_COUNT))
         self.side_by_side(check, list(itertools.product(STAGES, [signal.SIGKILL, signal.SIGSTOP])))
 
+    def test_a_worker_that_is_done_but_holds_chunks_is_missed(self):
+        sql = "SET shuffle_chunk_rows = 2048;" + sampled_rows("'a.csv'")
+        expected = self.succeed("query", sql).stdout
+
+        def check(blow):
+            cluster = self.new_cluster([{}, {}, {"roles": "fragment"}], name=f"{blow}.yaml",
+                                       heartbeat_timeout=TIMEOUT)
+            w1, w2, w3 = cluster.workers
+            # Its statistics pass, and most of its chunks do not.
+            relay = cluster.enter_context(Relay(w3.shuffle_port, 200000))
+            w3.settings["shuffle"] = relay.address
+            w1.config = w2.config = cluster.path.with_suffix(".detour")
+            cluster.write(w1.config)
+            cluster.start(*SMALL)
+            query = self.begin("query", *cluster.flags, "--stats", sql)
+            relay.wait_until_holding()
+            w3.wait_for(r"\(shuffle\).*: done")
+            self.strike(cluster, relay, blow)
+            done = self.end(query)
+            self.assertTrue(done.stdout == expected)
+            self.assertRegex(done.stderr, "worker w3 .*; going on with the others")
+        self.side_by_side(check, [(signal.SIGKILL,), (signal.SIGSTOP,)])
+
     def test_a_lost_shard_is_named_in_each_stage(self):
         # A sharded query begins with schema discovery, so that is what "preparing" holds.
         def check(stage, blow):
