@@ -24,13 +24,13 @@ static tc_status compute(tc_context *context, const tc_plan *join, const tc_exec
                          tc_buffer *out, tc_error *err)
 {
     tc_source *source;
-    tc_spool *spool;
+    tc_build_rows rows;
     TC_TRY(tc_execute_open(context, join->inputs[1], how, &source, err));
-    tc_status status = tc_build_side_collect(context, join->join, source, &spool, err);
+    tc_status status = tc_build_side_collect(context, join->join, source, &rows, err);
     tc_source_destroy(source);
     if (status == TC_OK)
-        status = encode(spool, TC_MAX_SENT_BYTES, out, err);
-    tc_spool_destroy(spool);
+        status = encode(rows.spool, TC_MAX_SENT_BYTES, out, err);
+    tc_spool_destroy(rows.spool);
     return status;
 }
 

@@ -44,7 +44,9 @@ static tc_status distribute(tc_stage_planner *planner, const tc_plan *node, cons
     tc_plan *copy = tc_plan_copy(node, planner->arena, &inputs, err);
     if (!copy)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < node->input_count; i++) {
+    /* A recursion's step runs many times, over rows that only the coordinator has. */
+    const size_t count = node->kind == TC_PLAN_RECURSIVE_UNION ? 1 : node->input_count;
+    for (size_t i = 0; i < count; i++) {
         TC_TRY(distribute(planner, node->inputs[i], &inputs[i], err));
         if (inputs[i] != node->inputs[i])
             *out = copy;

@@ -5,6 +5,7 @@
 #include "exec/operators/operators.h"
 #include "exec/partition/gather.h"
 #include "exec/partition/partitions.h"
+#include "exec/recursive_union.h"
 #include "exec/stored/nearest.h"
 #include "exec/stored/totals.h"
 
@@ -216,6 +217,14 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return open_aggregate(context, node, how, out, err);
     case TC_PLAN_SORT:
         return open_sort(context, node, how, out, err);
+    case TC_PLAN_RECURSIVE_UNION:
+        return tc_recursive_union_open(context, node, how, out, err);
+    case TC_PLAN_WORKING_TABLE:
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_RECURSION,
+                          "a recursive query cannot read itself in a subquery outside FROM");
+    case TC_PLAN_LIMIT_BY:
+        TC_TRY(open_node(context, node->inputs[0], how, &input, err));
+        return tc_limit_by_open(context, node, input, out, err);
     case TC_PLAN_LIMIT:
         TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_limit_open(context, node, input, out, err);

@@ -50,7 +50,7 @@ struct tc_binder {
     size_t parameter_count;
     tc_type *wanted_types; /* receives the type that each parameter's use needs; may be NULL */
 
-    const struct tc_cte *ctes; /* the WITH queries in scope */
+    struct tc_cte *ctes; /* the WITH queries in scope */
     unsigned expression_depth, query_depth;
     /* The innermost operand being bound whose value will be rounded; else NULL. */
     const tc_syntax *rounded_operand;
@@ -61,7 +61,6 @@ struct tc_binder {
     /* In a transform or a continuous view, where the plan of the stream's rows is kept once FROM
      * has named it. Else NULL. */
     const tc_plan *const *stream_rows;
-    bool names_outer; /* it failed on a column of the nearest outer query */
 };
 
 /* The plan of a query or any other relation, before pushdown. NULL on failure. */

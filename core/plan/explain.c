@@ -51,14 +51,14 @@ static void explain_sort(const tc_plan *node, tc_buffer *out)
     }
 }
 
-static void explain_limit(const tc_plan *node, tc_buffer *out)
+static void explain_limit(uint64_t offset, uint64_t count, tc_buffer *out)
 {
-    if (node->limit.count == TC_NO_LIMIT)
+    if (count == TC_NO_LIMIT)
         tc_buffer_add(out, "Limit ALL");
     else
-        tc_buffer_printf(out, "Limit %" PRIu64, node->limit.count);
-    if (node->limit.offset > 0)
-        tc_buffer_printf(out, " OFFSET %" PRIu64, node->limit.offset);
+        tc_buffer_printf(out, "Limit %" PRIu64, count);
+    if (offset > 0)
+        tc_buffer_printf(out, " OFFSET %" PRIu64, offset);
 }
 
 static void explain_choices(const tc_plan *node, tc_buffer *out)
@@ -125,7 +125,17 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buf
         tc_buffer_add(out, "Exchange");
         break;
     case TC_PLAN_LIMIT:
-        explain_limit(node, out);
+        explain_limit(node->limit.offset, node->limit.count, out);
+        break;
+    case TC_PLAN_LIMIT_BY:
+        explain_limit(node->limit_by.offset, node->limit_by.count, out);
+        tc_buffer_add(out, " for each outer value");
+        break;
+    case TC_PLAN_RECURSIVE_UNION:
+        tc_buffer_add(out, node->recursion.is_distinct ? "Recursive union" : "Recursive union all");
+        break;
+    case TC_PLAN_WORKING_TABLE:
+        tc_buffer_add(out, "Working table");
         break;
     }
     explain_choices(node, out);

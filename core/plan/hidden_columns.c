@@ -40,7 +40,8 @@ const tc_expr *tc_bind_states(tc_binder *binder, const tc_scope *scope, const tc
         const tc_expr *shown = tc_bind_expression(binder, scope, argument);
         if (!shown)
             return NULL;
-        for (uint32_t i = shown->column + 1; i < scope->schema->count; i++) {
+        for (uint32_t i = shown->column + 1;
+             shown->kind == TC_EXPR_COLUMN && i < scope->schema->count; i++) {
             const tc_hidden_column *state = tc_bind_find_hidden(binder, &scope->schema->fields[i]);
             if (!state || !state->combiner || state->distance != i - shown->column)
                 continue;

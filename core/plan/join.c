@@ -3,6 +3,7 @@
 #include "functions/expr/coerce.h"
 #include "functions/set_returning.h"
 #include "plan/aggregate.h"
+#include "plan/rewrite/correlated_subquery.h"
 
 #define new_array(maker, count, type) \
     ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))
@@ -77,11 +78,24 @@ static bool spans_sides(const tc_expr *expr, size_t input_width, unsigned *index
     return first && second && (first ^ second) == TC_READS_BOTH;
 }
 
-/* Whether it is an equality that the bytes of both sides decide, once they have this type. */
+const tc_expr *tc_join_null_safe_equality(const tc_expr *expr)
+{
+    if (expr->kind != TC_EXPR_CALL || strcmp(expr->function->name, "NOT") != 0)
+        return NULL;
+    const tc_expr *call = expr->arguments[0];
+    return call->kind == TC_EXPR_CALL && strcmp(call->function->name, "IS DISTINCT FROM") == 0
+               ? call
+               : NULL;
+}
+
+bool tc_join_is_hashed(const tc_join *join)
+{
+    return !join->indexed && join->key_count > 0 && join->keys[join->key_count - 1]->has_columns;
+}
+
+/* Whether the bytes of both arguments decide their equality, once they have this type. */
 static bool is_hashable(const tc_expr *call, tc_type *type)
 {
-    if (strcmp(call->function->name, "=") != 0)
-        return false;
     const tc_expr *a = call->arguments[0], *b = call->arguments[1];
     *type = a->type;
     if (tc_type_equal(a->type, b->type))
@@ -99,6 +113,7 @@ typedef struct {
     tc_expr_maker maker;
     size_t input_width;
     const tc_expr **probes, **keys;
+    bool *matches_nulls;
     tc_conjuncts guards; /* those at the front that read only the input: they guard the probes */
     tc_conjuncts rest;
     tc_join *join;
@@ -114,6 +129,26 @@ static tc_status add_key(analysis *self, const tc_expr *probe, const tc_expr *ke
     return self->keys[at] ? TC_OK : self->maker.err->status;
 }
 
+/* A key that every row of the build side has, and every input row that passes the guards. It is for
+ * joins whose first key cannot turn a row away by being NULL. */
+static tc_status add_guard_key(analysis *self)
+{
+    if (self->guards.count == 0 || self->join->key_count > 0)
+        return TC_OK;
+    const tc_expr *always = tc_conjuncts_join(self->maker, (tc_conjuncts){0});
+    return add_key(self, always, always);
+}
+
+static tc_status add_equality(analysis *self, const tc_expr *call, unsigned side, tc_type type,
+                              bool matches_nulls)
+{
+    if (matches_nulls)
+        TC_TRY(add_guard_key(self));
+    self->matches_nulls[self->join->key_count] = matches_nulls;
+    return add_key(self, tc_expr_cast(self->maker, call->arguments[!side], type),
+                   tc_expr_cast(self->maker, call->arguments[side], type));
+}
+
 /* A key is computed for every row of its side. So one that can fail is passed over once a condition
  * on a single side, which may be guarding it, has been left for later. */
 static tc_status find_keys(analysis *self, tc_conjuncts all, bool wants_index)
@@ -121,7 +156,8 @@ static tc_status find_keys(analysis *self, tc_conjuncts all, bool wants_index)
     bool is_guarded = false;
     self->rest.count = 0;
     for (size_t i = self->guards.count; i < all.count; i++) {
-        const tc_expr *part = all.items[i];
+        const tc_expr *null_safe = tc_join_null_safe_equality(all.items[i]);
+        const tc_expr *part = null_safe ? null_safe : all.items[i];
         unsigned side;
         tc_type type;
         const bool may_serve =
@@ -131,12 +167,13 @@ static tc_status find_keys(analysis *self, tc_conjuncts all, bool wants_index)
             self->join->indexed = part;
             self->join->indexed_argument = side;
             TC_TRY(add_key(self, part->arguments[!side], part->arguments[side]));
-        } else if (may_serve && !wants_index && is_hashable(part, &type)) {
-            TC_TRY(add_key(self, tc_expr_cast(self->maker, part->arguments[!side], type),
-                           tc_expr_cast(self->maker, part->arguments[side], type)));
+        } else if (may_serve && !wants_index &&
+                   (null_safe || strcmp(part->function->name, "=") == 0) &&
+                   is_hashable(part, &type)) {
+            TC_TRY(add_equality(self, part, side, type, null_safe != NULL));
         } else {
             is_guarded |= tc_join_sides(part, self->input_width) != TC_READS_BOTH;
-            self->rest.items[self->rest.count++] = part;
+            self->rest.items[self->rest.count++] = all.items[i];
         }
     }
     return TC_OK;
@@ -147,22 +184,30 @@ static tc_status analyse(tc_expr_maker maker, size_t input_width, tc_join *join)
     tc_conjuncts all;
     TC_TRY(tc_conjuncts_of(maker, join->condition, (tc_conjuncts){0}, &all));
     const tc_expr **room = new_array(maker, 3 * all.count, const tc_expr *);
-    if (!room)
+    bool *matches_nulls = room ? new_array(maker, all.count, bool) : NULL;
+    if (!matches_nulls)
         return TC_ERR_MEMORY;
-    analysis self = {
-        maker, input_width, room, room + all.count, {all.items, 0}, {room + 2 * all.count, 0},
-        join};
+    analysis self = {maker,
+                     input_width,
+                     room,
+                     room + all.count,
+                     matches_nulls,
+                     {all.items, 0},
+                     {room + 2 * all.count, 0},
+                     join};
     while (self.guards.count < all.count &&
            !(tc_join_sides(all.items[self.guards.count], input_width) & TC_READS_BUILD_SIDE))
         self.guards.count++;
     TC_TRY(find_keys(&self, all, true));
     if (join->key_count == 0)
         TC_TRY(find_keys(&self, all, false));
+    TC_TRY(add_guard_key(&self));
     join->probes = self.probes;
     join->keys = self.keys;
-    const tc_conjuncts rest = join->key_count ? self.rest : all;
-    return rest.count == 0 || (join->residual = tc_conjuncts_join(maker, rest)) ? TC_OK
-                                                                                : maker.err->status;
+    join->matches_nulls = matches_nulls;
+    return self.rest.count == 0 || (join->residual = tc_conjuncts_join(maker, self.rest))
+               ? TC_OK
+               : maker.err->status;
 }
 
 static const tc_plan *refuse_malformed(tc_expr_maker maker, const char *what)
@@ -179,11 +224,9 @@ const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_pla
     if (condition->type.id != TC_TYPE_BOOLEAN)
         return refuse_malformed(maker, "a join's condition");
     if (condition->has_subquery) {
-        tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                        "the ON of a LEFT JOIN cannot look up rows of a third table");
-        tc_error_hint(maker.err, "compute the value in a subquery in FROM, and join on its column");
-        maker.err->sql_position = condition->sql_position;
-        return NULL;
+        const tc_expr *always = tc_conjuncts_join(maker, (tc_conjuncts){0});
+        return tc_plan_join_by_subquery(maker, tc_plan_join(maker, kind, input, build_side, always),
+                                        condition);
     }
     const size_t width = input->schema.count, count = width + build_side->schema.count;
     tc_field *fields = new_array(maker, count, tc_field);
@@ -263,9 +306,9 @@ void tc_join_explain(const tc_context *context, const tc_plan *node, tc_buffer *
     } else {
         const tc_join *join = node->join;
         tc_buffer_printf(out, "%s by %s on ", kinds[join->kind],
-                         join->indexed     ? "index"
-                         : join->key_count ? "hash"
-                                           : "every pair");
+                         join->indexed             ? "index"
+                         : tc_join_is_hashed(join) ? "hash"
+                                                   : "every pair");
         tc_expr_print(join->condition, &node->schema, context->zone, out);
     }
 }

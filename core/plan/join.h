@@ -39,5 +39,10 @@ unsigned tc_join_sides(const tc_expr *expr, size_t input_width);
 const tc_expr *tc_join_over_build_side(tc_expr_maker maker, const tc_expr *expr,
                                        size_t input_width);
 
+/* The call of IS DISTINCT FROM, if the expression is IS NOT DISTINCT FROM; else NULL. */
+const tc_expr *tc_join_null_safe_equality(const tc_expr *expr);
+/* Whether it matches rows by an equality of their values. */
+bool tc_join_is_hashed(const tc_join *join);
+
 /* For all three kinds of node. */
 void tc_join_explain(const tc_context *context, const tc_plan *node, tc_buffer *out);

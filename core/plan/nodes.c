@@ -1,7 +1,7 @@
 #include "plan/nodes.h"
 
-#include "plan/correlated_subquery.h"
 #include "plan/optimize/scan_condition.h"
+#include "plan/rewrite/correlated_subquery.h"
 
 #include "base/text/names.h"
 
@@ -184,6 +184,42 @@ const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t
         return NULL;
     const tc_plan node = {TC_PLAN_LIMIT, input->schema, .limit = {offset, count}};
     return tc_plan_over(maker, input, node, 0);
+}
+
+const tc_plan *tc_plan_limit_by(tc_expr_maker maker, const tc_plan *input, size_t key_count,
+                                uint64_t offset, uint64_t count)
+{
+    tc_sort_key *keys =
+        input ? tc_arena_alloc(maker.arena, key_count, sizeof *keys, maker.err) : NULL;
+    for (size_t i = 0; keys && i < key_count; i++)
+        keys[i].column = (uint32_t)(input->schema.count - key_count + i);
+    if (!keys || !(input = tc_plan_sort(maker, input, (tc_ordering){key_count, keys})))
+        return NULL;
+    const tc_plan node = {TC_PLAN_LIMIT_BY, input->schema, .limit_by = {key_count, offset, count}};
+    return tc_plan_over(maker, input, node, 0);
+}
+
+const tc_plan *tc_plan_working_table(tc_expr_maker maker, tc_schema schema)
+{
+    return tc_plan_keep(maker, (tc_plan){TC_PLAN_WORKING_TABLE, .schema = schema}, 0);
+}
+
+const tc_plan *tc_plan_recursive_union(tc_expr_maker maker, const tc_plan *anchor,
+                                       const tc_plan *step, const tc_plan *working_table,
+                                       bool is_distinct)
+{
+    const tc_plan **inputs =
+        anchor && step ? tc_arena_alloc(maker.arena, 2, sizeof *inputs, maker.err) : NULL;
+    if (!inputs)
+        return NULL;
+    if (!tc_schema_has_types(&anchor->schema, &working_table->schema) ||
+        !tc_schema_has_types(&step->schema, &working_table->schema))
+        return refuse_malformed(maker, "a recursion's types");
+    inputs[0] = anchor;
+    inputs[1] = step;
+    const tc_plan node = {TC_PLAN_RECURSIVE_UNION, working_table->schema, inputs, 2,
+                          .recursion = {working_table, is_distinct, maker.sql_position}};
+    return tc_plan_keep(maker, node, 0);
 }
 
 const tc_plan *tc_plan_number_rows(tc_expr_maker maker, const tc_plan *input)

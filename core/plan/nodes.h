@@ -23,6 +23,14 @@ const tc_plan *tc_plan_table_call(tc_expr_maker maker, const tc_plan *input, tc_
 const tc_plan *tc_plan_sort(tc_expr_maker maker, const tc_plan *input, tc_ordering ordering);
 const tc_plan *tc_plan_limit(tc_expr_maker maker, const tc_plan *input, uint64_t offset,
                              uint64_t count);
+/* The same for each value of the last `key_count` columns, by which it sorts the rows. */
+const tc_plan *tc_plan_limit_by(tc_expr_maker maker, const tc_plan *input, size_t key_count,
+                                uint64_t offset, uint64_t count);
+const tc_plan *tc_plan_working_table(tc_expr_maker maker, tc_schema schema);
+/* The anchor and the step have the working table's types. */
+const tc_plan *tc_plan_recursive_union(tc_expr_maker maker, const tc_plan *anchor,
+                                       const tc_plan *step, const tc_plan *working_table,
+                                       bool is_distinct);
 /* The numbers are LARGEINTs. Only their order is the same from run to run, so they are never shown.
  */
 const tc_plan *tc_plan_number_rows(tc_expr_maker maker, const tc_plan *input);

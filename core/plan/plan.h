@@ -18,9 +18,12 @@ typedef enum {
     TC_PLAN_AGGREGATE, /* gives its groups in key order */
     TC_PLAN_JOIN,      /* plan/join.h, as are the next two */
     TC_PLAN_EXPAND,
-    TC_PLAN_ROWS,        /* a join's build side as it travels to the workers */
-    TC_PLAN_NUMBER_ROWS, /* adds a last column, whose values rise in the order of the rows */
-    TC_PLAN_EXCHANGE,    /* its input's rows, as workers compute them; never sent itself */
+    TC_PLAN_ROWS,            /* a join's build side as it travels to the workers */
+    TC_PLAN_NUMBER_ROWS,     /* adds a last column, whose values rise in the order of the rows */
+    TC_PLAN_EXCHANGE,        /* its input's rows, as workers compute them; never sent itself */
+    TC_PLAN_LIMIT_BY,        /* a LIMIT for each run of rows whose last columns are equal */
+    TC_PLAN_RECURSIVE_UNION, /* of its anchor and its step: exec/recursive_union.c */
+    TC_PLAN_WORKING_TABLE,   /* within a step, the rows of the step before */
 } tc_plan_kind;
 
 /* How a node gets at its input's rows (plan/physical/access_path.h). The numbers are sent between
@@ -49,6 +52,7 @@ typedef struct {
      * `keys`, over the build side. With an `indexed` call there is just one such pair, and it must
      * satisfy that call instead. `residual` is the rest, over both sides, and may be NULL. */
     const tc_expr *const *probes, *const *keys;
+    const bool *matches_nulls; /* for each pair: whether NULL equals NULL */
     size_t key_count;
     const tc_expr *indexed;
     unsigned indexed_argument;
@@ -96,6 +100,15 @@ struct tc_plan {
         struct {
             uint64_t offset, count;
         } limit;
+        struct {
+            size_t key_count;
+            uint64_t offset, count;
+        } limit_by;
+        struct {
+            const tc_plan *working_table; /* known by its address, so it is never copied */
+            bool is_distinct;
+            int32_t sql_position;
+        } recursion;
         tc_aggregation aggregate;
         const tc_join *join;
         struct {

@@ -56,6 +56,10 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
     tc_syntax *extended = (node); \
     extended->operands = tc_syntax_append(extended->operands, operand); \
 } while (0)
+#define JOIN_OF(result, position, operands, ...) do { \
+    MAKE(result, JOIN, position, NULL, operands); \
+    (result)->join = (tc_join_syntax){__VA_ARGS__}; \
+} while (0)
 #define NOT_IF(negated, result) SET(result, tc_syntax_not_if(parser, negated, result))
 #define REFUSE(position, feature) do { tc_parser_refuse(parser, position, feature); YYABORT; } while (0)
 
@@ -86,7 +90,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token IF_EXISTS "IF EXISTS" IF_NOT_EXISTS "IF NOT EXISTS" NOT_BETWEEN "NOT BETWEEN"
 %token NOT_ILIKE "NOT ILIKE" NOT_IN "NOT IN" NOT_LIKE "NOT LIKE" NULLS_FIRST "NULLS FIRST"
 %token NULLS_LAST "NULLS LAST" ORDER_BY "ORDER BY" PARTITION_BY "PARTITION BY"
-%token SET_TIME_ZONE "SET TIME ZONE" SHOW_TABLES "SHOW TABLES" UNION_ALL "UNION ALL"
+%token SET_TIME_ZONE "SET TIME ZONE" SHOW_TABLES "SHOW TABLES"
 %token DISTINCT FILTER GROUP_BY "GROUP BY" GROUPING_SETS "GROUPING SETS" ROLLUP CUBE HAVING
 
 %token CREATE_VIEW "CREATE VIEW" REPLACE_VIEW "CREATE OR REPLACE VIEW" DROP_VIEW "DROP VIEW"
@@ -103,11 +107,15 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %type <tc_syntax *> view_option view_query
 %type <tc_syntax_list> view_options view_option_list
 
-%token <const char *> JOIN NATURAL ON
+%token <const char *> JOIN NATURAL ON RIGHT FULL EXCEPT INTERSECT
+%token ANY UNION EXISTS WITH_RECURSIVE "WITH RECURSIVE"
 %token CROSS_JOIN "CROSS JOIN" LEFT_JOIN "LEFT JOIN" LATERAL USING
 
-%type <bool> distinct join_kind
-%type <tc_syntax *> join join_condition joined aliased
+%type <bool> distinct drops_repeats lateral
+%type <tc_join_side> join_kind
+%type <tc_set_operation> union_or_except
+%type <tc_syntax *> intersection set_operand
+%type <tc_syntax *> join join_condition aliased
 %type <tc_syntax_list> joins
 %type <tc_syntax *> group_item having
 %type <tc_syntax_list> group_by group_items%token ALTER_TABLE "ALTER TABLE" CHECK_TABLE "CHECK TABLE" CREATE_TABLE "CREATE TABLE"
@@ -413,10 +421,20 @@ bare_query:
 
 union_term: union | subquery { QUERY($$, @1, TC_QUERY_UNION, .items = ONE($1)); }
 
+/* INTERSECT binds more tightly than UNION and EXCEPT. */
 union:
+  intersection
+| union_term union_or_except drops_repeats set_operand
+    { SET($$, tc_syntax_set_operation(parser, $2, $3, $1, $4)); }
+intersection:
   select
-| union_term UNION_ALL select   { SET($$, tc_syntax_union(parser, $1, $3)); }
-| union_term UNION_ALL subquery { SET($$, tc_syntax_union(parser, $1, $3)); }
+| set_operand INTERSECT drops_repeats select
+    { SET($$, tc_syntax_set_operation(parser, TC_SET_INTERSECT, $3, $1, $4)); }
+| set_operand INTERSECT drops_repeats subquery
+    { SET($$, tc_syntax_set_operation(parser, TC_SET_INTERSECT, $3, $1, $4)); }
+set_operand: intersection | subquery
+union_or_except: UNION { $$ = TC_SET_UNION; } | EXCEPT { $$ = TC_SET_EXCEPT; }
+drops_repeats: %empty { $$ = true; } | DISTINCT { $$ = true; } | ALL { $$ = false; }
 
 select:
   SELECT distinct items from where group_by having windows qualify {
@@ -429,7 +447,7 @@ select:
   }
 | VALUES rows { QUERY($$, @1, TC_QUERY_VALUES, .items = $2); }
 
-distinct: %empty { $$ = false; } | DISTINCT { $$ = true; }
+distinct: %empty { $$ = false; } | ALL { $$ = false; } | DISTINCT { $$ = true; }
 distinct_on: DISTINCT_ON '(' exprs ')' { $$ = $3; }
 qualify: %empty { $$ = NULL; } | QUALIFY expr { $$ = $2; }
 having: %empty { $$ = NULL; } | HAVING expr { $$ = $2; }
@@ -443,12 +461,16 @@ group_items:
 group_item:
   expr
 | '(' ')'                           { MAKE($$, ROW, @1, NULL, NONE); }
-| '(' expr ',' exprs ')'            { MAKE($$, ROW, @1, NULL, tc_syntax_join(ONE($2), $4)); }
 | ROLLUP '(' group_items ')'        { MAKE($$, ROLLUP, @1, "ROLLUP", $3); }
 | CUBE '(' group_items ')'          { MAKE($$, CUBE, @1, "CUBE", $3); }
 | GROUPING_SETS '(' group_items ')' { MAKE($$, GROUPING_SETS, @1, "GROUPING SETS", $3); }
 
-with: WITH definitions { $$ = $2; }
+with:
+  WITH definitions { $$ = $2; }
+| WITH_RECURSIVE definitions {
+    for (tc_syntax *alias = ($$ = $2).first; alias; alias = alias->next)
+        alias->is_recursive = true;
+  }
 definitions:
   definition                 { $$ = ONE($1); }
 | definitions ',' definition { $$ = tc_syntax_append($1, $3); }
@@ -466,22 +488,22 @@ item:
 | name '.' '*'    { MAKE($$, STAR, @1, NULL, NONE); $$->qualifier = $1; }
 
 from: %empty { $$ = NULL; } | FROM joins { $$ = $2.first; }
-joins: aliased { $$ = ONE($1); } | joins join { $$ = tc_syntax_append($1, $2); }
+joins: lateral aliased { $$ = ONE($2); } | joins join { $$ = tc_syntax_append($1, $2); }
 join:
-  ',' joined        { MAKE($$, JOIN, @1, NULL, ONE($2)); $$->join.follows_comma = true; }
-| CROSS_JOIN joined { MAKE($$, JOIN, @1, NULL, ONE($2)); }
-| join_kind joined join_condition { MAKE($$, JOIN, @1, NULL, TWO($2, $3)); $$->join.is_left = $1; }
-| NATURAL join_kind joined
-    { MAKE($$, JOIN, @1, NULL, ONE($3)); $$->join.is_left = $2; $$->join.is_natural = true; }
-join_kind: JOIN { $$ = false; } | LEFT_JOIN { $$ = true; }
-join_condition: ON expr { $$ = $2; } | USING '(' names ')' { MAKE($$, ROW, @1, NULL, $3); }
-joined:
-  aliased
-| LATERAL aliased {
-    if (($2->kind == TC_SYNTAX_ALIAS ? $2->operands.first : $2)->kind != TC_SYNTAX_CALL)
-        REFUSE(@1, "LATERAL before anything but a function");
-    $$ = $2;
-  }
+  ',' lateral aliased        { JOIN_OF($$, @1, ONE($3), .follows_comma = true, .is_lateral = $2); }
+| CROSS_JOIN lateral aliased { JOIN_OF($$, @1, ONE($3), .is_lateral = $2); }
+| join_kind lateral aliased join_condition
+    { JOIN_OF($$, @1, TWO($3, $4), .keeps = $1, .is_lateral = $2); }
+| NATURAL join_kind lateral aliased
+    { JOIN_OF($$, @1, ONE($4), .keeps = $2, .is_natural = true, .is_lateral = $3); }
+join_kind:
+  JOIN             { $$ = TC_KEEPS_NEITHER; }
+| LEFT_JOIN        { $$ = TC_KEEPS_LEFT; }
+| RIGHT outer JOIN { $$ = TC_KEEPS_RIGHT; }
+| FULL outer JOIN  { $$ = TC_KEEPS_BOTH; }
+outer: %empty | NAME { EXPECT("OUTER", $1, @1); }
+join_condition: ON expr { $$ = $2; } | USING '(' names ')' { MAKE($$, ROW, @1, "USING", $3); }
+lateral: %empty { $$ = false; } | LATERAL { $$ = true; }
 aliased:
   relation
 | relation AS name new_names    { MAKE($$, ALIAS, @3, $3, tc_syntax_join(ONE($1), $4)); }
@@ -604,7 +626,9 @@ expr:
     { MAKE($$, OPERATOR, @2, "IS DISTINCT FROM", TWO($1, $5)); NOT_IF($3, $$); }
 | expr between value AND value { MAKE($$, BETWEEN, @2, NULL, THREE($1, $3, $5)); NOT_IF($2, $$); }
 | expr in '(' exprs ')' { MAKE($$, IN, @2, NULL, tc_syntax_join(ONE($1), $4)); NOT_IF($2, $$); }
-| expr in subquery      { MAKE($$, IN_QUERY, @2, NULL, TWO($1, $3)); NOT_IF($2, $$); }
+| expr in subquery      { MAKE($$, IN_QUERY, @2, "=", TWO($1, $3)); NOT_IF($2, $$); }
+| expr comparison ALL subquery { SET($$, tc_syntax_compare_all(parser, @2, $2, $1, $4)); }
+| expr comparison ANY subquery { MAKE($$, IN_QUERY, @2, $2, TWO($1, $4)); }
 | expr LIKE value       { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); }
 | expr ILIKE value      { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); }
 | expr NOT_LIKE value   { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); NOT_IF(true, $$); }
@@ -635,6 +659,8 @@ value:
 | type_name STRING UNIT    { SET($$, tc_syntax_interval(parser, @1, $2, $3)); }
 | NILADIC                  { MAKE($$, CALL, @1, $1, NONE); }
 | '(' expr ')'             { $$ = $2; }
+| '(' expr ',' exprs ')'   { MAKE($$, ROW, @1, NULL, tc_syntax_join(ONE($2), $4)); }
+| EXISTS subquery          { MAKE($$, EXISTS, @1, "exists", ONE($2)); }
 | '(' expr ')' '.' name    { SET($$, tc_syntax_field(parser, $2, $5)); }
 | value "::" type %prec ')' { MAKE($$, CAST, @2, $3, ONE($1)); }
 | CAST '(' expr AS type ')' { MAKE($$, CAST, @1, $5, ONE($3)); }
@@ -693,6 +719,7 @@ new_names: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; }
 
 bare_alias: NAME | COPY | SET | DESCRIBE | EXPLAIN | LOCATION
 name: bare_alias | END | OFFSET | ASC | DESC | JOIN | NATURAL | ON | CLAUSE_WORD
+| RIGHT | FULL | EXCEPT | INTERSECT
 | OVER | WINDOW | QUALIFY | FRAME_UNIT
 
 %%
@@ -713,11 +740,12 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
     } families[] = {
         {"an expression", YYSYMBOL_CASE,
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
-         "COPY|SET|a parameter|"
+         "COPY|SET|a parameter|RIGHT|FULL|EXCEPT|INTERSECT|EXISTS|ANY|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
          "OVER|WINDOW|QUALIFY|ROWS, RANGE, GROUPS|DISTINCT ON|"
          "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
+         "|RIGHT|FULL|EXCEPT|INTERSECT"
          "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|"
          "OVER|WINDOW|QUALIFY|ROWS, RANGE, GROUPS|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},

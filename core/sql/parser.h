@@ -90,7 +90,11 @@ tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *conditio
 /* These two add to `left` if it is of that kind already, so that long chains stay shallow. */
 tc_syntax *tc_syntax_chain(tc_parser *parser, tc_syntax_kind kind, tc_syntax *left,
                            tc_syntax *right);
-tc_syntax *tc_syntax_union(tc_parser *parser, tc_syntax *left, tc_syntax *right);
+tc_syntax *tc_syntax_set_operation(tc_parser *parser, tc_set_operation operation, bool is_distinct,
+                                   tc_syntax *left, tc_syntax *right);
+/* `value comparison ALL (query)`, as NOT of the opposite comparison with ANY. */
+tc_syntax *tc_syntax_compare_all(tc_parser *parser, int32_t position, const char *comparison,
+                                 tc_syntax *value, tc_syntax *query);
 tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query_syntax query);
 /* Adds the WITH, ORDER BY, LIMIT and OFFSET of `clauses`. */
 void tc_syntax_add_clauses(tc_syntax *query, tc_query_syntax clauses);

@@ -172,15 +172,34 @@ tc_syntax *tc_syntax_query(tc_parser *parser, int32_t position, tc_query_syntax 
     return node;
 }
 
-/* `left` has no clauses yet: a query that has is in parentheses, and so inside another node. */
-tc_syntax *tc_syntax_union(tc_parser *parser, tc_syntax *left, tc_syntax *right)
+/* The `left` of a UNION has no clauses yet: a query that has is in parentheses, and so inside
+ * another node. */
+tc_syntax *tc_syntax_set_operation(tc_parser *parser, tc_set_operation operation, bool is_distinct,
+                                   tc_syntax *left, tc_syntax *right)
 {
-    if (left->query->kind != TC_QUERY_UNION)
+    const tc_query_syntax *earlier = left->query;
+    if (operation != TC_SET_UNION || earlier->kind != TC_QUERY_UNION ||
+        earlier->set_operation != operation || earlier->is_distinct_set != is_distinct)
         left = tc_syntax_query(parser, left->position,
-                               (tc_query_syntax){.kind = TC_QUERY_UNION, .items = list_of(left)});
+                               (tc_query_syntax){.kind = TC_QUERY_UNION,
+                                                 .items = list_of(left),
+                                                 .set_operation = operation,
+                                                 .is_distinct_set = is_distinct});
     if (left)
         left->query->items = tc_syntax_append(left->query->items, right);
     return left;
+}
+
+tc_syntax *tc_syntax_compare_all(tc_parser *parser, int32_t position, const char *comparison,
+                                 tc_syntax *value, tc_syntax *query)
+{
+    static const char *const opposites[] = {"=", "<>", "<", ">=", ">", "<="};
+    size_t i = 0;
+    while (strcmp(opposites[i], comparison) != 0)
+        i++;
+    tc_syntax *any = tc_syntax_make(parser, TC_SYNTAX_IN_QUERY, position, opposites[i ^ 1],
+                                    tc_syntax_append(list_of(value), query));
+    return any ? tc_syntax_not_if(parser, true, any) : NULL;
 }
 
 void tc_syntax_add_clauses(tc_syntax *query, tc_query_syntax clauses)

@@ -31,14 +31,15 @@ typedef enum {
     TC_SYNTAX_CASE,        /* pairs of a condition and a result, then the ELSE */
     TC_SYNTAX_SIMPLE_CASE, /* a value, pairs of a match and a result, then the ELSE */
     TC_SYNTAX_IN,          /* a value, then the list */
-    TC_SYNTAX_IN_QUERY,    /* a value, then a QUERY */
+    TC_SYNTAX_IN_QUERY,    /* the comparison of ANY, which for IN is =; a value, then a QUERY */
+    TC_SYNTAX_EXISTS,      /* a QUERY */
     TC_SYNTAX_JOIN,        /* a relation, then any condition, or the NAMEs of USING in a ROW */
     TC_SYNTAX_BETWEEN,     /* a value, the low end, the high end */
     TC_SYNTAX_QUERY,       /* see `query` */
     TC_SYNTAX_TABLE,       /* TABLE(...): the relation */
     TC_SYNTAX_ALIAS,       /* the new name; what it names, then any new names of its columns */
     TC_SYNTAX_SORT_KEY,    /* the value */
-    TC_SYNTAX_ROW,         /* the values */
+    TC_SYNTAX_ROW,         /* "USING" or NULL; the values */
     TC_SYNTAX_COLUMN, /* a declared column's name; its type as a NAME, then NULL for NOT NULL */
     TC_SYNTAX_CLAUSE, /* of CREATE TABLE: its first words; its columns in a ROW and a value, or
                          SORT_KEYs */
@@ -60,6 +61,19 @@ typedef enum {
     TC_NULLS_FIRST,
     TC_NULLS_LAST,
 } tc_nulls_order;
+
+/* The sides of a join whose rows stay even without a match. */
+typedef enum {
+    TC_KEEPS_NEITHER,
+    TC_KEEPS_LEFT,
+    TC_KEEPS_RIGHT,
+    TC_KEEPS_BOTH,
+} tc_join_side;
+
+typedef struct {
+    tc_join_side keeps;
+    bool is_natural, is_lateral, follows_comma;
+} tc_join_syntax;
 
 struct tc_syntax {
     tc_syntax_kind kind;
@@ -86,9 +100,8 @@ struct tc_syntax {
             bool descending;
             tc_nulls_order nulls;
         } sort;
-        struct {
-            bool is_left, is_natural, follows_comma;
-        } join;
+        tc_join_syntax join;
+        bool is_recursive; /* an ALIAS in a WITH */
     };
 };
 
@@ -126,8 +139,14 @@ struct tc_window_syntax {
 typedef enum {
     TC_QUERY_SELECT, /* `items` are expressions, STARs and ALIASes */
     TC_QUERY_VALUES, /* `items` are ROWs */
-    TC_QUERY_UNION,  /* `items` are QUERYs; just one for a query in parentheses */
+    TC_QUERY_UNION,  /* any set operation: `items` are QUERYs; just one for parentheses */
 } tc_query_kind;
+
+typedef enum {
+    TC_SET_UNION,
+    TC_SET_INTERSECT, /* of two queries, as is the next */
+    TC_SET_EXCEPT,
+} tc_set_operation;
 
 struct tc_query_syntax {
     tc_query_kind kind;
@@ -144,6 +163,8 @@ struct tc_query_syntax {
     tc_syntax_list distinct_on;
     tc_syntax_list order_by;
     const tc_syntax *limit, *offset;
+    tc_set_operation set_operation;
+    bool is_distinct_set; /* that operation has no ALL */
 };
 
 typedef enum {

@@ -110,6 +110,15 @@ static bool is_followed_by(const tc_parser *parser, const char *word)
     return tc_lexeme_is(&next, word);
 }
 
+/* For a word that a parenthesis follows. */
+static bool is_followed_by_query(const tc_parser *parser)
+{
+    const tc_lexeme first = tc_lex(tc_lex(parser->recent[0].lexeme.end).end);
+    const tc_lexeme second = tc_lex(first.end);
+    return tc_lexeme_is(&first, "SELECT") || tc_lexeme_is(&first, "WITH") ||
+           (tc_lexeme_is(&first, "VALUES") && tc_lexeme_is(&second, "("));
+}
+
 /* Elsewhere these words may name a table that a list of columns follows. */
 static bool is_in_place(const tc_parser *parser, int token)
 {
@@ -124,6 +133,8 @@ static bool is_in_place(const tc_parser *parser, int token)
         return starts_condition(tc_lex(parser->recent[0].lexeme.end));
     if (token == TOKEN_NULLS_THEN_END)
         return is_followed_by(parser, ")") || is_followed_by(parser, "OVER");
+    if (token == TOKEN_ANY)
+        return before->lexeme.kind == TC_LEXEME_SYMBOL && is_followed_by_query(parser);
     if (token == TOKEN_FILTER)
         return tc_lexeme_is(&before->lexeme, ")");
     return (token != TOKEN_ROLLUP && token != TOKEN_CUBE) || tc_lexeme_is(&before->lexeme, ",") ||

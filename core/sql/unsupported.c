@@ -139,17 +139,10 @@ static const entry entries[] = {
     {FIRST, "DROP", "DROP other than DROP TABLE, STREAM, VIEW or FUNCTION"},
 
     /* Queries */
-    CLAUSE("INTERSECT"),
-    CLAUSE("SELECT ALL"),
-    CLAUSE("WITH RECURSIVE"),
     CLAUSE("FOR SHARE"),
     CLAUSE("FOR UPDATE"),
     CLAUSE("WITH ORDINALITY"),
-    CLAUSE("EXCEPT"),
     CLAUSE("FETCH"),
-    {NULL, "UNION", "UNION without ALL"},
-    {NULL, "FULL", "FULL JOIN"},
-    {NULL, "RIGHT", "RIGHT JOIN"},
     {NULL, "AS MATERIALIZED", "WITH ... AS MATERIALIZED"},
     {NULL, "AS NOT MATERIALIZED", "WITH ... AS NOT MATERIALIZED"},
     {NULL, "TABLESAMPLE _", "TABLESAMPLE"},
@@ -158,7 +151,6 @@ static const entry entries[] = {
 
     /* Expressions */
     {NULL, "WITHIN GROUP _", "WITHIN GROUP"},
-    {NULL, "EXISTS (", "EXISTS"},
     {NULL, "ISNULL", "ISNULL for IS NULL"},
     {NULL, "NOTNULL", "NOTNULL for IS NOT NULL"},
     CLAUSE("ESCAPE"),
@@ -171,10 +163,7 @@ static const entry entries[] = {
     {NULL, "OVERLAPS (", "OVERLAPS"},
     {NULL, "OVERLAY ( _ PLACING", "OVERLAY"},
     {NULL, "ARRAY ( ^SELECT", "ARRAY(subquery)"},
-    {NULL, "ANY ( ^SELECT", "ANY (subquery)"},
-    {NULL, "^ALL (", "a comparison with ALL"},
-    {NULL, "( _ ^,", "a row value"},
-    {NULL, "( _ . _ ^,", "a row value"},
+    {NULL, "ALL ( ^_", "a comparison with ALL of an array"},
     {NULL, "[ _ ^:", "an array slice"},
     {NULL, "[ ^:", "an array slice"},
     {NULL, "TIME WITH TIME ZONE", "the type TIME"},

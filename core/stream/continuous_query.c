@@ -339,6 +339,12 @@ tc_status tc_check_operators(const tc_plan *plan, const tc_stream_input *stream_
                                "and it cannot look values up for its groups");
             return TC_ERR_QUERY;
         }
+        if (plan->input_count == 2 && tc_plan_holds(plan->inputs[0], stream_input->rows) &&
+            tc_plan_holds(plan->inputs[1], stream_input->rows))
+            return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                              "a %s cannot have a subquery that must read the rows of \"%s\" a "
+                              "second time, as one with an aggregate does",
+                              what, stream_input->source);
         if (plan->input_count == 0 || !tc_plan_holds(plan->inputs[0], stream_input->rows))
             return tc_fail_as(
                 err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,

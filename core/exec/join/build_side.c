@@ -2,9 +2,12 @@
 
 #include "base/memory_gate.h"
 #include "base/text/size.h"
+#include "plan/join.h"
 
 #define PLACES_PER_ROW 4
 #define SPARE_PLACES 16384
+/* A row's hash, its slots in a table that has just doubled, its number and its place in a list. */
+#define INDEX_BYTES_PER_ROW 64
 
 typedef struct {
     const tc_join *join;
@@ -20,12 +23,12 @@ static tc_status keep_batch(void *self, unsigned lane, uint64_t position, const 
     collection *job = self;
     *enough = false;
     const size_t bytes = tc_batch_bytes(rows) + rows->rows * sizeof(uint32_t);
-    if (atomic_fetch_add(&job->bytes, bytes) + bytes <= job->limit)
+    if (atomic_fetch_add(&job->bytes, bytes) + bytes <= job->limit || tc_join_is_hashed(job->join))
         return tc_spool_append(job->spool, position, rows, err);
     tc_error_set(err, TC_ERR_LIMIT, "the table that this join holds in memory is larger than %s",
                  tc_size_print(job->limit).text);
     tc_error_hint(err,
-                  "filter or aggregate it first, or put the larger table on the left; the "
+                  "join by an equality, filter it first, or put the larger table on the left; the "
                   "limit is a quarter of --memory-limit, and at most %s",
                   tc_size_print(TC_MAX_BUILD_SIDE_BYTES).text);
     err->sql_position = job->join->sql_position;
@@ -33,9 +36,9 @@ static tc_status keep_batch(void *self, unsigned lane, uint64_t position, const 
 }
 
 tc_status tc_build_side_collect(tc_context *context, const tc_join *join, tc_source *rows,
-                                tc_spool **out, tc_error *err)
+                                tc_build_rows *out, tc_error *err)
 {
-    *out = NULL;
+    *out = (tc_build_rows){0};
     collection job = {join, NULL,
                       TC_MIN(tc_memory_ceiling(context->memory) / 4, TC_MAX_BUILD_SIDE_BYTES), 0};
     TC_TRY(tc_spool_create(context, rows->schema, &job.spool, err));
@@ -45,25 +48,44 @@ tc_status tc_build_side_collect(tc_context *context, const tc_join *join, tc_sou
         return status;
     }
     tc_spool_seal(job.spool);
-    *out = job.spool;
+    *out = (tc_build_rows){job.spool, job.bytes};
     return TC_OK;
 }
 
-static tc_status load_rows(tc_build_side *self, tc_context *context, tc_source *source,
-                           tc_error *err)
+/* The keys are computed into a batch, and copied into a table that grows by doubling. Long strings
+ * among them may be all of the rows' bytes. */
+uint64_t tc_build_side_bytes(const tc_join *join, uint64_t rows, uint64_t bytes)
 {
-    tc_spool *spool;
-    TC_TRY(tc_build_side_collect(context, self->join, source, &spool, err));
-    const size_t count = tc_spool_rows(spool);
-    tc_status status = tc_builder_init(&self->rows, context->memory, source->schema, err);
-    if (status == TC_OK)
-        status = tc_builder_reserve(&self->rows, count + 1, err);
-    if (status == TC_OK)
-        status = tc_spool_copy(spool, &self->rows, err);
-    tc_spool_destroy(spool);
-    for (size_t i = 0;
-         status == TC_OK && self->join->kind != TC_JOIN_INNER && i < source->schema->count; i++)
-        tc_builder_put_null(&self->rows, i, count);
+    uint64_t key_bytes = 0;
+    bool has_strings = false;
+    for (size_t i = 0; i < join->key_count; i++) {
+        key_bytes += tc_type_of(join->keys[i]->type)->width;
+        has_strings |= tc_type_is_variable(join->keys[i]->type);
+    }
+    return bytes * (has_strings ? 3 : 1) + rows * (3 * key_bytes + INDEX_BYTES_PER_ROW);
+}
+
+static tc_status load_rows(tc_build_side *self, tc_run run, tc_error *err)
+{
+    const tc_schema *schema = tc_spool_schema(run.spool);
+    tc_spool_reader *reader;
+    TC_TRY(tc_builder_init(&self->rows, self->context->memory, schema, err));
+    TC_TRY(tc_builder_reserve(&self->rows, run.count + 1, err));
+    TC_TRY(tc_spool_reader_create(run.spool, NULL, 0, &reader, err));
+    tc_status status = TC_OK;
+    while (status == TC_OK && self->rows.batch.rows < run.count) {
+        const tc_batch *rows;
+        const uint64_t row = run.first + self->rows.batch.rows;
+        uint64_t first;
+        if ((status = tc_spool_read(reader, row, &rows, &first, err)) == TC_OK)
+            status =
+                tc_builder_append(&self->rows, rows, row - first,
+                                  TC_MIN(first + rows->rows, run.first + run.count) - row, err);
+    }
+    tc_spool_reader_destroy(reader);
+    for (size_t i = 0; status == TC_OK && self->join->kind != TC_JOIN_INNER && i < schema->count;
+         i++)
+        tc_builder_put_null(&self->rows, i, run.count);
     return status;
 }
 
@@ -111,7 +133,7 @@ static bool find_narrow_range(tc_build_side *self)
 {
     const tc_batch *keys = &self->keys.batch;
     const tc_type_info *type = tc_type_of(keys->columns->type);
-    if (keys->width > 1 || type->family != TC_FAMILY_INTEGER)
+    if (keys->width > 1 || type->family != TC_FAMILY_INTEGER || self->join->matches_nulls[0])
         return false;
     int64_t low = INT64_MAX, high = INT64_MIN;
     for (size_t row = 0; row < keys->rows; row++) {
@@ -138,12 +160,14 @@ static inline void subtract_lowest(const tc_build_side *self, const char *values
     }
 }
 
-/* A key with a NULL equals nothing. */
+/* A key with a NULL equals nothing, unless the join compares it by IS NOT DISTINCT FROM. */
 static void pass_over_nulls(const tc_build_side *self, const tc_batch *keys, uint32_t *numbers)
 {
-    for (const tc_vector *key = keys->columns; key < keys->columns + keys->width; key++)
-        for (size_t row = 0; key->nulls && row < keys->rows; row++)
-            numbers[row] = key->nulls[row] ? (uint32_t)self->number_count : numbers[row];
+    for (size_t i = 0; i < keys->width; i++) {
+        const uint8_t *nulls = self->join->matches_nulls[i] ? NULL : keys->columns[i].nulls;
+        for (size_t row = 0; nulls && row < keys->rows; row++)
+            numbers[row] = nulls[row] ? (uint32_t)self->number_count : numbers[row];
+    }
 }
 
 void tc_build_side_number_keys(const tc_build_side *build_side, const tc_batch *keys,
@@ -219,8 +243,9 @@ static tc_status group_rows(tc_build_side *self, tc_error *err)
     return status;
 }
 
-static tc_status prepare_search(tc_build_side *self, tc_error *err)
+tc_status tc_build_side_index(tc_build_side *build_side, tc_error *err)
 {
+    tc_build_side *self = build_side;
     const tc_join *join = self->join;
     tc_field *fields = tc_arena_alloc(&self->arena, join->key_count, sizeof *fields, err);
     if (!fields)
@@ -234,17 +259,15 @@ static tc_status prepare_search(tc_build_side *self, tc_error *err)
     return join->indexed ? build_index(self, err) : group_rows(self, err);
 }
 
-tc_status tc_build_side_create(tc_context *context, const tc_join *join, tc_source *rows,
-                               tc_build_side **out, tc_error *err)
+tc_status tc_build_side_load(tc_context *context, const tc_join *join, tc_run rows,
+                             tc_build_side **out, tc_error *err)
 {
     *out = NULL;
     tc_build_side *self = tc_alloc(context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
     *self = (tc_build_side){context, join, .arena.memory = context->memory};
-    tc_status status = load_rows(self, context, rows, err);
-    if (status == TC_OK)
-        status = prepare_search(self, err);
+    const tc_status status = load_rows(self, rows, err);
     if (status == TC_OK)
         *out = self;
     else

@@ -1,19 +1,28 @@
 /* The build side of a hash join: its rows in memory, indexed by key. */
 #pragma once
 #include "data/batch/key_table.h"
-#include "exec/spill/spool.h"
+#include "exec/spill/merge.h"
 #include "functions/candidates.h"
 #include "functions/expr/evaluator.h"
 #include "plan/plan.h"
 
 #define TC_MAX_BUILD_SIDE_BYTES ((size_t)1 << 30)
 
-/* Drains `rows`, which stays the caller's, into a sealed spool that the caller owns. Refuses more
- * than the limit, or than a quarter of the budget. */
-TC_MUST_CHECK tc_status tc_build_side_collect(tc_context *context, const tc_join *join,
-                                              tc_source *rows, tc_spool **out, tc_error *err);
+/* The rows of a build side, in memory or not. */
+typedef struct {
+    tc_spool *spool; /* sealed */
+    uint64_t bytes;
+} tc_build_rows;
 
-/* Immutable, so threads share one. */
+/* Drains `rows`, which stays the caller's, and the caller owns out->spool. Only a join by an
+ * equality can spill, so for any other it refuses more than the limit, or than a quarter of the
+ * budget. */
+TC_MUST_CHECK tc_status tc_build_side_collect(tc_context *context, const tc_join *join,
+                                              tc_source *rows, tc_build_rows *out, tc_error *err);
+/* About the most memory that it takes to load and index rows of that size. */
+uint64_t tc_build_side_bytes(const tc_join *join, uint64_t rows, uint64_t bytes);
+
+/* Immutable once it is indexed, so threads share one. */
 typedef struct {
     const tc_context *context;
     const tc_join *join;
@@ -36,9 +45,10 @@ typedef struct {
     tc_candidate_index *index;
 } tc_build_side;
 
-/* `rows` stays the caller's. Caller owns *out. */
-TC_MUST_CHECK tc_status tc_build_side_create(tc_context *context, const tc_join *join,
-                                             tc_source *rows, tc_build_side **out, tc_error *err);
+/* Copies the rows. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_build_side_load(tc_context *context, const tc_join *join, tc_run rows,
+                                           tc_build_side **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_build_side_index(tc_build_side *build_side, tc_error *err);
 /* Accepts NULL. */
 void tc_build_side_destroy(tc_build_side *build_side);
 

@@ -1,9 +1,13 @@
 /* Hash join. The build side is read into memory first, and all threads share it. Each thread
  * then probes it with batches of the input, a bounded number of pairs at a time: it finds
  * candidate pairs, drops those that fail the rest of the condition, and for an outer join adds
- * the unmatched rows. The output keeps the input's order. The build side does not spill. */
+ * the unmatched rows. The output keeps the input's order. A build side that is too large for
+ * that goes to grace_join.c. */
+#include "exec/join/hash_join.h"
+
 #include "exec/join/probe.h"
 #include "exec/operators/operators.h"
+#include "plan/join.h"
 
 typedef struct {
     tc_source base;
@@ -117,6 +121,11 @@ static tc_status step(join_cursor *self, const tc_pairs **out, tc_error *err)
         TC_TRY(check_candidates(self, err));
     if (kind != TC_JOIN_INNER)
         TC_TRY(add_outer_rows(self, done, err));
+    if (kind == TC_JOIN_FIRST && self->has_matched) {
+        tc_join_prober_skip_row(self->prober);
+        self->has_matched = false;
+        done++;
+    }
     *out = kind == TC_JOIN_INNER ? &self->candidates : &self->results;
     self->done = done;
     return TC_OK;
@@ -207,10 +216,10 @@ static void destroy_source(tc_source *base)
     tc_free(self);
 }
 
-static tc_status prepare(join_source *self, tc_source *rows, tc_error *err)
+static tc_status prepare(join_source *self, tc_error *err)
 {
     const tc_join *join = self->join;
-    TC_TRY(tc_build_side_create(self->context, join, rows, &self->build_side, err));
+    TC_TRY(tc_build_side_index(self->build_side, err));
     const tc_candidate_index *index = self->build_side->index;
     self->check = index && !index->is_exact ? join->condition : join->residual;
     if (!self->check)
@@ -222,14 +231,14 @@ static tc_status prepare(join_source *self, tc_source *rows, tc_error *err)
     return tc_program_compile_filter(self->check, &self->arena, &self->program, err);
 }
 
-tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *input,
-                       tc_source *build_side, tc_source **out, tc_error *err)
+tc_status tc_hash_join_open(tc_context *context, const tc_plan *node, tc_source *input,
+                            tc_build_side *build_side, tc_source **out, tc_error *err)
 {
     *out = NULL;
     join_source *self = tc_alloc(context->memory, 1, sizeof *self, err);
     if (!self) {
         tc_source_destroy(input);
-        tc_source_destroy(build_side);
+        tc_build_side_destroy(build_side);
         return TC_ERR_MEMORY;
     }
     *self = (join_source){
@@ -237,12 +246,41 @@ tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *inpu
         context,
         node->join,
         input,
+        build_side,
         .arena.memory = context->memory};
-    const tc_status status = prepare(self, build_side, err);
-    tc_source_destroy(build_side);
+    const tc_status status = prepare(self, err);
     if (status == TC_OK)
         *out = &self->base;
     else
         destroy_source(&self->base);
+    return status;
+}
+
+/* A small build side stays in memory even when that is short, since spilling needs room too. */
+static bool must_spill(const tc_context *context, const tc_join *join, tc_build_rows rows)
+{
+    const uint64_t bytes = tc_build_side_bytes(join, tc_spool_rows(rows.spool), rows.bytes);
+    return tc_join_is_hashed(join) && (rows.bytes > TC_MAX_BUILD_SIDE_BYTES ||
+                                       (bytes > tc_memory_limit(context->memory) / 32 &&
+                                        !tc_memory_can_hold(context->memory, bytes)));
+}
+
+tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *input,
+                       tc_source *build_side, tc_source **out, tc_error *err)
+{
+    *out = NULL;
+    tc_build_rows rows;
+    tc_status status = tc_build_side_collect(context, node->join, build_side, &rows, err);
+    tc_source_destroy(build_side);
+    if (status == TC_OK && must_spill(context, node->join, rows))
+        return tc_grace_join_open(context, node, input, rows, out, err);
+    tc_build_side *loaded = NULL;
+    if (status == TC_OK)
+        status = tc_build_side_load(
+            context, node->join, (tc_run){rows.spool, 0, tc_spool_rows(rows.spool)}, &loaded, err);
+    tc_spool_destroy(rows.spool);
+    if (status == TC_OK)
+        return tc_hash_join_open(context, node, input, loaded, out, err);
+    tc_source_destroy(input);
     return status;
 }

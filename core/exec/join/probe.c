@@ -161,3 +161,8 @@ tc_status tc_join_prober_next(tc_join_prober *prober, size_t limit, bool first_o
     *done = row - (left > 0);
     return TC_OK;
 }
+
+void tc_join_prober_skip_row(tc_join_prober *prober)
+{
+    prober->left_count = 0;
+}

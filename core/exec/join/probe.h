@@ -26,3 +26,5 @@ typedef struct {
  * a row has at most one. */
 TC_MUST_CHECK tc_status tc_join_prober_next(tc_join_prober *prober, size_t limit, bool first_only,
                                             tc_pairs *out, size_t *done, tc_error *err);
+/* Drops the remaining candidates of the row whose first ones the last call gave. */
+void tc_join_prober_skip_row(tc_join_prober *prober);

@@ -3,13 +3,15 @@
 #pragma once
 #include "plan/bind.h"
 #include "plan/nodes.h"
+#include "plan/rewrite/quantified.h"
 
 typedef struct tc_cte tc_cte;
 struct tc_cte {
     const char *name;
-    const tc_plan *plan;
-    const tc_cte *earlier;
+    const tc_plan *plan; /* NULL for a query of WITH RECURSIVE that cannot be read yet */
+    tc_cte *earlier;
     size_t count; /* with the earlier ones */
+    bool is_used;
 };
 
 /* Where a column of a join comes from. */
@@ -18,14 +20,6 @@ typedef struct {
     bool is_merged;    /* by USING: only a qualified name still means it */
 } tc_origin;
 
-#define TC_MAX_CAPTURES 64
-
-/* The outer values that a subquery names. */
-typedef struct {
-    const tc_expr *values[TC_MAX_CAPTURES];
-    size_t count;
-} tc_captures;
-
 /* The columns that an expression may name. */
 typedef struct tc_scope {
     const tc_schema *schema; /* NULL where there must be a constant */
@@ -33,7 +27,6 @@ typedef struct tc_scope {
     struct tc_aggregates *aggregates; /* collects them; NULL where none may be called */
     const tc_origin *origins; /* one for each column of a join, in place of `name`; else NULL */
     size_t first;             /* of a join's columns; those before are out of sight */
-    tc_captures *captures;    /* NULL where no outer column may be named */
     const struct tc_row_calls
         *row_calls;                  /* of a select list, which are its last columns; or NULL */
     struct tc_windows_seen *windows; /* collects window functions, where aggregates may be too */
@@ -42,6 +35,7 @@ typedef struct tc_scope {
 /* The scopes around a subquery, the nearest first. */
 typedef struct tc_outer {
     const tc_scope *scope;
+    tc_captures *captures; /* what the subquery just inside takes from here and further out */
     const struct tc_outer *further;
 } tc_outer;
 
@@ -105,6 +99,9 @@ TC_MUST_CHECK tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope,
                                       const tc_syntax *name, uint32_t *out);
 const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *name);
 
+/* A relation that may name the scope's columns, which are then in *captures. */
+const tc_plan *tc_bind_subquery(tc_binder *binder, const tc_scope *scope, const tc_syntax *relation,
+                                tc_captures **captures);
 /* A scalar subquery. If it has several rows, TC_JOIN_FIRST takes the first and TC_JOIN_SINGLE
  * fails. */
 const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
@@ -112,6 +109,17 @@ const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, con
 /* The first value of a plan of one column, for a place that needs a constant. */
 const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan);
 const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
+const tc_expr *tc_bind_exists(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
+/* The values of a subquery's only row. */
+const tc_expr *const *tc_bind_row_query(tc_binder *binder, const tc_scope *scope,
+                                        const tc_syntax *query, size_t count);
+
+/* The parts of a row value, or any other expression as a row of one. No `values` on failure. */
+tc_row_value tc_bind_row_value(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
+/* Whether it is a comparison, an IN with a list or a BETWEEN whose first operand is a row value. */
+bool tc_bind_compares_rows(const tc_binder *binder, const tc_syntax *node);
+const tc_expr *tc_bind_row_comparison(tc_binder *binder, const tc_scope *scope,
+                                      const tc_syntax *node);
 
 /* As tc_bind_relation, but with any hidden columns. */
 const tc_plan *tc_bind_from_item(tc_binder *binder, const tc_syntax *relation);
@@ -125,8 +133,13 @@ const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t fi
                               const tc_syntax *alias);
 
 const tc_plan *tc_bind_query(tc_binder *binder, const tc_syntax *node);
-/* The rows of a UNION or of VALUES, without their clauses. */
+/* The rows of a set operation or of VALUES, without their clauses. */
 const tc_plan *tc_bind_union(tc_binder *binder, const tc_syntax *node);
+/* The columns of one of its parts. A literal stands as written, to take the type that all share. */
+const tc_expr **tc_bind_union_columns(tc_expr_maker maker, const tc_plan *part);
+/* Refuses a part that has `count` columns where the first has `wanted`. */
+TC_MUST_CHECK tc_status tc_bind_check_width(tc_binder *binder, const tc_syntax *part,
+                                            const char *place, size_t wanted, size_t count);
 const tc_plan *tc_bind_table_call(tc_binder *binder, const tc_table_function_signature *function,
                                   const tc_syntax *call);
 /* Counts columns against the statement's limit, since a short text such as a star can stand for

@@ -221,6 +221,8 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
                                      const tc_syntax *node)
 {
     tc_type type = {0};
+    if (tc_bind_compares_rows(binder, node))
+        return tc_bind_row_comparison(binder, scope, node);
     if (is_equal_to_any(node))
         return bind_equal_to_any(binder, scope, node);
     if ((node->kind == TC_SYNTAX_CAST && tc_type_find(node->text, &type, binder->err) != TC_OK) ||
@@ -320,6 +322,11 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
         return tc_bind_value_query(binder, scope, node, "subquery", TC_JOIN_SINGLE);
     case TC_SYNTAX_IN_QUERY:
         return tc_bind_in_query(binder, scope, node);
+    case TC_SYNTAX_EXISTS:
+        return tc_bind_exists(binder, scope, node);
+    case TC_SYNTAX_ROW:
+        return tc_refuse_as(binder, node, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                            "a row value is not supported here: it can only be compared");
     case TC_SYNTAX_TABLE:
         return tc_refuse(binder, node, "TABLE(...) belongs in FROM");
     default:

@@ -90,10 +90,15 @@ static tc_status bind_key(grouper *self, const tc_syntax *node, uint64_t *mask)
     scope.aggregates = NULL;
     const bool is_constant = node->kind == TC_SYNTAX_NUMBER || node->kind == TC_SYNTAX_STRING;
     const tc_expr *key = is_constant ? NULL : tc_bind_expression(binder, &scope, node);
+    size_t output = list->count;
+    /* An output's name comes before that of an outer query's column. */
+    if (key && !key->has_columns && node->kind == TC_SYNTAX_NAME) {
+        TC_TRY(tc_bind_output(binder, list, node, "GROUP BY", &output));
+        key = output < list->count ? NULL : key;
+    }
     if (key)
         return add_key(self, node, key, find_equal_output(list, key), mask);
-    size_t output = list->count;
-    if (is_constant || binder->err->status == TC_ERR_QUERY)
+    if (output == list->count && (is_constant || binder->err->status == TC_ERR_QUERY))
         TC_TRY(tc_bind_output(binder, list, node, "GROUP BY", &output));
     if (output == list->count)
         return binder->err->status;

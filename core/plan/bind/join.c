@@ -1,10 +1,13 @@
-/* Binds a FROM: its tables are joined from left to right. */
+/* Binds a FROM: its tables are joined from left to right. plan/optimize/join_order.h may reorder
+ * inner joins later. */
 #include "plan/join.h"
 #include "base/text/names.h"
 #include "functions/set_returning.h"
 #include "plan/aggregate.h"
 #include "plan/bind/common.h"
 #include "plan/bind/refuse.h"
+#include "plan/rewrite/dependent_join.h"
+#include "plan/rewrite/outer_join.h"
 
 /* An inner join's right table up to this size is the build side, however small the left one is. */
 #define SMALL_TABLE_BYTES ((uint64_t)1 << 20)
@@ -189,7 +192,8 @@ static tc_status match_columns(chain *self, size_t width, const tc_syntax *join,
 }
 
 /* Puts one column for each pair before the join's others, and leaves the two to qualified names. */
-static tc_status merge_columns(chain *self, tc_expr_maker maker, const matches *pairs)
+static tc_status merge_columns(chain *self, tc_expr_maker maker, tc_join_side keeps,
+                               const matches *pairs)
 {
     const tc_schema *schema = &self->plan->schema;
     const size_t first = self->scope.first, added = pairs->equalities.count;
@@ -207,7 +211,10 @@ static tc_status merge_columns(chain *self, tc_expr_maker maker, const matches *
     }
     for (size_t i = 0; i < added; i++) {
         fields[first + i] = schema->fields[pairs->columns[i][0]];
-        columns[first + i] = pairs->equalities.items[i]->arguments[0];
+        const tc_expr *const *values = pairs->equalities.items[i]->arguments;
+        columns[first + i] = keeps == TC_KEEPS_BOTH
+                                 ? tc_expr_form(maker, TC_EXPR_COALESCE, values, 2)
+                                 : values[keeps == TC_KEEPS_RIGHT];
         for (size_t side = 0; side < 2; side++)
             origins[pairs->columns[i][side] + added].is_merged = true;
     }
@@ -223,11 +230,86 @@ static const tc_plan *bind_lateral(const chain *self, const tc_syntax *join, con
     const tc_syntax *relation = join->operands.first;
     tc_scope everything = self->scope;
     everything.first = 0;
-    const tc_plan *plan =
-        tc_bind_expansion(self->binder, self->plan, &everything, call, join->join.is_left);
+    const tc_plan *plan = tc_bind_expansion(self->binder, self->plan, &everything, call,
+                                            join->join.keeps == TC_KEEPS_LEFT);
     return plan && relation != call
                ? tc_bind_rename(self->binder, plan, self->plan->schema.count, relation)
                : plan;
+}
+
+/* The relation on the right of a join. */
+typedef struct {
+    const tc_syntax *call; /* if it expands values of the left tables, and so has no plan */
+    const tc_plan *plan;
+    tc_captures *captures; /* NULL unless its plan names columns of the left tables */
+} right_side;
+
+static tc_status bind_right_side(const chain *self, const tc_syntax *join, right_side *out)
+{
+    tc_binder *binder = self->binder;
+    const tc_syntax *relation = join->operands.first;
+    tc_scope everything = self->scope;
+    everything.first = 0;
+    *out = (right_side){.call = find_lateral(relation)};
+    if (!out->call &&
+        !(out->plan = join->join.is_lateral
+                          ? tc_bind_subquery(binder, &everything, relation, &out->captures)
+                          : tc_bind_from_item(binder, relation)))
+        return binder->err->status;
+    if (out->captures && !tc_plan_outer_references(out->plan, out->captures))
+        out->captures = NULL;
+    if ((out->call || out->captures) && join->join.keeps >= TC_KEEPS_RIGHT)
+        return tc_refuse_status_as(
+            binder, join, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
+            "the right table of a RIGHT or FULL JOIN cannot use other tables' columns");
+    return TC_OK;
+}
+
+/* The ON of a left join decides which rows there are, so it becomes a filter of the subquery. */
+static const tc_plan *join_lateral(tc_expr_maker maker, const tc_plan *left, right_side right,
+                                   bool keeps_left, const tc_expr *condition)
+{
+    if (!keeps_left)
+        return tc_plan_filter(
+            maker, tc_plan_lateral_join(maker, TC_JOIN_INNER, left, right.plan, right.captures),
+            condition);
+    const size_t width = left->schema.count, count = width + right.plan->schema.count;
+    bool *is_read = tc_arena_alloc(maker.arena, count, sizeof *is_read, maker.err);
+    const tc_expr **columns = tc_arena_alloc(maker.arena, count, sizeof *columns, maker.err);
+    if (!is_read || !columns)
+        return NULL;
+    tc_expr_mark_columns(condition, is_read);
+    for (size_t i = 0; i < count; i++) {
+        const size_t own = i < width ? i : i - width;
+        const tc_field *field = &(i < width ? left : right.plan)->schema.fields[own];
+        columns[i] = tc_expr_column(maker, (uint32_t)own, field->type);
+        if (i < width && is_read[i])
+            columns[i] = tc_capture(maker, right.captures, columns[i], field->name);
+    }
+    if (condition->kind != TC_EXPR_CONSTANT || !condition->constant->as.boolean)
+        right.plan =
+            tc_plan_filter(maker, right.plan, tc_expr_substitute(maker, condition, columns));
+    return tc_plan_lateral_join(maker, TC_JOIN_LEFT, left, right.plan, right.captures);
+}
+
+/* The chain's plan has all pairs of `left` and `right`. */
+static const tc_plan *apply_condition(const chain *self, const tc_syntax *join, const tc_plan *left,
+                                      right_side right, const tc_expr *condition)
+{
+    const tc_expr_maker maker = tc_maker_at(self->binder, join);
+    const tc_join_side keeps = join->join.keeps;
+    const bool is_true = condition->kind == TC_EXPR_CONSTANT && condition->constant->as.boolean;
+    if (right.captures)
+        return join_lateral(maker, left, right, keeps == TC_KEEPS_LEFT, condition);
+    if (right.call && keeps == TC_KEEPS_LEFT && !is_true)
+        return tc_refuse_as(self->binder, join, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                            "a LEFT JOIN with %s of a column takes only ON true", right.call->text);
+    if (right.call || keeps == TC_KEEPS_NEITHER)
+        return is_true ? self->plan : tc_plan_filter(maker, self->plan, condition);
+    if (keeps == TC_KEEPS_LEFT)
+        return tc_plan_join(maker, TC_JOIN_LEFT, left, right.plan, condition);
+    return (keeps == TC_KEEPS_RIGHT ? tc_plan_right_join
+                                    : tc_plan_full_join)(maker, left, right.plan, condition);
 }
 
 static tc_status add_join(chain *self, const tc_syntax *join)
@@ -235,33 +317,59 @@ static tc_status add_join(chain *self, const tc_syntax *join)
     tc_binder *binder = self->binder;
     const tc_expr_maker maker = tc_maker_at(binder, join);
     const tc_syntax *relation = join->operands.first, *on = relation->next;
-    const tc_syntax *lateral = find_lateral(relation);
-    const tc_plan *left = self->plan, *right = lateral ? NULL : tc_bind_from_item(binder, relation);
-    TC_TRY(extend(self, lateral ? bind_lateral(self, join, lateral) : pair_all(maker, left, right),
-                  relation));
+    const tc_plan *left = self->plan;
+    right_side right;
+    TC_TRY(bind_right_side(self, join, &right));
+    TC_TRY(extend(
+        self, right.call ? bind_lateral(self, join, right.call) : pair_all(maker, left, right.plan),
+        relation));
     if (join->join.follows_comma)
         self->scope.first = left->schema.count;
 
     matches pairs = {0};
-    const bool merges = join->join.is_natural || (on && on->kind == TC_SYNTAX_ROW);
+    const bool merges = join->join.is_natural || (on && on->kind == TC_SYNTAX_ROW && on->text);
     if (merges)
         TC_TRY(match_columns(self, left->schema.count, join, &pairs));
     const tc_expr *condition = on && !merges ? tc_bind_condition(binder, &self->scope, on, "ON")
                                              : tc_conjuncts_join(maker, pairs.equalities);
-    if (!condition)
+    if (!condition || !(self->plan = apply_condition(self, join, left, right, condition)))
         return binder->err->status;
-    const bool is_true = condition->kind == TC_EXPR_CONSTANT && condition->constant->as.boolean;
-    if (join->join.is_left && lateral && !is_true)
-        return tc_refuse_status_as(binder, join, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                                   "a LEFT JOIN with %s of a column takes only ON true",
-                                   lateral->text);
-    if (join->join.is_left && !lateral)
-        self->plan = tc_plan_join(maker, TC_JOIN_LEFT, left, right, condition);
-    else if (!is_true)
-        self->plan = tc_plan_filter(maker, self->plan, condition);
-    if (!self->plan)
-        return binder->err->status;
-    return merges ? merge_columns(self, maker, &pairs) : TC_OK;
+    return merges ? merge_columns(self, maker, join->join.keeps, &pairs) : TC_OK;
+}
+
+/* A comma binds less tightly than JOIN. That shows only if a RIGHT or FULL JOIN follows it. */
+static bool begins_group(const tc_syntax *comma)
+{
+    const tc_syntax *join = comma->join.follows_comma ? comma->next : NULL;
+    while (join && !join->join.follows_comma && join->join.keeps < TC_KEEPS_RIGHT)
+        join = join->next;
+    return join && !join->join.follows_comma;
+}
+
+/* Joins the tables from the comma at *at up to the next one, and pairs the chain with the result.
+ * Leaves *at on the last of those joins. */
+static tc_status add_group(chain *self, const tc_syntax **at)
+{
+    tc_binder *binder = self->binder;
+    const tc_syntax *comma = *at;
+    chain group = {.binder = binder};
+    for (const tc_syntax *join = comma; join && (join == comma || !join->join.follows_comma);
+         join = join->next) {
+        const tc_syntax *relation = join->operands.first;
+        *at = join;
+        if (join->join.is_lateral || find_lateral(relation))
+            return tc_refuse_status_as(binder, join, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                       "LATERAL between a comma and the next is not supported "
+                                       "beside a RIGHT or FULL JOIN");
+        TC_TRY(join == comma ? extend(&group, tc_bind_from_item(binder, relation), relation)
+                             : add_join(&group, join));
+    }
+    const size_t width = self->plan->schema.count;
+    TC_TRY(extend(self, pair_all(tc_maker_at(binder, comma), self->plan, group.plan),
+                  comma->operands.first));
+    memcpy((tc_origin *)self->scope.origins + width, group.scope.origins,
+           group.plan->schema.count * sizeof(tc_origin));
+    return TC_OK;
 }
 
 const tc_plan *tc_bind_from(tc_binder *binder, const tc_syntax *query, tc_scope *scope)
@@ -278,7 +386,7 @@ const tc_plan *tc_bind_from(tc_binder *binder, const tc_syntax *query, tc_scope 
     if (extend(&self, first, from) != TC_OK)
         return NULL;
     for (const tc_syntax *join = from->next; join; join = join->next)
-        if (add_join(&self, join) != TC_OK)
+        if ((begins_group(join) ? add_group(&self, &join) : add_join(&self, join)) != TC_OK)
             return tc_bind_failed(binder, join);
     *scope = self.scope;
     scope->first = 0;

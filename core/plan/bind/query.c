@@ -3,30 +3,49 @@
 #include "plan/bind/aggregate.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/refuse.h"
+#include "plan/bind/set_operations/recursive.h"
 #include "plan/bind/set_returning.h"
 #include "plan/hidden_columns.h"
 
 #define MAX_DEFINITIONS 1000
 
+/* Puts a name in scope. `outer` is the last one of the queries further out. */
+static tc_status add_cte(tc_binder *binder, const tc_syntax *alias, const tc_plan *plan,
+                         const tc_cte *outer)
+{
+    tc_cte *earlier = binder->ctes;
+    for (const tc_cte *at = earlier; at != outer; at = at->earlier)
+        if (tc_names_match(at->name, alias->text))
+            return tc_refuse_status_as(binder, alias, TC_SQLSTATE_DUPLICATE_ALIAS,
+                                       "WITH defines \"%s\" twice", alias->text);
+    const size_t count = earlier ? earlier->count + 1 : 1;
+    if (count > MAX_DEFINITIONS)
+        return tc_fail(binder->err, TC_ERR_LIMIT, "the query has more than %d WITH queries",
+                       MAX_DEFINITIONS);
+    tc_cte *added = tc_bind_array(binder, 1, tc_cte);
+    if (!added)
+        return TC_ERR_MEMORY;
+    *added = (tc_cte){alias->text, plan, earlier, count, false};
+    binder->ctes = added;
+    return TC_OK;
+}
+
+/* With RECURSIVE all the names are in scope from the start, and hide any tables. */
 static tc_status bind_with(tc_binder *binder, tc_syntax_list ctes)
 {
     const tc_cte *outer = binder->ctes;
     for (const tc_syntax *alias = ctes.first; alias; alias = alias->next) {
-        const tc_cte *earlier = binder->ctes;
-        for (const tc_cte *at = earlier; at != outer; at = at->earlier)
-            if (tc_names_match(at->name, alias->text))
-                return tc_refuse_status_as(binder, alias, TC_SQLSTATE_DUPLICATE_ALIAS,
-                                           "WITH defines \"%s\" twice", alias->text);
-        const size_t count = earlier ? earlier->count + 1 : 1;
-        if (count > MAX_DEFINITIONS)
-            return tc_fail(binder->err, TC_ERR_LIMIT, "the query has more than %d WITH queries",
-                           MAX_DEFINITIONS);
-        const tc_plan *plan = tc_bind_relation(binder, alias);
-        tc_cte *added = plan ? tc_bind_array(binder, 1, tc_cte) : NULL;
-        if (!added)
+        const tc_plan *plan = NULL;
+        if (!alias->is_recursive && !(plan = tc_bind_relation(binder, alias)))
             return binder->err->status;
-        *added = (tc_cte){alias->text, plan, earlier, count};
-        binder->ctes = added;
+        TC_TRY(add_cte(binder, alias, plan, outer));
+    }
+    for (const tc_syntax *alias = ctes.first; alias && alias->is_recursive; alias = alias->next) {
+        tc_cte *own = binder->ctes;
+        while (own->name != alias->text)
+            own = own->earlier;
+        if (!(own->plan = tc_bind_recursive(binder, alias, own)))
+            return binder->err->status;
     }
     return TC_OK;
 }
@@ -67,6 +86,7 @@ static const char *name_of(const tc_scope *scope, const tc_syntax *item)
                    : fallback;
     case TC_SYNTAX_ALIAS:
     case TC_SYNTAX_CALL:
+    case TC_SYNTAX_EXISTS:
     case TC_SYNTAX_FIELD:
         return item->text;
     case TC_SYNTAX_CASE:
@@ -287,7 +307,7 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
 
 const tc_plan *tc_bind_query(tc_binder *binder, const tc_syntax *node)
 {
-    const tc_cte *outer = binder->ctes;
+    tc_cte *outer = binder->ctes;
     const tc_plan *plan =
         bind_with(binder, node->query->with) == TC_OK ? bind_body(binder, node) : NULL;
     binder->ctes = outer;

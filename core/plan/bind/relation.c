@@ -68,9 +68,18 @@ static bool is_live(tc_binder *binder, const tc_syntax *relation, const tc_plan 
 static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
 {
     const tc_plan *live;
-    for (const tc_cte *at = binder->ctes; at && !name->qualifier; at = at->earlier)
-        if (tc_names_match(at->name, name->text))
-            return at->plan;
+    for (tc_cte *at = binder->ctes; at && !name->qualifier; at = at->earlier) {
+        if (!tc_names_match(at->name, name->text))
+            continue;
+        at->is_used = true;
+        if (!at->plan) {
+            (void)tc_refuse_as(binder, name, TC_SQLSTATE_INVALID_RECURSION,
+                               "the recursive query \"%s\" cannot be read here", at->name);
+            tc_error_hint(binder->err, "it can be read after its definition, and within it only in "
+                                       "the last part of a UNION that has no other clauses");
+        }
+        return at->plan;
+    }
     /* PostgreSQL's tools write the one schema that there is. */
     if (name->qualifier && tc_names_match(name->qualifier, "public")) {
         tc_syntax *plain = tc_bind_array(binder, 1, tc_syntax);

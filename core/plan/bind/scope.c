@@ -72,35 +72,14 @@ tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope, const tc_synta
     return status;
 }
 
-/* The outer value becomes one more column after the scope's own. */
-static const tc_expr *capture(tc_binder *binder, const tc_scope *scope, const tc_syntax *name)
+/* A value from further out passes through each subquery in between. */
+static const tc_expr *capture(tc_binder *binder, const tc_syntax *name)
 {
-    tc_captures *captures = scope->captures;
-    const tc_expr *value = tc_bind_column(binder, binder->outer->scope, name);
-    if (!value)
-        return NULL;
-    size_t number = 0;
-    while (number < captures->count && !tc_expr_equal(captures->values[number], value))
-        number++;
-    if (number == TC_MAX_CAPTURES)
-        return tc_refuse(binder, name, "a subquery names more than %d outer columns",
-                         TC_MAX_CAPTURES);
-    captures->values[number] = value;
-    captures->count += number == captures->count;
-    return tc_expr_column(tc_maker_at(binder, name), (uint32_t)(scope->schema->count + number),
-                          value->type);
-}
-
-static const tc_expr *refuse_outer(tc_binder *binder, const tc_syntax *name)
-{
-    binder->names_outer = true;
-    (void)tc_refuse_as(binder, name, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "\"%s\" comes from outside this subquery, which is not supported here",
-                       name->text);
-    tc_error_hint(binder->err,
-                  "only SELECT value FROM ... WHERE ... [ORDER BY ...] [LIMIT 1] can use outer "
-                  "values, in its value and its WHERE; for the rest, use a join");
-    return NULL;
+    const tc_outer *outer = binder->outer;
+    binder->outer = outer->further;
+    const tc_expr *value = tc_bind_column(binder, outer->scope, name);
+    binder->outer = outer;
+    return tc_capture(tc_maker_at(binder, name), outer->captures, value, name->text);
 }
 
 const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *name)
@@ -108,13 +87,8 @@ const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc
     const tc_outer *outer = binder->outer && !knows(scope, name) ? binder->outer : NULL;
     while (outer && !knows(outer->scope, name))
         outer = outer->further;
-    if (outer && outer != binder->outer)
-        return tc_refuse_as(
-            binder, name, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-            "\"%s\" comes from more than one query further out, which is not supported",
-            name->text);
     if (outer)
-        return scope->captures ? capture(binder, scope, name) : refuse_outer(binder, name);
+        return capture(binder, name);
     if (!scope->schema) {
         (void)tc_refuse(binder, name, "%s must be a constant, not the name \"%s\"", scope->name,
                         name->text);

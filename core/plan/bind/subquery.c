@@ -1,18 +1,34 @@
 /* Binds queries inside expressions. One that names no outer column is left to run before the
  * statement (plan/physical/subquery.h). Any other becomes a correlated subquery. */
 #include "plan/physical/subquery.h"
-#include "base/text/names.h"
-#include "plan/bind/aggregate.h"
 #include "plan/bind/refuse.h"
-#include "plan/correlated_subquery.h"
+#include "plan/rewrite/correlated_subquery.h"
+#include "plan/rewrite/reshape.h"
 
-static const tc_plan *bind_one_column(tc_binder *binder, const tc_syntax *query)
+const tc_plan *tc_bind_subquery(tc_binder *binder, const tc_scope *scope, const tc_syntax *relation,
+                                tc_captures **captures)
 {
-    const tc_plan *plan = tc_bind_relation(binder, query);
-    if (plan && plan->schema.count != 1)
+    const tc_outer outer = {scope, *captures = tc_bind_array(binder, 1, tc_captures),
+                            binder->outer};
+    if (!outer.captures)
+        return NULL;
+    binder->outer = &outer;
+    const tc_plan *plan = tc_bind_relation(binder, relation);
+    binder->outer = outer.further;
+    return plan;
+}
+
+static const tc_plan *bind_columns(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
+                                   size_t count, tc_captures **captures)
+{
+    const tc_plan *plan = tc_bind_subquery(binder, scope, query, captures);
+    if (!plan || plan->schema.count == count)
+        return plan;
+    if (count == 1)
         return tc_refuse_as(binder, query, TC_SQLSTATE_SYNTAX_ERROR,
                             "this subquery must give one column, not %zu", plan->schema.count);
-    return plan;
+    return tc_refuse_as(binder, query, TC_SQLSTATE_SYNTAX_ERROR,
+                        "this subquery must give %zu columns, not %zu", count, plan->schema.count);
 }
 
 static tc_status fetch(void *self, unsigned number, const tc_plan *plan, tc_batch *out,
@@ -41,122 +57,96 @@ const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc
     return bind_uncorrelated(binder, NULL, at, TC_SUBQUERY_FIRST, plan, NULL);
 }
 
-static bool can_be_correlated(const tc_query_syntax *query)
+static const tc_expr *bind_value(tc_binder *binder, const tc_scope *scope, const tc_syntax *at,
+                                 const char *name, tc_join_kind kind, const tc_plan *plan,
+                                 const tc_captures *captures)
 {
-    const tc_syntax *limit = query->limit;
-    return query->kind == TC_QUERY_SELECT && query->items.count == 1 &&
-           query->items.first->kind != TC_SYNTAX_STAR && !query->with.count &&
-           !query->group_by.count && !query->having && !query->is_distinct && !query->offset &&
-           (!limit || (limit->kind == TC_SYNTAX_NUMBER && strcmp(limit->text, "1") == 0));
+    if (!plan)
+        return NULL;
+    if (tc_plan_outer_references(plan, captures))
+        return tc_expr_subquery(tc_maker_at(binder, at), name, kind, plan, captures);
+    return bind_uncorrelated(binder, scope, at,
+                             kind == TC_JOIN_FIRST ? TC_SUBQUERY_FIRST : TC_SUBQUERY_SINGLE, plan,
+                             NULL);
 }
 
-/* The table in the subquery's order, with the keys as further columns. */
-static const tc_plan *bind_order(tc_binder *binder, const tc_syntax *node, const tc_plan *table,
-                                 const tc_scope *scope)
+/* The expression of a query that is just SELECT and that expression; else NULL. */
+static const tc_syntax *find_lone_value(const tc_query_syntax *query)
 {
-    const tc_syntax_list order_by = node->query->order_by;
-    const tc_syntax *item = node->query->items.first;
-    const tc_expr_maker maker = tc_maker_at(binder, node);
-    const size_t width = table->schema.count;
-    tc_field *fields = tc_bind_array(binder, width + order_by.count, tc_field);
-    const tc_expr **columns = tc_bind_array(binder, width + order_by.count, const tc_expr *);
-    tc_sort_key *keys = tc_bind_array(binder, order_by.count, tc_sort_key);
-    if (!fields || !columns || !keys)
-        return NULL;
-    uint32_t count = 0;
-    for (; count < width; count++) {
-        fields[count] = table->schema.fields[count];
-        columns[count] = tc_expr_column(maker, count, fields[count].type);
-    }
-    for (const tc_syntax *key = order_by.first; key; key = key->next, count++) {
-        const tc_syntax *value = key->operands.first;
-        const bool is_alias = item->kind == TC_SYNTAX_ALIAS;
-        if ((value->kind == TC_SYNTAX_NUMBER && strcmp(value->text, "1") == 0) ||
-            (is_alias && value->kind == TC_SYNTAX_NAME && !value->qualifier &&
-             tc_names_match(value->text, item->text)))
-            value = is_alias ? item->operands.first : item;
-        fields[count].name = "sort key";
-        keys[count - width] = tc_sort_key_of(key, count);
-        if (!(columns[count] = tc_bind_expression(binder, scope, value)))
-            return NULL;
-    }
-    const tc_plan *sorted =
-        tc_plan_sort(maker, tc_plan_project(maker, table, fields, columns, count),
-                     (tc_ordering){order_by.count, keys});
-    return tc_plan_project(maker, sorted, fields, columns, width);
-}
-
-static const tc_expr *bind_correlated(tc_binder *binder, const tc_syntax *node, const char *name,
-                                      tc_join_kind kind)
-{
-    const tc_query_syntax *query = node->query;
-    const tc_expr_maker maker = tc_maker_at(binder, node);
-    tc_correlated_subquery subquery = {name, .kind = query->limit ? TC_JOIN_FIRST : kind};
-    tc_scope scope;
-    tc_captures *captures = tc_bind_array(binder, 1, tc_captures);
-    if (!captures || !(subquery.table = tc_bind_from(binder, node, &scope)) ||
-        (query->order_by.count &&
-         !(subquery.table = bind_order(binder, node, subquery.table, &scope))))
-        return NULL;
-    scope.captures = captures;
-    subquery.condition = query->where ? tc_bind_condition(binder, &scope, query->where, "WHERE")
-                                      : tc_conjuncts_join(maker, (tc_conjuncts){0});
     const tc_syntax *item = query->items.first;
-    tc_aggregates aggregates = {0};
-    scope.aggregates = &aggregates;
-    if (!subquery.condition ||
-        !(subquery.result = tc_bind_expression(
-              binder, &scope, item->kind == TC_SYNTAX_ALIAS ? item->operands.first : item)))
+    if (query->kind != TC_QUERY_SELECT || query->from || query->where || query->with.count ||
+        query->group_by.count || query->having || query->limit || query->offset)
         return NULL;
-    if (!query->from && !query->where && aggregates.count == 0)
-        return tc_expr_substitute(maker, subquery.result, captures->values);
-    if (aggregates.count == 0 && !subquery.condition->has_subquery &&
-        !subquery.result->has_subquery)
-        return tc_expr_subquery(maker, subquery, captures->values, captures->count);
-    (void)tc_refuse_as(binder, node, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                       "%s in a query that uses outer values is not supported",
-                       aggregates.count ? "an aggregate" : "a second lookup");
-    tc_error_hint(binder->err, "compute it in a subquery in FROM, and join with that");
-    return NULL;
+    return item->kind == TC_SYNTAX_ALIAS ? item->operands.first : item;
+}
+
+static bool only_looks_up(const tc_plan *plan)
+{
+    while (plan->kind == TC_PLAN_PROJECT || plan->kind == TC_PLAN_JOIN)
+        plan = plan->inputs[0];
+    return plan->kind == TC_PLAN_ONE_ROW;
 }
 
 const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query,
                                    const char *name, tc_join_kind kind)
 {
-    const tc_outer outer = {scope, binder->outer};
-    binder->outer = &outer;
-    binder->names_outer = false;
-    const tc_plan *plan = bind_one_column(binder, query);
-    const tc_expr *value = NULL;
-    if (plan)
-        value = bind_uncorrelated(binder, scope, query,
-                                  kind == TC_JOIN_FIRST ? TC_SUBQUERY_FIRST : TC_SUBQUERY_SINGLE,
-                                  plan, NULL);
-    else if (binder->names_outer && can_be_correlated(query->query))
-        value = bind_correlated(binder, query, name, kind);
-    binder->outer = outer.further;
-    binder->names_outer = false;
-    return value;
+    tc_captures *captures;
+    const tc_plan *plan = bind_columns(binder, scope, query, 1, &captures);
+    /* A function that only wraps an expression is that expression. Its own subqueries are then
+     * joined straight to the caller's rows, which a stream's must be. */
+    const tc_syntax *value = plan && kind == TC_JOIN_FIRST ? find_lone_value(query->query) : NULL;
+    if (value && captures->count > 0 && only_looks_up(plan))
+        return tc_bind_expression(binder, scope, value);
+    return bind_value(binder, scope, query, name, kind, plan, captures);
+}
+
+const tc_expr *const *tc_bind_row_query(tc_binder *binder, const tc_scope *scope,
+                                        const tc_syntax *query, size_t count)
+{
+    tc_captures *captures;
+    const tc_plan *plan = bind_columns(binder, scope, query, count, &captures);
+    const tc_expr **values = plan ? tc_bind_array(binder, count, const tc_expr *) : NULL;
+    for (size_t i = 0; values && i < count; i++) {
+        const tc_plan *column =
+            tc_plan_arrange(tc_maker_at(binder, query), plan, &(tc_column_range){i, 1}, 1);
+        if (!(values[i] =
+                  bind_value(binder, scope, query, "subquery", TC_JOIN_SINGLE, column, captures)))
+            return NULL;
+    }
+    return values;
+}
+
+const tc_expr *tc_bind_exists(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, node);
+    tc_captures *captures;
+    const tc_plan *plan =
+        tc_plan_for_exists(maker, tc_bind_subquery(binder, scope, node->operands.first, &captures));
+    return tc_expr_test(maker, "IS TRUE",
+                        bind_value(binder, scope, node, "subquery", TC_JOIN_FIRST, plan, captures));
 }
 
 const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node)
 {
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const tc_syntax *query = node->operands.last;
-    const tc_expr *value = tc_bind_expression(binder, scope, node->operands.first);
-    const tc_outer outer = {scope, binder->outer};
-    binder->outer = &outer;
-    const tc_plan *plan = value ? bind_one_column(binder, query) : NULL;
-    binder->outer = outer.further;
-    binder->names_outer = false;
+    const tc_row_value row = tc_bind_row_value(binder, scope, node->operands.first);
+    tc_captures *captures;
+    const tc_plan *plan =
+        row.values ? bind_columns(binder, scope, query, row.count, &captures) : NULL;
     if (!plan)
         return NULL;
+    if (row.count > 1 || strcmp(node->text, "=") != 0 || tc_plan_outer_references(plan, captures)) {
+        const tc_expr *result = tc_expr_compare_any(maker, node->text, row, plan, captures);
+        binder->blames_types = !result;
+        return result;
+    }
     /* A list of one NULL checks the types, and gives a parameter its own. */
     const tc_expr *item =
         tc_expr_constant(maker, &(tc_value){plan->schema.fields->type, .is_null = true});
-    if (!tc_expr_form(maker, TC_EXPR_IN, (const tc_expr *[]){value, item}, 2)) {
+    if (!tc_expr_form(maker, TC_EXPR_IN, (const tc_expr *[]){row.values[0], item}, 2)) {
         binder->blames_types = true;
         return NULL;
     }
-    return bind_uncorrelated(binder, scope, query, TC_SUBQUERY_IN, plan, value);
+    return bind_uncorrelated(binder, scope, query, TC_SUBQUERY_IN, plan, row.values[0]);
 }

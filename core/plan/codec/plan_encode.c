@@ -175,7 +175,10 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         node->count = plan->limit.count;
         break;
     case TC_PLAN_EXCHANGE:
-        return tc_fail(self->err, TC_ERR_QUERY, "an exchange cannot be sent to workers");
+    case TC_PLAN_LIMIT_BY:
+    case TC_PLAN_RECURSIVE_UNION:
+    case TC_PLAN_WORKING_TABLE:
+        return tc_fail(self->err, TC_ERR_QUERY, "this step of a plan cannot be sent to workers");
     case TC_PLAN_ONE_ROW:
     case TC_PLAN_UNION:
     case TC_PLAN_NUMBER_ROWS:

@@ -6,6 +6,7 @@
 
 #include "plan/aggregate.h"
 #include "plan/join.h"
+#include "plan/optimize/join_order.h"
 #include "plan/physical/access_path.h"
 #include "plan/select.h"
 
@@ -329,6 +330,28 @@ static const tc_plan *rebuild_expand(pusher *self, const tc_plan *node, bool *us
                           node->expand.function, count - kept, node->expand.is_outer);
 }
 
+/* The keys are the last columns, and stay so. */
+static const tc_plan *rebuild_limit_by(pusher *self, const tc_plan *node, bool *used)
+{
+    const size_t key_count = node->limit_by.key_count;
+    memset(used + node->schema.count - key_count, true, key_count);
+    const tc_plan *unsorted = node->inputs[0]->inputs[0];
+    return tc_plan_limit_by(self->maker, rebuild(self, unsorted, used, (conditions){0}), key_count,
+                            node->limit_by.offset, node->limit_by.count);
+}
+
+/* A later step may read any column, and any row may lead to one that is wanted. */
+static const tc_plan *rebuild_recursive_union(pusher *self, const tc_plan *node, bool *used)
+{
+    tc_expr_maker maker = self->maker;
+    maker.sql_position = node->recursion.sql_position;
+    memset(used, true, node->schema.count);
+    const tc_plan *anchor = rebuild(self, node->inputs[0], used, (conditions){0});
+    const tc_plan *step = anchor ? rebuild(self, node->inputs[1], used, (conditions){0}) : NULL;
+    return tc_plan_recursive_union(maker, anchor, step, node->recursion.working_table,
+                                   node->recursion.is_distinct);
+}
+
 /* Gives the `used` columns, to which it may add. */
 static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used, conditions passed)
 {
@@ -340,6 +363,13 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
     case TC_PLAN_ROWS:
         memset(used, true, node->schema.count);
         return tc_plan_rows(self->maker, node->schema, node->rows.bytes, node->rows.length);
+    case TC_PLAN_WORKING_TABLE:
+        memset(used, true, node->schema.count);
+        return node;
+    case TC_PLAN_RECURSIVE_UNION:
+        return rebuild_recursive_union(self, node, used);
+    case TC_PLAN_LIMIT_BY:
+        return rebuild_limit_by(self, node, used);
     case TC_PLAN_JOIN:
         return rebuild_join(self, node, used, passed);
     case TC_PLAN_EXPAND:
@@ -406,6 +436,8 @@ static const tc_plan *rebuild(pusher *self, const tc_plan *node, const bool *nee
 const tc_plan *tc_plan_push_down(tc_expr_maker maker, const tc_plan *plan)
 {
     pusher self = {maker, TC_MAX_EXPR_TERMS};
+    if (!(plan = tc_plan_order_joins(maker, plan)))
+        return NULL;
     bool *all = new_array(&self, plan->schema.count, bool);
     plan =
         all ? rebuild(&self, plan, memset(all, true, plan->schema.count), (conditions){0}) : NULL;

@@ -4,11 +4,13 @@
 
 #include "plan/aggregate.h"
 #include "plan/join.h"
+#include "plan/rewrite/quantified.h"
 
+/* An IN with more values runs as a join. */
 #define MAX_LISTED_VALUES 100000
 
 typedef struct {
-    bool has_run;
+    const tc_plan *plan; /* with the values of its own subqueries */
     tc_batch rows;
 } result;
 
@@ -44,7 +46,7 @@ const tc_expr *tc_expr_uncorrelated(tc_expr_maker maker, tc_subquery_kind kind, 
         result result;
         const tc_expr *operand;
     } *made = tc_arena_alloc(maker.arena, 1, sizeof *made, maker.err);
-    if (!made || !(plan = bound_rows(maker, kind, plan)))
+    if (!made)
         return NULL;
     subquery *query = &made->query;
     *query = (subquery){{.name = query->name, .flags = TC_SEES_NULLS, .kernel = refuse},
@@ -71,15 +73,16 @@ static const tc_expr *one_value(tc_expr_maker maker, tc_type type, const tc_batc
     return tc_expr_constant(maker, &value);
 }
 
+static const tc_expr *in_join(tc_expr_maker maker, const tc_expr *const *operand,
+                              const tc_plan *plan)
+{
+    tc_captures *captures = tc_arena_alloc(maker.arena, 1, sizeof *captures, maker.err);
+    return captures ? tc_expr_compare_any(maker, "=", (tc_row_value){operand, 1}, plan, captures)
+                    : NULL;
+}
+
 static const tc_expr *in_list(tc_expr_maker maker, const tc_expr *operand, const tc_batch *rows)
 {
-    if (rows->rows > MAX_LISTED_VALUES) {
-        tc_error_set(maker.err, TC_ERR_LIMIT, "the subquery of IN gives more than %d values",
-                     MAX_LISTED_VALUES);
-        tc_error_hint(maker.err, "join with (SELECT DISTINCT ...) instead");
-        maker.err->sql_position = maker.sql_position;
-        return NULL;
-    }
     if (rows->rows == 0)
         return tc_expr_constant(maker, &(tc_value){.type = TC_TYPE(BOOLEAN)});
     const tc_expr **parts = tc_arena_alloc(maker.arena, rows->rows + 1, sizeof *parts, maker.err);
@@ -100,14 +103,17 @@ static const tc_expr *run_call(tc_expr_maker maker, const tc_expr *call,
     const subquery *query = (const subquery *)call->function;
     tc_batch *rows = &query->result->rows;
     maker.sql_position = call->sql_position;
-    if (!query->result->has_run) {
+    if (!query->result->plan) {
         const tc_plan *plan = tc_plan_run_subqueries(maker, query->plan, runner);
-        if (!plan || runner->run(runner->self, query->number, plan, rows, maker.err) != TC_OK)
+        const tc_plan *bounded = bound_rows(maker, query->kind, plan);
+        if (!bounded || runner->run(runner->self, query->number, bounded, rows, maker.err) != TC_OK)
             return NULL;
-        query->result->has_run = true;
+        query->result->plan = plan;
     }
     if (runner->only_shows)
         return call;
+    if (rows->rows > MAX_LISTED_VALUES)
+        return in_join(maker, call->arguments, query->result->plan);
     return query->kind == TC_SUBQUERY_IN ? in_list(maker, call->arguments[0], rows)
                                          : one_value(maker, call->type, rows);
 }

@@ -2,7 +2,8 @@
  * expression that holds the subquery's plan, and has the type of its result. Before the statement's
  * plan is optimized, each such plan runs once, the innermost first, and its call is replaced by
  * constants. Pushdown, pruning and the workers therefore see plain values. EXPLAIN shows the plans
- * instead of running them, and keeps the calls. */
+ * instead of running them, and keeps the calls. An IN that proves to have too many values for a
+ * list becomes a join instead. */
 #pragma once
 #include "plan/nodes.h"
 

@@ -162,8 +162,8 @@ class ManyRows(support.TercetTest):
         ids = [i for i, key in self.events for n in self.by_key.get(key, ()) if n != "five"]
         self.assertEqual(self.query(sql.format("JOIN"), *MODES[1])[1],
                          [str(len(ids)), "x" * 40, str(sum(ids))])
-        message = self.refuse("query", *MODES[1], sql.format("LEFT JOIN"))
-        self.assertIn("the table that this join holds in memory is larger than 4", message)
+        plan = self.succeed("query", "EXPLAIN " + sql.format("JOIN")).stdout
+        self.assertRegex(plan, r"(?s)Scan \S*e\.csv.*Scan \S*d\.csv")
 
     def test_fragments_join_and_aggregate_their_own_rows(self):
         sql = """SELECT name = 'five' AS five, count(*) FROM 'e.csv' e
@@ -229,7 +229,8 @@ class Limits(support.TercetTest):
         for sql, cause in (
             ("SELECT 1 FROM (SELECT 1) a, generate_series(1, 10000000000000) g WHERE g > 0",
              "holds in memory is larger than"),
-            ("SELECT 1 IN (SELECT * FROM generate_series(0, 100000))", "more than 100000 values"),
+            ("WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT * FROM r",
+             "has not ended after 100000 steps"),
             ("SELECT 1 FROM (SELECT 1)" + ", (SELECT 1)" * 5000, "500 steps"),
             ("SELECT " + "(SELECT " * 300 + "1" + ")" * 300, "nested more than 200 deep"),
             ("CREATE VIEW v0 AS SELECT 1 AS x;" + views, "1000000 terms"),

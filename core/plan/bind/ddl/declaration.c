@@ -122,7 +122,7 @@ static const bound *bind_statement(tc_binder *binder, tc_declaration_kind kind,
         return NULL;
     *added = (bound){kind, statement->subject->text, is_stored, .earlier = binder->declarations};
     binder->declarations = added;
-    const tc_cte *ctes = binder->ctes;
+    tc_cte *ctes = binder->ctes;
     const tc_outer *outer = binder->outer;
     binder->ctes = NULL;
     binder->outer = NULL;
