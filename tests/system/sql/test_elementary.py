@@ -5,6 +5,7 @@ import math
 import random
 import re
 import subprocess
+import unittest
 from decimal import Decimal
 
 import support
@@ -99,6 +100,7 @@ class Elementary(support.TercetTest):
         pairs = zip(self.query(query, env=WITHOUT_FMA), self.query(query), strict=True)
         self.assertEqual(sum(one != other for one, other in pairs), 0)
 
+    @unittest.skipIf(support.SANITIZED, "the sanitizers define and import functions of their own")
     def test_a_worker_calls_no_such_function_of_the_c_library(self):
         listing = subprocess.check_output(
             ["nm", "-D", "--undefined-only", support.TERCET.with_name("tercet-worker")], text=True)
