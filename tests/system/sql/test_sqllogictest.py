@@ -1,7 +1,7 @@
 """SQLite's sqllogictest: each query runs as written, and must give the recorded values.
 
-The engine has no indexes and enforces no keys, so CREATE INDEX and PRIMARY KEY are left out of the
-statements that set up the tables.
+The engine has no indexes and enforces no keys or lengths, so CREATE INDEX, PRIMARY KEY and the
+length of a VARCHAR are left out of the statements that set up the tables.
 """
 
 import hashlib
@@ -20,7 +20,7 @@ def read_records(path):
         words = head.split()
         if words[:2] == ["statement", "ok"] and not body.startswith("CREATE INDEX"):
             assert not queries, "a statement follows a query"
-            statements.append(body.replace(" PRIMARY KEY", ""))
+            statements.append(re.sub(r" PRIMARY KEY|(?<=VARCHAR)\(\d+\)", "", body))
         elif words[0] == "query":
             sql, _, expected = body.partition("\n----")
             queries.append((sql, words[1], words[2], expected.strip().splitlines()))
