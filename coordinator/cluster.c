@@ -7,6 +7,7 @@
 #include "coordinator/planner/broadcast.h"
 #include "coordinator/planner/exchange.h"
 #include "coordinator/planner/explain.h"
+#include "coordinator/planner/join_shuffle.h"
 #include "coordinator/verify.h"
 #include "exec/execute.h"
 
@@ -27,6 +28,36 @@ struct tc_cluster {
 
 static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err);
 
+/* Computes `node` in place of a stage that cannot be sent the build side of `join`. */
+static tc_status run_large_join(tc_cluster *cluster, const tc_plan *node, const tc_join *join,
+                                tc_spool **out, tc_error *err)
+{
+    tc_cluster_query *query = &cluster->query;
+    const tc_expr_maker maker = {query->context, &cluster->run_arena, err, 0};
+    const size_t fragment_count = tc_worker_pool_fragment_count(&cluster->pool);
+    const tc_plan *shuffled;
+    TC_TRY(tc_plan_shuffle_join(maker, node, join, fragment_count, &shuffled));
+    tc_context_notice(query->context,
+                      "the joined tables are over the %s that can be sent to workers, so %s",
+                      tc_size_print(TC_MAX_SENT_BYTES).text,
+                      shuffled ? "both sides are shuffled" : "the coordinator runs the join");
+    const uint32_t number = ++query->stage_count;
+    if (!shuffled)
+        return tc_execute(query->context, node, NULL, out, err);
+    tc_stage_record *last_planned = query->last_record;
+    TC_TRY(tc_plan_add_exchanges(shuffled, fragment_count, maker.arena, &shuffled, err));
+    const tc_status status =
+        tc_execute(query->context, shuffled,
+                   &(tc_execution){.substitute = substitute, .self = cluster}, out, err);
+    /* EXPLAIN finds the records by the numbers of the planned stages, and these are not among them.
+     */
+    for (tc_stage_record *record = last_planned ? last_planned->next : query->records; record;
+         record = record->next)
+        record->number = 0;
+    query->stage_count = number;
+    return status;
+}
+
 /* Runs the stage that stands for `node`. */
 static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, const tc_stage *stage,
                            tc_spool **out, tc_error *err)
@@ -34,20 +65,14 @@ static tc_status run_stage(tc_cluster *cluster, const tc_plan *node, const tc_st
     tc_context *context = cluster->query.context;
     const tc_execution how = {.substitute = substitute, .self = cluster};
     tc_buffer build_sides = {.memory = context->memory};
-    bool fit;
+    const tc_join *too_large;
     cluster->query.has_failed_scan = false;
-    tc_status status = tc_build_sides_compute(context, stage, &how, &build_sides, &fit, err);
-    if (status == TC_OK && fit)
+    tc_status status = tc_build_sides_compute(context, stage, &how, &build_sides, &too_large, err);
+    if (status == TC_OK && !too_large)
         status = tc_cluster_query_run(&cluster->query, stage, out, err);
     tc_buffer_release(&build_sides);
-    if (status != TC_OK || fit)
-        return status;
-    tc_context_notice(context,
-                      "the joined tables are over the %s that can be sent to workers, so the "
-                      "coordinator runs the join",
-                      tc_size_print(TC_MAX_SENT_BYTES).text);
-    cluster->query.stage_count++;
-    return tc_execute(context, node, NULL, out, err);
+    return status == TC_OK && too_large ? run_large_join(cluster, node, too_large, out, err)
+                                        : status;
 }
 
 static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc_error *err)

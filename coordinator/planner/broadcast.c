@@ -21,31 +21,34 @@ static tc_status encode(const tc_spool *spool, size_t limit, tc_buffer *out, tc_
 }
 
 static tc_status compute(tc_context *context, const tc_plan *join, const tc_execution *how,
-                         tc_buffer *out, tc_error *err)
+                         tc_buffer *out, bool *fits, tc_error *err)
 {
     tc_source *source;
     tc_build_rows rows;
     TC_TRY(tc_execute_open(context, join->inputs[1], how, &source, err));
     tc_status status = tc_build_side_collect(context, join->join, source, &rows, err);
     tc_source_destroy(source);
-    if (status == TC_OK)
-        status = encode(rows.spool, TC_MAX_SENT_BYTES, out, err);
+    *fits = status == TC_OK && tc_spool_rows(rows.spool) <= tc_most_sent_rows(join->inputs[1]);
+    if (*fits)
+        status = encode(rows.spool, out->length + TC_MAX_SENT_BYTES, out, err);
     tc_spool_destroy(rows.spool);
     return status;
 }
 
 tc_status tc_build_sides_compute(tc_context *context, const tc_stage *stage,
-                                 const tc_execution *how, tc_buffer *bytes, bool *fit,
-                                 tc_error *err)
+                                 const tc_execution *how, tc_buffer *bytes,
+                                 const tc_join **too_large, tc_error *err)
 {
     size_t total = 0;
-    *fit = true;
-    for (tc_sent_rows *sent = stage->build_sides; sent && *fit; sent = sent->next) {
+    *too_large = NULL;
+    for (tc_sent_rows *sent = stage->build_sides; sent && !*too_large; sent = sent->next) {
         const size_t start = bytes->length;
-        TC_TRY(compute(context, sent->join, how, bytes, err));
+        bool fits;
+        TC_TRY(compute(context, sent->join, how, bytes, &fits, err));
         sent->rows.rows.length = bytes->length - start;
         total += sent->rows.rows.length * sent->uses;
-        *fit = total <= TC_MAX_SENT_BYTES;
+        if (!fits || total > TC_MAX_SENT_BYTES)
+            *too_large = sent->join->join;
     }
     size_t at = 0;
     for (tc_sent_rows *sent = stage->build_sides; sent && bytes->data; sent = sent->next) {

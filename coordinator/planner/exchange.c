@@ -1,5 +1,6 @@
 #include "coordinator/planner/exchange.h"
 
+#include "coordinator/planner/broadcast.h"
 #include "plan/nodes.h"
 #include "plan/physical/zone_map_totals.h"
 
@@ -15,6 +16,14 @@ static bool reads_no_page(const tc_plan *node)
     return node->path == TC_PATH_ZONE_MAPS && tc_totals_input_find(node, &totals) && !totals.filter;
 }
 
+static bool reads_large_table(const tc_plan *node)
+{
+    bool does = node->kind == TC_PLAN_SCAN && node->scan.table->bytes > TC_MAX_SENT_BYTES;
+    for (size_t i = 0; !does && i < node->input_count; i++)
+        does = reads_large_table(node->inputs[i]);
+    return does;
+}
+
 static tc_status add_exchange(tc_stage_planner *planner, const tc_plan *node, const tc_stage *stage,
                               const tc_plan **out, tc_error *err)
 {
@@ -22,6 +31,11 @@ static tc_status add_exchange(tc_stage_planner *planner, const tc_plan *node, co
         const tc_plan **sides;
         if (!(sent->join = tc_plan_copy(sent->join, planner->arena, &sides, err)))
             return TC_ERR_MEMORY;
+        /* No more rows are fetched than it takes to see that they cannot be sent. */
+        const tc_expr_maker maker = {.arena = planner->arena, .err = err};
+        if (reads_large_table(sides[1]) &&
+            !(sides[1] = tc_plan_limit(maker, sides[1], 0, tc_most_sent_rows(sides[1]) + 1)))
+            return err->status;
         TC_TRY(distribute(planner, sides[1], &sides[1], err));
     }
     const tc_plan exchange = {TC_PLAN_EXCHANGE, node->schema, &node, 1, .exchange = stage};

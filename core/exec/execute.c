@@ -206,7 +206,7 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return tc_expand_open(context, node, input, out, err);
     case TC_PLAN_NUMBER_ROWS:
         TC_TRY(open_node(context, node->inputs[0], how, &input, err));
-        return tc_number_rows_open(context, node, input, out, err);
+        return tc_number_rows_open(context, node, how->first_position, input, out, err);
     case TC_PLAN_FILTER:
         TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_transform_open(context, node, input, out, err);

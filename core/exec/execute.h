@@ -12,6 +12,9 @@ typedef struct {
      */
     tc_status (*substitute)(void *self, const tc_plan *node, tc_source **out, tc_error *err);
     void *self;
+    /* Where the split's rows begin among all of the stage's, so that their numbers rise across
+     * workers. */
+    uint64_t first_position;
 } tc_execution;
 
 /* Operators that need their whole input, such as a sort, read it here. `how` may be NULL.

@@ -10,7 +10,7 @@
 #include "base/os/clock.h"
 #include "base/text/size.h"
 #include "data/numeric/number.h"
-#include "exec/table_functions/table_function.h"
+#include "exec/join/shuffled_join.h"
 #include "net/launch.h"
 #include "worker/probe.h"
 #include "worker/server.h"
@@ -147,7 +147,7 @@ static tc_status serve(const flags *given, tc_arena *arena, tc_error *err)
 {
     int stop_fds[] = {-1, TC_LAUNCH_LIFELINE_FD};
     TC_TRY(catch_signals(given->is_attached, &stop_fds[0], err));
-    tc_worker_settings settings = {.functions = tc_table_functions,
+    tc_worker_settings settings = {.functions = tc_worker_table_functions,
                                    .stop_fds = stop_fds,
                                    .stop_fd_count = given->is_attached ? 2 : 1};
     keep_freed_messages();

@@ -124,7 +124,8 @@ tc_status tc_task_executor_read_splits(tc_task_executor *executor, tc_split_read
         const tc_execution how = {.split = {split->index, split->count},
                                   .substitute =
                                       split->has_workers ? tc_split_source_substitute : NULL,
-                                  .self = &splits};
+                                  .self = &splits,
+                                  .first_position = tc_ranked_position(split->rank, 0)};
         const tc_status status = read(self, split, &how, err);
         if (status != TC_OK) {
             tc_task_executor_fail(executor, err, tc_split_source_failed_rank(&splits));

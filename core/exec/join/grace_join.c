@@ -88,7 +88,7 @@ static tc_status partition_side(grace_join *self, size_t number, tc_source *rows
         tc_source_destroy(rows);
         return err->status;
     }
-    TC_TRY(tc_number_rows_open(context, side->numbered, rows, &rows, err));
+    TC_TRY(tc_number_rows_open(context, side->numbered, 0, rows, &rows, err));
     TC_TRY(tc_transform_open(context, keyed, rows, &rows, err));
     const tc_sort_key keys[] = {{.column = (uint32_t)width}, {.column = (uint32_t)width - 1}};
     tc_status status = tc_sorter_create(context, &sorted->schema, (tc_ordering){2, keys},

@@ -7,12 +7,13 @@ typedef struct {
     tc_source base;
     tc_context *context;
     tc_source *input;
+    uint64_t first_position;
 } number_source;
 
 typedef struct {
     tc_cursor base;
     tc_cursor *input;
-    uint64_t seen;
+    uint64_t first_position, seen;
     __int128_t *numbers;
     tc_batch output;
 } number_cursor;
@@ -27,7 +28,8 @@ static tc_status next_batch(tc_cursor *cursor, const tc_batch **rows, tc_error *
     const size_t last = self->output.width - 1;
     self->output.rows = (*rows)->rows;
     for (size_t i = 0; i < self->output.rows; i++)
-        self->numbers[i] = (__int128_t)cursor->position << 63 | self->seen++;
+        self->numbers[i] =
+            (__int128_t)(self->first_position + cursor->position) << 63 | self->seen++;
     for (size_t i = 0; i < last; i++)
         self->output.columns[i] = (*rows)->columns[i];
     self->output.columns[last] = (tc_vector){TC_TYPE(INT128), self->numbers, NULL};
@@ -53,6 +55,7 @@ static tc_status open_cursor(tc_source *base, tc_cursor **out, tc_error *err)
     if (!self)
         return TC_ERR_MEMORY;
     self->base = (tc_cursor){next_batch, destroy_cursor, 0};
+    self->first_position = source->first_position;
     self->output = (tc_batch){0, width, (tc_vector *)(self + 1)};
     self->numbers = tc_alloc(memory, TC_BATCH_ROWS, sizeof *self->numbers, err);
     tc_cursor *input;
@@ -73,8 +76,8 @@ static void destroy_source(tc_source *base)
     tc_free(base);
 }
 
-tc_status tc_number_rows_open(tc_context *context, const tc_plan *node, tc_source *input,
-                              tc_source **out, tc_error *err)
+tc_status tc_number_rows_open(tc_context *context, const tc_plan *node, uint64_t first_position,
+                              tc_source *input, tc_source **out, tc_error *err)
 {
     *out = NULL;
     number_source *self = tc_alloc(context->memory, 1, sizeof *self, err);
@@ -85,7 +88,8 @@ tc_status tc_number_rows_open(tc_context *context, const tc_plan *node, tc_sourc
     *self = (number_source){
         {open_cursor, destroy_source, &node->schema, input->position_limit, input->is_provisional},
         context,
-        input};
+        input,
+        first_position};
     *out = &self->base;
     return TC_OK;
 }

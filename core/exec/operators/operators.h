@@ -12,8 +12,10 @@ TC_MUST_CHECK tc_status tc_join_open(tc_context *context, const tc_plan *node, t
                                      tc_source *build_side, tc_source **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_expand_open(tc_context *context, const tc_plan *node, tc_source *input,
                                        tc_source **out, tc_error *err);
+/* Numbers them as if `first_position` were added to their positions. */
 TC_MUST_CHECK tc_status tc_number_rows_open(tc_context *context, const tc_plan *node,
-                                            tc_source *input, tc_source **out, tc_error *err);
+                                            uint64_t first_position, tc_source *input,
+                                            tc_source **out, tc_error *err);
 
 /* The position of the batch in which a row was given its number. */
 static inline uint64_t tc_row_number_position(__int128_t number)

@@ -1,5 +1,6 @@
 /* Comparisons, and the tests and choices that rest on them. */
 #include "functions/scalar/compare.h"
+#include "data/batch/key_table.h"
 
 #include <math.h>
 
@@ -233,6 +234,23 @@ static tc_status is_null(const tc_call *call, tc_error *err)
     return TC_OK;
 }
 
+/* Adds a value to a hash of earlier ones. Values that a join finds equal give the same result, in
+ * every process. It is not negative. */
+static tc_status add_to_hash(const tc_call *call, tc_error *err)
+{
+    (void)err;
+    const tc_operand operand = call->operands[1];
+    tc_vector values = operand.vector;
+    uint64_t hashes[TC_KERNEL_ROWS];
+    int32_t *out = call->out;
+    tc_keys_hash(&(tc_batch){call->rows, 1, &values}, 0, operand.row_mask ? call->rows : 1, hashes);
+    for (size_t row = 0; row < call->rows; row++)
+        out[row] = (int32_t)((hashes[row & operand.row_mask] +
+                              31 * (uint64_t)TC_ARGUMENT(call, 0, int32_t, row)) &
+                             INT32_MAX);
+    return TC_OK;
+}
+
 /* IS TRUE, IS FALSE and NOT: whether the operand is known to be the variant. */
 static tc_status is_boolean(const tc_call *call, tc_error *err)
 {
@@ -290,6 +308,7 @@ const tc_function tc_comparison_functions[] = {
     COMPARISON(">", GREATER),
     COMPARISON(">=", GREATER | EQUAL),
     {"IS DISTINCT FROM", BOOLEAN, {SAME, SAME}, TC_SEES_NULLS, .kernel = is_distinct},
+    {"ADD TO HASH", TC_TYPE_INT32, {TC_TYPE_INT32, SAME}, TC_SEES_NULLS, .kernel = add_to_hash},
     {"IS NULL", BOOLEAN, {SAME}, TC_SEES_NULLS, .kernel = is_null},
     {"IS TRUE", BOOLEAN, {BOOLEAN}, TC_SEES_NULLS, is_boolean, .variant = true},
     {"IS FALSE", BOOLEAN, {BOOLEAN}, TC_SEES_NULLS, is_boolean, .variant = false},
