@@ -121,6 +121,14 @@ TEST(each_allocation_may_fail)
         "('[' || value || ', null]')::jsonb::int[] FROM t WHERE value < 9",
         "SELECT device, grouping(device), count(DISTINCT value), stddev(value ^ 30), max(device), "
         "array_agg(value), hll_add_agg(time) FILTER (WHERE value > 9) FROM t GROUP BY CUBE(1)",
+        "WITH u AS (SELECT g AS k, g / 2.0 AS v FROM generate_series(1, 4) g) "
+        "SELECT (SELECT count(*) FROM u x WHERE x.v < a.v), (a.k, 1) IN (SELECT k, 1 FROM u) "
+        "FROM u a, u c, u b, LATERAL (SELECT k FROM u WHERE k > a.k LIMIT 2) l "
+        "WHERE a.k = b.k AND b.k = c.k",
+        "WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n % 3 + 1 FROM r), v (n) AS (VALUES (2)) "
+        "SELECT r.n FROM r FULL JOIN v ON r.n = v.n AND EXISTS (SELECT 1 FROM v x WHERE x.n > r.n) "
+        "EXCEPT ALL SELECT l.n FROM v a, v b RIGHT JOIN v c USING (n) "
+        "CROSS JOIN v l",
         "EXPLAIN SELECT CASE WHEN value IN (1.5, 2.5) THEN device || '!' END FROM t",
     };
     write_readings(READINGS);
@@ -154,6 +162,9 @@ TEST(each_allocation_may_fail_while_spilling)
     fail_each_allocation(memory, 2,
                          "SELECT time, device, min(device), max(device), first(device, value), "
                          "last(device, value), variance(value) FROM t GROUP BY ALL");
+    fail_each_allocation(memory, 2,
+                         "SELECT count(b) FROM generate_series(1, 9) a "
+                         "LEFT JOIN generate_series(1, 8000) b ON a = b");
     release_budget(memory, parent);
 }
 
