@@ -27,6 +27,12 @@ typedef struct {
     tc_plot_spec spec;
 } reading;
 
+static bool is_sampler(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_TABLE_CALL && (tc_table_function_of(node) == &tc_lttb_function ||
+                                                tc_table_function_of(node) == &tc_m4_function);
+}
+
 static void read_sampler(reading *self, const tc_plan *node, role *roles)
 {
     const tc_table_call_binding *binding = &node->table_function.binding;
@@ -77,7 +83,7 @@ static tc_status read_node(reading *self, const tc_plan *node, tc_error *err)
     role *roles = tc_arena_alloc(&self->arena, node->schema.count, sizeof *roles, err);
     if (!roles)
         return TC_ERR_MEMORY;
-    if (node->kind == TC_PLAN_TABLE_CALL) {
+    if (is_sampler(node)) {
         read_sampler(self, node, roles);
     } else if (node->kind == TC_PLAN_PROJECT) {
         TC_TRY(read_node(self, node->inputs[0], err));

@@ -4,6 +4,7 @@
 
 #include "base/text/size.h"
 #include "coordinator/cluster/assignment.h"
+#include "coordinator/planner/chain.h"
 #include "coordinator/planner/exchange.h"
 #include "exec/partition/grouper.h"
 
@@ -54,14 +55,18 @@ static void add_workers(const explainer *e, bool are_reducers)
         }
 }
 
-static void add_keys(const explainer *e)
+/* Those of the first keyed step from `node` down, other than the `left_out` ones. */
+static void add_keys(const explainer *e, const tc_plan *node, uint64_t left_out)
 {
-    const tc_plan *call = e->stage->call ? e->stage->call : e->stage->plan;
-    while (call->kind != TC_PLAN_TABLE_CALL && call->kind != TC_PLAN_AGGREGATE)
-        call = call->inputs[0];
-    for (size_t i = 0; i < tc_groups_key_count(call); i++)
-        tc_buffer_printf(e->out, "%s%s", i ? ", " : " by ",
-                         call->schema.fields[tc_groups_key_output(call, i)].name);
+    while (!tc_plan_is_keyed(node))
+        node = node->inputs[0];
+    const char *separator = " by ";
+    for (size_t i = 0; i < tc_groups_key_count(node); i++, left_out >>= 1)
+        if (!(left_out & 1)) {
+            tc_buffer_printf(e->out, "%s%s", separator,
+                             node->schema.fields[tc_groups_key_output(node, i)].name);
+            separator = ", ";
+        }
 }
 
 static void add_outcome(const explainer *e, const Tercet__Outcome *outcome, bool is_reducer)
@@ -105,7 +110,7 @@ static void add_workers_plan(const explainer *e, const tc_plan *node, unsigned d
     if (e->stage->call && node == e->stage->call) {
         indent(e, depth++);
         tc_buffer_add(e->out, tc_groups_key_count(node) ? "Shuffle" : "Shuffle to one reducer");
-        add_keys(e);
+        add_keys(e, node, node->unrouted_keys);
         add_workers(e, false);
         tc_buffer_add(e->out, "\n");
         add_outcomes(e, depth, false);
@@ -126,7 +131,7 @@ static void add_stage(explainer *e, unsigned depth)
     indent(e, depth);
     tc_buffer_printf(e->out, "Stage %u: %s", e->stage_count, is_merged ? "merge" : "collect");
     if (is_merged)
-        add_keys(e);
+        add_keys(e, e->stage->plan, 0);
     add_workers(e, is_shuffle);
     tc_buffer_add(e->out, e->stage->skips_shuffle ? " without a shuffle" : "");
     if (e->record)

@@ -1,26 +1,17 @@
 #include "coordinator/planner/stage.h"
 
 #include "coordinator/cluster/shard_table.h"
+#include "coordinator/planner/chain.h"
 #include "coordinator/planner/stored_branch.h"
 #include "exec/partition/grouper.h"
 #include "formats/file_table.h"
 #include "plan/aggregate.h"
 #include "plan/physical/access_path.h"
 
-static bool is_row_wise(const tc_plan *node)
-{
-    return node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT;
-}
-
 /* Its rows follow from those of its first input, each on its own and in their order. */
 static bool is_streamed(const tc_plan *node)
 {
-    return is_row_wise(node) || node->kind == TC_PLAN_JOIN || node->kind == TC_PLAN_EXPAND;
-}
-
-static bool is_reduced(const tc_plan *node)
-{
-    return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE;
+    return tc_plan_is_row_wise(node) || node->kind == TC_PLAN_JOIN || node->kind == TC_PLAN_EXPAND;
 }
 
 /* The number of its scans if the node is a pipeline that workers can run, else 0. */
@@ -160,7 +151,7 @@ static tc_status plan_pipeline(const tc_stage_planner *planner, const tc_plan *p
 /* Where a partition key of the reduced node below stands in the node's output, if it does. */
 static bool find_key(const tc_plan *node, size_t key, uint32_t *column)
 {
-    if (is_reduced(node)) {
+    if (tc_plan_is_keyed(node)) {
         *column = tc_groups_key_output(node, key);
         return true;
     }
@@ -183,15 +174,35 @@ static bool find_key(const tc_plan *node, size_t key, uint32_t *column)
 static const tc_plan *find_reduced(const tc_plan *node)
 {
     const tc_plan *call = node;
-    while (is_row_wise(call))
+    while (tc_plan_is_row_wise(call))
         call = call->inputs[0];
-    if (!is_reduced(call))
+    if (!tc_plan_is_keyed(call))
         return NULL;
     uint32_t column;
     for (size_t key = 0; key < tc_groups_key_count(call); key++)
         if (!find_key(node, key, &column))
             return NULL;
     return call;
+}
+
+/* The keyed step that a shuffle feeds, and how it is routed. */
+typedef struct {
+    const tc_plan *node;
+    uint64_t unrouted_keys;
+} shuffled_step;
+
+/* It is `top` or lies below it, over a pipeline. Its node is NULL if there is none. */
+static shuffled_step find_shuffled(const tc_plan *top)
+{
+    shuffled_step step = {top, 0};
+    while (count_branches(step.node->inputs[0]) == 0) {
+        do
+            step.node = step.node->inputs[0];
+        while (tc_plan_is_row_wise(step.node));
+        if (!tc_plan_is_keyed(step.node))
+            return (shuffled_step){0};
+    }
+    return tc_chain_shares_shuffle(top, step.node, &step.unrouted_keys) ? step : (shuffled_step){0};
 }
 
 /* Ends each branch with a partial step, and merges their states in a step above them all. */
@@ -209,26 +220,30 @@ static tc_status split_aggregate(tc_arena *arena, const tc_plan *node, tc_stage 
         if (!(branches[i] = tc_plan_aggregate(
                   maker, count > 1 ? stage->plan->inputs[i] : stage->plan, partial)))
             return err->status;
-    stage->call = stage->plan =
+    stage->plan =
         tc_plan_aggregate(maker, count > 1 ? tc_plan_union(maker, branches, count) : branches[0],
                           tc_aggregation_next_step(&partial, node->aggregate.gives_states));
     return stage->plan ? TC_OK : err->status;
 }
 
 static tc_status plan_reducers(const tc_stage_planner *planner, const tc_plan *node,
-                               tc_stage *stage, tc_error *err)
+                               shuffled_step shuffled, tc_stage *stage, tc_error *err)
 {
-    if (is_reduced(node))
-        TC_TRY(plan_pipeline(planner, node->inputs[0], stage, err));
-    else
-        TC_TRY(plan_reducers(planner, node->inputs[0], stage, err));
-    if (node->kind == TC_PLAN_AGGREGATE)
-        return split_aggregate(planner->arena, node, stage, err);
-    tc_plan shuffled = *node;
-    shuffled.path = TC_PATH_INPUT;
-    TC_TRY(stack(planner->arena, &shuffled, &stage->plan, err));
-    if (node->kind == TC_PLAN_TABLE_CALL)
-        stage->call = stage->plan;
+    tc_plan copy = *node;
+    copy.path = TC_PATH_INPUT;
+    if (node != shuffled.node) {
+        TC_TRY(plan_reducers(planner, node->inputs[0], shuffled, stage, err));
+        return stack(planner->arena, &copy, &stage->plan, err);
+    }
+    TC_TRY(plan_pipeline(planner, node->inputs[0], stage, err));
+    if (node->kind == TC_PLAN_AGGREGATE) {
+        TC_TRY(split_aggregate(planner->arena, node, stage, err));
+        copy = *stage->plan;
+        stage->plan = copy.inputs[0];
+    }
+    copy.unrouted_keys = shuffled.unrouted_keys;
+    TC_TRY(stack(planner->arena, &copy, &stage->plan, err));
+    stage->call = stage->plan;
     return TC_OK;
 }
 
@@ -261,7 +276,7 @@ static tc_status plan_merge(const tc_stage_planner *planner, const tc_plan *node
     if (spread != TC_SPREAD_SHARES)
         return plan_unshuffled(planner->arena, node, spread, stage, err);
     stage->kind = TERCET__STAGE_KIND__SHUFFLE;
-    return plan_reducers(planner, node, stage, err);
+    return plan_reducers(planner, node, find_shuffled(call), stage, err);
 }
 
 static void note_limit(tc_stage_planner *planner, const tc_plan *limit)
@@ -285,7 +300,7 @@ tc_status tc_stage_planner_offer(tc_stage_planner *planner, const tc_plan *node,
         note_limit(planner, node);
     const tc_plan *call = find_reduced(node);
     const tc_spread spread = tc_spread_without_shuffle(node, planner->fragment_count);
-    if (call && spread == TC_SPREAD_SHARES && count_branches(call->inputs[0]) == 0)
+    if (call && spread == TC_SPREAD_SHARES && !find_shuffled(call).node)
         call = NULL;
     if (!call && count_branches(node) == 0)
         return TC_OK;

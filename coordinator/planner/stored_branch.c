@@ -1,19 +1,15 @@
 #include "coordinator/planner/stored_branch.h"
 
+#include "coordinator/planner/chain.h"
 #include "exec/partition/grouper.h"
 #include "functions/expr/expr.h"
 
 /* Of unpacked rows. Each split reads the footers of its segments anew. */
 #define LEAST_SPLIT_BYTES ((uint64_t)32 << 20)
 
-static bool is_reduced(const tc_plan *node)
-{
-    return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE;
-}
-
 static bool is_chained(const tc_plan *node)
 {
-    return is_reduced(node) || node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT;
+    return tc_plan_is_keyed(node) || tc_plan_is_row_wise(node);
 }
 
 /* The shards that a filter on the distribution key leaves, and their number; 0 without one. */
@@ -76,7 +72,7 @@ tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
 {
     const tc_plan *scan = plan, *lowest = NULL;
     for (; is_chained(scan); scan = scan->inputs[0])
-        lowest = is_reduced(scan) ? scan : lowest;
+        lowest = tc_plan_is_keyed(scan) ? scan : lowest;
     if (!lowest || scan->kind != TC_PLAN_SCAN || scan->scan.table->kind != TC_TABLE_STORED ||
         scan->scan.table->reach == TC_REACH_PRIVATE)
         return TC_SPREAD_SHARES;
@@ -91,7 +87,7 @@ tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
     const tc_table_definition *definition = &tc_stored_table_of(scan->scan.table)->definition;
     const bool idles_half = 2 * (size_t)definition->shard_count <= fragment_count;
     for (const tc_plan *node = plan; node != scan; node = node->inputs[0])
-        if (is_reduced(node) && !groups_by_distribution(node, definition))
+        if (tc_plan_is_keyed(node) && !groups_by_distribution(node, definition))
             return TC_SPREAD_SHARES;
     return idles_half && !named ? TC_SPREAD_SHARES : TC_SPREAD_SHARDS;
 }

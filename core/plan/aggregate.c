@@ -65,14 +65,24 @@ const char *tc_plan_keep_name(tc_expr_maker maker, tc_buffer *text)
     return name;
 }
 
+tc_status tc_aggregate_call_resolve(tc_expr_maker maker, const tc_schema *input,
+                                    tc_aggregate_call *call, tc_field *result)
+{
+    if (!(call->types = new_array(maker, call->argument_count, tc_type)))
+        return TC_ERR_MEMORY;
+    TC_TRY(resolve_over_rows(maker, input, call));
+    *result = (tc_field){name_call(maker, input, call), call->result};
+    return result->name ? TC_OK : TC_ERR_MEMORY;
+}
+
 static tc_status complete_call(tc_expr_maker maker, const tc_schema *input,
                                const tc_aggregation *aggregation, size_t number,
                                tc_aggregate_call *call, tc_field *field)
 {
     *call = aggregation->calls[number];
-    if (!(call->types = new_array(maker, call->argument_count, tc_type)))
-        return TC_ERR_MEMORY;
     if (aggregation->takes_states) {
+        if (!(call->types = new_array(maker, call->argument_count, tc_type)))
+            return TC_ERR_MEMORY;
         for (size_t i = 0; i < call->argument_count; i++)
             call->types[i] = aggregation->calls[number].types[i];
         if (!has_type(input, aggregation->key_count + number, TC_STATE_TYPE))
@@ -80,11 +90,10 @@ static tc_status complete_call(tc_expr_maker maker, const tc_schema *input,
         TC_TRY(tc_aggregate_resolve(call, maker.err));
         field->name = input->fields[aggregation->key_count + number].name;
     } else {
-        TC_TRY(resolve_over_rows(maker, input, call));
-        field->name = name_call(maker, input, call);
+        TC_TRY(tc_aggregate_call_resolve(maker, input, call, field));
     }
     field->type = aggregation->gives_states ? TC_STATE_TYPE : call->result;
-    return field->name ? TC_OK : TC_ERR_MEMORY;
+    return TC_OK;
 }
 
 static bool has_valid_shape(const tc_aggregation *aggregation, const tc_schema *input)

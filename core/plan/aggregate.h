@@ -21,6 +21,9 @@ const tc_plan *tc_aggregate_narrow(tc_expr_maker maker, const tc_plan *node, con
 
 void tc_aggregate_explain(const tc_plan *node, tc_buffer *out);
 
+/* Gives a call the types of the input's columns that it reads, and names its result. */
+TC_MUST_CHECK tc_status tc_aggregate_call_resolve(tc_expr_maker maker, const tc_schema *input,
+                                                  tc_aggregate_call *call, tc_field *result);
 /* Makes the call read columns[i], a bare column, where it read column i. */
 TC_MUST_CHECK tc_status tc_aggregate_call_move(tc_expr_maker maker, tc_aggregate_call *call,
                                                const tc_expr *const *columns);

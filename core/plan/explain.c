@@ -5,6 +5,7 @@
 #include "plan/aggregate.h"
 #include "plan/join.h"
 #include "plan/physical/zone_map_totals.h"
+#include "plan/window.h"
 
 static void explain_scan(const tc_plan *node, tc_buffer *out)
 {
@@ -40,11 +41,11 @@ static void explain_table_call(const tc_plan *node, tc_buffer *out)
                      call->input->fields[node->table_function.binding.payload[0]].name);
 }
 
-static void explain_sort(const tc_plan *node, tc_buffer *out)
+void tc_ordering_explain(tc_ordering ordering, const tc_schema *schema, tc_buffer *out)
 {
-    for (size_t i = 0; i < node->sort.ordering.count; i++) {
-        const tc_sort_key key = node->sort.ordering.keys[i];
-        tc_buffer_printf(out, "%s%s%s", i ? ", " : "Sort by ", node->schema.fields[key.column].name,
+    for (size_t i = 0; i < ordering.count; i++) {
+        const tc_sort_key key = ordering.keys[i];
+        tc_buffer_printf(out, "%s%s%s", i ? ", " : "", schema->fields[key.column].name,
                          key.descending ? " DESC" : "");
         if (key.nulls_first != key.descending)
             tc_buffer_add(out, key.nulls_first ? " NULLS FIRST" : " NULLS LAST");
@@ -79,7 +80,8 @@ static void explain_choices(const tc_plan *node, tc_buffer *out)
         tc_buffer_printf(out, " [nearest %" PRIu64 " by zone maps]", node->sort.wanted);
         break;
     case TC_PATH_PAGE_STATISTICS:
-        tc_buffer_add(out, " [page statistics]");
+        tc_buffer_add(out,
+                      node->table_function.call.window ? " [stored order]" : " [page statistics]");
         break;
     }
 }
@@ -105,10 +107,11 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buf
         tc_buffer_add(out, "Union all");
         break;
     case TC_PLAN_TABLE_CALL:
-        explain_table_call(node, out);
+        (node->table_function.call.window ? tc_window_explain : explain_table_call)(node, out);
         break;
     case TC_PLAN_SORT:
-        explain_sort(node, out);
+        tc_buffer_add(out, "Sort by ");
+        tc_ordering_explain(node->sort.ordering, &node->schema, out);
         break;
     case TC_PLAN_AGGREGATE:
         tc_aggregate_explain(node, out);

@@ -37,7 +37,8 @@ static tc_status gather_groups(void *self, uint64_t position, const tc_groups *g
 {
     receiver *r = self;
     /* The function relies on what the sender's grouper has checked. */
-    if (r->shuffle->call->kind == TC_PLAN_TABLE_CALL && groups->packed &&
+    if (r->shuffle->call->kind == TC_PLAN_TABLE_CALL &&
+        !r->shuffle->call->table_function.call.window && groups->packed &&
         tc_packed_rows_have_nulls(groups->packed, 0))
         return tc_fail(err, TC_ERR_CLUSTER, "a worker sent rows without a time");
     return tc_shuffle_receive(r->shuffle, r->lane, r->sender, position, groups, err);
@@ -159,14 +160,25 @@ static tc_status run_as_reducer(tc_shuffle *shuffle, tc_error *err)
     return status;
 }
 
+/* The lowest of the steps that reducers run. Those above it need no shuffle of their own. */
+static const tc_plan *find_shuffled(const tc_plan *node)
+{
+    const tc_plan *lowest = NULL;
+    for (;; node = node->inputs[0]) {
+        if (node->kind == TC_PLAN_TABLE_CALL ||
+            (node->kind == TC_PLAN_AGGREGATE && node->aggregate.takes_states))
+            lowest = node;
+        else if (node->kind != TC_PLAN_FILTER && node->kind != TC_PLAN_PROJECT &&
+                 node->kind != TC_PLAN_AGGREGATE)
+            return lowest;
+    }
+}
+
 tc_status tc_shuffle_run(tc_task_executor *executor, tc_error *err)
 {
     TC_TRY(tc_task_executor_decode_plan(executor, err));
-    tc_shuffle shuffle = {.executor = executor, .call = executor->plan};
-    while (shuffle.call->kind == TC_PLAN_FILTER || shuffle.call->kind == TC_PLAN_PROJECT)
-        shuffle.call = shuffle.call->inputs[0];
-    if (shuffle.call->kind != TC_PLAN_TABLE_CALL &&
-        (shuffle.call->kind != TC_PLAN_AGGREGATE || !shuffle.call->aggregate.takes_states))
+    tc_shuffle shuffle = {.executor = executor, .call = find_shuffled(executor->plan)};
+    if (!shuffle.call)
         return tc_fail(err, TC_ERR_CLUSTER, "the plan of a shuffle has nothing to reduce");
     if (tc_chunks_may_be_kept(&executor->context, shuffle.call))
         TC_TRY(tc_kept_chunks_create(executor, err));

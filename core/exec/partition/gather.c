@@ -12,6 +12,7 @@
 
 #include "base/parallel.h"
 #include "exec/partition/gather_state.h"
+#include "plan/window.h"
 
 /* The memory that each group will need in the final index. */
 #define INDEX_BYTES_PER_GROUP 5
@@ -34,9 +35,15 @@ static tc_status describe_rows(tc_gather *gather, tc_error *err)
         in_turn[i].column = i;
         keys_first[i].column = (i + payload) % width;
     }
+    const tc_window_spec *window =
+        gather->node->kind == TC_PLAN_TABLE_CALL ? gather->node->table_function.call.window : NULL;
+    for (uint32_t i = 0; window && i < window->order.count; i++) {
+        keys_first[keys + i] = window->order.keys[i];
+        keys_first[keys + i].column = i;
+    }
     gather->keyed = (tc_schema){width, fields};
     gather->key_order = (tc_ordering){keys, in_turn};
-    gather->payload_order = (tc_ordering){payload, in_turn};
+    gather->payload_order = (tc_ordering){payload, keys_first + keys};
     gather->keyed_order = (tc_ordering){width, keys_first};
     return TC_OK;
 }

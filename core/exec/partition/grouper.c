@@ -15,6 +15,7 @@ struct tc_grouper {
     tc_batch keys, rows;   /* views of the input */
     tc_builder keys_moved; /* by destination */
     tc_builder rows_moved; /* by destination, then key */
+    tc_batch routed_keys;  /* a view of those that choose the destination, unless all do */
     tc_groups *parts;
     bool has_float_key; /* which only the table makes canonical */
     unsigned loose_batches_left;
@@ -62,6 +63,7 @@ static tc_status prepare(tc_grouper *grouper, tc_error *err)
     TC_TRY(tc_builder_init(&grouper->rows_moved, arena->memory, &rows, err));
     grouper->parts = tc_arena_alloc(arena, grouper->router.count, sizeof *grouper->parts, err);
     if (!grouper->parts || !make_view(arena, &keys, &grouper->keys, err) ||
+        !make_view(arena, &keys, &grouper->routed_keys, err) ||
         !make_view(arena, &rows, &grouper->rows, err))
         return TC_ERR_MEMORY;
     for (tc_groups *part = grouper->parts; part < grouper->parts + grouper->router.count; part++)
@@ -136,6 +138,8 @@ static tc_status view_input(tc_grouper *grouper, const tc_batch *input, tc_error
     }
     view_columns(input, node->table_function.call.keys, &grouper->keys);
     view_columns(input, node->table_function.binding.payload, &grouper->rows);
+    if (node->table_function.call.window)
+        return TC_OK;
     TC_TRY(tc_table_call_check_times(node, &grouper->rows.columns[0], input->rows, err));
     grouper->rows.columns[0].nulls = NULL;
     return TC_OK;
@@ -198,6 +202,17 @@ static tc_status number_keys(tc_grouper *grouper, const tc_batch **keys, const u
     return TC_OK;
 }
 
+static const uint64_t *hash_routed_keys(tc_grouper *grouper, const tc_batch *keys)
+{
+    tc_batch *routed = &grouper->routed_keys;
+    *routed = (tc_batch){keys->rows, 0, routed->columns};
+    for (size_t i = 0; i < keys->width; i++)
+        if (i >= 64 || !(grouper->node->unrouted_keys >> i & 1))
+            routed->columns[routed->width++] = keys->columns[i];
+    tc_keys_hash(routed, 0, routed->rows, grouper->row_hashes);
+    return grouper->row_hashes;
+}
+
 tc_status tc_grouper_split(tc_grouper *grouper, const tc_batch *input, const tc_groups **parts,
                            tc_error *err)
 {
@@ -206,6 +221,8 @@ tc_status tc_grouper_split(tc_grouper *grouper, const tc_batch *input, const tc_
     TC_TRY(view_input(grouper, input, err));
     TC_TRY(reserve(grouper, TC_MAX(input->rows, 1), err));
     TC_TRY(number_keys(grouper, &keys, &hashes, err));
+    if (grouper->node->unrouted_keys)
+        hashes = hash_routed_keys(grouper, keys);
     lay_out_groups(grouper, hashes, keys->rows, rows->rows);
     const bool is_in_place =
         keys->rows <= 1 || (keys->rows == rows->rows && grouper->router.count == 1);

@@ -98,9 +98,12 @@ static tc_status load_span(tc_span_source *base, uint64_t row, uint32_t column, 
     return unpack_span(self, row / self->span_rows, 0, column, end, out, err);
 }
 
-static bool times_rise_strictly(const tc_batch *rows)
+/* A window may be ordered by anything, in either direction. */
+static bool times_rise_strictly(const tc_batch *rows, tc_sort_key order)
 {
-    if (tc_type_of(rows->columns[0].type)->width != sizeof(int64_t))
+    const tc_type_info *type = tc_type_of(rows->columns[0].type);
+    if (type->width != sizeof(int64_t) || type->family == TC_FAMILY_FLOAT || order.descending ||
+        rows->columns[0].nulls)
         return false;
     const int64_t *times = rows->columns[0].values;
     bool rise = true;
@@ -115,7 +118,7 @@ static tc_status check_span(large_partition *self, size_t span, tc_builder *rows
     if (self->is_unordered)
         return TC_OK;
     TC_TRY(unpack_span(self, span, 1, 0, 0, rows, err));
-    if (times_rise_strictly(&rows->batch))
+    if (times_rise_strictly(&rows->batch, self->all->gather->payload_order.keys[0]))
         return TC_OK;
     TC_TRY(unpack_span(self, span, 1, 1, (uint32_t)rows->batch.width, rows, err));
     if (!tc_rows_are_ordered(self->all->gather->payload_order, &rows->batch))

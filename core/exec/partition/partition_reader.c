@@ -206,3 +206,21 @@ tc_status tc_partition_reader_copy(tc_partition_reader *reader, const uint64_t *
     }
     return TC_OK;
 }
+
+tc_status tc_partition_reader_put(const tc_partition_reader *reader, const tc_plan *node,
+                                  uint64_t row, size_t count, tc_builder *out, tc_error *err)
+{
+    const tc_table_call_binding *binding = &node->table_function.binding;
+    const tc_partition *partition = reader->partition;
+    const size_t at = out->batch.rows;
+    TC_TRY(tc_builder_reserve(out, at + count, err));
+    for (uint32_t i = 0; i < binding->payload_count; i++) {
+        const tc_vector span = tc_partition_reader_column(reader, i);
+        const tc_vector from = tc_vector_from(&span, row - reader->series.span.first);
+        TC_TRY(tc_builder_put(out, binding->payload[i], at, &from, NULL, count, err));
+    }
+    for (size_t i = 0; i < node->table_function.call.key_count; i++)
+        TC_TRY(tc_builder_fill(out, binding->key_outputs[i], at, &partition->keys->columns[i],
+                               partition->key_row, count, err));
+    return TC_OK;
+}

@@ -45,3 +45,9 @@ tc_vector tc_partition_reader_column(const tc_partition_reader *reader, uint32_t
 TC_MUST_CHECK tc_status tc_partition_reader_copy(tc_partition_reader *reader, const uint64_t *rows,
                                                  size_t count, const uint32_t *targets,
                                                  tc_builder *out, tc_error *err);
+
+/* Writes `count` rows from `row` after out's last, with the node's keys. They must lie in the
+ * series' span, with all columns in view. The output has each column where the input has it. */
+TC_MUST_CHECK tc_status tc_partition_reader_put(const tc_partition_reader *reader,
+                                                const tc_plan *node, uint64_t row, size_t count,
+                                                tc_builder *out, tc_error *err);

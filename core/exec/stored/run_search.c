@@ -175,7 +175,11 @@ static tc_status take_unsorted(void *self, unsigned lane, uint64_t position, con
     /* Keys and runs cannot spill. */
     const size_t held =
         tc_key_table_bytes(runs->keys) + (runs->list.count + rows->rows) * sizeof(tc_sorted_run);
-    *enough = job->search->gives_up = held > tc_memory_limit(runs->context->memory) / 16;
+    /* A window takes rows without a time, but no run can hold them. */
+    const bool lacks_time = runs->node->table_function.call.window && times->nulls &&
+                            memchr(times->nulls, 1, rows->rows);
+    *enough = job->search->gives_up =
+        lacks_time || held > tc_memory_limit(runs->context->memory) / 16;
     if (*enough)
         return TC_OK;
     TC_TRY(tc_table_call_check_times(runs->node, times, rows->rows, err));

@@ -141,25 +141,6 @@ static tc_status start(tc_partition_runner *runner, const tc_partition *partitio
                                err);
 }
 
-/* The next `count` rows, which lie in the reader's span. */
-static tc_status put_rows(const tail_runner *self, size_t count, tc_builder *out, tc_error *err)
-{
-    const tc_table_call_binding *binding = &self->node->table_function.binding;
-    const tc_partition *partition = self->reader.partition;
-    const size_t at = out->batch.rows;
-    TC_TRY(tc_builder_reserve(out, at + count, err));
-    for (uint32_t i = 0; i < binding->payload_count; i++) {
-        const tc_vector span = tc_partition_reader_column(&self->reader, i);
-        const tc_vector from = tc_vector_from(&span, self->row - self->reader.series.span.first);
-        TC_TRY(tc_builder_put(out, binding->payload[i], at, &from, NULL, count, err));
-    }
-    for (size_t i = 0; i < self->node->table_function.call.key_count; i++)
-        TC_TRY(tc_builder_fill(out, binding->key_outputs[i], at, &partition->keys->columns[i],
-                               partition->key_row, count, err));
-    out->batch.rows += count;
-    return TC_OK;
-}
-
 static tc_status fill(tc_partition_runner *runner, tc_builder *out, size_t max_rows, bool *done,
                       tc_error *err)
 {
@@ -168,7 +149,8 @@ static tc_status fill(tc_partition_runner *runner, tc_builder *out, size_t max_r
     while (self->row < series->rows && out->batch.rows < max_rows) {
         TC_TRY(tc_series_seek(series, self->row, err));
         const size_t count = TC_MIN(series->span.end - self->row, max_rows - out->batch.rows);
-        TC_TRY(put_rows(self, count, out, err));
+        TC_TRY(tc_partition_reader_put(&self->reader, self->node, self->row, count, out, err));
+        out->batch.rows += count;
         self->row += count;
     }
     *done = self->row == series->rows;

@@ -24,7 +24,7 @@ struct tc_span_source {
 };
 
 /* One whole partition, in order. exec/partition/partition_reader.h reads any of its forms.
- * Its rows have the binding's payload columns; no time is NULL. */
+ * Its rows have the binding's payload columns. No time is NULL, except in a window. */
 typedef struct {
     const tc_batch *keys;
     size_t key_row; /* this partition's row in `keys` */
@@ -91,10 +91,14 @@ typedef struct {
 
 /* The registry. Each entry is the signature of a tc_table_function. */
 extern const tc_table_function_signature *const tc_table_functions[];
+/* It has no signature, since SQL does not call it by name (plan/window.h). */
+extern const tc_table_function tc_window_functions;
 
 static inline const tc_table_function *tc_table_function_of(const tc_plan *node)
 {
-    return (const tc_table_function *)node->table_function.call.function;
+    return node->table_function.call.window
+               ? &tc_window_functions
+               : (const tc_table_function *)node->table_function.call.function;
 }
 
 /* The refusal of a NULL in the node's time column. */

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "plan/bind/refuse.h"
+#include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
 
 #define MAX_GROUPING_ARGUMENTS 31
@@ -18,10 +19,15 @@ static bool is_combine(const tc_syntax *call)
     return strcasecmp(call->text, "combine") == 0;
 }
 
+bool tc_names_aggregate(const tc_syntax *call)
+{
+    return is_grouping(call) || is_combine(call) || tc_aggregate_find(call->text);
+}
+
 bool tc_is_aggregate_call(const tc_syntax *call)
 {
     return call->call.over || call->call.nulls || call->call.is_distinct || call->call.filter ||
-           is_grouping(call) || is_combine(call) || tc_aggregate_find(call->text);
+           tc_names_aggregate(call);
 }
 
 static tc_status add_argument(tc_binder *binder, const tc_scope *scope, const tc_syntax *node,
@@ -94,14 +100,34 @@ static tc_status resolve(tc_binder *binder, tc_aggregate_use *use)
     return TC_OK;
 }
 
-static tc_status bind_use(tc_binder *binder, tc_scope scope, const tc_syntax *node,
-                          tc_aggregate_use *use)
+tc_status tc_bind_aggregate_use(tc_binder *binder, const tc_scope *scope, const tc_syntax *node,
+                                tc_aggregate_use *use)
 {
     const size_t room = node->operands.count + 1;
     *use = (tc_aggregate_use){{tc_aggregate_find(node->text), .is_distinct = node->call.is_distinct,
                                .result = TC_TYPE(INT32)},
                               .syntax = node};
-    if (!use->call.function && !is_combine(node) && (node->call.is_distinct || node->call.filter)) {
+    if (!(use->arguments = tc_bind_array(binder, room, const tc_expr *)) ||
+        !(use->call.arguments = tc_bind_array(binder, room, tc_sort_key)) ||
+        !(use->call.types = tc_bind_array(binder, room, tc_type)))
+        return TC_ERR_MEMORY;
+    TC_TRY(add_arguments(binder, scope, use));
+    if (node->call.filter &&
+        !(use->filter = tc_bind_condition(binder, scope, node->call.filter, "FILTER")))
+        return binder->err->status;
+    if (use->call.function)
+        return resolve(binder, use);
+    if (use->call.argument_count > MAX_GROUPING_ARGUMENTS)
+        return tc_refuse_status(binder, node, "grouping takes at most %d arguments",
+                                MAX_GROUPING_ARGUMENTS);
+    return TC_OK;
+}
+
+static tc_status bind_use(tc_binder *binder, tc_scope scope, const tc_syntax *node,
+                          tc_aggregate_use *use)
+{
+    if (!tc_aggregate_find(node->text) && !is_combine(node) &&
+        (node->call.is_distinct || node->call.filter)) {
         const tc_function *scalar;
         if (!is_grouping(node))
             TC_TRY(tc_function_find(node->text, &scalar, binder->err));
@@ -117,20 +143,7 @@ static tc_status bind_use(tc_binder *binder, tc_scope scope, const tc_syntax *no
         return TC_ERR_QUERY;
     }
     scope.aggregates = NULL;
-    if (!(use->arguments = tc_bind_array(binder, room, const tc_expr *)) ||
-        !(use->call.arguments = tc_bind_array(binder, room, tc_sort_key)) ||
-        !(use->call.types = tc_bind_array(binder, room, tc_type)))
-        return TC_ERR_MEMORY;
-    TC_TRY(add_arguments(binder, &scope, use));
-    if (node->call.filter &&
-        !(use->filter = tc_bind_condition(binder, &scope, node->call.filter, "FILTER")))
-        return binder->err->status;
-    if (use->call.function)
-        return resolve(binder, use);
-    if (use->call.argument_count > MAX_GROUPING_ARGUMENTS)
-        return tc_refuse_status(binder, node, "grouping takes at most %d arguments",
-                                MAX_GROUPING_ARGUMENTS);
-    return TC_OK;
+    return tc_bind_aggregate_use(binder, &scope, node, use);
 }
 
 static bool are_alike(const tc_aggregate_use *a, const tc_aggregate_use *b)
@@ -149,8 +162,7 @@ static bool are_alike(const tc_aggregate_use *a, const tc_aggregate_use *b)
 const tc_expr *tc_bind_aggregate(tc_binder *binder, const tc_scope *scope, const tc_syntax *call)
 {
     if (call->call.over || call->call.nulls)
-        return tc_refuse_as(binder, call, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                            "a window function (OVER) is not supported yet");
+        return tc_bind_window_call(binder, scope, call);
     tc_aggregate_use *use = tc_bind_array(binder, 1, tc_aggregate_use);
     if (!use || bind_use(binder, *scope, call, use) != TC_OK)
         return tc_bind_failed(binder, call);

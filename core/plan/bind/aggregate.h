@@ -22,9 +22,14 @@ typedef struct tc_aggregates {
     size_t count;
 } tc_aggregates;
 
-/* Also true of other calls with DISTINCT or FILTER, which tc_bind_aggregate refuses. */
+bool tc_names_aggregate(const tc_syntax *call);
+/* Also true of window functions, which tc_bind_aggregate passes on, and of other calls with
+ * DISTINCT or FILTER, which it refuses. */
 bool tc_is_aggregate_call(const tc_syntax *call);
 const tc_expr *tc_bind_aggregate(tc_binder *binder, const tc_scope *scope, const tc_syntax *call);
+/* Binds a call's arguments and its filter in `scope`, without collecting it. */
+TC_MUST_CHECK tc_status tc_bind_aggregate_use(tc_binder *binder, const tc_scope *scope,
+                                              const tc_syntax *node, tc_aggregate_use *use);
 
 /* A key as GROUP BY names it. `SELECT g AS a, g AS b ... GROUP BY a, ROLLUP (b)` has one key but
  * two items, and b is NULL in the set that lacks its item. */

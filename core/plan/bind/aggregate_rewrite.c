@@ -1,6 +1,7 @@
 /* Puts an aggregate node under a query's select list, and rewrites the list over it. */
 #include "plan/bind/aggregate.h"
 #include "plan/bind/refuse.h"
+#include "plan/bind/window/window.h"
 
 #include "data/numeric/decimal.h"
 
@@ -295,6 +296,8 @@ static const tc_expr *rewrite(const planner *self, const tc_expr *expr)
     for (size_t i = 0; i < self->grouping.key_count; i++)
         if (is_key_with_other_places(expr, self->grouping.keys[i]))
             return tc_expr_cast(self->maker, refer_to_key(self, i), expr->type);
+    if (expr->kind == TC_EXPR_COLUMN && expr->column >= TC_FIRST_WINDOW)
+        return expr;
     if (expr->kind == TC_EXPR_COLUMN)
         return expr->column >= TC_FIRST_AGGREGATE ? self->results[expr->column - TC_FIRST_AGGREGATE]
                                                   : refuse_column(self, expr);

@@ -12,6 +12,7 @@
 #include "plan/bind/refuse.h"
 #include "plan/bind/set_returning.h"
 #include "plan/bind/time_zone.h"
+#include "plan/window.h"
 
 static const tc_expr *make_null(tc_expr_maker maker)
 {
@@ -129,6 +130,10 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
     if (calls(call, "date") && call->operands.count != 1)
         return tc_refuse_status_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
                                    "date takes one argument");
+    if (tc_window_kind_find(call->text) != TC_WINDOW_AGGREGATE)
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                                   "%s is a window function: write %s(...) OVER (ORDER BY ...)",
+                                   call->text, call->text);
     if (tc_srf_find(call->text))
         return tc_refuse_status_as(binder, call, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                                    "%s gives rows, so it belongs in FROM: write FROM t, %s(...)",

@@ -103,9 +103,10 @@ static tc_status bind_key(grouper *self, const tc_syntax *node, uint64_t *mask)
     if (output == list->count)
         return binder->err->status;
     if (has_aggregate(list->expressions[output]))
-        return tc_refuse_status_as(binder, node, TC_SQLSTATE_GROUPING_ERROR,
-                                   "GROUP BY cannot use \"%s\", which is an aggregate",
-                                   list->fields[output].name);
+        return tc_refuse_status_as(
+            binder, node, TC_SQLSTATE_GROUPING_ERROR,
+            "GROUP BY cannot use \"%s\", which is an aggregate or a window function",
+            list->fields[output].name);
     return add_key(self, node, list->expressions[output], output, mask);
 }
 

@@ -35,7 +35,8 @@ static uint64_t estimate_bytes(const tc_plan *node)
             return UINT64_MAX;
     if (node->kind == TC_PLAN_LIMIT && node->limit.count <= UINT32_MAX)
         return TC_MIN(bytes, node->limit.count * tc_schema_row_bytes(&node->schema));
-    return node->kind == TC_PLAN_AGGREGATE || node->kind == TC_PLAN_TABLE_CALL
+    return node->kind == TC_PLAN_AGGREGATE ||
+                   (node->kind == TC_PLAN_TABLE_CALL && !node->table_function.call.window)
                ? bytes / ROWS_PER_GROUP
                : bytes;
 }

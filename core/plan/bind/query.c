@@ -5,6 +5,7 @@
 #include "plan/bind/refuse.h"
 #include "plan/bind/set_operations/recursive.h"
 #include "plan/bind/set_returning.h"
+#include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
 
 #define MAX_DEFINITIONS 1000
@@ -194,9 +195,10 @@ tc_status tc_bind_output(tc_binder *binder, const tc_select_list *list, const tc
 
 /* An output's number or name, else an expression over the input. */
 static tc_status bind_sort_column(tc_binder *binder, tc_select_list *list, const tc_syntax *node,
-                                  size_t *out)
+                                  const char *clause, size_t *out)
 {
-    TC_TRY(tc_bind_output(binder, list, node, "ORDER BY", out));
+    TC_TRY(tc_context_check(binder->context, binder->err));
+    TC_TRY(tc_bind_output(binder, list, node, clause, out));
     if (*out < list->count)
         return TC_OK;
     const tc_expr *expr = tc_bind_expression(binder, &list->scope, node);
@@ -215,11 +217,23 @@ static tc_status bind_ordering(tc_binder *binder, tc_select_list *list, tc_synta
     *out = (tc_ordering){0, keys};
     for (const tc_syntax *key = order_by.first; key; key = key->next) {
         size_t column;
-        TC_TRY(tc_context_check(binder->context, binder->err));
-        TC_TRY(bind_sort_column(binder, list, key->operands.first, &column));
+        TC_TRY(bind_sort_column(binder, list, key->operands.first, "ORDER BY", &column));
         keys[out->count++] = tc_sort_key_of(key, (uint32_t)column);
     }
     return TC_OK;
+}
+
+static tc_status bind_distinct_on(tc_binder *binder, tc_select_list *list, tc_syntax_list items,
+                                  tc_ordering *out)
+{
+    tc_sort_key *keys = tc_bind_array(binder, items.count, tc_sort_key);
+    *out = (tc_ordering){0, keys};
+    for (const tc_syntax *item = items.first; keys && item; item = item->next) {
+        size_t column;
+        TC_TRY(bind_sort_column(binder, list, item, "DISTINCT ON", &column));
+        keys[out->count++].column = (uint32_t)column;
+    }
+    return keys ? TC_OK : TC_ERR_MEMORY;
 }
 
 /* *out stays as it is without a node, and for NULL. */
@@ -264,12 +278,6 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const tc_syntax star = {.kind = TC_SYNTAX_STAR, .position = node->position};
     const bool is_select = query->kind == TC_QUERY_SELECT;
-    if (query->distinct_on.count || query->qualify || query->windows.count)
-        return tc_refuse_as(binder, node, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                            "%s is not supported yet",
-                            query->qualify         ? "QUALIFY"
-                            : query->windows.count ? "WINDOW"
-                                                   : "DISTINCT ON");
     tc_select_list list = {0};
     const tc_plan *plan = bind_source(binder, node, &list.scope);
     if (plan && is_select)
@@ -278,17 +286,22 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
         return NULL;
 
     tc_aggregates aggregates = {0};
+    tc_windows_seen windows = {.query = query};
     list.scope.aggregates = is_select ? &aggregates : NULL;
-    tc_ordering ordering = {0};
+    list.scope.windows = &windows;
+    tc_ordering ordering = {0}, distinct_on;
     if (is_select || query->order_by.count > 0) {
-        if (bind_items(binder, is_select ? query->items.first : &star, query->order_by.count,
-                       &list) != TC_OK ||
-            bind_ordering(binder, &list, query->order_by, &ordering) != TC_OK)
+        if (bind_items(binder, is_select ? query->items.first : &star,
+                       query->order_by.count + query->distinct_on.count, &list) != TC_OK ||
+            bind_ordering(binder, &list, query->order_by, &ordering) != TC_OK ||
+            bind_distinct_on(binder, &list, query->distinct_on, &distinct_on) != TC_OK)
             return NULL;
-        plan = tc_bind_groups(binder, node, plan, &list);
+        plan = tc_bind_windows(binder, node, plan, &list);
         plan = tc_plan_project(maker, plan, list.fields, list.expressions, list.count);
         if (query->is_distinct)
             plan = tc_bind_distinct(binder, node, plan, &list);
+        if (distinct_on.count > 0)
+            plan = tc_bind_distinct_on(binder, node, plan, distinct_on, ordering);
     }
     if (ordering.count > 0)
         plan = tc_plan_sort(maker, plan, ordering);

@@ -1,6 +1,7 @@
 /* Finds what a name stands for among the columns of one or more tables. */
 #include "base/text/names.h"
 #include "plan/bind/refuse.h"
+#include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
 
 bool tc_scope_shows(const tc_scope *scope, const char *qualifier, size_t column)
@@ -84,6 +85,14 @@ static const tc_expr *capture(tc_binder *binder, const tc_syntax *name)
 
 const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc_syntax *name)
 {
+    const tc_select_list *outputs = scope->windows ? scope->windows->outputs : NULL;
+    if (outputs && !knows(scope, name)) {
+        size_t output;
+        if (tc_bind_output(binder, outputs, name, "QUALIFY", &output) != TC_OK)
+            return NULL;
+        if (output < outputs->count)
+            return outputs->expressions[output];
+    }
     const tc_outer *outer = binder->outer && !knows(scope, name) ? binder->outer : NULL;
     while (outer && !knows(outer->scope, name))
         outer = outer->further;

@@ -4,8 +4,8 @@
 #define ALLOCATE(pointer, count) \
     (((pointer) = tc_arena_alloc(arena, count, sizeof *(pointer), err)) != NULL)
 
-static tc_status encode_call(const tc_aggregate_call *call, tc_arena *arena,
-                             Tercet__PlanAggregateCall *out, tc_error *err)
+tc_status tc_aggregate_call_to_message(const tc_aggregate_call *call, tc_arena *arena,
+                                       Tercet__PlanAggregateCall *out, tc_error *err)
 {
     tercet__plan_aggregate_call__init(out);
     out->function = (char *)call->function->name;
@@ -47,12 +47,13 @@ tc_status tc_aggregation_to_message(const tc_aggregation *aggregation, tc_arena 
         message->set_skips_calls[i] = aggregation->sets[i].skips_calls;
     }
     for (size_t i = 0; i < count; i++)
-        TC_TRY(encode_call(&aggregation->calls[i], arena, message->calls[i] = &calls[i], err));
+        TC_TRY(tc_aggregate_call_to_message(&aggregation->calls[i], arena,
+                                            message->calls[i] = &calls[i], err));
     return TC_OK;
 }
 
-static tc_status decode_call(const Tercet__PlanAggregateCall *message, tc_arena *arena,
-                             tc_aggregate_call *out, tc_error *err)
+tc_status tc_aggregate_call_from_message(const Tercet__PlanAggregateCall *message, tc_arena *arena,
+                                         tc_aggregate_call *out, tc_error *err)
 {
     const size_t count = out->argument_count = message->n_arguments;
     out->function = tc_aggregate_find(message->function);
@@ -88,7 +89,7 @@ static tc_status decode(const Tercet__PlanAggregation *message, tc_arena *arena,
     for (size_t i = 0; i < out->set_count; i++)
         sets[i] = (tc_grouping_set){message->set_keys[i], message->set_skips_calls[i] != 0};
     for (size_t i = 0; i < out->call_count; i++)
-        TC_TRY(decode_call(message->calls[i], arena, &calls[i], err));
+        TC_TRY(tc_aggregate_call_from_message(message->calls[i], arena, &calls[i], err));
     return TC_OK;
 }
 

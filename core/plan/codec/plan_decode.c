@@ -3,6 +3,7 @@
 #include "data/types/value_codec.h"
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
+#include "plan/codec/window_codec.h"
 #include "plan/join.h"
 #include "plan/physical/access_path.h"
 #include "proto/plan.pb-c.h"
@@ -109,17 +110,35 @@ static const tc_plan *decode_table_call(const decoder *self, const Tercet__PlanN
     return tc_plan_table_call(self->maker, input, call);
 }
 
-static const tc_plan *decode_sort(const decoder *self, const Tercet__PlanNode *node,
-                                  const tc_plan *input)
+static tc_status decode_ordering(const decoder *self, const Tercet__PlanNode *node,
+                                 tc_ordering *out)
 {
     tc_sort_key *keys = new_array(self, node->n_sort_keys, tc_sort_key);
-    if (!keys)
-        return NULL;
-    for (size_t i = 0; i < node->n_sort_keys; i++) {
+    for (size_t i = 0; keys && i < node->n_sort_keys; i++) {
         const Tercet__PlanSortKey *key = node->sort_keys[i];
         keys[i] = (tc_sort_key){key->column, key->descending != 0, key->nulls_first != 0};
     }
-    return tc_plan_sort(self->maker, input, (tc_ordering){node->n_sort_keys, keys});
+    *out = (tc_ordering){node->n_sort_keys, keys};
+    return keys ? TC_OK : TC_ERR_MEMORY;
+}
+
+static const tc_plan *decode_sort(const decoder *self, const Tercet__PlanNode *node,
+                                  const tc_plan *input)
+{
+    tc_ordering ordering;
+    return decode_ordering(self, node, &ordering) == TC_OK
+               ? tc_plan_sort(self->maker, input, ordering)
+               : NULL;
+}
+
+static const tc_plan *decode_window(const decoder *self, const Tercet__PlanNode *node,
+                                    const tc_plan *input)
+{
+    tc_window_spec spec;
+    if (decode_ordering(self, node, &spec.order) != TC_OK ||
+        tc_window_calls_from_message(node, self->maker.arena, &spec, self->maker.err) != TC_OK)
+        return NULL;
+    return tc_plan_window(self->maker, input, node->columns, node->n_columns, spec);
 }
 
 static const tc_plan *decode_union(const decoder *self, const tc_plan *const *inputs, size_t count)
@@ -161,7 +180,7 @@ static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *n
         expressions = decode_expressions(self, node, &input->schema, schema->count);
         return tc_plan_project(self->maker, input, schema->fields, expressions, schema->count);
     case TC_PLAN_TABLE_CALL:
-        return decode_table_call(self, node, input);
+        return (node->n_window_calls ? decode_window : decode_table_call)(self, node, input);
     case TC_PLAN_AGGREGATE:
         return tc_aggregate_from_message(self->maker, node->aggregation, input);
     case TC_PLAN_SORT:
@@ -183,13 +202,14 @@ static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *n
 static const tc_plan *decode_choices(const decoder *self, const Tercet__PlanNode *node,
                                      const tc_plan *plan)
 {
-    if (!plan || !(node->has_path || node->has_wanted || node->is_partial))
+    if (!plan || !(node->has_path || node->has_wanted || node->is_partial || node->unrouted_keys))
         return plan;
     const tc_plan **inputs;
     tc_plan *chosen = tc_plan_copy(plan, self->maker.arena, &inputs, self->maker.err);
     if (!chosen)
         return NULL;
     chosen->path = (tc_access_path)node->path;
+    chosen->unrouted_keys = node->unrouted_keys;
     if (plan->kind == TC_PLAN_SORT && node->has_wanted)
         chosen->sort.wanted = node->wanted;
     if (plan->kind == TC_PLAN_TABLE_CALL)

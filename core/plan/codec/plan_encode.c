@@ -3,6 +3,7 @@
 #include "functions/expr/expr.h"
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
+#include "plan/codec/window_codec.h"
 #include "proto/plan.pb-c.h"
 
 typedef struct {
@@ -123,6 +124,15 @@ static tc_status add_sort(encoder *self, tc_ordering ordering, Tercet__PlanNode 
     return TC_OK;
 }
 
+/* Accepts NULL. */
+static tc_status add_window(encoder *self, const tc_window_spec *window, Tercet__PlanNode *node)
+{
+    if (!window)
+        return TC_OK;
+    TC_TRY(add_sort(self, window->order, node));
+    return tc_window_calls_to_message(window, &self->arena, node, self->err);
+}
+
 static tc_status add_node(encoder *self, const tc_plan *plan)
 {
     for (size_t i = 0; i < plan->input_count; i++)
@@ -133,6 +143,8 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
     node->kind = plan->kind;
     node->has_path = plan->path != TC_PATH_INPUT;
     node->path = plan->path;
+    node->has_unrouted_keys = plan->unrouted_keys != 0;
+    node->unrouted_keys = plan->unrouted_keys;
     node->input_count = (uint32_t)plan->input_count;
     node->n_fields = plan->schema.count;
     TC_TRY(tc_schema_to_message(&plan->schema, &self->arena, &node->fields, self->err));
@@ -145,7 +157,8 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         return add_expressions(self, plan->project.expressions, plan->schema.count, node);
     case TC_PLAN_TABLE_CALL:
         node->has_is_partial = node->is_partial = plan->table_function.has_partial;
-        return add_table_call(self, &plan->table_function.call, node);
+        TC_TRY(add_table_call(self, &plan->table_function.call, node));
+        return add_window(self, plan->table_function.call.window, node);
     case TC_PLAN_AGGREGATE:
         return tc_aggregation_to_message(&plan->aggregate, &self->arena, &node->aggregation,
                                          self->err);

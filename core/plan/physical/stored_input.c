@@ -1,6 +1,7 @@
 #include "plan/physical/stored_input.h"
 
 #include "functions/expr/expr.h"
+#include "plan/window.h"
 #include "store/scan/pruning.h"
 
 typedef struct {
@@ -125,7 +126,8 @@ bool tc_stored_input_has_statistics(const tc_plan *node)
     const tc_plan *scan = below_filter(find_stored_part(node->inputs[0], &(uint64_t){0}));
     const tc_stored_table *table =
         scan->kind == TC_PLAN_SCAN ? tc_stored_table_of(scan->scan.table) : NULL;
-    return table && table->uses_statistics;
+    return table && table->uses_statistics &&
+           (!node->table_function.call.window || tc_window_follows_time(node));
 }
 
 tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena, tc_stored_input *out,

@@ -1,14 +1,16 @@
 /* Decorrelation, after Neumann and Kemper, "Unnesting Arbitrary Queries" (2015). The domain is the
  * set of distinct values that the outer references take. Each uncorrelated part of the subquery is
  * paired with the domain, whose columns then travel upward as every node's last ones, and stand in
- * for the references. Aggregates also group by them, a LIMIT counts for each of their values, and
- * joins match them. Pushdown later turns the pairing and the conditions above it into hash joins.
+ * for the references. Aggregates and windows also group by them, a LIMIT counts for each of their
+ * values, and joins match them. Pushdown later turns the pairing and the conditions above it into
+ * hash joins.
  *
  * Invariant: the rows of one domain value keep the order that the subquery would give them. */
 #include "plan/rewrite/decorrelate.h"
 
 #include "plan/aggregate.h"
 #include "plan/rewrite/reshape.h"
+#include "plan/window.h"
 
 typedef struct {
     tc_expr_maker maker;
@@ -245,6 +247,20 @@ static const tc_plan *push_aggregate(const decorrelation *self, const tc_plan *n
     return tc_plan_rotate(maker, tc_plan_aggregate(maker, input, aggregation), self->width);
 }
 
+static const tc_plan *push_window(const decorrelation *self, const tc_plan *node,
+                                  const tc_plan *input)
+{
+    const tc_table_call *call = &node->table_function.call;
+    const size_t kept = call->input->count, count = call->key_count + self->width;
+    uint32_t *keys = tc_new_array(self->maker, count, uint32_t);
+    if (!keys)
+        return NULL;
+    for (size_t i = 0; i < count; i++)
+        keys[i] = i < call->key_count ? call->keys[i] : (uint32_t)(kept + i - call->key_count);
+    return move_domain_last(self, tc_plan_window(self->maker, input, keys, count, *call->window),
+                            kept);
+}
+
 static const tc_plan *refuse_step(const decorrelation *self, const tc_plan *node)
 {
     tc_buffer text = {.memory = self->maker.arena->memory};
@@ -269,6 +285,9 @@ static const tc_plan *push_over(const decorrelation *self, const tc_plan *node,
         return push_expand(self, node, input);
     case TC_PLAN_AGGREGATE:
         return push_aggregate(self, node, input);
+    case TC_PLAN_TABLE_CALL:
+        return node->table_function.call.window ? push_window(self, node, input)
+                                                : refuse_step(self, node);
     case TC_PLAN_SORT:
         return tc_plan_sort(maker, input, node->sort.ordering);
     case TC_PLAN_NUMBER_ROWS:
