@@ -182,6 +182,21 @@ static const tc_plan *with_bucket(shuffling *self, const tc_plan *node)
     return tc_plan_project(maker, input, fields, columns, count + 1);
 }
 
+/* A total has its row even if no bucket has one, so the states of no rows join the others. */
+static const tc_plan *add_empty_states(tc_expr_maker maker, const tc_plan *total,
+                                       const tc_plan *states)
+{
+    const tc_plan **parts = states ? tc_new_array(maker, 2, const tc_plan *) : NULL;
+    if (!parts)
+        return NULL;
+    tc_aggregation partial = total->aggregate;
+    partial.gives_states = true;
+    parts[0] = states;
+    parts[1] =
+        tc_plan_aggregate(maker, tc_plan_rows(maker, total->inputs[0]->schema, NULL, 0), partial);
+    return tc_plan_union(maker, parts, 2);
+}
+
 static const tc_plan *aggregate_buckets(shuffling *self, const tc_plan *node)
 {
     const tc_expr_maker maker = self->maker;
@@ -201,6 +216,8 @@ static const tc_plan *aggregate_buckets(shuffling *self, const tc_plan *node)
     partial.gives_states = true;
     const tc_plan *states = tc_plan_aggregate(maker, with_bucket(self, node->inputs[0]), partial);
     states = tc_plan_arrange(maker, states, &(tc_column_range){1, node->schema.count}, 1);
+    if (node->aggregate.key_count == 0)
+        states = add_empty_states(maker, node, states);
     return tc_plan_aggregate(
         maker, states, tc_aggregation_next_step(&node->aggregate, node->aggregate.gives_states));
 }

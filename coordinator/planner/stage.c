@@ -11,7 +11,8 @@
 /* Its rows follow from those of its first input, each on its own and in their order. */
 static bool is_streamed(const tc_plan *node)
 {
-    return tc_plan_is_row_wise(node) || node->kind == TC_PLAN_JOIN || node->kind == TC_PLAN_EXPAND;
+    return tc_plan_is_row_wise(node) || node->kind == TC_PLAN_JOIN ||
+           node->kind == TC_PLAN_EXPAND || node->kind == TC_PLAN_NUMBER_ROWS;
 }
 
 /* The number of its scans if the node is a pipeline that workers can run, else 0. */

@@ -354,7 +354,7 @@ static tc_status add_group(chain *self, const tc_syntax **at)
     tc_binder *binder = self->binder;
     const tc_syntax *comma = *at;
     chain group = {.binder = binder};
-    for (const tc_syntax *join = comma; join && (join == comma || !join->join.follows_comma);
+    for (const tc_syntax *join = comma; join == comma || (join && !join->join.follows_comma);
          join = join->next) {
         const tc_syntax *relation = join->operands.first;
         *at = join;

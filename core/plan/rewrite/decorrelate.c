@@ -5,6 +5,9 @@
  * values, and joins match them. Pushdown later turns the pairing and the conditions above it into
  * hash joins.
  *
+ * The domain is kept small by taking whole terms that read only outer references: for
+ * date_trunc('day', outer.time) it has a row for each day, and not for each time.
+ *
  * Invariant: the rows of one domain value keep the order that the subquery would give them. */
 #include "plan/rewrite/decorrelate.h"
 
@@ -12,14 +15,71 @@
 #include "plan/rewrite/reshape.h"
 #include "plan/window.h"
 
+/* Half of them are left for bare references. */
+#define MOST_TERMS (2 * TC_MAX_CAPTURES)
+
 typedef struct {
     tc_expr_maker maker;
     const tc_captures *captures;
+    /* Every outer reference in the plan lies in one of these. */
+    const tc_expr *terms[MOST_TERMS];
+    const tc_expr *values[MOST_TERMS]; /* the same, over the domain's columns */
+    size_t term_count;
     const tc_plan *domain;
-    size_t width;                             /* of the domain */
-    const tc_expr *keys[2 * TC_MAX_CAPTURES]; /* its columns, in terms of the references */
-    const tc_expr *values[TC_MAX_CAPTURES];   /* the references, in terms of its columns */
+    size_t width;                        /* of the domain */
+    const tc_expr *keys[2 * MOST_TERMS]; /* its columns, in terms of the references */
 } decorrelation;
+
+static size_t find_term(const decorrelation *self, const tc_expr *expr)
+{
+    size_t i = expr->has_columns ? self->term_count : 0;
+    while (i < self->term_count && !tc_expr_equal(self->terms[i], expr))
+        i++;
+    return i;
+}
+
+/* A term is computed for every outer row, so as a rule it must be one that cannot fail. */
+static void collect_terms(decorrelation *self, const tc_expr *expr, bool may_fail)
+{
+    if (!tc_expr_outer_references(expr, self->captures) || find_term(self, expr) < self->term_count)
+        return;
+    if (expr->argument_count == 0 || (!expr->has_columns && (may_fail || !expr->can_fail) &&
+                                      self->term_count < MOST_TERMS - TC_MAX_CAPTURES)) {
+        self->terms[self->term_count++] = expr;
+        return;
+    }
+    for (size_t i = 0; i < expr->argument_count; i++)
+        collect_terms(self, expr->arguments[i], false);
+}
+
+/* The arguments of an equality are computed for every row, as a join's keys are, unless an earlier
+ * condition on outer references may be guarding them. */
+static void collect_in_condition(decorrelation *self, const tc_expr *expr, bool *is_guarded)
+{
+    const bool is_equality = expr->kind == TC_EXPR_CALL && strcmp(expr->function->name, "=") == 0;
+    if (expr->kind == TC_EXPR_AND) {
+        for (size_t i = 0; i < expr->argument_count; i++)
+            collect_in_condition(self, expr->arguments[i], is_guarded);
+    } else if (is_equality && expr->has_columns) {
+        collect_terms(self, expr->arguments[0], !*is_guarded);
+        collect_terms(self, expr->arguments[1], !*is_guarded);
+    } else {
+        collect_terms(self, expr, false);
+        *is_guarded |= tc_expr_outer_references(expr, self->captures) != 0;
+    }
+}
+
+static void collect_in_plan(decorrelation *self, const tc_plan *node, bool *is_guarded)
+{
+    for (size_t i = 0; i < node->input_count; i++)
+        collect_in_plan(self, node->inputs[i], is_guarded);
+    if (node->kind == TC_PLAN_FILTER)
+        collect_in_condition(self, node->filter.predicate, is_guarded);
+    if (node->kind == TC_PLAN_JOIN)
+        collect_in_condition(self, node->join->condition, is_guarded);
+    for (size_t i = 0; node->kind == TC_PLAN_PROJECT && i < node->schema.count; i++)
+        collect_terms(self, node->project.expressions[i], false);
+}
 
 static const tc_expr *add_key(decorrelation *self, const tc_expr *key)
 {
@@ -29,30 +89,30 @@ static const tc_expr *add_key(decorrelation *self, const tc_expr *key)
 
 /* Values that are equal but can be told apart must stay apart in the domain: -0 and 0, or one day
  * and 24 hours. */
-static const tc_expr *add_keys_of(decorrelation *self, const tc_expr *reference)
+static const tc_expr *add_keys_of(decorrelation *self, const tc_expr *term)
 {
     const tc_expr_maker maker = self->maker;
-    const tc_family family = tc_type_of(reference->type)->family;
+    const tc_family family = tc_type_of(term->type)->family;
     if (family != TC_FAMILY_FLOAT && family != TC_FAMILY_INTERVAL)
-        return add_key(self, reference);
-    const tc_expr *text = tc_expr_cast(maker, reference, TC_TYPE(STRING));
+        return add_key(self, term);
+    const tc_expr *text = tc_expr_cast(maker, term, TC_TYPE(STRING));
     if (family == TC_FAMILY_INTERVAL)
-        return tc_expr_cast(maker, add_key(self, text), reference->type);
-    const tc_expr *minus_zero = tc_expr_cast(maker, tc_expr_untyped(maker, "-0"), reference->type);
+        return tc_expr_cast(maker, add_key(self, text), term->type);
+    const tc_expr *minus_zero = tc_expr_cast(maker, tc_expr_untyped(maker, "-0"), term->type);
     const tc_expr *is_minus_zero = tc_expr_logic(
-        maker, TC_EXPR_AND, tc_expr_binary(maker, "=", reference, minus_zero),
+        maker, TC_EXPR_AND, tc_expr_binary(maker, "=", term, minus_zero),
         tc_expr_binary(maker, "=", text, tc_expr_cast(maker, minus_zero, TC_TYPE(STRING))));
-    const tc_expr *number = add_key(self, reference);
+    const tc_expr *number = add_key(self, term);
     const tc_expr *parts[] = {add_key(self, is_minus_zero), minus_zero, number};
     return tc_expr_form(maker, TC_EXPR_CASE, parts, TC_COUNT(parts));
 }
 
-static const tc_plan *make_domain(decorrelation *self, uint64_t used, const tc_plan *outer,
+static const tc_plan *make_domain(decorrelation *self, const tc_plan *outer,
                                   const tc_expr *const *arguments)
 {
     const tc_expr_maker maker = self->maker;
-    for (size_t i = 0; i < self->captures->count; i++)
-        if (used >> i & 1 && !(self->values[i] = add_keys_of(self, self->captures->references[i])))
+    for (size_t i = 0; i < self->term_count; i++)
+        if (!(self->values[i] = add_keys_of(self, self->terms[i])))
             return NULL;
     tc_field *fields = tc_new_array(maker, self->width, tc_field);
     const tc_expr **keys = fields ? tc_new_array(maker, self->width, const tc_expr *) : NULL;
@@ -72,16 +132,20 @@ static const tc_expr **domain_columns(const decorrelation *self, size_t first)
 /* For rows whose domain columns begin at `first`. */
 static const tc_expr *resolve(const decorrelation *self, const tc_expr *expr, size_t first)
 {
-    const uint64_t used = expr ? tc_expr_outer_references(expr, self->captures) : 0;
-    if (!used)
+    if (!expr || !tc_expr_outer_references(expr, self->captures))
         return expr;
-    const tc_expr **columns = domain_columns(self, first), *values[TC_MAX_CAPTURES];
-    if (!columns)
+    const size_t term = find_term(self, expr);
+    const tc_expr **parts = term < self->term_count
+                                ? domain_columns(self, first)
+                                : tc_new_array(self->maker, expr->argument_count, const tc_expr *);
+    if (!parts)
         return NULL;
-    for (size_t i = 0; i < self->captures->count; i++)
-        values[i] =
-            used >> i & 1 ? tc_expr_substitute(self->maker, self->values[i], columns) : NULL;
-    return tc_expr_resolve_outer(self->maker, expr, self->captures, values);
+    if (term < self->term_count)
+        return tc_expr_substitute(self->maker, self->values[term], parts);
+    for (size_t i = 0; i < expr->argument_count; i++)
+        if (!(parts[i] = resolve(self, expr->arguments[i], first)))
+            return NULL;
+    return tc_expr_reapply(self->maker, expr, parts);
 }
 
 /* Whether `keys` are the values of the domain columns that begin at `first`. */
@@ -325,9 +389,8 @@ const tc_plan *tc_plan_decorrelate(tc_expr_maker maker, const tc_plan *plan,
                                    const tc_expr *const *arguments, const tc_expr **match)
 {
     decorrelation self = {.maker = maker, .captures = captures};
-    if (!outer ||
-        !(self.domain =
-              make_domain(&self, tc_plan_outer_references(plan, captures), outer, arguments)) ||
+    collect_in_plan(&self, plan, &(bool){false});
+    if (!outer || !(self.domain = make_domain(&self, outer, arguments)) ||
         !(*match = match_keys(&self, self.keys, plan->schema.count)))
         return NULL;
     return push_domain(&self, plan);

@@ -97,3 +97,56 @@ class JoinOrder(support.TercetTest):
             plan = self.succeed("query", "EXPLAIN " + sql).stdout
             self.assertEqual(plan.count("Join by hash"), 3, plan)
             self.assertEqual(self.query(sql), [["count"], ["50000"]])
+
+
+class Shuffled(support.TercetTest):
+    """The build side is too large to send. --verify compares with one process."""
+
+    def setUp(self):
+        super().setUp()
+        rng = random.Random(5)
+        self.left = [(i, rng.choice([None, rng.randrange(60_000)])) for i in range(20_000)]
+        self.right = [(rng.randrange(50_000), f"{i:0200}") for i in range(70_000)]
+        self.write("l.csv", to_csv("i,k", self.left))
+        self.write("r.csv", to_csv("k,s", [(k, "x" + s) for k, s in self.right]))
+
+    def run_shuffled(self, sql, *flags):
+        done = self.succeed("query", "--workers", 3, "--verify", "--stats", *flags, sql)
+        self.assertIn("so both sides are shuffled", done.stderr)
+        return done
+
+    def test_rows_keep_their_order(self):
+        counts = collections.Counter(k for k, _ in self.right)
+        done = self.run_shuffled(
+            "SELECT i, right(s, 6) FROM 'l.csv' l LEFT JOIN 'r.csv' r USING (k)",
+            "--memory-limit", "64MiB")
+        self.assertEqual([row[0] for row in support.parse_csv(done.stdout)[1:]],
+                         [str(i) for i, k in self.left for _ in range(counts[k] or 1)])
+
+    def test_aggregates_of_the_joined_rows(self):
+        counts = collections.Counter(k for k, _ in self.right)
+        source = "FROM 'l.csv' l LEFT JOIN 'r.csv' r ON l.k = r.k AND i % 2 = 0"
+        done = self.run_shuffled(f"SELECT count(s), max(s) {source} WHERE i + length(s) > 0")
+        self.assertEqual(support.parse_csv(done.stdout)[1][0],
+                         str(sum(counts[k] for _, k in self.left[::2])))
+        self.run_shuffled(f"SELECT i % 7, count(DISTINCT s), avg(r.k) {source} GROUP BY 1")
+        done = self.run_shuffled(f"SELECT count(*) {source} WHERE i + length(s) < 0")
+        self.assertEqual(done.stdout, "count\n0\n")
+
+    def test_stored_tables_and_lookups(self):
+        self.query("CREATE TABLE l AS SELECT * FROM 'l.csv'; CREATE TABLE r AS SELECT * FROM 'r.csv'",
+                   "--db", "db")
+        self.run_shuffled(
+            "SELECT i, (SELECT s FROM r WHERE r.k = l.k AND r.k % 3 IS NOT DISTINCT FROM i % 3 "
+            "LIMIT 1) FROM l ORDER BY i % 100 LIMIT 5000", "--db", "db")
+
+
+class Correlated(support.TercetTest):
+    def test_an_aggregate_is_computed_once_for_each_day_and_not_for_each_time(self):
+        sql = """WITH t AS (SELECT to_timestamp(g * 10) AS time, g % 10 AS v
+                            FROM generate_series(1, 86400) g)
+                 SELECT count(*) FROM t WHERE v > (SELECT avg(v) FROM t u
+                     WHERE date_trunc('day', u.time) = date_trunc('day', t.time))"""
+        plan = self.succeed("query", "EXPLAIN " + sql).stdout
+        self.assertRegex(plan, r"Project date_trunc\(.*\) AS outer value")
+        self.assertEqual(self.query(sql), [["count"], ["43200"]])
