@@ -1,4 +1,4 @@
-"""Joins whose build side does not fit in memory give the rows, and the order, of those that do."""
+"""Joins at size: spilled, shuffled, reordered, and made of correlated subqueries."""
 
 import collections
 import random
@@ -134,8 +134,8 @@ class Shuffled(support.TercetTest):
         self.assertEqual(done.stdout, "count\n0\n")
 
     def test_stored_tables_and_lookups(self):
-        self.query("CREATE TABLE l AS SELECT * FROM 'l.csv'; CREATE TABLE r AS SELECT * FROM 'r.csv'",
-                   "--db", "db")
+        self.query("CREATE TABLE l AS SELECT * FROM 'l.csv';"
+                   "CREATE TABLE r AS SELECT * FROM 'r.csv'", "--db", "db")
         self.run_shuffled(
             "SELECT i, (SELECT s FROM r WHERE r.k = l.k AND r.k % 3 IS NOT DISTINCT FROM i % 3 "
             "LIMIT 1) FROM l ORDER BY i % 100 LIMIT 5000", "--db", "db")
