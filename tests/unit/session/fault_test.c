@@ -129,6 +129,10 @@ TEST(each_allocation_may_fail)
         "SELECT r.n FROM r FULL JOIN v ON r.n = v.n AND EXISTS (SELECT 1 FROM v x WHERE x.n > r.n) "
         "EXCEPT ALL SELECT l.n FROM v a, v b RIGHT JOIN v c USING (n) "
         "CROSS JOIN v l",
+        "SELECT DISTINCT ON (device) device, lag(device, 2, 'none' IGNORE NULLS) OVER w, "
+        "max(device) OVER (w GROUPS 2 PRECEDING EXCLUDE TIES), min(value) OVER w, "
+        "avg(value) OVER (w RANGE 5s PRECEDING), array_agg(value) FILTER (WHERE value > 9) OVER w "
+        "FROM t WINDOW w AS (PARTITION BY device ORDER BY time) QUALIFY row_number() OVER () > 1",
         "EXPLAIN SELECT CASE WHEN value IN (1.5, 2.5) THEN device || '!' END FROM t",
     };
     write_readings(READINGS);
@@ -162,6 +166,10 @@ TEST(each_allocation_may_fail_while_spilling)
     fail_each_allocation(memory, 2,
                          "SELECT time, device, min(device), max(device), first(device, value), "
                          "last(device, value), variance(value) FROM t GROUP BY ALL");
+    fail_each_allocation(
+        memory, 2,
+        "SELECT lead(device, 900) OVER w, stddev(value) OVER (w ROWS 300 PRECEDING) "
+        "FROM t WINDOW w AS (ORDER BY time DESC)");
     fail_each_allocation(memory, 2,
                          "SELECT count(b) FROM generate_series(1, 9) a "
                          "LEFT JOIN generate_series(1, 8000) b ON a = b");
