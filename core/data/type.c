@@ -12,6 +12,7 @@
 #include "data/types/hll.h"
 #include "data/types/identifier.h"
 #include "data/types/jsonb.h"
+#include "data/types/summary.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
@@ -26,6 +27,23 @@ static inline uint64_t rank_of_float(double value)
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
     return isnan(value) ? UINT64_MAX : bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+}
+
+void tc_type_unrank(tc_type type, uint64_t rank, void *out)
+{
+    uint64_t bits = rank ^ SIGN_BIT;
+    if (tc_type_of(type)->family != TC_FAMILY_FLOAT) {
+        memcpy(out, &bits, tc_type_of(type)->width);
+        return;
+    }
+    double value = NAN;
+    bits = rank & SIGN_BIT ? bits : ~rank;
+    if (rank != UINT64_MAX)
+        memcpy(&value, &bits, sizeof value);
+    if (type.id == TC_TYPE_REAL)
+        *(float *)out = (float)value;
+    else
+        *(double *)out = value;
 }
 
 /* The compare and rank entries of a type whose ranks are exact. */
@@ -160,6 +178,8 @@ PRINTER(print_interval)
 #define BYTES INEXACT(16, string), .is_variable = true
 #define DECIMAL .family = TC_FAMILY_DECIMAL, .parse = tc_decimal_parse, .print = tc_decimal_print
 #define IP .family = TC_FAMILY_IDENTIFIER, .parse = tc_ip_parse, .print = tc_ip_print
+#define SUMMARY \
+    BYTES, .family = TC_FAMILY_SKETCH, .read = tc_summary_read, .write = tc_summary_write
 #define BOOLEAN_TEXT .parse = parse_boolean, .print = print_boolean
 #define INTEGER .family = TC_FAMILY_INTEGER, .parse = parse_integer, .print = print_integer
 #define FLOAT .family = TC_FAMILY_FLOAT, .parse = parse_float, .print = print_float
@@ -214,6 +234,9 @@ const tc_type_info tc_types[TC_TYPE_COUNT] = {
     [TC_TYPE_GEOMETRY] = {"GEOMETRY", WIDE(16, tc_compare_geometry, tc_rank_geometry),
                           .is_variable = true, .family = TC_FAMILY_GEOMETRY,
                           .read = tc_geometry_read, .write = tc_geometry_write},
+    [TC_TYPE_PERCENTILE_SKETCH] = {"PERCENTILE_SKETCH", SUMMARY},
+    [TC_TYPE_TIME_WEIGHT_SUMMARY] = {"TIME_WEIGHT_SUMMARY", SUMMARY},
+    [TC_TYPE_COUNTER_SUMMARY] = {"COUNTER_SUMMARY", SUMMARY},
 };
 
 bool tc_type_is_number(tc_type type)

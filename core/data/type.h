@@ -29,11 +29,14 @@ typedef enum {
     TC_TYPE_IPV4, /* data/types/identifier.h, as are the next two */
     TC_TYPE_IPV6,
     TC_TYPE_UUID,
-    TC_TYPE_ARRAY,       /* tc_string; data/types/array.h */
-    TC_TYPE_JSONB,       /* tc_string; data/types/jsonb.h */
-    TC_TYPE_HLL,         /* tc_string; data/types/hll.h */
-    TC_TYPE_HLL_HASHVAL, /* int64_t */
-    TC_TYPE_GEOMETRY,    /* tc_string; data/geometry/geometry.h */
+    TC_TYPE_ARRAY,             /* tc_string; data/types/array.h */
+    TC_TYPE_JSONB,             /* tc_string; data/types/jsonb.h */
+    TC_TYPE_HLL,               /* tc_string; data/types/hll.h */
+    TC_TYPE_HLL_HASHVAL,       /* int64_t */
+    TC_TYPE_GEOMETRY,          /* tc_string; data/geometry/geometry.h */
+    TC_TYPE_PERCENTILE_SKETCH, /* tc_string; data/types/summary.h, as are the next two */
+    TC_TYPE_TIME_WEIGHT_SUMMARY,
+    TC_TYPE_COUNTER_SUMMARY,
     TC_TYPE_COUNT,
 } tc_type_id;
 
@@ -61,7 +64,7 @@ typedef enum {
     TC_FAMILY_IDENTIFIER, /* IPV4, IPV6 and UUID */
     TC_FAMILY_ARRAY,
     TC_FAMILY_JSON,
-    TC_FAMILY_SKETCH, /* HLL and its hashes */
+    TC_FAMILY_SKETCH, /* HLL and its hashes, and the summaries */
     TC_FAMILY_GEOMETRY,
 } tc_family;
 
@@ -118,6 +121,9 @@ static inline bool tc_type_is_variable(tc_type type)
 {
     return tc_type_of(type)->is_variable;
 }
+
+/* Writes the value that has this rank, for a type with exact ranks. */
+void tc_type_unrank(tc_type type, uint64_t rank, void *out);
 
 /* With its parameters, as in DECIMAL(9,2)[]. Valid for good. */
 const char *tc_type_name(tc_type type);

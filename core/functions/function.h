@@ -42,6 +42,8 @@ enum {
     TC_ANY_AS_TEXT,              /* anything, cast to STRING */
     TC_ANY_DECIMAL, /* a DECIMAL, or beside one any exact number or literal, made a DECIMAL */
     TC_ANY_ARRAY,
+    TC_TEXT_ARRAY,
+    TC_ANY_TYPE, /* anything, as it is */
 };
 
 enum {
@@ -74,10 +76,14 @@ extern const tc_function tc_comparison_functions[], tc_arithmetic_functions[], t
     tc_time_functions[], tc_time_field_functions[];
 extern const tc_function tc_decimal_functions[], tc_array_functions[], tc_jsonb_functions[];
 extern const tc_function tc_hll_functions[], tc_time_bucket_functions[];
+extern const tc_function tc_regexp_functions[], tc_bit_functions[], tc_try_cast_functions[],
+    tc_to_char_functions[], tc_to_timestamp_functions[], tc_percentile_sketch_functions[],
+    tc_over_time_functions[];
 extern const tc_function tc_geometry_functions[], tc_geohash_functions[],
     tc_spatial_relation_functions[];
 
 #define TC_ARRAY_CONSTRUCTOR "ARRAY[...]"
+#define TC_TRY_CAST "TRY CAST"
 
 /* Chooses the overload that needs the cheapest conversions, and gives the types that the arguments
  * must take. */

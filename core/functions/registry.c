@@ -4,19 +4,24 @@
 #include <strings.h>
 
 #include "base/text/names.h"
+#include "data/types/array.h"
 #include "functions/aggregate/aggregate.h"
 #include "functions/expr/coerce.h"
 #include "functions/scalar/decimal_type.h"
 
 static const tc_function *const families[] = {
-    tc_comparison_functions,  tc_arithmetic_functions,
-    tc_math_functions,        tc_text_functions,
-    tc_pattern_functions,     tc_time_arithmetic_functions,
-    tc_time_functions,        tc_time_field_functions,
-    tc_decimal_functions,     tc_array_functions,
-    tc_jsonb_functions,       tc_hll_functions,
-    tc_time_bucket_functions, tc_geometry_functions,
-    tc_geohash_functions,     tc_spatial_relation_functions,
+    tc_comparison_functions,   tc_arithmetic_functions,
+    tc_math_functions,         tc_text_functions,
+    tc_pattern_functions,      tc_time_arithmetic_functions,
+    tc_time_functions,         tc_time_field_functions,
+    tc_decimal_functions,      tc_array_functions,
+    tc_jsonb_functions,        tc_hll_functions,
+    tc_time_bucket_functions,  tc_geometry_functions,
+    tc_geohash_functions,      tc_spatial_relation_functions,
+    tc_regexp_functions,       tc_bit_functions,
+    tc_try_cast_functions,     tc_to_char_functions,
+    tc_to_timestamp_functions, tc_percentile_sketch_functions,
+    tc_over_time_functions,
 };
 
 /* Walks all overloads. Start with {0}. */
@@ -53,6 +58,9 @@ void tc_function_list_names(void (*offer)(void *self, const char *name), void *s
     offer(self, "nullif");
     offer(self, "date");
     offer(self, "grouping");
+    offer(self, "date_round");
+    offer(self, "string_agg");
+    offer(self, "time_weight");
     tc_aggregate_list_names(offer, self);
 }
 
@@ -132,6 +140,12 @@ static int convert(const tc_function *function, int parameter, const tc_expr *ar
     case TC_ANY_ARRAY:
         *type = argument->type;
         return type->id == TC_TYPE_ARRAY ? 0 : -1;
+    case TC_TEXT_ARRAY:
+        *type = tc_array_type(TC_TYPE(STRING));
+        return tc_type_equal(argument->type, *type) ? 0 : -1;
+    case TC_ANY_TYPE:
+        *type = argument->type;
+        return 0;
     default:
         *type = (tc_type){.id = (tc_type_id)parameter};
         return tc_widening_cost(argument->type, *type);

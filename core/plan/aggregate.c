@@ -42,6 +42,8 @@ static const char *name_call(tc_expr_maker maker, const tc_schema *input,
                      call->is_distinct      ? "DISTINCT "
                      : call->argument_count ? ""
                                             : "*");
+    if (call->function->takes_fraction)
+        tc_buffer_printf(&text, "%g) WITHIN GROUP (ORDER BY ", call->fraction);
     for (size_t i = 0; i < call->argument_count; i++)
         tc_buffer_printf(&text, "%s%s%s",
                          i == 0                                ? ""

@@ -148,6 +148,11 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %type <tc_bound_syntax> frame_bound
 %type <tc_exclusion_syntax> frame_exclusion
 
+%token <const char *> OPERATOR "an operator's sign"
+%token STAR_EXCLUDE "EXCLUDE" WITHIN_GROUP "WITHIN GROUP"
+%type <tc_syntax *> ordered_set_call
+%type <tc_syntax_list> excluded
+
 %token <const char *> PARAMETER "a parameter"
 /* Keywords only where a statement begins; tokens.c knows the first and the last. */
 %token BEGIN COMMIT ROLLBACK SET_TRANSACTION "SET TRANSACTION" SHOW RESET DISCARD DEALLOCATE
@@ -163,7 +168,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %nonassoc IS DISTINCT_FROM
 %nonassoc '<' '>' '=' "<=" ">=" "<>"
 %precedence BETWEEN NOT_BETWEEN IN NOT_IN LIKE NOT_LIKE ILIKE NOT_ILIKE
-%left "||" "->" "->>" "&&" "<->"
+%left OPERATOR '~' "||" "->" "->>" "&&" "<->"
 %left '+' '-'
 %left '*' '/' '%'
 %left '^'
@@ -459,7 +464,7 @@ group_items:
   group_item                 { $$ = ONE($1); }
 | group_items ',' group_item { $$ = tc_syntax_append($1, $3); }
 group_item:
-  expr
+  expr %prec "::" /* so that ROLLUP (a) is no call here */
 | '(' ')'                           { MAKE($$, ROW, @1, NULL, NONE); }
 | ROLLUP '(' group_items ')'        { MAKE($$, ROLLUP, @1, "ROLLUP", $3); }
 | CUBE '(' group_items ')'          { MAKE($$, CUBE, @1, "CUBE", $3); }
@@ -484,8 +489,12 @@ item:
   expr
 | expr AS name    { MAKE($$, ALIAS, @1, $3, ONE($1)); }
 | expr bare_alias { MAKE($$, ALIAS, @1, $2, ONE($1)); }
-| '*'             { MAKE($$, STAR, @1, NULL, NONE); }
-| name '.' '*'    { MAKE($$, STAR, @1, NULL, NONE); $$->qualifier = $1; }
+| '*' excluded    { MAKE($$, STAR, @1, NULL, $2); }
+| name '.' '*' excluded { MAKE($$, STAR, @1, NULL, $4); $$->qualifier = $1; }
+excluded:
+  %empty                     { $$ = NONE; }
+| STAR_EXCLUDE named         { $$ = ONE($2); }
+| STAR_EXCLUDE '(' names ')' { $$ = $3; }
 
 from: %empty { $$ = NULL; } | FROM joins { $$ = $2.first; }
 joins: lateral aliased { $$ = ONE($2); } | joins join { $$ = tc_syntax_append($1, $2); }
@@ -583,6 +592,10 @@ call:
 | name '(' arguments NULLS_THEN_END ')'
     { MAKE($$, CALL, @1, $1, $3); $$->call.nulls = tc_syntax_null_treatment($4); }
 | name '(' '*' ')'       { MAKE($$, STAR, @3, NULL, NONE); MAKE($$, CALL, @1, $1, ONE($$)); }
+| ROLLUP '(' expr ')'    { MAKE($$, CALL, @1, "rollup", ONE($3)); }
+
+ordered_set_call: call WITHIN_GROUP '(' ORDER_BY sort_key ')'
+    { EXTEND($$ = $1, $5); $$->call.is_ordered_set = true; }
 
 qualified_name: name '.' name { SET($$, tc_syntax_print(parser, "%s.%s", $1, $3)); }
 
@@ -645,6 +658,8 @@ comparison:
 value:
   named | string | filtered_call | table
 | subquery %prec SIGN
+| ordered_set_call
+| ordered_set_call FILTER '(' WHERE expr ')' { $$ = $1; $$->call.filter = $5; }
 | filtered_call OVER window { $$ = $1; $$->call.over = $3; }
 | filtered_call OVER named  { $$ = $1; $$->call.over = $3; }
 | name '.' name            { MAKE($$, NAME, @1, $3, NONE); $$->qualifier = $1; }
@@ -664,6 +679,11 @@ value:
 | '(' expr ')' '.' name    { SET($$, tc_syntax_field(parser, $2, $5)); }
 | value "::" type %prec ')' { MAKE($$, CAST, @2, $3, ONE($1)); }
 | CAST '(' expr AS type ')' { MAKE($$, CAST, @1, $5, ONE($3)); }
+| name '(' expr AS type ')'
+    { EXPECT("TRY_CAST", $1, @1); MAKE($$, CAST, @1, $5, ONE($3)); $$->is_tried = true; }
+| '~' value                { MAKE($$, OPERATOR, @1, "~", ONE($2)); }
+| value '~' value          { MAKE($$, OPERATOR, @2, "~", TWO($1, $3)); }
+| value OPERATOR value     { MAKE($$, OPERATOR, @2, $2, TWO($1, $3)); }
 | '+' value %prec SIGN     { MAKE($$, OPERATOR, @1, "+", ONE($2)); }
 | '-' value %prec SIGN     { SET($$, tc_syntax_negate(parser, @1, $2)); }
 | value '+' value          { MAKE($$, OPERATOR, @2, "+", TWO($1, $3)); }
@@ -732,6 +752,9 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
     const int symbol_count = yypcontext_expected_tokens(context, symbols, YYNTOKENS);
     for (int i = 0; i < symbol_count; i++)
         allowed[symbols[i]] = true;
+    /* These are allowed in more places than they are of use. */
+    allowed[YYSYMBOL_AS] &= !allowed[YYSYMBOL_PARTITION_BY];
+    allowed[YYSYMBOL_STAR_EXCLUDE] = false;
 
     static const struct {
         const char *name;
@@ -743,7 +766,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
          "COPY|SET|a parameter|RIGHT|FULL|EXCEPT|INTERSECT|EXISTS|ANY|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
          "OVER|WINDOW|QUALIFY|ROWS, RANGE, GROUPS|DISTINCT ON|"
-         "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|"},
+         "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|'~'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
          "|RIGHT|FULL|EXCEPT|INTERSECT"
          "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|"
@@ -753,6 +776,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
         {"an operator", YYSYMBOL_CONCAT,
          "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
          "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"
+         "'~'|an operator's sign|WITHIN GROUP|"
          "&&|<->|FILTER|OVER|IGNORE NULLS|IGNORE NULLS OVER|"},
     };
     const char *expected[YYNTOKENS];

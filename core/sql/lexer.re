@@ -104,6 +104,9 @@ tc_lexeme tc_lex(const char *cursor)
         "<->" { SYMBOL(TOKEN_DISTANCE); }
         "->" { SYMBOL(TOKEN_PART); }
         "->>" { SYMBOL(TOKEN_PART_TEXT); }
+        "~" { SYMBOL(*start); }
+        "~*" | "!~" | "!~*" | "@>" | "<@" | "?" | "?|" | "?&" | "#>" | "#>>" | "&" | "|" | "#" |
+        "<<" | ">>" { SYMBOL(TOKEN_OPERATOR); }
         "[" | "]" { SYMBOL(*start); }
         "<=" { SYMBOL(TOKEN_LESS_EQUAL); }
         ">=" { SYMBOL(TOKEN_GREATER_EQUAL); }

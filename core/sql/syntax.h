@@ -21,7 +21,7 @@ typedef enum {
     TC_SYNTAX_STRING,      /* the content */
     TC_SYNTAX_PARAMETER,   /* see `parameter` */
     TC_SYNTAX_NAME,        /* a column or a table, maybe with a qualifier */
-    TC_SYNTAX_STAR,        /* maybe with a qualifier */
+    TC_SYNTAX_STAR,        /* maybe with a qualifier; the NAMEs that it excludes */
     TC_SYNTAX_CAST,        /* the type; the value. Typed literals are casts of strings */
     TC_SYNTAX_OPERATOR,    /* its name in the registry of functions; the operands */
     TC_SYNTAX_CALL,        /* the function; the arguments, bare or each in an ARGUMENT */
@@ -86,12 +86,14 @@ struct tc_syntax {
         tc_query_syntax *query;   /* QUERY */
         tc_window_syntax *window; /* WINDOW */
         size_t parameter;         /* 0 for $1 */
+        bool is_tried;            /* CAST: it is a try_cast */
         struct {
             const tc_syntax *partition_by; /* the first of a list of NAMEs */
             const tc_syntax *order_by;     /* a SORT_KEY */
         } argument;
         struct {
             bool is_distinct;
+            bool is_ordered_set; /* its last operand is the SORT_KEY of WITHIN GROUP */
             tc_null_treatment nulls;
             const tc_syntax *filter;
             const tc_syntax *over; /* a WINDOW, or the NAME of one; else NULL */

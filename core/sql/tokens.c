@@ -119,6 +119,15 @@ static bool is_followed_by_query(const tc_parser *parser)
            (tc_lexeme_is(&first, "VALUES") && tc_lexeme_is(&second, "("));
 }
 
+/* Whether a star after this token stands for columns, and is no product. */
+static bool starts_item(const tc_token *token)
+{
+    const tc_lexeme *at = &token->lexeme;
+    return tc_lexeme_is(at, ",") || tc_lexeme_is(at, ".") ||
+           (token->keyword && (tc_lexeme_is(at, "SELECT") || tc_lexeme_is(at, "DISTINCT") ||
+                               tc_lexeme_is(at, "ALL")));
+}
+
 /* Elsewhere these words may name a table that a list of columns follows. */
 static bool is_in_place(const tc_parser *parser, int token)
 {
@@ -135,7 +144,9 @@ static bool is_in_place(const tc_parser *parser, int token)
         return is_followed_by(parser, ")") || is_followed_by(parser, "OVER");
     if (token == TOKEN_ANY)
         return before->lexeme.kind == TC_LEXEME_SYMBOL && is_followed_by_query(parser);
-    if (token == TOKEN_FILTER)
+    if (token == TOKEN_STAR_EXCLUDE)
+        return tc_lexeme_is(&before->lexeme, "*") && starts_item(&parser->recent[2]);
+    if (token == TOKEN_FILTER || token == TOKEN_WITHIN_GROUP)
         return tc_lexeme_is(&before->lexeme, ")");
     return (token != TOKEN_ROLLUP && token != TOKEN_CUBE) || tc_lexeme_is(&before->lexeme, ",") ||
            tc_lexeme_is(&before->lexeme, "(") ||
@@ -173,6 +184,8 @@ static int read_token(tc_parser *parser, int32_t position, const char **text)
     case TC_LEXEME_END:
         return TOKEN_YYEOF;
     case TC_LEXEME_SYMBOL:
+        if (lexeme->token == TOKEN_OPERATOR)
+            *text = copy_text(parser, lexeme->start, lexeme->end);
         return lexeme->token;
     case TC_LEXEME_WORD:
         return read_word(parser, text);

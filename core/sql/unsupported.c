@@ -146,11 +146,9 @@ static const entry entries[] = {
     {NULL, "AS MATERIALIZED", "WITH ... AS MATERIALIZED"},
     {NULL, "AS NOT MATERIALIZED", "WITH ... AS NOT MATERIALIZED"},
     {NULL, "TABLESAMPLE _", "TABLESAMPLE"},
-    {NULL, "* ^EXCLUDE", "SELECT * EXCLUDE"},
     {"SELECT", "INTO _", "SELECT INTO"},
 
     /* Expressions */
-    {NULL, "WITHIN GROUP _", "WITHIN GROUP"},
     {NULL, "ISNULL", "ISNULL for IS NULL"},
     {NULL, "NOTNULL", "NOTNULL for IS NOT NULL"},
     CLAUSE("ESCAPE"),
@@ -170,19 +168,6 @@ static const entry entries[] = {
     {NULL, "TIME WITHOUT TIME ZONE", "the type TIME"},
     {NULL, "TIMESTAMP ( _ ) ^WITH", "the precision of a TIMESTAMP"},
     {NULL, "TIMESTAMP ( _ ) ^WITHOUT", "the precision of a TIMESTAMP"},
-
-    /* Operators */
-    {NULL, "^~", "the operator ~"},
-    {NULL, "^! ~", "the operator !~"},
-    {NULL, "^@ >", "the operator @>"},
-    {NULL, "< ^@", "the operator <@"},
-    {NULL, "^? '", "the operator ?"},
-    {NULL, "^# > >", "the operator #>>"},
-    {NULL, "^# >", "the operator #>"},
-    {NULL, "^&", "the operator &"},
-    {NULL, "^|", "the operator |"},
-    {NULL, "< ^<", "the operator <<"},
-    {NULL, "> ^>", "the operator >>"},
 };
 
 static bool fits(const tc_lexeme *lexeme, const char *word, size_t length)

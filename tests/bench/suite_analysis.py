@@ -1,4 +1,4 @@
-"""Window functions over a stored table, beside DuckDB on its own file."""
+"""Window functions and percentiles over a stored table, beside DuckDB on its own file."""
 
 from bench import ratio, report, tercet
 from suite_store import ROWS, our_sensors, peer_sensors
@@ -46,4 +46,14 @@ def frame_width(bench):
         yield ratio(f"Moving {function}: 10,000 rows / 10 rows", wide, narrow, at_most=1.5)
 
 
-BENCHMARKS = [window_lag, moving_mean, moving_max, frame_width]
+def percentile(bench):
+    sql = ("SELECT device, percentile_cont(0.99) WITHIN GROUP (ORDER BY temperature) FROM t "
+           "GROUP BY device ORDER BY device")
+    rows = bench.rows(ROWS)
+    ours = tercet("Tercet", sql, "--db", our_sensors(bench, rows))
+    peer = bench.duckdb(sql, peer_sensors(bench, rows))
+    bench.race(ours, peer)
+    yield ratio("Exact percentile of each device: DuckDB / Tercet", peer, ours, at_least=1.5)
+
+
+BENCHMARKS = [percentile, window_lag, moving_mean, moving_max, frame_width]

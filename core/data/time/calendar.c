@@ -10,6 +10,12 @@
 #define DAYS_PER_400_YEARS 146097
 #define DAYS_FROM_MARCH_OF_YEAR_0 719468
 
+const char *const tc_month_names[12] = {"january",   "february", "march",    "april",
+                                        "may",       "june",     "july",     "august",
+                                        "september", "october",  "november", "december"};
+const char *const tc_weekday_names[7] = {"monday", "tuesday",  "wednesday", "thursday",
+                                         "friday", "saturday", "sunday"};
+
 int64_t tc_date_to_days(tc_date date)
 {
     const int64_t year = (int64_t)date.year - (date.month <= 2);
@@ -115,10 +121,26 @@ bool tc_moment_store(const tc_moment *moment, tc_type type, const tc_zone *zone,
     return ticks >= INT64_MIN && ticks <= INT64_MAX;
 }
 
+/* Takes a last word that names a zone after a place. An abbreviation such as CET is refused: it is
+ * a fixed offset to PostgreSQL, but has summer time in the database of zones. */
+static bool take_zone_name(const char *text, size_t *length, const tc_zone **out)
+{
+    const char *space = memrchr(text, ' ', *length);
+    char name[64] = {0};
+    const size_t name_length = space ? (size_t)(text + *length - space - 1) : sizeof name;
+    if (name_length >= sizeof name)
+        return false;
+    memcpy(name, space + 1, name_length);
+    *length = (size_t)(space - text);
+    return strlen(name) == name_length && strchr(name, '/') && tc_zone_find(name, out);
+}
+
 bool tc_time_parse(tc_type type, const char *text, size_t length, const tc_zone *zone, void *out)
 {
     tc_moment moment;
-    if (!tc_moment_parse(text, length, &moment))
+    if (!tc_moment_parse(text, length, &moment) &&
+        (!take_zone_name(text, &length, &zone) || !tc_moment_parse(text, length, &moment) ||
+         moment.has_offset))
         return false;
     tc_moment_ignore_offset(&moment, type);
     return tc_moment_store(&moment, type, zone, out);

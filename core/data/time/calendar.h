@@ -24,6 +24,10 @@ typedef struct {
     int32_t year, month, day; /* month and day from 1 */
 } tc_date;
 
+/* In English and in lower case. The week starts on Monday. */
+extern const char *const tc_month_names[12];
+extern const char *const tc_weekday_names[7];
+
 int64_t tc_date_to_days(tc_date date);
 tc_date tc_date_from_days(int64_t days);
 int32_t tc_days_in_month(int32_t year, int32_t month);

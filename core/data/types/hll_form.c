@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/text/ascii.h"
+#include "data/types/summary.h"
 
 #define HIGHEST_ENTRY_RANK 39
 
@@ -113,22 +114,9 @@ tc_status tc_hll_read(tc_type type, const char *text, size_t length, const tc_zo
                       tc_arena *arena, tc_string *out, tc_error *err)
 {
     (void)zone;
-    const char *how = "it is written \\x and pairs of hexadecimal digits";
-    if (length < 2 || length % 2 != 0 || memcmp(text, "\\x", 2) != 0)
-        return tc_fail_spelling(type, text, length, how, err);
-    const size_t count = length / 2 - 1;
-    uint8_t *bytes = tc_arena_alloc(arena, count, 1, err);
-    if (!bytes)
-        return TC_ERR_MEMORY;
-    for (size_t i = 0; i < count; i++) {
-        const int byte = tc_hex_byte(text + 2 + 2 * i);
-        if (byte < 0)
-            return tc_fail_spelling(type, text, length, how, err);
-        bytes[i] = (uint8_t)byte;
-    }
     tc_hll_form form;
-    TC_TRY(tc_hll_open(bytes, count, &form, err));
-    *out = tc_string_borrow((const char *)bytes, count);
+    TC_TRY(tc_hex_read(type, text, length, arena, out, err));
+    TC_TRY(tc_hll_open(tc_string_bytes(out), tc_string_length(out), &form, err));
     return is_tidy(&form) ? TC_OK : tc_fail(err, TC_ERR_DATA, "malformed HLL");
 }
 

@@ -2,6 +2,9 @@
 
 #include "base/text/ascii.h"
 
+/* Searching a longer one is worth a look at the clock. */
+#define LONG_VALUE 1024
+
 tc_json_kind tc_jsonb_kind(const tc_string *cell)
 {
     switch (*tc_string_bytes(cell)) {
@@ -238,6 +241,68 @@ bool tc_jsonb_element(const tc_string *cell, int64_t index, tc_string *out)
         if (index == 0)
             return true;
     return false;
+}
+
+bool tc_jsonb_has_key(const tc_string *cell, const char *key, size_t length)
+{
+    if (tc_jsonb_kind(cell) == TC_JSON_STRING)
+        return spells(cell, key, length);
+    tc_jsonb_walk walk = tc_jsonb_open(cell);
+    for (tc_string name, value; tc_jsonb_next(&walk, &name, &value);)
+        if (walk.is_object ? spells(&name, key, length)
+                           : tc_jsonb_kind(&value) == TC_JSON_STRING && spells(&value, key, length))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const tc_context *context;
+    tc_error *err;
+    tc_status status;
+} containment;
+
+static bool contains(containment *job, const tc_string *whole, const tc_string *part,
+                     unsigned depth);
+
+/* Whether a part of `whole` has this key, which is empty in an array, and contains the value. */
+static bool has_containing_part(containment *job, const tc_string *whole, const tc_string *key,
+                                const tc_string *value, unsigned depth)
+{
+    if (job->status != TC_OK || (tc_string_length(whole) > LONG_VALUE &&
+                                 (job->status = tc_context_check(job->context, job->err)) != TC_OK))
+        return false;
+    tc_jsonb_walk walk = tc_jsonb_open(whole);
+    for (tc_string own_key, own; tc_jsonb_next(&walk, &own_key, &own);)
+        if (tc_string_equal(&own_key, key) && contains(job, &own, value, depth + 1))
+            return true;
+    return false;
+}
+
+static bool contains(containment *job, const tc_string *whole, const tc_string *part,
+                     unsigned depth)
+{
+    const tc_json_kind kind = tc_jsonb_kind(whole);
+    if (kind != tc_jsonb_kind(part) || depth > TC_MAX_JSON_DEPTH)
+        return false;
+    if (kind < TC_JSON_ARRAY)
+        return compare_values(whole, part, depth) == 0;
+    tc_jsonb_walk walk = tc_jsonb_open(part);
+    for (tc_string key, value; tc_jsonb_next(&walk, &key, &value);)
+        if (!has_containing_part(job, whole, &key, &value, depth))
+            return false;
+    return true;
+}
+
+tc_status tc_jsonb_contains(const tc_context *context, const tc_string *whole,
+                            const tc_string *part, bool *out, tc_error *err)
+{
+    containment job = {context, err, TC_OK};
+    const tc_string no_key = tc_string_borrow("", 0);
+    /* Only at the top does an array contain its plain elements. */
+    *out = tc_jsonb_kind(whole) == TC_JSON_ARRAY && tc_jsonb_kind(part) < TC_JSON_ARRAY
+               ? has_containing_part(&job, whole, &no_key, part, 0)
+               : contains(&job, whole, part, 0);
+    return job.status;
 }
 
 tc_status tc_jsonb_text(const tc_string *cell, tc_arena *arena, tc_string *out, tc_error *err)

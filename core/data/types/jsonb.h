@@ -41,6 +41,13 @@ bool tc_jsonb_member(const tc_string *cell, const char *key, size_t length, tc_s
 bool tc_jsonb_element(const tc_string *cell, int64_t index, tc_string *out);
 size_t tc_jsonb_count(const tc_string *cell);
 
+/* PostgreSQL's @>. It takes time in proportion to the product of the two lengths at most, and so
+ * can be cancelled. */
+TC_MUST_CHECK tc_status tc_jsonb_contains(const tc_context *context, const tc_string *whole,
+                                          const tc_string *part, bool *out, tc_error *err);
+/* PostgreSQL's ?: whether the text is a key, a string in the array, or the string itself. */
+bool tc_jsonb_has_key(const tc_string *cell, const char *key, size_t length);
+
 /* As a STRING: a JSON string's characters, made in `arena` if need be, or any other kind's JSON. */
 TC_MUST_CHECK tc_status tc_jsonb_text(const tc_string *cell, tc_arena *arena, tc_string *out,
                                       tc_error *err);

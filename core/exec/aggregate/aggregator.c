@@ -1,11 +1,13 @@
 #include "base/parallel.h"
 #include "exec/aggregate/aggregator_state.h"
+#include "exec/aggregate/large_group.h"
 
 /* A table doubles, and is sorted at the end. */
 #define TABLE_HEADROOM 2
 #define SURE_PART 12
 /* Merged groups stay in the cache until they are written. */
 #define LARGEST_STEP_BYTES ((size_t)512 << 10)
+#define PIECES_STEP_BYTES ((size_t)64 << 10)
 /* The groups that may appear between two looks at the budget. */
 #define GROUPS_PER_LOOK 4096
 
@@ -47,6 +49,7 @@ tc_status tc_aggregator_create(tc_context *context, const tc_plan *node, unsigne
         return TC_ERR_MEMORY;
     aggregator->context = context;
     aggregator->node = node;
+    aggregator->keeps_rows = tc_aggregation_keeps_rows(&node->aggregate);
     aggregator->arena.memory = context->memory;
     aggregator->lane_count = lanes;
     const tc_status status = prepare(aggregator, err);
@@ -78,6 +81,24 @@ size_t tc_aggregator_step(const tc_aggregator *aggregator, const tc_group_table 
     return TC_MIN(groups * bytes / tc_group_table_bytes(table) + 1, TC_BATCH_ROWS);
 }
 
+static tc_status spill_pieces(tc_aggregator *aggregator, unsigned number, tc_builder *states,
+                              tc_error *err)
+{
+    const tc_group_table *table = aggregator->lanes[number].table;
+    for (uint32_t group = 0; group < tc_group_table_keys(table)->rows; group++) {
+        for (size_t piece = 0, count = tc_group_table_pieces(table, group); piece < count;
+             piece++) {
+            TC_TRY(tc_group_table_write_piece(table, group, piece, states, err));
+            if (tc_builder_bytes(states) < PIECES_STEP_BYTES)
+                continue;
+            TC_TRY(tc_context_check(aggregator->context, err));
+            TC_TRY(tc_sorter_add(aggregator->sorter, number, &states->batch, err));
+            tc_builder_clear(states);
+        }
+    }
+    return tc_sorter_add(aggregator->sorter, number, &states->batch, err);
+}
+
 static tc_status spill_groups(tc_aggregator *aggregator, unsigned number, uint32_t *groups,
                               tc_builder *states, tc_error *err)
 {
@@ -85,6 +106,8 @@ static tc_status spill_groups(tc_aggregator *aggregator, unsigned number, uint32
     const size_t total = tc_group_table_keys(table)->rows,
                  step = tc_aggregator_step(aggregator, table);
     TC_TRY(tc_builder_init(states, aggregator->context->memory, &aggregator->states, err));
+    if (aggregator->keeps_rows)
+        return spill_pieces(aggregator, number, states, err);
     for (size_t first = 0; first < total; first += step) {
         const size_t count = TC_MIN(step, total - first);
         for (size_t i = 0; i < count; i++)
@@ -164,6 +187,25 @@ static tc_status order_lane(void *self, unsigned number, tc_error *err)
     return tc_rows_order(aggregator->key_order, keys, &lane->scratch, &lane->order, err);
 }
 
+/* Whether the pieces of the states are the output, unmerged. */
+static bool gives_pieces(const tc_aggregator *aggregator)
+{
+    return aggregator->keeps_rows && aggregator->node->aggregate.gives_states;
+}
+
+static bool may_have_large_group(const tc_aggregator *aggregator)
+{
+    size_t cost = 0;
+    for (unsigned i = 0; aggregator->keeps_rows && i < aggregator->lane_count; i++) {
+        const tc_group_table *table = aggregator->lanes[i].table;
+        size_t highest = 0;
+        for (uint32_t group = 0; table && group < tc_group_table_keys(table)->rows; group++)
+            highest = TC_MAX(highest, tc_group_table_cost(table, group));
+        cost += highest;
+    }
+    return !tc_group_fits(aggregator->context, cost);
+}
+
 static tc_status put_in_order(tc_aggregator *aggregator, tc_error *err)
 {
     tc_context *context = aggregator->context;
@@ -171,11 +213,13 @@ static tc_status put_in_order(tc_aggregator *aggregator, tc_error *err)
         TC_TRY(open_table(aggregator, aggregator->lanes, err));
         TC_TRY(tc_group_table_add_totals(aggregator->lanes->table, err));
     }
-    if (!aggregator->has_spilled)
+    if (!aggregator->has_spilled && !gives_pieces(aggregator) && !may_have_large_group(aggregator))
         return tc_parallel(context->memory, aggregator->lane_count, order_lane, aggregator, err);
     TC_TRY(tc_parallel(context->memory, aggregator->lane_count, spill_lane, aggregator, err));
-    return tc_sorter_finish(aggregator->sorter, &aggregator->states, context->threads,
-                            &aggregator->spilled, err);
+    return tc_sorter_finish(aggregator->sorter,
+                            gives_pieces(aggregator) ? &aggregator->node->schema
+                                                     : &aggregator->states,
+                            context->threads, &aggregator->spilled, err);
 }
 
 tc_status tc_aggregator_finish(tc_aggregator *aggregator, tc_source **out, tc_error *err)
@@ -184,10 +228,13 @@ tc_status tc_aggregator_finish(tc_aggregator *aggregator, tc_source **out, tc_er
     const tc_status status = put_in_order(aggregator, err);
     tc_sorter_destroy(aggregator->sorter);
     aggregator->sorter = NULL;
-    if (status == TC_OK)
+    if (status == TC_OK && !gives_pieces(aggregator))
         return tc_aggregator_open_output(aggregator, out, err);
+    tc_spool *pieces = aggregator->spilled;
+    aggregator->spilled = NULL;
     tc_aggregator_destroy(aggregator);
-    return status;
+    TC_TRY(status);
+    return tc_spool_open(pieces, 0, tc_spool_rows(pieces), true, out, err);
 }
 
 static tc_status take_batch(void *self, unsigned lane, uint64_t position, const tc_batch *rows,

@@ -1,6 +1,9 @@
 /* Hash aggregation, whether partial, final or complete. Each lane (one adding thread) groups its
  * rows in a hash table of its own. When the memory budget runs short, a lane moves its keys and
- * states to a sorter and starts again. The output merges the states of equal keys. */
+ * states to a sorter and starts again. The output merges the states of equal keys.
+ *
+ * Calls such as median keep all the rows of a group. Their states go to the sorter in pieces, also
+ * when one group is too large to finish in memory (large_group.h), and when they are to be sent. */
 #pragma once
 #include "plan/plan.h"
 

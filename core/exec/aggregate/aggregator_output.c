@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "exec/aggregate/aggregator_state.h"
+#include "exec/aggregate/large_group.h"
 #include "exec/partition/key_finder.h"
 
 typedef struct {
@@ -32,6 +33,7 @@ typedef struct {
     size_t count, given;
 
     tc_spool_reader *reader;
+    tc_large_group *large; /* the last of the claimed groups, if it is one; else NULL */
     tc_batch slice;
     lane_range ranges[];
 } output_cursor;
@@ -127,6 +129,17 @@ static tc_status claim_spilled(output_cursor *self, tc_error *err)
                                   first + keys->rows - 1, total, &source->next_row, err);
 }
 
+/* Only the last group of a claim can reach beyond one stored batch, and so be large. */
+static tc_status relieve_last_group(output_cursor *self, tc_error *err)
+{
+    const tc_aggregator *aggregator = self->source->aggregator;
+    const uint32_t last = (uint32_t)tc_group_table_keys(self->merged)->rows - 1;
+    if (!self->large && tc_group_fits(aggregator->context, tc_group_table_cost(self->merged, last)))
+        return TC_OK;
+    return tc_large_group_take(&self->large, aggregator->context, &aggregator->node->aggregate,
+                               self->merged, err);
+}
+
 static tc_status next_spilled(output_cursor *self, tc_error *err)
 {
     output_source *source = self->source;
@@ -145,7 +158,11 @@ static tc_status next_spilled(output_cursor *self, tc_error *err)
         TC_TRY(tc_spool_read(self->reader, row, &rows, &first, err));
         tc_batch_slice(rows, row - first, TC_MIN(end, first + rows->rows) - row, &self->slice);
         TC_TRY(tc_group_table_merge(self->merged, &self->slice, err));
+        if (source->aggregator->keeps_rows)
+            TC_TRY(relieve_last_group(self, err));
     }
+    if (self->large)
+        TC_TRY(tc_large_group_finish(self->large, self->merged, err));
     return order_merged(self, err);
 }
 
@@ -157,6 +174,8 @@ static tc_status next_batch(tc_cursor *base, const tc_batch **rows, tc_error *er
     if (self->given == self->count) {
         self->given = 0;
         tc_group_table_clear(self->merged);
+        tc_large_group_destroy(self->large);
+        self->large = NULL;
         TC_TRY(aggregator->spilled ? next_spilled(self, err) : next_held(self, err));
     }
     const size_t count = TC_MIN(self->count - self->given,
@@ -175,6 +194,7 @@ static void destroy_cursor(tc_cursor *base)
 {
     output_cursor *self = (output_cursor *)base;
     tc_group_table_destroy(self->merged);
+    tc_large_group_destroy(self->large);
     tc_order_scratch_release(&self->scratch);
     tc_builder_release(&self->states);
     tc_builder_release(&self->output);

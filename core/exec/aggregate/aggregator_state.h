@@ -20,6 +20,7 @@ struct tc_aggregator {
     tc_arena arena;
     tc_schema states; /* the keys, then the calls' states */
     tc_ordering key_order;
+    bool keeps_rows;
 
     atomic_bool has_spilled;
     tc_sorter *sorter;

@@ -121,9 +121,15 @@ tc_status tc_spool_append(tc_spool *spool, uint64_t position, const tc_batch *ro
 
     tc_buffer buffer = {.memory = memory};
     tc_status status = TC_OK;
-    for (size_t first = 0; first < rows->rows && status == TC_OK; first += step) {
+    for (size_t first = 0; first < rows->rows && status == TC_OK; first += part.rows) {
         tc_batch_slice(rows, first, TC_MIN(step, rows->rows - first), &part);
-        status = store(spool, position, &part, part.rows * row_bytes, &buffer, err);
+        size_t bytes = part.rows == rows->rows ? part.rows * row_bytes : tc_batch_bytes(&part);
+        /* The long rows may all lie together. */
+        while (part.rows > 1 && bytes > 2 * spool->batch_bytes) {
+            tc_batch_slice(rows, first, TC_MAX(part.rows * spool->batch_bytes / bytes, 1), &part);
+            bytes = tc_batch_bytes(&part);
+        }
+        status = store(spool, position, &part, bytes, &buffer, err);
     }
     tc_buffer_release(&buffer);
     tc_free(part.columns);

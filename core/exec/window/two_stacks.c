@@ -8,8 +8,8 @@
  * begin at a block's edge, and those within the one block that holds `start`. So even a frame of
  * billions of rows needs little memory, and nothing has to spill.
  *
- * A state that keeps its rows, such as that of array_agg, has no front: its result is as large as
- * its frame anyway, so it is made anew whenever `start` moves. */
+ * A state that keeps its rows, such as that of array_agg or median, has no front: finishing it
+ * reads the whole frame anyway, so it is made anew whenever `start` moves. */
 #include <math.h>
 
 #include "exec/window/evaluator.h"
@@ -288,7 +288,8 @@ tc_status tc_two_stacks_create(tc_window_rows *rows, const tc_window_call *call,
     self->context = rows->context;
     self->call = *aggregate;
     self->kind = aggregate->is_distinct ? &tc_set_state : aggregate->kind;
-    self->keeps_rows = self->kind->tag == TC_STATE_LIST || self->kind->tag == TC_STATE_SET;
+    self->keeps_rows = self->kind->tag == TC_STATE_LIST || self->kind->tag == TC_STATE_SET ||
+                       self->kind->tag == TC_STATE_ROWS;
     self->passing.bytes.memory = self->scratch.arena.memory = memory;
 
     uint32_t columns[TC_MAX_AGGREGATE_ARGUMENTS];

@@ -6,12 +6,6 @@
 #define FIRST_SHORT_YEAR 69
 #define ALL_ORDERS ((1U << TC_ORDER_UNKNOWN) - 1)
 
-const char *const tc_month_names[12] = {"january",   "february", "march",    "april",
-                                        "may",       "june",     "july",     "august",
-                                        "september", "october",  "november", "december"};
-const char *const tc_weekday_names[7] = {"monday", "tuesday",  "wednesday", "thursday",
-                                         "friday", "saturday", "sunday"};
-
 /* A part of a date. A month's name has no digits. */
 typedef tc_scanned_number part;
 

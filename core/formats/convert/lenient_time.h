@@ -3,9 +3,6 @@
 #include "data/time/time_of_day.h"
 #include "formats/csv/cell.h"
 
-extern const char *const tc_month_names[12];
-extern const char *const tc_weekday_names[7];
-
 struct tc_lenient_time {
     tc_date dates[TC_ORDER_UNKNOWN]; /* in each order */
     unsigned orders;                 /* a bit for each that gives a real date */

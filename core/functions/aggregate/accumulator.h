@@ -7,6 +7,8 @@
  * magnitude's length, plus 1 if the sum is negative. Unless that is 0, there follow the number 2 *
  * scale (-2 * scale - 1 for a negative scale) and the magnitude, low byte first. */
 #pragma once
+#include <math.h>
+
 #include "functions/aggregate/big.h"
 #include "functions/aggregate/state.h"
 
@@ -15,6 +17,26 @@ typedef struct {
     tc_big *far;     /* may be NULL */
     int exponent;
 } tc_accumulator;
+
+/* An accumulator takes finite terms. These flags, which are stored, tell of the others. */
+enum {
+    TC_HAS_NAN = 1,
+    TC_HAS_INFINITY = 2,
+    TC_HAS_MINUS_INFINITY = 4,
+    TC_HAS_ALL = 7,
+};
+
+static inline uint64_t tc_non_finite_flag(double value)
+{
+    return isnan(value) ? TC_HAS_NAN : value > 0 ? TC_HAS_INFINITY : TC_HAS_MINUS_INFINITY;
+}
+
+static inline double tc_non_finite_sum(uint64_t flags)
+{
+    return flags == TC_HAS_INFINITY         ? (double)INFINITY
+           : flags == TC_HAS_MINUS_INFINITY ? -(double)INFINITY
+                                            : (double)NAN;
+}
 
 /* Each adds value * 2^exponent. Only memory can fail. */
 TC_MUST_CHECK tc_status tc_accumulator_add_any(tc_accumulator *accumulator, __int128_t value,

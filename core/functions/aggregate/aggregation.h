@@ -5,7 +5,8 @@
  *     merge     states  -> states
  *     final     states  -> results
  *
- * Every step gives one row for each group: its keys, then a column for each call. */
+ * Every step gives one row for each group: its keys, then a column for each call. Only where a
+ * call keeps its rows may a group's states come in several (functions/aggregate/ordered/rows.h). */
 #pragma once
 #include "functions/aggregate/aggregate.h"
 

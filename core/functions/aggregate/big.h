@@ -26,6 +26,7 @@ void tc_big_add(tc_big *sum, const tc_big *term);
 /* `out` is neither operand. */
 void tc_big_multiply(tc_big *out, const tc_big *a, const tc_big *b);
 
-/* The doubles nearest to a / b and to its square root, ties to even. `b` is positive and short. */
+/* The doubles nearest to a / b and to its square root, ties to even. `b` is positive, and has at
+ * most 4 * TC_BIG_REACH + 2 limbs. */
 double tc_big_quotient(const tc_big *a, const tc_big *b);
 double tc_big_root_of_quotient(const tc_big *a, const tc_big *b);

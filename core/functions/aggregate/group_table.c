@@ -28,8 +28,9 @@ struct tc_group_table {
     uint32_t groups[TC_UPDATE_ROWS], picks[TC_UPDATE_ROWS], picked_groups[TC_UPDATE_ROWS];
     int32_t set_numbers[TC_UPDATE_ROWS];
     uint8_t all_null[TC_UPDATE_ROWS];
-    char *zeros;  /* values for the keys that a set lacks */
-    char *picked; /* values and NULL flags of the arguments, for the rows that a call takes */
+    char *empty_state; /* zeros, as many as any state has */
+    char *zeros;       /* values for the keys that a set lacks */
+    char *picked;      /* values and NULL flags of the arguments, for the rows that a call takes */
 };
 
 static bool have_same_state(const tc_aggregate_call *a, const tc_aggregate_call *b)
@@ -75,7 +76,8 @@ static tc_status prepare(tc_group_table *table, const tc_schema *output, tc_erro
     if (!(table->row_keys.columns = tc_arena_alloc(arena, width, sizeof(tc_vector), err)) ||
         !(table->places = tc_arena_alloc(arena, aggregation->call_count, sizeof(place), err)) ||
         !(table->zeros = tc_arena_alloc(arena, TC_UPDATE_ROWS, zeros, err)) ||
-        !(table->picked = tc_arena_alloc(arena, TC_UPDATE_ROWS, place_states(table), err)))
+        !(table->picked = tc_arena_alloc(arena, TC_UPDATE_ROWS, place_states(table), err)) ||
+        !(table->empty_state = tc_arena_alloc(arena, 1, table->stride, err)))
         return TC_ERR_MEMORY;
     return tc_key_table_create(arena->memory, &(tc_schema){width, output->fields}, &table->keys,
                                err);
@@ -126,17 +128,31 @@ prefetch_states(const tc_group_table *table, const uint32_t *groups, size_t coun
     }
 }
 
+/* Whether all rows have the same bytes, as is usual where a table is ordered by its keys. */
+static bool is_one_run(const tc_batch *keys, size_t rows)
+{
+    for (const tc_vector *key = keys->columns; key < keys->columns + keys->width; key++)
+        if (memcmp(key->values, tc_vector_at(key, 1), (rows - 1) * tc_type_of(key->type)->width) !=
+                0 ||
+            (key->nulls && memcmp(key->nulls, key->nulls + 1, rows - 1) != 0))
+            return false;
+    return true;
+}
+
 /* Sets the groups of the keys in hand, adding the new ones. */
 static tc_status find_groups(tc_group_table *table, size_t rows, tc_error *err)
 {
     const size_t stride = table->stride;
-    table->row_keys.rows = rows;
+    const size_t hashed = rows > 1 && is_one_run(&table->row_keys, rows) ? 1 : rows;
+    table->row_keys.rows = hashed;
     TC_TRY(tc_key_table_add(table->keys, &table->row_keys, table->groups, err));
+    tc_values_fill(table->groups, sizeof *table->groups, rows - hashed, table->groups + hashed);
+    table->row_keys.rows = rows;
     const size_t count = tc_key_table_keys(table->keys)->rows;
     TC_TRY(tc_grow(table->arena.memory, &table->states, &table->capacity, count, stride, err));
     memset(table->states + table->count * stride, 0, (count - table->count) * stride);
     table->count = count;
-    prefetch_states(table, table->groups, rows);
+    prefetch_states(table, table->groups, hashed);
     return TC_OK;
 }
 
@@ -285,12 +301,32 @@ typedef struct {
     tc_builder *out;
     tc_buffer form;
     tc_pool scratch;
+    size_t piece; /* or WHOLE */
 } writer;
+
+#define WHOLE SIZE_MAX
 
 static const void *state_of(const writer *self, size_t call, size_t row)
 {
     const tc_group_table *table = self->table;
     return table->states + self->groups[row] * table->stride + table->places[call].offset;
+}
+
+static void save_state(writer *self, size_t number, size_t row)
+{
+    const place *own = &self->table->places[number];
+    const void *state = state_of(self, number, row);
+    if (own->kind->tag != TC_STATE_ROWS) {
+        own->kind->save(&self->table->aggregation->calls[number],
+                        self->piece == WHOLE || self->piece == 0 ? state : self->table->empty_state,
+                        &self->form);
+    } else if (self->piece == WHOLE) {
+        own->kind->save(&self->table->aggregation->calls[number], state, &self->form);
+    } else {
+        const tc_row_block block = tc_row_state_piece(state, self->piece);
+        if (block.length > 0)
+            tc_buffer_append(&self->form, block.bytes, block.length);
+    }
 }
 
 static tc_status write_states(writer *self, size_t number, tc_error *err)
@@ -301,8 +337,7 @@ static tc_status write_states(writer *self, size_t number, tc_error *err)
     for (size_t row = 0; row < self->count; row++) {
         tc_buffer_clear(&self->form);
         tc_state_put_number(&self->form, kind->tag);
-        kind->save(&self->table->aggregation->calls[number], state_of(self, number, row),
-                   &self->form);
+        save_state(self, number, row);
         TC_TRY(tc_type_keep(TC_STATE_TYPE, &self->form, &self->out->strings, &forms[row], err));
     }
     return TC_OK;
@@ -323,8 +358,8 @@ static tc_status write_results(writer *self, size_t number, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *groups, size_t count,
-                               bool as_states, tc_builder *out, tc_error *err)
+static tc_status write_groups(const tc_group_table *table, const uint32_t *groups, size_t count,
+                              bool as_states, size_t piece, tc_builder *out, tc_error *err)
 {
     const tc_batch *keys = tc_group_table_keys(table);
     TC_TRY(tc_builder_reserve(out, out->batch.rows + count, err));
@@ -333,7 +368,7 @@ tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *grou
 
     prefetch_states(table, groups, count);
     tc_memory *memory = table->arena.memory;
-    writer self = {table, groups, count, out, {.memory = memory}, {.arena.memory = memory}};
+    writer self = {table, groups, count, out, {.memory = memory}, {.arena.memory = memory}, piece};
     tc_status status = TC_OK;
     for (size_t i = 0; i < table->aggregation->call_count && status == TC_OK; i++)
         status = as_states ? write_states(&self, i, err) : write_results(&self, i, err);
@@ -342,6 +377,59 @@ tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *grou
     if (status == TC_OK)
         out->batch.rows += count;
     return status;
+}
+
+tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *groups, size_t count,
+                               bool as_states, tc_builder *out, tc_error *err)
+{
+    return write_groups(table, groups, count, as_states, WHOLE, out, err);
+}
+
+tc_status tc_group_table_write_piece(const tc_group_table *table, uint32_t group, size_t piece,
+                                     tc_builder *out, tc_error *err)
+{
+    return write_groups(table, &group, 1, true, piece, out, err);
+}
+
+bool tc_aggregation_keeps_rows(const tc_aggregation *aggregation)
+{
+    for (size_t i = 0; i < aggregation->call_count; i++)
+        if (tc_aggregate_keeps_rows(&aggregation->calls[i]))
+            return true;
+    return false;
+}
+
+tc_row_state *tc_group_table_rows(const tc_group_table *table, uint32_t group, size_t call)
+{
+    const place *own = &table->places[call];
+    return own->kind->tag == TC_STATE_ROWS && !own->is_borrowed
+               ? (tc_row_state *)(table->states + group * table->stride + own->offset)
+               : NULL;
+}
+
+size_t tc_group_table_pieces(const tc_group_table *table, uint32_t group)
+{
+    size_t pieces = 1;
+    for (size_t i = 0; i < table->aggregation->call_count; i++) {
+        const tc_row_state *state = tc_group_table_rows(table, group, i);
+        pieces = TC_MAX(pieces, state ? tc_row_state_pieces(state) : 0);
+    }
+    return pieces;
+}
+
+size_t tc_group_table_cost(const tc_group_table *table, uint32_t group)
+{
+    size_t cost = 0;
+    for (size_t i = 0; i < table->aggregation->call_count; i++) {
+        const tc_row_state *state = tc_group_table_rows(table, group, i);
+        cost += state ? tc_row_state_cost(&table->aggregation->calls[i], state) : 0;
+    }
+    return cost;
+}
+
+tc_pool *tc_group_table_heap(tc_group_table *table)
+{
+    return &table->heap;
 }
 
 void tc_group_table_find(const tc_group_table *table, const tc_batch *rows, uint32_t *groups)

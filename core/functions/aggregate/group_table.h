@@ -3,6 +3,7 @@
 #pragma once
 #include "data/batch/builder.h"
 #include "functions/aggregate/aggregation.h"
+#include "functions/aggregate/ordered/rows.h"
 
 typedef struct tc_group_table tc_group_table;
 
@@ -29,6 +30,21 @@ TC_MUST_CHECK tc_status tc_group_table_merge(tc_group_table *table, const tc_bat
 TC_MUST_CHECK tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *groups,
                                              size_t count, bool as_states, tc_builder *out,
                                              tc_error *err);
+
+/* Whether any call keeps the rows of its groups. */
+bool tc_aggregation_keeps_rows(const tc_aggregation *aggregation);
+
+/* For such aggregations. Appends a row of the group's keys and one piece of its states. The other
+ * calls have all their state in piece 0. */
+TC_MUST_CHECK tc_status tc_group_table_write_piece(const tc_group_table *table, uint32_t group,
+                                                   size_t piece, tc_builder *out, tc_error *err);
+size_t tc_group_table_pieces(const tc_group_table *table, uint32_t group);
+/* The memory that finishing the group takes for its kept rows. */
+size_t tc_group_table_cost(const tc_group_table *table, uint32_t group);
+/* NULL unless the call keeps rows, and is the first of those that share them. */
+tc_row_state *tc_group_table_rows(const tc_group_table *table, uint32_t group, size_t call);
+/* What the states point into. */
+tc_pool *tc_group_table_heap(tc_group_table *table);
 
 /* Sets groups[i] to the group of row i's keys, or to TC_NO_KEY (data/batch/key_table.h). The rows
  * may have further columns. */

@@ -1,6 +1,6 @@
-/* min, max, first and last: the row whose last argument, and then whose first, is least or
- * greatest. The byte form is the last argument as a value, and unless that is NULL or the only one,
- * the first. */
+/* min, max, first, last, arg_min and arg_max: the row whose last argument, and then whose first, is
+ * least or greatest. The byte form is the last argument as a value, and unless that is NULL or the
+ * only one, the first. */
 #include <math.h>
 
 #include "functions/aggregate/state.h"
@@ -117,12 +117,34 @@ static tc_status merge_extreme(const tc_aggregate_call *call, void *state, tc_st
     return update_extreme(&(tc_update){call, arguments, 1, &(uint32_t){0}, state, 0, heap}, err);
 }
 
+/* Leaves out the rows whose first argument is NULL. */
+static tc_status update_present(const tc_update *given, tc_error *err)
+{
+    const uint8_t *nulls = given->arguments->nulls;
+    if (!nulls)
+        return update_extreme(given, err);
+    for (size_t first = 0, end; first < given->rows; first = end + 1) {
+        for (end = first; end < given->rows && !nulls[end];)
+            end++;
+        const tc_vector arguments[] = {tc_vector_from(&given->arguments[0], first),
+                                       tc_vector_from(&given->arguments[1], first)};
+        tc_update run = *given;
+        run.arguments = arguments;
+        run.rows = end - first;
+        run.groups += first;
+        TC_TRY(update_extreme(&run, err));
+    }
+    return TC_OK;
+}
+
+#define KIND_WITH(update, tag, size)                                     \
+    {                                                                    \
+        TC_STATE_##tag, size, false, update, save_extreme, merge_extreme \
+    }
+#define KIND(tag, size) KIND_WITH(update_extreme, tag, size)
+
 static bool resolve_extreme(tc_aggregate_call *call, size_t argument_count)
 {
-#define KIND(tag, size)                                                          \
-    {                                                                            \
-        TC_STATE_##tag, size, false, update_extreme, save_extreme, merge_extreme \
-    }
     static const tc_state_kind kinds[2][2] = {
         {KIND(LEAST, offsetof(extreme, cells[1])), KIND(LEAST, sizeof(extreme))},
         {KIND(GREATEST, offsetof(extreme, cells[1])), KIND(GREATEST, sizeof(extreme))},
@@ -142,6 +164,15 @@ static bool resolve_by_value(tc_aggregate_call *call)
 static bool resolve_by_time(tc_aggregate_call *call)
 {
     return resolve_extreme(call, 2);
+}
+
+static bool resolve_by_key(tc_aggregate_call *call)
+{
+    static const tc_state_kind kinds[] = {KIND_WITH(update_present, LEAST, sizeof(extreme)),
+                                          KIND_WITH(update_present, GREATEST, sizeof(extreme))};
+    const bool fits = resolve_extreme(call, 2);
+    call->kind = &kinds[call->function->variant];
+    return fits;
 }
 
 static bool resolve_boolean(tc_aggregate_call *call)
@@ -172,6 +203,8 @@ const tc_aggregate tc_extreme_aggregates[] = {
     {"max", "one value", resolve_by_value, finish_extreme, .variant = 1},
     {"first", "a value and a time", resolve_by_time, finish_extreme, .variant = 0},
     {"last", "a value and a time", resolve_by_time, finish_extreme, .variant = 1},
+    {"arg_min", "a value and a key", resolve_by_key, finish_extreme, .variant = 0},
+    {"arg_max", "a value and a key", resolve_by_key, finish_extreme, .variant = 1},
     {"bool_and", "a BOOLEAN", resolve_boolean, finish_extreme, .variant = 0},
     {"bool_or", "a BOOLEAN", resolve_boolean, finish_extreme, .variant = 1},
     {0},

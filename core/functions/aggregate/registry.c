@@ -3,8 +3,9 @@
 #include "functions/aggregate/aggregate.h"
 
 static const tc_aggregate *const families[] = {
-    tc_count_aggregates, tc_sum_aggregates,    tc_extreme_aggregates,
-    tc_list_aggregates,  tc_sketch_aggregates,
+    tc_count_aggregates,      tc_sum_aggregates,       tc_extreme_aggregates,
+    tc_list_aggregates,       tc_sketch_aggregates,    tc_regression_aggregates,
+    tc_percentile_aggregates, tc_over_time_aggregates, tc_percentile_sketch_aggregates,
 };
 
 const tc_aggregate *tc_aggregate_find(const char *name)
@@ -21,6 +22,14 @@ void tc_aggregate_list_names(void (*offer)(void *self, const char *name), void *
     for (size_t i = 0; i < TC_COUNT(families); i++)
         for (const tc_aggregate *function = families[i]; function->name; function++)
             offer(self, function->name);
+}
+
+tc_status tc_check_fraction(double fraction, tc_error *err)
+{
+    return fraction >= 0 && fraction <= 1
+               ? TC_OK
+               : tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                            "the fraction of a percentile is from 0 to 1, not %g", fraction);
 }
 
 tc_status tc_aggregate_resolve(tc_aggregate_call *call, tc_error *err)

@@ -22,6 +22,9 @@ typedef enum {
     TC_STATE_SET,
     TC_STATE_SKETCH,
     TC_STATE_INTERVALS,
+    TC_STATE_ROWS,
+    TC_STATE_PAIRS,
+    TC_STATE_PERCENTILES,
 } tc_state_tag;
 
 /* No update has more rows. */

@@ -11,13 +11,6 @@
 #include "functions/aggregate/intervals.h"
 
 enum {
-    HAS_NAN = 1,
-    HAS_INFINITY = 2,
-    HAS_MINUS_INFINITY = 4,
-    HAS_ALL = 7,
-};
-
-enum {
     OF_SAMPLE = 1,
     AS_ROOT = 2,
 };
@@ -51,9 +44,7 @@ static inline tc_status add_doubles(tc_update update, bool has_squares, tc_error
         const double value = values[row];
         state->count++;
         if (!isfinite(value)) {
-            state->non_finite |= isnan(value) ? HAS_NAN
-                                 : value > 0  ? HAS_INFINITY
-                                              : HAS_MINUS_INFINITY;
+            state->non_finite |= tc_non_finite_flag(value);
             continue;
         }
         const tc_dyadic term = tc_dyadic_of(value);
@@ -134,7 +125,7 @@ static tc_status merge_moments(const tc_aggregate_call *call, void *self, tc_sta
     moments *state = self;
     tc_state_take_count(in, &state->count);
     state->non_finite |= tc_state_take_number(in);
-    in->failed |= state->non_finite > HAS_ALL;
+    in->failed |= state->non_finite > TC_HAS_ALL;
     TC_TRY(tc_accumulator_merge(&state->sum, in, heap, err));
     return call->kind->tag == TC_STATE_SQUARES ? tc_accumulator_merge(state->squares, in, heap, err)
                                                : TC_OK;
@@ -193,9 +184,7 @@ static void make_divisor(int64_t a, int64_t b, int places, tc_big *out)
 static double divide_sum(const moments *state, int64_t count, int places)
 {
     if (state->non_finite)
-        return state->non_finite == HAS_INFINITY         ? (double)INFINITY
-               : state->non_finite == HAS_MINUS_INFINITY ? -(double)INFINITY
-                                                         : (double)NAN;
+        return tc_non_finite_sum(state->non_finite);
     tc_big sum, divisor;
     tc_accumulator_total(&state->sum, 1, &sum);
     make_divisor(count, 1, places, &divisor);

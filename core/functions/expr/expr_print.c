@@ -89,6 +89,13 @@ static void print_operator(const printer *to, const tc_expr *expr)
     }
 }
 
+static void print_try_cast(const printer *to, const tc_expr *expr)
+{
+    tc_buffer_add(to->out, "try_cast(");
+    print(to, expr->arguments[0]);
+    tc_buffer_printf(to->out, " AS %s)", tc_type_name(expr->type));
+}
+
 static void print_case(const printer *to, const tc_expr *expr)
 {
     tc_buffer_add(to->out, "CASE");
@@ -111,7 +118,9 @@ static void print(const printer *to, const tc_expr *expr)
         print_constant(to, expr->constant);
         break;
     case TC_EXPR_CALL:
-        if (strchr(expr->function->name, '['))
+        if (strcmp(expr->function->name, TC_TRY_CAST) == 0)
+            print_try_cast(to, expr);
+        else if (strchr(expr->function->name, '['))
             print_brackets(to, expr);
         else if (tc_function_is_operator(expr->function))
             print_operator(to, expr);

@@ -128,6 +128,26 @@ tc_status tc_cast_array_to_array(const tc_call *call, tc_error *err)
     return array_to_array(call, err);
 }
 
+/* NULLs are left out. */
+TC_ROWWISE(join_elements)
+{
+    const tc_array array = array_argument(call, row);
+    const tc_type type = tc_element_type(call->operands[0].vector.type);
+    const tc_string_view separator = tc_text_argument(call, 1, row);
+    tc_buffer text = {.memory = call->strings->memory};
+    for (size_t i = 0, count = 0; i < array.count && text.length <= TC_MAX_VALUE_BYTES; i++) {
+        _Alignas(16) char element[TC_WIDEST_VALUE];
+        if (!tc_array_get(&array, i, element))
+            continue;
+        tc_buffer_append(&text, separator.bytes, count++ > 0 ? separator.length : 0);
+        tc_type_print(type, element, call->context->zone, &text);
+    }
+    const tc_status status =
+        tc_type_keep(TC_TYPE(STRING), &text, call->strings, tc_cell_result(call, row), err);
+    tc_buffer_release(&text);
+    return status;
+}
+
 const tc_function tc_array_functions[] = {
     {TC_ARRAY_CONSTRUCTOR,
      0,
@@ -138,5 +158,6 @@ const tc_function tc_array_functions[] = {
     {"[]", 0, {TC_ANY_ARRAY, TC_TYPE_INT64}, 0, subscript, .result_type = element_type},
     {"cardinality", TC_TYPE_INT32, {TC_ANY_ARRAY}, .kernel = cardinality},
     {"array_length", TC_TYPE_INT32, {TC_ANY_ARRAY, TC_TYPE_INT64}, .kernel = array_length},
+    {"array_to_string", TC_TYPE_STRING, {TC_ANY_ARRAY, TC_TYPE_STRING}, .kernel = join_elements},
     {0},
 };

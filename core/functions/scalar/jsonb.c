@@ -1,11 +1,40 @@
-/* Reading parts of JSONB. A part that is not there is NULL. */
+/* Reading and testing parts of JSONB. A part that is not there is NULL. */
 #include "data/types/jsonb.h"
+#include "data/numeric/number.h"
+#include "data/types/array.h"
 #include "functions/rowwise.h"
 #include "functions/scalar/casts.h"
+
+static tc_array texts_argument(const tc_call *call, size_t row)
+{
+    return tc_array_open(call->operands[1].vector.type, tc_cell_argument(call, 1, row));
+}
+
+/* Each step is a key, or in an array an index. */
+static bool follow_path(const tc_string *whole, tc_array path, tc_string *out)
+{
+    *out = *whole;
+    for (size_t i = 0; i < path.count; i++) {
+        const tc_string from = *out;
+        tc_string step;
+        int64_t index;
+        if (!tc_array_get(&path, i, &step))
+            return false;
+        const char *text = tc_string_bytes(&step);
+        if (!(tc_jsonb_kind(&from) == TC_JSON_ARRAY
+                  ? tc_parse_int64(text, tc_string_length(&step), &index) &&
+                        tc_jsonb_element(&from, index, out)
+                  : tc_jsonb_member(&from, text, tc_string_length(&step), out)))
+            return false;
+    }
+    return true;
+}
 
 static bool find_part(const tc_call *call, size_t row, tc_string *out)
 {
     const tc_string *whole = tc_cell_argument(call, 0, row);
+    if (call->operands[1].vector.type.id == TC_TYPE_ARRAY)
+        return follow_path(whole, texts_argument(call, row), out);
     if (call->operands[1].vector.type.id != TC_TYPE_STRING)
         return tc_jsonb_element(whole, TC_ARGUMENT(call, 1, int64_t, row), out);
     const tc_string_view key = tc_text_argument(call, 1, row);
@@ -24,6 +53,40 @@ TC_ROWWISE(part_as_text)
     call->skip[row] = !find_part(call, row, &part) || tc_jsonb_kind(&part) == TC_JSON_NULL;
     return call->skip[row] ? TC_OK
                            : tc_jsonb_text(&part, call->strings, tc_cell_result(call, row), err);
+}
+
+/* The variant is the argument that contains the other. */
+TC_ROWWISE(contains)
+{
+    const size_t whole = (size_t)call->variant;
+    bool result;
+    TC_TRY(tc_jsonb_contains(call->context, tc_cell_argument(call, whole, row),
+                             tc_cell_argument(call, 1 - whole, row), &result, err));
+    TC_RESULT(call, uint8_t, row) = result;
+    return TC_OK;
+}
+
+TC_ROWWISE(has_key)
+{
+    const tc_string_view key = tc_text_argument(call, 1, row);
+    TC_RESULT(call, uint8_t, row) =
+        tc_jsonb_has_key(tc_cell_argument(call, 0, row), key.bytes, key.length);
+    return TC_OK;
+}
+
+/* The variant is whether it must have all of them. NULLs do not count. */
+TC_ROWWISE(has_keys)
+{
+    const tc_array keys = texts_argument(call, row);
+    bool result = call->variant;
+    for (size_t i = 0; i < keys.count && result == (call->variant != 0); i++) {
+        tc_string key;
+        if (tc_array_get(&keys, i, &key))
+            result = tc_jsonb_has_key(tc_cell_argument(call, 0, row), tc_string_bytes(&key),
+                                      tc_string_length(&key));
+    }
+    TC_RESULT(call, uint8_t, row) = result;
+    return TC_OK;
 }
 
 TC_ROWWISE(from_jsonb)
@@ -48,5 +111,12 @@ const tc_function tc_jsonb_functions[] = {
     {"->", JSONB, {JSONB, TC_TYPE_INT64}, .kernel = part_as_jsonb},
     {"->>", TEXT, {JSONB, TEXT}, .kernel = part_as_text},
     {"->>", TEXT, {JSONB, TC_TYPE_INT64}, .kernel = part_as_text},
+    {"#>", JSONB, {JSONB, TC_TEXT_ARRAY}, .kernel = part_as_jsonb},
+    {"#>>", TEXT, {JSONB, TC_TEXT_ARRAY}, .kernel = part_as_text},
+    {"@>", TC_TYPE_BOOLEAN, {JSONB, JSONB}, 0, contains, .variant = 0},
+    {"<@", TC_TYPE_BOOLEAN, {JSONB, JSONB}, 0, contains, .variant = 1},
+    {"?", TC_TYPE_BOOLEAN, {JSONB, TEXT}, .kernel = has_key},
+    {"?|", TC_TYPE_BOOLEAN, {JSONB, TC_TEXT_ARRAY}, 0, has_keys, .variant = false},
+    {"?&", TC_TYPE_BOOLEAN, {JSONB, TC_TEXT_ARRAY}, 0, has_keys, .variant = true},
     {0},
 };

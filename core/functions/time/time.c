@@ -110,6 +110,14 @@ TC_ROWWISE(now)
     return TC_OK;
 }
 
+/* All the rows of a statement see one reading, so that its result does not depend on how it runs.
+ */
+TC_ROWWISE(statement_time)
+{
+    TC_RESULT(call, int64_t, row) = call->context->now;
+    return TC_OK;
+}
+
 TC_ROWWISE(today)
 {
     const int64_t instant = tc_floor_div(call->context->transaction_start, TC_MICROS_PER_SECOND);
@@ -194,6 +202,7 @@ const tc_function tc_time_functions[] = {
     UNARY("timestamp_from_spreadsheet", TIMESTAMP, DOUBLE, from_spreadsheet, 0),
     {"now", TC_TYPE_TIMESTAMPTZ, .kernel = now},
     {"current_timestamp", TC_TYPE_TIMESTAMPTZ, .kernel = now},
+    {"statement_timestamp", TC_TYPE_TIMESTAMPTZ, .kernel = statement_time},
     {"current_date", TC_TYPE_DATE, .kernel = today},
     {"DROP ZONE PREFIX", TC_TYPE_STRING, {TC_TYPE_STRING}, .kernel = drop_zone_prefix},
     TIMEZONE(TIMESTAMP, TIMESTAMPTZ),

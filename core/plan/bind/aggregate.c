@@ -3,6 +3,8 @@
 
 #include <strings.h>
 
+#include "functions/expr/coerce.h"
+#include "functions/expr/evaluator.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
@@ -27,7 +29,7 @@ bool tc_names_aggregate(const tc_syntax *call)
 bool tc_is_aggregate_call(const tc_syntax *call)
 {
     return call->call.over || call->call.nulls || call->call.is_distinct || call->call.filter ||
-           tc_names_aggregate(call);
+           call->call.is_ordered_set || tc_names_aggregate(call);
 }
 
 static tc_status add_argument(tc_binder *binder, const tc_scope *scope, const tc_syntax *node,
@@ -45,11 +47,54 @@ static tc_status add_argument(tc_binder *binder, const tc_scope *scope, const tc
     return TC_OK;
 }
 
+static tc_status bind_fraction(tc_binder *binder, const tc_syntax *node, double *out)
+{
+    const tc_expr *given =
+        tc_bind_expression(binder, &(tc_scope){.name = "the fraction of a percentile"}, node);
+    if (given && !tc_type_is_number(given->type) && !tc_expr_is_open(given))
+        return tc_refuse_status_as(
+            binder, node, TC_SQLSTATE_UNDEFINED_FUNCTION,
+            "the fraction of a percentile is a number, or ARRAY[...] of them");
+    const tc_expr *number = tc_expr_cast(tc_maker_at(binder, node), given, TC_TYPE(DOUBLE));
+    if (!number)
+        return binder->err->status;
+    tc_value value;
+    TC_TRY(tc_evaluate_constant(binder->context, number, binder->arena, &value, binder->err));
+    *out = value.as.float64;
+    /* A parameter has no value while its statement is only being described. */
+    if (value.is_null && !binder->wanted_types)
+        return tc_refuse_status_as(binder, node, TC_SQLSTATE_NULL_VALUE_NOT_ALLOWED,
+                                   "the fraction of a percentile cannot be NULL");
+    return tc_check_fraction(*out, binder->err);
+}
+
+/* The key of WITHIN GROUP is the call's last operand, and the aggregate's only argument. */
+static tc_status add_ordered_set(tc_binder *binder, const tc_scope *scope, tc_aggregate_use *use)
+{
+    const tc_syntax *call = use->syntax, *key = call->operands.last;
+    const tc_aggregate *function = use->call.function;
+    const bool takes_fraction = function && function->takes_fraction;
+    if (!takes_fraction && function != tc_aggregate_find("mode"))
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                                   "%s takes no WITHIN GROUP", call->text);
+    if (!call->call.is_ordered_set || call->call.is_distinct ||
+        call->operands.count != 1U + takes_fraction)
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_WRONG_OBJECT_TYPE,
+                                   "write %s(%s) WITHIN GROUP (ORDER BY value)", function->name,
+                                   takes_fraction ? "fraction" : "");
+    if (takes_fraction)
+        TC_TRY(bind_fraction(binder, call->operands.first, &use->call.fraction));
+    ((tc_sort_key *)use->call.arguments)->descending = key->sort.descending;
+    return add_argument(binder, scope, key->operands.first, use);
+}
+
 /* The grammar hangs the first key of an ORDER BY on its argument, and lists the others after it. */
 static tc_status add_arguments(tc_binder *binder, const tc_scope *scope, tc_aggregate_use *use)
 {
     const tc_syntax *node = use->syntax->operands.first;
     const tc_aggregate *function = use->call.function;
+    if (use->syntax->call.is_ordered_set || (function && function->takes_fraction))
+        return add_ordered_set(binder, scope, use);
     if (is_combine(use->syntax)) {
         use->call.types[use->call.argument_count++] = TC_STATE_TYPE;
         use->arguments[0] = tc_bind_states(binder, scope, use->syntax, &use->call.function);
@@ -150,7 +195,7 @@ static bool are_alike(const tc_aggregate_use *a, const tc_aggregate_use *b)
 {
     bool is_same =
         a->call.function == b->call.function && a->call.is_distinct == b->call.is_distinct &&
-        a->call.argument_count == b->call.argument_count &&
+        a->call.argument_count == b->call.argument_count && a->call.fraction == b->call.fraction &&
         (a->filter && b->filter ? tc_expr_equal(a->filter, b->filter) : a->filter == b->filter);
     for (size_t i = 0; is_same && i < a->call.argument_count; i++)
         is_same = tc_expr_equal(a->arguments[i], b->arguments[i]) &&

@@ -4,6 +4,7 @@
 #include "plan/bind/window/window.h"
 
 #include "data/numeric/decimal.h"
+#include "functions/aggregate/ordered/rows.h"
 
 typedef struct {
     tc_binder *binder;
@@ -210,11 +211,29 @@ static const tc_expr *compute_grouping(const planner *self, const tc_aggregate_u
     return total;
 }
 
+/* A view's states must stay small, and such rows have no stored form. */
+static tc_status check_stream_input(const planner *self, const tc_plan *input)
+{
+    const tc_plan *const *stream = self->binder->stream_rows;
+    for (const tc_aggregate_use *use = self->aggregates->first; stream && use; use = use->next) {
+        if (!use->call.function || !tc_aggregate_keeps_rows(&use->call) ||
+            !tc_plan_holds(input, *stream))
+            continue;
+        (void)tc_refuse_as(self->binder, use->syntax, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                           "%s over a stream is not supported, since it keeps every row",
+                           use->syntax->text);
+        tc_error_hint(self->binder->err,
+                      "keep percentile_agg(x), or store the rows in a table and query that");
+        return TC_ERR_QUERY;
+    }
+    return TC_OK;
+}
+
 static const tc_plan *make_node(planner *self, const tc_plan *input)
 {
     const tc_grouping *grouping = &self->grouping;
     const size_t count = self->aggregates->count;
-    if (!(input = number_rows(self, input)))
+    if (check_stream_input(self, input) != TC_OK || !(input = number_rows(self, input)))
         return NULL;
     for (size_t i = 0; i < grouping->item_count; i++)
         if (!(self->item_values[i] = compute_item(self, i)))

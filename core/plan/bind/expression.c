@@ -8,6 +8,7 @@
 #include "functions/expr/evaluator.h"
 #include "functions/scalar/decimal_type.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/call/shorthand.h"
 #include "plan/bind/ddl/declaration.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/set_returning.h"
@@ -55,6 +56,17 @@ static const tc_expr *make_concat(tc_expr_maker maker, const tc_expr *const *par
     return result;
 }
 
+/* The plain cast decides how a literal is read, and whether the types allow a cast at all. */
+static const tc_expr *make_try_cast(tc_expr_maker maker, const tc_expr *value, tc_type type)
+{
+    const tc_expr *cast = tc_expr_cast(maker, value, type);
+    if (cast ? cast->kind != TC_EXPR_CAST || tc_type_equal(value->type, type)
+             : maker.err->status != TC_ERR_DATA)
+        return cast;
+    const tc_expr *null = tc_expr_constant(maker, &(tc_value){type, .is_null = true});
+    return cast ? tc_expr_binary(maker, TC_TRY_CAST, cast->arguments[0], null) : null;
+}
+
 static bool calls(const tc_syntax *node, const char *name)
 {
     return node->kind == TC_SYNTAX_CALL && strcasecmp(node->text, name) == 0;
@@ -96,7 +108,7 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
     const size_t count = node->operands.count;
     switch (node->kind) {
     case TC_SYNTAX_CAST:
-        return tc_expr_cast(maker, parts[0], cast_type);
+        return (node->is_tried ? make_try_cast : tc_expr_cast)(maker, parts[0], cast_type);
     case TC_SYNTAX_AND:
         return tc_expr_form(maker, TC_EXPR_AND, parts, count);
     case TC_SYNTAX_OR:
@@ -233,7 +245,7 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     if ((node->kind == TC_SYNTAX_CAST && tc_type_find(node->text, &type, binder->err) != TC_OK) ||
         (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
         return tc_bind_failed(binder, node);
-    if (type.id == TC_TYPE_ARRAY && constructs_array(node->operands.first))
+    if (type.id == TC_TYPE_ARRAY && !node->is_tried && constructs_array(node->operands.first))
         return bind_typed_array(binder, scope, node->operands.first, type);
     if (constructs_array(node) && node->operands.count == 0)
         return tc_refuse_as(binder, node, TC_SQLSTATE_INDETERMINATE_DATATYPE,
@@ -267,12 +279,17 @@ static const tc_expr *bind_call(tc_binder *binder, const tc_scope *scope, const 
     if (scope->schema && tc_scope_find_row_call(scope, call, &column))
         return tc_expr_column(tc_maker_at(binder, call), column,
                               scope->schema->fields[column].type);
-    if (tc_is_aggregate_call(call))
-        return tc_bind_aggregate(binder, scope, call);
+    /* A function that was declared before a built-in one took its name keeps its meaning. */
     const tc_declaration *function =
         tc_bind_find_declared(binder, TC_DECLARED_FUNCTION, call->text);
-    return function ? tc_bind_function_call(binder, scope, function, call)
-                    : bind_composite(binder, scope, call);
+    if (function && !call->call.over && !call->call.nulls && !call->call.is_distinct &&
+        !call->call.filter && !call->call.is_ordered_set)
+        return tc_bind_function_call(binder, scope, function, call);
+    if (!(call = tc_expand_shorthand(binder, call)))
+        return NULL;
+    return call->kind == TC_SYNTAX_CALL && tc_is_aggregate_call(call)
+               ? tc_bind_aggregate(binder, scope, call)
+               : bind_composite(binder, scope, call);
 }
 
 static const tc_expr *bind_parameter(tc_binder *binder, const tc_syntax *node)

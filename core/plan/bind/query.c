@@ -112,12 +112,26 @@ static tc_status add_star(tc_binder *binder, tc_select_list *list, const tc_synt
     TC_TRY(tc_bind_qualifier(binder, &list->scope, star));
     if (input->count == 0)
         return tc_refuse_status_as(binder, star, TC_SQLSTATE_SYNTAX_ERROR, "SELECT * needs a FROM");
+    bool *is_excluded = tc_bind_array(binder, input->count, bool);
+    if (!is_excluded)
+        return TC_ERR_MEMORY;
+    for (const tc_syntax *name = star->operands.first; name; name = name->next) {
+        tc_syntax column = *name;
+        column.qualifier = star->qualifier;
+        uint32_t found;
+        TC_TRY(tc_scope_find(binder, &list->scope, &column, &found));
+        is_excluded[found] = true;
+    }
+    const size_t before = list->count;
     for (uint32_t i = 0; i < input->count; i++)
-        if (tc_scope_shows(&list->scope, star->qualifier, i) &&
+        if (!is_excluded[i] && tc_scope_shows(&list->scope, star->qualifier, i) &&
             !tc_bind_find_hidden(binder, &input->fields[i]))
             TC_TRY(add_item(binder, list, input->fields[i].name,
                             tc_expr_column(tc_maker_at(binder, star), i, input->fields[i].type)));
-    return TC_OK;
+    return list->count == before && star->operands.count > 0
+               ? tc_refuse_status_as(binder, star, TC_SQLSTATE_SYNTAX_ERROR,
+                                     "EXCLUDE leaves no column of *")
+               : TC_OK;
 }
 
 static tc_status bind_items(tc_binder *binder, const tc_syntax *first, size_t hidden,

@@ -12,6 +12,8 @@ tc_status tc_aggregate_call_to_message(const tc_aggregate_call *call, tc_arena *
     out->has_filter = call->filter != TC_NO_FILTER;
     out->filter = call->filter;
     out->is_distinct = call->is_distinct;
+    out->has_fraction = call->function->takes_fraction;
+    out->fraction = call->fraction;
     const size_t count = out->n_arguments = out->n_types = call->argument_count;
     Tercet__PlanSortKey *keys;
     if (!ALLOCATE(out->arguments, count) || !ALLOCATE(out->types, count) || !ALLOCATE(keys, count))
@@ -65,6 +67,7 @@ tc_status tc_aggregate_call_from_message(const Tercet__PlanAggregateCall *messag
     out->arguments = arguments;
     out->filter = message->has_filter ? message->filter : TC_NO_FILTER;
     out->is_distinct = message->is_distinct != 0;
+    out->fraction = message->fraction;
     for (size_t i = 0; i < count; i++) {
         const Tercet__PlanSortKey *key = message->arguments[i];
         arguments[i] = (tc_sort_key){key->column, key->descending != 0, key->nulls_first != 0};
