@@ -8,6 +8,7 @@
 #include "exec/recursive_union.h"
 #include "exec/stored/nearest.h"
 #include "exec/stored/totals.h"
+#include "exec/window/stored_window.h"
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
                            tc_source **out, tc_error *err);
@@ -152,7 +153,9 @@ static tc_status open_table_call(tc_context *context, const tc_plan *node, const
 {
     tc_partitions *stored = NULL;
     if (node->path == TC_PATH_PAGE_STATISTICS)
-        TC_TRY(tc_stored_partitions_open(context, node, &stored, err));
+        TC_TRY((node->table_function.call.window
+                    ? tc_stored_window_partitions_open
+                    : tc_stored_partitions_open)(context, node, &stored, err));
     if (stored)
         return tc_reduce_open(context, node, stored, out, err);
 

@@ -265,19 +265,6 @@ const tc_plan *tc_plan_window(tc_expr_maker maker, const tc_plan *input, const u
     return tc_plan_table_call(maker, input, call);
 }
 
-bool tc_window_follows_time(const tc_plan *node)
-{
-    const tc_table_call *call = &node->table_function.call;
-    const tc_ordering order = call->window->order;
-    const tc_type time = call->input->fields[node->table_function.binding.payload[0]].type;
-    bool follows =
-        tc_type_of(time)->family == TC_FAMILY_TIME || tc_type_of(time)->family == TC_FAMILY_INTEGER;
-    /* A NULL time is not read from chunks, wherever it belongs. */
-    for (size_t i = 0; i < order.count; i++)
-        follows &= !order.keys[i].descending && (i == 0 || !order.keys[i].nulls_first);
-    return follows;
-}
-
 void tc_window_explain(const tc_plan *node, tc_buffer *out)
 {
     const tc_table_call *call = &node->table_function.call;

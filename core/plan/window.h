@@ -108,10 +108,6 @@ bool tc_window_frame_is_whole(const tc_window_frame *frame);
 const tc_plan *tc_plan_window(tc_expr_maker maker, const tc_plan *input, const uint32_t *keys,
                               size_t key_count, tc_window_spec spec);
 
-/* Whether the call orders a partition as a stored table's chunks do: by a time or an integer, and
- * by every column ascending. */
-bool tc_window_follows_time(const tc_plan *node);
-
 /* The keys as an ORDER BY lists them. */
 void tc_ordering_explain(tc_ordering ordering, const tc_schema *schema, tc_buffer *out);
 void tc_window_explain(const tc_plan *node, tc_buffer *out);

@@ -1,7 +1,7 @@
 #include "plan/physical/stored_input.h"
 
 #include "functions/expr/expr.h"
-#include "plan/window.h"
+#include "plan/physical/window_input.h"
 #include "store/scan/pruning.h"
 
 typedef struct {
@@ -123,6 +123,9 @@ static const tc_plan *find_stored_part(const tc_plan *input, uint64_t *other_row
 
 bool tc_stored_input_has_statistics(const tc_plan *node)
 {
+    tc_plain_window plain;
+    if (tc_plain_window_find(node, &plain))
+        node = &plain.call;
     const tc_plan *scan = below_filter(find_stored_part(node->inputs[0], &(uint64_t){0}));
     const tc_stored_table *table =
         scan->kind == TC_PLAN_SCAN ? tc_stored_table_of(scan->scan.table) : NULL;

@@ -319,7 +319,11 @@ class Stages(support.TercetTest):
         self.query("CREATE TABLE t (time BIGINT, device INT, v DOUBLE) DISTRIBUTED BY (device) "
                    "ORDER BY (device, time); INSERT INTO t SELECT i / 3, i % 3, sin(i) "
                    "FROM generate_series(1, 1500000) AS g (i)", "--db", "db")
-        sql = f"SELECT device, sum(v) FROM ({self.SMOOTH.format('t')}) GROUP BY device"
+        for argument in "v", "CASE WHEN device > 0 THEN v * 2 END":
+            smooth = self.SMOOTH.format("t").replace("avg(v)", f"avg({argument})")
+            self.check_unsorted(f"SELECT device, sum(v) FROM ({smooth}) GROUP BY device")
+
+    def check_unsorted(self, sql):
         plan = self.succeed("query", "--db", "db", f"EXPLAIN {sql}").stdout
         self.assertIn("[stored order]", plan)
         ordered, scanned = (

@@ -1,7 +1,7 @@
 /* Puts window nodes under a query's select list, and rewrites the list over them.
  *
  * The lowest node's input has just what this SELECT reads: its input's columns in their order, then
- * the operands that must be computed. Those columns break the ties of a window's ORDER BY. Pushdown
+ * the operands that must be computed. The former break the ties of a window's ORDER BY. Pushdown
  * never narrows them, so a view gives the same rows whichever of its columns are read. */
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
@@ -90,8 +90,7 @@ static const tc_plan *project_operands(planner *self, const tc_plan *input, bool
          !pass_column(self, &to, &input->schema, width)))
         return NULL;
     for (size_t i = 0; i < count; i++)
-        if (self->operands[i]->kind == TC_EXPR_COLUMN)
-            read[self->operands[i]->column] = true;
+        tc_expr_mark_columns(self->operands[i], read);
     for (uint32_t i = 0; i < width; i++)
         if (read[i] && !(self->columns[i] = pass_column(self, &to, &input->schema, i)))
             return NULL;
