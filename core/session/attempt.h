@@ -1,5 +1,5 @@
 /* One attempt at running a statement, and the commands that run in one. A statement is tried
- * again if its read snapshot was outdated or its files' types were guessed wrong. */
+ * again if its files' types were guessed wrong. */
 #pragma once
 #include "session/catalog/tables.h"
 #include "session/request.h"

@@ -1,60 +1,32 @@
 #include "session/live.h"
 
-#include "stream/views/expiry.h"
-
-#define TICK_MICROS 250000
+#include "session/maintenance/maintenance.h"
 
 struct tc_live {
     tc_context context;
     tc_database *database;
-    tc_wal_state *wal_state;
-    pthread_t thread;
-    bool has_thread;
-    pthread_mutex_t mutex;
-    pthread_cond_t closing;
-    atomic_bool is_closing;
+    tc_streams *streams;
+    tc_maintenance *maintenance;
 };
 
-/* False once it is closing. */
-static bool await_tick(tc_live *live)
+tc_status tc_open_database(const tc_context *context, const tc_session_settings *settings,
+                           tc_database **database, tc_streams **streams, tc_error *err)
 {
-    const struct timespec time = tc_deadline_after(TICK_MICROS);
-    pthread_mutex_lock(&live->mutex);
-    while (!live->is_closing && pthread_cond_timedwait(&live->closing, &live->mutex, &time) == 0)
-        continue;
-    pthread_mutex_unlock(&live->mutex);
-    return !live->is_closing;
+    if (settings->segment_dir && !settings->database)
+        return tc_fail(err, TC_ERR_USAGE, "--segment-dir needs --db");
+    TC_TRY(tc_database_open(context, settings->database, database, err));
+    if (settings->segment_dir)
+        TC_TRY(tc_database_place_segments(*database, settings->segment_dir, err));
+    return tc_streams_open(context, *database, settings->publish_addresses,
+                           settings->publish_address_count, streams, err);
 }
 
-static void *maintain(void *self)
-{
-    tc_live *live = self;
-    for (tc_status earlier = TC_OK; await_tick(live);) {
-        tc_error error;
-        tc_status status =
-            tc_wal_state_lock_and_expire(live->wal_state, &live->context, live->database, &error);
-        if (status == TC_OK)
-            status = tc_wal_state_unlock(live->wal_state, TC_OK, &error);
-        if (status != earlier && status != TC_OK && status != TC_ERR_CANCELLED)
-            tc_context_notice(&live->context, "cannot tend the continuous views: %s",
-                              error.message);
-        earlier = status;
-    }
-    return NULL;
-}
-
-/* Replays the WAL now, so that damage is reported before any client connects. */
+/* Reads the WAL now, so that damage is reported before any client connects. */
 static tc_status start(tc_live *live, const tc_session_settings *settings, tc_error *err)
 {
-    TC_TRY(tc_database_open(&live->context, settings->database, &live->database, err));
-    if (settings->segment_dir)
-        TC_TRY(tc_database_place_segments(live->database, settings->segment_dir, err));
-    TC_TRY(tc_wal_state_open(&live->context, settings->database, settings->publish_addresses,
-                             settings->publish_address_count, &live->wal_state, err));
-    TC_TRY(tc_wal_state_lock(live->wal_state, &live->context, live->database, err));
-    tc_wal_state_unlock_no_sync(live->wal_state);
-    live->has_thread = pthread_create(&live->thread, NULL, maintain, live) == 0;
-    return live->has_thread ? TC_OK : tc_fail(err, TC_ERR_MEMORY, "cannot start a thread");
+    TC_TRY(tc_open_database(&live->context, settings, &live->database, &live->streams, err));
+    TC_TRY(tc_database_migrate(live->database, &live->context, err));
+    return tc_maintenance_start(live->streams, &live->context, &live->maintenance, err);
 }
 
 tc_status tc_live_open(const tc_session_settings *settings, tc_live **out, tc_error *err)
@@ -65,10 +37,7 @@ tc_status tc_live_open(const tc_session_settings *settings, tc_live **out, tc_er
     *live = (tc_live){.context = {.memory = settings->memory,
                                   .fs = settings->fs,
                                   .threads = tc_threads_for(settings->memory, settings->threads),
-                                  .cancelled = &live->is_closing,
-                                  .listener = settings->listener},
-                      .mutex = PTHREAD_MUTEX_INITIALIZER,
-                      .closing = PTHREAD_COND_INITIALIZER};
+                                  .listener = settings->listener}};
     const tc_status status = start(live, settings, err);
     if (status != TC_OK) {
         tc_live_close(live);
@@ -81,18 +50,18 @@ void tc_live_close(tc_live *live)
 {
     if (!live)
         return;
-    pthread_mutex_lock(&live->mutex);
-    live->is_closing = true;
-    pthread_cond_signal(&live->closing);
-    pthread_mutex_unlock(&live->mutex);
-    if (live->has_thread)
-        pthread_join(live->thread, NULL);
-    tc_wal_state_close(live->wal_state);
+    tc_maintenance_stop(live->maintenance);
+    tc_streams_close(live->streams);
     tc_database_close(live->database);
     tc_free(live);
 }
 
-tc_wal_state *tc_live_wal_state(const tc_live *live)
+tc_streams *tc_live_streams(const tc_live *live)
 {
-    return live->wal_state;
+    return live->streams;
+}
+
+tc_maintenance *tc_live_maintenance(const tc_live *live)
+{
+    return live->maintenance;
 }

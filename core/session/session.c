@@ -6,29 +6,18 @@
 #include "session/live.h"
 #include "session/session_state.h"
 #include "sql/parse.h"
-#include "stream/wal/wal_state.h"
 
 static tc_status open_store(tc_store *store, const tc_session_settings *settings, tc_error *err)
 {
-    if (!settings->database) {
-        store->is_private = settings->engine && settings->engine->is_remote;
-        return settings->segment_dir ? tc_fail(err, TC_ERR_USAGE, "--segment-dir needs --db")
-                                     : TC_OK;
+    if (settings->live) {
+        store->streams = tc_live_streams(settings->live);
+        store->database = store->streams->database;
+        store->maintenance = tc_live_maintenance(settings->live);
+        return TC_OK;
     }
-    TC_TRY(tc_database_open(store->context, settings->database, &store->database, err));
-    return settings->segment_dir
-               ? tc_database_place_segments(store->database, settings->segment_dir, err)
-               : TC_OK;
-}
-
-static tc_status open_wal_state(tc_store *store, const tc_session_settings *settings, tc_error *err)
-{
-    store->owns_wal_state = !settings->live;
-    if (store->owns_wal_state)
-        return tc_wal_state_open(store->context, settings->database, settings->publish_addresses,
-                                 settings->publish_address_count, &store->wal_state, err);
-    store->wal_state = tc_live_wal_state(settings->live);
-    return TC_OK;
+    store->is_private = !settings->database && settings->engine && settings->engine->is_remote;
+    store->owns_database = true;
+    return tc_open_database(store->context, settings, &store->database, &store->streams, err);
 }
 
 tc_status tc_session_create(const tc_session_settings *settings, tc_session **out, tc_error *err)
@@ -49,9 +38,7 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
                    .store.context = &session->context},
     };
     session->preferences = session->defaults = (tc_preferences){.zone = settings->zone};
-    tc_status status = open_store(&session->tables.store, settings, err);
-    if (status == TC_OK)
-        status = open_wal_state(&session->tables.store, settings, err);
+    const tc_status status = open_store(&session->tables.store, settings, err);
     if (status != TC_OK) {
         tc_session_destroy(session);
         *out = NULL;

@@ -362,10 +362,8 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
         status = dispatch(&run, err);
         *row_count = run.row_count;
         tc_arena_release(&arena);
-        again = status == TC_RETRY_SNAPSHOT;
-        if (again)
-            TC_TRY(tc_read_snapshot_renew(&tables->store, err));
-        else if (status != TC_OK && (run.doubts_types || may_name_late_key(tables, err)))
+        again = false;
+        if (status != TC_OK && (run.doubts_types || may_name_late_key(tables, err)))
             TC_TRY(tc_tables_finalize_types(tables, &again, err));
     }
     const uint64_t count = counters->rows_skipped - skipped;
@@ -381,7 +379,7 @@ static tc_status bind_inserted(tc_statement_attempt *run, tc_error *err)
     const tc_plan *plan;
     tc_appender appender;
     tc_value value;
-    TC_TRY(tc_appender_open(run, (tc_append_options){0}, &appender, err));
+    TC_TRY(tc_appender_open(run, (tc_append_options){.only_binds = true}, &appender, err));
     const tc_schema columns = appender.columns;
     TC_TRY(tc_appender_close(&appender, TC_OK, err));
     if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
@@ -444,11 +442,8 @@ tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement
         const tc_status status = describe_statement(&run, arena, out, err);
         tc_arena_release(&scratch);
         bool was_guessed;
-        if (status == TC_RETRY_SNAPSHOT)
-            TC_TRY(tc_read_snapshot_renew(&tables->store, err));
-        else if (status != TC_OK && may_name_late_key(tables, err))
-            TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));
-        else
+        if (status == TC_OK || !may_name_late_key(tables, err))
             return status;
+        TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));
     }
 }

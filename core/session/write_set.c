@@ -4,6 +4,7 @@
 #include "data/batch/schema_copy.h"
 #include "exec/memory_table.h"
 #include "plan/bind/common.h"
+#include "session/maintenance/flush.h"
 #include "store/write/write_buffer.h"
 #include "stream/definition.h"
 
@@ -127,6 +128,8 @@ static tc_status load(tc_store *store, const tc_insertion *insertion, tc_write_t
 tc_status tc_write_set_commit(tc_write_set *write_set, tc_store *store, bool prefers_wal,
                               tc_error *err)
 {
+    const uint64_t most_logged =
+        tc_flush_threshold_of(store->context->memory, store->maintenance).rows;
     tc_insertion *logged = NULL;
     size_t count = 0, capacity = 0;
     tc_write_txn *txn = NULL;
@@ -134,7 +137,7 @@ tc_status tc_write_set_commit(tc_write_set *write_set, tc_store *store, bool pre
     for (const pending_rows *at = write_set->first; at && status == TC_OK; at = at->next) {
         bool is_loaded = false;
         tc_spool_seal(at->insertion.rows);
-        if (!prefers_wal || tc_spool_rows(at->insertion.rows) > TC_MOST_LOGGED_ROWS)
+        if (!prefers_wal || tc_spool_rows(at->insertion.rows) > most_logged)
             status = load(store, &at->insertion, &txn, &is_loaded, err);
         if (status == TC_OK)
             status =

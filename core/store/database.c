@@ -5,17 +5,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "store/catalog/pin.h"
 #include "store/database_state.h"
-#include "store/segment/entry.h"
+#include "store/migration/migration.h"
+#include "store/snapshot.h"
+#include "store/wal/checkpoint.h"
 
 #define TEMPORARY_PREFIX "tercet-tables-"
 /* A younger temporary folder may be one that its maker has not locked yet. */
 #define ABANDONED_AFTER_SECONDS 60
+/* Tables whose ids are equal in this modulus share their locks. */
+#define TABLE_LOCKS (UINT64_C(1) << 40)
 
 tc_status tc_folder_list(const char *folder,
                          tc_status (*take)(void *self, const char *name, tc_error *err), void *self,
@@ -51,6 +56,37 @@ tc_status tc_database_sync_folder(const tc_database *database, const char *folde
     return status;
 }
 
+tc_status tc_folder_delete(const char *folder, const char *name, tc_error *err)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    return unlink(path) == 0 || errno == ENOENT ? TC_OK
+                                                : tc_fail_errno(err, "cannot delete '%s'", path);
+}
+
+tc_status tc_database_make_folder(const tc_database *database, const char *folder, tc_error *err)
+{
+    if (mkdir(folder, 0777) == 0)
+        return tc_database_sync_folder(database, database->folder, err);
+    return errno == EEXIST ? TC_OK : tc_fail_errno(err, "cannot make '%s'", folder);
+}
+
+tc_status tc_database_create_file(const tc_database *database, const char *path, tc_file *out,
+                                  tc_error *err)
+{
+    *out = (tc_file){&database->fs, open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), path,
+                     .is_regular = true};
+    return out->fd >= 0 ? TC_OK : tc_fail_errno(err, "cannot write '%s'", path);
+}
+
+tc_status tc_draw_id(uint64_t *out, tc_error *err)
+{
+    if (getentropy(out, sizeof *out) != 0)
+        return tc_fail_errno(err, "cannot draw a random number");
+    *out = (*out >> 3) + 1;
+    return TC_OK;
+}
+
 /* Workers may see the folder of the segments, but not the database's link to it. */
 static tc_status follow_segments_link(tc_database *database, tc_error *err)
 {
@@ -81,6 +117,8 @@ static tc_status set_paths(tc_database *database, const char *folder, tc_error *
     snprintf(database->pins_path, sizeof database->pins_path, "%.*s/claims", most, kept);
     snprintf(database->segments, sizeof database->segments, "%.*s/segments", most, kept);
     snprintf(database->loads, sizeof database->loads, "%.*s/loads", most, kept);
+    snprintf(database->manifests, sizeof database->manifests, "%.*s/manifests", most, kept);
+    snprintf(database->logs, sizeof database->logs, "%.*s/logs", most, kept);
     return follow_segments_link(database, err);
 }
 
@@ -91,7 +129,29 @@ static tc_status note_presence(void *has_any, const char *name, tc_error *err)
     return TC_OK;
 }
 
-/* An empty catalog beside segments would hide that the real one is lost. */
+static bool is_unwritten(const tc_database *database)
+{
+    struct stat facts;
+    return stat(database->state.wal.path, &facts) != 0 && errno == ENOENT &&
+           (stat(database->catalog_path, &facts) != 0 || facts.st_size == 0);
+}
+
+/* Under the WAL lock. An empty log beside segments would hide that the real one is lost. */
+static tc_status create_log(tc_database *database, const tc_context *context, tc_error *err)
+{
+    bool has_segments = false;
+    TC_TRY(tc_folder_list(database->segments, note_presence, &has_segments, err));
+    if (has_segments) {
+        tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
+                        "'%s' is missing, but there are segments", database->state.wal.path);
+        tc_error_hint(err, "restore the database from a backup");
+        return TC_ERR_DATA;
+    }
+    TC_TRY(tc_checkpoint_write(database, context, &(tc_version){0}, err));
+    tc_version1_tidy(database, context);
+    return TC_OK;
+}
+
 static tc_status open_lasting(tc_database *database, const tc_context *context, const char *folder,
                               tc_error *err)
 {
@@ -105,18 +165,17 @@ static tc_status open_lasting(tc_database *database, const tc_context *context, 
         snprintf(parent, sizeof parent, "%s/..", database->folder);
         TC_TRY(tc_database_sync_folder(database, parent, err));
     }
-    struct stat facts;
-    bool has_segments = false;
-    if (stat(database->catalog_path, &facts) != 0 || facts.st_size == 0)
-        TC_TRY(tc_folder_list(database->segments, note_presence, &has_segments, err));
-    /* Another process may have made both just now. */
-    if (has_segments && (stat(database->catalog_path, &facts) != 0 || facts.st_size == 0)) {
-        tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
-                        "'%s' is missing or empty, but there are segments", database->catalog_path);
-        tc_error_hint(err, "restore the database from a backup");
-        return TC_ERR_DATA;
-    }
-    return tc_catalog_open(&database->catalog, context, database->catalog_path, err);
+    tc_wal *wal = &database->state.wal;
+    TC_TRY(tc_wal_open(wal, &database->fs, database->folder, err));
+    if (faccessat(AT_FDCWD, database->folder, W_OK, AT_EACCESS) != 0 ||
+        (faccessat(AT_FDCWD, wal->path, W_OK, AT_EACCESS) != 0 && errno != ENOENT))
+        database->write_error = errno;
+    if (!is_unwritten(database))
+        return TC_OK;
+    TC_TRY(tc_wal_lock(wal, context, err));
+    const tc_status status = is_unwritten(database) ? create_log(database, context, err) : TC_OK;
+    tc_wal_unlock(wal);
+    return status;
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place)
@@ -150,8 +209,10 @@ static tc_status remove_if_abandoned(void *parent, const char *name, tc_error *e
     return TC_OK;
 }
 
-static tc_status open_temporary(tc_database *database, const tc_context *context, tc_error *err)
+tc_status tc_database_need_folder(tc_database *database, tc_error *err)
 {
+    if (database->folder[0])
+        return TC_OK;
     const char *parent = tc_fs_spill_dir(&database->fs);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/" TEMPORARY_PREFIX "XXXXXX", parent);
@@ -160,13 +221,11 @@ static tc_status open_temporary(tc_database *database, const tc_context *context
         tc_error_hint(err, "name a writable folder with --spill-dir, or a database with --db");
         return TC_ERR_IO;
     }
-    database->is_temporary = true;
     TC_TRY(set_paths(database, path, err));
     snprintf(path, sizeof path, "%s/owner", database->folder);
     TC_TRY(tc_pin_take(path, 0, 1, &database->presence, err));
     database->presence.name = database->folder;
-    TC_TRY(tc_folder_list(parent, remove_if_abandoned, (void *)parent, err));
-    return tc_catalog_open(&database->catalog, context, NULL, err);
+    return tc_folder_list(parent, remove_if_abandoned, (void *)parent, err);
 }
 
 tc_status tc_database_open(const tc_context *context, const char *folder, tc_database **out,
@@ -175,11 +234,15 @@ tc_status tc_database_open(const tc_context *context, const char *folder, tc_dat
     tc_database *database = *out = tc_alloc_zeroed(context->memory, 1, sizeof *database, err);
     if (!database)
         return TC_ERR_MEMORY;
+    database->memory = context->memory;
+    database->is_temporary = !folder;
+    tc_wal_state_init(&database->state);
     database->fs = *context->fs;
     database->fs.confined = false;
     database->presence = TC_FILE_CLOSED;
-    const tc_status status = folder ? open_lasting(database, context, folder, err)
-                                    : open_temporary(database, context, err);
+    const tc_status status =
+        folder ? open_lasting(database, context, folder, err)
+               : tc_wal_state_start_empty(&database->state, database->memory, err);
     if (status != TC_OK) {
         tc_database_close(database);
         *out = NULL;
@@ -214,51 +277,85 @@ tc_status tc_database_place_segments(tc_database *database, const char *folder, 
     return TC_ERR_IO;
 }
 
-const char *tc_database_folder(const tc_database *database)
+tc_status tc_database_folder(tc_database *database, const char **out, tc_error *err)
 {
-    return database->folder;
+    *out = database->folder;
+    return tc_database_need_folder(database, err);
+}
+
+bool tc_database_is_writable(const tc_database *database)
+{
+    return database->write_error == 0;
+}
+
+tc_status tc_database_refuse_writing(const tc_database *database, tc_error *err)
+{
+    errno = database->write_error;
+    return tc_fail_errno(err, "cannot write '%s'", database->state.wal.path);
 }
 
 void tc_database_close(tc_database *database)
 {
     if (!database)
         return;
-    tc_catalog_close(&database->catalog);
+    tc_wal_state_release(&database->state);
     if (database->is_temporary && database->folder[0])
         remove_folder(database->folder);
     tc_file_close(&database->presence);
     tc_free(database);
 }
 
-tc_status tc_database_generation(tc_database *database, const tc_context *context, int64_t *out,
-                                 tc_error *err)
+tc_status tc_database_migrate(tc_database *database, const tc_context *context, tc_error *err)
 {
-    return tc_catalog_generation(&database->catalog, context, out, err);
-}
-
-tc_status tc_database_has_load(tc_database *database, const tc_context *context, uint64_t id,
-                               bool *out, tc_error *err)
-{
-    const tc_segment_name first = tc_segment_name_of((tc_segment_id){id, 0});
-    const tc_catalog_statement find = {"SELECT 1 FROM segments WHERE file = ?",
-                                       .parameters = {{.text = first.text}}};
-    int64_t is_listed = false;
-    TC_TRY(tc_catalog_number(&database->catalog, context, find, &is_listed, err));
-    *out = is_listed;
+    tc_snapshot *snapshot;
+    TC_TRY(tc_snapshot_take(database, context, &snapshot, err));
+    const bool is_imported = tc_snapshot_version(snapshot)->is_imported;
+    tc_snapshot_release(snapshot);
+    if (!is_imported || !tc_database_is_writable(database))
+        return TC_OK;
+    TC_TRY(tc_wal_state_lock(database, context, err));
+    tc_wal_state_unlock(database);
     return TC_OK;
 }
 
-static tc_status expect_ok(void *catalog, sqlite3_stmt *row, tc_error *err)
+static tc_status read_manifest(const tc_table_version *table, const tc_context *context,
+                               tc_error *err)
 {
-    const char *finding = (const char *)sqlite3_column_text(row, 0);
-    if (finding && strcmp(finding, "ok") == 0)
-        return TC_OK;
-    return tc_catalog_blame(catalog, tc_fail(err, TC_ERR_DATA, "%s", finding ? finding : ""), err);
+    const tc_partition_list *list;
+    tc_buffer block = {.memory = context->memory};
+    tc_status status = tc_segment_set_partitions(table ? table->segments : NULL, &list, err);
+    for (size_t i = 0; status == TC_OK && i < list->count; i++) {
+        tc_buffer_clear(&block);
+        status = tc_partition_encode(list->partitions[i], &block, err);
+    }
+    tc_buffer_release(&block);
+    return status;
 }
 
-tc_status tc_database_check(tc_database *database, const tc_context *context, tc_error *err)
+tc_status tc_database_check(const tc_database *database, const tc_context *context, uint64_t table,
+                            tc_error *err)
 {
-    const tc_catalog_statement check = {"PRAGMA integrity_check(1)", .take_row = expect_ok,
-                                        .self = &database->catalog};
-    return tc_catalog_run(&database->catalog, context, check, err);
+    tc_database *again;
+    tc_snapshot *snapshot;
+    if (database->is_temporary)
+        return TC_OK;
+    TC_TRY(tc_database_open(context, database->folder, &again, err));
+    tc_status status = tc_snapshot_take(again, context, &snapshot, err);
+    if (status == TC_OK)
+        status =
+            read_manifest(tc_version_table(tc_snapshot_version(snapshot), table), context, err);
+    tc_snapshot_release(snapshot);
+    tc_database_close(again);
+    return status;
+}
+
+/* It migrates first, because the rows of an imported memtable have no generations to flush by. */
+tc_status tc_table_lock(tc_database *database, const tc_context *context, uint64_t table,
+                        tc_table_lock_kind kind, bool waits, tc_file *out, tc_error *err)
+{
+    const int64_t byte = TC_FIRST_TABLE_LOCK + (int64_t)(kind * TABLE_LOCKS + table % TABLE_LOCKS);
+    *out = TC_FILE_CLOSED;
+    TC_TRY(tc_database_migrate(database, context, err));
+    TC_TRY(tc_database_need_folder(database, err));
+    return tc_lock_take(database->pins_path, context, byte, waits, out, err);
 }

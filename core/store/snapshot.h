@@ -1,12 +1,15 @@
-/* A database as it was at one moment. While the snapshot lasts, none of its segments is deleted. */
+/* A database as it was at one moment: tables with their memtables, declarations, and the
+ * definitions of streams. While the snapshot lasts, none of its files is deleted.
+ * Single-threaded. */
 #pragma once
-#include "store/catalog/declaration.h"
+#include "store/catalog/version.h"
 #include "store/database.h"
 #include "store/table/stored_table.h"
 
 typedef struct tc_snapshot tc_snapshot;
 
-/* Caller owns *out, which the context must outlive. */
+/* Sees every commit that was acknowledged before the call, and none that is not durable. It never
+ * waits for a writer's lock. Caller owns *out, which the context must outlive. */
 TC_MUST_CHECK tc_status tc_snapshot_take(tc_database *database, const tc_context *context,
                                          tc_snapshot **out, tc_error *err);
 /* Also destroys its tables. Accepts NULL. */
@@ -14,21 +17,17 @@ void tc_snapshot_release(tc_snapshot *snapshot);
 
 /* The number of commits that it sees. */
 int64_t tc_snapshot_generation(const tc_snapshot *snapshot);
+/* Everything in it, those tables included that hold the states of views. */
+const tc_version *tc_snapshot_version(const tc_snapshot *snapshot);
 
-/* The tables' names in byte order; NULL past the last. */
+/* The names of the tables that SQL can name, in byte order; NULL past the last. */
 const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index);
 /* The views and functions, in byte order of their names; NULL past the last. */
 const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_t index);
-/* By name in any letter case; *out is NULL if there is none. The snapshot keeps the table. */
+
+/* By name in any letter case, or by id. *out is NULL if there is none. The snapshot keeps the
+ * table. */
 TC_MUST_CHECK tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name,
                                           tc_stored_table **out, tc_error *err);
-
-/* These two serve to follow a table. The first pins this generation and all later ones, until *out
- * is closed. The second gives the rows that were loaded into one of the snapshot's tables after
- * `generation`, as they were loaded, and needs such a pin from that generation on. Caller owns
- * *out. */
-TC_MUST_CHECK tc_status tc_snapshot_pin_later(const tc_snapshot *snapshot, tc_file *out,
-                                              tc_error *err);
-TC_MUST_CHECK tc_status tc_snapshot_loaded_since(const tc_snapshot *snapshot,
-                                                 const tc_stored_table *table, int64_t generation,
-                                                 tc_stored_table **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_snapshot_table_by_id(tc_snapshot *snapshot, uint64_t id,
+                                                tc_stored_table **out, tc_error *err);

@@ -1,5 +1,6 @@
 #include "stream/bind_context.h"
 
+#include <assert.h>
 #include <strings.h>
 
 #include "base/text/names.h"
@@ -8,6 +9,7 @@
 #include "exec/table_functions/most_recent.h"
 #include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
+#include "stream/commit/slots.h"
 #include "stream/graph.h"
 #include "stream/views/view_rows.h"
 
@@ -23,10 +25,10 @@ void tc_bind_context_release(tc_bind_context *binding)
         tc_spool_destroy(at->spool);
         tc_stored_table_destroy(at->table);
     }
-    tc_snapshot_release(binding->snapshot);
+    tc_definition_set_release(binding->definitions);
     tc_arena_release(&binding->arena);
     binding->kept = NULL;
-    binding->snapshot = NULL;
+    binding->definitions = NULL;
 }
 
 static kept *add_kept(tc_bind_context *binding)
@@ -78,49 +80,55 @@ const tc_schema *tc_bind_context_schema(tc_bind_context *binding, const tc_schem
     return tc_columns_copy(schema, adds_arrival, &binding->arena, binding->err);
 }
 
-tc_spool *tc_bind_context_copy_memtable(tc_bind_context *binding, const tc_memtable *memtable,
-                                        size_t first)
-{
-    const tc_batch *all = &memtable->rows.batch;
-    tc_batch rest = {.columns = tc_bind_context_array(binding, all->width, tc_vector)};
-    tc_spool *copy = tc_bind_context_spool(
-        binding, tc_bind_context_schema(binding, &memtable->definition.schema, false));
-    if (!rest.columns || !copy)
-        return NULL;
-    tc_batch_slice(all, first, all->rows - first, &rest);
-    if (tc_spool_append(copy, 0, &rest, binding->err) != TC_OK)
-        return NULL;
-    tc_spool_seal(copy);
-    return copy;
-}
-
-const tc_plan *tc_plan_scan_with_memtable(tc_expr_maker maker, const tc_table *table,
-                                          tc_spool *memtable)
-{
-    const tc_plan *stored = tc_plan_scan_all(maker, table);
-    if (!stored || !memtable)
-        return stored;
-    const tc_plan **parts = tc_arena_alloc(maker.arena, 2, sizeof(tc_plan *), maker.err);
-    if (!parts || !(parts[1] = tc_plan_scan_spool(maker, "the log", memtable)))
-        return NULL;
-    parts[0] = stored;
-    return tc_plan_union(maker, parts, 2);
-}
-
-tc_status tc_bind_context_take_snapshot(tc_bind_context *binding)
-{
-    return binding->snapshot || !binding->database
-               ? TC_OK
-               : tc_snapshot_take(binding->database, &binding->context, &binding->snapshot,
-                                  binding->err);
-}
-
 tc_status tc_bind_context_table(tc_bind_context *binding, const char *name, tc_stored_table **out)
 {
-    *out = NULL;
-    TC_TRY(tc_bind_context_take_snapshot(binding));
-    return binding->snapshot ? tc_snapshot_table(binding->snapshot, name, out, binding->err)
-                             : TC_OK;
+    return tc_snapshot_table(binding->snapshot, name, out, binding->err);
+}
+
+tc_status tc_bind_context_target(tc_bind_context *binding, const char *name, const tc_schema **out,
+                                 bool *is_stream)
+{
+    const tc_live_definition *named = tc_find_definition(binding->definitions, name);
+    const tc_table_version *table =
+        tc_version_find_table(tc_snapshot_version(binding->snapshot), name);
+    *is_stream = named && named->stored->kind == TC_LIVE_STREAM;
+    *out = *is_stream ? &named->columns : table ? &table->shared->definition.schema : NULL;
+    if (*out && binding->binds_for_reuse && !(*out = tc_bind_context_schema(binding, *out, false)))
+        return TC_ERR_MEMORY;
+    return TC_OK;
+}
+
+const tc_plan *tc_bind_context_scan(tc_bind_context *binding, uint64_t id)
+{
+    tc_stored_table *table;
+    if (tc_snapshot_table_by_id(binding->snapshot, id, &table, binding->err) != TC_OK)
+        return NULL;
+    assert(table);
+    if (binding->binds_for_reuse)
+        return tc_table_slot(tc_bind_context_maker(binding), table);
+    /* Workers cannot merge the states of a view. */
+    if (table->definition.holds_states)
+        table->table.reach = TC_REACH_PRIVATE;
+    return tc_plan_scan_all(tc_bind_context_maker(binding), &table->table);
+}
+
+const tc_expr *tc_bind_context_time_ago(tc_bind_context *binding, int64_t micros, tc_type type)
+{
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    if (!binding->binds_for_reuse)
+        return tc_expr_constant(maker,
+                                &(tc_value){type, .as.int64 = binding->context.now - micros});
+    const tc_expr *now = tc_expr_call(maker, "now", NULL, 0);
+    if (type.id == TC_TYPE_INT64)
+        return tc_expr_binary(maker, "-", tc_expr_call(maker, "epoch_us", &now, 1),
+                              tc_expr_constant(maker, &(tc_value){type, .as.int64 = micros}));
+    if (micros <= INT64_MAX / 1000)
+        return tc_expr_binary(
+            maker, "-", now,
+            tc_expr_constant(maker,
+                             &(tc_value){TC_TYPE(INTERVAL), .as.interval.nanos = micros * 1000}));
+    tc_error_set(binding->err, TC_ERR_QUERY, "the period is too long for an interval");
+    return NULL;
 }
 
 tc_status tc_bind_context_note(tc_bind_context *binding, tc_name_set *set, const char *name)
@@ -146,8 +154,7 @@ static const tc_declaration *find_declared(const void *self, tc_declaration_kind
     tc_bind_context *binding = (tc_bind_context *)self;
     tc_stream_input *stream_input = binding->stream_input;
     const tc_declaration *found;
-    for (size_t i = 0; binding->snapshot && (found = tc_snapshot_declaration(binding->snapshot, i));
-         i++)
+    for (size_t i = 0; (found = tc_snapshot_declaration(binding->snapshot, i)); i++)
         if (found->kind == kind && tc_names_match(found->name, name))
             return !stream_input ||
                            tc_bind_context_note(binding,
@@ -179,9 +186,11 @@ static tc_status refuse_files(void *self, const tc_file_spec *spec, const tc_tab
 static void list_tables(const void *self, void (*offer)(void *to, const char *name), void *to)
 {
     const tc_bind_context *binding = self;
-    for (size_t i = 0; binding->snapshot && tc_snapshot_name(binding->snapshot, i); i++)
+    for (size_t i = 0; tc_snapshot_name(binding->snapshot, i); i++)
         offer(to, tc_snapshot_name(binding->snapshot, i));
-    tc_wal_state_list(binding->wal_state, offer, to);
+    for (size_t i = 0; i < binding->definitions->count; i++)
+        if (binding->definitions->items[i]->stored->kind != TC_LIVE_FUNCTION)
+            offer(to, binding->definitions->items[i]->stored->name);
 }
 
 tc_status tc_refuse_reading(const char *name, tc_live_kind kind, tc_error *err)
@@ -227,7 +236,7 @@ static tc_status bind_output(tc_bind_context *binding, tc_binder *binder, const 
     if (call->operands.count != 1 ||
         (name->kind != TC_SYNTAX_STRING && name->kind != TC_SYNTAX_NAME))
         return tc_refuse_status(binder, call, "output_of takes one name, in single quotes");
-    const tc_live_definition *writer = tc_wal_state_find(binding->wal_state, name->text);
+    const tc_live_definition *writer = tc_find_definition(binding->definitions, name->text);
     if (!writer || writer->stored->kind == TC_LIVE_STREAM)
         return tc_refuse_status_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
                                    "there is no transform or continuous view \"%s\"", name->text);
@@ -271,21 +280,19 @@ static tc_status bind_tail(tc_bind_context *binding, tc_binder *binder, const tc
 static tc_status bind_view(tc_bind_context *binding, tc_binder *binder,
                            const tc_live_definition *view, const tc_plan **out)
 {
-    tc_view_copy copy;
     if (binding->depth >= TC_MAX_LIVE_DEPTH)
         return tc_fail(binding->err, TC_ERR_LIMIT, "continuous views join others more than %d deep",
                        TC_MAX_LIVE_DEPTH);
     binding->depth++;
-    const tc_status status = tc_view_copy_make(binding, view, &copy);
+    *out = tc_view_rows(binding, binder, view);
     binding->depth--;
-    TC_TRY(status);
-    return (*out = tc_view_copy_bind(binder, &copy)) ? TC_OK : binding->err->status;
+    return *out ? TC_OK : binding->err->status;
 }
 
 static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const char *name,
                            const tc_plan **out)
 {
-    const tc_live_definition *named = tc_wal_state_find(binding->wal_state, name);
+    const tc_live_definition *named = tc_find_definition(binding->definitions, name);
     if (named && named->stored->kind == TC_LIVE_STREAM)
         return take_source(binding, name, tc_bind_context_schema(binding, &named->columns, true),
                            out);
@@ -294,13 +301,8 @@ static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const ch
     tc_stored_table *table = NULL;
     TC_TRY(named ? bind_view(binding, binder, named, out)
                  : tc_bind_context_table(binding, name, &table));
-    if (table) {
-        const tc_memtable *memtable = tc_wal_state_find_memtable(binding->wal_state, name);
-        tc_spool *logged = memtable ? tc_bind_context_copy_memtable(binding, memtable, 0) : NULL;
-        if ((memtable && !logged) || !(*out = tc_plan_scan_with_memtable(
-                                           tc_bind_context_maker(binding), &table->table, logged)))
-            return binding->err->status;
-    }
+    if (table && !(*out = tc_bind_context_scan(binding, table->id)))
+        return binding->err->status;
     return *out && binding->stream_input
                ? tc_bind_context_note(binding, &binding->stream_input->reads, name)
                : TC_OK;
@@ -324,6 +326,8 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
 static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc_error *err)
 {
     tc_bind_context *binding = self;
+    if (binding->binds_for_reuse)
+        return tc_fail(err, TC_ERR_QUERY, "the value of a subquery cannot be reused");
     tc_builder rows;
     const tc_spool *spool = tc_bind_context_run(binding, plan);
     if (!spool)
@@ -343,17 +347,18 @@ tc_binder tc_bind_context_binder(tc_bind_context *binding)
                        .err = binding->err, .run = run_subquery, .self = binding};
 }
 
-void tc_bind_context_init(tc_bind_context *binding, tc_wal_state *wal_state, tc_database *database,
-                          const tc_context *context, tc_error *err)
+tc_status tc_bind_context_init(tc_bind_context *binding, tc_streams *streams, tc_snapshot *snapshot,
+                               const tc_context *context, tc_error *err)
 {
     *binding =
-        (tc_bind_context){wal_state,
-                          database,
-                          tc_context_apart(context),
-                          err,
+        (tc_bind_context){streams,
+                          snapshot,
+                          .context = tc_context_apart(context),
+                          .err = err,
                           .arena.memory = context->memory,
                           .catalog = {find_no_table, refuse_files, list_tables, binding,
                                       tc_table_functions, .list_zone_maps = find_no_table,
                                       .find_declared = find_declared, .bind_live = bind_live}};
     binding->context.listener = context->listener;
+    return tc_streams_definitions(streams, snapshot, &binding->definitions, err);
 }

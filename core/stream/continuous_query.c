@@ -31,19 +31,21 @@ tc_statement *tc_definition_parse(tc_bind_context *binding, const Tercet__Stream
     return NULL;
 }
 
+tc_status tc_definition_enter(tc_bind_context *binding, const Tercet__StreamDefinition *stored)
+{
+    binding->context.binds_first_release = !stored->is_after_first_release;
+    const char *zone = stored->zone + tc_zone_prefix_length(stored->zone, strlen(stored->zone));
+    return tc_zone_find(zone, &binding->context.zone)
+               ? TC_OK
+               : tc_fail_zone(TC_ERR_DATA, zone, strlen(zone), binding->err);
+}
+
 static tc_statement *prepare(tc_bind_context *binding, const Tercet__StreamDefinition *stored,
                              tc_stream_input *stream_input)
 {
     stream_input->follows = stored->follows;
-    binding->context.binds_first_release = !stored->is_after_first_release;
-    const char *zone = stored->zone + tc_zone_prefix_length(stored->zone, strlen(stored->zone));
-    if (!tc_zone_find(zone, &binding->context.zone)) {
-        tc_fail_zone(TC_ERR_DATA, zone, strlen(zone), binding->err);
-        return NULL;
-    }
-    return stored->n_reads + stored->n_calls == 0 || tc_bind_context_take_snapshot(binding) == TC_OK
-               ? tc_definition_parse(binding, stored)
-               : NULL;
+    return tc_definition_enter(binding, stored) == TC_OK ? tc_definition_parse(binding, stored)
+                                                         : NULL;
 }
 
 const tc_plan *tc_continuous_bind(tc_bind_context *binding, const tc_syntax *relation,
@@ -173,7 +175,7 @@ static const tc_plan *add_step(tc_bind_context *binding, const Tercet__StreamDef
     stepped.key_count++;
     stepped.sets = sets;
     stepped.calls = calls;
-    const tc_expr *edge = integer(maker, binding->context.now - stored->window);
+    const tc_expr *edge = tc_bind_context_time_ago(binding, stored->window, TC_TYPE(INT64));
     input = tc_plan_filter(maker, input, tc_expr_binary(maker, ">", moved[0], edge));
     return tc_plan_aggregate(maker, input, stepped);
 }

@@ -1,11 +1,15 @@
-/* Binds the query of a transform or a continuous view. It is bound again for each statement that
- * feeds it, so it sees that statement's now() and the current rows of joined tables. Binding
- * sets the bind context's time zone to the definition's. */
+/* Binds the query of a transform or a continuous view. Binding sets the bind context's time zone to
+ * the definition's. */
 #pragma once
 #include "stream/bind_context.h"
 
 /* A fresh tree of the definition's CREATE statement, which the caller may change. */
 tc_statement *tc_definition_parse(tc_bind_context *binding, const Tercet__StreamDefinition *stored);
+
+/* Makes the bind context compute as the definition does: in its time zone, and by the rules of the
+ * release that made it. */
+TC_MUST_CHECK tc_status tc_definition_enter(tc_bind_context *binding,
+                                            const Tercet__StreamDefinition *stored);
 
 /* The plan of a transform's rows. */
 const tc_plan *tc_transform_bind(tc_bind_context *binding, const Tercet__StreamDefinition *stored,

@@ -10,9 +10,11 @@
 #include "functions/aggregate/combine.h"
 #include "plan/bind/refuse.h"
 #include "plan/codec/aggregate_codec.h"
+#include "store/catalog/state_table.h"
 #include "stream/graph.h"
 #include "stream/options.h"
 #include "stream/transforms/output_function.h"
+#include "stream/views/window.h"
 
 static tc_status set_columns(tc_bind_context *binding, const tc_schema *columns,
                              Tercet__StreamDefinition *out)
@@ -74,24 +76,23 @@ static tc_status check_function_words(tc_bind_context *binding, const tc_stateme
 }
 
 /* The transforms that use an earlier function of the name must work with this one. */
-static tc_status define_function(tc_propagation *propagation, const tc_statement *statement,
+static tc_status define_function(tc_bind_context *binding, const tc_statement *statement,
                                  Tercet__StreamDefinition *out)
 {
-    tc_bind_context *binding = &propagation->binding;
-    tc_wal_state *wal_state = binding->wal_state;
+    const tc_definition_set *definitions = binding->definitions;
     const tc_action *actions = NULL;
     TC_TRY(check_function_words(binding, statement));
     TC_TRY(tc_output_parse(binding, out, NULL, 0, &actions));
     TC_TRY(list_targets(binding, actions, out));
-    for (size_t i = 0; i < wal_state->count; i++) {
-        const tc_live_definition *user = wal_state->definitions[i];
+    for (size_t i = 0; i < definitions->count; i++) {
+        const tc_live_definition *user = definitions->items[i];
         if (!user->stored->function || !tc_names_match(user->stored->function, out->name))
             continue;
-        TC_TRY(tc_blame_definition(
-            user->stored, tc_output_send(propagation, user->stored, out, &user->columns, NULL),
-            binding->err));
-        TC_TRY(tc_wal_state_check_cycle(wal_state, user->stored,
-                                        (tc_targets){out->targets, out->n_targets}, binding->err));
+        TC_TRY(tc_blame_definition(user->stored,
+                                   tc_output_check(binding, user->stored, out, &user->columns),
+                                   binding->err));
+        TC_TRY(tc_graph_check_cycle(definitions, user->stored,
+                                    (tc_targets){out->targets, out->n_targets}, binding->err));
     }
     return TC_OK;
 }
@@ -130,17 +131,16 @@ static tc_status note_stream_input(tc_bind_context *binding, const tc_stream_inp
     return tc_check_operators(rows, stream_input, tc_live_kind_name(out->kind), binding->err);
 }
 
-static tc_status define_transform(tc_propagation *propagation, tc_stream_input *stream_input,
+static tc_status define_transform(tc_bind_context *binding, tc_stream_input *stream_input,
                                   Tercet__StreamDefinition *out)
 {
-    tc_bind_context *binding = &propagation->binding;
     const tc_plan *rows;
     TC_TRY(bind_first(binding, out, stream_input, NULL, &rows));
     TC_TRY(note_stream_input(binding, stream_input, rows, out));
     TC_TRY(set_columns(binding, &rows->schema, out));
-    TC_TRY(tc_output_send(propagation, out, NULL, &rows->schema, NULL));
-    return tc_wal_state_check_cycle(binding->wal_state, out, tc_targets_of(binding->wal_state, out),
-                                    binding->err);
+    TC_TRY(tc_output_check(binding, out, NULL, &rows->schema));
+    return tc_graph_check_cycle(binding->definitions, out, tc_targets_of(binding->definitions, out),
+                                binding->err);
 }
 
 static tc_status name_columns(tc_bind_context *binding, const tc_statement *statement,
@@ -231,15 +231,14 @@ static tc_status define_view(tc_bind_context *binding, const tc_statement *state
     return set_aggregation(binding, shape.partial, out);
 }
 
-static tc_status define_reader(tc_propagation *propagation, const tc_statement *statement,
+static tc_status define_reader(tc_bind_context *binding, const tc_statement *statement,
                                tc_stream_input *stream_input, Tercet__StreamDefinition *out)
 {
-    tc_bind_context *binding = &propagation->binding;
     TC_TRY(tc_read_view_options(binding, statement, out));
     TC_TRY(tc_check_clauses(statement->source->operands.first, out->kind == TC_LIVE_VIEW,
                             tc_live_kind_name(out->kind), binding->err));
     return out->kind == TC_LIVE_VIEW ? define_view(binding, statement, stream_input, out)
-                                     : define_transform(propagation, stream_input, out);
+                                     : define_transform(binding, stream_input, out);
 }
 
 const tc_plan *tc_bind_tail(tc_bind_context *binding, const tc_stream_input *stream_input)
@@ -248,7 +247,7 @@ const tc_plan *tc_bind_tail(tc_bind_context *binding, const tc_stream_input *str
 }
 
 static tc_status feed_tail(tc_propagation *propagation, const tc_stream_input *stream_input,
-                           const tc_live_definition *follower)
+                           tc_live_definition *follower)
 {
     tc_bind_context *binding = &propagation->binding;
     binding->context.threads = propagation->threads;
@@ -261,35 +260,53 @@ static tc_status feed_tail(tc_propagation *propagation, const tc_stream_input *s
                                                    tail));
 }
 
-static tc_status commit(tc_propagation *propagation, const Tercet__StreamDefinition *stored,
+static tc_status create_state_table(tc_propagation *propagation, Tercet__StreamDefinition *view)
+{
+    tc_bind_context *binding = &propagation->binding;
+    tc_table_definition table;
+    TC_TRY(tc_state_table_define(view, &binding->arena, &table, binding->err));
+    view->has_state_table = true;
+    return tc_write_txn_create_table(propagation->txn, &table, &view->state_table, binding->err);
+}
+
+static tc_status commit(tc_propagation *propagation, Tercet__StreamDefinition *stored,
                         const tc_stream_input *stream_input)
 {
     tc_bind_context *binding = &propagation->binding;
-    tc_live_definition *added;
-    const size_t begun = tc_wal_entry_begin(&propagation->record, TC_WAL_DEFINE, stored->name);
-    tc_message_pack(&stored->base, &propagation->record);
-    tc_wal_entry_end(&propagation->record, begun);
-    TC_TRY(tc_buffer_check(&propagation->record, binding->err));
-    TC_TRY(tc_live_definition_create(binding->context.memory, propagation->record.data + begun,
-                                     propagation->record.length - begun, &added, binding->err));
-    tc_status status = stream_input->tail ? feed_tail(propagation, stream_input, added) : TC_OK;
+    tc_live_definition *source =
+        stored->source ? tc_find_definition(binding->definitions, stored->source) : NULL;
+    /* The new reader must not hear of steps that left the window before its time. */
+    if (source && source->stored->window)
+        TC_TRY(tc_window_slide(propagation, source, true));
+    if (stored->kind == TC_LIVE_VIEW)
+        TC_TRY(create_state_table(propagation, stored));
+    stored->has_created = true;
+    stored->created = tc_snapshot_generation(binding->snapshot) + 1;
+    tc_buffer message = {.memory = binding->context.memory};
+    tc_message_pack(&stored->base, &message);
+    tc_status status = tc_buffer_check(&message, binding->err);
     if (status == TC_OK)
-        status = tc_propagation_commit(propagation, NULL);
-    tc_live_definition_destroy(added);
-    return status;
+        status = tc_live_definition_create(binding->context.memory, message.data, message.length,
+                                           &propagation->created, binding->err);
+    if (status == TC_OK)
+        status = tc_write_txn_define(propagation->txn, TC_WAL_DEFINE, stored->name, message.data,
+                                     message.length, binding->err);
+    tc_buffer_release(&message);
+    return status == TC_OK && stream_input->tail
+               ? feed_tail(propagation, stream_input, propagation->created)
+               : status;
 }
 
-/* Whether the name is taken, in the WAL state or in the catalog. */
 static tc_status check_name(tc_bind_context *binding, const tc_statement *statement, bool *is_free)
 {
     tc_binder binder = tc_bind_context_binder(binding);
     const char *name = statement->subject->text;
     const bool is_function = statement->kind == TC_STATEMENT_CREATE_FUNCTION;
     const tc_live_definition *old =
-        (is_function ? tc_wal_state_find_function : tc_wal_state_find)(binding->wal_state, name);
+        (is_function ? tc_find_output_function : tc_find_definition)(binding->definitions, name);
     tc_stored_table *table = NULL;
-    TC_TRY(is_function ? tc_bind_context_take_snapshot(binding)
-                       : tc_bind_context_table(binding, name, &table));
+    if (!is_function)
+        TC_TRY(tc_bind_context_table(binding, name, &table));
     const char *kind = old && !(is_function && statement->replaces)
                            ? tc_live_kind_name(old->stored->kind)
                        : table ? "table"
@@ -322,8 +339,9 @@ static tc_status define_from_text(tc_propagation *propagation, const tc_statemen
     const tc_statement *own = tc_definition_parse(&propagation->binding, stored);
     if (!own)
         return err->status;
-    tc_status status = is_function ? define_function(propagation, own, stored)
-                                   : define_reader(propagation, own, &stream_input, stored);
+    tc_status status = is_function
+                           ? define_function(&propagation->binding, own, stored)
+                           : define_reader(&propagation->binding, own, &stream_input, stored);
     if (status == TC_OK)
         status = commit(propagation, stored, &stream_input);
     if (status != TC_OK && err->sql_position)
@@ -334,20 +352,20 @@ static tc_status define_from_text(tc_propagation *propagation, const tc_statemen
 tc_status tc_live_create(tc_propagation *propagation, const tc_statement *statement)
 {
     tc_bind_context *binding = &propagation->binding;
-    const tc_wal_state *wal_state = binding->wal_state;
+    const tc_definition_set *definitions = binding->definitions;
     Tercet__StreamDefinition stored = TERCET__STREAM_DEFINITION__INIT;
     bool is_free;
     TC_TRY(check_name(binding, statement, &is_free));
     if (!is_free)
         return TC_OK;
-    if (wal_state->count >= TC_MAX_LIVE_DEFINITIONS &&
-        !tc_wal_state_find_function(wal_state, statement->subject->text))
+    if (definitions->count >= TC_MAX_LIVE_DEFINITIONS &&
+        !tc_find_output_function(definitions, statement->subject->text))
         return tc_fail(binding->err, TC_ERR_LIMIT,
                        "a database holds at most %d streams, transforms, continuous views and "
                        "output functions",
                        TC_MAX_LIVE_DEFINITIONS);
-    for (size_t i = 0; i < wal_state->count; i++)
-        stored.id = TC_MAX(stored.id, wal_state->definitions[i]->stored->id);
+    for (size_t i = 0; i < definitions->count; i++)
+        stored.id = TC_MAX(stored.id, definitions->items[i]->stored->id);
     stored.id++;
     stored.name = (char *)statement->subject->text;
     stored.zone = (char *)tc_zone_name(binding->context.zone);

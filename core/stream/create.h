@@ -1,6 +1,6 @@
 /* The statements that define streams, transforms, continuous views and output functions. */
 #pragma once
-#include "stream/propagation.h"
+#include "stream/commit/propagation.h"
 
 /* Checks and commits a CREATE STREAM, VIEW or FUNCTION, in the bind context's time zone. One that
  * follows a table gets its tail in the same commit. */

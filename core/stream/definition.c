@@ -6,8 +6,6 @@
 #include "data/types/value_codec.h"
 #include "plan/codec/aggregate_codec.h"
 
-#define GROUPS_AT_ONCE 256
-
 const char *tc_live_kind_name(uint32_t kind)
 {
     static const char *const names[] = {"stream", "transform", "continuous view", "function"};
@@ -69,9 +67,7 @@ static tc_status prepare_view(tc_live_definition *view, tc_error *err)
     const tc_context context = {.memory = arena->memory};
     view->merging = tc_aggregate_from_message((tc_expr_maker){&context, arena, err, 0},
                                               stored->aggregation, states);
-    return view->merging ? tc_group_table_create(arena->memory, &view->merging->aggregate,
-                                                 &view->merging->schema, &view->groups, err)
-                         : err->status;
+    return view->merging ? TC_OK : err->status;
 }
 
 static tc_status decode(tc_live_definition *self, const void *bytes, size_t length, tc_error *err)
@@ -106,70 +102,8 @@ void tc_live_definition_destroy(tc_live_definition *definition)
 {
     if (!definition)
         return;
-    tc_group_table_destroy(definition->groups);
+    tc_group_table_destroy(definition->cache.groups);
+    tc_arena_release(&definition->bound_arena);
     tc_arena_release(&definition->arena);
     tc_free(definition);
-}
-
-tc_status tc_groups_visit(const tc_group_table *table, const tc_schema *schema,
-                          const uint32_t *groups, size_t count, tc_memory *memory,
-                          tc_status (*take)(void *, const tc_batch *, tc_error *), void *self,
-                          tc_error *err)
-{
-    tc_builder states;
-    uint32_t part[GROUPS_AT_ONCE];
-    tc_status status = tc_builder_init(&states, memory, schema, err);
-    for (size_t first = 0; status == TC_OK && first < count; first += GROUPS_AT_ONCE) {
-        const size_t size = TC_MIN(count - first, GROUPS_AT_ONCE);
-        for (size_t i = 0; i < size; i++)
-            part[i] = groups ? groups[first + i] : (uint32_t)(first + i);
-        tc_builder_clear(&states);
-        status = tc_group_table_write(table, part, size, true, &states, err);
-        if (status == TC_OK)
-            status = take(self, &states.batch, err);
-    }
-    tc_builder_release(&states);
-    return status;
-}
-
-static tc_status merge_into(void *table, const tc_batch *states, tc_error *err)
-{
-    return tc_group_table_merge(table, states, err);
-}
-
-/* Lists in `kept` the groups that are not among `removed`. */
-static size_t keep_others(const uint32_t *removed, size_t removed_count, uint32_t *kept,
-                          size_t total)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < removed_count; i++)
-        if (removed[i] < total)
-            kept[removed[i]] = true;
-    for (uint32_t i = 0; i < total; i++)
-        if (!kept[i])
-            kept[count++] = i;
-    return count;
-}
-
-/* A table's groups cannot leave it, so the others move to a new one. */
-tc_status tc_view_remove(tc_live_definition *view, const tc_batch *keys, tc_error *err)
-{
-    tc_memory *memory = view->arena.memory;
-    const size_t total = tc_group_table_keys(view->groups)->rows;
-    uint32_t *kept = tc_alloc_zeroed(memory, total + keys->rows, sizeof *kept, err);
-    if (!kept)
-        return TC_ERR_MEMORY;
-    tc_group_table_find(view->groups, keys, kept + total);
-    const size_t count = keep_others(kept + total, keys->rows, kept, total);
-    tc_group_table *fresh;
-    const tc_schema *schema = &view->merging->schema;
-    tc_status status =
-        tc_group_table_create(memory, &view->merging->aggregate, schema, &fresh, err);
-    if (status == TC_OK)
-        status = tc_groups_visit(view->groups, schema, kept, count, memory, merge_into, fresh, err);
-    tc_group_table_destroy(status == TC_OK ? view->groups : fresh);
-    if (status == TC_OK)
-        view->groups = fresh;
-    tc_free(kept);
-    return status;
 }

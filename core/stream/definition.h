@@ -1,4 +1,4 @@
-/* A stream, transform, continuous view or output function, and a view's states. */
+/* A stream, transform, continuous view or output function. */
 #pragma once
 #include "functions/aggregate/group_table.h"
 #include "plan/plan.h"
@@ -16,19 +16,30 @@ typedef enum {
 
 const char *tc_live_kind_name(uint32_t kind);
 
+/* See stream/views/state_lookup.c. */
+typedef struct {
+    tc_group_table *groups; /* all the view's states, merged; may be NULL */
+    int64_t generation;     /* as of which they are */
+    uint64_t rows_scanned;  /* by lookups, since there were groups */
+    unsigned misfits;       /* how often in a row they did not fit */
+} tc_state_cache;
+
 typedef struct {
     tc_arena arena;
     Tercet__StreamDefinition *stored;
     tc_schema columns;
     bool is_active;
-    uint64_t version; /* the WAL state's, when this was last modified */
-    bool is_marked;   /* for walks over the graph */
-    unsigned depth;   /* the longest chain of definitions that feeds it */
+    unsigned depth;         /* the longest chain of definitions that feeds it */
+    const tc_plan *merging; /* of a view: an aggregate node, with the keys and the states */
 
-    /* Of a view. */
-    const tc_plan *merging; /* an aggregate node, whose schema is the keys and the states */
-    tc_group_table *groups;
-    int64_t next_expiry; /* on the steady clock */
+    /* Only the holder of the WAL lock uses these. */
+    bool is_marked; /* for walks over the graph */
+    bool binds_each_time;
+    const struct tc_bound_query *bound; /* stream/commit/plan_cache.h; may be NULL */
+    tc_arena bound_arena;
+    tc_state_cache cache;
+
+    _Atomic int64_t next_expiry; /* on the steady clock */
 } tc_live_definition;
 
 /* From a StreamDefinition message, which is not trusted. Caller owns *out. */
@@ -47,15 +58,3 @@ const tc_schema *tc_columns_copy(const tc_schema *schema, bool adds_arrival, tc_
 tc_status tc_fail_dropped(const char *name, tc_error *err);
 
 bool tc_names_hold(char *const *names, size_t count, const char *name);
-
-/* Passes groups to `take` in small batches of keys and states, laid out as in `schema`. They are
- * those listed in `groups` or, if that is NULL, the first `count`. */
-TC_MUST_CHECK tc_status tc_groups_visit(const tc_group_table *table, const tc_schema *schema,
-                                        const uint32_t *groups, size_t count, tc_memory *memory,
-                                        tc_status (*take)(void *self, const tc_batch *states,
-                                                          tc_error *err),
-                                        void *self, tc_error *err);
-
-/* Drops the view's groups that have these keys. */
-TC_MUST_CHECK tc_status tc_view_remove(tc_live_definition *view, const tc_batch *keys,
-                                       tc_error *err);

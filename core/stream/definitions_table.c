@@ -65,20 +65,20 @@ static tc_status array_value(tc_binder *binder, char *const *names, size_t count
                  : binder->err->status;
 }
 
-static tc_status list_readers(tc_binder *binder, const tc_wal_state *state, const char *name,
+static tc_status list_readers(tc_binder *binder, const tc_definition_set *set, const char *name,
                               tc_value *out)
 {
-    char **readers = tc_bind_array(binder, state->count, char *);
+    char **readers = tc_bind_array(binder, set->count, char *);
     size_t count = 0;
-    for (size_t i = 0; readers && i < state->count; i++) {
-        const Tercet__StreamDefinition *stored = state->definitions[i]->stored;
+    for (size_t i = 0; readers && i < set->count; i++) {
+        const Tercet__StreamDefinition *stored = set->items[i]->stored;
         if (stored->source && tc_names_match(stored->source, name))
             readers[count++] = stored->name;
     }
     return readers ? array_value(binder, readers, count, out) : TC_ERR_MEMORY;
 }
 
-static tc_status add_row(tc_binder *binder, const tc_wal_state *state,
+static tc_status add_row(tc_binder *binder, const tc_definition_set *set,
                          const tc_live_definition *definition, tc_builder *rows)
 {
     const Tercet__StreamDefinition *stored = definition->stored;
@@ -100,25 +100,26 @@ static tc_status add_row(tc_binder *binder, const tc_wal_state *state,
            : stored->n_targets
                ? array_value(binder, stored->targets, stored->n_targets, &row[ARGUMENTS])
                : array_value(binder, stored->arguments, stored->n_arguments, &row[ARGUMENTS]));
-    TC_TRY(list_readers(binder, state, stored->name, &row[READERS]));
+    TC_TRY(list_readers(binder, set, stored->name, &row[READERS]));
     return tc_builder_append_values(rows, row, binder->err);
 }
 
-static tc_status copy_rows(tc_binder *binder, const tc_wal_state *state, size_t kind, tc_batch *out)
+static tc_status copy_rows(tc_binder *binder, const tc_definition_set *set, size_t kind,
+                           tc_batch *out)
 {
     tc_builder rows;
     tc_status status =
         tc_builder_init(&rows, binder->arena->memory, &(tc_schema){COLUMNS, fields}, binder->err);
-    for (size_t i = 0; status == TC_OK && i < state->count; i++)
-        if (state->definitions[i]->stored->kind == kind)
-            status = add_row(binder, state, state->definitions[i], &rows);
+    for (size_t i = 0; status == TC_OK && i < set->count; i++)
+        if (set->items[i]->stored->kind == kind)
+            status = add_row(binder, set, set->items[i], &rows);
     if (status == TC_OK)
         status = tc_batch_copy(&rows.batch, binder->arena, out, binder->err);
     tc_builder_release(&rows);
     return status;
 }
 
-const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_wal_state *state,
+const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_definition_set *set,
                                          const tc_syntax *name)
 {
     static const tc_sort_key by_id = {.column = ID};
@@ -134,7 +135,7 @@ const tc_plan *tc_bind_definitions_table(tc_binder *binder, const tc_wal_state *
     tc_schema shown;
     tc_batch *rows = tc_bind_array(binder, 1, tc_batch);
     const tc_expr **columns = rows ? tc_plan_columns(maker, &all) : NULL;
-    if (!columns || copy_rows(binder, state, kind, rows) != TC_OK ||
+    if (!columns || copy_rows(binder, set, kind, rows) != TC_OK ||
         tc_schema_pick(&all, tables[kind].columns, tables[kind].count, binder->arena, &shown,
                        binder->err) != TC_OK)
         return NULL;

@@ -1,7 +1,13 @@
-"""Ingest through `tercet serve`, beside PostgreSQL with its default durability."""
+"""Streams through `tercet serve`, beside PostgreSQL with its default durability, and beside the
+earlier release that --release names."""
 
+import contextlib
+import os
 import re
+import statistics
+import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import pg_support
@@ -16,6 +22,7 @@ PIPELINE = f"""
         SELECT device, temperature * 1.8 + 32 AS fahrenheit, pressure FROM s WHERE pressure > 0;
     CREATE VIEW v AS SELECT device, count(*), avg(fahrenheit), hll_add_agg(pressure)
         FROM output_of('t') GROUP BY device;"""
+GROUPS, WINDOW_KEYS, WINDOW_SECONDS = 3_000_000, 100_000, 120
 ROW = "(now(), 'dev007', 21.5, 1013.25)"
 
 
@@ -86,4 +93,123 @@ def small_inserts(bench):
         yield f"{line}; {CLIENTS * count / ours.median:.0f} a second"
 
 
-BENCHMARKS = [copy_into_view, flat_memory, small_inserts]
+@contextlib.contextmanager
+def both_releases(bench):
+    """A server of the earlier release, and one of this build."""
+    with contextlib.ExitStack() as stack:
+        servers = [pg_support.Server(stack.enter_context(tempfile.TemporaryDirectory()))
+                   for _ in range(2)]
+        servers[0].command[0] = bench.options.release.resolve() / "tercet"
+        yield [stack.enter_context(server) for server in servers]
+
+
+def needs_release(benchmark):
+    def run(bench):
+        if bench.options.release:
+            yield from benchmark(bench)
+        else:
+            yield f"{benchmark.__name__} is skipped: it needs --release"
+
+    run.__name__ = benchmark.__name__
+    return run
+
+
+def succeed(client, sql):
+    answer = dict(client.query(sql))
+    if "E" in answer:
+        raise OSError(pg_support.fields(answer["E"])["M"])
+    return answer
+
+
+@needs_release
+def view_key(bench):
+    groups = max(bench.rows(GROUPS), 10)
+    seconds = [], []
+    with both_releases(bench) as servers, contextlib.ExitStack() as stack:
+        clients = [stack.enter_context(pg_support.Client(server)) for server in servers]
+        for client in clients:
+            succeed(client, "CREATE STREAM s (k BIGINT, x FLOAT)")
+            succeed(client, "CREATE VIEW v AS SELECT k, count(*), avg(x) FROM s GROUP BY k")
+            for part in range(10):
+                succeed(client, "INSERT INTO s SELECT i, i / 7.0 "
+                                f"FROM generate_series({part}, {groups - 1}, 10) g (i)")
+        for key in range(7, groups, groups // (4 * bench.options.runs) + 1):
+            rows = set()
+            for client, times in zip(clients, seconds):
+                succeed(client, f"INSERT INTO s VALUES ({key}, 1)")
+                began = time.perf_counter()
+                rows.add(succeed(client, f"SELECT * FROM v WHERE k = {key}")["D"])
+                times.append(time.perf_counter() - began)
+            if len(rows) > 1:
+                raise OSError("the releases gave different rows")
+    before, now = map(statistics.median, seconds)
+    yield report(f"One key of {groups:,} groups: earlier release / this", before / now,
+                 f"{before * 1e3:.1f} ms; {now * 1e3:.2f} ms", at_least=100)
+
+
+def processor_seconds(server):
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@needs_release
+def view_writes(bench):
+    """The servers' processor time, with the upkeep that they do meanwhile."""
+    rows = bench.rows(ROWS) // 2
+    few, many = bench.sensors(rows, DEVICES), bench.sensors(rows, max(rows // 50, 1))
+    script = bench.folder / "insert-s.sql"
+    script.write_text(f"INSERT INTO s VALUES {ROW};\n")
+    reader = "CREATE VIEW o AS SELECT max((new).count - (old).count) FROM output_of('v')"
+
+    def copy(csv):
+        return lambda server: copy_command([pg_support.PSQL, "-Xq", server.conninfo], "s", csv)
+
+    def insert(server):
+        return [postgres_support.PROGRAMS / "pgbench", "-n", "-t", max(bench.rows(INSERTS), 1),
+                "-f", script, server.conninfo]
+
+    for title, more, command in [("COPY into a view", "", copy(few)),
+                                 ("COPY into many groups", "", copy(many)),
+                                 ("COPY into many groups and output_of", reader, copy(many)),
+                                 ("INSERTs into a view", "", insert),
+                                 ("INSERTs into a view and output_of", reader, insert)]:
+        with both_releases(bench) as servers:
+            for server in servers:
+                server.run(PIPELINE + more)
+            for _ in range(bench.options.runs):
+                for server in servers:
+                    subprocess.run(list(map(str, command(server))), check=True,
+                                   stdout=subprocess.DEVNULL)
+            before, now = map(processor_seconds, servers)
+        yield report(f"{title}: earlier / this", before / max(now, 0.01),
+                     f"{before:.2f} s; {now:.2f} s of processor time", at_least=1)
+
+
+def sliding_window(bench):
+    """Each second brings a row for every key, into a window of ten seconds."""
+    duration = max(bench.rows(WINDOW_SECONDS), 30)
+    sizes, peaks = [], []
+    with (tempfile.TemporaryDirectory() as folder,
+          pg_support.Server(folder, "--memory-limit", "1GiB") as server,
+          pg_support.Client(server) as client):
+        server.run("""CREATE STREAM s (k BIGINT, x FLOAT);
+                      CREATE VIEW v WITH (sw='10 seconds') AS
+                          SELECT k, count(*), avg(x) FROM s GROUP BY k""")
+        began = time.monotonic()
+        for second in range(duration):
+            for part in range(10):
+                time.sleep(max(began + second + part / 10 - time.monotonic(), 0))
+                succeed(client, "INSERT INTO s SELECT i, i / 7.0 "
+                                f"FROM generate_series({part}, {WINDOW_KEYS - 1}, 10) g (i)")
+            used = subprocess.run(["du", "-sk", folder], capture_output=True, text=True).stdout
+            sizes.append(int(used.split()[0]) / 1024)
+            peaks.append(peak_mib(server))
+        rate = duration * WINDOW_KEYS / (time.monotonic() - began)
+    early, late = max(sizes[:20]), max(sizes[20:])
+    yield report(f"A window's disk after {duration} s / in its first 20 s", late / early,
+                 f"{late:.0f} MiB; {early:.0f} MiB; {rate:.0f} rows a second", at_most=1.5)
+    yield report("The same for the server's peak memory", peaks[-1] / peaks[19],
+                 f"{peaks[-1]:.0f} MiB; {peaks[19]:.0f} MiB", at_most=1.5)
+
+
+BENCHMARKS = [copy_into_view, flat_memory, small_inserts, view_key, view_writes, sliding_window]

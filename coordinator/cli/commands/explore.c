@@ -55,10 +55,10 @@ static tc_status serve_temporary(tc_options options, const tc_http_settings *lis
     tc_database *database = NULL;
     TC_TRY(tc_memory_create(NULL, options.memory_limit, &context.memory, err));
     tc_status status = tc_database_open(&context, NULL, &database, err);
-    if (status == TC_OK) {
-        options.database = tc_database_folder(database);
-        status = options.operands.count ? tc_explore_load(&options, err) : TC_OK;
-    }
+    if (status == TC_OK)
+        status = tc_database_folder(database, &options.database, err);
+    if (status == TC_OK && options.operands.count)
+        status = tc_explore_load(&options, err);
     if (status == TC_OK)
         status = serve(&options, listening, err);
     tc_database_close(database);

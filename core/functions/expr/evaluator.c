@@ -1,6 +1,7 @@
 #include "functions/expr/evaluator.h"
 
 #include "functions/scalar/compare.h"
+#include "functions/time/moment.h"
 
 #define WIDEST_VALUE sizeof(((tc_value *)0)->as)
 #define STEPS_BETWEEN_CHECKS 1024
@@ -303,11 +304,22 @@ tc_status tc_evaluator_select(tc_evaluator *evaluator, const tc_batch *rows, uin
     return TC_OK;
 }
 
+/* Every function that reads the clock is among those without arguments. */
+static bool may_read_clock(const tc_expr *expr)
+{
+    bool may = expr->kind == TC_EXPR_CALL && expr->argument_count == 0;
+    for (size_t i = 0; !may && i < expr->argument_count; i++)
+        may = may_read_clock(expr->arguments[i]);
+    return may;
+}
+
 tc_status tc_evaluate_constant(const tc_context *context, const tc_expr *expr, tc_arena *arena,
                                tc_value *out, tc_error *err)
 {
     tc_program program;
     tc_evaluator *evaluator;
+    if (context->transaction_start == TC_TIME_UNKNOWN && may_read_clock(expr))
+        return tc_fail(err, TC_ERR_DATA, "the time is not known yet");
     TC_TRY(tc_program_compile(&expr, 1, arena, &program, err));
     TC_TRY(tc_evaluator_create(context, &program, 1, &evaluator, err));
     const tc_batch one_row = {.rows = 1};

@@ -4,6 +4,10 @@
 #include "data/time/time_zone.h"
 #include "functions/rowwise.h"
 
+/* As a context's transaction_start, for binding a plan that will run at other times. now() and its
+ * like then have no value, so they are not folded into constants. */
+#define TC_TIME_UNKNOWN INT64_MIN
+
 /* A TIMESTAMPTZ comes on the session's wall clock, with its offset. */
 static inline tc_moment tc_moment_argument(const tc_call *call, size_t index, size_t row)
 {

@@ -4,6 +4,7 @@
 
 #include "plan/aggregate.h"
 #include "plan/join.h"
+#include "plan/rewrite.h"
 #include "plan/rewrite/quantified.h"
 
 /* An IN with more values runs as a join. */
@@ -118,67 +119,21 @@ static const tc_expr *run_call(tc_expr_maker maker, const tc_expr *call,
                                          : one_value(maker, call->type, rows);
 }
 
-/* The array itself if nothing in it changes. */
-static const tc_expr *const *run_each(tc_expr_maker maker, const tc_expr *const *items,
-                                      size_t count, const tc_subquery_runner *runner)
+static const tc_expr *run_if_subquery(const void *runner, tc_expr_maker maker, const tc_expr *term)
 {
-    const tc_expr **changed = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const tc_expr *item = tc_expr_run_subqueries(maker, items[i], runner);
-        if (!item)
-            return NULL;
-        if (item == items[i])
-            continue;
-        if (!changed) {
-            if (!(changed = tc_arena_alloc(maker.arena, count, sizeof *changed, maker.err)))
-                return NULL;
-            memcpy((void *)changed, (const void *)items, count * sizeof *changed);
-        }
-        changed[i] = item;
-    }
-    return changed ? changed : items;
+    return term->kind == TC_EXPR_CALL && term->function->kernel == refuse
+               ? run_call(maker, term, runner)
+               : term;
 }
 
 const tc_expr *tc_expr_run_subqueries(tc_expr_maker maker, const tc_expr *expr,
                                       const tc_subquery_runner *runner)
 {
-    if (expr && expr->argument_count > 0) {
-        const tc_expr *const *arguments =
-            run_each(maker, expr->arguments, expr->argument_count, runner);
-        if (arguments != expr->arguments)
-            expr = arguments ? tc_expr_reapply(maker, expr, arguments) : NULL;
-    }
-    return expr && expr->kind == TC_EXPR_CALL && expr->function->kernel == refuse
-               ? run_call(maker, expr, runner)
-               : expr;
+    return tc_expr_rewrite(maker, expr, &(tc_rewriter){run_if_subquery, .self = runner});
 }
 
 const tc_plan *tc_plan_run_subqueries(tc_expr_maker maker, const tc_plan *plan,
                                       const tc_subquery_runner *runner)
 {
-    if (plan->input_count == 0)
-        return plan;
-    const tc_plan **inputs;
-    tc_plan *copy = tc_plan_copy(plan, maker.arena, &inputs, maker.err);
-    if (!copy)
-        return NULL;
-    for (size_t i = 0; i < plan->input_count; i++)
-        if (!(inputs[i] = tc_plan_run_subqueries(maker, inputs[i], runner)))
-            return NULL;
-    switch (plan->kind) {
-    case TC_PLAN_FILTER:
-        return tc_plan_filter(maker, inputs[0],
-                              tc_expr_run_subqueries(maker, plan->filter.predicate, runner));
-    case TC_PLAN_PROJECT:
-        return tc_plan_project(
-            maker, inputs[0], plan->schema.fields,
-            run_each(maker, plan->project.expressions, plan->schema.count, runner),
-            plan->schema.count);
-    case TC_PLAN_JOIN:
-        maker.sql_position = plan->join->sql_position;
-        return tc_plan_join(maker, plan->join->kind, inputs[0], inputs[1],
-                            tc_expr_run_subqueries(maker, plan->join->condition, runner));
-    default:
-        return copy;
-    }
+    return tc_plan_rewrite(maker, plan, &(tc_rewriter){run_if_subquery, .self = runner});
 }

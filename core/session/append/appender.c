@@ -1,12 +1,14 @@
 /* Single rows gather in a batch, and batches in the buffer. The buffer is written when the appender
  * closes, and on the routes that allow it, whenever it is full. A plan's rows skip the buffer on
- * those routes. */
+ * those routes.
+ *
+ * A table's rows go to the WAL and its memtable if they are few, whatever their source. How many a
+ * plan gives is not known before it has run. So it starts as a load, which hands its rows back to
+ * the buffer if they end before it has written any. */
 #include "session/append/appender.h"
 
 #include <inttypes.h>
 
-#include "base/text/names.h"
-#include "data/batch/schema_copy.h"
 #include "exec/execute.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
@@ -15,6 +17,7 @@
 #include "plan/select.h"
 #include "session/append/piecewise_commit.h"
 #include "session/commands/streams.h"
+#include "session/maintenance/flush.h"
 
 /* The share of the memory budget that rows may take while they wait to be loaded. */
 #define LOAD_BUFFER_SHARE 8
@@ -25,55 +28,39 @@ static tc_store *store_of(const tc_appender *self)
     return &self->run->tables->store;
 }
 
-static bool assume_target(tc_appender *self)
+/* A flush always writes binary zone maps, so a session that disables those skips the memtable. */
+static void target_table(tc_appender *self, const tc_table_version *table)
 {
     const tc_store *store = store_of(self);
-    self->is_target_assumed = store->last_insert.name && !store->write_set &&
-                              tc_names_match(store->last_insert.name, self->target.name) &&
-                              !tc_tables_find(self->run->tables, self->target.name);
-    if (self->is_target_assumed)
-        self->target.schema = *store->last_insert.columns;
-    return self->is_target_assumed;
+    const tc_flush_threshold threshold =
+        tc_flush_threshold_of(store->context->memory, store->maintenance);
+    self->target = table->shared->definition;
+    self->table_id = table->id;
+    self->route = store->write_set ? TC_APPEND_WAL : TC_APPEND_TABLE;
+    self->most_logged_rows = store->disables_binary_zone_maps ? 0 : threshold.rows;
+    self->most_logged_bytes = threshold.bytes / 2;
 }
 
-static tc_status remember_target(const tc_appender *self, tc_error *err)
-{
-    tc_store *store = store_of(self);
-    tc_arena *arena = &store->last_insert.arena;
-    const char *name = self->target.name;
-    tc_arena_release(arena);
-    arena->memory = store->context->memory;
-    store->last_insert.columns = tc_schema_copy(&self->target.schema, arena, err);
-    store->last_insert.name =
-        store->last_insert.columns ? tc_arena_string(arena, name, strlen(name), err) : NULL;
-    return store->last_insert.name ? TC_OK : TC_ERR_MEMORY;
-}
-
-/* A temporary database syncs nothing, so its segments are cheap enough without a memtable. A flush
- * always writes binary zone maps, so a session that disables those skips the memtable too. */
 static tc_status find_target(tc_appender *self, tc_append_options options, tc_error *err)
 {
     tc_statement_attempt *run = self->run;
     tc_store *store = store_of(self);
-    const bool suits_memtable =
-        options.is_small && run->tables->settings->database && !store->disables_binary_zone_maps;
-    const tc_schema *logged;
-    bool is_stream;
-    if (suits_memtable && options.may_assume_target && assume_target(self))
-        return TC_OK;
-    TC_TRY(tc_statement_attempt_find_logged(run, &logged, &is_stream, err));
-    if (is_stream || (logged && suits_memtable)) {
-        self->target.schema = *logged;
-        self->route = is_stream && options.commits_piecewise ? TC_APPEND_PIECEWISE : TC_APPEND_WAL;
+    TC_TRY(tc_store_begin_statement(store, err));
+    const tc_table_version *table =
+        tc_tables_find(run->tables, self->target.name)
+            ? NULL
+            : tc_version_find_table(tc_snapshot_version(store->snapshot), self->target.name);
+    if (table) {
+        target_table(self, table);
     } else {
-        const tc_stored_table *table;
-        TC_TRY(tc_store_begin_statement(store, err));
-        TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
-        self->target = table->definition;
-        self->table_id = table->id;
-        self->route = suits_memtable || store->write_set ? TC_APPEND_WAL : TC_APPEND_LOAD;
+        const tc_schema *columns;
+        TC_TRY(tc_statement_attempt_find_stream(run, &columns, err));
+        if (!columns)
+            return tc_statement_attempt_find_stored(run, &(const tc_stored_table *){NULL}, err);
+        self->target.schema = *columns;
+        self->route = options.commits_piecewise ? TC_APPEND_PIECEWISE : TC_APPEND_WAL;
     }
-    return suits_memtable ? remember_target(self, err) : TC_OK;
+    return options.only_binds ? TC_OK : tc_store_throttle(store, table, err);
 }
 
 tc_status tc_appender_open(tc_statement_attempt *run, tc_append_options options, tc_appender *out,
@@ -94,7 +81,7 @@ tc_status tc_appender_open(tc_statement_attempt *run, tc_append_options options,
 void tc_appender_open_new(tc_statement_attempt *run, const tc_table_definition *definition,
                           tc_appender *out)
 {
-    *out = (tc_appender){definition->schema, TC_APPEND_LOAD, .run = run, .target = *definition};
+    *out = (tc_appender){definition->schema, TC_APPEND_TABLE, .run = run, .target = *definition};
 }
 
 tc_status tc_appender_check_width(tc_appender *self, const tc_syntax *at, size_t count,
@@ -120,10 +107,16 @@ static tc_status begin_load(tc_appender *self, tc_error *err)
                : tc_write_txn_create_table(self->txn, &self->target, &self->table_id, err);
 }
 
-static tc_status load(tc_appender *self, tc_source *rows, tc_error *err)
+static tc_status load(tc_appender *self, tc_source *rows, tc_small_load small, tc_error *err)
 {
     TC_TRY(begin_load(self, err));
-    return tc_write_txn_load(self->txn, self->table_id, &self->target, rows, NULL, err);
+    return tc_write_txn_load(self->txn, self->table_id, &self->target, rows,
+                             &(tc_load_options){.small = small}, err);
+}
+
+static bool has_loaded(const tc_appender *self)
+{
+    return self->txn && tc_write_txn_rows(self->txn) > 0;
 }
 
 static tc_status open_buffer(tc_appender *self, tc_error *err)
@@ -155,16 +148,18 @@ static tc_status write_buffer(tc_appender *self, tc_error *err)
     self->buffer_bytes = 0;
     tc_spool_seal(spool);
     tc_status status;
-    if (self->route == TC_APPEND_LOAD) {
+    if (self->route == TC_APPEND_TABLE) {
         tc_source *rows;
         TC_TRY(tc_spool_open(spool, 0, tc_spool_rows(spool), true, &rows, err));
-        status = load(self, rows, err);
+        status = load(self, rows, (tc_small_load){0}, err);
         tc_source_destroy(rows);
     } else {
         status = tc_store_commit(store_of(self), &(tc_insertion){self->target.name, spool}, 1, NULL,
                                  err);
         self->run->row_count += status == TC_OK ? tc_spool_rows(spool) : 0;
         tc_spool_destroy(spool);
+        if (status == TC_OK && self->route == TC_APPEND_PIECEWISE)
+            status = tc_store_continue_writing(store_of(self), err);
     }
     return status;
 }
@@ -174,7 +169,7 @@ static bool is_buffer_full(const tc_appender *self)
     const tc_context *context = self->run->context;
     if (self->route == TC_APPEND_PIECEWISE)
         return self->buffer_bytes >= tc_commit_piece_bytes(context);
-    return self->route == TC_APPEND_LOAD &&
+    return self->route == TC_APPEND_TABLE &&
            self->buffer_bytes >= tc_memory_limit(context->memory) / LOAD_BUFFER_SHARE;
 }
 
@@ -216,6 +211,13 @@ static tc_status take_batch(void *appender, unsigned lane, uint64_t position, co
     return tc_spool_append(self->buffer, self->next_position + position, rows, err);
 }
 
+static tc_status take_back(void *appender, const tc_batch *rows, tc_error *err)
+{
+    tc_appender *self = appender;
+    TC_TRY(open_buffer(self, err));
+    return tc_spool_append(self->buffer, self->next_position++, rows, err);
+}
+
 static tc_status add_source(tc_appender *self, tc_source *rows, tc_error *err)
 {
     if (self->route == TC_APPEND_WAL) {
@@ -226,9 +228,11 @@ static tc_status add_source(tc_appender *self, tc_source *rows, tc_error *err)
         return TC_OK;
     }
     TC_TRY(write_buffer(self, err));
-    return self->route == TC_APPEND_LOAD ? load(self, rows, err)
-                                         : tc_commit_piecewise(store_of(self), self->target.name,
-                                                               rows, &self->run->row_count, err);
+    if (self->route == TC_APPEND_PIECEWISE)
+        return tc_commit_piecewise(store_of(self), self->target.name, rows, &self->run->row_count,
+                                   err);
+    const tc_small_load small = {self->most_logged_rows, self->most_logged_bytes, take_back, self};
+    return load(self, rows, has_loaded(self) ? (tc_small_load){0} : small, err);
 }
 
 /* The rows with the target's columns and types. NULL on failure. */
@@ -296,8 +300,14 @@ tc_status tc_appender_flush(tc_appender *self, tc_error *err)
 
 static tc_status commit(tc_appender *self, tc_error *err)
 {
+    TC_TRY(buffer_batch(self, err));
+    const bool is_small = self->buffer && !has_loaded(self) &&
+                          tc_spool_rows(self->buffer) <= self->most_logged_rows &&
+                          self->buffer_bytes <= self->most_logged_bytes;
+    if (self->route == TC_APPEND_TABLE && is_small)
+        self->route = TC_APPEND_WAL;
     TC_TRY(write_buffer(self, err));
-    if (self->route != TC_APPEND_LOAD || (self->table_id && !self->txn))
+    if (self->route != TC_APPEND_TABLE || (self->table_id && !self->txn))
         return TC_OK;
     TC_TRY(begin_load(self, err));
     self->run->row_count = tc_write_txn_rows(self->txn);

@@ -7,30 +7,27 @@
 #include "session/attempt.h"
 
 typedef struct {
-    bool is_small;          /* few enough rows for a table's memtable */
     bool commits_piecewise; /* if the target is a stream */
-    /* Takes the target of the last small append to be unchanged, which saves looking it up. The
-     * commit checks that, so after a failure with `is_target_assumed` try again without this. */
-    bool may_assume_target;
+    bool only_binds;        /* no rows will come */
 } tc_append_options;
 
 typedef enum {
     TC_APPEND_WAL,       /* one commit to the WAL, or to the open transaction's write set */
-    TC_APPEND_LOAD,      /* straight into segments */
+    TC_APPEND_TABLE,     /* the same if the rows prove few, else straight into segments */
     TC_APPEND_PIECEWISE, /* as many commits to the WAL as it takes */
 } tc_append_route;
 
 /* It must not move while it is open. Single-threaded. */
 typedef struct {
-    /* Callers may read these three. */
+    /* Callers may read these two. */
     tc_schema columns; /* that the rows must have: those listed, or all. In the binder's arena */
     tc_append_route route;
-    bool is_target_assumed;
 
     tc_statement_attempt *run;
-    tc_table_definition target; /* unless it is loaded, only the name and the schema */
-    uint64_t table_id;          /* 0 until a new table is made */
-    uint32_t *positions;        /* of `columns` in the target; NULL for all in turn */
+    tc_table_definition target;                   /* of a stream, only the name and the schema */
+    uint64_t table_id;                            /* 0 until a new table is made */
+    uint64_t most_logged_rows, most_logged_bytes; /* on the table route; both may be 0 */
+    uint32_t *positions; /* of `columns` in the target; NULL for all in turn */
 
     tc_value *row; /* with all the target's columns */
     tc_builder batch;

@@ -105,7 +105,7 @@ static tc_status commit_piece(tc_store *store, const char *stream, cutter *self,
     if (status == TC_OK)
         *committed += tc_spool_rows(self->piece);
     tc_spool_destroy(self->piece);
-    return status;
+    return status == TC_OK ? tc_store_continue_writing(store, err) : status;
 }
 
 tc_status tc_commit_piecewise(tc_store *store, const char *stream, tc_source *source,

@@ -5,7 +5,6 @@
 #include "exec/memory_table.h"
 #include "plan/bind/common.h"
 #include "plan/bind/refuse.h"
-#include "stream/wal/wal_state.h"
 
 #define TEXT(name)               \
     {                            \
@@ -33,16 +32,15 @@ static tc_value text(const char *string)
     return (tc_value){TC_TYPE(STRING), .as.string = tc_string_borrow(string, strlen(string))};
 }
 
-static tc_status examine_live(const tc_store *store, tc_binder *binder, relation *out)
+static tc_status examine_live(tc_store *store, tc_binder *binder, relation *out)
 {
-    TC_TRY(tc_wal_state_lock(store->wal_state, store->context, store->database, binder->err));
-    const tc_live_definition *live = tc_wal_state_find(store->wal_state, out->name);
+    const tc_live_definition *live;
+    TC_TRY(tc_read_snapshot_find(store, out->name, &live, binder->err));
     if (live) {
         const bool is_stream = live->stored->kind == TC_LIVE_STREAM;
         out->type = is_stream ? "FOREIGN" : "VIEW";
         out->columns = tc_columns_copy(&live->columns, is_stream, binder->arena, binder->err);
     }
-    tc_wal_state_unlock_no_sync(store->wal_state);
     return live && !out->columns ? TC_ERR_MEMORY : TC_OK;
 }
 
@@ -77,9 +75,7 @@ static tc_status bind_columns(tc_tables *tables, const tc_binder *binder, relati
     read_snapshot->only_describes = only_described;
     out->columns = plan ? &plan->schema : NULL;
     const tc_status status = plan ? TC_OK : own.err->status;
-    return status == TC_RETRY_SNAPSHOT || status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED
-               ? status
-               : TC_OK;
+    return status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED ? status : TC_OK;
 }
 
 static bool is_nullable(const relation *found, size_t column)

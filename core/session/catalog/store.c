@@ -1,37 +1,38 @@
 #include "session/catalog/store.h"
 
+#include "base/os/clock.h"
+#include "session/maintenance/flush.h"
 #include "store/stats/zone_listing.h"
-#include "stream/wal/wal_state.h"
 
 void tc_store_release(tc_store *store)
 {
     tc_free(store->listings);
-    tc_arena_release(&store->last_insert.arena);
-    if (store->owns_wal_state)
-        tc_wal_state_close(store->wal_state);
+    if (!store->owns_database)
+        return;
+    tc_streams_close(store->streams);
     tc_database_close(store->database);
 }
 
 tc_status tc_store_begin_statement(tc_store *store, tc_error *err)
 {
-    return store->database && !store->snapshot
+    return !store->snapshot
                ? tc_snapshot_take(store->database, store->context, &store->snapshot, err)
                : TC_OK;
 }
 
-/* Tidies up even after an interrupt. The statement's outcome stands, whatever that meets. */
+/* The statement's outcome stands, whatever this meets. */
 static void collect_garbage(const tc_store *store)
 {
     tc_context context = tc_context_apart(store->context);
     tc_error error;
-    context.cancelled = NULL;
     context.deadline = 0;
     if (tc_database_collect_garbage(store->database, &context, &error) != TC_OK)
         tc_context_notice(store->context, "unused files are left for later: %s", error.message);
 }
 
-static void release_snapshot(tc_store *store)
+void tc_store_release_snapshot(tc_store *store)
 {
+    tc_read_snapshot_release(&store->read_snapshot);
     while (store->listing_count > 0) {
         tc_table *listing = store->listings[--store->listing_count];
         listing->methods->destroy(listing);
@@ -40,19 +41,49 @@ static void release_snapshot(tc_store *store)
     store->snapshot = NULL;
 }
 
-tc_status tc_store_renew_snapshot(tc_store *store, tc_error *err)
-{
-    release_snapshot(store);
-    return tc_store_begin_statement(store, err);
-}
-
+/* A statement that ran out of time may have waited for a lock, which upkeep would need too. */
 void tc_store_end_statement(tc_store *store)
 {
-    tc_read_snapshot_release(&store->read_snapshot);
-    release_snapshot(store);
-    if (store->has_changed)
-        collect_garbage(store);
-    store->has_changed = false;
+    tc_error ended;
+    tc_store_release_snapshot(store);
+    if (store->has_changed && tc_context_check(store->context, &ended) == TC_OK) {
+        if (store->frees_space)
+            collect_garbage(store);
+        if (!store->maintenance)
+            tc_maintenance_step(store->database, store->context, store->loaded, tc_clock_wall());
+    }
+    store->has_changed = store->frees_space = false;
+    store->loaded = (tc_loaded_rows){0};
+}
+
+tc_status tc_store_throttle(tc_store *store, const tc_table_version *table, tc_error *err)
+{
+    return tc_maintenance_throttle(store->maintenance, store->database, store->context,
+                                   tc_snapshot_version(store->snapshot), table, err);
+}
+
+tc_status tc_store_continue_writing(tc_store *store, tc_error *err)
+{
+    if (store->write_set)
+        return TC_OK;
+    tc_store_end_statement(store);
+    TC_TRY(tc_store_begin_statement(store, err));
+    return tc_store_throttle(store, NULL, err);
+}
+
+/* A table without ORDER BY keeps the order of loading, so its earlier rows are flushed first. */
+tc_status tc_store_prepare_loads(tc_store *store, const tc_write_txn *txn, tc_error *err)
+{
+    const tc_version *version = store->snapshot ? tc_snapshot_version(store->snapshot) : NULL;
+    for (size_t i = 0; version && i < version->table_count; i++) {
+        const tc_table_version *table = version->tables[i];
+        if (!(tc_write_txn_effects(txn, table->id) & TC_TXN_LOADS))
+            continue;
+        store->loaded = (tc_loaded_rows){table->id, tc_write_txn_rows(txn)};
+        if (table->memtable && table->shared->definition.order.count == 0)
+            TC_TRY(tc_flush_table(store->database, store->context, table->id, true, err));
+    }
+    return TC_OK;
 }
 
 tc_status tc_store_find(tc_store *store, const char *name, const tc_stored_table **out,
@@ -81,12 +112,10 @@ tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
     return TC_OK;
 }
 
-static tc_status list_stored(const tc_store *store, void (*offer)(void *to, const char *name),
-                             void *to, tc_error *err)
+tc_status tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to,
+                        tc_error *err)
 {
     tc_snapshot *snapshot = store->snapshot;
-    if (!snapshot && !store->database)
-        return TC_OK;
     if (!snapshot)
         TC_TRY(tc_snapshot_take(store->database, store->context, &snapshot, err));
     for (size_t i = 0; tc_snapshot_name(snapshot, i); i++)
@@ -95,25 +124,17 @@ static tc_status list_stored(const tc_store *store, void (*offer)(void *to, cons
     for (size_t i = 0; (declared = tc_snapshot_declaration(snapshot, i)); i++)
         if (declared->kind == TC_DECLARED_VIEW)
             offer(to, declared->name);
+    const tc_stream_entry *stream;
+    for (size_t i = 0; (stream = tc_version_stream(tc_snapshot_version(snapshot), i)); i++)
+        if (!stream->is_function)
+            offer(to, stream->name);
     if (snapshot != store->snapshot)
         tc_snapshot_release(snapshot);
     return TC_OK;
 }
 
-tc_status tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to,
-                        tc_error *err)
-{
-    TC_TRY(list_stored(store, offer, to, err));
-    TC_TRY(tc_wal_state_lock(store->wal_state, store->context, store->database, err));
-    tc_wal_state_list(store->wal_state, offer, to);
-    tc_wal_state_unlock_no_sync(store->wal_state);
-    return TC_OK;
-}
-
 tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *err)
 {
-    if (!store->database)
-        TC_TRY(tc_database_open(store->context, NULL, &store->database, err));
     store->has_changed = true;
     return tc_write_txn_begin(store->database, store->context,
                               store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY,
@@ -123,7 +144,7 @@ tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *er
 tc_status tc_store_end_write(tc_write_txn *txn, tc_status status, tc_error *err)
 {
     if (status == TC_OK)
-        status = tc_write_txn_commit(txn, err);
+        status = tc_write_txn_commit(txn, NULL, err);
     tc_write_txn_destroy(txn);
     return status;
 }

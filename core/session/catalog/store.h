@@ -1,27 +1,25 @@
 /* A session's database: its settings, and the snapshot that the running statement reads. */
 #pragma once
+#include "session/maintenance/maintenance.h"
 #include "session/read_snapshot.h"
-#include "store/write_transaction.h"
+#include "stream/streams.h"
 
 typedef struct tc_write_set tc_write_set; /* session/write_set.h */
 
 /* Start with the context, and zero the rest. */
 struct tc_store {
     tc_context *context;
-    struct tc_wal_state *wal_state; /* the WAL and its state */
-    bool owns_wal_state;
-    tc_write_set *write_set; /* where inserted rows go while a transaction is open; else NULL */
-    /* The target of the last small INSERT, which the next is likely to have too. */
-    struct {
-        tc_arena arena;
-        const char *name; /* NULL if there is none */
-        const tc_schema *columns;
-    } last_insert;
+    tc_database *database; /* without a folder, a temporary one */
+    tc_streams *streams;
+    tc_maintenance *maintenance; /* a server's; else NULL */
+    bool owns_database;          /* and the streams; else they are a server's */
+    tc_write_set *write_set;     /* where inserted rows go while a transaction is open; else NULL */
     tc_read_snapshot read_snapshot; /* during a statement */
-    tc_database *database;          /* without a folder, NULL until a table is made */
-    tc_snapshot *snapshot;          /* during a statement, if there is a database */
+    tc_snapshot *snapshot;          /* during a statement */
     bool is_private;                /* workers cannot read its segments */
     bool has_changed;               /* or tried to, in this statement */
+    bool frees_space;               /* so even a server deletes the files at once */
+    tc_loaded_rows loaded;          /* in this statement */
     tc_table **listings;            /* of zone maps, in this statement */
     size_t listing_count, listing_capacity;
 
@@ -32,9 +30,9 @@ void tc_store_release(tc_store *store);
 
 /* Takes the snapshot, unless the statement has it already. */
 TC_MUST_CHECK tc_status tc_store_begin_statement(tc_store *store, tc_error *err);
-/* Takes a newer snapshot. The tables found so far become invalid. */
-TC_MUST_CHECK tc_status tc_store_renew_snapshot(tc_store *store, tc_error *err);
-/* Call also after a failure. The statement's tables become invalid. */
+/* The tables found so far become invalid. */
+void tc_store_release_snapshot(tc_store *store);
+/* Call also after a failure. Releases the snapshot, and does a writer's share of upkeep. */
 void tc_store_end_statement(tc_store *store);
 
 /* *out is NULL if there is no table of that name. */
@@ -46,6 +44,16 @@ TC_MUST_CHECK tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored
 TC_MUST_CHECK tc_status tc_store_list(const tc_store *store,
                                       void (*offer)(void *to, const char *name), void *to,
                                       tc_error *err);
+
+/* Back-pressure, before a write to one of the snapshot's tables, or with NULL to a stream. */
+TC_MUST_CHECK tc_status tc_store_throttle(tc_store *store, const tc_table_version *table,
+                                          tc_error *err);
+/* Between two commits of one statement to a stream. Does the upkeep and back-pressure that would
+ * lie between two statements, and takes a new snapshot. */
+TC_MUST_CHECK tc_status tc_store_continue_writing(tc_store *store, tc_error *err);
+/* Before the commit of a write transaction that may have loaded rows into the snapshot's tables. */
+TC_MUST_CHECK tc_status tc_store_prepare_loads(tc_store *store, const tc_write_txn *txn,
+                                               tc_error *err);
 
 /* Caller owns *out. */
 TC_MUST_CHECK tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *err);

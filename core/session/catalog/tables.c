@@ -200,7 +200,7 @@ static tc_status list_zone_maps(void *self, const char *name, const tc_table **o
     tc_store *store = &((tc_tables *)self)->store;
     const tc_stored_table *stored;
     *out = NULL;
-    TC_TRY(tc_read_snapshot_flush_table(store, name, err));
+    TC_TRY(tc_read_snapshot_check_table(store, name, err));
     TC_TRY(tc_store_find(store, name, &stored, err));
     return stored ? tc_store_list_zone_maps(store, stored, out, err) : TC_OK;
 }
@@ -234,8 +234,7 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
     if (relation->kind == TC_SYNTAX_NAME && !is_name &&
         tc_names_match(relation->qualifier, "information_schema"))
         return tc_bind_information(tables, binder, relation, out);
-    TC_TRY(tc_read_snapshot_bind(&tables->store, tables->settings->engine != NULL, binder, relation,
-                                 out));
+    TC_TRY(tc_read_snapshot_bind(&tables->store, binder, relation, out));
     return is_name && tables->store.write_set
                ? tc_write_set_bind(&tables->store, binder, relation, out)
                : TC_OK;

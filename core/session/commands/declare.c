@@ -73,7 +73,6 @@ tc_status tc_run_undeclare(tc_statement_attempt *run, tc_declaration_kind kind, 
                                    "there is no %s \"%s\" to drop",
                                    kind == TC_DECLARED_VIEW ? "view" : "function", name->text);
     tc_write_txn *txn;
-    TC_TRY(tc_statement_attempt_release_name(run, err));
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
-    return tc_store_end_write(txn, tc_write_txn_undeclare(txn, old, err), err);
+    return tc_statement_attempt_end_drop(run, txn, tc_write_txn_undeclare(txn, old, err), err);
 }

@@ -20,9 +20,8 @@ tc_status tc_run_follow(tc_statement_attempt *run, tc_error *err)
         return tc_fail(err, TC_ERR_USAGE, "with --follow, the last statement must be a query");
     /* Its snapshot would keep dropped segments for as long as this lasts. */
     tc_store_end_statement(store);
-    tc_follower follower = {
-        store->wal_state,     store->database, run->context, run->statement->subject, show, run,
-        .pin = TC_FILE_CLOSED};
+    tc_follower follower = {store->streams, run->context, run->statement->subject, show,
+                            .self = run};
     tc_status status;
     while ((status = tc_follower_poll(&follower, err)) == TC_OK)
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NANOS}, NULL);

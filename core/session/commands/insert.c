@@ -7,6 +7,9 @@
 #include "session/commands/streams.h"
 #include "session/statement.h"
 
+/* A longer INSERT gains nothing from sharing its commit with the rest of a driver's batch. */
+#define MOST_BATCHED_ROWS 1024
+
 static bool is_bare_values(const tc_syntax *source)
 {
     const tc_query_syntax *query = source->query;
@@ -16,7 +19,7 @@ static bool is_bare_values(const tc_syntax *source)
 
 static bool is_small(const tc_syntax *source)
 {
-    return is_bare_values(source) && source->query->items.count <= TC_MOST_LOGGED_ROWS;
+    return is_bare_values(source) && source->query->items.count <= MOST_BATCHED_ROWS;
 }
 
 /* Whether it has no subquery, and calls only built-in functions. A deep tree is given up on. */
@@ -78,23 +81,11 @@ static tc_status append_source(tc_statement_attempt *run, tc_appender *appender,
     return tc_appender_add_plan(appender, plan, err);
 }
 
-static tc_status insert(tc_statement_attempt *run, bool may_assume_target, tc_appender *appender,
-                        tc_error *err)
-{
-    const tc_append_options options = {is_small(run->statement->source),
-                                       .may_assume_target = may_assume_target};
-    TC_TRY(tc_appender_open(run, options, appender, err));
-    return tc_appender_close(appender, append_source(run, appender, err), err);
-}
-
 tc_status tc_run_insert(tc_statement_attempt *run, tc_error *err)
 {
     tc_appender appender;
-    const tc_status status =
-        insert(run, !tc_statement_needs_snapshot(run->statement), &appender, err);
-    const bool may_have_changed =
-        appender.is_target_assumed && (status == TC_ERR_QUERY || status == TC_ERR_DATA);
-    return may_have_changed ? insert(run, false, &appender, err) : status;
+    TC_TRY(tc_appender_open(run, (tc_append_options){0}, &appender, err));
+    return tc_appender_close(&appender, append_source(run, &appender, err), err);
 }
 
 typedef struct {

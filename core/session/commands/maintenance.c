@@ -1,13 +1,10 @@
 /* The statements that drop, rewrite and check stored tables. */
-#include <stdlib.h>
-
-#include "exec/operators/operators.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/refuse.h"
 #include "session/commands/streams.h"
+#include "session/maintenance/compaction.h"
 #include "store/check.h"
-#include "store/scan/scan.h"
 #include "store/table/partitioning.h"
 
 tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_stored_table **out,
@@ -23,6 +20,7 @@ tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_s
         tc_error_hint(err, "CREATE TABLE ... AS SELECT stores a copy");
         return TC_ERR_QUERY;
     }
+    TC_TRY(tc_read_snapshot_check_table(&run->tables->store, name->text, err));
     TC_TRY(tc_store_find(&run->tables->store, name->text, out, err));
     if (*out)
         return TC_OK;
@@ -30,29 +28,22 @@ tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_s
     return TC_ERR_QUERY;
 }
 
-/* With all its rows in segments. */
-static tc_status find_whole(tc_statement_attempt *run, const tc_stored_table **out, tc_error *err)
-{
-    TC_TRY(tc_read_snapshot_flush_table(&run->tables->store, run->statement->subject->text, err));
-    return tc_statement_attempt_find_stored(run, out, err);
-}
-
 tc_status tc_run_drop_table(tc_statement_attempt *run, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
-    const tc_stored_table *table;
     tc_write_txn *txn;
     if (tc_tables_find(run->tables, name->text)) {
         tc_tables_drop(run->tables, name->text);
         return TC_OK;
     }
-    TC_TRY(tc_store_find(&run->tables->store, name->text, &table, err));
+    const tc_table_version *table =
+        tc_version_find_table(tc_snapshot_version(run->tables->store.snapshot), name->text);
     if (!table)
         return run->statement->is_conditional ? TC_OK : tc_bind_refuse_table(&run->binder, name);
-    TC_TRY(tc_statement_attempt_release_name(run, err));
+    run->tables->store.frees_space = true;
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
-    return tc_store_end_table_write(&run->tables->store, txn,
-                                    tc_write_txn_drop_table(txn, table, err), err);
+    return tc_statement_attempt_end_drop(run, txn, tc_write_txn_drop_table(txn, table->id, err),
+                                         err);
 }
 
 /* The number of the partition that holds the statement's value. */
@@ -82,79 +73,54 @@ static tc_status find_first_kept(tc_statement_attempt *run, const tc_stored_tabl
     return TC_OK;
 }
 
+static tc_status has_rows_below(const tc_stored_table *table, tc_memory *memory, int64_t first_kept,
+                                bool *out, tc_error *err)
+{
+    const tc_partition_directory *partitions = &table->partitions;
+    tc_memtable *rest;
+    if (partitions->count > 0) {
+        const tc_partition_id lowest = partitions->describe(partitions->self, 0).id;
+        if ((*out = !lowest.is_null && lowest.number < first_kept))
+            return TC_OK;
+    }
+    TC_TRY(tc_memtable_drop_range(table->memtable, memory, &table->definition, first_kept, &rest,
+                                  err));
+    *out = tc_memtable_size_of(rest).rows < tc_memtable_size_of(table->memtable).rows;
+    tc_memtable_release(rest);
+    return TC_OK;
+}
+
+/* If there is nothing to drop it commits nothing, and so disturbs no follower of the table. */
 tc_status tc_run_drop_partitions(tc_statement_attempt *run, tc_error *err)
 {
     const tc_stored_table *table;
     int64_t first_kept;
+    bool drops;
     tc_write_txn *txn;
-    TC_TRY(find_whole(run, &table, err));
+    TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
     TC_TRY(find_first_kept(run, table, &first_kept, err));
-    tc_segment_list all;
-    TC_TRY(tc_stored_table_select(table, NULL, run->binder.arena, &all, err));
+    TC_TRY(has_rows_below(table, run->context->memory, first_kept, &drops, err));
+    if (!drops)
+        return TC_OK;
+    run->tables->store.frees_space = true;
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
-    tc_status status = TC_OK;
-    for (size_t i = 0; status == TC_OK && i < all.count; i++) {
-        const tc_partition_id partition = all.items[i]->place.partitions[0];
-        if (!partition.is_null && partition.number < first_kept)
-            status = tc_write_txn_drop_segment(txn, table, all.items[i], err);
-    }
-    return tc_store_end_table_write(&run->tables->store, txn, status, err);
+    return tc_store_end_table_write(&run->tables->store, txn,
+                                    tc_write_txn_drop_range(txn, table->id, &first_kept, true, err),
+                                    err);
 }
 
-static int compare_places(const void *left, const void *right, void *list)
-{
-    const tc_segment_entry *const *segments = list;
-    const size_t a = *(const size_t *)left, b = *(const size_t *)right;
-    const int order = tc_place_compare(&segments[a]->place, &segments[b]->place);
-    return order != 0 ? order : (a > b) - (a < b);
-}
-
-/* Sorts across the segments, so that the new ones follow one another in the table's order. */
-static tc_status rewrite(tc_statement_attempt *run, tc_write_txn *txn, const tc_stored_table *table,
-                         tc_segment_list segments, tc_error *err)
-{
-    const size_t count = segments.count;
-    const tc_plan sort = {TC_PLAN_SORT, table->table.schema,
-                          .sort.ordering = table->definition.order};
-    tc_source *rows;
-    for (size_t i = 0; i < count; i++)
-        TC_TRY(tc_write_txn_drop_segment(txn, table, segments.items[i], err));
-    TC_TRY(tc_stored_scan_segments(table, run->context, segments, &rows, err));
-    if (count > 1 && sort.sort.ordering.count > 0)
-        TC_TRY(tc_sort_open(run->context, &sort, TC_NO_LIMIT, rows, &rows, err));
-    const tc_status status = tc_write_txn_load(txn, table->id, &table->definition, rows,
-                                               run->tables->store.snapshot, err);
-    tc_source_destroy(rows);
-    return status;
-}
-
+/* The statement's snapshot goes first, because it would keep every replaced segment on disk. */
 tc_status tc_run_optimize_table(tc_statement_attempt *run, tc_error *err)
 {
+    tc_store *store = &run->tables->store;
     const tc_stored_table *table;
-    tc_write_txn *txn;
-    TC_TRY(find_whole(run, &table, err));
-    tc_segment_list all;
-    TC_TRY(tc_stored_table_select(table, NULL, run->binder.arena, &all, err));
-    const size_t count = all.count;
-    const tc_segment_entry **sorted = tc_bind_array(&run->binder, count, const tc_segment_entry *);
-    size_t *order = tc_bind_array(&run->binder, count, size_t);
-    if (!order || !sorted)
-        return TC_ERR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        order[i] = i;
-    qsort_r(order, count, sizeof *order, compare_places, (void *)all.items);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = all.items[order[i]];
-
-    TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
-    tc_status status = TC_OK;
-    for (size_t first = 0, end = 0; status == TC_OK && first < count; first = end) {
-        const tc_place *place = &sorted[first]->place;
-        while (end < count && tc_place_compare(place, &sorted[end]->place) == 0)
-            end++;
-        status = rewrite(run, txn, table, (tc_segment_list){sorted + first, end - first}, err);
-    }
-    return tc_store_end_write(txn, status, err);
+    TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
+    const uint64_t id = table->id;
+    tc_store_release_snapshot(store);
+    store->has_changed = store->frees_space = true;
+    return tc_optimize_table(store->database, run->context, id,
+                             store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY,
+                             err);
 }
 
 static const tc_field check_fields[] = {{"table_name", {.id = TC_TYPE_STRING}},
@@ -168,8 +134,8 @@ tc_status tc_run_check_table(tc_statement_attempt *run, tc_error *err)
     const tc_schema *schema = &tc_check_table_schema;
     const tc_field *fields = schema->fields;
     const tc_stored_table *table;
-    TC_TRY(find_whole(run, &table, err));
-    TC_TRY(tc_database_check(run->tables->store.database, run->context, err));
+    TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
+    TC_TRY(tc_database_check(run->tables->store.database, run->context, table->id, err));
     TC_TRY(tc_stored_table_check(table, run->context, err));
 
     tc_string name = tc_string_borrow(table->table.name, strlen(table->table.name));

@@ -18,19 +18,25 @@ static tc_status refuse_taken(tc_statement_attempt *run, tc_error *err)
     return TC_ERR_QUERY;
 }
 
-tc_status tc_run_create_live(tc_statement_attempt *run, tc_error *err)
+static tc_status commit(tc_statement_attempt *run, tc_status (*job)(void *, tc_propagation *),
+                        tc_error *err)
 {
     tc_store *store = &run->tables->store;
-    tc_propagation propagation;
+    store->has_changed = true;
+    return tc_propagate(store->streams, run->context, &(tc_commit_job){job, .self = run}, err);
+}
+
+static tc_status create(void *run, tc_propagation *propagation)
+{
+    return tc_live_create(propagation, ((tc_statement_attempt *)run)->statement);
+}
+
+tc_status tc_run_create_live(tc_statement_attempt *run, tc_error *err)
+{
     if (run->statement->kind != TC_STATEMENT_CREATE_FUNCTION &&
         tc_tables_find(run->tables, run->statement->subject->text))
         return refuse_taken(run, err);
-    TC_TRY(tc_wal_state_lock(store->wal_state, run->context, store->database, err));
-    tc_propagation_begin(&propagation, store->wal_state, store->database, run->context, err);
-    const tc_status status =
-        tc_wal_state_unlock(store->wal_state, tc_live_create(&propagation, run->statement), err);
-    tc_propagation_end(&propagation, status);
-    return status;
+    return commit(run, create, err);
 }
 
 static tc_status refuse_kind(tc_statement_attempt *run, const tc_live_definition *named,
@@ -46,72 +52,92 @@ static tc_status refuse_kind(tc_statement_attempt *run, const tc_live_definition
     return TC_ERR_QUERY;
 }
 
-/* `own` is the definition of that name, if it is to go too. */
-static tc_status drop_with_users(tc_statement_attempt *run, tc_wal_state *wal_state,
-                                 const tc_live_definition *own, tc_error *err)
+static tc_status drop_users(const tc_statement_attempt *run, const tc_definition_set *definitions,
+                            tc_write_txn *txn, tc_error *err)
 {
     const tc_statement *statement = run->statement;
-    const bool is_function = statement->kind == TC_STATEMENT_DROP_FUNCTION;
-    tc_buffer record = {.memory = run->context->memory};
-    tc_wal_record_start(&record);
-    tc_status status =
-        tc_wal_state_drop_dependents(wal_state, run->context, statement->subject->text, is_function,
-                                     statement->cascades, &record, err);
-    if (own)
-        tc_wal_entry_add(&record, is_function ? TC_WAL_DROP_FUNCTION : TC_WAL_DROP,
-                         own->stored->name, NULL, 0);
-    if (status == TC_OK)
-        status = tc_wal_state_commit(wal_state, &record, err);
-    tc_buffer_release(&record);
+    return tc_graph_drop_dependents(definitions, run->context, statement->subject->text,
+                                    statement->kind == TC_STATEMENT_DROP_FUNCTION,
+                                    statement->cascades, txn, err);
+}
+
+static tc_status drop_latest_users(void *attempt, tc_snapshot *latest, tc_write_txn *txn,
+                                   tc_error *err)
+{
+    const tc_statement_attempt *run = attempt;
+    tc_definition_set *definitions;
+    TC_TRY(tc_streams_definitions(run->tables->store.streams, latest, &definitions, err));
+    const tc_status status = drop_users(run, definitions, txn, err);
+    tc_definition_set_release(definitions);
     return status;
 }
 
-tc_status tc_statement_attempt_release_name(tc_statement_attempt *run, tc_error *err)
+tc_status tc_statement_attempt_end_drop(tc_statement_attempt *run, tc_write_txn *txn,
+                                        tc_status status, tc_error *err)
 {
-    const tc_store *store = &run->tables->store;
-    TC_TRY(tc_wal_state_lock(store->wal_state, run->context, store->database, err));
-    return tc_wal_state_unlock(store->wal_state, drop_with_users(run, store->wal_state, NULL, err),
-                               err);
+    if (status == TC_OK)
+        status = tc_write_txn_commit(txn, &(tc_commit_hook){drop_latest_users, .self = run}, err);
+    tc_write_txn_destroy(txn);
+    return status;
 }
 
-static tc_status drop(tc_statement_attempt *run, tc_wal_state *wal_state, bool *is_done,
-                      tc_error *err)
+static const tc_live_definition *find_dropped(const tc_statement *statement,
+                                              const tc_definition_set *definitions)
 {
+    return statement->kind == TC_STATEMENT_DROP_FUNCTION
+               ? tc_find_output_function(definitions, statement->subject->text)
+               : tc_find_definition(definitions, statement->subject->text);
+}
+
+static tc_status drop(void *attempt, tc_propagation *propagation)
+{
+    tc_statement_attempt *run = attempt;
     const tc_statement *statement = run->statement;
     const tc_syntax *name = statement->subject;
-    const tc_live_definition *named = statement->kind == TC_STATEMENT_DROP_FUNCTION
-                                          ? tc_wal_state_find_function(wal_state, name->text)
-                                          : tc_wal_state_find(wal_state, name->text);
+    const tc_definition_set *definitions = propagation->binding.definitions;
+    const tc_live_definition *named = find_dropped(statement, definitions);
     const bool wants_stream = statement->kind == TC_STATEMENT_DROP_STREAM;
-    *is_done = named || wants_stream;
+    tc_error *err = propagation->binding.err;
+    if (!named && statement->is_conditional)
+        return TC_OK;
     if (!named)
-        return wants_stream && !statement->is_conditional
-                   ? tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
-                                         "there is no stream \"%s\" to drop", name->text)
-                   : TC_OK;
+        return wants_stream ? tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                                  "there is no stream \"%s\" to drop", name->text)
+                            : tc_fail_dropped(name->text, err);
     if (statement->kind == TC_STATEMENT_DROP_TABLE)
         return refuse_kind(run, named, "a table", err);
     if (wants_stream != (named->stored->kind == TC_LIVE_STREAM))
         return refuse_kind(run, named, wants_stream ? "a stream" : "a view", err);
-    return drop_with_users(run, wal_state, named, err);
+    TC_TRY(drop_users(run, definitions, propagation->txn, err));
+    return tc_drop_definition(named, propagation->txn, err);
 }
 
-static tc_status set_active(tc_statement_attempt *run, tc_wal_state *wal_state, tc_error *err)
+static tc_status drop_if_live(tc_statement_attempt *run, bool *is_done, tc_error *err)
 {
+    const tc_definition_set *definitions;
+    TC_TRY(tc_read_snapshot_definitions(&run->tables->store, &definitions, err));
+    *is_done = run->statement->kind == TC_STATEMENT_DROP_STREAM ||
+               find_dropped(run->statement, definitions);
+    return *is_done ? commit(run, drop, err) : TC_OK;
+}
+
+static tc_status set_active(void *attempt, tc_propagation *propagation)
+{
+    tc_statement_attempt *run = attempt;
     const tc_syntax *name = run->statement->subject;
-    const tc_live_definition *named = tc_wal_state_find(wal_state, name->text);
+    const tc_live_definition *named =
+        tc_find_definition(propagation->binding.definitions, name->text);
     if (!named || named->stored->kind == TC_LIVE_STREAM)
         return tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
                                    "there is no transform or continuous view \"%s\"", name->text);
     const bool activates = run->statement->kind == TC_STATEMENT_ACTIVATE;
-    return tc_wal_state_commit_entry(wal_state, activates ? TC_WAL_ACTIVATE : TC_WAL_DEACTIVATE,
-                                     name->text, NULL, 0, err);
+    return tc_write_txn_define(propagation->txn, activates ? TC_WAL_ACTIVATE : TC_WAL_DEACTIVATE,
+                               named->stored->name, NULL, 0, propagation->binding.err);
 }
 
 tc_status tc_run_live_statement(tc_statement_attempt *run, bool *is_done, tc_error *err)
 {
     const tc_statement *statement = run->statement;
-    const tc_store *store = &run->tables->store;
     *is_done = true;
     if (run->tables->settings->follows && !statement->next)
         return tc_run_follow(run, err);
@@ -126,8 +152,7 @@ tc_status tc_run_live_statement(tc_statement_attempt *run, bool *is_done, tc_err
         return *is_done ? tc_run_create_live(run, err) : TC_OK;
     case TC_STATEMENT_ACTIVATE:
     case TC_STATEMENT_DEACTIVATE:
-        TC_TRY(tc_wal_state_lock(store->wal_state, run->context, store->database, err));
-        return tc_wal_state_unlock(store->wal_state, set_active(run, store->wal_state, err), err);
+        return commit(run, set_active, err);
     case TC_STATEMENT_DROP_TABLE:
     case TC_STATEMENT_DROP_STREAM:
     case TC_STATEMENT_DROP_VIEW:
@@ -135,9 +160,7 @@ tc_status tc_run_live_statement(tc_statement_attempt *run, bool *is_done, tc_err
         if (statement->kind == TC_STATEMENT_DROP_TABLE &&
             tc_tables_find(run->tables, statement->subject->text))
             break;
-        TC_TRY(tc_wal_state_lock(store->wal_state, run->context, store->database, err));
-        return tc_wal_state_unlock(store->wal_state, drop(run, store->wal_state, is_done, err),
-                                   err);
+        return drop_if_live(run, is_done, err);
     default:
         break;
     }
@@ -153,43 +176,32 @@ static bool lists_arrival(const tc_statement *statement)
     return column != NULL;
 }
 
-static tc_status copy_columns(tc_statement_attempt *run, const tc_wal_state *wal_state,
-                              const tc_schema **out, bool *is_stream, tc_error *err)
+tc_status tc_statement_attempt_find_stream(tc_statement_attempt *run, const tc_schema **out,
+                                           tc_error *err)
 {
     const char *name = run->statement->subject->text;
-    const tc_live_definition *named = tc_wal_state_find(wal_state, name);
-    const tc_memtable *memtable = tc_wal_state_find_memtable(wal_state, name);
-    if (named && named->stored->kind != TC_LIVE_STREAM)
-        return refuse_kind(run, named, "a table or a stream", err);
-    if (!named && !memtable)
-        return TC_OK;
-    *is_stream = named != NULL;
-    *out = tc_columns_copy(named ? &named->columns : &memtable->definition.schema,
-                           named && lists_arrival(run->statement), run->binder.arena, err);
-    return *out ? TC_OK : TC_ERR_MEMORY;
-}
-
-tc_status tc_statement_attempt_find_logged(tc_statement_attempt *run, const tc_schema **out,
-                                           bool *is_stream, tc_error *err)
-{
-    const tc_store *store = &run->tables->store;
+    const tc_live_definition *named = NULL;
     *out = NULL;
-    *is_stream = false;
-    if (tc_tables_find(run->tables, run->statement->subject->text))
+    if (!tc_tables_find(run->tables, name))
+        TC_TRY(tc_read_snapshot_find(&run->tables->store, name, &named, err));
+    if (!named)
         return TC_OK;
-    TC_TRY(tc_wal_state_lock(store->wal_state, run->context, store->database, err));
-    const tc_status status = copy_columns(run, store->wal_state, out, is_stream, err);
-    tc_wal_state_unlock_no_sync(store->wal_state);
-    return status;
+    if (named->stored->kind != TC_LIVE_STREAM)
+        return refuse_kind(run, named, "a table or a stream", err);
+    *out = tc_columns_copy(&named->columns, lists_arrival(run->statement), run->binder.arena, err);
+    return *out ? TC_OK : TC_ERR_MEMORY;
 }
 
 tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions, size_t count,
                           tc_write_txn *txn, tc_error *err)
 {
     assert(!(store->write_set && txn));
-    return store->write_set ? tc_write_set_add(store, insertions, count, err)
-                            : tc_group_commit(store->wal_state, store->context, store->database,
-                                              insertions, count, txn, err);
+    if (store->write_set)
+        return tc_write_set_add(store, insertions, count, err);
+    store->has_changed = true;
+    if (txn)
+        TC_TRY(tc_store_prepare_loads(store, txn, err));
+    return tc_group_commit(store->streams, store->context, insertions, count, txn, err);
 }
 
 tc_status tc_store_end_table_write(tc_store *store, tc_write_txn *txn, tc_status status,

@@ -1,4 +1,4 @@
-/* Views and functions, which the catalog keeps as the text of their CREATE statements. */
+/* Views and functions, which a database keeps as the text of their CREATE statements. */
 #pragma once
 
 /* The numbers are stored: append only. Readers pass over those they do not know. */

@@ -1,6 +1,11 @@
 #include "store/catalog/pin.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <time.h>
+
+#define FIRST_PAUSE_NANOS 50000L
+#define LONGEST_PAUSE_NANOS 2000000L
 
 static struct flock lock_of(short type, int64_t first, int64_t end)
 {
@@ -37,4 +42,46 @@ bool tc_pin_is_held(const tc_file *probe, int64_t first, int64_t end)
 {
     struct flock lock = lock_of(F_WRLCK, first, end);
     return first < end && (fcntl(probe->fd, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK);
+}
+
+/* The system names some lock that is in the way, and not always the lowest. */
+int64_t tc_pin_lowest(const tc_file *probe, int64_t first, int64_t end)
+{
+    while (first < end) {
+        struct flock lock = lock_of(F_WRLCK, first, end);
+        if (fcntl(probe->fd, F_OFD_GETLK, &lock) != 0)
+            return first;
+        if (lock.l_type == F_UNLCK)
+            break;
+        end = TC_MAX(lock.l_start, first);
+    }
+    return end;
+}
+
+tc_status tc_lock_pause(const tc_context *context, long *nanos, tc_error *err)
+{
+    TC_TRY(tc_context_check(context, err));
+    *nanos = *nanos ? TC_MIN(2 * *nanos, LONGEST_PAUSE_NANOS) : FIRST_PAUSE_NANOS;
+    nanosleep(&(struct timespec){.tv_nsec = *nanos}, NULL);
+    return TC_OK;
+}
+
+tc_status tc_lock_take(const char *path, const tc_context *context, int64_t byte, bool waits,
+                       tc_file *out, tc_error *err)
+{
+    struct flock lock = lock_of(F_WRLCK, byte, byte + 1);
+    *out = (tc_file){.name = path, .fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)};
+    if (out->fd < 0)
+        return tc_fail_errno(err, "cannot write '%s'", path);
+    for (long pause = 0; fcntl(out->fd, F_OFD_SETLK, &lock) != 0;) {
+        const tc_status status = errno != EAGAIN && errno != EACCES
+                                     ? tc_fail_errno(err, "cannot lock '%s'", path)
+                                 : waits ? tc_lock_pause(context, &pause, err)
+                                         : TC_OK;
+        if (status != TC_OK || !waits) {
+            tc_file_close(out);
+            return status;
+        }
+    }
+    return TC_OK;
 }

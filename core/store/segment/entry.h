@@ -4,6 +4,9 @@
 #include "store/table/placement.h"
 
 #define TC_MAX_SEGMENT_ROWS (UINT32_C(1) << 24)
+/* In the id of a run whose segments follow one another in the table's order. The segments of a
+ * load are sorted each for itself. No load has this bit in its id. */
+#define TC_RUN_IS_MERGED (UINT64_C(1) << 63)
 
 typedef struct {
     uint64_t load; /* drawn at random by the statement that wrote it */

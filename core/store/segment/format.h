@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-#define TC_FORMAT_VERSION 1
+#define TC_SEGMENT_VERSION 1
 #define TC_SEGMENT_VERSION 1
 #define TC_SEGMENT_MAGIC "TercetSg"
 

@@ -228,6 +228,7 @@ static tc_status finish(making *self, tc_status status, tc_memtable **next)
         return status;
     }
     made->size.oldest_time = made->parts[0]->commits->time;
+    made->size.newest_generation = newest_generation(made->parts[made->count - 1]);
     for (size_t i = 0; i < made->count; i++) {
         const part *at = made->parts[i];
         made->size.rows += at->rows.batch.rows;

@@ -43,6 +43,7 @@ typedef struct {
     uint64_t rows, bytes;
     uint64_t segments;   /* an estimate of how many the rows make in memory */
     int64_t oldest_time; /* of the first commit; 0 if there is none */
+    int64_t newest_generation;
 } tc_memtable_size;
 
 tc_memtable_size tc_memtable_size_of(const tc_memtable *memtable);

@@ -228,10 +228,54 @@ static tc_status write_lane(void *self, unsigned number, tc_error *err)
     return status;
 }
 
+static bool is_small(const load *job, uint64_t complete)
+{
+    const tc_small_load *small = &job->target->small;
+    size_t rows = 0, bytes = 0;
+    for (const load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++) {
+        rows += lane->buffer.rows.batch.rows;
+        bytes += tc_builder_bytes(&lane->buffer.rows);
+    }
+    return small->take && complete == UINT64_MAX && job->earlier_segments == 0 &&
+           rows <= small->most_rows && bytes <= small->most_bytes;
+}
+
+static int compare_positions(const void *left, const void *right)
+{
+    const tc_write_buffer_run *a = left, *b = right;
+    if (a->position != b->position)
+        return a->position < b->position ? -1 : 1;
+    return (a->first > b->first) - (a->first < b->first);
+}
+
+/* The rows of one position lie together in one write buffer. */
+static tc_status hand_over(load *job, tc_error *err)
+{
+    const tc_small_load *small = &job->target->small;
+    tc_batch piece = {.width = job->target->definition->schema.count};
+    if (!(piece.columns = tc_alloc(job->context->memory, piece.width, sizeof(tc_vector), err)))
+        return TC_ERR_MEMORY;
+    if (job->run_count > 1)
+        qsort(job->runs, job->run_count, sizeof *job->runs, compare_positions);
+    tc_status status = TC_OK;
+    for (size_t first = 0, end = 0; status == TC_OK && first < job->run_count; first = end) {
+        const tc_write_buffer_run *run = &job->runs[first];
+        size_t rows = 0;
+        for (; end < job->run_count && job->runs[end].position == run->position; end++)
+            rows += job->runs[end].count;
+        tc_batch_slice(run->rows, run->first, rows, &piece);
+        status = small->take(small->self, &piece, err);
+    }
+    tc_free(piece.columns);
+    return status;
+}
+
 static tc_status write_round(load *job, uint64_t complete, tc_error *err)
 {
     TC_TRY(gather_runs(job, complete, err));
     TC_TRY(cut_runs(job, err));
+    if (is_small(job, complete))
+        return hand_over(job, err);
     job->next_cut = 0;
     if (job->cut_count > 0)
         TC_TRY(tc_parallel(job->context->memory, (unsigned)TC_MIN(job->lane_count, job->cut_count),

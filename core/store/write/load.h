@@ -1,10 +1,18 @@
 /* Cuts any number of rows into segments, within the memory budget. */
 #pragma once
-#include "data/source.h"
+#include "data/rows.h"
 #include "store/segment/writer.h"
 
 /* Bounds the files that a mistaken PARTITION BY can make. */
 #define TC_MAX_LOAD_PARTITIONS 10000
+
+/* Where the rows go in place of segments, if the whole source is within both limits. Those of one
+ * place keep their order. */
+typedef struct {
+    size_t most_rows, most_bytes;
+    tc_rows_visitor take; /* NULL: always make segments */
+    void *self;
+} tc_small_load;
 
 typedef struct {
     const tc_table_definition *definition;
@@ -16,6 +24,7 @@ typedef struct {
     void *self;
     size_t segment_rows;       /* the most; 0: as many as memory allows */
     bool takes_any_partitions; /* lifts TC_MAX_LOAD_PARTITIONS */
+    tc_small_load small;
 } tc_load_target;
 
 /* The source has the table's types, and stays the caller's. */

@@ -179,7 +179,8 @@ tc_status tc_segment_files_load(tc_segment_files *files, uint64_t table,
     files->written_count = 0;
     tc_arena_clear(&files->entries);
 
-    options.run = options.run ? options.run : files->owner.load;
+    if (!options.run)
+        options.run = files->owner.load | (options.is_sorted ? TC_RUN_IS_MERGED : 0);
     options.written = options.written ? options.written : tc_clock_wall();
     loading load = {files, options};
     const tc_load_target target = {definition,
@@ -187,7 +188,8 @@ tc_status tc_segment_files_load(tc_segment_files *files, uint64_t table,
                                    take_segment,
                                    &load,
                                    .segment_rows = options.segment_rows,
-                                   .takes_any_partitions = options.moves_rows};
+                                   .takes_any_partitions = options.moves_rows,
+                                   .small = options.small};
     TC_TRY(tc_load(files->context, rows, &target, err));
     files->earlier_segments += (uint32_t)files->written_count;
     if (files->written_count > 1)

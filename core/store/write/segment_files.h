@@ -29,12 +29,14 @@ void tc_segment_files_destroy(tc_segment_files *files);
 /* All zero for the load of a statement. */
 typedef struct {
     int64_t rank;        /* 0: the generation of the commit */
-    uint64_t run;        /* 0: the transaction's id */
+    uint64_t run;        /* 0: a new one */
+    bool is_sorted;      /* the source is in the table's order, so a new run counts as merged */
     int64_t written;     /* 0: now */
     size_t segment_rows; /* the most; 0: as many as memory allows */
     /* A flush or a compaction: the table has these rows already. They may fall into any number of
      * partitions. */
     bool moves_rows;
+    tc_small_load small;
 } tc_load_options;
 
 /* Writes the rows of a source, which stays the caller's. They can be read at once. */

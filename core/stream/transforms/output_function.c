@@ -7,11 +7,11 @@
 #include "plan/select.h"
 
 typedef struct {
-    tc_propagation *propagation;
+    tc_bind_context *binding;
     tc_binder binder;
     tc_expr_maker maker;
     const tc_plan *rows;
-    bool runs;
+    const tc_output_insert **last;
     tc_scope scope;
     const tc_expr *has_returned;
 } caller;
@@ -21,13 +21,20 @@ static bool is_arrival(const char *name)
     return tc_names_match(name, TC_ARRIVAL_COLUMN);
 }
 
-static tc_status insert_rows(const caller *self, const char *name, const tc_plan *rows)
+static tc_status add_insert(caller *self, const char *name, const tc_plan *rows)
 {
-    tc_spool *spool =
-        rows && self->runs ? tc_bind_context_run(&self->propagation->binding, rows) : NULL;
-    if (!rows || (self->runs && !spool))
-        return self->maker.err->status;
-    return spool ? tc_propagation_insert(self->propagation, name, spool) : TC_OK;
+    tc_output_insert *added = tc_bind_context_array(self->binding, 1, tc_output_insert);
+    if (!added || !(added->target = tc_bind_context_string(self->binding, name)))
+        return TC_ERR_MEMORY;
+    added->rows = rows;
+    *self->last = added;
+    self->last = &added->next;
+    return TC_OK;
+}
+
+static tc_status insert_rows(caller *self, const char *name, const tc_plan *rows)
+{
+    return rows ? add_insert(self, name, rows) : self->maker.err->status;
 }
 
 static bool matches(tc_type given, tc_type wanted)
@@ -38,12 +45,12 @@ static bool matches(tc_type given, tc_type wanted)
             tc_type_of(wanted)->family == TC_FAMILY_TIME);
 }
 
-static tc_status insert_into_stream(const caller *self, const char *name, tc_spool *rows)
+static tc_status insert_into_stream(caller *self, const char *name)
 {
     tc_error *err = self->maker.err;
     const tc_schema *given = &self->rows->schema, *wanted;
     bool is_stream;
-    TC_TRY(tc_propagation_find_target(self->propagation, name, &wanted, &is_stream));
+    TC_TRY(tc_bind_context_target(self->binding, name, &wanted, &is_stream));
     if (!is_stream) {
         tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_TABLE,
                         "there is no stream \"%s\" to insert into", name);
@@ -51,7 +58,7 @@ static tc_status insert_into_stream(const caller *self, const char *name, tc_spo
         return TC_ERR_QUERY;
     }
     if (given->count == wanted->count + 1 && is_arrival(given->fields[wanted->count].name) &&
-        !(wanted = tc_bind_context_schema(&self->propagation->binding, wanted, true)))
+        !(wanted = tc_bind_context_schema(self->binding, wanted, true)))
         return TC_ERR_MEMORY;
     if (given->count != wanted->count)
         return tc_fail(err, TC_ERR_QUERY,
@@ -64,8 +71,8 @@ static tc_status insert_into_stream(const caller *self, const char *name, tc_spo
                 "column %zu of the transform is %s, but \"%s\" of the stream \"%s\" is %s", i + 1,
                 tc_type_name(given->fields[i].type), wanted->fields[i].name, name,
                 tc_type_name(wanted->fields[i].type));
-    if (rows && tc_schema_has_types(given, wanted))
-        return tc_propagation_insert(self->propagation, name, rows);
+    if (tc_schema_has_types(given, wanted))
+        return add_insert(self, name, NULL);
     return insert_rows(self, name,
                        tc_plan_fit(self->maker, self->rows, tc_plan_columns(self->maker, given),
                                    NULL, given->count, wanted));
@@ -110,7 +117,7 @@ static tc_status insert_items(caller *self, const tc_statement *insert, const tc
     uint32_t *columns = NULL;
     size_t count;
     bool is_stream;
-    TC_TRY(tc_propagation_find_target(self->propagation, name, &schema, &is_stream));
+    TC_TRY(tc_bind_context_target(self->binding, name, &schema, &is_stream));
     if (!schema)
         return tc_fail_as(self->maker.err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_TABLE,
                           "there is no table or stream \"%s\" to insert into", name);
@@ -120,7 +127,7 @@ static tc_status insert_items(caller *self, const tc_statement *insert, const tc
         return tc_fail_as(self->maker.err, TC_ERR_QUERY, TC_SQLSTATE_SYNTAX_ERROR,
                           "%zu value%s for %zu column%s of \"%s\"", count, count == 1 ? "" : "s",
                           wanted, wanted == 1 ? "" : "s", name);
-    if (is_stream && !(schema = tc_bind_context_schema(&self->propagation->binding, schema, true)))
+    if (is_stream && !(schema = tc_bind_context_schema(self->binding, schema, true)))
         return TC_ERR_MEMORY;
     if (insert->columns.count > 0)
         TC_TRY(tc_bind_column_list(&self->binder, schema, insert->columns, &columns));
@@ -143,7 +150,7 @@ static const tc_expr *bind_test(caller *self, const tc_syntax *node, const char 
     return tc_expr_call(self->maker, "IS TRUE", &condition, 1);
 }
 
-static tc_status run_insert(caller *self, const tc_statement *insert, const tc_expr *path)
+static tc_status bind_insert(caller *self, const tc_statement *insert, const tc_expr *path)
 {
     const tc_query_syntax *query = insert->source->query;
     const tc_expr *reaches = both(self, negate(self, self->has_returned), path);
@@ -160,18 +167,18 @@ static tc_status run_insert(caller *self, const tc_statement *insert, const tc_e
 }
 
 /* `path` is true of the rows for which the IFs around the block lead into it. */
-static tc_status run_block(caller *self, const tc_action *action, const tc_expr *path)
+static tc_status bind_block(caller *self, const tc_action *action, const tc_expr *path)
 {
     for (; path && self->has_returned && action; action = action->next) {
         if (action->kind == TC_ACTION_INSERT) {
-            TC_TRY(run_insert(self, action->insert, path));
+            TC_TRY(bind_insert(self, action->insert, path));
         } else if (action->kind == TC_ACTION_RETURN) {
             self->has_returned = tc_expr_form(self->maker, TC_EXPR_OR,
                                               (const tc_expr *[]){self->has_returned, path}, 2);
         } else {
             const tc_expr *test = bind_test(self, action->condition, "IF");
-            TC_TRY(run_block(self, action->then, both(self, path, test)));
-            TC_TRY(run_block(self, action->otherwise, both(self, path, negate(self, test))));
+            TC_TRY(bind_block(self, action->then, both(self, path, test)));
+            TC_TRY(bind_block(self, action->otherwise, both(self, path, negate(self, test))));
         }
     }
     return path && self->has_returned ? TC_OK : self->maker.err->status;
@@ -196,62 +203,30 @@ tc_status tc_output_parse(tc_bind_context *binding, const Tercet__StreamDefiniti
 static tc_status call_function(caller *self, const Tercet__StreamDefinition *transform,
                                const Tercet__StreamDefinition *function)
 {
-    tc_bind_context *binding = &self->propagation->binding;
+    tc_bind_context *binding = self->binding;
     const tc_action *actions = NULL;
-    TC_TRY(tc_bind_context_take_snapshot(binding));
     TC_TRY(
         tc_output_parse(binding, function, transform->arguments, transform->n_arguments, &actions));
     self->has_returned = tc_expr_constant(self->maker, &(tc_value){.type = TC_TYPE(BOOLEAN)});
-    return run_block(self, actions, negate(self, self->has_returned));
+    return bind_block(self, actions, negate(self, self->has_returned));
 }
 
-static tc_status publish(tc_propagation *propagation, const Tercet__StreamDefinition *transform,
-                         tc_spool *rows)
+tc_status tc_output_bind(tc_bind_context *binding, const Tercet__StreamDefinition *transform,
+                         const Tercet__StreamDefinition *function, const tc_plan *rows,
+                         const tc_output_insert **out)
 {
-    tc_bind_context *binding = &propagation->binding;
-    if (!tc_publisher_allows(binding->wal_state->publisher, transform->address)) {
-        if (!rows) {
-            tc_error_set(binding->err, TC_ERR_DENIED, "publishing at '%s' is not allowed",
-                         transform->address);
-            tc_error_hint(binding->err, "the operator allows an address with --publish");
-            return TC_ERR_DENIED;
-        }
-        tc_context_notice(&binding->context,
-                          "the rows of \"%s\" are not published: that needs --publish %s",
-                          transform->name, transform->address);
-        return TC_OK;
-    }
+    *out = NULL;
     if (!rows)
-        return TC_OK;
-    tc_publication *added = tc_bind_context_array(binding, 1, tc_publication);
-    if (!added || !(added->address = tc_bind_context_string(binding, transform->address)) ||
-        !(added->topic = tc_bind_context_string(binding, transform->name)))
-        return TC_ERR_MEMORY;
-    added->rows = rows;
-    *propagation->last_publication = added;
-    propagation->last_publication = &added->next;
-    return TC_OK;
-}
-
-tc_status tc_output_send(tc_propagation *propagation, const Tercet__StreamDefinition *transform,
-                         const Tercet__StreamDefinition *function, const tc_schema *columns,
-                         tc_spool *rows)
-{
-    tc_bind_context *binding = &propagation->binding;
-    if (transform->address)
-        return publish(propagation, transform, rows);
-    if (!transform->function && transform->n_targets == 0)
-        return TC_OK;
-    caller self = {propagation, tc_bind_context_binder(binding), tc_bind_context_maker(binding),
-                   .runs = rows != NULL, .scope = {columns, .name = "new"}};
-    if (!(self.rows = tc_plan_scan_stream(self.maker, transform->name, *columns, rows)))
         return binding->err->status;
+    caller self = {
+        binding, tc_bind_context_binder(binding),        tc_bind_context_maker(binding), rows,
+        out,     .scope = {&rows->schema, .name = "new"}};
     for (size_t i = 0; i < transform->n_targets; i++)
-        TC_TRY(insert_into_stream(&self, transform->targets[i], rows));
+        TC_TRY(insert_into_stream(&self, transform->targets[i]));
     if (!transform->function)
         return TC_OK;
     const tc_live_definition *known =
-        tc_wal_state_find_function(binding->wal_state, transform->function);
+        tc_find_output_function(binding->definitions, transform->function);
     if (!function && !known) {
         tc_error_set_as(binding->err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
                         "there is no output function \"%s\"", transform->function);
@@ -261,4 +236,21 @@ tc_status tc_output_send(tc_propagation *propagation, const Tercet__StreamDefini
     }
     function = function ? function : known->stored;
     return tc_blame_definition(function, call_function(&self, transform, function), binding->err);
+}
+
+tc_status tc_output_check(tc_bind_context *binding, const Tercet__StreamDefinition *transform,
+                          const Tercet__StreamDefinition *function, const tc_schema *columns)
+{
+    const tc_output_insert *inserts;
+    if (transform->address &&
+        !tc_publisher_allows(binding->streams->publisher, transform->address)) {
+        tc_error_set(binding->err, TC_ERR_DENIED, "publishing at '%s' is not allowed",
+                     transform->address);
+        tc_error_hint(binding->err, "the operator allows an address with --publish");
+        return TC_ERR_DENIED;
+    }
+    return tc_output_bind(
+        binding, transform, function,
+        tc_plan_scan_stream(tc_bind_context_maker(binding), transform->name, *columns, NULL),
+        &inserts);
 }

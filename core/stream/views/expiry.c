@@ -1,116 +1,154 @@
 #include "stream/views/expiry.h"
 
 #include "base/os/clock.h"
+#include "base/text/names.h"
 #include "data/time/calendar.h"
-#include "exec/memory_table.h"
 #include "stream/graph.h"
-#include "stream/propagation.h"
-#include "stream/views/view_rows.h"
+#include "stream/views/ttl.h"
+#include "stream/views/window.h"
 
-#define SHORTEST_PAUSE_NANOS (TC_NANOS_PER_SECOND / 2)
-#define FAILED_PAUSE_NANOS (60 * TC_NANOS_PER_SECOND)
-/* Expiry blocks writers, so a view that takes long to expire is expired less often. */
-#define PAUSE_PER_WORK 20
+#define SHORTEST_PAUSE_NANOS (TC_NANOS_PER_SECOND / 4)
+#define FAILED_PAUSE_NANOS (10 * TC_NANOS_PER_SECOND)
+/* A view that takes long to expire is expired less often, and one that takes long to find nothing
+ * in, much less often. */
+#define PAUSE_PER_WORK 3
+#define PAUSE_PER_VAIN_WORK 20
 
-static tc_status add_keys(void *builder, const tc_batch *rows, tc_error *err)
+/* The view is found again, since there may have been DDL before the lock was taken. */
+static tc_status slide(void *earlier, tc_propagation *propagation)
 {
-    const tc_batch keys = {rows->rows, ((tc_builder *)builder)->batch.width, rows->columns};
-    return tc_builder_append(builder, &keys, 0, keys.rows, err);
+    const tc_definition_set *definitions = propagation->binding.definitions;
+    const char *name = ((const tc_live_definition *)earlier)->stored->name;
+    tc_live_definition *view = tc_find_definition(definitions, name);
+    return view && view->merging && view->stored->window
+               ? tc_window_slide(propagation, view, tc_is_source(definitions, name))
+               : TC_OK;
 }
 
-/* The rows begin with the keys. */
-static tc_status remove_groups(tc_propagation *propagation, const tc_live_definition *view,
-                               tc_spool *rows)
+static tc_status expire(tc_streams *streams, tc_snapshot *snapshot, tc_context *context,
+                        tc_live_definition *view, bool *is_due, tc_error *err)
 {
-    tc_context *context = &propagation->binding.context;
-    tc_error *err = propagation->binding.err;
-    if (!rows || tc_spool_rows(rows) == 0)
-        return rows ? TC_OK : err->status;
-    tc_builder keys;
-    tc_status status =
-        tc_builder_init(&keys, context->memory,
-                        &(tc_schema){view->stored->n_keys, view->merging->schema.fields}, err);
+    const Tercet__StreamDefinition *stored = view->stored;
+    tc_bind_context binding;
+    context->transaction_start = context->now = tc_clock_wall();
+    tc_status status = tc_bind_context_init(&binding, streams, snapshot, context, err);
     if (status == TC_OK)
-        status = tc_spool_visit(context, rows, add_keys, &keys, err);
-    if (status == TC_OK)
-        status = tc_wal_entry_add_rows(&propagation->record, TC_WAL_REMOVE, view->stored->name,
-                                       &keys.batch, err);
-    tc_builder_release(&keys);
-    return status;
+        status = stored->window
+                     ? tc_window_is_due(&binding, view,
+                                        tc_is_source(binding.definitions, stored->name), is_due)
+                     : tc_ttl_is_due(&binding, view, is_due);
+    tc_bind_context_release(&binding);
+    if (status != TC_OK || !*is_due)
+        return status;
+    return stored->window
+               ? tc_propagate(streams, context, &(tc_commit_job){slide, .self = view}, err)
+               : tc_ttl_purge(streams, context, stored, err);
 }
 
-static tc_status slide(tc_propagation *propagation, const tc_live_definition *view)
+static bool has_states(const tc_snapshot *snapshot, const tc_live_definition *view)
 {
-    tc_bind_context *binding = &propagation->binding;
-    tc_stream_input stream_input = {0};
-    tc_view_shape shape;
-    TC_TRY(tc_view_bind_again(binding, view, &stream_input, &shape));
-    tc_spool *leaving = tc_view_pick_steps(binding, view, &shape, true);
-    TC_TRY(remove_groups(propagation, view, leaving));
-    if (tc_spool_rows(leaving) == 0 ||
-        !tc_wal_state_find_reader(binding->wal_state, view->stored->name))
-        return TC_OK;
-    return tc_propagation_offer(propagation, view->stored->name,
-                                tc_view_changes(binding, view, &shape, leaving, true),
-                                tc_spool_rows(leaving));
+    const tc_table_version *table =
+        tc_version_table(tc_snapshot_version(snapshot), view->stored->state_table);
+    return table->segments || table->memtable;
 }
 
-static tc_status outlive(tc_propagation *propagation, const tc_live_definition *view)
+static void expire_if_time(tc_streams *streams, tc_snapshot *snapshot, const tc_context *caller,
+                           tc_live_definition *view)
 {
-    tc_view_copy copy;
-    TC_TRY(tc_view_copy_make(&propagation->binding, view, &copy));
-    return remove_groups(
-        propagation, view,
-        tc_bind_context_run(&propagation->binding,
-                            tc_view_copy_expired_keys(&propagation->binding, &copy)));
+    const int64_t start = tc_clock_steady();
+    if (start < view->next_expiry || !has_states(snapshot, view))
+        return;
+    tc_context context = tc_context_apart(caller);
+    tc_error error = {0};
+    bool is_due = false;
+    context.listener = caller->listener;
+    context.deadline = 0;
+    const tc_status status = expire(streams, snapshot, &context, view, &is_due, &error);
+    if (status != TC_OK && status != TC_ERR_CANCELLED)
+        tc_context_notice(caller, "the old rows of \"%s\" are left for later: %s",
+                          view->stored->name, error.message);
+    const int64_t end = tc_clock_steady();
+    const int64_t factor = is_due || view->stored->window ? PAUSE_PER_WORK : PAUSE_PER_VAIN_WORK;
+    view->next_expiry = end + TC_MAX(status == TC_OK ? SHORTEST_PAUSE_NANOS : FAILED_PAUSE_NANOS,
+                                     factor * (end - start));
 }
 
-static tc_status expire(tc_wal_state *wal_state, const tc_context *context, tc_database *database,
-                        const tc_live_definition *view, tc_error *err)
+/* Which views to expire. */
+typedef struct {
+    bool takes_windows, takes_all_ttls;
+    const tc_insertion *insertions;
+    size_t count;
+    const tc_write_txn *txn;
+} selection;
+
+static bool is_written(const selection *wanted, const tc_snapshot *snapshot,
+                       const Tercet__StreamDefinition *reader)
 {
-    tc_propagation propagation;
-    tc_propagation_begin(&propagation, wal_state, database, context, err);
-    tc_status status =
-        view->stored->window ? slide(&propagation, view) : outlive(&propagation, view);
-    if (status == TC_OK)
-        status = tc_propagation_commit(&propagation, NULL);
-    if (status == TC_OK && propagation.publications)
-        status = tc_wal_sync(&wal_state->wal, wal_state->wal.written, err);
-    tc_propagation_end(&propagation, status);
-    return status;
+    for (size_t i = 0; reader->source && i < wanted->count; i++)
+        if (tc_names_match(wanted->insertions[i].name, reader->source))
+            return true;
+    const tc_table_version *table =
+        wanted->txn && reader->source && reader->follows
+            ? tc_version_find_table(tc_snapshot_version(snapshot), reader->source)
+            : NULL;
+    return table && tc_write_txn_effects(wanted->txn, table->id) != 0;
 }
 
-static void expire_due(tc_wal_state *wal_state, const tc_context *context, tc_database *database)
+static void expire_among(tc_streams *streams, tc_snapshot *snapshot, const tc_context *context,
+                         const tc_definition_set *definitions, const selection *wanted,
+                         bool *gets_rows)
 {
-    tc_wal_state_sort_definitions(wal_state);
-    for (size_t i = 0;
-         i < wal_state->count && !wal_state->is_stale && tc_wal_state_is_writable(wal_state); i++) {
-        tc_live_definition *view = wal_state->definitions[i];
-        if ((!view->stored->window && !view->stored->ttl) ||
-            tc_group_table_keys(view->groups)->rows == 0)
-            continue;
-        const int64_t start = tc_clock_steady();
-        tc_error error;
-        if (start < view->next_expiry)
-            continue;
-        const tc_status status = expire(wal_state, context, database, view, &error);
-        if (status != TC_OK && status != TC_ERR_CANCELLED)
-            tc_context_notice(context, "the old rows of \"%s\" are left for later: %s",
-                              view->stored->name, error.message);
-        const int64_t end = tc_clock_steady();
-        view->next_expiry =
-            end + TC_MAX(status == TC_OK ? SHORTEST_PAUSE_NANOS : FAILED_PAUSE_NANOS,
-                         PAUSE_PER_WORK * (end - start));
+    bool has_spread = false;
+    for (size_t i = 0; i < definitions->count; i++)
+        gets_rows[i] =
+            wanted->takes_all_ttls || is_written(wanted, snapshot, definitions->items[i]->stored);
+    for (size_t i = 0; i < definitions->count; i++) {
+        tc_live_definition *view = definitions->items[i];
+        if (view->stored->ttl && !has_spread) {
+            tc_graph_spread(definitions, gets_rows);
+            has_spread = true;
+        }
+        if (view->merging &&
+            (view->stored->window ? wanted->takes_windows : view->stored->ttl && gets_rows[i]))
+            expire_if_time(streams, snapshot, context, view);
     }
 }
 
-tc_status tc_wal_state_lock_and_expire(tc_wal_state *wal_state, const tc_context *context,
-                                       tc_database *database, tc_error *err)
+static tc_status expire_selected(tc_streams *streams, const tc_context *context,
+                                 const selection *wanted, tc_error *err)
 {
-    TC_TRY(tc_wal_state_lock(wal_state, context, database, err));
-    expire_due(wal_state, context, database);
-    if (!wal_state->is_stale)
+    tc_snapshot *snapshot;
+    tc_definition_set *definitions = NULL;
+    if (!tc_database_is_writable(streams->database))
         return TC_OK;
-    tc_wal_state_unlock_no_sync(wal_state);
-    return tc_wal_state_lock(wal_state, context, database, err);
+    TC_TRY(tc_snapshot_take(streams->database, context, &snapshot, err));
+    bool *gets_rows = tc_streams_definitions(streams, snapshot, &definitions, err) == TC_OK
+                          ? tc_alloc(context->memory, definitions->count, sizeof *gets_rows, err)
+                          : NULL;
+    const tc_status status = gets_rows ? TC_OK : err->status;
+    if (gets_rows)
+        expire_among(streams, snapshot, context, definitions, wanted, gets_rows);
+    tc_free(gets_rows);
+    tc_definition_set_release(definitions);
+    tc_snapshot_release(snapshot);
+    return status;
+}
+
+tc_status tc_views_expire(tc_streams *streams, const tc_context *context, tc_expiry_kind kind,
+                          tc_error *err)
+{
+    const selection wanted = {kind == TC_EXPIRE_WINDOWS, .takes_all_ttls = kind == TC_EXPIRE_TTL};
+    return expire_selected(streams, context, &wanted, err);
+}
+
+tc_status tc_views_expire_before(tc_streams *streams, tc_context *context,
+                                 const tc_insertion *insertions, size_t count,
+                                 const tc_write_txn *txn, tc_error *err)
+{
+    const int64_t start = tc_clock_steady();
+    TC_TRY(
+        expire_selected(streams, context, &(selection){true, false, insertions, count, txn}, err));
+    if (context->deadline)
+        context->deadline += tc_clock_steady() - start;
+    return TC_OK;
 }

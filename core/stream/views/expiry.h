@@ -1,10 +1,21 @@
-/* Drops the steps that have left sliding windows, and the groups whose ttl has passed. Readers
- * filter those out anyway, so this only frees their memory and tells the output streams. */
+/* Decides when the steps that have left sliding windows, and the groups whose ttl has passed, are
+ * dropped. Readers filter those out anyway, so this only frees their room and tells the output
+ * streams. A view whose expiry fails gives a notice, and is tried again later. */
 #pragma once
-#include "stream/wal/wal_state.h"
+#include "stream/streams.h"
 
-/* Takes the WAL lock, then expires the views that are due. Only a failure to lock is an error. Any
- * other is a notice, and that view is tried again later. */
-TC_MUST_CHECK tc_status tc_wal_state_lock_and_expire(tc_wal_state *wal_state,
-                                                     const tc_context *context,
-                                                     tc_database *database, tc_error *err);
+typedef enum {
+    TC_EXPIRE_WINDOWS, /* quick, unless output streams are read */
+    TC_EXPIRE_TTL,     /* may rewrite whole views */
+} tc_expiry_kind;
+
+/* For a server's maintenance, to call several times a second. */
+TC_MUST_CHECK tc_status tc_views_expire(tc_streams *streams, const tc_context *context,
+                                        tc_expiry_kind kind, tc_error *err);
+
+/* For a writer without a server, before it commits these rows and the transaction, which may be
+ * NULL. It slides all windows, but looks at the ttl only of the views that the rows reach. The time
+ * that this takes is added to the context's deadline. */
+TC_MUST_CHECK tc_status tc_views_expire_before(tc_streams *streams, tc_context *context,
+                                               const tc_insertion *insertions, size_t count,
+                                               const tc_write_txn *txn, tc_error *err);

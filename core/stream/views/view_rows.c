@@ -3,7 +3,6 @@
  * states that carry its flag. */
 #include "stream/views/view_rows.h"
 
-#include "data/batch/key_table.h"
 #include "exec/memory_table.h"
 #include "functions/aggregate/combine.h"
 #include "plan/aggregate.h"
@@ -197,39 +196,14 @@ static tc_status hide_states(tc_binder *binder, const tc_field *fields, size_t c
     return TC_OK;
 }
 
-static tc_status append_states(void *spool, const tc_batch *states, tc_error *err)
+const tc_plan *tc_view_pick_steps(tc_bind_context *binding, const tc_live_definition *view,
+                                  const tc_plan *states, bool have_left)
 {
-    return tc_spool_append(spool, 0, states, err);
-}
-
-static tc_spool *copy_groups(tc_bind_context *binding, const tc_live_definition *view,
-                             const tc_view_shape *shape, const uint32_t *groups, size_t count)
-{
-    const tc_schema *schema = &shape->partial->schema;
-    tc_spool *copy = tc_bind_context_spool(binding, schema);
-    if (!copy || tc_groups_visit(view->groups, schema, groups, count, binding->context.memory,
-                                 append_states, copy, binding->err) != TC_OK)
-        return NULL;
-    tc_spool_seal(copy);
-    return copy;
-}
-
-static bool has_left(const tc_bind_context *binding, const tc_live_definition *view, size_t group)
-{
-    const int64_t *steps = tc_group_table_keys(view->groups)->columns->values;
-    return steps[group] <= binding->context.now - view->stored->window;
-}
-
-tc_spool *tc_view_pick_steps(tc_bind_context *binding, const tc_live_definition *view,
-                             const tc_view_shape *shape, bool have_left)
-{
-    const size_t total = tc_group_table_keys(view->groups)->rows;
-    uint32_t *groups = tc_bind_context_array(binding, total, uint32_t);
-    size_t count = 0;
-    for (uint32_t i = 0; groups && i < total; i++)
-        if (has_left(binding, view, i) == have_left)
-            groups[count++] = i;
-    return groups ? copy_groups(binding, view, shape, groups, count) : NULL;
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    const tc_expr *edge = tc_bind_context_time_ago(binding, view->stored->window, TC_TYPE(INT64));
+    return tc_plan_filter(maker, states,
+                          tc_expr_binary(maker, have_left ? "<=" : ">",
+                                         tc_expr_column(maker, 0, TC_TYPE(INT64)), edge));
 }
 
 static const tc_expr *bind_expiry(tc_bind_context *binding, const tc_live_definition *view)
@@ -241,55 +215,55 @@ static const tc_expr *bind_expiry(tc_bind_context *binding, const tc_live_defini
     /* A date stands for its midnight. */
     const tc_type own = view->columns.fields[column].type;
     const tc_type type = own.id == TC_TYPE_TIMESTAMPTZ ? own : TC_TYPE(TIMESTAMP);
-    const tc_value edge = {TC_TYPE(TIMESTAMPTZ),
-                           .as.int64 = binding->context.now - view->stored->ttl};
-    const tc_expr *is_older =
-        tc_expr_binary(maker, "<", tc_expr_cast(maker, tc_expr_column(maker, column, own), type),
-                       tc_expr_cast(maker, tc_expr_constant(maker, &edge), type));
-    return tc_expr_call(maker, "IS TRUE", &is_older, 1);
+    const tc_expr *edge =
+        tc_bind_context_time_ago(binding, view->stored->ttl, TC_TYPE(TIMESTAMPTZ));
+    return tc_expr_binary(maker, "<", tc_expr_cast(maker, tc_expr_column(maker, column, own), type),
+                          tc_expr_cast(maker, edge, type));
 }
 
-tc_status tc_view_copy_make(tc_bind_context *binding, const tc_live_definition *view,
-                            tc_view_copy *out)
+typedef struct {
+    tc_view_shape shape;
+    const tc_plan *states;     /* as stored, without the steps that have left a window */
+    const tc_expr *is_expired; /* over its columns; NULL without a ttl */
+} stored_view;
+
+/* Leaves the bind context as it was for the query that names the view. */
+static tc_status bind_stored(tc_bind_context *binding, const tc_live_definition *view,
+                             stored_view *out)
 {
     const tc_zone *zone = binding->context.zone;
-    tc_stream_input stream_input = {0};
-    *out = (tc_view_copy){.name = tc_bind_context_string(binding, view->stored->name)};
-    tc_status status =
-        out->name ? tc_view_bind_again(binding, view, &stream_input, &out->shape) : TC_ERR_MEMORY;
+    const bool binds_first_release = binding->context.binds_first_release;
+    *out = (stored_view){0};
+    tc_status status = tc_view_bind_again(binding, view, &(tc_stream_input){0}, &out->shape);
     if (status == TC_OK && view->stored->ttl && !(out->is_expired = bind_expiry(binding, view)))
         status = binding->err->status;
     binding->context.zone = zone;
+    binding->context.binds_first_release = binds_first_release;
     TC_TRY(tc_blame_definition(view->stored, status, binding->err));
-    out->states = view->stored->window ? tc_view_pick_steps(binding, view, &out->shape, false)
-                                       : copy_groups(binding, view, &out->shape, NULL,
-                                                     tc_group_table_keys(view->groups)->rows);
+    out->states = tc_bind_context_scan(binding, view->stored->state_table);
+    if (view->stored->window)
+        out->states = tc_view_pick_steps(binding, view, out->states, false);
     return out->states ? TC_OK : binding->err->status;
 }
 
 /* Without the step, and with these flags after the states. */
-static const tc_plan *scan_states(tc_expr_maker maker, const char *name, const tc_view_shape *shape,
-                                  tc_spool *states, const bool *flags, size_t flag_count)
+static const tc_plan *flag_states(tc_expr_maker maker, const tc_view_shape *shape,
+                                  const tc_plan *states, const bool *flags, size_t flag_count)
 {
     const tc_expr *constants[FACETS] = {0};
     for (size_t i = 0; i < flag_count; i++)
         constants[i] =
             tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .as.boolean = flags[i]});
-    if (!states)
-        return NULL;
-    const tc_plan *scan = flag_count
-                              ? tc_plan_scan_stream(maker, name, *tc_spool_schema(states), states)
-                              : tc_plan_scan_spool(maker, name, states);
-    return extend(maker, scan, shape->has_step, constants, flag_count);
+    return extend(maker, states, shape->has_step, constants, flag_count);
 }
 
 /* The view's columns and their states. A total of grouping sets has its row even while no row has
  * come, which the partial aggregation of nothing supplies. */
-static const tc_plan *present(tc_expr_maker maker, const tc_view_copy *copy)
+static const tc_plan *present(tc_expr_maker maker, const char *name, const stored_view *view)
 {
     static const tc_batch nothing;
-    const tc_view_shape *shape = &copy->shape;
-    const tc_plan *rows = scan_states(maker, copy->name, shape, copy->states, NULL, 0);
+    const tc_view_shape *shape = &view->shape;
+    const tc_plan *rows = flag_states(maker, shape, view->states, NULL, 0);
     if (shape->unstepped->aggregate.set_count > 0) {
         const tc_plan *none =
             tc_plan_scan_batch(maker, "nothing", shape->unstepped->inputs[0]->schema, &nothing);
@@ -304,38 +278,57 @@ static const tc_plan *present(tc_expr_maker maker, const tc_view_copy *copy)
     const tc_expr **columns = folded ? new_array(maker, width, const tc_expr *) : NULL;
     tc_field *fields = columns ? new_array(maker, width, tc_field) : NULL;
     if (!fields || !show(maker, shape, folded, 0, NULL, columns) ||
-        !name_fields(maker, copy->name, false, &shape->columns, shape->column_calls, fields))
+        !name_fields(maker, name, false, &shape->columns, shape->column_calls, fields))
         return NULL;
     return tc_plan_project(maker, rows, fields, columns, width);
 }
 
-const tc_plan *tc_view_copy_bind(tc_binder *binder, const tc_view_copy *copy)
+const tc_plan *tc_view_rows(tc_bind_context *binding, tc_binder *binder,
+                            const tc_live_definition *view)
 {
     const tc_expr_maker maker = {binder->context, binder->arena, binder->err, 0};
-    const tc_view_shape *shape = &copy->shape;
-    const tc_plan *rows = present(maker, copy);
-    if (rows && copy->is_expired)
-        rows = tc_plan_filter(maker, rows, tc_expr_call(maker, "NOT", &copy->is_expired, 1));
+    stored_view stored;
+    if (bind_stored(binding, view, &stored) != TC_OK)
+        return NULL;
+    const tc_view_shape *shape = &stored.shape;
+    const tc_plan *rows = present(maker, view->stored->name, &stored);
+    if (rows && stored.is_expired) {
+        const tc_expr *is_gone = tc_expr_call(maker, "IS TRUE", &stored.is_expired, 1);
+        rows = tc_plan_filter(maker, rows, tc_expr_call(maker, "NOT", &is_gone, 1));
+    }
     return rows && hide_states(binder, rows->schema.fields, shape->columns.count,
                                shape->column_calls, shape->unstepped->aggregate.calls) == TC_OK
                ? rows
                : NULL;
 }
 
-const tc_plan *tc_view_copy_expired_keys(tc_bind_context *binding, const tc_view_copy *copy)
+const tc_plan *tc_view_judge_groups(tc_bind_context *binding, const tc_live_definition *view,
+                                    bool *is_by_keys)
 {
     const tc_expr_maker maker = tc_bind_context_maker(binding);
-    const tc_view_shape *shape = &copy->shape;
-    const tc_plan *rows =
-        fold(maker, shape, scan_states(maker, copy->name, shape, copy->states, NULL, 0), 1);
+    stored_view stored;
+    if (bind_stored(binding, view, &stored) != TC_OK)
+        return NULL;
+    const tc_view_shape *shape = &stored.shape;
+    const size_t keys = key_width(shape), count = call_count(shape);
+    const tc_plan *rows = fold(maker, shape, stored.states, 1);
     const tc_expr **folded = rows ? tc_plan_columns(maker, &rows->schema) : NULL;
     const tc_expr **columns =
         folded ? new_array(maker, 2 * shape->columns.count, const tc_expr *) : NULL;
-    if (!columns || !show(maker, shape, folded, 0, NULL, columns))
+    bool *is_read = columns ? new_array(maker, rows->schema.count, bool) : NULL;
+    if (!is_read || !show(maker, shape, folded, 0, NULL, columns))
         return NULL;
-    return tc_plan_project(
-        maker, tc_plan_filter(maker, rows, tc_expr_substitute(maker, copy->is_expired, columns)),
-        rows->schema.fields, folded, key_width(shape));
+    const tc_expr *is_expired = tc_expr_substitute(maker, stored.is_expired, columns);
+    if (!is_expired)
+        return NULL;
+    tc_expr_mark_columns(is_expired, is_read);
+    *is_by_keys = true;
+    for (size_t i = keys; i < keys + count; i++) {
+        *is_by_keys &= !is_read[i];
+        folded[i] = folded[count + i];
+    }
+    folded[keys + count] = is_expired;
+    return tc_plan_project(maker, rows, rows->schema.fields, folded, keys + count + 1);
 }
 
 static size_t facet_width(const tc_live_definition *view)
@@ -372,55 +365,6 @@ tc_status tc_view_hide_output(tc_binder *binder, const tc_live_definition *view,
                            view->merging->aggregate.calls));
     }
     return TC_OK;
-}
-
-/* Finds the view's groups that have the keys of some states, whatever their step. */
-typedef struct {
-    const tc_live_definition *view;
-    size_t key_width;
-    tc_key_table *wanted; /* with a window */
-    uint32_t *groups;
-    size_t count;
-} search;
-
-static tc_status note_keys(void *job, const tc_batch *states, tc_error *err)
-{
-    search *self = job;
-    uint32_t *found = self->groups + self->count;
-    if (self->wanted)
-        return tc_key_table_add(self->wanted,
-                                &(tc_batch){states->rows, self->key_width, states->columns + 1},
-                                found, err);
-    tc_group_table_find(self->view->groups, states, found);
-    for (size_t i = 0; i < states->rows; i++)
-        if (found[i] != TC_NO_KEY)
-            self->groups[self->count++] = found[i];
-    return TC_OK;
-}
-
-static tc_spool *copy_related(tc_bind_context *binding, const tc_live_definition *view,
-                              const tc_view_shape *shape, tc_spool *states, bool are_leaving)
-{
-    const tc_batch *keys = tc_group_table_keys(view->groups);
-    const size_t room = TC_MAX(shape->has_step ? keys->rows : 0, tc_spool_rows(states));
-    search job = {view, key_width(shape), .groups = tc_bind_context_array(binding, room, uint32_t)};
-    tc_status status = job.groups ? TC_OK : TC_ERR_MEMORY;
-    if (status == TC_OK && shape->has_step)
-        status = tc_key_table_create(binding->context.memory,
-                                     &(tc_schema){job.key_width, shape->unstepped->schema.fields},
-                                     &job.wanted, binding->err);
-    if (status == TC_OK)
-        status = tc_spool_visit(&binding->context, states, note_keys, &job, binding->err);
-    if (status == TC_OK && job.wanted) {
-        if (job.key_width > 0)
-            tc_key_table_find(job.wanted, &(tc_batch){keys->rows, job.key_width, keys->columns + 1},
-                              job.groups);
-        for (uint32_t i = 0; i < keys->rows; i++)
-            if (job.groups[i] != TC_NO_KEY && !(are_leaving && has_left(binding, view, i)))
-                job.groups[job.count++] = i;
-    }
-    tc_key_table_destroy(job.wanted);
-    return status == TC_OK ? copy_groups(binding, view, shape, job.groups, job.count) : NULL;
 }
 
 static const tc_expr *replace(tc_expr_maker maker, const tc_expr *value, const char *from,
@@ -489,22 +433,24 @@ static const tc_plan *describe_changes(tc_bind_context *binding, const tc_live_d
     return tc_plan_project(maker, rows, schema->fields, columns, schema->count);
 }
 
+/* Without aggregates, each row comes and goes alone. */
+bool tc_view_changes_need_others(const tc_view_shape *shape)
+{
+    return !repeats_rows(shape);
+}
+
 const tc_plan *tc_view_changes(tc_bind_context *binding, const tc_live_definition *view,
-                               const tc_view_shape *shape, tc_spool *states, bool are_leaving)
+                               const tc_view_shape *shape, const tc_plan *changing,
+                               const tc_plan *others, bool are_leaving)
 {
     static const bool added[FACETS] = {[NEW] = true, [DELTA] = true};
     static const bool leaving[FACETS] = {[OLD] = true};
     static const bool staying[FACETS] = {[OLD] = true, [NEW] = true};
     const tc_expr_maker maker = tc_bind_context_maker(binding);
-    const char *name = view->stored->name;
     const tc_plan *rows =
-        scan_states(maker, name, shape, states, are_leaving ? leaving : added, FACETS);
-    /* Without aggregates, each row comes and goes alone. */
-    if (rows && !repeats_rows(shape))
-        rows = unite(maker, rows,
-                     scan_states(maker, name, shape,
-                                 copy_related(binding, view, shape, states, are_leaving), staying,
-                                 FACETS));
+        flag_states(maker, shape, changing, are_leaving ? leaving : added, FACETS);
+    if (tc_view_changes_need_others(shape))
+        rows = unite(maker, rows, flag_states(maker, shape, others, staying, FACETS));
     rows = fold(maker, shape, rows, FACETS);
     return describe_changes(binding, view, shape,
                             repeats_rows(shape) ? repeat(maker, shape, rows, FACETS) : rows);

@@ -2,11 +2,13 @@
 
 import fcntl
 import os
+import re
 import shutil
 import signal
 import subprocess
 
 from cluster_support import PATIENCE, ClusterTest, open_files, wait_until
+from support import ROOT
 
 STATEMENTS = ["SHOW TABLES", "SELECT * FROM information_schema.tables",
               "SELECT * FROM information_schema.columns", "CREATE TABLE s (x INT)",
@@ -41,13 +43,18 @@ class DatabaseFolder(ClusterTest):
             with self.subTest(sql):
                 self.assertIn("streams.log' is damaged", self.refuse("query", "--db", "db", sql))
 
-    def test_a_timeout_ends_the_wait_for_the_lock(self):
+    def test_a_writer_waits_for_the_lock_until_its_timeout_and_readers_do_not(self):
         self.hold_lock()
-        for sql in STATEMENTS:
+        for sql in "CREATE TABLE t (x INT)", "INSERT INTO s VALUES (1)", "DROP VIEW v":
             error = self.refuse("query", "--db", "db", "--timeout", "100ms", sql, timeout=PATIENCE)
             self.assertIn("ran past its timeout", error)
+        for sql in [*STATEMENTS[:3], "SELECT * FROM v"]:
+            self.succeed("query", "--db", "db", sql, timeout=PATIENCE)
 
     def test_ctrl_c_ends_the_wait_for_the_lock(self):
+        """In format version 1 readers wait too."""
+        shutil.rmtree(self.db)
+        shutil.copytree(ROOT / "tests/formats/1/db", self.db)
         self.hold_lock()
         for command in ("query", "SHOW TABLES"), ("serve", "--http", "0"), ("explore",):
             with self.subTest(command):
@@ -56,25 +63,50 @@ class DatabaseFolder(ClusterTest):
                 process.send_signal(signal.SIGINT)
                 self.assertEqual(self.end(process, -signal.SIGINT).stdout, "")
 
-    def make_large_view(self):
-        """Dropping it calls for a checkpoint."""
-        self.query("CREATE VIEW large AS SELECT x, count(*) FROM s GROUP BY x; COPY s FROM '-'",
-                   "--db", "db", stdin="x\n" + "".join(f"{i}\n" for i in range(100000)))
+    def log_many_rows(self):
+        """Dropping their table calls for a checkpoint."""
+        self.query("CREATE TABLE large AS SELECT 0 AS x, '' AS text; INSERT INTO large "
+                   "SELECT x, repeat('a', 100) || x FROM generate_series(1, 5000) AS x", "--db", "db")
 
     def test_a_failed_checkpoint_is_reported_once_and_loses_nothing(self):
-        self.make_large_view()
+        self.log_many_rows()
         error, _ = self.traced(["-e", "inject=/^rename:error=ENOSPC"], "query", "--db", "db",
-                               "DROP VIEW large; INSERT INTO s VALUES (1); SELECT * FROM v")
+                               "DROP TABLE large; INSERT INTO s VALUES (1); SELECT * FROM v")
         self.assertRegex(error, "checkpoint failed.*streams.log.*No space left")
         self.assertEqual(error.count("checkpoint failed"), 1)
-        self.assertEqual(self.query("SELECT * FROM v", "--db", "db")[1], ["100001"])
+        self.assertEqual(self.query("SELECT * FROM v", "--db", "db")[1], ["1"])
 
     def test_a_log_whose_name_is_not_synced_takes_no_rows(self):
-        self.make_large_view()
-        error, _ = self.traced(["-P", self.db, "-e", "inject=fsync:error=EIO"], "query", "--db",
-                               "db", "DROP VIEW large; INSERT INTO s VALUES (1)", status=1)
-        self.assertIn("the disk failed to sync", error)
-        self.assertEqual(self.query("SELECT * FROM v", "--db", "db")[1], ["100000"])
+        """Neither from the process that renamed it, nor from the next."""
+        self.query("INSERT INTO s VALUES (1)", "--db", "db")
+        self.log_many_rows()
+        for sql, message in [("DROP TABLE large;", "the disk failed to sync"),
+                             ("", "cannot sync its folder")]:
+            error, _ = self.traced(["-P", self.db, "-e", "inject=fsync:error=EIO"], "query", "--db",
+                                   "db", sql + "INSERT INTO s VALUES (1)", status=1)
+            self.assertIn(message, error)
+        self.assertEqual(self.query("SELECT * FROM v", "--db", "db")[1], ["1"])
+
+    def test_a_record_follows_the_syncs_of_its_files_and_is_synced_itself(self):
+        self.query("CREATE TABLE t AS SELECT 1 AS x; OPTIMIZE TABLE t", "--db", "db")
+        _, trace = self.traced(["-e", "trace=fsync,fdatasync,pwrite64"], "query", "--db", "db",
+                               "INSERT INTO t SELECT * FROM generate_series(1, 100000)")
+        steps = re.findall(r"(sync|pwrite64)\(\d+<[^>]*?(\.seg|segments|streams\.log)>", trace)
+        self.assertEqual(steps[-4:], [("sync", ".seg"), ("sync", "segments"),
+                                      ("pwrite64", "streams.log"), ("sync", "streams.log")])
+
+    def test_a_lost_or_later_log_is_refused(self):
+        self.query("CREATE TABLE t AS SELECT 1; OPTIMIZE TABLE t", "--db", "db")
+        log = self.db / "streams.log"
+        log.write_bytes(b"TercetLg\3" + log.read_bytes()[9:])
+        self.assertIn("has format version 3", self.refuse("query", "--db", "db", "SHOW TABLES"))
+        for lost in log, self.db / "catalog.sqlite":
+            lost.unlink()
+            self.assertIn("streams.log' is missing",
+                          self.refuse("query", "--db", "db", "CREATE TABLE u AS SELECT 2"))
+        self.assertEqual(len(os.listdir(self.db / "segments")), 1)
+        self.assertIn("is not a folder",
+                      self.refuse("query", "--db", self.write("f", ""), "SELECT 1"))
 
     def test_keygen_syncs_its_folder(self):
         _, trace = self.traced(["-e", "trace=fsync"], "keygen", "k")

@@ -4,7 +4,6 @@ import os
 import re
 import resource
 import signal
-import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -172,21 +171,6 @@ class Storage(support.TercetTest):
         self.refuse_sql("OPTIMIZE TABLE t")
         self.assertEqual(self.sql("ALTER TABLE t DROP PARTITIONS BEFORE 3; SELECT * FROM t")[1:],
                          [["3"]])
-
-    def test_a_lost_or_later_catalog_is_refused(self):
-        self.sql("CREATE TABLE t AS SELECT 1")
-        catalog = self.folder / "db/catalog.sqlite"
-        for pragma, message in [("user_version = 2", "has format version 2"),
-                                ("application_id = 7", "is not a Tercet catalog")]:
-            connection = sqlite3.connect(catalog)
-            connection.execute(f"PRAGMA {pragma}")
-            connection.close()
-            self.assertIn(message, self.refuse_sql("SELECT * FROM t"))
-        catalog.unlink()
-        self.assertIn("is missing or empty", self.refuse_sql("CREATE TABLE u AS SELECT 2"))
-        self.assertEqual(len(self.segments()), 1)
-        self.assertIn("is not a folder",
-                      self.refuse("query", "--db", self.write("f", ""), "SELECT 1"))
 
     def test_too_many_partitions_are_refused_before_any_is_written(self):
         self.write("a.csv", "x\n" + "".join(f"{i}\n" for i in range(10_001)))

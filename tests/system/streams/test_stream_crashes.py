@@ -21,8 +21,12 @@ VIEWS = {
     "cells": "SELECT ST_GeoHash(ST_MakePoint(x, 1), 2), array_agg(part ORDER BY id) FROM {} "
              "WHERE id % 50 = 0 GROUP BY 1",
     "joined": "SELECT name, max(x) FROM {} JOIN names USING (k) GROUP BY name",
+    "many": "SELECT id, part, count(*), sum(x) FROM {} GROUP BY id, part",
     "checked": "SELECT sum(100 / (part + 1)) FROM {}",
 }
+# Its even groups have always expired, so it is purged again and again.
+AGED = ("SELECT part % 4 AS r, max(DATE '2001-01-01' + part % 2 * 999999) AS day, count(*) "
+        "FROM {} GROUP BY r")
 SETUP = f"""
     CREATE STREAM s {COLUMNS}; CREATE TABLE plain {COLUMNS} ORDER BY (x);
     CREATE TABLE kept {COLUMNS} DISTRIBUTED BY (k) SHARDS 2;
@@ -32,11 +36,13 @@ SETUP = f"""
     CREATE VIEW t WITH (outputfunc=keep) AS SELECT id, part, k, x FROM s;
     {"".join(f"CREATE VIEW {name} AS {query.format('s')};" for name, query in VIEWS.items())}
     CREATE VIEW windowed WITH (sw='1 day') AS SELECT k, sum(x) FROM s GROUP BY k;
+    CREATE VIEW aged WITH (ttl='1 day', ttl_column='day') AS {AGED.format("s")};
     CREATE VIEW deltas AS SELECT combine((delta).avg) FROM output_of('totals');
     CREATE CONTINUOUS VIEW followed AS
         SELECT count(*), sum(x) FROM MOST_RECENT(DATA => plain, TIMECOL => 'id', ROWS => 1);"""
 PAIRS = [(f"SELECT * FROM {name}", query.format("kept")) for name, query in VIEWS.items()] + [
     ("SELECT * FROM windowed", "SELECT k, sum(x) FROM kept GROUP BY k"),
+    ("SELECT * FROM aged", f"SELECT * FROM ({AGED.format('kept')}) WHERE r % 2 = 1"),
     ("SELECT * FROM deltas", "SELECT avg(x) FROM kept"),
     ("SELECT * FROM followed", "SELECT count(*), sum(x) FROM plain"),
 ]

@@ -214,9 +214,9 @@ class Originals(Served):
         self.assertEqual(lines, ["time,price\n", "100,5\n", "2,1\n"])
 
     def test_when_idle_a_window_empties(self):
-        """Watches the log, since any query would itself drop what has expired."""
-        log = self.idle.folder / "db/streams.log"
-        wait_until(lambda: log.read_bytes().count(b"(0,1)") == 2, "the window to pass")
+        """No query drops anything, so it is the server's own doing."""
+        wait_until(lambda: self.idle.run("SELECT count(*) FROM told", "-t") == "2\n",
+                   "the window to pass")
         self.assertEqual(self.idle.run("SELECT * FROM told; SELECT * FROM v", "-t").splitlines(),
                          [',"(0,1)"', '"(0,1)",'])
 
@@ -297,24 +297,27 @@ class CommandLine(support.TercetTest):
         self.assertEqual(self.sql("SELECT * FROM v UNION ALL SELECT count(*), max(x) FROM t")[1:],
                          [f"{kept},{kept}"] * 2)
 
-    def test_a_view_that_outgrows_the_memory_fails_only_that_statement(self):
+    def test_a_view_may_outgrow_the_memory(self):
         self.sql("""CREATE STREAM s (x INT); CREATE VIEW v AS SELECT x, avg(x) FROM s GROUP BY x;
                     INSERT INTO s VALUES (1)""")
-        self.assertIn("memory limit", self.refuse(
-            "query", "--db", "db", "--memory-limit", "8MiB",
-            "INSERT INTO s SELECT * FROM generate_series(1, 200000)"))
-        self.assertEqual(self.sql("SELECT * FROM v", "--memory-limit", "8MiB"), ["x,avg", "1,1"])
+        self.sql("INSERT INTO s SELECT * FROM generate_series(1, 200000)", "--memory-limit", "8MiB")
+        self.assertEqual(self.sql("SELECT count(*), sum(avg) FROM v", "--memory-limit", "8MiB"),
+                         ["count,sum", "200000,20000100000"])
 
     def test_the_log_stays_small(self):
+        def size():
+            return sum(path.stat().st_size for path in self.folder.glob("db/segments/*"))
+
         log = self.folder / "db/streams.log"
         fill = "INSERT INTO s SELECT * FROM generate_series(1, 60000);"
         self.sql("CREATE STREAM s (x BIGINT); CREATE VIEW n AS SELECT count(*) FROM s;"
                  f"CREATE VIEW v AS SELECT x, count(*), max(x) FROM s GROUP BY x; {fill}")
-        once = log.stat().st_size
+        once = size()
         self.assertEqual(self.sql(fill * 7 + "SELECT DISTINCT count FROM v"), ["count", "8"])
-        self.assertLess(log.stat().st_size, 6 * once)
+        self.assertLess(size(), 6 * once)
+        self.assertLess(log.stat().st_size, 1 << 20)
         self.assertEqual(self.sql("DROP VIEW v") + self.sql("SELECT * FROM n"), ["count", "480000"])
-        self.assertLess(log.stat().st_size, once / 10)
+        self.assertEqual(size(), 0)
 
     def test_expired_groups_are_gone_for_good(self):
         self.sql("""CREATE STREAM s (day DATE, x INT);

@@ -1,17 +1,10 @@
-/* The WAL under kills, full disks, failed allocations and damage. */
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <signal.h>
+/* The WAL under kills, full disks, failed allocations, damage and other processes. */
 #include <stdio.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-#include "exec/memory_table.h"
-#include "harness.h"
-#include "scratch_file.h"
-#include "session/session.h"
-#include "stream/wal/wal_state.h"
+#include "faults.h"
+#include "store/database_state.h"
+#include "store/write_transaction.h"
 
 #define SETUP                                                                                      \
     "CREATE STREAM s (x INT); CREATE TABLE t (x INT);"                                             \
@@ -27,181 +20,97 @@
 
 static const char *const writes[] = {
     "INSERT INTO s VALUES (2), (4)",
-    "INSERT INTO t SELECT 8", /* moves the logged row, then commits a load with a record */
+    /* Flushes the logged row, then commits a load together with a view's states. */
+    "SET enable_binary_zone_map = off; INSERT INTO t SELECT 8",
 };
 
-/* Steps count down to the fault. The write that it strikes is torn. */
-static struct {
-    bool kills;
-    long steps;
-} fault = {.steps = LONG_MAX};
-
-static bool is_faulty(void)
+static tc_database *open_database(void)
 {
-    if (fault.steps-- != 0)
-        return false;
-    if (fault.kills)
-        raise(SIGKILL);
-    errno = ENOSPC;
-    return true;
+    tc_database *database;
+    REQUIRE_OK(tc_database_open(test_context, test_database_path(""), &database, &test_error));
+    return database;
 }
 
+/* Where its last record ends. */
+static off_t log_end(void)
+{
+    tc_database *database = open_database();
+    REQUIRE_OK(tc_database_migrate(database, test_context, &test_error));
+    const off_t end = (off_t)database->state.wal.log.end;
+    tc_database_close(database);
+    return end;
+}
+
+static void checkpoint(void)
+{
+    tc_database *database = open_database();
+    REQUIRE_OK(tc_database_checkpoint(database, test_context, &test_error));
+    tc_database_close(database);
+}
+
+TEST(a_commit_that_is_killed_or_fails_at_any_step_counts_everywhere_or_nowhere)
+{
+    for (size_t i = 0; i < 2 * TC_COUNT(writes); i++) {
+        test_start_afresh(SETUP);
+        const test_answer before = test_ask(STATE);
+        test_ask(writes[i / 2]);
+        const test_answer after = test_ask(STATE);
+        long step = 0;
+        for (fault_outcome result = FAILED; result != COMPLETED; step++) {
+            test_start_afresh(SETUP);
+            result = (i % 2 ? kill_at : fill_disk_at)(step, run_sql, writes[i / 2]);
+            const test_answer now = test_ask(STATE);
+            REQUIRE(is_allowed(result, now, before, after));
+            test_ask("OPTIMIZE TABLE t");
+            REQUIRE(test_answers_equal(test_ask(STATE), now));
+        }
+        CU_ASSERT(step > 2);
+    }
+}
+
+static long writes_left;
+
+/* One write fails, and is torn. */
 static ssize_t write_or_fail(const tc_fs *fs, int fd, const void *bytes, size_t length,
                              int64_t offset)
 {
     (void)fs;
     if (offset < 0)
         offset = lseek(fd, 0, SEEK_END);
-    const ssize_t written = pwrite(fd, bytes, fault.steps == 0 ? length / 2 : length, offset);
-    return is_faulty() ? -1 : written;
-}
-
-/* What a killed process wrote survives it, so nothing needs to reach the disk. */
-static int sync_or_die(const tc_fs *fs, int fd)
-{
-    (void)fs, (void)fd;
-    return fault.kills && is_faulty() ? -1 : 0;
-}
-
-/* Nor need SQLite's. */
-int skip_sync(int fd) __asm__("fdatasync") __attribute__((visibility("default")));
-int skip_sync(int fd)
-{
-    (void)fd;
-    return 0;
-}
-
-static const tc_fs fs = {write_or_fail, sync_or_die, .confined = false};
-static char folder[PATH_MAX / 2], log_path[PATH_MAX];
-
-typedef struct {
-    char text[256];
-} answer;
-
-static tc_status print_batch(void *self, const tc_batch *rows, tc_error *err)
-{
-    answer *out = self;
-    tc_buffer text = {.memory = test_context->memory};
-    for (size_t i = 0; i < rows->rows * rows->width; i++) {
-        const tc_value value = tc_value_at(&rows->columns[i % rows->width], i / rows->width);
-        tc_value_print(&value, NULL, &text);
-        tc_buffer_add(&text, " ");
-    }
-    const tc_status status = tc_buffer_check(&text, err);
-    if (status == TC_OK && text.data)
-        strncat(out->text, text.data, sizeof out->text - strlen(out->text) - 1);
-    tc_buffer_release(&text);
-    return status;
-}
-
-static tc_status print_rows(void *self, const tc_result *result, tc_error *err)
-{
-    return tc_spool_visit(result->context, result->rows, print_batch, self, err);
-}
-
-static tc_status open_session(tc_session **out)
-{
-    const tc_session_settings settings = {test_context->memory, &fs, .threads = 1,
-                                          .database = folder};
-    return tc_session_create(&settings, out, &test_error);
-}
-
-static tc_status run(tc_session *session, const char *sql, answer *out)
-{
-    out->text[0] = '\0';
-    return tc_session_run(session, sql, strlen(sql), print_rows, out, &test_error);
-}
-
-static tc_status try_sql(const char *sql, answer *out)
-{
-    tc_session *session;
-    TC_TRY(open_session(&session));
-    const tc_status status = run(session, sql, out);
-    tc_session_destroy(session);
-    return status;
-}
-
-static answer ask(const char *sql)
-{
-    answer out;
-    REQUIRE_OK(try_sql(sql, &out));
-    return out;
-}
-
-static bool are_equal(answer a, answer b)
-{
-    return strcmp(a.text, b.text) == 0;
-}
-
-static void start_afresh(void)
-{
-    static unsigned count;
-    snprintf(folder, sizeof folder, "%s%u", scratch_path("db"), count++);
-    snprintf(log_path, sizeof log_path, "%s/streams.log", folder);
-    ask(SETUP);
-}
-
-static bool dies_at(long step, const char *sql)
-{
-    int status;
-    const pid_t child = fork();
-    if (child == 0) {
-        answer ignored;
-        fault.kills = true;
-        fault.steps = step;
-        _exit((int)try_sql(sql, &ignored));
-    }
-    REQUIRE(child > 0 && waitpid(child, &status, 0) == child);
-    REQUIRE(WIFSIGNALED(status) ? WTERMSIG(status) == SIGKILL : WEXITSTATUS(status) == TC_OK);
-    return WIFSIGNALED(status);
-}
-
-TEST(a_writer_killed_at_any_step_counts_everywhere_or_nowhere)
-{
-    for (size_t i = 0; i < 2; i++) {
-        start_afresh();
-        const answer before = ask(STATE);
-        ask(writes[i]);
-        const answer after = ask(STATE);
-        long step = 0;
-        for (bool died = true; died; step++) {
-            start_afresh();
-            died = dies_at(step, writes[i]);
-            const answer now = ask(STATE);
-            REQUIRE(are_equal(now, after) || (died && are_equal(now, before)));
-            ask("OPTIMIZE TABLE t");
-            REQUIRE(are_equal(ask(STATE), now));
-        }
-        CU_ASSERT(step > 2);
-    }
+    const ssize_t written = pwrite(fd, bytes, writes_left == 0 ? length / 2 : length, offset);
+    errno = ENOSPC;
+    return writes_left-- == 0 ? -1 : written;
 }
 
 /* The session that met the fault must see what a new one sees. */
 static void fail_each_step(const char *sql, bool fails_memory)
 {
+    static const tc_fs fs = {.write = write_or_fail};
     tc_session *session;
-    answer now;
-    start_afresh();
-    ask(sql);
-    const answer after = ask(STATE);
-    start_afresh();
-    const answer before = ask(STATE);
-    REQUIRE_OK(open_session(&session));
+    test_answer now;
+    writes_left = -1;
+    test_context->fs = &fs;
+    test_start_afresh(SETUP);
+    test_ask(sql);
+    const test_answer after = test_ask(STATE);
+    test_start_afresh(SETUP);
+    const test_answer before = test_ask(STATE);
+    REQUIRE_OK(test_open_session(&session));
     tc_status status = TC_ERR_IO;
     for (long step = 0; status != TC_OK; step++) {
         if (fails_memory)
             tc_memory_fail_after(test_context->memory, step);
         else
-            fault.steps = step;
-        status = run(session, sql, &now);
-        fault.steps = LONG_MAX;
+            writes_left = step;
+        status = test_run(session, sql, &now);
+        writes_left = -1;
         tc_memory_fail_after(test_context->memory, -1);
         REQUIRE(status == TC_OK || status == (fails_memory ? TC_ERR_MEMORY : TC_ERR_IO));
-        REQUIRE_OK(run(session, STATE, &now));
-        REQUIRE(are_equal(now, status == TC_OK ? after : before));
+        REQUIRE_OK(test_run(session, STATE, &now));
+        REQUIRE(test_answers_equal(now, status == TC_OK ? after : before));
     }
     tc_session_destroy(session);
-    REQUIRE(are_equal(ask(STATE), after));
+    REQUIRE(test_answers_equal(test_ask(STATE), after));
 }
 
 TEST(a_write_that_fails_changes_nothing)
@@ -220,61 +129,117 @@ TEST(any_allocation_of_a_statement_may_fail)
     fail_each_step(STATE, true);
 }
 
-static void flip(off_t offset)
+static void expect_damage_before(off_t end)
 {
-    unsigned char byte = 0;
-    const int fd = open(log_path, O_RDWR);
-    REQUIRE(fd >= 0 && pread(fd, &byte, 1, offset) == 1);
-    byte ^= (unsigned char)(1 << offset % 8);
-    REQUIRE(pwrite(fd, &byte, 1, offset) == 1 && close(fd) == 0);
-}
-
-static tc_wal_state *enter(void)
-{
-    tc_context context = tc_context_apart(test_context);
-    tc_wal_state *wal_state;
-    context.fs = &fs;
-    REQUIRE_OK(tc_wal_state_open(&context, folder, NULL, 0, &wal_state, &test_error));
-    REQUIRE_OK(tc_wal_state_lock(wal_state, &context, NULL, &test_error));
-    return wal_state;
-}
-
-static void leave(tc_wal_state *wal_state)
-{
-    tc_wal_state_unlock_no_sync(wal_state);
-    tc_wal_state_close(wal_state);
-}
-
-/* Only the last record can pass for one that was never finished. */
-TEST(damage_before_the_last_record_is_an_error)
-{
-    start_afresh();
-    tc_wal_state *wal_state = enter();
-    const off_t end = (off_t)wal_state->wal.end;
-    leave(wal_state);
-    ask("SELECT * FROM v; INSERT INTO s VALUES (2)");
     for (off_t offset = 0; offset < end; offset += 7) {
-        answer got;
-        flip(offset);
-        REQUIRE(try_sql(STATE, &got) == TC_ERR_DATA && strstr(test_error.message, "streams.log"));
-        flip(offset);
+        test_answer got;
+        test_flip(test_database_path(TC_WAL_NAME), offset);
+        REQUIRE(test_try(STATE, &got) == TC_ERR_DATA && strstr(test_error.message, TC_WAL_NAME));
+        test_flip(test_database_path(TC_WAL_NAME), offset);
     }
+}
+
+/* Only the last record after a checkpoint can pass for one that was never finished. */
+TEST(damage_before_the_last_record_or_in_a_checkpoint_is_an_error)
+{
+    test_start_afresh(SETUP);
+    const off_t end = log_end();
+    test_ask("INSERT INTO s VALUES (2)");
+    expect_damage_before(end);
+    checkpoint();
+    expect_damage_before(log_end());
+}
+
+/* A power cut may leave any part of what was not synced, such as the end of a record alone. */
+TEST(a_torn_tail_is_passed_over_and_then_erased)
+{
+    test_start_afresh(SETUP);
+    const test_answer before = test_ask(STATE);
+    const off_t start = log_end();
+    test_ask("INSERT INTO s SELECT * FROM generate_series(1, 100)");
+    const off_t end = log_end();
+    char bytes[64] = {0};
+    const int fd = open(test_database_path(TC_WAL_NAME), O_RDWR);
+    REQUIRE(fd >= 0 && pwrite(fd, bytes, sizeof bytes, start) == sizeof bytes);
+    CU_ASSERT(test_answers_equal(test_ask(STATE), before));
+    test_ask("INSERT INTO t VALUES (0)");
+    REQUIRE(pread(fd, bytes, sizeof bytes, end - 64) == sizeof bytes && close(fd) == 0);
+    CU_ASSERT(memcmp(bytes, (char[sizeof bytes]){0}, sizeof bytes) == 0);
+    CU_ASSERT(test_answers_equal(test_ask(STATE), before));
 }
 
 TEST(a_checkpoint_keeps_everything_and_others_notice_it)
 {
     tc_session *other;
-    answer seen;
-    start_afresh();
-    REQUIRE_OK(open_session(&other));
-    REQUIRE_OK(run(other, "INSERT INTO s VALUES (2); DEACTIVATE followed", &seen));
-    tc_wal_state *wal_state = enter();
-    REQUIRE_OK(
-        tc_wal_checkpoint(&wal_state->wal, tc_wal_state_write_checkpoint, wal_state, &test_error));
-    leave(wal_state);
-    ask("INSERT INTO s VALUES (4)");
-    REQUIRE_OK(run(other, "INSERT INTO s VALUES (8);" STATE, &seen));
+    test_answer seen;
+    test_start_afresh(SETUP);
+    REQUIRE_OK(test_open_session(&other));
+    REQUIRE_OK(test_run(other, "INSERT INTO s VALUES (2); DEACTIVATE followed", &seen));
+    checkpoint();
+    test_ask("INSERT INTO s VALUES (4)");
+    REQUIRE_OK(test_run(other, "INSERT INTO s VALUES (8);" STATE, &seen));
     tc_session_destroy(other);
     CU_ASSERT_STRING_EQUAL(seen.text, "15 15 (7) 3 15 v w followed ");
-    CU_ASSERT(are_equal(ask(STATE), seen));
+    CU_ASSERT(test_answers_equal(test_ask(STATE), seen));
+}
+
+/* It would never return if a reader needed the WAL lock. */
+static tc_status read_under_lock(void *database, tc_snapshot *latest, tc_write_txn *txn,
+                                 tc_error *err)
+{
+    tc_snapshot *own;
+    (void)txn;
+    CU_ASSERT_STRING_EQUAL(test_ask(STATE).text, "1 1 (1) 1 1 v w followed ");
+    TC_TRY(tc_snapshot_take(database, test_context, &own, err));
+    CU_ASSERT_EQUAL(tc_snapshot_generation(own), tc_snapshot_generation(latest));
+    tc_snapshot_release(own);
+    return TC_OK;
+}
+
+TEST(readers_pass_a_writer_that_stands_still)
+{
+    tc_write_txn *txn;
+    test_start_afresh(SETUP);
+    tc_database *database = open_database();
+    const tc_commit_hook hook = {read_under_lock, .self = database};
+    REQUIRE_OK(tc_write_txn_begin(database, test_context, TC_BOUNDS_BINARY, &txn, &test_error));
+    REQUIRE_OK(tc_write_txn_commit(txn, &hook, &test_error));
+    tc_write_txn_destroy(txn);
+    tc_database_close(database);
+}
+
+/* No file can grow. */
+static ssize_t overwrite(const tc_fs *fs, int fd, const void *bytes, size_t length, int64_t offset)
+{
+    struct stat facts;
+    (void)fs;
+    if (fstat(fd, &facts) == 0 && offset >= 0 && offset + (off_t)length <= facts.st_size)
+        return pwrite(fd, bytes, length, offset);
+    errno = ENOSPC;
+    return -1;
+}
+
+TEST(drops_work_on_a_full_disk)
+{
+    static const tc_fs full = {.write = overwrite};
+    test_answer got;
+    test_start_afresh(SETUP "; CREATE VIEW plain AS SELECT 1;"
+                            "CREATE TABLE p (n BIGINT) PARTITION BY RANGE (n) EVERY (1000);"
+                            "INSERT INTO p SELECT 5; OPTIMIZE TABLE p;"
+                            "INSERT INTO p SELECT 1005; OPTIMIZE TABLE p");
+    test_context->fs = &full;
+    for (int rows = 512; rows > 0;) {
+        char sql[128];
+        snprintf(sql, sizeof sql, "INSERT INTO p SELECT * FROM generate_series(1, %d)", rows);
+        rows /= test_try(sql, &got) == TC_OK ? 1 : 2;
+    }
+    CU_ASSERT_EQUAL(test_error.sqlstate, TC_SQLSTATE_DISK_FULL);
+    const size_t files = test_count_files("segments/*");
+    CU_ASSERT_STRING_EQUAL(
+        test_ask("ALTER TABLE p DROP PARTITIONS BEFORE 1000; SELECT * FROM p").text, "1005 ");
+    CU_ASSERT_EQUAL(test_count_files("segments/*"), files - 1);
+    test_ask("DROP TABLE p; DROP VIEW plain; DROP STREAM s CASCADE; DROP TABLE t CASCADE;"
+             "DROP FUNCTION f");
+    CU_ASSERT_STRING_EQUAL(test_ask("SHOW TABLES").text, "");
+    CU_ASSERT_EQUAL(test_count_files("segments/*"), 0);
 }
