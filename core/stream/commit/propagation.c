@@ -118,14 +118,20 @@ static tc_status append_rows(void *job, const tc_batch *rows, tc_error *err)
     return tc_write_txn_append(self->txn, self->table, rows, err);
 }
 
+static bool suits_memtable(const tc_propagation *propagation, const tc_schema *schema,
+                           uint64_t rows)
+{
+    return rows <= MOST_APPENDED_ROWS &&
+           rows * tc_schema_row_bytes(schema) <=
+               tc_memory_ceiling(propagation->binding.streams->memory) / APPEND_SHARE;
+}
+
 static tc_status write_rows(tc_propagation *propagation, uint64_t id,
                             const tc_table_definition *table, tc_spool *rows)
 {
     tc_bind_context *binding = &propagation->binding;
     const uint64_t count = tc_spool_rows(rows);
-    if (count <= MOST_APPENDED_ROWS &&
-        count * tc_schema_row_bytes(&table->schema) <=
-            tc_memory_ceiling(binding->streams->memory) / APPEND_SHARE)
+    if (suits_memtable(propagation, &table->schema, count))
         return tc_spool_visit(&binding->context, rows, append_rows,
                               &(appending){propagation->txn, id}, binding->err);
     tc_source *source;
@@ -277,9 +283,26 @@ static tc_status open_states(tc_bind_context *binding, const tc_plan *partial, c
     return status;
 }
 
-static tc_status add_states(void *spool, const tc_batch *states, tc_error *err)
+typedef struct {
+    tc_propagation *propagation;
+    const tc_live_definition *view;
+    bool keeps_all; /* in the spool, for the output stream */
+    uint64_t rows;
+    tc_spool *spool;
+} state_sink;
+
+/* States that nothing else needs skip the spool, while they are few. */
+static tc_status add_states(void *job, const tc_batch *states, tc_error *err)
 {
-    return tc_spool_append(spool, 0, states, err);
+    state_sink *self = job;
+    const tc_schema *schema = &self->view->merging->schema;
+    self->rows += states->rows;
+    if (!self->keeps_all && suits_memtable(self->propagation, schema, self->rows))
+        return tc_write_txn_append(self->propagation->txn, self->view->stored->state_table, states,
+                                   err);
+    if (!self->spool && !(self->spool = tc_bind_context_spool(&self->propagation->binding, schema)))
+        return TC_ERR_MEMORY;
+    return tc_spool_append(self->spool, 0, states, err);
 }
 
 static tc_status offer_changes(tc_propagation *propagation, tc_live_definition *view,
@@ -308,15 +331,15 @@ static tc_status run_view(tc_propagation *propagation, tc_live_definition *view,
                        &source));
     if (!source)
         return TC_OK;
-    tc_spool *states = tc_bind_context_spool(binding, &view->merging->schema);
+    state_sink sink = {propagation, view, .keeps_all = bound->changes != NULL};
     const tc_status status =
-        states ? tc_source_visit(&binding->context, source, add_states, states, binding->err)
-               : TC_ERR_MEMORY;
+        tc_source_visit(&binding->context, source, add_states, &sink, binding->err);
     tc_source_destroy(source);
-    TC_TRY(status);
-    tc_spool_seal(states);
-    TC_TRY(tc_propagation_write_states(propagation, view, states));
-    return bound->changes ? offer_changes(propagation, view, bound, states) : TC_OK;
+    if (status != TC_OK || !sink.spool)
+        return status;
+    tc_spool_seal(sink.spool);
+    TC_TRY(tc_propagation_write_states(propagation, view, sink.spool));
+    return bound->changes ? offer_changes(propagation, view, bound, sink.spool) : TC_OK;
 }
 
 tc_status tc_propagation_feed(tc_propagation *propagation, tc_live_definition *reader,

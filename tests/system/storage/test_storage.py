@@ -24,6 +24,11 @@ class Storage(support.TercetTest):
     def segments(self):
         return sorted((self.folder / "db/segments").iterdir())
 
+    def assert_only_bytes_of(self, table):
+        """No file or part of one is left over."""
+        self.assertEqual(int(self.sql(f"CHECK TABLE {table}")[1][3]),
+                         sum(path.stat().st_size for path in self.segments()))
+
     def write_sensors(self, rows):
         lines = [f"{i // 7},a device called {i % 7},{i * 7919 % 10007}.5" for i in range(rows)]
         self.write("a.csv", "\n".join(["time,device,v", *lines, ""]))
@@ -41,16 +46,14 @@ class Storage(support.TercetTest):
         done = self.succeed("query", *tight,
                             "CREATE TABLE u AS SELECT * FROM 'a.csv'; SELECT * FROM u")
         self.assertTrue(done.stdout.splitlines()[1:] == lines)
-        self.assertGreater(len(self.segments()), 3)
+        self.assertGreater(int(self.sql("CHECK TABLE u")[1][1]), 3)
 
         done = self.succeed("query", *tight, f"""DROP TABLE u; {SENSORS} COPY t FROM 'a.csv';
                                                  OPTIMIZE TABLE t; SELECT * FROM t""")
         merged = done.stdout.splitlines()[1:]
         devices = list(dict.fromkeys(line.split(",")[1] for line in merged))
         self.assertTrue(merged == sorted(lines, key=lambda line: devices.index(line.split(",")[1])))
-        self.assertEqual(self.sql("CHECK TABLE t")[1],
-                         ["t", str(len(self.segments())), str(len(lines)),
-                          str(sum(path.stat().st_size for path in self.segments()))])
+        self.assert_only_bytes_of("t")
 
     def test_large_values_make_pages_that_a_small_budget_can_read(self):
         self.sql("CREATE TABLE t ORDER BY (text) AS "
@@ -88,7 +91,8 @@ class Storage(support.TercetTest):
         self.assertIn("line 150003", self.refuse_sql(SENSORS + "COPY t FROM 'a.csv'", *tight))
         self.assertEqual((self.segments(), self.sql("SELECT count(*) FROM t")[1]), ([], ["0"]))
         self.sql("CREATE TABLE u AS SELECT * FROM 'a.csv'", *tight)
-        self.assertEqual(self.sql("CHECK TABLE u")[1][1:3], [str(len(self.segments())), "200000"])
+        self.assertEqual(self.sql("SELECT count(*) FROM u")[1], ["200000"])
+        self.assert_only_bytes_of("u")
 
     def test_writers_and_readers_at_once_see_whole_statements(self):
         rounds = 4 if support.SANITIZED else 12
@@ -107,7 +111,8 @@ class Storage(support.TercetTest):
             list(pool.map(work, [1, 2, 3, "optimize", "read"]))
         self.assertEqual(self.sql("OPTIMIZE TABLE t; SELECT w, count(*) FROM t GROUP BY w")[1:],
                          [[w, str(3 * rounds)] for w in "123"])
-        self.assertEqual(str(len(self.segments())), self.sql("CHECK TABLE t")[1][1])
+        self.sql("CHECK TABLE t; DROP TABLE t")
+        self.assertEqual(self.segments(), [])
 
     def stall(self, sql, *flags):
         """Starts a statement that reads the pipe 'slow.csv', and returns once it waits there."""
@@ -150,7 +155,7 @@ class Storage(support.TercetTest):
             resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
         self.write_sensors(200_000)
-        self.sql(SENSORS + "INSERT INTO t SELECT 1, 'a', 1")
+        self.sql(SENSORS + "INSERT INTO t SELECT 1, 'a', 1; OPTIMIZE TABLE t")
         before = self.segments()
         writer = self.start("query", "--db", "db", "COPY t FROM 'a.csv'", stderr=subprocess.PIPE,
                             preexec_fn=limit_files)
@@ -158,17 +163,20 @@ class Storage(support.TercetTest):
         self.assertEqual((self.segments(), self.sql("SELECT v FROM t")[1:]), (before, [["1"]]))
 
     def test_damage_is_named(self):
-        self.sql("""CREATE TABLE t (x INT) PARTITION BY RANGE (x) EVERY (1)
-                    AS VALUES (0), (1), (2), (3)""")
-        missing, short, swapped, whole = self.segments()
+        self.sql("CREATE TABLE t (x INT) PARTITION BY RANGE (x) EVERY (1)")
+        files = []
+        for x in range(4):
+            self.sql(f"INSERT INTO t VALUES ({x}); OPTIMIZE TABLE t")
+            files += set(self.segments()) - set(files)
+        missing, short, swapped, whole = files
         missing.unlink()
         short.write_bytes(short.read_bytes()[:-1])
         swapped.write_bytes(whole.read_bytes())
         for x, path in enumerate([missing, short, swapped]):
             self.assertIn(path.name, self.refuse_sql(f"SELECT * FROM t WHERE x = {x}"))
         self.assertEqual(sorted(re.findall(r"[\w-]+\.seg", self.refuse_sql("CHECK TABLE t"))),
-                         [missing.name, short.name, swapped.name])
-        self.refuse_sql("OPTIMIZE TABLE t")
+                         sorted([missing.name, short.name, swapped.name]))
+        self.refuse_sql("INSERT INTO t VALUES (0); OPTIMIZE TABLE t")
         self.assertEqual(self.sql("ALTER TABLE t DROP PARTITIONS BEFORE 3; SELECT * FROM t")[1:],
                          [["3"]])
 
