@@ -161,7 +161,7 @@ TEST(segments_are_sorted_placed_and_follow_the_input_on_any_threads)
                                     &context.memory, &test_error));
         seen.input = &input.batch;
         seen.count = 0;
-        const tc_load_target target = {&definition, TC_BOUNDS_BINARY, take_segment, &seen};
+        const tc_load_target target = {&definition, TC_BOUNDS_BINARY, take_segment, .self = &seen};
         REQUIRE_OK(tc_load(&context, &from.source, &target, &test_error));
         check_segments(&seen);
         if (definition.shard_count == 1 && definition.level_count == 0)

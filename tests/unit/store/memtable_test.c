@@ -4,6 +4,7 @@
 #include "data/batch/builder.h"
 #include "exec/spill/spool.h"
 #include "harness.h"
+#include "sample/series.h"
 #include "store/scan/scan.h"
 
 #define MOST_ROWS 60000
