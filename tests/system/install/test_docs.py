@@ -137,7 +137,7 @@ class Manual(ClusterTest):
 
     def test_format(self):
         values, spelled = re.search(r"The doubles (.*) are (`.*`):", page("format.md")).groups()
-        self.query("CREATE TABLE t (x DOUBLE); COPY t FROM '-'", "--db", "db",
+        self.query("CREATE TABLE t (x DOUBLE); COPY t FROM '-'; OPTIMIZE TABLE t", "--db", "db",
                    stdin="x\n" + values.replace(", ", "\n"))
         segment, = (self.folder / "db/segments").glob("*.seg")
         wanted = bytes.fromhex(spelled.replace("`", ""))
