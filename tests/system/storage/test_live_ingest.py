@@ -180,7 +180,7 @@ class Compaction(LiveTest):
 
     def test_a_server_restores_page_statistics_after_overlapping_loads(self):
         table = "CREATE TABLE t (time BIGINT, device STRING, value DOUBLE) ORDER BY (device, time)"
-        loads = [HEADER + "".join(f"{4 * row + n},d,{row * 37 % 101}\n" for row in range(70_000))
+        loads = [HEADER + "".join(f"{4 * row + n},d,{int(row % 9973 == n)}\n" for row in range(70_000))
                  for n in range(4)]
         self.query(table, *DB)
         with self.serve() as server:
@@ -189,9 +189,9 @@ class Compaction(LiveTest):
             for n, rows in enumerate(loads):
                 self.post(connection, rows.removeprefix(HEADER))
                 if n == 2:
-                    overlapping = self.pages_read(SAMPLE.replace("LTTB", "M4"), *DB)
+                    overlapping = self.pages_read(SAMPLE, *DB)
             wait_for(lambda: len(self.segments()) == 1 and len(self.files(under="segments")) == 1)
-        self.assertLess(self.pages_read(SAMPLE.replace("LTTB", "M4"), *DB), overlapping / 2)
+        self.assertLess(self.pages_read(SAMPLE, *DB), overlapping / 2)
 
     def test_every_acknowledged_row_survives_kills_once(self):
         """A small budget makes a flush of every few batches, and so compaction too."""
