@@ -117,7 +117,7 @@ class Reading(PagesTest):
             CREATE TABLE t (time BIGINT, device STRING, walk DOUBLE) ORDER BY (device, time);
             INSERT INTO t SELECT time, device, walk FROM '{self.file}';
             INSERT INTO t VALUES (5000, 'a', 1e6), (400000, 'a', 7), (9, 'b', -1e6)""")
-        self.assertIn("the log", self.run_sql("EXPLAIN SELECT * FROM t").stdout)
+        self.assertIn("memtable", self.run_sql("SELECT segment FROM zone_maps(t)").stdout)
         for where, kept in [("", ["5000,1000000", "400000,7", "9,-1000000"]),
                             ("WHERE time BETWEEN 10 AND 200000", ["5000,1000000"]),
                             ("WHERE device = 'b'", ["9,-1000000"])]:
