@@ -66,7 +66,8 @@ class DatabaseFolder(ClusterTest):
     def log_many_rows(self):
         """Dropping their table calls for a checkpoint."""
         self.query("CREATE TABLE large AS SELECT 0 AS x, '' AS text; INSERT INTO large "
-                   "SELECT x, repeat('a', 100) || x FROM generate_series(1, 5000) AS x", "--db", "db")
+                   "SELECT x, repeat('a', 100) || x FROM generate_series(1, 5000) AS x",
+                   "--db", "db")
 
     def test_a_failed_checkpoint_is_reported_once_and_loses_nothing(self):
         self.log_many_rows()

@@ -180,7 +180,8 @@ class Compaction(LiveTest):
 
     def test_a_server_restores_page_statistics_after_overlapping_loads(self):
         table = "CREATE TABLE t (time BIGINT, device STRING, value DOUBLE) ORDER BY (device, time)"
-        loads = [HEADER + "".join(f"{4 * row + n},d,{int(row % 9973 == n)}\n" for row in range(70_000))
+        loads = [HEADER + "".join(f"{4 * row + n},d,{int(row % 9973 == n)}\n"
+                                  for row in range(70_000))
                  for n in range(4)]
         self.query(table, *DB)
         with self.serve() as server:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import sqlite3
-import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -56,7 +55,7 @@ class Migration(support.TercetTest):
                 self.assertTrue(rows and self.files(db) == files)
                 self.sql(WRITE)
                 self.assertEqual(self.dump(), rows)
-                self.assertEqual(struct.unpack_from("<Q", (db / "streams.log").read_bytes(), 8), (2,))
+                self.assertEqual((db / "streams.log").read_bytes()[:9], b"TercetLg\2")
                 self.assertEqual(self.catalog(db), (2, ["moved_to_the_log"]))
                 for path in db.glob("segments/*"):
                     self.assertTrue(path.read_bytes() == files[path])
