@@ -197,6 +197,22 @@ class ServedViews(StoredStates):
         self.assertEqual(self.rows("SELECT k, count FROM by_key; SELECT k, count FROM by_state"),
                          [f"0,{sent}"] * 2)
 
+    def test_a_group_that_was_seen_alive_again_keeps_its_old_rows(self):
+        """Each key comes back before, during or after the purge, and is read at once."""
+        self.rows("""
+            CREATE STREAM s (day DATE, k INT);
+            CREATE VIEW v WITH (ttl='2 days', ttl_column='latest') AS
+                SELECT k, max(day) AS latest, count(*) FROM s GROUP BY k""")
+        seen = []
+        with pg_support.Client(self.server) as client:
+            client.query("INSERT INTO s SELECT DATE '2001-01-01', i "
+                         "FROM generate_series(0, 199999) g (i)")
+            while seen[-1:] != ["1"]:
+                client.query(f"INSERT INTO s VALUES ('9999-01-01', {len(seen)})")
+                row = dict(client.query(f"SELECT count FROM v WHERE k = {len(seen)}"))["D"]
+                seen.append(row[-1:].decode())
+        self.assertEqual(self.rows("SELECT count FROM v"), seen)
+
     def test_a_reused_plan_sees_all_that_changes(self):
         self.rows("""
             CREATE STREAM s (x INT); CREATE TABLE t (x INT, y INT, at TIMESTAMPTZ);
