@@ -1,6 +1,6 @@
 /* A lookup scans the view's table with the wanted keys as its condition, which reads about a page
  * of each run for each key. For a stream of small commits that costs far more than a hash table.
- * So once lookups have read half as many states as the view has, they are all merged into one, if
+ * So once lookups come to half as many states as the view has, they are all merged into one, if
  * they fit. This process's commits keep it up to date. Any other change of the view, by expiry or
  * by another process, discards it, and the counting starts again. */
 #include "stream/views/state_lookup.h"
@@ -166,7 +166,7 @@ static tc_status add_to_cache(void *job, const tc_batch *states, tc_error *err)
                : tc_fail(err, TC_ERR_MEMORY, "the view is too large to cache");
 }
 
-static tc_status renew_cache(const lookup *self)
+static tc_status renew_cache(const lookup *self, uint64_t wanted)
 {
     tc_bind_context *binding = self->binding;
     tc_live_definition *view = self->view;
@@ -175,12 +175,12 @@ static tc_status renew_cache(const lookup *self)
     const tc_version *version = tc_snapshot_version(binding->snapshot);
     if (cache->groups && tc_version_table(version, id)->changed > cache->generation)
         discard(cache);
-    if (cache->groups || cache->rows_scanned == 0)
+    if (cache->groups)
         return TC_OK;
     tc_stored_table *table;
     TC_TRY(tc_snapshot_table_by_id(binding->snapshot, id, &table, binding->err));
     const uint64_t rows = tc_stored_table_rows(table);
-    if (cache->rows_scanned >> cache->misfits < rows / 2)
+    if ((cache->rows_scanned + wanted) >> cache->misfits < rows / 2)
         return TC_OK;
     tc_status status = tc_group_table_create(view->arena.memory, &view->merging->aggregate,
                                              &view->merging->schema, &cache->groups, binding->err);
@@ -215,7 +215,7 @@ static tc_status find(lookup *self, tc_spool *states)
 tc_spool *tc_view_look_up(tc_bind_context *binding, tc_live_definition *view, tc_spool *states)
 {
     lookup self = {binding, view, .first_key = view->stored->window != 0};
-    tc_status status = renew_cache(&self);
+    tc_status status = renew_cache(&self, tc_spool_rows(states));
     if (status == TC_OK)
         status = find(&self, states);
     tc_key_table_destroy(self.wanted);
