@@ -74,7 +74,7 @@ class Manual(ClusterTest):
         self.assertGreater(len(named), 30)
         self.assertEqual(set(named) - set(listed), set())
         printed = self.shell(f"{bench} scale_out --scale 0.001 --runs 1 --data .").stdout
-        self.assertRegex(printed, r"256 workers: [\d.]+ s")
+        self.assertRegex(printed, r"128 workers: [\d.]+ s")
 
     def test_links_and_paths_lead_somewhere(self):
         pages = [support.ROOT / "README.md", *(support.ROOT / "docs").glob("*.md")]
