@@ -82,7 +82,7 @@ def hosts_file(bench):
         f"hosts-{ticks * HOSTS}.csv", "tercet", "query", "--format", "csv",
         f"SELECT TIMESTAMP '{DAY}' + s * INTERVAL '1 second' AS time, 'host_' || h AS hostname, "
         f"{tags}, {fields} FROM (SELECT n, n % {HOSTS} AS h, n / {HOSTS} * 86400 / {ticks} AS s "
-        f"FROM generate_series(0, {ticks * HOSTS - 1}) AS n) AS ticks")
+        f"FROM generate_series(0::BIGINT, {ticks * HOSTS - 1}) AS n) AS ticks")
 
 
 def batches_of(path, least, most, late_share=0.0):
@@ -155,7 +155,7 @@ class Store:
     def settle(self):
         """Waits until maintenance has changed nothing for longer than any of its usual delays."""
         seen, since = None, 0
-        while (sizes := sorted(self.file_sizes())) != seen or time.monotonic() - since < 12:
+        while (sizes := sorted(self.file_sizes())) != seen or time.monotonic() - since < 20:
             if sizes != seen:
                 seen, since = sizes, time.monotonic()
             time.sleep(0.5)

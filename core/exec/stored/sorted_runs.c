@@ -4,7 +4,7 @@
  * runs. The samplers look at each chunk's statistics (exec/stored/chunk_reader.h), and read only
  * the chunks that can hold a pick. The picks are the same as those of a full scan.
  *
- * Other rows are "unsorted": those of the memtable, of segments that are small or ordered
+ * Other rows are "unsorted": those of a transaction, of segments that are small or ordered
  * otherwise, and of segments whose statistics cannot decide the filter. They are read and sorted
  * into a spool, along with any parts of runs that overlap in time
  * (exec/stored/merge_overlaps.c). If more than about a quarter of the rows would need sorting,

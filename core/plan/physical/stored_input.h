@@ -1,5 +1,5 @@
 /* Recognises a table function's input that is just some columns of a stored table. It may be
- * filtered, and may be followed by rows that this process holds, such as a memtable's. */
+ * filtered, and may be followed by rows that this process holds, such as an open transaction's. */
 #pragma once
 #include "plan/plan.h"
 #include "store/table/stored_table.h"

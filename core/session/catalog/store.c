@@ -4,6 +4,10 @@
 #include "session/maintenance/flush.h"
 #include "store/stats/zone_listing.h"
 
+/* A plan carries the memtable to the workers, and may have 16 MiB. While a flush is so far behind
+ * that it might not fit, this process reads the table itself. */
+#define MOST_SENT_BYTES ((uint64_t)12 << 20)
+
 void tc_store_release(tc_store *store)
 {
     tc_free(store->listings);
@@ -95,7 +99,9 @@ tc_status tc_store_find(tc_store *store, const char *name, const tc_stored_table
     if (table) {
         table->prunes = !store->disables_pruning;
         table->uses_statistics = !store->disables_page_statistics;
-        table->table.reach = store->is_private ? TC_REACH_PRIVATE : TC_REACH_SHARED;
+        const bool fits_plan =
+            tc_memtable_size_of(table->memtable).encoded_bytes <= MOST_SENT_BYTES;
+        table->table.reach = store->is_private || !fits_plan ? TC_REACH_PRIVATE : TC_REACH_SHARED;
     }
     *out = table;
     return TC_OK;

@@ -68,7 +68,7 @@ static tc_status merge_place(const compaction *self, tc_write_txn *txn, tc_segme
 static tc_status run_job(compaction *self, tc_error *err)
 {
     tc_write_txn *txn;
-    if (self->job.count == 0)
+    if (!self->table || self->job.count == 0)
         return TC_OK;
     TC_TRY(tc_write_txn_begin(self->database, self->context, self->job.encoding, &txn, err));
     tc_write_txn_keeps_rows(txn);

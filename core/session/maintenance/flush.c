@@ -23,7 +23,8 @@ double tc_flush_pressure(const tc_memtable *memtable, tc_flush_threshold thresho
 {
     const tc_memtable_size size = tc_memtable_size_of(memtable);
     const double rows = (double)size.rows / (double)threshold.rows;
-    const double bytes = (double)size.bytes / (double)threshold.bytes;
+    const double bytes =
+        (double)TC_MAX(size.bytes, size.encoded_bytes / 2) / (double)threshold.bytes;
     const double segments = (double)size.segments / (double)threshold.segments;
     return TC_MAX(TC_MAX(rows, bytes), segments);
 }

@@ -403,7 +403,8 @@ tc_status tc_maintenance_throttle(tc_maintenance *maintenance, tc_database *data
                                   tc_context *context, const tc_version *version,
                                   const tc_table_version *table, tc_error *err)
 {
-    const tc_flush_threshold threshold = tc_flush_threshold_of(context->memory, maintenance);
+    const tc_memory *memory = maintenance ? maintenance->flusher.context.memory : context->memory;
+    const tc_flush_threshold threshold = tc_flush_threshold_of(memory, maintenance);
     const tc_table_version *const *concerned = table ? &table : version->tables;
     double excess = 0;
     for (size_t i = 0; i < (table ? 1 : version->table_count); i++) {

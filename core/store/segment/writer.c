@@ -194,30 +194,3 @@ tc_status tc_segment_encode(const tc_context *context, const tc_segment_contents
     tc_arena_release(&out.arena);
     return status;
 }
-
-typedef struct {
-    const tc_file *file;
-    tc_segment_id id;
-} own_file;
-
-static tc_status give_file(void *self, const tc_file **out, tc_error *err)
-{
-    (void)err;
-    *out = ((const own_file *)self)->file;
-    return TC_OK;
-}
-
-static tc_status give_id(void *self, const tc_buffer *held, tc_segment_entry *entry, tc_error *err)
-{
-    (void)held, (void)err;
-    entry->id = ((const own_file *)self)->id;
-    return TC_OK;
-}
-
-tc_status tc_segment_write(const tc_context *context, const tc_segment_contents *contents,
-                           tc_segment_id id, const tc_file *file, tc_buffer *entry, tc_error *err)
-{
-    const tc_segment_output output = {id.load ^ (uint64_t)id.number << 40, 0, give_file, give_id,
-                                      &(own_file){file, id}};
-    return tc_segment_encode(context, contents, &output, entry, err);
-}

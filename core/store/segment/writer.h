@@ -26,8 +26,3 @@ TC_MUST_CHECK tc_status tc_segment_encode(const tc_context *context,
                                           const tc_segment_contents *contents,
                                           const tc_segment_output *output, tc_buffer *entry,
                                           tc_error *err);
-
-/* Fills the empty `file` without syncing it, and appends its SegmentEntry to `entry`. */
-TC_MUST_CHECK tc_status tc_segment_write(const tc_context *context,
-                                         const tc_segment_contents *contents, tc_segment_id id,
-                                         const tc_file *file, tc_buffer *entry, tc_error *err);

@@ -19,6 +19,8 @@
 #define MOST_MERGED_ROWS 4096
 #define MOST_MERGED_BYTES ((size_t)512 << 10)
 #define PLACING_ROWS 512
+/* What a segment and its entry need for a column, beside the values. */
+#define COLUMN_OVERHEAD_BYTES 256
 
 typedef struct {
     int64_t generation, time;
@@ -235,6 +237,9 @@ static tc_status finish(making *self, tc_status status, tc_memtable **next)
         made->size.bytes += tc_builder_bytes(&at->rows) + at->commit_count * sizeof(commit);
         made->size.segments += estimate_segments(at, self->definition);
     }
+    made->size.encoded_bytes = made->size.bytes + made->size.segments *
+                                                      self->definition->schema.count *
+                                                      COLUMN_OVERHEAD_BYTES;
     *next = made;
     return TC_OK;
 }

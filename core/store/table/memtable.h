@@ -41,8 +41,9 @@ TC_MUST_CHECK tc_status tc_memtable_drop_range(tc_memtable *memtable, tc_memory 
 
 typedef struct {
     uint64_t rows, bytes;
-    uint64_t segments;   /* an estimate of how many the rows make in memory */
-    int64_t oldest_time; /* of the first commit; 0 if there is none */
+    uint64_t segments;      /* an estimate of how many the rows make in memory */
+    uint64_t encoded_bytes; /* a high estimate of those segments with their entries */
+    int64_t oldest_time;    /* of the first commit; 0 if there is none */
     int64_t newest_generation;
 } tc_memtable_size;
 

@@ -1,5 +1,6 @@
 """A table that takes small writes for long: its files, bytes and pages stay few."""
 
+import fcntl
 import http.client
 import random
 import threading
@@ -10,6 +11,7 @@ from http_support import Server, wait_for
 
 DB = ("--db", "db")
 DAY = 86_400
+FIRST_TABLE_LOCK = (1 << 62) + (1 << 61) + 2
 TABLE = ("CREATE TABLE t (time BIGINT, device STRING, value DOUBLE) DISTRIBUTED BY (device) "
          f"PARTITION BY RANGE (time) EVERY ({DAY}) ORDER BY (device, time)")
 HEADER = "time,device,value\n"
@@ -164,6 +166,18 @@ class Reading(LiveTest):
                     "SELECT device, sum(value) FROM t GROUP BY 1 ORDER BY 1"):
             self.assertTrue(self.query(sql, *DB, *cluster.flags) == self.query(sql, *DB), sql)
         self.assertEqual(self.files(under="segments"), files)
+
+    def test_a_memtable_that_no_plan_can_carry_is_still_read(self):
+        columns = ", ".join(f"c{i} SMALLINT" for i in range(250))
+        self.query(TABLE.replace("value DOUBLE", columns) + "; INSERT INTO t (time) VALUES (0);"
+                   "OPTIMIZE TABLE t", *DB)
+        days = ",".join(f"({day * DAY}, {day})" for day in range(900))
+        with open(self.folder / "db/claims", "r+b") as claims:
+            # Every table's flush lock, as if another process were slow to flush.
+            fcntl.lockf(claims, fcntl.LOCK_EX, 1 << 40, FIRST_TABLE_LOCK)
+            self.query(f"INSERT INTO t (time, c7) VALUES {days}", *DB)
+        self.assertEqual(len(self.files(under="segments")), 1)
+        self.assertEqual(self.query("SELECT sum(c7) FROM t", *DB, "--workers", 2)[1], ["404550"])
 
 
 class Compaction(LiveTest):
