@@ -363,23 +363,14 @@ static tc_status forget_garbage(tc_version *version, tc_wal_entry entry, tc_erro
     return tc_garbage_forget(&version->garbage, version->memory, through, err);
 }
 
-static tc_status dispatch(tc_applier *applier, tc_wal_entry entry, const void *message,
-                          tc_error *err)
+static tc_status apply_message(tc_applier *applier, tc_wal_entry entry, const void *message,
+                               tc_error *err)
 {
     switch (entry.kind) {
     case TC_WAL_DEFINE:
         return define(applier, entry, message, err);
-    case TC_WAL_DROP:
-    case TC_WAL_DROP_FUNCTION:
-    case TC_WAL_ACTIVATE:
-    case TC_WAL_DEACTIVATE:
-        return change_stream(applier, entry, err);
     case TC_WAL_PUT_TABLE:
         return put_table(applier, message, err);
-    case TC_WAL_DROP_TABLE:
-        return drop_table(applier, entry, err);
-    case TC_WAL_APPEND:
-        return append(applier, entry, err);
     case TC_WAL_SEGMENTS:
         return change_segments(applier, entry, message, err);
     case TC_WAL_DROP_RANGE:
@@ -389,8 +380,27 @@ static tc_status dispatch(tc_applier *applier, tc_wal_entry entry, const void *m
         return declare(applier, entry, message, err);
     case TC_WAL_GARBAGE:
         return add_garbage(applier->version, entry, message, err);
+    default:
+        return tc_fail_malformed_record(err);
+    }
+}
+
+static tc_status apply_bytes(tc_applier *applier, tc_wal_entry entry, tc_error *err)
+{
+    switch (entry.kind) {
+    case TC_WAL_DROP:
+    case TC_WAL_DROP_FUNCTION:
+    case TC_WAL_ACTIVATE:
+    case TC_WAL_DEACTIVATE:
+        return change_stream(applier, entry, err);
+    case TC_WAL_DROP_TABLE:
+        return drop_table(applier, entry, err);
+    case TC_WAL_APPEND:
+        return append(applier, entry, err);
     case TC_WAL_COLLECTED:
         return forget_garbage(applier->version, entry, err);
+    default:
+        break;
     }
     tc_error_set(err, TC_ERR_DATA, "an entry is of kind %d, which this Tercet does not know",
                  (int)entry.kind);
@@ -418,16 +428,16 @@ tc_status tc_apply_entry(void *applier, tc_wal_entry entry, tc_error *err)
     tc_version *version = self->version;
     const size_t kind = (size_t)entry.kind < TC_COUNT(kinds) ? entry.kind : 0;
     tc_arena arena = {.memory = version->memory};
-    const void *message = NULL;
+    const void *message;
     self->adds_data |= kinds[kind].adds_data;
     if (entry.kind != TC_WAL_APPEND && version->generation > version->checkpoint)
         version->dead_bytes += entry.length + FRAMING_BYTES;
-    tc_status status = kinds[kind].message
-                           ? tc_message_unpack(kinds[kind].message, entry.bytes, entry.length,
-                                               &arena, (void *)&message, err)
-                           : TC_OK;
+    if (!kinds[kind].message)
+        return apply_bytes(self, entry, err);
+    tc_status status = tc_message_unpack(kinds[kind].message, entry.bytes, entry.length, &arena,
+                                         (void *)&message, err);
     if (status == TC_OK)
-        status = dispatch(self, entry, message, err);
+        status = apply_message(self, entry, message, err);
     tc_arena_release(&arena);
     return status;
 }

@@ -86,7 +86,7 @@ tc_status tc_manifest_read_block(const tc_manifest *manifest, tc_manifest_block 
 tc_status tc_manifest_read_directory(const tc_manifest *manifest, tc_arena *arena,
                                      const Tercet__Manifest **out, tc_error *err)
 {
-    tc_segment_trailer trailer;
+    tc_segment_trailer trailer = {0};
     if (manifest->name.bytes < sizeof trailer)
         return tc_manifest_damaged(manifest, err);
     const uint64_t end = manifest->name.bytes - sizeof trailer;

@@ -6,10 +6,10 @@
  * decided it. If the log does not tell the outcome, the catalog is asked. */
 #include "base/os/clock.h"
 #include "store/catalog/apply.h"
-#include "store/catalog/version1_views.h"
 #include "store/database_state.h"
 #include "store/migration/migration.h"
 #include "store/migration/sqlite_catalog.h"
+#include "store/migration/version1_views.h"
 #include "store/segment/format.h"
 
 /* The kinds of entry that only version 1 has, after those about views. */

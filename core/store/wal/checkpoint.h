@@ -9,4 +9,4 @@ TC_MUST_CHECK tc_status tc_checkpoint_write(tc_database *database, const tc_cont
                                             const tc_version *version, tc_error *err);
 
 /* The name in the folder of replaced logs of the one that begins with this generation. */
-tc_segment_name tc_replaced_log_name(int64_t checkpoint);
+tc_segment_name tc_replaced_log_name(int64_t generation);

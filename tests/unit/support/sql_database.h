@@ -12,7 +12,7 @@ typedef struct {
 /* Moves on to a new folder, and runs the SQL there unless it is NULL. */
 void test_start_afresh(const char *sql);
 /* The same with a copy of a folder of the repository. */
-void test_start_from(const char *folder);
+void test_start_from(const char *source);
 /* The path of a name in the database's folder. It lasts until the next call. */
 const char *test_database_path(const char *name);
 

@@ -1,7 +1,7 @@
 /* Version 1 logged a view as batches of keys and states to merge, and batches of keys to remove. A
  * table of states may hold a key many times, so nothing is merged here. The batches become appends,
  * without the rows whose key a later entry removes. */
-#include "store/catalog/version1_views.h"
+#include "store/migration/version1_views.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
