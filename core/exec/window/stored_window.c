@@ -159,7 +159,7 @@ tc_status tc_stored_window_partitions_open(tc_context *context, const tc_plan *n
     tc_status status = project
                            ? tc_stored_partitions_open(context, &all->plain.call, &all->stored, err)
                            : tc_stored_partitions_open(context, node, out, err);
-    if (status == TC_OK && all->stored)
+    if (status == TC_OK && project && all->stored)
         status = compile(all, project, err);
     if (status != TC_OK || !all->stored) {
         destroy_partitions(&all->base);

@@ -131,6 +131,13 @@ class Types(Served):
 
 
 class Parameters(Served):
+    def test_parameters_of_window_functions(self):
+        query = ("SELECT lag(n, %s, %s) OVER w, sum(n) OVER (w ROWS %s PRECEDING), "
+                 "count(*) OVER (ORDER BY DATE '2026-01-01' + n RANGE %s PRECEDING) "
+                 "FROM generate_series(1, 3) n WINDOW w AS (ORDER BY n)")
+        for values in (2, 0, 1, dt.timedelta(days=1)), ("2", "0", "1", "1 day"):
+            self.assertEqual(self.rows(query, *values), [(0, 1, 1), (0, 3, 2), (1, 5, 2)])
+
     def test_a_parameter_takes_the_type_of_its_place(self):
         self.db.execute("CREATE TABLE t (time TIMESTAMP, v DOUBLE, tag TEXT)")
         self.db.cursor().executemany(

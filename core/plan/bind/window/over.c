@@ -160,7 +160,7 @@ tc_status tc_bind_window_constant(tc_binder *binder, const tc_syntax *node, cons
         *out = sample;
     if (is_open || !tc_type_is_exact(sample.type))
         return TC_OK;
-    tc_value is_same;
+    tc_value is_same = {0};
     TC_TRY(evaluate(binder, tc_expr_binary(maker, "=", cast, given), &is_same));
     return is_same.is_null || is_same.as.boolean
                ? TC_OK
