@@ -17,6 +17,11 @@
 typedef struct {
     tc_syntax *count, *offset;
 } tc_limit_syntax;
+
+typedef struct {
+    tc_syntax *table;
+    const char *alias;
+} tc_target_syntax;
 }
 
 %code provides {
@@ -59,6 +64,10 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
 #define JOIN_OF(result, position, operands, ...) do { \
     MAKE(result, JOIN, position, NULL, operands); \
     (result)->join = (tc_join_syntax){__VA_ARGS__}; \
+} while (0)
+#define ALTERATION(result, position, text, operands, ...) do { \
+    MAKE(result, ALTERATION, position, text, operands); \
+    (result)->alteration = (tc_alteration_syntax){__VA_ARGS__}; \
 } while (0)
 #define NOT_IF(negated, result) SET(result, tc_syntax_not_if(parser, negated, result))
 #define REFUSE(position, feature) do { tc_parser_refuse(parser, position, feature); YYABORT; } while (0)
@@ -118,7 +127,9 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %type <tc_syntax *> join join_condition aliased
 %type <tc_syntax_list> joins
 %type <tc_syntax *> group_item having
-%type <tc_syntax_list> group_by group_items%token ALTER_TABLE "ALTER TABLE" CHECK_TABLE "CHECK TABLE" CREATE_TABLE "CREATE TABLE"
+%type <tc_syntax_list> group_by group_items
+
+%token ALTER_TABLE "ALTER TABLE" CHECK_TABLE "CHECK TABLE" CREATE_TABLE "CREATE TABLE"
 %token DISTRIBUTED_BY "DISTRIBUTED BY" DISTRIBUTED_RANDOMLY "DISTRIBUTED RANDOMLY"
 %token DROP_PARTITIONS_BEFORE "DROP PARTITIONS BEFORE" INSERT_INTO "INSERT INTO"
 %token OPTIMIZE_TABLE "OPTIMIZE TABLE"
@@ -126,8 +137,8 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token SUBPARTITION_BY "SUBPARTITION BY" SUBPARTITION_TEMPLATE "SUBPARTITION TEMPLATE"
 %type <tc_syntax *> level partitions template partition_list partition partition_word
 %type <tc_syntax_list> partition_rows
-%type <tc_syntax *> table_column table_clause as_query shards setting word copy_option
-%type <tc_syntax_list> table_columns table_column_list table_clauses copy_options copy_option_list
+%type <tc_syntax *> table_clause as_query shards setting word copy_option
+%type <tc_syntax_list> table_clauses copy_options copy_option_list
 %type <const char *> name bare_alias type plain_type type_name comparison
 %type <bool> if_exists if_not_exists not between in descending
 %type <tc_nulls_order> nulls
@@ -156,11 +167,30 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token <const char *> PARAMETER "a parameter"
 /* Keywords only where a statement begins; tokens.c knows the first and the last. */
 %token BEGIN COMMIT ROLLBACK SET_TRANSACTION "SET TRANSACTION" SHOW RESET DISCARD DEALLOCATE
+%token DELETE_FROM "DELETE FROM" UPDATE TRUNCATE SAVEPOINT RELEASE ROLLBACK_TO "ROLLBACK TO"
+%token BACKUP_TO "BACKUP TO" REPLACE_TABLE "CREATE OR REPLACE TABLE" CREATE_INDEX "CREATE INDEX"
+%token CREATE_UNIQUE_INDEX "CREATE UNIQUE INDEX" SHOW_CREATE_TABLE "SHOW CREATE TABLE"
 %token SET_TRANSACTIONS "SET SESSION CHARACTERISTICS" UNAVAILABLE
 %type <tc_statement_kind> control
 %type <tc_syntax *> bare_option
 %type <tc_syntax_list> control_words setting_words bare_options
 %type <const char *> copy_option_name
+
+/* Keywords only where an action of ALTER TABLE begins; tokens.c knows the first and the last. */
+%token ADD DROP_COLUMN "DROP COLUMN" DROP_CONSTRAINT "DROP CONSTRAINT" RENAME RENAME_TO "RENAME TO"
+%token CONSTRAINT PRIMARY_KEY "PRIMARY KEY" UNIQUE UNIQUE_NULLS_TOO "UNIQUE NULLS NOT DISTINCT"
+%token <const char *> TYPE_ZONE "WITH TIME ZONE"
+%type <bool> creates_unique
+%type <const char *> index_name
+%type <tc_syntax *> alteration column_option key key_kind table_key
+%type <tc_syntax_list> table_column column_options table_elements table_element_list table_element
+%type <tc_syntax_list> alterations
+
+%token <const char *> RETURNING
+%token ON_CONFLICT "ON CONFLICT" BARE_USING "USING tables"
+%type <tc_target_syntax> target insert_target
+%type <tc_syntax *> cell using inserted on_conflict conflict_target
+%type <tc_syntax_list> cells assignments assignment returning
 
 %left OR
 %left AND
@@ -196,11 +226,8 @@ statement:
 | SHOW_TABLES           { STATEMENT(TC_STATEMENT_SHOW_TABLES); }
 | SET_TIME_ZONE zone    { STATEMENT(TC_STATEMENT_SET_TIME_ZONE, $2); }
 | SET named setting_sign setting { STATEMENT(TC_STATEMENT_SET, $2, .source = $4); }
-| CREATE_TABLE if_not_exists named table_columns table_clauses as_query
-    { STATEMENT(TC_STATEMENT_CREATE_TABLE, $3, $2, $4, .clauses = $5, .source = $6); }
-| INSERT_INTO named query { STATEMENT(TC_STATEMENT_INSERT, $2, .source = $3); }
-| INSERT_INTO named '(' names ')' query
-    { STATEMENT(TC_STATEMENT_INSERT, $2, .columns = $4, .source = $6); }
+| table_statement
+| row_statement
 | COPY named new_names FROM strings copy_options
     { STATEMENT(TC_STATEMENT_COPY_FROM, $2, .columns = $3, .files = tc_syntax_join($5, $6)); }
 | COPY named new_names to string copy_options
@@ -213,8 +240,8 @@ statement:
     { STATEMENT(TC_STATEMENT_COPY_OUT, $2, .columns = $3, .files = $6); }
 | COPY subquery to stdout copy_options { STATEMENT(TC_STATEMENT_COPY_OUT, $2, .files = $5); }
 | session_statement
-| ALTER_TABLE named DROP_PARTITIONS_BEFORE expr
-    { STATEMENT(TC_STATEMENT_DROP_PARTITIONS, $2, .source = $4); }
+| BACKUP_TO string copy_options
+    { STATEMENT(TC_STATEMENT_BACKUP, .files = tc_syntax_join(ONE($2), $3)); }
 | OPTIMIZE_TABLE named  { STATEMENT(TC_STATEMENT_OPTIMIZE_TABLE, $2); }
 | CHECK_TABLE named     { STATEMENT(TC_STATEMENT_CHECK_TABLE, $2); }
 
@@ -243,6 +270,9 @@ session_statement:
     SET(words, tc_syntax_joined(parser, TC_SYNTAX_NAME, @1, $2, " "));
     STATEMENT(TC_STATEMENT_SET, words);
   }
+| SAVEPOINT named   { STATEMENT(TC_STATEMENT_SAVEPOINT, $2); }
+| RELEASE named     { STATEMENT(TC_STATEMENT_RELEASE, $2); }
+| ROLLBACK_TO named { STATEMENT(TC_STATEMENT_ROLLBACK_TO, $2); }
 control:
   BEGIN            { $$ = TC_STATEMENT_BEGIN; }
 | COMMIT           { $$ = TC_STATEMENT_COMMIT; }
@@ -321,17 +351,128 @@ stream_statement:
 | ACTIVATE named   { STATEMENT(TC_STATEMENT_ACTIVATE, $2); }
 | DEACTIVATE named { STATEMENT(TC_STATEMENT_DEACTIVATE, $2); }
 
+/* Changing rows. */
+
+row_statement:
+  INSERT_INTO insert_target inserted on_conflict returning {
+    STATEMENT(TC_STATEMENT_INSERT, $2.table, .alias = $2.alias, .source = $3, .on_conflict = $4,
+              .returning = $5);
+  }
+| INSERT_INTO insert_target '(' names ')' query on_conflict returning {
+    STATEMENT(TC_STATEMENT_INSERT, $2.table, .alias = $2.alias, .columns = $4, .source = $6,
+              .on_conflict = $7, .returning = $8);
+  }
+| UPDATE target SET assignments from where returning {
+    STATEMENT(TC_STATEMENT_UPDATE, $2.table, .alias = $2.alias, .assignments = $4, .from = $5,
+              .where = $6, .returning = $7);
+  }
+| DELETE_FROM target using where returning {
+    STATEMENT(TC_STATEMENT_DELETE, $2.table, .alias = $2.alias, .from = $3, .where = $4,
+              .returning = $5);
+  }
+| TRUNCATE names cascade { STATEMENT(TC_STATEMENT_TRUNCATE, $2.first, .cascades = $3); }
+
+insert_target:
+  named         { $$ = (tc_target_syntax){$1, NULL}; }
+| named AS name { $$ = (tc_target_syntax){$1, $3}; }
+target: insert_target | named NAME { $$ = (tc_target_syntax){$1, $2}; }
+inserted:
+  query
+| DEFAULT NAME {
+    EXPECT("VALUES", $2, @2);
+    MAKE($$, ROW, @1, NULL, NONE);
+    QUERY($$, @1, TC_QUERY_VALUES, .items = ONE($$));
+  }
+using: %empty { $$ = NULL; } | BARE_USING joins { $$ = $2.first; } | USING joins { $$ = $2.first; }
+returning: %empty { $$ = NONE; } | RETURNING items { $$ = $2; }
+
+assignments: assignment | assignments ',' assignment { $$ = tc_syntax_join($1, $3); }
+assignment:
+  name '=' cell { MAKE($$.first, ARGUMENT, @1, $1, ONE($3)); $$ = ONE($$.first); }
+| '(' names ')' '=' row { if (!tc_syntax_assign_row(parser, $2, $5, &$$)) YYABORT; }
+
+on_conflict:
+  %empty { $$ = NULL; }
+| ON_CONFLICT conflict_target do NAME {
+    EXPECT("NOTHING", $4, @4);
+    MAKE($$, ON_CONFLICT, @1, NULL, NONE);
+    $$->conflict.target = $2;
+  }
+| ON_CONFLICT conflict_target do CLAUSE_WORD SET assignments where {
+    EXPECT("UPDATE", $4, @4);
+    MAKE($$, ON_CONFLICT, @1, NULL, $6);
+    $$->conflict.target = $2;
+    $$->conflict.where = $7;
+  }
+conflict_target:
+  %empty        { $$ = NULL; }
+| '(' names ')' { MAKE($$, KEY, @1, NULL, $2); }
+| ON NAME name  { EXPECT("CONSTRAINT", $2, @2); MAKE($$, KEY, @3, $3, NONE); }
+do: NAME { EXPECT("DO", $1, @1); }
+
 /* Stored tables. */
 
-table_columns: %empty { $$ = NONE; } | '(' table_column_list ')' { $$ = $2; }
-table_column_list:
-  table_column                       { $$ = ONE($1); }
-| table_column_list ',' table_column { $$ = tc_syntax_append($1, $3); }
-table_column:
-  column
-| column NULL
-| column NOT NULL
-    { MAKE($$, NULL, @2, NULL, NONE); $1->operands = tc_syntax_append($1->operands, $$); $$ = $1; }
+table_statement:
+  CREATE_TABLE if_not_exists named table_elements table_clauses as_query {
+    STATEMENT(TC_STATEMENT_CREATE_TABLE, $3, $2, $4, .clauses = $5, .source = $6);
+    tc_syntax_part_keys(parser->last);
+  }
+| REPLACE_TABLE named table_elements table_clauses as_query {
+    STATEMENT(TC_STATEMENT_CREATE_TABLE, $2, .columns = $3, .clauses = $4, .source = $5,
+              .replaces = true);
+    tc_syntax_part_keys(parser->last);
+  }
+| ALTER_TABLE if_exists named DROP_PARTITIONS_BEFORE expr
+    { STATEMENT(TC_STATEMENT_DROP_PARTITIONS, $3, $2, .source = $5); }
+| ALTER_TABLE if_exists named alterations
+    { STATEMENT(TC_STATEMENT_ALTER_TABLE, $3, $2, .clauses = $4); }
+| SHOW_CREATE_TABLE named { STATEMENT(TC_STATEMENT_SHOW_CREATE_TABLE, $2); }
+| creates_unique if_not_exists index_name ON named index_method '(' sort_keys ')' included
+  view_options where {
+    tc_syntax *key = NULL;
+    if ($1)
+        MAKE(key, KEY, @1, $3, $8);
+    STATEMENT(TC_STATEMENT_CREATE_INDEX, $5, $2, $8, .keys = ONE(key), .where = $12);
+  }
+
+creates_unique: CREATE_INDEX { $$ = false; } | CREATE_UNIQUE_INDEX { $$ = true; }
+index_name: %empty { $$ = NULL; } | bare_alias
+index_method: %empty | BARE_USING NAME
+included: %empty | NAME '(' names ')' { EXPECT("INCLUDE", $1, @1); }
+
+alterations: alteration { $$ = ONE($1); } | alterations ',' alteration { $$ = tc_syntax_append($1, $3); }
+alteration:
+  ADD if_not_exists table_element        { SET($$, tc_syntax_addition(parser, $3, $2)); }
+| DROP_COLUMN if_exists name cascade     { ALTERATION($$, @3, $3, NONE, TC_ALTER_DROP_COLUMN, $2, $4); }
+| DROP_CONSTRAINT if_exists name cascade { ALTERATION($$, @3, $3, NONE, TC_ALTER_DROP_KEY, $2, $4); }
+| RENAME name to named         { ALTERATION($$, @2, $2, ONE($4), TC_ALTER_RENAME_COLUMN); }
+| RENAME_TO named              { ALTERATION($$, @2, NULL, ONE($2), TC_ALTER_RENAME_TABLE); }
+| SET '(' view_option_list ')' { ALTERATION($$, @1, NULL, $3, TC_ALTER_SET); }
+| reset '(' names ')'          { ALTERATION($$, @1, NULL, $3, TC_ALTER_RESET); }
+reset: NAME { EXPECT("RESET", $1, @1); }
+
+/* A column comes with the keys that it declares. */
+table_elements: %empty { $$ = NONE; } | '(' table_element_list ')' { $$ = $2; }
+table_element_list: table_element | table_element_list ',' table_element { $$ = tc_syntax_join($1, $3); }
+table_element: table_column | table_key { $$ = ONE($1); }
+table_column: column column_options { if (!tc_syntax_column(parser, $1, $2, &$$)) YYABORT; }
+column_options: %empty { $$ = NONE; } | column_options column_option { $$ = tc_syntax_append($1, $2); }
+column_option:
+  key
+| NULL     { MAKE($$, NULL, @1, NULL, NONE); }
+| NOT NULL { MAKE($$, NULL, @1, "NOT", NONE); }
+| DEFAULT value {
+    const char *sql;
+    SET(sql, tc_syntax_text_from(parser, @2));
+    MAKE($$, DEFAULT, @1, sql, ONE($2));
+  }
+table_key: key '(' names ')' { $$ = $1; $$->operands = $3; }
+key: key_kind | CONSTRAINT name key_kind { $$ = $3; $$->text = $2; }
+key_kind:
+  PRIMARY_KEY      { MAKE($$, KEY, @1, NULL, NONE); $$->key.is_primary = true; }
+| NAME             { EXPECT("UNIQUE", $1, @1); MAKE($$, KEY, @1, NULL, NONE); }
+| UNIQUE           { MAKE($$, KEY, @1, NULL, NONE); }
+| UNIQUE_NULLS_TOO { MAKE($$, KEY, @1, NULL, NONE); $$->key.nulls_not_distinct = true; }
 
 table_clauses: %empty { $$ = NONE; } | table_clauses table_clause { $$ = tc_syntax_append($1, $2); }
 table_clause:
@@ -347,6 +488,7 @@ table_clause:
     MAKE($$, CLAUSE, @1, "PARTITION BY", TWO($2, $5));
   }
 | ORDER_BY '(' sort_keys ')' { MAKE($$, CLAUSE, @1, "ORDER BY", $3); }
+| WITH '(' view_option_list ')' { MAKE($$, CLAUSE, @1, "WITH", $3); }
 shards:
   %empty      { $$ = NULL; }
 | NAME NUMBER { EXPECT("SHARDS", $1, @1); MAKE($$, NUMBER, @2, $2, NONE); }
@@ -482,7 +624,9 @@ definitions:
 definition: name new_names AS subquery { MAKE($$, ALIAS, @1, $1, tc_syntax_join(ONE($4), $2)); }
 
 rows: row { $$ = ONE($1); } | rows ',' row { $$ = tc_syntax_append($1, $3); }
-row: '(' exprs ')' { MAKE($$, ROW, @1, NULL, $2); }
+row: '(' cells ')' { MAKE($$, ROW, @1, NULL, $2); }
+cells: cell { $$ = ONE($1); } | cells ',' cell { $$ = tc_syntax_append($1, $3); }
+cell: expr | DEFAULT { MAKE($$, DEFAULT, @1, "DEFAULT", NONE); }
 
 items: item { $$ = ONE($1); } | items ',' item { $$ = tc_syntax_append($1, $3); }
 item:
@@ -729,6 +873,7 @@ type: plain_type | type '[' ']' { SET($$, tc_syntax_print(parser, "%.70s[]", $1)
 plain_type:
   type_name
 | type_name '(' NUMBER ')'            { SET($$, tc_syntax_print(parser, "%s(%s)", $1, $3)); }
+| type_name '(' NUMBER ')' TYPE_ZONE  { SET($$, tc_syntax_print(parser, "%s %s(%s)", $1, $5, $3)); }
 | type_name '(' NUMBER ',' NUMBER ')' { SET($$, tc_syntax_print(parser, "%s(%s,%s)", $1, $3, $5)); }
 type_name: NAME | LONG_TYPE
 
@@ -740,7 +885,7 @@ new_names: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; }
 bare_alias: NAME | COPY | SET | DESCRIBE | EXPLAIN | LOCATION
 name: bare_alias | END | OFFSET | ASC | DESC | JOIN | NATURAL | ON | CLAUSE_WORD
 | RIGHT | FULL | EXCEPT | INTERSECT
-| OVER | WINDOW | QUALIFY | FRAME_UNIT
+| OVER | WINDOW | QUALIFY | FRAME_UNIT | RETURNING
 
 %%
 
@@ -765,12 +910,12 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
          "|a name|a word|a string|a number|a duration|a timestamp|a type|CURRENT_DATE|DESCRIBE|"
          "COPY|SET|a parameter|RIGHT|FULL|EXCEPT|INTERSECT|EXISTS|ANY|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
-         "OVER|WINDOW|QUALIFY|ROWS, RANGE, GROUPS|DISTINCT ON|"
+         "OVER|WINDOW|QUALIFY|RETURNING|ROWS, RANGE, GROUPS|DISTINCT ON|"
          "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|'~'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
          "|RIGHT|FULL|EXCEPT|INTERSECT"
          "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|"
-         "OVER|WINDOW|QUALIFY|ROWS, RANGE, GROUPS|"},
+         "OVER|WINDOW|QUALIFY|RETURNING|ROWS, RANGE, GROUPS|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
         {"an alias", YYSYMBOL_NAME, "|a name|AS|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|"},
         {"an operator", YYSYMBOL_CONCAT,

@@ -95,6 +95,7 @@ static const tc_keyword keywords[] = {
     {"SOME (", TOKEN_ANY},
     {"VALUES (", TOKEN_VALUES},
     {"WITH RECURSIVE", TOKEN_WITH_RECURSIVE},
+    {"WITH TIME ZONE", TOKEN_TYPE_ZONE},
     WORD(WITH),
 
     {"ALTER TABLE", TOKEN_ALTER_TABLE},
@@ -107,6 +108,25 @@ static const tc_keyword keywords[] = {
     {"OPTIMIZE TABLE", TOKEN_OPTIMIZE_TABLE},
     WORD(COPY),
 
+    {"BACKUP TO", TOKEN_BACKUP_TO},
+    {"CREATE INDEX CONCURRENTLY", TOKEN_CREATE_INDEX},
+    {"CREATE INDEX", TOKEN_CREATE_INDEX},
+    {"CREATE OR REPLACE TABLE", TOKEN_REPLACE_TABLE},
+    {"CREATE UNIQUE INDEX CONCURRENTLY", TOKEN_CREATE_UNIQUE_INDEX},
+    {"CREATE UNIQUE INDEX", TOKEN_CREATE_UNIQUE_INDEX},
+    {"DELETE FROM", TOKEN_DELETE_FROM},
+    {"ON CONFLICT", TOKEN_ON_CONFLICT},
+    {"SHOW CREATE TABLE", TOKEN_SHOW_CREATE_TABLE},
+    {"TRUNCATE TABLE", TOKEN_TRUNCATE},
+    WORD(RETURNING),
+    WORD(TRUNCATE),
+    WORD(UPDATE),
+
+    {"PRIMARY KEY", TOKEN_PRIMARY_KEY},
+    {"UNIQUE NULLS DISTINCT", TOKEN_UNIQUE},
+    {"UNIQUE NULLS NOT DISTINCT", TOKEN_UNIQUE_NULLS_TOO},
+    WORD(CONSTRAINT),
+
     {"ABORT", TOKEN_ROLLBACK},
     {"SET SESSION CHARACTERISTICS AS TRANSACTION", TOKEN_SET_TRANSACTIONS},
     {"SET SESSION TIME ZONE", TOKEN_SET_TIME_ZONE},
@@ -116,9 +136,15 @@ static const tc_keyword keywords[] = {
     {"DECLARE", TOKEN_UNAVAILABLE},
     {"LISTEN", TOKEN_UNAVAILABLE},
     {"PREPARE", TOKEN_UNAVAILABLE},
-    {"RELEASE", TOKEN_UNAVAILABLE},
-    {"ROLLBACK TO", TOKEN_UNAVAILABLE},
-    {"SAVEPOINT", TOKEN_UNAVAILABLE},
+    {"RELEASE SAVEPOINT", TOKEN_RELEASE},
+    {"ROLLBACK TO SAVEPOINT", TOKEN_ROLLBACK_TO},
+    {"ROLLBACK TO", TOKEN_ROLLBACK_TO},
+    {"ROLLBACK TRANSACTION TO SAVEPOINT", TOKEN_ROLLBACK_TO},
+    {"ROLLBACK TRANSACTION TO", TOKEN_ROLLBACK_TO},
+    {"ROLLBACK WORK TO SAVEPOINT", TOKEN_ROLLBACK_TO},
+    {"ROLLBACK WORK TO", TOKEN_ROLLBACK_TO},
+    WORD(RELEASE),
+    WORD(SAVEPOINT),
     {"SET LOCAL", TOKEN_UNAVAILABLE},
     WORD(BEGIN),
     WORD(COMMIT),
@@ -150,6 +176,7 @@ static const tc_keyword keywords[] = {
     {"LEFT JOIN", TOKEN_LEFT_JOIN},
     {"LEFT OUTER JOIN", TOKEN_LEFT_JOIN},
     {"USING (", TOKEN_USING},
+    {"USING", TOKEN_BARE_USING},
     WORD(FULL),
     WORD(JOIN),
     WORD(LATERAL),
@@ -169,6 +196,19 @@ static const tc_keyword keywords[] = {
     {"EXCLUDE", TOKEN_STAR_EXCLUDE},
     {"WITHIN GROUP (", TOKEN_WITHIN_GROUP},
 
+    {"ADD COLUMN", TOKEN_ADD},
+    {"DROP COLUMN", TOKEN_DROP_COLUMN},
+    {"DROP CONSTRAINT", TOKEN_DROP_CONSTRAINT},
+    {"DROP", TOKEN_DROP_COLUMN},
+    {"RENAME COLUMN", TOKEN_RENAME},
+    {"RENAME TO", TOKEN_RENAME_TO},
+    WORD(ADD),
+    WORD(RENAME),
+
+    {"CHAR VARYING", TOKEN_LONG_TYPE},
+    {"TIME WITH TIME ZONE", TOKEN_LONG_TYPE},
+    {"TIME WITHOUT TIME ZONE", TOKEN_LONG_TYPE},
+    {"WITHOUT TIME ZONE", TOKEN_TYPE_ZONE},
     {"CHARACTER VARYING", TOKEN_LONG_TYPE},
     {"DOUBLE PRECISION", TOKEN_LONG_TYPE},
     {"TIMESTAMP WITH TIME ZONE", TOKEN_LONG_TYPE},
@@ -211,10 +251,10 @@ static const char *match_phrase(const char *words, tc_lexeme lexeme)
     }
 }
 
-const tc_keyword *tc_keyword_match(tc_lexeme *word)
+const tc_keyword *tc_keyword_match(tc_lexeme *word, const tc_keyword *after)
 {
     const int initial = word->start[0] & ~('a' - 'A');
-    for (size_t i = 0; i < TC_COUNT(keywords); i++) {
+    for (size_t i = after ? (size_t)(after - keywords) + 1 : 0; i < TC_COUNT(keywords); i++) {
         const char *end =
             keywords[i].words[0] == initial ? match_phrase(keywords[i].words, *word) : NULL;
         if (end) {
@@ -234,7 +274,8 @@ static bool is_one_of(const tc_lexeme *lexeme, const char *const *words)
 
 void tc_sql_name_command(const char *sql, const tc_statement *statement, char *out, size_t size)
 {
-    static const char *const unnamed[] = {"OR", "REPLACE", "EXTERNAL", "CONTINUOUS", NULL};
+    static const char *const unnamed[] = {"OR",         "REPLACE", "EXTERNAL",
+                                          "CONTINUOUS", "UNIQUE",  NULL};
     static const char *const leading[] = {"ALTER",   "CHECK",    "CREATE", "DISCARD", "DROP",
                                           "FOREIGN", "OPTIMIZE", "START",  NULL};
     size_t used = 0;

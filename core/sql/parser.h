@@ -33,14 +33,18 @@ typedef struct {
     int token;
 } tc_keyword;
 
-/* The keyword that starts with *word, which is then stretched over all of it; or NULL. */
-const tc_keyword *tc_keyword_match(tc_lexeme *word);
+/* The keyword that starts with *word, which is then stretched over all of it; or NULL. With
+ * `after`, the next shorter one. */
+const tc_keyword *tc_keyword_match(tc_lexeme *word, const tc_keyword *after);
 /* Whether the lexeme is the given word or symbol, in any letter case. */
 bool tc_lexeme_is(const tc_lexeme *lexeme, const char *word);
 bool tc_lexeme_spells(const tc_lexeme *lexeme, const char *word, size_t length);
 
 /* The feature that we lack, if that is why the token at `refused` does not parse; or NULL. */
 const char *tc_unsupported_feature(const char *statement, const char *refused);
+
+/* The same for a statement that parses. */
+const char *tc_unbuilt_feature(const tc_statement *statement);
 
 typedef struct {
     tc_lexeme lexeme;
@@ -55,6 +59,9 @@ typedef struct {
     int32_t fixed_position; /* of every node and error, unless 0 */
     tc_token recent[3];     /* the newest first */
     int32_t statement_position;
+    int first_token;        /* of the statement in hand */
+    bool has_selected;      /* it has had a SELECT */
+    int depth;              /* of parentheses around the newest token */
     size_t parameter_count; /* of the statement in hand */
     unsigned open_windows;  /* whose parentheses hold the newest token */
     const tc_statement *first;
@@ -112,6 +119,17 @@ tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char
 /* The text from `position` up to the newest token, which ends the statement. */
 const char *tc_syntax_text_from(tc_parser *parser, int32_t position);
 tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement);
+
+/* The ALTERATION that adds a KEY, or a COLUMN and its KEYs. */
+tc_syntax *tc_syntax_addition(tc_parser *parser, tc_syntax_list elements, bool is_conditional);
+/* These two are false on failure. The COLUMN with its options applied, then its KEYs. */
+bool tc_syntax_column(tc_parser *parser, tc_syntax *column, tc_syntax_list options,
+                      tc_syntax_list *out);
+/* SET (a, b) = (x, y), as an ARGUMENT for each name. */
+bool tc_syntax_assign_row(tc_parser *parser, tc_syntax_list names, const tc_syntax *row,
+                          tc_syntax_list *out);
+/* Moves the KEYs among the statement's columns to its keys. */
+void tc_syntax_part_keys(tc_statement *statement);
 
 /* Both return the longer list. A NULL item adds nothing. */
 tc_syntax_list tc_syntax_append(tc_syntax_list list, tc_syntax *item);

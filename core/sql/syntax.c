@@ -275,6 +275,86 @@ tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char
                  : NULL;
 }
 
+/* Takes the first item out of the list. */
+static tc_syntax *take_first(tc_syntax_list *list)
+{
+    tc_syntax *item = list->first;
+    if (item) {
+        *list = (tc_syntax_list){item->next, item->next ? list->last : NULL, list->count - 1};
+        item->next = NULL;
+    }
+    return item;
+}
+
+bool tc_syntax_column(tc_parser *parser, tc_syntax *column, tc_syntax_list options,
+                      tc_syntax_list *out)
+{
+    bool says_null = false;
+    *out = list_of(column);
+    for (tc_syntax *option; !parser->failed && (option = take_first(&options));) {
+        if (option->kind == TC_SYNTAX_KEY) {
+            option->operands = list_of(tc_syntax_make(parser, TC_SYNTAX_NAME, column->position,
+                                                      column->text, list_of(NULL)));
+            *out = tc_syntax_append(*out, option);
+        } else if (option->kind == TC_SYNTAX_NULL) {
+            *(option->text ? &column->column.is_not_null : &says_null) = true;
+            if (says_null && column->column.is_not_null)
+                tc_parser_fail(parser, TC_ERR_SYNTAX, option->position,
+                               "column \"%s\" is both NULL and NOT NULL", column->text);
+        } else if (column->column.default_sql) {
+            tc_parser_fail(parser, TC_ERR_SYNTAX, option->position,
+                           "column \"%s\" has two DEFAULTs", column->text);
+        } else if (parser->parameter_count > 0) {
+            refuse_kept_parameter(parser, option->position);
+        } else {
+            column->column.default_sql = option->text;
+            column->column.default_value = option->operands.first;
+        }
+    }
+    return !parser->failed;
+}
+
+tc_syntax *tc_syntax_addition(tc_parser *parser, tc_syntax_list elements, bool is_conditional)
+{
+    tc_syntax *first = elements.first;
+    tc_syntax *added =
+        tc_syntax_make(parser, TC_SYNTAX_ALTERATION, first->position, first->text, elements);
+    if (added)
+        added->alteration = (tc_alteration_syntax){
+            first->kind == TC_SYNTAX_KEY ? TC_ALTER_ADD_KEY : TC_ALTER_ADD_COLUMN,
+            .is_conditional = is_conditional};
+    return added;
+}
+
+bool tc_syntax_assign_row(tc_parser *parser, tc_syntax_list names, const tc_syntax *row,
+                          tc_syntax_list *out)
+{
+    tc_syntax_list values = row->operands;
+    if (values.count != names.count) {
+        tc_parser_fail(parser, TC_ERR_SYNTAX, row->position,
+                       "SET needs as many values as columns: it has %zu for %zu", values.count,
+                       names.count);
+        return false;
+    }
+    for (tc_syntax *name = names.first; name; name = name->next) {
+        name->kind = TC_SYNTAX_ARGUMENT;
+        name->operands = list_of(take_first(&values));
+    }
+    *out = names;
+    return true;
+}
+
+void tc_syntax_part_keys(tc_statement *statement)
+{
+    tc_syntax_list elements = statement->columns;
+    statement->columns = list_of(NULL);
+    for (tc_syntax *element; (element = take_first(&elements));) {
+        tc_syntax_list *list =
+            element->kind == TC_SYNTAX_KEY ? &statement->keys : &statement->columns;
+        *list = tc_syntax_append(*list, element);
+    }
+}
+
 const char *tc_syntax_text_from(tc_parser *parser, int32_t position)
 {
     const char *start = parser->sql + position - 1;
@@ -288,6 +368,11 @@ tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement)
         return NULL;
     if (statement.sql && parser->parameter_count > 0) {
         refuse_kept_parameter(parser, parser->statement_position);
+        return NULL;
+    }
+    const char *feature = tc_unbuilt_feature(&statement);
+    if (feature) {
+        tc_parser_refuse(parser, parser->statement_position, feature);
         return NULL;
     }
     *added = statement;

@@ -40,7 +40,7 @@ typedef enum {
     TC_SYNTAX_ALIAS,       /* the new name; what it names, then any new names of its columns */
     TC_SYNTAX_SORT_KEY,    /* the value */
     TC_SYNTAX_ROW,         /* "USING" or NULL; the values */
-    TC_SYNTAX_COLUMN, /* a declared column's name; its type as a NAME, then NULL for NOT NULL */
+    TC_SYNTAX_COLUMN,      /* a declared column's name; its type as a NAME. See `column` */
     TC_SYNTAX_CLAUSE, /* of CREATE TABLE: its first words; its columns in a ROW and a value, or
                          SORT_KEYs */
     TC_SYNTAX_ROLLUP, /* expressions and ROWs, as has the next */
@@ -48,7 +48,28 @@ typedef enum {
     TC_SYNTAX_GROUPING_SETS, /* any items of a GROUP BY */
     TC_SYNTAX_FIELD,         /* of a record: its name; a NAME whose text is "record.field" */
     TC_SYNTAX_WINDOW,        /* see `window` */
+    TC_SYNTAX_DEFAULT,       /* the word, as a value of VALUES or of SET */
+    TC_SYNTAX_KEY,           /* the constraint's name or NULL; its columns as NAMEs or SORT_KEYs */
+    TC_SYNTAX_ALTERATION,    /* see tc_alteration_kind */
+    TC_SYNTAX_ON_CONFLICT,   /* the ARGUMENTs of DO UPDATE SET; none for DO NOTHING */
 } tc_syntax_kind;
+
+/* An action of ALTER TABLE. The comments give `text`, then the operands. */
+typedef enum {
+    TC_ALTER_ADD_COLUMN,    /* the column; its COLUMN, then the KEYs that it declares */
+    TC_ALTER_DROP_COLUMN,   /* the column */
+    TC_ALTER_RENAME_COLUMN, /* the column; the new NAME */
+    TC_ALTER_RENAME_TABLE,  /* the new NAME */
+    TC_ALTER_ADD_KEY,       /* a KEY */
+    TC_ALTER_DROP_KEY,      /* the constraint */
+    TC_ALTER_SET,           /* ARGUMENTs */
+    TC_ALTER_RESET,         /* NAMEs */
+} tc_alteration_kind;
+
+typedef struct {
+    tc_alteration_kind kind;
+    bool is_conditional, cascades;
+} tc_alteration_syntax;
 
 typedef enum {
     TC_NULLS_UNTREATED,
@@ -102,6 +123,19 @@ struct tc_syntax {
             bool descending;
             tc_nulls_order nulls;
         } sort;
+        struct {
+            bool is_not_null;
+            const tc_syntax *default_value; /* may be NULL */
+            const char *default_sql;        /* its text */
+        } column;
+        struct {
+            bool is_primary, nulls_not_distinct;
+        } key;
+        struct {
+            const tc_syntax *target; /* a KEY with either a name or columns; may be NULL */
+            const tc_syntax *where;
+        } conflict;
+        tc_alteration_syntax alteration;
         tc_join_syntax join;
         bool is_recursive; /* an ALIAS in a WITH */
     };
@@ -207,6 +241,16 @@ typedef enum {
     TC_STATEMENT_DROP_STREAM,
     TC_STATEMENT_ACTIVATE,
     TC_STATEMENT_DEACTIVATE,
+    TC_STATEMENT_UPDATE,
+    TC_STATEMENT_DELETE,
+    TC_STATEMENT_TRUNCATE,  /* more tables may follow `subject` in its list */
+    TC_STATEMENT_SAVEPOINT, /* `subject` is its NAME, as in the next two */
+    TC_STATEMENT_RELEASE,
+    TC_STATEMENT_ROLLBACK_TO,
+    TC_STATEMENT_ALTER_TABLE, /* `clauses` are ALTERATIONs */
+    TC_STATEMENT_SHOW_CREATE_TABLE,
+    TC_STATEMENT_CREATE_INDEX, /* `columns` are SORT_KEYs; a unique one has a KEY in `keys` */
+    TC_STATEMENT_BACKUP,       /* `files` has the target; there is no subject */
 } tc_statement_kind;
 
 typedef struct tc_statement tc_statement;
@@ -218,6 +262,13 @@ struct tc_statement {
     tc_syntax_list files;     /* STRINGs, then the options as ARGUMENTs */
     tc_syntax_list clauses;
     const tc_syntax *source; /* the query of its rows, or the value of SET or BEFORE */
+    tc_syntax_list keys;     /* KEYs, those that columns declare included */
+    const char *alias;       /* of the table whose rows change; may be NULL */
+    tc_syntax_list assignments; /* ARGUMENTs */
+    const tc_syntax *from;      /* or USING, as in a query */
+    const tc_syntax *where;
+    const tc_syntax *on_conflict;
+    tc_syntax_list returning; /* as the items of a SELECT */
     bool replaces;           /* OR REPLACE */
     bool is_continuous;      /* CREATE CONTINUOUS VIEW */
     bool cascades;

@@ -88,7 +88,7 @@ static bool lists_names(tc_lexeme at)
     return tc_lexeme_is(&at, ")");
 }
 
-/* QUALIFY is an alias unless a condition follows it. */
+/* QUALIFY and RETURNING are aliases unless an expression follows them. */
 static bool starts_condition(tc_lexeme next)
 {
     static const char *const after_alias[] = {
@@ -128,6 +128,71 @@ static bool starts_item(const tc_token *token)
                                tc_lexeme_is(at, "ALL")));
 }
 
+static bool is_token(const tc_token *token, int wanted)
+{
+    return token->keyword && token->keyword->token == wanted;
+}
+
+static bool declares_columns(const tc_parser *parser)
+{
+    const int first = parser->first_token;
+    return !parser->has_selected && (first == TOKEN_CREATE_TABLE || first == TOKEN_REPLACE_TABLE ||
+                                     first == TOKEN_ALTER_TABLE);
+}
+
+static bool creates_index(const tc_parser *parser)
+{
+    return parser->first_token == TOKEN_CREATE_INDEX ||
+           parser->first_token == TOKEN_CREATE_UNIQUE_INDEX;
+}
+
+/* CONSTRAINT is a column's name unless a name and a kind of constraint follow it. */
+static bool names_constraint(const tc_parser *parser)
+{
+    static const char *const kinds[] = {"PRIMARY", "UNIQUE",     "CHECK",
+                                        "FOREIGN", "REFERENCES", "EXCLUDE"};
+    const tc_lexeme name = tc_lex(parser->recent[0].lexeme.end), kind = tc_lex(name.end);
+    if (name.kind != TC_LEXEME_WORD && name.kind != TC_LEXEME_QUOTED_NAME)
+        return false;
+    for (size_t i = 0; i < TC_COUNT(kinds); i++)
+        if (tc_lexeme_is(&kind, kinds[i]))
+            return true;
+    return false;
+}
+
+static bool starts_alteration(const tc_parser *parser)
+{
+    const tc_token *recent = parser->recent;
+    return parser->first_token == TOKEN_ALTER_TABLE && parser->depth == 0 &&
+           (is_token(&recent[2], TOKEN_ALTER_TABLE) || tc_lexeme_is(&recent[1].lexeme, ",") ||
+            is_token(&recent[2], TOKEN_IF_EXISTS));
+}
+
+/* The words that only statements which change tables or rows have. */
+static bool is_in_its_statement(const tc_parser *parser, int token)
+{
+    const int first = parser->first_token;
+    switch (token) {
+    case TOKEN_PRIMARY_KEY:
+        return declares_columns(parser);
+    case TOKEN_CONSTRAINT:
+        return declares_columns(parser) && names_constraint(parser);
+    case TOKEN_BARE_USING:
+        return parser->depth == 0 && (first == TOKEN_DELETE_FROM || creates_index(parser));
+    case TOKEN_ON_CONFLICT:
+        return first == TOKEN_INSERT_INTO && parser->depth == 0 &&
+               (is_followed_by(parser, "(") || is_followed_by(parser, "DO") ||
+                is_followed_by(parser, "ON"));
+    case TOKEN_RETURNING:
+        if (first == TOKEN_INSERT_INTO && parser->has_selected)
+            return parser->depth == 0 && starts_condition(tc_lex(parser->recent[0].lexeme.end));
+        return parser->depth == 0 &&
+               (first == TOKEN_INSERT_INTO || first == TOKEN_UPDATE || first == TOKEN_DELETE_FROM);
+    default:
+        return token < TOKEN_ADD || token > TOKEN_RENAME_TO || starts_alteration(parser);
+    }
+}
+
 /* Elsewhere these words may name a table that a list of columns follows. */
 static bool is_in_place(const tc_parser *parser, int token)
 {
@@ -136,6 +201,10 @@ static bool is_in_place(const tc_parser *parser, int token)
         return before->lexeme.kind == TC_LEXEME_END || tc_lexeme_is(&before->lexeme, ";");
     if (token >= TOKEN_BEGIN && token <= TOKEN_UNAVAILABLE)
         return is_at_start(parser);
+    if (!is_in_its_statement(parser, token))
+        return false;
+    if (token == TOKEN_TYPE_ZONE)
+        return tc_lexeme_is(&before->lexeme, ")");
     if (token == TOKEN_FRAME_UNIT)
         return parser->open_windows > 0;
     if (token == TOKEN_QUALIFY)
@@ -159,13 +228,15 @@ static int read_word(tc_parser *parser, const char **text)
     /* After a dot every word is a column's name. */
     const tc_token plain = *word;
     if (!tc_lexeme_is(&parser->recent[1].lexeme, "."))
-        word->keyword = tc_keyword_match(&word->lexeme);
-    if (word->keyword && !is_in_place(parser, word->keyword->token))
-        *word = plain;
+        word->keyword = tc_keyword_match(&word->lexeme, NULL);
+    while (word->keyword && !is_in_place(parser, word->keyword->token)) {
+        word->lexeme = plain.lexeme;
+        word->keyword = tc_keyword_match(&word->lexeme, word->keyword);
+    }
     const int token = word->keyword              ? word->keyword->token
                       : is_interval_unit(parser) ? TOKEN_UNIT
                                                  : TOKEN_NAME;
-    if (token == TOKEN_LONG_TYPE || token == TOKEN_NILADIC)
+    if (token == TOKEN_LONG_TYPE || token == TOKEN_TYPE_ZONE || token == TOKEN_NILADIC)
         *text = lower_case(parser, word->keyword->words);
     else if (token == TOKEN_TRIM_SIDE)
         *text = tc_lexeme_is(&word->lexeme, "both")      ? "btrim"
@@ -232,16 +303,31 @@ static tc_lexeme skip_schema(const tc_parser *parser, tc_lexeme lexeme)
         parser->recent[1].lexeme.start == parser->sql + parser->statement_position - 1;
     const bool names_subject = before->token == TOKEN_IF_EXISTS ||
                                before->token == TOKEN_IF_NOT_EXISTS ||
+                               (before->token == TOKEN_ON && creates_index(parser)) ||
                                (is_first && before->token != TOKEN_SELECT);
     const tc_lexeme dot = tc_lex(lexeme.end);
     return names_subject && tc_lexeme_is(&dot, ".") ? tc_lex(dot.end) : lexeme;
+}
+
+/* The ONLY of ALTER TABLE, which means nothing where no table inherits. */
+static tc_lexeme skip_only(const tc_parser *parser, tc_lexeme lexeme)
+{
+    static const char *const actions[] = {"ADD", "DROP", "RENAME", "RESET", "SET"};
+    if (!is_token(&parser->recent[1], TOKEN_ALTER_TABLE) || !tc_lexeme_is(&lexeme, "ONLY"))
+        return lexeme;
+    const tc_lexeme next = tc_lex(lexeme.end);
+    for (size_t i = 0; i < TC_COUNT(actions); i++)
+        if (tc_lexeme_is(&next, actions[i]))
+            return lexeme;
+    return next;
 }
 
 int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser)
 {
     tc_token *recent = parser->recent;
     memmove(recent + 1, recent, sizeof parser->recent - sizeof *recent);
-    recent[0] = (tc_token){.lexeme = skip_schema(parser, tc_lex(recent[1].lexeme.end))};
+    recent[0] =
+        (tc_token){.lexeme = skip_schema(parser, skip_only(parser, tc_lex(recent[1].lexeme.end)))};
     /* The end is marked right after the last token, not after a closing newline or comment. */
     const bool is_end = recent[0].lexeme.kind == TC_LEXEME_END;
     *position =
@@ -249,7 +335,13 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
     if (is_at_start(parser)) {
         parser->statement_position = *position;
         parser->parameter_count = 0;
+        parser->first_token = TOKEN_YYEOF;
+        parser->has_selected = false;
     }
     const int token = read_token(parser, *position, &value->TOKEN_NAME);
+    if (is_at_start(parser))
+        parser->first_token = token;
+    parser->has_selected |= token == TOKEN_SELECT;
+    parser->depth += (token == '(') - (token == ')');
     return parser->failed ? TOKEN_TC_GRAMMAR_error : token;
 }

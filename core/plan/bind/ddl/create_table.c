@@ -170,7 +170,7 @@ static tc_status bind_not_null(tc_binder *binder, tc_syntax_list columns, tc_tab
     if (!(out->not_null = not_null))
         return TC_ERR_MEMORY;
     for (const tc_syntax *column = columns.first; column; column = column->next, index++)
-        if (column->operands.first->next)
+        if (column->column.is_not_null)
             not_null[out->not_null_count++] = index;
     return TC_OK;
 }
