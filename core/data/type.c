@@ -8,7 +8,9 @@
 #include "data/numeric/number.h"
 #include "data/time/calendar.h"
 #include "data/time/interval.h"
+#include "data/time/time_of_day.h"
 #include "data/types/array.h"
+#include "data/types/bytea.h"
 #include "data/types/hll.h"
 #include "data/types/identifier.h"
 #include "data/types/jsonb.h"
@@ -237,6 +239,18 @@ const tc_type_info tc_types[TC_TYPE_COUNT] = {
     [TC_TYPE_PERCENTILE_SKETCH] = {"PERCENTILE_SKETCH", SUMMARY},
     [TC_TYPE_TIME_WEIGHT_SUMMARY] = {"TIME_WEIGHT_SUMMARY", SUMMARY},
     [TC_TYPE_COUNTER_SUMMARY] = {"COUNTER_SUMMARY", SUMMARY},
+    [TC_TYPE_TIME] = {"TIME",
+                      {"TIME WITHOUT TIME ZONE"},
+                      EXACT(8, int64),
+                      .family = TC_FAMILY_TIME_OF_DAY,
+                      .parse = tc_clock_time_parse,
+                      .print = tc_clock_time_print},
+    [TC_TYPE_BYTEA] = {"BYTEA",
+                       {"BLOB"},
+                       BYTES,
+                       .family = TC_FAMILY_BINARY,
+                       .read = tc_bytea_read,
+                       .write = tc_bytea_write},
 };
 
 bool tc_type_is_number(tc_type type)

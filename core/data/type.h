@@ -37,6 +37,8 @@ typedef enum {
     TC_TYPE_PERCENTILE_SKETCH, /* tc_string; data/types/summary.h, as are the next two */
     TC_TYPE_TIME_WEIGHT_SUMMARY,
     TC_TYPE_COUNTER_SUMMARY,
+    TC_TYPE_TIME,  /* int64_t microseconds since midnight, up to 24:00:00 */
+    TC_TYPE_BYTEA, /* tc_string of any bytes */
     TC_TYPE_COUNT,
 } tc_type_id;
 
@@ -66,6 +68,8 @@ typedef enum {
     TC_FAMILY_JSON,
     TC_FAMILY_SKETCH, /* HLL and its hashes, and the summaries */
     TC_FAMILY_GEOMETRY,
+    TC_FAMILY_TIME_OF_DAY,
+    TC_FAMILY_BINARY,
 } tc_family;
 
 typedef struct {
@@ -140,7 +144,8 @@ uint32_t tc_type_pack(tc_type type);
 TC_MUST_CHECK tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err);
 
 /* Reads SQL's spelling of any type into a cell; TC_ERR_DATA if it is none. A STRING borrows the
- * text. Other types ignore white space around it, and put what they borrow into `arena`. */
+ * text. Other types but BYTEA ignore white space around it. They put what they borrow into `arena`.
+ */
 TC_MUST_CHECK tc_status tc_type_parse(tc_type type, const char *text, size_t length,
                                       const tc_zone *zone, tc_arena *arena, void *out,
                                       tc_error *err);

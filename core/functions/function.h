@@ -81,6 +81,7 @@ extern const tc_function tc_regexp_functions[], tc_bit_functions[], tc_try_cast_
     tc_over_time_functions[];
 extern const tc_function tc_geometry_functions[], tc_geohash_functions[],
     tc_spatial_relation_functions[];
+extern const tc_function tc_clock_time_functions[], tc_modifier_functions[];
 
 #define TC_ARRAY_CONSTRUCTOR "ARRAY[...]"
 #define TC_TRY_CAST "TRY CAST"

@@ -41,9 +41,9 @@ typedef enum {
     TC_SYNTAX_SORT_KEY,    /* the value */
     TC_SYNTAX_ROW,         /* "USING" or NULL; the values */
     TC_SYNTAX_COLUMN,      /* a declared column's name; its type as a NAME. See `column` */
-    TC_SYNTAX_CLAUSE, /* of CREATE TABLE: its first words; its columns in a ROW and a value, or
-                         SORT_KEYs */
-    TC_SYNTAX_ROLLUP, /* expressions and ROWs, as has the next */
+    TC_SYNTAX_CLAUSE,      /* of CREATE TABLE: its first words; its columns in a ROW and a value, or
+                              SORT_KEYs */
+    TC_SYNTAX_ROLLUP,      /* expressions and ROWs, as has the next */
     TC_SYNTAX_CUBE,
     TC_SYNTAX_GROUPING_SETS, /* any items of a GROUP BY */
     TC_SYNTAX_FIELD,         /* of a record: its name; a NAME whose text is "record.field" */
@@ -261,16 +261,16 @@ struct tc_statement {
     tc_syntax_list columns;   /* COLUMNs where they are declared, else NAMEs */
     tc_syntax_list files;     /* STRINGs, then the options as ARGUMENTs */
     tc_syntax_list clauses;
-    const tc_syntax *source; /* the query of its rows, or the value of SET or BEFORE */
-    tc_syntax_list keys;     /* KEYs, those that columns declare included */
-    const char *alias;       /* of the table whose rows change; may be NULL */
+    const tc_syntax *source;    /* the query of its rows, or the value of SET or BEFORE */
+    tc_syntax_list keys;        /* KEYs, those that columns declare included */
+    const char *alias;          /* of the table whose rows change; may be NULL */
     tc_syntax_list assignments; /* ARGUMENTs */
     const tc_syntax *from;      /* or USING, as in a query */
     const tc_syntax *where;
     const tc_syntax *on_conflict;
     tc_syntax_list returning; /* as the items of a SELECT */
-    bool replaces;           /* OR REPLACE */
-    bool is_continuous;      /* CREATE CONTINUOUS VIEW */
+    bool replaces;            /* OR REPLACE */
+    bool is_continuous;       /* CREATE CONTINUOUS VIEW */
     bool cascades;
     const char *sql; /* its own text, if the catalog keeps that */
     int32_t position;

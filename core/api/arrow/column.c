@@ -143,11 +143,12 @@ static tc_status scale(const cell *from, int64_t *out, tc_error *err)
                : TC_OK;
 }
 
-static tc_status borrow_text(const char *bytes, size_t length, tc_string *out, tc_error *err)
+static tc_status borrow_text(const cell *from, const char *bytes, size_t length, tc_string *out,
+                             tc_error *err)
 {
     if (length > TC_MAX_VALUE_BYTES)
-        return tc_fail_value_size(TC_TYPE(STRING), err);
-    if (!tc_utf8_is_valid(bytes, length))
+        return tc_fail_value_size(from->column->type, err);
+    if (from->column->type.id == TC_TYPE_STRING && !tc_utf8_is_valid(bytes, length))
         return tc_fail(err, TC_ERR_DATA, "the text is not UTF-8");
     /* In place: a short string that is put together elsewhere stalls on its way here. */
     if (length > TC_STRING_INLINE)
@@ -167,7 +168,7 @@ static tc_status read_string(const cell *from, tc_string *out, tc_error *err)
     if (!bytes || start < 0 || end < start ||
         end > signed_at(from, array->offset + array->length - from->slot))
         return fail_malformed("an offset", err);
-    return borrow_text(bytes + start, (size_t)(end - start), out, err);
+    return borrow_text(from, bytes + start, (size_t)(end - start), out, err);
 }
 
 static tc_status read_string_view(const cell *from, tc_string *out, tc_error *err)
@@ -178,7 +179,7 @@ static tc_status read_string_view(const cell *from, tc_string *out, tc_error *er
     } view;
     memcpy(&view, bytes_of(from), sizeof view);
     if (view.length <= TC_STRING_INLINE)
-        return borrow_text(bytes_of(from) + sizeof view.length, view.length, out, err);
+        return borrow_text(from, bytes_of(from) + sizeof view.length, view.length, out, err);
 
     const int64_t buffer = VIEW_FIRST_DATA_BUFFER + (int64_t)view.buffer;
     const char *sizes = array->buffers[array->n_buffers - 1];
@@ -187,7 +188,8 @@ static tc_status read_string_view(const cell *from, tc_string *out, tc_error *er
         memcpy(&size, sizes + view.buffer * sizeof size, sizeof size);
     if ((int64_t)view.start + view.length > size)
         return fail_malformed("a string view", err);
-    return borrow_text((const char *)array->buffers[buffer] + view.start, view.length, out, err);
+    return borrow_text(from, (const char *)array->buffers[buffer] + view.start, view.length, out,
+                       err);
 }
 
 static tc_status read_list(const cell *from, tc_string *out, tc_error *err)

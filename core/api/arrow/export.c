@@ -41,26 +41,17 @@ static bundle *create_bundle(tc_export how, tc_error *err)
 
 /* The types whose values Arrow lays out as we do. */
 static const char *const plain_formats[TC_TYPE_COUNT] = {
-    [TC_TYPE_INT8] = "c",
-    [TC_TYPE_INT16] = "s",
-    [TC_TYPE_INT32] = "i",
-    [TC_TYPE_INT64] = "l",
-    [TC_TYPE_REAL] = "f",
-    [TC_TYPE_DOUBLE] = "g",
-    [TC_TYPE_DATE] = "tdD",
-    [TC_TYPE_TIMESTAMP] = "tsu:",
-    [TC_TYPE_TIMESTAMP_NS] = "tsn:",
-    [TC_TYPE_INTERVAL] = "tin",
-    [TC_TYPE_TIMESTAMPTZ] = "tsu:UTC",
+    [TC_TYPE_INT8] = "c",       [TC_TYPE_INT16] = "s",        [TC_TYPE_INT32] = "i",
+    [TC_TYPE_INT64] = "l",      [TC_TYPE_REAL] = "f",         [TC_TYPE_DOUBLE] = "g",
+    [TC_TYPE_DATE] = "tdD",     [TC_TYPE_TIMESTAMP] = "tsu:", [TC_TYPE_TIMESTAMP_NS] = "tsn:",
+    [TC_TYPE_INTERVAL] = "tin", [TC_TYPE_TIME] = "ttu",       [TC_TYPE_TIMESTAMPTZ] = "tsu:UTC",
 };
 
 static void write_format(tc_type type, const tc_zone *zone, char *out, size_t room)
 {
     static const char *const others[TC_TYPE_COUNT] = {
-        [TC_TYPE_NULL] = "n",
-        [TC_TYPE_BOOLEAN] = "b",
-        [TC_TYPE_INT128] = "d:38,0",
-        [TC_TYPE_ARRAY] = "+l",
+        [TC_TYPE_NULL] = "n",   [TC_TYPE_BOOLEAN] = "b", [TC_TYPE_INT128] = "d:38,0",
+        [TC_TYPE_ARRAY] = "+l", [TC_TYPE_BYTEA] = "z",
     };
     const char *fixed = plain_formats[type.id] ? plain_formats[type.id] : others[type.id];
     /* Readers agree only on the zones that are named after places. */
@@ -317,6 +308,7 @@ static tc_status put_values(bundle *self, const tc_vector *column, size_t count,
     case TC_TYPE_BOOLEAN:
         return put_booleans(self, column, count, out, err);
     case TC_TYPE_STRING:
+    case TC_TYPE_BYTEA:
         return put_strings(self, column->values, count, out, err);
     case TC_TYPE_ARRAY:
         return put_lists(self, column, count, out, err);

@@ -33,6 +33,9 @@ static const struct {
     {"u", TC_ARROW_STRING, TC_TYPE_STRING, 4, 0},
     {"U", TC_ARROW_STRING, TC_TYPE_STRING, 8, 0},
     {"vu", TC_ARROW_STRING_VIEW, TC_TYPE_STRING, 16, 0},
+    {"z", TC_ARROW_STRING, TC_TYPE_BYTEA, 4, 0},
+    {"Z", TC_ARROW_STRING, TC_TYPE_BYTEA, 8, 0},
+    {"vz", TC_ARROW_STRING_VIEW, TC_TYPE_BYTEA, 16, 0},
     {"tdD", TC_ARROW_PLAIN, TC_TYPE_DATE, 4, 0},
     {"tdm", TC_ARROW_FINE_TIME, TC_TYPE_DATE, 8, 86400000},
     {"tss:", TC_ARROW_COARSE_TIME, TC_TYPE_TIMESTAMP, 8, 1000000},
@@ -72,9 +75,8 @@ static tc_status refuse(const char *format, tc_error *err)
 {
     const char *kind = !strcmp(format, "+s")   ? "a struct"
                        : !strcmp(format, "+m") ? "a map"
-                       : *format == 'z' || *format == 'Z' || *format == 'w' || !strcmp(format, "vz")
-                           ? "binary data"
-                           : "this type";
+                       : *format == 'w'        ? "binary data of a fixed size"
+                                               : "this type";
     tc_error_set(err, TC_ERR_DATA, "cannot read %s (Arrow format '%s')", kind, format);
     tc_error_hint(err, "leave the column out, or cast it first");
     return TC_ERR_DATA;

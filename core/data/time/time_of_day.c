@@ -1,5 +1,8 @@
 #include "data/time/time_of_day.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 #include "data/time/time_zone.h"
 
 static bool take_pair(tc_scanner *in, int32_t *out)
@@ -96,4 +99,31 @@ bool tc_time_of_day_parse(tc_scanner *in, bool may_be_compact, tc_moment *out, t
     const bool is_in_day =
         hour.value < 24 || (out->seconds == TC_SECONDS_PER_DAY && out->nanos == 0);
     return is_in_day && minute < 60 && second <= 60 && take_zone(in, out, form);
+}
+
+bool tc_clock_time_parse(tc_type type, const char *text, size_t length, const tc_zone *zone,
+                         void *out)
+{
+    (void)type, (void)zone;
+    tc_scanner in = tc_scanner_of(text, length);
+    tc_moment moment;
+    tc_clock_form form;
+    if (!tc_time_of_day_parse(&in, true, &moment, &form)) {
+        if (!tc_moment_parse(text, length, &moment) || !moment.has_clock)
+            return false;
+        moment.seconds = tc_floor_mod(moment.seconds, TC_SECONDS_PER_DAY);
+    }
+    *(int64_t *)out = moment.seconds * TC_MICROS_PER_SECOND + moment.nanos / 1000;
+    return *(int64_t *)out <= TC_MICROS_PER_DAY;
+}
+
+size_t tc_clock_time_print(tc_type type, const void *value, const tc_zone *zone, char *out)
+{
+    (void)type, (void)zone;
+    const uint64_t micros = *(const uint64_t *)value, seconds = micros / TC_MICROS_PER_SECOND;
+    const int length = snprintf(out, TC_PRINT_MAX, "%02" PRIu64 ":%02" PRIu64 ":%02" PRIu64,
+                                seconds / 3600, seconds / 60 % 60, seconds % 60);
+    return (
+        size_t)(tc_fraction_print((uint32_t)(micros % TC_MICROS_PER_SECOND) * 1000, out + length) -
+                out);
 }

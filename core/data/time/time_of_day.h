@@ -23,3 +23,9 @@ typedef struct {
  * or an offset. With `may_be_compact`, 123000 is half past twelve. out->seconds counts from
  * midnight. Digits finer than nanoseconds are dropped. */
 bool tc_time_of_day_parse(tc_scanner *in, bool may_be_compact, tc_moment *out, tc_clock_form *form);
+
+/* The parse and print entries of the type TIME. As in PostgreSQL, a date before the time and an
+ * offset after it are ignored. */
+bool tc_clock_time_parse(tc_type type, const char *text, size_t length, const tc_zone *zone,
+                         void *out);
+size_t tc_clock_time_print(tc_type type, const void *value, const tc_zone *zone, char *out);

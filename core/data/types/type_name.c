@@ -5,6 +5,7 @@
 
 #include "base/text/names.h"
 #include "data/numeric/decimal.h"
+#include "data/type_modifier.h"
 #include "data/types/array.h"
 
 #define LONGEST_NAME 64
@@ -53,8 +54,8 @@ static tc_status find_plain(const char *name, tc_type *out, tc_error *err)
     }
     /* PostgreSQL's everyday types that we lack. */
     static const char *const lacking[] = {
-        "BIGSERIAL", "BIT",    "BYTEA",       "CHAR", "CHARACTER", "CIDR",     "MACADDR",
-        "MONEY",     "SERIAL", "SMALLSERIAL", "TIME", "TIMETZ",    "TSVECTOR", "XML"};
+        "BIGSERIAL",           "BIT",    "CIDR",     "MACADDR", "MONEY", "SERIAL", "SMALLSERIAL",
+        "TIME WITH TIME ZONE", "TIMETZ", "TSVECTOR", "XML"};
     for (size_t i = 0; i < TC_COUNT(lacking); i++)
         if (tc_names_match(name, lacking[i]))
             return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
@@ -86,35 +87,79 @@ static tc_status find_decimal(const char *parameters, tc_type *out, tc_error *er
     return TC_OK;
 }
 
-static tc_status find_scalar(char *name, tc_type *out, tc_error *err)
+static tc_status find_modifier(const char *name, const char *parameters, tc_type type,
+                               tc_type_modifier *out, tc_error *err)
+{
+    const bool is_text = type.id == TC_TYPE_STRING;
+    if (out->kind == TC_MODIFIER_NONE)
+        *out = (tc_type_modifier){is_text ? TC_MODIFIER_VARCHAR : TC_MODIFIER_PRECISION, 1};
+    if (!tc_modifier_suits(*out, type))
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "the type %s takes no length or precision", name);
+    char *end;
+    const unsigned long limit = strtoul(parameters, &end, 10);
+    out->limit = (uint32_t)TC_MIN(limit, UINT32_MAX);
+    if (strcmp(end, ")") == 0 && tc_modifier_suits(*out, type))
+        return TC_OK;
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                    "there is no type %s(%s", name, parameters);
+    tc_error_hint(err, is_text ? "a length is from 1 to 10485760; TEXT has none"
+                               : "a precision is from 0 to 6; TIMESTAMP_NS keeps nine digits");
+    return TC_ERR_QUERY;
+}
+
+static tc_status find_scalar(char *name, tc_type *out, tc_type_modifier *modifier, tc_error *err)
 {
     char *parameters = strchr(name, '(');
     if (parameters)
         *parameters++ = '\0';
-    TC_TRY(find_plain(name, out, err));
+    const bool is_char = tc_names_match(name, "CHAR") || tc_names_match(name, "CHARACTER");
+    if (is_char)
+        *modifier = (tc_type_modifier){TC_MODIFIER_CHAR, 1};
+    TC_TRY(find_plain(is_char || tc_names_match(name, "CHAR VARYING") ? "STRING" : name, out, err));
     if (!tc_type_is_decimal(*out))
-        return parameters ? tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                                       "the type %s takes no length or precision", name)
-                          : TC_OK;
+        return parameters ? find_modifier(name, parameters, *out, modifier, err) : TC_OK;
     *out = TC_PLAIN_DECIMAL;
     return parameters ? find_decimal(parameters, out, err) : TC_OK;
 }
 
-tc_status tc_type_find(const char *name, tc_type *out, tc_error *err)
+tc_status tc_type_find_modified(const char *name, tc_type *out, tc_type_modifier *modifier,
+                                tc_error *err)
 {
     const char *brackets = strstr(name, "[]");
     const size_t length = brackets ? (size_t)(brackets - name) : strlen(name);
     char scalar[LONGEST_NAME];
+    *modifier = (tc_type_modifier){0};
     if (length >= sizeof scalar)
         return find_plain(name, out, err);
     if (brackets && brackets[2])
         return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                           "there is no type %s: arrays have only one dimension", name);
     snprintf(scalar, sizeof scalar, "%.*s", (int)length, name);
-    TC_TRY(find_scalar(scalar, out, err));
-    if (brackets)
-        *out = tc_array_type(*out);
-    return TC_OK;
+    TC_TRY(find_scalar(scalar, out, modifier, err));
+    if (!brackets)
+        return TC_OK;
+    *out = tc_array_type(*out);
+    return modifier->kind == TC_MODIFIER_NONE
+               ? TC_OK
+               : tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                            "%s is not supported: an array's elements have no length or "
+                            "precision, so write %s",
+                            name, tc_type_name(*out));
+}
+
+tc_status tc_type_find(const char *name, tc_type *out, tc_error *err)
+{
+    tc_type_modifier modifier;
+    TC_TRY(tc_type_find_modified(name, out, &modifier, err));
+    if (modifier.kind == TC_MODIFIER_NONE)
+        return TC_OK;
+    tc_error_set_as(
+        err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+        "%s is not supported here: only stored tables and casts enforce a length or a precision",
+        name);
+    tc_error_hint(err, "write %s", tc_type_name(*out));
+    return TC_ERR_QUERY;
 }
 
 uint32_t tc_type_pack(tc_type type)

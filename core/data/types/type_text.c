@@ -11,9 +11,10 @@ tc_status tc_fail_spelling(tc_type type, const char *text, size_t length, const 
 {
     const size_t shown = tc_utf8_prefix(text, length, MOST_BYTES_SHOWN);
     const tc_family family = tc_type_of(type)->family;
-    const tc_sqlstate sqlstate = family == TC_FAMILY_TIME || family == TC_FAMILY_INTERVAL
-                                     ? TC_SQLSTATE_INVALID_DATETIME_FORMAT
-                                     : TC_SQLSTATE_INVALID_TEXT_REPRESENTATION;
+    const tc_sqlstate sqlstate =
+        family == TC_FAMILY_TIME || family == TC_FAMILY_INTERVAL || family == TC_FAMILY_TIME_OF_DAY
+            ? TC_SQLSTATE_INVALID_DATETIME_FORMAT
+            : TC_SQLSTATE_INVALID_TEXT_REPRESENTATION;
     return tc_fail_as(err, TC_ERR_DATA, sqlstate, "'%.*s%s' is not a valid %s%s%s", (int)shown,
                       text, shown < length ? "..." : "", tc_type_name(type), why ? ": " : "",
                       why ? why : "");
@@ -57,10 +58,11 @@ tc_status tc_type_parse(tc_type type, const char *text, size_t length, const tc_
                         tc_arena *arena, void *out, tc_error *err)
 {
     const tc_type_info *info = tc_type_of(type);
+    const bool trims = type.id != TC_TYPE_STRING && type.id != TC_TYPE_BYTEA;
     const char *start = text, *end = text + length;
-    while (type.id != TC_TYPE_STRING && start < end && tc_ascii_is_space(*start))
+    while (trims && start < end && tc_ascii_is_space(*start))
         start++;
-    while (type.id != TC_TYPE_STRING && start < end && tc_ascii_is_space(end[-1]))
+    while (trims && start < end && tc_ascii_is_space(end[-1]))
         end--;
     if (info->read)
         return info->read(type, start, (size_t)(end - start), zone, arena, out, err);

@@ -226,10 +226,13 @@ static tc_status parse_variable(const tc_conversion *job, tc_cell cell, tc_arena
 /* For the variable-length types other than STRING. TC_ERR_DATA says why the cell is bad. */
 static tc_status read_variable(const tc_conversion *job, size_t row, tc_error *err)
 {
-    const tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
+    const tc_cell whole = cell_of(job, row, job->column);
+    const bool is_bytes = job->converter->type.id == TC_TYPE_BYTEA;
+    const tc_cell cell = is_bytes ? whole : tc_cell_trim(whole);
     const bool is_json_null = job->converter->type.id == TC_TYPE_JSONB && cell.length == 4 &&
                               memcmp(cell.text, "null", cell.length) == 0;
-    if (!is_json_null && tc_cell_is_missing(cell, job->markers)) {
+    if (is_bytes ? cell.length == 0 && !cell.is_quoted
+                 : !is_json_null && tc_cell_is_missing(cell, job->markers)) {
         tc_builder_put_null(job->out, job->out_column, row);
         return TC_OK;
     }

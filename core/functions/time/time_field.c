@@ -156,6 +156,16 @@ static tc_status field_of_interval(const tc_call *call, size_t row, field which,
     return TC_OK;
 }
 
+static tc_status field_of_clock(const tc_call *call, size_t row, field which, tc_error *err)
+{
+    const int64_t nanos = TC_ARGUMENT(call, 1, int64_t, row) * 1000;
+    if (which != EPOCH && !is_on_clock(which))
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                          "a TIME has no field '%s'", field_names[which]);
+    TC_RESULT(call, double, row) = which == EPOCH ? seconds_of(nanos) : clock_field(nanos, which);
+    return TC_OK;
+}
+
 static int64_t first_day(int64_t days, field which)
 {
     if (which == DAY || which == WEEK)
@@ -182,6 +192,8 @@ static tc_status truncate_time(const tc_call *call, size_t row, field which, tc_
 
 static tc_status extract(const tc_call *call, tc_error *err)
 {
+    if (call->operands[1].vector.type.id == TC_TYPE_TIME)
+        return for_each_row(call, FIELD_COUNT, field_of_clock, err);
     return call->operands[1].vector.type.id == TC_TYPE_INTERVAL
                ? for_each_row(call, FIELD_COUNT, field_of_interval, err)
                : for_each_row(call, FIELD_COUNT, field_of_time, err);
@@ -214,6 +226,7 @@ const tc_function tc_time_field_functions[] = {
     EXTRACT(TIMESTAMPTZ),
     EXTRACT(TIMESTAMP_NS),
     EXTRACT(INTERVAL),
+    EXTRACT(TIME),
     FIELD("date_trunc", TIMESTAMP, TIMESTAMP, date_trunc),
     FIELD("date_trunc", TIMESTAMPTZ, TIMESTAMPTZ, date_trunc),
     FIELD("date_trunc", TIMESTAMP_NS, TIMESTAMP_NS, date_trunc),

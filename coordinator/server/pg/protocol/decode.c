@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text/ascii.h"
 #include "base/text/utf8.h"
 #include "data/time/calendar.h"
 #include "data/value.h"
@@ -119,6 +120,10 @@ static inline bool take_fixed(const tc_pg_type *type, tc_pg_bytes bytes, tc_valu
     case TC_PG_TIMESTAMPTZ:
         is_valid = take_time(&bytes, out);
         break;
+    case TC_PG_TIME:
+        out->as.int64 = tc_pg_take_signed(&bytes, 8);
+        is_valid = out->as.int64 >= 0 && out->as.int64 <= TC_MICROS_PER_DAY;
+        break;
     case TC_PG_INTERVAL:
         is_valid = take_interval(&bytes, &out->as.interval);
         break;
@@ -137,6 +142,10 @@ static bool spell(const tc_pg_type *type, tc_pg_bytes bytes, tc_buffer *out)
         if (!take_fixed(type, bytes, &value))
             return false;
         tc_value_print(&value, NULL, out);
+        return true;
+    }
+    if (type->oid == TC_PG_BYTEA) {
+        tc_hex_append(bytes.at, tc_pg_left(&bytes), out);
         return true;
     }
     const bool is_valid = type->oid != TC_PG_JSONB || tc_pg_take_unsigned(&bytes, 1) == 1;

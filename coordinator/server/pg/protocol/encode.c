@@ -123,8 +123,12 @@ void tc_pg_encode_binary(tc_type type, const void *value, const tc_zone *zone, t
     case TC_TYPE_INT64:
     case TC_TYPE_REAL:
     case TC_TYPE_DOUBLE:
+    case TC_TYPE_TIME:
     case TC_TYPE_UUID:
         add_reversed(value, width, out);
+        break;
+    case TC_TYPE_BYTEA:
+        tc_buffer_append(out, tc_string_bytes(value), tc_string_length(value));
         break;
     case TC_TYPE_ARRAY:
         add_array(type, value, zone, out);

@@ -17,6 +17,8 @@ const tc_pg_type tc_pg_types[] = {
     {TC_PG_TIMESTAMP, 1115, "timestamp", 8, TC_TYPE_TIMESTAMP},
     {TC_PG_TIMESTAMPTZ, 1185, "timestamptz", 8, TC_TYPE_TIMESTAMPTZ},
     {TC_PG_INTERVAL, 1187, "interval", 16, TC_TYPE_INTERVAL},
+    {TC_PG_TIME, 1183, "time", 8, TC_TYPE_TIME},
+    {TC_PG_BYTEA, 1001, "bytea", -1, TC_TYPE_BYTEA},
     {TC_PG_UUID, 2951, "uuid", 16, TC_TYPE_UUID},
     {TC_PG_JSONB, 3807, "jsonb", -1, TC_TYPE_JSONB},
     {TC_PG_INET, 1041, "inet", -1, TC_TYPE_NULL},

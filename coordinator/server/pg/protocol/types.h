@@ -6,6 +6,7 @@
 typedef enum {
     TC_PG_UNSPECIFIED = 0,
     TC_PG_BOOL = 16,
+    TC_PG_BYTEA = 17,
     TC_PG_NAME = 19,
     TC_PG_INT8 = 20,
     TC_PG_INT2 = 21,
@@ -20,6 +21,7 @@ typedef enum {
     TC_PG_BPCHAR = 1042,
     TC_PG_VARCHAR = 1043,
     TC_PG_DATE = 1082,
+    TC_PG_TIME = 1083,
     TC_PG_TIMESTAMP = 1114,
     TC_PG_TIMESTAMPTZ = 1184,
     TC_PG_INTERVAL = 1186,
