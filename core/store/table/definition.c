@@ -9,6 +9,58 @@
 #define LEVEL_OF_CELLS 3
 #define HASH_CHAINED_XXH3 1
 
+/* A reader that passed over one of these would misread the table, or break its rules. */
+enum {
+    FEATURE_COLUMN_INFO = 1,
+    FEATURE_KEYS = 2,
+    FEATURE_TTL = 4,
+    KNOWN_FEATURES = 7,
+};
+
+tc_column_info tc_definition_column(const tc_table_definition *definition, size_t column)
+{
+    return definition->columns ? definition->columns[column]
+                               : (tc_column_info){.id = (uint32_t)column + 1};
+}
+
+uint32_t tc_definition_next_id(const tc_table_definition *definition)
+{
+    return definition->columns ? definition->next_column_id
+                               : (uint32_t)definition->schema.count + 1;
+}
+
+uint32_t tc_definition_find_id(const tc_table_definition *definition, uint32_t id)
+{
+    for (uint32_t i = 0; i < definition->schema.count; i++)
+        if (tc_definition_column(definition, i).id == id)
+            return i;
+    return TC_NO_TABLE_COLUMN;
+}
+
+bool tc_definitions_share_columns(const tc_table_definition *a, const tc_table_definition *b)
+{
+    bool share = a->schema.count == b->schema.count;
+    for (size_t i = 0; share && i < a->schema.count; i++)
+        share = tc_definition_column(a, i).id == tc_definition_column(b, i).id &&
+                tc_type_equal(a->schema.fields[i].type, b->schema.fields[i].type);
+    return share;
+}
+
+bool tc_definition_is_not_null(const tc_table_definition *definition, uint32_t column)
+{
+    for (size_t i = 0; i < definition->not_null_count; i++)
+        if (definition->not_null[i] == column)
+            return true;
+    return false;
+}
+
+bool tc_definition_can_expire(const tc_table_definition *definition)
+{
+    return definition->level_count > 0 &&
+           tc_type_of(definition->schema.fields[definition->levels->column].type)->family ==
+               TC_FAMILY_TIME;
+}
+
 bool tc_type_can_partition(tc_type type)
 {
     const tc_family family = tc_type_of(type)->family;
@@ -72,6 +124,61 @@ static Tercet__PartitionLevel level_to_message(const tc_partition_level *level)
     return message;
 }
 
+static bool has_plain_columns(const tc_table_definition *definition)
+{
+    bool is_plain = tc_definition_next_id(definition) == definition->schema.count + 1;
+    for (size_t i = 0; is_plain && definition->columns && i < definition->schema.count; i++) {
+        const tc_column_info *info = &definition->columns[i];
+        is_plain =
+            !info->was_added && !info->default_sql && info->modifier.kind == TC_MODIFIER_NONE;
+    }
+    return is_plain;
+}
+
+static tc_status columns_to_message(const tc_table_definition *definition, tc_arena *arena,
+                                    Tercet__TableDefinition *out, tc_error *err)
+{
+    if (has_plain_columns(definition))
+        return TC_OK;
+    const size_t count = out->n_column_info = definition->schema.count;
+    Tercet__ColumnInfo *items = tc_arena_alloc(arena, count, sizeof *items, err);
+    if (!items || !(out->column_info = tc_arena_alloc(arena, count, sizeof *out->column_info, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        const tc_column_info *info = &definition->columns[i];
+        tercet__column_info__init(out->column_info[i] = &items[i]);
+        items[i].id = info->id;
+        items[i].default_sql = (char *)info->default_sql;
+        items[i].has_declared = items[i].has_modifier = info->modifier.kind != TC_MODIFIER_NONE;
+        items[i].declared = info->modifier.kind;
+        items[i].modifier = info->modifier.limit;
+        if (info->was_added)
+            TC_TRY(tc_value_to_message(&info->missing, arena, &items[i].missing, err));
+    }
+    out->has_next_column_id = true;
+    out->next_column_id = definition->next_column_id;
+    return TC_OK;
+}
+
+static tc_status keys_to_message(const tc_table_definition *definition, tc_arena *arena,
+                                 Tercet__TableDefinition *out, tc_error *err)
+{
+    const size_t count = out->n_keys = definition->key_count;
+    Tercet__UniqueKey *items = tc_arena_alloc(arena, count, sizeof *items, err);
+    if (!items || !(out->keys = tc_arena_alloc(arena, count, sizeof *out->keys, err)))
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        const tc_unique_key *key = &definition->keys[i];
+        tercet__unique_key__init(out->keys[i] = &items[i]);
+        items[i].name = (char *)key->name;
+        items[i].columns = (uint32_t *)key->columns;
+        items[i].n_columns = key->count;
+        items[i].has_is_primary = items[i].is_primary = key->is_primary;
+        items[i].has_nulls_not_distinct = items[i].nulls_not_distinct = key->nulls_not_distinct;
+    }
+    return TC_OK;
+}
+
 static tc_status encode(const tc_table_definition *definition, tc_arena *arena, tc_buffer *out,
                         tc_error *err)
 {
@@ -84,6 +191,13 @@ static tc_status encode(const tc_table_definition *definition, tc_arena *arena, 
         TC_TRY(tc_partition_ranges_to_message(&definition->levels[i], arena, &levels[i], err));
         level_list[i] = &levels[i];
     }
+    TC_TRY(columns_to_message(definition, arena, &message, err));
+    TC_TRY(keys_to_message(definition, arena, &message, err));
+    message.has_ttl = definition->ttl != 0;
+    message.ttl = definition->ttl;
+    message.features = (message.n_column_info ? FEATURE_COLUMN_INFO : 0) |
+                       (message.n_keys ? FEATURE_KEYS : 0) | (message.has_ttl ? FEATURE_TTL : 0);
+    message.has_features = message.features != 0;
     message.name = (char *)definition->name;
     message.n_columns = definition->schema.count;
     message.n_order = definition->order.count;
@@ -139,6 +253,64 @@ static tc_status level_from_message(const Tercet__PartitionLevel *message, const
                : TC_OK;
 }
 
+static tc_status fail_malformed(const char *what, tc_error *err)
+{
+    return tc_fail(err, TC_ERR_DATA, "the table's %s are malformed", what);
+}
+
+static tc_status column_from_message(const Tercet__ColumnInfo *message, tc_type type,
+                                     tc_column_info *out, tc_error *err)
+{
+    *out =
+        (tc_column_info){message->id, message->missing != NULL, .default_sql = message->default_sql,
+                         .modifier = {(tc_modifier_kind)message->declared, message->modifier}};
+    if (!tc_modifier_suits(out->modifier, type))
+        return refuse_unknown("a length or a precision", err);
+    if (!out->was_added)
+        return TC_OK;
+    TC_TRY(tc_value_from_message(message->missing, &out->missing, err));
+    return tc_type_equal(out->missing.type, type) ? TC_OK : fail_malformed("columns", err);
+}
+
+static tc_status columns_from_message(const Tercet__TableDefinition *message, tc_arena *arena,
+                                      tc_table_definition *out, tc_error *err)
+{
+    const size_t count = message->n_column_info;
+    if (count == 0)
+        return TC_OK;
+    if (count != out->schema.count)
+        return fail_malformed("columns", err);
+    tc_column_info *columns = tc_arena_alloc(arena, count, sizeof *columns, err);
+    if (!(out->columns = columns))
+        return TC_ERR_MEMORY;
+    out->next_column_id = message->next_column_id;
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(column_from_message(message->column_info[i], out->schema.fields[i].type, &columns[i],
+                                   err));
+        if (columns[i].id <= (i > 0 ? columns[i - 1].id : 0) ||
+            columns[i].id >= out->next_column_id)
+            return fail_malformed("columns", err);
+    }
+    return TC_OK;
+}
+
+static tc_status keys_from_message(const Tercet__TableDefinition *message, tc_arena *arena,
+                                   tc_table_definition *out, tc_error *err)
+{
+    tc_unique_key *keys = tc_arena_alloc(arena, message->n_keys, sizeof *keys, err);
+    if (!(out->keys = keys))
+        return TC_ERR_MEMORY;
+    for (; out->key_count < message->n_keys; out->key_count++) {
+        const Tercet__UniqueKey *key = message->keys[out->key_count];
+        if (key->n_columns == 0 || key->n_columns > out->schema.count)
+            return fail_malformed("keys", err);
+        TC_TRY(check_columns(key->columns, key->n_columns, &out->schema, err));
+        keys[out->key_count] = (tc_unique_key){key->name, key->columns, key->n_columns,
+                                               key->is_primary, key->nulls_not_distinct};
+    }
+    return TC_OK;
+}
+
 tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena,
                                tc_table_definition *out, tc_error *err)
 {
@@ -154,8 +326,9 @@ tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena
         .shard_count = message->shard_count,
         .level_count = message->n_levels,
         .holds_states = message->holds_states,
+        .ttl = message->ttl,
     };
-    if (message->features != 0)
+    if (message->features & ~(uint64_t)KNOWN_FEATURES)
         return refuse_unknown("a feature", err);
     if (message->shard_hash != HASH_CHAINED_XXH3 || out->shard_count == 0 ||
         out->shard_count > TC_MAX_SHARDS)
@@ -167,6 +340,10 @@ tc_status tc_definition_decode(const void *bytes, size_t length, tc_arena *arena
     TC_TRY(check_columns(out->distribution, out->distribution_count, &out->schema, err));
     for (size_t i = 0; i < out->level_count; i++)
         TC_TRY(level_from_message(message->levels[i], &out->schema, arena, &out->levels[i], err));
+    if (out->ttl < 0 || (out->ttl > 0 && !tc_definition_can_expire(out)))
+        return fail_malformed("partitions", err);
+    TC_TRY(columns_from_message(message, arena, out, err));
+    TC_TRY(keys_from_message(message, arena, out, err));
     return tc_ordering_from_message(message->order, message->n_order, &out->schema, arena,
                                     &out->order, err);
 }
