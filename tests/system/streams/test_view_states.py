@@ -1,5 +1,6 @@
 """A view's states are a stored table: read by key, merged in the background, and expired."""
 
+import contextlib
 import random
 import shutil
 import signal
@@ -20,7 +21,15 @@ class StoredStates(support.TercetTest):
         return done.stdout.splitlines()[1:], support.stats_of(done)
 
     def segment_bytes(self):
-        return sum(path.stat().st_size for path in self.folder.glob("db/segments/*"))
+        total = 0
+        for path in self.folder.glob("db/segments/*"):
+            with contextlib.suppress(FileNotFoundError):  # a server has just deleted it
+                total += path.stat().st_size
+        return total
+
+    def stored_pages(self, view):
+        """Of its states, expired or not, in segments and in the memtable."""
+        return self.counted(f"SELECT * FROM {view} WHERE k = 0")[1]["pages_total"]
 
 
 class LargeViews(StoredStates):
@@ -161,7 +170,8 @@ class ServedViews(StoredStates):
             CREATE VIEW v WITH (sw='2 seconds') AS SELECT k, count(*) FROM s GROUP BY k;
             CREATE VIEW total AS SELECT count(*) FROM s""")
         self.rows("INSERT INTO s SELECT * FROM generate_series(1, 100000);" * 3)
-        wait_until(lambda: self.segment_bytes() < 10_000, "the steps to be dropped")
+        wait_until(lambda: self.stored_pages("v") == self.segment_bytes() == 0,
+                   "the steps to be dropped")
         self.assertEqual(self.rows("SELECT count(*) FROM v; SELECT * FROM total"), ["0", "300000"])
 
     def test_each_row_that_leaves_a_long_window_is_reported_once(self):
@@ -191,7 +201,8 @@ class ServedViews(StoredStates):
             nonlocal sent
             self.rows("INSERT INTO s VALUES ('9999-01-01', 0), ('2001-01-01', 1);" * 20)
             sent += 20
-            return self.segment_bytes() < 10_000
+            pages = self.stored_pages("by_key") + self.stored_pages("by_state")
+            return pages < 100 and self.segment_bytes() < 10_000
 
         wait_until(is_purged, "the groups to be dropped")
         self.assertEqual(self.rows("SELECT k, count FROM by_key; SELECT k, count FROM by_state"),
