@@ -106,10 +106,8 @@ static tc_status next_held(output_cursor *self, tc_error *err)
         self->count = range.end - range.first;
         if (self->count == total)
             return TC_OK;
-        tc_builder_clear(&self->states);
-        TC_TRY(
-            tc_group_table_write(self->table, self->order, self->count, true, &self->states, err));
-        TC_TRY(tc_group_table_merge(self->merged, &self->states.batch, err));
+        TC_TRY(tc_group_table_merge_table(self->merged, self->table, self->order, self->count,
+                                          &self->states, err));
     }
     return order_merged(self, err);
 }

@@ -5,8 +5,8 @@
 
 /* The part of the budget that the threads may always use for finishing. */
 #define SURE_PART 8
-/* Keeps a group's byte form below the size of the largest value. */
-#define HIGHEST_COST (4 * TC_MAX_VALUE_BYTES)
+/* Keeps the number of rows that are sorted in memory below 2^32. */
+#define HIGHEST_COST ((size_t)32 << 30)
 
 /* The rows of one state. */
 typedef struct {

@@ -301,10 +301,11 @@ typedef struct {
     tc_builder *out;
     tc_buffer form;
     tc_pool scratch;
-    size_t piece; /* or WHOLE */
+    size_t piece; /* or one of the following */
 } writer;
 
 #define WHOLE SIZE_MAX
+#define ALL_BUT_ROWS (SIZE_MAX - 1)
 
 static const void *state_of(const writer *self, size_t call, size_t row)
 {
@@ -318,7 +319,8 @@ static void save_state(writer *self, size_t number, size_t row)
     const void *state = state_of(self, number, row);
     if (own->kind->tag != TC_STATE_ROWS) {
         own->kind->save(&self->table->aggregation->calls[number],
-                        self->piece == WHOLE || self->piece == 0 ? state : self->table->empty_state,
+                        self->piece >= ALL_BUT_ROWS || self->piece == 0 ? state
+                                                                        : self->table->empty_state,
                         &self->form);
     } else if (self->piece == WHOLE) {
         own->kind->save(&self->table->aggregation->calls[number], state, &self->form);
@@ -389,6 +391,28 @@ tc_status tc_group_table_write_piece(const tc_group_table *table, uint32_t group
                                      tc_builder *out, tc_error *err)
 {
     return write_groups(table, &group, 1, true, piece, out, err);
+}
+
+tc_status tc_group_table_merge_table(tc_group_table *table, const tc_group_table *other,
+                                     const uint32_t *groups, size_t count, tc_builder *states,
+                                     tc_error *err)
+{
+    for (size_t first = 0; first < count; first += TC_UPDATE_ROWS) {
+        const size_t rows = TC_MIN(count - first, TC_UPDATE_ROWS);
+        tc_builder_clear(states);
+        TC_TRY(write_groups(other, groups + first, rows, true, ALL_BUT_ROWS, states, err));
+        TC_TRY(tc_group_table_merge(table, &states->batch, err));
+        for (size_t call = 0; call < table->aggregation->call_count; call++) {
+            tc_row_state *state;
+            for (size_t row = 0;
+                 row < rows && (state = tc_group_table_rows(table, table->groups[row], call));
+                 row++)
+                TC_TRY(tc_row_state_borrow(state,
+                                           tc_group_table_rows(other, groups[first + row], call),
+                                           &table->heap, err));
+        }
+    }
+    return TC_OK;
 }
 
 bool tc_aggregation_keeps_rows(const tc_aggregation *aggregation)

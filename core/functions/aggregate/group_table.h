@@ -26,6 +26,13 @@ TC_MUST_CHECK tc_status tc_group_table_add_totals(tc_group_table *table, tc_erro
 TC_MUST_CHECK tc_status tc_group_table_merge(tc_group_table *table, const tc_batch *rows,
                                              tc_error *err);
 
+/* Merges some groups of another table of the same aggregation. Rows that calls keep are borrowed,
+ * so `other` must not change until `table` is cleared. `states` is room for keys and states. */
+TC_MUST_CHECK tc_status tc_group_table_merge_table(tc_group_table *table,
+                                                   const tc_group_table *other,
+                                                   const uint32_t *groups, size_t count,
+                                                   tc_builder *states, tc_error *err);
+
 /* Appends a row for each of these groups: its keys, then its states or its results. */
 TC_MUST_CHECK tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *groups,
                                              size_t count, bool as_states, tc_builder *out,

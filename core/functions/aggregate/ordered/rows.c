@@ -3,8 +3,6 @@
 /* A block doubles up to this size. Only one with a single row is longer. */
 #define BLOCK_BYTES ((size_t)8 << 10)
 #define LENGTH_BYTES sizeof(uint32_t)
-/* The state itself, a buffer that doubles, its byte form, and the merged state. */
-#define COPIES 5
 
 /* Of the list of full blocks. */
 static size_t list_bytes(size_t count)
@@ -185,7 +183,7 @@ size_t tc_row_state_cost(const tc_aggregate_call *call, const tc_row_state *stat
         for (size_t i = 0; i < call->argument_count; i++)
             each += 2 * (tc_type_of(call->types[i])->width + 1);
     }
-    return COPIES * bytes + state->count * each;
+    return bytes + state->count * each;
 }
 
 void tc_row_layout_init(tc_row_layout *layout, const tc_aggregate_call *call)
@@ -215,6 +213,17 @@ void tc_row_block_read(const tc_aggregate_call *call, tc_row_block block, tc_bui
             at += length;
         }
     }
+}
+
+tc_status tc_row_state_borrow(tc_row_state *state, const tc_row_state *other, tc_pool *heap,
+                              tc_error *err)
+{
+    for (size_t i = 0; i < tc_row_state_pieces(other); i++) {
+        state->last = tc_row_state_piece(other, i);
+        TC_TRY(retire_last(state, heap, err));
+    }
+    state->count += other->count;
+    return TC_OK;
 }
 
 void tc_row_state_clear(tc_row_state *state, tc_pool *heap)

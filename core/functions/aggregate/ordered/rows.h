@@ -52,7 +52,7 @@ static inline size_t tc_row_state_pieces(const tc_row_state *state)
 }
 
 tc_row_block tc_row_state_piece(const tc_row_state *state, size_t piece);
-/* What finishing it in memory takes, with the copies that merging makes. */
+/* What holding it and finishing it in memory take. */
 size_t tc_row_state_cost(const tc_aggregate_call *call, const tc_row_state *state);
 
 /* The columns and the order of the rows. It points into itself. */
@@ -66,6 +66,10 @@ typedef struct {
 void tc_row_layout_init(tc_row_layout *layout, const tc_aggregate_call *call);
 /* Appends the block's rows to *out, which must have room. Long strings stay borrowed. */
 void tc_row_block_read(const tc_aggregate_call *call, tc_row_block block, tc_builder *out);
+/* Adds another state's rows by borrowing its blocks. The state may have got rows in no other way,
+ * and must not be cleared. */
+TC_MUST_CHECK tc_status tc_row_state_borrow(tc_row_state *state, const tc_row_state *other,
+                                            tc_pool *heap, tc_error *err);
 /* Drops the rows, and gives their room back to `heap`. */
 void tc_row_state_clear(tc_row_state *state, tc_pool *heap);
 
