@@ -74,7 +74,7 @@ static tc_status add_ordered_set(tc_binder *binder, const tc_scope *scope, tc_ag
     const tc_syntax *call = use->syntax, *key = call->operands.last;
     const tc_aggregate *function = use->call.function;
     const bool takes_fraction = function && function->takes_fraction;
-    if (!takes_fraction && function != tc_aggregate_find("mode"))
+    if (!function || (!takes_fraction && function != tc_aggregate_find("mode")))
         return tc_refuse_status_as(binder, call, TC_SQLSTATE_WRONG_OBJECT_TYPE,
                                    "%s takes no WITHIN GROUP", call->text);
     if (!call->call.is_ordered_set || call->call.is_distinct ||

@@ -167,6 +167,12 @@ TEST(each_allocation_may_fail_while_spilling)
                          "SELECT time, device, min(device), max(device), first(device, value), "
                          "last(device, value), variance(value) FROM t GROUP BY ALL");
     fail_each_allocation(
+        memory, 1,
+        "SELECT median(value), mode() WITHIN GROUP (ORDER BY device), corr(value, value), "
+        "approx_percentile(0.5, percentile_agg(value)), rate(counter_agg(time, value)), "
+        "max(regexp_replace(to_char(time, 'FMDay, Month'), 'a', device, 'g')) "
+        "FROM (SELECT * FROM t LIMIT 50) GROUP BY device");
+    fail_each_allocation(
         memory, 2,
         "SELECT lead(device, 900) OVER w, stddev(value) OVER (w ROWS 300 PRECEDING) "
         "FROM t WINDOW w AS (ORDER BY time DESC)");
