@@ -147,16 +147,9 @@ static tc_status open_manifest(const tc_applier *applier, const Tercet__Manifest
 
 static tc_status keep_rows(const tc_table_version *old, tc_table_version *table, tc_error *err)
 {
-    const tc_schema *before = &old->shared->definition.schema,
-                    *after = &table->shared->definition.schema;
-    size_t same = 0;
-    while (same < TC_MIN(before->count, after->count) &&
-           tc_type_equal(before->fields[same].type, after->fields[same].type))
-        same++;
-    if (old->memtable && same < TC_MAX(before->count, after->count))
-        return tc_fail(err, TC_ERR_DATA, "the columns of \"%s\" do not fit its rows in the log",
-                       old->shared->definition.name);
-    table->memtable = tc_memtable_retain(old->memtable);
+    TC_TRY(tc_memtable_redefine(old->memtable, table->shared->arena.memory,
+                                &old->shared->definition, &table->shared->definition,
+                                &table->memtable, err));
     table->expired_at = old->expired_at;
     table->logged_bytes = old->logged_bytes;
     return tc_segment_set_redefine(old->segments, table->shared, &table->segments, err);

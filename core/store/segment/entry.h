@@ -39,9 +39,19 @@ typedef struct {
     uint32_t sequence; /* orders the segments of one rank; 0 until it is committed */
     uint64_t run;      /* the same for segments of a place that were written together */
     int64_t written;   /* when its newest rows were flushed or loaded; 0 if that is not known */
-    const tc_column_summary *columns;
+    const tc_column_summary *columns; /* one for each of the table's present columns */
+    /* Where each of those lies among the `stored_count` that were written, or TC_NO_TABLE_COLUMN if
+     * it was added later. NULL if the segment has just the present columns. */
+    const uint32_t *stored_at;
+    uint32_t stored_count;
     ProtobufCBinaryData message; /* the SegmentEntry that says all this */
 } tc_segment_entry;
+
+/* False for a column that was added after the segment was written. It reads as one value. */
+static inline bool tc_segment_stores_column(const tc_segment_entry *entry, uint32_t column)
+{
+    return !entry->stored_at || entry->stored_at[column] != TC_NO_TABLE_COLUMN;
+}
 
 typedef struct {
     const tc_segment_entry *const *items;

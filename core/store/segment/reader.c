@@ -165,6 +165,44 @@ static tc_status read_footer(tc_segment_reader *reader, tc_segment *segment, tc_
                             err);
 }
 
+static tc_status fail_to_fit(tc_error *err)
+{
+    return tc_fail(err, TC_ERR_DATA, "its footer does not fit the table");
+}
+
+/* Makes the footer speak of the table's present columns. One that was added later gets no pages
+ * and no sections. No column of the order can have been dropped. */
+static tc_status match_footer(tc_segment *segment, const tc_schema *schema, tc_error *err)
+{
+    Tercet__SegmentFooter *footer = (Tercet__SegmentFooter *)segment->footer;
+    const uint32_t *stored_at = segment->entry->stored_at;
+    if (footer->n_columns != segment->entry->stored_count)
+        return fail_to_fit(err);
+    Tercet__SegmentColumn **columns =
+        tc_arena_alloc(&segment->arena, schema->count, sizeof *columns, err);
+    if (!columns)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < schema->count; i++) {
+        if (stored_at[i] != TC_NO_TABLE_COLUMN) {
+            columns[i] = footer->columns[stored_at[i]];
+            continue;
+        }
+        if (!(columns[i] = tc_arena_alloc(&segment->arena, 1, sizeof **columns, err)))
+            return TC_ERR_MEMORY;
+        tercet__segment_column__init(columns[i]);
+        columns[i]->type = tc_type_pack(schema->fields[i].type);
+    }
+    for (size_t key = 0; key < footer->n_order; key++) {
+        uint32_t column = 0;
+        while (column < schema->count && stored_at[column] != footer->order[key]->column)
+            column++;
+        footer->order[key]->column = column;
+    }
+    footer->columns = columns;
+    footer->n_columns = schema->count;
+    return TC_OK;
+}
+
 static tc_status check_footer(tc_segment *segment, const tc_schema *schema, tc_error *err)
 {
     const Tercet__SegmentFooter *footer = segment->footer;
@@ -180,7 +218,7 @@ static tc_status check_footer(tc_segment *segment, const tc_schema *schema, tc_e
             fits &= lies_within(column->sections[s]->offset, column->sections[s]->length, size);
     }
     if (!fits)
-        return tc_fail(err, TC_ERR_DATA, "its footer does not fit the table");
+        return fail_to_fit(err);
     return tc_ordering_from_message(footer->order, footer->n_order, schema, &segment->arena,
                                     &segment->order, err);
 }
@@ -199,6 +237,8 @@ tc_status tc_segment_open(tc_segment_reader *reader, const tc_segment_entry *ent
     *segment =
         (tc_segment){.entry = entry, .lock = PTHREAD_MUTEX_INITIALIZER, .arena.memory = memory};
     tc_status status = read_footer(reader, segment, err);
+    if (status == TC_OK && entry->stored_at)
+        status = tc_segment_blame(reader, match_footer(segment, schema, err), err);
     if (status == TC_OK)
         status = tc_segment_blame(reader, check_footer(segment, schema, err), err);
     if (status == TC_OK)
@@ -285,12 +325,38 @@ static tc_status load_offsets(tc_segment_reader *reader, tc_segment *segment, ui
     return TC_OK;
 }
 
+/* For a column that the segment lacks: each page has the zone map of the whole. */
+static tc_status repeat_zone_map(tc_segment *segment, uint32_t column, tc_type type, tc_error *err)
+{
+    const tc_zone_map whole = segment->entry->columns[column].zone_map;
+    const size_t pages = tc_pages_for(segment->entry->rows), width = tc_type_of(type)->width;
+    tc_arena *arena = &segment->arena;
+    tc_zone_maps *maps = tc_arena_alloc(arena, 1, sizeof *maps, err);
+    if (!maps)
+        return TC_ERR_MEMORY;
+    *maps = (tc_zone_maps){pages,
+                           tc_arena_alloc(arena, pages, 1, err),
+                           {type, tc_arena_alloc(arena, pages, width, err), NULL},
+                           {type, tc_arena_alloc(arena, pages, width, err), NULL}};
+    if (!maps->flags || !maps->mins.values || !maps->maxes.values)
+        return TC_ERR_MEMORY;
+    for (size_t page = 0; page < pages; page++) {
+        maps->flags[page] = (uint8_t)whole.flags;
+        memcpy(tc_vector_at(&maps->mins, page), whole.min, width);
+        memcpy(tc_vector_at(&maps->maxes, page), whole.max, width);
+    }
+    segment->columns[column].zone_maps = maps;
+    return TC_OK;
+}
+
 static tc_status load_zone_maps(tc_segment_reader *reader, tc_segment *segment, uint32_t column,
                                 tc_error *err)
 {
     const tc_type type = reader->table->table.schema.fields[column].type;
     tc_arena *arena = &segment->arena;
     ProtobufCBinaryData bytes;
+    if (!tc_segment_stores_column(segment->entry, column))
+        return repeat_zone_map(segment, column, type, err);
     TC_TRY(tc_segment_read_section(reader, segment, column, TC_SECTION_ZONE_MAPS,
                                    tc_type_is_variable(type) ? arena : NULL, &bytes, err));
     if (!bytes.data)
@@ -341,6 +407,12 @@ tc_status tc_segment_read_pages(tc_segment_reader *reader, tc_segment *segment, 
     const uint64_t *offsets;
     const char *bytes = NULL;
     assert(end <= tc_pages_for(rows));
+    if (!tc_segment_stores_column(segment->entry, column)) {
+        const tc_vector missing =
+            tc_value_vector(&reader->table->definition.columns[column].missing);
+        return tc_builder_fill(out, out_column, out_row, &missing, 0,
+                               TC_MIN(end * TC_PAGE_ROWS, rows) - first * TC_PAGE_ROWS, err);
+    }
     TC_TRY(turn_to(reader, segment->entry, err));
     TC_TRY(find_offsets(reader, segment, column, &offsets, err));
     for (size_t page = first, fetched = first; page < end; page++, out_row += TC_PAGE_ROWS) {

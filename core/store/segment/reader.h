@@ -31,6 +31,7 @@ TC_MUST_CHECK tc_status tc_segment_open(tc_segment_reader *reader, const tc_segm
 void tc_segment_close(tc_segment *segment);
 
 const tc_segment_entry *tc_segment_entry_of(const tc_segment *segment);
+/* With the table's present columns. Those that the segment does not store have no bytes. */
 const Tercet__SegmentFooter *tc_segment_footer(const tc_segment *segment);
 /* How its rows are sorted. Equal rows stand as they were loaded. */
 tc_ordering tc_segment_order(const tc_segment *segment);

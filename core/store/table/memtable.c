@@ -367,6 +367,44 @@ tc_status tc_memtable_drop_range(tc_memtable *memtable, tc_memory *memory,
     return finish(&self, drop_range(&self, memtable, first_kept, err), next);
 }
 
+static tc_status convert_part(making *self, const part *from, const tc_table_definition *before,
+                              tc_error *err)
+{
+    const size_t rows = from->rows.batch.rows;
+    TC_TRY(open_part(self, rows, err));
+    tc_builder *into = &self->open->rows;
+    for (size_t i = 0; i < into->batch.width; i++) {
+        const tc_column_info column = tc_definition_column(self->definition, i);
+        const uint32_t old = tc_definition_find_id(before, column.id);
+        const tc_vector given = old == TC_NO_TABLE_COLUMN ? tc_value_vector(&column.missing)
+                                                          : from->rows.batch.columns[old];
+        if (!tc_type_equal(given.type, into->batch.columns[i].type))
+            return tc_fail(err, TC_ERR_DATA, "the columns of \"%s\" do not fit its rows in the log",
+                           before->name);
+        TC_TRY(old == TC_NO_TABLE_COLUMN ? tc_builder_fill(into, i, 0, &given, 0, rows, err)
+                                         : tc_builder_put(into, i, 0, &given, NULL, rows, err));
+    }
+    into->batch.rows = rows;
+    for (size_t i = 0; i < from->commit_count; i++)
+        TC_TRY(end_commit(self, from->commits[i], err));
+    return note_partitions(self, 0, err);
+}
+
+tc_status tc_memtable_redefine(tc_memtable *memtable, tc_memory *memory,
+                               const tc_table_definition *before, const tc_table_definition *after,
+                               tc_memtable **next, tc_error *err)
+{
+    if (tc_definitions_share_columns(before, after)) {
+        *next = tc_memtable_retain(memtable);
+        return TC_OK;
+    }
+    making self = {.memory = memory, .definition = after};
+    tc_status status = start(&self, count_of(memtable), err);
+    for (size_t i = 0; status == TC_OK && i < count_of(memtable); i++)
+        status = convert_part(&self, memtable->parts[i], before, err);
+    return finish(&self, status, next);
+}
+
 tc_memtable_size tc_memtable_size_of(const tc_memtable *memtable)
 {
     return memtable ? memtable->size : (tc_memtable_size){0};

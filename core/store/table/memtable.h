@@ -20,7 +20,7 @@ typedef struct {
     const tc_batch *rows;
 } tc_memtable_rows;
 
-/* These three leave `memtable` as it is. Caller owns *next, which is charged to `memory`. */
+/* These leave `memtable` as it is. Caller owns *next, which is charged to `memory`. */
 
 /* Copies the rows. Generations never fall. Refuses rows that no flush could write: a NULL in a
  * NOT NULL column, or a value without a partition. */
@@ -38,6 +38,11 @@ TC_MUST_CHECK tc_status tc_memtable_drop_range(tc_memtable *memtable, tc_memory 
                                                const tc_table_definition *definition,
                                                int64_t first_kept, tc_memtable **next,
                                                tc_error *err);
+/* With the columns that an ALTER TABLE has left and added. */
+TC_MUST_CHECK tc_status tc_memtable_redefine(tc_memtable *memtable, tc_memory *memory,
+                                             const tc_table_definition *before,
+                                             const tc_table_definition *after, tc_memtable **next,
+                                             tc_error *err);
 
 typedef struct {
     uint64_t rows, bytes;
