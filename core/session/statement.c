@@ -298,6 +298,8 @@ static tc_status dispatch(tc_statement_attempt *run, tc_error *err)
     case TC_STATEMENT_DROP_STREAM:
     case TC_STATEMENT_ACTIVATE:
     case TC_STATEMENT_DEACTIVATE:
+    case TC_STATEMENT_SET_TTL:
+    case TC_STATEMENT_TRUNCATE_VIEW:
         return TC_OK; /* done above */
     case TC_STATEMENT_CREATE_TABLE:
         return tc_run_create_table(run, err);

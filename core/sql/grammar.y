@@ -213,7 +213,7 @@ script: statement | script ';' statement
 
 statement:
   %empty
-| query                 { STATEMENT(TC_STATEMENT_QUERY, $1); }
+| query                 { if (!tc_syntax_query_statement(parser, $1)) YYABORT; }
 | EXPLAIN query         { STATEMENT(TC_STATEMENT_EXPLAIN, $2); }
 | EXPLAIN_ANALYZE query { STATEMENT(TC_STATEMENT_EXPLAIN_ANALYZE, $2); }
 | DESCRIBE query        { STATEMENT(TC_STATEMENT_DESCRIBE, $2); }

@@ -118,6 +118,9 @@ tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char
                                  tc_syntax *value);
 /* The text from `position` up to the newest token, which ends the statement. */
 const char *tc_syntax_text_from(tc_parser *parser, int32_t position);
+/* A SELECT of just one of PipelineDB's commands, such as pipelinedb.activate('v'), becomes that
+ * statement. */
+tc_statement *tc_syntax_query_statement(tc_parser *parser, const tc_syntax *query);
 tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement);
 
 /* The ALTERATION that adds a KEY, or a COLUMN and its KEYs. */

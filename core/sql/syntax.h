@@ -241,6 +241,8 @@ typedef enum {
     TC_STATEMENT_DROP_STREAM,
     TC_STATEMENT_ACTIVATE,
     TC_STATEMENT_DEACTIVATE,
+    TC_STATEMENT_SET_TTL, /* `source` is the interval, which the column follows */
+    TC_STATEMENT_TRUNCATE_VIEW,
     TC_STATEMENT_UPDATE,
     TC_STATEMENT_DELETE,
     TC_STATEMENT_TRUNCATE,  /* more tables may follow `subject` in its list */

@@ -297,6 +297,47 @@ static tc_status commit(tc_propagation *propagation, Tercet__StreamDefinition *s
                : status;
 }
 
+/* Puts the changed definition in the place of the old one. */
+static tc_status redefine(tc_propagation *propagation, const tc_live_definition *old,
+                          const Tercet__StreamDefinition *changed)
+{
+    tc_write_txn *txn = propagation->txn;
+    tc_error *err = propagation->binding.err;
+    tc_buffer message = {.memory = propagation->binding.context.memory};
+    tc_message_pack(&changed->base, &message);
+    tc_status status = tc_buffer_check(&message, err);
+    if (status == TC_OK)
+        status = tc_write_txn_define(txn, TC_WAL_DEFINE, changed->name, message.data,
+                                     message.length, err);
+    tc_buffer_release(&message);
+    return status == TC_OK && !old->is_active
+               ? tc_write_txn_define(txn, TC_WAL_DEACTIVATE, changed->name, NULL, 0, err)
+               : status;
+}
+
+tc_status tc_view_alter(tc_propagation *propagation, const tc_statement *statement)
+{
+    tc_bind_context *binding = &propagation->binding;
+    tc_binder binder = tc_bind_context_binder(binding);
+    const tc_syntax *name = statement->subject;
+    const tc_live_definition *view = tc_find_definition(binding->definitions, name->text);
+    if (!view || view->stored->kind != TC_LIVE_VIEW)
+        return tc_refuse_status_as(&binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                   "there is no continuous view \"%s\"", name->text);
+    Tercet__StreamDefinition changed = *view->stored;
+    if (statement->kind == TC_STATEMENT_TRUNCATE_VIEW) {
+        /* With a new table, a flush or a purge that is under way cannot bring old states back. */
+        TC_TRY(tc_drop_definition(view, propagation->txn, binding->err));
+        TC_TRY(create_state_table(propagation, &changed));
+    } else {
+        TC_TRY(tc_read_ttl(binding, statement->source, statement->source->next, &changed));
+        TC_TRY(check_ttl_column(binding, &view->columns, changed.time_column));
+        TC_TRY(tc_write_txn_define(propagation->txn, TC_WAL_DROP, changed.name, NULL, 0,
+                                   binding->err));
+    }
+    return redefine(propagation, view, &changed);
+}
+
 static tc_status check_name(tc_bind_context *binding, const tc_statement *statement, bool *is_free)
 {
     tc_binder binder = tc_bind_context_binder(binding);

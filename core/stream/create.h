@@ -6,5 +6,8 @@
  * follows a table gets its tail in the same commit. */
 TC_MUST_CHECK tc_status tc_live_create(tc_propagation *propagation, const tc_statement *statement);
 
+/* Commits a view's new ttl, or empties the view. Those that read its output hear of neither. */
+TC_MUST_CHECK tc_status tc_view_alter(tc_propagation *propagation, const tc_statement *statement);
+
 /* The existing rows with which a query over MOST_RECENT starts. The input must have been bound. */
 const tc_plan *tc_bind_tail(tc_bind_context *binding, const tc_stream_input *stream_input);

@@ -151,10 +151,7 @@ static tc_status check_companions(reader *self)
         if (values[pairs[i][0]] && !values[pairs[i][1]])
             return tc_refuse_status(&self->binder, values[pairs[i][0]], "%s needs %s too",
                                     names[pairs[i][0]], names[pairs[i][1]]);
-    return values[SW] && values[TTL]
-               ? tc_refuse_status(&self->binder, values[TTL],
-                                  "a view cannot have both a sliding window and a ttl")
-               : TC_OK;
+    return TC_OK;
 }
 
 static tc_status read_action(reader *self)
@@ -192,9 +189,19 @@ tc_status tc_read_view_options(tc_bind_context *binding, const tc_statement *sta
     if (self.values[OUTPUTFUNC])
         return read_output(&self);
     if (self.values[SW])
-        return read_window(&self);
-    if (!self.values[TTL])
-        return TC_OK;
+        TC_TRY(read_window(&self));
+    return self.values[TTL] ? tc_read_ttl(binding, self.values[TTL], self.values[TTL_COLUMN], out)
+                            : TC_OK;
+}
+
+tc_status tc_read_ttl(tc_bind_context *binding, const tc_syntax *ttl, const tc_syntax *column,
+                      Tercet__StreamDefinition *out)
+{
+    reader self = {
+        binding, tc_bind_context_binder(binding), {[TTL] = ttl, [TTL_COLUMN] = column}, out};
+    if (out->window)
+        return tc_refuse_status(&self.binder, ttl,
+                                "a view cannot have both a sliding window and a ttl");
     out->has_ttl = true;
     TC_TRY(read_period(&self, TTL, &out->ttl));
     return read_word(&self, TTL_COLUMN, &out->time_column);

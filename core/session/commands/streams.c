@@ -135,6 +135,11 @@ static tc_status set_active(void *attempt, tc_propagation *propagation)
                                named->stored->name, NULL, 0, propagation->binding.err);
 }
 
+static tc_status alter(void *run, tc_propagation *propagation)
+{
+    return tc_view_alter(propagation, ((tc_statement_attempt *)run)->statement);
+}
+
 tc_status tc_run_live_statement(tc_statement_attempt *run, bool *is_done, tc_error *err)
 {
     const tc_statement *statement = run->statement;
@@ -153,6 +158,9 @@ tc_status tc_run_live_statement(tc_statement_attempt *run, bool *is_done, tc_err
     case TC_STATEMENT_ACTIVATE:
     case TC_STATEMENT_DEACTIVATE:
         return commit(run, set_active, err);
+    case TC_STATEMENT_SET_TTL:
+    case TC_STATEMENT_TRUNCATE_VIEW:
+        return commit(run, alter, err);
     case TC_STATEMENT_DROP_TABLE:
     case TC_STATEMENT_DROP_STREAM:
     case TC_STATEMENT_DROP_VIEW:
