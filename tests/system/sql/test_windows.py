@@ -86,11 +86,12 @@ def make_call(rng, keys):
     if rng.random() < 0.15:
         return make_ignoring(rng, rng.choice(["rare", "CASE WHEN id % 9 = 0 THEN word END"]), frame)
     shift = rng.choice(["lag", "lead"])
+    default = "7.25" if number in ("price", "big::decimal(30,2)") else "7"
     text = rng.choice([
         rng.choice(["row_number()", "rank()", "dense_rank()", "percent_rank()", "cume_dist()",
                     f"ntile({rng.choice([1, 7, 5000])})"]),
         rng.choice([f"{shift}({value})", f"{shift}({value}, {rng.choice([0, -2, 3, 1300])})",
-                    f"{shift}({number}, 2, 7)", f"{shift}(word, 1, device)"]),
+                    f"{shift}({number}, 2, {default})", f"{shift}(word, 1, device)"]),
         rng.choice([f"first_value({value})", f"last_value({value})", f"nth_value({value}, 3)"]),
         rng.choice(["count(*)", f"count({value})", "bool_and(flag)", "bool_or(flag)"]) + only,
         f"{rng.choice(['min', 'max'])}({value}){only}",
@@ -99,6 +100,9 @@ def make_call(rng, keys):
                     "sum(small * INTERVAL '1 day 7 minutes')"]) + only,
         "array_agg(small) FILTER (WHERE id % 400 = 0)",
     ]) + f" OVER (WINDOW {frame})"
+    # With EXCLUDE TIES, PostgreSQL's may give NULL for a frame in which its array_agg finds rows.
+    if "_value(" in text:
+        text = text.replace("EXCLUDE TIES", "EXCLUDE GROUP")
     return text, text
 
 
