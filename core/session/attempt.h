@@ -15,12 +15,28 @@ typedef struct {
     bool doubts_types;         /* it failed, perhaps because of guessed column types */
     const tc_copy_input *feed; /* may be NULL */
     uint64_t row_count;        /* for the client; whoever returns or commits rows sets it */
+    tc_spool *returned;        /* owned; the rows of RETURNING, until they are sent */
 } tc_statement_attempt;
+
+/* Makes a plan that is not just a relation's. `bind` may be called twice, and gives NULL on
+ * failure. */
+typedef struct {
+    const tc_plan *(*bind)(const void *self, tc_binder *binder);
+    const void *self;
+} tc_plan_recipe;
 
 /* The plan of a relation, before pushdown. */
 TC_MUST_CHECK tc_status tc_statement_attempt_bind(tc_statement_attempt *run,
                                                   const tc_syntax *relation, const tc_plan **out,
                                                   tc_error *err);
+TC_MUST_CHECK tc_status tc_statement_attempt_bind_with(tc_statement_attempt *run,
+                                                       tc_plan_recipe recipe, const tc_plan **out,
+                                                       tc_error *err);
+/* For a plan that is only described. Runs no subquery, unless binding fails without their values: a
+ * DECIMAL's type depends on the places that it is rounded to, for one. */
+TC_MUST_CHECK tc_status tc_statement_attempt_bind_only(tc_statement_attempt *run,
+                                                       tc_plan_recipe recipe, const tc_plan **out,
+                                                       tc_error *err);
 /* Runs a plan wherever the session's plans run. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_statement_attempt_execute(tc_statement_attempt *run, const tc_plan *plan,
                                                      tc_spool **out, tc_error *err);
@@ -33,6 +49,9 @@ tc_status tc_statement_attempt_note(tc_statement_attempt *run, tc_status status,
 TC_MUST_CHECK tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run,
                                                          const tc_stored_table **out,
                                                          tc_error *err);
+TC_MUST_CHECK tc_status tc_statement_attempt_find_named(tc_statement_attempt *run,
+                                                        const tc_syntax *name,
+                                                        const tc_stored_table **out, tc_error *err);
 /* For a CREATE: sets *is_free if no table has the name. A taken name is an error without IF NOT
  * EXISTS. */
 TC_MUST_CHECK tc_status tc_statement_attempt_claim_name(tc_statement_attempt *run, bool *is_free,

@@ -41,7 +41,7 @@ static void prepare_context(tc_session *session)
     if (timeout == 0 || __builtin_add_overflow(tc_clock_steady(), timeout, &context->deadline))
         context->deadline = 0;
     context->now = tc_clock_wall();
-    if (session->transaction.state == TC_TRANSACTION_NONE && !session->transaction.is_batch)
+    if (session->transaction.state == TC_TRANSACTION_NONE && !store->write_set)
         context->transaction_start = context->now;
     context->zone = preferences->zone;
     context->shuffle_chunk_rows = preferences->shuffle_chunk_rows;
@@ -78,10 +78,13 @@ static tc_status run_on_tables(tc_session *session, const tc_statement *statemen
                                const tc_session_request *request, uint64_t *row_count,
                                tc_error *err)
 {
-    if (tc_statement_needs_snapshot(statement))
-        TC_TRY(tc_store_begin_statement(&session->tables.store, err));
+    tc_store *store = &session->tables.store;
     const row_counts before = row_counts_of(session);
-    const tc_status status = tc_statement_run(&session->tables, statement, request, row_count, err);
+    store->only_inserts = !tc_statement_needs_snapshot(statement);
+    tc_status status = store->only_inserts ? TC_OK : tc_store_begin_statement(store, err);
+    if (status == TC_OK)
+        status = tc_statement_run(&session->tables, statement, request, row_count, err);
+    store->only_inserts = false;
     tc_tables_end_statement(&session->tables);
     if (status != TC_OK && session->tables.types_changed)
         restore_row_counts(session, before);
@@ -104,11 +107,25 @@ bool tc_session_types_changed(const tc_session *session)
     return session->tables.types_changed;
 }
 
+static tc_status run_work(tc_session *session, const tc_statement *statement,
+                          const tc_session_request *request, uint64_t *row_count, tc_error *err)
+{
+    tc_write_set *writes = &session->transaction.writes;
+    writes->must_end = false;
+    const tc_status status =
+        tc_run_admitted(session, statement, request, run_on_tables, row_count, err);
+    if (status == TC_OK || !writes->must_end)
+        return status;
+    TC_TRY(tc_transaction_commit(session, err));
+    return tc_run_admitted(session, statement, request, run_on_tables, row_count, err);
+}
+
 static tc_status run(tc_session *session, const tc_statement *statement,
                      const tc_session_request *request, uint64_t *row_count, tc_error *err)
 {
     TC_TRY(begin_statement(session, statement, err));
-    TC_TRY(tc_transaction_place(session, statement, request->is_batched, err));
+    if (request->is_batched)
+        tc_transaction_begin_implicit(session);
     switch (statement->kind) {
     case TC_STATEMENT_SET:
     case TC_STATEMENT_SET_TIME_ZONE:
@@ -124,10 +141,14 @@ static tc_status run(tc_session *session, const tc_statement *statement,
     case TC_STATEMENT_COMMIT:
     case TC_STATEMENT_ROLLBACK:
         return tc_run_end(session, statement, err);
+    case TC_STATEMENT_SAVEPOINT:
+    case TC_STATEMENT_RELEASE:
+    case TC_STATEMENT_ROLLBACK_TO:
+        return tc_run_savepoint(session, statement, err);
     case TC_STATEMENT_DEALLOCATE: /* prepared statements are kept by whoever prepared them */
         return TC_OK;
     default:
-        return tc_run_admitted(session, statement, request, run_on_tables, row_count, err);
+        return run_work(session, statement, request, row_count, err);
     }
 }
 
@@ -150,7 +171,18 @@ static tc_outcome name_outcome(const tc_session *session, const tc_script *scrip
             return (tc_outcome){"COMMIT", false, 0};
         return (tc_outcome){"ROLLBACK", false, 0};
     case TC_STATEMENT_ROLLBACK:
+    case TC_STATEMENT_ROLLBACK_TO:
         return (tc_outcome){"ROLLBACK", false, 0};
+    case TC_STATEMENT_SAVEPOINT:
+        return (tc_outcome){"SAVEPOINT", false, 0};
+    case TC_STATEMENT_RELEASE:
+        return (tc_outcome){"RELEASE", false, 0};
+    case TC_STATEMENT_UPDATE:
+        return (tc_outcome){"UPDATE", true, 0};
+    case TC_STATEMENT_DELETE:
+        return (tc_outcome){"DELETE", true, 0};
+    case TC_STATEMENT_TRUNCATE:
+        return (tc_outcome){"TRUNCATE TABLE", false, 0};
     default:
         if (statement->kind == TC_STATEMENT_CREATE_TABLE && statement->source)
             return (tc_outcome){"SELECT", true, 0};
@@ -176,12 +208,17 @@ tc_status tc_session_execute(tc_session *session, const tc_script *script,
                          err);
 }
 
+bool tc_session_has_uncommitted_batch(const tc_session *session)
+{
+    return session->transaction.writes.is_implicit && session->transaction.writes.count > 0;
+}
+
 tc_status tc_session_end_batch(tc_session *session, tc_error *err)
 {
-    if (!session->transaction.is_batch)
+    if (!session->transaction.writes.is_implicit)
         return TC_OK;
     prepare_context(session);
-    return tc_transaction_commit_rows(session, err);
+    return tc_transaction_commit(session, err);
 }
 
 /* Most places take NULL for a value that is not known yet. Those that do not are counts, such as a
@@ -223,6 +260,9 @@ static tc_status describe(tc_session *session, const tc_statement *statement,
         return (*out = tc_schema_copy(&(tc_schema){1, &column}, arena, err)) ? TC_OK
                                                                              : TC_ERR_MEMORY;
     }
+    /* A snapshot may show a conflict, which must not keep a transaction from ending. */
+    if (tc_statement_controls_transaction(statement))
+        return TC_OK;
     if (tc_statement_needs_snapshot(statement))
         TC_TRY(tc_store_begin_statement(&tables->store, err));
     const tc_status status =

@@ -52,8 +52,8 @@ typedef struct {
     tc_result_handler handler; /* as in tc_session_run */
     void *self;
     const tc_copy_input *feed; /* NULL refuses COPY FROM STDIN */
-    /* More statements may follow before tc_session_end_batch. Outside a transaction, a run of plain
-     * INSERT ... VALUES then commits as one, there or before any other statement. */
+    /* More statements may follow before tc_session_end_batch. Outside a transaction, all of them
+     * then form an implicit one, which commits there. */
     bool is_batched;
 } tc_session_request;
 
@@ -70,6 +70,8 @@ TC_MUST_CHECK tc_status tc_session_execute(tc_session *session, const tc_script 
                                            tc_error *err);
 
 TC_MUST_CHECK tc_status tc_session_end_batch(tc_session *session, tc_error *err);
+/* Whether that has anything to commit, which a failure would roll back. */
+bool tc_session_has_uncommitted_batch(const tc_session *session);
 
 typedef struct {
     const tc_schema *columns;       /* NULL if the statement returns no rows */
@@ -90,7 +92,7 @@ typedef enum {
 } tc_transaction_state;
 
 tc_transaction_state tc_session_transaction(const tc_session *session);
-/* For an error that the session did not see. A batch is rolled back at once. */
+/* For an error that the session did not see. An implicit transaction is rolled back at once. */
 void tc_session_fail_transaction(tc_session *session);
 
 /* As SET; a NULL value is the default. TC_ERR_QUERY for an unknown name or a value it cannot take.

@@ -50,7 +50,7 @@ void tc_session_destroy(tc_session *session)
 {
     if (!session)
         return;
-    tc_write_set_release(&session->transaction.rows);
+    tc_transaction_release(session);
     tc_tables_release(&session->tables);
     tc_free(session);
 }

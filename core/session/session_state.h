@@ -1,6 +1,7 @@
 /* The inside of a session, and the statements that are about the session itself. */
 #pragma once
-#include "session/write_set.h"
+#include "session/attempt.h"
+#include "session/transaction/write_set.h"
 
 /* All that SET changes. */
 typedef struct {
@@ -12,12 +13,14 @@ typedef struct {
     bool disables_binary_zone_maps, disables_page_statistics, disables_pruning;
 } tc_preferences;
 
+typedef struct tc_savepoint tc_savepoint;
+
 typedef struct {
-    tc_transaction_state state;
-    bool is_batch; /* implicit: it has rows although its state is NONE */
+    tc_transaction_state state; /* NONE in an implicit one */
     bool is_read_only;
     tc_preferences before;
-    tc_write_set rows;
+    tc_write_set writes;
+    tc_savepoint *savepoints; /* the newest first */
 } tc_transaction;
 
 struct tc_session {
@@ -38,17 +41,21 @@ TC_MUST_CHECK tc_status tc_run_show(tc_session *session, const tc_statement *sta
 /* The one column of a SHOW. */
 TC_MUST_CHECK tc_status tc_show_column(const tc_statement *statement, tc_field *out, tc_error *err);
 
-/* transaction.c */
-/* Refuses a statement that the transaction could not roll back, or that a failed or read-only one
- * may not run. */
+/* transaction/transaction.c */
+/* Whether it is a COMMIT, a ROLLBACK or a ROLLBACK TO. */
+bool tc_statement_controls_transaction(const tc_statement *statement);
+/* Refuses a statement that a failed or read-only transaction may not run. */
 TC_MUST_CHECK tc_status tc_transaction_admit(const tc_session *session,
                                              const tc_statement *statement, tc_error *err);
-/* Call before each statement. A batched INSERT of plain values begins or joins a batch; any other
- * statement commits the batch first. */
-TC_MUST_CHECK tc_status tc_transaction_place(tc_session *session, const tc_statement *statement,
-                                             bool is_batched, tc_error *err);
-/* Commits the write set of a transaction or a batch. It is empty afterwards, also on failure. */
-TC_MUST_CHECK tc_status tc_transaction_commit_rows(tc_session *session, tc_error *err);
+/* Does nothing inside a transaction of either kind. */
+void tc_transaction_begin_implicit(tc_session *session);
+/* Ends the transaction, also on failure. */
+TC_MUST_CHECK tc_status tc_transaction_commit(tc_session *session, tc_error *err);
+/* Ends the transaction, if there is one, without committing what is left of it. */
+void tc_transaction_release(tc_session *session);
+/* SAVEPOINT, RELEASE and ROLLBACK TO. */
+TC_MUST_CHECK tc_status tc_run_savepoint(tc_session *session, const tc_statement *statement,
+                                         tc_error *err);
 /* BEGIN, and the two statements that set the modes of transactions. */
 TC_MUST_CHECK tc_status tc_run_begin(tc_session *session, const tc_statement *statement,
                                      tc_error *err);

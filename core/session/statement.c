@@ -12,6 +12,8 @@
 #include "session/commands/explain.h"
 #include "session/commands/listing.h"
 #include "session/commands/streams.h"
+#include "session/dml/change.h"
+#include "session/dml/returning.h"
 #include "stream/definition.h"
 
 #define TEXT_FIELD(name)         \
@@ -29,23 +31,37 @@ static const tc_schema plan_schema = {TC_COUNT(plan_fields), plan_fields},
                        name_schema = {TC_COUNT(name_fields), name_fields},
                        column_schema = {TC_COUNT(column_fields), column_fields};
 
-/* Runs no subquery, unless binding fails without their values: a DECIMAL's type depends on the
- * places that it is rounded to, for one. */
-static tc_status bind_only(tc_statement_attempt *run, const tc_syntax *relation,
-                           const tc_plan **out, tc_error *err)
+tc_status tc_statement_attempt_bind_only(tc_statement_attempt *run, tc_plan_recipe recipe,
+                                         const tc_plan **out, tc_error *err)
 {
     const tc_binder before = run->binder;
     run->binder.defers_subqueries = true;
-    *out = tc_bind_relation(&run->binder, relation);
+    *out = recipe.bind(recipe.self, &run->binder);
     run->binder.defers_subqueries = false;
     if (!*out && run->binder.subquery_count > before.subquery_count &&
         (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA)) {
         run->binder = before;
-        *out = tc_bind_relation(&run->binder, relation);
+        *out = recipe.bind(recipe.self, &run->binder);
     }
     run->doubts_types |= !*out && run->binder.blames_types &&
                          (err->status == TC_ERR_QUERY || err->status == TC_ERR_DATA);
     return *out ? TC_OK : err->status;
+}
+
+static const tc_plan *bind_relation(const void *relation, tc_binder *binder)
+{
+    return tc_bind_relation(binder, relation);
+}
+
+static tc_plan_recipe recipe_of(const tc_syntax *relation)
+{
+    return (tc_plan_recipe){bind_relation, relation};
+}
+
+static tc_status bind_only(tc_statement_attempt *run, const tc_syntax *relation,
+                           const tc_plan **out, tc_error *err)
+{
+    return tc_statement_attempt_bind_only(run, recipe_of(relation), out, err);
 }
 
 static tc_expr_maker maker_of(const tc_statement_attempt *run, tc_error *err)
@@ -110,21 +126,27 @@ static tc_status run_numbered(void *self, unsigned number, const tc_plan *plan, 
     return run_subquery(self, plan, out, err);
 }
 
-static tc_status bind_and_run_subqueries(tc_statement_attempt *run, const tc_syntax *relation,
+static tc_status bind_and_run_subqueries(tc_statement_attempt *run, tc_plan_recipe recipe,
                                          const tc_subquery_runner *runner, const tc_plan **out,
                                          tc_error *err)
 {
-    TC_TRY(bind_only(run, relation, out, err));
+    TC_TRY(tc_statement_attempt_bind_only(run, recipe, out, err));
     if (run->binder.subquery_count > 0)
         *out = tc_plan_run_subqueries(maker_of(run, err), *out, runner);
     return *out ? TC_OK : err->status;
 }
 
+tc_status tc_statement_attempt_bind_with(tc_statement_attempt *run, tc_plan_recipe recipe,
+                                         const tc_plan **out, tc_error *err)
+{
+    return bind_and_run_subqueries(run, recipe, &(tc_subquery_runner){run_numbered, run, false},
+                                   out, err);
+}
+
 tc_status tc_statement_attempt_bind(tc_statement_attempt *run, const tc_syntax *relation,
                                     const tc_plan **out, tc_error *err)
 {
-    return bind_and_run_subqueries(run, relation, &(tc_subquery_runner){run_numbered, run, false},
-                                   out, err);
+    return tc_statement_attempt_bind_with(run, recipe_of(relation), out, err);
 }
 
 static tc_status run_query(tc_statement_attempt *run, tc_error *err)
@@ -182,7 +204,7 @@ static tc_status write_stages(tc_statement_attempt *run, tc_buffer *out, tc_erro
     const tc_subquery_runner runner = {explain_subquery, &job, !job.analyze};
     const tc_plan *plan;
     tc_spool *rows;
-    TC_TRY(bind_and_run_subqueries(run, run->statement->subject, &runner, &plan, err));
+    TC_TRY(bind_and_run_subqueries(run, recipe_of(run->statement->subject), &runner, &plan, err));
     tc_buffer_add(out, out->length > 0 ? "Query:\n" : "");
     TC_TRY(push_down(run, &plan, err));
     TC_TRY(explain_plan(&job, plan, &rows, err));
@@ -262,6 +284,7 @@ static tc_status create_external_table(tc_statement_attempt *run, tc_error *err)
         tc_read_options_parse(spec.options, spec.option_count, run->binder.arena, &checked, err));
     spec.declared = declared.count > 0 ? &declared : NULL;
     bool is_free;
+    TC_TRY(tc_store_forbid_transaction(&run->tables->store, err));
     TC_TRY(tc_statement_attempt_claim_name(run, &is_free, err));
     return is_free ? tc_tables_define(run->tables, name, &spec, err) : TC_OK;
 }
@@ -305,6 +328,11 @@ static tc_status dispatch(tc_statement_attempt *run, tc_error *err)
         return tc_run_create_table(run, err);
     case TC_STATEMENT_INSERT:
         return tc_run_insert(run, err);
+    case TC_STATEMENT_UPDATE:
+    case TC_STATEMENT_DELETE:
+        return tc_run_change(run, err);
+    case TC_STATEMENT_TRUNCATE:
+        return tc_run_truncate(run, err);
     case TC_STATEMENT_COPY_FROM:
         return tc_run_copy_from(run, err);
     case TC_STATEMENT_COPY_TO:
@@ -363,10 +391,16 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
         counters->rows_skipped = skipped;
         status = dispatch(&run, err);
         *row_count = run.row_count;
+        if (status == TC_OK && run.returned)
+            status =
+                run.handler(run.handler_self, &(tc_result){context, .rows = run.returned}, err);
+        tc_spool_destroy(run.returned);
         tc_arena_release(&arena);
         again = false;
         if (status != TC_OK && (run.doubts_types || may_name_late_key(tables, err)))
             TC_TRY(tc_tables_finalize_types(tables, &again, err));
+        if (again)
+            TC_TRY(tc_store_begin_statement(&tables->store, err));
     }
     const uint64_t count = counters->rows_skipped - skipped;
     if (status == TC_OK && count > 0)
@@ -374,16 +408,18 @@ tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
     return status;
 }
 
-/* Only so that its parameters meet their columns. */
-static tc_status bind_inserted(tc_statement_attempt *run, tc_error *err)
+/* Binds the rows only so that its parameters meet their columns. */
+static tc_status describe_insert(tc_statement_attempt *run, const tc_schema **out, tc_error *err)
 {
     const tc_query_syntax *query = run->statement->source->query;
     const tc_plan *plan;
     tc_appender appender;
     tc_value value;
     TC_TRY(tc_appender_open(run, (tc_append_options){.only_binds = true}, &appender, err));
-    const tc_schema columns = appender.columns;
+    const tc_schema columns = appender.columns, all = appender.target.schema;
     TC_TRY(tc_appender_close(&appender, TC_OK, err));
+    if (run->statement->returning.count > 0)
+        TC_TRY(tc_describe_inserted(run, &all, out, err));
     if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
         return bind_only(run, run->statement->source, &plan, err);
     for (const tc_syntax *row = query->items.first; row; row = row->next) {
@@ -395,26 +431,22 @@ static tc_status bind_inserted(tc_statement_attempt *run, tc_error *err)
     return TC_OK;
 }
 
-/* A copy, since the names may belong to the statement's tables. */
-static tc_status describe_query(tc_statement_attempt *run, tc_arena *arena, const tc_schema **out,
-                                tc_error *err)
-{
-    const tc_plan *plan;
-    TC_TRY(bind_only(run, run->statement->subject, &plan, err));
-    return (*out = tc_schema_copy(&plan->schema, arena, err)) ? TC_OK : TC_ERR_MEMORY;
-}
-
-static tc_status describe_statement(tc_statement_attempt *run, tc_arena *arena,
-                                    const tc_schema **out, tc_error *err)
+static tc_status describe_statement(tc_statement_attempt *run, const tc_schema **out, tc_error *err)
 {
     const bool has_parameters = run->statement->parameter_count > 0;
+    const bool needs_binding = has_parameters || run->statement->returning.count > 0;
     const tc_plan *plan;
     *out = NULL;
     switch (run->statement->kind) {
     case TC_STATEMENT_QUERY:
-        return describe_query(run, arena, out, err);
+        TC_TRY(bind_only(run, run->statement->subject, &plan, err));
+        *out = &plan->schema;
+        return TC_OK;
     case TC_STATEMENT_INSERT:
-        return has_parameters ? bind_inserted(run, err) : TC_OK;
+        return needs_binding ? describe_insert(run, out, err) : TC_OK;
+    case TC_STATEMENT_UPDATE:
+    case TC_STATEMENT_DELETE:
+        return needs_binding ? tc_describe_change(run, out, err) : TC_OK;
     case TC_STATEMENT_EXPLAIN:
     case TC_STATEMENT_EXPLAIN_ANALYZE:
     case TC_STATEMENT_DESCRIBE:
@@ -441,7 +473,10 @@ tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement
         tc_statement_attempt run;
         start_attempt(&run, tables, &catalog, statement, request, &scratch, err);
         run.binder.wanted_types = wanted_types;
-        const tc_status status = describe_statement(&run, arena, out, err);
+        tc_status status = describe_statement(&run, out, err);
+        /* A copy, since the names may belong to the statement's tables. */
+        if (status == TC_OK && *out && !(*out = tc_schema_copy(*out, arena, err)))
+            status = TC_ERR_MEMORY;
         tc_arena_release(&scratch);
         bool was_guessed;
         if (status == TC_OK || !may_name_late_key(tables, err))

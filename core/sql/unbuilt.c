@@ -20,25 +20,10 @@ static const char *unbuilt_in_table(const tc_statement *statement)
 
 const char *tc_unbuilt_feature(const tc_statement *statement)
 {
-    if (statement->returning.count > 0)
-        return "RETURNING";
-
     if (statement->on_conflict)
         return "ON CONFLICT";
 
     switch (statement->kind) {
-    case TC_STATEMENT_UPDATE:
-        return "UPDATE";
-    case TC_STATEMENT_DELETE:
-        return "DELETE";
-    case TC_STATEMENT_TRUNCATE:
-        return "TRUNCATE";
-
-    case TC_STATEMENT_SAVEPOINT:
-    case TC_STATEMENT_RELEASE:
-    case TC_STATEMENT_ROLLBACK_TO:
-        return "SAVEPOINT";
-
     case TC_STATEMENT_BACKUP:
         return "BACKUP";
 

@@ -350,10 +350,16 @@ tc_status tc_database_check(const tc_database *database, const tc_context *conte
 }
 
 /* It migrates first, because the rows of an imported memtable have no generations to flush by. */
+uint64_t tc_table_lock_number(uint64_t table)
+{
+    return table % TABLE_LOCKS;
+}
+
 tc_status tc_table_lock(tc_database *database, const tc_context *context, uint64_t table,
                         tc_table_lock_kind kind, bool waits, tc_file *out, tc_error *err)
 {
-    const int64_t byte = TC_FIRST_TABLE_LOCK + (int64_t)(kind * TABLE_LOCKS + table % TABLE_LOCKS);
+    const int64_t byte =
+        TC_FIRST_TABLE_LOCK + (int64_t)(kind * TABLE_LOCKS + tc_table_lock_number(table));
     *out = TC_FILE_CLOSED;
     TC_TRY(tc_database_migrate(database, context, err));
     TC_TRY(tc_database_need_folder(database, err));

@@ -54,6 +54,8 @@ typedef enum {
     TC_LOCK_REWRITE,
 } tc_table_lock_kind;
 
+/* Tables with the same number share their locks. Take several in the order of these numbers. */
+uint64_t tc_table_lock_number(uint64_t table);
 /* Holds the lock until *out is closed. Without `waits`, *out is closed at once if another holds it.
  * Take the snapshot to work from afterwards. */
 TC_MUST_CHECK tc_status tc_table_lock(tc_database *database, const tc_context *context,

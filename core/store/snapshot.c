@@ -34,6 +34,11 @@ tc_status tc_snapshot_of(tc_database *database, const tc_context *context,
     return TC_OK;
 }
 
+tc_status tc_snapshot_share(const tc_snapshot *snapshot, tc_snapshot **out, tc_error *err)
+{
+    return tc_snapshot_of(snapshot->database, snapshot->context, snapshot->version, out, err);
+}
+
 static tc_status pin_and_read(tc_snapshot *snapshot, bool wants_latest, tc_error *err)
 {
     tc_database *database = snapshot->database;

@@ -12,6 +12,10 @@ typedef struct tc_snapshot tc_snapshot;
  * waits for a writer's lock. Caller owns *out, which the context must outlive. */
 TC_MUST_CHECK tc_status tc_snapshot_take(tc_database *database, const tc_context *context,
                                          tc_snapshot **out, tc_error *err);
+/* A second snapshot of the same version, but without a pin: something else must keep its files.
+ * Caller owns *out. */
+TC_MUST_CHECK tc_status tc_snapshot_share(const tc_snapshot *snapshot, tc_snapshot **out,
+                                          tc_error *err);
 /* Also destroys its tables. Accepts NULL. */
 void tc_snapshot_release(tc_snapshot *snapshot);
 

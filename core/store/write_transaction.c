@@ -12,6 +12,7 @@
 #include "store/write_transaction.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 #include "base/os/clock.h"
 #include "store/catalog/pin.h"
@@ -19,12 +20,17 @@
 #include "store/segment/format.h"
 #include "store/snapshot_state.h"
 
+/* The kind of an operation that only checks `altered`: of the users of its name if it has one, else
+ * of its table. */
+#define EXPECTATION ((tc_wal_entry_kind)0)
+
 /* An entry of the record. A run of SEGMENTS operations on one table becomes one entry, which works
  * because protobuf reads messages that follow one another as one. */
 typedef struct {
     tc_wal_entry_kind kind;
     uint64_t table;
     unsigned effects;
+    bool is_rewrite;              /* it loads rows that the table has already */
     uint64_t altered;             /* the checksum of the definition that it replaces; else 0 */
     uint64_t rows;                /* that it loads */
     size_t name, content, length; /* in the transaction's bytes */
@@ -39,8 +45,12 @@ struct tc_write_txn {
     tc_buffer bytes;
     bool keeps_rows;
     tc_conflict conflict;
-    tc_snapshot *latest; /* the hook's */
+    tc_snapshot *latest;    /* the hook's */
+    tc_write_txn *whole;    /* itself, unless it is a part; the members below are the whole's */
+    bool answers_for_files; /* a part has operations with files, which nothing has included */
 
+    tc_write_txn *loader; /* who gets the segments that are being written */
+    bool is_rewriting;
     uint64_t load;
     tc_segment_files *files;
     tc_file pin;                      /* on the load, from its first file on */
@@ -56,9 +66,24 @@ tc_status tc_write_txn_begin(tc_database *database, tc_context *context,
     TC_TRY(tc_draw_id(&load, err));
     if (!(*out = tc_alloc(context->memory, 1, sizeof **out, err)))
         return TC_ERR_MEMORY;
-    **out = (tc_write_txn){database,     context,
-                           encoding,     .bytes.memory = context->memory,
-                           .load = load, .pin = TC_FILE_CLOSED};
+    **out = (tc_write_txn){database,
+                           context,
+                           encoding,
+                           .bytes.memory = context->memory,
+                           .whole = *out,
+                           .load = load,
+                           .pin = TC_FILE_CLOSED};
+    return TC_OK;
+}
+
+tc_status tc_write_txn_begin_part(tc_write_txn *whole, tc_bounds_encoding encoding,
+                                  tc_write_txn **out, tc_error *err)
+{
+    tc_memory *memory = whole->context->memory;
+    if (!(*out = tc_alloc(memory, 1, sizeof **out, err)))
+        return TC_ERR_MEMORY;
+    **out = (tc_write_txn){whole->database,        whole->context, encoding,
+                           .bytes.memory = memory, .whole = whole, .pin = TC_FILE_CLOSED};
     return TC_OK;
 }
 
@@ -83,6 +108,7 @@ void tc_write_txn_destroy(tc_write_txn *txn)
     tc_error ignored;
     if (!txn)
         return;
+    txn->whole->was_rewound |= txn->answers_for_files;
     tc_snapshot_release(txn->latest);
     tc_segment_files_destroy(txn->files);
     if (txn->pin.fd >= 0)
@@ -110,6 +136,22 @@ static tc_status end_operation(tc_write_txn *txn, operation begun, tc_error *err
                    sizeof begun, err));
     begun.length = txn->bytes.length - begun.content;
     txn->operations[txn->count++] = begun;
+    return TC_OK;
+}
+
+tc_status tc_write_txn_include(tc_write_txn *txn, tc_write_txn *part, tc_error *err)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        operation copy = part->operations[i];
+        const operation begun =
+            begin_operation(txn, copy.kind, copy.table, part->bytes.data + copy.name);
+        tc_buffer_append(&txn->bytes, part->bytes.data + copy.content, copy.length);
+        copy.name = begun.name;
+        copy.content = begun.content;
+        TC_TRY(end_operation(txn, copy, err));
+    }
+    txn->answers_for_files |= part->answers_for_files && txn != txn->whole;
+    part->answers_for_files = false;
     return TC_OK;
 }
 
@@ -150,6 +192,55 @@ static uint64_t checksum_of(const tc_table_version *table)
     return tc_checksum(table->shared->message.data, table->shared->message.len) | 1;
 }
 
+/* The store cannot read definitions, so any that holds the name or the table's id counts as a user.
+ * Only a plain name is sure to be spelled there as it is here. */
+static bool may_use(ProtobufCBinaryData message, const char *name, uint64_t table)
+{
+    const size_t length = strlen(name);
+    bool may = table && memmem(message.data, message.len, &table, sizeof table);
+    for (const char *at = name; *at; at++)
+        may |= *at == '"' || *at == '\'' || (unsigned char)*at > 127;
+    for (size_t at = 0; !may && at + length <= message.len; at++)
+        may = strncasecmp((const char *)message.data + at, name, length) == 0;
+    return may;
+}
+
+static uint64_t checksum_of_users(const tc_version *version, const char *name, uint64_t table)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < version->object_count; i++) {
+        const ProtobufCBinaryData message = version->objects[i]->stream.message;
+        sum += may_use(message, name, table) ? tc_checksum(message.data, message.len) : 0;
+    }
+    return sum | 1;
+}
+
+static tc_status expect(tc_write_txn *txn, uint64_t table, const char *name, uint64_t checksum,
+                        tc_error *err)
+{
+    operation check = begin_operation(txn, EXPECTATION, table, name);
+    check.altered = checksum;
+    return end_operation(txn, check, err);
+}
+
+tc_status tc_write_txn_expect_table(tc_write_txn *txn, const tc_table_version *table, tc_error *err)
+{
+    return expect(txn, table->id, "", checksum_of(table), err);
+}
+
+tc_status tc_write_txn_expect_users(tc_write_txn *txn, const tc_write_txn *part,
+                                    const tc_version *version, tc_error *err)
+{
+    for (size_t i = 0; i < part->count; i++) {
+        const operation *at = &part->operations[i];
+        const tc_table_version *table = tc_version_table(version, at->table);
+        const char *name = table ? table->shared->definition.name : part->bytes.data + at->name;
+        if (name[0] && !(table && i > 0 && at[-1].table == at->table))
+            TC_TRY(expect(txn, at->table, name, checksum_of_users(version, name, at->table), err));
+    }
+    return TC_OK;
+}
+
 tc_status tc_write_txn_alter_table(tc_write_txn *txn, const tc_table_version *table,
                                    const tc_table_definition *definition, tc_error *err)
 {
@@ -159,7 +250,7 @@ tc_status tc_write_txn_alter_table(tc_write_txn *txn, const tc_table_version *ta
 tc_status tc_write_txn_drop_table(tc_write_txn *txn, uint64_t id, tc_error *err)
 {
     operation drop = begin_operation(txn, TC_WAL_DROP_TABLE, id, "");
-    drop.effects = TC_TXN_REMOVES;
+    drop.effects = TC_TXN_REMOVES | TC_TXN_DROPS;
     tc_buffer_append(&txn->bytes, &id, sizeof id);
     return end_operation(txn, drop, err);
 }
@@ -207,7 +298,8 @@ static tc_status add_delta(tc_write_txn *txn, const Tercet__SegmentDelta *delta,
 {
     operation change = begin_operation(txn, TC_WAL_SEGMENTS, delta->table, "");
     change.effects = delta->n_added ? TC_TXN_LOADS : delta->n_removed ? TC_TXN_REMOVES : 0;
-    change.rows = rows;
+    change.is_rewrite = delta->n_added > 0 && txn->whole->is_rewriting;
+    change.rows = change.is_rewrite ? 0 : rows;
     return add_message(txn, change, &delta->base, err);
 }
 
@@ -281,26 +373,45 @@ static tc_status create_file(void *self, uint32_t *number, char *path, tc_file *
     return TC_OK;
 }
 
-static tc_status take_segment(void *txn, uint64_t table, const char *entry, size_t length,
+static tc_status take_segment(void *whole, uint64_t table, const char *entry, size_t length,
                               uint32_t rows, tc_error *err)
 {
     Tercet__SegmentDelta delta = TERCET__SEGMENT_DELTA__INIT;
     delta.table = table;
     delta.added = &(ProtobufCBinaryData){length, (uint8_t *)entry};
     delta.n_added = 1;
-    return add_delta(txn, &delta, rows, err);
+    return add_delta(((tc_write_txn *)whole)->loader, &delta, rows, err);
+}
+
+static tc_status begin_load(tc_write_txn *txn, const tc_load_options *options, tc_error *err)
+{
+    tc_write_txn *whole = txn->whole;
+    if (!whole->files) {
+        const tc_segment_files_owner owner = {whole->load, !txn->database->is_temporary,
+                                              create_file, take_segment, whole};
+        TC_TRY(tc_segment_files_create(txn->context, owner, &whole->files, err));
+    }
+    whole->loader = txn;
+    whole->is_rewriting = options->is_rewrite;
+    txn->answers_for_files = txn != whole;
+    return TC_OK;
 }
 
 tc_status tc_write_txn_load(tc_write_txn *txn, uint64_t id, const tc_table_definition *definition,
                             tc_source *rows, const tc_load_options *options, tc_error *err)
 {
-    if (!txn->files) {
-        const tc_segment_files_owner owner = {txn->load, !txn->database->is_temporary, create_file,
-                                              take_segment, txn};
-        TC_TRY(tc_segment_files_create(txn->context, owner, &txn->files, err));
-    }
-    return tc_segment_files_load(txn->files, id, definition, txn->encoding, rows,
-                                 options ? *options : (tc_load_options){0}, err);
+    const tc_load_options chosen = options ? *options : (tc_load_options){0};
+    TC_TRY(begin_load(txn, &chosen, err));
+    return tc_segment_files_load(txn->whole->files, id, definition, txn->encoding, rows, chosen,
+                                 err);
+}
+
+tc_status tc_write_txn_put_segment(tc_write_txn *txn, uint64_t id, tc_segment_contents contents,
+                                   tc_load_options options, tc_error *err)
+{
+    contents.encoding = txn->encoding;
+    TC_TRY(begin_load(txn, &options, err));
+    return tc_segment_files_put(txn->whole->files, id, &contents, options, err);
 }
 
 size_t tc_write_txn_mark(const tc_write_txn *txn)
@@ -314,12 +425,12 @@ void tc_write_txn_rewind(tc_write_txn *txn, size_t mark)
     txn->count = mark;
     txn->bytes.length = last ? last->content + last->length : 0;
     txn->bytes.failed = false;
-    txn->was_rewound = true;
+    txn->whole->was_rewound = true;
 }
 
 uint64_t tc_write_txn_id(const tc_write_txn *txn)
 {
-    return txn->load;
+    return txn->whole->load;
 }
 
 uint64_t tc_write_txn_rows(const tc_write_txn *txn)
@@ -332,7 +443,9 @@ uint64_t tc_write_txn_rows(const tc_write_txn *txn)
 
 static unsigned effects_of(const tc_write_txn *txn, const operation *given)
 {
-    return txn->keeps_rows && given->kind == TC_WAL_SEGMENTS ? 0 : given->effects;
+    return given->is_rewrite || (txn->keeps_rows && given->kind == TC_WAL_SEGMENTS)
+               ? 0
+               : given->effects;
 }
 
 unsigned tc_write_txn_effects(const tc_write_txn *txn, uint64_t id)
@@ -344,13 +457,21 @@ unsigned tc_write_txn_effects(const tc_write_txn *txn, uint64_t id)
     return effects;
 }
 
+bool tc_write_txn_touches(const tc_write_txn *txn, uint64_t id)
+{
+    for (size_t i = 0; i < txn->count; i++)
+        if (txn->operations[i].table == id)
+            return true;
+    return false;
+}
+
 static tc_status list_loaded(const tc_write_txn *txn, tc_stored_table *table, tc_arena *scratch,
                              tc_error *err)
 {
     for (size_t i = 0; i < txn->count; i++) {
         const operation *at = &txn->operations[i];
         const Tercet__SegmentDelta *delta;
-        if (at->table != table->id || at->effects != TC_TXN_LOADS)
+        if (at->table != table->id || at->effects != TC_TXN_LOADS || at->is_rewrite)
             continue;
         TC_TRY(tc_message_unpack(&tercet__segment_delta__descriptor, txn->bytes.data + at->content,
                                  at->length, scratch, (void *)&delta, err));
@@ -408,6 +529,23 @@ static size_t put_content(const tc_write_txn *txn, size_t first, tc_buffer *reco
     return next;
 }
 
+static tc_status check_unaltered(const operation *given, const char *name, tc_applier *applier,
+                                 tc_error *err)
+{
+    const tc_table_version *old = tc_version_table(applier->version, given->table);
+    if (!name[0])
+        return old && checksum_of(old) == given->altered
+                   ? TC_OK
+                   : tc_applier_refuse(applier, TC_CONFLICT_REDEFINED,
+                                       old ? old->shared->definition.name : "", err);
+    if (checksum_of_users(applier->version, name, given->table) == given->altered)
+        return TC_OK;
+    applier->conflict = TC_CONFLICT_REDEFINED;
+    return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_SERIALIZATION_FAILURE,
+                      "another statement changed a view or function that may use \"%s\" meanwhile",
+                      name);
+}
+
 static tc_status apply_operations(const tc_write_txn *txn, tc_applier *applier, tc_buffer *record,
                                   tc_error *err)
 {
@@ -415,11 +553,12 @@ static tc_status apply_operations(const tc_write_txn *txn, tc_applier *applier, 
     for (size_t next = 0; next < txn->count;) {
         const operation *at = &txn->operations[next];
         const char *name = txn->bytes.data + at->name;
-        const tc_table_version *old =
-            at->altered ? tc_version_table(applier->version, at->table) : NULL;
-        if (at->altered && (!old || checksum_of(old) != at->altered))
-            return tc_applier_refuse(applier, TC_CONFLICT_REDEFINED,
-                                     old ? old->shared->definition.name : "", err);
+        if (at->altered)
+            TC_TRY(check_unaltered(at, name, applier, err));
+        if (at->kind == EXPECTATION) {
+            next++;
+            continue;
+        }
         const size_t begun = tc_wal_entry_begin(record, at->kind, name);
         next = put_content(txn, next, record);
         tc_wal_entry_end(record, begun);

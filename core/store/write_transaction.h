@@ -12,11 +12,28 @@ typedef struct tc_write_txn tc_write_txn;
 TC_MUST_CHECK tc_status tc_write_txn_begin(tc_database *database, tc_context *context,
                                            tc_bounds_encoding encoding, tc_write_txn **out,
                                            tc_error *err);
+/* A part of `whole`, such as one statement's. It lists operations of its own, which can commit only
+ * by being included in `whole`. Its segment files belong to `whole`, which must outlive it. Caller
+ * owns *out. */
+TC_MUST_CHECK tc_status tc_write_txn_begin_part(tc_write_txn *whole, tc_bounds_encoding encoding,
+                                                tc_write_txn **out, tc_error *err);
 /* Rolls back unless it has committed. Accepts NULL. */
 void tc_write_txn_destroy(tc_write_txn *txn);
 
 /* Operations take effect in the order in which they are added. After a failure of one, only rewind
  * and destroy are allowed. A table is named by its id. */
+
+/* Adds the operations of a part of the same whole, or of this one. */
+TC_MUST_CHECK tc_status tc_write_txn_include(tc_write_txn *txn, tc_write_txn *part, tc_error *err);
+
+/* These two change nothing. The first is a conflict unless, at its turn, the table has the
+ * definition that it has here. */
+TC_MUST_CHECK tc_status tc_write_txn_expect_table(tc_write_txn *txn, const tc_table_version *table,
+                                                  tc_error *err);
+/* A conflict unless the views, functions and transforms that may use what `part` touches are those
+ * of this version. */
+TC_MUST_CHECK tc_status tc_write_txn_expect_users(tc_write_txn *txn, const tc_write_txn *part,
+                                                  const tc_version *version, tc_error *err);
 
 /* Draws the id. */
 TC_MUST_CHECK tc_status tc_write_txn_create_table(tc_write_txn *txn,
@@ -48,6 +65,10 @@ TC_MUST_CHECK tc_status tc_write_txn_append(tc_write_txn *txn, uint64_t id, cons
 TC_MUST_CHECK tc_status tc_write_txn_load(tc_write_txn *txn, uint64_t id,
                                           const tc_table_definition *definition, tc_source *rows,
                                           const tc_load_options *options, tc_error *err);
+/* The same for one segment, in the transaction's encoding. */
+TC_MUST_CHECK tc_status tc_write_txn_put_segment(tc_write_txn *txn, uint64_t id,
+                                                 tc_segment_contents contents,
+                                                 tc_load_options options, tc_error *err);
 TC_MUST_CHECK tc_status tc_write_txn_drop_segment(tc_write_txn *txn, uint64_t id,
                                                   const tc_segment_entry *segment, tc_error *err);
 /* Drops the first-level partitions below *first_kept, or with NULL all rows, from the segments and
@@ -74,10 +95,14 @@ uint64_t tc_write_txn_rows(const tc_write_txn *txn);
 enum {
     TC_TXN_LOADS = 1,
     TC_TXN_REMOVES = 2, /* rows, or the table */
+    TC_TXN_DROPS = 4,   /* the table */
 };
 
 /* What it does to a table's rows, apart from appends: a set of the above. */
 unsigned tc_write_txn_effects(const tc_write_txn *txn, uint64_t id);
+
+/* Whether any of its operations names the table. */
+bool tc_write_txn_touches(const tc_write_txn *txn, uint64_t id);
 
 /* The rows that it has loaded into a table, as a table. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_write_txn_open_loaded(const tc_write_txn *txn,

@@ -50,13 +50,17 @@ static void set_runs_last_query(tc_pg_connection *connection, bool value)
     pthread_mutex_unlock(&connection->lock);
 }
 
+static bool is_query(tc_statement_kind kind)
+{
+    return kind == TC_STATEMENT_QUERY || kind == TC_STATEMENT_EXPLAIN ||
+           kind == TC_STATEMENT_EXPLAIN_ANALYZE || kind == TC_STATEMENT_DESCRIBE ||
+           kind == TC_STATEMENT_COPY_OUT;
+}
+
 static bool is_last_query(const tc_pg_connection *connection, const tc_statement *statement)
 {
-    const tc_statement_kind kind = statement->kind;
-    return (kind == TC_STATEMENT_QUERY || kind == TC_STATEMENT_EXPLAIN ||
-            kind == TC_STATEMENT_EXPLAIN_ANALYZE || kind == TC_STATEMENT_DESCRIBE ||
-            kind == TC_STATEMENT_COPY_OUT) &&
-           !statement->next && !connection->has_unsynced_insert &&
+    return is_query(statement->kind) && !statement->next &&
+           !tc_session_has_uncommitted_batch(connection->session) &&
            !tc_pg_holds_more_work(&connection->socket);
 }
 
@@ -71,7 +75,6 @@ tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
     const tc_status status =
         tc_session_execute(connection->session, script, statement, &request, outcome, err);
     set_runs_last_query(connection, false);
-    connection->has_unsynced_insert |= request.is_batched && statement->kind == TC_STATEMENT_INSERT;
     tc_pg_copy_feed_release(&copy);
     tc_pg_reply_notices(connection);
     connection->may_have_new_settings |= !outcome->counts_rows;
@@ -95,7 +98,7 @@ static tc_status become_ready(tc_pg_connection *connection, tc_error *err)
 {
     if (tc_session_end_batch(connection->session, err) != TC_OK)
         TC_TRY(report(connection, err, NULL));
-    connection->skips_to_sync = connection->has_unsynced_insert = false;
+    connection->skips_to_sync = false;
     if (tc_session_transaction(connection->session) != TC_TRANSACTION_OPEN)
         tc_pg_portal_close(connection, NULL);
     tc_pg_reply_ready(connection);
@@ -112,14 +115,19 @@ static tc_status send_result(void *self, const tc_result *result, tc_error *err)
     return tc_pg_send_rows(socket, result, text, 0, tc_spool_rows(result->rows), err);
 }
 
+/* Several statements are one transaction, which commits before the last is reported done. */
 static tc_status run_script(tc_pg_connection *connection, const tc_script *script, tc_error *err)
 {
-    const tc_session_request request = {.handler = send_result, .self = &connection->socket};
+    const tc_session_request request = {.handler = send_result,
+                                        .self = &connection->socket,
+                                        .is_batched = script->first && script->first->next};
     if (!script->first)
         tc_pg_put_empty_message(&connection->socket.out, 'I');
     for (const tc_statement *statement = script->first; statement; statement = statement->next) {
         tc_outcome outcome;
         TC_TRY(tc_pg_execute(connection, script, statement, request, &outcome, err));
+        if (!statement->next)
+            TC_TRY(tc_session_end_batch(connection->session, err));
         tc_pg_reply_complete(connection, &outcome);
         TC_TRY(tc_pg_flush_if_full(&connection->socket, err));
     }

@@ -43,8 +43,8 @@ typedef struct {
     char user[64], database[64];
     tc_setting_text reported[TC_PG_REPORTED_SETTINGS];
     bool may_have_new_settings;
-    bool has_unsynced_insert; /* which a cancelled query would roll back */
-    bool skips_to_sync;       /* after an error in the extended protocol */
+
+    bool skips_to_sync; /* after an error in the extended protocol */
 
     tc_pg_prepared *prepared;
     tc_pg_portal *portals;

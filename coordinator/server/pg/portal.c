@@ -177,7 +177,7 @@ tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_pg_portal *port
     const tc_statement *statement = script->first;
     if (portal->kept)
         return tell(portal, tc_spool_schema(portal->kept), err);
-    if (!statement || statement->kind == TC_STATEMENT_INSERT)
+    if (!statement || (statement->kind == TC_STATEMENT_INSERT && statement->returning.count == 0))
         return tell(portal, NULL, err);
     /* A query that runs next is described by its result, which saves binding it twice, and is right
      * even where a file's types turn out otherwise than guessed. */

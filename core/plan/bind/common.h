@@ -47,6 +47,9 @@ typedef struct {
     size_t count, visible;
 } tc_select_list;
 
+/* Binds expressions, STARs and ALIASes in the list's scope, and leaves room for `hidden` more. */
+TC_MUST_CHECK tc_status tc_bind_items(tc_binder *binder, const tc_syntax *first, size_t hidden,
+                                      tc_select_list *list);
 /* The visible column that a number or a bare name stands for in a clause such as "ORDER BY";
  * list->count if there is none. */
 TC_MUST_CHECK tc_status tc_bind_output(tc_binder *binder, const tc_select_list *list,

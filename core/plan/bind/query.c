@@ -134,8 +134,8 @@ static tc_status add_star(tc_binder *binder, tc_select_list *list, const tc_synt
                : TC_OK;
 }
 
-static tc_status bind_items(tc_binder *binder, const tc_syntax *first, size_t hidden,
-                            tc_select_list *list)
+tc_status tc_bind_items(tc_binder *binder, const tc_syntax *first, size_t hidden,
+                        tc_select_list *list)
 {
     size_t count = 0;
     for (const tc_syntax *item = first; item; item = item->next)
@@ -305,8 +305,8 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
     list.scope.windows = &windows;
     tc_ordering ordering = {0}, distinct_on;
     if (is_select || query->order_by.count > 0) {
-        if (bind_items(binder, is_select ? query->items.first : &star,
-                       query->order_by.count + query->distinct_on.count, &list) != TC_OK ||
+        if (tc_bind_items(binder, is_select ? query->items.first : &star,
+                          query->order_by.count + query->distinct_on.count, &list) != TC_OK ||
             bind_ordering(binder, &list, query->order_by, &ordering) != TC_OK ||
             bind_distinct_on(binder, &list, query->distinct_on, &distinct_on) != TC_OK)
             return NULL;

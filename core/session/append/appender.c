@@ -17,7 +17,9 @@
 #include "plan/select.h"
 #include "session/append/piecewise_commit.h"
 #include "session/commands/streams.h"
+#include "session/dml/returning.h"
 #include "session/maintenance/flush.h"
+#include "session/transaction/write_set.h"
 
 /* The share of the memory budget that rows may take while they wait to be loaded. */
 #define LOAD_BUFFER_SHARE 8
@@ -36,7 +38,7 @@ static void target_table(tc_appender *self, const tc_table_version *table)
         tc_flush_threshold_of(store->context->memory, store->maintenance);
     self->target = table->shared->definition;
     self->table_id = table->id;
-    self->route = store->write_set ? TC_APPEND_WAL : TC_APPEND_TABLE;
+    self->route = TC_APPEND_TABLE;
     self->most_logged_rows = store->disables_binary_zone_maps ? 0 : threshold.rows;
     self->most_logged_bytes = threshold.bytes / 2;
 }
@@ -57,6 +59,8 @@ static tc_status find_target(tc_appender *self, tc_append_options options, tc_er
         TC_TRY(tc_statement_attempt_find_stream(run, &columns, err));
         if (!columns)
             return tc_statement_attempt_find_stored(run, &(const tc_stored_table *){NULL}, err);
+        if (options.commits_piecewise && store->write_set && store->write_set->is_implicit)
+            return tc_store_forbid_transaction(store, err);
         self->target.schema = *columns;
         self->route = options.commits_piecewise ? TC_APPEND_PIECEWISE : TC_APPEND_WAL;
     }
@@ -70,6 +74,8 @@ tc_status tc_appender_open(tc_statement_attempt *run, tc_append_options options,
     *out = (tc_appender){
         .route = TC_APPEND_WAL, .run = run, .target.name = run->statement->subject->text};
     TC_TRY(find_target(out, options, err));
+    out->returns = run->statement->kind == TC_STATEMENT_INSERT &&
+                   run->statement->returning.count > 0 && !options.only_binds;
     out->columns = out->target.schema;
     if (names.count == 0)
         return TC_OK;
@@ -169,7 +175,7 @@ static bool is_buffer_full(const tc_appender *self)
     const tc_context *context = self->run->context;
     if (self->route == TC_APPEND_PIECEWISE)
         return self->buffer_bytes >= tc_commit_piece_bytes(context);
-    return self->route == TC_APPEND_TABLE &&
+    return self->route == TC_APPEND_TABLE && !self->returns &&
            self->buffer_bytes >= tc_memory_limit(context->memory) / LOAD_BUFFER_SHARE;
 }
 
@@ -220,7 +226,7 @@ static tc_status take_back(void *appender, const tc_batch *rows, tc_error *err)
 
 static tc_status add_source(tc_appender *self, tc_source *rows, tc_error *err)
 {
-    if (self->route == TC_APPEND_WAL) {
+    if (self->route == TC_APPEND_WAL || self->returns) {
         TC_TRY(buffer_batch(self, err));
         TC_TRY(open_buffer(self, err));
         TC_TRY(tc_source_drain(self->run->context, rows, (tc_sink){take_batch, NULL, self}, err));
@@ -301,6 +307,11 @@ tc_status tc_appender_flush(tc_appender *self, tc_error *err)
 static tc_status commit(tc_appender *self, tc_error *err)
 {
     TC_TRY(buffer_batch(self, err));
+    if (self->returns) {
+        TC_TRY(open_buffer(self, err));
+        tc_spool_seal(self->buffer);
+        TC_TRY(tc_return_inserted(self->run, self->buffer, err));
+    }
     const bool is_small = self->buffer && !has_loaded(self) &&
                           tc_spool_rows(self->buffer) <= self->most_logged_rows &&
                           self->buffer_bytes <= self->most_logged_bytes;

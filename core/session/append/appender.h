@@ -27,6 +27,7 @@ typedef struct {
     tc_table_definition target;                   /* of a stream, only the name and the schema */
     uint64_t table_id;                            /* 0 until a new table is made */
     uint64_t most_logged_rows, most_logged_bytes; /* on the table route; both may be 0 */
+    bool returns;                                 /* the rows, so all of them wait in the buffer */
     uint32_t *positions; /* of `columns` in the target; NULL for all in turn */
 
     tc_value *row; /* with all the target's columns */

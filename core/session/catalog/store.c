@@ -2,6 +2,7 @@
 
 #include "base/os/clock.h"
 #include "session/maintenance/flush.h"
+#include "session/transaction/write_set.h"
 #include "store/stats/zone_listing.h"
 
 /* A plan carries the memtable to the workers, and may have 16 MiB. While a flush is so far behind
@@ -11,6 +12,7 @@
 void tc_store_release(tc_store *store)
 {
     tc_free(store->listings);
+    tc_free((void *)store->earlier);
     if (!store->owns_database)
         return;
     tc_streams_close(store->streams);
@@ -19,9 +21,22 @@ void tc_store_release(tc_store *store)
 
 tc_status tc_store_begin_statement(tc_store *store, tc_error *err)
 {
-    return !store->snapshot
-               ? tc_snapshot_take(store->database, store->context, &store->snapshot, err)
-               : TC_OK;
+    if (store->snapshot)
+        return TC_OK;
+    return store->write_set
+               ? tc_write_set_snapshot(store, !store->only_inserts, &store->snapshot, err)
+               : tc_snapshot_take(store->database, store->context, &store->snapshot, err);
+}
+
+tc_status tc_store_advance(tc_store *store, tc_error *err)
+{
+    tc_snapshot *next;
+    TC_TRY(tc_grow(store->context->memory, (void *)&store->earlier, &store->earlier_capacity,
+                   store->earlier_count + 1, sizeof(tc_snapshot *), err));
+    TC_TRY(tc_write_set_overlay(store, &next, err));
+    store->earlier[store->earlier_count++] = store->snapshot;
+    store->snapshot = next;
+    return TC_OK;
 }
 
 /* The statement's outcome stands, whatever this meets. */
@@ -43,6 +58,10 @@ void tc_store_release_snapshot(tc_store *store)
     }
     tc_snapshot_release(store->snapshot);
     store->snapshot = NULL;
+    while (store->earlier_count > 0)
+        tc_snapshot_release(store->earlier[--store->earlier_count]);
+    if (store->write_set)
+        tc_write_set_rest(store->write_set);
 }
 
 /* A statement that ran out of time may have waited for a lock, which upkeep would need too. */
@@ -50,6 +69,8 @@ void tc_store_end_statement(tc_store *store)
 {
     tc_error ended;
     tc_store_release_snapshot(store);
+    if (store->write_set)
+        return;
     if (store->has_changed && tc_context_check(store->context, &ended) == TC_OK) {
         if (store->frees_space)
             collect_garbage(store);
@@ -139,18 +160,7 @@ tc_status tc_store_list(const tc_store *store, void (*offer)(void *to, const cha
     return TC_OK;
 }
 
-tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *err)
+tc_bounds_encoding tc_store_encoding(const tc_store *store)
 {
-    store->has_changed = true;
-    return tc_write_txn_begin(store->database, store->context,
-                              store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY,
-                              out, err);
-}
-
-tc_status tc_store_end_write(tc_write_txn *txn, tc_status status, tc_error *err)
-{
-    if (status == TC_OK)
-        status = tc_write_txn_commit(txn, NULL, err);
-    tc_write_txn_destroy(txn);
-    return status;
+    return store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY;
 }

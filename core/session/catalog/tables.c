@@ -5,7 +5,7 @@
 #include "formats/source/input.h"
 #include "session/catalog/file_spec.h"
 #include "session/catalog/information_schema.h"
-#include "session/write_set.h"
+#include "session/transaction/commit.h"
 
 /* Each of these lives in its own arena. */
 
@@ -223,7 +223,6 @@ static const tc_declaration *find_declared(const void *self, tc_declaration_kind
     return NULL;
 }
 
-/* Workers can read only segments. */
 static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relation,
                            const tc_plan **out)
 {
@@ -234,10 +233,9 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
     if (relation->kind == TC_SYNTAX_NAME && !is_name &&
         tc_names_match(relation->qualifier, "information_schema"))
         return tc_bind_information(tables, binder, relation, out);
-    TC_TRY(tc_read_snapshot_bind(&tables->store, binder, relation, out));
-    return is_name && tables->store.write_set
-               ? tc_write_set_bind(&tables->store, binder, relation, out)
-               : TC_OK;
+    if (relation->kind == TC_SYNTAX_NAME)
+        TC_TRY(tc_store_await_propagation(&tables->store, relation->text, binder->err));
+    return tc_read_snapshot_bind(&tables->store, binder, relation, out);
 }
 
 tc_catalog tc_tables_catalog(tc_tables *tables)

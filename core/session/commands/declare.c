@@ -57,7 +57,7 @@ tc_status tc_run_declare(tc_statement_attempt *run, tc_declaration_kind kind, tc
     if (status == TC_OK)
         status = tc_write_txn_declare(
             txn, &(tc_declaration){kind, statement->subject->text, statement->sql}, err);
-    return tc_store_end_write(txn, status, err);
+    return tc_store_end_write(&run->tables->store, txn, NULL, status, err);
 }
 
 tc_status tc_run_undeclare(tc_statement_attempt *run, tc_declaration_kind kind, tc_error *err)

@@ -10,7 +10,12 @@
 tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_stored_table **out,
                                            tc_error *err)
 {
-    const tc_syntax *name = run->statement->subject;
+    return tc_statement_attempt_find_named(run, run->statement->subject, out, err);
+}
+
+tc_status tc_statement_attempt_find_named(tc_statement_attempt *run, const tc_syntax *name,
+                                          const tc_stored_table **out, tc_error *err)
+{
     *out = NULL;
     const tc_file_spec *spec = tc_tables_find(run->tables, name->text);
     if (spec) {
@@ -33,6 +38,7 @@ tc_status tc_run_drop_table(tc_statement_attempt *run, tc_error *err)
     const tc_syntax *name = run->statement->subject;
     tc_write_txn *txn;
     if (tc_tables_find(run->tables, name->text)) {
+        TC_TRY(tc_store_forbid_transaction(&run->tables->store, err));
         tc_tables_drop(run->tables, name->text);
         return TC_OK;
     }
@@ -115,12 +121,11 @@ tc_status tc_run_optimize_table(tc_statement_attempt *run, tc_error *err)
     tc_store *store = &run->tables->store;
     const tc_stored_table *table;
     TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
+    TC_TRY(tc_store_forbid_transaction(store, err));
     const uint64_t id = table->id;
     tc_store_release_snapshot(store);
     store->has_changed = store->frees_space = true;
-    return tc_optimize_table(store->database, run->context, id,
-                             store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY,
-                             err);
+    return tc_optimize_table(store->database, run->context, id, tc_store_encoding(store), err);
 }
 
 static const tc_field check_fields[] = {{"table_name", {.id = TC_TYPE_STRING}},

@@ -1,11 +1,9 @@
 #include "session/commands/streams.h"
 
-#include <assert.h>
 #include <strings.h>
 
 #include "base/text/names.h"
 #include "plan/bind/refuse.h"
-#include "session/write_set.h"
 #include "stream/create.h"
 #include "stream/graph.h"
 
@@ -22,6 +20,7 @@ static tc_status commit(tc_statement_attempt *run, tc_status (*job)(void *, tc_p
                         tc_error *err)
 {
     tc_store *store = &run->tables->store;
+    TC_TRY(tc_store_forbid_transaction(store, err));
     store->has_changed = true;
     return tc_propagate(store->streams, run->context, &(tc_commit_job){job, .self = run}, err);
 }
@@ -75,10 +74,8 @@ static tc_status drop_latest_users(void *attempt, tc_snapshot *latest, tc_write_
 tc_status tc_statement_attempt_end_drop(tc_statement_attempt *run, tc_write_txn *txn,
                                         tc_status status, tc_error *err)
 {
-    if (status == TC_OK)
-        status = tc_write_txn_commit(txn, &(tc_commit_hook){drop_latest_users, .self = run}, err);
-    tc_write_txn_destroy(txn);
-    return status;
+    return tc_store_end_write(&run->tables->store, txn,
+                              &(tc_commit_hook){drop_latest_users, .self = run}, status, err);
 }
 
 static const tc_live_definition *find_dropped(const tc_statement *statement,
@@ -198,25 +195,4 @@ tc_status tc_statement_attempt_find_stream(tc_statement_attempt *run, const tc_s
         return refuse_kind(run, named, "a table or a stream", err);
     *out = tc_columns_copy(&named->columns, lists_arrival(run->statement), run->binder.arena, err);
     return *out ? TC_OK : TC_ERR_MEMORY;
-}
-
-tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions, size_t count,
-                          tc_write_txn *txn, tc_error *err)
-{
-    assert(!(store->write_set && txn));
-    if (store->write_set)
-        return tc_write_set_add(store, insertions, count, err);
-    store->has_changed = true;
-    if (txn)
-        TC_TRY(tc_store_prepare_loads(store, txn, err));
-    return tc_group_commit(store->streams, store->context, insertions, count, txn, err);
-}
-
-tc_status tc_store_end_table_write(tc_store *store, tc_write_txn *txn, tc_status status,
-                                   tc_error *err)
-{
-    if (status == TC_OK)
-        status = tc_store_commit(store, NULL, 0, txn, err);
-    tc_write_txn_destroy(txn);
-    return status;
 }

@@ -2,7 +2,7 @@
  * that may concern those. */
 #pragma once
 #include "session/attempt.h"
-#include "stream/streams.h"
+#include "session/transaction/commit.h"
 
 /* Runs the statement if it creates, drops, pauses or follows such a thing, and sets *is_done. */
 TC_MUST_CHECK tc_status tc_run_live_statement(tc_statement_attempt *run, bool *is_done,
@@ -18,15 +18,6 @@ TC_MUST_CHECK tc_status tc_statement_attempt_end_drop(tc_statement_attempt *run,
 /* The columns of the stream that the statement inserts into; NULL if it names no stream. */
 TC_MUST_CHECK tc_status tc_statement_attempt_find_stream(tc_statement_attempt *run,
                                                          const tc_schema **out, tc_error *err);
-
-/* Commits the insertions and the write transaction, which may be NULL, with their effects on
- * transforms and views. They are durable when it returns. Inside an open transaction or batch, the
- * rows go to the write set instead. */
-TC_MUST_CHECK tc_status tc_store_commit(tc_store *store, const tc_insertion *insertions,
-                                        size_t count, tc_write_txn *txn, tc_error *err);
-/* As tc_store_end_write, for one that adds rows to a table or removes them. */
-TC_MUST_CHECK tc_status tc_store_end_table_write(tc_store *store, tc_write_txn *txn,
-                                                 tc_status status, tc_error *err);
 
 /* follow.c: gives the query's result again for each arrival of rows, until it fails or is
  * cancelled.

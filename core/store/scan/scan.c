@@ -101,6 +101,15 @@ static bool is_wanted(const scan_cursor *cursor, size_t page)
     return cursor->verdicts[page - cursor->first] & TC_MAY_BE_TRUE;
 }
 
+static void put_positions(const scan_cursor *cursor, size_t first_page, size_t count, int64_t *out)
+{
+    const int64_t first =
+        (cursor->page_range - cursor->scan->page_ranges) * (int64_t)TC_MAX_SEGMENT_ROWS +
+        (int64_t)(first_page * TC_PAGE_ROWS);
+    for (size_t i = 0; i < count; i++)
+        out[i] = first + (int64_t)i;
+}
+
 static tc_status append_pages(scan_cursor *cursor, size_t first, size_t end, tc_error *err)
 {
     const uint32_t *columns = cursor->scan->columns;
@@ -108,9 +117,14 @@ static tc_status append_pages(scan_cursor *cursor, size_t first, size_t end, tc_
     const size_t added =
         TC_MIN(end * TC_PAGE_ROWS, cursor->page_range->entry->rows) - first * TC_PAGE_ROWS;
     TC_TRY(tc_builder_reserve(&cursor->rows, rows->rows + added, err));
-    for (uint32_t i = 0; i < rows->width; i++)
-        TC_TRY(tc_segment_read_pages(&cursor->reader, cursor->segment, columns ? columns[i] : i,
-                                     first, end - first, &cursor->rows, i, rows->rows, err));
+    for (uint32_t i = 0; i < rows->width; i++) {
+        const uint32_t column = columns ? columns[i] : i;
+        if (column == cursor->scan->table->table.schema.count)
+            put_positions(cursor, first, added, tc_vector_at(&rows->columns[i], rows->rows));
+        else
+            TC_TRY(tc_segment_read_pages(&cursor->reader, cursor->segment, column, first,
+                                         end - first, &cursor->rows, i, rows->rows, err));
+    }
     rows->rows += added;
     return TC_OK;
 }
@@ -300,18 +314,29 @@ tc_status tc_stored_scan_counting(const tc_stored_table *table, tc_context *cont
     return status;
 }
 
-tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
-                                  tc_segment_list segments, tc_source **out, tc_error *err)
+tc_status tc_stored_scan_positions(const tc_stored_table *table, tc_context *context,
+                                   const tc_scan_request *request, tc_segment_list segments,
+                                   tc_source **out, tc_error *err)
 {
-    stored_scan *scan = create_scan(table, context, &table->table.schema, segments.count, err);
+    stored_scan *scan = create_scan(table, context, request->schema, segments.count, err);
     if (!scan)
         return TC_ERR_MEMORY;
+    scan->columns = request->columns;
+    scan->condition = table->prunes ? request->condition : NULL;
+    scan->is_probe = request->is_probe;
     for (; scan->page_range_count < segments.count; scan->page_range_count++) {
         const tc_segment_entry *entry = segments.items[scan->page_range_count];
         scan->page_ranges[scan->page_range_count].entry = entry;
-        context->counters.pages_total += tc_pages_for(entry->rows) * table->table.schema.count;
+        context->counters.pages_total += tc_pages_for(entry->rows) * request->schema->count;
     }
     divide(scan, (tc_split){0, 1});
     *out = &scan->source;
     return TC_OK;
+}
+
+tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
+                                  tc_segment_list segments, tc_source **out, tc_error *err)
+{
+    return tc_stored_scan_positions(
+        table, context, &(tc_scan_request){.schema = &table->table.schema}, segments, out, err);
 }

@@ -21,6 +21,24 @@ TC_MUST_CHECK tc_status tc_stored_scan_counting(const tc_stored_table *table, tc
                                                 tc_row_counter *counter, tc_source **out,
                                                 tc_error *err);
 
+/* A row's position: its segment's index in a list, and its number in that segment. */
+static inline size_t tc_position_segment(int64_t position)
+{
+    return (size_t)(position / TC_MAX_SEGMENT_ROWS);
+}
+
+static inline uint32_t tc_position_row(int64_t position)
+{
+    return (uint32_t)(position % TC_MAX_SEGMENT_ROWS);
+}
+
+/* A scan of some of the table's segments, which is not split. The request may name one column past
+ * the table's last: an INT64 with each row's position. */
+TC_MUST_CHECK tc_status tc_stored_scan_positions(const tc_stored_table *table, tc_context *context,
+                                                 const tc_scan_request *request,
+                                                 tc_segment_list segments, tc_source **out,
+                                                 tc_error *err);
+
 /* Every column of some of the table's segments. */
 TC_MUST_CHECK tc_status tc_stored_scan_segments(const tc_stored_table *table, tc_context *context,
                                                 tc_segment_list segments, tc_source **out,

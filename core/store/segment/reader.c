@@ -399,6 +399,49 @@ static tc_status find_offsets(tc_segment_reader *reader, tc_segment *segment, ui
     return status;
 }
 
+/* Fetches from a page on, as many as suit one read. *fetched is the first that it leaves. */
+static tc_status fetch_pages(tc_segment_reader *reader, const uint64_t *offsets, size_t page,
+                             size_t end, size_t *fetched, const char **out, tc_error *err)
+{
+    for (*fetched = page + 1;
+         *fetched < end && offsets[*fetched + 1] - offsets[page] <= LARGEST_READ;)
+        ++*fetched;
+    return fetch(reader, offsets[page], offsets[*fetched] - offsets[page], out, err);
+}
+
+static tc_status check_page(const tc_segment_reader *reader, const tc_segment *segment,
+                            uint32_t column, size_t page, const char *bytes, size_t length,
+                            tc_error *err)
+{
+    const uint64_t *offsets = segment->columns[column].offsets;
+    if (tc_page_checksum(bytes, length, segment->footer->salt, offsets[page]) ==
+        tc_bytes_word(bytes + length))
+        return TC_OK;
+    return DAMAGED(reader, err, "page %zu of column \"%s\" fails its checksum", page,
+                   name_of(reader, column));
+}
+
+tc_status tc_segment_visit_pages(tc_segment_reader *reader, tc_segment *segment, uint32_t column,
+                                 size_t first, size_t end,
+                                 tc_status (*visit)(void *self, const char *bytes, size_t length,
+                                                    tc_error *err),
+                                 void *self, tc_error *err)
+{
+    const uint64_t *offsets;
+    const char *bytes = NULL;
+    TC_TRY(turn_to(reader, segment->entry, err));
+    TC_TRY(find_offsets(reader, segment, column, &offsets, err));
+    for (size_t page = first, fetched = first; page < end; page++) {
+        const size_t length = offsets[page + 1] - offsets[page] - sizeof(uint64_t);
+        if (page == fetched)
+            TC_TRY(fetch_pages(reader, offsets, page, end, &fetched, &bytes, err));
+        TC_TRY(check_page(reader, segment, column, page, bytes, length, err));
+        TC_TRY(visit(self, bytes, length, err));
+        bytes += length + sizeof(uint64_t);
+    }
+    return TC_OK;
+}
+
 tc_status tc_segment_read_pages(tc_segment_reader *reader, tc_segment *segment, uint32_t column,
                                 size_t first, size_t count, tc_builder *out, size_t out_column,
                                 size_t out_row, tc_error *err)
@@ -423,15 +466,10 @@ tc_status tc_segment_read_pages(tc_segment_reader *reader, tc_segment *segment, 
             TC_TRY(fetch_to_keep(reader, offsets[page], offsets[fetched] - offsets[page],
                                  &out->strings, &bytes, err));
         } else if (page == fetched) {
-            while (++fetched < end && offsets[fetched + 1] - offsets[page] <= LARGEST_READ)
-                continue;
-            TC_TRY(fetch(reader, offsets[page], offsets[fetched] - offsets[page], &bytes, err));
+            TC_TRY(fetch_pages(reader, offsets, page, end, &fetched, &bytes, err));
         }
         const size_t length = offsets[page + 1] - offsets[page] - sizeof(uint64_t);
-        if (tc_page_checksum(bytes, length, segment->footer->salt, offsets[page]) !=
-            tc_bytes_word(bytes + length))
-            return DAMAGED(reader, err, "page %zu of column \"%s\" fails its checksum", page,
-                           name_of(reader, column));
+        TC_TRY(check_page(reader, segment, column, page, bytes, length, err));
         const size_t page_rows = TC_MIN(TC_PAGE_ROWS, rows - page * TC_PAGE_ROWS);
         const tc_status status = (is_large ? tc_page_decode_kept : tc_page_decode)(
             bytes, length, page_rows, out, out_column, out_row, err);

@@ -44,6 +44,13 @@ TC_MUST_CHECK tc_status tc_segment_read_pages(tc_segment_reader *reader, tc_segm
                                               tc_builder *out, size_t out_column, size_t out_row,
                                               tc_error *err);
 
+/* Shows pages [first, end) of a column that the segment stores, checked but not decoded. */
+TC_MUST_CHECK tc_status tc_segment_visit_pages(tc_segment_reader *reader, tc_segment *segment,
+                                               uint32_t column, size_t first, size_t end,
+                                               tc_status (*visit)(void *self, const char *bytes,
+                                                                  size_t length, tc_error *err),
+                                               void *self, tc_error *err);
+
 /* The zone maps of a column's pages, kept until the segment is closed. */
 TC_MUST_CHECK tc_status tc_segment_zone_maps(tc_segment_reader *reader, tc_segment *segment,
                                              uint32_t column, const tc_zone_maps **out,

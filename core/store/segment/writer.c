@@ -3,7 +3,7 @@
 #include "base/message.h"
 #include "store/codec/page.h"
 #include "store/segment/format.h"
-#include "store/stats/chunks.h"
+#include "store/segment/original.h"
 #include "store/stats/key_runs.h"
 
 #define LARGEST_WRITE ((size_t)256 << 10)
@@ -82,25 +82,99 @@ static tc_status put_section(writer *out, encoded_column *column, tc_section_kin
     return flush_if_full(out, err);
 }
 
-static tc_status put_pages(writer *out, const tc_vector *values, encoded_column *column,
-                           tc_error *err)
+/* The page is what is pending from `start` on. */
+static tc_status end_page(writer *out, size_t start, tc_error *err)
 {
-    const size_t rows = out->contents->rows->rows;
+    TC_TRY(tc_buffer_check(&out->pending, err));
+    const uint64_t checksum =
+        tc_page_checksum(out->pending.data + start, out->pending.length - start, out->footer.salt,
+                         out->written + start);
+    tc_buffer_append(&out->pending, &checksum, sizeof checksum);
+    const uint32_t length = (uint32_t)(out->pending.length - start);
+    tc_buffer_append(&out->section, &length, sizeof length);
+    return flush_if_full(out, err);
+}
+
+static tc_status copy_page(void *self, const char *bytes, size_t length, tc_error *err)
+{
+    writer *out = self;
+    const size_t start = out->pending.length;
+    tc_buffer_append(&out->pending, bytes, length);
+    return end_page(out, start, err);
+}
+
+/* Whether the column is not just the original's. */
+static bool is_new(const writer *out, uint32_t index)
+{
+    const tc_segment_original *original = out->contents->original;
+    bool is = !original;
+    for (size_t i = 0; !is && i < original->changed_count; i++)
+        is = original->changed[i] == index;
+    return is;
+}
+
+static tc_status put_pages(writer *out, uint32_t index, encoded_column *column, tc_error *err)
+{
+    const tc_segment_original *original = out->contents->original;
+    const size_t rows = out->contents->rows->rows, pages = tc_pages_for(rows);
+    const bool has_new = is_new(out, index);
     column->message.offset = offset_of(out);
-    for (size_t first = 0; first < rows; first += TC_PAGE_ROWS) {
-        const tc_vector page = tc_vector_from(values, first);
-        const size_t start = out->pending.length;
-        TC_TRY(tc_page_encode(&page, TC_MIN(TC_PAGE_ROWS, rows - first), &out->pending, err));
-        const uint64_t checksum =
-            tc_page_checksum(out->pending.data + start, out->pending.length - start,
-                             out->footer.salt, out->written + start);
-        tc_buffer_append(&out->pending, &checksum, sizeof checksum);
-        const uint32_t length = (uint32_t)(out->pending.length - start);
-        tc_buffer_append(&out->section, &length, sizeof length);
-        TC_TRY(flush_if_full(out, err));
+    for (size_t page = 0, end = 0; page < pages; page = end) {
+        while (original && end < pages && !(has_new && original->is_touched[end]))
+            end++;
+        if (end > page) {
+            TC_TRY(tc_segment_visit_pages(original->reader, original->segment, index, page, end,
+                                          copy_page, out, err));
+            continue;
+        }
+        const size_t first = end++ * TC_PAGE_ROWS, start = out->pending.length;
+        const tc_vector values = tc_vector_from(&out->contents->rows->columns[index], first);
+        TC_TRY(tc_page_encode(&values, TC_MIN(TC_PAGE_ROWS, rows - first), &out->pending, err));
+        TC_TRY(end_page(out, start, err));
     }
     column->message.length = offset_of(out) - column->message.offset;
     return put_section(out, column, TC_SECTION_PAGE_INDEX, err);
+}
+
+static tc_status copy_sections(writer *out, uint32_t index, encoded_column *column, tc_error *err)
+{
+    const tc_segment_original *original = out->contents->original;
+    const Tercet__SegmentColumn *old = tc_segment_footer(original->segment)->columns[index];
+    column->message.zone_map = old->zone_map;
+    column->message.null_count = old->null_count;
+    for (size_t i = 0; i < old->n_sections && column->message.n_sections < MAX_SECTIONS; i++) {
+        const tc_section_kind kind = (tc_section_kind)old->sections[i]->kind;
+        ProtobufCBinaryData bytes;
+        if (kind == TC_SECTION_PAGE_INDEX)
+            continue;
+        TC_TRY(tc_segment_read_section(original->reader, original->segment, index, kind, NULL,
+                                       &bytes, err));
+        tc_buffer_append(&out->section, bytes.data, bytes.len);
+        TC_TRY(put_section(out, column, kind, err));
+    }
+    return TC_OK;
+}
+
+/* A chunk keeps the original's statistics unless one of its pages was touched. */
+static tc_status patch_chunk_stats(writer *out, uint32_t index, encoded_column *column,
+                                   tc_error *err)
+{
+    const tc_segment_original *original = out->contents->original;
+    const tc_chunk_stats *old;
+    TC_TRY(tc_chunk_stats_read(original->reader, original->segment, &original->chunks, index,
+                               &out->arena, &old, err));
+    for (size_t i = 0; old && i < original->chunks.count; i++) {
+        tc_chunk_list one = original->chunks;
+        one.chunks += i;
+        one.count = 1;
+        const size_t first = one.chunks->first_row / TC_PAGE_ROWS;
+        const size_t end = tc_pages_for((size_t)one.chunks->first_row + one.chunks->rows);
+        if (memchr(original->is_touched + first, true, end - first))
+            (void)tc_chunk_list_encode(&one, out->contents, index, &out->section);
+        else
+            tc_buffer_append(&out->section, &old[i], sizeof *old);
+    }
+    return put_section(out, column, TC_SECTION_CHUNK_STATS, err);
 }
 
 static tc_status put_zone_maps(writer *out, const tc_vector *values, encoded_column *column,
@@ -131,8 +205,12 @@ static tc_status put_column(writer *out, uint32_t index, tc_error *err)
     tercet__segment_column__init(out->footer.columns[index] = &column->message);
     column->message.type = tc_type_pack(values->type);
     column->message.sections = column->section_list;
-    TC_TRY(put_pages(out, values, column, err));
+    TC_TRY(put_pages(out, index, column, err));
+    if (!is_new(out, index))
+        return copy_sections(out, index, column, err);
     TC_TRY(put_zone_maps(out, values, column, err));
+    if (out->contents->original)
+        return patch_chunk_stats(out, index, column, err);
     for (size_t i = 0; i < TC_COUNT(optional_sections); i++) {
         TC_TRY(optional_sections[i].make(out->contents, index, &out->section, err));
         TC_TRY(put_section(out, column, optional_sections[i].kind, err));
@@ -170,7 +248,8 @@ static tc_status put_segment(writer *out, tc_buffer *encoded, tc_error *err)
     if (!footer->columns)
         return TC_ERR_MEMORY;
     TC_TRY(tc_ordering_to_message(definition->order, &out->arena, &footer->order, err));
-    TC_TRY(tc_chunk_list_make(out->context->memory, out->contents, &out->chunk_list, err));
+    if (!out->contents->original)
+        TC_TRY(tc_chunk_list_make(out->context->memory, out->contents, &out->chunk_list, err));
     for (uint32_t i = 0; i < footer->n_columns; i++)
         TC_TRY(put_column(out, i, err));
     tc_segment_entry entry = {.place = out->contents->place};

@@ -7,6 +7,7 @@ typedef struct {
     const tc_batch *rows; /* 1 to TC_MAX_SEGMENT_ROWS, of one place and in the table's order */
     tc_place place;
     tc_bounds_encoding encoding;
+    const struct tc_segment_original *original; /* store/segment/original.h; may be NULL */
 } tc_segment_contents;
 
 /* Where a segment goes. Its bytes are held in memory until they pass `most_held`. Then they and

@@ -208,7 +208,8 @@ static tc_status write_cut(load *job, load_lane *lane, size_t index, tc_error *e
     const tc_load_target *target = job->target;
     const cut part = job->cuts[index];
     const tc_write_buffer_run *runs = &job->runs[part.run];
-    tc_segment_contents contents = {target->definition, NULL, runs->place, target->encoding};
+    tc_segment_contents contents = {target->definition, NULL, runs->place,
+                                    .encoding = target->encoding};
     TC_TRY(tc_context_check(job->context, err));
     if (!lane->sorter)
         TC_TRY(

@@ -116,6 +116,7 @@ static tc_status locate(void *self, const tc_buffer *held, tc_segment_entry *ent
     tc_segment_files *files = job->load->files;
     entry->id = (tc_segment_id){files->owner.load, job->own.number};
     entry->rank = job->load->options.rank;
+    entry->sequence = job->load->options.sequence;
     entry->run = job->load->options.run;
     entry->written = job->load->options.written;
     if (!held)
@@ -169,28 +170,23 @@ static int compare_numbers(const void *left, const void *right)
     return (a->number > b->number) - (a->number < b->number);
 }
 
-tc_status tc_segment_files_load(tc_segment_files *files, uint64_t table,
-                                const tc_table_definition *definition, tc_bounds_encoding encoding,
-                                tc_source *rows, tc_load_options options, tc_error *err)
+static tc_status begin_load(loading *load, uint64_t table, tc_error *err)
 {
+    tc_segment_files *files = load->files;
+    tc_load_options *options = &load->options;
     if (table != files->pack_table)
         TC_TRY(tc_segment_files_finish(files, err));
     files->pack_table = table;
     files->written_count = 0;
     tc_arena_clear(&files->entries);
+    if (!options->run)
+        options->run = files->owner.load | (options->is_sorted ? TC_RUN_IS_MERGED : 0);
+    options->written = options->written ? options->written : tc_clock_wall();
+    return TC_OK;
+}
 
-    if (!options.run)
-        options.run = files->owner.load | (options.is_sorted ? TC_RUN_IS_MERGED : 0);
-    options.written = options.written ? options.written : tc_clock_wall();
-    loading load = {files, options};
-    const tc_load_target target = {definition,
-                                   encoding,
-                                   take_segment,
-                                   &load,
-                                   .segment_rows = options.segment_rows,
-                                   .takes_any_partitions = options.moves_rows,
-                                   .small = options.small};
-    TC_TRY(tc_load(files->context, rows, &target, err));
+static tc_status end_load(tc_segment_files *files, uint64_t table, tc_error *err)
+{
     files->earlier_segments += (uint32_t)files->written_count;
     if (files->written_count > 1)
         qsort(files->written, files->written_count, sizeof *files->written, compare_numbers);
@@ -199,4 +195,31 @@ tc_status tc_segment_files_load(tc_segment_files *files, uint64_t table,
         TC_TRY(files->owner.take(files->owner.self, table, at->entry, at->length, at->rows, err));
     }
     return TC_OK;
+}
+
+tc_status tc_segment_files_load(tc_segment_files *files, uint64_t table,
+                                const tc_table_definition *definition, tc_bounds_encoding encoding,
+                                tc_source *rows, tc_load_options options, tc_error *err)
+{
+    loading load = {files, options};
+    const tc_load_target target = {definition,
+                                   encoding,
+                                   take_segment,
+                                   &load,
+                                   .segment_rows = options.segment_rows,
+                                   .takes_any_partitions = options.moves_rows,
+                                   .small = options.small};
+    TC_TRY(begin_load(&load, table, err));
+    TC_TRY(tc_load(files->context, rows, &target, err));
+    return end_load(files, table, err);
+}
+
+tc_status tc_segment_files_put(tc_segment_files *files, uint64_t table,
+                               const tc_segment_contents *contents, tc_load_options options,
+                               tc_error *err)
+{
+    loading load = {files, options};
+    TC_TRY(begin_load(&load, table, err));
+    TC_TRY(take_segment(&load, 0, contents, err));
+    return end_load(files, table, err);
 }

@@ -36,6 +36,8 @@ typedef struct {
     /* A flush or a compaction: the table has these rows already. They may fall into any number of
      * partitions. */
     bool moves_rows;
+    bool is_rewrite;   /* they are what a DELETE or an UPDATE leaves of a segment */
+    uint32_t sequence; /* 0: by their order in the commit */
     tc_small_load small;
 } tc_load_options;
 
@@ -44,5 +46,9 @@ TC_MUST_CHECK tc_status tc_segment_files_load(tc_segment_files *files, uint64_t 
                                               const tc_table_definition *definition,
                                               tc_bounds_encoding encoding, tc_source *rows,
                                               tc_load_options options, tc_error *err);
+/* The same for one segment. */
+TC_MUST_CHECK tc_status tc_segment_files_put(tc_segment_files *files, uint64_t table,
+                                             const tc_segment_contents *contents,
+                                             tc_load_options options, tc_error *err);
 /* Syncs and closes the open pack, if any. Call it before the commit. */
 TC_MUST_CHECK tc_status tc_segment_files_finish(tc_segment_files *files, tc_error *err);

@@ -396,6 +396,8 @@ static tc_status tell_followers(tc_propagation *propagation)
         const tc_table_version *table =
             reader->follows ? tc_version_find_table(version, reader->source) : NULL;
         const unsigned effects = table ? tc_write_txn_effects(propagation->txn, table->id) : 0;
+        if (effects & TC_TXN_DROPS) /* and so its followers */
+            continue;
         if (effects & TC_TXN_REMOVES) {
             tc_error_set_as(propagation->binding.err, TC_ERR_QUERY,
                             TC_SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,

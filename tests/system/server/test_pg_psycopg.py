@@ -209,7 +209,6 @@ class Errors(Served):
             ("SELECT 'x'::int", errors.InvalidTextRepresentation),
             ("SELECT 'x'::date", errors.InvalidDatetimeFormat),
             ("SET TIME ZONE 'Nowhere'", errors.InvalidParameterValue),
-            ("UPDATE t SET a = 1", errors.FeatureNotSupported),
             ("SET client_encoding = 'LATIN1'", errors.FeatureNotSupported),
             ("SELECT * FROM 'any.csv'", errors.InsufficientPrivilege),
             ("SELECT " + "(" * 5000 + "1", errors.ProgramLimitExceeded),
@@ -229,7 +228,6 @@ class Errors(Served):
             ("SELECT %s + 1", "one", errors.InvalidTextRepresentation),
             ("SELECT %b", ipaddress.ip_interface("10.0.0.1/8"), errors.InvalidBinaryRepresentation),
             ("SELECT %b", [[1], [2]], errors.InvalidBinaryRepresentation),
-            ("SELECT %s", b"bytes", errors.FeatureNotSupported),
             ("CREATE VIEW v AS SELECT %s", 1, errors.ProgrammingError),
         ]:
             with self.subTest(query), self.assertRaises(kind):
@@ -243,13 +241,13 @@ class Errors(Served):
         self.db.cursor().executemany(insert, [[3], [6]])
         self.assertEqual(self.connect().execute("SELECT * FROM t").fetchall(), [(2,), (1,)])
 
-    def test_a_pipeline_reads_its_rows_and_keeps_what_it_committed(self):
+    def test_a_pipeline_reads_its_rows_and_is_one_transaction(self):
         self.db.execute("CREATE TABLE t (a INT)")
         with self.assertRaises(errors.DivisionByZero), self.db.pipeline():
             self.db.execute("INSERT INTO t VALUES (%s)", [1])
             self.db.execute("INSERT INTO t SELECT a + 1 FROM t")
-            self.db.execute("SELECT 1 / %s", [0])
-        self.assertEqual(self.rows("SELECT * FROM t"), [(1,), (2,)])
+            self.db.execute("SELECT 1 / (count(*) - %s) FROM t", [2])
+        self.assertEqual(self.rows("SELECT * FROM t"), [])
 
     def test_a_failed_copy_loads_nothing(self):
         self.db.execute("CREATE TABLE t (a INT)")
@@ -370,11 +368,9 @@ class Transactions(Served):
 
     def test_what_could_not_be_kept_is_refused(self):
         for query, kind in [
-            ("DROP TABLE u", errors.ActiveSqlTransaction),
-            ("CREATE TABLE v (a INT)", errors.ActiveSqlTransaction),
-            ("COPY u TO 'u.csv'", errors.ActiveSqlTransaction),
+            ("OPTIMIZE TABLE u", errors.ActiveSqlTransaction),
             ("CREATE STREAM s (a INT)", errors.ActiveSqlTransaction),
-            ("SAVEPOINT s", errors.FeatureNotSupported),
+            ("RELEASE s", errors.InvalidSavepointSpecification),
             ("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", errors.FeatureNotSupported),
             ("SET TRANSACTION READ ONLY; INSERT INTO t VALUES (1, '')",
              errors.ReadOnlySqlTransaction),
