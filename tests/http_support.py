@@ -24,9 +24,9 @@ def wait_for(condition, seconds=60):
 class Server:
     """Leaving it checks that it stops cleanly."""
 
-    def __init__(self, *arguments, cwd=None, stdin=subprocess.DEVNULL):
+    def __init__(self, *arguments, cwd=None, stdin=subprocess.DEVNULL, wrapper=()):
         self.output = tempfile.NamedTemporaryFile("a")
-        self.process = subprocess.Popen([support.TERCET, *map(str, arguments)], cwd=cwd,
+        self.process = subprocess.Popen([*wrapper, support.TERCET, *map(str, arguments)], cwd=cwd,
                                         stdin=stdin, stdout=self.output, stderr=self.output)
         wait_for(lambda: self.process.poll() is not None or self.address(), 600)
         assert self.address(), self.said()

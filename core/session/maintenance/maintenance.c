@@ -403,6 +403,8 @@ tc_status tc_maintenance_throttle(tc_maintenance *maintenance, tc_database *data
                                   tc_context *context, const tc_version *version,
                                   const tc_table_version *table, tc_error *err)
 {
+    if (!tc_database_is_writable(database)) /* it has no upkeep, and the commit refuses the write */
+        return TC_OK;
     const tc_memory *memory = maintenance ? maintenance->flusher.context.memory : context->memory;
     const tc_flush_threshold threshold = tc_flush_threshold_of(memory, maintenance);
     const tc_table_version *const *concerned = table ? &table : version->tables;
