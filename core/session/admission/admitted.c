@@ -81,6 +81,23 @@ static tc_status run_query(tc_session *session, const tc_statement *statement,
     return status;
 }
 
+static tc_status run_write(tc_session *session, const tc_statement *statement,
+                           const tc_session_request *request, tc_statement_runner run,
+                           uint64_t *row_count, tc_error *err)
+{
+    if (statement->returning.count == 0)
+        return run(session, statement, request, row_count, err);
+    kept_result kept = {.arena.memory = session->context.memory};
+    tc_session_request keeping = *request;
+    keeping.handler = keep_result;
+    keeping.self = &kept;
+    tc_status status = run(session, statement, &keeping, row_count, err);
+    if (status == TC_OK)
+        status = send_result(session, &kept.result, request, err);
+    release_result(&kept);
+    return status;
+}
+
 /* The client's input, watched for its size and its end. */
 typedef struct {
     const tc_copy_input *input;
@@ -173,7 +190,7 @@ tc_status tc_run_admitted(tc_session *session, const tc_statement *statement,
     } else {
         tc_grant_begin_write(grant);
         context->threads = tc_threads_for(context->memory, threads);
-        status = run(session, statement, request, row_count, err);
+        status = run_write(session, statement, request, run, row_count, err);
     }
     tc_grant_end(grant);
     context->threads = threads;

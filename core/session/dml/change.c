@@ -300,12 +300,15 @@ static tc_status change_rows(changing *self, tc_error *err)
                                 &self->change, err));
     TC_TRY(plan_change(self, &plan, err));
     TC_TRY(tc_statement_attempt_execute(run, plan, &self->rows, err));
-    TC_TRY(mark_rows(self, err));
+    const bool needs_marks = self->patch.column_count == 0 || run->statement->from;
+    if (needs_marks)
+        TC_TRY(mark_rows(self, err));
     if (run->statement->returning.count > 0) {
         plan = pick_columns(self, own_width(self), plan->schema.count);
         TC_TRY(plan ? tc_return_rows(run, plan, err) : err->status);
     }
-    const uint64_t count = tc_row_change_rows(self->change);
+    const uint64_t count =
+        needs_marks ? tc_row_change_rows(self->change) : tc_spool_rows(self->rows);
     if (count > 0)
         TC_TRY(write_change(self, err));
     run->row_count = count;

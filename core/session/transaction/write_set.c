@@ -250,9 +250,9 @@ static tc_status load_rows(tc_store *store, tc_write *write, tc_error *err)
 static tc_status load_table(tc_store *store, uint64_t table, tc_error *err)
 {
     const tc_write_set *set = store->write_set;
-    for (tc_write *write = set->writes; write < set->writes + set->count; write++)
-        if (write->definition && (table == ALL_TABLES || write->table == table))
-            TC_TRY(load_rows(store, write, err));
+    for (size_t i = 0; i < set->count; i++)
+        if (set->writes[i].definition && (table == ALL_TABLES || set->writes[i].table == table))
+            TC_TRY(load_rows(store, &set->writes[i], err));
     return TC_OK;
 }
 

@@ -86,34 +86,45 @@ typedef struct {
     tc_batch rows; /* with the table's columns, of which only those above have values */
 } patching;
 
-static tc_status decode(patching *self, const uint32_t *columns, tc_builder *out, tc_error *err)
+/* Fills in pages [first, end) of whole columns. */
+static tc_status decode(patching *self, const uint32_t *columns, size_t first, size_t end,
+                        tc_builder *out, tc_error *err)
 {
-    const size_t rows = self->rows.rows;
     tc_builder_clear(out);
-    TC_TRY(tc_builder_reserve(out, rows, err));
+    TC_TRY(tc_builder_reserve(out, self->rows.rows, err));
     for (size_t i = 0; i < out->batch.width; i++)
-        TC_TRY(tc_segment_read_pages(&self->reader, self->original.segment, columns[i], 0,
-                                     tc_pages_for(rows), out, i, 0, err));
-    out->batch.rows = rows;
+        TC_TRY(tc_segment_read_pages(&self->reader, self->original.segment, columns[i], first,
+                                     end - first, out, i, first * TC_PAGE_ROWS, err));
     return TC_OK;
 }
 
+/* Those of the chunks from the first touched page to the last. */
 static tc_status decode_times(patching *self, tc_error *err)
 {
     const tc_schema *schema = &self->patch->table->table.schema;
     const uint32_t column = find_time_column(tc_segment_footer(self->original.segment));
-    self->original.chunks = (tc_chunk_list){0};
+    const size_t rows = self->rows.rows, pages = tc_pages_for(rows);
+    tc_chunk_list *list = &self->original.chunks;
+    *list = (tc_chunk_list){0};
     if (column == schema->count)
         return TC_OK;
-    TC_TRY(tc_chunk_list_read(&self->reader, self->original.segment, column, &self->arena,
-                              &self->original.chunks, err));
+    TC_TRY(
+        tc_chunk_list_read(&self->reader, self->original.segment, column, &self->arena, list, err));
+    const size_t first =
+        (size_t)((uint8_t *)memchr(self->is_touched, true, pages) - self->is_touched);
+    const size_t last =
+        (size_t)((uint8_t *)memrchr(self->is_touched, true, pages) - self->is_touched);
+    const tc_chunk *low = &list->chunks[tc_chunk_list_find(list, first * TC_PAGE_ROWS)];
+    const tc_chunk *high =
+        &list->chunks[tc_chunk_list_find(list, TC_MIN((last + 1) * TC_PAGE_ROWS, rows) - 1)];
     if (self->times.batch.width == 0 ||
         !tc_type_equal(self->times.batch.columns->type, schema->fields[column].type)) {
         tc_builder_release(&self->times);
         TC_TRY(tc_builder_init(&self->times, self->arena.memory,
                                &(tc_schema){1, &schema->fields[column]}, err));
     }
-    TC_TRY(decode(self, &column, &self->times, err));
+    TC_TRY(decode(self, &column, low->first_row / TC_PAGE_ROWS,
+                  tc_pages_for((size_t)high->first_row + high->rows), &self->times, err));
     self->rows.columns[column] = *self->times.batch.columns;
     return TC_OK;
 }
@@ -131,8 +142,7 @@ static tc_status begin_segment(patching *self, const tc_segment_entry *entry, tc
         self->rows.columns[i].type = self->patch->table->table.schema.fields[i].type;
     self->original.is_touched = self->is_touched;
     TC_TRY(tc_segment_open(&self->reader, entry, &self->original.segment, err));
-    TC_TRY(decode_times(self, err));
-    return decode(self, self->patch->columns, &self->values, err);
+    return decode(self, self->patch->columns, 0, tc_pages_for(entry->rows), &self->values, err);
 }
 
 static tc_status end_segment(patching *self, tc_error *err)
@@ -149,6 +159,7 @@ static tc_status end_segment(patching *self, tc_error *err)
     for (size_t i = 0; i < self->patch->column_count; i++)
         self->rows.columns[self->patch->columns[i]] = self->values.batch.columns[i];
     TC_TRY(tc_check_not_null(&table->definition, &self->rows, err));
+    TC_TRY(decode_times(self, err));
     TC_TRY(tc_write_txn_drop_segment(self->txn, table->id, old, err));
     TC_TRY(tc_write_txn_put_segment(self->txn, table->id,
                                     (tc_segment_contents){&table->definition, &self->rows,

@@ -3,7 +3,8 @@
 #pragma once
 #include "store/stats/chunks.h"
 
-/* Of the new segment's rows, only the changed columns and the time of the chunks need values. */
+/* Of the new segment's rows, only the changed columns need values, and the times of the chunks that
+ * reach into a touched page. */
 typedef struct tc_segment_original {
     tc_segment_reader *reader;
     tc_segment *segment;

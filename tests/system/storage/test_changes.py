@@ -41,6 +41,23 @@ class Changes(support.TercetTest):
         self.assertLess(read["pages_read"], whole / 3)
         self.assertEqual(self.sql("SELECT count(*) FROM t WHERE v < 0"), [[str(DAY_ROWS // 2)]])
 
+    def test_values_are_changed_in_place_with_their_statistics(self):
+        """CHECK TABLE compares the zone maps and the page statistics with the rows."""
+        self.sql("CREATE TABLE t (k INT, time INT, v DOUBLE, w INT NOT NULL) ORDER BY (k, time);"
+                 "INSERT INTO t SELECT i % 3, i / 900, i, 0 FROM generate_series(0, 29999) AS i")
+        order = "SELECT k, time FROM t"
+        before = self.sql(order)
+        for assignments, where, total in [
+            ("v = NULL", "k = 1 AND time = 10", 449985000 - 2834850),
+            ("v = 1, w = w + 1", "v IS NULL OR v = 29999", 449985000 - 2834850 + 300 - 29998),
+            ("v = s.n", "s.n = t.w", 449985000 - 2834850 + 300 - 29998),
+        ]:
+            others = "FROM (VALUES (1), (1)) s(n)" if "s." in where else ""
+            self.sql(f"UPDATE t SET {assignments} {others} WHERE {where}; CHECK TABLE t")
+            self.assertEqual(self.sql("SELECT sum(v) FROM t"), [[str(total)]])
+        self.assertIn("NOT NULL", self.refuse("query", "--db", "db", "UPDATE t SET w = NULL"))
+        self.assertEqual(self.sql(order), before)
+
     def test_zone_maps_forget_dead_rows(self):
         self.sql(f"{TABLE}; DELETE FROM t WHERE v < 10; UPDATE t SET v = 20 WHERE v > 99000")
         done = self.succeed("query", "--db", "db", "--stats", "SELECT min(v), max(v) FROM t")
