@@ -6,6 +6,7 @@
 #include "plan/plan.h"
 #include "sql/syntax.h"
 #include "store/catalog/declaration.h"
+#include "store/table/definition.h"
 
 typedef struct tc_binder tc_binder;
 
@@ -28,6 +29,8 @@ typedef struct {
      * with memtables. *out is NULL for anything else. May be NULL. */
     tc_status (*bind_live)(void *self, tc_binder *binder, const tc_syntax *relation,
                            const tc_plan **out);
+    /* Of the stored table with that id; NULL if there is none. It lasts while the binder does. */
+    const tc_table_definition *(*find_definition)(const void *self, uint64_t id);
 } tc_catalog;
 
 /* For one statement. Results are allocated in `arena`, and borrow from the syntax tree. */
@@ -61,6 +64,7 @@ struct tc_binder {
     /* In a transform or a continuous view, where the plan of the stream's rows is kept once FROM
      * has named it. Else NULL. */
     const tc_plan *const *stream_rows;
+    struct tc_column_watch *watch; /* plan/bind/ddl/view_bindings.h; usually NULL */
 };
 
 /* The plan of a query or any other relation, before pushdown. NULL on failure. */

@@ -12,6 +12,7 @@
 #include "session/commands/explain.h"
 #include "session/commands/listing.h"
 #include "session/commands/streams.h"
+#include "session/ddl/ddl.h"
 #include "session/dml/change.h"
 #include "session/dml/returning.h"
 #include "stream/definition.h"
@@ -217,11 +218,8 @@ static tc_status explain(tc_statement_attempt *run, tc_error *err)
     tc_listing listing = {run->context, &plan_schema, .is_text = true};
     tc_buffer text = {.memory = run->context->memory};
     const tc_status status = write_stages(run, &text, err);
-    for (size_t at = 0; status == TC_OK && at < text.length;) {
-        const size_t length = strcspn(text.data + at, "\n");
-        tc_listing_add(&listing, text.data + at, length);
-        at += length + 1;
-    }
+    if (status == TC_OK)
+        tc_listing_add_lines(&listing, &text);
     tc_buffer_release(&text);
     return status == TC_OK ? tc_listing_finish(&listing, run->handler, run->handler_self, err)
                            : status;
@@ -342,7 +340,13 @@ static tc_status dispatch(tc_statement_attempt *run, tc_error *err)
     case TC_STATEMENT_COPY_OUT:
         return tc_run_copy_out(run, err);
     case TC_STATEMENT_DROP_PARTITIONS:
-        return tc_run_drop_partitions(run, err);
+        return tc_statement_attempt_skips(run) ? TC_OK : tc_run_drop_partitions(run, err);
+    case TC_STATEMENT_ALTER_TABLE:
+        return tc_run_alter_table(run, err);
+    case TC_STATEMENT_CREATE_INDEX:
+        return tc_run_create_index(run, err);
+    case TC_STATEMENT_SHOW_CREATE_TABLE:
+        return tc_run_show_create(run, err);
     case TC_STATEMENT_OPTIMIZE_TABLE:
         return tc_run_optimize_table(run, err);
     case TC_STATEMENT_CHECK_TABLE:
@@ -425,8 +429,9 @@ static tc_status describe_insert(tc_statement_attempt *run, const tc_schema **ou
     for (const tc_syntax *row = query->items.first; row; row = row->next) {
         const tc_syntax *cell = row->operands.first;
         for (size_t i = 0; cell && i < columns.count; i++, cell = cell->next)
-            TC_TRY(tc_bind_assigned(&run->binder, cell, "each of VALUES", columns.fields[i].type,
-                                    &value));
+            if (cell->kind != TC_SYNTAX_DEFAULT)
+                TC_TRY(tc_bind_assigned(&run->binder, cell, "each of VALUES",
+                                        columns.fields[i].type, &value));
     }
     return TC_OK;
 }
@@ -452,6 +457,9 @@ static tc_status describe_statement(tc_statement_attempt *run, const tc_schema *
     case TC_STATEMENT_DESCRIBE:
         *out = run->statement->kind == TC_STATEMENT_DESCRIBE ? &column_schema : &plan_schema;
         return has_parameters ? bind_only(run, run->statement->subject, &plan, err) : TC_OK;
+    case TC_STATEMENT_SHOW_CREATE_TABLE:
+        *out = &tc_show_create_schema;
+        return TC_OK;
     case TC_STATEMENT_SHOW_TABLES:
         *out = &name_schema;
         return TC_OK;

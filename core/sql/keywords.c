@@ -308,3 +308,13 @@ void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *sel
         }
     }
 }
+
+void tc_sql_print_name(const char *name, tc_buffer *out)
+{
+    tc_lexeme word = tc_lex(name);
+    if (word.kind == TC_LEXEME_WORD && word.start == name && !*word.end &&
+        !tc_keyword_match(&word, NULL))
+        tc_buffer_add(out, name);
+    else
+        tc_buffer_add_quoted(out, name, strlen(name), '"');
+}

@@ -1,6 +1,7 @@
 /* SQL text to syntax trees. Reentrant. */
 #pragma once
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "sql/syntax.h"
 
 #define TC_MAX_SQL_BYTES ((size_t)4 << 20)
@@ -25,3 +26,5 @@ void tc_sql_hide_from_error(tc_error *err);
 void tc_sql_name_command(const char *sql, const tc_statement *statement, char *out, size_t size);
 
 void tc_sql_list_keywords(void (*offer)(void *self, const char *name), void *self);
+/* Appends a name, in double quotes if it needs them. */
+void tc_sql_print_name(const char *name, tc_buffer *out);

@@ -176,3 +176,9 @@ tc_status tc_snapshot_table_by_id(tc_snapshot *snapshot, uint64_t id, tc_stored_
 {
     return open_table(snapshot, tc_version_table(snapshot->version, id), out, err);
 }
+
+const tc_table_definition *tc_snapshot_definition(const tc_snapshot *snapshot, uint64_t id)
+{
+    const tc_table_version *table = tc_version_table(tc_snapshot_version(snapshot), id);
+    return table ? &table->shared->definition : NULL;
+}

@@ -29,6 +29,9 @@ const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index);
 /* The views and functions, in byte order of their names; NULL past the last. */
 const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_t index);
 
+/* NULL if there is no such table. */
+const tc_table_definition *tc_snapshot_definition(const tc_snapshot *snapshot, uint64_t id);
+
 /* By name in any letter case, or by id. *out is NULL if there is none. The snapshot keeps the
  * table. */
 TC_MUST_CHECK tc_status tc_snapshot_table(tc_snapshot *snapshot, const char *name,

@@ -258,6 +258,9 @@ tc_status tc_write_txn_drop_table(tc_write_txn *txn, uint64_t id, tc_error *err)
 static tc_status add_declaration(tc_write_txn *txn, tc_wal_entry_kind kind,
                                  const tc_declaration *declaration, tc_error *err)
 {
+    if (declaration->message)
+        return tc_write_txn_define(txn, kind, declaration->name, declaration->message,
+                                   declaration->message_length, err);
     Tercet__Declaration message = TERCET__DECLARATION__INIT;
     message.kind = declaration->kind;
     message.sql = (char *)declaration->sql;

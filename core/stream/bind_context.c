@@ -166,6 +166,11 @@ static const tc_declaration *find_declared(const void *self, tc_declaration_kind
     return NULL;
 }
 
+static const tc_table_definition *find_definition(const void *self, uint64_t id)
+{
+    return tc_snapshot_definition(((const tc_bind_context *)self)->snapshot, id);
+}
+
 /* Stored tables are found by bind_live. */
 static tc_status find_no_table(void *self, const char *name, const tc_table **out, tc_error *err)
 {
@@ -343,22 +348,23 @@ static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc
 
 tc_binder tc_bind_context_binder(tc_bind_context *binding)
 {
-    return (tc_binder){&binding->context,   &binding->catalog,   &binding->arena,
-                       .err = binding->err, .run = run_subquery, .self = binding};
+    return (tc_binder){&binding->context,      &binding->catalog,   &binding->arena,
+                       .err = binding->err,    .run = run_subquery, .self = binding,
+                       .watch = binding->watch};
 }
 
 tc_status tc_bind_context_init(tc_bind_context *binding, tc_streams *streams, tc_snapshot *snapshot,
                                const tc_context *context, tc_error *err)
 {
-    *binding =
-        (tc_bind_context){streams,
-                          snapshot,
-                          .context = tc_context_apart(context),
-                          .err = err,
-                          .arena.memory = context->memory,
-                          .catalog = {find_no_table, refuse_files, list_tables, binding,
-                                      tc_table_functions, .list_zone_maps = find_no_table,
-                                      .find_declared = find_declared, .bind_live = bind_live}};
+    *binding = (tc_bind_context){streams,
+                                 snapshot,
+                                 .context = tc_context_apart(context),
+                                 .err = err,
+                                 .arena.memory = context->memory,
+                                 .catalog = {find_no_table, refuse_files, list_tables, binding,
+                                             tc_table_functions, .list_zone_maps = find_no_table,
+                                             .find_declared = find_declared, .bind_live = bind_live,
+                                             .find_definition = find_definition}};
     binding->context.listener = context->listener;
     return tc_streams_definitions(streams, snapshot, &binding->definitions, err);
 }

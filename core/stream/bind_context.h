@@ -35,7 +35,8 @@ typedef struct {
     struct tc_kept *kept;
     tc_stream_input *stream_input; /* of the query that is being bound; NULL refuses streams */
     unsigned depth;
-    bool binds_for_reuse; /* stream/commit/plan_cache.c */
+    bool binds_for_reuse;          /* stream/commit/plan_cache.c */
+    struct tc_column_watch *watch; /* for its binders; usually NULL */
 } tc_bind_context;
 
 /* The snapshot must outlive it. Release it also after a failure. */

@@ -24,7 +24,7 @@ const tc_schema *tc_columns_copy(const tc_schema *schema, bool adds_arrival, tc_
 tc_status tc_fail_dropped(const char *name, tc_error *err)
 {
     return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_SERIALIZATION_FAILURE,
-                      "another statement dropped \"%s\" meanwhile", name);
+                      "another statement dropped or altered \"%s\" meanwhile", name);
 }
 
 bool tc_names_hold(char *const *names, size_t count, const char *name)

@@ -47,6 +47,7 @@ class Types(support.TercetTest):
         utc, interval = pa.timestamp("us", "UTC"), pa.month_day_nano_interval()
         same = [(pa.bool_(), [True, False]), (pa.float32(), [1.5, -0.0]), (pa.null(), [None]),
                 (pa.float64(), [5e-324, float("inf")]), (pa.string(), WORDS),
+                (pa.binary(), [b"", bytes(range(256))]),
                 *((pa.type_for_alias(f"int{bits}"), [-2 ** (bits - 1), 1])
                   for bits in (8, 16, 32, 64)),
                 *((pa.decimal128(digits, 2), [Decimal("-" + "9" * (digits - 2) + ".99")])
@@ -65,6 +66,8 @@ class Types(support.TercetTest):
             (pa.decimal256(20, 2), pa.decimal128(20, 2), [Decimal("-0.01")]),
             (pa.large_string(), pa.string(), WORDS), (pa.string_view(), pa.string(), WORDS),
             (pa.dictionary(pa.uint8(), pa.string()), pa.string(), list(map(str, range(200)))),
+            *((kind, pa.binary(), [b"\xff" * 20])
+              for kind in (pa.large_binary(), pa.binary_view())),
             (pa.date64(), pa.date32(), [MOMENT.date()]),
             (pa.timestamp("s"), pa.timestamp("us"), [MOMENT]),
             *((pa.timestamp(unit, "Asia/Tokyo"), utc, [MOMENT]) for unit in ("s", "ms", "ns")),
@@ -87,6 +90,10 @@ class Types(support.TercetTest):
         table = pa.table({str(kind): pa.array([7], kind) for kind in kinds})
         self.assertEqual(list(rows(tercet.query("SELECT * FROM t", t=table))[0].values()),
                          [(0, 0, 7 * 1000 ** power) for power in (3, 2, 1, 0) * 2])
+
+    def test_a_time_leaves_as_one(self):
+        self.assertEqual(pa.table(tercet.query("SELECT TIME '00:00:01' AS t"))["t"][0],
+                         pa.scalar(1000000, pa.time64("us")))
 
     def test_other_types_leave_as_the_text_that_the_command_prints(self):
         sql = """SELECT IPV4 '10.0.0.1' AS a, IPV6 '2001:db8::1' AS b, JSONB '{"a":[1]}' AS c,

@@ -7,6 +7,7 @@
 #include "functions/expr/coerce.h"
 #include "functions/expr/evaluator.h"
 #include "functions/scalar/decimal_type.h"
+#include "functions/scalar/modifier.h"
 #include "plan/bind/aggregate.h"
 #include "plan/bind/call/shorthand.h"
 #include "plan/bind/ddl/declaration.h"
@@ -238,11 +239,13 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
                                      const tc_syntax *node)
 {
     tc_type type = {0};
+    tc_type_modifier modifier = {0};
     if (tc_bind_compares_rows(binder, node))
         return tc_bind_row_comparison(binder, scope, node);
     if (is_equal_to_any(node))
         return bind_equal_to_any(binder, scope, node);
-    if ((node->kind == TC_SYNTAX_CAST && tc_type_find(node->text, &type, binder->err) != TC_OK) ||
+    if ((node->kind == TC_SYNTAX_CAST &&
+         tc_type_find_modified(node->text, &type, &modifier, binder->err) != TC_OK) ||
         (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
         return tc_bind_failed(binder, node);
     if (type.id == TC_TYPE_ARRAY && !node->is_tried && constructs_array(node->operands.first))
@@ -269,6 +272,7 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
         type = cast_target(binder, node, parts[0], type);
     const tc_expr *result =
         tc_bind_zone_argument(binder, node, compose(tc_maker_at(binder, node), node, parts, type));
+    result = tc_expr_cut(tc_maker_at(binder, node), result, modifier);
     binder->blames_types = !result && has_columns;
     return result ? result : tc_bind_failed(binder, node);
 }
@@ -349,6 +353,9 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
     case TC_SYNTAX_ROW:
         return tc_refuse_as(binder, node, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                             "a row value is not supported here: it can only be compared");
+    case TC_SYNTAX_DEFAULT:
+        return tc_refuse_as(binder, node, TC_SQLSTATE_SYNTAX_ERROR,
+                            "DEFAULT is a value only in the VALUES of an INSERT, and in SET");
     case TC_SYNTAX_TABLE:
         return tc_refuse(binder, node, "TABLE(...) belongs in FROM");
     default:

@@ -2,6 +2,7 @@
 #include "base/text/names.h"
 #include "plan/bind/aggregate.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/ddl/view_bindings.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/set_operations/recursive.h"
 #include "plan/bind/set_returning.h"
@@ -123,11 +124,14 @@ static tc_status add_star(tc_binder *binder, tc_select_list *list, const tc_synt
         is_excluded[found] = true;
     }
     const size_t before = list->count;
-    for (uint32_t i = 0; i < input->count; i++)
-        if (!is_excluded[i] && tc_scope_shows(&list->scope, star->qualifier, i) &&
-            !tc_bind_find_hidden(binder, &input->fields[i]))
-            TC_TRY(add_item(binder, list, input->fields[i].name,
-                            tc_expr_column(tc_maker_at(binder, star), i, input->fields[i].type)));
+    for (uint32_t i = 0; i < input->count; i++) {
+        if (is_excluded[i] || !tc_scope_shows(&list->scope, star->qualifier, i) ||
+            tc_bind_find_hidden(binder, &input->fields[i]))
+            continue;
+        tc_bind_note_use(binder, &input->fields[i]);
+        TC_TRY(add_item(binder, list, input->fields[i].name,
+                        tc_expr_column(tc_maker_at(binder, star), i, input->fields[i].type)));
+    }
     return list->count == before && star->operands.count > 0
                ? tc_refuse_status_as(binder, star, TC_SQLSTATE_SYNTAX_ERROR,
                                      "EXCLUDE leaves no column of *")

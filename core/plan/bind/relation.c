@@ -65,9 +65,28 @@ static bool is_live(tc_binder *binder, const tc_syntax *relation, const tc_plan 
     return true;
 }
 
-static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
+static const tc_plan *bind_from_catalog(tc_binder *binder, const tc_syntax *name)
 {
     const tc_plan *live;
+    if (is_live(binder, name, &live))
+        return live;
+    if (name->qualifier)
+        return tc_refuse(binder, name, "a file's path goes in single quotes: '%s.%s'",
+                         name->qualifier, name->text);
+    const tc_table *table;
+    if (binder->catalog->find_table(binder->catalog->self, name->text, &table, binder->err) !=
+        TC_OK)
+        return tc_bind_failed(binder, name);
+    if (table)
+        return scan_all(binder, name, table);
+    const tc_declaration *view = tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text);
+    if (view)
+        return tc_bind_view(binder, view, name);
+    return tc_bind_refuse_table(binder, name) == TC_OK ? NULL : tc_bind_failed(binder, name);
+}
+
+static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
+{
     for (tc_cte *at = binder->ctes; at && !name->qualifier; at = at->earlier) {
         if (!tc_names_match(at->name, name->text))
             continue;
@@ -89,21 +108,19 @@ static const tc_plan *bind_name(tc_binder *binder, const tc_syntax *name)
         plain->qualifier = NULL;
         name = plain;
     }
-    if (is_live(binder, name, &live))
-        return live;
-    if (name->qualifier)
-        return tc_refuse(binder, name, "a file's path goes in single quotes: '%s.%s'",
-                         name->qualifier, name->text);
-    const tc_table *table;
-    if (binder->catalog->find_table(binder->catalog->self, name->text, &table, binder->err) !=
-        TC_OK)
-        return tc_bind_failed(binder, name);
-    if (table)
-        return scan_all(binder, name, table);
-    const tc_declaration *view = tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text);
-    if (view)
-        return tc_bind_view(binder, view, name);
-    return tc_bind_refuse_table(binder, name) == TC_OK ? NULL : tc_bind_failed(binder, name);
+    const tc_declaration *view;
+    const Tercet__Binding *binding =
+        name->qualifier ? NULL : tc_bind_find_binding(binder, name->text, &view);
+    if (!binding)
+        return bind_from_catalog(binder, name);
+    const tc_table_definition *table =
+        binder->catalog->find_definition(binder->catalog->self, binding->table);
+    if (!table)
+        return tc_refuse_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                            "its table \"%s\" was dropped", name->text);
+    const tc_syntax present = {TC_SYNTAX_NAME, name->position, .text = table->name};
+    return tc_bind_as_bound(binder, name, view, binding, table,
+                            bind_from_catalog(binder, &present));
 }
 
 static tc_status bind_path(tc_binder *binder, const tc_syntax *node, const char **out)
@@ -247,8 +264,10 @@ const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t fi
         return NULL;
     memcpy(fields, input->schema.fields, count * sizeof *fields);
     fields[first].name = alias->text;
-    for (size_t i = first; name; name = name->next)
+    for (size_t i = first; name; name = name->next) {
+        tc_bind_note_use(binder, &input->schema.fields[i]);
         fields[i++].name = name->text;
+    }
     const tc_expr_maker maker = tc_maker_at(binder, alias);
     return tc_plan_project(maker, input, fields, tc_plan_columns(maker, &input->schema), count);
 }

@@ -1,5 +1,6 @@
 /* Finds what a name stands for among the columns of one or more tables. */
 #include "base/text/names.h"
+#include "plan/bind/ddl/view_bindings.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
@@ -42,8 +43,8 @@ static bool knows(const tc_scope *scope, const tc_syntax *name)
     return false;
 }
 
-tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope, const tc_syntax *name,
-                        uint32_t *out)
+static tc_status find_shown(tc_binder *binder, const tc_scope *scope, const tc_syntax *name,
+                            uint32_t *out)
 {
     TC_TRY(tc_bind_qualifier(binder, scope, name));
     const tc_schema *schema = scope->schema;
@@ -71,6 +72,14 @@ tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope, const tc_synta
                       name->text);
     tc_free(shown);
     return status;
+}
+
+tc_status tc_scope_find(tc_binder *binder, const tc_scope *scope, const tc_syntax *name,
+                        uint32_t *out)
+{
+    TC_TRY(find_shown(binder, scope, name, out));
+    tc_bind_note_use(binder, &scope->schema->fields[*out]);
+    return TC_OK;
 }
 
 /* A value from further out passes through each subquery in between. */

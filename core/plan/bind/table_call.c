@@ -3,6 +3,7 @@
 
 #include "base/text/names.h"
 #include "plan/bind/common.h"
+#include "plan/bind/ddl/view_bindings.h"
 #include "plan/bind/refuse.h"
 
 typedef struct {
@@ -203,6 +204,8 @@ const tc_plan *tc_bind_table_call(tc_binder *binder, const tc_table_function_sig
     if (!parts.arguments || bind_arguments(binder, &parts, call) != TC_OK ||
         tc_bind_count_columns(binder, call, parts.input->schema.count) != TC_OK)
         return NULL;
+    for (size_t i = 0; i < parts.input->schema.count; i++)
+        tc_bind_note_use(binder, &parts.input->schema.fields[i]);
     const tc_table_call bound = {function,        call->position,  NULL, parts.keys,
                                  parts.key_count, parts.arguments, NULL};
     const tc_plan *node = tc_plan_table_call(tc_maker_at(binder, call), parts.input, bound);

@@ -11,6 +11,7 @@
 
 #include "exec/execute.h"
 #include "plan/bind/common.h"
+#include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
@@ -185,10 +186,25 @@ static tc_status begin_rows(tc_appender *self, tc_error *err)
     if (!(self->row =
               tc_arena_alloc(self->run->binder.arena, schema->count, sizeof *self->row, err)))
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < schema->count; i++)
-        self->row[i] = (tc_value){schema->fields[i].type, .is_null = true};
+    for (size_t i = 0; self->positions && i < self->columns.count; i++)
+        self->row[self->positions[i]].type = self->columns.fields[i].type;
+    for (uint32_t i = 0; self->positions && i < schema->count; i++)
+        if (self->row[i].type.id == TC_TYPE_NULL) /* so it is not listed */
+            TC_TRY(tc_bind_stored_constant(&self->run->binder, &self->target, i, NULL,
+                                           self->run->statement->subject, &self->row[i]));
     self->row_bytes = tc_schema_row_bytes(schema);
     return tc_builder_init(&self->batch, self->run->context->memory, schema, err);
+}
+
+static tc_status fit_cell(tc_appender *self, uint32_t column, tc_error *err)
+{
+    tc_value *cell = &self->row[column];
+    if (!self->target.columns || cell->is_null ||
+        tc_modifier_apply(self->target.columns[column].modifier, cell->type, &cell->as, err) ==
+            TC_OK)
+        return TC_OK;
+    tc_error_wrap(err, "column \"%s\"", self->target.schema.fields[column].name);
+    return TC_ERR_DATA;
 }
 
 tc_status tc_appender_add_row(tc_appender *self, const tc_value *values, tc_error *err)
@@ -197,12 +213,13 @@ tc_status tc_appender_add_row(tc_appender *self, const tc_value *values, tc_erro
         TC_TRY(begin_rows(self, err));
     self->batch_bytes += self->row_bytes;
     for (size_t i = 0; i < self->columns.count; i++) {
-        if (self->positions)
-            self->row[self->positions[i]] = values[i];
+        const uint32_t column = self->positions ? self->positions[i] : (uint32_t)i;
+        self->row[column] = values[i];
+        TC_TRY(fit_cell(self, column, err));
         if (tc_type_is_variable(values[i].type) && !tc_string_is_inline(&values[i].as.string))
             self->batch_bytes += tc_string_length(&values[i].as.string);
     }
-    TC_TRY(tc_builder_append_values(&self->batch, self->positions ? self->row : values, err));
+    TC_TRY(tc_builder_append_values(&self->batch, self->row, err));
     if (self->batch.batch.rows < TC_BATCH_ROWS && self->batch_bytes < LARGEST_BATCH_BYTES)
         return TC_OK;
     TC_TRY(buffer_batch(self, err));
@@ -245,11 +262,13 @@ static tc_status add_source(tc_appender *self, tc_source *rows, tc_error *err)
 static const tc_plan *cast_to_target(const tc_appender *self, tc_expr_maker maker,
                                      const tc_plan *rows)
 {
-    const tc_schema *schema = &self->target.schema;
-    rows = tc_plan_assign_literals(maker, rows, self->positions, schema);
+    tc_binder binder = self->run->binder;
+    binder.arena = maker.arena;
+    rows = tc_plan_assign_literals(maker, rows, self->positions, &self->target.schema);
     if (rows)
-        rows = tc_plan_fit(maker, rows, tc_plan_columns(maker, &rows->schema), self->positions,
-                           self->columns.count, schema);
+        rows = tc_bind_stored_rows(&binder, self->run->statement->subject, rows,
+                                   tc_plan_columns(maker, &rows->schema), self->positions,
+                                   self->columns.count, &self->target);
     return rows;
 }
 

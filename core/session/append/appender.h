@@ -1,8 +1,8 @@
 /* The appender: the one way in for the rows of INSERT, COPY and CREATE TABLE AS.
  *
  * It finds the statement's table or stream and resolves its column list. It takes typed rows for
- * those columns, casts them, fills the other columns with NULL, and chooses their route into the
- * store. Nothing is visible before it is closed, except for a COPY into a stream. */
+ * those columns, casts them, gives the other columns their defaults, and chooses their route into
+ * the store. Nothing is visible before it is closed, except for a COPY into a stream. */
 #pragma once
 #include "session/attempt.h"
 

@@ -238,6 +238,11 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
     return tc_read_snapshot_bind(&tables->store, binder, relation, out);
 }
 
+static const tc_table_definition *find_definition(const void *self, uint64_t id)
+{
+    return tc_snapshot_definition(((const tc_tables *)self)->store.snapshot, id);
+}
+
 tc_catalog tc_tables_catalog(tc_tables *tables)
 {
     return (tc_catalog){find_table,
@@ -247,7 +252,8 @@ tc_catalog tc_tables_catalog(tc_tables *tables)
                         tc_table_functions,
                         .list_zone_maps = list_zone_maps,
                         .find_declared = find_declared,
-                        .bind_live = bind_live};
+                        .bind_live = bind_live,
+                        .find_definition = find_definition};
 }
 
 tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err)

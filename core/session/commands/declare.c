@@ -56,7 +56,7 @@ tc_status tc_run_declare(tc_statement_attempt *run, tc_declaration_kind kind, tc
         status = tc_write_txn_undeclare(txn, old, err);
     if (status == TC_OK)
         status = tc_write_txn_declare(
-            txn, &(tc_declaration){kind, statement->subject->text, statement->sql}, err);
+            txn, &(tc_declaration){kind, statement->subject->text, .sql = statement->sql}, err);
     return tc_store_end_write(&run->tables->store, txn, NULL, status, err);
 }
 

@@ -1,10 +1,12 @@
 /* CREATE TABLE and INSERT. */
 #include "base/text/names.h"
 #include "plan/bind/common.h"
+#include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/refuse.h"
 #include "session/append/appender.h"
 #include "session/commands/streams.h"
+#include "session/ddl/ddl.h"
 #include "session/statement.h"
 
 /* A longer INSERT gains nothing from sharing its commit with the rest of a driver's batch. */
@@ -57,11 +59,13 @@ static tc_status append_values(tc_statement_attempt *run, tc_appender *appender,
     if (!values)
         return TC_ERR_MEMORY;
     for (const tc_syntax *row = run->statement->source->query->items.first; row; row = row->next) {
-        size_t i = 0;
-        TC_TRY(tc_appender_check_width(appender, row, row->operands.count, err));
-        for (const tc_syntax *cell = row->operands.first; cell; cell = cell->next, i++)
-            TC_TRY(tc_bind_assigned(&binder, cell, "each of VALUES", columns->fields[i].type,
-                                    &values[i]));
+        const tc_syntax *cell = row->operands.first; /* none for DEFAULT VALUES */
+        if (cell)
+            TC_TRY(tc_appender_check_width(appender, row, row->operands.count, err));
+        for (uint32_t i = 0; i < columns->count; i++, cell = cell ? cell->next : NULL)
+            TC_TRY(tc_bind_stored_constant(&binder, &appender->target,
+                                           appender->positions ? appender->positions[i] : i, cell,
+                                           cell ? cell : row, &values[i]));
         TC_TRY(tc_appender_add_row(appender, values, err));
         tc_arena_clear(scratch);
         binder.declarations = run->binder.declarations;
@@ -145,25 +149,30 @@ tc_status tc_run_create_table(tc_statement_attempt *run, tc_error *err)
     const tc_statement *statement = run->statement;
     const tc_plan *plan = NULL;
     tc_table_definition definition;
-    tc_schema schema;
-    bool is_free;
-    TC_TRY(tc_statement_attempt_claim_name(run, &is_free, err));
+    tc_schema schema = {0};
+    const tc_stored_table *old = NULL;
+    bool is_free = true;
+    if (statement->replaces && !tc_tables_find(run->tables, statement->subject->text))
+        TC_TRY(tc_store_find(&run->tables->store, statement->subject->text, &old, err));
+    if (!old)
+        TC_TRY(tc_statement_attempt_claim_name(run, &is_free, err));
     if (!is_free)
         return TC_OK;
-    if (statement->columns.count > 0) {
-        TC_TRY(tc_bind_declared(&run->binder, statement->columns, &schema));
-    } else if (statement->source) {
+    if (statement->columns.count == 0) {
+        if (!statement->source)
+            return tc_refuse_status(&run->binder, statement->subject,
+                                    "CREATE TABLE needs a list of columns, or AS and a query");
         TC_TRY(tc_statement_attempt_bind(run, statement->source, &plan, err));
         TC_TRY(derive_schema(run, &plan->schema, &schema, err));
-    } else {
-        return tc_refuse_status(&run->binder, statement->subject,
-                                "CREATE TABLE needs a list of columns, or AS and a query");
     }
     TC_TRY(tc_bind_definition(&run->binder, statement, &schema, &definition));
     tc_appender appender;
     tc_appender_open_new(run, &definition, &appender);
-    const tc_status status = plan                ? tc_appender_add_plan(&appender, plan, err)
-                             : statement->source ? append_source(run, &appender, err)
-                                                 : TC_OK;
+    tc_status status =
+        old ? tc_begin_replacement(run, old, &definition, &appender.txn, &appender.table_id, err)
+            : TC_OK;
+    if (status == TC_OK && statement->source)
+        status =
+            plan ? tc_appender_add_plan(&appender, plan, err) : append_source(run, &appender, err);
     return tc_appender_close(&appender, status, err);
 }

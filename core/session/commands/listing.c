@@ -9,6 +9,16 @@ void tc_listing_add(tc_listing *listing, const char *text, size_t length)
     tc_buffer_append(&listing->cells, "", 1);
 }
 
+void tc_listing_add_lines(tc_listing *listing, const tc_buffer *text)
+{
+    listing->cells.failed |= text->failed;
+    for (size_t at = 0; at < text->length;) {
+        const size_t length = strcspn(text->data + at, "\n");
+        tc_listing_add(listing, text->data + at, length);
+        at += length + 1;
+    }
+}
+
 static tc_status build_rows(const tc_listing *listing, tc_builder *rows, tc_error *err)
 {
     TC_TRY(tc_buffer_check(&listing->cells, err));

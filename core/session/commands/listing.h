@@ -13,6 +13,8 @@ typedef struct {
 
 /* Cells fill the rows from left to right. An empty one is NULL. */
 void tc_listing_add(tc_listing *listing, const char *text, size_t length);
+/* A cell for each line. */
+void tc_listing_add_lines(tc_listing *listing, const tc_buffer *text);
 /* Hands the rows to `handler`, and releases the listing. */
 TC_MUST_CHECK tc_status tc_listing_finish(tc_listing *listing, tc_result_handler handler,
                                           void *self, tc_error *err);

@@ -3,6 +3,7 @@
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/refuse.h"
 #include "session/commands/streams.h"
+#include "session/ddl/plain_views.h"
 #include "session/maintenance/compaction.h"
 #include "store/check.h"
 #include "store/table/partitioning.h"
@@ -48,8 +49,10 @@ tc_status tc_run_drop_table(tc_statement_attempt *run, tc_error *err)
         return run->statement->is_conditional ? TC_OK : tc_bind_refuse_table(&run->binder, name);
     run->tables->store.frees_space = true;
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
-    return tc_statement_attempt_end_drop(run, txn, tc_write_txn_drop_table(txn, table->id, err),
-                                         err);
+    tc_status status = tc_views_follow_drop(run, table, txn);
+    if (status == TC_OK)
+        status = tc_write_txn_drop_table(txn, table->id, err);
+    return tc_statement_attempt_end_drop(run, txn, status, err);
 }
 
 /* The number of the partition that holds the statement's value. */

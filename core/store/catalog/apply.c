@@ -71,6 +71,8 @@ static tc_status add_object(tc_version *version, const tc_named_object *model,
     object->stream.message.data = memcpy(object->bytes, model->stream.message.data, length);
     object->declaration.name = object->stream.name =
         memcpy(object->bytes + length, model->stream.name, name_size);
+    object->declaration.message = object->bytes;
+    object->declaration.message_length = length;
     object->declaration.sql = memcpy(object->bytes + length + name_size, sql, sql_size);
     if (replaced)
         tc_version_remove_object(version, replaced);
@@ -123,7 +125,8 @@ static tc_status declare(tc_applier *applier, tc_wal_entry entry,
     }
     const tc_named_object *old =
         find_object(applier->version, true, is_function(&model), entry.name);
-    if (!old || strcmp(old->declaration.sql, message->sql) != 0)
+    if (!old || old->declaration.message_length != entry.length ||
+        memcmp(old->declaration.message, entry.bytes, entry.length) != 0)
         return tc_applier_refuse(applier, TC_CONFLICT_REDEFINED, entry.name, err);
     tc_version_remove_object(applier->version, old);
     return TC_OK;

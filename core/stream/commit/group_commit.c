@@ -64,7 +64,8 @@ static tc_status insert(tc_propagation *propagation, const char *name, tc_spool 
     const tc_schema *columns;
     bool is_stream;
     TC_TRY(tc_bind_context_target(&propagation->binding, name, &columns, &is_stream));
-    return columns && have_same_names(tc_spool_schema(rows), columns, columns->count)
+    const tc_schema *given = tc_spool_schema(rows);
+    return columns && have_same_names(given, columns, TC_MIN(given->count, columns->count))
                ? tc_propagation_insert(propagation, name, rows)
                : tc_fail_dropped(name, propagation->binding.err);
 }

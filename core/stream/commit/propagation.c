@@ -179,6 +179,34 @@ static bool fits_stream(const tc_schema *given, const tc_schema *own)
     return tc_schema_has_types(&(tc_schema){given->count - has_arrival, given->fields}, own);
 }
 
+/* Whether the table has the rows' columns, and after them only some that were added since. */
+static bool fits_table(const tc_schema *given, const tc_table_definition *table)
+{
+    bool fits = given->count <= table->schema.count;
+    for (size_t i = 0; fits && i < table->schema.count; i++)
+        fits = i < given->count ? tc_type_equal(given->fields[i].type, table->schema.fields[i].type)
+                                : tc_definition_column(table, i).was_added;
+    return fits;
+}
+
+/* Rows that were made before an ADD COLUMN get the value that all older rows have. */
+static tc_spool *widen(tc_bind_context *binding, const tc_table_definition *table, tc_spool *rows)
+{
+    const tc_schema *given = tc_spool_schema(rows), *wanted = &table->schema;
+    const tc_expr_maker maker = tc_bind_context_maker(binding);
+    if (given->count == wanted->count)
+        return rows;
+    const tc_expr **columns = tc_plan_columns(maker, wanted);
+    if (!columns)
+        return NULL;
+    for (size_t i = given->count; i < wanted->count; i++)
+        if (!(columns[i] = tc_expr_constant(maker, &table->columns[i].missing)))
+            return NULL;
+    const tc_plan *scan = tc_plan_scan_stream(maker, table->name, *given, rows);
+    return tc_bind_context_run(
+        binding, tc_plan_project(maker, scan, wanted->fields, columns, wanted->count));
+}
+
 tc_status tc_propagation_insert(tc_propagation *propagation, const char *name, tc_spool *rows)
 {
     const tc_live_definition *stream = tc_find_definition(propagation->binding.definitions, name);
@@ -187,9 +215,12 @@ tc_status tc_propagation_insert(tc_propagation *propagation, const char *name, t
         tc_version_find_table(tc_snapshot_version(propagation->binding.snapshot), name);
     if (stream && stream->stored->kind == TC_LIVE_STREAM && fits_stream(given, &stream->columns))
         return offer_stamped(propagation, stream, rows);
-    if (table && tc_schema_has_types(given, &table->shared->definition.schema))
-        return tc_spool_rows(rows) > 0 ? insert_into_table(propagation, table, rows) : TC_OK;
-    return tc_fail_dropped(name, propagation->binding.err);
+    if (!table || !fits_table(given, &table->shared->definition))
+        return tc_fail_dropped(name, propagation->binding.err);
+    if (tc_spool_rows(rows) == 0)
+        return TC_OK;
+    rows = widen(&propagation->binding, &table->shared->definition, rows);
+    return rows ? insert_into_table(propagation, table, rows) : propagation->binding.err->status;
 }
 
 static tc_status publish(tc_propagation *propagation, const Tercet__StreamDefinition *transform,

@@ -3,6 +3,7 @@
 
 #include "base/text/names.h"
 #include "exec/memory_table.h"
+#include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/select.h"
 
@@ -131,7 +132,14 @@ static tc_status insert_items(caller *self, const tc_statement *insert, const tc
         return TC_ERR_MEMORY;
     if (insert->columns.count > 0)
         TC_TRY(tc_bind_column_list(&self->binder, schema, insert->columns, &columns));
-    return insert_rows(self, name, tc_plan_fit(self->maker, rows, values, columns, count, schema));
+    const tc_table_version *table =
+        is_stream ? NULL
+                  : tc_version_find_table(tc_snapshot_version(self->binding->snapshot), name);
+    const tc_table_definition target = {
+        .schema = *schema, .columns = table ? table->shared->definition.columns : NULL};
+    return insert_rows(
+        self, name,
+        tc_bind_stored_rows(&self->binder, insert->subject, rows, values, columns, count, &target));
 }
 
 static const tc_expr *both(const caller *self, const tc_expr *first, const tc_expr *second)

@@ -40,6 +40,8 @@ static const struct {
     {TABLE ROWS LOGGED_ROWS, "OPTIMIZE TABLE t"},
     {TABLE ROWS LOGGED_ROWS, "ALTER TABLE t DROP PARTITIONS BEFORE 10"},
     {TABLE ROWS LOGGED_ROWS, "DROP TABLE t"},
+    {TABLE ROWS LOGGED_ROWS, "ALTER TABLE t ADD added TEXT DEFAULT 'for older rows too'"},
+    {TABLE ROWS LOGGED_ROWS, "CREATE OR REPLACE TABLE t AS SELECT *, 1 AS added FROM t"},
 };
 
 /* Whatever the fault left behind goes with the tables. */

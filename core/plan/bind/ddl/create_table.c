@@ -7,6 +7,7 @@
 #include "functions/expr/evaluator.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/partitions.h"
+#include "plan/bind/ddl/table_draft.h"
 #include "plan/bind/refuse.h"
 #include "store/table/partitioning.h"
 
@@ -164,19 +165,21 @@ static tc_status bind_partitions(tc_binder *binder, const tc_syntax *clause,
     return TC_OK;
 }
 
-static tc_status bind_not_null(tc_binder *binder, tc_syntax_list columns, tc_table_definition *out)
+/* By the primary key, or else by the first. */
+static tc_status order_by_key(tc_binder *binder, tc_table_definition *out)
 {
-    uint32_t *not_null = tc_bind_array(binder, columns.count, uint32_t), index = 0;
-    if (!(out->not_null = not_null))
-        return TC_ERR_MEMORY;
-    for (const tc_syntax *column = columns.first; column; column = column->next, index++)
-        if (column->column.is_not_null)
-            not_null[out->not_null_count++] = index;
-    return TC_OK;
+    const tc_unique_key *key = out->keys;
+    for (size_t i = 0; i < out->key_count; i++)
+        key = out->keys[i].is_primary ? &out->keys[i] : key;
+    tc_sort_key *order = tc_bind_array(binder, key->count, tc_sort_key);
+    for (size_t i = 0; order && i < key->count; i++)
+        order[i].column = key->columns[i];
+    out->order = (tc_ordering){key->count, order};
+    return order ? TC_OK : TC_ERR_MEMORY;
 }
 
-tc_status tc_bind_definition(tc_binder *binder, const tc_statement *statement,
-                             const tc_schema *schema, tc_table_definition *out)
+static tc_status bind_layout(tc_binder *binder, const tc_statement *statement,
+                             tc_table_definition *out)
 {
     static const struct {
         const char *name;
@@ -187,8 +190,6 @@ tc_status tc_bind_definition(tc_binder *binder, const tc_statement *statement,
         {"ORDER BY", bind_order},
     };
     bool seen[TC_COUNT(kinds)] = {false};
-    *out = (tc_table_definition){statement->subject->text, *schema, .shard_count = 1};
-    TC_TRY(bind_not_null(binder, statement->columns, out));
     for (const tc_syntax *clause = statement->clauses.first; clause; clause = clause->next) {
         for (size_t i = 0; i < TC_COUNT(kinds); i++) {
             if (strcmp(clause->text, kinds[i].name) != 0)
@@ -199,5 +200,23 @@ tc_status tc_bind_definition(tc_binder *binder, const tc_statement *statement,
             TC_TRY(kinds[i].bind(binder, clause, out));
         }
     }
+    return out->order.count == 0 && out->key_count > 0 ? order_by_key(binder, out) : TC_OK;
+}
+
+tc_status tc_bind_definition(tc_binder *binder, const tc_statement *statement,
+                             const tc_schema *derived, tc_table_definition *out)
+{
+    const tc_table_definition start = {statement->subject->text, *derived, .shard_count = 1};
+    tc_table_draft draft;
+    TC_TRY(tc_draft_start(binder, &start, statement->columns.count, &draft));
+    for (const tc_syntax *column = statement->columns.first; column; column = column->next)
+        TC_TRY(tc_draft_add_column(binder, &draft, column));
+    for (const tc_syntax *key = statement->keys.first; key; key = key->next)
+        TC_TRY(tc_draft_add_key(binder, &draft, key));
+    TC_TRY(bind_layout(binder, statement, &draft.table));
+    for (const tc_syntax *clause = statement->clauses.first; clause; clause = clause->next)
+        if (strcmp(clause->text, "WITH") == 0)
+            TC_TRY(tc_draft_set_options(binder, &draft, clause->operands));
+    *out = draft.table;
     return TC_OK;
 }

@@ -3,9 +3,10 @@
 #include "plan/bind.h"
 #include "store/table/definition.h"
 
-/* For a table with these columns. Allocates in the binder's arena. */
+/* `derived` has the columns of its query if it declares none, and is otherwise empty. Allocates in
+ * the binder's arena. */
 TC_MUST_CHECK tc_status tc_bind_definition(tc_binder *binder, const tc_statement *statement,
-                                           const tc_schema *schema, tc_table_definition *out);
+                                           const tc_schema *derived, tc_table_definition *out);
 
 /* The columns that a list of NAMEs or SORT_KEYs stands for, each at most once. */
 TC_MUST_CHECK tc_status tc_bind_column_list(tc_binder *binder, const tc_schema *schema,

@@ -11,7 +11,8 @@ typedef struct tc_bound_declaration bound;
 struct tc_bound_declaration {
     tc_declaration_kind kind;
     const char *name;
-    bool is_stored; /* else it is being created */
+    const tc_declaration *stored; /* NULL if it is being created */
+    Tercet__Declaration *message; /* of a stored view */
     /* A view's, or a function's over its parameters. Both are NULL while it is being bound. */
     const tc_plan *plan;
     const tc_expr *body;
@@ -25,12 +26,37 @@ const tc_declaration *tc_bind_find_declared(const tc_binder *binder, tc_declarat
     return binder->catalog->find_declared(binder->catalog->self, kind, name);
 }
 
-bool tc_bind_is_in_stored(const tc_binder *binder)
+/* The one whose text is being bound; NULL for the statement's own. */
+static const bound *find_innermost(const tc_binder *binder)
 {
     const bound *innermost = binder->declarations;
     while (innermost && (innermost->plan || innermost->body))
         innermost = innermost->earlier;
-    return innermost && innermost->is_stored;
+    return innermost;
+}
+
+bool tc_bind_is_in_stored(const tc_binder *binder)
+{
+    const bound *innermost = find_innermost(binder);
+    return innermost && innermost->stored;
+}
+
+const Tercet__Binding *tc_bind_find_binding(const tc_binder *binder, const char *name,
+                                            const tc_declaration **view)
+{
+    const bound *innermost = find_innermost(binder);
+    if (!innermost || !innermost->message)
+        return NULL;
+    *view = innermost->stored;
+    return tc_find_binding(innermost->message, name);
+}
+
+bool tc_bind_has_used_view(const tc_binder *binder, const char *name)
+{
+    const bound *known = binder->declarations;
+    while (known && !(known->kind == TC_DECLARED_VIEW && tc_names_match(known->name, name)))
+        known = known->earlier;
+    return known != NULL;
 }
 
 static const tc_plan *bind_view_query(tc_binder *binder, const tc_statement *statement)
@@ -115,12 +141,15 @@ static const tc_expr *bind_function_body(tc_binder *binder, const tc_statement *
 
 /* It sees nothing of the query that uses it. */
 static const bound *bind_statement(tc_binder *binder, tc_declaration_kind kind,
-                                   const tc_statement *statement, bool is_stored)
+                                   const tc_statement *statement, const tc_declaration *stored)
 {
     bound *added = tc_bind_array(binder, 1, bound);
     if (!added)
         return NULL;
-    *added = (bound){kind, statement->subject->text, is_stored, .earlier = binder->declarations};
+    *added = (bound){kind, statement->subject->text, stored, .earlier = binder->declarations};
+    if (stored && kind == TC_DECLARED_VIEW &&
+        tc_bind_read_bindings(binder, stored, &added->message) != TC_OK)
+        return NULL;
     binder->declarations = added;
     tc_cte *ctes = binder->ctes;
     const tc_outer *outer = binder->outer;
@@ -141,7 +170,7 @@ static const bound *bind_statement(tc_binder *binder, tc_declaration_kind kind,
 tc_status tc_bind_check_declared(tc_binder *binder, tc_declaration_kind kind,
                                  const tc_statement *statement)
 {
-    return bind_statement(binder, kind, statement, false) ? TC_OK : binder->err->status;
+    return bind_statement(binder, kind, statement, NULL) ? TC_OK : binder->err->status;
 }
 
 static const bound *bind_use(tc_binder *binder, const tc_declaration *declared, const tc_syntax *at)
@@ -162,7 +191,7 @@ static const bound *bind_use(tc_binder *binder, const tc_declaration *declared, 
         statement->kind != (is_view ? TC_STATEMENT_CREATE_VIEW : TC_STATEMENT_CREATE_FUNCTION))
         return tc_refuse_as(binder, at, TC_SQLSTATE_DATA_CORRUPTED,
                             "the catalog's text of the %s \"%s\" is damaged", noun, declared->name);
-    const bound *made = bind_statement(binder, declared->kind, statement, true);
+    const bound *made = bind_statement(binder, declared->kind, statement, declared);
     if (!made && binder->err->status == TC_ERR_QUERY)
         tc_error_wrap(binder->err, "in the %s \"%s\"", noun, declared->name);
     return made;

@@ -2,6 +2,7 @@
  * So joins, subqueries and pruning need nothing of their own here. */
 #include "plan/bind/dml/change.h"
 
+#include "plan/bind/ddl/column_value.h"
 #include "plan/bind/refuse.h"
 #include "plan/hidden_columns.h"
 
@@ -53,9 +54,8 @@ static const tc_plan *bind_assignments(tc_binder *binder, const tc_statement *st
             return tc_refuse_as(binder, item, TC_SQLSTATE_SYNTAX_ERROR,
                                 "column \"%s\" is set twice", item->text);
         is_set[column] = true;
-        columns[column] = tc_expr_cast(tc_maker_at(binder, item),
-                                       tc_bind_expression(binder, scope, item->operands.first),
-                                       definition->schema.fields[column].type);
+        columns[column] =
+            tc_bind_stored_value(binder, definition, column, scope, item->operands.first);
         if (!columns[column])
             return tc_bind_failed(binder, item);
     }
