@@ -1,4 +1,5 @@
 /* Types as names and as numbers. */
+#include <float.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -108,11 +109,26 @@ static tc_status find_modifier(const char *name, const char *parameters, tc_type
     return TC_ERR_QUERY;
 }
 
+/* FLOAT(p) counts bits of the mantissa. */
+static tc_status find_float(const char *parameters, tc_type *out, tc_error *err)
+{
+    char *end;
+    const long bits = strtol(parameters, &end, 10);
+    *out = bits <= FLT_MANT_DIG ? TC_TYPE(REAL) : TC_TYPE(DOUBLE);
+    return strcmp(end, ")") == 0 && bits >= 1 && bits <= DBL_MANT_DIG
+               ? TC_OK
+               : tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                            "there is no type FLOAT(%s: it has 1 to %d bits", parameters,
+                            DBL_MANT_DIG);
+}
+
 static tc_status find_scalar(char *name, tc_type *out, tc_type_modifier *modifier, tc_error *err)
 {
     char *parameters = strchr(name, '(');
     if (parameters)
         *parameters++ = '\0';
+    if (parameters && tc_names_match(name, "FLOAT"))
+        return find_float(parameters, out, err);
     const bool is_char = tc_names_match(name, "CHAR") || tc_names_match(name, "CHARACTER");
     if (is_char)
         *modifier = (tc_type_modifier){TC_MODIFIER_CHAR, 1};

@@ -2,6 +2,7 @@
 
 #include "base/text/names.h"
 #include "proto/stream.pb-c.h"
+#include "store/write/write_buffer.h"
 
 #define OUTPUT_FUNCTION_KIND 3 /* of a StreamDefinition */
 /* About what the log takes for an entry besides its content, if that is a record of its own. */
@@ -158,6 +159,36 @@ static tc_status keep_rows(const tc_table_version *old, tc_table_version *table,
     return tc_segment_set_redefine(old->segments, table->shared, &table->segments, err);
 }
 
+/* Whether rows that were stored under `before` may have a NULL where `after` allows none. */
+static bool may_break_not_null(const tc_table_definition *before, const tc_table_definition *after)
+{
+    for (size_t i = 0; i < after->not_null_count; i++) {
+        const tc_column_info column = tc_definition_column(after, after->not_null[i]);
+        const uint32_t old = tc_definition_find_id(before, column.id);
+        if (old == TC_NO_TABLE_COLUMN ? column.missing.is_null
+                                      : !tc_definition_is_not_null(before, old))
+            return true;
+    }
+    return false;
+}
+
+static tc_status check_logged_rows(void *definition, tc_memtable_rows rows, tc_error *err)
+{
+    return tc_check_not_null(definition, rows.rows, err);
+}
+
+/* Rows may have come since a transaction's ALTER TABLE looked. Decoding an entry checks it. */
+static tc_status check_not_null(const tc_table_version *table, tc_error *err)
+{
+    const tc_partition_list *list;
+    const tc_segment_entry *const *entries;
+    TC_TRY(tc_segment_set_partitions(table->segments, &list, err));
+    for (size_t i = 0; i < list->count; i++)
+        TC_TRY(tc_partition_segments(list->partitions[i], &entries, err));
+    return tc_memtable_visit(table->memtable, table->shared->arena.memory, check_logged_rows,
+                             (void *)&table->shared->definition, err);
+}
+
 static tc_status fill_table(const tc_applier *applier, const Tercet__TableEntry *message,
                             tc_table_version *table, tc_error *err)
 {
@@ -165,6 +196,8 @@ static tc_status fill_table(const tc_applier *applier, const Tercet__TableEntry 
     const tc_table_version *old = tc_version_table(applier->version, table->id);
     if (old) {
         TC_TRY(keep_rows(old, table, err));
+        if (applier->is_commit && may_break_not_null(&old->shared->definition, definition))
+            TC_TRY(check_not_null(table, err));
         tc_version_remove_table(applier->version, old);
     } else if (message->manifest) {
         TC_TRY(open_manifest(applier, message->manifest, table, err));

@@ -31,6 +31,8 @@ SELECT 'étés'::varchar(3), 12345::character varying(2), 'ab  '::char(3)::text,
 SELECT '2026-01-01 00:00:00.5'::timestamp(0), '1999-01-01 00:00:00.5'::timestamp(0)
 SELECT '2026-01-01 23:59:59.9996+00'::timestamp(3) with time zone, '00:00:01.25'::time(1)
 SELECT 'a'::varchar(0)
+SELECT 0.1::float(24), 0.1::float(25)
+SELECT 1::float(54)
 CREATE TABLE t (k INT, v VARCHAR(3) DEFAULT 'abc', c CHAR(2), s TIMESTAMP(1), n INT DEFAULT 6 * 7)
 INSERT INTO t VALUES (1, 'été', 'a', '2026-01-01 00:00:00.26', NULL), (2, 'ab    ', 'b  ', NULL, 2)
 INSERT INTO t (k, v) VALUES (3, 'four')

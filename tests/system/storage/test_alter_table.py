@@ -129,6 +129,18 @@ class Histories(support.TercetTest):
                     expected = []
                 self.assertEqual(owner.execute("SELECT a, c FROM t").fetchall(), expected)
 
+    def test_rows_that_come_before_the_commit_cannot_break_not_null(self):
+        server = self.enterContext(pg_support.Server(self.folder))
+        loader, owner = (self.enterContext(psycopg.connect(server.conninfo, autocommit=True))
+                         for _ in range(2))
+        for writes_segments in "on", "off":
+            loader.execute(f"SET enable_binary_zone_map = {writes_segments}")
+            owner.execute("CREATE OR REPLACE TABLE t (a INT)")
+            with self.assertRaises(psycopg.errors.NotNullViolation), owner.transaction():
+                owner.execute("ALTER TABLE t ADD b INT NOT NULL")
+                loader.execute("INSERT INTO t VALUES (1)")
+            self.assertEqual(owner.execute("SELECT * FROM t").fetchall(), [(1,)])
+
 
 class Columns(DatabaseTest):
     def segments(self):

@@ -248,7 +248,7 @@ TEST(a_commit_fails_if_its_rows_its_table_or_its_name_have_gone)
         tc_database *database = start(TABLE "INSERT INTO t VALUES (1), (11)");
         tc_snapshot *snapshot = take_snapshot(database);
         const tc_version *version = tc_snapshot_version(snapshot);
-        const tc_declaration view = {TC_DECLARED_VIEW, "v", "CREATE VIEW v AS SELECT 1"};
+        const tc_declaration view = {TC_DECLARED_VIEW, "v", .sql = "CREATE VIEW v AS SELECT 1"};
         tc_write_txn *txn = begin(database);
         REQUIRE_OK(tc_write_txn_mark_flushed(txn, version->tables[0]->id, version->generation, 2,
                                              &test_error));

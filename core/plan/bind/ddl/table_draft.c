@@ -85,7 +85,8 @@ static const char *keep_text(tc_binder *binder, tc_buffer *text)
     return kept;
 }
 
-/* A literal instant is kept with its offset, so that a later session's time zone cannot move it. */
+/* A literal time is kept as what it means now, so that neither a later session's time zone nor, for
+ * 'today', the clock can move it. */
 static tc_status bind_default(tc_binder *binder, tc_table_draft *draft, uint32_t index,
                               const tc_syntax *column)
 {
@@ -96,8 +97,9 @@ static tc_status bind_default(tc_binder *binder, tc_table_draft *draft, uint32_t
     draft->columns[index].default_sql =
         node->kind == TC_SYNTAX_NULL ? NULL : column->column.default_sql;
     TC_TRY(tc_bind_stored_constant(binder, &draft->table, index, NULL, node, &value));
-    if (literal->kind != TC_SYNTAX_STRING ||
-        (value.type.id != TC_TYPE_TIMESTAMPTZ && value.type.element != TC_TYPE_TIMESTAMPTZ))
+    const tc_type_id scalar = value.type.element ? (tc_type_id)value.type.element : value.type.id;
+    if (literal->kind != TC_SYNTAX_STRING || value.is_null ||
+        tc_types[scalar].family != TC_FAMILY_TIME)
         return TC_OK;
     tc_buffer text = {.memory = binder->arena->memory};
     tc_buffer_add(&text, "'");
