@@ -23,6 +23,10 @@ TC_MUST_CHECK tc_status tc_location_open(const tc_context *context, const char *
 TC_MUST_CHECK tc_status tc_location_open_atomic(const tc_context *context, const char *location,
                                                 tc_file *out, tc_error *err);
 
+/* A missing one is no error. */
+TC_MUST_CHECK tc_status tc_location_delete(const tc_context *context, const char *location,
+                                           tc_error *err);
+
 /* An object's name without wildcards is its own match, whether or not it exists. */
 TC_MUST_CHECK tc_status tc_location_glob(const tc_context *context, const char *pattern,
                                          tc_arena *arena, const char ***locations, size_t *count,

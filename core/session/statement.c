@@ -9,6 +9,7 @@
 #include "plan/optimize/pushdown.h"
 #include "plan/physical/subquery.h"
 #include "session/append/appender.h"
+#include "session/commands/backup.h"
 #include "session/commands/explain.h"
 #include "session/commands/listing.h"
 #include "session/commands/streams.h"
@@ -351,6 +352,8 @@ static tc_status dispatch(tc_statement_attempt *run, tc_error *err)
         return tc_run_optimize_table(run, err);
     case TC_STATEMENT_CHECK_TABLE:
         return tc_run_check_table(run, err);
+    case TC_STATEMENT_BACKUP:
+        return tc_run_backup(run, err);
     default:
         return tc_fail(err, TC_ERR_QUERY, "this statement needs a session");
     }
@@ -465,6 +468,9 @@ static tc_status describe_statement(tc_statement_attempt *run, const tc_schema *
         return TC_OK;
     case TC_STATEMENT_CHECK_TABLE:
         *out = &tc_check_table_schema;
+        return TC_OK;
+    case TC_STATEMENT_BACKUP:
+        *out = &tc_backup_schema;
         return TC_OK;
     default:
         return TC_OK;

@@ -33,9 +33,6 @@ const char *tc_unbuilt_feature(const tc_statement *statement)
         return "ON CONFLICT";
 
     switch (statement->kind) {
-    case TC_STATEMENT_BACKUP:
-        return "BACKUP";
-
     case TC_STATEMENT_CREATE_TABLE:
         return unbuilt_in_table(statement);
     case TC_STATEMENT_ALTER_TABLE:

@@ -38,6 +38,7 @@ typedef struct {
     tc_buffer record;
     uint64_t table; /* whose memtable is being written */
     bool is_named;  /* the log may name the manifests */
+    bool is_copy;   /* in a folder that has none of the version's manifests or garbage */
 } checkpoint;
 
 tc_segment_name tc_replaced_log_name(int64_t generation)
@@ -50,7 +51,7 @@ tc_segment_name tc_replaced_log_name(int64_t generation)
 /* NULL for a table without segments, or one whose manifest is yet to be written. */
 static const tc_manifest_name *manifest_of(const checkpoint *job, const tc_segment_set *segments)
 {
-    if (segments && !tc_segment_set_has_changed(segments))
+    if (segments && !job->is_copy && !tc_segment_set_has_changed(segments))
         return &tc_segment_set_manifest(segments)->name;
     for (size_t i = 0; i < job->count; i++)
         if (job->manifests[i].segments == segments)
@@ -167,7 +168,7 @@ static tc_status put_version(checkpoint *job, const tc_version *version, tc_erro
         TC_TRY(put_table(job, version->tables[i], err));
     for (size_t i = 0; i < version->object_count; i++)
         TC_TRY(put_object(job, version->objects[i], err));
-    for (size_t i = 0; (dropped = tc_garbage_at(version->garbage, i)); i++)
+    for (size_t i = 0; !job->is_copy && (dropped = tc_garbage_at(version->garbage, i)); i++)
         TC_TRY(put_garbage(job, dropped, err));
     TC_TRY(put_record(job, 0, err));
     return tc_log_file_end_checkpoint(&job->log, err);
@@ -231,6 +232,30 @@ tc_status tc_checkpoint_write(tc_database *database, const tc_context *context,
 {
     checkpoint job = begin(database, context);
     const tc_status status = replace_log(&job, version, err);
+    end(&job);
+    return status;
+}
+
+static tc_status write_copy(checkpoint *job, const tc_version *version, tc_checkpoint_export to,
+                            const char *path, tc_error *err)
+{
+    TC_TRY(write_manifests(job, version, err));
+    for (size_t i = 0; i < job->count; i++)
+        TC_TRY(to.take_manifest(to.self, job->manifests[i].name.id, err));
+    TC_TRY(
+        tc_log_file_begin(&to.database->fs, path, version->generation + 1, to.id, &job->log, err));
+    TC_TRY(put_version(job, version, err));
+    return tc_file_publish(&job->log.file, err);
+}
+
+tc_status tc_checkpoint_write_copy(const tc_context *context, const tc_version *version,
+                                   tc_checkpoint_export to, tc_error *err)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" TC_WAL_NAME, to.database->folder);
+    checkpoint job = begin(to.database, context);
+    job.is_copy = job.is_named = true;
+    const tc_status status = write_copy(&job, version, to, path, err);
     end(&job);
     return status;
 }
