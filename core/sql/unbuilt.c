@@ -7,11 +7,6 @@ static const char *unbuilt_in_table(const tc_statement *statement)
         if (item->kind == TC_SYNTAX_KEY)
             return item->key.is_primary ? "PRIMARY KEY" : "UNIQUE";
     }
-
-    for (const tc_syntax *clause = statement->clauses.first; clause; clause = clause->next)
-        if (strcmp(clause->text, "WITH") == 0)
-            return "WITH (storage parameters)";
-
     return NULL;
 }
 
@@ -20,9 +15,6 @@ static const char *unbuilt_in_alteration(const tc_statement *statement)
     for (const tc_syntax *node = statement->clauses.first; node; node = node->next) {
         if (node->operands.last && node->operands.last->kind == TC_SYNTAX_KEY)
             return "ALTER TABLE ADD of a PRIMARY KEY or UNIQUE";
-
-        if (node->alteration.kind == TC_ALTER_SET)
-            return "ALTER TABLE SET";
     }
     return NULL;
 }

@@ -339,7 +339,7 @@ tc_status tc_write_txn_drop_range(tc_write_txn *txn, uint64_t id, const int64_t 
     message.first_kept = first_kept ? *first_kept : 0;
     message.has_is_retention = message.is_retention = is_retention;
     operation drop = begin_operation(txn, TC_WAL_DROP_RANGE, id, "");
-    drop.effects = TC_TXN_REMOVES;
+    drop.effects = is_retention ? TC_TXN_EXPIRES : TC_TXN_REMOVES;
     return add_message(txn, drop, &message.base, err);
 }
 

@@ -96,6 +96,7 @@ enum {
     TC_TXN_LOADS = 1,
     TC_TXN_REMOVES = 2, /* rows, or the table */
     TC_TXN_DROPS = 4,   /* the table */
+    TC_TXN_EXPIRES = 8, /* partitions, by retention; that is not among the removals */
 };
 
 /* What it does to a table's rows, apart from appends: a set of the above. */

@@ -282,6 +282,15 @@ static tc_status bind_tail(tc_bind_context *binding, tc_binder *binder, const tc
     return take_source(binding, data->text, given ? &given->schema : &table->table.schema, out);
 }
 
+static tc_status bind_followed(tc_bind_context *binding, const tc_stored_table *table,
+                               const tc_plan **out)
+{
+    const tc_schema *columns = &table->table.schema;
+    return take_source(
+        binding, table->table.name,
+        binding->binds_for_reuse ? tc_bind_context_schema(binding, columns, false) : columns, out);
+}
+
 static tc_status bind_view(tc_bind_context *binding, tc_binder *binder,
                            const tc_live_definition *view, const tc_plan **out)
 {
@@ -306,6 +315,9 @@ static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const ch
     tc_stored_table *table = NULL;
     TC_TRY(named ? bind_view(binding, binder, named, out)
                  : tc_bind_context_table(binding, name, &table));
+    if (table && binding->stream_input && binding->stream_input->follows_table &&
+        !binding->stream_input->source)
+        return bind_followed(binding, table, out);
     if (table && !(*out = tc_bind_context_scan(binding, table->id)))
         return binding->err->status;
     return *out && binding->stream_input

@@ -11,10 +11,11 @@ typedef struct {
     size_t count;
 } tc_name_set;
 
-/* The input through which a continuous query gets its new rows. The caller sets the first two
+/* The input through which a continuous query gets its new rows. The caller sets the first three
  * members, and binding fills in the rest. */
 typedef struct {
     bool follows;        /* its first MOST_RECENT is the source, and not a table to join */
+    bool follows_table;  /* its first stored table is */
     const tc_plan *rows; /* if NULL, becomes a scan that has their columns but cannot be run */
 
     const char *source;    /* NULL if the query has none */

@@ -44,6 +44,7 @@ static tc_statement *prepare(tc_bind_context *binding, const Tercet__StreamDefin
                              tc_stream_input *stream_input)
 {
     stream_input->follows = stored->follows;
+    stream_input->follows_table = stored->follows_table;
     return tc_definition_enter(binding, stored) == TC_OK ? tc_definition_parse(binding, stored)
                                                          : NULL;
 }
@@ -180,9 +181,10 @@ static const tc_plan *add_step(tc_bind_context *binding, const Tercet__StreamDef
     return tc_plan_aggregate(maker, input, stepped);
 }
 
-static tc_status take_apart(tc_bind_context *binding, const tc_plan *plan, bool is_distinct,
+static tc_status take_apart(tc_bind_context *binding, const tc_plan *plan, bool counts_rows,
                             tc_view_shape *out)
 {
+    const bool is_distinct = out->is_distinct;
     const tc_expr_maker maker = tc_bind_context_maker(binding);
     const tc_aggregate_call count = {tc_aggregate_find("count"), .filter = TC_NO_FILTER};
     const tc_plan *below = plan->kind == TC_PLAN_PROJECT ? plan->inputs[0] : plan;
@@ -194,6 +196,16 @@ static tc_status take_apart(tc_bind_context *binding, const tc_plan *plan, bool 
     out->is_grouped = aggregates;
     out->values = aggregates ? plan->project.expressions : tc_plan_columns(maker, &out->columns);
     aggregation = aggregates ? below->aggregate : aggregation;
+    if (counts_rows && (aggregates || is_distinct)) {
+        tc_aggregate_call *calls =
+            tc_bind_context_array(binding, aggregation.call_count + 1, tc_aggregate_call);
+        if (!calls)
+            return TC_ERR_MEMORY;
+        for (size_t i = 0; i < aggregation.call_count; i++)
+            calls[i] = aggregation.calls[i];
+        calls[aggregation.call_count++] = count;
+        aggregation.calls = calls;
+    }
     aggregation.gives_states = true;
     out->unstepped = tc_plan_aggregate(maker, aggregates ? below->inputs[0] : plan, aggregation);
     out->column_calls = tc_bind_context_array(binding, out->columns.count, int32_t);
@@ -225,9 +237,10 @@ tc_status tc_view_bind(tc_bind_context *binding, const Tercet__StreamDefinition 
     if (!plan)
         return binding->err->status;
     const size_t count = plan->schema.count - (stored->window != 0);
-    *out =
-        (tc_view_shape){.has_step = stored->window != 0, .columns = {count, plan->schema.fields}};
-    TC_TRY(take_apart(binding, plan, is_distinct, out));
+    *out = (tc_view_shape){.is_distinct = is_distinct,
+                           .has_step = stored->window != 0,
+                           .columns = {count, plan->schema.fields}};
+    TC_TRY(take_apart(binding, plan, stored->follows_table, out));
     out->partial = out->unstepped;
     if (!stored->window)
         return TC_OK;

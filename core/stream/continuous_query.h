@@ -22,13 +22,14 @@ const tc_plan *tc_continuous_bind(tc_bind_context *binding, const tc_syntax *rel
 typedef struct {
     const tc_plan *partial;   /* gives the keys and states of the stream input's rows */
     const tc_plan *unstepped; /* the same without the step of a window among its keys */
-    bool is_grouped, has_step;
+    bool is_grouped, is_distinct, has_step;
     tc_schema columns;
     const tc_expr *const *values; /* of the columns, over the keys and results of `unstepped` */
     int32_t *column_calls;        /* the call that each column shows, or -1 */
 } tc_view_shape;
 
-/* Reads only the definition's text, zone and window, and `is_grouped` if it has a window. */
+/* Reads only the definition's text, zone, window and what it follows, and `is_grouped` if it has a
+ * window. The last call of a rollup is a count(*). */
 TC_MUST_CHECK tc_status tc_view_bind(tc_bind_context *binding,
                                      const Tercet__StreamDefinition *stored,
                                      tc_stream_input *stream_input, tc_view_shape *out);

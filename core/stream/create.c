@@ -13,6 +13,7 @@
 #include "store/catalog/state_table.h"
 #include "stream/graph.h"
 #include "stream/options.h"
+#include "stream/rollups/rules.h"
 #include "stream/transforms/output_function.h"
 #include "stream/views/window.h"
 
@@ -97,26 +98,28 @@ static tc_status define_function(tc_bind_context *binding, const tc_statement *s
     return TC_OK;
 }
 
-/* MOST_RECENT is the source only of a query that names no stream. */
+/* MOST_RECENT is the source only of a query that names no stream, and a table only of a view that
+ * has neither. */
 static tc_status bind_first(tc_bind_context *binding, Tercet__StreamDefinition *out,
                             tc_stream_input *stream_input, tc_view_shape *shape,
                             const tc_plan **rows)
 {
+    const bool is_view = out->kind == TC_LIVE_VIEW;
     for (out->has_follows = true;; out->follows = true) {
         *stream_input = (tc_stream_input){0};
-        if (out->kind == TC_LIVE_VIEW)
+        if (is_view)
             TC_TRY(tc_view_bind(binding, out, stream_input, shape));
-        *rows = out->kind == TC_LIVE_VIEW ? shape->partial->inputs[0]
-                                          : tc_transform_bind(binding, out, stream_input);
+        *rows = is_view ? shape->partial->inputs[0] : tc_transform_bind(binding, out, stream_input);
         if (!*rows || stream_input->source)
             return *rows ? TC_OK : binding->err->status;
-        if (out->follows)
+        if (is_view ? out->follows_table : out->follows)
             break;
+        out->has_follows_table = out->follows_table = out->follows;
     }
-    tc_error_set(binding->err, TC_ERR_QUERY, "a %s must read a stream",
-                 tc_live_kind_name(out->kind));
-    tc_error_hint(binding->err,
-                  "FROM needs a stream, output_of('name'), or MOST_RECENT of a stored table");
+    tc_error_set(binding->err, TC_ERR_QUERY, "a %s must read a stream%s",
+                 tc_live_kind_name(out->kind), is_view ? " or a stored table" : "");
+    tc_error_hint(binding->err, "FROM needs a stream, output_of('name'), or %s a stored table",
+                  is_view ? "the name of" : "MOST_RECENT of");
     return TC_ERR_QUERY;
 }
 
@@ -225,6 +228,8 @@ static tc_status define_view(tc_bind_context *binding, const tc_statement *state
     TC_TRY(name_columns(binding, statement, &shape.columns));
     if (out->ttl)
         TC_TRY(check_ttl_column(binding, &shape.columns, out->time_column));
+    if ((out->has_row_count_call = out->follows_table))
+        out->row_count_call = (int32_t)shape.partial->aggregate.call_count - 1;
     out->column_calls = shape.column_calls;
     out->n_column_calls = shape.columns.count;
     TC_TRY(set_columns(binding, &shape.columns, out));
@@ -237,8 +242,9 @@ static tc_status define_reader(tc_bind_context *binding, const tc_statement *sta
     TC_TRY(tc_read_view_options(binding, statement, out));
     TC_TRY(tc_check_clauses(statement->source->operands.first, out->kind == TC_LIVE_VIEW,
                             tc_live_kind_name(out->kind), binding->err));
-    return out->kind == TC_LIVE_VIEW ? define_view(binding, statement, stream_input, out)
-                                     : define_transform(binding, stream_input, out);
+    TC_TRY(out->kind == TC_LIVE_VIEW ? define_view(binding, statement, stream_input, out)
+                                     : define_transform(binding, stream_input, out));
+    return tc_check_follower(binding, out);
 }
 
 const tc_plan *tc_bind_tail(tc_bind_context *binding, const tc_stream_input *stream_input)
@@ -326,6 +332,7 @@ tc_status tc_view_alter(tc_propagation *propagation, const tc_statement *stateme
                                    "there is no continuous view \"%s\"", name->text);
     Tercet__StreamDefinition changed = *view->stored;
     if (statement->kind == TC_STATEMENT_TRUNCATE_VIEW) {
+        TC_TRY(tc_check_may_miss_rows(view->stored, "empty", binding->err));
         /* With a new table, a flush or a purge that is under way cannot bring old states back. */
         TC_TRY(tc_drop_definition(view, propagation->txn, binding->err));
         TC_TRY(create_state_table(propagation, &changed));
@@ -390,11 +397,56 @@ static tc_status define_from_text(tc_propagation *propagation, const tc_statemen
     return status;
 }
 
-tc_status tc_live_create(tc_propagation *propagation, const tc_statement *statement)
+static Tercet__StreamDefinition begin_definition(const tc_bind_context *binding,
+                                                 const tc_statement *statement)
+{
+    Tercet__StreamDefinition stored = TERCET__STREAM_DEFINITION__INIT;
+    stored.name = (char *)statement->subject->text;
+    stored.zone = (char *)tc_zone_name(binding->context.zone);
+    stored.has_is_after_first_release = stored.is_after_first_release = true;
+    stored.sql = (char *)"";
+    return stored;
+}
+
+/* An error of the definition is left for the commit to report. */
+static tc_status draft_rollup(tc_bind_context *draft, const tc_context *context,
+                              const tc_statement *statement, tc_backfill *backfill)
+{
+    Tercet__StreamDefinition stored = begin_definition(draft, statement);
+    tc_stream_input stream_input = {0};
+    bool is_free;
+    TC_TRY(check_name(draft, statement, &is_free));
+    stored.kind = TC_LIVE_VIEW;
+    stored.sql = (char *)statement->sql;
+    const tc_statement *own = is_free ? tc_definition_parse(draft, &stored) : NULL;
+    const bool is_rollup =
+        own && tc_read_view_options(draft, own, &stored) == TC_OK && stored.kind == TC_LIVE_VIEW &&
+        define_reader(draft, own, &stream_input, &stored) == TC_OK && stored.follows_table;
+    return is_rollup ? tc_backfill_begin(backfill, draft, context, &stored) : TC_OK;
+}
+
+tc_status tc_live_prepare(tc_streams *streams, const tc_context *context,
+                          const tc_statement *statement, tc_backfill *backfill, tc_error *err)
+{
+    tc_snapshot *snapshot;
+    tc_bind_context draft;
+    if (statement->kind != TC_STATEMENT_CREATE_VIEW)
+        return TC_OK;
+    TC_TRY(tc_snapshot_take(streams->database, context, &snapshot, err));
+    tc_status status = tc_bind_context_init(&draft, streams, snapshot, context, err);
+    if (status == TC_OK)
+        status = draft_rollup(&draft, context, statement, backfill);
+    tc_bind_context_release(&draft);
+    tc_snapshot_release(snapshot);
+    return status;
+}
+
+tc_status tc_live_create(tc_propagation *propagation, const tc_statement *statement,
+                         const tc_backfill *backfill)
 {
     tc_bind_context *binding = &propagation->binding;
     const tc_definition_set *definitions = binding->definitions;
-    Tercet__StreamDefinition stored = TERCET__STREAM_DEFINITION__INIT;
+    Tercet__StreamDefinition stored = begin_definition(binding, statement);
     bool is_free;
     TC_TRY(check_name(binding, statement, &is_free));
     if (!is_free)
@@ -408,12 +460,12 @@ tc_status tc_live_create(tc_propagation *propagation, const tc_statement *statem
     for (size_t i = 0; i < definitions->count; i++)
         stored.id = TC_MAX(stored.id, definitions->items[i]->stored->id);
     stored.id++;
-    stored.name = (char *)statement->subject->text;
-    stored.zone = (char *)tc_zone_name(binding->context.zone);
-    stored.has_is_after_first_release = stored.is_after_first_release = true;
-    stored.sql = (char *)"";
-    if (statement->kind != TC_STATEMENT_CREATE_STREAM)
-        return define_from_text(propagation, statement, &stored);
+    if (statement->kind != TC_STATEMENT_CREATE_STREAM) {
+        TC_TRY(define_from_text(propagation, statement, &stored));
+        return stored.follows_table
+                   ? tc_backfill_finish(backfill, propagation, propagation->created)
+                   : TC_OK;
+    }
     TC_TRY(define_stream(binding, statement, &stored));
     return commit(propagation, &stored, &(tc_stream_input){0});
 }

@@ -51,6 +51,9 @@ static tc_status prepare_view(tc_live_definition *view, tc_error *err)
         ((stored->window || stored->ttl) && !stored->time_column))
         return malformed(err);
     const size_t calls = stored->aggregation->n_calls;
+    if (stored->follows_table &&
+        (stored->row_count_call < 0 || (size_t)stored->row_count_call >= calls))
+        return malformed(err);
     for (size_t i = 0; i < stored->n_columns; i++)
         if (stored->column_calls[i] >= (int64_t)calls)
             return malformed(err);
@@ -67,7 +70,13 @@ static tc_status prepare_view(tc_live_definition *view, tc_error *err)
     const tc_context context = {.memory = arena->memory};
     view->merging = tc_aggregate_from_message((tc_expr_maker){&context, arena, err, 0},
                                               stored->aggregation, states);
-    return view->merging ? TC_OK : err->status;
+    if (!view->merging)
+        return err->status;
+    return !stored->follows_table ||
+                   view->merging->aggregate.calls[stored->row_count_call].function ==
+                       tc_aggregate_find("count")
+               ? TC_OK
+               : malformed(err);
 }
 
 static tc_status decode(tc_live_definition *self, const void *bytes, size_t length, tc_error *err)
@@ -76,7 +85,8 @@ static tc_status decode(tc_live_definition *self, const void *bytes, size_t leng
                              (void *)&self->stored, err));
     const Tercet__StreamDefinition *stored = self->stored;
     const bool reads = stored->kind == TC_LIVE_TRANSFORM || stored->kind == TC_LIVE_VIEW;
-    if (stored->kind > TC_LIVE_FUNCTION || reads != (stored->source != NULL))
+    if (stored->kind > TC_LIVE_FUNCTION || reads != (stored->source != NULL) ||
+        (stored->follows_table && (stored->kind != TC_LIVE_VIEW || !stored->follows)))
         return malformed(err);
     TC_TRY(tc_schema_from_message(stored->columns, stored->n_columns, &self->arena, &self->columns,
                                   err));

@@ -5,8 +5,8 @@
 #include "session/commands/streams.h"
 #include "session/ddl/plain_views.h"
 #include "session/maintenance/compaction.h"
+#include "session/maintenance/retention.h"
 #include "store/check.h"
-#include "store/table/partitioning.h"
 
 tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_stored_table **out,
                                            tc_error *err)
@@ -74,32 +74,10 @@ static tc_status find_first_kept(tc_statement_attempt *run, const tc_stored_tabl
                             table->table.schema.fields[level->column].type, &value));
     if (value.is_null)
         return tc_refuse_status(&run->binder, limit, "BEFORE cannot be NULL");
-    const tc_vector vector = tc_value_vector(&value);
-    if (level->ranges)
-        *out = tc_partition_first_reaching(level, &value);
-    else
-        tc_partition_numbers(level, &vector, 1, out);
+    *out = tc_first_kept_partition(&table->definition, &value);
     return TC_OK;
 }
 
-static tc_status has_rows_below(const tc_stored_table *table, tc_memory *memory, int64_t first_kept,
-                                bool *out, tc_error *err)
-{
-    const tc_partition_directory *partitions = &table->partitions;
-    tc_memtable *rest;
-    if (partitions->count > 0) {
-        const tc_partition_id lowest = partitions->describe(partitions->self, 0).id;
-        if ((*out = !lowest.is_null && lowest.number < first_kept))
-            return TC_OK;
-    }
-    TC_TRY(tc_memtable_drop_range(table->memtable, memory, &table->definition, first_kept, &rest,
-                                  err));
-    *out = tc_memtable_size_of(rest).rows < tc_memtable_size_of(table->memtable).rows;
-    tc_memtable_release(rest);
-    return TC_OK;
-}
-
-/* If there is nothing to drop it commits nothing, and so disturbs no follower of the table. */
 tc_status tc_run_drop_partitions(tc_statement_attempt *run, tc_error *err)
 {
     const tc_stored_table *table;
@@ -108,7 +86,7 @@ tc_status tc_run_drop_partitions(tc_statement_attempt *run, tc_error *err)
     tc_write_txn *txn;
     TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
     TC_TRY(find_first_kept(run, table, &first_kept, err));
-    TC_TRY(has_rows_below(table, run->context->memory, first_kept, &drops, err));
+    TC_TRY(tc_has_rows_below(table, run->context->memory, first_kept, &drops, err));
     if (!drops)
         return TC_OK;
     run->tables->store.frees_space = true;

@@ -6,6 +6,7 @@
 #include "plan/bind/refuse.h"
 #include "stream/create.h"
 #include "stream/graph.h"
+#include "stream/rollups/rules.h"
 
 static tc_status refuse_taken(tc_statement_attempt *run, tc_error *err)
 {
@@ -25,9 +26,15 @@ static tc_status commit(tc_statement_attempt *run, tc_status (*job)(void *, tc_p
     return tc_propagate(store->streams, run->context, &(tc_commit_job){job, .self = run}, err);
 }
 
-static tc_status create(void *run, tc_propagation *propagation)
+typedef struct {
+    const tc_statement *statement;
+    tc_backfill backfill;
+} creation;
+
+static tc_status create(void *job, tc_propagation *propagation)
 {
-    return tc_live_create(propagation, ((tc_statement_attempt *)run)->statement);
+    const creation *self = job;
+    return tc_live_create(propagation, self->statement, &self->backfill);
 }
 
 tc_status tc_run_create_live(tc_statement_attempt *run, tc_error *err)
@@ -35,7 +42,17 @@ tc_status tc_run_create_live(tc_statement_attempt *run, tc_error *err)
     if (run->statement->kind != TC_STATEMENT_CREATE_FUNCTION &&
         tc_tables_find(run->tables, run->statement->subject->text))
         return refuse_taken(run, err);
-    return commit(run, create, err);
+    tc_store *store = &run->tables->store;
+    creation self = {run->statement, TC_NO_BACKFILL};
+    TC_TRY(tc_store_forbid_transaction(store, err));
+    store->has_changed = true;
+    tc_status status =
+        tc_live_prepare(store->streams, run->context, run->statement, &self.backfill, err);
+    if (status == TC_OK)
+        status = tc_propagate(store->streams, run->context, &(tc_commit_job){create, .self = &self},
+                              err);
+    tc_backfill_release(&self.backfill);
+    return status;
 }
 
 static tc_status refuse_kind(tc_statement_attempt *run, const tc_live_definition *named,
@@ -128,6 +145,8 @@ static tc_status set_active(void *attempt, tc_propagation *propagation)
         return tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
                                    "there is no transform or continuous view \"%s\"", name->text);
     const bool activates = run->statement->kind == TC_STATEMENT_ACTIVATE;
+    if (!activates)
+        TC_TRY(tc_check_may_miss_rows(named->stored, "pause", propagation->binding.err));
     return tc_write_txn_define(propagation->txn, activates ? TC_WAL_ACTIVATE : TC_WAL_DEACTIVATE,
                                named->stored->name, NULL, 0, propagation->binding.err);
 }

@@ -83,6 +83,12 @@ static tc_status check_user(const tc_live_definition *user, side *before, side *
                      is_renamed ? "it needs the table's name" : "it follows the table's rows");
         return refuse(user, before, err);
     }
+    if (after->table->ttl && stored->follows && !stored->follows_table &&
+        tc_names_match(stored->source, before->table->name)) {
+        tc_error_set(err, TC_ERR_QUERY,
+                     "it follows MOST_RECENT of the table, whose rows a ttl would remove");
+        return refuse(user, before, err);
+    }
     /* One that fails already has nothing to lose. */
     tc_status status = bind_again(before, stored->name);
     if (status != TC_OK)

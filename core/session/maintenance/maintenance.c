@@ -1,8 +1,8 @@
 /* A server has two threads, so that a long merge never delays a flush. One flushes the memtables
  * that are large or old enough, slides the windows of views, and writes checkpoints. The other
- * compacts, drops the groups whose ttl has passed, and collects garbage. Both have a context of
- * their own, so no statement's timeout or failure reaches them. Work that fails is reported, and
- * tried again after a pause that doubles each time; other tables go on.
+ * compacts, drops the partitions and groups whose ttl has passed, and collects garbage. Both have a
+ * context of their own, so no statement's timeout or failure reaches them. Work that fails is
+ * reported, and tried again after a pause that doubles each time; other tables go on.
  *
  * If writers outrun the threads, each write sleeps in proportion to the excess. A memtable of
  * HARD_PRESSURE thresholds makes its writers wait for its flush, which bounds its memory. */
@@ -15,6 +15,7 @@
 #include "base/os/clock.h"
 #include "session/maintenance/compaction.h"
 #include "session/maintenance/flush.h"
+#include "session/maintenance/retention.h"
 #include "stream/views/expiry.h"
 
 #define SECOND INT64_C(1000000)
@@ -238,7 +239,13 @@ static bool compact_pass(maintenance_thread *self, const tc_version *version)
     for (size_t i = 0; i < version->table_count; i++) {
         const tc_table_version *table = version->tables[i];
         bool has_run;
-        if (!table->segments || !may_try(self, table->id))
+        if (!may_try(self, table->id))
+            continue;
+        const tc_status status =
+            tc_expire_table(database, &self->context, table, tc_clock_wall(), &error);
+        if (status != TC_OK)
+            note_outcome(self, "apply the ttl of", table, status, &error);
+        if (status != TC_OK || !table->segments)
             continue;
         note_outcome(self, "compact", table,
                      tc_compact_table(database, &self->context, table->id, tc_clock_wall(),
@@ -331,12 +338,14 @@ static void stop_thread(maintenance_thread *self)
     tc_free(self->backoffs);
 }
 
-/* Flushes the memtables that are due without a server. After a flush or a load, the table gets one
- * job of compaction. */
+/* Applies each ttl, and flushes the memtables that are due without a server. After a flush or a
+ * load, the table gets one job of compaction. */
 static tc_status step(tc_database *database, tc_context *context, const tc_version *version,
                       tc_loaded_rows loaded, int64_t now, tc_error *err)
 {
     const tc_flush_threshold threshold = find_threshold(version, context->memory, false);
+    for (size_t i = 0; i < version->table_count; i++)
+        TC_TRY(tc_expire_table(database, context, version->tables[i], now, err));
     for (size_t i = 0; i < version->table_count; i++) {
         const tc_table_version *table = version->tables[i];
         const bool is_due = tc_flush_pressure(table->memtable, threshold) >= 1;

@@ -18,6 +18,8 @@
 #include "store/catalog/state_table.h"
 #include "stream/commit/plan_cache.h"
 #include "stream/graph.h"
+#include "stream/rollups/recompute.h"
+#include "stream/rollups/rules.h"
 #include "stream/views/state_lookup.h"
 #include "stream/views/view_rows.h"
 
@@ -315,9 +317,9 @@ static tc_status add_rows(void *job, unsigned lane, uint64_t position, const tc_
     return tc_aggregator_add(self->aggregator, lane, rows, err);
 }
 
-/* *out is NULL if no row gets as far as the aggregation, whose totals would otherwise appear. */
-static tc_status open_states(tc_bind_context *binding, const tc_plan *partial, const tc_plan *input,
-                             tc_source **out)
+/* Without rows the aggregation is not finished, because its totals would appear. */
+tc_status tc_view_open_states(tc_bind_context *binding, const tc_plan *partial,
+                              const tc_plan *input, tc_source **out)
 {
     tc_context *context = &binding->context;
     tc_error *err = binding->err;
@@ -336,6 +338,25 @@ static tc_status open_states(tc_bind_context *binding, const tc_plan *partial, c
         return tc_aggregator_finish(job.aggregator, out, err);
     tc_aggregator_destroy(job.aggregator);
     return status;
+}
+
+static tc_status keep_states(void *spool, const tc_batch *states, tc_error *err)
+{
+    return tc_spool_append(spool, 0, states, err);
+}
+
+tc_spool *tc_view_collect_states(tc_bind_context *binding, const tc_plan *partial)
+{
+    tc_spool *states = tc_bind_context_spool(binding, &partial->schema);
+    tc_source *source;
+    if (!states || tc_view_open_states(binding, partial, partial->inputs[0], &source) != TC_OK)
+        return NULL;
+    const tc_status status =
+        source ? tc_source_visit(&binding->context, source, keep_states, states, binding->err)
+               : TC_OK;
+    tc_source_destroy(source);
+    tc_spool_seal(states);
+    return status == TC_OK ? states : NULL;
 }
 
 typedef struct {
@@ -382,8 +403,8 @@ static tc_status run_view(tc_propagation *propagation, tc_live_definition *view,
 {
     tc_bind_context *binding = &propagation->binding;
     tc_source *source;
-    TC_TRY(open_states(binding, bound->shape.partial, tc_fill(binding, bound->rows, input, NULL),
-                       &source));
+    TC_TRY(tc_view_open_states(binding, bound->shape.partial,
+                               tc_fill(binding, bound->rows, input, NULL), &source));
     if (!source)
         return TC_OK;
     state_sink sink = {propagation, view, .keeps_all = bound->changes != NULL};
@@ -451,18 +472,20 @@ static tc_status tell_followers(tc_propagation *propagation)
         const tc_table_version *table =
             reader->follows ? tc_version_find_table(version, reader->source) : NULL;
         const unsigned effects = table ? tc_write_txn_effects(propagation->txn, table->id) : 0;
-        if (effects & TC_TXN_DROPS) /* and so its followers */
+        if (!(effects & TC_TXN_DROPS)) /* else its followers go too */
+            TC_TRY(tc_check_removal(definitions, reader, effects, propagation->binding.err));
+    }
+    for (size_t i = 0; definitions->count > 0 && i < version->table_count; i++) {
+        const tc_table_version *table = version->tables[i];
+        const tc_table_definition *definition = &table->shared->definition;
+        if (definition->holds_states || !tc_find_reader(definitions, definition->name))
             continue;
-        if (effects & TC_TXN_REMOVES) {
-            tc_error_set_as(propagation->binding.err, TC_ERR_QUERY,
-                            TC_SQLSTATE_DEPENDENT_OBJECTS_STILL_EXIST,
-                            "cannot remove rows from \"%s\": the %s \"%s\" follows it",
-                            reader->source, tc_live_kind_name(reader->kind), reader->name);
-            tc_error_hint(propagation->binding.err, "drop that first");
-            return TC_ERR_QUERY;
-        }
-        /* Once for the table, however many follow it. */
-        if (effects && tc_find_reader(definitions, reader->source) == definitions->items[i])
+        const unsigned effects = tc_write_txn_effects(propagation->txn, table->id);
+        if (effects & TC_TXN_DROPS)
+            continue;
+        if (effects & TC_TXN_REMOVES)
+            TC_TRY(tc_rollups_recompute(propagation, table));
+        else if (effects & TC_TXN_LOADS)
             TC_TRY(offer_loaded(propagation, table));
     }
     return TC_OK;

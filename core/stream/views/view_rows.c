@@ -90,7 +90,7 @@ static const tc_plan *repeat(tc_expr_maker maker, const tc_view_shape *shape, co
 
 static bool repeats_rows(const tc_view_shape *shape)
 {
-    return !shape->is_grouped && call_count(shape) > 0;
+    return !shape->is_grouped && !shape->is_distinct;
 }
 
 /* The input has the keys, the states, and with several facets their flags. */
