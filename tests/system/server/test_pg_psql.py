@@ -140,7 +140,7 @@ class Psql(support.TercetTest):
 
     def test_the_information_schema_bears_broken_and_circular_views(self):
         printed = self.server.run("""
-            CREATE TABLE t (a INT); CREATE VIEW broken AS SELECT a FROM t; DROP TABLE t;
+            CREATE VIEW t AS SELECT 1 AS a; CREATE VIEW broken AS SELECT a FROM t; DROP VIEW t;
             CREATE VIEW names AS SELECT table_name, column_name FROM information_schema.columns;
             SELECT table_name, column_name FROM information_schema.columns;
             SELECT * FROM information_schema.tables""", "-t")

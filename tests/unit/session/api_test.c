@@ -252,7 +252,7 @@ TEST(refuses_what_it_cannot_read)
     const int64_t longs[] = {1000, INT64_MAX};
     column text = COLUMN("c", "u", 3, NULL, word_offsets, words);
     void *room[2];
-    refuse_column(COLUMN("c", "z", 2, NULL, word_offsets, words), "binary data");
+    refuse_column(COLUMN("c", "w:2", 2, NULL, words), "binary data of a fixed size");
     refuse_column(COLUMN("c", "d:5,-2", 2, NULL, longs), "t, column c");
     refuse_column(COLUMN("\xff", "l", 2, NULL, longs), "not UTF-8");
     refuse_column(COLUMN("c", "l", 1, NULL, longs), "does not match");
