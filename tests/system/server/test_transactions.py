@@ -36,6 +36,7 @@ class Conflicts(Clients):
     def test_of_two_writers_of_a_row_the_second_to_commit_fails(self):
         for other in ["UPDATE t SET v = v + 1 WHERE k = 1", "UPDATE t SET v = -v WHERE k = 1",
                       "DELETE FROM t WHERE k = 1", "TRUNCATE t",
+                      "ALTER TABLE t DROP COLUMN v; ALTER TABLE t ADD COLUMN v DOUBLE DEFAULT 0",
                       "DROP TABLE t; CREATE TABLE t AS SELECT 1 AS k, 0e0 AS v"]:
             for own in ["UPDATE t SET v = v + 10 WHERE k = 1", "DELETE FROM t", "TRUNCATE t"]:
                 for last in "COMMIT", "SELECT * FROM t":

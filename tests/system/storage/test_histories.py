@@ -31,6 +31,7 @@ LAYOUTS = [
     "DISTRIBUTED BY (device) SHARDS 2 PARTITION BY RANGE (time) EVERY (2000) ORDER BY (time)",
     "",
 ]
+INSERT = "INSERT INTO t (device, time, value, note)"
 VALUES = ["0.5", "-3", "NULL", "'-0'", "0", "'Infinity'", "1e300"]
 NOTES = ["NULL", "''", "'checked'", "'a note that is too long to be kept inline'"]
 TOTALS = ("SELECT device, count(*), count(time), sum(time), count(value), min(time), max(time), "
@@ -83,17 +84,18 @@ class Writer:
     def insert(self):
         rows = [f"({self.device()}, {self.pick(self.time(), TIMES + 7, 'NULL')}, "
                 f"{self.pick(*VALUES)}, {self.pick(*NOTES)})" for _ in range(self.pick(1, 2, 5))]
-        return f"INSERT INTO t VALUES {', '.join(rows + rows[:self.pick(0, 1)])}{self.returning()}"
+        return f"{INSERT} VALUES {', '.join(rows + rows[:self.pick(0, 1)])}{self.returning()}"
 
     def load(self):
         start = self.time()
-        return (f"INSERT INTO t SELECT {self.device()}, i, i % 31, NULL "
+        return (f"{INSERT} SELECT {self.device()}, i, i % 31, NULL "
                 f"FROM generate_series({start}, {start + self.pick(10, 600)}) AS i")
 
     def update(self):
         assignments = self.pick(
             "value = value + 1", "value = value", f"note = {self.pick(*NOTES)}",
             f"(value, note) = ({self.pick(*VALUES)}, note || '!')", "time = time + 1100",
+            "extra = time", "extra = DEFAULT, value = extra",
             f"device = {self.device()}, time = NULL", "device = NULL",
             f"value = (SELECT count(*) FROM {self.own} o WHERE o.k < t.time)")
         return f"UPDATE t SET {assignments} WHERE {self.condition()}{self.returning()}"
@@ -124,14 +126,24 @@ class Writer:
             f"DROP TABLE spare{self.number}", f"CREATE VIEW view{self.number} AS SELECT 1 AS k",
             f"DROP VIEW view{self.number}")
 
+    def alter(self):
+        own, column = self.own, self.pick("x", "y")
+        return self.pick(
+            f"ALTER TABLE {own} ADD COLUMN {column} INT DEFAULT {self.time()}",
+            f"ALTER TABLE {own} ADD COLUMN IF NOT EXISTS x INT; UPDATE {own} SET x = k % 5",
+            f"ALTER TABLE {own} DROP COLUMN IF EXISTS {column}",
+            f"ALTER TABLE {own} RENAME COLUMN x TO y",
+            f"ALTER TABLE {own} RENAME TO {own}b; INSERT INTO {own}b (k) VALUES ({self.time()});"
+            f"ALTER TABLE {own}b RENAME TO {own}")
+
     def read(self):
         return self.pick(TOTALS, "SELECT count(*), min(time), max(time) FROM t",
                          f"SELECT * FROM t WHERE {self.condition()}", f"SELECT * FROM {self.own}")
 
     def work(self):
         return self.pick(self.insert, self.insert, self.load, self.update, self.update, self.delete,
-                         self.join, self.change_own, self.change_own, self.define, self.read,
-                         self.read)()
+                         self.join, self.change_own, self.change_own, self.define, self.alter,
+                         self.read, self.read)()
 
     def statement(self, status):
         savepoint = self.pick("a", "b")
@@ -160,6 +172,10 @@ class Histories(support.TercetTest):
             self.fail("\n".join([*self.history, f"Tercet: {ours}"[:999], f"not: {theirs}"[:999]]))
         self.succeeded += not isinstance(ours, str)
 
+    def commit_all(self):
+        for client in range(CLIENTS):
+            self.both(client, "COMMIT")
+
     def play(self, seed, server, stack):
         chance = random.Random(seed)
         reference = f"host={self.postgres.folder} user=tercet dbname=postgres"
@@ -176,7 +192,11 @@ class Histories(support.TercetTest):
         writers = [Writer(chance, number) for number in range(CLIENTS)]
         for writer in writers:
             self.both(CLIENTS, f"CREATE TABLE {writer.own} (k INT)")
-        for _ in range(STEPS):
+        for step in range(STEPS):
+            if step % 50 == 10:
+                self.commit_all()
+                self.both(CLIENTS, "ALTER TABLE t DROP COLUMN IF EXISTS extra;"
+                                   f"ALTER TABLE t ADD COLUMN extra INT DEFAULT {step}")
             client = chance.randrange(CLIENTS)
             status = self.clients[client][1].info.transaction_status
             self.both(client, writers[client].statement(status))
@@ -184,8 +204,7 @@ class Histories(support.TercetTest):
             if chance.random() < 0.08:
                 self.history.append("OPTIMIZE TABLE t")
                 upkeep.execute("OPTIMIZE TABLE t")
-        for client in range(CLIENTS):
-            self.both(client, "COMMIT")
+        self.commit_all()
         for table in ["t", *(writer.own for writer in writers)]:
             self.both(CLIENTS, f"SELECT * FROM {table}")
             upkeep.execute(f"CHECK TABLE {table}")
@@ -197,7 +216,7 @@ class Histories(support.TercetTest):
             return self.query(sql, "--db", folder / "db", *flags)
 
         export = folder / "t.csv"
-        run(f"COPY t TO '{export}'")
+        run(f"COPY t (device, time, value, note) TO '{export}'")
         series = "(SELECT device, time, value FROM {} WHERE time IS NOT NULL AND value < 1e9)"
         calls = [f"SELECT * FROM {function}(DATA => {series} PARTITION BY device, "
                  f"TIMECOL => 'time', {size});"

@@ -22,6 +22,8 @@ static const char *const statements[] = {
     ("BEGIN; CREATE TABLE u AS SELECT n FROM t; INSERT INTO t VALUES (4, 'c', 2); SAVEPOINT s;"
      "DELETE FROM u WHERE n < 3; ROLLBACK TO s; UPDATE t SET v = 9 WHERE n IN (2, 4);"
      "INSERT INTO u VALUES (0); COMMIT"),
+    ("BEGIN; INSERT INTO t VALUES (4, 'c', 2); ALTER TABLE t ADD COLUMN w INT DEFAULT 3;"
+     "UPDATE t SET w = n WHERE n > 3; ALTER TABLE t DROP COLUMN v; COMMIT"),
     "BEGIN; DROP TABLE t; CREATE TABLE t (n INT); INSERT INTO t VALUES (1); COMMIT",
 };
 
