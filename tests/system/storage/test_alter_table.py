@@ -270,3 +270,13 @@ class Views(DatabaseTest):
         self.sql("ALTER TABLE t DROP c, ADD d INT; INSERT INTO s VALUES (1, 5); "
                  "CREATE OR REPLACE TABLE t AS SELECT 4 AS b, 1 AS a; INSERT INTO s VALUES (1, 6)")
         self.assertEqual(self.rows("SELECT * FROM totals ORDER BY b"), [["2", "5"], ["4", "6"]])
+
+    def test_a_rollup_goes_on_while_its_table_is_reshaped(self):
+        self.sql("CREATE CONTINUOUS VIEW totals AS SELECT b, sum(c) AS c FROM t GROUP BY b; "
+                 "ALTER TABLE t DROP a, ADD d INT DEFAULT 1; INSERT INTO t VALUES (2, 4, 0); "
+                 "UPDATE t SET c = 30 WHERE d = 1")
+        self.assertEqual(self.rows("SELECT * FROM totals"), [["2", "34"]])
+        for statement in ["ALTER TABLE t DROP c", "ALTER TABLE t DROP c, ADD c INT",
+                          "CREATE OR REPLACE TABLE t (b INT, c INT)"]:
+            with self.subTest(statement):
+                self.refuses(statement, 'cannot change "t" under the .*view "totals"')

@@ -38,7 +38,8 @@ SUBPARTITION BY RANGE (id) SUBPARTITION TEMPLATE (
   PARTITION p3 START ('9'),
   DEFAULT PARTITION others
 )
-ORDER BY (c DESC, time NULLS FIRST)'''
+ORDER BY (c DESC, time NULLS FIRST)
+WITH (ttl = '30 days')'''
 NEW_WORDS = ["add", "backup", "conflict", "constraint", "do", "index", "nothing", "only", "primary",
              "release", "rename", "returning", "savepoint", "truncate", "unique"]
 
