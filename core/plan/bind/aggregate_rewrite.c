@@ -220,10 +220,10 @@ static tc_status check_stream_input(const planner *self, const tc_plan *input)
             !tc_plan_holds(input, *stream))
             continue;
         (void)tc_refuse_as(self->binder, use->syntax, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                           "%s over a stream is not supported, since it keeps every row",
+                           "%s in a continuous view is not supported, since it keeps every row",
                            use->syntax->text);
         tc_error_hint(self->binder->err,
-                      "keep percentile_agg(x), or store the rows in a table and query that");
+                      "keep percentile_agg(x), or query a table that has the rows");
         return TC_ERR_QUERY;
     }
     return TC_OK;

@@ -263,7 +263,7 @@ class Sketches(Tables):
             INSERT INTO s VALUES (1, 0), (3, 1); INSERT INTO s VALUES (5, 2), (NULL, 9)""")
         self.assertEqual(self.query("SELECT * FROM v", *database)[1], ["2", "5", "1/3/5"])
         for sql, message in [
-                ("SELECT median(x) FROM s", "median over a stream is not supported"),
+                ("SELECT median(x) FROM s", "median in a continuous view is not supported"),
                 ("SELECT count(*) FROM s WHERE arrival_timestamp >= clock_timestamp() - 1h",
                  "only in a sliding window")]:
             self.assertIn(message, self.refuse("query", *database, f"CREATE VIEW w AS {sql}"))
