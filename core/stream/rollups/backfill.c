@@ -34,7 +34,9 @@ tc_status tc_backfill_begin(tc_backfill *backfill, const tc_bind_context *draft,
     backfill->files.memtable = NULL;
     tc_stream_input input = {
         .rows = tc_plan_scan_all(tc_bind_context_maker(binding), &backfill->files.table)};
-    TC_TRY(input.rows ? tc_view_bind(binding, view, &input, &shape) : err->status);
+    if (!input.rows)
+        return err->status;
+    TC_TRY(tc_view_bind(binding, view, &input, &shape));
     backfill->states = tc_view_collect_states(binding, shape.partial);
     return backfill->states ? TC_OK : tc_blame_definition(view, err->status, err);
 }

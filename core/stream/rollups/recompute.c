@@ -168,8 +168,9 @@ static tc_status compute_fresh(recomputation *self, const tc_stored_table *table
     tc_stream_input input = {.rows = tc_plan_scan_all(maker, &table->table)};
     tc_view_shape shape;
     tc_source *states;
-    TC_TRY(input.rows ? tc_view_bind_again(binding, self->view, &input, &shape)
-                      : binding->err->status);
+    if (!input.rows)
+        return binding->err->status;
+    TC_TRY(tc_view_bind_again(binding, self->view, &input, &shape));
     const tc_plan *rows = shape.partial->inputs[0];
     /* The NULL key of a grouping set stands for all values. */
     if (shape.partial->aggregate.set_count == 0)
