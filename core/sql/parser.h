@@ -43,9 +43,6 @@ bool tc_lexeme_spells(const tc_lexeme *lexeme, const char *word, size_t length);
 /* The feature that we lack, if that is why the token at `refused` does not parse; or NULL. */
 const char *tc_unsupported_feature(const char *statement, const char *refused);
 
-/* The same for a statement that parses. */
-const char *tc_unbuilt_feature(const tc_statement *statement);
-
 typedef struct {
     tc_lexeme lexeme;
     const tc_keyword *keyword; /* may be NULL */

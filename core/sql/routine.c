@@ -167,7 +167,8 @@ static tc_status read_action(reader *self, unsigned depth, tc_action *out)
         TC_TRY(expect(self, "INTO"));
         TC_TRY(read_sql(self, "INSERT INTO ", ";", &out->insert));
         assert(out->insert);
-        const char *extra = find_extra(out->insert->source->query);
+        const char *extra =
+            out->insert->on_conflict ? "ON CONFLICT" : find_extra(out->insert->source->query);
         return extra ? refuse(self, extra, (int)strlen(extra)) : TC_OK;
     }
     if (skip(self, "RETURN")) {

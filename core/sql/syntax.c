@@ -370,11 +370,6 @@ tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement)
         refuse_kept_parameter(parser, parser->statement_position);
         return NULL;
     }
-    const char *feature = tc_unbuilt_feature(&statement);
-    if (feature) {
-        tc_parser_refuse(parser, parser->statement_position, feature);
-        return NULL;
-    }
     *added = statement;
     added->position = parser->statement_position;
     added->parameter_count = parser->parameter_count;

@@ -31,6 +31,7 @@ typedef struct {
     uint64_t table;
     unsigned effects;
     bool is_rewrite;              /* it loads rows that the table has already */
+    bool defines_keys;            /* its table definition has unique keys */
     uint64_t altered;             /* the checksum of the definition that it replaces; else 0 */
     uint64_t rows;                /* that it loads */
     size_t name, content, length; /* in the transaction's bytes */
@@ -173,6 +174,7 @@ static tc_status put_table(tc_write_txn *txn, uint64_t id, const tc_table_defini
         entry.definition = (ProtobufCBinaryData){encoded.length, (uint8_t *)encoded.data};
         operation put = begin_operation(txn, TC_WAL_PUT_TABLE, id, "");
         put.altered = altered;
+        put.defines_keys = definition->key_count > 0;
         status = add_message(txn, put, &entry.base, err);
     }
     tc_buffer_release(&encoded);
@@ -464,6 +466,14 @@ bool tc_write_txn_touches(const tc_write_txn *txn, uint64_t id)
 {
     for (size_t i = 0; i < txn->count; i++)
         if (txn->operations[i].table == id)
+            return true;
+    return false;
+}
+
+bool tc_write_txn_defines_keys(const tc_write_txn *txn)
+{
+    for (size_t i = 0; i < txn->count; i++)
+        if (txn->operations[i].defines_keys)
             return true;
     return false;
 }

@@ -104,6 +104,8 @@ unsigned tc_write_txn_effects(const tc_write_txn *txn, uint64_t id);
 
 /* Whether any of its operations names the table. */
 bool tc_write_txn_touches(const tc_write_txn *txn, uint64_t id);
+/* Whether it creates or alters a table that then has unique keys. */
+bool tc_write_txn_defines_keys(const tc_write_txn *txn);
 
 /* The rows that it has loaded into a table, as a table. Caller owns *out. */
 TC_MUST_CHECK tc_status tc_write_txn_open_loaded(const tc_write_txn *txn,

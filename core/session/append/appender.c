@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #include "exec/execute.h"
+#include "exec/memory_table.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
@@ -53,6 +54,13 @@ static tc_status find_target(tc_appender *self, tc_append_options options, tc_er
         tc_tables_find(run->tables, self->target.name)
             ? NULL
             : tc_version_find_table(tc_snapshot_version(store->snapshot), self->target.name);
+    if (table && table->shared->definition.key_count > 0 && store->write_set &&
+        store->only_inserts) {
+        /* Checking keys reads the table, so the transaction needs its latest rows after all. */
+        store->only_inserts = false;
+        tc_store_release_snapshot(store);
+        return find_target(self, options, err);
+    }
     if (table) {
         target_table(self, table);
     } else {
@@ -68,6 +76,38 @@ static tc_status find_target(tc_appender *self, tc_append_options options, tc_er
     return options.only_binds ? TC_OK : tc_store_throttle(store, table, err);
 }
 
+static tc_status prepare_upsert(tc_appender *self, tc_on_conflict action, tc_error *err)
+{
+    tc_statement_attempt *run = self->run;
+    const tc_syntax *clause = run->statement->on_conflict;
+    if (clause)
+        action = clause->operands.count > 0 ? TC_ON_CONFLICT_UPDATE : TC_ON_CONFLICT_NOTHING;
+    if (action == TC_ON_CONFLICT_FAIL)
+        return TC_OK;
+    if (!self->table_id || (!clause && self->target.key_count == 0))
+        return tc_refuse_status_as(
+            &run->binder, run->statement->subject, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
+            "%s needs a table with a PRIMARY KEY or UNIQUE, and \"%s\" has none",
+            clause ? "ON CONFLICT" : "on_conflict", self->target.name);
+    const tc_table_version *table =
+        tc_version_table(tc_snapshot_version(store_of(self)->snapshot), self->table_id);
+    const tc_upsert upsert = {action, table->id, table->shared,
+                              action == TC_ON_CONFLICT_REPLACE ? self->positions : NULL,
+                              self->columns.count};
+    if (clause)
+        TC_TRY(tc_upsert_bind(run, &upsert, err));
+    if (self->target.key_count > 0) {
+        self->upsert = upsert;
+        tc_shared_definition_retain(upsert.definition);
+    }
+    return TC_OK;
+}
+
+static bool holds_all_rows(const tc_appender *self)
+{
+    return self->returns || self->upsert.definition;
+}
+
 tc_status tc_appender_open(tc_statement_attempt *run, tc_append_options options, tc_appender *out,
                            tc_error *err)
 {
@@ -78,11 +118,12 @@ tc_status tc_appender_open(tc_statement_attempt *run, tc_append_options options,
     out->returns = run->statement->kind == TC_STATEMENT_INSERT &&
                    run->statement->returning.count > 0 && !options.only_binds;
     out->columns = out->target.schema;
-    if (names.count == 0)
-        return TC_OK;
-    TC_TRY(tc_bind_column_list(&run->binder, &out->target.schema, names, &out->positions));
-    return tc_schema_pick(&out->target.schema, out->positions, names.count, run->binder.arena,
-                          &out->columns, err);
+    if (names.count > 0) {
+        TC_TRY(tc_bind_column_list(&run->binder, &out->target.schema, names, &out->positions));
+        TC_TRY(tc_schema_pick(&out->target.schema, out->positions, names.count, run->binder.arena,
+                              &out->columns, err));
+    }
+    return prepare_upsert(out, options.on_conflict, err);
 }
 
 void tc_appender_open_new(tc_statement_attempt *run, const tc_table_definition *definition,
@@ -176,7 +217,7 @@ static bool is_buffer_full(const tc_appender *self)
     const tc_context *context = self->run->context;
     if (self->route == TC_APPEND_PIECEWISE)
         return self->buffer_bytes >= tc_commit_piece_bytes(context);
-    return self->route == TC_APPEND_TABLE && !self->returns &&
+    return self->route == TC_APPEND_TABLE && !holds_all_rows(self) &&
            self->buffer_bytes >= tc_memory_limit(context->memory) / LOAD_BUFFER_SHARE;
 }
 
@@ -243,7 +284,7 @@ static tc_status take_back(void *appender, const tc_batch *rows, tc_error *err)
 
 static tc_status add_source(tc_appender *self, tc_source *rows, tc_error *err)
 {
-    if (self->route == TC_APPEND_WAL || self->returns) {
+    if (self->route == TC_APPEND_WAL || holds_all_rows(self)) {
         TC_TRY(buffer_batch(self, err));
         TC_TRY(open_buffer(self, err));
         TC_TRY(tc_source_drain(self->run->context, rows, (tc_sink){take_batch, NULL, self}, err));
@@ -326,6 +367,10 @@ tc_status tc_appender_flush(tc_appender *self, tc_error *err)
 static tc_status commit(tc_appender *self, tc_error *err)
 {
     TC_TRY(buffer_batch(self, err));
+    if (self->upsert.definition && self->buffer) {
+        tc_spool_seal(self->buffer);
+        return tc_upsert_rows(self->run, &self->upsert, self->buffer, err);
+    }
     if (self->returns) {
         TC_TRY(open_buffer(self, err));
         tc_spool_seal(self->buffer);
@@ -355,5 +400,24 @@ tc_status tc_appender_close(tc_appender *self, tc_status status, tc_error *err)
     tc_write_txn_destroy(self->txn);
     tc_spool_destroy(self->buffer);
     tc_builder_release(&self->batch);
+    tc_shared_definition_release(self->upsert.definition);
     return status;
+}
+
+static tc_status count_bytes(void *total, const tc_batch *rows, tc_error *err)
+{
+    (void)err;
+    *(size_t *)total += tc_batch_bytes(rows);
+    return TC_OK;
+}
+
+tc_status tc_append_spool(tc_statement_attempt *run, uint64_t table, tc_spool *rows, tc_error *err)
+{
+    tc_appender self = {.run = run, .buffer = rows};
+    target_table(&self, tc_version_table(tc_snapshot_version(store_of(&self)->snapshot), table));
+    const tc_status status =
+        tc_spool_rows(rows) <= self.most_logged_rows
+            ? tc_spool_visit(run->context, rows, count_bytes, &self.buffer_bytes, err)
+            : TC_OK;
+    return tc_appender_close(&self, status, err);
 }

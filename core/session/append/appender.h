@@ -4,11 +4,12 @@
  * those columns, casts them, gives the other columns their defaults, and chooses their route into
  * the store. Nothing is visible before it is closed, except for a COPY into a stream. */
 #pragma once
-#include "session/attempt.h"
+#include "session/append/upsert.h"
 
 typedef struct {
-    bool commits_piecewise; /* if the target is a stream */
-    bool only_binds;        /* no rows will come */
+    bool commits_piecewise;     /* if the target is a stream */
+    bool only_binds;            /* no rows will come */
+    tc_on_conflict on_conflict; /* of a COPY; an INSERT has its own clause */
 } tc_append_options;
 
 typedef enum {
@@ -28,6 +29,7 @@ typedef struct {
     uint64_t table_id;                            /* 0 until a new table is made */
     uint64_t most_logged_rows, most_logged_bytes; /* on the table route; both may be 0 */
     bool returns;                                 /* the rows, so all of them wait in the buffer */
+    tc_upsert upsert;    /* with one they wait there too; it owns a reference to the definition */
     uint32_t *positions; /* of `columns` in the target; NULL for all in turn */
 
     tc_value *row; /* with all the target's columns */
@@ -63,3 +65,8 @@ TC_MUST_CHECK tc_status tc_appender_flush(tc_appender *self, tc_error *err);
 /* Commits if `status` is TC_OK, and releases it in any case. The attempt's count of rows is then
  * what was committed; after a failure on the piecewise route, the error says so too. */
 TC_MUST_CHECK tc_status tc_appender_close(tc_appender *self, tc_status status, tc_error *err);
+
+/* Commits whole rows to a table of the statement's snapshot, whatever else the statement says.
+ * Takes the sealed spool, also on failure. */
+TC_MUST_CHECK tc_status tc_append_spool(tc_statement_attempt *run, uint64_t table, tc_spool *rows,
+                                        tc_error *err);

@@ -40,7 +40,7 @@ static bool is_plain(const tc_syntax *node, unsigned depth)
 bool tc_statement_needs_snapshot(const tc_statement *statement)
 {
     if (statement->kind != TC_STATEMENT_INSERT || statement->returning.count > 0 ||
-        !is_small(statement->source))
+        statement->on_conflict || !is_small(statement->source))
         return true;
     const tc_syntax *row = statement->source->query->items.first;
     while (row && is_plain(row, 0))

@@ -48,6 +48,21 @@ static tc_status bind_files(tc_statement_attempt *run, tc_file_spec *spec,
     return TC_OK;
 }
 
+static tc_status take_on_conflict(tc_statement_attempt *run, tc_file_spec *spec,
+                                  tc_on_conflict *out)
+{
+    tc_option *options = (tc_option *)spec->options;
+    const size_t count = spec->option_count;
+    spec->option_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (strcasecmp(options[i].name, "on_conflict") == 0)
+            TC_TRY(tc_copy_on_conflict(&run->binder, &options[i], out));
+        else
+            options[spec->option_count++] = options[i];
+    }
+    return TC_OK;
+}
+
 /* The statement's columns of the schema, or all. */
 static tc_status find_columns(tc_statement_attempt *run, const tc_schema *schema,
                               uint32_t **columns, tc_schema *picked, tc_error *err)
@@ -96,8 +111,10 @@ tc_status tc_run_copy_from(tc_statement_attempt *run, tc_error *err)
     tc_file_spec spec;
     tc_appender appender;
     TC_TRY(bind_files(run, &spec, &format, err));
+    tc_append_options options = {.commits_piecewise = true};
+    TC_TRY(take_on_conflict(run, &spec, &options.on_conflict));
     TC_TRY(keep_empty_rows_by_default(run, &spec));
-    TC_TRY(tc_appender_open(run, (tc_append_options){.commits_piecewise = true}, &appender, err));
+    TC_TRY(tc_appender_open(run, options, &appender, err));
     spec.declared = &appender.columns;
     spec.format = !format                    ? TC_FILES_BY_NAME
                   : format == &tc_format_csv ? TC_FILES_CSV
@@ -121,7 +138,9 @@ tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err)
     if (data.format.kind == TC_COPY_BINARY && !data.input->decode)
         return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                           "FORMAT binary is not supported here");
-    TC_TRY(tc_appender_open(run, (tc_append_options){.commits_piecewise = true}, &appender, err));
+    const tc_append_options options = {.commits_piecewise = true,
+                                       .on_conflict = data.format.on_conflict};
+    TC_TRY(tc_appender_open(run, options, &appender, err));
     return tc_appender_close(&appender, tc_copy_read(run, &data, &appender, err), err);
 }
 

@@ -50,6 +50,22 @@ static tc_status set_sign(tc_binder *binder, const tc_option *option, const char
     return TC_OK;
 }
 
+tc_status tc_copy_on_conflict(tc_binder *binder, const tc_option *option, tc_on_conflict *out)
+{
+    static const char *const names[] = {"error", "nothing", "update"};
+    static const tc_on_conflict actions[] = {TC_ON_CONFLICT_FAIL, TC_ON_CONFLICT_NOTHING,
+                                             TC_ON_CONFLICT_REPLACE};
+    const tc_string *given = &option->value.as.string;
+    char word[8] = "";
+    if (option->value.type.id == TC_TYPE_STRING && tc_string_length(given) < sizeof word)
+        memcpy(word, tc_string_bytes(given), tc_string_length(given));
+    const size_t index = find_word(word, names, TC_COUNT(names));
+    if (index == TC_COUNT(names))
+        return refuse(binder, option, "must be 'error', 'nothing' or 'update'");
+    *out = actions[index];
+    return TC_OK;
+}
+
 /* Clears *is_own for an option that PostgreSQL does not have. */
 static tc_status apply(tc_binder *binder, const tc_option *option, tc_copy_use use,
                        tc_copy_format *out, bool *is_own)
@@ -147,6 +163,10 @@ tc_status tc_copy_format_bind(tc_binder *binder, tc_syntax_list options, tc_copy
     for (const tc_option *option = given.options; option < given.options + given.option_count;
          option++) {
         bool is_own;
+        if (use != TC_COPY_WRITES && strcasecmp(option->name, "on_conflict") == 0) {
+            TC_TRY(tc_copy_on_conflict(binder, option, &out->on_conflict));
+            continue;
+        }
         TC_TRY(apply(binder, option, use, out, &is_own));
         if (!is_own && !suits_reader(option, use))
             return refuse_as(binder, TC_SQLSTATE_FEATURE_NOT_SUPPORTED, option,

@@ -1,6 +1,6 @@
 /* The options of COPY FROM STDIN and COPY TO STDOUT, which are PostgreSQL's. */
 #pragma once
-#include "plan/bind.h"
+#include "session/append/upsert.h"
 
 typedef enum {
     TC_COPY_TEXT,
@@ -15,6 +15,7 @@ typedef struct tc_copy_format {
     char delimiter, quote, escape;
     const char *null;
     bool has_header;
+    tc_on_conflict on_conflict;
 } tc_copy_format;
 
 typedef enum {
@@ -27,3 +28,7 @@ typedef enum {
 TC_MUST_CHECK tc_status tc_copy_format_bind(tc_binder *binder, tc_syntax_list options,
                                             tc_copy_use use, tc_copy_format *out,
                                             tc_file_spec *reader);
+
+/* Reads the option on_conflict, which every COPY FROM takes. */
+TC_MUST_CHECK tc_status tc_copy_on_conflict(tc_binder *binder, const tc_option *option,
+                                            tc_on_conflict *out);

@@ -10,6 +10,7 @@
 #include "session/ddl/ddl.h"
 #include "session/ddl/plain_views.h"
 #include "session/transaction/commit.h"
+#include "store/keys/uniqueness.h"
 
 typedef struct {
     tc_statement_attempt *run;
@@ -17,6 +18,7 @@ typedef struct {
     const tc_table_definition *before;
     tc_table_definition after;
     int64_t checked; /* the generation whose rows fit the new constraints */
+    tc_keys_checked keys_checked;
 } alteration;
 
 static tc_status count_nulls(const alteration *self, const tc_stored_table *table, uint32_t column,
@@ -80,6 +82,7 @@ static tc_status check_latest(void *hook, tc_snapshot *latest, tc_write_txn *txn
 {
     alteration *self = hook;
     TC_TRY(check_rows(self, latest, err));
+    TC_TRY(tc_check_keys(self->run->context, latest, txn, &self->keys_checked, err));
     return check_users(self->run, latest, txn, self->id, err);
 }
 
@@ -110,7 +113,10 @@ static tc_status alter(tc_statement_attempt *run, tc_syntax_list alterations, tc
     TC_TRY(check_rows(&self, store->snapshot, err));
     TC_TRY(tc_store_begin_write(store, &txn, err));
     const tc_commit_hook hook = {check_latest, .self = &self};
-    return tc_store_end_write(store, txn, &hook, add_operations(&self, txn, err), err);
+    tc_status status = add_operations(&self, txn, err);
+    if (status == TC_OK)
+        status = tc_check_keys(run->context, store->snapshot, txn, &self.keys_checked, err);
+    return tc_store_end_write(store, txn, &hook, status, err);
 }
 
 static void note_name(void *name, const char *known)

@@ -1,6 +1,7 @@
 #include "session/transaction/commit.h"
 
 #include "session/transaction/write_set.h"
+#include "store/keys/uniqueness.h"
 
 tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *err)
 {
@@ -53,14 +54,37 @@ tc_status tc_store_end_table_write(tc_store *store, tc_write_txn *txn, tc_status
     return status;
 }
 
+/* A statement fails at once on a duplicate key that it can see. The commit checks again, for the
+ * rows of other transactions. Takes a write transaction or an insertion. */
+static tc_status check_keys(tc_store *store, tc_write_txn *txn, const tc_insertion *insertion,
+                            tc_error *err)
+{
+    tc_snapshot *before;
+    TC_TRY(tc_write_set_overlay(store, &before, err));
+    const tc_table_version *table =
+        txn ? NULL : tc_version_find_table(tc_snapshot_version(before), insertion->name);
+    tc_status status =
+        txn ? tc_check_keys(store->context, before, txn, &(tc_keys_checked){0}, err) : TC_OK;
+    if (table && table->shared->definition.key_count > 0) {
+        const tc_rows rows = tc_spool_as_rows(insertion->rows);
+        status = tc_check_keys_of_rows(store->context, before, table->id, &rows, err);
+    }
+    tc_snapshot_release(before);
+    return status;
+}
+
 static tc_status defer(tc_store *store, const tc_insertion *insertions, size_t count,
                        tc_write_txn *txn, tc_error *err)
 {
     TC_TRY(tc_store_begin_statement(store, err));
-    if (txn)
+    if (txn) {
+        TC_TRY(check_keys(store, txn, NULL, err));
         TC_TRY(tc_write_set_add_operations(store, txn, err));
-    for (size_t i = 0; i < count; i++)
+    }
+    for (size_t i = 0; i < count; i++) {
+        TC_TRY(check_keys(store, NULL, &insertions[i], err));
         TC_TRY(tc_write_set_add_rows(store, &insertions[i], err));
+    }
     return TC_OK;
 }
 

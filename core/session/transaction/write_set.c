@@ -458,6 +458,27 @@ static tc_status commit_once(const committing *self, tc_error *err)
     return status;
 }
 
+/* An upsert has lost a race if its commit meets a duplicate key, and will succeed when it is run
+ * again. That is not so if the key may have come from an output function. */
+static void blame_race(const committing *self, tc_error *err)
+{
+    tc_definition_set *definitions;
+    tc_error unknown;
+    if (!self->set->has_upserted || err->sqlstate != TC_SQLSTATE_UNIQUE_VIOLATION ||
+        tc_streams_definitions(self->store->streams, self->set->base, &definitions, &unknown) !=
+            TC_OK)
+        return;
+    bool has_function = false;
+    for (size_t i = 0; i < definitions->count; i++)
+        has_function |= definitions->items[i]->stored->function != NULL;
+    if (!has_function || !tc_write_set_feeds_readers(self->set, definitions)) {
+        err->sqlstate = TC_SQLSTATE_SERIALIZATION_FAILURE;
+        tc_error_wrap(err, "another transaction added the same key meanwhile");
+        tc_error_hint(err, "run the transaction again");
+    }
+    tc_definition_set_release(definitions);
+}
+
 static tc_status commit_locked(committing *self, tc_error *err)
 {
     tc_store *store = self->store;
@@ -470,7 +491,10 @@ static tc_status commit_locked(committing *self, tc_error *err)
         TC_TRY(renew_base(store, true, err));
         TC_TRY(need_overlay(store, err));
     }
-    return commit_once(self, err);
+    const tc_status status = commit_once(self, err);
+    if (status != TC_OK)
+        blame_race(self, err);
+    return status;
 }
 
 tc_status tc_write_set_commit(tc_store *store, tc_error *err)

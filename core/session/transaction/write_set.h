@@ -27,7 +27,7 @@ struct tc_write_set {
     size_t count, capacity;
     size_t closed;                  /* rows are no longer added to the first so many writes */
     uint64_t held_rows, held_bytes; /* added for memtables since all such rows were loaded */
-    bool has_removed;
+    bool has_removed, has_upserted;
     tc_write_txn *txn;    /* owns the segment files of all writes, and commits; may be NULL */
     tc_snapshot *base;    /* the committed state that the overlay was made from */
     tc_snapshot *oldest;  /* an earlier base, whose pin keeps the rows of removals; may be NULL */

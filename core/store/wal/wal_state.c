@@ -301,6 +301,13 @@ tc_status tc_wal_state_append(tc_database *database, tc_buffer *record, bool fre
     return status;
 }
 
+/* The loser waits until readers see the winner. Otherwise it could try again and lose again. */
+static bool lost_to_a_commit(const tc_error *err)
+{
+    return err->sqlstate == TC_SQLSTATE_UNIQUE_VIOLATION ||
+           err->sqlstate == TC_SQLSTATE_SERIALIZATION_FAILURE;
+}
+
 tc_status tc_wal_state_finish(tc_database *database, tc_file *pin, tc_status status, tc_error *err)
 {
     tc_wal_state *state = &database->state;
@@ -310,6 +317,8 @@ tc_status tc_wal_state_finish(tc_database *database, tc_file *pin, tc_status sta
         publish(state, version);
     else if (status == TC_OK)
         status = sync_and_publish(state, version, err);
+    else if (!database->is_temporary && lost_to_a_commit(err))
+        (void)sync_and_publish(state, version, &(tc_error){0});
     tc_file_close(pin);
     tc_version_release(version);
     return status;

@@ -16,6 +16,7 @@
 #include "exec/memory_table.h"
 #include "plan/optimize/pushdown.h"
 #include "store/catalog/state_table.h"
+#include "stream/commit/keyed_rows.h"
 #include "stream/commit/plan_cache.h"
 #include "stream/graph.h"
 #include "stream/rollups/recompute.h"
@@ -189,7 +190,14 @@ static tc_status insert_into_table(tc_propagation *propagation, const tc_table_v
 {
     tc_bind_context *binding = &propagation->binding;
     const tc_table_definition *definition = &table->shared->definition;
-    TC_TRY(write_rows(propagation, table->id, definition, rows));
+    if (definition->key_count > 0 &&
+        suits_memtable(propagation, &definition->schema, tc_spool_rows(rows))) {
+        TC_TRY(tc_keyed_rows_hold(propagation, table, rows));
+    } else {
+        /* Rows that are written under the lock were in no earlier check. */
+        propagation->keys_checked.is_set &= definition->key_count == 0;
+        TC_TRY(write_rows(propagation, table->id, definition, rows));
+    }
     if (!tc_find_reader(binding->definitions, definition->name))
         return TC_OK;
     return tc_propagation_offer(propagation, definition->name,
@@ -495,6 +503,7 @@ typedef struct {
     tc_streams *streams;
     const tc_context *context;
     tc_commit_job *job;
+    tc_keys_checked keys_checked; /* before the lock was taken */
     tc_propagation propagation;
     bool has_place;
     uint64_t place; /* in the publisher's queue */
@@ -507,6 +516,7 @@ static tc_status run_locked(void *hook, tc_snapshot *latest, tc_write_txn *txn, 
     tc_context *context = &propagation->binding.context;
     *propagation = (tc_propagation){.txn = txn,
                                     .threads = self->context->threads,
+                                    .keys_checked = self->keys_checked,
                                     .last_publication = &propagation->publications};
     TC_TRY(tc_bind_context_init(&propagation->binding, self->streams, latest, self->context, err));
     context->transaction_start = context->now = tc_clock_wall();
@@ -515,6 +525,7 @@ static tc_status run_locked(void *hook, tc_snapshot *latest, tc_write_txn *txn, 
         TC_TRY(tell_followers(propagation));
     TC_TRY(self->job->run(self->job->self, propagation));
     TC_TRY(run_readers(propagation));
+    TC_TRY(tc_keyed_rows_finish(propagation));
     TC_TRY(tc_context_check(context, err));
     if ((self->has_place = propagation->publications != NULL))
         self->place = tc_publisher_queue(self->streams->publisher);
@@ -533,12 +544,24 @@ static void finish_locked(void *hook, bool is_appended)
         tc_view_note_committed(binding, at->view, at->states);
 }
 
+static tc_status check_keys_ahead(commit *self, tc_context *context, tc_error *err)
+{
+    tc_snapshot *snapshot;
+    TC_TRY(tc_snapshot_take(self->streams->database, context, &snapshot, err));
+    const tc_status status =
+        tc_check_keys(context, snapshot, self->job->txn, &self->keys_checked, err);
+    tc_snapshot_release(snapshot);
+    return status;
+}
+
 tc_status tc_propagate(tc_streams *streams, tc_context *context, tc_commit_job *job, tc_error *err)
 {
     commit self = {streams, context, .job = job};
     tc_propagation *propagation = &self.propagation;
     tc_write_txn *own = NULL;
-    if (!job->txn)
+    if (job->txn)
+        TC_TRY(check_keys_ahead(&self, context, err));
+    else
         TC_TRY(tc_write_txn_begin(streams->database, context, TC_BOUNDS_BINARY, &own, err));
     const tc_status status = tc_write_txn_commit(
         own ? own : job->txn, &(tc_commit_hook){run_locked, &self, finish_locked}, err);

@@ -1,6 +1,7 @@
 /* Delta propagation: runs one commit's new rows through the transforms and continuous views. All
  * the effects go into one write transaction, so they happen together or not at all. */
 #pragma once
+#include "store/keys/uniqueness.h"
 #include "stream/continuous_query.h"
 
 /* A commit while it holds the WAL lock. Its bind context has the latest snapshot, and the time of
@@ -12,6 +13,8 @@ typedef struct {
     tc_live_definition *created; /* owned; by this commit, or NULL */
     struct tc_channel *channels;
     struct tc_added_states *added_states;
+    struct tc_keyed_rows *keyed_rows; /* see stream/commit/keyed_rows.h */
+    tc_keys_checked keys_checked;
     tc_publication *publications, **last_publication;
 } tc_propagation;
 

@@ -128,7 +128,9 @@ class Manual(ClusterTest):
         self.assertIn(error, self.refuse("query", "SELECT * FROM 'log.csv'"))
 
     def test_storage(self):
-        loading, zone_maps = blocks("storage.md")
+        loading, keys, zone_maps = blocks("storage.md")
+        self.assertEqual(self.succeed("query", keys).stdout.splitlines(),
+                         re.findall(r"(?m)^-- (.*)", keys))
         header, wanted = "time,device,temperature,pressure\n", "2026-01-01 00:00:30,dev007,20.5,9\n"
         self.write("data/a.csv", header + wanted + "2026-01-01 00:01:30,dev007,22.5,9\n")
         self.assertEqual(self.shell(loading).stdout, header + wanted)

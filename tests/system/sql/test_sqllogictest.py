@@ -1,8 +1,4 @@
-"""SQLite's sqllogictest: each query runs as written, and must give the recorded values.
-
-The engine has no indexes and enforces no keys or lengths, so CREATE INDEX, PRIMARY KEY and the
-length of a VARCHAR are left out of the statements that set up the tables.
-"""
+"""SQLite's sqllogictest: each query runs as written, and must give the recorded values."""
 
 import hashlib
 import re
@@ -18,9 +14,9 @@ def read_records(path):
     for record in path.read_text(encoding="utf-8").strip().split("\n\n"):
         head, _, body = record.strip().partition("\n")
         words = head.split()
-        if words[:2] == ["statement", "ok"] and not body.startswith("CREATE INDEX"):
-            assert not queries, "a statement follows a query"
-            statements.append(re.sub(r" PRIMARY KEY|(?<=VARCHAR)\(\d+\)", "", body))
+        if words[:2] == ["statement", "ok"]:
+            assert not queries or body.startswith("CREATE INDEX"), "a change follows a query"
+            statements.append(body)
         elif words[0] == "query":
             sql, _, expected = body.partition("\n----")
             queries.append((sql, words[1], words[2], expected.strip().splitlines()))

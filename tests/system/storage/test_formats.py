@@ -58,6 +58,17 @@ class VersionOne(support.TercetTest):
                                f"OPTIMIZE TABLE {table}; CHECK TABLE {table}")
             self.assertEqual(checked[0][:3], [table, str(places), rows])
 
+    def test_it_takes_a_key(self):
+        self.assertIn("unique constraint",
+                      self.refuse("query", "--db", "db", "ALTER TABLE types ADD PRIMARY KEY (id)"))
+        before = self.sql("SELECT count(*), count(*) FROM sensors")
+        self.sql("ALTER TABLE sensors ADD UNIQUE NULLS NOT DISTINCT (device, time)")
+        again = "INSERT INTO sensors SELECT * FROM sensors"
+        self.assertIn("unique constraint", self.refuse("query", "--db", "db", again))
+        after = self.sql(f"{again} ON CONFLICT (time, device) DO UPDATE SET level = 99;"
+                         "SELECT count(*), count(*) FILTER (WHERE level = 99) FROM sensors")
+        self.assertEqual(after, before)
+
     def test_it_can_be_rewritten_and_dropped(self):
         self.sql("".join(f"OPTIMIZE TABLE {table}; CHECK TABLE {table};" for table in TABLES))
         self.sql("DROP VIEW by_region; DROP FUNCTION region_of; DROP STREAM arrivals CASCADE;"

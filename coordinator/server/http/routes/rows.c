@@ -96,7 +96,13 @@ static tc_status begin(tc_http_request *request, tc_error *err)
     const char *columns = tc_http_request_parameter(request, "columns");
     if (columns)
         add_column_list(&self->sql, columns);
-    tc_buffer_printf(&self->sql, " FROM STDIN WITH (FORMAT %s)", format);
+    tc_buffer_printf(&self->sql, " FROM STDIN WITH (FORMAT %s", format);
+    const char *on_conflict = tc_http_request_parameter(request, "on_conflict");
+    if (on_conflict) {
+        tc_buffer_add(&self->sql, ", on_conflict ");
+        tc_buffer_add_quoted(&self->sql, on_conflict, strlen(on_conflict), '\'');
+    }
+    tc_buffer_add(&self->sql, ")");
     TC_TRY(tc_buffer_check(&self->sql, err));
     return tc_job_start(&self->job, request, copy, err);
 }
@@ -142,7 +148,7 @@ static void release(tc_http_request *request)
     tc_buffer_release(&self->sql);
 }
 
-static const char *const parameters[] = {"columns", NULL};
+static const char *const parameters[] = {"columns", "on_conflict", NULL};
 
 const tc_route tc_rows_route = {
     .method = "POST",

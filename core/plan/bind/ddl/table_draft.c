@@ -185,6 +185,11 @@ tc_status tc_draft_add_key(tc_binder *binder, tc_table_draft *draft, const tc_sy
             return tc_refuse_status_as(binder, key, TC_SQLSTATE_INVALID_TABLE_DEFINITION,
                                        "a table has only one PRIMARY KEY");
     TC_TRY(tc_bind_column_list(binder, &draft->table.schema, key->operands, &columns));
+    /* Equal intervals may have different bytes, and keys are compared by their bytes. */
+    for (size_t i = 0; i < key->operands.count; i++)
+        if (draft->table.schema.fields[columns[i]].type.id == TC_TYPE_INTERVAL)
+            return tc_refuse_status_as(binder, key, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                       "an INTERVAL in a PRIMARY KEY or UNIQUE is not supported");
     tc_unique_key added = {key->text, columns, key->operands.count, key->key.is_primary,
                            key->key.nulls_not_distinct};
     if (!added.name && !(added.name = make_key_name(binder, draft, &added)))

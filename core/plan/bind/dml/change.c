@@ -36,17 +36,17 @@ static const tc_plan *bind_from(tc_binder *binder, const tc_statement *statement
     return rows;
 }
 
-/* The same rows, with the new values in place of the old. */
-static const tc_plan *bind_assignments(tc_binder *binder, const tc_statement *statement,
-                                       const tc_table_definition *definition, const tc_plan *rows,
-                                       const tc_scope *scope)
+const tc_plan *tc_bind_assignments(tc_binder *binder, const tc_syntax *at,
+                                   tc_syntax_list assignments,
+                                   const tc_table_definition *definition, const tc_plan *rows,
+                                   const tc_scope *scope)
 {
-    const tc_expr_maker maker = tc_maker_at(binder, statement->subject);
+    const tc_expr_maker maker = tc_maker_at(binder, at);
     const tc_expr **columns = tc_plan_columns(maker, &rows->schema);
     bool *is_set = tc_bind_array(binder, definition->schema.count, bool);
     if (!columns || !is_set)
         return NULL;
-    for (const tc_syntax *item = statement->assignments.first; item; item = item->next) {
+    for (const tc_syntax *item = assignments.first; item; item = item->next) {
         uint32_t column;
         if (tc_schema_find(&definition->schema, item->text, &column, binder->err) != TC_OK)
             return tc_bind_failed(binder, item);
@@ -107,7 +107,8 @@ const tc_plan *tc_bind_change(tc_binder *binder, const tc_statement *statement,
         rows = tc_plan_filter(tc_maker_at(binder, statement->where), rows,
                               tc_bind_condition(binder, &scope, statement->where, "WHERE"));
     if (rows && statement->kind == TC_STATEMENT_UPDATE)
-        rows = bind_assignments(binder, statement, definition, rows, &scope);
+        rows = tc_bind_assignments(binder, statement->subject, statement->assignments, definition,
+                                   rows, &scope);
     return rows ? bind_output(binder, statement, width, rows, scope) : NULL;
 }
 
