@@ -64,11 +64,30 @@ tc_status tc_folder_delete(const char *folder, const char *name, tc_error *err)
                                                 : tc_fail_errno(err, "cannot delete '%s'", path);
 }
 
+static bool has_entries(const char *folder)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    const struct dirent *entry = readdir(listing);
+    while (entry && entry->d_name[0] == '.')
+        entry = readdir(listing);
+    const bool has_any = entry != NULL;
+    closedir(listing);
+    return has_any;
+}
+
+/* Whoever made the folder may not have synced its name yet, or may have failed to. So the writer of
+ * its first file does. The markers of loads need not outlast a power cut. */
 tc_status tc_database_make_folder(const tc_database *database, const char *folder, tc_error *err)
 {
-    if (mkdir(folder, 0777) == 0)
-        return tc_database_sync_folder(database, database->folder, err);
-    return errno == EEXIST ? TC_OK : tc_fail_errno(err, "cannot make '%s'", folder);
+    if (mkdir(folder, 0777) != 0) {
+        if (errno != EEXIST)
+            return tc_fail_errno(err, "cannot make '%s'", folder);
+        if (strcmp(folder, database->loads) == 0 || has_entries(folder))
+            return TC_OK;
+    }
+    return tc_database_sync_folder(database, database->folder, err);
 }
 
 tc_status tc_database_create_file(const tc_database *database, const char *path, tc_file *out,

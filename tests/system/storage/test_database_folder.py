@@ -88,6 +88,17 @@ class DatabaseFolder(ClusterTest):
             self.assertIn(message, error)
         self.assertEqual(self.query("SELECT * FROM v", "--db", "db")[1], ["1"])
 
+    def test_a_folder_whose_name_is_not_synced_takes_no_segments(self):
+        """Neither from the process that made it, nor from a later one."""
+        self.query("CREATE TABLE t (x BIGINT)", "--db", "db")
+        for _ in range(3):
+            error, _ = self.traced(["-P", self.db, "-e", "inject=fsync,fdatasync:error=EIO"],
+                                   "query", "--db", "db",
+                                   "INSERT INTO t SELECT * FROM generate_series(1, 100000)",
+                                   status=1)
+            self.assertIn("Input/output error", error)
+        self.assertEqual(self.query("SELECT count(*) FROM t", "--db", "db")[1], ["0"])
+
     def test_a_record_follows_the_syncs_of_its_files_and_is_synced_itself(self):
         self.query("CREATE TABLE t AS SELECT 1 AS x; OPTIMIZE TABLE t", "--db", "db")
         _, trace = self.traced(["-e", "trace=fsync,fdatasync,pwrite64"], "query", "--db", "db",
