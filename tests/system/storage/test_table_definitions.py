@@ -13,8 +13,10 @@ CREATE TABLE LINEITEM (L_ORDERKEY INTEGER NOT NULL, L_QUANTITY DECIMAL(15,2) NOT
                        L_SHIPMODE CHAR(10) NOT NULL, L_COMMENT VARCHAR(44) NOT NULL);
 CREATE TABLE hits (WatchID BIGINT NOT NULL, JavaEnable SMALLINT NOT NULL, Title TEXT NOT NULL,
                    EventTime TIMESTAMP NOT NULL, EventDate Date NOT NULL,
-                   UserAgentMinor VARCHAR(255) NOT NULL, HitColor CHAR NOT NULL);
-CREATE TABLE tags (id SERIAL, hostname TEXT, region TEXT);
+                   UserAgentMinor VARCHAR(255) NOT NULL, HitColor CHAR NOT NULL,
+                   PRIMARY KEY (EventDate, EventTime, WatchID));
+CREATE TABLE tags (id SERIAL PRIMARY KEY, hostname TEXT, region TEXT);
+CREATE UNIQUE INDEX uniq1 ON tags(hostname,region);
 CREATE INDEX ON tags(hostname);
 CREATE TABLE cpu (time timestamptz, tags_id integer, usage_user DOUBLE PRECISION,
                   additional_tags JSONB DEFAULT NULL);
@@ -28,7 +30,9 @@ CREATE TABLE "my ""t""" (
   c CHAR(2),
   d DECIMAL,
   e DECIMAL(9,2)[],
-  id BIGSERIAL
+  id BIGSERIAL,
+  CONSTRAINT a PRIMARY KEY (id),
+  CONSTRAINT b UNIQUE NULLS NOT DISTINCT (c, d)
 )
 DISTRIBUTED BY ("select", c) SHARDS 3
 PARTITION BY RANGE (time) EVERY (INTERVAL '1 day 06:00:00')
