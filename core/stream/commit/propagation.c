@@ -17,6 +17,7 @@
 #include "plan/optimize/pushdown.h"
 #include "store/catalog/state_table.h"
 #include "stream/commit/keyed_rows.h"
+#include "stream/commit/loaded_rows.h"
 #include "stream/commit/plan_cache.h"
 #include "stream/graph.h"
 #include "stream/rollups/recompute.h"
@@ -458,18 +459,6 @@ static tc_status run_readers(tc_propagation *propagation)
     return TC_OK;
 }
 
-static tc_status offer_loaded(tc_propagation *propagation, const tc_table_version *table)
-{
-    tc_bind_context *binding = &propagation->binding;
-    tc_stored_table *loaded;
-    TC_TRY(tc_write_txn_open_loaded(propagation->txn, table, &loaded, binding->err));
-    TC_TRY(tc_bind_context_keep_table(binding, loaded));
-    loaded->table.bytes = TC_ENDLESS_BYTES;
-    return tc_propagation_offer(propagation, table->shared->definition.name,
-                                tc_plan_scan_all(tc_bind_context_maker(binding), &loaded->table),
-                                tc_stored_table_rows(loaded));
-}
-
 /* Of what the transaction did before it took the lock. */
 static tc_status tell_followers(tc_propagation *propagation)
 {
@@ -494,7 +483,7 @@ static tc_status tell_followers(tc_propagation *propagation)
         if (effects & TC_TXN_REMOVES)
             TC_TRY(tc_rollups_recompute(propagation, table));
         else if (effects & TC_TXN_LOADS)
-            TC_TRY(offer_loaded(propagation, table));
+            TC_TRY(tc_offer_loaded_rows(propagation, table));
     }
     return TC_OK;
 }

@@ -84,6 +84,25 @@ class Rollups(Database):
                 self.sql(sql, *flags)
                 self.check(QUERIES, seed, sql)
 
+    def test_upserts_count_each_key_once(self):
+        queries = {name: QUERIES[name] for name in ("hourly", "total")}
+        self.sql(TABLE.replace("v DOUBLE", "v DOUBLE, UNIQUE NULLS NOT DISTINCT (device, time)"))
+        self.create(queries)
+        rng = random.Random(4)
+        for _ in range(16):
+            choice = rng.choice(["NOTHING", "UPDATE SET v = excluded.v",
+                                 "UPDATE SET v = t.v + 1, n = 0 WHERE t.n > 9"])
+            sql = (f"INSERT INTO t {rows(rng.randrange(9000), rng.choice([1, 50, 3000]))} "
+                   f"ON CONFLICT (device, time) DO {choice}")
+            sql = rng.choice([sql, sql, f"BEGIN; {sql}; {sql}; COMMIT",
+                              f"SET enable_binary_zone_map = off; {sql}"])
+            self.sql(sql)
+            self.check(queries, sql)
+        self.sql("ALTER TABLE t DROP PARTITIONS BEFORE '2020-01-02'")
+        again = "INSERT INTO t SELECT * FROM t ON CONFLICT (device, time) DO UPDATE SET v = "
+        self.sql(again + "excluded.v")
+        self.assertIn('continuous view "total"', self.error(again + "0"))
+
     def test_a_change_reads_only_its_groups(self):
         """The segments of the other days are gone from the disk."""
         self.sql(TABLE + "SET enable_binary_zone_map = off;"
@@ -110,6 +129,18 @@ class Rollups(Database):
                     UPDATE t SET v = v * w WHERE v IN (2, 4, 8); COMMIT""")
         self.assertEqual(self.sql("""SELECT recent.sum, kept.sum, days.sum FROM recent, kept, days
                                      WHERE date = '2020-01-02'""")[1:], ["7,7,40"])
+
+    def test_a_transaction_may_alter_the_table_between_its_rows(self):
+        self.sql("""CREATE TABLE t (x INT, time INT, v INT); INSERT INTO t VALUES (0, 0, 1);
+                    CREATE CONTINUOUS VIEW total AS SELECT sum(v) FROM t;
+                    CREATE CONTINUOUS VIEW tail AS
+                        SELECT sum(v) FROM MOST_RECENT(DATA => t, TIMECOL => 'time', ROWS => 1)""")
+        self.sql("""BEGIN; INSERT INTO t VALUES (0, 1, 2); ALTER TABLE t DROP COLUMN x;
+                    ALTER TABLE t ADD COLUMN y TEXT; INSERT INTO t VALUES (2, 4, 'y'); COMMIT""")
+        self.assertEqual(self.sql("SELECT * FROM total, tail")[1:], ["7,7"])
+        self.sql("""DROP VIEW tail; BEGIN; DELETE FROM t WHERE v = 2; ALTER TABLE t DROP time;
+                    INSERT INTO t VALUES (8, 'y'); COMMIT""")
+        self.assertEqual(self.sql("SELECT * FROM total")[1:], ["13"])
 
     def test_what_would_make_one_wrong_is_refused(self):
         self.sql(TABLE + """CREATE TABLE u (n INT); INSERT INTO t VALUES ('2020-01-01', 'a', 1, 1);
