@@ -32,7 +32,7 @@ static void make_condition(tc_key_range *range)
 {
     tc_condition *part = range->tests, *negated = range->tests + 2 * range->key->count;
     for (size_t i = 0; i < range->key->count; i++) {
-        const tc_column_range *own = &range->columns[i];
+        const tc_key_bounds *own = &range->columns[i];
         const uint32_t column = range->key->columns[i];
         if (own->is_unbounded || !own->has_bounds)
             continue;
@@ -46,7 +46,7 @@ static void make_condition(tc_key_range *range)
                                       .count = count, .parts = range->tests};
 }
 
-static void widen(tc_column_range *range, tc_type type, const void *min, const void *max)
+static void widen(tc_key_bounds *range, tc_type type, const void *min, const void *max)
 {
     const tc_type_info *info = tc_type_of(type);
     range->min.type = range->max.type = type;

@@ -6,12 +6,12 @@
 typedef struct {
     bool is_unbounded, has_bounds;
     tc_value min, max;
-} tc_column_range;
+} tc_key_bounds;
 
 typedef struct {
     const tc_schema *schema; /* of the table */
     const tc_unique_key *key;
-    tc_column_range *columns; /* in the key's order */
+    tc_key_bounds *columns; /* in the key's order */
     tc_condition *tests;
     tc_condition condition; /* of the table's columns; true for all rows within the range */
 } tc_key_range;

@@ -60,7 +60,7 @@ static bool holds_int64(tc_type type)
 
 static bool sifts(const tc_key_range *range, size_t index)
 {
-    const tc_column_range *own = range ? &range->columns[index] : NULL;
+    const tc_key_bounds *own = range ? &range->columns[index] : NULL;
     return own && !own->is_unbounded && holds_int64(own->min.type);
 }
 

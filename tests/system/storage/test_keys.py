@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import json
+import random
 
 import http_support
 import support
@@ -53,6 +54,34 @@ class Keys(support.TercetTest):
         self.sql("UPDATE t SET time = time + 1; BEGIN; DELETE FROM t WHERE time = 10;"
                  "INSERT INTO t VALUES (9, 10, 0), (3, 10, 0); COMMIT; CHECK TABLE t")
         self.assertEqual(self.count(), ROWS - 5)
+
+    def test_seeded_loads_are_refused_exactly_if_a_key_comes_twice(self):
+        """Each load is a few strides over the times of a few devices, so segments overlap in all
+        ways. Without binary zone maps even a small one becomes segments."""
+        layouts = ["", "ORDER BY (time)", "ORDER BY (time DESC, device)", "ORDER BY (v)",
+                   "DISTRIBUTED BY (device) SHARDS 3 PARTITION BY RANGE (time) EVERY (3000)",
+                   "DISTRIBUTED BY (v) SHARDS 2 PARTITION BY RANGE (v) EVERY (1)"]
+        for seed, layout in enumerate(layouts):
+            chance, stored, refusals = random.Random(seed), set(), 0
+            self.sql("CREATE OR REPLACE TABLE t (device TEXT, time BIGINT, v INT, "
+                     f"PRIMARY KEY (device, time)) {layout}")
+            for _ in range(20):
+                keys, parts = [], []
+                for _ in range(chance.choice([1, 2, 3])):
+                    device, first = chance.choice("abcd"), chance.randrange(20000)
+                    last, step = first + chance.choice([0, 900, 9000]), chance.choice([2, 6, 101])
+                    keys += [(device, time) for time in range(first, last + 1, step)]
+                    parts.append(f"SELECT '{device}', i, {chance.randrange(3)} "
+                                 f"FROM generate_series({first}, {last}, {step}) AS i")
+                sql = (f"SET enable_binary_zone_map = {chance.choice(['on', 'off', 'off'])};"
+                       f"INSERT INTO t {' UNION ALL '.join(parts)}")
+                if len(stored.union(keys)) < len(stored) + len(keys):
+                    self.refused(sql)
+                    refusals += 1
+                    sql += " ON CONFLICT DO NOTHING"
+                stored.update(keys)
+                self.assertEqual(self.sql(f"{sql}; SELECT count(*) FROM t"), [[str(len(stored))]])
+            self.assertIn(refusals, range(2, 19))
 
     def test_neighbours_are_compared_across_pages(self):
         for twice in 1023, 16383, 17407:
