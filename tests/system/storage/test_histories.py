@@ -1,7 +1,7 @@
 """Seeded histories of changes, definitions and transactions, beside PostgreSQL.
 
 Three clients take turns, and each statement goes to both servers, which must give the same tag,
-rows or SQLSTATE. In the shared table each client changes only the rows of its own devices. So
+rows or SQLSTATE. In the shared tables each client changes only its own devices and keys. So
 PostgreSQL never makes one wait, while in Tercet their rows share segments, which the other clients
 and OPTIMIZE keep replacing under the open transactions.
 """
@@ -32,10 +32,13 @@ LAYOUTS = [
     "",
 ]
 INSERT = "INSERT INTO t (device, time, value, note)"
+OPTIMIZE = "OPTIMIZE TABLE t; OPTIMIZE TABLE keyed"
 VALUES = ["0.5", "-3", "NULL", "'-0'", "0", "'Infinity'", "1e300"]
 NOTES = ["NULL", "''", "'checked'", "'a note that is too long to be kept inline'"]
 TOTALS = ("SELECT device, count(*), count(time), sum(time), count(value), min(time), max(time), "
           "max(note) FROM t GROUP BY device")
+ROLLUP = ("SELECT device, time / 500 AS period, count(*) AS n, sum(time) AS total, "
+          "max(note) AS note FROM t GROUP BY 1, 2")
 
 
 def outcome(connection, sql):
@@ -136,14 +139,31 @@ class Writer:
             f"ALTER TABLE {own} RENAME TO {own}b; INSERT INTO {own}b (k) VALUES ({self.time()});"
             f"ALTER TABLE {own}b RENAME TO {own}")
 
+    def key(self):
+        return self.chance.randrange(self.number, 45, CLIENTS)
+
+    def change_keyed(self):
+        rows = ", ".join(f"({self.key()}, {self.pick(1, 2)})" for _ in range(self.pick(1, 1, 3)))
+        insert = f"INSERT INTO keyed VALUES {rows}"
+        return self.pick(
+            insert, f"{insert} ON CONFLICT DO NOTHING",
+            f"{insert} ON CONFLICT (k) DO UPDATE SET n = keyed.n + excluded.n",
+            f"{insert} ON CONFLICT (k) DO UPDATE SET n = excluded.n WHERE keyed.n < 3",
+            f"UPDATE keyed SET k = {self.key()} WHERE k = {self.key()}",
+            f"UPDATE keyed SET n = n + 1 WHERE k % {CLIENTS} = {self.number}",
+            f"DELETE FROM keyed WHERE k IN ({self.key()}, {self.key()})",
+        ) + self.pick("", " RETURNING *")
+
     def read(self):
         return self.pick(TOTALS, "SELECT count(*), min(time), max(time) FROM t",
-                         f"SELECT * FROM t WHERE {self.condition()}", f"SELECT * FROM {self.own}")
+                         f"SELECT * FROM t WHERE {self.condition()}", f"SELECT * FROM {self.own}",
+                         "SELECT * FROM keyed")
 
     def work(self):
         return self.pick(self.insert, self.insert, self.load, self.update, self.update, self.delete,
                          self.join, self.change_own, self.change_own, self.define, self.alter,
-                         self.read, self.read)()
+                         self.change_keyed, self.change_keyed, self.change_keyed, self.read,
+                         self.read)()
 
     def statement(self, status):
         savepoint = self.pick("a", "b")
@@ -175,6 +195,7 @@ class Histories(support.TercetTest):
     def commit_all(self):
         for client in range(CLIENTS):
             self.both(client, "COMMIT")
+        self.both(CLIENTS, "SELECT * FROM rollup")
 
     def play(self, seed, server, stack):
         chance = random.Random(seed)
@@ -189,6 +210,10 @@ class Histories(support.TercetTest):
         upkeep.execute(f"CREATE TABLE t {COLUMNS} {LAYOUTS[seed % len(LAYOUTS)]}")
         self.both(CLIENTS, f"INSERT INTO t SELECT i % {DEVICES}, i / {DEVICES}, i * i % 1009, NULL "
                            f"FROM generate_series(0, {DEVICES * TIMES - 1}) AS i")
+        self.both(CLIENTS, "CREATE TABLE keyed (k INT PRIMARY KEY, n INT)")
+        # An UPDATE of a table that a view follows is written in another way.
+        postgres.execute(f"CREATE VIEW rollup AS {ROLLUP}")
+        upkeep.execute(f"CREATE {'CONTINUOUS ' if seed % 3 == 1 else ''}VIEW rollup AS {ROLLUP}")
         writers = [Writer(chance, number) for number in range(CLIENTS)]
         for writer in writers:
             self.both(CLIENTS, f"CREATE TABLE {writer.own} (k INT)")
@@ -202,13 +227,13 @@ class Histories(support.TercetTest):
             self.both(client, writers[client].statement(status))
             self.assertEqual(*(each.info.transaction_status for each in self.clients[client]))
             if chance.random() < 0.08:
-                self.history.append("OPTIMIZE TABLE t")
-                upkeep.execute("OPTIMIZE TABLE t")
+                self.history.append(OPTIMIZE)
+                upkeep.execute(OPTIMIZE)
         self.commit_all()
-        for table in ["t", *(writer.own for writer in writers)]:
+        for table in ["t", "keyed", *(writer.own for writer in writers)]:
             self.both(CLIENTS, f"SELECT * FROM {table}")
             upkeep.execute(f"CHECK TABLE {table}")
-        self.assertGreater(self.succeeded, STEPS * 2 // 3)
+        self.assertGreater(self.succeeded, STEPS // 2)
 
     def check_sampling(self, folder):
         """After the server has gone, so the rows also come back from the log."""
