@@ -605,8 +605,10 @@ tc_status tc_write_txn_overlay(tc_write_txn *txn, const tc_snapshot *snapshot, t
     tc_applier applier;
     *out = NULL;
     tc_status status = build(txn, tc_snapshot_version(snapshot), &applier, &record, err);
-    if (status == TC_OK)
+    if (status == TC_OK) {
+        applier.version->is_overlay = true;
         status = tc_snapshot_of(txn->database, txn->context, applier.version, out, err);
+    }
     tc_version_release(applier.version);
     tc_buffer_release(&record);
     return status;

@@ -39,6 +39,7 @@ tc_status tc_streams_definitions(tc_streams *streams, const tc_snapshot *snapsho
     if (streams->newest && streams->newest->schema == version->schema) {
         *out = tc_definition_set_retain(streams->newest);
     } else if ((status = tc_definition_set_create(streams->memory, version, out, err)) == TC_OK &&
+               !version->is_overlay &&
                (!streams->newest || streams->newest->generation <= version->generation)) {
         replaced = streams->newest;
         streams->newest = tc_definition_set_retain(*out);

@@ -40,6 +40,7 @@ typedef struct {
     uint64_t position;   /* in the log, for tc_wal_sync */
     uint64_t dead_bytes; /* about how much of that log a checkpoint would save */
     bool is_imported;    /* from a database of format version 1 */
+    bool is_overlay;     /* it shows a transaction, so no commit has its generation */
 } tc_version;
 
 /* These give NULL if there is none. A name matches in any letter case, and never finds a table of
