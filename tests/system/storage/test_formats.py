@@ -1,4 +1,4 @@
-"""The database that format version 1 wrote, which every later build must open whole."""
+"""The databases that each format version wrote, which every later build must open whole."""
 
 import re
 import shutil
@@ -74,3 +74,34 @@ class VersionOne(support.TercetTest):
         self.sql("DROP VIEW by_region; DROP FUNCTION region_of; DROP STREAM arrivals CASCADE;"
                  + "".join(f"DROP TABLE {table};" for table in TABLES))
         self.assertEqual(list((self.folder / "db/segments").iterdir()), [])
+
+
+class VersionTwo(support.TercetTest):
+    frozen = support.ROOT / "tests/formats/2"
+
+    def check_rows(self, *flags):
+        script = (self.frozen / "read.sql").read_text(encoding="utf-8")
+        printed = self.succeed("query", "--db", "db", *flags, stdin=script).stdout
+        self.assertEqual(printed.splitlines(), re.findall(r"(?m)^-- (.*)", script)[1:])
+
+    def test_it_gives_the_rows_that_it_gave(self):
+        shutil.copytree(self.frozen / "db", self.folder / "db")
+        self.check_rows()
+        self.check_rows("--workers", 2, "--verify")
+        self.query("CHECK TABLE meters; OPTIMIZE TABLE meters; CHECK TABLE types", "--db", "db")
+        self.check_rows()
+
+    def test_its_backup_restores_and_takes_the_same_changes(self):
+        self.succeed("restore", self.frozen / "backup", "db")
+        self.succeed("query", "--db", "db", "-f", self.frozen / "change.sql")
+        self.check_rows()
+
+    def test_its_key_and_its_rollup_still_hold(self):
+        shutil.copytree(self.frozen / "db", self.folder / "db")
+        insert = "INSERT INTO meters (device, time, kwh) VALUES ('pump', '2026-01-02', 1000)"
+        self.assertIn("meters_pkey", self.refuse("query", "--db", "db", insert))
+        rollup, query = (self.query(sql, "--db", "db")[1:] for sql in [
+            f"{insert} ON CONFLICT (device, time) DO UPDATE SET kwh = excluded.kwh;"
+            "SELECT day, device, kwh FROM daily WHERE day > '2026-01-01'",
+            "SELECT date(time), device, sum(kwh) FROM meters GROUP BY 1, 2"])
+        self.assertEqual(rollup, query)
