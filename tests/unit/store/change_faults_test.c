@@ -5,7 +5,8 @@
 
 /* Rows in a pack, in a second run, and in the memtable. */
 #define TABLE                                                                          \
-    "CREATE TABLE t (n BIGINT, k STRING, v DOUBLE) PARTITION BY RANGE (n) EVERY (10)"  \
+    "CREATE TABLE t (n BIGINT, k STRING, v DOUBLE, UNIQUE (k, n))"                     \
+    " PARTITION BY RANGE (n) EVERY (10)"                                               \
     " ORDER BY (k, n); SET enable_binary_zone_map = off;"                              \
     "INSERT INTO t VALUES (1, 'a', 0.5), (2, 'b', 1), (12, 'a long name here', NULL);" \
     "INSERT INTO t VALUES (3, 'a', 1.5); SET enable_binary_zone_map = on;"             \
@@ -18,6 +19,12 @@ static const char *const statements[] = {
     "UPDATE t SET n = n + 10 WHERE k = 'a'",
     "UPDATE t SET v = s.n FROM (SELECT 2 AS n UNION ALL SELECT 2) s WHERE s.n = t.n",
     "TRUNCATE t",
+    "INSERT INTO t VALUES (2, 'b', 0), (6, 'a', 0) ON CONFLICT DO NOTHING",
+    ("INSERT INTO t VALUES (2, 'b', 7), (5, 'a', 7), (6, 'a', 7) ON CONFLICT (n, k)"
+     " DO UPDATE SET v = t.v + excluded.v RETURNING v"),
+    ("BEGIN; ALTER TABLE t ADD UNIQUE (n); INSERT INTO t VALUES (1, 'c', 0), (6, 'a', 0)"
+     " ON CONFLICT DO NOTHING; COMMIT"),
+    "CREATE TABLE u (n INT PRIMARY KEY) AS SELECT n FROM t",
     "BEGIN; TRUNCATE t; INSERT INTO t VALUES (7, 'c', 7) RETURNING n; COMMIT",
     ("BEGIN; CREATE TABLE u AS SELECT n FROM t; INSERT INTO t VALUES (4, 'c', 2); SAVEPOINT s;"
      "DELETE FROM u WHERE n < 3; ROLLBACK TO s; UPDATE t SET v = 9 WHERE n IN (2, 4);"
