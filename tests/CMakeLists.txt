@@ -8,6 +8,7 @@ set(threaded_tests
     system.busy_server system.cluster system.cluster_stored system.file_scans system.http
     system.json_reader system.large_joins system.object_faults system.pg_hang_up system.pg_protocol
     system.pg_psycopg system.splits system.stream_crashes system.streams system.windows
+    system.transactions
     unit.admission unit.api unit.cluster_fault unit.file_split unit.load unit.sampling unit.spill)
 
 # tercet_test(NAME COMMAND...) runs from the project's root. Exit status 77 means skipped.

@@ -5,7 +5,7 @@
 
 /* Rows in a pack, in a second run, and in the memtable. */
 #define TABLE                                                                          \
-    "CREATE TABLE t (n BIGINT, k STRING, v DOUBLE, UNIQUE (k, n))"                     \
+    "CREATE TABLE t (n BIGINT UNIQUE, k STRING, v DOUBLE, UNIQUE (k, n))"              \
     " PARTITION BY RANGE (n) EVERY (10)"                                               \
     " ORDER BY (k, n); SET enable_binary_zone_map = off;"                              \
     "INSERT INTO t VALUES (1, 'a', 0.5), (2, 'b', 1), (12, 'a long name here', NULL);" \
@@ -16,9 +16,12 @@ static const char *const statements[] = {
     "DELETE FROM t WHERE n = 2",
     "DELETE FROM t WHERE n >= 10",
     "UPDATE t SET v = v + 1 WHERE n = 1 RETURNING *",
-    "UPDATE t SET n = n + 10 WHERE k = 'a'",
+    "UPDATE t SET n = n + 20 WHERE k = 'a'",
     "UPDATE t SET v = s.n FROM (SELECT 2 AS n UNION ALL SELECT 2) s WHERE s.n = t.n",
     "TRUNCATE t",
+    "INSERT INTO t VALUES (1, 'a', 0), (6, 'c', 6) ON CONFLICT DO NOTHING",
+    ("INSERT INTO t VALUES (2, 'b', 2), (5, 'a', 5), (6, 'c', 6)"
+     " ON CONFLICT (n) DO UPDATE SET v = excluded.v"),
     "INSERT INTO t VALUES (2, 'b', 0), (6, 'a', 0) ON CONFLICT DO NOTHING",
     ("INSERT INTO t VALUES (2, 'b', 7), (5, 'a', 7), (6, 'a', 7) ON CONFLICT (n, k)"
      " DO UPDATE SET v = t.v + excluded.v RETURNING v"),
