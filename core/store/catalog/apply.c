@@ -118,7 +118,7 @@ static tc_status declare(tc_applier *applier, tc_wal_entry entry,
 {
     const tc_named_object model = {
         .is_declaration = true,
-        .declaration = {(tc_declaration_kind)message->kind, entry.name, message->sql},
+        .declaration = {(tc_declaration_kind)message->kind, entry.name, .sql = message->sql},
         .stream = stream_of(entry)};
     if (entry.kind == TC_WAL_DECLARE) {
         TC_TRY(check_name_is_free(applier, is_function(&model), entry.name, err));
