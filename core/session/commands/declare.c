@@ -19,6 +19,27 @@ static bool is_built_in(const tc_statement_attempt *run, const char *name)
            tc_table_function_signature_find(run->binder.catalog->functions, name);
 }
 
+/* Built-in functions that came after the first release leave their names free, since scripts may
+ * define them. The declared function then comes first. */
+static bool may_be_hidden(const char *name)
+{
+    /* clang-format off */
+    static const char *const names[] = {
+        "approx_percentile", "arg_max", "arg_min", "array_to_string", "average", "corr",
+        "counter_agg", "covar_pop", "covar_samp", "date_from_digits", "date_from_spreadsheet",
+        "delta", "integral", "isfinite", "isinf", "isnan", "median", "mode", "num_resets",
+        "percentile_agg", "percentile_cont", "percentile_disc", "rate", "regexp_count",
+        "regexp_like", "regexp_match", "regexp_replace", "regexp_substr", "regr_avgx", "regr_avgy",
+        "regr_count", "regr_intercept", "regr_r2", "regr_slope", "regr_sxx", "regr_sxy", "regr_syy",
+        "rollup", "rounded", "statement_timestamp", "time_weight_linear", "time_weight_locf",
+        "timestamp_from_digits", "timestamp_from_spreadsheet", "to_char", "to_date"};
+    /* clang-format on */
+    for (size_t i = 0; i < TC_COUNT(names); i++)
+        if (strcasecmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
 static tc_status check_name(tc_statement_attempt *run, tc_declaration_kind kind,
                             const tc_declaration *old, tc_error *err)
 {
@@ -32,7 +53,7 @@ static tc_status check_name(tc_statement_attempt *run, tc_declaration_kind kind,
         tc_error_hint(err, "CREATE OR REPLACE gives it a new meaning");
         return TC_ERR_QUERY;
     }
-    if (kind == TC_DECLARED_FUNCTION && is_built_in(run, name->text))
+    if (kind == TC_DECLARED_FUNCTION && is_built_in(run, name->text) && !may_be_hidden(name->text))
         return tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_DUPLICATE_FUNCTION,
                                    "\"%s\" is a built-in function", name->text);
     return kind == TC_DECLARED_VIEW && !old ? tc_statement_attempt_claim_name(run, &is_free, err)
