@@ -124,7 +124,8 @@ static tc_time_column interpret(const tc_row_sample *sample, uint32_t column)
     const tc_vector *cells = &sample->rows.batch.columns[column];
     const size_t rows = sample->rows.batch.rows;
     const name_reading name = read_name(field->name);
-    tc_time_column time = {column, field, .type = field->type, .scale = 1};
+    tc_time_column time = {column, field, .type = field->type, .has_no_rows = rows == 0,
+                           .scale = 1};
     if (!name.unit || !tc_type_is_number(field->type))
         time.notation = tc_time_notation_find(cells, rows, name.mentions_date);
     if (time.notation)
@@ -317,13 +318,17 @@ tc_status tc_time_column_bound(const tc_time_column *time, const char *flag, con
     const bool is_number = tc_type_is_number(time->type);
     if (is_number && add_number(text, out))
         return TC_OK;
-    if (is_number && !time->is_epoch)
+    if (is_number && !time->is_epoch && !time->has_no_rows)
         return tc_fail(err, TC_ERR_USAGE, "%s takes a number, as \"%s\" holds, not '%s'", flag,
                        time->field->name, text);
     tc_moment moment;
-    if (tc_moment_parse(text, strlen(text), &moment) &&
-        (is_number ? add_epoch(time, &moment, zone, out)
-                   : add_timestamp(time->type, &moment, zone, out)))
+    const bool is_time = tc_moment_parse(text, strlen(text), &moment);
+    if (is_time && time->has_no_rows) {
+        tc_buffer_add(out, "NULL");
+        return TC_OK;
+    }
+    if (is_time && (is_number ? add_epoch(time, &moment, zone, out)
+                              : add_timestamp(time->type, &moment, zone, out)))
         return TC_OK;
     return tc_fail(err, TC_ERR_USAGE,
                    "%s takes a time such as 2026-03-01 or '2026-03-01 14:30', not '%s'", flag,

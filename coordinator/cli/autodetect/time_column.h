@@ -9,6 +9,7 @@ typedef struct {
     const tc_time_notation *notation; /* NULL if the values are taken as they are */
     tc_type type;                     /* once the notation is read */
     bool might_count_days;            /* as a spreadsheet does, but the name does not say so */
+    bool has_no_rows;                 /* so its type is only a default */
     /* The rest is for a column of numbers. */
     int64_t unit; /* the nanoseconds in one; 0 if unknown */
     bool is_epoch;

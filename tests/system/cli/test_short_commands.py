@@ -129,6 +129,11 @@ class TimeColumn(SamplingTest):
                 found = self.sample(content, "m4", "--from", shown[2], "--to", shown[5])
                 self.assertEqual([time for _, time in found], shown[2:5])
 
+    def test_a_file_with_only_a_header_takes_any_bound(self):
+        for bound in "2026-01-01 10:00", "5":
+            self.sample("time,v\n", "lttb", "--from", bound, "--to", bound)
+            self.assertIn("no row has a value", self.said)
+
     def test_what_is_not_taken_as_meant_is_pointed_out(self):
         for content, hint in [
             ("t,v,price\n1,1,$4.40\n2,2,$4.50\n", '"price" is text'),
