@@ -16,6 +16,7 @@
 #include "session/ddl/ddl.h"
 #include "session/dml/change.h"
 #include "session/dml/returning.h"
+#include "session/transaction/commit.h"
 #include "stream/definition.h"
 
 #define TEXT_FIELD(name)         \
@@ -288,9 +289,39 @@ static tc_status create_external_table(tc_statement_attempt *run, tc_error *err)
     return is_free ? tc_tables_define(run->tables, name, &spec, err) : TC_OK;
 }
 
+/* A statement that changes a table comes after the rows that earlier ones send it through an output
+ * function. */
+static tc_status await_earlier_rows(tc_statement_attempt *run, tc_error *err)
+{
+    const tc_statement *statement = run->statement;
+    tc_store *store = &run->tables->store;
+    if (statement->cascades)
+        TC_TRY(tc_store_before_cascade(store, statement->subject->text, err));
+    switch (statement->kind) {
+    case TC_STATEMENT_TRUNCATE:
+        for (const tc_syntax *name = statement->subject; name; name = name->next)
+            TC_TRY(tc_store_await_propagation(store, name->text, err));
+        return TC_OK;
+    case TC_STATEMENT_INSERT:
+        return statement->on_conflict
+                   ? tc_store_await_propagation(store, statement->subject->text, err)
+                   : TC_OK;
+    case TC_STATEMENT_UPDATE:
+    case TC_STATEMENT_DELETE:
+    case TC_STATEMENT_CREATE_TABLE:
+    case TC_STATEMENT_ALTER_TABLE:
+    case TC_STATEMENT_CREATE_INDEX:
+    case TC_STATEMENT_DROP_PARTITIONS:
+        return tc_store_await_propagation(store, statement->subject->text, err);
+    default:
+        return TC_OK;
+    }
+}
+
 static tc_status dispatch(tc_statement_attempt *run, tc_error *err)
 {
     bool is_done;
+    TC_TRY(await_earlier_rows(run, err));
     TC_TRY(tc_run_live_statement(run, &is_done, err));
     if (is_done)
         return TC_OK;

@@ -73,7 +73,10 @@ static tc_status find_target(tc_appender *self, tc_append_options options, tc_er
         self->target.schema = *columns;
         self->route = options.commits_piecewise ? TC_APPEND_PIECEWISE : TC_APPEND_WAL;
     }
-    return options.only_binds ? TC_OK : tc_store_throttle(store, table, err);
+    if (options.only_binds)
+        return TC_OK;
+    TC_TRY(tc_store_before_feeding(store, self->target.name, err));
+    return tc_store_throttle(store, table, err);
 }
 
 static tc_status prepare_upsert(tc_appender *self, tc_on_conflict action, tc_error *err)

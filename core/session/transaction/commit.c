@@ -1,7 +1,9 @@
 #include "session/transaction/commit.h"
 
+#include "base/text/names.h"
 #include "session/transaction/write_set.h"
 #include "store/keys/uniqueness.h"
+#include "stream/graph.h"
 
 tc_status tc_store_begin_write(tc_store *store, tc_write_txn **out, tc_error *err)
 {
@@ -115,12 +117,13 @@ tc_status tc_store_forbid_transaction(tc_store *store, tc_error *err)
     return tc_refuse_in_transaction(err);
 }
 
-/* Any table may be the target of an output function. */
 static bool may_be_fed(const tc_definition_set *definitions, const char *name)
 {
     bool is = tc_find_definition(definitions, name) != NULL;
-    for (size_t i = 0; !is && i < definitions->count; i++)
-        is = definitions->items[i]->stored->function != NULL;
+    for (size_t i = 0; !is && i < definitions->count; i++) {
+        const tc_targets targets = tc_targets_of(definitions, definitions->items[i]->stored);
+        is = tc_names_hold(targets.names, targets.count, name);
+    }
     return is;
 }
 
@@ -132,6 +135,93 @@ tc_status tc_store_await_propagation(tc_store *store, const char *name, tc_error
         return TC_OK;
     TC_TRY(tc_read_snapshot_definitions(store, &definitions, err));
     return may_be_fed(definitions, name) && tc_write_set_feeds_readers(set, definitions)
+               ? tc_store_forbid_transaction(store, err)
+               : TC_OK;
+}
+
+/* Whether the transaction has changed the definition of a table, a plain view or a function. */
+static bool has_redefined(const tc_store *store, const char *name)
+{
+    const tc_snapshot *before = store->write_set->base, *after = store->snapshot;
+    const tc_table_version *old = tc_version_find_table(tc_snapshot_version(before), name);
+    const tc_table_version *new = tc_version_find_table(tc_snapshot_version(after), name);
+    if (old &&
+        (!new || new->id != old->id || !tc_shared_definitions_equal(old->shared, new->shared)))
+        return true;
+    const tc_declaration *was, *is;
+    for (size_t i = 0; (was = tc_snapshot_declaration(before, i)); i++)
+        for (size_t j = 0;
+             tc_names_match(was->name, name) && (is = tc_snapshot_declaration(after, j)); j++)
+            if (is->kind == was->kind && tc_names_match(is->name, name) &&
+                strcmp(is->sql, was->sql))
+                return true;
+    return false;
+}
+
+static bool has_written(const tc_write_set *set, const char *name)
+{
+    const tc_table_version *table = tc_version_find_table(tc_snapshot_version(set->base), name);
+    bool has = false;
+    for (size_t i = 0; table && !has && i < set->count; i++)
+        has = tc_write_txn_touches(set->writes[i].txn, table->id);
+    return has;
+}
+
+/* Whether the transaction has changed what a transform or a view joins, calls or fills. */
+static bool has_outdated(const tc_store *store, const tc_definition_set *definitions,
+                         const Tercet__StreamDefinition *reader)
+{
+    const tc_targets targets = tc_targets_of(definitions, reader);
+    bool has = false;
+    for (size_t i = 0; !has && i < reader->n_reads; i++)
+        has = has_written(store->write_set, reader->reads[i]) ||
+              has_redefined(store, reader->reads[i]);
+    for (size_t i = 0; !has && i < reader->n_calls; i++)
+        has = has_redefined(store, reader->calls[i]);
+    for (size_t i = 0; !has && i < targets.count; i++)
+        has = has_redefined(store, targets.names[i]);
+    return has;
+}
+
+tc_status tc_store_before_feeding(tc_store *store, const char *name, tc_error *err)
+{
+    const tc_write_set *set = store->write_set;
+    const tc_definition_set *definitions;
+    if (!set || !set->is_implicit || set->count == 0)
+        return TC_OK;
+    TC_TRY(tc_read_snapshot_definitions(store, &definitions, err));
+    if (!tc_find_reader(definitions, name))
+        return TC_OK;
+    bool *gets_rows = tc_alloc(store->context->memory, definitions->count, sizeof(bool), err);
+    if (!gets_rows)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < definitions->count; i++) {
+        const char *source = definitions->items[i]->stored->source;
+        gets_rows[i] = source && tc_names_match(source, name);
+    }
+    tc_graph_spread(definitions, gets_rows);
+    bool is_outdated = false;
+    for (size_t i = 0; !is_outdated && i < definitions->count; i++)
+        is_outdated =
+            gets_rows[i] && has_outdated(store, definitions, definitions->items[i]->stored);
+    tc_free(gets_rows);
+    return is_outdated ? tc_store_forbid_transaction(store, err) : TC_OK;
+}
+
+tc_status tc_store_before_cascade(tc_store *store, const char *name, tc_error *err)
+{
+    const tc_write_set *set = store->write_set;
+    const tc_definition_set *definitions;
+    if (!set || !set->is_implicit || set->count == 0)
+        return TC_OK;
+    TC_TRY(tc_read_snapshot_definitions(store, &definitions, err));
+    bool is_used = may_be_fed(definitions, name);
+    for (size_t i = 0; !is_used && i < definitions->count; i++) {
+        const Tercet__StreamDefinition *user = definitions->items[i]->stored;
+        is_used = tc_names_hold(user->reads, user->n_reads, name) ||
+                  tc_names_hold(user->calls, user->n_calls, name);
+    }
+    return is_used && tc_write_set_feeds_readers(set, definitions)
                ? tc_store_forbid_transaction(store, err)
                : TC_OK;
 }

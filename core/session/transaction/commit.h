@@ -32,10 +32,17 @@ tc_status tc_refuse_in_transaction(tc_error *err);
  * the statement again on its own. */
 TC_MUST_CHECK tc_status tc_store_forbid_transaction(tc_store *store, tc_error *err);
 
-/* Before a statement reads the relation of that name. Transforms and continuous views run only at a
- * commit, so an implicit transaction that feeds them ends before what they write is read. */
+/* Before a statement reads or changes the relation of that name. Transforms and continuous views
+ * run only at a commit, so an implicit transaction that feeds them ends before it meets what they
+ * write. */
 TC_MUST_CHECK tc_status tc_store_await_propagation(tc_store *store, const char *name,
                                                    tc_error *err);
+/* Before a statement adds rows to a stream or a table. Its readers will see the database as it was
+ * before the commit, so an implicit transaction that has changed what they use ends first. */
+TC_MUST_CHECK tc_status tc_store_before_feeding(tc_store *store, const char *name, tc_error *err);
+/* Before a drop with CASCADE. If that takes transforms or continuous views along, an implicit
+ * transaction that feeds any ends first. */
+TC_MUST_CHECK tc_status tc_store_before_cascade(tc_store *store, const char *name, tc_error *err);
 
 /* For a statement with several writes, such as a removal and an insertion. Runs `body` with a write
  * set and a snapshot: the transaction's, or else new ones, which it then commits. In that case it

@@ -277,11 +277,35 @@ static tc_status publish(tc_propagation *propagation, const Tercet__StreamDefini
     return TC_OK;
 }
 
+/* An output function is bound to its tables as they were before the commit. */
+static tc_status check_target_unchanged(tc_propagation *propagation, const char *name)
+{
+    const tc_snapshot *before = propagation->binding.snapshot;
+    const tc_table_version *old = tc_version_find_table(tc_snapshot_version(before), name);
+    tc_error *err = propagation->binding.err;
+    tc_snapshot *after;
+    if (!old || !propagation->may_redefine || !tc_write_txn_touches(propagation->txn, old->id))
+        return TC_OK;
+    TC_TRY(tc_write_txn_overlay(propagation->txn, before, &after, err));
+    const tc_table_version *new = tc_version_table(tc_snapshot_version(after), old->id);
+    const bool is_same = new &&tc_shared_definitions_equal(old->shared, new->shared);
+    tc_snapshot_release(after);
+    if (is_same)
+        return TC_OK;
+    tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                    "one transaction cannot both change the definition of \"%s\" and fill it "
+                    "through an output function",
+                    name);
+    tc_error_hint(err, "commit between the two");
+    return TC_ERR_QUERY;
+}
+
 static tc_status run_inserts(tc_propagation *propagation, const tc_output_insert *insert,
                              tc_spool *rows)
 {
     tc_bind_context *binding = &propagation->binding;
     for (; insert; insert = insert->next) {
+        TC_TRY(check_target_unchanged(propagation, insert->target));
         tc_spool *inserted =
             insert->rows ? tc_bind_context_run(
                                binding, tc_fill_with_spools(binding, insert->rows, rows, NULL))
@@ -504,6 +528,7 @@ static tc_status run_locked(void *hook, tc_snapshot *latest, tc_write_txn *txn, 
     tc_propagation *propagation = &self->propagation;
     tc_context *context = &propagation->binding.context;
     *propagation = (tc_propagation){.txn = txn,
+                                    .may_redefine = self->job->txn != NULL,
                                     .threads = self->context->threads,
                                     .keys_checked = self->keys_checked,
                                     .last_publication = &propagation->publications};

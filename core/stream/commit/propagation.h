@@ -9,6 +9,7 @@
 typedef struct {
     tc_bind_context binding;
     tc_write_txn *txn;
+    bool may_redefine;           /* the transaction came with operations of its own */
     unsigned threads;            /* used only if there are many rows */
     tc_live_definition *created; /* owned; by this commit, or NULL */
     struct tc_channel *channels;

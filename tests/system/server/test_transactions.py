@@ -153,6 +153,33 @@ class Messages(Clients):
         self.assertEqual(cursor.fetchall(), [(2,)])
         self.assertEqual(self.rows(), [(1, 0), (2, 0), (4, 0)])
 
+    def test_a_stream_meets_what_the_message_did_to_joined_tables_and_functions(self):
+        function = "CREATE OR REPLACE FUNCTION f(x INT) RETURNS INT AS 'SELECT {}' LANGUAGE sql"
+        self.a.execute(f"CREATE STREAM s (k INT); {function.format('x')};"
+                       "CREATE VIEW c AS SELECT k, sum(f(k)) FROM s JOIN t USING (k) GROUP BY k")
+        self.a.execute("INSERT INTO t VALUES (4, 0); INSERT INTO s VALUES (4)")
+        self.a.execute(f"{function.format('10 * x')}; INSERT INTO s VALUES (1)")
+        self.assertEqual(self.rows("SELECT * FROM c"), [(1, 10), (4, 4)])
+        self.a.execute("INSERT INTO s VALUES (1); DROP TABLE t CASCADE")
+        self.assertEqual(self.rows("SHOW TABLES"), [("s",)])
+
+    def test_changes_of_a_table_that_an_output_function_fills_keep_their_order(self):
+        self.a.execute(
+            "CREATE STREAM s (k INT); CREATE TABLE o (k INT); CREATE FUNCTION f() RETURNS trigger "
+            "AS $$ BEGIN INSERT INTO o (k) VALUES (NEW.k); RETURN NEW; END $$ LANGUAGE plpgsql;"
+            "CREATE VIEW tr WITH (action=transform, outputfunc=f) AS SELECT k FROM s")
+        for change in "DELETE FROM o", "TRUNCATE o", "CREATE OR REPLACE TABLE o (k INT)":
+            self.a.execute(f"INSERT INTO s VALUES (1); {change}")
+            self.assertEqual(self.rows("SELECT * FROM o"), [])
+        self.a.execute("INSERT INTO s VALUES (1); UPDATE o SET k = 2; INSERT INTO s VALUES (3);"
+                       "ALTER TABLE o ADD v INT DEFAULT 7; INSERT INTO s VALUES (4)")
+        self.assertEqual(self.rows("SELECT * FROM o ORDER BY k"), [(2, 7), (3, 7), (4, 7)])
+        with self.assertRaisesRegex(errors.FeatureNotSupported, 'definition of "o"'):
+            self.a.execute("BEGIN; ALTER TABLE o DROP v; INSERT INTO s VALUES (5); COMMIT")
+        self.assertRaises(errors.DivisionByZero, self.a.execute,
+                          "INSERT INTO s VALUES (6); DELETE FROM t; SELECT 1 / count(*) FROM t")
+        self.assertEqual(self.rows("SELECT max(k), (SELECT count(*) FROM t) FROM o"), [(4, 3)])
+
     def test_changes_take_parameters_and_return_rows(self):
         for prepare in False, True:
             cursor = self.a.execute("UPDATE t SET v = v + %s WHERE k >= %s RETURNING k, v * 2 AS w",
