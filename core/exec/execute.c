@@ -7,6 +7,7 @@
 #include "exec/partition/partitions.h"
 #include "exec/recursive_union.h"
 #include "exec/stored/nearest.h"
+#include "exec/stored/top_n.h"
 #include "exec/stored/totals.h"
 #include "exec/window/stored_window.h"
 
@@ -119,6 +120,9 @@ static tc_status open_sort(tc_context *context, const tc_plan *node, const tc_ex
     if (node->path == TC_PATH_NEAREST) {
         how = &unwatched;
         status = tc_nearest_narrow(context, node, &arena, &below, err);
+    } else if (node->path == TC_PATH_TOP_N && !how->is_probe) {
+        status = tc_top_n_narrow(context, node, &arena, &below, err);
+        how = below == node->inputs[0] ? how : &unwatched;
     }
     if (status == TC_OK)
         status = open_node(context, below, how, &input, err);

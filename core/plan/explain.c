@@ -79,6 +79,9 @@ static void explain_choices(const tc_plan *node, tc_buffer *out)
     case TC_PATH_NEAREST:
         tc_buffer_printf(out, " [nearest %" PRIu64 " by zone maps]", node->sort.wanted);
         break;
+    case TC_PATH_TOP_N:
+        tc_buffer_printf(out, " [top %" PRIu64 " by zone maps]", node->sort.wanted);
+        break;
     case TC_PATH_PAGE_STATISTICS:
         tc_buffer_add(out,
                       node->table_function.call.window ? " [stored order]" : " [page statistics]");

@@ -2,6 +2,7 @@
 
 #include "plan/physical/nearest_input.h"
 #include "plan/physical/stored_input.h"
+#include "plan/physical/top_n_input.h"
 #include "plan/physical/zone_map_totals.h"
 
 static bool can_run_partial(const tc_plan *node)
@@ -16,6 +17,8 @@ static tc_access_path best_path(const tc_plan *node)
         return TC_PATH_ZONE_MAPS;
     if (node->kind == TC_PLAN_SORT && tc_nearest_input_find(node, &(tc_nearest_input){0}))
         return TC_PATH_NEAREST;
+    if (node->kind == TC_PLAN_SORT && tc_top_n_input_find(node, &(tc_top_n_input){0}))
+        return TC_PATH_TOP_N;
     if (node->kind == TC_PLAN_TABLE_CALL && tc_stored_input_has_statistics(node))
         return TC_PATH_PAGE_STATISTICS;
     return TC_PATH_INPUT;

@@ -213,6 +213,7 @@ typedef struct {
     const tc_condition *condition; /* may be NULL */
     list_taker take;
     void *self;
+    bool backwards;
 } walk;
 
 /* Halves the range until the condition rules it out, or one partition is left. */
@@ -229,8 +230,10 @@ static tc_status walk_partitions(const walk *job, size_t first, size_t end, tc_e
             return TC_OK;
     }
     if (end - first > 1) {
-        TC_TRY(walk_partitions(job, first, first + (end - first) / 2, err));
-        return walk_partitions(job, first + (end - first) / 2, end, err);
+        const size_t borders[] = {first, first + (end - first) / 2, end};
+        const size_t half = job->backwards;
+        TC_TRY(walk_partitions(job, borders[half], borders[half + 1], err));
+        return walk_partitions(job, borders[1 - half], borders[2 - half], err);
     }
     tc_segment_list segments;
     TC_TRY(directory->segments(directory->self, first, &segments, err));
@@ -243,6 +246,12 @@ static tc_status walk_table(const walk *job, tc_error *err)
     TC_TRY(walk_partitions(job, 0, table->partitions.count, err));
     TC_TRY(job->take(job->self, table->listed, err));
     return tc_memtable_segments(table->memtable, &table->definition, job->take, job->self, err);
+}
+
+tc_status tc_stored_table_walk(const tc_stored_table *table, const tc_condition *condition,
+                               bool backwards, list_taker take, void *self, tc_error *err)
+{
+    return walk_table(&(walk){table, condition, take, self, backwards}, err);
 }
 
 typedef struct {
@@ -269,7 +278,7 @@ tc_status tc_stored_table_select(const tc_stored_table *table, const tc_conditio
     selection job = {condition, .found.memory = arena->memory};
     if (condition)
         job.shards = tc_shards_to_read(&table->definition, condition);
-    const tc_status status = walk_table(&(walk){table, condition, select_from, &job}, err);
+    const tc_status status = tc_stored_table_walk(table, condition, false, select_from, &job, err);
     void *items = status == TC_OK ? tc_arena_take(arena, job.found.length, 16, err) : NULL;
     if (items && job.found.length > 0)
         memcpy(items, job.found.data, job.found.length);
@@ -341,7 +350,8 @@ tc_column_extremes tc_stored_table_extremes(const tc_stored_table *table, uint32
     const tc_value none = {.type = table->table.schema.fields[column].type, .is_null = true};
     extremes_search job = {column, {true, none, none}};
     tc_error ignored;
-    const tc_status status = walk_table(&(walk){table, NULL, keep_extremes, &job}, &ignored);
+    const tc_status status =
+        tc_stored_table_walk(table, NULL, false, keep_extremes, &job, &ignored);
     job.found.are_known &= status == TC_OK && !was_cut(&job.found.min) && !was_cut(&job.found.max);
     return job.found;
 }

@@ -66,6 +66,13 @@ TC_MUST_CHECK tc_status tc_stored_table_decode(tc_context *context, const void *
 TC_MUST_CHECK tc_status tc_stored_table_select(const tc_stored_table *table,
                                                const tc_condition *condition, tc_arena *arena,
                                                tc_segment_list *out, tc_error *err);
+/* Offers the segments of each partition in which the condition may be true, from the last if
+ * `backwards`, and then all the others. `take` may tighten the condition as it goes. */
+TC_MUST_CHECK tc_status tc_stored_table_walk(const tc_stored_table *table,
+                                             const tc_condition *condition, bool backwards,
+                                             tc_status (*take)(void *self, tc_segment_list segments,
+                                                               tc_error *err),
+                                             void *self, tc_error *err);
 /* A table that has only these of its segments. It borrows everything, and is not destroyed. */
 tc_stored_table tc_stored_table_narrow(const tc_stored_table *table, tc_segment_list segments);
 

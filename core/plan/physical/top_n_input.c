@@ -1,0 +1,29 @@
+#include "plan/physical/top_n_input.h"
+
+#include "functions/expr/expr.h"
+#include "store/table/stored_table.h"
+
+bool tc_top_n_input_find(const tc_plan *sort, tc_top_n_input *out)
+{
+    if (sort->sort.wanted == 0 || sort->sort.wanted == TC_NO_LIMIT ||
+        sort->sort.ordering.count == 0)
+        return false;
+    tc_sort_key key = sort->sort.ordering.keys[0];
+    const tc_plan *node = sort->inputs[0];
+    for (; node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT; node = node->inputs[0]) {
+        if (node->kind == TC_PLAN_FILTER)
+            continue;
+        const tc_expr *expr = node->project.expressions[key.column];
+        if (expr->kind != TC_EXPR_COLUMN)
+            return false;
+        key.column = expr->column;
+    }
+    const tc_stored_table *table =
+        node->kind == TC_PLAN_SCAN ? tc_stored_table_of(node->scan.table) : NULL;
+    if (!table || !table->prunes)
+        return false;
+    const tc_type type = node->schema.fields[key.column].type;
+    key.column = node->scan.columns[key.column];
+    *out = (tc_top_n_input){node, key};
+    return !tc_type_is_variable(type) || type.id == TC_TYPE_STRING;
+}
