@@ -38,7 +38,7 @@ SHUFFLED = [
 COLLECTED = [
     "SELECT * FROM keyed",
     "SELECT * FROM anywhere WHERE time BETWEEN 100 AND 25000",
-    "SELECT * FROM keyed WHERE time > 20000 ORDER BY value LIMIT 300",
+    "SELECT * FROM keyed WHERE time > 20000 ORDER BY -value LIMIT 300",
     "SELECT * FROM single UNION ALL SELECT * FROM 'a.csv'",
 ]
 ON_ONE_WORKER = [
@@ -95,6 +95,9 @@ class Stored(ClusterTest):
                 self.assertEqual(spread["pages_read"], alone["pages_read"])
                 self.assertLess(spread["pages_read"], spread["pages_total"])
         self.assert_as_alone(";".join(["SET enable_pruning = off", *ON_ONE_WORKER]), *flags)
+        # Each worker finds its own cutoff, so the pages read differ.
+        self.assert_as_alone("SELECT * FROM keyed WHERE time > 20000 ORDER BY value LIMIT 300",
+                             *flags)
 
     def test_temporary_tables_are_filled_and_read_by_workers(self):
         sql = f"""{self.loading("keyed")} CREATE TABLE kept AS {sampled("keyed")};
