@@ -11,6 +11,7 @@
  * holds the table's rewrite lock from then on, as an UPDATE does. */
 #include "session/append/upsert.h"
 
+#include "base/text/names.h"
 #include "exec/memory_table.h"
 #include "plan/bind/dml/on_conflict.h"
 #include "plan/optimize/pushdown.h"
@@ -49,6 +50,7 @@ typedef struct {
     const tc_upsert *upsert;
     const tc_schema *schema;
     tc_spool *input;
+    tc_upsert widened; /* what `upsert` points to if the table has gained columns */
     bool has_decided; /* so a failure is that of the commit */
     uint64_t count;
     tc_spool *written;      /* the rows to insert; may be NULL */
@@ -409,6 +411,22 @@ static tc_status write_decided(upserting *self, tc_error *err)
     return tc_append_spool(self->run, self->upsert->table, rows, err);
 }
 
+/* Rows that were made before an ADD COLUMN get the value that all older rows have. */
+static tc_status append_widened(upserting *self, const tc_batch *rows, tc_error *err)
+{
+    const size_t held = self->rows.batch.rows;
+    TC_TRY(tc_builder_reserve(&self->rows, held + rows->rows, err));
+    for (size_t i = 0; i < rows->width; i++)
+        TC_TRY(tc_builder_put(&self->rows, i, held, &rows->columns[i], NULL, rows->rows, err));
+    for (size_t i = rows->width; i < self->schema->count; i++) {
+        const tc_vector missing =
+            tc_value_vector(&self->upsert->definition->definition.columns[i].missing);
+        TC_TRY(tc_builder_fill(&self->rows, i, held, &missing, 0, rows->rows, err));
+    }
+    self->rows.batch.rows += rows->rows;
+    return TC_OK;
+}
+
 static tc_status take_proposed(void *state, const tc_batch *rows, tc_error *err)
 {
     upserting *self = state;
@@ -423,7 +441,43 @@ static tc_status take_proposed(void *state, const tc_batch *rows, tc_error *err)
             TC_TRY(tc_store_advance(store_of(self), err));
         }
     }
-    return tc_builder_append(&self->rows, rows, 0, rows->rows, err);
+    return rows->width < self->schema->count
+               ? append_widened(self, rows, err)
+               : tc_builder_append(&self->rows, rows, 0, rows->rows, err);
+}
+
+static bool has_gained_columns(const tc_table_definition *old, const tc_table_definition *now)
+{
+    bool has = old->schema.count < now->schema.count;
+    for (size_t i = 0; has && i < old->schema.count; i++)
+        has = tc_definition_column(old, i).id == tc_definition_column(now, i).id &&
+              tc_names_match(old->schema.fields[i].name, now->schema.fields[i].name);
+    return has;
+}
+
+/* Goes on with the table's new definition, unless that could change the columns of RETURNING. A
+ * replaced row keeps its values in the new columns. */
+static tc_status follow_definition(upserting *self, const tc_table_version *table, tc_error *err)
+{
+    const tc_table_definition *old = &self->upsert->definition->definition;
+    if (!table || self->run->statement->returning.count > 0 ||
+        !has_gained_columns(old, &table->shared->definition))
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_SERIALIZATION_FAILURE,
+                          "another statement altered or dropped \"%s\" meanwhile", old->name);
+    self->widened = *self->upsert;
+    self->widened.definition = table->shared;
+    self->upsert = &self->widened;
+    self->schema = &table->shared->definition.schema;
+    if (self->widened.action != TC_ON_CONFLICT_REPLACE || self->widened.given)
+        return TC_OK;
+    uint32_t *given = tc_bind_array(&self->run->binder, old->schema.count, uint32_t);
+    if (!given)
+        return TC_ERR_MEMORY;
+    for (uint32_t i = 0; i < old->schema.count; i++)
+        given[i] = i;
+    self->widened.given = given;
+    self->widened.given_count = old->schema.count;
+    return TC_OK;
 }
 
 static tc_status upsert_all(void *state, tc_error *err)
@@ -433,9 +487,7 @@ static tc_status upsert_all(void *state, tc_error *err)
     const tc_table_version *table =
         tc_version_table(tc_snapshot_version(store_of(self)->snapshot), self->upsert->table);
     if (!table || !tc_shared_definitions_equal(table->shared, self->upsert->definition))
-        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_SERIALIZATION_FAILURE,
-                          "another statement altered or dropped \"%s\" meanwhile",
-                          self->upsert->definition->definition.name);
+        TC_TRY(follow_definition(self, table, err));
     TC_TRY(tc_builder_init(&self->rows, self->arena.memory, self->schema, err));
     if (run->statement->returning.count > 0)
         TC_TRY(tc_spool_create(run->context, self->schema, &self->returned, err));

@@ -57,6 +57,17 @@ class Conflicts(Clients):
                 self.a.execute(ending, prepare=True)
             self.assertEqual(self.a.execute("SELECT min(v) > 0 FROM t").fetchone(), (True,))
 
+    def test_an_upsert_goes_on_while_a_column_is_added(self):
+        for choice, expected in ("update", 5), ("nothing", 0):
+            self.b.execute("CREATE OR REPLACE TABLE u (k INT PRIMARY KEY, v INT);"
+                           "INSERT INTO u VALUES (1, 0)")
+            with self.a.cursor().copy(f"COPY u FROM STDIN (on_conflict '{choice}')") as copy:
+                self.b.execute("ALTER TABLE u ADD w TEXT DEFAULT 'longer than inline', ADD n INT;"
+                               "UPDATE u SET w = 'kept'")
+                copy.write("1\t5\n2\t\\N\n")
+            self.assertEqual(self.rows("SELECT * FROM u ORDER BY k"),
+                             [(1, expected, "kept", None), (2, None, "longer than inline", None)])
+
     def test_compaction_and_writers_of_other_rows_are_no_conflict(self):
         self.a.execute("BEGIN; UPDATE t SET v = 1 WHERE k = 1; DELETE FROM t WHERE k = 2")
         for other in ["INSERT INTO t VALUES (2, 0)", "OPTIMIZE TABLE t",
