@@ -51,7 +51,7 @@ typedef struct {
     const tc_schema *schema;
     tc_spool *input;
     tc_upsert widened; /* what `upsert` points to if the table has gained columns */
-    bool has_decided; /* so a failure is that of the commit */
+    bool has_decided;  /* so a failure is that of the commit */
     uint64_t count;
     tc_spool *written;      /* the rows to insert; may be NULL */
     tc_spool *returned;     /* NULL without RETURNING */

@@ -153,7 +153,7 @@ static bool has_redefined(const tc_store *store, const char *name)
         for (size_t j = 0;
              tc_names_match(was->name, name) && (is = tc_snapshot_declaration(after, j)); j++)
             if (is->kind == was->kind && tc_names_match(is->name, name) &&
-                strcmp(is->sql, was->sql))
+                strcmp(is->sql, was->sql) != 0)
                 return true;
     return false;
 }
