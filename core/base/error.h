@@ -31,10 +31,9 @@ typedef enum {
     TC_ERR_CLUSTER,   /* a lost worker or a broken message */
     TC_ERR_MISMATCH,  /* verification */
 
-    /* Not failures: the attempt at a statement ends, and the session makes another. Callers
-     * release what they hold and pass these up unchanged. See tc_retry. */
-    TC_RETRY_TYPES,    /* a cell does not fit the guessed types, which must be made final */
-    TC_RETRY_SNAPSHOT, /* the read snapshot is outdated, and must be taken again */
+    /* Not a failure: the attempt at a statement ends, and the session makes another. Callers
+     * release what they hold and pass it up unchanged. See tc_retry. */
+    TC_RETRY_TYPES, /* a cell does not fit the guessed types, which must be made final */
 } tc_status;
 
 typedef struct {
