@@ -20,7 +20,7 @@ void tc_cutoff_init(tc_cutoff *cutoff, tc_sort_key key, const tc_condition *cond
     *cutoff = (tc_cutoff){
         .key = key,
         .condition = {TC_CONDITION_AND, .count = 1, .parts = cutoff->both},
-        .both = {condition ? *condition : (tc_condition){TC_CONDITION_OPAQUE}},
+        .both = {condition ? *condition : (tc_condition){.kind = TC_CONDITION_OPAQUE}},
         .either = {{TC_CONDITION_IS_NULL, .column = key.column},
                    {TC_CONDITION_NOT, .count = 1, .parts = &cutoff->after}},
         .after = {key.descending ? TC_CONDITION_BELOW : TC_CONDITION_ABOVE, key.column, 1,
