@@ -15,7 +15,8 @@ FROM debian:12-slim
 COPY --from=build /tmp/libraries.txt /tmp/
 RUN apt-get update \
  && xargs apt-get install -y --no-install-recommends tzdata libcairo2 fonts-dejavu-core \
-    libcurl4 libgeos-c1v5 libmicrohttpd12 libssl3 libzmq5 ca-certificates < /tmp/libraries.txt \
+    libbrotli1 libcurl4 libgeos-c1v5 libmicrohttpd12 libsnappy1v5 libssl3 libzmq5 \
+    ca-certificates < /tmp/libraries.txt \
  && rm -r /var/lib/apt/lists/* /tmp/libraries.txt
 COPY --from=build /src/build/tercet /src/build/tercet-worker /usr/local/bin/
 USER 10001:10001

@@ -21,8 +21,8 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 # dpkg-shlibdeps cannot see data, nor the libraries that are loaded on first use.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "ca-certificates, fonts-dejavu-core, libcairo2, libcurl4, libgeos-c1v5, libmicrohttpd12, \
-libssl3, libzmq5, tzdata")
+    "ca-certificates, fonts-dejavu-core, libbrotli1, libcairo2, libcurl4, libgeos-c1v5, \
+libmicrohttpd12, libsnappy1v5, libssl3, libzmq5, tzdata")
 # Old zone names, which clients still send. Only newer releases have split them off from tzdata.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS tzdata-legacy)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bash-completion, python3 (>= 3.10)")
