@@ -13,7 +13,7 @@ HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tercet"
 PYTHON = HOME / "python" / "bin" / "python"
 PSQL = {version: HOME / f"psql{version}" / "bin" / "psql" for version in (16, 17, 18)}
 PACKAGES = {
-    PYTHON: ["python=3.12", "asyncpg", "psycopg", "psycopg2", "sqlalchemy>=2", "pandas", "pgcli"],
+    PYTHON: ["python=3.11", "asyncpg", "psycopg", "psycopg2", "sqlalchemy>=2", "pandas", "pgcli"],
     **{program: [f"postgresql={version}"] for version, program in PSQL.items()},
 }
 
