@@ -87,6 +87,7 @@ tc_status tc_server_open(const tc_server_settings *settings, tc_server **out, tc
                      .listener = settings->log,
                      .database = settings->database,
                      .segment_dir = settings->segment_dir,
+                     .units = settings->units,
                      .publish_addresses = settings->publish_addresses,
                      .publish_address_count = settings->publish_address_count},
         .lock = PTHREAD_MUTEX_INITIALIZER,

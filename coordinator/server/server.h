@@ -19,6 +19,7 @@ typedef struct {
     size_t root_count;
     const char *const *publish_addresses;
     size_t publish_address_count;
+    const tc_column_unit *units;
     tc_listener log; /* for the operator */
 } tc_server_settings;
 

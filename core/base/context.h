@@ -14,6 +14,8 @@ typedef struct {
     /* Chunks that fragments kept for other workers, those fetched, and the waits for them. */
     _Atomic uint64_t chunks_kept, chunks_fetched, fetch_round_trips;
     _Atomic uint64_t retries;
+    /* Above 0 if the times of a partition in this process's memory did not arrive in order. */
+    _Atomic uint64_t steps_back;
     _Atomic uint64_t bytes_read, bytes_to_read; /* progress of the scans */
 } tc_counters;
 

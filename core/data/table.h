@@ -50,6 +50,11 @@ typedef struct {
     tc_status (*encode)(const tc_table *table, tc_buffer *out, tc_error *err);
     /* Appends how a column is read, such as "day first", for DESCRIBE. May be NULL. */
     void (*describe_column)(const tc_table *table, size_t column, tc_buffer *out);
+    /* The unit that a file gives for a column, such as "kPa", or NULL. May be NULL. */
+    const char *(*unit_of)(const tc_table *table, size_t column);
+    /* Sets err->place to the file and the line of a row in the last batch of a cursor of one of its
+     * scans. May be NULL. */
+    void (*place_row)(tc_cursor *cursor, size_t row, tc_error *err);
     void (*destroy)(tc_table *table);
     bool can_prune; /* its scans are given a condition, to test with data/bounds.h */
 } tc_table_methods;

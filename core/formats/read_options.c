@@ -17,6 +17,9 @@ typedef struct {
 static tc_status set_separator(const setting *given)
 {
     const char *text = given->text;
+    given->out->splits_at_blanks = !strcasecmp(text, "blanks");
+    if (given->out->splits_at_blanks)
+        return TC_OK;
     if (!strcasecmp(text, "tab") || !strcmp(text, "\\t"))
         text = "\t";
     const unsigned char byte = (unsigned char)text[0];
@@ -57,6 +60,14 @@ static tc_status set_date_order(const setting *given)
         }
     }
     return TC_ERR_QUERY;
+}
+
+static tc_status set_time_format(const setting *given)
+{
+    given->out->time_format = given->text;
+    return strchr(given->text, '%') && strlen(given->text) <= TC_MAX_TIME_FORMAT_BYTES
+               ? TC_OK
+               : TC_ERR_QUERY;
 }
 
 static tc_status set_encoding(const setting *given)
@@ -108,18 +119,21 @@ static const struct {
     tc_status (*set)(const setting *given); /* TC_ERR_QUERY, without a message, for a bad value */
     size_t flag;                            /* without `set`: the offset of a bool */
 } known[] = {
-    {"separator", TC_FAMILY_STRING, "one character such as ';', or 'tab'", set_separator, 0},
+    {"separator", TC_FAMILY_STRING, "one character such as ';', 'tab' or 'blanks'", set_separator,
+     0},
     {"decimal", TC_FAMILY_STRING, "'.' or ','", set_decimal, 0},
     {"header", TC_FAMILY_BOOLEAN, "true or false", set_header, 0},
     {"skip", TC_FAMILY_INTEGER, "a number of lines", set_skip, 0},
     {"na", TC_FAMILY_STRING, "a list such as '-,missing'", set_na, 0},
     {"date_order", TC_FAMILY_STRING, "'dmy', 'mdy' or 'ymd'", set_date_order, 0},
+    {"time_format", TC_FAMILY_STRING, "up to 100 bytes such as '%Y%m%d:%H%M'", set_time_format, 0},
     {"encoding", TC_FAMILY_STRING, "a name such as 'windows-1252'", set_encoding, 0},
     {"text_columns", TC_FAMILY_STRING, "a list such as 'id,zip'", set_text_columns, 0},
     {FLAG(all_text)},
     {FLAG(pad_rows)},
     {FLAG(keep_empty_rows)},
     {FLAG(skip_bad_rows)},
+    {FLAG(skip_footer)},
 };
 
 static tc_status refuse_name(const char *name, tc_error *err)
@@ -128,10 +142,12 @@ static tc_status refuse_name(const char *name, tc_error *err)
     for (size_t i = 0; i < TC_COUNT(known); i++)
         tc_suggestion_offer(&suggestion, known[i].name);
     tc_error_set(err, TC_ERR_QUERY, "unknown option \"%s\"", name);
-    if (!tc_suggestion_hint(&suggestion, err))
-        tc_error_hint(
-            err, "the options are separator, decimal, header, skip, na, date_order, "
-                 "encoding, text_columns, all_text, pad_rows, keep_empty_rows and skip_bad_rows");
+    if (tc_suggestion_hint(&suggestion, err))
+        return TC_ERR_QUERY;
+    tc_error_hint(err, "the options are %s", known[0].name);
+    for (size_t i = 1; i < TC_COUNT(known); i++)
+        tc_error_hint(err, "%s%s %s", err->hint, i + 1 < TC_COUNT(known) ? "," : " and",
+                      known[i].name);
     return TC_ERR_QUERY;
 }
 

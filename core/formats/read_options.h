@@ -2,6 +2,8 @@
 #pragma once
 #include "data/value.h"
 
+#define TC_MAX_TIME_FORMAT_BYTES 100
+
 /* In dates that are all digits and do not begin with a four-digit year. */
 typedef enum {
     TC_ORDER_DMY,
@@ -32,14 +34,17 @@ typedef struct {
 
 typedef struct {
     char separator, decimal; /* 0: as the file shows */
+    bool splits_at_blanks;   /* runs of them, in place of a separator */
     bool knows_header, has_header;
     bool knows_skip;
     uint64_t skip;
     tc_markers na;
     tc_date_order date_order;
-    const char *encoding; /* NULL: UTF-8 */
+    const char *time_format; /* for strptime; may be NULL */
+    const char *encoding;    /* NULL: UTF-8 */
     tc_word_list text_columns;
-    bool all_text, pad_rows, keep_empty_rows, skip_bad_rows;
+    bool all_text, pad_rows, keep_empty_rows, skip_bad_rows, skip_footer;
+    bool declares_text; /* no option: the table has a column that is declared as text */
 } tc_read_options;
 
 /* Texts are copied to `arena`. */

@@ -5,6 +5,12 @@
 
 typedef struct tc_live tc_live; /* session/live.h */
 
+/* The unit that a stored table's column had in the file that it was loaded from. */
+typedef struct tc_column_unit {
+    const char *table, *column, *unit;
+    const struct tc_column_unit *next;
+} tc_column_unit;
+
 /* All of it is borrowed, and must outlive the session. */
 typedef struct {
     tc_memory *memory;
@@ -18,6 +24,7 @@ typedef struct {
     /* For every file that is read, unless the statement gives the same option. */
     const tc_option *file_options;
     size_t file_option_count;
+    const tc_column_unit *units; /* a list, for DESCRIBE */
     /* The folder of the stored tables, made if new. Without one they last for the session. */
     const char *database;
     const char *segment_dir; /* where `database` keeps its segments; NULL leaves that as it is */
