@@ -14,7 +14,8 @@ import support
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "tercet", "python")
 PYTHON = HOME / "bin" / "python"
-PACKAGES = ["python=3.12", "pyarrow", "polars", "python-duckdb", "pyspark>=4", "openjdk=21"]
+PACKAGES = ["python=3.12", "pyarrow", "pandas", "polars", "python-duckdb", "pyspark>=4",
+            "openjdk=21"]
 SKIPPED = 77
 
 

@@ -4,6 +4,8 @@
 #include "api/call.h"
 #include "api/result.h"
 #include "api/settings.h"
+#include "base/text/utf8.h"
+#include "session/request.h"
 
 const char *tercet_version(void)
 {
@@ -33,8 +35,10 @@ static tc_status open_db(const char *folder, const char *const *settings, tercet
         tc_refcount_drop(&budgets->refcount);
         return TC_ERR_MEMORY;
     }
-    *db =
-        (tercet_db){budgets, .lock = PTHREAD_MUTEX_INITIALIZER, .notices.memory = budgets->memory};
+    *db = (tercet_db){.budgets = budgets,
+                      .prefers_durations = chosen.prefers_durations,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .notices.memory = budgets->memory};
     const tc_session_settings session = {
         .memory = budgets->memory,
         .fs = &budgets->fs,
@@ -71,7 +75,7 @@ void tercet_close(tercet_db *db)
 }
 
 typedef struct {
-    tc_api_budgets *budgets;
+    const tercet_db *db;
     struct ArrowArrayStream *out;
 } destination;
 
@@ -85,30 +89,68 @@ static tc_status take_result(void *self, const tc_result *result, tc_error *err)
 {
     const destination *to = self;
     release_stream(to->out);
-    return to->out ? tc_result_stream_open(to->budgets, result, to->out, err) : TC_OK;
+    return to->out ? tc_result_stream_open(to->db->budgets, result, to->db->prefers_durations,
+                                           to->out, err)
+                   : TC_OK;
 }
 
-static tc_status query(tercet_db *db, const char *sql, struct ArrowArrayStream *out, tc_error *err)
+static tc_status convert_parameter(const tercet_parameter *given, tc_parameter *out, tc_error *err)
+{
+    *out = (tc_parameter){TC_TYPE(NULL), given->text};
+    if (given->text && !tc_utf8_is_valid(given->text, strlen(given->text)))
+        return tc_fail(err, TC_ERR_USAGE, "the text is not UTF-8");
+    return given->type ? tc_type_find(given->type, &out->type, err) : TC_OK;
+}
+
+static tc_status run(tercet_db *db, const char *sql, const tercet_parameter *given, size_t count,
+                     struct ArrowArrayStream *out, tc_error *err)
+{
+    tc_parameter *parameters =
+        count ? tc_alloc(db->budgets->memory, count, sizeof *parameters, err) : NULL;
+    tc_status status = count && !parameters ? TC_ERR_MEMORY : TC_OK;
+    for (size_t i = 0; status == TC_OK && i < count; i++)
+        if ((status = convert_parameter(&given[i], &parameters[i], err)) != TC_OK)
+            tc_error_place(err, "parameter $%zu", i + 1);
+    const tc_session_request request = {.parameters = parameters,
+                                        .parameter_count = count,
+                                        .handler = take_result,
+                                        .self = &(destination){db, out}};
+    if (status == TC_OK)
+        status = tc_session_run_request(db->session, sql, strlen(sql), &request, err);
+    tc_free(parameters);
+    return status;
+}
+
+static tc_status query(tercet_db *db, const char *sql, const tercet_parameter *parameters,
+                       size_t count, struct ArrowArrayStream *out, tc_error *err)
 {
     TC_NEEDS(db, err);
     TC_NEEDS(sql, err);
+    if (count > 0)
+        TC_NEEDS(parameters, err);
     db->is_interrupted = false;
     tc_buffer_release(&db->notices);
     db->notices = (tc_buffer){.memory = db->budgets->memory};
-    TC_TRY(tc_session_run(db->session, sql, strlen(sql), take_result,
-                          &(destination){db->budgets, out}, err));
+    TC_TRY(run(db, sql, parameters, count, out, err));
     TC_TRY(tc_buffer_check(&db->notices, err));
-    return out && !out->release ? tc_result_stream_open(db->budgets, NULL, out, err) : TC_OK;
+    return out && !out->release ? tc_result_stream_open(db->budgets, NULL, false, out, err) : TC_OK;
 }
 
 tercet_status tercet_query(tercet_db *db, const char *sql, struct ArrowArrayStream *out,
                            tercet_error *error)
 {
+    return tercet_query_parameters(db, sql, NULL, 0, out, error);
+}
+
+tercet_status tercet_query_parameters(tercet_db *db, const char *sql,
+                                      const tercet_parameter *parameters, size_t count,
+                                      struct ArrowArrayStream *out, tercet_error *error)
+{
     tc_api_call call;
     tc_api_begin(&call);
     if (out)
         *out = (struct ArrowArrayStream){0};
-    const tc_status status = query(db, sql, out, &call.err);
+    const tc_status status = query(db, sql, parameters, count, out, &call.err);
     if (status != TC_OK)
         release_stream(out);
     return tc_api_end(&call, status, error);

@@ -9,6 +9,7 @@
 struct tercet_db {
     tc_api_budgets *budgets;
     tc_session *session;
+    bool prefers_durations;
     atomic_bool is_interrupted;
     pthread_mutex_t lock; /* guards `notices` while a query runs */
     tc_buffer notices;

@@ -15,6 +15,7 @@ typedef struct {
     tc_arena arena;
     tc_schema schema;
     tc_spool *rows; /* may be NULL */
+    tc_interval_layout *interval_layouts;
 } kept_result;
 
 typedef struct {
@@ -33,6 +34,37 @@ static void destroy_result(tc_refcount *refcount)
     tc_arena_release(&result->arena);
     tc_free(result);
     tc_refcount_drop(&budgets->refcount);
+}
+
+static tc_status choose_duration(kept_result *kept, uint32_t column, tc_error *err)
+{
+    tc_interval_layout *layout = &kept->interval_layouts[column];
+    tc_spool_reader *reader;
+    TC_TRY(tc_spool_reader_create(kept->rows, &column, 1, &reader, err));
+    *layout = TC_INTERVALS_MICROSECONDS;
+    tc_status status = TC_OK;
+    const tc_batch *rows;
+    for (uint64_t row = 0; row < tc_spool_rows(kept->rows); row += rows->rows) {
+        if ((status = tc_spool_read(reader, row, &rows, &row, err)) != TC_OK)
+            break;
+        *layout = tc_interval_layout_for(rows->columns, rows->rows, *layout);
+    }
+    tc_spool_reader_destroy(reader);
+    return status;
+}
+
+static tc_status choose_interval_layouts(kept_result *kept, bool prefers_durations, tc_error *err)
+{
+    kept->interval_layouts =
+        tc_arena_alloc(&kept->arena, kept->schema.count, sizeof *kept->interval_layouts, err);
+    if (!kept->interval_layouts)
+        return TC_ERR_MEMORY;
+    for (uint32_t i = 0; i < kept->schema.count; i++) {
+        kept->interval_layouts[i] = TC_INTERVALS_MONTH_DAY_NANO;
+        if (prefers_durations && tc_type_holds_intervals(kept->schema.fields[i].type))
+            TC_TRY(choose_duration(kept, i, err));
+    }
+    return TC_OK;
 }
 
 static tc_status take_rows(kept_result *kept, const tc_result *result, tc_error *err)
@@ -54,7 +86,8 @@ static int conclude(result_stream *stream, tc_api_call *call, tc_status status)
 
 static tc_export export_of(kept_result *result, tc_refcount *lender)
 {
-    return (tc_export){result->budgets, &result->schema, result->context.zone, lender};
+    return (tc_export){result->budgets, &result->schema, result->context.zone,
+                       result->interval_layouts, lender};
 }
 
 static int get_schema(struct ArrowArrayStream *base, struct ArrowSchema *out)
@@ -122,7 +155,7 @@ static tc_status open_stream(kept_result *result, struct ArrowArrayStream *out, 
 }
 
 tc_status tc_result_stream_open(tc_api_budgets *budgets, const tc_result *result,
-                                struct ArrowArrayStream *out, tc_error *err)
+                                bool prefers_durations, struct ArrowArrayStream *out, tc_error *err)
 {
     kept_result *kept = tc_alloc(budgets->handed_out, 1, sizeof *kept, err);
     if (!kept)
@@ -134,6 +167,8 @@ tc_status tc_result_stream_open(tc_api_budgets *budgets, const tc_result *result
         .arena.memory = budgets->handed_out,
     };
     tc_status status = result ? take_rows(kept, result, err) : TC_OK;
+    if (status == TC_OK)
+        status = choose_interval_layouts(kept, prefers_durations, err);
     if (status == TC_OK)
         status = open_stream(kept, out, err);
     tc_refcount_drop(&kept->refcount);

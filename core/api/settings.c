@@ -30,6 +30,12 @@ static bool set_spill_dir(const char *value, tc_api_settings *out)
     return stat(value, &folder) == 0 && S_ISDIR(folder.st_mode);
 }
 
+static bool set_intervals(const char *value, tc_api_settings *out)
+{
+    out->prefers_durations = strcmp(value, "duration") == 0;
+    return out->prefers_durations || strcmp(value, "month-day-nano") == 0;
+}
+
 static const struct {
     const char *name, *expected;
     bool (*set)(const char *value, tc_api_settings *out);
@@ -37,6 +43,7 @@ static const struct {
     {"threads", "a number from 1 to 1024", set_threads},
     {"memory-limit", "a size such as 256MiB", set_memory_limit},
     {"spill-dir", "a folder", set_spill_dir},
+    {"intervals", "duration or month-day-nano", set_intervals},
 };
 
 static tc_status parse_one(const char *text, tc_api_settings *out, tc_error *err)
@@ -51,7 +58,8 @@ static tc_status parse_one(const char *text, tc_api_settings *out, tc_error *err
                                                      settings[i].name, settings[i].expected, value);
     }
     tc_error_set(err, TC_ERR_USAGE, "unknown setting '%s'", text);
-    tc_error_hint(err, "there are threads=N, memory-limit=SIZE and spill-dir=FOLDER");
+    tc_error_hint(
+        err, "there are threads=N, memory-limit=SIZE, spill-dir=FOLDER and intervals=duration");
     return TC_ERR_USAGE;
 }
 

@@ -7,6 +7,7 @@ typedef struct {
     unsigned threads;
     size_t memory_limit;
     const char *spill_dir; /* borrowed */
+    bool prefers_durations;
 } tc_api_settings;
 
 TC_MUST_CHECK tc_status tc_api_settings_parse(const char *const *list, tc_api_settings *out,

@@ -84,7 +84,7 @@ typedef struct tercet_db tercet_db;
 
 /* `folder` holds the stored tables and is made if new; with NULL they last until tercet_close.
  * `settings` is NULL, or a list that ends in NULL: "threads=4", "memory-limit=256MiB",
- * "spill-dir=/scratch". Caller owns *out, which is NULL on failure. */
+ * "spill-dir=/scratch", "intervals=duration". Caller owns *out, which is NULL on failure. */
 tercet_status tercet_open(const char *folder, const char *const *settings, tercet_db **out,
                           tercet_error *error);
 /* Results stay valid. Accepts NULL. */
@@ -95,6 +95,17 @@ void tercet_close(tercet_db *db);
  * order and on any thread. On failure out->release is NULL. `out` may be NULL. */
 tercet_status tercet_query(tercet_db *db, const char *sql, struct ArrowArrayStream *out,
                            tercet_error *error);
+
+/* The value of $1, $2 and so on. It is never read as SQL. */
+typedef struct {
+    const char *type; /* such as "DOUBLE"; with NULL its use decides, as for a quoted literal */
+    const char *text; /* as a cast from text reads it; NULL for SQL's NULL */
+} tercet_parameter;
+
+/* As tercet_query. All the statements see the same parameters. */
+tercet_status tercet_query_parameters(tercet_db *db, const char *sql,
+                                      const tercet_parameter *parameters, size_t count,
+                                      struct ArrowArrayStream *out, tercet_error *error);
 /* Another stream over a result of tercet_query, from its first row. Caller releases *out. */
 tercet_status tercet_reread(const struct ArrowArrayStream *result, struct ArrowArrayStream *out,
                             tercet_error *error);

@@ -69,6 +69,10 @@ TC_MUST_CHECK tc_status tc_session_execute(tc_session *session, const tc_script 
                                            const tc_session_request *request, tc_outcome *outcome,
                                            tc_error *err);
 
+/* As tc_session_run, with the request for every statement. */
+TC_MUST_CHECK tc_status tc_session_run_request(tc_session *session, const char *sql, size_t length,
+                                               const tc_session_request *request, tc_error *err);
+
 TC_MUST_CHECK tc_status tc_session_end_batch(tc_session *session, tc_error *err);
 /* Whether that has anything to commit, which a failure would roll back. */
 bool tc_session_has_uncommitted_batch(const tc_session *session);

@@ -71,13 +71,19 @@ tc_status tc_session_run(tc_session *session, const char *sql, size_t length,
                          tc_result_handler handler, void *self, tc_error *err)
 {
     const tc_session_request request = {.handler = handler, .self = self};
+    return tc_session_run_request(session, sql, length, &request, err);
+}
+
+tc_status tc_session_run_request(tc_session *session, const char *sql, size_t length,
+                                 const tc_session_request *request, tc_error *err)
+{
     tc_outcome outcome;
     tc_script script;
     tc_status status = tc_script_parse(session->context.memory, sql, length, &script, err);
     if (status != TC_OK)
         tc_session_fail_transaction(session);
     for (const tc_statement *at = script.first; status == TC_OK && at; at = at->next)
-        status = tc_session_execute(session, &script, at, &request, &outcome, err);
+        status = tc_session_execute(session, &script, at, request, &outcome, err);
     tc_script_release(&script);
     return status;
 }

@@ -16,6 +16,7 @@ from decimal import Decimal
 
 import duckdb
 import numpy
+import pandas
 import polars
 import pyarrow as pa
 import pyarrow.parquet
@@ -83,13 +84,34 @@ class Types(support.TercetTest):
                     back = pa.table(db.query("SELECT * FROM t"))
                     back.validate(full=True)
                     self.assertEqual(back["c"], column.cast(wanted))
+                    if wanted != pa.timestamp("ns"):
+                        self.assertEqual(db.query("SELECT * FROM t").fetchall(),
+                                         [(value,) for value in back["c"].to_pylist()])
 
     def test_durations_and_times_of_day_are_intervals(self):
         kinds = [*map(pa.duration, ("s", "ms", "us", "ns")), pa.time32("s"), pa.time32("ms"),
                  pa.time64("us"), pa.time64("ns")]
         table = pa.table({str(kind): pa.array([7], kind) for kind in kinds})
-        self.assertEqual(list(rows(tercet.query("SELECT * FROM t", t=table))[0].values()),
-                         [(0, 0, 7 * 1000 ** power) for power in (3, 2, 1, 0) * 2])
+        back = tercet.query("SELECT * FROM t", t=table).to_arrow()
+        self.assertEqual([column[0] for column in back],
+                         [*(pa.scalar(7 * 1000 ** power, pa.duration("us")) for power in (2, 1, 0)),
+                          pa.scalar(7, pa.duration("ns"))] * 2)
+
+    def test_intervals_without_months_leave_as_durations(self):
+        result = tercet.query("""SELECT INTERVAL '1 day -1 hour' AS a, NULL::interval AS b,
+                                 ARRAY[INTERVAL '-2 seconds', NULL] AS c""")
+        wanted = [(datetime.timedelta(hours=23), None, [datetime.timedelta(seconds=-2), None])]
+        self.assertEqual(polars.DataFrame(result).rows(), wanted)
+        self.assertEqual(result.fetchall(), wanted)
+        self.assertEqual(result.to_pandas()["a"].dt.total_seconds().tolist(), [23 * 3600])
+
+    def test_one_late_interval_that_is_no_duration_decides_its_column(self):
+        for text, last in ("1 month", (1, 0, 0)), ("200000 days", (0, 200000, 0)):
+            result = tercet.query("""SELECT CASE WHEN i = 20000 THEN $1 ELSE INTERVAL '1 day' END a
+                                     FROM generate_series(1, 20000) AS g(i)""", [text])
+            self.assertEqual(result.fetchall()[-2:], [((0, 1, 0),), (last,)])
+            self.assertEqual(result.to_arrow()["a"].type, pa.month_day_nano_interval())
+            self.assertRaisesRegex(tercet.Error, "column a has intervals", result.to_polars)
 
     def test_a_time_leaves_as_one(self):
         self.assertEqual(pa.table(tercet.query("SELECT TIME '00:00:01' AS t"))["t"][0],
@@ -112,6 +134,67 @@ class Types(support.TercetTest):
             "list": [[1], None, [], [2, None]], "none": [None] * 4, "time": [MOMENT] * 4})[1:]
         self.assertEqual(polars.DataFrame(tercet.query("SELECT * FROM t", t=frame)).rows(),
                          frame.rows())
+
+
+class Results(support.TercetTest):
+    def test_every_form_has_the_same_rows(self):
+        table = sensors(20000)
+        result = tercet.query("SELECT * FROM t", t=table)
+        self.assertEqual((len(result), result.columns), (20000, table.column_names))
+        self.assertEqual(result.to_arrow(), table)
+        self.assertEqual(result.fetchall(), polars.DataFrame(table).rows())
+        self.assertEqual(result.to_polars().rows(), result.fetchall())
+        pandas.testing.assert_frame_equal(result.to_pandas(), table.to_pandas())
+
+    def test_times_keep_their_zone_and_lose_only_nanoseconds(self):
+        (instant, fine), = tercet.query("""SET TIME ZONE 'Europe/Berlin';
+            SELECT TIMESTAMPTZ '2026-10-25 01:30Z', TIMESTAMP_NS '1969-12-31 23:59:59.999999999'
+            """).fetchall()
+        self.assertEqual((str(instant), str(fine)),
+                         ("2026-10-25 02:30:00+01:00", "1969-12-31 23:59:59.999999"))
+
+    def test_it_shows_its_first_rows_and_its_size(self):
+        result = tercet.query("""SELECT i * 500 AS n, CASE WHEN i = 1 THEN $1 END AS text
+                                 FROM generate_series(1, 2000) AS g(i)""", ["a\n\x1b" + "b" * 99])
+        lines = repr(result).splitlines()
+        self.assertEqual(lines[0], "   n  text")
+        self.assertEqual(lines[2:4], [" 500  a\\n\\x1b" + "b" * 37 + "…", "1000  NULL"])
+        self.assertEqual(lines[11:], ["5000  NULL", "…", "(2,000 rows, 2 columns)"])
+        self.assertEqual(repr(tercet.query("SELECT 1 AS a WHERE false")),
+                         "a\n-\n(0 rows, 1 column)")
+        self.assertEqual(repr(tercet.query("SET TIME ZONE 'UTC'")), "(0 rows, 0 columns)")
+        self.assertIn("39 digits", repr(tercet.query(f"SELECT '{10 ** 38}'::largeint")))
+
+
+class Parameters(support.TercetTest):
+    def test_values_come_back_as_they_went(self):
+        same = [None, True, -2 ** 63, 10 ** 30, 0.1, float("-inf"), Decimal("-1.250"), b"\0\xff",
+                "'; DROP TABLE t; --", "$1", MOMENT, MOMENT.date(), MOMENT.time(),
+                MOMENT.replace(tzinfo=datetime.timezone(datetime.timedelta(hours=-7))),
+                datetime.timedelta(days=-2, microseconds=1), tercet.Interval(-1, 2, 3),
+                ['a"b', "c\\d", "NULL", None, ""], [1, None], [1, 2.5], [MOMENT]]
+        others = [(numpy.int32(7), 7), (numpy.float64(0.5), 0.5), (numpy.bool_(True), True),
+                  (numpy.datetime64(MOMENT, "ns"), MOMENT), (numpy.datetime64("NaT", "ns"), None),
+                  (numpy.timedelta64(2000, "ns"), datetime.timedelta(microseconds=2)),
+                  (pandas.Timestamp(MOMENT), MOMENT), (pandas.NaT, None), (numpy.arange(2), [0, 1])]
+        with tercet.connect() as db:
+            for given, wanted in [*zip(same, same), *others]:
+                with self.subTest(given):
+                    self.assertEqual(db.query("SELECT $1", [given]).fetchall(), [(wanted,)])
+
+    def test_they_stand_wherever_a_value_does(self):
+        result = tercet.query("""SELECT time FROM LTTB(N => $1, TIMECOL => 'time', LAYOUT => 'rows',
+                                 DATA => (SELECT time, temp FROM parameters
+                                          WHERE device = ANY($2) AND time > $3)) LIMIT $4""",
+                              (5, ["hall", "yard"], "2026-01-01", 4), parameters=sensors(100))
+        self.assertEqual(len(result), 4)
+
+    def test_mistakes_are_named(self):
+        for problem, words, given in ((tercet.Error, r"no parameter \$1", []),
+                                      (TypeError, "a list or a tuple", "abc"),
+                                      (TypeError, "a dict cannot", [{}]),
+                                      (ValueError, "null character", ["a\0"])):
+            self.assertRaisesRegex(problem, words, tercet.query, "SELECT $1", given)
 
 
 class Sampling(support.TercetTest):
@@ -148,15 +231,43 @@ class Sampling(support.TercetTest):
                          (polars.Series(times), polars.Series(values))):
                 self.assertEqual(times[function(*pair, 40)].tolist(), wanted)
 
+    def test_times_of_any_kind_give_what_their_integers_do(self):
+        random = numpy.random.default_rng(9)
+        seconds, values = random.integers(1, 9, 3000).cumsum(), random.normal(size=3000)
+        # These pass the hour that Berlin's clocks repeat.
+        moments = numpy.datetime64("2026-10-24T23:00", "s") + seconds
+        zoned = pandas.Series(moments).dt.tz_localize("UTC").dt.tz_convert("Europe/Berlin")
+        wanted = tercet.lttb(seconds.tolist(), values.tolist(), 40)
+        self.assertIsInstance(wanted, list)
+        for times in (moments, moments.astype("M8[ns]"), moments - moments[0], zoned,
+                      pandas.DatetimeIndex(zoned), polars.Series(zoned), pa.array(moments),
+                      pandas.Series(seconds, dtype="Int64"), seconds.astype("u8"), seconds / 1024,
+                      seconds.astype("f4") - 5000.5, seconds * 2.0 ** 80, (seconds / 8).tolist(),
+                      moments.tolist(), list(zoned.dt.to_pydatetime())):
+            with self.subTest(times[:1]):
+                found = tercet.lttb(times, pandas.Series(values), 40)
+                self.assertIsInstance(found, numpy.ndarray)
+                self.assertEqual(found.tolist(), wanted)
+        for times in moments, seconds.astype(float):
+            self.assertEqual(tercet.m4(times, values, 40).tolist(),
+                             tercet.m4(seconds, values, 40).tolist())
+
     def test_arrays_are_checked(self):
         self.assertEqual(tercet.lttb([], [], 3), [])
         self.assertEqual(tercet.m4([1, 2], [1, 2], 10 ** 30), [0, 1])
         odd = numpy.frombuffer(b"\0" + numpy.arange(9).tobytes(), "i8", offset=1)
-        self.assertEqual(tercet.m4(odd, odd, 1), [0, 8])
+        self.assertEqual(tercet.m4(odd, odd, 1).tolist(), [0, 8])
         for problem, words, arguments in (
                 (ValueError, "2 times but 1 values", ([1, 2], [1], 3)),
                 (ValueError, "masked", ([1, 2], numpy.ma.masked_equal([1.0, -99.0], -99), 3)),
-                (TypeError, "integer", (numpy.array([0.5]), [1], 3)),
+                (ValueError, "missing", ([1, 2], polars.Series([1.0, None]), 3)),
+                (ValueError, "missing", ([1, 2], pandas.Series([1, None], dtype="Int64"), 3)),
+                (ValueError, "missing", (numpy.array(["NaT"], "M8[s]"), [1], 3)),
+                (ValueError, "NaN or infinite", (numpy.array([0.5, numpy.nan]), [1, 2], 3)),
+                (ValueError, "NaN or infinite", ([0.5, float("inf")], [1, 2], 3)),
+                (ValueError, "fall from 0.5 to 0.25 at index 1", ([0.5, 0.25], [1, 2], 3)),
+                (ValueError, "fall from 0.5 to 0.25", (numpy.array([0.5, 0.25]), [1, 2], 3)),
+                (ValueError, "2 dimensions", ([1], numpy.ones((1, 1)), 3)),
                 (tercet.Error, "at least 3", ([1], [1], -1)),
                 (tercet.Error, "fall from 2 to 1", ([2, 1], [1, 1], 3))):
             self.assertRaisesRegex(problem, words, tercet.lttb, *arguments)

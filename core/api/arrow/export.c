@@ -14,6 +14,7 @@ typedef struct {
     tc_refcount refcount;
     tc_export how;
     tc_arena arena;
+    tc_interval_layout intervals; /* of the column that is being added */
 } bundle;
 
 static void destroy_bundle(tc_refcount *refcount)
@@ -32,7 +33,8 @@ static bundle *create_bundle(tc_export how, tc_error *err)
     bundle *self = tc_alloc(how.budgets->handed_out, 1, sizeof *self, err);
     if (!self)
         return NULL;
-    *self = (bundle){{1, destroy_bundle}, how, {.memory = how.budgets->handed_out}};
+    *self = (bundle){
+        .refcount = {1, destroy_bundle}, .how = how, .arena.memory = how.budgets->handed_out};
     tc_refcount_hold(&how.budgets->refcount);
     if (how.lender)
         tc_refcount_hold(how.lender);
@@ -41,14 +43,23 @@ static bundle *create_bundle(tc_export how, tc_error *err)
 
 /* The types whose values Arrow lays out as we do. */
 static const char *const plain_formats[TC_TYPE_COUNT] = {
-    [TC_TYPE_INT8] = "c",       [TC_TYPE_INT16] = "s",        [TC_TYPE_INT32] = "i",
-    [TC_TYPE_INT64] = "l",      [TC_TYPE_REAL] = "f",         [TC_TYPE_DOUBLE] = "g",
-    [TC_TYPE_DATE] = "tdD",     [TC_TYPE_TIMESTAMP] = "tsu:", [TC_TYPE_TIMESTAMP_NS] = "tsn:",
-    [TC_TYPE_INTERVAL] = "tin", [TC_TYPE_TIME] = "ttu",       [TC_TYPE_TIMESTAMPTZ] = "tsu:UTC",
+    [TC_TYPE_INT8] = "c",
+    [TC_TYPE_INT16] = "s",
+    [TC_TYPE_INT32] = "i",
+    [TC_TYPE_INT64] = "l",
+    [TC_TYPE_REAL] = "f",
+    [TC_TYPE_DOUBLE] = "g",
+    [TC_TYPE_DATE] = "tdD",
+    [TC_TYPE_TIMESTAMP] = "tsu:",
+    [TC_TYPE_TIMESTAMP_NS] = "tsn:",
+    [TC_TYPE_TIME] = "ttu",
+    [TC_TYPE_TIMESTAMPTZ] = "tsu:UTC",
 };
 
-static void write_format(tc_type type, const tc_zone *zone, char *out, size_t room)
+static void write_format(tc_type type, const tc_zone *zone, tc_interval_layout intervals, char *out,
+                         size_t room)
 {
+    static const char *const interval_formats[] = {"tDu", "tDn", "tin"};
     static const char *const others[TC_TYPE_COUNT] = {
         [TC_TYPE_NULL] = "n",   [TC_TYPE_BOOLEAN] = "b", [TC_TYPE_INT128] = "d:38,0",
         [TC_TYPE_ARRAY] = "+l", [TC_TYPE_BYTEA] = "z",
@@ -57,6 +68,8 @@ static void write_format(tc_type type, const tc_zone *zone, char *out, size_t ro
     /* Readers agree only on the zones that are named after places. */
     if (type.id == TC_TYPE_TIMESTAMPTZ && strchr(tc_zone_name(zone), '/'))
         snprintf(out, room, "tsu:%s", tc_zone_name(zone));
+    else if (type.id == TC_TYPE_INTERVAL)
+        snprintf(out, room, "%s", interval_formats[intervals]);
     else if (tc_type_is_decimal(type))
         snprintf(out, room, "d:%u,%u%s", type.precision, type.scale,
                  type.id == TC_TYPE_DECIMAL256 ? ",256" : "");
@@ -81,7 +94,8 @@ static struct ArrowSchema schema_node(bundle *self, const char *format, const ch
                                 .private_data = tc_refcount_hold(&self->refcount)};
 }
 
-static tc_status add_fields(bundle *self, const tc_schema *schema, struct ArrowSchema *parent,
+static tc_status add_fields(bundle *self, const tc_schema *schema,
+                            const tc_interval_layout *intervals, struct ArrowSchema *parent,
                             tc_error *err)
 {
     struct {
@@ -96,12 +110,13 @@ static tc_status add_fields(bundle *self, const tc_schema *schema, struct ArrowS
         const char *name = tc_arena_string(&self->arena, field->name, strlen(field->name), err);
         if (!name)
             return TC_ERR_MEMORY;
-        write_format(field->type, self->how.zone, children[i].format, sizeof children[i].format);
+        write_format(field->type, self->how.zone, intervals[i], children[i].format,
+                     sizeof children[i].format);
         children[i].node = schema_node(self, children[i].format, name, ARROW_FLAG_NULLABLE);
         parent->children[parent->n_children++] = &children[i].node;
         if (field->type.id == TC_TYPE_ARRAY) {
             const tc_field item = {"item", tc_element_type(field->type)};
-            TC_TRY(add_fields(self, &(tc_schema){1, &item}, &children[i].node, err));
+            TC_TRY(add_fields(self, &(tc_schema){1, &item}, &intervals[i], &children[i].node, err));
         }
     }
     return TC_OK;
@@ -113,7 +128,7 @@ tc_status tc_export_schema(tc_export how, struct ArrowSchema *out, tc_error *err
     if (!self)
         return TC_ERR_MEMORY;
     struct ArrowSchema top = schema_node(self, "+s", "", 0);
-    const tc_status status = add_fields(self, how.schema, &top, err);
+    const tc_status status = add_fields(self, how.schema, how.interval_layouts, &top, err);
     if (status == TC_OK)
         *out = top;
     else
@@ -219,6 +234,18 @@ static tc_status put_widened(bundle *self, const tc_vector *column, size_t count
     return TC_OK;
 }
 
+static tc_status put_durations(bundle *self, const tc_vector *column, size_t count,
+                               struct ArrowArray *out, tc_error *err)
+{
+    const tc_interval *intervals = column->values;
+    int64_t *values = add_buffer(self, count * sizeof *values, out, err);
+    if (!values)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        values[i] = tc_interval_duration(intervals[i], self->intervals);
+    return TC_OK;
+}
+
 static tc_status fail_offsets(tc_error *err)
 {
     return tc_fail(err, TC_ERR_LIMIT, "neighbouring values take more than 2 GiB together");
@@ -312,6 +339,10 @@ static tc_status put_values(bundle *self, const tc_vector *column, size_t count,
         return put_strings(self, column->values, count, out, err);
     case TC_TYPE_ARRAY:
         return put_lists(self, column, count, out, err);
+    case TC_TYPE_INTERVAL:
+        return self->intervals == TC_INTERVALS_MONTH_DAY_NANO
+                   ? put_plain(self, column, count, may_lend, out, err)
+                   : put_durations(self, column, count, out, err);
     case TC_TYPE_INT128:
     case TC_TYPE_DECIMAL32:
     case TC_TYPE_DECIMAL64:
@@ -354,6 +385,7 @@ tc_status tc_export_batch(tc_export how, const tc_batch *rows, struct ArrowArray
     struct ArrowArray *top = create_array(self, rows->rows, rows->width, err);
     tc_status status = top ? TC_OK : TC_ERR_MEMORY;
     for (size_t i = 0; i < rows->width && status == TC_OK; i++) {
+        self->intervals = how.interval_layouts[i];
         status = add_column(self, &rows->columns[i], rows->rows, how.lender != NULL, top, err);
         if (status != TC_OK)
             tc_error_place(err, "column %s", how.schema->fields[i].name);

@@ -1,5 +1,6 @@
 /* Schemas and batches as Arrow record batches. */
 #pragma once
+#include "api/arrow/intervals.h"
 #include "api/budgets.h"
 #include "api/tercet.h"
 #include "data/batch.h"
@@ -8,6 +9,7 @@ typedef struct {
     tc_api_budgets *budgets;
     const tc_schema *schema;
     const tc_zone *zone;
+    const tc_interval_layout *interval_layouts; /* one for each column */
     /* Holding this keeps the batch's values where they are. NULL if nothing does: they are
      * copied. */
     tc_refcount *lender;

@@ -8,10 +8,12 @@ import os
 import threading
 import warnings
 import weakref
+from collections.abc import Sequence
 
-from . import _capsule
+from . import _capsule, _parameters
 from ._capsule import ArrowStreamExportable
-from ._library import Error, Stream, c_string, call, library
+from ._library import Error, c_string, call, library
+from ._result import Result
 
 Path = str | os.PathLike[str]
 
@@ -22,26 +24,6 @@ class Notice(UserWarning):
     __module__ = "tercet"
 
 
-def release(stream: Stream) -> None:
-    stream.close()
-    _capsule.collect()
-
-
-class Result:
-    """All rows of a query, for `pyarrow.table`, `polars.DataFrame` or any other reader of Arrow
-    streams. It may be read many times, and outlives its connection."""
-
-    def __init__(self) -> None:
-        self._stream = Stream()
-        # Not at exit, when another thread may still be reading.
-        weakref.finalize(self, release, self._stream).atexit = False
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        stream = Stream()
-        call(library.tercet_reread, self._stream, stream)
-        return _capsule.lend(stream)
-
-
 class Connection:
     """Keeps tables and settings from one query to the next. Threads that share one take turns."""
 
@@ -49,7 +31,7 @@ class Connection:
                  memory_limit: int | str | None = None, spill_dir: Path | None = None) -> None:
         """`database` is the folder of the stored tables; without one they last until `close`.
         `memory_limit` is in bytes, or such as "256MiB"."""
-        given = {"threads": threads, "memory-limit": memory_limit,
+        given = {"threads": threads, "memory-limit": memory_limit, "intervals": "duration",
                  "spill-dir": None if spill_dir is None else os.path.abspath(spill_dir)}
         settings = [c_string(os.fsencode(f"{name}={value}"))
                     for name, value in given.items() if value is not None]
@@ -88,9 +70,10 @@ class Connection:
         with self._turn:
             call(library.tercet_register, self._open_db(), c_string(name), None)
 
-    def query(self, sql: str) -> Result:
-        """Runs the statements, and returns the rows of the last that has any."""
-        return self._query(sql)
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> Result:
+        """Runs the statements, and returns the rows of the last that has any. The parameters are
+        the values of $1, $2 and so on."""
+        return self._query(sql, parameters)
 
     def interrupt(self) -> None:
         """Makes the query that another thread is running fail soon."""
@@ -102,10 +85,12 @@ class Connection:
             raise Error("the connection is closed", "usage")
         return self._db
 
-    def _query(self, sql: str) -> Result:
+    def _query(self, sql: str, parameters: Sequence[object]) -> Result:
         result = Result()
+        values = _parameters.convert(parameters)
         with self._turn:
-            arguments = library.tercet_query, self._open_db(), c_string(sql), result._stream
+            arguments = (library.tercet_query_parameters, self._open_db(), c_string(sql), values,
+                         len(values), result._stream)
             if threading.current_thread() is threading.main_thread():
                 self._call_interruptibly(*arguments)
             else:
@@ -156,9 +141,10 @@ def close(db: ctypes.c_void_p, turn: threading.RLock, life: threading.RLock, own
 connect = Connection
 
 
-def query(sql: str, /, **tables: ArrowStreamExportable) -> Result:
+def query(sql: str, parameters: Sequence[object] = (), /,
+          **tables: ArrowStreamExportable) -> Result:
     """Runs the statements on a connection of their own, where each keyword names a table."""
     with Connection() as connection:
         for name, data in tables.items():
             connection.register(name, data)
-        return connection._query(sql)
+        return connection._query(sql, parameters)

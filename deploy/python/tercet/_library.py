@@ -1,7 +1,7 @@
 """tercet.h in ctypes."""
 
 import ctypes
-from ctypes import POINTER, c_char_p, c_int, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,15 +21,39 @@ class Error(Exception):
         self.kind = kind
 
 
-class Stream(ctypes.Structure):
+class Releasable(ctypes.Structure):
+    def close(self) -> None:
+        if self.release:
+            ctypes.CFUNCTYPE(None, c_void_p)(self.release)(ctypes.addressof(self))
+
+
+class Stream(Releasable):
     """An ArrowArrayStream."""
 
     _fields_ = [(name, c_void_p) for name in
                 ("get_schema", "get_next", "get_last_error", "release", "private_data")]
 
-    def close(self) -> None:
-        if self.release:
-            ctypes.CFUNCTYPE(None, c_void_p)(self.release)(ctypes.addressof(self))
+
+class Schema(Releasable):
+    """An ArrowSchema."""
+
+
+class Array(Releasable):
+    """An ArrowArray."""
+
+
+Schema._fields_ = [("format", c_char_p), ("name", c_char_p), ("metadata", c_void_p),
+                   ("flags", c_int64), ("n_children", c_int64),
+                   ("children", POINTER(POINTER(Schema))), ("dictionary", c_void_p),
+                   ("release", c_void_p), ("private_data", c_void_p)]
+Array._fields_ = [("length", c_int64), ("null_count", c_int64), ("offset", c_int64),
+                  ("n_buffers", c_int64), ("n_children", c_int64), ("buffers", POINTER(c_void_p)),
+                  ("children", POINTER(POINTER(Array))), ("dictionary", c_void_p),
+                  ("release", c_void_p), ("private_data", c_void_p)]
+
+
+class Parameter(ctypes.Structure):
+    _fields_ = [("type", c_char_p), ("text", c_char_p)]
 
 
 def load() -> ctypes.CDLL:
@@ -51,7 +75,8 @@ library = load()
 declare(library.tercet_version, c_char_p)
 declare(library.tercet_open, c_int, c_char_p, POINTER(c_char_p), POINTER(c_void_p), c_char_p)
 declare(library.tercet_close, None, c_void_p)
-declare(library.tercet_query, c_int, c_void_p, c_char_p, POINTER(Stream), c_char_p)
+declare(library.tercet_query_parameters, c_int, c_void_p, c_char_p, POINTER(Parameter), c_size_t,
+        POINTER(Stream), c_char_p)
 declare(library.tercet_reread, c_int, POINTER(Stream), POINTER(Stream), c_char_p)
 declare(library.tercet_notices, c_char_p, c_void_p)
 declare(library.tercet_interrupt, None, c_void_p)

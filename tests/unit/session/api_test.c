@@ -408,6 +408,29 @@ TEST(a_failure_gives_no_rows_and_does_not_look_like_the_end)
     tercet_close(db);
 }
 
+TEST(takes_parameters)
+{
+    tercet_db *db = open_with("intervals=duration");
+    struct ArrowArrayStream result;
+    tercet_parameter given[] = {{"INTERVAL", "1 day"}, {NULL, "2"}};
+    REQUIRE(tercet_query_parameters(db, "SELECT $1 * $2::int", given, 2, &result, &error) ==
+            TERCET_OK);
+    struct ArrowArray batch = next(&result);
+    CU_ASSERT(*(const int64_t *)batch.children[0]->buffers[1] == INT64_C(172800000000));
+    batch.release(&batch);
+    result.release(&result);
+
+    given[1].text = "\xff";
+    CU_ASSERT(tercet_query_parameters(db, "SELECT $2", given, 2, NULL, &error) ==
+              TERCET_ERROR_USAGE);
+    CU_ASSERT(strstr(error.message, "parameter $2") != NULL);
+    given[0].type = "INTERVL";
+    CU_ASSERT(tercet_query_parameters(db, "SELECT $1", given, 1, NULL, &error) != TERCET_OK);
+    CU_ASSERT(tercet_query_parameters(db, "SELECT $1", NULL, 1, NULL, &error) ==
+              TERCET_ERROR_USAGE);
+    tercet_close(db);
+}
+
 TEST(checks_its_settings)
 {
     static const char *const bad[] = {"threads=0",          "threads=2x",     "threads",
