@@ -1,5 +1,6 @@
 #include "coordinator/planner/chain.h"
 
+#include "exec/join/shuffled_asof_join.h"
 #include "exec/partition/grouper.h"
 #include "functions/expr/expr.h"
 
@@ -59,5 +60,7 @@ bool tc_chain_shares_shuffle(const tc_plan *top, const tc_plan *lowest, uint64_t
         return count > 0 || !aggregates;
     /* Fewer keys spread the work less evenly. That pays for a step that would otherwise bring whole
      * partitions to the coordinator, unless the lowest one has already sampled them. */
-    return routed > 0 && has_call && (aggregates || lowest->table_function.call.window);
+    return routed > 0 && has_call &&
+           (aggregates || lowest->table_function.call.window ||
+            tc_table_function_of(lowest) == &tc_shuffled_asof_join_function);
 }

@@ -1,8 +1,10 @@
 #include "coordinator/planner/exchange.h"
 
+#include "coordinator/planner/asof_shuffle.h"
 #include "coordinator/planner/broadcast.h"
 #include "plan/nodes.h"
 #include "plan/physical/zone_map_totals.h"
+#include "plan/window.h"
 
 static tc_status distribute(tc_stage_planner *planner, const tc_plan *node, const tc_plan **out,
                             tc_error *err);
@@ -14,6 +16,13 @@ static bool reads_no_page(const tc_plan *node)
         node = node->inputs[0];
     tc_totals_input totals;
     return node->path == TC_PATH_ZONE_MAPS && tc_totals_input_find(node, &totals) && !totals.filter;
+}
+
+/* An input of an as-of join that stays in the coordinator, which needs its partitions. */
+static bool only_partitions(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_TABLE_CALL && node->table_function.call.window &&
+           node->table_function.call.window->call_count == 0;
 }
 
 static bool reads_large_table(const tc_plan *node)
@@ -50,17 +59,16 @@ static tc_status distribute(tc_stage_planner *planner, const tc_plan *node, cons
     *out = node;
     if (reads_no_page(node))
         return TC_OK;
-    const tc_stage *stage;
-    TC_TRY(tc_stage_planner_offer(planner, node, &stage, err));
+    const tc_stage *stage = NULL;
+    if (!only_partitions(node))
+        TC_TRY(tc_stage_planner_offer(planner, node, &stage, err));
     if (stage)
         return add_exchange(planner, node, stage, out, err);
     const tc_plan **inputs;
     tc_plan *copy = tc_plan_copy(node, planner->arena, &inputs, err);
     if (!copy)
         return TC_ERR_MEMORY;
-    /* A recursion's step runs many times, over rows that only the coordinator has. */
-    const size_t count = node->kind == TC_PLAN_RECURSIVE_UNION ? 1 : node->input_count;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < tc_plan_distributed_inputs(node); i++) {
         TC_TRY(distribute(planner, node->inputs[i], &inputs[i], err));
         if (inputs[i] != node->inputs[i])
             *out = copy;
@@ -75,5 +83,6 @@ tc_status tc_plan_add_exchanges(const tc_plan *plan, size_t fragment_count, tc_a
                                 const tc_plan **out, tc_error *err)
 {
     tc_stage_planner planner = {.arena = arena, .fragment_count = fragment_count};
-    return distribute(&planner, plan, out, err);
+    plan = tc_plan_shuffle_asof_joins((tc_expr_maker){.arena = arena, .err = err}, plan);
+    return plan ? distribute(&planner, plan, out, err) : err->status;
 }

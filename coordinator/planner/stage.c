@@ -32,6 +32,11 @@ static size_t count_branches(const tc_plan *node)
     return total;
 }
 
+bool tc_plan_is_pipeline(const tc_plan *node)
+{
+    return count_branches(node) > 0;
+}
+
 /* Puts a copy of `node` on top of *plan. */
 static tc_status stack(tc_arena *arena, const tc_plan *node, const tc_plan **plan, tc_error *err)
 {

@@ -43,5 +43,15 @@ typedef struct {
 TC_MUST_CHECK tc_status tc_stage_planner_offer(tc_stage_planner *planner, const tc_plan *node,
                                                const tc_stage **out, tc_error *err);
 
+/* Whether fragments can compute its rows, each from its own part of the tables. */
+bool tc_plan_is_pipeline(const tc_plan *node);
+
+/* How many of its first inputs workers may compute. A recursion's step runs many times, over rows
+ * that only the coordinator has. */
+static inline size_t tc_plan_distributed_inputs(const tc_plan *node)
+{
+    return node->kind == TC_PLAN_RECURSIVE_UNION ? 1 : node->input_count;
+}
+
 /* Whether a LIMIT in `plan` may keep one process from reading all the rows of `node`. */
 bool tc_plan_may_cut_short(const tc_plan *plan, const tc_plan *node);

@@ -2,6 +2,7 @@
 
 #include "data/batch/batch_codec.h"
 #include "exec/aggregate/aggregator.h"
+#include "exec/join/asof_join.h"
 #include "exec/operators/operators.h"
 #include "exec/partition/gather.h"
 #include "exec/partition/partitions.h"
@@ -152,16 +153,16 @@ static tc_status gather_batch(void *self, unsigned lane, uint64_t position, cons
     return tc_gather_add(job->gather, lane, position, groups, err);
 }
 
-static tc_status open_table_call(tc_context *context, const tc_plan *node, const tc_execution *how,
-                                 tc_source **out, tc_error *err)
+tc_status tc_execute_open_partitions(tc_context *context, const tc_plan *node,
+                                     const tc_execution *how, tc_partitions **out, tc_error *err)
 {
-    tc_partitions *stored = NULL;
+    *out = NULL;
     if (node->path == TC_PATH_PAGE_STATISTICS)
         TC_TRY((node->table_function.call.window
                     ? tc_stored_window_partitions_open
-                    : tc_stored_partitions_open)(context, node, &stored, err));
-    if (stored)
-        return tc_reduce_open(context, node, stored, out, err);
+                    : tc_stored_partitions_open)(context, node, out, err));
+    if (*out)
+        return TC_OK;
 
     /* Statistics are of no use if most rows prove unsorted, or if memory is short. */
     tc_source *input;
@@ -178,9 +179,17 @@ static tc_status open_table_call(tc_context *context, const tc_plan *node, const
         tc_grouper_destroy(job.groupers[i]);
     tc_free(job.groupers);
     if (status == TC_OK)
-        return tc_gather_finish(job.gather, out, err);
+        return tc_gather_open_partitions(job.gather, out, err);
     tc_gather_destroy(job.gather);
     return status;
+}
+
+static tc_status open_table_call(tc_context *context, const tc_plan *node, const tc_execution *how,
+                                 tc_source **out, tc_error *err)
+{
+    tc_partitions *partitions;
+    TC_TRY(tc_execute_open_partitions(context, node, how, &partitions, err));
+    return tc_reduce_open(context, node, partitions, out, err);
 }
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
@@ -208,6 +217,8 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return open_rows(context, node, out, err);
     case TC_PLAN_JOIN:
         return open_join(context, node, how, out, err);
+    case TC_PLAN_ASOF_JOIN:
+        return tc_asof_join_open(context, node, how, out, err);
     case TC_PLAN_EXPAND:
         TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_expand_open(context, node, input, out, err);

@@ -28,6 +28,13 @@ TC_MUST_CHECK tc_status tc_execute_open_call_input(tc_context *context, const tc
                                                    const tc_execution *how, tc_source **out,
                                                    tc_error *err);
 
+/* The partitions of a table function call's input (exec/partition/partitions.h). Caller owns *out.
+ */
+struct tc_partitions;
+TC_MUST_CHECK tc_status tc_execute_open_partitions(tc_context *context, const tc_plan *node,
+                                                   const tc_execution *how,
+                                                   struct tc_partitions **out, tc_error *err);
+
 /* Runs the plan to its end. Caller owns *out, a sealed spool. */
 TC_MUST_CHECK tc_status tc_execute(tc_context *context, const tc_plan *plan,
                                    const tc_execution *how, tc_spool **out, tc_error *err);

@@ -5,6 +5,7 @@
 #include "plan/aggregate.h"
 #include "plan/join.h"
 #include "plan/physical/zone_map_totals.h"
+#include "plan/rewrite/asof_join.h"
 #include "plan/window.h"
 
 static void explain_scan(const tc_plan *node, tc_buffer *out)
@@ -123,6 +124,9 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buf
     case TC_PLAN_EXPAND:
     case TC_PLAN_ROWS:
         tc_join_explain(context, node, out);
+        break;
+    case TC_PLAN_ASOF_JOIN:
+        tc_asof_join_explain(node, out);
         break;
     case TC_PLAN_NUMBER_ROWS:
         tc_buffer_add(out, "Number the rows");

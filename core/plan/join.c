@@ -67,8 +67,7 @@ const tc_expr *tc_join_over_build_side(tc_expr_maker maker, const tc_expr *expr,
     return tc_expr_reapply(maker, expr, arguments);
 }
 
-/* Which argument of a binary call reads only the build side, if the other reads only the input. */
-static bool spans_sides(const tc_expr *expr, size_t input_width, unsigned *indexed)
+bool tc_join_spans_sides(const tc_expr *expr, size_t input_width, unsigned *indexed)
 {
     if (expr->kind != TC_EXPR_CALL || expr->argument_count != 2)
         return false;
@@ -161,7 +160,7 @@ static tc_status find_keys(analysis *self, tc_conjuncts all, bool wants_index)
         unsigned side;
         tc_type type;
         const bool may_serve =
-            spans_sides(part, self->input_width, &side) &&
+            tc_join_spans_sides(part, self->input_width, &side) &&
             !(is_guarded && (part->arguments[0]->can_fail || part->arguments[1]->can_fail));
         if (may_serve && wants_index && part->function->build_index && !self->join->indexed) {
             self->join->indexed = part;

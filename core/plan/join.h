@@ -35,6 +35,8 @@ enum {
     TC_READS_BOTH = 3
 };
 unsigned tc_join_sides(const tc_expr *expr, size_t input_width);
+/* Which argument of a binary call reads only the build side, if the other reads only the input. */
+bool tc_join_spans_sides(const tc_expr *expr, size_t input_width, unsigned *indexed);
 /* An expression that reads only the build side, in terms of the build side's own columns. */
 const tc_expr *tc_join_over_build_side(tc_expr_maker maker, const tc_expr *expr,
                                        size_t input_width);

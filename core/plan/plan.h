@@ -24,6 +24,7 @@ typedef enum {
     TC_PLAN_LIMIT_BY,        /* a LIMIT for each run of rows whose last columns are equal */
     TC_PLAN_RECURSIVE_UNION, /* of its anchor and its step: exec/recursive_union.c */
     TC_PLAN_WORKING_TABLE,   /* within a step, the rows of the step before */
+    TC_PLAN_ASOF_JOIN,       /* plan/rewrite/asof_join.h; never sent itself */
 } tc_plan_kind;
 
 /* How a node gets at its input's rows (plan/physical/access_path.h). The numbers are sent between
@@ -59,6 +60,24 @@ typedef struct {
     unsigned indexed_argument;
     const tc_expr *residual;
 } tc_join;
+
+/* Where an as-of join looks for the right row, seen from the left row's time. The numbers are sent
+ * between processes. */
+typedef enum {
+    TC_ASOF_AT_OR_BEFORE,
+    TC_ASOF_BEFORE,
+    TC_ASOF_AT_OR_AFTER,
+    TC_ASOF_AFTER,
+} tc_asof_direction;
+
+#define TC_ASOF_DIRECTIONS 4
+#define TC_ASOF_LATER 2U /* the bit that is set in the last two */
+
+typedef struct {
+    size_t key_count;
+    tc_asof_direction direction;
+    bool keeps_left; /* a left row without a partner stays, beside NULLs */
+} tc_asof_join;
 
 /* The error of a subquery that stands for one value. */
 tc_status tc_fail_several_rows(int32_t sql_position, tc_error *err);
@@ -112,6 +131,7 @@ struct tc_plan {
         } recursion;
         tc_aggregation aggregate;
         const tc_join *join;
+        tc_asof_join asof;
         struct {
             const tc_srf *function;
             size_t kept;   /* the input's columns before the arguments */

@@ -225,7 +225,7 @@ static tc_status bind(const tc_context *context, const tc_table_call *call, tc_a
     const tc_expr_maker maker = {context, arena, err, call->sql_position};
     const tc_schema *input = call->input;
     const tc_window_spec *given = call->window;
-    bool is_valid = input->count > 0 && given->call_count > 0;
+    bool is_valid = input->count > 0;
     for (size_t i = 0; i < given->order.count; i++)
         is_valid &= given->order.keys[i].column < input->count;
     for (size_t i = 0; is_valid && i < given->call_count; i++)
@@ -269,7 +269,7 @@ void tc_window_explain(const tc_plan *node, tc_buffer *out)
 {
     const tc_table_call *call = &node->table_function.call;
     const tc_field *fields = node->schema.fields;
-    tc_buffer_add(out, "Window");
+    tc_buffer_add(out, call->window->call_count > 0 ? "Window" : "Arrange");
     for (size_t i = 0; i < call->key_count; i++)
         tc_buffer_printf(out, "%s%s", i ? ", " : " PARTITION BY ", fields[call->keys[i]].name);
     if (call->window->order.count > 0) {

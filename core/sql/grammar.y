@@ -119,12 +119,13 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token <const char *> JOIN NATURAL ON RIGHT FULL EXCEPT INTERSECT
 %token ANY UNION EXISTS WITH_RECURSIVE "WITH RECURSIVE"
 %token CROSS_JOIN "CROSS JOIN" LEFT_JOIN "LEFT JOIN" LATERAL USING
+%token ASOF_JOIN "ASOF JOIN" ASOF_LEFT_JOIN "ASOF LEFT JOIN"
 
 %type <bool> distinct drops_repeats lateral
-%type <tc_join_side> join_kind
+%type <tc_join_side> join_kind asof_kind
 %type <tc_set_operation> union_or_except
 %type <tc_syntax *> intersection set_operand
-%type <tc_syntax *> join join_condition aliased
+%type <tc_syntax *> join join_condition tolerance aliased
 %type <tc_syntax_list> joins
 %type <tc_syntax *> group_item having
 %type <tc_syntax_list> group_by group_items
@@ -649,6 +650,13 @@ join:
     { JOIN_OF($$, @1, TWO($3, $4), .keeps = $1, .is_lateral = $2); }
 | NATURAL join_kind lateral aliased
     { JOIN_OF($$, @1, ONE($4), .keeps = $2, .is_natural = true, .is_lateral = $3); }
+| asof_kind aliased join_condition tolerance {
+    JOIN_OF($$, @1, TWO($2, $3), .keeps = $1, .is_asof = true);
+    if ($4)
+        EXTEND($$, $4);
+}
+asof_kind: ASOF_JOIN { $$ = TC_KEEPS_NEITHER; } | ASOF_LEFT_JOIN { $$ = TC_KEEPS_LEFT; }
+tolerance: %empty { $$ = NULL; } | NAME { EXPECT("TOLERANCE", $1, @1); } expr { $$ = $3; }
 join_kind:
   JOIN             { $$ = TC_KEEPS_NEITHER; }
 | LEFT_JOIN        { $$ = TC_KEEPS_LEFT; }

@@ -94,6 +94,7 @@ typedef enum {
 typedef struct {
     tc_join_side keeps;
     bool is_natural, is_lateral, follows_comma;
+    bool is_asof; /* its TOLERANCE, if it has one, follows the condition */
 } tc_join_syntax;
 
 struct tc_syntax {

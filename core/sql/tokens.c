@@ -133,6 +133,24 @@ static bool is_token(const tc_token *token, int wanted)
     return token->keyword && token->keyword->token == wanted;
 }
 
+/* Whether a table, a value or an alias must come after this token. */
+static bool wants_name(const tc_token *token)
+{
+    static const int tokens[] = {
+        TOKEN_AND,          TOKEN_AS,         TOKEN_ASOF_JOIN,  TOKEN_ASOF_LEFT_JOIN,
+        TOKEN_AT_TIME_ZONE, TOKEN_BARE_USING, TOKEN_CROSS_JOIN, TOKEN_DISTINCT_FROM,
+        TOKEN_FROM,         TOKEN_ILIKE,      TOKEN_JOIN,       TOKEN_LATERAL,
+        TOKEN_LEFT_JOIN,    TOKEN_LIKE,       TOKEN_NOT,        TOKEN_NOT_ILIKE,
+        TOKEN_NOT_LIKE,     TOKEN_ON,         TOKEN_OR};
+    const tc_lexeme *at = &token->lexeme;
+    if (at->kind == TC_LEXEME_SYMBOL)
+        return !tc_lexeme_is(at, ")") && !tc_lexeme_is(at, "]");
+    for (size_t i = 0; i < TC_COUNT(tokens); i++)
+        if (is_token(token, tokens[i]))
+            return true;
+    return false;
+}
+
 static bool declares_columns(const tc_parser *parser)
 {
     const int first = parser->first_token;
@@ -203,6 +221,8 @@ static bool is_in_place(const tc_parser *parser, int token)
         return is_at_start(parser);
     if (!is_in_its_statement(parser, token))
         return false;
+    if (token == TOKEN_ASOF_JOIN || token == TOKEN_ASOF_LEFT_JOIN)
+        return !wants_name(before);
     if (token == TOKEN_TYPE_ZONE)
         return tc_lexeme_is(&before->lexeme, ")");
     if (token == TOKEN_FRAME_UNIT)

@@ -331,6 +331,8 @@ static const char *name_step(const tc_plan *node)
         return NULL;
     case TC_PLAN_AGGREGATE:
         return "aggregates or DISTINCT";
+    case TC_PLAN_ASOF_JOIN:
+        return "ASOF JOIN";
     case TC_PLAN_SORT:
         return "ORDER BY";
     case TC_PLAN_LIMIT:

@@ -210,7 +210,8 @@ static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_
                  sizeof *self + all->directory->keys.count * sizeof(tc_vector), err);
     if (!self)
         return TC_ERR_MEMORY;
-    *self = (whole_cursor){{next_partition, destroy_cursor, 0}, .directory = all->directory};
+    *self = (whole_cursor){{.next = next_partition, .destroy = destroy_cursor},
+                           .directory = all->directory};
     const tc_status status = all->loose->open_cursor(all->loose, &self->loose, err);
     if (status == TC_OK)
         *out = &self->base;

@@ -37,3 +37,54 @@ tc_status tc_key_finder_find_end(tc_key_finder *finder, tc_ordering ordering, ui
     *end = limit;
     return TC_OK;
 }
+
+/* The first place that is not less lies in [low, high]. */
+typedef struct {
+    uint64_t low, high, step;
+    bool is_equal; /* the key at `high` */
+} key_search;
+
+static uint64_t next_probe(const key_search *search)
+{
+    return search->low + TC_MIN(search->step - 1, (search->high - search->low) / 2);
+}
+
+static void narrow(key_search *search, const tc_batch *keys, size_t row, tc_wanted_key wanted)
+{
+    int order = 0;
+    for (size_t i = 0; order == 0 && i < keys->width; i++)
+        order = tc_vector_compare(&keys->columns[i], row, &wanted.keys->columns[i], wanted.row);
+    const uint64_t probe = next_probe(search);
+    if (order < 0)
+        *search = (key_search){probe + 1, search->high, 2 * search->step, search->is_equal};
+    else
+        *search = (key_search){search->low, probe, search->step, order == 0};
+}
+
+tc_status tc_key_finder_seek(tc_key_finder *finder, tc_wanted_key wanted, uint64_t limit,
+                             uint64_t *place, bool *found, tc_error *err)
+{
+    key_search search = {*place, limit, 1, false};
+    /* Without key columns there is nothing to read, and every row has the one key. */
+    if (wanted.keys->width == 0)
+        search = (key_search){*place, *place, 1, *place < limit};
+    while (search.low < search.high) {
+        const tc_batch *keys;
+        uint64_t first;
+        TC_TRY(tc_spool_read(finder->reader, next_probe(&search), &keys, &first, err));
+        narrow(&search, keys, next_probe(&search) - first, wanted);
+    }
+    *place = search.low;
+    *found = search.is_equal;
+    return TC_OK;
+}
+
+bool tc_keys_seek(const tc_batch *keys, const uint32_t *order, tc_wanted_key wanted, size_t limit,
+                  size_t *place)
+{
+    key_search search = {*place, limit, 1, false};
+    while (search.low < search.high)
+        narrow(&search, keys, order[next_probe(&search)], wanted);
+    *place = search.low;
+    return search.is_equal;
+}

@@ -2,6 +2,7 @@
  * be. A large one that is in order stays packed, and is read a span at a time. Any other goes
  * through a sorter. */
 #include "base/parallel.h"
+#include "exec/partition/key_finder.h"
 #include "exec/partition/slice_index.h"
 
 /* Of a large partition: few enough for the first-level cache. */
@@ -238,6 +239,19 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
     return TC_OK;
 }
 
+static tc_status find_partition(tc_partition_cursor *base, const tc_batch *keys, size_t row,
+                                const tc_partition **out, tc_error *err)
+{
+    held_cursor *cursor = (held_cursor *)base;
+    const tc_slice_index *index = &cursor->all->index;
+    *out = NULL;
+    if (!tc_keys_seek(index->keys, index->key_rows, (tc_wanted_key){keys, row},
+                      index->partition_count, &cursor->next))
+        return TC_OK;
+    cursor->end = cursor->next + 1;
+    return next_partition(base, out, err);
+}
+
 static void destroy_cursor(tc_partition_cursor *base)
 {
     held_cursor *cursor = (held_cursor *)base;
@@ -255,7 +269,8 @@ static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_
     held_cursor *cursor = tc_alloc(memory, 1, sizeof *cursor, err);
     if (!cursor)
         return TC_ERR_MEMORY;
-    *cursor = (held_cursor){{next_partition, destroy_cursor, 0}, all, .scratch.memory = memory};
+    *cursor = (held_cursor){
+        {next_partition, destroy_cursor, 0, find_partition}, all, .scratch.memory = memory};
     if (tc_builder_init(&cursor->joined, memory, &all->gather->payload, err) != TC_OK ||
         tc_builder_init(&cursor->sorted, memory, &all->gather->payload, err) != TC_OK) {
         destroy_cursor(&cursor->base);

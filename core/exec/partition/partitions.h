@@ -12,6 +12,10 @@ struct tc_partition_cursor {
     tc_status (*next)(tc_partition_cursor *cursor, const tc_partition **out, tc_error *err);
     void (*destroy)(tc_partition_cursor *cursor);
     uint64_t position;
+    /* In place of `next`: the partition whose key is that row of `keys`, or NULL. The keys must
+     * rise from call to call. Those of a gather and of a stored table have it. */
+    tc_status (*find)(tc_partition_cursor *cursor, const tc_batch *keys, size_t row,
+                      const tc_partition **out, tc_error *err);
 };
 
 /* First member of every concrete set of partitions. */

@@ -87,6 +87,18 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
     return TC_OK;
 }
 
+static tc_status find_partition(tc_partition_cursor *base, const tc_batch *keys, size_t row,
+                                const tc_partition **out, tc_error *err)
+{
+    sorted_cursor *cursor = (sorted_cursor *)base;
+    bool found;
+    *out = NULL;
+    cursor->end = cursor->all->base.position_limit;
+    TC_TRY(tc_key_finder_seek(&cursor->finder, (tc_wanted_key){keys, row}, cursor->end,
+                              &cursor->next, &found, err));
+    return found ? next_partition(base, out, err) : TC_OK;
+}
+
 static void destroy_cursor(tc_partition_cursor *base)
 {
     sorted_cursor *cursor = (sorted_cursor *)base;
@@ -103,8 +115,8 @@ static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_
                  sizeof *cursor + all->gather->payload.count * sizeof(tc_vector), err);
     if (!cursor)
         return TC_ERR_MEMORY;
-    *cursor =
-        (sorted_cursor){{next_partition, destroy_cursor, 0}, all, .whole.columns = cursor->columns};
+    *cursor = (sorted_cursor){
+        {next_partition, destroy_cursor, 0, find_partition}, all, .whole.columns = cursor->columns};
     if (finder_init(&cursor->finder, all, err) != TC_OK ||
         tc_spool_reader_create(all->spool, NULL, 0, &cursor->reader, err) != TC_OK) {
         destroy_cursor(&cursor->base);

@@ -1,4 +1,5 @@
 /* Hands a table function its partitions straight from a stored table's pages. */
+#include "exec/partition/key_finder.h"
 #include "exec/partition/partitions.h"
 #include "exec/stored/chunk_reader.h"
 
@@ -47,6 +48,18 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
     return TC_OK;
 }
 
+static tc_status find_partition(tc_partition_cursor *base, const tc_batch *keys, size_t row,
+                                const tc_partition **out, tc_error *err)
+{
+    stored_cursor *self = (stored_cursor *)base;
+    *out = NULL;
+    if (!tc_keys_seek(self->partition.keys, self->all->order, (tc_wanted_key){keys, row},
+                      self->all->base.position_limit, &self->next))
+        return TC_OK;
+    self->end = self->next + 1;
+    return next_partition(base, out, err);
+}
+
 static void destroy_cursor(tc_partition_cursor *base)
 {
     tc_chunk_reader_destroy(((stored_cursor *)base)->partition.chunks);
@@ -59,7 +72,7 @@ static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_
     stored_cursor *self = tc_alloc(all->runs.context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
-    *self = (stored_cursor){{next_partition, destroy_cursor, 0},
+    *self = (stored_cursor){{next_partition, destroy_cursor, 0, find_partition},
                             all,
                             .partition = {.keys = tc_key_table_keys(all->runs.keys), .threads = 1}};
     *out = &self->base;

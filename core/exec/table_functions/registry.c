@@ -1,4 +1,5 @@
 /* The list of table functions. Add a new one here. */
+#include "exec/join/shuffled_asof_join.h"
 #include "exec/join/shuffled_join.h"
 #include "exec/table_functions/most_recent.h"
 #include "exec/table_functions/sampling.h"
@@ -9,4 +10,5 @@
 const tc_table_function_signature *const tc_table_functions[] = {SQL_FUNCTIONS, NULL};
 
 const tc_table_function_signature *const tc_worker_table_functions[] = {
-    SQL_FUNCTIONS, &tc_shuffled_join_function.signature, NULL};
+    SQL_FUNCTIONS, &tc_shuffled_join_function.signature, &tc_shuffled_asof_join_function.signature,
+    NULL};

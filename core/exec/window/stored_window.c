@@ -60,12 +60,11 @@ static tc_status load_span(tc_span_source *spans, uint64_t row, uint32_t column,
     return TC_OK;
 }
 
-static tc_status next_partition(tc_partition_cursor *base, const tc_partition **out, tc_error *err)
+/* Replaces the stored partition in *out, if there is one. */
+static tc_status wrap(computing_cursor *self, tc_status status, const tc_partition **out)
 {
-    computing_cursor *self = (computing_cursor *)base;
     const uint32_t width = (uint32_t)self->all->plain.call.table_function.binding.payload_count;
-    const tc_status status = self->stored->next(self->stored, out, err);
-    base->position = self->stored->position;
+    self->base.position = self->stored->position;
     if (status != TC_OK || !*out)
         return status;
     const tc_partition *stored = *out;
@@ -75,6 +74,19 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
                                      .spans = &self->spans, .threads = 1};
     *out = &self->partition;
     return TC_OK;
+}
+
+static tc_status next_partition(tc_partition_cursor *base, const tc_partition **out, tc_error *err)
+{
+    computing_cursor *self = (computing_cursor *)base;
+    return wrap(self, self->stored->next(self->stored, out, err), out);
+}
+
+static tc_status find_partition(tc_partition_cursor *base, const tc_batch *keys, size_t row,
+                                const tc_partition **out, tc_error *err)
+{
+    computing_cursor *self = (computing_cursor *)base;
+    return wrap(self, self->stored->find(self->stored, keys, row, out, err), out);
 }
 
 static void destroy_cursor(tc_partition_cursor *base)
@@ -105,7 +117,7 @@ static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_
     computing_cursor *self = tc_alloc(all->context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
-    *self = (computing_cursor){{next_partition, destroy_cursor, 0},
+    *self = (computing_cursor){{next_partition, destroy_cursor, 0, find_partition},
                                {.schema = &all->payload, .load = load_span},
                                .all = all};
     const tc_status status = prepare_cursor(self, err);

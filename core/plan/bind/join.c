@@ -4,6 +4,7 @@
 #include "base/text/names.h"
 #include "functions/set_returning.h"
 #include "plan/aggregate.h"
+#include "plan/bind/asof_join.h"
 #include "plan/bind/common.h"
 #include "plan/bind/refuse.h"
 #include "plan/rewrite/dependent_join.h"
@@ -136,13 +137,14 @@ static const tc_syntax *find_lateral(const tc_syntax *relation)
                                                                                         : NULL;
 }
 
-/* The pairs of columns that USING or NATURAL makes equal. */
+/* The pairs of columns that USING or NATURAL makes equal. An ASOF JOIN has >= for the last. */
 typedef struct {
     uint32_t (*columns)[2];
     tc_conjuncts equalities;
 } matches;
 
-static tc_status match_column(chain *self, size_t width, const tc_syntax *name, matches *out)
+static tc_status match_column(chain *self, size_t width, const tc_syntax *name,
+                              const char *comparison, matches *out)
 {
     tc_binder *binder = self->binder;
     const tc_expr_maker maker = tc_maker_at(binder, name);
@@ -165,7 +167,7 @@ static tc_status match_column(chain *self, size_t width, const tc_syntax *name, 
         if (out->columns[i][0] == columns[0] || out->columns[i][1] == columns[1])
             return tc_refuse_status_as(binder, name, TC_SQLSTATE_DUPLICATE_COLUMN,
                                        "USING names \"%s\" twice", name->text);
-    const tc_expr *equality = tc_expr_binary(maker, "=", values[0], values[1]);
+    const tc_expr *equality = tc_expr_binary(maker, comparison, values[0], values[1]);
     out->equalities.items[out->equalities.count++] = equality;
     binder->blames_types = !equality;
     return equality ? TC_OK : binder->err->status;
@@ -180,14 +182,15 @@ static tc_status match_columns(chain *self, size_t width, const tc_syntax *join,
         !(out->equalities.items = tc_bind_array(self->binder, width, const tc_expr *)))
         return TC_ERR_MEMORY;
     for (const tc_syntax *name = names ? names->operands.first : NULL; name; name = name->next)
-        TC_TRY(match_column(self, width, name, out));
+        TC_TRY(
+            match_column(self, width, name, join->join.is_asof && !name->next ? ">=" : "=", out));
     for (size_t left = 0; !names && left < width; left++) {
         const tc_syntax name = {TC_SYNTAX_NAME, join->position, .text = schema->fields[left].name};
         size_t right = width;
         while (right < schema->count && !tc_names_match(name.text, schema->fields[right].name))
             right++;
         if (right < schema->count && tc_scope_shows(&self->scope, NULL, left))
-            TC_TRY(match_column(self, width, &name, out));
+            TC_TRY(match_column(self, width, &name, "=", out));
     }
     return TC_OK;
 }
@@ -259,6 +262,10 @@ static tc_status bind_right_side(const chain *self, const tc_syntax *join, right
         return binder->err->status;
     if (out->captures && !tc_plan_outer_references(out->plan, out->captures))
         out->captures = NULL;
+    if (out->call && join->join.is_asof)
+        return tc_refuse_status_as(
+            binder, join, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
+            "the right table of an ASOF JOIN cannot use other tables' columns");
     if ((out->call || out->captures) && join->join.keeps >= TC_KEEPS_RIGHT)
         return tc_refuse_status_as(
             binder, join, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
@@ -300,6 +307,8 @@ static const tc_plan *apply_condition(const chain *self, const tc_syntax *join, 
     const tc_expr_maker maker = tc_maker_at(self->binder, join);
     const tc_join_side keeps = join->join.keeps;
     const bool is_true = condition->kind == TC_EXPR_CONSTANT && condition->constant->as.boolean;
+    if (join->join.is_asof)
+        return tc_bind_asof_join(self->binder, join, left, right.plan, condition);
     if (right.captures)
         return join_lateral(maker, left, right, keeps == TC_KEEPS_LEFT, condition);
     if (right.call && keeps == TC_KEEPS_LEFT && !is_true)

@@ -187,6 +187,7 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         node->offset = plan->limit.offset;
         node->count = plan->limit.count;
         break;
+    case TC_PLAN_ASOF_JOIN:
     case TC_PLAN_EXCHANGE:
     case TC_PLAN_LIMIT_BY:
     case TC_PLAN_RECURSIVE_UNION:

@@ -8,6 +8,7 @@
 #include "plan/join.h"
 #include "plan/optimize/join_order.h"
 #include "plan/physical/access_path.h"
+#include "plan/rewrite/asof_join.h"
 #include "plan/select.h"
 
 typedef tc_conjuncts conditions;
@@ -116,6 +117,17 @@ static tc_status find_pairing_passage(pusher *self, const tc_plan *node, passage
     return columns ? TC_OK : TC_ERR_MEMORY;
 }
 
+/* Dropping a right row would give its left rows other partners, so only conditions on the left side
+ * pass. An inner join may drop a row, on which a failing one would never have run. */
+static tc_status find_asof_passage(pusher *self, const tc_plan *node, passage *out)
+{
+    const tc_expr **columns = tc_plan_columns(self->maker, &node->schema);
+    for (size_t i = node->inputs[0]->schema.count; columns && i < node->schema.count; i++)
+        columns[i] = NULL;
+    *out = (passage){columns, node->asof.keeps_left, 2};
+    return columns ? TC_OK : TC_ERR_MEMORY;
+}
+
 static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
 {
     *out = (passage){NULL, true, node->input_count};
@@ -126,6 +138,8 @@ static tc_status find_passage(pusher *self, const tc_plan *node, passage *out)
         return find_key_passage(self, node, out);
     if (node->kind == TC_PLAN_JOIN || node->kind == TC_PLAN_EXPAND)
         return find_pairing_passage(self, node, out);
+    if (node->kind == TC_PLAN_ASOF_JOIN)
+        return find_asof_passage(self, node, out);
     /* No condition reads a row's number, and dropping rows leaves the others in order. */
     if (node->kind == TC_PLAN_PROJECT)
         out->columns = node->project.expressions;
@@ -314,6 +328,32 @@ static const tc_plan *rebuild_join(pusher *self, const tc_plan *node, bool *used
                         tc_expr_substitute(maker, tc_conjuncts_join(maker, own), columns));
 }
 
+/* A condition on the keys alone holds for the right side too, where they have the same places.
+ * Right rows that tie are ordered by their columns in turn, so a column is needed if a later one is
+ * read. Otherwise the partner would depend on what is selected. */
+static const tc_plan *rebuild_asof_join(pusher *self, const tc_plan *node, bool *used,
+                                        conditions passed)
+{
+    const size_t key_count = node->asof.key_count, width = node->inputs[0]->schema.count;
+    bool *right_used = new_array(self, node->inputs[1]->schema.count, bool);
+    conditions on_keys = {new_array(self, passed.count, const tc_expr *), 0};
+    if (!right_used || !on_keys.items)
+        return NULL;
+    for (size_t i = 0; i < passed.count; i++)
+        if (!passed.items[i]->can_fail &&
+            tc_join_sides(passed.items[i], key_count) == TC_READS_INPUT)
+            on_keys.items[on_keys.count++] = passed.items[i];
+    size_t end = node->schema.count;
+    while (end > width + 1 && !used[end - 1])
+        end--;
+    memset(used, true, key_count + 1);
+    memset(used + width, true, end - width);
+    memset(right_used, true, key_count + end - width);
+    const tc_plan *left = rebuild(self, tc_asof_side(node, 0), used, passed);
+    const tc_plan *right = left ? rebuild(self, tc_asof_side(node, 1), right_used, on_keys) : NULL;
+    return tc_plan_asof_join(self->maker, left, right, node->asof);
+}
+
 /* Every argument takes part, whichever results are read. */
 static const tc_plan *rebuild_expand(pusher *self, const tc_plan *node, bool *used,
                                      conditions passed)
@@ -372,6 +412,8 @@ static const tc_plan *rebuild_node(pusher *self, const tc_plan *node, bool *used
         return rebuild_limit_by(self, node, used);
     case TC_PLAN_JOIN:
         return rebuild_join(self, node, used, passed);
+    case TC_PLAN_ASOF_JOIN:
+        return rebuild_asof_join(self, node, used, passed);
     case TC_PLAN_EXPAND:
         return rebuild_expand(self, node, used, passed);
     case TC_PLAN_SCAN:
