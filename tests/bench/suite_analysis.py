@@ -1,4 +1,4 @@
-"""Window functions and percentiles over a stored table, beside DuckDB on its own file."""
+"""Windows, as-of joins and percentiles over a stored table, beside DuckDB on its own file."""
 
 from bench import ratio, report, tercet
 from suite_store import ROWS, our_sensors, peer_sensors
@@ -6,9 +6,7 @@ from suite_store import ROWS, our_sensors, peer_sensors
 IN_TIME = "PARTITION BY device ORDER BY time"
 
 
-def compare(bench, title, total, value):
-    sql = (f"SELECT device, {total} FROM (SELECT device, {value} AS v FROM t) "
-           "GROUP BY device ORDER BY device")
+def compare_sql(bench, title, sql):
     rows = bench.rows(ROWS)
     ours = tercet("Tercet", sql, "--db", our_sensors(bench, rows))
     peer = bench.duckdb(sql, peer_sensors(bench, rows))
@@ -16,6 +14,12 @@ def compare(bench, title, total, value):
     yield ratio(f"{title}: DuckDB / Tercet", peer, ours, at_least=5)
     yield report(f"{title}, memory: Tercet / DuckDB", ours.peak_mib / peer.peak_mib,
                  f"{ours.peak_mib:.0f} MiB; {peer.peak_mib:.0f} MiB", at_most=0.25)
+
+
+def compare(bench, title, total, value):
+    yield from compare_sql(bench, title,
+                           f"SELECT device, {total} FROM (SELECT device, {value} AS v FROM t) "
+                           "GROUP BY device ORDER BY device")
 
 
 def window_lag(bench):
@@ -33,6 +37,14 @@ def moving_max(bench):
     yield from compare(bench, "Maximum of 1,000 rows", "avg(v)",
                        f"max(temperature) OVER ({IN_TIME} "
                        "ROWS BETWEEN 999 PRECEDING AND CURRENT ROW)")
+
+
+def as_of(bench):
+    yield from compare_sql(
+        bench, "As-of join",
+        "SELECT a.device, avg(a.temperature - b.temperature) FROM t a ASOF JOIN "
+        "(SELECT time, device, temperature FROM t WHERE temperature > 18) b "
+        "ON a.device = b.device AND a.time >= b.time GROUP BY a.device ORDER BY a.device")
 
 
 def frame_width(bench):
@@ -56,4 +68,4 @@ def percentile(bench):
     yield ratio("Exact percentile of each device: DuckDB / Tercet", peer, ours, at_least=1.5)
 
 
-BENCHMARKS = [percentile, window_lag, moving_mean, moving_max, frame_width]
+BENCHMARKS = [percentile, window_lag, moving_mean, moving_max, as_of, frame_width]

@@ -153,17 +153,17 @@ class Agreement(support.TercetTest):
 class Spilling(support.TercetTest):
     def test_sides_larger_than_the_memory_limit(self):
         """Half of the rows have one key, and the others have thousands."""
-        self.write("t.csv", "i\n" + "".join(f"{i}\n" for i in range(60_000)))
+        self.write("t.csv", "i\n" + "".join(f"{i}\n" for i in range(120_000)))
 
         def side(keys, factor):
-            return (f"(SELECT i % 2 * (i % {keys}) AS k, i * {factor} % 60013 AS t, i, "
-                    "i || repeat('x', 900) AS pad FROM 't.csv')")
+            return (f"(SELECT i % 2 * (i % {keys}) AS k, i::bigint * {factor} % 120011 AS t, i, "
+                    "i || repeat('x', 300) AS pad FROM 't.csv')")
 
-        queries = ["SELECT count(*), sum(a.i::bigint % 97 * b.i), sum(length(a.pad) - length(b.pad))"
+        queries = ["SELECT count(*), sum(a.t % 97 * b.i), sum(length(a.pad) - length(b.pad))"
                    f" FROM {side(9001, 7919)} a {kind} {side(6007, 104729)} b ON {condition}"
                    for kind, condition in [("ASOF LEFT JOIN", "a.k = b.k AND a.t >= b.t"),
                                            ("ASOF JOIN", "a.t < b.t")]]
-        answers = duckdb(self.folder, "", [query.replace("900)", "9)") for query in queries])
+        answers = duckdb(self.folder, "", [query.replace("300)", "9)") for query in queries])
         for query, answer in zip(queries, answers):
             for flags in ("--threads", 2), ("--workers", 2):
                 done = self.succeed("query", "--stats", "--memory-limit", "64MiB", *flags, query)
