@@ -62,6 +62,9 @@ void tc_function_list_names(void (*offer)(void *self, const char *name), void *s
     offer(self, "date_round");
     offer(self, "string_agg");
     offer(self, "time_weight");
+    offer(self, "time_bucket_gapfill");
+    offer(self, "locf");
+    offer(self, "interpolate");
     tc_aggregate_list_names(offer, self);
 }
 

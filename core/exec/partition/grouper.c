@@ -254,6 +254,12 @@ tc_status tc_table_call_check_times(const tc_plan *node, const tc_vector *times,
         return TC_OK;
     const char *name =
         node->table_function.call.input->fields[node->table_function.binding.payload[0]].name;
+    if (tc_table_function_of(node) == &tc_gapfill_function) {
+        tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_NULL_VALUE_NOT_ALLOWED,
+                        "time_bucket_gapfill met a NULL time, but every row needs a time");
+        tc_error_hint(err, "leave those rows out with WHERE ... IS NOT NULL");
+        return TC_ERR_DATA;
+    }
     tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_NULL_VALUE_NOT_ALLOWED,
                     "%s: TIMECOL \"%s\" holds a NULL, but every row needs a time",
                     node->table_function.call.function->name, name);

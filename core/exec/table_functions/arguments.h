@@ -2,6 +2,8 @@
 #pragma once
 #include "plan/table_call.h"
 
+#define TC_MAX_WINDOWS_PER_ROW 1000000
+
 typedef struct {
     const char *name;
     const tc_value *value; /* NULL if not given */
@@ -25,9 +27,31 @@ tc_status tc_argument_blame(tc_named_argument culprit, const char *hint, tc_erro
 
 TC_MUST_CHECK tc_status tc_argument_read_integer(tc_named_argument given, int64_t least,
                                                  int64_t *out, tc_error *err);
-/* The input column that TIMECOL names: a time or an integer, and no partition key. */
+/* A positive INTERVAL, in the units of a time type. */
+TC_MUST_CHECK tc_status tc_argument_read_duration(tc_named_argument given, tc_type type,
+                                                  int64_t *out, tc_error *err);
+/* A time or milliseconds since 1970, as a timestamp of the type. */
+TC_MUST_CHECK tc_status tc_argument_read_origin(const tc_context *context, tc_named_argument given,
+                                                tc_type type, int64_t *out, tc_error *err);
+/* Refuses a SLIDE that puts a row in too many windows. */
+TC_MUST_CHECK tc_status tc_argument_check_slide(tc_named_argument given, int64_t size,
+                                                int64_t slide, tc_error *err);
+
+/* The input column that the argument names. */
+TC_MUST_CHECK tc_status tc_argument_read_column(const tc_context *context,
+                                                const tc_table_call *call, tc_named_argument given,
+                                                uint32_t *out, tc_error *err);
+/* The same for one that must be a time or an integer, and no partition key. */
+TC_MUST_CHECK tc_status tc_argument_read_time_column(const tc_context *context,
+                                                     const tc_table_call *call,
+                                                     tc_named_argument given, uint32_t *out,
+                                                     tc_error *err);
+/* The same for a TIMECOL that has no default. */
 TC_MUST_CHECK tc_status tc_read_time_column(const tc_context *context, const tc_table_call *call,
                                             uint32_t *out, tc_error *err);
+
+/* Lists the input's other columns that are no keys after the time, payload[0], and counts all. */
+size_t tc_list_payload(const tc_table_call *call, uint32_t *payload);
 
 /* Of a time type. */
 int64_t tc_nanos_per_unit(tc_type type);

@@ -70,14 +70,6 @@ static tc_status read_tail(const tc_table_call *call, settings *out, tc_error *e
                         : tc_argument_read_integer(rows, 1, &out->tail.rows, err);
 }
 
-static bool is_key(const tc_table_call *call, uint32_t column)
-{
-    for (size_t i = 0; i < call->key_count; i++)
-        if (call->keys[i] == column)
-            return true;
-    return false;
-}
-
 static tc_status bind(const tc_context *context, const tc_table_call *call, tc_arena *arena,
                       tc_table_call_binding *out, tc_error *err)
 {
@@ -88,10 +80,8 @@ static tc_status bind(const tc_context *context, const tc_table_call *call, tc_a
         return TC_ERR_MEMORY;
     TC_TRY(tc_read_time_column(context, call, payload, err));
     bound->time_type = call->input->fields[payload[0]].type;
-    *out = (tc_table_call_binding){*call->input, call->keys, payload, 1, bound};
-    for (uint32_t column = 0; column < call->input->count; column++)
-        if (column != payload[0] && !is_key(call, column))
-            payload[out->payload_count++] = column;
+    *out = (tc_table_call_binding){*call->input, call->keys, payload,
+                                   tc_list_payload(call, payload), bound};
     return read_tail(call, bound, err);
 }
 

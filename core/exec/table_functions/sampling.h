@@ -5,8 +5,6 @@
 
 extern const tc_table_function tc_lttb_function, tc_m4_function;
 
-#define TC_MAX_WINDOWS_PER_ROW 1000000
-
 typedef enum {
     TC_LAYOUT_WIDE, /* a time and a value for each participant, side by side */
     TC_LAYOUT_LONG,

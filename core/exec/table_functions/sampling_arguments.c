@@ -2,9 +2,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-#include "base/os/clock.h"
-#include "data/time/calendar.h"
-#include "data/time/interval.h"
 #include "exec/table_functions/arguments.h"
 #include "exec/table_functions/sampling.h"
 
@@ -13,33 +10,6 @@ static const char *const layout_names[] = {[TC_LAYOUT_LONG] = "long", [TC_LAYOUT
 static bool has_integer_time(const tc_sampling *sampling)
 {
     return tc_type_of(sampling->time_type)->family == TC_FAMILY_INTEGER;
-}
-
-static tc_status to_units(tc_named_argument given, __int128_t nanos, tc_type type, int64_t *out,
-                          tc_error *err)
-{
-    const int64_t unit = tc_nanos_per_unit(type);
-    if (nanos % unit != 0)
-        return TC_REFUSE_ARGUMENT(
-            given, type.id == TC_TYPE_DATE ? "use whole days" : "use whole microseconds",
-            "%s is finer than %s can hold", given.name, tc_type_name(type));
-    *out = (int64_t)(nanos / unit);
-    if (*out != nanos / unit)
-        return TC_REFUSE_ARGUMENT(given, NULL, "%s is outside the range of %s", given.name,
-                                  tc_type_name(type));
-    return TC_OK;
-}
-
-static tc_status read_duration(tc_named_argument given, tc_type type, int64_t *out, tc_error *err)
-{
-    const tc_interval *interval = &given.value->as.interval;
-    if (interval->months != 0)
-        return TC_REFUSE_ARGUMENT(given, "use days, such as 30d",
-                                  "%s cannot be in months or years, whose lengths vary",
-                                  given.name);
-    if (tc_interval_nanos(interval) <= 0)
-        return TC_REFUSE_ARGUMENT(given, NULL, "%s must be a positive duration", given.name);
-    return to_units(given, tc_interval_nanos(interval), type, out, err);
 }
 
 /* SIZE or SLIDE. */
@@ -58,43 +28,7 @@ static tc_status read_length(tc_named_argument given, const tc_sampling *samplin
         return TC_REFUSE_ARGUMENT(given,
                                   "count rows instead, or convert the column with to_timestamp",
                                   "%s is a duration, but TIMECOL is an integer", given.name);
-    return read_duration(given, sampling->edge_type, out, err);
-}
-
-static bool moment_of(const tc_value *value, tc_moment *out)
-{
-    if (value->type.id == TC_TYPE_STRING)
-        return tc_moment_parse(tc_string_bytes(&value->as.string),
-                               tc_string_length(&value->as.string), out);
-    if (tc_type_of(value->type)->family != TC_FAMILY_TIME)
-        return false;
-    const __int128_t nanos = (__int128_t)tc_value_integer(value) * tc_nanos_per_unit(value->type);
-    const int64_t fraction =
-        tc_floor_mod((int64_t)(nanos % TC_NANOS_PER_SECOND), TC_NANOS_PER_SECOND);
-    *out = (tc_moment){.seconds = (int64_t)((nanos - fraction) / TC_NANOS_PER_SECOND),
-                       .nanos = (int32_t)fraction,
-                       .has_clock = true,
-                       .has_offset = value->type.id == TC_TYPE_TIMESTAMPTZ};
-    return true;
-}
-
-static tc_status read_origin(const tc_context *context, tc_named_argument given, tc_type type,
-                             int64_t *out, tc_error *err)
-{
-    if (tc_argument_family(given) == TC_FAMILY_INTEGER)
-        return to_units(given, (__int128_t)tc_value_integer(given.value) * TC_NANOS_PER_MS, type,
-                        out, err);
-    tc_moment moment;
-    if (!moment_of(given.value, &moment))
-        return TC_REFUSE_ARGUMENT(given, "write ORIGIN => TIMESTAMP '2026-01-01 00:00:00'",
-                                  "ORIGIN must be a timestamp, a date or milliseconds since 1970");
-    if (given.value->type.id == TC_TYPE_STRING)
-        tc_moment_ignore_offset(&moment, type);
-    TC_TRY(to_units(given, moment.nanos, type, out, err));
-    if (!tc_moment_store(&moment, type, context->zone, out))
-        return TC_REFUSE_ARGUMENT(given, NULL, "ORIGIN is outside the range of %s",
-                                  tc_type_name(type));
-    return TC_OK;
+    return tc_argument_read_duration(given, sampling->edge_type, out, err);
 }
 
 static tc_status read_slide(tc_named_argument given, tc_sampling *out, tc_error *err)
@@ -105,14 +39,7 @@ static tc_status read_slide(tc_named_argument given, tc_sampling *out, tc_error 
     if (cut != windows->cut)
         return TC_REFUSE_ARGUMENT(given, "make both numbers of rows, or both durations",
                                   "SIZE and SLIDE are of different kinds");
-    const int64_t windows_per_row = (windows->size - 1) / windows->slide + 1;
-    if (windows_per_row <= TC_MAX_WINDOWS_PER_ROW)
-        return TC_OK;
-    tc_error_set(err, TC_ERR_LIMIT,
-                 "SIZE and SLIDE put a row in %" PRId64 " windows; the limit is %d",
-                 windows_per_row, TC_MAX_WINDOWS_PER_ROW);
-    tc_argument_blame(given, "use a larger SLIDE or a smaller SIZE", err);
-    return TC_ERR_LIMIT;
+    return tc_argument_check_slide(given, windows->size, windows->slide, err);
 }
 
 static tc_status read_windows(const tc_context *context, const tc_table_call *call,
@@ -132,7 +59,7 @@ static tc_status read_windows(const tc_context *context, const tc_table_call *ca
     if (windows->cut != TC_CUT_TIME)
         return TC_REFUSE_ARGUMENT(origin, "leave ORIGIN out, or make SIZE a duration such as 1m",
                                   "ORIGIN applies to time windows, but SIZE counts rows");
-    return read_origin(context, origin, out->edge_type, &windows->origin, err);
+    return tc_argument_read_origin(context, origin, out->edge_type, &windows->origin, err);
 }
 
 /* Each function has one argument that stands in place of SIZE. */
@@ -198,7 +125,7 @@ static tc_status read_gap(tc_named_argument given, tc_sampling *out, tc_error *e
         return TC_REFUSE_ARGUMENT(given, "give it a unit, such as GAP => 10m",
                                   "GAP must be a duration, not %s",
                                   tc_type_name(given.value->type));
-    return read_duration(given, out->time_type, &out->gap, err);
+    return tc_argument_read_duration(given, out->time_type, &out->gap, err);
 }
 
 tc_status tc_sampling_read_arguments(const tc_context *context, const tc_table_call *call,

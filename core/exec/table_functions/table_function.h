@@ -2,7 +2,7 @@
 #pragma once
 #include "data/batch/builder.h"
 #include "exec/spill/spool.h"
-#include "plan/plan.h"
+#include "plan/gapfill.h"
 #include "sample/chunk.h"
 
 typedef struct tc_chunk_reader tc_chunk_reader; /* exec/stored/chunk_reader.h */
@@ -91,14 +91,15 @@ typedef struct {
 
 /* The registry. Each entry is the signature of a tc_table_function. */
 extern const tc_table_function_signature *const tc_table_functions[];
-/* It has no signature, since SQL does not call it by name (plan/window.h). */
-extern const tc_table_function tc_window_functions;
+/* These have no signature, since FROM does not call them (plan/window.h, plan/gapfill.h). */
+extern const tc_table_function tc_window_functions, tc_gapfill_function;
 
 static inline const tc_table_function *tc_table_function_of(const tc_plan *node)
 {
-    return node->table_function.call.window
-               ? &tc_window_functions
-               : (const tc_table_function *)node->table_function.call.function;
+    const tc_table_call *call = &node->table_function.call;
+    return call->window                              ? &tc_window_functions
+           : call->function == &tc_gapfill_signature ? &tc_gapfill_function
+                                                     : (const tc_table_function *)call->function;
 }
 
 /* The refusal of a NULL in the node's time column. */

@@ -26,20 +26,37 @@ tc_status tc_floor_timestamps(const tc_call *given, int64_t step, int64_t origin
     return TC_OK;
 }
 
-static tc_status check_width(const tc_call *call, tc_interval width, tc_error *err)
+static int64_t nanos_per_tick(tc_type type)
 {
-    const tc_type_id type = call->expr->type.id;
-    const int64_t tick = type == TC_TYPE_DATE           ? TC_NANOS_PER_DAY
-                         : type == TC_TYPE_TIMESTAMP_NS ? 1
-                                                        : 1000;
+    return type.id == TC_TYPE_DATE                                       ? TC_NANOS_PER_DAY
+           : type.id == TC_TYPE_TIMESTAMP_NS || type.id == TC_TYPE_INT64 ? 1
+                                                                         : 1000;
+}
+
+static tc_status check_buckets(const tc_buckets *buckets, const char *name, tc_error *err)
+{
+    const tc_interval width = buckets->width;
+    const int64_t tick = nanos_per_tick(buckets->type);
+    const char *too_fine = "is finer than the type of its time";
     const char *fault = tc_interval_nanos(&width) <= 0 ? "must be positive"
                         : width.months && (width.days || width.nanos)
                             ? "cannot mix months with smaller units"
-                        : width.nanos % tick ? "is finer than the type of its time"
+                        : width.nanos % tick ? too_fine
                                              : NULL;
-    return fault ? tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
-                              "the width of %s %s", call->expr->function->name, fault)
-                 : TC_OK;
+    const char *offset_fault = buckets->offset.months && !width.months
+                                   ? "can be in months only if its width is"
+                               : buckets->offset.nanos % tick ? too_fine
+                                                              : NULL;
+    if (!fault && !offset_fault)
+        return TC_OK;
+    return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE, "the %s of %s %s",
+                      fault ? "width" : "offset", name, fault ? fault : offset_fault);
+}
+
+static tc_moment moment_at(__int128_t nanos)
+{
+    const __int128_t seconds = nanos / TC_NANOS_PER_SECOND - (nanos % TC_NANOS_PER_SECOND < 0);
+    return (tc_moment){(int64_t)seconds, .nanos = (int32_t)(nanos - seconds * TC_NANOS_PER_SECOND)};
 }
 
 static int64_t month_of(tc_moment moment)
@@ -60,23 +77,37 @@ static tc_moment bucket_of(tc_moment time, tc_interval width, tc_moment origin)
     }
     const __int128_t step = tc_interval_nanos(&width), nanos = tc_moment_nanos(time);
     const __int128_t into = (nanos - tc_moment_nanos(origin)) % step;
-    const __int128_t start = nanos - (into < 0 ? into + step : into);
-    const __int128_t seconds = start / TC_NANOS_PER_SECOND - (start % TC_NANOS_PER_SECOND < 0);
-    return (tc_moment){(int64_t)seconds, .nanos = (int32_t)(start - seconds * TC_NANOS_PER_SECOND)};
+    return moment_at(nanos - (into < 0 ? into + step : into));
 }
 
-/* An argument on a zone's wall clock, unless it has none. */
-static tc_moment on_clock(const tc_call *call, size_t index, size_t row, const tc_zone *zone)
+/* The start of the bucket that lies `later` buckets after the one that holds `time`, all on the
+ * zone's clock. */
+static bool start_on_clock(const tc_buckets *buckets, tc_moment time, int later, tc_moment *out)
 {
-    const tc_moment moment = tc_moment_argument(call, index, row);
-    const int64_t instant = moment.seconds - moment.offset;
-    return (tc_moment){instant + (moment.has_offset ? tc_zone_offset_at(zone, instant) : 0),
-                       .nanos = moment.nanos};
+    /* The offset is taken off in the opposite order to that in which it is added. */
+    const tc_interval offset = buckets->offset;
+    if (!tc_moment_advance(&time, (tc_interval){0, offset.days, offset.nanos}, -1, NULL) ||
+        !tc_moment_advance(&time, (tc_interval){.months = offset.months}, -1, NULL))
+        return false;
+    *out = bucket_of(time, buckets->width, buckets->origin);
+    return (!later || tc_moment_advance(out, buckets->width, later, NULL)) &&
+           tc_moment_advance(out, offset, 1, NULL);
 }
 
-static bool has_origin(const tc_call *call)
+static tc_moment on_clock(const tc_buckets *buckets, int64_t time)
 {
-    return call->expr->argument_count > 2 && call->operands[2].vector.type.id != TC_TYPE_STRING;
+    tc_moment moment = moment_at((__int128_t)time * nanos_per_tick(buckets->type));
+    if (buckets->zone)
+        moment.seconds += tc_zone_offset_at(buckets->zone, moment.seconds);
+    return moment;
+}
+
+static bool to_ticks(const tc_buckets *buckets, tc_moment moment, int64_t *out)
+{
+    tc_value value = {.type = buckets->type};
+    const bool fits = tc_moment_store(&moment, value.type, NULL, &value.as);
+    *out = tc_value_integer(&value);
+    return fits;
 }
 
 /* A bucket begins when the zone's clock first reaches its start. Only a bucket that is shorter than
@@ -95,83 +126,169 @@ static tc_moment place_start(tc_moment start, tc_interval width, const tc_zone *
                        .has_offset = true};
 }
 
-static tc_status bucket_row(const tc_call *call, size_t row, const tc_zone *zone, tc_error *err)
+bool tc_buckets_floor(const tc_buckets *buckets, int64_t time, int64_t *out)
 {
-    const tc_interval width = TC_ARGUMENT(call, 0, tc_interval, row);
-    TC_TRY(check_width(call, width, err));
-    const tc_moment origin =
-        has_origin(call) ? on_clock(call, 2, row, zone) : (tc_moment){.seconds = ORIGIN_SECONDS};
-    tc_moment start = bucket_of(on_clock(call, 1, row, zone), width, origin);
-    if (zone) {
-        const tc_moment time = tc_moment_argument(call, 1, row);
-        start = place_start(start, width, zone, time.seconds - time.offset);
+    if (buckets->type.id == TC_TYPE_INT64) {
+        const int64_t width = buckets->width.nanos;
+        const int64_t into = tc_floor_mod(time, width) - tc_floor_mod(buckets->offset.nanos, width);
+        return !__builtin_sub_overflow(time, into < 0 ? into + width : into, out);
     }
-    const tc_vector out = {call->expr->type, call->out, NULL};
-    return tc_moment_store(&start, out.type, zone, tc_vector_at(&out, row))
-               ? TC_OK
-               : tc_fail_range(out.type, err);
+    tc_moment start;
+    if (!start_on_clock(buckets, on_clock(buckets, time), 0, &start))
+        return false;
+    if (buckets->zone)
+        start = place_start(start, buckets->width, buckets->zone,
+                            tc_floor_div(time, TC_MICROS_PER_SECOND));
+    return to_ticks(buckets, start, out);
 }
 
-static tc_status bucket_rows(const tc_call *call, tc_error *err)
+__int128_t tc_buckets_width(const tc_buckets *buckets)
 {
-    const bool has_zone = call->expr->argument_count > 2 && !has_origin(call);
-    const tc_zone *zone = NULL;
-    for (size_t row = 0, done = 0; row < call->rows; row++) {
-        if (call->skip[row])
-            continue;
-        if (has_zone && (done++ == 0 || call->operands[2].row_mask))
-            TC_TRY(tc_zone_argument(call, 2, row, &zone, err));
-        TC_TRY(bucket_row(call, row, zone, err));
+    return tc_interval_nanos(&buckets->width) / nanos_per_tick(buckets->type);
+}
+
+/* Lowers *next to the start of the bucket that holds the instant, if that is after `start`. */
+static void offer_next(const tc_buckets *buckets, int64_t start, tc_moment instant, int64_t *next)
+{
+    int64_t time;
+    if (to_ticks(buckets, instant, &time) && tc_buckets_floor(buckets, time, &time) &&
+        time > start && (*next == start || time < *next))
+        *next = time;
+}
+
+/* Where the zone's clock is set back, buckets may begin again before it first shows `wall`, the
+ * next start. So the starts on the clocks from before and after that change are tried too. */
+static bool next_in_zone(const tc_buckets *buckets, int64_t start, tc_moment wall, int64_t *out)
+{
+    const tc_moment from = moment_at((__int128_t)start * nanos_per_tick(buckets->type));
+    const tc_moment first = {tc_zone_first_instant(buckets->zone, wall.seconds),
+                             .nanos = wall.nanos};
+    const int32_t offsets[] = {tc_zone_offset_at(buckets->zone, from.seconds),
+                               tc_zone_offset_at(buckets->zone, first.seconds)};
+    *out = start;
+    offer_next(buckets, start, first, out);
+    for (size_t i = 0; offsets[0] != offsets[1] && i < TC_COUNT(offsets); i++) {
+        const tc_moment shown = {from.seconds + offsets[i], .nanos = from.nanos};
+        for (int later = 1; later <= 2 && start_on_clock(buckets, shown, later, &wall); later++) {
+            wall.seconds -= offsets[i];
+            offer_next(buckets, start, wall, out);
+        }
+    }
+    return *out > start;
+}
+
+bool tc_buckets_next(const tc_buckets *buckets, int64_t start, int64_t *out)
+{
+    if (!buckets->zone && !buckets->width.months)
+        return !__builtin_add_overflow(start, tc_buckets_width(buckets), out) &&
+               (buckets->type.id != TC_TYPE_DATE || *out <= INT32_MAX);
+    tc_moment wall;
+    if (!start_on_clock(buckets, on_clock(buckets, start), 1, &wall))
+        return false;
+    return buckets->zone ? next_in_zone(buckets, start, wall, out)
+                         : to_ticks(buckets, wall, out) && *out > start;
+}
+
+static tc_interval length_argument(const tc_call *call, size_t index, size_t row)
+{
+    return call->operands[index].vector.type.id == TC_TYPE_INT64
+               ? (tc_interval){.nanos = TC_ARGUMENT(call, index, int64_t, row)}
+               : TC_ARGUMENT(call, index, tc_interval, row);
+}
+
+static int64_t time_argument(const tc_call *call, size_t index, size_t row)
+{
+    return call->operands[index].vector.type.id == TC_TYPE_DATE
+               ? TC_ARGUMENT(call, index, int32_t, row)
+               : TC_ARGUMENT(call, index, int64_t, row);
+}
+
+/* After the time, the arguments' types tell a zone, an origin and an offset apart. Unless
+ * `is_first`, *out has an earlier row's buckets. */
+static tc_status read_buckets(const tc_call *call, size_t count, size_t row, bool is_first,
+                              tc_buckets *out, tc_error *err)
+{
+    if (is_first)
+        *out = (tc_buckets){call->operands[1].vector.type, .origin.seconds = ORIGIN_SECONDS};
+    out->width = length_argument(call, 0, row);
+    for (size_t i = 2; i < count; i++) {
+        const tc_family family = tc_type_of(call->operands[i].vector.type)->family;
+        if (family == TC_FAMILY_TIME)
+            out->origin = on_clock(out, time_argument(call, i, row));
+        else if (family != TC_FAMILY_STRING)
+            out->offset = length_argument(call, i, row);
+        else if (is_first || call->operands[i].row_mask)
+            TC_TRY(tc_zone_argument(call, i, row, &out->zone, err));
     }
     return TC_OK;
 }
 
+tc_status tc_buckets_describe(const tc_context *context, const tc_value *arguments, size_t count,
+                              tc_buckets *out, tc_error *err)
+{
+    tc_operand operands[TC_MAX_PARAMETERS] = {0};
+    for (size_t i = 0; i < count; i++)
+        operands[i].vector = tc_value_vector(&arguments[i]);
+    TC_TRY(read_buckets(&(tc_call){context, .operands = operands}, count, 0, true, out, err));
+    return check_buckets(out, "time_bucket_gapfill", err);
+}
+
+/* Whether all have one width in 64-bit ticks. */
+static bool is_even(const tc_buckets *buckets)
+{
+    return !buckets->zone && !buckets->width.months && buckets->type.id != TC_TYPE_DATE &&
+           tc_buckets_width(buckets) <= INT64_MAX;
+}
+
 static tc_status time_bucket(const tc_call *call, tc_error *err)
 {
-    const tc_type_id type = call->expr->type.id;
-    const tc_interval width = TC_ARGUMENT(call, 0, tc_interval, 0);
-    const int64_t tick = type == TC_TYPE_TIMESTAMP_NS ? 1 : 1000;
-    const __int128_t step = tc_interval_nanos(&width) / tick;
-    const bool is_even =
-        call->expr->argument_count == 2 || (has_origin(call) && !call->operands[2].row_mask);
-    if (!is_even || call->operands[0].row_mask || type == TC_TYPE_DATE || width.months ||
-        width.nanos % tick || step <= 0 || step > INT64_MAX)
-        return bucket_rows(call, err);
-    const int64_t origin = has_origin(call) ? TC_ARGUMENT(call, 2, int64_t, 0)
-                                            : ORIGIN_SECONDS * (TC_NANOS_PER_SECOND / tick);
-    return tc_floor_timestamps(call, (int64_t)step, origin, err);
-}
-
-TC_ROWWISE(integer_bucket)
-{
-    const int64_t width = TC_ARGUMENT(call, 0, int64_t, row),
-                  time = TC_ARGUMENT(call, 1, int64_t, row);
-    if (width <= 0)
-        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
-                          "the width of time_bucket must be positive");
-    return __builtin_sub_overflow(time, tc_floor_mod(time, width), &TC_RESULT(call, int64_t, row))
-               ? tc_fail_range(call->expr->type, err)
-               : TC_OK;
-}
-
-#define BUCKET(name, type, ...)                                                             \
-    {                                                                                       \
-        name, TC_TYPE_##type, {TC_TYPE_INTERVAL, TC_TYPE_##type, __VA_ARGS__}, TC_CAN_FAIL, \
-            .kernel = time_bucket                                                           \
+    const size_t count = call->expr->argument_count;
+    bool is_constant = true, is_first = true;
+    for (size_t i = 0; i < count; i++)
+        is_constant &= i == 1 || !call->operands[i].row_mask;
+    tc_buckets buckets;
+    for (size_t row = 0; row < call->rows; row++) {
+        if (call->skip[row])
+            continue;
+        if (is_first || !is_constant) {
+            TC_TRY(read_buckets(call, count, row, is_first, &buckets, err));
+            TC_TRY(check_buckets(&buckets, call->expr->function->name, err));
+        }
+        int64_t start;
+        if (!tc_buckets_floor(&buckets, time_argument(call, 1, row), &start))
+            return tc_fail_range(buckets.type, err);
+        if (is_first && is_constant && is_even(&buckets))
+            return tc_floor_timestamps(call, (int64_t)tc_buckets_width(&buckets), start, err);
+        is_first = false;
+        if (buckets.type.id == TC_TYPE_DATE)
+            TC_RESULT(call, int32_t, row) = (int32_t)start;
+        else
+            TC_RESULT(call, int64_t, row) = start;
     }
-#define BUCKETS(type) BUCKET("time_bucket", type, 0), BUCKET("time_bucket", type, TC_TYPE_##type)
-#define BINS(type) BUCKETS(type), BUCKET("date_bin", type, TC_TYPE_##type)
+    return TC_OK;
+}
+
+#define BUCKET(name, type, width, ...)                                                     \
+    {                                                                                      \
+        name, TC_TYPE_##type, {TC_TYPE_##width, TC_TYPE_##type, __VA_ARGS__}, TC_CAN_FAIL, \
+            .kernel = time_bucket                                                          \
+    }
+#define OF_TIMES(type, ...) BUCKET("time_bucket", type, INTERVAL, __VA_ARGS__)
+#define BUCKETS(type)                                                                    \
+    OF_TIMES(type, 0), OF_TIMES(type, TC_TYPE_##type), OF_TIMES(type, TC_TYPE_INTERVAL), \
+        OF_TIMES(type, TC_TYPE_##type, TC_TYPE_INTERVAL)
+#define BINS(type) BUCKETS(type), BUCKET("date_bin", type, INTERVAL, TC_TYPE_##type)
 
 const tc_function tc_time_bucket_functions[] = {
     BINS(TIMESTAMP),
     BINS(TIMESTAMPTZ),
     BINS(TIMESTAMP_NS),
     BUCKETS(DATE),
-    BUCKET("time_bucket", TIMESTAMPTZ, TC_TYPE_STRING),
-    {"time_bucket",
-     TC_TYPE_INT64,
-     {TC_TYPE_INT64, TC_TYPE_INT64},
-     TC_CAN_FAIL,
-     .kernel = integer_bucket},
+    OF_TIMES(TIMESTAMPTZ, TC_TYPE_STRING),
+    OF_TIMES(TIMESTAMPTZ, TC_TYPE_STRING, TC_TYPE_TIMESTAMPTZ),
+    OF_TIMES(TIMESTAMPTZ, TC_TYPE_STRING, TC_TYPE_INTERVAL),
+    OF_TIMES(TIMESTAMPTZ, TC_TYPE_STRING, TC_TYPE_TIMESTAMPTZ, TC_TYPE_INTERVAL),
+    BUCKET("time_bucket", INT64, INT64, 0),
+    BUCKET("time_bucket", INT64, INT64, TC_TYPE_INT64),
     {0},
 };

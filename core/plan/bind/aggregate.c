@@ -188,13 +188,15 @@ static tc_status bind_use(tc_binder *binder, tc_scope scope, const tc_syntax *no
         return TC_ERR_QUERY;
     }
     scope.aggregates = NULL;
+    scope.gapfill = NULL;
     return tc_bind_aggregate_use(binder, &scope, node, use);
 }
 
 static bool are_alike(const tc_aggregate_use *a, const tc_aggregate_use *b)
 {
     bool is_same =
-        a->call.function == b->call.function && a->call.is_distinct == b->call.is_distinct &&
+        a->call.function == b->call.function && a->fill == b->fill &&
+        a->call.is_distinct == b->call.is_distinct &&
         a->call.argument_count == b->call.argument_count && a->call.fraction == b->call.fraction &&
         (a->filter && b->filter ? tc_expr_equal(a->filter, b->filter) : a->filter == b->filter);
     for (size_t i = 0; is_same && i < a->call.argument_count; i++)
@@ -211,6 +213,12 @@ const tc_expr *tc_bind_aggregate(tc_binder *binder, const tc_scope *scope, const
     tc_aggregate_use *use = tc_bind_array(binder, 1, tc_aggregate_use);
     if (!use || bind_use(binder, *scope, call, use) != TC_OK)
         return tc_bind_failed(binder, call);
+    return tc_collect_aggregate(binder, scope, use);
+}
+
+const tc_expr *tc_collect_aggregate(tc_binder *binder, const tc_scope *scope, tc_aggregate_use *use)
+{
+    const tc_syntax *call = use->syntax;
     uint32_t number = 0;
     tc_aggregate_use **link = &scope->aggregates->first;
     for (; *link && !are_alike(*link, use); number++)

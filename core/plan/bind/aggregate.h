@@ -4,16 +4,19 @@
 #pragma once
 #include "plan/aggregate.h"
 #include "plan/bind/common.h"
+#include "plan/gapfill.h"
 
 #define TC_FIRST_AGGREGATE TC_MAX_COLUMNS
 
-/* A call of an aggregate function or, if call.function is NULL, of grouping(). */
+/* A call of an aggregate function or, if call.function is NULL, of grouping(), locf() or
+ * interpolate(). */
 typedef struct tc_aggregate_use {
     tc_aggregate_call call; /* its columns are not yet set */
     const tc_expr **arguments;
     const tc_expr *filter; /* may be NULL */
     const tc_syntax *syntax;
     struct tc_aggregate_use *next;
+    tc_fill_kind fill; /* other than TC_FILL_NULL only for the last two */
 } tc_aggregate_use;
 
 /* Start with {0}. */
@@ -27,6 +30,10 @@ bool tc_names_aggregate(const tc_syntax *call);
  * DISTINCT or FILTER, which it refuses. */
 bool tc_is_aggregate_call(const tc_syntax *call);
 const tc_expr *tc_bind_aggregate(tc_binder *binder, const tc_scope *scope, const tc_syntax *call);
+/* Adds the use to the scope's, unless one like it is there, and gives the column that stands for
+ * it. */
+const tc_expr *tc_collect_aggregate(tc_binder *binder, const tc_scope *scope,
+                                    tc_aggregate_use *use);
 /* Binds a call's arguments and its filter in `scope`, without collecting it. */
 TC_MUST_CHECK tc_status tc_bind_aggregate_use(tc_binder *binder, const tc_scope *scope,
                                               const tc_syntax *node, tc_aggregate_use *use);

@@ -1,5 +1,6 @@
 /* Puts an aggregate node under a query's select list, and rewrites the list over it. */
 #include "plan/bind/aggregate.h"
+#include "plan/bind/call/gapfill.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
 
@@ -253,6 +254,8 @@ static const tc_plan *make_node(planner *self, const tc_plan *input)
     uint32_t column = (uint32_t)tc_aggregation_key_width(&aggregation);
     const tc_expr **result = self->results;
     for (const tc_aggregate_use *use = self->aggregates->first; use; use = use->next, result++) {
+        if (use->fill != TC_FILL_NULL)
+            continue;
         if (!use->call.function)
             *result = compute_grouping(self, use);
         else if (place_call(self, use, &calls[aggregation.call_count++]) == TC_OK)
@@ -341,24 +344,52 @@ static const tc_expr *rewrite_output(const planner *self, size_t output, const t
     return self->grouping.set_count > 0 && !expr->has_columns ? expr : rewrite(self, expr);
 }
 
+/* Adds the missing groups, and a column for each call of locf and interpolate. */
+static const tc_plan *fill_gaps(const planner *self, const tc_syntax *query, const tc_scope *scope,
+                                const tc_plan *groups)
+{
+    tc_filled_column *filled =
+        tc_bind_array(self->binder, self->aggregates->count, tc_filled_column);
+    if (!filled)
+        return NULL;
+    size_t count = 0;
+    const tc_expr **result = self->results;
+    for (const tc_aggregate_use *use = self->aggregates->first; use; use = use->next, result++) {
+        if (use->fill == TC_FILL_NULL)
+            continue;
+        filled[count] = (tc_filled_column){use, rewrite(self, use->arguments[0])};
+        *result =
+            tc_expr_column(self->maker, (uint32_t)(groups->schema.count + count), use->call.result);
+        if (!filled[count++].value || !*result)
+            return NULL;
+    }
+    return tc_bind_gapfill(self->binder, query, scope, &self->grouping, groups, filled, count);
+}
+
 const tc_plan *tc_bind_groups(tc_binder *binder, const tc_syntax *query, const tc_plan *input,
                               tc_select_list *list)
 {
     const tc_syntax *clause = query->query->having;
     const tc_syntax_list group_by = query->query->group_by;
     const tc_aggregates *aggregates = list->scope.aggregates;
-    if (!aggregates || (aggregates->count == 0 && !clause && group_by.count == 0))
+    if (!aggregates ||
+        (aggregates->count == 0 && !clause && group_by.count == 0 && !list->scope.gapfill->key))
         return input;
+    list->scope.gapfill->is_in_having = true;
     const tc_expr *having =
         clause ? tc_bind_condition(binder, &list->scope, clause, "HAVING") : NULL;
     planner self = {binder, tc_maker_at(binder, query), &input->schema, .aggregates = aggregates};
     if ((clause && !having) || tc_bind_grouping(binder, list, group_by, &self.grouping) != TC_OK)
         return NULL;
     const tc_plan *plan = make_node(&self, input);
+    if (plan && having)
+        plan = tc_plan_filter(self.maker, plan, rewrite(&self, having));
+    if (plan)
+        plan = fill_gaps(&self, query, &list->scope, plan);
     for (size_t i = 0; i < list->count; i++)
         if (!plan || !(list->expressions[i] = rewrite_output(&self, i, list->expressions[i])))
             return NULL;
-    return plan && having ? tc_plan_filter(self.maker, plan, rewrite(&self, having)) : plan;
+    return plan;
 }
 
 const tc_plan *tc_bind_distinct(tc_binder *binder, const tc_syntax *query, const tc_plan *input,

@@ -30,6 +30,7 @@ typedef struct tc_scope {
     const struct tc_row_calls
         *row_calls;                  /* of a select list, which are its last columns; or NULL */
     struct tc_windows_seen *windows; /* collects window functions, where aggregates may be too */
+    struct tc_gapfill_seen *gapfill; /* notes the call of time_bucket_gapfill; or NULL */
 } tc_scope;
 
 /* The scopes around a subquery, the nearest first. */

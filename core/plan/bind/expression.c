@@ -9,7 +9,9 @@
 #include "functions/scalar/decimal_type.h"
 #include "functions/scalar/modifier.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/call/gapfill.h"
 #include "plan/bind/call/shorthand.h"
+#include "plan/bind/call/time_bucket.h"
 #include "plan/bind/ddl/declaration.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/set_returning.h"
@@ -291,9 +293,14 @@ static const tc_expr *bind_call(tc_binder *binder, const tc_scope *scope, const 
         return tc_bind_function_call(binder, scope, function, call);
     if (!(call = tc_expand_shorthand(binder, call)))
         return NULL;
-    return call->kind == TC_SYNTAX_CALL && tc_is_aggregate_call(call)
-               ? tc_bind_aggregate(binder, scope, call)
-               : bind_composite(binder, scope, call);
+    if (call->kind == TC_SYNTAX_CALL && tc_is_aggregate_call(call))
+        return tc_bind_aggregate(binder, scope, call);
+    if (calls(call, "time_bucket_gapfill") || calls(call, "date_bin_gapfill"))
+        return tc_bind_gapfill_key(binder, scope, call);
+    if (calls(call, "locf") || calls(call, "interpolate"))
+        return tc_bind_fill(binder, scope, call);
+    return calls(call, "time_bucket") ? tc_bind_time_bucket(binder, scope, call, NULL)
+                                      : bind_composite(binder, scope, call);
 }
 
 static const tc_expr *bind_parameter(tc_binder *binder, const tc_syntax *node)

@@ -1,6 +1,7 @@
 /* Binds a query's clauses: WITH, the select list, WHERE, ORDER BY and LIMIT. */
 #include "base/text/names.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/call/gapfill.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/ddl/view_bindings.h"
 #include "plan/bind/refuse.h"
@@ -305,7 +306,9 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
 
     tc_aggregates aggregates = {0};
     tc_windows_seen windows = {.query = query};
+    tc_gapfill_seen gapfill = {0};
     list.scope.aggregates = is_select ? &aggregates : NULL;
+    list.scope.gapfill = is_select ? &gapfill : NULL;
     list.scope.windows = &windows;
     tc_ordering ordering = {0}, distinct_on;
     if (is_select || query->order_by.count > 0) {

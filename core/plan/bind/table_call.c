@@ -150,6 +150,24 @@ static tc_status bind_arguments(tc_binder *binder, call_parts *parts, const tc_s
                                               "%s needs the argument DATA", parts->function->name);
 }
 
+/* A function without a TIMECOL takes DATA's ORDER BY as its last parameter. */
+static tc_status pass_order(tc_binder *binder, call_parts *parts)
+{
+    const tc_table_function_signature *function = parts->function;
+    const size_t last = function->parameter_count - 1;
+    if (!parts->order_by || strcmp(function->parameters[last], "ORDER BY") != 0)
+        return TC_OK;
+    const tc_syntax *name = parts->order_by->operands.first;
+    if (name->kind != TC_SYNTAX_NAME)
+        return tc_refuse_status(binder, name, "ORDER BY in %s takes the name of a column",
+                                function->name);
+    parts->arguments[last] = (tc_argument){
+        .is_given = true,
+        .value = {TC_TYPE(STRING), .as.string = tc_string_borrow(name->text, strlen(name->text))},
+        .sql_position = name->position};
+    return TC_OK;
+}
+
 static tc_status check_order(tc_binder *binder, const tc_plan *node, const tc_syntax *key)
 {
     const tc_schema *input = node->table_function.call.input;
@@ -202,6 +220,7 @@ const tc_plan *tc_bind_table_call(tc_binder *binder, const tc_table_function_sig
     call_parts parts = {function,
                         .arguments = tc_bind_array(binder, function->parameter_count, tc_argument)};
     if (!parts.arguments || bind_arguments(binder, &parts, call) != TC_OK ||
+        pass_order(binder, &parts) != TC_OK ||
         tc_bind_count_columns(binder, call, parts.input->schema.count) != TC_OK)
         return NULL;
     for (size_t i = 0; i < parts.input->schema.count; i++)

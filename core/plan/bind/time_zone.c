@@ -3,7 +3,7 @@
 #include "data/time/time_zone.h"
 #include "plan/bind/ddl/declaration.h"
 
-static const tc_expr *bind_zone(tc_binder *binder, const tc_syntax *node, const tc_expr *zone)
+const tc_expr *tc_bind_zone(tc_binder *binder, const tc_syntax *node, const tc_expr *zone)
 {
     const tc_expr_maker maker = tc_maker_at(binder, node);
     const bool is_value = zone->kind == TC_EXPR_CONSTANT && !zone->constant->is_null;
@@ -23,14 +23,12 @@ static const tc_expr *bind_zone(tc_binder *binder, const tc_syntax *node, const 
 
 const tc_expr *tc_bind_zone_argument(tc_binder *binder, const tc_syntax *node, const tc_expr *call)
 {
-    if (!call || call->kind != TC_EXPR_CALL ||
-        (strcmp(call->function->name, "timezone") != 0 &&
-         strcmp(call->function->name, "time_bucket") != 0))
+    if (!call || call->kind != TC_EXPR_CALL || strcmp(call->function->name, "timezone") != 0)
         return call;
     const tc_expr **arguments = tc_bind_array(binder, call->argument_count, const tc_expr *);
     for (size_t i = 0; arguments && i < call->argument_count; i++) {
         const tc_expr *given = call->arguments[i];
-        arguments[i] = given->type.id == TC_TYPE_STRING ? bind_zone(binder, node, given) : given;
+        arguments[i] = given->type.id == TC_TYPE_STRING ? tc_bind_zone(binder, node, given) : given;
         if (!arguments[i])
             return NULL;
     }

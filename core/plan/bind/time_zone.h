@@ -6,6 +6,8 @@
 #pragma once
 #include "plan/bind/common.h"
 
+/* A STRING argument of the call `node` that names a zone. */
+const tc_expr *tc_bind_zone(tc_binder *binder, const tc_syntax *node, const tc_expr *zone);
 /* `call` was just made of `node`. NULL, and an expression that takes no zone, come back unchanged.
  */
 const tc_expr *tc_bind_zone_argument(tc_binder *binder, const tc_syntax *node, const tc_expr *call);

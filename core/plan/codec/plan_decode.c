@@ -4,6 +4,7 @@
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
 #include "plan/codec/window_codec.h"
+#include "plan/gapfill.h"
 #include "plan/join.h"
 #include "plan/physical/access_path.h"
 #include "proto/plan.pb-c.h"
@@ -85,9 +86,11 @@ static const tc_plan *decode_scan(const decoder *self, const Tercet__PlanNode *n
 static const tc_plan *decode_table_call(const decoder *self, const Tercet__PlanNode *node,
                                         const tc_plan *input)
 {
+    const char *name = node->function ? node->function : "";
     const tc_table_function_signature *function =
-        node->function ? tc_table_function_signature_find(self->resolver->functions, node->function)
-                       : NULL;
+        strcmp(name, tc_gapfill_signature.name) == 0
+            ? &tc_gapfill_signature
+            : tc_table_function_signature_find(self->resolver->functions, name);
     if (!function || node->n_arguments != function->parameter_count)
         return malformed(self, "a table function");
     tc_argument *arguments = new_array(self, node->n_arguments, tc_argument);
