@@ -7,13 +7,12 @@
 
 #include "exec/join/probe.h"
 #include "exec/operators/operators.h"
+#include "exec/operators/streamed.h"
 #include "plan/join.h"
 
 typedef struct {
-    tc_source base;
-    tc_context *context;
+    tc_streamed_source base;
     const tc_join *join;
-    tc_source *input;
     tc_build_side *build_side;
     const tc_expr *check; /* what the candidates must pass; may be NULL */
     tc_program program;
@@ -22,15 +21,13 @@ typedef struct {
 } join_source;
 
 typedef struct {
-    tc_cursor base;
+    tc_streamed_cursor base;
     const join_source *source;
-    tc_cursor *input;
     tc_join_prober *prober;
     tc_evaluator *evaluator;
     size_t limit; /* of the pairs in one step */
     tc_pairs candidates, results;
     tc_builder built;
-    tc_batch output;
 
     const tc_batch *pending; /* the input batch, whose first `done` rows are out */
     size_t done;
@@ -53,20 +50,20 @@ static tc_status gather(join_cursor *self, const tc_pairs *pairs, const bool *wa
     const bool keeps_input = are_consecutive(pairs);
     tc_builder_clear(&self->built);
     TC_TRY(tc_builder_reserve(&self->built, pairs->count, err));
-    for (size_t i = 0; i < self->output.width; i++) {
+    for (size_t i = 0; i < self->base.output.width; i++) {
         const tc_vector *from = i < width
                                     ? &self->pending->columns[i]
                                     : &self->source->build_side->rows.batch.columns[i - width];
         if (i < width && keeps_input) {
-            self->output.columns[i] = tc_vector_from(from, pairs->inputs[0]);
+            self->base.output.columns[i] = tc_vector_from(from, pairs->inputs[0]);
             continue;
         }
         if (!wanted || wanted[i])
             tc_builder_put_borrowed(&self->built, i, 0, from,
                                     i < width ? pairs->inputs : pairs->matches, pairs->count);
-        self->output.columns[i] = self->built.batch.columns[i];
+        self->base.output.columns[i] = self->built.batch.columns[i];
     }
-    self->output.rows = pairs->count;
+    self->base.output.rows = pairs->count;
     return TC_OK;
 }
 
@@ -75,7 +72,7 @@ static tc_status check_candidates(join_cursor *self, tc_error *err)
     tc_pairs *pairs = &self->candidates;
     uint32_t *picks = self->results.inputs;
     TC_TRY(gather(self, pairs, self->source->checked, err));
-    TC_TRY(tc_evaluator_select(self->evaluator, &self->output, picks, &pairs->count, err));
+    TC_TRY(tc_evaluator_select(self->evaluator, &self->base.output, picks, &pairs->count, err));
     for (size_t i = 0; i < pairs->count; i++) {
         pairs->inputs[i] = pairs->inputs[picks[i]];
         pairs->matches[i] = pairs->matches[picks[i]];
@@ -137,83 +134,56 @@ static tc_status next_batch(tc_cursor *cursor, const tc_batch **rows, tc_error *
     const tc_pairs *pairs;
     *rows = NULL;
     do {
-        TC_TRY(tc_context_check(self->source->context, err));
+        TC_TRY(tc_context_check(self->source->base.context, err));
         if (!self->pending || self->done == self->pending->rows) {
-            const tc_status status = self->input->next(self->input, &self->pending, err);
-            cursor->position = self->input->position;
-            if (status != TC_OK || !self->pending)
-                return status;
+            TC_TRY(tc_streamed_pull(&self->base, &self->pending, err));
+            if (!self->pending)
+                return TC_OK;
             self->done = 0;
             TC_TRY(tc_join_prober_start(self->prober, self->pending, err));
         }
         TC_TRY(step(self, &pairs, err));
     } while (pairs->count == 0);
     TC_TRY(gather(self, pairs, NULL, err));
-    *rows = &self->output;
+    *rows = &self->base.output;
     return TC_OK;
 }
 
-static void destroy_cursor(tc_cursor *cursor)
+static void release_cursor(tc_streamed_cursor *cursor)
 {
     join_cursor *self = (join_cursor *)cursor;
-    tc_cursor_destroy(self->input);
     tc_join_prober_destroy(self->prober);
     tc_evaluator_destroy(self->evaluator);
     tc_builder_release(&self->built);
     tc_free(self->candidates.inputs);
-    tc_free(self);
 }
 
-static tc_status start_cursor(join_cursor *self, tc_error *err)
+static tc_status start_cursor(tc_streamed_cursor *cursor, tc_error *err)
 {
-    const join_source *source = self->source;
-    tc_memory *memory = source->context->memory;
+    join_cursor *self = (join_cursor *)cursor;
+    const join_source *source = self->source = (const join_source *)cursor->source;
+    tc_memory *memory = source->base.context->memory;
     /* An outer join may add a row for each that it looks at. */
     const size_t limit = self->limit =
-        tc_schema_batch_rows(source->base.schema, source->context) / 2;
+        tc_schema_batch_rows(&source->base.node->schema, source->base.context) / 2;
     uint32_t *room = tc_alloc(memory, 6 * limit, sizeof *room, err);
     if (!room)
         return TC_ERR_MEMORY;
     self->candidates = (tc_pairs){room, room + limit, 0};
     self->results = (tc_pairs){room + 2 * limit, room + 4 * limit, 0};
-    TC_TRY(tc_builder_init(&self->built, memory, source->base.schema, err));
+    TC_TRY(tc_builder_init(&self->built, memory, &source->base.node->schema, err));
     TC_TRY(tc_join_prober_create(source->build_side, &self->prober, err));
     if (source->check)
-        TC_TRY(
-            tc_evaluator_create(source->context, &source->program, limit, &self->evaluator, err));
-    tc_cursor *input;
-    TC_TRY(source->input->open_cursor(source->input, &input, err));
-    self->input = input;
+        TC_TRY(tc_evaluator_create(source->base.context, &source->program, limit, &self->evaluator,
+                                   err));
     return TC_OK;
 }
 
-static tc_status open_cursor(tc_source *base, tc_cursor **out, tc_error *err)
+static void release_source(tc_streamed_source *source)
 {
-    const join_source *source = (join_source *)base;
-    const size_t width = base->schema->count;
-    join_cursor *self =
-        tc_alloc_zeroed(source->context->memory, 1, sizeof *self + width * sizeof(tc_vector), err);
-    *out = NULL;
-    if (!self)
-        return TC_ERR_MEMORY;
-    self->base = (tc_cursor){next_batch, destroy_cursor, 0};
-    self->source = source;
-    self->output = (tc_batch){0, width, (tc_vector *)(self + 1)};
-    const tc_status status = start_cursor(self, err);
-    if (status == TC_OK)
-        *out = &self->base;
-    else
-        destroy_cursor(&self->base);
-    return status;
-}
-
-static void destroy_source(tc_source *base)
-{
-    join_source *self = (join_source *)base;
-    tc_source_destroy(self->input);
+    join_source *self = (join_source *)source;
     tc_build_side_destroy(self->build_side);
     tc_arena_release(&self->arena);
-    tc_free(self);
 }
 
 static tc_status prepare(join_source *self, tc_error *err)
@@ -225,7 +195,7 @@ static tc_status prepare(join_source *self, tc_error *err)
     if (!self->check)
         return TC_OK;
     if (!(self->checked =
-              tc_arena_alloc(&self->arena, self->base.schema->count, sizeof(bool), err)))
+              tc_arena_alloc(&self->arena, self->base.node->schema.count, sizeof(bool), err)))
         return TC_ERR_MEMORY;
     tc_expr_mark_columns(self->check, self->checked);
     return tc_program_compile_filter(self->check, &self->arena, &self->program, err);
@@ -234,25 +204,22 @@ static tc_status prepare(join_source *self, tc_error *err)
 tc_status tc_hash_join_open(tc_context *context, const tc_plan *node, tc_source *input,
                             tc_build_side *build_side, tc_source **out, tc_error *err)
 {
-    *out = NULL;
-    join_source *self = tc_alloc(context->memory, 1, sizeof *self, err);
-    if (!self) {
-        tc_source_destroy(input);
+    static const tc_streamed_operator methods = {sizeof(join_source), sizeof(join_cursor),
+                                                 start_cursor,        next_batch,
+                                                 release_cursor,      release_source};
+    tc_status status = tc_streamed_open(&methods, context, node, input, out, err);
+    if (status != TC_OK) {
         tc_build_side_destroy(build_side);
-        return TC_ERR_MEMORY;
+        return status;
     }
-    *self = (join_source){
-        {open_cursor, destroy_source, &node->schema, input->position_limit, input->is_provisional},
-        context,
-        node->join,
-        input,
-        build_side,
-        .arena.memory = context->memory};
-    const tc_status status = prepare(self, err);
-    if (status == TC_OK)
-        *out = &self->base;
-    else
-        destroy_source(&self->base);
+    join_source *self = (join_source *)*out;
+    self->join = node->join;
+    self->build_side = build_side;
+    self->arena.memory = context->memory;
+    if ((status = prepare(self, err)) != TC_OK) {
+        tc_source_destroy(*out);
+        *out = NULL;
+    }
     return status;
 }
 
