@@ -39,6 +39,7 @@ typedef struct {
     int64_t now;                    /* microseconds since the epoch, fixed for the statement */
     int64_t transaction_start;      /* in the same unit; what now() gives */
     int64_t deadline;               /* on tc_clock_steady; 0 for none */
+    int64_t lock_timeout_ns;        /* for each wait for a table's lock; 0 for none */
     const atomic_bool *cancelled;   /* may be NULL */
     tc_listener listener;           /* `say` may be NULL */
     tc_zone_observer zone_observer; /* `note` may be NULL */

@@ -95,6 +95,7 @@
     X(LOCK_NOT_AVAILABLE, "55P03")                  \
     X(QUERY_CANCELED, "57014")                      \
     X(ADMIN_SHUTDOWN, "57P01")                      \
+    X(IDLE_SESSION_TIMEOUT, "57P05")                \
     X(SYSTEM_ERROR, "58000")                        \
     X(IO_ERROR, "58030")                            \
     X(UNDEFINED_FILE, "58P01")                      \

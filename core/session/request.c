@@ -1,7 +1,7 @@
 #include "session/request.h"
 
 #include "base/os/clock.h"
-#include "data/batch/schema_copy.h"
+#include "session/access/rights.h"
 #include "session/admission/admitted.h"
 #include "session/session_state.h"
 #include "session/statement.h"
@@ -19,8 +19,11 @@ tc_status tc_script_parse(tc_memory *memory, const char *sql, size_t length, tc_
                           tc_error *err)
 {
     *out = (tc_script){.arena.memory = memory, .length = length};
-    TC_TRY(locate(sql, length, tc_sql_parse(sql, length, &out->arena, &out->first, err), err));
-    return (out->sql = tc_arena_string(&out->arena, sql, length, err)) ? TC_OK : TC_ERR_MEMORY;
+    /* Of a text that is too long, the parser reads nothing. */
+    const size_t kept = length <= TC_MAX_SQL_BYTES ? length : 0;
+    if (!(out->sql = tc_arena_string(&out->arena, sql, kept, err)))
+        return TC_ERR_MEMORY;
+    return locate(out->sql, kept, tc_sql_parse(sql, length, &out->arena, &out->first, err), err);
 }
 
 void tc_script_release(tc_script *script)
@@ -43,6 +46,9 @@ static void prepare_context(tc_session *session)
     context->now = tc_clock_wall();
     if (session->transaction.state == TC_TRANSACTION_NONE && !store->write_set)
         context->transaction_start = context->now;
+    context->lock_timeout_ns = preferences->lock_timeout_ns;
+    context->listener =
+        preferences->message_level > 0 ? (tc_listener){0} : session->settings.listener;
     context->zone = preferences->zone;
     context->shuffle_chunk_rows = preferences->shuffle_chunk_rows;
     store->disables_binary_zone_maps = preferences->disables_binary_zone_maps;
@@ -54,6 +60,7 @@ static tc_status begin_statement(tc_session *session, const tc_statement *statem
 {
     prepare_context(session);
     TC_TRY(tc_context_check(&session->context, err));
+    TC_TRY(tc_rights_require(session, tc_statement_level(statement), err));
     return tc_transaction_admit(session, statement, err);
 }
 
@@ -120,8 +127,8 @@ static tc_status run_work(tc_session *session, const tc_statement *statement,
     return tc_run_admitted(session, statement, request, run_on_tables, row_count, err);
 }
 
-static tc_status run(tc_session *session, const tc_statement *statement,
-                     const tc_session_request *request, uint64_t *row_count, tc_error *err)
+static tc_status run(tc_session *session, const tc_script *script, const tc_statement *statement,
+                     const tc_session_request *request, tc_outcome *outcome, tc_error *err)
 {
     TC_TRY(begin_statement(session, statement, err));
     if (request->is_batched)
@@ -145,10 +152,24 @@ static tc_status run(tc_session *session, const tc_statement *statement,
     case TC_STATEMENT_RELEASE:
     case TC_STATEMENT_ROLLBACK_TO:
         return tc_run_savepoint(session, statement, err);
-    case TC_STATEMENT_DEALLOCATE: /* prepared statements are kept by whoever prepared them */
+    case TC_STATEMENT_PREPARE:
+        return tc_run_prepare(session, statement, err);
+    case TC_STATEMENT_EXECUTE:
+        return tc_run_execute(session, script, statement, request, outcome, err);
+    case TC_STATEMENT_DEALLOCATE:
+        return tc_run_deallocate(session, statement, err);
+    case TC_STATEMENT_DECLARE:
+        return tc_run_declare_cursor(session, script, statement, request, err);
+    case TC_STATEMENT_FETCH:
+        return tc_run_admitted(session, statement, request, tc_run_fetch, &outcome->rows, err);
+    case TC_STATEMENT_MOVE:
+        return tc_run_fetch(session, statement, request, &outcome->rows, err);
+    case TC_STATEMENT_CLOSE:
+        return tc_run_close(session, statement, err);
+    case TC_STATEMENT_UNLISTEN: /* there is no LISTEN, so there is nothing to stop */
         return TC_OK;
     default:
-        return run_work(session, statement, request, row_count, err);
+        return run_work(session, statement, request, &outcome->rows, err);
     }
 }
 
@@ -183,6 +204,28 @@ static tc_outcome name_outcome(const tc_session *session, const tc_script *scrip
         return (tc_outcome){"DELETE", true, 0};
     case TC_STATEMENT_TRUNCATE:
         return (tc_outcome){"TRUNCATE TABLE", false, 0};
+    case TC_STATEMENT_DEALLOCATE: /* psycopg forgets its statements on seeing ALL */
+        return statement->subject ? (tc_outcome){.command = "DEALLOCATE"}
+                                  : (tc_outcome){.command = "DEALLOCATE ALL"};
+    case TC_STATEMENT_DECLARE:
+        return (tc_outcome){.command = "DECLARE CURSOR"};
+    case TC_STATEMENT_FETCH:
+        return (tc_outcome){"FETCH", true, 0};
+    case TC_STATEMENT_MOVE:
+        return (tc_outcome){"MOVE", true, 0};
+    case TC_STATEMENT_CLOSE:
+        return statement->subject ? (tc_outcome){.command = "CLOSE CURSOR"}
+                                  : (tc_outcome){.command = "CLOSE CURSOR ALL"};
+    case TC_STATEMENT_CREATE_USER:
+        return (tc_outcome){.command = "CREATE ROLE"};
+    case TC_STATEMENT_ALTER_USER:
+        return (tc_outcome){.command = "ALTER ROLE"};
+    case TC_STATEMENT_DROP_USER:
+        return (tc_outcome){.command = "DROP ROLE"};
+    case TC_STATEMENT_GRANT:
+        return (tc_outcome){.command = "GRANT ROLE"};
+    case TC_STATEMENT_REVOKE:
+        return (tc_outcome){.command = "REVOKE ROLE"};
     default:
         if (statement->kind == TC_STATEMENT_CREATE_TABLE && statement->source)
             return (tc_outcome){"SELECT", true, 0};
@@ -196,6 +239,8 @@ static tc_status end_statement(tc_session *session, const tc_script *script, tc_
 {
     if (status != TC_OK)
         tc_session_fail_transaction(session);
+    if (!session->tables.store.write_set)
+        session->preferences = session->lasting;
     return locate(script->sql, script->length, status, err);
 }
 
@@ -204,7 +249,7 @@ tc_status tc_session_execute(tc_session *session, const tc_script *script,
                              tc_outcome *outcome, tc_error *err)
 {
     *outcome = name_outcome(session, script, statement);
-    return end_statement(session, script, run(session, statement, request, &outcome->rows, err),
+    return end_statement(session, script, run(session, script, statement, request, outcome, err),
                          err);
 }
 
@@ -248,18 +293,20 @@ static tc_status describe_unknown(tc_tables *tables, const tc_statement *stateme
                : status;
 }
 
-static tc_status describe(tc_session *session, const tc_statement *statement,
-                          const tc_session_request *request, bool knows_values, tc_type *types,
-                          tc_arena *arena, const tc_schema **out, tc_error *err)
+static tc_status describe(tc_session *session, const tc_script *script,
+                          const tc_statement *statement, const tc_session_request *request,
+                          bool knows_values, tc_type *types, tc_arena *arena, const tc_schema **out,
+                          tc_error *err)
 {
     tc_tables *tables = &session->tables;
     TC_TRY(begin_statement(session, statement, err));
-    if (statement->kind == TC_STATEMENT_SHOW) {
-        tc_field column;
-        TC_TRY(tc_show_column(statement, &column, err));
-        return (*out = tc_schema_copy(&(tc_schema){1, &column}, arena, err)) ? TC_OK
-                                                                             : TC_ERR_MEMORY;
-    }
+    if (statement->kind == TC_STATEMENT_SHOW)
+        return tc_describe_show(statement, arena, out, err);
+    if (statement->kind == TC_STATEMENT_FETCH)
+        return tc_describe_fetch(session, statement, arena, out, err);
+    if (statement->kind == TC_STATEMENT_EXECUTE)
+        return tc_describe_execute(session, script, statement, request, knows_values, arena, out,
+                                   err);
     /* A snapshot may show a conflict, which must not keep a transaction from ending. */
     if (tc_statement_controls_transaction(statement))
         return TC_OK;
@@ -272,20 +319,48 @@ static tc_status describe(tc_session *session, const tc_statement *statement,
     return status;
 }
 
-tc_status tc_session_describe(tc_session *session, const tc_script *script,
+static tc_status describe_all(tc_session *session, const tc_script *script,
                               const tc_statement *statement, const tc_session_request *request,
                               bool knows_values, tc_arena *arena, tc_description *out,
                               tc_error *err)
 {
     tc_type *types = tc_arena_alloc(arena, request->parameter_count, sizeof *types, err);
     if (!types)
-        return end_statement(session, script, TC_ERR_MEMORY, err);
+        return TC_ERR_MEMORY;
     for (size_t i = 0; i < request->parameter_count; i++)
         types[i] = request->parameters[i].type;
     *out = (tc_description){.parameter_types = types};
-    const tc_status status =
-        describe(session, statement, request, knows_values, types, arena, &out->columns, err);
+    const tc_status status = describe(session, script, statement, request, knows_values, types,
+                                      arena, &out->columns, err);
     for (size_t i = 0; i < request->parameter_count; i++)
         types[i] = types[i].id == TC_TYPE_NULL ? TC_TYPE(STRING) : types[i];
-    return end_statement(session, script, status, err);
+    return status;
+}
+
+tc_status tc_session_describe(tc_session *session, const tc_script *script,
+                              const tc_statement *statement, const tc_session_request *request,
+                              bool knows_values, tc_arena *arena, tc_description *out,
+                              tc_error *err)
+{
+    return end_statement(
+        session, script,
+        describe_all(session, script, statement, request, knows_values, arena, out, err), err);
+}
+
+tc_status tc_session_check_names(tc_session *session, const tc_script *script,
+                                 const tc_statement *statement, const tc_session_request *request,
+                                 tc_error *err)
+{
+    if (statement->kind == TC_STATEMENT_EXECUTE) /* describing it evaluates its arguments */
+        return TC_OK;
+    tc_arena arena = {.memory = session->context.memory};
+    tc_description ignored;
+    const tc_status status =
+        describe_all(session, script, statement, request, false, &arena, &ignored, err);
+    tc_arena_release(&arena);
+    const bool is_wrong =
+        status != TC_OK &&
+        (err->sqlstate == TC_SQLSTATE_UNDEFINED_TABLE ||
+         (err->sqlstate == TC_SQLSTATE_UNDEFINED_COLUMN && request->parameter_count == 0));
+    return end_statement(session, script, is_wrong ? status : TC_OK, err);
 }

@@ -37,7 +37,8 @@ tc_status tc_session_create(const tc_session_settings *settings, tc_session **ou
                    .context = &session->context,
                    .store.context = &session->context},
     };
-    session->preferences = session->defaults = (tc_preferences){.zone = settings->zone};
+    session->preferences = session->lasting = session->defaults =
+        (tc_preferences){.zone = settings->zone};
     const tc_status status = open_store(&session->tables.store, settings, err);
     if (status != TC_OK) {
         tc_session_destroy(session);
@@ -51,6 +52,8 @@ void tc_session_destroy(tc_session *session)
     if (!session)
         return;
     tc_transaction_release(session);
+    tc_cursors_close_from(session, 0);
+    tc_deallocate_all(session);
     tc_tables_release(&session->tables);
     tc_free(session);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "data/value.h"
 #include "session/engine.h"
+#include "session/host.h"
 
 typedef struct tc_live tc_live; /* session/live.h */
 
@@ -35,6 +36,12 @@ typedef struct {
     size_t publish_address_count;
     /* A script's last statement is a query over MOST_RECENT, and goes on with each new row. */
     bool follows;
+    /* For CREATE USER and ALTER USER; NULL refuses a password. */
+    tc_status (*make_verifier)(const char *password, tc_verifier_text *out, tc_error *err);
+    /* Outside a server these three are zero, and the session is the owner's. */
+    const tc_session_host *host;
+    tc_caller caller;
+    int32_t pid;
 } tc_session_settings;
 
 typedef struct tc_session tc_session;

@@ -1,13 +1,17 @@
 /* The inside of a session, and the statements that are about the session itself. */
 #pragma once
 #include "session/attempt.h"
+#include "session/commands/cursors.h"
+#include "session/commands/prepared.h"
 #include "session/transaction/write_set.h"
 
 /* All that SET changes. */
 typedef struct {
     const tc_zone *zone;
     int64_t timeout_ns; /* 0 for the limit in the session's settings */
+    int64_t lock_timeout_ns, idle_in_transaction_timeout_ns, idle_timeout_ns; /* 0 for none */
     int32_t shuffle_chunk_rows;
+    int message_level; /* of client_min_messages: 0 for notice, and more for the more severe */
     char application[64];
     bool is_read_only;
     bool disables_binary_zone_maps, disables_page_statistics, disables_pruning;
@@ -19,6 +23,7 @@ typedef struct {
     tc_transaction_state state; /* NONE in an implicit one */
     bool is_read_only;
     tc_preferences before;
+    uint64_t first_cursor; /* the number that its first cursor has or would have */
     tc_write_set writes;
     tc_savepoint *savepoints; /* the newest first */
 } tc_transaction;
@@ -28,8 +33,20 @@ struct tc_session {
     tc_context context;
     tc_tables tables;
     tc_preferences preferences, defaults;
+    tc_preferences lasting; /* what a commit leaves: the preferences but for SET LOCAL */
     tc_transaction transaction;
+    tc_prepared_statement *prepared;
+    tc_sql_cursor *cursors; /* the newest first */
+    size_t prepared_count, cursor_count;
+    uint64_t declared_cursors;
 };
+
+/* A query that runs as a part of `outer`. Something follows it, so --follow does not take it. */
+static inline tc_statement tc_inner_query(const tc_statement *outer, const tc_syntax *query)
+{
+    return (tc_statement){TC_STATEMENT_QUERY, query, .position = outer->position,
+                          .parameter_count = outer->parameter_count, .next = (tc_statement *)outer};
+}
 
 /* commands/settings.c */
 TC_MUST_CHECK tc_status tc_run_set(tc_session *session, const tc_statement *statement,
@@ -38,8 +55,8 @@ TC_MUST_CHECK tc_status tc_run_discard(tc_session *session, const tc_statement *
                                        tc_error *err);
 TC_MUST_CHECK tc_status tc_run_show(tc_session *session, const tc_statement *statement,
                                     const tc_session_request *request, tc_error *err);
-/* The one column of a SHOW. */
-TC_MUST_CHECK tc_status tc_show_column(const tc_statement *statement, tc_field *out, tc_error *err);
+TC_MUST_CHECK tc_status tc_describe_show(const tc_statement *statement, tc_arena *arena,
+                                         const tc_schema **out, tc_error *err);
 
 /* transaction/transaction.c */
 /* Whether it is a COMMIT, a ROLLBACK or a ROLLBACK TO. */

@@ -8,6 +8,7 @@
 #include "plan/bind/ddl/create_table.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/physical/subquery.h"
+#include "session/access/users.h"
 #include "session/append/appender.h"
 #include "session/commands/backup.h"
 #include "session/commands/explain.h"
@@ -385,6 +386,13 @@ static tc_status dispatch(tc_statement_attempt *run, tc_error *err)
         return tc_run_check_table(run, err);
     case TC_STATEMENT_BACKUP:
         return tc_run_backup(run, err);
+    case TC_STATEMENT_CREATE_USER:
+    case TC_STATEMENT_CREATE_ROLE:
+    case TC_STATEMENT_ALTER_USER:
+    case TC_STATEMENT_DROP_USER:
+    case TC_STATEMENT_GRANT:
+    case TC_STATEMENT_REVOKE:
+        return tc_run_user_statement(run, err);
     default:
         return tc_fail(err, TC_ERR_QUERY, "this statement needs a session");
     }
@@ -460,6 +468,8 @@ static tc_status describe_insert(tc_statement_attempt *run, const tc_schema **ou
         TC_TRY(tc_describe_inserted(run, &all, out, err));
     if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
         return bind_only(run, run->statement->source, &plan, err);
+    if (run->statement->parameter_count == 0)
+        return TC_OK;
     for (const tc_syntax *row = query->items.first; row; row = row->next) {
         const tc_syntax *cell = row->operands.first;
         for (size_t i = 0; cell && i < columns.count; i++, cell = cell->next)
@@ -472,8 +482,6 @@ static tc_status describe_insert(tc_statement_attempt *run, const tc_schema **ou
 
 static tc_status describe_statement(tc_statement_attempt *run, const tc_schema **out, tc_error *err)
 {
-    const bool has_parameters = run->statement->parameter_count > 0;
-    const bool needs_binding = has_parameters || run->statement->returning.count > 0;
     const tc_plan *plan;
     *out = NULL;
     switch (run->statement->kind) {
@@ -482,15 +490,18 @@ static tc_status describe_statement(tc_statement_attempt *run, const tc_schema *
         *out = &plan->schema;
         return TC_OK;
     case TC_STATEMENT_INSERT:
-        return needs_binding ? describe_insert(run, out, err) : TC_OK;
+        return describe_insert(run, out, err);
     case TC_STATEMENT_UPDATE:
     case TC_STATEMENT_DELETE:
-        return needs_binding ? tc_describe_change(run, out, err) : TC_OK;
+        return tc_describe_change(run, out, err);
+    case TC_STATEMENT_DECLARE:
+        return bind_only(run, run->statement->source, &plan, err);
     case TC_STATEMENT_EXPLAIN:
     case TC_STATEMENT_EXPLAIN_ANALYZE:
     case TC_STATEMENT_DESCRIBE:
         *out = run->statement->kind == TC_STATEMENT_DESCRIBE ? &column_schema : &plan_schema;
-        return has_parameters ? bind_only(run, run->statement->subject, &plan, err) : TC_OK;
+        run->tables->store.read_snapshot.only_describes |= *out == &column_schema;
+        return bind_only(run, run->statement->subject, &plan, err);
     case TC_STATEMENT_SHOW_CREATE_TABLE:
         *out = &tc_show_create_schema;
         return TC_OK;

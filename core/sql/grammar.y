@@ -171,7 +171,13 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token DELETE_FROM "DELETE FROM" UPDATE TRUNCATE SAVEPOINT RELEASE ROLLBACK_TO "ROLLBACK TO"
 %token BACKUP_TO "BACKUP TO" REPLACE_TABLE "CREATE OR REPLACE TABLE" CREATE_INDEX "CREATE INDEX"
 %token CREATE_UNIQUE_INDEX "CREATE UNIQUE INDEX" SHOW_CREATE_TABLE "SHOW CREATE TABLE"
+%token PREPARE EXECUTE DECLARE FETCH MOVE CLOSE UNLISTEN SET_LOCAL "SET LOCAL"
+%token SET_LOCAL_ZONE "SET LOCAL TIME ZONE" DEFAULT_AUTHORIZATION "SET SESSION AUTHORIZATION DEFAULT"
+%token CREATE_USER "CREATE USER" CREATE_ROLE "CREATE ROLE" ALTER_USER "ALTER USER"
+%token DROP_USER "DROP USER" GRANT REVOKE
 %token SET_TRANSACTIONS "SET SESSION CHARACTERISTICS" UNAVAILABLE
+%type <tc_syntax *> named_or_all loose_word negative_number
+%type <tc_syntax_list> loose_words type_names parameter_types execute_arguments
 %type <tc_statement_kind> control
 %type <tc_syntax *> bare_option
 %type <tc_syntax_list> control_words setting_words bare_options
@@ -229,6 +235,8 @@ statement:
 | SET named setting_sign setting { STATEMENT(TC_STATEMENT_SET, $2, .source = $4); }
 | table_statement
 | row_statement
+| TRUNCATE names cascade { STATEMENT(TC_STATEMENT_TRUNCATE, $2.first, .cascades = $3); }
+| user_statement
 | COPY named new_names FROM strings copy_options
     { STATEMENT(TC_STATEMENT_COPY_FROM, $2, .columns = $3, .files = tc_syntax_join($5, $6)); }
 | COPY named new_names to string copy_options
@@ -274,6 +282,45 @@ session_statement:
 | SAVEPOINT named   { STATEMENT(TC_STATEMENT_SAVEPOINT, $2); }
 | RELEASE named     { STATEMENT(TC_STATEMENT_RELEASE, $2); }
 | ROLLBACK_TO named { STATEMENT(TC_STATEMENT_ROLLBACK_TO, $2); }
+| SET_LOCAL named setting_sign setting
+    { STATEMENT(TC_STATEMENT_SET, $2, .source = $4, .is_local = true); }
+| SET_LOCAL_ZONE zone { STATEMENT(TC_STATEMENT_SET_TIME_ZONE, $2, .is_local = true); }
+| DEFAULT_AUTHORIZATION {
+    tc_syntax *name;
+    MAKE(name, NAME, @1, "session_authorization", NONE);
+    STATEMENT(TC_STATEMENT_SET, name);
+  }
+| PREPARE named parameter_types AS preparable { if (!tc_syntax_prepare(parser, @1, $2, $3)) YYABORT; }
+| EXECUTE named execute_arguments { STATEMENT(TC_STATEMENT_EXECUTE, $2, .clauses = $3); }
+| DEALLOCATE named_or_all { STATEMENT(TC_STATEMENT_DEALLOCATE, $2); }
+| DECLARE named loose_words FOR query
+    { STATEMENT(TC_STATEMENT_DECLARE, $2, .clauses = $3, .source = $5); }
+| FETCH loose_words named { STATEMENT(TC_STATEMENT_FETCH, $3, .clauses = $2); }
+| MOVE loose_words named  { STATEMENT(TC_STATEMENT_MOVE, $3, .clauses = $2); }
+| CLOSE named_or_all      { STATEMENT(TC_STATEMENT_CLOSE, $2); }
+| UNLISTEN named          { STATEMENT(TC_STATEMENT_UNLISTEN, $2); }
+| UNLISTEN '*'            { STATEMENT(TC_STATEMENT_UNLISTEN); }
+named_or_all: named | ALL { $$ = NULL; }
+preparable: row_statement | query { if (!tc_syntax_query_statement(parser, $1)) YYABORT; }
+parameter_types: %empty { $$ = NONE; } | '(' type_names ')' { $$ = $2; }
+type_names:
+  type                { MAKE($$.first, NAME, @1, $1, NONE); $$ = ONE($$.first); }
+| type_names ',' type { MAKE($$.first, NAME, @3, $3, NONE); $$ = tc_syntax_append($1, $$.first); }
+execute_arguments: %empty { $$ = NONE; } | '(' exprs ')' { $$ = $2; }
+loose_words:
+  %empty                 { $$ = NONE; }
+| loose_words loose_word { $$ = tc_syntax_append($1, $2); }
+| loose_words ','
+loose_word:
+  named
+| string
+| NUMBER     { MAKE($$, NUMBER, @1, $1, NONE); }
+| negative_number
+| NULL       { MAKE($$, NULL, @1, NULL, NONE); }
+| ALL        { MAKE($$, STAR, @1, NULL, NONE); }
+| FROM       { MAKE($$, NAME, @1, "FROM", NONE); }
+| IN         { MAKE($$, NAME, @1, "IN", NONE); }
+| WITH       { MAKE($$, NAME, @1, "WITH", NONE); }
 control:
   BEGIN            { $$ = TC_STATEMENT_BEGIN; }
 | COMMIT           { $$ = TC_STATEMENT_COMMIT; }
@@ -283,13 +330,22 @@ control:
 | SET_TRANSACTIONS { $$ = TC_STATEMENT_SET_TRANSACTIONS; }
 | SHOW             { $$ = TC_STATEMENT_SHOW; }
 | DISCARD          { $$ = TC_STATEMENT_DISCARD; }
-| DEALLOCATE       { $$ = TC_STATEMENT_DEALLOCATE; }
 control_words:
   %empty              { $$ = NONE; }
 | control_words named { $$ = tc_syntax_append($1, $2); }
 | control_words ','
 | control_words ALL   { MAKE($$.first, NAME, @2, "ALL", NONE); $$ = tc_syntax_append($1, $$.first); }
 | control_words NOT   { MAKE($$.first, NAME, @2, "NOT", NONE); $$ = tc_syntax_append($1, $$.first); }
+
+user_statement:
+  CREATE_USER if_not_exists named loose_words
+    { STATEMENT(TC_STATEMENT_CREATE_USER, $3, $2, .clauses = $4); }
+| CREATE_ROLE if_not_exists named loose_words
+    { STATEMENT(TC_STATEMENT_CREATE_ROLE, $3, $2, .clauses = $4); }
+| ALTER_USER named loose_words { STATEMENT(TC_STATEMENT_ALTER_USER, $2, .clauses = $3); }
+| DROP_USER if_exists names    { STATEMENT(TC_STATEMENT_DROP_USER, $3.first, $2); }
+| GRANT names to names         { STATEMENT(TC_STATEMENT_GRANT, $4.first, .columns = $2); }
+| REVOKE names FROM names      { STATEMENT(TC_STATEMENT_REVOKE, $4.first, .columns = $2); }
 
 /* Views and functions. Each CREATE is reduced only on seeing the token after it. */
 
@@ -371,7 +427,6 @@ row_statement:
     STATEMENT(TC_STATEMENT_DELETE, $2.table, .alias = $2.alias, .from = $3, .where = $4,
               .returning = $5);
   }
-| TRUNCATE names cascade { STATEMENT(TC_STATEMENT_TRUNCATE, $2.first, .cascades = $3); }
 
 insert_target:
   named         { $$ = (tc_target_syntax){$1, NULL}; }
@@ -528,8 +583,10 @@ word:
   string
 | name   { MAKE($$, STRING, @1, $1, NONE); }
 | NUMBER { MAKE($$, NUMBER, @1, $1, NONE); }
+| negative_number
 | TRUE   { MAKE($$, STRING, @1, "true", NONE); }
 | FALSE  { MAKE($$, STRING, @1, "false", NONE); }
+negative_number: '-' NUMBER { MAKE($$, NUMBER, @2, $2, NONE); SET($$, tc_syntax_negate(parser, @1, $$)); }
 
 copy_options:
   %empty                        { $$ = NONE; }
@@ -550,6 +607,8 @@ copy_option:
   option
 | copy_option_name      { SET($$, tc_syntax_copy_option(parser, @1, $1, NULL)); }
 | copy_option_name word { SET($$, tc_syntax_copy_option(parser, @1, $1, $2)); }
+| copy_option_name '*'  { MAKE($$, STAR, @2, NULL, NONE); MAKE($$, ARGUMENT, @1, $1, ONE($$)); }
+| copy_option_name '(' names ')' { MAKE($$, ROW, @2, NULL, $3); MAKE($$, ARGUMENT, @1, $1, ONE($$)); }
 
 /* Queries. Parentheses around a whole query always belong to `subquery`, so that ((SELECT 1))
  * has one reading where an expression may stand too. */

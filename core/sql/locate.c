@@ -1,4 +1,4 @@
-/* Shows where in the SQL an error lies. */
+/* Shows where in the SQL an error or a statement lies. */
 #include <stdio.h>
 #include <utf8proc.h>
 
@@ -47,17 +47,31 @@ void tc_sql_locate_error(const char *sql, size_t length, tc_error *err)
     while (first < spot && tc_utf8_continues(sql[first]))
         first++;
     const size_t last = spot + tc_utf8_prefix(sql + spot, end - spot, BYTES_AFTER);
+    err->place_quotes_sql = true;
+    if (tc_sql_shows_secret(sql, first, last)) {
+        snprintf(err->place, sizeof err->place, "line %zu", line);
+        return;
+    }
     char label[32], before[BYTES_BEFORE + 1], after[BYTES_AFTER + 1];
     int column = snprintf(label, sizeof label, "line %zu: %s", line, first > start ? "..." : "");
     column += copy_visible(sql + first, sql + spot, before);
     copy_visible(sql + spot, sql + last, after);
     snprintf(err->place, sizeof err->place, "%s%s%s%s\n%*s^", label, before, after,
              last < end ? "..." : "", column, "");
-    err->place_quotes_sql = true;
 }
 
 void tc_sql_hide_from_error(tc_error *err)
 {
     if (err->place_quotes_sql)
         err->place[0] = '\0';
+}
+
+const char *tc_sql_statement_text(const char *sql, const tc_statement *statement, size_t *length)
+{
+    const char *start = sql + statement->position - 1;
+    *length =
+        statement->next ? (size_t)(statement->next->position - statement->position) : strlen(start);
+    while (*length > 0 && strchr(" \t\r\n", start[*length - 1]))
+        --*length;
+    return start;
 }

@@ -138,6 +138,19 @@ void tc_parser_reject(tc_parser *parser, const char *const *expected, size_t cou
     hint_at_cause(parser, expected, count);
 }
 
+/* A syntax error quotes the token at fault, which must not be part of a password. */
+static void hide_secret(const tc_parser *parser)
+{
+    const int32_t position = parser->err->sql_position;
+    if (parser->fixed_position || parser->err->sqlstate != TC_SQLSTATE_SYNTAX_ERROR ||
+        position < 1 ||
+        !tc_sql_shows_secret(parser->sql, (size_t)position - 1, (size_t)position - 1))
+        return;
+    tc_error_set(parser->err, TC_ERR_SYNTAX, "syntax error in the options of a user");
+    tc_error_hint(parser->err, "write PASSWORD 'text', with any quote in it doubled");
+    parser->err->sql_position = position;
+}
+
 static tc_status parse(const char *sql, size_t length, int32_t position, tc_arena *arena,
                        const tc_statement **out, tc_error *err)
 {
@@ -157,8 +170,10 @@ static tc_status parse(const char *sql, size_t length, int32_t position, tc_aren
                        text[valid] ? "the SQL is not valid UTF-8" : "the SQL holds a NUL byte");
         err->sqlstate = TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE;
     }
-    if (parser.failed || tc_grammar_parse(&parser) != 0)
+    if (parser.failed || tc_grammar_parse(&parser) != 0) {
+        hide_secret(&parser);
         return err->status;
+    }
     *out = parser.first;
     return TC_OK;
 }

@@ -56,6 +56,7 @@ typedef struct {
     int32_t fixed_position; /* of every node and error, unless 0 */
     tc_token recent[3];     /* the newest first */
     int32_t statement_position;
+    bool is_at_start;       /* the newest token begins a statement */
     int first_token;        /* of the statement in hand */
     bool has_selected;      /* it has had a SELECT */
     int depth;              /* of parentheses around the newest token */
@@ -119,6 +120,9 @@ const char *tc_syntax_text_from(tc_parser *parser, int32_t position);
  * statement. */
 tc_statement *tc_syntax_query_statement(tc_parser *parser, const tc_syntax *query);
 tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement);
+/* Replaces the last statement by the PREPARE of it. */
+tc_statement *tc_syntax_prepare(tc_parser *parser, int32_t position, const tc_syntax *name,
+                                tc_syntax_list types);
 
 /* The ALTERATION that adds a KEY, or a COLUMN and its KEYs. */
 tc_syntax *tc_syntax_addition(tc_parser *parser, tc_syntax_list elements, bool is_conditional);

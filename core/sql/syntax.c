@@ -268,7 +268,8 @@ tc_syntax *tc_syntax_copy_option(tc_parser *parser, int32_t position, const char
     if (!value && (strcasecmp(name, "csv") == 0 || strcasecmp(name, "binary") == 0)) {
         value = tc_syntax_make(parser, TC_SYNTAX_STRING, position, name, list_of(NULL));
         name = "format";
-    } else if (!value || strcasecmp(name, "header") == 0) {
+    } else if (!value ||
+               (strcasecmp(name, "header") == 0 && strcasecmp(value->text, "match") != 0)) {
         value = tc_syntax_literal(parser, position, "boolean", value ? value->text : "true");
     }
     return value ? tc_syntax_make(parser, TC_SYNTAX_ARGUMENT, position, name, list_of(value))
@@ -378,4 +379,13 @@ tc_statement *tc_syntax_statement(tc_parser *parser, tc_statement statement)
     else
         parser->first = added;
     return parser->last = added;
+}
+
+tc_statement *tc_syntax_prepare(tc_parser *parser, int32_t position, const tc_syntax *name,
+                                tc_syntax_list types)
+{
+    const char *sql = tc_syntax_text_from(parser, parser->last->position);
+    *parser->last = (tc_statement){TC_STATEMENT_PREPARE, name, .columns = types, .sql = sql,
+                                   .position = position};
+    return sql ? parser->last : NULL;
 }

@@ -216,7 +216,7 @@ typedef enum {
     TC_STATEMENT_SET,     /* also RESET; `source` is NULL for the default */
     TC_STATEMENT_COPY_IN, /* FROM STDIN; `files` has only options, as in the next */
     TC_STATEMENT_COPY_OUT,
-    /* From here to DEALLOCATE, `subject` is a NAME with the words that follow, one space apart. */
+    /* From here to DISCARD, `subject` is a NAME with the words that follow, one space apart. */
     TC_STATEMENT_BEGIN,
     TC_STATEMENT_COMMIT,
     TC_STATEMENT_ROLLBACK,
@@ -224,7 +224,22 @@ typedef enum {
     TC_STATEMENT_SET_TRANSACTIONS, /* SET SESSION CHARACTERISTICS */
     TC_STATEMENT_SHOW,
     TC_STATEMENT_DISCARD,
-    TC_STATEMENT_DEALLOCATE,
+    TC_STATEMENT_DEALLOCATE, /* `subject` is NULL for ALL, as in the next two */
+    TC_STATEMENT_CLOSE,
+    TC_STATEMENT_UNLISTEN,
+    TC_STATEMENT_PREPARE, /* `columns` are the types as NAMEs, and `sql` is what it prepares */
+    TC_STATEMENT_EXECUTE, /* `clauses` are the arguments */
+    /* From here to ALTER_USER, `clauses` are the other words: NAMEs, literals, and a STAR for ALL
+     */
+    TC_STATEMENT_DECLARE,
+    TC_STATEMENT_FETCH,
+    TC_STATEMENT_MOVE,
+    TC_STATEMENT_CREATE_USER,
+    TC_STATEMENT_CREATE_ROLE,
+    TC_STATEMENT_ALTER_USER,
+    TC_STATEMENT_DROP_USER, /* more users may follow `subject` in its list, as in the next two */
+    TC_STATEMENT_GRANT,     /* `columns` are the roles, as in the next */
+    TC_STATEMENT_REVOKE,
     TC_STATEMENT_CREATE_TABLE,
     TC_STATEMENT_INSERT,
     TC_STATEMENT_COPY_FROM,
@@ -275,6 +290,7 @@ struct tc_statement {
     bool replaces;            /* OR REPLACE */
     bool is_continuous;       /* CREATE CONTINUOUS VIEW */
     bool cascades;
+    bool is_local;   /* SET LOCAL */
     const char *sql; /* its own text, if the catalog keeps that */
     int32_t position;
     size_t parameter_count; /* the highest n of its $n */

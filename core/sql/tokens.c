@@ -45,10 +45,12 @@ static const char *unescape(tc_parser *parser, const tc_lexeme *lexeme, int32_t 
     return text;
 }
 
-static bool is_at_start(const tc_parser *parser)
+/* What PREPARE prepares is a statement too. */
+static bool starts_statement(const tc_parser *parser)
 {
     const tc_lexeme *before = &parser->recent[1].lexeme;
-    return before->kind == TC_LEXEME_END || tc_lexeme_is(before, ";");
+    return before->kind == TC_LEXEME_END || tc_lexeme_is(before, ";") ||
+           (parser->first_token == TOKEN_PREPARE && tc_lexeme_is(before, "AS"));
 }
 
 static const char *lower_case(tc_parser *parser, const char *words)
@@ -218,7 +220,7 @@ static bool is_in_place(const tc_parser *parser, int token)
     if (token == TOKEN_ACTIVATE || token == TOKEN_DEACTIVATE)
         return before->lexeme.kind == TC_LEXEME_END || tc_lexeme_is(&before->lexeme, ";");
     if (token >= TOKEN_BEGIN && token <= TOKEN_UNAVAILABLE)
-        return is_at_start(parser);
+        return parser->is_at_start;
     if (!is_in_its_statement(parser, token))
         return false;
     if (token == TOKEN_ASOF_JOIN || token == TOKEN_ASOF_LEFT_JOIN)
@@ -352,14 +354,14 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
     const bool is_end = recent[0].lexeme.kind == TC_LEXEME_END;
     *position =
         (int32_t)((is_end ? recent[1].lexeme.end : recent[0].lexeme.start) - parser->sql) + 1;
-    if (is_at_start(parser)) {
+    if ((parser->is_at_start = starts_statement(parser))) {
         parser->statement_position = *position;
         parser->parameter_count = 0;
         parser->first_token = TOKEN_YYEOF;
         parser->has_selected = false;
     }
     const int token = read_token(parser, *position, &value->TOKEN_NAME);
-    if (is_at_start(parser))
+    if (parser->is_at_start)
         parser->first_token = token;
     parser->has_selected |= token == TOKEN_SELECT;
     parser->depth += (token == '(') - (token == ')');

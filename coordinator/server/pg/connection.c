@@ -1,28 +1,33 @@
 /* A connection's life: each message in turn, and the simple query protocol. */
-#include <strings.h>
-
 #include "coordinator/server/pg/catalog.h"
 #include "coordinator/server/pg/copy_feed.h"
 #include "coordinator/server/pg/portal.h"
 #include "coordinator/server/pg/reply.h"
 #include "coordinator/server/pg/rows.h"
+#include "session/commands/cursors.h"
 
-static tc_status deallocate(tc_pg_connection *connection, const tc_statement *statement,
-                            tc_outcome *outcome, tc_error *err)
+/* The protocol's prepared statements and portals are the connection's, and those that SQL makes are
+ * the session's. DEALLOCATE and DISCARD ALL end both kinds. */
+static tc_status execute(tc_pg_connection *connection, const tc_script *script,
+                         const tc_statement *statement, const tc_session_request *request,
+                         tc_outcome *outcome, tc_error *err)
 {
-    const char *name = statement->subject->text;
+    const tc_syntax *subject = statement->subject;
+    const bool deallocates = statement->kind == TC_STATEMENT_DEALLOCATE;
+    tc_statement own = *statement;
     tc_pg_prepared *prepared;
-    if (strncasecmp(name, "PREPARE ", strlen("PREPARE ")) == 0)
-        name += strlen("PREPARE ");
-    if (strcmp(name, "ALL") == 0) {
-        /* psycopg forgets its statements on seeing this tag. */
-        if (statement->kind == TC_STATEMENT_DEALLOCATE)
-            *outcome = (tc_outcome){.command = "DEALLOCATE ALL"};
-        name = NULL;
-    } else {
-        TC_TRY(tc_pg_prepared_find(connection, name, &prepared, err));
-    }
-    tc_pg_prepared_close(connection, name);
+    if (deallocates && subject)
+        own.is_conditional =
+            tc_pg_prepared_find(connection, subject->text, &prepared, err) == TC_OK;
+    TC_TRY(tc_session_execute(connection->session, script, &own, request, outcome, err));
+    if (deallocates)
+        tc_pg_prepared_close(connection, subject ? subject->text : NULL);
+    const bool discards =
+        statement->kind == TC_STATEMENT_DISCARD && strcmp(subject->text, "ALL") == 0;
+    if (discards)
+        tc_pg_prepared_close(connection, NULL);
+    if (discards || (statement->kind == TC_STATEMENT_CLOSE && !subject))
+        tc_pg_portal_close_waiting(connection);
     return TC_OK;
 }
 
@@ -72,15 +77,11 @@ tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
     tc_pg_copy_feed_init(&copy, &connection->socket, connection->memory);
     request.feed = &copy.feed;
     set_runs_last_query(connection, is_last_query(connection, statement));
-    const tc_status status =
-        tc_session_execute(connection->session, script, statement, &request, outcome, err);
+    const tc_status status = execute(connection, script, statement, &request, outcome, err);
     set_runs_last_query(connection, false);
     tc_pg_copy_feed_release(&copy);
     tc_pg_reply_notices(connection);
     connection->may_have_new_settings |= !outcome->counts_rows;
-    if (status == TC_OK &&
-        (statement->kind == TC_STATEMENT_DEALLOCATE || statement->kind == TC_STATEMENT_DISCARD))
-        return deallocate(connection, statement, outcome, err);
     return status;
 }
 
@@ -180,7 +181,14 @@ static tc_status take_extended(tc_pg_connection *connection, const tc_pg_message
         *sql = own_sql(prepared);
         return tc_pg_describe_prepared(connection, prepared, err);
     }
-    TC_TRY(tc_pg_portal_find(connection, message->portal, &portal, err));
+    if (tc_pg_portal_find(connection, message->portal, &portal, err) != TC_OK) {
+        /* psycopg asks so for the columns of a cursor that it has declared. */
+        const tc_schema *columns = tc_session_cursor_columns(connection->session, message->portal);
+        if (!columns || message->type != TC_PG_DESCRIBE)
+            return err->status;
+        tc_pg_describe_rows(&connection->socket.out, columns, (tc_pg_formats){0});
+        return TC_OK;
+    }
     *sql = own_sql(tc_pg_portal_statement(portal));
     return message->type == TC_PG_DESCRIBE
                ? tc_pg_describe_portal(connection, portal, err)

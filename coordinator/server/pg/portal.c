@@ -16,7 +16,7 @@ struct tc_pg_portal {
     tc_parameter *parameters;
     tc_pg_formats formats;
     bool owes_description;
-    bool has_run;
+    bool has_run, is_running;
     uint64_t most_rows; /* for the Execute in hand */
     tc_outcome outcome;
 
@@ -42,13 +42,27 @@ static tc_pg_portal **find_link(tc_pg_connection *connection, const char *name)
     return link;
 }
 
+static void close_at(tc_pg_connection *connection, tc_pg_portal **link)
+{
+    tc_pg_portal *closed = *link;
+    *link = closed->next;
+    connection->portal_count--;
+    destroy(closed);
+}
+
 void tc_pg_portal_close(tc_pg_connection *connection, const char *name)
 {
-    for (tc_pg_portal **link; *(link = find_link(connection, name));) {
-        tc_pg_portal *closed = *link;
-        *link = closed->next;
-        connection->portal_count--;
-        destroy(closed);
+    for (tc_pg_portal **link; *(link = find_link(connection, name));)
+        close_at(connection, link);
+}
+
+void tc_pg_portal_close_waiting(tc_pg_connection *connection)
+{
+    for (tc_pg_portal **link = &connection->portals; *link;) {
+        if ((*link)->is_running)
+            link = &(*link)->next;
+        else
+            close_at(connection, link);
     }
 }
 
@@ -248,7 +262,9 @@ tc_status tc_pg_run_portal(tc_pg_connection *connection, tc_pg_portal *portal, u
     portal->most_rows = most_rows ? most_rows : UINT64_MAX;
     portal->outcome.rows = 0;
     if (!portal->has_run) {
+        portal->is_running = true;
         const tc_status status = run_statement(portal, err);
+        portal->is_running = false;
         /* Whatever it kept is not the whole result. */
         portal->has_run = status == TC_OK;
         if (status != TC_OK) {

@@ -18,3 +18,5 @@ TC_MUST_CHECK tc_status tc_pg_portal_find(tc_pg_connection *connection, const ch
 const tc_pg_prepared *tc_pg_portal_statement(const tc_pg_portal *portal);
 /* NULL closes all. A name that is not there is no error. */
 void tc_pg_portal_close(tc_pg_connection *connection, const char *name);
+/* Closes all but the one that is running. */
+void tc_pg_portal_close_waiting(tc_pg_connection *connection);

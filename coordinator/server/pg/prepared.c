@@ -3,6 +3,7 @@
 #include "coordinator/server/pg/catalog.h"
 #include "coordinator/server/pg/protocol/types.h"
 #include "coordinator/server/pg/rows.h"
+#include "session/commands/prepared.h"
 
 void tc_pg_prepared_release(tc_pg_prepared *prepared)
 {
@@ -31,6 +32,19 @@ void tc_pg_prepared_close(tc_pg_connection *connection, const char *name)
     }
 }
 
+/* Binding is much of what a small statement costs. An unnamed one that is about to run is bound
+ * only then, and its error still comes in the same round trip. */
+static tc_status check_names(tc_pg_connection *connection, const tc_pg_prepared *prepared,
+                             tc_error *err)
+{
+    const tc_script *script = &prepared->script;
+    const tc_session_request request = {.parameters = prepared->declared,
+                                        .parameter_count = prepared->parameter_count};
+    if (!script->first || (!*prepared->name && tc_pg_holds_more_work(&connection->socket)))
+        return TC_OK;
+    return tc_session_check_names(connection->session, script, script->first, &request, err);
+}
+
 static tc_status fill(tc_pg_connection *connection, const tc_pg_message *message,
                       tc_pg_prepared *prepared, tc_error *err)
 {
@@ -53,7 +67,7 @@ static tc_status fill(tc_pg_connection *connection, const tc_pg_message *message
         prepared->oids[i] = oid == TC_PG_UNKNOWN ? TC_PG_UNSPECIFIED : oid;
         TC_TRY(tc_pg_parameter_type(oid, &prepared->declared[i].type, err));
     }
-    return TC_OK;
+    return check_names(connection, prepared, err);
 }
 
 tc_status tc_pg_parse(tc_pg_connection *connection, const tc_pg_message *message, tc_error *err)

@@ -159,6 +159,7 @@ static demand demand_of(const tc_statement *statement, const tc_session_request 
     case TC_STATEMENT_EXPLAIN:
     case TC_STATEMENT_EXPLAIN_ANALYZE:
     case TC_STATEMENT_DESCRIBE:
+    case TC_STATEMENT_FETCH:
         return DEMAND_QUERY;
     case TC_STATEMENT_COPY_IN:
         return request->feed ? DEMAND_UPLOAD : DEMAND_SLIGHT;

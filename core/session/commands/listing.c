@@ -30,7 +30,7 @@ static tc_status build_rows(const tc_listing *listing, tc_builder *rows, tc_erro
             const char *cell = listing->cells.data + at;
             ((tc_string *)rows->batch.columns[column].values)[row] =
                 tc_string_borrow(cell, strlen(cell));
-            if (!cell[0])
+            if (!cell[0] && !listing->keeps_empty)
                 tc_builder_put_null(rows, column, row);
             at += strlen(cell) + 1;
         }

@@ -8,10 +8,11 @@ typedef struct {
     tc_context *context;
     const tc_schema *schema;
     bool is_text;
-    tc_buffer cells; /* each ends with a NUL */
+    bool keeps_empty; /* else an empty cell is NULL */
+    tc_buffer cells;  /* each ends with a NUL */
 } tc_listing;
 
-/* Cells fill the rows from left to right. An empty one is NULL. */
+/* Cells fill the rows from left to right. */
 void tc_listing_add(tc_listing *listing, const char *text, size_t length);
 /* A cell for each line. */
 void tc_listing_add_lines(tc_listing *listing, const tc_buffer *text);

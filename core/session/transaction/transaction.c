@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text/names.h"
+#include "session/access/rights.h"
 #include "session/admission/admitted.h"
 #include "session/session_state.h"
 #include "session/transaction/commit.h"
@@ -11,7 +12,8 @@
 struct tc_savepoint {
     tc_savepoint *older;
     size_t mark;
-    tc_preferences preferences;
+    uint64_t first_cursor;
+    tc_preferences preferences, lasting;
     bool is_read_only;
     char name[];
 };
@@ -37,11 +39,14 @@ void tc_transaction_release(tc_session *session)
     forget_savepoints_after(transaction, NULL);
     tc_write_set_release(&transaction->writes);
     transaction->state = TC_TRANSACTION_NONE;
+    session->preferences = session->lasting;
+    tc_cursors_end_transaction(session);
 }
 
 static void roll_back(tc_session *session)
 {
-    session->preferences = session->transaction.before;
+    session->lasting = session->transaction.before;
+    tc_cursors_close_from(session, session->transaction.first_cursor);
     tc_transaction_release(session);
 }
 
@@ -51,7 +56,11 @@ static tc_status commit_writes(tc_session *session, const tc_statement *statemen
 {
     (void)statement, (void)request;
     *row_count = 0;
-    const tc_status status = tc_write_set_commit(&session->tables.store, err);
+    tc_status status = session->transaction.writes.count > 0
+                           ? tc_rights_require(session, TC_LEVEL_WRITER, err)
+                           : TC_OK;
+    if (status == TC_OK)
+        status = tc_write_set_commit(&session->tables.store, err);
     (status == TC_OK ? tc_transaction_release : roll_back)(session);
     tc_tables_end_statement(&session->tables);
     return status;
@@ -76,8 +85,9 @@ void tc_transaction_begin_implicit(tc_session *session)
 {
     if (is_inside(session))
         return;
-    session->transaction =
-        (tc_transaction){.before = session->preferences, .writes.is_implicit = true};
+    session->transaction = (tc_transaction){.before = session->lasting,
+                                            .first_cursor = session->declared_cursors,
+                                            .writes.is_implicit = true};
     session->tables.store.write_set = &session->transaction.writes;
 }
 
@@ -96,32 +106,6 @@ void tc_session_fail_transaction(tc_session *session)
     }
 }
 
-static bool only_reads(tc_statement_kind kind)
-{
-    switch (kind) {
-    case TC_STATEMENT_QUERY:
-    case TC_STATEMENT_EXPLAIN:
-    case TC_STATEMENT_EXPLAIN_ANALYZE:
-    case TC_STATEMENT_DESCRIBE:
-    case TC_STATEMENT_SHOW_TABLES:
-    case TC_STATEMENT_CHECK_TABLE:
-    case TC_STATEMENT_COPY_OUT:
-    case TC_STATEMENT_SET:
-    case TC_STATEMENT_SET_TIME_ZONE:
-    case TC_STATEMENT_SHOW:
-    case TC_STATEMENT_BEGIN:
-    case TC_STATEMENT_SET_TRANSACTION:
-    case TC_STATEMENT_SET_TRANSACTIONS:
-    case TC_STATEMENT_DEALLOCATE:
-    case TC_STATEMENT_SAVEPOINT:
-    case TC_STATEMENT_RELEASE:
-    case TC_STATEMENT_SHOW_CREATE_TABLE:
-        return true;
-    default:
-        return false;
-    }
-}
-
 bool tc_statement_controls_transaction(const tc_statement *statement)
 {
     const tc_statement_kind kind = statement->kind;
@@ -133,7 +117,6 @@ tc_status tc_transaction_admit(const tc_session *session, const tc_statement *st
                                tc_error *err)
 {
     const tc_transaction *transaction = &session->transaction;
-    const tc_statement_kind kind = statement->kind;
     const bool is_open = transaction->state != TC_TRANSACTION_NONE;
     if (tc_statement_controls_transaction(statement))
         return TC_OK;
@@ -145,12 +128,11 @@ tc_status tc_transaction_admit(const tc_session *session, const tc_statement *st
                                : "end it with ROLLBACK");
         return TC_ERR_QUERY;
     }
-    if (only_reads(kind) || (kind == TC_STATEMENT_DISCARD && !is_open))
-        return TC_OK;
-    if (is_open ? transaction->is_read_only : session->preferences.is_read_only)
+    if (tc_statement_level(statement) > TC_LEVEL_READER &&
+        (is_open ? transaction->is_read_only : session->preferences.is_read_only))
         return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_READ_ONLY_SQL_TRANSACTION,
                           "a read-only transaction cannot change anything");
-    return kind == TC_STATEMENT_DISCARD ? tc_refuse_in_transaction(err) : TC_OK;
+    return TC_OK;
 }
 
 static bool take_words(const char **text, const char *words)
@@ -211,7 +193,7 @@ tc_status tc_run_begin(tc_session *session, const tc_statement *statement, tc_er
         is_open && !is_lasting ? transaction->is_read_only : session->preferences.is_read_only;
     TC_TRY(read_modes(statement, &is_read_only, err));
     if (is_lasting)
-        session->preferences.is_read_only = is_read_only;
+        session->preferences.is_read_only = session->lasting.is_read_only = is_read_only;
     else if (is_open != (statement->kind == TC_STATEMENT_SET_TRANSACTION))
         tc_context_notice(&session->context, "there is %s transaction in progress",
                           is_open ? "already a" : "no");
@@ -242,8 +224,9 @@ static tc_status add_savepoint(tc_session *session, const char *name, tc_error *
     tc_savepoint *added = tc_alloc(session->context.memory, 1, sizeof *added + size, err);
     if (!added)
         return TC_ERR_MEMORY;
-    *added = (tc_savepoint){transaction->savepoints, tc_write_set_mark(&transaction->writes),
-                            session->preferences, transaction->is_read_only};
+    *added = (tc_savepoint){transaction->savepoints,   tc_write_set_mark(&transaction->writes),
+                            session->declared_cursors, session->preferences,
+                            session->lasting,          transaction->is_read_only};
     memcpy(added->name, name, size);
     transaction->savepoints = added;
     return TC_OK;
@@ -270,7 +253,9 @@ tc_status tc_run_savepoint(tc_session *session, const tc_statement *statement, t
     }
     forget_savepoints_after(transaction, named);
     tc_write_set_rewind(&transaction->writes, named->mark);
+    tc_cursors_close_from(session, named->first_cursor);
     session->preferences = named->preferences;
+    session->lasting = named->lasting;
     transaction->is_read_only = named->is_read_only;
     transaction->state = TC_TRANSACTION_OPEN;
     return TC_OK;

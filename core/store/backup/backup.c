@@ -11,6 +11,7 @@
 
 #include "store/backup/files.h"
 #include "store/backup/index.h"
+#include "store/backup/users.h"
 #include "store/catalog/manifest.h"
 #include "store/database_state.h"
 #include "store/snapshot.h"
@@ -205,6 +206,7 @@ static tc_status back_up(backup *job, const tc_version *version, tc_error *err)
         end = tc_backup_index_next_file(index, first);
         TC_TRY(copy_parts(job, &index->parts[first], end - first, err));
     }
+    TC_TRY(tc_backup_save_users(job->database, job->context, job->top, err));
     tc_backup_file log;
     TC_TRY(open_own(job, job->staging, TC_WAL_NAME, &log, err));
     const tc_status status = commit(job, &log.file, err);

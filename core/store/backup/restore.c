@@ -6,9 +6,11 @@
 #include "store/backup.h"
 #include "store/backup/files.h"
 #include "store/backup/index.h"
+#include "store/backup/users.h"
 #include "store/check.h"
 #include "store/database_state.h"
 #include "store/snapshot.h"
+#include "store/users.h"
 
 static tc_status mismatch(const tc_backup_file *file, tc_error *err)
 {
@@ -41,6 +43,7 @@ static tc_status copy_all(const tc_context *context, const tc_backup_index *inde
     TC_TRY(tc_backup_make_folders(context, folder, err));
     for (size_t i = 0; i < index->count; i = tc_backup_index_next_file(index, i))
         TC_TRY(copy_part(context, &index->parts[i], top, folder, err));
+    TC_TRY(tc_backup_restore_users(context, top, folder, err));
     return tc_backup_file_copy(context, &log->file, folder, TC_WAL_NAME, err);
 }
 
@@ -84,7 +87,7 @@ static tc_status refuse_entry(void *folder, const char *name, tc_error *err)
 /* The log goes first, so that what is left after a crash is no database. */
 static void take_back(const tc_backup_index *index, const char *folder, bool existed)
 {
-    static const char *const others[] = {"claims", "segments", "manifests"};
+    static const char *const others[] = {TC_USERS_NAME, "claims", "segments", "manifests"};
     tc_error ignored;
     (void)!tc_folder_delete(folder, TC_WAL_NAME, &ignored);
     for (size_t i = 0; i < index->count; i = tc_backup_index_next_file(index, i))

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <time.h>
 
+#include "base/os/clock.h"
+
 #define FIRST_PAUSE_NANOS 50000L
 #define LONGEST_PAUSE_NANOS 2000000L
 
@@ -66,6 +68,14 @@ tc_status tc_lock_pause(const tc_context *context, long *nanos, tc_error *err)
     return TC_OK;
 }
 
+static tc_status await_lock(const tc_context *context, int64_t since, long *pause, tc_error *err)
+{
+    if (context->lock_timeout_ns && tc_clock_steady() - since >= context->lock_timeout_ns)
+        return tc_fail_as(err, TC_ERR_CANCELLED, TC_SQLSTATE_LOCK_NOT_AVAILABLE,
+                          "the statement waited for a lock longer than its lock_timeout");
+    return tc_lock_pause(context, pause, err);
+}
+
 tc_status tc_lock_take(const char *path, const tc_context *context, int64_t byte, bool waits,
                        tc_file *out, tc_error *err)
 {
@@ -73,10 +83,11 @@ tc_status tc_lock_take(const char *path, const tc_context *context, int64_t byte
     *out = (tc_file){.name = path, .fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666)};
     if (out->fd < 0)
         return tc_fail_errno(err, "cannot write '%s'", path);
+    const int64_t since = tc_clock_steady();
     for (long pause = 0; fcntl(out->fd, F_OFD_SETLK, &lock) != 0;) {
         const tc_status status = errno != EAGAIN && errno != EACCES
                                      ? tc_fail_errno(err, "cannot lock '%s'", path)
-                                 : waits ? tc_lock_pause(context, &pause, err)
+                                 : waits ? await_lock(context, since, &pause, err)
                                          : TC_OK;
         if (status != TC_OK || !waits) {
             tc_file_close(out);
