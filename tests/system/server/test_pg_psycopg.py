@@ -64,6 +64,20 @@ class Served(support.TercetTest):
         return self.db.execute(query, values or None, **options).fetchall()
 
 
+class GapFilling(Served):
+    def test_its_arguments_and_bounds_may_be_parameters(self):
+        days = [dt.datetime(2026, 1, day, tzinfo=UTC) for day in (1, 2, 3, 4)]
+        query = ("SELECT time_bucket_gapfill({}), locf(min(v), treat_null_as_missing => %s) "
+                 "FROM (VALUES (TIMESTAMPTZ '2026-01-02 05:00Z', 7)) x (t, v) {} GROUP BY 1")
+        for width, start, finish in [(dt.timedelta(1), days[0], days[3]),
+                                     ("1 day", "2026-01-01", "2026-01-04")]:
+            for call, where, values in [
+                    ("%s, t, %s, %s", "", (width, start, finish, True)),
+                    ("%s, t, %s", "WHERE t >= %s AND t < %s", (width, "UTC", True, start, finish))]:
+                self.assertEqual(self.rows(query.format(call, where), *values, prepare=True),
+                                 list(zip(days, [None, 7, 7])))
+
+
 class Types(Served):
     def each_sample(self):
         for number, (own, name, values) in enumerate(SAMPLES):

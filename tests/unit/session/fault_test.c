@@ -173,6 +173,11 @@ TEST(each_allocation_may_fail_while_spilling)
         "max(regexp_replace(to_char(time, 'FMDay, Month'), 'a', device, 'g')) "
         "FROM (SELECT * FROM t LIMIT 50) GROUP BY device");
     fail_each_allocation(
+        memory, 1,
+        "SELECT time_bucket_gapfill(1s, time), locf(min(device)), interpolate(avg(value)) "
+        "FROM VARIATION((SELECT * FROM t LIMIT 50) ORDER BY time, 'device') GROUP BY 1, time - "
+        "time");
+    fail_each_allocation(
         memory, 2,
         "SELECT lead(device, 900) OVER w, stddev(value) OVER (w ROWS 300 PRECEDING) "
         "FROM t WINDOW w AS (ORDER BY time DESC)");
