@@ -4,6 +4,7 @@
 #include "functions/set_returning.h"
 #include "plan/aggregate.h"
 #include "plan/rewrite/correlated_subquery.h"
+#include "plan/rewrite/interval_keys.h"
 
 #define new_array(maker, count, type) \
     ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))
@@ -92,13 +93,13 @@ bool tc_join_is_hashed(const tc_join *join)
     return !join->indexed && join->key_count > 0 && join->keys[join->key_count - 1]->has_columns;
 }
 
-/* Whether the bytes of both arguments decide their equality, once they have this type. */
+/* Whether the bytes of both arguments decide their equality, once they are keys of this type. */
 static bool is_hashable(const tc_expr *call, tc_type *type)
 {
     const tc_expr *a = call->arguments[0], *b = call->arguments[1];
     *type = a->type;
     if (tc_type_equal(a->type, b->type))
-        return type->id != TC_TYPE_INTERVAL;
+        return true;
     tc_unifier unifier = {0};
     if (tc_type_of(a->type)->family != TC_FAMILY_DECIMAL || !tc_unifier_add(&unifier, a) ||
         !tc_unifier_add(&unifier, b) || tc_unifier_narrows(&unifier))
@@ -144,8 +145,11 @@ static tc_status add_equality(analysis *self, const tc_expr *call, unsigned side
     if (matches_nulls)
         TC_TRY(add_guard_key(self));
     self->matches_nulls[self->join->key_count] = matches_nulls;
-    return add_key(self, tc_expr_cast(self->maker, call->arguments[!side], type),
-                   tc_expr_cast(self->maker, call->arguments[side], type));
+    const tc_expr *keys[2];
+    for (size_t i = 0; i < 2; i++)
+        keys[i] =
+            tc_expr_interval_key(self->maker, tc_expr_cast(self->maker, call->arguments[i], type));
+    return add_key(self, keys[!side], keys[side]);
 }
 
 /* A key is computed for every row of its side. So one that can fail is passed over once a condition

@@ -82,6 +82,48 @@ TC_ROWWISE(subtract_times)
                          nanos % TC_NANOS_PER_DAY, err);
 }
 
+/* The difference on the wall clock, field by field. As in PostgreSQL, a borrowed month has the days
+ * of the earlier time's. */
+TC_ROWWISE(age)
+{
+    const tc_moment times[] = {tc_moment_argument(call, 0, row), tc_moment_argument(call, 1, row)};
+    const bool is_negative = tc_moment_nanos(times[0]) < tc_moment_nanos(times[1]);
+    const tc_moment late = times[is_negative], early = times[!is_negative];
+    const tc_date to = tc_date_from_days(tc_floor_div(late.seconds, TC_SECONDS_PER_DAY));
+    const tc_date from = tc_date_from_days(tc_floor_div(early.seconds, TC_SECONDS_PER_DAY));
+    const int64_t seconds = tc_floor_mod(late.seconds, TC_SECONDS_PER_DAY) -
+                            tc_floor_mod(early.seconds, TC_SECONDS_PER_DAY);
+    const int64_t nanos = seconds * TC_NANOS_PER_SECOND + late.nanos - early.nanos;
+    int64_t months = (int64_t)(to.year - from.year) * 12 + to.month - from.month;
+    int64_t days = to.day - from.day - (nanos < 0);
+    if (days < 0) {
+        days += tc_days_in_month(from.year, from.month);
+        months--;
+    }
+    const int64_t sign = is_negative ? -1 : 1;
+    return give_interval(call, row, sign * months, sign * days,
+                         (__int128_t)sign * tc_floor_mod(nanos, TC_NANOS_PER_DAY), err);
+}
+
+/* Takes as many whole units out of *nanos as a field can hold. */
+static int32_t take_units(__int128_t *nanos, int64_t unit)
+{
+    const int32_t count = (int32_t)TC_MAX(TC_MIN(*nanos / unit, INT32_MAX), INT32_MIN);
+    *nanos -= (__int128_t)count * unit;
+    return count;
+}
+
+/* It cannot fail: what a full field leaves fits the smaller ones, as it did in the argument. */
+TC_ROWWISE(justify_interval)
+{
+    (void)err;
+    __int128_t nanos = tc_interval_nanos(&TC_ARGUMENT(call, 0, tc_interval, row));
+    const int32_t months = take_units(&nanos, TC_DAYS_PER_MONTH * TC_NANOS_PER_DAY);
+    const int32_t days = take_units(&nanos, TC_NANOS_PER_DAY);
+    TC_RESULT(call, tc_interval, row) = (tc_interval){months, days, (int64_t)nanos};
+    return TC_OK;
+}
+
 /* Also negates a lone operand. */
 TC_ROWWISE(add_intervals)
 {
@@ -128,11 +170,12 @@ TC_ROWWISE(scale_interval)
         name, TC_TYPE_##result, {TC_TYPE_##a, TC_TYPE_##b}, TC_CAN_FAIL, function, \
             .variant = (sign)                                                      \
     }
-#define FOR_TIMES(type)                                        \
-    OPERATOR("+", type, type, INTERVAL, add_interval, 1),      \
-        OPERATOR("+", type, INTERVAL, type, add_interval, 1),  \
-        OPERATOR("-", type, type, INTERVAL, add_interval, -1), \
-        OPERATOR("-", INTERVAL, type, type, subtract_times, -1)
+#define FOR_TIMES(type)                                          \
+    OPERATOR("+", type, type, INTERVAL, add_interval, 1),        \
+        OPERATOR("+", type, INTERVAL, type, add_interval, 1),    \
+        OPERATOR("-", type, type, INTERVAL, add_interval, -1),   \
+        OPERATOR("-", INTERVAL, type, type, subtract_times, -1), \
+        OPERATOR("age", INTERVAL, type, type, age, 0)
 
 const tc_function tc_time_arithmetic_functions[] = {
     OPERATOR("+", DATE, DATE, INT64, add_days, 1),
@@ -148,5 +191,6 @@ const tc_function tc_time_arithmetic_functions[] = {
     OPERATOR("*", INTERVAL, INTERVAL, DOUBLE, scale_interval, 1),
     OPERATOR("*", INTERVAL, DOUBLE, INTERVAL, scale_interval, 1),
     OPERATOR("/", INTERVAL, INTERVAL, DOUBLE, scale_interval, -1),
+    {"justify_interval", TC_TYPE_INTERVAL, {TC_TYPE_INTERVAL}, .kernel = justify_interval},
     {0},
 };

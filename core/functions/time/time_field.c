@@ -213,6 +213,25 @@ static tc_status date_trunc(const tc_call *call, tc_error *err)
     return for_each_row(call, DOW, truncate_time, err);
 }
 
+/* As if the session were in the zone. */
+static tc_status date_trunc_in_zone(const tc_call *given, tc_error *err)
+{
+    tc_context context = tc_context_apart(given->context);
+    tc_call call = *given;
+    call.context = &context;
+    field which = FIELD_COUNT;
+    for (size_t row = 0; row < call.rows; row++) {
+        if (call.skip[row])
+            continue;
+        if (which == FIELD_COUNT || call.operands[2].row_mask)
+            TC_TRY(tc_zone_argument(given, 2, row, &context.zone, err));
+        if (which == FIELD_COUNT || call.operands[0].row_mask)
+            TC_TRY(find_field(tc_text_argument(given, 0, row), DOW, &which, err));
+        TC_TRY(truncate_time(&call, row, which, err));
+    }
+    return TC_OK;
+}
+
 #define FIELD(name, result, type, function)                                    \
     {                                                                          \
         name, TC_TYPE_##result, {TC_TYPE_STRING, TC_TYPE_##type}, TC_CAN_FAIL, \
@@ -230,5 +249,10 @@ const tc_function tc_time_field_functions[] = {
     FIELD("date_trunc", TIMESTAMP, TIMESTAMP, date_trunc),
     FIELD("date_trunc", TIMESTAMPTZ, TIMESTAMPTZ, date_trunc),
     FIELD("date_trunc", TIMESTAMP_NS, TIMESTAMP_NS, date_trunc),
+    {"date_trunc",
+     TC_TYPE_TIMESTAMPTZ,
+     {TC_TYPE_STRING, TC_TYPE_TIMESTAMPTZ, TC_TYPE_STRING},
+     TC_CAN_FAIL,
+     .kernel = date_trunc_in_zone},
     {0},
 };

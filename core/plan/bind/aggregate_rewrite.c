@@ -3,6 +3,7 @@
 #include "plan/bind/call/gapfill.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
+#include "plan/rewrite/interval_keys.h"
 
 #include "data/numeric/decimal.h"
 #include "functions/aggregate/ordered/rows.h"
@@ -230,6 +231,14 @@ static tc_status check_stream_input(const planner *self, const tc_plan *input)
     return TC_OK;
 }
 
+/* A continuous view's states are stored by their keys' bytes, so it keeps equal intervals apart. */
+static const tc_plan *group(const tc_binder *binder, tc_expr_maker maker, const tc_plan *input,
+                            tc_aggregation aggregation)
+{
+    return (binder->stream_rows ? tc_plan_aggregate : tc_plan_group_equal)(maker, input,
+                                                                           aggregation);
+}
+
 static const tc_plan *make_node(planner *self, const tc_plan *input)
 {
     const tc_grouping *grouping = &self->grouping;
@@ -263,7 +272,7 @@ static const tc_plan *make_node(planner *self, const tc_plan *input)
         if (!*result)
             return NULL;
     }
-    return tc_plan_aggregate(self->maker, project_operands(self, input), aggregation);
+    return group(self->binder, self->maker, project_operands(self, input), aggregation);
 }
 
 static const tc_expr *refuse_column(const planner *self, const tc_expr *column)
@@ -399,6 +408,6 @@ const tc_plan *tc_bind_distinct(tc_binder *binder, const tc_syntax *query, const
         return tc_refuse_as(binder, query->query->order_by.first,
                             TC_SQLSTATE_INVALID_COLUMN_REFERENCE,
                             "with SELECT DISTINCT, ORDER BY can only use what is selected");
-    return tc_plan_aggregate(tc_maker_at(binder, query), input,
-                             (tc_aggregation){.key_count = list->count});
+    return group(binder, tc_maker_at(binder, query), input,
+                 (tc_aggregation){.key_count = list->count});
 }

@@ -62,6 +62,15 @@ static const tc_syntax *expand_date_round(tc_binder *binder, const tc_syntax *ca
                 &NODE(STRING, "2000-01-01 00:00:00+00"));
 }
 
+/* With one time, it counts up to the start of today. */
+static const tc_syntax *expand_age(tc_binder *binder, const tc_syntax *call)
+{
+    return call->operands.count == 1
+               ? MAKE(*call, make(binder, NODE(CALL, "current_date"), NULL, 0),
+                      call->operands.first)
+               : call;
+}
+
 /* In a continuous query it marks a sliding window, whose condition never comes here. Anywhere else
  * in one, it would look like a window and be none. */
 static const tc_syntax *expand_clock(tc_binder *binder, const tc_syntax *call)
@@ -147,6 +156,7 @@ const tc_syntax *tc_expand_shorthand(tc_binder *binder, const tc_syntax *call)
         {"hour", expand_truncation},
         {"minute", expand_truncation},
         {"second", expand_truncation},
+        {"age", expand_age},
         {"date_round", expand_date_round},
         {"time_weight", expand_time_weight},
         {"string_agg", expand_string_agg},

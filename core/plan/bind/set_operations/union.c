@@ -6,6 +6,7 @@
 #include "functions/expr/coerce.h"
 #include "plan/aggregate.h"
 #include "plan/bind/refuse.h"
+#include "plan/rewrite/interval_keys.h"
 #include "plan/rewrite/reshape.h"
 
 /* A branch as a projection that is not made yet, so that its literals can take the union's types.
@@ -103,8 +104,8 @@ static const tc_plan *count_copies(tc_expr_maker maker, const tc_plan **parts)
                                   "second", is_in + 1, 1);
         calls[i] = (tc_aggregate_call){tc_aggregate_find("count"), .filter = width + i};
     }
-    return tc_plan_aggregate(maker, tc_plan_union(maker, parts, 2),
-                             (tc_aggregation){width, .calls = calls, .call_count = 2});
+    return tc_plan_group_equal(maker, tc_plan_union(maker, parts, 2),
+                               (tc_aggregation){width, .calls = calls, .call_count = 2});
 }
 
 static const tc_plan *intersect_or_except(tc_expr_maker maker, const tc_query_syntax *query,
@@ -173,6 +174,6 @@ const tc_plan *tc_bind_union(tc_binder *binder, const tc_syntax *node)
         return intersect_or_except(maker, node->query, inputs);
     const tc_plan *all = tc_plan_union(maker, inputs, items.count);
     return node->query->is_distinct_set
-               ? tc_plan_aggregate(maker, all, (tc_aggregation){.key_count = width})
+               ? tc_plan_group_equal(maker, all, (tc_aggregation){.key_count = width})
                : all;
 }

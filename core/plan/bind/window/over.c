@@ -7,6 +7,7 @@
 #include "functions/expr/evaluator.h"
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
+#include "plan/rewrite/interval_keys.h"
 
 #define MAX_NAMED_WINDOWS 256
 
@@ -43,13 +44,13 @@ tc_status tc_window_add_operand(tc_binder *binder, tc_windows_seen *seen, const 
 tc_status tc_window_add_key(tc_binder *binder, tc_windows_seen *seen, const tc_expr *value,
                             uint32_t *out)
 {
+    const tc_expr_maker maker = {binder->context, binder->arena, binder->err,
+                                 value ? value->sql_position : 0};
     if (value && tc_type_of(value->type)->family == TC_FAMILY_FLOAT) {
-        const tc_expr_maker maker = {binder->context, binder->arena, binder->err,
-                                     value->sql_position};
         value = tc_expr_binary(maker, "+", value,
                                tc_expr_constant(maker, &(tc_value){.type = value->type}));
     }
-    return tc_window_add_operand(binder, seen, value, out);
+    return tc_window_add_operand(binder, seen, tc_expr_interval_key(maker, value), out);
 }
 
 bool tc_window_uses_share_order(const tc_window_use *a, const tc_window_use *b)
