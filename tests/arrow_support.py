@@ -1,7 +1,8 @@
 """A Python that has pyarrow, Polars, DuckDB and Spark.
 
 Running this file installs it from conda-forge, if micromamba is there to do it. With arguments, it
-runs that Python on them instead, set up to import the tercet of this build.
+runs that Python on them instead, set up to import the tercet of this build. With --no-library
+first, they only drive the programs, so a sanitized build will do.
 """
 
 import os
@@ -27,11 +28,12 @@ def install():
 
 
 def run(arguments):
-    if support.SANITIZED or not PYTHON.exists():
-        print("Skipped:", "Python cannot load a sanitized library" if support.SANITIZED
+    loads_library = arguments[0] != "--no-library"
+    if (support.SANITIZED and loads_library) or not PYTHON.exists():
+        print("Skipped:", "Python cannot load a sanitized library" if PYTHON.exists()
               else f"{PYTHON} is absent; tests/run installs it with micromamba")
         sys.exit(SKIPPED)
-    os.execve(PYTHON, [PYTHON, *arguments], {
+    os.execve(PYTHON, [PYTHON, *(arguments if loads_library else arguments[1:])], {
         **os.environ, "LD_LIBRARY_PATH": str(support.BUILD),
         "PYTHONPATH": f"{support.ROOT}/tests:{support.ROOT}/deploy/python"})
 

@@ -5,6 +5,7 @@
 #include "formats/file_formats.h"
 #include "formats/file_set.h"
 #include "formats/option_codec.h"
+#include "formats/parquet/parquet.h"
 #include "proto/files.pb-c.h"
 
 static Tercet__FileInput input_message(const tc_input *input, const tc_input *previous)
@@ -111,7 +112,7 @@ static bool is_sound(const Tercet__FileInput *input, const tc_input *previous)
            input->text_size < UINT64_C(1) << 48 && input->start <= input->text_size &&
            (input->width > 0 || input->start == input->text_size) &&
            input->width <= TC_MAX_COLUMNS && input->width <= input->stride &&
-           input->stride <= TC_MAX_ROW_CELLS && input->format < TC_FILES_COUNT &&
+           input->stride <= TC_MAX_ROW_CELLS && input->format <= TC_FILES_JSON &&
            (!input->has_names || has_all_names);
 }
 
@@ -218,10 +219,14 @@ tc_status tc_file_discover_schema(tc_context *context, const tc_file_spec *spec,
                                   tc_buffer *out, tc_error *err)
 {
     tc_file_set *set;
-    TC_TRY(tc_file_set_open(context, spec, true, every_cell, &set, err));
-    const tc_status status = pack(set, out, err);
+    if (tc_file_format_of_spec(spec) == TC_FILES_PARQUET)
+        return tc_parquet_discover_schema(context, spec, out, err);
+    tc_status status = tc_file_set_open(context, spec, true, every_cell, &set, err);
+    if (status == TC_OK)
+        status = pack(set, out, err);
     tc_file_set_destroy(set);
-    return status;
+    return tc_met_parquet(status, err) ? tc_parquet_discover_schema(context, spec, out, err)
+                                       : status;
 }
 
 /* A shard may have the columns in another order. */
@@ -273,10 +278,34 @@ static tc_status combine(tc_file_set *set, const tc_shard_schema *schemas, size_
     return TC_OK;
 }
 
+/* A shard without data cannot tell its format, unless its pattern has an extension. */
+static tc_status check_empty(tc_memory *memory, const tc_shard_schema *schema, tc_error *err)
+{
+    tc_arena arena = {.memory = memory};
+    Tercet__FileTable *message;
+    tc_status status = tc_message_unpack(&tercet__file_table__descriptor, schema->bytes,
+                                         schema->length, &arena, &message, err);
+    for (size_t i = 0; status == TC_OK && i < message->n_inputs; i++)
+        if (message->inputs[i]->file_size > 0)
+            status = tc_fail(err, TC_ERR_DATA, "%s is text, but other shards are Parquet",
+                             message->inputs[i]->path);
+    tc_arena_release(&arena);
+    return status;
+}
+
 tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
                                 const tc_shard_schema *schemas, size_t count, tc_table **out,
                                 tc_error *err)
 {
+    bool has_parquet = false;
+    *out = NULL;
+    for (size_t i = 0; i < count; i++)
+        has_parquet |= tc_parquet_is_shard(&schemas[i]);
+    for (size_t i = 0; has_parquet && i < count; i++)
+        if (!tc_parquet_is_shard(&schemas[i]))
+            TC_TRY(check_empty(context->memory, &schemas[i], err));
+    if (has_parquet)
+        return tc_parquet_table_combine(context, schemas, count, out, err);
     tc_arena arena = {.memory = context->memory};
     tc_file_set *set;
     tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,

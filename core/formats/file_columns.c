@@ -1,9 +1,11 @@
 /* The columns of a table of several files, and where each file has them. */
 #include "base/text/names.h"
 #include "formats/csv/layout.h"
+#include "formats/file_list.h"
 #include "formats/file_set.h"
 #include "formats/json/layout.h"
 #include "formats/name_list.h"
+#include "formats/parquet/parquet.h"
 
 /* The file that names the columns: the first with a header, else the first with rows. */
 static const tc_input *find_model(const tc_file_set *set)
@@ -146,7 +148,7 @@ tc_status tc_file_table_find_undeclared(tc_context *context, const tc_table *tab
                                         const char **name, const char **path, tc_error *err)
 {
     tc_file_set *set = (tc_file_set *)table;
-    *name = NULL;
+    *name = tc_is_parquet_table(table) ? tc_parquet_table_find_undeclared(table, path) : NULL;
     for (size_t i = 0; table->methods->scan == tc_file_set_scan && !*name && i < set->input_count;
          i++) {
         tc_input *input = &set->inputs[i];
@@ -190,13 +192,6 @@ static tc_status check_text_columns(const tc_file_set *set, tc_error *err)
     return TC_OK;
 }
 
-/* To another process, such a path means another file. */
-static bool names_own_descriptor(const char *path)
-{
-    return strcmp(path, "/dev/stdin") == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
-           strncmp(path, "/proc/self/", 11) == 0;
-}
-
 tc_status tc_file_set_match(tc_file_set *set, tc_error *err)
 {
     const tc_input *model = find_model(set);
@@ -208,7 +203,7 @@ tc_status tc_file_set_match(tc_file_set *set, tc_error *err)
     for (size_t i = 0; i < set->input_count; i++) {
         tc_input *input = &set->inputs[i];
         set->table.bytes += input->size;
-        if (input->is_stream || names_own_descriptor(input->path))
+        if (input->is_stream || tc_path_names_own_descriptor(input->path))
             set->table.reach = TC_REACH_PRIVATE;
         if (i > 0 && input->layout.names == input[-1].layout.names &&
             input->layout.width == input[-1].layout.width)

@@ -5,6 +5,7 @@
 #include "formats/csv/layout.h"
 #include "formats/file_set.h"
 #include "formats/json/layout.h"
+#include "formats/parquet/parquet.h"
 
 /* CSV and JSON share a table, since one glob may hold both. */
 const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
@@ -13,6 +14,10 @@ const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
                        {".json", ".jsonl", ".ndjson", ".geojson"},
                        tc_text_table_open,
                        tc_text_table_decode},
+    [TC_FILES_PARQUET] = {"read_parquet",
+                          {".parquet", ".parq", ".pq"},
+                          tc_parquet_table_open,
+                          tc_parquet_table_decode},
 };
 
 tc_file_format tc_file_format_of_reader(const char *name)
@@ -56,15 +61,18 @@ tc_file_format tc_file_format_guess(const char *path, const char *start)
     return tc_starts_as_json(start) ? TC_FILES_JSON : TC_FILES_CSV;
 }
 
-tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
-                             tc_error *err)
+tc_file_format tc_file_format_of_spec(const tc_file_spec *spec)
 {
     tc_file_format format = spec->format;
     if (format == TC_FILES_BY_NAME && spec->pattern_count > 0)
         format = format_of_path(spec->patterns[0]);
-    if (format == TC_FILES_BY_NAME)
-        format = TC_FILES_CSV;
-    return tc_file_formats[format].open(context, spec, out, err);
+    return format == TC_FILES_BY_NAME ? TC_FILES_CSV : format;
+}
+
+tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
+                             tc_error *err)
+{
+    return tc_file_formats[tc_file_format_of_spec(spec)].open(context, spec, out, err);
 }
 
 void tc_file_format_encode(tc_file_format format, tc_buffer *out)
@@ -87,14 +95,21 @@ tc_status tc_file_format_check(const char *path, const char *start, tc_error *er
     static const char *const formats[][2] = {
         {"PK\x03\x04", "a zip archive or an Excel workbook"},
         {"\xd0\xcf\x11\xe0", "an Excel workbook"},
-        {"PAR1\x15", "a Parquet file"},
         {"\xfd\x37zXZ", "compressed with xz"},
         {"BZh91AY&SY", "compressed with bzip2"},
     };
+    if (tc_starts_as_parquet(start)) {
+        tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_WRONG_OBJECT_TYPE, "%s is a Parquet file",
+                        path);
+        tc_error_hint(err, "read it with read_parquet");
+        return TC_ERR_DATA;
+    }
     for (size_t i = 0; i < TC_COUNT(formats); i++) {
         if (!strncmp(start, formats[i][0], strlen(formats[i][0]))) {
             tc_error_set(err, TC_ERR_DATA, "%s is %s", path, formats[i][1]);
-            tc_error_hint(err, "save it as CSV or JSON, plain or compressed with gzip or zstd");
+            tc_error_hint(
+                err,
+                "save it as Parquet, or as CSV or JSON, plain or compressed with gzip or zstd");
             return TC_ERR_DATA;
         }
     }

@@ -22,10 +22,24 @@ void tc_file_format_encode(tc_file_format format, tc_buffer *out);
 /* TC_FILES_BY_NAME if no reader has that name. */
 tc_file_format tc_file_format_of_reader(const char *name);
 
+/* The one that the spec names, else that of its first pattern's extension, else CSV. */
+tc_file_format tc_file_format_of_spec(const tc_file_spec *spec);
+
 /* `start` is the first few bytes of a file, and a NUL. */
 
 /* Whether a file in a table of text is CSV or JSON: by the extension before that of any
  * compression, else by the text. */
 tc_file_format tc_file_format_guess(const char *path, const char *start);
-/* Fails, naming it, for a well-known format that is not read. */
+/* Fails, naming it, for a well-known format that is not text. */
 TC_MUST_CHECK tc_status tc_file_format_check(const char *path, const char *start, tc_error *err);
+
+static inline bool tc_starts_as_parquet(const char *start)
+{
+    return strncmp(start, "PAR1\x15", 5) == 0;
+}
+
+/* Whether reading files as text failed because one of them is Parquet. */
+static inline bool tc_met_parquet(tc_status status, const tc_error *err)
+{
+    return status == TC_ERR_DATA && err->sqlstate == TC_SQLSTATE_WRONG_OBJECT_TYPE;
+}

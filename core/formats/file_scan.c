@@ -1,6 +1,7 @@
 /* A table of files as a source of batches. A position is a block. */
 #include "formats/convert/convert.h"
 #include "formats/file_set.h"
+#include "formats/parquet/parquet.h"
 #include "objects/location.h"
 
 #define PROBE_BLOCKS 64
@@ -250,6 +251,8 @@ static tc_status check_markers(const tc_file_set *set, tc_error *err)
 
 uint64_t tc_file_table_least_split_bytes(const tc_table *table)
 {
+    if (tc_is_parquet_table(table))
+        return tc_parquet_table_least_split_bytes(table);
     const tc_file_set *set = (const tc_file_set *)table;
     uint64_t least = LEAST_SPLIT_BYTES;
     for (size_t i = 0; i < set->input_count; i++) {

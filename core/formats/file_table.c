@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "formats/file_formats.h"
+#include "formats/file_list.h"
 #include "formats/file_set.h"
-#include "objects/location.h"
+#include "formats/parquet/parquet.h"
 
 /* The sample: everything, or this many blocks from the first row to the last. */
 #define SAMPLE_BLOCKS 5
@@ -113,49 +115,16 @@ tc_status tc_file_set_create(tc_memory *memory, const tc_option *options, size_t
     return TC_OK;
 }
 
-typedef struct {
-    const char **paths;
-    size_t count;
-} matches;
-
-static tc_status match_pattern(tc_file_set *set, const tc_context *context, const char *pattern,
-                               bool may_be_empty, matches *out, tc_error *err)
-{
-    static const char *standard_input[] = {"-"};
-    *out = (matches){standard_input, 1};
-    if (strcmp(pattern, "-") != 0)
-        TC_TRY(tc_location_glob(context, pattern, &set->arena, &out->paths, &out->count, err));
-    if (out->count > 0 || may_be_empty)
-        return TC_OK;
-    if (strpbrk(pattern, "*?[") || tc_location_is_object(pattern))
-        return tc_fail_as(err, TC_ERR_IO, TC_SQLSTATE_UNDEFINED_FILE, "no file matches %s",
-                          pattern);
-    /* Opening it tells why it is not there. */
-    tc_file file = TC_FILE_CLOSED;
-    TC_TRY(tc_file_open(context->fs, pattern, &file, err));
-    tc_file_close(&file);
-    return tc_fail_as(err, TC_ERR_IO, TC_SQLSTATE_UNDEFINED_FILE, "no file matches %s", pattern);
-}
-
 static tc_status list_inputs(tc_file_set *set, const tc_context *context, const tc_file_spec *spec,
                              bool may_be_empty, tc_error *err)
 {
-    matches *found = tc_arena_alloc(&set->arena, spec->pattern_count, sizeof *found, err);
-    if (!found ||
-        (spec->pattern_count > 0 && !(set->table.name = copy_name(set, spec->patterns[0], err))))
+    tc_file_list list;
+    TC_TRY(tc_file_list_make(context, spec, may_be_empty, &set->arena, &list, err));
+    set->table.name = list.name;
+    if (!(set->inputs = tc_arena_alloc(&set->arena, list.count, sizeof *set->inputs, err)))
         return TC_ERR_MEMORY;
-    if (!strcmp(set->table.name, "-"))
-        set->table.name = "standard input";
-    size_t total = 0;
-    for (size_t i = 0; i < spec->pattern_count; i++) {
-        TC_TRY(match_pattern(set, context, spec->patterns[i], may_be_empty, &found[i], err));
-        total += found[i].count;
-    }
-    if (!(set->inputs = tc_arena_alloc(&set->arena, total, sizeof *set->inputs, err)))
-        return TC_ERR_MEMORY;
-    for (size_t i = 0; i < spec->pattern_count; i++)
-        for (size_t j = 0; j < found[i].count; j++)
-            set->inputs[set->input_count++].path = found[i].paths[j];
+    for (; set->input_count < list.count; set->input_count++)
+        set->inputs[set->input_count].path = list.paths[set->input_count];
     return TC_OK;
 }
 
@@ -216,12 +185,30 @@ tc_status tc_file_set_open(tc_context *context, const tc_file_spec *spec, bool m
     return status;
 }
 
+/* A pipe cannot be read again, so its spool is handed on. */
+static tc_status reopen_as_parquet(const tc_file_set *set, tc_context *context,
+                                   const tc_file_spec *spec, tc_table **out, tc_error *err)
+{
+    const tc_input *only = set->input_count == 1 ? set->inputs : NULL;
+    return only && only->is_stream ? tc_parquet_table_open_spool(context, spec, only->path,
+                                                                 only->spool, only->size, out, err)
+                                   : tc_parquet_table_open(context, spec, out, err);
+}
+
 tc_status tc_text_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
                              tc_error *err)
 {
     tc_file_set *set;
-    const tc_status status = tc_file_set_open(context, spec, false, false, &set, err);
-    *out = (tc_table *)set;
+    tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,
+                                          spec->declared, &set, err);
+    if (status == TC_OK)
+        status = fill(set, context, spec, false, false, err);
+    *out = status == TC_OK ? &set->table : NULL;
+    if (status == TC_OK)
+        return TC_OK;
+    if (spec->format == TC_FILES_BY_NAME && tc_met_parquet(status, err))
+        status = reopen_as_parquet(set, context, spec, out, err);
+    tc_file_set_destroy(set);
     return status;
 }
 
@@ -267,7 +254,10 @@ tc_status tc_file_table_open_received(tc_context *context, const tc_file_spec *s
     if (status != TC_OK)
         tc_file_set_destroy(set);
     *out = status == TC_OK ? &set->table : NULL;
-    return status;
+    return tc_met_parquet(status, err)
+               ? tc_parquet_table_open_spool(context, spec, text->name, text->file, text->size, out,
+                                             err)
+               : status;
 }
 
 const tc_input *tc_file_table_first_input(const tc_table *table)

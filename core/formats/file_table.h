@@ -1,13 +1,14 @@
-/* Text files as a table. */
+/* Files as a table. */
 #pragma once
 #include "data/table.h"
 #include "data/value.h"
 
 /* The numbers travel between processes: append only. See formats/file_formats.h. */
 typedef enum {
-    TC_FILES_BY_NAME, /* by each file's extension; CSV when it says nothing */
+    TC_FILES_BY_NAME, /* by each file's extension, else by its first bytes */
     TC_FILES_CSV,
     TC_FILES_JSON,
+    TC_FILES_PARQUET,
     TC_FILES_COUNT,
 } tc_file_format;
 

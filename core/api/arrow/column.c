@@ -1,8 +1,7 @@
-#include <math.h>
-
 #include "api/arrow/layout.h"
 #include "base/text/utf8.h"
 #include "data/numeric/decimal.h"
+#include "data/numeric/half.h"
 #include "data/types/array.h"
 
 #define VIEW_FIRST_DATA_BUFFER 2
@@ -96,16 +95,6 @@ static tc_status fail_range(const cell *from, tc_error *err)
 {
     return tc_fail(err, TC_ERR_DATA, "the value is out of the range of %s",
                    tc_type_name(from->column->type));
-}
-
-static float half_to_float(uint64_t bits)
-{
-    const int exponent = (int)(bits >> 10 & 31);
-    const float fraction = (float)(bits & 1023);
-    const float size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
-                       : exponent == 0 ? ldexpf(fraction, -24)
-                                       : ldexpf(fraction + 1024, exponent - 25);
-    return bits >> 15 ? -size : size;
 }
 
 static tc_status read_decimal(const cell *from, void *out, tc_error *err)
@@ -257,7 +246,7 @@ static tc_status read_cell(const cell *from, void *out, uint8_t *is_null, tc_err
         *(uint8_t *)out = bit_at(from->array->buffers[1], from->slot);
         break;
     case TC_ARROW_HALF:
-        *(float *)out = half_to_float(unsigned_at(from, 0));
+        *(float *)out = tc_half_to_float((uint16_t)unsigned_at(from, 0));
         break;
     case TC_ARROW_DECIMAL:
         return read_decimal(from, out, err);

@@ -156,7 +156,8 @@ static void detect_framing(reader *self)
     const tc_file_format format = self->data.spec.format;
     const bool is_compressed = first == 0x1f || strncmp(text, "(\xb5", 2) == 0;
     const bool is_utf16 = first >= 0xfe || memchr(text, 0, TC_MIN(length, 64));
-    if (is_compressed || is_utf16 || (first == '[' && format != TC_FILES_CSV)) {
+    if (is_compressed || is_utf16 || tc_starts_as_parquet(text) ||
+        (first == '[' && format != TC_FILES_CSV)) {
         self->framing = FRAMING_NONE;
     } else if (format == TC_FILES_JSON || (first == '{' && format != TC_FILES_CSV)) {
         self->framing = length > 0 ? FRAMING_LINES : FRAMING_UNKNOWN;

@@ -1,0 +1,28 @@
+/* Parquet's hybrid of run-length encoding and bit packing, which holds levels, the indexes into
+ * dictionaries, and booleans. It may read up to TC_PADDING bytes past the end. */
+#pragma once
+#include "formats/parquet/bytes.h"
+
+typedef struct {
+    tc_byte_range bytes; /* after the current run */
+    unsigned width;      /* in bits, up to 32 */
+    uint64_t left;       /* of the current run */
+    uint32_t repeated;
+    const uint8_t *packed; /* NULL in a run of one value */
+    uint64_t taken;        /* of the packed values */
+    bool is_high_bit_first;
+} tc_rle_decoder;
+
+static inline tc_rle_decoder tc_rle_open(tc_byte_range bytes, unsigned width)
+{
+    return (tc_rle_decoder){.bytes = bytes, .width = width};
+}
+
+/* One packed run without a header: PLAIN booleans, or with the high bit first BIT_PACKED levels.
+ * The width is not 0. */
+tc_rle_decoder tc_rle_open_packed(tc_byte_range bytes, unsigned width, bool is_high_bit_first);
+
+/* False if there are fewer. */
+bool tc_rle_read(tc_rle_decoder *decoder, size_t count, uint32_t *out);
+/* Passes over the next `count` values, if they are part of one run of `value`. */
+bool tc_rle_pass_run(tc_rle_decoder *decoder, size_t count, uint32_t value);

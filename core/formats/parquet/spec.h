@@ -1,0 +1,129 @@
+/* The numbers that the Parquet format (apache/parquet-format, parquet.thrift) gives to things. */
+#pragma once
+
+#define TC_PARQUET_MAGIC "PAR1"
+#define TC_PARQUET_MAGIC_BYTES 4
+
+/* Before a column's name, the key under which a file that Tercet wrote names the column's SQL type,
+ * if Parquet has none like it. */
+#define TC_PARQUET_TYPE_KEY "tercet:type:"
+
+/* The types of Thrift's compact protocol, in which all metadata is written. */
+typedef enum {
+    TC_THRIFT_STOP,
+    TC_THRIFT_TRUE,
+    TC_THRIFT_FALSE,
+    TC_THRIFT_BYTE,
+    TC_THRIFT_I16,
+    TC_THRIFT_I32,
+    TC_THRIFT_I64,
+    TC_THRIFT_DOUBLE,
+    TC_THRIFT_BINARY,
+    TC_THRIFT_LIST,
+    TC_THRIFT_SET,
+    TC_THRIFT_MAP,
+    TC_THRIFT_STRUCT,
+} tc_thrift_type;
+
+typedef enum {
+    TC_PARQUET_BOOLEAN,
+    TC_PARQUET_INT32,
+    TC_PARQUET_INT64,
+    TC_PARQUET_INT96,
+    TC_PARQUET_FLOAT,
+    TC_PARQUET_DOUBLE,
+    TC_PARQUET_BYTE_ARRAY,
+    TC_PARQUET_FIXED_LEN_BYTE_ARRAY,
+} tc_parquet_physical_type;
+
+enum {
+    TC_PARQUET_REQUIRED,
+    TC_PARQUET_OPTIONAL,
+    TC_PARQUET_REPEATED,
+};
+
+/* The fields of the union LogicalType. */
+enum {
+    TC_LOGICAL_NONE,
+    TC_LOGICAL_STRING,
+    TC_LOGICAL_MAP,
+    TC_LOGICAL_LIST,
+    TC_LOGICAL_ENUM,
+    TC_LOGICAL_DECIMAL,
+    TC_LOGICAL_DATE,
+    TC_LOGICAL_TIME,
+    TC_LOGICAL_TIMESTAMP,
+    TC_LOGICAL_INTERVAL, /* reserved: it exists only as a converted type */
+    TC_LOGICAL_INTEGER,
+    TC_LOGICAL_UNKNOWN, /* every value is NULL */
+    TC_LOGICAL_JSON,
+    TC_LOGICAL_BSON,
+    TC_LOGICAL_UUID,
+    TC_LOGICAL_FLOAT16,
+    TC_LOGICAL_VARIANT,
+    TC_LOGICAL_GEOMETRY,
+    TC_LOGICAL_GEOGRAPHY,
+};
+
+/* The fields of the union TimeUnit. */
+enum {
+    TC_PARQUET_MILLIS = 1,
+    TC_PARQUET_MICROS,
+    TC_PARQUET_NANOS,
+};
+
+/* ConvertedType, which older files have in place of logical types. */
+enum {
+    TC_CONVERTED_UTF8,
+    TC_CONVERTED_MAP,
+    TC_CONVERTED_MAP_KEY_VALUE,
+    TC_CONVERTED_LIST,
+    TC_CONVERTED_ENUM,
+    TC_CONVERTED_DECIMAL,
+    TC_CONVERTED_DATE,
+    TC_CONVERTED_TIME_MILLIS,
+    TC_CONVERTED_TIME_MICROS,
+    TC_CONVERTED_TIMESTAMP_MILLIS,
+    TC_CONVERTED_TIMESTAMP_MICROS,
+    TC_CONVERTED_UINT_8,
+    TC_CONVERTED_UINT_16,
+    TC_CONVERTED_UINT_32,
+    TC_CONVERTED_UINT_64,
+    TC_CONVERTED_INT_8,
+    TC_CONVERTED_INT_16,
+    TC_CONVERTED_INT_32,
+    TC_CONVERTED_INT_64,
+    TC_CONVERTED_JSON,
+    TC_CONVERTED_BSON,
+    TC_CONVERTED_INTERVAL,
+};
+
+enum {
+    TC_PARQUET_PLAIN,
+    TC_PARQUET_PLAIN_DICTIONARY = 2,
+    TC_PARQUET_RLE,
+    TC_PARQUET_BIT_PACKED,
+    TC_PARQUET_DELTA_BINARY_PACKED,
+    TC_PARQUET_DELTA_LENGTH_BYTE_ARRAY,
+    TC_PARQUET_DELTA_BYTE_ARRAY,
+    TC_PARQUET_RLE_DICTIONARY,
+    TC_PARQUET_BYTE_STREAM_SPLIT,
+};
+
+enum {
+    TC_PARQUET_UNCOMPRESSED,
+    TC_PARQUET_SNAPPY,
+    TC_PARQUET_GZIP,
+    TC_PARQUET_LZO,
+    TC_PARQUET_BROTLI,
+    TC_PARQUET_LZ4,
+    TC_PARQUET_ZSTD,
+    TC_PARQUET_LZ4_RAW,
+};
+
+enum {
+    TC_PARQUET_DATA_PAGE,
+    TC_PARQUET_INDEX_PAGE,
+    TC_PARQUET_DICTIONARY_PAGE,
+    TC_PARQUET_DATA_PAGE_V2,
+};
