@@ -5,8 +5,9 @@
 #include "functions/time/time_bucket.h"
 #include "plan/nodes.h"
 
-/* To one partition. */
+/* To one partition, and to all that one process fills. */
 #define TC_MAX_ADDED_ROWS 10000000
+#define TC_MAX_TOTAL_ADDED_ROWS 100000000
 
 /* What a column holds in an added row. The letters are sent between processes. */
 typedef enum {

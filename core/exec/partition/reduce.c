@@ -6,11 +6,12 @@ typedef struct {
     tc_context *context;
     const tc_plan *node;
     tc_partitions *partitions;
+    _Atomic uint64_t shared_count;
 } reduce_source;
 
 typedef struct {
     tc_cursor base;
-    const reduce_source *source;
+    reduce_source *source;
     tc_partition_cursor *partitions;
     const tc_partition *waiting; /* taken, but not started */
     tc_partition_runner *runner;
@@ -58,16 +59,19 @@ static void destroy_cursor(tc_cursor *base)
 
 static tc_status prepare_cursor(reduce_cursor *cursor, tc_error *err)
 {
-    const reduce_source *source = cursor->source;
+    reduce_source *source = cursor->source;
+    const tc_table_function *function = tc_table_function_of(source->node);
     TC_TRY(tc_builder_init(&cursor->output, source->context->memory, source->base.schema, err));
     TC_TRY(source->partitions->open_cursor(source->partitions, &cursor->partitions, err));
-    return tc_table_function_of(source->node)
-        ->create_runner(source->context, source->node, &cursor->runner, err);
+    TC_TRY(function->create_runner(source->context, source->node, &cursor->runner, err));
+    if (function->share_count)
+        function->share_count(cursor->runner, &source->shared_count);
+    return TC_OK;
 }
 
 static tc_status open_cursor(tc_source *base, tc_cursor **out, tc_error *err)
 {
-    const reduce_source *source = (reduce_source *)base;
+    reduce_source *source = (reduce_source *)base;
     reduce_cursor *cursor = tc_alloc(source->context->memory, 1, sizeof *cursor, err);
     if (!cursor)
         return TC_ERR_MEMORY;
@@ -100,7 +104,7 @@ tc_status tc_reduce_open(tc_context *context, const tc_plan *node, tc_partitions
         {open_cursor, destroy_source, &node->schema, partitions->position_limit, false},
         context,
         node,
-        partitions};
+        .partitions = partitions};
     *out = &source->base;
     return TC_OK;
 }

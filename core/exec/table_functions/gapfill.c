@@ -14,6 +14,7 @@ typedef struct {
     const tc_context *context;
     const tc_plan *node;
     const tc_gapfill *spec;
+    _Atomic uint64_t *added; /* by all threads */
     tc_partition_reader reader;
     uint64_t row, rows;   /* the next group to write, and their number */
     int64_t bucket, last; /* the next bucket of the range, and the time that it ends with */
@@ -36,18 +37,19 @@ static tc_fill_kind fill_of(const gap_runner *self, size_t column)
 static tc_status check_added_rows(gap_runner *self, tc_error *err)
 {
     tc_series *series = &self->reader.series;
-    __int128_t added =
-        ((__int128_t)self->last - self->bucket) / tc_buckets_width(&self->spec->buckets) + 1;
-    if (added <= TC_MAX_ADDED_ROWS)
-        return TC_OK;
     uint64_t first, end = self->rows;
     TC_TRY(tc_series_find_time(series, 0, end, self->bucket, 0, &first, err));
     if (self->last < INT64_MAX)
-        TC_TRY(tc_series_find_time(series, first, end, self->last + 1, 0, &end, err));
-    if (added - (end - first) <= TC_MAX_ADDED_ROWS)
+        TC_TRY(tc_series_find_time(series, first, end, self->last + 1, end - first, &end, err));
+    const __int128_t span = (__int128_t)self->last - self->bucket;
+    const __int128_t added = span / tc_buckets_width(&self->spec->buckets) + 1 - (end - first);
+    const bool is_long = added > TC_MAX_ADDED_ROWS;
+    const uint64_t count = is_long || added < 0 ? 0 : (uint64_t)added;
+    if (!is_long && atomic_fetch_add(self->added, count) + count <= TC_MAX_TOTAL_ADDED_ROWS)
         return TC_OK;
-    tc_error_set(err, TC_ERR_LIMIT, "time_bucket_gapfill would add more than %d rows to one series",
-                 TC_MAX_ADDED_ROWS);
+    tc_error_set(err, TC_ERR_LIMIT, "time_bucket_gapfill would add more than %d rows %s",
+                 is_long ? TC_MAX_ADDED_ROWS : TC_MAX_TOTAL_ADDED_ROWS,
+                 is_long ? "to one series" : "in all");
     tc_error_hint(err, "use wider buckets, or a shorter range of time");
     err->sql_position = self->node->table_function.call.sql_position;
     return TC_ERR_LIMIT;
@@ -273,4 +275,10 @@ static tc_status create_runner(tc_context *context, const tc_plan *node, tc_part
     return status;
 }
 
-const tc_table_function tc_gapfill_function = {.create_runner = create_runner};
+static void share_count(tc_partition_runner *runner, _Atomic uint64_t *count)
+{
+    ((gap_runner *)runner)->added = count;
+}
+
+const tc_table_function tc_gapfill_function = {.create_runner = create_runner,
+                                               .share_count = share_count};

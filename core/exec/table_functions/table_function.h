@@ -87,6 +87,9 @@ typedef struct {
     tc_tail (*tail)(const tc_plan *node);
     /* NULL for a function that reads every row. */
     tc_chunk_use (*chunk_use)(const tc_plan *node);
+    /* Lends a new runner a count, from 0, that the node's runners in this process share. May be
+     * NULL. */
+    void (*share_count)(tc_partition_runner *runner, _Atomic uint64_t *count);
 } tc_table_function;
 
 /* The registry. Each entry is the signature of a tc_table_function. */

@@ -1,6 +1,8 @@
 /* time_bucket as in TimescaleDB, and date_bin. */
 #include "functions/time/time_bucket.h"
 
+#include <assert.h>
+
 #include "data/time/interval.h"
 #include "functions/time/moment.h"
 
@@ -144,7 +146,10 @@ bool tc_buckets_floor(const tc_buckets *buckets, int64_t time, int64_t *out)
 
 __int128_t tc_buckets_width(const tc_buckets *buckets)
 {
-    return tc_interval_nanos(&buckets->width) / nanos_per_tick(buckets->type);
+    const tc_interval width = buckets->width;
+    const int64_t tick = nanos_per_tick(buckets->type);
+    const int64_t days = (int64_t)width.months * TC_DAYS_PER_MONTH + width.days;
+    return (__int128_t)days * (TC_NANOS_PER_DAY / tick) + width.nanos / tick;
 }
 
 /* Lowers *next to the start of the bucket that holds the instant, if that is after `start`. */
@@ -226,6 +231,7 @@ static tc_status read_buckets(const tc_call *call, size_t count, size_t row, boo
 tc_status tc_buckets_describe(const tc_context *context, const tc_value *arguments, size_t count,
                               tc_buckets *out, tc_error *err)
 {
+    assert(count >= 2 && count <= TC_MAX_PARAMETERS);
     tc_operand operands[TC_MAX_PARAMETERS] = {0};
     for (size_t i = 0; i < count; i++)
         operands[i].vector = tc_value_vector(&arguments[i]);

@@ -2,6 +2,7 @@
 
 import random
 import re
+import unittest
 from collections import defaultdict
 from fractions import Fraction
 
@@ -196,6 +197,12 @@ class Grids(support.TercetTest):
             done = self.succeed("query", "--stats", "--memory-limit", "64MiB", sql)
             self.assertEqual(support.parse_csv(done.stdout)[1:], spell([wanted]))
             self.assertGreater(support.stats_of(done)["bytes_spilled"], 16 << 20)
+
+    @unittest.skipIf(support.SANITIZED, "it makes 100 million rows")
+    def test_the_rows_added_to_all_series_are_limited(self):
+        sql = ("SELECT count(*) FROM (SELECT k FROM generate_series(1, 1000) AS g (k) "
+               "GROUP BY k, time_bucket_gapfill(1, k, 0, 10000000))")
+        self.assertIn("more than 100000000 rows in all", self.refuse("query", sql))
 
     def test_continuous_views_refuse_them_by_name(self):
         self.query("CREATE STREAM s (time TIMESTAMP); CREATE TABLE t (time TIMESTAMP)",

@@ -135,7 +135,7 @@ static tc_status narrow(bounder *self, tc_type subject, const char *op, const tc
 {
     const tc_expr_maker maker = self->maker;
     const bool is_lower = op[0] == '>';
-    tc_value edge, is_inside;
+    tc_value edge = {0}, is_inside = {0};
     TC_TRY(evaluate(self, tc_expr_cast(maker, limit, subject), &edge));
     if (edge.is_null)
         return TC_OK;
