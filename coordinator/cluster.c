@@ -95,12 +95,16 @@ static tc_status substitute(void *self, const tc_plan *node, tc_source **out, tc
 
 static void add_totals(tc_cluster *cluster)
 {
-    for (const tc_stage_record *record = cluster->query.records; record; record = record->next)
-        for (size_t i = 0; i < cluster->file.worker_count; i++)
+    for (size_t i = 0; i < cluster->file.worker_count; i++) {
+        tc_worker_totals *totals = &cluster->totals[i];
+        totals->absences += cluster->query.stage_count > 0 && cluster->pool.workers[i].is_lost;
+        for (const tc_stage_record *record = cluster->query.records; record; record = record->next)
             if (record->outcomes[i]) {
-                cluster->totals[i].rows_sent += record->outcomes[i]->rows_sent;
-                cluster->totals[i].rows_received += record->outcomes[i]->rows_received;
+                totals->tasks++;
+                totals->rows_sent += record->outcomes[i]->rows_sent;
+                totals->rows_received += record->outcomes[i]->rows_received;
             }
+    }
 }
 
 static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan, tc_spool **out,
@@ -115,13 +119,13 @@ static tc_status run(tc_engine *engine, tc_context *context, const tc_plan *plan
                                  &cluster->run_arena, &distributed, err));
     TC_TRY(
         tc_cluster_query_begin(&cluster->query, &cluster->pool, context, &cluster->run_arena, err));
-    if (distributed->kind == TC_PLAN_EXCHANGE)
-        TC_TRY(run_stage(cluster, plan, distributed->exchange, out, err));
-    else
-        TC_TRY(tc_execute(context, distributed,
-                          &(tc_execution){.substitute = substitute, .self = cluster}, out, err));
+    const tc_execution how = {.substitute = substitute, .self = cluster};
+    tc_status status = distributed->kind == TC_PLAN_EXCHANGE
+                           ? run_stage(cluster, plan, distributed->exchange, out, err)
+                           : tc_execute(context, distributed, &how, out, err);
     add_totals(cluster);
-    const tc_status status = cluster->verifies ? tc_verify(context, plan, *out, err) : TC_OK;
+    TC_TRY(status);
+    status = cluster->verifies ? tc_verify(context, plan, *out, err) : TC_OK;
     if (status != TC_OK) {
         tc_spool_destroy(*out);
         *out = NULL;

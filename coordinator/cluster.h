@@ -31,6 +31,8 @@ tc_engine *tc_cluster_engine(tc_cluster *cluster);
 typedef struct {
     const char *name;
     uint64_t rows_sent, rows_received;
+    uint64_t tasks;    /* its parts in stages that succeeded */
+    uint64_t absences; /* runs with a stage that ended with it lost */
 } tc_worker_totals;
 
 /* Over all statements so far, one for each worker. */

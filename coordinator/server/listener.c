@@ -1,5 +1,6 @@
 #include "coordinator/server/listener.h"
 
+#include <arpa/inet.h>
 #include <stdio.h>
 
 #define SCHEME "tcp://"
@@ -37,6 +38,17 @@ tc_status tc_listener_open(tc_address *address, bool has_secret, const char *sec
                  tc_listener_print_address(address).text, secret_flag);
     tc_error_hint(err, "give %s FILE, or listen on 127.0.0.1", secret_flag);
     return TC_ERR_USAGE;
+}
+
+tc_caller tc_listener_caller(tc_server_port port, const struct sockaddr *peer)
+{
+    const struct sockaddr_in *four = (const void *)peer;
+    const struct sockaddr_in6 *six = (const void *)peer;
+    const bool is_six = peer->sa_family == AF_INET6;
+    tc_caller caller = {port, .address_port = ntohs(is_six ? six->sin6_port : four->sin_port)};
+    inet_ntop(peer->sa_family, is_six ? (const void *)&six->sin6_addr : &four->sin_addr,
+              caller.address, sizeof caller.address);
+    return caller;
 }
 
 static tc_status check_hidden(const tc_server *server, const char *flag, const char *path,

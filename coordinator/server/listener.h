@@ -1,6 +1,8 @@
 /* What any protocol needs to let clients in: a socket, a secret and a certificate. */
 #pragma once
-#include "coordinator/server/server.h"
+#include <sys/socket.h>
+
+#include "coordinator/server/client.h"
 #include "net/address.h"
 
 /* "HOST:PORT", with an IPv6 number in brackets, or only "PORT" for loopback. Port 0 takes a free
@@ -14,6 +16,9 @@ tc_address_text tc_listener_print_address(const tc_address *address);
  * `secret_flag`. */
 TC_MUST_CHECK tc_status tc_listener_open(tc_address *address, bool has_secret,
                                          const char *secret_flag, int *fd, tc_error *err);
+
+/* One who has not logged in yet. */
+tc_caller tc_listener_caller(tc_server_port port, const struct sockaddr *peer);
 
 /* A password or a token. */
 typedef struct {

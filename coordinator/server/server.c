@@ -1,37 +1,16 @@
 #include "coordinator/server/server.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "base/os/roots.h"
-#include "coordinator/cluster.h"
+#include "base/text/utf8.h"
+#include "coordinator/server/openssl.h"
+#include "coordinator/server/server_state.h"
 #include "objects/location.h"
 #include "session/live.h"
-
-struct tc_server {
-    tc_server_settings settings;
-    tc_memory *memory;
-    tc_admission *admission;
-    tc_fs fs;
-    tc_session_settings sessions; /* what those of all clients have in common */
-    atomic_bool is_stopping;
-
-    pthread_mutex_t lock;
-    tc_client *clients;
-    unsigned client_count;
-};
-
-struct tc_client {
-    tc_server *server;
-    tc_client *next;
-    atomic_bool cancelled;
-    tc_memory *memory;
-    tc_grant *grant;
-    tc_cluster *cluster; /* its own, since links to workers serve one thread */
-    tc_session *session;
-};
+#include "stream/streams.h"
 
 static tc_status check_folder(const char *flag, const char *path, tc_error *err)
 {
@@ -54,10 +33,12 @@ static tc_status prepare(tc_server *server, tc_error *err)
 {
     tc_client *client;
     tc_live *live;
+    tc_user nobody;
     server->sessions.memory = tc_admission_store_memory(server->admission);
     TC_TRY(tc_live_open(&server->sessions, &live, err));
     server->sessions.live = live;
-    TC_TRY(tc_client_open(server, server->settings.log, &client, err));
+    TC_TRY(tc_server_find_user(server, "", &nobody, err));
+    TC_TRY(tc_client_open(server, &(tc_caller){0}, server->settings.log, &client, err));
     tc_client_close(client);
     return TC_OK;
 }
@@ -80,7 +61,11 @@ tc_status tc_server_open(const tc_server_settings *settings, tc_server **out, tc
                .confined = true,
                .roots = settings->roots,
                .root_count = settings->root_count},
+        .rootless_fs = {.spill_dir = settings->spill_dir, .confined = true},
+        .host = tc_server_as_host(server),
         .sessions = {.fs = &server->fs,
+                     .make_verifier = tc_password_make_verifier,
+                     .host = &server->host,
                      .threads = tc_threads_for(memory, settings->threads),
                      .zone = settings->zone,
                      .timeout_ns = settings->timeout_ns,
@@ -107,7 +92,7 @@ void tc_server_stop(tc_server *server)
     pthread_mutex_lock(&server->lock);
     server->is_stopping = true;
     for (tc_client *client = server->clients; client; client = client->next)
-        tc_client_cancel(client);
+        tc_client_terminate(client);
     pthread_mutex_unlock(&server->lock);
 }
 
@@ -166,106 +151,35 @@ bool tc_server_exposes(const tc_server *server, const char *path)
     return tc_roots_check_path(&server->fs, path, &refusal) == TC_OK;
 }
 
-static tc_status admit(tc_server *server, tc_client *client, tc_error *err)
+tc_status tc_server_find_user(tc_server *server, const char *name, tc_user *out, tc_error *err)
 {
-    tc_status status = TC_OK;
-    pthread_mutex_lock(&server->lock);
-    if (server->is_stopping) {
-        status = tc_fail_as(err, TC_ERR_CANCELLED, TC_SQLSTATE_ADMIN_SHUTDOWN,
-                            "the server is shutting down");
-    } else if (server->client_count == tc_server_max_clients(server)) {
-        status = tc_fail_as(err, TC_ERR_LIMIT, TC_SQLSTATE_TOO_MANY_CONNECTIONS,
-                            "too many clients: the server's limit is %u", server->client_count);
-        tc_error_hint(err, "close idle connections, or raise --max-connections");
-    } else {
-        client->next = server->clients;
-        server->clients = client;
-        server->client_count++;
-    }
-    pthread_mutex_unlock(&server->lock);
+    tc_user_list users = {.memory = server->memory};
+    const tc_status status =
+        tc_users_load(tc_live_streams(server->sessions.live)->database, &users, err);
+    const bool is_name = status == TC_OK && tc_utf8_is_valid(name, strlen(name));
+    const tc_user *found = is_name ? tc_users_find(&users, name) : NULL;
+    *out = found ? *found : (tc_user){0};
+    tc_users_release(&users);
     return status;
 }
 
-static void dismiss(tc_server *server, const tc_client *client)
+tc_status tc_server_check_password(tc_server *server, const tc_user *user, const char *password,
+                                   bool *is_right, tc_error *err)
 {
+    uint8_t signature[TC_SCRAM_KEY_BYTES];
+    uint8_t *remembered = server->remembered[user->id % TC_REMEMBERED_PASSWORDS];
+    tc_scram_keys keys;
+    TC_TRY(tc_scram_keys_of(user, &keys, err));
+    TC_TRY(tc_scram_sign(keys.stored_key, password, strlen(password), signature, err));
     pthread_mutex_lock(&server->lock);
-    tc_client **link = &server->clients;
-    while (*link && *link != client)
-        link = &(*link)->next;
-    if (*link) {
-        *link = client->next;
-        server->client_count--;
-    }
+    *is_right = tc_openssl.CRYPTO_memcmp(signature, remembered, sizeof signature) == 0;
     pthread_mutex_unlock(&server->lock);
-}
-
-static tc_status start_session(tc_client *client, tc_listener listener, tc_error *err)
-{
-    const tc_server *server = client->server;
-    /* Half, so that even the largest statement leaves room for the others. */
-    TC_TRY(tc_memory_create(server->memory, tc_memory_limit(server->memory) / 2, &client->memory,
-                            err));
-    TC_TRY(tc_grant_create(server->admission, client->memory, &client->grant, err));
-    const tc_cluster_settings cluster = {.memory = client->memory,
-                                         .cluster_file = server->settings.cluster_file};
-    if (cluster.cluster_file)
-        TC_TRY(tc_cluster_open(&cluster, &client->cluster, err));
-    tc_session_settings settings = server->sessions;
-    settings.memory = client->memory;
-    settings.grant = client->grant;
-    settings.cancelled = &client->cancelled;
-    settings.listener = listener;
-    settings.engine = client->cluster ? tc_cluster_engine(client->cluster) : NULL;
-    return tc_session_create(&settings, &client->session, err);
-}
-
-tc_status tc_client_open(tc_server *server, tc_listener listener, tc_client **out, tc_error *err)
-{
-    tc_client *client = *out = tc_alloc_zeroed(server->memory, 1, sizeof *client, err);
-    if (!client)
-        return TC_ERR_MEMORY;
-    client->server = server;
-    tc_status status = admit(server, client, err);
-    if (status == TC_OK)
-        status = start_session(client, listener, err);
-    if (status != TC_OK) {
-        tc_client_close(client);
-        *out = NULL;
-    }
-    return status;
-}
-
-void tc_client_close(tc_client *client)
-{
-    if (!client)
-        return;
-    tc_session_destroy(client->session);
-    tc_cluster_close(client->cluster);
-    tc_grant_destroy(client->grant);
-    tc_memory_destroy(client->memory);
-    dismiss(client->server, client);
-    tc_free(client);
-}
-
-tc_session *tc_client_session(const tc_client *client)
-{
-    return client->session;
-}
-
-tc_memory *tc_client_memory(const tc_client *client)
-{
-    return client->memory;
-}
-
-void tc_client_cancel(tc_client *client)
-{
-    client->cancelled = true;
-}
-
-/* In this order, so that a stop that comes between the two is not undone. */
-void tc_client_resume(tc_client *client)
-{
-    client->cancelled = false;
-    if (client->server->is_stopping)
-        client->cancelled = true;
+    if (*is_right)
+        return TC_OK;
+    TC_TRY(tc_password_check(&keys, password, is_right, err));
+    pthread_mutex_lock(&server->lock);
+    if (*is_right)
+        memcpy(remembered, signature, sizeof signature);
+    pthread_mutex_unlock(&server->lock);
+    return TC_OK;
 }

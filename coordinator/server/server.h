@@ -21,6 +21,7 @@ typedef struct {
     size_t publish_address_count;
     const tc_column_unit *units;
     tc_listener log; /* for the operator */
+    int64_t slow_ns; /* unless 0, statements are logged that fail or take this long */
 } tc_server_settings;
 
 typedef struct tc_server tc_server;
@@ -43,20 +44,12 @@ TC_PRINTF(2) void tc_server_log(const tc_server *server, const char *format, ...
 /* Whether clients could read the file. */
 bool tc_server_exposes(const tc_server *server, const char *path);
 
-/* A session with its own share of the budget. One thread uses it at a time. */
-typedef struct tc_client tc_client;
-
-/* TC_ERR_LIMIT if there are too many. Notices go to `listener`. Caller owns *out. */
-TC_MUST_CHECK tc_status tc_client_open(tc_server *server, tc_listener listener, tc_client **out,
-                                       tc_error *err);
-/* Rolls back what it left open. Accepts NULL. */
-void tc_client_close(tc_client *client);
-
-tc_session *tc_client_session(const tc_client *client);
-/* Free what comes from it before closing the client. */
-tc_memory *tc_client_memory(const tc_client *client);
-
-/* From any thread: its statements fail with TC_ERR_CANCELLED until tc_client_resume. */
-void tc_client_cancel(tc_client *client);
-/* Has no effect once the server is stopping. */
-void tc_client_resume(tc_client *client);
+/* out->id is 0 if no created user has that name. */
+TC_MUST_CHECK tc_status tc_server_find_user(tc_server *server, const char *name, tc_user *out,
+                                            tc_error *err);
+/* For a password that was sent as it is. One that was right is quick to check again. */
+TC_MUST_CHECK tc_status tc_server_check_password(tc_server *server, const tc_user *user,
+                                                 const char *password, bool *is_right,
+                                                 tc_error *err);
+/* Logs and counts it. The caller's login has only the name that was tried. */
+void tc_server_refuse_login(tc_server *server, const tc_caller *caller, const tc_error *failure);

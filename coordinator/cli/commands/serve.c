@@ -4,6 +4,8 @@
 #include "coordinator/server/http/http.h"
 #include "coordinator/server/pg/pg.h"
 
+#define DEFAULT_SLOW_NS INT64_C(1000000000)
+
 static tc_status check_options(const tc_options *options, tc_error *err)
 {
     if (!options->database)
@@ -49,7 +51,8 @@ static tc_status serve(tc_server *server, const tc_options *options, tc_error *e
 
 static tc_status run(const tc_options *options, tc_error *err)
 {
-    const tc_server_settings settings = tc_serving_settings(options);
+    tc_server_settings settings = tc_serving_settings(options);
+    settings.slow_ns = DEFAULT_SLOW_NS;
     tc_server *server;
     TC_TRY(check_options(options, err));
     tc_serving_prepare();

@@ -9,6 +9,7 @@
 
 #include "base/text/utf8.h"
 #include "output/display.h"
+#include "sql/parse.h"
 
 #define HISTORY_ENTRIES 1000
 
@@ -150,9 +151,12 @@ bool tc_editor_read(tc_editor *editor, tc_buffer *statement)
     return line;
 }
 
-/* Reads the file again first, so that shells which run side by side keep each other's entries. */
+/* Reads the file again first, so that shells which run side by side keep each other's entries.
+ * A statement with a password is not kept. */
 void tc_editor_remember(tc_editor *editor, const tc_buffer *statement)
 {
+    if (tc_sql_shows_secret(statement->data, 0, statement->length))
+        return;
     const int fd = open(editor->history_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0 && flock(fd, LOCK_EX) == 0)
         load_history(editor);

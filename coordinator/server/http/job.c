@@ -22,7 +22,8 @@ tc_status tc_job_start(tc_job *job, tc_http_request *request,
 {
     static const tc_fs system;
     const tc_listener listener = {log_notice, request->server};
-    if (tc_client_open(request->server, listener, &job->client, err) != TC_OK) {
+    if (tc_client_open(request->server, &(tc_caller){.port = TC_PORT_HTTP}, listener, &job->client,
+                       err) != TC_OK) {
         request->code = MHD_HTTP_SERVICE_UNAVAILABLE;
         return err->status;
     }

@@ -1,5 +1,1 @@
-# Only the headers of OpenSSL: it is loaded when it is first needed.
-pkg_check_modules(SSL REQUIRED libssl>=3)
-pkg_check_modules(IDN REQUIRED IMPORTED_TARGET libidn)
-tercet_layer(pg tercet_server PkgConfig::IDN)
-target_include_directories(tercet_pg SYSTEM PUBLIC ${SSL_INCLUDE_DIRS})
+tercet_layer(pg tercet_server)

@@ -190,11 +190,13 @@ static void fill_blank(const tc_pg_connection *connection, const char *sql,
     } else if (skip(answer, "{version_number}")) {
         add_string(tc_session_show(connection->session, "server_version_num").text, out);
     } else if (skip(answer, "{user}")) {
-        add_string(connection->user, out);
+        add_string(connection->caller.login.name, out);
     } else if (skip(answer, "{database}")) {
-        add_string(*connection->database ? connection->database : connection->user, out);
+        add_string(*connection->caller.database ? connection->caller.database
+                                                : connection->caller.login.name,
+                   out);
     } else if (skip(answer, "{process}")) {
-        tc_buffer_printf(out, "%u", connection->process);
+        tc_buffer_printf(out, "%d", tc_client_pid(connection->client));
     } else {
         tc_buffer_append(out, (*answer)++, 1);
     }

@@ -1,10 +1,14 @@
 /* A connection's life: each message in turn, and the simple query protocol. */
+#include <limits.h>
+
+#include "base/os/clock.h"
 #include "coordinator/server/pg/catalog.h"
 #include "coordinator/server/pg/copy_feed.h"
 #include "coordinator/server/pg/portal.h"
 #include "coordinator/server/pg/reply.h"
 #include "coordinator/server/pg/rows.h"
 #include "session/commands/cursors.h"
+#include "session/settings.h"
 
 /* The protocol's prepared statements and portals are the connection's, and those that SQL makes are
  * the session's. DEALLOCATE and DISCARD ALL end both kinds. */
@@ -76,21 +80,27 @@ tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
     tc_pg_copy_feed copy;
     tc_pg_copy_feed_init(&copy, &connection->socket, connection->memory);
     request.feed = &copy.feed;
+    tc_client_begin_statement(connection->client, script, statement);
     set_runs_last_query(connection, is_last_query(connection, statement));
     const tc_status status = execute(connection, script, statement, &request, outcome, err);
     set_runs_last_query(connection, false);
+    if (status == TC_OK)
+        tc_client_end_statement(connection->client, outcome);
     tc_pg_copy_feed_release(&copy);
     tc_pg_reply_notices(connection);
     connection->may_have_new_settings |= !outcome->counts_rows;
     return status;
 }
 
-/* If the socket is finished, the error is its last word, which the caller sends. */
+/* If the connection must end, the error is its last word, which the caller sends. */
 static tc_status report(tc_pg_connection *connection, const tc_error *err, const char *sql)
 {
-    if (connection->socket.is_finished || tc_server_is_stopping(connection->login_settings->server))
-        return err->status;
     tc_session_fail_transaction(connection->session);
+    tc_client_fail(connection->client, sql, err);
+    connection->may_have_new_settings = true;
+    if (connection->socket.is_finished || tc_client_is_terminated(connection->client) ||
+        err->sqlstate == TC_SQLSTATE_INVALID_AUTHORIZATION)
+        return err->status;
     tc_pg_reply_error(connection, err, sql, false);
     return TC_OK;
 }
@@ -225,11 +235,27 @@ static tc_status take_message(tc_pg_connection *connection, const tc_pg_message 
     }
 }
 
+static tc_status await_message(tc_pg_connection *connection, bool is_idle, tc_pg_message *out,
+                               tc_error *err)
+{
+    const int64_t nanos = is_idle ? tc_session_idle_timeout_ns(connection->session) : 0;
+    const int wait_ms = nanos ? (int)TC_MIN((nanos - 1) / TC_NANOS_PER_MS + 1, INT_MAX) : -1;
+    TC_TRY(tc_pg_read(&connection->socket, wait_ms, out, err));
+    if (out->type)
+        return TC_OK;
+    if (tc_session_transaction(connection->session) == TC_TRANSACTION_NONE)
+        return tc_fail_as(err, TC_ERR_CANCELLED, TC_SQLSTATE_IDLE_SESSION_TIMEOUT,
+                          "the connection was idle longer than its idle_session_timeout");
+    return tc_fail_as(
+        err, TC_ERR_CANCELLED, TC_SQLSTATE_IDLE_IN_TRANSACTION_TIMEOUT,
+        "the transaction was idle longer than its idle_in_transaction_session_timeout");
+}
+
 static tc_status converse(tc_pg_connection *connection, tc_error *err)
 {
     for (bool was_idle = true;;) {
         tc_pg_message message;
-        TC_TRY(tc_pg_read(&connection->socket, -1, &message, err));
+        TC_TRY(await_message(connection, was_idle, &message, err));
         /* A cancel request that came between statements is for none. */
         if (was_idle)
             tc_client_resume(connection->client);
@@ -243,6 +269,7 @@ static tc_status converse(tc_pg_connection *connection, tc_error *err)
 
 void tc_pg_connection_run(tc_pg_connection *connection)
 {
+    const int stop_fd = connection->socket.stop_fd;
     tc_error err;
     tc_status status = tc_pg_log_in(connection, &err);
     if (status == TC_OK && connection->client)
@@ -256,12 +283,17 @@ void tc_pg_connection_run(tc_pg_connection *connection)
     tc_client *client = connection->client;
     connection->client = NULL;
     pthread_mutex_unlock(&connection->lock);
+    const bool is_terminated = client && tc_client_is_terminated(client);
+    connection->socket.stop_fd = stop_fd; /* the client's goes with it */
     tc_client_close(client);
 
     if (status != TC_OK) {
         if (status == TC_ERR_CANCELLED && tc_server_is_stopping(connection->login_settings->server))
             tc_error_set_as(&err, status, TC_SQLSTATE_ADMIN_SHUTDOWN,
                             "the server is shutting down");
+        else if (is_terminated)
+            tc_error_set_as(&err, status, TC_SQLSTATE_ADMIN_SHUTDOWN,
+                            "the session was ended by pg_terminate_backend or DROP USER");
         tc_pg_reply_error(connection, &err, NULL, true);
         tc_pg_say_last(&connection->socket);
     }

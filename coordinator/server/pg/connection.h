@@ -14,7 +14,7 @@ typedef struct {
     tc_server *server;
     SSL_CTX *tls; /* NULL for none */
     bool has_password;
-    tc_scram_verifier verifier;
+    tc_scram_verifier verifier; /* the keys are the owner's */
     /* For a cancel request, which comes on a connection of its own. */
     void (*cancel)(void *self, uint32_t process, uint32_t key);
     void *self;
@@ -23,12 +23,12 @@ typedef struct {
 typedef struct tc_pg_prepared tc_pg_prepared;
 typedef struct tc_pg_portal tc_pg_portal;
 
-#define TC_PG_REPORTED_SETTINGS 10
+#define TC_PG_REPORTED_SETTINGS 13
 
 typedef struct {
     const tc_pg_login_settings *login_settings;
-    uint32_t process, key; /* what a cancel request must name */
-    char peer[64];
+    uint32_t key; /* what a cancel request must name, beside the client's pid */
+    tc_caller caller;
     tc_socket_user peer_user; /* as of when it was accepted */
     tc_pg_socket socket;
 
@@ -40,7 +40,6 @@ typedef struct {
 
     tc_session *session;
     tc_memory *memory;
-    char user[64], database[64];
     tc_setting_text reported[TC_PG_REPORTED_SETTINGS];
     bool may_have_new_settings;
 

@@ -86,24 +86,25 @@ static tc_status answer(tc_pg_socket *socket, tc_scram *scram, int step, tc_erro
     return status;
 }
 
-static tc_status authenticate(tc_pg_connection *connection, tc_error *err)
+static tc_status check_password(tc_pg_connection *connection, const tc_scram_verifier *verifier,
+                                tc_error *err)
 {
-    const tc_pg_login_settings *login_settings = connection->login_settings;
     tc_buffer *out = &connection->socket.out;
     const size_t begun = begin_authentication(out, AUTHENTICATION_SASL);
-    if (login_settings->verifier.binding_bytes)
+    if (verifier->binding_bytes)
         tc_pg_put_string(out, TC_SCRAM_BOUND_NAME);
     tc_pg_put_string(out, TC_SCRAM_NAME);
     tc_pg_put_string(out, "");
     tc_pg_end_message(out, begun);
 
-    tc_scram scram = {&login_settings->verifier, {.memory = out->memory}, {.memory = out->memory}};
+    tc_scram scram = {verifier, {.memory = out->memory}, {.memory = out->memory}};
     tc_status status = answer(&connection->socket, &scram, AUTHENTICATION_SASL_CONTINUE, err);
     if (status == TC_OK)
         status = answer(&connection->socket, &scram, AUTHENTICATION_SASL_FINAL, err);
     tc_scram_release(&scram);
     if (status == TC_ERR_DENIED)
-        tc_server_log(login_settings->server, "refused %s: %s", connection->peer, err->message);
+        tc_server_log(connection->login_settings->server, "refused %s: %s",
+                      connection->caller.address, err->message);
     return status;
 }
 
@@ -115,8 +116,32 @@ static tc_status check_user(const tc_pg_connection *connection, tc_error *err)
         err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_AUTHORIZATION,
         "the server has no password, so it answers only the user who started it, and %s",
         tc_socket_user_refusal(connection->peer_user));
-    tc_error_hint(err, "to let others in, start it with --password-file FILE");
+    tc_error_hint(err, "to let others in, CREATE USER, or start it with --password-file FILE");
     return TC_ERR_DENIED;
+}
+
+/* Any name that is not a created user's is the owner's. */
+static tc_status authenticate(tc_pg_connection *connection, tc_error *err)
+{
+    const tc_pg_login_settings *login_settings = connection->login_settings;
+    tc_scram_verifier verifier = login_settings->verifier;
+    tc_login *login = &connection->caller.login;
+    tc_user user;
+    if (login_settings->tls && !connection->socket.tls) {
+        tc_error_set_as(err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_AUTHORIZATION,
+                        "the server requires TLS");
+        tc_error_hint(err, "connect with sslmode=verify-full or sslmode=require");
+        return TC_ERR_DENIED;
+    }
+    TC_TRY(tc_server_find_user(login_settings->server, login->name, &user, err));
+    if (user.id == 0 && !login_settings->has_password)
+        return check_user(connection, err);
+    if (user.id != 0) {
+        login->id = user.id;
+        memcpy(login->name, user.name, sizeof login->name);
+        TC_TRY(tc_scram_keys_of(&user, &verifier.keys, err));
+    }
+    return check_password(connection, &verifier, err);
 }
 
 static tc_status apply_setting(tc_session *session, const char *name, const char *value,
@@ -161,7 +186,18 @@ static tc_status apply_switches(tc_session *session, char *text, tc_error *err)
 
 static void keep_name(char *out, size_t size, const char *name)
 {
-    snprintf(out, size, "%.*s", (int)tc_utf8_prefix(name, strlen(name), size - 1), name);
+    const size_t length = tc_utf8_valid_length(name, strlen(name));
+    snprintf(out, size, "%.*s", (int)tc_utf8_prefix(name, length, size - 1), name);
+}
+
+static void take_names(tc_pg_bytes options, tc_caller *caller)
+{
+    for (const char *name, *value; take_option(&options, &name, &value);) {
+        if (strcmp(name, "user") == 0)
+            keep_name(caller->login.name, sizeof caller->login.name, value);
+        else if (strcmp(name, "database") == 0)
+            keep_name(caller->database, sizeof caller->database, value);
+    }
 }
 
 static tc_status apply_options(tc_pg_connection *connection, char *bytes, size_t length,
@@ -170,23 +206,20 @@ static tc_status apply_options(tc_pg_connection *connection, char *bytes, size_t
     const char *name, *value;
     for (tc_pg_bytes options = tc_pg_bytes_of(bytes, length);
          take_option(&options, &name, &value);) {
-        if (strcmp(name, "user") == 0)
-            keep_name(connection->user, sizeof connection->user, value);
-        else if (strcmp(name, "database") == 0)
-            keep_name(connection->database, sizeof connection->database, value);
-        else if (strcmp(name, "options") == 0)
+        if (strcmp(name, "options") == 0)
             TC_TRY(apply_switches(connection->session, bytes + (value - bytes), err));
-        else if (!is_extension(name))
+        else if (!is_extension(name) && strcmp(name, "user") != 0 && strcmp(name, "database") != 0)
             TC_TRY(apply_setting(connection->session, name, value, err));
     }
     tc_session_keep_settings(connection->session);
+    tc_client_become_idle(connection->client);
     return TC_OK;
 }
 
 static tc_status open_client(tc_pg_connection *connection, tc_error *err)
 {
     tc_client *client;
-    TC_TRY(tc_client_open(connection->login_settings->server,
+    TC_TRY(tc_client_open(connection->login_settings->server, &connection->caller,
                           (tc_listener){tc_pg_keep_notice, connection}, &client, err));
     pthread_mutex_lock(&connection->lock);
     connection->client = client;
@@ -194,42 +227,47 @@ static tc_status open_client(tc_pg_connection *connection, tc_error *err)
     connection->session = tc_client_session(client);
     connection->memory = tc_client_memory(client);
     connection->socket.in.memory = connection->memory;
+    connection->socket.stop_fd = tc_client_end_fd(client);
     connection->socket.deadline = 0;
     connection->socket.most_bytes = TC_PG_MAX_MESSAGE_BYTES;
     connection->may_have_new_settings = true;
     return TC_OK;
 }
 
+static tc_status start_session(tc_pg_connection *connection, const tc_pg_greeting *greeting,
+                               tc_error *err)
+{
+    tc_buffer *out = &connection->socket.out;
+    char options[TC_PG_MAX_GREETING_BYTES];
+    const size_t length = tc_pg_left(&greeting->options);
+    memcpy(options, greeting->options.at, length);
+    take_names(greeting->options, &connection->caller);
+    negotiate(out, greeting);
+    TC_TRY(authenticate(connection, err));
+    tc_pg_end_message(out, begin_authentication(out, AUTHENTICATION_OK));
+    TC_TRY(open_client(connection, err));
+    TC_TRY(apply_options(connection, options, length, err));
+
+    const size_t begun = tc_pg_begin_message(out, 'K');
+    tc_pg_put(out, tc_client_pid(connection->client), 4);
+    tc_pg_put(out, connection->key, 4);
+    tc_pg_end_message(out, begun);
+    tc_pg_reply_ready(connection);
+    return TC_OK;
+}
+
 tc_status tc_pg_log_in(tc_pg_connection *connection, tc_error *err)
 {
     const tc_pg_login_settings *login_settings = connection->login_settings;
-    tc_buffer *out = &connection->socket.out;
     tc_pg_greeting greeting;
     TC_TRY(read_greeting(connection, &greeting, err));
     if (greeting.kind == TC_PG_GREETING_CANCEL) {
         login_settings->cancel(login_settings->self, greeting.process, greeting.key);
         return TC_OK;
     }
-    if (login_settings->tls && !connection->socket.tls) {
-        tc_error_set_as(err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_AUTHORIZATION,
-                        "the server requires TLS");
-        tc_error_hint(err, "connect with sslmode=verify-full or sslmode=require");
-        return TC_ERR_DENIED;
-    }
-    char options[TC_PG_MAX_GREETING_BYTES];
-    const size_t length = tc_pg_left(&greeting.options);
-    memcpy(options, greeting.options.at, length);
-    negotiate(out, &greeting);
-    TC_TRY(login_settings->has_password ? authenticate(connection, err)
-                                        : check_user(connection, err));
-    tc_pg_end_message(out, begin_authentication(out, AUTHENTICATION_OK));
-    TC_TRY(open_client(connection, err));
-    TC_TRY(apply_options(connection, options, length, err));
-
-    const size_t begun = tc_pg_begin_message(out, 'K');
-    tc_pg_put(out, connection->process, 4);
-    tc_pg_put(out, connection->key, 4);
-    tc_pg_end_message(out, begun);
-    tc_pg_reply_ready(connection);
-    return TC_OK;
+    const tc_status status = start_session(connection, &greeting, err);
+    /* psql hangs up to ask its user for the password, which is no refusal. */
+    if (status != TC_OK && err->sqlstate != TC_SQLSTATE_CONNECTION_FAILURE)
+        tc_server_refuse_login(login_settings->server, &connection->caller, err);
+    return status;
 }

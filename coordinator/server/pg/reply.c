@@ -88,10 +88,13 @@ static void report_settings(tc_pg_connection *connection)
                                                                "client_encoding",
                                                                "DateStyle",
                                                                "default_transaction_read_only",
+                                                               "in_hot_standby",
                                                                "integer_datetimes",
                                                                "IntervalStyle",
+                                                               "is_superuser",
                                                                "server_encoding",
                                                                "server_version",
+                                                               "session_authorization",
                                                                "standard_conforming_strings",
                                                                "TimeZone"};
     tc_buffer *out = &connection->socket.out;

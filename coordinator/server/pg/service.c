@@ -1,7 +1,6 @@
 /* The thread that accepts connections, notices those that clients abandon, and joins their threads.
  */
 #include <errno.h>
-#include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -11,8 +10,8 @@
 #include <unistd.h>
 
 #include "base/os/clock.h"
+#include "coordinator/server/openssl.h"
 #include "coordinator/server/pg/connection.h"
-#include "coordinator/server/pg/openssl.h"
 #include "coordinator/server/pg/transport/tls.h"
 
 #define LOGIN_NS INT64_C(30000000000)
@@ -40,17 +39,16 @@ struct tc_pg_service {
     int stop_fd, done_fd; /* readable once we stop, and when a connection has ended */
     pthread_t thread;
     bool is_running;
-    uint32_t last_process;
 
     pthread_mutex_t lock; /* for changing the list, and for reading it on other threads */
     slot *slots;          /* the newest first */
     size_t slot_count;
 };
 
-static void cancel_statement(tc_pg_connection *connection)
+static void cancel_statement(tc_pg_connection *connection, uint32_t process)
 {
     pthread_mutex_lock(&connection->lock);
-    if (connection->client)
+    if (connection->client && (uint32_t)tc_client_pid(connection->client) == process)
         tc_client_cancel(connection->client);
     pthread_mutex_unlock(&connection->lock);
 }
@@ -60,8 +58,8 @@ static void cancel(void *self, uint32_t process, uint32_t key)
     tc_pg_service *service = self;
     pthread_mutex_lock(&service->lock);
     for (slot *at = service->slots; at; at = at->next)
-        if (at->connection.process == process && at->connection.key == key)
-            cancel_statement(&at->connection);
+        if (at->connection.key == key)
+            cancel_statement(&at->connection, process);
     pthread_mutex_unlock(&service->lock);
 }
 
@@ -125,28 +123,26 @@ static void tune(int fd)
 }
 
 static tc_status start_connection(tc_pg_service *service, int fd, const struct sockaddr *peer,
-                                  socklen_t length, tc_error *err)
+                                  tc_error *err)
 {
     tc_memory *memory = tc_server_memory(service->login_settings.server);
     const tc_buffer empty = {.memory = memory};
     slot *added = tc_alloc(memory, 1, sizeof *added, err);
     if (!added)
         return TC_ERR_MEMORY;
-    *added = (slot){
-        .connection = {.login_settings = &service->login_settings,
-                       .process = service->last_process = service->last_process % INT32_MAX + 1,
-                       .socket = {.fd = fd,
-                                  .stop_fd = service->stop_fd,
-                                  .deadline = tc_clock_steady() + LOGIN_NS,
-                                  .most_bytes = TC_PG_MAX_GREETING_BYTES,
-                                  .in = empty,
-                                  .out = empty},
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .notices = empty},
-        .service = service,
-        .next = service->slots};
+    *added = (slot){.connection = {.login_settings = &service->login_settings,
+                                   .caller = tc_listener_caller(TC_PORT_PG, peer),
+                                   .socket = {.fd = fd,
+                                              .stop_fd = service->stop_fd,
+                                              .deadline = tc_clock_steady() + LOGIN_NS,
+                                              .most_bytes = TC_PG_MAX_GREETING_BYTES,
+                                              .in = empty,
+                                              .out = empty},
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .notices = empty},
+                    .service = service,
+                    .next = service->slots};
     tc_pg_connection *connection = &added->connection;
-    getnameinfo(peer, length, connection->peer, sizeof connection->peer, NULL, 0, NI_NUMERICHOST);
     connection->peer_user = tc_socket_user_of(fd);
     tune(fd);
     pthread_mutex_lock(&service->lock);
@@ -181,7 +177,7 @@ static void accept_connection(tc_pg_service *service)
         return;
     if (fd < 0)
         tc_error_set_errno(&err, "cannot accept a connection");
-    else if (start_connection(service, fd, (struct sockaddr *)&peer, length, &err) == TC_OK)
+    else if (start_connection(service, fd, (struct sockaddr *)&peer, &err) == TC_OK)
         return;
     else
         close(fd);
@@ -222,7 +218,7 @@ static tc_status load_credentials(tc_pg_login_settings *login_settings,
     tc_secret password;
     TC_TRY(tc_secret_load(login_settings->server, "--password-file", settings->password_file,
                           &password, err));
-    const tc_status status = tc_scram_verifier_make(password.text, &login_settings->verifier, err);
+    const tc_status status = tc_scram_keys_make(password.text, &login_settings->verifier.keys, err);
     explicit_bzero(&password, sizeof password);
     return status;
 }

@@ -64,9 +64,8 @@ struct tc_maintenance {
     maintenance_thread flusher, compactor;
     pthread_mutex_t mutex; /* for the threads' waits */
     atomic_bool is_stopping;
-    /* The table whose compaction is furthest behind, and its runs; 0 if they are few. */
-    _Atomic uint64_t lagging_table;
-    _Atomic size_t lagging_runs;
+    tc_maintenance_totals totals;
+    _Atomic uint64_t lagging_table; /* whose runs are the backlog */
     /* The flusher's. */
     int64_t generation, changed_at, ticked_at;
 };
@@ -128,6 +127,7 @@ static void note_outcome(maintenance_thread *self, const char *work, const tc_ta
         *failed = self->backoffs[--self->backoff_count];
     if (status == TC_OK || self->owner->is_stopping)
         return;
+    self->owner->totals.failures++;
     if (table)
         tc_context_notice(&self->context, "cannot %s \"%s\" for now: %s", work,
                           table->shared->definition.name, error->message);
@@ -170,7 +170,7 @@ static tc_status measure_lag(maintenance_thread *self, tc_error *err)
             self->owner->lagging_table = table->id;
         }
     }
-    self->owner->lagging_runs = most;
+    self->owner->totals.backlog_runs = most;
     tc_snapshot_release(snapshot);
     return TC_OK;
 }
@@ -197,8 +197,21 @@ static tc_status tend_database(maintenance_thread *self, int64_t generation, tc_
     return status == TC_OK ? written : status;
 }
 
+static void measure_memtables(const tc_version *version, tc_maintenance_totals *totals)
+{
+    uint64_t rows = 0, bytes = 0;
+    for (size_t i = 0; i < version->table_count; i++) {
+        const tc_memtable_size size = tc_memtable_size_of(version->tables[i]->memtable);
+        rows += size.rows;
+        bytes += size.bytes;
+    }
+    totals->memtable_rows = rows;
+    totals->memtable_bytes = bytes;
+}
+
 static bool flush_pass(maintenance_thread *self, const tc_version *version)
 {
+    measure_memtables(version, &self->owner->totals);
     const tc_flush_threshold threshold = find_threshold(version, self->context.memory, true);
     const int64_t now = tc_clock_wall();
     tc_error error;
@@ -209,10 +222,10 @@ static bool flush_pass(maintenance_thread *self, const tc_version *version)
             tc_flush_pressure(table->memtable, threshold) >= 1 || oldest <= now - OLDEST_ROW_MICROS;
         if (!table->memtable || !is_due || !may_try(self, table->id))
             continue;
-        note_outcome(
-            self, "flush", table,
-            tc_flush_table(self->owner->database, &self->context, table->id, false, &error),
-            &error);
+        const tc_status status =
+            tc_flush_table(self->owner->database, &self->context, table->id, false, &error);
+        note_outcome(self, "flush", table, status, &error);
+        self->owner->totals.flushes += status == TC_OK;
         wake(&self->owner->compactor);
     }
     if (may_try(self, NO_TABLE))
@@ -247,10 +260,13 @@ static bool compact_pass(maintenance_thread *self, const tc_version *version)
             note_outcome(self, "apply the ttl of", table, status, &error);
         if (status != TC_OK || !table->segments)
             continue;
+        const int64_t start = tc_clock_steady();
         note_outcome(self, "compact", table,
                      tc_compact_table(database, &self->context, table->id, tc_clock_wall(),
                                       BACKGROUND_LIMITS, &has_run, &error),
                      &error);
+        self->owner->totals.compactions += has_run;
+        self->owner->totals.compaction_ns += has_run ? (uint64_t)(tc_clock_steady() - start) : 0;
         has_more |= has_run;
     }
     if (may_try(self, NO_TABLE))
@@ -398,14 +414,21 @@ void tc_maintenance_stop(tc_maintenance *maintenance)
     tc_free(maintenance);
 }
 
+const tc_maintenance_totals *tc_maintenance_totals_of(const tc_maintenance *maintenance)
+{
+    return &maintenance->totals;
+}
+
 /* `excess` is 1 for the longest sleep. It leaves most of the statement's time to the statement. */
-static void sleep_for(const tc_context *context, double excess)
+static void sleep_for(tc_maintenance *maintenance, const tc_context *context, double excess)
 {
     int64_t nanos = (int64_t)(TC_MIN(excess, 1) * (double)LONGEST_SLEEP_NANOS);
     if (context->deadline)
         nanos = TC_MIN(nanos, (context->deadline - tc_clock_steady()) / 4);
-    if (nanos > 0)
-        nanosleep(&(struct timespec){0, nanos}, NULL);
+    if (nanos <= 0)
+        return;
+    nanosleep(&(struct timespec){0, nanos}, NULL);
+    maintenance->totals.delay_ns += (uint64_t)nanos;
 }
 
 tc_status tc_maintenance_throttle(tc_maintenance *maintenance, tc_database *database,
@@ -427,10 +450,10 @@ tc_status tc_maintenance_throttle(tc_maintenance *maintenance, tc_database *data
             excess = TC_MAX(excess, (pressure - SOFT_PRESSURE) / (HARD_PRESSURE - SOFT_PRESSURE));
         }
         if (maintenance && maintenance->lagging_table == concerned[i]->id)
-            excess =
-                TC_MAX(excess, ((double)maintenance->lagging_runs - SOFT_RUNS + 1) / SOFT_RUNS);
+            excess = TC_MAX(excess,
+                            ((double)maintenance->totals.backlog_runs - SOFT_RUNS + 1) / SOFT_RUNS);
     }
-    if (excess > 0)
-        sleep_for(context, excess);
+    if (maintenance && excess > 0)
+        sleep_for(maintenance, context, excess);
     return TC_OK;
 }

@@ -15,6 +15,16 @@ TC_MUST_CHECK tc_status tc_maintenance_start(tc_streams *streams, const tc_conte
  */
 void tc_maintenance_stop(tc_maintenance *maintenance);
 
+/* What the threads have done, and what waits for them as of their last look. */
+typedef struct {
+    _Atomic uint64_t flushes, compactions, compaction_ns, failures;
+    _Atomic uint64_t delay_ns; /* that writers have slept */
+    _Atomic uint64_t memtable_rows, memtable_bytes;
+    _Atomic uint64_t backlog_runs; /* of the table whose compaction is furthest behind; 0 if few */
+} tc_maintenance_totals;
+
+const tc_maintenance_totals *tc_maintenance_totals_of(const tc_maintenance *maintenance);
+
 /* Back-pressure, before a write to one of the version's tables, or with NULL to a stream, which may
  * feed any of them. It sleeps a little if upkeep is behind, and flushes if that is far behind.
  * `maintenance` is NULL without a server. */

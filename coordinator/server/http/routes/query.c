@@ -64,11 +64,13 @@ static tc_status run_script(tc_job *job, tc_error *err)
 {
     query *self = (query *)job;
     tc_session *session = tc_client_session(job->client);
-    TC_TRY(tc_session_run(session, self->sql.data, self->sql.length, tc_answer_add, &self->answer,
-                          err));
+    const tc_session_request request = {.handler = tc_answer_add, .self = &self->answer};
+    tc_outcome outcome;
+    TC_TRY(tc_client_run(job->client, self->sql.data, self->sql.length, &request, &outcome, err));
     if (tc_session_transaction(session) != TC_TRANSACTION_NONE) {
         tc_error_set(err, TC_ERR_QUERY, "the transaction was left open, and is rolled back");
         tc_error_hint(err, "end it with COMMIT in the same request");
+        tc_client_fail(job->client, NULL, err);
         return TC_ERR_QUERY;
     }
     self->answer.zone = tc_session_zone(session);

@@ -53,13 +53,9 @@ static tc_status copy(tc_job *job, tc_error *err)
 {
     upload *self = (upload *)job;
     const tc_copy_input feed = {.read = read_body, .self = self, .is_like_file = true};
-    tc_script script;
-    tc_status status = tc_script_parse(tc_client_memory(job->client), self->sql.data,
-                                       self->sql.length, &script, err);
-    if (status == TC_OK)
-        status = tc_session_execute(tc_client_session(job->client), &script, script.first,
-                                    &(tc_session_request){.feed = &feed}, &self->outcome, err);
-    tc_script_release(&script);
+    const tc_status status =
+        tc_client_run(job->client, self->sql.data, self->sql.length,
+                      &(tc_session_request){.feed = &feed}, &self->outcome, err);
     if (status != TC_OK)
         tc_sql_hide_from_error(err);
     return status;

@@ -1,12 +1,8 @@
 #include "coordinator/server/pg/protocol/scram.h"
 
-#include <stdlib.h>
-#include <stringprep.h>
-
-#include "coordinator/server/pg/openssl.h"
+#include "coordinator/server/openssl.h"
 #include "coordinator/server/pg/protocol/message.h"
 
-#define ITERATIONS 4096
 #define BOUND_HEADER "p=tls-server-end-point,,"
 #define PROOF_LETTERS 44 /* a key in base 64 */
 
@@ -18,32 +14,6 @@ static tc_status fail_library(tc_error *err)
 static tc_status fail_malformed(tc_error *err)
 {
     return tc_pg_fail_protocol(err, "the SCRAM message is malformed");
-}
-
-static bool sign(const uint8_t *key, const char *text, size_t length, uint8_t *out)
-{
-    return tc_openssl.HMAC(tc_openssl.EVP_sha256(), key, TC_SCRAM_KEY_BYTES, (const uint8_t *)text,
-                           length, out, NULL);
-}
-
-tc_status tc_scram_verifier_make(const char *password, tc_scram_verifier *out, tc_error *err)
-{
-    TC_TRY(tc_openssl_load(err));
-    /* As clients do, take a password that cannot be normalised as it is. */
-    char *normal = NULL;
-    if (stringprep_profile(password, &normal, "SASLprep", STRINGPREP_NO_UNASSIGNED) ==
-        STRINGPREP_OK)
-        password = normal;
-    uint8_t salted[TC_SCRAM_KEY_BYTES], client_key[TC_SCRAM_KEY_BYTES];
-    const bool is_made =
-        tc_openssl.RAND_bytes(out->salt, sizeof out->salt) == 1 &&
-        tc_openssl.PKCS5_PBKDF2_HMAC(password, -1, out->salt, sizeof out->salt, ITERATIONS,
-                                     tc_openssl.EVP_sha256(), sizeof salted, salted) &&
-        sign(salted, "Client Key", strlen("Client Key"), client_key) &&
-        sign(salted, "Server Key", strlen("Server Key"), out->server_key) &&
-        tc_openssl.SHA256(client_key, sizeof client_key, out->stored_key);
-    free(normal);
-    return is_made ? TC_OK : fail_library(err);
 }
 
 static void add_base64(const void *bytes, size_t length, tc_buffer *out)
@@ -113,8 +83,8 @@ tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_buffer *ou
     tc_buffer_add(out, ",");
     const size_t nonce_bytes = out->length - begun;
     tc_buffer_add(out, "s=");
-    add_base64(scram->verifier->salt, sizeof scram->verifier->salt, out);
-    tc_buffer_printf(out, ",i=%d", ITERATIONS);
+    add_base64(scram->verifier->keys.salt, sizeof scram->verifier->keys.salt, out);
+    tc_buffer_printf(out, ",i=%d", scram->verifier->keys.iterations);
     TC_TRY(tc_buffer_check(out, err));
 
     tc_buffer_add(&scram->expected, ",");
@@ -127,7 +97,7 @@ tc_status tc_scram_challenge(tc_scram *scram, tc_pg_bytes message, tc_buffer *ou
 
 tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, tc_error *err)
 {
-    const tc_scram_verifier *verifier = scram->verifier;
+    const tc_scram_keys *keys = &scram->verifier->keys;
     tc_buffer *transcript = &scram->transcript;
     tc_pg_bytes start = message;
     if (!skip(&start, scram->expected.data, scram->expected.length))
@@ -141,14 +111,13 @@ tc_status tc_scram_verify(tc_scram *scram, tc_pg_bytes message, tc_buffer *out, 
     tc_buffer_append(transcript, covered.at, tc_pg_left(&covered));
     TC_TRY(tc_buffer_check(transcript, err));
 
-    if (!sign(verifier->stored_key, transcript->data, transcript->length, signature))
-        return fail_library(err);
+    TC_TRY(tc_scram_sign(keys->stored_key, transcript->data, transcript->length, signature, err));
     for (size_t i = 0; i < sizeof signature; i++)
         key[i] ^= signature[i];
-    if (!tc_openssl.SHA256(key, TC_SCRAM_KEY_BYTES, hash) ||
-        !sign(verifier->server_key, transcript->data, transcript->length, signature))
+    if (!tc_openssl.SHA256(key, TC_SCRAM_KEY_BYTES, hash))
         return fail_library(err);
-    if (tc_openssl.CRYPTO_memcmp(hash, verifier->stored_key, sizeof hash) != 0)
+    TC_TRY(tc_scram_sign(keys->server_key, transcript->data, transcript->length, signature, err));
+    if (tc_openssl.CRYPTO_memcmp(hash, keys->stored_key, sizeof hash) != 0)
         return tc_fail_as(err, TC_ERR_DENIED, TC_SQLSTATE_INVALID_PASSWORD,
                           "password authentication failed");
     tc_buffer_add(out, "v=");

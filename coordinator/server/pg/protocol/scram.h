@@ -1,22 +1,17 @@
 /* The server's side of SCRAM-SHA-256 (RFC 5802 and 7677), with channel binding. No I/O. */
 #pragma once
+#include "coordinator/server/password.h"
 #include "coordinator/server/pg/protocol/bytes.h"
 
 #define TC_SCRAM_NAME "SCRAM-SHA-256"
 #define TC_SCRAM_BOUND_NAME TC_SCRAM_NAME "-PLUS"
-#define TC_SCRAM_KEY_BYTES 32
 
-/* What checks a password without holding it. */
 typedef struct {
-    uint8_t salt[16], stored_key[TC_SCRAM_KEY_BYTES], server_key[TC_SCRAM_KEY_BYTES];
+    tc_scram_keys keys;
     /* The hash of the TLS certificate; no bytes where there is nothing to bind to. */
     uint8_t binding[64];
     unsigned binding_bytes;
 } tc_scram_verifier;
-
-/* Leaves the binding as it is. */
-TC_MUST_CHECK tc_status tc_scram_verifier_make(const char *password, tc_scram_verifier *out,
-                                               tc_error *err);
 
 /* One login. Start with the verifier and the two budgets. */
 typedef struct {

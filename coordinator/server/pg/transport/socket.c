@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 
 #include "base/os/clock.h"
-#include "coordinator/server/pg/openssl.h"
+#include "coordinator/server/openssl.h"
 
 #define BUFFER_BYTES ((size_t)64 << 10)
 /* A buffer that one long message made larger than this is given back. */

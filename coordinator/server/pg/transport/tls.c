@@ -1,6 +1,6 @@
 #include "coordinator/server/pg/transport/tls.h"
 
-#include "coordinator/server/pg/openssl.h"
+#include "coordinator/server/openssl.h"
 
 static tc_status refuse(const char *flag, const char *path, tc_error *err)
 {

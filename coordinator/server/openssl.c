@@ -1,4 +1,4 @@
-#include "coordinator/server/pg/openssl.h"
+#include "coordinator/server/openssl.h"
 
 #include "base/os/library.h"
 
@@ -43,8 +43,9 @@ static const tc_library_function functions[] = {
     {"X509_digest", &tc_openssl.X509_digest},
     {"X509_get_signature_info", &tc_openssl.X509_get_signature_info},
 };
-static tc_library libssl = {"libssl.so.3", "the PostgreSQL server", "the package libssl3",
-                            functions, .function_count = TC_COUNT(functions)};
+static tc_library libssl = {"libssl.so.3", "passwords and the PostgreSQL server",
+                            "the package libssl3", functions,
+                            .function_count = TC_COUNT(functions)};
 
 tc_status tc_openssl_load(tc_error *err)
 {
