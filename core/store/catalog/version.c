@@ -1,5 +1,7 @@
 #include "store/catalog/version.h"
 
+#include <stdlib.h>
+
 #include "base/text/names.h"
 
 static uint64_t new_stamp(void)
@@ -27,8 +29,21 @@ const tc_table_version *tc_version_table(const tc_version *version, uint64_t id)
     return index < version->table_count ? version->tables[index] : NULL;
 }
 
+static int compare_name(const void *name, const void *item)
+{
+    const tc_table_definition *definition = definition_of(*(const tc_table_version *const *)item);
+    return definition->holds_states ? -1 : strcmp(name, definition->name);
+}
+
 const tc_table_version *tc_version_find_table(const tc_version *version, const char *name)
 {
+    const tc_table_version *const *as_spelled =
+        version->table_count > 0
+            ? bsearch(name, (const void *)version->tables, version->table_count,
+                      sizeof(tc_table_version *), compare_name)
+            : NULL;
+    if (as_spelled)
+        return *as_spelled;
     for (size_t i = 0; i < version->table_count; i++) {
         const tc_table_definition *definition = definition_of(version->tables[i]);
         if (!definition->holds_states && tc_names_match(definition->name, name))

@@ -3,6 +3,13 @@
 /* Two negations, and the comparisons under them. */
 #define TESTS_PER_COLUMN 4
 
+bool tc_type_holds_int64(tc_type type)
+{
+    const tc_type_info *info = tc_type_of(type);
+    return type.id == TC_TYPE_INT64 ||
+           (info->family == TC_FAMILY_TIME && info->width == sizeof(int64_t));
+}
+
 tc_status tc_key_range_init(tc_key_range *range, const tc_schema *schema, const tc_unique_key *key,
                             tc_arena *arena, tc_error *err)
 {
@@ -77,7 +84,8 @@ void tc_key_range_add_keys(tc_key_range *range, const tc_batch *keys)
         const tc_vector *column = &keys->columns[i];
         const size_t width = tc_type_of(column->type)->width;
         const char *value = column->values;
-        for (size_t row = 0; row < keys->rows; row++, value += width) {
+        for (size_t row = 0; row < keys->rows && !range->columns[i].is_unbounded;
+             row++, value += width) {
             if (tc_vector_is_null(column, row))
                 range->columns[i].is_unbounded |= range->key->nulls_not_distinct;
             else

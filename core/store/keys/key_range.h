@@ -16,6 +16,9 @@ typedef struct {
     tc_condition condition; /* of the table's columns; true for all rows within the range */
 } tc_key_range;
 
+/* Such values are cheap to compare. */
+bool tc_type_holds_int64(tc_type type);
+
 /* Makes an empty one in `arena`. */
 TC_MUST_CHECK tc_status tc_key_range_init(tc_key_range *range, const tc_schema *schema,
                                           const tc_unique_key *key, tc_arena *arena, tc_error *err);

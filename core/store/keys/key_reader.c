@@ -51,17 +51,10 @@ static tc_status read_key_column(tc_key_reader *reader, size_t index, tc_error *
                                  err);
 }
 
-static bool holds_int64(tc_type type)
-{
-    const tc_type_info *info = tc_type_of(type);
-    return type.id == TC_TYPE_INT64 ||
-           (info->family == TC_FAMILY_TIME && info->width == sizeof(int64_t));
-}
-
 static bool sifts(const tc_key_range *range, size_t index)
 {
     const tc_key_bounds *own = range ? &range->columns[index] : NULL;
-    return own && !own->is_unbounded && holds_int64(own->min.type);
+    return own && !own->is_unbounded && tc_type_holds_int64(own->min.type);
 }
 
 /* Times are read first. Comparing them is far cheaper than hashing, and often leaves no row. */
@@ -149,7 +142,7 @@ static size_t find_last_column(const tc_key_reader *reader)
 static size_t find_repeat(const tc_vector *column, size_t row, size_t rows)
 {
     const int64_t *values = column->values;
-    if (holds_int64(column->type))
+    if (tc_type_holds_int64(column->type))
         while (row < rows && values[row] != values[row - 1])
             row++;
     else

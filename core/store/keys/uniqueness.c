@@ -12,6 +12,7 @@
 #include "store/keys/uniqueness.h"
 
 #include "store/keys/duplicates.h"
+#include "store/keys/key_proof.h"
 #include "store/keys/key_set.h"
 
 /* The check of one key. */
@@ -166,8 +167,13 @@ tc_status tc_check_keys_of_rows(tc_context *context, tc_snapshot *snapshot, uint
     for (size_t i = 0; fits && i < rows->schema->count; i++)
         fits = tc_type_equal(rows->schema->fields[i].type, table->table.schema.fields[i].type);
     for (size_t i = 0; fits && i < table->definition.key_count; i++) {
+        const tc_unique_key *key = &table->definition.keys[i];
         tc_key_set *set;
-        TC_TRY(tc_key_set_create(context, table, &table->definition.keys[i], &set, err));
+        bool is_proven;
+        TC_TRY(tc_prove_keys_new(context, table, key, rows, &is_proven, err));
+        if (is_proven)
+            continue;
+        TC_TRY(tc_key_set_create(context, table, key, &set, err));
         tc_status status = tc_rows_visit(context, rows, add_distinct, set, err);
         if (status == TC_OK)
             status = tc_key_set_probe(set, NULL, refuse_match, set, err);

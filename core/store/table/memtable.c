@@ -5,11 +5,13 @@
  * never.
  *
  * Readers know only segments. The first reader of a part encodes it with the ordinary segment
- * writer, into memory, and the part keeps the result. */
+ * writer, into memory, and the part keeps the result. A part also knows the bounds of its times, so
+ * a reader that wants other times, as the check of new keys does, causes no encoding. */
 #include "store/table/memtable.h"
 
 #include <pthread.h>
 
+#include "data/bounds.h"
 #include "store/codec/page.h"
 #include "store/table/partitioning.h"
 #include "store/write/load.h"
@@ -39,6 +41,9 @@ typedef struct {
     commit *commits;
     size_t commit_count, commit_capacity;
     spread spreads[TC_MAX_PARTITION_LEVELS];
+    bool is_finished;
+    uint32_t time_column; /* the last of the order, if it is a timestamp; else TC_NO_TABLE_COLUMN */
+    int64_t earliest, latest;
 
     pthread_mutex_t lock; /* guards the rest until it is encoded */
     atomic_bool is_encoded;
@@ -221,6 +226,28 @@ static uint64_t estimate_segments(const part *self, const tc_table_definition *d
     return TC_MIN(places, rows);
 }
 
+static void bound_times(part *self, const tc_table_definition *definition)
+{
+    const tc_ordering order = definition->order;
+    const tc_batch *rows = &self->rows.batch;
+    self->time_column = TC_NO_TABLE_COLUMN;
+    if (order.count == 0)
+        return;
+    const tc_vector *column = &rows->columns[order.keys[order.count - 1].column];
+    const tc_type_info *type = tc_type_of(column->type);
+    if (type->family != TC_FAMILY_TIME || type->width != sizeof(int64_t))
+        return;
+    const int64_t *times = column->values;
+    int64_t earliest = INT64_MAX, latest = INT64_MIN;
+    for (size_t row = 0; row < rows->rows; row++) {
+        earliest = TC_MIN(earliest, times[row]);
+        latest = TC_MAX(latest, times[row]);
+    }
+    self->time_column = order.keys[order.count - 1].column;
+    self->earliest = earliest;
+    self->latest = latest;
+}
+
 static tc_status finish(making *self, tc_status status, tc_memtable **next)
 {
     tc_memtable *made = self->made;
@@ -232,7 +259,11 @@ static tc_status finish(making *self, tc_status status, tc_memtable **next)
     made->size.oldest_time = made->parts[0]->commits->time;
     made->size.newest_generation = newest_generation(made->parts[made->count - 1]);
     for (size_t i = 0; i < made->count; i++) {
-        const part *at = made->parts[i];
+        part *at = made->parts[i];
+        if (!at->is_finished) {
+            bound_times(at, self->definition);
+            at->is_finished = true;
+        }
         made->size.rows += at->rows.batch.rows;
         made->size.bytes += tc_builder_bytes(&at->rows) + at->commit_count * sizeof(commit);
         made->size.segments += estimate_segments(at, self->definition);
@@ -585,13 +616,24 @@ static tc_status encode(part *self, const tc_table_definition *definition, tc_er
     return status;
 }
 
+static tc_zone_map zone_map_of(const void *rows, uint32_t column)
+{
+    const part *self = rows;
+    const unsigned flags = TC_ZONE_HAS_NULL | TC_ZONE_HAS_NOT_NULL;
+    return column == self->time_column ? (tc_zone_map){flags, &self->earliest, &self->latest}
+                                       : (tc_zone_map){.flags = flags | TC_ZONE_PASS_ALL};
+}
+
 tc_status tc_memtable_segments(const tc_memtable *memtable, const tc_table_definition *definition,
+                               const tc_condition *condition,
                                tc_status (*take)(void *self, tc_segment_list segments,
                                                  tc_error *err),
                                void *self, tc_error *err)
 {
     for (size_t i = 0; i < count_of(memtable); i++) {
         part *at = memtable->parts[i];
+        if (condition && !(tc_condition_verdict(condition, zone_map_of, at) & TC_MAY_BE_TRUE))
+            continue;
         if (!at->is_encoded) {
             pthread_mutex_lock(&at->lock);
             const tc_status status = at->is_encoded ? TC_OK : encode(at, definition, err);

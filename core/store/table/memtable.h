@@ -69,11 +69,13 @@ TC_MUST_CHECK tc_status tc_memtable_open(const tc_memtable *memtable, tc_memory 
                                          tc_error *err);
 
 /* Offers the rows as segments in memory, oldest first, which last as long as the memtable. Rows
- * are encoded when they are first asked for. */
+ * are encoded when they are first asked for. It may pass over rows whose times rule the condition
+ * out, unless that is NULL. */
 TC_MUST_CHECK tc_status tc_memtable_segments(const tc_memtable *memtable,
                                              const tc_table_definition *definition,
+                                             const tc_condition *condition,
                                              tc_status (*take)(void *self, tc_segment_list segments,
                                                                tc_error *err),
                                              void *self, tc_error *err);
-/* Of one column. Exact once the segments have been asked for. */
+/* Of one column. Exact once all segments have been asked for. */
 uint64_t tc_memtable_pages(const tc_memtable *memtable);

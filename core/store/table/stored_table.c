@@ -245,7 +245,8 @@ static tc_status walk_table(const walk *job, tc_error *err)
     const tc_stored_table *table = job->table;
     TC_TRY(walk_partitions(job, 0, table->partitions.count, err));
     TC_TRY(job->take(job->self, table->listed, err));
-    return tc_memtable_segments(table->memtable, &table->definition, job->take, job->self, err);
+    return tc_memtable_segments(table->memtable, &table->definition, job->condition, job->take,
+                                job->self, err);
 }
 
 tc_status tc_stored_table_walk(const tc_stored_table *table, const tc_condition *condition,

@@ -67,7 +67,7 @@ TC_MUST_CHECK tc_status tc_stored_table_select(const tc_stored_table *table,
                                                const tc_condition *condition, tc_arena *arena,
                                                tc_segment_list *out, tc_error *err);
 /* Offers the segments of each partition in which the condition may be true, from the last if
- * `backwards`, and then all the others. `take` may tighten the condition as it goes. */
+ * `backwards`, and then the others that may matter. `take` may tighten the condition as it goes. */
 TC_MUST_CHECK tc_status tc_stored_table_walk(const tc_stored_table *table,
                                              const tc_condition *condition, bool backwards,
                                              tc_status (*take)(void *self, tc_segment_list segments,

@@ -174,7 +174,7 @@ TEST(single_rows_make_few_parts)
         REQUIRE_OK(try_append(memtable, generation, add_to_model(&seed, generation, 1), &next));
         tc_memtable_release(memtable);
     }
-    REQUIRE_OK(tc_memtable_segments(memtable, &definition, count_parts, &parts, &test_error));
+    REQUIRE_OK(tc_memtable_segments(memtable, &definition, NULL, count_parts, &parts, &test_error));
     CU_ASSERT(parts <= 13);
     tc_memtable_release(memtable);
 }
@@ -194,7 +194,8 @@ TEST(a_failed_allocation_leaves_the_memtable_usable)
     tc_status status = TC_ERR_MEMORY;
     for (int64_t step = 0; status == TC_ERR_MEMORY; step++) {
         tc_memory_fail_after(test_context->memory, step);
-        status = tc_memtable_segments(next, &definition, count_parts, &(size_t){0}, &test_error);
+        status =
+            tc_memtable_segments(next, &definition, NULL, count_parts, &(size_t){0}, &test_error);
     }
     tc_memory_fail_after(test_context->memory, -1);
     compare(next, 1);
