@@ -44,6 +44,7 @@ typedef struct {
     /* CSV is read as a file is, with the reader's options: it begins with a header, whose names are
      * matched, and its separator is detected. Otherwise PostgreSQL's rules hold. */
     bool is_like_file;
+    struct tc_ingestion *ingestion; /* in place of all the rest; see session/ingest/ingest.h */
 } tc_copy_input;
 
 typedef struct {

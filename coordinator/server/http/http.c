@@ -10,6 +10,7 @@
 #include "base/text/size.h"
 #include "coordinator/server/http/authentication.h"
 #include "coordinator/server/http/connections.h"
+#include "coordinator/server/http/routes/write.h"
 
 /* In GnuTLS's notation. Its default would admit TLS 1.0. */
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
@@ -29,8 +30,11 @@ struct tc_http {
     tc_http_connections connections;
 };
 
-static const tc_route *const routes[] = {&tc_query_route,   &tc_rows_route,  &tc_health_route,
-                                         &tc_metrics_route, &tc_index_route, &tc_page_route};
+static const tc_route *const routes[] = {
+    &tc_query_route,         &tc_rows_route,           &tc_health_route,
+    &tc_metrics_route,       &tc_index_route,          &tc_page_route,
+    &tc_influxdb_routes[0],  &tc_influxdb_routes[1],   &tc_influxdb_routes[2],
+    &tc_influxdb_ping_route, &tc_influxdb_query_route, &tc_prometheus_route};
 
 static void find_route(tc_http_request *request, const char *path)
 {

@@ -9,7 +9,8 @@
     each(start_daemon) each(stop_daemon) each(get_connection_info) each(set_connection_option) \
         each(get_connection_values) each(lookup_connection_value)                              \
             each(create_response_from_buffer) each(create_response_from_callback)              \
-                each(add_response_header) each(queue_response) each(destroy_response)
+                each(add_response_header) each(queue_response) each(destroy_response)          \
+                    each(http_unescape)
 
 #define TC_MHD_MEMBER(name) __typeof__(MHD_##name) *(name);
 

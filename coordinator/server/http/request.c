@@ -92,20 +92,26 @@ static unsigned code_of(tc_status status)
     }
 }
 
-bool tc_http_request_send_failure(tc_http_request *request)
+static void print_failure(const tc_http_request *request, tc_buffer *out)
 {
     const tc_error *failure = &request->failure;
     const char *const members[][2] = {{"{\"error\":{\"message\":", failure->message},
                                       {",\"place\":", failure->place},
                                       {",\"hint\":", failure->hint}};
-    tc_buffer body = {.memory = tc_server_memory(request->server)};
     for (size_t i = 0; i < TC_COUNT(members); i++) {
-        tc_buffer_add(&body, members[i][0]);
-        tc_json_add_string(members[i][1], strlen(members[i][1]), &body);
+        tc_buffer_add(out, members[i][0]);
+        tc_json_add_string(members[i][1], strlen(members[i][1]), out);
     }
-    tc_buffer_add(&body, "}}\n");
+    tc_buffer_add(out, "}}\n");
+}
+
+bool tc_http_request_send_failure(tc_http_request *request)
+{
+    const tc_route *route = request->route;
+    tc_buffer body = {.memory = tc_server_memory(request->server)};
     if (!request->code)
-        request->code = code_of(failure->status);
+        request->code = code_of(request->failure.status);
+    (route && route->print_failure ? route->print_failure : print_failure)(request, &body);
     tc_error ignored;
     return tc_http_request_send_text(request, TC_JSON_TYPE, &body, &ignored) == TC_OK;
 }

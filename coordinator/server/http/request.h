@@ -24,6 +24,8 @@ typedef struct {
     tc_status (*answer)(tc_http_request *request, tc_error *err);
     /* However the request ends, once it has a state. */
     void (*release)(tc_http_request *request);
+    /* Appends the request's failure as JSON, for a protocol that has its own form of errors. */
+    void (*print_failure)(const tc_http_request *request, tc_buffer *out);
 } tc_route;
 
 extern const tc_route tc_query_route, tc_rows_route, tc_health_route, tc_metrics_route,

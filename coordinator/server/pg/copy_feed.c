@@ -43,7 +43,7 @@ static tc_status decode(void *self, const char *bytes, size_t length, tc_binary_
 
 void tc_pg_copy_feed_init(tc_pg_copy_feed *copy, tc_pg_socket *socket, tc_memory *memory)
 {
-    *copy = (tc_pg_copy_feed){{begin, read_data, decode, copy, false}, socket, {.memory = memory}};
+    *copy = (tc_pg_copy_feed){{begin, read_data, decode, .self = copy}, socket, {.memory = memory}};
 }
 
 void tc_pg_copy_feed_release(tc_pg_copy_feed *copy)

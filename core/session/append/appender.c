@@ -96,7 +96,7 @@ static tc_status prepare_upsert(tc_appender *self, tc_on_conflict action, tc_err
         tc_version_table(tc_snapshot_version(store_of(self)->snapshot), self->table_id);
     const tc_upsert upsert = {action, table->id, table->shared,
                               action == TC_ON_CONFLICT_REPLACE ? self->positions : NULL,
-                              self->columns.count};
+                              .given_count = self->columns.count};
     if (clause)
         TC_TRY(tc_upsert_bind(run, &upsert, err));
     if (self->target.key_count > 0) {

@@ -180,6 +180,33 @@ static void keep_last_rows(upserting *self)
     }
 }
 
+void tc_fill_if_null(const tc_vector *column, size_t row, const tc_value *value)
+{
+    if (!tc_vector_is_null(column, row) || value->is_null || value->type.id == TC_TYPE_NULL)
+        return;
+    memcpy(tc_vector_at(column, row), &value->as, tc_type_of(column->type)->width);
+    column->nulls[row] = 0;
+}
+
+static void fill_nulls(upserting *self)
+{
+    const tc_batch *rows = &self->rows.batch;
+    const tc_value *defaults = self->upsert->defaults;
+    const size_t default_count = defaults ? tc_spool_schema(self->input)->count : 0;
+    for (size_t i = 0; i < rows->width; i++) {
+        const tc_vector *column = &rows->columns[i];
+        for (uint32_t row = 0; column->nulls && row < self->proposed; row++) {
+            const match *found = match_of(self, row);
+            if (found) {
+                const tc_value stored = tc_value_at(column, found->copy);
+                tc_fill_if_null(column, row, &stored);
+            } else if (i < default_count) {
+                tc_fill_if_null(column, row, &defaults[i]);
+            }
+        }
+    }
+}
+
 /* Fills a builder that has the columns of tc_conflict_schema. */
 static tc_status list_conflicts(upserting *self, tc_builder *out, tc_error *err)
 {
@@ -359,7 +386,8 @@ static tc_status decide(upserting *self, tc_error *err)
 {
     const tc_on_conflict action = self->upsert->action;
     self->proposed = (uint32_t)self->rows.batch.rows;
-    TC_TRY(tc_check_not_null(&self->upsert->definition->definition, &self->rows.batch, err));
+    if (action != TC_ON_CONFLICT_MERGE) /* whose NULLs are yet to be filled; the commit checks */
+        TC_TRY(tc_check_not_null(&self->upsert->definition->definition, &self->rows.batch, err));
     if (!(self->results = zeroed_array(self, self->proposed, sizeof *self->results, err)))
         return TC_ERR_MEMORY;
     for (uint32_t row = 0; row < self->proposed; row++)
@@ -367,8 +395,10 @@ static tc_status decide(upserting *self, tc_error *err)
     TC_TRY(probe_table(self, err));
     if (action == TC_ON_CONFLICT_NOTHING)
         skip_conflicts(self);
-    if (action == TC_ON_CONFLICT_REPLACE)
+    if (action == TC_ON_CONFLICT_REPLACE || action == TC_ON_CONFLICT_MERGE)
         keep_last_rows(self);
+    if (action == TC_ON_CONFLICT_MERGE)
+        fill_nulls(self);
     if (action == TC_ON_CONFLICT_UPDATE || self->upsert->given)
         TC_TRY(make_versions(self, err));
     if (action == TC_ON_CONFLICT_UPDATE)

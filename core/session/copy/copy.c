@@ -9,6 +9,7 @@
 #include "plan/select.h"
 #include "session/copy/copy_reader.h"
 #include "session/copy/standard_input.h"
+#include "session/ingest/ingest.h"
 
 static tc_status refuse_option(const tc_option *option, const char *why, tc_error *err)
 {
@@ -132,6 +133,8 @@ tc_status tc_run_copy_in(tc_statement_attempt *run, tc_error *err)
         tc_error_hint(err, "on the command line, COPY FROM '-' reads standard input");
         return TC_ERR_QUERY;
     }
+    if (data.input->ingestion)
+        return tc_run_ingest(run, data.input->ingestion, err);
     TC_TRY(tc_copy_format_bind(&run->binder, run->statement->files,
                                data.input->is_like_file ? TC_COPY_READS_LIKE_FILE : TC_COPY_READS,
                                &data.format, &data.spec));

@@ -305,6 +305,7 @@ tc_status tc_wal_state_append(tc_database *database, tc_buffer *record, bool fre
 static bool lost_to_a_commit(const tc_error *err)
 {
     return err->sqlstate == TC_SQLSTATE_UNIQUE_VIOLATION ||
+           err->sqlstate == TC_SQLSTATE_DUPLICATE_TABLE ||
            err->sqlstate == TC_SQLSTATE_SERIALIZATION_FAILURE;
 }
 

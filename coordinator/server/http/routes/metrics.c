@@ -31,7 +31,7 @@ static void add_heading(const char *name, const char *type, const char *help, tc
 static void add_requests(const tc_metrics *metrics, tc_buffer *out)
 {
     static const char name[] = "http_requests_total";
-    static const char *const routes[TC_ROUTE_COUNT] = {"query", "tables", "other"};
+    static const char *const routes[TC_ROUTE_COUNT] = {"query", "tables", "write", "other"};
     static const char *const endings[TC_ENDING_COUNT] = {"ok", "refused", "failed", "cut"};
     add_heading(name, "counter", "Requests that have ended.", out);
     for (size_t route = 0; route < TC_ROUTE_COUNT; route++)
@@ -68,6 +68,9 @@ static tc_status answer_metrics(tc_http_request *request, tc_error *err)
         {"http_rows_sent_total", "counter", "Rows in answers.", metrics->rows_sent},
         {"http_rows_received_total", "counter", "Rows of bodies that were stored whole.",
          metrics->rows_received},
+        {"points_stored_total", "counter", "Lines and samples that were stored, repeats included.",
+         metrics->points_stored},
+        {"points_refused_total", "counter", "Bad lines and samples.", metrics->points_refused},
         {"http_rows_scanned_total", "counter", "Rows that requests scanned.",
          metrics->rows_scanned},
         {"http_pages_read_total", "counter", "Pages of stored tables that requests read.",

@@ -9,6 +9,7 @@
 typedef enum {
     TC_ROUTE_QUERY,
     TC_ROUTE_ROWS,
+    TC_ROUTE_WRITE,
     TC_ROUTE_OTHER,
     TC_ROUTE_COUNT
 } tc_route_id;
@@ -25,6 +26,7 @@ typedef struct {
     _Atomic uint64_t requests[TC_ROUTE_COUNT][TC_ENDING_COUNT];
     _Atomic uint64_t queries_within[TC_DURATION_BUCKETS], query_ns;
     _Atomic uint64_t rows_sent, rows_received, rows_scanned, pages_read;
+    _Atomic uint64_t points_stored, points_refused;
 } tc_metrics;
 
 /* `code` is 0 if the response was not sent whole. */
