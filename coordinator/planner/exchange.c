@@ -74,7 +74,7 @@ static tc_status distribute(tc_stage_planner *planner, const tc_plan *node, cons
             *out = copy;
     }
     /* The workers read the table now. Only sampling is better off reading its few pages here. */
-    if (copy->path != TC_PATH_PAGE_STATISTICS)
+    if (copy->kind != TC_PLAN_TABLE_CALL)
         copy->path = TC_PATH_INPUT;
     return TC_OK;
 }

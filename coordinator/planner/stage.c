@@ -222,10 +222,15 @@ static tc_status split_aggregate(tc_arena *arena, const tc_plan *node, tc_stage 
     const tc_plan **branches = tc_arena_alloc(arena, count, sizeof *branches, err);
     if (!branches)
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        if (!(branches[i] = tc_plan_aggregate(
-                  maker, count > 1 ? stage->plan->inputs[i] : stage->plan, partial)))
+    for (size_t i = 0; i < count; i++) {
+        const tc_plan *step =
+            tc_plan_aggregate(maker, count > 1 ? stage->plan->inputs[i] : stage->plan, partial);
+        if (!step || !(branches[i] = tc_plan_choose_own_path(step, arena, err)))
             return err->status;
+        /* It reads the table itself, so it needs its whole share at the start. */
+        if (branches[i]->path != TC_PATH_INPUT)
+            ((tc_branch *)stage->branches)[i].least_split_bytes = 0;
+    }
     stage->plan =
         tc_plan_aggregate(maker, count > 1 ? tc_plan_union(maker, branches, count) : branches[0],
                           tc_aggregation_next_step(&partial, node->aggregate.gives_states));

@@ -7,6 +7,9 @@
 #include "exec/partition/gather.h"
 #include "exec/partition/partitions.h"
 #include "exec/recursive_union.h"
+#include "exec/series/ordered_groups.h"
+#include "exec/series/series_ends.h"
+#include "exec/series/top_groups.h"
 #include "exec/stored/nearest.h"
 #include "exec/stored/top_n.h"
 #include "exec/stored/totals.h"
@@ -99,13 +102,26 @@ static tc_status open_join(tc_context *context, const tc_plan *node, const tc_ex
     return status;
 }
 
+/* The input of a filter or an aggregate. */
+static tc_status open_wanted_rows(tc_context *context, const tc_plan *node, const tc_execution *how,
+                                  tc_source **out, tc_error *err)
+{
+    return node->path == TC_PATH_TOP_N && !how->is_probe
+               ? tc_series_ends_open(context, node, how->split, out, err)
+               : open_node(context, node->inputs[0], how, out, err);
+}
+
 static tc_status open_aggregate(tc_context *context, const tc_plan *node, const tc_execution *how,
                                 tc_source **out, tc_error *err)
 {
     if (node->path == TC_PATH_ZONE_MAPS)
         return tc_stored_totals_open(context, node, out, err);
+    if (node->path == TC_PATH_PAGE_STATISTICS && !how->is_probe)
+        TC_TRY(tc_ordered_groups_open(context, node, how->split, out, err));
+    if (*out)
+        return TC_OK;
     tc_source *input;
-    TC_TRY(open_node(context, node->inputs[0], how, &input, err));
+    TC_TRY(open_wanted_rows(context, node, how, &input, err));
     return tc_aggregate_open(context, node, input, out, err);
 }
 
@@ -123,6 +139,8 @@ static tc_status open_sort(tc_context *context, const tc_plan *node, const tc_ex
         status = tc_nearest_narrow(context, node, &arena, &below, err);
     } else if (node->path == TC_PATH_TOP_N && !how->is_probe) {
         status = tc_top_n_narrow(context, node, &arena, &below, err);
+        if (status == TC_OK && below == node->inputs[0])
+            status = tc_top_groups_narrow(context, node, &arena, &below, err);
         how = below == node->inputs[0] ? how : &unwatched;
     }
     if (status == TC_OK)
@@ -226,7 +244,7 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         TC_TRY(open_node(context, node->inputs[0], how, &input, err));
         return tc_number_rows_open(context, node, how->first_position, input, out, err);
     case TC_PLAN_FILTER:
-        TC_TRY(open_node(context, node->inputs[0], how, &input, err));
+        TC_TRY(open_wanted_rows(context, node, how, &input, err));
         return tc_transform_open(context, node, input, out, err);
     case TC_PLAN_PROJECT:
         TC_TRY(open_node(context, node->inputs[0], how, &input, err));

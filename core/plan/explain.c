@@ -4,6 +4,8 @@
 #include "functions/expr/expr.h"
 #include "plan/aggregate.h"
 #include "plan/join.h"
+#include "plan/physical/series_input.h"
+#include "plan/physical/top_n_input.h"
 #include "plan/physical/zone_map_totals.h"
 #include "plan/rewrite/asof_join.h"
 #include "plan/window.h"
@@ -63,7 +65,32 @@ static void explain_limit(uint64_t offset, uint64_t count, tc_buffer *out)
         tc_buffer_printf(out, " OFFSET %" PRIu64, offset);
 }
 
-static void explain_choices(const tc_plan *node, tc_buffer *out)
+/* The session's zone can rule out a path that rests on buckets of time. */
+static void explain_top(const tc_context *context, const tc_plan *node, tc_buffer *out)
+{
+    tc_series_ends ends;
+    if (tc_series_ends_find(node, &ends))
+        tc_buffer_printf(out, " [%s %" PRIu64 " of each series]", ends.are_last ? "last" : "first",
+                         ends.count);
+    else if (tc_top_n_input_find(node, &(tc_top_n_input){0}))
+        tc_buffer_printf(out, " [top %" PRIu64 " by zone maps]", node->sort.wanted);
+    else if (tc_top_groups_find(node, context->zone, &(tc_top_groups){0}))
+        tc_buffer_printf(out, " [top %" PRIu64 " by page statistics]", node->sort.wanted);
+}
+
+static void explain_statistics(const tc_context *context, const tc_plan *node, tc_buffer *out)
+{
+    tc_series_input input;
+    if (node->kind == TC_PLAN_TABLE_CALL)
+        tc_buffer_add(out,
+                      node->table_function.call.window ? " [stored order]" : " [page statistics]");
+    else if (tc_ordered_groups_find(node, context->zone, &input))
+        tc_buffer_add(out, tc_calls_have_statistics(&input, &node->aggregate)
+                               ? " [stored order, page statistics]"
+                               : " [stored order]");
+}
+
+static void explain_choices(const tc_context *context, const tc_plan *node, tc_buffer *out)
 {
     const bool has_partial = node->kind == TC_PLAN_TABLE_CALL && node->table_function.has_partial;
     tc_totals_input totals;
@@ -81,11 +108,10 @@ static void explain_choices(const tc_plan *node, tc_buffer *out)
         tc_buffer_printf(out, " [nearest %" PRIu64 " by zone maps]", node->sort.wanted);
         break;
     case TC_PATH_TOP_N:
-        tc_buffer_printf(out, " [top %" PRIu64 " by zone maps]", node->sort.wanted);
+        explain_top(context, node, out);
         break;
     case TC_PATH_PAGE_STATISTICS:
-        tc_buffer_add(out,
-                      node->table_function.call.window ? " [stored order]" : " [page statistics]");
+        explain_statistics(context, node, out);
         break;
     }
 }
@@ -148,7 +174,7 @@ void tc_plan_explain_node(const tc_context *context, const tc_plan *node, tc_buf
         tc_buffer_add(out, "Working table");
         break;
     }
-    explain_choices(node, out);
+    explain_choices(context, node, out);
     /* A name or a string must not break the line. */
     for (size_t i = start; i < out->length; i++)
         if ((unsigned char)out->data[i] < ' ')

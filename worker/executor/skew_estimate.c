@@ -44,7 +44,7 @@ static tc_status probe_split(prober *p, const Tercet__Split *split, tc_error *er
 {
     const tc_plan *branch;
     TC_TRY(tc_task_executor_find_branch(p->call->inputs[0], split, &branch, err));
-    const tc_execution how = {.substitute = probe_scan, .self = p};
+    const tc_execution how = {.is_probe = true, .substitute = probe_scan, .self = p};
     p->split = split;
     tc_source *source;
     TC_TRY(tc_execute_open(&p->context, branch, &how, &source, err));

@@ -176,6 +176,15 @@ tc_status tc_aggregator_add(tc_aggregator *aggregator, unsigned number, const tc
     return TC_OK;
 }
 
+tc_status tc_aggregator_merge(tc_aggregator *aggregator, unsigned number, const tc_batch *states,
+                              tc_error *err)
+{
+    tc_aggregator_lane *lane = &aggregator->lanes[number];
+    TC_TRY(open_table(aggregator, lane, err));
+    TC_TRY(tc_group_table_merge(lane->table, states, err));
+    return must_spill(aggregator, lane->table) ? spill_lane(aggregator, number, err) : TC_OK;
+}
+
 static tc_status order_lane(void *self, unsigned number, tc_error *err)
 {
     tc_aggregator *aggregator = self;
@@ -245,6 +254,14 @@ static tc_status take_batch(void *self, unsigned lane, uint64_t position, const 
     return tc_aggregator_add(self, lane, rows, err);
 }
 
+tc_status tc_aggregator_drain(tc_aggregator *aggregator, tc_source *input, tc_error *err)
+{
+    const tc_status status =
+        tc_source_drain(aggregator->context, input, (tc_sink){take_batch, NULL, aggregator}, err);
+    tc_source_destroy(input);
+    return status;
+}
+
 tc_status tc_aggregate_open(tc_context *context, const tc_plan *node, tc_source *input,
                             tc_source **out, tc_error *err)
 {
@@ -252,8 +269,9 @@ tc_status tc_aggregate_open(tc_context *context, const tc_plan *node, tc_source 
     tc_aggregator *aggregator;
     tc_status status = tc_aggregator_create(context, node, context->threads, &aggregator, err);
     if (status == TC_OK)
-        status = tc_source_drain(context, input, (tc_sink){take_batch, NULL, aggregator}, err);
-    tc_source_destroy(input);
+        status = tc_aggregator_drain(aggregator, input, err);
+    else
+        tc_source_destroy(input);
     if (status == TC_OK)
         return tc_aggregator_finish(aggregator, out, err);
     tc_aggregator_destroy(aggregator);

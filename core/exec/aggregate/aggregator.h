@@ -18,6 +18,12 @@ void tc_aggregator_destroy(tc_aggregator *aggregator);
 /* Takes rows of the node's input. Never waits for another lane's progress. */
 TC_MUST_CHECK tc_status tc_aggregator_add(tc_aggregator *aggregator, unsigned lane,
                                           const tc_batch *rows, tc_error *err);
+/* Takes a few rows of keys and states, whatever the node's input is. */
+TC_MUST_CHECK tc_status tc_aggregator_merge(tc_aggregator *aggregator, unsigned lane,
+                                            const tc_batch *states, tc_error *err);
+/* Adds all of `input`, on a lane for each of the context's threads. Takes it, also on failure. */
+TC_MUST_CHECK tc_status tc_aggregator_drain(tc_aggregator *aggregator, tc_source *input,
+                                            tc_error *err);
 /* The node's output, in key order. Takes the aggregator, also on failure. */
 TC_MUST_CHECK tc_status tc_aggregator_finish(tc_aggregator *aggregator, tc_source **out,
                                              tc_error *err);

@@ -5,6 +5,10 @@ static tc_status update_count(const tc_update *given, tc_error *err)
 {
     (void)err;
     const tc_update update = *given;
+    if (update.stride == 0) {
+        *(int64_t *)update.states += (int64_t)update.rows;
+        return TC_OK;
+    }
     for (size_t row = 0; row < update.rows; row++)
         ++*(int64_t *)tc_update_state(&update, row);
     return TC_OK;

@@ -1,11 +1,18 @@
 #include "functions/aggregate/group_table.h"
 
+#include "base/vectorized.h"
 #include "data/batch/key_table.h"
 #include "functions/aggregate/state.h"
 
 #define STATE_ALIGNMENT 16
 /* Beyond this, states are fetched ahead of their updates. */
 #define CACHED_BYTES ((size_t)256 << 10)
+/* Runs of equal keys are hashed once if they average so many rows, and added at once if so many. */
+#define HASHED_RUN_ROWS 4
+#define ADDED_RUN_ROWS 24
+#define MOST_RUNS (TC_UPDATE_ROWS / HASHED_RUN_ROWS + 1)
+/* Where the first rows have no such runs, the others are not looked at. */
+#define TRIAL_ROWS 32
 
 /* Where a call's state lies among a group's. */
 typedef struct {
@@ -26,6 +33,9 @@ struct tc_group_table {
     /* For the rows in hand. */
     tc_batch row_keys;
     uint32_t groups[TC_UPDATE_ROWS], picks[TC_UPDATE_ROWS], picked_groups[TC_UPDATE_ROWS];
+    uint32_t run_starts[MOST_RUNS + 1], run_groups[MOST_RUNS];
+    size_t run_count; /* 0 if they are too short */
+    tc_builder run_keys;
     int32_t set_numbers[TC_UPDATE_ROWS];
     uint8_t all_null[TC_UPDATE_ROWS];
     char *empty_state; /* zeros, as many as any state has */
@@ -79,8 +89,9 @@ static tc_status prepare(tc_group_table *table, const tc_schema *output, tc_erro
         !(table->picked = tc_arena_alloc(arena, TC_UPDATE_ROWS, place_states(table), err)) ||
         !(table->empty_state = tc_arena_alloc(arena, 1, table->stride, err)))
         return TC_ERR_MEMORY;
-    return tc_key_table_create(arena->memory, &(tc_schema){width, output->fields}, &table->keys,
-                               err);
+    const tc_schema keys = {width, output->fields};
+    TC_TRY(tc_builder_init(&table->run_keys, arena->memory, &keys, err));
+    return tc_key_table_create(arena->memory, &keys, &table->keys, err);
 }
 
 tc_status tc_group_table_create(tc_memory *memory, const tc_aggregation *aggregation,
@@ -104,6 +115,7 @@ void tc_group_table_destroy(tc_group_table *table)
     if (!table)
         return;
     tc_key_table_destroy(table->keys);
+    tc_builder_release(&table->run_keys);
     tc_free(table->states);
     tc_arena_release(&table->heap.arena);
     tc_arena_release(&table->arena);
@@ -128,31 +140,71 @@ prefetch_states(const tc_group_table *table, const uint32_t *groups, size_t coun
     }
 }
 
-/* Whether all rows have the same bytes, as is usual where a table is ordered by its keys. */
-static bool is_one_run(const tc_batch *keys, size_t rows)
+TC_VECTORIZED(mark_changes,
+              (const char *values, size_t width, size_t rows, uint8_t *restrict changes),
+              (values, width, rows, changes))
 {
-    for (const tc_vector *key = keys->columns; key < keys->columns + keys->width; key++)
-        if (memcmp(key->values, tc_vector_at(key, 1), (rows - 1) * tc_type_of(key->type)->width) !=
-                0 ||
-            (key->nulls && memcmp(key->nulls, key->nulls + 1, rows - 1) != 0))
-            return false;
-    return true;
+    TC_BY_WIDTH(width, for (size_t row = 1; row < rows; row++) changes[row] |=
+                       memcmp(values + row * WIDTH, values + (row - 1) * WIDTH, WIDTH) != 0);
+}
+
+static void mark_column(const char *values, size_t width, size_t rows, uint8_t *changes)
+{
+    if (memcmp(values, values + width, (rows - 1) * width) != 0)
+        mark_changes(values, width, rows, changes);
+}
+
+/* Lists the runs of rows whose keys have the same bytes, as is usual where a table is ordered by
+ * its keys. Lists none if they are short. */
+static void find_runs(tc_group_table *table, size_t rows)
+{
+    const tc_batch *keys = &table->row_keys;
+    uint8_t changes[TC_UPDATE_ROWS + 1];
+    memset(changes, 0, rows);
+    for (const tc_vector *key = keys->columns; key < keys->columns + keys->width; key++) {
+        mark_column(key->values, tc_type_of(key->type)->width, rows, changes);
+        if (key->nulls)
+            mark_column((const char *)key->nulls, 1, rows, changes);
+    }
+    changes[rows] = 1;
+    size_t count = 0, row = 0;
+    for (; row < rows && count <= rows / HASHED_RUN_ROWS; count++) {
+        table->run_starts[count] = (uint32_t)row;
+        row = (size_t)((const uint8_t *)memchr(changes + row + 1, 1, rows - row) - changes);
+    }
+    table->run_starts[count] = (uint32_t)rows;
+    table->run_count = row == rows ? count : 0;
+}
+
+/* Looks up only the first row of each run. */
+static tc_status add_run_keys(tc_group_table *table, tc_error *err)
+{
+    const uint32_t *starts = table->run_starts;
+    TC_TRY(tc_builder_select(&table->run_keys, &table->row_keys, starts, table->run_count, err));
+    TC_TRY(tc_key_table_add(table->keys, &table->run_keys.batch, table->run_groups, err));
+    for (size_t run = 0; run < table->run_count; run++)
+        tc_values_fill(&table->run_groups[run], sizeof *table->groups,
+                       starts[run + 1] - starts[run], table->groups + starts[run]);
+    return TC_OK;
 }
 
 /* Sets the groups of the keys in hand, adding the new ones. */
 static tc_status find_groups(tc_group_table *table, size_t rows, tc_error *err)
 {
     const size_t stride = table->stride;
-    const size_t hashed = rows > 1 && is_one_run(&table->row_keys, rows) ? 1 : rows;
-    table->row_keys.rows = hashed;
-    TC_TRY(tc_key_table_add(table->keys, &table->row_keys, table->groups, err));
-    tc_values_fill(table->groups, sizeof *table->groups, rows - hashed, table->groups + hashed);
     table->row_keys.rows = rows;
+    find_runs(table, TC_MIN(rows, TRIAL_ROWS));
+    if (table->run_count > 0 && rows > TRIAL_ROWS)
+        find_runs(table, rows);
+    const bool has_runs = table->run_count > 0;
+    TC_TRY(has_runs ? add_run_keys(table, err)
+                    : tc_key_table_add(table->keys, &table->row_keys, table->groups, err));
     const size_t count = tc_key_table_keys(table->keys)->rows;
     TC_TRY(tc_grow(table->arena.memory, &table->states, &table->capacity, count, stride, err));
     memset(table->states + table->count * stride, 0, (count - table->count) * stride);
     table->count = count;
-    prefetch_states(table, table->groups, hashed);
+    prefetch_states(table, has_runs ? table->run_groups : table->groups,
+                    has_runs ? table->run_count : rows);
     return TC_OK;
 }
 
@@ -185,6 +237,23 @@ static void pick_rows(tc_group_table *table, const uint8_t *filter, const uint8_
     }
 }
 
+/* Gives each run an update of its own, with one state. */
+static tc_status update_runs(const tc_group_table *table, const tc_state_kind *kind,
+                             tc_vector *arguments, const tc_update *all, tc_error *err)
+{
+    tc_update update = *all;
+    update.stride = 0;
+    for (size_t run = 0; run < table->run_count; run++) {
+        update.rows = table->run_starts[run + 1] - table->run_starts[run];
+        update.groups = all->groups + table->run_starts[run];
+        update.states = all->states + table->run_groups[run] * all->stride;
+        TC_TRY(kind->update(&update, err));
+        for (size_t i = 0; i < all->call->argument_count; i++)
+            arguments[i] = tc_vector_from(&arguments[i], update.rows);
+    }
+    return TC_OK;
+}
+
 static tc_status update_call(tc_group_table *table, size_t number, const tc_batch *rows,
                              size_t first, tc_error *err)
 {
@@ -205,9 +274,12 @@ static tc_status update_call(tc_group_table *table, size_t number, const tc_batc
                         table->states + own->offset,
                         table->stride,
                         &table->heap};
-    if (filter || nulls)
+    if (filter || (nulls && memchr(nulls, 1, update.rows)))
         pick_rows(table, filter, nulls, arguments, &update);
-    return own->kind->update(&update, err);
+    const bool has_long_runs = update.groups == table->groups && table->run_count > 0 &&
+                               table->run_count * ADDED_RUN_ROWS <= update.rows;
+    return has_long_runs ? update_runs(table, own->kind, arguments, &update, err)
+                         : own->kind->update(&update, err);
 }
 
 /* Puts in hand the keys of `count` rows as a set sees them. Only a total may be without `rows`. */

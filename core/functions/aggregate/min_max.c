@@ -3,6 +3,7 @@
  * only one, the first. */
 #include <math.h>
 
+#include "base/vectorized.h"
 #include "functions/aggregate/state.h"
 
 typedef struct {
@@ -65,6 +66,15 @@ static bool wins_tie(const tc_aggregate_call *call, const extreme *state,
     return seeks_least(call) ? order < 0 : order > 0;
 }
 
+TC_VECTORIZED(find_best, (const uint64_t *ranks, size_t count, uint64_t turn, uint64_t *out),
+              (ranks, count, turn, out))
+{
+    uint64_t best = 0;
+    for (size_t i = 0; i < count; i++)
+        best = TC_MAX(best, ranks[i] ^ turn);
+    *out = best;
+}
+
 /* Rows mostly come in time order, so going from the better end finds few new winners. */
 static tc_status update_extreme(const tc_update *given, tc_error *err)
 {
@@ -76,9 +86,18 @@ static tc_status update_extreme(const tc_update *given, tc_error *err)
     const uint64_t turn = seeks_least(call) ? UINT64_MAX : 0;
     uint64_t ranks[TC_UPDATE_ROWS];
     type->rank(update.arguments[last].values, update.rows, ranks);
+    /* Where all rows have one state, only those of the best rank can win. */
+    uint64_t best = 0;
+    if (update.stride == 0 && update.rows > 1) {
+        find_best(ranks, update.rows, turn, &best);
+        if (best < ((const extreme *)update.states)->rank)
+            return TC_OK;
+    }
     for (size_t i = 0; i < update.rows; i++) {
         const size_t row = turn ? i : update.rows - 1 - i;
         const uint64_t rank = ranks[row] ^ turn;
+        if (rank < best)
+            continue;
         extreme *state = tc_update_state(&update, row);
         if (rank < state->rank ||
             (rank == state->rank && state->is_set &&

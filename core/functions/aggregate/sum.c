@@ -3,8 +3,11 @@
  * The byte form is the number of values, a number whose bits tell of NaN (1), Infinity (2) and
  * -Infinity (4), the accumulator of the finite values, and for a variance that of their squares.
  * Decimals count without their point. */
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
+#include "base/vectorized.h"
 #include "data/numeric/decimal.h"
 #include "data/numeric/exact_sum.h"
 #include "functions/aggregate/accumulator.h"
@@ -93,10 +96,39 @@ static inline tc_status add_integers(tc_update update, bool has_squares, size_t 
     return TC_OK;
 }
 
+/* Sums the halves of each value apart, after a bias that makes it unsigned, so nothing overflows.
+ */
+TC_VECTORIZED(sum_integers, (const char *values, size_t width, size_t count, __int128_t *out),
+              (values, width, count, out))
+{
+    const uint64_t bias = UINT64_C(1) << 63;
+    uint64_t low = 0, high = 0;
+    TC_BY_WIDTH(
+        width, for (size_t i = 0; i < count; i++) {
+            const uint64_t biased = (uint64_t)tc_integer_load(values + i * WIDTH, WIDTH) ^ bias;
+            low += (uint32_t)biased;
+            high += biased >> 32;
+        });
+    *out = ((__int128_t)high << 32) + low - (__int128_t)bias * count;
+}
+
+/* For an update of one state. */
+static tc_status add_run_of_integers(const tc_update *update, size_t width, tc_error *err)
+{
+    moments *state = (moments *)update->states;
+    __int128_t sum;
+    sum_integers(update->arguments[0].values, width, update->rows, &sum);
+    state->count += (int64_t)update->rows;
+    return sum == (int64_t)sum ? tc_accumulator_add(&state->sum, sum, 0, update->heap, err)
+                               : tc_accumulator_add_any(&state->sum, sum, 0, update->heap, err);
+}
+
 static tc_status update_sum(const tc_update *update, tc_error *err)
 {
     const tc_type type = update->arguments[0].type;
     const size_t width = tc_type_of(type)->width;
+    if (update->stride == 0 && type.id != TC_TYPE_DOUBLE && width <= sizeof(int64_t))
+        return add_run_of_integers(update, width, err);
     return type.id == TC_TYPE_DOUBLE  ? add_doubles(*update, false, err)
            : width == sizeof(int64_t) ? add_integers(*update, false, sizeof(int64_t), err)
                                       : add_integers(*update, false, width, err);
@@ -185,6 +217,11 @@ static double divide_sum(const moments *state, int64_t count, int places)
 {
     if (state->non_finite)
         return tc_non_finite_sum(state->non_finite);
+    /* Where doubles hold both numbers exactly, their quotient is rounded once too. */
+    const __int128_t near = state->sum.near, most = INT64_C(1) << DBL_MANT_DIG;
+    if (!state->sum.far && places == 0 && near > -most && near < most && count < most &&
+        abs(state->sum.exponent) < DBL_MAX_EXP - DBL_MANT_DIG)
+        return ldexp((double)(int64_t)near, state->sum.exponent) / (double)count;
     tc_big sum, divisor;
     tc_accumulator_total(&state->sum, 1, &sum);
     make_divisor(count, 1, places, &divisor);

@@ -80,13 +80,22 @@ static bool is_call(const tc_expr *expr, const char *name)
     return expr->kind == TC_EXPR_CALL && strcasecmp(expr->function->name, name) == 0;
 }
 
-/* The operand that the expression's result never falls with, or NULL. Clocks go back in zones. */
-static const tc_expr *rising_operand(const translator *self, const tc_expr *expr)
+/* A third argument is an origin, or else names a zone. */
+static bool has_fixed_buckets(const tc_expr *call)
 {
-    const bool rounds = is_call(expr, "date_trunc") || is_call(expr, "time_bucket");
+    return is_value(call->arguments[0]) &&
+           (call->argument_count == 2 ||
+            (is_value(call->arguments[2]) && call->arguments[2]->type.id != TC_TYPE_STRING));
+}
+
+/* Clocks go back in zones, but only date_trunc and casts look at the session's. */
+const tc_expr *tc_rising_operand(const tc_expr *expr, const tc_zone *zone)
+{
+    const bool bins = is_call(expr, "time_bucket") || is_call(expr, "date_bin");
+    const bool rounds = bins || is_call(expr, "date_trunc");
     if (!rounds && expr->kind != TC_EXPR_CAST && !is_call(expr, "date"))
         return NULL;
-    if (rounds && (expr->argument_count != 2 || !is_value(expr->arguments[0])))
+    if (rounds && !has_fixed_buckets(expr))
         return NULL;
     const tc_expr *operand = expr->arguments[rounds];
     const tc_type from = operand->type, to = expr->type;
@@ -98,7 +107,7 @@ static const tc_expr *rising_operand(const translator *self, const tc_expr *expr
                                                                                       : NULL;
     const bool is_zoned = from.id == TC_TYPE_TIMESTAMPTZ || to.id == TC_TYPE_TIMESTAMPTZ;
     return tc_type_of(from)->family == TC_FAMILY_TIME && tc_type_of(to)->family == TC_FAMILY_TIME &&
-                   !(is_zoned && self->maker.context->zone)
+                   !(is_zoned && zone && !bins)
                ? operand
                : NULL;
 }
@@ -107,7 +116,7 @@ static const tc_expr *rising_operand(const translator *self, const tc_expr *expr
 static const tc_expr *countable_column(const translator *self, const tc_expr *expr)
 {
     while (expr && expr->kind != TC_EXPR_COLUMN)
-        expr = rising_operand(self, expr);
+        expr = tc_rising_operand(expr, self->maker.context->zone);
     return expr && expr->type.id != TC_TYPE_DOUBLE &&
                    tc_type_of(expr->type)->width <= sizeof(__int128_t)
                ? expr

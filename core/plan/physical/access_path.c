@@ -1,6 +1,7 @@
 #include "plan/physical/access_path.h"
 
 #include "plan/physical/nearest_input.h"
+#include "plan/physical/series_input.h"
 #include "plan/physical/stored_input.h"
 #include "plan/physical/top_n_input.h"
 #include "plan/physical/zone_map_totals.h"
@@ -19,6 +20,11 @@ static tc_access_path best_path(const tc_plan *node)
         return TC_PATH_NEAREST;
     if (node->kind == TC_PLAN_SORT && tc_top_n_input_find(node, &(tc_top_n_input){0}))
         return TC_PATH_TOP_N;
+    if ((node->kind == TC_PLAN_SORT && tc_top_groups_find(node, NULL, &(tc_top_groups){0})) ||
+        tc_series_ends_find(node, &(tc_series_ends){0}))
+        return TC_PATH_TOP_N;
+    if (tc_ordered_groups_find(node, NULL, &(tc_series_input){0}))
+        return TC_PATH_PAGE_STATISTICS;
     if (node->kind == TC_PLAN_TABLE_CALL && tc_stored_input_has_statistics(node))
         return TC_PATH_PAGE_STATISTICS;
     return TC_PATH_INPUT;
@@ -44,12 +50,24 @@ static const tc_plan *choose(const tc_plan *node, uint64_t wanted, tc_arena *are
     if (node->kind == TC_PLAN_TABLE_CALL)
         chosen->table_function.has_partial = can_run_partial(node);
     chosen->path = best_path(chosen);
+    /* The window below gets its few rows from the filter's search. It is a copy of this pass. */
+    if (node->kind == TC_PLAN_FILTER && chosen->path == TC_PATH_TOP_N)
+        ((tc_plan *)inputs[0])->path = TC_PATH_INPUT;
     return chosen;
 }
 
 const tc_plan *tc_plan_choose_paths(const tc_plan *plan, tc_arena *arena, tc_error *err)
 {
     return choose(plan, TC_NO_LIMIT, arena, err);
+}
+
+const tc_plan *tc_plan_choose_own_path(const tc_plan *node, tc_arena *arena, tc_error *err)
+{
+    const tc_plan **inputs;
+    tc_plan *chosen = tc_plan_copy(node, arena, &inputs, err);
+    if (chosen)
+        chosen->path = best_path(chosen);
+    return chosen;
 }
 
 bool tc_plan_choices_fit(const tc_plan *node)

@@ -12,5 +12,8 @@
  * Leaves keep their addresses. NULL on failure. */
 const tc_plan *tc_plan_choose_paths(const tc_plan *plan, tc_arena *arena, tc_error *err);
 
+/* The same for one new node, whose inputs keep their addresses. */
+const tc_plan *tc_plan_choose_own_path(const tc_plan *node, tc_arena *arena, tc_error *err);
+
 /* Whether the executor can follow the choices of a node that came from another process. */
 bool tc_plan_choices_fit(const tc_plan *node);

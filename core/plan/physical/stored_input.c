@@ -39,6 +39,17 @@ static void narrow(const tc_condition *condition, uint32_t time_column, time_ran
         *range = (time_range){TC_MAX(range->first, own.first), TC_MIN(range->last, own.last)};
 }
 
+void tc_condition_time_range(const tc_condition *condition, uint32_t column, int64_t *first,
+                             int64_t *last)
+{
+    time_range range = all_time;
+    narrow(condition, column, &range);
+    if (range.first > range.last)
+        range = (time_range){1, 0};
+    *first = (int64_t)range.first;
+    *last = (int64_t)range.last;
+}
+
 static tc_keeping keeps(const tc_condition *condition, uint32_t time_column,
                         const tc_segment_entry *entry)
 {
@@ -148,11 +159,6 @@ tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena, tc_stored_i
         !(out->payload = trace(input, binding->payload, binding->payload_count, arena, err)))
         return TC_ERR_MEMORY;
     out->condition = top == scan ? &always : scan->scan.condition;
-    time_range range = all_time;
-    narrow(out->condition, out->payload[0], &range);
-    if (range.first > range.last)
-        range = (time_range){1, 0};
-    out->first_time = (int64_t)range.first;
-    out->last_time = (int64_t)range.last;
+    tc_condition_time_range(out->condition, out->payload[0], &out->first_time, &out->last_time);
     return TC_OK;
 }

@@ -20,6 +20,10 @@ bool tc_stored_input_has_statistics(const tc_plan *node);
 TC_MUST_CHECK tc_status tc_stored_input_find(const tc_plan *node, tc_arena *arena,
                                              tc_stored_input *out, tc_error *err);
 
+/* A range of an integer or time column, outside which the condition is not true. May be empty. */
+void tc_condition_time_range(const tc_condition *condition, uint32_t column, int64_t *first,
+                             int64_t *last);
+
 typedef enum {
     TC_KEEPS_NONE,
     TC_KEEPS_SOME,  /* or it cannot be told */

@@ -57,8 +57,8 @@ static void add_node(explainer *self, const tc_plan *node, unsigned depth)
     add_stats(self, stats);
     tc_buffer_add(self->out, "\n");
     if (node->kind == TC_PLAN_SORT ||
-        (node->path == TC_PATH_INPUT &&
-         (node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE)))
+        (node->kind == TC_PLAN_TABLE_CALL && node->path == TC_PATH_INPUT) ||
+        (node->kind == TC_PLAN_AGGREGATE && node->path != TC_PATH_ZONE_MAPS))
         add_stage(self, node, stats, depth++);
     for (size_t i = 0; i < node->input_count; i++)
         add_node(self, node->inputs[i], depth);

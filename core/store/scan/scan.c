@@ -14,6 +14,8 @@ typedef struct {
     const tc_segment_entry *entry;
     size_t first, end;
     uint64_t first_task;
+    uint32_t first_row,
+        end_row; /* the first and the last page may hold others, which are left out */
 } page_range;
 
 typedef struct {
@@ -74,8 +76,10 @@ static tc_status claim_task(scan_cursor *cursor, bool *found, tc_error *err)
     cursor->cursor.position = task;
     while (cursor->page_range + 1 < scan->page_ranges + scan->page_range_count &&
            cursor->page_range[1].first_task <= task) {
-        tc_segment_close(cursor->segment);
-        cursor->segment = NULL;
+        if (cursor->page_range[1].entry != cursor->page_range->entry) {
+            tc_segment_close(cursor->segment);
+            cursor->segment = NULL;
+        }
         cursor->page_range++;
     }
     const size_t pages = scan->is_probe ? 1 : TASK_PAGES;
@@ -125,7 +129,9 @@ static tc_status append_pages(scan_cursor *cursor, size_t first, size_t end, tc_
             TC_TRY(tc_segment_read_pages(&cursor->reader, cursor->segment, column, first,
                                          end - first, &cursor->rows, i, rows->rows, err));
     }
-    rows->rows += added;
+    if (first == cursor->page_range->first)
+        cursor->given = cursor->page_range->first_row % TC_PAGE_ROWS;
+    rows->rows += TC_MIN(added, cursor->page_range->end_row - first * TC_PAGE_ROWS);
     return TC_OK;
 }
 
@@ -156,7 +162,7 @@ static tc_status fill(scan_cursor *cursor, tc_error *err)
     }
     if (cursor->scan->is_probe)
         cursor->rows.batch.rows = TC_MIN(cursor->rows.batch.rows, PROBE_ROWS_PER_PAGE);
-    cursor->reader.context->counters.rows_scanned += cursor->rows.batch.rows;
+    cursor->reader.context->counters.rows_scanned += cursor->rows.batch.rows - cursor->given;
     return TC_OK;
 }
 
@@ -239,30 +245,38 @@ static uint64_t part_of(uint64_t whole, uint32_t parts, uint32_t count)
     return (uint64_t)((__uint128_t)whole * parts / count);
 }
 
+static void add_range(stored_scan *scan, tc_row_range rows)
+{
+    const size_t first = rows.first / TC_PAGE_ROWS, end = tc_pages_for(rows.end);
+    const size_t task_pages = scan->is_probe ? 1 : TASK_PAGES;
+    scan->page_ranges[scan->page_range_count++] =
+        (page_range){rows.entry, first, end, scan->source.position_limit, rows.first, rows.end};
+    scan->source.position_limit += (end - first + task_pages - 1) / task_pages;
+    if (!scan->is_probe)
+        scan->context->counters.bytes_to_read +=
+            (end - first) * rows.entry->bytes / tc_pages_for(rows.entry->rows);
+}
+
 /* Narrows the page ranges, whose entries are set, to the split, and numbers their tasks. */
 static void divide(stored_scan *scan, tc_split split)
 {
-    uint64_t total = 0, passed = 0, bytes = 0;
+    uint64_t total = 0, passed = 0;
     for (size_t i = 0; i < scan->page_range_count; i++)
         total += tc_pages_for(scan->page_ranges[i].entry->rows);
     const uint64_t first = part_of(total, split.index, split.count);
     const uint64_t end = part_of(total, split.index + 1, split.count);
-    const size_t task_pages = scan->is_probe ? 1 : TASK_PAGES, count = scan->page_range_count;
+    const size_t count = scan->page_range_count;
     scan->page_range_count = 0;
     for (size_t i = 0; i < count; i++) {
         const tc_segment_entry *entry = scan->page_ranges[i].entry;
         const size_t pages = tc_pages_for(entry->rows);
         const uint64_t from = TC_MAX(first, passed), to = TC_MIN(end, passed + pages);
-        if (from < to) {
-            scan->page_ranges[scan->page_range_count++] =
-                (page_range){entry, from - passed, to - passed, scan->source.position_limit};
-            scan->source.position_limit += (to - from + task_pages - 1) / task_pages;
-            bytes += (to - from) * entry->bytes / pages;
-        }
+        if (from < to)
+            add_range(scan,
+                      (tc_row_range){entry, (uint32_t)((from - passed) * TC_PAGE_ROWS),
+                                     (uint32_t)TC_MIN((to - passed) * TC_PAGE_ROWS, entry->rows)});
         passed += pages;
     }
-    if (!scan->is_probe)
-        scan->context->counters.bytes_to_read += bytes;
 }
 
 tc_status tc_stored_scan(const tc_stored_table *table, tc_context *context,
@@ -312,6 +326,64 @@ tc_status tc_stored_scan_counting(const tc_stored_table *table, tc_context *cont
     const tc_status status = scan_selected(table, context, request, counter, &arena, out, err);
     tc_arena_release(&arena);
     return status;
+}
+
+tc_status tc_row_ranges_add(tc_memory *memory, tc_row_ranges *ranges, tc_row_range range,
+                            tc_error *err)
+{
+    if (range.first == range.end)
+        return TC_OK;
+    tc_row_range *last = ranges->count > 0 ? &ranges->items[ranges->count - 1] : NULL;
+    if (last && last->entry == range.entry &&
+        (last->end == range.first || last->first == range.end)) {
+        last->first = TC_MIN(last->first, range.first);
+        last->end = TC_MAX(last->end, range.end);
+        return TC_OK;
+    }
+    TC_TRY(
+        tc_grow(memory, &ranges->items, &ranges->capacity, ranges->count + 1, sizeof range, err));
+    ranges->items[ranges->count++] = range;
+    return TC_OK;
+}
+
+bool tc_row_ranges_are_few(const tc_context *context, size_t count)
+{
+    return count * (sizeof(tc_row_range) + sizeof(page_range)) <
+           tc_memory_limit(context->memory) / 32;
+}
+
+tc_status tc_stored_list_ranges(const tc_stored_table *table, tc_context *context,
+                                const tc_scan_request *request, tc_row_ranges *out, tc_error *err)
+{
+    tc_context apart = tc_context_apart(context);
+    tc_source *source;
+    TC_TRY(tc_stored_scan(table, &apart, request, &source, err));
+    context->counters.pages_total += apart.counters.pages_total;
+    const stored_scan *scan = (const stored_scan *)source;
+    tc_status status = TC_OK;
+    for (size_t i = 0; status == TC_OK && i < scan->page_range_count; i++) {
+        const page_range *pages = &scan->page_ranges[i];
+        status =
+            tc_row_ranges_add(context->memory, out,
+                              (tc_row_range){pages->entry, pages->first_row, pages->end_row}, err);
+    }
+    tc_source_destroy(source);
+    return status;
+}
+
+tc_status tc_stored_scan_ranges(const tc_stored_table *table, tc_context *context,
+                                const tc_scan_request *request, tc_row_ranges ranges,
+                                tc_source **out, tc_error *err)
+{
+    stored_scan *scan = create_scan(table, context, request->schema, ranges.count, err);
+    if (!scan)
+        return TC_ERR_MEMORY;
+    scan->columns = request->columns;
+    scan->condition = table->prunes ? request->condition : NULL;
+    for (size_t i = 0; i < ranges.count; i++)
+        add_range(scan, ranges.items[i]);
+    *out = &scan->source;
+    return TC_OK;
 }
 
 tc_status tc_stored_scan_positions(const tc_stored_table *table, tc_context *context,

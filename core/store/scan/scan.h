@@ -21,6 +21,34 @@ TC_MUST_CHECK tc_status tc_stored_scan_counting(const tc_stored_table *table, tc
                                                 tc_row_counter *counter, tc_source **out,
                                                 tc_error *err);
 
+/* Rows [first, end) of a segment. */
+typedef struct {
+    const tc_segment_entry *entry;
+    uint32_t first, end;
+} tc_row_range;
+
+/* Start with {0}, and free the items. */
+typedef struct {
+    tc_row_range *items;
+    size_t count, capacity;
+} tc_row_ranges;
+
+/* Passes over an empty range, and joins one to the last if they touch. */
+TC_MUST_CHECK tc_status tc_row_ranges_add(tc_memory *memory, tc_row_ranges *ranges,
+                                          tc_row_range range, tc_error *err);
+/* Whether so many ranges, and a scan of them, are small beside the budget. */
+bool tc_row_ranges_are_few(const tc_context *context, size_t count);
+
+/* The two halves of a scan, for a caller that needs only some of the rows. The first appends the
+ * split's share of each segment that the condition leaves. The second scans any ranges, whatever
+ * the request's split, and does not keep the list. */
+TC_MUST_CHECK tc_status tc_stored_list_ranges(const tc_stored_table *table, tc_context *context,
+                                              const tc_scan_request *request, tc_row_ranges *out,
+                                              tc_error *err);
+TC_MUST_CHECK tc_status tc_stored_scan_ranges(const tc_stored_table *table, tc_context *context,
+                                              const tc_scan_request *request, tc_row_ranges ranges,
+                                              tc_source **out, tc_error *err);
+
 /* A row's position: its segment's index in a list, and its number in that segment. */
 static inline size_t tc_position_segment(int64_t position)
 {

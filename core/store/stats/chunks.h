@@ -21,6 +21,10 @@ typedef struct {
     size_t count; /* 0 if the segment has none */
 } tc_chunk_list;
 
+/* The time column and the keys that a table's segments have if their rows are in order of time.
+ * False if they cannot be. */
+bool tc_chunk_list_expect(const tc_table_definition *definition, tc_chunk_list *out);
+
 /* Free out->chunks, also after a failure. */
 TC_MUST_CHECK tc_status tc_chunk_list_make(tc_memory *memory, const tc_segment_contents *contents,
                                            tc_chunk_list *out, tc_error *err);

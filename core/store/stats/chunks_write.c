@@ -29,6 +29,15 @@ static bool choose_time(const tc_table_definition *definition, tc_family family,
     return false;
 }
 
+bool tc_chunk_list_expect(const tc_table_definition *definition, tc_chunk_list *out)
+{
+    const tc_ordering order = definition->order;
+    *out = (tc_chunk_list){0};
+    return (choose_time(definition, TC_FAMILY_TIME, out) ||
+            choose_time(definition, TC_FAMILY_INTEGER, out)) &&
+           (out->key_count == order.count || !order.keys[out->key_count].descending);
+}
+
 /* Cuts the series [row, end) at the first new time of each page. False if it is out of order, or
  * repeats a time too often. */
 static bool cut_series(const tc_vector *times, size_t row, size_t end, tc_chunk_list *out)
