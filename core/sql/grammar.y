@@ -119,7 +119,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token <const char *> JOIN NATURAL ON RIGHT FULL EXCEPT INTERSECT
 %token ANY UNION EXISTS WITH_RECURSIVE "WITH RECURSIVE"
 %token CROSS_JOIN "CROSS JOIN" LEFT_JOIN "LEFT JOIN" LATERAL USING
-%token ASOF_JOIN "ASOF JOIN" ASOF_LEFT_JOIN "ASOF LEFT JOIN"
+%token ASOF_JOIN "ASOF JOIN" ASOF_LEFT_JOIN "ASOF LEFT JOIN" ASOF_OTHER_JOIN
 
 %type <bool> distinct drops_repeats lateral
 %type <tc_join_side> join_kind asof_kind
@@ -715,6 +715,7 @@ join:
         EXTEND($$, $4);
 }
 asof_kind: ASOF_JOIN { $$ = TC_KEEPS_NEITHER; } | ASOF_LEFT_JOIN { $$ = TC_KEEPS_LEFT; }
+| ASOF_OTHER_JOIN { $$ = TC_KEEPS_BOTH; REFUSE(@1, "ASOF RIGHT or FULL JOIN"); }
 tolerance: %empty { $$ = NULL; } | NAME { EXPECT("TOLERANCE", $1, @1); } expr { $$ = $3; }
 join_kind:
   JOIN             { $$ = TC_KEEPS_NEITHER; }

@@ -223,7 +223,7 @@ static bool is_in_place(const tc_parser *parser, int token)
         return parser->is_at_start;
     if (!is_in_its_statement(parser, token))
         return false;
-    if (token == TOKEN_ASOF_JOIN || token == TOKEN_ASOF_LEFT_JOIN)
+    if (token == TOKEN_ASOF_JOIN || token == TOKEN_ASOF_LEFT_JOIN || token == TOKEN_ASOF_OTHER_JOIN)
         return !wants_name(before);
     if (token == TOKEN_TYPE_ZONE)
         return tc_lexeme_is(&before->lexeme, ")");

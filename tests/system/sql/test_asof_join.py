@@ -245,6 +245,9 @@ class Rules(support.TercetTest):
             with self.subTest(rest):
                 self.assertIn(message, self.refuse(
                     "query", f"{self.TABLES} SELECT 1 FROM holdings h ASOF JOIN prices p {rest}"))
+        for kind in "RIGHT", "FULL OUTER":
+            self.assertIn("ASOF RIGHT or FULL JOIN is not supported", self.refuse(
+                "query", f"{self.TABLES} SELECT 1 FROM holdings ASOF {kind} JOIN prices USING (t)"))
         self.assertIn("cannot have ASOF JOIN", self.refuse(
             "query", "--db", "db", f"{self.TABLES} CREATE STREAM s (t TIMESTAMP); "
             "CREATE CONTINUOUS VIEW v AS SELECT sum(price) FROM s ASOF JOIN prices USING (t)"))
