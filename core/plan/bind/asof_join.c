@@ -7,6 +7,7 @@
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
 #include "plan/rewrite/asof_join.h"
+#include "plan/rewrite/interval_keys.h"
 #include "plan/rewrite/reshape.h"
 
 typedef struct {
@@ -75,9 +76,6 @@ static tc_status take_conditions(planner *self, tc_conjuncts all)
                                     "takes only =, >=, >, <= and < between its two tables");
         const size_t direction = find_direction(part);
         if (direction == TC_ASOF_DIRECTIONS) {
-            /* Equal intervals can have different bytes, and so would not be gathered together. */
-            if (part->arguments[0]->type.id == TC_TYPE_INTERVAL)
-                return refuse_condition(self, part->sql_position, "cannot have an INTERVAL as key");
             TC_TRY(take_arguments(self, part, right == 0, self->join.key_count++));
             continue;
         }
@@ -103,8 +101,11 @@ static const tc_plan *arrange_side(const planner *self, join_side *side)
         return NULL;
     memset(side->places, 0xff, schema->count * sizeof *side->places);
     for (uint32_t i = 0; i < count; i++) {
+        const bool is_time = i == self->join.key_count;
+        if (!is_time && !(side->values[i] = tc_expr_interval_key(self->maker, side->values[i])))
+            return NULL;
         const tc_expr *value = side->values[i];
-        const bool is_time = i == self->join.key_count, is_plain = value->kind == TC_EXPR_COLUMN;
+        const bool is_plain = value->kind == TC_EXPR_COLUMN;
         fields[i].name = is_plain ? schema->fields[value->column].name : is_time ? "time" : "key";
         if (is_plain && (is_time || tc_type_of(value->type)->family != TC_FAMILY_FLOAT))
             side->places[value->column] = i;

@@ -213,6 +213,12 @@ class Rules(support.TercetTest):
                       "ON a.k = b.k AND a.t > b.t"),
             self.rows("SELECT '-0'::double, '2026-01-02', 0::double, '2026-01-01 12:00:00'"))
 
+    def test_intervals_of_one_length_are_one_key(self):
+        self.assertEqual(
+            self.rows("SELECT a.k, b.k FROM (VALUES (INTERVAL '1 day', 2)) a (k, t) "
+                      "ASOF JOIN (VALUES (INTERVAL '24 hours', 1)) b (k, t) USING (k, t)"),
+            ["1 day,24:00:00"])
+
     def test_joins_follow_one_another(self):
         self.assertEqual(
             self.rows("SELECT p.price, q.price FROM holdings h ASOF LEFT JOIN prices p "
@@ -235,7 +241,6 @@ class Rules(support.TercetTest):
                 ("ON h.t >= p.t AND price = 1", "between its two tables"),
                 ("ON h.t >= p.t OR shares = price", "between its two tables"),
                 ("ON h.t >= p.t AND shares <> price", "between its two tables"),
-                ("ON h.t >= p.t AND h.t - h.t = p.t - p.t", "INTERVAL as key"),
                 ("USING (t) TOLERANCE INTERVAL '-1 s'", "must not be NULL or negative"),
                 ("USING (t) TOLERANCE NULL", "must not be NULL or negative"),
                 ("USING (t) TOLERANCE 5", "TOLERANCE must be an INTERVAL"),

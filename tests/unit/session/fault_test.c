@@ -133,6 +133,8 @@ TEST(each_allocation_may_fail)
         "max(device) OVER (w GROUPS 2 PRECEDING EXCLUDE TIES), min(value) OVER w, "
         "avg(value) OVER (w RANGE 5s PRECEDING), array_agg(value) FILTER (WHERE value > 9) OVER w "
         "FROM t WINDOW w AS (PARTITION BY device ORDER BY time) QUALIFY row_number() OVER () > 1",
+        "SELECT b.device, b.value FROM t a ASOF LEFT JOIN t b USING (device, time) TOLERANCE 5s "
+        "WHERE device LIKE '%1'",
         "EXPLAIN SELECT CASE WHEN value IN (1.5, 2.5) THEN device || '!' END FROM t",
     };
     write_readings(READINGS);
