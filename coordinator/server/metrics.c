@@ -77,6 +77,9 @@ void tc_metrics_count_statement(tc_client *client, const tc_outcome *outcome, in
     values[TC_METRIC_STATEMENTS]++;
     values[TC_METRIC_STATEMENTS_FAILED] += !outcome;
     values[TC_METRIC_STATEMENTS_SLOW] += is_slow;
+    if (outcome && outcome->flow != TC_ROWS_STAY)
+        values[outcome->flow == TC_ROWS_COME ? TC_METRIC_ROWS_INGESTED : TC_METRIC_ROWS_RETURNED] +=
+            outcome->rows;
     values[TC_METRIC_ROWS_SCANNED] += gain(counters->rows_scanned, &counted->rows_scanned);
     values[TC_METRIC_BYTES_SPILLED] += gain(counters->bytes_spilled, &counted->bytes_spilled);
     tc_duration_histogram_add(&metrics->durations[port], elapsed_ns);

@@ -117,11 +117,6 @@ tc_memory *tc_server_memory(const tc_server *server)
     return server->memory;
 }
 
-tc_admission_load tc_server_load(const tc_server *server)
-{
-    return tc_admission_measure(server->admission);
-}
-
 unsigned tc_server_max_clients(const tc_server *server)
 {
     return server->settings.max_clients ? server->settings.max_clients : TC_DEFAULT_MAX_CLIENTS;

@@ -1,7 +1,6 @@
 /* What all clients of `tercet serve` share, whatever their protocol: one database, one memory
  * budget, and the operator's limits. Thread-safe. */
 #pragma once
-#include "session/admission/admission.h"
 #include "session/session.h"
 
 #define TC_DEFAULT_MAX_CLIENTS 100
@@ -36,7 +35,6 @@ bool tc_server_is_stopping(const tc_server *server);
 void tc_server_close(tc_server *server);
 
 tc_memory *tc_server_memory(const tc_server *server);
-tc_admission_load tc_server_load(const tc_server *server);
 unsigned tc_server_max_clients(const tc_server *server);
 unsigned tc_server_client_count(tc_server *server);
 /* One line for the operator. */

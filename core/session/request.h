@@ -58,10 +58,17 @@ typedef struct {
     bool is_batched;
 } tc_session_request;
 
+typedef enum {
+    TC_ROWS_STAY,
+    TC_ROWS_COME, /* into the database */
+    TC_ROWS_GO,   /* to the client */
+} tc_row_flow;
+
 typedef struct {
     char command[32]; /* what was done, in PostgreSQL's words: "SELECT", "CREATE TABLE" */
     bool counts_rows;
     uint64_t rows; /* returned, inserted or copied */
+    tc_row_flow flow;
 } tc_outcome;
 
 /* Runs one of the script's statements. Errors are as in tc_session_run. */

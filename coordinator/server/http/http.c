@@ -78,8 +78,7 @@ static tc_status admit(tc_http *http, tc_http_request *request, const char *meth
     if (!route)
         return tc_http_request_fail(request, MHD_HTTP_NOT_FOUND, err, "there is no such path");
     if (route->needs_token)
-        TC_TRY(http->token.text[0] ? tc_http_check_token(request, http->token.text, err)
-                                   : tc_http_check_user(request, err));
+        TC_TRY(tc_http_authenticate(request, http->token.text, err));
     if (strcmp(strcmp(method, "HEAD") == 0 ? "GET" : method, route->method) != 0)
         return tc_http_request_fail(request, MHD_HTTP_METHOD_NOT_ALLOWED, err, "this path takes %s",
                                     route->method);

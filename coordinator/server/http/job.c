@@ -12,21 +12,11 @@ static void *run(void *self)
     return NULL;
 }
 
-static void log_notice(void *server, const char *message)
-{
-    tc_server_log(server, "%s", message);
-}
-
 tc_status tc_job_start(tc_job *job, tc_http_request *request,
                        tc_status (*work)(tc_job *job, tc_error *err), tc_error *err)
 {
     static const tc_fs system;
-    const tc_listener listener = {log_notice, request->server};
-    if (tc_client_open(request->server, &(tc_caller){.port = TC_PORT_HTTP}, listener, &job->client,
-                       err) != TC_OK) {
-        request->code = MHD_HTTP_SERVICE_UNAVAILABLE;
-        return err->status;
-    }
+    TC_TRY(tc_http_request_open_client(request, &job->client, err));
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return tc_fail_errno(err, "cannot start the request");

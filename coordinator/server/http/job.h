@@ -3,7 +3,6 @@
 #pragma once
 #include <pthread.h>
 
-#include "coordinator/server/client.h"
 #include "coordinator/server/http/request.h"
 
 typedef struct tc_job tc_job;

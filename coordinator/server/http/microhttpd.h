@@ -10,7 +10,7 @@
         each(get_connection_values) each(lookup_connection_value)                              \
             each(create_response_from_buffer) each(create_response_from_callback)              \
                 each(add_response_header) each(queue_response) each(destroy_response)          \
-                    each(http_unescape)
+                    each(basic_auth_get_username_password) each(free) each(http_unescape)
 
 #define TC_MHD_MEMBER(name) __typeof__(MHD_##name) *(name);
 

@@ -116,6 +116,21 @@ bool tc_http_request_send_failure(tc_http_request *request)
     return tc_http_request_send_text(request, TC_JSON_TYPE, &body, &ignored) == TC_OK;
 }
 
+static void log_notice(void *server, const char *message)
+{
+    tc_server_log(server, "%s", message);
+}
+
+tc_status tc_http_request_open_client(tc_http_request *request, tc_client **out, tc_error *err)
+{
+    const tc_listener listener = {log_notice, request->server};
+    if (tc_client_open(request->server, &request->caller, listener, out, err) == TC_OK)
+        return TC_OK;
+    tc_server_refuse_login(request->server, &request->caller, err);
+    request->code = MHD_HTTP_SERVICE_UNAVAILABLE;
+    return err->status;
+}
+
 void tc_http_request_set_waiting(const tc_http_request *request, bool is_waiting)
 {
     tc_mhd.set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,

@@ -2,7 +2,7 @@
 #pragma once
 #include "coordinator/server/http/microhttpd.h"
 #include "coordinator/server/http/routes/metrics.h"
-#include "coordinator/server/server.h"
+#include "coordinator/server/listener.h"
 
 /* A client that neither sends nor reads for this long is dropped. */
 #define TC_HTTP_IDLE_SECONDS 60U
@@ -14,7 +14,8 @@ typedef struct tc_http_request tc_http_request;
 typedef struct {
     const char *method, *path; /* a path that ends in * takes any rest */
     tc_route_id id;
-    bool needs_token;
+    bool needs_token;      /* or other credentials */
+    tc_access_level level; /* the least that it takes; its statements are checked by themselves */
     const char *const *parameters; /* of the query string; ends with NULL */
     uint64_t longest_body;
     size_t state_size;
@@ -35,6 +36,7 @@ struct tc_http_request {
     tc_server *server;
     tc_metrics *metrics;
     struct MHD_Connection *connection;
+    tc_caller caller;      /* for a route that needs a token */
     const tc_route *route; /* NULL if there is none */
     const char *rest;      /* of the path, in place of the * */
     void *state;           /* the route's, zeroed at first */
@@ -60,6 +62,10 @@ TC_MUST_CHECK tc_status tc_http_request_send_text(tc_http_request *request, cons
                                                   tc_buffer *text, tc_error *err);
 /* Sends its failure. False if even that fails. */
 bool tc_http_request_send_failure(tc_http_request *request);
+
+/* A client of the server for the request's caller. Caller owns *out. */
+TC_MUST_CHECK tc_status tc_http_request_open_client(tc_http_request *request, tc_client **out,
+                                                    tc_error *err);
 
 /* Around a wait for our own work, which must not count as the client's silence. */
 void tc_http_request_set_waiting(const tc_http_request *request, bool is_waiting);

@@ -108,12 +108,12 @@ static void print_failure_3(const tc_http_request *request, tc_buffer *out)
     tc_buffer_add(out, is_list ? "}]}\n" : "}}\n");
 }
 
-#define LINE_ROUTE(route_path, printer)                                                    \
-    {                                                                                      \
-        .method = "POST", .path = (route_path), .id = TC_ROUTE_WRITE, .needs_token = true, \
-        .longest_body = TC_LONGEST_WRITE, .state_size = sizeof(line_request),              \
-        .begin = begin_lines, .take = tc_write_request_take, .answer = answer_lines,       \
-        .release = tc_write_request_release, .print_failure = (printer)                    \
+#define LINE_ROUTE(route_path, printer)                                                          \
+    {                                                                                            \
+        .method = "POST", .path = (route_path), .id = TC_ROUTE_WRITE, .needs_token = true,       \
+        .level = TC_LEVEL_WRITER, .longest_body = TC_LONGEST_WRITE,                              \
+        .state_size = sizeof(line_request), .begin = begin_lines, .take = tc_write_request_take, \
+        .answer = answer_lines, .release = tc_write_request_release, .print_failure = (printer)  \
     }
 
 const tc_route tc_influxdb_routes[] = {

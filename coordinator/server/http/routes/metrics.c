@@ -1,11 +1,7 @@
 /* GET /health, and GET /metrics in Prometheus's text format. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "coordinator/server/http/request.h"
-
-static const double bucket_seconds[TC_DURATION_BUCKETS] = {0.005, 0.025, 0.1,     0.5,
-                                                           2.5,   10,    INFINITY};
 
 void tc_metrics_count(tc_metrics *metrics, tc_route_id route, unsigned code, int64_t elapsed_ns)
 {
@@ -13,19 +9,9 @@ void tc_metrics_count(tc_metrics *metrics, tc_route_id route, unsigned code, int
                              : code >= MHD_HTTP_INTERNAL_SERVER_ERROR ? TC_ENDING_FAILED
                              : code >= MHD_HTTP_BAD_REQUEST           ? TC_ENDING_REFUSED
                                                                       : TC_ENDING_OK;
-    if (route == TC_ROUTE_QUERY) {
-        size_t bucket = 0;
-        while ((double)elapsed_ns / 1e9 > bucket_seconds[bucket])
-            bucket++;
-        metrics->queries_within[bucket]++;
-        metrics->query_ns += (uint64_t)elapsed_ns;
-    }
+    if (route == TC_ROUTE_QUERY)
+        tc_duration_histogram_add(&metrics->queries, elapsed_ns);
     metrics->requests[route][ending]++;
-}
-
-static void add_heading(const char *name, const char *type, const char *help, tc_buffer *out)
-{
-    tc_buffer_printf(out, "# HELP tercet_%s %s\n# TYPE tercet_%s %s\n", name, help, name, type);
 }
 
 static void add_requests(const tc_metrics *metrics, tc_buffer *out)
@@ -33,7 +19,7 @@ static void add_requests(const tc_metrics *metrics, tc_buffer *out)
     static const char name[] = "http_requests_total";
     static const char *const routes[TC_ROUTE_COUNT] = {"query", "tables", "write", "other"};
     static const char *const endings[TC_ENDING_COUNT] = {"ok", "refused", "failed", "cut"};
-    add_heading(name, "counter", "Requests that have ended.", out);
+    tc_metrics_print_heading(name, "counter", "Requests that have ended.", out);
     for (size_t route = 0; route < TC_ROUTE_COUNT; route++)
         for (size_t ending = 0; ending < TC_ENDING_COUNT; ending++)
             tc_buffer_printf(out, "tercet_%s{route=\"%s\",outcome=\"%s\"} %" PRIu64 "\n", name,
@@ -43,24 +29,15 @@ static void add_requests(const tc_metrics *metrics, tc_buffer *out)
 static void add_durations(const tc_metrics *metrics, tc_buffer *out)
 {
     static const char name[] = "http_query_duration_seconds";
-    uint64_t count = 0;
-    add_heading(name, "histogram", "From a query's headers to the end of its answer.", out);
-    for (size_t i = 0; i < TC_DURATION_BUCKETS; i++) {
-        count += metrics->queries_within[i];
-        if (isfinite(bucket_seconds[i]))
-            tc_buffer_printf(out, "tercet_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name,
-                             bucket_seconds[i], count);
-    }
-    tc_buffer_printf(out, "tercet_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
-    tc_buffer_printf(out, "tercet_%s_sum %.6f\n", name, (double)metrics->query_ns / 1e9);
-    tc_buffer_printf(out, "tercet_%s_count %" PRIu64 "\n", name, count);
+    tc_metrics_print_heading(name, "histogram", "From a query's headers to the end of its answer.",
+                             out);
+    tc_metrics_print_histogram(name, "", &metrics->queries, out);
 }
 
 static tc_status answer_metrics(tc_http_request *request, tc_error *err)
 {
     const tc_metrics *metrics = request->metrics;
     tc_memory *memory = tc_server_memory(request->server);
-    const tc_admission_load load = tc_server_load(request->server);
     const struct {
         const char *name, *type, *help;
         uint64_t value;
@@ -75,21 +52,15 @@ static tc_status answer_metrics(tc_http_request *request, tc_error *err)
          metrics->rows_scanned},
         {"http_pages_read_total", "counter", "Pages of stored tables that requests read.",
          metrics->pages_read},
-        {"clients", "gauge", "Running requests and open sessions.",
-         tc_server_client_count(request->server)},
-        {"clients_limit", "gauge", "The most clients.", tc_server_max_clients(request->server)},
-        {"memory_used_bytes", "gauge", "Of the memory budget.", tc_memory_used(memory)},
-        {"memory_limit_bytes", "gauge", "The memory budget.", tc_memory_limit(memory)},
-        {"memory_grants", "gauge", "Large grants that statements hold.", load.large_grants},
-        {"statements_waiting", "gauge", "Queries that wait for memory.", load.waiting},
     };
     tc_buffer text = {.memory = memory};
     add_requests(metrics, &text);
     add_durations(metrics, &text);
     for (size_t i = 0; i < TC_COUNT(figures); i++) {
-        add_heading(figures[i].name, figures[i].type, figures[i].help, &text);
+        tc_metrics_print_heading(figures[i].name, figures[i].type, figures[i].help, &text);
         tc_buffer_printf(&text, "tercet_%s %" PRIu64 "\n", figures[i].name, figures[i].value);
     }
+    tc_server_print_metrics(request->server, &text);
     return tc_http_request_send_text(request, "text/plain; version=0.0.4; charset=utf-8", &text,
                                      err);
 }
@@ -103,6 +74,10 @@ static tc_status answer_health(tc_http_request *request, tc_error *err)
     return tc_http_request_send_bytes(request, TC_JSON_TYPE, body, strlen(body), err);
 }
 
-const tc_route tc_metrics_route = {"GET", "/metrics", TC_ROUTE_OTHER, .needs_token = true,
+const tc_route tc_metrics_route = {"GET",
+                                   "/metrics",
+                                   TC_ROUTE_OTHER,
+                                   .needs_token = true,
+                                   .level = TC_LEVEL_READER,
                                    .answer = answer_metrics};
 const tc_route tc_health_route = {"GET", "/health", TC_ROUTE_OTHER, .answer = answer_health};

@@ -1,10 +1,9 @@
 /* What GET /metrics tells. Start with zeros. Thread-safe. */
 #pragma once
-#include <stdint.h>
+#include "coordinator/server/metrics.h"
 
 /* The usual code in logs for a client that did not wait for its answer. */
 #define TC_HTTP_CLIENT_LEFT 499
-#define TC_DURATION_BUCKETS 7
 
 typedef enum {
     TC_ROUTE_QUERY,
@@ -24,7 +23,7 @@ typedef enum {
 
 typedef struct {
     _Atomic uint64_t requests[TC_ROUTE_COUNT][TC_ENDING_COUNT];
-    _Atomic uint64_t queries_within[TC_DURATION_BUCKETS], query_ns;
+    tc_duration_histogram queries;
     _Atomic uint64_t rows_sent, rows_received, rows_scanned, pages_read;
     _Atomic uint64_t points_stored, points_refused;
 } tc_metrics;

@@ -37,6 +37,7 @@ const tc_route tc_prometheus_route = {
     .path = "/api/v1/write",
     .id = TC_ROUTE_WRITE,
     .needs_token = true,
+    .level = TC_LEVEL_WRITER,
     .longest_body = TC_LONGEST_WRITE,
     .state_size = sizeof(tc_write_request),
     .begin = begin,

@@ -151,6 +151,7 @@ const tc_route tc_rows_route = {
     .path = "/v1/tables/*",
     .id = TC_ROUTE_ROWS,
     .needs_token = true,
+    .level = TC_LEVEL_WRITER,
     .parameters = parameters,
     .longest_body = LONGEST_BODY,
     .state_size = sizeof(upload),

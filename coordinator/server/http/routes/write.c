@@ -116,19 +116,21 @@ static unsigned code_of(const tc_error *error)
     }
 }
 
-static void log_notice(void *server, const char *message)
-{
-    tc_server_log(server, "%s", message);
-}
-
 static tc_status ingest(tc_http_request *request, tc_ingestion *ingestion, tc_error *err)
 {
+    char work[64];
     tc_client *client;
-    TC_TRY(
-        tc_client_open(request->server, (tc_listener){log_notice, request->server}, &client, err));
+    TC_TRY(tc_http_request_open_client(request, &client, err));
+    snprintf(work, sizeof work, "%s %s", request->route->method, request->route->path);
+    tc_client_begin_work(client, work);
     tc_http_request_set_waiting(request, true);
     const tc_status status = tc_session_ingest(tc_client_session(client), ingestion, err);
     tc_http_request_set_waiting(request, false);
+    if (status == TC_OK)
+        tc_client_end_statement(
+            client, &(tc_outcome){.rows = ingestion->outcome.stored, .flow = TC_ROWS_COME});
+    else
+        tc_client_fail(client, NULL, err);
     tc_client_close(client);
     return status;
 }
