@@ -42,6 +42,20 @@ typedef enum {
     TC_TYPE_COUNT,
 } tc_type_id;
 
+/* The types of PostgreSQL's catalog. Each has the values and the operations of a base type, and so
+ * counts as equal to it. A domain is neither stored nor sent to workers. */
+typedef enum {
+    TC_DOMAIN_NONE,
+    TC_DOMAIN_OID,      /* a BIGINT that clients get in four bytes */
+    TC_DOMAIN_CHAR,     /* "char", a STRING of one letter */
+    TC_DOMAIN_VECTOR,   /* an array that counts from 0, and is written as "1 2" */
+    TC_DOMAIN_REGCLASS, /* from here on, an oid that is written as a name */
+    TC_DOMAIN_REGTYPE,
+    TC_DOMAIN_REGPROC,
+    TC_DOMAIN_REGNAMESPACE,
+    TC_DOMAIN_REGROLE,
+} tc_domain;
+
 /* Parameters that a type lacks are 0. */
 typedef struct {
     tc_type_id id;
@@ -49,7 +63,8 @@ typedef struct {
     uint8_t element;          /* the tc_type_id of an array's elements */
     /* A DECIMAL whose places nobody declared refuses a value that it would have to round. It holds
      * the same values as one that rounds, so the two types count as equal. */
-    bool never_rounds;
+    bool never_rounds : 1;
+    uint8_t domain : 7; /* a tc_domain; of an array, that of its elements, or VECTOR */
 } tc_type;
 
 #define TC_TYPE(name) ((tc_type){.id = TC_TYPE_##name})

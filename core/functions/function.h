@@ -52,6 +52,8 @@ enum {
     TC_CHAINS = 4,       /* f(a, b, c) is f(f(a, b), c) */
     TC_IS_SUBQUERY = 32, /* plan/correlated_subquery.h */
     TC_VARIADIC = 64,    /* takes one or more arguments, of the type that they share */
+    /* It has an effect, so it is never folded. A call counts as having columns. */
+    TC_IS_VOLATILE = 256,
 };
 
 struct tc_function {
@@ -81,9 +83,12 @@ extern const tc_function tc_regexp_functions[], tc_bit_functions[], tc_try_cast_
     tc_over_time_functions[];
 extern const tc_function tc_geometry_functions[], tc_geohash_functions[],
     tc_spatial_relation_functions[];
-extern const tc_function tc_clock_time_functions[], tc_modifier_functions[];
+extern const tc_function tc_clock_time_functions[], tc_modifier_functions[], tc_quoting_functions[];
 
 #define TC_ARRAY_CONSTRUCTOR "ARRAY[...]"
+#define TC_EQUALS_ANY "= ANY"
+/* Of an array, a dimension and the first subscript: an array of its subscripts. */
+#define TC_SUBSCRIPTS "SUBSCRIPTS"
 #define TC_TRY_CAST "TRY CAST"
 
 /* Chooses the overload that needs the cheapest conversions, and gives the types that the arguments

@@ -22,7 +22,7 @@ static const tc_function *const families[] = {
     tc_try_cast_functions,     tc_to_char_functions,
     tc_to_timestamp_functions, tc_percentile_sketch_functions,
     tc_over_time_functions,    tc_clock_time_functions,
-    tc_modifier_functions,
+    tc_modifier_functions,     tc_quoting_functions,
 };
 
 /* Walks all overloads. Start with {0}. */

@@ -35,6 +35,15 @@ static tc_status resolve_unnest(const tc_expr *const *arguments, size_t count, t
     return TC_OK;
 }
 
+/* The binder has made an array of the subscripts already. */
+static tc_status resolve_subscripts(const tc_expr *const *arguments, size_t count, tc_type *types,
+                                    tc_field *results, size_t *result_count, tc_error *err)
+{
+    TC_TRY(resolve_unnest(arguments, count, types, results, result_count, err));
+    results[0].name = "generate_subscripts";
+    return TC_OK;
+}
+
 static tc_array array_argument(const tc_srf_call *job, size_t index)
 {
     const tc_vector *column = &job->arguments[index];
@@ -121,6 +130,42 @@ static tc_status jsonb_each(tc_srf_call *job, size_t limit, tc_error *err)
     return TC_OK;
 }
 
+static tc_status resolve_options(const tc_expr *const *arguments, size_t count, tc_type *types,
+                                 tc_field *results, size_t *result_count, tc_error *err)
+{
+    if (count != 1)
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                          "pg_options_to_table takes one array of text");
+    (void)arguments;
+    types[0] = tc_array_type(TC_TYPE(STRING));
+    results[0] = (tc_field){"option_name", TC_TYPE(STRING)};
+    results[1] = (tc_field){"option_value", TC_TYPE(STRING)};
+    *result_count = 2;
+    return TC_OK;
+}
+
+/* Splits each element at its first equals sign. */
+static tc_status list_options(tc_srf_call *job, size_t limit, tc_error *err)
+{
+    tc_batch *out = &job->out->batch;
+    const size_t first = out->rows;
+    TC_TRY(unnest(job, limit, err));
+    for (size_t row = first; row < out->rows; row++) {
+        tc_string *name = tc_vector_at(&out->columns[0], row);
+        const tc_string whole = *name;
+        const char *text = tc_string_bytes(&whole), *end = text + tc_string_length(&whole);
+        const char *sign = memchr(text, '=', tc_string_length(&whole));
+        if (!sign) {
+            tc_builder_put_null(job->out, 1, row);
+            continue;
+        }
+        *name = tc_string_borrow(text, (size_t)(sign - text));
+        *(tc_string *)tc_vector_at(&out->columns[1], row) =
+            tc_string_borrow(sign + 1, (size_t)(end - sign - 1));
+    }
+    return TC_OK;
+}
+
 static tc_status resolve_series(const tc_expr *const *arguments, size_t count, tc_type *types,
                                 tc_field *results, size_t *result_count, tc_error *err)
 {
@@ -199,7 +244,9 @@ static tc_status generate_series(tc_srf_call *job, size_t limit, tc_error *err)
 
 const tc_srf tc_srf_registry[] = {
     {"generate_series", resolve_series, generate_series},
+    {"generate_subscripts", resolve_subscripts, unnest},
     {"jsonb_each", resolve_jsonb_each, jsonb_each},
+    {"pg_options_to_table", resolve_options, list_options},
     {"unnest", resolve_unnest, unnest},
     {0},
 };

@@ -31,6 +31,18 @@ typedef struct {
                            const tc_plan **out);
     /* Of the stored table with that id; NULL if there is none. It lasts while the binder does. */
     const tc_table_definition *(*find_definition)(const void *self, uint64_t id);
+
+    /* The rest needs a session, and is NULL without one. */
+
+    /* For a NAME or a CALL in FROM. *out is NULL if it is no system table. */
+    tc_status (*bind_system)(void *self, tc_binder *binder, const tc_syntax *relation,
+                             const tc_plan **out);
+    /* Whether it is a session function, such as current_user, and may be written that way. */
+    bool (*has_function)(const char *name, bool has_parentheses);
+    /* Binds a call of one. NULL on failure. */
+    const tc_expr *(*call_function)(void *self, tc_binder *binder, const tc_syntax *at,
+                                    const char *name, const tc_expr *const *arguments,
+                                    size_t count);
 } tc_catalog;
 
 /* For one statement. Results are allocated in `arena`, and borrow from the syntax tree. */
@@ -48,7 +60,8 @@ struct tc_binder {
     unsigned subquery_count;
     /* After a failure: whether other column types might have avoided it. */
     bool blames_types;
-    bool combines; /* the statement has a combine(), which workers cannot run */
+    /* The statement has a combine() or calls a session function, which workers cannot run. */
+    bool combines;
     const tc_parameter *parameters;
     size_t parameter_count;
     tc_type *wanted_types; /* receives the type that each parameter's use needs; may be NULL */
@@ -65,7 +78,18 @@ struct tc_binder {
      * has named it. Else NULL. */
     const tc_plan *const *stream_rows;
     struct tc_column_watch *watch; /* plan/bind/ddl/view_bindings.h; usually NULL */
+
+    /* What the session has made for this statement so far (session/catalog). */
+    struct tc_objects *objects;
+    const struct tc_system_scan *system_scans;
+    struct tc_session_closure *session_closures;
 };
+
+static inline bool tc_bind_is_session_function(const tc_binder *binder, const char *name,
+                                               bool has_parentheses)
+{
+    return binder->catalog->has_function && binder->catalog->has_function(name, has_parentheses);
+}
 
 /* The plan of a query or any other relation, before pushdown. NULL on failure. */
 const tc_plan *tc_bind_relation(tc_binder *binder, const tc_syntax *relation);

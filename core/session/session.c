@@ -3,6 +3,7 @@
 #include "exec/table_functions/table_function.h"
 #include "formats/file_formats.h"
 #include "functions/function.h"
+#include "session/catalog/session_function.h"
 #include "session/live.h"
 #include "session/session_state.h"
 #include "sql/parse.h"
@@ -102,6 +103,7 @@ void tc_session_list_names(const tc_session *session, void (*offer)(void *self, 
     static const char *const others[] = {"zone_maps", "DESCRIPTOR", "DATA"};
     tc_sql_list_keywords(offer, self);
     tc_function_list_names(offer, self);
+    tc_session_function_list_names(offer, self);
     for (size_t i = 0; i < TC_COUNT(others); i++)
         offer(self, others[i]);
     for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)

@@ -9,6 +9,7 @@ typedef struct {
     tc_pg_formats formats;
     const tc_copy_format *copy; /* NULL for a query */
     tc_buffer cell;
+    const tc_schema *columns; /* as described; a batch's types may lack their domains */
 } row_writer;
 
 static const tc_pg_formats all_binary = {1, "\0\1"};
@@ -40,7 +41,7 @@ static void add_values(const row_writer *writer, const tc_batch *batch, size_t r
         }
         const size_t begun = tc_pg_begin_value(out);
         (tc_pg_is_binary(writer->formats, i) ? tc_pg_encode_binary : tc_pg_encode_text)(
-            column->type, tc_vector_at(column, row), writer->zone, out);
+            writer->columns->fields[i].type, tc_vector_at(column, row), writer->zone, out);
         tc_pg_end_value(out, begun);
     }
 }
@@ -135,8 +136,11 @@ static tc_status send_range(tc_pg_socket *socket, const tc_context *context,
 tc_status tc_pg_send_rows(tc_pg_socket *socket, const tc_result *result, tc_pg_formats formats,
                           uint64_t first, uint64_t count, tc_error *err)
 {
-    row_writer writer = {
-        result->context->zone, formats, result->copy, {.memory = result->context->memory}};
+    row_writer writer = {result->context->zone,
+                         formats,
+                         result->copy,
+                         {.memory = result->context->memory},
+                         tc_spool_schema(result->rows)};
     tc_spool_reader *reader;
     TC_TRY(tc_spool_reader_create(result->rows, NULL, 0, &reader, err));
     const tc_status status =

@@ -16,14 +16,18 @@
 /* `element` is neither an array nor the type NULL. */
 static inline tc_type tc_array_type(tc_type element)
 {
-    return (tc_type){TC_TYPE_ARRAY, element.precision, element.scale, (uint8_t)element.id,
-                     element.never_rounds};
+    return (tc_type){TC_TYPE_ARRAY,       element.precision,    element.scale,
+                     (uint8_t)element.id, element.never_rounds, element.domain};
 }
 
 static inline tc_type tc_element_type(tc_type array)
 {
-    return (tc_type){(tc_type_id)array.element, array.precision, array.scale, 0,
-                     array.never_rounds};
+    return (tc_type){(tc_type_id)array.element,
+                     array.precision,
+                     array.scale,
+                     0,
+                     array.never_rounds,
+                     array.domain == TC_DOMAIN_VECTOR ? TC_DOMAIN_NONE : array.domain};
 }
 
 /* Makes an array of the first `count` rows, in `arena`. */

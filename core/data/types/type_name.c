@@ -196,9 +196,10 @@ static bool is_scalar(tc_type type)
 
 tc_status tc_type_unpack(uint32_t packed, tc_type *out, tc_error *err)
 {
-    const tc_type type = {(tc_type_id)(uint8_t)packed, (uint8_t)(packed >> 8),
-                          (uint8_t)(packed >> 16), (uint8_t)((packed & ~NEVER_ROUNDS_BIT) >> 24),
-                          (packed & NEVER_ROUNDS_BIT) != 0};
+    const tc_type type = {
+        (tc_type_id)(uint8_t)packed,      (uint8_t)(packed >> 8),
+        (uint8_t)(packed >> 16),          (uint8_t)((packed & ~NEVER_ROUNDS_BIT) >> 24),
+        (packed & NEVER_ROUNDS_BIT) != 0, TC_DOMAIN_NONE};
     if (!is_scalar(type.id == TC_TYPE_ARRAY && type.element ? tc_element_type(type) : type))
         return tc_fail(err, TC_ERR_DATA, "unknown type number %u", packed);
     *out = type;

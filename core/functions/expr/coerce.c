@@ -55,6 +55,9 @@ bool tc_unifier_add(tc_unifier *unifier, const tc_expr *value)
         unifier->type = TC_TYPE(DOUBLE);
     else
         return false;
+    if (unifier->has_untyped || (known.id != TC_TYPE_NULL && value->type.id != TC_TYPE_NULL &&
+                                 known.domain != value->type.domain))
+        unifier->type.domain = TC_DOMAIN_NONE;
     count_digits(unifier, value);
     return true;
 }

@@ -147,8 +147,9 @@ static const tc_expr *assemble(tc_expr_maker maker, tc_expr_kind kind, tc_type t
     tc_expr *node = new_node(maker, kind, type);
     if (!node)
         return NULL;
-    node->has_columns = node->has_subquery = function && (function->flags & TC_IS_SUBQUERY);
-    bool all_constant = !node->has_subquery;
+    node->has_subquery = function && (function->flags & TC_IS_SUBQUERY);
+    node->has_columns = node->has_subquery || (function && (function->flags & TC_IS_VOLATILE));
+    bool all_constant = !node->has_columns;
     for (size_t i = 0; i < count; i++) {
         const tc_expr *argument = arguments[i];
         if (!argument)
@@ -191,16 +192,20 @@ static const tc_expr *read_time_word(tc_expr_maker maker, const tc_expr *literal
 }
 
 /* The same value, but no longer a literal whose use may choose another type for it. */
-static const tc_expr *fix_type(tc_expr_maker maker, const tc_expr *value)
+static const tc_expr *fix_type(tc_expr_maker maker, const tc_expr *value, tc_domain domain)
 {
-    if (!value->is_untyped && !tc_expr_is_literal(value))
+    if (!value->is_untyped && !tc_expr_is_literal(value) && value->type.domain == domain)
         return value;
-    if (value->kind == TC_EXPR_CONSTANT)
-        return tc_expr_constant(maker, value->constant);
+    if (value->kind == TC_EXPR_CONSTANT) {
+        tc_value constant = *value->constant;
+        constant.type.domain = domain;
+        return tc_expr_constant(maker, &constant);
+    }
     tc_expr *copy = new_node(maker, value->kind, value->type);
     if (copy) {
         *copy = *value;
         copy->origin = NULL;
+        copy->type.domain = domain;
     }
     return copy;
 }
@@ -217,8 +222,10 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
         value = read_time_word(maker, value);
     if (!value || !(value = tc_literal_toward(maker, value, type)))
         return NULL;
-    if (tc_type_equal(value->type, type))
-        return fix_type(maker, value);
+    /* A new domain gets a node of its own, which lasts when the value is replaced by an equal one.
+     */
+    if (tc_type_equal(value->type, type) && (!type.domain || type.domain == value->type.domain))
+        return fix_type(maker, value, type.domain);
     const tc_function *cast = tc_cast_find(value->type, type);
     if (!cast) {
         tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_CANNOT_COERCE, "cannot cast %s to %s",
@@ -235,8 +242,10 @@ static const tc_expr *assemble_call(tc_expr_maker maker, const tc_function *func
                                     const tc_expr *const *arguments, size_t count)
 {
     tc_type result = {.id = (tc_type_id)function->result};
-    if (function->result == TC_ANY_SAME && count > 0)
+    if (function->result == TC_ANY_SAME && count > 0) {
         result = arguments[0]->type;
+        result.domain = TC_DOMAIN_NONE;
+    }
     if (function->result_type && function->result_type(arguments, &result, maker.err) != TC_OK)
         return failed(maker);
     return assemble(maker, TC_EXPR_CALL, result, function, arguments, count);

@@ -1,7 +1,9 @@
 /* Reading and testing parts of JSONB. A part that is not there is NULL. */
-#include "data/types/jsonb.h"
+#include <math.h>
+
 #include "data/numeric/number.h"
 #include "data/types/array.h"
+#include "data/types/jsonb.h"
 #include "functions/rowwise.h"
 #include "functions/scalar/casts.h"
 
@@ -103,6 +105,74 @@ tc_status tc_cast_from_jsonb(const tc_call *call, tc_error *err)
     return from_jsonb(call, err);
 }
 
+/* Reads the JSON into the row's result, and releases it. */
+static tc_status keep_json(const tc_call *call, size_t row, tc_buffer *json, tc_error *err)
+{
+    tc_status status = tc_buffer_check(json, err);
+    if (status == TC_OK)
+        status = tc_type_parse(TC_TYPE(JSONB), json->data, json->length, NULL, call->strings,
+                               tc_cell_result(call, row), err);
+    if (status == TC_OK)
+        status = tc_strings_keep(tc_cell_result(call, row), 1, call->strings, err);
+    tc_buffer_release(json);
+    return status;
+}
+
+/* NaN and the infinities become strings. */
+TC_ROWWISE(to_jsonb)
+{
+    const tc_type type = call->operands[0].vector.type;
+    tc_buffer json = {.memory = call->strings->memory};
+    tc_spelling text;
+    tc_spell(&text, type, tc_cell_argument(call, 0, row), NULL, json.memory);
+    const bool is_string = tc_type_of(type)->family == TC_FAMILY_FLOAT
+                               ? !isfinite(tc_float_argument(call, 0, row))
+                               : type.id == TC_TYPE_STRING;
+    tc_buffer_add(&json, is_string ? "\"" : "");
+    for (size_t i = 0; i < text.length; i++) {
+        const unsigned char byte = (unsigned char)text.bytes[i];
+        if (is_string && (byte < ' ' || byte == '"' || byte == '\\'))
+            tc_buffer_printf(&json, "\\u%04x", byte);
+        else
+            tc_buffer_append(&json, &byte, 1);
+    }
+    tc_buffer_add(&json, is_string ? "\"" : "");
+    json.failed |= !tc_spelling_release(&text);
+    return keep_json(call, row, &json, err);
+}
+
+static tc_status check_convertible(const tc_expr *const *arguments, tc_type *out, tc_error *err)
+{
+    (void)out;
+    const tc_type type = arguments[0]->type;
+    return tc_type_is_number(type) || type.id <= TC_TYPE_STRING || type.id == TC_TYPE_JSONB
+               ? TC_OK
+               : tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                            "making JSON of %s is not supported: cast it to TEXT",
+                            tc_type_name(type));
+}
+
+/* Its arguments are JSONB already: keys and values in turn. */
+TC_ROWWISE(build_object)
+{
+    tc_buffer json = {.memory = call->strings->memory};
+    for (size_t i = 0; i < call->expr->argument_count; i++) {
+        const tc_operand *operand = &call->operands[i];
+        const tc_string *part = tc_cell_argument(call, i, row);
+        const bool is_null = tc_vector_is_null(&operand->vector, row & operand->row_mask);
+        if (i % 2 == 0 && (is_null || tc_jsonb_kind(part) != TC_JSON_STRING)) {
+            tc_buffer_release(&json);
+            return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                              "the key of a JSON object must be text, and not NULL");
+        }
+        tc_buffer_add(&json, i == 0 ? "{" : i % 2 ? ":" : ",");
+        tc_buffer_add(&json, is_null ? "null" : "");
+        tc_buffer_append(&json, tc_string_bytes(part), tc_string_length(part));
+    }
+    tc_buffer_add(&json, "}");
+    return keep_json(call, row, &json, err);
+}
+
 #define JSONB TC_TYPE_JSONB
 #define TEXT TC_TYPE_STRING
 
@@ -118,5 +188,11 @@ const tc_function tc_jsonb_functions[] = {
     {"?", TC_TYPE_BOOLEAN, {JSONB, TEXT}, .kernel = has_key},
     {"?|", TC_TYPE_BOOLEAN, {JSONB, TC_TEXT_ARRAY}, 0, has_keys, .variant = false},
     {"?&", TC_TYPE_BOOLEAN, {JSONB, TC_TEXT_ARRAY}, 0, has_keys, .variant = true},
+    {"to_jsonb", JSONB, {TC_ANY_TYPE}, TC_CAN_FAIL, to_jsonb, .result_type = check_convertible},
+    {"JSON OBJECT",
+     JSONB,
+     {JSONB},
+     TC_CAN_FAIL | TC_SEES_NULLS | TC_VARIADIC,
+     .kernel = build_object},
     {0},
 };

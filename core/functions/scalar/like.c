@@ -103,10 +103,37 @@ static bool is_whole_pattern(const tc_expr *const *arguments)
     return !ends_in_escape((tc_string_view){tc_string_bytes(pattern), tc_string_length(pattern)});
 }
 
+/* Rewrites a pattern that has another escape character, or none, to use the backslash. */
+TC_ROWWISE(change_escape)
+{
+    const tc_string_view pattern = tc_text_argument(call, 0, row),
+                         escape = tc_text_argument(call, 1, row);
+    reader in = {escape.bytes, escape.bytes + escape.length};
+    const int32_t wanted = escape.length ? next_character(&in, false) : -1;
+    if (in.at < in.end)
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_INVALID_ESCAPE_SEQUENCE,
+                          "ESCAPE takes one character, or none");
+    tc_buffer text = {.memory = call->strings->memory};
+    bool is_escaped = false;
+    for (in = (reader){pattern.bytes, pattern.bytes + pattern.length}; in.at < in.end;) {
+        const char *start = in.at;
+        const int32_t character = next_character(&in, false);
+        const bool escapes = character == wanted && !is_escaped;
+        tc_buffer_add(&text, escapes || (character == '\\' && !is_escaped) ? "\\" : "");
+        tc_buffer_append(&text, start, escapes ? 0 : (size_t)(in.at - start));
+        is_escaped = escapes;
+    }
+    const tc_status status =
+        tc_type_keep(TC_TYPE(STRING), &text, call->strings, tc_cell_result(call, row), err);
+    tc_buffer_release(&text);
+    return status;
+}
+
 #define TEXT TC_TYPE_STRING
 
 const tc_function tc_pattern_functions[] = {
     {"LIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, like, false, .is_safe = is_whole_pattern},
     {"ILIKE", TC_TYPE_BOOLEAN, {TEXT, TEXT}, TC_CAN_FAIL, match, true, .is_safe = is_whole_pattern},
+    {"ESCAPE", TEXT, {TEXT, TEXT}, TC_CAN_FAIL, .kernel = change_escape},
     {0},
 };

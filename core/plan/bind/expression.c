@@ -3,12 +3,15 @@
 
 #include "base/text/names.h"
 #include "data/types/array.h"
+#include "data/types/pg_type.h"
 #include "formats/file_formats.h"
 #include "functions/expr/coerce.h"
 #include "functions/expr/evaluator.h"
 #include "functions/scalar/decimal_type.h"
 #include "functions/scalar/modifier.h"
 #include "plan/bind/aggregate.h"
+#include "plan/bind/call/any_array.h"
+#include "plan/bind/call/domain.h"
 #include "plan/bind/call/gapfill.h"
 #include "plan/bind/call/shorthand.h"
 #include "plan/bind/call/time_bucket.h"
@@ -105,13 +108,32 @@ static tc_type cast_target(const tc_binder *binder, const tc_syntax *node, const
     return tc_decimal_type(whole + places, places);
 }
 
-static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const tc_expr **parts,
+static bool builds_object(const tc_syntax *node)
+{
+    return calls(node, "json_build_object") || calls(node, "jsonb_build_object");
+}
+
+static const tc_expr *make_object(tc_expr_maker maker, const tc_expr **parts, size_t count)
+{
+    if (count == 0)
+        return tc_expr_cast(maker, tc_expr_untyped(maker, "{}"), TC_TYPE(JSONB));
+    for (size_t i = 0; i < count; i++) {
+        const tc_expr *part = i % 2 ? parts[i] : tc_expr_cast(maker, parts[i], TC_TYPE(STRING));
+        if (!(parts[i] = tc_expr_call(maker, "to_jsonb", &part, 1)))
+            return NULL;
+    }
+    return tc_expr_call(maker, "JSON OBJECT", parts, count);
+}
+
+static const tc_expr *compose(tc_binder *binder, const tc_syntax *node, const tc_expr **parts,
                               tc_type cast_type)
 {
+    const tc_expr_maker maker = tc_maker_at(binder, node);
     const size_t count = node->operands.count;
     switch (node->kind) {
     case TC_SYNTAX_CAST:
-        return (node->is_tried ? make_try_cast : tc_expr_cast)(maker, parts[0], cast_type);
+        return node->is_tried ? make_try_cast(maker, parts[0], cast_type)
+                              : tc_bind_cast(binder, node, parts[0], cast_type);
     case TC_SYNTAX_AND:
         return tc_expr_form(maker, TC_EXPR_AND, parts, count);
     case TC_SYNTAX_OR:
@@ -129,6 +151,13 @@ static const tc_expr *compose(tc_expr_maker maker, const tc_syntax *node, const 
             return tc_expr_cast(maker, parts[0], TC_TYPE(DATE));
         if (calls(node, "concat"))
             return make_concat(maker, parts, count);
+        if (builds_object(node))
+            return make_object(maker, parts, count);
+        if (count == 2 && (calls(node, "array_position") || calls(node, "array_remove")))
+            return tc_expr_search_array(maker, node->text, parts[0], parts[1]);
+        if (node->kind == TC_SYNTAX_CALL && tc_bind_is_session_function(binder, node->text, true))
+            return binder->catalog->call_function(binder->catalog->self, binder, node, node->text,
+                                                  parts, count);
         return calls(node, "coalesce") ? tc_expr_form(maker, TC_EXPR_COALESCE, parts, count)
                : calls(node, "nullif") ? make_nullif(maker, parts)
                                        : tc_expr_call(maker, node->text, parts, count);
@@ -145,6 +174,9 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
     if (calls(call, "date") && call->operands.count != 1)
         return tc_refuse_status_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
                                    "date takes one argument");
+    if (builds_object(call) && call->operands.count % 2)
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
+                                   "%s takes keys and values in turn", call->text);
     if (tc_window_kind_find(call->text) != TC_WINDOW_AGGREGATE)
         return tc_refuse_status_as(binder, call, TC_SQLSTATE_WRONG_OBJECT_TYPE,
                                    "%s is a window function: write %s(...) OVER (ORDER BY ...)",
@@ -158,7 +190,8 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
                                 call->text, call->text);
     if (calls(call, "nullif") || calls(call, "coalesce") || calls(call, "date") ||
-        calls(call, "concat"))
+        calls(call, "concat") || builds_object(call) ||
+        tc_bind_is_session_function(binder, call->text, true))
         return TC_OK;
     return tc_function_find(call->text, &function, binder->err);
 }
@@ -178,63 +211,10 @@ static const tc_expr *bind_typed_array(tc_binder *binder, const tc_scope *scope,
     const tc_expr **parts = tc_bind_array(binder, node->operands.count, const tc_expr *);
     size_t count = 0;
     for (const tc_syntax *element = node->operands.first; parts && element; element = element->next)
-        if (!(parts[count++] = tc_expr_cast(maker, tc_bind_expression(binder, scope, element),
-                                            tc_element_type(type))))
+        if (!(parts[count++] = tc_bind_cast(
+                  binder, node, tc_bind_expression(binder, scope, element), tc_element_type(type))))
             return NULL;
     return parts ? tc_expr_call(maker, node->text, parts, count) : NULL;
-}
-
-static bool is_equal_to_any(const tc_syntax *node)
-{
-    return tc_syntax_is_operator(node, "=") && calls(node->operands.last, "any") &&
-           node->operands.last->operands.count == 1;
-}
-
-/* As an IN, so that stored tables can skip by it. */
-static const tc_expr *bind_equal_to_any(tc_binder *binder, const tc_scope *scope,
-                                        const tc_syntax *node)
-{
-    const tc_expr_maker maker = tc_maker_at(binder, node);
-    const tc_syntax *list = node->operands.last->operands.first;
-    const tc_expr *value = tc_bind_expression(binder, scope, node->operands.first);
-    const tc_expr *array = value ? tc_bind_expression(binder, scope, list) : NULL;
-    if (array && tc_expr_is_open(array) && value->type.id != TC_TYPE_NULL &&
-        value->type.id != TC_TYPE_ARRAY) {
-        tc_type type = tc_array_type(value->type);
-        /* Rounded, an element would match values that it does not equal. */
-        type.never_rounds = tc_type_is_decimal(value->type);
-        array = tc_expr_cast(maker, array, type);
-    }
-    if (!array)
-        return NULL;
-    if (array->type.id != TC_TYPE_ARRAY || array->has_columns) {
-        (void)tc_refuse_as(binder, list, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                           "ANY takes an array that is the same for all rows");
-        tc_error_hint(binder->err, "use IN (SELECT ...) for a query, and unnest for a column");
-        return NULL;
-    }
-    tc_value whole;
-    if (tc_evaluate_constant(binder->context, array, binder->arena, &whole, binder->err) != TC_OK)
-        return NULL;
-    const tc_array elements = tc_array_open(whole.type, &whole.as.string);
-    if (elements.count == 0)
-        return tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .is_null = whole.is_null});
-    const tc_expr **parts = tc_bind_array(binder, elements.count + 1, const tc_expr *);
-    if (!parts)
-        return NULL;
-    parts[0] = value;
-    const bool has_literals = array->origin && constructs_array(list);
-    for (size_t i = 0; i < elements.count; i++) {
-        tc_value element = {.type = tc_element_type(whole.type)};
-        element.is_null = !tc_array_get(&elements, i, &element.as);
-        parts[i + 1] =
-            has_literals ? array->origin->arguments[i] : tc_expr_constant(maker, &element);
-        if (!parts[i + 1])
-            return NULL;
-    }
-    const tc_expr *result = tc_expr_form(maker, TC_EXPR_IN, parts, elements.count + 1);
-    binder->blames_types = !result;
-    return result;
 }
 
 static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
@@ -244,10 +224,11 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     tc_type_modifier modifier = {0};
     if (tc_bind_compares_rows(binder, node))
         return tc_bind_row_comparison(binder, scope, node);
-    if (is_equal_to_any(node))
-        return bind_equal_to_any(binder, scope, node);
+    if (tc_compares_with_array(node))
+        return tc_bind_array_comparison(binder, scope, node);
     if ((node->kind == TC_SYNTAX_CAST &&
-         tc_type_find_modified(node->text, &type, &modifier, binder->err) != TC_OK) ||
+         tc_type_find_modified(node->text, &type, &modifier, binder->err) != TC_OK &&
+         !tc_domain_find(node->text, &type)) ||
         (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
         return tc_bind_failed(binder, node);
     if (type.id == TC_TYPE_ARRAY && !node->is_tried && constructs_array(node->operands.first))
@@ -272,8 +253,11 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
     }
     if (node->kind == TC_SYNTAX_CAST && count == 1)
         type = cast_target(binder, node, parts[0], type);
-    const tc_expr *result =
-        tc_bind_zone_argument(binder, node, compose(tc_maker_at(binder, node), node, parts, type));
+    else if (tc_bind_domain_operands(binder, node, parts) != TC_OK)
+        return NULL;
+    const tc_expr *result = tc_bind_zone_argument(
+        binder, node,
+        tc_bind_domain_result(binder, node, parts, compose(binder, node, parts, type)));
     result = tc_expr_cut(tc_maker_at(binder, node), result, modifier);
     binder->blames_types = !result && has_columns;
     return result ? result : tc_bind_failed(binder, node);

@@ -7,6 +7,7 @@
 #include "plan/bind/asof_join.h"
 #include "plan/bind/common.h"
 #include "plan/bind/refuse.h"
+#include "plan/bind/set_returning.h"
 #include "plan/rewrite/dependent_join.h"
 #include "plan/rewrite/outer_join.h"
 
@@ -88,6 +89,8 @@ static tc_status extend(chain *self, const tc_plan *plan, const tc_syntax *relat
 const tc_plan *tc_bind_expansion(tc_binder *binder, const tc_plan *input, const tc_scope *scope,
                                  const tc_syntax *call, bool is_outer)
 {
+    if (!(call = tc_bind_subscripts_call(binder, call)))
+        return NULL;
     const tc_srf *function = tc_srf_find(call->text);
     const tc_expr_maker maker = tc_maker_at(binder, call);
     const size_t kept = input->schema.count, count = call->operands.count;

@@ -65,11 +65,24 @@ static bool is_live(tc_binder *binder, const tc_syntax *relation, const tc_plan 
     return true;
 }
 
+/* Also true, with NULL, on failure. */
+static bool is_system(tc_binder *binder, const tc_syntax *relation, const tc_plan **out)
+{
+    const tc_catalog *catalog = binder->catalog;
+    *out = NULL;
+    if (!catalog->bind_system ||
+        catalog->bind_system(catalog->self, binder, relation, out) == TC_OK)
+        return *out != NULL;
+    *out = tc_bind_failed(binder, relation);
+    return true;
+}
+
+/* The user's own tables come before those of pg_catalog, which a later release may add to. */
 static const tc_plan *bind_from_catalog(tc_binder *binder, const tc_syntax *name)
 {
-    const tc_plan *live;
-    if (is_live(binder, name, &live))
-        return live;
+    const tc_plan *plan;
+    if (is_live(binder, name, &plan) || (name->qualifier && is_system(binder, name, &plan)))
+        return plan;
     if (name->qualifier)
         return tc_refuse(binder, name, "a file's path goes in single quotes: '%s.%s'",
                          name->qualifier, name->text);
@@ -82,6 +95,8 @@ static const tc_plan *bind_from_catalog(tc_binder *binder, const tc_syntax *name
     const tc_declaration *view = tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text);
     if (view)
         return tc_bind_view(binder, view, name);
+    if (is_system(binder, name, &plan))
+        return plan;
     return tc_bind_refuse_table(binder, name) == TC_OK ? NULL : tc_bind_failed(binder, name);
 }
 
@@ -212,11 +227,32 @@ static const tc_plan *bind_zone_maps(tc_binder *binder, const tc_syntax *call)
                                 "there is no stored table \"%s\"", name->text);
 }
 
+static bool gives_one_value(const tc_binder *binder, const tc_syntax *call)
+{
+    const tc_function *function;
+    tc_error unknown;
+    return tc_bind_is_session_function(binder, call->text, true) ||
+           tc_bind_find_declared(binder, TC_DECLARED_FUNCTION, call->text) ||
+           tc_function_find(call->text, &function, &unknown) == TC_OK;
+}
+
+/* A scalar function in FROM is a table of one cell. */
+static const tc_plan *bind_one_value(tc_binder *binder, const tc_syntax *call)
+{
+    const tc_expr_maker maker = tc_maker_at(binder, call);
+    const tc_expr **value = tc_bind_array(binder, 1, const tc_expr *);
+    const tc_scope scope = {.name = "in FROM, the argument of a scalar function"};
+    if (!value || !(*value = tc_bind_expression(binder, &scope, call)))
+        return NULL;
+    return tc_plan_project(maker, tc_plan_one_row(maker), &(tc_field){.name = call->text}, value,
+                           1);
+}
+
 static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
 {
-    const tc_plan *live;
-    if (is_live(binder, call, &live))
-        return live;
+    const tc_plan *plan;
+    if (is_live(binder, call, &plan) || is_system(binder, call, &plan))
+        return plan;
     const tc_table_function_signature *function =
         tc_table_function_signature_find(binder->catalog->functions, call->text);
     if (function)
@@ -231,6 +267,8 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
         return bind_files(binder, call, named);
     if (strcasecmp(call->text, "zone_maps") == 0)
         return bind_zone_maps(binder, call);
+    if (gives_one_value(binder, call))
+        return bind_one_value(binder, call);
     tc_suggestion suggestion = {.wanted = call->text};
     tc_suggestion_offer(&suggestion, "zone_maps");
     for (tc_file_format format = TC_FILES_CSV; format < TC_FILES_COUNT; format++)
@@ -245,15 +283,15 @@ static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
     return NULL;
 }
 
-/* The new names follow the relation. Without them, a set-returning function's only column takes the
- * alias. */
+/* The new names follow the relation. Without them, the only column of a scalar or set-returning
+ * function takes the alias. */
 const tc_plan *tc_bind_rename(tc_binder *binder, const tc_plan *input, size_t first,
                               const tc_syntax *alias)
 {
     const tc_syntax *relation = alias->operands.first, *name = relation->next;
     const size_t renamed = alias->operands.count - 1, count = input->schema.count;
-    if (!name &&
-        !(count == first + 1 && relation->kind == TC_SYNTAX_CALL && tc_srf_find(relation->text)))
+    if (!name && !(count == first + 1 && relation->kind == TC_SYNTAX_CALL &&
+                   (tc_srf_find(relation->text) || gives_one_value(binder, relation))))
         return input;
     if (renamed > count - first)
         return tc_refuse_as(binder, alias, TC_SQLSTATE_INVALID_COLUMN_REFERENCE,

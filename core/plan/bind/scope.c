@@ -107,6 +107,10 @@ const tc_expr *tc_bind_column(tc_binder *binder, const tc_scope *scope, const tc
         outer = outer->further;
     if (outer)
         return capture(binder, name);
+    if (!name->qualifier && !knows(scope, name) &&
+        tc_bind_is_session_function(binder, name->text, false))
+        return binder->catalog->call_function(binder->catalog->self, binder, name, name->text, NULL,
+                                              0);
     if (!scope->schema) {
         (void)tc_refuse(binder, name, "%s must be a constant, not the name \"%s\"", scope->name,
                         name->text);

@@ -20,7 +20,30 @@ static bool calls(const tc_syntax *node, const char *name)
 
 static bool is_unnest(const tc_syntax *node)
 {
-    return calls(node, "unnest") && node->operands.count == 1;
+    return (calls(node, "unnest") && node->operands.count == 1) ||
+           calls(node, "generate_subscripts");
+}
+
+const tc_syntax *tc_bind_subscripts_call(tc_binder *binder, const tc_syntax *call)
+{
+    if (!calls(call, "generate_subscripts"))
+        return call;
+    if (call->operands.count != 2)
+        return tc_refuse_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                            "generate_subscripts takes an array and a dimension");
+    tc_syntax *nodes = tc_bind_array(binder, 5, tc_syntax);
+    if (!nodes)
+        return NULL;
+    nodes[0] = *call;
+    nodes[0].operands = (tc_syntax_list){nodes + 1, nodes + 1, 1};
+    nodes[1] = (tc_syntax){TC_SYNTAX_OPERATOR, call->position, TC_SUBSCRIPTS,
+                           .operands = {nodes + 2, nodes + 4, 3}};
+    nodes[2] = *call->operands.first;
+    nodes[3] = *call->operands.last;
+    nodes[4] = (tc_syntax){TC_SYNTAX_NUMBER, call->position, .text = "1"};
+    nodes[2].next = nodes + 3;
+    nodes[3].next = nodes + 4;
+    return nodes;
 }
 
 /* Not where a row may or may not be computed, nor in an aggregate: PostgreSQL refuses those too. */
@@ -53,10 +76,14 @@ static const tc_syntax *unite(tc_binder *binder, const row_calls *found)
             return tc_refuse_as(
                 binder, found->calls[i], TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                 "generate_series beside another call that gives rows belongs in FROM");
-        arrays[i] = *found->calls[i]->operands.first;
+        const tc_syntax *call = tc_bind_subscripts_call(binder, found->calls[i]);
+        if (!call)
+            return NULL;
+        arrays[i] = *call->operands.first;
         arrays[i].next = i + 1 < found->count ? &arrays[i + 1] : NULL;
     }
     *united = *found->calls[0];
+    united->text = "unnest";
     united->operands = (tc_syntax_list){arrays, &arrays[found->count - 1], found->count};
     return united;
 }

@@ -18,9 +18,17 @@
 /* Half of them are left for bare references. */
 #define MOST_TERMS (2 * TC_MAX_CAPTURES)
 
+/* Within the step of a recursion, its working table has the domain's columns too. */
+typedef struct recursion recursion;
+struct recursion {
+    const tc_plan *table, *widened;
+    const recursion *outer;
+};
+
 typedef struct {
     tc_expr_maker maker;
     const tc_captures *captures;
+    const recursion *recursion; /* the innermost; usually NULL */
     /* Every outer reference in the plan lies in one of these. */
     const tc_expr *terms[MOST_TERMS];
     const tc_expr *values[MOST_TERMS]; /* the same, over the domain's columns */
@@ -168,6 +176,27 @@ static const tc_plan *refuse(const decorrelation *self, const char *what)
     return NULL;
 }
 
+static const tc_plan *find_widened(const decorrelation *self, const tc_plan *node)
+{
+    const recursion *at = self->recursion;
+    while (at && at->table != node)
+        at = at->outer;
+    return at ? at->widened : NULL;
+}
+
+static bool reads_widened(const decorrelation *self, const tc_plan *node)
+{
+    bool reads = find_widened(self, node) != NULL;
+    for (size_t i = 0; self->recursion && !reads && i < node->input_count; i++)
+        reads = reads_widened(self, node->inputs[i]);
+    return reads;
+}
+
+static bool is_correlated(const decorrelation *self, const tc_plan *node)
+{
+    return tc_plan_outer_references(node, self->captures) || reads_widened(self, node);
+}
+
 /* The node's columns, then the domain's. */
 static const tc_plan *push_domain(const decorrelation *self, const tc_plan *node);
 
@@ -197,6 +226,23 @@ static const tc_plan *push_union(const decorrelation *self, const tc_plan *node)
     return tc_plan_union(self->maker, inputs, node->input_count);
 }
 
+static const tc_plan *push_recursion(const decorrelation *self, const tc_plan *node)
+{
+    tc_expr_maker maker = self->maker;
+    maker.sql_position = node->recursion.sql_position;
+    const tc_plan *anchor = push_domain(self, node->inputs[0]);
+    const recursion own = {node->recursion.working_table,
+                           anchor ? tc_plan_working_table(maker, anchor->schema) : NULL,
+                           self->recursion};
+    decorrelation *inner = own.widened ? tc_new_array(maker, 1, decorrelation) : NULL;
+    if (!inner)
+        return NULL;
+    *inner = *self;
+    inner->recursion = &own;
+    return tc_plan_recursive_union(maker, anchor, push_domain(inner, node->inputs[1]), own.widened,
+                                   node->recursion.is_distinct);
+}
+
 /* For a plan whose domain columns follow its first `kept`: moves them to the end. */
 static const tc_plan *move_domain_last(const decorrelation *self, const tc_plan *plan, size_t kept)
 {
@@ -215,11 +261,10 @@ static const tc_plan *push_join(const decorrelation *self, const tc_plan *node)
     const tc_join_kind kind = node->join->kind;
     const tc_plan *left = node->inputs[0], *right = node->inputs[1];
     const size_t width = left->schema.count, count = node->schema.count;
-    const bool is_right_correlated = tc_plan_outer_references(right, self->captures) != 0;
+    const bool is_right_correlated = is_correlated(self, right);
     if (is_right_correlated && !(right = push_domain(self, right)))
         return NULL;
-    if (is_right_correlated && kind == TC_JOIN_INNER &&
-        !tc_plan_outer_references(left, self->captures))
+    if (is_right_correlated && kind == TC_JOIN_INNER && !is_correlated(self, left))
         return tc_plan_join(maker, kind, left, right, resolve(self, node->join->condition, count));
 
     const tc_expr **columns = tc_columns_with_gap(maker, &node->schema, width, self->width);
@@ -371,7 +416,7 @@ static const tc_plan *push_domain(const decorrelation *self, const tc_plan *node
     const tc_expr_maker maker = self->maker;
     if (tc_context_check(maker.context, maker.err) != TC_OK)
         return NULL;
-    if (!tc_plan_outer_references(node, self->captures))
+    if (!is_correlated(self, node))
         return node->kind == TC_PLAN_ONE_ROW
                    ? self->domain
                    : tc_plan_join(maker, TC_JOIN_INNER, node, self->domain,
@@ -380,6 +425,10 @@ static const tc_plan *push_domain(const decorrelation *self, const tc_plan *node
         return push_join(self, node);
     if (node->kind == TC_PLAN_UNION)
         return push_union(self, node);
+    if (node->kind == TC_PLAN_RECURSIVE_UNION)
+        return push_recursion(self, node);
+    if (node->kind == TC_PLAN_WORKING_TABLE)
+        return find_widened(self, node);
     const tc_plan *input = push_domain(self, node->inputs[0]);
     return input ? push_over(self, node, input) : NULL;
 }

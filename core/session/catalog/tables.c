@@ -4,7 +4,9 @@
 #include "exec/table_functions/table_function.h"
 #include "formats/source/input.h"
 #include "session/catalog/file_spec.h"
-#include "session/catalog/information_schema.h"
+#include "session/catalog/session_function.h"
+#include "session/catalog/system_table.h"
+#include "session/session_state.h"
 #include "session/transaction/commit.h"
 
 /* Each of these lives in its own arena. */
@@ -115,17 +117,27 @@ tc_status tc_tables_set(tc_tables *tables, const char *name, tc_table *table, tc
     return status;
 }
 
-tc_status tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name),
-                         void *to, tc_error *err)
+tc_session *tc_tables_session(tc_tables *tables)
+{
+    return (tc_session *)((char *)tables - offsetof(tc_session, tables));
+}
+
+void tc_tables_list_external(const tc_tables *tables, void (*offer)(void *to, const char *name),
+                             void *to)
 {
     for (const tc_named_files *at = tables->names; at; at = at->next)
         offer(to, at->name);
-    TC_TRY(tc_store_list(&tables->store, offer, to, err));
     const tc_engine *engine = tables->settings->engine;
     for (size_t i = 0; engine && i < engine->table_count; i++)
         if (!tc_tables_find(tables, engine->table_names[i]))
             offer(to, engine->table_names[i]);
-    return TC_OK;
+}
+
+tc_status tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name),
+                         void *to, tc_error *err)
+{
+    tc_tables_list_external(tables, offer, to);
+    return tc_store_list(&tables->store, offer, to, err);
 }
 
 static tc_status open_entry(tc_tables *tables, const char *shard_name, const tc_file_spec *spec,
@@ -230,9 +242,6 @@ static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relat
     const bool is_name = relation->kind == TC_SYNTAX_NAME && !relation->qualifier;
     if (is_name && tc_tables_find(tables, relation->text))
         return TC_OK;
-    if (relation->kind == TC_SYNTAX_NAME && !is_name &&
-        tc_names_match(relation->qualifier, "information_schema"))
-        return tc_bind_information(tables, binder, relation, out);
     if (relation->kind == TC_SYNTAX_NAME)
         TC_TRY(tc_store_await_propagation(&tables->store, relation->text, binder->err));
     return tc_read_snapshot_bind(&tables->store, binder, relation, out);
@@ -253,7 +262,10 @@ tc_catalog tc_tables_catalog(tc_tables *tables)
                         .list_zone_maps = list_zone_maps,
                         .find_declared = find_declared,
                         .bind_live = bind_live,
-                        .find_definition = find_definition};
+                        .find_definition = find_definition,
+                        .bind_system = tc_bind_system_table,
+                        .has_function = tc_has_session_function,
+                        .call_function = tc_call_session_function};
 }
 
 tc_status tc_tables_finalize_types(tc_tables *tables, bool *any, tc_error *err)

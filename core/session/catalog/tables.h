@@ -14,11 +14,13 @@ typedef struct {
     tc_store store;
     tc_named_files *names;
     tc_open_table *open;
-    bool lists_columns; /* information_schema is binding a relation */
+    bool lists_columns; /* the catalog is binding views for their columns */
     bool types_changed; /* as tc_session_types_changed */
 } tc_tables;
 
 void tc_tables_release(tc_tables *tables);
+/* The session that they are part of. */
+tc_session *tc_tables_session(tc_tables *tables);
 
 /* Opens tables when first asked for. They last until tc_tables_end_statement. */
 tc_catalog tc_tables_catalog(tc_tables *tables);
@@ -47,7 +49,10 @@ TC_MUST_CHECK tc_status tc_tables_set(tc_tables *tables, const char *name, tc_ta
                                       tc_error *err);
 void tc_tables_drop(tc_tables *tables, const char *name);
 void tc_tables_drop_all(tc_tables *tables);
-/* Lists stored tables and the workers' tables too. */
+/* Lists the names of files, and the workers' tables. */
+void tc_tables_list_external(const tc_tables *tables, void (*offer)(void *to, const char *name),
+                             void *to);
+/* Lists what the database holds too. */
 TC_MUST_CHECK tc_status tc_tables_list(const tc_tables *tables,
                                        void (*offer)(void *to, const char *name), void *to,
                                        tc_error *err);

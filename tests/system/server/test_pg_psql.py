@@ -46,7 +46,8 @@ class Manual(support.TercetTest):
     def test_first_steps(self):
         self.assertEqual(self.printed, "Schema,Name,Type\npublic,sensors,table\n"
                          "Column,Type,Collation,Nullable,Default\n"
-                         "time,timestamptz,,,\ndevice,string,,,\ntemperature,double,,,\n")
+                         "time,timestamp with time zone,,,\ndevice,text,,,\n"
+                         "temperature,double precision,,,\n")
 
     def test_a_panel_gets_the_corners_of_each_pixel(self):
         header, *rows = support.parse_csv(self.server.run(grafana(self.panel)))
@@ -77,7 +78,8 @@ class Manual(support.TercetTest):
                 from information_schema.columns where quote_ident(table_name) = '"sensors"';
             """, "-tA")
         self.assertEqual(
-            printed, '1500\n"sensors"\n"time"|timestamptz\n"device"|string\n"temperature"|double\n')
+            printed, '1500\n"sensors"\n"time"|timestamp with time zone\n"device"|text\n'
+            '"temperature"|double precision\n')
 
 
 @pg_support.needs_psql
@@ -121,13 +123,14 @@ class Psql(support.TercetTest):
             ("\\dt other.*", []),
             ("\\dv", ["public,counted,view", "public,v,view"]),
             ("\\dE", ["public,s,stream"]),
-            ("\\d a_1", ['n,"decimal(5,2)",,not null,', "It's,string[],,,"]),
+            ("\\d a_1", ["n,numeric,,not null,", "It's,array,,,"]),
             ("\\d+ ab1", ["n,integer,,,,plain,,,"]),
             ('\\d "a$\'.\\b"', ["odd,integer,,,"]),
             ("\\d v", ["m,integer,,,"]),
             ("\\d+ counted", ["count,bigint,,,,plain,"]),
-            ("\\d s", ["x,integer,,,,", "arrival_timestamp,timestamptz,,,,"]),
-            ("\\d+ s", ["x,integer,,,,,plain,,", "arrival_timestamp,timestamptz,,,,,plain,,"]),
+            ("\\d s", ["x,integer,,,,", "arrival_timestamp,timestamp with time zone,,,,"]),
+            ("\\d+ s", ["x,integer,,,,,plain,,",
+                        "arrival_timestamp,timestamp with time zone,,,,,plain,,"]),
             ("\\l", ["tercet,UTF8"]),
             ("\\dn", ["public"]),
             ("CREATE EXTERNAL TABLE log LOCATION 'log.csv'; \\d log", ["n,bigint,,,"]),
@@ -143,7 +146,7 @@ class Psql(support.TercetTest):
             CREATE VIEW t AS SELECT 1 AS a; CREATE VIEW broken AS SELECT a FROM t; DROP VIEW t;
             CREATE VIEW names AS SELECT table_name, column_name FROM information_schema.columns;
             SELECT table_name, column_name FROM information_schema.columns;
-            SELECT * FROM information_schema.tables""", "-t")
+            SELECT table_schema, table_name, table_type FROM information_schema.tables""", "-t")
         self.assertEqual(printed.splitlines(), [
             "names,table_name", "names,column_name", "public,broken,VIEW", "public,names,VIEW"])
 

@@ -117,10 +117,12 @@ void tc_pg_encode_binary(tc_type type, const void *value, const tc_zone *zone, t
         tc_pg_put(out, (int64_t)width, 2); /* a zero for "not a network", then the length */
         add_reversed(value, width, out);
         break;
+    case TC_TYPE_INT64:
+        add_reversed(value, type.domain ? sizeof(uint32_t) : width, out); /* an oid */
+        break;
     case TC_TYPE_BOOLEAN:
     case TC_TYPE_INT16:
     case TC_TYPE_INT32:
-    case TC_TYPE_INT64:
     case TC_TYPE_REAL:
     case TC_TYPE_DOUBLE:
     case TC_TYPE_TIME:

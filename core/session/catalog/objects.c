@@ -1,0 +1,269 @@
+#include "session/catalog/objects.h"
+
+#include <stdlib.h>
+
+#include "base/text/names.h"
+#include "plan/bind/common.h"
+#include "session/catalog/system_table.h"
+#include "sql/parse.h"
+#include "store/segment/format.h"
+
+static const struct {
+    uint32_t oid;
+    const char *name;
+} namespaces[] = {{TC_OID_PUBLIC, "public"},
+                  {TC_OID_PG_CATALOG, "pg_catalog"},
+                  {TC_OID_INFORMATION_SCHEMA, "information_schema"}};
+
+const char *tc_namespace_name(int64_t oid)
+{
+    for (size_t i = 0; i < TC_COUNT(namespaces); i++)
+        if (namespaces[i].oid == oid)
+            return namespaces[i].name;
+    return NULL;
+}
+
+uint32_t tc_namespace_oid(const char *name)
+{
+    for (size_t i = 0; i < TC_COUNT(namespaces); i++)
+        if (tc_names_match(namespaces[i].name, name))
+            return namespaces[i].oid;
+    return 0;
+}
+
+/* Clients read an oid into a signed integer, so it stays well below 2^31. */
+static uint32_t derive_oid(const tc_catalog_object *object)
+{
+    const bool has_id = object->kind == TC_CATALOG_TABLE || object->kind == TC_CATALOG_KEY;
+    const uint64_t parts[] = {
+        object->kind, has_id ? object->table->id : 0,
+        object->kind == TC_CATALOG_TABLE ? 0 : tc_checksum(object->name, strlen(object->name))};
+    return TC_OID_FIRST_CREATED + (uint32_t)(tc_checksum(parts, sizeof parts) % 2000000000);
+}
+
+/* The first pass has no items, and only counts. */
+typedef struct {
+    tc_tables *tables;
+    tc_binder *binder;
+    tc_objects *objects;
+} listing;
+
+static tc_catalog_object *add(const listing *self, tc_catalog_object object)
+{
+    tc_objects *objects = self->objects;
+    if (!objects->items) {
+        objects->count++;
+        return NULL;
+    }
+    object.schema = object.system ? object.system->schema : TC_OID_PUBLIC;
+    object.oid = object.system && object.system->oid ? object.system->oid : derive_oid(&object);
+    objects->items[objects->count] = object;
+    return &objects->items[objects->count++];
+}
+
+static void add_external(void *self, const char *name)
+{
+    add(self, (tc_catalog_object){.kind = TC_CATALOG_EXTERNAL, .name = name});
+}
+
+/* Files hide a stored object that another session has given their name. */
+static bool is_hidden(const listing *self, const char *name)
+{
+    return tc_tables_find(self->tables, name) != NULL;
+}
+
+static void add_table(const listing *self, const tc_table_version *table)
+{
+    const tc_table_definition *definition = &table->shared->definition;
+    if (definition->holds_states || is_hidden(self, definition->name))
+        return;
+    const tc_catalog_object *parent =
+        add(self, (tc_catalog_object){.kind = TC_CATALOG_TABLE,
+                                      .name = definition->name,
+                                      .table = table,
+                                      .columns = &definition->schema});
+    for (size_t i = 0; i < definition->key_count; i++)
+        add(self, (tc_catalog_object){.kind = TC_CATALOG_KEY,
+                                      .name = definition->keys[i].name,
+                                      .table = table,
+                                      .key = &definition->keys[i],
+                                      .parent = parent});
+}
+
+static tc_status parse_function(tc_binder *binder, tc_catalog_object *object)
+{
+    TC_TRY(tc_sql_parse_at(object->sql, 1, binder->arena, &object->function, binder->err));
+    return object->function && object->function->kind == TC_STATEMENT_CREATE_FUNCTION
+               ? TC_OK
+               : tc_fail_as(binder->err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
+                            "the catalog's text of the function \"%s\" is damaged", object->name);
+}
+
+static tc_status add_declared(const listing *self, const tc_declaration *declared)
+{
+    const bool is_view = declared->kind == TC_DECLARED_VIEW;
+    if (is_view ? is_hidden(self, declared->name) : declared->kind != TC_DECLARED_FUNCTION)
+        return TC_OK;
+    tc_catalog_object *added =
+        add(self, (tc_catalog_object){.kind = is_view ? TC_CATALOG_VIEW : TC_CATALOG_FUNCTION,
+                                      .name = declared->name,
+                                      .sql = declared->sql});
+    return added && !is_view ? parse_function(self->binder, added) : TC_OK;
+}
+
+static tc_status add_live(const listing *self, const tc_version *version,
+                          const tc_live_definition *live)
+{
+    const Tercet__StreamDefinition *stored = live->stored;
+    const bool is_function = stored->kind == TC_LIVE_FUNCTION;
+    const bool is_stream = stored->kind == TC_LIVE_STREAM;
+    if (!is_function && is_hidden(self, stored->name))
+        return TC_OK;
+    tc_catalog_object *added =
+        add(self, (tc_catalog_object){.kind = is_function ? TC_CATALOG_FUNCTION
+                                              : is_stream ? TC_CATALOG_STREAM
+                                                          : TC_CATALOG_VIEW,
+                                      .name = stored->name,
+                                      .table = stored->state_table
+                                                   ? tc_version_table(version, stored->state_table)
+                                                   : NULL,
+                                      .live = live,
+                                      .sql = stored->sql});
+    if (!added || is_function)
+        return added ? parse_function(self->binder, added) : TC_OK;
+    added->columns =
+        tc_columns_copy(&live->columns, is_stream, self->binder->arena, self->binder->err);
+    return added->columns ? TC_OK : TC_ERR_MEMORY;
+}
+
+static tc_status add_all(listing *self)
+{
+    tc_store *store = &self->tables->store;
+    const tc_definition_set *definitions;
+    TC_TRY(tc_read_snapshot_definitions(store, &definitions, self->binder->err));
+    const tc_version *version = tc_snapshot_version(store->snapshot);
+    tc_tables_list_external(self->tables, add_external, self);
+    for (size_t i = 0; i < version->table_count; i++)
+        add_table(self, version->tables[i]);
+    for (size_t i = 0; i < version->declaration_count; i++)
+        TC_TRY(add_declared(self, tc_version_declaration(version, i)));
+    for (size_t i = 0; i < definitions->count; i++)
+        TC_TRY(add_live(self, version, definitions->items[i]));
+    const tc_system_table *system;
+    for (size_t i = 0; (system = tc_system_table_at(i)); i++)
+        if (!system->is_function)
+            add(self, (tc_catalog_object){
+                          .kind = TC_CATALOG_SYSTEM, .name = system->name, .system = system});
+    return TC_OK;
+}
+
+static int compare_oids(const void *left, const void *right)
+{
+    const tc_catalog_object *a = *(const tc_catalog_object *const *)left;
+    const tc_catalog_object *b = *(const tc_catalog_object *const *)right;
+    return a->oid != b->oid ? (a->oid > b->oid) - (a->oid < b->oid) : (a > b) - (a < b);
+}
+
+tc_status tc_objects_of(tc_tables *tables, tc_binder *binder, tc_objects **out)
+{
+    if ((*out = binder->objects))
+        return TC_OK;
+    listing self = {tables, binder, tc_bind_array(binder, 1, tc_objects)};
+    tc_objects *objects = self.objects;
+    if (!objects)
+        return TC_ERR_MEMORY;
+    TC_TRY(add_all(&self));
+    if (!(objects->items = tc_bind_array(binder, objects->count, tc_catalog_object)) ||
+        !(objects->by_oid = tc_bind_array(binder, objects->count, const tc_catalog_object *)))
+        return TC_ERR_MEMORY;
+    objects->count = 0;
+    TC_TRY(add_all(&self));
+    for (size_t i = 0; i < objects->count; i++)
+        objects->by_oid[i] = &objects->items[i];
+    qsort((void *)objects->by_oid, objects->count, sizeof *objects->by_oid, compare_oids);
+    for (size_t i = 1; i < objects->count; i++) {
+        tc_catalog_object *object = &objects->items[objects->by_oid[i] - objects->items];
+        object->oid = TC_MAX(object->oid, objects->by_oid[i - 1]->oid + 1);
+    }
+    *out = binder->objects = objects;
+    return TC_OK;
+}
+
+/* It sees nothing of the statement, which may be using that very view. */
+static tc_status bind_columns(const tc_binder *binder, tc_catalog_object *object)
+{
+    tc_error error = {0};
+    tc_binder own = {binder->context,
+                     binder->catalog,
+                     binder->arena,
+                     &error,
+                     .run = binder->run,
+                     .self = binder->self,
+                     .defers_subqueries = true,
+                     .objects = binder->objects};
+    const tc_plan *plan =
+        tc_bind_relation(&own, &(tc_syntax){.kind = TC_SYNTAX_NAME,
+                                            .text = object->name,
+                                            .qualifier = tc_namespace_name(object->schema)});
+    object->columns = plan ? &plan->schema : NULL;
+    if (plan || (error.status != TC_ERR_MEMORY && error.status != TC_ERR_CANCELLED))
+        return TC_OK;
+    *binder->err = error;
+    return error.status;
+}
+
+tc_status tc_objects_bind_columns(tc_tables *tables, const tc_binder *binder, tc_objects *objects)
+{
+    tc_read_snapshot *read_snapshot = &tables->store.read_snapshot;
+    const bool only_described = read_snapshot->only_describes;
+    tc_status status = TC_OK;
+    tables->lists_columns = read_snapshot->only_describes = true;
+    for (size_t i = 0; status == TC_OK && !objects->has_all_columns && i < objects->count; i++)
+        if (!objects->items[i].columns && objects->items[i].kind < TC_CATALOG_KEY)
+            status = bind_columns(binder, &objects->items[i]);
+    tables->lists_columns = false;
+    read_snapshot->only_describes = only_described;
+    objects->has_all_columns = status == TC_OK;
+    return status;
+}
+
+const tc_catalog_object *tc_objects_find(const tc_objects *objects, uint32_t schema,
+                                         const char *name, bool is_function)
+{
+    const tc_catalog_object *key = NULL;
+    for (const tc_catalog_object *at = objects->items; at < objects->items + objects->count; at++) {
+        if ((schema ? at->schema != schema : at->schema == TC_OID_INFORMATION_SCHEMA) ||
+            (at->kind == TC_CATALOG_FUNCTION) != is_function || !tc_names_match(at->name, name))
+            continue;
+        if (at->kind != TC_CATALOG_KEY)
+            return at;
+        key = key ? key : at; /* a table may have a key's name, and then goes first */
+    }
+    return key;
+}
+
+const tc_catalog_object *tc_objects_find_oid(const tc_objects *objects, int64_t oid)
+{
+    for (size_t low = 0, high = objects->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (objects->by_oid[middle]->oid == oid)
+            return objects->by_oid[middle];
+        if (objects->by_oid[middle]->oid < oid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+tc_status tc_object_measure(const tc_catalog_object *object, tc_object_size *out, tc_error *err)
+{
+    *out = (tc_object_size){0};
+    if (!object->table || object->key)
+        return TC_OK;
+    const tc_partition_list *segments;
+    TC_TRY(tc_segment_set_partitions(object->table->segments, &segments, err));
+    const tc_memtable_size waiting = tc_memtable_size_of(object->table->memtable);
+    *out = (tc_object_size){segments->rows + waiting.rows, segments->bytes + waiting.bytes};
+    return TC_OK;
+}

@@ -1,0 +1,76 @@
+/* The name resolver: what each name of a session stands for, and its oid.
+ *
+ * An oid is a hash of what lasts about the object: a table's id, or else its name. So it is the
+ * same in every session and after a restart, and a table keeps it when it is renamed. In the rare
+ * case that two hashes meet, the later object takes the next free number. */
+#pragma once
+#include "session/catalog/tables.h"
+
+/* The oids that PostgreSQL gives these too. */
+enum {
+    TC_OID_OWNER = 10,
+    TC_OID_PG_CATALOG = 11,
+    TC_OID_PUBLIC = 2200,
+    TC_OID_INFORMATION_SCHEMA = 13000,
+    TC_OID_ARRAY_IN = 750,
+    TC_OID_FIRST_CREATED = 16384,
+};
+
+typedef enum {
+    TC_CATALOG_TABLE,
+    TC_CATALOG_EXTERNAL, /* files, a program's own table, or the workers' */
+    TC_CATALOG_VIEW,     /* plain or continuous, or a transform */
+    TC_CATALOG_STREAM,
+    TC_CATALOG_SYSTEM,
+    TC_CATALOG_KEY,      /* PostgreSQL's tools know it as an index and a constraint */
+    TC_CATALOG_FUNCTION, /* has a namespace of its own */
+} tc_catalog_kind;
+
+typedef struct tc_system_table tc_system_table; /* session/catalog/system_table.h */
+
+/* It borrows from the statement's snapshot. Members that do not apply are NULL. */
+typedef struct tc_catalog_object {
+    uint32_t oid, schema;
+    tc_catalog_kind kind;
+    const char *name;
+    const tc_table_version *table; /* with its rows, or its states, or that the key belongs to */
+    const tc_unique_key *key;
+    const struct tc_catalog_object *parent; /* of a key */
+    const tc_live_definition *live;
+    const char *sql;              /* the CREATE of a view or a function */
+    const tc_statement *function; /* of a function: the same, parsed */
+    const tc_system_table *system;
+    const tc_schema *columns; /* NULL where only binding can tell, until tc_objects_bind_columns */
+} tc_catalog_object;
+
+/* All that a statement can name. It lives in the binder's arena. */
+typedef struct tc_objects {
+    tc_catalog_object *items; /* the system tables come last */
+    const tc_catalog_object **by_oid;
+    size_t count;
+    bool has_all_columns;
+} tc_objects;
+
+/* Lists them when the statement first asks. */
+TC_MUST_CHECK tc_status tc_objects_of(tc_tables *tables, tc_binder *binder, tc_objects **out);
+/* Binds every view and opens every external table. One that fails is left without columns. */
+TC_MUST_CHECK tc_status tc_objects_bind_columns(tc_tables *tables, const tc_binder *binder,
+                                                tc_objects *objects);
+
+/* Both give NULL if there is none. Without a schema, which is 0, a name means what it does in a
+ * query: the user's object, or else the one in pg_catalog. */
+const tc_catalog_object *tc_objects_find(const tc_objects *objects, uint32_t schema,
+                                         const char *name, bool is_function);
+const tc_catalog_object *tc_objects_find_oid(const tc_objects *objects, int64_t oid);
+
+/* NULL and 0 if there is no such schema. */
+const char *tc_namespace_name(int64_t oid);
+uint32_t tc_namespace_oid(const char *name);
+
+typedef struct {
+    uint64_t rows, bytes;
+} tc_object_size;
+
+/* From the list of its segments, without reading any of them. Zeros if it stores nothing. */
+TC_MUST_CHECK tc_status tc_object_measure(const tc_catalog_object *object, tc_object_size *out,
+                                          tc_error *err);
