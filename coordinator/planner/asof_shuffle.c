@@ -1,6 +1,7 @@
 #include "coordinator/planner/asof_shuffle.h"
 
 #include "coordinator/planner/stage.h"
+#include "coordinator/planner/stored_branch.h"
 #include "exec/join/shuffled_asof_join.h"
 #include "plan/rewrite/asof_join.h"
 #include "plan/rewrite/reshape.h"
@@ -55,11 +56,12 @@ static const tc_plan *shuffle(tc_expr_maker maker, const tc_plan *join)
                                               .arguments = arguments});
 }
 
-const tc_plan *tc_plan_shuffle_asof_joins(tc_expr_maker maker, const tc_plan *plan)
+const tc_plan *tc_plan_shuffle_asof_joins(tc_expr_maker maker, const tc_plan *plan,
+                                          size_t fragment_count)
 {
     const tc_plan *node = plan, **inputs = NULL;
     for (size_t i = 0; i < tc_plan_distributed_inputs(plan); i++) {
-        const tc_plan *input = tc_plan_shuffle_asof_joins(maker, plan->inputs[i]);
+        const tc_plan *input = tc_plan_shuffle_asof_joins(maker, plan->inputs[i], fragment_count);
         if (!input)
             return NULL;
         if (input == plan->inputs[i])
@@ -68,5 +70,8 @@ const tc_plan *tc_plan_shuffle_asof_joins(tc_expr_maker maker, const tc_plan *pl
             return NULL;
         inputs[i] = input;
     }
-    return node->kind == TC_PLAN_ASOF_JOIN ? shuffle(maker, node) : node;
+    return node->kind == TC_PLAN_ASOF_JOIN &&
+                   tc_spread_without_shuffle(node, fragment_count) == TC_SPREAD_SHARES
+               ? shuffle(maker, node)
+               : node;
 }

@@ -12,7 +12,8 @@ static inline bool tc_plan_is_row_wise(const tc_plan *node)
 
 static inline bool tc_plan_is_keyed(const tc_plan *node)
 {
-    return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE;
+    return node->kind == TC_PLAN_TABLE_CALL || node->kind == TC_PLAN_AGGREGATE ||
+           node->kind == TC_PLAN_ASOF_JOIN;
 }
 
 /* Whether a shuffle for `lowest` also serves every keyed step up to `top`. Only keyed and row-wise

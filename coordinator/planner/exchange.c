@@ -83,6 +83,7 @@ tc_status tc_plan_add_exchanges(const tc_plan *plan, size_t fragment_count, tc_a
                                 const tc_plan **out, tc_error *err)
 {
     tc_stage_planner planner = {.arena = arena, .fragment_count = fragment_count};
-    plan = tc_plan_shuffle_asof_joins((tc_expr_maker){.arena = arena, .err = err}, plan);
+    plan = tc_plan_shuffle_asof_joins((tc_expr_maker){.arena = arena, .err = err}, plan,
+                                      fragment_count);
     return plan ? distribute(&planner, plan, out, err) : err->status;
 }

@@ -202,6 +202,9 @@ static shuffled_step find_shuffled(const tc_plan *top)
 {
     shuffled_step step = {top, 0};
     while (count_branches(step.node->inputs[0]) == 0) {
+        /* One that a shuffle can feed has become a call (coordinator/planner/asof_shuffle.h). */
+        if (step.node->kind == TC_PLAN_ASOF_JOIN)
+            return (shuffled_step){0};
         do
             step.node = step.node->inputs[0];
         while (tc_plan_is_row_wise(step.node));
@@ -263,8 +266,13 @@ static tc_status plan_unshuffled(tc_arena *arena, const tc_plan *node, tc_spread
                                  tc_stage *stage, tc_error *err)
 {
     if (node->kind != TC_PLAN_SCAN) {
+        tc_stage right = {0};
+        if (node->kind == TC_PLAN_ASOF_JOIN)
+            TC_TRY(plan_unshuffled(arena, node->inputs[1], spread, &right, err));
+        tc_plan copy = *node;
+        copy.inputs = (const tc_plan *[]){NULL, right.plan};
         TC_TRY(plan_unshuffled(arena, node->inputs[0], spread, stage, err));
-        return stack(arena, node, &stage->plan, err);
+        return stack(arena, &copy, &stage->plan, err);
     }
     tc_branch *branch = tc_arena_alloc(arena, 1, sizeof *branch, err);
     stage->branches = branch;

@@ -17,7 +17,7 @@ typedef struct tc_stage {
     Tercet__StageKind kind;
     const tc_schema *schema; /* of the node that it stands for */
     /* What the workers run. It scans through one branch, or one union of branches; a branch has
-     * one scan and no union. */
+     * one scan and no union. An as-of join without a shuffle also scans its right side. */
     const tc_plan *plan;
     const tc_branch *branches;
     size_t branch_count;

@@ -33,6 +33,8 @@ static bool find_key_input(const tc_plan *node, size_t key, uint32_t *column)
         return true;
     }
     *column = (uint32_t)key;
+    if (node->kind == TC_PLAN_ASOF_JOIN)
+        return true;
     bool is_everywhere = key < node->aggregate.key_count;
     for (size_t i = 0; is_everywhere && i < node->aggregate.set_count; i++)
         is_everywhere = node->aggregate.sets[i].keys >> key & 1;
@@ -68,13 +70,61 @@ static bool groups_by_distribution(const tc_plan *node, const tc_table_definitio
     return definition->distribution_count > 0;
 }
 
+/* The scan below a chain of steps, or NULL unless workers can read it as a stored table. The right
+ * side of each as-of join must be such a chain too. */
+static const tc_plan *find_stored_scan(const tc_plan *node)
+{
+    for (; is_chained(node); node = node->inputs[0])
+        if (node->kind == TC_PLAN_ASOF_JOIN && !find_stored_scan(node->inputs[1]))
+            return NULL;
+    return node->kind == TC_PLAN_SCAN && node->scan.table->kind == TC_TABLE_STORED &&
+                   node->scan.table->reach != TC_REACH_PRIVATE
+               ? node
+               : NULL;
+}
+
+static const tc_table_definition *definition_below(const tc_plan *node)
+{
+    while (node->kind != TC_PLAN_SCAN)
+        node = node->inputs[0];
+    return &tc_stored_table_of(node->scan.table)->definition;
+}
+
+/* Whether rows of the two sides with equal keys lie in shards of the same number. */
+static bool is_colocated(const tc_plan *join)
+{
+    const tc_table_definition *left = definition_below(join->inputs[0]);
+    const tc_table_definition *right = definition_below(join->inputs[1]);
+    bool is = left->shard_count == right->shard_count &&
+              left->distribution_count == right->distribution_count;
+    for (size_t i = 0; is && i < left->distribution_count; i++) {
+        is = false;
+        for (uint32_t key = 0; key < join->asof.key_count; key++)
+            is |= carries(join->inputs[0], key, left->distribution[i]) &&
+                  carries(join->inputs[1], key, right->distribution[i]);
+    }
+    return is;
+}
+
+static bool stays_within_shards(const tc_plan *node)
+{
+    const tc_table_definition *definition = definition_below(node);
+    for (; node->kind != TC_PLAN_SCAN; node = node->inputs[0]) {
+        if (tc_plan_is_keyed(node) && !groups_by_distribution(node, definition))
+            return false;
+        if (node->kind == TC_PLAN_ASOF_JOIN &&
+            !(is_colocated(node) && stays_within_shards(node->inputs[1])))
+            return false;
+    }
+    return true;
+}
+
 tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
 {
-    const tc_plan *scan = plan, *lowest = NULL;
-    for (; is_chained(scan); scan = scan->inputs[0])
-        lowest = tc_plan_is_keyed(scan) ? scan : lowest;
-    if (!lowest || scan->kind != TC_PLAN_SCAN || scan->scan.table->kind != TC_TABLE_STORED ||
-        scan->scan.table->reach == TC_REACH_PRIVATE)
+    const tc_plan *scan = find_stored_scan(plan), *lowest = NULL;
+    for (const tc_plan *node = plan; scan && node != scan; node = node->inputs[0])
+        lowest = tc_plan_is_keyed(node) ? node : lowest;
+    if (!lowest)
         return TC_SPREAD_SHARES;
 
     tc_shard_set shards;
@@ -84,12 +134,9 @@ tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count)
     if (named == 1 ||
         (lowest->kind == TC_PLAN_TABLE_CALL && lowest->table_function.call.key_count == 0))
         return TC_SPREAD_NONE;
-    const tc_table_definition *definition = &tc_stored_table_of(scan->scan.table)->definition;
-    const bool idles_half = 2 * (size_t)definition->shard_count <= fragment_count;
-    for (const tc_plan *node = plan; node != scan; node = node->inputs[0])
-        if (tc_plan_is_keyed(node) && !groups_by_distribution(node, definition))
-            return TC_SPREAD_SHARES;
-    return idles_half && !named ? TC_SPREAD_SHARES : TC_SPREAD_SHARDS;
+    const bool idles_half = 2 * (size_t)definition_below(scan)->shard_count <= fragment_count;
+    return !stays_within_shards(plan) || (idles_half && !named) ? TC_SPREAD_SHARES
+                                                                : TC_SPREAD_SHARDS;
 }
 
 static void choose_shards(const tc_plan *scan, tc_spread spread, const tc_stored_table *left,

@@ -9,8 +9,8 @@ typedef enum {
     TC_SPREAD_NONE,   /* one worker takes everything */
 } tc_spread;
 
-/* How the table function calls and aggregations of a plan can run where their rows are read.
- * TC_SPREAD_SHARES if it has none, or needs a shuffle. */
+/* How the table function calls, as-of joins and aggregations of a plan can run where their rows are
+ * read. TC_SPREAD_SHARES if it has none, or needs a shuffle. */
 tc_spread tc_spread_without_shuffle(const tc_plan *plan, size_t fragment_count);
 
 /* For the scan of a stored table. *narrowed is a copy whose table lists only the segments that may

@@ -24,7 +24,7 @@ typedef enum {
     TC_PLAN_LIMIT_BY,        /* a LIMIT for each run of rows whose last columns are equal */
     TC_PLAN_RECURSIVE_UNION, /* of its anchor and its step: exec/recursive_union.c */
     TC_PLAN_WORKING_TABLE,   /* within a step, the rows of the step before */
-    TC_PLAN_ASOF_JOIN,       /* plan/rewrite/asof_join.h; never sent itself */
+    TC_PLAN_ASOF_JOIN,       /* plan/rewrite/asof_join.h */
 } tc_plan_kind;
 
 /* How a node gets at its input's rows (plan/physical/access_path.h). The numbers are sent between

@@ -2,7 +2,7 @@
 #include "store/scan/pruning.h"
 #include "worker/executor/send_buffer.h"
 
-/* The executor then sees a table that has nothing else. */
+/* The executor then sees tables that have nothing else. Only an as-of join has several. */
 static tc_status keep_own_shards(tc_task_executor *executor, tc_error *err)
 {
     const Tercet__Start *start = executor->start;
@@ -12,10 +12,13 @@ static tc_status keep_own_shards(tc_task_executor *executor, tc_error *err)
     size_t count = 0;
     for (; count < start->n_shards && start->shards[count] < TC_MAX_SHARDS; count++)
         tc_shard_set_add(&own, start->shards[count]);
-    if (count < start->n_shards || executor->table_count != 1 ||
-        !tc_stored_table_of(executor->tables[0]))
+    bool fits = count == start->n_shards && executor->table_count > 0;
+    for (size_t i = 0; i < executor->table_count; i++)
+        fits &= tc_stored_table_of(executor->tables[i]) != NULL;
+    if (!fits)
         return tc_fail(err, TC_ERR_CLUSTER, "the task's shards do not fit its plan");
-    tc_keep_shards((tc_stored_table *)executor->tables[0], &own);
+    for (size_t i = 0; i < executor->table_count; i++)
+        tc_keep_shards((tc_stored_table *)executor->tables[i], &own);
     return TC_OK;
 }
 

@@ -26,8 +26,11 @@ typedef struct {
 /* The functions below take a table function call, or an aggregation whose input is states. The
  * states are then the payload. */
 
+/* This and the next also take an as-of join. */
 static inline size_t tc_groups_key_count(const tc_plan *node)
 {
+    if (node->kind == TC_PLAN_ASOF_JOIN)
+        return node->asof.key_count;
     return node->kind == TC_PLAN_TABLE_CALL ? node->table_function.call.key_count
                                             : tc_aggregation_key_width(&node->aggregate);
 }

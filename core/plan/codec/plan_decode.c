@@ -7,6 +7,7 @@
 #include "plan/gapfill.h"
 #include "plan/join.h"
 #include "plan/physical/access_path.h"
+#include "plan/rewrite/asof_join.h"
 #include "proto/plan.pb-c.h"
 
 typedef struct {
@@ -171,6 +172,18 @@ static const tc_plan *decode_join(const decoder *self, const Tercet__PlanNode *n
                         condition ? *condition : NULL);
 }
 
+/* Its windows are made anew, so their paths are chosen again, as the coordinator chose them. */
+static const tc_plan *decode_asof_join(const decoder *self, const Tercet__PlanNode *node,
+                                       const tc_plan *const *inputs)
+{
+    if (node->asof_direction >= TC_ASOF_DIRECTIONS)
+        return malformed(self, "an as-of join");
+    const tc_plan *join = tc_plan_asof_join(
+        self->maker, inputs[0], inputs[1],
+        (tc_asof_join){node->count, (tc_asof_direction)node->asof_direction, node->is_outer != 0});
+    return join ? tc_plan_choose_paths(join, self->maker.arena, self->maker.err) : NULL;
+}
+
 static const tc_plan *decode_over(const decoder *self, const Tercet__PlanNode *node,
                                   const tc_schema *schema, const tc_plan *input)
 {
@@ -236,6 +249,8 @@ static const tc_plan *decode_node(const decoder *self, const Tercet__PlanNode *n
         plan = decode_scan(self, node);
     else if (node->input_count == 2 && node->kind == TC_PLAN_JOIN)
         plan = decode_join(self, node, &schema, inputs);
+    else if (node->input_count == 2 && node->kind == TC_PLAN_ASOF_JOIN)
+        plan = decode_asof_join(self, node, inputs);
     else if (node->input_count == 0 && node->kind == TC_PLAN_ROWS)
         plan = tc_plan_rows(self->maker, schema, node->rows.data, node->rows.len);
     else if (node->input_count == 0 && node->kind == TC_PLAN_ONE_ROW)

@@ -4,6 +4,7 @@
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
 #include "plan/codec/window_codec.h"
+#include "plan/rewrite/asof_join.h"
 #include "proto/plan.pb-c.h"
 
 typedef struct {
@@ -136,7 +137,8 @@ static tc_status add_window(encoder *self, const tc_window_spec *window, Tercet_
 static tc_status add_node(encoder *self, const tc_plan *plan)
 {
     for (size_t i = 0; i < plan->input_count; i++)
-        TC_TRY(add_node(self, plan->inputs[i]));
+        TC_TRY(add_node(self,
+                        plan->kind == TC_PLAN_ASOF_JOIN ? tc_asof_side(plan, i) : plan->inputs[i]));
     Tercet__PlanNode **slot = &self->message.nodes[self->message.n_nodes++];
     TC_TRY(new_message(self, &tercet__plan_node__descriptor, (void *)slot));
     Tercet__PlanNode *node = *slot;
@@ -171,6 +173,12 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         node->join_kind = plan->join->kind;
         node->sql_position = plan->join->sql_position;
         return add_expressions(self, &plan->join->condition, 1, node);
+    case TC_PLAN_ASOF_JOIN:
+        node->has_count = node->has_asof_direction = node->has_is_outer = true;
+        node->count = plan->asof.key_count;
+        node->asof_direction = plan->asof.direction;
+        node->is_outer = plan->asof.keeps_left;
+        break;
     case TC_PLAN_EXPAND:
         node->has_is_outer = node->has_count = node->has_sql_position = true;
         node->function = (char *)plan->expand.function->name;
@@ -187,7 +195,6 @@ static tc_status add_node(encoder *self, const tc_plan *plan)
         node->offset = plan->limit.offset;
         node->count = plan->limit.count;
         break;
-    case TC_PLAN_ASOF_JOIN:
     case TC_PLAN_EXCHANGE:
     case TC_PLAN_LIMIT_BY:
     case TC_PLAN_RECURSIVE_UNION:

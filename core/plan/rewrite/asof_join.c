@@ -17,9 +17,20 @@ const tc_plan *tc_plan_partition_by_keys(tc_expr_maker maker, const tc_plan *row
     return tc_plan_window(maker, rows, keys, key_count, (tc_window_spec){.order = {1, time}});
 }
 
+static bool begin_alike(const tc_schema *left, const tc_schema *right, size_t key_count)
+{
+    return key_count < left->count && key_count < right->count &&
+           tc_schema_has_types(&(tc_schema){key_count + 1, left->fields},
+                               &(tc_schema){key_count + 1, right->fields});
+}
+
 const tc_plan *tc_plan_asof_join(tc_expr_maker maker, const tc_plan *left, const tc_plan *right,
                                  tc_asof_join join)
 {
+    if (left && right && !begin_alike(&left->schema, &right->schema, join.key_count)) {
+        tc_error_set(maker.err, TC_ERR_DATA, "malformed plan: the sides of an as-of join");
+        return NULL;
+    }
     const tc_plan **inputs = left && right ? tc_new_array(maker, 2, const tc_plan *) : NULL;
     if (!inputs || !(inputs[0] = tc_plan_partition_by_keys(maker, left, join.key_count)) ||
         !(inputs[1] = tc_plan_partition_by_keys(maker, right, join.key_count)))

@@ -264,8 +264,9 @@ class Plans(support.TercetTest):
     def setUp(self):
         super().setUp()
         self.query("CREATE TABLE t (device INT, time BIGINT, v INT, unread INT) "
-                   "ORDER BY (device, time); INSERT INTO t SELECT i % 4, i, i % 7, i "
-                   "FROM generate_series(1, 200000) i; OPTIMIZE TABLE t", "--db", "db")
+                   "DISTRIBUTED RANDOMLY ORDER BY (device, time); INSERT INTO t "
+                   "SELECT i % 4, i, i % 7, i FROM generate_series(1, 200000) i; OPTIMIZE TABLE t",
+                   "--db", "db")
 
     def explain(self, sql, *flags):
         return self.succeed("query", "--db", "db", *flags, f"EXPLAIN {sql}").stdout
@@ -298,3 +299,26 @@ class Plans(support.TercetTest):
                 self.assertEqual(plan.count("Shuffle by device"), 1, plan)
                 self.assertRegex(plan, r"(?s)merge by device.*(LTTB|M4|Window|avg).*As-of join")
                 self.query(sql, "--db", "db", "--workers", 2, "--verify")
+
+    def test_tables_that_are_distributed_alike_need_no_shuffle(self):
+        layouts = {"u": "(device)", "same": "(device)", "fewer": "(device) SHARDS 5",
+                   "other": "(v)"}
+        self.query("".join(
+            f"CREATE TABLE {name} (device INT, time BIGINT, v INT) DISTRIBUTED BY {layout}; "
+            f"INSERT INTO {name} SELECT i % 40, i * {len(name)}, i % 7 "
+            "FROM generate_series(1, 900) i;" for name, layout in layouts.items()), "--db", "db")
+        for joins, is_shuffled in [
+                ("same b USING (device, time)", False),
+                ("same b USING (v, device, time) ASOF LEFT JOIN u c USING (device, time)", False),
+                ("other b USING (time)", False),
+                ("same b ON u.device = b.v AND u.v = b.device AND u.time < b.time", True),
+                ("fewer b USING (device, time)", True),
+                ("other b USING (device, v, time)", True)]:
+            with self.subTest(joins):
+                sql = f"SELECT u.device, sum(b.time) FROM u ASOF JOIN {joins} GROUP BY 1"
+                plan = self.explain(sql, "--workers", 2)
+                self.assertEqual("Shuffle by" in plan, is_shuffled, plan)
+                self.assertRegex(plan, r"(?s)Stage 1.*As-of join")
+                self.assertEqual(plan.count("Stage"), 1, plan)
+                rows = self.query(sql, "--db", "db", "--workers", 2, "--verify")
+                self.assertGreater(len(rows), 3)
