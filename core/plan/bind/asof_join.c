@@ -210,8 +210,8 @@ const tc_plan *tc_bind_asof_join(tc_binder *binder, const tc_syntax *join, const
         if (!(side->values =
                   tc_bind_array(binder, all.count + side->plan->schema.count, const tc_expr *)))
             return NULL;
-    if (take_conditions(&self, all) != TC_OK || !(left = arrange_side(&self, &self.sides[0])))
+    if (take_conditions(&self, all) != TC_OK || !(left = arrange_side(&self, &self.sides[0])) ||
+        !(right = arrange_side(&self, &self.sides[1])))
         return NULL;
-    right = arrange_side(&self, &self.sides[1]);
     return finish(&self, tc_plan_asof_join(self.maker, left, right, self.join));
 }

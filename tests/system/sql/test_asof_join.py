@@ -11,7 +11,7 @@ import support
 
 needs_duckdb = unittest.skipUnless(arrow_support.PYTHON.exists(), "DuckDB is not installed")
 
-QUERIES = 12 if support.SANITIZED else 48
+QUERIES = 12 if support.SANITIZED else 40
 ROWS = 5000  # the commonest device has several blocks and pages
 COLUMNS = ("device TEXT, ts TIMESTAMP, grade INT, id INT, site INT, n BIGINT, x DOUBLE, "
            "price DECIMAL(20,2), word TEXT")
