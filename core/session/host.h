@@ -2,6 +2,9 @@
 #pragma once
 #include "store/users.h"
 
+/* Of an owner who has given none. */
+#define TC_OWNER_NAME "tercet"
+
 /* Who uses a session. */
 typedef struct {
     uint32_t id;                   /* of a created user; 0 for the owner */
@@ -10,7 +13,7 @@ typedef struct {
 
 static inline const char *tc_login_name(const tc_login *login)
 {
-    return login->name[0] ? login->name : "tercet";
+    return login->name[0] ? login->name : TC_OWNER_NAME;
 }
 
 /* The server's two ports. */

@@ -10,6 +10,7 @@ typedef struct {
     const char *name, *description;
     bool is_fixed;
     tc_setting_text value, reset_value;
+    const char *unit; /* of those two; NULL for none */
 } tc_setting_row;
 
 /* The settings in the order of their names; false after the last. */

@@ -7,6 +7,12 @@ static bool ends_statement(const tc_lexeme *lexeme)
     return lexeme->kind == TC_LEXEME_END || tc_lexeme_is(lexeme, ";");
 }
 
+/* The lexer goes on inside a comment that never ends, which would take quadratic time here. */
+static bool ends_text(const tc_lexeme *lexeme)
+{
+    return lexeme->kind == TC_LEXEME_END || tc_lexeme_is(lexeme, "/*");
+}
+
 static bool may_be_string(const tc_lexeme *lexeme)
 {
     return lexeme->kind == TC_LEXEME_STRING || lexeme->kind == TC_LEXEME_DOLLAR_STRING ||
@@ -26,7 +32,7 @@ static const char *start_after(const tc_lexeme *before, const tc_lexeme *word,
 bool tc_sql_find_secret(const char *sql, const char **start, const char **end)
 {
     tc_lexeme before = {.start = sql, .end = sql};
-    for (tc_lexeme word = tc_lex(sql); word.kind != TC_LEXEME_END;) {
+    for (tc_lexeme word = tc_lex(sql); !ends_text(&word);) {
         const tc_lexeme next = tc_lex(word.end);
         if ((*start = start_after(&before, &word, &next))) {
             tc_lexeme last = tc_lex(*start);

@@ -102,9 +102,6 @@ static tc_status check_password(tc_pg_connection *connection, const tc_scram_ver
     if (status == TC_OK)
         status = answer(&connection->socket, &scram, AUTHENTICATION_SASL_FINAL, err);
     tc_scram_release(&scram);
-    if (status == TC_ERR_DENIED)
-        tc_server_log(connection->login_settings->server, "refused %s: %s",
-                      connection->caller.address, err->message);
     return status;
 }
 

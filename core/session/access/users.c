@@ -126,7 +126,8 @@ static tc_status check_name(tc_statement_attempt *run, const tc_syntax *name)
             binder, name, TC_SQLSTATE_INVALID_NAME,
             "a user's name has at most %d bytes, and no colon or control character",
             TC_USER_NAME_BYTES - 1);
-    if (strncasecmp(text, "pg_", strlen("pg_")) == 0 || tc_names_match(text, "public"))
+    if (strncasecmp(text, "pg_", strlen("pg_")) == 0 || tc_names_match(text, "public") ||
+        tc_names_match(text, TC_OWNER_NAME))
         return tc_refuse_status_as(binder, name, TC_SQLSTATE_RESERVED_NAME,
                                    "the name \"%s\" is reserved", text);
     if (tc_names_match(text, run->tables->settings->caller.login.name))

@@ -7,8 +7,8 @@
 #include "data/types/array.h"
 #include "data/types/pg_type.h"
 #include "functions/names/quoting.h"
+#include "session/access/roles.h"
 #include "session/catalog/session_function.h"
-#include "session/catalog/session_info.h"
 
 /* With a domain, it makes the variant of a function that gives NULL for an unknown name. */
 #define OR_NULL 0x100

@@ -9,9 +9,8 @@
 #include "session/catalog/system_table.h"
 
 static const tc_session_function *const families[] = {
-    tc_reference_functions,
-    tc_definition_functions,
-    tc_session_functions,
+    tc_reference_functions, tc_definition_functions, tc_session_functions,
+    tc_role_functions,      tc_activity_functions,
 };
 
 /* A function as one statement calls it. All its calls share this, so that GROUP BY finds them

@@ -36,7 +36,7 @@ typedef struct {
 
 /* The families, each ending with an entry that has no name. session_function.c lists them. */
 extern const tc_session_function tc_reference_functions[], tc_definition_functions[],
-    tc_session_functions[];
+    tc_session_functions[], tc_role_functions[], tc_activity_functions[];
 
 /* A text argument with a NUL at its end. NULL on failure. */
 const char *tc_session_call_text(const tc_session_call *call, size_t index, tc_error *err);

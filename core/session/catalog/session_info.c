@@ -1,49 +1,20 @@
 /* The system tables and functions that describe the session: its user, database and settings. */
-#include "session/catalog/session_info.h"
-
 #include "session/catalog/session_function.h"
 #include "session/catalog/system_table.h"
 #include "session/session_state.h"
 #include "session/settings.h"
 
-#define DEFAULT_NAME "tercet"
 #define UTF8 6 /* PostgreSQL's number for it */
 
 static const char *user_of(const tc_session *session)
 {
-    const char *name = session->settings.caller.login.name;
-    return *name ? name : DEFAULT_NAME;
+    return tc_login_name(&session->settings.caller.login);
 }
 
 static const char *database_of(const tc_session *session)
 {
     const char *name = session->settings.caller.database;
     return *name ? name : user_of(session);
-}
-
-tc_status tc_role_name(const tc_session *session, int64_t oid, tc_arena *arena, const char **out,
-                       tc_error *err)
-{
-    (void)arena;
-    (void)err;
-    *out = oid == TC_OID_OWNER ? user_of(session) : NULL;
-    return TC_OK;
-}
-
-tc_status tc_role_oid(const tc_session *session, const char *name, int64_t *out, tc_error *err)
-{
-    (void)err;
-    *out = strcmp(name, user_of(session)) == 0 ? TC_OID_OWNER : 0;
-    return TC_OK;
-}
-
-static tc_status fill_roles(tc_system_rows *rows)
-{
-    tc_system_text(rows, "rolname", user_of(rows->session));
-    tc_system_number(rows, "rolsuper", true);
-    tc_system_number(rows, "oid", TC_OID_OWNER);
-    tc_system_end_row(rows);
-    return TC_OK;
 }
 
 static tc_status fill_databases(tc_system_rows *rows)
@@ -60,6 +31,7 @@ static tc_status fill_settings(tc_system_rows *rows)
     for (size_t i = 0; tc_session_setting_at(rows->session, i, &setting); i++) {
         tc_system_text(rows, "name", setting.name);
         tc_system_text(rows, "setting", setting.value.text);
+        tc_system_text(rows, "unit", setting.unit);
         tc_system_text(rows, "short_desc", setting.description);
         tc_system_text(rows, "context", setting.is_fixed ? "internal" : "user");
         tc_system_text(rows, "reset_val", setting.reset_value.text);
@@ -69,13 +41,6 @@ static tc_status fill_settings(tc_system_rows *rows)
 }
 
 const tc_system_table tc_session_tables[] = {
-    {TC_OID_PG_CATALOG, "pg_roles", 0,
-     "rolname name, rolsuper bool, rolinherit bool=t, rolcreaterole bool, rolcreatedb bool, "
-     "rolcanlogin bool=t, rolreplication bool, rolconnlimit int4=-1, rolpassword text=********, "
-     "rolvaliduntil timestamptz, rolbypassrls bool, rolconfig text[], oid oid",
-     .fill = fill_roles},
-    {TC_OID_PG_CATALOG, "pg_auth_members", 1261,
-     .columns = "roleid oid, member oid, grantor oid=10, admin_option bool"},
     {TC_OID_PG_CATALOG, "pg_database", 1262,
      "oid oid=5, datname name, datdba oid=10, encoding int4, datlocprovider char=c, "
      "datistemplate bool, datallowconn bool=t, datconnlimit int4=-1, dattablespace oid=1663, "
@@ -83,7 +48,7 @@ const tc_system_table tc_session_tables[] = {
      "datacl text[]",
      .fill = fill_databases},
     {TC_OID_PG_CATALOG, "pg_settings", 0,
-     "name text, setting text, short_desc text, context text, reset_val text",
+     "name text, setting text, unit text, short_desc text, context text, reset_val text",
      .fill = fill_settings},
     {0},
 };
@@ -96,7 +61,6 @@ enum {
     VERSION,
     PROCESS,
     ENCODING,
-    PRIVILEGE,
 };
 
 static tc_status describe(tc_session_call *call, tc_error *err)
@@ -120,10 +84,8 @@ static tc_status describe(tc_session_call *call, tc_error *err)
     case PROCESS:
         tc_buffer_printf(call->result, "%d", session->settings.pid);
         return TC_OK;
-    case ENCODING:
-        return tc_session_call_return(call, call->arguments->as.int32 == UTF8 ? "UTF8" : "");
     default:
-        return tc_session_call_return(call, "t"); /* the only user is the owner */
+        return tc_session_call_return(call, call->arguments->as.int32 == UTF8 ? "UTF8" : "");
     }
 }
 
@@ -164,11 +126,6 @@ const tc_session_function tc_session_functions[] = {
     {"version", "text", "", describe, 0, VERSION},
     {"pg_backend_pid", "int4", "", describe, 0, PROCESS},
     {"pg_encoding_to_char", "name", "int4", describe, 0, ENCODING},
-    /* Each takes maybe a user, then an object, and last the privileges. */
-    {"has_database_privilege", "bool", "any, any, text?", describe, 0, PRIVILEGE},
-    {"has_schema_privilege", "bool", "any, any, text?", describe, 0, PRIVILEGE},
-    {"has_table_privilege", "bool", "any, any, text?", describe, 0, PRIVILEGE},
-    {"has_function_privilege", "bool", "any, any, text?", describe, 0, PRIVILEGE},
     {"current_setting", "text", "text, bool?", .compute = current_setting},
     {"set_config", "text", "text, text, bool", set_config, .flags = TC_HAS_EFFECT | TC_TAKES_NULLS},
     {0},

@@ -12,7 +12,8 @@
 #include "sql/parse.h"
 
 static const tc_system_table *const families[] = {
-    tc_object_tables, tc_type_tables, tc_empty_tables, tc_system_views, tc_session_tables,
+    tc_object_tables,  tc_type_tables, tc_empty_tables,    tc_system_views,
+    tc_session_tables, tc_role_tables, tc_activity_tables,
 };
 
 typedef struct tc_system_draft {

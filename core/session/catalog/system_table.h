@@ -26,7 +26,7 @@ struct tc_system_table {
 
 /* The families, each ending with an entry that has no name. system_table.c lists them. */
 extern const tc_system_table tc_object_tables[], tc_type_tables[], tc_empty_tables[],
-    tc_system_views[], tc_session_tables[];
+    tc_system_views[], tc_session_tables[], tc_role_tables[], tc_activity_tables[];
 
 /* Each sets a cell of the row in hand. A NULL text leaves it as it is. */
 void tc_system_text(tc_system_rows *rows, const char *column, const char *text);

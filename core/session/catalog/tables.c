@@ -150,6 +150,9 @@ static tc_status open_entry(tc_tables *tables, const char *shard_name, const tc_
         return settings->engine->open_table(settings->engine, tables->context, entry->shard_name,
                                             &entry->table, err);
     }
+    /* A user's file system would refuse every path too, but not say why. */
+    if (settings->caller.login.id != 0)
+        return tc_fail(err, TC_ERR_DENIED, "permission denied: only the owner may read files");
     tc_file_spec complete = *spec;
     TC_TRY(tc_file_spec_copy(spec, arena, &entry->spec, err));
     TC_TRY(tc_file_spec_add_defaults(&complete, settings->file_options, settings->file_option_count,

@@ -364,14 +364,28 @@ tc_setting_text tc_session_show(const tc_session *session, const char *name)
                                                  : text_of("");
 }
 
+static tc_setting_text without_unit(const tc_session *session, const tc_preferences *preferences,
+                                    const setting *which)
+{
+    if (which->kind != TIMEOUT)
+        return show(session, preferences, which);
+    const void *member = (const char *)preferences + which->offset;
+    tc_setting_text out;
+    snprintf(out.text, sizeof out.text, "%" PRId64, *(const int64_t *)member / TC_NANOS_PER_MS);
+    return out;
+}
+
 bool tc_session_setting_at(const tc_session *session, size_t index, tc_setting_row *out)
 {
     if (index >= TC_COUNT(settings))
         return false;
     const setting *which = &settings[index];
-    *out = (tc_setting_row){
-        which->name, which->description, which->size == 0 && which->kind != READ_ONLY,
-        show(session, &session->preferences, which), show(session, &session->defaults, which)};
+    *out = (tc_setting_row){which->name,
+                            which->description,
+                            which->size == 0 && which->kind != READ_ONLY,
+                            without_unit(session, &session->preferences, which),
+                            without_unit(session, &session->defaults, which),
+                            which->kind == TIMEOUT ? "ms" : NULL};
     return true;
 }
 

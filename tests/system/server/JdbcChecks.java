@@ -155,6 +155,27 @@ public class JdbcChecks {
         assert db.isValid(0);
     }
 
+    static void sessions(String url) throws Exception {
+        run("CREATE USER reader PASSWORD 'pässword'; GRANT pg_read_all_data TO reader");
+        Connection owner = db;
+        db = DriverManager.getConnection(url + "?options=-c%20lock_timeout=5s", "reader", "pässword");
+        Statement statement = db.createStatement();
+        expect(values(statement.executeQuery("SHOW lock_timeout")), List.of("5s"));
+        run("PREPARE twice (int) AS SELECT 2 * $1");
+        expect(values(statement.executeQuery("EXECUTE twice (21)")), List.of(42));
+        expectState("42501", () -> run("DELETE FROM copied"));
+        db.setAutoCommit(false);
+        run("DECLARE c CURSOR FOR SELECT a FROM copied ORDER BY a");
+        PreparedStatement fetch = db.prepareStatement("FETCH 2 FROM c");
+        expect(values(fetch.executeQuery()), List.of(1, 2));
+        expect(values(fetch.executeQuery()), List.of(3));
+        expect(values(owner.createStatement().executeQuery(
+            "SELECT application_name, state, pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'reader'")),
+            List.of("PostgreSQL JDBC Driver", "idle in transaction", true));
+        assert !db.isValid(0);
+        db = owner;
+    }
+
     public static void main(String[] arguments) throws Exception {
         expectState("28P01", () -> DriverManager.getConnection(arguments[0], "tester", "wrong"));
         db = DriverManager.getConnection(arguments[0], "tester", arguments[1]);
@@ -164,6 +185,7 @@ public class JdbcChecks {
         errors();
         copy();
         cancel();
+        sessions(arguments[0]);
         db.close();
         System.out.println("passed");
     }

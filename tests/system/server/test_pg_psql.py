@@ -271,7 +271,8 @@ class Access(support.TercetTest):
             self.assertIn("password authentication failed",
                           server.psql("SELECT 1", conninfo="password=fine").stderr)
             self.assertIn("no password supplied", server.psql("SELECT 1").stderr)
-        self.assertIn("refused 127.0.0.1: password authentication failed\n", server.log)
+        self.assertIn('login refused: port=postgresql client=127.0.0.1 user="tester" code=28P01 '
+                      'error="password authentication failed"\n', server.log)
 
     def test_tls_is_required_once_it_is_offered(self):
         self.write("password", "secret")
