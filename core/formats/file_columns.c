@@ -223,6 +223,7 @@ void tc_file_set_decide(tc_file_set *set, bool saw_every_cell)
     tc_inference_input evidence = {.options = &set->options,
                                    .has_header = set->has_header,
                                    .is_declared = set->is_declared,
+                                   .saw_every_cell = saw_every_cell,
                                    .width = set->table.schema.count,
                                    .fields = set->fields,
                                    .profile = set->profile};

@@ -1,6 +1,7 @@
 /* A table of files as a source of batches. A position is a block. */
 #include "formats/convert/convert.h"
 #include "formats/file_set.h"
+#include "formats/infer/bad_rows.h"
 #include "formats/parquet/parquet.h"
 #include "objects/location.h"
 
@@ -35,6 +36,7 @@ typedef struct {
     tc_batch result;
     uint8_t *bad_rows;
     uint32_t *picks;
+    tc_grid grid; /* of the result */
 } cursor;
 
 static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
@@ -53,13 +55,21 @@ static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
                            .bad_rows = may_skip ? self->bad_rows : NULL};
 }
 
+static void hint_skipping(const tc_file_set *set, tc_error *err)
+{
+    tc_bad_rows_hint(set->converters, set->profile, set->table.schema.count, err);
+}
+
 static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t row, tc_error *err)
 {
     const tc_conversion job = conversion_of(self, grid, i);
     if (!self->scan->set->table.has_final_types && job.converter->type.id != TC_TYPE_STRING)
         return tc_retry(err, TC_RETRY_TYPES);
     const char *name = self->scan->converted.fields[i].name;
-    const tc_status status = tc_fail_misfit(&job, row, name, err);
+    bool can_skip;
+    const tc_status status = tc_fail_misfit(&job, row, name, &can_skip, err);
+    if (can_skip)
+        hint_skipping(self->scan->set, err);
     const uint32_t before = grid->marks[row * grid->stride + grid->input->cells[job.column]];
     tc_csv_block_place(&self->records.block, (size_t)before + 1, name, err);
     return status;
@@ -78,7 +88,7 @@ static tc_status convert_columns(cursor *self, tc_grid *grid, tc_error *err)
             grid->rows = converted;
             misfit = i;
         }
-        if (all->source.is_provisional && tc_convert_doubts_text(&job, &all->filter))
+        if (all->source.is_provisional && tc_convert_doubts_guess(&job, &all->filter))
             return tc_retry(err, TC_RETRY_TYPES);
     }
     return misfit == SIZE_MAX || all->is_probe ? TC_OK
@@ -123,18 +133,33 @@ static tc_status next(tc_cursor *base, const tc_batch **rows, tc_error *err)
     cursor *self = (cursor *)base;
     *rows = NULL;
     for (self->result.rows = 0; self->result.rows == 0;) {
-        tc_grid grid;
-        const tc_status status = tc_records_next(&self->records, &grid, err);
+        const tc_status status = tc_records_next(&self->records, &self->grid, err);
         base->position = self->records.block.position;
+        if (status != TC_OK && self->records.can_skip_failure)
+            hint_skipping(self->scan->set, err);
         TC_TRY(status);
-        if (grid.rows == 0)
+        if (self->grid.rows == 0)
             break;
-        TC_TRY(make_batch(self, &grid, err));
+        TC_TRY(make_batch(self, &self->grid, err));
     }
     count_progress(self);
     if (self->result.rows > 0)
         *rows = &self->result;
     return TC_OK;
+}
+
+void tc_file_set_place_row(tc_cursor *base, size_t row, tc_error *err)
+{
+    cursor *self = (cursor *)base;
+    const tc_grid *grid = &self->grid;
+    if (self->result.rows < grid->rows)
+        row = self->picks[row];
+    /* In JSON only the values that an object has are marked, so the last one stands for it. */
+    const uint32_t *marks = grid->marks + row * grid->stride;
+    size_t at = (size_t)marks[0] + 1;
+    for (size_t i = 0; !tc_input_is_delimited(grid->input) && i < grid->stride; i++)
+        at = TC_MAX(at, marks[i]);
+    tc_csv_block_place(&self->records.block, at, NULL, err);
 }
 
 static void destroy_cursor(tc_cursor *base)

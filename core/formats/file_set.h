@@ -52,4 +52,5 @@ TC_MUST_CHECK tc_status tc_text_table_decode(tc_context *context, const void *by
 TC_MUST_CHECK tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
                                          const tc_scan_request *request, tc_source **out,
                                          tc_error *err);
+void tc_file_set_place_row(tc_cursor *cursor, size_t row, tc_error *err);
 TC_MUST_CHECK tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err);

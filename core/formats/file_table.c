@@ -1,11 +1,10 @@
 #include "formats/file_table.h"
 
-#include <inttypes.h>
-
 #include "formats/file_formats.h"
 #include "formats/file_list.h"
 #include "formats/file_set.h"
 #include "formats/parquet/parquet.h"
+#include "formats/source/layout_notes.h"
 
 /* The sample: everything, or this many blocks from the first row to the last. */
 #define SAMPLE_BLOCKS 5
@@ -45,6 +44,22 @@ static void describe_column(const tc_table *table, size_t column, tc_buffer *out
     tc_converter_describe(&set->converters[column], &set->profile[column], &table->schema, out);
 }
 
+/* None if two files give different ones. */
+static const char *unit_of(const tc_table *table, size_t column)
+{
+    const tc_file_set *set = (const tc_file_set *)table;
+    const char *found = NULL;
+    for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
+        if (!input->layout.units || input->cells[column] == TC_NO_CELL)
+            continue;
+        const char *unit = input->layout.units[input->cells[column]];
+        if (unit && found && strcmp(unit, found) != 0)
+            return NULL;
+        found = unit ? unit : found;
+    }
+    return found;
+}
+
 void tc_file_set_destroy(tc_file_set *set)
 {
     if (!set)
@@ -64,6 +79,8 @@ static const tc_table_methods methods = {.scan = tc_file_set_scan,
                                          .finalize_types = finalize_types,
                                          .encode = tc_file_set_encode,
                                          .describe_column = describe_column,
+                                         .unit_of = unit_of,
+                                         .place_row = tc_file_set_place_row,
                                          .destroy = destroy};
 
 static const char *copy_name(tc_file_set *set, const char *name, tc_error *err)
@@ -108,6 +125,7 @@ tc_status tc_file_set_create(tc_memory *memory, const tc_option *options, size_t
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < declared->count; i++) {
         set->fields[i].type = declared->fields[i].type;
+        set->options.declares_text |= tc_type_is_variable(declared->fields[i].type);
         if (!(set->fields[i].name = copy_name(set, declared->fields[i].name, err)))
             return TC_ERR_MEMORY;
     }
@@ -128,27 +146,14 @@ static tc_status list_inputs(tc_file_set *set, const tc_context *context, const 
     return TC_OK;
 }
 
-/* Once for the table, since the files of a glob are usually alike. */
-static void announce_layout(const tc_file_set *set, const tc_context *context)
+static void announce_unused_format(const tc_file_set *set, const tc_context *context)
 {
-    bool told_titles = false, told_header = set->options.knows_header;
-    for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
-        const uint64_t titles = input->layout.title_lines;
-        if (titles > 0 && !told_titles) {
-            tc_context_notice(context,
-                              "%s: passed over %" PRIu64
-                              " line%s above the header; skip => N or --skip N says how many",
-                              input->path, titles, titles == 1 ? "" : "s");
-            told_titles = true;
-        }
-        if (input->layout.width > 0 && !input->layout.names && !told_header) {
-            tc_context_notice(context,
-                              "%s: the first line is read as a row; if it is a header, give header "
-                              "=> true or --header",
-                              input->path);
-            told_header = true;
-        }
-    }
+    bool is_used = !set->options.time_format;
+    for (size_t i = 0; i < set->table.schema.count; i++)
+        is_used |= set->converters[i].time_format != NULL;
+    if (!is_used)
+        tc_context_notice(context, "%s: no column fits the time format '%s'", set->table.name,
+                          set->options.time_format);
 }
 
 static tc_status fill(tc_file_set *set, tc_context *context, const tc_file_spec *spec,
@@ -167,8 +172,10 @@ static tc_status fill(tc_file_set *set, tc_context *context, const tc_file_spec 
     if (set->table.schema.count == 0 && !may_be_empty)
         return tc_fail(err, TC_ERR_DATA, "%s is empty%s: it has no header and no rows",
                        set->table.name, set->options.skip > 0 ? " after the skipped lines" : "");
-    announce_layout(set, context);
-    return infer_types(set, context, every_cell || set->table.bytes <= WHOLE_SAMPLE_BYTES, err);
+    tc_layouts_announce(context, &set->options, set->inputs, set->input_count);
+    TC_TRY(infer_types(set, context, every_cell || set->table.bytes <= WHOLE_SAMPLE_BYTES, err));
+    announce_unused_format(set, context);
+    return TC_OK;
 }
 
 tc_status tc_file_set_open(tc_context *context, const tc_file_spec *spec, bool may_be_empty,

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text/names.h"
+#include "formats/convert/formatted_time.h"
 #include "formats/infer/markers.h"
 
 typedef struct {
@@ -65,7 +66,7 @@ static tc_status set_date_order(const setting *given)
 static tc_status set_time_format(const setting *given)
 {
     given->out->time_format = given->text;
-    return strchr(given->text, '%') && strlen(given->text) <= TC_MAX_TIME_FORMAT_BYTES
+    return tc_time_format_has_date(given->text) && strlen(given->text) <= TC_MAX_TIME_FORMAT_BYTES
                ? TC_OK
                : TC_ERR_QUERY;
 }
@@ -126,7 +127,8 @@ static const struct {
     {"skip", TC_FAMILY_INTEGER, "a number of lines", set_skip, 0},
     {"na", TC_FAMILY_STRING, "a list such as '-,missing'", set_na, 0},
     {"date_order", TC_FAMILY_STRING, "'dmy', 'mdy' or 'ymd'", set_date_order, 0},
-    {"time_format", TC_FAMILY_STRING, "up to 100 bytes such as '%Y%m%d:%H%M'", set_time_format, 0},
+    {"time_format", TC_FAMILY_STRING,
+     "a format with a date, of up to 100 bytes, such as '%Y%m%d:%H%M'", set_time_format, 0},
     {"encoding", TC_FAMILY_STRING, "a name such as 'windows-1252'", set_encoding, 0},
     {"text_columns", TC_FAMILY_STRING, "a list such as 'id,zip'", set_text_columns, 0},
     {FLAG(all_text)},

@@ -228,6 +228,16 @@ static tc_status explain(tc_statement_attempt *run, tc_error *err)
                            : status;
 }
 
+static const char *unit_of(const tc_session_settings *settings, const tc_table *table,
+                           size_t column)
+{
+    for (const tc_column_unit *at = settings->units; at; at = at->next)
+        if (strcmp(at->table, table->name) == 0 &&
+            strcmp(at->column, table->schema.fields[column].name) == 0)
+            return at->unit;
+    return table->methods->unit_of ? table->methods->unit_of(table, column) : NULL;
+}
+
 /* Shows the final types, so it reads every cell. */
 static tc_status describe(tc_statement_attempt *run, tc_error *err)
 {
@@ -247,6 +257,11 @@ static tc_status describe(tc_statement_attempt *run, tc_error *err)
         tc_buffer_clear(&note);
         if (table && table->methods->describe_column)
             table->methods->describe_column(table, plan->scan.columns[i], &note);
+        /* It comes last, since it may hold any text. */
+        const char *unit =
+            table ? unit_of(run->tables->settings, table, plan->scan.columns[i]) : NULL;
+        if (unit)
+            tc_buffer_printf(&note, "%sunit: %s", note.length ? ", " : "", unit);
         tc_listing_add(&listing, plan->schema.fields[i].name, SIZE_MAX);
         tc_listing_add(&listing, tc_type_name(plan->schema.fields[i].type), SIZE_MAX);
         tc_listing_add(&listing, note.data, note.length);

@@ -12,6 +12,15 @@ static bool take_pair(tc_scanner *in, int32_t *out)
     return number.digits == 2;
 }
 
+/* Minutes or seconds, which after a colon may have one digit. */
+static bool take_field(tc_scanner *in, bool follows_colon, int32_t *out, bool *is_padded)
+{
+    const tc_scanned_number number = tc_scanner_take_number(in, 2);
+    *out = number.value;
+    *is_padded &= number.digits == 2;
+    return number.digits == 2 || (follows_colon && number.digits == 1);
+}
+
 static bool take_fraction(tc_scanner *in, int32_t *nanos, tc_clock_form *form)
 {
     static const int32_t scales[] = {0,     100000000, 10000000, 1000000, 100000,
@@ -79,14 +88,18 @@ bool tc_time_of_day_parse(tc_scanner *in, bool may_be_compact, tc_moment *out, t
     const size_t start = (size_t)(in->at - in->start);
     tc_scanned_number hour = tc_scanner_take_number(in, 2);
     int32_t minute, second = 0;
+    bool is_padded = true;
     const bool has_colons = tc_scanner_take(in, ':');
-    if (hour.digits == 0 || !(has_colons || may_be_compact) || !take_pair(in, &minute))
+    if (hour.digits == 0 || !(has_colons || may_be_compact) ||
+        !take_field(in, has_colons, &minute, &is_padded))
         return false;
     *out = (tc_moment){.has_clock = true};
-    *form = (tc_clock_form){.clock_at = has_colons ? start : 0, .has_short_hour = hour.digits == 1};
+    *form = (tc_clock_form){.has_short_hour = hour.digits == 1};
     form->has_seconds = has_colons ? tc_scanner_take(in, ':') : tc_scanner_at_digit(in);
-    if (form->has_seconds && !(take_pair(in, &second) && take_fraction(in, &out->nanos, form)))
+    if (form->has_seconds &&
+        !(take_field(in, has_colons, &second, &is_padded) && take_fraction(in, &out->nanos, form)))
         return false;
+    form->clock_at = has_colons && is_padded ? start : 0;
     form->suffix_at = (size_t)(in->at - in->start);
     form->hours = take_half_of_day(in);
     if (form->hours != TC_HOURS_24) {

@@ -1,12 +1,15 @@
 /* The general parsers, for the cells that the fast path leaves. */
 #include "formats/convert/convert.h"
 
+#include <math.h>
+
 #include "base/text/utf8.h"
 #include "data/numeric/decimal.h"
 #include "data/time/time_zone.h"
 #include "data/types/array.h"
 #include "data/types/jsonb.h"
 #include "formats/convert/fast_path.h"
+#include "formats/convert/formatted_time.h"
 #include "formats/convert/lenient_number.h"
 #include "formats/infer/markers.h"
 
@@ -68,7 +71,9 @@ static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell
     const tc_zone *zone = job->zone;
     tc_lenient_time time;
     tc_moment moment;
-    if (!tc_lenient_time_parse(cell, &time))
+    const char *format = converter->time_format;
+    if (!(format && tc_formatted_time_parse(format, cell, &time)) &&
+        ((format && !converter->is_declared) || !tc_lenient_time_parse(cell, &time)))
         return converter->is_declared && read_iso_time(job, type, cell, out) ? CELL_FITS
                                                                              : CELL_IS_BAD;
     if (!tc_lenient_time_resolve(&time, converter->order, &moment))
@@ -84,7 +89,7 @@ static outcome read_time(const tc_conversion *job, tc_time_shape *shape, tc_cell
         is_repeated(&moment, zone))
         return CELL_LOSES_OFFSET;
     /* Where the session's zone plays a part, the next cell may have another offset. */
-    if (!zone || moment.has_offset == (type.id == TC_TYPE_TIMESTAMPTZ))
+    if (!format && (!zone || moment.has_offset == (type.id == TC_TYPE_TIMESTAMPTZ)))
         tc_time_shape_learn(shape, cell, &time, moment.seconds - moment.offset,
                             type.id == TC_TYPE_TIMESTAMP_NS);
     return CELL_FITS;
@@ -137,7 +142,8 @@ static outcome read_value(const tc_conversion *job, tc_time_shape *shape, size_t
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
     if (converter->clock != TC_NO_CELL)
         cell = join_clock(job, row, cell, joined);
-    if (tc_cell_is_missing(cell, job->markers) || has_marked_value(job, cell)) {
+    if (tc_cell_is_missing(cell, job->markers) || has_marked_value(job, cell) ||
+        (tc_type_is_number(converter->type) && converter->kinds && tc_cell_is_unknown(cell))) {
         tc_builder_put_null(job->out, job->out_column, row);
         return CELL_FITS;
     }
@@ -330,8 +336,20 @@ static bool is_digits(const tc_string *string)
     return true;
 }
 
+/* Below 1000, and other than 0. It goes by the values first, which is quicker. */
+static bool has_whole_number(const tc_conversion *job)
+{
+    const tc_grid *grid = job->grid;
+    const double *values = place_of(job, 0);
+    for (size_t row = 0; row < grid->rows; row++)
+        if (fabs(values[row]) < 1000 && values[row] != 0 && values[row] == (int32_t)values[row] &&
+            tc_number_kind(tc_cell_trim(cell_of(job, row, job->column))) == TC_CELL_INTEGER)
+            return true;
+    return false;
+}
+
 /* A column stays text if its words (or its clocks) outnumber the other values in every batch. */
-bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filter)
+static bool doubts_text(const tc_conversion *job, const tc_word_filter *filter)
 {
     const tc_text_cause cause = job->converter->text_cause;
     const tc_string *strings = job->out->batch.columns[job->out_column].values;
@@ -352,12 +370,22 @@ bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filt
         const tc_cell cell = {tc_string_bytes(&strings[row]), tc_string_length(&strings[row]),
                               false};
         const tc_cell_kind kind = tc_cell_classify(tc_cell_trim(cell), job->markers, &time);
+        if (tc_cell_is_unknown(tc_cell_trim(cell)))
+            continue;
         if (kind == (cause == TC_TEXT_WORDS ? TC_CELL_WORD : TC_CELL_CLOCK))
             agreeing++;
         else if (kind != TC_CELL_EMPTY && kind != TC_CELL_MARKER)
             others++;
     }
     return others > 0 && others >= agreeing;
+}
+
+bool tc_convert_doubts_guess(const tc_conversion *job, const tc_word_filter *filter)
+{
+    if (job->converter->type.id != TC_TYPE_DOUBLE)
+        return doubts_text(job, filter);
+    return job->converter->may_be_grouped && job->grid->input->cells[job->column] != TC_NO_CELL &&
+           has_whole_number(job);
 }
 
 /* The text for a list in an option, if it can stand there as it is. */
@@ -369,20 +397,46 @@ static tc_cell as_option(tc_cell cell)
     return is_plain ? cell : (tc_cell){"...", 3, false};
 }
 
+static bool has_digits(tc_cell cell)
+{
+    for (size_t i = 0; i < cell.length; i++)
+        if (cell.text[i] >= '0' && cell.text[i] <= '9')
+            return true;
+    return false;
+}
+
+/* A cell with digits holds a reading or a time, so making it NULL is no fix. */
 static void hint_fixes(tc_cell cell, const char *name, const tc_converter *converter, tc_error *err)
 {
-    const char *skip = "leave such rows out with skip_bad_rows => true or --skip-bad-rows";
     const tc_cell marker = as_option(cell),
                   column = as_option((tc_cell){name, strlen(name), false});
-    if (converter->is_declared)
-        tc_error_hint(err, "correct the cell or the column's type, or %s", skip);
+    const bool is_time = tc_type_of(converter->type)->family == TC_FAMILY_TIME;
+    const char *spelling = "say how times are spelled with time_format => '%d/%m/%Y %H:%M' or "
+                           "--time-format";
+    if (cell.length == strlen(name) && !memcmp(cell.text, name, cell.length))
+        tc_error_hint(err, "the header is repeated here, so take this line out");
     else if (converter->clock != TC_NO_CELL) /* no marker matches two cells that are joined */
-        tc_error_hint(err, "correct the date or the time beside it, or %s", skip);
+        tc_error_hint(err, "correct the date or the time beside it");
+    else if (is_time && has_digits(cell))
+        tc_error_hint(err, "correct the cell%s, or %s",
+                      converter->is_declared ? " or the column's type" : "", spelling);
+    else if (converter->is_declared)
+        tc_error_hint(err, "correct the cell or the column's type");
+    else if (is_time)
+        tc_error_hint(err,
+                      "leave out a footer with skip_footer => true or --skip-footer; read this "
+                      "cell as NULL with na => '%.*s' or --na",
+                      (int)marker.length, marker.text);
+    else if (has_digits(cell))
+        tc_error_hint(err,
+                      "correct the cell, or read the column as text with text_columns => '%.*s' or "
+                      "--text-columns",
+                      (int)column.length, column.text);
     else
         tc_error_hint(err,
-                      "%s; read this cell as NULL with na => '%.*s' or --na; or read the column as "
+                      "read this cell as NULL with na => '%.*s' or --na; or read the column as "
                       "text with text_columns => '%.*s' or --text-columns",
-                      skip, (int)marker.length, marker.text, (int)column.length, column.text);
+                      (int)marker.length, marker.text, (int)column.length, column.text);
 }
 
 static tc_status fail_ambiguous(tc_cell cell, bool is_number, tc_error *err)
@@ -415,7 +469,8 @@ static tc_status fail_lost_offset(tc_cell cell, const tc_zone *zone, tc_error *e
     return TC_ERR_DATA;
 }
 
-tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name, tc_error *err)
+tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name, bool *can_skip,
+                         tc_error *err)
 {
     static const char *const dates[] = {"a date with the day first", "a date with the month first",
                                         "a date with the year first"};
@@ -423,8 +478,11 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     const bool is_number = tc_type_is_number(converter->type);
     char joined[JOINED_BYTES];
     tc_cell cell = tc_cell_trim(cell_of(job, row, job->column));
+    *can_skip = false;
     if (!tc_utf8_is_valid(cell.text, cell.length))
         return tc_fail_encoding(err);
+    if (memchr(cell.text, 0, cell.length))
+        return tc_fail_nul_bytes(err);
     if (tc_type_is_variable(converter->type)) {
         const tc_status status = read_variable(job, row, err);
         if (status != TC_OK)
@@ -457,6 +515,8 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
     else if (is_number && !(1U << kind & converter->kinds))
         expected = converter->decimal == ',' ? "a number with a decimal comma"
                                              : "a number with a decimal point";
+    else if (converter->time_format)
+        expected = "a time as time_format spells it";
     else if (converter->kinds == TC_KIND(TIME) && kind != TC_CELL_TIME)
         expected = "a date or a timestamp";
     else if (kind == TC_CELL_TIME && converter->order != TC_ORDER_UNKNOWN &&
@@ -470,5 +530,6 @@ tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
                     tc_cell_shown(cell), cell.text, name, expected ? "" : "a valid ",
                     expected ? expected : tc_type_name(converter->type));
     hint_fixes(cell, name, converter, err);
+    *can_skip = true;
     return TC_ERR_DATA;
 }

@@ -20,9 +20,10 @@ typedef struct {
 /* *converted is the number of rows before the first cell that does not fit. */
 TC_MUST_CHECK tc_status tc_convert(const tc_conversion *job, size_t *converted, tc_error *err);
 
-/* For a column that was guessed to be text: whether these cells might overturn the guess. */
-bool tc_convert_doubts_text(const tc_conversion *job, const tc_word_filter *filter);
+/* Whether these cells, which fit, might still overturn the guess at how to read their column. */
+bool tc_convert_doubts_guess(const tc_conversion *job, const tc_word_filter *filter);
 
-/* Describes the cell at which tc_convert stopped. The caller sets the place. */
+/* Describes the cell at which tc_convert stopped. The caller sets the place. *can_skip tells
+ * whether skip_bad_rows would get past it, and lose nothing but a bad row. */
 TC_MUST_CHECK tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
-                                       tc_error *err);
+                                       bool *can_skip, tc_error *err);

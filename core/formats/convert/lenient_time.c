@@ -4,6 +4,7 @@
 
 /* As in POSIX, 69 is 1969 and 68 is 2068. */
 #define FIRST_SHORT_YEAR 69
+#define LONGEST_CLOCK 40
 #define ALL_ORDERS ((1U << TC_ORDER_UNKNOWN) - 1)
 
 /* A part of a date. A month's name has no digits. */
@@ -81,6 +82,9 @@ static bool set_dates(const part *parts, char divider, tc_lenient_time *out)
         if (make_date(parts[at[0]], parts[at[1]], parts[at[2]], &out->dates[order]))
             out->orders |= 1U << order;
     }
+    out->has_short_year = parts[2].digits <= 2;
+    out->may_be_clock = divider == '.' && parts[0].value < 24 && parts[1].digits == 2 &&
+                        parts[2].digits == 2 && parts[2].value < 60;
     out->may_lead_with_year = divider == '-' && (out->orders & 1U << TC_ORDER_YMD);
     out->needs_order = parts[0].value != parts[1].value || out->may_lead_with_year ||
                        !(out->orders & 1U << TC_ORDER_DMY);
@@ -144,11 +148,63 @@ static bool take_date(tc_scanner *in, tc_lenient_time *out)
     return set_dates(parts, divider, out);
 }
 
-/* No zone is 16 hours from UTC, so a cell such as 09:00-17:00 is a range and not a time. */
-static bool take_clock(tc_scanner *in, bool may_be_compact, tc_lenient_time *out)
+/* Takes a zone's abbreviation off the end of the text. CST, IST, PST, BST and others are not here,
+ * because each names several zones. */
+static bool take_zone_name(tc_scanner *in, int32_t *offset)
 {
-    return tc_time_of_day_parse(in, may_be_compact, &out->clock, &out->form) &&
-           abs(out->clock.offset) < 16 * 3600;
+    static const struct {
+        const char *name;
+        int32_t minutes;
+    } zones[] = {
+        {"WET", 0},     {"WEST", 60},  {"CET", 60},   {"CEST", 120}, {"MEZ", 60},   {"MESZ", 120},
+        {"EET", 120},   {"EEST", 180}, {"SAST", 120}, {"EAT", 180},  {"PKT", 300},  {"WIB", 420},
+        {"HKT", 480},   {"SGT", 480},  {"AWST", 480}, {"JST", 540},  {"KST", 540},  {"ACST", 570},
+        {"ACDT", 630},  {"AEST", 600}, {"AEDT", 660}, {"NZST", 720}, {"NZDT", 780}, {"BRT", -180},
+        {"EDT", -240},  {"EST", -300}, {"MDT", -360}, {"MST", -420}, {"PDT", -420}, {"AKDT", -480},
+        {"AKST", -540}, {"HST", -600},
+    };
+    const char *name = in->end;
+    while (name > in->at && is_letter(name[-1]))
+        name--;
+    const size_t length = (size_t)(in->end - name);
+    for (size_t i = 0; length >= 3 && name > in->at && i < TC_COUNT(zones); i++) {
+        if (strlen(zones[i].name) == length && !memcmp(zones[i].name, name, length)) {
+            *offset = zones[i].minutes * 60;
+            in->end = name - (name[-1] == ' ');
+            return true;
+        }
+    }
+    return false;
+}
+
+/* 18.00.00, which is read as if it had colons. */
+static bool take_dotted_clock(const tc_scanner *in, tc_lenient_time *out)
+{
+    char text[LONGEST_CLOCK];
+    const size_t length = (size_t)(in->end - in->at);
+    const size_t dot = length > 1 && in->at[1] == '.' ? 1 : 2;
+    if (length < dot + 6 || length > sizeof text || in->at[dot] != '.' || in->at[dot + 3] != '.')
+        return false;
+    memcpy(text, in->at, length);
+    text[dot] = text[dot + 3] = ':';
+    tc_scanner respelled = tc_scanner_of(text, length);
+    return tc_time_of_day_parse(&respelled, false, &out->clock, &out->form);
+}
+
+/* No zone is 16 hours from UTC, so a cell such as 09:00-17:00 is a range and not a time. */
+static bool take_clock(const tc_scanner *from, bool may_be_compact, tc_lenient_time *out)
+{
+    tc_scanner in = *from;
+    int32_t offset = 0;
+    const bool names_zone = tc_scanner_at_digit(&in) && take_zone_name(&in, &offset);
+    if (!take_dotted_clock(&in, out) &&
+        !tc_time_of_day_parse(&in, may_be_compact, &out->clock, &out->form))
+        return false;
+    if (names_zone && !out->clock.has_offset) {
+        out->clock.has_offset = true;
+        out->clock.offset = offset;
+    }
+    return abs(out->clock.offset) < 16 * 3600;
 }
 
 /* C's form, with the year last: Sat Jan 31 14:30:00 2026. */
@@ -211,5 +267,8 @@ bool tc_lenient_clock_parse(tc_cell cell, tc_lenient_time *out)
 {
     tc_scanner in = tc_scanner_of(cell.text, cell.length);
     *out = (tc_lenient_time){0};
-    return take_clock(&in, false, out);
+    /* Without a date, 3:2 is more likely a ratio. */
+    return take_clock(&in, false, out) &&
+           (out->form.has_seconds ||
+            out->form.suffix_at + out->form.has_short_hour >= strlen("hh:mm"));
 }

@@ -8,6 +8,8 @@ struct tc_lenient_time {
     unsigned orders;                 /* a bit for each that gives a real date */
     bool needs_order;                /* the date depends on which is meant */
     bool may_lead_with_year;         /* 26-01-15: as common as a day in front */
+    bool has_short_year;             /* and is all digits, as 26.01.15 is */
+    bool may_be_clock;               /* 18.10.05 */
     tc_moment clock;                 /* with the seconds since midnight */
     tc_clock_form form;              /* by which a reader can take the next cell faster */
 };

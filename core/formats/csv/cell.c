@@ -11,6 +11,7 @@
 #define SHOWN_BYTES 60
 
 static const char *const usual_markers[] = {"NA", "N/A", "#N/A", "NULL"};
+static const char *const unknown_words[] = {"unknown", "unavailable"};
 
 tc_cell tc_cell_trim(tc_cell cell)
 {
@@ -66,6 +67,11 @@ bool tc_cell_is_missing(tc_cell cell, const tc_markers *markers)
     return false;
 }
 
+bool tc_cell_is_unknown(tc_cell cell)
+{
+    return cell.length > 0 && (spells(cell, unknown_words[0]) || spells(cell, unknown_words[1]));
+}
+
 tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_lenient_time *time)
 {
     if (tc_cell_is_missing(cell, markers))
@@ -106,6 +112,7 @@ void tc_word_filter_init(tc_word_filter *filter, const tc_markers *markers)
     memset(filter, 0, sizeof *filter);
     doubt(filter, others, TC_COUNT(others));
     doubt(filter, usual_markers, TC_COUNT(usual_markers));
+    doubt(filter, unknown_words, TC_COUNT(unknown_words));
     doubt(filter, markers->words.items, markers->words.count);
     doubt(filter, tc_month_names, TC_COUNT(tc_month_names));
     doubt(filter, tc_weekday_names, TC_COUNT(tc_weekday_names));

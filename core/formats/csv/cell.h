@@ -49,6 +49,8 @@ typedef struct tc_lenient_time tc_lenient_time;
 tc_cell_kind tc_cell_classify(tc_cell cell, const tc_markers *markers, tc_lenient_time *time);
 /* By its spelling alone. */
 bool tc_cell_is_missing(tc_cell cell, const tc_markers *markers);
+/* "unknown" or "unavailable", which are missing values among numbers and words anywhere else. */
+bool tc_cell_is_unknown(tc_cell cell);
 
 /* Whether a marker, such as -9999, might be taken for a number or a time. */
 bool tc_markers_look_like_values(const tc_markers *markers);

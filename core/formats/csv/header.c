@@ -1,103 +1,59 @@
-/* The columns that mostly hold numbers or times show where the rows begin: at the first line that
- * has no word in any of them. The header is the likeliest line above that. */
+/* The columns that mostly hold numbers or times show where the rows begin. The header is the
+ * nearest line of names above that, or the one above it if the nearest gives units. Where the
+ * nearest line may also be a row with a bad cell, the likeliest line wins instead, so that the cell
+ * is reported.
+ *
+ * Invariant: a line that has a value where the rows have one is never passed over below the header,
+ * and a line that is just like the rows is never passed over at all. */
 #include "formats/csv/header.h"
 
-#include "formats/convert/lenient_time.h"
+#include <strings.h>
 
-/* Enough to tell a row by. */
-#define JUDGED_COLUMNS 64
+#include "formats/csv/units.h"
 
-typedef enum {
-    HOLDS_NOTHING,
-    HOLDS_WORD,
-    HOLDS_NUMBER,
-    HOLDS_TIME,
-    CONTENTS,
-} content;
+/* A preamble may have a line or two of bare numbers. */
+#define FEWEST_NARROW_ROWS 3
 
 typedef struct {
     const tc_sniffer *sniffer;
-    uint8_t cells[TC_SNIFFER_LINES][JUDGED_COLUMNS];
-    content columns[JUDGED_COLUMNS];
-    uint32_t fewest_cells; /* that a row can have */
+    const tc_row_pattern *pattern;
 } judge;
 
-/* How a line's cells compare with the columns. */
-typedef struct {
-    size_t words, values;
-    size_t fitting, misfitting; /* in columns of numbers or times */
-    bool has_fitting_time;
-} verdict;
-
-static content content_of(tc_cell cell, const tc_markers *markers)
+static tc_line_match match_line(const judge *self, size_t line)
 {
-    tc_lenient_time time;
-    const unsigned kind = 1U << tc_cell_classify(tc_cell_trim(cell), markers, &time);
-    if (kind & (TC_KIND(EMPTY) | TC_KIND(MARKER)))
-        return HOLDS_NOTHING;
-    if (kind & (TC_KIND(TIME) | TC_KIND(CLOCK)))
-        return HOLDS_TIME;
-    return kind & TC_NUMBER_KINDS ? HOLDS_NUMBER : HOLDS_WORD;
+    return tc_line_match_of(self->pattern, &self->sniffer->lines[line]);
 }
 
-static void judge_columns(judge *self, const tc_markers *markers)
+static size_t next_row(const judge *self, size_t i)
 {
-    const tc_sniffer *sniffer = self->sniffer;
-    uint32_t counts[JUDGED_COLUMNS][CONTENTS] = {{0}};
-    bool is_first = true;
-    for (size_t i = 0; i < sniffer->count; i++) {
-        const tc_csv_line *line = &sniffer->lines[i];
-        const bool is_usual = !line->is_comment && line->cells == sniffer->usual_cells;
-        tc_cell cell;
-        for (size_t at = line->begin, column = 0;
-             column < JUDGED_COLUMNS && tc_sniffer_next_cell(sniffer, line, &at, &cell); column++) {
-            const content found = content_of(cell, markers);
-            self->cells[i][column] = (uint8_t)found;
-            counts[column][found] += is_usual && !(is_first && found == HOLDS_WORD);
-        }
-        if (is_usual)
-            self->fewest_cells = TC_MAX(self->fewest_cells, line->used);
-        is_first &= !is_usual;
-    }
-    for (size_t column = 0; column < JUDGED_COLUMNS; column++) {
-        const uint32_t *count = counts[column];
-        const content most = count[HOLDS_TIME] > count[HOLDS_NUMBER] ? HOLDS_TIME : HOLDS_NUMBER;
-        self->columns[column] =
-            count[most] > 0 && count[most] >= count[HOLDS_WORD] ? most : HOLDS_WORD;
-    }
-}
-
-static verdict judge_line(const judge *self, size_t line)
-{
-    verdict result = {0};
-    for (size_t column = 0; column < JUDGED_COLUMNS; column++) {
-        const content cell = self->cells[line][column], usual = self->columns[column];
-        if (cell == HOLDS_NOTHING)
-            continue;
-        result.words += cell == HOLDS_WORD;
-        result.values += cell != HOLDS_WORD;
-        result.fitting += usual != HOLDS_WORD && cell == usual;
-        result.misfitting += usual != HOLDS_WORD && cell != usual;
-        result.has_fitting_time |= cell == HOLDS_TIME && usual == HOLDS_TIME;
-    }
-    return result;
-}
-
-/* The number of sniffed lines if none is surely a row. */
-static size_t find_first_row(const judge *self)
-{
-    const tc_sniffer *sniffer = self->sniffer;
-    size_t i = 0;
-    for (; i < sniffer->count; i++) {
-        const verdict line = judge_line(self, i);
-        const bool is_wide = sniffer->lines[i].cells >= self->fewest_cells;
-        if (!sniffer->lines[i].is_comment && line.fitting > 0 &&
-            (is_wide ? line.misfitting == 0 ||
-                           (line.has_fitting_time && line.misfitting <= line.fitting)
-                     : line.misfitting == 0 && line.fitting > 1))
+    for (; i < self->sniffer->count; i++) {
+        const tc_line_match line = match_line(self, i);
+        if (!self->sniffer->lines[i].is_comment && line.fitting > 0 &&
+            (line.is_wide ? line.misfitting == 0 ||
+                                (line.has_fitting_time && line.misfitting <= line.fitting)
+                          : line.misfitting == 0 && line.fitting > 1))
             break;
     }
     return i;
+}
+
+/* The number of sniffed lines if none is surely a row. Settings above the run of like rows may have
+ * numbers in the right places, but they have a label where the rows have none, or another width. */
+static size_t find_first_row(const judge *self)
+{
+    const tc_sniffer *sniffer = self->sniffer;
+    const size_t first = next_row(self, 0);
+    if (sniffer->options->knows_skip)
+        return first;
+    size_t others = 0;
+    for (size_t i = first; i < sniffer->run_begin; i = next_row(self, i + 1)) {
+        const tc_line_match line = match_line(self, i);
+        if (!line.has_word_for_nothing &&
+            (line.has_fitting_time || sniffer->lines[i].cells == sniffer->usual_cells ||
+             ++others == FEWEST_NARROW_ROWS))
+            return first;
+    }
+    return next_row(self, sniffer->run_begin);
 }
 
 /* Higher for a likelier header; 0 for a line that cannot be one. Without columns of numbers or
@@ -106,19 +62,163 @@ static size_t rate_header(const judge *self, size_t i, bool counts_words)
 {
     const tc_sniffer *sniffer = self->sniffer;
     const tc_csv_line *line = &sniffer->lines[i];
-    const verdict cells = judge_line(self, i);
-    const bool fits = line->cells >= self->fewest_cells && line->used <= sniffer->usual_cells;
+    const tc_line_match cells = match_line(self, i);
+    const bool fits = cells.is_wide && line->used <= sniffer->usual_cells;
     if (line->is_comment)
         return fits && counts_words && sniffer->usual_cells > 1;
     if (counts_words && cells.words + cells.values == 0) /* NA,NA */
         return 0;
-    const bool is_title = line->used <= 1 && self->fewest_cells > 1 && !(fits && cells.words == 0);
+    const bool is_title =
+        line->used <= 1 && self->pattern->fewest_cells > 1 && !(fits && cells.words == 0);
     size_t rating = 1 + (size_t)!is_title;
     rating = 2 * rating + (fits && (!counts_words || cells.words >= cells.values));
     if (!counts_words)
         return rating;
-    rating = (JUDGED_COLUMNS + 1) * rating + cells.words;
+    rating = (TC_JUDGED_COLUMNS + 1) * rating + cells.words;
     return 2 * rating + !line->precedes_gap;
+}
+
+static bool holds_names(const judge *self, size_t i)
+{
+    const tc_csv_line *line = &self->sniffer->lines[i];
+    const tc_line_match cells = match_line(self, i);
+    return cells.is_wide && cells.fitting == 0 && cells.words > 0 &&
+           2 * cells.names >= self->pattern->value_columns &&
+           (line->used > 1 || self->pattern->fewest_cells == 1) &&
+           (!line->is_comment || (line->used <= self->sniffer->usual_cells && line->used > 1));
+}
+
+/* Of the cells above the numbers and the times. */
+typedef struct {
+    size_t units, distinct;
+    bool names_time;
+} wording;
+
+static wording wording_of(const judge *self, size_t i)
+{
+    const tc_csv_line *line = &self->sniffer->lines[i];
+    tc_cell cells[TC_JUDGED_COLUMNS], cell;
+    wording found = {0};
+    for (size_t at = line->begin, column = 0;
+         column < TC_JUDGED_COLUMNS && tc_sniffer_next_cell(self->sniffer, line, &at, &cell);
+         column++) {
+        cell = tc_cell_trim(cell);
+        if (!tc_content_is_value(self->pattern->columns[column]) || cell.length == 0)
+            continue;
+        found.units += tc_cell_is_unit(cell);
+        found.names_time |=
+            self->pattern->columns[column] == TC_HOLDS_TIME && cell.length >= 4 &&
+            (!strncasecmp(cell.text, "time", 4) || !strncasecmp(cell.text, "date", 4));
+        size_t same = 0;
+        while (same < found.distinct && (cells[same].length != cell.length ||
+                                         memcmp(cells[same].text, cell.text, cell.length) != 0))
+            same++;
+        cells[same] = cell;
+        found.distinct += same == found.distinct;
+    }
+    return found;
+}
+
+static bool may_read_words(const tc_read_options *options)
+{
+    return options->all_text || options->text_columns.count > 0 || options->declares_text;
+}
+
+/* Whether a line of words, under another, may be a row whose numbers are missing or wrong. */
+static bool may_be_row(const judge *self, size_t i)
+{
+    const tc_read_options *options = self->sniffer->options;
+    const tc_line_match line = match_line(self, i);
+    if (self->sniffer->lines[i].is_comment || (line.has_word_for_time && !options->all_text))
+        return false;
+    const size_t key = self->pattern->key;
+    const bool lacks_time = self->pattern->columns[key] == TC_HOLDS_TIME &&
+                            self->sniffer->lines[i].contents[key] == TC_HOLDS_NOTHING;
+    return may_read_words(options) || (wording_of(self, i).units == 0 &&
+                                       (line.has_word_for_word || (line.names < 2 && !lacks_time)));
+}
+
+static bool has_names_above(const judge *self, size_t i)
+{
+    if (i == 0 || !holds_names(self, i - 1))
+        return false;
+    const tc_csv_line *line = &self->sniffer->lines[i], *above = line - 1;
+    return match_line(self, i - 1).values == 0 && above->is_comment == line->is_comment &&
+           (above->used <= self->sniffer->usual_cells || above->cells == line->cells);
+}
+
+/* Whether a line of words says more about the names above it: units repeat, and leave gaps. */
+static bool annotates(const judge *self, size_t i)
+{
+    if (!has_names_above(self, i) || may_be_row(self, i))
+        return false;
+    const wording line = wording_of(self, i), above = wording_of(self, i - 1);
+    if (line.names_time && !above.names_time)
+        return false;
+    return line.units > above.units || line.distinct < above.distinct ||
+           (above.names_time && !line.names_time);
+}
+
+/* The nearest line of names above the first row, which is returned if there is none. A comment
+ * counts only where no other line does. */
+static size_t find_nearest_names(const judge *self, size_t first_row)
+{
+    size_t comment = first_row;
+    for (size_t i = first_row; i-- > 0;) {
+        if (!holds_names(self, i))
+            continue;
+        if (!self->sniffer->lines[i].is_comment)
+            return i;
+        comment = comment == first_row ? i : comment;
+    }
+    return comment;
+}
+
+/* Goes up from the rows. False if that does not settle it. */
+static bool climb(const judge *self, size_t first_row, tc_heading *out)
+{
+    const size_t nearest = find_nearest_names(self, first_row);
+    if (nearest == first_row)
+        return false;
+    size_t line = nearest, units = 0;
+    for (; units == 0 && annotates(self, line); line--)
+        units = wording_of(self, line).units > 0 ? line : 0;
+    for (size_t i = 0; line == nearest && i < nearest; i++)
+        if (holds_names(self, i) && !self->sniffer->lines[i].is_comment &&
+            may_be_row(self, nearest))
+            return false;
+    *out = (tc_heading){.line = line, .is_header = true, .units = units, .rows = nearest + 1};
+    return true;
+}
+
+static void rate_all(const judge *self, size_t first_row, size_t end, tc_heading *out)
+{
+    size_t best = 0;
+    for (size_t i = 0; i < end; i++) {
+        const size_t rating = rate_header(self, i, first_row < self->sniffer->count);
+        if (rating > best) {
+            best = rating;
+            *out = (tc_heading){.line = i, .is_header = true, .rows = i + 1};
+        }
+    }
+}
+
+/* Passes over the comments, remarks and units between the header and the first row. */
+static void pass_remarks(const judge *self, size_t first_row, tc_heading *out)
+{
+    for (; out->rows < first_row; out->rows++) {
+        const tc_line_match line = match_line(self, out->rows);
+        const bool is_comment = self->sniffer->lines[out->rows].is_comment;
+        const bool gives_units = out->units == 0 && line.is_wide && line.fitting == 0 &&
+                                 wording_of(self, out->rows).units > 0 &&
+                                 !may_be_row(self, out->rows);
+        const bool is_remark = line.fitting == 0 && line.misfitting > 0 &&
+                               (is_comment || (line.values == 0 && (out->units || !line.is_wide)));
+        if (gives_units)
+            out->units = out->rows;
+        else if (!is_remark || (may_read_words(self->sniffer->options) && !out->units))
+            break;
+    }
 }
 
 static size_t first_uncommented(const tc_sniffer *sniffer)
@@ -160,32 +260,28 @@ static tc_status check_line_ends(const tc_sniffer *sniffer, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_heading_find(const tc_sniffer *sniffer, const tc_read_options *options,
-                          tc_heading *out, tc_error *err)
+tc_status tc_heading_find(const tc_sniffer *sniffer, const tc_row_pattern *pattern, tc_heading *out,
+                          tc_error *err)
 {
+    const tc_read_options *options = sniffer->options;
     TC_TRY(check_line_ends(sniffer, err));
     const size_t top = first_uncommented(sniffer);
-    *out = (tc_heading){.line = top, .is_header = options->has_header};
-    if (options->knows_header && (options->knows_skip || !options->has_header)) {
-        out->line = options->knows_skip ? 0 : top;
+    const bool is_given = options->knows_header && (options->knows_skip || !options->has_header);
+    *out = (tc_heading){.line = is_given && options->knows_skip ? 0 : top,
+                        .is_header = options->has_header};
+    out->rows = out->line + out->is_header;
+    if (is_given)
         return TC_OK;
-    }
-    judge self = {.sniffer = sniffer};
-    /* A line of numbers is a row, even if they all have the value of a marker. */
-    judge_columns(&self, &(tc_markers){.words = options->na.words});
+    const judge self = {sniffer, pattern};
     const size_t first_row = find_first_row(&self);
-    size_t best = 0;
-    for (size_t i = 0; i < first_row && (i <= top || !options->knows_skip); i++) {
-        const size_t rating = rate_header(&self, i, first_row < sniffer->count);
-        if (rating > best) {
-            best = rating;
-            *out = (tc_heading){.line = i, .is_header = true};
-        }
-    }
-    for (size_t i = 0; i < out->line; i++)
-        out->titles += !sniffer->lines[i].is_comment;
-    if (best > 0 && !options->knows_header && sniffer->lines[out->line].cells == 1 &&
-        self.fewest_cells > 1)
+    const bool has_rows = first_row < sniffer->count;
+    const size_t end = options->knows_skip ? TC_MIN(first_row, top + 1) : first_row;
+    if (!has_rows || options->knows_skip || !climb(&self, first_row, out))
+        rate_all(&self, first_row, end, out);
+    if (out->is_header && !options->knows_header && sniffer->lines[out->line].cells == 1 &&
+        pattern->fewest_cells > 1)
         return fail_unclear(sniffer, &sniffer->lines[out->line], err);
+    if (out->is_header && has_rows)
+        pass_remarks(&self, first_row, out);
     return TC_OK;
 }

@@ -1,5 +1,10 @@
 #include "formats/csv/sniffer.h"
 
+#include "formats/convert/formatted_time.h"
+
+/* Enough for a header and its units, if those are comments too. */
+#define KEPT_COMMENTS 3
+
 /* In order of preference: a comma may be in every row and still be a decimal mark. */
 static const char separators[] = "\t;|,";
 
@@ -32,7 +37,37 @@ bool tc_sniffer_next_cell(const tc_sniffer *sniffer, const tc_csv_line *line, si
     return true;
 }
 
-static tc_csv_line read_line(const tc_sniffer *sniffer, size_t begin, bool *is_empty)
+tc_cell tc_sniffer_cell(const tc_sniffer *sniffer, const tc_csv_line *line, size_t column)
+{
+    tc_cell cell;
+    for (size_t at = line->begin; tc_sniffer_next_cell(sniffer, line, &at, &cell);)
+        if (column-- == 0)
+            return tc_cell_trim(cell);
+    return (tc_cell){"", 0, false};
+}
+
+tc_cell_content tc_sniffer_content(const tc_sniffer *sniffer, tc_cell cell)
+{
+    const tc_read_options *options = sniffer->options;
+    tc_lenient_time time;
+    cell = tc_cell_trim(cell);
+    /* A line of numbers is a row, even if they all have the value of a marker. */
+    const tc_cell_kind kind =
+        tc_cell_classify(cell, &(tc_markers){.words = options->na.words}, &time);
+    if (kind == TC_CELL_EMPTY)
+        return TC_HOLDS_NOTHING;
+    if (kind == TC_CELL_MARKER || tc_cell_is_unknown(cell))
+        return TC_HOLDS_MARKER;
+    if (1U << kind & TC_NUMBER_KINDS)
+        return TC_HOLDS_NUMBER;
+    return kind == TC_CELL_TIME || kind == TC_CELL_CLOCK ||
+                   (options->time_format &&
+                    tc_formatted_time_parse(options->time_format, cell, &time))
+               ? TC_HOLDS_TIME
+               : TC_HOLDS_WORD;
+}
+
+tc_csv_line tc_sniffer_read_line(const tc_sniffer *sniffer, size_t begin, bool *is_empty)
 {
     tc_csv_state state = TC_CSV_START;
     tc_csv_line line = {.begin = begin};
@@ -49,6 +84,76 @@ static tc_csv_line read_line(const tc_sniffer *sniffer, size_t begin, bool *is_e
         *is_empty &= cell.length == 0 && !cell.is_quoted;
     }
     return line;
+}
+
+/* Commas that part numbers in a line with another separator may be decimal marks. */
+static bool has_better_separator(const tc_sniffer *sniffer, const tc_csv_line *line)
+{
+    for (const char *other = separators; sniffer->dialect.separator == ',' && *other != ',';
+         other++)
+        if (memchr(sniffer->text + line->begin, *other, line->end - line->begin))
+            return true;
+    return false;
+}
+
+/* A line is like a row if it has two values, and either begins with one or has a time. */
+static void look_for_values(const tc_sniffer *sniffer, tc_csv_line *line)
+{
+    size_t values = 0;
+    bool has_words = false, is_anchored = false;
+    tc_cell cell;
+    for (size_t at = line->begin, column = 0; column < TC_JUDGED_COLUMNS && !line->is_like_row &&
+                                              tc_sniffer_next_cell(sniffer, line, &at, &cell);
+         column++) {
+        const tc_cell_content content = tc_sniffer_content(sniffer, cell);
+        has_words |= content == TC_HOLDS_WORD;
+        values += content >= TC_HOLDS_NUMBER;
+        is_anchored |= content == TC_HOLDS_TIME || (content == TC_HOLDS_NUMBER && !has_words);
+        line->is_like_row = values >= 2 && is_anchored;
+    }
+    line->has_values = values > 0 || !has_words;
+    line->is_like_row = line->is_like_row && !has_better_separator(sniffer, line);
+}
+
+/* Takes the lines [begin, end), which lie under a line of words, if they have the longest run. */
+static void offer_run(tc_sniffer *sniffer, size_t begin, size_t end)
+{
+    const tc_csv_line *lines = sniffer->lines;
+    /* The lines are mostly rows, if any are, so a vote finds their number of cells. */
+    uint32_t cells = 0;
+    size_t lead = 0, rows = 0, others = 0;
+    for (size_t i = begin; i < end; i++) {
+        if (!lines[i].is_like_row)
+            continue;
+        cells = lead == 0 ? lines[i].cells : cells;
+        lead = lines[i].cells == cells ? lead + 1 : lead - 1;
+    }
+    for (size_t i = begin; i < end; i++) {
+        rows += lines[i].cells == cells && lines[i].is_like_row;
+        others += lines[i].cells == cells && !lines[i].is_like_row;
+    }
+    if (rows >= 2 && rows >= others && 4 * rows >= end - begin && rows > sniffer->run_rows) {
+        sniffer->run_rows = rows;
+        sniffer->run_begin = begin;
+        sniffer->usual_cells = cells;
+    }
+}
+
+static bool find_run(tc_sniffer *sniffer)
+{
+    sniffer->run_rows = sniffer->run_begin = sniffer->usual_count = 0;
+    for (size_t i = 0, begin = 0; i <= sniffer->count; i++) {
+        if (i < sniffer->count && !sniffer->lines[i].is_comment)
+            look_for_values(sniffer, &sniffer->lines[i]);
+        if (i == sniffer->count || !sniffer->lines[i].has_values) {
+            offer_run(sniffer, begin, i);
+            begin = i + 1;
+        }
+    }
+    for (size_t i = 0; sniffer->run_rows > 0 && i < sniffer->count; i++)
+        sniffer->usual_count +=
+            sniffer->lines[i].cells == sniffer->usual_cells && !sniffer->lines[i].is_comment;
+    return sniffer->run_rows > 0;
 }
 
 static void find_usual_cells(tc_sniffer *sniffer)
@@ -86,20 +191,25 @@ static void split_with(tc_sniffer *sniffer, char separator)
 {
     sniffer->dialect.separator = separator;
     sniffer->count = 0;
-    for (size_t at = 0; at < sniffer->length && sniffer->count < TC_SNIFFER_LINES;) {
+    size_t comments = 0; /* at the top */
+    for (size_t at = 0; at < sniffer->length && sniffer->count < sniffer->capacity;) {
         bool is_empty;
-        const tc_csv_line line = read_line(sniffer, at, &is_empty);
+        const tc_csv_line line = tc_sniffer_read_line(sniffer, at, &is_empty);
         if (line.end == sniffer->length && !sniffer->is_whole)
             break;
         at = line.end + 1;
-        tc_csv_line *last = sniffer->count > 0 ? &sniffer->lines[sniffer->count - 1] : NULL;
-        if (is_empty && last)
-            last->precedes_gap = true;
-        else if (line.is_comment && last == sniffer->lines && last->is_comment)
-            *last = line;
-        else if (!is_empty)
-            sniffer->lines[sniffer->count++] = line;
+        if (is_empty && sniffer->count > 0)
+            sniffer->lines[sniffer->count - 1].precedes_gap = true;
+        if (is_empty)
+            continue;
+        if (line.is_comment && sniffer->count == comments && ++comments > KEPT_COMMENTS) {
+            sniffer->count = --comments - 1;
+            memmove(sniffer->lines, sniffer->lines + 1, sniffer->count * sizeof line);
+        }
+        sniffer->lines[sniffer->count++] = line;
     }
+    if (find_run(sniffer))
+        return;
     find_usual_cells(sniffer);
     if (!is_table(sniffer)) {
         sniffer->usual_cells = 1;
@@ -107,10 +217,11 @@ static void split_with(tc_sniffer *sniffer, char separator)
     }
 }
 
-/* A wrong separator cuts through quoted cells, and leaves stray quotes in the pieces. */
+/* A run of like rows counts most, then the lines that have the usual cells. A wrong separator cuts
+ * through quoted cells, and leaves stray quotes in the pieces. */
 static size_t rate(const tc_sniffer *sniffer)
 {
-    size_t rating = 0;
+    size_t rating = sniffer->run_rows * sniffer->capacity * (sniffer->capacity + 1);
     for (size_t i = 0; sniffer->usual_count > 0 && i < sniffer->count; i++) {
         const tc_csv_line *line = &sniffer->lines[i];
         if (line->cells != sniffer->usual_cells || line->is_comment)
@@ -119,7 +230,7 @@ static size_t rate(const tc_sniffer *sniffer)
         tc_cell cell;
         for (size_t at = line->begin; is_clean && tc_sniffer_next_cell(sniffer, line, &at, &cell);)
             is_clean = cell.is_quoted || !memchr(cell.text, '"', cell.length);
-        rating += TC_SNIFFER_LINES + (size_t)is_clean;
+        rating += sniffer->capacity + (size_t)is_clean;
     }
     return rating;
 }

@@ -11,22 +11,17 @@
 #include "formats/infer/type_inference.h"
 
 #include "base/text/names.h"
+#include "formats/infer/date_order.h"
 #include "formats/json/geojson.h"
 
 #define POINT_KINDS (TC_KIND(POINT) | TC_KIND(POINT_WHOLE))
 #define PLAIN_KINDS (TC_KIND(INTEGER) | TC_KIND(DIGITS) | TC_KIND(FLOAT))
-#define MISSING_KINDS (TC_KIND(EMPTY) | TC_KIND(MARKER))
 #define EITHER_KINDS (TC_KIND(EITHER_POINT) | TC_KIND(EITHER_COMMA))
-
-static uint64_t count_values(const tc_column_profile *profile)
-{
-    return tc_column_profile_sum(profile, ~MISSING_KINDS);
-}
 
 static bool is_mostly(const tc_column_profile *profile, unsigned kinds)
 {
     const uint64_t count = tc_column_profile_sum(profile, kinds);
-    return count > 0 && 2 * count >= count_values(profile);
+    return count > 0 && 2 * count >= tc_column_profile_values(profile);
 }
 
 /* The decimal mark that a column's own cells show, or 0. Away from semicolons 1.234.567 alone
@@ -73,13 +68,22 @@ static char choose_decimal(const tc_inference_input *evidence, const tc_column_p
     return common;
 }
 
-static unsigned number_kinds(char decimal, char separator)
+/* Whether 1.250 may be a whole number, when nothing shows the decimal mark. A program that drops
+ * the zeros from 85.000 would not write 1.250, and 950 is far closer to 1,234 than to 1.234. */
+static bool may_part_thousands(const tc_column_profile *profile, char separator)
+{
+    const uint64_t *counts = profile->counts;
+    return separator == ';' || (counts[TC_PROFILE_HUNDREDS] && counts[TC_PROFILE_SMALL_EITHER]) ||
+           (counts[TC_PROFILE_NONZERO] && counts[TC_PROFILE_ROUND_EITHER]);
+}
+
+static unsigned number_kinds(char decimal, bool may_be_grouped)
 {
     if (decimal == ',')
         return PLAIN_KINDS | EITHER_KINDS | TC_KIND(COMMA) | TC_KIND(COMMA_WHOLE);
     if (decimal == '.')
         return PLAIN_KINDS | EITHER_KINDS | POINT_KINDS;
-    return PLAIN_KINDS | POINT_KINDS | (separator == ';' ? 0 : TC_KIND(EITHER_POINT));
+    return PLAIN_KINDS | POINT_KINDS | (may_be_grouped ? 0 : TC_KIND(EITHER_POINT));
 }
 
 static unsigned whole_kinds(char decimal)
@@ -87,20 +91,6 @@ static unsigned whole_kinds(char decimal)
     if (decimal == ',')
         return TC_KIND(INTEGER) | TC_KIND(EITHER_POINT) | TC_KIND(COMMA_WHOLE);
     return TC_KIND(INTEGER) | TC_KIND(POINT_WHOLE) | (decimal ? TC_KIND(EITHER_COMMA) : 0);
-}
-
-/* The order that fits the most dates. 15/01/26 is not taken to begin with the year, unless
- * nothing else fits as well; 15-01-26 may. */
-static tc_date_order choose_order(const tc_column_profile *profile)
-{
-    const uint64_t *fits = &profile->counts[TC_PROFILE_FITS_ORDER];
-    const uint64_t best = TC_MAX(fits[TC_ORDER_DMY], fits[TC_ORDER_MDY]);
-    if (fits[TC_ORDER_YMD] > best)
-        return TC_ORDER_YMD;
-    if (fits[TC_ORDER_DMY] == fits[TC_ORDER_MDY] ||
-        (fits[TC_ORDER_YMD] == best && profile->counts[TC_PROFILE_YEAR_MAY_LEAD] > 0))
-        return TC_ORDER_UNKNOWN;
-    return fits[TC_ORDER_DMY] == best ? TC_ORDER_DMY : TC_ORDER_MDY;
 }
 
 /* From the counts of the cells that have each. */
@@ -113,28 +103,41 @@ static tc_type time_type(uint64_t clocks, uint64_t offsets, uint64_t nanos)
     return clocks > 0 ? TC_TYPE(TIMESTAMP) : TC_TYPE(DATE);
 }
 
+/* Of times of day such as 18.10.05, some are dates as well. */
+static bool holds_clocks(const tc_column_profile *profile)
+{
+    const uint64_t *counts = profile->counts, clocks = counts[TC_CELL_CLOCK];
+    const uint64_t doubtful = counts[TC_PROFILE_MAY_BE_CLOCK];
+    return is_mostly(profile, TC_KIND(CLOCK)) ||
+           (clocks > 0 && doubtful == counts[TC_CELL_TIME] && 3 * clocks >= doubtful &&
+            is_mostly(profile, TC_KIND(CLOCK) | TC_KIND(TIME)));
+}
+
 static void infer_type(const tc_column_profile *profile, tc_converter *converter)
 {
     const unsigned numbers = converter->kinds | EITHER_KINDS,
                    whole = whole_kinds(converter->decimal);
-    const uint64_t values = count_values(profile);
+    const uint64_t values = tc_column_profile_values(profile);
     /* Where no cell has a fraction, 1E5 is a code if 007 is one. */
     const bool may_be_codes = profile->counts[TC_PROFILE_EXPONENT] > 0 &&
                               tc_column_profile_sum(profile, numbers & ~whole & ~PLAIN_KINDS) == 0;
+    const bool has_numbers = is_mostly(profile, numbers | POINT_KINDS | TC_KIND(COMMA));
+    /* "unknown" is a missing value only among numbers. */
+    const uint64_t cells = values + (has_numbers ? 0 : profile->counts[TC_PROFILE_UNKNOWN]);
     converter->type = TC_TYPE(STRING);
-    if (values == 0) {
+    if (cells == 0) {
         converter->type = TC_TYPE(DOUBLE);
         converter->kinds = 0;
-    } else if (is_mostly(profile, TC_KIND(TIME))) {
+    } else if (2 * profile->counts[TC_CELL_TIME] >= cells && !holds_clocks(profile)) {
         converter->type =
             time_type(profile->counts[TC_PROFILE_CLOCK], profile->counts[TC_PROFILE_OFFSET],
                       profile->counts[TC_PROFILE_NANOS]);
         converter->kinds = TC_KIND(TIME);
-    } else if (profile->counts[TC_CELL_BOOLEAN] == values) {
+    } else if (profile->counts[TC_CELL_BOOLEAN] == cells) {
         converter->type = TC_TYPE(BOOLEAN);
         converter->kinds = TC_KIND(BOOLEAN);
-    } else if (!is_mostly(profile, numbers | POINT_KINDS | TC_KIND(COMMA))) {
-        converter->text_cause = is_mostly(profile, TC_KIND(CLOCK)) ? TC_TEXT_CLOCKS : TC_TEXT_WORDS;
+    } else if (!has_numbers) {
+        converter->text_cause = holds_clocks(profile) ? TC_TEXT_CLOCKS : TC_TEXT_WORDS;
     } else if (may_be_codes && profile->counts[TC_CELL_DIGITS] == 0) {
         converter->type = TC_TYPE(DOUBLE);
         converter->kinds = whole | TC_KIND(FLOAT); /* any other cell may change the guess */
@@ -165,7 +168,8 @@ static bool is_time_of_day(const char *name)
                                         "tid",     "czas",  "godzina", "время",     "时间",
                                         "時間",    "時刻",  "시간",    "timestamp", "local"};
     char word[16] = "";
-    memcpy(word, name, TC_MIN(strcspn(name, " _-([.,"), sizeof word - 1));
+    name += strspn(name, "<[(#_ ");
+    memcpy(word, name, TC_MIN(strcspn(name, " _-([.,>])"), sizeof word - 1));
     for (size_t i = 0; i < TC_COUNT(names); i++)
         if (tc_names_match(word, names[i]))
             return true;
@@ -177,33 +181,100 @@ static void join_clock(const tc_inference_input *evidence, tc_converter *convert
                        size_t clock)
 {
     if (clock >= evidence->width || converters[date].type.id != TC_TYPE_DATE ||
-        converters[clock].text_cause != TC_TEXT_CLOCKS ||
         (evidence->has_header && !is_time_of_day(evidence->fields[clock].name)) ||
         (clock < date && clock > 0 && converters[clock - 1].clock == clock))
         return;
     const uint64_t *counts = evidence->profile[clock].counts;
-    converters[date].type = time_type(counts[TC_CELL_CLOCK], counts[TC_PROFILE_CLOCK_OFFSET],
-                                      counts[TC_PROFILE_CLOCK_NANOS]);
+    /* Under such a name, 18.10.05 is no date. */
+    if (evidence->has_header && !evidence->is_declared &&
+        converters[clock].type.id == TC_TYPE_DATE &&
+        counts[TC_PROFILE_MAY_BE_CLOCK] == counts[TC_CELL_TIME] && !converters[clock].time_format)
+        converters[clock] =
+            (tc_converter){TC_TYPE(STRING), .clock = TC_NO_CELL, .text_cause = TC_TEXT_CLOCKS};
+    if (converters[clock].text_cause != TC_TEXT_CLOCKS)
+        return;
+    converters[date].type =
+        time_type(1, counts[TC_PROFILE_CLOCK_OFFSET], counts[TC_PROFILE_CLOCK_NANOS]);
     converters[date].clock = (uint32_t)clock;
 }
 
-static tc_converter decide(const tc_inference_input *evidence, size_t column, char common)
+static bool fits_time_format(const tc_column_profile *profile)
+{
+    const uint64_t count = profile->counts[TC_PROFILE_FORMATTED];
+    return count > 0 && 2 * count >= tc_column_profile_values(profile);
+}
+
+/* Readings may fit a format such as %Y%j by chance, so of the columns of numbers only the first
+ * takes it, and none if another column does. Returns the width for none. */
+static size_t find_formatted_numbers(const tc_inference_input *evidence)
+{
+    size_t found = evidence->width;
+    for (size_t i = evidence->width; i-- > 0;) {
+        if (!fits_time_format(&evidence->profile[i]))
+            continue;
+        if (!is_mostly(&evidence->profile[i], TC_NUMBER_KINDS))
+            return evidence->width;
+        found = i;
+    }
+    return found;
+}
+
+static void take_time_format(const char *format, const tc_column_profile *profile,
+                             tc_converter *converter)
+{
+    converter->time_format = format;
+    converter->kinds = TC_KIND(TIME);
+    converter->type = time_type(profile->counts[TC_PROFILE_FORMATTED_CLOCK],
+                                profile->counts[TC_PROFILE_FORMATTED_OFFSET],
+                                profile->counts[TC_PROFILE_FORMATTED_NANOS]);
+}
+
+/* In a file without a header: a column between one of labels and an empty one, which like the
+ * labels has cells in only some rows. */
+static bool holds_settings(const tc_inference_input *evidence, size_t column)
+{
+    if (evidence->has_header || column == 0 || column + 2 >= evidence->width)
+        return false;
+    const tc_column_profile *profile = &evidence->profile[column], *labels = profile - 1;
+    return tc_column_profile_values(profile + 1) == 0 && is_mostly(labels, TC_KIND(WORD)) &&
+           labels->counts[TC_CELL_EMPTY] > 0 &&
+           profile->counts[TC_CELL_EMPTY] >= labels->counts[TC_CELL_EMPTY];
+}
+
+static bool is_time(const tc_converter *converter)
+{
+    return tc_type_of(converter->type)->family == TC_FAMILY_TIME;
+}
+
+static tc_converter decide(const tc_inference_input *evidence, size_t column, char common,
+                           size_t formatted_numbers)
 {
     const tc_read_options *options = evidence->options;
     const tc_column_profile *profile = &evidence->profile[column];
     tc_converter converter = {.type = evidence->fields[column].type,
                               .decimal = choose_decimal(evidence, profile, common),
                               .order = options->date_order,
+                              .order_is_given = options->date_order != TC_ORDER_UNKNOWN,
                               .clock = TC_NO_CELL};
-    converter.kinds = number_kinds(converter.decimal, evidence->separator);
+    converter.kinds =
+        number_kinds(converter.decimal, may_part_thousands(profile, evidence->separator));
+    converter.may_be_grouped = !converter.decimal && profile->counts[TC_CELL_EITHER_POINT] > 0 &&
+                               !profile->counts[TC_PROFILE_NONZERO];
     if (converter.order == TC_ORDER_UNKNOWN)
-        converter.order = choose_order(profile);
+        converter.order = tc_date_order_choose(profile, evidence->saw_every_cell);
+    converter.is_declared = evidence->is_declared;
     if (evidence->is_declared)
-        converter.is_declared = true;
+        converter.time_format = is_time(&converter) ? options->time_format : NULL;
     else if (wants_text(options, evidence->fields[column].name))
         converter.type = TC_TYPE(STRING);
     else if (evidence->has_features && !strcmp(evidence->fields[column].name, TC_GEOMETRY_COLUMN))
         converter.type = TC_TYPE(GEOMETRY);
+    else if (fits_time_format(profile) &&
+             (column == formatted_numbers || !is_mostly(profile, TC_NUMBER_KINDS)))
+        take_time_format(options->time_format, profile, &converter);
+    else if (holds_settings(evidence, column))
+        converter =
+            (tc_converter){TC_TYPE(STRING), .clock = TC_NO_CELL, .text_cause = TC_TEXT_SETTINGS};
     else
         infer_type(profile, &converter);
     return converter;
@@ -212,24 +283,22 @@ static tc_converter decide(const tc_inference_input *evidence, size_t column, ch
 void tc_infer_converters(const tc_inference_input *evidence, tc_converter *out)
 {
     const char common = common_decimal(evidence);
+    const size_t formatted_numbers = find_formatted_numbers(evidence);
     for (size_t i = 0; i < evidence->width; i++)
-        out[i] = decide(evidence, i, common);
+        out[i] = decide(evidence, i, common, formatted_numbers);
     for (size_t i = 0; i < evidence->width; i++) {
         join_clock(evidence, out, i, i + 1);
         join_clock(evidence, out, i, i - 1);
-        evidence->fields[i].type = out[i].type;
     }
-}
-
-static bool is_time(const tc_converter *converter)
-{
-    return tc_type_of(converter->type)->family == TC_FAMILY_TIME;
+    for (size_t i = 0; i < evidence->width; i++)
+        evidence->fields[i].type = out[i].type;
 }
 
 bool tc_converter_is_ambiguous(const tc_converter *converter, const tc_column_profile *profile)
 {
     if (is_time(converter))
-        return converter->order == TC_ORDER_UNKNOWN && profile->counts[TC_PROFILE_NEEDS_ORDER] > 0;
+        return !(converter->time_format && fits_time_format(profile)) &&
+               converter->order == TC_ORDER_UNKNOWN && profile->counts[TC_PROFILE_NEEDS_ORDER] > 0;
     return tc_type_is_number(converter->type) && !converter->decimal &&
            tc_column_profile_sum(profile, EITHER_KINDS & ~converter->kinds) > 0;
 }
@@ -243,12 +312,16 @@ void tc_converter_describe(const tc_converter *converter, const tc_column_profil
     const unsigned grouped = whole_kinds(converter->decimal) & ~TC_KIND(INTEGER);
     const unsigned marked = EITHER_KINDS | TC_KIND(COMMA);
     const char *note = "";
-    if (count_values(profile) == 0 && converter->kinds == 0)
+    if (tc_column_profile_values(profile) == 0 && converter->kinds == 0)
         note = "no values";
     else if (tc_converter_is_ambiguous(converter, profile))
         note = is_number ? "ambiguous: needs decimal" : "ambiguous: needs date_order";
     else if (converter->text_cause == TC_TEXT_IDS)
         note = "leading zeros, or too long for INT64";
+    else if (converter->text_cause == TC_TEXT_SETTINGS)
+        note = "settings beside the rows";
+    else if (converter->time_format && fits_time_format(profile))
+        note = "by time_format";
     else if (is_time(converter) && profile->counts[TC_PROFILE_NEEDS_ORDER] > 0)
         note = order_names[converter->order];
     else if (is_number && converter->decimal == ',' &&
@@ -277,14 +350,20 @@ void tc_converter_announce(const tc_converter *converter, const tc_column_profil
                           "too long for INT64; CAST gives their values",
                           name);
     else if (converter->text_cause == TC_TEXT_WORDS && numbers > 0 &&
-             10 * numbers >= count_values(profile))
+             10 * numbers >= tc_column_profile_values(profile))
         tc_context_notice(context,
                           "column \"%s\" is read as text: it has numbers or times, but more words; "
                           "name words that mean NULL with na => '...' or --na",
                           name);
-    else if (is_time(converter) && converter->order < TC_ORDER_YMD &&
-             converter->order == choose_order(profile) &&
-             fits[TC_ORDER_YMD] == fits[converter->order])
+    else if (!is_time(converter) || converter->time_format || converter->order_is_given ||
+             converter->order == TC_ORDER_UNKNOWN)
+        return;
+    else if (converter->order != tc_date_order_by_fit(profile))
+        tc_context_notice(context,
+                          "the dates in column \"%s\" are read %s, since only then does time run "
+                          "evenly; date_order or --date-order says otherwise",
+                          name, order_names[converter->order]);
+    else if (converter->order < TC_ORDER_YMD && fits[TC_ORDER_YMD] == fits[converter->order])
         tc_context_notice(context,
                           "the dates in column \"%s\" are read %s; if they begin with the year, "
                           "give date_order => 'ymd' or --date-order ymd",

@@ -9,13 +9,18 @@ typedef enum {
     TC_TEXT_WORDS,      /* most cells are words */
     TC_TEXT_IDS,        /* whole numbers, some with leading zeros or too long for INT64 */
     TC_TEXT_CLOCKS,
+    TC_TEXT_SETTINGS, /* an instrument's, listed beside the first rows */
 } tc_text_cause;
 
 typedef struct {
     tc_type type;
     unsigned kinds; /* of the cells that fit, beside missing ones */
     char decimal;   /* 0 while nothing shows which */
+    bool may_be_grouped; /* a whole number among its cells, which are like 1.234, would raise doubt
+                          */
     tc_date_order order;
+    bool order_is_given;
+    const char *time_format; /* NULL for the usual spellings */
     bool is_declared; /* then a time may be finer than the type, or have an offset that it lacks */
     bool ignores_offsets; /* unless the type has a zone; else they are converted to the session's */
     uint32_t clock;       /* the column that has this one's time of day, or TC_NO_CELL */
@@ -28,6 +33,7 @@ typedef struct {
     bool has_header;
     bool has_features; /* of GeoJSON */
     bool is_declared;
+    bool saw_every_cell;
     size_t width;
     tc_field *fields; /* get their types, unless they are declared */
     const tc_column_profile *profile;

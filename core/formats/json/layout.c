@@ -1,6 +1,7 @@
 #include "formats/json/layout.h"
 
 #include "base/parallel.h"
+#include "formats/csv/footer.h"
 #include "formats/csv/layout.h"
 #include "formats/json/geojson.h"
 #include "formats/json/objects.h"
@@ -185,7 +186,9 @@ tc_status tc_json_layout_find(tc_context *context, const tc_read_options *option
 {
     tc_input_reader reader = {.context = context, .file = TC_FILE_CLOSED};
     tc_buffer text = {.memory = context->memory};
-    const tc_status status = find_form(&reader, input, &text, err);
+    tc_status status = find_form(&reader, input, &text, err);
+    if (status == TC_OK && options->skip_footer && input->json_form == TC_JSON_LINES)
+        status = tc_footer_cut_json_line(&reader, input, err);
     tc_input_reader_close(&reader);
     tc_buffer_release(&text);
     if (status == TC_ERR_DATA) {

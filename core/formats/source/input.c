@@ -156,6 +156,14 @@ tc_status tc_fail_encoding(tc_error *err)
     return TC_ERR_DATA;
 }
 
+tc_status tc_fail_nul_bytes(tc_error *err)
+{
+    tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
+                    "the line has a NUL byte, as a device may leave when it loses power");
+    tc_error_hint(err, "take such bytes out, as in: tr -d '\\000' < FILE > CLEAN");
+    return TC_ERR_DATA;
+}
+
 tc_status tc_fail_long_record(tc_error *err)
 {
     tc_error_set(err, TC_ERR_LIMIT, "a row is longer than the limit of %s",

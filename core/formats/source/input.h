@@ -20,7 +20,12 @@ typedef struct {
     uint32_t stride;          /* the cells of a usual row: the columns, then empty ones */
     const char *const *names; /* NULL without a header */
     const char *const *keys;  /* of JSON: the names before they were made distinct */
-    uint64_t title_lines;     /* passed over on a guess */
+    /* The rest is known only to the process that found the layout. */
+    const char *const *units; /* NULL, or for each column its unit or NULL */
+    /* What was passed over on a guess: lines above the header, lines between it and the first row,
+     * names at the end of the header that no row has a cell for, and lines after the last row. */
+    uint32_t title_lines, remark_lines, unused_names, footer_lines;
+    bool ends_cut; /* the one line after the last row is a row that was cut off */
 } tc_file_layout;
 
 typedef struct {
@@ -37,7 +42,7 @@ typedef struct {
     bool has_features;    /* of GeoJSON */
     const tc_file *spool; /* NULL until it is staged in this process */
     uint64_t spool_offset;
-    uint64_t size;         /* of the text */
+    uint64_t size;         /* of the text, without a footer */
     uint64_t lines_before; /* if it is a piece of a longer one */
 
     tc_file_layout layout;
@@ -94,4 +99,5 @@ void tc_input_place(tc_input_reader *reader, const tc_input *input, uint64_t off
 
 /* For text that is not UTF-8. The caller sets the place. */
 TC_MUST_CHECK tc_status tc_fail_encoding(tc_error *err);
+TC_MUST_CHECK tc_status tc_fail_nul_bytes(tc_error *err);
 TC_MUST_CHECK tc_status tc_fail_long_record(tc_error *err);

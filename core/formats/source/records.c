@@ -124,12 +124,15 @@ static tc_status fail_cell_count(const tc_csv_block *block, size_t length, tc_er
                     "the row has %zu cell%s, but the %s has %u", cells, cells == 1 ? "" : "s",
                     layout->names ? "header" : "table", layout->width);
     const char *fix = "put quotes around a cell that holds the separator";
-    if (cells < layout->width)
+    if (cells == 1 && text[0] == '#')
+        fix = "comments are passed over only above the rows, so take this one out";
+    else if (cells < layout->width)
         fix = "read the missing cells as NULL with pad_rows => true or --pad-rows";
+    else if (cells <= layout->width + layout->unused_names)
+        fix = "keep the header's last columns with pad_rows => true or --pad-rows";
     else if (layout->width == 1)
         fix = "for one column with decimal commas, give separator => ';' or --separator ';'";
-    tc_error_hint(err, "%s; or leave such rows out with skip_bad_rows => true or --skip-bad-rows",
-                  fix);
+    tc_error_hint(err, "%s", fix);
     return TC_ERR_DATA;
 }
 
@@ -151,15 +154,21 @@ static tc_status reject_record(tc_records *records, size_t flaw, tc_error *err)
     const size_t length = tc_csv_record_end(dialect, text, block->end - block->begin - 1, &state);
     const bool is_flawed = flaw < block->begin + length;
     /* A stray quote may have swallowed good lines, which must not count as one bad row. */
-    const bool is_one_row = length <= TC_MAX_RECORD_BYTES && state != TC_CSV_QUOTED &&
-                            !(is_flawed && memchr(text, dialect.newline, length));
+    const tc_cell whole = tc_cell_trim((tc_cell){text, length, false});
+    const bool is_one_row =
+        length <= TC_MAX_RECORD_BYTES && !((is_flawed || state == TC_CSV_QUOTED) &&
+                                           memchr(whole.text, dialect.newline, whole.length));
     if (records->bad_rows >= (is_one_row ? TC_BAD_ROWS_SKIP : TC_BAD_ROWS_IGNORE)) {
         records->rows_skipped++;
         block->begin += length + 1;
         return TC_OK;
     }
     tc_status status;
-    if (length > TC_MAX_RECORD_BYTES)
+    const bool has_nul = memchr(text, 0, length) != NULL;
+    records->can_skip_failure = is_one_row && !has_nul;
+    if (has_nul)
+        status = tc_fail_nul_bytes(err);
+    else if (length > TC_MAX_RECORD_BYTES)
         status = tc_fail_long_record(err);
     else if (is_flawed)
         status = fail_quotes("a quoted cell goes on after its closing quote", err);

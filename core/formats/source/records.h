@@ -36,6 +36,7 @@ typedef struct {
     size_t most_rows; /* in a grid */
     bool pads_rows, keeps_empty_rows;
     tc_bad_rows bad_rows;
+    bool can_skip_failure; /* skip_bad_rows would have got past the row that was reported */
     /* Running totals, which the caller may reset. */
     uint64_t bytes_read, rows_skipped;
 

@@ -7,6 +7,8 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
+#include "formats/csv/blanks.h"
+
 /* More than the zstd decoder uses beside its window. */
 #define ZSTD_WORK_BYTES ((uint64_t)1 << 20)
 
@@ -146,6 +148,20 @@ tc_status tc_staging_unzstd(tc_staging_step *stage, tc_error *err)
     tc_memory_refund(stage->context->memory, charged);
     ZSTD_freeDStream(stream);
     return status;
+}
+
+tc_status tc_staging_collapse_blanks(tc_staging_step *stage, tc_error *err)
+{
+    tc_blanks_state state = {0};
+    while (!tc_staging_is_done(stage)) {
+        char *room;
+        TC_TRY(prepare(stage, &room, err));
+        const size_t length = TC_MIN(tc_staging_available(stage), TC_STAGING_BYTES - 1);
+        tc_buffer_commit(&stage->out,
+                         tc_blanks_collapse(&state, stage->in.data + stage->used, length, room));
+        stage->used += length;
+    }
+    return TC_OK;
 }
 
 static tc_status recode_all(tc_staging_step *stage, iconv_t converter, const char *encoding,

@@ -33,5 +33,6 @@ static inline bool tc_staging_is_done(const tc_staging_step *stage)
 
 TC_MUST_CHECK tc_status tc_staging_gunzip(tc_staging_step *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_staging_unzstd(tc_staging_step *stage, tc_error *err);
+TC_MUST_CHECK tc_status tc_staging_collapse_blanks(tc_staging_step *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_staging_recode(tc_staging_step *stage, const char *encoding,
                                           tc_error *err);

@@ -47,6 +47,7 @@ typedef enum {
     STEP_GUNZIP,
     STEP_UNZSTD,
     STEP_RECODE,
+    STEP_COLLAPSE_BLANKS,
 } step;
 
 static tc_status copy_stream(tc_staging_step *stage, tc_error *err)
@@ -77,6 +78,8 @@ static tc_status run_step(opener *self, step which, tc_staging_step *stage, tc_e
         return tc_staging_gunzip(stage, err);
     case STEP_UNZSTD:
         return tc_staging_unzstd(stage, err);
+    case STEP_COLLAPSE_BLANKS:
+        return tc_staging_collapse_blanks(stage, err);
     default:
         return tc_staging_recode(stage, self->all->options->encoding, err);
     }
@@ -155,6 +158,12 @@ static tc_status stage_input(opener *self, tc_error *err)
     return input->is_stream ? TC_OK : tc_input_check(input, &self->file, err);
 }
 
+static tc_status collapse_blanks(opener *self, tc_error *err)
+{
+    TC_TRY(take_step(self, STEP_COLLAPSE_BLANKS, err));
+    return self->input->is_stream ? TC_OK : tc_input_check(self->input, &self->file, err);
+}
+
 static tc_status restage_input(opener *self, tc_error *err)
 {
     tc_input *input = self->input;
@@ -164,8 +173,13 @@ static tc_status restage_input(opener *self, tc_error *err)
     TC_TRY(tc_location_open(self->all->context, input->path, &input->stamp, &self->file, err));
     TC_TRY(tc_input_check(input, &self->file, err));
     TC_TRY(stage_input(self, err));
+    if (tc_layout_splits_at_blanks(&before.layout, self->all->options))
+        TC_TRY(collapse_blanks(self, err));
+    /* What lies beyond is a footer, or lines that were added since. */
+    const bool is_whole = input->size >= before.size;
     input->layout = before.layout;
-    return input->size == before.size ? TC_OK : tc_input_fail_changed(input, err);
+    input->size = before.size;
+    return is_whole ? TC_OK : tc_input_fail_changed(input, err);
 }
 
 static tc_status open_file(opener *self, tc_error *err)
@@ -181,6 +195,21 @@ static tc_status open_file(opener *self, tc_error *err)
     return self->file.fd >= 0 ? TC_OK : tc_fail_errno(err, "could not read standard input");
 }
 
+static tc_status find_csv_layout(opener *self, const tc_file_layout *previous, tc_error *err)
+{
+    const opening *all = self->all;
+    tc_input *input = self->input;
+    tc_arena *arena = &self->store->arena;
+    if (all->options->splits_at_blanks)
+        input->layout.dialect.separator = ' ';
+    else
+        TC_TRY(tc_file_layout_find(all->context, all->options, previous, arena, input, err));
+    if (!tc_layout_splits_at_blanks(&input->layout, all->options))
+        return TC_OK;
+    TC_TRY(collapse_blanks(self, err));
+    return tc_file_layout_find(all->context, all->options, previous, arena, input, err);
+}
+
 static tc_status open_input(opener *self, const tc_input *previous, tc_error *err)
 {
     const opening *all = self->all;
@@ -192,8 +221,7 @@ static tc_status open_input(opener *self, const tc_input *previous, tc_error *er
         TC_TRY(tc_input_stamp(input, &self->file, err));
     TC_TRY(stage_input(self, err));
     if (tc_input_is_delimited(input))
-        TC_TRY(tc_file_layout_find(all->context, all->options, previous ? &previous->layout : NULL,
-                                   &self->store->arena, input, err));
+        TC_TRY(find_csv_layout(self, previous ? &previous->layout : NULL, err));
     else
         TC_TRY(tc_json_layout_find(all->context, all->options, &self->store->arena, input, err));
     if (input->layout.width == 0)

@@ -143,8 +143,8 @@ static tc_status complete(tc_copy_format *format, tc_error *err)
 /* Those that are about cells, and so hold for any piece of the input. */
 static bool suits_reader(const tc_option *option, tc_copy_use use)
 {
-    static const char *const names[] = {"decimal",       "na",       "date_order", "pad_rows",
-                                        "skip_bad_rows", "separator"};
+    static const char *const names[] = {
+        "decimal", "na", "date_order", "time_format", "pad_rows", "skip_bad_rows", "separator"};
     const size_t count = use == TC_COPY_WRITES ? 0 : TC_COUNT(names) - (use == TC_COPY_READS);
     return find_word(option->name, names, count) < count;
 }

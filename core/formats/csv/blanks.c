@@ -1,0 +1,29 @@
+#include "formats/csv/blanks.h"
+
+#include "formats/csv/layout.h"
+
+size_t tc_blanks_collapse(tc_blanks_state *state, const char *text, size_t length, char *out)
+{
+    size_t written = 0;
+    for (size_t at = state->line_bytes ? 0 : tc_byte_order_mark(text, length); at < length; at++) {
+        const char byte = text[at];
+        if (byte == '\n' || byte == '\r') {
+            *state = (tc_blanks_state){0};
+        } else if ((byte == ' ' || byte == '\t') && !state->is_quoted) {
+            /* The # of a comment is no cell. */
+            state->is_in_run = state->line_bytes > 0 && !state->follows_hash;
+            continue;
+        } else {
+            if (state->is_in_run)
+                out[written++] = ' ';
+            state->is_quoted ^= byte == '"' && (state->is_quoted || state->is_in_run ||
+                                                state->line_bytes == 0 || state->follows_quote);
+            state->follows_quote = byte == '"';
+            state->follows_hash = byte == '#' && state->line_bytes == 0;
+            state->is_in_run = false;
+            state->line_bytes++;
+        }
+        out[written++] = byte;
+    }
+    return written;
+}
