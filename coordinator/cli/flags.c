@@ -140,12 +140,27 @@ static tc_status set_zone(const tc_flag *flag, const char *text, tc_options *opt
     return status;
 }
 
+bool tc_options_have_file_option(const tc_options *options, const char *name)
+{
+    for (size_t i = 0; i < options->file_option_count; i++)
+        if (strcmp(options->file_options[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+tc_options tc_options_skip_footers(tc_options options)
+{
+    const tc_option skip = {"skip_footer", .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
+    if (!tc_options_have_file_option(&options, skip.name))
+        options.file_options[options.file_option_count++] = skip;
+    return options;
+}
+
 static tc_status add_file_option(const tc_flag *flag, tc_value value, tc_options *options,
                                  tc_error *err)
 {
-    for (size_t i = 0; i < options->file_option_count; i++)
-        if (strcmp(options->file_options[i].name, flag->file_option) == 0)
-            return tc_fail(err, TC_ERR_USAGE, "%s contradicts an earlier flag", flag->name);
+    if (tc_options_have_file_option(options, flag->file_option))
+        return tc_fail(err, TC_ERR_USAGE, "%s contradicts an earlier flag", flag->name);
     options->file_options[options->file_option_count++] = (tc_option){flag->file_option, value, 0};
     return TC_OK;
 }
@@ -240,7 +255,7 @@ const tc_flag tc_flags[] = {
      "Write CSV in which text beginning with = + - or @ is not read as a formula.",
      STORE(set_true, writing.guard_formulas)},
 
-    {TC_FLAGS_READING, 0, "--separator", "CHAR", "The character between cells.",
+    {TC_FLAGS_READING, 0, "--separator", "CHAR", "The character between cells, or tab, or blanks.",
      PASS(pass_text, "separator")},
     {TC_FLAGS_READING, 0, "--decimal", "CHAR", "The decimal mark: a point or a comma.",
      PASS(pass_text, "decimal")},
@@ -254,6 +269,8 @@ const tc_flag tc_flags[] = {
      PASS(pass_text, "na")},
     {TC_FLAGS_READING, 0, "--date-order", "dmy|mdy|ymd", "How to read a date such as 01/02/03.",
      PASS(pass_text, "date_order")},
+    {TC_FLAGS_READING, 0, "--time-format", "FORMAT",
+     "How times are spelled, as for strptime: '%Y%m%d:%H%M'.", PASS(pass_text, "time_format")},
     {TC_FLAGS_READING, 0, "--encoding", "NAME", "The text encoding, such as latin1, if not UTF-8.",
      PASS(pass_text, "encoding")},
     {TC_FLAGS_READING, 0, "--text-columns", "COLUMNS", "Read these columns as text.",
@@ -264,6 +281,9 @@ const tc_flag tc_flags[] = {
      PASS(pass_boolean, "pad_rows")},
     {TC_FLAGS_READING, 0, "--skip-bad-rows", NULL, "Skip and count the rows that cannot be read.",
      PASS(pass_boolean, "skip_bad_rows")},
+    {TC_FLAGS_READING, 0, "--skip-footer", NULL,
+     "Leave out a footer or a cut last line, as lttb, m4 and explore do.",
+     PASS(pass_boolean, "skip_footer")},
 
     {TC_FLAGS_STATEMENTS, 0, "--time-zone", "ZONE",
      "Such as Europe/Berlin or +05:30; by default UTC.", .set = set_zone},

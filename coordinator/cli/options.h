@@ -44,3 +44,7 @@ typedef struct {
     tc_option *file_options;
     size_t file_option_count;
 } tc_options;
+
+bool tc_options_have_file_option(const tc_options *options, const char *name);
+/* With skip_footer among the file options, which have room for one more. */
+tc_options tc_options_skip_footers(tc_options options);

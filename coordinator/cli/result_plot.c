@@ -1,6 +1,7 @@
 #include "coordinator/cli/result_plot.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "exec/table_functions/sampling.h"
 #include "functions/expr/expr.h"
@@ -24,6 +25,7 @@ typedef struct {
     tc_arena arena;
     const tc_plan *sampler; /* NULL unless the rows come from one */
     role *roles;
+    tc_plot_hints hints;
     tc_plot_spec spec;
 } reading;
 
@@ -137,8 +139,62 @@ static tc_status refuse(const char *lack, tc_error *err)
     return TC_ERR_QUERY;
 }
 
-static tc_status choose_columns(reading *self, const tc_schema *schema, tc_error *err)
+/* The sampler's input column whose values this output has; UINT32_MAX if there is no one such. */
+static uint32_t sampled_column(const tc_plan *node, uint32_t column)
 {
+    const tc_table_call_binding *binding = &node->table_function.binding;
+    const tc_layout_kind layout = tc_sampling_of(node)->layout;
+    const size_t from_end = node->schema.count - 1 - column;
+    if (layout == TC_LAYOUT_ROWS)
+        return column;
+    if (layout == TC_LAYOUT_LONG || from_end / 2 + 1 >= binding->payload_count)
+        return UINT32_MAX;
+    return binding->payload[from_end % 2 ? 0 : binding->payload_count - 1 - from_end / 2];
+}
+
+/* The unit that a file gives for a column, if its values reach the node unchanged; else NULL. */
+static const char *unit_of(const tc_plan *node, uint32_t column)
+{
+    for (; node->input_count == 1 && column != UINT32_MAX; node = node->inputs[0]) {
+        if (is_sampler(node)) {
+            column = sampled_column(node, column);
+        } else if (node->kind == TC_PLAN_PROJECT) {
+            const tc_expr *value = node->project.expressions[column];
+            column = value->kind == TC_EXPR_COLUMN ? value->column : UINT32_MAX;
+        } else if (node->kind != TC_PLAN_FILTER && node->kind != TC_PLAN_SORT &&
+                   node->kind != TC_PLAN_LIMIT) {
+            return NULL;
+        }
+    }
+    if (column == UINT32_MAX || node->kind != TC_PLAN_SCAN || !node->scan.table->methods->unit_of)
+        return NULL;
+    return node->scan.table->methods->unit_of(node->scan.table, node->scan.columns[column]);
+}
+
+static const char *find_unit(const reading *self, const tc_plan *plan, uint32_t column)
+{
+    const tc_schema *known = self->hints.schema;
+    for (size_t i = 0; known && i < known->count; i++)
+        if (strcmp(known->fields[i].name, plan->schema.fields[column].name) == 0)
+            return self->hints.units[i];
+    return unit_of(plan, column);
+}
+
+/* Such as "temp (°C)". NULL on failure. */
+static const char *make_label(reading *self, const char *name, const char *unit, tc_error *err)
+{
+    if (!unit)
+        return name;
+    const size_t size = strlen(name) + strlen(unit) + sizeof " ()";
+    char *label = tc_arena_alloc(&self->arena, size, 1, err);
+    if (label)
+        snprintf(label, size, "%s (%s)", name, unit);
+    return label;
+}
+
+static tc_status choose_columns(reading *self, const tc_plan *plan, tc_error *err)
+{
+    const tc_schema *schema = &plan->schema;
     tc_plot_spec *spec = &self->spec;
     tc_plot_column *columns = tc_arena_alloc(&self->arena, schema->count, sizeof *columns, err);
     if (!(spec->columns = columns))
@@ -149,7 +205,10 @@ static tc_status choose_columns(reading *self, const tc_schema *schema, tc_error
         const uint32_t time = time_of(schema, self->roles, self->roles[i].pair);
         if (time == schema->count)
             return refuse("values without their times", err);
-        columns[spec->column_count++] = (tc_plot_column){time, i};
+        const char *label = make_label(self, schema->fields[i].name, find_unit(self, plan, i), err);
+        if (!label)
+            return TC_ERR_MEMORY;
+        columns[spec->column_count++] = (tc_plot_column){time, i, label};
         if (!tc_type_equal(schema->fields[time].type, schema->fields[columns[0].time].type))
             return refuse("times of several types", err);
     }
@@ -212,7 +271,7 @@ static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
     TC_TRY(read_node(self, plan, err));
     if (!self->sampler)
         guess_roles(schema, self->roles);
-    TC_TRY(choose_columns(self, schema, err));
+    TC_TRY(choose_columns(self, plan, err));
     TC_TRY(choose_keys(self, schema, err));
     choose_gaps(self);
 
@@ -223,14 +282,18 @@ static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
         const tc_schema *input = self->sampler->table_function.call.input;
         self->spec.time_name = input->fields[self->sampler->table_function.binding.payload[0]].name;
     }
-    return TC_OK;
+    if (tc_type_is_number(schema->fields[time].type) && !self->spec.epoch_unit)
+        self->spec.time_name =
+            make_label(self, self->spec.time_name, find_unit(self, plan, time), err);
+    return self->spec.time_name ? TC_OK : TC_ERR_MEMORY;
 }
 
 tc_status tc_result_plot(tc_context *context, const tc_plan *plan, const tc_rows *rows,
                          tc_plot_hints hints, tc_picture_format format, const tc_file *file,
                          tc_error *err)
 {
-    reading self = {.arena.memory = context->memory, .spec.epoch_unit = hints.epoch_unit};
+    reading self = {
+        .arena.memory = context->memory, .hints = hints, .spec.epoch_unit = hints.epoch_unit};
     tc_buffer subtitle = {.memory = context->memory};
     tc_status status = read_plan(&self, plan, err);
     if (status == TC_OK && self.sampler) {

@@ -7,6 +7,9 @@
 typedef struct {
     const char *title;  /* NULL for the table's name */
     int64_t epoch_unit; /* as in tc_plot_spec */
+    /* Columns that keep their names and units, however the plan computes them. May be NULL. */
+    const tc_schema *schema;
+    const char *const *units;
 } tc_plot_hints;
 
 TC_MUST_CHECK tc_status tc_result_plot(tc_context *context, const tc_plan *plan,

@@ -44,9 +44,19 @@ static void add_shell_word(const char *name, tc_buffer *out)
 tc_status tc_announcement_write_roles(const tc_query_builder *builder, tc_buffer *out,
                                       tc_error *err)
 {
-    list_columns(builder, TC_COLUMN_TIME, "time: ", out);
+    const tc_time_parts *parts = &builder->time.parts;
+    tc_buffer_add(out, "time: ");
+    add_name(builder->time.name, out);
     tc_buffer_add(out, " (");
     tc_time_column_describe(&builder->time, out);
+    const char *joint = parts->has[TC_PART_YEAR] ? ", from " : ", with the time of day from ";
+    for (tc_time_part part = 0; part < TC_PARTS; part++) {
+        if (parts->has[part]) {
+            tc_buffer_add(out, joint);
+            add_name(builder->schema->fields[parts->columns[part]].name, out);
+            joint = ", ";
+        }
+    }
     tc_buffer_add(out, ")");
     list_columns(builder, TC_COLUMN_KEY, "\nby: ", out);
     return tc_buffer_check(out, err);
@@ -72,9 +82,8 @@ static void add_doubts(const tc_query_builder *builder, const tc_row_sample *sam
             continue;
         if (tc_row_sample_holds_amounts(sample, i))
             remark = TC_AMOUNTS_ARE_TEXT;
-        else if (time->type.id == TC_TYPE_DATE && tc_row_sample_holds_clocks(sample, i))
-            remark =
-                "holds times of day; to add them, put it beside the dates and call it \"time\"";
+        else if (builder->time.type.id == TC_TYPE_DATE && tc_row_sample_holds_clocks(sample, i))
+            remark = "holds times of day; to add them, call it \"time\"";
         if (remark)
             add_hint(builder->schema->fields[i].name, remark, out);
         hints += remark != NULL;
@@ -84,17 +93,20 @@ static void add_doubts(const tc_query_builder *builder, const tc_row_sample *sam
 tc_status tc_announcement_write(const tc_query_builder *builder, const tc_row_sample *sample,
                                 tc_buffer *out, tc_error *err)
 {
-    const char *series = NULL;
-    if (builder->options->by.count == 0)
-        TC_TRY(tc_row_sample_find_series(sample, builder->time.column, &series, err));
+    const tc_column_list series = builder->ties.series;
     TC_TRY(tc_announcement_write_roles(builder, out, err));
     list_columns(builder, TC_COLUMN_SAMPLED, "\nsampling: ", out);
     add_doubts(builder, sample, out);
-    if (series) {
-        tc_buffer_add(out, "\nhint: times repeat across the values of ");
-        add_name(series, out);
-        tc_buffer_add(out, "; to sample each on its own, add --by ");
-        add_shell_word(series, out);
+    for (size_t i = 0; i < series.count; i++) {
+        tc_buffer_add(out, i ? " and " : "\nhint: times repeat across the values of ");
+        add_name(builder->schema->fields[series.items[i]].name, out);
     }
+    for (size_t i = 0; i < series.count; i++) {
+        tc_buffer_add(out, i ? "," : "; to sample each on its own, add --by ");
+        add_shell_word(builder->schema->fields[series.items[i]].name, out);
+    }
+    if (builder->ties.are_most && series.count == 0)
+        tc_buffer_add(out,
+                      "\nmost rows share their time with others, and those are sorted by value");
     return tc_buffer_check(out, err);
 }

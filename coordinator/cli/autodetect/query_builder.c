@@ -1,8 +1,9 @@
 #include "coordinator/cli/autodetect/query_builder.h"
 
 #include <inttypes.h>
-#include <stdio.h>
-#include <strings.h>
+
+#include "coordinator/cli/autodetect/column_name.h"
+#include "coordinator/cli/autodetect/time_choice.h"
 
 /* A name may itself hold commas, so the longest run of items that is a name counts as one.
  * Moves *list past it. */
@@ -30,9 +31,8 @@ static tc_status mark_list(tc_query_builder *builder, char *list, bool as_keys, 
         uint32_t column;
         TC_TRY(take_name(builder->schema, &list, &column, err));
         tc_column_use *use = &builder->uses[column];
-        if (as_keys && *use == TC_COLUMN_TIME)
-            return tc_fail(err, TC_ERR_QUERY, "\"%s\" is the time column",
-                           builder->schema->fields[column].name);
+        if (as_keys && *use == TC_COLUMN_LEFT_OUT)
+            builder->keys.items[builder->keys.count++] = column;
         if (*use == TC_COLUMN_LEFT_OUT)
             *use = as_keys ? TC_COLUMN_KEY : TC_COLUMN_CARRIED;
     } while (*list);
@@ -53,18 +53,34 @@ static tc_status mark_named(tc_query_builder *builder, tc_words lists, bool as_k
     return TC_OK;
 }
 
+static tc_status choose_time(tc_query_builder *builder, tc_row_sample *sample, tc_error *err)
+{
+    const tc_time_column *time = &builder->time;
+    TC_TRY(tc_time_column_choose(sample, builder->options->time_column, builder->keys,
+                                 &builder->time, &builder->ties, err));
+    if (builder->uses[time->column] == TC_COLUMN_KEY)
+        return tc_fail(err, TC_ERR_QUERY, "--by: \"%s\" is the time column", time->field->name);
+    builder->uses[time->column] = TC_COLUMN_TIME;
+    return TC_OK;
+}
+
 tc_status tc_query_builder_choose_columns(tc_query_builder *builder, tc_row_sample *sample,
                                           tc_error *err)
 {
     const tc_options *options = builder->options;
     const tc_schema *schema = builder->schema = &sample->schema;
-    TC_TRY(tc_time_column_find(sample, options->time_column, &builder->time, err));
     tc_column_use *uses = tc_arena_alloc(&sample->arena, schema->count, sizeof *uses, err);
-    if (!(builder->uses = uses))
+    builder->keys =
+        (tc_column_list){0, tc_arena_alloc(&sample->arena, schema->count, sizeof(uint32_t), err)};
+    if (!(builder->uses = uses) || !builder->keys.items)
         return TC_ERR_MEMORY;
-    uses[builder->time.column] = TC_COLUMN_TIME;
     TC_TRY(mark_named(builder, options->by, true, &sample->arena, err));
+    TC_TRY(choose_time(builder, sample, err));
     TC_TRY(mark_named(builder, options->columns, false, &sample->arena, err));
+    const tc_time_parts *parts = &builder->time.parts;
+    for (tc_time_part part = 0; part < TC_PART_CLOCK; part++)
+        if (parts->has[part] && uses[parts->columns[part]] == TC_COLUMN_LEFT_OUT)
+            uses[parts->columns[part]] = TC_COLUMN_TIME_PART;
 
     bool has_numbers = false;
     for (size_t i = 0; i < schema->count; i++) {
@@ -86,9 +102,61 @@ tc_status tc_query_builder_choose_columns(tc_query_builder *builder, tc_row_samp
     return TC_ERR_DATA;
 }
 
-static void add_name(const char *name, tc_buffer *sql)
+void tc_query_builder_take_series(tc_query_builder *builder)
 {
-    tc_buffer_add_quoted(sql, name, strlen(name), '"');
+    const tc_column_list series = builder->ties.series;
+    for (size_t i = 0; i < series.count; i++) {
+        builder->uses[series.items[i]] = TC_COLUMN_KEY;
+        builder->keys.items[builder->keys.count++] = series.items[i];
+    }
+    builder->ties = (tc_time_ties){0};
+}
+
+static void add_keys(const tc_query_builder *builder, const char *opening, const char *closing,
+                     tc_buffer *sql)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < builder->schema->count; i++) {
+        if (builder->uses[i] == TC_COLUMN_KEY) {
+            tc_buffer_add(sql, count++ ? ", " : opening);
+            tc_column_name_add(builder->schema->fields[i].name, sql);
+        }
+    }
+    tc_buffer_add(sql, count ? closing : "");
+}
+
+/* A window without ORDER BY takes the rows in the order of the files. The inner one marks each row
+ * that follows a midnight, and the outer one counts them. */
+void tc_query_builder_add_input(const tc_query_builder *builder, tc_buffer *sql)
+{
+    const tc_time_column *time = &builder->time;
+    if (!builder->passes_midnight) {
+        tc_column_name_add(builder->input, sql);
+        return;
+    }
+    const tc_spare_name mark = tc_column_name_spare(builder->schema, "midnight");
+    tc_buffer_printf(sql, "(SELECT *, sum(%s) OVER (", mark.text);
+    add_keys(builder, "PARTITION BY ", " ", sql);
+    tc_buffer_printf(sql, "ROWS UNBOUNDED PRECEDING) AS %s FROM (SELECT *, CASE WHEN ",
+                     tc_column_name_spare(builder->schema, "midnights").text);
+    tc_time_notation_add_sql(time->notation, time->field->name, sql);
+    tc_buffer_add(sql, " - lag(");
+    tc_time_notation_add_sql(time->notation, time->field->name, sql);
+    tc_buffer_add(sql, ") IGNORE NULLS OVER (");
+    add_keys(builder, "PARTITION BY ", "", sql);
+    tc_buffer_printf(
+        sql, ") %s ELSE 0 END AS %s FROM ",
+        time->falls ? "> INTERVAL '12 hours' THEN -1" : "< INTERVAL '-12 hours' THEN 1", mark.text);
+    tc_column_name_add(builder->input, sql);
+    tc_buffer_add(sql, "))");
+}
+
+void tc_query_builder_add_time(const tc_query_builder *builder, tc_buffer *sql)
+{
+    tc_time_column_add_value(&builder->time, builder->schema, sql);
+    if (builder->passes_midnight)
+        tc_buffer_printf(sql, " + CAST(%s AS INTEGER) * INTERVAL '1 day'",
+                         tc_column_name_spare(builder->schema, "midnights").text);
 }
 
 /* A float cannot be a TIMECOL. Its multiple is sampled in its place, and it rides along as text,
@@ -98,37 +166,25 @@ static bool is_fractional(const tc_query_builder *builder)
     return tc_type_of(builder->time.type)->family == TC_FAMILY_FLOAT;
 }
 
-typedef struct {
-    char text[32];
-} spare_name;
-
-/* A name that no column has. */
-static spare_name name_ticks(const tc_schema *schema)
+static tc_spare_name name_ticks(const tc_schema *schema)
 {
-    spare_name name = {"ticks"};
-    for (size_t i = 0, attempt = 1; i < schema->count;) {
-        const bool is_taken = strcasecmp(schema->fields[i].name, name.text) == 0;
-        if (is_taken)
-            snprintf(name.text, sizeof name.text, "ticks%zu", ++attempt);
-        i = is_taken ? 0 : i + 1;
-    }
-    return name;
+    return tc_column_name_spare(schema, "ticks");
 }
 
 static void add_restored_time(const tc_query_builder *builder, tc_buffer *sql)
 {
     tc_buffer_add(sql, "coalesce(CAST(");
-    add_name(builder->time.field->name, sql);
+    tc_column_name_add(builder->time.name, sql);
     tc_buffer_printf(sql, " AS DOUBLE), %s / %" PRId64 ".0) AS ", name_ticks(builder->schema).text,
                      builder->time.scale);
-    add_name(builder->time.field->name, sql);
+    tc_column_name_add(builder->time.name, sql);
 }
 
 static void add_plain_time(const tc_query_builder *builder, tc_buffer *sql)
 {
-    tc_time_column_add_value(&builder->time, sql);
+    tc_query_builder_add_time(builder, sql);
     tc_buffer_add(sql, " AS ");
-    add_name(builder->time.field->name, sql);
+    tc_column_name_add(builder->time.name, sql);
 }
 
 static void add_columns(const tc_query_builder *builder,
@@ -136,27 +192,27 @@ static void add_columns(const tc_query_builder *builder,
 {
     const char *separator = "";
     for (size_t i = 0; i < builder->schema->count; i++) {
-        if (builder->uses[i] == TC_COLUMN_LEFT_OUT)
+        if (builder->uses[i] == TC_COLUMN_LEFT_OUT || builder->uses[i] == TC_COLUMN_TIME_PART)
             continue;
         tc_buffer_add(sql, separator);
         if (builder->uses[i] == TC_COLUMN_TIME)
             add_time(builder, sql);
         else
-            add_name(builder->schema->fields[i].name, sql);
+            tc_column_name_add(builder->schema->fields[i].name, sql);
         separator = ", ";
     }
 }
 
 static void add_split_time(const tc_query_builder *builder, tc_buffer *sql)
 {
-    const char *name = builder->time.field->name;
+    const char *name = builder->time.name;
     tc_buffer_add(sql, "CAST(");
-    add_name(name, sql);
+    tc_column_name_add(name, sql);
     tc_buffer_printf(sql, " * %" PRId64 " AS BIGINT) AS %s, CAST(", builder->time.scale,
                      name_ticks(builder->schema).text);
-    add_name(name, sql);
+    tc_column_name_add(name, sql);
     tc_buffer_add(sql, " AS TEXT) AS ");
-    add_name(name, sql);
+    tc_column_name_add(name, sql);
 }
 
 static tc_status add_filter(const tc_query_builder *builder, tc_buffer *sql, tc_error *err)
@@ -168,7 +224,7 @@ static tc_status add_filter(const tc_query_builder *builder, tc_buffer *sql, tc_
     const char *joint = " WHERE ";
     if (builder->skips_timeless) {
         tc_buffer_add(sql, joint);
-        add_name(builder->time.field->name, sql);
+        tc_query_builder_add_time(builder, sql);
         tc_buffer_add(sql, " IS NOT NULL");
         joint = " AND ";
     }
@@ -177,7 +233,7 @@ static tc_status add_filter(const tc_query_builder *builder, tc_buffer *sql, tc_
             continue;
         tc_buffer_add(sql, joint);
         joint = " AND ";
-        tc_time_column_add_value(&builder->time, sql);
+        tc_query_builder_add_time(builder, sql);
         tc_buffer_add(sql, bounds[i].comparison);
         TC_TRY(tc_time_column_bound(&builder->time, bounds[i].flag, bounds[i].text, options->zone,
                                     sql, err));
@@ -188,32 +244,20 @@ static tc_status add_filter(const tc_query_builder *builder, tc_buffer *sql, tc_
 static tc_status add_data(const tc_query_builder *builder, tc_buffer *sql, tc_error *err)
 {
     const tc_options *options = builder->options;
-    const bool lists_columns =
-        options->columns.count || is_fractional(builder) || builder->time.notation;
+    const bool lists_columns = options->columns.count || is_fractional(builder) ||
+                               tc_time_column_is_computed(&builder->time);
     if (!lists_columns && !options->from && !options->to && !builder->skips_timeless) {
-        add_name(TC_INPUT_TABLE, sql);
+        tc_query_builder_add_input(builder, sql);
         return TC_OK;
     }
     tc_buffer_add(sql, "(SELECT ");
     if (lists_columns)
         add_columns(builder, is_fractional(builder) ? add_split_time : add_plain_time, sql);
     tc_buffer_add(sql, lists_columns ? " FROM " : "* FROM ");
-    add_name(TC_INPUT_TABLE, sql);
+    tc_query_builder_add_input(builder, sql);
     TC_TRY(add_filter(builder, sql, err));
     tc_buffer_add(sql, ")");
     return TC_OK;
-}
-
-static void add_keys(const tc_query_builder *builder, tc_buffer *sql)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < builder->schema->count; i++) {
-        if (builder->uses[i] == TC_COLUMN_KEY) {
-            tc_buffer_add(sql, count++ ? ", " : " PARTITION BY (");
-            add_name(builder->schema->fields[i].name, sql);
-        }
-    }
-    tc_buffer_add(sql, count ? ")" : "");
 }
 
 tc_status tc_query_builder_write_sql(const tc_query_builder *builder, tc_buffer *sql, tc_error *err)
@@ -223,13 +267,13 @@ tc_status tc_query_builder_write_sql(const tc_query_builder *builder, tc_buffer 
         add_columns(builder, add_restored_time, sql);
     tc_buffer_printf(sql, " FROM %s(DATA => ", builder->function);
     TC_TRY(add_data(builder, sql, err));
-    add_keys(builder, sql);
+    add_keys(builder, " PARTITION BY (", ")", sql);
 
     tc_buffer_add(sql, ", TIMECOL => DESCRIPTOR(");
     if (is_fractional(builder))
         tc_buffer_add(sql, name_ticks(builder->schema).text);
     else
-        add_name(builder->time.field->name, sql);
+        tc_column_name_add(builder->time.name, sql);
     tc_buffer_printf(sql, "), %s => %" PRId64 ", LAYOUT => 'rows'", builder->argument,
                      builder->amount);
     if (builder->options->gap) {
@@ -243,8 +287,10 @@ tc_status tc_query_builder_write_sql(const tc_query_builder *builder, tc_buffer 
 tc_status tc_query_builder_write_timeless(const tc_query_builder *builder, tc_buffer *sql,
                                           tc_error *err)
 {
-    tc_buffer_add(sql, "SELECT true FROM \"" TC_INPUT_TABLE "\" WHERE ");
-    add_name(builder->time.field->name, sql);
+    tc_buffer_add(sql, "SELECT true FROM ");
+    tc_column_name_add(builder->input, sql);
+    tc_buffer_add(sql, " WHERE ");
+    tc_time_column_add_value(&builder->time, builder->schema, sql);
     tc_buffer_add(sql, " IS NULL");
     return tc_buffer_check(sql, err);
 }

@@ -1,7 +1,6 @@
 #include "coordinator/cli/autodetect/row_sample.h"
 
 #include <ctype.h>
-#include <math.h>
 
 #include "coordinator/cli/console.h"
 #include "data/batch/key_table.h"
@@ -11,6 +10,7 @@
 #include "formats/convert/lenient_time.h"
 
 #define LONGEST_UNIT 8
+#define FEWEST_DATE_DIGITS 4
 
 static tc_status keep_batch(void *self, const tc_batch *batch, tc_error *err)
 {
@@ -39,10 +39,16 @@ static tc_status read_sample(void *self, tc_context *context, const tc_table *ta
     const size_t width = table->schema.count;
     const tc_schema *schema = tc_schema_copy(&table->schema, &sample->arena, err);
     uint32_t *columns = tc_arena_alloc(&sample->arena, width, sizeof *columns, err);
-    if (!schema || !columns)
+    sample->units = tc_arena_alloc(&sample->arena, width, sizeof *sample->units, err);
+    if (!schema || !columns || !sample->units)
         return TC_ERR_MEMORY;
-    for (uint32_t i = 0; i < width; i++)
+    for (uint32_t i = 0; i < width; i++) {
+        const char *unit = table->methods->unit_of ? table->methods->unit_of(table, i) : NULL;
+        if (unit && !(sample->units[i] = tc_arena_string(&sample->arena, unit, strlen(unit), err)))
+            return TC_ERR_MEMORY;
         columns[i] = i;
+    }
+    sample->table_bytes = table->bytes;
     sample->schema = *schema;
     TC_TRY(tc_builder_init(&sample->rows, context->memory, &sample->schema, err));
     probe job = {context, table, {columns, width, &sample->schema, {0, 1}, .is_probe = true}};
@@ -97,6 +103,14 @@ static bool is_clock(tc_cell cell)
     return tc_lenient_clock_parse(cell, &time);
 }
 
+static bool has_digits(tc_cell cell)
+{
+    size_t digits = 0;
+    for (size_t i = 0; i < cell.length; i++)
+        digits += isdigit((unsigned char)cell.text[i]) != 0;
+    return digits >= FEWEST_DATE_DIGITS;
+}
+
 /* Letters in front make a name, such as A12. */
 static bool is_amount(tc_cell cell)
 {
@@ -120,6 +134,11 @@ bool tc_row_sample_holds_clocks(const tc_row_sample *sample, uint32_t column)
     return is_mostly(sample, column, is_clock);
 }
 
+bool tc_row_sample_holds_digits(const tc_row_sample *sample, uint32_t column)
+{
+    return is_mostly(sample, column, has_digits);
+}
+
 bool tc_row_sample_holds_amounts(const tc_row_sample *sample, uint32_t column)
 {
     return is_mostly(sample, column, is_amount);
@@ -130,7 +149,7 @@ void tc_row_sample_hint_shape(const tc_row_sample *sample, tc_error *err)
     const tc_schema *schema = &sample->schema;
     if (schema->count == 1 && schema->fields[0].type.id == TC_TYPE_STRING)
         tc_error_hint(err, "if a character other than comma, semicolon, tab or bar lies between "
-                           "the cells, name it, as in --separator ' '");
+                           "the cells, name it, as in --separator ':' or --separator blanks");
     for (uint32_t i = 0; i < schema->count && sample->rows.batch.rows == 1; i++)
         if (is_mostly(sample, i, is_list))
             tc_error_hint(err,
@@ -139,92 +158,38 @@ void tc_row_sample_hint_shape(const tc_row_sample *sample, tc_error *err)
                           schema->fields[i].name);
 }
 
-/* Of one column, or of two together. */
-static tc_status count_distinct(const tc_row_sample *sample, const uint32_t *columns, size_t count,
-                                size_t *out, tc_error *err)
+bool tc_column_list_has(tc_column_list list, uint32_t column)
 {
-    tc_field fields[2];
-    tc_vector vectors[2];
-    for (size_t i = 0; i < count; i++) {
-        fields[i] = sample->schema.fields[columns[i]];
-        vectors[i] = sample->rows.batch.columns[columns[i]];
-    }
-    const tc_schema schema = {count, fields};
-    const tc_batch keys = {sample->rows.batch.rows, count, vectors};
+    for (size_t i = 0; i < list.count; i++)
+        if (list.items[i] == column)
+            return true;
+    return false;
+}
+
+static tc_status number_keys(const tc_row_sample *sample, tc_column_list columns, tc_arena *scratch,
+                             tc_key_table **table, tc_error *err)
+{
+    tc_schema schema;
+    TC_TRY(tc_schema_pick(&sample->schema, columns.items, columns.count, scratch, &schema, err));
+    const tc_batch keys = {sample->rows.batch.rows, columns.count,
+                           tc_arena_alloc(scratch, columns.count, sizeof(tc_vector), err)};
+    uint32_t *ids = tc_arena_alloc(scratch, keys.rows, sizeof *ids, err);
+    if (!keys.columns || !ids)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < columns.count; i++)
+        keys.columns[i] = sample->rows.batch.columns[columns.items[i]];
+    TC_TRY(tc_key_table_create(scratch->memory, &schema, table, err));
+    return tc_key_table_add(*table, &keys, ids, err);
+}
+
+tc_status tc_row_sample_count_distinct(const tc_row_sample *sample, tc_column_list columns,
+                                       size_t *out, tc_error *err)
+{
+    tc_arena scratch = {.memory = sample->arena.memory};
     tc_key_table *table = NULL;
-    uint32_t *ids = tc_alloc(sample->arena.memory, keys.rows, sizeof *ids, err);
-    tc_status status =
-        ids ? tc_key_table_create(sample->arena.memory, &schema, &table, err) : TC_ERR_MEMORY;
-    if (status == TC_OK)
-        status = tc_key_table_add(table, &keys, ids, err);
+    const tc_status status = number_keys(sample, columns, &scratch, &table, err);
     *out = status == TC_OK ? tc_key_table_keys(table)->rows : 0;
     tc_key_table_destroy(table);
-    tc_free(ids);
+    tc_arena_release(&scratch);
     return status;
-}
-
-static long double span_of(const tc_vector *times, size_t first, size_t end)
-{
-    long double low = INFINITY, high = -INFINITY;
-    for (size_t row = first; row < end; row++) {
-        if (!tc_vector_is_null(times, row)) {
-            low = fminl(low, tc_number_at(times, row));
-            high = fmaxl(high, tc_number_at(times, row));
-        }
-    }
-    return fmaxl(high - low, 0);
-}
-
-/* Where series follow one another, scattered rows seldom share a time. But then each value has
- * one run of rows, and the runs cover the same period. */
-static bool runs_overlap(const tc_batch *rows, uint32_t time, uint32_t column, size_t values)
-{
-    const tc_vector *times = &rows->columns[time], *labels = &rows->columns[column];
-    long double covered = 0;
-    size_t runs = 0;
-    for (size_t first = 0, end = 1; end <= rows->rows; end++) {
-        if (end == rows->rows || tc_vector_compare(labels, first, labels, end) != 0) {
-            covered += span_of(times, first, end);
-            runs++;
-            first = end;
-        }
-    }
-    return runs == values && covered > 1.5L * span_of(times, 0, rows->rows);
-}
-
-static tc_status tells_apart(const tc_row_sample *sample, uint32_t time, size_t times,
-                             uint32_t column, bool *out, tc_error *err)
-{
-    const size_t rows = sample->rows.batch.rows, repeats = rows - times;
-    size_t values, pairs;
-    TC_TRY(count_distinct(sample, &column, 1, &values, err));
-    TC_TRY(count_distinct(sample, (uint32_t[]){time, column}, 2, &pairs, err));
-    /* Readings differ at one time too, but there are far more of them than of series. */
-    const bool is_text = sample->schema.fields[column].type.id == TC_TYPE_STRING;
-    const bool is_label = values <= (is_text ? rows / 2 : rows / times + 1);
-    const bool explains_repeats = repeats >= (rows + 9) / 10 && rows - pairs <= repeats / 10;
-    *out =
-        (is_label && explains_repeats) || runs_overlap(&sample->rows.batch, time, column, values);
-    return TC_OK;
-}
-
-tc_status tc_row_sample_find_series(const tc_row_sample *sample, uint32_t time, const char **out,
-                                    tc_error *err)
-{
-    static const tc_family preferred[] = {TC_FAMILY_STRING, TC_FAMILY_INTEGER};
-    *out = NULL;
-    if (sample->rows.batch.rows == 0)
-        return TC_OK;
-    size_t times;
-    TC_TRY(count_distinct(sample, &time, 1, &times, err));
-    for (size_t round = 0; round < TC_COUNT(preferred); round++) {
-        for (uint32_t i = 0; i < sample->schema.count && !*out; i++) {
-            const tc_field *field = &sample->schema.fields[i];
-            bool is_found = false;
-            if (i != time && tc_type_of(field->type)->family == preferred[round])
-                TC_TRY(tells_apart(sample, time, times, i, &is_found, err));
-            *out = is_found ? field->name : NULL;
-        }
-    }
-    return TC_OK;
 }

@@ -6,8 +6,17 @@
 typedef struct {
     tc_arena arena;
     tc_schema schema;
+    const char **units; /* for each column, or NULL where the file gives none */
+    uint64_t table_bytes;
     tc_builder rows;
 } tc_row_sample;
+
+typedef struct {
+    size_t count;
+    uint32_t *items;
+} tc_column_list;
+
+bool tc_column_list_has(tc_column_list list, uint32_t column);
 
 /* Probes the files that `name` stands for. *sample is zeroed or an earlier sample, which is
  * replaced. Release it whether or not this succeeds. */
@@ -22,12 +31,14 @@ void tc_row_sample_list_columns(const tc_row_sample *sample, tc_error *err);
 /* Replaces an error's hint if the file seems not to have been split into its rows and cells. */
 void tc_row_sample_hint_shape(const tc_row_sample *sample, tc_error *err);
 
-/* Whether a column is text whose cells are mostly times of day, or mostly like $4.40 and 12 kg. */
+/* Whether a column is text whose cells are mostly times of day, mostly have digits enough for a
+ * date, or are mostly like $4.40 and 12 kg. */
+bool tc_row_sample_holds_digits(const tc_row_sample *sample, uint32_t column);
 bool tc_row_sample_holds_clocks(const tc_row_sample *sample, uint32_t column);
 bool tc_row_sample_holds_amounts(const tc_row_sample *sample, uint32_t column);
 #define TC_AMOUNTS_ARE_TEXT "is text, since its numbers have units or signs; save it without them"
 
-/* Looks for a column that tells several series apart, because times repeat across its values.
- * *out is its name, or NULL. */
-TC_MUST_CHECK tc_status tc_row_sample_find_series(const tc_row_sample *sample, uint32_t time,
-                                                  const char **out, tc_error *err);
+/* Of at least one column, taken together. */
+TC_MUST_CHECK tc_status tc_row_sample_count_distinct(const tc_row_sample *sample,
+                                                     tc_column_list columns, size_t *out,
+                                                     tc_error *err);

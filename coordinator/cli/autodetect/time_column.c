@@ -1,9 +1,9 @@
 #include "coordinator/cli/autodetect/time_column.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 
+#include "coordinator/cli/autodetect/column_name.h"
 #include "data/numeric/number.h"
 #include "data/rows.h"
 #include "data/time/calendar.h"
@@ -13,103 +13,53 @@
 #define EARLIEST_EPOCH 3e17L
 #define LATEST_EPOCH 4.2e18L
 
-static const struct {
-    const char *name, *spellings;
-    int64_t nanos;
-} units[] = {
-    {"seconds", " s sec secs second seconds ", TC_NANOS_PER_SECOND},
-    {"milliseconds", " ms msec milli millis milliseconds ", 1000000},
-    {"microseconds", " us µs μs usec micros microseconds ", 1000},
-    {"nanoseconds", " ns nsec nanos nanoseconds ", 1},
-    {"minutes", " min mins minutes ", 60 * TC_NANOS_PER_SECOND},
-    {"hours", " h hr hrs hours ", 3600 * TC_NANOS_PER_SECOND},
-};
-#define EPOCH_UNITS 4 /* the first ones */
-
-static const char time_words[] = " t ts time timestamp stamp datetime date epoch unix unixtime utc "
-                                 "elapsed uptime zeit temps tiempo tempo 时间 時間 время ";
-static const char date_words[] = " date datetime timestamp datum fecha 日期 日付 дата ";
-
-typedef struct {
-    bool mentions_time; /* as "event_time" does */
-    bool is_only_time;  /* as "Time (ms)" is */
-    bool mentions_date;
-    int64_t unit;
-} name_reading;
-
-static void read_word(const char *word, name_reading *reading)
+bool tc_time_column_is_clock(const tc_time_column *time)
 {
-    const bool is_date = strstr(date_words, word);
-    bool is_known = is_date || strstr(time_words, word);
-    reading->mentions_date |= is_date;
-    for (size_t i = 0; i < TC_COUNT(units); i++) {
-        if (strstr(units[i].spellings, word)) {
-            reading->unit = units[i].nanos;
-            is_known = true;
-        }
-    }
-    reading->mentions_time |= is_known;
-    reading->is_only_time &= is_known;
+    return time->notation && time->notation->is_clock;
 }
 
-static bool is_letter(char byte)
+long double tc_time_column_position(const tc_time_column *time, const tc_batch *rows, size_t row)
 {
-    return (byte & 0x80) || isalpha((unsigned char)byte);
+    if (time->parts.has[TC_PART_YEAR])
+        return tc_time_parts_position(&time->parts, rows, row);
+    const long double own = tc_time_notation_position(&rows->columns[time->column], row);
+    return tc_time_parts_have_clock(&time->parts)
+               ? own * TC_SECONDS_PER_DAY + tc_time_parts_position(&time->parts, rows, row)
+               : own;
 }
 
-/* Words end at what is not a letter, and where camelCase has a hump. */
-static name_reading read_name(const char *name)
+bool tc_step_passes_midnight(long double seconds)
 {
-    name_reading reading = {.is_only_time = true};
-    char word[32] = " ";
-    size_t length = 1;
-    for (const char *c = name; *c; c++) {
-        if (!is_letter(*c))
-            continue;
-        if (length + 2 < sizeof word)
-            word[length++] = (char)(*c & 0x80 ? *c : tolower(*c));
-        if (!is_letter(c[1]) || (islower((unsigned char)*c) && isupper((unsigned char)c[1]))) {
-            memcpy(word + length, " ", 2);
-            read_word(word, &reading);
-            length = 1;
-        }
-    }
-    reading.is_only_time &= reading.mentions_time;
-    return reading;
+    return 2 * seconds < -TC_SECONDS_PER_DAY && seconds >= -TC_SECONDS_PER_DAY;
 }
 
-typedef struct {
-    long double low, high;
-    size_t count, rises, falls;
-} profile;
-
-static profile profile_of(const tc_vector *column, size_t rows)
+tc_time_course tc_time_column_course(const tc_time_column *time, const tc_batch *rows)
 {
-    profile found = {INFINITY, -INFINITY, 0, 0, 0};
+    tc_time_course found = {.low = INFINITY, .high = -INFINITY};
     long double previous = NAN;
-    for (size_t row = 0; row < rows; row++) {
-        if (tc_vector_is_null(column, row))
+    for (size_t row = 0; row < rows->rows; row++) {
+        const long double value = tc_time_column_position(time, rows, row);
+        if (isnan(value))
             continue;
-        const long double value = tc_number_at(column, row);
+        long double step = value - previous;
+        if (tc_time_column_is_clock(time) && tc_step_passes_midnight(-fabsl(step))) {
+            step = -step;
+            found.midnights++;
+        }
         found.low = fminl(found.low, value);
         found.high = fmaxl(found.high, value);
         found.count++;
-        found.rises += value > previous;
-        found.falls += value < previous;
+        found.rises += step > 0;
+        found.falls += step < 0;
+        found.unit_steps += fabsl(step) == 1;
         previous = value;
     }
     return found;
 }
 
-/* It may start again now and then, for another series. */
-static bool runs_one_way(profile values)
-{
-    return TC_MAX(values.rises, values.falls) > 10 * TC_MIN(values.rises, values.falls);
-}
-
 /* The finest power of ten that leaves far larger values than those seen room in 64 bits, and
  * that does not reach into a double's rounding. */
-static int64_t scale_for(profile values, bool is_epoch)
+static int64_t scale_for(tc_time_course values, bool is_epoch)
 {
     const long double largest = fmaxl(fabsl(values.low), fabsl(values.high));
     int64_t scale = INT64_C(1000000000000000);
@@ -118,28 +68,28 @@ static int64_t scale_for(profile values, bool is_epoch)
     return scale;
 }
 
-static tc_time_column interpret(const tc_row_sample *sample, uint32_t column)
+tc_time_column tc_time_column_interpret(const tc_row_sample *sample, uint32_t column)
 {
     const tc_field *field = &sample->schema.fields[column];
     const tc_vector *cells = &sample->rows.batch.columns[column];
     const size_t rows = sample->rows.batch.rows;
-    const name_reading name = read_name(field->name);
-    tc_time_column time = {column, field, .type = field->type, .has_no_rows = rows == 0,
-                           .scale = 1};
+    const tc_name_reading name = tc_column_name_read(field->name, sample->units[column]);
+    tc_time_column time = {
+        column, field, field->name, .type = field->type, .has_no_rows = rows == 0, .scale = 1};
     if (!name.unit || !tc_type_is_number(field->type))
         time.notation = tc_time_notation_find(cells, rows, name.mentions_date);
     if (time.notation)
         time.type = (tc_type){.id = time.notation->gives};
     if (!tc_type_is_number(time.type))
         return time;
-    const profile values = profile_of(cells, rows);
+    const tc_time_course values = tc_time_column_course(&time, &sample->rows.batch);
+    const bool may_be_epoch = values.count > 0 && (name.mentions_time || !name.mentions_id);
     time.unit = name.unit;
     time.might_count_days = !name.unit && tc_time_notation_find(cells, rows, true);
-    for (size_t i = 0; i < EPOCH_UNITS && values.count; i++) {
-        if ((!time.unit || time.unit == units[i].nanos) &&
-            values.low * units[i].nanos >= EARLIEST_EPOCH &&
-            values.high * units[i].nanos <= LATEST_EPOCH) {
-            time.unit = units[i].nanos;
+    for (int64_t unit = TC_NANOS_PER_SECOND; unit > 0 && may_be_epoch; unit /= 1000) {
+        if ((!time.unit || time.unit == unit) && values.low * unit >= EARLIEST_EPOCH &&
+            values.high * unit <= LATEST_EPOCH) {
+            time.unit = unit;
             time.is_epoch = true;
         }
     }
@@ -150,101 +100,30 @@ static tc_time_column interpret(const tc_row_sample *sample, uint32_t column)
     return time;
 }
 
-/* From the weakest evidence to the strongest. */
-typedef enum {
-    NO_EVIDENCE,
-    FIRST_AND_STEADY,
-    NAME_HINTS_AND_STEADY,
-    NAMED_BUT_TEXT, /* refused, rather than passed over for a weaker guess */
-    EPOCH_AND_STEADY,
-    NAMED,
-    NAMED_EPOCH,
-    TIMES_WITH_NULLS,
-    DATES,
-    TIMESTAMPS,
-} evidence;
-
-static evidence evidence_for(const tc_row_sample *sample, uint32_t column)
+tc_status tc_time_column_list_sources(const tc_time_column *time, tc_column_list keys, size_t room,
+                                      tc_arena *arena, tc_column_list *out, tc_error *err)
 {
-    const tc_field *field = &sample->schema.fields[column];
-    const name_reading name = read_name(field->name);
-    const bool is_time = tc_type_of(field->type)->family == TC_FAMILY_TIME;
-    const tc_time_column time = interpret(sample, column);
-    if (time.notation && !tc_type_is_number(field->type))
-        return name.is_only_time ? NAMED : EPOCH_AND_STEADY;
-    if (!is_time && !tc_type_is_number(field->type))
-        return name.is_only_time && !name.unit ? NAMED_BUT_TEXT : NO_EVIDENCE;
-
-    const size_t rows = sample->rows.batch.rows;
-    const profile values = profile_of(&sample->rows.batch.columns[column], rows);
-    if (is_time && values.count < rows)
-        return TIMES_WITH_NULLS;
-    if (is_time)
-        return field->type.id == TC_TYPE_DATE ? DATES : TIMESTAMPS;
-    const bool is_epoch = time.is_epoch || time.notation, is_steady = runs_one_way(values);
-    if (is_epoch && name.mentions_time)
-        return NAMED_EPOCH;
-    if (name.is_only_time && (is_steady || column == 0 || strlen(field->name) > 3))
-        return NAMED;
-    if (!is_steady)
-        return NO_EVIDENCE;
-    if (is_epoch)
-        return EPOCH_AND_STEADY;
-    return name.mentions_time ? NAME_HINTS_AND_STEADY : (column ? NO_EVIDENCE : FIRST_AND_STEADY);
-}
-
-static tc_status guess(const tc_row_sample *sample, uint32_t *column, tc_error *err)
-{
-    evidence best = NO_EVIDENCE;
-    for (uint32_t i = 0; i < sample->schema.count; i++) {
-        const evidence found = evidence_for(sample, i);
-        if (found > best) {
-            best = found;
-            *column = i;
-        }
+    *out = (tc_column_list){
+        0, tc_arena_alloc(arena, 1 + TC_PARTS + keys.count + room, sizeof(uint32_t), err)};
+    if (!out->items)
+        return TC_ERR_MEMORY;
+    if (!tc_column_list_has(keys, time->column))
+        out->items[out->count++] = time->column;
+    for (tc_time_part part = 0; part < TC_PARTS; part++) {
+        const uint32_t column = time->parts.columns[part];
+        if (time->parts.has[part] && !tc_column_list_has(*out, column) &&
+            !tc_column_list_has(keys, column))
+            out->items[out->count++] = column;
     }
-    if (best != NO_EVIDENCE)
-        return TC_OK;
-    tc_error_set(err, TC_ERR_DATA, "no column looks like a time");
-    tc_row_sample_list_columns(sample, err);
-    tc_error_hint(err, "name one that holds dates, timestamps or numbers with --time");
-    tc_row_sample_hint_shape(sample, err);
-    return TC_ERR_DATA;
-}
-
-static tc_status refuse_type(const tc_row_sample *sample, uint32_t column, tc_error *err)
-{
-    const tc_field *field = &sample->schema.fields[column];
-    const tc_vector *values = &sample->rows.batch.columns[column];
-    size_t row = 0;
-    while (row < sample->rows.batch.rows && tc_vector_is_null(values, row))
-        row++;
-    if (row == sample->rows.batch.rows)
-        return tc_fail(err, TC_ERR_DATA, "the time column \"%s\" is empty", field->name);
-    const tc_value example = tc_value_at(values, row);
-    tc_buffer text = {.memory = sample->arena.memory};
-    tc_value_print(&example, NULL, &text);
-    tc_error_set(err, TC_ERR_DATA, "the time column \"%s\" holds %s values such as '%.60s'",
-                 field->name, tc_type_name(field->type), text.data ? text.data : "");
-    tc_error_hint(err, "it must hold dates, timestamps or numbers; --time chooses another column");
-    if (tc_row_sample_holds_clocks(sample, column))
-        tc_error_hint(err, "times of day need a column of dates, unless they are on the 24-hour "
-                           "clock and in order within one day; --time chooses another column");
-    tc_row_sample_hint_shape(sample, err);
-    tc_buffer_release(&text);
-    return TC_ERR_DATA;
-}
-
-tc_status tc_time_column_find(const tc_row_sample *sample, const char *name, tc_time_column *out,
-                              tc_error *err)
-{
-    uint32_t column = 0;
-    TC_TRY(name ? tc_schema_find(&sample->schema, name, &column, err)
-                : guess(sample, &column, err));
-    *out = interpret(sample, column);
-    if (!tc_type_is_number(out->type) && tc_type_of(out->type)->family != TC_FAMILY_TIME)
-        return refuse_type(sample, column, err);
+    for (size_t i = 0; i < keys.count; i++)
+        out->items[out->count++] = keys.items[i];
     return TC_OK;
+}
+
+bool tc_time_column_is_computed(const tc_time_column *time)
+{
+    return time->notation || time->parts.has[TC_PART_YEAR] ||
+           tc_time_parts_have_clock(&time->parts);
 }
 
 void tc_time_column_describe(const tc_time_column *time, tc_buffer *out)
@@ -253,18 +132,22 @@ void tc_time_column_describe(const tc_time_column *time, tc_buffer *out)
         tc_type_is_number(time->type) ? "plain numbers" : tc_type_name(time->type);
     if (time->notation)
         meaning = time->notation->description;
-    for (size_t i = 0; i < TC_COUNT(units); i++)
-        meaning = units[i].nanos == time->unit ? units[i].name : meaning;
+    if (time->unit)
+        meaning = tc_time_unit_name(time->unit);
     tc_buffer_printf(out, "%s%s", meaning, time->is_epoch ? " since 1970" : "");
 }
 
-void tc_time_column_add_value(const tc_time_column *time, tc_buffer *out)
+void tc_time_column_add_value(const tc_time_column *time, const tc_schema *schema, tc_buffer *out)
 {
-    const char *name = time->field->name;
-    if (time->notation)
-        tc_time_notation_add_sql(time->notation, name, out);
-    else
-        tc_buffer_add_quoted(out, name, strlen(name), '"');
+    if (time->parts.has[TC_PART_YEAR]) {
+        tc_time_parts_add_date(&time->parts, schema, out);
+    } else if (time->notation) {
+        tc_buffer_add(out, time->notation->is_clock ? "TIMESTAMP '1970-01-01' + " : "");
+        tc_time_notation_add_sql(time->notation, time->field->name, out);
+    } else {
+        tc_column_name_add(time->field->name, out);
+    }
+    tc_time_parts_add_clock(&time->parts, schema, out);
 }
 
 static void add_double(double value, tc_buffer *out)
@@ -320,7 +203,7 @@ tc_status tc_time_column_bound(const tc_time_column *time, const char *flag, con
         return TC_OK;
     if (is_number && !time->is_epoch && !time->has_no_rows)
         return tc_fail(err, TC_ERR_USAGE, "%s takes a number, as \"%s\" holds, not '%s'", flag,
-                       time->field->name, text);
+                       time->name, text);
     tc_moment moment;
     const bool is_time = tc_moment_parse(text, strlen(text), &moment);
     if (is_time && time->has_no_rows) {
@@ -361,7 +244,7 @@ tc_status tc_time_column_gap(const tc_time_column *time, const char *text, tc_bu
                        "--gap takes a positive duration such as 30s, 10m or 2d, not '%s'", text);
     if (is_number && !time->unit)
         return tc_fail(err, TC_ERR_USAGE, "--gap takes a number, as \"%s\" holds, not '%s'",
-                       time->field->name, text);
+                       time->name, text);
     if (is_number)
         return add_gap_count((long double)tc_interval_nanos(&interval) * time->scale / time->unit,
                              text, out, err);

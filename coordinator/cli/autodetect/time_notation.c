@@ -5,10 +5,13 @@
 #include "data/rows.h"
 #include "data/time/calendar.h"
 #include "data/time/interval.h"
+#include "formats/convert/lenient_time.h"
 
 /* 1970 to 2050, in days since the end of 1899. Modified Julian dates of this age lie above. */
 #define FIRST_DAY_NUMBER 25569
 #define LAST_DAY_NUMBER 55000
+
+#define CLOCKS_ARE "times of day, put on 1970-01-01"
 
 enum {
     DAYS,
@@ -18,21 +21,31 @@ enum {
     WHOLE_DAY_NUMBERS,
     DAY_NUMBERS,
     MONTHS,
+    /* Each of these also reads the times of day of the one before. */
     CLOCKS,
+    LENIENT_CLOCKS,
+    DOTTED_CLOCKS,
     NONE
 };
 
 static const tc_time_notation notations[] = {
-    [DAYS] = {"dates written as YYYYMMDD", "date_from_digits(#)", TC_TYPE_DATE},
-    [HOURS] = {"times written as YYYYMMDDhh", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP},
-    [MINUTES] = {"times written as YYYYMMDDhhmm", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP},
-    [SECONDS] = {"times written as YYYYMMDDhhmmss", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP},
-    [WHOLE_DAY_NUMBERS] = {"a spreadsheet's day numbers", "date_from_spreadsheet(#)", TC_TYPE_DATE},
+    [DAYS] = {"dates written as YYYYMMDD", "date_from_digits(#)", TC_TYPE_DATE, false},
+    [HOURS] = {"times written as YYYYMMDDhh", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP, false},
+    [MINUTES] = {"times written as YYYYMMDDhhmm", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP,
+                 false},
+    [SECONDS] = {"times written as YYYYMMDDhhmmss", "timestamp_from_digits(#)", TC_TYPE_TIMESTAMP,
+                 false},
+    [WHOLE_DAY_NUMBERS] = {"a spreadsheet's day numbers", "date_from_spreadsheet(#)", TC_TYPE_DATE,
+                           false},
     [DAY_NUMBERS] = {"a spreadsheet's day numbers", "timestamp_from_spreadsheet(#)",
-                     TC_TYPE_TIMESTAMP},
-    [MONTHS] = {"months, each as its first day", "CAST(# || '-01' AS DATE)", TC_TYPE_DATE},
-    [CLOCKS] = {"times of day, put on 1970-01-01", "(TIMESTAMP '1970-01-01' + CAST(# AS INTERVAL))",
-                TC_TYPE_TIMESTAMP},
+                     TC_TYPE_TIMESTAMP, false},
+    [MONTHS] = {"months, each as its first day", "CAST(# || '-01' AS DATE)", TC_TYPE_DATE, false},
+    [CLOCKS] = {CLOCKS_ARE, "CAST(# AS INTERVAL)", TC_TYPE_TIMESTAMP, true},
+    [LENIENT_CLOCKS] = {CLOCKS_ARE, "CAST(CAST(# AS TIME) AS INTERVAL)", TC_TYPE_TIMESTAMP, true},
+    [DOTTED_CLOCKS] =
+        {CLOCKS_ARE,
+         "CAST(CAST(regexp_replace(#, '^(\\d+)\\.(\\d+)\\.', '\\1:\\2:') AS TIME) AS INTERVAL)",
+         TC_TYPE_TIMESTAMP, true},
 };
 
 static bool is_date(int64_t digits)
@@ -65,22 +78,44 @@ static bool begins_as(const char *text, size_t length, const char *shape)
     return true;
 }
 
-/* Sets *nanos for a time of day. 12:30.5 is none: it has minutes and seconds. */
-static int notation_of_text(const tc_string *string, long double *nanos)
+/* Hours may go beyond 24 in the plainest form, for the time since a start. 12:30.5 is no time of
+ * day: it has minutes and seconds. */
+static int notation_of_text(const tc_string *string, long double *position)
 {
     const char *text = tc_string_bytes(string);
     const size_t length = tc_string_length(string);
     if (length == 7 && begins_as(text, length, "9999-99")) {
+        tc_scanner in = tc_scanner_of(text, length);
         const int month = (text[5] - '0') * 10 + (text[6] - '0');
+        *position = tc_scanner_take_number(&in, 4).value * 12 + month;
         return month >= 1 && month <= 12 ? MONTHS : NONE;
     }
     const size_t tens = begins_as(text, length, "99");
+    const bool is_plain =
+        begins_as(text + tens, length - tens, length - tens == 4 ? "9:99" : "9:99:99") &&
+        begins_as(text + length - 1, 1, "9");
+    tc_lenient_time time;
+    if (tc_lenient_clock_parse((tc_cell){text, length, false}, &time) && !time.clock.has_offset) {
+        *position = time.clock.seconds + time.clock.nanos / 1e9L;
+        if (text[tens + 1] == '.')
+            return DOTTED_CLOCKS;
+        return is_plain && (length <= tens + 7 || text[tens + 7] == '.') ? CLOCKS : LENIENT_CLOCKS;
+    }
     tc_interval interval;
-    if (!begins_as(text + tens, length - tens, length - tens == 4 ? "9:99" : "9:99:99") ||
-        !begins_as(text + length - 1, 1, "9") || !tc_interval_parse(text, length, &interval))
+    if (!is_plain || !tc_interval_parse(text, length, &interval))
         return NONE;
-    *nanos = (long double)tc_interval_nanos(&interval);
+    *position = (long double)tc_interval_nanos(&interval) / TC_NANOS_PER_SECOND;
     return CLOCKS;
+}
+
+long double tc_time_notation_position(const tc_vector *values, size_t row)
+{
+    long double position;
+    if (tc_vector_is_null(values, row))
+        return NAN;
+    if (values->type.id != TC_TYPE_STRING)
+        return tc_number_at(values, row);
+    return notation_of_text(tc_vector_at(values, row), &position) == NONE ? NAN : position;
 }
 
 const tc_time_notation *tc_time_notation_find(const tc_vector *values, size_t rows,
@@ -90,26 +125,20 @@ const tc_time_notation *tc_time_notation_find(const tc_vector *values, size_t ro
     if (family != TC_FAMILY_STRING && !tc_type_is_number(values->type))
         return NULL;
     int common = NONE;
-    size_t rises = 0, falls = 0;
-    long double previous = NAN;
     for (size_t row = 0; row < rows; row++) {
         if (tc_vector_is_null(values, row))
             continue;
-        long double clock = NAN;
+        long double position;
         const int found = family == TC_FAMILY_STRING
-                              ? notation_of_text(tc_vector_at(values, row), &clock)
+                              ? notation_of_text(tc_vector_at(values, row), &position)
                               : notation_of_number(tc_number_at(values, row),
                                                    family == TC_FAMILY_INTEGER, may_count_days);
-        if (found == NONE || (common != NONE && found != common))
+        const bool are_clocks = found >= CLOCKS && common >= CLOCKS;
+        if (found == NONE || (common != NONE && found != common && !are_clocks))
             return NULL;
-        common = found;
-        rises += clock > previous;
-        falls += clock < previous;
-        previous = clock;
+        common = common == NONE ? found : TC_MAX(common, found);
     }
-    /* Times of day that start again belong to several days, which nothing tells apart. */
-    const bool is_one_day = falls == 0 || (rises == 0 && falls > 1);
-    return common != NONE && is_one_day ? &notations[common] : NULL;
+    return common != NONE ? &notations[common] : NULL;
 }
 
 void tc_time_notation_add_sql(const tc_time_notation *notation, const char *column, tc_buffer *sql)

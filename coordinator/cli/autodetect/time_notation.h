@@ -8,6 +8,7 @@ typedef struct {
     const char *description;
     const char *sql; /* with # for the column */
     tc_type_id gives;
+    bool is_clock; /* then the SQL gives the INTERVAL since midnight, which needs a date */
 } tc_time_notation;
 
 /* The one that fits all the values, or NULL. A spreadsheet's day numbers look like any others, so
@@ -15,3 +16,6 @@ typedef struct {
 const tc_time_notation *tc_time_notation_find(const tc_vector *values, size_t rows,
                                               bool may_count_days);
 void tc_time_notation_add_sql(const tc_time_notation *notation, const char *column, tc_buffer *sql);
+/* A number or a time as it is; for text in any notation, a number that rises with it, which is in
+ * seconds for a time of day. Else NaN. */
+long double tc_time_notation_position(const tc_vector *values, size_t row);

@@ -24,9 +24,11 @@ static tc_status check_options(const tc_options *options, tc_error *err)
     return TC_OK;
 }
 
-static tc_status serve(const tc_options *options, const tc_http_settings *listening, tc_error *err)
+static tc_status serve(const tc_options *options, const tc_http_settings *listening,
+                       const tc_column_unit *units, tc_error *err)
 {
-    const tc_server_settings settings = tc_serving_settings(options);
+    tc_server_settings settings = tc_serving_settings(options);
+    settings.units = units;
     tc_server *server;
     tc_http *http;
     tc_serving_prepare();
@@ -54,13 +56,16 @@ static tc_status serve_temporary(tc_options options, const tc_http_settings *lis
     tc_context context = {.fs = &fs, .threads = 1, .cancelled = tc_signals_watch()};
     tc_database *database = NULL;
     TC_TRY(tc_memory_create(NULL, options.memory_limit, &context.memory, err));
+    tc_arena arena = {.memory = context.memory};
+    const tc_column_unit *units = NULL;
     tc_status status = tc_database_open(&context, NULL, &database, err);
     if (status == TC_OK)
         status = tc_database_folder(database, &options.database, err);
     if (status == TC_OK && options.operands.count)
-        status = tc_explore_load(&options, err);
+        status = tc_explore_load(&options, &arena, &units, err);
     if (status == TC_OK)
-        status = serve(&options, listening, err);
+        status = serve(&options, listening, units, err);
+    tc_arena_release(&arena);
     tc_database_close(database);
     tc_memory_destroy(context.memory);
     return status;
@@ -73,7 +78,7 @@ static tc_status run(const tc_options *options, tc_error *err)
                                         .token_file = options->token_file};
     TC_TRY(check_options(options, err));
     TC_TRY(tc_http_check(&listening, err));
-    return options->database ? serve(options, &listening, err)
+    return options->database ? serve(options, &listening, NULL, err)
                              : serve_temporary(*options, &listening, err);
 }
 

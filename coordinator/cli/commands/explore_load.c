@@ -7,6 +7,8 @@
 #include "base/text/names.h"
 #include "base/text/utf8.h"
 #include "coordinator/cli/autodetect/announcement.h"
+#include "coordinator/cli/autodetect/column_name.h"
+#include "coordinator/cli/autodetect/time_order.h"
 #include "coordinator/cli/console.h"
 #include "coordinator/cli/runner.h"
 #include "data/time/calendar.h"
@@ -29,6 +31,8 @@ typedef struct {
     group *groups;
     size_t group_count;
     tc_buffer sql, news;
+    tc_arena *unit_arena;
+    const tc_column_unit *units;
 } loading;
 
 static bool is_pipe(const char *path)
@@ -69,11 +73,6 @@ static void keep_common_start(char *name, const char *other)
     while (length > 0 && strchr("0123456789-_ ", name[length - 1]))
         length--;
     cut_name(name, length);
-}
-
-static void add_name(const char *name, tc_buffer *sql)
-{
-    tc_buffer_add_quoted(sql, name, strlen(name), '"');
 }
 
 static tc_status add_operand(loading *self, const char *path, size_t number, tc_error *err)
@@ -123,21 +122,18 @@ static tc_status choose_columns(loading *self, group *files, tc_query_builder *b
                                 tc_error *err)
 {
     const tc_options *options = self->options;
-    const char *series = NULL;
-    uint32_t column;
-    const tc_status status = tc_query_builder_choose_columns(builder, &files->sample, err);
+    tc_status status = tc_query_builder_choose_columns(builder, &files->sample, err);
+    if (status == TC_OK && options->by.count == 0)
+        tc_query_builder_take_series(builder);
+    if (status == TC_OK)
+        status = tc_time_order_find_midnights(builder, self->runner.session, TC_PROBE_GUESSED, err);
     if (status == TC_ERR_DATA && !options->time_column && !options->by.count) {
         tc_buffer_add(&self->news, err->message);
         builder->uses = NULL;
+        builder->passes_midnight = false;
         return TC_OK;
     }
     TC_TRY(status);
-    if (options->by.count == 0)
-        TC_TRY(tc_row_sample_find_series(&files->sample, builder->time.column, &series, err));
-    if (series) {
-        TC_TRY(tc_schema_find(builder->schema, series, &column, err));
-        builder->uses[column] = TC_COLUMN_KEY;
-    }
     return tc_announcement_write_roles(builder, &self->news, err);
 }
 
@@ -146,62 +142,83 @@ static void add_column(const tc_query_builder *builder, size_t column, tc_buffer
 {
     const tc_field *field = &builder->schema->fields[column];
     const bool is_time = builder->uses && builder->uses[column] == TC_COLUMN_TIME;
-    if (is_time && builder->time.notation) {
-        tc_time_column_add_value(&builder->time, sql);
+    if (is_time && tc_time_column_is_computed(&builder->time)) {
+        tc_query_builder_add_time(builder, sql);
         tc_buffer_add(sql, " AS ");
     } else if (is_time && builder->time.is_epoch &&
                tc_type_of(field->type)->family == TC_FAMILY_FLOAT) {
         tc_buffer_add(sql, "to_timestamp(");
-        add_name(field->name, sql);
+        tc_column_name_add(field->name, sql);
         tc_buffer_printf(sql, " / %" PRId64 ") AS ", TC_NANOS_PER_SECOND / builder->time.unit);
     }
-    add_name(field->name, sql);
+    tc_column_name_add(is_time ? builder->time.name : field->name, sql);
 }
 
 /* Then each segment would span all of the time, and every zoom would sort. */
-static bool is_shuffled(const tc_row_sample *sample, uint32_t time)
+static bool is_shuffled(const tc_row_sample *sample, const tc_time_column *time)
 {
-    const tc_vector *times = &sample->rows.batch.columns[time];
-    size_t rises = 0, falls = 0;
-    for (size_t row = 1; row < sample->rows.batch.rows; row++) {
-        const int order = tc_vector_compare(times, row - 1, times, row);
-        rises += order < 0;
-        falls += order > 0;
-    }
-    return TC_MAX(rises, falls) < 10 * TC_MIN(rises, falls);
+    const tc_time_course course = tc_time_column_course(time, &sample->rows.batch);
+    return TC_MAX(course.rises, course.falls) < 10 * TC_MIN(course.rises, course.falls);
 }
 
 static tc_status write_sql(const group *files, const tc_query_builder *builder, tc_buffer *sql,
                            tc_error *err)
 {
     tc_buffer_add(sql, "CREATE TABLE ");
-    add_name(files->name, sql);
+    tc_column_name_add(files->name, sql);
     if (builder->uses) {
         tc_buffer_add(sql, " ORDER BY (");
         for (size_t i = 0; i < builder->schema->count; i++) {
             if (builder->uses[i] == TC_COLUMN_KEY) {
-                add_name(builder->schema->fields[i].name, sql);
+                tc_column_name_add(builder->schema->fields[i].name, sql);
                 tc_buffer_add(sql, ", ");
             }
         }
-        add_name(builder->time.field->name, sql);
+        tc_column_name_add(builder->time.name, sql);
         tc_buffer_add(sql, ")");
     }
     for (size_t i = 0; i < builder->schema->count; i++) {
         tc_buffer_add(sql, i ? ", " : " AS SELECT ");
         add_column(builder, i, sql);
     }
-    tc_buffer_printf(sql, " FROM \"%s\"", files->input);
-    if (builder->uses && is_shuffled(&files->sample, builder->time.column)) {
+    tc_buffer_add(sql, " FROM ");
+    tc_query_builder_add_input(builder, sql);
+    if (builder->uses && is_shuffled(&files->sample, &builder->time)) {
         tc_buffer_add(sql, "; OPTIMIZE TABLE ");
-        add_name(files->name, sql);
+        tc_column_name_add(files->name, sql);
     }
     return tc_buffer_check(sql, err);
 }
 
+static const char *keep_text(loading *self, const char *text, tc_error *err)
+{
+    return tc_arena_string(self->unit_arena, text, strlen(text), err);
+}
+
+/* A time that is no longer a number has no unit. */
+static tc_status keep_units(loading *self, const group *files, const tc_query_builder *builder,
+                            tc_error *err)
+{
+    const tc_row_sample *sample = &files->sample;
+    for (size_t i = 0; i < sample->schema.count; i++) {
+        const bool is_time = builder->uses && builder->uses[i] == TC_COLUMN_TIME;
+        if (!sample->units[i] ||
+            (is_time && (builder->time.is_epoch || !tc_type_is_number(builder->time.type))))
+            continue;
+        tc_column_unit *unit = tc_arena_alloc(self->unit_arena, 1, sizeof *unit, err);
+        if (!unit || !(unit->table = keep_text(self, files->name, err)) ||
+            !(unit->column = keep_text(self, sample->schema.fields[i].name, err)) ||
+            !(unit->unit = keep_text(self, sample->units[i], err)))
+            return TC_ERR_MEMORY;
+        unit->next = self->units;
+        self->units = unit;
+    }
+    return TC_OK;
+}
+
 static tc_status load_group(loading *self, group *files, tc_error *err)
 {
-    tc_query_builder builder = {.options = self->options};
+    tc_query_builder builder = {.options = self->options, .input = files->input};
     make_name_unique(self, files);
     tc_buffer_clear(&self->sql);
     tc_buffer_clear(&self->news);
@@ -213,7 +230,12 @@ static tc_status load_group(loading *self, group *files, tc_error *err)
     TC_TRY(tc_runner_run(&self->runner, self->sql.data, self->sql.length, err));
     TC_TRY(tc_buffer_check(&self->news, err));
     tc_console_say("%s", self->news.data);
-    return TC_OK;
+    self->runner.hides_notices = true;
+    if (builder.uses && builder.ties.series.count == 0 &&
+        tc_time_order_is_worth_a_scan(&builder, &files->sample))
+        tc_time_order_announce_step(&builder, self->runner.session, TC_PROBE_GUESSED);
+    self->runner.hides_notices = false;
+    return keep_units(self, files, &builder, err);
 }
 
 static tc_status load_all(loading *self, tc_error *err)
@@ -236,11 +258,14 @@ static tc_status load_all(loading *self, tc_error *err)
     return status;
 }
 
-tc_status tc_explore_load(const tc_options *options, tc_error *err)
+tc_status tc_explore_load(const tc_options *options, tc_arena *arena, const tc_column_unit **units,
+                          tc_error *err)
 {
-    loading self = {.options = options};
-    tc_status status = tc_runner_start(&self.runner, options, err);
+    const tc_options reading = tc_options_skip_footers(*options);
+    loading self = {.options = &reading, .unit_arena = arena};
+    tc_status status = tc_runner_start(&self.runner, &reading, err);
     if (status == TC_OK)
         status = load_all(&self, err);
+    *units = self.units;
     return tc_runner_finish(&self.runner, status, err);
 }

@@ -5,14 +5,17 @@
 #include <unistd.h>
 
 #include "coordinator/cli/autodetect/announcement.h"
+#include "coordinator/cli/autodetect/time_order.h"
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/console.h"
 #include "coordinator/cli/runner.h"
+#include "formats/infer/bad_rows.h"
 #include "objects/location.h"
 #include "sql/parse.h"
 
 #define DEFAULT_POINTS 1000
 #define DEFAULT_WIDTH 1200
+#define INPUT_TABLE "input"
 
 static bool is_same_file(const char *a, const char *b)
 {
@@ -73,16 +76,17 @@ static tc_status choose_columns(job *self, tc_probe_types types, tc_error *err)
 {
     const tc_words files = self->builder.options->operands;
     tc_buffer_clear(&self->announcement);
-    TC_TRY(
-        tc_row_sample_take(&self->sample, self->runner.session, TC_INPUT_TABLE, types, true, err));
+    TC_TRY(tc_row_sample_take(&self->sample, self->runner.session, INPUT_TABLE, types, true, err));
     const tc_status status = tc_query_builder_choose_columns(&self->builder, &self->sample, err);
     self->lacks_columns = status == TC_ERR_DATA;
     TC_TRY(status);
+    TC_TRY(tc_time_order_find_midnights(&self->builder, self->runner.session, types, err));
 
     const tc_time_column *time = &self->builder.time;
     snprintf(self->title, sizeof self->title, "%zu files", files.count);
     self->runner.plot_hints =
-        (tc_plot_hints){files.count > 1 ? self->title : NULL, time->is_epoch ? time->unit : 0};
+        (tc_plot_hints){files.count > 1 ? self->title : NULL, time->is_epoch ? time->unit : 0,
+                        &self->sample.schema, self->sample.units};
     return tc_announcement_write(&self->builder, &self->sample, &self->announcement, err);
 }
 
@@ -135,33 +139,46 @@ static uint64_t count_timeless(job *self)
     return is_counted ? count : 0;
 }
 
-static bool skips_bad_rows(const tc_options *options)
-{
-    for (size_t i = 0; i < options->file_option_count; i++)
-        if (strcmp(options->file_options[i].name, "skip_bad_rows") == 0)
-            return true;
-    return false;
-}
-
 /* After bad data that the reader did not place in a file: perhaps rows without a time. They are
  * counted only now, because it takes another scan. */
 static tc_status deal_with_timeless(job *self, tc_error *err)
 {
-    const uint64_t count = count_timeless(self);
-    const char *name = self->builder.time.field->name, *plural = count == 1 ? "" : "s";
+    const tc_counters *counters = tc_session_counters(self->runner.session);
+    const uint64_t scanned = counters->rows_scanned, count = count_timeless(self);
+    const uint64_t rows = counters->rows_scanned - scanned;
+    const char *name = self->builder.time.name, *plural = count == 1 ? "" : "s";
     if (count == 0)
         return err->status;
-    if (!skips_bad_rows(self->builder.options)) {
+    if (!tc_options_have_file_option(self->builder.options, "skip_bad_rows")) {
         tc_error_set(err, TC_ERR_DATA, "the time column \"%s\" is empty in %" PRIu64 " row%s", name,
                      count, plural);
-        tc_error_hint(err,
-                      "leave such rows out with --skip-bad-rows, or choose a column with --time");
+        if (tc_bad_rows_are_few(count, rows))
+            tc_error_hint(
+                err, "leave such rows out with --skip-bad-rows, or choose a column with --time");
+        else
+            tc_error_hint(err,
+                          "that is too many of the %" PRIu64
+                          " to leave out; choose another column with --time",
+                          rows);
         return TC_ERR_DATA;
     }
     self->builder.skips_timeless = true;
     TC_TRY(run_built_query(self, err));
     tc_console_say("skipped %" PRIu64 " row%s without a time", count, plural);
     return TC_OK;
+}
+
+/* The sampler counts it if it has to sort times, but not on workers or once it spills. Files that
+ * begin with the newest row always need sorting. */
+static bool may_step_back(const job *self)
+{
+    const tc_counters *counters = tc_session_counters(self->runner.session);
+    const tc_query_builder *builder = &self->builder;
+    if (builder->ties.series.count > 0)
+        return false;
+    if (!builder->time.falls && !self->runner.cluster && counters->bytes_spilled == 0)
+        return counters->steps_back > 0;
+    return tc_time_order_is_worth_a_scan(builder, &self->sample);
 }
 
 static tc_status choose_and_run(job *self, tc_probe_types types, tc_error *err)
@@ -173,21 +190,25 @@ static tc_status choose_and_run(job *self, tc_probe_types types, tc_error *err)
     /* The time is all that the SQL computes. */
     const tc_time_column *time = &self->builder.time;
     if (status == TC_ERR_DATA && err->sql_position && time->notation)
-        tc_error_wrap(err, "the time column \"%s\" is read as %s", time->field->name,
+        tc_error_wrap(err, "the time column \"%s\" is read as %s", time->name,
                       time->notation->description);
+    else if (status == TC_ERR_DATA && err->sql_position && tc_time_column_is_computed(time))
+        tc_error_wrap(err, "the time is put together from several columns");
     else if (status == TC_ERR_DATA && err->sql_position)
         return tc_fail(err, TC_ERR_DATA, "the time column \"%s\" holds NaN or too large a number",
-                       time->field->name);
-    if (status == TC_OK)
-        announce(self);
-    return status;
+                       time->name);
+    TC_TRY(status);
+    announce(self);
+    if (may_step_back(self))
+        tc_time_order_announce_step(&self->builder, self->runner.session, types);
+    return TC_OK;
 }
 
 static tc_status sample(job *self, tc_error *err)
 {
     const tc_words files = self->builder.options->operands;
     for (size_t i = 0; i < TC_MAX(files.count, 1); i++)
-        TC_TRY(tc_session_add_files(self->runner.session, TC_INPUT_TABLE,
+        TC_TRY(tc_session_add_files(self->runner.session, INPUT_TABLE,
                                     files.count ? files.items[i] : "-", err));
     self->runner.observe = observe;
     self->runner.observer = self;
@@ -202,6 +223,9 @@ static tc_status sample(job *self, tc_error *err)
 static tc_status run(tc_query_builder builder, tc_error *err)
 {
     TC_TRY(check_files(builder.options, err));
+    const tc_options options = tc_options_skip_footers(*builder.options);
+    builder.options = &options;
+    builder.input = INPUT_TABLE;
     job self = {.builder = builder};
     tc_status status = tc_runner_start(&self.runner, builder.options, err);
     self.sql.memory = self.announcement.memory = self.runner.memory;

@@ -30,7 +30,7 @@ typedef struct {
     size_t span_rows, span_count;
     row_place *starts; /* of each span */
     unsigned threads;
-    atomic_bool is_unordered;
+    atomic_bool is_unordered, steps_back;
     tc_sorter *sorter;
 } large_partition;
 
@@ -69,6 +69,15 @@ static tc_status unpack(const tc_slice_index *index, row_place from, size_t rows
     return TC_OK;
 }
 
+/* Rows that share a time may need sorting too, but that is no step back. */
+static bool count_step_back(const tc_gather *gather, const tc_batch *rows)
+{
+    const bool steps_back =
+        !tc_rows_are_ordered((tc_ordering){1, gather->payload_order.keys}, rows);
+    gather->context->counters.steps_back += steps_back;
+    return steps_back;
+}
+
 static tc_status load_small(held_cursor *cursor, uint32_t first_group, tc_error *err)
 {
     const tc_ordering ordering = cursor->all->gather->payload_order;
@@ -77,6 +86,7 @@ static tc_status load_small(held_cursor *cursor, uint32_t first_group, tc_error 
                   (uint32_t)joined->width, &cursor->joined, err));
     if (tc_rows_are_ordered(ordering, joined))
         return TC_OK;
+    count_step_back(cursor->all->gather, joined);
     const uint32_t *order;
     TC_TRY(tc_rows_order(ordering, joined, &cursor->scratch, &order, err));
     cursor->partition.whole = &cursor->sorted.batch;
@@ -116,10 +126,14 @@ static bool times_rise_strictly(const tc_batch *rows, tc_sort_key order)
 /* The other columns matter only where a time repeats. */
 static tc_status check_span(large_partition *self, size_t span, tc_builder *rows, tc_error *err)
 {
-    if (self->is_unordered)
+    if (self->steps_back)
         return TC_OK;
     TC_TRY(unpack_span(self, span, 1, 0, 0, rows, err));
     if (times_rise_strictly(&rows->batch, self->all->gather->payload_order.keys[0]))
+        return TC_OK;
+    if (count_step_back(self->all->gather, &rows->batch))
+        self->is_unordered = self->steps_back = true;
+    if (self->is_unordered)
         return TC_OK;
     TC_TRY(unpack_span(self, span, 1, 1, (uint32_t)rows->batch.width, rows, err));
     if (!tc_rows_are_ordered(self->all->gather->payload_order, &rows->batch))

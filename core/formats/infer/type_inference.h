@@ -14,8 +14,8 @@ typedef enum {
 
 typedef struct {
     tc_type type;
-    unsigned kinds; /* of the cells that fit, beside missing ones */
-    char decimal;   /* 0 while nothing shows which */
+    unsigned kinds;      /* of the cells that fit, beside missing ones */
+    char decimal;        /* 0 while nothing shows which */
     bool may_be_grouped; /* a whole number among its cells, which are like 1.234, would raise doubt
                           */
     tc_date_order order;

@@ -239,7 +239,7 @@ static tc_status gather(gatherer *job, const tc_rows *rows, tc_error *err)
     TC_TRY(numbering_init(&job->series, rows->schema, spec->keys + partition_keys, spec->is_long,
                           arena, err));
     for (size_t i = 0; i < spec->column_count && !spec->is_long; i++)
-        TC_TRY(add_quantity(job->chart, rows->schema->fields[spec->columns[i].value].name, err));
+        TC_TRY(add_quantity(job->chart, spec->columns[i].label, err));
 
     TC_TRY(tc_rows_visit(job->context, rows, take_batch, job, err));
     job->keeps_points = true;

@@ -13,6 +13,7 @@ typedef enum {
 /* A column of numbers, and the column that holds their times. */
 typedef struct {
     uint32_t time, value;
+    const char *label;
 } tc_plot_column;
 
 typedef struct {

@@ -41,6 +41,14 @@ class Loading(support.TercetTest):
     def explore(self, *arguments, **options):
         return Server("explore", "--spill-dir", self.folder, *arguments, cwd=self.folder, **options)
 
+    def test_an_export_keeps_its_units_and_its_order_and_loses_its_footer(self):
+        self.write("log.csv", "Logger 7\ntime,temp\n,°C\n23:59,1.5\n00:01,2.5\nMean,2\n")
+        self.write("parts.csv", "year,month,day,v\n2026,3,14,1\n")
+        with self.explore("log.csv", "parts.csv") as server:
+            self.assertEqual(server.rows("DESCRIBE log")[1], ["temp", "DOUBLE", "unit: °C"])
+            self.assertEqual(server.rows("SELECT temp FROM log ORDER BY time"), [[1.5], [2.5]])
+            self.assertEqual(server.rows("SELECT time FROM parts"), [["2026-03-14"]])
+
     def test_files_with_the_same_columns_are_one_table_until_the_end(self):
         for name, text in {"day-01.csv": "time,v\n1,2\n", "day-02.csv": "time,v\n2,3.5\n",
                            "a/day.csv": "t,w\n5,6\n", "names.csv": "name\nx\n"}.items():

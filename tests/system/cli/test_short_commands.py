@@ -212,7 +212,7 @@ class TimeColumn(SamplingTest):
             ("time,v\n01/02/2026,1\n03/02/2026,2\n", "", 1, "--date-order"),
             ("time,v\n2026-01-01,1\n,2\n", "", 1, "--skip-bad-rows"),
             ("t,v\n0.5,1\nNaN,2\n", "", 1, "NaN"),
-            ("time,v\n23:59,1\n00:00,2\n00:01,3\n", "", 1, "column of dates"),
+            ("time,v\n08:00,1\n17:00,2\n08:00,3\n", "", 1, "column of dates"),
             ("t,v\n1,$4.40\n", "", 1, "units"),
             ("t,v\n1,007\n", "", 1, "DESCRIBE"),
             ("t v\n1 2.5\n", "", 1, "--separator"),
