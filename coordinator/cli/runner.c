@@ -7,6 +7,7 @@
 #include "coordinator/cli/console.h"
 #include "coordinator/cli/signals.h"
 #include "coordinator/cli/stats.h"
+#include "coordinator/server/password.h"
 #include "objects/location.h"
 #include "output/file_name.h"
 
@@ -142,6 +143,7 @@ tc_status tc_runner_start(tc_runner *runner, const tc_options *options, tc_error
                                           .cancelled = cancelled,
                                           .listener = {say, runner},
                                           .engine = engine,
+                                          .make_verifier = tc_password_make_verifier,
                                           .database = options->database,
                                           .segment_dir = options->segment_dir,
                                           .publish_addresses = options->publish_addresses.items,

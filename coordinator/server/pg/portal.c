@@ -7,6 +7,7 @@
 #include "coordinator/server/pg/rows.h"
 #include "data/batch/schema_copy.h"
 #include "exec/spill/spool_move.h"
+#include "session/commands/cursors.h"
 
 struct tc_pg_portal {
     tc_arena arena;
@@ -245,10 +246,43 @@ static tc_status take_result(void *self, const tc_result *result, tc_error *err)
 static tc_status run_statement(tc_pg_portal *portal, tc_error *err)
 {
     const tc_script *script = &portal->prepared->script;
-    portal->has_run = true;
-    TC_TRY(tc_pg_execute(portal->connection, script, script->first, request_of(portal, take_result),
-                         &portal->outcome, err));
-    return portal->owes_description ? tell(portal, NULL, err) : TC_OK;
+    portal->is_running = true;
+    tc_status status = tc_pg_execute(portal->connection, script, script->first,
+                                     request_of(portal, take_result), &portal->outcome, err);
+    portal->is_running = false;
+    if (status == TC_OK && portal->owes_description)
+        status = tell(portal, NULL, err);
+    portal->has_run = status == TC_OK;
+    /* Whatever it kept is not the whole result. */
+    if (status != TC_OK) {
+        tc_spool_destroy(portal->kept);
+        portal->kept = NULL;
+    }
+    return status;
+}
+
+tc_status tc_pg_portal_move(tc_pg_connection *connection, const tc_statement *statement,
+                            bool *is_done, tc_outcome *outcome, tc_error *err)
+{
+    tc_pg_portal *portal = statement->kind == TC_STATEMENT_MOVE
+                               ? *find_link(connection, statement->subject->text)
+                               : NULL;
+    const tc_statement *query = portal ? portal->prepared->script.first : NULL;
+    tc_cursor_motion motion;
+    *is_done = query && query->kind == TC_STATEMENT_QUERY;
+    if (!*is_done)
+        return TC_OK;
+    *outcome = (tc_outcome){"MOVE", .counts_rows = true};
+    portal->most_rows = 0;
+    if (!portal->has_run)
+        TC_TRY(run_statement(portal, err));
+    if (!portal->kept)
+        return TC_OK;
+    const uint64_t count = tc_spool_rows(portal->kept);
+    TC_TRY(tc_cursor_motion_of(statement, count, (int64_t)portal->sent, false, &motion, err));
+    portal->sent = TC_MIN((uint64_t)motion.position, count);
+    outcome->rows = (uint64_t)motion.count;
+    return TC_OK;
 }
 
 tc_status tc_pg_run_portal(tc_pg_connection *connection, tc_pg_portal *portal, uint64_t most_rows,
@@ -261,18 +295,8 @@ tc_status tc_pg_run_portal(tc_pg_connection *connection, tc_pg_portal *portal, u
     }
     portal->most_rows = most_rows ? most_rows : UINT64_MAX;
     portal->outcome.rows = 0;
-    if (!portal->has_run) {
-        portal->is_running = true;
-        const tc_status status = run_statement(portal, err);
-        portal->is_running = false;
-        /* Whatever it kept is not the whole result. */
-        portal->has_run = status == TC_OK;
-        if (status != TC_OK) {
-            tc_spool_destroy(portal->kept);
-            portal->kept = NULL;
-            return status;
-        }
-    }
+    if (!portal->has_run)
+        TC_TRY(run_statement(portal, err));
     if (portal->kept) {
         const tc_result rest = {.context = &portal->context, .rows = portal->kept};
         const uint64_t left = tc_spool_rows(portal->kept) - portal->sent;

@@ -13,6 +13,12 @@ TC_MUST_CHECK tc_status tc_pg_describe_portal(tc_pg_connection *connection, tc_p
 TC_MUST_CHECK tc_status tc_pg_run_portal(tc_pg_connection *connection, tc_pg_portal *portal,
                                          uint64_t most_rows, tc_error *err);
 
+/* A MOVE that names a portal of a query, which is how asyncpg skips rows. *is_done is false for any
+ * other statement. */
+TC_MUST_CHECK tc_status tc_pg_portal_move(tc_pg_connection *connection,
+                                          const tc_statement *statement, bool *is_done,
+                                          tc_outcome *outcome, tc_error *err);
+
 TC_MUST_CHECK tc_status tc_pg_portal_find(tc_pg_connection *connection, const char *name,
                                           tc_pg_portal **out, tc_error *err);
 const tc_pg_prepared *tc_pg_portal_statement(const tc_pg_portal *portal);

@@ -236,11 +236,30 @@ static tc_status read_direction(const tc_statement *statement, int64_t position,
                   "syntax error: expected a direction such as NEXT, ALL, 100 or ABSOLUTE 5", err);
 }
 
-/* Copies `count` rows, from the one numbered `row`, in steps of 1 or -1. */
-static tc_status copy_rows(tc_context *context, const tc_sql_cursor *cursor, int64_t row,
-                           int64_t step, int64_t count, tc_builder *piece, tc_spool *to,
-                           tc_error *err)
+tc_status tc_cursor_motion_of(const tc_statement *statement, uint64_t row_count, int64_t position,
+                              bool is_scrollable, tc_cursor_motion *out, tc_error *err)
 {
+    const int64_t end = (int64_t)row_count + 1;
+    visit span;
+    TC_TRY(read_direction(statement, position, end, &span, err));
+    if (!is_scrollable && position > 0 && span.first <= position) {
+        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+                        "cursor \"%s\" can only go forward", statement->subject->text);
+        tc_error_hint(err, "declare it with SCROLL");
+        return TC_ERR_QUERY;
+    }
+    const int64_t low = TC_MAX(TC_MIN(span.first, span.last), 1);
+    const int64_t high = TC_MIN(TC_MAX(span.first, span.last), end - 1);
+    const bool goes_back = span.last < span.first;
+    *out = (tc_cursor_motion){(goes_back ? high : low) - 1, TC_MAX(high - low + 1, 0),
+                              goes_back ? -1 : 1, TC_MAX(0, TC_MIN(span.last, end))};
+    return TC_OK;
+}
+
+static tc_status copy_rows(tc_context *context, const tc_sql_cursor *cursor,
+                           tc_cursor_motion motion, tc_builder *piece, tc_spool *to, tc_error *err)
+{
+    int64_t row = motion.first_row, count = motion.count;
     for (uint64_t position = 0; count > 0; position++) {
         uint32_t picks[1024];
         const tc_batch *batch;
@@ -249,7 +268,7 @@ static tc_status copy_rows(tc_context *context, const tc_sql_cursor *cursor, int
         TC_TRY(tc_context_check(context, err));
         TC_TRY(tc_spool_read(cursor->reader, (uint64_t)row, &batch, &first, err));
         for (; count > 0 && taken < TC_COUNT(picks) && (uint64_t)row - first < batch->rows;
-             count--, row += step)
+             count--, row += motion.step)
             picks[taken++] = (uint32_t)((uint64_t)row - first);
         TC_TRY(tc_builder_select(piece, batch, picks, taken, err));
         TC_TRY(tc_spool_append(to, position, &piece->batch, err));
@@ -258,8 +277,8 @@ static tc_status copy_rows(tc_context *context, const tc_sql_cursor *cursor, int
     return TC_OK;
 }
 
-static tc_status send_rows(tc_session *session, const tc_sql_cursor *cursor, int64_t row,
-                           int64_t step, int64_t count, const tc_session_request *request,
+static tc_status send_rows(tc_session *session, const tc_sql_cursor *cursor,
+                           tc_cursor_motion motion, const tc_session_request *request,
                            tc_error *err)
 {
     const tc_schema *columns = tc_spool_schema(cursor->rows);
@@ -269,7 +288,7 @@ static tc_status send_rows(tc_session *session, const tc_sql_cursor *cursor, int
     if (status == TC_OK)
         status = tc_spool_create(result.context, columns, &result.rows, err);
     if (status == TC_OK)
-        status = copy_rows(result.context, cursor, row, step, count, &piece, result.rows, err);
+        status = copy_rows(result.context, cursor, motion, &piece, result.rows, err);
     tc_builder_release(&piece);
     if (status == TC_OK)
         status = request->handler(request->self, &result, err);
@@ -281,24 +300,15 @@ tc_status tc_run_fetch(tc_session *session, const tc_statement *statement,
                        const tc_session_request *request, uint64_t *row_count, tc_error *err)
 {
     tc_sql_cursor **link;
-    visit span;
+    tc_cursor_motion motion;
     TC_TRY(find(session, statement->subject, &link, err));
     tc_sql_cursor *cursor = *link;
-    const int64_t end = (int64_t)tc_spool_rows(cursor->rows) + 1;
-    TC_TRY(read_direction(statement, cursor->position, end, &span, err));
-    if (!cursor->is_scrollable && cursor->position > 0 && span.first <= cursor->position) {
-        tc_error_set_as(err, TC_ERR_QUERY, TC_SQLSTATE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-                        "cursor \"%s\" can only go forward", cursor->name);
-        tc_error_hint(err, "declare it with SCROLL");
-        return TC_ERR_QUERY;
-    }
-    const int64_t low = TC_MAX(TC_MIN(span.first, span.last), 1);
-    const int64_t high = TC_MIN(TC_MAX(span.first, span.last), end - 1);
-    const int64_t count = TC_MAX(high - low + 1, 0), step = span.last < span.first ? -1 : 1;
+    TC_TRY(tc_cursor_motion_of(statement, tc_spool_rows(cursor->rows), cursor->position,
+                               cursor->is_scrollable, &motion, err));
     if (statement->kind == TC_STATEMENT_FETCH)
-        TC_TRY(send_rows(session, cursor, (step > 0 ? low : high) - 1, step, count, request, err));
-    cursor->position = TC_MAX(0, TC_MIN(span.last, end));
-    *row_count = (uint64_t)count;
+        TC_TRY(send_rows(session, cursor, motion, request, err));
+    cursor->position = motion.position;
+    *row_count = (uint64_t)motion.count;
     return TC_OK;
 }
 

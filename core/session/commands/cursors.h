@@ -23,6 +23,17 @@ struct tc_sql_cursor {
     tc_sql_cursor *next;
 };
 
+/* The rows that a FETCH or a MOVE passes, and where it leaves the cursor. */
+typedef struct {
+    int64_t first_row, count; /* counted from 0 */
+    int64_t step;             /* 1 or -1 */
+    int64_t position;
+} tc_cursor_motion;
+
+TC_MUST_CHECK tc_status tc_cursor_motion_of(const tc_statement *statement, uint64_t row_count,
+                                            int64_t position, bool is_scrollable,
+                                            tc_cursor_motion *out, tc_error *err);
+
 TC_MUST_CHECK tc_status tc_run_declare_cursor(tc_session *session, const tc_script *script,
                                               const tc_statement *statement,
                                               const tc_session_request *request, tc_error *err);

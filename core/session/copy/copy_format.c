@@ -4,6 +4,8 @@
 #include <strings.h>
 
 #include "formats/read_options.h"
+#include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 
 static tc_status refuse_as(tc_binder *binder, tc_sqlstate sqlstate, const tc_option *option,
                            const char *why)
@@ -88,6 +90,13 @@ static tc_status apply(tc_binder *binder, const tc_option *option, tc_copy_use u
     *is_own = which < count;
     if (!*is_own || which == FREEZE)
         return TC_OK;
+    if (which == HEADER && use == TC_COPY_READS && !value->is_null &&
+        value->type.id == TC_TYPE_STRING &&
+        tc_string_length(&value->as.string) == strlen("match") &&
+        strncasecmp(tc_string_bytes(&value->as.string), "match", strlen("match")) == 0) {
+        out->has_header = out->matches_header = true;
+        return TC_OK;
+    }
     if (value->is_null || value->type.id != (which == HEADER ? TC_TYPE_BOOLEAN : TC_TYPE_STRING))
         return refuse(binder, option, which == HEADER ? "must be true or false" : "takes a string");
     if (which == HEADER) {
@@ -120,9 +129,10 @@ static tc_status apply(tc_binder *binder, const tc_option *option, tc_copy_use u
 static tc_status complete(tc_copy_format *format, tc_error *err)
 {
     const bool is_csv = format->kind == TC_COPY_CSV;
-    if (!is_csv && (format->quote || format->escape))
+    if (!is_csv &&
+        (format->quote || format->escape || format->force_null || format->force_not_null))
         return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                          "QUOTE and ESCAPE need FORMAT csv");
+                          "QUOTE, ESCAPE, FORCE_NULL and FORCE_NOT_NULL need FORMAT csv");
     if (format->kind > TC_COPY_CSV && (format->delimiter || format->null || format->has_header))
         return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_SYNTAX_ERROR,
                           "DELIMITER, NULL and HEADER need FORMAT text or csv");
@@ -149,17 +159,71 @@ static bool suits_reader(const tc_option *option, tc_copy_use use)
     return find_word(option->name, names, count) < count;
 }
 
+/* Takes the options that list columns, and binds the others. */
+static tc_status bind_options(tc_binder *binder, tc_syntax_list options, tc_copy_use use,
+                              tc_copy_format *format, tc_file_spec *out)
+{
+    tc_option *bound = tc_bind_array(binder, options.count + 1, tc_option);
+    if (!bound)
+        return TC_ERR_MEMORY;
+    *out = (tc_file_spec){.options = bound};
+    for (const tc_syntax *option = options.first; option; option = option->next) {
+        const tc_syntax *value = option->operands.first;
+        tc_file_spec one;
+        if (value->kind != TC_SYNTAX_ROW && value->kind != TC_SYNTAX_STAR) {
+            TC_TRY(tc_bind_files(binder, option, 1, &one));
+            bound[out->option_count++] = one.options[0];
+        } else if (use == TC_COPY_READS && strcasecmp(option->text, "force_null") == 0) {
+            format->force_null = value;
+        } else if (use == TC_COPY_READS && strcasecmp(option->text, "force_not_null") == 0) {
+            format->force_not_null = value;
+        } else {
+            return tc_refuse_status_as(binder, option, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                       "%s is not supported as an option of this COPY",
+                                       option->text);
+        }
+    }
+    return TC_OK;
+}
+
+static tc_status force(tc_binder *binder, const tc_schema *columns, const tc_syntax *names,
+                       uint8_t flag, uint8_t *forced)
+{
+    uint32_t *listed = NULL;
+    if (!names)
+        return TC_OK;
+    if (names->kind == TC_SYNTAX_ROW)
+        TC_TRY(tc_bind_column_list(binder, columns, names->operands, &listed));
+    for (size_t i = 0; i < (listed ? names->operands.count : columns->count); i++)
+        forced[listed ? listed[i] : i] |= flag;
+    return TC_OK;
+}
+
+tc_status tc_copy_format_resolve(tc_binder *binder, const tc_schema *columns,
+                                 tc_copy_format *format)
+{
+    if (!format->force_null && !format->force_not_null)
+        return TC_OK;
+    uint8_t *forced = tc_bind_array(binder, columns->count, uint8_t);
+    if (!forced)
+        return TC_ERR_MEMORY;
+    format->forced = forced;
+    format->forced_count = columns->count;
+    TC_TRY(force(binder, columns, format->force_null, TC_COPY_FORCE_NULL, forced));
+    return force(binder, columns, format->force_not_null, TC_COPY_FORCE_NOT_NULL, forced);
+}
+
 tc_status tc_copy_format_bind(tc_binder *binder, tc_syntax_list options, tc_copy_use use,
                               tc_copy_format *out, tc_file_spec *reader)
 {
     tc_file_spec given;
-    TC_TRY(tc_bind_files(binder, options.first, options.count, &given));
+    *out = (tc_copy_format){.kind = use == TC_COPY_READS_LIKE_FILE ? TC_COPY_CSV : TC_COPY_TEXT};
+    TC_TRY(bind_options(binder, options, use, out, &given));
     tc_option *left =
         tc_arena_alloc(binder->arena, given.option_count + 1, sizeof *left, binder->err);
     if (!left)
         return TC_ERR_MEMORY;
     size_t count = 0;
-    *out = (tc_copy_format){.kind = use == TC_COPY_READS_LIKE_FILE ? TC_COPY_CSV : TC_COPY_TEXT};
     for (const tc_option *option = given.options; option < given.options + given.option_count;
          option++) {
         bool is_own;

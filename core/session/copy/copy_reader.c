@@ -134,7 +134,11 @@ static tc_status take_postgres_rows(reader *self, bool is_last, tc_error *err)
         const size_t length = tc_copy_row_length(format, pending->data, pending->length, newline);
         if (length == 0 && !is_last)
             return TC_OK;
-        consume(self, length ? length : pending->length);
+        const size_t header = length ? length : pending->length;
+        if (format->matches_header)
+            TC_TRY(tc_copy_header_check(format, pending->data, header, &self->appender->columns,
+                                        &self->rewritten, err));
+        consume(self, header);
         self->skips_header = false;
         self->lines_before = 1;
     }
@@ -334,6 +338,8 @@ static tc_status read_all(reader *self, tc_error *err)
     const tc_copy_input *input = self->data.input;
     const bool is_binary = self->framing == FRAMING_BINARY;
     tc_context *context = self->run->context;
+    TC_TRY(
+        tc_copy_format_resolve(&self->run->binder, &self->appender->columns, &self->data.format));
     tc_buffer_append(&self->pending, "", 0);
     TC_TRY(tc_buffer_check(&self->pending, err));
     TC_TRY(is_binary ? prepare_binary(self, err)

@@ -1,7 +1,8 @@
 #include "session/copy/copy_rows.h"
 
 #include "base/text/ascii.h"
-
+#include "base/text/names.h"
+#include "base/text/utf8.h"
 #include "base/vectorized.h"
 
 /* What the reader would take otherwise than PostgreSQL does: a quote, an escape, a CR, a blank that
@@ -27,6 +28,8 @@ TC_VECTORIZED(find_oddity,
 static bool are_plain(const tc_copy_format *format, const uint8_t *bytes, size_t length)
 {
     bool is_odd;
+    if (format->force_not_null)
+        return false;
     find_oddity(format, bytes, length, &is_odd);
     return !is_odd && (!format->null[0] || strchr(format->null, '\\') ||
                        !memmem(bytes, length, format->null, strlen(format->null)));
@@ -36,6 +39,7 @@ typedef struct {
     const tc_copy_format *format;
     const char *at, *end;
     char *to;
+    size_t null_length;
     char newline; /* that ended the last row; 0 if the input did */
 } cursor;
 
@@ -119,19 +123,33 @@ static void close_cell(cursor *row, char *opening)
     }
 }
 
+/* Whether the cell that was just taken from `start` on, and put after `opening`, is NULL. */
+static bool is_null(const cursor *row, size_t column, const char *start, const char *opening)
+{
+    const tc_copy_format *format = row->format;
+    const uint8_t forced = column < format->forced_count ? format->forced[column] : 0;
+    const char *null = format->null;
+    if ((size_t)(row->at - start) == row->null_length && memcmp(start, null, row->null_length) == 0)
+        return !(forced & TC_COPY_FORCE_NOT_NULL);
+    if (!(forced & TC_COPY_FORCE_NULL))
+        return false;
+    const char *at = opening + 1;
+    for (; at < row->to && *null && *at == *null; null++)
+        at += 1 + (*at == '"');
+    return at == row->to && !*null;
+}
+
 static bool take_row(cursor *row, bool is_last, char newline)
 {
     const tc_copy_format *format = row->format;
-    const size_t null_length = strlen(format->null);
-    for (;; *row->to++ = *row->at++) {
+    for (size_t column = 0;; column++, *row->to++ = *row->at++) {
         const char *start = row->at;
         char *opening = row->to++;
         if (format->kind != TC_COPY_CSV)
             take_text_cell(row);
         else if (!take_csv_cell(row))
             return false;
-        if ((size_t)(row->at - start) == null_length &&
-            memcmp(start, format->null, null_length) == 0)
+        if (is_null(row, column, start, opening))
             row->to = opening;
         else
             close_cell(row, opening);
@@ -189,7 +207,7 @@ tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const char *bytes, 
     tc_buffer_clear(scratch);
     char *room = tc_buffer_reserve(scratch, 3 * length + 4);
     TC_TRY(tc_buffer_check(scratch, err));
-    cursor done = {format, bytes, bytes + length, room, 0};
+    cursor done = {format, bytes, bytes + length, room, strlen(format->null), 0};
     for (cursor row = done; done.at < done.end; done = row) {
         if ((out->has_ended = is_end_marker(&row, is_last)) || !take_row(&row, is_last, *newline))
             break;
@@ -221,4 +239,44 @@ size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_
         }
     }
     return 0;
+}
+
+/* The next cell as it is meant, with a NUL at its end. */
+static const char *take_name(cursor *row, char *room)
+{
+    row->to = room;
+    if (row->format->kind == TC_COPY_CSV)
+        (void)take_csv_cell(row);
+    else
+        take_text_cell(row);
+    char *to = room;
+    for (const char *from = room; from < row->to; from += 1 + (*from == '"'))
+        *to++ = *from;
+    room[tc_utf8_valid_length(room, (size_t)(to - room))] = '\0';
+    return room;
+}
+
+tc_status tc_copy_header_check(const tc_copy_format *format, const char *bytes, size_t length,
+                               const tc_schema *columns, tc_buffer *scratch, tc_error *err)
+{
+    static const char mark[] = "\xEF\xBB\xBF";
+    cursor row = {format, bytes, .end = bytes + length};
+    size_t count = 0;
+    if (length >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0)
+        row.at += strlen(mark);
+    tc_buffer_clear(scratch);
+    char *room = tc_buffer_reserve(scratch, 2 * length + 1);
+    TC_TRY(tc_buffer_check(scratch, err));
+    do {
+        const char *name = take_name(&row, room);
+        if (count < columns->count && !tc_names_match(name, columns->fields[count].name))
+            return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                              "column %zu of the COPY data's header is \"%.100s\", not \"%s\"",
+                              count + 1, name, columns->fields[count].name);
+        count++;
+    } while (row.at < row.end && *row.at++ == format->delimiter);
+    if (count != columns->count)
+        return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_BAD_COPY_FILE_FORMAT,
+                          "the COPY data's header has %zu columns, not %zu", count, columns->count);
+    return TC_OK;
 }

@@ -21,3 +21,7 @@ TC_MUST_CHECK tc_status tc_copy_rows_rewrite(const tc_copy_format *format, const
 /* Of the first row with its line break; 0 if it is not whole. */
 size_t tc_copy_row_length(const tc_copy_format *format, const char *bytes, size_t length,
                           char *newline);
+/* For HEADER match: fails unless the row has the names of the columns, in their order. */
+TC_MUST_CHECK tc_status tc_copy_header_check(const tc_copy_format *format, const char *bytes,
+                                             size_t length, const tc_schema *columns,
+                                             tc_buffer *scratch, tc_error *err);
