@@ -112,4 +112,4 @@ static void add_row(const tc_printer *printer, const tc_batch *batch, size_t row
 
 TC_WRITE_BY_ROW(write_rows, add_row)
 
-const tc_output_format tc_format_csv = {"csv", {"csv"}, begin, write_rows, NULL};
+const tc_output_format tc_format_csv = {"csv", {"csv"}, begin, .write = write_rows};

@@ -7,10 +7,10 @@ static const char *const zstd_extensions[] = {"zst", "zstd"};
 static const char *const foreign_compressions[] = {
     "7z", "br", "bz2", "lz", "lz4", "lzma", "lzo", "snappy", "rar", "tar", "tgz", "xz", "zip"};
 static const char *const foreign_formats[] = {
-    "arrow", "arrows", "avro",    "db",   "duckdb", "feather", "geojson", "h5",     "hdf5",
-    "htm",   "html",   "jpeg",    "jpg",  "mat",    "nc",      "npy",     "npz",    "ods",
-    "orc",   "parq",   "parquet", "pdf",  "png",    "pq",      "psv",     "sqlite", "svg",
-    "tab",   "tsv",    "xls",     "xlsx", "xml",    "yaml",    "yml"};
+    "arrow", "arrows", "avro", "db",   "duckdb", "feather", "geojson", "h5",
+    "hdf5",  "htm",    "html", "jpeg", "jpg",    "mat",     "nc",      "npy",
+    "npz",   "ods",    "orc",  "pdf",  "png",    "psv",     "sqlite",  "svg",
+    "tab",   "tsv",    "xls",  "xlsx", "xml",    "yaml",    "yml"};
 
 /* Whether the first `length` bytes of the path end in a dot and one of the extensions, which may be
  * NULL. If so, they are taken off *length. */
@@ -44,8 +44,8 @@ tc_status tc_output_name_parse(const char *path, tc_status refusal, const tc_out
         (!*format && TAKE_EXTENSION(path, &length, foreign_formats))) {
         tc_error_set_as(err, refusal, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                         "cannot write '%s': %s files are not supported", path, path + length);
-        tc_error_hint(err,
-                      "end the name in .csv, .json or .jsonl, and add .gz or .zst to compress");
+        tc_error_hint(err, "end the name in .parquet, or in .csv, .json or .jsonl and add .gz or "
+                           ".zst to compress");
         return refusal;
     }
     for (const tc_output_format *const *known = tc_output_formats; !*format && *known; known++)
@@ -53,5 +53,11 @@ tc_status tc_output_name_parse(const char *path, tc_status refusal, const tc_out
             *format = *known;
     if (!*format)
         *format = &tc_format_csv;
+    if (*format == &tc_format_parquet && *compression != TC_COMPRESSION_NONE) {
+        tc_error_set_as(err, refusal, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                        "cannot write '%s': Parquet is compressed inside", path);
+        tc_error_hint(err, "end the name in .parquet");
+        return refusal;
+    }
     return TC_OK;
 }

@@ -207,6 +207,7 @@ static void end_array(const tc_printer *printer, uint64_t row_count, tc_buffer *
 TC_WRITE_BY_ROW(write_elements, add_element)
 TC_WRITE_BY_ROW(write_lines, add_line)
 
-const tc_output_format tc_format_json = {"json", {"json"}, make_keys, write_elements, end_array};
+const tc_output_format tc_format_json = {
+    "json", {"json"}, make_keys, write_elements, .end = end_array};
 const tc_output_format tc_format_jsonl = {
-    "jsonl", {"jsonl", "ndjson"}, make_keys, write_lines, NULL};
+    "jsonl", {"jsonl", "ndjson"}, make_keys, .write = write_lines};

@@ -108,7 +108,7 @@ static void end(const tc_printer *printer, uint64_t row_count, tc_buffer *out)
 
 TC_WRITE_BY_ROW(write_rows, add_row)
 
-const tc_output_format tc_format_table = {"table", {NULL}, begin, write_rows, end};
+const tc_output_format tc_format_table = {"table", {NULL}, begin, write_rows, .end = end};
 
 static void add_line(const tc_printer *printer, const tc_batch *batch, size_t row, bool is_first,
                      tc_buffer *out)
@@ -123,4 +123,4 @@ static void add_line(const tc_printer *printer, const tc_batch *batch, size_t ro
 
 TC_WRITE_BY_ROW(write_lines, add_line)
 
-const tc_output_format tc_format_lines = {"lines", {NULL}, NULL, write_lines, NULL};
+const tc_output_format tc_format_lines = {"lines", .write = write_lines};

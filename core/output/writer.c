@@ -1,12 +1,12 @@
 #include "output/writer.h"
 
-#include <pthread.h>
 #include <strings.h>
 
 #include "base/parallel.h"
+#include "output/turns.h"
 
 const tc_output_format *const tc_output_formats[] = {
-    &tc_format_table, &tc_format_csv, &tc_format_json, &tc_format_jsonl, NULL,
+    &tc_format_table, &tc_format_csv, &tc_format_json, &tc_format_jsonl, &tc_format_parquet, NULL,
 };
 
 const tc_output_format *tc_output_format_named(const char *name)
@@ -25,32 +25,8 @@ typedef struct {
     tc_source *source;
     const tc_file *file;
     _Atomic uint64_t row_count;
-
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    uint64_t turn; /* the position that may write */
-    bool is_abandoned;
+    tc_turns turns; /* by position */
 } relay;
-
-/* False if another lane has failed, so that the turn will never come. */
-static bool await_turn(relay *job, uint64_t position)
-{
-    pthread_mutex_lock(&job->lock);
-    while (job->turn != position && !job->is_abandoned)
-        pthread_cond_wait(&job->changed, &job->lock);
-    const bool may_write = !job->is_abandoned;
-    pthread_mutex_unlock(&job->lock);
-    return may_write;
-}
-
-static void end_turn(relay *job, bool failed)
-{
-    pthread_mutex_lock(&job->lock);
-    job->turn++;
-    job->is_abandoned |= failed;
-    pthread_cond_broadcast(&job->changed);
-    pthread_mutex_unlock(&job->lock);
-}
 
 static tc_status flush(const relay *job, tc_buffer *text, tc_error *err)
 {
@@ -67,14 +43,14 @@ static tc_status write_batch(relay *job, const tc_batch *batch, uint64_t positio
 {
     for (size_t row = 0; row < batch->rows;) {
         row = job->format->write(job->printer, batch, row, position == 0, text);
-        *abandoned = !await_turn(job, position);
+        *abandoned = !tc_turn_await(&job->turns, position);
         if (*abandoned)
             return TC_OK;
         TC_TRY(tc_context_check(job->context, err));
         TC_TRY(flush(job, text, err));
     }
     job->row_count += batch->rows;
-    end_turn(job, false);
+    tc_turn_end(&job->turns, false);
     return TC_OK;
 }
 
@@ -93,7 +69,7 @@ static tc_status run_lane(void *self, unsigned lane, tc_error *err)
         status = write_batch(job, batch, cursor->position, &text, &abandoned, err);
     }
     if (status != TC_OK)
-        end_turn(job, true);
+        tc_turn_end(&job->turns, true);
     tc_cursor_destroy(cursor);
     tc_buffer_release(&text);
     return status;
@@ -102,6 +78,8 @@ static tc_status run_lane(void *self, unsigned lane, tc_error *err)
 tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_output_format *format,
                         tc_write_options options, const tc_file *file, tc_error *err)
 {
+    if (format->write_file)
+        return format->write_file(context, rows, file, err);
     tc_printer printer = {rows->schema,
                           context->zone,
                           options,
@@ -112,8 +90,7 @@ tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_outpu
                  .format = format,
                  .printer = &printer,
                  .file = file,
-                 .lock = PTHREAD_MUTEX_INITIALIZER,
-                 .changed = PTHREAD_COND_INITIALIZER};
+                 .turns = TC_TURNS_START};
 
     tc_status status = format->begin ? format->begin(&printer, context, rows, &text, err) : TC_OK;
     if (status == TC_OK)

@@ -1,4 +1,4 @@
-/* Writing a result as text. */
+/* Writing a result, as text or as Parquet. */
 #pragma once
 #include "data/rows.h"
 #include "output/compressor.h"
@@ -24,7 +24,7 @@ struct tc_printer {
 
 typedef struct {
     const char *name;
-    const char *extensions[2];
+    const char *extensions[3];
     /* Appends what comes before the rows, and may read them to prepare the printer. May be NULL. */
     tc_status (*begin)(tc_printer *printer, tc_context *context, const tc_rows *rows,
                        tc_buffer *out, tc_error *err);
@@ -35,6 +35,9 @@ typedef struct {
                     tc_buffer *out);
     /* Appends what follows the rows. May be NULL. */
     void (*end)(const tc_printer *printer, uint64_t row_count, tc_buffer *out);
+    /* In place of those three, for a format whose file holds one result and compresses itself. */
+    tc_status (*write_file)(tc_context *context, const tc_rows *rows, const tc_file *file,
+                            tc_error *err);
 } tc_output_format;
 
 /* Defines a format's `write` for a format that goes row by row. */
@@ -48,7 +51,8 @@ typedef struct {
         return row;                                                                  \
     }
 
-extern const tc_output_format tc_format_table, tc_format_csv, tc_format_json, tc_format_jsonl;
+extern const tc_output_format tc_format_table, tc_format_csv, tc_format_json, tc_format_jsonl,
+    tc_format_parquet;
 /* The first column alone, a line a row, without a header. */
 extern const tc_output_format tc_format_lines;
 

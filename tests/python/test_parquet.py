@@ -139,6 +139,17 @@ class ParquetTest(support.TercetTest):
         done = self.succeed("query", "--stats", *flags, sql)
         return support.parse_csv(done.stdout)[1:], support.stats_of(done)["rows_scanned"]
 
+    def assert_bounds_hold(self, source, names):
+        """A LIMIT keeps a filter from the scan."""
+        values = self.query(f"SELECT {', '.join(map(json.dumps, names))} FROM {source} LIMIT 2")[1:]
+        tests = [f"\"{name}\" {test}" for row in values for name, value in zip(names, row)
+                 for test in (f"= '{value}'", f"> '{value}'", f"< '{value}'", "IS NULL")]
+        pruned, plain = (self.succeed("query", stdin="".join(
+            f"SELECT count(*) FROM {table} WHERE {test};" for test in tests)).stdout.split()[1::2]
+            for table in (source, f"(SELECT * FROM {source} LIMIT 99999)"))
+        self.assertEqual(len(pruned), len(tests))
+        self.assertEqual(dict(zip(tests, pruned)), dict(zip(tests, plain)))
+
 
 class Reading(ParquetTest):
     @support.needs_shared
@@ -264,13 +275,93 @@ class Reading(ParquetTest):
                        max_rows_per_page=3)
         self.assert_bounds_hold("'t.parquet'", names)
 
-    def assert_bounds_hold(self, source, names):
-        """A LIMIT keeps a filter from the scan."""
-        values = self.query(f"SELECT {', '.join(map(json.dumps, names))} FROM {source} LIMIT 2")[1:]
-        tests = [f"\"{name}\" {test}" for row in values for name, value in zip(names, row)
-                 for test in (f"= '{value}'", f"> '{value}'", f"< '{value}'", "IS NULL")]
-        pruned, plain = (self.succeed("query", stdin="".join(
-            f"SELECT count(*) FROM {table} WHERE {test};" for test in tests)).stdout.split()[1::2]
-            for table in (source, f"(SELECT * FROM {source} LIMIT 99999)"))
-        self.assertEqual(len(pruned), len(tests))
-        self.assertEqual(dict(zip(tests, pruned)), dict(zip(tests, plain)))
+
+class Writing(ParquetTest):
+    def copy(self, table, *flags):
+        """Through Tercet, to out.parquet."""
+        pq.write_table(table, self.folder / "in.parquet")
+        self.succeed("query", *flags, "COPY (SELECT * FROM 'in.parquet') TO 'out.parquet'")
+        return self.folder / "out.parquet"
+
+    def test_the_peers_read_the_same_values_and_types(self):
+        table = seeded({**COMMON, **BUT_SPARK}, 700)
+        for part in table, table[:0], table[400:401]:
+            path = self.copy(part)
+            self.assert_reads("'out.parquet'", part)
+            read = pq.read_table(path, page_checksum_verification=True)
+            self.assertEqual(read.schema, table.schema)
+            self.assert_same(columns_of(read), columns_of(part))
+            frame = polars.read_parquet(path)
+            self.assertEqual(frame.schema, polars.from_arrow(table).schema)
+            self.assert_same(columns_of(frame.to_arrow()), columns_of(part))
+            relation = duckdb.read_parquet(str(path))
+            self.assertEqual(relation.types, duckdb.from_arrow(table).types)
+            self.assert_same(columns_of(pa.table(relation).cast(table.schema)), columns_of(part))
+
+    def test_many_pages_and_row_groups_in_little_memory(self):
+        rng = random.Random(2)
+        rows = 300_000
+        drawn = seeded({name: COMMON[name] for name in ("int32", "int64", "text", "numbers")}, 500)
+        table = drawn.take([rng.randrange(500) if i // 50 % 2 else 0 for i in range(rows)])
+        table = table.append_column("i", [list(range(rows))])
+        for flags in ("--memory-limit", "32MiB", "--threads", 2), ("--threads", 1):
+            path = self.copy(table, *flags)
+            self.assertGreater(pq.read_metadata(path).num_row_groups, 1)
+            self.assertTrue(pq.read_table(path).equals(table))
+        self.assertTrue(polars.read_parquet(path).equals(polars.from_arrow(table)))
+        self.assertTrue(pa.table(duckdb.read_parquet(str(path))).cast(table.schema).equals(table))
+        self.assert_reads("'out.parquet' WHERE i BETWEEN 99990 AND 100010", table[99990:100011])
+        self.assertEqual(self.scanned("SELECT i FROM 'out.parquet' WHERE i = 99999"),
+                         ([["99999"]], 16384))
+        first = path.read_bytes()
+        self.assertEqual(self.copy(table, "--threads", 2).read_bytes(), first)
+
+    def test_statistics_are_those_of_pyarrow(self):
+        columns = {name: kind for name, kind in {**COMMON, **BUT_SPARK}.items()
+                   if name not in ("text", "texts")}
+        columns["real"] = pa.float32(), lambda rng: rng.choice([0, rng.random()])
+        columns["double"] = pa.float64(), lambda rng: rng.choice([-0.0, -rng.random()])
+        ours = pq.read_metadata(self.copy(seeded(columns, 500))).row_group(0)
+        theirs = pq.read_metadata(self.folder / "in.parquet").row_group(0)
+        for i, name in enumerate(columns):
+            found, wanted = (group.column(i).statistics for group in (ours, theirs))
+            self.assertEqual(ours.column(i).compression, "ZSTD")
+            self.assertEqual(*(repr((each.min, each.max, each.null_count))
+                               for each in (found, wanted)), name)
+
+    def test_bounds_hold_for_long_text_and_beside_nan(self):
+        texts = ["漢" * 30 + "a", "漢" * 30 + "b"]
+        path = self.copy(pa.table({"t": texts, "b": [b"\xff" * 70, b"\xff" * 71],
+                                   "nan": [1, math.nan], "x": [1.0, 2.0]}))
+        bounds = pq.read_metadata(path).row_group(0).column(0).statistics
+        self.assertTrue(bounds.min <= texts[0] < texts[1] <= bounds.max and len(bounds.max) < 30)
+        self.assert_bounds_hold("'out.parquet'", ["t", "b", "nan", "x"])
+        self.assertEqual(duckdb.sql(f"SELECT x FROM '{path}' WHERE nan > 5").fetchall(), [(2,)])
+        self.assertEqual(self.scanned("SELECT x FROM 'out.parquet' WHERE x > 5"), ([], 0))
+
+    def test_types_that_parquet_lacks_come_back(self):
+        sql = """SELECT '-1 mon 1 ns'::INTERVAL AS i, '10.0.0.1'::IPV4 AS ip, '{::1}'::IPV6[] AS l,
+                   '00112233-4455-6677-8899-aabbccddeeff'::UUID AS u, 5::LARGEINT AS large,
+                   (-1e50)::DECIMAL(60,1) AS d, '{"a": 1}'::JSONB AS j, ST_Point(1, 2) AS g,
+                   hll_add(hll_empty(), hll_hash_integer(1)) AS h"""
+        self.succeed("query", sql, "-o", "out.parquet")
+        self.assertEqual(self.query("SELECT * FROM 'out.parquet'"), self.query(sql))
+        self.assertEqual(self.types("'out.parquet'"), self.types(f"({sql})"))
+        path = self.folder / "out.parquet"
+        self.assertEqual(pq.read_table(path, columns=["ip", "large", "d", "g"]).to_pylist(), [
+            {"ip": "10.0.0.1", "large": 5, "d": -10**50, "g": struct.pack("<BIdd", 1, 1, 1, 2)}])
+        self.assertEqual(json.loads(pq.read_metadata(path).metadata[b"geo"])["primary_column"], "g")
+
+    def test_names_formats_and_refusals(self):
+        self.succeed("query", "COPY (SELECT 1 AS a, NULL AS a) TO 'out.bin' (FORMAT parquet)")
+        self.assertEqual(pq.read_table(self.folder / "out.bin").to_pylist(),
+                         [{"a": 1, "a_2": None}])
+        self.assertEqual(self.query("CREATE TABLE t (a BIGINT); COPY t (a) FROM 'out.bin' "
+                                    "(FORMAT parquet); SELECT * FROM t", "--db", "db")[1], ["1"])
+        for arguments, status, message in [
+            (["SELECT 1", "-o", "x.parquet.gz"], 2, "compressed inside"),
+            (["SELECT 1; SELECT 2", "-o", "x.parquet"], 1, "holds one result"),
+            ([f"SELECT {10**38}::LARGEINT", "-o", "x.parquet"], 1, "more than 38 digits"),
+        ]:
+            self.assertIn(message, self.refuse("query", *arguments, status=status))
+            self.assertEqual(list(self.folder.glob("x.*")), [])

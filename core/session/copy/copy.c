@@ -44,7 +44,7 @@ static tc_status bind_files(tc_statement_attempt *run, tc_file_spec *spec,
             memcpy(name, tc_string_bytes(given), tc_string_length(given));
         *format = tc_output_format_named(name);
         if (!*format || *format == &tc_format_table)
-            return refuse_option(option, "must be csv, json or jsonl", err);
+            return refuse_option(option, "must be csv, json, jsonl or parquet", err);
     }
     return TC_OK;
 }
@@ -117,9 +117,10 @@ tc_status tc_run_copy_from(tc_statement_attempt *run, tc_error *err)
     TC_TRY(keep_empty_rows_by_default(run, &spec));
     TC_TRY(tc_appender_open(run, options, &appender, err));
     spec.declared = &appender.columns;
-    spec.format = !format                    ? TC_FILES_BY_NAME
-                  : format == &tc_format_csv ? TC_FILES_CSV
-                                             : TC_FILES_JSON;
+    spec.format = !format                        ? TC_FILES_BY_NAME
+                  : format == &tc_format_csv     ? TC_FILES_CSV
+                  : format == &tc_format_parquet ? TC_FILES_PARQUET
+                                                 : TC_FILES_JSON;
     return tc_appender_close(&appender, append_files(run, &spec, &appender, err), err);
 }
 
