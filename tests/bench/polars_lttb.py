@@ -13,6 +13,10 @@ import polars as pl
 
 def read(path):
     """Gives Polars the types and the time format, which is its quickest way to read."""
+    if path.endswith(".parquet"):
+        rows = pl.scan_parquet(path).select(pl.col("time").to_physical(),
+                                            pl.col("device").cast(pl.Categorical), "temperature")
+        return rows.collect(engine="streaming")
     with open(path) as file:
         file.readline()
         has_epochs = "-" not in file.readline().split(",")[0]
