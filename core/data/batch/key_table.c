@@ -359,14 +359,38 @@ static tc_status add_chunk(tc_key_table *table, const tc_batch *keys, size_t fir
     return TC_OK;
 }
 
+/* If each row has the same bytes as the one `period` rows before it, copies their ids. */
+static bool repeat_ids(const tc_batch *keys, size_t first, size_t count, size_t period,
+                       uint32_t *ids)
+{
+    if (period == 0 || period > first)
+        return false;
+    for (const tc_vector *at = keys->columns; at < keys->columns + keys->width; at++)
+        if (memcmp(tc_vector_at(at, first), tc_vector_at(at, first - period),
+                   count * tc_type_of(at->type)->width) != 0 ||
+            (at->nulls && memcmp(at->nulls + first, at->nulls + first - period, count) != 0))
+            return false;
+    /* Each copy doubles the stretch that is known to repeat. */
+    for (size_t done = 0, step; done < count; done += step) {
+        step = TC_MIN(period + done, count - done);
+        memcpy(ids + first + done, ids + first - period, step * sizeof *ids);
+    }
+    return true;
+}
+
 tc_status tc_key_table_add(tc_key_table *table, const tc_batch *keys, uint32_t *ids, tc_error *err)
 {
     if (keys->width == 0 && keys->rows > 0) {
         memset(ids, 0, keys->rows * sizeof *ids);
         return add_chunk(table, keys, 0, 1, ids, err);
     }
-    for (size_t first = 0; first < keys->rows; first += CHUNK)
-        TC_TRY(add_chunk(table, keys, first, TC_MIN(CHUNK, keys->rows - first), ids + first, err));
+    for (size_t first = 0; first < keys->rows; first += CHUNK) {
+        const size_t count = TC_MIN(CHUNK, keys->rows - first);
+        /* Series mostly come one after another, or take turns. Then no key needs hashing. */
+        if (!repeat_ids(keys, first, count, 1, ids) &&
+            !repeat_ids(keys, first, count, table->keys.batch.rows, ids))
+            TC_TRY(add_chunk(table, keys, first, count, ids + first, err));
+    }
     return TC_OK;
 }
 

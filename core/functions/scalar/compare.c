@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/vectorized.h"
 #include "data/numeric/wide.h"
 #include "data/time/interval.h"
 #include "functions/time/moment.h"
@@ -59,16 +60,18 @@ int tc_compare_values(tc_type type, const void *a, const void *b)
         for (size_t row = 0; row < rows; row++)                 \
         out[row] = (uint8_t)(equal(a[row], right) ^ invert)
 
-#define DEFINE_COMPARISON(name, type, less, equal)                                            \
-    static void name(const type *a, const type *b, bool is_constant, int outcome, int invert, \
-                     size_t rows, uint8_t *restrict out)                                      \
-    {                                                                                         \
-        const type constant = b[0];                                                           \
-        if (is_constant) {                                                                    \
-            COMPARISON_LOOPS(less, equal, constant);                                          \
-        } else {                                                                              \
-            COMPARISON_LOOPS(less, equal, b[row]);                                            \
-        }                                                                                     \
+#define DEFINE_COMPARISON(name, type, less, equal)                                          \
+    TC_VECTORIZED(name,                                                                     \
+                  (const type *a, const type *b, bool is_constant, int outcome, int invert, \
+                   size_t rows, uint8_t *restrict out),                                     \
+                  (a, b, is_constant, outcome, invert, rows, out))                          \
+    {                                                                                       \
+        const type constant = b[0];                                                         \
+        if (is_constant) {                                                                  \
+            COMPARISON_LOOPS(less, equal, constant);                                        \
+        } else {                                                                            \
+            COMPARISON_LOOPS(less, equal, b[row]);                                          \
+        }                                                                                   \
     }
 
 DEFINE_COMPARISON(compare_int32, int32_t, PLAIN_LESS, PLAIN_EQUAL)

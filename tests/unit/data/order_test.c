@@ -107,3 +107,32 @@ TEST(both_zeros_are_one_key_and_so_are_all_nans)
     CU_ASSERT(!signbit(*(double *)tc_key_table_keys(table)->columns[0].values));
     tc_key_table_destroy(table);
 }
+
+TEST(keys_that_repeat_are_told_from_those_that_break_the_pattern)
+{
+    enum {
+        ROWS = 3000,
+        ODD_VALUE = 1500,
+        ODD_NULL = 2400
+    };
+    static const tc_field field = {"key", {.id = TC_TYPE_INT32}};
+    static const int32_t periods[] = {1, 3, 100, 700};
+    for (const int32_t *period = periods; period < periods + TC_COUNT(periods); period++) {
+        int32_t values[ROWS];
+        uint8_t nulls[ROWS] = {[ODD_NULL] = 1};
+        uint32_t ids[ROWS], expected[ROWS];
+        for (int32_t i = 0; i < ROWS; i++)
+            expected[i] = (uint32_t)(values[i] = i % *period);
+        values[ODD_VALUE] = -1;
+        values[ODD_NULL] = 0;
+        expected[ODD_VALUE] = (uint32_t)*period;
+        expected[ODD_NULL] = (uint32_t)*period + 1;
+        tc_vector column = {field.type, values, nulls};
+        tc_key_table *table;
+        REQUIRE_OK(tc_key_table_create(test_context->memory, &(tc_schema){1, &field}, &table,
+                                       &test_error));
+        REQUIRE_OK(tc_key_table_add(table, &(tc_batch){ROWS, 1, &column}, ids, &test_error));
+        CU_ASSERT(memcmp(ids, expected, sizeof ids) == 0);
+        tc_key_table_destroy(table);
+    }
+}

@@ -103,15 +103,26 @@ TC_VECTORIZED(find_greatest, (const uint32_t *numbers, size_t count, uint32_t *o
     *out = greatest;
 }
 
-static tc_status look_up(tc_parquet_chunk_reader *self, size_t count, void *out, tc_error *err)
+/* Runs of one index are filled in, without a list of indexes, until packed ones come. */
+static tc_status look_up(tc_parquet_chunk_reader *self, size_t count, char *out, tc_error *err)
 {
+    const size_t width = value_width(self);
+    const char *entries = self->dictionary.values;
     uint32_t indexes[TC_PARQUET_STEP], greatest;
-    if (!tc_rle_read(&self->values.runs, count, indexes))
-        return tc_parquet_fail_values(err);
-    find_greatest(indexes, count, &greatest);
-    if (greatest >= self->dictionary.count)
-        return tc_parquet_fail_damaged("an index lies outside its dictionary", err);
-    tc_values_pick(self->dictionary.values, value_width(self), indexes, count, out);
+    for (size_t step; count > 0; count -= step, out += step * width) {
+        const size_t run = tc_rle_take_run(&self->values.runs, count, &greatest);
+        step = run > 0 ? run : count;
+        if (run == 0 && !tc_rle_read(&self->values.runs, count, indexes))
+            return tc_parquet_fail_values(err);
+        if (run == 0)
+            find_greatest(indexes, count, &greatest);
+        if (greatest >= self->dictionary.count)
+            return tc_parquet_fail_damaged("an index lies outside its dictionary", err);
+        if (run > 0)
+            tc_values_fill(entries + greatest * width, width, run, out);
+        else
+            tc_values_pick(entries, width, indexes, count, out);
+    }
     return TC_OK;
 }
 
@@ -272,9 +283,13 @@ static tc_status read_flat(tc_parquet_chunk_reader *self, size_t rows, tc_error 
             continue;
         }
         const size_t step = TC_MIN(TC_MIN(rows - cells->count, self->page_left), TC_PARQUET_STEP);
-        const bool is_full =
-            self->column->value_level == 0 || tc_rle_pass_run(&self->definitions, step, 1);
-        if (!is_full && !tc_rle_read(&self->definitions, step, levels))
+        uint32_t level = 1;
+        tc_rle_decoder ahead = self->definitions;
+        const bool is_full = self->column->value_level == 0 ||
+                             (tc_rle_take_run(&ahead, step, &level) == step && level == 1);
+        if (is_full)
+            self->definitions = ahead;
+        else if (!tc_rle_read(&self->definitions, step, levels))
             return fail_levels(err);
         TC_TRY(add_cells(self, is_full ? NULL : levels, step, cells, err));
         self->page_left -= step;

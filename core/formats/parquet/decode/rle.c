@@ -122,13 +122,13 @@ bool tc_rle_read(tc_rle_decoder *decoder, size_t count, uint32_t *out)
     return true;
 }
 
-bool tc_rle_pass_run(tc_rle_decoder *decoder, size_t count, uint32_t value)
+size_t tc_rle_take_run(tc_rle_decoder *decoder, size_t most, uint32_t *value)
 {
-    tc_rle_decoder ahead = *decoder;
-    if ((ahead.left == 0 && !start_run(&ahead)) || ahead.packed || ahead.repeated != value ||
-        ahead.left < count)
-        return false;
-    *decoder = ahead;
+    /* After a malformed run nothing is left, so the next read fails. */
+    if (decoder->left == 0 && !start_run(decoder))
+        *decoder = (tc_rle_decoder){0};
+    const size_t count = decoder->packed ? 0 : TC_MIN(most, decoder->left);
     decoder->left -= count;
-    return true;
+    *value = decoder->repeated;
+    return count;
 }

@@ -24,5 +24,5 @@ tc_rle_decoder tc_rle_open_packed(tc_byte_range bytes, unsigned width, bool is_h
 
 /* False if there are fewer. */
 bool tc_rle_read(tc_rle_decoder *decoder, size_t count, uint32_t *out);
-/* Passes over the next `count` values, if they are part of one run of `value`. */
-bool tc_rle_pass_run(tc_rle_decoder *decoder, size_t count, uint32_t value);
+/* If a run of one value comes next, takes up to `most` of it. Returns how many, and else 0. */
+size_t tc_rle_take_run(tc_rle_decoder *decoder, size_t most, uint32_t *value);
