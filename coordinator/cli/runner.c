@@ -171,11 +171,16 @@ static tc_status draw_result(tc_runner *runner, const tc_result *result, tc_erro
 static tc_status write_result(tc_runner *runner, const tc_result *result, tc_error *err)
 {
     const tc_output_format *format = runner->format;
-    const bool is_json = format == &tc_format_json || format == &tc_format_jsonl;
+    const bool shows_text = format == &tc_format_table || format == &tc_format_csv;
     const tc_rows rows = tc_spool_as_rows(result->rows);
     tc_write_options writing = runner->options->writing;
     writing.continues = result->continues;
     writing.compressor = runner->compressor;
+    if (runner->has_written && format == &tc_format_parquet) {
+        tc_error_set(err, TC_ERR_QUERY, "a Parquet file holds one result, but there is a second");
+        tc_error_hint(err, "write each with COPY (query) TO 'file.parquet'");
+        return TC_ERR_QUERY;
+    }
 
     /* Even through a pipe, the rows may be bound for the terminal that shows the bar. */
     if (!writes_to_file(runner))
@@ -184,7 +189,7 @@ static tc_status write_result(tc_runner *runner, const tc_result *result, tc_err
     if (runner->results++ > 0 && format == &tc_format_table)
         TC_TRY(tc_compressor_write(runner->compressor, &runner->output, "\n", 1, err));
     TC_TRY(tc_write_rows(result->context, &rows,
-                         result->is_text && !is_json ? &tc_format_lines : format, writing,
+                         result->is_text && shows_text ? &tc_format_lines : format, writing,
                          &runner->output, err));
     if (!runner->options->follows)
         tc_console_start_progress(tc_session_counters(runner->session));

@@ -157,8 +157,6 @@ static tc_status write_file(tc_context *context, const tc_rows *rows, const tc_f
         tc_error_hint(err, "name a file, as in -o out.parquet");
         return TC_ERR_USAGE;
     }
-    if (lseek(file->fd, 0, SEEK_CUR) > 0)
-        return tc_fail(err, TC_ERR_QUERY, "a Parquet file holds one result, but there is a second");
     if (rows->schema->count == 0)
         return tc_fail(err, TC_ERR_QUERY, "a Parquet file needs at least one column");
     tc_arena arena = {.memory = context->memory};
