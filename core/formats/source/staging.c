@@ -1,17 +1,12 @@
 #include "formats/source/staging.h"
 
-#include <errno.h>
-#include <poll.h>
-#include <unistd.h>
-
 #include "base/parallel.h"
 #include "formats/csv/layout.h"
 #include "formats/file_formats.h"
+#include "formats/file_list.h"
 #include "formats/json/layout.h"
-#include "formats/source/stage.h"
+#include "formats/source/stream_copy.h"
 #include "objects/location.h"
-
-#define CANCEL_CHECK_MS 100
 
 typedef struct {
     tc_file spool;
@@ -50,30 +45,11 @@ typedef enum {
     STEP_COLLAPSE_BLANKS,
 } step;
 
-static tc_status copy_stream(tc_staging_step *stage, tc_error *err)
-{
-    for (;;) {
-        TC_TRY(tc_context_check(stage->context, err));
-        struct pollfd source = {.fd = stage->from->fd, .events = POLLIN};
-        if (poll(&source, 1, CANCEL_CHECK_MS) <= 0)
-            continue;
-        char *room = tc_buffer_reserve(&stage->out, TC_STAGING_BYTES);
-        TC_TRY(tc_buffer_check(&stage->out, err));
-        const ssize_t length = read(source.fd, room, TC_STAGING_BYTES);
-        if (length == 0)
-            return TC_OK;
-        if (length < 0 && errno != EINTR && errno != EAGAIN)
-            return tc_fail_errno(err, "could not read %s", stage->name);
-        tc_buffer_commit(&stage->out, (size_t)TC_MAX(length, 0));
-        TC_TRY(tc_staging_flush(stage, false, err));
-    }
-}
-
 static tc_status run_step(opener *self, step which, tc_staging_step *stage, tc_error *err)
 {
     switch (which) {
     case STEP_COPY:
-        return copy_stream(stage, err);
+        return tc_staging_copy(stage, err);
     case STEP_GUNZIP:
         return tc_staging_gunzip(stage, err);
     case STEP_UNZSTD:
@@ -182,19 +158,6 @@ static tc_status restage_input(opener *self, tc_error *err)
     return is_whole ? TC_OK : tc_input_fail_changed(input, err);
 }
 
-static tc_status open_file(opener *self, tc_error *err)
-{
-    const tc_fs *fs = self->all->context->fs;
-    tc_input *input = self->input;
-    if (strcmp(input->path, "-") != 0)
-        return tc_location_open(self->all->context, input->path, NULL, &self->file, err);
-    if (fs->confined)
-        return tc_fail(err, TC_ERR_DENIED, "standard input cannot be read here");
-    input->path = "standard input";
-    self->file = (tc_file){.fs = fs, .fd = dup(STDIN_FILENO), .name = input->path};
-    return self->file.fd >= 0 ? TC_OK : tc_fail_errno(err, "could not read standard input");
-}
-
 static tc_status find_csv_layout(opener *self, const tc_file_layout *previous, tc_error *err)
 {
     const opening *all = self->all;
@@ -215,7 +178,7 @@ static tc_status open_input(opener *self, const tc_input *previous, tc_error *er
     const opening *all = self->all;
     tc_input *input = self->input;
     if (!input->spool)
-        TC_TRY(open_file(self, err));
+        TC_TRY(tc_file_list_open(all->context, &input->path, &self->file, err));
     input->is_stream = !self->file.is_regular;
     if (!input->is_stream)
         TC_TRY(tc_input_stamp(input, &self->file, err));
