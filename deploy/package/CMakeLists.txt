@@ -5,9 +5,9 @@ set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Tercet authors" CACHE STRING "The package's maintainer")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_PACKAGE_DESCRIPTION
-    "Queries and samples CSV and JSON files and stored tables, in one process or
-on workers, with the same bits in every mode. Has the command, the worker, the
-C library with its header, and the Python package.")
+    "Queries and samples CSV, JSON and Parquet files and stored tables, in one
+process or on workers, with the same bits in every mode. Has the command, the
+worker, the C library with its header, and the Python package.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
