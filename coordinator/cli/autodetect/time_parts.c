@@ -37,6 +37,13 @@ static bool is_among(const char *name, const char *names)
     return length > 1 && strstr(names, word);
 }
 
+bool tc_time_part_names_clock(const char *name)
+{
+    return is_among(name, kinds[TC_PART_HOUR].names) ||
+           is_among(name, kinds[TC_PART_MINUTE].names) ||
+           is_among(name, kinds[TC_PART_SECOND].names);
+}
+
 /* Numbers with leading zeros are text. */
 static long double number_at(const tc_vector *values, size_t row)
 {

@@ -32,6 +32,8 @@ bool tc_time_parts_find_hour(const tc_row_sample *sample, tc_time_parts *parts);
 /* Takes this column if it holds times of day. */
 bool tc_time_parts_take_clock(const tc_row_sample *sample, uint32_t column, tc_time_parts *parts);
 bool tc_time_parts_have_clock(const tc_time_parts *parts);
+/* Whether it is a name for hours, minutes or seconds. */
+bool tc_time_part_names_clock(const char *name);
 
 /* Rises with the time, by one for each second within a day. NaN if a part is missing. */
 long double tc_time_parts_position(const tc_time_parts *parts, const tc_batch *rows, size_t row);

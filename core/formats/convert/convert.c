@@ -342,7 +342,7 @@ static bool has_whole_number(const tc_conversion *job)
     const tc_grid *grid = job->grid;
     const double *values = place_of(job, 0);
     for (size_t row = 0; row < grid->rows; row++)
-        if (fabs(values[row]) < 1000 && values[row] != 0 && values[row] == (int32_t)values[row] &&
+        if (fabs(values[row]) < 1000 && values[row] == (int32_t)values[row] && values[row] != 0 &&
             tc_number_kind(tc_cell_trim(cell_of(job, row, job->column))) == TC_CELL_INTEGER)
             return true;
     return false;

@@ -10,8 +10,8 @@ size_t tc_blanks_collapse(tc_blanks_state *state, const char *text, size_t lengt
         if (byte == '\n' || byte == '\r') {
             *state = (tc_blanks_state){0};
         } else if ((byte == ' ' || byte == '\t') && !state->is_quoted) {
-            /* The # of a comment is no cell. */
-            state->is_in_run = state->line_bytes > 0 && !state->follows_hash;
+            /* The mark of a comment is no cell. */
+            state->is_in_run = state->line_bytes > 0 && !state->follows_mark;
             continue;
         } else {
             if (state->is_in_run)
@@ -19,7 +19,7 @@ size_t tc_blanks_collapse(tc_blanks_state *state, const char *text, size_t lengt
             state->is_quoted ^= byte == '"' && (state->is_quoted || state->is_in_run ||
                                                 state->line_bytes == 0 || state->follows_quote);
             state->follows_quote = byte == '"';
-            state->follows_hash = byte == '#' && state->line_bytes == 0;
+            state->follows_mark = state->line_bytes == 0 && byte && strchr(TC_COMMENT_MARKS, byte);
             state->is_in_run = false;
             state->line_bytes++;
         }

@@ -3,6 +3,8 @@
 #include "formats/convert/lenient_time.h"
 
 #define TAIL_BYTES 32768
+/* Enough to see that most files end with a row. */
+#define GLANCE_BYTES 512
 #define MOST_FOOTER_LINES 64
 /* So many make a date or a time, if perhaps a bad one, and no label such as "Total 2026". */
 #define FEWEST_TIME_DIGITS 6
@@ -12,16 +14,17 @@ typedef struct {
     tc_sniffer sniffer;
     uint64_t offset; /* of the text */
     tc_csv_line lines[MOST_FOOTER_LINES + 1];
-    char text[TAIL_BYTES + 1];
+    char text[];
 } tail;
 
-static tc_status read_tail(tc_input_reader *reader, const tc_input *input, tail **out,
+/* Caller frees *out, also after a failure. */
+static tc_status read_tail(tc_input_reader *reader, const tc_input *input, size_t size, tail **out,
                            tc_error *err)
 {
-    tail *self = *out = tc_alloc_zeroed(reader->context->memory, 1, sizeof *self, err);
+    const size_t length = TC_MIN(tc_input_row_bytes(input), size);
+    tail *self = *out = tc_alloc_zeroed(reader->context->memory, 1, sizeof *self + length + 1, err);
     if (!self)
         return TC_ERR_MEMORY;
-    const size_t length = TC_MIN(tc_input_row_bytes(input), TAIL_BYTES);
     self->offset = input->size - length;
     self->sniffer = (tc_sniffer){.text = self->text,
                                  .length = length,
@@ -138,56 +141,69 @@ static bool is_cut(const tc_sniffer *sniffer, const tc_row_pattern *pattern, uin
     const tc_cell_content usual = pattern->columns[width - 1], found = last->contents[width - 1];
     if (!tc_content_is_value(usual) || found < TC_HOLDS_WORD)
         return false;
-    if (found != usual) /* a lone sign, 1.5e, 2026-03-, or the NUL bytes of a lost write */
-        return cell.text[0] <= '9' && (usual == TC_HOLDS_TIME || cell.text[cell.length - 1] < '0' ||
-                                       (cell.text[cell.length - 1] | 0x20) == 'e');
+    /* The start of a time, or a number that ends in a sign, a mark, an e or a lost write's NUL. */
+    if (found != usual)
+        return (unsigned char)cell.text[0] <= '9' &&
+               (usual == TC_HOLDS_TIME || strchr("+-.,eE", cell.text[cell.length - 1]));
     return usual == TC_HOLDS_TIME && ends_in_short_time(sniffer, last);
 }
 
-static void cut(tail *self, const tc_row_pattern *pattern, tc_input *input)
+/* How many of the lines are rows. All of them if nothing is to be left out. */
+static size_t count_rows(const tc_sniffer *sniffer, const tc_row_pattern *pattern, uint32_t width)
 {
-    const tc_sniffer *sniffer = &self->sniffer;
-    if (sniffer->count < 2)
-        return;
-    const tc_csv_line *last = &self->lines[sniffer->count - 1];
+    size_t rows = sniffer->count;
+    if (rows < 2)
+        return rows;
+    const tc_csv_line *last = &sniffer->lines[rows - 1];
     const tc_cell text = text_of(sniffer, last);
     /* A stray quote may have swallowed good rows. */
     if (ends_in_quotes(sniffer, last) && memchr(text.text, sniffer->dialect.newline, text.length))
-        return;
-    size_t rows = sniffer->count;
+        return rows;
     while (rows > 0 && pattern->value_columns > 0 &&
-           is_footer(sniffer, pattern, &self->lines[rows - 1]))
+           is_footer(sniffer, pattern, &sniffer->lines[rows - 1]))
         rows--;
-    if (rows == sniffer->count && is_cut(sniffer, pattern, input->layout.width))
-        rows--;
-    if (rows == 0 || rows == sniffer->count)
-        return;
+    return rows - (rows == sniffer->count && is_cut(sniffer, pattern, width));
+}
+
+static void leave_out(const tail *self, size_t rows, const tc_row_pattern *pattern, tc_input *input)
+{
+    const tc_sniffer *sniffer = &self->sniffer;
+    const tc_csv_line *last = &self->lines[sniffer->count - 1];
+    const tc_cell text = text_of(sniffer, last);
     const char first = text.text[text.text[0] == '"'];
+    const bool begins_as_row = last->end == sniffer->length && first >= '0' && first <= '9';
     input->layout.footer_lines = (uint32_t)(sniffer->count - rows);
-    input->layout.ends_cut = rows + 1 == sniffer->count &&
-                             (!is_footer(sniffer, pattern, last) ||
-                              (last->end == sniffer->length && first >= '0' && first <= '9'));
+    input->layout.ends_cut =
+        rows + 1 == sniffer->count && (begins_as_row || !is_footer(sniffer, pattern, last));
     input->size = self->offset + self->lines[rows].begin;
 }
 
 tc_status tc_footer_cut(tc_input_reader *reader, const tc_read_options *options,
                         const tc_row_pattern *pattern, tc_input *input, tc_error *err)
 {
-    tail *self;
-    const tc_status status = read_tail(reader, input, &self, err);
-    if (status == TC_OK) {
-        self->sniffer.options = options;
-        split_tail(self, self->offset == input->layout.start);
-        cut(self, pattern, input);
+    tc_status status = TC_OK;
+    bool ends_with_row = false;
+    for (size_t size = GLANCE_BYTES; size <= TAIL_BYTES && !ends_with_row && status == TC_OK;
+         size *= 8) {
+        tail *self;
+        status = read_tail(reader, input, size, &self, err);
+        if (status == TC_OK) {
+            self->sniffer.options = options;
+            split_tail(self, self->offset == input->layout.start);
+            const size_t rows = count_rows(&self->sniffer, pattern, input->layout.width);
+            ends_with_row = rows == self->sniffer.count && rows >= 3;
+            if (size == TAIL_BYTES && rows > 0 && rows < self->sniffer.count)
+                leave_out(self, rows, pattern, input);
+        }
+        tc_free(self);
     }
-    tc_free(self);
     return status;
 }
 
 tc_status tc_footer_cut_json_line(tc_input_reader *reader, tc_input *input, tc_error *err)
 {
     tail *self;
-    const tc_status status = read_tail(reader, input, &self, err);
+    const tc_status status = read_tail(reader, input, TAIL_BYTES, &self, err);
     const char *newline = status == TC_OK ? memrchr(self->text, '\n', self->sniffer.length) : NULL;
     if (newline) {
         const size_t begin = (size_t)(newline + 1 - self->text);

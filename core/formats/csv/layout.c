@@ -137,7 +137,7 @@ static bool prefers_blanks(const tc_sniffer *usual, const tc_sniffer *blanks)
         return !has_words && has_names_above_run(blanks) &&
                !memchr(blanks->text + row[-1].begin, ',', row[-1].end - row[-1].begin);
     return has_names_above_run(blanks) ||
-           (!has_words && (blanks->run_begin != 1 || blanks->text[0] == '#'));
+           (!has_words && (blanks->run_begin != 1 || blanks->lines[0].is_comment));
 }
 
 /* Sets the separator to a space if runs of blanks separate the cells. */
@@ -205,11 +205,6 @@ static tc_status read_first_lines(finder *self, tc_error *err)
     return status;
 }
 
-static bool is_comment(const finder *self, const tc_csv_line *line)
-{
-    return line->is_comment || (self->is_collapsed && self->sniffer.text[line->begin] == '#');
-}
-
 static tc_status read_names(finder *self, const tc_csv_line *header, tc_arena *arena,
                             const char ***out, tc_error *err)
 {
@@ -232,7 +227,7 @@ static tc_status read_names(finder *self, const tc_csv_line *header, tc_arena *a
         if (!name)
             return TC_ERR_MEMORY;
         tc_cell_unescape(cell, name);
-        names[i] = name + (i == 0 && is_comment(self, header) ? strspn(name, "# ") : 0);
+        names[i] = name + (i == 0 && header->is_comment ? strspn(name, TC_COMMENT_MARKS " ") : 0);
     }
     return tc_names_make_distinct(names, width, arena, err);
 }
@@ -274,7 +269,7 @@ static tc_status keep_units(finder *self, const tc_csv_line *line, tc_arena *are
     tc_cell cell;
     for (size_t i = 0, at = line->begin;
          i < layout->width && tc_sniffer_next_cell(&self->sniffer, line, &at, &cell); i++) {
-        while (i == 0 && is_comment(self, line) && cell.length > 0 && cell.text[0] == '#')
+        if (i == 0 && line->is_comment)
             cell = (tc_cell){cell.text + 1, cell.length - 1, cell.is_quoted};
         cell = tc_unit_of_cell(tc_cell_trim(cell));
         if (cell.length == 0 || !tc_utf8_is_valid(cell.text, cell.length))
@@ -318,6 +313,20 @@ static uint32_t count_lines(const tc_sniffer *sniffer, size_t end)
     return count;
 }
 
+/* A name or a cell with a blank in it would shift the names after it to other columns. */
+static tc_status fail_shifted_names(finder *self, const tc_csv_line *header, tc_error *err)
+{
+    tc_error_set(err, TC_ERR_DATA,
+                 "blanks separate %u names in the header, but %u cells in the rows", header->cells,
+                 self->sniffer.usual_cells);
+    tc_error_hint(
+        err,
+        "give each cell one name, with quotes around a name that has a blank; or pass over "
+        "the lines above the rows with skip => N and header => false, or --skip N and --no-header");
+    tc_input_place(&self->reader, self->input, self->offset + header->begin, NULL, err);
+    return TC_ERR_DATA;
+}
+
 static tc_status take_heading(finder *self, const tc_heading *heading,
                               const tc_file_layout *previous, tc_arena *arena, tc_error *err)
 {
@@ -326,6 +335,9 @@ static tc_status take_heading(finder *self, const tc_heading *heading,
     const tc_csv_line *line = &sniffer->lines[heading->line];
     const size_t start =
         heading->is_header ? sniffer->lines[heading->rows - 1].end + 1 : line->begin;
+    if (self->is_collapsed && heading->is_header && sniffer->run_rows > 0 &&
+        line->cells != sniffer->usual_cells && !self->options->pad_rows)
+        return fail_shifted_names(self, line, err);
     layout->start = TC_MIN(self->offset + start, self->input->size);
     layout->title_lines = heading->line > 0 ? count_lines(sniffer, line->begin) : 0;
     layout->remark_lines = (uint32_t)(heading->rows - heading->line - heading->is_header);

@@ -1,6 +1,7 @@
 #include "formats/csv/sniffer.h"
 
 #include "formats/convert/formatted_time.h"
+#include "formats/csv/blanks.h"
 
 /* Enough for a header and its units, if those are comments too. */
 #define KEPT_COMMENTS 3
@@ -83,6 +84,8 @@ tc_csv_line tc_sniffer_read_line(const tc_sniffer *sniffer, size_t begin, bool *
             line.used = line.cells;
         *is_empty &= cell.length == 0 && !cell.is_quoted;
     }
+    if (sniffer->dialect.separator == ' ' && sniffer->options->separator != ' ' && !*is_empty)
+        line.is_comment = sniffer->text[begin] && strchr(TC_COMMENT_MARKS, sniffer->text[begin]);
     return line;
 }
 

@@ -148,6 +148,8 @@ class TimeAxis(ExportTest):
         self.assertIn("sorted by value", self.said)
         content = "date,slot,v\n" + "".join(f"2026-03-1{i // 5},{i % 5},1.5\n" for i in range(10))
         self.assertIn("most rows", self.refusal(content))
+        content = "Day,Hour,v\n" + "".join(f"{i // 3},{i % 3},1.5\n" for i in range(15))
+        self.assertIn("most rows", self.refusal(content))
 
     def test_series_explain_shared_times(self):
         content = "time,site,kind,v\n" + "".join(
@@ -219,6 +221,7 @@ class FindingTheTable(ExportTest):
             "  t      v\n  1    0.5\n  2   -1.5  \n 10    2.5\n",
             "\ufeff t v\r\n1 0.5\r\n2 \t -1.5\r\n10 2.5",
             "# made by a model, v2\n#\n#  t  v\n1  0.5\n2  -1.5\n10  2.5\n",
+            "% made by a model\n% t v\n1 0.5\n2 -1.5\n10 2.5\n",
             "Station: Hill, north\nt  v\ns  m/s\n1  0,5\n2  -1,5\n10  2,5\n",
         ]:
             with self.subTest(content):
@@ -227,6 +230,14 @@ class FindingTheTable(ExportTest):
         self.assertEqual(self.select("a   b\nx   y\n", ", separator => 'blanks'"),
                          {"a": ["x"], "b": ["y"]})
         self.assertEqual(self.select("a b c\n1  3\n", ", separator => ' '")["b"], [""])
+
+    def test_names_are_not_shifted_by_blanks(self):
+        rows = "1 0.5\n2 1.5\n"
+        self.assertEqual(list(self.select("# the output of a model\n" + rows)),
+                         ["column1", "column2"])
+        for content in "Run 7\n\nTime (s) Temp (C)\n" + rows, "t v\n" + ROWS.replace(",", " "):
+            self.assertIn("names in the header",
+                          self.refused_select(content, ", separator => 'blanks'"))
 
     def test_blanks_inside_cells_separate_nothing(self):
         for content in ["created at\n" + "\n".join(TIMES), "phone\n555 123 456\n555 123 457\n",
@@ -296,6 +307,7 @@ class Footers(ExportTest):
 
     def test_bad_rows_at_the_end_are_no_footer(self):
         for end in ["2026-03-14 10:03:00,ERR\n", "2026-02-30 10:03:00,1\n", "2026-03-14 10:03:00\n",
+                    "2026-03-14 10:03:00,é", "2026-03-14 10:03:00,5%",
                     '2026-03-14 10:03:00,"1\n2026-03-14 10:04:00,2\n']:
             with self.subTest(end):
                 self.assertIn("line 5", self.refusal("time,v\n" + ROWS + end))
