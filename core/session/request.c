@@ -380,5 +380,7 @@ tc_status tc_session_check_names(tc_session *session, const tc_script *script,
         status != TC_OK &&
         (err->sqlstate == TC_SQLSTATE_UNDEFINED_TABLE ||
          (err->sqlstate == TC_SQLSTATE_UNDEFINED_COLUMN && request->parameter_count == 0));
-    return end_statement(session, script, is_wrong ? status : TC_OK, err);
+    /* With a grant, the statement may get more memory when it runs. */
+    const bool lacks_memory = status == TC_ERR_MEMORY && !session->settings.grant;
+    return end_statement(session, script, is_wrong || lacks_memory ? status : TC_OK, err);
 }

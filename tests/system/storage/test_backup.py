@@ -198,8 +198,9 @@ class Objects(BackupTest):
         with s3_support.Seaweed() as store, mock.patch.dict(os.environ, store.env):
             self.sql(SETUP)
             first = self.back_up("s3://lake/plant")
-            self.sql("INSERT INTO small VALUES (3)")
+            self.sql("INSERT INTO small VALUES (3); CREATE USER someone")
             self.assertGreater(first["copied_files"], LOG_AND_MANIFEST)
             self.assertEqual(self.back_up("s3://lake/plant/")["copied_files"], LOG_AND_MANIFEST)
             self.assertEqual(self.restored("s3://lake/plant"), self.sql(CONTENT))
+            self.sql("DROP USER someone", "again")
             self.assertIn("holds no backup", self.refuse("restore", "s3://lake/none", "new"))

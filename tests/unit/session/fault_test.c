@@ -135,6 +135,9 @@ TEST(each_allocation_may_fail)
         "FROM t WINDOW w AS (PARTITION BY device ORDER BY time) QUALIFY row_number() OVER () > 1",
         "SELECT b.device, b.value FROM t a ASOF LEFT JOIN t b USING (device, time) TOLERANCE 5s "
         "WHERE device LIKE '%1'",
+        "BEGIN; SET LOCAL lock_timeout = 1; DECLARE c CURSOR WITH HOLD FOR SELECT * FROM t; "
+        "COMMIT; MOVE LAST c; FETCH BACKWARD 5 c",
+        "PREPARE p (text) AS SELECT $1, $2; EXECUTE p (repeat('x', 20), ARRAY[1.5])",
         "EXPLAIN SELECT CASE WHEN value IN (1.5, 2.5) THEN device || '!' END FROM t",
     };
     write_readings(READINGS);
