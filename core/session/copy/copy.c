@@ -5,6 +5,7 @@
 #include "output/file_name.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
+#include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/select.h"
 #include "session/copy/copy_reader.h"
@@ -19,12 +20,34 @@ static tc_status refuse_option(const tc_option *option, const char *why, tc_erro
     return TC_ERR_QUERY;
 }
 
+static tc_status refuse_client_options(tc_statement_attempt *run, tc_error *err)
+{
+    for (const tc_syntax *option = run->statement->files.first; option; option = option->next) {
+        const tc_syntax *value = option->operands.first;
+        if (option->kind != TC_SYNTAX_ARGUMENT)
+            continue;
+        const bool is_match = value->kind == TC_SYNTAX_STRING &&
+                              strcasecmp(option->text, "header") == 0 &&
+                              strcasecmp(value->text, "match") == 0;
+        if (is_match || strncasecmp(option->text, "force_", strlen("force_")) == 0) {
+            (void)tc_refuse_as(&run->binder, option, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                               "%s%s is not supported in a COPY of a file", option->text,
+                               is_match ? " match" : "");
+            tc_error_hint(err, "COPY FROM STDIN and psql's \\copy take FORCE_NULL, FORCE_NOT_NULL "
+                               "and HEADER match");
+            return TC_ERR_QUERY;
+        }
+    }
+    return TC_OK;
+}
+
 /* Takes FORMAT out of the options, and gives PostgreSQL's DELIMITER the reader's name for it.
  * *format is NULL if none is given. */
 static tc_status bind_files(tc_statement_attempt *run, tc_file_spec *spec,
                             const tc_output_format **format, tc_error *err)
 {
     const tc_syntax_list files = run->statement->files;
+    TC_TRY(refuse_client_options(run, err));
     TC_TRY(tc_bind_files(&run->binder, files.first, files.count, spec));
     tc_option *options = (tc_option *)spec->options;
     const size_t count = spec->option_count;

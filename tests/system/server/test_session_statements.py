@@ -332,3 +332,11 @@ class Cursors(Served):
             self.query("PREPARE p AS SELECT $1 + 1 AS n; EXECUTE p (1); BEGIN;"
                        "DECLARE c CURSOR FOR SELECT 3 AS m; FETCH c; COMMIT"),
             [["n"], ["2"], ["m"], ["3"]])
+
+
+class CopyOfAFile(support.TercetTest):
+    def test_it_refuses_the_options_of_standard_input_by_name(self):
+        self.write("a.csv", "a\n1\n")
+        for option, name in ("FORCE_NULL (a)", "FORCE_NULL"), ("HEADER match", "HEADER match"):
+            self.assertIn(f"{name} is not supported", self.refuse(
+                "query", f"CREATE TABLE t (a INT); COPY t FROM 'a.csv' ({option})"))
