@@ -108,3 +108,6 @@ static inline bool tc_string_view_copy(tc_string_view text, char *out, size_t si
     out[text.length] = '\0';
     return true;
 }
+
+/* A `result_type` for functions that give STRING[]. */
+tc_status tc_result_is_text_array(const tc_expr *const *arguments, tc_type *out, tc_error *err);

@@ -166,6 +166,26 @@ static tc_status list_options(tc_srf_call *job, size_t limit, tc_error *err)
     return TC_OK;
 }
 
+static tc_status resolve_ancestors(const tc_expr *const *arguments, size_t count, tc_type *types,
+                                   tc_field *results, size_t *result_count, tc_error *err)
+{
+    if (count != 1)
+        return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                          "pg_partition_ancestors takes one table");
+    types[0] = arguments[0]->type;
+    results[0] = (tc_field){"relid", {TC_TYPE_INT64, .domain = TC_DOMAIN_REGCLASS}};
+    *result_count = 1;
+    return TC_OK;
+}
+
+/* Partitions are not tables here, so no table has any. */
+static tc_status list_ancestors(tc_srf_call *job, size_t limit, tc_error *err)
+{
+    (void)limit, (void)err;
+    job->progress.has_ended = true;
+    return TC_OK;
+}
+
 static tc_status resolve_series(const tc_expr *const *arguments, size_t count, tc_type *types,
                                 tc_field *results, size_t *result_count, tc_error *err)
 {
@@ -247,6 +267,7 @@ const tc_srf tc_srf_registry[] = {
     {"generate_subscripts", resolve_subscripts, unnest},
     {"jsonb_each", resolve_jsonb_each, jsonb_each},
     {"pg_options_to_table", resolve_options, list_options},
+    {"pg_partition_ancestors", resolve_ancestors, list_ancestors},
     {"unnest", resolve_unnest, unnest},
     {0},
 };

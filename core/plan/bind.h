@@ -61,7 +61,7 @@ struct tc_binder {
     /* After a failure: whether other column types might have avoided it. */
     bool blames_types;
     /* The statement has a combine() or calls a session function, which workers cannot run. */
-    bool combines;
+    bool stays_local;
     const tc_parameter *parameters;
     size_t parameter_count;
     tc_type *wanted_types; /* receives the type that each parameter's use needs; may be NULL */

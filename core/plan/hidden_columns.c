@@ -46,7 +46,7 @@ const tc_expr *tc_bind_states(tc_binder *binder, const tc_scope *scope, const tc
             if (!state || !state->combiner || state->distance != i - shown->column)
                 continue;
             *combiner = state->combiner;
-            binder->combines = true;
+            binder->stays_local = true;
             return tc_expr_column(tc_maker_at(binder, call), i, TC_STATE_TYPE);
         }
     }

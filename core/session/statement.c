@@ -4,7 +4,9 @@
 
 #include "data/batch/schema_copy.h"
 #include "exec/execute.h"
+#include "exec/spill/spool_move.h"
 #include "formats/read_options.h"
+#include "plan/bind/call/domain.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/physical/subquery.h"
@@ -54,7 +56,7 @@ tc_status tc_statement_attempt_bind_only(tc_statement_attempt *run, tc_plan_reci
 
 static const tc_plan *bind_relation(const void *relation, tc_binder *binder)
 {
-    return tc_bind_relation(binder, relation);
+    return tc_bind_shown(binder, relation, tc_bind_relation(binder, relation));
 }
 
 static tc_plan_recipe recipe_of(const tc_syntax *relation)
@@ -92,7 +94,7 @@ tc_status tc_statement_attempt_execute(tc_statement_attempt *run, const tc_plan 
                                        tc_spool **out, tc_error *err)
 {
     tc_spool *rows = NULL;
-    const tc_status status = run->engine && !run->binder.combines
+    const tc_status status = run->engine && !run->binder.stays_local
                                  ? run->engine->run(run->engine, run->context, plan, &rows, err)
                                  : tc_execute(run->context, plan, NULL, &rows, err);
     *out = status == TC_OK ? rows : NULL;
@@ -153,14 +155,33 @@ tc_status tc_statement_attempt_bind(tc_statement_attempt *run, const tc_syntax *
     return tc_statement_attempt_bind_with(run, recipe_of(relation), out, err);
 }
 
+/* Rewrites and workers keep no domains, so the rows get those that the client was told. */
+static tc_status restore_domains(const tc_schema *bound, tc_result *result, tc_error *err)
+{
+    bool differs = false;
+    for (size_t i = 0; i < bound->count; i++)
+        differs |=
+            bound->fields[i].type.domain != tc_spool_schema(result->rows)->fields[i].type.domain;
+    if (!differs)
+        return TC_OK;
+    tc_spool *moved;
+    TC_TRY(tc_spool_move(result->rows, result->context, bound, &moved, err));
+    tc_spool_destroy(result->rows);
+    result->rows = moved;
+    return TC_OK;
+}
+
 static tc_status run_query(tc_statement_attempt *run, tc_error *err)
 {
     tc_result result = {.context = run->context};
     TC_TRY(tc_statement_attempt_bind(run, run->statement->subject, &result.plan, err));
+    const tc_schema *bound = &result.plan->schema;
     TC_TRY(push_down(run, &result.plan, err));
     TC_TRY(tc_statement_attempt_execute(run, result.plan, &result.rows, err));
     run->row_count = tc_spool_rows(result.rows);
-    const tc_status status = run->handler(run->handler_self, &result, err);
+    tc_status status = restore_domains(bound, &result, err);
+    if (status == TC_OK)
+        status = run->handler(run->handler_self, &result, err);
     tc_spool_destroy(result.rows);
     return status;
 }
@@ -177,7 +198,7 @@ static tc_status explain_plan(const explanation *self, const tc_plan *plan, tc_s
 {
     tc_statement_attempt *run = self->run;
     *rows = NULL;
-    if (!run->engine || run->binder.combines)
+    if (!run->engine || run->binder.stays_local)
         return tc_statement_attempt_note(
             run, tc_explain_here(run->context, plan, self->analyze, self->out, rows, err), err);
     if (self->analyze)

@@ -86,10 +86,10 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %token <const char *> LONG_TYPE "a type" NILADIC "CURRENT_DATE" TRIM_SIDE "BOTH"
 %token ARROW "=>" CAST_SIGN "::" CONCAT "||" LESS_EQUAL "<=" GREATER_EQUAL ">=" NOT_EQUAL "<>"
 %token BOXES_MEET "&&" DISTANCE "<->"
-%token PART "->" PART_TEXT "->>" ARRAY "ARRAY["
+%token PART "->" PART_TEXT "->>" ARRAY "ARRAY[" ARRAY_QUERY "ARRAY("
 
 /* Words that are also names. The last two kinds need AS to be an alias. */
-%token <const char *> COPY SET DESCRIBE EXPLAIN LOCATION END OFFSET ASC DESC
+%token <const char *> COPY SET DESCRIBE EXPLAIN LOCATION END OFFSET ASC DESC ESCAPE
 %token <const char *> CLAUSE_WORD "a word"
 
 %token ALL AND AS BETWEEN CASE CAST DEFAULT ELSE EXTRACT FALSE FOR FROM ILIKE IN IS LIKE LIMIT NOT
@@ -146,6 +146,7 @@ static void yyerror(const int32_t *position, tc_parser *parser, const char *mess
 %type <tc_limit_syntax> limits some_limits
 %type <tc_syntax *> query bare_query subquery union_term union select definition item from where
 %type <tc_syntax *> relation plain_relation table call argument argument_order sort_key limit row
+%type <tc_syntax *> pattern
 %type <tc_syntax *> expr value case_else named string column option zone
 %type <tc_syntax_list> with definitions items order_by sort_keys rows exprs names new_names whens
 %type <tc_syntax_list> arguments partition_by columns column_list strings options option_list
@@ -688,10 +689,13 @@ row: '(' cells ')' { MAKE($$, ROW, @1, NULL, $2); }
 cells: cell { $$ = ONE($1); } | cells ',' cell { $$ = tc_syntax_append($1, $3); }
 cell: expr | DEFAULT { MAKE($$, DEFAULT, @1, "DEFAULT", NONE); }
 
-items: item { $$ = ONE($1); } | items ',' item { $$ = tc_syntax_append($1, $3); }
+items:
+  item           { if (!tc_syntax_add_item(parser, NONE, $1, &$$)) YYABORT; }
+| items ',' item { if (!tc_syntax_add_item(parser, $1, $3, &$$)) YYABORT; }
 item:
   expr
 | expr AS name    { MAKE($$, ALIAS, @1, $3, ONE($1)); }
+| expr AS DEFAULT { MAKE($$, ALIAS, @1, "default", ONE($1)); }
 | expr bare_alias { MAKE($$, ALIAS, @1, $2, ONE($1)); }
 | '*' excluded    { MAKE($$, STAR, @1, NULL, $2); }
 | name '.' '*' excluded { MAKE($$, STAR, @1, NULL, $4); $$->qualifier = $1; }
@@ -853,12 +857,19 @@ expr:
 | expr in '(' exprs ')' { MAKE($$, IN, @2, NULL, tc_syntax_join(ONE($1), $4)); NOT_IF($2, $$); }
 | expr in subquery      { MAKE($$, IN_QUERY, @2, "=", TWO($1, $3)); NOT_IF($2, $$); }
 | expr comparison ALL subquery { SET($$, tc_syntax_compare_all(parser, @2, $2, $1, $4)); }
+| expr comparison ALL '(' expr ')' {
+    if (strcmp($2, "<>") != 0)
+        REFUSE(@5, "a comparison other than <> with ALL of an array");
+    MAKE($$, CALL, @3, "all", ONE($5));
+    MAKE($$, OPERATOR, @2, $2, TWO($1, $$));
+  }
 | expr comparison ANY subquery { MAKE($$, IN_QUERY, @2, $2, TWO($1, $4)); }
-| expr LIKE value       { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); }
-| expr ILIKE value      { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); }
-| expr NOT_LIKE value   { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); NOT_IF(true, $$); }
-| expr NOT_ILIKE value  { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); NOT_IF(true, $$); }
+| expr LIKE pattern     { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); }
+| expr ILIKE pattern    { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); }
+| expr NOT_LIKE pattern { MAKE($$, OPERATOR, @2, "LIKE", TWO($1, $3)); NOT_IF(true, $$); }
+| expr NOT_ILIKE pattern { MAKE($$, OPERATOR, @2, "ILIKE", TWO($1, $3)); NOT_IF(true, $$); }
 
+pattern: value | value ESCAPE value { MAKE($$, OPERATOR, @2, "ESCAPE", TWO($1, $3)); }
 not: %empty { $$ = false; } | NOT { $$ = true; }
 between: BETWEEN { $$ = false; } | NOT_BETWEEN { $$ = true; }
 in: IN { $$ = false; } | NOT_IN { $$ = true; }
@@ -911,6 +922,7 @@ value:
 | value "->>" value        { MAKE($$, OPERATOR, @2, "->>", TWO($1, $3)); }
 | value '[' expr ']'       { MAKE($$, OPERATOR, @2, "[]", TWO($1, $3)); }
 | ARRAY exprs ']'          { MAKE($$, OPERATOR, @1, "ARRAY[...]", $2); }
+| ARRAY_QUERY subquery     { MAKE($$, CALL, @1, "array", ONE($2)); }
 | ARRAY ']'                { MAKE($$, OPERATOR, @1, "ARRAY[...]", NONE); }
 | value AT_TIME_ZONE value { MAKE($$, CALL, @2, "timezone", TWO($3, $1)); }
 | CASE whens case_else END { MAKE($$, CASE, @1, NULL, tc_syntax_append($2, $3)); }
@@ -951,7 +963,7 @@ names: named { $$ = ONE($1); } | names ',' named { $$ = tc_syntax_append($1, $3)
 new_names: %empty { $$ = NONE; } | '(' names ')' { $$ = $2; }
 
 bare_alias: NAME | COPY | SET | DESCRIBE | EXPLAIN | LOCATION
-name: bare_alias | END | OFFSET | ASC | DESC | JOIN | NATURAL | ON | CLAUSE_WORD
+name: bare_alias | ESCAPE | END | OFFSET | ASC | DESC | JOIN | NATURAL | ON | CLAUSE_WORD
 | RIGHT | FULL | EXCEPT | INTERSECT
 | OVER | WINDOW | QUALIFY | FRAME_UNIT | RETURNING
 
@@ -979,9 +991,9 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
          "COPY|SET|a parameter|RIGHT|FULL|EXCEPT|INTERSECT|EXISTS|ANY|"
          "EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|CASE|CAST|EXTRACT|FALSE|TRUE|NOT|NULL|SUBSTRING|"
          "OVER|WINDOW|QUALIFY|RETURNING|ROWS, RANGE, GROUPS|DISTINCT ON|"
-         "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|'('|'+'|'-'|'~'|"},
+         "DISTINCT|ROLLUP|CUBE|GROUPING SETS|TABLE|TRIM|ARRAY[|ARRAY(|ESCAPE|'('|'+'|'-'|'~'|"},
         {"a name", YYSYMBOL_CLAUSE_WORD,
-         "|RIGHT|FULL|EXCEPT|INTERSECT"
+         "|RIGHT|FULL|EXCEPT|INTERSECT|ESCAPE"
          "|a name|a word|COPY|SET|DESCRIBE|EXPLAIN|LOCATION|END|OFFSET|ASC|DESC|JOIN|NATURAL|ON|"
          "OVER|WINDOW|QUALIFY|RETURNING|ROWS, RANGE, GROUPS|"},
         {"a type", YYSYMBOL_LONG_TYPE, "|a name|a type|"},
@@ -989,7 +1001,7 @@ static int yyreport_syntax_error(const yypcontext_t *context, tc_parser *parser)
         {"an operator", YYSYMBOL_CONCAT,
          "|'+'|'-'|'*'|'/'|'%'|'^'|'<'|'>'|'='|<=|>=|<>|::||||=>|'.'|'('|a string|a unit|AND|OR|IS|"
          "IN|NOT IN|BETWEEN|NOT BETWEEN|LIKE|NOT LIKE|ILIKE|NOT ILIKE|AT TIME ZONE|->|->>|'['|"
-         "'~'|an operator's sign|WITHIN GROUP|"
+         "'~'|an operator's sign|WITHIN GROUP|ESCAPE|"
          "&&|<->|FILTER|OVER|IGNORE NULLS|IGNORE NULLS OVER|"},
     };
     const char *expected[YYNTOKENS];

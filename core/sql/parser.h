@@ -27,6 +27,9 @@ typedef struct {
 /* The next lexeme after spaces and comments, in a text that ends with NUL. */
 tc_lexeme tc_lex(const char *cursor);
 
+/* The next one that means something here: see qualifiers.c. */
+tc_lexeme tc_lex_after(const tc_lexeme *before);
+
 /* One or more words that make one token. */
 typedef struct {
     const char *words; /* one space apart; a final "(" must follow, but is a token of its own */
@@ -91,6 +94,9 @@ tc_syntax *tc_syntax_joined(tc_parser *parser, tc_syntax_kind kind, int32_t posi
                             tc_syntax_list words, const char *between);
 tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *operand);
 tc_syntax *tc_syntax_field(tc_parser *parser, tc_syntax *record, const char *name);
+/* Appends to a select list. A record becomes an item for each field. False on failure. */
+bool tc_syntax_add_item(tc_parser *parser, tc_syntax_list items, tc_syntax *item,
+                        tc_syntax_list *out);
 tc_syntax *tc_syntax_not_if(tc_parser *parser, bool negated, tc_syntax *condition);
 /* These two add to `left` if it is of that kind already, so that long chains stay shallow. */
 tc_syntax *tc_syntax_chain(tc_parser *parser, tc_syntax_kind kind, tc_syntax *left,

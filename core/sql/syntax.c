@@ -132,8 +132,53 @@ tc_syntax *tc_syntax_negate(tc_parser *parser, int32_t position, tc_syntax *oper
     return operand->text ? operand : NULL;
 }
 
+/* information_schema._pg_expandarray(a) gives a record for each element: x is the element, and n
+ * its place, from 1. JDBC reads keys with it. */
+static bool expands_array(const tc_syntax *node)
+{
+    return node->kind == TC_SYNTAX_CALL && node->operands.count == 1 &&
+           strcasecmp(node->text, "_pg_expandarray") == 0;
+}
+
+static tc_syntax *expansion_field(tc_parser *parser, const tc_syntax *call, const char *name)
+{
+    tc_syntax *array = allocate(parser, sizeof *array);
+    if (!array)
+        return NULL;
+    *array = *call->operands.first;
+    if (strcasecmp(name, "n") == 0) {
+        const int32_t position = call->position;
+        tc_syntax *one = tc_syntax_make(parser, TC_SYNTAX_NUMBER, position, "1", list_of(NULL));
+        array = tc_syntax_make(parser, TC_SYNTAX_OPERATOR, position, "SUBSCRIPTS",
+                               tc_syntax_append(list_of(array), one));
+    } else if (strcasecmp(name, "x") != 0) {
+        tc_parser_fail(parser, TC_ERR_QUERY, call->position, "%s has only the fields x and n",
+                       call->text);
+    }
+    return parser->failed
+               ? NULL
+               : tc_syntax_make(parser, TC_SYNTAX_CALL, call->position, "unnest", list_of(array));
+}
+
+bool tc_syntax_add_item(tc_parser *parser, tc_syntax_list items, tc_syntax *item,
+                        tc_syntax_list *out)
+{
+    static const char *const fields[] = {"x", "n"};
+    const bool is_record = item->kind == TC_SYNTAX_ALIAS && expands_array(item->operands.first);
+    *out = is_record ? items : tc_syntax_append(items, item);
+    for (size_t i = 0; is_record && i < TC_COUNT(fields); i++)
+        *out = tc_syntax_append(
+            *out,
+            tc_syntax_make(parser, TC_SYNTAX_ALIAS, item->position,
+                           tc_syntax_print(parser, "%s.%s", item->text, fields[i]),
+                           list_of(expansion_field(parser, item->operands.first, fields[i]))));
+    return !parser->failed;
+}
+
 tc_syntax *tc_syntax_field(tc_parser *parser, tc_syntax *record, const char *name)
 {
+    if (expands_array(record))
+        return expansion_field(parser, record, name);
     if (record->kind != TC_SYNTAX_NAME) {
         tc_parser_fail(parser, TC_ERR_QUERY, record->position,
                        "only the old, new and delta of an output stream have fields");

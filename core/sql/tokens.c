@@ -233,6 +233,8 @@ static bool is_in_place(const tc_parser *parser, int token)
         return starts_condition(tc_lex(parser->recent[0].lexeme.end));
     if (token == TOKEN_NULLS_THEN_END)
         return is_followed_by(parser, ")") || is_followed_by(parser, "OVER");
+    if (token == TOKEN_ARRAY_QUERY)
+        return is_followed_by_query(parser);
     if (token == TOKEN_ANY)
         return before->lexeme.kind == TC_LEXEME_SYMBOL && is_followed_by_query(parser);
     if (token == TOKEN_STAR_EXCLUDE)
@@ -277,8 +279,8 @@ static int read_token(tc_parser *parser, int32_t position, const char **text)
     case TC_LEXEME_END:
         return TOKEN_YYEOF;
     case TC_LEXEME_SYMBOL:
-        if (lexeme->token == TOKEN_OPERATOR)
-            *text = copy_text(parser, lexeme->start, lexeme->end);
+        if (lexeme->token == TOKEN_OPERATOR) /* without the parenthesis of OPERATOR(...) */
+            *text = copy_text(parser, lexeme->start, tc_lex(lexeme->start).end);
         return lexeme->token;
     case TC_LEXEME_WORD:
         return read_word(parser, text);
@@ -348,8 +350,8 @@ int tc_grammar_lex(TC_GRAMMAR_STYPE *value, int32_t *position, tc_parser *parser
 {
     tc_token *recent = parser->recent;
     memmove(recent + 1, recent, sizeof parser->recent - sizeof *recent);
-    recent[0] =
-        (tc_token){.lexeme = skip_schema(parser, skip_only(parser, tc_lex(recent[1].lexeme.end)))};
+    recent[0] = (tc_token){
+        .lexeme = skip_schema(parser, skip_only(parser, tc_lex_after(&recent[1].lexeme)))};
     /* The end is marked right after the last token, not after a closing newline or comment. */
     const bool is_end = recent[0].lexeme.kind == TC_LEXEME_END;
     *position =

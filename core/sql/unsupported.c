@@ -132,17 +132,14 @@ static const entry entries[] = {
     /* Expressions */
     {NULL, "ISNULL", "ISNULL for IS NULL"},
     {NULL, "NOTNULL", "NOTNULL for IS NOT NULL"},
-    CLAUSE("ESCAPE"),
     CLAUSE("SIMILAR TO"),
     {NULL, "NOT SIMILAR TO", "SIMILAR TO"},
     {NULL, "BETWEEN SYMMETRIC _", "BETWEEN SYMMETRIC"},
     CLAUSE("IS UNKNOWN"),
     CLAUSE("IS NOT UNKNOWN"),
-    {NULL, "COLLATE _", "COLLATE"},
+    {NULL, "COLLATE _", "a COLLATE other than \"C\""},
     {NULL, "OVERLAPS (", "OVERLAPS"},
     {NULL, "OVERLAY ( _ PLACING", "OVERLAY"},
-    {NULL, "ARRAY ( ^SELECT", "ARRAY(subquery)"},
-    {NULL, "ALL ( ^_", "a comparison with ALL of an array"},
     {NULL, "[ _ ^:", "an array slice"},
     {NULL, "[ ^:", "an array slice"},
 };

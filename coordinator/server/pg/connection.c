@@ -2,7 +2,6 @@
 #include <limits.h>
 
 #include "base/os/clock.h"
-#include "coordinator/server/pg/catalog.h"
 #include "coordinator/server/pg/copy_feed.h"
 #include "coordinator/server/pg/portal.h"
 #include "coordinator/server/pg/reply.h"
@@ -148,23 +147,17 @@ static tc_status run_script(tc_pg_connection *connection, const tc_script *scrip
 static tc_status run_query(tc_pg_connection *connection, const char *sql, tc_error *err)
 {
     tc_script script;
-    bool is_answer;
     tc_pg_portal_close(connection, "");
     tc_pg_prepared_close(connection, "");
-    tc_status status = tc_pg_parse_sql(connection, sql, &script, &is_answer, err);
+    tc_status status = tc_script_parse(connection->memory, sql, strlen(sql), &script, err);
     if (status == TC_OK) {
         sql = script.sql; /* a COPY reads on, which ends the message */
         status = run_script(connection, &script, err);
     }
     if (status != TC_OK)
-        status = report(connection, err, is_answer ? NULL : sql);
+        status = report(connection, err, sql);
     tc_script_release(&script);
     return status == TC_OK ? become_ready(connection, err) : status;
-}
-
-static const char *own_sql(const tc_pg_prepared *prepared)
-{
-    return prepared->is_answer ? NULL : prepared->script.sql;
 }
 
 /* Sets *sql to the text that an error's position is in. */
@@ -188,7 +181,7 @@ static tc_status take_extended(tc_pg_connection *connection, const tc_pg_message
     }
     if (!message->portal) {
         TC_TRY(tc_pg_prepared_find(connection, message->statement, &prepared, err));
-        *sql = own_sql(prepared);
+        *sql = prepared->script.sql;
         return tc_pg_describe_prepared(connection, prepared, err);
     }
     if (tc_pg_portal_find(connection, message->portal, &portal, err) != TC_OK) {
@@ -199,7 +192,7 @@ static tc_status take_extended(tc_pg_connection *connection, const tc_pg_message
         tc_pg_describe_rows(&connection->socket.out, columns, (tc_pg_formats){0});
         return TC_OK;
     }
-    *sql = own_sql(tc_pg_portal_statement(portal));
+    *sql = tc_pg_portal_statement(portal)->script.sql;
     return message->type == TC_PG_DESCRIBE
                ? tc_pg_describe_portal(connection, portal, err)
                : tc_pg_run_portal(connection, portal, message->most_rows, err);

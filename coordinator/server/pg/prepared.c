@@ -1,6 +1,5 @@
 #include "coordinator/server/pg/prepared.h"
 
-#include "coordinator/server/pg/catalog.h"
 #include "coordinator/server/pg/protocol/types.h"
 #include "coordinator/server/pg/rows.h"
 #include "session/commands/prepared.h"
@@ -49,8 +48,8 @@ static tc_status fill(tc_pg_connection *connection, const tc_pg_message *message
                       tc_pg_prepared *prepared, tc_error *err)
 {
     tc_arena *arena = &prepared->arena;
-    TC_TRY(
-        tc_pg_parse_sql(connection, message->text, &prepared->script, &prepared->is_answer, err));
+    TC_TRY(tc_script_parse(connection->memory, message->text, strlen(message->text),
+                           &prepared->script, err));
     const tc_statement *statement = prepared->script.first;
     if (statement && statement->next)
         return tc_fail(err, TC_ERR_SYNTAX, "only one statement at a time can be prepared");

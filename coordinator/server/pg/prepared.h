@@ -9,7 +9,6 @@ struct tc_pg_prepared {
     tc_arena arena;
     const char *name;
     tc_script script;
-    bool is_answer; /* the script is not the text that the client sent */
     size_t parameter_count;
     uint32_t *oids;         /* as declared, or once it is described as its places ask */
     tc_parameter *declared; /* only the types */

@@ -129,17 +129,14 @@ TC_ROWWISE(parse_ident)
                          tc_cell_result(call, row), err);
 }
 
-static tc_status text_array(const tc_expr *const *arguments, tc_type *out, tc_error *err)
-{
-    (void)arguments;
-    (void)err;
-    *out = tc_array_type(TC_TYPE(STRING));
-    return TC_OK;
-}
-
 const tc_function tc_quoting_functions[] = {
     {"quote_ident", TC_TYPE_STRING, {TC_TYPE_STRING}, 0, quote, .variant = IDENTIFIER},
     {"quote_literal", TC_TYPE_STRING, {TC_ANY_AS_TEXT}, 0, quote, .variant = LITERAL},
-    {"parse_ident", 0, {TC_TYPE_STRING}, TC_CAN_FAIL, parse_ident, .result_type = text_array},
+    {"parse_ident",
+     0,
+     {TC_TYPE_STRING},
+     TC_CAN_FAIL,
+     parse_ident,
+     .result_type = tc_result_is_text_array},
     {0},
 };

@@ -191,13 +191,6 @@ static bool has_valid_pattern(const tc_expr *const *arguments)
                             &ignored) == TC_OK;
 }
 
-static tc_status array_of_text(const tc_expr *const *arguments, tc_type *out, tc_error *err)
-{
-    (void)arguments, (void)err;
-    *out = tc_array_type(TC_TYPE(STRING));
-    return TC_OK;
-}
-
 #define TEXT TC_TYPE_STRING
 #define OPERATOR(sign, flags)                                             \
     {                                                                     \
@@ -214,13 +207,18 @@ const tc_function tc_regexp_functions[] = {
     {"regexp_like", TC_TYPE_BOOLEAN, {TEXT, TEXT, TEXT}, TC_CAN_FAIL, .kernel = matches},
     {"regexp_count", TC_TYPE_INT32, {TEXT, TEXT}, TC_CAN_FAIL, .kernel = count_matches},
     {"regexp_substr", TEXT, {TEXT, TEXT}, TC_CAN_FAIL, .kernel = first_match},
-    {"regexp_match", 0, {TEXT, TEXT}, TC_CAN_FAIL, first_groups, .result_type = array_of_text},
+    {"regexp_match",
+     0,
+     {TEXT, TEXT},
+     TC_CAN_FAIL,
+     first_groups,
+     .result_type = tc_result_is_text_array},
     {"regexp_match",
      0,
      {TEXT, TEXT, TEXT},
      TC_CAN_FAIL,
      first_groups,
-     .result_type = array_of_text},
+     .result_type = tc_result_is_text_array},
     {"regexp_replace", TEXT, {TEXT, TEXT, TEXT}, TC_CAN_FAIL, replace, .variant = TAKES_GLOBAL},
     {"regexp_replace",
      TEXT,

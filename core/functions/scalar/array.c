@@ -264,10 +264,11 @@ TC_ROWWISE(subscripts)
 {
     const size_t count =
         TC_ARGUMENT(call, 1, int64_t, row) == 1 ? array_argument(call, row).count : 0;
+    const uint32_t first = call->expr->argument_count > 2 ? TC_ARGUMENT(call, 2, uint32_t, row) : 1;
     tc_vector numbers;
     TC_TRY(make_room(call, TC_TYPE(INT32), count, &numbers, err));
     for (size_t i = 0; i < count; i++)
-        ((uint32_t *)numbers.values)[i] = (uint32_t)i + TC_ARGUMENT(call, 2, uint32_t, row);
+        ((uint32_t *)numbers.values)[i] = first + (uint32_t)i;
     return finish_array(call, row, numbers, count, err);
 }
 
@@ -303,11 +304,18 @@ TC_ROWWISE(split)
     return finish_array(call, row, pieces, find_pieces(call, row, pieces.values), err);
 }
 
-/* An array of the last argument's type. */
-static tc_status array_of_last(const tc_expr *const *arguments, tc_type *out, tc_error *err)
+static tc_status array_of_integers(const tc_expr *const *arguments, tc_type *out, tc_error *err)
 {
+    (void)arguments;
     (void)err;
-    *out = tc_array_type(arguments[arguments[0]->type.id == TC_TYPE_ARRAY ? 2 : 1]->type);
+    *out = tc_array_type(TC_TYPE(INT32));
+    return TC_OK;
+}
+
+tc_status tc_result_is_text_array(const tc_expr *const *arguments, tc_type *out, tc_error *err)
+{
+    (void)arguments, (void)err;
+    *out = tc_array_type(TC_TYPE(STRING));
     return TC_OK;
 }
 
@@ -335,16 +343,22 @@ const tc_function tc_array_functions[] = {
     {"||", 0, {TC_ANY_ARRAY, TC_ANY_ARRAY}, TC_SEES_NULLS, concatenate, .result_type = check_alike},
     {TC_SUBSCRIPTS,
      0,
+     {TC_ANY_ARRAY, TC_TYPE_INT64},
+     0,
+     subscripts,
+     .result_type = array_of_integers},
+    {TC_SUBSCRIPTS,
+     0,
      {TC_ANY_ARRAY, TC_TYPE_INT64, TC_TYPE_INT32},
      0,
      subscripts,
-     .result_type = array_of_last},
+     .result_type = array_of_integers},
     {"string_to_array",
      0,
      {TC_TYPE_STRING, TC_TYPE_STRING},
      TC_SEES_NULLS,
      split,
-     .result_type = array_of_last},
+     .result_type = tc_result_is_text_array},
     {"array_to_string", TC_TYPE_STRING, {TC_ANY_ARRAY, TC_TYPE_STRING}, .kernel = join_elements},
     {0},
 };

@@ -24,17 +24,27 @@ TC_ROWWISE(fit)
     return TC_ERR_DATA;
 }
 
+TC_ROWWISE(check_oid)
+{
+    const int64_t value = TC_RESULT(call, int64_t, row) = TC_ARGUMENT(call, 0, int64_t, row);
+    return value >= 0 && value <= UINT32_MAX
+               ? TC_OK
+               : tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_NUMERIC_VALUE_OUT_OF_RANGE,
+                            "oid out of range");
+}
+
 #define FIT(name, kind)                                                                    \
     {                                                                                      \
         name, TC_ANY_SAME, {TC_ANY_SAME, TC_TYPE_INT64, TC_TYPE_STRING}, TC_CAN_FAIL, fit, \
             .variant = (kind)                                                              \
     }
 
-/* In the order of the kinds. */
+/* The first are in the order of the kinds. */
 const tc_function tc_modifier_functions[] = {
     FIT("AS VARCHAR", TC_MODIFIER_VARCHAR),
     FIT("AS CHAR", TC_MODIFIER_CHAR),
     FIT("ROUNDED", TC_MODIFIER_PRECISION),
+    {"AS OID", TC_TYPE_INT64, {TC_TYPE_INT64}, TC_CAN_FAIL, .kernel = check_oid},
     {0},
 };
 

@@ -114,6 +114,9 @@ const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, con
 const tc_expr *tc_bind_value_of(tc_binder *binder, const tc_syntax *at, const tc_plan *plan);
 const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
 const tc_expr *tc_bind_exists(tc_binder *binder, const tc_scope *scope, const tc_syntax *node);
+/* ARRAY(query). */
+const tc_expr *tc_bind_array_query(tc_binder *binder, const tc_scope *scope,
+                                   const tc_syntax *query);
 /* The values of a subquery's only row. */
 const tc_expr *const *tc_bind_row_query(tc_binder *binder, const tc_scope *scope,
                                         const tc_syntax *query, size_t count);

@@ -275,6 +275,9 @@ static const tc_expr *bind_call(tc_binder *binder, const tc_scope *scope, const 
     if (function && !call->call.over && !call->call.nulls && !call->call.is_distinct &&
         !call->call.filter && !call->call.is_ordered_set)
         return tc_bind_function_call(binder, scope, function, call);
+    if (calls(call, "array") && call->operands.count == 1 &&
+        call->operands.first->kind == TC_SYNTAX_QUERY)
+        return tc_bind_array_query(binder, scope, call->operands.first);
     if (!(call = tc_expand_shorthand(binder, call)))
         return NULL;
     if (call->kind == TC_SYNTAX_CALL && tc_is_aggregate_call(call))

@@ -36,12 +36,27 @@ static void offer(void *suggestion, const char *name)
     tc_suggestion_offer(suggestion, name);
 }
 
+/* Also true, with NULL, on failure. */
+static bool is_system(tc_binder *binder, const tc_syntax *relation, const tc_plan **out)
+{
+    const tc_catalog *catalog = binder->catalog;
+    *out = NULL;
+    if (!catalog->bind_system ||
+        catalog->bind_system(catalog->self, binder, relation, out) == TC_OK)
+        return *out != NULL;
+    *out = tc_bind_failed(binder, relation);
+    return true;
+}
+
 tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name)
 {
     if (tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text))
         return tc_refuse_status_as(binder, name, TC_SQLSTATE_WRONG_OBJECT_TYPE,
                                    "\"%s\" is a view: it can only be read, and DROP VIEW drops it",
                                    name->text);
+    if (is_system(binder, name, &(const tc_plan *){NULL}))
+        return tc_refuse_status_as(binder, name, TC_SQLSTATE_INSUFFICIENT_PRIVILEGE,
+                                   "\"%s\" is a system table: it can only be read", name->text);
     const tc_status status = tc_refuse_status_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
                                                  "unknown table \"%s\"", name->text);
     tc_suggestion suggestion = {.wanted = name->text};
@@ -60,18 +75,6 @@ static bool is_live(tc_binder *binder, const tc_syntax *relation, const tc_plan 
     const tc_catalog *catalog = binder->catalog;
     *out = NULL;
     if (!catalog->bind_live || catalog->bind_live(catalog->self, binder, relation, out) == TC_OK)
-        return *out != NULL;
-    *out = tc_bind_failed(binder, relation);
-    return true;
-}
-
-/* Also true, with NULL, on failure. */
-static bool is_system(tc_binder *binder, const tc_syntax *relation, const tc_plan **out)
-{
-    const tc_catalog *catalog = binder->catalog;
-    *out = NULL;
-    if (!catalog->bind_system ||
-        catalog->bind_system(catalog->self, binder, relation, out) == TC_OK)
         return *out != NULL;
     *out = tc_bind_failed(binder, relation);
     return true;

@@ -49,7 +49,8 @@ const tc_syntax *tc_bind_subscripts_call(tc_binder *binder, const tc_syntax *cal
 /* Not where a row may or may not be computed, nor in an aggregate: PostgreSQL refuses those too. */
 static void collect(const tc_syntax *node, unsigned depth, row_calls *out)
 {
-    if (is_unnest(node) || calls(node, "generate_series")) {
+    if (is_unnest(node) || calls(node, "generate_series") ||
+        calls(node, "pg_partition_ancestors")) {
         if (out->count++ < MOST_CALLS)
             out->calls[out->count - 1] = node;
         return;
@@ -73,9 +74,9 @@ static const tc_syntax *unite(tc_binder *binder, const row_calls *found)
     tc_syntax *arrays = united + 1;
     for (size_t i = 0; i < found->count; i++) {
         if (!is_unnest(found->calls[i]))
-            return tc_refuse_as(
-                binder, found->calls[i], TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
-                "generate_series beside another call that gives rows belongs in FROM");
+            return tc_refuse_as(binder, found->calls[i], TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
+                                "%s beside another call that gives rows belongs in FROM",
+                                found->calls[i]->text);
         const tc_syntax *call = tc_bind_subscripts_call(binder, found->calls[i]);
         if (!call)
             return NULL;

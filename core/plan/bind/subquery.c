@@ -1,6 +1,7 @@
 /* Binds queries inside expressions. One that names no outer column is left to run before the
  * statement (plan/physical/subquery.h). Any other becomes a correlated subquery. */
 #include "plan/physical/subquery.h"
+#include "plan/aggregate.h"
 #include "plan/bind/refuse.h"
 #include "plan/rewrite/correlated_subquery.h"
 #include "plan/rewrite/reshape.h"
@@ -98,6 +99,24 @@ const tc_expr *tc_bind_value_query(tc_binder *binder, const tc_scope *scope, con
     if (value && captures->count > 0 && only_looks_up(plan))
         return tc_bind_expression(binder, scope, value);
     return bind_value(binder, scope, query, name, kind, plan, captures);
+}
+
+/* An array_agg in the order of the rows' numbers, which is the subquery's own. */
+const tc_expr *tc_bind_array_query(tc_binder *binder, const tc_scope *scope, const tc_syntax *query)
+{
+    static const tc_sort_key arguments[] = {{.column = 0}, {.column = 1}};
+    const tc_expr_maker maker = tc_maker_at(binder, query);
+    const tc_aggregate_call call = {tc_aggregate_find("array_agg"), .arguments = arguments,
+                                    .argument_count = TC_COUNT(arguments), .filter = TC_NO_FILTER};
+    tc_captures *captures;
+    const tc_plan *plan = tc_plan_aggregate(
+        maker, tc_plan_number_rows(maker, bind_columns(binder, scope, query, 1, &captures)),
+        (tc_aggregation){.calls = &call, .call_count = 1});
+    const tc_expr *array =
+        bind_value(binder, scope, query, "subquery", TC_JOIN_FIRST, plan, captures);
+    const tc_expr *empty =
+        array ? tc_expr_cast(maker, tc_expr_untyped(maker, "{}"), array->type) : NULL;
+    return tc_expr_form(maker, TC_EXPR_COALESCE, (const tc_expr *[]){array, empty}, 2);
 }
 
 const tc_expr *const *tc_bind_row_query(tc_binder *binder, const tc_scope *scope,

@@ -161,9 +161,11 @@ static tc_status find_given(const tc_session_call *call, size_t index, role *out
     if (!is_oid && !name)
         return TC_ERR_MEMORY;
     TC_TRY(find(call->session, name, is_oid ? tc_value_integer(given) : 0, out, err));
-    return out->oid || is_oid ? TC_OK
-                              : tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_OBJECT,
-                                           "there is no user \"%s\"", name);
+    /* psql asks about predefined roles that we lack, which then have no members. */
+    return out->oid || is_oid || strncmp(name, "pg_", strlen("pg_")) == 0
+               ? TC_OK
+               : tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_UNDEFINED_OBJECT,
+                            "there is no user \"%s\"", name);
 }
 
 /* The first of three arguments, or else the session's user. */
@@ -216,7 +218,7 @@ static tc_status has_role(tc_session_call *call, tc_error *err)
     role subject, wanted;
     TC_TRY(find_subject(call, &subject, err));
     TC_TRY(find_given(call, call->count - 2, &wanted, err));
-    const bool has = subject.level == TC_LEVEL_OWNER || subject.oid == wanted.oid ||
+    const bool has = subject.level == TC_LEVEL_OWNER || (wanted.oid && subject.oid == wanted.oid) ||
                      (wanted.is_predefined && subject.grants & wanted.grants);
     return tc_session_call_return(call, has ? "t" : "f");
 }

@@ -56,5 +56,7 @@ const tc_system_table tc_empty_tables[] = {
           "tgenabled char, tgisinternal bool, tgconstrrelid oid, tgconstrindid oid, "
           "tgconstraint oid, tgdeferrable bool, tginitdeferred bool, tgnargs int2, "
           "tgattr int2vector, tgargs bytea, tgqual text, tgoldtable name, tgnewtable name"),
+    {TC_OID_PG_CATALOG, "pg_available_extensions",
+     .columns = "name name, default_version text, comment text", .is_function = true},
     {0},
 };

@@ -164,6 +164,6 @@ const tc_expr *tc_call_session_function(void *tables, tc_binder *binder, const t
     const tc_expr pattern = {TC_EXPR_CALL, type, at->position, .argument_count = (uint32_t)count,
                              .function = &called->function};
     const tc_expr *result = tc_expr_reapply(maker, &pattern, converted);
-    binder->combines |= result && result->kind != TC_EXPR_CONSTANT;
+    binder->stays_local |= result && result->kind != TC_EXPR_CONSTANT;
     return result;
 }

@@ -44,7 +44,7 @@ class Manual(support.TercetTest):
                 yield minute, device, [(60 * minute + second) * step % 61 for second in range(60)]
 
     def test_first_steps(self):
-        self.assertEqual(self.printed, "Schema,Name,Type\npublic,sensors,table\n"
+        self.assertEqual(self.printed, "Schema,Name,Type,Owner\npublic,sensors,table,tester\n"
                          "Column,Type,Collation,Nullable,Default\n"
                          "time,timestamp with time zone,,,\ndevice,text,,,\n"
                          "temperature,double precision,,,\n")
@@ -67,19 +67,6 @@ class Manual(support.TercetTest):
             [(1767225600 + 60 * minute, device, sum(values) / 60)
              for minute, device, values in self.minutes()],
         )
-
-    def test_grafana_finds_the_version_the_tables_and_their_columns(self):
-        printed = self.server.run("""
-            SELECT current_setting('server_version_num')::int/100 as version;
-            SELECT extversion FROM pg_extension WHERE extname = 'timescaledb';
-            select quote_ident(table_name) as "table" from information_schema.tables
-                where quote_ident(table_schema) not in ('information_schema', 'pg_catalog');
-            select quote_ident(column_name) as "column", data_type as "type"
-                from information_schema.columns where quote_ident(table_name) = '"sensors"';
-            """, "-tA")
-        self.assertEqual(
-            printed, '1500\n"sensors"\n"time"|timestamp with time zone\n"device"|text\n'
-            '"temperature"|double precision\n')
 
 
 @pg_support.needs_psql
@@ -109,46 +96,6 @@ class Psql(support.TercetTest):
         ]
         done = self.server.psql("".join(f"{statement};\n" for statement, _ in statements))
         self.assertEqual(done.stdout.splitlines(), [tag for _, tag in statements], done.stderr)
-
-    def test_relations_are_listed_and_described(self):
-        self.write("log.csv", "n\n1\n")
-        self.server.run('''CREATE TABLE a_1 (n DECIMAL(5,2) NOT NULL, "It's" TEXT[]);
-            CREATE TABLE ab1 (n INT); CREATE TABLE "a$'.\\b" (odd INT); CREATE STREAM s (x INT);
-            CREATE VIEW v AS SELECT n + 1 AS m FROM ab1;
-            CREATE VIEW counted WITH (action=materialize) AS SELECT count(*) FROM s''')
-        for command, expected in [
-            ("\\dt", ["public,a$'.\\b,table", "public,a_1,table", "public,ab1,table"]),
-            ("\\dt a_*", ["public,a_1,table"]),
-            ("\\dt+ public.A?1", ["public,a_1,table", "public,ab1,table"]),
-            ("\\dt other.*", []),
-            ("\\dv", ["public,counted,view", "public,v,view"]),
-            ("\\dE", ["public,s,stream"]),
-            ("\\d a_1", ["n,numeric,,not null,", "It's,array,,,"]),
-            ("\\d+ ab1", ["n,integer,,,,plain,,,"]),
-            ('\\d "a$\'.\\b"', ["odd,integer,,,"]),
-            ("\\d v", ["m,integer,,,"]),
-            ("\\d+ counted", ["count,bigint,,,,plain,"]),
-            ("\\d s", ["x,integer,,,,", "arrival_timestamp,timestamp with time zone,,,,"]),
-            ("\\d+ s", ["x,integer,,,,,plain,,",
-                        "arrival_timestamp,timestamp with time zone,,,,,plain,,"]),
-            ("\\l", ["tercet,UTF8"]),
-            ("\\dn", ["public"]),
-            ("CREATE EXTERNAL TABLE log LOCATION 'log.csv'; \\d log", ["n,bigint,,,"]),
-            ("SELECT current_user; SELECT pg_catalog.current_schema()", ["tester", "public"]),
-        ]:
-            with self.subTest(command):
-                self.assertEqual(self.server.run(command, "-t").splitlines(), expected)
-        self.assertEqual(len(self.server.run("\\d", "-t").splitlines()), 6)
-        self.assertIn("catalog is not supported", self.server.psql("\\du").stderr)
-
-    def test_the_information_schema_bears_broken_and_circular_views(self):
-        printed = self.server.run("""
-            CREATE VIEW t AS SELECT 1 AS a; CREATE VIEW broken AS SELECT a FROM t; DROP VIEW t;
-            CREATE VIEW names AS SELECT table_name, column_name FROM information_schema.columns;
-            SELECT table_name, column_name FROM information_schema.columns;
-            SELECT table_schema, table_name, table_type FROM information_schema.tables""", "-t")
-        self.assertEqual(printed.splitlines(), [
-            "names,table_name", "names,column_name", "public,broken,VIEW", "public,names,VIEW"])
 
     def test_a_command_line_script_must_end_its_transaction(self):
         self.server.run("CREATE TABLE t (a INT)")

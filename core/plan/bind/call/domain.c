@@ -55,6 +55,10 @@ const tc_expr *tc_bind_cast(tc_binder *binder, const tc_syntax *at, const tc_exp
     else if (type.id == TC_TYPE_STRING ||
              (type.element == TC_TYPE_STRING && names_object(value->type)))
         value = show(binder, at, value);
+    if (value && type.id == TC_TYPE_INT64 && type.domain && !value->type.domain) {
+        value = tc_expr_cast(maker, value, type);
+        value = tc_expr_call(maker, "AS OID", &value, 1);
+    }
     return tc_expr_cast(maker, value, type);
 }
 
