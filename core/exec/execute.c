@@ -130,7 +130,7 @@ static tc_status open_sort(tc_context *context, const tc_plan *node, const tc_ex
 {
     tc_arena arena = {.memory = context->memory};
     const tc_plan *below = node->inputs[0];
-    tc_source *input;
+    tc_source *input = NULL;
     tc_status status = TC_OK;
     /* A substitute knows the nodes by their addresses, so it must not be shown copies. */
     const tc_execution unwatched = {.split = how->split};
@@ -138,12 +138,12 @@ static tc_status open_sort(tc_context *context, const tc_plan *node, const tc_ex
         how = &unwatched;
         status = tc_nearest_narrow(context, node, &arena, &below, err);
     } else if (node->path == TC_PATH_TOP_N && !how->is_probe) {
-        status = tc_top_n_narrow(context, node, &arena, &below, err);
-        if (status == TC_OK && below == node->inputs[0])
+        status = tc_top_n_open(context, node, how->split, &arena, &input, err);
+        if (status == TC_OK && !input)
             status = tc_top_groups_narrow(context, node, &arena, &below, err);
         how = below == node->inputs[0] ? how : &unwatched;
     }
-    if (status == TC_OK)
+    if (status == TC_OK && !input)
         status = open_node(context, below, how, &input, err);
     if (status == TC_OK)
         status = tc_sort_open(context, node, node->sort.wanted, input, out, err);

@@ -30,7 +30,8 @@ typedef struct {
     const tc_plan *node;
     tc_series_input input;
     tc_arena arena;
-    uint32_t *columns; /* of the table, by call; NULL unless statistics answer all calls */
+    bool uses_statistics; /* they answer all calls; only then are the next two set */
+    uint32_t *columns;    /* of the table, by call */
     tc_schema states;
     tc_aggregator *aggregator;
     tc_row_ranges ranges; /* that a scan would read */
@@ -45,7 +46,7 @@ typedef struct {
     tc_series_walk walk;
     tc_stretch_keys keys;
     const tc_chunk_stats **stats; /* by call, for the segment at hand; NULL until it is needed */
-    size_t first, end;            /* chunks of one group, which await their states */
+    size_t first, end;            /* chunks of one group, which wait for the group to end */
     tc_builder states;
     tc_buffer form;
 } classifier;
@@ -79,103 +80,133 @@ static tc_status read_stats(classifier *self, tc_error *err)
     return TC_OK;
 }
 
-/* Whether chunk `last` has the statistics that all calls need, and one group with all from `first`.
- */
-static tc_status can_summarize(classifier *self, size_t first, size_t last, bool *out,
-                               tc_error *err)
+static bool has_answers(const classifier *self, size_t chunk)
 {
     const tc_aggregation *aggregation = &self->job->node->aggregate;
-    const tc_chunk *chunks = self->walk.chunk_list.chunks;
-    TC_TRY(tc_stretch_keys_compute(&self->keys, chunks[first].first_time, chunks[last].last_time,
-                                   err));
-    *out = tc_stretch_keys_agree(&self->keys);
-    if (*out && !self->stats)
-        TC_TRY(read_stats(self, err));
-    for (size_t call = 0; *out && call < aggregation->call_count; call++)
-        *out = self->stats[call]
-                   ? tc_chunk_stats_answer(&self->stats[call][last], &aggregation->calls[call])
-                   : !needs_stats(self, call);
-    return TC_OK;
+    bool has = true;
+    for (size_t call = 0; has && call < aggregation->call_count; call++)
+        has = self->stats[call]
+                  ? tc_chunk_stats_answer(&self->stats[call][chunk], &aggregation->calls[call])
+                  : !needs_stats(self, call);
+    return has;
 }
 
 static tc_status merge_states(classifier *self, tc_error *err)
 {
-    if (self->states.batch.rows > 0)
-        TC_TRY(tc_aggregator_merge(self->job->aggregator, self->lane, &self->states.batch, err));
+    if (self->states.batch.rows == 0)
+        return TC_OK;
+    TC_TRY(tc_aggregator_merge(self->job->aggregator, self->lane, &self->states.batch, err));
     tc_builder_clear(&self->states);
     return TC_OK;
 }
 
-/* The keys that were computed last begin at the first of the waiting chunks. */
-static tc_status summarize(classifier *self, tc_error *err)
+/* For chunks [first, end) of the waiting ones. The keys that were computed last are theirs. */
+static tc_status summarize(classifier *self, size_t first, size_t end, tc_error *err)
 {
     const tc_aggregation *aggregation = &self->job->node->aggregate;
     tc_builder *states = &self->states;
     const size_t row = states->batch.rows;
-    if (self->first == self->end)
-        return TC_OK;
     TC_TRY(tc_builder_reserve(states, row + 1, err));
     for (size_t i = 0; i < aggregation->key_count; i++)
         TC_TRY(tc_builder_put(states, i, row, &self->keys.keys.batch.columns[i], NULL, 1, err));
     for (size_t call = 0; call < aggregation->call_count; call++) {
         tc_buffer_clear(&self->form);
-        TC_TRY(tc_chunks_save_state(&aggregation->calls[call],
-                                    self->walk.chunk_list.chunks + self->first,
-                                    self->stats[call] ? self->stats[call] + self->first : NULL,
-                                    self->end - self->first, &self->form, err));
+        TC_TRY(tc_chunks_save_state(&aggregation->calls[call], self->walk.chunk_list.chunks + first,
+                                    self->stats[call] ? self->stats[call] + first : NULL,
+                                    end - first, &self->form, err));
         tc_string *cell = tc_vector_at(&states->batch.columns[aggregation->key_count + call], row);
         TC_TRY(tc_type_keep(TC_STATE_TYPE, &self->form, &states->strings, cell, err));
     }
-    self->first = self->end;
     return ++states->batch.rows < STATE_ROWS ? TC_OK : merge_states(self, err);
+}
+
+static tc_row_range rows_of(const tc_series_walk *walk, size_t first, size_t end)
+{
+    const tc_chunk *chunks = walk->chunk_list.chunks;
+    return (tc_row_range){walk->range.entry, chunks[first].first_row,
+                          chunks[end - 1].first_row + chunks[end - 1].rows};
+}
+
+static tc_status leave(const classifier *self, tc_row_range rows, bool are_certain, tc_error *err)
+{
+    rows_to_scan *left = &self->job->left[self->lane];
+    return tc_row_ranges_add(self->job->context->memory,
+                             are_certain ? &left->certain : &left->doubtful, rows, err);
+}
+
+/* Less than a page of rows are scanned with their neighbours, whose page is read anyway. */
+static tc_status settle_waiting(classifier *self, tc_error *err)
+{
+    const tc_series_walk *walk = &self->walk;
+    size_t first = self->first;
+    const size_t end = self->first = self->end;
+    if (first == end)
+        return TC_OK;
+    const tc_row_range rows = rows_of(walk, first, end);
+    if (rows.end - rows.first < TC_PAGE_ROWS && (first > walk->first || end < walk->end))
+        return leave(self, rows, true, err);
+    if (!self->stats)
+        TC_TRY(read_stats(self, err));
+    for (size_t next = first; first < end; first = next) {
+        const bool are_answered = has_answers(self, first);
+        while (next < end && has_answers(self, next) == are_answered)
+            next++;
+        TC_TRY(are_answered ? summarize(self, first, next, err)
+                            : leave(self, rows_of(walk, first, next), true, err));
+    }
+    return TC_OK;
+}
+
+/* Whether the chunks from `first` to `last` lie in one group. */
+static tc_status share_group(classifier *self, size_t first, size_t last, bool *out, tc_error *err)
+{
+    const tc_chunk *chunks = self->walk.chunk_list.chunks;
+    TC_TRY(tc_stretch_keys_compute(&self->keys, chunks[first].first_time, chunks[last].last_time,
+                                   err));
+    *out = tc_stretch_keys_agree(&self->keys);
+    return TC_OK;
 }
 
 static tc_status classify_chunk(classifier *self, size_t chunk, tc_error *err)
 {
-    const grouping *job = self->job;
     tc_chunk_part part;
     TC_TRY(tc_series_walk_part(&self->walk, chunk, &part, err));
     const bool is_whole =
-        job->columns && part.is_certain &&
+        self->job->uses_statistics && part.is_certain &&
         part.rows.end - part.rows.first == self->walk.chunk_list.chunks[chunk].rows;
-    bool is_summarized = false;
+    bool waits = false;
     if (is_whole && self->first < self->end)
-        TC_TRY(can_summarize(self, self->first, chunk, &is_summarized, err));
-    if (!is_summarized) {
-        TC_TRY(summarize(self, err));
+        TC_TRY(share_group(self, self->first, chunk, &waits, err));
+    if (!waits) {
+        TC_TRY(settle_waiting(self, err));
         self->first = chunk;
         if (is_whole)
-            TC_TRY(can_summarize(self, chunk, chunk, &is_summarized, err));
+            TC_TRY(share_group(self, chunk, chunk, &waits, err));
     }
-    self->end = chunk + is_summarized;
-    rows_to_scan *left = &job->left[self->lane];
-    return is_summarized ? TC_OK
-                         : tc_row_ranges_add(job->context->memory,
-                                             part.is_certain ? &left->certain : &left->doubtful,
-                                             part.rows, err);
+    self->end = chunk + waits;
+    return waits ? TC_OK : leave(self, part.rows, part.is_certain, err);
 }
 
 static tc_status classify_range(classifier *self, tc_row_range range, tc_error *err)
 {
     const grouping *job = self->job;
-    tc_memory *memory = job->context->memory;
     tc_series_walk *walk = &self->walk;
-    rows_to_scan *left = &job->left[self->lane];
+    const rows_to_scan *left = &job->left[self->lane];
     /* The lists cannot spill, and a whole range takes one item. */
     const bool has_room = tc_row_ranges_are_few(
         job->context, (left->certain.count + left->doubtful.count) * job->lane_count);
     if (has_room)
         TC_TRY(tc_series_walk_open(walk, range, err));
     if (!has_room || walk->series_count == 0)
-        return tc_row_ranges_add(memory, &left->doubtful, range, err);
+        return leave(self, range, false, err);
     self->stats = NULL;
     for (size_t series = 0; series < walk->series_count; series++) {
         TC_TRY(tc_series_walk_turn(walk, series, err));
-        if (walk->first < walk->end && job->columns)
+        if (walk->first < walk->end && job->uses_statistics)
             TC_TRY(tc_stretch_keys_turn(&self->keys, walk, err));
         for (size_t chunk = walk->first; chunk < walk->end; chunk++)
             TC_TRY(classify_chunk(self, chunk, err));
-        TC_TRY(summarize(self, err));
+        TC_TRY(settle_waiting(self, err));
     }
     return TC_OK;
 }
@@ -184,7 +215,7 @@ static tc_status classify_share(classifier *self, tc_error *err)
 {
     const grouping *job = self->job;
     TC_TRY(tc_series_walk_init(&self->walk, job->context, &job->input.query, err));
-    if (job->columns) {
+    if (job->uses_statistics) {
         TC_TRY(tc_stretch_keys_init(&self->keys, job->context, &job->input, 0,
                                     job->node->aggregate.key_count, err));
         TC_TRY(tc_builder_init(&self->states, job->context->memory, &job->states, err));
@@ -192,7 +223,7 @@ static tc_status classify_share(classifier *self, tc_error *err)
     const size_t count = job->ranges.count, end = count * (self->lane + 1) / job->lane_count;
     for (size_t i = count * self->lane / job->lane_count; i < end; i++)
         TC_TRY(classify_range(self, job->ranges.items[i], err));
-    return job->columns ? merge_states(self, err) : TC_OK;
+    return merge_states(self, err);
 }
 
 static tc_status classify(void *shared, unsigned lane, tc_error *err)
@@ -260,7 +291,8 @@ static tc_status group(grouping *job, tc_split split, tc_error *err)
     if (!(job->left = tc_arena_alloc(&job->arena, lanes, sizeof *job->left, err)))
         return TC_ERR_MEMORY;
     job->lane_count = lanes;
-    if (tc_calls_have_statistics(&job->input, &job->node->aggregate))
+    job->uses_statistics = tc_calls_have_statistics(&job->input, &job->node->aggregate);
+    if (job->uses_statistics)
         TC_TRY(describe_states(job, err));
     TC_TRY(tc_aggregator_create(context, job->node, context->threads, &job->aggregator, err));
     TC_TRY(tc_parallel(context->memory, lanes, classify, job, err));

@@ -1,8 +1,8 @@
 /* The search takes the segments from the latest, and each series in them from its last chunk. It
  * lists rows until it has enough that surely pass the filter. Their earliest time is then the
  * cutoff of that key, and its chunks in other segments are listed only if they reach it. Rows in
- * doubt are listed without counting, and segments without chunks whole. The query's own operators
- * then run over the listed rows, and so decide ties as they always do.
+ * doubt are listed without counting, and segments that are not in order whole. The query's own
+ * operators then run over the listed rows, and so decide ties as they always do.
  *
  * For the first rows of each series, all of this is mirrored. */
 #include "exec/series/series_ends.h"
@@ -100,6 +100,8 @@ static tc_status list_range(search *self, tc_row_range range, tc_error *err)
     const bool has_room = tc_row_ranges_are_few(self->context, self->listed.count);
     if (has_room)
         TC_TRY(tc_series_walk_open(walk, range, err));
+    if (has_room && walk->series_count == 0)
+        TC_TRY(tc_series_walk_cut(walk, err));
     if (!has_room || walk->series_count == 0)
         return tc_row_ranges_add(self->context->memory, &self->listed, range, err);
     for (size_t series = 0; series < walk->series_count; series++) {

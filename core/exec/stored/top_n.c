@@ -1,5 +1,7 @@
 #include "exec/stored/top_n.h"
 
+#include "exec/execute.h"
+#include "exec/stored/late_columns.h"
 #include "exec/stored/look_ahead.h"
 #include "plan/physical/top_n_input.h"
 #include "store/codec/page.h"
@@ -42,20 +44,26 @@ static tc_status find_cutoff(tc_context *context, const tc_plan *sort, const tc_
     return TC_OK;
 }
 
-tc_status tc_top_n_narrow(tc_context *context, const tc_plan *sort, tc_arena *arena,
-                          const tc_plan **out, tc_error *err)
+tc_status tc_top_n_open(tc_context *context, const tc_plan *sort, tc_split split, tc_arena *arena,
+                        tc_source **out, tc_error *err)
 {
-    *out = sort->inputs[0];
+    *out = NULL;
     tc_top_n_input input;
     if (!tc_top_n_input_find(sort, &input))
         return TC_OK;
     tc_cutoff *cutoff = tc_arena_alloc(arena, 1, sizeof *cutoff, err);
     if (!cutoff)
         return TC_ERR_MEMORY;
+    const tc_plan *narrow;
+    TC_TRY(tc_late_columns_plan(context, sort, arena, &narrow, err));
     tc_cutoff_init(cutoff, input.key, input.scan->scan.condition);
-    TC_TRY(
-        find_cutoff(context, sort, tc_stored_table_of(input.scan->scan.table), cutoff, arena, err));
-    if (cutoff->is_set)
-        *out = tc_look_ahead_input(*out, &cutoff->condition, arena, err);
-    return *out ? TC_OK : TC_ERR_MEMORY;
+    TC_TRY(find_cutoff(context, narrow ? narrow : sort, tc_stored_table_of(input.scan->scan.table),
+                       cutoff, arena, err));
+    if (narrow)
+        return tc_late_columns_open(context, sort, narrow, &cutoff->condition, split, out, err);
+    if (!cutoff->is_set)
+        return TC_OK;
+    const tc_plan *below = tc_look_ahead_input(sort->inputs[0], &cutoff->condition, arena, err);
+    return below ? tc_execute_open(context, below, &(tc_execution){.split = split}, out, err)
+                 : TC_ERR_MEMORY;
 }

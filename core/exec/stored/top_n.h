@@ -5,7 +5,8 @@
 #pragma once
 #include "plan/plan.h"
 
-/* For a sort with TC_PATH_TOP_N: *out is a copy of its input, in `arena`, that has the cutoff, or
- * the input itself if none was found. It is the same however the table is divided among workers. */
-TC_MUST_CHECK tc_status tc_top_n_narrow(tc_context *context, const tc_plan *sort, tc_arena *arena,
-                                        const tc_plan **out, tc_error *err);
+/* For a sort with TC_PATH_TOP_N: opens its input over a split of the table, less rows that cannot
+ * be wanted. `arena` must outlive *out, which the caller owns. It is NULL if none can be skipped.
+ * The cutoff is the same however the table is divided among workers. */
+TC_MUST_CHECK tc_status tc_top_n_open(tc_context *context, const tc_plan *sort, tc_split split,
+                                      tc_arena *arena, tc_source **out, tc_error *err);

@@ -465,12 +465,49 @@ tc_status tc_group_table_write_piece(const tc_group_table *table, uint32_t group
     return write_groups(table, &group, 1, true, piece, out, err);
 }
 
+/* For states that point to nothing. Copies those of the groups that are new, and merges the others.
+ */
+static tc_status merge_plain_states(tc_group_table *table, const tc_group_table *other,
+                                    const uint32_t *groups, size_t count, tc_builder *states,
+                                    tc_error *err)
+{
+    const size_t known = table->count, stride = table->stride;
+    const tc_batch *keys = tc_group_table_keys(other);
+    tc_builder_clear(states);
+    TC_TRY(tc_builder_reserve(states, count, err));
+    for (size_t i = 0; i < keys->width; i++) {
+        tc_builder_put_borrowed(states, i, 0, &keys->columns[i], groups, count);
+        table->row_keys.columns[i] = states->batch.columns[i];
+    }
+    prefetch_states(other, groups, count);
+    TC_TRY(find_groups(table, count, err));
+    size_t shared = 0;
+    for (size_t row = 0; row < count; row++) {
+        if (table->groups[row] < known)
+            table->picks[shared++] = groups[row];
+        else
+            memcpy(table->states + table->groups[row] * stride,
+                   other->states + groups[row] * stride, stride);
+    }
+    if (shared == 0)
+        return TC_OK;
+    tc_builder_clear(states);
+    TC_TRY(write_groups(other, table->picks, shared, true, WHOLE, states, err));
+    return tc_group_table_merge(table, &states->batch, err);
+}
+
 tc_status tc_group_table_merge_table(tc_group_table *table, const tc_group_table *other,
                                      const uint32_t *groups, size_t count, tc_builder *states,
                                      tc_error *err)
 {
+    const bool are_plain =
+        other->heap.arena.bytes == 0 && !tc_aggregation_keeps_rows(table->aggregation);
     for (size_t first = 0; first < count; first += TC_UPDATE_ROWS) {
         const size_t rows = TC_MIN(count - first, TC_UPDATE_ROWS);
+        if (are_plain) {
+            TC_TRY(merge_plain_states(table, other, groups + first, rows, states, err));
+            continue;
+        }
         tc_builder_clear(states);
         TC_TRY(write_groups(other, groups + first, rows, true, ALL_BUT_ROWS, states, err));
         TC_TRY(tc_group_table_merge(table, &states->batch, err));

@@ -1,5 +1,6 @@
 #include "plan/physical/series_input.h"
 
+#include "functions/aggregate/combine.h"
 #include "functions/aggregate/state.h"
 #include "plan/optimize/scan_condition.h"
 #include "plan/physical/stored_input.h"
@@ -112,7 +113,9 @@ static bool is_extreme(const tc_aggregate_call *call)
 
 uint32_t tc_call_statistics_column(const tc_series_input *input, const tc_aggregate_call *call)
 {
-    if (call->filter != TC_NO_FILTER || call->is_distinct || call->argument_count > 1)
+    /* combine has the state of the call that it merges, but does not take values as that does. */
+    if (call->filter != TC_NO_FILTER || call->is_distinct || call->argument_count > 1 ||
+        tc_combined_call(call) != call)
         return TC_NO_TABLE_COLUMN;
     const uint32_t time = input->query.time_column;
     const uint32_t column =

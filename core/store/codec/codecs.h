@@ -18,5 +18,5 @@ void tc_floats_decode(tc_bytes *in, size_t width, size_t count, void *out);
 
 /* Needs the room of three lists of integers and of the strings' bytes. */
 uint8_t *tc_strings_encode(const tc_string *values, size_t count, uint8_t *out);
-/* Long strings borrow from `in`. */
-void tc_strings_decode(tc_bytes *in, size_t count, tc_string *out);
+/* Long strings borrow from `in`. Returns whether there are any. */
+bool tc_strings_decode(tc_bytes *in, size_t count, tc_string *out);

@@ -172,15 +172,34 @@ typedef struct {
         }                                                                              \
     } while (0)
 
+/* Where eight values fit one word, and `count` is a multiple of eight. */
+#define UNPACK_NARROW(from, out, count, width, expression)                           \
+    do {                                                                             \
+        const uint64_t mask = (UINT64_C(1) << (width)) - 1;                          \
+        for (size_t i = 0; i < (count); i += 8, (from) += (width)) {                 \
+            uint64_t word = tc_bytes_word(from);                                     \
+            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++, word >>= (width)) \
+            {                                                                        \
+                const uint64_t x = word & mask;                                      \
+                (out)[i + j] = (expression);                                         \
+            }                                                                        \
+        }                                                                            \
+    } while (0)
+
 TC_VECTORIZED(unpack, (block in, uint64_t *restrict out), (in, out))
 {
     const uint64_t least = in.base * in.factor, floor = in.start + least;
+    const bool is_narrow = in.width <= 8 && in.factor == 1 && in.count == BLOCK;
     uint64_t sum = in.start;
     if (in.width == 0) {
         const uint64_t step = in.accumulates ? least : 0;
         sum = floor;
         for (size_t i = 0; i < in.count; i++, sum += step)
             out[i] = sum;
+    } else if (is_narrow && in.accumulates) {
+        UNPACK_NARROW(in.bits, out, BLOCK, in.width, sum += least + x);
+    } else if (is_narrow) {
+        UNPACK_NARROW(in.bits, out, BLOCK, in.width, floor + x);
     } else if (in.accumulates) {
         UNPACK(in.bits, out, in.count, in.width, sum += least + x * in.factor);
     } else {

@@ -172,18 +172,20 @@ tc_status tc_page_encode(const tc_vector *values, size_t rows, tc_buffer *out, t
     return TC_OK;
 }
 
-static void decode_values(tc_bytes *in, unsigned codec, tc_type type, size_t count, void *out)
+/* Returns whether any value borrows from `in`, as decode_body does. */
+static bool decode_values(tc_bytes *in, unsigned codec, tc_type type, size_t count, void *out)
 {
     const tc_type_info *info = tc_type_of(type);
     const bool has_strings = tc_type_is_variable(type);
     if (codec == CODEC_STRINGS && has_strings)
-        tc_strings_decode(in, count, out);
-    else if (codec == CODEC_DECIMALS && info->family == TC_FAMILY_FLOAT)
+        return tc_strings_decode(in, count, out);
+    if (codec == CODEC_DECIMALS && info->family == TC_FAMILY_FLOAT)
         tc_floats_decode(in, info->width, count, out);
     else if (codec == CODEC_WORDS && !has_strings)
         decode_words(in, info->width, count, out);
     else
         in->failed = true;
+    return false;
 }
 
 /* The values borrow from `room`, which has TC_POINT_BYTES for each. */
@@ -208,10 +210,11 @@ static inline void spread(char *values, size_t width, const uint8_t *nulls, size
     }
 }
 
-static void decode_body(tc_bytes *in, unsigned head, size_t rows, char *points,
+static bool decode_body(tc_bytes *in, unsigned head, size_t rows, char *points,
                         const tc_vector *out)
 {
     size_t count = rows;
+    bool borrows = false;
     if (head & HAS_NULLS) {
         decode_words(in, 1, rows, (char *)out->nulls);
         for (size_t row = 0; row < rows; row++)
@@ -222,10 +225,11 @@ static void decode_body(tc_bytes *in, unsigned head, size_t rows, char *points,
     if (count > 0 && points)
         decode_points(in, count, points, out->values);
     else if (count > 0)
-        decode_values(in, head & CODEC_MASK, out->type, count, out->values);
+        borrows = decode_values(in, head & CODEC_MASK, out->type, count, out->values);
     if (count < rows && !in->failed)
         TC_BY_WIDTH(tc_type_of(out->type)->width,
                     spread(out->values, WIDTH, out->nulls, rows, count));
+    return borrows;
 }
 
 /* Points *in at the expanded body, which *block then holds. */
@@ -261,13 +265,12 @@ static tc_status decode(const void *bytes, size_t length, bool may_borrow, size_
     if (head & HAS_NULLS)
         tc_builder_nulls(out, column);
     const tc_vector values = tc_vector_from(&out->batch.columns[column], row);
-    if (!in.failed)
-        decode_body(&in, (unsigned)head, rows, points, &values);
+    const bool borrows = !in.failed && decode_body(&in, (unsigned)head, rows, points, &values);
 
     tc_status status = TC_OK;
     if (in.failed || in.next != in.end)
         status = tc_fail(err, TC_ERR_DATA, "a page is malformed");
-    else if (tc_type_is_variable(values.type) && !points && (expanded || !may_borrow))
+    else if (borrows && (expanded || !may_borrow))
         status = tc_strings_keep(values.values, rows, &out->strings, err);
     tc_free(expanded);
     return status;

@@ -59,31 +59,36 @@ uint8_t *tc_strings_encode(const tc_string *values, size_t count, uint8_t *out)
     return out;
 }
 
-static void take_dictionary(tc_bytes *in, size_t count, tc_string *out)
+/* Returns whether any string is long. */
+static bool take_dictionary(tc_bytes *in, size_t count, tc_string *out)
 {
+    bool has_long = false;
     uint64_t lengths[TC_PAGE_ROWS];
     tc_integers_decode(in, count, lengths);
     for (size_t i = 0; i < count; i++) {
         const uint8_t *bytes = tc_bytes_take(in, lengths[i]);
         out[i] = tc_string_borrow((const char *)bytes, bytes ? lengths[i] : 0);
+        has_long |= !tc_string_is_inline(&out[i]);
     }
+    return has_long;
 }
 
-void tc_strings_decode(tc_bytes *in, size_t count, tc_string *out)
+bool tc_strings_decode(tc_bytes *in, size_t count, tc_string *out)
 {
     tc_string dictionary[TC_PAGE_ROWS];
     uint64_t numbers[TC_PAGE_ROWS];
     const uint64_t distinct = tc_bytes_varint(in);
+    bool has_long = false;
     if (distinct == 0 || distinct > count) {
         in->failed = true;
     } else if (distinct == count) {
-        take_dictionary(in, count, out);
+        has_long = take_dictionary(in, count, out);
     } else if (distinct == 1) {
-        take_dictionary(in, 1, dictionary);
+        has_long = take_dictionary(in, 1, dictionary);
         tc_values_fill(dictionary, sizeof *out, count, out);
     } else {
         tc_integers_decode(in, count, numbers);
-        take_dictionary(in, distinct, dictionary);
+        has_long = take_dictionary(in, distinct, dictionary);
         bool is_beyond = false;
         for (size_t i = 0; i < count; i++) {
             is_beyond |= numbers[i] >= distinct;
@@ -91,4 +96,5 @@ void tc_strings_decode(tc_bytes *in, size_t count, tc_string *out)
         }
         in->failed |= is_beyond;
     }
+    return has_long;
 }

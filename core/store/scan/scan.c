@@ -14,8 +14,8 @@ typedef struct {
     const tc_segment_entry *entry;
     size_t first, end;
     uint64_t first_task;
-    uint32_t first_row,
-        end_row; /* the first and the last page may hold others, which are left out */
+    /* The rows to give out, in rising order; NULL for all. */
+    const tc_row_range *slices, *slices_end;
 } page_range;
 
 typedef struct {
@@ -28,6 +28,7 @@ typedef struct {
     bool is_probe;
     size_t batch_pages;
     _Atomic uint64_t next_task;
+    tc_row_range *slices; /* of all page ranges; may be NULL */
     size_t page_range_count;
     page_range page_ranges[];
 } stored_scan;
@@ -42,8 +43,10 @@ typedef struct {
     size_t first, next, end; /* the task's pages */
     uint8_t verdicts[TASK_PAGES];
     tc_builder rows;
-    tc_batch piece; /* of `rows`, where a page is more than a batch should hold */
-    size_t given;   /* of `rows` */
+    tc_batch piece;            /* of `rows`, where a page is more than a batch should hold */
+    size_t given, stop;        /* rows [given, stop) of `rows` are yet to be given out */
+    size_t first_row;          /* of `rows`, in the segment */
+    const tc_row_range *slice; /* no earlier one has rows left */
 } scan_cursor;
 
 static tc_status count_pages(scan_cursor *cursor, tc_error *err)
@@ -81,6 +84,7 @@ static tc_status claim_task(scan_cursor *cursor, bool *found, tc_error *err)
             cursor->segment = NULL;
         }
         cursor->page_range++;
+        cursor->slice = cursor->page_range->slices;
     }
     const size_t pages = scan->is_probe ? 1 : TASK_PAGES;
     cursor->first = cursor->next =
@@ -129,9 +133,9 @@ static tc_status append_pages(scan_cursor *cursor, size_t first, size_t end, tc_
             TC_TRY(tc_segment_read_pages(&cursor->reader, cursor->segment, column, first,
                                          end - first, &cursor->rows, i, rows->rows, err));
     }
-    if (first == cursor->page_range->first)
-        cursor->given = cursor->page_range->first_row % TC_PAGE_ROWS;
-    rows->rows += TC_MIN(added, cursor->page_range->end_row - first * TC_PAGE_ROWS);
+    if (rows->rows == 0)
+        cursor->first_row = first * TC_PAGE_ROWS;
+    rows->rows += added;
     return TC_OK;
 }
 
@@ -150,7 +154,7 @@ static tc_status fill(scan_cursor *cursor, tc_error *err)
     const size_t last_pages = TC_MAX(tc_pages_for(cursor->rows.batch.rows), 1);
     size_t room = pages_per_batch(cursor, tc_builder_bytes(&cursor->rows) / last_pages);
     tc_builder_clear(&cursor->rows);
-    cursor->given = 0;
+    cursor->given = cursor->stop = 0;
     while (room > 0 && cursor->next < cursor->end) {
         const size_t first = cursor->next;
         for (; room > 0 && cursor->next < cursor->end && is_wanted(cursor, cursor->next); room--)
@@ -159,11 +163,32 @@ static tc_status fill(scan_cursor *cursor, tc_error *err)
             TC_TRY(append_pages(cursor, first, cursor->next, err));
         else
             cursor->next++;
+        /* Slices are found by their distance from the first row, so no page may be left out. */
+        if (cursor->slice && cursor->rows.batch.rows > 0)
+            break;
     }
     if (cursor->scan->is_probe)
         cursor->rows.batch.rows = TC_MIN(cursor->rows.batch.rows, PROBE_ROWS_PER_PAGE);
-    cursor->reader.context->counters.rows_scanned += cursor->rows.batch.rows - cursor->given;
     return TC_OK;
+}
+
+/* Moves on to the next of the rows in hand that are to be given out, if there are any. */
+static bool turn_to_rows(scan_cursor *cursor)
+{
+    const size_t first = cursor->first_row, count = cursor->rows.batch.rows;
+    if (cursor->stop == count)
+        return false;
+    if (cursor->slice) {
+        const tc_row_range *end = cursor->page_range->slices_end;
+        while (cursor->slice < end && cursor->slice->end <= first + cursor->stop)
+            cursor->slice++;
+        if (cursor->slice == end || cursor->slice->first >= first + count)
+            return false;
+        cursor->given = TC_MAX(cursor->slice->first, first) - first;
+    }
+    cursor->stop = cursor->slice ? TC_MIN(cursor->slice->end - first, count) : count;
+    cursor->reader.context->counters.rows_scanned += cursor->stop - cursor->given;
+    return true;
 }
 
 static tc_status next_batch(tc_cursor *base, const tc_batch **out, tc_error *err)
@@ -171,7 +196,7 @@ static tc_status next_batch(tc_cursor *base, const tc_batch **out, tc_error *err
     scan_cursor *cursor = (scan_cursor *)base;
     const tc_batch *rows = &cursor->rows.batch;
     *out = NULL;
-    while (cursor->given == rows->rows) {
+    while (cursor->given == cursor->stop && !turn_to_rows(cursor)) {
         bool found = true;
         if (cursor->next == cursor->end)
             TC_TRY(claim_task(cursor, &found, err));
@@ -180,7 +205,7 @@ static tc_status next_batch(tc_cursor *base, const tc_batch **out, tc_error *err
         TC_TRY(fill(cursor, err));
     }
     const size_t most = tc_schema_batch_rows(cursor->scan->source.schema, cursor->scan->context);
-    tc_batch_slice(rows, cursor->given, TC_MIN(most, rows->rows - cursor->given), &cursor->piece);
+    tc_batch_slice(rows, cursor->given, TC_MIN(most, cursor->stop - cursor->given), &cursor->piece);
     cursor->given += cursor->piece.rows;
     *out = &cursor->piece;
     return TC_OK;
@@ -206,6 +231,7 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
     cursor->cursor = (tc_cursor){.next = next_batch, .destroy = destroy_cursor};
     cursor->scan = scan;
     cursor->page_range = scan->page_ranges;
+    cursor->slice = scan->slices;
     cursor->apart = tc_context_apart(scan->context);
     cursor->reader =
         tc_segment_reader_of(scan->is_probe ? &cursor->apart : scan->context, scan->table);
@@ -222,6 +248,7 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
 
 static void destroy_scan(tc_source *source)
 {
+    tc_free(((stored_scan *)source)->slices);
     tc_free(source);
 }
 
@@ -245,16 +272,16 @@ static uint64_t part_of(uint64_t whole, uint32_t parts, uint32_t count)
     return (uint64_t)((__uint128_t)whole * parts / count);
 }
 
-static void add_range(stored_scan *scan, tc_row_range rows)
+/* Numbers its tasks. */
+static void add_page_range(stored_scan *scan, page_range pages)
 {
-    const size_t first = rows.first / TC_PAGE_ROWS, end = tc_pages_for(rows.end);
-    const size_t task_pages = scan->is_probe ? 1 : TASK_PAGES;
-    scan->page_ranges[scan->page_range_count++] =
-        (page_range){rows.entry, first, end, scan->source.position_limit, rows.first, rows.end};
-    scan->source.position_limit += (end - first + task_pages - 1) / task_pages;
+    const size_t count = pages.end - pages.first, task_pages = scan->is_probe ? 1 : TASK_PAGES;
+    pages.first_task = scan->source.position_limit;
+    scan->page_ranges[scan->page_range_count++] = pages;
+    scan->source.position_limit += (count + task_pages - 1) / task_pages;
     if (!scan->is_probe)
         scan->context->counters.bytes_to_read +=
-            (end - first) * rows.entry->bytes / tc_pages_for(rows.entry->rows);
+            count * pages.entry->bytes / tc_pages_for(pages.entry->rows);
 }
 
 /* Narrows the page ranges, whose entries are set, to the split, and numbers their tasks. */
@@ -272,9 +299,7 @@ static void divide(stored_scan *scan, tc_split split)
         const size_t pages = tc_pages_for(entry->rows);
         const uint64_t from = TC_MAX(first, passed), to = TC_MIN(end, passed + pages);
         if (from < to)
-            add_range(scan,
-                      (tc_row_range){entry, (uint32_t)((from - passed) * TC_PAGE_ROWS),
-                                     (uint32_t)TC_MIN((to - passed) * TC_PAGE_ROWS, entry->rows)});
+            add_page_range(scan, (page_range){entry, .first = from - passed, .end = to - passed});
         passed += pages;
     }
 }
@@ -348,7 +373,7 @@ tc_status tc_row_ranges_add(tc_memory *memory, tc_row_ranges *ranges, tc_row_ran
 
 bool tc_row_ranges_are_few(const tc_context *context, size_t count)
 {
-    return count * (sizeof(tc_row_range) + sizeof(page_range)) <
+    return count * (2 * sizeof(tc_row_range) + sizeof(page_range)) <
            tc_memory_limit(context->memory) / 32;
 }
 
@@ -363,12 +388,19 @@ tc_status tc_stored_list_ranges(const tc_stored_table *table, tc_context *contex
     tc_status status = TC_OK;
     for (size_t i = 0; status == TC_OK && i < scan->page_range_count; i++) {
         const page_range *pages = &scan->page_ranges[i];
-        status =
-            tc_row_ranges_add(context->memory, out,
-                              (tc_row_range){pages->entry, pages->first_row, pages->end_row}, err);
+        const tc_row_range rows = {pages->entry, (uint32_t)(pages->first * TC_PAGE_ROWS),
+                                   (uint32_t)TC_MIN(pages->end * TC_PAGE_ROWS, pages->entry->rows)};
+        status = tc_row_ranges_add(context->memory, out, rows, err);
     }
     tc_source_destroy(source);
     return status;
+}
+
+/* Whether no page lies between a range and the one before it, so that they are read together. */
+static bool follows_closely(const tc_row_range *range)
+{
+    return range->entry == range[-1].entry && range->first >= range[-1].end &&
+           range->first / TC_PAGE_ROWS <= tc_pages_for(range[-1].end);
 }
 
 tc_status tc_stored_scan_ranges(const tc_stored_table *table, tc_context *context,
@@ -380,8 +412,19 @@ tc_status tc_stored_scan_ranges(const tc_stored_table *table, tc_context *contex
         return TC_ERR_MEMORY;
     scan->columns = request->columns;
     scan->condition = table->prunes ? request->condition : NULL;
-    for (size_t i = 0; i < ranges.count; i++)
-        add_range(scan, ranges.items[i]);
+    if (!(scan->slices = tc_alloc(context->memory, ranges.count, sizeof *scan->slices, err))) {
+        destroy_scan(&scan->source);
+        return TC_ERR_MEMORY;
+    }
+    for (size_t first = 0, end = 0; first < ranges.count; first = end) {
+        do
+            scan->slices[end] = ranges.items[end];
+        while (++end < ranges.count && follows_closely(&ranges.items[end]));
+        const tc_row_range *slices = scan->slices;
+        add_page_range(scan, (page_range){slices[first].entry, slices[first].first / TC_PAGE_ROWS,
+                                          tc_pages_for(slices[end - 1].end),
+                                          .slices = slices + first, .slices_end = slices + end});
+    }
     *out = &scan->source;
     return TC_OK;
 }

@@ -41,7 +41,8 @@ bool tc_row_ranges_are_few(const tc_context *context, size_t count);
 
 /* The two halves of a scan, for a caller that needs only some of the rows. The first appends the
  * split's share of each segment that the condition leaves. The second scans any ranges, whatever
- * the request's split, and does not keep the list. */
+ * the request's split, and does not keep the list. If no two of those are of one segment, a row's
+ * position (see below) has the index of its range. */
 TC_MUST_CHECK tc_status tc_stored_list_ranges(const tc_stored_table *table, tc_context *context,
                                               const tc_scan_request *request, tc_row_ranges *out,
                                               tc_error *err);

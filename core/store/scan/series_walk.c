@@ -22,6 +22,7 @@ static void close_segment(tc_series_walk *walk)
     walk->segment = NULL;
     walk->key_runs = (tc_key_runs){0};
     walk->series_count = 0;
+    walk->was_cut = false;
 }
 
 void tc_series_walk_release(tc_series_walk *walk)
@@ -32,10 +33,10 @@ void tc_series_walk_release(tc_series_walk *walk)
     tc_segment_reader_release(&walk->reader);
 }
 
-static bool has_series(const tc_series_walk *walk)
+static bool has_keys_in_order(const tc_series_walk *walk)
 {
     const tc_series_query *query = &walk->query;
-    bool has = walk->chunk_list.count > 0 && walk->chunk_list.key_count == query->key_count;
+    bool has = tc_segment_order(walk->segment).count >= query->key_count;
     for (size_t i = 0; has && i < query->key_count; i++)
         has = tc_segment_order(walk->segment).keys[i].column ==
               query->table->definition.order.keys[i].column;
@@ -54,13 +55,46 @@ tc_status tc_series_walk_open(tc_series_walk *walk, tc_row_range range, tc_error
     TC_TRY(tc_segment_open(&walk->reader, range.entry, &walk->segment, err));
     TC_TRY(tc_chunk_list_read(&walk->reader, walk->segment, query->time_column, &walk->arena,
                               &walk->chunk_list, err));
-    if (!has_series(walk))
+    if (walk->chunk_list.count == 0 || walk->chunk_list.key_count != query->key_count ||
+        !has_keys_in_order(walk))
         return TC_OK;
     if (query->key_count > 0)
         TC_TRY(
             tc_key_runs_read(&walk->reader, walk->segment, query->key_count, &walk->key_runs, err));
     walk->series_count = query->key_count > 0 ? walk->key_runs.keys.batch.rows : 1;
     return walk->series_count > 0 ? TC_OK : tc_chunk_list_damaged(&walk->reader, err);
+}
+
+tc_status tc_series_walk_cut(tc_series_walk *walk, tc_error *err)
+{
+    const tc_series_query *query = &walk->query;
+    const tc_segment_entry *entry = walk->range.entry;
+    const size_t pages = tc_pages_for(entry->rows);
+    if (!walk->segment || query->key_count == 0 || !has_keys_in_order(walk) ||
+        entry->columns[query->time_column].null_count > 0 ||
+        entry->rows * sizeof(int64_t) > tc_memory_limit(walk->arena.memory) / 16)
+        return TC_OK;
+    TC_TRY(tc_key_runs_read(&walk->reader, walk->segment, query->key_count, &walk->key_runs, err));
+    const size_t count = walk->key_runs.keys.batch.rows;
+    if (count == 0)
+        return TC_OK;
+    walk->chunk_list =
+        (tc_chunk_list){query->time_column, query->key_count,
+                        tc_arena_alloc(&walk->arena, pages + count, sizeof(tc_chunk), err), 0};
+    if (!walk->chunk_list.chunks)
+        return TC_ERR_MEMORY;
+    tc_builder_clear(&walk->times);
+    TC_TRY(tc_builder_reserve(&walk->times, entry->rows, err));
+    TC_TRY(tc_segment_read_pages(&walk->reader, walk->segment, query->time_column, 0, pages,
+                                 &walk->times, 0, 0, err));
+    const uint32_t *starts = walk->key_runs.starts;
+    for (size_t i = 0; i < count; i++)
+        if (!tc_chunk_list_cut_series(walk->times.batch.columns, starts[i], starts[i + 1],
+                                      &walk->chunk_list))
+            return TC_OK;
+    walk->series_count = count;
+    walk->was_cut = true;
+    return TC_OK;
 }
 
 /* A stretch of time in the series at hand. A narrower type reads the low bytes of the times. */
@@ -165,11 +199,14 @@ static tc_status cut_to_time(tc_series_walk *walk, const tc_chunk *chunk, tc_chu
     const tc_series_query *query = &walk->query;
     if (chunk->first_time >= query->first_time && chunk->last_time <= query->last_time)
         return TC_OK;
-    TC_TRY(tc_chunk_reserve(walk->segment, chunk, &walk->times, err));
-    TC_TRY(tc_chunk_read(&walk->reader, walk->segment, &walk->chunk_list, chunk, query->time_column,
-                         &walk->times, 0, err));
+    if (!walk->was_cut) {
+        TC_TRY(tc_chunk_reserve(walk->segment, chunk, &walk->times, err));
+        TC_TRY(tc_chunk_read(&walk->reader, walk->segment, &walk->chunk_list, chunk,
+                             query->time_column, &walk->times, 0, err));
+    }
     const tc_vector times =
-        tc_vector_from(walk->times.batch.columns, chunk->first_row % TC_PAGE_ROWS);
+        tc_vector_from(walk->times.batch.columns,
+                       walk->was_cut ? chunk->first_row : chunk->first_row % TC_PAGE_ROWS);
     const uint32_t first = count_before(&times, chunk->rows, query->first_time, false);
     const uint32_t end = count_before(&times, chunk->rows, query->last_time, true);
     part->rows.first = chunk->first_row + first;

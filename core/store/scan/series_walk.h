@@ -18,13 +18,14 @@ typedef struct {
 typedef struct {
     tc_series_query query;
     tc_segment_reader reader;
-    tc_builder times; /* of one chunk */
+    tc_builder times; /* of a chunk, or with `was_cut` of the segment */
 
     /* Of the range at hand. */
     tc_row_range range;
     tc_segment *segment;
     tc_arena arena; /* cleared for the next range */
     tc_chunk_list chunk_list;
+    bool was_cut; /* by tc_series_walk_cut */
     tc_key_runs key_runs;
     size_t series_count; /* 0 if the segment has no such series, and must be read */
 
@@ -47,6 +48,9 @@ void tc_series_walk_release(tc_series_walk *walk);
 
 TC_MUST_CHECK tc_status tc_series_walk_open(tc_series_walk *walk, tc_row_range range,
                                             tc_error *err);
+/* For an open range without series. Series that are too short to have stored chunks may still be
+ * in order: this reads the segment's times, and cuts them. Such chunks have no statistics. */
+TC_MUST_CHECK tc_status tc_series_walk_cut(tc_series_walk *walk, tc_error *err);
 TC_MUST_CHECK tc_status tc_series_walk_turn(tc_series_walk *walk, size_t series, tc_error *err);
 /* For a chunk of the series at hand. */
 TC_MUST_CHECK tc_status tc_series_walk_part(tc_series_walk *walk, size_t chunk, tc_chunk_part *out,

@@ -25,6 +25,10 @@ typedef struct {
  * False if they cannot be. */
 bool tc_chunk_list_expect(const tc_table_definition *definition, tc_chunk_list *out);
 
+/* Appends the chunks of the series that has the rows [row, end), to a list with room for them.
+ * False if it is out of order, or repeats a time too often. */
+bool tc_chunk_list_cut_series(const tc_vector *times, size_t row, size_t end, tc_chunk_list *out);
+
 /* Free out->chunks, also after a failure. */
 TC_MUST_CHECK tc_status tc_chunk_list_make(tc_memory *memory, const tc_segment_contents *contents,
                                            tc_chunk_list *out, tc_error *err);

@@ -38,9 +38,8 @@ bool tc_chunk_list_expect(const tc_table_definition *definition, tc_chunk_list *
            (out->key_count == order.count || !order.keys[out->key_count].descending);
 }
 
-/* Cuts the series [row, end) at the first new time of each page. False if it is out of order, or
- * repeats a time too often. */
-static bool cut_series(const tc_vector *times, size_t row, size_t end, tc_chunk_list *out)
+/* Cuts at the first new time of each page. */
+bool tc_chunk_list_cut_series(const tc_vector *times, size_t row, size_t end, tc_chunk_list *out)
 {
     for (size_t next; row < end; row = next) {
         next = TC_MIN((row / TC_PAGE_ROWS + 1) * TC_PAGE_ROWS, end);
@@ -67,7 +66,8 @@ static bool cut_segment(const tc_segment_contents *contents, tc_chunk_list *out)
         return false;
     for (size_t row = 0, end, series = 1; row < rows->rows; row = end, series++) {
         end = tc_key_run_end(keys, rows, row);
-        if (series > rows->rows / LEAST_SERIES_ROWS || !cut_series(times, row, end, out))
+        if (series > rows->rows / LEAST_SERIES_ROWS ||
+            !tc_chunk_list_cut_series(times, row, end, out))
             return false;
     }
     return true;

@@ -186,6 +186,19 @@ class SeriesPaths(TercetTest):
                    "WHERE time < '2026-01-03 17:00' GROUP BY 1 ORDER BY 1 DESC LIMIT 2",
                    "[top 2 by page statistics]", 4 * 2 * 2)
 
+    def test_series_too_short_for_statistics_give_their_ends(self):
+        """200 devices with 50 rows a day, which repeat their times in pairs."""
+        self.sql("""CREATE TABLE t (device INT, time BIGINT, v INT, w INT)
+            PARTITION BY RANGE (time) EVERY (25) ORDER BY (device, time);
+            INSERT INTO t SELECT n % 200, n / 400, n, -n FROM generate_series(0, 39999) AS n;
+            OPTIMIZE TABLE t""")
+        # The times of all four days, and the other columns of one.
+        self.check("SELECT DISTINCT ON (device) * FROM t ORDER BY device, time DESC, v DESC",
+                   "[last 1 of each series]", 4 * 10 + 4 * 10)
+        self.check("SELECT * FROM t WHERE time > 30 AND device <> 7 "
+                   "QUALIFY rank() OVER (PARTITION BY device ORDER BY time) = 1 ORDER BY v",
+                   "[first 1 of each series]", 3 * 10 + 4 * 10)
+
     def test_a_zone_in_which_clocks_go_back_rules_out_statistics(self):
         """St. John's went back from 00:01 to 23:01, so a minute of one day lies within another."""
         self.sql("""CREATE TABLE t (time TIMESTAMPTZ) ORDER BY (time);

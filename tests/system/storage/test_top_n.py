@@ -66,6 +66,26 @@ class TopN(TercetTest):
                     self.assertEqual(done.stdout.split(), ["time", str(time)])
                     self.assertLessEqual(stats_of(done)["pages_read"], 12)
 
+    def test_a_limit_gives_the_start_of_the_whole_sort(self):
+        self.sql(f"""CREATE TABLE t (n INT, device INT, time BIGINT, v DOUBLE, name TEXT,
+                                     span INTERVAL) {LAYOUTS[0]}; {rows(14000, 21000)}""")
+        for key in ("time", "time DESC", "v DESC NULLS LAST", "v NULLS FIRST", "name DESC", "span"):
+            with self.subTest(key=key):
+                sort = f"SELECT * FROM t ORDER BY {key}"
+                lines = self.sql(f"{sort} LIMIT 1; {sort} LIMIT 300; {sort}").stdout.splitlines()
+                whole = lines[-7002:]
+                self.assertEqual([line for line in lines[:-7002] if line], whole[:2] + whole[:301])
+
+    def test_other_columns_are_read_only_for_the_rows_that_are_kept(self):
+        """Each of 20 pages ends with the latest time."""
+        self.sql("""CREATE TABLE t ORDER BY (device, time) AS
+            SELECT n / 1024 AS device, n % 1024 AS time, n AS a, -n AS b, n * 2 AS c
+            FROM generate_series(0, 20479) AS n""")
+        done = self.sql("SELECT * FROM t ORDER BY time DESC LIMIT 2")
+        self.assertEqual(done.stdout.split()[1:],
+                         ["0,1023,1023,-1023,2046", "1,1023,2047,-2047,4094"])
+        self.assertLessEqual(stats_of(done)["pages_read"], 8 + 20 + 2 * 5)
+
     def test_explain_names_it_only_where_it_runs(self):
         self.sql("CREATE TABLE t (time BIGINT)")
         explain = "EXPLAIN SELECT * FROM t ORDER BY time DESC LIMIT 3 OFFSET 2"
