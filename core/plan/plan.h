@@ -33,8 +33,8 @@ typedef enum {
     TC_PATH_INPUT,           /* it runs its input, and reads every row */
     TC_PATH_ZONE_MAPS,       /* of an aggregate: plan/physical/zone_map_totals.h */
     TC_PATH_NEAREST,         /* of a sort: plan/physical/nearest_input.h */
-    TC_PATH_PAGE_STATISTICS, /* of a table function call: plan/physical/stored_input.h */
-    TC_PATH_TOP_N,           /* of a sort: plan/physical/top_n_input.h */
+    TC_PATH_PAGE_STATISTICS, /* of a call or an aggregate: stored_input.h, series_input.h */
+    TC_PATH_TOP_N,           /* of a sort, filter or aggregate: top_n_input.h, series_input.h */
 } tc_access_path;
 
 /* The numbers are sent between processes. All kinds but INNER keep an unmatched input row, padded

@@ -37,7 +37,7 @@ typedef struct {
     size_t rows;
     const uint32_t *groups; /* by row */
     char *states;           /* the first group's */
-    size_t stride;
+    size_t stride; /* 0 if all rows have one state, which lets an update take them at once */
     tc_pool *heap; /* for what the states point to */
 } tc_update;
 
