@@ -47,6 +47,8 @@ class ParquetDamage(support.TercetTest):
                         + page(3, runs([1, 1, 0]) + runs([2, 2, 0]) + THREE[4:]))
         self.assertEqual(self.values(build(two_levels, [(2, [(across_pages, {5: 4})])], width=1)),
                          ["{1,2,3}", ""])
+        uncounted = build([field("x", INT32)], [(3, [page(3, THREE)])], footer={3: 0})
+        self.assertEqual(self.values(uncounted), ["1", "2", "3"])
         packed = page(4, bytes([0b11010000]) + THREE, levels=BIT_PACKED)
         self.assertEqual(self.values(numbers(packed, rows=4, repetition=OPTIONAL)),
                          ["1", "2", "", "3"])

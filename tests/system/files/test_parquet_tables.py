@@ -7,6 +7,7 @@ from unittest import mock
 import s3_support
 import support
 from cluster_support import ClusterTest
+from http_support import Server
 from parquet_support import (BYTE_ARRAY, DOUBLE, INT32, INT64, UTF8, build, counted, field, pack,
                              page, readings)
 
@@ -52,6 +53,14 @@ class ParquetTables(ClusterTest):
                              for name in ("r.parquet", "r.csv"))
             self.assertEqual(parquet, text)
             self.assertGreater(parquet.count("\n"), 20)
+
+    def test_explore_and_a_stream(self):
+        with Server("explore", "--spill-dir", self.folder, "r.parquet", cwd=self.folder) as server:
+            self.assertEqual(server.rows("SELECT max(value), count(*)::INT FROM r"), [[100, 3000]])
+        self.assertEqual(self.query("""
+            CREATE STREAM s (time TIMESTAMPTZ, device STRING, value DOUBLE);
+            CREATE CONTINUOUS VIEW v AS SELECT count(*) FROM s;
+            COPY s FROM '-'; SELECT * FROM v""", "--db", "db", stdin=self.content)[1], ["3000"])
 
     def test_a_folder_of_spark_with_columns_in_any_order(self):
         self.write("out/part-0.snappy.parquet", readings(0, 1700))
@@ -142,6 +151,7 @@ class ParquetTables(ClusterTest):
         self.enterContext(mock.patch.dict(os.environ, store.env))
         for i in range(5):
             store.objects[f"parts/{i}.parquet"] = readings(600 * i, 600)
+        store.objects.update({"parts/_SUCCESS": b"", "parts/.0.parquet.crc": b"crc\0\xff\0"})
         self.assertEqual(self.query("SELECT * FROM 's3://lake/parts/*'"), self.rows)
 
         rows, sent = 100_000, []

@@ -72,7 +72,7 @@ tc_status tc_parquet_pages_next(tc_parquet_pages *pages, tc_parquet_page_header 
     if (pages->at >= pages->end)
         return tc_parquet_fail_damaged("a column chunk ends before its last row", err);
     const size_t most = TC_MIN(pages->end - pages->at, MOST_HEADER_BYTES);
-    for (size_t length = 1;;) {
+    for (size_t length = TC_MIN(USUAL_HEADER_BYTES, most);;) {
         tc_byte_range bytes;
         TC_TRY(fetch(pages, pages->at, length, &bytes, err));
         const size_t available = tc_range_length(bytes);

@@ -55,21 +55,24 @@ static tc_parquet_row_group read_group(tc_thrift *in, tc_thrift_type type)
 static tc_status read_groups(tc_thrift in, uint64_t rows, tc_parquet_footer *out, tc_error *err)
 {
     tc_thrift_type type;
+    uint64_t sum = 0;
     out->group_count = 0;
     for (size_t left = open_list(&in, &type); left > 0 && !in.failed; left--) {
         const tc_parquet_row_group group = read_group(&in, type);
         if (group.rows > TC_PARQUET_MOST_GROUP_ROWS)
             return tc_fail(err, TC_ERR_LIMIT, "a row group has more than %u rows",
                            TC_PARQUET_MOST_GROUP_ROWS);
-        rows -= group.rows;
+        sum += group.rows;
         if (group.rows > 0 && out->groups)
             out->groups[out->group_count] = group;
         out->group_count += group.rows > 0;
     }
     if (in.failed)
         return fail_malformed(err);
-    return rows == 0 ? TC_OK
-                     : tc_parquet_fail_damaged("its row groups do not add up to its rows", err);
+    /* Some writers left the total at 0. */
+    return rows == sum || rows == 0
+               ? TC_OK
+               : tc_parquet_fail_damaged("its row groups do not add up to its rows", err);
 }
 
 static void read_orders(later_parts *parts, tc_parquet_schema *schema)
