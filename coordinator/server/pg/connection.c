@@ -19,6 +19,10 @@ static tc_status execute(tc_pg_connection *connection, const tc_script *script,
     const bool deallocates = statement->kind == TC_STATEMENT_DEALLOCATE;
     tc_statement own = *statement;
     tc_pg_prepared *prepared;
+    bool is_done;
+    TC_TRY(tc_pg_portal_move(connection, statement, &is_done, outcome, err));
+    if (is_done)
+        return TC_OK;
     if (deallocates && subject)
         own.is_conditional =
             tc_pg_prepared_find(connection, subject->text, &prepared, err) == TC_OK;
@@ -87,7 +91,6 @@ tc_status tc_pg_execute(tc_pg_connection *connection, const tc_script *script,
         tc_client_end_statement(connection->client, outcome);
     tc_pg_copy_feed_release(&copy);
     tc_pg_reply_notices(connection);
-    connection->may_have_new_settings |= !outcome->counts_rows;
     return status;
 }
 
@@ -96,7 +99,6 @@ static tc_status report(tc_pg_connection *connection, const tc_error *err, const
 {
     tc_session_fail_transaction(connection->session);
     tc_client_fail(connection->client, sql, err);
-    connection->may_have_new_settings = true;
     if (connection->socket.is_finished || tc_client_is_terminated(connection->client) ||
         err->sqlstate == TC_SQLSTATE_INVALID_AUTHORIZATION)
         return err->status;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct tc_pg_prepared tc_pg_prepared;
 typedef struct tc_pg_portal tc_pg_portal;
 
-#define TC_PG_REPORTED_SETTINGS 13
+#define TC_PG_REPORTED_SETTINGS 3
 
 typedef struct {
     const tc_pg_login_settings *login_settings;
@@ -41,7 +41,6 @@ typedef struct {
     tc_session *session;
     tc_memory *memory;
     tc_setting_text reported[TC_PG_REPORTED_SETTINGS];
-    bool may_have_new_settings;
 
     bool skips_to_sync; /* after an error in the extended protocol */
 

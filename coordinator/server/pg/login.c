@@ -227,7 +227,6 @@ static tc_status open_client(tc_pg_connection *connection, tc_error *err)
     connection->socket.stop_fd = tc_client_end_fd(client);
     connection->socket.deadline = 0;
     connection->socket.most_bytes = TC_PG_MAX_MESSAGE_BYTES;
-    connection->may_have_new_settings = true;
     return TC_OK;
 }
 
@@ -244,6 +243,7 @@ static tc_status start_session(tc_pg_connection *connection, const tc_pg_greetin
     tc_pg_end_message(out, begin_authentication(out, AUTHENTICATION_OK));
     TC_TRY(open_client(connection, err));
     TC_TRY(apply_options(connection, options, length, err));
+    tc_pg_reply_fixed_settings(connection);
 
     const size_t begun = tc_pg_begin_message(out, 'K');
     tc_pg_put(out, tc_client_pid(connection->client), 4);

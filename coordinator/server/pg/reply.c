@@ -82,33 +82,37 @@ void tc_pg_reply_complete(tc_pg_connection *connection, const tc_outcome *outcom
     tc_pg_end_message(out, begun);
 }
 
-static void report_settings(tc_pg_connection *connection)
+static void report_setting(tc_buffer *out, const char *name, const char *value)
 {
-    static const char *const names[TC_PG_REPORTED_SETTINGS] = {"application_name",
-                                                               "client_encoding",
-                                                               "DateStyle",
-                                                               "default_transaction_read_only",
-                                                               "in_hot_standby",
-                                                               "integer_datetimes",
-                                                               "IntervalStyle",
-                                                               "is_superuser",
-                                                               "server_encoding",
-                                                               "server_version",
-                                                               "session_authorization",
-                                                               "standard_conforming_strings",
-                                                               "TimeZone"};
-    tc_buffer *out = &connection->socket.out;
+    const size_t begun = tc_pg_begin_message(out, 'S');
+    tc_pg_put_string(out, name);
+    tc_pg_put_string(out, value);
+    tc_pg_end_message(out, begun);
+}
+
+void tc_pg_reply_fixed_settings(tc_pg_connection *connection)
+{
+    static const char *const names[] = {"client_encoding",       "DateStyle",
+                                        "in_hot_standby",        "integer_datetimes",
+                                        "IntervalStyle",         "is_superuser",
+                                        "server_encoding",       "server_version",
+                                        "session_authorization", "standard_conforming_strings"};
+    for (size_t i = 0; i < TC_COUNT(names); i++)
+        report_setting(&connection->socket.out, names[i],
+                       tc_session_show(connection->session, names[i]).text);
+}
+
+/* Even a query can change these, by set_config. */
+static void report_changed_settings(tc_pg_connection *connection)
+{
+    static const char *const names[TC_PG_REPORTED_SETTINGS] = {
+        "application_name", "default_transaction_read_only", "TimeZone"};
     for (size_t i = 0; i < TC_COUNT(names); i++) {
         const tc_setting_text value = tc_session_show(connection->session, names[i]);
-        if (strcmp(value.text, connection->reported[i].text) == 0)
-            continue;
+        if (strcmp(value.text, connection->reported[i].text) != 0)
+            report_setting(&connection->socket.out, names[i], value.text);
         connection->reported[i] = value;
-        const size_t begun = tc_pg_begin_message(out, 'S');
-        tc_pg_put_string(out, names[i]);
-        tc_pg_put_string(out, value.text);
-        tc_pg_end_message(out, begun);
     }
-    connection->may_have_new_settings = false;
 }
 
 void tc_pg_reply_ready(tc_pg_connection *connection)
@@ -116,8 +120,7 @@ void tc_pg_reply_ready(tc_pg_connection *connection)
     static const char states[] = {
         [TC_TRANSACTION_NONE] = 'I', [TC_TRANSACTION_OPEN] = 'T', [TC_TRANSACTION_FAILED] = 'E'};
     tc_buffer *out = &connection->socket.out;
-    if (connection->may_have_new_settings)
-        report_settings(connection);
+    report_changed_settings(connection);
     const size_t begun = tc_pg_begin_message(out, 'Z');
     tc_buffer_append(out, &states[tc_session_transaction(connection->session)], 1);
     tc_pg_end_message(out, begun);

@@ -6,6 +6,8 @@
 void tc_pg_reply_error(tc_pg_connection *connection, const tc_error *err, const char *sql,
                        bool is_fatal);
 void tc_pg_reply_complete(tc_pg_connection *connection, const tc_outcome *outcome);
+/* Once, after the login. */
+void tc_pg_reply_fixed_settings(tc_pg_connection *connection);
 /* Also tells the client of settings that have changed. */
 void tc_pg_reply_ready(tc_pg_connection *connection);
 
