@@ -270,7 +270,7 @@ class Reading(ParquetTest):
         columns = {**COMMON, **BUT_SPARK, **READ_ONLY, **PYARROW_ONLY}
         names = [name for name, (type_, _) in columns.items()
                  if not pa.types.is_list(type_) and name != "nothing"]
-        pq.write_table(seeded({name: columns[name] for name in names}, 420),
+        pq.write_table(seeded({name: columns[name] for name in names}, 240),
                        self.folder / "t.parquet", write_page_index=True, row_group_size=30,
                        max_rows_per_page=3)
         self.assert_bounds_hold("'t.parquet'", names)

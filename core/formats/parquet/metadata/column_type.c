@@ -170,12 +170,11 @@ void tc_parquet_column_prefer(tc_parquet_column *column, tc_type wanted)
         read_as(column, type, TC_PARQUET_FROM_INT96);
     else if (own == TC_TYPE_TIMESTAMPTZ && type.id == TC_TYPE_TIMESTAMP_NS)
         read_times(column, type);
-    else if (column->conversion == TC_PARQUET_FROM_NANOS && type.id == TC_TYPE_INT64)
+    else if ((column->conversion == TC_PARQUET_FROM_NANOS && type.id == TC_TYPE_INT64) ||
+             (is_bytes && type.id == TC_TYPE_BYTEA))
         read_as(column, type, TC_PARQUET_AS_IS);
     else if (is_bytes && own != TC_TYPE_GEOMETRY && type.id == TC_TYPE_STRING)
         read_as(column, type, TC_PARQUET_FROM_UTF8);
-    else if (is_bytes && type.id == TC_TYPE_BYTEA)
-        read_as(column, type, TC_PARQUET_AS_IS);
     else if (own == TC_TYPE_BYTEA && type.id == TC_TYPE_GEOMETRY)
         read_as(column, type, TC_PARQUET_FROM_WKB);
 }
