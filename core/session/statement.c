@@ -4,7 +4,6 @@
 
 #include "data/batch/schema_copy.h"
 #include "exec/execute.h"
-#include "exec/spill/spool_move.h"
 #include "formats/read_options.h"
 #include "plan/bind/call/domain.h"
 #include "plan/bind/ddl/create_table.h"
@@ -155,33 +154,14 @@ tc_status tc_statement_attempt_bind(tc_statement_attempt *run, const tc_syntax *
     return tc_statement_attempt_bind_with(run, recipe_of(relation), out, err);
 }
 
-/* Rewrites and workers keep no domains, so the rows get those that the client was told. */
-static tc_status restore_domains(const tc_schema *bound, tc_result *result, tc_error *err)
-{
-    bool differs = false;
-    for (size_t i = 0; i < bound->count; i++)
-        differs |=
-            bound->fields[i].type.domain != tc_spool_schema(result->rows)->fields[i].type.domain;
-    if (!differs)
-        return TC_OK;
-    tc_spool *moved;
-    TC_TRY(tc_spool_move(result->rows, result->context, bound, &moved, err));
-    tc_spool_destroy(result->rows);
-    result->rows = moved;
-    return TC_OK;
-}
-
 static tc_status run_query(tc_statement_attempt *run, tc_error *err)
 {
     tc_result result = {.context = run->context};
     TC_TRY(tc_statement_attempt_bind(run, run->statement->subject, &result.plan, err));
-    const tc_schema *bound = &result.plan->schema;
     TC_TRY(push_down(run, &result.plan, err));
     TC_TRY(tc_statement_attempt_execute(run, result.plan, &result.rows, err));
     run->row_count = tc_spool_rows(result.rows);
-    tc_status status = restore_domains(bound, &result, err);
-    if (status == TC_OK)
-        status = run->handler(run->handler_self, &result, err);
+    const tc_status status = run->handler(run->handler_self, &result, err);
     tc_spool_destroy(result.rows);
     return status;
 }

@@ -192,20 +192,16 @@ static const tc_expr *read_time_word(tc_expr_maker maker, const tc_expr *literal
 }
 
 /* The same value, but no longer a literal whose use may choose another type for it. */
-static const tc_expr *fix_type(tc_expr_maker maker, const tc_expr *value, tc_domain domain)
+static const tc_expr *fix_type(tc_expr_maker maker, const tc_expr *value)
 {
-    if (!value->is_untyped && !tc_expr_is_literal(value) && value->type.domain == domain)
+    if (!value->is_untyped && !tc_expr_is_literal(value))
         return value;
-    if (value->kind == TC_EXPR_CONSTANT) {
-        tc_value constant = *value->constant;
-        constant.type.domain = domain;
-        return tc_expr_constant(maker, &constant);
-    }
+    if (value->kind == TC_EXPR_CONSTANT)
+        return tc_expr_constant(maker, value->constant);
     tc_expr *copy = new_node(maker, value->kind, value->type);
     if (copy) {
         *copy = *value;
         copy->origin = NULL;
-        copy->type.domain = domain;
     }
     return copy;
 }
@@ -222,10 +218,9 @@ const tc_expr *tc_expr_cast(tc_expr_maker maker, const tc_expr *value, tc_type t
         value = read_time_word(maker, value);
     if (!value || !(value = tc_literal_toward(maker, value, type)))
         return NULL;
-    /* A new domain gets a node of its own, which lasts when the value is replaced by an equal one.
-     */
-    if (tc_type_equal(value->type, type) && (!type.domain || type.domain == value->type.domain))
-        return fix_type(maker, value, type.domain);
+    /* A change of domain gets a node, so that it lasts when rewrites replace the value. */
+    if (tc_type_equal(value->type, type) && type.domain == value->type.domain)
+        return fix_type(maker, value);
     const tc_function *cast = tc_cast_find(value->type, type);
     if (!cast) {
         tc_error_set_as(maker.err, TC_ERR_QUERY, TC_SQLSTATE_CANNOT_COERCE, "cannot cast %s to %s",

@@ -228,7 +228,7 @@ static const tc_expr *bind_composite(tc_binder *binder, const tc_scope *scope,
         return tc_bind_array_comparison(binder, scope, node);
     if ((node->kind == TC_SYNTAX_CAST &&
          tc_type_find_modified(node->text, &type, &modifier, binder->err) != TC_OK &&
-         !tc_domain_find(node->text, &type)) ||
+         (node->is_tried || !tc_domain_find(node->text, &type))) ||
         (node->kind == TC_SYNTAX_CALL && check_function(binder, node) != TC_OK))
         return tc_bind_failed(binder, node);
     if (type.id == TC_TYPE_ARRAY && !node->is_tried && constructs_array(node->operands.first))

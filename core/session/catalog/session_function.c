@@ -146,6 +146,10 @@ const tc_expr *tc_call_session_function(void *tables, tc_binder *binder, const t
                                         const char *name, const tc_expr *const *arguments,
                                         size_t count)
 {
+    /* A JSON file may have a key "user" that only comes late. This error has all keys read. */
+    if (at->kind == TC_SYNTAX_NAME && count == 0 && tc_tables_may_lack_columns(tables))
+        return tc_refuse_as(binder, at, TC_SQLSTATE_UNDEFINED_COLUMN, "unknown column \"%s\"",
+                            name);
     const tc_session_function *definition = find(name);
     const tc_expr_maker maker = tc_maker_at(binder, at);
     const closure *called = close_over(tables, binder, definition);

@@ -1,10 +1,13 @@
-"""Drives SQLAlchemy, pandas and pgcli, for test_catalog_clients.py. Its argument is the port."""
+"""Drives SQLAlchemy, pandas, pgcli and drivers, for test_catalog_clients.py. It takes the port."""
 
+import asyncio
 import sys
 import threading
 from decimal import Decimal
 
+import asyncpg
 import pandas
+import psycopg
 import sqlalchemy
 from pgcli.completion_refresher import CompletionRefresher
 from pgcli.main import PGCli
@@ -103,6 +106,25 @@ def check_pgcli():
         assert has_succeeded and word in str(list(rows)), (command, status)
 
 
+async def check_asyncpg():
+    """It asks the catalog about each type of array, and takes all values in binary."""
+    connection = await asyncpg.connect(host="127.0.0.1", port=PORT, user="tester")
+    expect(tuple(await connection.fetchrow(
+        "SELECT $1::int[], oid, relkind, oid::regclass, ARRAY[oid], oid - 2000 FROM pg_class "
+        "WHERE oid = $2", [1, 2], 1259)), ([1, 2], 1259, b"r", "pg_class", [1259], -741))
+    await connection.close()
+
+
+def check_psycopg():
+    with psycopg.connect(host="127.0.0.1", port=PORT, user="tester") as connection:
+        with connection.cursor().copy("COPY (SELECT oid::bigint, oid FROM pg_class WHERE "
+                                      "oid = 1259) TO STDOUT (FORMAT binary)") as copy:
+            copy.set_types(["int8", "oid"])
+            expect(list(copy.rows()), [(1259, 1259)])
+        connection.execute("SELECT set_config('TimeZone', 'Asia/Tokyo', false)")
+        expect(connection.info.parameter_status("TimeZone"), "Asia/Tokyo")
+
+
 for driver in "psycopg2", "psycopg":
     connected = sqlalchemy.create_engine(f"postgresql+{driver}://tester@127.0.0.1:{PORT}/tercet")
     check_reflection(connected)
@@ -110,4 +132,6 @@ for driver in "psycopg2", "psycopg":
     check_pandas(connected)
     connected.dispose()
 check_pgcli()
+asyncio.run(check_asyncpg())
+check_psycopg()
 print("passed")

@@ -167,6 +167,11 @@ class Catalog(support.TercetTest):
                 (SELECT count(*) FROM pg_catalog.pg_am) FROM pg_am""")
         self.assertEqual(rows, [["1", "2", "pg_catalog.pg_am", "false", "2"]])
 
+    def test_a_late_key_of_a_json_file_comes_before_the_session_function(self):
+        self.write("log.jsonl", '{"user": "ann"}\n'.join(['{"n": 1}\n' * 200000] * 2))
+        self.assertEqual(self.query("SELECT max(user), current_user FROM 'log.jsonl'")[1:],
+                         [["ann", "tercet"]])
+
     def test_a_transaction_sees_its_own_tables(self):
         done = self.succeed("query", "--db", "db", """BEGIN; CREATE TABLE t (a INT);
             SELECT to_regclass('t') AS x; ROLLBACK; SELECT to_regclass('t') IS NULL AS x""")

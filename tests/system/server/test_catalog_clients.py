@@ -134,7 +134,7 @@ class Clients(support.TercetTest):
             f"jdbc:postgresql://127.0.0.1:{self.server.port}/tercet?user=tester"), "passed\n")
 
     @client_support.needs(client_support.PYTHON)
-    def test_sqlalchemy_pandas_and_pgcli(self):
+    def test_pythons_clients(self):
         self.assertEqual(
             self.drive(client_support.PYTHON, HERE / "catalog_checks.py", str(self.server.port)),
             "passed\n")

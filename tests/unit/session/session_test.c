@@ -113,6 +113,10 @@ TEST(each_failed_allocation_gives_an_error_and_no_leak)
         "CREATE EXTERNAL TABLE u (x INT) LOCATION 'u.csv' WITH (na => 'not available');"
         "CREATE VIEW w AS SELECT * FROM generate_series(1, 3) g WHERE g IN (SELECT 2);"
         "CREATE FUNCTION f(x INT) RETURNS INT AS 'SELECT g FROM w WHERE g = x' LANGUAGE sql STRICT;"
+        "EXPLAIN ANALYZE SELECT oid::regproc, proargtypes::regtype[], "
+        "pg_get_function_arguments(oid), "
+        "parse_ident(proname) || string_to_array(prosrc, ' '), jsonb_build_object(proname, 1), "
+        "'w'::regclass FROM pg_proc;"
         "DESCRIBE SELECT f(2); DROP VIEW w; SHOW TABLES; DROP TABLE u";
     uint64_t expected = 0;
     REQUIRE_OK(run_script(script, send_plan, &expected));
