@@ -62,6 +62,16 @@ static const tc_expr *make_concat(tc_expr_maker maker, const tc_expr *const *par
     return result;
 }
 
+/* The first part is the separator. */
+static const tc_expr *make_concat_ws(tc_expr_maker maker, const tc_expr **parts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        parts[i] = tc_expr_cast(maker, parts[i], TC_TYPE(STRING));
+    return tc_expr_binary(maker, "array_to_string",
+                          tc_expr_call(maker, TC_ARRAY_CONSTRUCTOR, parts + 1, count - 1),
+                          parts[0]);
+}
+
 /* The plain cast decides how a literal is read, and whether the types allow a cast at all. */
 static const tc_expr *make_try_cast(tc_expr_maker maker, const tc_expr *value, tc_type type)
 {
@@ -151,6 +161,8 @@ static const tc_expr *compose(tc_binder *binder, const tc_syntax *node, const tc
             return tc_expr_cast(maker, parts[0], TC_TYPE(DATE));
         if (calls(node, "concat"))
             return make_concat(maker, parts, count);
+        if (calls(node, "concat_ws"))
+            return make_concat_ws(maker, parts, count);
         if (builds_object(node))
             return make_object(maker, parts, count);
         if (count == 2 && (calls(node, "array_position") || calls(node, "array_remove")))
@@ -174,6 +186,9 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
     if (calls(call, "date") && call->operands.count != 1)
         return tc_refuse_status_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
                                    "date takes one argument");
+    if (calls(call, "concat_ws") && call->operands.count < 2)
+        return tc_refuse_status_as(binder, call, TC_SQLSTATE_UNDEFINED_FUNCTION,
+                                   "concat_ws takes a separator, and then one value or more");
     if (builds_object(call) && call->operands.count % 2)
         return tc_refuse_status_as(binder, call, TC_SQLSTATE_INVALID_PARAMETER_VALUE,
                                    "%s takes keys and values in turn", call->text);
@@ -190,7 +205,7 @@ static tc_status check_function(tc_binder *binder, const tc_syntax *call)
         return tc_refuse_status(binder, call, "%s gives a table: write SELECT * FROM %s(...)",
                                 call->text, call->text);
     if (calls(call, "nullif") || calls(call, "coalesce") || calls(call, "date") ||
-        calls(call, "concat") || builds_object(call) ||
+        calls(call, "concat") || calls(call, "concat_ws") || builds_object(call) ||
         tc_bind_is_session_function(binder, call->text, true))
         return TC_OK;
     return tc_function_find(call->text, &function, binder->err);

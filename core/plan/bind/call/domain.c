@@ -102,7 +102,8 @@ tc_status tc_bind_domain_operands(tc_binder *binder, const tc_syntax *node,
         reference = operands[i]->type.domain >= TC_DOMAIN_VECTOR ? operands[i]->type : reference;
     if (!reference.domain)
         return TC_OK;
-    const bool prints = IS_ONE_OF(node, "||", "concat", "array_to_string", "quote_literal");
+    const bool prints =
+        IS_ONE_OF(node, "||", "concat", "concat_ws", "array_to_string", "quote_literal");
     const bool compares =
         node->kind == TC_SYNTAX_IN || IS_ONE_OF(node, "=", "<>", "IS DISTINCT FROM");
     for (size_t i = 0; i < count; i++) {
