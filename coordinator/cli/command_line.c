@@ -179,7 +179,7 @@ static tc_status make_lists(splitter *line, tc_arena *arena, tc_options *options
             return TC_ERR_MEMORY;
     }
     line->flags = tc_arena_alloc(arena, line->count, sizeof *line->flags, err);
-    options->file_options = tc_arena_alloc(arena, line->count + 1, sizeof(tc_option), err);
+    options->file_options = tc_arena_alloc(arena, line->count + 2, sizeof(tc_option), err);
     return line->flags && options->file_options ? TC_OK : TC_ERR_MEMORY;
 }
 

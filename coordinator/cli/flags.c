@@ -148,11 +148,29 @@ bool tc_options_have_file_option(const tc_options *options, const char *name)
     return false;
 }
 
-tc_options tc_options_skip_footers(tc_options options)
+static void switch_on(tc_options *options, const char *name)
 {
-    const tc_option skip = {"skip_footer", .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
-    if (!tc_options_have_file_option(&options, skip.name))
-        options.file_options[options.file_option_count++] = skip;
+    const tc_option option = {name, .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
+    if (!tc_options_have_file_option(options, name))
+        options->file_options[options->file_option_count++] = option;
+}
+
+static bool lists_filename(const char *list)
+{
+    const size_t length = strlen("filename");
+    for (; *(list += strspn(list, ", ")); list += strcspn(list, ","))
+        if (!strncasecmp(list, "filename", length) &&
+            strchr(",", list[length + strspn(list + length, " ")]))
+            return true;
+    return false;
+}
+
+tc_options tc_options_for_charts(tc_options options)
+{
+    switch_on(&options, "skip_footer");
+    for (size_t i = 0; i < options.by.count; i++)
+        if (lists_filename(options.by.items[i]))
+            switch_on(&options, "filename");
     return options;
 }
 
@@ -284,6 +302,16 @@ const tc_flag tc_flags[] = {
     {TC_FLAGS_READING, 0, "--skip-footer", NULL,
      "Leave out a footer or a cut last line, as lttb, m4 and explore do.",
      PASS(pass_boolean, "skip_footer")},
+    {TC_FLAGS_READING, 0, "--filename", NULL,
+     "Add each row's file as the column filename, as --by filename does.",
+     PASS(pass_boolean, "filename")},
+    {TC_FLAGS_READING, 0, "--union-by-name", NULL, "The columns that a file lacks are NULL.",
+     PASS(pass_boolean, "union_by_name")},
+    {TC_FLAGS_READING, 0, "--hive-partitioning", NULL,
+     "Make a column of every key=value folder, also of those that all paths share.",
+     PASS(pass_boolean, "hive_partitioning")},
+    {TC_FLAGS_READING, 0, "--no-hive-partitioning", NULL, "Make no columns of key=value folders.",
+     PASS(pass_boolean, "hive_partitioning")},
 
     {TC_FLAGS_STATEMENTS, 0, "--time-zone", "ZONE",
      "Such as Europe/Berlin or +05:30; by default UTC.", .set = set_zone},

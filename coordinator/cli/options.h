@@ -46,5 +46,6 @@ typedef struct {
 } tc_options;
 
 bool tc_options_have_file_option(const tc_options *options, const char *name);
-/* With skip_footer among the file options, which have room for one more. */
-tc_options tc_options_skip_footers(tc_options options);
+/* With skip_footer among the file options, and filename if --by names it. They have room for both.
+ */
+tc_options tc_options_for_charts(tc_options options);

@@ -56,6 +56,7 @@ typedef struct {
      * scans. May be NULL. */
     void (*place_row)(tc_cursor *cursor, size_t row, tc_error *err);
     void (*destroy)(tc_table *table);
+    const struct tc_file_methods *files; /* formats/file_methods.h; NULL for other tables */
     bool can_prune; /* its scans are given a condition, to test with data/bounds.h */
 } tc_table_methods;
 

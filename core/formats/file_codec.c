@@ -6,6 +6,7 @@
 #include "formats/file_set.h"
 #include "formats/option_codec.h"
 #include "formats/parquet/parquet.h"
+#include "formats/paths/paths.h"
 #include "proto/files.pb-c.h"
 
 static Tercet__FileInput input_message(const tc_input *input, const tc_input *previous)
@@ -293,9 +294,9 @@ static tc_status check_empty(tc_memory *memory, const tc_shard_schema *schema, t
     return status;
 }
 
-tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
-                                const tc_shard_schema *schemas, size_t count, tc_table **out,
-                                tc_error *err)
+static tc_status combine_files(tc_context *context, const tc_file_spec *spec,
+                               const tc_shard_schema *schemas, size_t count, tc_table **out,
+                               tc_error *err)
 {
     bool has_parquet = false;
     *out = NULL;
@@ -305,7 +306,7 @@ tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
         if (!tc_parquet_is_shard(&schemas[i]))
             TC_TRY(check_empty(context->memory, &schemas[i], err));
     if (has_parquet)
-        return tc_parquet_table_combine(context, schemas, count, out, err);
+        return tc_parquet_table_combine(context, spec, schemas, count, out, err);
     tc_arena arena = {.memory = context->memory};
     tc_file_set *set;
     tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,
@@ -313,4 +314,18 @@ tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
     if (status == TC_OK)
         status = combine(set, schemas, count, &arena, err);
     return finish(status, set, &arena, out);
+}
+
+tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
+                                const tc_shard_schema *schemas, size_t count, tc_table **out,
+                                tc_error *err)
+{
+    TC_TRY(combine_files(context, spec, schemas, count, out, err));
+    if (spec->declared)
+        return TC_OK;
+    /* The table's name is the pattern of one of its shards. */
+    tc_file_spec named = *spec;
+    named.patterns = &(*out)->name;
+    named.pattern_count = 1;
+    return tc_path_table_wrap(context, &named, out, err);
 }

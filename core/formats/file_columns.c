@@ -5,7 +5,6 @@
 #include "formats/file_set.h"
 #include "formats/json/layout.h"
 #include "formats/name_list.h"
-#include "formats/parquet/parquet.h"
 
 /* The file that names the columns: the first with a header, else the first with rows. */
 static const tc_input *find_model(const tc_file_set *set)
@@ -21,12 +20,18 @@ static const tc_input *find_model(const tc_file_set *set)
     return model;
 }
 
-/* JSON leaves out what it has no value for, so every file's keys count. */
+static bool may_differ(const tc_file_set *set, const tc_input *input)
+{
+    return set->options.union_by_name || !tc_input_is_delimited(input);
+}
+
+/* JSON leaves out what it has no value for, so every file's keys count. So do every header's
+ * names, when the files are united by name. */
 static tc_status add_keys(const tc_file_set *set, tc_name_list *list, tc_error *err)
 {
     for (const tc_input *input = set->inputs; input < set->inputs + set->input_count; input++) {
-        for (size_t i = 0;
-             !tc_input_is_delimited(input) && input->layout.names && i < input->layout.width; i++) {
+        for (size_t i = 0; may_differ(set, input) && input->layout.names && i < input->layout.width;
+             i++) {
             if (tc_name_list_find(list, input->layout.names[i]) != TC_NO_CELL)
                 continue;
             if (list->count == TC_MAX_COLUMNS)
@@ -44,7 +49,7 @@ static tc_status make_fields(tc_file_set *set, const tc_input *model, tc_name_li
         while (list->count < model->layout.width)
             tc_name_list_add(list, "");
         TC_TRY(tc_names_make_distinct(list->names, list->count, &set->arena, err));
-    } else if (!tc_input_is_delimited(model)) {
+    } else if (may_differ(set, model)) {
         TC_TRY(add_keys(set, list, err));
     }
     if (!(set->fields = tc_arena_alloc(&set->arena, list->count, sizeof *set->fields, err)))
@@ -102,7 +107,7 @@ static tc_status fail_absent(const tc_input *input, const char *name, tc_error *
         tc_suggestion_offer(&suggestion, input->layout.names[i]);
     tc_error_set(err, TC_ERR_DATA, "%s has no column \"%s\"", input->path, name);
     if (!tc_suggestion_hint(&suggestion, err))
-        tc_error_hint(err, "every file of a table must have all its columns, in any order");
+        tc_error_hint(err, TC_UNION_HINT);
     return TC_ERR_DATA;
 }
 
@@ -116,7 +121,7 @@ static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *
     for (size_t i = 0; i < width; i++) {
         if (input->cells[i] != TC_NO_CELL)
             found++;
-        else if (layout->names && layout->width > 0 && tc_input_is_delimited(input))
+        else if (layout->names && layout->width > 0 && !may_differ(set, input))
             return fail_absent(input, set->fields[i].name, err);
     }
     input->ignores_keys = input->lacks_keys && set->is_declared && found == width;
@@ -128,7 +133,10 @@ static tc_status match_input(tc_file_set *set, tc_input *input, const tc_input *
                  layout->names ? "" : " and no header",
                  set->is_declared || !model ? "the table" : model->path, width);
     tc_error_hint(
-        err, "name the columns to read, which every header must have, with CREATE EXTERNAL TABLE");
+        err,
+        layout->names
+            ? TC_UNION_HINT
+            : "name the columns to read, which every header must have, with CREATE EXTERNAL TABLE");
     return TC_ERR_DATA;
 }
 
@@ -144,13 +152,11 @@ static const char *find_undeclared(const tc_input *input, size_t width)
     return NULL;
 }
 
-tc_status tc_file_table_find_undeclared(tc_context *context, const tc_table *table,
-                                        const char **name, const char **path, tc_error *err)
+tc_status tc_file_set_find_undeclared(tc_context *context, const tc_table *table, const char **name,
+                                      const char **path, tc_error *err)
 {
     tc_file_set *set = (tc_file_set *)table;
-    *name = tc_is_parquet_table(table) ? tc_parquet_table_find_undeclared(table, path) : NULL;
-    for (size_t i = 0; table->methods->scan == tc_file_set_scan && !*name && i < set->input_count;
-         i++) {
+    for (size_t i = 0; !*name && i < set->input_count; i++) {
         tc_input *input = &set->inputs[i];
         /* Later keys come after the known ones, so the cells stay where they are. */
         if (input->lacks_keys)
@@ -161,10 +167,10 @@ tc_status tc_file_table_find_undeclared(tc_context *context, const tc_table *tab
     return TC_OK;
 }
 
-bool tc_file_table_may_lack_columns(const tc_table *table)
+bool tc_file_set_may_lack_columns(const tc_table *table)
 {
     const tc_file_set *set = (const tc_file_set *)table;
-    for (size_t i = 0; table->methods->scan == tc_file_set_scan && i < set->input_count; i++)
+    for (size_t i = 0; i < set->input_count; i++)
         if (set->inputs[i].lacks_keys && !set->inputs[i].ignores_keys)
             return true;
     return false;

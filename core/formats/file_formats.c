@@ -3,9 +3,11 @@
 #include <strings.h>
 
 #include "formats/csv/layout.h"
+#include "formats/file_methods.h"
 #include "formats/file_set.h"
 #include "formats/json/layout.h"
 #include "formats/parquet/parquet.h"
+#include "formats/paths/paths.h"
 
 /* CSV and JSON share a table, since one glob may hold both. */
 const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
@@ -72,7 +74,27 @@ tc_file_format tc_file_format_of_spec(const tc_file_spec *spec)
 tc_status tc_file_table_open(tc_context *context, const tc_file_spec *spec, tc_table **out,
                              tc_error *err)
 {
-    return tc_file_formats[tc_file_format_of_spec(spec)].open(context, spec, out, err);
+    return tc_path_table_open(context, spec, tc_file_formats[tc_file_format_of_spec(spec)].open,
+                              out, err);
+}
+
+uint64_t tc_file_table_least_split_bytes(const tc_table *table)
+{
+    return table->methods->files->least_split_bytes(table);
+}
+
+tc_status tc_file_table_find_undeclared(tc_context *context, const tc_table *table,
+                                        const char **name, const char **path, tc_error *err)
+{
+    const struct tc_file_methods *files = table->methods->files;
+    *name = NULL;
+    return files ? files->find_undeclared(context, table, name, path, err) : TC_OK;
+}
+
+bool tc_file_table_may_lack_columns(const tc_table *table)
+{
+    const struct tc_file_methods *files = table->methods->files;
+    return files && files->may_lack_columns && files->may_lack_columns(table);
 }
 
 void tc_file_format_encode(tc_file_format format, tc_buffer *out)
@@ -85,8 +107,10 @@ tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t le
 {
     const uint8_t *format = bytes;
     *out = NULL;
-    if (length == 0 || *format == TC_FILES_BY_NAME || *format >= TC_FILES_COUNT)
+    if (length == 0 || *format >= TC_FILES_COUNT)
         return tc_fail(err, TC_ERR_DATA, "the description of a table of files names no format");
+    if (*format == TC_FILES_BY_NAME)
+        return tc_path_table_decode(context, format + 1, length - 1, out, err);
     return tc_file_formats[*format].decode(context, format + 1, length - 1, out, err);
 }
 

@@ -2,6 +2,10 @@
 #pragma once
 #include "formats/file_table.h"
 
+/* For files whose columns differ. */
+#define TC_UNION_HINT \
+    "union_by_name => true or --union-by-name reads a column that a file lacks as NULL"
+
 typedef struct {
     const char *name; /* of the table: its first pattern */
     const char **paths;

@@ -2,7 +2,6 @@
 #include "formats/convert/convert.h"
 #include "formats/file_set.h"
 #include "formats/infer/bad_rows.h"
-#include "formats/parquet/parquet.h"
 #include "objects/location.h"
 
 #define PROBE_BLOCKS 64
@@ -162,6 +161,11 @@ void tc_file_set_place_row(tc_cursor *base, size_t row, tc_error *err)
     tc_csv_block_place(&self->records.block, at, NULL, err);
 }
 
+const char *tc_file_set_path_of_batch(const tc_cursor *base)
+{
+    return ((const cursor *)base)->grid.input->path;
+}
+
 static void destroy_cursor(tc_cursor *base)
 {
     cursor *self = (cursor *)base;
@@ -233,7 +237,19 @@ static tc_status choose_columns(scan *self, const tc_scan_request *request, tc_e
                           err);
 }
 
-static tc_status open_blocks(scan *self, tc_split split, tc_error *err)
+/* A copy of the inputs, in which those that are skipped have no rows. NULL on failure. */
+static const tc_input *empty_skipped(scan *self, const bool *is_skipped, tc_error *err)
+{
+    tc_input *inputs = tc_arena_alloc(&self->arena, self->set->input_count, sizeof *inputs, err);
+    for (size_t i = 0; inputs && i < self->set->input_count; i++) {
+        inputs[i] = self->set->inputs[i];
+        if (is_skipped[i])
+            inputs[i].layout.start = inputs[i].size;
+    }
+    return inputs;
+}
+
+static tc_status open_blocks(scan *self, tc_split split, const bool *is_skipped, tc_error *err)
 {
     const tc_file_set *set = self->set;
     tc_csv_block_plan plan = {.inputs = set->inputs,
@@ -244,6 +260,8 @@ static tc_status open_blocks(scan *self, tc_split split, tc_error *err)
                                                             : tc_csv_block_bytes(self->context),
                               .sample_blocks = self->is_probe ? PROBE_BLOCKS : 0,
                               .is_rough = self->is_probe};
+    if (is_skipped && !(plan.inputs = empty_skipped(self, is_skipped, err)))
+        return TC_ERR_MEMORY;
     if (split.index >= split.count || (set->shard_count > 0 && split.count != set->shard_count))
         return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", set->table.name, split.index,
                        split.count);
@@ -274,10 +292,8 @@ static tc_status check_markers(const tc_file_set *set, tc_error *err)
     return TC_OK;
 }
 
-uint64_t tc_file_table_least_split_bytes(const tc_table *table)
+uint64_t tc_file_set_least_split_bytes(const tc_table *table)
 {
-    if (tc_is_parquet_table(table))
-        return tc_parquet_table_least_split_bytes(table);
     const tc_file_set *set = (const tc_file_set *)table;
     uint64_t least = LEAST_SPLIT_BYTES;
     for (size_t i = 0; i < set->input_count; i++) {
@@ -291,7 +307,8 @@ uint64_t tc_file_table_least_split_bytes(const tc_table *table)
 }
 
 tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
-                           const tc_scan_request *request, tc_source **out, tc_error *err)
+                           const tc_scan_request *request, const bool *is_skipped, tc_source **out,
+                           tc_error *err)
 {
     const tc_file_set *set = (const tc_file_set *)table;
     *out = NULL;
@@ -309,7 +326,7 @@ tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
         .arena.memory = context->memory};
     tc_status status = choose_columns(self, request, err);
     if (status == TC_OK)
-        status = open_blocks(self, request->split, err);
+        status = open_blocks(self, request->split, is_skipped, err);
     if (status != TC_OK) {
         destroy_scan(&self->source);
         return status;

@@ -50,7 +50,13 @@ TC_MUST_CHECK tc_status tc_text_table_decode(tc_context *context, const void *by
 
 /* Its methods as a table. */
 TC_MUST_CHECK tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
-                                         const tc_scan_request *request, tc_source **out,
-                                         tc_error *err);
+                                         const tc_scan_request *request, const bool *is_skipped,
+                                         tc_source **out, tc_error *err);
+const char *tc_file_set_path_of_batch(const tc_cursor *cursor);
+uint64_t tc_file_set_least_split_bytes(const tc_table *table);
+TC_MUST_CHECK tc_status tc_file_set_find_undeclared(tc_context *context, const tc_table *table,
+                                                    const char **name, const char **path,
+                                                    tc_error *err);
+bool tc_file_set_may_lack_columns(const tc_table *table);
 void tc_file_set_place_row(tc_cursor *cursor, size_t row, tc_error *err);
 TC_MUST_CHECK tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err);

@@ -2,6 +2,7 @@
 
 #include "formats/file_formats.h"
 #include "formats/file_list.h"
+#include "formats/file_methods.h"
 #include "formats/file_set.h"
 #include "formats/parquet/parquet.h"
 #include "formats/source/layout_notes.h"
@@ -75,13 +76,34 @@ static void destroy(tc_table *table)
     tc_file_set_destroy((tc_file_set *)table);
 }
 
-static const tc_table_methods methods = {.scan = tc_file_set_scan,
+static const char *path_of(const tc_table *table, size_t file)
+{
+    const tc_file_set *set = (const tc_file_set *)table;
+    return file < set->input_count ? set->inputs[file].path : NULL;
+}
+
+static tc_status scan(const tc_table *table, tc_context *context, const tc_scan_request *request,
+                      tc_source **out, tc_error *err)
+{
+    return tc_file_set_scan(table, context, request, NULL, out, err);
+}
+
+static const struct tc_file_methods file_methods = {
+    .least_split_bytes = tc_file_set_least_split_bytes,
+    .find_undeclared = tc_file_set_find_undeclared,
+    .may_lack_columns = tc_file_set_may_lack_columns,
+    .path = path_of,
+    .scan_without = tc_file_set_scan,
+    .path_of_batch = tc_file_set_path_of_batch};
+
+static const tc_table_methods methods = {.scan = scan,
                                          .finalize_types = finalize_types,
                                          .encode = tc_file_set_encode,
                                          .describe_column = describe_column,
                                          .unit_of = unit_of,
                                          .place_row = tc_file_set_place_row,
-                                         .destroy = destroy};
+                                         .destroy = destroy,
+                                         .files = &file_methods};
 
 static const char *copy_name(tc_file_set *set, const char *name, tc_error *err)
 {

@@ -43,6 +43,13 @@ static tc_status set_header(const setting *given)
     return TC_OK;
 }
 
+static tc_status set_folder_keys(const setting *given)
+{
+    given->out->knows_folder_keys = true;
+    given->out->has_folder_keys = given->value->as.boolean;
+    return TC_OK;
+}
+
 static tc_status set_skip(const setting *given)
 {
     const int64_t lines = tc_value_integer(given->value);
@@ -136,6 +143,9 @@ static const struct {
     {FLAG(keep_empty_rows)},
     {FLAG(skip_bad_rows)},
     {FLAG(skip_footer)},
+    {FLAG(filename)},
+    {FLAG(union_by_name)},
+    {"hive_partitioning", TC_FAMILY_BOOLEAN, "true or false", set_folder_keys, 0},
 };
 
 static tc_status refuse_name(const char *name, tc_error *err)

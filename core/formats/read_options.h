@@ -44,6 +44,8 @@ typedef struct {
     const char *encoding;    /* NULL: UTF-8 */
     tc_word_list text_columns;
     bool all_text, pad_rows, keep_empty_rows, skip_bad_rows, skip_footer;
+    bool filename, union_by_name;
+    bool knows_folder_keys, has_folder_keys; /* see formats/paths */
     bool declares_text; /* no option: the table has a column that is declared as text */
 } tc_read_options;
 

@@ -261,7 +261,7 @@ static tc_status load_all(loading *self, tc_error *err)
 tc_status tc_explore_load(const tc_options *options, tc_arena *arena, const tc_column_unit **units,
                           tc_error *err)
 {
-    const tc_options reading = tc_options_skip_footers(*options);
+    const tc_options reading = tc_options_for_charts(*options);
     loading self = {.options = &reading, .unit_arena = arena};
     tc_status status = tc_runner_start(&self.runner, &reading, err);
     if (status == TC_OK)

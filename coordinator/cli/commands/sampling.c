@@ -223,7 +223,7 @@ static tc_status sample(job *self, tc_error *err)
 static tc_status run(tc_query_builder builder, tc_error *err)
 {
     TC_TRY(check_files(builder.options, err));
-    const tc_options options = tc_options_skip_footers(*builder.options);
+    const tc_options options = tc_options_for_charts(*builder.options);
     builder.options = &options;
     builder.input = INPUT_TABLE;
     job self = {.builder = builder};

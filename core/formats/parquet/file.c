@@ -2,6 +2,7 @@
 
 #include "base/text/names.h"
 #include "base/text/size.h"
+#include "formats/file_list.h"
 #include "formats/name_list.h"
 #include "formats/parquet/decode/chunk_reader.h"
 
@@ -101,32 +102,38 @@ static tc_status fail_absent(const tc_parquet_file *self, const char *name, tc_e
         tc_suggestion_offer(&suggestion, self->footer.schema.columns[i].name);
     tc_error_set(err, TC_ERR_DATA, "%s has no column \"%s\"", self->input->path, name);
     if (!tc_suggestion_hint(&suggestion, err))
-        tc_error_hint(err, "every file of a table must have all its columns, in any order");
+        tc_error_hint(err, TC_UNION_HINT);
     return TC_ERR_DATA;
 }
 
-static tc_status match(tc_parquet_file *self, const tc_schema *table, tc_name_list *names,
-                       tc_error *err)
+static tc_status match(tc_parquet_file *self, const tc_schema *table, bool may_lack,
+                       tc_name_list *names, tc_error *err)
 {
     const tc_parquet_schema *own = &self->footer.schema;
     for (size_t i = 0; i < own->count; i++)
         tc_name_list_add(names, own->columns[i].name);
     for (size_t i = 0; i < table->count; i++) {
         const uint32_t found = tc_name_list_find(names, table->fields[i].name);
-        if (found == TC_NO_CELL)
+        if (found == TC_NO_CELL && !may_lack)
             return fail_absent(self, table->fields[i].name, err);
+        if (found == TC_NO_CELL) {
+            self->columns[i] = (tc_parquet_column){
+                .name = table->fields[i].name, .unreadable = "absent", .is_absent = true};
+            continue;
+        }
         self->columns[i] = own->columns[found];
         tc_parquet_column_prefer(&self->columns[i], table->fields[i].type);
     }
     return TC_OK;
 }
 
-tc_status tc_parquet_file_match(tc_parquet_file *file, const tc_schema *table, tc_error *err)
+tc_status tc_parquet_file_match(tc_parquet_file *file, const tc_schema *table, bool may_lack,
+                                tc_error *err)
 {
     file->columns = tc_arena_alloc(&file->arena, table->count, sizeof *file->columns, err);
     tc_name_list *names =
         file->columns ? tc_name_list_create(file->arena.memory, NULL, 0, err) : NULL;
-    const tc_status status = names ? match(file, table, names, err) : TC_ERR_MEMORY;
+    const tc_status status = names ? match(file, table, may_lack, names, err) : TC_ERR_MEMORY;
     tc_free(names);
     return status;
 }

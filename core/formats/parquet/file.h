@@ -30,6 +30,6 @@ TC_MUST_CHECK tc_status tc_parquet_file_open(tc_parquet_file *file, const tc_inp
                                              tc_byte_range footer, tc_error *err);
 TC_MUST_CHECK tc_status tc_parquet_file_choose_group(tc_parquet_file *file, size_t group,
                                                      tc_error *err);
-/* Finds the table's columns by name. The file may have others. */
+/* Finds the table's columns by name. The file may have others, and lack some if `may_lack`. */
 TC_MUST_CHECK tc_status tc_parquet_file_match(tc_parquet_file *file, const tc_schema *table,
-                                              tc_error *err);
+                                              bool may_lack, tc_error *err);

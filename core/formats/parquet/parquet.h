@@ -17,11 +17,6 @@ TC_MUST_CHECK tc_status tc_parquet_discover_schema(tc_context *context, const tc
 /* Whether tc_parquet_discover_schema made it. */
 bool tc_parquet_is_shard(const tc_shard_schema *schema);
 /* Shards that are not Parquet's must have no data; the caller checks that. */
-TC_MUST_CHECK tc_status tc_parquet_table_combine(tc_context *context,
+TC_MUST_CHECK tc_status tc_parquet_table_combine(tc_context *context, const tc_file_spec *spec,
                                                  const tc_shard_schema *schemas, size_t count,
                                                  tc_table **out, tc_error *err);
-
-bool tc_is_parquet_table(const tc_table *table);
-uint64_t tc_parquet_table_least_split_bytes(const tc_table *table);
-/* The first column of a file that the table lacks, or NULL. */
-const char *tc_parquet_table_find_undeclared(const tc_table *table, const char **path);

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
     tc_parquet_chunk_reader reader;
     tc_input_reader object; /* its own, so that columns download at the same time */
-    bool gives_nulls;       /* in a probe, in place of values that cannot be read */
+    bool gives_nulls;       /* it is absent, or a probe cannot read it */
     /* Where the file's type is not the table's. */
     tc_program program;
     tc_evaluator *cast;
@@ -84,7 +84,7 @@ static tc_status prepare_column(cursor *self, size_t i, tc_error *err)
     own->reader.pages.file = is_object ? &own->object : &self->file.reader;
     own->reader.pages.step = TC_MIN(
         affordable, is_object && !all->request.is_probe ? MOST_OBJECT_STEP_BYTES : FILE_STEP_BYTES);
-    if (column->unreadable && !all->request.is_probe) {
+    if (column->unreadable && !column->is_absent && !all->request.is_probe) {
         tc_error_set_as(err, TC_ERR_DATA, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                         "column \"%s\" of %s is %s, which cannot be read", column->name,
                         self->file.input->path, column->unreadable);
@@ -111,7 +111,8 @@ static tc_status open_file(cursor *self, const tc_parquet_table_file *listed, tc
         is_same = footer->groups[i].rows == listed->group_rows[i];
     if (!is_same)
         return tc_input_fail_changed(&listed->input, err);
-    TC_TRY(tc_parquet_file_match(&self->file, &self->scan->table->table.schema, err));
+    /* Whether a column may be absent was decided when the table was opened. */
+    TC_TRY(tc_parquet_file_match(&self->file, &self->scan->table->table.schema, true, err));
     for (size_t i = 0; i < self->batch.width; i++)
         TC_TRY(prepare_column(self, i, err));
     return TC_OK;
@@ -236,6 +237,11 @@ static tc_status next(tc_cursor *base, const tc_batch **rows, tc_error *err)
     return TC_OK;
 }
 
+const char *tc_parquet_path_of_batch(const tc_cursor *base)
+{
+    return ((const cursor *)base)->task->file->input.path;
+}
+
 static void destroy_cursor(tc_cursor *base)
 {
     cursor *self = (cursor *)base;
@@ -288,7 +294,8 @@ static void destroy_scan(tc_source *source)
 }
 
 tc_status tc_parquet_table_scan(const tc_table *table, tc_context *context,
-                                const tc_scan_request *request, tc_source **out, tc_error *err)
+                                const tc_scan_request *request, const bool *is_skipped,
+                                tc_source **out, tc_error *err)
 {
     scan *self = tc_alloc(context->memory, 1, sizeof *self, err);
     *out = NULL;
@@ -301,7 +308,7 @@ tc_status tc_parquet_table_scan(const tc_table *table, tc_context *context,
         .request = *request,
         .batch_rows = tc_schema_batch_rows(request->schema, context)};
     const tc_status status =
-        tc_parquet_tasks_plan(self->table, context, request, &self->tasks, err);
+        tc_parquet_tasks_plan(self->table, context, request, is_skipped, &self->tasks, err);
     if (status != TC_OK) {
         destroy_scan(&self->source);
         return status;

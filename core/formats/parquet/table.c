@@ -2,6 +2,8 @@
 
 #include "data/batch/schema_copy.h"
 #include "formats/file_list.h"
+#include "formats/file_methods.h"
+#include "formats/name_list.h"
 #include "functions/expr/coerce.h"
 #include "objects/location.h"
 
@@ -23,10 +25,43 @@ void tc_parquet_table_destroy(tc_table *table)
     tc_free(self);
 }
 
-static const tc_table_methods methods = {.scan = tc_parquet_table_scan,
+static uint64_t least_split_bytes(const tc_table *table)
+{
+    return tc_location_is_object(table->name) ? LEAST_OBJECT_SPLIT_BYTES : LEAST_SPLIT_BYTES;
+}
+
+static tc_status find_undeclared(tc_context *context, const tc_table *table, const char **name,
+                                 const char **path, tc_error *err)
+{
+    (void)context, (void)err;
+    *name = ((const tc_parquet_table *)table)->undeclared;
+    *path = ((const tc_parquet_table *)table)->undeclared_path;
+    return TC_OK;
+}
+
+static const char *path_of(const tc_table *table, size_t file)
+{
+    const tc_parquet_table *self = (const tc_parquet_table *)table;
+    return file < self->file_count ? self->files[file].input.path : NULL;
+}
+
+static tc_status scan(const tc_table *table, tc_context *context, const tc_scan_request *request,
+                      tc_source **out, tc_error *err)
+{
+    return tc_parquet_table_scan(table, context, request, NULL, out, err);
+}
+
+static const struct tc_file_methods file_methods = {.least_split_bytes = least_split_bytes,
+                                                    .find_undeclared = find_undeclared,
+                                                    .path = path_of,
+                                                    .scan_without = tc_parquet_table_scan,
+                                                    .path_of_batch = tc_parquet_path_of_batch};
+
+static const tc_table_methods methods = {.scan = scan,
                                          .encode = tc_parquet_table_encode,
                                          .describe_column = describe_column,
                                          .destroy = tc_parquet_table_destroy,
+                                         .files = &file_methods,
                                          .can_prune = true};
 
 tc_parquet_table *tc_parquet_table_create(tc_memory *memory, tc_error *err)
@@ -40,18 +75,46 @@ tc_parquet_table *tc_parquet_table_create(tc_memory *memory, tc_error *err)
     return self;
 }
 
-tc_status tc_parquet_table_set_columns(tc_parquet_table *table, const tc_schema *schema,
+tc_status tc_parquet_table_add_columns(tc_parquet_table *table, const tc_schema *schema,
                                        tc_error *err)
 {
     tc_arena *arena = &table->arena;
+    const size_t before = table->table.schema.count, count = before + schema->count;
+    if (count > TC_MAX_COLUMNS)
+        return tc_fail(err, TC_ERR_LIMIT, "the files of %s have more than %d columns together",
+                       table->table.name, TC_MAX_COLUMNS);
     const tc_schema *copy = tc_schema_copy(schema, arena, err);
-    table->page_bytes = tc_arena_alloc(arena, schema->count, sizeof *table->page_bytes, err);
-    table->unreadable = tc_arena_alloc(arena, schema->count, sizeof *table->unreadable, err);
-    if (!copy || !table->page_bytes || !table->unreadable)
+    tc_field *fields = tc_arena_alloc(arena, count, sizeof *fields, err);
+    uint64_t *page_bytes = tc_arena_alloc(arena, count, sizeof *page_bytes, err);
+    const char **unreadable = tc_arena_alloc(arena, count, sizeof *unreadable, err);
+    if (!copy || !fields || !page_bytes || !unreadable)
         return TC_ERR_MEMORY;
-    table->table.schema = *copy;
-    table->fields = (tc_field *)copy->fields;
+    for (size_t i = 0; i < count; i++) {
+        fields[i] = i < before ? table->fields[i] : copy->fields[i - before];
+        page_bytes[i] = i < before ? table->page_bytes[i] : 0;
+        unreadable[i] = i < before ? table->unreadable[i] : NULL;
+    }
+    table->table.schema = (tc_schema){count, table->fields = fields};
+    table->page_bytes = page_bytes;
+    table->unreadable = unreadable;
     return TC_OK;
+}
+
+tc_status tc_parquet_table_add_names(tc_parquet_table *table, tc_field *fields, size_t count,
+                                     tc_error *err)
+{
+    tc_name_list *known = tc_name_list_create(table->arena.memory, NULL, 0, err);
+    if (!known)
+        return TC_ERR_MEMORY;
+    for (size_t i = 0; i < table->table.schema.count; i++)
+        tc_name_list_add(known, table->fields[i].name);
+    size_t added = 0;
+    for (size_t i = 0; i < count; i++)
+        if (tc_name_list_find(known, fields[i].name) == TC_NO_CELL)
+            fields[added++] = (tc_field){.name = fields[i].name};
+    tc_free(known);
+    return added > 0 ? tc_parquet_table_add_columns(table, &(tc_schema){added, fields}, err)
+                     : TC_OK;
 }
 
 tc_status tc_parquet_table_widen(tc_parquet_table *table, size_t column, tc_type type,
@@ -110,20 +173,4 @@ tc_status tc_parquet_table_finish(tc_status status, tc_parquet_table *table, tc_
     else
         tc_parquet_table_destroy(&table->table);
     return status;
-}
-
-bool tc_is_parquet_table(const tc_table *table)
-{
-    return table->methods == &methods;
-}
-
-uint64_t tc_parquet_table_least_split_bytes(const tc_table *table)
-{
-    return tc_location_is_object(table->name) ? LEAST_OBJECT_SPLIT_BYTES : LEAST_SPLIT_BYTES;
-}
-
-const char *tc_parquet_table_find_undeclared(const tc_table *table, const char **path)
-{
-    *path = ((const tc_parquet_table *)table)->undeclared_path;
-    return ((const tc_parquet_table *)table)->undeclared;
 }

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t *shard_ends; /* of a sharded table: where each shard's files end */
     size_t shard_count;
     const char *undeclared, *undeclared_path;
+    bool unites_by_name;
 
     /* By column. */
     tc_field *fields;
@@ -34,12 +35,18 @@ typedef struct {
 
 /* Without files or columns. NULL on failure. */
 TC_MUST_CHECK tc_parquet_table *tc_parquet_table_create(tc_memory *memory, tc_error *err);
-/* Copies the columns. */
-TC_MUST_CHECK tc_status tc_parquet_table_set_columns(tc_parquet_table *table,
+/* Appends copies of the columns. */
+TC_MUST_CHECK tc_status tc_parquet_table_add_columns(tc_parquet_table *table,
                                                      const tc_schema *schema, tc_error *err);
+/* Appends those that it lacks, with the type NULL, which any other widens. Overwrites `fields`. */
+TC_MUST_CHECK tc_status tc_parquet_table_add_names(tc_parquet_table *table, tc_field *fields,
+                                                   size_t count, tc_error *err);
 /* Makes a column's type hold another too, which `holder` has. */
 TC_MUST_CHECK tc_status tc_parquet_table_widen(tc_parquet_table *table, size_t column, tc_type type,
                                                const char *holder, tc_error *err);
+/* Notes the options that apply to Parquet. */
+TC_MUST_CHECK tc_status tc_parquet_table_take_options(tc_parquet_table *table,
+                                                      const tc_file_spec *spec, tc_error *err);
 /* A column that has only NULLs keeps the type NULL, and the patterns may match nothing if
  * `is_shard`. */
 TC_MUST_CHECK tc_status tc_parquet_table_fill(tc_parquet_table *table, tc_context *context,
@@ -53,7 +60,9 @@ void tc_parquet_table_destroy(tc_table *table);
 
 /* Its methods. */
 TC_MUST_CHECK tc_status tc_parquet_table_scan(const tc_table *table, tc_context *context,
-                                              const tc_scan_request *request, tc_source **out,
+                                              const tc_scan_request *request,
+                                              const bool *is_skipped, tc_source **out,
                                               tc_error *err);
+const char *tc_parquet_path_of_batch(const tc_cursor *cursor);
 TC_MUST_CHECK tc_status tc_parquet_table_encode(const tc_table *table, tc_buffer *out,
                                                 tc_error *err);

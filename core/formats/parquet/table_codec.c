@@ -1,5 +1,6 @@
 /* Encoding a table of Parquet files for other processes, and schema discovery for shards. */
 #include "base/message.h"
+#include "data/batch/schema_copy.h"
 #include "data/types/value_codec.h"
 #include "formats/file_formats.h"
 #include "formats/parquet/table.h"
@@ -90,7 +91,7 @@ static tc_status decode(tc_parquet_table *self, const void *bytes, size_t length
     TC_TRY(unpack(self, bytes, length, &message, err));
     TC_TRY(
         tc_schema_from_message(message->columns, message->n_columns, &self->arena, &schema, err));
-    TC_TRY(tc_parquet_table_set_columns(self, &schema, err));
+    TC_TRY(tc_parquet_table_add_columns(self, &schema, err));
     if (!(self->files = tc_arena_alloc(&self->arena, message->n_files, sizeof *self->files, err)))
         return TC_ERR_MEMORY;
     add_files(self, message);
@@ -135,9 +136,12 @@ static tc_status add_columns(tc_parquet_table *self, const Tercet__ParquetTable 
     const char *holder = shard->files[0]->path;
     tc_schema own;
     TC_TRY(tc_schema_from_message(shard->columns, shard->n_columns, &self->arena, &own, err));
-    if (self->table.schema.count == 0)
-        TC_TRY(tc_parquet_table_set_columns(self, &own, err));
-    if (own.count != self->table.schema.count)
+    if (self->table.schema.count == 0 || self->unites_by_name) {
+        const tc_schema *names = tc_schema_copy(&own, &self->arena, err);
+        TC_TRY(names ? tc_parquet_table_add_names(self, (tc_field *)names->fields, own.count, err)
+                     : TC_ERR_MEMORY);
+    }
+    if (own.count != self->table.schema.count && !self->unites_by_name)
         return tc_fail(err, TC_ERR_DATA, "%s has %zu columns, but the shards before it have %zu",
                        holder, own.count, self->table.schema.count);
     for (size_t i = 0; i < own.count; i++) {
@@ -149,13 +153,14 @@ static tc_status add_columns(tc_parquet_table *self, const Tercet__ParquetTable 
     return TC_OK;
 }
 
-static tc_status combine(tc_parquet_table *self, const tc_shard_schema *schemas, size_t count,
-                         tc_error *err)
+static tc_status combine(tc_parquet_table *self, const tc_file_spec *spec,
+                         const tc_shard_schema *schemas, size_t count, tc_error *err)
 {
     Tercet__ParquetTable **shards = tc_arena_alloc(&self->arena, count, sizeof *shards, err);
     self->shard_ends = tc_arena_alloc(&self->arena, count, sizeof *self->shard_ends, err);
     if (!shards || !self->shard_ends)
         return TC_ERR_MEMORY;
+    TC_TRY(tc_parquet_table_take_options(self, spec, err));
     size_t total = 0;
     for (size_t i = 0; i < count; i++) {
         if (tc_parquet_is_shard(&schemas[i])) {
@@ -179,10 +184,11 @@ static tc_status combine(tc_parquet_table *self, const tc_shard_schema *schemas,
     return TC_OK;
 }
 
-tc_status tc_parquet_table_combine(tc_context *context, const tc_shard_schema *schemas,
-                                   size_t count, tc_table **out, tc_error *err)
+tc_status tc_parquet_table_combine(tc_context *context, const tc_file_spec *spec,
+                                   const tc_shard_schema *schemas, size_t count, tc_table **out,
+                                   tc_error *err)
 {
     tc_parquet_table *table = tc_parquet_table_create(context->memory, err);
-    const tc_status status = table ? combine(table, schemas, count, err) : TC_ERR_MEMORY;
+    const tc_status status = table ? combine(table, spec, schemas, count, err) : TC_ERR_MEMORY;
     return tc_parquet_table_finish(status, table, out, err);
 }

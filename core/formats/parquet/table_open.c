@@ -64,7 +64,6 @@ static tc_status open_lane(void *argument, unsigned lane, tc_error *err)
     return tc_parquet_file_open(file, input, (tc_byte_range){0}, err);
 }
 
-/* The first file names the columns. Their types start as NULL, which any other widens. */
 static tc_status name_columns(tc_parquet_table *table, tc_parquet_file *file, tc_error *err)
 {
     const tc_parquet_schema *own = &file->footer.schema;
@@ -73,7 +72,7 @@ static tc_status name_columns(tc_parquet_table *table, tc_parquet_file *file, tc
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < own->count; i++)
         fields[i].name = own->columns[i].name;
-    return tc_parquet_table_set_columns(table, &(tc_schema){own->count, fields}, err);
+    return tc_parquet_table_add_names(table, fields, own->count, err);
 }
 
 /* Of a file that has more columns than the table. */
@@ -89,7 +88,7 @@ static tc_status note_undeclared(opening *self, const tc_parquet_file *file, tc_
     if (!self->is_declared) {
         tc_error_set(err, TC_ERR_DATA, "%s has a column \"%s\", which %s lacks", file->input->path,
                      extra->name, table->files->input.path);
-        tc_error_hint(err, "name the columns to read with CREATE EXTERNAL TABLE");
+        tc_error_hint(err, TC_UNION_HINT);
         return TC_ERR_DATA;
     }
     table->undeclared_path = file->input->path;
@@ -141,6 +140,8 @@ static tc_status check_type(opening *self, const tc_parquet_file *file, size_t i
 {
     const tc_parquet_column *column = &file->columns[i];
     const tc_field *field = &self->table->fields[i];
+    if (column->is_absent)
+        return TC_OK;
     if (column->unreadable)
         self->table->unreadable[i] = column->unreadable;
     if (!self->is_declared) {
@@ -164,10 +165,13 @@ static tc_status add_file(opening *self, tc_parquet_file *file, tc_parquet_table
 {
     tc_parquet_table *table = self->table;
     const tc_schema *schema = &table->table.schema;
-    if (schema->count == 0)
+    if (schema->count == 0 || (table->unites_by_name && !self->is_declared))
         TC_TRY(name_columns(table, file, err));
-    TC_TRY(tc_parquet_file_match(file, schema, err));
-    if (file->footer.schema.count > schema->count && !table->undeclared)
+    TC_TRY(tc_parquet_file_match(file, schema, table->unites_by_name, err));
+    size_t matched = 0;
+    for (size_t i = 0; i < schema->count; i++)
+        matched += !file->columns[i].is_absent;
+    if (file->footer.schema.count > matched && !table->undeclared)
         TC_TRY(note_undeclared(self, file, err));
     TC_TRY(survey_groups(self, file, out, err));
     for (size_t i = 0; i < schema->count; i++)
@@ -188,7 +192,7 @@ static tc_status add_files(tc_parquet_table *table, tc_context *context, const t
     opening self = {table, context, declared != NULL, .first = table->files};
     const tc_parquet_table_file *end = table->files + table->file_count;
     const unsigned most = TC_MAX(tc_threads_for(context->memory, 2 * MOST_OPENERS) / 2, 1);
-    tc_status status = declared ? tc_parquet_table_set_columns(table, declared, err) : TC_OK;
+    tc_status status = declared ? tc_parquet_table_add_columns(table, declared, err) : TC_OK;
     for (unsigned lanes; status == TC_OK && self.first < end; self.first += lanes) {
         lanes = 0;
         do
@@ -207,10 +211,22 @@ static tc_status add_files(tc_parquet_table *table, tc_context *context, const t
     return status;
 }
 
+tc_status tc_parquet_table_take_options(tc_parquet_table *table, const tc_file_spec *spec,
+                                        tc_error *err)
+{
+    tc_read_options options;
+    TC_TRY(tc_read_options_parse(spec->options, spec->option_count, &table->arena, &options, err));
+    table->unites_by_name = options.union_by_name;
+    return TC_OK;
+}
+
 /* Options of the command line hold for all files of a query, so only those in SQL are refused. */
 static tc_status check_options(const tc_context *context, const tc_file_spec *spec, tc_error *err)
 {
     for (const tc_option *at = spec->options; at < spec->options + spec->option_count; at++) {
+        if (!strcasecmp(at->name, "filename") || !strcasecmp(at->name, "union_by_name") ||
+            !strcasecmp(at->name, "hive_partitioning"))
+            continue;
         if (at->sql_position > 0) {
             tc_error_set(err, TC_ERR_QUERY, "option %s does not apply to Parquet files", at->name);
             err->sql_position = at->sql_position;
@@ -236,6 +252,7 @@ tc_status tc_parquet_table_fill(tc_parquet_table *table, tc_context *context,
 {
     tc_file_list list;
     TC_TRY(check_options(context, spec, err));
+    TC_TRY(tc_parquet_table_take_options(table, spec, err));
     TC_TRY(tc_file_list_make(context, spec, is_shard, &table->arena, &list, err));
     table->table.name = list.name;
     if (!(table->files = tc_arena_alloc(&table->arena, list.count, sizeof *table->files, err)))

@@ -12,13 +12,19 @@
 
 typedef struct {
     const tc_parquet_table_file *first, *end;
+    const bool *is_skipped; /* from the first on; may be NULL */
 } file_run;
+
+static size_t count_groups(file_run files, const tc_parquet_table_file *file)
+{
+    return files.is_skipped && files.is_skipped[file - files.first] ? 0 : file->group_count;
+}
 
 static uint64_t count_rows(file_run files)
 {
     uint64_t rows = 0;
     for (const tc_parquet_table_file *file = files.first; file < files.end; file++)
-        for (size_t i = 0; i < file->group_count; i++)
+        for (size_t i = 0; i < count_groups(files, file); i++)
             rows += file->group_rows[i];
     return rows;
 }
@@ -35,7 +41,7 @@ static uint64_t split_start(file_run files, uint64_t total, uint32_t index, uint
                    tolerance = total / count / SPLIT_TOLERANCE;
     uint64_t end = 0;
     for (const tc_parquet_table_file *file = files.first; file < files.end; file++) {
-        for (size_t i = 0; i < file->group_count; i++) {
+        for (size_t i = 0; i < count_groups(files, file); i++) {
             const uint64_t start = end;
             end += file->group_rows[i];
             if (even >= end)
@@ -53,6 +59,7 @@ typedef struct {
     tc_memory *memory;
     uint64_t piece_rows;
     tc_parquet_task_list *out;
+    file_run files;
     const tc_parquet_table_file *file;
     size_t group;
     uint64_t group_start, file_rows;
@@ -76,7 +83,7 @@ static tc_status add_pieces(planner *self, tc_parquet_rows rows, tc_error *err)
 static tc_status add_stretch(planner *self, tc_parquet_rows wanted, tc_error *err)
 {
     while (wanted.first < wanted.end) {
-        if (self->group == self->file->group_count) {
+        if (self->group == count_groups(self->files, self->file)) {
             self->file++;
             self->group = self->file_rows = 0;
             continue;
@@ -88,7 +95,7 @@ static tc_status add_stretch(planner *self, tc_parquet_rows wanted, tc_error *er
             continue;
         }
         if (self->file_rows == 0)
-            self->file_rows = count_rows((file_run){self->file, self->file + 1});
+            self->file_rows = count_rows((file_run){self->file, self->file + 1, NULL});
         const tc_parquet_rows rows = {wanted.first - start, TC_MIN(wanted.end, end) - start};
         TC_TRY(add_pieces(self, rows, err));
         wanted.first = start + rows.end;
@@ -97,19 +104,19 @@ static tc_status add_stretch(planner *self, tc_parquet_rows wanted, tc_error *er
 }
 
 tc_status tc_parquet_tasks_plan(const tc_parquet_table *table, const tc_context *context,
-                                const tc_scan_request *request, tc_parquet_task_list *out,
-                                tc_error *err)
+                                const tc_scan_request *request, const bool *is_skipped,
+                                tc_parquet_task_list *out, tc_error *err)
 {
     tc_split split = request->split;
-    file_run files = {table->files, table->files + table->file_count};
+    file_run files = {table->files, table->files + table->file_count, is_skipped};
     *out = (tc_parquet_task_list){0};
     if (split.index >= split.count || (table->shard_count > 0 && split.count != table->shard_count))
         return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", table->table.name, split.index,
                        split.count);
     if (table->shard_count > 0) {
-        files =
-            (file_run){table->files + (split.index > 0 ? table->shard_ends[split.index - 1] : 0),
-                       table->files + table->shard_ends[split.index]};
+        const uint64_t start = split.index > 0 ? table->shard_ends[split.index - 1] : 0;
+        files = (file_run){table->files + start, table->files + table->shard_ends[split.index],
+                           is_skipped ? is_skipped + start : NULL};
         split = (tc_split){0, 1};
     }
     const uint64_t total = count_rows(files);
@@ -117,7 +124,7 @@ tc_status tc_parquet_tasks_plan(const tc_parquet_table *table, const tc_context 
     const uint64_t rows = split_start(files, total, split.index + 1, split.count) - first;
     const uint64_t piece_rows =
         context->threads > 1 ? rows / context->threads / TASKS_PER_THREAD : rows;
-    planner self = {context->memory, TC_MAX(piece_rows, LEAST_PIECE_ROWS), out,
+    planner self = {context->memory, TC_MAX(piece_rows, LEAST_PIECE_ROWS), out, .files = files,
                     .file = files.first};
     if (!request->is_probe || rows <= (uint64_t)PROBE_PLACES * PROBE_ROWS)
         return add_stretch(&self, (tc_parquet_rows){first, first + rows}, err);

@@ -18,7 +18,9 @@ typedef struct {
     size_t count, capacity;
 } tc_parquet_task_list;
 
+/* Files that are flagged in `is_skipped`, which may be NULL, count as empty. */
 TC_MUST_CHECK tc_status tc_parquet_tasks_plan(const tc_parquet_table *table,
                                               const tc_context *context,
                                               const tc_scan_request *request,
-                                              tc_parquet_task_list *out, tc_error *err);
+                                              const bool *is_skipped, tc_parquet_task_list *out,
+                                              tc_error *err);

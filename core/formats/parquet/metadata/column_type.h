@@ -33,7 +33,8 @@ typedef struct {
     /* NULL for a flat column or a list of flat values. Else what it is, such as "a struct", and
      * only `type` and `leaf` are set. */
     const char *unreadable;
-    uint32_t leaf; /* which chunk of a row group it has */
+    bool is_absent; /* from this file, so its values are NULL. It counts as unreadable. */
+    uint32_t leaf;  /* which chunk of a row group it has */
     tc_parquet_physical_type physical;
     uint32_t length; /* of a fixed-length value or an INT96 */
     tc_parquet_annotation annotation;
