@@ -58,5 +58,5 @@ TC_MUST_CHECK tc_status tc_file_set_find_undeclared(tc_context *context, const t
                                                     const char **name, const char **path,
                                                     tc_error *err);
 bool tc_file_set_may_lack_columns(const tc_table *table);
-void tc_file_set_place_row(tc_cursor *cursor, size_t row, tc_error *err);
+void tc_file_set_place_row(tc_cursor *base, size_t row, tc_error *err);
 TC_MUST_CHECK tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err);

@@ -254,8 +254,10 @@ static tc_status refuse_ties(const tc_row_sample *sample, const char *name, tc_e
 {
     tc_error_set(err, TC_ERR_DATA, "most rows would share their time in \"%s\" with others", name);
     tc_row_sample_list_columns(sample, err);
-    tc_error_hint(err, "name the columns that tell series apart with --by, or the time column with "
-                       "--time; if that is this one, rows with the same time are sorted by value");
+    tc_error_hint(
+        err,
+        "tell series apart with --by COLUMN, or files with --by filename; or name the time column "
+        "with --time, and if that is this one, rows with the same time are sorted by value");
     return TC_ERR_DATA;
 }
 

@@ -48,5 +48,5 @@ TC_MUST_CHECK tc_status tc_path_table_value(const tc_path_table *table, uint32_t
 TC_MUST_CHECK tc_status tc_path_table_scan(const tc_table *table, tc_context *context,
                                            const tc_scan_request *request, tc_source **out,
                                            tc_error *err);
-void tc_path_table_place_row(tc_cursor *cursor, size_t row, tc_error *err);
+void tc_path_table_place_row(tc_cursor *base, size_t row, tc_error *err);
 TC_MUST_CHECK tc_status tc_path_table_encode(const tc_table *table, tc_buffer *out, tc_error *err);

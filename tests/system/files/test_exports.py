@@ -151,6 +151,12 @@ class TimeAxis(ExportTest):
         content = "Day,Hour,v\n" + "".join(f"{i // 3},{i % 3},1.5\n" for i in range(15))
         self.assertIn("most rows", self.refusal(content))
 
+    def test_files_with_the_same_times_are_to_be_told_apart(self):
+        for name in "abc":
+            self.write(f"{name}.csv", "time,v\n" + ROWS)
+        self.assertIn("--by filename", self.refuse("lttb", "?.csv"))
+        self.succeed("lttb", "?.csv", "--by", "filename")
+
     def test_series_explain_shared_times(self):
         content = "time,site,kind,v\n" + "".join(
             f"{t},{site},{kind},1.5\n" for t in TIMES for site in "ab" for kind in "xyz")
