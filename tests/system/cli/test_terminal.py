@@ -114,6 +114,7 @@ class Shell(TerminalTest):
     def test_history_outlives_the_shell_and_is_private(self):
         self.open_shell()
         self.enter("SELECT 6 * 7;\n")
+        self.enter("CREATE USER u PASSWORD 'not kept';\n")
         self.shell.type("\x04")
         self.assertEqual(self.shell.child.wait(PATIENCE), 0)
         self.open_shell()
