@@ -78,11 +78,6 @@ struct tc_binder {
      * has named it. Else NULL. */
     const tc_plan *const *stream_rows;
     struct tc_column_watch *watch; /* plan/bind/ddl/view_bindings.h; usually NULL */
-
-    /* What the session has made for this statement so far (session/catalog). */
-    struct tc_objects *objects;
-    const struct tc_system_scan *system_scans;
-    struct tc_session_closure *session_closures;
 };
 
 static inline bool tc_bind_is_session_function(const tc_binder *binder, const char *name,

@@ -141,9 +141,9 @@ static tc_status bind(const tc_context *context, const tc_table_call *call, tc_a
     if (!labelling || !payload || !keys || !fields)
         return TC_ERR_MEMORY;
     const tc_label_kind kind = labelling->kind =
-        call->function == &tc_variation_function.signature ? TC_LABEL_VARIATION
-        : call->function == &tc_session_function.signature ? TC_LABEL_SESSION
-                                                           : TC_LABEL_HOP;
+        call->function == &tc_variation_function.signature       ? TC_LABEL_VARIATION
+        : call->function == &tc_session_label_function.signature ? TC_LABEL_SESSION
+                                                                 : TC_LABEL_HOP;
     const size_t added = tc_label_count(labelling);
     TC_TRY(read_time(context, call, payload, labelling, err));
     *out = (tc_table_call_binding){
@@ -201,5 +201,5 @@ static const char *const variation[] = {"COL", "DELTA", "IGNORE_NULL", "ORDER BY
 
 const tc_table_function tc_tumble_function = LABELLER("TUMBLE", tumble, 3);
 const tc_table_function tc_hop_function = LABELLER("HOP", hop, 4);
-const tc_table_function tc_session_function = LABELLER("SESSION", session, 2);
+const tc_table_function tc_session_label_function = LABELLER("SESSION", session, 2);
 const tc_table_function tc_variation_function = LABELLER("VARIATION", variation, 3);

@@ -31,5 +31,5 @@ static inline size_t tc_label_count(const tc_labelling *labelling)
 TC_MUST_CHECK tc_status tc_labels_create_runner(tc_context *context, const tc_plan *node,
                                                 tc_partition_runner **out, tc_error *err);
 
-extern const tc_table_function tc_tumble_function, tc_hop_function, tc_session_function,
+extern const tc_table_function tc_tumble_function, tc_hop_function, tc_session_label_function,
     tc_variation_function;

@@ -5,10 +5,10 @@
 #include "exec/table_functions/most_recent.h"
 #include "exec/table_functions/sampling.h"
 
-#define SQL_FUNCTIONS                                                                              \
-    &tc_lttb_function.signature, &tc_m4_function.signature, &tc_most_recent_function.signature,    \
-        &tc_tumble_function.signature, &tc_hop_function.signature, &tc_session_function.signature, \
-        &tc_variation_function.signature
+#define SQL_FUNCTIONS                                                                           \
+    &tc_lttb_function.signature, &tc_m4_function.signature, &tc_most_recent_function.signature, \
+        &tc_tumble_function.signature, &tc_hop_function.signature,                              \
+        &tc_session_label_function.signature, &tc_variation_function.signature
 
 const tc_table_function_signature *const tc_table_functions[] = {SQL_FUNCTIONS, NULL};
 

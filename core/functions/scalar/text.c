@@ -1,4 +1,5 @@
 /* Functions of text. Positions and lengths count characters, from 1. */
+#include <stdio.h>
 #include <utf8proc.h>
 
 #include "base/text/size.h"
@@ -267,6 +268,23 @@ TC_ROWWISE(split_part)
     return give(call, row, (tc_string_view){text.bytes, find(text, separator)});
 }
 
+/* A unit is used up to 10,240 of it. */
+TC_ROWWISE(pretty_size)
+{
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
+    const int64_t bytes = TC_ARGUMENT(call, 0, int64_t, row);
+    const uint64_t magnitude = bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes;
+    uint64_t count = magnitude;
+    size_t unit = 0;
+    while (count >= 10240 && unit + 1 < TC_COUNT(units))
+        count = ((magnitude >> (10 * ++unit - 1)) + 1) / 2;
+    char text[32];
+    const int length =
+        snprintf(text, sizeof text, "%s%u %s", bytes < 0 ? "-" : "", (unsigned)count, units[unit]);
+    TC_RESULT(call, tc_string, row) = tc_string_borrow(text, (size_t)length);
+    return tc_strings_keep(&TC_RESULT(call, tc_string, row), 1, call->strings, err);
+}
+
 #define TEXT TC_TYPE_STRING
 #define NUMBER TC_TYPE_INT64
 #define TRIM(name, ends)                                     \
@@ -308,5 +326,6 @@ const tc_function tc_text_functions[] = {
     {"starts_with", TC_TYPE_BOOLEAN, {TEXT, TEXT}, .kernel = starts_with},
     {"replace", TEXT, {TEXT, TEXT, TEXT}, .kernel = replace},
     {"split_part", TEXT, {TEXT, TEXT, NUMBER}, TC_CAN_FAIL, .kernel = split_part},
+    {"pg_size_pretty", TEXT, {NUMBER}, .kernel = pretty_size},
     {0},
 };

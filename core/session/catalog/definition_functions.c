@@ -148,21 +148,6 @@ static tc_status size_of(tc_session_call *call, tc_error *err)
     return TC_OK;
 }
 
-/* A unit is used up to 10,240 of it. */
-static tc_status pretty_size(tc_session_call *call, tc_error *err)
-{
-    (void)err;
-    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
-    const int64_t bytes = call->arguments->as.int64;
-    const uint64_t magnitude = bytes < 0 ? -(uint64_t)bytes : (uint64_t)bytes;
-    uint64_t count = magnitude;
-    size_t unit = 0;
-    while (count >= 10240 && unit + 1 < TC_COUNT(units))
-        count = ((magnitude >> (10 * ++unit - 1)) + 1) / 2;
-    tc_buffer_printf(call->result, "%s%" PRIu64 " %s", bytes < 0 ? "-" : "", count, units[unit]);
-    return TC_OK;
-}
-
 #define OF_OBJECT(name, result, parameters, function, part)        \
     {                                                              \
         name, result, parameters, function, TC_READS_OBJECTS, part \
@@ -183,7 +168,6 @@ const tc_session_function tc_definition_functions[] = {
     OF_OBJECT("pg_total_relation_size", "int8", "regclass", size_of, false),
     OF_OBJECT("pg_database_size", "int8", "any", size_of, true),
     {"pg_indexes_size", "int8", "regclass", .compute = give_zero},
-    {"pg_size_pretty", "text", "int8", .compute = pretty_size},
 
     {"obj_description", "text", "oid, name?", .compute = give_null},
     {"col_description", "text", "oid, int4", .compute = give_null},

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text/names.h"
-#include "plan/bind/common.h"
+#include "data/batch/schema_copy.h"
 #include "session/catalog/system_table.h"
 #include "sql/parse.h"
 #include "store/segment/format.h"
@@ -44,7 +44,8 @@ static uint32_t derive_oid(const tc_catalog_object *object)
 /* The first pass has no items, and only counts. */
 typedef struct {
     tc_tables *tables;
-    tc_binder *binder;
+    tc_arena *arena;
+    tc_error *err;
     tc_objects *objects;
 } listing;
 
@@ -90,12 +91,12 @@ static void add_table(const listing *self, const tc_table_version *table)
                                       .parent = parent});
 }
 
-static tc_status parse_function(tc_binder *binder, tc_catalog_object *object)
+static tc_status parse_function(const listing *self, tc_catalog_object *object)
 {
-    TC_TRY(tc_sql_parse_at(object->sql, 1, binder->arena, &object->function, binder->err));
+    TC_TRY(tc_sql_parse_at(object->sql, 1, self->arena, &object->function, self->err));
     return object->function && object->function->kind == TC_STATEMENT_CREATE_FUNCTION
                ? TC_OK
-               : tc_fail_as(binder->err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
+               : tc_fail_as(self->err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
                             "the catalog's text of the function \"%s\" is damaged", object->name);
 }
 
@@ -108,7 +109,7 @@ static tc_status add_declared(const listing *self, const tc_declaration *declare
         add(self, (tc_catalog_object){.kind = is_view ? TC_CATALOG_VIEW : TC_CATALOG_FUNCTION,
                                       .name = declared->name,
                                       .sql = declared->sql});
-    return added && !is_view ? parse_function(self->binder, added) : TC_OK;
+    return added && !is_view ? parse_function(self, added) : TC_OK;
 }
 
 static tc_status add_live(const listing *self, const tc_version *version,
@@ -130,18 +131,15 @@ static tc_status add_live(const listing *self, const tc_version *version,
                                       .live = live,
                                       .sql = stored->sql});
     if (!added || is_function)
-        return added ? parse_function(self->binder, added) : TC_OK;
-    added->columns =
-        tc_columns_copy(&live->columns, is_stream, self->binder->arena, self->binder->err);
+        return added ? parse_function(self, added) : TC_OK;
+    added->columns = tc_columns_copy(&live->columns, is_stream, self->arena, self->err);
     return added->columns ? TC_OK : TC_ERR_MEMORY;
 }
 
 static tc_status add_all(listing *self)
 {
-    tc_store *store = &self->tables->store;
-    const tc_definition_set *definitions;
-    TC_TRY(tc_read_snapshot_definitions(store, &definitions, self->binder->err));
-    const tc_version *version = tc_snapshot_version(store->snapshot);
+    const tc_version *version = self->objects->version;
+    const tc_definition_set *definitions = self->objects->definitions;
     tc_tables_list_external(self->tables, add_external, self);
     for (size_t i = 0; i < version->table_count; i++)
         add_table(self, version->tables[i]);
@@ -164,17 +162,14 @@ static int compare_oids(const void *left, const void *right)
     return a->oid != b->oid ? (a->oid > b->oid) - (a->oid < b->oid) : (a > b) - (a < b);
 }
 
-tc_status tc_objects_of(tc_tables *tables, tc_binder *binder, tc_objects **out)
+static tc_status list_objects(listing self)
 {
-    if ((*out = binder->objects))
-        return TC_OK;
-    listing self = {tables, binder, tc_bind_array(binder, 1, tc_objects)};
     tc_objects *objects = self.objects;
-    if (!objects)
-        return TC_ERR_MEMORY;
     TC_TRY(add_all(&self));
-    if (!(objects->items = tc_bind_array(binder, objects->count, tc_catalog_object)) ||
-        !(objects->by_oid = tc_bind_array(binder, objects->count, const tc_catalog_object *)))
+    if (!(objects->items =
+              tc_arena_alloc(self.arena, objects->count, sizeof *objects->items, self.err)) ||
+        !(objects->by_oid =
+              tc_arena_alloc(self.arena, objects->count, sizeof *objects->by_oid, self.err)))
         return TC_ERR_MEMORY;
     objects->count = 0;
     TC_TRY(add_all(&self));
@@ -185,31 +180,53 @@ tc_status tc_objects_of(tc_tables *tables, tc_binder *binder, tc_objects **out)
         tc_catalog_object *object = &objects->items[objects->by_oid[i] - objects->items];
         object->oid = TC_MAX(object->oid, objects->by_oid[i - 1]->oid + 1);
     }
-    *out = binder->objects = objects;
     return TC_OK;
 }
 
-/* It sees nothing of the statement, which may be using that very view. */
-static tc_status bind_columns(const tc_binder *binder, tc_catalog_object *object)
+tc_status tc_objects_of(tc_tables *tables, tc_objects **out, tc_error *err)
 {
-    tc_error error = {0};
-    tc_binder own = {binder->context,
-                     binder->catalog,
-                     binder->arena,
-                     &error,
-                     .run = binder->run,
-                     .self = binder->self,
-                     .defers_subqueries = true,
-                     .objects = binder->objects};
-    const tc_plan *plan =
-        tc_bind_relation(&own, &(tc_syntax){.kind = TC_SYNTAX_NAME,
-                                            .text = object->name,
-                                            .qualifier = tc_namespace_name(object->schema)});
-    object->columns = plan ? &plan->schema : NULL;
-    if (plan || (error.status != TC_ERR_MEMORY && error.status != TC_ERR_CANCELLED))
+    if ((*out = tables->system.objects))
         return TC_OK;
-    *binder->err = error;
-    return error.status;
+    tc_store *store = &tables->store;
+    tc_arena *arena = tc_tables_arena(tables);
+    const tc_definition_set *definitions;
+    TC_TRY(tc_read_snapshot_definitions(store, &definitions, err));
+    tc_objects *objects = tc_arena_alloc(arena, 1, sizeof *objects, err);
+    if (!objects)
+        return TC_ERR_MEMORY;
+    objects->version = tc_version_retain(tc_snapshot_version(store->snapshot));
+    objects->definitions = tc_definition_set_retain((tc_definition_set *)definitions);
+    const tc_status status = list_objects((listing){tables, arena, err, objects});
+    if (status == TC_OK)
+        *out = tables->system.objects = objects;
+    else
+        tc_objects_release(objects);
+    return status;
+}
+
+void tc_objects_release(tc_objects *objects)
+{
+    if (!objects)
+        return;
+    tc_definition_set_release(objects->definitions);
+    tc_version_release(objects->version);
+}
+
+/* It sees nothing of the statement, which may be using that very view. */
+static tc_status bind_columns(tc_tables *tables, const tc_binder *binder, tc_catalog_object *object)
+{
+    tc_arena scratch = {.memory = binder->context->memory};
+    tc_binder own = {
+        binder->context,      binder->catalog,          &scratch, binder->err, .run = binder->run,
+        .self = binder->self, .defers_subqueries = true};
+    const tc_syntax name = {.kind = TC_SYNTAX_NAME,
+                            .text = object->name,
+                            .qualifier = tc_namespace_name(object->schema)};
+    const tc_plan *plan = tc_bind_relation(&own, &name);
+    object->columns = plan ? tc_schema_copy(&plan->schema, tc_tables_arena(tables), own.err) : NULL;
+    tc_arena_release(&scratch);
+    const tc_status status = object->columns ? TC_OK : own.err->status;
+    return status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED ? status : TC_OK;
 }
 
 tc_status tc_objects_bind_columns(tc_tables *tables, const tc_binder *binder, tc_objects *objects)
@@ -220,7 +237,7 @@ tc_status tc_objects_bind_columns(tc_tables *tables, const tc_binder *binder, tc
     tables->lists_columns = read_snapshot->only_describes = true;
     for (size_t i = 0; status == TC_OK && !objects->has_all_columns && i < objects->count; i++)
         if (!objects->items[i].columns && objects->items[i].kind < TC_CATALOG_KEY)
-            status = bind_columns(binder, &objects->items[i]);
+            status = bind_columns(tables, binder, &objects->items[i]);
     tables->lists_columns = false;
     read_snapshot->only_describes = only_described;
     objects->has_all_columns = status == TC_OK;

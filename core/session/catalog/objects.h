@@ -28,7 +28,7 @@ typedef enum {
 
 typedef struct tc_system_table tc_system_table; /* session/catalog/system_table.h */
 
-/* It borrows from the statement's snapshot. Members that do not apply are NULL. */
+/* It borrows from its list. Members that do not apply are NULL. */
 typedef struct tc_catalog_object {
     uint32_t oid, schema;
     tc_catalog_kind kind;
@@ -43,8 +43,10 @@ typedef struct tc_catalog_object {
     const tc_schema *columns; /* NULL where only binding can tell, until tc_objects_bind_columns */
 } tc_catalog_object;
 
-/* All that a statement can name. It lives in the binder's arena. */
+/* All that a statement can name. It lasts until the statement ends. */
 typedef struct tc_objects {
+    const tc_version *version; /* owned, as is the next: a statement may take a new snapshot */
+    tc_definition_set *definitions;
     tc_catalog_object *items; /* the system tables come last */
     const tc_catalog_object **by_oid;
     size_t count;
@@ -52,7 +54,9 @@ typedef struct tc_objects {
 } tc_objects;
 
 /* Lists them when the statement first asks. */
-TC_MUST_CHECK tc_status tc_objects_of(tc_tables *tables, tc_binder *binder, tc_objects **out);
+TC_MUST_CHECK tc_status tc_objects_of(tc_tables *tables, tc_objects **out, tc_error *err);
+/* Accepts NULL. */
+void tc_objects_release(tc_objects *objects);
 /* Binds every view and opens every external table. One that fails is left without columns. */
 TC_MUST_CHECK tc_status tc_objects_bind_columns(tc_tables *tables, const tc_binder *binder,
                                                 tc_objects *objects);

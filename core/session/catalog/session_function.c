@@ -101,13 +101,14 @@ TC_ROWWISE(apply)
 static const closure *close_over(tc_tables *tables, tc_binder *binder,
                                  const tc_session_function *definition)
 {
-    for (const closure *at = binder->session_closures; at; at = at->earlier)
+    for (const closure *at = tables->system.closures; at; at = at->earlier)
         if (at->definition == definition)
             return at;
     tc_objects *objects = NULL;
-    closure *made = tc_bind_array(binder, 1, closure), *earlier = binder->session_closures;
-    if (!made ||
-        (definition->flags & TC_READS_OBJECTS && tc_objects_of(tables, binder, &objects) != TC_OK))
+    closure *made = tc_arena_alloc(tc_tables_arena(tables), 1, sizeof *made, binder->err);
+    closure *earlier = tables->system.closures;
+    if (!made || (definition->flags & TC_READS_OBJECTS &&
+                  tc_objects_of(tables, &objects, binder->err) != TC_OK))
         return NULL;
     const unsigned flags = TC_CAN_FAIL | (definition->flags & TC_TAKES_NULLS ? TC_SEES_NULLS : 0) |
                            (definition->flags & TC_HAS_EFFECT ? TC_IS_VOLATILE : 0);
@@ -118,7 +119,7 @@ static const closure *close_over(tc_tables *tables, tc_binder *binder,
                       PTHREAD_MUTEX_INITIALIZER,
                       earlier ? earlier->lock : &made->own_lock,
                       earlier};
-    return binder->session_closures = made;
+    return tables->system.closures = made;
 }
 
 static tc_status convert_arguments(tc_binder *binder, const tc_syntax *at,

@@ -157,7 +157,7 @@ static tc_status make_rows(tc_tables *tables, tc_binder *binder, system_scan *ou
     /* While views are bound for their columns, no rows are needed, and pg_attribute has none yet.
      */
     if (status == TC_OK && out->table->fill && !tables->lists_columns &&
-        (status = tc_objects_of(tables, binder, &rows.objects)) == TC_OK)
+        (status = tc_objects_of(tables, &rows.objects, binder->err)) == TC_OK)
         status = out->table->fill(&rows);
     if (status == TC_OK && (status = self.status) == TC_OK)
         status = tc_batch_copy(&self.built.batch, binder->arena, &out->rows, binder->err);
@@ -170,17 +170,21 @@ static tc_status make_rows(tc_tables *tables, tc_binder *binder, system_scan *ou
 static const tc_plan *bind_rows(tc_tables *tables, tc_binder *binder, const tc_syntax *name,
                                 const tc_system_table *table)
 {
-    const system_scan *scan = binder->system_scans;
+    const system_scan *scan = tables->system.scans;
     while (scan && scan->table != table)
         scan = scan->earlier;
     if (!scan) {
-        system_scan *made = tc_bind_array(binder, 1, system_scan);
+        tc_binder lasting = *binder;
+        lasting.arena = tables->lists_columns ? binder->arena : tc_tables_arena(tables);
+        system_scan *made = tc_bind_array(&lasting, 1, system_scan);
         if (!made)
             return NULL;
-        *made = (system_scan){table, .earlier = binder->system_scans};
-        if (make_rows(tables, binder, made) != TC_OK)
+        *made = (system_scan){table, .earlier = tables->system.scans};
+        if (make_rows(tables, &lasting, made) != TC_OK)
             return NULL;
-        scan = binder->system_scans = made;
+        scan = made;
+        if (!tables->lists_columns)
+            tables->system.scans = made;
     }
     return tc_plan_scan_batch(tc_maker_at(binder, name), table->name, scan->schema, &scan->rows);
 }

@@ -117,6 +117,12 @@ tc_status tc_tables_set(tc_tables *tables, const char *name, tc_table *table, tc
     return status;
 }
 
+tc_arena *tc_tables_arena(tc_tables *tables)
+{
+    tables->system.arena.memory = tables->context->memory;
+    return &tables->system.arena;
+}
+
 tc_session *tc_tables_session(tc_tables *tables)
 {
     return (tc_session *)((char *)tables - offsetof(tc_session, tables));
@@ -320,6 +326,9 @@ bool tc_tables_may_lack_columns(const tc_tables *tables)
 
 static void close_tables(tc_tables *tables, bool all)
 {
+    tc_objects_release(tables->system.objects);
+    tc_arena_release(&tables->system.arena);
+    tables->system = (tc_system_cache){0};
     for (tc_open_table **link = &tables->open; *link;) {
         tc_open_table *entry = *link;
         entry->is_in_use = false;

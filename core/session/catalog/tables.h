@@ -7,6 +7,15 @@
 typedef struct tc_named_files tc_named_files;
 typedef struct tc_open_table tc_open_table;
 
+/* What a statement has made of the system tables and the session functions so far. It is not kept
+ * in a binder, since some bind each row in an arena that they clear. */
+typedef struct {
+    tc_arena arena;
+    struct tc_objects *objects;
+    const struct tc_system_scan *scans;
+    struct tc_session_closure *closures;
+} tc_system_cache;
+
 /* Start with the first three members. */
 typedef struct {
     const tc_session_settings *settings;
@@ -14,11 +23,14 @@ typedef struct {
     tc_store store;
     tc_named_files *names;
     tc_open_table *open;
+    tc_system_cache system;
     bool lists_columns; /* the catalog is binding views for their columns */
     bool types_changed; /* as tc_session_types_changed */
 } tc_tables;
 
 void tc_tables_release(tc_tables *tables);
+/* The arena of `system`, which lasts until the statement ends. */
+tc_arena *tc_tables_arena(tc_tables *tables);
 /* The session that they are part of. */
 tc_session *tc_tables_session(tc_tables *tables);
 

@@ -177,6 +177,13 @@ class Catalog(support.TercetTest):
             SELECT to_regclass('t') AS x; ROLLBACK; SELECT to_regclass('t') IS NULL AS x""")
         self.assertEqual(done.stdout.split(), ["x", "t", "x", "true"])
 
+    def test_session_functions_stand_in_writes_too(self):
+        rows = self.rows("""CREATE TABLE t (a TEXT DEFAULT current_user, b TEXT, n INT);
+            INSERT INTO t (b, n) VALUES (current_setting('TimeZone'), 23), ('t'::regclass, 25);
+            UPDATE t SET b = b || ' ' || n::regtype WHERE pg_type_is_visible(n);
+            SELECT a, b FROM t ORDER BY n""", "--time-zone", "UTC")
+        self.assertEqual(rows, [["tercet", "UTC integer"], ["tercet", "t text"]])
+
     def test_set_config_acts_only_for_rows_that_reach_it(self):
         call = "set_config('application_name', 'changed', false)"
         printed = self.succeed("query", f"""SET application_name = 'kept'; EXPLAIN SELECT {call};

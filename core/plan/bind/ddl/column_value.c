@@ -2,15 +2,16 @@
 
 #include "functions/expr/evaluator.h"
 #include "functions/scalar/modifier.h"
+#include "plan/bind/call/domain.h"
 #include "plan/bind/refuse.h"
 #include "plan/select.h"
 #include "sql/parse.h"
 
-static const tc_expr *fit(tc_expr_maker maker, const tc_table_definition *table, uint32_t column,
-                          const tc_expr *value)
+static const tc_expr *fit(tc_binder *binder, const tc_syntax *at, const tc_table_definition *table,
+                          uint32_t column, const tc_expr *value)
 {
     const tc_field *field = &table->schema.fields[column];
-    return tc_expr_fit(maker, tc_expr_cast(maker, value, field->type),
+    return tc_expr_fit(tc_maker_at(binder, at), tc_bind_cast(binder, at, value, field->type),
                        tc_definition_column(table, column).modifier, field->name);
 }
 
@@ -46,7 +47,7 @@ const tc_expr *tc_bind_default(tc_binder *binder, const tc_table_definition *tab
             "numbering the rows of a SERIAL column is not supported yet: give \"%s\" a value",
             table->schema.fields[column].name);
     const tc_syntax *node = parse_default(binder, sql, at);
-    return node ? fit(maker, table, column,
+    return node ? fit(binder, at, table, column,
                       tc_bind_expression(binder, &(tc_scope){.name = "DEFAULT"}, node))
                 : NULL;
 }
@@ -54,9 +55,9 @@ const tc_expr *tc_bind_default(tc_binder *binder, const tc_table_definition *tab
 const tc_expr *tc_bind_stored_value(tc_binder *binder, const tc_table_definition *table,
                                     uint32_t column, const tc_scope *scope, const tc_syntax *node)
 {
-    return node->kind == TC_SYNTAX_DEFAULT ? tc_bind_default(binder, table, column, node)
-                                           : fit(tc_maker_at(binder, node), table, column,
-                                                 tc_bind_expression(binder, scope, node));
+    return node->kind == TC_SYNTAX_DEFAULT
+               ? tc_bind_default(binder, table, column, node)
+               : fit(binder, node, table, column, tc_bind_expression(binder, scope, node));
 }
 
 tc_status tc_bind_stored_constant(tc_binder *binder, const tc_table_definition *table,
@@ -87,8 +88,8 @@ const tc_plan *tc_bind_stored_rows(tc_binder *binder, const tc_syntax *at, const
     for (size_t i = 0; i < count; i++)
         values[columns ? columns[i] : i] = given[i];
     for (uint32_t i = 0; i < schema->count; i++) {
-        values[i] =
-            values[i] ? fit(maker, table, i, values[i]) : tc_bind_default(binder, table, i, at);
+        values[i] = values[i] ? fit(binder, at, table, i, values[i])
+                              : tc_bind_default(binder, table, i, at);
         if (!values[i]) {
             tc_error_wrap(binder->err, "column \"%s\"", schema->fields[i].name);
             return NULL;

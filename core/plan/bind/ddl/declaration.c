@@ -4,6 +4,7 @@
 
 #include "base/text/names.h"
 #include "plan/aggregate.h"
+#include "plan/bind/call/domain.h"
 #include "plan/bind/refuse.h"
 #include "sql/parse.h"
 
@@ -132,8 +133,9 @@ static const tc_expr *bind_function_body(tc_binder *binder, const tc_statement *
                             "a function's body must be one query");
     const tc_expr_maker maker = tc_maker_at(binder, options.text);
     const tc_scope scope = {&out->parameters, .name = out->name};
-    const tc_expr *value = tc_expr_cast(
-        maker, tc_bind_value_query(binder, &scope, body->subject, out->name, TC_JOIN_FIRST), type);
+    const tc_expr *value = tc_bind_cast(
+        binder, options.text,
+        tc_bind_value_query(binder, &scope, body->subject, out->name, TC_JOIN_FIRST), type);
     return value && options.is_strict && out->parameters.count > 0
                ? make_strict(maker, &out->parameters, value)
                : value;
@@ -218,7 +220,7 @@ const tc_expr *tc_bind_function_call(tc_binder *binder, const tc_scope *scope,
     const tc_syntax *argument = call->operands.first;
     for (size_t i = 0; i < count; i++, argument = argument->next)
         if (!arguments ||
-            !(arguments[i] = tc_expr_cast(maker, tc_bind_expression(binder, scope, argument),
+            !(arguments[i] = tc_bind_cast(binder, call, tc_bind_expression(binder, scope, argument),
                                           made->parameters.fields[i].type)))
             return NULL;
     const tc_expr *value = tc_expr_substitute(maker, made->body, arguments);
