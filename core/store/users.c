@@ -79,8 +79,9 @@ tc_status tc_users_load(const tc_database *database, tc_user_list *list, tc_erro
     if (database->is_temporary)
         return TC_OK;
     snprintf(path, sizeof path, "%s/" TC_USERS_NAME, database->folder);
-    if (tc_file_open(&database->fs, path, &file, err) != TC_OK)
-        return err->sqlstate == TC_SQLSTATE_UNDEFINED_FILE ? TC_OK : err->status;
+    tc_error failure;
+    if (tc_file_open(&database->fs, path, &file, &failure) != TC_OK)
+        return failure.sqlstate == TC_SQLSTATE_UNDEFINED_FILE ? TC_OK : (*err = failure).status;
     const tc_status status = tc_users_read(&file, list, err);
     tc_file_close(&file);
     return status;
