@@ -21,3 +21,8 @@ void tc_memory_set_gate(tc_memory *memory, tc_memory_gate *gate);
 void tc_memory_set_share(tc_memory *memory, size_t bytes);
 /* The limit that the budget was created with. */
 size_t tc_memory_ceiling(const tc_memory *memory);
+
+/* Lets the root of this budget keep some large blocks that are freed, within its limit, and use
+ * them again. Each call gives back those that were already kept at the call before. Without
+ * `goes_on` it gives back all, and keeps no more. */
+void tc_memory_keep_spares(tc_memory *memory, bool goes_on);

@@ -21,7 +21,12 @@
 #define SECOND INT64_C(1000000)
 #define TICK_MICROS (SECOND / 4)
 #define OLDEST_ROW_MICROS (10 * SECOND)
+/* Each flush makes a file, so with many tables, such as Prometheus's, rows wait this long for each.
+ */
+#define MICROS_PER_TABLE (SECOND / 10)
 #define PAUSED_MICROS (5 * SECOND)
+/* Freed memory that is not used again goes back to the system after once or twice this. */
+#define SPARE_MICROS (5 * SECOND)
 #define LONGEST_BACKOFF_MICROS (300 * SECOND)
 
 #define SOFT_PRESSURE 2.0
@@ -67,7 +72,7 @@ struct tc_maintenance {
     tc_maintenance_totals totals;
     _Atomic uint64_t lagging_table; /* whose runs are the backlog */
     /* The flusher's. */
-    int64_t generation, changed_at, ticked_at;
+    int64_t generation, changed_at, ticked_at, spared_at;
 };
 
 static int64_t steady_micros(void)
@@ -185,6 +190,10 @@ static tc_status tend_database(maintenance_thread *self, int64_t generation, tc_
     if (generation != owner->generation)
         owner->changed_at = now;
     owner->generation = generation;
+    if (now - owner->spared_at >= SPARE_MICROS) {
+        owner->spared_at = now;
+        tc_memory_keep_spares(self->context.memory, true);
+    }
     if (now - owner->ticked_at >= TICK_MICROS) {
         owner->ticked_at = now;
         status = tc_views_expire(owner->streams, &self->context, TC_EXPIRE_WINDOWS, err);
@@ -213,13 +222,14 @@ static bool flush_pass(maintenance_thread *self, const tc_version *version)
 {
     measure_memtables(version, &self->owner->totals);
     const tc_flush_threshold threshold = find_threshold(version, self->context.memory, true);
-    const int64_t now = tc_clock_wall();
+    const int64_t too_old =
+        tc_clock_wall() -
+        TC_MAX(OLDEST_ROW_MICROS, (int64_t)version->table_count * MICROS_PER_TABLE);
     tc_error error;
     for (size_t i = 0; i < version->table_count; i++) {
         const tc_table_version *table = version->tables[i];
         const int64_t oldest = tc_memtable_size_of(table->memtable).oldest_time;
-        const bool is_due =
-            tc_flush_pressure(table->memtable, threshold) >= 1 || oldest <= now - OLDEST_ROW_MICROS;
+        const bool is_due = tc_flush_pressure(table->memtable, threshold) >= 1 || oldest <= too_old;
         if (!table->memtable || !is_due || !may_try(self, table->id))
             continue;
         const tc_status status =
@@ -409,6 +419,7 @@ void tc_maintenance_stop(tc_maintenance *maintenance)
     if (maintenance->flusher.is_started) {
         tc_context *context = &maintenance->flusher.context;
         context->cancelled = NULL;
+        tc_memory_keep_spares(context->memory, false);
         tc_maintenance_step(maintenance->database, context, (tc_loaded_rows){0}, tc_clock_wall());
     }
     tc_free(maintenance);
