@@ -70,6 +70,11 @@ DEFINE_ORDER(double, double, rank_of_float)
 
 static int compare_string(const void *a, const void *b)
 {
+    if (memcmp(a, b, sizeof(tc_string)) == 0)
+        return 0;
+    const uint64_t a_start = tc_string_word(a, 0), b_start = tc_string_word(b, 0);
+    if (a_start != b_start)
+        return THREE_WAY(a_start, b_start);
     const uint32_t a_length = tc_string_length(a), b_length = tc_string_length(b);
     const int order = memcmp(tc_string_bytes(a), tc_string_bytes(b), TC_MIN(a_length, b_length));
     return order != 0 ? order : THREE_WAY(a_length, b_length);

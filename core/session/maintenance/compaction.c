@@ -1,11 +1,12 @@
-/* A merge scans its segments, sorts their rows with the sort that spills, and loads them again. A
- * view's states are merged by key instead. The segment writer makes the pages' statistics anew. One
- * record then swaps the old segments for the new. If an old one has gone meanwhile, the commit
- * fails and the job is dropped. */
+/* A merge reads its segments side by side, and loads their rows again. If they are too many for
+ * that, it sorts the rows with the sort that spills. A view's states are merged by key instead. The
+ * segment writer makes the pages' statistics anew. One record then swaps the old segments for the
+ * new. If an old one has gone meanwhile, the commit fails and the job is dropped. */
 #include "session/maintenance/compaction.h"
 
 #include "exec/operators/operators.h"
 #include "session/maintenance/flush.h"
+#include "store/compaction/segment_merge.h"
 #include "store/scan/scan.h"
 #include "store/write_transaction.h"
 #include "stream/views/view_merge.h"
@@ -38,6 +39,23 @@ static void end(compaction *self)
     tc_snapshot_release(self->snapshot);
 }
 
+/* Sets *is_sorted if the rows need no sorting by the load. Caller owns *out, which `sort` must
+ * outlive. */
+static tc_status open_rows(const compaction *self, const tc_plan *sort, tc_segment_list segments,
+                           tc_source **out, bool *is_sorted, tc_error *err)
+{
+    const tc_stored_table *table = self->table;
+    *is_sorted =
+        !table->definition.holds_states && segments.count > 1 && sort->sort.ordering.count > 0;
+    if (*is_sorted && tc_segments_can_merge(table, self->context->memory, segments))
+        return tc_segment_merge_open(table, self->context, segments, out, err);
+    TC_TRY(tc_stored_scan_segments(table, self->context, segments, out, err));
+    if (table->definition.holds_states)
+        return tc_view_merge_open(tc_snapshot_version(self->snapshot), table->id, self->context,
+                                  *out, out, err);
+    return *is_sorted ? tc_sort_open(self->context, sort, TC_NO_LIMIT, *out, out, err) : TC_OK;
+}
+
 static tc_status merge_place(const compaction *self, tc_write_txn *txn, tc_segment_list segments,
                              tc_error *err)
 {
@@ -45,20 +63,17 @@ static tc_status merge_place(const compaction *self, tc_write_txn *txn, tc_segme
     const tc_plan sort = {TC_PLAN_SORT, table->table.schema,
                           .sort.ordering = table->definition.order};
     const tc_segment_entry *newest = segments.items[segments.count - 1];
-    const tc_load_options options = {.rank = newest->rank,
-                                     .is_sorted = true,
-                                     .written = newest->written,
-                                     .segment_rows = MERGED_SEGMENT_ROWS,
-                                     .moves_rows = true};
+    tc_load_options options = {.rank = newest->rank,
+                               .is_sorted = true,
+                               .written = newest->written,
+                               .segment_rows = MERGED_SEGMENT_ROWS,
+                               .moves_rows = true};
     tc_source *rows;
-    for (size_t i = 0; i < segments.count; i++)
+    for (size_t i = 0; i < segments.count; i++) {
         TC_TRY(tc_write_txn_drop_segment(txn, table->id, segments.items[i], err));
-    TC_TRY(tc_stored_scan_segments(table, self->context, segments, &rows, err));
-    if (table->definition.holds_states)
-        TC_TRY(tc_view_merge_open(tc_snapshot_version(self->snapshot), table->id, self->context,
-                                  rows, &rows, err));
-    else if (segments.count > 1 && sort.sort.ordering.count > 0)
-        TC_TRY(tc_sort_open(self->context, &sort, TC_NO_LIMIT, rows, &rows, err));
+        options.known_rows += segments.items[i]->rows;
+    }
+    TC_TRY(open_rows(self, &sort, segments, &rows, &options.skips_sort, err));
     const tc_status status =
         tc_write_txn_load(txn, table->id, &table->definition, rows, &options, err);
     tc_source_destroy(rows);

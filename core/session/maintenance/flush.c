@@ -34,7 +34,8 @@ static tc_status write_rows(tc_write_txn *txn, tc_context *context, const tc_ver
 {
     const tc_memtable_size size = tc_memtable_size_of(table->memtable);
     const tc_table_definition *definition = &table->shared->definition;
-    const tc_load_options options = {.rank = size.newest_generation, .moves_rows = true};
+    const tc_load_options options = {
+        .rank = size.newest_generation, .known_rows = size.rows, .moves_rows = true};
     tc_source *rows;
     TC_TRY(tc_memtable_open(table->memtable, context->memory, &definition->schema, INT64_MIN, &rows,
                             err));

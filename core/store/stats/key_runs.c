@@ -2,10 +2,15 @@
 
 #include "store/codec/bytes.h"
 
-/* Gallops, then bisects. */
-size_t tc_key_run_end(tc_ordering keys, const tc_batch *rows, size_t start)
+/* Tries the likely length. Then it gallops, and bisects. */
+static size_t find_run_end(tc_ordering keys, const tc_batch *rows, size_t start, size_t likely)
 {
     size_t same = start, other = start + 1;
+    if (likely > 1 && likely <= rows->rows - start &&
+        tc_rows_compare(keys, rows, start, rows, start + likely - 1) == 0) {
+        other = start + likely;
+        same = other - 1;
+    }
     while (other < rows->rows && tc_rows_compare(keys, rows, start, rows, other) == 0) {
         same = other;
         other = TC_MIN(start + 2 * (other - start), rows->rows);
@@ -15,6 +20,11 @@ size_t tc_key_run_end(tc_ordering keys, const tc_batch *rows, size_t start)
         *(tc_rows_compare(keys, rows, start, rows, middle) == 0 ? &same : &other) = middle;
     }
     return other;
+}
+
+size_t tc_key_run_end(tc_ordering keys, const tc_batch *rows, size_t start)
+{
+    return find_run_end(keys, rows, start, 0);
 }
 
 static tc_status put_keys(const tc_vector *column, const uint32_t *starts, size_t count,
@@ -56,8 +66,10 @@ tc_status tc_key_runs_make(const tc_segment_contents *contents, uint32_t column,
     if (!starts)
         return TC_ERR_MEMORY;
     size_t row = 0;
-    for (; row < rows->rows && count < most; row = tc_key_run_end(keys, rows, row))
+    for (size_t length = 0; row < rows->rows && count < most; row += length) {
         starts[count++] = (uint32_t)row;
+        length = find_run_end(keys, rows, row, length) - row;
+    }
     tc_status status = TC_OK;
     if (row == rows->rows) {
         tc_buffer_append(out, &count, sizeof count);

@@ -8,6 +8,7 @@
 #include "store/stats/zone_map.h"
 
 #define PAGES_FIELD_TAG 0x0a
+#define LEAST_RUN_ROWS 8
 #define INFINITY_BITS INT64_C(0x7ff0000000000000)
 
 /* The bounds leave out NaN and infinities, and are NULL while there are none. */
@@ -91,11 +92,33 @@ static inline int break_tie(const tc_type_info *type, const char *values, size_t
     return type->compare(left, right);
 }
 
+/* The tags of a sorted table come in runs, and only the first of each is compared. */
+static bool measure_runs(const tc_vector *values, size_t rows, extent *out)
+{
+    const tc_string *strings = values->values;
+    if (values->type.id != TC_TYPE_STRING || values->nulls || rows < LEAST_RUN_ROWS)
+        return false;
+    uint32_t starts[TC_PAGE_ROWS / LEAST_RUN_ROWS], count = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        if (row > 0 && tc_string_equal(&strings[row], &strings[row - 1]))
+            continue;
+        if (count == rows / LEAST_RUN_ROWS)
+            return false;
+        starts[count++] = row;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const tc_value value = {values->type, .as.string = strings[starts[i]]};
+        widen(out, &value, &value);
+    }
+    out->flags = TC_ZONE_HAS_NOT_NULL;
+    return true;
+}
+
 static extent measure(const tc_vector *values, size_t rows)
 {
     const tc_type_info *type = tc_type_of(values->type);
     extent zone = empty_extent(values->type);
-    if (measure_quickly(values, rows, &zone))
+    if (measure_quickly(values, rows, &zone) || measure_runs(values, rows, &zone))
         return zone;
     /* A sorted key fills most of its pages with one value. */
     if (!values->nulls &&

@@ -20,6 +20,10 @@
 /* Every process that opens the database replays the log, so a quiet one keeps it short. */
 #define BUSY_DEAD_BYTES ((uint64_t)4 << 20)
 #define IDLE_DEAD_BYTES ((uint64_t)256 << 10)
+/* Writers wait while a checkpoint copies the memtables. So under load it is put off until it saves
+ * several times what it copies, or the second size. */
+#define BUSY_GAIN 16
+#define MOST_PUT_OFF_BYTES ((uint64_t)128 << 20)
 #define RECORD_BYTES ((size_t)256 << 10)
 #define RETRY_NANOS INT64_C(60000000000)
 
@@ -278,6 +282,9 @@ static bool is_due(const tc_version *version, uint64_t least_dead_bytes)
     uint64_t live_bytes = 0;
     for (size_t i = 0; i < version->table_count; i++)
         live_bytes += version->tables[i]->logged_bytes;
+    if (least_dead_bytes == BUSY_DEAD_BYTES)
+        least_dead_bytes =
+            TC_MAX(least_dead_bytes, TC_MIN(BUSY_GAIN * live_bytes, MOST_PUT_OFF_BYTES));
     return !version->is_imported &&
            (least_dead_bytes == 0 ||
             version->dead_bytes >= TC_MAX(least_dead_bytes, live_bytes / 2));

@@ -214,7 +214,8 @@ static tc_status write_cut(load *job, load_lane *lane, size_t index, tc_error *e
     if (!lane->sorter)
         TC_TRY(
             tc_segment_sorter_create(job->context->memory, target->definition, &lane->sorter, err));
-    TC_TRY(tc_segment_sort(lane->sorter, runs, part.skipped, part.rows, &contents.rows, err));
+    TC_TRY((target->is_sorted ? tc_segment_gather : tc_segment_sort)(
+        lane->sorter, runs, part.skipped, part.rows, &contents.rows, err));
     return target->take(target->self, job->earlier_segments + (uint32_t)index, &contents, err);
 }
 
@@ -304,8 +305,10 @@ static tc_status run(load *job, tc_source *source, tc_error *err)
         job->target->segment_rows ? job->target->segment_rows : LARGEST_SEGMENT_ROWS;
     job->segment_rows = TC_MAX(TC_MIN(TC_MIN(share / sorting_bytes, buffer_rows), most_rows), 1);
 
+    const size_t known_rows = job->target->known_rows;
+    const size_t expected_rows = known_rows ? TC_MIN(known_rows, buffer_rows) : buffer_rows;
     for (load_lane *lane = job->lanes; lane < job->lanes + job->lane_count; lane++) {
-        TC_TRY(tc_write_buffer_init(&lane->buffer, memory, definition, buffer_rows, err));
+        TC_TRY(tc_write_buffer_init(&lane->buffer, memory, definition, expected_rows, err));
         TC_TRY(source->open_cursor(source, &lane->cursor, err));
     }
     for (uint64_t complete = 0; complete != UINT64_MAX;) {

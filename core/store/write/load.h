@@ -24,6 +24,8 @@ typedef struct {
     void *self;
     size_t segment_rows;       /* the most; 0: as many as memory allows */
     bool takes_any_partitions; /* lifts TC_MAX_LOAD_PARTITIONS */
+    bool is_sorted;            /* the source, in the table's order */
+    uint64_t known_rows;       /* of the source; 0 if that is not known */
     tc_small_load small;
 } tc_load_target;
 

@@ -208,6 +208,8 @@ tc_status tc_segment_files_load(tc_segment_files *files, uint64_t table,
                                    &load,
                                    .segment_rows = options.segment_rows,
                                    .takes_any_partitions = options.moves_rows,
+                                   .is_sorted = options.skips_sort,
+                                   .known_rows = options.known_rows,
                                    .small = options.small};
     TC_TRY(begin_load(&load, table, err));
     TC_TRY(tc_load(files->context, rows, &target, err));

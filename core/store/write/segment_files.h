@@ -31,8 +31,10 @@ typedef struct {
     int64_t rank;        /* 0: the generation of the commit */
     uint64_t run;        /* 0: a new one */
     bool is_sorted;      /* the source is in the table's order, so a new run counts as merged */
+    bool skips_sort;     /* that order is certain */
     int64_t written;     /* 0: now */
     size_t segment_rows; /* the most; 0: as many as memory allows */
+    uint64_t known_rows; /* of the source; 0 if that is not known */
     /* A flush or a compaction: the table has these rows already. They may fall into any number of
      * partitions. */
     bool moves_rows;

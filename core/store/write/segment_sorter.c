@@ -11,6 +11,7 @@ struct tc_segment_sorter {
     tc_memory *memory;
     tc_ordering order;
     tc_builder joined, sorted;
+    tc_batch gathered; /* the joined rows, or those in a write buffer */
     tc_order_scratch scratch;
     tc_key_table *keys; /* of all but the order's last column; NULL if that cannot work */
     tc_ordering key_order;
@@ -50,7 +51,11 @@ tc_status tc_segment_sorter_create(tc_memory *memory, const tc_table_definition 
         return TC_ERR_MEMORY;
     *sorter = (tc_segment_sorter){memory, definition->order, .scratch.memory = memory,
                                   .arena.memory = memory};
-    tc_status status = tc_builder_init(&sorter->joined, memory, &definition->schema, err);
+    sorter->gathered.columns =
+        tc_arena_alloc(&sorter->arena, definition->schema.count, sizeof(tc_vector), err);
+    tc_status status = sorter->gathered.columns
+                           ? tc_builder_init(&sorter->joined, memory, &definition->schema, err)
+                           : TC_ERR_MEMORY;
     if (status == TC_OK)
         status = tc_builder_init(&sorter->sorted, memory, &definition->schema, err);
     if (status == TC_OK && definition->order.count > 1)
@@ -95,6 +100,31 @@ static tc_status join(tc_builder *out, const tc_write_buffer_run *run, size_t sk
     return TC_OK;
 }
 
+static bool lie_together(const tc_write_buffer_run *run, size_t rows)
+{
+    for (; rows > run->count; rows -= run->count, run++)
+        if (run[1].rows != run->rows || run[1].first != run->first + run->count)
+            return false;
+    return true;
+}
+
+tc_status tc_segment_gather(tc_segment_sorter *sorter, const tc_write_buffer_run *runs,
+                            size_t skipped, size_t count, const tc_batch **out, tc_error *err)
+{
+    tc_batch *rows = &sorter->gathered;
+    *out = rows;
+    if (!lie_together(runs, skipped + count)) {
+        TC_TRY(join(&sorter->joined, runs, skipped, count, err));
+        tc_batch_slice(&sorter->joined.batch, 0, count, rows);
+        return TC_OK;
+    }
+    tc_batch_slice(runs->rows, runs->first + skipped, count, rows);
+    for (tc_vector *column = rows->columns; column < rows->columns + rows->width; column++)
+        if (column->nulls && !memchr(column->nulls, 1, count))
+            column->nulls = NULL;
+    return TC_OK;
+}
+
 static tc_status reserve(tc_segment_sorter *sorter, size_t rows, tc_error *err)
 {
     if (rows <= sorter->capacity)
@@ -114,7 +144,7 @@ static tc_status reserve(tc_segment_sorter *sorter, size_t rows, tc_error *err)
 /* Sets ids[row] to the rank of the row's key, unless there are too many: then *count is 0. */
 static tc_status rank_keys(tc_segment_sorter *sorter, size_t *count, tc_error *err)
 {
-    const tc_batch *rows = &sorter->joined.batch;
+    const tc_batch *rows = &sorter->gathered;
     tc_batch *view = &sorter->key_view;
     *count = 0;
     TC_TRY(reserve(sorter, rows->rows, err));
@@ -141,7 +171,7 @@ static tc_status rank_keys(tc_segment_sorter *sorter, size_t *count, tc_error *e
 
 static tc_status deal_out(tc_segment_sorter *sorter, size_t key_count, tc_error *err)
 {
-    const tc_batch *rows = &sorter->joined.batch;
+    const tc_batch *rows = &sorter->gathered;
     const tc_ordering last = {1, &sorter->order.keys[sorter->order.count - 1]};
     uint32_t *picks = sorter->picks, *spare = sorter->ids;
     tc_counting_sort(sorter->ids, key_count, NULL, rows->rows, sorter->ends, picks);
@@ -165,9 +195,9 @@ static tc_status deal_out(tc_segment_sorter *sorter, size_t key_count, tc_error 
 tc_status tc_segment_sort(tc_segment_sorter *sorter, const tc_write_buffer_run *runs,
                           size_t skipped, size_t count, const tc_batch **out, tc_error *err)
 {
-    const tc_batch *rows = *out = &sorter->joined.batch;
+    const tc_batch *rows = &sorter->gathered;
     size_t key_count = 0;
-    TC_TRY(join(&sorter->joined, runs, skipped, count, err));
+    TC_TRY(tc_segment_gather(sorter, runs, skipped, count, out, err));
     if (sorter->keys)
         TC_TRY(rank_keys(sorter, &key_count, err));
     if (key_count == 0 && tc_rows_are_ordered(sorter->order, rows))

@@ -15,8 +15,12 @@ TC_MUST_CHECK tc_status tc_segment_sorter_create(tc_memory *memory,
 /* Accepts NULL. */
 void tc_segment_sorter_destroy(tc_segment_sorter *sorter);
 
-/* Sorts `count` rows of the runs, starting at row `skipped` of the first run. The sort is stable.
+/* Gathers `count` rows of the runs, starting at row `skipped` of the first run.
  * *out is lent until the following call, and borrows long strings from the runs. */
+TC_MUST_CHECK tc_status tc_segment_gather(tc_segment_sorter *sorter,
+                                          const tc_write_buffer_run *runs, size_t skipped,
+                                          size_t count, const tc_batch **out, tc_error *err);
+/* The same, and sorts them. The sort is stable. */
 TC_MUST_CHECK tc_status tc_segment_sort(tc_segment_sorter *sorter, const tc_write_buffer_run *runs,
                                         size_t skipped, size_t count, const tc_batch **out,
                                         tc_error *err);

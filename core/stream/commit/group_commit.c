@@ -17,6 +17,8 @@
 
 #define PATIENCE_MICROS 50000
 #define MOST_QUEUED_ROWS 8192
+/* Copying more into a group costs more than a commit of its own. */
+#define MOST_QUEUED_BYTES ((size_t)512 << 10)
 #define LONGEST_GATHERING_MICROS 2000
 
 typedef enum {
@@ -216,13 +218,20 @@ static tc_status lead(tc_streams *streams, tc_context *context, small_insert *ow
     return is_final ? status : TC_OK;
 }
 
+static bool is_small(const tc_spool *rows)
+{
+    const uint64_t count = tc_spool_rows(rows);
+    return count <= MOST_QUEUED_ROWS &&
+           count * tc_schema_row_bytes(tc_spool_schema(rows)) <= MOST_QUEUED_BYTES;
+}
+
 tc_status tc_group_commit(tc_streams *streams, tc_context *context, const tc_insertion *insertions,
                           size_t count, tc_write_txn *txn, tc_error *err)
 {
     tc_commit_job alone = {insert_all, &(work){insertions, .count = count}, .txn = txn};
     if (!streams->has_maintenance)
         TC_TRY(tc_views_expire_before(streams, context, insertions, count, txn, err));
-    if (txn || count != 1 || tc_spool_rows(insertions->rows) > MOST_QUEUED_ROWS)
+    if (txn || count != 1 || !is_small(insertions->rows))
         return tc_propagate(streams, context, &alone, err);
     small_insert own = {*insertions, .state = LEADING, .err = err};
     sem_init(&own.woken, 0, 0);

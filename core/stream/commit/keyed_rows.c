@@ -6,6 +6,7 @@ typedef struct tc_keyed_rows {
     uint64_t table;
     tc_write_txn *txn;
     tc_spool *rows;
+    bool is_copy; /* else they are the only ones that came */
     struct tc_keyed_rows *next;
 } keyed_rows;
 
@@ -22,11 +23,18 @@ tc_status tc_keyed_rows_hold(tc_propagation *propagation, const tc_table_version
     while (own && own->table != table->id)
         own = own->next;
     if (!own) {
-        tc_spool *spool = tc_bind_context_spool(binding, &table->shared->definition.schema);
-        if (!spool || !(own = tc_bind_context_array(binding, 1, keyed_rows)))
+        if (!(own = tc_bind_context_array(binding, 1, keyed_rows)))
             return TC_ERR_MEMORY;
-        *own = (keyed_rows){table->id, propagation->txn, spool, propagation->keyed_rows};
+        *own = (keyed_rows){table->id, propagation->txn, rows, .next = propagation->keyed_rows};
         propagation->keyed_rows = own;
+        return TC_OK;
+    }
+    if (!own->is_copy) {
+        tc_spool *first = own->rows;
+        if (!(own->rows = tc_bind_context_spool(binding, &table->shared->definition.schema)))
+            return TC_ERR_MEMORY;
+        own->is_copy = true;
+        TC_TRY(tc_spool_visit(&binding->context, first, copy_batch, own->rows, binding->err));
     }
     return tc_spool_visit(&binding->context, rows, copy_batch, own->rows, binding->err);
 }
@@ -56,7 +64,8 @@ tc_status tc_keyed_rows_finish(tc_propagation *propagation)
     TC_TRY(tc_check_keys(&binding->context, binding->snapshot, propagation->txn,
                          &propagation->keys_checked, binding->err));
     for (keyed_rows *at = propagation->keyed_rows; at; at = at->next) {
-        tc_spool_seal(at->rows);
+        if (at->is_copy)
+            tc_spool_seal(at->rows);
         TC_TRY(check_held(binding, at));
         TC_TRY(tc_spool_visit(&binding->context, at->rows, append_batch, at, binding->err));
     }

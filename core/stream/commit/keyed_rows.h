@@ -3,7 +3,7 @@
 #pragma once
 #include "stream/commit/propagation.h"
 
-/* Copies the rows. */
+/* The spool is sealed, and outlives the propagation. */
 TC_MUST_CHECK tc_status tc_keyed_rows_hold(tc_propagation *propagation,
                                            const tc_table_version *table, tc_spool *rows);
 /* Checks all the commit's keys, those of its loads too, and appends the rows that were held. */
