@@ -103,18 +103,19 @@ static bool is_sound(const Tercet__FileInput *input, const tc_input *previous)
     const bool has_all_names = input->n_names > 0 ? input->n_names == input->width
                                                   : previous && previous->layout.names &&
                                                         previous->layout.width == input->width;
-    const bool has_all_keys = input->format == TC_FILES_JSON
-                                  ? input->n_keys == input->width &&
-                                        input->n_names == input->width && input->newline == '\n'
-                                  : input->json_form == TC_JSON_LINES && !input->lacks_keys;
+    const bool has_all_keys =
+        input->format == TC_FILES_JSON || input->format == TC_FILES_LINE_PROTOCOL
+            ? input->n_keys == input->width && input->n_names == input->width &&
+                  input->newline == '\n'
+            : input->json_form == TC_JSON_LINES && !input->lacks_keys;
     return has_all_keys && input->json_form < TC_JSON_FORMS &&
            is_sound_delimiter(input->separator) && is_sound_delimiter(input->newline) &&
            input->separator != input->newline && input->newline != ' ' &&
            input->text_size < UINT64_C(1) << 48 && input->start <= input->text_size &&
            (input->width > 0 || input->start == input->text_size) &&
            input->width <= TC_MAX_COLUMNS && input->width <= input->stride &&
-           input->stride <= TC_MAX_ROW_CELLS && input->format <= TC_FILES_JSON &&
-           (!input->has_names || has_all_names);
+           input->stride <= TC_MAX_ROW_CELLS && input->format < TC_FILES_COUNT &&
+           input->format != TC_FILES_PARQUET && (!input->has_names || has_all_names);
 }
 
 /* Appends to the set's inputs, which have room. They borrow from the message. */

@@ -9,7 +9,7 @@
 #include "formats/parquet/parquet.h"
 #include "formats/paths/paths.h"
 
-/* CSV and JSON share a table, since one glob may hold both. */
+/* The formats of text share a table, since one glob may hold several. */
 const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
     [TC_FILES_CSV] = {"read_csv", {".csv"}, tc_text_table_open, tc_text_table_decode},
     [TC_FILES_JSON] = {"read_json",
@@ -20,6 +20,10 @@ const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
                           {".parquet", ".parq", ".pq"},
                           tc_parquet_table_open,
                           tc_parquet_table_decode},
+    [TC_FILES_LINE_PROTOCOL] = {"read_line_protocol",
+                                {".lp"},
+                                tc_text_table_open,
+                                tc_text_table_decode},
 };
 
 tc_file_format tc_file_format_of_reader(const char *name)
@@ -56,7 +60,7 @@ static tc_file_format format_of_path(const char *path)
 tc_file_format tc_file_format_guess(const char *path, const char *start)
 {
     const tc_file_format named = format_of_path(path);
-    if (named == TC_FILES_CSV || named == TC_FILES_JSON)
+    if (named != TC_FILES_BY_NAME && named != TC_FILES_PARQUET)
         return named;
     /* Standard input has no name to go by. */
     start += tc_byte_order_mark(start, strlen(start));

@@ -9,6 +9,7 @@ typedef enum {
     TC_FILES_CSV,
     TC_FILES_JSON,
     TC_FILES_PARQUET,
+    TC_FILES_LINE_PROTOCOL,
     TC_FILES_COUNT,
 } tc_file_format;
 

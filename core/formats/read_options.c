@@ -6,6 +6,7 @@
 #include "base/text/names.h"
 #include "formats/convert/formatted_time.h"
 #include "formats/infer/markers.h"
+#include "formats/line_protocol/parser.h"
 
 typedef struct {
     const tc_value *value;
@@ -78,6 +79,11 @@ static tc_status set_time_format(const setting *given)
                : TC_ERR_QUERY;
 }
 
+static tc_status set_precision(const setting *given)
+{
+    return tc_line_precision_find(given->text, &given->out->precision) ? TC_OK : TC_ERR_QUERY;
+}
+
 static tc_status set_encoding(const setting *given)
 {
     const bool is_utf8 = !strcasecmp(given->text, "utf-8") || !strcasecmp(given->text, "utf8");
@@ -137,6 +143,7 @@ static const struct {
     {"time_format", TC_FAMILY_STRING,
      "a format with a date, of up to 100 bytes, such as '%Y%m%d:%H%M'", set_time_format, 0},
     {"encoding", TC_FAMILY_STRING, "a name such as 'windows-1252'", set_encoding, 0},
+    {"precision", TC_FAMILY_STRING, TC_LINE_PRECISIONS, set_precision, 0},
     {"text_columns", TC_FAMILY_STRING, "a list such as 'id,zip'", set_text_columns, 0},
     {FLAG(all_text)},
     {FLAG(pad_rows)},
@@ -201,7 +208,7 @@ tc_status tc_read_options_parse(const tc_option *options, size_t count, tc_arena
                                 tc_read_options *out, tc_error *err)
 {
     bool seen[TC_COUNT(known)] = {false};
-    *out = (tc_read_options){.date_order = TC_ORDER_UNKNOWN};
+    *out = (tc_read_options){.date_order = TC_ORDER_UNKNOWN, .precision = 1};
     for (size_t i = 0; i < count; i++) {
         const tc_status status = parse_option(&options[i], seen, arena, out, err);
         if (status != TC_OK) {

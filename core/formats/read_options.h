@@ -42,6 +42,7 @@ typedef struct {
     tc_date_order date_order;
     const char *time_format; /* for strptime; may be NULL */
     const char *encoding;    /* NULL: UTF-8 */
+    int64_t precision;       /* of line protocol, as tc_line_precision_find gives it */
     tc_word_list text_columns;
     bool all_text, pad_rows, keep_empty_rows, skip_bad_rows, skip_footer;
     bool filename, union_by_name;

@@ -155,8 +155,14 @@ static void count_column(const taker *self, const tc_grid *grid, size_t column,
     tc_time_shape shape = {0};
     tc_lenient_time time = {0};
     time_run run = {0};
+    /* Line protocol says what is text. Its first cell is the time. */
+    const bool quotes_text = grid->input->format == TC_FILES_LINE_PROTOCOL && column > 0;
     for (size_t row = 0; row < grid->rows; row++) {
         tc_cell cell = tc_grid_cell(grid, row, column);
+        if (cell.is_quoted && quotes_text) {
+            profile->counts[TC_CELL_WORD]++;
+            continue;
+        }
         if (cell.is_quoted)
             cell = tc_cell_trim(cell);
         int64_t ticks;

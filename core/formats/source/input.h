@@ -52,7 +52,7 @@ typedef struct {
 
 static inline bool tc_input_is_delimited(const tc_input *input)
 {
-    return input->format != TC_FILES_JSON;
+    return input->format != TC_FILES_JSON && input->format != TC_FILES_LINE_PROTOCOL;
 }
 
 static inline uint64_t tc_input_row_bytes(const tc_input *input)

@@ -5,6 +5,7 @@
 #include "formats/file_formats.h"
 #include "formats/file_list.h"
 #include "formats/json/layout.h"
+#include "formats/line_protocol/json_lines.h"
 #include "formats/source/stream_copy.h"
 #include "objects/location.h"
 
@@ -43,6 +44,7 @@ typedef enum {
     STEP_UNZSTD,
     STEP_RECODE,
     STEP_COLLAPSE_BLANKS,
+    STEP_LINE_PROTOCOL,
 } step;
 
 static tc_status run_step(opener *self, step which, tc_staging_step *stage, tc_error *err)
@@ -54,6 +56,8 @@ static tc_status run_step(opener *self, step which, tc_staging_step *stage, tc_e
         return tc_staging_gunzip(stage, err);
     case STEP_UNZSTD:
         return tc_staging_unzstd(stage, err);
+    case STEP_LINE_PROTOCOL:
+        return tc_staging_line_protocol(stage, self->all->options, err);
     case STEP_COLLAPSE_BLANKS:
         return tc_staging_collapse_blanks(stage, err);
     default:
@@ -131,6 +135,8 @@ static tc_status stage_input(opener *self, tc_error *err)
         input->format = all->format == TC_FILES_BY_NAME
                             ? tc_file_format_guess(input->path, start.bytes)
                             : all->format;
+    if (input->format == TC_FILES_LINE_PROTOCOL)
+        TC_TRY(take_step(self, STEP_LINE_PROTOCOL, err));
     return input->is_stream ? TC_OK : tc_input_check(input, &self->file, err);
 }
 

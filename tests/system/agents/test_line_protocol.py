@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import unittest
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 
 import agent_support
@@ -262,6 +263,21 @@ class Clients(AgentTest):
         self.assertEqual(self.query("SELECT (SELECT sum(v) FROM a), sum(v), sum(w) FROM b", "--db",
                                     "db")[1:], [["1", "2", "3"]])
 
+    def test_a_writer_may_make_what_its_points_need_and_a_reader_nothing(self):
+        self.serve("--token-file", self.write("token", "the-token-of-the-owner"))
+        self.post("/v1/query", "CREATE USER w PASSWORD 'pw'; GRANT pg_write_all_data TO w;"
+                               "CREATE USER r PASSWORD 'pr'; GRANT pg_read_all_data TO r", 200,
+                  {"Authorization": "Bearer the-token-of-the-owner"})
+        self.post(V1, "t a=1 1", headers={"Authorization": "Basic " + b64encode(b"w:pw").decode()})
+        self.post(V2, "t,k=x b=1 1", headers={"Authorization": "Token w:pw"})
+        self.post(V3, "t a=2 1", headers={"Authorization": "Bearer the-token-of-the-owner"})
+        self.assertEqual(self.post(V2, "t a=9 9", 401)["code"], "unauthorized")
+        for path in (V1, V2, V3, "/api/v1/write"):
+            self.post(path, "t a=9 9", 403, {"Authorization": "Token r:pr"})
+        self.assertEqual(self.post("/v1/query", "SELECT sum(a), sum(b) FROM t", 200, {
+            "Authorization": "Token r:pr"})["results"][0]["rows"], [[3, 1]])
+        self.assertEqual(self.server.request("HEAD", "/ping").status, 204)
+
     def test_a_busy_server_asks_for_the_batch_again(self):
         self.serve("--max-connections", 1)
         upload = self.server.connect()
@@ -292,7 +308,7 @@ class Clients(AgentTest):
         done = subprocess.run([DEBIAN_PYTHON, "-c", PYTHON_CLIENT, str(self.serve().port)],
                               capture_output=True, text=True)
         self.assertIn("tercet", done.stdout, done.stderr)
-        self.assertRegex(done.stderr, "InfluxDBClientError: 400: .*partial write")
+        self.assertRegex(done.stderr[-400:], "InfluxDBClientError: 400: .*partial write")
         self.assertEqual(self.server.rows('SELECT time, "c,d", n, s FROM "a b"'),
                          [["2026-01-01 00:00:00", "e=f", "1", 'say "x"']])
 
