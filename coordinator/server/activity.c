@@ -3,6 +3,7 @@
 #include "base/os/clock.h"
 #include "base/text/utf8.h"
 #include "coordinator/server/server_state.h"
+#include "session/access/rights.h"
 #include "sql/parse.h"
 
 #define CUT_MARK " ..."
@@ -79,11 +80,23 @@ void tc_client_fail(tc_client *client, const char *sql, const tc_error *failure)
     finish(client, NULL, failure);
 }
 
+static tc_status refuse_writes(const tc_script *script, tc_error *err)
+{
+    for (const tc_statement *at = script->first; at; at = at->next)
+        if (tc_statement_level(at) > TC_LEVEL_READER || at->kind == TC_STATEMENT_EXECUTE)
+            return tc_fail_as(err, TC_ERR_QUERY, TC_SQLSTATE_READ_ONLY_SQL_TRANSACTION,
+                              "a read-only request cannot change anything, or use EXECUTE");
+    return TC_OK;
+}
+
 tc_status tc_client_run(tc_client *client, const char *sql, size_t length,
-                        const tc_session_request *request, tc_outcome *outcome, tc_error *err)
+                        const tc_session_request *request, tc_script_options options,
+                        tc_outcome *outcome, tc_error *err)
 {
     tc_script script;
     tc_status status = tc_script_parse(client->memory, sql, length, &script, err);
+    if (status == TC_OK && options.is_read_only)
+        status = refuse_writes(&script, err);
     if (status != TC_OK)
         begin(client, sql, length);
     for (const tc_statement *at = script.first; status == TC_OK && at; at = at->next) {
@@ -91,6 +104,8 @@ tc_status tc_client_run(tc_client *client, const char *sql, size_t length,
         status = tc_session_execute(client->session, &script, at, request, outcome, err);
         if (status == TC_OK)
             tc_client_end_statement(client, outcome);
+        if (status == TC_OK && options.report)
+            options.report(options.self, &script, at, outcome);
     }
     if (status != TC_OK)
         tc_client_fail(client, NULL, err);

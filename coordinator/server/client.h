@@ -42,7 +42,16 @@ void tc_client_fail(tc_client *client, const char *sql, const tc_error *failure)
 /* Once the client's first settings are made. */
 void tc_client_become_idle(tc_client *client);
 
+typedef struct {
+    /* Runs nothing of a script in which any statement could write. No SET can undo that. */
+    bool is_read_only;
+    /* Called after each statement that succeeded. May be NULL. */
+    void (*report)(void *self, const tc_script *script, const tc_statement *statement,
+                   const tc_outcome *outcome);
+    void *self;
+} tc_script_options;
+
 /* As tc_session_run_request, with all the above. *outcome is that of the last statement. */
 TC_MUST_CHECK tc_status tc_client_run(tc_client *client, const char *sql, size_t length,
-                                      const tc_session_request *request, tc_outcome *outcome,
-                                      tc_error *err);
+                                      const tc_session_request *request, tc_script_options options,
+                                      tc_outcome *outcome, tc_error *err);

@@ -3,7 +3,7 @@
 #include <utf8proc.h>
 
 #include "base/text/utf8.h"
-#include "sql/parse.h"
+#include "sql/parser.h"
 
 #define BYTES_BEFORE 70
 #define BYTES_AFTER 40
@@ -73,5 +73,14 @@ const char *tc_sql_statement_text(const char *sql, const tc_statement *statement
         statement->next ? (size_t)(statement->next->position - statement->position) : strlen(start);
     while (*length > 0 && strchr(" \t\r\n", start[*length - 1]))
         --*length;
+    return start;
+}
+
+const char *tc_sql_bare_statement(const char *sql, const tc_statement *statement, size_t *length)
+{
+    const char *start = tc_sql_statement_text(sql, statement, length), *end = start + *length;
+    for (tc_lexeme at = tc_lex(start); at.start < end; at = tc_lex(at.end))
+        if (!tc_lexeme_is(&at, ";"))
+            *length = (size_t)(at.end - start);
     return start;
 }

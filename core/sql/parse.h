@@ -29,6 +29,8 @@ void tc_sql_hide_from_error(tc_error *err);
 
 /* The part of the parsed text from a statement up to the next. It ends with NUL only at the end. */
 const char *tc_sql_statement_text(const char *sql, const tc_statement *statement, size_t *length);
+/* The same without the semicolons and comments after it, at the cost of reading it again. */
+const char *tc_sql_bare_statement(const char *sql, const tc_statement *statement, size_t *length);
 
 /* The words that name a statement, in capitals, such as "CREATE TABLE". */
 void tc_sql_name_command(const char *sql, const tc_statement *statement, char *out, size_t size);

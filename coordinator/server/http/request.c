@@ -92,17 +92,24 @@ static unsigned code_of(tc_status status)
     }
 }
 
-static void print_failure(const tc_http_request *request, tc_buffer *out)
+void tc_http_request_print_error(const tc_http_request *request, tc_buffer *out)
 {
     const tc_error *failure = &request->failure;
-    const char *const members[][2] = {{"{\"error\":{\"message\":", failure->message},
+    const char *const members[][2] = {{"\"error\":{\"message\":", failure->message},
                                       {",\"place\":", failure->place},
                                       {",\"hint\":", failure->hint}};
     for (size_t i = 0; i < TC_COUNT(members); i++) {
         tc_buffer_add(out, members[i][0]);
         tc_json_add_string(members[i][1], strlen(members[i][1]), out);
     }
-    tc_buffer_add(out, "}}\n");
+    tc_buffer_add(out, "}");
+}
+
+static void print_failure(const tc_http_request *request, tc_buffer *out)
+{
+    tc_buffer_add(out, "{");
+    tc_http_request_print_error(request, out);
+    tc_buffer_add(out, "}\n");
 }
 
 bool tc_http_request_send_failure(tc_http_request *request)

@@ -72,3 +72,6 @@ void tc_http_request_set_waiting(const tc_http_request *request, bool is_waiting
 
 #define tc_http_request_fail(request, http_code, err, ...) \
     ((request)->code = (http_code), tc_fail(err, TC_ERR_USAGE, __VA_ARGS__))
+
+/* Appends the request's failure as the "error" member of a JSON object. */
+void tc_http_request_print_error(const tc_http_request *request, tc_buffer *out);

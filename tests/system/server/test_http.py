@@ -54,6 +54,43 @@ class Queries(HttpTest):
         self.assertEqual(json.loads(text, parse_int=float)["results"][0]["rows"],
                          [list(cases.values())])
 
+    def test_outcomes_tell_what_was_done_before_a_failure_or_a_cancel(self):
+        server = self.serve()
+        insert = "INSERT INTO t VALUES (1), (2);"
+        answer = json.loads(server.post("CREATE TABLE t (a INT);; (SELECT ';'); -- c",
+                                        outcomes="true").text)
+        self.assertEqual(answer["outcomes"], [
+            {"sql": "CREATE TABLE t (a INT)", "command": "CREATE TABLE", "is_query": False,
+             "in_transaction": False},
+            {"sql": "(SELECT ';')", "command": "SELECT", "row_count": 1, "is_query": True,
+             "in_transaction": False}])
+        failed = server.post(f"{insert} BEGIN; {insert} SELECT b", outcomes="true")
+        self.error_of(failed, 400)
+        self.assertEqual([(each["command"], each["in_transaction"])
+                          for each in json.loads(failed.text)["outcomes"]],
+                         [("INSERT", False), ("BEGIN", True), ("INSERT", True)])
+
+        connection = server.connect()
+        self.addCleanup(connection.close)
+        connection.request("POST", "/v1/query?outcomes=true&application_name=me", insert + ENDLESS)
+        wait_for(lambda: server.rows("SELECT count(*) FROM t") == [["4"]])
+        server.rows("SELECT pg_cancel_backend(pid) FROM pg_stat_activity "
+                    "WHERE application_name = 'me'")
+        answer = json.load(connection.getresponse())
+        self.assertIn("error", answer)
+        self.assertEqual([each["row_count"] for each in answer["outcomes"]], [2])
+
+    def test_a_read_only_request_cannot_write(self):
+        server = self.serve()
+        server.rows("CREATE TABLE t (a INT)")
+        for sql in ["SELECT 1; INSERT INTO t VALUES (1)", "DROP TABLE t",
+                    "SET default_transaction_read_only = off; INSERT INTO t VALUES (1)",
+                    "PREPARE p AS INSERT INTO t VALUES (1); EXECUTE p"]:
+            self.assertIn("read-only",
+                          self.error_of(server.post(sql, read_only="true"), 400)["message"])
+        self.assertEqual(server.post("SET TIME ZONE 'UTC'; SELECT count(*) FROM t",
+                                     read_only="true", format="csv").text, "count\n0\n")
+
     def test_each_result_has_its_columns_and_its_whole_count(self):
         answer = json.loads(self.serve("--time-zone", "Asia/Tokyo").post(
             'SELECT 1 AS "<b>""", 2 AS "<b>""" WHERE false; CREATE TABLE t (a INT);'
@@ -80,7 +117,8 @@ class Queries(HttpTest):
         self.assertIn("^", error["place"])
         self.assertIn("temp", error["hint"])
         for parameters in ({"format": "xml"}, {"limit": 1}, {"max_rows": -1},
-                           {"max_rows": 1, "format": "csv"}, {"spreadsheet": "true"}):
+                           {"max_rows": 1, "format": "csv"}, {"spreadsheet": "true"},
+                           {"outcomes": "true", "format": "csv"}, {"read_only": "yes"}):
             self.error_of(server.post("SELECT 1", **parameters), 400)
         for sql in "", b"SELECT '\xff'", b"SELECT 1\0":
             self.error_of(server.post(sql), 400)

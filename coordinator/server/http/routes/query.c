@@ -18,7 +18,8 @@ typedef struct {
     tc_buffer sql;
     tc_answer answer;
     tc_buffer held;
-    bool is_cut;
+    const char *application_name;
+    bool is_read_only, is_cut;
 } query;
 
 static tc_status read_choice(const tc_http_request *request, const char *name, const char *usual,
@@ -35,12 +36,18 @@ static tc_status begin(tc_http_request *request, tc_error *err)
 {
     query *self = request->state;
     tc_answer *answer = &self->answer;
-    self->sql.memory = self->held.memory = tc_server_memory(request->server);
+    self->sql.memory = self->held.memory = answer->outcomes.memory =
+        tc_server_memory(request->server);
     TC_TRY(read_choice(request, "format", "json", "csv", &answer->is_csv, err));
     TC_TRY(
         read_choice(request, "spreadsheet", "false", "true", &answer->writing.guard_formulas, err));
     if (answer->writing.guard_formulas && !answer->is_csv)
         return tc_fail(err, TC_ERR_USAGE, "spreadsheet is only for format=csv");
+    TC_TRY(read_choice(request, "read_only", "false", "true", &self->is_read_only, err));
+    TC_TRY(read_choice(request, "outcomes", "false", "true", &answer->tells_outcomes, err));
+    if (answer->tells_outcomes && answer->is_csv)
+        return tc_fail(err, TC_ERR_USAGE, "outcomes is only for JSON");
+    self->application_name = tc_http_request_parameter(request, "application_name");
 
     const char *text = tc_http_request_parameter(request, "max_rows");
     int64_t most = INT64_MAX;
@@ -60,13 +67,28 @@ static tc_status take(tc_http_request *request, const char *bytes, size_t length
     return tc_buffer_check(&self->sql, err);
 }
 
+static void report(void *context, const tc_script *script, const tc_statement *statement,
+                   const tc_outcome *outcome)
+{
+    query *self = context;
+    const tc_transaction_state state = tc_session_transaction(tc_client_session(self->job.client));
+    tc_answer_add_outcome(&self->answer, script, statement, outcome, state != TC_TRANSACTION_NONE);
+}
+
 static tc_status run_script(tc_job *job, tc_error *err)
 {
     query *self = (query *)job;
     tc_session *session = tc_client_session(job->client);
     const tc_session_request request = {.handler = tc_answer_add, .self = &self->answer};
+    const tc_script_options options = {self->is_read_only,
+                                       self->answer.tells_outcomes ? report : NULL, self};
     tc_outcome outcome;
-    TC_TRY(tc_client_run(job->client, self->sql.data, self->sql.length, &request, &outcome, err));
+    if (self->application_name) {
+        TC_TRY(tc_session_set(session, "application_name", self->application_name, err));
+        tc_client_become_idle(job->client);
+    }
+    TC_TRY(tc_client_run(job->client, self->sql.data, self->sql.length, &request, options, &outcome,
+                         err));
     if (tc_session_transaction(session) != TC_TRANSACTION_NONE) {
         tc_error_set(err, TC_ERR_QUERY, "the transaction was left open, and is rolled back");
         tc_error_hint(err, "end it with COMMIT in the same request");
@@ -155,9 +177,22 @@ static void release(tc_http_request *request)
     request->metrics->rows_sent += self->answer.rows;
     tc_buffer_release(&self->sql);
     tc_buffer_release(&self->held);
+    tc_buffer_release(&self->answer.outcomes);
 }
 
-static const char *const parameters[] = {"format", "spreadsheet", "max_rows", NULL};
+static void print_failure(const tc_http_request *request, tc_buffer *out)
+{
+    const query *self = request->state;
+    tc_buffer_add(out, "{");
+    tc_http_request_print_error(request, out);
+    /* While the job runs, its thread owns the outcomes. */
+    if (self && !self->job.is_running)
+        tc_answer_print_outcomes(&self->answer, out);
+    tc_buffer_add(out, "}\n");
+}
+
+static const char *const parameters[] = {"format",   "spreadsheet",      "max_rows", "read_only",
+                                         "outcomes", "application_name", NULL};
 
 const tc_route tc_query_route = {
     .method = "POST",
@@ -171,4 +206,5 @@ const tc_route tc_query_route = {
     .take = take,
     .answer = answer,
     .release = release,
+    .print_failure = print_failure,
 };

@@ -4,6 +4,7 @@
 
 #include "data/time/time_zone.h"
 #include "output/json.h"
+#include "sql/parse.h"
 
 #define OPENING "{\"results\":["
 
@@ -74,13 +75,42 @@ tc_status tc_answer_add(void *self, const tc_result *result, tc_error *err)
                          answer->writing, answer->file, err);
 }
 
+void tc_answer_add_outcome(tc_answer *answer, const tc_script *script,
+                           const tc_statement *statement, const tc_outcome *outcome,
+                           bool is_in_transaction)
+{
+    tc_buffer *out = &answer->outcomes;
+    size_t length;
+    const char *text = tc_sql_bare_statement(script->sql, statement, &length);
+    tc_buffer_add(out, out->length ? ",\n{\"sql\":" : "\n{\"sql\":");
+    tc_json_add_string(text, length, out);
+    add_string(",\"command\":", outcome->command, out);
+    if (outcome->counts_rows)
+        tc_buffer_printf(out, ",\"row_count\":%" PRIu64, outcome->rows);
+    tc_buffer_printf(out, ",\"is_query\":%s,\"in_transaction\":%s}",
+                     statement->kind == TC_STATEMENT_QUERY ? "true" : "false",
+                     is_in_transaction ? "true" : "false");
+}
+
+void tc_answer_print_outcomes(const tc_answer *answer, tc_buffer *out)
+{
+    tc_error ignored;
+    if (!answer->tells_outcomes || tc_buffer_check(&answer->outcomes, &ignored) != TC_OK)
+        return;
+    tc_buffer_add(out, ",\"outcomes\":[");
+    tc_buffer_append(out, answer->outcomes.data, answer->outcomes.length);
+    tc_buffer_add(out, "]");
+}
+
 tc_status tc_answer_end(const tc_answer *answer, tc_memory *memory, tc_error *err)
 {
     if (answer->is_csv)
         return TC_OK;
+    TC_TRY(tc_buffer_check(&answer->outcomes, err));
     tc_buffer text = {.memory = memory};
     tc_buffer_add(&text, answer->results ? "\n" : OPENING);
     add_string("],\"time_zone\":", tc_zone_name(answer->zone), &text);
+    tc_answer_print_outcomes(answer, &text);
     tc_buffer_add(&text, "}\n");
     tc_status status = tc_buffer_check(&text, err);
     if (status == TC_OK)

@@ -53,9 +53,9 @@ static tc_status copy(tc_job *job, tc_error *err)
 {
     upload *self = (upload *)job;
     const tc_copy_input feed = {.read = read_body, .self = self, .is_like_file = true};
-    const tc_status status =
-        tc_client_run(job->client, self->sql.data, self->sql.length,
-                      &(tc_session_request){.feed = &feed}, &self->outcome, err);
+    const tc_status status = tc_client_run(job->client, self->sql.data, self->sql.length,
+                                           &(tc_session_request){.feed = &feed},
+                                           (tc_script_options){0}, &self->outcome, err);
     if (status != TC_OK)
         tc_sql_hide_from_error(err);
     return status;
