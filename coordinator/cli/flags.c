@@ -269,6 +269,8 @@ const tc_flag tc_flags[] = {
      STORE(set_text, output_file)},
     {TC_FLAGS_DESTINATION, 0, "--plot", "FILE",
      "Draw the result as a .png or .svg file. A terminal then shows no rows.", .set = set_plot},
+    {TC_FLAGS_DESTINATION, 0, "--title", "TEXT", "The title of the picture from --plot.",
+     STORE(set_text, plot_title)},
     {TC_FLAGS_OUTPUT, 0, "--spreadsheet", NULL,
      "Write CSV in which text beginning with = + - or @ is not read as a formula.",
      STORE(set_true, writing.guard_formulas)},

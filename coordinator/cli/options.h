@@ -30,7 +30,7 @@ typedef struct {
     tc_words by, columns; /* each a list with commas */
 
     const tc_output_format *format;
-    const char *output_file, *plot_file;
+    const char *output_file, *plot_file, *plot_title;
     tc_picture_format plot_format;
     tc_write_options writing;
 

@@ -243,6 +243,25 @@ static void choose_gaps(reading *self)
         self->spec.gap = sampling->gap;
 }
 
+static void choose_default_gaps(reading *self, const tc_schema *schema)
+{
+    tc_plot_spec *spec = &self->spec;
+    if (!self->sampler) {
+        /* An axis of numbers may be uneven by design, as powers of ten are. */
+        spec->finds_gaps = is_time(schema->fields[spec->columns[0].time].type);
+        return;
+    }
+    const tc_sampling *sampling = tc_sampling_of(self->sampler);
+    const tc_windows *windows = &sampling->windows;
+    const bool is_m4 = tc_table_function_of(self->sampler) == &tc_m4_function;
+    /* How long a window of rows lasts is not known here. */
+    spec->finds_gaps = sampling->gap == 0 && !(is_m4 && windows->cut == TC_CUT_ROWS);
+    if (windows->cut == TC_CUT_WIDTH)
+        spec->window_count = windows->count;
+    else if (is_m4 && windows->cut == TC_CUT_TIME)
+        spec->window_length = windows->size / windows->scale;
+}
+
 static const char *title_of(const tc_plan *node)
 {
     while (node->input_count == 1)
@@ -274,6 +293,7 @@ static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
     TC_TRY(choose_columns(self, plan, err));
     TC_TRY(choose_keys(self, schema, err));
     choose_gaps(self);
+    choose_default_gaps(self, schema);
 
     const uint32_t time = self->spec.columns[0].time;
     self->spec.time_name = schema->fields[time].name;

@@ -20,6 +20,8 @@ static tc_status check_options(const tc_options *options, tc_error *err)
         tc_error_hint(err, "add --workers N or --cluster FILE");
         return TC_ERR_USAGE;
     }
+    if (options->plot_title && !options->plot_file)
+        return tc_fail(err, TC_ERR_USAGE, "--title needs --plot");
     if (options->plot_file && options->output_file &&
         strcmp(options->plot_file, options->output_file) == 0)
         return tc_fail(err, TC_ERR_USAGE, "-o and --plot name the same file");
@@ -162,6 +164,8 @@ static tc_status draw_result(tc_runner *runner, const tc_result *result, tc_erro
     if (runner->is_drawn)
         return tc_fail(err, TC_ERR_QUERY, "--plot draws one result, but there is a second query");
     const tc_rows rows = tc_spool_as_rows(result->rows);
+    if (runner->options->plot_title)
+        runner->plot_hints.title = runner->options->plot_title;
     TC_TRY(tc_result_plot(result->context, result->plan, &rows, runner->plot_hints,
                           runner->options->plot_format, &runner->picture, err));
     runner->is_drawn = true;

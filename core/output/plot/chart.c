@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "data/value.h"
+#include "output/plot/gaps.h"
 
 /* Numbers the distinct combinations of some columns. */
 typedef struct {
@@ -152,12 +153,17 @@ static tc_status keep_point(tc_chart *chart, tc_chart_line *line, long double ti
     const long double span = chart->last - chart->first;
     const tc_chart_point point = {span > 0 ? (double)((time - chart->first) / span) : 0.5,
                                   isfinite(value) ? value : NAN};
-    TC_TRY(tc_grow(chart->names.memory, &line->points, &line->capacity, line->count + 1,
+    TC_TRY(tc_grow(chart->names.memory, &line->points, &line->capacity, line->count + 2,
                    sizeof point, err));
-    if (line->is_unordered)
+    if (line->is_unordered) {
         line->points[line->count++] = point;
-    else
-        push_point(line, point);
+        return TC_OK;
+    }
+    const double before = line->count ? line->points[line->count - 1].x : point.x;
+    if (line->nulls >= TC_GAP_FACTOR && point.x - before > chart->least_gap)
+        push_point(line, (tc_chart_point){before, NAN});
+    line->nulls = 0;
+    push_point(line, point);
     return TC_OK;
 }
 
@@ -186,9 +192,12 @@ static tc_status take_row(gatherer *job, const tc_batch *batch, size_t row, tc_e
         const tc_vector *times = &batch->columns[job->spec->columns[i].time];
         const tc_vector *values = &batch->columns[job->spec->columns[i].value];
         const long double time = tc_number_at(times, row);
-        if (tc_vector_is_null(times, row) || !isfinite(time) ||
-            (tc_vector_is_null(values, row) && !is_gap))
+        if (tc_vector_is_null(times, row) || !isfinite(time))
             continue;
+        if (tc_vector_is_null(values, row) && !is_gap) {
+            chart->lines[first_line + i].nulls += job->keeps_points && job->spec->finds_gaps;
+            continue;
+        }
         const double value = is_gap ? NAN : (double)tc_number_at(values, row);
         if (job->keeps_points) {
             TC_TRY(keep_point(chart, &chart->lines[first_line + i], time, value, err));
@@ -243,6 +252,7 @@ static tc_status gather(gatherer *job, const tc_rows *rows, tc_error *err)
 
     TC_TRY(tc_rows_visit(job->context, rows, take_batch, job, err));
     job->keeps_points = true;
+    job->chart->least_gap = tc_gap_least(job->chart, spec);
     job->previous_time = NAN;
     TC_TRY(tc_rows_visit(job->context, rows, take_batch, job, err));
     for (size_t i = 0; i < job->chart->line_count; i++)

@@ -21,6 +21,7 @@ typedef struct {
     tc_chart_point *points; /* in time order */
     size_t count, capacity;
     size_t slot_start; /* where the points of the newest slot begin */
+    size_t nulls;      /* rows without a value since the last point */
     long double latest;
     bool is_unordered;
 } tc_chart_line;
@@ -40,6 +41,7 @@ typedef struct {
     size_t partition_count, partition_capacity;
     /* The times at the ends of the axis; first > last while there is none. */
     long double first, last;
+    double least_gap;    /* as a share of the axis */
     uint64_t undrawable; /* NaNs and infinities */
     tc_arena names;
 } tc_chart;

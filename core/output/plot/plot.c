@@ -8,6 +8,7 @@
 
 #include "output/plot/axes.h"
 #include "output/plot/canvas.h"
+#include "output/plot/gaps.h"
 
 #define PAGE_WIDTH 900.0
 #define MARGIN 20.0
@@ -68,7 +69,7 @@ static void plan_legend(page *p)
     size_t longest = count > p->coloured ? strlen("9999 more") : 0;
     for (size_t i = 0; i < p->coloured; i++)
         longest = TC_MAX(longest, strlen(p->chart.partitions[i]));
-    const double entry = SWATCH_WIDTH + ENTRY_GAP + 7.0 * (double)TC_MIN(longest, 50);
+    const double entry = SWATCH_WIDTH + ENTRY_GAP + 7.0 * (double)TC_MIN(longest, 115);
     p->legend_columns = (size_t)((PAGE_WIDTH - 2 * MARGIN) / entry);
     const bool has_keys = p->spec->key_count > p->spec->is_long;
     const size_t entries = has_keys ? p->coloured + (count > p->coloured) : 0;
@@ -190,6 +191,14 @@ static void draw_heading(const page *p, const tc_panel *panel, double baseline)
     }
 }
 
+/* Whether the line runs from a point to the next. */
+static bool is_joined(const page *p, const tc_chart_line *line, size_t index)
+{
+    return index + 1 < line->count && !isnan(line->points[index].y) &&
+           !isnan(line->points[index + 1].y) &&
+           !(p->spec->finds_gaps && tc_gap_follows(line, index, p->chart.least_gap));
+}
+
 /* A point without neighbours would not show as a line, so a second round makes it a dot. */
 static void draw_line(const page *p, const tc_chart_line *line, const tc_value_axis *axis,
                       double bottom, tc_pen pen)
@@ -197,8 +206,8 @@ static void draw_line(const page *p, const tc_chart_line *line, const tc_value_a
     const tc_chart_point *points = line->points;
     for (int dots = 0; dots <= 1; dots++) {
         for (size_t i = 0; i < line->count; i++) {
-            const bool opens = i == 0 || isnan(points[i - 1].y);
-            const bool is_alone = opens && (i + 1 == line->count || isnan(points[i + 1].y));
+            const bool opens = i == 0 || !is_joined(p, line, i - 1);
+            const bool is_alone = opens && !is_joined(p, line, i);
             if (isnan(points[i].y) || is_alone != dots)
                 continue;
             const double height = (double)((points[i].y - axis->low) / (axis->high - axis->low));

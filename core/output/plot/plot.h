@@ -30,6 +30,10 @@ typedef struct {
     bool has_gaps;
     /* ...if this is 0, or if the row comes this many units of time after the one before. */
     int64_t gap;
+    /* Lines also break at distances that are long for them, and at runs of NULLs. */
+    bool finds_gaps;
+    /* Such a gap is longer than M4's windows. One of these gives them, or both are 0. */
+    int64_t window_count, window_length;
     /* If the times are numbers that count from the epoch, the nanoseconds in one; else 0. */
     int64_t epoch_unit;
 } tc_plot_spec;

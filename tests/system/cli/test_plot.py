@@ -1,6 +1,7 @@
 """--plot. The lines are read back from the SVG."""
 
 import os
+import random
 import re
 import struct
 from xml.etree import ElementTree
@@ -51,7 +52,7 @@ class Plot(TercetTest):
             self.assertAlmostEqual(found, expected, delta=0.001)
 
     def test_every_layout_draws_the_points_where_they_belong(self):
-        times, values = [0, 1, 10, 45, 50], [3, -2, 8, 1, 7]
+        times, values = [0, 1, 20, 45, 50], [3, -2, 8, 1, 7]
         self.write("a.csv", "time,v\n" + rows_at(times, values))
         call = "LTTB(DATA => 'a.csv', TIMECOL => 'time', N => 9"
         for sql in [f"SELECT * FROM {call})",
@@ -75,11 +76,31 @@ class Plot(TercetTest):
     def test_gaps_break_a_line_but_another_columns_rows_do_not(self):
         self.write("a.csv", "time,v,w\n" + rows_at(
             [0, 1, 2, 90, 91], [1, "", 3, 2, 5], [10, 90, 20, 70, 0]))
-        self.assertEqual(len(self.draw("lttb", "a.csv")[0][0]), 1)
+        self.assertEqual(len(self.draw("lttb", "a.csv", "--gap", "1h")[0][0]), 1)
         self.assertEqual(list(map(len, self.draw("lttb", "a.csv", "--gap", "10s")[0][0])), [2, 2])
         [runs], _, _ = self.draw("query", "SELECT time, v FROM LTTB(DATA => 'a.csv', TIMECOL => "
                                  "'time', N => 9, LAYOUT => 'rows', GAP => 10s)")
         self.assertEqual(list(map(len, runs)), [2, 2])
+
+    def test_long_gaps_and_runs_of_nulls_break_a_line_unasked(self):
+        # The rate falls at 100, which is no gap; nor are three missing rows.
+        times = [*range(40), *range(43, 60), *range(80, 100), *range(100, 400, 10)]
+        self.write("a.csv", "time,v\n" + rows_at(times, [i % 2 for i in range(len(times))]))
+        for command in ["lttb", "a.csv"], ["m4", "a.csv"], ["query", "SELECT * FROM 'a.csv'"]:
+            self.assertEqual(list(map(len, self.draw(*command)[0][0])), [57, 50])
+        self.write("a.csv", "time,v,w\n" + rows_at(
+            range(24), ["" if t % 8 > 1 else t for t in range(24)], [1000, 1001] * 12))
+        self.assertEqual([list(map(len, runs)) for runs in self.draw("lttb", "a.csv")[0]],
+                         [[2, 2, 2], [24]])
+
+    def test_the_uneven_picks_of_a_sampler_are_no_gaps(self):
+        chance = random.Random(3)
+        self.write("a.csv", "time,v\n" + rows_at(
+            range(3600), [chance.gauss(t / 9, 1) for t in range(3600)]))
+        for flags in (["lttb", "a.csv", "-n", 40], ["m4", "a.csv", "-w", 25], *(
+                ["query", f"SELECT * FROM M4(DATA => 'a.csv', TIMECOL => 'time', SIZE => {size})"]
+                for size in ("2m", 150))):
+            self.assertEqual(len(self.draw(*flags)[0][0]), 1)
 
     def test_a_long_result_is_thinned_and_keeps_its_peak(self):
         self.write("a.csv", "t,v\n" + "".join(
@@ -94,6 +115,18 @@ class Plot(TercetTest):
         self.assertEqual(self.succeed("m4", "a.csv", "--plot", "a.PNG").stdout, "t,v\n1,2\n")
         picture = (self.folder / "a.PNG").read_bytes()
         self.assertEqual(struct.unpack(">8s8xI", picture[:20]), (b"\x89PNG\r\n\x1a\n", 1800))
+
+    def test_a_title_takes_the_place_of_the_files_name(self):
+        def picture(*arguments):
+            self.succeed(*arguments, "--plot", "out.png")
+            return (self.folder / "out.png").read_bytes()
+        for name in "a.csv", "b.csv":
+            self.write(name, "t,v\n1,2\n")
+        self.assertNotEqual(picture("lttb", "a.csv"), picture("lttb", "b.csv"))
+        self.assertEqual(picture("lttb", "a.csv", "--title", "b.csv"), picture("lttb", "b.csv"))
+        self.assertEqual(picture("query", "SELECT * FROM 'a.csv'", "--title", "b.csv"),
+                         picture("query", "SELECT * FROM 'b.csv'"))
+        self.assertIn("--plot", self.refuse("lttb", "a.csv", "--title", "x", status=2))
 
     def test_names_never_become_markup(self):
         self.write("a.csv", "t,k,<script>&\n1,</svg><script>,2\n")
