@@ -15,10 +15,10 @@ from pathlib import Path
 CHROMIUM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update",
-         "--disable-dev-shm-usage", "--no-proxy-server",
+         "--disable-dev-shm-usage", "--no-proxy-server", "--force-prefers-reduced-motion",
          "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
 SHIFT, CONTROL, ENTER, BACKSPACE, ESCAPE = "\ue008", "\ue009", "\ue007", "\ue003", "\ue00c"
-LEFT, RIGHT, DOWN, RELEASE = "\ue012", "\ue014", "\ue015", "\ue000"
+LEFT, RIGHT, DOWN = "\ue012", "\ue014", "\ue015"
 
 needs_browser = unittest.skipUnless(CHROMIUM and DRIVER, "chromium or chromedriver is not on PATH")
 
@@ -69,7 +69,8 @@ class Browser:
     def devtools(self, command, **parameters):
         return self.call("/goog/cdp/execute", cmd=command, params=parameters)
 
-    def resize(self, width, height):
+    def resize(self, width, height, is_touched=False):
+        self.devtools("Emulation.setTouchEmulationEnabled", enabled=is_touched, maxTouchPoints=2)
         self.devtools("Emulation.setDeviceMetricsOverride", width=width, height=height,
                       deviceScaleFactor=1, mobile=False)
 
@@ -106,7 +107,12 @@ class Browser:
         self.call(f"{self.element(selector)}/value", text=text)
 
     def replace(self, selector, text):
-        self.type(selector, f"{CONTROL}a{RELEASE}{text}")
+        """Pastes the text, which costs far less than typing it. Keys at its end are pressed."""
+        pasted = text.rstrip(CONTROL + ENTER)
+        self.evaluate(f"[$({json.dumps(selector)})].map((it) => (it.focus(), it.select()))")
+        self.devtools("Input.insertText", text=pasted)
+        if pasted != text:
+            self.type(selector, text[len(pasted):])
 
     def drag(self, selector, *shares, key=None):
         """Across an element, between shares of its width. With only one, just points there."""
@@ -120,6 +126,23 @@ class Browser:
         self.call("/actions", actions=[{"type": "key", "id": "keys", "actions": keys},
                                        {"type": "pointer", "id": "mouse", "actions": steps}])
         self.call("/actions", method="DELETE")
+
+    def touch(self, selector, *steps):
+        """Each step has a share of the element's width for each finger. All lift at the end."""
+        box = self.evaluate(f"$({json.dumps(selector)}).getBoundingClientRect().toJSON()")
+        for i, shares in enumerate(steps):
+            fingers = [{"id": finger, "x": box["x"] + share * box["width"],
+                        "y": box["y"] + box["height"] / 2} for finger, share in enumerate(shares)]
+            self.devtools("Input.dispatchTouchEvent", type="touchMove" if i else "touchStart",
+                          touchPoints=fingers)
+        self.devtools("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+
+    def press(self, selector, count):
+        """The click that comes `count`-th in a quick series."""
+        box = self.evaluate(f"$({json.dumps(selector)}).getBoundingClientRect().toJSON()")
+        for kind in "mousePressed", "mouseReleased":
+            self.devtools("Input.dispatchMouseEvent", type=kind, button="left", clickCount=count,
+                          x=box["x"] + box["width"] / 2, y=box["y"] + box["height"] / 2)
 
     def screenshot(self):
         return base64.b64decode(self.call("/screenshot", method="GET"))

@@ -10,14 +10,16 @@ import { calendarMarks, multiples, roundStep } from "./marks.js";
 /**
  * @typedef {object} Axis
  * @property {Range} extent
- * @property {boolean} isDated
+ * @property {boolean} isDated Whether its ticks are lengths of time.
+ * @property {boolean} isNumeric Whether the column holds numbers.
+ * @property {string} zone On whose clock it shows instants; empty if it has none.
  * @property {(column: string) => string} sampled The SQL of what a sampler takes as the time.
  * @property {(cell: string) => bigint} read A sampler's time.
  * @property {(tick: bigint) => string} print As the column would have it...
  * @property {(text: string) => bigint} parse ...and back.
  * @property {(tick: bigint) => string} literal To compare with the column.
  * @property {(tick: bigint) => string} label For people.
- * @property {(text: string) => bigint} length Of a gap; 0 if it is none.
+ * @property {(text: string) => bigint} length Typed by the user; 0 if it is none.
  * @property {(ticks: bigint) => string} lengthLiteral
  * @property {(range: Range, count: number) => import("./marks.js").Mark[]} marks
  */
@@ -29,23 +31,25 @@ const EPOCH_NANOS = { least: 3e17, most: 4.2e18 };
 /**
  * What axes share whose ticks are lengths of time.
  * @param {bigint} unit The nanoseconds in a tick.
- * @param {string} zone
- * @returns {Pick<Axis, "isDated" | "label" | "length" | "marks">}
+ * @param {string} zone Empty for clock readings that have none.
+ * @returns {Pick<Axis, "isDated" | "zone" | "label" | "length" | "marks">}
  */
 function dated(unit, zone) {
   const offsetAt = offsetsOf(zone);
-  /** @param {bigint} tick */
-  const wall = (tick) => tick * unit + offsetAt(tick * unit);
   return {
     isDated: true,
-    label: (tick) =>
-      unit === DAY ? printMoment(wall(tick)).split(" ")[0]
-        : printMoment(wall(tick)) + (zone === "UTC" ? "" : printOffset(offsetAt(tick * unit))),
-    length: (text) => parseDuration(text) / unit,
+    zone,
+    label(tick) {
+      const offset = offsetAt(tick * unit);
+      const moment = printMoment(tick * unit + offset);
+      if (unit === DAY) return moment.split(" ")[0];
+      return moment + (zone === "UTC" ? " UTC" : zone && printOffset(offset));
+    },
+    length: (text) => -floorDivide(-parseDuration(text), unit),
     marks({ from, to }, count) {
       const least = ((to - from) / BigInt(count) || 1n) * unit;
-      return calendarMarks(wall(from), wall(to), least).map(({ at, label }) =>
-        ({ at: (at - offsetAt(at - offsetAt(from * unit))) / unit, label }));
+      return calendarMarks(from * unit, to * unit, least, offsetAt)
+        .map((mark) => ({ ...mark, at: mark.at / unit }));
     },
   };
 }
@@ -54,13 +58,14 @@ function dated(unit, zone) {
 function timeAxis(type, min, max, zone) {
   const unit = type === "DATE" ? DAY : type === "TIMESTAMP_NS" ? 1n : 1000n;
   const isInstant = type === "TIMESTAMPTZ";
-  const clock = dated(unit, isInstant ? zone : "UTC");
+  const clock = dated(unit, isInstant ? zone : "");
   /** @param {string} text */
   const parse = (text) => floorDivide(parseMoment(text), unit);
   /** @param {bigint} tick */
   const print = (tick) => (isInstant ? `${printMoment(tick * unit)}+00:00` : clock.label(tick));
   return {
     ...clock,
+    isNumeric: false,
     extent: { from: parse(min), to: parse(max) },
     sampled: (column) => column,
     read: parse,
@@ -98,6 +103,8 @@ function numberAxis(type, min, max, zone) {
     literal: print,
     lengthLiteral: String,
     isDated: false,
+    isNumeric: true,
+    zone: "",
     label: print,
     length: (text) => ((isWhole ? /^\d+$/ : /^\d*\.?\d+$/).test(text) ? parse(text) : 0n),
     marks: ({ from, to }, count) =>
@@ -132,4 +139,10 @@ export function partOf(range, start, end, extent) {
   if (from < extent.from) from = extent.from;
   if (from + wanted > extent.to) from = extent.to - wanted;
   return { from, to: from + wanted };
+}
+
+/** @type {(range: Range, tick: bigint) => Range} Moved as little as possible to hold the tick. */
+export function holding({ from, to }, tick) {
+  const shift = tick < from ? tick - from : tick > to ? tick - to : 0n;
+  return { from: from + shift, to: to + shift };
 }

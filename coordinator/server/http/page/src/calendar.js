@@ -6,10 +6,17 @@ export const MINUTE = 60n * SECOND;
 export const HOUR = 60n * MINUTE;
 export const DAY = 24n * HOUR;
 
-/** @type {Record<string, bigint>} */
-const UNITS = {
-  ns: 1n, us: 1000n, ms: MILLISECOND, s: SECOND, m: MINUTE, h: HOUR, d: DAY, w: 7n * DAY,
-};
+/** @type {[RegExp, bigint][]} */
+const UNITS = [
+  [/^(ns|nanos(ec(ond)?s?)?)$/, 1n],
+  [/^([uµ]s|micros(ec(ond)?s?)?)$/, 1000n],
+  [/^(ms|millis(ec(ond)?s?)?)$/, MILLISECOND],
+  [/^s(ec(ond)?s?)?$/, SECOND],
+  [/^m(in(ute)?s?)?$/, MINUTE],
+  [/^h((ou)?rs?)?$/, HOUR],
+  [/^d(ays?)?$/, DAY],
+  [/^w((ee)?ks?)?$/, 7n * DAY],
+];
 const MOMENT = /^(-?\d+)-(\d\d)-(\d\d)(?:[ T](\d\d):(\d\d)(?::(\d\d)(?:\.(\d{1,9}))?)?)?(.*)$/;
 
 /** @type {(a: bigint, b: bigint) => bigint} */
@@ -72,12 +79,27 @@ export function offsetsOf(zone) {
     parseOffset(format.format(Number(floorDivide(instant, MILLISECOND))).split("GMT")[1]);
 }
 
-/** @param {string} text Such as 10m or 1h30m. Anything else gives 0. */
+/** @param {string} zone Whether this browser knows its clocks. */
+export function isZone(zone) {
+  try {
+    offsetsOf(zone);
+    return zone !== "";
+  } catch {
+    return false;
+  }
+}
+
+/** @param {string} zone */
+export const zoneTitle = (zone) => zone.replace(/^(?=[+-])/, "UTC");
+
+/** @param {string} text Such as 10m, 1h30m or 1.5 hours. Anything else gives 0. */
 export function parseDuration(text) {
   let nanos = 0n;
-  const rest = text.replace(/(\d+)(?:\.(\d+))?\s*(ns|us|ms|[smhdw])/g, (_, whole, part, unit) => {
-    nanos += BigInt(whole + (part ?? "")) * UNITS[unit] / 10n ** BigInt(part?.length ?? 0);
-    return "";
-  });
+  const rest = text.toLowerCase().replace(/(\d*)\.?(\d*)(?<=\d)\s*([a-zµ]+)/g,
+    (term, whole, part, word) => {
+      const unit = UNITS.find(([spelling]) => spelling.test(word))?.[1];
+      if (unit) nanos += BigInt(whole + part) * unit / 10n ** BigInt(part.length);
+      return unit ? "" : term;
+    });
   return rest.trim() ? 0n : nanos;
 }

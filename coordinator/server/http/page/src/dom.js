@@ -29,6 +29,18 @@ export function make(tag, className, ...children) {
   return made;
 }
 
+/**
+ * @param {HTMLSelectElement} select
+ * @param {string[]} offers
+ * @param {string} chosen Is added, if it is not on offer.
+ * @param {(value: string) => string} [titleOf]
+ */
+export function fillSelect(select, offers, chosen, titleOf = String) {
+  const all = offers.includes(chosen) ? offers : [chosen, ...offers];
+  select.replaceChildren(...all.map((offer) => new Option(titleOf(offer), offer)));
+  select.value = chosen;
+}
+
 /** @param {string} color */
 export function swatch(color) {
   const made = make("i", "swatch");
@@ -55,6 +67,9 @@ export function showError(box, error) {
   if (error instanceof Problem && error.place) box.append(make("pre", "", error.place));
   if (error instanceof Problem && error.hint) box.append(make("p", "", `Hint: ${error.hint}`));
 }
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** @type {(content: Blob, name: string) => void} */
 export function download(content, name) {

@@ -1,72 +1,85 @@
 // Ties the parts together. Every change goes through the address, and the page follows that.
 import { Api } from "./api.js";
 import { Chart } from "./chart.js";
-import { download, find, grouped, onClick, showError, since } from "./dom.js";
+import { Gestures } from "./gestures.js";
+import { Loader } from "./loader.js";
+import { Login } from "./login.js";
 import { Picker } from "./picker.js";
-import { pictureOf } from "./picture.js";
-import { name, rowsQuery } from "./queries.js";
-import { sample } from "./sample.js";
-import { Scenes } from "./scene.js";
+import { name } from "./queries.js";
 import { SqlBox } from "./sql_box.js";
-import { parseView, printView } from "./view.js";
+import { RecentTexts } from "./sql_history.js";
+import { Toolbar } from "./toolbar.js";
+import { NEW_AXIS, parseView, printView } from "./view.js";
 
 // A move that goes on, such as a drag, waits this long for its next step.
 const SETTLE_MS = 60;
 
-/** @returns {Promise<void>} */
-function askForToken() {
-  const dialog = find("login", HTMLDialogElement);
-  if (!dialog.open) dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => {
-    const field = find("token", HTMLInputElement);
-    sessionStorage.setItem("token", field.validity.valid ? field.value : "");
-    resolve();
-  }, { once: true }));
-}
+let view = parseView("");
+let timer = 0;
+let sampledWidth = 0;
 
-const api = new Api(location.href, {
-  current: () => sessionStorage.getItem("token") ?? "",
-  renew: askForToken,
-});
-const scenes = new Scenes(api);
+const api = new Api(location.href, new Login());
+const charted = new RecentTexts("charted");
 const picker = new Picker(change);
-const sqlBox = new SqlBox(api, () => {
-  scenes.forget();
-  refresh();
-});
-const chart = new Chart(find("chart", HTMLElement), find("readout", HTMLElement), {
+const chart = new Chart({
   go({ from, to }, continues) {
-    if (scene) change({ from: scene.axis.print(from), to: scene.axis.print(to) }, continues);
+    const axis = chart.sample?.scene.axis;
+    if (axis) change({ from: axis.print(from), to: axis.print(to), last: "" }, continues);
   },
   back: () => depth() > 0 && history.back(),
   reset() {
-    scenes.forget();
-    change({ from: "", to: "" });
+    loader.scenes.forget();
+    change({ from: "", to: "", last: "" });
   },
 });
-const errorBox = find("chart-error", HTMLElement);
-
-let view = parseView(location.hash);
-/** @type {import("./scene.js").Scene | null} The one that is drawn. */
-let scene = null;
-let request = new AbortController();
-let timer = 0;
-let sampledWidth = 0;
+const gestures = new Gestures(chart);
+/** @type {Loader} */
+const loader = new Loader(api, {
+  width: () => (sampledWidth = chart.width),
+  isHeld: () => document.hidden || gestures.isDragging,
+  setBusy: (isBusy) => (chart.element.ariaBusy = String(isBusy)),
+  offer(menu) {
+    picker.show(menu, view);
+    document.title = menu.table ? `${menu.table} · Tercet` : "Tercet";
+    sqlBox.suggest(
+      menu.table ? `SELECT * FROM ${name(menu.table)} LIMIT 100` : view.query || "SHOW TABLES");
+  },
+  draw: (found, start) => toolbar.showSample(found, start),
+  fail: (error) => toolbar.showFailure(error),
+});
+const sqlBox = new SqlBox(api, {
+  onRun: reload,
+  onChart(query) {
+    charted.add(query);
+    change({ ...NEW_AXIS, table: "", query });
+    chart.element.focus();
+  },
+});
+const toolbar = new Toolbar(chart, loader, {
+  follow: (last) => change({ from: "", to: "", last }),
+  retry: reload,
+  edit: (sql) => sqlBox.write(sql),
+});
 
 /** @returns {number} The steps that Back can take without leaving the page. */
 function depth() {
   return history.state?.depth ?? 0;
 }
 
-/** Whatever is on its way is stale. */
-function abandon() {
+function refresh() {
   clearTimeout(timer);
-  request.abort();
-  chart.element.setAttribute("aria-busy", "true");
+  toolbar.showView(view, depth() > 0);
+  loader.load(view);
+}
+
+function reload() {
+  loader.scenes.forget();
+  refresh();
 }
 
 function refreshSoon() {
-  abandon();
+  clearTimeout(timer);
+  loader.abandon();
   timer = setTimeout(() => {
     history.replaceState(history.state, "", printView(view));
     refresh();
@@ -76,79 +89,23 @@ function refreshSoon() {
 /** @type {(changes: Partial<import("./view.js").View>, continues?: boolean) => void} */
 function change(changes, continues = false) {
   const before = printView(view);
-  view = { ...view, table: view.table || (scene?.table ?? ""), ...changes };
+  view = { ...view, table: view.query ? "" : view.table || picker.table, ...changes };
   if (continues) return refreshSoon();
   if (printView(view) !== before) history.pushState({ depth: depth() + 1 }, "", printView(view));
   refresh();
 }
 
-/** @param {import("./scene.js").Scene} drawn */
-function rangeText({ axis, range }) {
-  const [from, to] = [range.from, range.to].map(axis.label);
-  const day = from.slice(0, from.indexOf(" ") + 1);
-  return `${from} – ${to.startsWith(day) ? to.slice(day.length) : to}`;
-}
-
-/** @type {(found: import("./sample.js").Sample | null, start: number) => void} */
-function present(found, start) {
-  scene = found?.scene ?? null;
-  const status = !found ? ""
-    : found.series.length === 0 ? "Nothing is chosen"
-      : `${grouped(found.shown)} of ${grouped(found.total)} points in ${since(start)}`;
-  const range = find("range", HTMLElement);
-  range.textContent = range.title = scene ? rangeText(scene) : "";
-  find("status", HTMLElement).textContent = status;
-  for (const id of ["save-csv", "save-png", "chart-sql"]) {
-    find(id, HTMLButtonElement).disabled = !found?.series.length;
-  }
-  chart.show(found);
-}
-
-async function refresh() {
-  abandon();
-  const { signal } = (request = new AbortController());
-  const menu = Scenes.emptyMenu();
-  find("back", HTMLButtonElement).disabled = depth() === 0;
-  try {
-    const next = await scenes.resolve(view, menu, signal);
-    signal.throwIfAborted();
-    picker.show(menu, view);
-    const start = performance.now();
-    const found = await sample(api, next, (sampledWidth = chart.width), signal);
-    signal.throwIfAborted();
-    showError(errorBox);
-    present(found, start);
-  } catch (error) {
-    if (signal.aborted) return;
-    picker.show(menu, view);
-    showError(errorBox, error);
-    present(null, 0);
-  }
-  document.title = menu.table ? `${menu.table} · Tercet` : "Tercet";
-  sqlBox.suggest(menu.table ? `SELECT * FROM ${name(menu.table)} LIMIT 100` : "SHOW TABLES");
-  chart.element.setAttribute("aria-busy", "false");
-}
-
-/** @type {(content: Promise<Blob>, extension: string) => void} */
-function save(content, extension) {
-  const file = `${scene?.table}.${extension}`;
-  content.then((blob) => download(blob, file), (error) => showError(errorBox, error));
-}
-
-onClick("back", chart.navigator.back);
-onClick("reset", chart.navigator.reset);
-onClick("earlier", () => chart.pan(-1));
-onClick("later", () => chart.pan(1));
-onClick("zoom-in", () => chart.zoom(0.5));
-onClick("zoom-out", () => chart.zoom(2));
-onClick("save-csv", () => scene && save(api.csv(rowsQuery(scene, chart.width)), "csv"));
-onClick("save-png", () => save(pictureOf(chart.panels), "png"));
-onClick("chart-sql", () => scene && sqlBox.write(rowsQuery(scene, chart.width)));
-
-addEventListener("popstate", () => {
+function followAddress() {
   view = parseView(location.hash);
+  // Anyone can send a link, so a query that this tab has not charted waits for the user.
+  if (view.query && !charted.entries.includes(view.query)) {
+    sqlBox.propose(view.query);
+    view = parseView("");
+  }
   refresh();
-});
+}
+
+addEventListener("popstate", followAddress);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
   picker.listPartitions();
   chart.redraw();
@@ -158,4 +115,4 @@ new ResizeObserver(() => {
   if (sampledWidth && chart.width !== sampledWidth) refreshSoon();
 }).observe(chart.element);
 
-refresh();
+followAddress();

@@ -1,7 +1,14 @@
 // Where an axis has its labels.
-import { DAY, HOUR, MINUTE, SECOND, floorDivide, midnight, partsOf } from "./calendar.js";
+import {
+  DAY, HOUR, MINUTE, SECOND, floorDivide, midnight, partsOf, printOffset, zoneTitle,
+} from "./calendar.js";
 
-/** @typedef {{at: bigint, label: string}} Mark */
+/**
+ * @typedef {object} Mark
+ * @property {bigint} at
+ * @property {string} label
+ * @property {string} [context] The larger unit, such as an hour's day, where it changes.
+ */
 
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 const CLOCK_STEPS = [
@@ -47,15 +54,50 @@ function clockLabel(at, step) {
   return [`:${clock.slice(6)}.${fraction.slice(0, digits)}`, `${date} ${clock.slice(0, 5)}`];
 }
 
-/** @type {(from: bigint, to: bigint, least: bigint) => Mark[]} At least that far apart. */
-export function calendarMarks(from, to, least) {
+/**
+ * Marks at round readings of a clock, between two instants.
+ * @param {bigint} from
+ * @param {bigint} to
+ * @param {bigint} least Their distance.
+ * @param {(instant: bigint) => bigint} offsetAt How far the clock is ahead of UTC.
+ * @returns {Mark[]}
+ */
+export function calendarMarks(from, to, least, offsetAt) {
   const step = least <= SECOND / 2n ? roundStep(least) : CLOCK_STEPS.find((each) => each >= least);
-  if (!step) return monthMarks(from, to, least);
-  let shown = "";
-  return multiples(from, to, step).map((at) => {
-    const [detail, context] = clockLabel(at, step);
-    const label = context === shown ? detail : `${detail}\n${context}`;
-    shown = context;
-    return { at, label };
+  const first = offsetAt(from);
+  const [start, end] = [from + first, to + offsetAt(to)];
+  /** @param {bigint} wall */
+  const instantOf = (wall) => wall - offsetAt(wall - offsetAt(wall - first));
+  if (!step) {
+    return monthMarks(start, end, least).map(({ at, label }) => ({ at: instantOf(at), label }));
+  }
+
+  // Short steps run evenly through a clock change. Longer ones keep to the clock, and so leave
+  // out an hour that it skips.
+  const walls = multiples(start, step <= HOUR ? to + first : end, step);
+  let shown = { context: "", offset: first };
+  return walls.flatMap((wall) => {
+    const at = step <= HOUR ? wall - first : instantOf(wall);
+    const offset = offsetAt(at);
+    if (at < from || at > to || (step > HOUR && step < DAY && at + offset !== wall)) return [];
+    const [label, context] = clockLabel(step < DAY ? at + offset : wall, step);
+    const change = context !== shown.context ? context
+      : offset !== shown.offset && step < DAY ? zoneTitle(printOffset(offset)) : "";
+    shown = { context, offset };
+    return { at, label, context: change };
   });
+}
+
+/** @type {(values: number[], step: number) => string[]} With every digit that the step has. */
+export function valueLabels(values, step) {
+  const largest = Math.max(...values.map(Math.abs), step);
+  const [mantissa, exponent] = Number(step.toPrecision(6)).toExponential().split("e");
+  const lastPlace = Number(exponent) - (mantissa.split(".")[1]?.length ?? 0);
+  const digits = Number(largest.toExponential().split("e")[1]) - lastPlace + 1;
+  const format = new Intl.NumberFormat("en-US", {
+    notation: largest < 1e-4 ? "scientific"
+      : largest >= 1e5 && digits <= 4 ? "compact" : "standard",
+    maximumSignificantDigits: Math.min(digits, 17),
+  });
+  return values.map((value) => (Math.abs(value) > step / 2 ? format.format(value) : "0"));
 }

@@ -1,30 +1,15 @@
 // One column's lines, drawn by uPlot.
-import { shareOf } from "./axis.js";
-import { make, swatch, theme } from "./dom.js";
-import { fitHeight, isPoint, traceOf } from "./trace.js";
+import { make, theme } from "./dom.js";
+import { valueLabels } from "./marks.js";
+import { LEFT, RIGHT, titleOf } from "./time_axis.js";
+import { isPoint, limitsOf, scaleOf, traceOf } from "./trace.js";
 
 /** @typedef {import("uplot")} Plot */
 /** @typedef {import("./axis.js").Range} Range */
+/** @typedef {import("./scene.js").Scene} Scene */
 
-// Fixed, so that the panels line up and the width to sample for is known before they exist.
-export const LEFT = 72;
-export const RIGHT = 20;
-export const CAPTION = 22;
-export const TIME_AXIS = 40;
-const MARK_SPACE = 76;
+export const LEAST_HEIGHT = 72;
 const DOT_SPACE = 6; // points that lie further apart on average get dots
-
-/** @type {(values: number[], step: number) => string[]} */
-function valueLabels(values, step) {
-  const largest = Math.max(...values.map(Math.abs));
-  const digits = Math.ceil(Math.log10(largest / step + 1)) + 1;
-  const format = new Intl.NumberFormat("en-US", {
-    notation: largest < 1e-4 ? "scientific"
-      : largest >= 1e5 && digits <= 5 ? "compact" : "standard",
-    maximumSignificantDigits: Math.min(Math.max(digits || 1, 1), 17),
-  });
-  return values.map((value) => (value ? format.format(value) : "0"));
-}
 
 /** @type {(plot: Plot, trace: import("./trace.js").Trace) => import("uplot").Series.Paths} */
 function pathsOf(plot, trace) {
@@ -47,33 +32,31 @@ function pathsOf(plot, trace) {
 export class Panel {
   /** @type {import("./trace.js").Trace[]} */
   traces = [];
-  /** @type {import("./marks.js").Mark[]} */
-  #marks = [];
-  /** @type {[number, number]} */
-  #bounds = [0, 1];
+  /** @type {Range} */
+  range = { from: 0n, to: 0n };
+  scale = scaleOf([0, 1], "");
+  #grid;
   /** The column's name, and what the axis leaves out of its values. */
-  title = make("strong", "");
+  caption = make("div", "caption");
 
   /**
    * @param {HTMLElement} parent
-   * @param {import("./sample.js").Sample} sample
-   * @param {number} index Of its series.
-   * @param {number} height Without the caption and the time axis.
+   * @param {Scene} scene
+   * @param {import("./sample.js").Series} series
+   * @param {{range: Range, grid: number[], kept?: [number, number]}} place The grid's lines lie
+   *   between 0 and 1. The value axis keeps the given limits if they still suit.
    */
-  constructor(parent, { scene, series }, index, height) {
+  constructor(parent, scene, { column, lines }, place) {
     const colors = theme();
-    const isLast = index === series.length - 1;
-    this.axis = scene.axis;
-    this.range = scene.range;
-    this.column = series[index].column;
-    this.lines = series[index].lines.map((points, i) => ({
+    this.scene = scene;
+    this.column = column;
+    this.lines = lines.map((points, i) => ({
+      ...scene.partitions[i],
       points,
-      label: scene.partitions[i].label,
-      color: colors.line(scene.by.length ? i : scene.offers.columns.indexOf(this.column)),
+      color: colors.line(scene.by.length ? scene.colors[i] : scene.offers.columns.indexOf(column)),
     }));
-    this.legend = index === 0 && scene.by.length ? this.lines : [];
-    parent.append(make("div", "caption", this.title,
-      ...this.legend.map(({ color, label }) => make("span", "", swatch(color), label))));
+    this.#grid = place.grid;
+    parent.append(this.caption);
 
     const axis = {
       stroke: colors.muted,
@@ -84,7 +67,7 @@ export class Panel {
     this.plot = new uPlot({
       mode: 2, // each line has times of its own
       width: parent.clientWidth,
-      height: height + (isLast ? TIME_AXIS : 0),
+      height: LEAST_HEIGHT,
       padding: [6, RIGHT, 6, 0],
       legend: { show: false },
       cursor: {
@@ -97,18 +80,17 @@ export class Panel {
       },
       scales: {
         x: { time: false, range: () => [0, 1] },
-        y: { range: () => this.#bounds },
+        y: { range: () => this.scale.bounds },
       },
       axes: [{
         ...axis,
-        size: isLast ? TIME_AXIS : 0,
-        lineGap: 1.3,
-        splits: () => this.#marks.map(({ at }) => shareOf(this.range, at)),
-        values: () => this.#marks.map(({ label }) => (isLast ? label : "")),
+        size: 0,
+        splits: () => this.#grid,
+        values: () => this.#grid.map(() => ""),
       }, {
         ...axis,
         size: LEFT,
-        space: Math.min(height / 5, 44),
+        space: (_plot, _axis, _min, _max, height) => Math.min(Math.max(height / 5, 14), 44),
         values: (_plot, values, _axis, _space, step) => valueLabels(values, step),
       }],
       series: [{}, ...this.lines.map(({ color }, i) => ({
@@ -119,23 +101,24 @@ export class Panel {
         pxAlign: 0,
         paths: (/** @type {Plot} */ plot) => pathsOf(plot, this.traces[i]),
       }))],
-    }, this.#place(scene.range, parent.clientWidth), parent);
+    }, this.#place(place.range, place.kept), parent);
   }
 
-  /** @type {(range: Range, width: number) => import("uplot").AlignedData} */
-  #place(range, width) {
+  /** @type {(range: Range, kept?: [number, number]) => import("uplot").AlignedData} */
+  #place(range, kept) {
     this.range = range;
     this.traces = this.lines.map(({ points }) => traceOf(points, range));
-    ({ title: this.title.textContent, bounds: this.#bounds } = fitHeight(this.traces, this.column));
-    const room = Math.max(MARK_SPACE, this.axis.isDated ? 0 : 9 * this.axis.label(range.to).length);
-    this.#marks = this.axis.marks(range, Math.max(Math.floor((width - LEFT - RIGHT) / room), 2));
+    this.scale = scaleOf(limitsOf(this.traces, kept), titleOf(this.scene, this.column));
+    for (const trace of this.traces) trace.ys = trace.ys.map(this.scale.fit);
+    this.caption.textContent = this.scale.title;
     // uPlot's types describe only the data of its first mode.
     return /** @type {never} */ ([null, ...this.traces.map(({ xs, ys }) => [xs, ys])]);
   }
 
-  /** @param {Range} range To show the same points in. */
-  move(range) {
-    this.plot.setData(this.#place(range, this.plot.width));
+  /** @type {(range: Range, grid: number[]) => void} Shows the same points in another range. */
+  move(range, grid) {
+    this.#grid = grid;
+    this.plot.setData(this.#place(range));
     this.plot.redraw(false, true);
   }
 }

@@ -1,17 +1,18 @@
 // The side bar, which chooses what to draw.
-import { find, grouped, make, swatch, theme } from "./dom.js";
+import { HOUR, printOffset, zoneTitle } from "./calendar.js";
+import { fillSelect, find, grouped, make, swatch, theme } from "./dom.js";
 import { Scenes } from "./scene.js";
+import { NEW_AXIS } from "./view.js";
 
 /** @typedef {import("./view.js").View} View */
 
 const MOST_LISTED = 200;
-
-/** @type {(select: HTMLSelectElement, offers: string[], chosen: string) => void} */
-function fillSelect(select, offers, chosen) {
-  const all = offers.includes(chosen) ? offers : [chosen, ...offers];
-  select.replaceChildren(...all.map((offer) => new Option(offer, offer)));
-  select.value = chosen;
-}
+const ZONES = [...new Set([
+  "UTC",
+  new Intl.DateTimeFormat().resolvedOptions().timeZone,
+  ...Array.from({ length: 27 }, (_, i) => printOffset(BigInt(i - 12) * HOUR)),
+  ...Intl.supportedValuesOf("timeZone"),
+])];
 
 /** @type {(value: string, checked: boolean, ...content: Node[]) => HTMLElement} */
 function checkbox(value, checked, ...content) {
@@ -40,6 +41,7 @@ function toggled(chosen, event) {
 
 export class Picker {
   #menu = Scenes.emptyMenu();
+  #shown = "";
   #table = find("table", HTMLSelectElement);
   #time = find("time", HTMLSelectElement);
   #columns = find("columns", HTMLElement);
@@ -48,12 +50,13 @@ export class Picker {
   #search = find("partition-search", HTMLInputElement);
   #methods = find("method", HTMLElement).querySelectorAll("input");
   #gap = find("gap", HTMLInputElement);
+  #zone = find("zone", HTMLSelectElement);
 
   /** @param {(changes: Partial<View>) => void} change */
   constructor(change) {
-    const newAxis = { from: "", to: "", gap: "", columns: null, by: null, partitions: null };
-    this.#table.onchange = () => change({ ...newAxis, table: this.#table.value, time: "" });
-    this.#time.onchange = () => change({ ...newAxis, time: this.#time.value });
+    this.#table.onchange = () => change({ ...NEW_AXIS, table: this.#table.value, query: "" });
+    this.#time.onchange = () => change({ ...NEW_AXIS, time: this.#time.value });
+    this.#zone.onchange = () => change({ zone: this.#zone.value });
     this.#columns.onchange = (event) => change({ columns: toggled(this.#menu.columns, event) });
     this.#by.onchange = (event) => change({ by: toggled(this.#menu.by, event), partitions: null });
     this.#partitions.onchange = (event) =>
@@ -65,29 +68,47 @@ export class Picker {
     }
   }
 
+  get table() {
+    return this.#menu.table;
+  }
+
   /** @type {(menu: import("./scene.js").Menu, view: View) => void} */
   show(menu, view) {
+    // A live view comes here every second, which must not close a list that is open.
+    const shown = JSON.stringify([menu, view.query, view.method, view.gap, view.last]);
+    if (shown === this.#shown) return;
+    this.#shown = shown;
     const { offers } = (this.#menu = menu);
-    fillSelect(this.#table, offers.tables, menu.table);
+    fillSelect(this.#table, offers.tables, menu.table,
+      (table) => table || (view.query ? "Result of the query" : ""));
+    this.#table.title = view.query || menu.table;
+    this.#time.title = menu.time;
+    fillSelect(this.#zone, ZONES, menu.zone, zoneTitle);
+    find("zone-section", HTMLElement).hidden = !menu.zone;
     fillSelect(this.#time, offers.times, menu.time);
     fillChips(this.#columns, offers.columns, menu.columns);
     fillChips(this.#by, offers.by, menu.by);
     find("by-section", HTMLElement).hidden = offers.by.length === 0;
-    for (const method of this.#methods) method.checked = method.value === view.method;
+    for (const method of this.#methods) {
+      method.checked = method.value === (view.last ? "m4" : view.method);
+      method.disabled = view.last !== "" && !method.checked;
+    }
+    find("gap-advice", HTMLElement).textContent = menu.gapAdvice;
+    this.#gap.ariaInvalid = String(menu.gapAdvice !== "");
     if (document.activeElement !== this.#gap) this.#gap.value = view.gap;
     this.listPartitions();
   }
 
   listPartitions() {
-    const { offers, partitions, by } = this.#menu;
-    const colors = theme();
+    const { offers, partitions, colors, by } = this.#menu;
+    const { line } = theme();
     const sought = this.#search.value.toLowerCase();
     const found = offers.partitions.filter(({ label }) => label.toLowerCase().includes(sought));
     const listed = found.filter((each, i) => i < MOST_LISTED || partitions.includes(each));
     const items = listed.map((partition) => {
       const place = partitions.indexOf(partition);
-      return checkbox(partition.id, place >= 0,
-        swatch(place >= 0 ? colors.line(place) : "transparent"), make("span", "", partition.label));
+      const color = place >= 0 ? line(colors[place]) : "transparent";
+      return checkbox(partition.id, place >= 0, swatch(color), make("span", "", partition.label));
     });
     if (found.length > listed.length) {
       items.push(make("p", "", `Search to find ${grouped(found.length - listed.length)} more`));

@@ -1,12 +1,22 @@
 // One step of a zoom: the points in view, and each line's next point beyond either edge.
 import { Problem, cellText } from "./api.js";
+import { breakAt, breakAtLongGaps } from "./gaps.js";
+import { follow } from "./live.js";
 import { MOST_POINTS, countQuery, endsQuery, sampleQuery } from "./queries.js";
 
 /** @typedef {import("./scene.js").Scene} Scene */
 /** @typedef {import("./api.js").Result} Result */
 /** @typedef {{time: bigint, value: number, text: string}} Point A line breaks unless finite. */
 /** @typedef {{column: string, lines: Point[][]}} Series A line for each of the partitions. */
-/** @typedef {{scene: Scene, series: Series[], shown: number, total: number}} Sample */
+/**
+ * @typedef {object} Sample
+ * @property {Scene} scene
+ * @property {number} width
+ * @property {Series[]} series
+ * @property {number} shown
+ * @property {number} total
+ * @property {boolean} hasNewPartition Rows came of one that the scene does not list.
+ */
 
 // A first look beyond an edge covers this much, which nearly always finds a point.
 const NEAR_STEPS = 64n;
@@ -52,7 +62,7 @@ function join({ gap }, parts) {
   return parts.reduce((line, part) => {
     const last = line.at(-1);
     const isApart = gap > 0n && last && part.length > 0 && part[0].time - last.time > gap;
-    return line.concat(isApart ? [{ time: last.time, value: NaN, text: "" }] : [], part);
+    return line.concat(isApart ? [breakAt(last.time)] : [], part);
   });
 }
 
@@ -76,23 +86,26 @@ class Script {
 
 /**
  * @param {import("./api.js").Api} api
- * @param {Scene} scene
+ * @param {Scene} wanted
  * @param {number} width In pixels.
  * @param {AbortSignal} [signal]
  * @returns {Promise<Sample>}
  */
-export async function sample(api, scene, width, signal) {
+export async function sample(api, wanted, width, signal) {
+  const scene = wanted.span ? follow(wanted, width) : wanted;
   const { range, axis: { extent }, partitions } = scene;
   const near = searches(scene,
     NEAR_STEPS * scene.step + (range.to - range.from) / NEAR_PARTS_OF_VIEW);
   const far = searches(scene, scene.gap || extent.to - extent.from);
   const [first, second] = [new Script(), new Script()];
   let shown = 0;
-  let total = 0;
+  let rowCount = 0;
+  let hasNewPartition = false;
 
   const pieces = (partitions.length ? scene.columns : []).map((column) => {
     /** @type {Point[][][]} The lines before, in and after the view. */
     const parts = [[], [], []];
+    const piece = { column, parts, count: 0 };
     first.add(sampleQuery(scene, column, width), (result) => {
       if (result.rows.length > MOST_POINTS) {
         throw new Problem({
@@ -102,8 +115,9 @@ export async function sample(api, scene, width, signal) {
       }
       parts[1] = linesOf(scene, result);
       shown += result.rows.filter((row) => row.at(-1) !== null).length;
+      hasNewPartition ||= parts[1].flat().length < result.rows.length;
     });
-    first.add(countQuery(scene, column), (result) => (total += Number(result.rows[0][0])));
+    first.add(countQuery(scene, column), (result) => (piece.count = Number(result.rows[0][0])));
     near.forEach((search, side) => {
       /** @param {Result} result */
       const take = (result) => (parts[2 * side] =
@@ -116,14 +130,23 @@ export async function sample(api, scene, width, signal) {
         }
       });
     });
-    return { column, parts };
+    return piece;
   });
+  if (pieces.length && scene.findsGaps) {
+    first.add(countQuery(scene), (result) => (rowCount = Number(result.rows[0][0])));
+  }
   await first.run(api, signal);
   await second.run(api, signal);
 
-  const series = pieces.map(({ column, parts }) => ({
+  const pixel = Number(range.to - range.from) / width;
+  const series = pieces.map(({ column, parts, count }) => ({
     column,
-    lines: partitions.map((_, i) => join(scene, parts.map((lines) => lines[i] ?? []))),
+    lines: partitions.map((_, i) => {
+      const line = join(scene, parts.map((lines) => lines[i] ?? []));
+      if (!scene.findsGaps) return line;
+      return breakAtLongGaps(line, pixel, Number(scene.step), count < rowCount);
+    }),
   }));
-  return { scene, series, shown, total };
+  const total = pieces.reduce((sum, { count }) => sum + count, 0);
+  return { scene, width, series, shown, total, hasNewPartition };
 }

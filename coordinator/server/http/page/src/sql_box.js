@@ -1,61 +1,68 @@
-// The SQL box, and the table of its result.
-import { cellText, isNumber } from "./api.js";
-import { download, find, grouped, make, onClick, showError, since } from "./dom.js";
+// The SQL box. Only Run sends what was typed, and only once; all else that it offers is read-only.
+import { Problem } from "./api.js";
+import { counted, download, find, onClick, showError, since } from "./dom.js";
+import { SqlHistory } from "./sql_history.js";
+import { itemsOf, summaryOf, tableOf } from "./sql_result.js";
+
+/** @typedef {import("./api.js").Outcome} Outcome */
+/** @typedef {{id: string, request: AbortController, isCancelled: boolean}} Run */
 
 const MOST_ROWS = 1000;
-const LONGEST_CELL = 500;
+// A request to cancel can overtake the run, so it is repeated. In the end the connection is closed.
+const CANCEL_PAUSE_MS = 250;
+const CANCEL_ATTEMPTS = 20;
 
-/** @param {import("./api.js").Result} result */
-function tableOf({ columns, rows }) {
-  const kinds = columns.map(({ type }) => (isNumber(type) ? "number" : ""));
-  const heads = columns.map(({ name, type }, i) =>
-    make("th", kinds[i], name, make("small", "", type)));
-  const lines = rows.map((row) => make("tr", "", ...row.map((cell, i) => {
-    const text = cellText(cell);
-    return make("td", cell === null ? `null ${kinds[i]}` : kinds[i],
-      text.length > LONGEST_CELL ? `${text.slice(0, LONGEST_CELL)}…` : text);
-  })));
-  return make("table", "", make("thead", "", make("tr", "", ...heads)),
-    make("tbody", "", ...lines));
-}
-
-/** @param {import("./api.js").Result} [result] */
-function summaryOf(result) {
-  if (!result) return "Done";
-  const all = `${grouped(result.row_count)} row${result.row_count === 1 ? "" : "s"}`;
-  return result.rows.length < result.row_count ? `The first ${grouped(MOST_ROWS)} of ${all}` : all;
+/** @type {(run: Run, outcomes?: Outcome[]) => string} */
+function failureText({ isCancelled }, outcomes) {
+  if (!outcomes) return "The outcome is not known: the statements may have taken effect";
+  const word = isCancelled ? "Cancelled" : "Failed";
+  return outcomes.length ? `${word} after ${counted(outcomes.length, "statement")}` : word;
 }
 
 export class SqlBox {
   #text = find("sql", HTMLTextAreaElement);
-  #button = find("run", HTMLButtonElement);
-  #save = find("save-result", HTMLButtonElement);
   #error = find("sql-error", HTMLElement);
-  #result = find("sql-result", HTMLElement);
   #status = find("sql-status", HTMLElement);
-  /** @type {AbortController | null} */
+  #history = new SqlHistory((sql) => this.write(sql));
+  /** @type {Run | null} */
   #running = null;
-  #lastRun = "";
+  /** The last statement, if it was a query, and the SETs before it. */
+  #repeatable = { query: "", settings: [""] };
 
   /**
    * @param {import("./api.js").Api} api
-   * @param {() => void} onRun Called afterwards, since tables may have changed.
+   * @param {{onRun: () => void, onChart: (query: string) => void}} listener The first is called
+   *   after a run, since tables may have changed.
    */
-  constructor(api, onRun) {
+  constructor(api, listener) {
     this.api = api;
-    this.onRun = onRun;
-    onClick("run", () => (this.#running ? this.#running.abort() : this.#run()));
-    onClick("save-result", () => api.csv(this.#lastRun).then(
-      (rows) => download(rows, "result.csv"), (error) => showError(this.#error, error)));
+    this.listener = listener;
+    // A short run is over before the second click of a double click.
+    find("run", HTMLElement).addEventListener("click", ({ detail }) => detail < 2 && this.#run());
+    onClick("cancel", () => this.#cancel());
+    onClick("chart-result", () => {
+      find("sql-result", HTMLElement).replaceChildren(); // the chart needs the room
+      listener.onChart(this.#repeatable.query);
+    });
+    onClick("save-result", () => {
+      const { settings, query } = this.#repeatable;
+      api.csv([...settings, query].join(";\n")).then(
+        (rows) => download(rows, "result.csv"), (error) => showError(this.#error, error));
+    });
     onClick("close-result", () => {
-      this.#show([]);
-      this.#status.textContent = "";
+      this.#show("", []);
       this.#text.focus();
     });
-    this.#text.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !this.#running) this.#run();
-      if (event.key === "Escape") this.#running?.abort();
+    onClick("enlarge", () => {
+      const card = find("sql-card", HTMLElement);
+      find("enlarge", HTMLElement).ariaPressed = String(card.classList.toggle("large"));
+      card.scrollIntoView({ block: "nearest" });
     });
+    this.#text.addEventListener("input", () => this.#fit());
+    this.#text.addEventListener("keydown", ({ key, ctrlKey, metaKey, repeat }) => {
+      if (key === "Enter" && (ctrlKey || metaKey) && !repeat) this.#run();
+    });
+    addEventListener("keydown", ({ key }) => key === "Escape" && this.#cancel());
   }
 
   /** @param {string} sql What an empty box runs. */
@@ -63,39 +70,88 @@ export class SqlBox {
     this.#text.placeholder = sql;
   }
 
-  /** @param {string} sql */
+  /** @param {string} sql What the box held goes into the history. */
   write(sql) {
+    this.#history.add(this.#text.value);
     this.#text.value = sql;
-    this.#text.rows = Math.max(sql.split("\n").length + 1, this.#text.rows);
+    this.#fit();
     this.#text.focus();
   }
 
-  /** @param {import("./api.js").Result[]} results */
-  #show(results) {
-    this.#result.replaceChildren(...results.slice(-1).map(tableOf));
-    this.#result.hidden = find("close-result", HTMLElement).hidden = results.length === 0;
-    this.#save.hidden = results.length !== 1;
+  /** @param {string} sql */
+  propose(sql) {
+    this.write(sql);
+    if (!this.#running) this.#show("This query came with the address. Run it, then Chart.", []);
+  }
+
+  /** Makes room for the text, but leaves a box that the user has made taller. */
+  #fit() {
+    const { scrollHeight, clientHeight, offsetHeight, style } = this.#text;
+    const wanted = Math.min(scrollHeight + offsetHeight - clientHeight, innerHeight / 3);
+    if (wanted > offsetHeight) style.height = `${wanted}px`;
+  }
+
+  /** @type {(status: string, outcomes: Outcome[], result?: import("./api.js").Result) => void} */
+  #show(status, outcomes, result) {
+    const last = outcomes.at(-1);
+    const query = result && last?.is_query ? last.sql : "";
+    const settings = outcomes.filter(({ command }) => command === "SET").map(({ sql }) => sql);
+    this.#repeatable = { query, settings };
+    this.#status.textContent = status;
+    showError(this.#error);
+    const isPlain = result && outcomes.length === 1 && !last?.command.match(/INSERT|UPDATE|DELETE/);
+    find("sql-outcomes", HTMLElement).replaceChildren(...(isPlain ? [] : itemsOf(outcomes)));
+    find("sql-result", HTMLElement).replaceChildren(...(result ? [tableOf(result)] : []));
+    find("save-result", HTMLElement).hidden = !query;
+    Object.assign(find("chart-result", HTMLButtonElement), {
+      hidden: !query,
+      disabled: settings.length > 0,
+      title: settings.length ? "A chart cannot keep what SET has changed" : "Draw all of its rows",
+    });
+  }
+
+  /** @param {Run | null} run */
+  #setRunning(run) {
+    this.#running = run;
+    find("run", HTMLElement).ariaDisabled = String(run !== null); // so it keeps the focus
+    find("cancel", HTMLElement).hidden = run === null;
+    find("close-result", HTMLElement).hidden = run !== null;
   }
 
   async #run() {
-    const { signal } = (this.#running = new AbortController());
+    if (this.#running) return;
+    const id = `explorer-${crypto.getRandomValues(new BigUint64Array(1))[0]}`;
+    const run = { id, request: new AbortController(), isCancelled: false };
+    const sql = (this.#text.value ||= this.#text.placeholder);
     const start = performance.now();
-    this.#lastRun = this.#text.value ||= this.#text.placeholder;
-    this.#button.textContent = "Cancel";
-    this.#status.textContent = "Running…";
-    /** @type {import("./api.js").Result[]} */
-    let results = [];
+    this.#history.add(sql);
+    this.#setRunning(run);
+    this.#show("Running…", []);
     try {
-      ({ results } = await this.api.query(this.#lastRun, signal, MOST_ROWS));
-      this.#status.textContent = `${summaryOf(results.at(-1))} in ${since(start)}`;
-      showError(this.#error);
+      const { results, outcomes = [] } = await this.api.run(sql, id, MOST_ROWS, run.request.signal);
+      this.#show(`${summaryOf(results.at(-1))} in ${since(start)}`, outcomes, results.at(-1));
     } catch (error) {
-      this.#status.textContent = signal.aborted ? "Cancelled" : "";
-      showError(this.#error, signal.aborted ? null : error);
+      const outcomes = error instanceof Problem ? error.outcomes : undefined;
+      this.#show(failureText(run, outcomes), outcomes ?? []);
+      if (!run.isCancelled) showError(this.#error, error);
     }
-    this.#show(results);
-    this.#button.textContent = "Run";
-    this.#running = null;
-    this.onRun();
+    this.#setRunning(null);
+    this.listener.onRun();
+  }
+
+  async #cancel() {
+    const run = this.#running;
+    if (!run || run.isCancelled) return;
+    run.isCancelled = true;
+    this.#status.textContent = "Cancelling…";
+    try {
+      for (let left = CANCEL_ATTEMPTS; left > 0 && this.#running === run; left--) {
+        await this.api.cancel(run.id);
+        await new Promise((resolve) => setTimeout(resolve, CANCEL_PAUSE_MS));
+      }
+    } catch {
+      // The server is full or gone.
+    }
+    run.request.abort();
   }
 }

@@ -36,27 +36,47 @@ export function traceOf(line, range) {
 }
 
 /**
- * Keeps an axis's labels short: values that differ only in their later digits lose a common base,
- * and extreme ones are counted in a unit. Changes the traces to match.
- * @type {(traces: Trace[], name: string) => {title: string, bounds: [number, number]}}
+ * @typedef {object} Scale A value axis.
+ * @property {[number, number]} limits The least and the greatest value that it was made for.
+ * @property {(value: number) => number} fit A value's place on it.
+ * @property {[number, number]} bounds Its ends, as such places.
+ * @property {string} title
  */
-export function fitHeight(traces, name) {
+
+// An axis is kept while the values fill this much of it.
+const LEAST_FILL = 0.6;
+
+/** @type {(traces: Trace[], kept?: [number, number]) => [number, number]} */
+export function limitsOf(traces, kept) {
   let [low, high] = [Infinity, -Infinity];
   for (const { ys } of traces) {
     for (const y of ys) if (Number.isFinite(y)) [low, high] = [Math.min(low, y), Math.max(high, y)];
   }
-  if (low > high) return { title: name, bounds: [0, 1] };
+  if (!kept) return [low, high];
+  const [least, most] = [Math.min(low, kept[0]), Math.max(high, kept[1])];
+  return high - low >= LEAST_FILL * (most - least) ? [least, most] : [low, high];
+}
+
+/**
+ * Keeps an axis's labels short: values that differ only in their later digits lose a common base,
+ * and extreme ones are counted in a unit.
+ * @type {(limits: [number, number], name: string) => Scale}
+ */
+export function scaleOf(limits, name) {
+  const [low, high] = limits;
+  if (low > high) return { limits, fit: (y) => y, bounds: [0, 1], title: name };
   const margin = high / 16 - low / 16 || Math.abs(low) / 10 || 1;
   const size = Number(`1e${Math.min(Math.ceil(Math.log10(16 * margin)), 308)}`);
   const base = Math.abs(low) > 1e4 * size ? +(Math.floor(low / size) * size).toPrecision(15) : 0;
   const unit = size > 1e12 || size < 1e-6 ? size : 1;
   /** @param {number} y */
   const fit = (y) => (y - base) / unit;
-  for (const trace of traces) trace.ys = trace.ys.map(fit);
   const shifted = base ? `${name} ${base < 0 ? "+" : "−"} ${Math.abs(base)}` : name;
   return {
-    title: unit === 1 ? shifted : `${shifted}, in units of ${unit.toExponential()}`,
+    limits,
+    fit,
     bounds: [fit(low) - margin / unit, fit(high) + margin / unit],
+    title: unit === 1 ? shifted : `${shifted}, in units of ${unit.toExponential()}`,
   };
 }
 

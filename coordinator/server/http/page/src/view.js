@@ -4,6 +4,7 @@
  * What is null or empty has a default.
  * @typedef {object} View
  * @property {string} table
+ * @property {string} query Is drawn in place of the table.
  * @property {string} time
  * @property {string[] | null} columns
  * @property {string[] | null} by
@@ -12,19 +13,29 @@
  * @property {string} gap
  * @property {string} from
  * @property {string} to
+ * @property {string} last A duration: the view is live, and ends at the newest row.
+ * @property {string} zone
  */
 
-const TEXTS = /** @type {const} */ (["table", "time", "gap", "from", "to"]);
+const TEXTS = /** @type {const} */ ([
+  "table", "query", "time", "gap", "from", "to", "last", "zone",
+]);
 const LISTS = /** @type {const} */ (["columns", "by", "partitions"]);
+
+/** Undoes the choices that make sense only for one time column. */
+export const NEW_AXIS = {
+  time: "", from: "", to: "", last: "", gap: "", columns: null, by: null, partitions: null,
+};
 
 /** @type {(hash: string) => View} */
 export function parseView(hash) {
   const fields = new URLSearchParams(hash.replace(/^#/, ""));
-  const [table, time, gap, from, to] = TEXTS.map((name) => fields.get(name) ?? "");
+  const [table, query, time, gap, from, to, last, zone] =
+    TEXTS.map((name) => fields.get(name) ?? "");
   const [columns, by, partitions] = LISTS.map((name) =>
     fields.has(name) ? fields.getAll(name).filter(Boolean) : null);
   const method = fields.get("method") === "lttb" ? "lttb" : "m4";
-  return { table, time, columns, by, partitions, method, gap, from, to };
+  return { table, query, time, columns, by, partitions, method, gap, from, to, last, zone };
 }
 
 /** @param {View} view */
