@@ -26,3 +26,7 @@ TC_MUST_CHECK tc_status tc_session_probe(tc_session *session, const tc_table_pro
 /* Whether a statement since the last probe failed because pinned types had to be inferred anew.
  * Then probe again, and write the SQL for the types that the table has now. */
 bool tc_session_types_changed(const tc_session *session);
+
+/* Makes `alias` stand for the files of `name`, with the further column `filename`. */
+TC_MUST_CHECK tc_status tc_session_alias_with_filename(tc_session *session, const char *name,
+                                                       const char *alias, tc_error *err);

@@ -5,6 +5,7 @@
 #include "functions/function.h"
 #include "session/catalog/session_function.h"
 #include "session/live.h"
+#include "session/probe.h"
 #include "session/session_state.h"
 #include "sql/parse.h"
 
@@ -63,6 +64,16 @@ tc_status tc_session_add_files(tc_session *session, const char *name, const char
                                tc_error *err)
 {
     return tc_tables_add_pattern(&session->tables, name, pattern, err);
+}
+
+tc_status tc_session_alias_with_filename(tc_session *session, const char *name, const char *alias,
+                                         tc_error *err)
+{
+    const tc_option option = {"filename", .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
+    tc_file_spec spec = *tc_tables_find(&session->tables, name);
+    spec.options = &option;
+    spec.option_count = 1;
+    return tc_tables_define(&session->tables, alias, &spec, err);
 }
 
 tc_status tc_session_set_table(tc_session *session, const char *name, tc_table *table,

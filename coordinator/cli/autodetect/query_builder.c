@@ -294,3 +294,24 @@ tc_status tc_query_builder_write_timeless(const tc_query_builder *builder, tc_bu
     tc_buffer_add(sql, " IS NULL");
     return tc_buffer_check(sql, err);
 }
+
+tc_status tc_query_builder_write_overlap(const tc_query_builder *builder, tc_buffer *sql,
+                                         tc_error *err)
+{
+    const tc_spare_name first = tc_column_name_spare(builder->schema, "earliest");
+    const tc_spare_name last = tc_column_name_spare(builder->schema, "latest");
+    tc_buffer_add(sql, "SELECT true FROM (SELECT min(");
+    tc_query_builder_add_time(builder, sql);
+    tc_buffer_printf(sql, ") AS %s, max(", first.text);
+    tc_query_builder_add_time(builder, sql);
+    tc_buffer_printf(sql, ") AS %s", last.text);
+    add_keys(builder, ", ", "", sql);
+    tc_buffer_add(sql, " FROM ");
+    tc_query_builder_add_input(builder, sql);
+    tc_buffer_add(sql, " GROUP BY filename");
+    add_keys(builder, ", ", "", sql);
+    tc_buffer_printf(sql, ") QUALIFY %s < lag(%s) OVER (", first.text, last.text);
+    add_keys(builder, "PARTITION BY ", " ", sql);
+    tc_buffer_printf(sql, "ORDER BY %s, %s)", first.text, last.text);
+    return tc_buffer_check(sql, err);
+}

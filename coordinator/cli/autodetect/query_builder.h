@@ -44,3 +44,7 @@ TC_MUST_CHECK tc_status tc_query_builder_write_timeless(const tc_query_builder *
                                                         tc_buffer *sql, tc_error *err);
 TC_MUST_CHECK tc_status tc_query_builder_write_sql(const tc_query_builder *builder, tc_buffer *sql,
                                                    tc_error *err);
+/* A query that gives a row if two values of the column `filename` overlap in time within a series.
+ */
+TC_MUST_CHECK tc_status tc_query_builder_write_overlap(const tc_query_builder *builder,
+                                                       tc_buffer *sql, tc_error *err);

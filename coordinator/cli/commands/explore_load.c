@@ -21,8 +21,9 @@
 typedef struct {
     char input[32]; /* the name under which SQL reads them */
     char name[LONGEST_STEM + 24];
-    bool is_pipe;
-    tc_row_sample sample; /* of the first */
+    bool is_pipe, may_be_several;
+    bool has_filename;    /* as its last column, which is ours, and is loaded only as a key */
+    tc_row_sample sample; /* of the first, until add_filename */
 } group;
 
 typedef struct {
@@ -82,6 +83,7 @@ static tc_status add_operand(loading *self, const char *path, size_t number, tc_
     snprintf(fresh->input, sizeof fresh->input, "input/%zu", number);
     take_stem(path, fresh->name);
     fresh->is_pipe = is_pipe(path);
+    fresh->may_be_several = strpbrk(path, "*?[{") != NULL;
     tc_session *session = self->runner.session;
     TC_TRY(tc_session_add_files(session, fresh->input, path, err));
     /* A pipe can be opened only once. Files are opened again to load them, and give their notices
@@ -97,6 +99,7 @@ static tc_status add_operand(loading *self, const char *path, size_t number, tc_
         self->group_count++;
         return TC_OK;
     }
+    home->may_be_several = true;
     keep_common_start(home->name, fresh->name);
     return tc_session_add_files(session, home->input, path, err);
 }
@@ -117,6 +120,56 @@ static void make_name_unique(const loading *self, group *files)
     }
 }
 
+static tc_status add_filename(loading *self, group *files, tc_error *err)
+{
+    uint32_t column;
+    tc_error absent;
+    if (!files->may_be_several || self->options->by.count ||
+        tc_schema_find(&files->sample.schema, "filename", &column, &absent) == TC_OK)
+        return TC_OK;
+    char plain[sizeof files->input];
+    memcpy(plain, files->input, sizeof plain);
+    snprintf(files->input, sizeof files->input, "named/%zu", (size_t)(files - self->groups));
+    TC_TRY(tc_session_alias_with_filename(self->runner.session, plain, files->input, err));
+    self->runner.hides_notices = true;
+    TC_TRY(tc_row_sample_take(&files->sample, self->runner.session, files->input, TC_PROBE_GUESSED,
+                              false, err));
+    self->runner.hides_notices = false;
+    files->has_filename = true;
+    return TC_OK;
+}
+
+static tc_status note_any_row(void *has_row, const tc_result *result, tc_error *err)
+{
+    (void)err;
+    *(bool *)has_row = tc_spool_rows(result->rows) > 0;
+    return TC_OK;
+}
+
+/* As one line, files that overlap in time would zigzag between them. It takes a scan to know. Times
+ * of day say nothing here, since the files may be of different days. */
+static tc_status separate_overlapping_files(loading *self, tc_query_builder *builder, tc_error *err)
+{
+    const uint32_t filename = (uint32_t)builder->schema->count - 1;
+    tc_session *session = self->runner.session;
+    bool overlap = false;
+    if (builder->uses[filename] == TC_COLUMN_KEY || tc_time_column_is_clock(&builder->time))
+        return TC_OK;
+    TC_TRY(tc_query_builder_write_overlap(builder, &self->sql, err));
+    self->runner.hides_notices = true;
+    tc_console_start_progress(tc_session_counters(session));
+    const tc_status status =
+        tc_session_run(session, self->sql.data, self->sql.length, note_any_row, &overlap, err);
+    tc_console_stop_progress();
+    self->runner.hides_notices = false;
+    tc_buffer_clear(&self->sql);
+    if (overlap) {
+        builder->uses[filename] = TC_COLUMN_KEY;
+        builder->keys.items[builder->keys.count++] = filename;
+    }
+    return status;
+}
+
 /* Leaves builder->uses NULL for files that are no series, which can still be queried. */
 static tc_status choose_columns(loading *self, group *files, tc_query_builder *builder,
                                 tc_error *err)
@@ -134,6 +187,8 @@ static tc_status choose_columns(loading *self, group *files, tc_query_builder *b
         return TC_OK;
     }
     TC_TRY(status);
+    if (files->has_filename)
+        TC_TRY(separate_overlapping_files(self, builder, err));
     return tc_announcement_write_roles(builder, &self->news, err);
 }
 
@@ -177,7 +232,10 @@ static tc_status write_sql(const group *files, const tc_query_builder *builder, 
         tc_column_name_add(builder->time.name, sql);
         tc_buffer_add(sql, ")");
     }
-    for (size_t i = 0; i < builder->schema->count; i++) {
+    size_t count = builder->schema->count;
+    if (files->has_filename && !(builder->uses && builder->uses[count - 1] == TC_COLUMN_KEY))
+        count--;
+    for (size_t i = 0; i < count; i++) {
         tc_buffer_add(sql, i ? ", " : " AS SELECT ");
         add_column(builder, i, sql);
     }
@@ -225,6 +283,7 @@ static tc_status load_group(loading *self, group *files, tc_error *err)
     tc_buffer_add(&self->news, "table: ");
     tc_display(files->name, strlen(files->name), &self->news);
     tc_buffer_add(&self->news, "\n");
+    TC_TRY(add_filename(self, files, err));
     TC_TRY(choose_columns(self, files, &builder, err));
     TC_TRY(write_sql(files, &builder, &self->sql, err));
     TC_TRY(tc_runner_run(&self->runner, self->sql.data, self->sql.length, err));
