@@ -54,7 +54,7 @@ static tc_status put_out(tc_spool *spool, const tc_output_format *format)
     const tc_plot_spec spec = {.title = "title",
                                .subtitle = "",
                                .time_name = "time",
-                               .columns = &(tc_plot_column){0, 2},
+                               .columns = &(tc_plot_column){0, 2, "value"},
                                .column_count = 1,
                                .keys = &(uint32_t){1},
                                .key_count = 1};
