@@ -115,8 +115,8 @@ static tc_status set_memory_limit(const tc_flag *flag, const char *text, tc_opti
     return TC_OK;
 }
 
-static tc_status set_timeout(const tc_flag *flag, const char *text, tc_options *options,
-                             tc_error *err)
+static tc_status set_duration(const tc_flag *flag, const char *text, tc_options *options,
+                              tc_error *err)
 {
     const double longest = 1e18;
     double nanos = 0;
@@ -127,7 +127,7 @@ static tc_status set_timeout(const tc_flag *flag, const char *text, tc_options *
         nanos = (double)tc_interval_nanos(&interval);
     if (!(nanos >= 1))
         return refuse(flag, text, "a positive duration, such as 30s or 5m", err);
-    options->timeout_ns = (int64_t)TC_MIN(nanos, longest);
+    *(int64_t *)member(flag, options) = (int64_t)TC_MIN(nanos, longest);
     return TC_OK;
 }
 
@@ -243,6 +243,8 @@ const tc_flag tc_flags[] = {
      STORE(add_word, roots)},
     {TC_FLAGS_SERVING, 0, "--max-connections", "N", "Clients at once; by default 100.",
      STORE(set_count, max_connections)},
+    {TC_FLAGS_SERVING, 0, "--log-slow", "DURATION",
+     "Log the statements that take this long; by default 1s.", STORE(set_duration, slow_ns)},
 
     {TC_FLAGS_LTTB, 'n', "--points", "N", "Points to keep of each column; by default 1000.",
      .set = set_points},
@@ -332,7 +334,7 @@ const tc_flag tc_flags[] = {
      "Where to keep what memory cannot hold; by default $TMPDIR, else /var/tmp.",
      STORE(set_text, spill_dir)},
     {TC_FLAGS_STATEMENTS, 0, "--timeout", "DURATION",
-     "Cancel a statement that takes longer, such as 30s or 5m.", .set = set_timeout},
+     "Cancel a statement that takes longer, such as 30s or 5m.", STORE(set_duration, timeout_ns)},
     {TC_FLAGS_RUNNING, 0, "--stats", NULL, "End standard error with a line of counters in JSON.",
      STORE(set_true, stats)},
 

@@ -24,6 +24,7 @@ typedef struct {
     const char *http_address, *token_file;
     tc_words roots;
     unsigned max_connections;
+    int64_t slow_ns;
 
     int64_t points, width;
     const char *time_column, *from, *to, *gap;

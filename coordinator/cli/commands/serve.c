@@ -52,7 +52,7 @@ static tc_status serve(tc_server *server, const tc_options *options, tc_error *e
 static tc_status run(const tc_options *options, tc_error *err)
 {
     tc_server_settings settings = tc_serving_settings(options);
-    settings.slow_ns = DEFAULT_SLOW_NS;
+    settings.slow_ns = options->slow_ns ? options->slow_ns : DEFAULT_SLOW_NS;
     tc_server *server;
     TC_TRY(check_options(options, err));
     tc_serving_prepare();
