@@ -1,5 +1,6 @@
 #include "exec/table_functions/m4_state.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -80,34 +81,51 @@ __attribute__((noinline)) static void update(const tc_m4_input *self, size_t par
     }
 }
 
-/* The usual case: a row later than all the others, which loses every tie. */
-static inline void extend(const tc_m4_input *self, size_t participant, tc_m4_state *own,
-                          uint32_t row, int64_t time, uint64_t rank)
+/* The ranks from `least` to `least + span` are those for which can_be_extreme holds. */
+typedef struct {
+    uint64_t least, span;
+} rank_range;
+
+static rank_range candidate_ranks(tc_type type)
+{
+    uint64_t ends[2];
+    if (tc_type_of(type)->family != TC_FAMILY_FLOAT)
+        return (rank_range){0, UINT64_MAX};
+    /* A REAL has the rank of the DOUBLE that equals it. */
+    tc_types[TC_TYPE_DOUBLE].rank((const double[]){-DBL_MAX, DBL_MAX}, TC_COUNT(ends), ends);
+    return (rank_range){ends[0], ends[1] - ends[0]};
+}
+
+/* The usual case: a row later than all the others, which loses every tie. A series that wanders
+ * sets new extremes too often and too irregularly for a branch. */
+static inline void extend(tc_m4_state *own, rank_range candidates, uint32_t row, int64_t time,
+                          uint64_t rank)
 {
     const uint32_t name = row | TC_FRESH_ROW;
     own->last_time = time;
     own->rows[LAST] = name;
-    if (__builtin_expect(rank < own->low_rank, 0) && can_be_extreme(self, participant, row)) {
-        own->low_rank = rank;
-        own->rows[LOW] = name;
-    }
-    if (__builtin_expect(rank > own->high_rank, 0) && can_be_extreme(self, participant, row)) {
-        own->high_rank = rank;
-        own->rows[HIGH] = name;
-    }
+    if (__builtin_expect(rank - candidates.least > candidates.span, 0))
+        return;
+    const uint64_t low = own->low_rank, high = own->high_rank;
+    own->rows[LOW] ^= (own->rows[LOW] ^ name) & -(uint32_t)(rank < low);
+    own->rows[HIGH] ^= (own->rows[HIGH] ^ name) & -(uint32_t)(rank > high);
+    own->low_rank = TC_MIN(low, rank);
+    own->high_rank = TC_MAX(high, rank);
 }
 
 static inline void update_all(const tc_m4_input *self, size_t participant, const uint8_t *nulls,
                               bool has_exact_ranks)
 {
     const tc_m4_input local = *self;
+    const rank_range candidates =
+        candidate_ranks(local.rows->columns[local.binding->payload[participant + 1]].type);
     for (uint32_t row = 0, rows = (uint32_t)local.rows->rows; row < rows; row++) {
         if (nulls && nulls[row])
             continue;
         tc_m4_state *own = local.visit_states[local.visit_of_row[row]] + participant;
         const int64_t time = local.times[row];
         if (__builtin_expect(has_exact_ranks && time > own->last_time, 1))
-            extend(self, participant, own, row, time, local.rank_room[row]);
+            extend(own, candidates, row, time, local.rank_room[row]);
         else
             update(self, participant, own, row, time);
     }
