@@ -45,6 +45,7 @@ typedef struct {
     const tc_parquet_task *task;
     tc_parquet_row_list ranges; /* of the task; reading moves their starts */
     size_t range;
+    bool is_in_range; /* the readers have reached it */
     size_t batch_rows;
     tc_batch batch;
     column_scan columns[];
@@ -180,7 +181,8 @@ static tc_status read_values(cursor *self, size_t i, tc_parquet_rows range, tc_e
 {
     column_scan *own = &self->columns[i];
     tc_vector *out = &self->batch.columns[i];
-    TC_TRY(tc_parquet_chunk_reader_seek(&own->reader, range.first, range.end, err));
+    if (!self->is_in_range)
+        TC_TRY(tc_parquet_chunk_reader_seek(&own->reader, range.first, range.end, err));
     TC_TRY(tc_parquet_chunk_reader_read(&own->reader, self->batch.rows, out, err));
     if (own->cast) {
         TC_TRY(tc_evaluator_run(own->cast, &(tc_batch){self->batch.rows, 1, out}, &own->made, err));
@@ -231,7 +233,8 @@ static tc_status next(tc_cursor *base, const tc_batch **rows, tc_error *err)
     for (size_t i = 0; i < self->batch.width; i++)
         TC_TRY(place(self, i, read_column(self, i, *range, err), err));
     range->first += self->batch.rows;
-    self->range += range->first == range->end;
+    self->is_in_range = range->first < range->end;
+    self->range += !self->is_in_range;
     counters->rows_scanned += all->request.is_probe ? 0 : self->batch.rows;
     *rows = &self->batch;
     return TC_OK;
