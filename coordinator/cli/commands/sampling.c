@@ -52,7 +52,7 @@ static tc_status check_files(const tc_options *options, tc_error *err)
 {
     if (options->operands.count == 0 && isatty(STDIN_FILENO)) {
         tc_error_set(err, TC_ERR_USAGE, "no file was given");
-        tc_error_hint(err, "name a CSV or JSON file, or pipe one in");
+        tc_error_hint(err, "name a CSV, JSON or Parquet file, or pipe one in");
         return TC_ERR_USAGE;
     }
     const tc_words files = options->operands;
@@ -254,7 +254,8 @@ static tc_status run_m4(const tc_options *options, tc_error *err)
 #define SHARED_FLAGS (TC_FLAGS_SERIES | TC_FLAGS_SAMPLING | TC_FLAGS_SESSION | TC_FLAGS_DESTINATION)
 #define SHARED_DESCRIPTION                                                                    \
     "\nFinds the time column, samples every column of numbers, and prints the rows that any " \
-    "of them picked, in the file's own columns. Files are CSV or JSON, plain or compressed; " \
+    "of them picked, in the file's own columns. Files are Parquet, or CSV or JSON, plain or " \
+    "compressed; "                                                                            \
     "without one, reads standard input."
 
 const tc_command tc_lttb_command = {
