@@ -62,6 +62,15 @@ class ParquetTables(ClusterTest):
             CREATE CONTINUOUS VIEW v AS SELECT count(*) FROM s;
             COPY s FROM '-'; SELECT * FROM v""", "--db", "db", stdin=self.content)[1], ["3000"])
 
+    def test_a_body_of_http(self):
+        with Server("serve", "--db", "db", "--http", 0, cwd=self.folder) as server:
+            server.post("CREATE TABLE t (value DOUBLE, time TIMESTAMPTZ, device STRING)")
+            headers = {"Content-Type": "application/vnd.apache.parquet"}
+            for body, status in (self.content[:-1], 400), (self.content, 200):
+                self.assertEqual(server.request("POST", "/v1/tables/t", body, headers).status,
+                                 status)
+            self.assertEqual(server.rows("SELECT max(value), count(*)::INT FROM t"), [[100, 3000]])
+
     def test_a_folder_of_spark_with_columns_in_any_order(self):
         self.write("out/part-0.snappy.parquet", readings(0, 1700))
         self.write("out/part-1.parquet", readings(1700, 1300, names=("value", "time", "device")))

@@ -22,7 +22,12 @@ typedef struct {
 static const char *format_of(const char *type)
 {
     static const char *const formats[][2] = {
-        {"text/csv", "csv"}, {"application/jsonl", "jsonl"}, {"application/x-ndjson", "jsonl"}};
+        {"text/csv", "csv"},
+        {"application/jsonl", "jsonl"},
+        {"application/x-ndjson", "jsonl"},
+        /* The reader of received files knows Parquet by its first bytes. */
+        {"application/vnd.apache.parquet", "csv"},
+    };
     for (size_t i = 0; type && i < TC_COUNT(formats); i++) {
         const size_t length = strlen(formats[i][0]);
         if (strcspn(type, "; ") == length && strncasecmp(type, formats[i][0], length) == 0)
@@ -81,8 +86,9 @@ static tc_status begin(tc_http_request *request, tc_error *err)
     upload *self = request->state;
     const char *format = format_of(tc_http_request_header(request, MHD_HTTP_HEADER_CONTENT_TYPE));
     if (!format)
-        return tc_http_request_fail(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
-                                    "Content-Type must be text/csv or application/jsonl");
+        return tc_http_request_fail(
+            request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
+            "Content-Type must be text/csv, application/jsonl or application/vnd.apache.parquet");
     if (tc_http_request_header(request, MHD_HTTP_HEADER_CONTENT_ENCODING))
         return tc_http_request_fail(request, MHD_HTTP_UNSUPPORTED_MEDIA_TYPE, err,
                                     "the body cannot have a Content-Encoding");
