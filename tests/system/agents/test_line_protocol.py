@@ -122,6 +122,12 @@ class Points(LineTest):
         strict = self.post(V3 + "&accept_partial=false", body.replace("t", "u"), 400)
         self.assertEqual((strict["data"], self.lines("SHOW TABLES")), (first, ["t"]))
 
+    def test_a_number_of_another_type_is_cast_if_that_loses_nothing(self):
+        self.post(V1, "t d=0.5,i=1i,u=1u 1\nt d=-9007199254740992i,i=-1e18,u=-3i 2\n"
+                      "t d=9223372036854775808u,i=7u,u=1e19 3")
+        self.assertEqual(self.server.rows("SELECT d, i, u FROM t ORDER BY time")[1:], [
+            [-2.0**53, str(-10**18), "-3"], [2.0**63, "7", str(10**19)]])
+
     def test_a_table_of_ones_own_takes_what_it_can_hold_exactly(self):
         self.server.rows("""CREATE TABLE t (
             id INT, site VARCHAR(3) DEFAULT 'hq', "Time" TIMESTAMPTZ,
@@ -186,10 +192,13 @@ class Repeats(LineTest):
         self.post(SECONDS, old + "t,a=0 v=500 2")
         sample = ("SELECT * FROM LTTB(DATA => TABLE(SELECT time, a, b, v FROM {}) "
                   "PARTITION BY (a, b), TIMECOL => DESCRIPTOR(time), N => 20)")
+        ends = ("SELECT a, b, first(v, time), last(v, time), sum(v) FROM {} "
+                "GROUP BY 1, 2 ORDER BY 1, 2")
         for _ in range(2):
             self.assertEqual(self.lines("SELECT count(*), count(b), max(v) FROM t"), ["6004,3,500"])
-            self.assertEqual(self.lines(sample.format("t")),
-                             self.lines(sample.format("(SELECT * FROM t LIMIT 9999) AS plain")))
+            for sql in (sample, ends):
+                self.assertEqual(self.lines(sql.format("t")),
+                                 self.lines(sql.format("(SELECT * FROM t LIMIT 9999) AS plain")))
             self.kill()
             self.serve().rows("CHECK TABLE t; OPTIMIZE TABLE t; CHECK TABLE t")
         self.assertEqual(self.lines("SELECT * FROM w WHERE v = 500"), ["1970-01-01 00:00:02,0,500"])

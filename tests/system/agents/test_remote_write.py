@@ -58,13 +58,25 @@ class RemoteWrite(AgentTest):
         self.post(PATH, snappy(sound), 415, {**HEADERS, "Content-Type": second_version})
         self.assertEqual(self.lines("SHOW TABLES"), [])
 
-    @unittest.skipIf(support.SANITIZED, "LeakSanitizer cannot run under strace")
-    def test_hundreds_of_metrics_take_one_sync_and_a_repeat_writes_nothing(self):
+    def serve_traced(self, *options):
+        if support.SANITIZED:
+            self.skipTest("LeakSanitizer cannot run under strace")
         if not shutil.which("strace") or subprocess.run(["strace", "-o", "/dev/null", "true"],
                                                         capture_output=True).returncode:
             self.skipTest("strace is absent, or may not trace")
-        self.serve(wrapper=["strace", "-Df", "--seccomp-bpf", "-o", "trace", "-e",
-                            "trace=fsync,fdatasync,pwrite64,sendto,sendmsg"])
+        self.serve(wrapper=["strace", "-Df", "--seccomp-bpf", "-o", "trace", *options])
+
+    def test_a_full_disk_asks_for_the_batch_again(self):
+        self.serve()
+        self.send(series({"__name__": "a"}, (1, 1)))
+        self.server.stop()
+        self.serve_traced("-e", "trace=pwrite64", "-e", "inject=pwrite64:error=ENOSPC")
+        for name in "ab":
+            self.send(series({"__name__": name}, (2, 1)), status=503)
+        self.assertEqual(self.lines("SELECT count(*) FROM a"), ["1"])
+
+    def test_hundreds_of_metrics_take_one_sync_and_a_repeat_writes_nothing(self):
+        self.serve_traced("-e", "trace=fsync,fdatasync,pwrite64,sendto,sendmsg")
         for time in (1, 2, 2, 3):
             self.send(*(series({"__name__": f"m{n}"}, (time, n)) for n in range(300)))
         trace = wait_for(lambda: (text := (self.folder / "trace").read_text()).count("204 No") == 4
