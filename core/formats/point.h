@@ -16,7 +16,7 @@ typedef struct {
     bool has_time;
     int64_t time;       /* in nanoseconds since the epoch */
     bool repeats_names; /* if set, the call before gave a point with this table and these names */
-} tc_point;
+} tc_agent_point;
 
 typedef struct tc_point_reader tc_point_reader;
 
@@ -24,7 +24,7 @@ typedef struct tc_point_reader tc_point_reader;
 struct tc_point_reader {
     /* *out is NULL at the end, and else lent until the following call. What its strings borrow
      * lasts until a rewind. TC_ERR_DATA refuses one point, and reading may go on. */
-    tc_status (*next)(tc_point_reader *reader, const tc_point **out, tc_error *err);
+    tc_status (*next)(tc_point_reader *reader, const tc_agent_point **out, tc_error *err);
     void (*rewind)(tc_point_reader *reader);
     /* Where the last point or refusal lies, counted from 1 in `unit`. May take a pass over the
      * message. */

@@ -18,7 +18,7 @@ static void add_text(const tc_string *string, bool may_be_empty, tc_buffer *out)
     tc_buffer_add_quoted(out, text, length, '"');
 }
 
-static void print_names(const tc_point *point, tc_buffer *out)
+static void print_names(const tc_agent_point *point, tc_buffer *out)
 {
     tc_buffer_clear(out);
     add_text(&point->table, false, out);
@@ -27,7 +27,7 @@ static void print_names(const tc_point *point, tc_buffer *out)
         add_text(&point->cells[i].name, false, out);
 }
 
-static void print_values(const tc_point *point, tc_buffer *out)
+static void print_values(const tc_agent_point *point, tc_buffer *out)
 {
     assert(point->count > point->tag_count);
     for (size_t i = 0; i < point->count; i++) {
@@ -52,7 +52,7 @@ static void print_points(tc_point_reader *reader, tc_buffer *out)
 {
     tc_buffer names[2] = {{.memory = out->memory}, {.memory = out->memory}};
     for (size_t i = 0;; i++) {
-        const tc_point *point;
+        const tc_agent_point *point;
         tc_error error;
         tc_buffer *own = &names[i % 2];
         const tc_status status = reader->next(reader, &point, &error);

@@ -55,7 +55,7 @@ static void add_time(int64_t time, tc_buffer *out)
     tc_buffer_printf(out, ".%09" PRId64 "\"", tc_floor_mod(time, TC_NANOS_PER_SECOND));
 }
 
-static void add_object(const tc_point *point, tc_buffer *out)
+static void add_object(const tc_agent_point *point, tc_buffer *out)
 {
     tc_buffer_add(out, "{\"" TIME_KEY "\":");
     if (point->has_time)
@@ -73,7 +73,7 @@ static void add_object(const tc_point *point, tc_buffer *out)
     tc_buffer_add(out, "}");
 }
 
-static tc_status check_names(const tc_point *point, tc_error *err)
+static tc_status check_names(const tc_agent_point *point, tc_error *err)
 {
     const tc_string time = tc_string_borrow(TIME_KEY, strlen(TIME_KEY));
     const tc_string table = tc_string_borrow(TABLE_KEY, strlen(TABLE_KEY));
@@ -103,7 +103,7 @@ static tc_status rewrite_lines(rewriting *self, tc_error *err)
 {
     tc_point_reader *reader = &self->lines.reader;
     for (bool has_good_names = false;;) {
-        const tc_point *point;
+        const tc_agent_point *point;
         tc_status status = reader->next(reader, &point, err);
         if (status == TC_OK && !point)
             break;

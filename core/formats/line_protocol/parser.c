@@ -341,7 +341,7 @@ static tc_status read_time(tc_line_parser *self, const char **next, tc_error *er
 /* On success *next is at the line's end. */
 static tc_status read_point(tc_line_parser *self, const char **next, tc_error *err)
 {
-    tc_point *point = &self->point;
+    tc_agent_point *point = &self->point;
     const char *at = *next;
     size_t count = 0;
     point->repeats_names = true;
@@ -410,7 +410,7 @@ static bool skip_comments(tc_line_parser *self)
     return false;
 }
 
-static tc_status next(tc_point_reader *reader, const tc_point **out, tc_error *err)
+static tc_status next(tc_point_reader *reader, const tc_agent_point **out, tc_error *err)
 {
     tc_line_parser *self = (tc_line_parser *)reader;
     *out = NULL;

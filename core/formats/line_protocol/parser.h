@@ -28,7 +28,7 @@ typedef struct {
     const char *text, *end;
     int64_t precision;
     bool is_clean; /* all of it is UTF-8 without a NUL */
-    tc_point point;
+    tc_agent_point point;
     tc_point_cell *cells;
     size_t cell_capacity;
     tc_line_spelling table_spelling, *spellings;

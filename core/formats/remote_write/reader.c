@@ -33,7 +33,7 @@ static bool take_text(ProtobufCBinaryData bytes, tc_string *out)
 static tc_status take_label(tc_remote_write_reader *self, const Tercet__RemoteLabel *label,
                             tc_error *err)
 {
-    tc_point *point = &self->point;
+    tc_agent_point *point = &self->point;
     tc_point_cell tag = {.value.type = TC_TYPE(STRING)};
     if (!take_text(label->name, &tag.name) || !take_text(label->value, &tag.value.as.string))
         return tc_fail_as(err, TC_ERR_DATA, TC_SQLSTATE_CHARACTER_NOT_IN_REPERTOIRE,
@@ -59,12 +59,12 @@ static tc_status take_label(tc_remote_write_reader *self, const Tercet__RemoteLa
 static tc_status take_labels(tc_remote_write_reader *self, const Tercet__RemoteSeries *series,
                              tc_error *err)
 {
-    tc_point *point = &self->point;
+    tc_agent_point *point = &self->point;
     if (series->n_labels >= TC_MAX_COLUMNS)
         return tc_fail(err, TC_ERR_DATA, "the series has more than %d labels", TC_MAX_COLUMNS - 1);
     TC_TRY(tc_grow(self->arena.memory, &self->cells, &self->cell_capacity, series->n_labels + 1,
                    sizeof *self->cells, err));
-    *point = (tc_point){.cells = self->cells, .has_time = true};
+    *point = (tc_agent_point){.cells = self->cells, .has_time = true};
     for (size_t i = 0; i < series->n_labels; i++)
         TC_TRY(take_label(self, series->labels[i], err));
     if (tc_string_length(&point->table) == 0)
@@ -93,7 +93,7 @@ static size_t count_items(const Tercet__RemoteSeries *series)
 }
 
 /* A series with bad labels is refused once, whatever its samples. */
-static tc_status next(tc_point_reader *reader, const tc_point **out, tc_error *err)
+static tc_status next(tc_point_reader *reader, const tc_agent_point **out, tc_error *err)
 {
     tc_remote_write_reader *self = (tc_remote_write_reader *)reader;
     const Tercet__RemoteWrite *message = self->message;

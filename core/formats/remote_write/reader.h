@@ -9,7 +9,7 @@ typedef struct {
     const struct Tercet__RemoteWrite *message;
     size_t series, next_item; /* the series at hand, and its next sample or histogram */
     bool gave_point;          /* in the last call */
-    tc_point point;
+    tc_agent_point point;
     tc_point_cell *cells;
     size_t cell_capacity;
 } tc_remote_write_reader;

@@ -52,7 +52,7 @@ static tc_status read_points(ingest *self, tc_error *err)
     outcome->stored = outcome->refused = 0;
     reader->rewind(reader);
     for (;;) {
-        const tc_point *point;
+        const tc_agent_point *point;
         if ((outcome->stored + outcome->refused) % CHECKED_POINTS == 0)
             TC_TRY(tc_context_check(self->run->context, err));
         tc_status status = reader->next(reader, &point, err);

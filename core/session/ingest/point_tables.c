@@ -270,7 +270,7 @@ static tc_status refuse_absence(const tc_point_table *table, const tc_point_colu
                       column->name, table->name);
 }
 
-static tc_status place_cells(tc_point_tables *self, const tc_point *point, tc_error *err)
+static tc_status place_cells(tc_point_tables *self, const tc_agent_point *point, tc_error *err)
 {
     const tc_point_table *table = self->table;
     TC_TRY(tc_grow(self->arena.memory, &self->places, &self->place_capacity, point->count,
@@ -340,7 +340,7 @@ static inline tc_status write_cell(tc_point_tables *self, const tc_point_column 
     return TC_OK;
 }
 
-static tc_status write_row(tc_point_tables *self, const tc_point *point, tc_error *err)
+static tc_status write_row(tc_point_tables *self, const tc_agent_point *point, tc_error *err)
 {
     const tc_point_column *columns = self->table->columns;
     const size_t row = self->table->rows;
@@ -369,7 +369,8 @@ static void forget_point(tc_point_tables *self, size_t known)
     }
 }
 
-static tc_status add_row(tc_point_tables *self, const tc_point *point, size_t known, tc_error *err)
+static tc_status add_row(tc_point_tables *self, const tc_agent_point *point, size_t known,
+                         tc_error *err)
 {
     tc_point_table *table = self->table;
     const size_t cells = self->cells + table->count + table->rows * (table->count - known);
@@ -388,7 +389,7 @@ static tc_status add_row(tc_point_tables *self, const tc_point *point, size_t kn
     return TC_OK;
 }
 
-tc_status tc_point_tables_add(tc_point_tables *points, const tc_point *point, tc_error *err)
+tc_status tc_point_tables_add(tc_point_tables *points, const tc_agent_point *point, tc_error *err)
 {
     const bool is_placed = point->repeats_names && points->table;
     tc_status status = is_placed ? TC_OK : find_table(points, &point->table, err);

@@ -56,7 +56,7 @@ void tc_point_tables_init(tc_point_tables *points, const tc_tables *catalog, tc_
 void tc_point_tables_release(tc_point_tables *points);
 
 /* Its long strings stay borrowed. TC_ERR_DATA refuses the point, and leaves no trace of it. */
-TC_MUST_CHECK tc_status tc_point_tables_add(tc_point_tables *points, const tc_point *point,
+TC_MUST_CHECK tc_status tc_point_tables_add(tc_point_tables *points, const tc_agent_point *point,
                                             tc_error *err);
 
 /* Whether it is new, or has new columns. */
