@@ -263,10 +263,11 @@ const tc_flag tc_flags[] = {
     {TC_FLAGS_SAMPLING, 0, "--gap", "DURATION",
      "Break the line where rows are further apart than this, such as 10m.", STORE(set_text, gap)},
 
-    {TC_FLAGS_OUTPUT, 0, "--format", "table|csv|json|jsonl",
+    {TC_FLAGS_OUTPUT, 0, "--format", "table|csv|json|jsonl|parquet",
      "By default a table on a terminal, else CSV.", .set = set_format},
     {TC_FLAGS_DESTINATION, 'o', "--output", "FILE",
-     "Write to a file, which appears whole or not at all. A name ending in .json or .jsonl "
+     "Write to a file, which appears whole or not at all. A name ending in .json, .jsonl or "
+     ".parquet "
      "chooses that format.",
      STORE(set_text, output_file)},
     {TC_FLAGS_DESTINATION, 0, "--plot", "FILE",
