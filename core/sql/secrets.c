@@ -50,11 +50,22 @@ bool tc_sql_find_secret(const char *sql, const char **start, const char **end)
     return false;
 }
 
+static bool has_fault(const char *sql)
+{
+    tc_lexeme at = tc_lex(sql);
+    while (at.kind != TC_LEXEME_END && at.kind != TC_LEXEME_FAULT)
+        at = tc_lex(at.end);
+    return at.kind == TC_LEXEME_FAULT;
+}
+
 bool tc_sql_shows_secret(const char *sql, size_t first, size_t last)
 {
     const char *start, *end = sql;
-    while (tc_sql_find_secret(end, &start, &end) && start <= sql + last)
-        if (end >= sql + first)
+    for (bool is_first = true; tc_sql_find_secret(end, &start, &end) && start <= sql + last;
+         is_first = false) {
+        /* A stray quote in a password makes its rest look like further statements. */
+        if (end >= sql + first || (is_first && has_fault(end)))
             return true;
+    }
     return false;
 }

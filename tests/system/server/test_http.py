@@ -304,7 +304,7 @@ class Manual(HttpTest):
         for line in text.splitlines():
             self.assertRegex(line, r'^(# (HELP|TYPE) \w+ .+|\w+(\{(\w+="[^"]+",?)+\})? [\d.]+)$')
         for name in re.findall(r"# TYPE tercet_(\w+)", text):
-            self.assertIn(f"`{name}`", (support.ROOT / "docs/http.md").read_text())
+            self.assertIn(f"`{name}`", (support.ROOT / "docs/operation.md").read_text())
         self.assertEqual(server.metric('http_query_duration_seconds_bucket{le="+Inf"}'), 2)
         wait_for(lambda: server.metric('http_requests_total{route="query",outcome="refused"}'))
         self.assertEqual(server.metric("http_rows_sent_total"), 2)
