@@ -399,6 +399,12 @@ static tc_status check_text(const char *text, size_t length, tc_error *err)
     return memchr(text, 0, length) ? tc_fail(err, TC_ERR_DATA, "the line has a NUL byte") : TC_OK;
 }
 
+static bool has_lone_return(const char *line, const char *end)
+{
+    const char *found = memchr(line, '\r', (size_t)(end - line));
+    return found && !ends_line(found);
+}
+
 static bool skip_comments(tc_line_parser *self)
 {
     while (self->rest < self->end && (self->rest = skip_blanks(self->rest)) < self->end) {
@@ -426,6 +432,8 @@ static tc_status next(tc_point_reader *reader, const tc_agent_point **out, tc_er
     self->rest = after ? after : after_line_feed(self->line, self->end);
     if (!self->is_clean)
         TC_TRY(check_text(self->line, (size_t)(self->rest - self->line), err));
+    if (status == TC_ERR_DATA && has_lone_return(self->line, self->rest))
+        tc_error_hint(err, "a line must end with a line feed, not with a carriage return alone");
     TC_TRY(status);
     self->known = self->point.count;
     *out = &self->point;

@@ -32,6 +32,8 @@ class Files(ClusterTest):
             self.write("a.lp", 't s="two\nlines",v=1\n' * 20000 + f"{line}\nt v=1")
             self.assertRegex(self.refuse("query", "SELECT count(*) FROM 'a.lp'"),
                              f"(?s){cause}.*a.lp, line 40001")
+        self.write("mac.lp", "t v=1 1\rt v=2 2\r")
+        self.assertIn("carriage return", self.refuse("query", "SELECT * FROM 'mac.lp'"))
         done = self.succeed("query", "SELECT sum(v) FROM read_line_protocol('a.lp', "
                                      "skip_bad_rows => true)")
         self.assertRegex(done.stdout + done.stderr, r"(?s)20001\b.*skipped 1 bad row")
