@@ -4,6 +4,7 @@
 #include "base/text/utf8.h"
 #include "coordinator/server/server_state.h"
 #include "session/access/rights.h"
+#include "session/settings.h"
 #include "sql/parse.h"
 
 #define CUT_MARK " ..."

@@ -107,20 +107,5 @@ tc_transaction_state tc_session_transaction(const tc_session *session);
 /* For an error that the session did not see. An implicit transaction is rolled back at once. */
 void tc_session_fail_transaction(tc_session *session);
 
-/* As SET; a NULL value is the default. TC_ERR_QUERY for an unknown name or a value it cannot take.
- */
-TC_MUST_CHECK tc_status tc_session_set(tc_session *session, const char *name, const char *value,
-                                       tc_error *err);
-
-/* Makes the settings as they are now the defaults, which RESET returns to. */
-void tc_session_keep_settings(tc_session *session);
-
-typedef struct {
-    char text[72];
-} tc_setting_text;
-
-/* As SHOW; empty for an unknown name. */
-tc_setting_text tc_session_show(const tc_session *session, const char *name);
-
 /* The time zone in which the client's times are spelled. */
 const tc_zone *tc_session_zone(const tc_session *session);

@@ -7,7 +7,6 @@
 #include "coordinator/server/pg/reply.h"
 #include "coordinator/server/pg/rows.h"
 #include "session/commands/cursors.h"
-#include "session/settings.h"
 
 /* The protocol's prepared statements and portals are the connection's, and those that SQL makes are
  * the session's. DEALLOCATE and DISCARD ALL end both kinds. */

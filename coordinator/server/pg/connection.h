@@ -8,6 +8,7 @@
 #include "coordinator/server/pg/protocol/scram.h"
 #include "coordinator/server/pg/transport/socket.h"
 #include "session/request.h"
+#include "session/settings.h"
 
 /* How clients get in. It does not change while they are served. */
 typedef struct {

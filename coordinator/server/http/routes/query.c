@@ -8,6 +8,7 @@
 #include "coordinator/server/http/routes/query_body.h"
 #include "data/numeric/number.h"
 #include "session/request.h"
+#include "session/settings.h"
 
 #define LONGEST_SQL (4 * 1024 * 1024)
 #define HELD_BYTES (1024 * 1024)
