@@ -6,15 +6,15 @@
 #include "data/geometry/geometry.h"
 #include "data/numeric/decimal.h"
 #include "data/numeric/number.h"
+#include "data/sketch/hll.h"
+#include "data/sketch/summary.h"
 #include "data/time/calendar.h"
 #include "data/time/interval.h"
 #include "data/time/time_of_day.h"
 #include "data/types/array.h"
 #include "data/types/bytea.h"
-#include "data/types/hll.h"
 #include "data/types/identifier.h"
 #include "data/types/jsonb.h"
-#include "data/types/summary.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
 #define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))

@@ -31,10 +31,10 @@ typedef enum {
     TC_TYPE_UUID,
     TC_TYPE_ARRAY,             /* tc_string; data/types/array.h */
     TC_TYPE_JSONB,             /* tc_string; data/types/jsonb.h */
-    TC_TYPE_HLL,               /* tc_string; data/types/hll.h */
+    TC_TYPE_HLL,               /* tc_string; data/sketch/hll.h */
     TC_TYPE_HLL_HASHVAL,       /* int64_t */
     TC_TYPE_GEOMETRY,          /* tc_string; data/geometry/geometry.h */
-    TC_TYPE_PERCENTILE_SKETCH, /* tc_string; data/types/summary.h, as are the next two */
+    TC_TYPE_PERCENTILE_SKETCH, /* tc_string; data/sketch/summary.h, as are the next two */
     TC_TYPE_TIME_WEIGHT_SUMMARY,
     TC_TYPE_COUNTER_SUMMARY,
     TC_TYPE_TIME,  /* int64_t microseconds since midnight, up to 24:00:00 */

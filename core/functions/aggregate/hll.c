@@ -1,4 +1,4 @@
-/* The aggregates of HLL. The byte form is a partial sketch (data/types/hll.h), or nothing before
+/* The aggregates of HLL. The byte form is a partial sketch (data/sketch/hll.h), or nothing before
  * the first row. */
 #include "functions/scalar/hll.h"
 #include "functions/aggregate/state.h"

@@ -11,12 +11,12 @@
  *
  * The byte form is nothing before the first value. Then it is the least and the greatest value, 8
  * bytes each, and for each bucket that is not empty two numbers: how far it lies beyond the one
- * before (at first, beyond 0), and its count. A PERCENTILE_SKETCH (data/types/summary.h) holds the
+ * before (at first, beyond 0), and its count. A PERCENTILE_SKETCH (data/sketch/summary.h) holds the
  * same. */
 #include <math.h>
 
 #include "data/numeric/exact_sum.h"
-#include "data/types/summary.h"
+#include "data/sketch/summary.h"
 #include "functions/aggregate/state.h"
 #include "functions/rowwise.h"
 

@@ -1,7 +1,7 @@
 /* What the scalar and the aggregate functions of HLL share. */
 #pragma once
 #include "data/batch.h"
-#include "data/types/hll.h"
+#include "data/sketch/hll.h"
 
 /* Sketches are stored, so these hashes never change. Equal values of one type have one hash, as
  * have equal integers of up to 8 bytes, and equal floats. An HLL_HASHVAL is its own hash. */

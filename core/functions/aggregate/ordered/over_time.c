@@ -1,7 +1,7 @@
 /* time_weight and counter_agg, and the functions that read their summaries. Sums are exact, and
  * each function rounds once.
  *
- * A summary (data/types/summary.h) has, in the terms of functions/aggregate/state.h: the number of
+ * A summary (data/sketch/summary.h) has, in the terms of functions/aggregate/state.h: the number of
  * resets; a number for the terms that are not finite (TC_HAS_NAN and its like); the accumulator of
  * the nanoseconds from the first point to the last; and that of the sum. The sum is the area in
  * nanoseconds, or the counter's rise. */
@@ -9,7 +9,7 @@
 #include <strings.h>
 
 #include "data/numeric/exact_sum.h"
-#include "data/types/summary.h"
+#include "data/sketch/summary.h"
 #include "functions/aggregate/accumulator.h"
 #include "functions/aggregate/ordered/rows.h"
 #include "functions/time/moment.h"

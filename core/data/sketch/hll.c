@@ -1,6 +1,6 @@
 /* Building sketches. Adding only appends to a list; it is sorted when it might have many repeats,
  * and at the end. */
-#include "data/types/hll_form.h"
+#include "data/sketch/hll_form.h"
 
 #include "base/isa.h"
 

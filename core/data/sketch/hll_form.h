@@ -1,6 +1,6 @@
-/* The bytes of an HLL value or partial sketch, as data/types/hll.h describes them. */
+/* The bytes of an HLL value or partial sketch, as data/sketch/hll.h describes them. */
 #pragma once
-#include "data/types/hll.h"
+#include "data/sketch/hll.h"
 
 #define TC_HLL_VERSION 1
 #define TC_HLL_HEADER_BYTES 3

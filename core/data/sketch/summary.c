@@ -1,4 +1,4 @@
-#include "data/types/summary.h"
+#include "data/sketch/summary.h"
 
 #include "base/text/ascii.h"
 

@@ -1,10 +1,10 @@
 /* Reading the bytes of sketches: checking, estimating, and their text. */
-#include "data/types/hll_form.h"
+#include "data/sketch/hll_form.h"
 
 #include <math.h>
 
 #include "base/text/ascii.h"
-#include "data/types/summary.h"
+#include "data/sketch/summary.h"
 
 #define HIGHEST_ENTRY_RANK 39
 
