@@ -1,4 +1,4 @@
-# Three workers and a coordinator that share a folder of data; see docs/deployment.md.
+# Three workers and a coordinator that share a folder of data; see docs/guide/deployment.md.
 name: tercet
 
 x-tercet: &tercet

@@ -1,4 +1,4 @@
-# Three workers and a pod to run queries from; see docs/deployment.md.
+# Three workers and a pod to run queries from; see docs/guide/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [workers.yaml, coordinator.yaml]

@@ -388,7 +388,7 @@ class Failures(support.TercetTest):
 
 class Manual(support.TercetTest):
     def test_the_examples_print_what_their_comments_say(self):
-        page = (support.ROOT / "docs/python.md").read_text()
+        page = (support.ROOT / "docs/guide/python.md").read_text()
         code = "".join(re.findall(r"(?s)```python\n(.*?)```", page.split("## Spark")[0]))
         with contextlib.chdir(self.folder), contextlib.redirect_stdout(io.StringIO()) as printed:
             exec(code, {})

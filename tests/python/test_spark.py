@@ -69,5 +69,5 @@ class Spark(test_parquet.ParquetTest):
             self.assert_reads(f"'{folder}/*'", table)
 
     def test_the_manual_shows_the_example(self):
-        page = (support.ROOT / "docs/python.md").read_text().split("## Spark")[1]
+        page = (support.ROOT / "docs/guide/python.md").read_text().split("## Spark")[1]
         self.assertIn(re.search(r"(?s)```python\n(.*?)```", page)[1], EXAMPLE.read_text())

@@ -52,7 +52,7 @@ class Points(LineTest):
             "PARTITION BY RANGE (time) EVERY (INTERVAL '7 days') ORDER BY (host, time)")
 
     def test_the_manual_shows_what_happens(self):
-        manual = (support.ROOT / "docs/agents.md").read_text()
+        manual = (support.ROOT / "docs/guide/agents.md").read_text()
         session = manual.split("```console\n")[1].split("```")[0]
         for command, expected in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", session):
             command = command.replace("localhost:8080", f"127.0.0.1:{self.server.port}")

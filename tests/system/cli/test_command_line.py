@@ -267,7 +267,7 @@ class Manuals(CommandTest):
             self.run_examples(re.findall(r"(?m)^  (tercet .*(?:\n    .*)*)", text))
 
     def test_the_examples_in_the_docs_run(self):
-        for page in "command-line.md", "charts.md":
+        for page in "reference/command-line.md", "guide/charts.md":
             blocks = re.findall(r"(?s)```sh\n(tercet .*?)```", (ROOT / "docs" / page).read_text())
             self.run_examples(blocks)
 

@@ -133,7 +133,7 @@ class ObjectStorage(ClusterTest):
                       self.refuse("query", *other.flags, sampled("'s3://lake/open/a.csv'")))
 
     def test_the_manual_s_example(self):
-        manual = (support.ROOT / "docs" / "object-storage.md").read_text()
+        manual = (support.ROOT / "docs" / "guide/object-storage.md").read_text()
         example = re.search(r"```sh\n(tercet .*?)```", manual, re.S)[1]
         self.store.put("logs/1.csv", HEADER + "1,a,2\n2,a,4\n")
         subprocess.run(["bash", "-ec", example], check=True, stdout=subprocess.DEVNULL,

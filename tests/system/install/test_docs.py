@@ -23,6 +23,19 @@ def blocks(name):
     return re.findall(r"(?ms)^```\w*\n(.*?)^```", page(name))
 
 
+def prose(path):
+    return re.sub(r"(?ms)^```.*?^```", "", path.read_text())
+
+
+def leads_somewhere(source, link):
+    """An anchor is a heading in lower case, without punctuation and with hyphens for spaces."""
+    name, _, anchor = link.partition("#")
+    target = source.parent / name if name else source
+    return target.exists() and (not anchor or anchor in [
+        re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        for heading in re.findall(r"(?m)^#+ (.*)", prose(target))])
+
+
 def shape(report):
     """Without the figures that differ from run to run."""
     return re.sub(r"(?m)^( *- w\d: ).*|[\d.]+ m?s", lambda found: (
@@ -76,18 +89,22 @@ class Manual(ClusterTest):
         printed = self.shell(f"{bench} scale_out --scale 0.001 --runs 1 --data .").stdout
         self.assertRegex(printed, r"128 workers: [\d.]+ s")
 
-    def test_links_and_paths_lead_somewhere(self):
-        pages = [support.ROOT / "README.md", *(support.ROOT / "docs").glob("*.md")]
-        named = [path.parent / link for path in pages
-                 for link in re.findall(r"\]\(([\w./-]+)[#)]", path.read_text())]
-        named += [support.ROOT / path
-                  for path in re.findall(r"`([\w.]+/[\w./]*)`", page("ARCHITECTURE.md"))]
+    def test_links_lead_to_files_and_headings(self):
+        pages = [*support.ROOT.glob("*.md"), *(support.ROOT / "docs").rglob("*.md")]
+        links = [(path, link) for path in pages
+                 for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(path))]
+        self.assertGreater(len(links), 100)
+        self.assertEqual([f"{path.name}: {link}" for path, link in links
+                          if not leads_somewhere(path, link)], [])
+
+    def test_paths_lead_somewhere(self):
+        named = re.findall(r"`([\w.]+/[\w./]*)`", page("ARCHITECTURE.md"))
         self.assertGreater(len(named), 100)
-        self.assertEqual([path for path in named if not path.exists()], [])
+        self.assertEqual([path for path in named if not (support.ROOT / path).exists()], [])
 
     def test_cluster(self):
         (first, two_workers, staying, shards, analyze, analysis, stored, stored_plan, keygen,
-         with_keys) = blocks("cluster.md")
+         with_keys) = blocks("guide/cluster.md")
         sql = re.search(r"(?m)^sql=.*\n", first)[0]
         done = self.shell(first)
         self.assertEqual(len(done.stdout.splitlines()), 1 + 8 * 3)
@@ -110,7 +127,7 @@ class Manual(ClusterTest):
         self.assertEqual(self.query_cluster(with_keys, sampled("'sensors-1.csv'")), wanted)
 
     def test_files(self):
-        reading, declaring, error = blocks("files.md")
+        reading, by_keys, declaring, error = blocks("guide/files.md")
         self.write("log.csv", "time,load\n2026-01-31 13:05,0.5\n")
         self.write("logs/1.csv.gz", gzip.compress(b"time,load\n2026-02-01 13:05,7\n"))
         self.write("export.csv", "day;level\n01/02/2026;-9999\n13/02/2026;1,5\n")
@@ -120,6 +137,12 @@ class Manual(ClusterTest):
             ["day", "level"], ["2026-02-01", ""], ["2026-02-13", "1.5"],
             ["column", "type"], ["day", "DATE"], ["level", "DOUBLE"]])
 
+        for site, month, temp in ("oslo", 11, 4), ("oslo", 12, -2), ("rome", 12, 9):
+            folder = f"lake/site={site}/month={month}"
+            (self.folder / folder).mkdir(parents=True)
+            self.query(f"COPY (SELECT {temp} AS temp) TO '{folder}/a.parquet'")
+        self.assertEqual(sorted(self.query(by_keys)[1:]), [["oslo", "-2"], ["rome", "9"]])
+
         self.write("logs/1.csv.gz", gzip.compress(b"note,value,time\nx,0.123456789,2026-02-01\n"))
         self.assertEqual(self.query(declaring + "SELECT * FROM readings"),
                          [["time", "value"], ["2026-02-01 00:00:00", "0.12345679"]])
@@ -128,7 +151,7 @@ class Manual(ClusterTest):
         self.assertIn(error, self.refuse("query", "SELECT * FROM 'log.csv'"))
 
     def test_storage(self):
-        loading, keys, zone_maps = blocks("storage.md")
+        loading, keys, zone_maps = blocks("guide/storage.md")
         self.assertEqual(self.succeed("query", keys).stdout.splitlines(),
                          re.findall(r"(?m)^-- (.*)", keys))
         header, wanted = "time,device,temperature,pressure\n", "2026-01-01 00:00:30,dev007,20.5,9\n"
@@ -138,7 +161,8 @@ class Manual(ClusterTest):
                          [["page", "min", "max"], ["", "20.5", "22.5"], ["0", "20.5", "22.5"]])
 
     def test_format(self):
-        values, spelled = re.search(r"The doubles (.*) are (`.*`):", page("format.md")).groups()
+        text = page("internals/format.md")
+        values, spelled = re.search(r"The doubles (.*) are (`.*`):", text).groups()
         self.query("CREATE TABLE t (x DOUBLE); COPY t FROM '-'; OPTIMIZE TABLE t", "--db", "db",
                    stdin="x\n" + values.replace(", ", "\n"))
         segment, = (self.folder / "db/segments").glob("*.seg")
@@ -146,10 +170,10 @@ class Manual(ClusterTest):
         self.assertEqual(segment.read_bytes()[:len(wanted)].hex(" "), wanted.hex(" "))
 
     def test_object_storage(self):
-        _, error, roots = blocks("object-storage.md")
+        _, error, roots = blocks("guide/object-storage.md")
         with s3_support.Mock() as store, mock.patch.dict(os.environ, store.env):
             store.objects["logs/a.csv"] = b"time,device,value\n1,a,2\n"
-            worker = blocks("cluster.md")[1].split("    roots:")[0]
+            worker = blocks("guide/cluster.md")[1].split("    roots:")[0]
             self.assertEqual(self.query_cluster(worker + roots,
                                                 "SELECT value FROM 's3://lake/logs/a.csv'"),
                              [["value"], ["2"]])
@@ -157,14 +181,14 @@ class Manual(ClusterTest):
             self.assertIn(error, self.refuse("query", "SELECT * FROM 's3://lake/a.csv'"))
 
     def test_command_line(self):
-        _, in_place = blocks("command-line.md")
+        _, in_place = blocks("reference/command-line.md")
         (self.folder / "build").symlink_to(support.BUILD)
         printed = self.shell(in_place + "complete -p tercet").stdout
         self.assertRegex(printed, r"(?s)TERCET\(1\).*-F _tercet tercet\n")
 
     def test_deployment(self):
         """Only what makes the files: the rest needs systemd, Docker or Kubernetes."""
-        keys, systemd, compose, kubernetes = blocks("deployment.md")
+        keys, systemd, compose, kubernetes = blocks("guide/deployment.md")
         shutil.copytree(support.ROOT / "deploy", self.folder / "deploy",
                         ignore=shutil.ignore_patterns("config"))
         (self.folder / "build").symlink_to(support.BUILD)

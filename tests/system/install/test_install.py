@@ -10,6 +10,8 @@ from pathlib import Path
 
 import support
 
+LIBRARY_PAGE = "reference/library.md"
+
 
 def output(*command, **options):
     done = subprocess.run(command, capture_output=True, text=True, **options)
@@ -48,18 +50,18 @@ class Installed(support.TercetTest):
                        f"{self.prefix}/include/tercet.h")
 
     def test_the_manuals_programs_build_through_pkg_config(self):
-        self.write("readings.csv", blocks("sampling.md", "csv")[0])
-        build = blocks("library.md", "sh")[0]
-        for program, printed in zip(blocks("library.md", "c"), blocks("library.md", "text"),
+        self.write("readings.csv", blocks("reference/sampling.md", "csv")[0])
+        build = blocks(LIBRARY_PAGE, "sh")[0]
+        for program, printed in zip(blocks(LIBRARY_PAGE, "c"), blocks(LIBRARY_PAGE, "text"),
                                     strict=True):
             self.write("example.c", program)
             self.assertEqual(self.shell(build), printed)
 
     def test_a_cmake_project_finds_the_library(self):
-        self.write("example.c", blocks("library.md", "c")[-1])
-        self.write("CMakeLists.txt", blocks("library.md", "cmake")[0])
+        self.write("example.c", blocks(LIBRARY_PAGE, "c")[-1])
+        self.write("CMakeLists.txt", blocks(LIBRARY_PAGE, "cmake")[0])
         self.shell("cmake -B build && cmake --build build")
-        self.assertEqual(output(self.folder / "build/example"), blocks("library.md", "text")[-1])
+        self.assertEqual(output(self.folder / "build/example"), blocks(LIBRARY_PAGE, "text")[-1])
 
     def test_the_command_finds_its_worker_and_python_its_library(self):
         self.write("t.csv", "time,v\n1,0\n2,1\n3,9\n4,1\n5,0\n")
@@ -71,7 +73,7 @@ class Installed(support.TercetTest):
                          "[0, 2, 4]\n")
 
     def test_the_manuals_variables_lead_to_everything(self):
-        _, _, install, variables, _ = blocks("install.md", "sh")
+        _, _, install, variables, _ = blocks("guide/install.md", "sh")
         (self.folder / "build").symlink_to(support.BUILD)
         uses = f"""tercet --version; man -w tercet; pkg-config --modversion tercet
                    {sys.executable} -c 'import tercet; print(tercet.__version__)'"""

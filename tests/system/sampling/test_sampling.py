@@ -357,7 +357,7 @@ class Refusals(SamplingTest):
 
 class Manual(TercetTest):
     def test_the_examples_give_what_the_page_shows(self):
-        for name in "sampling.md", "most-recent.md":
+        for name in "reference/sampling.md", "reference/most-recent.md":
             page = (ROOT / "docs" / name).read_text()
             table, *blocks = re.findall(r"```(?:csv|sql)\n(.*?)```", page, re.DOTALL)
             self.write("readings.csv", table)

@@ -304,7 +304,7 @@ class Manual(HttpTest):
         for line in text.splitlines():
             self.assertRegex(line, r'^(# (HELP|TYPE) \w+ .+|\w+(\{(\w+="[^"]+",?)+\})? [\d.]+)$')
         for name in re.findall(r"# TYPE tercet_(\w+)", text):
-            self.assertIn(f"`{name}`", (support.ROOT / "docs/operation.md").read_text())
+            self.assertIn(f"`{name}`", (support.ROOT / "docs/guide/operation.md").read_text())
         self.assertEqual(server.metric('http_query_duration_seconds_bucket{le="+Inf"}'), 2)
         wait_for(lambda: server.metric('http_requests_total{route="query",outcome="refused"}'))
         self.assertEqual(server.metric("http_rows_sent_total"), 2)
@@ -312,7 +312,7 @@ class Manual(HttpTest):
     @unittest.skipUnless(shutil.which("curl"), "curl is not on PATH")
     def test_the_examples(self):
         server = self.serve()
-        manual = (support.ROOT / "docs/http.md").read_text()
+        manual = (support.ROOT / "docs/reference/http.md").read_text()
         examples = re.findall(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", manual)
         self.assertGreater(len(examples), 5)
         for command, output in examples:

@@ -114,7 +114,7 @@ class Activity(TwoPortTest):
 class Manual(TwoPortTest):
     def test_the_examples_run(self):
         self.serve()
-        for name in "users.md", "operation.md":
+        for name in "guide/users.md", "guide/operation.md":
             for sql in re.findall(r"(?ms)^```sql\n(.*?)^```",
                                   (support.ROOT / "docs" / name).read_text()):
                 self.owner.execute(sql)

@@ -1,4 +1,4 @@
-"""`tercet serve --pg` through psql, and the examples of docs/server.md."""
+"""`tercet serve --pg` through psql, and the examples of docs/guide/server.md."""
 
 import random
 import re
@@ -29,7 +29,7 @@ def grafana(query):
 class Manual(support.TercetTest):
     def setUp(self):
         super().setUp()
-        page = (support.ROOT / "docs/server.md").read_text()
+        page = (support.ROOT / "docs/guide/server.md").read_text()
         start, self.first, self.panel, self.averages = re.findall(r"(?ms)^```\w+\n(.*?)^```", page)
         self.write("sensors.csv", SENSORS)
         server = pg_support.Server(self.folder)

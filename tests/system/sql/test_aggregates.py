@@ -176,7 +176,7 @@ class Rollups(Tables):
 
 class Manual(support.TercetTest):
     def test_the_examples_run(self):
-        text = (support.ROOT / "docs/aggregates.md").read_text(encoding="utf-8")
+        text = (support.ROOT / "docs/reference/aggregates.md").read_text(encoding="utf-8")
         examples = re.findall(r"(?s)```sql\n(.*?)```", text)
         self.assertTrue(examples)
         for sql in examples:

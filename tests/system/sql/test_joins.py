@@ -253,7 +253,7 @@ class Kept(support.TercetTest):
 
 class Manual(support.TercetTest):
     def test_the_examples_print_what_their_comments_say(self):
-        pages = "joins.md", "pivots.md", "definitions.md"
+        pages = "reference/joins.md", "guide/pivots.md", "reference/definitions.md"
         for page, flags in itertools.product(pages, ((), WORKERS)):
             text = (support.ROOT / "docs" / page).read_text(encoding="utf-8")
             sql = "".join(re.findall(r"(?s)```sql\n(.*?)```", text))

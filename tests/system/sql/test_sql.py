@@ -178,7 +178,7 @@ class Limits(support.TercetTest):
 
 class Manual(support.TercetTest):
     def test_the_examples_print_what_their_comments_say(self):
-        text = (support.ROOT / "docs/sql.md").read_text(encoding="utf-8")
+        text = (support.ROOT / "docs/reference/sql.md").read_text(encoding="utf-8")
         examples = re.findall(r"(?s)```sql\n(.*?)```", text)
         self.assertTrue(examples)
         for sql in examples:

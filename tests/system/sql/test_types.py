@@ -256,7 +256,7 @@ class Types(support.TercetTest):
             [["4.25"], ["7"]])
 
     def test_the_examples_of_the_manual(self):
-        text = (support.ROOT / "docs/types.md").read_text(encoding="utf-8")
+        text = (support.ROOT / "docs/reference/types.md").read_text(encoding="utf-8")
         examples = re.findall(r"(?s)```sql\n(.*?)```", text)
         self.assertTrue(examples)
         for sql in examples:

@@ -350,7 +350,7 @@ class Stages(support.TercetTest):
 
 class Manual(support.TercetTest):
     def test_the_recipes_run(self):
-        page = (support.ROOT / "docs/analysis.md").read_text(encoding="utf-8")
+        page = (support.ROOT / "docs/guide/analysis.md").read_text(encoding="utf-8")
         blocks = re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page)
         self.assertEqual({kind for kind, _ in blocks}, {"csv", "sql", "sh"})
         for kind, text in blocks:

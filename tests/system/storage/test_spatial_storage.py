@@ -155,7 +155,7 @@ class Partitions(support.TercetTest):
 
 class Manual(support.TercetTest):
     def test_examples_run(self):
-        text = (support.ROOT / "docs/geometry.md").read_text()
+        text = (support.ROOT / "docs/reference/geometry.md").read_text()
         self.write("regions.geojson", re.search(r"```json\n(.*?)```", text, re.S)[1])
         examples = re.findall(r"```sql\n(.*?)```\n(?:\n```\n(.*?)```)?", text, re.S)
         self.assertEqual(self.succeed("query", "".join(sql for sql, _ in examples)).stdout.split(),

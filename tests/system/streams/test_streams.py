@@ -13,7 +13,7 @@ import support
 import wire_support
 from cluster_support import PATIENCE, wait_until
 
-PAGE = (support.ROOT / "docs/streams.md").read_text()
+PAGE = (support.ROOT / "docs/guide/streams.md").read_text()
 
 
 def shared(name):
