@@ -80,12 +80,13 @@ static bool is_call(const tc_expr *expr, const char *name)
     return expr->kind == TC_EXPR_CALL && strcasecmp(expr->function->name, name) == 0;
 }
 
-/* A third argument is an origin, or else names a zone. */
+/* Whether all arguments but the time are constants, and none after it names a zone. */
 static bool has_fixed_buckets(const tc_expr *call)
 {
-    return is_value(call->arguments[0]) &&
-           (call->argument_count == 2 ||
-            (is_value(call->arguments[2]) && call->arguments[2]->type.id != TC_TYPE_STRING));
+    bool has = is_value(call->arguments[0]);
+    for (size_t i = 2; has && i < call->argument_count; i++)
+        has = is_value(call->arguments[i]) && call->arguments[i]->type.id != TC_TYPE_STRING;
+    return has;
 }
 
 /* Clocks go back in zones, but only date_trunc and casts look at the session's. */

@@ -209,3 +209,13 @@ class SeriesPaths(TercetTest):
         self.assertEqual(self.sql(zone + sql).stdout, "day,count\n2006-10-28,1012\n2006-10-29,12\n")
         self.assertNotIn("[", self.sql(f"{zone} EXPLAIN {sql}").stdout)
         self.assertIn("page statistics]", self.sql(f"EXPLAIN {sql}").stdout)
+
+    def test_buckets_whose_offset_is_a_column_rule_out_statistics(self):
+        self.sql("""CREATE TABLE t (time TIMESTAMP, shift INTERVAL) ORDER BY (time);
+            INSERT INTO t SELECT TIMESTAMP '2026-01-01 12:00' + n * INTERVAL '1 second',
+                n % 2 * INTERVAL '3 hours' FROM generate_series(1, 4000) AS n; OPTIMIZE TABLE t""")
+        bucket = f"time_bucket('1 day', time, {START}, shift)"
+        self.assertEqual(self.sql(f"SELECT {bucket} AS b, count(*) FROM t GROUP BY 1").stdout,
+                         "b,count\n2026-01-01 00:00:00,2000\n2026-01-01 03:00:00,2000\n")
+        self.assertEqual(self.sql(f"SELECT count(*) FROM t WHERE {bucket} > {START}").stdout,
+                         "count\n2000\n")
