@@ -1,5 +1,7 @@
 #include "plan/gapfill.h"
 
+#include "plan/rewrite/interval_keys.h"
+
 enum {
     FILLS,
     FIRST,
@@ -177,5 +179,5 @@ const tc_plan *tc_plan_gapfill(tc_expr_maker maker, const tc_plan *input, const 
             keys[call.key_count++] = i;
     if (needs_placeholder(call.key_count, range))
         input = add_placeholder(maker, input, fills);
-    return tc_plan_table_call(maker, input, call);
+    return tc_plan_table_call(maker, tc_plan_unite_equal(maker, input, keys, call.key_count), call);
 }

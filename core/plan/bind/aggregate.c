@@ -8,7 +8,6 @@
 #include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
-#include "plan/rewrite/interval_keys.h"
 
 #define MAX_GROUPING_ARGUMENTS 31
 
@@ -138,10 +137,6 @@ static tc_status resolve(tc_binder *binder, tc_aggregate_use *use)
     TC_TRY(status);
     for (size_t i = 0; i < call->argument_count; i++) {
         const tc_expr *argument = tc_expr_cast(maker, use->arguments[i], call->types[i]);
-        /* A continuous view's states hold the values as they came. */
-        if (call->is_distinct && call->function == tc_aggregate_find("count") &&
-            !binder->stream_rows)
-            argument = tc_expr_interval_key(maker, argument);
         if (argument && argument->can_fail && use->filter)
             argument = tc_plan_only_if(maker, use->filter, argument);
         if (!(use->arguments[i] = argument))

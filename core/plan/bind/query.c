@@ -9,6 +9,7 @@
 #include "plan/bind/set_returning.h"
 #include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
+#include "plan/rewrite/interval_keys.h"
 
 #define MAX_DEFINITIONS 1000
 
@@ -325,7 +326,7 @@ static const tc_plan *bind_body(tc_binder *binder, const tc_syntax *node)
             plan = tc_bind_distinct_on(binder, node, plan, distinct_on, ordering);
     }
     if (ordering.count > 0)
-        plan = tc_plan_sort(maker, plan, ordering);
+        plan = tc_plan_sort_equal(maker, plan, ordering);
 
     uint64_t offset = 0, count = TC_NO_LIMIT;
     if (!plan || bind_row_count(binder, query->limit, "LIMIT", &count) != TC_OK ||

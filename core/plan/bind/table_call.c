@@ -5,6 +5,7 @@
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/view_bindings.h"
 #include "plan/bind/refuse.h"
+#include "plan/rewrite/interval_keys.h"
 
 typedef struct {
     const tc_table_function_signature *function;
@@ -227,7 +228,11 @@ const tc_plan *tc_bind_table_call(tc_binder *binder, const tc_table_function_sig
         tc_bind_note_use(binder, &parts.input->schema.fields[i]);
     const tc_table_call bound = {function,        call->position,  NULL, parts.keys,
                                  parts.key_count, parts.arguments, NULL};
-    const tc_plan *node = tc_plan_table_call(tc_maker_at(binder, call), parts.input, bound);
+    const tc_expr_maker maker = tc_maker_at(binder, call);
+    const tc_plan *rows = tc_plan_unite_equal(maker, parts.input, parts.keys, parts.key_count);
+    if (!rows)
+        return tc_bind_failed(binder, call);
+    const tc_plan *node = tc_plan_table_call(maker, rows, bound);
     if (!node) {
         binder->blames_types = depends_on_types(binder, &parts.input->schema, bound);
         return tc_bind_failed(binder, call);

@@ -6,6 +6,7 @@
  *
  * Each of the query's own grouping sets is varied in that way. */
 #include "plan/aggregate.h"
+#include "plan/rewrite/interval_keys.h"
 #include "plan/select.h"
 
 #define new_array(self, count, type) \
@@ -91,26 +92,36 @@ static const tc_plan *add_values(const unfolder *self, const tc_expr ***moved)
     return tc_plan_select(self->maker, input, fields, expressions, width);
 }
 
+static size_t count_inner_sets(const unfolder *self)
+{
+    const size_t own = self->whole->set_count;
+    return own > 0 || self->variants > 1 ? TC_MAX(own, 1) * self->variants : 0;
+}
+
 static const tc_plan *make_inner(const unfolder *self)
 {
     const tc_aggregation *whole = self->whole;
-    const size_t set_count = TC_MAX(whole->set_count, 1) * self->variants;
+    const size_t set_count = count_inner_sets(self);
     const tc_expr **moved;
     const tc_plan *input = add_values(self, &moved);
     tc_grouping_set *sets = input ? new_array(self, set_count, tc_grouping_set) : NULL;
     tc_aggregate_call *calls = sets ? new_array(self, whole->call_count, tc_aggregate_call) : NULL;
     if (!calls)
         return NULL;
+    /* A call finds the interval that such a key shows, so then no set may skip the calls. */
+    const size_t key_count = whole->key_count + self->value_count;
+    bool has_interval = false;
+    for (size_t i = 0; i < key_count; i++)
+        has_interval |= input->schema.fields[i].type.id == TC_TYPE_INTERVAL;
     const uint64_t first_value = UINT64_C(1) << whole->key_count;
     for (size_t i = 0; i < set_count; i++) {
         const size_t variant = i % self->variants;
         sets[i].keys = whole->set_count ? whole->sets[i / self->variants].keys : first_value - 1;
-        sets[i].skips_calls = variant >= self->has_plain;
-        if (sets[i].skips_calls)
+        sets[i].skips_calls = variant >= self->has_plain && !has_interval;
+        if (variant >= self->has_plain)
             sets[i].keys |= first_value << (variant - self->has_plain);
     }
-    tc_aggregation inner = {whole->key_count + self->value_count, sets,
-                            whole->set_count || set_count > 1 ? set_count : 0, .calls = calls};
+    tc_aggregation inner = {key_count, sets, set_count, .calls = calls};
     for (size_t i = 0; i < whole->call_count; i++) {
         if (unfolds(&whole->calls[i]))
             continue;
@@ -118,13 +129,13 @@ static const tc_plan *make_inner(const unfolder *self)
         if (tc_aggregate_call_move(self->maker, &calls[inner.call_count++], moved) != TC_OK)
             return NULL;
     }
-    return tc_plan_aggregate(self->maker, input, inner);
+    return tc_plan_group_equal(self->maker, input, inner);
 }
 
 /* The outer keys, the values, whether the set is plain, then the other calls' results. */
 static const tc_plan *decode_sets(const unfolder *self, const tc_plan *inner)
 {
-    if (!inner || inner->aggregate.set_count == 0)
+    if (!inner || count_inner_sets(self) == 0)
         return inner;
     const tc_expr **columns = tc_plan_columns(self->maker, &inner->schema);
     const tc_expr **expressions =
@@ -134,7 +145,7 @@ static const tc_plan *decode_sets(const unfolder *self, const tc_plan *inner)
     const tc_expr *zero = variants ? integer(self, 0) : NULL;
     if (!zero)
         return NULL;
-    const size_t set = inner->aggregate.key_count;
+    const size_t set = self->whole->key_count + self->value_count;
     size_t count = 0;
     for (size_t i = 0; i < inner->schema.count; i++) {
         if (i == self->whole->key_count && self->whole->set_count > 0) {

@@ -11,3 +11,11 @@ const tc_expr *tc_expr_interval_key(tc_expr_maker maker, const tc_expr *value);
  * so that the choice does not depend on the order of the rows. */
 const tc_plan *tc_plan_group_equal(tc_expr_maker maker, const tc_plan *input,
                                    tc_aggregation aggregation);
+
+/* For the input of a table function. In each of the columns `keys`, it replaces an interval by the
+ * least of those that equal it. */
+const tc_plan *tc_plan_unite_equal(tc_expr_maker maker, const tc_plan *input, const uint32_t *keys,
+                                   size_t key_count);
+
+/* As tc_plan_sort, but the later keys decide between equal intervals. */
+const tc_plan *tc_plan_sort_equal(tc_expr_maker maker, const tc_plan *input, tc_ordering ordering);

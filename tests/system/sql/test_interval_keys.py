@@ -15,6 +15,10 @@ QUERIES = [
     "SELECT justify_interval(x), justify_interval(y), grouping(x, y), count(*) FROM t "
     "GROUP BY CUBE (x, y)",
     "SELECT k, count(DISTINCT x), count(DISTINCT y) FILTER (WHERE id > 50) FROM t GROUP BY k",
+    "SELECT justify_interval(sum(DISTINCT x)) FROM t",
+    "SELECT justify_interval(y), justify_interval(sum(DISTINCT x) FILTER (WHERE id > 50)), "
+    "count(DISTINCT k), sum(id) FROM t GROUP BY ROLLUP (y)",
+    "SELECT id FROM t ORDER BY x, y DESC, id LIMIT 30",
     "SELECT count(*) FROM (SELECT DISTINCT x, y FROM t) d",
     "SELECT count(*) FROM (SELECT DISTINCT ON (x) id FROM t) d",
     "SELECT count(*) FROM (SELECT x FROM t UNION SELECT y FROM t) d",
@@ -64,3 +68,18 @@ class IntervalKeys(support.TercetTest):
         for values in "1 day,24 hours,36 hours", "36 hours,24 hours,1 day":
             sql = f"SELECT DISTINCT x FROM unnest('{{{values}}}'::interval[]) x"
             self.assertEqual(self.query(sql), [["x"], ["24:00:00"], ["36:00:00"]])
+
+    def test_equal_intervals_are_one_series(self):
+        self.write("t.csv", "x,time\n1 day,0\n36 hours,1\n24 hours,2\n")
+        rows = "(SELECT x::interval AS x, time FROM 't.csv')"
+        for flags in (), ("--workers", 2, "--verify"):
+            self.assertEqual(
+                self.query(f"SELECT x, time_bucket_gapfill(1, time), count(*) FROM {rows} "
+                           "GROUP BY 1, 2", *flags)[1:],
+                [["24:00:00", "0", "1"], ["24:00:00", "1", ""], ["24:00:00", "2", "1"],
+                 ["36:00:00", "1", "1"]])
+            self.assertEqual(
+                self.query(f"SELECT * FROM SESSION(DATA => {rows} PARTITION BY x, GAP => 2)",
+                           *flags)[1:],
+                [["0", "2", "24:00:00", "0"], ["0", "2", "24:00:00", "2"],
+                 ["1", "1", "36:00:00", "1"]])
