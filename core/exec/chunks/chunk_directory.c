@@ -239,7 +239,7 @@ tc_status tc_chunk_directory_complete(tc_chunk_directory *directory, tc_partitio
         return TC_ERR_MEMORY;
     }
     *all = (whole_partitions){
-        {open_cursor, destroy_partitions, loose->position_limit}, directory, loose};
+        {open_cursor, destroy_partitions, loose->position_limit, NULL}, directory, loose};
     *partitions = &all->base;
     return TC_OK;
 }

@@ -108,7 +108,7 @@ tc_status tc_asof_join_open(tc_context *context, const tc_plan *node, const tc_e
     if (!all)
         return TC_ERR_MEMORY;
     *all = (join_sides){
-        .base = {open_cursor, destroy_sides, 0},
+        .base = {open_cursor, destroy_sides, 0, NULL},
         .node = node,
         .call = {TC_PLAN_TABLE_CALL, node->schema,
                  .table_function = {.call.function = &merging.signature, .binding.settings = all}},

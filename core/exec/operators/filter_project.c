@@ -1,4 +1,5 @@
 /* Filters and projections: the operators that evaluate expressions, a batch at a time. */
+#include "exec/batch_rows.h"
 #include "exec/operators/operators.h"
 #include "exec/operators/streamed.h"
 #include "functions/expr/evaluator.h"
@@ -40,7 +41,8 @@ static tc_status next_filtered(tc_cursor *cursor, const tc_batch **rows, tc_erro
     return TC_OK;
 }
 
-/* Many computed columns come in shorter batches, so that they stay small beside the budget. */
+/* Many or long computed values come in shorter batches, so that they stay small beside the budget.
+ * Each input batch is cut by its own rows alone, whichever thread takes it. */
 static tc_status next_projected(tc_cursor *cursor, const tc_batch **rows, tc_error *err)
 {
     transform_cursor *self = (transform_cursor *)cursor;
@@ -52,8 +54,9 @@ static tc_status next_projected(tc_cursor *cursor, const tc_batch **rows, tc_err
     }
     if (!self->pending)
         return TC_OK;
-    const size_t count = TC_MIN(self->pending->rows - self->done,
-                                tc_schema_batch_rows(&self->built_schema, source->context));
+    const tc_builder *sample = self->done > 0 ? &self->built : NULL;
+    const size_t most = tc_batch_rows_like(&self->built_schema, sample, source->context);
+    const size_t count = TC_MIN(self->pending->rows - self->done, most);
     tc_batch_slice(self->pending, self->done, count, &self->slice);
     self->done += count;
     if (self->built_schema.count > 0)

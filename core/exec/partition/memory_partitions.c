@@ -303,6 +303,11 @@ static void destroy_partitions(tc_partitions *base)
     tc_free(all);
 }
 
+static void rewind_partitions(tc_partitions *base)
+{
+    ((held_partitions *)base)->next_task = 0;
+}
+
 static tc_status plan_tasks(held_partitions *all, tc_error *err)
 {
     const tc_slice_index *index = &all->index;
@@ -332,7 +337,8 @@ tc_status tc_memory_partitions_open(tc_gather *gather, tc_partitions **out, tc_e
         tc_gather_destroy(gather);
         return TC_ERR_MEMORY;
     }
-    *all = (held_partitions){.base = {open_cursor, destroy_partitions, 0}, .gather = gather};
+    *all = (held_partitions){.base = {open_cursor, destroy_partitions, 0, rewind_partitions},
+                             .gather = gather};
     const tc_status status = plan_tasks(all, err);
     if (status == TC_OK)
         *out = &all->base;

@@ -24,6 +24,9 @@ struct tc_partitions {
     tc_status (*open_cursor)(tc_partitions *partitions, tc_partition_cursor **out, tc_error *err);
     void (*destroy)(tc_partitions *partitions);
     uint64_t position_limit;
+    /* Lets new cursors take the partitions again, once no cursor is open. Those of a gather have
+     * it. */
+    void (*rewind)(tc_partitions *partitions);
 };
 
 /* A thread takes about this many rows' partitions at a time. */

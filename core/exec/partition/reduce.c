@@ -1,4 +1,5 @@
 /* Runs a table function over each partition, and packs the output into batches. */
+#include "exec/batch_rows.h"
 #include "exec/partition/partitions.h"
 
 typedef struct {
@@ -6,7 +7,6 @@ typedef struct {
     tc_context *context;
     const tc_plan *node;
     tc_partitions *partitions;
-    _Atomic uint64_t shared_count;
 } reduce_source;
 
 typedef struct {
@@ -24,7 +24,8 @@ static tc_status next_batch(tc_cursor *base, const tc_batch **rows, tc_error *er
     reduce_cursor *cursor = (reduce_cursor *)base;
     tc_context *context = cursor->source->context;
     tc_builder *output = &cursor->output;
-    const size_t max_rows = tc_schema_batch_rows(cursor->source->base.schema, context);
+    const tc_schema *schema = cursor->source->base.schema;
+    size_t max_rows = tc_batch_rows_like(schema, NULL, context);
     tc_builder_clear(output);
     while (output->batch.rows < max_rows) {
         if (cursor->is_idle) {
@@ -41,6 +42,8 @@ static tc_status next_batch(tc_cursor *base, const tc_batch **rows, tc_error *er
             cursor->is_idle = false;
         }
         TC_TRY(cursor->runner->fill(cursor->runner, output, max_rows, &cursor->is_idle, err));
+        if (output->batch.rows >= max_rows)
+            max_rows = tc_batch_rows_like(schema, output, context);
     }
     *rows = output->batch.rows > 0 ? &output->batch : NULL;
     return TC_OK;
@@ -63,10 +66,7 @@ static tc_status prepare_cursor(reduce_cursor *cursor, tc_error *err)
     const tc_table_function *function = tc_table_function_of(source->node);
     TC_TRY(tc_builder_init(&cursor->output, source->context->memory, source->base.schema, err));
     TC_TRY(source->partitions->open_cursor(source->partitions, &cursor->partitions, err));
-    TC_TRY(function->create_runner(source->context, source->node, &cursor->runner, err));
-    if (function->share_count)
-        function->share_count(cursor->runner, &source->shared_count);
-    return TC_OK;
+    return function->create_runner(source->context, source->node, &cursor->runner, err);
 }
 
 static tc_status open_cursor(tc_source *base, tc_cursor **out, tc_error *err)
@@ -91,6 +91,28 @@ static void destroy_source(tc_source *base)
     tc_free(base);
 }
 
+static tc_status inspect_each(const reduce_cursor *cursor, tc_error *err)
+{
+    const reduce_source *source = cursor->source;
+    for (const tc_partition *partition;;) {
+        TC_TRY(tc_context_check(source->context, err));
+        TC_TRY(cursor->partitions->next(cursor->partitions, &partition, err));
+        if (!partition)
+            return TC_OK;
+        TC_TRY(tc_table_function_of(source->node)->inspect(cursor->runner, partition, err));
+    }
+}
+
+static tc_status inspect_partitions(reduce_source *source, tc_error *err)
+{
+    tc_cursor *cursor;
+    TC_TRY(open_cursor(&source->base, &cursor, err));
+    const tc_status status = inspect_each((reduce_cursor *)cursor, err);
+    destroy_cursor(cursor);
+    source->partitions->rewind(source->partitions);
+    return status;
+}
+
 tc_status tc_reduce_open(tc_context *context, const tc_plan *node, tc_partitions *partitions,
                          tc_source **out, tc_error *err)
 {
@@ -105,6 +127,11 @@ tc_status tc_reduce_open(tc_context *context, const tc_plan *node, tc_partitions
         context,
         node,
         .partitions = partitions};
-    *out = &source->base;
-    return TC_OK;
+    const tc_status status =
+        tc_table_function_of(node)->inspect ? inspect_partitions(source, err) : TC_OK;
+    if (status == TC_OK)
+        *out = &source->base;
+    else
+        destroy_source(&source->base);
+    return status;
 }

@@ -135,6 +135,11 @@ static void destroy_partitions(tc_partitions *base)
     tc_free(all);
 }
 
+static void rewind_partitions(tc_partitions *base)
+{
+    ((sorted_partitions *)base)->next_row = 0;
+}
+
 static tc_status prepare(sorted_partitions *all, tc_error *err)
 {
     tc_gather *gather = all->gather;
@@ -158,7 +163,7 @@ tc_status tc_spilled_partitions_open(tc_gather *gather, tc_partitions **out, tc_
         tc_gather_destroy(gather);
         return TC_ERR_MEMORY;
     }
-    *all = (sorted_partitions){.base = {open_cursor, destroy_partitions, 0},
+    *all = (sorted_partitions){.base = {open_cursor, destroy_partitions, 0, rewind_partitions},
                                .gather = gather,
                                .lock = PTHREAD_MUTEX_INITIALIZER};
     const tc_status status = prepare(all, err);

@@ -122,7 +122,7 @@ tc_status tc_stored_partitions_open(tc_context *context, const tc_plan *node, tc
     stored_partitions *all = tc_alloc(context->memory, 1, sizeof *all, err);
     if (!all)
         return TC_ERR_MEMORY;
-    *all = (stored_partitions){.base = {open_cursor, destroy_partitions, 0},
+    *all = (stored_partitions){.base = {open_cursor, destroy_partitions, 0, NULL},
                                .runs = {.context = context, .node = node},
                                .scratch.memory = context->memory};
     bool found;

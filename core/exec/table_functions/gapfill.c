@@ -14,7 +14,7 @@ typedef struct {
     const tc_context *context;
     const tc_plan *node;
     const tc_gapfill *spec;
-    _Atomic uint64_t *added; /* by all threads */
+    uint64_t added; /* to the partitions that were inspected */
     tc_partition_reader reader;
     uint64_t row, rows;   /* the next group to write, and their number */
     int64_t bucket, last; /* the next bucket of the range, and the time that it ends with */
@@ -44,8 +44,8 @@ static tc_status check_added_rows(gap_runner *self, tc_error *err)
     const __int128_t span = (__int128_t)self->last - self->bucket;
     const __int128_t added = span / tc_buckets_width(&self->spec->buckets) + 1 - (end - first);
     const bool is_long = added > TC_MAX_ADDED_ROWS;
-    const uint64_t count = is_long || added < 0 ? 0 : (uint64_t)added;
-    if (!is_long && atomic_fetch_add(self->added, count) + count <= TC_MAX_TOTAL_ADDED_ROWS)
+    self->added += is_long || added < 0 ? 0 : (uint64_t)added;
+    if (!is_long && self->added <= TC_MAX_TOTAL_ADDED_ROWS)
         return TC_OK;
     tc_error_set(err, TC_ERR_LIMIT, "time_bucket_gapfill would add more than %d rows %s",
                  is_long ? TC_MAX_ADDED_ROWS : TC_MAX_TOTAL_ADDED_ROWS,
@@ -76,7 +76,17 @@ static tc_status start(tc_partition_runner *runner, const tc_partition *partitio
     else if (!tc_buckets_floor(&spec->buckets, spec->range.first, &self->bucket))
         return tc_fail_range(spec->buckets.type, err);
     self->has_bucket = self->bucket <= self->last;
-    return self->has_bucket ? check_added_rows(self, err) : TC_OK;
+    return TC_OK;
+}
+
+static tc_status inspect(tc_partition_runner *runner, const tc_partition *partition, tc_error *err)
+{
+    gap_runner *self = (gap_runner *)runner;
+    TC_TRY(start(runner, partition, err));
+    if (self->has_bucket)
+        TC_TRY(check_added_rows(self, err));
+    tc_partition_reader_close(&self->reader);
+    return TC_OK;
 }
 
 static void pass_bucket(gap_runner *self)
@@ -275,10 +285,4 @@ static tc_status create_runner(tc_context *context, const tc_plan *node, tc_part
     return status;
 }
 
-static void share_count(tc_partition_runner *runner, _Atomic uint64_t *count)
-{
-    ((gap_runner *)runner)->added = count;
-}
-
-const tc_table_function tc_gapfill_function = {.create_runner = create_runner,
-                                               .share_count = share_count};
+const tc_table_function tc_gapfill_function = {.create_runner = create_runner, .inspect = inspect};

@@ -87,9 +87,9 @@ typedef struct {
     tc_tail (*tail)(const tc_plan *node);
     /* NULL for a function that reads every row. */
     tc_chunk_use (*chunk_use)(const tc_plan *node);
-    /* Lends a new runner a count, from 0, that the node's runners in this process share. May be
-     * NULL. */
-    void (*share_count)(tc_partition_runner *runner, _Atomic uint64_t *count);
+    /* Shows one runner each of this process's partitions before any output is made, so that it can
+     * refuse them. May be NULL, and must be unless the partitions always come from a gather. */
+    tc_status (*inspect)(tc_partition_runner *runner, const tc_partition *partition, tc_error *err);
 } tc_table_function;
 
 /* The registry. Each entry is the signature of a tc_table_function. */

@@ -166,7 +166,7 @@ tc_status tc_stored_window_partitions_open(tc_context *context, const tc_plan *n
     if (!all)
         return TC_ERR_MEMORY;
     *all = (computing_partitions){
-        {open_cursor, destroy_partitions, 0}, context, node, .arena.memory = context->memory};
+        {open_cursor, destroy_partitions, 0, NULL}, context, node, .arena.memory = context->memory};
     const tc_plan *project = tc_plain_window_find(node, &all->plain);
     tc_status status = project
                            ? tc_stored_partitions_open(context, &all->plain.call, &all->stored, err)

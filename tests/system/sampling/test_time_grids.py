@@ -2,7 +2,6 @@
 
 import random
 import re
-import unittest
 from collections import defaultdict
 from fractions import Fraction
 
@@ -198,11 +197,17 @@ class Grids(support.TercetTest):
             self.assertEqual(support.parse_csv(done.stdout)[1:], spell([wanted]))
             self.assertGreater(support.stats_of(done)["bytes_spilled"], 16 << 20)
 
-    @unittest.skipIf(support.SANITIZED, "it makes 100 million rows")
     def test_the_rows_added_to_all_series_are_limited(self):
-        sql = ("SELECT count(*) FROM (SELECT k FROM generate_series(1, 1000) AS g (k) "
-               "GROUP BY k, time_bucket_gapfill(1, k, 0, 10000000))")
+        """The LIMIT would be met by the first series, if its rows were made."""
+        sql = ("SELECT k FROM generate_series(1, 11) AS g (k) "
+               "GROUP BY k, time_bucket_gapfill(1, k, 0, 10000000) LIMIT 1")
         self.assertIn("more than 100000000 rows in all", self.refuse("query", sql))
+        self.assertEqual(self.query(sql.replace("11", "10")), [["k"], ["1"]])
+
+    def test_a_bound_need_not_fit_the_type_of_the_time(self):
+        sql = ("SELECT time_bucket_gapfill(20000, t), count(*) FROM (VALUES (1::smallint)) v (t) "
+               "WHERE t < 40001 GROUP BY 1")
+        self.assertEqual(self.query(sql)[1:], [["0", "1"], ["20000", ""], ["40000", ""]])
 
     def test_continuous_views_refuse_them_by_name(self):
         self.query("CREATE STREAM s (time TIMESTAMP); CREATE TABLE t (time TIMESTAMP)",

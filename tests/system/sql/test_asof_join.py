@@ -153,22 +153,30 @@ class Agreement(support.TercetTest):
 class Spilling(support.TercetTest):
     def test_sides_larger_than_the_memory_limit(self):
         """Half of the rows have one key, and the others have thousands."""
-        self.write("t.csv", "i\n" + "".join(f"{i}\n" for i in range(120_000)))
+        self.write("t.csv", "i\n" + "".join(f"{i}\n" for i in range(50_000)))
 
         def side(keys, factor):
             return (f"(SELECT i % 2 * (i % {keys}) AS k, i::bigint * {factor} % 120011 AS t, i, "
-                    "i || repeat('x', 300) AS pad FROM 't.csv')")
+                    "i || repeat('x', 900) AS pad FROM 't.csv')")
 
         queries = ["SELECT count(*), sum(a.t % 97 * b.i), sum(length(a.pad) - length(b.pad))"
                    f" FROM {side(9001, 7919)} a {kind} {side(6007, 104729)} b ON {condition}"
                    for kind, condition in [("ASOF LEFT JOIN", "a.k = b.k AND a.t >= b.t"),
                                            ("ASOF JOIN", "a.t < b.t")]]
-        answers = duckdb(self.folder, "", [query.replace("300)", "9)") for query in queries])
+        answers = duckdb(self.folder, "", [query.replace("900)", "9)") for query in queries])
         for query, answer in zip(queries, answers):
             for flags in ("--threads", 2), ("--workers", 2):
                 done = self.succeed("query", "--stats", "--memory-limit", "64MiB", *flags, query)
                 self.assertEqual(support.parse_csv(done.stdout)[1:], answer)
                 self.assertGreater(support.stats_of(done)["bytes_spilled"], 0)
+
+    def test_long_strings_of_a_stored_table_on_workers(self):
+        self.query("CREATE TABLE t (k INT, time INT, pad TEXT); INSERT INTO t SELECT i % 50, i, "
+                   "repeat('x', 900) || i % 10 FROM generate_series(1, 50000) i", "--db", "db")
+        self.assertEqual(
+            self.query("SELECT sum(length(a.pad) + length(b.pad)) FROM t a ASOF JOIN t b "
+                       "USING (k, time)", "--db", "db", "--workers", 2, "--memory-limit", "64MiB"),
+            [["sum"], [str(50_000 * 2 * 901)]])
 
 
 class Rules(support.TercetTest):

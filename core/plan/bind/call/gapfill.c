@@ -203,7 +203,9 @@ static tc_status read_comparison(bounder *self, const tc_syntax *left, const cha
                                tc_expr_number(self->maker, "1"));
         op = op[0] == '<' ? "<" : ">=";
     }
-    return narrow(self, type, op, limit);
+    /* The buckets of any integer are BIGINTs, so a bound need not fit the column. */
+    const bool is_integer = tc_type_of(type)->family == TC_FAMILY_INTEGER;
+    return narrow(self, is_integer ? self->time->type : type, op, limit);
 }
 
 static tc_status read_condition(bounder *self, const tc_syntax *node)
