@@ -219,7 +219,7 @@ bool tc_domain_find(const char *name, tc_type *out)
     *out = (tc_type){.id = found->own == TC_TYPE_NULL ? TC_TYPE_STRING : found->own};
     if (is_array || found->domain == TC_DOMAIN_VECTOR)
         *out = tc_array_type(*out);
-    out->domain = (uint8_t)found->domain;
+    out->domain = found->domain & 0x7f;
     return true;
 }
 
