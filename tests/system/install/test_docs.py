@@ -4,6 +4,7 @@ Each test unpacks all the blocks of its page, so a new example fails here until 
 """
 
 import gzip
+import itertools
 import os
 import re
 import shutil
@@ -19,8 +20,9 @@ def page(name):
     return (support.ROOT / "docs" / name).read_text()
 
 
-def blocks(name):
-    return re.findall(r"(?ms)^```\w*\n(.*?)^```", page(name))
+def blocks(name, language=None):
+    return [text for kind, text in re.findall(r"(?ms)^```(\w*)\n(.*?)^```", page(name))
+            if language in (None, kind)]
 
 
 def prose(path):
@@ -102,6 +104,20 @@ class Manual(ClusterTest):
         self.assertGreater(len(named), 100)
         self.assertEqual([path for path in named if not (support.ROOT / path).exists()], [])
 
+    def test_queries_print_what_their_comments_say(self):
+        """The pages of a group run as one script, since later ones use the earlier's tables."""
+        self.write("regions.geojson", blocks("reference/geometry.md", "json")[0])
+        groups = [[f"reference/{name}.md" for name in names.split()] for names in (
+            "sql", "types", "functions", "time", "aggregates", "joins subqueries", "views",
+            "geometry", "definitions")] + [["guide/pivots.md"], ["guide/rollups.md"]]
+        for pages, flags in itertools.product(groups, ((), ("--workers", 2))):
+            with self.subTest(pages=pages, flags=flags):
+                sql = "".join(block for name in pages for block in blocks(name, "sql"))
+                wanted = re.findall(r"(?m)^-- (.*)", sql)
+                self.assertTrue(wanted)
+                self.assertEqual(self.succeed("query", *flags, stdin=sql).stdout.splitlines(),
+                                 wanted)
+
     def test_cluster(self):
         (first, two_workers, staying, shards, analyze, analysis, stored, stored_plan, keygen,
          with_keys) = blocks("guide/cluster.md")
@@ -151,7 +167,8 @@ class Manual(ClusterTest):
         self.assertIn(error, self.refuse("query", "SELECT * FROM 'log.csv'"))
 
     def test_storage(self):
-        loading, keys, zone_maps = blocks("guide/storage.md")
+        loading, keys = blocks("guide/storage.md")
+        zone_maps, = blocks("guide/tuning.md")
         self.assertEqual(self.succeed("query", keys).stdout.splitlines(),
                          re.findall(r"(?m)^-- (.*)", keys))
         header, wanted = "time,device,temperature,pressure\n", "2026-01-01 00:00:30,dev007,20.5,9\n"

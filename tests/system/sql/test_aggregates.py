@@ -2,7 +2,6 @@
 
 import math
 import random
-import re
 import struct
 from fractions import Fraction
 
@@ -172,16 +171,6 @@ class Rollups(Tables):
         self.assertEqual(len(details), 12)
         for flags in (), WORKERS:
             self.assertTrue(self.query(again, *database, *flags) == details)
-
-
-class Manual(support.TercetTest):
-    def test_the_examples_run(self):
-        text = (support.ROOT / "docs/reference/aggregates.md").read_text(encoding="utf-8")
-        examples = re.findall(r"(?s)```sql\n(.*?)```", text)
-        self.assertTrue(examples)
-        for sql in examples:
-            printed = self.succeed("query", stdin=sql).stdout
-            self.assertEqual(printed.splitlines(), re.findall(r"(?m)^-- (.*)", sql))
 
 
 class WithSamplers(Tables):

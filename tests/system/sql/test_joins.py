@@ -1,8 +1,6 @@
 """Joins and subqueries: against PostgreSQL, on large input, and at their limits."""
 
-import itertools
 import random
-import re
 
 import postgres_support
 import support
@@ -249,13 +247,3 @@ class Kept(support.TercetTest):
                          [["2", "3"], ["3", ""]])
         self.query("DROP VIEW big", "--db", "db")
         self.assertIn("unknown table", self.refuse("query", "--db", "db", "SELECT * FROM big"))
-
-
-class Manual(support.TercetTest):
-    def test_the_examples_print_what_their_comments_say(self):
-        pages = "reference/joins.md", "guide/pivots.md", "reference/definitions.md"
-        for page, flags in itertools.product(pages, ((), WORKERS)):
-            text = (support.ROOT / "docs" / page).read_text(encoding="utf-8")
-            sql = "".join(re.findall(r"(?s)```sql\n(.*?)```", text))
-            printed = self.succeed("query", *flags, stdin=sql).stdout
-            self.assertEqual(printed.splitlines(), re.findall(r"(?m)^-- (.*)", sql))

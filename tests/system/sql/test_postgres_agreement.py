@@ -26,8 +26,7 @@ class Agreement(support.TercetTest):
                 self.assertCountEqual(self.query(sql)[1:], expected[1:])
 
     def test_the_table_of_differences(self):
-        page = (support.ROOT / "docs/reference/sql.md").read_text(encoding="utf-8")
-        table = page.partition("## Differences from PostgreSQL")[2].partition("\n## ")[0]
+        table = (support.ROOT / "docs/reference/differences.md").read_text(encoding="utf-8")
         rows = [line.split("|")[2:5] for line in re.findall(r"(?m)^\| .*", table)[1:]]
         examples = [[cell.strip(" `") for cell in row] for row in rows if row[0].strip()]
         self.assertTrue(examples)

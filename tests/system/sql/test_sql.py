@@ -1,7 +1,6 @@
 """SQL on input too large or too odd for the text files of tests/sql."""
 
 import random
-import re
 
 import support
 
@@ -174,13 +173,3 @@ class Limits(support.TercetTest):
             for flags in ((), MODES[-1]):
                 with self.subTest(sql[:60], flags=flags):
                     self.assertEqual(self.succeed("query", *flags, stdin=sql).stdout, "x\n7\n")
-
-
-class Manual(support.TercetTest):
-    def test_the_examples_print_what_their_comments_say(self):
-        text = (support.ROOT / "docs/reference/sql.md").read_text(encoding="utf-8")
-        examples = re.findall(r"(?s)```sql\n(.*?)```", text)
-        self.assertTrue(examples)
-        for sql in examples:
-            printed = self.succeed("query", stdin=sql).stdout
-            self.assertEqual(printed.splitlines(), re.findall(r"(?m)^-- (.*)", sql))

@@ -254,11 +254,3 @@ class Types(support.TercetTest):
             self.query(f"{table} SELECT value FROM M4(DATA => (SELECT time, v, 7 AS w FROM t "
                        "WHERE time = 2), TIMECOL => 'time', SIZE => 1, LAYOUT => 'long')")[1:],
             [["4.25"], ["7"]])
-
-    def test_the_examples_of_the_manual(self):
-        text = (support.ROOT / "docs/reference/types.md").read_text(encoding="utf-8")
-        examples = re.findall(r"(?s)```sql\n(.*?)```", text)
-        self.assertTrue(examples)
-        for sql in examples:
-            printed = self.succeed("query", stdin=sql).stdout
-            self.assertEqual(printed.splitlines(), re.findall(r"(?m)^-- (.*)", sql))

@@ -1,7 +1,6 @@
 """Partitions on two levels, and what bounding boxes let a query skip."""
 
 import random
-import re
 
 import support
 
@@ -151,12 +150,3 @@ class Partitions(support.TercetTest):
         ]:
             self.assertIn(words, self.refuse(
                 "query", f"CREATE TABLE t (n INT, pos GEOMETRY) PARTITION BY {clause}"))
-
-
-class Manual(support.TercetTest):
-    def test_examples_run(self):
-        text = (support.ROOT / "docs/reference/geometry.md").read_text()
-        self.write("regions.geojson", re.search(r"```json\n(.*?)```", text, re.S)[1])
-        examples = re.findall(r"```sql\n(.*?)```\n(?:\n```\n(.*?)```)?", text, re.S)
-        self.assertEqual(self.succeed("query", "".join(sql for sql, _ in examples)).stdout.split(),
-                         "".join(output for _, output in examples).split())
