@@ -26,6 +26,8 @@ typedef enum {
     PARTS,
     NAMED_EPOCH,
     TIMES_WITH_NULLS,
+    JUMBLED_DATES,
+    NAMED_EPOCH_AND_STEADY,
     DATES,
     JUMBLED_TIMESTAMPS,
     TIMESTAMPS,
@@ -67,7 +69,7 @@ static evidence evidence_for_numbers(const tc_row_sample *sample, const tc_time_
     const bool is_epoch = time->is_epoch || (time->notation && !name.mentions_id);
     const bool is_steady = runs_one_way(values), is_constant = values.rises + values.falls == 0;
     if (is_epoch && name.mentions_time)
-        return NAMED_EPOCH;
+        return is_steady ? NAMED_EPOCH_AND_STEADY : NAMED_EPOCH;
     if (is_epoch && time->type.id == TC_TYPE_DATE && (is_steady || is_constant) &&
         has_clocks(sample))
         return NAMED_EPOCH;
@@ -112,7 +114,7 @@ static evidence evidence_for(const tc_row_sample *sample, uint32_t column)
     if (values.count < rows)
         return TIMES_WITH_NULLS;
     if (field->type.id == TC_TYPE_DATE)
-        return DATES;
+        return runs_one_way(values) || values.rises + values.falls == 0 ? DATES : JUMBLED_DATES;
     return runs_one_way(values) ? TIMESTAMPS : JUMBLED_TIMESTAMPS;
 }
 
@@ -127,6 +129,17 @@ typedef struct {
 static tc_status find_ties(const chooser *self, tc_error *err)
 {
     return tc_time_ties_find(self->sample, self->time, self->keys, self->ties, err);
+}
+
+/* Digits such as 930 may as well count seconds, so the column's name must give no unit. */
+static bool take_clock(const chooser *self, uint32_t column, bool may_be_digits)
+{
+    const tc_row_sample *sample = self->sample;
+    tc_time_parts *parts = &self->time->parts;
+    return tc_time_parts_take_clock(sample, column, parts) ||
+           (may_be_digits &&
+            !tc_column_name_read(sample->schema.fields[column].name, sample->units[column]).unit &&
+            tc_time_parts_take_digits(sample, column, parts));
 }
 
 /* A time of day beside dates that never repeat may as well be the sunrise or a duration. So it is
@@ -149,7 +162,7 @@ static tc_status join_time_of_day(const chooser *self, tc_error *err)
                 ? date.parts.has[TC_PART_YEAR]
                 : tc_column_name_read(self->sample->schema.fields[column].name, NULL).is_only_time;
         if (!(needs_clock || is_named) ||
-            !(i < width ? tc_time_parts_take_clock(self->sample, column, &time->parts)
+            !(i < width ? take_clock(self, column, is_named && ties.repeats > 0)
                         : tc_time_parts_find_hour(self->sample, &time->parts)))
             continue;
         time->type = TC_TYPE(TIMESTAMP);

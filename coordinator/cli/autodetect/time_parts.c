@@ -20,7 +20,8 @@ static const struct {
     [TC_PART_MONTH] = {" month mon mo monat mes mês mois mese ", " m mm mn ", 1, 12, DAY * 31},
     [TC_PART_DAY] = {" day dy dd dayofmonth tag día dia jour giorno ", " d da ", 1, 31, DAY},
     [TC_PART_DAY_OF_YEAR] = {" doy dayofyear yday jday julianday ", " day ", 1, 366, DAY},
-    [TC_PART_HOUR] = {" hour hr hh hhmm hourofday stunde hora heure ora ", " h ", 0, 24, 3600},
+    [TC_PART_HOUR] = {" hour hr hh hhmm hhmmss hourminute hourofday stunde hora heure ora ", " h ",
+                      0, 24, 3600},
     [TC_PART_MINUTE] = {" minute minuto ", " m mm mn mi min minutes ", 0, 60, 60},
     [TC_PART_SECOND] = {" second sekunde segundo ", " s ss sec seconds ", 0, 61, 1},
 };
@@ -58,24 +59,42 @@ static long double number_at(const tc_vector *values, size_t row)
                : INFINITY;
 }
 
+/* What an hour is in a column of whole numbers up to `high`, if they are times of day written as
+ * 930 or 93000; else 1. */
+static int32_t find_hour_unit(const tc_vector *values, size_t rows, long double high)
+{
+    bool has_seconds = high > 2400;
+    for (size_t row = 0; row < rows; row++) {
+        const long double value = number_at(values, row);
+        if (fmodl(value, 100) >= 60 || fmodl(value, 10000) >= 6000)
+            return 1;
+        has_seconds |= values->type.id == TC_TYPE_STRING && !isnan(value) &&
+                       tc_string_length(tc_vector_at(values, row)) == strlen("000930");
+    }
+    return has_seconds ? 10000 : high >= 100 ? 100 : 1;
+}
+
 static bool take_column(const tc_row_sample *sample, tc_time_part part, uint32_t column,
                         tc_time_parts *parts)
 {
     long double low = INFINITY, high = -INFINITY;
-    bool is_whole = true, may_have_minutes = part == TC_PART_HOUR;
+    bool is_whole = true;
+    const tc_vector *values = &sample->rows.batch.columns[column];
     for (size_t row = 0; row < sample->rows.batch.rows; row++) {
-        const long double value = number_at(&sample->rows.batch.columns[column], row);
+        const long double value = number_at(values, row);
         low = fminl(low, value);
         high = fmaxl(high, value);
         is_whole &= !(value > floorl(value));
-        may_have_minutes &= !(fmodl(value, 100) >= 60);
     }
-    const bool has_minutes = may_have_minutes && is_whole && high >= 100 && high <= 2400;
-    if (low > high || low < kinds[part].low || (high > kinds[part].high && !has_minutes) ||
+    const int32_t unit = part == TC_PART_HOUR && is_whole
+                             ? find_hour_unit(values, sample->rows.batch.rows, high)
+                             : 1;
+    if (low > high || low < kinds[part].low || high > kinds[part].high * unit ||
         (part < TC_PART_HOUR && !is_whole) || (part == TC_PART_YEAR && high >= 100 && low < 1000))
         return false;
     parts->has_short_year |= part == TC_PART_YEAR && high < 100;
-    parts->has_minutes_in_hour |= has_minutes;
+    if (part == TC_PART_HOUR)
+        parts->hour_unit = unit;
     parts->has[part] = true;
     parts->columns[part] = column;
     return true;
@@ -112,10 +131,19 @@ bool tc_time_parts_find_hour(const tc_row_sample *sample, tc_time_parts *parts)
 {
     if (!find_part(sample, TC_PART_HOUR, TC_PART_DAY, parts))
         return false;
-    if (parts->has_minutes_in_hour)
+    if (parts->hour_unit == 100)
         find_part(sample, TC_PART_SECOND, TC_PART_HOUR, parts);
-    else if (find_part(sample, TC_PART_MINUTE, TC_PART_HOUR, parts))
+    else if (parts->hour_unit == 1 && find_part(sample, TC_PART_MINUTE, TC_PART_HOUR, parts))
         find_part(sample, TC_PART_SECOND, TC_PART_MINUTE, parts);
+    return true;
+}
+
+bool tc_time_parts_take_digits(const tc_row_sample *sample, uint32_t column, tc_time_parts *parts)
+{
+    tc_time_parts found = *parts;
+    if (!take_column(sample, TC_PART_HOUR, column, &found) || found.hour_unit == 1)
+        return false;
+    *parts = found;
     return true;
 }
 
@@ -149,7 +177,9 @@ long double tc_time_parts_position(const tc_time_parts *parts, const tc_batch *r
         long double value = number_at(&rows->columns[parts->columns[part]], row);
         if (part == TC_PART_YEAR && parts->has_short_year)
             value += value < 69 ? 100 : 0;
-        if (part == TC_PART_HOUR && parts->has_minutes_in_hour)
+        if (part == TC_PART_HOUR && parts->hour_unit == 10000)
+            value = floorl(value / 100) + fmodl(value, 100) / 60;
+        if (part == TC_PART_HOUR && parts->hour_unit > 1)
             value = floorl(value / 100) + fmodl(value, 100) / 60;
         position += value * kinds[part].seconds;
     }
@@ -162,8 +192,7 @@ long double tc_time_parts_position(const tc_time_parts *parts, const tc_batch *r
 static void add_part(const tc_time_parts *parts, tc_time_part part, const char *form,
                      const tc_schema *schema, tc_buffer *sql)
 {
-    const bool is_whole =
-        part < TC_PART_HOUR || (part == TC_PART_HOUR && parts->has_minutes_in_hour);
+    const bool is_whole = part < TC_PART_HOUR || (part == TC_PART_HOUR && parts->hour_unit > 1);
     for (const char *c = form; parts->has[part] && *c; c++) {
         if (*c != '#') {
             tc_buffer_append(sql, c, 1);
@@ -190,8 +219,10 @@ void tc_time_parts_add_date(const tc_time_parts *parts, const tc_schema *schema,
 void tc_time_parts_add_clock(const tc_time_parts *parts, const tc_schema *schema, tc_buffer *sql)
 {
     add_part(parts, TC_PART_HOUR,
-             parts->has_minutes_in_hour ? " + (# / 100 * 60 + # % 100) * INTERVAL '1 minute'"
-                                        : " + # * INTERVAL '1 hour'",
+             parts->hour_unit == 10000
+                 ? " + (# / 10000 * 3600 + # / 100 % 100 * 60 + # % 100) * INTERVAL '1 second'"
+             : parts->hour_unit == 100 ? " + (# / 100 * 60 + # % 100) * INTERVAL '1 minute'"
+                                       : " + # * INTERVAL '1 hour'",
              schema, sql);
     add_part(parts, TC_PART_MINUTE, " + # * INTERVAL '1 minute'", schema, sql);
     add_part(parts, TC_PART_SECOND, " + # * INTERVAL '1 second'", schema, sql);

@@ -22,7 +22,7 @@ typedef struct {
     uint32_t columns[TC_PARTS];
     const tc_time_notation *clock;
     bool has_short_year;
-    bool has_minutes_in_hour; /* 1430 */
+    int32_t hour_unit; /* 1, or 100 where 9:30 is written 930, or 10000 where it is 93000 */
 } tc_time_parts;
 
 /* Looks for a month or a day of the year, with the year and the day if there are such columns. */
@@ -31,6 +31,8 @@ bool tc_time_parts_find_date(const tc_row_sample *sample, tc_time_parts *parts);
 bool tc_time_parts_find_hour(const tc_row_sample *sample, tc_time_parts *parts);
 /* Takes this column if it holds times of day. */
 bool tc_time_parts_take_clock(const tc_row_sample *sample, uint32_t column, tc_time_parts *parts);
+/* Likewise for a time of day written as 930 or 93000. */
+bool tc_time_parts_take_digits(const tc_row_sample *sample, uint32_t column, tc_time_parts *parts);
 bool tc_time_parts_have_clock(const tc_time_parts *parts);
 /* Whether it is a name for hours, minutes or seconds. */
 bool tc_time_part_names_clock(const char *name);

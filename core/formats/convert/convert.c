@@ -336,15 +336,19 @@ static bool is_digits(const tc_string *string)
     return true;
 }
 
-/* Below 1000, and other than 0. It goes by the values first, which is quicker. */
+/* Below 1000, and other than 0. The low half of such a double is zero, which rules out nearly every
+ * other value at once. */
 static bool has_whole_number(const tc_conversion *job)
 {
-    const tc_grid *grid = job->grid;
     const double *values = place_of(job, 0);
-    for (size_t row = 0; row < grid->rows; row++)
-        if (fabs(values[row]) < 1000 && values[row] == (int32_t)values[row] && values[row] != 0 &&
+    for (size_t row = 0, rows = job->grid->rows; row < rows; row++) {
+        uint64_t bits;
+        memcpy(&bits, &values[row], sizeof bits);
+        if ((uint32_t)bits == 0 && fabs(values[row]) < 1000 && values[row] != 0 &&
+            values[row] == (int32_t)values[row] &&
             tc_number_kind(tc_cell_trim(cell_of(job, row, job->column))) == TC_CELL_INTEGER)
             return true;
+    }
     return false;
 }
 
@@ -423,10 +427,11 @@ static void hint_fixes(tc_cell cell, const char *name, const tc_converter *conve
     else if (converter->is_declared)
         tc_error_hint(err, "correct the cell or the column's type");
     else if (is_time)
-        tc_error_hint(err,
-                      "leave out a footer with skip_footer => true or --skip-footer; read this "
-                      "cell as NULL with na => '%.*s' or --na",
-                      (int)marker.length, marker.text);
+        tc_error_hint(
+            err,
+            "read this cell as NULL with na => '%.*s' or --na; or, if it is in a footer, give "
+            "skip_footer => true or --skip-footer",
+            (int)marker.length, marker.text);
     else if (has_digits(cell))
         tc_error_hint(err,
                       "correct the cell, or read the column as text with text_columns => '%.*s' or "

@@ -1,7 +1,8 @@
 /* The columns that mostly hold numbers or times show where the rows begin. The header is the
  * nearest line of names above that, or the one above it if the nearest gives units. Where the
  * nearest line may also be a row with a bad cell, the likeliest line wins instead, so that the cell
- * is reported.
+ * is reported. A table of words that has numbers only in its last rows keeps its first line as
+ * the header.
  *
  * Invariant: a line that has a value where the rows have one is never passed over below the header,
  * and a line that is just like the rows is never passed over at all. */
@@ -13,6 +14,7 @@
 
 /* A preamble may have a line or two of bare numbers. */
 #define FEWEST_NARROW_ROWS 3
+#define RECURRENCE_LINES 32
 
 typedef struct {
     const tc_sniffer *sniffer;
@@ -91,13 +93,16 @@ static bool holds_names(const judge *self, size_t i)
 /* Of the cells above the numbers and the times. */
 typedef struct {
     size_t units, distinct;
+    size_t letters; /* the units that are one letter, as grades and sizes are too */
     bool names_time;
+    bool repeats_time_word; /* above numbers, as TBD may be, but no name or unit is */
 } wording;
 
 static wording wording_of(const judge *self, size_t i)
 {
     const tc_csv_line *line = &self->sniffer->lines[i];
     tc_cell cells[TC_JUDGED_COLUMNS], cell;
+    tc_cell_content below[TC_JUDGED_COLUMNS];
     wording found = {0};
     for (size_t at = line->begin, column = 0;
          column < TC_JUDGED_COLUMNS && tc_sniffer_next_cell(self->sniffer, line, &at, &cell);
@@ -105,7 +110,9 @@ static wording wording_of(const judge *self, size_t i)
         cell = tc_cell_trim(cell);
         if (!tc_content_is_value(self->pattern->columns[column]) || cell.length == 0)
             continue;
-        found.units += tc_cell_is_unit(cell);
+        const bool is_unit = tc_cell_is_unit(cell);
+        found.units += is_unit;
+        found.letters += is_unit && cell.length == 1 && cell.text[0] != '%';
         found.names_time |=
             self->pattern->columns[column] == TC_HOLDS_TIME && cell.length >= 4 &&
             (!strncasecmp(cell.text, "time", 4) || !strncasecmp(cell.text, "date", 4));
@@ -113,6 +120,9 @@ static wording wording_of(const judge *self, size_t i)
         while (same < found.distinct && (cells[same].length != cell.length ||
                                          memcmp(cells[same].text, cell.text, cell.length) != 0))
             same++;
+        found.repeats_time_word |=
+            same < found.distinct && below[same] != self->pattern->columns[column];
+        below[same] = self->pattern->columns[column];
         cells[same] = cell;
         found.distinct += same == found.distinct;
     }
@@ -124,18 +134,65 @@ static bool may_read_words(const tc_read_options *options)
     return options->all_text || options->text_columns.count > 0 || options->declares_text;
 }
 
+/* Whether a word of the line is also in the other, in the same column. */
+static bool shares_word(const judge *self, const tc_csv_line *line, const tc_csv_line *other,
+                        bool only_above_values)
+{
+    tc_cell own, cell;
+    for (size_t column = 0, at = line->begin, other_at = other->begin;
+         column < line->judged && tc_sniffer_next_cell(self->sniffer, line, &at, &own) &&
+         tc_sniffer_next_cell(self->sniffer, other, &other_at, &cell);
+         column++)
+        if (line->contents[column] == TC_HOLDS_WORD && own.length == cell.length &&
+            !memcmp(own.text, cell.text, own.length) &&
+            (!only_above_values || tc_content_is_value(self->pattern->columns[column])))
+            return true;
+    return false;
+}
+
+/* A word that comes again in the next lines is a value, and no name or unit. But a line without
+ * values among the rows may be the header of a second export. */
+static bool has_recurring_word(const judge *self, size_t i, bool only_above_values)
+{
+    const tc_csv_line *lines = self->sniffer->lines;
+    const size_t end = TC_MIN(self->sniffer->count, i + RECURRENCE_LINES);
+    for (size_t other = i + 1; other < end; other++)
+        if ((other == i + 1 || match_line(self, other).values > 0) &&
+            shares_word(self, &lines[i], &lines[other], only_above_values))
+            return true;
+    return false;
+}
+
+/* A line that has text where the rows have text is a row, unless its other cells speak for names or
+ * units. */
+static bool may_be_row_with_text(tc_line_match line, wording words)
+{
+    if (!line.has_word_for_time)
+        return words.units == words.letters;
+    return !words.names_time && words.units == 0 && (line.names < 2 || words.repeats_time_word);
+}
+
 /* Whether a line of words, under another, may be a row whose numbers are missing or wrong. */
 static bool may_be_row(const judge *self, size_t i)
 {
     const tc_read_options *options = self->sniffer->options;
     const tc_line_match line = match_line(self, i);
-    if (self->sniffer->lines[i].is_comment || (line.has_word_for_time && !options->all_text))
+    if (self->sniffer->lines[i].is_comment)
         return false;
+    const wording words = wording_of(self, i);
+    if (line.has_word_for_word && may_be_row_with_text(line, words))
+        return true;
+    if (has_recurring_word(self, i, words.units > words.letters))
+        return true;
+    /* A word such as "closed" among times is no row of units if nothing else has a unit. */
+    if (line.has_word_for_time && !options->all_text)
+        return !words.names_time && (self->pattern->value_columns == 1 ||
+                                     (line.names == 1 && words.units == 0 &&
+                                      self->sniffer->lines[i].contents[0] == TC_HOLDS_NOTHING));
     const size_t key = self->pattern->key;
     const bool lacks_time = self->pattern->columns[key] == TC_HOLDS_TIME &&
                             self->sniffer->lines[i].contents[key] == TC_HOLDS_NOTHING;
-    return may_read_words(options) || (wording_of(self, i).units == 0 &&
-                                       (line.has_word_for_word || (line.names < 2 && !lacks_time)));
+    return may_read_words(options) || (words.units == 0 && line.names < 2 && !lacks_time);
 }
 
 static bool has_names_above(const judge *self, size_t i)
@@ -174,6 +231,23 @@ static size_t find_nearest_names(const judge *self, size_t first_row)
     return comment;
 }
 
+/* Whether the nearest line of names may rather be a row, under a header further up. */
+static bool has_rival(const judge *self, size_t nearest)
+{
+    const tc_csv_line *lines = self->sniffer->lines;
+    size_t first = 0;
+    while (first < nearest && (lines[first].is_comment || !holds_names(self, first)))
+        first++;
+    if (first == nearest)
+        return false;
+    const bool is_plain_table = first == 0 && self->sniffer->text[lines[0].begin] != '#' &&
+                                lines[0].used == self->sniffer->usual_cells &&
+                                lines[0].cells == lines[nearest].cells;
+    return may_be_row(self, nearest) ||
+           (is_plain_table && (match_line(self, 0).words > match_line(self, nearest).words ||
+                               shares_word(self, &lines[nearest], &lines[nearest - 1], false)));
+}
+
 /* Goes up from the rows. False if that does not settle it. */
 static bool climb(const judge *self, size_t first_row, tc_heading *out)
 {
@@ -183,10 +257,8 @@ static bool climb(const judge *self, size_t first_row, tc_heading *out)
     size_t line = nearest, units = 0;
     for (; units == 0 && annotates(self, line); line--)
         units = wording_of(self, line).units > 0 ? line : 0;
-    for (size_t i = 0; line == nearest && i < nearest; i++)
-        if (holds_names(self, i) && !self->sniffer->lines[i].is_comment &&
-            may_be_row(self, nearest))
-            return false;
+    if (line == nearest && has_rival(self, nearest))
+        return false;
     *out = (tc_heading){.line = line, .is_header = true, .units = units, .rows = nearest + 1};
     return true;
 }
@@ -212,8 +284,11 @@ static void pass_remarks(const judge *self, size_t first_row, tc_heading *out)
         const bool gives_units = out->units == 0 && line.is_wide && line.fitting == 0 &&
                                  wording_of(self, out->rows).units > 0 &&
                                  !may_be_row(self, out->rows);
-        const bool is_remark = line.fitting == 0 && line.misfitting > 0 &&
-                               (is_comment || (line.values == 0 && (out->units || !line.is_wide)));
+        /* Under a header of two levels, pandas gives the index's name a line of its own. */
+        const bool names_index = line.words == 1 && wording_of(self, out->rows).names_time;
+        const bool is_remark =
+            line.fitting == 0 && line.misfitting > 0 &&
+            (is_comment || (line.values == 0 && (out->units || !line.is_wide || names_index)));
         if (gives_units)
             out->units = out->rows;
         else if (!is_remark || (may_read_words(self->sniffer->options) && !out->units))
@@ -227,6 +302,22 @@ static size_t first_uncommented(const tc_sniffer *sniffer)
     while (line < sniffer->count && sniffer->lines[line].is_comment)
         line++;
     return line;
+}
+
+/* Whether the lines above the first row of values are rows too: they outnumber the rest, all have
+ * the rows' cells, and unlike settings seldom have a value. Their columns are then text. */
+static bool is_table_of_words(const judge *self, size_t top, size_t first_row)
+{
+    const tc_sniffer *sniffer = self->sniffer;
+    size_t with_values = 0;
+    for (size_t i = top; i < first_row; i++) {
+        const tc_csv_line *line = &sniffer->lines[i];
+        if (line->cells != sniffer->usual_cells || line->precedes_gap || line->is_comment)
+            return false;
+        with_values += match_line(self, i).values > 0;
+    }
+    return first_row > top + 1 + (sniffer->count - first_row) &&
+           4 * with_values < first_row - top && sniffer->lines[top].used == sniffer->usual_cells;
 }
 
 static tc_status fail_unclear(const tc_sniffer *sniffer, const tc_csv_line *line, tc_error *err)
@@ -275,6 +366,10 @@ tc_status tc_heading_find(const tc_sniffer *sniffer, const tc_row_pattern *patte
     const judge self = {sniffer, pattern};
     const size_t first_row = find_first_row(&self);
     const bool has_rows = first_row < sniffer->count;
+    if (has_rows && is_table_of_words(&self, top, first_row)) {
+        *out = (tc_heading){.line = top, .is_header = true, .rows = top + 1};
+        return TC_OK;
+    }
     const size_t end = options->knows_skip ? TC_MIN(first_row, top + 1) : first_row;
     if (!has_rows || options->knows_skip || !climb(&self, first_row, out))
         rate_all(&self, first_row, end, out);

@@ -144,7 +144,8 @@ static bool prefers_blanks(const tc_sniffer *usual, const tc_sniffer *blanks)
 static tc_status try_blanks(finder *self, tc_error *err)
 {
     tc_sniffer *sniffer = &self->sniffer, blanks = *sniffer;
-    if (sniffer->dialect.separator != ',' && sniffer->run_rows > 0)
+    if (sniffer->dialect.separator != ',' &&
+        (sniffer->run_rows > 0 || tc_sniffer_splits_all_alike(sniffer)))
         return TC_OK;
     if ((sniffer->run_rows > 0 && has_names_above_run(sniffer)) ||
         !memchr(sniffer->text, ' ', sniffer->length))

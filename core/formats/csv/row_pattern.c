@@ -1,13 +1,5 @@
 #include "formats/csv/row_pattern.h"
 
-void tc_line_fill_contents(const tc_sniffer *sniffer, tc_csv_line *line)
-{
-    tc_cell cell;
-    for (size_t at = line->begin, column = 0;
-         column < TC_JUDGED_COLUMNS && tc_sniffer_next_cell(sniffer, line, &at, &cell); column++)
-        line->contents[column] = (uint8_t)tc_sniffer_content(sniffer, cell);
-}
-
 static tc_cell_content usual_content(const uint32_t *count)
 {
     const tc_cell_content most =
@@ -46,7 +38,7 @@ tc_row_pattern tc_row_pattern_find(tc_sniffer *sniffer)
         last = line;
         if (i + 1 >= sniffer->run_begin)
             pattern.fewest_cells = TC_MAX(pattern.fewest_cells, line->used);
-        for (size_t column = 0; i >= sniffer->run_begin && column < TC_JUDGED_COLUMNS; column++)
+        for (size_t column = 0; i >= sniffer->run_begin && column < line->judged; column++)
             counts[column][line->contents[column]] +=
                 !(may_be_header && line->contents[column] == TC_HOLDS_WORD);
     }
@@ -72,7 +64,7 @@ tc_row_pattern tc_row_pattern_find(tc_sniffer *sniffer)
 tc_line_match tc_line_match_of(const tc_row_pattern *pattern, const tc_csv_line *line)
 {
     tc_line_match match = {.is_wide = line->cells >= pattern->fewest_cells};
-    for (size_t column = 0; column < TC_JUDGED_COLUMNS; column++) {
+    for (size_t column = 0; column < line->judged; column++) {
         const tc_cell_content cell = line->contents[column], usual = pattern->columns[column];
         const bool is_word = cell == TC_HOLDS_WORD, wants_value = tc_content_is_value(usual);
         match.names += wants_value && (is_word || cell == TC_HOLDS_MARKER);

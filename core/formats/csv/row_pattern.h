@@ -21,7 +21,6 @@ typedef struct {
 
 /* Also fills the contents of the sniffer's lines. */
 tc_row_pattern tc_row_pattern_find(tc_sniffer *sniffer);
-void tc_line_fill_contents(const tc_sniffer *sniffer, tc_csv_line *line);
 tc_line_match tc_line_match_of(const tc_row_pattern *pattern, const tc_csv_line *line);
 
 static inline bool tc_content_is_value(tc_cell_content content)

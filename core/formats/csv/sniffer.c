@@ -57,7 +57,7 @@ tc_cell_content tc_sniffer_content(const tc_sniffer *sniffer, tc_cell cell)
         tc_cell_classify(cell, &(tc_markers){.words = options->na.words}, &time);
     if (kind == TC_CELL_EMPTY)
         return TC_HOLDS_NOTHING;
-    if (kind == TC_CELL_MARKER || tc_cell_is_unknown(cell))
+    if (kind == TC_CELL_MARKER || (kind == TC_CELL_WORD && tc_cell_is_unknown(cell)))
         return TC_HOLDS_MARKER;
     if (1U << kind & TC_NUMBER_KINDS)
         return TC_HOLDS_NUMBER;
@@ -71,7 +71,7 @@ tc_cell_content tc_sniffer_content(const tc_sniffer *sniffer, tc_cell cell)
 tc_csv_line tc_sniffer_read_line(const tc_sniffer *sniffer, size_t begin, bool *is_empty)
 {
     tc_csv_state state = TC_CSV_START;
-    tc_csv_line line = {.begin = begin};
+    tc_csv_line line = {.begin = begin, .unjudged = begin};
     line.end = begin + tc_csv_record_end(sniffer->dialect, sniffer->text + begin,
                                          sniffer->length - begin, &state);
     *is_empty = true;
@@ -99,16 +99,30 @@ static bool has_better_separator(const tc_sniffer *sniffer, const tc_csv_line *l
     return false;
 }
 
+/* Fills in what the line's next cell holds. False if no cell is left to judge. */
+static bool judge_cell(const tc_sniffer *sniffer, tc_csv_line *line)
+{
+    tc_cell cell;
+    if (line->judged == TC_JUDGED_COLUMNS ||
+        !tc_sniffer_next_cell(sniffer, line, &line->unjudged, &cell))
+        return false;
+    line->contents[line->judged++] = (uint8_t)tc_sniffer_content(sniffer, cell);
+    return true;
+}
+
+void tc_line_fill_contents(const tc_sniffer *sniffer, tc_csv_line *line)
+{
+    while (judge_cell(sniffer, line))
+        continue;
+}
+
 /* A line is like a row if it has two values, and either begins with one or has a time. */
 static void look_for_values(const tc_sniffer *sniffer, tc_csv_line *line)
 {
     size_t values = 0;
     bool has_words = false, is_anchored = false;
-    tc_cell cell;
-    for (size_t at = line->begin, column = 0; column < TC_JUDGED_COLUMNS && !line->is_like_row &&
-                                              tc_sniffer_next_cell(sniffer, line, &at, &cell);
-         column++) {
-        const tc_cell_content content = tc_sniffer_content(sniffer, cell);
+    while (!line->is_like_row && judge_cell(sniffer, line)) {
+        const tc_cell_content content = line->contents[line->judged - 1];
         has_words |= content == TC_HOLDS_WORD;
         values += content >= TC_HOLDS_NUMBER;
         is_anchored |= content == TC_HOLDS_TIME || (content == TC_HOLDS_NUMBER && !has_words);
@@ -220,11 +234,21 @@ static void split_with(tc_sniffer *sniffer, char separator)
     }
 }
 
-/* A run of like rows counts most, then the lines that have the usual cells. A wrong separator cuts
- * through quoted cells, and leaves stray quotes in the pieces. */
+bool tc_sniffer_splits_all_alike(const tc_sniffer *sniffer)
+{
+    for (size_t i = 0; i < sniffer->count; i++)
+        if (!sniffer->lines[i].is_comment && sniffer->lines[i].cells != sniffer->usual_cells)
+            return false;
+    return sniffer->usual_count > 1;
+}
+
+/* It counts most that all lines are split alike: a list in a cell, such as 1;2;3, makes a run of
+ * like rows too, but not of the header. Then comes the run, and then the lines that have the usual
+ * cells. A wrong separator cuts through quoted cells, and leaves stray quotes in the pieces. */
 static size_t rate(const tc_sniffer *sniffer)
 {
-    size_t rating = sniffer->run_rows * sniffer->capacity * (sniffer->capacity + 1);
+    const size_t base = sniffer->capacity + 1;
+    size_t rating = (tc_sniffer_splits_all_alike(sniffer) * base + sniffer->run_rows) * base * base;
     for (size_t i = 0; sniffer->usual_count > 0 && i < sniffer->count; i++) {
         const tc_csv_line *line = &sniffer->lines[i];
         if (line->cells != sniffer->usual_cells || line->is_comment)

@@ -5,7 +5,8 @@
  * another separator, but its lines begin with words. So the separator and the number of cells come
  * from the run of like rows: the most lines that have the same number of cells, begin with a number
  * or have a time, and lie under one line of words. A file without such a run, such as a table of
- * text, goes by the commonest number of cells. */
+ * text, goes by the commonest number of cells. A separator that splits every line alike wins
+ * anyway. */
 #pragma once
 #include "formats/csv/cell.h"
 #include "formats/csv/syntax.h"
@@ -30,7 +31,9 @@ typedef struct {
     bool is_comment;
     bool precedes_gap;
     bool has_values, is_like_row;
-    uint8_t contents[TC_JUDGED_COLUMNS]; /* filled by formats/csv/row_pattern.h */
+    /* Cells are judged only as far as needed: how many have been, and where the next begins. */
+    size_t judged, unjudged;
+    uint8_t contents[TC_JUDGED_COLUMNS];
 } tc_csv_line;
 
 typedef struct {
@@ -52,6 +55,8 @@ typedef struct {
 char tc_sniffer_newline(const char *text, size_t length);
 /* Fills the lines, given the text and the newline. Chooses the separator if it is 0. */
 void tc_sniffer_split(tc_sniffer *sniffer);
+/* Whether every line outside comments has the same two or more cells. */
+bool tc_sniffer_splits_all_alike(const tc_sniffer *sniffer);
 /* The record that begins at this offset. */
 tc_csv_line tc_sniffer_read_line(const tc_sniffer *sniffer, size_t begin, bool *is_empty);
 /* Steps through a line's cells; start with *at = line->begin. */
@@ -60,3 +65,4 @@ bool tc_sniffer_next_cell(const tc_sniffer *sniffer, const tc_csv_line *line, si
 /* Trimmed, and empty if the line has no such cell. */
 tc_cell tc_sniffer_cell(const tc_sniffer *sniffer, const tc_csv_line *line, size_t column);
 tc_cell_content tc_sniffer_content(const tc_sniffer *sniffer, tc_cell cell);
+void tc_line_fill_contents(const tc_sniffer *sniffer, tc_csv_line *line);

@@ -61,6 +61,23 @@ class SharedExports(TercetTest):
 
 
 class TimeAxis(ExportTest):
+    def test_a_time_of_day_in_digits_is_joined(self):
+        for names, day, clocks, expected in (
+            ("date,time", "20260314", "95958 95959 100000", "09:59:58 09:59:59 10:00:00"),
+            ("date,time", "2026-03-14", "000000 000059 000100", "00:00:00 00:00:59 00:01:00"),
+            ("Year,Month,Day,Time", "2026,3,14", "958 959 1000", "09:58:00 09:59:00 10:00:00"),
+            ("Year,Day,Hour_Minute", "2026,73", "0 30 100", "00:00:00 00:30:00 01:00:00"),
+        ):
+            with self.subTest(names=names, clocks=clocks):
+                rows = "".join(f"{day},{clock},1.5\n" for clock in clocks.split())
+                times, *_ = self.sample(f"{names},v\n{rows}").values()
+                self.assertEqual(times, [f"2026-03-14 {clock}" for clock in expected.split()])
+
+    def test_jumbled_dates_yield_to_a_steady_epoch(self):
+        found = self.sample("born,epoch,v\n1990-01-01,1773482400,1.5\n1970-01-01,1773482409,2.5\n"
+                            "1980-01-01,1773482418,3.5\n")
+        self.assertEqual(found["v"], VALUES)
+
     def test_the_values_choose_the_column(self):
         for name, content in {
             "time": "start,time,v\n" + "".join(f"2026-03-14 00:00,{t},1\n" for t in TIMES),
@@ -187,6 +204,11 @@ class TimeAxis(ExportTest):
 
 
 class FindingTheTable(ExportTest):
+    def test_a_header_of_two_levels_from_pandas(self):
+        rows = ROWS.replace("\n", ",7\n")
+        found = self.select("Price,Close,Volume\nTicker,ABC,ABC\nDate,,\n" + rows)
+        self.assertEqual(found, {"Price": TIMES, "Close": VALUES, "Volume": ["7"] * 3})
+
     def test_preambles_comments_and_units(self):
         settings = "".join(f"Setting {i},{i}\n" for i in range(500))
         for name, (content, note) in {
@@ -284,6 +306,41 @@ class FindingTheTable(ExportTest):
             draw(given, "query", sql.format("v_time, v, w_time, w * 2 AS w", "t")) ==
             draw("t (s),v (V),w\n", "query",
                  sql.format('"v (V)_time", "v (V)", w_time, w * 2 AS w', "t (s)")))
+
+
+class OrdinaryTables(ExportTest):
+    """First rows without numbers are rows, though they lie where a preamble or units would."""
+
+    def test_first_rows_are_not_passed_over(self):
+        numbered = [f"n{i},{40 + i}" for i in range(6)]
+        dated = [f"n{i},2026-03-1{i},{i}" for i in range(4)]
+        for lines in (
+            ["name,size", "shirt,L", "hat,XL", *numbered],
+            ["name,day,amount", "ann,pending,", *dated],
+            ["name,day,amount", "ann,never,x", *(row + "x" for row in dated)],
+            ["name,day,amount", "ann,TBD,TBD", "bob,TBD,TBD", *dated],
+            ["name,day,amount", *(f"a{i},TBD," for i in range(9)), *dated],
+            ["name,part", *(f"a{i},b{i}" for i in range(250)), "1,2", "3,4"],
+            ["name,clock,state", "NA,none,off", "57,none,off", "1,10:01,off", "2,10:02,off"],
+            ["note,opens", ",closed", ",10:01", ",10:02", ",10:03"],
+            ["n,opens", ",closed", "1,10:01", "2,10:02", "3,10:03"],
+            ["size", "m", "m", "m", "40", "41", "42", "43"],
+            ["name,v,w", "open,,none", "open,,none", "5,1,2", "6,3,4", "7,5,6"],
+        ):
+            with self.subTest(lines=lines[:3]):
+                self.assertEqual(self.select("\n".join(lines) + "\n", columns="count(*) AS n"),
+                                 {"n": [str(len(lines) - 1)]})
+                self.assertNotIn("passed over", self.said)
+
+    def test_a_list_in_a_cell_does_not_choose_the_separator(self):
+        for mark in ";|":
+            lists = [mark.join([str(i), time, "7"]) for i, time in enumerate(TIMES)]
+            content = "id,list\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(lists))
+            self.assertEqual(self.select(content), {"id": ["0", "1", "2"], "list": lists})
+
+    def test_blanks_do_not_take_over_from_tabs(self):
+        content = "time\tv\tnote\n" + "".join(f"{time}\tNA\t\n" for time in TIMES)
+        self.assertEqual(self.select(content, columns="time"), {"time": TIMES})
 
 
 class Footers(ExportTest):
