@@ -9,6 +9,7 @@ import os
 import re
 import shutil
 import subprocess
+import unittest
 from unittest import mock
 
 import s3_support
@@ -78,6 +79,20 @@ class Manual(ClusterTest):
         done = self.shell("tercet-sensors 8000 4 >build/demo/sensors.csv\n" + examples)
         self.assertEqual(done.stdout.splitlines()[1 + 4 * 1000], "time,device,temperature,pressure")
         self.assertEqual((self.folder / "chart.png").read_bytes()[:4], b"\x89PNG")
+
+    @unittest.skipUnless(shutil.which("curl"), "curl is not on PATH")
+    def test_tutorial(self):
+        port = self.new_cluster(0, name="spare.yaml").reserve_port()
+        script = "".join(blocks("tutorial.md")).replace(":8080", f":{port}")
+        done = self.shell("export no_proxy=127.0.0.1\n" + script)
+        self.assertEqual(done.stdout.splitlines(), re.findall(r"(?m)^# (.*)", script))
+        self.assertIn("verified", done.stderr)
+        self.assertEqual((self.folder / "chart.png").read_bytes()[:4], b"\x89PNG")
+
+    def test_the_index_lists_every_page(self):
+        docs = support.ROOT / "docs"
+        pages = {str(path.relative_to(docs)) for path in docs.rglob("*.md")}
+        self.assertEqual(pages - set(re.findall(r"\]\(([^)#]+)", page("README.md"))), {"README.md"})
 
     def test_performance(self):
         """At a small scale, and only the benchmark that needs no peer."""
