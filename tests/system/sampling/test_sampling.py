@@ -362,5 +362,6 @@ class Manual(TercetTest):
             table, *blocks = re.findall(r"```(?:csv|sql)\n(.*?)```", page, re.DOTALL)
             self.write("readings.csv", table)
             self.assertTrue(blocks)
-            for sql, output in zip(blocks[::2], blocks[1::2], strict=True):
-                self.assertEqual(self.succeed("query", sql).stdout, output)
+            for sql in blocks:
+                self.assertEqual(self.succeed("query", sql).stdout.splitlines(),
+                                 re.findall(r"(?m)^-- (.*)", sql))

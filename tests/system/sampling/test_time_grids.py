@@ -230,7 +230,7 @@ class Grids(support.TercetTest):
         self.assertEqual(rows[-3:], [["0", "3"], ["10", "6"], ["20", "9"]])
 
     def test_the_manual_s_examples(self):
-        page = (support.ROOT / "docs/grids.md").read_text(encoding="utf-8")
+        page = (support.ROOT / "docs/reference/grids.md").read_text(encoding="utf-8")
         blocks = re.findall(r"(?ms)^```sql\n(.*?)^```", page)
         self.assertEqual(len(blocks), 2)
         for text in blocks:
