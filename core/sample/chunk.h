@@ -1,6 +1,6 @@
 /* Chunks and their statistics: what is known of a stored series without reading its rows.
  * store/stats/chunks.h tells how they are made and used. Both records are stored as they are laid
- * out: see docs/format.md. */
+ * out: see docs/internals/format.md. */
 #pragma once
 #include <stdint.h>
 

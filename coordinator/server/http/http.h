@@ -1,5 +1,5 @@
-/* The HTTP API and the page above it, as docs/http.md describes them. Each connection has a thread.
- */
+/* The HTTP API and the page above it, as docs/reference/http.md describes them. Each connection has
+ * a thread. */
 #pragma once
 #include "coordinator/server/listener.h"
 

@@ -1,4 +1,4 @@
-/* The MOST_RECENT table function. docs/most-recent.md has its rules. */
+/* The MOST_RECENT table function. docs/reference/most-recent.md has its rules. */
 #pragma once
 #include "exec/table_functions/table_function.h"
 

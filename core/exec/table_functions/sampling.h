@@ -1,4 +1,4 @@
-/* The LTTB and M4 table functions. docs/sampling.md has their rules. */
+/* The LTTB and M4 table functions. docs/reference/sampling.md has their rules. */
 #pragma once
 #include "exec/table_functions/table_function.h"
 #include "sample/sampler.h"

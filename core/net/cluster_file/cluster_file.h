@@ -1,4 +1,4 @@
-/* The YAML file that describes a cluster; docs/cluster.md lists its keys. */
+/* The YAML file that describes a cluster; docs/guide/cluster.md lists its keys. */
 #pragma once
 #include "net/address.h"
 #include "net/keys.h"

@@ -7,7 +7,7 @@
  * bounding box it is largest at a corner: parts and chunks whose corners fall short are not read.
  * Nearly always one point leads by more than twice the error, and is the pick. Otherwise
  * sample/lttb/argmax_exact.c compares the remaining candidates exactly, and the earliest of the
- * best wins. docs/exactness.md derives the bound. */
+ * best wins. docs/internals/exactness.md derives the bound. */
 #include "sample/lttb/estimate.h"
 
 typedef struct {

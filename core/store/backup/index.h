@@ -1,4 +1,4 @@
-/* A backup's index: whose backup it is, and which files it has. docs/format.md has its layout. */
+/* A backup's index: whose backup it is, and its files. See docs/internals/format.md. */
 #pragma once
 #include "base/context.h"
 #include "store/segment/entry.h"

@@ -1,6 +1,6 @@
 /* A manifest: the immutable file that lists a table's segments as of a checkpoint. It has a block
- * of entries for each first-level partition, and then a directory of the blocks. docs/format.md has
- * its layout. Thread-safe. */
+ * of entries for each first-level partition, and then a directory of the blocks.
+ * docs/internals/format.md has its layout. Thread-safe. */
 #pragma once
 #include "base/os/file.h"
 #include "base/reference.h"

@@ -1,6 +1,6 @@
-/* The encodings that pages are made of: see docs/format.md. Each takes 1 to TC_PAGE_ROWS values,
- * none of them NULL. An encoder returns the end of what it wrote; a decoder that meets malformed
- * bytes sets in->failed. */
+/* The encodings that pages are made of: see docs/internals/format.md. Each takes 1 to TC_PAGE_ROWS
+ * values, none of them NULL. An encoder returns the end of what it wrote; a decoder that meets
+ * malformed bytes sets in->failed. */
 #pragma once
 #include "store/codec/bytes.h"
 #include "store/codec/page.h"

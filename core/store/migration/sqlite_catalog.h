@@ -1,5 +1,5 @@
-/* catalog.sqlite, which listed the tables and segments in format version 1: see docs/format.md.
- * Single-threaded. */
+/* catalog.sqlite, which listed the tables and segments in format version 1: see
+ * docs/internals/format.md. Single-threaded. */
 #pragma once
 #include <sqlite3.h>
 

@@ -1,4 +1,4 @@
-/* The frame of a segment file: see docs/format.md. */
+/* The frame of a segment file: see docs/internals/format.md. */
 #pragma once
 #include <xxhash.h>
 

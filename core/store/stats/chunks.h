@@ -8,7 +8,7 @@
  *
  * Counts and times locate the ends of a bucket, the sums give its mean, and the bounds show which
  * chunks can hold a pick. Only those chunks and the ones at the ends are read, and the picks are
- * the same as a full scan's. docs/exactness.md has the argument, and docs/format.md the bytes. */
+ * the same as a full scan's. See docs/internals/exactness.md and docs/internals/format.md. */
 #pragma once
 #include "sample/chunk.h"
 #include "store/segment/reader.h"

@@ -1,6 +1,6 @@
 /* One file of the write-ahead log: a header, then checksummed records, of which the first are a
- * checkpoint of all earlier history. docs/format.md has its layout. Reading needs no lock, even
- * while another process appends. Single-threaded. */
+ * checkpoint of all earlier history. docs/internals/format.md has its layout. Reading needs no
+ * lock, even while another process appends. Single-threaded. */
 #pragma once
 #include "base/buffer.h"
 #include "base/os/file.h"

@@ -115,7 +115,11 @@ class Manual(ClusterTest):
                           if not leads_somewhere(path, link)], [])
 
     def test_paths_lead_somewhere(self):
+        """Those in the map of the code, and the pages that the code names."""
         named = re.findall(r"`([\w.]+/[\w./]*)`", page("ARCHITECTURE.md"))
+        named += subprocess.check_output(
+            ["grep", "-rIoh", r"docs/[A-Za-z/-]*\.md", "core", "coordinator", "deploy", "proto",
+             "worker"], cwd=support.ROOT, text=True).split()
         self.assertGreater(len(named), 100)
         self.assertEqual([path for path in named if not (support.ROOT / path).exists()], [])
 

@@ -1,4 +1,4 @@
-// The HTTP API, as docs/http.md describes it.
+// The HTTP API, as docs/reference/http.md describes it.
 
 /** @typedef {string | number | boolean | null | unknown[]} Cell */
 /** @typedef {{name: string, type: string}} Column */
