@@ -425,11 +425,12 @@ static tc_status next(tc_point_reader *reader, const tc_agent_point **out, tc_er
     const char *at = self->line = self->rest;
     const tc_status status = read_point(self, &at, err);
     const bool is_usual = status == TC_OK && *at == '\n';
-    const char *after = is_usual ? at + 1 : after_bad_line(self->line, self->end);
+    const char *unread = status == TC_OK ? at : self->line;
+    const char *after = is_usual ? at + 1 : after_bad_line(unread, self->end);
     self->known = 0;
     if (!after && self->is_partial)
         return TC_OK;
-    self->rest = after ? after : after_line_feed(self->line, self->end);
+    self->rest = after ? after : after_line_feed(unread, self->end);
     if (!self->is_clean)
         TC_TRY(check_text(self->line, (size_t)(self->rest - self->line), err));
     if (status == TC_ERR_DATA && has_lone_return(self->line, self->rest))

@@ -223,7 +223,8 @@ tc_status tc_parquet_table_take_options(tc_parquet_table *table, const tc_file_s
 /* Options of the command line hold for all files of a query, so only those in SQL are refused. */
 static tc_status check_options(const tc_context *context, const tc_file_spec *spec, tc_error *err)
 {
-    for (const tc_option *at = spec->options; at < spec->options + spec->option_count; at++) {
+    for (size_t i = 0; i < spec->option_count; i++) {
+        const tc_option *at = &spec->options[i];
         if (!strcasecmp(at->name, "filename") || !strcasecmp(at->name, "union_by_name") ||
             !strcasecmp(at->name, "hive_partitioning"))
             continue;
