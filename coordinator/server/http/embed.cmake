@@ -1,8 +1,12 @@
-# Writes the FILES into the C source OUTPUT, as the table that page.h declares.
+# Writes the FILES into the C source OUTPUT, as the table that page.h declares. A file is named
+# by its path under ROOT, or if it lies elsewhere by its name alone.
 set(arrays "")
 set(table "")
 foreach(path ${FILES})
-  get_filename_component(name ${path} NAME)
+  file(RELATIVE_PATH name ${ROOT} ${path})
+  if(name MATCHES "^\\.\\./")
+    get_filename_component(name ${path} NAME)
+  endif()
   string(MAKE_C_IDENTIFIER ${name} array)
   file(READ ${path} bytes HEX)
   string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})

@@ -1,13 +1,13 @@
 // Ties the parts together. Every change goes through the address, and the page follows that.
 import { Api } from "./api.js";
-import { Chart } from "./chart.js";
-import { Gestures } from "./gestures.js";
+import { Chart } from "./chart/chart.js";
+import { Gestures } from "./chart/gestures.js";
 import { Loader } from "./loader.js";
 import { Login } from "./login.js";
 import { Picker } from "./picker.js";
 import { name } from "./queries.js";
-import { SqlBox } from "./sql_box.js";
-import { RecentTexts } from "./sql_history.js";
+import { SqlBox } from "./sql/sql_box.js";
+import { RecentTexts } from "./sql/sql_history.js";
 import { Toolbar } from "./toolbar.js";
 import { NEW_AXIS, parseView, printView } from "./view.js";
 

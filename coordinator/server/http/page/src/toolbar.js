@@ -1,7 +1,7 @@
 // The buttons above the chart, and what the page says about it.
 import { NoAnswer, NothingToDraw } from "./api.js";
 import { download, fillSelect, find, grouped, make, onClick, showError, since } from "./dom.js";
-import { pictureOf } from "./picture.js";
+import { pictureOf } from "./chart/picture.js";
 import { rowsQuery } from "./queries.js";
 
 /** @typedef {import("./sample.js").Sample} Sample */
@@ -27,7 +27,7 @@ export class Toolbar {
   #span = find("span", HTMLSelectElement);
 
   /**
-   * @param {import("./chart.js").Chart} chart
+   * @param {import("./chart/chart.js").Chart} chart
    * @param {import("./loader.js").Loader} loader
    * @param {{follow: (span: string) => void, retry: () => void, edit: (sql: string) => void}} page
    */

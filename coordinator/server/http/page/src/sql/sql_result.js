@@ -1,15 +1,15 @@
 // What a run of the SQL box shows: the outcome of each statement, and the rows of the last result.
-import { cellText, isNumber } from "./api.js";
-import { counted, grouped, make } from "./dom.js";
+import { cellText, isNumber } from "../api.js";
+import { counted, grouped, make } from "../dom.js";
 import { excerptOf } from "./sql_history.js";
 
-/** @typedef {import("./api.js").Outcome} Outcome */
+/** @typedef {import("../api.js").Outcome} Outcome */
 
 const LONGEST_CELL = 500;
 /** @type {Record<string, string | undefined>} */
 const VERBS = { INSERT: " inserted", UPDATE: " updated", DELETE: " deleted", COPY: " copied" };
 
-/** @param {import("./api.js").Result} result */
+/** @param {import("../api.js").Result} result */
 export function tableOf({ columns, rows }) {
   const kinds = columns.map(({ type }) => (isNumber(type) ? "number" : ""));
   const heads = columns.map(({ name, type }, i) =>
@@ -23,7 +23,7 @@ export function tableOf({ columns, rows }) {
     make("tbody", "", ...lines));
 }
 
-/** @param {import("./api.js").Result} [result] */
+/** @param {import("../api.js").Result} [result] */
 export function summaryOf(result) {
   if (!result) return "Done";
   const { rows: { length }, row_count: count } = result;

@@ -1,9 +1,9 @@
 // The time axis that the panels share. It stays in sight while they scroll.
-import { shareOf } from "./axis.js";
-import { zoneTitle } from "./calendar.js";
-import { make } from "./dom.js";
+import { shareOf } from "../axis.js";
+import { zoneTitle } from "../calendar.js";
+import { make } from "../dom.js";
 
-/** @typedef {import("./scene.js").Scene} Scene */
+/** @typedef {import("../scene.js").Scene} Scene */
 
 // Fixed, so that the panels line up and the width to sample for is known before they exist.
 export const LEFT = 64;
@@ -24,7 +24,7 @@ export class TimeAxis {
   /** @type {{text: string, x: number, row: number}[]} Each is centred on x. */
   labels = [];
 
-  /** @type {(scene: Scene, range: import("./axis.js").Range, width: number) => void} */
+  /** @type {(scene: Scene, range: import("../axis.js").Range, width: number) => void} */
   place(scene, range, width) {
     const { axis } = scene;
     const length = width - LEFT - RIGHT;

@@ -1,10 +1,10 @@
 // The cursor: marks points, and tells their exact values.
-import { shareOf } from "./axis.js";
-import { make, swatch } from "./dom.js";
+import { shareOf } from "../axis.js";
+import { make, swatch } from "../dom.js";
 import { isPoint, nearest } from "./trace.js";
 
 /** @typedef {import("./panel.js").Panel} Panel */
-/** @typedef {import("./sample.js").Point} Point */
+/** @typedef {import("../sample.js").Point} Point */
 
 const MOST_ROWS = 12;
 const REACH = 3; // pixels

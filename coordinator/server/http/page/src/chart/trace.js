@@ -1,7 +1,7 @@
 // A line's points as they lie in a view, whose edges are at x = 0 and x = 1.
-import { shareOf } from "./axis.js";
+import { shareOf } from "../axis.js";
 
-/** @typedef {import("./sample.js").Point} Point */
+/** @typedef {import("../sample.js").Point} Point */
 /**
  * @typedef {object} Trace
  * @property {number[]} xs
@@ -11,7 +11,7 @@ import { shareOf } from "./axis.js";
 
 /**
  * Cuts the line at the edges, since a canvas cannot draw toward a point millions of pixels away.
- * @type {(line: Point[], range: import("./axis.js").Range) => Trace}
+ * @type {(line: Point[], range: import("../axis.js").Range) => Trace}
  */
 export function traceOf(line, range) {
   /** @type {Trace} */

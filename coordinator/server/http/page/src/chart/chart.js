@@ -1,12 +1,12 @@
 // The legend, the stack of panels and their time axis, and the moves through time.
-import { holding, partOf } from "./axis.js";
-import { find, make, swatch } from "./dom.js";
+import { holding, partOf } from "../axis.js";
+import { find, make, swatch } from "../dom.js";
 import { LEAST_HEIGHT, Panel } from "./panel.js";
 import { Readout } from "./readout.js";
 import { AXIS_HEIGHT, LEFT, RIGHT, TimeAxis } from "./time_axis.js";
 
-/** @typedef {import("./axis.js").Range} Range */
-/** @typedef {import("./sample.js").Sample} Sample */
+/** @typedef {import("../axis.js").Range} Range */
+/** @typedef {import("../sample.js").Sample} Sample */
 /**
  * @typedef {object} Navigator
  * @property {(range: Range, continues: boolean) => void} go Unless it continues the last move, it

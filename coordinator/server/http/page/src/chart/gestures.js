@@ -7,7 +7,7 @@ import { LEFT, RIGHT } from "./time_axis.js";
  * so one pointer pans and two also zoom.
  * @typedef {object} Drag
  * @property {"select" | "grip"} kind
- * @property {import("./axis.js").Range} range When the last pointer came or went...
+ * @property {import("../axis.js").Range} range When the last pointer came or went...
  * @property {Spot[]} spots ...and where they all were then.
  * @property {boolean} isTap Nothing has moved, and no second finger has come.
  * @property {boolean} continues It has made its step in the history.

@@ -1,10 +1,10 @@
 // The SQL box. Only Run sends what was typed, and only once; all else that it offers is read-only.
-import { Problem } from "./api.js";
-import { counted, download, find, onClick, showError, since } from "./dom.js";
+import { Problem } from "../api.js";
+import { counted, download, find, onClick, showError, since } from "../dom.js";
 import { SqlHistory } from "./sql_history.js";
 import { itemsOf, summaryOf, tableOf } from "./sql_result.js";
 
-/** @typedef {import("./api.js").Outcome} Outcome */
+/** @typedef {import("../api.js").Outcome} Outcome */
 /** @typedef {{id: string, request: AbortController, isCancelled: boolean}} Run */
 
 const MOST_ROWS = 1000;
@@ -30,7 +30,7 @@ export class SqlBox {
   #repeatable = { query: "", settings: [""] };
 
   /**
-   * @param {import("./api.js").Api} api
+   * @param {import("../api.js").Api} api
    * @param {{onRun: () => void, onChart: (query: string) => void}} listener The first is called
    *   after a run, since tables may have changed.
    */
@@ -91,7 +91,7 @@ export class SqlBox {
     if (wanted > offsetHeight) style.height = `${wanted}px`;
   }
 
-  /** @type {(status: string, outcomes: Outcome[], result?: import("./api.js").Result) => void} */
+  /** @type {(status: string, outcomes: Outcome[], result?: import("../api.js").Result) => void} */
   #show(status, outcomes, result) {
     const last = outcomes.at(-1);
     const query = result && last?.is_query ? last.sql : "";

@@ -1,5 +1,5 @@
 // What the SQL box has held. It is kept for this tab, and without any password.
-import { find } from "./dom.js";
+import { find } from "../dom.js";
 
 const MOST_ENTRIES = 50;
 const LONGEST_KEPT = 20_000;

@@ -1,12 +1,12 @@
 // One column's lines, drawn by uPlot.
-import { make, theme } from "./dom.js";
-import { valueLabels } from "./marks.js";
+import { make, theme } from "../dom.js";
+import { valueLabels } from "../marks.js";
 import { LEFT, RIGHT, titleOf } from "./time_axis.js";
 import { isPoint, limitsOf, scaleOf, traceOf } from "./trace.js";
 
 /** @typedef {import("uplot")} Plot */
-/** @typedef {import("./axis.js").Range} Range */
-/** @typedef {import("./scene.js").Scene} Scene */
+/** @typedef {import("../axis.js").Range} Range */
+/** @typedef {import("../scene.js").Scene} Scene */
 
 export const LEAST_HEIGHT = 72;
 const DOT_SPACE = 6; // points that lie further apart on average get dots
@@ -42,7 +42,7 @@ export class Panel {
   /**
    * @param {HTMLElement} parent
    * @param {Scene} scene
-   * @param {import("./sample.js").Series} series
+   * @param {import("../sample.js").Series} series
    * @param {{range: Range, grid: number[], kept?: [number, number]}} place The grid's lines lie
    *   between 0 and 1. The value axis keeps the given limits if they still suit.
    */

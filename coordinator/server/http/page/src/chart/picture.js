@@ -1,5 +1,5 @@
 // The chart as one PNG: its legend, its panels with their captions, and its time axis.
-import { make, theme } from "./dom.js";
+import { make, theme } from "../dom.js";
 import { AXIS_HEIGHT, AXIS_ROW } from "./time_axis.js";
 
 /** @typedef {{text: string, x: number, y: number, font: string, color: string}} Writing */
