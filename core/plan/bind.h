@@ -13,8 +13,9 @@ typedef struct tc_binder tc_binder;
 /* How the binder resolves names. The catalog owns the tables that it returns, and they outlive the
  * plan. */
 typedef struct {
-    /* *out is NULL if there is none of that name. */
-    tc_status (*find_table)(void *self, const char *name, const tc_table **out, tc_error *err);
+    /* Asked first about each NAME and CALL in FROM. Leaves *out NULL if it knows no such thing. */
+    tc_status (*bind_relation)(void *self, tc_binder *binder, const tc_syntax *relation,
+                               const tc_plan **out);
     tc_status (*open_files)(void *self, const tc_file_spec *spec, const tc_table **out,
                             tc_error *err);
     void (*list_tables)(const void *self, void (*offer)(void *to, const char *name), void *to);
@@ -25,18 +26,11 @@ typedef struct {
     /* NULL if there is none. It outlives the plan. */
     const tc_declaration *(*find_declared)(const void *self, tc_declaration_kind kind,
                                            const char *name);
-    /* Called first for each NAME and CALL in FROM, to resolve streams, continuous views and tables
-     * with memtables. *out is NULL for anything else. May be NULL. */
-    tc_status (*bind_live)(void *self, tc_binder *binder, const tc_syntax *relation,
-                           const tc_plan **out);
     /* Of the stored table with that id; NULL if there is none. It lasts while the binder does. */
     const tc_table_definition *(*find_definition)(const void *self, uint64_t id);
 
     /* The rest needs a session, and is NULL without one. */
 
-    /* For a NAME or a CALL in FROM. *out is NULL if it is no system table. */
-    tc_status (*bind_system)(void *self, tc_binder *binder, const tc_syntax *relation,
-                             const tc_plan **out);
     /* Whether it is a session function, such as current_user, and may be written that way. */
     bool (*has_function)(const char *name, bool has_parentheses);
     /* Binds a call of one. NULL on failure. */
@@ -95,5 +89,7 @@ TC_MUST_CHECK tc_status tc_bind_files(tc_binder *binder, const tc_syntax *first,
 /* Binds a list of COLUMNs as a schema. */
 TC_MUST_CHECK tc_status tc_bind_declared(tc_binder *binder, tc_syntax_list columns, tc_schema *out);
 
+/* All columns of a table. NULL on failure. */
+const tc_plan *tc_bind_scan(tc_binder *binder, const tc_syntax *at, const tc_table *table);
 /* Reports an unknown table, and suggests a similar name. */
 TC_MUST_CHECK tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name);

@@ -22,7 +22,7 @@ TC_MUST_CHECK tc_status tc_read_snapshot_find(tc_store *store, const char *name,
 TC_MUST_CHECK tc_status tc_read_snapshot_check_table(tc_store *store, const char *name,
                                                      tc_error *err);
 
-/* Implements tc_catalog.bind_live. */
+/* As tc_catalog.bind_relation, for those, for output_of and for the schema pipelinedb. */
 TC_MUST_CHECK tc_status tc_read_snapshot_bind(tc_store *store, tc_binder *binder,
                                               const tc_syntax *relation, const tc_plan **out);
 

@@ -3,6 +3,7 @@
 #include "exec/table_functions/table_function.h"
 #include "formats/file_formats.h"
 #include "functions/function.h"
+#include "session/catalog/resolver.h"
 #include "session/catalog/session_function.h"
 #include "session/live.h"
 #include "session/probe.h"
@@ -70,7 +71,7 @@ tc_status tc_session_alias_with_filename(tc_session *session, const char *name, 
                                          tc_error *err)
 {
     const tc_option option = {"filename", .value = {TC_TYPE(BOOLEAN), .as.boolean = true}};
-    tc_file_spec spec = *tc_tables_find(&session->tables, name);
+    tc_file_spec spec = *tc_resolve(&session->tables, name).files;
     spec.options = &option;
     spec.option_count = 1;
     return tc_tables_define(&session->tables, alias, &spec, err);

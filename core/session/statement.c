@@ -11,6 +11,7 @@
 #include "plan/physical/subquery.h"
 #include "session/access/users.h"
 #include "session/append/appender.h"
+#include "session/catalog/resolver.h"
 #include "session/commands/backup.h"
 #include "session/commands/explain.h"
 #include "session/commands/listing.h"

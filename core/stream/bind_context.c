@@ -7,6 +7,7 @@
 #include "exec/execute.h"
 #include "exec/memory_table.h"
 #include "exec/table_functions/most_recent.h"
+#include "plan/bind/ddl/declaration.h"
 #include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
 #include "stream/commit/slots.h"
@@ -171,8 +172,8 @@ static const tc_table_definition *find_definition(const void *self, uint64_t id)
     return tc_snapshot_definition(((const tc_bind_context *)self)->snapshot, id);
 }
 
-/* Stored tables are found by bind_live. */
-static tc_status find_no_table(void *self, const char *name, const tc_table **out, tc_error *err)
+static tc_status list_no_zone_maps(void *self, const char *name, const tc_table **out,
+                                   tc_error *err)
 {
     (void)self, (void)name, (void)err;
     *out = NULL;
@@ -303,9 +304,14 @@ static tc_status bind_view(tc_bind_context *binding, tc_binder *binder,
     return *out ? TC_OK : binding->err->status;
 }
 
-static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const char *name,
+/* A continuous query outlives its session, so it sees only the database's objects. */
+static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const tc_syntax *relation,
                            const tc_plan **out)
 {
+    const char *name = relation->text;
+    const tc_declaration *plain = find_declared(binding, TC_DECLARED_VIEW, name);
+    if (plain)
+        return (*out = tc_bind_view(binder, plain, relation)) ? TC_OK : binder->err->status;
     const tc_live_definition *named = tc_find_definition(binding->definitions, name);
     if (named && named->stored->kind == TC_LIVE_STREAM)
         return take_source(binding, name, tc_bind_context_schema(binding, &named->columns, true),
@@ -325,13 +331,13 @@ static tc_status bind_name(tc_bind_context *binding, tc_binder *binder, const ch
                : TC_OK;
 }
 
-static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relation,
-                           const tc_plan **out)
+static tc_status bind_relation(void *self, tc_binder *binder, const tc_syntax *relation,
+                               const tc_plan **out)
 {
     tc_bind_context *binding = self;
     const tc_stream_input *stream_input = binding->stream_input;
     if (relation->kind == TC_SYNTAX_NAME)
-        return relation->qualifier ? TC_OK : bind_name(binding, binder, relation->text, out);
+        return relation->qualifier ? TC_OK : bind_name(binding, binder, relation, out);
     if (strcasecmp(relation->text, "output_of") == 0)
         return bind_output(binding, binder, relation, out);
     return stream_input && stream_input->follows && !stream_input->source &&
@@ -368,15 +374,15 @@ tc_binder tc_bind_context_binder(tc_bind_context *binding)
 tc_status tc_bind_context_init(tc_bind_context *binding, tc_streams *streams, tc_snapshot *snapshot,
                                const tc_context *context, tc_error *err)
 {
-    *binding = (tc_bind_context){streams,
-                                 snapshot,
-                                 .context = tc_context_apart(context),
-                                 .err = err,
-                                 .arena.memory = context->memory,
-                                 .catalog = {find_no_table, refuse_files, list_tables, binding,
-                                             tc_table_functions, .list_zone_maps = find_no_table,
-                                             .find_declared = find_declared, .bind_live = bind_live,
-                                             .find_definition = find_definition}};
+    *binding = (tc_bind_context){
+        streams,
+        snapshot,
+        .context = tc_context_apart(context),
+        .err = err,
+        .arena.memory = context->memory,
+        .catalog = {bind_relation, refuse_files, list_tables, binding, tc_table_functions,
+                    .list_zone_maps = list_no_zone_maps, .find_declared = find_declared,
+                    .find_definition = find_definition}};
     binding->context.listener = context->listener;
     return tc_streams_definitions(streams, snapshot, &binding->definitions, err);
 }

@@ -20,7 +20,7 @@ tc_status tc_bind_count_columns(tc_binder *binder, const tc_syntax *at, size_t c
     return TC_ERR_LIMIT;
 }
 
-static const tc_plan *scan_all(tc_binder *binder, const tc_syntax *at, const tc_table *table)
+const tc_plan *tc_bind_scan(tc_binder *binder, const tc_syntax *at, const tc_table *table)
 {
     const size_t count = table->schema.count;
     uint32_t *columns = tc_bind_array(binder, count, uint32_t);
@@ -36,27 +36,8 @@ static void offer(void *suggestion, const char *name)
     tc_suggestion_offer(suggestion, name);
 }
 
-/* Also true, with NULL, on failure. */
-static bool is_system(tc_binder *binder, const tc_syntax *relation, const tc_plan **out)
-{
-    const tc_catalog *catalog = binder->catalog;
-    *out = NULL;
-    if (!catalog->bind_system ||
-        catalog->bind_system(catalog->self, binder, relation, out) == TC_OK)
-        return *out != NULL;
-    *out = tc_bind_failed(binder, relation);
-    return true;
-}
-
 tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name)
 {
-    if (tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text))
-        return tc_refuse_status_as(binder, name, TC_SQLSTATE_WRONG_OBJECT_TYPE,
-                                   "\"%s\" is a view: it can only be read, and DROP VIEW drops it",
-                                   name->text);
-    if (is_system(binder, name, &(const tc_plan *){NULL}))
-        return tc_refuse_status_as(binder, name, TC_SQLSTATE_INSUFFICIENT_PRIVILEGE,
-                                   "\"%s\" is a system table: it can only be read", name->text);
     const tc_status status = tc_refuse_status_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
                                                  "unknown table \"%s\"", name->text);
     tc_suggestion suggestion = {.wanted = name->text};
@@ -70,36 +51,24 @@ tc_status tc_bind_refuse_table(tc_binder *binder, const tc_syntax *name)
 }
 
 /* Also true, with NULL, on failure. */
-static bool is_live(tc_binder *binder, const tc_syntax *relation, const tc_plan **out)
+static bool is_in_catalog(tc_binder *binder, const tc_syntax *relation, const tc_plan **out)
 {
     const tc_catalog *catalog = binder->catalog;
     *out = NULL;
-    if (!catalog->bind_live || catalog->bind_live(catalog->self, binder, relation, out) == TC_OK)
+    if (catalog->bind_relation(catalog->self, binder, relation, out) == TC_OK)
         return *out != NULL;
     *out = tc_bind_failed(binder, relation);
     return true;
 }
 
-/* The user's own tables come before those of pg_catalog, which a later release may add to. */
 static const tc_plan *bind_from_catalog(tc_binder *binder, const tc_syntax *name)
 {
     const tc_plan *plan;
-    if (is_live(binder, name, &plan) || (name->qualifier && is_system(binder, name, &plan)))
+    if (is_in_catalog(binder, name, &plan))
         return plan;
     if (name->qualifier)
         return tc_refuse(binder, name, "a file's path goes in single quotes: '%s.%s'",
                          name->qualifier, name->text);
-    const tc_table *table;
-    if (binder->catalog->find_table(binder->catalog->self, name->text, &table, binder->err) !=
-        TC_OK)
-        return tc_bind_failed(binder, name);
-    if (table)
-        return scan_all(binder, name, table);
-    const tc_declaration *view = tc_bind_find_declared(binder, TC_DECLARED_VIEW, name->text);
-    if (view)
-        return tc_bind_view(binder, view, name);
-    if (is_system(binder, name, &plan))
-        return plan;
     return tc_bind_refuse_table(binder, name) == TC_OK ? NULL : tc_bind_failed(binder, name);
 }
 
@@ -212,7 +181,7 @@ static const tc_plan *bind_files(tc_binder *binder, const tc_syntax *node, tc_fi
     const tc_table *table;
     if (binder->catalog->open_files(binder->catalog->self, &spec, &table, binder->err) != TC_OK)
         return tc_bind_failed(binder, node);
-    return scan_all(binder, node, table);
+    return tc_bind_scan(binder, node, table);
 }
 
 static const tc_plan *bind_zone_maps(tc_binder *binder, const tc_syntax *call)
@@ -225,7 +194,7 @@ static const tc_plan *bind_zone_maps(tc_binder *binder, const tc_syntax *call)
     if (binder->catalog->list_zone_maps(binder->catalog->self, name->text, &table, binder->err) !=
         TC_OK)
         return tc_bind_failed(binder, name);
-    return table ? scan_all(binder, call, table)
+    return table ? tc_bind_scan(binder, call, table)
                  : tc_refuse_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
                                 "there is no stored table \"%s\"", name->text);
 }
@@ -254,7 +223,7 @@ static const tc_plan *bind_one_value(tc_binder *binder, const tc_syntax *call)
 static const tc_plan *bind_call(tc_binder *binder, const tc_syntax *call)
 {
     const tc_plan *plan;
-    if (is_live(binder, call, &plan) || is_system(binder, call, &plan))
+    if (is_in_catalog(binder, call, &plan))
         return plan;
     const tc_table_function_signature *function =
         tc_table_function_signature_find(binder->catalog->functions, call->text);

@@ -18,6 +18,7 @@
 #include "plan/optimize/pushdown.h"
 #include "plan/select.h"
 #include "session/append/piecewise_commit.h"
+#include "session/catalog/resolver.h"
 #include "session/commands/streams.h"
 #include "session/dml/returning.h"
 #include "session/maintenance/flush.h"
@@ -50,10 +51,7 @@ static tc_status find_target(tc_appender *self, tc_append_options options, tc_er
     tc_statement_attempt *run = self->run;
     tc_store *store = store_of(self);
     TC_TRY(tc_store_begin_statement(store, err));
-    const tc_table_version *table =
-        tc_tables_find(run->tables, self->target.name)
-            ? NULL
-            : tc_version_find_table(tc_snapshot_version(store->snapshot), self->target.name);
+    const tc_table_version *table = tc_resolve(run->tables, self->target.name).table;
     if (table && table->shared->definition.key_count > 0 && store->write_set &&
         store->only_inserts) {
         /* Checking keys reads the table, so the transaction needs its latest rows after all. */

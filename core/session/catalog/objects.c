@@ -8,29 +8,6 @@
 #include "sql/parse.h"
 #include "store/segment/format.h"
 
-static const struct {
-    uint32_t oid;
-    const char *name;
-} namespaces[] = {{TC_OID_PUBLIC, "public"},
-                  {TC_OID_PG_CATALOG, "pg_catalog"},
-                  {TC_OID_INFORMATION_SCHEMA, "information_schema"}};
-
-const char *tc_namespace_name(int64_t oid)
-{
-    for (size_t i = 0; i < TC_COUNT(namespaces); i++)
-        if (namespaces[i].oid == oid)
-            return namespaces[i].name;
-    return NULL;
-}
-
-uint32_t tc_namespace_oid(const char *name)
-{
-    for (size_t i = 0; i < TC_COUNT(namespaces); i++)
-        if (tc_names_match(namespaces[i].name, name))
-            return namespaces[i].oid;
-    return 0;
-}
-
 /* Clients read an oid into a signed integer, so it stays well below 2^31. */
 static uint32_t derive_oid(const tc_catalog_object *object)
 {
@@ -43,9 +20,9 @@ static uint32_t derive_oid(const tc_catalog_object *object)
 
 /* The first pass has no items, and only counts. */
 typedef struct {
-    tc_tables *tables;
     tc_arena *arena;
     tc_error *err;
+    tc_status status;
     tc_objects *objects;
 } listing;
 
@@ -62,22 +39,9 @@ static tc_catalog_object *add(const listing *self, tc_catalog_object object)
     return &objects->items[objects->count++];
 }
 
-static void add_external(void *self, const char *name)
-{
-    add(self, (tc_catalog_object){.kind = TC_CATALOG_EXTERNAL, .name = name});
-}
-
-/* Files hide a stored object that another session has given their name. */
-static bool is_hidden(const listing *self, const char *name)
-{
-    return tc_tables_find(self->tables, name) != NULL;
-}
-
 static void add_table(const listing *self, const tc_table_version *table)
 {
     const tc_table_definition *definition = &table->shared->definition;
-    if (definition->holds_states || is_hidden(self, definition->name))
-        return;
     const tc_catalog_object *parent =
         add(self, (tc_catalog_object){.kind = TC_CATALOG_TABLE,
                                       .name = definition->name,
@@ -91,62 +55,67 @@ static void add_table(const listing *self, const tc_table_version *table)
                                       .parent = parent});
 }
 
-static tc_status parse_function(const listing *self, tc_catalog_object *object)
+static tc_status add_function(const listing *self, const char *name, const char *sql,
+                              const tc_live_definition *live)
 {
-    TC_TRY(tc_sql_parse_at(object->sql, 1, self->arena, &object->function, self->err));
-    return object->function && object->function->kind == TC_STATEMENT_CREATE_FUNCTION
+    tc_catalog_object *added = add(
+        self,
+        (tc_catalog_object){.kind = TC_CATALOG_FUNCTION, .name = name, .live = live, .sql = sql});
+    if (!added)
+        return TC_OK;
+    TC_TRY(tc_sql_parse_at(sql, 1, self->arena, &added->function, self->err));
+    return added->function && added->function->kind == TC_STATEMENT_CREATE_FUNCTION
                ? TC_OK
                : tc_fail_as(self->err, TC_ERR_DATA, TC_SQLSTATE_DATA_CORRUPTED,
-                            "the catalog's text of the function \"%s\" is damaged", object->name);
+                            "the catalog's text of the function \"%s\" is damaged", name);
 }
 
-static tc_status add_declared(const listing *self, const tc_declaration *declared)
-{
-    const bool is_view = declared->kind == TC_DECLARED_VIEW;
-    if (is_view ? is_hidden(self, declared->name) : declared->kind != TC_DECLARED_FUNCTION)
-        return TC_OK;
-    tc_catalog_object *added =
-        add(self, (tc_catalog_object){.kind = is_view ? TC_CATALOG_VIEW : TC_CATALOG_FUNCTION,
-                                      .name = declared->name,
-                                      .sql = declared->sql});
-    return added && !is_view ? parse_function(self, added) : TC_OK;
-}
-
-static tc_status add_live(const listing *self, const tc_version *version,
-                          const tc_live_definition *live)
+static void add_live(listing *self, const tc_live_definition *live)
 {
     const Tercet__StreamDefinition *stored = live->stored;
-    const bool is_function = stored->kind == TC_LIVE_FUNCTION;
     const bool is_stream = stored->kind == TC_LIVE_STREAM;
-    if (!is_function && is_hidden(self, stored->name))
-        return TC_OK;
+    const tc_table_version *states =
+        stored->state_table ? tc_version_table(self->objects->version, stored->state_table) : NULL;
     tc_catalog_object *added =
-        add(self, (tc_catalog_object){.kind = is_function ? TC_CATALOG_FUNCTION
-                                              : is_stream ? TC_CATALOG_STREAM
-                                                          : TC_CATALOG_VIEW,
+        add(self, (tc_catalog_object){.kind = is_stream ? TC_CATALOG_STREAM : TC_CATALOG_VIEW,
                                       .name = stored->name,
-                                      .table = stored->state_table
-                                                   ? tc_version_table(version, stored->state_table)
-                                                   : NULL,
+                                      .table = states,
                                       .live = live,
                                       .sql = stored->sql});
-    if (!added || is_function)
-        return added ? parse_function(self, added) : TC_OK;
-    added->columns = tc_columns_copy(&live->columns, is_stream, self->arena, self->err);
-    return added->columns ? TC_OK : TC_ERR_MEMORY;
+    if (added &&
+        !(added->columns = tc_columns_copy(&live->columns, is_stream, self->arena, self->err)))
+        self->status = TC_ERR_MEMORY;
+}
+
+static void add_resolved(void *job, const tc_resolved_name *found)
+{
+    listing *self = job;
+    if (found->kind == TC_NAME_TABLE)
+        add_table(self, found->table);
+    else if (found->kind == TC_NAME_LIVE)
+        add_live(self, tc_find_definition(self->objects->definitions, found->name));
+    else if (found->kind == TC_NAME_VIEW)
+        add(self, (tc_catalog_object){
+                      .kind = TC_CATALOG_VIEW, .name = found->name, .sql = found->view->sql});
+    else
+        add(self, (tc_catalog_object){.kind = TC_CATALOG_EXTERNAL, .name = found->name});
 }
 
 static tc_status add_all(listing *self)
 {
     const tc_version *version = self->objects->version;
     const tc_definition_set *definitions = self->objects->definitions;
-    tc_tables_list_external(self->tables, add_external, self);
-    for (size_t i = 0; i < version->table_count; i++)
-        add_table(self, version->tables[i]);
-    for (size_t i = 0; i < version->declaration_count; i++)
-        TC_TRY(add_declared(self, tc_version_declaration(version, i)));
-    for (size_t i = 0; i < definitions->count; i++)
-        TC_TRY(add_live(self, version, definitions->items[i]));
+    tc_resolve_all(self->objects->tables, version, add_resolved, self);
+    TC_TRY(self->status);
+    const tc_declaration *declared;
+    for (size_t i = 0; (declared = tc_version_declaration(version, i)); i++)
+        if (declared->kind == TC_DECLARED_FUNCTION)
+            TC_TRY(add_function(self, declared->name, declared->sql, NULL));
+    for (size_t i = 0; i < definitions->count; i++) {
+        const tc_live_definition *live = definitions->items[i];
+        if (live->stored->kind == TC_LIVE_FUNCTION)
+            TC_TRY(add_function(self, live->stored->name, live->stored->sql, live));
+    }
     const tc_system_table *system;
     for (size_t i = 0; (system = tc_system_table_at(i)); i++)
         if (!system->is_function)
@@ -194,9 +163,10 @@ tc_status tc_objects_of(tc_tables *tables, tc_objects **out, tc_error *err)
     tc_objects *objects = tc_arena_alloc(arena, 1, sizeof *objects, err);
     if (!objects)
         return TC_ERR_MEMORY;
+    objects->tables = tables;
     objects->version = tc_version_retain(tc_snapshot_version(store->snapshot));
     objects->definitions = tc_definition_set_retain((tc_definition_set *)definitions);
-    const tc_status status = list_objects((listing){tables, arena, err, objects});
+    const tc_status status = list_objects((listing){arena, err, .objects = objects});
     if (status == TC_OK)
         *out = tables->system.objects = objects;
     else
@@ -247,16 +217,17 @@ tc_status tc_objects_bind_columns(tc_tables *tables, const tc_binder *binder, tc
 const tc_catalog_object *tc_objects_find(const tc_objects *objects, uint32_t schema,
                                          const char *name, bool is_function)
 {
-    const tc_catalog_object *key = NULL;
-    for (const tc_catalog_object *at = objects->items; at < objects->items + objects->count; at++) {
-        if ((schema ? at->schema != schema : at->schema == TC_OID_INFORMATION_SCHEMA) ||
-            (at->kind == TC_CATALOG_FUNCTION) != is_function || !tc_names_match(at->name, name))
-            continue;
-        if (at->kind != TC_CATALOG_KEY)
+    const tc_resolved_name found =
+        is_function ? (tc_resolved_name){0}
+                    : tc_resolve_in(objects->tables, objects->version, schema, name);
+    if (found.kind == TC_NAME_UNKNOWN && schema && schema != TC_OID_PUBLIC)
+        return NULL;
+    const bool is_key = !is_function && found.kind == TC_NAME_UNKNOWN;
+    for (const tc_catalog_object *at = objects->items; at < objects->items + objects->count; at++)
+        if (at->system == found.system && (at->kind == TC_CATALOG_FUNCTION) == is_function &&
+            (at->kind == TC_CATALOG_KEY) == is_key && tc_names_match(at->name, name))
             return at;
-        key = key ? key : at; /* a table may have a key's name, and then goes first */
-    }
-    return key;
+    return NULL;
 }
 
 const tc_catalog_object *tc_objects_find_oid(const tc_objects *objects, int64_t oid)

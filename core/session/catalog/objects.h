@@ -1,17 +1,14 @@
-/* The name resolver: what each name of a session stands for, and its oid.
+/* All that the resolver knows, with keys and functions, as the system tables show it.
  *
  * An oid is a hash of what lasts about the object: a table's id, or else its name. So it is the
  * same in every session and after a restart, and a table keeps it when it is renamed. In the rare
  * case that two hashes meet, the later object takes the next free number. */
 #pragma once
-#include "session/catalog/tables.h"
+#include "session/catalog/resolver.h"
 
 /* The oids that PostgreSQL gives these too. */
 enum {
     TC_OID_OWNER = 10,
-    TC_OID_PG_CATALOG = 11,
-    TC_OID_PUBLIC = 2200,
-    TC_OID_INFORMATION_SCHEMA = 13000,
     TC_OID_ARRAY_IN = 750,
     TC_OID_FIRST_CREATED = 16384,
 };
@@ -25,8 +22,6 @@ typedef enum {
     TC_CATALOG_KEY,      /* PostgreSQL's tools know it as an index and a constraint */
     TC_CATALOG_FUNCTION, /* has a namespace of its own */
 } tc_catalog_kind;
-
-typedef struct tc_system_table tc_system_table; /* session/catalog/system_table.h */
 
 /* It borrows from its list. Members that do not apply are NULL. */
 typedef struct tc_catalog_object {
@@ -45,6 +40,7 @@ typedef struct tc_catalog_object {
 
 /* All that a statement can name. It lasts until the statement ends. */
 typedef struct tc_objects {
+    const tc_tables *tables;
     const tc_version *version; /* owned, as is the next: a statement may take a new snapshot */
     tc_definition_set *definitions;
     tc_catalog_object *items; /* the system tables come last */
@@ -61,15 +57,10 @@ void tc_objects_release(tc_objects *objects);
 TC_MUST_CHECK tc_status tc_objects_bind_columns(tc_tables *tables, const tc_binder *binder,
                                                 tc_objects *objects);
 
-/* Both give NULL if there is none. Without a schema, which is 0, a name means what it does in a
- * query: the user's object, or else the one in pg_catalog. */
+/* Both give NULL if there is none. A name means what it does to tc_resolve_in, or else a key. */
 const tc_catalog_object *tc_objects_find(const tc_objects *objects, uint32_t schema,
                                          const char *name, bool is_function);
 const tc_catalog_object *tc_objects_find_oid(const tc_objects *objects, int64_t oid);
-
-/* NULL and 0 if there is no such schema. */
-const char *tc_namespace_name(int64_t oid);
-uint32_t tc_namespace_oid(const char *name);
 
 typedef struct {
     uint64_t rows, bytes;

@@ -139,27 +139,6 @@ tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
     return TC_OK;
 }
 
-tc_status tc_store_list(const tc_store *store, void (*offer)(void *to, const char *name), void *to,
-                        tc_error *err)
-{
-    tc_snapshot *snapshot = store->snapshot;
-    if (!snapshot)
-        TC_TRY(tc_snapshot_take(store->database, store->context, &snapshot, err));
-    for (size_t i = 0; tc_snapshot_name(snapshot, i); i++)
-        offer(to, tc_snapshot_name(snapshot, i));
-    const tc_declaration *declared;
-    for (size_t i = 0; (declared = tc_snapshot_declaration(snapshot, i)); i++)
-        if (declared->kind == TC_DECLARED_VIEW)
-            offer(to, declared->name);
-    const tc_stream_entry *stream;
-    for (size_t i = 0; (stream = tc_version_stream(tc_snapshot_version(snapshot), i)); i++)
-        if (!stream->is_function)
-            offer(to, stream->name);
-    if (snapshot != store->snapshot)
-        tc_snapshot_release(snapshot);
-    return TC_OK;
-}
-
 tc_bounds_encoding tc_store_encoding(const tc_store *store)
 {
     return store->disables_binary_zone_maps ? TC_BOUNDS_TEXT : TC_BOUNDS_BINARY;

@@ -46,10 +46,6 @@ TC_MUST_CHECK tc_status tc_store_find(tc_store *store, const char *name,
                                       const tc_stored_table **out, tc_error *err);
 TC_MUST_CHECK tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored_table *table,
                                                 const tc_table **out, tc_error *err);
-/* Also between statements. It may have offered some names when it fails. */
-TC_MUST_CHECK tc_status tc_store_list(const tc_store *store,
-                                      void (*offer)(void *to, const char *name), void *to,
-                                      tc_error *err);
 
 /* Back-pressure, before a write to one of the snapshot's tables, or with NULL to a stream. */
 TC_MUST_CHECK tc_status tc_store_throttle(tc_store *store, const tc_table_version *table,

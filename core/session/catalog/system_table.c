@@ -41,6 +41,16 @@ const tc_system_table *tc_system_table_at(size_t index)
     return NULL;
 }
 
+const tc_system_table *tc_system_table_find(uint32_t schema, const char *name, bool is_function)
+{
+    for (size_t i = 0; i < TC_COUNT(families); i++)
+        for (const tc_system_table *table = families[i]; table->name; table++)
+            if (table->schema == schema && table->is_function == is_function &&
+                strcasecmp(table->name, name) == 0)
+                return table;
+    return NULL;
+}
+
 tc_status tc_system_type(const char *name, size_t length, tc_type *out, tc_error *err)
 {
     char text[32];
@@ -203,25 +213,9 @@ static const tc_plan *bind_view(tc_binder *binder, const tc_syntax *name, const 
     return plan;
 }
 
-tc_status tc_bind_system_table(void *tables, tc_binder *binder, const tc_syntax *relation,
-                               const tc_plan **out)
+const tc_plan *tc_bind_system_table(tc_tables *tables, tc_binder *binder, const tc_syntax *relation,
+                                    const tc_system_table *table)
 {
-    const bool is_call = relation->kind == TC_SYNTAX_CALL;
-    const char *qualifier = is_call ? NULL : relation->qualifier;
-    const uint32_t schema = qualifier ? tc_namespace_oid(qualifier) : TC_OID_PG_CATALOG;
-    *out = NULL;
-    for (size_t i = 0; i < TC_COUNT(families) && relation->operands.count == 0; i++) {
-        for (const tc_system_table *table = families[i]; table->name; table++) {
-            if (table->schema != schema || table->is_function != is_call ||
-                strcasecmp(table->name, relation->text) != 0)
-                continue;
-            *out = table->query ? bind_view(binder, relation, table->query)
-                                : bind_rows(tables, binder, relation, table);
-            return *out ? TC_OK : binder->err->status;
-        }
-    }
-    return qualifier && schema
-               ? tc_refuse_status_as(binder, relation, TC_SQLSTATE_UNDEFINED_TABLE,
-                                     "unknown table \"%s.%s\"", qualifier, relation->text)
-               : TC_OK;
+    return table->query ? bind_view(binder, relation, table->query)
+                        : bind_rows(tables, binder, relation, table);
 }

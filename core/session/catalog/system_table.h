@@ -42,10 +42,12 @@ void tc_system_end_row(tc_system_rows *rows);
 
 /* Every table in turn; NULL past the last. */
 const tc_system_table *tc_system_table_at(size_t index);
+/* NULL if there is none. */
+const tc_system_table *tc_system_table_find(uint32_t schema, const char *name, bool is_function);
 /* A type as `columns` spells it. */
 TC_MUST_CHECK tc_status tc_system_type(const char *name, size_t length, tc_type *out,
                                        tc_error *err);
 
-/* Implements tc_catalog.bind_system. */
-TC_MUST_CHECK tc_status tc_bind_system_table(void *tables, tc_binder *binder,
-                                             const tc_syntax *relation, const tc_plan **out);
+/* NULL on failure. */
+const tc_plan *tc_bind_system_table(tc_tables *tables, tc_binder *binder, const tc_syntax *relation,
+                                    const tc_system_table *table);

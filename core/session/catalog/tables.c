@@ -3,6 +3,8 @@
 #include "base/text/names.h"
 #include "exec/table_functions/table_function.h"
 #include "formats/source/input.h"
+#include "plan/bind/ddl/declaration.h"
+#include "plan/bind/refuse.h"
 #include "session/catalog/file_spec.h"
 #include "session/catalog/session_function.h"
 #include "session/catalog/system_table.h"
@@ -42,11 +44,20 @@ static tc_named_files **find_link(tc_named_files **link, const char *name)
     return link;
 }
 
-const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name)
+const tc_file_spec *tc_tables_find_files(const tc_tables *tables, const char *name,
+                                         const char **defined)
 {
     tc_named_files *first = tables->names;
     const tc_named_files *found = *find_link(&first, name);
+    *defined = found ? found->name : NULL;
     return found ? &found->spec : NULL;
+}
+
+void tc_tables_list_files(const tc_tables *tables, void (*offer)(void *to, const char *name),
+                          void *to)
+{
+    for (const tc_named_files *at = tables->names; at; at = at->next)
+        offer(to, at->name);
 }
 
 void tc_tables_drop(tc_tables *tables, const char *name)
@@ -128,24 +139,6 @@ tc_session *tc_tables_session(tc_tables *tables)
     return (tc_session *)((char *)tables - offsetof(tc_session, tables));
 }
 
-void tc_tables_list_external(const tc_tables *tables, void (*offer)(void *to, const char *name),
-                             void *to)
-{
-    for (const tc_named_files *at = tables->names; at; at = at->next)
-        offer(to, at->name);
-    const tc_engine *engine = tables->settings->engine;
-    for (size_t i = 0; engine && i < engine->table_count; i++)
-        if (!tc_tables_find(tables, engine->table_names[i]))
-            offer(to, engine->table_names[i]);
-}
-
-tc_status tc_tables_list(const tc_tables *tables, void (*offer)(void *to, const char *name),
-                         void *to, tc_error *err)
-{
-    tc_tables_list_external(tables, offer, to);
-    return tc_store_list(&tables->store, offer, to, err);
-}
-
 static tc_status open_entry(tc_tables *tables, const char *shard_name, const tc_file_spec *spec,
                             tc_arena *arena, tc_open_table *entry, tc_error *err)
 {
@@ -201,19 +194,20 @@ static tc_status open_files(void *self, const tc_file_spec *spec, const tc_table
     return use_table(self, NULL, spec, out, err);
 }
 
-static tc_status find_table(void *self, const char *name, const tc_table **out, tc_error *err)
+/* Of files, a stored table or shards. */
+static tc_status open_resolved(tc_tables *tables, const tc_resolved_name *found,
+                               const tc_table **out, tc_error *err)
 {
-    tc_tables *tables = self;
-    const tc_named_files *named = *find_link(&tables->names, name);
-    *out = named ? named->table : NULL;
-    if (named)
-        return named->table ? TC_OK : use_table(tables, NULL, &named->spec, out, err);
+    if (found->kind == TC_NAME_SHARDS)
+        return use_table(tables, found->name, &(tc_file_spec){0}, out, err);
+    if (found->kind == TC_NAME_FILES) {
+        *out = (*find_link(&tables->names, found->name))->table;
+        return *out ? TC_OK : use_table(tables, NULL, found->files, out, err);
+    }
     const tc_stored_table *stored;
-    TC_TRY(tc_store_find(&tables->store, name, &stored, err));
-    *out = stored ? &stored->table : NULL;
-    return !stored && tables->settings->engine
-               ? use_table(tables, name, &(tc_file_spec){0}, out, err)
-               : TC_OK;
+    TC_TRY(tc_store_find(&tables->store, found->name, &stored, err));
+    *out = &stored->table;
+    return TC_OK;
 }
 
 static tc_status list_zone_maps(void *self, const char *name, const tc_table **out, tc_error *err)
@@ -244,16 +238,53 @@ static const tc_declaration *find_declared(const void *self, tc_declaration_kind
     return NULL;
 }
 
-static tc_status bind_live(void *self, tc_binder *binder, const tc_syntax *relation,
-                           const tc_plan **out)
+static tc_status bind_resolved(tc_tables *tables, tc_binder *binder, const tc_syntax *name,
+                               const tc_resolved_name *found, const tc_plan **out)
+{
+    const tc_table *table;
+    switch (found->kind) {
+    case TC_NAME_UNKNOWN:
+        return name->qualifier
+                   ? tc_refuse_status_as(binder, name, TC_SQLSTATE_UNDEFINED_TABLE,
+                                         "unknown table \"%s.%s\"", name->qualifier, name->text)
+                   : TC_OK;
+    case TC_NAME_LIVE:
+        return tc_read_snapshot_bind(&tables->store, binder, name, out);
+    case TC_NAME_VIEW:
+        *out = tc_bind_view(binder, found->view, name);
+        break;
+    case TC_NAME_SYSTEM:
+        *out = tc_bind_system_table(tables, binder, name, found->system);
+        break;
+    default:
+        TC_TRY(open_resolved(tables, found, &table, binder->err));
+        *out = tc_bind_scan(binder, name, table);
+    }
+    return *out ? TC_OK : binder->err->status;
+}
+
+static tc_status bind_relation(void *self, tc_binder *binder, const tc_syntax *relation,
+                               const tc_plan **out)
 {
     tc_tables *tables = self;
-    const bool is_name = relation->kind == TC_SYNTAX_NAME && !relation->qualifier;
-    if (is_name && tc_tables_find(tables, relation->text))
-        return TC_OK;
-    if (relation->kind == TC_SYNTAX_NAME)
-        TC_TRY(tc_store_await_propagation(&tables->store, relation->text, binder->err));
-    return tc_read_snapshot_bind(&tables->store, binder, relation, out);
+    tc_store *store = &tables->store;
+    if (relation->kind == TC_SYNTAX_CALL) {
+        const tc_system_table *system =
+            tc_system_table_find(TC_OID_PG_CATALOG, relation->text, true);
+        if (!system || relation->operands.count > 0)
+            return tc_read_snapshot_bind(store, binder, relation, out);
+        *out = tc_bind_system_table(tables, binder, relation, system);
+        return *out ? TC_OK : binder->err->status;
+    }
+    const uint32_t schema = relation->qualifier ? tc_namespace_oid(relation->qualifier) : 0;
+    if (relation->qualifier && !schema) /* it may be pipelinedb */
+        return tc_read_snapshot_bind(store, binder, relation, out);
+    TC_TRY(tc_store_begin_statement(store, binder->err));
+    const tc_resolved_name found =
+        tc_resolve_in(tables, tc_snapshot_version(store->snapshot), schema, relation->text);
+    if (found.kind == TC_NAME_TABLE || found.kind == TC_NAME_LIVE)
+        TC_TRY(tc_store_await_propagation(store, found.name, binder->err));
+    return bind_resolved(tables, binder, relation, &found, out);
 }
 
 static const tc_table_definition *find_definition(const void *self, uint64_t id)
@@ -263,16 +294,14 @@ static const tc_table_definition *find_definition(const void *self, uint64_t id)
 
 tc_catalog tc_tables_catalog(tc_tables *tables)
 {
-    return (tc_catalog){find_table,
+    return (tc_catalog){bind_relation,
                         open_files,
                         list_tables,
                         tables,
                         tc_table_functions,
                         .list_zone_maps = list_zone_maps,
                         .find_declared = find_declared,
-                        .bind_live = bind_live,
                         .find_definition = find_definition,
-                        .bind_system = tc_bind_system_table,
                         .has_function = tc_has_session_function,
                         .call_function = tc_call_session_function};
 }

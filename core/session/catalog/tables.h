@@ -48,8 +48,11 @@ TC_MUST_CHECK tc_status tc_tables_probe(tc_tables *tables, const tc_table_probe 
 /* Whether that may also add columns. */
 bool tc_tables_may_lack_columns(const tc_tables *tables);
 
-/* NULL if the name stands for no files. */
-const tc_file_spec *tc_tables_find(const tc_tables *tables, const char *name);
+/* For the resolver. NULL if the name stands for no files; else *defined is how it was spelled. */
+const tc_file_spec *tc_tables_find_files(const tc_tables *tables, const char *name,
+                                         const char **defined);
+void tc_tables_list_files(const tc_tables *tables, void (*offer)(void *to, const char *name),
+                          void *to);
 /* Copies both. The name must be new. */
 TC_MUST_CHECK tc_status tc_tables_define(tc_tables *tables, const char *name,
                                          const tc_file_spec *spec, tc_error *err);
@@ -61,10 +64,3 @@ TC_MUST_CHECK tc_status tc_tables_set(tc_tables *tables, const char *name, tc_ta
                                       tc_error *err);
 void tc_tables_drop(tc_tables *tables, const char *name);
 void tc_tables_drop_all(tc_tables *tables);
-/* Lists the names of files, and the workers' tables. */
-void tc_tables_list_external(const tc_tables *tables, void (*offer)(void *to, const char *name),
-                             void *to);
-/* Lists what the database holds too. */
-TC_MUST_CHECK tc_status tc_tables_list(const tc_tables *tables,
-                                       void (*offer)(void *to, const char *name), void *to,
-                                       tc_error *err);

@@ -1,10 +1,10 @@
 /* CREATE TABLE and INSERT. */
-#include "base/text/names.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/refuse.h"
 #include "session/append/appender.h"
+#include "session/catalog/resolver.h"
 #include "session/commands/streams.h"
 #include "session/ddl/ddl.h"
 #include "session/statement.h"
@@ -93,29 +93,17 @@ tc_status tc_run_insert(tc_statement_attempt *run, tc_error *err)
     return tc_appender_close(&appender, append_source(run, &appender, err), err);
 }
 
-typedef struct {
-    const char *name;
-    bool is_taken;
-} name_search;
-
-static void note_name(void *self, const char *name)
-{
-    name_search *search = self;
-    search->is_taken |= tc_names_match(name, search->name);
-}
-
 tc_status tc_statement_attempt_claim_name(tc_statement_attempt *run, bool *is_free, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
-    name_search search = {name->text, tc_tables_find(run->tables, name->text) != NULL};
-    const bool names_files = search.is_taken;
-    TC_TRY(tc_store_list(&run->tables->store, note_name, &search, err));
-    *is_free = !search.is_taken;
+    const tc_name_kind kind = tc_resolve(run->tables, name->text).kind;
+    /* The new object would hide these two. */
+    *is_free = kind == TC_NAME_UNKNOWN || kind == TC_NAME_SHARDS || kind == TC_NAME_SYSTEM;
     if (*is_free || run->statement->is_conditional)
         return TC_OK;
     (void)tc_refuse_as(&run->binder, name, TC_SQLSTATE_DUPLICATE_TABLE,
                        "table \"%s\" already exists", name->text);
-    if (names_files)
+    if (kind == TC_NAME_FILES)
         tc_error_hint(err, "DROP TABLE forgets it, and leaves its files alone");
     return TC_ERR_QUERY;
 }
@@ -152,7 +140,7 @@ tc_status tc_run_create_table(tc_statement_attempt *run, tc_error *err)
     tc_schema schema = {0};
     const tc_stored_table *old = NULL;
     bool is_free = true;
-    if (statement->replaces && !tc_tables_find(run->tables, statement->subject->text))
+    if (statement->replaces && tc_resolve(run->tables, statement->subject->text).table)
         TC_TRY(tc_store_find(&run->tables->store, statement->subject->text, &old, err));
     if (!old)
         TC_TRY(tc_statement_attempt_claim_name(run, &is_free, err));

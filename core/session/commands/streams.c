@@ -4,6 +4,7 @@
 
 #include "base/text/names.h"
 #include "plan/bind/refuse.h"
+#include "session/catalog/resolver.h"
 #include "stream/create.h"
 #include "stream/graph.h"
 #include "stream/rollups/rules.h"
@@ -40,7 +41,7 @@ static tc_status create(void *job, tc_propagation *propagation)
 tc_status tc_run_create_live(tc_statement_attempt *run, tc_error *err)
 {
     if (run->statement->kind != TC_STATEMENT_CREATE_FUNCTION &&
-        tc_tables_find(run->tables, run->statement->subject->text))
+        tc_resolve(run->tables, run->statement->subject->text).files)
         return refuse_taken(run, err);
     tc_store *store = &run->tables->store;
     creation self = {run->statement, TC_NO_BACKFILL};
@@ -182,7 +183,7 @@ tc_status tc_run_live_statement(tc_statement_attempt *run, bool *is_done, tc_err
     case TC_STATEMENT_DROP_VIEW:
     case TC_STATEMENT_DROP_FUNCTION:
         if (statement->kind == TC_STATEMENT_DROP_TABLE &&
-            tc_tables_find(run->tables, statement->subject->text))
+            tc_resolve(run->tables, statement->subject->text).files)
             break;
         return drop_if_live(run, is_done, err);
     default:
@@ -206,7 +207,7 @@ tc_status tc_statement_attempt_find_stream(tc_statement_attempt *run, const tc_s
     const char *name = run->statement->subject->text;
     const tc_live_definition *named = NULL;
     *out = NULL;
-    if (!tc_tables_find(run->tables, name))
+    if (tc_resolve(run->tables, name).kind == TC_NAME_LIVE)
         TC_TRY(tc_read_snapshot_find(&run->tables->store, name, &named, err));
     if (!named)
         return TC_OK;

@@ -3,9 +3,9 @@
  * again only if rows have come since. */
 #include "plan/bind/ddl/alter_table.h"
 
-#include "base/text/names.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/refuse.h"
+#include "session/catalog/resolver.h"
 #include "session/ddl/continuous_queries.h"
 #include "session/ddl/ddl.h"
 #include "session/ddl/plain_views.h"
@@ -106,7 +106,7 @@ static tc_status alter(tc_statement_attempt *run, tc_syntax_list alterations, tc
     TC_TRY(tc_statement_attempt_find_stored(run, &table, err));
     alteration self = {run, table->id, &table->definition, .checked = INT64_MIN};
     TC_TRY(tc_bind_alterations(&run->binder, self.before, alterations, &self.after));
-    if (tc_tables_find(run->tables, self.after.name))
+    if (tc_resolve(run->tables, self.after.name).files)
         return tc_refuse_status_as(&run->binder, run->statement->subject,
                                    TC_SQLSTATE_DUPLICATE_TABLE, "table \"%s\" already exists",
                                    self.after.name);
@@ -119,21 +119,14 @@ static tc_status alter(tc_statement_attempt *run, tc_syntax_list alterations, tc
     return tc_store_end_write(store, txn, &hook, status, err);
 }
 
-static void note_name(void *name, const char *known)
-{
-    const char **wanted = name;
-    if (*wanted && tc_names_match(*wanted, known))
-        *wanted = NULL;
-}
-
 bool tc_statement_attempt_skips(tc_statement_attempt *run)
 {
-    const char *missing = run->statement->is_conditional ? run->statement->subject->text : NULL;
-    if (missing)
-        run->binder.catalog->list_tables(run->binder.catalog->self, note_name, (void *)&missing);
-    if (missing)
-        tc_context_notice(run->context, "there is no table \"%s\" to alter", missing);
-    return missing != NULL;
+    const char *name = run->statement->subject->text;
+    const bool skips =
+        run->statement->is_conditional && tc_resolve(run->tables, name).kind == TC_NAME_UNKNOWN;
+    if (skips)
+        tc_context_notice(run->context, "there is no table \"%s\" to alter", name);
+    return skips;
 }
 
 tc_status tc_run_alter_table(tc_statement_attempt *run, tc_error *err)

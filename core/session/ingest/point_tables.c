@@ -4,6 +4,7 @@
 
 #include "base/text/names.h"
 #include "plan/bind/ddl/column_value.h"
+#include "session/catalog/resolver.h"
 #include "session/ingest/exact_cast.h"
 #include "session/ingest/ingest.h"
 
@@ -155,31 +156,25 @@ static tc_status take_stored_columns(tc_point_tables *self, tc_point_table *tabl
     return TC_OK;
 }
 
-static void note_name(void *name, const char *known)
+/* Not even a system table's name is free: a writer must not change what others' queries mean. */
+static tc_status check_new_table(const tc_point_tables *self, const char *name, tc_name_kind kind,
+                                 tc_error *err)
 {
-    const char **wanted = name;
-    if (*wanted && tc_names_match(*wanted, known))
-        *wanted = NULL;
-}
-
-static tc_status check_new_table(const tc_point_tables *self, const char *name, tc_error *err)
-{
-    const char *free_name = name;
+    if (kind != TC_NAME_UNKNOWN)
+        return tc_fail(err, TC_ERR_DATA, "\"%s\" takes no points: it is no stored table", name);
     if (self->version->table_count + self->new_count >= TC_INGEST_MOST_TABLES)
         return tc_fail(err, TC_ERR_DATA,
                        "there is no table \"%s\", and points make none beyond the limit of %d",
                        name, TC_INGEST_MOST_TABLES);
-    TC_TRY(tc_tables_list(self->catalog, note_name, (void *)&free_name, err));
-    return free_name
-               ? TC_OK
-               : tc_fail(err, TC_ERR_DATA, "\"%s\" takes no points: it is no stored table", name);
+    return TC_OK;
 }
 
 static tc_status add_table(tc_point_tables *self, const plain_name *name, tc_error *err)
 {
-    const tc_table_version *stored = tc_version_find_table(self->version, name->text);
+    const tc_resolved_name found = tc_resolve_in(self->catalog, self->version, 0, name->text);
+    const tc_table_version *stored = found.table;
     if (!stored)
-        TC_TRY(check_new_table(self, name->text, err));
+        TC_TRY(check_new_table(self, name->text, found.kind, err));
     const char *own = stored ? stored->shared->definition.name : keep_name(self, name->text, err);
     if (!own)
         return TC_ERR_MEMORY;

@@ -111,6 +111,8 @@ static unsigned code_of(const tc_error *error)
     case TC_SQLSTATE_DUPLICATE_TABLE:
     case TC_SQLSTATE_READ_ONLY_SQL_TRANSACTION:
         return MHD_HTTP_SERVICE_UNAVAILABLE;
+    case TC_SQLSTATE_DATA_CORRUPTED:
+        return MHD_HTTP_INTERNAL_SERVER_ERROR;
     default:
         return error->status == TC_ERR_LIMIT ? MHD_HTTP_CONTENT_TOO_LARGE : 0;
     }
