@@ -149,6 +149,7 @@ static tc_status store_points(ingest *self, tc_error *err)
 {
     tc_ingest_outcome *outcome = &self->ingestion->outcome;
     TC_TRY(read_points(self, err));
+    tc_point_tables_finish(&self->points);
     if (outcome->refused > 0 && self->ingestion->is_all_or_none)
         outcome->stored = 0;
     if ((self->is_done = outcome->stored == 0))

@@ -36,12 +36,18 @@ static void drop_columns(tc_point_table *table, size_t kept)
         tc_free(table->columns[--table->count].cells.values);
 }
 
+static void release_table(tc_point_table *table)
+{
+    drop_columns(table, 0);
+    tc_free(table->columns);
+}
+
 static void drop_last_table(tc_point_tables *self)
 {
     tc_point_table *table = &self->tables[--self->count];
     self->new_count -= !table->stored;
-    drop_columns(table, 0);
-    tc_free(table->columns);
+    self->table = NULL;
+    release_table(table);
 }
 
 void tc_point_tables_release(tc_point_tables *points)
@@ -188,10 +194,14 @@ static tc_status add_table(tc_point_tables *self, const plain_name *name, tc_err
     self->new_count += !stored;
     const tc_point_column time = {TIME_COLUMN, .role = TC_POINT_TIME,
                                   .cells.type = self->time_type};
-    return stored ? take_stored_columns(self, table, err) : add_column(self, table, time, err);
+    const tc_status status =
+        stored ? take_stored_columns(self, table, err) : add_column(self, table, time, err);
+    if (status != TC_OK)
+        drop_last_table(self);
+    return status;
 }
 
-/* Sets self->table, also if it fails after adding one. */
+/* Sets self->table, which is NULL after a failure. */
 static tc_status find_table(tc_point_tables *self, const tc_string *spelling, tc_error *err)
 {
     plain_name name;
@@ -347,12 +357,13 @@ static tc_status write_row(tc_point_tables *self, const tc_agent_point *point, t
     return write_cell(self, &columns[self->table->time], row, &time, err);
 }
 
-/* `known` is the number of columns that the table had before the point. */
+/* `known` is the number of columns that the table had before the point. A stored table stays even
+ * without rows, or each bad point would have all its columns made again. */
 static void forget_point(tc_point_tables *self, size_t known)
 {
     tc_point_table *table = self->table;
     self->table = NULL;
-    if (table->rows == 0) {
+    if (table->rows == 0 && !table->stored) {
         drop_last_table(self);
         return;
     }
@@ -396,6 +407,19 @@ tc_status tc_point_tables_add(tc_point_tables *points, const tc_agent_point *poi
     if (status == TC_ERR_DATA && points->table)
         forget_point(points, known);
     return status;
+}
+
+void tc_point_tables_finish(tc_point_tables *points)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < points->count; i++) {
+        if (points->tables[i].rows > 0)
+            points->tables[kept++] = points->tables[i];
+        else
+            release_table(&points->tables[i]);
+    }
+    points->count = kept;
+    points->table = NULL;
 }
 
 bool tc_point_table_must_grow(const tc_point_table *table)

@@ -33,7 +33,7 @@ typedef struct {
 } tc_point_table;
 
 typedef struct {
-    tc_point_table *tables; /* each has rows */
+    tc_point_table *tables;
     size_t count, capacity;
 
     const tc_tables *catalog;
@@ -58,6 +58,9 @@ void tc_point_tables_release(tc_point_tables *points);
 /* Its long strings stay borrowed. TC_ERR_DATA refuses the point, and leaves no trace of it. */
 TC_MUST_CHECK tc_status tc_point_tables_add(tc_point_tables *points, const tc_agent_point *point,
                                             tc_error *err);
+
+/* After the last point: leaves only the tables that have rows. */
+void tc_point_tables_finish(tc_point_tables *points);
 
 /* Whether it is new, or has new columns. */
 bool tc_point_table_must_grow(const tc_point_table *table);
