@@ -84,6 +84,11 @@ BACKUP TO 'root/backup'
 CREATE EXTERNAL TABLE e LOCATION 'root/secret.csv'
 SELECT * FROM 'root/secret.csv'
 SELECT * FROM read_csv('root/sec*t.csv')
+COPY t TO 'root/out.parquet'
+SELECT * FROM read_parquet('root/out.parquet')
+COPY t FROM 'root/out.parquet'
+SELECT * FROM read_line_protocol('root/a.lp')
+UPDATE t SET a = (SELECT a FROM 'root/a.csv')
 SELECT * FROM of_file
 SELECT peek()
 DESCRIBE 'root/secret.csv'
@@ -132,6 +137,7 @@ class Rights(TwoPortTest):
         super().setUp()
         self.write("root/secret.csv", "word\nhidden\n")
         self.write("root/a.csv", "a\n5\n")
+        self.write("root/a.lp", "hidden a=5\n")
         self.serve("--root", "root")
         self.owner.execute(OBJECTS)
 
