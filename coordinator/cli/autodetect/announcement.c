@@ -49,7 +49,7 @@ tc_status tc_announcement_write_roles(const tc_query_builder *builder, tc_buffer
     add_name(builder->time.name, out);
     tc_buffer_add(out, " (");
     tc_time_column_describe(&builder->time, out);
-    const char *joint = parts->has[TC_PART_YEAR] ? ", from " : ", with the time of day from ";
+    const char *joint = tc_time_parts_have_date(parts) ? ", from " : ", with the time of day from ";
     for (tc_time_part part = 0; part < TC_PARTS; part++) {
         if (parts->has[part]) {
             tc_buffer_add(out, joint);

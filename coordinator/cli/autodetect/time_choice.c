@@ -175,17 +175,18 @@ static tc_status join_time_of_day(const chooser *self, tc_error *err)
     return TC_OK;
 }
 
-static tc_status take_parts(const chooser *self, tc_error *err)
+static tc_status take_parts(const chooser *self, const tc_time_parts *parts, tc_error *err)
 {
     tc_row_sample *sample = self->sample;
-    const uint32_t column = self->date.columns[TC_PART_YEAR];
+    const bool has_year = parts->has[TC_PART_YEAR];
+    const uint32_t column = parts->columns[has_year ? TC_PART_YEAR : TC_PART_SECOND];
     const tc_spare_name name = tc_column_name_spare(&sample->schema, "time");
     *self->time =
         (tc_time_column){column,
                          &sample->schema.fields[column],
                          tc_arena_string(&sample->arena, name.text, strlen(name.text), err),
-                         .parts = self->date,
-                         .type = TC_TYPE(DATE),
+                         .parts = *parts,
+                         .type = has_year ? TC_TYPE(DATE) : TC_TYPE(TIMESTAMP_NS),
                          .scale = 1};
     return self->time->name ? TC_OK : TC_ERR_MEMORY;
 }
@@ -209,8 +210,10 @@ static tc_status refuse_type(const tc_row_sample *sample, uint32_t column, tc_er
                  field->name, tc_type_name(field->type), text.data ? text.data : "");
     tc_error_hint(err, "it must hold dates, timestamps or numbers; --time chooses another column");
     if (tc_row_sample_holds_digits(sample, column))
-        tc_error_hint(err, "say how the times are spelled, as in --time-format '%%Y%%m%%d:%%H%%M'; "
-                           "or choose another column with --time");
+        tc_error_hint(err,
+                      "if the times have a date, say how they are spelled, as in --time-format "
+                      "'%%Y%%m%%d:%%H%%M'; "
+                      "if not, save them as 14:30:05.25; or choose another column with --time");
     tc_row_sample_hint_shape(sample, err);
     tc_buffer_release(&text);
     return TC_ERR_DATA;
@@ -229,8 +232,11 @@ static tc_status take(const chooser *self, uint32_t column, evidence found, tc_e
             err, "add a column called year, or build the time with make_timestamp in tercet query");
         return TC_ERR_DATA;
     }
+    tc_time_parts seconds = {0};
     if (found == PARTS)
-        TC_TRY(take_parts(self, err));
+        TC_TRY(take_parts(self, &self->date, err));
+    else if (tc_time_parts_take_seconds(sample, column, &seconds))
+        TC_TRY(take_parts(self, &seconds, err));
     else
         *time = tc_time_column_interpret(sample, column);
     if (!is_readable(time) || found == NAMED_BUT_EMPTY)
@@ -252,7 +258,7 @@ static tc_status refuse_all(const tc_row_sample *sample, tc_error *err)
     tc_row_sample_list_columns(sample, err);
     tc_error_hint(err,
                   "name one that holds dates, timestamps or numbers with --time, and an unusual "
-                  "spelling with --time-format");
+                  "spelling of dates with --time-format");
     if (!first.has_no_rows && is_readable(&first) &&
         tc_time_column_course(&first, &sample->rows.batch).count == 0)
         tc_error_hint(err,

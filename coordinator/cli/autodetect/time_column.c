@@ -20,7 +20,7 @@ bool tc_time_column_is_clock(const tc_time_column *time)
 
 long double tc_time_column_position(const tc_time_column *time, const tc_batch *rows, size_t row)
 {
-    if (time->parts.has[TC_PART_YEAR])
+    if (tc_time_parts_have_date(&time->parts))
         return tc_time_parts_position(&time->parts, rows, row);
     const long double own = tc_time_notation_position(&rows->columns[time->column], row);
     return tc_time_parts_have_clock(&time->parts)
@@ -122,7 +122,7 @@ tc_status tc_time_column_list_sources(const tc_time_column *time, tc_column_list
 
 bool tc_time_column_is_computed(const tc_time_column *time)
 {
-    return time->notation || time->parts.has[TC_PART_YEAR] ||
+    return time->notation || tc_time_parts_have_date(&time->parts) ||
            tc_time_parts_have_clock(&time->parts);
 }
 
@@ -139,7 +139,7 @@ void tc_time_column_describe(const tc_time_column *time, tc_buffer *out)
 
 void tc_time_column_add_value(const tc_time_column *time, const tc_schema *schema, tc_buffer *out)
 {
-    if (time->parts.has[TC_PART_YEAR]) {
+    if (tc_time_parts_have_date(&time->parts)) {
         tc_time_parts_add_date(&time->parts, schema, out);
     } else if (time->notation) {
         tc_buffer_add(out, time->notation->is_clock ? "TIMESTAMP '1970-01-01' + " : "");

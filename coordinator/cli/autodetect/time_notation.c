@@ -21,6 +21,7 @@ enum {
     WHOLE_DAY_NUMBERS,
     DAY_NUMBERS,
     MONTHS,
+    MINUTES_AND_SECONDS,
     /* Each of these also reads the times of day of the one before. */
     CLOCKS,
     LENIENT_CLOCKS,
@@ -40,6 +41,8 @@ static const tc_time_notation notations[] = {
     [DAY_NUMBERS] = {"a spreadsheet's day numbers", "timestamp_from_spreadsheet(#)",
                      TC_TYPE_TIMESTAMP, false},
     [MONTHS] = {"months, each as its first day", "CAST(# || '-01' AS DATE)", TC_TYPE_DATE, false},
+    [MINUTES_AND_SECONDS] = {"minutes and seconds, put on 1970-01-01", "CAST(# AS INTERVAL)",
+                             TC_TYPE_TIMESTAMP, true},
     [CLOCKS] = {CLOCKS_ARE, "CAST(# AS INTERVAL)", TC_TYPE_TIMESTAMP, true},
     [LENIENT_CLOCKS] = {CLOCKS_ARE, "CAST(CAST(# AS TIME) AS INTERVAL)", TC_TYPE_TIMESTAMP, true},
     [DOTTED_CLOCKS] =
@@ -94,18 +97,25 @@ static int notation_of_text(const tc_string *string, long double *position)
     const bool is_plain =
         begins_as(text + tens, length - tens, length - tens == 4 ? "9:99" : "9:99:99") &&
         begins_as(text + length - 1, 1, "9");
+    const bool lacks_hours = begins_as(text + tens, length - tens, "9:99.9");
     tc_lenient_time time;
-    if (tc_lenient_clock_parse((tc_cell){text, length, false}, &time) && !time.clock.has_offset) {
+    if (!lacks_hours && tc_lenient_clock_parse((tc_cell){text, length, false}, &time) &&
+        !time.clock.has_offset) {
         *position = time.clock.seconds + time.clock.nanos / 1e9L;
         if (text[tens + 1] == '.')
             return DOTTED_CLOCKS;
         return is_plain && (length <= tens + 7 || text[tens + 7] == '.') ? CLOCKS : LENIENT_CLOCKS;
     }
     tc_interval interval;
-    if (!is_plain || !tc_interval_parse(text, length, &interval))
+    if (!(is_plain || lacks_hours) || !tc_interval_parse(text, length, &interval))
         return NONE;
     *position = (long double)tc_interval_nanos(&interval) / TC_NANOS_PER_SECOND;
-    return CLOCKS;
+    return lacks_hours ? MINUTES_AND_SECONDS : CLOCKS;
+}
+
+bool tc_time_notation_lacks_hours(const tc_time_notation *notation)
+{
+    return notation == &notations[MINUTES_AND_SECONDS];
 }
 
 long double tc_time_notation_position(const tc_vector *values, size_t row)

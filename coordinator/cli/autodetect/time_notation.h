@@ -19,3 +19,5 @@ void tc_time_notation_add_sql(const tc_time_notation *notation, const char *colu
 /* A number or a time as it is; for text in any notation, a number that rises with it, which is in
  * seconds for a time of day. Else NaN. */
 long double tc_time_notation_position(const tc_vector *values, size_t row);
+/* Whether it is 22:30.5, as a spreadsheet shows a time with a fraction. Takes NULL too. */
+bool tc_time_notation_lacks_hours(const tc_time_notation *notation);

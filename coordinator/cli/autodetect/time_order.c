@@ -44,6 +44,8 @@ static tc_status number_series(walk *self, const tc_batch *batch, tc_error *err)
 static tc_status follow_batch(walk *self, tc_cursor *cursor, const tc_batch *batch, tc_error *err)
 {
     const tc_time_column *time = &self->builder->time;
+    const bool lets_clock_change =
+        self->seeks_midnights && !tc_time_notation_lacks_hours(time->notation);
     TC_TRY(number_series(self, batch, err));
     for (size_t i = 0; i < self->columns.count; i++)
         self->view.columns[self->columns.items[i]] = batch->columns[i];
@@ -55,7 +57,7 @@ static tc_status follow_batch(walk *self, tc_cursor *cursor, const tc_batch *bat
         self->latest[self->ids[row]] = position;
         if (tc_time_column_is_clock(time) && tc_step_passes_midnight(step)) {
             self->passes_midnight = true;
-        } else if (step < (self->seeks_midnights ? -LONGEST_CLOCK_CHANGE : 0)) {
+        } else if (step < (lets_clock_change ? -LONGEST_CLOCK_CHANGE : 0)) {
             self->has_step = true;
             tc_error_place(&self->step, "%s, row %" PRIu64, self->table->name,
                            self->rows + row + 1);
@@ -140,12 +142,17 @@ tc_status tc_time_order_find_midnights(tc_query_builder *builder, tc_session *se
     builder->passes_midnight = follow(&self, session, types, err) != TC_OK || self.passes_midnight;
     if (!self.has_step)
         return TC_OK;
+    const bool lacks_hours = tc_time_notation_lacks_hours(builder->time.notation);
     tc_error_set(err, TC_ERR_DATA,
-                 "the time of day in \"%s\" steps %s, and nothing shows whether a new day begins",
-                 builder->time.name, builder->time.falls ? "forward" : "back");
+                 "the time%s in \"%s\" steps %s, and nothing shows whether a new %s begins",
+                 lacks_hours ? "" : " of day", builder->time.name,
+                 builder->time.falls ? "forward" : "back", lacks_hours ? "hour" : "day");
     tc_error_place(err, "%s", self.step.place);
-    tc_error_hint(err, "give the file a column of dates; or, if another series begins there, name "
-                       "the column that tells them apart with --by");
+    tc_error_hint(err,
+                  "%s; or, if another series begins there, name "
+                  "the column that tells them apart with --by",
+                  lacks_hours ? "save the file with the column formatted as yyyy-mm-dd hh:mm:ss.000"
+                              : "give the file a column of dates");
     return TC_ERR_DATA;
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <strings.h>
 
 #include "coordinator/cli/autodetect/column_name.h"
 #include "data/numeric/number.h"
@@ -24,6 +25,15 @@ static const struct {
                       0, 24, 3600},
     [TC_PART_MINUTE] = {" minute minuto ", " m mm mn mi min minutes ", 0, 60, 60},
     [TC_PART_SECOND] = {" second sekunde segundo ", " s ss sec seconds ", 0, 61, 1},
+};
+
+/* Not "ms" or "us": beside the seconds, such a column is as often a measured delay. */
+static const struct {
+    const char *names;
+    int32_t nanos;
+} fractions[] = {
+    {" nsec nsecs nanos nanosec nanosecs nanosecond nanoseconds ", 1},
+    {" usec usecs micros microsec microsecs microsecond microseconds ", 1000},
 };
 
 /* Only its letters count, up to a bracket: "#YY", "mm_2" and "Hour (UTC)" are such names. */
@@ -59,6 +69,30 @@ static long double number_at(const tc_vector *values, size_t row)
                : INFINITY;
 }
 
+/* Of a column of text: an English name, or three letters or more of it, perhaps with a full stop.
+ */
+static long double month_at(const tc_vector *values, size_t row)
+{
+    if (tc_vector_is_null(values, row))
+        return NAN;
+    const tc_string *string = tc_vector_at(values, row);
+    const char *text = tc_string_bytes(string);
+    size_t length = tc_string_length(string);
+    length -= length > 0 && text[length - 1] == '.';
+    for (size_t i = 0; length >= 3 && i < TC_COUNT(tc_month_names); i++)
+        if (!strncasecmp(text, tc_month_names[i], length))
+            return (long double)i + 1;
+    return INFINITY;
+}
+
+static bool holds_month_names(const tc_vector *values, size_t rows)
+{
+    for (size_t row = 0; values->type.id == TC_TYPE_STRING && row < rows; row++)
+        if (!tc_vector_is_null(values, row))
+            return isfinite(month_at(values, row));
+    return false;
+}
+
 /* What an hour is in a column of whole numbers up to `high`, if they are times of day written as
  * 930 or 93000; else 1. */
 static int32_t find_hour_unit(const tc_vector *values, size_t rows, long double high)
@@ -80,8 +114,10 @@ static bool take_column(const tc_row_sample *sample, tc_time_part part, uint32_t
     long double low = INFINITY, high = -INFINITY;
     bool is_whole = true;
     const tc_vector *values = &sample->rows.batch.columns[column];
+    const bool is_named =
+        part == TC_PART_MONTH && holds_month_names(values, sample->rows.batch.rows);
     for (size_t row = 0; row < sample->rows.batch.rows; row++) {
-        const long double value = number_at(values, row);
+        const long double value = is_named ? month_at(values, row) : number_at(values, row);
         low = fminl(low, value);
         high = fmaxl(high, value);
         is_whole &= !(value > floorl(value));
@@ -92,6 +128,7 @@ static bool take_column(const tc_row_sample *sample, tc_time_part part, uint32_t
     if (low > high || low < kinds[part].low || high > kinds[part].high * unit ||
         (part < TC_PART_HOUR && !is_whole) || (part == TC_PART_YEAR && high >= 100 && low < 1000))
         return false;
+    parts->names_months |= is_named;
     parts->has_short_year |= part == TC_PART_YEAR && high < 100;
     if (part == TC_PART_HOUR)
         parts->hour_unit = unit;
@@ -152,7 +189,7 @@ bool tc_time_parts_take_clock(const tc_row_sample *sample, uint32_t column, tc_t
     const tc_vector *values = &sample->rows.batch.columns[column];
     const size_t rows = sample->rows.batch.rows;
     const tc_time_notation *notation = tc_time_notation_find(values, rows, false);
-    if (!notation || !notation->is_clock)
+    if (!notation || !notation->is_clock || tc_time_notation_lacks_hours(notation))
         return false;
     for (size_t row = 0; row < rows; row++)
         if (tc_time_notation_position(values, row) > DAY)
@@ -161,6 +198,49 @@ bool tc_time_parts_take_clock(const tc_row_sample *sample, uint32_t column, tc_t
     parts->columns[TC_PART_CLOCK] = column;
     parts->clock = notation;
     return true;
+}
+
+static bool holds_counts_below(const tc_batch *rows, uint32_t column, long double limit)
+{
+    bool has_values = false;
+    for (size_t row = 0; row < rows->rows; row++) {
+        const long double value = number_at(&rows->columns[column], row);
+        if (value < 0 || value >= limit || value > floorl(value))
+            return false;
+        has_values |= !isnan(value);
+    }
+    return has_values;
+}
+
+bool tc_time_parts_take_seconds(const tc_row_sample *sample, uint32_t column, tc_time_parts *parts)
+{
+    /* The two names may begin alike, as tv_sec and tv_usec do. */
+    const char *name = sample->schema.fields[column].name, *word = NULL;
+    for (const char *at = name; (at = strcasestr(at, "sec")); at++)
+        word = at;
+    if (!word || !is_among(word, " sec secs second seconds ") ||
+        !holds_counts_below(&sample->rows.batch, column, (long double)UINT32_MAX))
+        return false;
+    const size_t stem = (size_t)(word - name);
+    for (uint32_t i = 0; i < sample->schema.count; i++) {
+        const char *other = sample->schema.fields[i].name;
+        for (size_t k = 0; !strncasecmp(name, other, stem) && k < TC_COUNT(fractions); k++) {
+            if (!is_among(other + stem, fractions[k].names) ||
+                !holds_counts_below(&sample->rows.batch, i, 1e9L / fractions[k].nanos))
+                continue;
+            parts->has[TC_PART_SECOND] = parts->has[TC_PART_FRACTION] = true;
+            parts->columns[TC_PART_SECOND] = column;
+            parts->columns[TC_PART_FRACTION] = i;
+            parts->fraction_unit = fractions[k].nanos;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool tc_time_parts_have_date(const tc_time_parts *parts)
+{
+    return parts->has[TC_PART_YEAR] || parts->has[TC_PART_FRACTION];
 }
 
 bool tc_time_parts_have_clock(const tc_time_parts *parts)
@@ -174,14 +254,17 @@ long double tc_time_parts_position(const tc_time_parts *parts, const tc_batch *r
     for (tc_time_part part = 0; part < TC_PART_CLOCK; part++) {
         if (!parts->has[part])
             continue;
-        long double value = number_at(&rows->columns[parts->columns[part]], row);
+        const tc_vector *values = &rows->columns[parts->columns[part]];
+        long double value = part == TC_PART_MONTH && parts->names_months ? month_at(values, row)
+                                                                         : number_at(values, row);
         if (part == TC_PART_YEAR && parts->has_short_year)
             value += value < 69 ? 100 : 0;
         if (part == TC_PART_HOUR && parts->hour_unit == 10000)
             value = floorl(value / 100) + fmodl(value, 100) / 60;
         if (part == TC_PART_HOUR && parts->hour_unit > 1)
             value = floorl(value / 100) + fmodl(value, 100) / 60;
-        position += value * kinds[part].seconds;
+        position += part == TC_PART_FRACTION ? value * parts->fraction_unit / 1e9L
+                                             : value * kinds[part].seconds;
     }
     if (parts->has[TC_PART_CLOCK])
         position += tc_time_notation_position(&rows->columns[parts->columns[TC_PART_CLOCK]], row);
@@ -200,16 +283,26 @@ static void add_part(const tc_time_parts *parts, tc_time_part part, const char *
         }
         tc_buffer_add(sql, "CAST(");
         tc_column_name_add(schema->fields[parts->columns[part]].name, sql);
-        tc_buffer_add(sql, is_whole ? " AS INTEGER)" : " AS DOUBLE)");
+        if (part == TC_PART_MONTH && parts->names_months)
+            tc_buffer_add(sql, " AS TEXT)");
+        else
+            tc_buffer_add(sql, is_whole ? " AS INTEGER)" : " AS DOUBLE)");
     }
 }
 
 void tc_time_parts_add_date(const tc_time_parts *parts, const tc_schema *schema, tc_buffer *sql)
 {
+    if (parts->has[TC_PART_FRACTION]) {
+        tc_buffer_add(sql, "TIMESTAMP_NS '1970-01-01'");
+        return;
+    }
+    /* Any other word gives month 0, which make_date refuses. */
+    const char *named_month = ", CAST((strpos(' jan feb mar apr may jun jul aug sep oct nov dec ', "
+                              "' ' || lower(left(#, 3)) || ' ') + 3) / 4 AS INTEGER)";
     tc_buffer_add(sql, "make_date(");
     add_part(parts, TC_PART_YEAR, parts->has_short_year ? "(# + 31) % 100 + 1969" : "#", schema,
              sql);
-    add_part(parts, TC_PART_MONTH, ", #", schema, sql);
+    add_part(parts, TC_PART_MONTH, parts->names_months ? named_month : ", #", schema, sql);
     add_part(parts, TC_PART_DAY, ", #)", schema, sql);
     add_part(parts, TC_PART_DAY_OF_YEAR, ", 1, 1) + (# - 1)", schema, sql);
     if (parts->has[TC_PART_MONTH] && !parts->has[TC_PART_DAY])
@@ -226,6 +319,10 @@ void tc_time_parts_add_clock(const tc_time_parts *parts, const tc_schema *schema
              schema, sql);
     add_part(parts, TC_PART_MINUTE, " + # * INTERVAL '1 minute'", schema, sql);
     add_part(parts, TC_PART_SECOND, " + # * INTERVAL '1 second'", schema, sql);
+    add_part(parts, TC_PART_FRACTION,
+             parts->fraction_unit == 1 ? " + # * INTERVAL '1 nanosecond'"
+                                       : " + # * INTERVAL '1 microsecond'",
+             schema, sql);
     if (parts->has[TC_PART_CLOCK]) {
         tc_buffer_add(sql, " + ");
         tc_time_notation_add_sql(parts->clock, schema->fields[parts->columns[TC_PART_CLOCK]].name,

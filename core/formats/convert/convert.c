@@ -2,6 +2,7 @@
 #include "formats/convert/convert.h"
 
 #include <math.h>
+#include <utf8proc.h>
 
 #include "base/text/utf8.h"
 #include "data/numeric/decimal.h"
@@ -409,18 +410,39 @@ static bool has_digits(tc_cell cell)
     return false;
 }
 
+/* Whether valid UTF-8 has numerals other than 0 to 9. Unicode counts the Chinese ones as letters.
+ */
+static bool has_other_digits(tc_cell cell)
+{
+    static const char chinese[] = "零一二三四五六七八九十百千万";
+    for (size_t at = 0; at < cell.length;) {
+        utf8proc_int32_t point;
+        const char *text = cell.text + at;
+        const size_t size =
+            (size_t)utf8proc_iterate((const uint8_t *)text, (ptrdiff_t)(cell.length - at), &point);
+        const utf8proc_category_t category = utf8proc_category(point);
+        if (size > 1 && ((category >= UTF8PROC_CATEGORY_ND && category <= UTF8PROC_CATEGORY_NO) ||
+                         memmem(chinese, sizeof chinese, text, size)))
+            return true;
+        at += size;
+    }
+    return false;
+}
+
 /* A cell with digits holds a reading or a time, so making it NULL is no fix. */
 static void hint_fixes(tc_cell cell, const char *name, const tc_converter *converter, tc_error *err)
 {
     const tc_cell marker = as_option(cell),
                   column = as_option((tc_cell){name, strlen(name), false});
     const bool is_time = tc_type_of(converter->type)->family == TC_FAMILY_TIME;
-    const char *spelling = "say how times are spelled with time_format => '%d/%m/%Y %H:%M' or "
+    const char *spelling = "say how dates are spelled with time_format => '%d/%m/%Y %H:%M' or "
                            "--time-format";
     if (cell.length == strlen(name) && !memcmp(cell.text, name, cell.length))
         tc_error_hint(err, "the header is repeated here, so take this line out");
     else if (converter->clock != TC_NO_CELL) /* no marker matches two cells that are joined */
         tc_error_hint(err, "correct the date or the time beside it");
+    else if (has_other_digits(cell))
+        tc_error_hint(err, "correct the cell: only the digits 0 to 9 are read");
     else if (is_time && has_digits(cell))
         tc_error_hint(err, "correct the cell%s, or %s",
                       converter->is_declared ? " or the column's type" : "", spelling);

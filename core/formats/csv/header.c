@@ -8,6 +8,8 @@
  * and a line that is just like the rows is never passed over at all. */
 #include "formats/csv/header.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <strings.h>
 
 #include "formats/csv/units.h"
@@ -58,6 +60,34 @@ static size_t find_first_row(const judge *self)
     return next_row(self, sniffer->run_begin);
 }
 
+/* `list` has a space on either side of each word. */
+static bool is_listed(tc_cell cell, const char *list)
+{
+    char word[16];
+    return cell.length + 2 < sizeof word &&
+           snprintf(word, sizeof word, " %.*s ", (int)cell.length, cell.text) > 0 &&
+           strcasestr(list, word);
+}
+
+/* Whether the line has nothing but words that stand in for a reading. One alone may be a name. */
+static bool holds_states(const judge *self, size_t i)
+{
+    static const char states[] = " true false yes no on off ok err error fail failed fault invalid "
+                                 "none nil missing timeout ovf overflow ";
+    const tc_csv_line *line = &self->sniffer->lines[i];
+    size_t count = 0;
+    tc_cell cell;
+    for (size_t column = 0, at = line->begin;
+         column < line->judged && tc_sniffer_next_cell(self->sniffer, line, &at, &cell); column++) {
+        if (line->contents[column] != TC_HOLDS_WORD)
+            continue;
+        if (!is_listed(tc_cell_trim(cell), states))
+            return false;
+        count++;
+    }
+    return count > 1;
+}
+
 /* Higher for a likelier header; 0 for a line that cannot be one. Without columns of numbers or
  * times to go by, words do not count, and so the first line of full width wins. */
 static size_t rate_header(const judge *self, size_t i, bool counts_words)
@@ -69,6 +99,8 @@ static size_t rate_header(const judge *self, size_t i, bool counts_words)
     if (line->is_comment)
         return fits && counts_words && sniffer->usual_cells > 1;
     if (counts_words && cells.words + cells.values == 0) /* NA,NA */
+        return 0;
+    if (counts_words && i > 0 && holds_states(self, i))
         return 0;
     const bool is_title =
         line->used <= 1 && self->pattern->fewest_cells > 1 && !(fits && cells.words == 0);
@@ -172,6 +204,59 @@ static bool may_be_row_with_text(tc_line_match line, wording words)
     return !words.names_time && words.units == 0 && (line.names < 2 || words.repeats_time_word);
 }
 
+/* Whether every cell is the same word of several letters, which is no unit. */
+static bool repeats_one_word(const judge *self, size_t i)
+{
+    const tc_csv_line *line = &self->sniffer->lines[i];
+    const tc_cell first = tc_sniffer_cell(self->sniffer, line, 0);
+    size_t letters = 0;
+    for (size_t at = 0; at < first.length; at++)
+        letters += (first.text[at] & 0x80) || isalpha((unsigned char)first.text[at]);
+    if (letters < 2 || line->used < 2 || tc_cell_is_unit(first))
+        return false;
+    tc_cell cell;
+    for (size_t column = 0, at = line->begin;
+         column < line->used && tc_sniffer_next_cell(self->sniffer, line, &at, &cell); column++) {
+        cell = tc_cell_trim(cell);
+        if (cell.length != first.length || memcmp(cell.text, first.text, cell.length) != 0)
+            return false;
+    }
+    return true;
+}
+
+/* A row of units gives a time's zone or its spelling, as in yyyy-mm-dd, or is a rule of dashes. */
+static bool may_describe_time(tc_cell cell)
+{
+    static const char *const signs[] = {"yy", "jj", "hh", "utc", "gmt", "iso", "--", "=="};
+    char text[32];
+    snprintf(text, sizeof text, "%.*s", (int)TC_MIN(cell.length, sizeof text), cell.text);
+    for (size_t i = 0; i < TC_COUNT(signs); i++)
+        if (strcasestr(text, signs[i]))
+            return true;
+    return cell.length < 2 || is_listed(cell, " ts zulu local lst lt cet est unit units ");
+}
+
+/* Whether a line without units has some other word right under the name of the times. */
+static bool has_stray_word_for_time(const judge *self, size_t i)
+{
+    const tc_csv_line *line = &self->sniffer->lines[i];
+    const tc_line_match cells = match_line(self, i);
+    if (i == 0 || !cells.is_wide || line->contents[self->pattern->key] != TC_HOLDS_WORD ||
+        !cells.has_word_for_time)
+        return false;
+    const wording words = wording_of(self, i);
+    return words.units == 0 && !words.names_time && wording_of(self, i - 1).names_time &&
+           line[-1].used == line->cells && holds_names(self, i - 1) &&
+           !may_describe_time(tc_sniffer_cell(self->sniffer, line, self->pattern->key));
+}
+
+/* A row in which no cell could be measured, such as ERR,ERR,ERR. */
+static bool is_failed_row(const judge *self, size_t i)
+{
+    return !self->sniffer->lines[i].is_comment &&
+           (holds_states(self, i) || repeats_one_word(self, i) || has_stray_word_for_time(self, i));
+}
+
 /* Whether a line of words, under another, may be a row whose numbers are missing or wrong. */
 static bool may_be_row(const judge *self, size_t i)
 {
@@ -179,6 +264,8 @@ static bool may_be_row(const judge *self, size_t i)
     const tc_line_match line = match_line(self, i);
     if (self->sniffer->lines[i].is_comment)
         return false;
+    if (is_failed_row(self, i))
+        return true;
     const wording words = wording_of(self, i);
     if (line.has_word_for_word && may_be_row_with_text(line, words))
         return true;
@@ -287,7 +374,7 @@ static void pass_remarks(const judge *self, size_t first_row, tc_heading *out)
         /* Under a header of two levels, pandas gives the index's name a line of its own. */
         const bool names_index = line.words == 1 && wording_of(self, out->rows).names_time;
         const bool is_remark =
-            line.fitting == 0 && line.misfitting > 0 &&
+            line.fitting == 0 && line.misfitting > 0 && !is_failed_row(self, out->rows) &&
             (is_comment || (line.values == 0 && (out->units || !line.is_wide || names_index)));
         if (gives_units)
             out->units = out->rows;

@@ -1,6 +1,8 @@
 #include "formats/csv/layout.h"
 
 #include "base/text/utf8.h"
+#include "data/numeric/number.h"
+#include "formats/convert/lenient_number.h"
 #include "formats/csv/blanks.h"
 #include "formats/csv/footer.h"
 #include "formats/csv/header.h"
@@ -15,6 +17,8 @@
 /* How far to look for the rows, if the first lines may all be a preamble. */
 #define MOST_LINES 1200
 #define PREAMBLE_BYTES (96 * 1024)
+/* Between blanks, more than a cell of text is likely to hold. */
+#define MANY_NUMBERS 5
 
 typedef struct {
     const tc_read_options *options;
@@ -117,9 +121,72 @@ static bool has_names_above_run(const tc_sniffer *sniffer)
     return false;
 }
 
-/* Blanks are common inside a single column, so it takes a header to match, or else rows without a
- * word that are not one value as they stand and have no single name above them. */
-static bool prefers_blanks(const tc_sniffer *usual, const tc_sniffer *blanks)
+/* Whether runs of blanks pad the cells of many lines. */
+static bool is_aligned(const tc_sniffer *usual, size_t rows)
+{
+    size_t padded = 0;
+    for (const tc_csv_line *line = usual->lines; line < usual->lines + usual->count; line++) {
+        const tc_cell text =
+            tc_cell_trim((tc_cell){usual->text + line->begin, line->end - line->begin, false});
+        padded += !line->is_comment &&
+                  (memmem(text.text, text.length, "  ", 2) || memchr(text.text, '\t', text.length));
+    }
+    return padded > 1 && 2 * padded >= rows;
+}
+
+/* Whether the rows are short groups of digits, all of one length, as phone numbers are. */
+static bool holds_codes(const tc_sniffer *blanks, const tc_csv_line *first)
+{
+    const size_t length = first->end - first->begin;
+    for (const tc_csv_line *line = first; line < blanks->lines + blanks->count; line++)
+        for (size_t at = line->begin; line->is_like_row && at < line->end; at++)
+            if (line->end - line->begin != length || !strchr("0123456789+ \r", blanks->text[at]))
+                return false;
+    return length >= strlen("555 1000") && length <= strlen("4000 1234 5678 9010\r") &&
+           tc_sniffer_cell(blanks, first, 0).length <= 4;
+}
+
+static bool first_column_rises(const tc_sniffer *blanks, const tc_csv_line *first)
+{
+    size_t rows = 0, rises = 0;
+    double value, previous = 0;
+    for (const tc_csv_line *line = first; line < blanks->lines + blanks->count; line++) {
+        if (!line->is_like_row || line->contents[0] != TC_HOLDS_NUMBER)
+            continue;
+        char text[TC_MAX_NUMBER_BYTES];
+        const tc_cell cell = tc_sniffer_cell(blanks, line, 0);
+        const char decimal = memchr(cell.text, ',', cell.length) ? ',' : '.';
+        if (!tc_parse_double(text, tc_number_respell(cell, decimal, text), &value))
+            continue;
+        rises += rows++ > 0 && value > previous;
+        previous = value;
+    }
+    return rises > 0 && 10 * rises >= 9 * (rows - 1);
+}
+
+static bool is_named_as_text(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash : path;
+    return (strcasestr(name, ".txt") || strcasestr(name, ".dat")) && !strcasestr(name, ".csv");
+}
+
+/* A header of as many words proves little: "phone number" fits 555 1000. `counts` is what the cells
+ * of the first row hold. */
+static bool is_surely_table(const finder *self, const tc_sniffer *blanks, const tc_csv_line *row,
+                            const size_t *counts)
+{
+    if (is_aligned(&self->sniffer, blanks->run_rows))
+        return true;
+    if (holds_codes(blanks, row))
+        return false;
+    return is_named_as_text(self->input->path) || counts[TC_HOLDS_NUMBER] >= MANY_NUMBERS ||
+           (row->contents[0] == TC_HOLDS_TIME && counts[TC_HOLDS_NUMBER] > 0) ||
+           (counts[TC_HOLDS_WORD] == 0 && first_column_rises(blanks, row));
+}
+
+/* Blanks are common inside a single column, so it takes clear signs of a table. It also takes a
+ * header to match, or else rows without a word that have no single name above them. */
+static bool prefers_blanks(const finder *self, const tc_sniffer *blanks)
 {
     if (blanks->run_rows == 0)
         return false;
@@ -129,11 +196,14 @@ static bool prefers_blanks(const tc_sniffer *usual, const tc_sniffer *blanks)
     const tc_cell whole = tc_cell_from(blanks->text + row->begin, row->end - row->begin);
     if (tc_sniffer_content(blanks, whole) != TC_HOLDS_WORD)
         return false;
-    bool has_words = false;
+    size_t counts[TC_CONTENTS] = {0};
     tc_cell cell;
     for (size_t at = row->begin; tc_sniffer_next_cell(blanks, row, &at, &cell);)
-        has_words |= tc_sniffer_content(blanks, cell) == TC_HOLDS_WORD;
-    if (memchr(whole.text, usual->dialect.separator, whole.length)) /* perhaps a decimal comma */
+        counts[tc_sniffer_content(blanks, cell)]++;
+    if (!is_surely_table(self, blanks, row, counts))
+        return false;
+    const bool has_words = counts[TC_HOLDS_WORD] > 0;
+    if (memchr(whole.text, self->sniffer.dialect.separator, whole.length)) /* a decimal comma? */
         return !has_words && has_names_above_run(blanks) &&
                !memchr(blanks->text + row[-1].begin, ',', row[-1].end - row[-1].begin);
     return has_names_above_run(blanks) ||
@@ -159,7 +229,7 @@ static tc_status try_blanks(finder *self, tc_error *err)
         blanks.text = text;
         blanks.dialect.separator = ' ';
         tc_sniffer_split(&blanks);
-        if (blanks.run_rows >= sniffer->run_rows && prefers_blanks(sniffer, &blanks))
+        if (blanks.run_rows >= sniffer->run_rows && prefers_blanks(self, &blanks))
             sniffer->dialect.separator = ' ';
     }
     const tc_status status = blanks.lines ? TC_OK : TC_ERR_MEMORY;

@@ -138,6 +138,41 @@ class TimeAxis(ExportTest):
                          {"time": ["2026-03-15", "2026-03-16"], "min": ["7", "6"], "v": ["2", "3"]})
         self.assertIn("several columns", self.refusal("year,month,day,v\n2026,2,30,1\n"))
 
+    def test_months_by_name(self):
+        for names in ("Sep", "Dec", "Jan"), ("SEPTEMBER", "december", "January"), (
+                "Sept.", "Dec.", "Jan."):
+            content = "year,month,day,v\n2025,{},30,1\n2025,{},31,2\n2026,{},1,3\n".format(*names)
+            self.assertEqual(self.sample(content), {
+                "time": ["2025-09-30", "2025-12-31", "2026-01-01"], "v": ["1", "2", "3"]})
+            self.assertNotIn("back", self.said)
+        months = [datetime(2026, month, 1) for month in range(1, 13)]
+        found = self.sample("Month,Year,v\n" + "".join(f"{t:%B,%Y},1\n" for t in months))
+        self.assertEqual(found["time"], [str(t.date()) for t in months])
+
+    def test_seconds_take_their_fraction(self):
+        for names, digits in [("sec,nanosec", "999999999"), ("secs,nsecs", "123456789"),
+                              ("tv_sec,tv_usec", "999999"), ("at.sec,at.nanosec", "000000001")]:
+            for start, minute in (1773482400, "2026-03-14 10:00"), (0, "1970-01-01 00:00"):
+                with self.subTest(names=names, start=start):
+                    rows = "".join(f"{start + i // 2},{i % 2 * int(digits)},{i}\n"
+                                   for i in range(6))
+                    found = self.sample(f"{names},v\n{rows}")
+                    self.assertEqual(found, {
+                        "time": [f"{minute}:0{i // 2}" + i % 2 * f".{digits}" for i in range(6)],
+                        "v": list("012345")})
+                    self.assertNotRegex(self.said, "hint|back")
+        self.assertEqual(list(self.sample("sec,ms\n1,20\n2,31\n3,25\n")), ["sec", "ms"])
+
+    def test_minutes_and_seconds(self):
+        found = self.sample("time,v\n9:59.5,1\n22:30.0,2\n59:30.25,3\n")
+        self.assertEqual(found["time"],
+                         [f"1970-01-01 00:{t}" for t in ("09:59.5", "22:30", "59:30.25")])
+        said = self.refusal("time,v\n59:58.5,1\n59:59.5,2\n00:00.5,3\n00:01.5,4\n")
+        self.assertRegex(said, "(?s)new hour.*line 4.*hh:mm:ss")
+        self.assertNotIn("--time-format", said)
+        self.refusal("date,time,v\n" + "".join(f"2026-03-14,22:3{i}.5,1.5\n" for i in range(5)))
+        self.assertIn("if not, save them as", self.refusal("time,v\n10h30m15,1\n10h30m16,2\n"))
+
     def test_times_of_day_pass_many_midnights(self):
         times = minutes(30000, 7, datetime(1970, 1, 1, 22))
         rows = [f"{t:%H:%M:%S},{t.day}\n" for t in times]
@@ -242,6 +277,41 @@ class FindingTheTable(ExportTest):
         content = "a,b\nm,s\n1,2\n3,4\n"
         self.assertEqual(self.select(content, ", all_text => true")["a"], ["m", "1", "3"])
         self.assertEqual(self.select(content, ", skip => 1, header => true")["m"], ["1", "3"])
+
+    def test_a_row_without_any_value_is_a_bad_row(self):
+        numbers = "1,2\n3,4\n5,6\n"
+        for above, row, rows in [
+            ("time,v", "ERR,ERR", ROWS), ("a,b", "busy,busy", numbers),
+            ("time,v\ns,V", "ERR,ERR", ROWS),
+            ("a,b", "true,false", numbers), ("when,v", "true,false", ROWS), (",v", "ERR,OVF", ROWS),
+            ("time,v", "starting,wait", ROWS),
+        ]:
+            with self.subTest(above=above, row=row):
+                content = f"{above}\n{row}\n{rows}"
+                self.assertIn(f"line {len(above.split()) + 1}", self.refused_select(content))
+                found = self.select(content, ", skip_bad_rows => true")
+                self.assertEqual(list(found)[1], above.split()[0][-1])
+        for units in "mV,mV", "yyyy-mm-dd,furlong", "UTC,NTU", "TS,RN":
+            self.assertEqual(self.select(f"time,v\n{units}\n{ROWS}"), CLEAN)
+
+    def test_single_blanks_separate_only_on_strong_evidence(self):
+        for name, content, width in [
+            ("t.csv", "phone number\n555 1000\n555 1001\n555 1002\n", 1),
+            ("t.txt", "phone number\n555 1000\n556 1001\n557 1002\n", 1),
+            ("t.csv", "01 23 45 67 89\n02 23 45 67 80\n", 1),
+            ("t.csv", "full name\nAnn Lee\nBo Chen\n", 1),
+            ("t.csv", "street and flat\n1 Elm 4\n22 Oak 7\n", 1),
+            ("t.csv", "opening hours\n09:00 17:00\n10:00 18:00\n", 1),
+            ("t.csv", "final score\n3 1\n0 2\n1 1\n", 1),
+            ("t.dat", "home away\n3 1\n0 2\n1 1\n", 2),
+            ("t.csv", "home  away\n3     1\n0     2\n1     1\n", 2),
+            ("t.csv", "t v\n1773482400 20\n1773482401 21\n", 2),
+            ("t.csv", "t k v\n2026-03-14T10:00 a 1\n2026-03-14T10:00 b 2\n", 3),
+            ("t.csv", "y m d h v\n2026 3 14 9 1.5\n2026 3 14 10 2.5\n", 5),
+        ]:
+            with self.subTest(name=name, content=content):
+                self.write(name, content)
+                self.assertEqual(len(self.query(f"SELECT * FROM '{name}'")[0]), width)
 
     def test_runs_of_blanks(self):
         expected = {"t": ["1", "2", "10"], "v": ["0.5", "-1.5", "2.5"]}
@@ -493,6 +563,15 @@ class Hints(ExportTest):
                     self.assertEqual("--na" in said, "MM" in bad)
                     self.assertEqual("--skip-bad-rows" in said, count == 1, said)
                     self.assertEqual("40%" in said, count == 40, said)
+
+    def test_null_is_not_offered_for_digits_of_any_script(self):
+        for row in ("2026-03-14 09:00:00,１２．５", "2026-03-14 09:00:00,٣", "2026-03-14 09:00:00,५",
+                    "2026-03-14 09:00:00,½", "2026-03-14 09:00:00,十二", "２０２６-０３-１４,1"):
+            with self.subTest(row):
+                said = self.refused_select(f"time,v\n{ROWS}{row}\n{ROWS}")
+                self.assertIn("digits 0 to 9", said)
+                self.assertNotIn("NULL", said)
+        self.assertIn("na => '故障'", self.refused_select(f"time,v\n{ROWS}{TIMES[2]},故障\n{ROWS}"))
 
     def test_many_rows_without_a_time_are_not_to_be_skipped(self):
         said = self.refusal("t,v\n" + "".join(f"{i if i % 3 else ''},1\n" for i in range(30)))
