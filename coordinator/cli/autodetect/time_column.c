@@ -33,8 +33,62 @@ bool tc_step_passes_midnight(long double seconds)
     return 2 * seconds < -TC_SECONDS_PER_DAY && seconds >= -TC_SECONDS_PER_DAY;
 }
 
+/* Every column of numbers or times is followed, so the usual types get loops without calls. */
+static tc_time_course course_of_integers(const tc_vector *cells, size_t rows)
+{
+    const int64_t *values = cells->values;
+    tc_time_course found = {0};
+    int64_t low = INT64_MAX, high = INT64_MIN, previous = 0;
+    for (size_t row = 0; row < rows; row++) {
+        if (tc_vector_is_null(cells, row))
+            continue;
+        const int64_t value = values[row];
+        if (found.count++ > 0 && value != previous) {
+            found.rises += value > previous;
+            found.falls += value < previous;
+            found.unit_steps += TC_MAX(value, previous) - 1 == TC_MIN(value, previous);
+        }
+        low = TC_MIN(low, value);
+        high = TC_MAX(high, value);
+        previous = value;
+    }
+    found.low = found.count > 0 ? (long double)low : INFINITY;
+    found.high = found.count > 0 ? (long double)high : -INFINITY;
+    return found;
+}
+
+static tc_time_course course_of_doubles(const tc_vector *cells, size_t rows)
+{
+    const double *values = cells->values;
+    tc_time_course found = {0};
+    double low = INFINITY, high = -INFINITY, previous = NAN;
+    for (size_t row = 0; row < rows; row++) {
+        if (tc_vector_is_null(cells, row) || isnan(values[row]))
+            continue;
+        const double value = values[row];
+        found.count++;
+        found.rises += value > previous;
+        found.falls += value < previous;
+        found.unit_steps += fabs(value - previous) == 1;
+        low = TC_MIN(low, value);
+        high = TC_MAX(high, value);
+        previous = value;
+    }
+    found.low = low;
+    found.high = high;
+    return found;
+}
+
 tc_time_course tc_time_column_course(const tc_time_column *time, const tc_batch *rows)
 {
+    const tc_vector *cells = &rows->columns[time->column];
+    const bool is_plain = !tc_time_column_is_computed(time);
+    if (is_plain && cells->type.id == TC_TYPE_DOUBLE)
+        return course_of_doubles(cells, rows->rows);
+    if (is_plain &&
+        (cells->type.id == TC_TYPE_INT64 ||
+         (tc_type_of(cells->type)->family == TC_FAMILY_TIME && cells->type.id != TC_TYPE_DATE)))
+        return course_of_integers(cells, rows->rows);
     tc_time_course found = {.low = INFINITY, .high = -INFINITY};
     long double previous = NAN;
     for (size_t row = 0; row < rows->rows; row++) {

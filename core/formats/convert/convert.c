@@ -16,6 +16,7 @@
 
 /* Room for a date and a time of day from two cells, and for loads beyond them. */
 #define JOINED_BYTES 96
+#define SCREENED_VALUES 32
 /* The first run is short: it shows how the column is spelled, which the vectors need to know. */
 #define FIRST_RUN_CELLS 4
 
@@ -337,18 +338,32 @@ static bool is_digits(const tc_string *string)
     return true;
 }
 
-/* Below 1000, and other than 0. The low half of such a double is zero, which rules out nearly every
- * other value at once. */
+/* Whether any of SCREENED_VALUES may be whole. Adding 1.5 * 2^52 rounds away a fraction. */
+static bool may_have_whole(const double *values)
+{
+    typedef double pair __attribute__((vector_size(16)));
+    int64_t __attribute__((vector_size(16))) found = {0};
+    for (size_t i = 0; i < SCREENED_VALUES; i += 2) {
+        pair two;
+        memcpy(&two, values + i, sizeof two);
+        found -= (two + 0x1.8p52) - 0x1.8p52 == two;
+    }
+    return found[0] || found[1];
+}
+
+/* Below 1000, and other than 0. */
 static bool has_whole_number(const tc_conversion *job)
 {
     const double *values = place_of(job, 0);
-    for (size_t row = 0, rows = job->grid->rows; row < rows; row++) {
-        uint64_t bits;
-        memcpy(&bits, &values[row], sizeof bits);
-        if ((uint32_t)bits == 0 && fabs(values[row]) < 1000 && values[row] != 0 &&
-            values[row] == (int32_t)values[row] &&
-            tc_number_kind(tc_cell_trim(cell_of(job, row, job->column))) == TC_CELL_INTEGER)
-            return true;
+    for (size_t first = 0, rows = job->grid->rows; first < rows; first += SCREENED_VALUES) {
+        const size_t end = TC_MIN(first + SCREENED_VALUES, rows);
+        if (end - first == SCREENED_VALUES && !may_have_whole(values + first))
+            continue;
+        for (size_t row = first; row < end; row++)
+            if (fabs(values[row]) < 1000 && values[row] != 0 &&
+                values[row] == (int32_t)values[row] &&
+                tc_number_kind(tc_cell_trim(cell_of(job, row, job->column))) == TC_CELL_INTEGER)
+                return true;
     }
     return false;
 }

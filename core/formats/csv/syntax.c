@@ -27,6 +27,12 @@ size_t tc_csv_cell_end(tc_dialect dialect, const char *text, size_t length)
 {
     tc_csv_state state = TC_CSV_START;
     size_t at = 0;
+    /* Any other first byte makes the cell plain, so that only a delimiter matters. */
+    if (length > 0 && text[0] != '"' && text[0] != ' ') {
+        while (at < length && !tc_csv_is_delimiter(dialect, text[at]))
+            at++;
+        return at;
+    }
     for (; at < length && (state == TC_CSV_QUOTED || !tc_csv_is_delimiter(dialect, text[at])); at++)
         state = step(dialect, state, text[at]);
     return at;
@@ -35,6 +41,12 @@ size_t tc_csv_cell_end(tc_dialect dialect, const char *text, size_t length)
 size_t tc_csv_record_end(tc_dialect dialect, const char *text, size_t length, tc_csv_state *state)
 {
     size_t at = 0;
+    /* In a line without quotes, the state follows from the last byte that is not a space. */
+    const char *end =
+        *state != TC_CSV_QUOTED && length > 0 ? memchr(text, dialect.newline, length) : NULL;
+    if (end && end > text && !memchr(text, '"', (size_t)(end - text)))
+        for (at = (size_t)(end - text) - 1; at > 0 && text[at] == ' ';)
+            at--;
     for (; at < length && (*state == TC_CSV_QUOTED || text[at] != dialect.newline); at++)
         *state = step(dialect, *state, text[at]);
     return at;
