@@ -87,10 +87,10 @@ static long double month_at(const tc_vector *values, size_t row)
 
 static bool holds_month_names(const tc_vector *values, size_t rows)
 {
+    size_t names = 0;
     for (size_t row = 0; values->type.id == TC_TYPE_STRING && row < rows; row++)
-        if (!tc_vector_is_null(values, row))
-            return isfinite(month_at(values, row));
-    return false;
+        names += isfinite(month_at(values, row)) ? 1 : 0;
+    return 2 * names > rows;
 }
 
 /* What an hour is in a column of whole numbers up to `high`, if they are times of day written as
@@ -118,6 +118,8 @@ static bool take_column(const tc_row_sample *sample, tc_time_part part, uint32_t
         part == TC_PART_MONTH && holds_month_names(values, sample->rows.batch.rows);
     for (size_t row = 0; row < sample->rows.batch.rows; row++) {
         const long double value = is_named ? month_at(values, row) : number_at(values, row);
+        if (is_named && isinf(value)) /* the query reports it */
+            continue;
         low = fminl(low, value);
         high = fmaxl(high, value);
         is_whole &= !(value > floorl(value));

@@ -224,10 +224,12 @@ static bool repeats_one_word(const judge *self, size_t i)
     return true;
 }
 
-/* A row of units gives a time's zone or its spelling, as in yyyy-mm-dd, or is a rule of dashes. */
+/* A row of units gives a time's zone or its spelling, as in yyyy-mm-dd, or is a rule of dashes. A
+ * header under a setting such as "Date,today" has a name for times. */
 static bool may_describe_time(tc_cell cell)
 {
-    static const char *const signs[] = {"yy", "jj", "hh", "utc", "gmt", "iso", "--", "=="};
+    static const char *const signs[] = {"yy", "jj", "hh",   "utc",  "gmt",  "iso",
+                                        "--", "==", "time", "date", "stamp"};
     char text[32];
     snprintf(text, sizeof text, "%.*s", (int)TC_MIN(cell.length, sizeof text), cell.text);
     for (size_t i = 0; i < TC_COUNT(signs); i++)
@@ -236,13 +238,16 @@ static bool may_describe_time(tc_cell cell)
     return cell.length < 2 || is_listed(cell, " ts zulu local lst lt cet est unit units ");
 }
 
-/* Whether a line without units has some other word right under the name of the times. */
+/* Whether a line without units has some other word right under the name of the times. Under several
+ * lines of words it may rather be the header, and they the settings. */
 static bool has_stray_word_for_time(const judge *self, size_t i)
 {
     const tc_csv_line *line = &self->sniffer->lines[i];
     const tc_line_match cells = match_line(self, i);
     if (i == 0 || !cells.is_wide || line->contents[self->pattern->key] != TC_HOLDS_WORD ||
         !cells.has_word_for_time)
+        return false;
+    if (i > 1 && !line[-2].precedes_gap && holds_names(self, i - 2))
         return false;
     const wording words = wording_of(self, i);
     return words.units == 0 && !words.names_time && wording_of(self, i - 1).names_time &&

@@ -145,6 +145,8 @@ class TimeAxis(ExportTest):
             self.assertEqual(self.sample(content), {
                 "time": ["2025-09-30", "2025-12-31", "2026-01-01"], "v": ["1", "2", "3"]})
             self.assertNotIn("back", self.said)
+        self.assertIn("several columns", self.refusal("year,month,v\n2026,Sep,1\n2026,Okt,2\n"
+                                                      "2026,Nov,3\n"))
         months = [datetime(2026, month, 1) for month in range(1, 13)]
         found = self.sample("Month,Year,v\n" + "".join(f"{t:%B,%Y},1\n" for t in months))
         self.assertEqual(found["time"], [str(t.date()) for t in months])
@@ -291,6 +293,9 @@ class FindingTheTable(ExportTest):
                 self.assertIn(f"line {len(above.split()) + 1}", self.refused_select(content))
                 found = self.select(content, ", skip_bad_rows => true")
                 self.assertEqual(list(found)[1], above.split()[0][-1])
+        for above, name in ("Model,X1\nTime base,2ms", "when"), ("Date,today", "stamp"):
+            found = self.select(f"{above}\n{name},v\n{ROWS}")
+            self.assertEqual(list(found.values()), [TIMES, VALUES])
         for units in "mV,mV", "yyyy-mm-dd,furlong", "UTC,NTU", "TS,RN":
             self.assertEqual(self.select(f"time,v\n{units}\n{ROWS}"), CLEAN)
 
