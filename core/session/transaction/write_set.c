@@ -21,6 +21,7 @@
 #include "exec/memory_table.h"
 #include "session/maintenance/flush.h"
 #include "session/transaction/commit.h"
+#include "stream/commit/memtable_rows.h"
 
 /* Rows are loaded into segments once they reach this fraction of a memtable that is due. That
  * bounds the memory of an overlay, and the work of making it again. */
@@ -109,28 +110,17 @@ static tc_status extend_overlay(tc_write_set *set, tc_write_txn *txn, tc_error *
     return TC_OK;
 }
 
-typedef struct {
-    tc_write_txn *txn;
-    uint64_t table;
-} appending;
-
-static tc_status append_batch(void *self, const tc_batch *rows, tc_error *err)
-{
-    const appending *job = self;
-    return tc_write_txn_append(job->txn, job->table, rows, err);
-}
-
 /* `rows` are some or all of the write's. */
 static tc_status apply_rows(tc_store *store, const tc_write *write, tc_spool *rows, tc_error *err)
 {
-    appending job = {.table = write->table};
-    TC_TRY(tc_write_set_begin(store, &job.txn, err));
-    tc_status status = tc_write_txn_include(job.txn, write->txn, err);
+    tc_write_txn *txn;
+    TC_TRY(tc_write_set_begin(store, &txn, err));
+    tc_status status = tc_write_txn_include(txn, write->txn, err);
     if (status == TC_OK)
-        status = tc_spool_visit(store->context, rows, append_batch, &job, err);
+        status = tc_append_to_memtable(store->context, txn, write->table, rows, err);
     if (status == TC_OK)
-        status = extend_overlay(store->write_set, job.txn, err);
-    tc_write_txn_destroy(job.txn);
+        status = extend_overlay(store->write_set, txn, err);
+    tc_write_txn_destroy(txn);
     return status;
 }
 

@@ -18,6 +18,7 @@
 #include "store/catalog/state_table.h"
 #include "stream/commit/keyed_rows.h"
 #include "stream/commit/loaded_rows.h"
+#include "stream/commit/memtable_rows.h"
 #include "stream/commit/plan_cache.h"
 #include "stream/graph.h"
 #include "stream/rollups/recompute.h"
@@ -111,42 +112,6 @@ static tc_status offer_stamped(tc_propagation *propagation, const tc_live_defini
         tc_spool_rows(rows));
 }
 
-typedef struct {
-    tc_write_txn *txn;
-    uint64_t table;
-    const tc_spool *spool;
-    bool is_done;
-} appending;
-
-static tc_status append_if_whole(void *job, const tc_batch *rows, tc_error *err)
-{
-    appending *self = job;
-    if (rows->rows < tc_spool_rows(self->spool))
-        return TC_OK;
-    self->is_done = true;
-    return tc_write_txn_append(self->txn, self->table, rows, err);
-}
-
-/* As one batch. The memtable sorts each batch for itself, so the order of a scan would otherwise
- * depend on how threads or workers had cut the input. */
-static tc_status append_rows(tc_propagation *propagation, uint64_t id, tc_spool *rows)
-{
-    tc_context *context = &propagation->binding.context;
-    tc_error *err = propagation->binding.err;
-    appending job = {propagation->txn, id, .spool = rows};
-    TC_TRY(tc_spool_visit(context, rows, append_if_whole, &job, err));
-    if (job.is_done)
-        return TC_OK;
-    tc_builder whole;
-    tc_status status = tc_builder_init(&whole, context->memory, tc_spool_schema(rows), err);
-    if (status == TC_OK)
-        status = tc_spool_copy(rows, &whole, err);
-    if (status == TC_OK)
-        status = tc_write_txn_append(job.txn, id, &whole.batch, err);
-    tc_builder_release(&whole);
-    return status;
-}
-
 static bool suits_memtable(const tc_propagation *propagation, const tc_schema *schema,
                            uint64_t rows)
 {
@@ -161,7 +126,7 @@ static tc_status write_rows(tc_propagation *propagation, uint64_t id,
     tc_bind_context *binding = &propagation->binding;
     const uint64_t count = tc_spool_rows(rows);
     if (suits_memtable(propagation, &table->schema, count))
-        return append_rows(propagation, id, rows);
+        return tc_append_to_memtable(&binding->context, propagation->txn, id, rows, binding->err);
     tc_source *source;
     TC_TRY(tc_spool_open(rows, 0, count, false, &source, binding->err));
     /* The steps of a window may fall into any number of partitions. */
