@@ -10,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/os/atomic_file.h"
 #include "store/catalog/pin.h"
 #include "store/database_state.h"
 #include "store/migration/migration.h"
@@ -46,14 +47,7 @@ tc_status tc_folder_list(const char *folder,
 
 tc_status tc_database_sync_folder(const tc_database *database, const char *folder, tc_error *err)
 {
-    if (database->is_temporary)
-        return TC_OK;
-    tc_file file = {&database->fs, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-                    .name = folder};
-    const tc_status status =
-        file.fd < 0 ? tc_fail_errno(err, "cannot open '%s'", folder) : tc_file_sync(&file, err);
-    tc_file_close(&file);
-    return status;
+    return database->is_temporary ? TC_OK : tc_folder_sync(&database->fs, folder, err);
 }
 
 tc_status tc_folder_delete(const char *folder, const char *name, tc_error *err)

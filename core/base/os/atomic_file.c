@@ -65,19 +65,30 @@ static bool copy_to(const tc_file *pending, const char *path, mode_t mode)
     return close(fd) == 0 && is_whole;
 }
 
+/* On failure errno tells why. */
+static bool sync_folder(const tc_fs *fs, const char *path, tc_error *err)
+{
+    tc_file folder = {fs, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .name = path};
+    /* Some network file systems cannot sync a folder, and say EINVAL. */
+    const bool is_synced =
+        folder.fd >= 0 && (tc_file_sync(&folder, err) == TC_OK || errno == EINVAL);
+    const int cause = errno;
+    tc_file_close(&folder);
+    errno = cause;
+    return is_synced;
+}
+
+tc_status tc_folder_sync(const tc_fs *fs, const char *path, tc_error *err)
+{
+    return sync_folder(fs, path, err) ? TC_OK : tc_fail_errno(err, "cannot sync '%s'", path);
+}
+
 tc_status tc_file_sync_folder(const tc_file *pending, const char *path, tc_error *err)
 {
-    tc_file folder = {pending->fs, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .name = path};
-    bool is_synced;
-    if (folder.fd >= 0) /* some network file systems cannot sync a folder, and say EINVAL */
-        is_synced = tc_file_sync(&folder, err) == TC_OK || errno == EINVAL;
-    else /* a folder that we may write but not read */
-        is_synced = errno == EACCES && syncfs(pending->fd) == 0;
-    const tc_status status =
-        is_synced ? TC_OK
-                  : tc_fail_errno(err, "wrote '%s', but cannot sync its folder", pending->name);
-    tc_file_close(&folder);
-    return status;
+    /* EACCES means a folder that we may write but not read. */
+    return sync_folder(pending->fs, path, err) || (errno == EACCES && syncfs(pending->fd) == 0)
+               ? TC_OK
+               : tc_fail_errno(err, "wrote '%s', but cannot sync its folder", pending->name);
 }
 
 tc_status tc_file_publish(const tc_file *pending, tc_error *err)

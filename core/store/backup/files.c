@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include "base/os/atomic_file.h"
 #include "base/os/roots.h"
 #include "objects/location.h"
 
@@ -121,11 +122,7 @@ static tc_status make_folder(const tc_fs *fs, const char *path, mode_t mode, tc_
         return errno == EEXIST ? TC_OK : tc_fail_errno(err, "cannot make '%s'", path);
     char above[PATH_MAX + 4];
     snprintf(above, sizeof above, "%s/..", path);
-    tc_file parent = {fs, open(above, O_RDONLY | O_DIRECTORY | O_CLOEXEC), .name = above};
-    const tc_status status =
-        parent.fd < 0 ? tc_fail_errno(err, "cannot open '%s'", above) : tc_file_sync(&parent, err);
-    tc_file_close(&parent);
-    return status;
+    return tc_folder_sync(fs, above, err);
 }
 
 tc_status tc_backup_make_folders(const tc_context *context, const char *top, tc_error *err)
