@@ -15,6 +15,7 @@
 #define TC_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define TC_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define TC_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define TC_THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* The numbers travel between processes: append only. */
 typedef enum {
@@ -32,7 +33,7 @@ typedef enum {
     TC_ERR_MISMATCH,  /* verification */
 
     /* Not a failure: the attempt at a statement ends, and the session makes another. Callers
-     * release what they hold and pass it up unchanged. See tc_retry. */
+     * release what they hold and pass it up unchanged. See tc_retry_types. */
     TC_RETRY_TYPES, /* a cell does not fit the guessed types, which must be made final */
 } tc_status;
 
@@ -67,10 +68,10 @@ TC_PRINTF(2) void tc_error_set_errno(tc_error *err, const char *format, ...);
     (tc_error_set_as(err, status, sqlstate, __VA_ARGS__), (tc_status)(status))
 #define tc_fail_errno(err, ...) (tc_error_set_errno(err, __VA_ARGS__), (tc_status)TC_ERR_IO)
 
-/* Ends the attempt with one of TC_RETRY_*. The status is all that there is to say. */
-#define tc_retry(err, retry)                                                         \
-    (*(err) = (tc_error){.status = (retry), .sqlstate = TC_SQLSTATE_INTERNAL_ERROR}, \
-     (tc_status)(retry))
+/* Ends the attempt. The status is all that there is to say. */
+#define tc_retry_types(err)                                                                 \
+    (*(err) = (tc_error){.status = TC_RETRY_TYPES, .sqlstate = TC_SQLSTATE_INTERNAL_ERROR}, \
+     (tc_status)TC_RETRY_TYPES)
 
 /* Returns early on failure. Only for functions that hold nothing which needs releasing. */
 #define TC_TRY(call)                    \

@@ -17,7 +17,6 @@
 #include "data/types/jsonb.h"
 
 #define SIGN_BIT (UINT64_C(1) << 63)
-#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline uint64_t rank_of_integer(int64_t value)
 {
@@ -49,15 +48,15 @@ void tc_type_unrank(tc_type type, uint64_t rank, void *out)
 }
 
 /* The compare and rank entries of a type whose ranks are exact. */
-#define DEFINE_ORDER(name, c_type, rank_of)                                         \
-    static int compare_##name(const void *a, const void *b)                         \
-    {                                                                               \
-        return THREE_WAY(rank_of(*(const c_type *)a), rank_of(*(const c_type *)b)); \
-    }                                                                               \
-    static void rank_##name(const void *values, size_t count, uint64_t *ranks)      \
-    {                                                                               \
-        for (size_t i = 0; i < count; i++)                                          \
-            ranks[i] = rank_of(((const c_type *)values)[i]);                        \
+#define DEFINE_ORDER(name, c_type, rank_of)                                            \
+    static int compare_##name(const void *a, const void *b)                            \
+    {                                                                                  \
+        return TC_THREE_WAY(rank_of(*(const c_type *)a), rank_of(*(const c_type *)b)); \
+    }                                                                                  \
+    static void rank_##name(const void *values, size_t count, uint64_t *ranks)         \
+    {                                                                                  \
+        for (size_t i = 0; i < count; i++)                                             \
+            ranks[i] = rank_of(((const c_type *)values)[i]);                           \
     }
 
 DEFINE_ORDER(int8, int8_t, rank_of_integer)
@@ -74,10 +73,10 @@ static int compare_string(const void *a, const void *b)
         return 0;
     const uint64_t a_start = tc_string_word(a, 0), b_start = tc_string_word(b, 0);
     if (a_start != b_start)
-        return THREE_WAY(a_start, b_start);
+        return TC_THREE_WAY(a_start, b_start);
     const uint32_t a_length = tc_string_length(a), b_length = tc_string_length(b);
     const int order = memcmp(tc_string_bytes(a), tc_string_bytes(b), TC_MIN(a_length, b_length));
-    return order != 0 ? order : THREE_WAY(a_length, b_length);
+    return order != 0 ? order : TC_THREE_WAY(a_length, b_length);
 }
 
 static void rank_string(const void *values, size_t count, uint64_t *ranks)
@@ -90,10 +89,11 @@ static void rank_string(const void *values, size_t count, uint64_t *ranks)
 static int compare_interval(const void *left, const void *right)
 {
     const tc_interval *a = left, *b = right;
-    const int order = THREE_WAY(tc_interval_nanos(a), tc_interval_nanos(b));
+    const int order = TC_THREE_WAY(tc_interval_nanos(a), tc_interval_nanos(b));
     if (order != 0)
         return order;
-    return a->months != b->months ? THREE_WAY(a->months, b->months) : THREE_WAY(a->days, b->days);
+    return a->months != b->months ? TC_THREE_WAY(a->months, b->months)
+                                  : TC_THREE_WAY(a->days, b->days);
 }
 
 static void rank_interval(const void *values, size_t count, uint64_t *ranks)

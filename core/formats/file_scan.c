@@ -63,7 +63,7 @@ static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t r
 {
     const tc_conversion job = conversion_of(self, grid, i);
     if (!self->scan->set->table.has_final_types && job.converter->type.id != TC_TYPE_STRING)
-        return tc_retry(err, TC_RETRY_TYPES);
+        return tc_retry_types(err);
     const char *name = self->scan->converted.fields[i].name;
     bool can_skip;
     const tc_status status = tc_fail_misfit(&job, row, name, &can_skip, err);
@@ -88,7 +88,7 @@ static tc_status convert_columns(cursor *self, tc_grid *grid, tc_error *err)
             misfit = i;
         }
         if (all->source.is_provisional && tc_convert_doubts_guess(&job, &all->filter))
-            return tc_retry(err, TC_RETRY_TYPES);
+            return tc_retry_types(err);
     }
     return misfit == SIZE_MAX || all->is_probe ? TC_OK
                                                : fail_cell(self, grid, misfit, grid->rows, err);

@@ -79,3 +79,8 @@ TC_MUST_CHECK tc_status tc_run_declare(tc_statement_attempt *run, tc_declaration
                                        tc_error *err);
 TC_MUST_CHECK tc_status tc_run_undeclare(tc_statement_attempt *run, tc_declaration_kind kind,
                                          tc_error *err);
+
+/* Hands rows to the client as the statement's result. */
+TC_MUST_CHECK tc_status tc_statement_attempt_return(tc_statement_attempt *run,
+                                                    const tc_schema *schema, const tc_batch *rows,
+                                                    tc_error *err);

@@ -557,3 +557,13 @@ tc_status tc_statement_describe(tc_tables *tables, const tc_statement *statement
         TC_TRY(tc_tables_finalize_types(tables, &was_guessed, err));
     }
 }
+
+tc_status tc_statement_attempt_return(tc_statement_attempt *run, const tc_schema *schema,
+                                      const tc_batch *rows, tc_error *err)
+{
+    tc_result result = {.context = run->context};
+    TC_TRY(tc_spool_of_batch(run->context, schema, rows, &result.rows, err));
+    const tc_status status = run->handler(run->handler_self, &result, err);
+    tc_spool_destroy(result.rows);
+    return status;
+}

@@ -8,7 +8,7 @@
 #include "data/types/value_codec.h"
 #include "exec/memory_table.h"
 #include "functions/aggregate/combine.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/codec/aggregate_codec.h"
 #include "store/catalog/state_table.h"
 #include "stream/graph.h"

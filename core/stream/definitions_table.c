@@ -6,7 +6,7 @@
 #include "data/types/array.h"
 #include "exec/memory_table.h"
 #include "functions/expr/evaluator.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "sql/parse.h"
 
 typedef enum {

@@ -5,8 +5,8 @@
 #include "base/text/names.h"
 #include "data/time/calendar.h"
 #include "data/time/interval.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 #include "stream/continuous_query.h"
 
 #define DEFAULT_STEP_FACTOR 5

@@ -92,7 +92,7 @@ static tc_status fail_unknown_key(const tc_records *records, tc_error *err)
     const tc_input *input = records->block.input;
     if (records->bad_rows == TC_BAD_ROWS_IGNORE || input->ignores_keys)
         return TC_OK;
-    return input->lacks_keys ? tc_retry(err, TC_RETRY_TYPES) : tc_input_fail_changed(input, err);
+    return input->lacks_keys ? tc_retry_types(err) : tc_input_fail_changed(input, err);
 }
 
 /* `name` replaces the member's key, unless it is NULL. */

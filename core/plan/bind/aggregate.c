@@ -5,7 +5,7 @@
 
 #include "functions/expr/coerce.h"
 #include "functions/expr/evaluator.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
 

@@ -1,7 +1,7 @@
 /* Puts an aggregate node under a query's select list, and rewrites the list over it. */
 #include "plan/bind/aggregate.h"
 #include "plan/bind/call/gapfill.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
 #include "plan/rewrite/interval_keys.h"
 

@@ -4,7 +4,7 @@
 #include "plan/bind/asof_join.h"
 
 #include "functions/expr/coerce.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
 #include "plan/rewrite/asof_join.h"
 #include "plan/rewrite/interval_keys.h"

@@ -83,6 +83,12 @@ static inline const void *tc_bind_failed(const tc_binder *binder, const tc_synta
      (binder)->err->sql_position = (at)->position, NULL)
 #define tc_refuse_status(binder, at, ...) \
     ((void)tc_refuse(binder, at, __VA_ARGS__), (tc_status)TC_ERR_QUERY)
+/* The same, for a condition that has a SQLSTATE of its own. */
+#define tc_refuse_as(binder, at, sqlstate, ...)                           \
+    (tc_error_set_as((binder)->err, TC_ERR_QUERY, sqlstate, __VA_ARGS__), \
+     (binder)->err->sql_position = (at)->position, NULL)
+#define tc_refuse_status_as(binder, at, sqlstate, ...) \
+    ((void)tc_refuse_as(binder, at, sqlstate, __VA_ARGS__), (tc_status)TC_ERR_QUERY)
 
 #define tc_bind_array(binder, count, type) \
     ((type *)tc_arena_alloc((binder)->arena, count, sizeof(type), (binder)->err))

@@ -2,7 +2,7 @@
 #include <assert.h>
 
 #include "plan/bind/aggregate.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 
 typedef struct {
     tc_binder *binder;

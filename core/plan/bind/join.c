@@ -6,7 +6,6 @@
 #include "plan/aggregate.h"
 #include "plan/bind/asof_join.h"
 #include "plan/bind/common.h"
-#include "plan/bind/refuse.h"
 #include "plan/bind/set_returning.h"
 #include "plan/rewrite/dependent_join.h"
 #include "plan/rewrite/outer_join.h"

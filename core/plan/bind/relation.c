@@ -3,8 +3,8 @@
 
 #include "base/text/names.h"
 #include "formats/file_formats.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/declaration.h"
-#include "plan/bind/refuse.h"
 #include "plan/hidden_columns.h"
 
 #define MAX_QUERY_DEPTH 200

@@ -1,8 +1,8 @@
 /* Binds comparisons of row values, such as (a, b) < (1, 2), as conditions on their parts. */
 #include <strings.h>
 
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/declaration.h"
-#include "plan/bind/refuse.h"
 #include "plan/rewrite/reshape.h"
 
 static bool is_row(const tc_binder *binder, const tc_syntax *node)

@@ -1,7 +1,7 @@
 /* Finds what a name stands for among the columns of one or more tables. */
 #include "base/text/names.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/view_bindings.h"
-#include "plan/bind/refuse.h"
 #include "plan/bind/window/window.h"
 #include "plan/hidden_columns.h"
 

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "plan/bind/aggregate.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 
 #define MOST_CALLS 256
 

@@ -2,7 +2,7 @@
  * statement (plan/physical/subquery.h). Any other becomes a correlated subquery. */
 #include "plan/physical/subquery.h"
 #include "plan/aggregate.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/rewrite/correlated_subquery.h"
 #include "plan/rewrite/reshape.h"
 

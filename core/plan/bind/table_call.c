@@ -4,7 +4,6 @@
 #include "base/text/names.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/view_bindings.h"
-#include "plan/bind/refuse.h"
 #include "plan/rewrite/interval_keys.h"
 
 typedef struct {

@@ -4,7 +4,6 @@
 
 #include "base/text/names.h"
 #include "plan/bind/common.h"
-#include "plan/bind/refuse.h"
 #include "session/transaction/commit.h"
 
 const tc_predefined_role tc_predefined_roles[TC_PREDEFINED_ROLE_COUNT] = {

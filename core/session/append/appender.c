@@ -14,7 +14,6 @@
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/select.h"
 #include "session/append/piecewise_commit.h"

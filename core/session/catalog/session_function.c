@@ -5,7 +5,7 @@
 
 #include "functions/rowwise.h"
 #include "plan/bind/call/domain.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "session/catalog/system_table.h"
 
 static const tc_session_function *const families[] = {

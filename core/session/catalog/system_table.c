@@ -8,7 +8,7 @@
 
 #include "data/types/pg_type.h"
 #include "exec/memory_table.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "sql/parse.h"
 
 static const tc_system_table *const families[] = {

@@ -25,10 +25,6 @@ tc_status tc_run_backup(tc_statement_attempt *run, tc_error *err)
                            {fields[1].type, &totals.bytes, NULL},
                            {fields[2].type, &totals.copied_files, NULL},
                            {fields[3].type, &totals.copied_bytes, NULL}};
-    const tc_batch row = {1, TC_COUNT(columns), columns};
-    tc_result result = {.context = run->context};
-    TC_TRY(tc_spool_of_batch(run->context, &tc_backup_schema, &row, &result.rows, err));
-    const tc_status status = run->handler(run->handler_self, &result, err);
-    tc_spool_destroy(result.rows);
-    return status;
+    return tc_statement_attempt_return(run, &tc_backup_schema,
+                                       &(tc_batch){1, TC_COUNT(columns), columns}, err);
 }

@@ -1,8 +1,8 @@
 /* The statements that create and drop views and functions. */
 #include <strings.h>
 
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/declaration.h"
-#include "plan/bind/refuse.h"
 #include "session/commands/streams.h"
 
 static bool is_built_in(const tc_statement_attempt *run, const char *name)

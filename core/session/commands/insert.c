@@ -2,7 +2,6 @@
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 #include "session/append/appender.h"
 #include "session/catalog/resolver.h"
 #include "session/commands/streams.h"

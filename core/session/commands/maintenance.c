@@ -1,7 +1,6 @@
 /* The statements that drop, rewrite and check stored tables. */
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 #include "session/catalog/resolver.h"
 #include "session/commands/streams.h"
 #include "session/ddl/plain_views.h"
@@ -154,10 +153,5 @@ tc_status tc_run_check_table(tc_statement_attempt *run, tc_error *err)
                            {fields[1].type, &segments, NULL},
                            {fields[2].type, &rows, NULL},
                            {fields[3].type, &bytes, NULL}};
-    tc_result result = {.context = run->context};
-    const tc_batch row = {1, schema->count, columns};
-    TC_TRY(tc_spool_of_batch(run->context, schema, &row, &result.rows, err));
-    const tc_status status = run->handler(run->handler_self, &result, err);
-    tc_spool_destroy(result.rows);
-    return status;
+    return tc_statement_attempt_return(run, schema, &(tc_batch){1, schema->count, columns}, err);
 }

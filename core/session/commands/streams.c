@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/text/names.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "session/catalog/resolver.h"
 #include "stream/create.h"
 #include "stream/graph.h"

@@ -5,7 +5,6 @@
 #include "output/file_name.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 #include "plan/optimize/pushdown.h"
 #include "plan/select.h"
 #include "session/copy/copy_reader.h"

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "formats/read_options.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 
 static tc_status refuse_as(tc_binder *binder, tc_sqlstate sqlstate, const tc_option *option,
                            const char *why)

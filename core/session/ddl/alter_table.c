@@ -3,8 +3,8 @@
  * again only if rows have come since. */
 #include "plan/bind/ddl/alter_table.h"
 
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 #include "session/catalog/resolver.h"
 #include "session/ddl/continuous_queries.h"
 #include "session/ddl/ddl.h"

@@ -4,9 +4,9 @@
 
 #include "base/message.h"
 #include "base/text/names.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/declaration.h"
 #include "plan/bind/ddl/view_bindings.h"
-#include "plan/bind/refuse.h"
 
 typedef struct {
     const tc_declaration *stored;

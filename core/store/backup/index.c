@@ -9,7 +9,6 @@
 
 #define MAGIC "TercetBk"
 #define VERSION 1
-#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef struct {
     char magic[8];
@@ -22,15 +21,15 @@ static int compare_files(const void *left, const void *right)
 {
     const tc_backup_part *a = left, *b = right;
     if (a->is_manifest != b->is_manifest)
-        return THREE_WAY(a->is_manifest, b->is_manifest);
-    return a->load != b->load ? THREE_WAY(a->load, b->load) : THREE_WAY(a->number, b->number);
+        return TC_THREE_WAY(a->is_manifest, b->is_manifest);
+    return a->load != b->load ? TC_THREE_WAY(a->load, b->load) : TC_THREE_WAY(a->number, b->number);
 }
 
 static int compare_parts(const void *left, const void *right)
 {
     const tc_backup_part *a = left, *b = right;
     const int order = compare_files(a, b);
-    return order != 0 ? order : THREE_WAY(a->offset, b->offset);
+    return order != 0 ? order : TC_THREE_WAY(a->offset, b->offset);
 }
 
 tc_status tc_backup_index_add(tc_backup_index *index, tc_backup_part part, tc_error *err)

@@ -18,8 +18,6 @@
 #include "store/wal/checkpoint.h"
 #include "store/write_transaction.h"
 
-#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
-
 typedef struct {
     tc_segment_id file;
     uint64_t offset, bytes, table;
@@ -69,14 +67,14 @@ static tc_status add_dead(gc_job *job, const Tercet__Garbage *garbage, bool is_u
 
 static int compare_files(tc_segment_id a, tc_segment_id b)
 {
-    return a.load != b.load ? THREE_WAY(a.load, b.load) : THREE_WAY(a.number, b.number);
+    return a.load != b.load ? TC_THREE_WAY(a.load, b.load) : TC_THREE_WAY(a.number, b.number);
 }
 
 static int compare_dead(const void *left, const void *right)
 {
     const dead_segment *a = left, *b = right;
     const int order = compare_files(a->file, b->file);
-    return order != 0 ? order : THREE_WAY(a->offset, b->offset);
+    return order != 0 ? order : TC_THREE_WAY(a->offset, b->offset);
 }
 
 /* No snapshot sees those that died up to `unseen`. A table whose manifest is damaged can still be
@@ -132,7 +130,7 @@ static tc_status add_live_numbers(gc_job *job, const tc_table_version *table, tc
 
 static int compare_numbers(const void *left, const void *right)
 {
-    return THREE_WAY(*(const uint32_t *)left, *(const uint32_t *)right);
+    return TC_THREE_WAY(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 static void sort_numbers(gc_job *job)

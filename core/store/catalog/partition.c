@@ -5,7 +5,6 @@
 #include "store/codec/bytes.h"
 #include "store/codec/page.h"
 
-#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 #define RANK_FIELD 11
 #define SEQUENCE_FIELD 14
 
@@ -38,7 +37,7 @@ typedef struct {
 
 int tc_partition_id_compare(tc_partition_id a, tc_partition_id b)
 {
-    return a.is_null != b.is_null ? a.is_null - b.is_null : THREE_WAY(a.number, b.number);
+    return a.is_null != b.is_null ? a.is_null - b.is_null : TC_THREE_WAY(a.number, b.number);
 }
 
 tc_partition_id tc_partition_id_from_message(const Tercet__Partition *message)
@@ -97,8 +96,8 @@ int tc_segment_entry_compare(const tc_segment_entry *a, const tc_segment_entry *
 {
     const int order = tc_place_compare(&a->place, &b->place);
     return order != 0           ? order
-           : a->rank != b->rank ? THREE_WAY(a->rank, b->rank)
-                                : THREE_WAY(a->sequence, b->sequence);
+           : a->rank != b->rank ? TC_THREE_WAY(a->rank, b->rank)
+                                : TC_THREE_WAY(a->sequence, b->sequence);
 }
 
 static entry_list *create_list(tc_memory *memory, size_t room, tc_error *err)
@@ -277,7 +276,7 @@ tc_status tc_partition_redefine(const tc_table_partition *partition,
 
 static int compare_loads(const void *left, const void *right)
 {
-    return THREE_WAY(*(const uint64_t *)left, *(const uint64_t *)right);
+    return TC_THREE_WAY(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 bool tc_partition_has_load(const tc_table_partition *partition, uint64_t load)
@@ -310,9 +309,9 @@ static void summarize(shared_partition *self, const entry_list *list)
 static int compare_extents(const void *left, const void *right)
 {
     const Tercet__Extent *a = *(Tercet__Extent *const *)left, *b = *(Tercet__Extent *const *)right;
-    return a->load != b->load       ? THREE_WAY(a->load, b->load)
-           : a->number != b->number ? THREE_WAY(a->number, b->number)
-                                    : THREE_WAY(a->offset, b->offset);
+    return a->load != b->load       ? TC_THREE_WAY(a->load, b->load)
+           : a->number != b->number ? TC_THREE_WAY(a->number, b->number)
+                                    : TC_THREE_WAY(a->offset, b->offset);
 }
 
 int tc_extent_message_compare(const void *left, const void *right)

@@ -9,16 +9,16 @@
 
 #define EPOCH_YEAR 1970
 #define NAN_BITS UINT64_C(0x7ff8000000000000)
-#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 
 int tc_place_compare(const tc_place *a, const tc_place *b)
 {
     for (size_t i = 0; i < TC_MAX_PARTITION_LEVELS; i++) {
         const tc_partition_id x = a->partitions[i], y = b->partitions[i];
         if (x.is_null != y.is_null || x.number != y.number)
-            return x.is_null != y.is_null ? x.is_null - y.is_null : THREE_WAY(x.number, y.number);
+            return x.is_null != y.is_null ? x.is_null - y.is_null
+                                          : TC_THREE_WAY(x.number, y.number);
     }
-    return THREE_WAY(a->shard, b->shard);
+    return TC_THREE_WAY(a->shard, b->shard);
 }
 
 static int64_t units_per_day(tc_type type)

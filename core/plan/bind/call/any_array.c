@@ -6,7 +6,7 @@
 #include "data/types/array.h"
 #include "functions/expr/coerce.h"
 #include "functions/expr/evaluator.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 
 bool tc_compares_with_array(const tc_syntax *node)
 {

@@ -6,7 +6,7 @@
 #include "data/types/array.h"
 #include "data/types/pg_type.h"
 #include "functions/expr/coerce.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 
 static bool names_object(tc_type type)
 {

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "functions/expr/evaluator.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 
 static const tc_expr *refuse_key(tc_binder *binder, const tc_syntax *call)
 {

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 
 /* A node like `model`, over copies of the operands, since a node can be in only one list. NULL on
  * failure, and also when handed a NULL operand. */

@@ -7,7 +7,7 @@
 #include "data/time/interval.h"
 #include "data/time/time_zone.h"
 #include "functions/expr/coerce.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/bind/time_zone.h"
 
 /* In the order of their positions. The last two are only for gap filling. */

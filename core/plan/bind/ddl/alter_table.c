@@ -1,8 +1,8 @@
 #include "plan/bind/ddl/alter_table.h"
 
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/table_draft.h"
-#include "plan/bind/refuse.h"
 
 static bool has_column(const tc_table_draft *draft, const char *name)
 {

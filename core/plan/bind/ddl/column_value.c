@@ -3,7 +3,7 @@
 #include "functions/expr/evaluator.h"
 #include "functions/scalar/modifier.h"
 #include "plan/bind/call/domain.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/select.h"
 #include "sql/parse.h"
 

@@ -8,7 +8,6 @@
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/partitions.h"
 #include "plan/bind/ddl/table_draft.h"
-#include "plan/bind/refuse.h"
 #include "store/table/partitioning.h"
 
 /* 1970 began on a Thursday. */

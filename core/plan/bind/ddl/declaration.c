@@ -5,7 +5,7 @@
 #include "base/text/names.h"
 #include "plan/aggregate.h"
 #include "plan/bind/call/domain.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "sql/parse.h"
 
 typedef struct tc_bound_declaration bound;

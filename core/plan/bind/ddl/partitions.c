@@ -5,7 +5,6 @@
 
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
-#include "plan/bind/refuse.h"
 #include "store/table/partitioning.h"
 
 #define MOST_RANGES 10000

@@ -4,10 +4,10 @@
 
 #include "base/text/names.h"
 #include "data/time/calendar.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/column_value.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/ddl/declaration.h"
-#include "plan/bind/refuse.h"
 
 #define MOST_KEYS 32
 #define MOST_TTL_DAYS 36600000

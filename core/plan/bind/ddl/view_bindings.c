@@ -2,7 +2,7 @@
 
 #include "base/message.h"
 #include "base/text/names.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 
 tc_status tc_bind_read_bindings(tc_binder *binder, const tc_declaration *view,
                                 Tercet__Declaration **out)

@@ -2,8 +2,8 @@
  * So joins, subqueries and pruning need nothing of their own here. */
 #include "plan/bind/dml/change.h"
 
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/column_value.h"
-#include "plan/bind/refuse.h"
 #include "plan/hidden_columns.h"
 
 static const char *target_name(const tc_statement *statement)

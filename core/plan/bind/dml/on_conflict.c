@@ -1,9 +1,9 @@
 #include "plan/bind/dml/on_conflict.h"
 
 #include "base/text/names.h"
+#include "plan/bind/common.h"
 #include "plan/bind/ddl/create_table.h"
 #include "plan/bind/dml/change.h"
-#include "plan/bind/refuse.h"
 
 static bool names_column(tc_syntax_list names, const tc_schema *schema, uint32_t column)
 {

@@ -2,7 +2,7 @@
 
 #include "data/numeric/decimal.h"
 #include "functions/expr/coerce.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 
 /* Each widening of the columns' types may widen the recursive part's again. */
 #define MOST_WIDENINGS 3

@@ -5,7 +5,7 @@
 
 #include "functions/expr/coerce.h"
 #include "plan/aggregate.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/rewrite/interval_keys.h"
 #include "plan/rewrite/reshape.h"
 

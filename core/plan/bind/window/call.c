@@ -1,7 +1,7 @@
 /* Collects the window functions of a query. */
 #include "functions/aggregate/state.h"
 #include "functions/expr/coerce.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
 
 typedef struct {

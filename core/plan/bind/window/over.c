@@ -5,7 +5,7 @@
 #include "data/numeric/decimal.h"
 #include "functions/expr/coerce.h"
 #include "functions/expr/evaluator.h"
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
 #include "plan/rewrite/interval_keys.h"
 

@@ -3,7 +3,7 @@
  * The lowest node's input has just what this SELECT reads: its input's columns in their order, then
  * the operands that must be computed. The former break the ties of a window's ORDER BY. Pushdown
  * never narrows them, so a view gives the same rows whichever of its columns are read. */
-#include "plan/bind/refuse.h"
+#include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
 
 typedef struct {
