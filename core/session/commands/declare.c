@@ -5,34 +5,30 @@
 #include "plan/bind/ddl/declaration.h"
 #include "session/commands/streams.h"
 
-static bool is_built_in(const tc_statement_attempt *run, const char *name)
-{
-    static const char *const forms[] = {"coalesce", "nullif",  "date",
-                                        "grouping", "combine", "output_of"};
-    const tc_function *function;
-    tc_error unknown;
-    for (size_t i = 0; i < TC_COUNT(forms); i++)
-        if (strcasecmp(name, forms[i]) == 0)
-            return true;
-    return tc_function_find(name, &function, &unknown) == TC_OK || tc_aggregate_find(name) ||
-           tc_srf_find(name) ||
-           tc_table_function_signature_find(run->binder.catalog->functions, name);
-}
-
-/* Built-in functions that came after the first release leave their names free, since scripts may
- * define them. The declared function then comes first. */
-static bool may_be_hidden(const char *name)
+/* The built-in functions of the first release. This list never grows: scripts may already define
+ * the name of any later one, and the declared function then comes first. */
+static bool is_reserved(const char *name)
 {
     /* clang-format off */
     static const char *const names[] = {
-        "approx_percentile", "arg_max", "arg_min", "array_to_string", "average", "corr",
-        "counter_agg", "covar_pop", "covar_samp", "date_from_digits", "date_from_spreadsheet",
-        "delta", "integral", "isfinite", "isinf", "isnan", "median", "mode", "num_resets",
-        "percentile_agg", "percentile_cont", "percentile_disc", "rate", "regexp_count",
-        "regexp_like", "regexp_match", "regexp_replace", "regexp_substr", "regr_avgx", "regr_avgy",
-        "regr_count", "regr_intercept", "regr_r2", "regr_slope", "regr_sxx", "regr_sxy", "regr_syy",
-        "rollup", "rounded", "statement_timestamp", "time_weight_linear", "time_weight_locf",
-        "timestamp_from_digits", "timestamp_from_spreadsheet", "to_char", "to_date"};
+        "abs", "acos", "approx_count_distinct", "array_agg", "array_length", "asin", "atan",
+        "atan2", "avg", "bool_and", "bool_or", "btrim", "cardinality", "cbrt", "ceil", "ceiling",
+        "char_length", "coalesce", "combine", "cos", "count", "date", "date_bin", "date_part",
+        "date_trunc", "degrees", "epoch_ms", "epoch_ns", "epoch_us", "exp", "first", "floor",
+        "generate_series", "geohash_cover", "greatest", "grouping", "hll_add", "hll_add_agg",
+        "hll_cardinality", "hll_empty", "hll_union", "hll_union_agg", "jsonb_each", "last", "least",
+        "left", "length", "ln", "log", "log10", "lower", "lpad", "ltrim", "lttb", "m4", "make_date",
+        "make_timestamp", "make_timestamp_ns", "max", "min", "mod", "most_recent", "now", "nullif",
+        "octet_length", "output_of", "pi", "pow", "power", "radians", "repeat", "replace",
+        "reverse", "right", "round", "rpad", "rtrim", "sign", "sin", "split_part", "sqrt",
+        "st_asbinary", "st_asgeojson", "st_astext", "st_contains", "st_coveredby", "st_covers",
+        "st_distance", "st_distancesphere", "st_dwithin", "st_geohash", "st_geometrytype",
+        "st_geomfromgeohash", "st_geomfromgeojson", "st_geomfromtext", "st_geomfromwkb",
+        "st_intersects", "st_isvalid", "st_makeenvelope", "st_makepoint", "st_point",
+        "st_pointfromgeohash", "st_setsrid", "st_within", "st_x", "st_xmax", "st_xmin", "st_y",
+        "st_ymax", "st_ymin", "starts_with", "stddev", "stddev_pop", "stddev_samp", "strpos",
+        "substr", "sum", "tan", "time_bucket", "timezone", "to_timestamp", "trunc", "unnest",
+        "upper", "var_pop", "var_samp", "variance", "width_bucket"};
     /* clang-format on */
     for (size_t i = 0; i < TC_COUNT(names); i++)
         if (strcasecmp(name, names[i]) == 0)
@@ -53,7 +49,7 @@ static tc_status check_name(tc_statement_attempt *run, tc_declaration_kind kind,
         tc_error_hint(err, "CREATE OR REPLACE gives it a new meaning");
         return TC_ERR_QUERY;
     }
-    if (kind == TC_DECLARED_FUNCTION && is_built_in(run, name->text) && !may_be_hidden(name->text))
+    if (kind == TC_DECLARED_FUNCTION && is_reserved(name->text))
         return tc_refuse_status_as(&run->binder, name, TC_SQLSTATE_DUPLICATE_FUNCTION,
                                    "\"%s\" is a built-in function", name->text);
     return kind == TC_DECLARED_VIEW && !old ? tc_statement_attempt_claim_name(run, &is_free, err)
