@@ -72,7 +72,7 @@ class Manual(ClusterTest):
         return rows
 
     def test_readme(self):
-        """On fewer rows than the demo makes. tests/install/bare runs the first block."""
+        """On fewer rows than the demo makes. tests/install/run runs the first block."""
         _, examples = blocks("../README.md")
         (self.folder / "build/demo").mkdir(parents=True)
         (self.folder / "build/tercet").symlink_to(support.TERCET)
