@@ -26,6 +26,9 @@ set(CMAKE_C_FLAGS_DEBUG "-O1 -g")
 set(CMAKE_CXX_FLAGS_DEBUG "-O1 -g")
 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 TERCET_VERSION="${PROJECT_VERSION}")
+# Inlined xxHash otherwise reads its input through integer pointers. gcc 14 then drops the store of
+# a float that is hashed, and rows go to the wrong shard.
+add_compile_definitions(XXH_FORCE_MEMORY_ACCESS=0)
 # Fused multiply-adds would make results depend on the processor.
 add_compile_options(-ffp-contract=off)
 if(TERCET_FUZZ)
