@@ -118,8 +118,8 @@ class Manual(ClusterTest):
         """Those in the map of the code, and the pages that the code names."""
         named = re.findall(r"`([\w.]+/[\w./]*)`", page("ARCHITECTURE.md"))
         named += subprocess.check_output(
-            ["grep", "-rIoh", r"docs/[A-Za-z/-]*\.md", "core", "coordinator", "deploy", "proto",
-             "worker"], cwd=support.ROOT, text=True).split()
+            ["grep", "-rIoh", "--exclude-dir=node_modules", r"docs/[A-Za-z/-]*\.md", "core",
+             "coordinator", "deploy", "proto", "worker"], cwd=support.ROOT, text=True).split()
         self.assertGreater(len(named), 100)
         self.assertEqual([path for path in named if not (support.ROOT / path).exists()], [])
 

@@ -95,7 +95,9 @@ class Installed(support.TercetTest):
         libraries = set(re.findall(rb"(lib[\w+-]+\.so\.\d+)\0", support.TERCET.read_bytes()))
         self.assertLessEqual({b"libzmq.so.5", b"libcairo.so.2"}, libraries)
         owners = output("dpkg", "--search", *(f"*/{name.decode()}" for name in libraries))
-        named = set(re.findall(r"(?:^|, )([^ ,\n]+?)(?:t64)?(?=[ ,\n])", depends))
+        # Debian 13 gave many libraries the suffix t64, and still provides the old names.
+        named = set(re.findall(r"(?:^|, )([^ ,\n]+?)(?:t64|v5)?(?=[ ,\n])", depends))
         for name in libraries:
-            packages = re.findall(rf"(?m)^([^:]+?)(?:t64)?:.*/{re.escape(name.decode())}$", owners)
+            packages = re.findall(rf"(?m)^([^:]+?)(?:t64|v5)?:.*/{re.escape(name.decode())}$",
+                                  owners)
             self.assertTrue(named.intersection(packages), name)

@@ -269,7 +269,8 @@ class Errors(Served):
             with self.db.cursor().copy("COPY t FROM STDIN (HEADER)") as copy:
                 copy.write("a\n" + "1\n" * 200000 + "x\n")
         self.assertIn("line 200002", caught.exception.diag.context)
-        with self.assertRaisesRegex(errors.QueryCanceled, "second thoughts"):
+        # Newer psycopg raises the cause, and older the server's echo of it.
+        with self.assertRaisesRegex((errors.QueryCanceled, ValueError), "second thoughts"):
             with self.db.cursor().copy("COPY t FROM STDIN") as copy:
                 copy.write("1\n")
                 raise ValueError("second thoughts")

@@ -246,9 +246,10 @@ class Logins(TwoPortTest):
             [pg_support.PSQL, "-XAt", self.conninfo("owner"), "-c", r"\password reader", "-c",
              r"\du"], input="new\nnew\n", capture_output=True, text=True,
             env=pg_support.ENVIRONMENT, start_new_session=True, timeout=pg_support.PATIENCE)
-        self.assertRegex(done.stdout, r"^guest\|\|{}\nowner\|Superuser.*\n"
-                         r"reader\|\|{pg_read_all_data}\nwriter\|\|{pg_write_all_data}\n$",
-                         done.stderr)
+        # From psql 16 on, the grants are in \drg.
+        self.assertRegex(done.stdout, r"^(guest\|\|{}\nowner\|Superuser.*\n"
+                         r"reader\|\|{pg_read_all_data}\nwriter\|\|{pg_write_all_data}\n"
+                         r"|guest\|\nowner\|Superuser.*\nreader\|\nwriter\|\n)$", done.stderr)
         self.assert_admitted("reader", "new")
 
     @client_support.needs(client_support.PSQL[18])

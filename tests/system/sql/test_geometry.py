@@ -1,6 +1,7 @@
 """The spatial functions and joins against PostGIS, and GeoJSON files."""
 
 import csv
+import ctypes
 import gzip
 import json
 import math
@@ -253,3 +254,14 @@ class GeoJSON(support.TercetTest):
         ]:
             self.write("broken.geojson", content)
             self.assertIn(words, self.refuse("query", "SELECT * FROM 'broken.geojson'"))
+
+
+class Broken(support.TercetTest):
+    def test_a_geometry_that_geos_cannot_relate_is_named(self):
+        version = ctypes.CDLL("libgeos_c.so.1").GEOSversion
+        version.restype = ctypes.c_char_p
+        if tuple(map(int, version().split(b".")[:2])) >= (3, 13):
+            self.skipTest("GEOS relates invalid geometries from 3.13 on")
+        self.assertRegex(self.refuse("query", """
+            SELECT ST_Contains('MULTIPOLYGON(((0 0, 4 0, 4 4, 0 0)), ((1 0, 4 1, 1 3, 1 0)))',
+                               'LINESTRING(0 0, 4 4)')"""), "(?s)a geometry is broken.*ST_IsValid")
