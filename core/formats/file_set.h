@@ -52,7 +52,7 @@ TC_MUST_CHECK tc_status tc_text_table_decode(tc_context *context, const void *by
 TC_MUST_CHECK tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
                                          const tc_scan_request *request, const bool *is_skipped,
                                          tc_source **out, tc_error *err);
-const char *tc_file_set_path_of_batch(const tc_cursor *cursor);
+const char *tc_file_set_path_of_batch(const tc_cursor *base);
 uint64_t tc_file_set_least_split_bytes(const tc_table *table);
 TC_MUST_CHECK tc_status tc_file_set_find_undeclared(tc_context *context, const tc_table *table,
                                                     const char **name, const char **path,

@@ -63,6 +63,6 @@ TC_MUST_CHECK tc_status tc_parquet_table_scan(const tc_table *table, tc_context 
                                               const tc_scan_request *request,
                                               const bool *is_skipped, tc_source **out,
                                               tc_error *err);
-const char *tc_parquet_path_of_batch(const tc_cursor *cursor);
+const char *tc_parquet_path_of_batch(const tc_cursor *base);
 TC_MUST_CHECK tc_status tc_parquet_table_encode(const tc_table *table, tc_buffer *out,
                                                 tc_error *err);

@@ -35,12 +35,12 @@ static inline bool tc_schema_has(const tc_schema *schema, const char *name)
 /* Without files or columns. NULL on failure. */
 TC_MUST_CHECK tc_path_table *tc_path_table_create(tc_memory *memory, tc_error *err);
 /* Takes the name, the size and so on from the files. */
-void tc_path_table_follow(tc_path_table *table);
+void tc_path_table_follow(tc_path_table *self);
 /* Unless the columns are declared: makes them the files', then those offered. */
-TC_MUST_CHECK tc_status tc_path_table_list_columns(tc_path_table *table, tc_error *err);
+TC_MUST_CHECK tc_status tc_path_table_list_columns(tc_path_table *self, tc_error *err);
 
 /* What a column that comes from paths holds for one. It may borrow from the path and `arena`. */
-TC_MUST_CHECK tc_status tc_path_table_value(const tc_path_table *table, uint32_t column,
+TC_MUST_CHECK tc_status tc_path_table_value(const tc_path_table *self, uint32_t column,
                                             const char *path, const tc_zone *zone, tc_arena *arena,
                                             tc_value *out, tc_error *err);
 

@@ -34,7 +34,7 @@ static tc_status slide(tc_parquet_pages *self, uint64_t offset, size_t length, t
             return TC_ERR_MEMORY;
         self->window_capacity = capacity;
     }
-    if (kept > 0)
+    if (self->window && kept > 0)
         memmove(window, self->window + skipped, kept);
     if (window != self->window)
         tc_free(self->window);

@@ -107,7 +107,7 @@ bool tc_rle_read(tc_rle_decoder *decoder, size_t count, uint32_t *out)
             return false;
         const size_t step = TC_MIN(count, decoder->left);
         const uint32_t repeated = decoder->repeated;
-        if (decoder->is_high_bit_first)
+        if (decoder->packed && decoder->is_high_bit_first)
             unpack_high_bit_first(decoder->packed, decoder->taken, step, decoder->width, out);
         else if (decoder->packed)
             unpack(decoder->packed, decoder->taken, step, decoder->width, out);
