@@ -8,7 +8,8 @@ set(threaded_tests
     system.busy_server system.cluster system.cluster_stored system.file_scans system.http
     system.json_reader system.large_joins system.object_faults system.pg_hang_up system.pg_protocol
     system.pg_psycopg system.splits system.stream_crashes system.streams system.windows
-    system.transactions
+    system.transactions system.line_protocol system.remote_write system.operation system.users
+    system.parquet_tables system.many_files
     unit.admission unit.api unit.cluster_fault unit.file_split unit.load unit.sampling unit.spill)
 
 # tercet_test(NAME COMMAND...) runs from the project's root. Exit status 77 means skipped.
