@@ -79,7 +79,7 @@ tc_status tc_write_rows(tc_context *context, const tc_rows *rows, const tc_outpu
                         tc_write_options options, const tc_file *file, tc_error *err)
 {
     if (format->write_file)
-        return format->write_file(context, rows, file, err);
+        return format->write_file(context, rows, file, &(uint64_t){0}, err);
     tc_printer printer = {rows->schema,
                           context->zone,
                           options,

@@ -35,9 +35,10 @@ typedef struct {
                     tc_buffer *out);
     /* Appends what follows the rows. May be NULL. */
     void (*end)(const tc_printer *printer, uint64_t row_count, tc_buffer *out);
-    /* In place of those three, for a format whose file holds one result and compresses itself. */
+    /* In place of those three, for a format whose file holds one result and compresses itself.
+     * Reads the rows once, through one cursor. */
     tc_status (*write_file)(tc_context *context, const tc_rows *rows, const tc_file *file,
-                            tc_error *err);
+                            uint64_t *row_count, tc_error *err);
 } tc_output_format;
 
 /* Defines a format's `write` for a format that goes row by row. */

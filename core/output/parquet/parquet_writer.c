@@ -25,7 +25,7 @@ typedef struct {
     const tc_batch *batch;
     size_t taken; /* of its rows */
     bool has_ended;
-    uint64_t group_count;
+    uint64_t group_count, row_count;
 } writing;
 
 typedef struct {
@@ -51,6 +51,7 @@ static tc_status take_rows(writing *job, tc_builder *rows, tc_error *err)
                    STEP_ROWS - rows->batch.rows % STEP_ROWS);
         TC_TRY(tc_builder_append(rows, job->batch, job->taken, count, err));
         job->taken += count;
+        job->row_count += count;
     }
     return TC_OK;
 }
@@ -125,7 +126,7 @@ static tc_status describe_columns(const tc_schema *schema, tc_arena *arena,
 }
 
 static tc_status write_source(tc_context *context, tc_source *source, const tc_leaf_type *columns,
-                              const tc_file *file, tc_error *err)
+                              const tc_file *file, uint64_t *row_count, tc_error *err)
 {
     const size_t width = source->schema->count, bytes = tc_context_work_bytes(context);
     const size_t affordable = TC_MAX(bytes / (tc_schema_row_bytes(source->schema) + width), 1);
@@ -146,11 +147,12 @@ static tc_status write_source(tc_context *context, tc_source *source, const tc_l
     if (status == TC_OK)
         status = tc_footer_writer_finish(&job.footer, file, err);
     tc_footer_writer_release(&job.footer);
+    *row_count = job.row_count;
     return status;
 }
 
 static tc_status write_file(tc_context *context, const tc_rows *rows, const tc_file *file,
-                            tc_error *err)
+                            uint64_t *row_count, tc_error *err)
 {
     if (isatty(file->fd)) {
         tc_error_set(err, TC_ERR_USAGE, "Parquet is not written to a terminal");
@@ -166,7 +168,7 @@ static tc_status write_file(tc_context *context, const tc_rows *rows, const tc_f
     if (status == TC_OK)
         status = rows->open(rows->self, &source, err);
     if (status == TC_OK)
-        status = write_source(context, source, columns, file, err);
+        status = write_source(context, source, columns, file, row_count, err);
     tc_source_destroy(source);
     tc_arena_release(&arena);
     return status;

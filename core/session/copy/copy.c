@@ -1,6 +1,8 @@
 /* COPY FROM and COPY TO. */
 #include <strings.h>
 
+#include "data/ordered_source.h"
+#include "exec/execute.h"
 #include "objects/location.h"
 #include "output/file_name.h"
 #include "plan/bind/common.h"
@@ -200,9 +202,9 @@ static tc_status check_export_options(const tc_file_spec *spec, tc_error *err)
     return TC_OK;
 }
 
-static tc_status export_to(tc_statement_attempt *run, const tc_plan *plan,
-                           const tc_output_format *format, tc_compression compression,
-                           const tc_file *pending, tc_error *err)
+static tc_status export_result(tc_statement_attempt *run, const tc_plan *plan,
+                               const tc_output_format *format, tc_compression compression,
+                               const tc_file *pending, tc_error *err)
 {
     tc_spool *spool;
     TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
@@ -217,7 +219,31 @@ static tc_status export_to(tc_statement_attempt *run, const tc_plan *plan,
     tc_compressor_destroy(options.compressor);
     run->row_count = tc_spool_rows(spool);
     tc_spool_destroy(spool);
-    return status == TC_OK ? tc_file_publish(pending, err) : status;
+    return status;
+}
+
+typedef struct {
+    tc_context *context;
+    const tc_plan *plan;
+} export_query;
+
+static tc_status start_query(void *self, tc_source **out, tc_error *err)
+{
+    const export_query *query = self;
+    tc_source *rows;
+    TC_TRY(tc_execute_open(query->context, query->plan, NULL, &rows, err));
+    return tc_ordered_source_open(query->context, rows, out, err);
+}
+
+/* Writes the rows as the query gives them. If it fails or must run again, the file is dropped
+ * unpublished, so this is not for a pipe. */
+static tc_status export_running(tc_statement_attempt *run, const tc_plan *plan,
+                                const tc_output_format *format, const tc_file *pending,
+                                tc_error *err)
+{
+    const tc_rows rows = {&plan->schema, start_query, &(export_query){run->context, plan}};
+    const tc_status status = format->write_file(run->context, &rows, pending, &run->row_count, err);
+    return tc_statement_attempt_note(run, status, err);
 }
 
 tc_status tc_run_copy_to(tc_statement_attempt *run, tc_error *err)
@@ -233,7 +259,12 @@ tc_status tc_run_copy_to(tc_statement_attempt *run, tc_error *err)
     const char *path = strcmp(spec.patterns[0], "-") == 0 ? "/dev/stdout" : spec.patterns[0];
     TC_TRY(tc_output_name_parse(path, TC_ERR_QUERY, &format, &compression, err));
     TC_TRY(tc_location_open_atomic(run->context, path, &pending, err));
-    const tc_status status = export_to(run, plan, format, compression, &pending, err);
+    const bool is_local = !run->engine || run->binder.stays_local;
+    tc_status status = format->write_file && pending.is_regular && is_local
+                           ? export_running(run, plan, format, &pending, err)
+                           : export_result(run, plan, format, compression, &pending, err);
+    if (status == TC_OK)
+        status = tc_file_publish(&pending, err);
     tc_file_close(&pending);
     return status;
 }

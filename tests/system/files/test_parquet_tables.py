@@ -146,6 +146,26 @@ class ParquetTables(ClusterTest):
         self.assertEqual(self.scanned(sql, "--threads", 2, "--memory-limit", "16MiB"), wanted)
         self.assertEqual(self.scanned(sql, "--workers", 3), wanted)
 
+    def test_a_copy_larger_than_memory_keeps_its_order_without_spilling(self):
+        rows = range(600_000)
+        self.write("n.csv", "n,note\n" + "".join(f"{n},reading number {n}\n" for n in rows))
+        flags = "--threads", 4, "--memory-limit", "32MiB", "--spill-dir", "/proc"
+        for condition, wanted in ("true", rows), ("n % 50000 = 7", rows[7::50_000]), ("n < 0", ()):
+            self.query(f"COPY (SELECT * FROM 'n.csv' WHERE {condition}) TO 'n.parquet'", *flags)
+            found = self.query("SELECT n FROM 'n.parquet'")[1:]
+            self.assertTrue(found == [[str(n)] for n in wanted], condition)
+
+    def test_a_copy_starts_again_for_a_late_type_and_fails_without_a_trace(self):
+        numbers = "n\n" + "".join(f"{n}\n" for n in range(900_000))
+        self.write("n.csv", numbers.replace("\n612345\n", "\n0.5\n"))
+        self.query("COPY (SELECT * FROM 'n.csv') TO 'n.parquet'", "--threads", 4)
+        self.assertEqual(self.query("SELECT count(*), min(n) FROM 'n.parquet' WHERE n > 0")[1],
+                         ["899999", "0.5"])
+        before = (self.folder / "n.parquet").read_bytes()
+        failing = "COPY (SELECT 1 / (n::INT - 800000) FROM 'n.csv') TO 'n.parquet'"
+        self.assertIn("division by zero", self.refuse("query", failing, "--threads", 4))
+        self.assertEqual((self.folder / "n.parquet").read_bytes(), before)
+
     def test_workers_share_files_or_hold_shards(self):
         self.write("w0/a.parquet", readings(0, 1700))
         self.write("w1/a.parquet", readings(1700, 1300, names=("value", "time", "device")))
