@@ -9,6 +9,11 @@ set_target_properties(libtercet PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LINK_DEPENDS ${exports})
 target_link_libraries(libtercet PRIVATE tercet_session)
 target_link_options(libtercet PRIVATE LINKER:--version-script=${exports},--as-needed)
+# For its copy of RE2. RPATH, unlike RUNPATH, keeps the host program's search path in force for the
+# other libraries, so that a conda Python still gets its own libstdc++.
+set_target_properties(libtercet PROPERTIES
+                      INSTALL_RPATH $ORIGIN/tercet.libs BUILD_WITH_INSTALL_RPATH ON)
+target_link_options(libtercet PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS libtercet EXPORT Tercet INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES tercet.h TYPE INCLUDE)

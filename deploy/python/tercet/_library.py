@@ -57,10 +57,11 @@ class Parameter(ctypes.Structure):
 
 
 def load() -> ctypes.CDLL:
-    # `cmake --install` leaves a link here, so that any prefix works.
+    # `cmake --install` leaves a link here, so that any prefix works. The library finds its own
+    # files relative to the path that it was loaded by, so the link is resolved first.
     beside = Path(__file__).with_name(SONAME)
     try:
-        return ctypes.CDLL(str(beside) if beside.exists() else SONAME)
+        return ctypes.CDLL(str(beside.resolve()) if beside.exists() else SONAME)
     except OSError as error:
         raise ImportError(f"{error}\nhint: install Tercet, or put the folder of {SONAME} on "
                           "LD_LIBRARY_PATH") from None
