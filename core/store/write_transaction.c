@@ -46,17 +46,17 @@ struct tc_write_txn {
     tc_buffer bytes;
     bool keeps_rows;
     tc_conflict conflict;
-    tc_snapshot *latest;    /* the hook's */
-    tc_write_txn *whole;    /* itself, unless it is a part; the members below are the whole's */
-    bool answers_for_files; /* a part has operations with files, which nothing has included */
+    tc_snapshot *latest; /* the hook's */
+    tc_write_txn *whole; /* itself, unless it is a part; the members below are the whole's */
+    bool owns_files;     /* a part lists files, and no other has included it */
 
     tc_write_txn *loader; /* who gets the segments that are being written */
     bool is_rewriting;
     uint64_t load;
     tc_segment_files *files;
     tc_file pin;                      /* on the load, from its first file on */
-    uint32_t file_count, named_count; /* the second: whose names are synced */
-    bool is_appended, was_rewound;
+    uint32_t file_count, named_count; /* files made, and those whose names are synced */
+    bool is_appended, has_unused_files;
 };
 
 tc_status tc_write_txn_begin(tc_database *database, tc_context *context,
@@ -93,13 +93,14 @@ static tc_segment_name file_name(const tc_write_txn *txn, uint32_t number)
     return tc_segment_name_of((tc_segment_id){txn->load, number});
 }
 
-/* After a rewind some of its files may be unused, so the marker stays for garbage collection. */
+/* If a part was dropped, the commit does not list its files. The marker then stays, so that garbage
+ * collection deletes them. */
 static tc_status end_load(const tc_write_txn *txn, tc_error *err)
 {
     const tc_database *database = txn->database;
     for (uint32_t i = 0; !txn->is_appended && i < txn->file_count; i++)
         TC_TRY(tc_folder_delete(database->segments, file_name(txn, i).text, err));
-    return txn->is_appended && txn->was_rewound
+    return txn->is_appended && txn->has_unused_files
                ? TC_OK
                : tc_folder_delete(database->loads, file_name(txn, 0).text, err);
 }
@@ -109,7 +110,7 @@ void tc_write_txn_destroy(tc_write_txn *txn)
     tc_error ignored;
     if (!txn)
         return;
-    txn->whole->was_rewound |= txn->answers_for_files;
+    txn->whole->has_unused_files |= txn->owns_files;
     tc_snapshot_release(txn->latest);
     tc_segment_files_destroy(txn->files);
     if (txn->pin.fd >= 0)
@@ -151,8 +152,8 @@ tc_status tc_write_txn_include(tc_write_txn *txn, tc_write_txn *part, tc_error *
         copy.content = begun.content;
         TC_TRY(end_operation(txn, copy, err));
     }
-    txn->answers_for_files |= part->answers_for_files && txn != txn->whole;
-    part->answers_for_files = false;
+    txn->owns_files |= part->owns_files && txn != txn->whole;
+    part->owns_files = false;
     return TC_OK;
 }
 
@@ -398,7 +399,7 @@ static tc_status begin_load(tc_write_txn *txn, const tc_load_options *options, t
     }
     whole->loader = txn;
     whole->is_rewriting = options->is_rewrite;
-    txn->answers_for_files = txn != whole;
+    txn->owns_files = txn != whole;
     return TC_OK;
 }
 
@@ -417,25 +418,6 @@ tc_status tc_write_txn_put_segment(tc_write_txn *txn, uint64_t id, tc_segment_co
     contents.encoding = txn->encoding;
     TC_TRY(begin_load(txn, &options, err));
     return tc_segment_files_put(txn->whole->files, id, &contents, options, err);
-}
-
-size_t tc_write_txn_mark(const tc_write_txn *txn)
-{
-    return txn->count;
-}
-
-void tc_write_txn_rewind(tc_write_txn *txn, size_t mark)
-{
-    const operation *last = mark > 0 ? &txn->operations[mark - 1] : NULL;
-    txn->count = mark;
-    txn->bytes.length = last ? last->content + last->length : 0;
-    txn->bytes.failed = false;
-    txn->whole->was_rewound = true;
-}
-
-uint64_t tc_write_txn_id(const tc_write_txn *txn)
-{
-    return txn->whole->load;
 }
 
 uint64_t tc_write_txn_rows(const tc_write_txn *txn)

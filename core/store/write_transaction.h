@@ -20,8 +20,8 @@ TC_MUST_CHECK tc_status tc_write_txn_begin_part(tc_write_txn *whole, tc_bounds_e
 /* Rolls back unless it has committed. Accepts NULL. */
 void tc_write_txn_destroy(tc_write_txn *txn);
 
-/* Operations take effect in the order in which they are added. After a failure of one, only rewind
- * and destroy are allowed. A table is named by its id. */
+/* Operations take effect in the order in which they are added. After a failure of one, only destroy
+ * is allowed. A table is named by its id. */
 
 /* Adds the operations of a part of the same whole, or of this one. */
 TC_MUST_CHECK tc_status tc_write_txn_include(tc_write_txn *txn, tc_write_txn *part, tc_error *err);
@@ -83,12 +83,6 @@ TC_MUST_CHECK tc_status tc_write_txn_mark_flushed(tc_write_txn *txn, uint64_t id
  * Followers of the tables then pass over them. */
 void tc_write_txn_keeps_rows(tc_write_txn *txn);
 
-/* A rewind forgets the operations that were added after the mark was taken. */
-size_t tc_write_txn_mark(const tc_write_txn *txn);
-void tc_write_txn_rewind(tc_write_txn *txn, size_t mark);
-
-/* The id in the names of its segment files: from 1 to 2^61. */
-uint64_t tc_write_txn_id(const tc_write_txn *txn);
 /* The rows loaded so far. */
 uint64_t tc_write_txn_rows(const tc_write_txn *txn);
 
@@ -132,5 +126,5 @@ TC_MUST_CHECK tc_status tc_write_txn_commit(tc_write_txn *txn, const tc_commit_h
                                             tc_error *err);
 
 /* Why the commit or the overlay failed. After a conflict nothing was written, so the transaction
- * may be rewound, added to, and committed again. */
+ * may be added to and committed again. */
 tc_conflict tc_write_txn_conflict(const tc_write_txn *txn);

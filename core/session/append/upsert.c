@@ -75,8 +75,7 @@ static tc_store *store_of(const upserting *self)
 
 static void *zeroed_array(upserting *self, size_t count, size_t size, tc_error *err)
 {
-    void *array = tc_arena_alloc(&self->arena, count, size, err);
-    return array ? memset(array, 0, count * size) : NULL;
+    return tc_arena_alloc(&self->arena, count, size, err);
 }
 
 static tc_status take_values(void *state, tc_key_reader *reader, const uint32_t *ids, tc_error *err)
@@ -420,7 +419,6 @@ static void clear_chunk(upserting *self)
     self->matches = NULL;
     tc_builder_clear(&self->rows);
     tc_arena_release(&self->arena);
-    self->arena = (tc_arena){.memory = self->run->context->memory};
 }
 
 static tc_status write_decided(upserting *self, tc_error *err)

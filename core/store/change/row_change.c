@@ -272,11 +272,6 @@ static tc_status open_sieve(const tc_row_change *change, const marks *segments, 
     return TC_OK;
 }
 
-tc_status tc_row_change_open(const tc_row_change *change, tc_source **out, tc_error *err)
-{
-    return open_sieve(change, change->segments, change->count, true, out, err);
-}
-
 static tc_status write_survivors(const tc_row_change *change, const marks *own, int64_t committed,
                                  tc_write_txn *txn, tc_error *err)
 {

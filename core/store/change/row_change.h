@@ -22,10 +22,6 @@ TC_MUST_CHECK tc_status tc_row_change_mark_all(tc_row_change *change,
 /* The table with its rows still in it. */
 const tc_stored_table *tc_row_change_table(const tc_row_change *change);
 uint64_t tc_row_change_rows(const tc_row_change *change);
-/* Reads the marked rows. Caller owns *out, which the change must outlive. */
-TC_MUST_CHECK tc_status tc_row_change_open(const tc_row_change *change, tc_source **out,
-                                           tc_error *err);
-
 /* If so, it can be written only after a flush and a rebase. */
 bool tc_row_change_marks_memtable(const tc_row_change *change);
 /* The same change for a later snapshot, in which flushes, compaction and other changes may have

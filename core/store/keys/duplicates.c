@@ -209,7 +209,6 @@ static tc_status check_suspects(lane *self, tc_error *err)
     self->probed = tc_arena_alloc(&self->arena, job->count, sizeof(tc_segment_entry *), err);
     if (!self->is_wanted || !self->wanted || !self->probed)
         return TC_ERR_MEMORY;
-    memset(self->is_wanted, 0, job->count * sizeof(bool));
     TC_TRY(tc_schema_pick(all, job->key->columns, job->key->count, &self->arena, &columns, err));
     TC_TRY(tc_key_reader_init(&self->reader, job->context, job->table, job->key, &columns, err));
     TC_TRY(tc_key_range_init(&self->own, all, job->key, &self->arena, err));

@@ -200,7 +200,7 @@ static void expect_overlay(tc_write_txn *txn, const tc_snapshot *snapshot, const
     tc_snapshot_release(own);
 }
 
-TEST(a_transaction_sees_its_own_operations_and_can_take_some_back)
+TEST(a_transaction_sees_its_own_operations_and_those_of_the_parts_it_includes)
 {
     tc_database *database = start(TABLE "INSERT INTO t VALUES (1); OPTIMIZE TABLE t");
     tc_snapshot *snapshot = take_snapshot(database);
@@ -209,12 +209,16 @@ TEST(a_transaction_sees_its_own_operations_and_can_take_some_back)
     tc_write_txn *txn = begin(database);
     renamed.name = "u";
     append(txn, table->id, 2);
-    const size_t mark = tc_write_txn_mark(txn);
-    REQUIRE_OK(tc_write_txn_drop_range(txn, table->id, NULL, false, &test_error));
-    append(txn, table->id, 3);
-    expect_overlay(txn, snapshot, "t", (contents){{[3] = 1}});
-    tc_write_txn_rewind(txn, mark);
-    REQUIRE_OK(tc_write_txn_alter_table(txn, table, &renamed, &test_error));
+    tc_write_txn *dropped, *included;
+    REQUIRE_OK(tc_write_txn_begin_part(txn, TC_BOUNDS_BINARY, &dropped, &test_error));
+    REQUIRE_OK(tc_write_txn_drop_range(dropped, table->id, NULL, false, &test_error));
+    append(dropped, table->id, 3);
+    expect_overlay(dropped, snapshot, "t", (contents){{[3] = 1}});
+    tc_write_txn_destroy(dropped);
+    REQUIRE_OK(tc_write_txn_begin_part(txn, TC_BOUNDS_BINARY, &included, &test_error));
+    REQUIRE_OK(tc_write_txn_alter_table(included, table, &renamed, &test_error));
+    REQUIRE_OK(tc_write_txn_include(txn, included, &test_error));
+    tc_write_txn_destroy(included);
     expect_overlay(txn, snapshot, "u", (contents){{[1] = 1, [2] = 1}});
     expect(snapshot, "t", (contents){{[1] = 1}});
     test_ask("INSERT INTO t VALUES (4)");
