@@ -1,37 +1,15 @@
 #include "stream/rollups/table_diff.h"
 
-#include <stdlib.h>
-
 #include "exec/memory_table.h"
-
-static int compare_extents(const void *left, const void *right)
-{
-    const tc_segment_entry *a = *(const tc_segment_entry *const *)left,
-                           *b = *(const tc_segment_entry *const *)right;
-    const uint64_t own[] = {a->id.load, a->id.number, a->offset, (uintptr_t)a->data};
-    const uint64_t other[] = {b->id.load, b->id.number, b->offset, (uintptr_t)b->data};
-    return memcmp(own, other, sizeof own);
-}
+#include "store/segment/list.h"
 
 /* The segments of `own` that `other` lacks, in the order of a scan. */
 static tc_status subtract(tc_bind_context *binding, tc_segment_list own, tc_segment_list other,
                           tc_segment_list *out)
 {
-    const size_t size = sizeof(tc_segment_entry *);
-    const tc_segment_entry **sorted =
-        tc_arena_alloc(&binding->arena, other.count, size, binding->err);
-    const tc_segment_entry **kept = tc_arena_alloc(&binding->arena, own.count, size, binding->err);
-    if (!sorted || !kept)
-        return TC_ERR_MEMORY;
-    for (size_t i = 0; i < other.count; i++)
-        sorted[i] = other.items[i];
-    qsort((void *)sorted, other.count, size, compare_extents);
-    *out = (tc_segment_list){kept, 0};
-    for (size_t i = 0; i < own.count; i++)
-        if (!bsearch((const void *)&own.items[i], (const void *)sorted, other.count, size,
-                     compare_extents))
-            kept[out->count++] = own.items[i];
-    return TC_OK;
+    tc_segment_list sorted;
+    TC_TRY(tc_segment_list_sort(other, &binding->arena, &sorted, binding->err));
+    return tc_segment_list_subtract(own, sorted, &binding->arena, out, binding->err);
 }
 
 static const tc_plan *scan(tc_bind_context *binding, const tc_stored_table *table,
