@@ -44,12 +44,6 @@ TC_MUST_CHECK tc_status tc_propagation_offer(tc_propagation *propagation, const 
 /* Runs one transform or view over rows of its source. */
 TC_MUST_CHECK tc_status tc_propagation_feed(tc_propagation *propagation, tc_live_definition *reader,
                                             const tc_plan *rows);
-/* The keys and states that a view's partial aggregation gives for these rows, which may be NULL to
- * pass on an error. *out is NULL if there are none; else the caller owns it. */
-TC_MUST_CHECK tc_status tc_view_open_states(tc_bind_context *binding, const tc_plan *partial,
-                                            const tc_plan *input, tc_source **out);
-/* The same for the aggregation's own input, in a sealed spool of the bind context. */
-tc_spool *tc_view_collect_states(tc_bind_context *binding, const tc_plan *partial);
 /* Adds keys and states to a view's table, and tells nobody. A NULL spool passes on the error of
  * making it. */
 TC_MUST_CHECK tc_status tc_propagation_write_states(tc_propagation *propagation,

@@ -8,6 +8,7 @@
 
 #include "exec/memory_table.h"
 #include "stream/rollups/table_diff.h"
+#include "stream/views/partial_states.h"
 
 static bool have_same_definitions(const tc_snapshot *a, const tc_snapshot *b)
 {

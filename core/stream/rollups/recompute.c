@@ -23,6 +23,7 @@
 #include "store/segment/format.h"
 #include "stream/rollups/key_filter.h"
 #include "stream/rollups/table_diff.h"
+#include "stream/views/partial_states.h"
 
 /* Of the states that stay in a memtable. More are flushed, so that they are not logged again. */
 #define MOST_LOGGED_STATES 1024
