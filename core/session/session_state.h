@@ -48,6 +48,12 @@ static inline tc_statement tc_inner_query(const tc_statement *outer, const tc_sy
                           .parameter_count = outer->parameter_count, .next = (tc_statement *)outer};
 }
 
+/* outcome.c */
+/* All but the count of rows. Call it before the statement runs: a COMMIT of a failed transaction is
+ * reported as a ROLLBACK. */
+tc_outcome tc_outcome_of(const tc_session *session, const tc_script *script,
+                         const tc_statement *statement);
+
 /* commands/settings.c */
 TC_MUST_CHECK tc_status tc_run_set(tc_session *session, const tc_statement *statement,
                                    tc_error *err);

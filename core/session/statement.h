@@ -4,7 +4,7 @@
 #include "session/request.h"
 
 /* If it fails and guessed column types may be the cause, infers them from all rows and runs it
- * again. It also runs again after an outdated read snapshot. */
+ * again. */
 TC_MUST_CHECK tc_status tc_statement_run(tc_tables *tables, const tc_statement *statement,
                                          const tc_session_request *request, uint64_t *row_count,
                                          tc_error *err);

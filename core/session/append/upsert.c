@@ -281,8 +281,8 @@ static tc_status run_update(upserting *self, const conflict_list *conflicts, tc_
     tc_statement_attempt *run = self->run;
     const tc_plan *plan;
     tc_spool *versions;
-    TC_TRY(
-        tc_statement_attempt_bind_with(run, (tc_plan_recipe){bind_update, conflicts}, &plan, err));
+    TC_TRY(tc_statement_attempt_bind_with(run, (tc_bind_callback){bind_update, conflicts}, &plan,
+                                          err));
     if (!(plan = tc_plan_push_down(tc_maker_at(&run->binder, run->statement->on_conflict), plan)))
         return err->status;
     TC_TRY(tc_statement_attempt_execute(run, plan, &versions, err));
@@ -574,6 +574,6 @@ tc_status tc_upsert_bind(tc_statement_attempt *run, const tc_upsert *upsert, tc_
     if (upsert->action != TC_ON_CONFLICT_UPDATE)
         return TC_OK;
     TC_TRY(tc_conflict_schema(&run->binder, &conflicts.table->schema, &conflicts.columns));
-    return tc_statement_attempt_bind_only(run, (tc_plan_recipe){bind_update, &conflicts}, &plan,
+    return tc_statement_attempt_bind_only(run, (tc_bind_callback){bind_update, &conflicts}, &plan,
                                           err);
 }

@@ -6,6 +6,7 @@
 #include "session/catalog/resolver.h"
 #include "session/commands/streams.h"
 #include "session/ddl/ddl.h"
+#include "session/dml/returning.h"
 #include "session/statement.h"
 
 /* A longer INSERT gains nothing from sharing its commit with the rest of a driver's batch. */
@@ -92,19 +93,31 @@ tc_status tc_run_insert(tc_statement_attempt *run, tc_error *err)
     return tc_appender_close(&appender, append_source(run, &appender, err), err);
 }
 
-tc_status tc_statement_attempt_claim_name(tc_statement_attempt *run, bool *is_free, tc_error *err)
+/* Binds the rows only so that its parameters meet their columns. */
+tc_status tc_describe_insert(tc_statement_attempt *run, const tc_schema **out, tc_error *err)
 {
-    const tc_syntax *name = run->statement->subject;
-    const tc_name_kind kind = tc_resolve(run->tables, name->text).kind;
-    /* The new object would hide these two. */
-    *is_free = kind == TC_NAME_UNKNOWN || kind == TC_NAME_SHARDS || kind == TC_NAME_SYSTEM;
-    if (*is_free || run->statement->is_conditional)
+    const tc_query_syntax *query = run->statement->source->query;
+    const tc_plan *plan;
+    tc_appender appender;
+    tc_value value;
+    TC_TRY(tc_appender_open(run, (tc_append_options){.only_binds = true}, &appender, err));
+    const tc_schema columns = appender.columns, all = appender.target.schema;
+    TC_TRY(tc_appender_close(&appender, TC_OK, err));
+    if (run->statement->returning.count > 0)
+        TC_TRY(tc_describe_inserted(run, &all, out, err));
+    if (query->kind != TC_QUERY_VALUES || query->with.count > 0)
+        return tc_statement_attempt_bind_only(run, tc_bind_callback_of(run->statement->source),
+                                              &plan, err);
+    if (run->statement->parameter_count == 0)
         return TC_OK;
-    (void)tc_refuse_as(&run->binder, name, TC_SQLSTATE_DUPLICATE_TABLE,
-                       "table \"%s\" already exists", name->text);
-    if (kind == TC_NAME_FILES)
-        tc_error_hint(err, "DROP TABLE forgets it, and leaves its files alone");
-    return TC_ERR_QUERY;
+    for (const tc_syntax *row = query->items.first; row; row = row->next) {
+        const tc_syntax *cell = row->operands.first;
+        for (size_t i = 0; cell && i < columns.count; i++, cell = cell->next)
+            if (cell->kind != TC_SYNTAX_DEFAULT)
+                TC_TRY(tc_bind_assigned(&run->binder, cell, "each of VALUES",
+                                        columns.fields[i].type, &value));
+    }
+    return TC_OK;
 }
 
 /* A column of bare NULLs becomes a STRING, as in PostgreSQL. */

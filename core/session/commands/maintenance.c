@@ -8,51 +8,6 @@
 #include "session/maintenance/retention.h"
 #include "store/check.h"
 
-tc_status tc_statement_attempt_find_stored(tc_statement_attempt *run, const tc_stored_table **out,
-                                           tc_error *err)
-{
-    return tc_statement_attempt_find_named(run, run->statement->subject, out, err);
-}
-
-/* For a name that should be a stored table's. */
-static tc_status refuse_kind(tc_statement_attempt *run, const tc_syntax *name,
-                             const tc_resolved_name *found, tc_error *err)
-{
-    tc_binder *binder = &run->binder;
-    switch (found->kind) {
-    case TC_NAME_FILES:
-    case TC_NAME_SHARDS:
-        (void)tc_refuse_as(binder, name, TC_SQLSTATE_WRONG_OBJECT_TYPE,
-                           "\"%s\" stands for %s, and is not a stored table", name->text,
-                           !found->files                     ? "the workers' files"
-                           : found->files->pattern_count > 0 ? "files"
-                                                             : "registered rows");
-        tc_error_hint(err, "CREATE TABLE ... AS SELECT stores a copy");
-        return TC_ERR_QUERY;
-    case TC_NAME_VIEW:
-        return tc_refuse_status_as(binder, name, TC_SQLSTATE_WRONG_OBJECT_TYPE,
-                                   "\"%s\" is a view: it can only be read, and DROP VIEW drops it",
-                                   name->text);
-    case TC_NAME_SYSTEM:
-        return tc_refuse_status_as(binder, name, TC_SQLSTATE_INSUFFICIENT_PRIVILEGE,
-                                   "\"%s\" is a system table: it can only be read", name->text);
-    default:
-        TC_TRY(tc_read_snapshot_check_table(&run->tables->store, name->text, err));
-        TC_TRY(tc_bind_refuse_table(binder, name));
-        return TC_ERR_QUERY;
-    }
-}
-
-tc_status tc_statement_attempt_find_named(tc_statement_attempt *run, const tc_syntax *name,
-                                          const tc_stored_table **out, tc_error *err)
-{
-    *out = NULL;
-    TC_TRY(tc_store_begin_statement(&run->tables->store, err));
-    const tc_resolved_name found = tc_resolve(run->tables, name->text);
-    return found.table ? tc_store_find(&run->tables->store, found.name, out, err)
-                       : refuse_kind(run, name, &found, err);
-}
-
 tc_status tc_run_drop_table(tc_statement_attempt *run, tc_error *err)
 {
     const tc_syntax *name = run->statement->subject;
@@ -65,7 +20,8 @@ tc_status tc_run_drop_table(tc_statement_attempt *run, tc_error *err)
         return TC_OK;
     }
     if (!table)
-        return run->statement->is_conditional ? TC_OK : refuse_kind(run, name, &found, err);
+        return run->statement->is_conditional ? TC_OK
+                                              : tc_statement_attempt_refuse_name(run, name, err);
     run->tables->store.frees_space = true;
     TC_TRY(tc_store_begin_write(&run->tables->store, &txn, err));
     tc_status status = tc_views_follow_drop(run, table, txn);

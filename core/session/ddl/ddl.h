@@ -1,4 +1,4 @@
-/* The statements that change or show a stored table's definition. */
+/* The statements that change or show a table's definition. */
 #pragma once
 #include "session/attempt.h"
 
@@ -12,6 +12,9 @@ bool tc_statement_attempt_skips(tc_statement_attempt *run);
 TC_MUST_CHECK tc_status tc_begin_replacement(tc_statement_attempt *run, const tc_stored_table *old,
                                              const tc_table_definition *definition,
                                              tc_write_txn **out, uint64_t *id, tc_error *err);
+
+/* external_table.c */
+TC_MUST_CHECK tc_status tc_run_create_external_table(tc_statement_attempt *run, tc_error *err);
 
 /* show_create.c */
 extern const tc_schema tc_show_create_schema;

@@ -250,7 +250,7 @@ static tc_status plan_change(changing *self, const tc_plan **out, tc_error *err)
     tc_statement_attempt *run = self->run;
     const tc_expr_maker maker = tc_maker_at(&run->binder, run->statement->subject);
     const tc_plan *bound, *scan = NULL;
-    TC_TRY(tc_statement_attempt_bind_with(run, (tc_plan_recipe){bind_change, self}, &bound, err));
+    TC_TRY(tc_statement_attempt_bind_with(run, (tc_bind_callback){bind_change, self}, &bound, err));
     if (!(*out = tc_plan_push_down(maker, bound)))
         return err->status;
     TC_TRY(select_segments(self, *out, err));
@@ -348,7 +348,7 @@ tc_status tc_describe_change(tc_statement_attempt *run, const tc_schema **out, t
     changing self = {.run = run};
     const tc_plan *plan;
     TC_TRY(find_target(&self, err));
-    TC_TRY(tc_statement_attempt_bind_only(run, (tc_plan_recipe){bind_change, &self}, &plan, err));
+    TC_TRY(tc_statement_attempt_bind_only(run, (tc_bind_callback){bind_change, &self}, &plan, err));
     tc_schema *columns = tc_bind_array(&run->binder, 1, tc_schema);
     if (!columns)
         return TC_ERR_MEMORY;

@@ -42,7 +42,7 @@ tc_status tc_return_inserted(tc_statement_attempt *run, tc_spool *rows, tc_error
     const inserted given = {run->statement, tc_spool_schema(rows), rows};
     const tc_plan *plan;
     TC_TRY(
-        tc_statement_attempt_bind_with(run, (tc_plan_recipe){bind_inserted, &given}, &plan, err));
+        tc_statement_attempt_bind_with(run, (tc_bind_callback){bind_inserted, &given}, &plan, err));
     return tc_return_rows(run, plan, err);
 }
 
@@ -52,7 +52,7 @@ tc_status tc_describe_inserted(tc_statement_attempt *run, const tc_schema *table
     const inserted given = {run->statement, table, NULL};
     const tc_plan *plan;
     TC_TRY(
-        tc_statement_attempt_bind_only(run, (tc_plan_recipe){bind_inserted, &given}, &plan, err));
+        tc_statement_attempt_bind_only(run, (tc_bind_callback){bind_inserted, &given}, &plan, err));
     *out = &plan->schema;
     return TC_OK;
 }
