@@ -110,11 +110,6 @@ const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index)
     return definition->holds_states ? NULL : definition->name;
 }
 
-const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_t index)
-{
-    return tc_version_declaration(snapshot->version, index);
-}
-
 tc_status tc_database_empty_table(const tc_database *database, tc_memory *memory,
                                   const tc_table_version *table, tc_stored_table **out,
                                   tc_error *err)

@@ -26,8 +26,6 @@ const tc_version *tc_snapshot_version(const tc_snapshot *snapshot);
 
 /* The names of the tables that SQL can name, in byte order; NULL past the last. */
 const char *tc_snapshot_name(const tc_snapshot *snapshot, size_t index);
-/* The views and functions, in byte order of their names; NULL past the last. */
-const tc_declaration *tc_snapshot_declaration(const tc_snapshot *snapshot, size_t index);
 
 /* NULL if there is no such table. */
 const tc_table_definition *tc_snapshot_definition(const tc_snapshot *snapshot, uint64_t id);

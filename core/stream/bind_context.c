@@ -154,17 +154,12 @@ static const tc_declaration *find_declared(const void *self, tc_declaration_kind
 {
     tc_bind_context *binding = (tc_bind_context *)self;
     tc_stream_input *stream_input = binding->stream_input;
-    const tc_declaration *found;
-    for (size_t i = 0; (found = tc_snapshot_declaration(binding->snapshot, i)); i++)
-        if (found->kind == kind && tc_names_match(found->name, name))
-            return !stream_input ||
-                           tc_bind_context_note(binding,
-                                                kind == TC_DECLARED_VIEW ? &stream_input->reads
-                                                                         : &stream_input->calls,
-                                                name) == TC_OK
-                       ? found
-                       : NULL;
-    return NULL;
+    const tc_declaration *found =
+        tc_version_find_declaration(tc_snapshot_version(binding->snapshot), kind, name);
+    if (!found || !stream_input)
+        return found;
+    tc_name_set *used = kind == TC_DECLARED_VIEW ? &stream_input->reads : &stream_input->calls;
+    return tc_bind_context_note(binding, used, name) == TC_OK ? found : NULL;
 }
 
 static const tc_table_definition *find_definition(const void *self, uint64_t id)

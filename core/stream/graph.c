@@ -47,7 +47,7 @@ static int compare_depths(const void *left, const void *right)
                              *b = *(tc_live_definition *const *)right;
     if (a->depth != b->depth)
         return a->depth < b->depth ? -1 : 1;
-    return (a->stored->id > b->stored->id) - (a->stored->id < b->stored->id);
+    return TC_THREE_WAY(a->stored->id, b->stored->id);
 }
 
 void tc_graph_sort(tc_definition_set *set)

@@ -171,7 +171,7 @@ static int compare_places(const void *left, const void *right)
     const tc_kept_chunk *a = *(tc_kept_chunk *const *)left, *b = *(tc_kept_chunk *const *)right;
     if (a->holder != b->holder)
         return a->holder - b->holder;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return TC_THREE_WAY(a->offset, b->offset);
 }
 
 static tc_status fetch(void *self, tc_kept_chunk **chunks, size_t count, tc_error *err)

@@ -39,7 +39,7 @@ void tc_skew_estimate_release(tc_skew_estimate *skew)
 static int by_key(const void *left, const void *right)
 {
     const tc_key_weight *a = left, *b = right;
-    return (a->key > b->key) - (a->key < b->key);
+    return TC_THREE_WAY(a->key, b->key);
 }
 
 static int heaviest_first(const void *left, const void *right)

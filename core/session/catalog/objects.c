@@ -128,7 +128,7 @@ static int compare_oids(const void *left, const void *right)
 {
     const tc_catalog_object *a = *(const tc_catalog_object *const *)left;
     const tc_catalog_object *b = *(const tc_catalog_object *const *)right;
-    return a->oid != b->oid ? (a->oid > b->oid) - (a->oid < b->oid) : (a > b) - (a < b);
+    return a->oid != b->oid ? TC_THREE_WAY(a->oid, b->oid) : TC_THREE_WAY(a, b);
 }
 
 static tc_status list_objects(listing self)

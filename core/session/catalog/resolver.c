@@ -31,10 +31,9 @@ static tc_resolved_name find_in_database(const tc_version *version, const char *
     const tc_table_version *table = tc_version_find_table(version, name);
     if (table)
         return (tc_resolved_name){TC_NAME_TABLE, table->shared->definition.name, .table = table};
-    const tc_declaration *view;
-    for (size_t i = 0; (view = tc_version_declaration(version, i)); i++)
-        if (view->kind == TC_DECLARED_VIEW && tc_names_match(view->name, name))
-            return (tc_resolved_name){TC_NAME_VIEW, view->name, .view = view};
+    const tc_declaration *view = tc_version_find_declaration(version, TC_DECLARED_VIEW, name);
+    if (view)
+        return (tc_resolved_name){TC_NAME_VIEW, view->name, .view = view};
     const tc_stream_entry *live;
     for (size_t i = 0; (live = tc_version_stream(version, i)); i++)
         if (!live->is_function && tc_names_match(live->name, name))

@@ -231,11 +231,7 @@ static const tc_declaration *find_declared(const void *self, tc_declaration_kind
                                            const char *name)
 {
     const tc_snapshot *snapshot = ((const tc_tables *)self)->store.snapshot;
-    const tc_declaration *found;
-    for (size_t i = 0; snapshot && (found = tc_snapshot_declaration(snapshot, i)); i++)
-        if (found->kind == kind && tc_names_match(found->name, name))
-            return found;
-    return NULL;
+    return snapshot ? tc_version_find_declaration(tc_snapshot_version(snapshot), kind, name) : NULL;
 }
 
 static tc_status bind_resolved(tc_tables *tables, tc_binder *binder, const tc_syntax *name,

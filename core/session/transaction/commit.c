@@ -139,23 +139,26 @@ tc_status tc_store_await_propagation(tc_store *store, const char *name, tc_error
                : TC_OK;
 }
 
+static bool has_replaced(const tc_version *before, const tc_version *after,
+                         tc_declaration_kind kind, const char *name)
+{
+    const tc_declaration *old = tc_version_find_declaration(before, kind, name);
+    const tc_declaration *new = tc_version_find_declaration(after, kind, name);
+    return old && new &&strcmp(old->sql, new->sql) != 0;
+}
+
 /* Whether the transaction has changed the definition of a table, a plain view or a function. */
 static bool has_redefined(const tc_store *store, const char *name)
 {
-    const tc_snapshot *before = store->write_set->base, *after = store->snapshot;
-    const tc_table_version *old = tc_version_find_table(tc_snapshot_version(before), name);
-    const tc_table_version *new = tc_version_find_table(tc_snapshot_version(after), name);
+    const tc_version *before = tc_snapshot_version(store->write_set->base);
+    const tc_version *after = tc_snapshot_version(store->snapshot);
+    const tc_table_version *old = tc_version_find_table(before, name);
+    const tc_table_version *new = tc_version_find_table(after, name);
     if (old &&
         (!new || new->id != old->id || !tc_shared_definitions_equal(old->shared, new->shared)))
         return true;
-    const tc_declaration *was, *is;
-    for (size_t i = 0; (was = tc_snapshot_declaration(before, i)); i++)
-        for (size_t j = 0;
-             tc_names_match(was->name, name) && (is = tc_snapshot_declaration(after, j)); j++)
-            if (is->kind == was->kind && tc_names_match(is->name, name) &&
-                strcmp(is->sql, was->sql) != 0)
-                return true;
-    return false;
+    return has_replaced(before, after, TC_DECLARED_VIEW, name) ||
+           has_replaced(before, after, TC_DECLARED_FUNCTION, name);
 }
 
 static bool has_written(const tc_write_set *set, const char *name)

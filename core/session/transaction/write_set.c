@@ -396,7 +396,7 @@ static int compare_locks(const void *left, const void *right)
 {
     const uint64_t a = tc_table_lock_number(*(const uint64_t *)left);
     const uint64_t b = tc_table_lock_number(*(const uint64_t *)right);
-    return (a > b) - (a < b);
+    return TC_THREE_WAY(a, b);
 }
 
 /* What a commit holds. Each array has room for one item for each write. */

@@ -57,6 +57,16 @@ const tc_declaration *tc_version_declaration(const tc_version *version, size_t i
     return index < version->declaration_count ? &version->objects[index]->declaration : NULL;
 }
 
+const tc_declaration *tc_version_find_declaration(const tc_version *version,
+                                                  tc_declaration_kind kind, const char *name)
+{
+    const tc_declaration *found;
+    for (size_t i = 0; (found = tc_version_declaration(version, i)); i++)
+        if (found->kind == kind && tc_names_match(found->name, name))
+            return found;
+    return NULL;
+}
+
 const tc_stream_entry *tc_version_stream(const tc_version *version, size_t index)
 {
     index += version->declaration_count;

@@ -48,6 +48,8 @@ typedef struct {
 const tc_table_version *tc_version_table(const tc_version *version, uint64_t id);
 const tc_table_version *tc_version_find_table(const tc_version *version, const char *name);
 const tc_declaration *tc_version_declaration(const tc_version *version, size_t index);
+const tc_declaration *tc_version_find_declaration(const tc_version *version,
+                                                  tc_declaration_kind kind, const char *name);
 const tc_stream_entry *tc_version_stream(const tc_version *version, size_t index);
 
 /* Both make one that is not shared yet. Caller owns *out. */

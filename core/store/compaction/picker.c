@@ -16,6 +16,8 @@
 
 #include <stdlib.h>
 
+#include "store/catalog/partition.h"
+
 #define TIER_RUNS 4
 #define FULL_RUN_ROWS (UINT64_C(1) << 22)
 #define SMALL_RUN_ROWS 8192
@@ -131,7 +133,7 @@ static int by_place(const void *left, const void *right)
 static int by_urgency(const void *left, const void *right)
 {
     const tc_merge *a = left, *b = right;
-    return a->runs != b->runs ? (a->runs < b->runs) - (a->runs > b->runs) : by_place(a, b);
+    return a->runs != b->runs ? TC_THREE_WAY(b->runs, a->runs) : by_place(a, b);
 }
 
 /* The merges found so far. */
@@ -203,11 +205,6 @@ tc_status tc_compaction_pick(const tc_stored_table *table, int64_t now, tc_compa
     return make_job(&list, status, arena, out, err);
 }
 
-static bool is_below(tc_partition_id a, tc_partition_id b)
-{
-    return tc_place_compare(&(tc_place){.partitions = {a}}, &(tc_place){.partitions = {b}}) < 0;
-}
-
 static tc_status find_unmerged(const tc_stored_table *table, const tc_place *after,
                                tc_bounds_encoding encoding, merge_list *list, tc_error *err)
 {
@@ -215,7 +212,8 @@ static tc_status find_unmerged(const tc_stored_table *table, const tc_place *aft
     uint64_t cost = 0;
     for (size_t i = 0; i < directory->count && cost < WHOLE_JOB_ROWS; i++) {
         tc_segment_list partition, place;
-        if (after && is_below(directory->describe(directory->self, i).id, after->partitions[0]))
+        if (after && tc_partition_id_compare(directory->describe(directory->self, i).id,
+                                             after->partitions[0]) < 0)
             continue;
         TC_TRY(directory->segments(directory->self, i, &partition, err));
         for (size_t first = 0; first < partition.count && cost < WHOLE_JOB_ROWS;

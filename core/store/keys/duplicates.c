@@ -94,7 +94,7 @@ static int compare_members(const void *left, const void *right)
         return order;
     if (a->is_suspect != b->is_suspect)
         return a->is_suspect ? 1 : -1;
-    return (a->number > b->number) - (a->number < b->number);
+    return TC_THREE_WAY(a->number, b->number);
 }
 
 static void want(lane *self, size_t index)

@@ -20,7 +20,7 @@ typedef struct {
 static int by_distance(const void *left, const void *right)
 {
     const stop *a = left, *b = right;
-    return (a->distance > b->distance) - (a->distance < b->distance);
+    return TC_THREE_WAY(a->distance, b->distance);
 }
 
 static double distance_of(const search *self, tc_zone_map map)

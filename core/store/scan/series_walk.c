@@ -263,7 +263,7 @@ static int64_t rank_of(const time_order *order, const tc_row_range *range)
 static int by_time(const void *a, const void *b, void *order)
 {
     const int64_t left = rank_of(order, a), right = rank_of(order, b);
-    return (left > right) - (left < right);
+    return TC_THREE_WAY(left, right);
 }
 
 void tc_series_sort_ranges(const tc_series_query *query, bool latest_first, tc_row_ranges ranges)

@@ -11,6 +11,7 @@
 
 #include <pthread.h>
 
+#include "base/reference.h"
 #include "data/bounds.h"
 #include "store/codec/page.h"
 #include "store/table/partitioning.h"
@@ -36,7 +37,7 @@ typedef struct {
 } spread;
 
 typedef struct {
-    _Atomic size_t references;
+    tc_references references;
     tc_builder rows;
     commit *commits;
     size_t commit_count, commit_capacity;
@@ -54,7 +55,7 @@ typedef struct {
 } part;
 
 struct tc_memtable {
-    _Atomic size_t references;
+    tc_references references;
     tc_memtable_size size;
     size_t count; /* at least 1, once it is built */
     part *parts[];
@@ -62,7 +63,7 @@ struct tc_memtable {
 
 static void release_part(part *self)
 {
-    if (!self || --self->references > 0)
+    if (!self || !tc_reference_drop(&self->references))
         return;
     tc_builder_release(&self->rows);
     tc_arena_release(&self->arena);
@@ -73,20 +74,20 @@ static void release_part(part *self)
 
 static part *retain_part(part *self)
 {
-    self->references++;
+    tc_reference_add(&self->references);
     return self;
 }
 
 tc_memtable *tc_memtable_retain(tc_memtable *memtable)
 {
     if (memtable)
-        memtable->references++;
+        tc_reference_add(&memtable->references);
     return memtable;
 }
 
 void tc_memtable_release(tc_memtable *memtable)
 {
-    if (!memtable || --memtable->references > 0)
+    if (!memtable || !tc_reference_drop(&memtable->references))
         return;
     for (size_t i = 0; i < memtable->count; i++)
         release_part(memtable->parts[i]);

@@ -247,7 +247,7 @@ static int compare_positions(const void *left, const void *right)
     const tc_write_buffer_run *a = left, *b = right;
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
-    return (a->first > b->first) - (a->first < b->first);
+    return TC_THREE_WAY(a->first, b->first);
 }
 
 /* The rows of one position lie together in one write buffer. */

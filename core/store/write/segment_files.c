@@ -167,7 +167,7 @@ static tc_status take_segment(void *self, uint32_t number, const tc_segment_cont
 static int compare_numbers(const void *left, const void *right)
 {
     const written_segment *a = left, *b = right;
-    return (a->number > b->number) - (a->number < b->number);
+    return TC_THREE_WAY(a->number, b->number);
 }
 
 static tc_status begin_load(loading *load, uint64_t table, tc_error *err)
