@@ -32,7 +32,7 @@ static void stop(tc_task *task)
     wake(task);
 }
 
-static bool has_final_types(const tc_task *task)
+static bool is_finished(const tc_task *task)
 {
     return task->state >= TERCET__TASK_STATE__DONE || task->is_dismissed;
 }
@@ -167,7 +167,7 @@ static void go(tc_task *task, const Tercet__Routing *routing, int64_t now)
 
 static void keep_grant(tc_task *task, const Tercet__SplitGrant *grant)
 {
-    if (grant->number <= task->grant.number || task->must_stop || has_final_types(task))
+    if (grant->number <= task->grant.number || task->must_stop || is_finished(task))
         return;
     /* A late copy of the Start can make a restarted worker begin anew, without its earlier splits.
      */
@@ -285,7 +285,7 @@ void tc_task_on_time(tc_task *task, int64_t now)
 
 void tc_task_dismiss(tc_task *task, const char *reason)
 {
-    if (!has_final_types(task))
+    if (!is_finished(task))
         tc_task_log(task, "dropped: %s", reason);
     task->is_dismissed = true;
     stop(task);
@@ -293,7 +293,7 @@ void tc_task_dismiss(tc_task *task, const char *reason)
 
 void tc_task_ready(tc_task *task)
 {
-    if (!has_final_types(task))
+    if (!is_finished(task))
         enter(task, TERCET__TASK_STATE__READY);
 }
 
@@ -384,7 +384,7 @@ bool tc_task_has_all_input(const tc_task *task)
 
 void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank)
 {
-    if (task->must_stop || has_final_types(task))
+    if (task->must_stop || is_finished(task))
         return;
     task->error = *error;
     task->failure = tc_failure_from_error(&task->error);
@@ -395,7 +395,7 @@ void tc_task_fail(tc_task *task, const tc_error *error, uint32_t rank)
 
 void tc_task_complete(tc_task *task)
 {
-    if (has_final_types(task))
+    if (is_finished(task))
         return;
     end_stream(task, &task->streams[tc_task_coordinator(task)]);
     if (task->failed_rank == TC_NO_RANK)

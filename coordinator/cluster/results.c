@@ -35,7 +35,7 @@ tc_status tc_results_add(tc_results *results, uint32_t worker, const tc_exchange
     tc_spool **spool = &results->spools[is_merged ? worker : 0];
     if (!*spool)
         TC_TRY(tc_spool_create(results->context, results->stage->schema, spool, err));
-    return tc_unpack(&results->decoder, message, append, *spool, err);
+    return tc_row_decoder_read(&results->decoder, message, append, *spool, err);
 }
 
 tc_status tc_results_finish(tc_results *results, tc_spool **out, tc_error *err)

@@ -362,12 +362,12 @@ tc_status tc_database_check(const tc_database *database, const tc_context *conte
     return status;
 }
 
-/* It migrates first, because the rows of an imported memtable have no generations to flush by. */
 uint64_t tc_table_lock_number(uint64_t table)
 {
     return table % TABLE_LOCKS;
 }
 
+/* It migrates first, because the rows of an imported memtable have no generations to flush by. */
 tc_status tc_table_lock(tc_database *database, const tc_context *context, uint64_t table,
                         tc_table_lock_kind kind, bool waits, tc_file *out, tc_error *err)
 {

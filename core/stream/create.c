@@ -1,3 +1,8 @@
+/* A CREATE runs as a commit, under the WAL lock. It binds the statement's query to find its
+ * source, its columns and what else it uses, and logs those with the SQL text as a
+ * StreamDefinition. A continuous view also gets a table for its states. A view of a stored table
+ * then starts from the table's rows (stream/rollups/backfill.h), and a follower of MOST_RECENT from
+ * its result. */
 #include "stream/create.h"
 
 #include <strings.h>
@@ -409,34 +414,35 @@ static Tercet__StreamDefinition begin_definition(const tc_bind_context *binding,
 }
 
 /* An error of the definition is left for the commit to report. */
-static tc_status draft_rollup(tc_bind_context *draft, const tc_context *context,
-                              const tc_statement *statement, tc_backfill *backfill)
+static tc_status backfill_if_rollup(tc_bind_context *binding, const tc_context *context,
+                                    const tc_statement *statement, tc_backfill *backfill)
 {
-    Tercet__StreamDefinition stored = begin_definition(draft, statement);
+    Tercet__StreamDefinition stored = begin_definition(binding, statement);
     tc_stream_input stream_input = {0};
     bool is_free;
-    TC_TRY(check_name(draft, statement, &is_free));
+    TC_TRY(check_name(binding, statement, &is_free));
     stored.kind = TC_LIVE_VIEW;
     stored.sql = (char *)statement->sql;
-    const tc_statement *own = is_free ? tc_definition_parse(draft, &stored) : NULL;
-    const bool is_rollup =
-        own && tc_read_view_options(draft, own, &stored) == TC_OK && stored.kind == TC_LIVE_VIEW &&
-        define_reader(draft, own, &stream_input, &stored) == TC_OK && stored.follows_table;
-    return is_rollup ? tc_backfill_begin(backfill, draft, context, &stored) : TC_OK;
+    const tc_statement *own = is_free ? tc_definition_parse(binding, &stored) : NULL;
+    const bool is_rollup = own && tc_read_view_options(binding, own, &stored) == TC_OK &&
+                           stored.kind == TC_LIVE_VIEW &&
+                           define_reader(binding, own, &stream_input, &stored) == TC_OK &&
+                           stored.follows_table;
+    return is_rollup ? tc_backfill_begin(backfill, binding, context, &stored) : TC_OK;
 }
 
 tc_status tc_live_prepare(tc_streams *streams, const tc_context *context,
                           const tc_statement *statement, tc_backfill *backfill, tc_error *err)
 {
     tc_snapshot *snapshot;
-    tc_bind_context draft;
+    tc_bind_context binding;
     if (statement->kind != TC_STATEMENT_CREATE_VIEW)
         return TC_OK;
     TC_TRY(tc_snapshot_take(streams->database, context, &snapshot, err));
-    tc_status status = tc_bind_context_init(&draft, streams, snapshot, context, err);
+    tc_status status = tc_bind_context_init(&binding, streams, snapshot, context, err);
     if (status == TC_OK)
-        status = draft_rollup(&draft, context, statement, backfill);
-    tc_bind_context_release(&draft);
+        status = backfill_if_rollup(&binding, context, statement, backfill);
+    tc_bind_context_release(&binding);
     tc_snapshot_release(snapshot);
     return status;
 }

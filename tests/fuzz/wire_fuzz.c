@@ -131,7 +131,7 @@ static tc_status keep_rows(void *self, uint32_t worker, const tc_exchange_messag
 {
     (void)worker;
     bench *b = self;
-    return tc_unpack(&b->batches, message, read_rows, b->memory, err);
+    return tc_row_decoder_read(&b->batches, message, read_rows, b->memory, err);
 }
 
 static void rerun(void *self, const tc_worker_state *lost)
@@ -144,7 +144,7 @@ static tc_exchange_message *make_message(bench *b, const uint8_t *bytes, size_t 
     tc_buffer text = {.memory = b->memory};
     tc_exchange_message *message;
     tc_buffer_append(&text, bytes, length);
-    if (tc_exchange_message_from_text(&text, 1, &message, &error) != TC_OK)
+    if (tc_exchange_message_from_buffer(&text, 1, &message, &error) != TC_OK)
         tc_buffer_release(&text);
     return message;
 }
@@ -209,7 +209,7 @@ static void work(bench *b, tc_task *task, uint8_t choice)
     } else if (task->state == TERCET__TASK_STATE__RUNNING) {
         for (tc_exchange_message *message; (message = tc_task_take(task));
              tc_task_consume(task, message))
-            if (tc_unpack(&b->groups, message, read_rows, b->memory, &error) != TC_OK)
+            if (tc_row_decoder_read(&b->groups, message, read_rows, b->memory, &error) != TC_OK)
                 tc_task_fail(task, &error, TC_NO_RANK);
         take_split(task);
         send_row(b, task, choice * UINT64_C(0x0101010101010101));

@@ -108,7 +108,7 @@ static void serve(executor *c, tc_task *task)
         c->was_served[number] = true;
     }
     tc_exchange_message *message;
-    REQUIRE_OK(tc_exchange_message_from_text(&bytes, 0, &message, &test_error));
+    REQUIRE_OK(tc_exchange_message_from_buffer(&bytes, 0, &message, &test_error));
     tc_task_answer_fetch(task, &request, message, NULL);
 }
 
@@ -155,8 +155,8 @@ static bool flush(executor *c, tc_task *task)
         if (!tc_task_can_send(task, i))
             return false;
         tc_exchange_message *message;
-        REQUIRE_OK(tc_exchange_message_from_text(bytes, bytes->length / SIM_ROW_BYTES, &message,
-                                                 &test_error));
+        REQUIRE_OK(tc_exchange_message_from_buffer(bytes, bytes->length / SIM_ROW_BYTES, &message,
+                                                   &test_error));
         tc_task_send(task, i, message);
     }
     return true;

@@ -142,7 +142,7 @@ static void deliver(sim_world *world, sim_packet *packet)
     REQUIRE_OK(tc_envelope_unpack(packet->envelope.data, packet->envelope.length, &arena, &envelope,
                                   &test_error));
     if (packet->has_message)
-        REQUIRE_OK(tc_exchange_message_from_text(&packet->message, 0, &message, &test_error));
+        REQUIRE_OK(tc_exchange_message_from_buffer(&packet->message, 0, &message, &test_error));
     if (packet->to == SIM_COORDINATOR) {
         if (world->now < world->plan->coordinator_dies_at)
             tc_scheduler_on_message(&world->scheduler, packet->from, envelope, message, world->now);

@@ -51,7 +51,7 @@ static tc_status read_ranges(tc_kept_chunks *kept, const tc_byte_ranges *ranges,
     for (size_t i = 0; i < ranges->count; next += ranges->lengths[i++])
         TC_TRY(tc_byte_store_read(kept->store, ranges->offsets[i], ranges->lengths[i], next, err));
     tc_buffer_commit(bytes, total);
-    return tc_exchange_message_from_text(bytes, 0, out, err);
+    return tc_exchange_message_from_buffer(bytes, 0, out, err);
 }
 
 /* A thread of its own, because the chunks may be on disk, and the worker's others may be waiting

@@ -28,7 +28,7 @@ tc_status tc_send_buffer_flush(tc_send_buffer *buffer, tc_error *err)
                        tc_size_print(buffer->bytes.length).text,
                        tc_size_print(TC_MAX_MESSAGE_BYTES).text);
     tc_exchange_message *message;
-    TC_TRY(tc_exchange_message_from_text(&buffer->bytes, buffer->rows, &message, err));
+    TC_TRY(tc_exchange_message_from_buffer(&buffer->bytes, buffer->rows, &message, err));
     buffer->rows = 0;
 
     tc_task_executor *executor = buffer->executor;

@@ -59,7 +59,8 @@ static void *receive(void *self)
         tc_task_executor_unlock(executor);
         tc_error error;
         r->sender = message->sender;
-        const tc_status status = tc_unpack(&r->decoder, message, gather_groups, r, &error);
+        const tc_status status =
+            tc_row_decoder_read(&r->decoder, message, gather_groups, r, &error);
         tc_task_executor_lock(executor);
         tc_task_consume(task, message);
         if (status != TC_OK)

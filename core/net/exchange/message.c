@@ -2,27 +2,29 @@
 
 typedef struct {
     tc_exchange_message message;
-    tc_buffer text;
-} text_message;
+    tc_buffer buffer;
+} buffer_message;
 
-static void destroy_text_message(tc_exchange_message *message)
+static void destroy_buffer_message(tc_exchange_message *message)
 {
-    tc_buffer_release(&((text_message *)message)->text);
+    tc_buffer_release(&((buffer_message *)message)->buffer);
     tc_free(message);
 }
 
-tc_status tc_exchange_message_from_text(tc_buffer *text, uint64_t rows, tc_exchange_message **out,
-                                        tc_error *err)
+tc_status tc_exchange_message_from_buffer(tc_buffer *buffer, uint64_t rows,
+                                          tc_exchange_message **out, tc_error *err)
 {
     *out = NULL;
-    TC_TRY(tc_buffer_check(text, err));
-    text_message *made = tc_alloc(text->memory, 1, sizeof *made, err);
+    TC_TRY(tc_buffer_check(buffer, err));
+    buffer_message *made = tc_alloc(buffer->memory, 1, sizeof *made, err);
     if (!made)
         return TC_ERR_MEMORY;
-    made->message = (tc_exchange_message){
-        .destroy = destroy_text_message, .bytes = text->data, .length = text->length, .rows = rows};
-    made->text = *text;
-    *text = (tc_buffer){.memory = text->memory};
+    made->message = (tc_exchange_message){.destroy = destroy_buffer_message,
+                                          .bytes = buffer->data,
+                                          .length = buffer->length,
+                                          .rows = rows};
+    made->buffer = *buffer;
+    *buffer = (tc_buffer){.memory = buffer->memory};
     *out = &made->message;
     return TC_OK;
 }

@@ -16,9 +16,9 @@ struct tc_exchange_message {
     uint32_t sender;
 };
 
-/* Takes the text's bytes and leaves it empty, unless this fails, as it does for a failed text.
+/* Takes the buffer's bytes and leaves it empty. A failed buffer is an error, and stays as it is.
  * Caller owns *out. */
-TC_MUST_CHECK tc_status tc_exchange_message_from_text(tc_buffer *text, uint64_t rows,
-                                                      tc_exchange_message **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_exchange_message_from_buffer(tc_buffer *buffer, uint64_t rows,
+                                                        tc_exchange_message **out, tc_error *err);
 /* Accepts NULL. */
 void tc_exchange_message_destroy(tc_exchange_message *message);

@@ -1,3 +1,6 @@
+/* Longest-processing-time-first scheduling. The heavy keys are placed from the heaviest down, each
+ * on the reducer with the least load so far. The weight of all other keys is divided evenly among
+ * the slots, which are then placed in the same way. */
 #include "net/exchange/routing.h"
 
 #include <math.h>

@@ -133,8 +133,8 @@ static tc_status read_item(tc_row_decoder *decoder, const tc_exchange_message *m
     return sizes_fit(decoder, out->rows.rows) ? TC_OK : malformed(err);
 }
 
-tc_status tc_unpack(tc_row_decoder *decoder, const tc_exchange_message *message,
-                    tc_decoded_rows_handler take, void *self, tc_error *err)
+tc_status tc_row_decoder_read(tc_row_decoder *decoder, const tc_exchange_message *message,
+                              tc_decoded_rows_handler take, void *self, tc_error *err)
 {
     uint64_t rows = 0;
     for (size_t at = 0; at < message->length;) {

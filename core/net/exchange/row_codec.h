@@ -33,5 +33,7 @@ typedef tc_status (*tc_decoded_rows_handler)(void *self, uint64_t position, cons
                                              tc_error *err);
 
 /* Lends each item to `take`. The bytes are not trusted. */
-TC_MUST_CHECK tc_status tc_unpack(tc_row_decoder *decoder, const tc_exchange_message *message,
-                                  tc_decoded_rows_handler take, void *self, tc_error *err);
+TC_MUST_CHECK tc_status tc_row_decoder_read(tc_row_decoder *decoder,
+                                            const tc_exchange_message *message,
+                                            tc_decoded_rows_handler take, void *self,
+                                            tc_error *err);

@@ -64,7 +64,7 @@ void tc_store_release_snapshot(tc_store *store)
         tc_write_set_rest(store->write_set);
 }
 
-/* A statement that ran out of time may have waited for a lock, which upkeep would need too. */
+/* A statement that ran out of time may have waited for a lock, which maintenance would need too. */
 void tc_store_end_statement(tc_store *store)
 {
     tc_error ended;

@@ -38,7 +38,7 @@ TC_MUST_CHECK tc_status tc_store_begin_statement(tc_store *store, tc_error *err)
 TC_MUST_CHECK tc_status tc_store_advance(tc_store *store, tc_error *err);
 /* The tables found so far become invalid. */
 void tc_store_release_snapshot(tc_store *store);
-/* Call also after a failure. Releases the snapshot, and does a writer's share of upkeep. */
+/* Call also after a failure. Releases the snapshot, and does a writer's share of maintenance. */
 void tc_store_end_statement(tc_store *store);
 
 /* *out is NULL if there is no table of that name. */
@@ -50,8 +50,8 @@ TC_MUST_CHECK tc_status tc_store_list_zone_maps(tc_store *store, const tc_stored
 /* Back-pressure, before a write to one of the snapshot's tables, or with NULL to a stream. */
 TC_MUST_CHECK tc_status tc_store_throttle(tc_store *store, const tc_table_version *table,
                                           tc_error *err);
-/* Between two commits of one statement to a stream. Does the upkeep and back-pressure that would
- * lie between two statements, and takes a new snapshot. */
+/* Between two commits of one statement to a stream. Does the maintenance and back-pressure that
+ * would lie between two statements, and takes a new snapshot. */
 TC_MUST_CHECK tc_status tc_store_continue_writing(tc_store *store, tc_error *err);
 /* Before the commit of a write transaction that may have loaded rows into the snapshot's tables. */
 TC_MUST_CHECK tc_status tc_store_prepare_loads(tc_store *store, const tc_write_txn *txn,

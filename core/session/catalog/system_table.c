@@ -16,13 +16,13 @@ static const tc_system_table *const families[] = {
     tc_session_tables, tc_role_tables, tc_activity_tables,
 };
 
-typedef struct tc_system_draft {
+typedef struct tc_system_row_builder {
     tc_schema schema;
     tc_value *defaults, *row;
     tc_builder built;
     tc_arena scratch; /* for the row in hand */
     tc_status status;
-} draft;
+} row_builder;
 
 /* A table that the statement has read already. */
 typedef struct tc_system_scan {
@@ -58,7 +58,7 @@ tc_status tc_system_type(const char *name, size_t length, tc_type *out, tc_error
     return tc_domain_find(text, out) ? TC_OK : tc_type_find(text, out, err);
 }
 
-static tc_value *find_cell(const draft *self, const char *column)
+static tc_value *find_cell(const row_builder *self, const char *column)
 {
     size_t index = 0;
     while (index < self->schema.count && strcmp(self->schema.fields[index].name, column) != 0)
@@ -69,7 +69,7 @@ static tc_value *find_cell(const draft *self, const char *column)
 
 void tc_system_text(tc_system_rows *rows, const char *column, const char *text)
 {
-    draft *self = rows->draft;
+    row_builder *self = rows->builder;
     if (!text || self->status != TC_OK)
         return;
     tc_value *cell = find_cell(self, column);
@@ -98,15 +98,15 @@ void tc_system_printf(tc_system_rows *rows, const char *column, const char *form
 
 void tc_system_buffer(tc_system_rows *rows, const char *column, tc_buffer *text)
 {
-    if (rows->draft->status == TC_OK)
-        rows->draft->status = tc_buffer_check(text, rows->binder->err);
+    if (rows->builder->status == TC_OK)
+        rows->builder->status = tc_buffer_check(text, rows->binder->err);
     tc_system_text(rows, column, text->data);
     tc_buffer_release(text);
 }
 
 void tc_system_value(tc_system_rows *rows, const char *column, tc_value value)
 {
-    draft *self = rows->draft;
+    row_builder *self = rows->builder;
     tc_value *cell = find_cell(self, column);
     assert(tc_type_equal(cell->type, value.type));
     *cell = value;
@@ -116,7 +116,7 @@ void tc_system_value(tc_system_rows *rows, const char *column, tc_value value)
 
 void tc_system_end_row(tc_system_rows *rows)
 {
-    draft *self = rows->draft;
+    row_builder *self = rows->builder;
     if (self->status == TC_OK)
         self->status = tc_builder_append_values(&self->built, self->row, rows->binder->err);
     memcpy(self->row, self->defaults, self->schema.count * sizeof *self->row);
@@ -144,7 +144,7 @@ static tc_status read_column(tc_binder *binder, const char **at, tc_field *field
                           : TC_OK;
 }
 
-static tc_status start_draft(tc_binder *binder, const char *columns, draft *out)
+static tc_status start_builder(tc_binder *binder, const char *columns, row_builder *out)
 {
     size_t count = 1;
     for (const char *at = columns; *at; at++)
@@ -161,9 +161,9 @@ static tc_status start_draft(tc_binder *binder, const char *columns, draft *out)
 
 static tc_status make_rows(tc_tables *tables, tc_binder *binder, system_scan *out)
 {
-    draft self = {.scratch.memory = binder->context->memory};
-    tc_system_rows rows = {tc_tables_session(tables), .binder = binder, .draft = &self};
-    tc_status status = start_draft(binder, out->table->columns, &self);
+    row_builder self = {.scratch.memory = binder->context->memory};
+    tc_system_rows rows = {tc_tables_session(tables), .binder = binder, .builder = &self};
+    tc_status status = start_builder(binder, out->table->columns, &self);
     /* While views are bound for their columns, no rows are needed, and pg_attribute has none yet.
      */
     if (status == TC_OK && out->table->fill && !tables->lists_columns &&

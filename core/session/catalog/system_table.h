@@ -9,7 +9,7 @@ typedef struct {
     tc_session *session;
     tc_objects *objects;
     tc_binder *binder; /* its arena lasts for the statement, and its `err` takes a failure */
-    struct tc_system_draft *draft;
+    struct tc_system_row_builder *builder;
 } tc_system_rows;
 
 struct tc_system_table {

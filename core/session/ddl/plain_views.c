@@ -23,7 +23,7 @@ typedef struct {
     tc_write_txn *txn;
     view *views;
     size_t count;
-} survey;
+} view_list;
 
 /* False only if the text surely lacks the name. */
 static bool may_mention(const char *sql, const char *name)
@@ -73,7 +73,7 @@ static tc_status encode(tc_binder *binder, const view *own, tc_declaration *out)
 }
 
 /* Binds a view apart from the statement. *uses says whether it got as far as the view `other`. */
-static tc_status try_binding(const survey *self, const tc_declaration *declaration,
+static tc_status try_binding(const view_list *self, const tc_declaration *declaration,
                              tc_column_watch *watch, const char *other, bool *uses, bool *is_broken)
 {
     tc_arena arena = {.memory = self->run->context->memory};
@@ -89,7 +89,7 @@ static tc_status try_binding(const survey *self, const tc_declaration *declarati
     return status == TC_ERR_MEMORY || status == TC_ERR_CANCELLED ? status : TC_OK;
 }
 
-static tc_status examine(const survey *self, view *own)
+static tc_status examine(const view_list *self, view *own)
 {
     tc_binder *binder = &self->run->binder;
     const tc_table_version *table = self->table;
@@ -118,11 +118,11 @@ static tc_status examine(const survey *self, view *own)
 }
 
 static tc_status start(tc_statement_attempt *run, const tc_table_version *table, tc_write_txn *txn,
-                       survey *out)
+                       view_list *out)
 {
     const tc_version *version = tc_snapshot_version(run->tables->store.snapshot);
-    *out = (survey){run, table, txn,
-                    .views = tc_bind_array(&run->binder, version->declaration_count, view)};
+    *out = (view_list){run, table, txn,
+                       .views = tc_bind_array(&run->binder, version->declaration_count, view)};
     if (!out->views)
         return TC_ERR_MEMORY;
     const tc_declaration *declared;
@@ -136,7 +136,7 @@ static tc_status start(tc_statement_attempt *run, const tc_table_version *table,
 }
 
 /* Also drops the views that read it. */
-static tc_status drop(const survey *self, view *own)
+static tc_status drop(const view_list *self, view *own)
 {
     const char *name = own->stored->name;
     own->is_dropped = true;
@@ -152,7 +152,7 @@ static tc_status drop(const survey *self, view *own)
     return TC_OK;
 }
 
-static tc_status refuse_drop(const survey *self, const char *what, const char *name,
+static tc_status refuse_drop(const view_list *self, const char *what, const char *name,
                              const view *own)
 {
     tc_binder *binder = &self->run->binder;
@@ -165,7 +165,7 @@ static tc_status refuse_drop(const survey *self, const char *what, const char *n
     return TC_ERR_QUERY;
 }
 
-static tc_status redeclare(const survey *self, const view *own)
+static tc_status redeclare(const view_list *self, const view *own)
 {
     tc_binder *binder = &self->run->binder;
     tc_declaration bound;
@@ -191,7 +191,7 @@ static bool cascades_from(const tc_statement *statement, const char *column)
 tc_status tc_views_follow_alter(tc_statement_attempt *run, const tc_table_version *table,
                                 const tc_table_definition *after, tc_write_txn *txn)
 {
-    survey self;
+    view_list self;
     TC_TRY(start(run, table, txn, &self));
     for (view *own = self.views; own < self.views + self.count; own++) {
         for (size_t i = 0; i < own->watch.count && !own->is_dropped; i++) {
@@ -212,7 +212,7 @@ tc_status tc_views_follow_alter(tc_statement_attempt *run, const tc_table_versio
 }
 
 /* A column that the new table lacks gets the id 0, which none has. */
-static tc_status move_binding(const survey *self, const view *own, Tercet__Binding *binding,
+static tc_status move_binding(const view_list *self, const view *own, Tercet__Binding *binding,
                               const tc_table_definition *after)
 {
     const tc_table_definition *before = &self->table->shared->definition;
@@ -235,7 +235,7 @@ static tc_status move_binding(const survey *self, const view *own, Tercet__Bindi
 tc_status tc_views_follow_replace(tc_statement_attempt *run, const tc_table_version *table,
                                   const tc_table_definition *after, uint64_t id, tc_write_txn *txn)
 {
-    survey self;
+    view_list self;
     TC_TRY(start(run, table, txn, &self));
     for (const view *own = self.views; own < self.views + self.count; own++) {
         if (!may_name_table(own))
@@ -255,7 +255,7 @@ tc_status tc_views_follow_replace(tc_statement_attempt *run, const tc_table_vers
 tc_status tc_views_follow_drop(tc_statement_attempt *run, const tc_table_version *table,
                                tc_write_txn *txn)
 {
-    survey self;
+    view_list self;
     TC_TRY(start(run, table, txn, &self));
     for (view *own = self.views; own < self.views + self.count; own++)
         if (own->watch.names_table && !own->is_dropped)

@@ -390,7 +390,7 @@ static tc_status step(tc_database *database, tc_context *context, const tc_versi
 static void report(const tc_context *context, tc_status status, const tc_error *error)
 {
     if (status != TC_OK && status != TC_ERR_CANCELLED)
-        tc_context_notice(context, "upkeep is left for later: %s", error->message);
+        tc_context_notice(context, "maintenance is left for later: %s", error->message);
 }
 
 void tc_maintenance_step(tc_database *database, const tc_context *context, tc_loaded_rows loaded,
@@ -446,7 +446,8 @@ tc_status tc_maintenance_throttle(tc_maintenance *maintenance, tc_database *data
                                   tc_context *context, const tc_version *version,
                                   const tc_table_version *table, tc_error *err)
 {
-    if (!tc_database_is_writable(database)) /* it has no upkeep, and the commit refuses the write */
+    if (!tc_database_is_writable(
+            database)) /* it has no maintenance, and the commit refuses the write */
         return TC_OK;
     const tc_memory *memory = maintenance ? maintenance->flusher.context.memory : context->memory;
     const tc_flush_threshold threshold = tc_flush_threshold_of(memory, maintenance);

@@ -1,4 +1,4 @@
-/* The upkeep of a database: flushes, compaction, expiry, garbage collection and checkpoints. A
+/* The maintenance of a database: flushes, compaction, expiry, garbage collection and checkpoints. A
  * server does it on threads of its own. Without one, each writer does a bounded share after its
  * commit. */
 #pragma once
@@ -26,7 +26,7 @@ typedef struct {
 const tc_maintenance_totals *tc_maintenance_totals_of(const tc_maintenance *maintenance);
 
 /* Back-pressure, before a write to one of the version's tables, or with NULL to a stream, which may
- * feed any of them. It sleeps a little if upkeep is behind, and flushes if that is far behind.
+ * feed any of them. It sleeps a little if maintenance is behind, and flushes if that is far behind.
  * `maintenance` is NULL without a server. */
 TC_MUST_CHECK tc_status tc_maintenance_throttle(tc_maintenance *maintenance, tc_database *database,
                                                 tc_context *context, const tc_version *version,

@@ -1,8 +1,8 @@
-/* A set is a recipe: a manifest or an earlier set, and one change to it. Applying a record only
- * adds such a step, so replaying the log reads no manifest and decodes no entry. The first to ask
- * for a set's partitions works out its listing, from the nearest set before it that has one, and
- * changes copy only the partitions that they touch. No lock is needed: threads that ask at once
- * each work it out, and the first result stays. */
+/* A set is evaluated lazily. It holds a manifest or an earlier set, and one change to that: a step.
+ * Applying a record only adds a step, so replaying the log reads no manifest and decodes no entry.
+ * The first to ask for a set's partitions computes its listing, from the nearest earlier set that
+ * has one. A change copies only the partitions that it touches. No lock is needed: threads that ask
+ * at once each compute the listing, and the first result stays. */
 #include "store/catalog/segment_set.h"
 
 #include <stdlib.h>

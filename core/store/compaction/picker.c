@@ -7,7 +7,7 @@
  * only a logarithmic number of times, and a place has only that many runs. A run of FULL_RUN_ROWS
  * is left alone.
  *
- * Settling, once a place has had no new rows for a while: also take in an older run if that is
+ * Quiet merging, once a place has had no new rows for a while: also take in an older run if that is
  * cheap beside the newer rows, or if they overlap it in time. Samplers must sort overlapping rows,
  * and cannot use their pages' statistics.
  *
@@ -21,7 +21,7 @@
 #define TIER_RUNS 4
 #define FULL_RUN_ROWS (UINT64_C(1) << 22)
 #define SMALL_RUN_ROWS 8192
-/* Settling rewrites at most this many rows for each newer one, until the place is idle. */
+/* A quiet merge rewrites at most this many rows for each newer one, until the place is idle. */
 #define MOST_AMPLIFICATION 32
 #define QUIET_MICROS (INT64_C(15) * 1000000)
 #define IDLE_MICROS (INT64_C(600) * 1000000)
@@ -86,8 +86,8 @@ static bool overlaps(const tc_table_definition *definition, tc_merge wider, tc_m
     return latest && earliest && type->compare(earliest, latest) < 0;
 }
 
-static tc_merge settle(const tc_table_definition *definition, tc_segment_list place, int64_t now,
-                       uint64_t most_rows)
+static tc_merge merge_when_quiet(const tc_table_definition *definition, tc_segment_list place,
+                                 int64_t now, uint64_t most_rows)
 {
     const int64_t written = place.items[place.count - 1]->written;
     tc_merge best = {0};
@@ -176,9 +176,9 @@ static tc_status find_merges(const tc_stored_table *table, int64_t now, uint64_t
         for (size_t first = 0; first < partition.count; first += place.count) {
             place = place_at(partition, first);
             const tc_merge tiered = tier(place, most_rows);
-            const tc_merge settled = settle(&table->definition, place, now, most_rows);
-            if (tiered.runs > 0 || settled.runs > 0)
-                TC_TRY(add_merge(list, tiered.runs > settled.runs ? tiered : settled, err));
+            const tc_merge quiet = merge_when_quiet(&table->definition, place, now, most_rows);
+            if (tiered.runs > 0 || quiet.runs > 0)
+                TC_TRY(add_merge(list, tiered.runs > quiet.runs ? tiered : quiet, err));
         }
     }
     return TC_OK;

@@ -29,8 +29,8 @@ typedef struct {
     bool is_log_new;
     tc_applier applier;
 
-    tc_buffer message; /* of the entry that is being made */
-    uint64_t digest;   /* of the table that is being read */
+    tc_buffer message;  /* of the entry that is being made */
+    uint64_t checksums; /* XOR over the table that is being read; 0 once all is read */
 
     tc_version1_views *views;
     tc_buffer rows;     /* the MEMTABLE_ROWS entries since the last flush */
@@ -60,7 +60,7 @@ static tc_status read_message(import *job, sqlite3_stmt *row, ProtobufCBinaryDat
     out->data = (uint8_t *)sqlite3_column_blob(row, 0);
     out->len = (size_t)sqlite3_column_bytes(row, 0);
     const uint64_t checksum = (uint64_t)sqlite3_column_int64(row, 1);
-    job->digest ^= checksum;
+    job->checksums ^= checksum;
     return out->data && tc_checksum(out->data, out->len) == checksum
                ? TC_OK
                : damaged(job, "a record fails its checksum", err);
@@ -93,7 +93,7 @@ static tc_status import_table(void *self, sqlite3_stmt *row, tc_error *err)
 {
     import *job = self;
     Tercet__TableEntry table = TERCET__TABLE_ENTRY__INIT;
-    job->digest = (uint64_t)sqlite3_column_int64(row, 3);
+    job->checksums = (uint64_t)sqlite3_column_int64(row, 3);
     table.id = (uint64_t)sqlite3_column_int64(row, 2);
     TC_TRY(read_message(job, row, &table.definition, err));
     tc_message_pack(&table.base, &job->message);
@@ -106,7 +106,7 @@ static tc_status import_table(void *self, sqlite3_stmt *row, tc_error *err)
                                        .self = job};
     TC_TRY(tc_catalog_select(&job->catalog, segments, err));
     TC_TRY(tc_buffer_check(&job->message, err));
-    if (job->digest != 0)
+    if (job->checksums != 0)
         return damaged(job, "a table's list of segments fails its checksum", err);
     return job->message.length > 0 ? apply(job, TC_WAL_SEGMENTS, "", err) : TC_OK;
 }

@@ -76,7 +76,7 @@ static int by_bound(const void *left, const void *right, void *key)
 }
 
 /* Sorts the zones, and drops those that are not wanted. */
-static void settle(search *self, ranking *zones)
+static void keep_best(search *self, ranking *zones)
 {
     if (zones->count > 1)
         qsort_r(zones->items, zones->count, sizeof(zone), by_bound, &self->cutoff->key);
@@ -104,7 +104,7 @@ static tc_status offer(search *self, ranking *zones, const tc_segment_entry *ent
                    sizeof(zone), err));
     zones->items[zones->count++] = (zone){bound, entry};
     if (zones->count == self->wanted || zones->count == 2 * self->wanted)
-        settle(self, zones);
+        keep_best(self, zones);
     return TC_OK;
 }
 
@@ -150,12 +150,12 @@ tc_status tc_cutoff_keep_pages(tc_cutoff *cutoff, const tc_stored_table *table, 
                    .arena = arena};
     tc_status status = tc_stored_table_walk(table, &cutoff->condition, cutoff->key.descending,
                                             offer_segments, &self, err);
-    settle(&self, &self.segments);
+    keep_best(&self, &self.segments);
     for (size_t i = 0; status == TC_OK && i < self.segments.count &&
                        tc_cutoff_is_after(cutoff, &self.segments.items[i].bound);
          i++)
         status = offer_pages(&self, self.segments.items[i].entry, err);
-    settle(&self, &self.pages);
+    keep_best(&self, &self.pages);
     tc_segment_reader_release(&self.reader);
     tc_free(self.segments.items);
     tc_free(self.pages.items);

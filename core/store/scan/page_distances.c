@@ -7,19 +7,19 @@
 typedef struct {
     double distance;
     const tc_segment_entry *entry;
-} stop;
+} ranked_zone;
 
 typedef struct {
     tc_segment_reader reader;
     uint32_t column;
     const tc_measure *measure;
-    stop *nearest; /* pages, in order */
+    ranked_zone *nearest; /* pages, in order */
     size_t count, capacity;
 } search;
 
 static int by_distance(const void *left, const void *right)
 {
-    const stop *a = left, *b = right;
+    const ranked_zone *a = left, *b = right;
     return TC_THREE_WAY(a->distance, b->distance);
 }
 
@@ -42,7 +42,7 @@ static tc_status add_pages(search *self, const tc_segment_entry *entry, tc_error
     const tc_status status = tc_segment_zone_maps(&self->reader, segment, self->column, &maps, err);
     for (size_t page = 0; status == TC_OK && page < maps->count; page++)
         self->nearest[self->count++] =
-            (stop){distance_of(self, tc_zone_maps_at(maps, page)), entry};
+            (ranked_zone){distance_of(self, tc_zone_maps_at(maps, page)), entry};
     tc_segment_close(segment);
     qsort(self->nearest, self->count, sizeof *self->nearest, by_distance);
     return status;
@@ -56,7 +56,8 @@ tc_status tc_pages_reach(const tc_stored_table *table, tc_context *context,
     tc_segment_list selected;
     tc_status status = tc_stored_table_select(table, condition, &arena, &selected, err);
     const size_t count = selected.count;
-    stop *segments = status == TC_OK ? tc_arena_alloc(&arena, count, sizeof *segments, err) : NULL;
+    ranked_zone *segments =
+        status == TC_OK ? tc_arena_alloc(&arena, count, sizeof *segments, err) : NULL;
     if (!segments) {
         tc_arena_release(&arena);
         return err->status;
@@ -64,7 +65,7 @@ tc_status tc_pages_reach(const tc_stored_table *table, tc_context *context,
     search self = {tc_segment_reader_of(context, table), column, .measure = distance};
     for (size_t i = 0; i < count; i++) {
         const tc_segment_entry *entry = selected.items[i];
-        segments[i] = (stop){distance_of(&self, entry->columns[column].zone_map), entry};
+        segments[i] = (ranked_zone){distance_of(&self, entry->columns[column].zone_map), entry};
     }
     qsort(segments, count, sizeof *segments, by_distance);
 

@@ -1,3 +1,9 @@
+/* A scan first selects the segments whose zone maps its condition does not rule out, and cuts their
+ * pages into tasks. Each cursor takes the next task from a shared counter, tests the condition
+ * against the zone maps of the task's pages, and decodes the wanted columns of the pages that are
+ * left. It does not filter rows: the operator above it does.
+ *
+ * A probe reads only the first rows of a few pages, spread evenly over the table. */
 #include "store/scan/scan.h"
 
 #include "store/scan/pruning.h"

@@ -97,15 +97,15 @@ tc_status tc_series_walk_cut(tc_series_walk *walk, tc_error *err)
     return TC_OK;
 }
 
-/* A stretch of time in the series at hand. A narrower type reads the low bytes of the times. */
+/* A range of time in the series at hand. A narrower type reads the low bytes of the times. */
 typedef struct {
     const tc_series_walk *walk;
     int64_t first_time, last_time;
-} stretch;
+} time_range;
 
-static tc_zone_map stretch_zone_map(const void *rows, uint32_t column)
+static tc_zone_map time_range_zone_map(const void *rows, uint32_t column)
 {
-    const stretch *self = rows;
+    const time_range *self = rows;
     const tc_series_walk *walk = self->walk;
     if (column == walk->query.time_column)
         return (tc_zone_map){TC_ZONE_HAS_NOT_NULL, &self->first_time, &self->last_time};
@@ -125,11 +125,11 @@ static tc_zone_map stretch_zone_map(const void *rows, uint32_t column)
 static unsigned judge_chunks(const tc_series_walk *walk, const tc_chunk *first,
                              const tc_chunk *last)
 {
-    const stretch rows = {walk, TC_MAX(first->first_time, walk->query.first_time),
-                          TC_MIN(last->last_time, walk->query.last_time)};
+    const time_range rows = {walk, TC_MAX(first->first_time, walk->query.first_time),
+                             TC_MIN(last->last_time, walk->query.last_time)};
     return rows.first_time > rows.last_time
                ? TC_MAY_BE_FALSE
-               : tc_condition_verdict(walk->query.condition, stretch_zone_map, &rows);
+               : tc_condition_verdict(walk->query.condition, time_range_zone_map, &rows);
 }
 
 static uint32_t end_of(const tc_chunk *chunk)

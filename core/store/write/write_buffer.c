@@ -1,3 +1,6 @@
+/* Rows are added in steps. Each step computes the rows' partitions and shards, groups the rows by
+ * both with stable counting sorts, and appends each group as one run. So the rows of a place keep
+ * the order in which they came. */
 #include "store/write/write_buffer.h"
 
 #include "store/table/partitioning.h"

@@ -15,21 +15,21 @@ static bool have_same_definitions(const tc_snapshot *a, const tc_snapshot *b)
     return tc_snapshot_version(a)->schema == tc_snapshot_version(b)->schema;
 }
 
-tc_status tc_backfill_begin(tc_backfill *backfill, const tc_bind_context *draft,
+tc_status tc_backfill_begin(tc_backfill *backfill, const tc_bind_context *creating,
                             const tc_context *context, const Tercet__StreamDefinition *view)
 {
     tc_bind_context *binding = &backfill->binding;
-    tc_database *database = draft->streams->database;
-    tc_error *err = draft->err;
+    tc_database *database = creating->streams->database;
+    tc_error *err = creating->err;
     const uint64_t id =
-        tc_version_find_table(tc_snapshot_version(draft->snapshot), view->source)->id;
+        tc_version_find_table(tc_snapshot_version(creating->snapshot), view->source)->id;
     tc_stored_table *table;
     tc_view_shape shape;
     TC_TRY(tc_table_lock(database, context, id, TC_LOCK_REWRITE, true, &backfill->lock, err));
     TC_TRY(tc_snapshot_take(database, context, &backfill->snapshot, err));
-    if (!have_same_definitions(backfill->snapshot, draft->snapshot))
+    if (!have_same_definitions(backfill->snapshot, creating->snapshot))
         return TC_OK;
-    TC_TRY(tc_bind_context_init(binding, draft->streams, backfill->snapshot, context, err));
+    TC_TRY(tc_bind_context_init(binding, creating->streams, backfill->snapshot, context, err));
     TC_TRY(tc_snapshot_table_by_id(backfill->snapshot, id, &table, err));
     backfill->files = *table;
     backfill->files.memtable = NULL;

@@ -13,9 +13,9 @@ typedef struct {
 
 #define TC_NO_BACKFILL ((tc_backfill){.lock = TC_FILE_CLOSED})
 
-/* Aggregates the table's segments, for a definition that was made in `draft`. It holds up no writer
- * of new rows. Release the backfill also after a failure. */
-TC_MUST_CHECK tc_status tc_backfill_begin(tc_backfill *backfill, const tc_bind_context *draft,
+/* Aggregates the table's segments, for a definition that was made in `creating`. It holds up no
+ * writer of new rows. Release the backfill also after a failure. */
+TC_MUST_CHECK tc_status tc_backfill_begin(tc_backfill *backfill, const tc_bind_context *creating,
                                           const tc_context *context,
                                           const Tercet__StreamDefinition *view);
 /* Adds the states of all the table's rows to the commit that creates the view. */

@@ -36,7 +36,8 @@ static tc_status unpack(const char *bytes, size_t length, uint64_t claimed_rows)
     REQUIRE_OK(tc_row_decoder_init(&decoder, test_context->memory, &(tc_schema){1, &fields[0]},
                                    &(tc_schema){1, &fields[1]}, &test_error));
     const tc_exchange_message message = {.bytes = bytes, .length = length, .rows = claimed_rows};
-    const tc_status status = tc_unpack(&decoder, &message, count_rows, &rows, &test_error);
+    const tc_status status =
+        tc_row_decoder_read(&decoder, &message, count_rows, &rows, &test_error);
     tc_row_decoder_release(&decoder);
     REQUIRE(status != TC_OK || rows == claimed_rows);
     return status;
