@@ -66,7 +66,7 @@ static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t r
         return tc_retry_types(err);
     const char *name = self->scan->converted.fields[i].name;
     bool can_skip;
-    const tc_status status = tc_fail_misfit(&job, row, name, &can_skip, err);
+    const tc_status status = tc_fail_bad_cell(&job, row, name, &can_skip, err);
     if (can_skip)
         hint_skipping(self->scan->set, err);
     const uint32_t before = grid->marks[row * grid->stride + grid->input->cells[job.column]];
@@ -78,20 +78,21 @@ static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t r
 static tc_status convert_columns(cursor *self, tc_grid *grid, tc_error *err)
 {
     const scan *all = self->scan;
-    size_t misfit = SIZE_MAX;
+    size_t bad_column = SIZE_MAX;
     for (size_t i = 0; i < all->converted.count; i++) {
         const tc_conversion job = conversion_of(self, grid, i);
         size_t converted;
         TC_TRY(tc_convert(&job, &converted, err));
         if (converted < grid->rows) {
             grid->rows = converted;
-            misfit = i;
+            bad_column = i;
         }
         if (all->source.is_provisional && tc_convert_doubts_guess(&job, &all->filter))
             return tc_retry_types(err);
     }
-    return misfit == SIZE_MAX || all->is_probe ? TC_OK
-                                               : fail_cell(self, grid, misfit, grid->rows, err);
+    return bad_column == SIZE_MAX || all->is_probe
+               ? TC_OK
+               : fail_cell(self, grid, bad_column, grid->rows, err);
 }
 
 static tc_status make_batch(cursor *self, tc_grid *grid, tc_error *err)

@@ -25,5 +25,5 @@ bool tc_convert_doubts_guess(const tc_conversion *job, const tc_word_filter *fil
 
 /* Describes the cell at which tc_convert stopped. The caller sets the place. *can_skip tells
  * whether skip_bad_rows would get past it, and lose nothing but a bad row. */
-TC_MUST_CHECK tc_status tc_fail_misfit(const tc_conversion *job, size_t row, const char *name,
-                                       bool *can_skip, tc_error *err);
+TC_MUST_CHECK tc_status tc_fail_bad_cell(const tc_conversion *job, size_t row, const char *name,
+                                         bool *can_skip, tc_error *err);
