@@ -4,12 +4,11 @@
 
 #include "formats/csv/layout.h"
 #include "formats/file_methods.h"
-#include "formats/file_set.h"
 #include "formats/json/layout.h"
 #include "formats/parquet/parquet.h"
 #include "formats/paths/paths.h"
+#include "formats/text/text.h"
 
-/* The formats of text share a table, since one glob may hold several. */
 const tc_file_format_info tc_file_formats[TC_FILES_COUNT] = {
     [TC_FILES_CSV] = {"read_csv", {".csv"}, tc_text_table_open, tc_text_table_decode},
     [TC_FILES_JSON] = {"read_json",

@@ -14,8 +14,8 @@
 
 typedef struct {
     tc_context *context;
-    const tc_csv_block_plan *plan;
-    tc_csv_blocks *blocks;
+    const tc_text_block_plan *plan;
+    tc_text_blocks *blocks;
     tc_word_filter filter;
     bool has_numeric_marker;
     size_t width;
@@ -236,7 +236,7 @@ static tc_status run_lane(void *argument, unsigned lane, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_column_profiles_count(tc_context *context, const tc_csv_block_plan *plan,
+tc_status tc_column_profiles_count(tc_context *context, const tc_text_block_plan *plan,
                                    tc_column_profile *out, size_t width, tc_error *err)
 {
     taker self = {.context = context,
@@ -247,16 +247,16 @@ tc_status tc_column_profiles_count(tc_context *context, const tc_csv_block_plan 
                   .totals = out};
     memset(out, 0, width * sizeof *out);
     tc_word_filter_init(&self.filter, &plan->options->na);
-    TC_TRY(tc_csv_blocks_open(context, plan, &self.blocks, err));
+    TC_TRY(tc_text_blocks_open(context, plan, &self.blocks, err));
     if (!plan->sample_blocks)
-        context->counters.bytes_to_read += tc_csv_blocks_bytes(self.blocks);
-    const uint64_t lanes = TC_MIN(context->threads, TC_MAX(tc_csv_blocks_count(self.blocks), 1));
+        context->counters.bytes_to_read += tc_text_blocks_bytes(self.blocks);
+    const uint64_t lanes = TC_MIN(context->threads, TC_MAX(tc_text_blocks_count(self.blocks), 1));
     tc_status status = tc_parallel(context->memory, (unsigned)lanes, run_lane, &self, err);
     if (status == TC_OK && self.has_failed) {
         *err = self.failure;
         status = err->status;
     }
-    tc_csv_blocks_destroy(self.blocks);
+    tc_text_blocks_destroy(self.blocks);
     pthread_mutex_destroy(&self.lock);
     return status;
 }

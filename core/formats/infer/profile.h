@@ -59,6 +59,7 @@ uint64_t tc_column_profile_span(const tc_column_profile *profile, unsigned range
 
 /* Counts the cells in the plan's blocks, replacing out[0, width). Malformed rows are left for a
  * scan to report. */
-TC_MUST_CHECK tc_status tc_column_profiles_count(tc_context *context, const tc_csv_block_plan *plan,
+TC_MUST_CHECK tc_status tc_column_profiles_count(tc_context *context,
+                                                 const tc_text_block_plan *plan,
                                                  tc_column_profile *out, size_t width,
                                                  tc_error *err);

@@ -145,12 +145,12 @@ static tc_status name_columns(const tc_json_keys *keys, tc_arena *arena, tc_file
     return tc_names_make_distinct(names, keys->count, arena, err);
 }
 
-static tc_status find_keys(tc_context *context, const tc_csv_block_plan *plan, unsigned threads,
+static tc_status find_keys(tc_context *context, const tc_text_block_plan *plan, unsigned threads,
                            tc_arena *arena, tc_input *input, tc_error *err)
 {
-    tc_csv_blocks *blocks;
-    TC_TRY(tc_csv_blocks_open(context, plan, &blocks, err));
-    const unsigned count = (unsigned)TC_MAX(TC_MIN(threads, tc_csv_blocks_count(blocks)), 1);
+    tc_text_blocks *blocks;
+    TC_TRY(tc_text_blocks_open(context, plan, &blocks, err));
+    const unsigned count = (unsigned)TC_MAX(TC_MIN(threads, tc_text_blocks_count(blocks)), 1);
     lane *lanes = tc_alloc_zeroed(context->memory, count, sizeof *lanes, err);
     for (size_t i = 0; lanes && i < count; i++)
         tc_records_init(&lanes[i].records, context, blocks, plan->options, 1);
@@ -167,18 +167,18 @@ static tc_status find_keys(tc_context *context, const tc_csv_block_plan *plan, u
         tc_records_release(&lanes[i].records);
     tc_json_keys_release(&keys);
     tc_free(lanes);
-    tc_csv_blocks_destroy(blocks);
+    tc_text_blocks_destroy(blocks);
     return status;
 }
 
-static tc_csv_block_plan plan_for(const tc_context *context, const tc_read_options *options,
-                                  const tc_input *input)
+static tc_text_block_plan plan_for(const tc_context *context, const tc_read_options *options,
+                                   const tc_input *input)
 {
-    return (tc_csv_block_plan){.inputs = input,
-                               .input_count = 1,
-                               .options = options,
-                               .split = {0, 1},
-                               .block_bytes = tc_csv_block_bytes(context)};
+    return (tc_text_block_plan){.inputs = input,
+                                .input_count = 1,
+                                .options = options,
+                                .split = {0, 1},
+                                .block_bytes = tc_text_block_bytes(context)};
 }
 
 tc_status tc_json_layout_find(tc_context *context, const tc_read_options *options, tc_arena *arena,
@@ -196,8 +196,8 @@ tc_status tc_json_layout_find(tc_context *context, const tc_read_options *option
         tc_error_place(err, "%s", input->path);
     }
     TC_TRY(status);
-    const tc_csv_block_plan whole = plan_for(context, options, input);
-    tc_csv_block_plan start = whole;
+    const tc_text_block_plan whole = plan_for(context, options, input);
+    tc_text_block_plan start = whole;
     start.block_bytes = START_BYTES / 2;
     start.sample_blocks = 1;
     TC_TRY(find_keys(context, &start, 1, arena, input, err));
@@ -209,6 +209,6 @@ tc_status tc_json_layout_find(tc_context *context, const tc_read_options *option
 tc_status tc_json_layout_complete(tc_context *context, const tc_read_options *options,
                                   tc_arena *arena, tc_input *input, tc_error *err)
 {
-    const tc_csv_block_plan whole = plan_for(context, options, input);
+    const tc_text_block_plan whole = plan_for(context, options, input);
     return find_keys(context, &whole, context->threads, arena, input, err);
 }

@@ -280,7 +280,7 @@ static void add_row(tc_records *records, tc_grid *grid)
 static tc_status tokenize(tc_records *records, tc_error *err)
 {
     tc_json_objects *self = records->json;
-    tc_csv_block *block = &records->block;
+    tc_text_block *block = &records->block;
     const tc_json_form form = self->input->json_form;
     const char *text = block->text + block->begin;
     size_t length = block->end - 1 - block->begin;
@@ -325,7 +325,7 @@ static tc_status reject_record(tc_records *records, tc_status status, tc_error *
         return TC_OK;
     }
     tc_json_blame_file(err);
-    tc_csv_block_place(&records->block, self->flaw_at, NULL, err);
+    tc_text_block_place(&records->block, self->flaw_at, NULL, err);
     return status;
 }
 
@@ -368,7 +368,7 @@ static tc_status step(tc_records *records, tc_grid *grid, tc_error *err)
 
 tc_status tc_json_objects_take(tc_records *records, tc_grid *grid, tc_error *err)
 {
-    tc_csv_block *block = &records->block;
+    tc_text_block *block = &records->block;
     tc_memory *memory = records->context->memory;
     if (!records->json)
         TC_TRY(tc_json_objects_create(memory, false, &records->json, err));
@@ -377,7 +377,7 @@ tc_status tc_json_objects_take(tc_records *records, tc_grid *grid, tc_error *err
         TC_TRY(enter_block(records, err));
     const size_t stride = TC_JSON_CELL_MARKS * (size_t)TC_MAX(block->input->layout.width, 1);
     const size_t most_rows =
-        TC_MIN(records->most_rows, tc_csv_block_bytes(records->context) / 4 / stride + 1);
+        TC_MIN(records->most_rows, tc_text_block_bytes(records->context) / 4 / stride + 1);
     TC_TRY(tc_grow(memory, &records->marks, &records->mark_capacity, most_rows * stride,
                    sizeof(uint32_t), err));
     *grid = (tc_grid){.input = block->input,

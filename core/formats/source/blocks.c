@@ -65,9 +65,9 @@ static bool has_depth(const tc_input *input)
 }
 
 /* Offsets without a file count the rows' bytes of all inputs, end to end. */
-struct tc_csv_blocks {
+struct tc_text_blocks {
     tc_context *context;
-    tc_csv_block_plan plan;
+    tc_text_block_plan plan;
     tc_input *inputs; /* the split's own copies */
     size_t input_count;
     tc_staging *staging;
@@ -95,7 +95,7 @@ typedef struct {
     bool ends_input; /* for this split */
 } cut;
 
-size_t tc_csv_block_bytes(const tc_context *context)
+size_t tc_text_block_bytes(const tc_context *context)
 {
     return TC_MIN(BLOCK_BYTES, tc_context_work_bytes(context));
 }
@@ -111,7 +111,7 @@ static bool is_downloaded(const tc_input *input)
 }
 
 /* `begin` and `end` count from the first row. */
-static tc_status add_span(tc_csv_blocks *blocks, const tc_input *input, uint64_t begin,
+static tc_status add_span(tc_text_blocks *blocks, const tc_input *input, uint64_t begin,
                           uint64_t end, tc_error *err)
 {
     TC_TRY(tc_grow(blocks->context->memory, &blocks->spans, &blocks->span_capacity,
@@ -121,9 +121,9 @@ static tc_status add_span(tc_csv_blocks *blocks, const tc_input *input, uint64_t
     return TC_OK;
 }
 
-static tc_status choose_inputs(tc_csv_blocks *blocks, tc_error *err)
+static tc_status choose_inputs(tc_text_blocks *blocks, tc_error *err)
 {
-    const tc_csv_block_plan *plan = &blocks->plan;
+    const tc_text_block_plan *plan = &blocks->plan;
     uint64_t total = 0;
     for (size_t i = 0; i < plan->input_count; i++)
         total += tc_input_row_bytes(&plan->inputs[i]);
@@ -150,16 +150,16 @@ static tc_status choose_inputs(tc_csv_blocks *blocks, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_csv_blocks_open(tc_context *context, const tc_csv_block_plan *plan,
-                             tc_csv_blocks **out, tc_error *err)
+tc_status tc_text_blocks_open(tc_context *context, const tc_text_block_plan *plan,
+                              tc_text_blocks **out, tc_error *err)
 {
-    tc_csv_blocks *blocks = *out = tc_alloc(context->memory, 1, sizeof *blocks, err);
+    tc_text_blocks *blocks = *out = tc_alloc(context->memory, 1, sizeof *blocks, err);
     if (!blocks)
         return TC_ERR_MEMORY;
-    *blocks = (tc_csv_blocks){.context = context,
-                              .plan = *plan,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .turn_changed = PTHREAD_COND_INITIALIZER};
+    *blocks = (tc_text_blocks){.context = context,
+                               .plan = *plan,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .turn_changed = PTHREAD_COND_INITIALIZER};
     tc_status status = choose_inputs(blocks, err);
     if (status == TC_OK)
         status = tc_inputs_restage(context, plan->options, blocks->inputs, blocks->input_count,
@@ -168,19 +168,19 @@ tc_status tc_csv_blocks_open(tc_context *context, const tc_csv_block_plan *plan,
         status = tc_read_ahead_start(context, blocks->spans, blocks->span_count, plan->block_bytes,
                                      &blocks->ahead, err);
     if (status != TC_OK) {
-        tc_csv_blocks_destroy(blocks);
+        tc_text_blocks_destroy(blocks);
         *out = NULL;
         return status;
     }
     if (plan->sample_blocks &&
-        tc_csv_blocks_bytes(blocks) > plan->sample_blocks * plan->block_bytes)
+        tc_text_blocks_bytes(blocks) > plan->sample_blocks * plan->block_bytes)
         blocks->count = plan->sample_blocks;
     else
         blocks->plan.sample_blocks = 0;
     return TC_OK;
 }
 
-void tc_csv_blocks_destroy(tc_csv_blocks *blocks)
+void tc_text_blocks_destroy(tc_text_blocks *blocks)
 {
     if (!blocks)
         return;
@@ -193,40 +193,40 @@ void tc_csv_blocks_destroy(tc_csv_blocks *blocks)
     tc_free(blocks);
 }
 
-uint64_t tc_csv_blocks_count(const tc_csv_blocks *blocks)
+uint64_t tc_text_blocks_count(const tc_text_blocks *blocks)
 {
     return blocks->count;
 }
 
-uint64_t tc_csv_blocks_bytes(const tc_csv_blocks *blocks)
+uint64_t tc_text_blocks_bytes(const tc_text_blocks *blocks)
 {
     return blocks->end - blocks->begin;
 }
 
-void tc_csv_block_init(tc_csv_block *block, const tc_context *context)
+void tc_text_block_init(tc_text_block *block, const tc_context *context)
 {
-    *block = (tc_csv_block){.reader = {.context = context, .file = TC_FILE_CLOSED}};
+    *block = (tc_text_block){.reader = {.context = context, .file = TC_FILE_CLOSED}};
 }
 
-void tc_csv_block_release(tc_csv_block *block)
+void tc_text_block_release(tc_text_block *block)
 {
     tc_input_reader_close(&block->reader);
     tc_free(block->text);
     block->text = NULL;
 }
 
-void tc_csv_block_place(tc_csv_block *block, size_t at, const char *column, tc_error *err)
+void tc_text_block_place(tc_text_block *block, size_t at, const char *column, tc_error *err)
 {
     tc_input_place(&block->reader, block->input, block->offset + at - 1, column, err);
 }
 
 /* With the lock held, and blocks left. */
-static cut claim(tc_csv_blocks *blocks, tc_csv_block *block)
+static cut claim(tc_text_blocks *blocks, tc_text_block *block)
 {
-    const tc_csv_block_plan *plan = &blocks->plan;
+    const tc_text_block_plan *plan = &blocks->plan;
     block->position = blocks->claimed++;
     if (plan->sample_blocks > 1)
-        blocks->at = blocks->begin + part_of(tc_csv_blocks_bytes(blocks) - plan->block_bytes,
+        blocks->at = blocks->begin + part_of(tc_text_blocks_bytes(blocks) - plan->block_bytes,
                                              block->position, plan->sample_blocks - 1);
     while (blocks->at >= blocks->input_begin + tc_input_row_bytes(&blocks->inputs[blocks->input]))
         blocks->input_begin += tc_input_row_bytes(&blocks->inputs[blocks->input++]);
@@ -243,7 +243,7 @@ static cut claim(tc_csv_blocks *blocks, tc_csv_block *block)
 }
 
 /* Reads `length` bytes of the input, from block->offset + at - 1, to text[at]. */
-static tc_status read_to(tc_csv_blocks *blocks, tc_csv_block *block, size_t at, size_t length,
+static tc_status read_to(tc_text_blocks *blocks, tc_text_block *block, size_t at, size_t length,
                          tc_error *err)
 {
     const size_t usual = blocks->plan.block_bytes + OVERHANG_BYTES + 2;
@@ -253,7 +253,7 @@ static tc_status read_to(tc_csv_blocks *blocks, tc_csv_block *block, size_t at, 
                          length, err);
 }
 
-static tc_status take_downloaded(tc_csv_blocks *blocks, tc_csv_block *block, size_t length,
+static tc_status take_downloaded(tc_text_blocks *blocks, tc_text_block *block, size_t length,
                                  tc_error *err)
 {
     TC_TRY(tc_grow(blocks->context->memory, &block->text, &block->capacity, length + 2, 1, err));
@@ -263,7 +263,7 @@ static tc_status take_downloaded(tc_csv_blocks *blocks, tc_csv_block *block, siz
 /* Finds the parser's state at `from`. It follows every state that an earlier byte might be in, from
  * further and further back, until they agree. A state that makes a record too long is ruled out: if
  * it were the true one, the block that owns the record would fail. */
-static tc_status look_back(tc_csv_blocks *blocks, tc_csv_block *block, uint64_t from,
+static tc_status look_back(tc_text_blocks *blocks, tc_text_block *block, uint64_t from,
                            tc_csv_state *state, tc_error *err)
 {
     const tc_file_layout *layout = &block->input->layout;
@@ -284,7 +284,7 @@ static tc_status look_back(tc_csv_blocks *blocks, tc_csv_block *block, uint64_t 
 }
 
 /* Finds the state at `from` by passing over all the rows before it. */
-static tc_status follow_from_start(tc_csv_blocks *blocks, tc_csv_block *block, uint64_t from,
+static tc_status follow_from_start(tc_text_blocks *blocks, tc_text_block *block, uint64_t from,
                                    parser_state *state, tc_error *err)
 {
     for (block->offset = block->input->layout.start; block->offset < from;) {
@@ -300,7 +300,7 @@ static tc_status follow_from_start(tc_csv_blocks *blocks, tc_csv_block *block, u
 
 /* Waits for this block's turn, takes the start state from the block before unless it is known, and
  * passes the end state on. The wait is short, since the block before is already being read. */
-static tc_status hand_on(tc_csv_blocks *blocks, const tc_csv_block *block, tc_status status,
+static tc_status hand_on(tc_text_blocks *blocks, const tc_text_block *block, tc_status status,
                          const parser_transition *transition, bool is_known, parser_state *state,
                          tc_error *err)
 {
@@ -324,8 +324,8 @@ static tc_status hand_on(tc_csv_blocks *blocks, const tc_csv_block *block, tc_st
 }
 
 /* Reads on from the cut at text[at], where `loaded` ends what has been read, to a newline. */
-static tc_status finish_record(tc_csv_blocks *blocks, tc_csv_block *block, size_t at, size_t loaded,
-                               parser_state state, tc_error *err)
+static tc_status finish_record(tc_text_blocks *blocks, tc_text_block *block, size_t at,
+                               size_t loaded, parser_state state, tc_error *err)
 {
     const tc_dialect dialect = block->input->layout.dialect;
     const uint64_t limit =
@@ -343,7 +343,7 @@ static tc_status finish_record(tc_csv_blocks *blocks, tc_csv_block *block, size_
     return TC_OK;
 }
 
-static tc_status load(tc_csv_blocks *blocks, tc_csv_block *block, cut part, tc_error *err)
+static tc_status load(tc_text_blocks *blocks, tc_text_block *block, cut part, tc_error *err)
 {
     const tc_file_layout *layout = &block->input->layout;
     const bool is_first = part.begin == layout->start;
@@ -382,7 +382,7 @@ static tc_status load(tc_csv_blocks *blocks, tc_csv_block *block, cut part, tc_e
     return finish_record(blocks, block, 1 + block->claimed, 1 + length, at_cut, err);
 }
 
-tc_status tc_csv_blocks_next(tc_csv_blocks *blocks, tc_csv_block *block, tc_error *err)
+tc_status tc_text_blocks_next(tc_text_blocks *blocks, tc_text_block *block, tc_error *err)
 {
     cut part = {0};
     block->input = NULL;

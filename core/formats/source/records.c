@@ -3,7 +3,7 @@
 #include "formats/csv/index.h"
 #include "formats/json/objects.h"
 
-void tc_records_init(tc_records *records, tc_context *context, tc_csv_blocks *blocks,
+void tc_records_init(tc_records *records, tc_context *context, tc_text_blocks *blocks,
                      const tc_read_options *options, size_t most_rows)
 {
     *records =
@@ -14,12 +14,12 @@ void tc_records_init(tc_records *records, tc_context *context, tc_csv_blocks *bl
                      .pads_rows = options->pad_rows,
                      .keeps_empty_rows = options->keep_empty_rows,
                      .bad_rows = options->skip_bad_rows ? TC_BAD_ROWS_SKIP : TC_BAD_ROWS_FAIL};
-    tc_csv_block_init(&records->block, context);
+    tc_text_block_init(&records->block, context);
 }
 
 void tc_records_release(tc_records *records)
 {
-    tc_csv_block_release(&records->block);
+    tc_text_block_release(&records->block);
     tc_free(records->marks);
     tc_free(records->regrouped);
     tc_json_objects_destroy(records->json);
@@ -28,7 +28,7 @@ void tc_records_release(tc_records *records)
 }
 
 /* Whether the cells between two marks are all empty. Those beyond the columns may be `""`. */
-static bool is_empty(const tc_csv_block *block, size_t after, size_t end, bool may_be_quoted)
+static bool is_empty(const tc_text_block *block, size_t after, size_t end, bool may_be_quoted)
 {
     const char separator = block->input->layout.dialect.separator;
     for (size_t at = after + 1; at < end; at++) {
@@ -44,7 +44,7 @@ static bool is_empty(const tc_csv_block *block, size_t after, size_t end, bool m
 /* The usual case: all rows have the same cells, so the marks are a grid as they stand. */
 static size_t count_regular_rows(const tc_records *records, const tc_csv_index *index)
 {
-    const tc_csv_block *block = &records->block;
+    const tc_text_block *block = &records->block;
     const tc_file_layout *layout = &block->input->layout;
     const char *text = block->text;
     const char newline = layout->dialect.newline, separator = layout->dialect.separator;
@@ -84,7 +84,7 @@ static bool is_ignored(const tc_records *records, const uint32_t *row, const uin
 /* Copies the marks of the good rows to a grid of their own, up to a row that must be reported. */
 static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *grid)
 {
-    tc_csv_block *block = &records->block;
+    tc_text_block *block = &records->block;
     const size_t width = block->input->layout.width;
     const size_t most_rows = TC_MIN(records->most_rows, records->regrouped_capacity / (width + 1));
     const uint32_t *row = records->marks;
@@ -113,7 +113,7 @@ static void regroup(tc_records *records, const tc_csv_index *index, tc_grid *gri
     block->begin = *row + 1;
 }
 
-static tc_status fail_cell_count(const tc_csv_block *block, size_t length, tc_error *err)
+static tc_status fail_cell_count(const tc_text_block *block, size_t length, tc_error *err)
 {
     const tc_file_layout *layout = &block->input->layout;
     const char *text = block->text + block->begin;
@@ -147,7 +147,7 @@ static tc_status fail_quotes(const char *message, tc_error *err)
 /* Reports or skips the block's first record, which is no row. */
 static tc_status reject_record(tc_records *records, size_t flaw, tc_error *err)
 {
-    tc_csv_block *block = &records->block;
+    tc_text_block *block = &records->block;
     const tc_dialect dialect = block->input->layout.dialect;
     const char *text = block->text + block->begin;
     tc_csv_state state = TC_CSV_START;
@@ -176,19 +176,19 @@ static tc_status reject_record(tc_records *records, size_t flaw, tc_error *err)
         status = fail_quotes("a quote is never closed", err);
     else
         status = fail_cell_count(block, length, err);
-    tc_csv_block_place(block, block->begin, NULL, err);
+    tc_text_block_place(block, block->begin, NULL, err);
     return status;
 }
 
 static tc_status take_rows(tc_records *records, tc_grid *grid, tc_error *err)
 {
-    tc_csv_block *block = &records->block;
+    tc_text_block *block = &records->block;
     tc_memory *memory = records->context->memory;
     const tc_file_layout *layout = &block->input->layout;
     const size_t begin = block->begin;
     /* Always room for the longest row, so that what is a row does not depend on the budget. */
     const size_t wanted = TC_MAX(
-        TC_MIN(records->most_rows * layout->stride, tc_csv_block_bytes(records->context) / 4),
+        TC_MIN(records->most_rows * layout->stride, tc_text_block_bytes(records->context) / 4),
         TC_MAX_ROW_CELLS);
     TC_TRY(tc_grow(memory, &records->marks, &records->mark_capacity, 1 + wanted + TC_INDEX_SLACK,
                    sizeof(uint32_t), err));
@@ -215,7 +215,7 @@ static tc_status take_rows(tc_records *records, tc_grid *grid, tc_error *err)
 
 tc_status tc_records_next(tc_records *records, tc_grid *grid, tc_error *err)
 {
-    tc_csv_block *block = &records->block;
+    tc_text_block *block = &records->block;
     for (grid->rows = 0; grid->rows == 0;) {
         if (block->begin < block->end) {
             TC_TRY(tc_input_is_delimited(block->input) ? take_rows(records, grid, err)
@@ -223,7 +223,7 @@ tc_status tc_records_next(tc_records *records, tc_grid *grid, tc_error *err)
             continue;
         }
         TC_TRY(tc_context_check(records->context, err));
-        TC_TRY(tc_csv_blocks_next(records->blocks, block, err));
+        TC_TRY(tc_text_blocks_next(records->blocks, block, err));
         records->bytes_read += block->claimed;
         if (!block->input)
             break;

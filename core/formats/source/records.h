@@ -31,7 +31,7 @@ typedef enum {
 
 typedef struct {
     tc_context *context;
-    tc_csv_blocks *blocks;
+    tc_text_blocks *blocks;
     tc_isa isa;
     size_t most_rows; /* in a grid */
     bool pads_rows, keeps_empty_rows;
@@ -40,13 +40,13 @@ typedef struct {
     /* Running totals, which the caller may reset. */
     uint64_t bytes_read, rows_skipped;
 
-    tc_csv_block block;
+    tc_text_block block;
     uint32_t *marks, *regrouped;
     size_t mark_capacity, regrouped_capacity;
     tc_json_objects *json; /* NULL before the first block of JSON */
 } tc_records;
 
-void tc_records_init(tc_records *records, tc_context *context, tc_csv_blocks *blocks,
+void tc_records_init(tc_records *records, tc_context *context, tc_text_blocks *blocks,
                      const tc_read_options *options, size_t most_rows);
 void tc_records_release(tc_records *records);
 

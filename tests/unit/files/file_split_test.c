@@ -76,14 +76,14 @@ static tc_input input_of(const sample *self)
     return input;
 }
 
-static tc_status read_split(const tc_csv_block_plan *plan, tc_isa isa, size_t most_rows,
+static tc_status read_split(const tc_text_block_plan *plan, tc_isa isa, size_t most_rows,
                             tc_buffer *out)
 {
-    tc_csv_blocks *blocks;
+    tc_text_blocks *blocks;
     tc_records records;
     tc_grid grid;
     tc_status status;
-    REQUIRE_OK(tc_csv_blocks_open(test_context, plan, &blocks, &test_error));
+    REQUIRE_OK(tc_text_blocks_open(test_context, plan, &blocks, &test_error));
     tc_records_init(&records, test_context, blocks, plan->options, most_rows);
     records.isa = isa;
     while ((status = tc_records_next(&records, &grid, &test_error)) == TC_OK && grid.rows > 0) {
@@ -95,7 +95,7 @@ static tc_status read_split(const tc_csv_block_plan *plan, tc_isa isa, size_t mo
         }
     }
     tc_records_release(&records);
-    tc_csv_blocks_destroy(blocks);
+    tc_text_blocks_destroy(blocks);
     return status;
 }
 
@@ -107,7 +107,8 @@ static tc_status read_all(const tc_input *input, uint32_t splits, size_t block_b
     tc_buffer_clear(out);
     tc_buffer_add(out, "");
     for (uint32_t split = 0; split < splits; split++) {
-        const tc_csv_block_plan plan = {input, 1, &options, {split, splits}, block_bytes, 0, false};
+        const tc_text_block_plan plan = {input,       1, &options, {split, splits},
+                                         block_bytes, 0, false};
         TC_TRY(read_split(&plan, isa, most_rows, out));
     }
     return TC_OK;

@@ -1,12 +1,10 @@
-/* Encoding a table of files for other processes, and schema discovery for shards. */
+/* Encoding a table of text files for other processes, and schema discovery for shards. */
 #include "base/message.h"
 #include "base/text/names.h"
 #include "data/types/value_codec.h"
 #include "formats/file_formats.h"
-#include "formats/file_set.h"
 #include "formats/option_codec.h"
-#include "formats/parquet/parquet.h"
-#include "formats/paths/paths.h"
+#include "formats/text/table.h"
 #include "proto/files.pb-c.h"
 
 static Tercet__FileInput input_message(const tc_input *input, const tc_input *previous)
@@ -38,42 +36,42 @@ static Tercet__FileInput input_message(const tc_input *input, const tc_input *pr
     return message;
 }
 
-static tc_status fill_message(const tc_file_set *set, tc_arena *arena, Tercet__FileTable *out,
+static tc_status fill_message(const tc_text_table *files, tc_arena *arena, Tercet__FileTable *out,
                               tc_error *err)
 {
-    const tc_table *table = &set->table;
+    const tc_table *table = &files->table;
     if (table->reach == TC_REACH_PRIVATE)
         return tc_fail(err, TC_ERR_QUERY, "%s can be read only by the process that opened it",
                        table->name);
-    TC_TRY(tc_options_to_message(set->given, set->given_count, arena, &out->options, err));
-    out->n_options = set->given_count;
-    if (set->is_declared) {
+    TC_TRY(tc_options_to_message(files->given, files->given_count, arena, &out->options, err));
+    out->n_options = files->given_count;
+    if (files->is_declared) {
         TC_TRY(tc_schema_to_message(&table->schema, arena, &out->declared, err));
         out->n_declared = table->schema.count;
     }
-    Tercet__FileInput *inputs = tc_arena_alloc(arena, set->input_count, sizeof *inputs, err);
-    out->inputs = tc_arena_alloc(arena, set->input_count, sizeof *out->inputs, err);
+    Tercet__FileInput *inputs = tc_arena_alloc(arena, files->input_count, sizeof *inputs, err);
+    out->inputs = tc_arena_alloc(arena, files->input_count, sizeof *out->inputs, err);
     if (!inputs || !out->inputs)
         return TC_ERR_MEMORY;
-    out->n_inputs = set->input_count;
-    for (size_t i = 0; i < set->input_count; i++) {
-        inputs[i] = input_message(&set->inputs[i], i > 0 ? &set->inputs[i - 1] : NULL);
+    out->n_inputs = files->input_count;
+    for (size_t i = 0; i < files->input_count; i++) {
+        inputs[i] = input_message(&files->inputs[i], i > 0 ? &files->inputs[i - 1] : NULL);
         out->inputs[i] = &inputs[i];
     }
     out->name = (char *)table->name;
-    out->shard_ends = set->shard_ends;
-    out->n_shard_ends = set->shard_count;
-    out->profile = (uint64_t *)set->profile;
+    out->shard_ends = files->shard_ends;
+    out->n_shard_ends = files->shard_count;
+    out->profile = (uint64_t *)files->profile;
     out->n_profile = table->schema.count * TC_PROFILE_COUNTS;
     out->has_final_types = table->has_final_types;
     return TC_OK;
 }
 
-static tc_status pack(const tc_file_set *set, tc_buffer *out, tc_error *err)
+static tc_status pack(const tc_text_table *files, tc_buffer *out, tc_error *err)
 {
     tc_arena arena = {.memory = out->memory};
     Tercet__FileTable message = TERCET__FILE_TABLE__INIT;
-    tc_status status = fill_message(set, &arena, &message, err);
+    tc_status status = fill_message(files, &arena, &message, err);
     if (status == TC_OK) {
         tc_message_pack(&message.base, out);
         status = tc_buffer_check(out, err);
@@ -82,10 +80,10 @@ static tc_status pack(const tc_file_set *set, tc_buffer *out, tc_error *err)
     return status;
 }
 
-tc_status tc_file_set_encode(const tc_table *table, tc_buffer *out, tc_error *err)
+tc_status tc_text_table_encode(const tc_table *table, tc_buffer *out, tc_error *err)
 {
     tc_file_format_encode(TC_FILES_CSV, out); /* which decodes JSON's tables too */
-    return pack((const tc_file_set *)table, out, err);
+    return pack((const tc_text_table *)table, out, err);
 }
 
 static tc_status fail_malformed(tc_error *err)
@@ -118,15 +116,15 @@ static bool is_sound(const Tercet__FileInput *input, const tc_input *previous)
            input->format != TC_FILES_PARQUET && (!input->has_names || has_all_names);
 }
 
-/* Appends to the set's inputs, which have room. They borrow from the message. */
-static tc_status add_inputs(tc_file_set *set, const Tercet__FileTable *message, tc_error *err)
+/* Appends to the table's inputs, which have room. They borrow from the message. */
+static tc_status add_inputs(tc_text_table *files, const Tercet__FileTable *message, tc_error *err)
 {
     const tc_input *previous = NULL;
     for (size_t i = 0; i < message->n_inputs; i++) {
         const Tercet__FileInput *from = message->inputs[i];
         if (!is_sound(from, previous))
             return fail_malformed(err);
-        tc_input *input = &set->inputs[set->input_count++];
+        tc_input *input = &files->inputs[files->input_count++];
         *input = (tc_input){.path = from->path,
                             .stamp = {from->file_size, from->modified_ns},
                             .fingerprint = from->fingerprint,
@@ -149,60 +147,60 @@ static tc_status add_inputs(tc_file_set *set, const Tercet__FileTable *message, 
     return TC_OK;
 }
 
-static tc_status create_from(const Tercet__FileTable *message, tc_arena *arena, tc_file_set **out,
+static tc_status create_from(const Tercet__FileTable *message, tc_arena *arena, tc_text_table **out,
                              tc_error *err)
 {
     const tc_option *options;
     TC_TRY(tc_options_from_message(message->options, message->n_options, arena, &options, err));
     tc_schema declared;
     TC_TRY(tc_schema_from_message(message->declared, message->n_declared, arena, &declared, err));
-    return tc_file_set_create(arena->memory, options, message->n_options,
-                              declared.count > 0 ? &declared : NULL, out, err);
+    return tc_text_table_create(arena->memory, options, message->n_options,
+                                declared.count > 0 ? &declared : NULL, out, err);
 }
 
-static void mark_sharded(tc_file_set *set, uint64_t *ends, size_t count)
+static void mark_sharded(tc_text_table *files, uint64_t *ends, size_t count)
 {
-    set->shard_ends = ends;
-    set->shard_count = count;
-    set->table.kind = TC_TABLE_SHARDS;
-    set->table.reach = TC_REACH_SHARDED;
+    files->shard_ends = ends;
+    files->shard_count = count;
+    files->table.kind = TC_TABLE_SHARDS;
+    files->table.reach = TC_REACH_SHARDED;
 }
 
-static tc_status decode(const void *bytes, size_t length, tc_arena *arena, tc_file_set **out,
+static tc_status decode(const void *bytes, size_t length, tc_arena *arena, tc_text_table **out,
                         tc_error *err)
 {
     Tercet__FileTable *message;
     TC_TRY(tc_message_unpack(&tercet__file_table__descriptor, bytes, length, arena, &message, err));
     TC_TRY(create_from(message, arena, out, err));
-    tc_file_set *set = *out;
-    set->table.name = message->name;
-    if (!(set->inputs = tc_arena_alloc(arena, message->n_inputs, sizeof *set->inputs, err)))
+    tc_text_table *files = *out;
+    files->table.name = message->name;
+    if (!(files->inputs = tc_arena_alloc(arena, message->n_inputs, sizeof *files->inputs, err)))
         return TC_ERR_MEMORY;
-    TC_TRY(add_inputs(set, message, err));
-    TC_TRY(tc_file_set_match(set, err));
+    TC_TRY(add_inputs(files, message, err));
+    TC_TRY(tc_text_table_match(files, err));
     for (size_t i = 0; i < message->n_shard_ends; i++)
         if (message->shard_ends[i] >
-            (i + 1 < message->n_shard_ends ? message->shard_ends[i + 1] : set->input_count))
+            (i + 1 < message->n_shard_ends ? message->shard_ends[i + 1] : files->input_count))
             return fail_malformed(err);
     if (message->n_shard_ends > 0)
-        mark_sharded(set, message->shard_ends, message->n_shard_ends);
-    if (message->n_profile != set->table.schema.count * TC_PROFILE_COUNTS)
+        mark_sharded(files, message->shard_ends, message->n_shard_ends);
+    if (message->n_profile != files->table.schema.count * TC_PROFILE_COUNTS)
         return fail_malformed(err);
     if (message->n_profile > 0)
-        memcpy(set->profile, message->profile, message->n_profile * sizeof *message->profile);
-    tc_file_set_decide(set, message->has_final_types);
+        memcpy(files->profile, message->profile, message->n_profile * sizeof *message->profile);
+    tc_text_table_decide(files, message->has_final_types);
     return TC_OK;
 }
 
-/* Gives the set the messages that it borrows from, or after a failure frees both. */
-static tc_status finish(tc_status status, tc_file_set *set, tc_arena *messages, tc_table **out)
+/* Gives the table the messages that it borrows from, or after a failure frees both. */
+static tc_status finish(tc_status status, tc_text_table *files, tc_arena *messages, tc_table **out)
 {
     *out = NULL;
-    if (status == TC_OK && set) {
-        set->messages = *messages;
-        *out = &set->table;
+    if (status == TC_OK && files) {
+        files->messages = *messages;
+        *out = &files->table;
     } else {
-        tc_file_set_destroy(set);
+        tc_text_table_destroy(files);
         tc_arena_release(messages);
     }
     return status;
@@ -212,45 +210,45 @@ tc_status tc_text_table_decode(tc_context *context, const void *bytes, size_t le
                                tc_table **out, tc_error *err)
 {
     tc_arena arena = {.memory = context->memory};
-    tc_file_set *set = NULL;
-    const tc_status status = decode(bytes, length, &arena, &set, err);
-    return finish(status, set, &arena, out);
+    tc_text_table *files = NULL;
+    const tc_status status = decode(bytes, length, &arena, &files, err);
+    return finish(status, files, &arena, out);
 }
 
-tc_status tc_file_discover_schema(tc_context *context, const tc_file_spec *spec, bool every_cell,
+tc_status tc_text_discover_schema(tc_context *context, const tc_file_spec *spec, bool every_cell,
                                   tc_buffer *out, tc_error *err)
 {
-    tc_file_set *set;
-    if (tc_file_format_of_spec(spec) == TC_FILES_PARQUET)
-        return tc_parquet_discover_schema(context, spec, out, err);
-    tc_status status = tc_file_set_open(context, spec, true, every_cell, &set, err);
+    tc_text_table *files;
+    tc_status status = tc_text_table_create(context->memory, spec->options, spec->option_count,
+                                            spec->declared, &files, err);
     if (status == TC_OK)
-        status = pack(set, out, err);
-    tc_file_set_destroy(set);
-    return tc_met_parquet(status, err) ? tc_parquet_discover_schema(context, spec, out, err)
-                                       : status;
+        status = tc_text_table_fill(files, context, spec, true, every_cell, err);
+    if (status == TC_OK)
+        status = pack(files, out, err);
+    tc_text_table_destroy(files);
+    return status;
 }
 
 /* A shard may have the columns in another order. */
-static tc_status add_profile(tc_file_set *set, const tc_shard_schema *discovered, tc_error *err)
+static tc_status add_profile(tc_text_table *files, const tc_shard_schema *discovered, tc_error *err)
 {
-    tc_arena arena = {.memory = set->arena.memory};
-    tc_file_set *shard = NULL;
+    tc_arena arena = {.memory = files->arena.memory};
+    tc_text_table *shard = NULL;
     tc_status status = decode(discovered->bytes, discovered->length, &arena, &shard, err);
     for (uint32_t i = 0; status == TC_OK && i < shard->table.schema.count; i++) {
         uint32_t column = i;
-        if (shard->has_header && !(i < set->table.schema.count &&
-                                   tc_names_match(set->fields[i].name, shard->fields[i].name)))
-            status = tc_schema_find(&set->table.schema, shard->fields[i].name, &column, err);
-        if (status == TC_OK && column < set->table.schema.count)
-            tc_column_profile_add(&set->profile[column], &shard->profile[i]);
+        if (shard->has_header && !(i < files->table.schema.count &&
+                                   tc_names_match(files->fields[i].name, shard->fields[i].name)))
+            status = tc_schema_find(&files->table.schema, shard->fields[i].name, &column, err);
+        if (status == TC_OK && column < files->table.schema.count)
+            tc_column_profile_add(&files->profile[column], &shard->profile[i]);
     }
-    tc_file_set_destroy(shard);
+    tc_text_table_destroy(shard);
     tc_arena_release(&arena);
     return status;
 }
 
-static tc_status combine(tc_file_set *set, const tc_shard_schema *schemas, size_t count,
+static tc_status combine(tc_text_table *files, const tc_shard_schema *schemas, size_t count,
                          tc_arena *arena, tc_error *err)
 {
     Tercet__FileTable **messages = tc_arena_alloc(arena, count, sizeof *messages, err);
@@ -264,24 +262,23 @@ static tc_status combine(tc_file_set *set, const tc_shard_schema *schemas, size_
                                  schemas[i].length, arena, &messages[i], err));
         ends[i] = total += messages[i]->n_inputs;
         saw_every_cell &= messages[i]->has_final_types != 0;
-        set->table.name = messages[0]->name;
+        files->table.name = messages[0]->name;
     }
-    if (!(set->inputs = tc_arena_alloc(arena, total, sizeof *set->inputs, err)))
+    if (!(files->inputs = tc_arena_alloc(arena, total, sizeof *files->inputs, err)))
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < count; i++)
-        TC_TRY(add_inputs(set, messages[i], err));
-    TC_TRY(tc_file_set_match(set, err));
-    if (set->table.schema.count == 0)
-        return tc_fail(err, TC_ERR_DATA, "no shard of %s has a header or a row", set->table.name);
+        TC_TRY(add_inputs(files, messages[i], err));
+    TC_TRY(tc_text_table_match(files, err));
+    if (files->table.schema.count == 0)
+        return tc_fail(err, TC_ERR_DATA, "no shard of %s has a header or a row", files->table.name);
     for (size_t i = 0; i < count; i++)
-        TC_TRY(add_profile(set, &schemas[i], err));
-    mark_sharded(set, ends, count);
-    tc_file_set_decide(set, saw_every_cell);
+        TC_TRY(add_profile(files, &schemas[i], err));
+    mark_sharded(files, ends, count);
+    tc_text_table_decide(files, saw_every_cell);
     return TC_OK;
 }
 
-/* A shard without data cannot tell its format, unless its pattern has an extension. */
-static tc_status check_empty(tc_memory *memory, const tc_shard_schema *schema, tc_error *err)
+tc_status tc_text_shard_check_empty(tc_memory *memory, const tc_shard_schema *schema, tc_error *err)
 {
     tc_arena arena = {.memory = memory};
     Tercet__FileTable *message;
@@ -295,38 +292,15 @@ static tc_status check_empty(tc_memory *memory, const tc_shard_schema *schema, t
     return status;
 }
 
-static tc_status combine_files(tc_context *context, const tc_file_spec *spec,
-                               const tc_shard_schema *schemas, size_t count, tc_table **out,
-                               tc_error *err)
-{
-    bool has_parquet = false;
-    *out = NULL;
-    for (size_t i = 0; i < count; i++)
-        has_parquet |= tc_parquet_is_shard(&schemas[i]);
-    for (size_t i = 0; has_parquet && i < count; i++)
-        if (!tc_parquet_is_shard(&schemas[i]))
-            TC_TRY(check_empty(context->memory, &schemas[i], err));
-    if (has_parquet)
-        return tc_parquet_table_combine(context, spec, schemas, count, out, err);
-    tc_arena arena = {.memory = context->memory};
-    tc_file_set *set;
-    tc_status status = tc_file_set_create(context->memory, spec->options, spec->option_count,
-                                          spec->declared, &set, err);
-    if (status == TC_OK)
-        status = combine(set, schemas, count, &arena, err);
-    return finish(status, set, &arena, out);
-}
-
-tc_status tc_file_table_combine(tc_context *context, const tc_file_spec *spec,
+tc_status tc_text_table_combine(tc_context *context, const tc_file_spec *spec,
                                 const tc_shard_schema *schemas, size_t count, tc_table **out,
                                 tc_error *err)
 {
-    TC_TRY(combine_files(context, spec, schemas, count, out, err));
-    if (spec->declared)
-        return TC_OK;
-    /* The table's name is the pattern of one of its shards. */
-    tc_file_spec named = *spec;
-    named.patterns = &(*out)->name;
-    named.pattern_count = 1;
-    return tc_path_table_wrap(context, &named, out, err);
+    tc_arena arena = {.memory = context->memory};
+    tc_text_table *files;
+    tc_status status = tc_text_table_create(context->memory, spec->options, spec->option_count,
+                                            spec->declared, &files, err);
+    if (status == TC_OK)
+        status = combine(files, schemas, count, &arena, err);
+    return finish(status, files, &arena, out);
 }

@@ -1,7 +1,7 @@
-/* A table of files as a source of batches. A position is a block. */
+/* A table of text files as a source of batches. A position is a block. */
 #include "formats/convert/convert.h"
-#include "formats/file_set.h"
 #include "formats/infer/bad_rows.h"
+#include "formats/text/table.h"
 #include "objects/location.h"
 
 #define PROBE_BLOCKS 64
@@ -15,9 +15,9 @@
 typedef struct {
     tc_source source;
     tc_context *context;
-    const tc_file_set *set;
+    const tc_text_table *files;
     bool is_probe, skips_bad_rows;
-    tc_csv_blocks *blocks;
+    tc_text_blocks *blocks;
     /* The wanted columns. When bad rows are skipped, the others in which a cell can be bad follow,
      * so that every query sees the same rows. */
     uint32_t *columns;
@@ -42,11 +42,12 @@ static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
 {
     const scan *all = self->scan;
     /* While the types are a guess, a cell that does not fit may be the guess's fault. */
-    const bool may_skip = all->is_probe || (all->skips_bad_rows && all->set->table.has_final_types);
+    const bool may_skip =
+        all->is_probe || (all->skips_bad_rows && all->files->table.has_final_types);
     return (tc_conversion){.grid = grid,
                            .column = all->columns[i],
-                           .converter = &all->set->converters[all->columns[i]],
-                           .markers = &all->set->options.na,
+                           .converter = &all->files->converters[all->columns[i]],
+                           .markers = &all->files->options.na,
                            .zone = all->context->zone,
                            .isa = self->records.isa,
                            .out = &self->rows,
@@ -54,23 +55,23 @@ static tc_conversion conversion_of(cursor *self, const tc_grid *grid, size_t i)
                            .bad_rows = may_skip ? self->bad_rows : NULL};
 }
 
-static void hint_skipping(const tc_file_set *set, tc_error *err)
+static void hint_skipping(const tc_text_table *files, tc_error *err)
 {
-    tc_bad_rows_hint(set->converters, set->profile, set->table.schema.count, err);
+    tc_bad_rows_hint(files->converters, files->profile, files->table.schema.count, err);
 }
 
 static tc_status fail_cell(cursor *self, const tc_grid *grid, size_t i, size_t row, tc_error *err)
 {
     const tc_conversion job = conversion_of(self, grid, i);
-    if (!self->scan->set->table.has_final_types && job.converter->type.id != TC_TYPE_STRING)
+    if (!self->scan->files->table.has_final_types && job.converter->type.id != TC_TYPE_STRING)
         return tc_retry_types(err);
     const char *name = self->scan->converted.fields[i].name;
     bool can_skip;
     const tc_status status = tc_fail_bad_cell(&job, row, name, &can_skip, err);
     if (can_skip)
-        hint_skipping(self->scan->set, err);
+        hint_skipping(self->scan->files, err);
     const uint32_t before = grid->marks[row * grid->stride + grid->input->cells[job.column]];
-    tc_csv_block_place(&self->records.block, (size_t)before + 1, name, err);
+    tc_text_block_place(&self->records.block, (size_t)before + 1, name, err);
     return status;
 }
 
@@ -136,7 +137,7 @@ static tc_status next(tc_cursor *base, const tc_batch **rows, tc_error *err)
         const tc_status status = tc_records_next(&self->records, &self->grid, err);
         base->position = self->records.block.position;
         if (status != TC_OK && self->records.can_skip_failure)
-            hint_skipping(self->scan->set, err);
+            hint_skipping(self->scan->files, err);
         TC_TRY(status);
         if (self->grid.rows == 0)
             break;
@@ -148,7 +149,7 @@ static tc_status next(tc_cursor *base, const tc_batch **rows, tc_error *err)
     return TC_OK;
 }
 
-void tc_file_set_place_row(tc_cursor *base, size_t row, tc_error *err)
+void tc_text_table_place_row(tc_cursor *base, size_t row, tc_error *err)
 {
     cursor *self = (cursor *)base;
     const tc_grid *grid = &self->grid;
@@ -159,10 +160,10 @@ void tc_file_set_place_row(tc_cursor *base, size_t row, tc_error *err)
     size_t at = (size_t)marks[0] + 1;
     for (size_t i = 0; !tc_input_is_delimited(grid->input) && i < grid->stride; i++)
         at = TC_MAX(at, marks[i]);
-    tc_csv_block_place(&self->records.block, at, NULL, err);
+    tc_text_block_place(&self->records.block, at, NULL, err);
 }
 
-const char *tc_file_set_path_of_batch(const tc_cursor *base)
+const char *tc_text_table_path_of_batch(const tc_cursor *base)
 {
     return ((const cursor *)base)->grid.input->path;
 }
@@ -184,7 +185,7 @@ static tc_status init_cursor(cursor *self, scan *all, tc_error *err)
     const size_t most_rows = tc_schema_batch_rows(&all->converted, all->context);
     self->cursor = (tc_cursor){.next = next, .destroy = destroy_cursor};
     self->scan = all;
-    tc_records_init(&self->records, all->context, all->blocks, &all->set->options, most_rows);
+    tc_records_init(&self->records, all->context, all->blocks, &all->files->options, most_rows);
     TC_TRY(tc_builder_init(&self->rows, memory, &all->converted, err));
     if (all->is_probe)
         self->records.bad_rows = TC_BAD_ROWS_IGNORE;
@@ -214,14 +215,14 @@ static tc_status open_cursor(tc_source *source, tc_cursor **out, tc_error *err)
 static void destroy_scan(tc_source *source)
 {
     scan *self = (scan *)source;
-    tc_csv_blocks_destroy(self->blocks);
+    tc_text_blocks_destroy(self->blocks);
     tc_arena_release(&self->arena);
     tc_free(self);
 }
 
 static tc_status choose_columns(scan *self, const tc_scan_request *request, tc_error *err)
 {
-    const tc_table *table = &self->set->table;
+    const tc_table *table = &self->files->table;
     bool *is_wanted = tc_arena_alloc(&self->arena, table->schema.count, sizeof *is_wanted, err);
     self->columns = tc_arena_alloc(&self->arena, table->schema.count, sizeof *self->columns, err);
     if (!is_wanted || !self->columns)
@@ -241,9 +242,9 @@ static tc_status choose_columns(scan *self, const tc_scan_request *request, tc_e
 /* A copy of the inputs, in which those that are skipped have no rows. NULL on failure. */
 static const tc_input *empty_skipped(scan *self, const bool *is_skipped, tc_error *err)
 {
-    tc_input *inputs = tc_arena_alloc(&self->arena, self->set->input_count, sizeof *inputs, err);
-    for (size_t i = 0; inputs && i < self->set->input_count; i++) {
-        inputs[i] = self->set->inputs[i];
+    tc_input *inputs = tc_arena_alloc(&self->arena, self->files->input_count, sizeof *inputs, err);
+    for (size_t i = 0; inputs && i < self->files->input_count; i++) {
+        inputs[i] = self->files->inputs[i];
         if (is_skipped[i])
             inputs[i].layout.start = inputs[i].size;
     }
@@ -252,39 +253,39 @@ static const tc_input *empty_skipped(scan *self, const bool *is_skipped, tc_erro
 
 static tc_status open_blocks(scan *self, tc_split split, const bool *is_skipped, tc_error *err)
 {
-    const tc_file_set *set = self->set;
-    tc_csv_block_plan plan = {.inputs = set->inputs,
-                              .input_count = set->input_count,
-                              .options = &set->options,
-                              .split = split,
-                              .block_bytes = self->is_probe ? PROBE_BLOCK_BYTES
-                                                            : tc_csv_block_bytes(self->context),
-                              .sample_blocks = self->is_probe ? PROBE_BLOCKS : 0,
-                              .is_rough = self->is_probe};
+    const tc_text_table *files = self->files;
+    tc_text_block_plan plan = {.inputs = files->inputs,
+                               .input_count = files->input_count,
+                               .options = &files->options,
+                               .split = split,
+                               .block_bytes = self->is_probe ? PROBE_BLOCK_BYTES
+                                                             : tc_text_block_bytes(self->context),
+                               .sample_blocks = self->is_probe ? PROBE_BLOCKS : 0,
+                               .is_rough = self->is_probe};
     if (is_skipped && !(plan.inputs = empty_skipped(self, is_skipped, err)))
         return TC_ERR_MEMORY;
-    if (split.index >= split.count || (set->shard_count > 0 && split.count != set->shard_count))
-        return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", set->table.name, split.index,
+    if (split.index >= split.count || (files->shard_count > 0 && split.count != files->shard_count))
+        return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", files->table.name, split.index,
                        split.count);
-    if (set->shard_count > 0) {
-        const size_t first = split.index > 0 ? set->shard_ends[split.index - 1] : 0;
+    if (files->shard_count > 0) {
+        const size_t first = split.index > 0 ? files->shard_ends[split.index - 1] : 0;
         plan.inputs += first;
-        plan.input_count = set->shard_ends[split.index] - first;
+        plan.input_count = files->shard_ends[split.index] - first;
         plan.split = (tc_split){0, 1};
     }
-    return tc_csv_blocks_open(self->context, &plan, &self->blocks, err);
+    return tc_text_blocks_open(self->context, &plan, &self->blocks, err);
 }
 
 /* Beside numbers such as 1,5 the list '-99,9' may mean one marker, and would make every 9 NULL. */
-static tc_status check_markers(const tc_file_set *set, tc_error *err)
+static tc_status check_markers(const tc_text_table *files, tc_error *err)
 {
-    for (size_t i = 0; set->options.na.has_comma_between_digits && i < set->table.schema.count;
+    for (size_t i = 0; files->options.na.has_comma_between_digits && i < files->table.schema.count;
          i++) {
-        if (set->converters[i].decimal == ',' && tc_type_is_number(set->converters[i].type)) {
+        if (files->converters[i].decimal == ',' && tc_type_is_number(files->converters[i].type)) {
             tc_error_set_as(
                 err, TC_ERR_QUERY, TC_SQLSTATE_AMBIGUOUS_COLUMN,
                 "%s has decimal commas, so a comma between digits in option na is ambiguous",
-                set->table.name);
+                files->table.name);
             tc_error_hint(
                 err, "write a fraction with a point, '-99.9', and a list with spaces, '-99, 9'");
             return TC_ERR_QUERY;
@@ -293,12 +294,12 @@ static tc_status check_markers(const tc_file_set *set, tc_error *err)
     return TC_OK;
 }
 
-uint64_t tc_file_set_least_split_bytes(const tc_table *table)
+uint64_t tc_text_table_least_split_bytes(const tc_table *table)
 {
-    const tc_file_set *set = (const tc_file_set *)table;
+    const tc_text_table *files = (const tc_text_table *)table;
     uint64_t least = LEAST_SPLIT_BYTES;
-    for (size_t i = 0; i < set->input_count; i++) {
-        const tc_input *input = &set->inputs[i];
+    for (size_t i = 0; i < files->input_count; i++) {
+        const tc_input *input = &files->inputs[i];
         if (input->is_staged)
             least = TC_MAX(least, LEAST_STAGED_FILES * input->size);
         else if (tc_location_is_object(input->path))
@@ -307,22 +308,22 @@ uint64_t tc_file_set_least_split_bytes(const tc_table *table)
     return least;
 }
 
-tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
-                           const tc_scan_request *request, const bool *is_skipped, tc_source **out,
-                           tc_error *err)
+tc_status tc_text_table_scan(const tc_table *table, tc_context *context,
+                             const tc_scan_request *request, const bool *is_skipped,
+                             tc_source **out, tc_error *err)
 {
-    const tc_file_set *set = (const tc_file_set *)table;
+    const tc_text_table *files = (const tc_text_table *)table;
     *out = NULL;
-    TC_TRY(check_markers(set, err));
+    TC_TRY(check_markers(files, err));
     scan *self = tc_alloc(context->memory, 1, sizeof *self, err);
     if (!self)
         return TC_ERR_MEMORY;
     *self = (scan){
         .source = {.open_cursor = open_cursor, .destroy = destroy_scan, .schema = request->schema},
         .context = context,
-        .set = set,
+        .files = files,
         .is_probe = request->is_probe,
-        .skips_bad_rows = set->options.skip_bad_rows && !request->is_probe,
+        .skips_bad_rows = files->options.skip_bad_rows && !request->is_probe,
         .wanted = request->column_count,
         .arena.memory = context->memory};
     tc_status status = choose_columns(self, request, err);
@@ -332,15 +333,15 @@ tc_status tc_file_set_scan(const tc_table *table, tc_context *context,
         destroy_scan(&self->source);
         return status;
     }
-    tc_word_filter_init(&self->filter, &set->options.na);
-    self->source.position_limit = tc_csv_blocks_count(self->blocks) + 1;
+    tc_word_filter_init(&self->filter, &files->options.na);
+    self->source.position_limit = tc_text_blocks_count(self->blocks) + 1;
     self->source.is_provisional = !table->has_final_types && !self->is_probe;
     if (!self->is_probe)
-        context->counters.bytes_to_read += tc_csv_blocks_bytes(self->blocks);
+        context->counters.bytes_to_read += tc_text_blocks_bytes(self->blocks);
     for (size_t i = 0; !self->is_probe && request->split.index == 0 && i < self->wanted; i++) {
         const uint32_t column = self->columns[i];
-        tc_converter_announce(&set->converters[column], &set->profile[column],
-                              set->fields[column].name, &set->table.schema, context);
+        tc_converter_announce(&files->converters[column], &files->profile[column],
+                              files->fields[column].name, &files->table.schema, context);
     }
     *out = &self->source;
     return TC_OK;
