@@ -105,6 +105,14 @@ void tc_file_format_encode(tc_file_format format, tc_buffer *out)
     tc_buffer_append(out, &(uint8_t){(uint8_t)format}, 1);
 }
 
+tc_status tc_file_table_check_reach(const tc_table *table, tc_error *err)
+{
+    if (table->reach == TC_REACH_PRIVATE)
+        return tc_fail(err, TC_ERR_QUERY, "%s can be read only by the process that opened it",
+                       table->name);
+    return TC_OK;
+}
+
 tc_status tc_file_table_decode(tc_context *context, const void *bytes, size_t length,
                                tc_table **out, tc_error *err)
 {

@@ -19,6 +19,15 @@ extern const tc_file_format_info tc_file_formats[TC_FILES_COUNT];
 /* Appends which format decodes what follows. */
 void tc_file_format_encode(tc_file_format format, tc_buffer *out);
 
+/* Fails for a table that no other process can read, such as standard input. */
+TC_MUST_CHECK tc_status tc_file_table_check_reach(const tc_table *table, tc_error *err);
+
+/* For an encoding that cannot be decoded. */
+static inline tc_status tc_fail_table_encoding(tc_error *err)
+{
+    return tc_fail(err, TC_ERR_DATA, "the description of a table of files is malformed");
+}
+
 /* TC_FILES_BY_NAME if no reader has that name. */
 tc_file_format tc_file_format_of_reader(const char *name);
 

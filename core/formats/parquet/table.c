@@ -153,7 +153,7 @@ static tc_status add_up(tc_parquet_table *self, tc_error *err)
     for (size_t i = 0; i < self->table.schema.count; i++)
         if (self->fields[i].type.id == TC_TYPE_NULL)
             self->fields[i].type = TC_TYPE(STRING);
-    if (self->shard_count > 0) {
+    if (self->shards.count > 0) {
         self->table.kind = TC_TABLE_SHARDS;
         self->table.reach = TC_REACH_SHARDED;
     }

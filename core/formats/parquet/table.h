@@ -6,6 +6,7 @@
 #pragma once
 #include "formats/parquet/file.h"
 #include "formats/parquet/parquet.h"
+#include "formats/shards.h"
 
 #define TC_PARQUET_MOST_ROWS (UINT64_C(1) << 48)
 
@@ -22,8 +23,7 @@ typedef struct {
     tc_file spool;
     tc_parquet_table_file *files;
     size_t file_count;
-    uint64_t *shard_ends; /* of a sharded table: where each shard's files end */
-    size_t shard_count;
+    tc_shards shards;
     const char *undeclared, *undeclared_path;
     bool unites_by_name;
 

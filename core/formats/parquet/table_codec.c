@@ -28,8 +28,8 @@ static tc_status pack(const tc_parquet_table *self, tc_arena *arena, tc_buffer *
     message.n_columns = message.n_page_bytes = self->table.schema.count;
     message.page_bytes = self->page_bytes;
     message.name = (char *)self->table.name;
-    message.shard_ends = self->shard_ends;
-    message.n_shard_ends = self->shard_count;
+    message.shard_ends = self->shards.ends;
+    message.n_shard_ends = self->shards.count;
     tc_file_format_encode(TC_FILES_PARQUET, out);
     tc_message_pack(&message.base, out);
     return tc_buffer_check(out, err);
@@ -37,9 +37,7 @@ static tc_status pack(const tc_parquet_table *self, tc_arena *arena, tc_buffer *
 
 tc_status tc_parquet_table_encode(const tc_table *table, tc_buffer *out, tc_error *err)
 {
-    if (table->reach == TC_REACH_PRIVATE)
-        return tc_fail(err, TC_ERR_QUERY, "%s can be read only by the process that opened it",
-                       table->name);
+    TC_TRY(tc_file_table_check_reach(table, err));
     tc_arena arena = {.memory = out->memory};
     const tc_status status = pack((const tc_parquet_table *)table, &arena, out, err);
     tc_arena_release(&arena);
@@ -52,11 +50,9 @@ static bool is_sound(const Tercet__ParquetTable *message)
         for (size_t j = 0; j < message->files[i]->n_group_rows; j++)
             if (message->files[i]->group_rows[j] - 1 >= TC_PARQUET_MOST_GROUP_ROWS)
                 return false;
-    for (size_t i = 0; i < message->n_shard_ends; i++)
-        if (message->shard_ends[i] >
-            (i + 1 < message->n_shard_ends ? message->shard_ends[i + 1] : message->n_files))
-            return false;
-    return message->n_page_bytes == message->n_columns;
+    return message->n_page_bytes == message->n_columns &&
+           tc_shards_are_sound((tc_shards){message->shard_ends, message->n_shard_ends},
+                               message->n_files);
 }
 
 static tc_status unpack(tc_parquet_table *self, const void *bytes, size_t length,
@@ -64,9 +60,7 @@ static tc_status unpack(tc_parquet_table *self, const void *bytes, size_t length
 {
     TC_TRY(tc_message_unpack(&tercet__parquet_table__descriptor, bytes, length, &self->arena, out,
                              err));
-    return is_sound(*out)
-               ? TC_OK
-               : tc_fail(err, TC_ERR_DATA, "the description of a table of files is malformed");
+    return is_sound(*out) ? TC_OK : tc_fail_table_encoding(err);
 }
 
 /* Appends to the table's files, which have room. They borrow from the message. */
@@ -97,8 +91,8 @@ static tc_status decode(tc_parquet_table *self, const void *bytes, size_t length
     add_files(self, message);
     self->table.name = message->name;
     self->page_bytes = message->page_bytes;
-    self->shard_ends = message->shard_ends;
-    self->shard_count = message->n_shard_ends;
+    self->shards.ends = message->shard_ends;
+    self->shards.count = message->n_shard_ends;
     return TC_OK;
 }
 
@@ -157,8 +151,8 @@ static tc_status combine(tc_parquet_table *self, const tc_file_spec *spec,
                          const tc_shard_schema *schemas, size_t count, tc_error *err)
 {
     Tercet__ParquetTable **shards = tc_arena_alloc(&self->arena, count, sizeof *shards, err);
-    self->shard_ends = tc_arena_alloc(&self->arena, count, sizeof *self->shard_ends, err);
-    if (!shards || !self->shard_ends)
+    self->shards.ends = tc_arena_alloc(&self->arena, count, sizeof *self->shards.ends, err);
+    if (!shards || !self->shards.ends)
         return TC_ERR_MEMORY;
     TC_TRY(tc_parquet_table_take_options(self, spec, err));
     size_t total = 0;
@@ -169,7 +163,7 @@ static tc_status combine(tc_parquet_table *self, const tc_file_spec *spec,
             self->table.name = shards[i]->name;
             total += shards[i]->n_files;
         }
-        self->shard_ends[self->shard_count++] = total;
+        self->shards.ends[self->shards.count++] = total;
     }
     if (total == 0)
         return tc_fail(err, TC_ERR_DATA, "no shard of %s has a file", self->table.name);

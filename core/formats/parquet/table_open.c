@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "formats/file_list.h"
 #include "formats/parquet/table.h"
-#include "formats/source/stream_copy.h"
+#include "formats/source/stage.h"
 #include "functions/expr/coerce.h"
 #include "objects/location.h"
 

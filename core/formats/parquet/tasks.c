@@ -107,18 +107,13 @@ tc_status tc_parquet_tasks_plan(const tc_parquet_table *table, const tc_context 
                                 const tc_scan_request *request, const bool *is_skipped,
                                 tc_parquet_task_list *out, tc_error *err)
 {
-    tc_split split = request->split;
-    file_run files = {table->files, table->files + table->file_count, is_skipped};
+    tc_file_range range;
     *out = (tc_parquet_task_list){0};
-    if (split.index >= split.count || (table->shard_count > 0 && split.count != table->shard_count))
-        return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", table->table.name, split.index,
-                       split.count);
-    if (table->shard_count > 0) {
-        const uint64_t start = split.index > 0 ? table->shard_ends[split.index - 1] : 0;
-        files = (file_run){table->files + start, table->files + table->shard_ends[split.index],
-                           is_skipped ? is_skipped + start : NULL};
-        split = (tc_split){0, 1};
-    }
+    TC_TRY(tc_shards_select(&table->table, table->shards, table->file_count, request->split, &range,
+                            err));
+    const tc_split split = range.split;
+    const file_run files = {table->files + range.first, table->files + range.end,
+                            is_skipped ? is_skipped + range.first : NULL};
     const uint64_t total = count_rows(files);
     const uint64_t first = split_start(files, total, split.index, split.count);
     const uint64_t rows = split_start(files, total, split.index + 1, split.count) - first;

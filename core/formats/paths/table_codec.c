@@ -42,11 +42,6 @@ static bool is_sound(const tc_path_table *self)
     return next == own->count;
 }
 
-static tc_status fail_malformed(tc_error *err)
-{
-    return tc_fail(err, TC_ERR_DATA, "the description of a table of files is malformed");
-}
-
 static tc_status decode(tc_path_table *self, tc_context *context, const void *bytes, size_t length,
                         tc_error *err)
 {
@@ -55,7 +50,7 @@ static tc_status decode(tc_path_table *self, tc_context *context, const void *by
                              err));
     if (message->n_sources != message->n_columns || message->files.len == 0 ||
         message->files.data[0] == TC_FILES_BY_NAME)
-        return fail_malformed(err);
+        return tc_fail_table_encoding(err);
     TC_TRY(tc_schema_from_message(message->columns, message->n_columns, &self->arena,
                                   &self->table.schema, err));
     TC_TRY(
@@ -63,7 +58,7 @@ static tc_status decode(tc_path_table *self, tc_context *context, const void *by
     self->sources = message->sources;
     self->is_declared = true;
     tc_path_table_follow(self);
-    return is_sound(self) ? TC_OK : fail_malformed(err);
+    return is_sound(self) ? TC_OK : tc_fail_table_encoding(err);
 }
 
 tc_status tc_path_table_decode(tc_context *context, const void *bytes, size_t length,

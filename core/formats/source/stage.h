@@ -31,6 +31,8 @@ static inline bool tc_staging_is_done(const tc_staging_step *stage)
     return stage->at == stage->end && tc_staging_available(stage) == 0;
 }
 
+/* The steps. The first reads a pipe or a device to its end, whatever the range. */
+TC_MUST_CHECK tc_status tc_staging_copy(tc_staging_step *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_staging_gunzip(tc_staging_step *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_staging_unzstd(tc_staging_step *stage, tc_error *err);
 TC_MUST_CHECK tc_status tc_staging_collapse_blanks(tc_staging_step *stage, tc_error *err);

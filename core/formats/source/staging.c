@@ -6,7 +6,7 @@
 #include "formats/file_list.h"
 #include "formats/json/layout.h"
 #include "formats/line_protocol/json_lines.h"
-#include "formats/source/stream_copy.h"
+#include "formats/source/stage.h"
 #include "objects/location.h"
 
 typedef struct {

@@ -254,25 +254,19 @@ static const tc_input *empty_skipped(scan *self, const bool *is_skipped, tc_erro
 static tc_status open_blocks(scan *self, tc_split split, const bool *is_skipped, tc_error *err)
 {
     const tc_text_table *files = self->files;
+    tc_file_range range;
+    TC_TRY(tc_shards_select(&files->table, files->shards, files->input_count, split, &range, err));
     tc_text_block_plan plan = {.inputs = files->inputs,
-                               .input_count = files->input_count,
+                               .input_count = range.end - range.first,
                                .options = &files->options,
-                               .split = split,
+                               .split = range.split,
                                .block_bytes = self->is_probe ? PROBE_BLOCK_BYTES
                                                              : tc_text_block_bytes(self->context),
                                .sample_blocks = self->is_probe ? PROBE_BLOCKS : 0,
                                .is_rough = self->is_probe};
     if (is_skipped && !(plan.inputs = empty_skipped(self, is_skipped, err)))
         return TC_ERR_MEMORY;
-    if (split.index >= split.count || (files->shard_count > 0 && split.count != files->shard_count))
-        return tc_fail(err, TC_ERR_QUERY, "%s has no part %u of %u", files->table.name, split.index,
-                       split.count);
-    if (files->shard_count > 0) {
-        const size_t first = split.index > 0 ? files->shard_ends[split.index - 1] : 0;
-        plan.inputs += first;
-        plan.input_count = files->shard_ends[split.index] - first;
-        plan.split = (tc_split){0, 1};
-    }
+    plan.inputs += range.first;
     return tc_text_blocks_open(self->context, &plan, &self->blocks, err);
 }
 

@@ -1,6 +1,7 @@
 /* What a table of text files, CSV, JSON or line protocol, is made of. Private to this folder. */
 #pragma once
 #include "formats/infer/type_inference.h"
+#include "formats/shards.h"
 #include "formats/source/staging.h"
 #include "formats/text/text.h"
 
@@ -15,8 +16,7 @@ typedef struct {
     tc_input *inputs;
     size_t input_count;
     tc_staging *staging;
-    uint64_t *shard_ends; /* of a sharded table: where each shard's inputs end */
-    size_t shard_count;
+    tc_shards shards;
 
     bool is_declared;
     bool has_header;

@@ -40,9 +40,7 @@ static tc_status fill_message(const tc_text_table *files, tc_arena *arena, Terce
                               tc_error *err)
 {
     const tc_table *table = &files->table;
-    if (table->reach == TC_REACH_PRIVATE)
-        return tc_fail(err, TC_ERR_QUERY, "%s can be read only by the process that opened it",
-                       table->name);
+    TC_TRY(tc_file_table_check_reach(table, err));
     TC_TRY(tc_options_to_message(files->given, files->given_count, arena, &out->options, err));
     out->n_options = files->given_count;
     if (files->is_declared) {
@@ -59,8 +57,8 @@ static tc_status fill_message(const tc_text_table *files, tc_arena *arena, Terce
         out->inputs[i] = &inputs[i];
     }
     out->name = (char *)table->name;
-    out->shard_ends = files->shard_ends;
-    out->n_shard_ends = files->shard_count;
+    out->shard_ends = files->shards.ends;
+    out->n_shard_ends = files->shards.count;
     out->profile = (uint64_t *)files->profile;
     out->n_profile = table->schema.count * TC_PROFILE_COUNTS;
     out->has_final_types = table->has_final_types;
@@ -84,11 +82,6 @@ tc_status tc_text_table_encode(const tc_table *table, tc_buffer *out, tc_error *
 {
     tc_file_format_encode(TC_FILES_CSV, out); /* which decodes JSON's tables too */
     return pack((const tc_text_table *)table, out, err);
-}
-
-static tc_status fail_malformed(tc_error *err)
-{
-    return tc_fail(err, TC_ERR_DATA, "the description of a table of files is malformed");
 }
 
 static bool is_sound_delimiter(uint32_t byte)
@@ -123,7 +116,7 @@ static tc_status add_inputs(tc_text_table *files, const Tercet__FileTable *messa
     for (size_t i = 0; i < message->n_inputs; i++) {
         const Tercet__FileInput *from = message->inputs[i];
         if (!is_sound(from, previous))
-            return fail_malformed(err);
+            return tc_fail_table_encoding(err);
         tc_input *input = &files->inputs[files->input_count++];
         *input = (tc_input){.path = from->path,
                             .stamp = {from->file_size, from->modified_ns},
@@ -158,10 +151,9 @@ static tc_status create_from(const Tercet__FileTable *message, tc_arena *arena, 
                                 declared.count > 0 ? &declared : NULL, out, err);
 }
 
-static void mark_sharded(tc_text_table *files, uint64_t *ends, size_t count)
+static void mark_sharded(tc_text_table *files, tc_shards shards)
 {
-    files->shard_ends = ends;
-    files->shard_count = count;
+    files->shards = shards;
     files->table.kind = TC_TABLE_SHARDS;
     files->table.reach = TC_REACH_SHARDED;
 }
@@ -178,14 +170,13 @@ static tc_status decode(const void *bytes, size_t length, tc_arena *arena, tc_te
         return TC_ERR_MEMORY;
     TC_TRY(add_inputs(files, message, err));
     TC_TRY(tc_text_table_match(files, err));
-    for (size_t i = 0; i < message->n_shard_ends; i++)
-        if (message->shard_ends[i] >
-            (i + 1 < message->n_shard_ends ? message->shard_ends[i + 1] : files->input_count))
-            return fail_malformed(err);
-    if (message->n_shard_ends > 0)
-        mark_sharded(files, message->shard_ends, message->n_shard_ends);
+    const tc_shards shards = {message->shard_ends, message->n_shard_ends};
+    if (!tc_shards_are_sound(shards, files->input_count))
+        return tc_fail_table_encoding(err);
+    if (shards.count > 0)
+        mark_sharded(files, shards);
     if (message->n_profile != files->table.schema.count * TC_PROFILE_COUNTS)
-        return fail_malformed(err);
+        return tc_fail_table_encoding(err);
     if (message->n_profile > 0)
         memcpy(files->profile, message->profile, message->n_profile * sizeof *message->profile);
     tc_text_table_decide(files, message->has_final_types);
@@ -273,7 +264,7 @@ static tc_status combine(tc_text_table *files, const tc_shard_schema *schemas, s
         return tc_fail(err, TC_ERR_DATA, "no shard of %s has a header or a row", files->table.name);
     for (size_t i = 0; i < count; i++)
         TC_TRY(add_profile(files, &schemas[i], err));
-    mark_sharded(files, ends, count);
+    mark_sharded(files, (tc_shards){ends, count});
     tc_text_table_decide(files, saw_every_cell);
     return TC_OK;
 }
