@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "formats/csv/layout.h"
+#include "base/text/byte_order_mark.h"
 #include "formats/file_methods.h"
 #include "formats/json/layout.h"
 #include "formats/parquet/parquet.h"

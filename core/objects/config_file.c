@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text/byte_order_mark.h"
+
 #define MAX_LINE_BYTES 16384
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 const char *tc_aws_variable(const char *name, const char *otherwise)
 {
@@ -40,7 +41,7 @@ static tc_status read_lines(FILE *file, tc_aws_section *section, tc_error *err)
     size_t group_indent = 0;
     bool is_inside = false;
     while (fgets(buffer, sizeof buffer, file)) {
-        char *start = buffer + (strncmp(buffer, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+        char *start = buffer + tc_byte_order_mark(buffer, strlen(buffer));
         char *line = trim(start, " \t\r\n"), *separator = strpbrk(line, "=:");
         const size_t indent = (size_t)(line - start);
         if (line[0] == '[') {

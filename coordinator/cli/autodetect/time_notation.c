@@ -53,9 +53,9 @@ static const tc_time_notation notations[] = {
 
 static bool is_date(int64_t digits)
 {
-    const int32_t year = (int32_t)(digits / 10000), month = (int32_t)(digits / 100 % 100);
-    return year >= 1700 && year < 2200 && month >= 1 && month <= 12 && digits % 100 >= 1 &&
-           digits % 100 <= tc_days_in_month(year, month);
+    const tc_date date = {(int32_t)(digits / 10000), (int32_t)(digits / 100 % 100),
+                          (int32_t)(digits % 100)};
+    return date.year >= 1700 && date.year < 2200 && tc_date_exists(date);
 }
 
 static int notation_of_number(long double value, bool is_whole, bool may_count_days)

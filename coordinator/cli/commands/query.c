@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/text/byte_order_mark.h"
 #include "coordinator/cli/command.h"
 #include "coordinator/cli/runner.h"
 #include "session/request.h"
@@ -45,7 +46,7 @@ static tc_status run_script(tc_runner *runner, tc_error *err)
     tc_buffer script = {.memory = runner->memory};
     tc_status status = read_script(runner, &script, err);
     if (status == TC_OK) {
-        const size_t mark = strncmp(script.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        const size_t mark = tc_byte_order_mark(script.data, script.length);
         status = tc_runner_run(runner, script.data + mark, script.length - mark, err);
     }
     tc_buffer_release(&script);

@@ -64,8 +64,7 @@ static bool take_date(tc_scanner *in, int64_t *days)
         !take_field(in, 1, 2, &date.day))
         return false;
     date.year *= is_negative ? -1 : 1;
-    if (date.month < 1 || date.month > 12 || date.day < 1 ||
-        date.day > tc_days_in_month(date.year, date.month))
+    if (!tc_date_exists(date))
         return false;
     *days = tc_date_to_days(date);
     return true;

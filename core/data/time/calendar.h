@@ -32,6 +32,13 @@ int64_t tc_date_to_days(tc_date date);
 tc_date tc_date_from_days(int64_t days);
 int32_t tc_days_in_month(int32_t year, int32_t month);
 
+/* Whether its year has such a month and day. */
+static inline bool tc_date_exists(tc_date date)
+{
+    return date.month >= 1 && date.month <= 12 && date.day >= 1 &&
+           (date.day <= 28 || date.day <= tc_days_in_month(date.year, date.month));
+}
+
 /* A time as it was written, before a type is chosen for it. */
 typedef struct {
     int64_t seconds; /* on the wall clock, since 1970 */

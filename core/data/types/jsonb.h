@@ -65,3 +65,6 @@ tc_status tc_jsonb_read(tc_type type, const char *text, size_t length, const tc_
  * 1.0 and 1.00, so only equal bytes are equal. */
 int tc_compare_jsonb(const void *a, const void *b);
 void tc_rank_jsonb(const void *values, size_t count, uint64_t *ranks);
+
+/* Appends UTF-8 text as a JSON string, with its quotes and with the escapes of JSONB. */
+void tc_jsonb_add_string(const char *text, size_t length, tc_buffer *out);

@@ -43,7 +43,7 @@ static tc_status write_number(reader *self, uint32_t token, tc_error *err)
     return TC_OK;
 }
 
-static void write_string(const char *text, size_t length, tc_buffer *out)
+void tc_jsonb_add_string(const char *text, size_t length, tc_buffer *out)
 {
     static const char letters[UINT8_MAX + 1] = {
         ['\b'] = 'b', ['\f'] = 'f', ['\n'] = 'n', ['\r'] = 'r',
@@ -114,7 +114,7 @@ static tc_status write_members(reader *self, uint32_t object, member *members, s
     for (size_t i = 0; i < count; i++) {
         if (i + 1 < count && compare_keys(&members[i], &members[i + 1]) == 0)
             continue;
-        write_string(members[i].key, members[i].length, &self->out);
+        tc_jsonb_add_string(members[i].key, members[i].length, &self->out);
         tc_buffer_add(&self->out, ": ");
         TC_TRY(write_value(self, members[i].value, err));
         tc_buffer_add(&self->out, i + 1 < count ? ", " : "");
@@ -159,7 +159,7 @@ static tc_status write_value(reader *self, uint32_t token, tc_error *err)
         return write_array(self, token, err);
     case '"':
         TC_TRY(unescape(self, token, &text, &length, err));
-        write_string(text, length, &self->out);
+        tc_jsonb_add_string(text, length, &self->out);
         return TC_OK;
     case 'n':
     case 't':

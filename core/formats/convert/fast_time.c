@@ -12,9 +12,8 @@ static bool read_iso_date(const char *text, tc_date *out)
     *out =
         (tc_date){(int32_t)((pairs & 0xff) * 100 + (pairs >> 16 & 0xff)),
                   (int32_t)(pairs >> 40 & 0xff), (int32_t)((day >> 48 & 0xff) * 10 + (day >> 56))};
-    return out->year >= TC_SHAPE_FIRST_YEAR && out->year <= TC_SHAPE_LAST_YEAR && out->month >= 1 &&
-           out->month <= 12 && out->day >= 1 &&
-           (out->day <= 28 || out->day <= tc_days_in_month(out->year, out->month));
+    return out->year >= TC_SHAPE_FIRST_YEAR && out->year <= TC_SHAPE_LAST_YEAR &&
+           tc_date_exists(*out);
 }
 
 static void keep_date(tc_time_shape *shape, const char *text)

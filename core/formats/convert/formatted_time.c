@@ -70,8 +70,7 @@ bool tc_formatted_time_parse(const char *format, tc_cell cell, tc_lenient_time *
     out->clock.has_offset = find_conversion(format, "zs");
     out->clock.offset = out->clock.has_offset ? (int32_t)fields.tm_gmtoff : 0;
     const tc_date date = {fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday};
-    if (date.month < 1 || date.month > 12 || date.day < 1 ||
-        date.day > tc_days_in_month(date.year, date.month) || !take_rest(rest, out))
+    if (!tc_date_exists(date) || !take_rest(rest, out))
         return false;
     for (size_t order = 0; order < TC_ORDER_UNKNOWN; order++)
         out->dates[order] = date;

@@ -60,8 +60,7 @@ static bool make_date(part year, part month, part day, tc_date *out)
     if (year.digits == 2)
         out->year += year.value < FIRST_SHORT_YEAR ? 2000 : 1900;
     return (year.digits == 2 || year.digits == 4) && month.digits <= 2 && day.digits >= 1 &&
-           day.digits <= 2 && out->year >= 1 && out->month >= 1 && out->month <= 12 &&
-           out->day >= 1 && out->day <= tc_days_in_month(out->year, out->month);
+           day.digits <= 2 && out->year >= 1 && tc_date_exists(*out);
 }
 
 static bool set_date(part year, part month, part day, tc_lenient_time *out)

@@ -1,6 +1,6 @@
 #include "formats/csv/blanks.h"
 
-#include "formats/csv/layout.h"
+#include "base/text/byte_order_mark.h"
 
 size_t tc_blanks_collapse(tc_blanks_state *state, const char *text, size_t length, char *out)
 {

@@ -1,5 +1,6 @@
 #include "formats/csv/layout.h"
 
+#include "base/text/byte_order_mark.h"
 #include "base/text/utf8.h"
 #include "data/numeric/number.h"
 #include "formats/convert/lenient_number.h"

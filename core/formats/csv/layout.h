@@ -19,9 +19,3 @@ static inline bool tc_layout_splits_at_blanks(const tc_file_layout *layout,
 }
 
 TC_MUST_CHECK tc_status tc_fail_many_columns(const char *path, tc_error *err);
-
-/* The length of UTF-8's mark at the start of the text, or 0. */
-static inline size_t tc_byte_order_mark(const char *text, size_t length)
-{
-    return length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
-}

@@ -1,6 +1,7 @@
 #include "formats/json/layout.h"
 
 #include "base/parallel.h"
+#include "base/text/byte_order_mark.h"
 #include "formats/csv/footer.h"
 #include "formats/csv/layout.h"
 #include "formats/json/geojson.h"

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "data/time/calendar.h"
+#include "data/types/jsonb.h"
 #include "formats/line_protocol/parser.h"
 
 #define TIME_KEY "time"
@@ -18,17 +19,7 @@ typedef struct {
 
 static void add_string(const tc_string *string, tc_buffer *out)
 {
-    const char *text = tc_string_bytes(string), *end = text + tc_string_length(string);
-    tc_buffer_add(out, "\"");
-    while (text < end) {
-        const char *plain = text;
-        while (text < end && (uint8_t)*text >= ' ' && *text != '"' && *text != '\\')
-            text++;
-        tc_buffer_append(out, plain, (size_t)(text - plain));
-        if (text < end)
-            tc_buffer_printf(out, "\\u%04x", *text++);
-    }
-    tc_buffer_add(out, "\"");
+    tc_jsonb_add_string(tc_string_bytes(string), tc_string_length(string), out);
 }
 
 /* A DOUBLE always has a point or an exponent, so that its column stays one. */

@@ -5,12 +5,12 @@
 
 #include <math.h>
 
+#include "base/text/byte_order_mark.h"
 #include "base/text/utf8.h"
 #include "data/numeric/number.h"
 #include "data/time/calendar.h"
 #include "formats/convert/fast_number.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MOST_SHOWN_BYTES 60
 /* With TC_PRECISION_AUTO, a timestamp has the coarsest unit in which it is below so many seconds.
  * That is in the year 2128. */
@@ -444,9 +444,7 @@ static tc_status next(tc_point_reader *reader, const tc_agent_point **out, tc_er
 static void rewind_text(tc_point_reader *reader)
 {
     tc_line_parser *self = (tc_line_parser *)reader;
-    const size_t mark = strlen(BYTE_ORDER_MARK);
-    const bool has_mark = reader->bytes >= mark && memcmp(self->text, BYTE_ORDER_MARK, mark) == 0;
-    self->line = self->rest = self->text + (has_mark ? mark : 0);
+    self->line = self->rest = self->text + tc_byte_order_mark(self->text, reader->bytes);
     self->known = 0;
     tc_arena_clear(&self->unescaped);
 }

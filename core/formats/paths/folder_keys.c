@@ -1,8 +1,6 @@
 #include "formats/paths/folder_keys.h"
 
-#include <ctype.h>
-#include <stdlib.h>
-
+#include "base/text/ascii.h"
 #include "base/text/names.h"
 #include "base/text/utf8.h"
 #include "data/numeric/number.h"
@@ -29,12 +27,9 @@ static const char *unescape(const char *text, size_t length, tc_arena *arena, tc
     char *out = tc_arena_string(arena, text, length, err);
     size_t count = 0;
     for (size_t i = 0; out && i < length; i++) {
-        const bool is_escape = text[i] == '%' && i + 2 < length &&
-                               isxdigit((unsigned char)text[i + 1]) &&
-                               isxdigit((unsigned char)text[i + 2]);
-        out[count++] = (char)(is_escape ? strtol((char[]){text[i + 1], text[i + 2], '\0'}, NULL, 16)
-                                        : text[i]);
-        i += is_escape ? 2 : 0;
+        const int byte = text[i] == '%' && i + 2 < length ? tc_hex_byte(text + i + 1) : -1;
+        out[count++] = (char)(byte < 0 ? text[i] : byte);
+        i += byte < 0 ? 0 : 2;
     }
     if (out && (memchr(out, '\0', count) || !tc_utf8_is_valid(out, count)))
         return memcpy(out, text, length);

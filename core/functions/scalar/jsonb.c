@@ -128,15 +128,10 @@ TC_ROWWISE(to_jsonb)
     const bool is_string = tc_type_of(type)->family == TC_FAMILY_FLOAT
                                ? !isfinite(tc_float_argument(call, 0, row))
                                : type.id == TC_TYPE_STRING;
-    tc_buffer_add(&json, is_string ? "\"" : "");
-    for (size_t i = 0; i < text.length; i++) {
-        const unsigned char byte = (unsigned char)text.bytes[i];
-        if (is_string && (byte < ' ' || byte == '"' || byte == '\\'))
-            tc_buffer_printf(&json, "\\u%04x", byte);
-        else
-            tc_buffer_append(&json, &byte, 1);
-    }
-    tc_buffer_add(&json, is_string ? "\"" : "");
+    if (is_string)
+        tc_jsonb_add_string(text.bytes, text.length, &json);
+    else
+        tc_buffer_append(&json, text.bytes, text.length);
     json.failed |= !tc_spelling_release(&text);
     return keep_json(call, row, &json, err);
 }

@@ -173,8 +173,7 @@ static bool find_day(const reading *self, int64_t *days)
     const tc_date date = {fields[TC_PATTERN_YEAR],
                           is_given[TC_PATTERN_MONTH] ? fields[TC_PATTERN_MONTH] : 1,
                           is_given[TC_PATTERN_DAY] ? fields[TC_PATTERN_DAY] : 1};
-    if (date.month < 1 || date.month > 12 || date.day < 1 ||
-        date.day > tc_days_in_month(date.year, date.month))
+    if (!tc_date_exists(date))
         return false;
     *days = tc_date_to_days(date);
     if (!is_given[TC_PATTERN_DAY_OF_YEAR])
