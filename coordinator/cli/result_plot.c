@@ -27,7 +27,7 @@ typedef struct {
     role *roles;
     tc_plot_hints hints;
     tc_plot_spec spec;
-} reading;
+} plot_design;
 
 static bool is_sampler(const tc_plan *node)
 {
@@ -35,7 +35,7 @@ static bool is_sampler(const tc_plan *node)
                                                 tc_table_function_of(node) == &tc_m4_function);
 }
 
-static void read_sampler(reading *self, const tc_plan *node, role *roles)
+static void read_sampler(plot_design *self, const tc_plan *node, role *roles)
 {
     const tc_table_call_binding *binding = &node->table_function.binding;
     const size_t width = node->schema.count;
@@ -60,7 +60,7 @@ static void read_sampler(reading *self, const tc_plan *node, role *roles)
     self->sampler = node;
 }
 
-static tc_status read_projection(reading *self, const tc_plan *node, role *roles, tc_error *err)
+static tc_status read_projection(plot_design *self, const tc_plan *node, role *roles, tc_error *err)
 {
     const size_t input_width = node->inputs[0]->schema.count;
     bool *used = tc_arena_alloc(&self->arena, input_width, sizeof *used, err);
@@ -77,7 +77,7 @@ static tc_status read_projection(reading *self, const tc_plan *node, role *roles
 }
 
 /* Leaves the roles of the node's columns in self->roles. */
-static tc_status read_node(reading *self, const tc_plan *node, tc_error *err)
+static tc_status read_node(plot_design *self, const tc_plan *node, tc_error *err)
 {
     while (node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_SORT ||
            node->kind == TC_PLAN_LIMIT)
@@ -171,7 +171,7 @@ static const char *unit_of(const tc_plan *node, uint32_t column)
     return node->scan.table->methods->unit_of(node->scan.table, node->scan.columns[column]);
 }
 
-static const char *find_unit(const reading *self, const tc_plan *plan, uint32_t column)
+static const char *find_unit(const plot_design *self, const tc_plan *plan, uint32_t column)
 {
     const tc_schema *known = self->hints.schema;
     for (size_t i = 0; known && i < known->count; i++)
@@ -181,7 +181,7 @@ static const char *find_unit(const reading *self, const tc_plan *plan, uint32_t 
 }
 
 /* Such as "temp (°C)". NULL on failure. */
-static const char *make_label(reading *self, const char *name, const char *unit, tc_error *err)
+static const char *make_label(plot_design *self, const char *name, const char *unit, tc_error *err)
 {
     if (!unit)
         return name;
@@ -192,7 +192,7 @@ static const char *make_label(reading *self, const char *name, const char *unit,
     return label;
 }
 
-static tc_status choose_columns(reading *self, const tc_plan *plan, tc_error *err)
+static tc_status choose_columns(plot_design *self, const tc_plan *plan, tc_error *err)
 {
     const tc_schema *schema = &plan->schema;
     tc_plot_spec *spec = &self->spec;
@@ -215,7 +215,7 @@ static tc_status choose_columns(reading *self, const tc_plan *plan, tc_error *er
     return spec->column_count ? TC_OK : refuse("no numbers beside a time", err);
 }
 
-static tc_status choose_keys(reading *self, const tc_schema *schema, tc_error *err)
+static tc_status choose_keys(plot_design *self, const tc_schema *schema, tc_error *err)
 {
     tc_plot_spec *spec = &self->spec;
     uint32_t *keys = tc_arena_alloc(&self->arena, schema->count, sizeof *keys, err);
@@ -234,7 +234,7 @@ static tc_status choose_keys(reading *self, const tc_schema *schema, tc_error *e
 
 /* Where only some participants are shown, a row without a value may be another one's pick, and
  * only its distance from the row before tells it from a gap. */
-static void choose_gaps(reading *self)
+static void choose_gaps(plot_design *self)
 {
     const tc_sampling *sampling = self->sampler ? tc_sampling_of(self->sampler) : NULL;
     self->spec.has_gaps = !sampling || sampling->gap > 0;
@@ -243,7 +243,7 @@ static void choose_gaps(reading *self)
         self->spec.gap = sampling->gap;
 }
 
-static void choose_default_gaps(reading *self, const tc_schema *schema)
+static void choose_default_gaps(plot_design *self, const tc_schema *schema)
 {
     tc_plot_spec *spec = &self->spec;
     if (!self->sampler) {
@@ -284,7 +284,7 @@ static void describe_sampling(const tc_plan *sampler, tc_buffer *out)
         tc_buffer_printf(out, i ? ", %s" : " for each %s", call->input->fields[call->keys[i]].name);
 }
 
-static tc_status read_plan(reading *self, const tc_plan *plan, tc_error *err)
+static tc_status read_plan(plot_design *self, const tc_plan *plan, tc_error *err)
 {
     const tc_schema *schema = &plan->schema;
     TC_TRY(read_node(self, plan, err));
@@ -312,7 +312,7 @@ tc_status tc_result_plot(tc_context *context, const tc_plan *plan, const tc_rows
                          tc_plot_hints hints, tc_picture_format format, const tc_file *file,
                          tc_error *err)
 {
-    reading self = {
+    plot_design self = {
         .arena.memory = context->memory, .hints = hints, .spec.epoch_unit = hints.epoch_unit};
     tc_buffer subtitle = {.memory = context->memory};
     tc_status status = read_plan(&self, plan, err);

@@ -23,20 +23,20 @@ static const char time_words[] = " t ts time timestamp stamp datetime date epoch
 static const char date_words[] = " date datetime timestamp datum fecha 日期 日付 дата ";
 static const char id_words[] = " id ids seq sequence serial index idx no nr number count ";
 
-static void read_word(const char *word, tc_name_reading *reading)
+static void read_word(const char *word, tc_name_meaning *meaning)
 {
     const bool is_date = strstr(date_words, word);
     bool is_known = is_date || strstr(time_words, word);
-    reading->mentions_date |= is_date;
-    reading->mentions_id |= strstr(id_words, word) != NULL;
+    meaning->mentions_date |= is_date;
+    meaning->mentions_id |= strstr(id_words, word) != NULL;
     for (size_t i = 0; i < TC_COUNT(units); i++) {
         if (strstr(units[i].spellings, word)) {
-            reading->unit = units[i].nanos;
+            meaning->unit = units[i].nanos;
             is_known = true;
         }
     }
-    reading->mentions_time |= is_known;
-    reading->is_only_time &= is_known;
+    meaning->mentions_time |= is_known;
+    meaning->is_only_time &= is_known;
 }
 
 static bool is_letter(char byte)
@@ -45,9 +45,9 @@ static bool is_letter(char byte)
 }
 
 /* Words end at what is not a letter, and where camelCase has a hump. */
-static tc_name_reading read_name(const char *name)
+static tc_name_meaning read_name(const char *name)
 {
-    tc_name_reading reading = {.is_only_time = true};
+    tc_name_meaning meaning = {.is_only_time = true};
     char word[32] = " ";
     size_t length = 1;
     for (const char *c = name; *c; c++) {
@@ -57,23 +57,23 @@ static tc_name_reading read_name(const char *name)
             word[length++] = (char)(*c & 0x80 ? *c : tolower(*c));
         if (!is_letter(c[1]) || (islower((unsigned char)*c) && isupper((unsigned char)c[1]))) {
             memcpy(word + length, " ", 2);
-            read_word(word, &reading);
+            read_word(word, &meaning);
             length = 1;
         }
     }
-    reading.is_only_time &= reading.mentions_time;
-    return reading;
+    meaning.is_only_time &= meaning.mentions_time;
+    return meaning;
 }
 
-tc_name_reading tc_column_name_read(const char *name, const char *unit)
+tc_name_meaning tc_column_name_read(const char *name, const char *unit)
 {
-    tc_name_reading reading = read_name(name);
-    const tc_name_reading given = read_name(unit ? unit : "");
-    if (!reading.unit && given.unit && given.is_only_time && unit && !strchr(unit, '/')) {
-        reading.unit = given.unit;
-        reading.mentions_time = true;
+    tc_name_meaning meaning = read_name(name);
+    const tc_name_meaning given = read_name(unit ? unit : "");
+    if (!meaning.unit && given.unit && given.is_only_time && unit && !strchr(unit, '/')) {
+        meaning.unit = given.unit;
+        meaning.mentions_time = true;
     }
-    return reading;
+    return meaning;
 }
 
 const char *tc_time_unit_name(int64_t nanos)

@@ -9,10 +9,10 @@ typedef struct {
     bool mentions_date;
     bool mentions_id;
     int64_t unit; /* the nanoseconds in one; 0 if it names none */
-} tc_name_reading;
+} tc_name_meaning;
 
 /* `unit` is from a row of units, and may be NULL. */
-tc_name_reading tc_column_name_read(const char *name, const char *unit);
+tc_name_meaning tc_column_name_read(const char *name, const char *unit);
 /* Such as "milliseconds"; NULL if there is no such unit. */
 const char *tc_time_unit_name(int64_t nanos);
 

@@ -4,6 +4,7 @@
 
 #include "coordinator/cli/autodetect/column_name.h"
 #include "coordinator/cli/autodetect/time_choice.h"
+#include "coordinator/cli/autodetect/time_flags.h"
 
 /* A name may itself hold commas, so the longest run of items that is a name counts as one.
  * Moves *list past it. */

@@ -60,7 +60,7 @@ static bool is_label(const search *self, uint32_t column, size_t values)
 {
     const size_t rows = self->sample->rows.batch.rows;
     const tc_field *field = &self->sample->schema.fields[column];
-    const tc_name_reading name = tc_column_name_read(field->name, NULL);
+    const tc_name_meaning name = tc_column_name_read(field->name, NULL);
     if (values < 2 || self->times < 2 || name.is_only_time || tc_time_part_names_clock(field->name))
         return false;
     if (field->type.id == TC_TYPE_STRING)

@@ -64,7 +64,7 @@ static bool has_clocks(const tc_row_sample *sample)
 }
 
 static evidence evidence_for_numbers(const tc_row_sample *sample, const tc_time_column *time,
-                                     tc_name_reading name, tc_time_course values)
+                                     tc_name_meaning name, tc_time_course values)
 {
     const bool is_epoch = time->is_epoch || (time->notation && !name.mentions_id);
     const bool is_steady = runs_one_way(values), is_constant = values.rises + values.falls == 0;
@@ -91,7 +91,7 @@ static evidence evidence_for_numbers(const tc_row_sample *sample, const tc_time_
 static evidence evidence_for(const tc_row_sample *sample, uint32_t column)
 {
     const tc_field *field = &sample->schema.fields[column];
-    const tc_name_reading name = tc_column_name_read(field->name, sample->units[column]);
+    const tc_name_meaning name = tc_column_name_read(field->name, sample->units[column]);
     const tc_time_column time = tc_time_column_interpret(sample, column);
     if (!is_readable(&time) && name.is_only_time && !name.unit)
         return NAMED_BUT_TEXT;

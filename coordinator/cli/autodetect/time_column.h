@@ -47,10 +47,3 @@ void tc_time_column_describe(const tc_time_column *time, tc_buffer *out);
 
 /* Appends the time as SQL. */
 void tc_time_column_add_value(const tc_time_column *time, const tc_schema *schema, tc_buffer *out);
-/* These append, as SQL, what a flag says. A bound compares with that value, and a gap is
- * in the units that are sampled. */
-TC_MUST_CHECK tc_status tc_time_column_bound(const tc_time_column *time, const char *flag,
-                                             const char *text, const tc_zone *zone, tc_buffer *out,
-                                             tc_error *err);
-TC_MUST_CHECK tc_status tc_time_column_gap(const tc_time_column *time, const char *text,
-                                           tc_buffer *out, tc_error *err);

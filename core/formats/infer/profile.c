@@ -25,7 +25,7 @@ typedef struct {
     atomic_bool has_failed;
     uint64_t failed_at;
     tc_error failure;
-} taker;
+} profiler;
 
 void tc_column_profile_add(tc_column_profile *profile, const tc_column_profile *more)
 {
@@ -149,7 +149,7 @@ static void count_formatted(const char *format, const tc_grid *grid, size_t colu
     }
 }
 
-static void count_column(const taker *self, const tc_grid *grid, size_t column,
+static void count_column(const profiler *self, const tc_grid *grid, size_t column,
                          tc_column_profile *profile)
 {
     tc_time_shape shape = {0};
@@ -191,7 +191,7 @@ static void count_column(const taker *self, const tc_grid *grid, size_t column,
         count_formatted(self->plan->options->time_format, grid, column, profile);
 }
 
-static tc_status count_blocks(taker *self, tc_records *records, tc_error *err)
+static tc_status count_blocks(profiler *self, tc_records *records, tc_error *err)
 {
     while (!atomic_load(&self->has_failed) || records->block.begin < records->block.end) {
         tc_grid grid;
@@ -216,7 +216,7 @@ static tc_status count_blocks(taker *self, tc_records *records, tc_error *err)
 static tc_status run_lane(void *argument, unsigned lane, tc_error *err)
 {
     (void)lane;
-    taker *self = argument;
+    profiler *self = argument;
     tc_records records;
     tc_records_init(&records, self->context, self->blocks, self->plan->options, TC_BATCH_ROWS);
     records.bad_rows = TC_BAD_ROWS_IGNORE;
@@ -239,12 +239,12 @@ static tc_status run_lane(void *argument, unsigned lane, tc_error *err)
 tc_status tc_column_profiles_count(tc_context *context, const tc_text_block_plan *plan,
                                    tc_column_profile *out, size_t width, tc_error *err)
 {
-    taker self = {.context = context,
-                  .plan = plan,
-                  .has_numeric_marker = tc_markers_look_like_values(&plan->options->na),
-                  .width = width,
-                  .lock = PTHREAD_MUTEX_INITIALIZER,
-                  .totals = out};
+    profiler self = {.context = context,
+                     .plan = plan,
+                     .has_numeric_marker = tc_markers_look_like_values(&plan->options->na),
+                     .width = width,
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .totals = out};
     memset(out, 0, width * sizeof *out);
     tc_word_filter_init(&self.filter, &plan->options->na);
     TC_TRY(tc_text_blocks_open(context, plan, &self.blocks, err));

@@ -104,7 +104,7 @@ static bool has_nanos(tc_byte_range bound)
     return value % 1000 != 0;
 }
 
-static void survey_chunk(opening *self, tc_parquet_file *file, size_t i)
+static void measure_chunk(opening *self, tc_parquet_file *file, size_t i)
 {
     tc_parquet_column *column = &file->columns[i];
     const tc_parquet_chunk *chunk = &file->chunks[column->leaf];
@@ -119,8 +119,8 @@ static void survey_chunk(opening *self, tc_parquet_file *file, size_t i)
         tc_parquet_column_prefer(column, TC_TYPE(TIMESTAMP_NS));
 }
 
-static tc_status survey_groups(opening *self, tc_parquet_file *file, tc_parquet_table_file *out,
-                               tc_error *err)
+static tc_status add_groups(opening *self, tc_parquet_file *file, tc_parquet_table_file *out,
+                            tc_error *err)
 {
     tc_parquet_table *table = self->table;
     uint64_t *rows = tc_arena_alloc(&table->arena, file->footer.group_count, sizeof *rows, err);
@@ -131,7 +131,7 @@ static tc_status survey_groups(opening *self, tc_parquet_file *file, tc_parquet_
         TC_TRY(tc_parquet_file_choose_group(file, out->group_count, err));
         for (size_t i = 0; i < table->table.schema.count; i++)
             if (!file->columns[i].unreadable)
-                survey_chunk(self, file, i);
+                measure_chunk(self, file, i);
     }
     return TC_OK;
 }
@@ -173,7 +173,7 @@ static tc_status add_file(opening *self, tc_parquet_file *file, tc_parquet_table
         matched += !file->columns[i].is_absent;
     if (file->footer.schema.count > matched && !table->undeclared)
         TC_TRY(note_undeclared(self, file, err));
-    TC_TRY(survey_groups(self, file, out, err));
+    TC_TRY(add_groups(self, file, out, err));
     for (size_t i = 0; i < schema->count; i++)
         TC_TRY(check_type(self, file, i, err));
     const size_t length = tc_range_length(file->footer.bytes);

@@ -54,7 +54,7 @@ static uint64_t split_start(file_run files, uint64_t total, uint32_t index, uint
     return total;
 }
 
-/* Adds tasks for the rows that are wanted, a stretch at a time, and in rising order. */
+/* Adds tasks for the rows that are wanted, a range at a time, and in rising order. */
 typedef struct {
     tc_memory *memory;
     uint64_t piece_rows;
@@ -80,7 +80,7 @@ static tc_status add_pieces(planner *self, tc_parquet_rows rows, tc_error *err)
     return TC_OK;
 }
 
-static tc_status add_stretch(planner *self, tc_parquet_rows wanted, tc_error *err)
+static tc_status add_range(planner *self, tc_parquet_rows wanted, tc_error *err)
 {
     while (wanted.first < wanted.end) {
         if (self->group == count_groups(self->files, self->file)) {
@@ -122,10 +122,10 @@ tc_status tc_parquet_tasks_plan(const tc_parquet_table *table, const tc_context 
     planner self = {context->memory, TC_MAX(piece_rows, LEAST_PIECE_ROWS), out, .files = files,
                     .file = files.first};
     if (!request->is_probe || rows <= (uint64_t)PROBE_PLACES * PROBE_ROWS)
-        return add_stretch(&self, (tc_parquet_rows){first, first + rows}, err);
+        return add_range(&self, (tc_parquet_rows){first, first + rows}, err);
     for (uint64_t i = 0; i < PROBE_PLACES; i++) {
         const uint64_t start = first + share_of(rows - PROBE_ROWS, i, PROBE_PLACES - 1);
-        TC_TRY(add_stretch(&self, (tc_parquet_rows){start, start + PROBE_ROWS}, err));
+        TC_TRY(add_range(&self, (tc_parquet_rows){start, start + PROBE_ROWS}, err));
     }
     return TC_OK;
 }

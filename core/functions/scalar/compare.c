@@ -78,9 +78,9 @@ DEFINE_COMPARISON(compare_int32, int32_t, PLAIN_LESS, PLAIN_EQUAL)
 DEFINE_COMPARISON(compare_int64, int64_t, PLAIN_LESS, PLAIN_EQUAL)
 DEFINE_COMPARISON(compare_double, double, FLOAT_LESS, FLOAT_EQUAL)
 
-/* The quick ways, for a left side that is not a constant. False if there is none. */
-static bool compare_quickly(int outcomes, const tc_operand *a, const tc_operand *b, size_t rows,
-                            uint8_t *restrict out)
+/* The fast paths, for a left side that is not a constant. False if there is none. */
+static bool compare_fast(int outcomes, const tc_operand *a, const tc_operand *b, size_t rows,
+                         uint8_t *restrict out)
 {
     const int invert = (outcomes & (outcomes - 1)) != 0;
     const int outcome = invert ? ANY_OUTCOME ^ outcomes : outcomes;
@@ -116,8 +116,8 @@ static void compare_rows(int outcomes, const tc_operand *a, const tc_operand *b,
                          uint8_t *out)
 {
     const int mirrored = (outcomes & EQUAL) | (outcomes & LESS) << 2 | (outcomes & GREATER) >> 2;
-    if (a->row_mask ? compare_quickly(outcomes, a, b, rows, out)
-                    : b->row_mask && compare_quickly(mirrored, b, a, rows, out))
+    if (a->row_mask ? compare_fast(outcomes, a, b, rows, out)
+                    : b->row_mask && compare_fast(mirrored, b, a, rows, out))
         return;
     for (size_t row = 0; row < rows; row++) {
         const int order = tc_compare_values(a->vector.type, value_at(a, row), value_at(b, row));

@@ -11,9 +11,9 @@ typedef struct {
     int32_t fields[TC_PATTERN_COUNT];
     bool is_given[TC_PATTERN_COUNT];
     bool is_west;
-} reading;
+} parser;
 
-static bool set(reading *self, tc_pattern_kind kind, int32_t value)
+static bool set(parser *self, tc_pattern_kind kind, int32_t value)
 {
     const bool conflicts = self->is_given[kind] && self->fields[kind] != value;
     self->is_given[kind] = true;
@@ -61,7 +61,7 @@ static int32_t take_name(tc_scanner *in, const char *const *names, int32_t count
 }
 
 /* A number that another follows at once has exactly its pattern's width. */
-static bool take_number(reading *self, const tc_pattern *pattern, bool is_fixed)
+static bool take_number(parser *self, const tc_pattern *pattern, bool is_fixed)
 {
     const size_t width = (size_t)pattern->width;
     tc_scanned_number number = tc_scanner_take_number(&self->in, is_fixed ? width : MOST_DIGITS);
@@ -82,7 +82,7 @@ static bool take_number(reading *self, const tc_pattern *pattern, bool is_fixed)
            set(self, pattern->kind, number.value);
 }
 
-static bool take_offset(reading *self, const tc_pattern *pattern)
+static bool take_offset(parser *self, const tc_pattern *pattern)
 {
     self->is_west = tc_scanner_take(&self->in, '-');
     if (!self->is_west)
@@ -95,7 +95,7 @@ static bool take_offset(reading *self, const tc_pattern *pattern)
     return take_number(self, &(tc_pattern){TC_PATTERN_OFFSET_MINUTES, .width = 2}, true);
 }
 
-static bool take_pattern(reading *self, const tc_pattern *pattern, const tc_pattern *next)
+static bool take_pattern(parser *self, const tc_pattern *pattern, const tc_pattern *next)
 {
     static const char *const halves[2][2] = {{"am", "pm"}, {"a.m.", "p.m."}};
     tc_scanner *in = &self->in;
@@ -137,7 +137,7 @@ static tc_status fail_reading(const tc_call *call, size_t row, tc_sqlstate sqlst
 }
 
 /* The patterns after the end of the text keep their defaults. */
-static tc_status read_fields(const tc_call *call, size_t row, reading *self, tc_error *err)
+static tc_status read_fields(const tc_call *call, size_t row, parser *self, tc_error *err)
 {
     const tc_string_view text = tc_text_argument(call, 1, row);
     tc_template template = {tc_scanner_of(text.bytes, text.length), false};
@@ -166,7 +166,7 @@ static tc_status read_fields(const tc_call *call, size_t row, reading *self, tc_
                               fits ? "text is left over" : "it does not fit the template", err);
 }
 
-static bool find_day(const reading *self, int64_t *days)
+static bool find_day(const parser *self, int64_t *days)
 {
     const int32_t *fields = self->fields;
     const bool *is_given = self->is_given;
@@ -184,7 +184,7 @@ static bool find_day(const reading *self, int64_t *days)
            (!is_given[TC_PATTERN_DAY] || found.day == date.day);
 }
 
-static bool find_hour(reading *self, int64_t *hour)
+static bool find_hour(parser *self, int64_t *hour)
 {
     const int32_t *fields = self->fields;
     const bool has_short_hour = self->is_given[TC_PATTERN_HOUR_OF_12];
@@ -201,7 +201,7 @@ static bool find_hour(reading *self, int64_t *hour)
 TC_ROWWISE(read_time)
 {
     const tc_string_view text = tc_text_argument(call, 0, row);
-    reading self = {.in = tc_scanner_of(text.bytes, text.length)};
+    parser self = {.in = tc_scanner_of(text.bytes, text.length)};
     TC_TRY(read_fields(call, row, &self, err));
     const int32_t *fields = self.fields;
     int64_t days, hour;

@@ -42,8 +42,8 @@ static double interpolate(double low, double high, double weight)
     return isfinite(high - low) ? low + weight * (high - low) : low * (1 - weight) + high * weight;
 }
 
-/* Sets *out, which holds the first of the two values. */
-static void settle(tc_value *out, const tc_value *next, double weight)
+/* Moves *out the part `weight` of the way to the next value. */
+static void finish_value(tc_value *out, const tc_value *next, double weight)
 {
     if (weight > 0 && out->type.id == TC_TYPE_DOUBLE)
         out->as.float64 = interpolate(out->as.float64, next->as.float64, weight);
@@ -77,7 +77,7 @@ static tc_status pick_sorted(const tc_aggregate_call *call, const tc_sorted_rows
     tc_value next;
     TC_TRY(copy_value(rows, at.row, scratch, out, err));
     TC_TRY(copy_value(rows, at.row + (at.weight > 0), scratch, &next, err));
-    settle(out, &next, at.weight);
+    finish_value(out, &next, at.weight);
     return TC_OK;
 }
 
@@ -191,7 +191,7 @@ static tc_status finish_percentile(const tc_aggregate_call *call, const void *se
     tc_value next = *out;
     tc_type_unrank(out->type, found[0] ^ turn, &out->as);
     tc_type_unrank(out->type, found[at.weight > 0] ^ turn, &next.as);
-    settle(out, &next, at.weight);
+    finish_value(out, &next, at.weight);
     return TC_OK;
 }
 
@@ -223,7 +223,7 @@ static tc_status find_mode(const tc_aggregate_call *call, const tc_sorted_rows *
     tc_arena_release(&held.arena);
     TC_TRY(status);
     TC_TRY(copy_value(rows, best_start, scratch, out, err));
-    settle(out, out, 0);
+    finish_value(out, out, 0);
     return TC_OK;
 }
 
