@@ -1,12 +1,11 @@
 #include "base/memory.h"
 
 #include <assert.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
+#include "base/memory/mappings.h"
 #include "base/memory_gate.h"
 #include "base/os/machine.h"
 #include "base/text/size.h"
@@ -18,27 +17,11 @@
 #else
 #define MAP_FROM ((size_t)512 << 10)
 #endif
-#define HUGE_PAGE ((size_t)2 << 20)
 #define MAP_GRAIN ((size_t)64 << 10) /* a multiple of every page size */
 #define CACHE_LINE 64
 
-/* Fresh pages cost more than most work on them, so a server keeps some freed mappings. */
-#define MOST_SPARES 128
 #define SPARE_SHARE 16
 #define MOST_SPARE_BYTES ((size_t)512 << 20)
-
-typedef struct {
-    char *start;
-    size_t bytes;
-} mapping;
-
-typedef struct {
-    pthread_mutex_t lock;
-    size_t most_bytes; /* 0 while none are kept */
-    size_t bytes, count;
-    size_t old_count;           /* kept since before the last call of tc_memory_keep_spares */
-    mapping items[MOST_SPARES]; /* the oldest first */
-} spare_list;
 
 struct tc_memory {
     tc_memory *parent;
@@ -47,7 +30,7 @@ struct tc_memory {
     tc_memory_gate *gate; /* may be NULL */
     _Atomic size_t used;
     _Atomic int64_t until_failure;
-    spare_list *spares; /* the root's */
+    tc_mappings *mappings; /* the root's */
 };
 
 /* Stands just before each block. */
@@ -65,12 +48,12 @@ static tc_status out_of_memory(tc_error *err)
 
 tc_status tc_memory_create(tc_memory *parent, size_t limit, tc_memory **out, tc_error *err)
 {
-    tc_memory *memory = *out = calloc(1, sizeof *memory + (parent ? 0 : sizeof(spare_list)));
+    tc_memory *memory = *out = calloc(1, sizeof *memory + (parent ? 0 : sizeof(tc_mappings)));
     if (!memory)
         return out_of_memory(err);
-    memory->spares = parent ? parent->spares : (spare_list *)(memory + 1);
+    memory->mappings = parent ? parent->mappings : (tc_mappings *)(memory + 1);
     if (!parent)
-        pthread_mutex_init(&memory->spares->lock, NULL);
+        tc_mappings_init(memory->mappings);
     if (limit == 0)
         limit = parent ? parent->limit : (size_t)(tc_machine_memory() / 2);
     memory->parent = parent;
@@ -161,23 +144,6 @@ void tc_memory_refund(tc_memory *memory, size_t bytes)
         memory->used -= bytes;
 }
 
-static char *map_block(size_t bytes)
-{
-    const size_t slack = bytes >= HUGE_PAGE ? HUGE_PAGE : 0;
-    char *mapped =
-        mmap(NULL, bytes + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapped == MAP_FAILED)
-        return NULL;
-    if (slack == 0)
-        return mapped;
-    const size_t lead = -(uintptr_t)mapped % HUGE_PAGE;
-    if (lead > 0)
-        munmap(mapped, lead);
-    munmap(mapped + lead + bytes, slack - lead);
-    madvise(mapped + lead, bytes, MADV_HUGEPAGE);
-    return mapped + lead;
-}
-
 static const tc_memory *root_of(const tc_memory *memory)
 {
     while (memory->parent)
@@ -185,80 +151,20 @@ static const tc_memory *root_of(const tc_memory *memory)
     return memory;
 }
 
-/* Needs the lock. */
-static mapping remove_spare(spare_list *spares, size_t index)
-{
-    const mapping removed = spares->items[index];
-    memmove(&spares->items[index], &spares->items[index + 1],
-            (--spares->count - index) * sizeof removed);
-    spares->old_count -= index < spares->old_count;
-    spares->bytes -= removed.bytes;
-    return removed;
-}
-
-/* Needs the lock. */
-static void unmap_oldest_spare(spare_list *spares)
-{
-    const mapping oldest = remove_spare(spares, 0);
-    munmap(oldest.start, oldest.bytes);
-}
-
 void tc_memory_keep_spares(tc_memory *memory, bool goes_on)
 {
-    spare_list *spares = memory->spares;
-    pthread_mutex_lock(&spares->lock);
-    while ((goes_on ? spares->old_count : spares->count) > 0)
-        unmap_oldest_spare(spares);
-    spares->old_count = spares->count;
-    spares->most_bytes =
-        goes_on ? TC_MIN(root_of(memory)->limit / SPARE_SHARE, MOST_SPARE_BYTES) : 0;
-    pthread_mutex_unlock(&spares->lock);
+    const size_t most_bytes = TC_MIN(root_of(memory)->limit / SPARE_SHARE, MOST_SPARE_BYTES);
+    tc_mappings_trim(memory->mappings, goes_on ? most_bytes : 0);
 }
 
-/* The newest of the smallest spares that fit; its start is NULL if there is none. What a spare has
- * beyond the need is charged to nobody, so a larger one serves only while little is in use. */
-static mapping take_spare(tc_memory *memory, size_t bytes, bool may_reuse)
+static char *take_mapping(tc_memory *memory, size_t bytes, bool zeroed)
 {
     const tc_memory *root = root_of(memory);
-    spare_list *spares = memory->spares;
-    size_t best = MOST_SPARES, best_bytes = root->used <= root->limit / 8 ? 2 * bytes : bytes;
-    pthread_mutex_lock(&spares->lock);
-    for (size_t i = 0; may_reuse && i < spares->count; i++) {
-        if (spares->items[i].bytes >= bytes && spares->items[i].bytes <= best_bytes) {
-            best = i;
-            best_bytes = spares->items[i].bytes;
-        }
-    }
-    const mapping taken = best < MOST_SPARES ? remove_spare(spares, best) : (mapping){0};
-    while (spares->bytes > root->limit - root->used)
-        unmap_oldest_spare(spares);
-    pthread_mutex_unlock(&spares->lock);
-    return taken;
-}
-
-static void keep_or_unmap(spare_list *spares, mapping freed)
-{
-    pthread_mutex_lock(&spares->lock);
-    const bool keeps = freed.bytes <= spares->most_bytes / 2;
-    while (keeps &&
-           (spares->count == MOST_SPARES || spares->bytes + freed.bytes > spares->most_bytes))
-        unmap_oldest_spare(spares);
-    if (keeps) {
-        spares->items[spares->count++] = freed;
-        spares->bytes += freed.bytes;
-    }
-    pthread_mutex_unlock(&spares->lock);
-    if (!keeps)
-        munmap(freed.start, freed.bytes);
-}
-
-/* A mapping begins with its size. Only a fresh one is zeroed. */
-static char *find_mapping(tc_memory *memory, size_t bytes, bool zeroed)
-{
-    char *start = take_spare(memory, bytes, !zeroed).start;
-    if (!start && (start = map_block(bytes)))
-        *(size_t *)start = bytes;
-    return start;
+    const size_t used = root->used;
+    /* What a spare has beyond the need is charged to nobody, so a larger one serves only while
+     * little is in use. No spare is zeroed. */
+    const size_t largest_spare = zeroed ? 0 : used <= root->limit / 8 ? 2 * bytes : bytes;
+    return tc_mappings_take(memory->mappings, bytes, largest_spare, root->limit - used);
 }
 
 static void *allocate(tc_memory *memory, size_t count, size_t size, bool zeroed, tc_error *err)
@@ -273,7 +179,7 @@ static void *allocate(tc_memory *memory, size_t count, size_t size, bool zeroed,
     if (tc_memory_charge(memory, charged, err) != TC_OK)
         return NULL;
 
-    char *start = is_mapped ? find_mapping(memory, charged, zeroed)
+    char *start = is_mapped ? take_mapping(memory, charged, zeroed)
                   : zeroed  ? calloc(1, charged)
                             : malloc(charged);
     if (!start) {
@@ -304,8 +210,7 @@ void tc_free(void *block)
     block_header *header = (block_header *)block - 1;
     const block_header freed = *header;
     if (freed.charged >= MAP_FROM) {
-        char *start = (char *)block - CACHE_LINE;
-        keep_or_unmap(freed.memory->spares, (mapping){start, *(size_t *)start});
+        tc_mappings_give(freed.memory->mappings, (char *)block - CACHE_LINE);
     } else {
         free(header);
     }
