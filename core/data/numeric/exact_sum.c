@@ -7,7 +7,7 @@
 
 #define DIGIT_BITS 32
 #define DIGIT_MASK INT64_C(0xffffffff)
-/* Two sums of this load still merge within 63 bits. */
+/* Twice this load still fits 63 bits. */
 #define MAX_LOAD (UINT32_C(1) << 29)
 
 /* A sum's sign and absolute value. Only the digits in [low, high) are set; the top one is not 0. */
@@ -82,15 +82,6 @@ void tc_exact_sum_add(tc_exact_sum *sum, double value)
         tc_exact_sum_add_dyadic(sum, tc_dyadic_of(value));
     else
         sum->non_finite += value;
-}
-
-void tc_exact_sum_merge(tc_exact_sum *sum, const tc_exact_sum *other)
-{
-    sum->non_finite += other->non_finite;
-    for (uint32_t at = other->low; at < other->high; at++)
-        sum->digits[at] += other->digits[at];
-    if (other->low < other->high)
-        note_growth(sum, other->low, other->high, other->load);
 }
 
 void tc_exact_sum_add_multiple(tc_exact_sum *sum, const tc_exact_sum *other, __int128_t factor)

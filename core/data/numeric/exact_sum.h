@@ -1,5 +1,5 @@
-/* Sums of doubles and integers without rounding, so that no order of adding or merging can change
- * a bit of the result. Start with {0}.
+/* Sums of doubles and integers without rounding, so that no order of adding can change a bit
+ * of the result. Start with {0}.
  *
  * Every finite double is a whole multiple of 2^-1074, so the sum is one long integer in that unit.
  * Its digits have 32 bits but lie in 64-bit words, which lets carries wait (R. Neal's "small
@@ -39,7 +39,6 @@ typedef struct {
 
 void tc_exact_sum_add(tc_exact_sum *sum, double value);
 void tc_exact_sum_add_dyadic(tc_exact_sum *sum, tc_dyadic value);
-void tc_exact_sum_merge(tc_exact_sum *sum, const tc_exact_sum *other);
 /* Adds `factor` times another, finite sum, which must not itself hold such a product. */
 void tc_exact_sum_add_multiple(tc_exact_sum *sum, const tc_exact_sum *other, __int128_t factor);
 

@@ -60,26 +60,25 @@ TEST(merged_sums_and_multiples_match_rationals)
     mpq_t truth, term;
     mpq_inits(truth, term, NULL);
     for (int round = 0; round < 2000; round++) {
-        tc_exact_sum halves[2] = {0}, multiple = {0};
+        tc_exact_sum sum = {0}, multiple = {0};
         const uint64_t spread = 1 + test_random_below(&seed, round % 2 ? 1900 : 60);
         mpq_set_si(truth, 0, 1);
         for (int i = 0; i < 20; i++) {
             const int exponent = (int)test_random_below(&seed, spread) - (round % 2 ? 1130 : 60);
             const double value = ldexp((double)(int64_t)test_random(&seed), exponent);
-            tc_exact_sum_add(&halves[i % 2], value);
+            tc_exact_sum_add(&sum, value);
             mpq_set_d(term, value);
             mpq_add(truth, truth, term);
         }
-        tc_exact_sum_merge(&halves[0], &halves[1]);
-        REQUIRE(is_nearest(tc_exact_sum_round(&halves[0]), truth));
+        REQUIRE(is_nearest(tc_exact_sum_round(&sum), truth));
 
         const int64_t factor = (int64_t)test_random(&seed);
-        tc_exact_sum_add_multiple(&multiple, &halves[0], (__int128_t)factor * (INT64_C(1) << 40));
+        tc_exact_sum_add_multiple(&multiple, &sum, (__int128_t)factor * (INT64_C(1) << 40));
         mpq_set_si(term, factor, 1);
         mpq_mul(truth, truth, term);
         mpq_mul_2exp(truth, truth, 40);
         REQUIRE(is_nearest(tc_exact_sum_round(&multiple), truth));
-        REQUIRE(tc_exact_sum_compare_sizes(&multiple, &halves[0]) == (mpq_sgn(truth) != 0));
+        REQUIRE(tc_exact_sum_compare_sizes(&multiple, &sum) == (mpq_sgn(truth) != 0));
     }
     mpq_clears(truth, term, NULL);
 }
@@ -89,8 +88,12 @@ TEST(carries_before_a_digit_overflows)
     tc_exact_sum sum = {0};
     tc_exact_sum_add(&sum, -0.1);
     for (int doubling = 1; doubling <= 64; doubling++) {
-        const tc_exact_sum copy = sum;
-        tc_exact_sum_merge(&sum, &copy);
+        /* Stands for adding every term so far once more. */
+        for (uint32_t at = sum.low; at < sum.high; at++)
+            sum.digits[at] *= 2;
+        sum.load *= 2;
+        tc_exact_sum_add(&sum, 1);
+        tc_exact_sum_add(&sum, -1);
         REQUIRE(tc_exact_sum_round(&sum) == ldexp(-0.1, doubling));
     }
 }
