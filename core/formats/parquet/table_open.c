@@ -258,8 +258,10 @@ tc_status tc_parquet_table_fill(tc_parquet_table *table, tc_context *context,
     table->table.name = list.name;
     if (!(table->files = tc_arena_alloc(&table->arena, list.count, sizeof *table->files, err)))
         return TC_ERR_MEMORY;
+    /* Several names may come from a shell's wildcard, so only a lone one is taken at its word. */
+    const bool is_named_alone = list.count == 1 && !strcmp(list.paths[0], list.name);
     for (size_t i = 0; i < list.count; i++)
-        if (!is_bookkeeping(list.paths[i]) || !strcmp(list.paths[i], list.name))
+        if (is_named_alone || !is_bookkeeping(list.paths[i]))
             table->files[table->file_count++].input.path = list.paths[i];
     if (table->file_count == 0 && !is_shard)
         return tc_fail_as(err, TC_ERR_IO, TC_SQLSTATE_UNDEFINED_FILE, "no Parquet file matches %s",

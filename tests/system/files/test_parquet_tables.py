@@ -80,6 +80,15 @@ class ParquetTables(ClusterTest):
         for table in "'out/*'", "'out/*.parquet'", "read_parquet('out/{.p,}*')":
             self.assertEqual(self.query(f"SELECT * FROM {table}"), self.rows)
 
+    def test_a_folder_of_spark_that_the_shell_expanded(self):
+        self.write("out/_SUCCESS", "")
+        self.write("out/part-0.parquet", self.content)
+        self.write("_alone", self.content)
+        expected = self.succeed("lttb", "r.parquet", "--by", "device").stdout
+        for files in (["out/_SUCCESS", "out/part-0.parquet"],
+                      ["out/part-0.parquet", "out/_SUCCESS"], ["_alone"]):
+            self.assertEqual(self.succeed("lttb", *files, "--by", "device").stdout, expected)
+
     def test_files_share_the_widest_type_or_a_declared_one(self):
         self.write("a1.parquet", one_column(INT32, pack("i", [7])))
         self.write("a2.parquet", one_column(INT64, pack("q", [2**40])))
