@@ -282,6 +282,7 @@ static tc_status fill_from_spool(tc_parquet_table *table, tc_context *context,
                                  const tc_file_spec *spec, tc_input input, tc_error *err)
 {
     TC_TRY(check_options(context, spec, err));
+    TC_TRY(tc_parquet_table_take_options(table, spec, err));
     table->table.name = input.path =
         tc_arena_string(&table->arena, input.path, strlen(input.path), err);
     if (!input.path ||

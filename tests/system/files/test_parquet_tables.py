@@ -89,6 +89,13 @@ class ParquetTables(ClusterTest):
                       ["out/part-0.parquet", "out/_SUCCESS"], ["_alone"]):
             self.assertEqual(self.succeed("lttb", *files, "--by", "device").stdout, expected)
 
+    def test_union_by_name_holds_for_a_pipe_as_for_a_file(self):
+        sql = ("CREATE EXTERNAL TABLE t (value DOUBLE, absent BIGINT) LOCATION '{}'; "
+               "SELECT count(value), count(absent) FROM t")
+        for location in "r.parquet", "-":
+            rows = self.query(sql.format(location), "--union-by-name", stdin=self.content)
+            self.assertEqual(rows[1:], [["3000", "0"]])
+
     def test_files_share_the_widest_type_or_a_declared_one(self):
         self.write("a1.parquet", one_column(INT32, pack("i", [7])))
         self.write("a2.parquet", one_column(INT64, pack("q", [2**40])))
