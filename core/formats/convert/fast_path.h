@@ -1,8 +1,8 @@
 /* The fast path of conversion, for cells in their plainest form. It takes a run of a column's cells
  * at a time: with SIMD where it can, then one by one. The general parsers take what is left. */
 #pragma once
-#include "formats/convert/cell_run.h"
 #include "formats/convert/convert.h"
+#include "formats/convert/simd/cell_run.h"
 
 typedef enum {
     TC_FAST_PATH_NULLS, /* only those */

@@ -7,10 +7,10 @@
 #include "base/isa.h"
 #include "base/text/utf8.h"
 #include "data/numeric/number.h"
-#include "formats/convert/cell_run.h"
 #include "formats/convert/fast_number.h"
 #include "formats/convert/fast_time.h"
 #include "formats/convert/lenient_number.h"
+#include "formats/convert/simd/cell_run.h"
 #include "harness.h"
 
 #define ROOM 160

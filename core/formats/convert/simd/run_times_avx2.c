@@ -1,8 +1,8 @@
 /* The times of fast_time.h that have a 24-hour clock and a date of at most two words. */
-#include "formats/convert/cell_run.h"
+#include "formats/convert/simd/cell_run.h"
 
 #ifdef __x86_64__
-#include "formats/convert/lanes_avx2.h"
+#include "formats/convert/simd/lanes_avx2.h"
 
 /* The largest value of each byte of "hh:mm:ss", "yyyy-mm-" and ".ffffff", less its template. */
 #define CLOCK_LIMITS UINT64_C(0x0905000905000902)

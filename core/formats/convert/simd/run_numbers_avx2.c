@@ -1,8 +1,8 @@
 /* Numbers of up to 24 characters. Each is loaded as one to three words that end where it does. */
-#include "formats/convert/cell_run.h"
+#include "formats/convert/simd/cell_run.h"
 
 #ifdef __x86_64__
-#include "formats/convert/lanes_avx2.h"
+#include "formats/convert/simd/lanes_avx2.h"
 
 #define MOST_WORDS 3
 

@@ -3,7 +3,7 @@
 #include <immintrin.h>
 
 #include "base/isa.h"
-#include "formats/convert/cell_run.h"
+#include "formats/convert/simd/cell_run.h"
 
 #define TC_LANES 4
 #define TC_LANE_INLINE TC_TARGET_AVX2 TC_INLINE

@@ -1,7 +1,7 @@
-#include "formats/convert/cell_run.h"
+#include "formats/convert/simd/cell_run.h"
 
 #ifdef __x86_64__
-#include "formats/convert/lanes_avx2.h"
+#include "formats/convert/simd/lanes_avx2.h"
 
 TC_TARGET_AVX2 uint64_t tc_run_strings_avx2(const tc_cell_run *run)
 {
