@@ -299,7 +299,8 @@ tc_status tc_check_clauses(const tc_syntax *query, bool may_group, const char *w
         {parts->with.count > 0, "WITH", parts->with.first},
         {parts->kind == TC_QUERY_VALUES, "VALUES", query},
         {parts->kind == TC_QUERY_UNION,
-         parts->items.count > 1 ? "UNION" : "parentheses around its query", query},
+         parts->items.count > 1 ? "UNION, INTERSECT or EXCEPT" : "parentheses around its query",
+         query},
         {!may_group && parts->is_distinct, "DISTINCT", query},
         {!may_group && parts->group_by.count > 0, "GROUP BY", parts->group_by.first},
         {parts->having != NULL, "HAVING", parts->having},
@@ -339,8 +340,8 @@ static const char *name_step(const tc_plan *node)
         return "LIMIT";
     case TC_PLAN_TABLE_CALL:
         return node->table_function.call.function->name;
-    default:
-        return "UNION";
+    default: /* a FULL JOIN is planned as a union too */
+        return "UNION or FULL JOIN";
     }
 }
 
