@@ -106,9 +106,8 @@ static void *animate(void *unused)
         const int64_t now = tc_clock_steady();
         if (now - start >= QUIET_NS)
             draw_bar(now - start);
-        const int64_t wake = tc_clock_wall() * 1000 + FRAME_NS;
-        pthread_cond_timedwait(&bar.stopped, &bar.lock,
-                               &(struct timespec){wake / 1000000000, wake % 1000000000});
+        const struct timespec until = tc_clock_deadline(FRAME_NS);
+        pthread_cond_timedwait(&bar.stopped, &bar.lock, &until);
     }
     erase_bar();
     pthread_mutex_unlock(&bar.lock);

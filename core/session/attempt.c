@@ -65,16 +65,10 @@ tc_status tc_statement_attempt_execute(tc_statement_attempt *run, const tc_plan 
     return tc_statement_attempt_note(run, status, err);
 }
 
-tc_status tc_statement_attempt_keep_rows(const tc_statement_attempt *run, const tc_plan *plan,
-                                         tc_spool *spool, tc_batch *out, tc_error *err)
+tc_status tc_statement_attempt_keep_rows(const tc_statement_attempt *run, tc_spool *spool,
+                                         tc_batch *out, tc_error *err)
 {
-    tc_builder rows;
-    tc_status status = tc_builder_init(&rows, run->context->memory, &plan->schema, err);
-    if (status == TC_OK)
-        status = tc_spool_copy(spool, &rows, err);
-    if (status == TC_OK)
-        status = tc_batch_copy(&rows.batch, run->binder.arena, out, err);
-    tc_builder_release(&rows);
+    const tc_status status = tc_spool_to_batch(spool, run->binder.arena, out, err);
     tc_spool_destroy(spool);
     return status;
 }
@@ -85,7 +79,7 @@ static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc
     tc_spool *spool;
     TC_TRY(tc_statement_attempt_push_down(run, &plan, err));
     TC_TRY(tc_statement_attempt_execute(run, plan, &spool, err));
-    return tc_statement_attempt_keep_rows(run, plan, spool, out, err);
+    return tc_statement_attempt_keep_rows(run, spool, out, err);
 }
 
 static tc_status run_numbered(void *self, unsigned number, const tc_plan *plan, tc_batch *out,

@@ -57,8 +57,8 @@ TC_MUST_CHECK tc_status tc_statement_attempt_execute(tc_statement_attempt *run, 
                                                      tc_spool **out, tc_error *err);
 /* Copies the result of a subquery into the binder's arena. Takes the spool. */
 TC_MUST_CHECK tc_status tc_statement_attempt_keep_rows(const tc_statement_attempt *run,
-                                                       const tc_plan *plan, tc_spool *spool,
-                                                       tc_batch *out, tc_error *err);
+                                                       tc_spool *spool, tc_batch *out,
+                                                       tc_error *err);
 /* Call with the status of a plan that was run without tc_statement_attempt_execute, to set
  * `doubts_types`. Returns `status`. */
 tc_status tc_statement_attempt_note(tc_statement_attempt *run, tc_status status,

@@ -346,17 +346,8 @@ static tc_status run_subquery(void *self, const tc_plan *plan, tc_batch *out, tc
     tc_bind_context *binding = self;
     if (binding->binds_for_reuse)
         return tc_fail(err, TC_ERR_QUERY, "the value of a subquery cannot be reused");
-    tc_builder rows;
     const tc_spool *spool = tc_bind_context_run(binding, plan);
-    if (!spool)
-        return err->status;
-    tc_status status = tc_builder_init(&rows, binding->context.memory, &plan->schema, err);
-    if (status == TC_OK)
-        status = tc_spool_copy(spool, &rows, err);
-    if (status == TC_OK)
-        status = tc_batch_copy(&rows.batch, &binding->arena, out, err);
-    tc_builder_release(&rows);
-    return status;
+    return spool ? tc_spool_to_batch(spool, &binding->arena, out, err) : err->status;
 }
 
 tc_binder tc_bind_context_binder(tc_bind_context *binding)

@@ -1,7 +1,5 @@
 #include "base/os/clock.h"
 
-#include <time.h>
-
 static int64_t read_nanos(clockid_t clock)
 {
     struct timespec now;
@@ -17,4 +15,10 @@ int64_t tc_clock_steady(void)
 int64_t tc_clock_wall(void)
 {
     return read_nanos(CLOCK_REALTIME) / 1000;
+}
+
+struct timespec tc_clock_deadline(int64_t nanos)
+{
+    const int64_t at = read_nanos(CLOCK_REALTIME) + nanos;
+    return (struct timespec){at / 1000000000, at % 1000000000};
 }

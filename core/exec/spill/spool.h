@@ -41,6 +41,9 @@ uint64_t tc_spool_rows_through(const tc_spool *spool, uint64_t last);
 
 /* Appends all rows to *out. */
 TC_MUST_CHECK tc_status tc_spool_copy(const tc_spool *spool, tc_builder *out, tc_error *err);
+/* All rows as one batch, allocated in `arena`. */
+TC_MUST_CHECK tc_status tc_spool_to_batch(const tc_spool *spool, tc_arena *arena, tc_batch *out,
+                                          tc_error *err);
 
 /* Rows [first, first + count) as a source whose positions count its batches from 0, one batch
  * each. With `owns`, the source destroys the spool, also on failure. */

@@ -272,3 +272,15 @@ tc_status tc_spool_copy(const tc_spool *spool, tc_builder *out, tc_error *err)
     tc_spool_reader_destroy(reader);
     return status;
 }
+
+tc_status tc_spool_to_batch(const tc_spool *spool, tc_arena *arena, tc_batch *out, tc_error *err)
+{
+    tc_builder rows;
+    tc_status status = tc_builder_init(&rows, spool->context->memory, spool->schema, err);
+    if (status == TC_OK)
+        status = tc_spool_copy(spool, &rows, err);
+    if (status == TC_OK)
+        status = tc_batch_copy(&rows.batch, arena, out, err);
+    tc_builder_release(&rows);
+    return status;
+}

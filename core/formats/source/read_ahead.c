@@ -2,8 +2,8 @@
 
 #include <pthread.h>
 #include <string.h>
-#include <time.h>
 
+#include "base/os/clock.h"
 #define REQUEST_BYTES ((size_t)8 << 20)
 #define LEAST_CONNECTIONS 8
 #define MOST_CONNECTIONS 32
@@ -144,11 +144,7 @@ static fetcher *wait_for(tc_read_ahead *ahead, uint64_t position)
         for (fetcher *at = ahead->fetchers; at < ahead->fetchers + ahead->fetcher_count; at++)
             if (position - at->position < at->count)
                 return at;
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_nsec += CANCEL_CHECK_NANOS;
-        until.tv_sec += until.tv_nsec / 1000000000;
-        until.tv_nsec %= 1000000000;
+        const struct timespec until = tc_clock_deadline(CANCEL_CHECK_NANOS);
         pthread_cond_timedwait(&ahead->arrived, &ahead->lock, &until);
     }
 }

@@ -23,8 +23,7 @@
 #define UNLEASED_BYTES ((size_t)256 << 10)
 #define MESSAGE_BYTES ((size_t)8 << 10)
 /* Cancelling only sets a flag, so a waiting statement must look at it now and then. */
-#define LOOK_MICROS 20000
-#define MICROS_PER_SECOND 1000000
+#define LOOK_NANOS (20 * TC_NANOS_PER_MS)
 
 struct tc_admission {
     tc_memory *memory, *store_memory;
@@ -271,9 +270,8 @@ static tc_status await(tc_grant *grant, const tc_context *context, size_t bytes,
         *find_in_queue(admission, NULL) = grant;
     admission->waiting++;
     while (status == TC_OK && !take_lease(grant, bytes) && !take_large(grant, count)) {
-        const int64_t until = tc_clock_wall() + LOOK_MICROS;
-        const struct timespec time = {until / MICROS_PER_SECOND, until % MICROS_PER_SECOND * 1000};
-        pthread_cond_timedwait(&admission->freed, &admission->lock, &time);
+        const struct timespec until = tc_clock_deadline(LOOK_NANOS);
+        pthread_cond_timedwait(&admission->freed, &admission->lock, &until);
         status = tc_context_check(context, err);
     }
     admission->waiting--;

@@ -131,7 +131,7 @@ static tc_status explain_subquery(void *self, unsigned number, const tc_plan *pl
     tc_buffer_printf(job->out, "Subquery %u:\n", number);
     TC_TRY(tc_statement_attempt_push_down(job->run, &plan, err));
     TC_TRY(explain_plan(job, plan, &rows, err));
-    return rows ? tc_statement_attempt_keep_rows(job->run, plan, rows, out, err) : TC_OK;
+    return rows ? tc_statement_attempt_keep_rows(job->run, rows, out, err) : TC_OK;
 }
 
 static tc_status write_stages(tc_statement_attempt *run, tc_buffer *out, tc_error *err)

@@ -1,6 +1,7 @@
 #include "session/copy/copy_rows.h"
 
 #include "base/text/ascii.h"
+#include "base/text/byte_order_mark.h"
 #include "base/text/names.h"
 #include "base/text/utf8.h"
 #include "base/vectorized.h"
@@ -259,11 +260,8 @@ static const char *take_name(cursor *row, char *room)
 tc_status tc_copy_header_check(const tc_copy_format *format, const char *bytes, size_t length,
                                const tc_schema *columns, tc_buffer *scratch, tc_error *err)
 {
-    static const char mark[] = "\xEF\xBB\xBF";
-    cursor row = {format, bytes, .end = bytes + length};
+    cursor row = {format, bytes + tc_byte_order_mark(bytes, length), .end = bytes + length};
     size_t count = 0;
-    if (length >= strlen(mark) && memcmp(bytes, mark, strlen(mark)) == 0)
-        row.at += strlen(mark);
     tc_buffer_clear(scratch);
     char *room = tc_buffer_reserve(scratch, 2 * length + 1);
     TC_TRY(tc_buffer_check(scratch, err));

@@ -11,15 +11,14 @@
 
 #include "base/os/clock.h"
 #include "base/text/names.h"
-#include "data/time/calendar.h"
 #include "stream/commit/propagation.h"
 #include "stream/views/expiry.h"
 
-#define PATIENCE_MICROS 50000
+#define PATIENCE_NANOS 50000000
 #define MOST_QUEUED_ROWS 8192
 /* Copying more into a group costs more than a commit of its own. */
 #define MOST_QUEUED_BYTES ((size_t)512 << 10)
-#define LONGEST_GATHERING_MICROS 2000
+#define LONGEST_GATHERING_NANOS 2000000
 
 typedef enum {
     LEADING, /* its thread commits all that wait */
@@ -44,12 +43,6 @@ typedef struct {
     small_insert *group;
     bool takes_queue;
 } work;
-
-static struct timespec deadline_after(int64_t micros)
-{
-    const int64_t time = tc_clock_wall() + micros;
-    return (struct timespec){time / TC_MICROS_PER_SECOND, time % TC_MICROS_PER_SECOND * 1000};
-}
 
 static bool have_same_names(const tc_schema *a, const tc_schema *b, size_t count)
 {
@@ -158,7 +151,7 @@ static tc_status await_turn(tc_streams *streams, const tc_context *context, smal
                             tc_error *err)
 {
     for (;;) {
-        const struct timespec until = deadline_after(PATIENCE_MICROS);
+        const struct timespec until = tc_clock_deadline(PATIENCE_NANOS);
         if (sem_timedwait(&own->woken, &until) == 0)
             return TC_OK;
         if (tc_context_check(context, err) != TC_OK && leave_queue(streams, own))
@@ -180,7 +173,7 @@ static void await_group(tc_streams *streams)
 {
     pthread_mutex_lock(&streams->queue.mutex);
     const struct timespec until =
-        deadline_after(TC_MIN(streams->queue.last_commit_nanos / 2000, LONGEST_GATHERING_MICROS));
+        tc_clock_deadline(TC_MIN(streams->queue.last_commit_nanos / 2, LONGEST_GATHERING_NANOS));
     while (count_inserts(streams->queue.first) < streams->queue.expected &&
            pthread_cond_timedwait(&streams->queue.is_full, &streams->queue.mutex, &until) == 0)
         continue;
