@@ -1,14 +1,7 @@
 /* A batch in a few bytes a row, as the gather holds it and the shuffle sends it. Unlike a stored
  * page, any row can be read without the others. */
 #pragma once
-#include "data/batch/builder.h"
-
-typedef struct {
-    tc_vector plain;      /* the column, unless it is packed; its type in any case */
-    const uint8_t *bytes; /* NULL unless it is packed */
-    uint32_t length;
-    uint32_t nulls_at; /* where its NULL bits start in the bytes; 0 if it has none */
-} tc_packed_column;
+#include "exec/partition/packed_column.h"
 
 /* A view of 1 to TC_BATCH_ROWS rows. */
 typedef struct {
@@ -47,16 +40,6 @@ TC_MUST_CHECK tc_status tc_packed_rows_copy(const tc_packed_rows *packed, tc_are
                                             tc_packed_rows *out, tc_error *err);
 bool tc_packed_rows_have_nulls(const tc_packed_rows *packed, size_t column);
 
-/* Neighbouring rows of a packed batch. */
-typedef struct {
-    const tc_packed_column *columns;
-    uint32_t first, count;
-} tc_packed_slice;
-
-/* Writes one column of the slices after out's last row, into room that is reserved. Long strings
- * stay borrowed. */
-void tc_packed_slices_read(const tc_packed_slice *slices, size_t count, size_t column,
-                           tc_builder *out);
 /* Replaces the contents of *out with all the rows. Long strings stay borrowed. */
 TC_MUST_CHECK tc_status tc_packed_rows_unpack(const tc_packed_rows *packed, tc_builder *out,
                                               tc_error *err);
