@@ -24,7 +24,7 @@ static const tc_plan *widen_side(tc_expr_maker maker, const tc_plan *join, size_
         return NULL;
     for (size_t i = 0; i < count; i++) {
         fields[i] = join->schema.fields[i];
-        columns[i] = tc_expr_constant(maker, &(tc_value){fields[i].type, .is_null = true});
+        columns[i] = tc_expr_null(maker, fields[i].type);
     }
     for (size_t i = 0; i < rows->schema.count; i++)
         columns[i < key_count ? i : time + i - key_count] = own[i];

@@ -24,17 +24,12 @@ typedef struct {
     bool is_possible;
 } shuffling;
 
-static const tc_expr *integer(tc_expr_maker maker, int32_t number)
-{
-    return tc_expr_constant(maker, &(tc_value){TC_TYPE(INT32), .as.int32 = number});
-}
-
 static const tc_expr *bucket_of(tc_expr_maker maker, const tc_expr *const *keys, size_t count)
 {
-    const tc_expr *hash = integer(maker, 0);
+    const tc_expr *hash = tc_expr_integer(maker, 0);
     for (size_t i = 0; i < count; i++)
         hash = tc_expr_binary(maker, "ADD TO HASH", hash, keys[i]);
-    return tc_expr_binary(maker, "%", hash, integer(maker, BUCKETS));
+    return tc_expr_binary(maker, "%", hash, tc_expr_integer(maker, BUCKETS));
 }
 
 /* The join, with each row's number as the last column of its input. */
@@ -73,7 +68,7 @@ static const tc_plan *widen_side(tc_expr_maker maker, const tc_plan *join, const
         columns[TC_SHUFFLED_COLUMNS + i] =
             i >= first && i < first + join->inputs[side]->schema.count
                 ? own[i - first]
-                : tc_expr_constant(maker, &(tc_value){field.type, .is_null = true});
+                : tc_expr_null(maker, field.type);
     }
     return tc_plan_project(maker, rows, fields, columns, count);
 }

@@ -1,12 +1,10 @@
 #include "plan/aggregate.h"
 
 #include "base/text/utf8.h"
+#include "plan/expressions.h"
 
 /* A name holds those of the columns below, so without a bound it could double at each level. */
 #define LONGEST_NAME 120
-
-#define new_array(maker, count, type) \
-    ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))
 
 static tc_status refuse_malformed(tc_expr_maker maker)
 {
@@ -70,7 +68,7 @@ const char *tc_plan_keep_name(tc_expr_maker maker, tc_buffer *text)
 tc_status tc_aggregate_call_resolve(tc_expr_maker maker, const tc_schema *input,
                                     tc_aggregate_call *call, tc_field *result)
 {
-    if (!(call->types = new_array(maker, call->argument_count, tc_type)))
+    if (!(call->types = tc_new_array(maker, call->argument_count, tc_type)))
         return TC_ERR_MEMORY;
     TC_TRY(resolve_over_rows(maker, input, call));
     *result = (tc_field){name_call(maker, input, call), call->result};
@@ -83,7 +81,7 @@ static tc_status complete_call(tc_expr_maker maker, const tc_schema *input,
 {
     *call = aggregation->calls[number];
     if (aggregation->takes_states) {
-        if (!(call->types = new_array(maker, call->argument_count, tc_type)))
+        if (!(call->types = tc_new_array(maker, call->argument_count, tc_type)))
             return TC_ERR_MEMORY;
         for (size_t i = 0; i < call->argument_count; i++)
             call->types[i] = aggregation->calls[number].types[i];
@@ -118,8 +116,8 @@ const tc_plan *tc_plan_aggregate(tc_expr_maker maker, const tc_plan *input,
         return NULL;
     }
     const size_t keys = tc_aggregation_key_width(&aggregation), count = aggregation.call_count;
-    tc_field *fields = new_array(maker, keys + count, tc_field);
-    tc_aggregate_call *calls = fields ? new_array(maker, count, tc_aggregate_call) : NULL;
+    tc_field *fields = tc_new_array(maker, keys + count, tc_field);
+    tc_aggregate_call *calls = fields ? tc_new_array(maker, count, tc_aggregate_call) : NULL;
     if (!calls)
         return NULL;
     for (size_t i = 0; i < keys; i++)
@@ -158,7 +156,7 @@ const tc_plan *tc_aggregate_narrow(tc_expr_maker maker, const tc_plan *node, con
                                    const tc_plan *input, const tc_expr *const *columns)
 {
     tc_aggregation narrow = node->aggregate;
-    tc_aggregate_call *calls = new_array(maker, narrow.call_count, tc_aggregate_call);
+    tc_aggregate_call *calls = tc_new_array(maker, narrow.call_count, tc_aggregate_call);
     if (!calls)
         return NULL;
     narrow.calls = calls;
@@ -177,7 +175,7 @@ const tc_plan *tc_aggregate_narrow(tc_expr_maker maker, const tc_plan *node, con
 tc_status tc_aggregate_call_move(tc_expr_maker maker, tc_aggregate_call *call,
                                  const tc_expr *const *columns)
 {
-    tc_sort_key *arguments = new_array(maker, call->argument_count, tc_sort_key);
+    tc_sort_key *arguments = tc_new_array(maker, call->argument_count, tc_sort_key);
     if (!arguments)
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < call->argument_count; i++) {
@@ -218,10 +216,4 @@ void tc_aggregate_explain(const tc_plan *node, tc_buffer *out)
     }
     for (size_t i = keys; i < node->schema.count; i++)
         tc_buffer_printf(out, "%s%s", i > keys ? ", " : ": ", node->schema.fields[i].name);
-}
-
-const tc_expr *tc_plan_only_if(tc_expr_maker maker, const tc_expr *condition, const tc_expr *value)
-{
-    const tc_expr *null = tc_expr_constant(maker, &(tc_value){TC_TYPE(NULL), .is_null = true});
-    return tc_expr_form(maker, TC_EXPR_CASE, (const tc_expr *[]){condition, value, null}, 3);
 }

@@ -29,5 +29,3 @@ TC_MUST_CHECK tc_status tc_aggregate_call_move(tc_expr_maker maker, tc_aggregate
                                                const tc_expr *const *columns);
 /* Copies the start of the buffer as a column name that only EXPLAIN shows. Releases the buffer. */
 const char *tc_plan_keep_name(tc_expr_maker maker, tc_buffer *text);
-/* NULL where the condition does not hold; `value` is not computed there. */
-const tc_expr *tc_plan_only_if(tc_expr_maker maker, const tc_expr *condition, const tc_expr *value);

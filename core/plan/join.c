@@ -3,11 +3,9 @@
 #include "functions/expr/coerce.h"
 #include "functions/set_returning.h"
 #include "plan/aggregate.h"
+#include "plan/expressions.h"
 #include "plan/rewrite/correlated_subquery.h"
 #include "plan/rewrite/interval_keys.h"
-
-#define new_array(maker, count, type) \
-    ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))
 
 static size_t count_conjuncts(const tc_expr *expr)
 {
@@ -29,7 +27,8 @@ static void add_conjuncts(const tc_expr *expr, tc_conjuncts *out)
 tc_status tc_conjuncts_of(tc_expr_maker maker, const tc_expr *expr, tc_conjuncts more,
                           tc_conjuncts *out)
 {
-    *out = (tc_conjuncts){new_array(maker, count_conjuncts(expr) + more.count, const tc_expr *), 0};
+    *out =
+        (tc_conjuncts){tc_new_array(maker, count_conjuncts(expr) + more.count, const tc_expr *), 0};
     if (!out->items)
         return TC_ERR_MEMORY;
     add_conjuncts(expr, out);
@@ -41,7 +40,7 @@ tc_status tc_conjuncts_of(tc_expr_maker maker, const tc_expr *expr, tc_conjuncts
 const tc_expr *tc_conjuncts_join(tc_expr_maker maker, tc_conjuncts all)
 {
     return all.count ? tc_expr_form(maker, TC_EXPR_AND, all.items, all.count)
-                     : tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .as.boolean = true});
+                     : tc_expr_boolean(maker, true);
 }
 
 unsigned tc_join_sides(const tc_expr *expr, size_t input_width)
@@ -60,7 +59,7 @@ const tc_expr *tc_join_over_build_side(tc_expr_maker maker, const tc_expr *expr,
         return expr;
     if (expr->kind == TC_EXPR_COLUMN)
         return tc_expr_column(maker, expr->column - (uint32_t)input_width, expr->type);
-    const tc_expr **arguments = new_array(maker, expr->argument_count, const tc_expr *);
+    const tc_expr **arguments = tc_new_array(maker, expr->argument_count, const tc_expr *);
     for (size_t i = 0; i < expr->argument_count; i++)
         if (!arguments ||
             !(arguments[i] = tc_join_over_build_side(maker, expr->arguments[i], input_width)))
@@ -123,7 +122,7 @@ static tc_status add_key(analysis *self, const tc_expr *probe, const tc_expr *ke
 {
     const size_t at = self->join->key_count++;
     if (probe && self->guards.count > 0 && (at == 0 || probe->can_fail))
-        probe = tc_plan_only_if(self->maker, tc_conjuncts_join(self->maker, self->guards), probe);
+        probe = tc_expr_only_if(self->maker, tc_conjuncts_join(self->maker, self->guards), probe);
     self->probes[at] = probe;
     self->keys[at] = probe ? tc_join_over_build_side(self->maker, key, self->input_width) : NULL;
     return self->keys[at] ? TC_OK : self->maker.err->status;
@@ -186,8 +185,8 @@ static tc_status analyse(tc_expr_maker maker, size_t input_width, tc_join *join)
 {
     tc_conjuncts all;
     TC_TRY(tc_conjuncts_of(maker, join->condition, (tc_conjuncts){0}, &all));
-    const tc_expr **room = new_array(maker, 3 * all.count, const tc_expr *);
-    bool *matches_nulls = room ? new_array(maker, all.count, bool) : NULL;
+    const tc_expr **room = tc_new_array(maker, 3 * all.count, const tc_expr *);
+    bool *matches_nulls = room ? tc_new_array(maker, all.count, bool) : NULL;
     if (!matches_nulls)
         return TC_ERR_MEMORY;
     analysis self = {maker,
@@ -232,9 +231,9 @@ const tc_plan *tc_plan_join(tc_expr_maker maker, tc_join_kind kind, const tc_pla
                                         condition);
     }
     const size_t width = input->schema.count, count = width + build_side->schema.count;
-    tc_field *fields = new_array(maker, count, tc_field);
-    const tc_plan **inputs = fields ? new_array(maker, 2, const tc_plan *) : NULL;
-    tc_join *join = inputs ? new_array(maker, 1, tc_join) : NULL;
+    tc_field *fields = tc_new_array(maker, count, tc_field);
+    const tc_plan **inputs = fields ? tc_new_array(maker, 2, const tc_plan *) : NULL;
+    tc_join *join = inputs ? tc_new_array(maker, 1, tc_join) : NULL;
     if (!join)
         return NULL;
     for (size_t i = 0; i < count; i++)
@@ -257,8 +256,8 @@ const tc_plan *tc_plan_expand(tc_expr_maker maker, const tc_plan *input, const t
         return refuse_malformed(maker, "an expansion");
     const size_t kept = input->schema.count - argument_count;
     const tc_expr **columns = tc_plan_columns(maker, &input->schema);
-    tc_type *types = columns ? new_array(maker, argument_count, tc_type) : NULL;
-    tc_field *fields = types ? new_array(maker, input->schema.count + 1, tc_field) : NULL;
+    tc_type *types = columns ? tc_new_array(maker, argument_count, tc_type) : NULL;
+    tc_field *fields = types ? tc_new_array(maker, input->schema.count + 1, tc_field) : NULL;
     size_t count;
     if (!fields || function->resolve(columns + kept, argument_count, types, fields + kept, &count,
                                      maker.err) != TC_OK)

@@ -7,6 +7,7 @@
 #include "functions/expr/evaluator.h"
 #include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
+#include "plan/expressions.h"
 #include "plan/hidden_columns.h"
 
 #define MAX_GROUPING_ARGUMENTS 31
@@ -138,7 +139,7 @@ static tc_status resolve(tc_binder *binder, tc_aggregate_use *use)
     for (size_t i = 0; i < call->argument_count; i++) {
         const tc_expr *argument = tc_expr_cast(maker, use->arguments[i], call->types[i]);
         if (argument && argument->can_fail && use->filter)
-            argument = tc_plan_only_if(maker, use->filter, argument);
+            argument = tc_expr_only_if(maker, use->filter, argument);
         if (!(use->arguments[i] = argument))
             return binder->err->status;
     }

@@ -7,6 +7,7 @@
 
 #include "data/numeric/decimal.h"
 #include "functions/aggregate/ordered/rows.h"
+#include "plan/expressions.h"
 
 typedef struct {
     tc_binder *binder;
@@ -155,11 +156,6 @@ static const tc_plan *project_operands(const planner *self, const tc_plan *input
                   : NULL;
 }
 
-static const tc_expr *integer(const planner *self, int32_t number)
-{
-    return tc_expr_constant(self->maker, &(tc_value){TC_TYPE(INT32), .as.int32 = number});
-}
-
 /* `absent` in the groups whose set lacks the item, else `present`. */
 static const tc_expr *choose_by_set(const planner *self, size_t item, const tc_expr *absent,
                                     const tc_expr *present)
@@ -172,7 +168,7 @@ static const tc_expr *choose_by_set(const planner *self, size_t item, const tc_e
     sets[count++] = tc_expr_column(self->maker, (uint32_t)grouping->key_count, TC_TYPE(INT32));
     for (size_t i = 0; i < grouping->set_count; i++)
         if (!(grouping->set_items[i] >> item & 1))
-            sets[count++] = integer(self, (int32_t)i);
+            sets[count++] = tc_expr_integer(self->maker, (int32_t)i);
     if (count == 1)
         return present;
     const tc_expr *parts[] = {tc_expr_form(self->maker, TC_EXPR_IN, sets, count), absent, present};
@@ -205,8 +201,9 @@ static const tc_expr *compute_grouping(const planner *self, const tc_aggregate_u
         size_t item = 0;
         while (item < self->grouping.item_count && self->grouping.items[item].key != key)
             item++;
-        const tc_expr *flag = choose_by_set(
-            self, item, integer(self, INT32_C(1) << (count - 1 - i)), integer(self, 0));
+        const tc_expr *flag =
+            choose_by_set(self, item, tc_expr_integer(self->maker, INT32_C(1) << (count - 1 - i)),
+                          tc_expr_integer(self->maker, 0));
         if (!(total = total ? tc_expr_binary(self->maker, "+", total, flag) : flag))
             return NULL;
     }

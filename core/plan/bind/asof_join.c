@@ -164,8 +164,7 @@ static const tc_plan *restore_columns(const planner *self, const tc_plan *joined
         columns[i] = own[is_right && place >= key_count ? right_time + place - key_count : place];
         if (!is_right || !found || (place >= key_count && !hides_partners))
             continue;
-        const tc_expr *null =
-            tc_expr_constant(self->maker, &(tc_value){fields[i].type, .is_null = true});
+        const tc_expr *null = tc_expr_null(self->maker, fields[i].type);
         columns[i] = tc_expr_form(self->maker, TC_EXPR_CASE,
                                   (const tc_expr *[]){found, columns[i], null}, 3);
     }

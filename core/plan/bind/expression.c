@@ -19,12 +19,8 @@
 #include "plan/bind/ddl/declaration.h"
 #include "plan/bind/set_returning.h"
 #include "plan/bind/time_zone.h"
+#include "plan/expressions.h"
 #include "plan/window.h"
-
-static const tc_expr *make_null(tc_expr_maker maker)
-{
-    return tc_expr_constant(maker, &(tc_value){TC_TYPE(NULL), .is_null = true});
-}
 
 /* The value, pairs of a match and a result, then the ELSE. */
 static const tc_expr *make_simple_case(tc_expr_maker maker, const tc_expr **parts, size_t count)
@@ -45,7 +41,7 @@ static const tc_expr *make_between(tc_expr_maker maker, const tc_expr *const *pa
 static const tc_expr *make_nullif(tc_expr_maker maker, const tc_expr *const *parts)
 {
     const tc_expr *equal = tc_expr_binary(maker, "=", parts[0], parts[1]);
-    const tc_expr *null = equal ? make_null(maker) : NULL;
+    const tc_expr *null = equal ? tc_expr_null(maker, TC_TYPE(NULL)) : NULL;
     return tc_expr_form(maker, TC_EXPR_CASE, (const tc_expr *[]){equal, null, parts[0]}, 3);
 }
 
@@ -79,7 +75,7 @@ static const tc_expr *make_try_cast(tc_expr_maker maker, const tc_expr *value, t
     if (cast ? cast->kind != TC_EXPR_CAST || tc_type_equal(value->type, type)
              : maker.err->status != TC_ERR_DATA)
         return cast;
-    const tc_expr *null = tc_expr_constant(maker, &(tc_value){type, .is_null = true});
+    const tc_expr *null = tc_expr_null(maker, type);
     return cast ? tc_expr_binary(maker, TC_TRY_CAST, cast->arguments[0], null) : null;
 }
 
@@ -332,7 +328,7 @@ static const tc_expr *bind_node(tc_binder *binder, const tc_scope *scope, const 
 {
     switch (node->kind) {
     case TC_SYNTAX_NULL:
-        return make_null(tc_maker_at(binder, node));
+        return tc_expr_null(tc_maker_at(binder, node), TC_TYPE(NULL));
     case TC_SYNTAX_NUMBER:
         return tc_expr_number(tc_maker_at(binder, node), node->text);
     case TC_SYNTAX_STRING:

@@ -161,8 +161,7 @@ const tc_expr *tc_bind_in_query(tc_binder *binder, const tc_scope *scope, const 
         return result;
     }
     /* A list of one NULL checks the types, and gives a parameter its own. */
-    const tc_expr *item =
-        tc_expr_constant(maker, &(tc_value){plan->schema.fields->type, .is_null = true});
+    const tc_expr *item = tc_expr_null(maker, plan->schema.fields->type);
     if (!tc_expr_form(maker, TC_EXPR_IN, (const tc_expr *[]){row.values[0], item}, 2)) {
         binder->blames_types = true;
         return NULL;

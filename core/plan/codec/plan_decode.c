@@ -4,6 +4,7 @@
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
 #include "plan/codec/window_codec.h"
+#include "plan/expressions.h"
 #include "plan/gapfill.h"
 #include "plan/join.h"
 #include "plan/physical/access_path.h"
@@ -16,9 +17,6 @@ typedef struct {
     const Tercet__Plan *message;
     const tc_table **tables; /* decoded when first scanned */
 } decoder;
-
-#define new_array(self, count, type) \
-    ((type *)tc_arena_alloc((self)->maker.arena, count, sizeof(type), (self)->maker.err))
 
 static void *malformed(const decoder *self, const char *what)
 {
@@ -54,7 +52,7 @@ static const tc_expr *decode_term(const decoder *self, const Tercet__PlanTerm *t
 static const tc_expr **decode_expressions(const decoder *self, const Tercet__PlanNode *node,
                                           const tc_schema *input, size_t count)
 {
-    const tc_expr **stack = new_array(self, node->n_terms, const tc_expr *);
+    const tc_expr **stack = tc_new_array(self->maker, node->n_terms, const tc_expr *);
     if (!stack)
         return NULL;
     size_t height = 0;
@@ -94,7 +92,7 @@ static const tc_plan *decode_table_call(const decoder *self, const Tercet__PlanN
             : tc_table_function_signature_find(self->resolver->functions, name);
     if (!function || node->n_arguments != function->parameter_count)
         return malformed(self, "a table function");
-    tc_argument *arguments = new_array(self, node->n_arguments, tc_argument);
+    tc_argument *arguments = tc_new_array(self->maker, node->n_arguments, tc_argument);
     if (!arguments)
         return NULL;
     for (size_t i = 0; i < node->n_arguments; i++) {
@@ -117,7 +115,7 @@ static const tc_plan *decode_table_call(const decoder *self, const Tercet__PlanN
 static tc_status decode_ordering(const decoder *self, const Tercet__PlanNode *node,
                                  tc_ordering *out)
 {
-    tc_sort_key *keys = new_array(self, node->n_sort_keys, tc_sort_key);
+    tc_sort_key *keys = tc_new_array(self->maker, node->n_sort_keys, tc_sort_key);
     for (size_t i = 0; keys && i < node->n_sort_keys; i++) {
         const Tercet__PlanSortKey *key = node->sort_keys[i];
         keys[i] = (tc_sort_key){key->column, key->descending != 0, key->nulls_first != 0};
@@ -147,7 +145,7 @@ static const tc_plan *decode_window(const decoder *self, const Tercet__PlanNode 
 
 static const tc_plan *decode_union(const decoder *self, const tc_plan *const *inputs, size_t count)
 {
-    const tc_plan **kept = new_array(self, count, const tc_plan *);
+    const tc_plan **kept = tc_new_array(self->maker, count, const tc_plan *);
     for (size_t i = 0; kept && i < count; i++)
         kept[i] = inputs[i];
     return kept ? tc_plan_union(self->maker, kept, count) : NULL;
@@ -264,8 +262,8 @@ static const tc_plan *decode_node(const decoder *self, const Tercet__PlanNode *n
 static const tc_plan *decode_tree(decoder *self)
 {
     const Tercet__Plan *message = self->message;
-    const tc_plan **stack = new_array(self, message->n_nodes, const tc_plan *);
-    if (!stack || !(self->tables = new_array(self, message->n_tables, const tc_table *)))
+    const tc_plan **stack = tc_new_array(self->maker, message->n_nodes, const tc_plan *);
+    if (!stack || !(self->tables = tc_new_array(self->maker, message->n_tables, const tc_table *)))
         return NULL;
     size_t height = 0;
     for (size_t i = 0; i < message->n_nodes; i++, height++) {

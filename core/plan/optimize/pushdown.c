@@ -5,6 +5,7 @@
 #include "plan/optimize/pushdown.h"
 
 #include "plan/aggregate.h"
+#include "plan/expressions.h"
 #include "plan/join.h"
 #include "plan/optimize/join_order.h"
 #include "plan/physical/access_path.h"
@@ -20,9 +21,6 @@ typedef struct {
     uint64_t allowance;
 } pusher;
 
-#define new_array(self, count, type) \
-    ((type *)tc_arena_alloc((self)->maker.arena, count, sizeof(type), (self)->maker.err))
-
 static const tc_plan *rebuild(pusher *self, const tc_plan *node, const bool *needed,
                               conditions pending);
 
@@ -35,14 +33,14 @@ static bool spend(pusher *self, uint64_t terms)
 
 static bool *copy_flags(pusher *self, const bool *flags, size_t count)
 {
-    bool *copy = new_array(self, count, bool);
+    bool *copy = tc_new_array(self->maker, count, bool);
     return copy ? memcpy(copy, flags, count) : NULL;
 }
 
 /* For each of the schema's columns that is present, a reference to its place among those. */
 static const tc_expr **renumber(pusher *self, const tc_schema *schema, const bool *present)
 {
-    const tc_expr **columns = new_array(self, schema->count, const tc_expr *);
+    const tc_expr **columns = tc_new_array(self->maker, schema->count, const tc_expr *);
     for (uint32_t i = 0, place = 0; columns && i < schema->count; i++)
         if (present[i] &&
             !(columns[i] = tc_expr_column(self->maker, place++, schema->fields[i].type)))
@@ -55,8 +53,9 @@ static const tc_plan *pick(pusher *self, const tc_plan *input, const tc_schema *
                            const bool *needed, const tc_expr *const *expressions,
                            const tc_expr *const *columns)
 {
-    tc_field *fields = input && columns ? new_array(self, schema->count, tc_field) : NULL;
-    const tc_expr **picked = fields ? new_array(self, schema->count, const tc_expr *) : NULL;
+    tc_field *fields = input && columns ? tc_new_array(self->maker, schema->count, tc_field) : NULL;
+    const tc_expr **picked =
+        fields ? tc_new_array(self->maker, schema->count, const tc_expr *) : NULL;
     if (!picked)
         return NULL;
     size_t count = 0;
@@ -86,7 +85,7 @@ static tc_status find_key_passage(pusher *self, const tc_plan *node, passage *ou
 {
     const bool is_call = node->kind == TC_PLAN_TABLE_CALL;
     const size_t count = is_call ? node->table_function.call.key_count : node->aggregate.key_count;
-    const tc_expr **columns = new_array(self, node->schema.count, const tc_expr *);
+    const tc_expr **columns = tc_new_array(self->maker, node->schema.count, const tc_expr *);
     if (!columns)
         return TC_ERR_MEMORY;
     for (uint32_t i = 0; i < count; i++) {
@@ -170,8 +169,8 @@ static tc_status divide(pusher *self, const tc_plan *node, conditions pending, c
     passage way = {0};
     if (pending.count > 0)
         TC_TRY(find_passage(self, node, &way));
-    if (!(passed->items = new_array(self, pending.count, const tc_expr *)) ||
-        !(kept->items = new_array(self, pending.count, const tc_expr *)))
+    if (!(passed->items = tc_new_array(self->maker, pending.count, const tc_expr *)) ||
+        !(kept->items = tc_new_array(self->maker, pending.count, const tc_expr *)))
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < pending.count; i++) {
         const tc_expr *condition = pending.items[i];
@@ -189,7 +188,7 @@ static tc_status divide(pusher *self, const tc_plan *node, conditions pending, c
 
 static const tc_plan *rebuild_scan(pusher *self, const tc_plan *node, const bool *used)
 {
-    uint32_t *columns = new_array(self, node->schema.count, uint32_t);
+    uint32_t *columns = tc_new_array(self->maker, node->schema.count, uint32_t);
     if (!columns)
         return NULL;
     size_t count = 0;
@@ -212,7 +211,7 @@ static const tc_plan *rebuild_project(pusher *self, const tc_plan *node, const b
                                       conditions passed)
 {
     const tc_schema *below = &node->inputs[0]->schema;
-    bool *read = new_array(self, below->count, bool);
+    bool *read = tc_new_array(self->maker, below->count, bool);
     if (!read)
         return NULL;
     for (size_t i = 0; i < node->schema.count; i++)
@@ -226,7 +225,7 @@ static const tc_plan *rebuild_project(pusher *self, const tc_plan *node, const b
 static const tc_plan *rebuild_union(pusher *self, const tc_plan *node, const bool *used,
                                     conditions passed)
 {
-    const tc_plan **inputs = new_array(self, node->input_count, const tc_plan *);
+    const tc_plan **inputs = tc_new_array(self->maker, node->input_count, const tc_plan *);
     for (size_t i = 0; i < node->input_count; i++)
         if (!inputs || !(inputs[i] = rebuild(self, node->inputs[i], used, passed)))
             return NULL;
@@ -239,7 +238,7 @@ static const tc_plan *rebuild_table_call(pusher *self, const tc_plan *node, bool
                                          conditions passed)
 {
     const size_t count = node->inputs[0]->schema.count;
-    bool *all = new_array(self, count, bool);
+    bool *all = tc_new_array(self->maker, count, bool);
     if (!all)
         return NULL;
     memset(used, true, node->schema.count);
@@ -251,7 +250,7 @@ static const tc_plan *rebuild_aggregate(pusher *self, const tc_plan *node, bool 
                                         conditions passed)
 {
     const tc_schema *below = &node->inputs[0]->schema;
-    bool *read = new_array(self, below->count, bool);
+    bool *read = tc_new_array(self->maker, below->count, bool);
     if (!read)
         return NULL;
     tc_aggregate_mark_columns(node, used, read);
@@ -268,7 +267,7 @@ static const tc_plan *rebuild_sort(pusher *self, const tc_plan *node, bool *used
     for (size_t i = 0; i < ordering.count; i++)
         used[ordering.keys[i].column] = true;
     const tc_expr **columns = renumber(self, &node->schema, used);
-    tc_sort_key *keys = columns ? new_array(self, ordering.count, tc_sort_key) : NULL;
+    tc_sort_key *keys = columns ? tc_new_array(self->maker, ordering.count, tc_sort_key) : NULL;
     if (!keys)
         return NULL;
     for (size_t i = 0; i < ordering.count; i++) {
@@ -285,8 +284,8 @@ static tc_status share_out(pusher *self, const tc_plan *node, conditions *own, c
 {
     const size_t width = node->inputs[0]->schema.count, count = own->count;
     const bool is_inner = node->join->kind == TC_JOIN_INNER;
-    if (!(sides[1].items = new_array(self, count, const tc_expr *)) ||
-        (is_inner && !(sides[0].items = new_array(self, count, const tc_expr *))))
+    if (!(sides[1].items = tc_new_array(self->maker, count, const tc_expr *)) ||
+        (is_inner && !(sides[0].items = tc_new_array(self->maker, count, const tc_expr *))))
         return TC_ERR_MEMORY;
     own->count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -335,8 +334,8 @@ static const tc_plan *rebuild_asof_join(pusher *self, const tc_plan *node, bool 
                                         conditions passed)
 {
     const size_t key_count = node->asof.key_count, width = node->inputs[0]->schema.count;
-    bool *right_used = new_array(self, node->inputs[1]->schema.count, bool);
-    conditions on_keys = {new_array(self, passed.count, const tc_expr *), 0};
+    bool *right_used = tc_new_array(self->maker, node->inputs[1]->schema.count, bool);
+    conditions on_keys = {tc_new_array(self->maker, passed.count, const tc_expr *), 0};
     if (!right_used || !on_keys.items)
         return NULL;
     for (size_t i = 0; i < passed.count; i++)
@@ -359,7 +358,7 @@ static const tc_plan *rebuild_expand(pusher *self, const tc_plan *node, bool *us
                                      conditions passed)
 {
     const size_t kept = node->expand.kept, count = node->inputs[0]->schema.count;
-    bool *read = new_array(self, count, bool);
+    bool *read = tc_new_array(self->maker, count, bool);
     if (!read)
         return NULL;
     memset(used + kept, true, node->schema.count - kept);
@@ -480,7 +479,7 @@ const tc_plan *tc_plan_push_down(tc_expr_maker maker, const tc_plan *plan)
     pusher self = {maker, TC_MAX_EXPR_TERMS};
     if (!(plan = tc_plan_order_joins(maker, plan)))
         return NULL;
-    bool *all = new_array(&self, plan->schema.count, bool);
+    bool *all = tc_new_array(self.maker, plan->schema.count, bool);
     plan =
         all ? rebuild(&self, plan, memset(all, true, plan->schema.count), (conditions){0}) : NULL;
     return plan ? tc_plan_choose_paths(plan, maker.arena, maker.err) : NULL;

@@ -6,11 +6,9 @@
  *
  * Each of the query's own grouping sets is varied in that way. */
 #include "plan/aggregate.h"
+#include "plan/expressions.h"
 #include "plan/rewrite/interval_keys.h"
 #include "plan/select.h"
-
-#define new_array(self, count, type) \
-    ((type *)tc_arena_alloc((self)->maker.arena, count, sizeof(type), (self)->maker.err))
 
 typedef struct {
     tc_expr_maker maker;
@@ -57,20 +55,16 @@ static bool find_distinct_values(unfolder *self)
     return self->value_count > 0 && self->variants * whole->set_count <= TC_MAX_GROUPING_SETS;
 }
 
-static const tc_expr *integer(const unfolder *self, size_t number)
-{
-    return tc_expr_constant(self->maker, &(tc_value){TC_TYPE(INT32), .as.int32 = (int32_t)number});
-}
-
 /* The keys, the values, then the input's other columns, to which *moved leads. */
 static const tc_plan *add_values(const unfolder *self, const tc_expr ***moved)
 {
     const tc_plan *input = self->node->inputs[0];
     const size_t keys = self->whole->key_count, width = input->schema.count + self->value_count;
     const tc_expr **columns = tc_plan_columns(self->maker, &input->schema);
-    const tc_expr **expressions = columns ? new_array(self, width, const tc_expr *) : NULL;
-    tc_field *fields = expressions ? new_array(self, width, tc_field) : NULL;
-    if (!fields || !(*moved = new_array(self, input->schema.count, const tc_expr *)))
+    const tc_expr **expressions =
+        columns ? tc_new_array(self->maker, width, const tc_expr *) : NULL;
+    tc_field *fields = expressions ? tc_new_array(self->maker, width, tc_field) : NULL;
+    if (!fields || !(*moved = tc_new_array(self->maker, input->schema.count, const tc_expr *)))
         return NULL;
     for (size_t i = 0; i < input->schema.count; i++) {
         const size_t place = i < keys ? i : i + self->value_count;
@@ -85,7 +79,7 @@ static const tc_plan *add_values(const unfolder *self, const tc_expr ***moved)
         fields[keys + i] = input->schema.fields[call->arguments->column];
         expressions[keys + i] = call->filter == TC_NO_FILTER
                                     ? value
-                                    : tc_plan_only_if(self->maker, columns[call->filter], value);
+                                    : tc_expr_only_if(self->maker, columns[call->filter], value);
         if (!expressions[keys + i])
             return NULL;
     }
@@ -104,8 +98,9 @@ static const tc_plan *make_inner(const unfolder *self)
     const size_t set_count = count_inner_sets(self);
     const tc_expr **moved;
     const tc_plan *input = add_values(self, &moved);
-    tc_grouping_set *sets = input ? new_array(self, set_count, tc_grouping_set) : NULL;
-    tc_aggregate_call *calls = sets ? new_array(self, whole->call_count, tc_aggregate_call) : NULL;
+    tc_grouping_set *sets = input ? tc_new_array(self->maker, set_count, tc_grouping_set) : NULL;
+    tc_aggregate_call *calls =
+        sets ? tc_new_array(self->maker, whole->call_count, tc_aggregate_call) : NULL;
     if (!calls)
         return NULL;
     /* A call finds the interval that such a key shows, so then no set may skip the calls. */
@@ -139,10 +134,11 @@ static const tc_plan *decode_sets(const unfolder *self, const tc_plan *inner)
         return inner;
     const tc_expr **columns = tc_plan_columns(self->maker, &inner->schema);
     const tc_expr **expressions =
-        columns ? new_array(self, inner->schema.count + 1, const tc_expr *) : NULL;
-    tc_field *fields = expressions ? new_array(self, inner->schema.count + 1, tc_field) : NULL;
-    const tc_expr *variants = fields ? integer(self, self->variants) : NULL;
-    const tc_expr *zero = variants ? integer(self, 0) : NULL;
+        columns ? tc_new_array(self->maker, inner->schema.count + 1, const tc_expr *) : NULL;
+    tc_field *fields =
+        expressions ? tc_new_array(self->maker, inner->schema.count + 1, tc_field) : NULL;
+    const tc_expr *variants = fields ? tc_expr_integer(self->maker, (int32_t)self->variants) : NULL;
+    const tc_expr *zero = variants ? tc_expr_integer(self->maker, 0) : NULL;
     if (!zero)
         return NULL;
     const size_t set = self->whole->key_count + self->value_count;
@@ -171,8 +167,9 @@ const tc_plan *tc_plan_unfold_distinct(tc_expr_maker maker, const tc_plan *node)
         return node;
     const tc_plan *input = decode_sets(&self, make_inner(&self));
     tc_aggregate_call *calls =
-        input ? new_array(&self, whole->call_count, tc_aggregate_call) : NULL;
-    tc_sort_key *arguments = calls ? new_array(&self, whole->call_count, tc_sort_key) : NULL;
+        input ? tc_new_array(self.maker, whole->call_count, tc_aggregate_call) : NULL;
+    tc_sort_key *arguments =
+        calls ? tc_new_array(self.maker, whole->call_count, tc_sort_key) : NULL;
     if (!arguments)
         return NULL;
     const size_t keys = tc_aggregation_key_width(whole);

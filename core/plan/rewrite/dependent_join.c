@@ -141,7 +141,7 @@ const tc_plan *tc_plan_dependent_join(tc_expr_maker maker, tc_join_kind kind, tc
             tc_expr_resolve_outer(maker, tc_expr_substitute(maker, plan->results[i], columns),
                                   plan->captures, outer.arguments);
         if (!is_inner && plan->results[i]->kind != TC_EXPR_COLUMN)
-            results[i] = tc_plan_only_if(maker, found, results[i]);
+            results[i] = tc_expr_only_if(maker, found, results[i]);
         if (!results[i])
             return NULL;
     }

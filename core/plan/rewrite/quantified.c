@@ -83,7 +83,7 @@ const tc_expr *tc_expr_compare_any(tc_expr_maker maker, const char *comparison, 
     const tc_expr *by_inner_null =
         exists(maker, plan, tc_expr_logic(maker, TC_EXPR_AND, has_null(maker, inner), is_unknown),
                captures);
-    const tc_expr *null = tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .is_null = true});
+    const tc_expr *null = tc_expr_null(maker, TC_TYPE(BOOLEAN));
     return tc_expr_logic(
         maker, TC_EXPR_OR, is_true,
         tc_expr_logic(maker, TC_EXPR_AND,

@@ -50,7 +50,7 @@ const tc_plan *tc_plan_append_nulls(tc_expr_maker maker, const tc_plan *input,
 {
     const tc_expr **nulls = input ? tc_new_array(maker, schema->count, const tc_expr *) : NULL;
     for (size_t i = 0; nulls && i < schema->count; i++)
-        nulls[i] = tc_expr_constant(maker, &(tc_value){schema->fields[i].type, .is_null = true});
+        nulls[i] = tc_expr_null(maker, schema->fields[i].type);
     return tc_plan_append(maker, input, "null", nulls, schema->count);
 }
 
@@ -69,20 +69,4 @@ const tc_expr **tc_columns_with_gap(tc_expr_maker maker, const tc_schema *schema
                   tc_expr_column(maker, (uint32_t)(i < at ? i : i + gap), schema->fields[i].type)))
             return NULL;
     return columns;
-}
-
-const tc_expr *tc_expr_boolean(tc_expr_maker maker, bool value)
-{
-    return tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .as.boolean = value});
-}
-
-const tc_expr *tc_expr_test(tc_expr_maker maker, const char *name, const tc_expr *value)
-{
-    return tc_expr_call(maker, name, &value, 1);
-}
-
-const tc_expr *tc_expr_logic(tc_expr_maker maker, tc_expr_kind kind, const tc_expr *left,
-                             const tc_expr *right)
-{
-    return tc_expr_form(maker, kind, (const tc_expr *[]){left, right}, 2);
 }

@@ -1,10 +1,8 @@
 /* Projections that only move columns, or add constant ones. They work as the constructors of
  * plan/nodes.h do. */
 #pragma once
+#include "plan/expressions.h"
 #include "plan/join.h"
-
-#define tc_new_array(maker, count, type) \
-    ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))
 
 typedef struct {
     size_t first, count;
@@ -27,10 +25,3 @@ const tc_plan *tc_plan_mark_rows(tc_expr_maker maker, const tc_plan *input);
 /* References to the schema's columns, once `gap` others stand before column `at`. */
 const tc_expr **tc_columns_with_gap(tc_expr_maker maker, const tc_schema *schema, size_t at,
                                     size_t gap);
-
-const tc_expr *tc_expr_boolean(tc_expr_maker maker, bool value);
-/* A call of NOT, IS NULL, IS TRUE or IS FALSE. */
-const tc_expr *tc_expr_test(tc_expr_maker maker, const char *name, const tc_expr *value);
-/* AND or OR. */
-const tc_expr *tc_expr_logic(tc_expr_maker maker, tc_expr_kind kind, const tc_expr *left,
-                             const tc_expr *right);

@@ -6,6 +6,7 @@
 #include "exec/memory_table.h"
 #include "functions/aggregate/combine.h"
 #include "plan/aggregate.h"
+#include "plan/expressions.h"
 #include "plan/hidden_columns.h"
 #include "plan/join.h"
 
@@ -148,7 +149,7 @@ static const tc_expr **show(tc_expr_maker maker, const tc_view_shape *shape,
             *end++ = own[count + (size_t)shape->column_calls[i]];
     for (; out < end; out++) {
         if (*out && is_present)
-            *out = tc_expr_cast(maker, tc_plan_only_if(maker, is_present, *out), (*out)->type);
+            *out = tc_expr_cast(maker, tc_expr_only_if(maker, is_present, *out), (*out)->type);
         if (!*out)
             return NULL;
     }
@@ -427,7 +428,7 @@ static const tc_plan *describe_changes(tc_bind_context *binding, const tc_live_d
         const tc_expr *record = spell_fields(maker, values, shape->columns.count);
         record = tc_expr_binary(maker, "||", tc_expr_binary(maker, "||", text(maker, "("), record),
                                 text(maker, ")"));
-        if (!(columns[facet] = tc_plan_only_if(maker, is_present, record)))
+        if (!(columns[facet] = tc_expr_only_if(maker, is_present, record)))
             return NULL;
     }
     return tc_plan_project(maker, rows, schema->fields, columns, schema->count);

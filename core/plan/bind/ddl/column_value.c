@@ -4,6 +4,7 @@
 #include "functions/scalar/modifier.h"
 #include "plan/bind/call/domain.h"
 #include "plan/bind/common.h"
+#include "plan/expressions.h"
 #include "plan/select.h"
 #include "sql/parse.h"
 
@@ -39,8 +40,7 @@ const tc_expr *tc_bind_default(tc_binder *binder, const tc_table_definition *tab
     const tc_expr_maker maker = tc_maker_at(binder, at);
     const char *sql = tc_definition_column(table, column).default_sql;
     if (!sql)
-        return tc_expr_constant(maker,
-                                &(tc_value){table->schema.fields[column].type, .is_null = true});
+        return tc_expr_null(maker, table->schema.fields[column].type);
     if (strcmp(sql, TC_SERIAL_DEFAULT) == 0)
         return tc_refuse_as(
             binder, at, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,

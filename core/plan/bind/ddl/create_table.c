@@ -60,10 +60,7 @@ static tc_status bind_order(tc_binder *binder, const tc_syntax *clause, tc_table
         return TC_ERR_MEMORY;
     out->order = (tc_ordering){clause->operands.count, keys};
     for (const tc_syntax *key = clause->operands.first; key; key = key->next)
-        *keys++ =
-            (tc_sort_key){*columns++, key->sort.descending,
-                          key->sort.nulls == TC_NULLS_DEFAULT ? key->sort.descending
-                                                              : key->sort.nulls == TC_NULLS_FIRST};
+        *keys++ = tc_sort_key_of(key, *columns++);
     return TC_OK;
 }
 

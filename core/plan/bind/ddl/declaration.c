@@ -6,6 +6,7 @@
 #include "plan/aggregate.h"
 #include "plan/bind/call/domain.h"
 #include "plan/bind/common.h"
+#include "plan/expressions.h"
 #include "sql/parse.h"
 
 typedef struct tc_bound_declaration bound;
@@ -111,7 +112,7 @@ static const tc_expr *make_strict(tc_expr_maker maker, const tc_schema *paramete
         tests[i] = tc_expr_call(maker, "IS NULL", &tests[i], 1);
         tests[i] = tc_expr_call(maker, "NOT", &tests[i], 1);
     }
-    return tests ? tc_plan_only_if(maker,
+    return tests ? tc_expr_only_if(maker,
                                    tc_expr_form(maker, TC_EXPR_AND, tests, parameters->count), body)
                  : NULL;
 }

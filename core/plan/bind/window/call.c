@@ -3,6 +3,7 @@
 #include "functions/expr/coerce.h"
 #include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
+#include "plan/expressions.h"
 
 typedef struct {
     tc_binder *binder;
@@ -27,10 +28,9 @@ static tc_status fold_filter(const call_binder *self, tc_aggregate_use *aggregat
     if (!aggregate->filter || call->kind->takes_nulls)
         return TC_OK;
     if (call->argument_count == 0)
-        aggregate->arguments[call->argument_count++] =
-            tc_expr_constant(maker, &(tc_value){TC_TYPE(BOOLEAN), .as.boolean = 1});
+        aggregate->arguments[call->argument_count++] = tc_expr_boolean(maker, true);
     const tc_expr **last = &aggregate->arguments[call->argument_count - 1];
-    *last = tc_plan_only_if(maker, aggregate->filter, *last);
+    *last = tc_expr_only_if(maker, aggregate->filter, *last);
     aggregate->filter = NULL;
     return *last ? TC_OK : self->binder->err->status;
 }
@@ -213,7 +213,7 @@ const tc_expr *tc_bind_window_call(tc_binder *binder, const tc_scope *scope, con
     if (!self.use || bind_use(&self) != TC_OK)
         return tc_bind_failed(binder, call);
     if (self.is_null)
-        return tc_expr_constant(maker, &(tc_value){self.use->result, .is_null = true});
+        return tc_expr_null(maker, self.use->result);
     uint32_t number = 0;
     tc_window_use **link = &self.seen->first;
     for (; *link && !are_alike(*link, self.use); number++)
