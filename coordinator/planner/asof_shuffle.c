@@ -5,6 +5,7 @@
 #include "exec/join/shuffled_asof_join.h"
 #include "plan/rewrite/asof_join.h"
 #include "plan/rewrite/reshape.h"
+#include "plan/tree.h"
 
 static tc_value bigint(size_t number)
 {
@@ -56,22 +57,23 @@ static const tc_plan *shuffle(tc_expr_maker maker, const tc_plan *join)
                                               .arguments = arguments});
 }
 
+typedef struct {
+    tc_expr_maker maker;
+    size_t fragment_count;
+} shuffling;
+
+static const tc_plan *rewrite(void *job, const tc_plan *node)
+{
+    const shuffling *self = job;
+    node = tc_plan_map_inputs(self->maker, node, tc_plan_distributed_inputs(node), rewrite, job);
+    return node && node->kind == TC_PLAN_ASOF_JOIN &&
+                   tc_spread_without_shuffle(node, self->fragment_count) == TC_SPREAD_SHARES
+               ? shuffle(self->maker, node)
+               : node;
+}
+
 const tc_plan *tc_plan_shuffle_asof_joins(tc_expr_maker maker, const tc_plan *plan,
                                           size_t fragment_count)
 {
-    const tc_plan *node = plan, **inputs = NULL;
-    for (size_t i = 0; i < tc_plan_distributed_inputs(plan); i++) {
-        const tc_plan *input = tc_plan_shuffle_asof_joins(maker, plan->inputs[i], fragment_count);
-        if (!input)
-            return NULL;
-        if (input == plan->inputs[i])
-            continue;
-        if (!inputs && !(node = tc_plan_copy(plan, maker.arena, &inputs, maker.err)))
-            return NULL;
-        inputs[i] = input;
-    }
-    return node->kind == TC_PLAN_ASOF_JOIN &&
-                   tc_spread_without_shuffle(node, fragment_count) == TC_SPREAD_SHARES
-               ? shuffle(maker, node)
-               : node;
+    return rewrite(&(shuffling){maker, fragment_count}, plan);
 }

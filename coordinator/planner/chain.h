@@ -4,11 +4,7 @@
  * LTTB by the same key, or buckets by device and time and then M4 by device. */
 #pragma once
 #include "plan/plan.h"
-
-static inline bool tc_plan_is_row_wise(const tc_plan *node)
-{
-    return node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT;
-}
+#include "plan/tree.h"
 
 static inline bool tc_plan_is_keyed(const tc_plan *node)
 {

@@ -4,6 +4,7 @@
 #include "coordinator/planner/broadcast.h"
 #include "plan/nodes.h"
 #include "plan/physical/zone_map_totals.h"
+#include "plan/tree.h"
 #include "plan/window.h"
 
 static tc_status distribute(tc_stage_planner *planner, const tc_plan *node, const tc_plan **out,
@@ -12,7 +13,7 @@ static tc_status distribute(tc_stage_planner *planner, const tc_plan *node, cons
 /* Whether it needs only the catalog, which the coordinator has. */
 static bool reads_no_page(const tc_plan *node)
 {
-    while (node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT)
+    while (tc_plan_is_row_wise(node))
         node = node->inputs[0];
     tc_totals_input totals;
     return node->path == TC_PATH_ZONE_MAPS && tc_totals_input_find(node, &totals) && !totals.filter;

@@ -12,6 +12,7 @@
 #include "plan/aggregate.h"
 #include "plan/codec/plan_codec.h"
 #include "plan/rewrite/reshape.h"
+#include "plan/tree.h"
 
 /* Enough to spread evenly over the reducers and their threads. A prime, so that it does not pick
  * out bits of the hash that a hash table will use. */
@@ -143,7 +144,7 @@ static bool aggregates_the_join(const shuffling *self, const tc_plan *node)
         return false;
     do
         node = node->inputs[0];
-    while (node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT);
+    while (tc_plan_is_row_wise(node));
     return is_the_join(self, node);
 }
 
@@ -217,21 +218,14 @@ static const tc_plan *aggregate_buckets(shuffling *self, const tc_plan *node)
         maker, states, tc_aggregation_next_step(&node->aggregate, node->aggregate.gives_states));
 }
 
-static const tc_plan *rewrite(shuffling *self, const tc_plan *node)
+static const tc_plan *rewrite(void *job, const tc_plan *node)
 {
+    shuffling *self = job;
     if (is_the_join(self, node))
         return join_in_order(self, node);
     if (aggregates_the_join(self, node))
         return aggregate_buckets(self, node);
-    const tc_plan **inputs;
-    const tc_plan *copy = tc_plan_copy(node, self->maker.arena, &inputs, self->maker.err);
-    bool has_changed = false;
-    for (size_t i = 0; copy && i < node->input_count; i++) {
-        if (!(inputs[i] = rewrite(self, node->inputs[i])))
-            return NULL;
-        has_changed |= inputs[i] != node->inputs[i];
-    }
-    return !copy || has_changed ? copy : node;
+    return tc_plan_map_inputs(self->maker, node, node->input_count, rewrite, self);
 }
 
 tc_status tc_plan_shuffle_join(tc_expr_maker maker, const tc_plan *plan, const tc_join *join,

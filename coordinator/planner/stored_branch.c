@@ -85,9 +85,7 @@ static const tc_plan *find_stored_scan(const tc_plan *node)
 
 static const tc_table_definition *definition_below(const tc_plan *node)
 {
-    while (node->kind != TC_PLAN_SCAN)
-        node = node->inputs[0];
-    return &tc_stored_table_of(node->scan.table)->definition;
+    return &tc_stored_table_of(tc_plan_scan_below(node)->scan.table)->definition;
 }
 
 /* Whether rows of the two sides with equal keys lie in shards of the same number. */

@@ -14,6 +14,7 @@
 #include "exec/stored/top_n.h"
 #include "exec/stored/totals.h"
 #include "exec/window/stored_window.h"
+#include "plan/tree.h"
 
 static tc_status open_node(tc_context *context, const tc_plan *node, const tc_execution *how,
                            tc_source **out, tc_error *err);
@@ -57,14 +58,8 @@ static tc_status open_rows(tc_context *context, const tc_plan *node, tc_source *
 static tc_status open_scan(tc_context *context, const tc_plan *node, const tc_execution *how,
                            tc_source **out, tc_error *err)
 {
-    const tc_scan_request request = {
-        .columns = node->scan.columns,
-        .column_count = node->schema.count,
-        .schema = &node->schema,
-        .split = how->split.count > 0 ? how->split : (tc_split){0, 1},
-        .is_probe = how->is_probe,
-        .condition = node->scan.condition,
-    };
+    tc_scan_request request = tc_plan_scan_request(node, how->split);
+    request.is_probe = how->is_probe;
     return node->scan.table->methods->scan(node->scan.table, context, &request, out, err);
 }
 

@@ -124,15 +124,6 @@ static tc_status encode(const tc_table *table, tc_buffer *out, tc_error *err)
     return tc_fail(err, TC_ERR_QUERY, "workers cannot read \"%s\"", table->name);
 }
 
-const tc_plan *tc_plan_scan_all(tc_expr_maker maker, const tc_table *table)
-{
-    const size_t count = table->schema.count;
-    uint32_t *columns = tc_arena_alloc(maker.arena, count, sizeof *columns, maker.err);
-    for (uint32_t i = 0; columns && i < count; i++)
-        columns[i] = i;
-    return columns ? tc_plan_scan(maker, table, columns, count) : NULL;
-}
-
 static const tc_plan *scan_rows(tc_expr_maker maker, const char *name, tc_schema schema,
                                 uint64_t bytes, tc_spool *spool, const tc_batch *batch)
 {

@@ -8,8 +8,6 @@
 /* A size estimate that keeps a table from being chosen as a join's build side. */
 #define TC_ENDLESS_BYTES (UINT64_C(1) << 52)
 
-/* A scan of every column. */
-const tc_plan *tc_plan_scan_all(tc_expr_maker maker, const tc_table *table);
 /* The spool must be sealed by the time that the plan runs. */
 const tc_plan *tc_plan_scan_spool(tc_expr_maker maker, const char *name, tc_spool *spool);
 /* The same, with the size TC_ENDLESS_BYTES and the names in `schema`. Without a spool it can be

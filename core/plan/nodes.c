@@ -81,6 +81,15 @@ const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const ui
     return tc_plan_keep(maker, node, 0);
 }
 
+const tc_plan *tc_plan_scan_all(tc_expr_maker maker, const tc_table *table)
+{
+    const size_t count = table->schema.count;
+    uint32_t *columns = tc_arena_alloc(maker.arena, count, sizeof *columns, maker.err);
+    for (uint32_t i = 0; columns && i < count; i++)
+        columns[i] = i;
+    return columns ? tc_plan_scan(maker, table, columns, count) : NULL;
+}
+
 static const tc_plan *inform_scan(tc_expr_maker maker, const tc_plan *scan,
                                   const tc_expr *predicate)
 {

@@ -12,6 +12,8 @@
 const tc_plan *tc_plan_one_row(tc_expr_maker maker);
 const tc_plan *tc_plan_scan(tc_expr_maker maker, const tc_table *table, const uint32_t *columns,
                             size_t count);
+/* A scan of every column. */
+const tc_plan *tc_plan_scan_all(tc_expr_maker maker, const tc_table *table);
 const tc_plan *tc_plan_filter(tc_expr_maker maker, const tc_plan *input, const tc_expr *predicate);
 /* Takes only the names from `fields`. */
 const tc_plan *tc_plan_project(tc_expr_maker maker, const tc_plan *input, const tc_field *fields,

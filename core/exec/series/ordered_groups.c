@@ -16,6 +16,7 @@
 #include "exec/series/chunk_states.h"
 #include "exec/series/stretch_keys.h"
 #include "functions/aggregate/state.h"
+#include "plan/tree.h"
 
 /* The first pass takes another thread for so many pages. */
 #define LANE_PAGES 1024
@@ -250,7 +251,7 @@ static tc_status scan(const grouping *job, bool are_certain, tc_error *err)
     }
     if (all->count == 0)
         return TC_OK;
-    tc_scan_request request = tc_series_input_request(&job->input, (tc_split){0, 1});
+    tc_scan_request request = tc_plan_scan_request(job->input.scan, (tc_split){0, 1});
     if (are_certain)
         request.condition = NULL;
     tc_source *rows;
@@ -282,7 +283,7 @@ static tc_status describe_states(grouping *job, tc_error *err)
 static tc_status group(grouping *job, tc_split split, tc_error *err)
 {
     tc_context *context = job->context;
-    const tc_scan_request request = tc_series_input_request(&job->input, split);
+    const tc_scan_request request = tc_plan_scan_request(job->input.scan, split);
     TC_TRY(tc_stored_list_ranges(job->input.query.table, context, &request, &job->ranges, err));
     uint64_t pages = 0;
     for (size_t i = 0; i < job->ranges.count; i++)

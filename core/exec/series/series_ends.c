@@ -10,6 +10,7 @@
 #include "data/batch/key_table.h"
 #include "exec/execute.h"
 #include "plan/physical/series_input.h"
+#include "plan/tree.h"
 
 #define NO_CUTOFF INT64_MIN
 
@@ -152,7 +153,7 @@ static tc_status create_keys(search *self, tc_error *err)
 static tc_status list_ends(search *self, const tc_plan *node, tc_error *err)
 {
     const tc_series_query *query = &self->ends.input.query;
-    const tc_scan_request request = tc_series_input_request(&self->ends.input, self->split);
+    const tc_scan_request request = tc_plan_scan_request(self->ends.input.scan, self->split);
     TC_TRY(tc_series_walk_init(&self->walk, self->context, query, err));
     TC_TRY(create_keys(self, err));
     if (node->kind == TC_PLAN_AGGREGATE)
@@ -170,7 +171,7 @@ static tc_status scan_listed(void *job, const tc_plan *node, tc_source **out, tc
     const tc_series_input *input = &self->ends.input;
     if (node != input->scan)
         return TC_OK;
-    const tc_scan_request request = tc_series_input_request(input, self->split);
+    const tc_scan_request request = tc_plan_scan_request(input->scan, self->split);
     return tc_stored_scan_ranges(input->query.table, self->context, &request, self->listed, out,
                                  err);
 }

@@ -8,6 +8,7 @@
 
 #include "exec/series/stretch_keys.h"
 #include "exec/stored/look_ahead.h"
+#include "plan/tree.h"
 #include "store/scan/best_pages.h"
 
 typedef struct {
@@ -66,7 +67,7 @@ static tc_status find_cutoff(search *self, tc_cutoff *cutoff, tc_error *err)
 {
     const tc_series_input *input = &self->top.input;
     const tc_series_query *query = &input->query;
-    const tc_scan_request request = tc_series_input_request(input, (tc_split){0, 1});
+    const tc_scan_request request = tc_plan_scan_request(input->scan, (tc_split){0, 1});
     TC_TRY(tc_series_walk_init(&self->walk, self->context, query, err));
     TC_TRY(
         tc_stretch_keys_init(&self->buckets, self->context, input, self->top.key.column, 1, err));

@@ -5,6 +5,7 @@
 #include "exec/execute.h"
 #include "exec/operators/operators.h"
 #include "functions/expr/expr.h"
+#include "plan/tree.h"
 #include "store/codec/page.h"
 #include "store/scan/scan.h"
 
@@ -15,26 +16,14 @@ typedef struct {
     const tc_plan *below_sort, *below_filter;
 } narrow_plan;
 
-static const tc_plan *scan_below(const tc_plan *node)
-{
-    while (node->kind != TC_PLAN_SCAN)
-        node = node->inputs[0];
-    return node;
-}
-
-/* Makes the keys speak of the node below the projections, and returns that. NULL if one of them is
- * computed. */
+/* Makes the keys name columns of the node below the projections, and returns that node. NULL if a
+ * key is computed. There is at least one key. */
 static const tc_plan *trace_keys(const tc_plan *node, tc_sort_key *keys, size_t count)
 {
-    for (; node->kind == TC_PLAN_PROJECT; node = node->inputs[0]) {
-        for (tc_sort_key *key = keys; key < keys + count; key++) {
-            const tc_expr *expr = node->project.expressions[key->column];
-            if (expr->kind != TC_EXPR_COLUMN)
-                return NULL;
-            key->column = expr->column;
-        }
-    }
-    return node;
+    const tc_plan *below = node;
+    for (size_t i = 0; below && i < count; i++)
+        below = tc_plan_trace_column(node, &keys[i].column);
+    return below;
 }
 
 /* Gives the scan the used columns and then the position. moved[i] is where column i went. */
@@ -66,7 +55,7 @@ tc_status tc_late_columns_plan(const tc_context *context, const tc_plan *sort, t
                                const tc_plan **out, tc_error *err)
 {
     const tc_expr_maker maker = {.context = context, .arena = arena, .err = err};
-    const tc_plan *scan = scan_below(sort);
+    const tc_plan *scan = tc_plan_scan_below(sort);
     const size_t width = scan->schema.count, key_count = sort->sort.ordering.count;
     narrow_plan *made = tc_arena_alloc(arena, 1, sizeof *made, err);
     tc_sort_key *keys = tc_arena_alloc(arena, key_count, sizeof *keys, err);
@@ -114,8 +103,9 @@ typedef struct {
 
 static tc_scan_request request_of(const search *self, const tc_plan *scan, tc_split split)
 {
-    return (tc_scan_request){scan->scan.columns, scan->schema.count, &scan->schema, split,
-                             .condition = self->condition};
+    tc_scan_request request = tc_plan_scan_request(scan, split);
+    request.condition = self->condition;
+    return request;
 }
 
 static tc_status scan_ranges(void *job, const tc_plan *node, tc_source **out, tc_error *err)
@@ -169,7 +159,7 @@ static tc_status open_late(search *self, const tc_plan *sort, const tc_plan *nar
 {
     tc_context *context = self->context;
     const tc_execution how = {.substitute = scan_ranges, .self = self};
-    const tc_scan_request request = request_of(self, scan_below(sort), split);
+    const tc_scan_request request = request_of(self, tc_plan_scan_below(sort), split);
     TC_TRY(tc_stored_list_ranges(self->table, context, &request, &self->ranges, err));
     tc_source *rows;
     TC_TRY(tc_execute_open(context, narrow->inputs[0], &how, &rows, err));
@@ -187,10 +177,9 @@ tc_status tc_late_columns_open(tc_context *context, const tc_plan *sort, const t
                                const tc_condition *condition, tc_split split, tc_source **out,
                                tc_error *err)
 {
-    search self = {context, tc_stored_table_of(scan_below(sort)->scan.table), condition,
+    search self = {context, tc_stored_table_of(tc_plan_scan_below(sort)->scan.table), condition,
                    .wanted = sort->sort.wanted};
-    const tc_status status =
-        open_late(&self, sort, narrow, split.count > 0 ? split : (tc_split){0, 1}, out, err);
+    const tc_status status = open_late(&self, sort, narrow, split, out, err);
     tc_free(self.ranges.items);
     return status;
 }

@@ -2,6 +2,7 @@
 
 #include "exec/execute.h"
 #include "exec/table_functions/table_function.h"
+#include "plan/tree.h"
 #include "sample/series.h"
 #include "store/scan/scan.h"
 
@@ -116,11 +117,8 @@ static tc_status scan_unsorted(void *self, const tc_plan *node, tc_source **out,
     const tc_sorted_runs *runs = job->search->runs;
     if (node != runs->input.scan)
         return TC_OK;
-    const tc_scan_request request = {.columns = node->scan.columns,
-                                     .column_count = node->schema.count,
-                                     .schema = &node->schema,
-                                     .split = {0, 1},
-                                     .condition = runs->input.condition};
+    tc_scan_request request = tc_plan_scan_request(node, (tc_split){0, 1});
+    request.condition = runs->input.condition;
     return tc_stored_scan(&job->table, runs->context, &request, out, err);
 }
 

@@ -3,6 +3,7 @@
 #include "exec/operators/operators.h"
 #include "exec/spill/spool.h"
 #include "plan/physical/zone_map_totals.h"
+#include "plan/tree.h"
 #include "store/scan/scan.h"
 
 typedef struct {
@@ -29,11 +30,10 @@ static tc_status count(tc_context *context, const tc_totals_input *input, counti
 {
     static const tc_schema no_columns;
     static const tc_condition always = {.kind = TC_CONDITION_AND};
-    const tc_plan *scan = input->filter ? input->scan : NULL;
     const tc_scan_request request =
-        scan ? (tc_scan_request){scan->scan.columns, scan->schema.count, &scan->schema,
-                                 .split = {0, 1}, .condition = scan->scan.condition}
-             : (tc_scan_request){.schema = &no_columns, .split = {0, 1}, .condition = &always};
+        input->filter
+            ? tc_plan_scan_request(input->scan, (tc_split){0, 1})
+            : (tc_scan_request){.schema = &no_columns, .split = {0, 1}, .condition = &always};
     tc_source *rows;
     TC_TRY(tc_stored_scan_counting(input->table, context, &request, &self->counter, &rows, err));
     tc_status status = TC_OK;

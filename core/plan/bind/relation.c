@@ -22,13 +22,9 @@ tc_status tc_bind_count_columns(tc_binder *binder, const tc_syntax *at, size_t c
 
 const tc_plan *tc_bind_scan(tc_binder *binder, const tc_syntax *at, const tc_table *table)
 {
-    const size_t count = table->schema.count;
-    uint32_t *columns = tc_bind_array(binder, count, uint32_t);
-    if (!columns || tc_bind_count_columns(binder, at, count) != TC_OK)
-        return NULL;
-    for (uint32_t i = 0; i < count; i++)
-        columns[i] = i;
-    return tc_plan_scan(tc_maker_at(binder, at), table, columns, count);
+    return tc_bind_count_columns(binder, at, table->schema.count) == TC_OK
+               ? tc_plan_scan_all(tc_maker_at(binder, at), table)
+               : NULL;
 }
 
 static void offer(void *suggestion, const char *name)

@@ -4,11 +4,12 @@
  * that a key links to it, for as long as there is one. The groups are then joined likewise, by any
  * condition. All conditions go into one filter on top, from where pushdown moves them into place.
  *
- * No sizes are consulted. The table that passed by the others still does, and so gives the order.
- */
+ * No sizes are consulted. The first table remains the probe side of every join, so it still gives
+ * the order of the rows. */
 #include "plan/optimize/join_order.h"
 
 #include "plan/rewrite/reshape.h"
+#include "plan/tree.h"
 
 #define NO_UNIT SIZE_MAX
 #define SEVERAL_UNITS (SIZE_MAX - 1)
@@ -244,33 +245,27 @@ static const tc_plan *build_anew(join_graph *self, const tc_schema *schema, cons
     return tc_plan_project(maker, plan, schema->fields, results, schema->count);
 }
 
-/* With `in_tree`, the node is part of a tree of joins that stays as it is. */
-static const tc_plan *order_below(tc_expr_maker maker, const tc_plan *node, bool in_tree)
+static const tc_plan *order_input(void *maker, const tc_plan *input)
 {
-    const tc_plan **inputs = NULL, *result = node;
-    for (size_t i = 0; i < node->input_count; i++) {
-        const tc_plan *input = node->inputs[i];
-        input = in_tree && is_join_tree(input) ? order_below(maker, input, true)
-                                               : tc_plan_order_joins(maker, input);
-        if (!input)
-            return NULL;
-        if (input == node->inputs[i])
-            continue;
-        if (!inputs && !(result = tc_plan_copy(node, maker.arena, &inputs, maker.err)))
-            return NULL;
-        inputs[i] = input;
-    }
-    return result;
+    return tc_plan_order_joins(*(tc_expr_maker *)maker, input);
+}
+
+/* Keeps a tree of joins as it was written, and orders only the joins within its tables. */
+static const tc_plan *keep_tree(void *maker, const tc_plan *node)
+{
+    return is_join_tree(node) ? tc_plan_map_inputs(*(tc_expr_maker *)maker, node, node->input_count,
+                                                   keep_tree, maker)
+                              : order_input(maker, node);
 }
 
 const tc_plan *tc_plan_order_joins(tc_expr_maker maker, const tc_plan *plan)
 {
     if (!is_join_tree(plan))
-        return order_below(maker, plan, false);
+        return tc_plan_map_inputs(maker, plan, plan->input_count, order_input, &maker);
     tree_size size = {0};
     measure(plan, &size);
     if (size.tables < 3 || size.columns > TC_MAX_COLUMNS || size.terms >= TC_MAX_EXPR_TERMS)
-        return order_below(maker, plan, true);
+        return keep_tree(&maker, plan);
     join_graph self = {.maker = maker,
                        .tables = tc_new_array(maker, size.tables, const tc_plan *),
                        .first_columns = tc_new_array(maker, size.tables, size_t),
@@ -287,5 +282,5 @@ const tc_plan *tc_plan_order_joins(tc_expr_maker maker, const tc_plan *plan)
     for (size_t i = 0; i < self.join_count; i++)
         if (!has_key(&self, self.joins[i]))
             return build_anew(&self, &plan->schema, results);
-    return order_below(maker, plan, true);
+    return keep_tree(&maker, plan);
 }

@@ -2,6 +2,7 @@
 
 #include "functions/expr/expr.h"
 #include "functions/spatial/measure.h"
+#include "plan/tree.h"
 #include "store/table/stored_table.h"
 
 /* Follows the first sort key down to a distance from a stored column. */
@@ -14,7 +15,7 @@ bool tc_nearest_input_find(const tc_plan *sort, tc_nearest_input *out)
         return false;
     const tc_plan *node = sort->inputs[0];
     uint32_t column = key->column;
-    for (; node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT; node = node->inputs[0]) {
+    for (; tc_plan_is_row_wise(node); node = node->inputs[0]) {
         if (node->kind == TC_PLAN_FILTER)
             continue;
         const tc_expr *expr = node->project.expressions[column];

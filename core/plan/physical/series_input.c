@@ -4,6 +4,7 @@
 #include "functions/aggregate/state.h"
 #include "plan/optimize/scan_condition.h"
 #include "plan/physical/stored_input.h"
+#include "plan/tree.h"
 #include "plan/window.h"
 
 /* Beyond this, the ends of a series are no small part of it. */
@@ -29,14 +30,6 @@ static bool find_input(const tc_plan *node, tc_series_input *out)
     tc_condition_time_range(query->condition, query->time_column, &query->first_time,
                             &query->last_time);
     return true;
-}
-
-tc_scan_request tc_series_input_request(const tc_series_input *input, tc_split split)
-{
-    const tc_plan *scan = input->scan;
-    return (tc_scan_request){scan->scan.columns, scan->schema.count, &scan->schema,
-                             .split = split.count > 0 ? split : (tc_split){0, 1},
-                             .condition = scan->scan.condition};
 }
 
 static uint32_t column_of(const tc_series_input *input, const tc_expr *expr)
@@ -142,14 +135,8 @@ bool tc_top_groups_find(const tc_plan *sort, const tc_zone *zone, tc_top_groups 
         sort->sort.ordering.count == 0)
         return false;
     out->key = sort->sort.ordering.keys[0];
-    const tc_plan *node = sort->inputs[0];
-    for (; node->kind == TC_PLAN_PROJECT; node = node->inputs[0]) {
-        const tc_expr *expr = node->project.expressions[out->key.column];
-        if (expr->kind != TC_EXPR_COLUMN)
-            return false;
-        out->key.column = expr->column;
-    }
-    return groups_rows(node) && out->key.column < node->aggregate.key_count &&
+    const tc_plan *node = tc_plan_trace_column(sort->inputs[0], &out->key.column);
+    return node && groups_rows(node) && out->key.column < node->aggregate.key_count &&
            find_input(node->inputs[0], &out->input) &&
            is_bucket(&out->input, out->key.column, zone);
 }

@@ -10,8 +10,6 @@ typedef struct {
     tc_series_query query;
 } tc_series_input;
 
-tc_scan_request tc_series_input_request(const tc_series_input *input, tc_split split);
-
 /* The table's column that the input gives unchanged, or TC_NO_TABLE_COLUMN. */
 uint32_t tc_series_input_column(const tc_series_input *input, uint32_t column);
 

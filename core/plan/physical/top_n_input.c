@@ -1,6 +1,7 @@
 #include "plan/physical/top_n_input.h"
 
 #include "functions/expr/expr.h"
+#include "plan/tree.h"
 #include "store/table/stored_table.h"
 
 bool tc_top_n_input_find(const tc_plan *sort, tc_top_n_input *out)
@@ -9,15 +10,11 @@ bool tc_top_n_input_find(const tc_plan *sort, tc_top_n_input *out)
         sort->sort.ordering.count == 0)
         return false;
     tc_sort_key key = sort->sort.ordering.keys[0];
-    const tc_plan *node = sort->inputs[0];
-    for (; node->kind == TC_PLAN_FILTER || node->kind == TC_PLAN_PROJECT; node = node->inputs[0]) {
-        if (node->kind == TC_PLAN_FILTER)
-            continue;
-        const tc_expr *expr = node->project.expressions[key.column];
-        if (expr->kind != TC_EXPR_COLUMN)
-            return false;
-        key.column = expr->column;
-    }
+    const tc_plan *node = tc_plan_trace_column(sort->inputs[0], &key.column);
+    while (node && node->kind == TC_PLAN_FILTER)
+        node = tc_plan_trace_column(node->inputs[0], &key.column);
+    if (!node)
+        return false;
     const tc_stored_table *table =
         node->kind == TC_PLAN_SCAN ? tc_stored_table_of(node->scan.table) : NULL;
     if (!table || !table->prunes)

@@ -1,6 +1,7 @@
 #include "plan/physical/zone_map_totals.h"
 
 #include "functions/expr/expr.h"
+#include "plan/tree.h"
 
 bool tc_total_find(const tc_plan *aggregate, size_t call, tc_total *out)
 {
@@ -18,14 +19,7 @@ bool tc_total_find(const tc_plan *aggregate, size_t call, tc_total *out)
     if (!out->has_column)
         return true;
     out->column = asked->arguments->column;
-    for (const tc_plan *node = aggregate->inputs[0]; node->kind == TC_PLAN_PROJECT;
-         node = node->inputs[0]) {
-        const tc_expr *argument = node->project.expressions[out->column];
-        if (argument->kind != TC_EXPR_COLUMN)
-            return false;
-        out->column = argument->column;
-    }
-    return true;
+    return tc_plan_trace_column(aggregate->inputs[0], &out->column) != NULL;
 }
 
 static bool is_answered(const tc_plan *aggregate, size_t call, const tc_totals_input *input)
