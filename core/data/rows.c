@@ -3,24 +3,27 @@
 #include "data/numeric/decimal.h"
 #include "data/value.h"
 
+tc_status tc_source_visit(tc_context *context, tc_source *source, tc_rows_visitor visit, void *self,
+                          tc_error *err)
+{
+    tc_cursor *cursor = NULL;
+    tc_status status = source->open_cursor(source, &cursor, err);
+    for (const tc_batch *rows; status == TC_OK;) {
+        if ((status = cursor->next(cursor, &rows, err)) != TC_OK || !rows)
+            break;
+        if ((status = tc_context_check(context, err)) == TC_OK)
+            status = visit(self, rows, err);
+    }
+    tc_cursor_destroy(cursor);
+    return status;
+}
+
 tc_status tc_rows_visit(tc_context *context, const tc_rows *rows, tc_rows_visitor visit, void *self,
                         tc_error *err)
 {
-    tc_source *source = NULL;
-    tc_cursor *cursor = NULL;
-    tc_status status = rows->open(rows->self, &source, err);
-    if (status == TC_OK)
-        status = source->open_cursor(source, &cursor, err);
-    while (status == TC_OK) {
-        const tc_batch *batch = NULL;
-        status = cursor->next(cursor, &batch, err);
-        if (status != TC_OK || !batch)
-            break;
-        status = visit(self, batch, err);
-        if (status == TC_OK)
-            status = tc_context_check(context, err);
-    }
-    tc_cursor_destroy(cursor);
+    tc_source *source;
+    TC_TRY(rows->open(rows->self, &source, err));
+    const tc_status status = tc_source_visit(context, source, visit, self, err);
     tc_source_destroy(source);
     return status;
 }

@@ -11,7 +11,9 @@ typedef struct {
 
 typedef tc_status (*tc_rows_visitor)(void *self, const tc_batch *batch, tc_error *err);
 
-/* Shows `visit` every batch in order, on this thread. */
+/* Both show `visit` every batch in order, on this thread. */
+TC_MUST_CHECK tc_status tc_source_visit(tc_context *context, tc_source *source,
+                                        tc_rows_visitor visit, void *self, tc_error *err);
 TC_MUST_CHECK tc_status tc_rows_visit(tc_context *context, const tc_rows *rows,
                                       tc_rows_visitor visit, void *self, tc_error *err);
 

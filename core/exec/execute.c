@@ -26,12 +26,7 @@ static tc_status open_one_row(tc_context *context, const tc_plan *node, const tc
     TC_TRY(tc_spool_create(context, &node->schema, &spool, err));
     const tc_batch row = {.rows = how->split.index == 0};
     const tc_status status = tc_spool_append_view(spool, 0, &row, err);
-    if (status != TC_OK) {
-        tc_spool_destroy(spool);
-        return status;
-    }
-    tc_spool_seal(spool);
-    return tc_spool_open(spool, 0, row.rows, true, out, err);
+    return tc_spool_finish(spool, status, out, err);
 }
 
 static tc_status open_rows(tc_context *context, const tc_plan *node, tc_source **out, tc_error *err)
@@ -47,12 +42,7 @@ static tc_status open_rows(tc_context *context, const tc_plan *node, tc_source *
             status = tc_spool_append(spool, 0, &batch.batch, err);
     }
     tc_builder_release(&batch);
-    if (status != TC_OK) {
-        tc_spool_destroy(spool);
-        return status;
-    }
-    tc_spool_seal(spool);
-    return tc_spool_open(spool, 0, tc_spool_rows(spool), true, out, err);
+    return tc_spool_finish(spool, status, out, err);
 }
 
 static tc_status open_scan(tc_context *context, const tc_plan *node, const tc_execution *how,

@@ -10,9 +10,8 @@ typedef struct {
     tc_source base;
     tc_memory *memory;
     const uint32_t *columns; /* NULL for all */
-    tc_source *spooled;      /* or else the batch's rows [first, end) */
+    tc_source *spooled;      /* NULL if the rows are those of the batch */
     const tc_batch *batch;
-    size_t first, end;
     _Atomic uint64_t claimed;
 } rows_source;
 
@@ -37,8 +36,8 @@ static tc_status next(tc_cursor *cursor, const tc_batch **rows, tc_error *err)
         self->rows.rows = whole ? whole->rows : 0;
     } else {
         cursor->position = source->claimed++;
-        first = TC_MIN(source->first + cursor->position * TC_BATCH_ROWS, source->end);
-        self->rows.rows = TC_MIN(source->end - first, TC_BATCH_ROWS);
+        first = TC_MIN(cursor->position * TC_BATCH_ROWS, whole->rows);
+        self->rows.rows = TC_MIN(whole->rows - first, TC_BATCH_ROWS);
     }
     if (!whole || self->rows.rows == 0)
         return TC_OK;
@@ -79,21 +78,6 @@ static void destroy_source(tc_source *base)
     tc_free(base);
 }
 
-tc_status tc_batch_open(tc_context *context, const tc_schema *schema, const tc_batch *batch,
-                        size_t first, size_t count, tc_source **out, tc_error *err)
-{
-    rows_source *self = tc_alloc(context->memory, 1, sizeof *self, err);
-    *out = self ? &self->base : NULL;
-    if (!self)
-        return TC_ERR_MEMORY;
-    *self = (rows_source){{open_cursor, destroy_source, schema, count / TC_BATCH_ROWS + 1, false},
-                          context->memory,
-                          .batch = batch,
-                          .first = first,
-                          .end = first + count};
-    return TC_OK;
-}
-
 static tc_status scan(const tc_table *base, tc_context *context, const tc_scan_request *request,
                       tc_source **out, tc_error *err)
 {
@@ -105,16 +89,19 @@ static tc_status scan(const tc_table *base, tc_context *context, const tc_scan_r
                        base->name);
     if (table->spool)
         TC_TRY(tc_spool_open(table->spool, 0, tc_spool_rows(table->spool), false, &spooled, err));
-    if (tc_batch_open(context, request->schema, table->batch, 0,
-                      table->batch ? table->batch->rows : 0, out, err) != TC_OK) {
+    rows_source *self = tc_alloc(context->memory, 1, sizeof *self, err);
+    if (!self) {
         tc_source_destroy(spooled);
         return TC_ERR_MEMORY;
     }
-    rows_source *source = (rows_source *)*out;
-    source->columns = request->columns;
-    source->spooled = spooled;
-    if (spooled)
-        source->base.position_limit = spooled->position_limit;
+    const uint64_t positions =
+        spooled ? spooled->position_limit : table->batch->rows / TC_BATCH_ROWS + 1;
+    *self = (rows_source){{open_cursor, destroy_source, request->schema, positions, false},
+                          context->memory,
+                          request->columns,
+                          spooled,
+                          .batch = table->batch};
+    *out = &self->base;
     return TC_OK;
 }
 
@@ -155,29 +142,4 @@ const tc_plan *tc_plan_scan_batch(tc_expr_maker maker, const char *name, tc_sche
                                   const tc_batch *batch)
 {
     return scan_rows(maker, name, schema, batch->rows * tc_schema_row_bytes(&schema), NULL, batch);
-}
-
-tc_status tc_source_visit(tc_context *context, tc_source *source, tc_rows_visitor visit, void *self,
-                          tc_error *err)
-{
-    tc_cursor *cursor = NULL;
-    tc_status status = source->open_cursor(source, &cursor, err);
-    for (const tc_batch *rows; status == TC_OK;) {
-        if ((status = cursor->next(cursor, &rows, err)) != TC_OK || !rows)
-            break;
-        if ((status = tc_context_check(context, err)) == TC_OK)
-            status = visit(self, rows, err);
-    }
-    tc_cursor_destroy(cursor);
-    return status;
-}
-
-tc_status tc_spool_visit(tc_context *context, tc_spool *spool, tc_rows_visitor visit, void *self,
-                         tc_error *err)
-{
-    tc_source *source;
-    TC_TRY(tc_spool_open(spool, 0, tc_spool_rows(spool), false, &source, err));
-    const tc_status status = tc_source_visit(context, source, visit, self, err);
-    tc_source_destroy(source);
-    return status;
 }

@@ -1,4 +1,4 @@
-/* Spools and batches as tables for plans, and as sources. The constructors work as those of
+/* Spools and batches as tables for plans. The constructors work as those of
  * plan/nodes.h do, and the rows must outlive the plan. */
 #pragma once
 #include "data/rows.h"
@@ -17,14 +17,3 @@ const tc_plan *tc_plan_scan_stream(tc_expr_maker maker, const char *name, tc_sch
 /* The batch may have any number of rows. */
 const tc_plan *tc_plan_scan_batch(tc_expr_maker maker, const char *name, tc_schema schema,
                                   const tc_batch *batch);
-
-/* Some of a batch's rows as a source. Caller owns *out. */
-TC_MUST_CHECK tc_status tc_batch_open(tc_context *context, const tc_schema *schema,
-                                      const tc_batch *batch, size_t first, size_t count,
-                                      tc_source **out, tc_error *err);
-
-/* Both show `visit` every batch in order, on this thread. */
-TC_MUST_CHECK tc_status tc_source_visit(tc_context *context, tc_source *source,
-                                        tc_rows_visitor visit, void *self, tc_error *err);
-TC_MUST_CHECK tc_status tc_spool_visit(tc_context *context, tc_spool *spool, tc_rows_visitor visit,
-                                       void *self, tc_error *err);

@@ -111,10 +111,5 @@ tc_status tc_recursive_union_open(tc_context *context, const tc_plan *node, cons
     tc_key_table_destroy(self.seen);
     tc_builder_release(&self.fresh);
     tc_free(self.ids);
-    if (status != TC_OK) {
-        tc_spool_destroy(self.result);
-        return status;
-    }
-    tc_spool_seal(self.result);
-    return tc_spool_open(self.result, 0, tc_spool_rows(self.result), true, out, err);
+    return tc_spool_finish(self.result, status, out, err);
 }

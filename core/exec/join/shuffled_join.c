@@ -106,12 +106,7 @@ static tc_status open_side(join_runner *self, tc_partition_reader *reader, size_
     tc_spool *spool;
     TC_TRY(tc_spool_create(&self->context, &self->join->inputs[side]->schema, &spool, err));
     const tc_status status = copy_side(self, reader, side, first, end, spool, err);
-    if (status != TC_OK) {
-        tc_spool_destroy(spool);
-        return status;
-    }
-    tc_spool_seal(spool);
-    return tc_spool_open(spool, 0, end - first, true, out, err);
+    return tc_spool_finish(spool, status, out, err);
 }
 
 static tc_status start(tc_partition_runner *runner, const tc_partition *partition, tc_error *err)

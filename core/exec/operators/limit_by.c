@@ -64,10 +64,5 @@ tc_status tc_limit_by_open(tc_context *context, const tc_plan *node, tc_source *
     tc_builder_release(&job.last);
     tc_builder_release(&job.picked);
     tc_free(job.picks);
-    if (status != TC_OK) {
-        tc_spool_destroy(job.spool);
-        return status;
-    }
-    tc_spool_seal(job.spool);
-    return tc_spool_open(job.spool, 0, tc_spool_rows(job.spool), true, out, err);
+    return tc_spool_finish(job.spool, status, out, err);
 }

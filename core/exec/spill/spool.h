@@ -50,6 +50,15 @@ TC_MUST_CHECK tc_status tc_spool_to_batch(const tc_spool *spool, tc_arena *arena
 TC_MUST_CHECK tc_status tc_spool_open(tc_spool *spool, uint64_t first, uint64_t count, bool owns,
                                       tc_source **out, tc_error *err);
 
+/* Ends the filling of a spool, whose outcome is `status`. On success it seals the spool and opens
+ * all its rows as a source that owns it. On failure it destroys the spool, which may be NULL. */
+TC_MUST_CHECK tc_status tc_spool_finish(tc_spool *spool, tc_status status, tc_source **out,
+                                        tc_error *err);
+
+/* Shows `visit` every batch in order, on this thread. */
+TC_MUST_CHECK tc_status tc_spool_visit(tc_context *context, tc_spool *spool, tc_rows_visitor visit,
+                                       void *self, tc_error *err);
+
 /* All its rows, for a writer. Borrows the spool. */
 tc_rows tc_spool_as_rows(tc_spool *spool);
 

@@ -284,3 +284,20 @@ tc_status tc_spool_to_batch(const tc_spool *spool, tc_arena *arena, tc_batch *ou
     tc_builder_release(&rows);
     return status;
 }
+
+tc_status tc_spool_finish(tc_spool *spool, tc_status status, tc_source **out, tc_error *err)
+{
+    if (status != TC_OK) {
+        tc_spool_destroy(spool);
+        return status;
+    }
+    tc_spool_seal(spool);
+    return tc_spool_open(spool, 0, tc_spool_rows(spool), true, out, err);
+}
+
+tc_status tc_spool_visit(tc_context *context, tc_spool *spool, tc_rows_visitor visit, void *self,
+                         tc_error *err)
+{
+    const tc_rows rows = tc_spool_as_rows(spool);
+    return tc_rows_visit(context, &rows, visit, self, err);
+}
