@@ -10,7 +10,7 @@ typedef struct {
     tc_error trouble;             /* why not; or, with the status, whom it cannot reach */
 } tc_worker_health;
 
-/* Fills one presence for each worker, allocating in `arena`. Waits for a silent worker as long as
- * a query would. */
+/* Fills `out`, which has an entry for each worker, allocating in `arena`. Waits for a silent worker
+ * as long as a query would. */
 TC_MUST_CHECK tc_status tc_health_check(const tc_context *context, tc_worker_pool *pool,
                                         tc_arena *arena, tc_worker_health *out, tc_error *err);

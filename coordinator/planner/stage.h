@@ -39,7 +39,7 @@ typedef struct {
     const tc_plan *limited, *limit, *sort;
 } tc_stage_planner;
 
-/* *out is NULL if the node runs in the coordinator. Allocates in the splitter's arena. */
+/* *out is NULL if the node runs in the coordinator. Allocates in the planner's arena. */
 TC_MUST_CHECK tc_status tc_stage_planner_offer(tc_stage_planner *planner, const tc_plan *node,
                                                const tc_stage **out, tc_error *err);
 

@@ -195,7 +195,7 @@ static void print_workers(tc_server *server, tc_buffer *out)
 void tc_server_print_metrics(tc_server *server, tc_buffer *out)
 {
     const tc_admission_load load = tc_admission_measure(server->admission);
-    const tc_maintenance_totals *upkeep =
+    const tc_maintenance_totals *maintenance =
         tc_maintenance_totals_of(tc_live_maintenance(server->sessions.live));
     const struct {
         description metric;
@@ -207,16 +207,16 @@ void tc_server_print_metrics(tc_server *server, tc_buffer *out)
         {{"memory_limit_bytes", "The memory budget."}, tc_memory_limit(server->memory)},
         {{"memory_grants", "Large grants that statements hold."}, load.large_grants},
         {{"statements_waiting", "Queries that wait for memory."}, load.waiting},
-        {{"memtable_rows", "Rows that wait for a flush."}, upkeep->memtable_rows},
-        {{"memtable_bytes", "The memory that they take."}, upkeep->memtable_bytes},
-        {{"flushes_total", "Memtables that were written to segments."}, upkeep->flushes},
-        {{"compactions_total", "Jobs of compaction in the background."}, upkeep->compactions},
-        {{"compaction_seconds_total", "The time that they took."}, upkeep->compaction_ns},
+        {{"memtable_rows", "Rows that wait for a flush."}, maintenance->memtable_rows},
+        {{"memtable_bytes", "The memory that they take."}, maintenance->memtable_bytes},
+        {{"flushes_total", "Memtables that were written to segments."}, maintenance->flushes},
+        {{"compactions_total", "Jobs of compaction in the background."}, maintenance->compactions},
+        {{"compaction_seconds_total", "The time that they took."}, maintenance->compaction_ns},
         {{"compaction_backlog_runs", "Runs of the table that is furthest behind; 0 if few."},
-         upkeep->backlog_runs},
-        {{"maintenance_failures_total", "Background work that failed."}, upkeep->failures},
+         maintenance->backlog_runs},
+        {{"maintenance_failures_total", "Background work that failed."}, maintenance->failures},
         {{"write_delay_seconds_total", "How long writers slept for background work."},
-         upkeep->delay_ns},
+         maintenance->delay_ns},
         {{"stage_retries_total", "Stages that ran again on the workers."}, server->metrics.retries},
         {{"shuffled_bytes_total", "What workers sent each other."}, server->metrics.bytes_shuffled},
     };

@@ -230,10 +230,10 @@ static tc_status open_node(tc_context *context, const tc_plan *node, const tc_ex
         return tc_number_rows_open(context, node, how->first_position, input, out, err);
     case TC_PLAN_FILTER:
         TC_TRY(open_wanted_rows(context, node, how, &input, err));
-        return tc_transform_open(context, node, input, out, err);
+        return tc_filter_project_open(context, node, input, out, err);
     case TC_PLAN_PROJECT:
         TC_TRY(open_node(context, node->inputs[0], how, &input, err));
-        return tc_transform_open(context, node, input, out, err);
+        return tc_filter_project_open(context, node, input, out, err);
     case TC_PLAN_AGGREGATE:
         return open_aggregate(context, node, how, out, err);
     case TC_PLAN_SORT:

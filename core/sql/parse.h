@@ -16,9 +16,9 @@ TC_MUST_CHECK tc_status tc_sql_parse(const char *sql, size_t length, tc_arena *a
 TC_MUST_CHECK tc_status tc_sql_parse_at(const char *sql, int32_t position, tc_arena *arena,
                                         const tc_statement **out, tc_error *err);
 
-/* The first stretch of the text that may hold a password; false if there is none. */
+/* The first part of the text that may hold a password; false if there is none. */
 bool tc_sql_find_secret(const char *sql, const char **start, const char **end);
-/* Whether any byte from `first` to `last` is in such a stretch, or borders on one. */
+/* Whether any byte from `first` to `last` is in such a part, or borders on one. */
 bool tc_sql_shows_secret(const char *sql, size_t first, size_t last);
 
 /* Unless err->place is taken, fills it with the line of err->sql_position and a mark under the

@@ -4,8 +4,9 @@
  * is joined with one block of it at a time. The results are sorted by the two row numbers, which
  * restores the order of a join in memory.
  *
- * An outer join gives an input row at least once for each block. The reader of the result settles
- * that: a row padded with NULLs sorts last, and counts only if it is the input row's first. */
+ * An outer join gives an input row at least once for each block. The reader of the result drops the
+ * extra ones: a row padded with NULLs sorts last, and is kept only if the input row has no match
+ * before it. */
 #include <stdatomic.h>
 
 #include "exec/join/hash_join.h"
@@ -89,7 +90,7 @@ static tc_status partition_side(grace_join *self, size_t number, tc_source *rows
         return err->status;
     }
     TC_TRY(tc_number_rows_open(context, side->numbered, 0, rows, &rows, err));
-    TC_TRY(tc_transform_open(context, keyed, rows, &rows, err));
+    TC_TRY(tc_filter_project_open(context, keyed, rows, &rows, err));
     const tc_sort_key keys[] = {{.column = (uint32_t)width}, {.column = (uint32_t)width - 1}};
     tc_status status = tc_sorter_create(context, &sorted->schema, (tc_ordering){2, keys},
                                         context->threads, TC_NO_LIMIT, &job.sorter, err);

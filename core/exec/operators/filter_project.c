@@ -18,11 +18,11 @@ typedef struct {
     const tc_batch *pending; /* of a projection: the input batch, of which `done` rows are out */
     size_t done;
     tc_batch slice;
-} transform_cursor;
+} expression_cursor;
 
 static tc_status next_filtered(tc_cursor *cursor, const tc_batch **rows, tc_error *err)
 {
-    transform_cursor *self = (transform_cursor *)cursor;
+    expression_cursor *self = (expression_cursor *)cursor;
     const tc_context *context = self->base.source->context;
     size_t count = 0;
     while (count == 0) {
@@ -45,7 +45,7 @@ static tc_status next_filtered(tc_cursor *cursor, const tc_batch **rows, tc_erro
  * Each input batch is cut by its own rows alone, whichever thread takes it. */
 static tc_status next_projected(tc_cursor *cursor, const tc_batch **rows, tc_error *err)
 {
-    transform_cursor *self = (transform_cursor *)cursor;
+    expression_cursor *self = (expression_cursor *)cursor;
     const tc_streamed_source *source = self->base.source;
     *rows = NULL;
     if (!self->pending || self->done == self->pending->rows) {
@@ -75,21 +75,21 @@ static tc_status next_projected(tc_cursor *cursor, const tc_batch **rows, tc_err
 
 static void release_cursor(tc_streamed_cursor *cursor)
 {
-    transform_cursor *self = (transform_cursor *)cursor;
+    expression_cursor *self = (expression_cursor *)cursor;
     tc_evaluator_destroy(self->evaluator);
     tc_builder_release(&self->built);
     tc_arena_release(&self->arena);
     tc_free(self->picks);
 }
 
-static tc_status compile_filter(transform_cursor *self, tc_error *err)
+static tc_status compile_filter(expression_cursor *self, tc_error *err)
 {
     self->built_schema = self->base.source->node->schema;
     return tc_program_compile_filter(self->base.source->node->filter.predicate, &self->arena,
                                      &self->program, err);
 }
 
-static tc_status compile_projection(transform_cursor *self, tc_error *err)
+static tc_status compile_projection(expression_cursor *self, tc_error *err)
 {
     const tc_plan *node = self->base.source->node;
     const size_t width = node->schema.count;
@@ -112,7 +112,7 @@ static tc_status compile_projection(transform_cursor *self, tc_error *err)
 
 static tc_status start_cursor(tc_streamed_cursor *cursor, tc_error *err)
 {
-    transform_cursor *self = (transform_cursor *)cursor;
+    expression_cursor *self = (expression_cursor *)cursor;
     const tc_streamed_source *source = self->base.source;
     self->arena.memory = source->context->memory;
     TC_TRY(source->node->kind == TC_PLAN_FILTER ? compile_filter(self, err)
@@ -124,17 +124,17 @@ static tc_status start_cursor(tc_streamed_cursor *cursor, tc_error *err)
     return TC_OK;
 }
 
-tc_status tc_transform_open(tc_context *context, const tc_plan *node, tc_source *input,
-                            tc_source **out, tc_error *err)
+tc_status tc_filter_project_open(tc_context *context, const tc_plan *node, tc_source *input,
+                                 tc_source **out, tc_error *err)
 {
     static const tc_streamed_operator filter = {sizeof(tc_streamed_source),
-                                                sizeof(transform_cursor),
+                                                sizeof(expression_cursor),
                                                 start_cursor,
                                                 next_filtered,
                                                 release_cursor,
                                                 NULL};
     static const tc_streamed_operator projection = {sizeof(tc_streamed_source),
-                                                    sizeof(transform_cursor),
+                                                    sizeof(expression_cursor),
                                                     start_cursor,
                                                     next_projected,
                                                     release_cursor,

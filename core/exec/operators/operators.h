@@ -4,8 +4,8 @@
 #include "plan/plan.h"
 
 /* For a filter or a projection. */
-TC_MUST_CHECK tc_status tc_transform_open(tc_context *context, const tc_plan *node,
-                                          tc_source *input, tc_source **out, tc_error *err);
+TC_MUST_CHECK tc_status tc_filter_project_open(tc_context *context, const tc_plan *node,
+                                               tc_source *input, tc_source **out, tc_error *err);
 
 /* Reads the whole build side, and the whole input too if it has to spill. */
 TC_MUST_CHECK tc_status tc_join_open(tc_context *context, const tc_plan *node, tc_source *input,

@@ -16,7 +16,7 @@ typedef struct {
     size_t *task_starts; /* the first partition of each position, and one more */
     size_t small_rows;   /* the most that are unpacked whole */
     _Atomic uint64_t next_task;
-} held_partitions;
+} memory_partitions;
 
 /* A row of a partition, as a place in the index's list of groups and a row of that group. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     tc_span_source base;
-    const held_partitions *all;
+    const memory_partitions *all;
     uint64_t rows;
     size_t span_rows, span_count;
     row_place *starts; /* of each span */
@@ -36,14 +36,14 @@ typedef struct {
 
 typedef struct {
     tc_partition_cursor base;
-    held_partitions *all;
+    memory_partitions *all;
     size_t next, end; /* the partitions left at this position */
     tc_partition partition;
     tc_builder joined, sorted;
     tc_order_scratch scratch;
     large_partition large;
     tc_spool *spool;
-} held_cursor;
+} memory_cursor;
 
 /* Replaces the contents of *out with the time and the columns [column, end) of so many rows. Long
  * strings stay borrowed from the blocks. */
@@ -78,7 +78,7 @@ static bool count_step_back(const tc_gather *gather, const tc_batch *rows)
     return steps_back;
 }
 
-static tc_status load_small(held_cursor *cursor, uint32_t first_group, tc_error *err)
+static tc_status load_small(memory_cursor *cursor, uint32_t first_group, tc_error *err)
 {
     const tc_ordering ordering = cursor->all->gather->payload_order;
     const tc_batch *joined = cursor->partition.whole = &cursor->joined.batch;
@@ -199,7 +199,7 @@ static tc_status find_spans(large_partition *self, uint32_t group, tc_error *err
     return TC_OK;
 }
 
-static tc_status load_large(held_cursor *cursor, uint32_t first_group, tc_error *err)
+static tc_status load_large(memory_cursor *cursor, uint32_t first_group, tc_error *err)
 {
     const tc_gather *gather = cursor->all->gather;
     large_partition *large = &cursor->large;
@@ -216,7 +216,7 @@ static tc_status load_large(held_cursor *cursor, uint32_t first_group, tc_error 
     return TC_OK;
 }
 
-static void release_large(held_cursor *cursor)
+static void release_large(memory_cursor *cursor)
 {
     tc_spool_destroy(cursor->spool);
     tc_free(cursor->large.starts);
@@ -226,8 +226,8 @@ static void release_large(held_cursor *cursor)
 
 static tc_status next_partition(tc_partition_cursor *base, const tc_partition **out, tc_error *err)
 {
-    held_cursor *cursor = (held_cursor *)base;
-    held_partitions *all = cursor->all;
+    memory_cursor *cursor = (memory_cursor *)base;
+    memory_partitions *all = cursor->all;
     const tc_slice_index *index = &all->index;
     const tc_context *context = all->gather->context;
     release_large(cursor);
@@ -256,7 +256,7 @@ static tc_status next_partition(tc_partition_cursor *base, const tc_partition **
 static tc_status find_partition(tc_partition_cursor *base, const tc_batch *keys, size_t row,
                                 const tc_partition **out, tc_error *err)
 {
-    held_cursor *cursor = (held_cursor *)base;
+    memory_cursor *cursor = (memory_cursor *)base;
     const tc_slice_index *index = &cursor->all->index;
     *out = NULL;
     if (!tc_keys_seek(index->keys, index->key_rows, (tc_wanted_key){keys, row},
@@ -268,7 +268,7 @@ static tc_status find_partition(tc_partition_cursor *base, const tc_batch *keys,
 
 static void destroy_cursor(tc_partition_cursor *base)
 {
-    held_cursor *cursor = (held_cursor *)base;
+    memory_cursor *cursor = (memory_cursor *)base;
     release_large(cursor);
     tc_order_scratch_release(&cursor->scratch);
     tc_builder_release(&cursor->sorted);
@@ -278,12 +278,12 @@ static void destroy_cursor(tc_partition_cursor *base)
 
 static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_error *err)
 {
-    held_partitions *all = (held_partitions *)base;
+    memory_partitions *all = (memory_partitions *)base;
     tc_memory *memory = all->gather->context->memory;
-    held_cursor *cursor = tc_alloc(memory, 1, sizeof *cursor, err);
+    memory_cursor *cursor = tc_alloc(memory, 1, sizeof *cursor, err);
     if (!cursor)
         return TC_ERR_MEMORY;
-    *cursor = (held_cursor){
+    *cursor = (memory_cursor){
         {next_partition, destroy_cursor, 0, find_partition}, all, .scratch.memory = memory};
     if (tc_builder_init(&cursor->joined, memory, &all->gather->payload, err) != TC_OK ||
         tc_builder_init(&cursor->sorted, memory, &all->gather->payload, err) != TC_OK) {
@@ -296,7 +296,7 @@ static tc_status open_cursor(tc_partitions *base, tc_partition_cursor **out, tc_
 
 static void destroy_partitions(tc_partitions *base)
 {
-    held_partitions *all = (held_partitions *)base;
+    memory_partitions *all = (memory_partitions *)base;
     tc_free(all->task_starts);
     tc_slice_index_release(&all->index);
     tc_gather_destroy(all->gather);
@@ -305,10 +305,10 @@ static void destroy_partitions(tc_partitions *base)
 
 static void rewind_partitions(tc_partitions *base)
 {
-    ((held_partitions *)base)->next_task = 0;
+    ((memory_partitions *)base)->next_task = 0;
 }
 
-static tc_status plan_tasks(held_partitions *all, tc_error *err)
+static tc_status plan_tasks(memory_partitions *all, tc_error *err)
 {
     const tc_slice_index *index = &all->index;
     const tc_context *context = all->gather->context;
@@ -332,13 +332,13 @@ static tc_status plan_tasks(held_partitions *all, tc_error *err)
 
 tc_status tc_memory_partitions_open(tc_gather *gather, tc_partitions **out, tc_error *err)
 {
-    held_partitions *all = tc_alloc(gather->context->memory, 1, sizeof *all, err);
+    memory_partitions *all = tc_alloc(gather->context->memory, 1, sizeof *all, err);
     if (!all) {
         tc_gather_destroy(gather);
         return TC_ERR_MEMORY;
     }
-    *all = (held_partitions){.base = {open_cursor, destroy_partitions, 0, rewind_partitions},
-                             .gather = gather};
+    *all = (memory_partitions){.base = {open_cursor, destroy_partitions, 0, rewind_partitions},
+                               .gather = gather};
     const tc_status status = plan_tasks(all, err);
     if (status == TC_OK)
         *out = &all->base;

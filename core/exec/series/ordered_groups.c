@@ -14,7 +14,7 @@
 #include "exec/aggregate/aggregator.h"
 #include "exec/operators/operators.h"
 #include "exec/series/chunk_states.h"
-#include "exec/series/stretch_keys.h"
+#include "exec/series/time_range_keys.h"
 #include "functions/aggregate/state.h"
 #include "plan/tree.h"
 
@@ -45,7 +45,7 @@ typedef struct {
     const grouping *job;
     unsigned lane;
     tc_series_walk walk;
-    tc_stretch_keys keys;
+    tc_time_range_keys keys;
     const tc_chunk_stats **stats; /* by call, for the segment at hand; NULL until it is needed */
     size_t first, end;            /* chunks of one group, which wait for the group to end */
     tc_builder states;
@@ -136,7 +136,7 @@ static tc_status leave(const classifier *self, tc_row_range rows, bool are_certa
 }
 
 /* Less than a page of rows are scanned with their neighbours, whose page is read anyway. */
-static tc_status settle_waiting(classifier *self, tc_error *err)
+static tc_status flush_group(classifier *self, tc_error *err)
 {
     const tc_series_walk *walk = &self->walk;
     size_t first = self->first;
@@ -162,9 +162,9 @@ static tc_status settle_waiting(classifier *self, tc_error *err)
 static tc_status share_group(classifier *self, size_t first, size_t last, bool *out, tc_error *err)
 {
     const tc_chunk *chunks = self->walk.chunk_list.chunks;
-    TC_TRY(tc_stretch_keys_compute(&self->keys, chunks[first].first_time, chunks[last].last_time,
-                                   err));
-    *out = tc_stretch_keys_agree(&self->keys);
+    TC_TRY(tc_time_range_keys_compute(&self->keys, chunks[first].first_time, chunks[last].last_time,
+                                      err));
+    *out = tc_time_range_keys_agree(&self->keys);
     return TC_OK;
 }
 
@@ -179,7 +179,7 @@ static tc_status classify_chunk(classifier *self, size_t chunk, tc_error *err)
     if (is_whole && self->first < self->end)
         TC_TRY(share_group(self, self->first, chunk, &waits, err));
     if (!waits) {
-        TC_TRY(settle_waiting(self, err));
+        TC_TRY(flush_group(self, err));
         self->first = chunk;
         if (is_whole)
             TC_TRY(share_group(self, chunk, chunk, &waits, err));
@@ -204,10 +204,10 @@ static tc_status classify_range(classifier *self, tc_row_range range, tc_error *
     for (size_t series = 0; series < walk->series_count; series++) {
         TC_TRY(tc_series_walk_turn(walk, series, err));
         if (walk->first < walk->end && job->uses_statistics)
-            TC_TRY(tc_stretch_keys_turn(&self->keys, walk, err));
+            TC_TRY(tc_time_range_keys_turn(&self->keys, walk, err));
         for (size_t chunk = walk->first; chunk < walk->end; chunk++)
             TC_TRY(classify_chunk(self, chunk, err));
-        TC_TRY(settle_waiting(self, err));
+        TC_TRY(flush_group(self, err));
     }
     return TC_OK;
 }
@@ -217,8 +217,8 @@ static tc_status classify_share(classifier *self, tc_error *err)
     const grouping *job = self->job;
     TC_TRY(tc_series_walk_init(&self->walk, job->context, &job->input.query, err));
     if (job->uses_statistics) {
-        TC_TRY(tc_stretch_keys_init(&self->keys, job->context, &job->input, 0,
-                                    job->node->aggregate.key_count, err));
+        TC_TRY(tc_time_range_keys_init(&self->keys, job->context, &job->input, 0,
+                                       job->node->aggregate.key_count, err));
         TC_TRY(tc_builder_init(&self->states, job->context->memory, &job->states, err));
     }
     const size_t count = job->ranges.count, end = count * (self->lane + 1) / job->lane_count;
@@ -233,7 +233,7 @@ static tc_status classify(void *shared, unsigned lane, tc_error *err)
     classifier self = {job, lane, .form.memory = job->context->memory};
     const tc_status status = classify_share(&self, err);
     tc_series_walk_release(&self.walk);
-    tc_stretch_keys_release(&self.keys);
+    tc_time_range_keys_release(&self.keys);
     tc_builder_release(&self.states);
     tc_buffer_release(&self.form);
     return status;
@@ -257,9 +257,9 @@ static tc_status scan(const grouping *job, bool are_certain, tc_error *err)
     tc_source *rows;
     TC_TRY(tc_stored_scan_ranges(job->input.query.table, context, &request, *all, &rows, err));
     if (job->input.filter && !are_certain)
-        TC_TRY(tc_transform_open(context, job->input.filter, rows, &rows, err));
+        TC_TRY(tc_filter_project_open(context, job->input.filter, rows, &rows, err));
     if (job->input.project)
-        TC_TRY(tc_transform_open(context, job->input.project, rows, &rows, err));
+        TC_TRY(tc_filter_project_open(context, job->input.project, rows, &rows, err));
     return tc_aggregator_drain(job->aggregator, rows, err);
 }
 

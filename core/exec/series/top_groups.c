@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "exec/series/stretch_keys.h"
+#include "exec/series/time_range_keys.h"
 #include "exec/stored/look_ahead.h"
 #include "plan/tree.h"
 #include "store/scan/best_pages.h"
@@ -17,7 +17,7 @@ typedef struct {
     uint64_t wanted;
     tc_row_ranges ranges;
     tc_series_walk walk;
-    tc_stretch_keys buckets;
+    tc_time_range_keys buckets;
     int64_t *times;
     size_t count, capacity;
 } search;
@@ -38,7 +38,7 @@ static tc_status add_times(search *self, tc_error *err)
             self->times[self->count++] = part.last_time;
         }
     }
-    return tc_stretch_keys_turn(&self->buckets, walk, err);
+    return tc_time_range_keys_turn(&self->buckets, walk, err);
 }
 
 static int by_time(const void *left, const void *right, void *descending)
@@ -55,8 +55,9 @@ static tc_status keep_buckets(search *self, tc_error *err)
     qsort_r(self->times, self->count, sizeof *self->times, by_time, &self->top.key.descending);
     size_t kept = 1;
     for (size_t i = 1; i < self->count && kept <= self->wanted; i++) {
-        TC_TRY(tc_stretch_keys_compute(&self->buckets, self->times[kept - 1], self->times[i], err));
-        if (!tc_stretch_keys_agree(&self->buckets))
+        TC_TRY(
+            tc_time_range_keys_compute(&self->buckets, self->times[kept - 1], self->times[i], err));
+        if (!tc_time_range_keys_agree(&self->buckets))
             self->times[kept++] = self->times[i];
     }
     self->count = kept;
@@ -69,8 +70,8 @@ static tc_status find_cutoff(search *self, tc_cutoff *cutoff, tc_error *err)
     const tc_series_query *query = &input->query;
     const tc_scan_request request = tc_plan_scan_request(input->scan, (tc_split){0, 1});
     TC_TRY(tc_series_walk_init(&self->walk, self->context, query, err));
-    TC_TRY(
-        tc_stretch_keys_init(&self->buckets, self->context, input, self->top.key.column, 1, err));
+    TC_TRY(tc_time_range_keys_init(&self->buckets, self->context, input, self->top.key.column, 1,
+                                   err));
     TC_TRY(tc_stored_list_ranges(query->table, self->context, &request, &self->ranges, err));
     tc_series_sort_ranges(query, self->top.key.descending, self->ranges);
     for (size_t i = 0; i < self->ranges.count && self->count <= self->wanted; i++) {
@@ -109,7 +110,7 @@ tc_status tc_top_groups_narrow(tc_context *context, const tc_plan *sort, tc_aren
     const tc_status status = find_cutoff(&self, cutoff, err);
     context->counters.pages_read += apart.counters.pages_read;
     tc_series_walk_release(&self.walk);
-    tc_stretch_keys_release(&self.buckets);
+    tc_time_range_keys_release(&self.buckets);
     tc_free(self.ranges.items);
     tc_free(self.times);
     TC_TRY(status);

@@ -38,7 +38,7 @@ static tc_status count(tc_context *context, const tc_totals_input *input, counti
     TC_TRY(tc_stored_scan_counting(input->table, context, &request, &self->counter, &rows, err));
     tc_status status = TC_OK;
     if (input->filter) {
-        TC_TRY(tc_transform_open(context, input->filter, rows, &rows, err));
+        TC_TRY(tc_filter_project_open(context, input->filter, rows, &rows, err));
         status = tc_source_drain(context, rows, (tc_sink){count_batch, NULL, self}, err);
     }
     tc_source_destroy(rows);

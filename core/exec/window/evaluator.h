@@ -16,7 +16,7 @@ struct tc_window_evaluator {
     tc_status (*compute)(tc_window_evaluator *evaluator, const tc_window_step *step, bool is_fresh,
                          tc_window_output out, tc_error *err);
     void (*release)(tc_window_evaluator *evaluator); /* may be NULL */
-    /* A quick evaluator of an aggregate sets this if it meets values that it cannot take. */
+    /* A fast evaluator of an aggregate sets this if it meets values that it cannot take. */
     bool gave_up;
 };
 

@@ -1,12 +1,12 @@
-/* Chooses how an aggregate is computed. The common ones have a quick evaluator, which may give up
- * on a step. The general one then takes over, and the quick one tries again later. Either must read
+/* Chooses how an aggregate is computed. The common ones have a fast evaluator, which may give up
+ * on a step. The general one then takes over, and the fast one tries again later. Either must read
  * a whole frame to begin, so the pause is as long as the frame. Both give the same bits. */
 #include "exec/window/evaluator.h"
 
 typedef struct {
     tc_window_evaluator base;
-    tc_window_evaluator *quick, *general; /* the first may be NULL */
-    const tc_window_evaluator *last;      /* which computed the step before */
+    tc_window_evaluator *fast, *general; /* the first may be NULL */
+    const tc_window_evaluator *last;     /* which computed the step before */
     uint64_t retry_at;
 } chooser;
 
@@ -17,11 +17,11 @@ static tc_status compute(tc_window_evaluator *base, const tc_window_step *step, 
     const tc_window_evaluator *last = is_fresh ? NULL : self->last;
     if (is_fresh)
         self->retry_at = 0;
-    if (self->quick && step->first >= self->retry_at) {
-        self->last = self->quick;
-        self->quick->gave_up = false;
-        TC_TRY(self->quick->compute(self->quick, step, last != self->quick, out, err));
-        if (!self->quick->gave_up)
+    if (self->fast && step->first >= self->retry_at) {
+        self->last = self->fast;
+        self->fast->gave_up = false;
+        TC_TRY(self->fast->compute(self->fast, step, last != self->fast, out, err));
+        if (!self->fast->gave_up)
             return TC_OK;
         const size_t i = step->count - 1;
         self->retry_at =
@@ -35,8 +35,8 @@ static tc_status compute(tc_window_evaluator *base, const tc_window_step *step, 
 static void release(tc_window_evaluator *base)
 {
     const chooser *self = (chooser *)base;
-    if (self->quick && self->quick->release)
-        self->quick->release(self->quick);
+    if (self->fast && self->fast->release)
+        self->fast->release(self->fast);
     if (self->general)
         self->general->release(self->general);
 }
@@ -55,8 +55,8 @@ tc_status tc_moving_aggregate_create(tc_window_rows *rows, const tc_window_call 
     self->base = (tc_window_evaluator){.compute = compute, .release = release};
     *out = &self->base;
     if (is_plain && call->frame.exclusion == TC_EXCLUDE_NO_OTHERS) {
-        TC_TRY(tc_moving_sum_create(rows, call, &self->quick, err));
-        TC_TRY(tc_moving_extreme_create(rows, call, &self->quick, err));
+        TC_TRY(tc_moving_sum_create(rows, call, &self->fast, err));
+        TC_TRY(tc_moving_extreme_create(rows, call, &self->fast, err));
     }
     return tc_two_stacks_create(rows, call, &self->general, err);
 }

@@ -4,8 +4,8 @@
 
 #include "plan/aggregate.h"
 #include "plan/join.h"
-#include "plan/rewrite.h"
 #include "plan/rewrite/quantified.h"
+#include "plan/rewrite/replace.h"
 
 /* An IN with more values runs as a join. */
 #define MAX_LISTED_VALUES 100000

@@ -2,7 +2,7 @@
 
 #include "data/batch/schema_copy.h"
 #include "exec/memory_table.h"
-#include "plan/rewrite.h"
+#include "plan/rewrite/replace.h"
 
 typedef struct {
     tc_table table;

@@ -2,7 +2,7 @@
 
 #include "base/text/names.h"
 #include "functions/time/moment.h"
-#include "plan/rewrite.h"
+#include "plan/rewrite/replace.h"
 
 static tc_status refuse_use(const char *name, const char *hint, tc_error *err)
 {

@@ -1,14 +1,14 @@
-#include "exec/series/stretch_keys.h"
+#include "exec/series/time_range_keys.h"
 
 #include "plan/nodes.h"
 
 #define ENDS 2
 
-tc_status tc_stretch_keys_init(tc_stretch_keys *self, const tc_context *context,
-                               const tc_series_input *input, uint32_t first, size_t count,
-                               tc_error *err)
+tc_status tc_time_range_keys_init(tc_time_range_keys *self, const tc_context *context,
+                                  const tc_series_input *input, uint32_t first, size_t count,
+                                  tc_error *err)
 {
-    *self = (tc_stretch_keys){input, .arena.memory = context->memory};
+    *self = (tc_time_range_keys){input, .arena.memory = context->memory};
     const tc_schema *scanned = &input->scan->schema;
     const tc_schema *given = input->project ? &input->project->schema : scanned;
     const tc_expr_maker maker = {.context = context, .arena = &self->arena, .err = err};
@@ -23,7 +23,7 @@ tc_status tc_stretch_keys_init(tc_stretch_keys *self, const tc_context *context,
                            err);
 }
 
-void tc_stretch_keys_release(tc_stretch_keys *self)
+void tc_time_range_keys_release(tc_time_range_keys *self)
 {
     tc_evaluator_destroy(self->evaluator);
     tc_builder_release(&self->ends);
@@ -31,7 +31,8 @@ void tc_stretch_keys_release(tc_stretch_keys *self)
     tc_arena_release(&self->arena);
 }
 
-tc_status tc_stretch_keys_turn(tc_stretch_keys *self, const tc_series_walk *walk, tc_error *err)
+tc_status tc_time_range_keys_turn(tc_time_range_keys *self, const tc_series_walk *walk,
+                                  tc_error *err)
 {
     const tc_sort_key *order = walk->query.table->definition.order.keys;
     tc_builder_clear(&self->ends);
@@ -46,8 +47,8 @@ tc_status tc_stretch_keys_turn(tc_stretch_keys *self, const tc_series_walk *walk
     return TC_OK;
 }
 
-tc_status tc_stretch_keys_compute(tc_stretch_keys *self, int64_t first_time, int64_t last_time,
-                                  tc_error *err)
+tc_status tc_time_range_keys_compute(tc_time_range_keys *self, int64_t first_time,
+                                     int64_t last_time, tc_error *err)
 {
     const tc_batch *ends = &self->ends.batch;
     for (size_t column = 0; column < ends->width; column++) {
@@ -61,7 +62,7 @@ tc_status tc_stretch_keys_compute(tc_stretch_keys *self, int64_t first_time, int
     return tc_evaluator_run(self->evaluator, ends, &self->keys, err);
 }
 
-bool tc_stretch_keys_agree(const tc_stretch_keys *self)
+bool tc_time_range_keys_agree(const tc_time_range_keys *self)
 {
     const tc_batch *keys = &self->keys.batch;
     for (const tc_vector *key = keys->columns; key < keys->columns + keys->width; key++)

@@ -1,4 +1,4 @@
-#include "plan/rewrite.h"
+#include "plan/rewrite/replace.h"
 
 #include "plan/join.h"
 
