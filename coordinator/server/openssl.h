@@ -8,43 +8,50 @@
 
 #include "base/error.h"
 
+/* clang-format off */
+#define TC_OPENSSL_FUNCTIONS(each)                \
+    each(CRYPTO_memcmp)                           \
+    each(ERR_clear_error)                         \
+    each(ERR_get_error)                           \
+    each(ERR_reason_error_string)                 \
+    each(EVP_DecodeBlock)                         \
+    each(EVP_EncodeBlock)                         \
+    each(EVP_get_digestbyname)                    \
+    each(EVP_sha256)                              \
+    each(HMAC)                                    \
+    each(OBJ_nid2sn)                              \
+    each(PKCS5_PBKDF2_HMAC)                       \
+    each(RAND_bytes)                              \
+    each(SHA256)                                  \
+    each(SSL_CTX_check_private_key)               \
+    each(SSL_CTX_ctrl)                            \
+    each(SSL_CTX_free)                            \
+    each(SSL_CTX_get0_certificate)                \
+    each(SSL_CTX_new)                             \
+    each(SSL_CTX_set_default_passwd_cb_userdata)  \
+    each(SSL_CTX_set_num_tickets)                 \
+    each(SSL_CTX_set_options)                     \
+    each(SSL_CTX_use_PrivateKey_file)             \
+    each(SSL_CTX_use_certificate_chain_file)      \
+    each(SSL_accept)                              \
+    each(SSL_free)                                \
+    each(SSL_get_error)                           \
+    each(SSL_has_pending)                         \
+    each(SSL_is_init_finished)                    \
+    each(SSL_new)                                 \
+    each(SSL_read)                                \
+    each(SSL_set_fd)                              \
+    each(SSL_shutdown)                            \
+    each(SSL_write)                               \
+    each(TLS_server_method)                       \
+    each(X509_digest)                             \
+    each(X509_get_signature_info)
+/* clang-format on */
+
+#define TC_OPENSSL_MEMBER(name) __typeof__(name) *(name);
+
 typedef struct {
-    __typeof__(CRYPTO_memcmp) *CRYPTO_memcmp;
-    __typeof__(ERR_clear_error) *ERR_clear_error;
-    __typeof__(ERR_get_error) *ERR_get_error;
-    __typeof__(ERR_reason_error_string) *ERR_reason_error_string;
-    __typeof__(EVP_DecodeBlock) *EVP_DecodeBlock;
-    __typeof__(EVP_EncodeBlock) *EVP_EncodeBlock;
-    __typeof__(EVP_get_digestbyname) *EVP_get_digestbyname;
-    __typeof__(EVP_sha256) *EVP_sha256;
-    __typeof__(HMAC) *HMAC;
-    __typeof__(OBJ_nid2sn) *OBJ_nid2sn;
-    __typeof__(PKCS5_PBKDF2_HMAC) *PKCS5_PBKDF2_HMAC;
-    __typeof__(RAND_bytes) *RAND_bytes;
-    __typeof__(SHA256) *SHA256;
-    __typeof__(SSL_CTX_check_private_key) *SSL_CTX_check_private_key;
-    __typeof__(SSL_CTX_ctrl) *SSL_CTX_ctrl;
-    __typeof__(SSL_CTX_free) *SSL_CTX_free;
-    __typeof__(SSL_CTX_get0_certificate) *SSL_CTX_get0_certificate;
-    __typeof__(SSL_CTX_new) *SSL_CTX_new;
-    __typeof__(SSL_CTX_set_default_passwd_cb_userdata) *SSL_CTX_set_default_passwd_cb_userdata;
-    __typeof__(SSL_CTX_set_num_tickets) *SSL_CTX_set_num_tickets;
-    __typeof__(SSL_CTX_set_options) *SSL_CTX_set_options;
-    __typeof__(SSL_CTX_use_PrivateKey_file) *SSL_CTX_use_PrivateKey_file;
-    __typeof__(SSL_CTX_use_certificate_chain_file) *SSL_CTX_use_certificate_chain_file;
-    __typeof__(SSL_accept) *SSL_accept;
-    __typeof__(SSL_free) *SSL_free;
-    __typeof__(SSL_get_error) *SSL_get_error;
-    __typeof__(SSL_has_pending) *SSL_has_pending;
-    __typeof__(SSL_is_init_finished) *SSL_is_init_finished;
-    __typeof__(SSL_new) *SSL_new;
-    __typeof__(SSL_read) *SSL_read;
-    __typeof__(SSL_set_fd) *SSL_set_fd;
-    __typeof__(SSL_shutdown) *SSL_shutdown;
-    __typeof__(SSL_write) *SSL_write;
-    __typeof__(TLS_server_method) *TLS_server_method;
-    __typeof__(X509_digest) *X509_digest;
-    __typeof__(X509_get_signature_info) *X509_get_signature_info;
+    TC_OPENSSL_FUNCTIONS(TC_OPENSSL_MEMBER)
 } tc_openssl_functions;
 
 /* Set once tc_openssl_load has succeeded. */

@@ -26,7 +26,7 @@ struct tc_http {
     tc_secret token; /* may be empty */
     tc_buffer certificate, key;
     char url[sizeof(tc_address_text) + 16];
-    tc_metrics metrics;
+    tc_http_metrics metrics;
     tc_http_connections connections;
 };
 
@@ -161,9 +161,9 @@ static void complete(void *self, struct MHD_Connection *connection, void **slot,
         return;
     if (request->state)
         request->route->release(request);
-    tc_metrics_count(&http->metrics, request->route ? request->route->id : TC_ROUTE_OTHER,
-                     ending == MHD_REQUEST_TERMINATED_COMPLETED_OK ? request->code : 0,
-                     tc_clock_steady() - request->started);
+    tc_http_metrics_count(&http->metrics, request->route ? request->route->id : TC_ROUTE_OTHER,
+                          ending == MHD_REQUEST_TERMINATED_COMPLETED_OK ? request->code : 0,
+                          tc_clock_steady() - request->started);
     tc_free(request->state);
     tc_free(request);
     *slot = NULL;

@@ -59,7 +59,7 @@ tc_status tc_job_finish(tc_job *job, tc_error *err)
     return job->outcome.status;
 }
 
-void tc_job_release(tc_job *job, tc_metrics *metrics)
+void tc_job_release(tc_job *job, tc_http_metrics *metrics)
 {
     if (job->is_running) {
         tc_client_cancel(job->client);

@@ -25,4 +25,4 @@ TC_MUST_CHECK tc_status tc_job_await(const tc_job *job, tc_http_request *request
 /* Waits for the work's outcome. */
 TC_MUST_CHECK tc_status tc_job_finish(tc_job *job, tc_error *err);
 /* Cancels what still runs, and gives up the place. May be called again. */
-void tc_job_release(tc_job *job, tc_metrics *metrics);
+void tc_job_release(tc_job *job, tc_http_metrics *metrics);

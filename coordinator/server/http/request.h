@@ -34,7 +34,7 @@ extern const tc_route tc_query_route, tc_rows_route, tc_health_route, tc_metrics
 
 struct tc_http_request {
     tc_server *server;
-    tc_metrics *metrics;
+    tc_http_metrics *metrics;
     struct MHD_Connection *connection;
     tc_caller caller;      /* for a route that needs a token */
     const tc_route *route; /* NULL if there is none */

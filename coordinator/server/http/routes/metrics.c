@@ -3,30 +3,32 @@
 
 #include "coordinator/server/http/request.h"
 
-void tc_metrics_count(tc_metrics *metrics, tc_route_id route, unsigned code, int64_t elapsed_ns)
+void tc_http_metrics_count(tc_http_metrics *metrics, tc_route_id route, unsigned code,
+                           int64_t elapsed_ns)
 {
-    const tc_ending ending = code == 0 || code == TC_HTTP_CLIENT_LEFT ? TC_ENDING_CUT
-                             : code >= MHD_HTTP_INTERNAL_SERVER_ERROR ? TC_ENDING_FAILED
-                             : code >= MHD_HTTP_BAD_REQUEST           ? TC_ENDING_REFUSED
-                                                                      : TC_ENDING_OK;
+    const tc_http_outcome outcome = code == 0 || code == TC_HTTP_CLIENT_LEFT ? TC_HTTP_OUTCOME_CUT
+                                    : code >= MHD_HTTP_INTERNAL_SERVER_ERROR
+                                        ? TC_HTTP_OUTCOME_FAILED
+                                    : code >= MHD_HTTP_BAD_REQUEST ? TC_HTTP_OUTCOME_REFUSED
+                                                                   : TC_HTTP_OUTCOME_OK;
     if (route == TC_ROUTE_QUERY)
         tc_duration_histogram_add(&metrics->queries, elapsed_ns);
-    metrics->requests[route][ending]++;
+    metrics->requests[route][outcome]++;
 }
 
-static void add_requests(const tc_metrics *metrics, tc_buffer *out)
+static void add_requests(const tc_http_metrics *metrics, tc_buffer *out)
 {
     static const char name[] = "http_requests_total";
     static const char *const routes[TC_ROUTE_COUNT] = {"query", "tables", "write", "other"};
-    static const char *const endings[TC_ENDING_COUNT] = {"ok", "refused", "failed", "cut"};
+    static const char *const outcomes[TC_HTTP_OUTCOME_COUNT] = {"ok", "refused", "failed", "cut"};
     tc_metrics_print_heading(name, "counter", "Requests that have ended.", out);
     for (size_t route = 0; route < TC_ROUTE_COUNT; route++)
-        for (size_t ending = 0; ending < TC_ENDING_COUNT; ending++)
+        for (size_t outcome = 0; outcome < TC_HTTP_OUTCOME_COUNT; outcome++)
             tc_buffer_printf(out, "tercet_%s{route=\"%s\",outcome=\"%s\"} %" PRIu64 "\n", name,
-                             routes[route], endings[ending], metrics->requests[route][ending]);
+                             routes[route], outcomes[outcome], metrics->requests[route][outcome]);
 }
 
-static void add_durations(const tc_metrics *metrics, tc_buffer *out)
+static void add_durations(const tc_http_metrics *metrics, tc_buffer *out)
 {
     static const char name[] = "http_query_duration_seconds";
     tc_metrics_print_heading(name, "histogram", "From a query's headers to the end of its answer.",
@@ -36,7 +38,7 @@ static void add_durations(const tc_metrics *metrics, tc_buffer *out)
 
 static tc_status answer_metrics(tc_http_request *request, tc_error *err)
 {
-    const tc_metrics *metrics = request->metrics;
+    const tc_http_metrics *metrics = request->metrics;
     tc_memory *memory = tc_server_memory(request->server);
     const struct {
         const char *name, *type, *help;

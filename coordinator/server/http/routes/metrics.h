@@ -14,19 +14,20 @@ typedef enum {
 } tc_route_id;
 
 typedef enum {
-    TC_ENDING_OK,
-    TC_ENDING_REFUSED,
-    TC_ENDING_FAILED,
-    TC_ENDING_CUT,
-    TC_ENDING_COUNT,
-} tc_ending;
+    TC_HTTP_OUTCOME_OK,
+    TC_HTTP_OUTCOME_REFUSED,
+    TC_HTTP_OUTCOME_FAILED,
+    TC_HTTP_OUTCOME_CUT,
+    TC_HTTP_OUTCOME_COUNT,
+} tc_http_outcome;
 
 typedef struct {
-    _Atomic uint64_t requests[TC_ROUTE_COUNT][TC_ENDING_COUNT];
+    _Atomic uint64_t requests[TC_ROUTE_COUNT][TC_HTTP_OUTCOME_COUNT];
     tc_duration_histogram queries;
     _Atomic uint64_t rows_sent, rows_received, rows_scanned, pages_read;
     _Atomic uint64_t points_stored, points_refused;
-} tc_metrics;
+} tc_http_metrics;
 
 /* `code` is 0 if the response was not sent whole. */
-void tc_metrics_count(tc_metrics *metrics, tc_route_id route, unsigned code, int64_t elapsed_ns);
+void tc_http_metrics_count(tc_http_metrics *metrics, tc_route_id route, unsigned code,
+                           int64_t elapsed_ns);
