@@ -130,7 +130,7 @@ static int compare_starts(const void *left, const void *right)
 {
     const int64_t a = (*(tc_kept_chunk *const *)left)->chunk.first_time;
     const int64_t b = (*(tc_kept_chunk *const *)right)->chunk.first_time;
-    return (a > b) - (a < b);
+    return TC_THREE_WAY(a, b);
 }
 
 static int compare_runs(const void *left, const void *right)

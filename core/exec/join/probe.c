@@ -87,8 +87,7 @@ tc_status tc_join_prober_start(tc_join_prober *prober, const tc_batch *input, tc
 
 static int compare_rows(const void *a, const void *b)
 {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) -
-           (*(const uint32_t *)a < *(const uint32_t *)b);
+    return TC_THREE_WAY(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
 static tc_status search_index(tc_join_prober *self, size_t row, const uint32_t **found,

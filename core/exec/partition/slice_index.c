@@ -80,7 +80,7 @@ static int compare_blocks(const void *left, const void *right)
     const tc_gather_block *b = *(const tc_gather_block *const *)right;
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+    return TC_THREE_WAY((uintptr_t)a, (uintptr_t)b);
 }
 
 /* A counting sort. Each thread walks all groups, and handles those of its own partitions. */

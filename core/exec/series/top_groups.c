@@ -44,7 +44,7 @@ static tc_status add_times(search *self, tc_error *err)
 static int by_time(const void *left, const void *right, void *descending)
 {
     const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return *(const bool *)descending ? (a < b) - (a > b) : (a > b) - (a < b);
+    return *(const bool *)descending ? TC_THREE_WAY(b, a) : TC_THREE_WAY(a, b);
 }
 
 /* Leaves the first time of each bucket, in the sort's order, up to one more than is wanted. */

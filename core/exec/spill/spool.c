@@ -160,7 +160,7 @@ static int compare_batches(const void *left, const void *right)
     const tc_spool_batch *a = left, *b = right;
     if (a->position != b->position)
         return a->position < b->position ? -1 : 1;
-    return (a->first > b->first) - (a->first < b->first);
+    return TC_THREE_WAY(a->first, b->first);
 }
 
 void tc_spool_seal(tc_spool *spool)

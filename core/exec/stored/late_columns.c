@@ -133,7 +133,7 @@ static tc_status take_positions(void *job, unsigned lane, uint64_t position, con
 static int by_position(const void *left, const void *right)
 {
     const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
+    return TC_THREE_WAY(a, b);
 }
 
 /* Replaces the ranges by those of the kept rows. */

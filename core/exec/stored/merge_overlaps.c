@@ -19,7 +19,7 @@ static int compare_runs(const void *left, const void *right)
     const tc_sorted_run *a = left, *b = right;
     if (a->key != b->key)
         return a->key < b->key ? -1 : 1;
-    return (a->first_time > b->first_time) - (a->first_time < b->first_time);
+    return TC_THREE_WAY(a->first_time, b->first_time);
 }
 
 static void sort_list(tc_sorted_run_list *list)

@@ -34,8 +34,9 @@ static const tc_syntax *parse_default(tc_binder *binder, const char *sql, const 
                               "the catalog's text of a DEFAULT is damaged");
 }
 
-const tc_expr *tc_bind_default(tc_binder *binder, const tc_table_definition *table, uint32_t column,
-                               const tc_syntax *at)
+/* What a column gets if no value is given for it. Errors are reported at `at`. */
+static const tc_expr *bind_default(tc_binder *binder, const tc_table_definition *table,
+                                   uint32_t column, const tc_syntax *at)
 {
     const tc_expr_maker maker = tc_maker_at(binder, at);
     const char *sql = tc_definition_column(table, column).default_sql;
@@ -56,7 +57,7 @@ const tc_expr *tc_bind_stored_value(tc_binder *binder, const tc_table_definition
                                     uint32_t column, const tc_scope *scope, const tc_syntax *node)
 {
     return node->kind == TC_SYNTAX_DEFAULT
-               ? tc_bind_default(binder, table, column, node)
+               ? bind_default(binder, table, column, node)
                : fit(binder, node, table, column, tc_bind_expression(binder, scope, node));
 }
 
@@ -66,7 +67,7 @@ tc_status tc_bind_stored_constant(tc_binder *binder, const tc_table_definition *
 {
     const tc_expr *value = node ? tc_bind_stored_value(binder, table, column,
                                                        &(tc_scope){.name = "each of VALUES"}, node)
-                                : tc_bind_default(binder, table, column, at);
+                                : bind_default(binder, table, column, at);
     if (value && value->kind == TC_EXPR_CONSTANT)
         *out = *value->constant;
     else if (!value ||
@@ -88,8 +89,8 @@ const tc_plan *tc_bind_stored_rows(tc_binder *binder, const tc_syntax *at, const
     for (size_t i = 0; i < count; i++)
         values[columns ? columns[i] : i] = given[i];
     for (uint32_t i = 0; i < schema->count; i++) {
-        values[i] = values[i] ? fit(binder, at, table, i, values[i])
-                              : tc_bind_default(binder, table, i, at);
+        values[i] =
+            values[i] ? fit(binder, at, table, i, values[i]) : bind_default(binder, table, i, at);
         if (!values[i]) {
             tc_error_wrap(binder->err, "column \"%s\"", schema->fields[i].name);
             return NULL;

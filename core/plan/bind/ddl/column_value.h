@@ -7,9 +7,6 @@
 /* The default of a SERIAL column. There are no sequences, so a row that needs it is refused. */
 #define TC_SERIAL_DEFAULT "nextval()"
 
-/* What a column gets if no value is given for it. Errors are reported at `at`. */
-const tc_expr *tc_bind_default(tc_binder *binder, const tc_table_definition *table, uint32_t column,
-                               const tc_syntax *at);
 /* An expression over `scope`, or the word DEFAULT, as the column would hold it. */
 const tc_expr *tc_bind_stored_value(tc_binder *binder, const tc_table_definition *table,
                                     uint32_t column, const tc_scope *scope, const tc_syntax *node);
