@@ -1,10 +1,15 @@
+/* A table that lies on the workers is scanned by those that hold it. A table that all workers see
+ * is divided among the fragment workers that are not lost: evenly, or by its shards where the stage
+ * needs those kept apart or reads only some of them. The result depends on nothing but the
+ * settings, so the scheduler and EXPLAIN agree. */
 #include "coordinator/cluster/assignment.h"
 
 #include <string.h>
 #include <xxhash.h>
 
 #define NOBODY TC_MAX_WORKERS
-/* A worker holds two splits at most, so the others wait for a sixteenth of its even share at most.
+/* A worker holds at most two splits at once. So a slow one delays the end of a stage by at most a
+ * sixteenth of its even share.
  */
 #define SPLITS_PER_WORKER (TC_MAX_SPLITS / TC_MAX_WORKERS)
 

@@ -1,3 +1,12 @@
+/* A stage is the part of a plan that workers run. Its base is a pipeline: scans with the filters,
+ * projections and joins above them, whose rows can be computed from any split of the tables. A
+ * union gives a pipeline several branches, one for each scan.
+ *
+ * A pipeline alone makes a collect stage: the fragments return their rows, and the coordinator puts
+ * them in order. With an aggregate or a table function on top it makes a shuffle stage: the
+ * fragments send each key's rows to one reducer, and the coordinator merges the reducers' results
+ * by key. A stored table whose shards already keep each key together needs no shuffle
+ * (stored_branch.h). */
 #include "coordinator/planner/stage.h"
 
 #include "coordinator/cluster/shard_table.h"

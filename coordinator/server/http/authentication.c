@@ -7,7 +7,7 @@
 #include "coordinator/server/http/connections.h"
 #include "session/access/rights.h"
 
-/* Only spellings that no name server decides. */
+/* Accepts only spellings that do not depend on DNS. */
 static bool names_loopback(const char *host)
 {
     const bool is_bracketed = host[0] == '[';
@@ -24,7 +24,8 @@ static bool names_loopback(const char *host)
            (inet_pton(AF_INET, name, &four) == 1 && ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET);
 }
 
-/* A site can point its own name at loopback, and so become our origin; but it has no token. */
+/* By DNS rebinding, a site can point its own name at loopback and so become our origin. A server
+ * without a token therefore accepts only loopback in Host. */
 tc_status tc_http_check_site(tc_http_request *request, bool has_token, tc_error *err)
 {
     const char *host = tc_http_request_header(request, MHD_HTTP_HEADER_HOST);
@@ -54,7 +55,7 @@ static tc_status check_user(const tc_http_request *request, tc_error *err)
     return TC_ERR_DENIED;
 }
 
-/* Its time tells nothing of the secret. */
+/* Compares in constant time, so that timing reveals nothing about the secret. */
 static bool is_secret(const char *given, const char *secret)
 {
     const size_t given_length = strlen(given), length = strlen(secret);

@@ -16,8 +16,8 @@
 #define TLS_PRIORITIES "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 #define CONNECTION_BYTES ((size_t)128 * 1024)
 #define LONGEST_PEM (1024 * 1024)
-/* A response cannot start in the middle of a body. Of one that proves too long we hear this much
- * more, so as to say why, before we hang up. */
+/* A response cannot start in the middle of a body. So a body that is too long is read for this many
+ * more bytes, in the hope that it ends and can be answered. After that we hang up. */
 #define PATIENCE_BYTES (16 * 1024 * 1024)
 
 struct tc_http {
@@ -69,7 +69,7 @@ static tc_status refuse_length(tc_http_request *request, tc_error *err)
                                 tc_size_print(request->route->longest_body).text);
 }
 
-/* Decides from the headers alone whether the body is worth hearing. */
+/* Decides from the headers alone whether the body is worth reading. */
 static tc_status admit(tc_http *http, tc_http_request *request, const char *method, tc_error *err)
 {
     const tc_route *route = request->route;

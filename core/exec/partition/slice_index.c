@@ -1,3 +1,6 @@
+/* Builds the index in three steps. The keys that the gather's lanes saw are merged and sorted,
+ * which numbers the partitions. The blocks are put in the input's order, which numbers their
+ * groups. A counting sort then lists the groups of each partition. No row is moved. */
 #include "exec/partition/slice_index.h"
 
 #include <stdlib.h>

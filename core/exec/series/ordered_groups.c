@@ -135,7 +135,8 @@ static tc_status leave(const classifier *self, tc_row_range rows, bool are_certa
                              are_certain ? &left->certain : &left->doubtful, rows, err);
 }
 
-/* Less than a page of rows are scanned with their neighbours, whose page is read anyway. */
+/* Ends the group of the waiting chunks. If they hold less than a page of rows, they are scanned
+ * with their neighbours, whose page is read anyway. */
 static tc_status flush_group(classifier *self, tc_error *err)
 {
     const tc_series_walk *walk = &self->walk;

@@ -1,8 +1,9 @@
 /* The search takes the segments from the latest, and each series in them from its last chunk. It
  * lists rows until it has enough that surely pass the filter. Their earliest time is then the
- * cutoff of that key, and its chunks in other segments are listed only if they reach it. Rows in
- * doubt are listed without counting, and segments that are not in order whole. The query's own
- * operators then run over the listed rows, and so decide ties as they always do.
+ * cutoff of that key, and its chunks in other segments are listed only if they reach it. Rows that
+ * may fail the filter are listed but not counted, and a segment that is not in order is listed
+ * whole. The query's own operators then run over the listed rows, and so decide ties as they always
+ * do.
  *
  * For the first rows of each series, all of this is mirrored. */
 #include "exec/series/series_ends.h"

@@ -297,8 +297,8 @@ static const tc_expr *refer_to_key(const planner *self, size_t key)
     return value ? value : tc_expr_column(self->maker, (uint32_t)key, grouping->keys[key]->type);
 }
 
-/* Whether it is the key, but for the places of casts that never round in the key. The x::numeric of
- * round(x::numeric, 2) has more places than that of GROUP BY x::numeric. */
+/* Whether it differs from the key only in the decimal places of casts that never round. The
+ * x::numeric of round(x::numeric, 2) has more places than that of GROUP BY x::numeric. */
 static bool is_key_with_other_places(const tc_expr *expr, const tc_expr *key)
 {
     if (expr->kind != key->kind || expr->terms != key->terms ||
