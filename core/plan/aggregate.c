@@ -1,7 +1,7 @@
 #include "plan/aggregate.h"
 
 #include "base/text/utf8.h"
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 
 /* A name holds those of the columns below, so without a bound it could double at each level. */
 #define LONGEST_NAME 120

@@ -3,8 +3,8 @@
 #include "functions/expr/coerce.h"
 #include "functions/set_returning.h"
 #include "plan/aggregate.h"
-#include "plan/expressions.h"
 #include "plan/rewrite/correlated_subquery.h"
+#include "plan/rewrite/expressions.h"
 #include "plan/rewrite/interval_keys.h"
 
 static size_t count_conjuncts(const tc_expr *expr)

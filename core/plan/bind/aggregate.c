@@ -7,8 +7,8 @@
 #include "functions/expr/evaluator.h"
 #include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
-#include "plan/expressions.h"
 #include "plan/hidden_columns.h"
+#include "plan/rewrite/expressions.h"
 
 #define MAX_GROUPING_ARGUMENTS 31
 

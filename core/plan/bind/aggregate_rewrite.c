@@ -7,7 +7,7 @@
 
 #include "data/numeric/decimal.h"
 #include "functions/aggregate/ordered/rows.h"
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 
 typedef struct {
     tc_binder *binder;

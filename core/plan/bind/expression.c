@@ -19,7 +19,7 @@
 #include "plan/bind/ddl/declaration.h"
 #include "plan/bind/set_returning.h"
 #include "plan/bind/time_zone.h"
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 #include "plan/window.h"
 
 /* The value, pairs of a match and a result, then the ELSE. */

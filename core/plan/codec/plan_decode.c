@@ -4,11 +4,11 @@
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
 #include "plan/codec/window_codec.h"
-#include "plan/expressions.h"
 #include "plan/gapfill.h"
 #include "plan/join.h"
 #include "plan/physical/access_path.h"
 #include "plan/rewrite/asof_join.h"
+#include "plan/rewrite/expressions.h"
 #include "proto/plan.pb-c.h"
 
 typedef struct {

@@ -5,11 +5,11 @@
 #include "plan/optimize/pushdown.h"
 
 #include "plan/aggregate.h"
-#include "plan/expressions.h"
 #include "plan/join.h"
 #include "plan/optimize/join_order.h"
 #include "plan/physical/access_path.h"
 #include "plan/rewrite/asof_join.h"
+#include "plan/rewrite/expressions.h"
 #include "plan/select.h"
 
 typedef tc_conjuncts conditions;

@@ -6,7 +6,7 @@
  *
  * Each of the query's own grouping sets is varied in that way. */
 #include "plan/aggregate.h"
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 #include "plan/rewrite/interval_keys.h"
 #include "plan/select.h"
 

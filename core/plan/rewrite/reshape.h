@@ -1,8 +1,8 @@
 /* Projections that only move columns, or add constant ones. They work as the constructors of
  * plan/nodes.h do. */
 #pragma once
-#include "plan/expressions.h"
 #include "plan/join.h"
+#include "plan/rewrite/expressions.h"
 
 typedef struct {
     size_t first, count;

@@ -6,9 +6,9 @@
 #include "exec/memory_table.h"
 #include "functions/aggregate/combine.h"
 #include "plan/aggregate.h"
-#include "plan/expressions.h"
 #include "plan/hidden_columns.h"
 #include "plan/join.h"
+#include "plan/rewrite/expressions.h"
 
 #define new_array(maker, count, type) \
     ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))

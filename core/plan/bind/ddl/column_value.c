@@ -4,7 +4,7 @@
 #include "functions/scalar/modifier.h"
 #include "plan/bind/call/domain.h"
 #include "plan/bind/common.h"
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 #include "plan/select.h"
 #include "sql/parse.h"
 

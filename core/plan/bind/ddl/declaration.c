@@ -6,7 +6,7 @@
 #include "plan/aggregate.h"
 #include "plan/bind/call/domain.h"
 #include "plan/bind/common.h"
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 #include "sql/parse.h"
 
 typedef struct tc_bound_declaration bound;

@@ -3,7 +3,7 @@
 #include "functions/expr/coerce.h"
 #include "plan/bind/common.h"
 #include "plan/bind/window/window.h"
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 
 typedef struct {
     tc_binder *binder;

@@ -1,4 +1,4 @@
-#include "plan/expressions.h"
+#include "plan/rewrite/expressions.h"
 
 const tc_expr *tc_expr_null(tc_expr_maker maker, tc_type type)
 {
