@@ -148,10 +148,16 @@ TC_VECTORIZED(mark_changes,
                        memcmp(values + row * WIDTH, values + (row - 1) * WIDTH, WIDTH) != 0);
 }
 
+/* Within a long run most blocks have no change, which one memcmp shows. */
 static void mark_column(const char *values, size_t width, size_t rows, uint8_t *changes)
 {
-    if (memcmp(values, values + width, (rows - 1) * width) != 0)
-        mark_changes(values, width, rows, changes);
+    const size_t block_rows = 64;
+    for (size_t first = 0; first + 1 < rows; first += block_rows) {
+        const size_t pairs = TC_MIN(block_rows, rows - first - 1);
+        const char *block = values + first * width;
+        if (memcmp(block, block + width, pairs * width) != 0)
+            mark_changes(block, width, pairs + 1, changes + first);
+    }
 }
 
 /* Lists the runs of rows whose keys have the same bytes, as is usual where a table is ordered by

@@ -172,19 +172,38 @@ typedef struct {
         }                                                                              \
     } while (0)
 
-/* Where eight values fit one word, and `count` is a multiple of eight. */
-#define UNPACK_NARROW(from, out, count, width, expression)                           \
-    do {                                                                             \
-        const uint64_t mask = (UINT64_C(1) << (width)) - 1;                          \
-        for (size_t i = 0; i < (count); i += 8, (from) += (width)) {                 \
-            uint64_t word = tc_bytes_word(from);                                     \
-            _Pragma("GCC unroll 8") for (size_t j = 0; j < 8; j++, word >>= (width)) \
-            {                                                                        \
-                const uint64_t x = word & mask;                                      \
-                (out)[i + j] = (expression);                                         \
-            }                                                                        \
-        }                                                                            \
-    } while (0)
+/* These two take a whole block whose values are so narrow that eight fit one word. */
+
+__attribute__((always_inline)) static inline void unpack_narrow_sums(block in, uint64_t least,
+                                                                     uint64_t *restrict out)
+{
+    const uint64_t mask = (UINT64_C(1) << in.width) - 1;
+    uint64_t sum = in.start;
+    for (size_t i = 0; i < BLOCK; i += 8, in.bits += in.width) {
+        uint64_t word = tc_bytes_word(in.bits);
+#pragma GCC unroll 8
+        for (size_t j = 0; j < 8; j++, word >>= in.width)
+            out[i + j] = sum += least + (word & mask);
+    }
+}
+
+/* Left to itself, the compiler vectorises across words and spends its time transposing. */
+__attribute__((always_inline)) static inline void unpack_narrow(block in, uint64_t floor,
+                                                                uint64_t *restrict out)
+{
+    typedef uint64_t four_words __attribute__((vector_size(32)));
+    const uint64_t mask = (UINT64_C(1) << in.width) - 1;
+    const four_words low_shifts = (four_words){0, 1, 2, 3} * in.width;
+    const four_words high_shifts = low_shifts + 4 * in.width;
+    for (size_t i = 0; i < BLOCK; i += 8, in.bits += in.width) {
+        const uint64_t word = tc_bytes_word(in.bits);
+        const four_words copies = {word, word, word, word};
+        const four_words low = floor + (copies >> low_shifts & mask);
+        const four_words high = floor + (copies >> high_shifts & mask);
+        memcpy(out + i, &low, sizeof low);
+        memcpy(out + i + 4, &high, sizeof high);
+    }
+}
 
 TC_VECTORIZED(unpack, (block in, uint64_t *restrict out), (in, out))
 {
@@ -197,9 +216,9 @@ TC_VECTORIZED(unpack, (block in, uint64_t *restrict out), (in, out))
         for (size_t i = 0; i < in.count; i++, sum += step)
             out[i] = sum;
     } else if (is_narrow && in.accumulates) {
-        UNPACK_NARROW(in.bits, out, BLOCK, in.width, sum += least + x);
+        unpack_narrow_sums(in, least, out);
     } else if (is_narrow) {
-        UNPACK_NARROW(in.bits, out, BLOCK, in.width, floor + x);
+        unpack_narrow(in, floor, out);
     } else if (in.accumulates) {
         UNPACK(in.bits, out, in.count, in.width, sum += least + x * in.factor);
     } else {
