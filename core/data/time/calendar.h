@@ -8,6 +8,21 @@
 #define TC_MICROS_PER_DAY (TC_SECONDS_PER_DAY * TC_MICROS_PER_SECOND)
 #define TC_NANOS_PER_DAY (TC_SECONDS_PER_DAY * TC_NANOS_PER_SECOND)
 
+/* The length of the unit that a date, time or timestamp type counts in. */
+static inline int64_t tc_nanos_per_unit(tc_type type)
+{
+    if (type.id == TC_TYPE_DATE)
+        return TC_NANOS_PER_DAY;
+    return type.id == TC_TYPE_TIMESTAMP_NS ? 1 : TC_NANOS_PER_SECOND / TC_MICROS_PER_SECOND;
+}
+
+static inline int64_t tc_units_per_day(tc_type type)
+{
+    if (type.id == TC_TYPE_DATE)
+        return 1;
+    return type.id == TC_TYPE_TIMESTAMP_NS ? TC_NANOS_PER_DAY : TC_MICROS_PER_DAY;
+}
+
 /* Rounds toward minus infinity; `divisor` is positive. */
 static inline int64_t tc_floor_div(int64_t value, int64_t divisor)
 {

@@ -25,13 +25,6 @@ tc_status tc_argument_blame(tc_named_argument culprit, const char *hint, tc_erro
     return TC_ERR_QUERY;
 }
 
-int64_t tc_nanos_per_unit(tc_type type)
-{
-    if (type.id == TC_TYPE_DATE)
-        return TC_NANOS_PER_DAY;
-    return type.id == TC_TYPE_TIMESTAMP_NS ? 1 : TC_NANOS_PER_SECOND / TC_MICROS_PER_SECOND;
-}
-
 tc_status tc_argument_read_column(const tc_context *context, const tc_table_call *call,
                                   tc_named_argument given, uint32_t *out, tc_error *err)
 {

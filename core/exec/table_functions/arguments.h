@@ -53,7 +53,5 @@ TC_MUST_CHECK tc_status tc_read_time_column(const tc_context *context, const tc_
 /* Lists the input's other columns that are no keys after the time, payload[0], and counts all. */
 size_t tc_list_payload(const tc_table_call *call, uint32_t *payload);
 
-/* Of a time type. */
-int64_t tc_nanos_per_unit(tc_type type);
 /* Appends the label, then that many of a time type's units as an interval. */
 void tc_explain_duration(const char *label, int64_t units, tc_type type, tc_buffer *out);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "data/time/calendar.h"
 #include "data/time/interval.h"
 #include "exec/chunks/chunk_run.h"
 #include "exec/partition/partition_reader.h"

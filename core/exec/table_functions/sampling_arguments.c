@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "data/time/calendar.h"
 #include "exec/table_functions/arguments.h"
 #include "exec/table_functions/sampling.h"
 

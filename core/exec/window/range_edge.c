@@ -9,8 +9,8 @@
 #include <math.h>
 
 #include "data/numeric/decimal.h"
+#include "data/time/calendar.h"
 #include "data/time/interval.h"
-#include "exec/table_functions/arguments.h"
 #include "functions/time/moment.h"
 
 #define LAST_PLACE ((__int128_t)(~(__uint128_t)0 >> 1))

@@ -30,9 +30,7 @@ tc_status tc_floor_timestamps(const tc_call *given, int64_t step, int64_t origin
 
 static int64_t nanos_per_tick(tc_type type)
 {
-    return type.id == TC_TYPE_DATE                                       ? TC_NANOS_PER_DAY
-           : type.id == TC_TYPE_TIMESTAMP_NS || type.id == TC_TYPE_INT64 ? 1
-                                                                         : 1000;
+    return type.id == TC_TYPE_INT64 ? 1 : tc_nanos_per_unit(type);
 }
 
 static tc_status check_buckets(const tc_buckets *buckets, const char *name, tc_error *err)

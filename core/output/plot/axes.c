@@ -71,18 +71,11 @@ void tc_value_axis_choose(tc_range values, size_t most_ticks, tc_value_axis *out
     while (out->ticks.count < 3 && ++most_ticks <= TC_MOST_TICKS);
 }
 
-static int64_t nanos_per_unit(tc_type type)
-{
-    if (type.id == TC_TYPE_DATE)
-        return TC_NANOS_PER_DAY;
-    return type.id == TC_TYPE_TIMESTAMP_NS ? 1 : 1000;
-}
-
 bool tc_time_axis_choose(const tc_chart *chart, tc_type type, int64_t epoch_unit,
                          const tc_zone *zone, size_t most_ticks, tc_ticks *out)
 {
     const tc_family family = tc_type_of(type)->family;
-    const int64_t unit = family == TC_FAMILY_TIME ? nanos_per_unit(type) : epoch_unit;
+    const int64_t unit = family == TC_FAMILY_TIME ? tc_nanos_per_unit(type) : epoch_unit;
     const bool is_instant = type.id == TC_TYPE_TIMESTAMPTZ || (family != TC_FAMILY_TIME && unit);
     const bool is_whole = family != TC_FAMILY_FLOAT && type.scale == 0;
     const bool is_lone = chart->first == chart->last;

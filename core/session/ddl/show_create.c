@@ -140,11 +140,7 @@ static void print_step(const tc_partition_level *level, tc_type type, tc_buffer 
                          level->step == 1 ? "" : "s");
     } else {
         tc_buffer_add(out, "INTERVAL ");
-        print_span(level->step,
-                   type.id == TC_TYPE_DATE           ? 1
-                   : type.id == TC_TYPE_TIMESTAMP_NS ? TC_NANOS_PER_DAY
-                                                     : TC_MICROS_PER_DAY,
-                   out);
+        print_span(level->step, tc_units_per_day(type), out);
     }
     tc_buffer_add(out, ")");
 }

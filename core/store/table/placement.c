@@ -21,17 +21,10 @@ int tc_place_compare(const tc_place *a, const tc_place *b)
     return TC_THREE_WAY(a->shard, b->shard);
 }
 
-static int64_t units_per_day(tc_type type)
-{
-    return type.id == TC_TYPE_DATE           ? 1
-           : type.id == TC_TYPE_TIMESTAMP_NS ? TC_NANOS_PER_DAY
-                                             : TC_MICROS_PER_DAY;
-}
-
 static int64_t number_of(const tc_partition_level *level, tc_type type, int64_t value)
 {
     if (level->counts_months) {
-        const tc_date date = tc_date_from_days(tc_floor_div(value, units_per_day(type)));
+        const tc_date date = tc_date_from_days(tc_floor_div(value, tc_units_per_day(type)));
         value = ((int64_t)date.year - EPOCH_YEAR) * 12 + date.month - 1;
     }
     const __int128_t distance = (__int128_t)value - level->origin;
@@ -47,7 +40,7 @@ static __int128_t start_of(const tc_partition_level *level, tc_type type, __int1
     const int64_t months = (int64_t)TC_MAX(TC_MIN(start, INT32_MAX), INT32_MIN);
     const tc_date date = {(int32_t)(EPOCH_YEAR + tc_floor_div(months, 12)),
                           (int32_t)tc_floor_mod(months, 12) + 1, 1};
-    return (__int128_t)tc_date_to_days(date) * units_per_day(type);
+    return (__int128_t)tc_date_to_days(date) * tc_units_per_day(type);
 }
 
 void tc_partition_numbers(const tc_partition_level *level, const tc_vector *values, size_t rows,

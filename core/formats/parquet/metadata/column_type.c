@@ -4,8 +4,6 @@
 #include "data/time/calendar.h"
 #include "data/types/array.h"
 
-#define NANOS_PER_MICRO 1000
-
 size_t tc_parquet_physical_width(tc_parquet_physical_type physical)
 {
     return tc_parquet_is_bytes(physical)                                  ? sizeof(tc_string)
@@ -39,7 +37,7 @@ static int64_t nanos_per_unit(const tc_parquet_column *column)
 static void read_times(tc_parquet_column *column, tc_type type)
 {
     const int64_t given = nanos_per_unit(column);
-    const int64_t wanted = type.id == TC_TYPE_TIMESTAMP_NS ? 1 : NANOS_PER_MICRO;
+    const int64_t wanted = tc_nanos_per_unit(type);
     const int64_t factor = TC_MAX(given / wanted, 1);
     if (type.id == TC_TYPE_TIME)
         read_integers(column, type, 0, TC_NANOS_PER_DAY / given, factor);

@@ -89,10 +89,7 @@ static tc_status bind_distribution(tc_binder *binder, const tc_syntax *clause,
 static tc_status bind_period(tc_binder *binder, const tc_syntax *every, tc_type type,
                              tc_partition_level *out)
 {
-    const int64_t unit = type.id == TC_TYPE_DATE ? TC_NANOS_PER_DAY
-                         : type.id == TC_TYPE_TIMESTAMP_NS
-                             ? 1
-                             : TC_NANOS_PER_SECOND / TC_MICROS_PER_SECOND;
+    const int64_t unit = tc_nanos_per_unit(type);
     tc_value value;
     TC_TRY(tc_bind_assigned(binder, every, "EVERY", TC_TYPE(INTERVAL), &value));
     const tc_interval period = value.as.interval;
