@@ -1,4 +1,5 @@
 #include "base/parallel.h"
+#include "data/batch/column_order.h"
 #include "exec/aggregate/aggregator_state.h"
 #include "exec/aggregate/large_group.h"
 
@@ -16,18 +17,15 @@ static tc_status prepare(tc_aggregator *aggregator, tc_error *err)
     const tc_schema *output = &aggregator->node->schema;
     const size_t key_width = tc_aggregation_key_width(&aggregator->node->aggregate);
     tc_field *fields = tc_arena_alloc(&aggregator->arena, output->count, sizeof *fields, err);
-    tc_sort_key *keys = tc_arena_alloc(&aggregator->arena, key_width, sizeof *keys, err);
-    if (!fields || !keys)
+    if (!fields)
         return TC_ERR_MEMORY;
     for (uint32_t i = 0; i < output->count; i++) {
         fields[i] = output->fields[i];
-        if (i < key_width)
-            keys[i].column = i;
-        else
+        if (i >= key_width)
             fields[i].type = TC_STATE_TYPE;
     }
     aggregator->states = (tc_schema){output->count, fields};
-    aggregator->key_order = (tc_ordering){key_width, keys};
+    TC_TRY(tc_ordering_by_columns(key_width, &aggregator->arena, &aggregator->key_order, err));
     for (tc_aggregator_lane *lane = aggregator->lanes;
          lane < aggregator->lanes + aggregator->lane_count; lane++) {
         lane->scratch.memory = aggregator->context->memory;

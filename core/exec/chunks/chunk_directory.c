@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "data/batch/column_order.h"
 #include "data/batch/key_table.h"
 #include "exec/chunks/chunked_partition.h"
 
@@ -26,13 +27,7 @@ static tc_status prepare(tc_chunk_directory *directory, const tc_plan *node, tc_
 {
     tc_chunk_setting *setting = &directory->setting;
     TC_TRY(tc_groups_schemas(node, &directory->arena, &directory->keys, &setting->payload, err));
-    const size_t width = setting->payload.count;
-    tc_sort_key *in_turn = tc_arena_alloc(&directory->arena, width, sizeof *in_turn, err);
-    if (!in_turn)
-        return TC_ERR_MEMORY;
-    for (uint32_t i = 0; i < width; i++)
-        in_turn[i].column = i;
-    setting->order = (tc_ordering){width, in_turn};
+    TC_TRY(tc_ordering_by_columns(setting->payload.count, &directory->arena, &setting->order, err));
     return tc_key_table_create(directory->arena.memory, &directory->keys, &directory->table, err);
 }
 

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 
+#include "data/batch/column_order.h"
 #include "data/batch/key_table.h"
 #include "exec/chunks/chunk_run.h"
 #include "exec/table_functions/table_function.h"
@@ -67,12 +68,7 @@ static tc_status prepare(tc_chunk_writer *writer, const tc_plan *node, tc_error 
     tc_arena *arena = &writer->arena;
     tc_schema keys, rows;
     TC_TRY(tc_groups_schemas(node, arena, &keys, &rows, err));
-    tc_sort_key *in_turn = tc_arena_alloc(arena, rows.count, sizeof *in_turn, err);
-    if (!in_turn)
-        return TC_ERR_MEMORY;
-    for (uint32_t i = 0; i < rows.count; i++)
-        in_turn[i].column = i;
-    writer->order = (tc_ordering){rows.count, in_turn};
+    TC_TRY(tc_ordering_by_columns(rows.count, arena, &writer->order, err));
     for (unsigned i = 0; i < writer->context->threads; i++) {
         writer_lane *lane = &writer->lanes[i];
         lane->packer.bytes.memory = lane->bytes.memory = lane->scratch.memory = arena->memory;

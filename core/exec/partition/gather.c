@@ -11,6 +11,7 @@
 #include <assert.h>
 
 #include "base/parallel.h"
+#include "data/batch/column_order.h"
 #include "exec/partition/gather_state.h"
 #include "plan/window.h"
 
@@ -26,13 +27,11 @@ static tc_status describe_rows(tc_gather *gather, tc_error *err)
     const uint32_t keys = (uint32_t)gather->keys.count, payload = (uint32_t)gather->payload.count;
     const uint32_t width = keys + payload;
     tc_field *fields = tc_arena_alloc(arena, width, sizeof *fields, err);
-    tc_sort_key *in_turn = tc_arena_alloc(arena, width, sizeof *in_turn, err);
     tc_sort_key *keys_first = tc_arena_alloc(arena, width, sizeof *keys_first, err);
-    if (!fields || !in_turn || !keys_first)
+    if (!fields || !keys_first)
         return TC_ERR_MEMORY;
     for (uint32_t i = 0; i < width; i++) {
         fields[i] = i < payload ? gather->payload.fields[i] : gather->keys.fields[i - payload];
-        in_turn[i].column = i;
         keys_first[i].column = (i + payload) % width;
     }
     const tc_window_spec *window =
@@ -42,10 +41,9 @@ static tc_status describe_rows(tc_gather *gather, tc_error *err)
         keys_first[keys + i].column = i;
     }
     gather->keyed = (tc_schema){width, fields};
-    gather->key_order = (tc_ordering){keys, in_turn};
     gather->payload_order = (tc_ordering){payload, keys_first + keys};
     gather->keyed_order = (tc_ordering){width, keys_first};
-    return TC_OK;
+    return tc_ordering_by_columns(keys, arena, &gather->key_order, err);
 }
 
 static tc_status prepare(tc_gather *gather, tc_error *err)

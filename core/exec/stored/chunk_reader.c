@@ -1,5 +1,7 @@
 #include "exec/stored/chunk_reader.h"
 
+#include "data/batch/column_order.h"
+
 #define CHUNKS_PER_COLUMN 64
 #define MOST_CHUNKS 256
 #define MOST_FILES 16
@@ -50,15 +52,12 @@ size_t tc_chunk_reader_allowance(const tc_context *context, const tc_table_call_
 static tc_status prepare(tc_chunk_reader *self, tc_error *err)
 {
     const tc_schema *payload = &self->all->payload;
-    tc_sort_key *keys = tc_arena_alloc(&self->arena, payload->count, sizeof *keys, err);
+    TC_TRY(tc_ordering_by_columns(payload->count, &self->arena, &self->order, err));
     bool *flags = tc_arena_alloc(&self->arena, self->slot_count, payload->count, err);
     self->slice.columns = tc_arena_alloc(&self->arena, payload->count, sizeof(tc_vector), err);
-    if (!keys || !flags || !self->slice.columns)
+    if (!flags || !self->slice.columns)
         return TC_ERR_MEMORY;
     self->slice.width = payload->count;
-    self->order = (tc_ordering){payload->count, keys};
-    for (uint32_t i = 0; i < payload->count; i++)
-        keys[i].column = i;
     for (size_t i = 0; i < self->slot_count; i++) {
         self->slots[i].has_column = flags + i * payload->count;
         TC_TRY(tc_builder_init(&self->slots[i].pages, self->arena.memory, payload, err));

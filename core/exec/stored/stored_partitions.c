@@ -1,4 +1,5 @@
 /* Hands a table function its partitions straight from a stored table's pages. */
+#include "data/batch/column_order.h"
 #include "exec/partition/key_finder.h"
 #include "exec/partition/partitions.h"
 #include "exec/stored/chunk_reader.h"
@@ -95,9 +96,10 @@ static tc_status arrange(stored_partitions *all, tc_error *err)
     if (list->count == 0)
         return TC_OK;
     tc_arena *arena = &all->runs.arena;
-    tc_sort_key *in_turn = tc_arena_alloc(arena, keys->width, sizeof *in_turn, err);
+    tc_ordering by_keys;
+    TC_TRY(tc_ordering_by_columns(keys->width, arena, &by_keys, err));
     all->firsts = tc_arena_alloc(arena, keys->rows + 1, sizeof *all->firsts, err);
-    if (!in_turn || !all->firsts)
+    if (!all->firsts)
         return TC_ERR_MEMORY;
     uint64_t rows = 1;
     for (size_t i = 0; i < list->count; i++) {
@@ -106,10 +108,7 @@ static tc_status arrange(stored_partitions *all, tc_error *err)
     }
     all->base.position_limit = keys->rows;
     all->step = TC_PARTITION_TASK_ROWS * keys->rows / rows + 1;
-    for (uint32_t i = 0; i < keys->width; i++)
-        in_turn[i].column = i;
-    return tc_rows_order((tc_ordering){keys->width, in_turn}, keys, &all->scratch, &all->order,
-                         err);
+    return tc_rows_order(by_keys, keys, &all->scratch, &all->order, err);
 }
 
 tc_status tc_stored_partitions_open(tc_context *context, const tc_plan *node, tc_partitions **out,

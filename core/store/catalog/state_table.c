@@ -1,5 +1,6 @@
 #include "store/catalog/state_table.h"
 
+#include "data/batch/column_order.h"
 #include "data/time/calendar.h"
 #include "data/types/value_codec.h"
 #include "functions/aggregate/aggregation.h"
@@ -18,16 +19,15 @@ tc_status tc_state_table_define(const Tercet__StreamDefinition *view, tc_arena *
         return tc_fail(err, TC_ERR_DATA, "malformed definition");
     const size_t width = keys.count + view->aggregation->n_calls;
     tc_field *fields = tc_arena_alloc(arena, width, sizeof *fields, err);
-    tc_sort_key *order = fields ? tc_arena_alloc(arena, keys.count, sizeof *order, err) : NULL;
-    if (!order)
+    if (!fields)
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < width; i++)
         fields[i] = i < keys.count ? keys.fields[i] : (tc_field){"state", TC_STATE_TYPE};
-    for (uint32_t i = 0; i < keys.count; i++)
-        order[i].column = i;
+    tc_ordering order;
+    TC_TRY(tc_ordering_by_columns(keys.count, arena, &order, err));
     *out = (tc_table_definition){view->name,
                                  {width, fields},
-                                 .order = {keys.count, order},
+                                 .order = order,
                                  .shard_count = 1,
                                  .level_count = view->window != 0,
                                  .holds_states = true};
