@@ -10,9 +10,6 @@
 #include "plan/join.h"
 #include "plan/rewrite/expressions.h"
 
-#define new_array(maker, count, type) \
-    ((type *)tc_arena_alloc((maker).arena, count, sizeof(type), (maker).err))
-
 enum {
     OLD,
     NEW,
@@ -53,8 +50,8 @@ static const tc_plan *extend(tc_expr_maker maker, const tc_plan *input, size_t f
                              const tc_expr *const *more, size_t added)
 {
     const size_t kept = input ? input->schema.count - first : 0;
-    tc_field *fields = input ? new_array(maker, kept + added, tc_field) : NULL;
-    const tc_expr **columns = fields ? new_array(maker, kept + added, const tc_expr *) : NULL;
+    tc_field *fields = input ? tc_new_array(maker, kept + added, tc_field) : NULL;
+    const tc_expr **columns = fields ? tc_new_array(maker, kept + added, const tc_expr *) : NULL;
     for (size_t i = 0; columns && i < kept + added; i++) {
         fields[i] = i < kept ? input->schema.fields[first + i] : (tc_field){.name = "added"};
         columns[i] = i < kept ? tc_expr_column(maker, (uint32_t)(first + i), fields[i].type)
@@ -67,7 +64,7 @@ static const tc_plan *extend(tc_expr_maker maker, const tc_plan *input, size_t f
 
 static const tc_plan *unite(tc_expr_maker maker, const tc_plan *first, const tc_plan *second)
 {
-    const tc_plan **parts = first && second ? new_array(maker, 2, const tc_plan *) : NULL;
+    const tc_plan **parts = first && second ? tc_new_array(maker, 2, const tc_plan *) : NULL;
     if (!parts)
         return NULL;
     parts[0] = first;
@@ -99,8 +96,8 @@ static const tc_plan *fold(tc_expr_maker maker, const tc_view_shape *shape, cons
                            size_t facets)
 {
     const size_t keys = key_width(shape), count = call_count(shape), each = 2 * count + 1;
-    tc_aggregate_call *calls = new_array(maker, facets * each, tc_aggregate_call);
-    tc_sort_key *arguments = calls ? new_array(maker, count, tc_sort_key) : NULL;
+    tc_aggregate_call *calls = tc_new_array(maker, facets * each, tc_aggregate_call);
+    tc_sort_key *arguments = calls ? tc_new_array(maker, count, tc_sort_key) : NULL;
     if (!input || !arguments)
         return NULL;
     for (size_t i = 0; i < 2 * count; i++) {
@@ -137,7 +134,7 @@ static const tc_expr **show(tc_expr_maker maker, const tc_view_shape *shape,
 {
     const size_t keys = key_width(shape), count = call_count(shape);
     const tc_expr *const *own = folded + facet_start(shape, facet);
-    const tc_expr **inputs = new_array(maker, keys + count, const tc_expr *), **end = out;
+    const tc_expr **inputs = tc_new_array(maker, keys + count, const tc_expr *), **end = out;
     if (!inputs)
         return NULL;
     for (size_t i = 0; i < keys + count; i++)
@@ -276,8 +273,8 @@ static const tc_plan *present(tc_expr_maker maker, const char *name, const store
     const size_t width =
         shape->columns.count + count_shown_calls(shape->column_calls, shape->columns.count);
     const tc_expr **folded = rows ? tc_plan_columns(maker, &rows->schema) : NULL;
-    const tc_expr **columns = folded ? new_array(maker, width, const tc_expr *) : NULL;
-    tc_field *fields = columns ? new_array(maker, width, tc_field) : NULL;
+    const tc_expr **columns = folded ? tc_new_array(maker, width, const tc_expr *) : NULL;
+    tc_field *fields = columns ? tc_new_array(maker, width, tc_field) : NULL;
     if (!fields || !show(maker, shape, folded, 0, NULL, columns) ||
         !name_fields(maker, name, false, &shape->columns, shape->column_calls, fields))
         return NULL;
@@ -315,8 +312,8 @@ const tc_plan *tc_view_judge_groups(tc_bind_context *binding, const tc_live_defi
     const tc_plan *rows = fold(maker, shape, stored.states, 1);
     const tc_expr **folded = rows ? tc_plan_columns(maker, &rows->schema) : NULL;
     const tc_expr **columns =
-        folded ? new_array(maker, 2 * shape->columns.count, const tc_expr *) : NULL;
-    bool *is_read = columns ? new_array(maker, rows->schema.count, bool) : NULL;
+        folded ? tc_new_array(maker, 2 * shape->columns.count, const tc_expr *) : NULL;
+    bool *is_read = columns ? tc_new_array(maker, rows->schema.count, bool) : NULL;
     if (!is_read || !show(maker, shape, folded, 0, NULL, columns))
         return NULL;
     const tc_expr *is_expired = tc_expr_substitute(maker, stored.is_expired, columns);
