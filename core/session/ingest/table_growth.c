@@ -4,7 +4,7 @@
 #include "session/ingest/table_growth.h"
 
 #include "data/time/calendar.h"
-#include "plan/bind/ddl/table_draft.h"
+#include "plan/bind/ddl/table_builder.h"
 #include "session/ddl/continuous_queries.h"
 #include "session/ddl/plain_views.h"
 #include "session/transaction/commit.h"
@@ -83,24 +83,24 @@ static tc_status add_to_order(tc_binder *binder, tc_ordering *order, uint32_t ta
 
 static tc_status define(tc_binder *binder, const tc_point_table *table, tc_table_definition *out)
 {
-    tc_table_draft draft;
+    tc_table_builder builder;
     if (table->stored)
         *out = table->stored->shared->definition;
     else
         TC_TRY(start_table(binder, table, out));
-    TC_TRY(tc_draft_start(binder, out, table->count - out->schema.count, &draft));
+    TC_TRY(tc_table_builder_start(binder, out, table->count - out->schema.count, &builder));
     for (uint32_t i = (uint32_t)out->schema.count; i < table->count; i++) {
         const tc_point_column *column = &table->columns[i];
-        draft.fields[i] = (tc_field){column->name, column->cells.type};
-        draft.columns[i] = (tc_column_info){draft.table.next_column_id++, table->stored != NULL,
-                                            .missing = {column->cells.type, .is_null = true}};
+        builder.fields[i] = (tc_field){column->name, column->cells.type};
+        builder.columns[i] = (tc_column_info){builder.table.next_column_id++, table->stored != NULL,
+                                              .missing = {column->cells.type, .is_null = true}};
         if (column->role == TC_POINT_TAG) {
-            TC_TRY(add_to_key(binder, draft.keys, i, table->time));
-            TC_TRY(add_to_order(binder, &draft.table.order, i, table->time));
+            TC_TRY(add_to_key(binder, builder.keys, i, table->time));
+            TC_TRY(add_to_order(binder, &builder.table.order, i, table->time));
         }
     }
-    draft.table.schema.count = table->count;
-    *out = draft.table;
+    builder.table.schema.count = table->count;
+    *out = builder.table;
     return TC_OK;
 }
 

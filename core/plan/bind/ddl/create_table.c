@@ -7,7 +7,7 @@
 #include "functions/expr/evaluator.h"
 #include "plan/bind/common.h"
 #include "plan/bind/ddl/partitions.h"
-#include "plan/bind/ddl/table_draft.h"
+#include "plan/bind/ddl/table_builder.h"
 #include "store/table/partitioning.h"
 
 /* 1970 began on a Thursday. */
@@ -200,16 +200,16 @@ tc_status tc_bind_definition(tc_binder *binder, const tc_statement *statement,
                              const tc_schema *derived, tc_table_definition *out)
 {
     const tc_table_definition start = {statement->subject->text, *derived, .shard_count = 1};
-    tc_table_draft draft;
-    TC_TRY(tc_draft_start(binder, &start, statement->columns.count, &draft));
+    tc_table_builder builder;
+    TC_TRY(tc_table_builder_start(binder, &start, statement->columns.count, &builder));
     for (const tc_syntax *column = statement->columns.first; column; column = column->next)
-        TC_TRY(tc_draft_add_column(binder, &draft, column));
+        TC_TRY(tc_table_builder_add_column(binder, &builder, column));
     for (const tc_syntax *key = statement->keys.first; key; key = key->next)
-        TC_TRY(tc_draft_add_key(binder, &draft, key));
-    TC_TRY(bind_layout(binder, statement, &draft.table));
+        TC_TRY(tc_table_builder_add_key(binder, &builder, key));
+    TC_TRY(bind_layout(binder, statement, &builder.table));
     for (const tc_syntax *clause = statement->clauses.first; clause; clause = clause->next)
         if (strcmp(clause->text, "WITH") == 0)
-            TC_TRY(tc_draft_set_options(binder, &draft, clause->operands));
-    *out = draft.table;
+            TC_TRY(tc_table_builder_set_options(binder, &builder, clause->operands));
+    *out = builder.table;
     return TC_OK;
 }

@@ -1,4 +1,4 @@
-#include "plan/bind/ddl/table_draft.h"
+#include "plan/bind/ddl/table_builder.h"
 
 #include <strings.h>
 
@@ -12,14 +12,14 @@
 #define MOST_KEYS 32
 #define MOST_TTL_DAYS 36600000
 
-tc_status tc_draft_start(tc_binder *binder, const tc_table_definition *from, size_t room,
-                         tc_table_draft *out)
+tc_status tc_table_builder_start(tc_binder *binder, const tc_table_definition *from, size_t room,
+                                 tc_table_builder *out)
 {
     const size_t most = TC_MIN(from->schema.count + room, TC_MAX_COLUMNS) + from->not_null_count;
-    *out = (tc_table_draft){*from, tc_bind_array(binder, most, tc_field),
-                            tc_bind_array(binder, most, tc_column_info),
-                            tc_bind_array(binder, most, uint32_t),
-                            tc_bind_array(binder, from->key_count + MOST_KEYS, tc_unique_key)};
+    *out = (tc_table_builder){*from, tc_bind_array(binder, most, tc_field),
+                              tc_bind_array(binder, most, tc_column_info),
+                              tc_bind_array(binder, most, uint32_t),
+                              tc_bind_array(binder, from->key_count + MOST_KEYS, tc_unique_key)};
     if (!out->fields || !out->columns || !out->not_null || !out->keys)
         return TC_ERR_MEMORY;
     for (size_t i = 0; i < from->schema.count; i++) {
@@ -38,20 +38,20 @@ tc_status tc_draft_start(tc_binder *binder, const tc_table_definition *from, siz
     return TC_OK;
 }
 
-tc_status tc_draft_check_name(tc_binder *binder, const tc_table_draft *draft, const tc_syntax *name,
-                              uint32_t own)
+tc_status tc_table_builder_check_name(tc_binder *binder, const tc_table_builder *builder,
+                                      const tc_syntax *name, uint32_t own)
 {
-    for (size_t i = 0; i < draft->table.schema.count; i++)
-        if (i != own && tc_names_match(draft->fields[i].name, name->text))
+    for (size_t i = 0; i < builder->table.schema.count; i++)
+        if (i != own && tc_names_match(builder->fields[i].name, name->text))
             return tc_refuse_status_as(binder, name, TC_SQLSTATE_DUPLICATE_COLUMN,
                                        "column \"%s\" is declared twice", name->text);
     return TC_OK;
 }
 
-static void forbid_nulls(tc_table_draft *draft, uint32_t column)
+static void forbid_nulls(tc_table_builder *builder, uint32_t column)
 {
-    if (!tc_definition_is_not_null(&draft->table, column))
-        draft->not_null[draft->table.not_null_count++] = column;
+    if (!tc_definition_is_not_null(&builder->table, column))
+        builder->not_null[builder->table.not_null_count++] = column;
 }
 
 /* A default must mean the same whatever is dropped later. Deeper nodes are left to the binder,
@@ -87,16 +87,16 @@ static const char *keep_text(tc_binder *binder, tc_buffer *text)
 
 /* A literal time is kept as what it means now, so that neither a later session's time zone nor, for
  * 'today', the clock can move it. */
-static tc_status bind_default(tc_binder *binder, tc_table_draft *draft, uint32_t index,
+static tc_status bind_default(tc_binder *binder, tc_table_builder *builder, uint32_t index,
                               const tc_syntax *column)
 {
     const tc_syntax *node = column->column.default_value;
     const tc_syntax *literal = node->kind == TC_SYNTAX_CAST ? node->operands.first : node;
     tc_value value;
     TC_TRY(check_stands_alone(binder, node, 0));
-    draft->columns[index].default_sql =
+    builder->columns[index].default_sql =
         node->kind == TC_SYNTAX_NULL ? NULL : column->column.default_sql;
-    TC_TRY(tc_bind_stored_constant(binder, &draft->table, index, NULL, node, &value));
+    TC_TRY(tc_bind_stored_constant(binder, &builder->table, index, NULL, node, &value));
     const tc_type_id scalar = value.type.element ? (tc_type_id)value.type.element : value.type.id;
     if (literal->kind != TC_SYNTAX_STRING || value.is_null ||
         tc_types[scalar].family != TC_FAMILY_TIME)
@@ -105,7 +105,7 @@ static tc_status bind_default(tc_binder *binder, tc_table_draft *draft, uint32_t
     tc_buffer_add(&text, "'");
     tc_value_print(&value, binder->context->zone, &text);
     tc_buffer_add(&text, "'");
-    return (draft->columns[index].default_sql = keep_text(binder, &text)) ? TC_OK : TC_ERR_MEMORY;
+    return (builder->columns[index].default_sql = keep_text(binder, &text)) ? TC_OK : TC_ERR_MEMORY;
 }
 
 /* The integer type of a SERIAL; NULL for any other type. */
@@ -117,86 +117,88 @@ static const char *serial_type(const char *name)
                                                   : NULL;
 }
 
-tc_status tc_draft_add_column(tc_binder *binder, tc_table_draft *draft, const tc_syntax *column)
+tc_status tc_table_builder_add_column(tc_binder *binder, tc_table_builder *builder,
+                                      const tc_syntax *column)
 {
-    const uint32_t index = (uint32_t)draft->table.schema.count;
+    const uint32_t index = (uint32_t)builder->table.schema.count;
     const tc_syntax *type = column->operands.first;
     const char *serial = serial_type(type->text);
-    if (index >= TC_MAX_COLUMNS || draft->table.next_column_id == TC_NO_TABLE_COLUMN)
+    if (index >= TC_MAX_COLUMNS || builder->table.next_column_id == TC_NO_TABLE_COLUMN)
         return tc_fail_as(binder->err, TC_ERR_LIMIT, TC_SQLSTATE_TOO_MANY_COLUMNS,
                           "a table has more than %d columns", TC_MAX_COLUMNS);
-    TC_TRY(tc_draft_check_name(binder, draft, column, index));
-    draft->fields[index].name = column->text;
-    draft->columns[index] = (tc_column_info){.id = draft->table.next_column_id++};
-    if (tc_type_find_modified(serial ? serial : type->text, &draft->fields[index].type,
-                              &draft->columns[index].modifier, binder->err) != TC_OK) {
+    TC_TRY(tc_table_builder_check_name(binder, builder, column, index));
+    builder->fields[index].name = column->text;
+    builder->columns[index] = (tc_column_info){.id = builder->table.next_column_id++};
+    if (tc_type_find_modified(serial ? serial : type->text, &builder->fields[index].type,
+                              &builder->columns[index].modifier, binder->err) != TC_OK) {
         tc_bind_failed(binder, type);
         return TC_ERR_QUERY;
     }
-    draft->table.schema.count++;
+    builder->table.schema.count++;
     if (serial) {
-        draft->columns[index].default_sql = TC_SERIAL_DEFAULT;
+        builder->columns[index].default_sql = TC_SERIAL_DEFAULT;
         tc_context_notice(
             binder->context,
             "the SERIAL column \"%s\" does not number its rows: each must be given a value",
             column->text);
     }
     if (column->column.is_not_null || serial)
-        forbid_nulls(draft, index);
-    return column->column.default_value ? bind_default(binder, draft, index, column) : TC_OK;
+        forbid_nulls(builder, index);
+    return column->column.default_value ? bind_default(binder, builder, index, column) : TC_OK;
 }
 
-tc_unique_key *tc_draft_find_key(const tc_table_draft *draft, const char *name)
+tc_unique_key *tc_table_builder_find_key(const tc_table_builder *builder, const char *name)
 {
-    for (size_t i = 0; i < draft->table.key_count; i++)
-        if (tc_names_match(draft->keys[i].name, name))
-            return &draft->keys[i];
+    for (size_t i = 0; i < builder->table.key_count; i++)
+        if (tc_names_match(builder->keys[i].name, name))
+            return &builder->keys[i];
     return NULL;
 }
 
 /* As PostgreSQL names them: t_pkey or t_a_b_key, and then a number if that is taken. */
-static const char *make_key_name(tc_binder *binder, const tc_table_draft *draft,
+static const char *make_key_name(tc_binder *binder, const tc_table_builder *builder,
                                  const tc_unique_key *key)
 {
     for (unsigned number = 0;; number++) {
         tc_buffer text = {.memory = binder->arena->memory};
-        tc_buffer_add(&text, draft->table.name);
+        tc_buffer_add(&text, builder->table.name);
         for (size_t i = 0; !key->is_primary && i < key->count; i++)
-            tc_buffer_printf(&text, "_%s", draft->fields[key->columns[i]].name);
+            tc_buffer_printf(&text, "_%s", builder->fields[key->columns[i]].name);
         tc_buffer_add(&text, key->is_primary ? "_pkey" : "_key");
         if (number > 0)
             tc_buffer_printf(&text, "%u", number);
         const char *name = keep_text(binder, &text);
-        if (!name || !tc_draft_find_key(draft, name))
+        if (!name || !tc_table_builder_find_key(builder, name))
             return name;
     }
 }
 
-tc_status tc_draft_add_key(tc_binder *binder, tc_table_draft *draft, const tc_syntax *key)
+tc_status tc_table_builder_add_key(tc_binder *binder, tc_table_builder *builder,
+                                   const tc_syntax *key)
 {
     uint32_t *columns;
-    if (draft->table.key_count >= MOST_KEYS)
+    if (builder->table.key_count >= MOST_KEYS)
         return tc_fail(binder->err, TC_ERR_LIMIT, "a table has more than %d keys", MOST_KEYS);
-    if (key->text && tc_draft_find_key(draft, key->text))
+    if (key->text && tc_table_builder_find_key(builder, key->text))
         return tc_refuse_status_as(binder, key, TC_SQLSTATE_DUPLICATE_TABLE,
                                    "the constraint \"%s\" already exists", key->text);
-    for (size_t i = 0; key->key.is_primary && i < draft->table.key_count; i++)
-        if (draft->keys[i].is_primary)
+    for (size_t i = 0; key->key.is_primary && i < builder->table.key_count; i++)
+        if (builder->keys[i].is_primary)
             return tc_refuse_status_as(binder, key, TC_SQLSTATE_INVALID_TABLE_DEFINITION,
                                        "a table has only one PRIMARY KEY");
-    TC_TRY(tc_bind_column_list(binder, &draft->table.schema, key->operands, &columns));
+    TC_TRY(tc_bind_column_list(binder, &builder->table.schema, key->operands, &columns));
     /* Equal intervals may have different bytes, and keys are compared by their bytes. */
     for (size_t i = 0; i < key->operands.count; i++)
-        if (draft->table.schema.fields[columns[i]].type.id == TC_TYPE_INTERVAL)
+        if (builder->table.schema.fields[columns[i]].type.id == TC_TYPE_INTERVAL)
             return tc_refuse_status_as(binder, key, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                                        "an INTERVAL in a PRIMARY KEY or UNIQUE is not supported");
     tc_unique_key added = {key->text, columns, key->operands.count, key->key.is_primary,
                            key->key.nulls_not_distinct};
-    if (!added.name && !(added.name = make_key_name(binder, draft, &added)))
+    if (!added.name && !(added.name = make_key_name(binder, builder, &added)))
         return TC_ERR_MEMORY;
     for (size_t i = 0; added.is_primary && i < added.count; i++)
-        forbid_nulls(draft, columns[i]);
-    draft->keys[draft->table.key_count++] = added;
+        forbid_nulls(builder, columns[i]);
+    builder->keys[builder->table.key_count++] = added;
     return TC_OK;
 }
 
@@ -224,7 +226,8 @@ static tc_status bind_ttl(tc_binder *binder, const tc_syntax *node, tc_table_def
     return TC_OK;
 }
 
-tc_status tc_draft_set_options(tc_binder *binder, tc_table_draft *draft, tc_syntax_list options)
+tc_status tc_table_builder_set_options(tc_binder *binder, tc_table_builder *builder,
+                                       tc_syntax_list options)
 {
     for (const tc_syntax *option = options.first; option; option = option->next) {
         if (strcasecmp(option->text, "ttl") != 0)
@@ -232,9 +235,9 @@ tc_status tc_draft_set_options(tc_binder *binder, tc_table_draft *draft, tc_synt
                 binder, option, TC_SQLSTATE_FEATURE_NOT_SUPPORTED,
                 "%s is not supported: of the storage parameters, a table has only ttl",
                 option->text);
-        draft->table.ttl = 0;
+        builder->table.ttl = 0;
         if (option->kind == TC_SYNTAX_ARGUMENT)
-            TC_TRY(bind_ttl(binder, option->operands.first, &draft->table));
+            TC_TRY(bind_ttl(binder, option->operands.first, &builder->table));
     }
     return TC_OK;
 }
