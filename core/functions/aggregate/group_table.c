@@ -1,47 +1,13 @@
 #include "functions/aggregate/group_table.h"
 
 #include "base/vectorized.h"
-#include "data/batch/key_table.h"
-#include "functions/aggregate/state.h"
+#include "functions/aggregate/group_table_state.h"
 
 #define STATE_ALIGNMENT 16
-/* Beyond this, states are fetched ahead of their updates. */
-#define CACHED_BYTES ((size_t)256 << 10)
-/* Runs of equal keys are hashed once if they average so many rows, and added at once if so many. */
-#define HASHED_RUN_ROWS 4
+/* A run of equal keys is added in one update if runs average this many rows. */
 #define ADDED_RUN_ROWS 24
-#define MOST_RUNS (TC_UPDATE_ROWS / HASHED_RUN_ROWS + 1)
 /* Where the first rows have no such runs, the others are not looked at. */
 #define TRIAL_ROWS 32
-
-/* Where a call's state lies among a group's. */
-typedef struct {
-    const tc_state_kind *kind;
-    size_t offset;
-    bool is_borrowed; /* an earlier call keeps the same state, as sum(x) does for avg(x) */
-} place;
-
-struct tc_group_table {
-    const tc_aggregation *aggregation;
-    tc_key_table *keys;
-    place *places; /* by call */
-    char *states;  /* by group */
-    size_t stride, count, capacity;
-    tc_pool heap;
-    tc_arena arena;
-
-    /* For the rows in hand. */
-    tc_batch row_keys;
-    uint32_t groups[TC_UPDATE_ROWS], picks[TC_UPDATE_ROWS], picked_groups[TC_UPDATE_ROWS];
-    uint32_t run_starts[MOST_RUNS + 1], run_groups[MOST_RUNS];
-    size_t run_count; /* 0 if they are too short */
-    tc_builder run_keys;
-    int32_t set_numbers[TC_UPDATE_ROWS];
-    uint8_t all_null[TC_UPDATE_ROWS];
-    char *empty_state; /* zeros, as many as any state has */
-    char *zeros;       /* values for the keys that a set lacks */
-    char *picked;      /* values and NULL flags of the arguments, for the rows that a call takes */
-};
 
 static bool have_same_state(const tc_aggregate_call *a, const tc_aggregate_call *b)
 {
@@ -64,8 +30,8 @@ static size_t place_states(tc_group_table *table)
         while (!have_same_state(&calls[owner], &calls[i]))
             owner++;
         const tc_state_kind *kind = calls[i].is_distinct ? &tc_set_state : calls[i].kind;
-        table->places[i] =
-            (place){kind, owner < i ? table->places[owner].offset : table->stride, owner < i};
+        table->places[i] = (tc_state_place){
+            kind, owner < i ? table->places[owner].offset : table->stride, owner < i};
         if (owner == i)
             table->stride += (kind->size + STATE_ALIGNMENT - 1) / STATE_ALIGNMENT * STATE_ALIGNMENT;
         for (size_t a = 0; a < calls[i].argument_count; a++)
@@ -84,7 +50,8 @@ static tc_status prepare(tc_group_table *table, const tc_schema *output, tc_erro
     table->row_keys.width = width;
     memset(table->all_null, 1, sizeof table->all_null);
     if (!(table->row_keys.columns = tc_arena_alloc(arena, width, sizeof(tc_vector), err)) ||
-        !(table->places = tc_arena_alloc(arena, aggregation->call_count, sizeof(place), err)) ||
+        !(table->places =
+              tc_arena_alloc(arena, aggregation->call_count, sizeof(tc_state_place), err)) ||
         !(table->zeros = tc_arena_alloc(arena, TC_UPDATE_ROWS, zeros, err)) ||
         !(table->picked = tc_arena_alloc(arena, TC_UPDATE_ROWS, place_states(table), err)) ||
         !(table->empty_state = tc_arena_alloc(arena, 1, table->stride, err)))
@@ -127,17 +94,6 @@ void tc_group_table_clear(tc_group_table *table)
     tc_key_table_clear(table->keys);
     tc_pool_clear(&table->heap);
     table->count = 0;
-}
-
-/* Not a function of its own, which gcc would drop as having no effect. */
-__attribute__((always_inline)) static inline void
-prefetch_states(const tc_group_table *table, const uint32_t *groups, size_t count)
-{
-    const size_t stride = table->stride;
-    for (size_t i = 0; table->count * stride > CACHED_BYTES && i < count; i++) {
-        __builtin_prefetch(table->states + groups[i] * stride);
-        __builtin_prefetch(table->states + (groups[i] + 1) * stride - 1);
-    }
 }
 
 TC_VECTORIZED(mark_changes,
@@ -209,8 +165,8 @@ static tc_status find_groups(tc_group_table *table, size_t rows, tc_error *err)
     TC_TRY(tc_grow(table->arena.memory, &table->states, &table->capacity, count, stride, err));
     memset(table->states + table->count * stride, 0, (count - table->count) * stride);
     table->count = count;
-    prefetch_states(table, has_runs ? table->run_groups : table->groups,
-                    has_runs ? table->run_count : rows);
+    tc_group_table_prefetch(table, has_runs ? table->run_groups : table->groups,
+                            has_runs ? table->run_count : rows);
     return TC_OK;
 }
 
@@ -264,7 +220,7 @@ static tc_status update_call(tc_group_table *table, size_t number, const tc_batc
                              size_t first, tc_error *err)
 {
     const tc_aggregate_call *call = &table->aggregation->calls[number];
-    const place *own = &table->places[number];
+    const tc_state_place *own = &table->places[number];
     tc_vector arguments[TC_MAX_AGGREGATE_ARGUMENTS];
     const uint8_t *nulls = NULL, *filter = NULL;
     for (size_t i = 0; i < call->argument_count; i++) {
@@ -344,7 +300,7 @@ static tc_status merge_call(tc_group_table *table, size_t number, const tc_strin
                             tc_error *err)
 {
     const tc_aggregate_call *call = &table->aggregation->calls[number];
-    const place *own = &table->places[number];
+    const tc_state_place *own = &table->places[number];
     for (size_t row = 0; row < table->row_keys.rows; row++) {
         const uint8_t *bytes = (const uint8_t *)tc_string_bytes(&forms[row]);
         tc_state_reader in = {bytes, bytes + tc_string_length(&forms[row]), false};
@@ -372,107 +328,7 @@ tc_status tc_group_table_merge(tc_group_table *table, const tc_batch *rows, tc_e
     return TC_OK;
 }
 
-typedef struct {
-    const tc_group_table *table;
-    const uint32_t *groups;
-    size_t count;
-    tc_builder *out;
-    tc_buffer form;
-    tc_pool scratch;
-    size_t piece; /* or one of the following */
-} writer;
-
-#define WHOLE SIZE_MAX
-#define ALL_BUT_ROWS (SIZE_MAX - 1)
-
-static const void *state_of(const writer *self, size_t call, size_t row)
-{
-    const tc_group_table *table = self->table;
-    return table->states + self->groups[row] * table->stride + table->places[call].offset;
-}
-
-static void save_state(writer *self, size_t number, size_t row)
-{
-    const place *own = &self->table->places[number];
-    const void *state = state_of(self, number, row);
-    if (own->kind->tag != TC_STATE_ROWS) {
-        own->kind->save(&self->table->aggregation->calls[number],
-                        self->piece >= ALL_BUT_ROWS || self->piece == 0 ? state
-                                                                        : self->table->empty_state,
-                        &self->form);
-    } else if (self->piece == WHOLE) {
-        own->kind->save(&self->table->aggregation->calls[number], state, &self->form);
-    } else {
-        const tc_row_block block = tc_row_state_piece(state, self->piece);
-        if (block.length > 0)
-            tc_buffer_append(&self->form, block.bytes, block.length);
-    }
-}
-
-static tc_status write_states(writer *self, size_t number, tc_error *err)
-{
-    const tc_state_kind *kind = self->table->places[number].kind;
-    const tc_vector *column = &self->out->batch.columns[self->table->row_keys.width + number];
-    tc_string *forms = tc_vector_at(column, self->out->batch.rows);
-    for (size_t row = 0; row < self->count; row++) {
-        tc_buffer_clear(&self->form);
-        tc_state_put_number(&self->form, kind->tag);
-        save_state(self, number, row);
-        TC_TRY(tc_type_keep(TC_STATE_TYPE, &self->form, &self->out->strings, &forms[row], err));
-    }
-    return TC_OK;
-}
-
-static tc_status write_results(writer *self, size_t number, tc_error *err)
-{
-    const tc_aggregate_call *call = &self->table->aggregation->calls[number];
-    for (size_t row = 0; row < self->count; row++) {
-        tc_value value = {call->result, true, .as.bytes = {0}};
-        TC_TRY((call->is_distinct ? tc_set_state_finish : call->function->finish)(
-            call, state_of(self, number, row), &self->scratch, &value, err));
-        const tc_vector result = tc_value_vector(&value);
-        TC_TRY(tc_builder_put(self->out, self->table->row_keys.width + number,
-                              self->out->batch.rows + row, &result, NULL, 1, err));
-        tc_pool_clear(&self->scratch);
-    }
-    return TC_OK;
-}
-
-static tc_status write_groups(const tc_group_table *table, const uint32_t *groups, size_t count,
-                              bool as_states, size_t piece, tc_builder *out, tc_error *err)
-{
-    const tc_batch *keys = tc_group_table_keys(table);
-    TC_TRY(tc_builder_reserve(out, out->batch.rows + count, err));
-    for (size_t i = 0; i < keys->width; i++)
-        TC_TRY(tc_builder_put(out, i, out->batch.rows, &keys->columns[i], groups, count, err));
-
-    prefetch_states(table, groups, count);
-    tc_memory *memory = table->arena.memory;
-    writer self = {table, groups, count, out, {.memory = memory}, {.arena.memory = memory}, piece};
-    tc_status status = TC_OK;
-    for (size_t i = 0; i < table->aggregation->call_count && status == TC_OK; i++)
-        status = as_states ? write_states(&self, i, err) : write_results(&self, i, err);
-    tc_buffer_release(&self.form);
-    tc_arena_release(&self.scratch.arena);
-    if (status == TC_OK)
-        out->batch.rows += count;
-    return status;
-}
-
-tc_status tc_group_table_write(const tc_group_table *table, const uint32_t *groups, size_t count,
-                               bool as_states, tc_builder *out, tc_error *err)
-{
-    return write_groups(table, groups, count, as_states, WHOLE, out, err);
-}
-
-tc_status tc_group_table_write_piece(const tc_group_table *table, uint32_t group, size_t piece,
-                                     tc_builder *out, tc_error *err)
-{
-    return write_groups(table, &group, 1, true, piece, out, err);
-}
-
-/* For states that point to nothing. Copies those of the groups that are new, and merges the others.
- */
+/* For states without pointers. Copies the states of new groups, and merges the others. */
 static tc_status merge_plain_states(tc_group_table *table, const tc_group_table *other,
                                     const uint32_t *groups, size_t count, tc_builder *states,
                                     tc_error *err)
@@ -485,7 +341,7 @@ static tc_status merge_plain_states(tc_group_table *table, const tc_group_table 
         tc_builder_put_borrowed(states, i, 0, &keys->columns[i], groups, count);
         table->row_keys.columns[i] = states->batch.columns[i];
     }
-    prefetch_states(other, groups, count);
+    tc_group_table_prefetch(other, groups, count);
     TC_TRY(find_groups(table, count, err));
     size_t shared = 0;
     for (size_t row = 0; row < count; row++) {
@@ -498,7 +354,7 @@ static tc_status merge_plain_states(tc_group_table *table, const tc_group_table 
     if (shared == 0)
         return TC_OK;
     tc_builder_clear(states);
-    TC_TRY(write_groups(other, table->picks, shared, true, WHOLE, states, err));
+    TC_TRY(tc_group_table_write(other, table->picks, shared, true, states, err));
     return tc_group_table_merge(table, &states->batch, err);
 }
 
@@ -515,7 +371,7 @@ tc_status tc_group_table_merge_table(tc_group_table *table, const tc_group_table
             continue;
         }
         tc_builder_clear(states);
-        TC_TRY(write_groups(other, groups + first, rows, true, ALL_BUT_ROWS, states, err));
+        TC_TRY(tc_group_table_write_without_rows(other, groups + first, rows, states, err));
         TC_TRY(tc_group_table_merge(table, &states->batch, err));
         for (size_t call = 0; call < table->aggregation->call_count; call++) {
             tc_row_state *state;
@@ -540,7 +396,7 @@ bool tc_aggregation_keeps_rows(const tc_aggregation *aggregation)
 
 tc_row_state *tc_group_table_rows(const tc_group_table *table, uint32_t group, size_t call)
 {
-    const place *own = &table->places[call];
+    const tc_state_place *own = &table->places[call];
     return own->kind->tag == TC_STATE_ROWS && !own->is_borrowed
                ? (tc_row_state *)(table->states + group * table->stride + own->offset)
                : NULL;
