@@ -7,7 +7,8 @@
 #include "worker/dispatcher.h"
 #include "worker/executor/executor.h"
 
-/* From one link in a row, so that none can keep the others, or the executors, waiting. */
+/* The most messages read from one link at a time, so that it cannot starve the other links or the
+ * executors. */
 #define MESSAGES_PER_TURN 64
 
 typedef struct {
@@ -35,7 +36,7 @@ TC_PRINTF(2) static void log_line(const server *s, const char *format, ...)
     s->port.log.say(s->port.log.self, line);
 }
 
-/* At most once a second, because a stranger decides how often there is cause. */
+/* Logs at most once a second, so that an unknown peer cannot flood the log. */
 static void complain(server *s, const char *message, int64_t now)
 {
     if (now < s->complain_at)

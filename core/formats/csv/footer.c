@@ -4,9 +4,9 @@
 
 #define TAIL_BYTES 32768
 /* Enough to see that most files end with a row. */
-#define GLANCE_BYTES 512
+#define FIRST_TAIL_BYTES 512
 #define MOST_FOOTER_LINES 64
-/* So many make a date or a time, if perhaps a bad one, and no label such as "Total 2026". */
+/* A cell with this many digits is a date or a time, valid or not. "Total 2026" is a label. */
 #define FEWEST_TIME_DIGITS 6
 
 /* The last lines of a file. */
@@ -183,7 +183,7 @@ tc_status tc_footer_cut(tc_input_reader *reader, const tc_read_options *options,
 {
     tc_status status = TC_OK;
     bool ends_with_row = false;
-    for (size_t size = GLANCE_BYTES; size <= TAIL_BYTES && !ends_with_row && status == TC_OK;
+    for (size_t size = FIRST_TAIL_BYTES; size <= TAIL_BYTES && !ends_with_row && status == TC_OK;
          size *= 8) {
         tail *self;
         status = read_tail(reader, input, size, &self, err);

@@ -242,9 +242,12 @@ bool tc_sniffer_splits_all_alike(const tc_sniffer *sniffer)
     return sniffer->usual_count > 1;
 }
 
-/* It counts most that all lines are split alike: a list in a cell, such as 1;2;3, makes a run of
- * like rows too, but not of the header. Then comes the run, and then the lines that have the usual
- * cells. A wrong separator cuts through quoted cells, and leaves stray quotes in the pieces. */
+/* Rates the separator that the lines were split with. In order of weight:
+ * 1. All lines have the same number of cells. A list in a cell, such as 1;2;3, splits the rows
+ *    alike but not the header.
+ * 2. The length of the longest run of similar rows.
+ * 3. The number of lines that have the usual number of cells.
+ * 4. How many of those have no stray quote, which a wrong separator leaves in a quoted cell. */
 static size_t rate(const tc_sniffer *sniffer)
 {
     const size_t base = sniffer->capacity + 1;
