@@ -21,7 +21,8 @@ typedef struct {
     queued_batch *first, *last;
     size_t bytes;
     bool has_ended;
-    tc_error failure; /* which ended it, at the cursor's position */
+    tc_status status; /* of the last read; a failure is at the cursor's position */
+    tc_error error;   /* a read that succeeds may also write to it */
 } lane_queue;
 
 typedef struct {
@@ -76,9 +77,10 @@ static tc_status fill_lane(void *source, unsigned number, tc_error *unused)
     ordered_source *self = source;
     lane_queue *lane = &self->lanes[number];
     const size_t most = tc_context_work_bytes(self->context) / 2;
-    while (!lane->has_ended && lane->bytes <= most)
-        if (read_batch(self->context, lane, &lane->failure) != TC_OK)
-            lane->has_ended = true;
+    while (!lane->has_ended && lane->bytes <= most) {
+        lane->status = read_batch(self->context, lane, &lane->error);
+        lane->has_ended |= lane->status != TC_OK;
+    }
     return TC_OK;
 }
 
@@ -100,7 +102,7 @@ static lane_queue *earliest_lane(ordered_source *self)
 {
     lane_queue *earliest = NULL;
     for (lane_queue *lane = self->lanes; lane < self->lanes + self->lane_count; lane++)
-        if ((lane->first || lane->failure.status != TC_OK) &&
+        if ((lane->first || lane->status != TC_OK) &&
             (!earliest || next_position(lane) < next_position(earliest)))
             earliest = lane;
     return earliest;
@@ -123,8 +125,8 @@ static tc_status next_batch(tc_cursor *cursor, const tc_batch **rows, tc_error *
     if (!lane)
         return TC_OK;
     if (!lane->first) {
-        *err = lane->failure;
-        return err->status;
+        *err = lane->error;
+        return lane->status;
     }
     self->lent = lane->first;
     lane->first = self->lent->next;
