@@ -1,5 +1,7 @@
 #include "plan/codec/aggregate_codec.h"
 
+#include "plan/codec/sort_key_codec.h"
+
 /* Sets a pointer to `count` zeroed items, and is false on failure. */
 #define ALLOCATE(pointer, count) \
     (((pointer) = tc_arena_alloc(arena, count, sizeof *(pointer), err)) != NULL)
@@ -15,17 +17,11 @@ tc_status tc_aggregate_call_to_message(const tc_aggregate_call *call, tc_arena *
     out->has_fraction = call->function->takes_fraction;
     out->fraction = call->fraction;
     const size_t count = out->n_arguments = out->n_types = call->argument_count;
-    Tercet__PlanSortKey *keys;
-    if (!ALLOCATE(out->arguments, count) || !ALLOCATE(out->types, count) || !ALLOCATE(keys, count))
+    if (!ALLOCATE(out->types, count))
         return TC_ERR_MEMORY;
-    for (size_t i = 0; i < count; i++) {
-        tercet__plan_sort_key__init(out->arguments[i] = &keys[i]);
-        keys[i].column = call->arguments[i].column;
-        keys[i].descending = call->arguments[i].descending;
-        keys[i].nulls_first = call->arguments[i].nulls_first;
+    for (size_t i = 0; i < count; i++)
         out->types[i] = tc_type_pack(call->types[i]);
-    }
-    return TC_OK;
+    return tc_sort_keys_to_message(call->arguments, count, arena, &out->arguments, err);
 }
 
 tc_status tc_aggregation_to_message(const tc_aggregation *aggregation, tc_arena *arena,
@@ -61,19 +57,14 @@ tc_status tc_aggregate_call_from_message(const Tercet__PlanAggregateCall *messag
     out->function = tc_aggregate_find(message->function);
     if (!out->function || message->n_types != count)
         return tc_fail(err, TC_ERR_DATA, "malformed plan: an aggregate function");
-    tc_sort_key *arguments;
-    if (!ALLOCATE(arguments, count) || !ALLOCATE(out->types, count))
+    if (!ALLOCATE(out->types, count))
         return TC_ERR_MEMORY;
-    out->arguments = arguments;
     out->filter = message->has_filter ? message->filter : TC_NO_FILTER;
     out->is_distinct = message->is_distinct != 0;
     out->fraction = message->fraction;
-    for (size_t i = 0; i < count; i++) {
-        const Tercet__PlanSortKey *key = message->arguments[i];
-        arguments[i] = (tc_sort_key){key->column, key->descending != 0, key->nulls_first != 0};
+    for (size_t i = 0; i < count; i++)
         TC_TRY(tc_type_unpack(message->types[i], &out->types[i], err));
-    }
-    return TC_OK;
+    return tc_sort_keys_from_message(message->arguments, count, arena, &out->arguments, err);
 }
 
 static tc_status decode(const Tercet__PlanAggregation *message, tc_arena *arena,

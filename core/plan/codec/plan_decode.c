@@ -3,6 +3,7 @@
 #include "data/types/value_codec.h"
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
+#include "plan/codec/sort_key_codec.h"
 #include "plan/codec/window_codec.h"
 #include "plan/gapfill.h"
 #include "plan/join.h"
@@ -115,13 +116,9 @@ static const tc_plan *decode_table_call(const decoder *self, const Tercet__PlanN
 static tc_status decode_ordering(const decoder *self, const Tercet__PlanNode *node,
                                  tc_ordering *out)
 {
-    tc_sort_key *keys = tc_new_array(self->maker, node->n_sort_keys, tc_sort_key);
-    for (size_t i = 0; keys && i < node->n_sort_keys; i++) {
-        const Tercet__PlanSortKey *key = node->sort_keys[i];
-        keys[i] = (tc_sort_key){key->column, key->descending != 0, key->nulls_first != 0};
-    }
-    *out = (tc_ordering){node->n_sort_keys, keys};
-    return keys ? TC_OK : TC_ERR_MEMORY;
+    out->count = node->n_sort_keys;
+    return tc_sort_keys_from_message(node->sort_keys, out->count, self->maker.arena, &out->keys,
+                                     self->maker.err);
 }
 
 static const tc_plan *decode_sort(const decoder *self, const Tercet__PlanNode *node,

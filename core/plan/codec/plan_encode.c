@@ -3,6 +3,7 @@
 #include "functions/expr/expr.h"
 #include "plan/codec/aggregate_codec.h"
 #include "plan/codec/plan_codec.h"
+#include "plan/codec/sort_key_codec.h"
 #include "plan/codec/window_codec.h"
 #include "plan/rewrite/asof_join.h"
 #include "proto/plan.pb-c.h"
@@ -114,15 +115,8 @@ static tc_status add_table_call(encoder *self, const tc_table_call *call, Tercet
 static tc_status add_sort(encoder *self, tc_ordering ordering, Tercet__PlanNode *node)
 {
     node->n_sort_keys = ordering.count;
-    if (!(node->sort_keys = new_array(self, ordering.count, Tercet__PlanSortKey *)))
-        return TC_ERR_MEMORY;
-    for (size_t i = 0; i < ordering.count; i++) {
-        TC_TRY(new_message(self, &tercet__plan_sort_key__descriptor, (void *)&node->sort_keys[i]));
-        node->sort_keys[i]->column = ordering.keys[i].column;
-        node->sort_keys[i]->descending = ordering.keys[i].descending;
-        node->sort_keys[i]->nulls_first = ordering.keys[i].nulls_first;
-    }
-    return TC_OK;
+    return tc_sort_keys_to_message(ordering.keys, ordering.count, &self->arena, &node->sort_keys,
+                                   self->err);
 }
 
 /* Accepts NULL. */
