@@ -340,8 +340,8 @@ static bool has_rival(const judge *self, size_t nearest)
                                shares_word(self, &lines[nearest], &lines[nearest - 1], false)));
 }
 
-/* Goes up from the rows. False if that does not settle it. */
-static bool climb(const judge *self, size_t first_row, tc_heading *out)
+/* Searches upward from the first row. False if that finds no header, or an ambiguous one. */
+static bool find_above_rows(const judge *self, size_t first_row, tc_heading *out)
 {
     const size_t nearest = find_nearest_names(self, first_row);
     if (nearest == first_row)
@@ -463,7 +463,7 @@ tc_status tc_heading_find(const tc_sniffer *sniffer, const tc_row_pattern *patte
         return TC_OK;
     }
     const size_t end = options->knows_skip ? TC_MIN(first_row, top + 1) : first_row;
-    if (!has_rows || options->knows_skip || !climb(&self, first_row, out))
+    if (!has_rows || options->knows_skip || !find_above_rows(&self, first_row, out))
         rate_all(&self, first_row, end, out);
     if (out->is_header && !options->knows_header && sniffer->lines[out->line].cells == 1 &&
         pattern->fewest_cells > 1)

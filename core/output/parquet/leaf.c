@@ -54,10 +54,10 @@ tc_leaf_type tc_leaf_type_of(const char *name, tc_type type)
     } else if (type.id == TC_TYPE_GEOMETRY) {
         out.physical = TC_PARQUET_BYTE_ARRAY;
     } else {
-        out.is_spelled = !native[own.id].is_known;
-        out.is_noted = out.is_spelled && own.id != TC_TYPE_NULL;
-        out.physical = native[out.is_spelled ? TC_TYPE_STRING : own.id].physical;
-        out.annotation = native[out.is_spelled ? TC_TYPE_STRING : own.id].annotation;
+        out.is_printed = !native[own.id].is_known;
+        out.is_noted = out.is_printed && own.id != TC_TYPE_NULL;
+        out.physical = native[out.is_printed ? TC_TYPE_STRING : own.id].physical;
+        out.annotation = native[out.is_printed ? TC_TYPE_STRING : own.id].annotation;
     }
     return out;
 }
@@ -120,8 +120,8 @@ static tc_status flatten_lists(tc_leaf *leaf, const tc_vector *column, size_t ro
     return TC_OK;
 }
 
-static tc_status spell(const tc_leaf_type *type, const void *value, tc_buffer *text,
-                       tc_arena *arena, tc_string *out, tc_error *err)
+static tc_status print_value(const tc_leaf_type *type, const void *value, tc_buffer *text,
+                             tc_arena *arena, tc_string *out, tc_error *err)
 {
     tc_buffer_clear(text);
     tc_type_print(type->value_type, value, NULL, text);
@@ -153,15 +153,15 @@ static tc_status make_physical(tc_leaf *leaf, const tc_leaf_type *type, size_t c
 {
     const size_t width = tc_type_of(type->value_type)->width;
     const size_t wanted = tc_parquet_physical_width(type->physical);
-    if (width == wanted && !type->is_spelled && type->length == 0)
+    if (width == wanted && !type->is_printed && type->length == 0)
         return TC_OK;
     const char *from = leaf->values;
     void *out = tc_arena_take(&leaf->arena, count * wanted, 16, err);
     tc_buffer text = {.memory = leaf->arena.memory};
     tc_status status = out ? TC_OK : TC_ERR_MEMORY;
     for (size_t i = 0; status == TC_OK && i < count; i++, from += width) {
-        if (type->is_spelled)
-            status = spell(type, from, &text, &leaf->arena, (tc_string *)out + i, err);
+        if (type->is_printed)
+            status = print_value(type, from, &text, &leaf->arena, (tc_string *)out + i, err);
         else if (type->length > 0)
             status = to_big_endian(type, from, &leaf->arena, (tc_string *)out + i, err);
         else

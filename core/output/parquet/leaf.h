@@ -15,7 +15,7 @@ typedef struct {
     tc_parquet_physical_type physical;
     uint32_t length; /* of a fixed-length value */
     tc_parquet_annotation annotation;
-    bool is_spelled; /* as text, for want of a type that all readers know */
+    bool is_printed; /* written as text, since not all readers know its type */
     bool is_noted;   /* under TC_PARQUET_TYPE_KEY, so that Tercet reads the type back */
 } tc_leaf_type;
 

@@ -10,9 +10,9 @@
 #include "output/parquet/thrift_writer.h"
 
 #define ZSTD_LEVEL 1
-/* Its context at that level, which does not grow with the input. */
+/* The size of zstd's context at that level, which does not grow with the input. */
 #define ZSTD_BYTES ((size_t)600 << 10)
-/* A dictionary is kept if each entry is used so many times on average, and it is no larger. */
+/* A dictionary is kept if its entries repeat this often on average, and fit in this many bytes. */
 #define LEAST_REPEATS 4
 #define MOST_DICTIONARY_BYTES ((size_t)1 << 20)
 #define DICTIONARY_STEP 4096

@@ -21,7 +21,7 @@
 
 #define INK 0x22262b
 #define MUTED 0x5f6770
-#define CROWD 0x8f979f /* lines beyond the palette */
+#define UNNAMED 0x8f979f /* lines beyond the palette */
 
 static const uint32_t palette[] = {
     0x2369bd, 0xe8770e, 0x23965a, 0xcf3a3f, 0x8459b8, 0x8a5a3c, 0xd95fa8,
@@ -29,7 +29,7 @@ static const uint32_t palette[] = {
     0xbba0e0, 0xc4a08a, 0x123a73, 0x0f5c48, 0x8c1c4b, 0xe0c400,
 };
 /* Where there are more partitions than colours, only this many keep one. */
-#define COLOURED_IN_CROWD 6
+#define FEW_COLOURED 6
 
 static const tc_font title_font = {INK, 16, true, PAGE_WIDTH - 2 * MARGIN};
 static const tc_font note_font = {MUTED, 11, false, PAGE_WIDTH - 2 * MARGIN};
@@ -65,7 +65,7 @@ bool tc_picture_format_of_path(const char *path, tc_picture_format *out)
 static void plan_legend(page *p)
 {
     const size_t count = p->chart.partition_count;
-    p->coloured = count > TC_COUNT(palette) ? COLOURED_IN_CROWD : count;
+    p->coloured = count > TC_COUNT(palette) ? FEW_COLOURED : count;
     size_t longest = count > p->coloured ? strlen("9999 more") : 0;
     for (size_t i = 0; i < p->coloured; i++)
         longest = TC_MAX(longest, strlen(p->chart.partitions[i]));
@@ -172,8 +172,9 @@ static void draw_legend(const page *p, double top)
     for (size_t i = 0; p->legend_rows && i < p->coloured + (others > 0); i++) {
         const size_t row = i / p->legend_columns, column = i % p->legend_columns;
         const bool is_named = i < p->coloured;
-        draw_entry(p, is_named ? p->chart.partitions[i] : more, is_named ? palette[i] : CROWD, font,
-                   MARGIN + (double)column * font.longest, top + (double)row * ROW_HEIGHT + 13);
+        draw_entry(p, is_named ? p->chart.partitions[i] : more, is_named ? palette[i] : UNNAMED,
+                   font, MARGIN + (double)column * font.longest,
+                   top + (double)row * ROW_HEIGHT + 13);
     }
 }
 
@@ -225,13 +226,13 @@ static void draw_line(const page *p, const tc_chart_line *line, const tc_value_a
 static tc_pen pen_for(const page *p, const tc_panel *panel, const tc_chart_line *line, size_t place)
 {
     if (line->partition >= p->coloured)
-        return (tc_pen){CROWD, 0.6, 0.6};
+        return (tc_pen){UNNAMED, 0.6, 0.6};
     const bool is_shared = panel->count > 1 || p->chart.partition_count > 1;
     return (tc_pen){palette[line->partition + place], line->count > 1500 ? 0.8 : 1.15,
                     is_shared ? 0.85 : 1};
 }
 
-/* From the last to the first, so that the named lines lie on top of a crowd. */
+/* From the last to the first, so that the named lines lie on top of the others. */
 static tc_status draw_lines(const page *p, const tc_panel *panel, const tc_value_axis *axis,
                             double bottom, tc_error *err)
 {
