@@ -1,6 +1,6 @@
 /* A stream, transform, continuous view or output function. */
 #pragma once
-#include "functions/aggregate/group_table.h"
+#include "functions/aggregate/groups/group_table.h"
 #include "plan/plan.h"
 #include "proto/stream.pb-c.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "exec/aggregate/aggregator.h"
 #include "exec/spill/sorter.h"
-#include "functions/aggregate/group_table.h"
+#include "functions/aggregate/groups/group_table.h"
 
 typedef struct {
     tc_group_table *table; /* NULL while it has no groups */

@@ -2,7 +2,7 @@
  * finish in memory. While the group's pieces are merged, its rows move from the states to external
  * sorters. At the end each state is lent its rows in order. Single-threaded. */
 #pragma once
-#include "functions/aggregate/group_table.h"
+#include "functions/aggregate/groups/group_table.h"
 
 typedef struct tc_large_group tc_large_group;
 

@@ -1,5 +1,5 @@
 /* The steps of an aggregation, used apart, and the byte form of its states. */
-#include "functions/aggregate/group_table.h"
+#include "functions/aggregate/groups/group_table.h"
 
 #include <math.h>
 

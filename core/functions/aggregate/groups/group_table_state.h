@@ -2,7 +2,7 @@
  * which writes them out. */
 #pragma once
 #include "data/batch/key_table.h"
-#include "functions/aggregate/group_table.h"
+#include "functions/aggregate/groups/group_table.h"
 #include "functions/aggregate/state.h"
 
 /* Beyond this, states are fetched ahead of their updates. */

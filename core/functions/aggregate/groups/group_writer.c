@@ -1,5 +1,5 @@
 /* Writes a group table's groups as rows: their keys, then their states or their results. */
-#include "functions/aggregate/group_table_state.h"
+#include "functions/aggregate/groups/group_table_state.h"
 
 typedef struct {
     const tc_group_table *table;

@@ -1,7 +1,7 @@
-#include "functions/aggregate/group_table.h"
+#include "functions/aggregate/groups/group_table.h"
 
 #include "base/vectorized.h"
-#include "functions/aggregate/group_table_state.h"
+#include "functions/aggregate/groups/group_table_state.h"
 
 #define STATE_ALIGNMENT 16
 /* A run of equal keys is added in one update if runs average this many rows. */
