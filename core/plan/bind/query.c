@@ -54,8 +54,8 @@ static tc_status bind_with(tc_binder *binder, tc_syntax_list ctes)
     return TC_OK;
 }
 
-/* The name as its column has it. */
-static const char *spell(const tc_scope *scope, const tc_syntax *name)
+/* The name in the letter case that its column has. */
+static const char *column_name(const tc_scope *scope, const tc_syntax *name)
 {
     const char *found = name->text;
     for (size_t i = 0; i < scope->schema->count; i++) {
@@ -81,7 +81,7 @@ static const char *name_of(const tc_scope *scope, const tc_syntax *item)
         return "array";
     switch (item->kind) {
     case TC_SYNTAX_NAME:
-        return spell(scope, item);
+        return column_name(scope, item);
     case TC_SYNTAX_QUERY:
         item = item->query->items.first;
         return item->kind == TC_SYNTAX_NAME || item->kind == TC_SYNTAX_ALIAS ||
@@ -166,7 +166,7 @@ tc_status tc_bind_items(tc_binder *binder, const tc_syntax *first, size_t hidden
     return TC_OK;
 }
 
-/* As spelled, else in any letter case. *out stays as it is if no output has the name. */
+/* Prefers an exact match to one in another letter case. Without a match, *out is unchanged. */
 static tc_status find_output(tc_binder *binder, const tc_select_list *list, const tc_syntax *name,
                              const char *clause, size_t *out)
 {

@@ -8,14 +8,12 @@
 #include "data/numeric/exact_sum.h"
 #include "sample/kernel/kernel.h"
 #include "store/codec/bytes.h"
+#include "store/codec/scaled_floats.h"
 
 /* With values below 2^93 units, a chunk's sum of differences is below 2^106: two doubles. */
 #define UNIT_BITS 93
 #define LARGEST_VALUE 0x1p900
 #define SMALLEST_BAND 0x1p-900
-/* Adding this to a small double rounds it to an integer, held in the low bits. */
-#define ROUNDER 0x1.8p52
-#define ROUNDER_BITS INT64_C(0x4338000000000000)
 #define TWO_TO_52_BITS UINT64_C(0x4330000000000000)
 
 TC_VECTORIZED(measure_steps, (const int64_t *times, tc_chunk *chunk, bool *rises),
@@ -129,14 +127,14 @@ TC_VECTORIZED(find_band, (const chunk_points *points, chord line, tc_chunk_stats
         memcpy(&shifted, &bits, sizeof shifted);
         const double height = (values[i] - line.low) * line.scale;
         const double drift = (shifted - 0x1p52) * line.slope;
-        const double residual = height - drift + ROUNDER;
+        const double residual = height - drift + TC_ROUNDER;
         least = TC_MIN(least, (int64_t)tc_bytes_word(&residual));
         most = TC_MAX(most, (int64_t)tc_bytes_word(&residual));
         time_sum += elapsed;
     }
     out->time_sum = time_sum;
-    out->below = line.scale > 0 ? (int32_t)(least - ROUNDER_BITS - 2) : 0;
-    out->above = line.scale > 0 ? (int32_t)(most - ROUNDER_BITS + 2) : 0;
+    out->below = line.scale > 0 ? (int32_t)(least - (int64_t)TC_ROUNDER_BITS - 2) : 0;
+    out->above = line.scale > 0 ? (int32_t)(most - (int64_t)TC_ROUNDER_BITS + 2) : 0;
 }
 
 static void fit_band(const tc_chunk *chunk, const chunk_points *points, tc_chunk_stats *out)

@@ -81,7 +81,7 @@ static void set_float(tc_type type, double value, void *out)
         *(double *)out = value;
 }
 
-static void restore_oddities(tc_type type, unsigned flags, void *min, void *max)
+static void restore_non_finite(tc_type type, unsigned flags, void *min, void *max)
 {
     if (flags & TC_ZONE_HAS_NEGATIVE_INF)
         set_float(type, -(double)INFINITY, min);
@@ -158,7 +158,7 @@ static tc_status decode(tc_type type, tc_bytes in, unsigned *flags, void *min, v
         memset(min, 0, info->width);
         memset(max, 0, info->width);
     } else if (is_float) {
-        restore_oddities(type, map.flags, min, max);
+        restore_non_finite(type, map.flags, min, max);
     }
     return TC_OK;
 }

@@ -53,7 +53,7 @@ TC_VECTORIZED(find_range, (const char *values, size_t count, int64_t flip, int64
 }
 
 /* The usual case: 64-bit numbers or times, all present and finite. */
-static bool measure_quickly(const tc_vector *values, size_t rows, extent *out)
+static bool measure_words(const tc_vector *values, size_t rows, extent *out)
 {
     const tc_type_info *type = tc_type_of(values->type);
     const bool is_float = type->family == TC_FAMILY_FLOAT;
@@ -72,7 +72,7 @@ static bool measure_quickly(const tc_vector *values, size_t rows, extent *out)
 }
 
 /* The flag of a float that is not finite, or 0. */
-static unsigned oddity_of(const tc_vector *values, size_t row)
+static unsigned non_finite_flag(const tc_vector *values, size_t row)
 {
     const double value = values->type.id == TC_TYPE_REAL ? ((const float *)values->values)[row]
                                                          : ((const double *)values->values)[row];
@@ -118,7 +118,7 @@ static extent measure(const tc_vector *values, size_t rows)
 {
     const tc_type_info *type = tc_type_of(values->type);
     extent zone = empty_extent(values->type);
-    if (measure_quickly(values, rows, &zone) || measure_runs(values, rows, &zone))
+    if (measure_words(values, rows, &zone) || measure_runs(values, rows, &zone))
         return zone;
     /* A sorted key fills most of its pages with one value. */
     if (!values->nulls &&
@@ -133,9 +133,10 @@ static extent measure(const tc_vector *values, size_t rows)
         type->rank(values->values, rows, ranks);
     for (size_t row = 0; row < rows; row++) {
         const bool is_null = tc_vector_is_null(values, row);
-        const unsigned oddity = type->family == TC_FAMILY_FLOAT ? oddity_of(values, row) : 0;
-        zone.flags |= is_null ? TC_ZONE_HAS_NULL : TC_ZONE_HAS_NOT_NULL | oddity;
-        if (is_null || oddity || !is_bounded)
+        const unsigned non_finite =
+            type->family == TC_FAMILY_FLOAT ? non_finite_flag(values, row) : 0;
+        zone.flags |= is_null ? TC_ZONE_HAS_NULL : TC_ZONE_HAS_NOT_NULL | non_finite;
+        if (is_null || non_finite || !is_bounded)
             continue;
         if (low == rows)
             low = high = row;
@@ -159,7 +160,7 @@ typedef struct {
 
 _Static_assert(TC_PRINT_MAX <= TC_ZONE_STRING_BYTES, "a printed bound fits");
 
-static ProtobufCBinaryData spell(const tc_value *value, bool is_binary, bound_room *room)
+static ProtobufCBinaryData encode_bound(const tc_value *value, bool is_binary, bound_room *room)
 {
     const tc_type_info *type = tc_type_of(value->type);
     size_t length;
@@ -200,8 +201,9 @@ static void put_zone(const extent *zone, tc_bounds_encoding encoding, bool is_el
     map.has_nan = (zone->flags & TC_ZONE_HAS_NAN) != 0;
     map.has_value_encoding = is_binary;
     map.value_encoding = TC_BOUNDS_BINARY;
-    map.min = has_bounds ? spell(&zone->min, is_binary, &low) : (ProtobufCBinaryData){0, low.bytes};
-    map.max = has_bounds ? spell(&zone->max, is_binary, &high) : map.min;
+    map.min = has_bounds ? encode_bound(&zone->min, is_binary, &low)
+                         : (ProtobufCBinaryData){0, low.bytes};
+    map.max = has_bounds ? encode_bound(&zone->max, is_binary, &high) : map.min;
     if (map.max.len == TC_ZONE_STRING_BYTES)
         round_up(map.max);
     map.has_box = !tc_box_is_empty(zone->box);
