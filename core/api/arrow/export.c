@@ -168,7 +168,7 @@ static struct ArrowArray *create_array(bundle *self, size_t count, size_t child_
 
 static void *add_buffer(bundle *self, size_t bytes, struct ArrowArray *out, tc_error *err)
 {
-    /* Never empty, since some readers take a NULL buffer amiss. */
+    /* Never empty, since some readers refuse a NULL buffer. */
     void *buffer = tc_arena_take(&self->arena, TC_MAX(bytes, 1), 16, err);
     out->buffers[out->n_buffers++] = buffer;
     return buffer;
@@ -269,7 +269,7 @@ static tc_status put_strings(bundle *self, const tc_string *strings, size_t coun
     return TC_OK;
 }
 
-static tc_status spell_all(const bundle *self, const tc_vector *column, size_t count,
+static tc_status print_all(const bundle *self, const tc_vector *column, size_t count,
                            tc_arena *scratch, tc_string *out, tc_error *err)
 {
     tc_buffer text = {.memory = scratch->memory};
@@ -285,13 +285,13 @@ static tc_status spell_all(const bundle *self, const tc_vector *column, size_t c
     return status;
 }
 
-static tc_status put_spelled(bundle *self, const tc_vector *column, size_t count,
+static tc_status put_printed(bundle *self, const tc_vector *column, size_t count,
                              struct ArrowArray *out, tc_error *err)
 {
     tc_arena scratch = {.memory = self->arena.memory};
     tc_string *strings = tc_arena_alloc(&scratch, count, sizeof *strings, err);
     tc_status status =
-        strings ? spell_all(self, column, count, &scratch, strings, err) : TC_ERR_MEMORY;
+        strings ? print_all(self, column, count, &scratch, strings, err) : TC_ERR_MEMORY;
     if (status == TC_OK)
         status = put_strings(self, strings, count, out, err);
     tc_arena_release(&scratch);
@@ -350,7 +350,7 @@ static tc_status put_values(bundle *self, const tc_vector *column, size_t count,
     default:
         return plain_formats[column->type.id] || tc_type_is_decimal(column->type)
                    ? put_plain(self, column, count, may_lend, out, err)
-                   : put_spelled(self, column, count, out, err);
+                   : put_printed(self, column, count, out, err);
     }
 }
 
