@@ -26,7 +26,7 @@ get_buffer = ctypes.PYFUNCTYPE(c_int, py_object, POINTER(Buffer), c_int)(
 release_buffer = ctypes.PYFUNCTYPE(None, POINTER(Buffer))(("PyBuffer_Release", ctypes.pythonapi))
 
 
-def lies_ready(numbers: Any, formats: str) -> bool:
+def fits_in_place(numbers: Any, formats: str) -> bool:
     try:
         with memoryview(numbers) as view:
             return (view.format in formats.split() and view.itemsize == 8 and view.ndim == 1
@@ -39,7 +39,7 @@ def lies_ready(numbers: Any, formats: str) -> bool:
 def pinned(numbers: Any, formats: str) -> Iterator[tuple[int, int]]:
     """The address and count of the numbers, in place if they have one of the struct formats."""
     buffer = Buffer()
-    ready = numbers if lies_ready(numbers, formats) else array.array(formats[0], iter(numbers))
+    ready = numbers if fits_in_place(numbers, formats) else array.array(formats[0], iter(numbers))
     get_buffer(ready, buffer, 0)
     try:
         yield buffer.buf, buffer.len // 8
@@ -52,7 +52,7 @@ def sample(function: Any, times: Any, values: Any, target: int, each: int) -> An
     gives_array = _columns.is_array(times) or _columns.is_array(values)
     if _columns.is_array(times):
         times = _columns.times_of_array(times)
-    elif not lies_ready(times, "q l"):
+    elif not fits_in_place(times, "q l"):
         times = _columns.times_of_items(times)
     if _columns.is_array(values):
         values = _columns.values_of_array(values)

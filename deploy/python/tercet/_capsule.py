@@ -24,31 +24,31 @@ class ArrowStreamExportable(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
 
-class Loan(NamedTuple):
+class Export(NamedTuple):
     capsule: object
     stream: Stream
 
 
 # Our capsules have no destructor: one written in Python would swallow the exception of a reader
 # that fails. So each stream is kept here until its capsule has no other user.
-loans: collections.deque[Loan] = collections.deque()
+exports: collections.deque[Export] = collections.deque()
 
 
 def collect() -> None:
     """Closes the streams of the capsules that were dropped unread."""
     with contextlib.suppress(IndexError):  # another thread has the rest
-        for _ in range(len(loans)):
-            loan = loans.popleft()
-            if sys.getrefcount(loan.capsule) > 2:  # the loan, and the argument
-                loans.append(loan)
+        for _ in range(len(exports)):
+            export = exports.popleft()
+            if sys.getrefcount(export.capsule) > 2:  # the export, and the argument
+                exports.append(export)
             else:
-                loan.stream.close()
+                export.stream.close()
 
 
-def lend(stream: Stream) -> object:
+def wrap(stream: Stream) -> object:
     collect()
     capsule: object = new_capsule(ctypes.addressof(stream), NAME, None)
-    loans.append(Loan(capsule, stream))
+    exports.append(Export(capsule, stream))
     return capsule
 
 

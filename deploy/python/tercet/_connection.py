@@ -40,10 +40,11 @@ class Connection:
         call(library.tercet_open, folder, (ctypes.c_char_p * (len(settings) + 1))(*settings),
              ctypes.byref(self._db))
         # Held during a call. A stream that is being registered may itself run queries.
-        self._turn = threading.RLock()
+        self._call_lock = threading.RLock()
         # Held to interrupt, so that the connection cannot be closed just then.
-        self._life = threading.RLock()
-        self._close = weakref.finalize(self, close, self._db, self._turn, self._life, os.getpid())
+        self._close_lock = threading.RLock()
+        self._close = weakref.finalize(self, close, self._db, self._call_lock, self._close_lock,
+                                       os.getpid())
 
     def __enter__(self) -> Connection:
         return self
@@ -62,12 +63,12 @@ class Connection:
             raise TypeError(f"{name} is a {type(data).__name__}, which has no __arrow_c_stream__; "
                             "give a pyarrow Table, a Polars DataFrame or a DuckDB relation")
         capsule = data.__arrow_c_stream__()
-        with self._turn:
+        with self._call_lock:
             call(library.tercet_register, self._open_db(), c_string(name),
                  _capsule.stream_address(capsule))
 
     def unregister(self, name: str) -> None:
-        with self._turn:
+        with self._call_lock:
             call(library.tercet_register, self._open_db(), c_string(name), None)
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Result:
@@ -77,7 +78,7 @@ class Connection:
 
     def interrupt(self) -> None:
         """Makes the query that another thread is running fail soon."""
-        with self._life:
+        with self._close_lock:
             library.tercet_interrupt(self._db)
 
     def _open_db(self) -> ctypes.c_void_p:
@@ -88,7 +89,7 @@ class Connection:
     def _query(self, sql: str, parameters: Sequence[object]) -> Result:
         result = Result()
         values = _parameters.convert(parameters)
-        with self._turn:
+        with self._call_lock:
             arguments = (library.tercet_query_parameters, self._open_db(), c_string(sql), values,
                          len(values), result._stream)
             if threading.current_thread() is threading.main_thread():
@@ -127,13 +128,14 @@ class Connection:
                     pass
 
 
-def close(db: ctypes.c_void_p, turn: threading.RLock, life: threading.RLock, owner: int) -> None:
+def close(db: ctypes.c_void_p, call_lock: threading.RLock, close_lock: threading.RLock,
+          owner: int) -> None:
     # A forked child must not remove the temporary tables of its parent.
     if os.getpid() != owner:
         db.value = None
         return
-    with turn:
-        with life:
+    with call_lock:
+        with close_lock:
             address, db.value = db.value, None
         library.tercet_close(address)
 

@@ -43,7 +43,7 @@ class Result:
         weakref.finalize(self, release, self._stream).atexit = False
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return _capsule.lend(self._reread())
+        return _capsule.wrap(self._reread())
 
     def __len__(self) -> int:
         return self._row_count

@@ -1,4 +1,5 @@
-// A view made definite: its defaults filled in, and its names checked against the database.
+// A view (view.js) holds what the user asked for. Its scene is all that drawing it needs: the same
+// choices with defaults filled in, and with names checked against the database.
 import { NothingToDraw, Problem, cellText } from "./api.js";
 import { axisOf } from "./axis.js";
 import { isZone } from "./calendar.js";
