@@ -154,7 +154,7 @@ def processor_seconds(server):
 
 @needs_release
 def view_writes(bench):
-    """The servers' processor time, with the upkeep that they do meanwhile."""
+    """The servers' processor time, with the maintenance that they do meanwhile."""
     rows = bench.rows(ROWS) // 2
     few, many = bench.sensors(rows, DEVICES), bench.sensors(rows, max(rows // 50, 1))
     script = bench.folder / "insert-s.sql"

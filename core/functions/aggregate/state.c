@@ -4,12 +4,14 @@
 
 void tc_state_put_number(tc_buffer *out, uint64_t number)
 {
-    uint8_t bytes[10];
+    uint8_t *bytes = (uint8_t *)tc_buffer_reserve(out, 10);
     size_t length = 0;
+    if (!bytes)
+        return;
     for (; number >= MORE; number >>= 7)
         bytes[length++] = (uint8_t)(number | MORE);
     bytes[length++] = (uint8_t)number;
-    tc_buffer_append(out, bytes, length);
+    tc_buffer_commit(out, length);
 }
 
 uint64_t tc_state_take_number(tc_state_reader *in)
