@@ -83,9 +83,10 @@ tc_status tc_link_listen(tc_network *network, tc_channel channel, int fd, tc_all
 
 static tc_status watch(tc_link *link, tc_error *err)
 {
-    const int events = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED |
-                       ZMQ_EVENT_CONNECT_RETRIED | ZMQ_EVENT_HANDSHAKE_FAILED_AUTH |
-                       ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL;
+    int events = ZMQ_EVENT_HANDSHAKE_FAILED_AUTH | ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL;
+    if (link->reports_events)
+        events |=
+            ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED;
     char address[48];
     snprintf(address, sizeof address, "inproc://events-%td", link - link->network->links);
     tc_link *monitor;
@@ -127,8 +128,8 @@ tc_status tc_link_connect(tc_network *network, const tc_address *address, const 
     TC_TRY(open_link(network, ZMQ_DEALER, TC_MAX_MESSAGE_BYTES, &link, err));
     TC_TRY(set_options(link, options, TC_COUNT(options), err));
     TC_TRY(tc_zap_present_credentials(link, server_key, err));
-    if (wants_events)
-        TC_TRY(watch(link, err));
+    link->reports_events = wants_events;
+    TC_TRY(watch(link, err));
     link->address = *address;
     TC_TRY(choose_endpoint(link, err));
     if (tc_zmq.connect(link->socket, link->endpoint.text) != 0)
@@ -156,6 +157,7 @@ tc_link_event tc_link_next_event(tc_link *link)
     link->is_up = event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
     switch (event) {
     case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+        link->is_refused = false;
         return TC_LINK_UP;
     case ZMQ_EVENT_DISCONNECTED:
         /* A relay hangs up on ZeroMQ when it cannot connect. */
@@ -163,8 +165,15 @@ tc_link_event tc_link_next_event(tc_link *link)
     case ZMQ_EVENT_CONNECT_RETRIED:
         return TC_LINK_UNREACHABLE;
     default:
+        link->is_refused = true;
         return TC_LINK_REFUSED;
     }
+}
+
+static void read_unreported_events(tc_link *link)
+{
+    while (link->monitor && !link->reports_events && tc_link_next_event(link) != TC_LINK_QUIET)
+        continue;
 }
 
 /* ZeroMQ frees a message only after we have sent it. The race detector cannot see inside ZeroMQ, so
@@ -179,15 +188,17 @@ static void drop_sent_message(void *bytes, void *message)
     tc_exchange_message_destroy(message);
 }
 
-/* After a refused handshake or a frame that is too long, ZeroMQ gives up its peer for good, and
- * drops the queue for it. Short of a full queue, only that makes a link that connects refuse a
- * message. So then we connect anew. */
+/* After a refused handshake or a frame that is too long, ZeroMQ gives up its peer for good, so we
+ * connect anew. It then drops the queue for that peer, and sending fails. But if the refusal comes
+ * before zmq_connect has returned, the queue stays and takes messages that never leave. Only the
+ * monitor tells of that. */
 static bool send_head(tc_link *link, const tc_buffer *head, bool more)
 {
-    if (tc_frame_send(link->socket, head->data, head->length, more))
+    if (!link->is_refused && tc_frame_send(link->socket, head->data, head->length, more))
         return true;
     if (link->listens)
         return false;
+    link->is_refused = false;
     tc_zmq.disconnect(link->socket, link->endpoint.text);
     return tc_zmq.connect(link->socket, link->endpoint.text) == 0 &&
            tc_frame_send(link->socket, head->data, head->length, more);
@@ -277,10 +288,12 @@ static void unpack_incoming(tc_link *link, zmq_msg_t *frames, size_t count, tc_i
 bool tc_link_receive(tc_link *link, tc_incoming *out)
 {
     *out = (tc_incoming){0};
+    read_unreported_events(link);
     zmq_msg_t frames[2];
     const size_t count = tc_frames_receive(link->socket, frames, TC_COUNT(frames));
     if (count == 0)
         return false;
+    link->is_refused = false;
     tc_arena_release(&link->network->received);
     unpack_incoming(link, frames, count, out);
     tc_frames_close(frames, count, TC_COUNT(frames));

@@ -6,13 +6,13 @@
 #include "base/os/zeromq.h"
 #include "net/link.h"
 
-/* Two links and a monitor for each worker, with room for the listeners. */
-#define TC_MAX_SOCKETS (3 * TC_MAX_WORKERS + 4)
+/* Two links and their monitors for each worker, with room for the listeners. */
+#define TC_MAX_SOCKETS (4 * TC_MAX_WORKERS + 4)
 
 struct tc_link {
     tc_network *network;
     void *socket;
-    void *monitor; /* may be NULL */
+    void *monitor; /* NULL if it listens */
     bool listens;
     tc_relay *relay; /* of a link for this user only; else NULL */
     int linger_ms;
@@ -20,7 +20,8 @@ struct tc_link {
     /* Of a link that connects. */
     tc_address address;
     tc_address_text endpoint; /* the address, or the relay's */
-    bool is_up;               /* by the events read so far */
+    bool reports_events;      /* else tc_link_receive reads them */
+    bool is_up, is_refused;   /* by the events read so far */
 };
 
 struct tc_network {
