@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/isa.h"
@@ -67,10 +68,19 @@ static void keep_freed_pages(void)
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
 }
 
+/* Each client and each worker takes several descriptors, and the usual soft limit is only 1024. */
+static void raise_descriptor_limit(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 int main(int argc, char **argv)
 {
     reserve_standard_streams();
     keep_freed_pages();
+    raise_descriptor_limit();
     tc_error err = {0};
     tc_arena arena = {0};
     tc_command_line line = {0};
